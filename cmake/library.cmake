@@ -1,0 +1,75 @@
+# libvicinal, static and shared. In each folder, simd_*.c is compiled once for each SIMD level, and
+# *.cu and gpu.c only with CUDA.
+set(folders core focal)
+
+set(plain_sources src/selftests.c)
+set(simd_sources "")
+set(gpu_sources "")
+foreach(folder IN LISTS folders ITEMS cuda)
+  file(GLOB found CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/${folder}/*.c src/${folder}/*.cu)
+  foreach(file IN LISTS found)
+    if(file MATCHES "/simd_")
+      list(APPEND simd_sources ${file})
+    elseif(file MATCHES "\\.cu$|/gpu\\.c$|^src/cuda/")
+      list(APPEND gpu_sources ${file})
+    else()
+      list(APPEND plain_sources ${file})
+    endif()
+  endforeach()
+endforeach()
+list(REMOVE_ITEM gpu_sources src/cuda/absent.c)
+
+set(parts "")
+set(objects "")
+macro(add_part name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE include src)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE VC_VERSION="${PROJECT_VERSION}"
+                             $<$<BOOL:${have_cuda}>:VC_HAVE_CUDA>)
+  list(APPEND parts ${name})
+  list(APPEND objects $<TARGET_OBJECTS:${name}>)
+endmacro()
+
+add_part(vicinal_plain ${plain_sources})
+add_part(vicinal_scalar ${simd_sources})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_part(vicinal_avx2 ${simd_sources})
+  target_compile_options(vicinal_avx2 PRIVATE -DVC_LEVEL_AVX2 -mavx2 -mfma -mbmi2 -mtune=skylake)
+  add_part(vicinal_avx512 ${simd_sources})
+  target_compile_options(vicinal_avx512 PRIVATE -DVC_LEVEL_AVX512 -mavx512f -mavx512bw -mavx512dq
+                         -mavx512vl -mfma -mbmi2 -mtune=icelake-server -mprefer-vector-width=512)
+endif()
+set(runtime "")
+if(have_cuda)
+  add_part(vicinal_gpu ${gpu_sources})
+  target_include_directories(vicinal_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set(runtime $<TARGET_FILE:CUDA::cudart_static>)
+else()
+  add_part(vicinal_gpu src/cuda/absent.c)
+endif()
+
+# Both libraries are made of one object that holds the CUDA runtime too, and in which only vicinal_*
+# is global. So the static library needs no toolkit, and cannot clash with a program's own symbols.
+set(whole ${PROJECT_BINARY_DIR}/vicinal.o)
+add_custom_command(
+  OUTPUT ${whole}
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${whole} ${objects} ${runtime}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=vicinal_* ${whole}
+  DEPENDS ${parts} ${objects}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(vicinal_object DEPENDS ${whole})
+
+add_library(vicinal SHARED ${whole})
+add_library(vicinal_static STATIC ${whole})
+foreach(library vicinal vicinal_static)
+  add_dependencies(${library} vicinal_object)
+  add_library(vicinal::${library} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME vicinal LINKER_LANGUAGE C)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE pthread m dl rt)
+endforeach()
+set_target_properties(vicinal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+if(NOT VICINAL_SANITIZE)
+  target_link_options(vicinal PRIVATE -Wl,--no-undefined)
+endif()

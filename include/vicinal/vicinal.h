@@ -1,0 +1,14 @@
+/* Vicinal: computations in which each cell depends on its neighbors.
+ * This is the one header that programs include. */
+#ifndef VICINAL_VICINAL_H
+#define VICINAL_VICINAL_H
+
+#include <vicinal/context.h>
+#include <vicinal/focal.h>
+#include <vicinal/habitat.h>
+#include <vicinal/system.h>
+#include <vicinal/values.h>
+#include <vicinal/view.h>
+#include <vicinal/window.h>
+
+#endif

@@ -1,0 +1,138 @@
+/* Checking a grid's regions, and cutting it into tiles. */
+#include "core/grid.h"
+
+#include "core/number.h"
+#include "core/view.h"
+
+#include <vicinal/system.h>
+
+/* Waking a thread pays from about this many nanoseconds of work. */
+#define WORK_FOR_A_THREAD 40e3
+
+static vc_axis view_axis(int64_t first, int64_t length, int64_t whole) {
+    return (vc_axis){first, length, whole ? whole : length, VICINAL_BORDER_SHRINK};
+}
+
+static vicinal_status take_mask(vicinal_context *context, vc_grid *grid, const vicinal_view *input,
+                                const vicinal_view *mask) {
+    VC_TRY(vc_view_check(context, "mask", mask));
+    if (vc_type_size(mask->type) != 1) {
+        return VC_FAIL(context, VICINAL_ERROR_TYPE, "mask must be bool or 8-bit, not %s",
+                       vicinal_type_name(mask->type));
+    }
+    if (mask->layers != input->layers || mask->rows != input->rows || mask->cols != input->cols ||
+        mask->place != input->place) {
+        return VC_BAD_ARGUMENT(context, "mask must have the input's shape and lie where it lies");
+    }
+    grid->source.mask = vc_view_plane(mask);
+    return VICINAL_OK;
+}
+
+static bool fits_axis(const vc_axis *axis, int64_t first, int64_t length, int64_t whole) {
+    if (whole == 0) {
+        return first == 0 && length == axis->whole;
+    }
+    return whole == axis->whole && first >= 0 && length <= whole - first;
+}
+
+static vicinal_status take_output(vicinal_context *context, vc_grid *grid, int64_t layers,
+                                  const vicinal_view *out) {
+    const vc_source *source = &grid->source;
+    if (out->layers != layers ||
+        !fits_axis(&source->y, out->first_row, out->rows, out->whole_rows) ||
+        !fits_axis(&source->x, out->first_col, out->cols, out->whole_cols)) {
+        return VC_BAD_ARGUMENT(
+            context,
+            "out (%lld x %lld x %lld) must have the input's shape (%lld x %lld x %lld) or be a "
+            "region of it",
+            (long long)out->layers, (long long)out->rows, (long long)out->cols, (long long)layers,
+            (long long)source->y.whole, (long long)source->x.whole);
+    }
+    const vc_box box = {0, out->first_row, out->first_col, out->layers, out->rows, out->cols};
+    if (grid->target_count > 0 && (memcmp(&box, &grid->targets[0].box, sizeof box) != 0 ||
+                                   out->place != grid->target_place)) {
+        return VC_BAD_ARGUMENT(context, "all outputs must be the same region, in the same place");
+    }
+    grid->targets[grid->target_count++] = (vc_target){vc_view_plane(out), box, out->type};
+    grid->target_place = out->place;
+    return VICINAL_OK;
+}
+
+vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid, const vicinal_view *input,
+                            const vicinal_view *mask, const vicinal_view *const *outputs,
+                            int output_count) {
+    VC_TRY(vc_view_check(context, "input", input));
+    *grid = (vc_grid){.source = {.cells = vc_view_plane(input),
+                                 .y = view_axis(input->first_row, input->rows, input->whole_rows),
+                                 .x = view_axis(input->first_col, input->cols, input->whole_cols),
+                                 .type = input->type,
+                                 .swapped = (input->flags & VICINAL_SWAPPED) != 0},
+                      .source_place = input->place};
+    vc_source_set_nodata(&grid->source, (vicinal_number){VICINAL_NUMBER_NONE, {0}});
+    if (mask) {
+        VC_TRY(take_mask(context, grid, input, mask));
+    }
+    for (int i = 0; i < output_count; i++) {
+        VC_TRY(vc_view_check_output(context, outputs[i]));
+        VC_TRY(take_output(context, grid, input->layers, outputs[i]));
+        if (vc_views_may_overlap(input, outputs[i]) ||
+            (mask && vc_views_may_overlap(mask, outputs[i]))) {
+            return VC_BAD_ARGUMENT(context, "out must not share memory with the input, whose cells "
+                                            "are still needed as neighbors");
+        }
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid, vicinal_border border) {
+    if ((unsigned)border > VICINAL_BORDER_SKIP) {
+        return VC_BAD_ARGUMENT(context, "border has the unknown value %d", border);
+    }
+    grid->source.y.border = border;
+    grid->source.x.border = border;
+    return VICINAL_OK;
+}
+
+/* A reflected coordinate is never farther from the result than the coordinate itself, so cutting
+ * the reach off at the edges serves every border but wrap. */
+vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t reach) {
+    int64_t begin = first - reach;
+    int64_t end = first + length + reach;
+    if (axis->border != VICINAL_BORDER_WRAP) {
+        begin = vc_max(begin, 0);
+        end = vc_min(end, axis->whole);
+    } else if (end - begin >= axis->whole) {
+        begin = 0;
+        end = axis->whole;
+    }
+    return (vc_axis){begin, end - begin, axis->whole, axis->border};
+}
+
+int vc_grid_threads(const vicinal_context *context, const vc_grid *grid) {
+    const vc_box *box = &grid->targets[0].box;
+    const double work = grid->cpu_cost * (double)(box->layers * box->rows * box->cols);
+    return (int)fmax(1, fmin(vicinal_threads(context), work / WORK_FOR_A_THREAD));
+}
+
+typedef struct tiling {
+    const vc_grid *grid;
+    int64_t rows, cols;
+    vc_tile_kernel *kernel;
+    const void *setup;
+} tiling;
+
+static void run_tile(const void *argument, int64_t index, vc_worker *worker) {
+    const tiling *tiles = argument;
+    const vc_box tile =
+        vc_box_piece(&tiles->grid->targets[0].box, 1, tiles->rows, tiles->cols, index);
+    tiles->kernel(tiles->grid, tiles->setup, &tile, worker);
+}
+
+vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *grid, int64_t rows,
+                             int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
+                             const void *setup) {
+    const tiling tiles = {grid, rows, cols, kernel, setup};
+    return vc_parallel(context, vc_grid_threads(context, grid),
+                       vc_box_pieces(&grid->targets[0].box, 1, rows, cols), scratch_bytes, run_tile,
+                       &tiles);
+}

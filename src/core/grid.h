@@ -1,0 +1,74 @@
+/* Operations on grids. An operation says how to compute an output region from an input region on
+ * each path; this room checks the regions, picks the path, and moves the data to it. */
+#ifndef VC_CORE_GRID_H
+#define VC_CORE_GRID_H
+
+#include "core/cell.h"
+#include "core/context.h"
+#include "core/pool.h"
+
+#define VC_MAX_OUTPUTS 2
+
+typedef struct vc_grid vc_grid;
+struct vc_gpu;
+
+typedef struct vc_grid_paths {
+    /* Writes the results for one cell, straight from the definition. */
+    void (*reference)(const vc_grid *grid, int64_t layer, int64_t y, int64_t x);
+    vicinal_status (*cpu)(vicinal_context *context, const vc_grid *grid);
+    /* Launches on the GPU's stream, with all arrays on the device. See VC_IF_CUDA. */
+    vicinal_status (*cuda)(struct vc_gpu *gpu, const vc_grid *grid);
+} vc_grid_paths;
+
+#ifdef VC_HAVE_CUDA
+#define VC_IF_CUDA(function) function
+#else
+#define VC_IF_CUDA(function) NULL
+#endif
+
+struct vc_grid {
+    vc_source source;
+    vc_target targets[VC_MAX_OUTPUTS]; /* all with the same box */
+    int target_count;
+    int32_t source_place, target_place;
+
+    /* The operation sets the rest. */
+    int64_t reach_rows, reach_cols; /* how far from a cell its inputs may lie */
+    double cpu_cost;                /* rough nanoseconds for a cell on one core */
+    double reference_cost;          /* the same on the reference */
+    const vc_grid_paths *paths;
+    const void *plan;
+};
+
+/* Checks the views and fills the first part of a grid, with no NoData and a shrinking border.
+ * `mask` may be NULL. */
+VC_EXTERN vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid,
+                                      const vicinal_view *input, const vicinal_view *mask,
+                                      const vicinal_view *const *outputs, int output_count);
+
+VC_EXTERN vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid,
+                                            vicinal_border border);
+
+VC_EXTERN vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid);
+
+/* The stretch of an axis that `length` results from `first` need, as an axis of its own. */
+VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t reach);
+
+typedef void vc_tile_kernel(const vc_grid *grid, const void *setup, const vc_box *tile,
+                            vc_worker *worker);
+
+/* The threads that a grid's work on the CPU is worth. */
+VC_EXTERN int vc_grid_threads(const vicinal_context *context, const vc_grid *grid);
+
+/* Calls `kernel` in parallel on each tile of the output, one layer deep. */
+VC_EXTERN vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *grid, int64_t rows,
+                                       int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
+                                       const void *setup);
+
+/* Compares a spread of the results with the reference. All arrays must be on the host. */
+VC_EXTERN vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid *grid);
+
+/* Whether two cells hold the same bits, or both NaN. */
+VC_EXTERN bool vc_cells_agree(const char *a, const char *b, vicinal_type type);
+
+#endif

@@ -1,0 +1,21 @@
+/* What the library asks of the operating system, apart from threads. */
+#ifndef VC_CORE_PLATFORM_H
+#define VC_CORE_PLATFORM_H
+
+#include "core/portable.h"
+
+/* Seconds on a clock that never goes back. */
+VC_EXTERN double vc_now(void);
+
+/* The cores that the process may use, by its affinity and its control group's quota. */
+VC_EXTERN int vc_usable_cores(void);
+
+/* Changes in the child of a fork. */
+VC_EXTERN long vc_process_id(void);
+
+VC_EXTERN void vc_prefer_huge_pages(void *memory, size_t bytes);
+
+/* strtod with a decimal point, whatever the locale. */
+VC_EXTERN double vc_strtod(const char *text, char **end);
+
+#endif

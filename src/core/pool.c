@@ -1,0 +1,217 @@
+/* Helpers sleep between runs. The calling thread always works too, and never waits for a helper
+ * that has not woken yet, so a short run costs little more than it would alone.
+ *
+ * The child of a fork has none of the threads, and locks in an unknown state. It notices its new
+ * process id, drops the pool without touching them, and starts another. */
+#include "core/pool.h"
+
+#include "core/platform.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#define WAIT_NANOSECONDS 20000000L
+
+typedef struct vc_run {
+    vicinal_context *context;
+    vc_task *task;
+    const void *argument;
+    int64_t count;
+    int threads;
+    size_t scratch_bytes;
+    _Atomic int64_t next, finished;
+    atomic_bool cancelled;
+} vc_run;
+
+typedef struct helper {
+    struct helper *next;
+    pthread_t thread;
+} helper;
+
+typedef struct vc_pool {
+    long process;
+    helper *helpers;
+    int helper_count;
+    pthread_mutex_t lock; /* guards the fields below */
+    pthread_cond_t wake, idle;
+    vc_run *run;
+    int seats; /* how many more helpers may join the run */
+    int busy;
+    bool closing;
+} vc_pool;
+
+bool vc_worker_cancelled(vc_worker *worker) {
+    vc_run *run = worker->run;
+    if (worker->index == 0 && !run->cancelled &&
+        vc_poll(run->context, (double)run->finished / (double)run->count) != VICINAL_OK) {
+        run->cancelled = true;
+    }
+    return run->cancelled;
+}
+
+static void work(vc_run *run, int seat) {
+    vc_worker worker = {NULL, run, seat};
+    if (run->scratch_bytes) {
+        worker.scratch = run->context->scratch.data + (size_t)seat * run->scratch_bytes;
+    }
+    for (int64_t index = run->next++; index < run->count && !vc_worker_cancelled(&worker);
+         index = run->next++) {
+        run->task(run->argument, index, &worker);
+        run->finished++;
+    }
+}
+
+static void *serve(void *argument) {
+    vc_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        if (pool->seats == 0) {
+            pthread_cond_wait(&pool->wake, &pool->lock);
+            continue;
+        }
+        vc_run *run = pool->run;
+        const int seat = pool->seats--;
+        pool->busy++;
+        pthread_mutex_unlock(&pool->lock);
+        work(run, seat);
+        pthread_mutex_lock(&pool->lock);
+        if (--pool->busy == 0) {
+            pthread_cond_signal(&pool->idle);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+void vc_pool_destroy(vicinal_context *context) {
+    vc_pool *pool = context->pool;
+    if (!pool) {
+        return;
+    }
+    if (pool->process == vc_process_id()) {
+        pthread_mutex_lock(&pool->lock);
+        pool->closing = true;
+        pthread_cond_broadcast(&pool->wake);
+        pthread_mutex_unlock(&pool->lock);
+        for (const helper *each = pool->helpers; each; each = each->next) {
+            pthread_join(each->thread, NULL);
+        }
+        pthread_cond_destroy(&pool->wake);
+        pthread_cond_destroy(&pool->idle);
+        pthread_mutex_destroy(&pool->lock);
+    }
+    while (pool->helpers) {
+        helper *first = pool->helpers;
+        pool->helpers = first->next;
+        vc_release(context, first);
+    }
+    vc_release(context, pool);
+    context->pool = NULL;
+}
+
+static vc_pool *create_pool(vicinal_context *context) {
+    vc_pool *pool = vc_allocate(context, sizeof *pool);
+    if (pool) {
+        *pool = (vc_pool){.process = vc_process_id()};
+        pthread_condattr_t monotonic;
+        pthread_condattr_init(&monotonic);
+        pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+        pthread_mutex_init(&pool->lock, NULL);
+        pthread_cond_init(&pool->wake, NULL);
+        pthread_cond_init(&pool->idle, &monotonic);
+        pthread_condattr_destroy(&monotonic);
+    }
+    return pool;
+}
+
+static bool add_helper(vicinal_context *context, vc_pool *pool) {
+    helper *added = vc_allocate(context, sizeof *added);
+    if (!added) {
+        return false;
+    }
+    /* Signals belong to the program's own threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(&added->thread, NULL, serve, pool) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!started) {
+        vc_release(context, added);
+        return false;
+    }
+    added->next = pool->helpers;
+    pool->helpers = added;
+    pool->helper_count++;
+    return true;
+}
+
+/* Returns how many helpers there are, up to `wanted`. */
+static int gather_helpers(vicinal_context *context, int wanted) {
+    if (context->pool && context->pool->process != vc_process_id()) {
+        vc_pool_destroy(context);
+    }
+    if (!context->pool) {
+        context->pool = create_pool(context);
+    }
+    vc_pool *pool = context->pool;
+    while (pool && pool->helper_count < wanted && add_helper(context, pool)) {
+    }
+    return pool ? (int)vc_min(pool->helper_count, wanted) : 0;
+}
+
+static void work_with_helpers(vc_pool *pool, vc_run *run) {
+    pthread_mutex_lock(&pool->lock);
+    pool->run = run;
+    pool->seats = run->threads - 1;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->wake);
+
+    work(run, 0);
+
+    vc_worker caller = {NULL, run, 0};
+    pthread_mutex_lock(&pool->lock);
+    pool->seats = 0;
+    while (pool->busy > 0) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_nsec += WAIT_NANOSECONDS;
+        until.tv_sec += until.tv_nsec / 1000000000L;
+        until.tv_nsec %= 1000000000L;
+        if (pthread_cond_timedwait(&pool->idle, &pool->lock, &until) != 0) {
+            pthread_mutex_unlock(&pool->lock);
+            vc_worker_cancelled(&caller);
+            pthread_mutex_lock(&pool->lock);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+vicinal_status vc_parallel(vicinal_context *context, int threads, int64_t count,
+                           size_t scratch_bytes, vc_task *task, const void *argument) {
+    vc_run run = {.context = context,
+                  .task = task,
+                  .argument = argument,
+                  .count = count,
+                  .threads = (int)vc_clamp(threads, 1, count),
+                  .scratch_bytes = (size_t)vc_round_up((int64_t)scratch_bytes, 64)};
+    if (scratch_bytes) {
+        if (context->memory) {
+            run.threads =
+                (int)vc_clamp((int64_t)(context->memory / run.scratch_bytes), 1, run.threads);
+        }
+        VC_TRY(
+            vc_buffer_reserve(context, &context->scratch, run.scratch_bytes * (size_t)run.threads));
+    }
+    if (run.threads > 1) {
+        run.threads = 1 + gather_helpers(context, run.threads - 1);
+    }
+    if (run.threads > 1) {
+        work_with_helpers(context->pool, &run);
+    } else {
+        work(&run, 0);
+    }
+    return run.cancelled ? VICINAL_ERROR_CANCELLED : VICINAL_OK;
+}

@@ -1,0 +1,16 @@
+/* Looking up the names of choices. */
+#ifndef VC_CORE_TEXT_H
+#define VC_CORE_TEXT_H
+
+#include "core/portable.h"
+#include <vicinal/context.h>
+
+/* The index of `text` among `names`, which may have NULL gaps, or -1. */
+VC_EXTERN int vc_find_name(const char *const *names, int count, const char *text);
+
+/* The same, with an error that blames `argument` and lists the choices. */
+VC_EXTERN vicinal_status vc_parse_name(vicinal_context *context, const char *argument,
+                                       const char *const *names, int count, const char *text,
+                                       int *index);
+
+#endif

@@ -1,0 +1,59 @@
+/* Spot checks of a finished call against the reference. */
+#include "core/grid.h"
+#include "core/random.h"
+
+#define MOST_SAMPLES 4096
+#define LEAST_SAMPLES 16
+#define SAMPLE_NANOSECONDS 1e8 /* the reference's time to spend on one call */
+
+bool vc_cells_agree(const char *a, const char *b, vicinal_type type) {
+    const uint64_t a_bits = vc_read_bits(a, vc_type_size(type));
+    const uint64_t b_bits = vc_read_bits(b, vc_type_size(type));
+    return a_bits == b_bits || (vc_bits_are_nan(a_bits, type) && vc_bits_are_nan(b_bits, type));
+}
+
+static vicinal_status check_cell(vicinal_context *context, const vc_grid *grid,
+                                 const vc_box *cell) {
+    uint64_t expected[VC_MAX_OUTPUTS];
+    vc_grid one = *grid;
+    for (int i = 0; i < grid->target_count; i++) {
+        one.targets[i].cells.data = (char *)&expected[i];
+        one.targets[i].box = *cell;
+    }
+    grid->paths->reference(&one, cell->layer, cell->row, cell->col);
+    for (int i = 0; i < grid->target_count; i++) {
+        const vicinal_type type = grid->targets[i].type;
+        const char *found = vc_target_at(&grid->targets[i], cell->layer, cell->row, cell->col);
+        if (!vc_cells_agree(found, (const char *)&expected[i], type)) {
+            const int size = vc_type_size(type);
+            return VC_FAIL(context, VICINAL_ERROR_MISMATCH,
+                           "verify failed at row %lld, column %lld: %s on %s gave %.17g, the "
+                           "reference %.17g",
+                           (long long)cell->row, (long long)cell->col, context->report.kernel,
+                           context->report.device, vc_bits_value(vc_read_bits(found, size), type),
+                           vc_bits_value(vc_read_bits(&expected[i], size), type));
+        }
+    }
+    context->report.verified++;
+    return vc_poll(context, 1);
+}
+
+/* Takes the four corners, and one cell at random from each of many equal stretches of the box. */
+vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid *grid) {
+    const vc_box *box = &grid->targets[0].box;
+    const int64_t cells = vc_box_pieces(box, 1, 1, 1);
+    const int64_t corners[4] = {0, box->cols - 1, cells - box->cols, cells - 1};
+    const int64_t affordable = (int64_t)(SAMPLE_NANOSECONDS / grid->reference_cost);
+    const int64_t stretch = vc_ceil_div(cells, vc_clamp(affordable, LEAST_SAMPLES, MOST_SAMPLES));
+    for (int i = 0; i < 4 && stretch > 1; i++) {
+        const vc_box cell = vc_box_piece(box, 1, 1, 1, corners[i]);
+        VC_TRY(check_cell(context, grid, &cell));
+    }
+    vc_random random = {(uint64_t)box->row};
+    for (int64_t start = 0; start < cells; start += stretch) {
+        const int64_t index = vc_random_between(&random, start, vc_min(start + stretch, cells) - 1);
+        const vc_box cell = vc_box_piece(box, 1, 1, 1, index);
+        VC_TRY(check_cell(context, grid, &cell));
+    }
+    return VICINAL_OK;
+}

@@ -1,0 +1,268 @@
+/* Finding GPUs, and opening and closing a context's hold on them. */
+#include "cuda/device.h"
+
+#include "core/platform.h"
+
+#include <stdio.h>
+#include <vicinal/system.h>
+
+/* A launch is sized to take this long at the device's peak rate. A display's watchdog allows 2 s.
+ */
+#define LAUNCH_SECONDS 0.05
+
+static const char forked[] =
+    "CUDA cannot be used in the forked child of a process that has used it; "
+    "start workers with 'spawn', or use the CPU";
+
+vicinal_status vc_cuda_check(vicinal_context *context, cudaError_t error, const char *call) {
+    if (error == cudaSuccess) {
+        return VICINAL_OK;
+    }
+    cudaGetLastError();
+    if (error == cudaErrorNoKernelImageForDevice) {
+        return VC_FAIL(
+            context, VICINAL_ERROR_DEVICE,
+            "this build has no code for the GPU: rebuild with CMAKE_CUDA_ARCHITECTURES set "
+            "to its architecture (CUDA 12 for cards before sm_75)");
+    }
+    return VC_FAIL(
+        context, error == cudaErrorMemoryAllocation ? VICINAL_ERROR_MEMORY : VICINAL_ERROR_DEVICE,
+        "CUDA failed in %.*s: %s", (int)strcspn(call, "("), call, cudaGetErrorString(error));
+}
+
+int vicinal_cuda_version(void) { return CUDART_VERSION; }
+
+int vicinal_gpu_count(vicinal_context *context) {
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error == cudaSuccess && count > 0) {
+        return (int)vc_min(count, VC_MAX_GPUS);
+    }
+    cudaGetLastError();
+    if (error == cudaErrorInitializationError) {
+        vc_set_error(context, "no usable GPU: the driver did not start. %s", forked);
+    } else if (error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary) {
+        vc_set_error(context, "no usable GPU: there is no NVIDIA driver for CUDA %d",
+                     CUDART_VERSION / 1000);
+    } else {
+        vc_set_error(context, "no usable GPU: %s", cudaGetErrorString(error));
+    }
+    return 0;
+}
+
+static vicinal_status check_ordinal(vicinal_context *context, int ordinal) {
+    const int count = vicinal_gpu_count(context);
+    if (count == 0) {
+        return VICINAL_ERROR_DEVICE;
+    }
+    if (ordinal < 0 || ordinal >= count) {
+        return VC_FAIL(context, VICINAL_ERROR_DEVICE, "no GPU cuda:%d: this machine has %d",
+                       ordinal, count);
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vicinal_gpu_describe(vicinal_context *context, int device, char *text, size_t size) {
+    struct cudaDeviceProp gpu;
+    VC_TRY(check_ordinal(context, device));
+    VC_TRY(
+        vc_cuda_check(context, cudaGetDeviceProperties(&gpu, device), "cudaGetDeviceProperties"));
+    snprintf(text, size, "%s, sm_%d%d, %d multiprocessors, %.1f GiB", gpu.name, gpu.major,
+             gpu.minor, gpu.multiProcessorCount, (double)gpu.totalGlobalMem * 0x1p-30);
+    return VICINAL_OK;
+}
+
+static vicinal_status measure(vc_gpu *gpu) {
+    enum { COUNT, KILOHERTZ, BLOCK_SHARED, SHARED, FP64, MAJOR, MINOR, ATTRIBUTES };
+    static const enum cudaDeviceAttr attributes[ATTRIBUTES] = {
+        cudaDevAttrMultiProcessorCount,
+        cudaDevAttrClockRate,
+        cudaDevAttrMaxSharedMemoryPerBlockOptin,
+        cudaDevAttrMaxSharedMemoryPerMultiprocessor,
+        cudaDevAttrSingleToDoublePrecisionPerfRatio,
+        cudaDevAttrComputeCapabilityMajor,
+        cudaDevAttrComputeCapabilityMinor};
+    int value[ATTRIBUTES];
+    for (int i = 0; i < ATTRIBUTES; i++) {
+        VC_CUDA(gpu, cudaDeviceGetAttribute(&value[i], attributes[i], gpu->ordinal));
+    }
+    const bool is_narrow =
+        value[MAJOR] == 7 || (value[MAJOR] <= 8 && value[MAJOR] >= 6 && value[MINOR] == 0);
+    gpu->cores = value[COUNT] * (is_narrow ? 64.0 : 128.0);
+    gpu->hertz = 1e3 * value[KILOHERTZ];
+    gpu->full = (vc_gpu_capacity){value[COUNT], (size_t)vc_max(value[BLOCK_SHARED], 48 << 10),
+                                  (size_t)value[SHARED], gpu->cores * gpu->hertz * LAUNCH_SECONDS,
+                                  value[FP64]};
+    return VICINAL_OK;
+}
+
+static void apply_cap(vc_gpu *gpu) {
+    const vc_gpu_cap *cap = &gpu->context->gpu_cap;
+    gpu->capacity = gpu->full;
+    if (cap->shared && cap->shared < gpu->full.block_shared) {
+        gpu->capacity.block_shared = cap->shared;
+        gpu->capacity.multiprocessor_shared = cap->shared + cap->shared / 3;
+    }
+    if (cap->cores && (double)cap->cores < gpu->cores) {
+        gpu->capacity.multiprocessors = (int)vc_ceil_div((int64_t)cap->cores, 128);
+        gpu->capacity.launch_budget = (double)cap->cores * 1e9 * LAUNCH_SECONDS;
+    }
+    gpu->capacity.fp64_cost = fmax(gpu->full.fp64_cost, (double)cap->fp64);
+}
+
+#define EVENTS (6 + 2 * VC_CHUNKS)
+
+static void list_events(vc_gpu *gpu, cudaEvent_t *events[EVENTS]) {
+    cudaEvent_t *const single[] = {&gpu->timers[0], &gpu->timers[1],   &gpu->finished,
+                                   &gpu->uploaded,  &gpu->computed[0], &gpu->computed[1]};
+    memcpy(events, single, sizeof single);
+    for (int i = 0; i < VC_CHUNKS; i++) {
+        events[VC_COUNT(single) + i] = &gpu->up.copied[i];
+        events[VC_COUNT(single) + VC_CHUNKS + i] = &gpu->down.copied[i];
+    }
+}
+
+static vicinal_status create_queues(vc_gpu *gpu) {
+    cudaEvent_t *events[EVENTS];
+    list_events(gpu, events);
+    for (int i = 0; i < EVENTS; i++) {
+        VC_CUDA(gpu, cudaEventCreateWithFlags(events[i], i < 2 ? 0 : cudaEventDisableTiming));
+    }
+    VC_CUDA(gpu, cudaStreamCreateWithFlags(&gpu->up.stream, cudaStreamNonBlocking));
+    VC_CUDA(gpu, cudaStreamCreateWithFlags(&gpu->down.stream, cudaStreamNonBlocking));
+    return VICINAL_OK;
+}
+
+/* Failures are ignored: the driver may already have shut down with the process. */
+static void destroy(vc_gpu *gpu) {
+    int callers_device = 0;
+    if (gpu->process == vc_process_id() && cudaGetDevice(&callers_device) == cudaSuccess &&
+        cudaSetDevice(gpu->ordinal) == cudaSuccess) {
+        if (gpu->finished) {
+            cudaEventSynchronize(gpu->finished);
+        }
+        vc_device_release(gpu, &gpu->scratch);
+        vc_device_release(gpu, &gpu->tables);
+        vc_device_release(gpu, &gpu->staging);
+        vc_channel *const channels[] = {&gpu->up, &gpu->down};
+        for (int i = 0; i < 2; i++) {
+            cudaFreeHost(channels[i]->pinned);
+            if (channels[i]->stream) {
+                cudaStreamDestroy(channels[i]->stream);
+            }
+        }
+        cudaEvent_t *events[EVENTS];
+        list_events(gpu, events);
+        for (int i = 0; i < EVENTS && *events[i]; i++) {
+            cudaEventDestroy(*events[i]);
+        }
+        cudaSetDevice(callers_device);
+    }
+    vc_release(gpu->context, gpu->table_copy.allocation);
+    vc_release(gpu->context, gpu);
+}
+
+void vc_gpu_close_all(vicinal_context *context) {
+    for (int i = 0; i < VC_MAX_GPUS; i++) {
+        if (context->gpus[i]) {
+            destroy(context->gpus[i]);
+            context->gpus[i] = NULL;
+        }
+    }
+}
+
+static vicinal_status open_gpu(vicinal_context *context, int ordinal) {
+    vc_gpu *gpu = vc_allocate(context, sizeof *gpu);
+    if (!gpu) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    *gpu = (vc_gpu){.context = context, .ordinal = ordinal, .process = vc_process_id()};
+    vicinal_status status = measure(gpu);
+    status = status == VICINAL_OK ? create_queues(gpu) : status;
+    if (status == VICINAL_OK) {
+        context->gpus[ordinal] = gpu;
+    } else {
+        destroy(gpu);
+    }
+    return status;
+}
+
+/* The last call's work may still be using the buffers on another stream. */
+static vicinal_status begin_work(vc_gpu *gpu) {
+    cudaStream_t stream = gpu->context->stream;
+    if (stream != gpu->stream || stream == cudaStreamPerThread) {
+        VC_CUDA(gpu, cudaStreamWaitEvent(stream, gpu->finished, 0));
+    }
+    gpu->stream = stream;
+    gpu->queued = 0;
+    gpu->staged = 0;
+    apply_cap(gpu);
+    return VICINAL_OK;
+}
+
+vicinal_status vc_gpu_enter(vicinal_context *context, int ordinal, vc_gpu **gpu) {
+    if (ordinal >= VC_MAX_GPUS || !context->gpus[ordinal]) {
+        VC_TRY(check_ordinal(context, ordinal));
+    } else if (context->gpus[ordinal]->process != vc_process_id()) {
+        return VC_FAIL(context, VICINAL_ERROR_DEVICE, "%s", forked);
+    }
+    int callers_device = 0;
+    const cudaError_t error = cudaGetDevice(&callers_device);
+    if (error == cudaErrorInitializationError) {
+        return VC_FAIL(context, VICINAL_ERROR_DEVICE, "%s", forked);
+    }
+    VC_TRY(vc_cuda_check(context, error, "cudaGetDevice"));
+    VC_TRY(vc_cuda_check(context, cudaSetDevice(ordinal), "cudaSetDevice"));
+    vicinal_status status = context->gpus[ordinal] ? VICINAL_OK : open_gpu(context, ordinal);
+    status = status == VICINAL_OK ? begin_work(context->gpus[ordinal]) : status;
+    if (status != VICINAL_OK) {
+        cudaSetDevice(callers_device);
+        return status;
+    }
+    *gpu = context->gpus[ordinal];
+    (*gpu)->callers_device = callers_device;
+    return VICINAL_OK;
+}
+
+vicinal_status vc_gpu_leave(vc_gpu *gpu, vicinal_status status) {
+    cudaError_t error = cudaEventRecord(gpu->finished, gpu->stream);
+    if (status != VICINAL_OK) {
+        /* After a failure nothing may go on touching the caller's arrays. */
+        cudaStreamSynchronize(gpu->up.stream);
+        cudaStreamSynchronize(gpu->stream);
+        cudaStreamSynchronize(gpu->down.stream);
+    }
+    if (gpu->callers_device != gpu->ordinal) {
+        const cudaError_t restored = cudaSetDevice(gpu->callers_device);
+        error = error == cudaSuccess ? restored : error;
+    }
+    return status != VICINAL_OK ? status : vc_cuda_check(gpu->context, error, "cudaEventRecord");
+}
+
+static vicinal_status check_place(vc_gpu *gpu, const char *name, const void *data) {
+    struct cudaPointerAttributes found;
+    VC_CUDA(gpu, cudaPointerGetAttributes(&found, data));
+    if (found.type == cudaMemoryTypeUnregistered ||
+        (found.type == cudaMemoryTypeDevice && found.device != gpu->ordinal)) {
+        return VC_BAD_ARGUMENT(gpu->context, "%s is said to lie on cuda:%d, but does not", name,
+                               gpu->ordinal);
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid) {
+    if (grid->source_place != VICINAL_HOST) {
+        VC_TRY(check_place(gpu, "input", grid->source.cells.data));
+        if (grid->source.mask.data) {
+            VC_TRY(check_place(gpu, "mask", grid->source.mask.data));
+        }
+    }
+    for (int i = 0; grid->target_place != VICINAL_HOST && i < grid->target_count; i++) {
+        VC_TRY(check_place(gpu, "out", grid->targets[i].cells.data));
+    }
+    return VICINAL_OK;
+}
+
+vicinal_context *vc_gpu_context(const vc_gpu *gpu) { return gpu->context; }
+
+const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu) { return &gpu->capacity; }

@@ -1,0 +1,76 @@
+/* A context's hold on one GPU. No CUDA types appear here, so that any file may include it. */
+#ifndef VC_CUDA_GPU_H
+#define VC_CUDA_GPU_H
+
+#include "core/grid.h"
+
+/* What kernels are sized by. A cap on the context lowers it. */
+typedef struct vc_gpu_capacity {
+    int multiprocessors;
+    size_t block_shared;          /* the most shared memory for one block */
+    size_t multiprocessor_shared; /* and for all the blocks on a multiprocessor */
+    double launch_budget;         /* the cost that one launch may have */
+    double fp64_cost;             /* of one float64 operation */
+} vc_gpu_capacity;
+
+typedef struct vc_gpu vc_gpu;
+
+/* For the core. */
+
+/* Runs a grid on a GPU, wherever its arrays lie. */
+VC_EXTERN vicinal_status vc_gpu_run_grid(vicinal_context *context, int ordinal,
+                                         const vc_grid *grid);
+
+typedef vicinal_status vc_host_work(vicinal_context *context, const vc_grid *grid);
+
+/* Lets host code work on a grid that lies on a GPU, through copies. It either only reads the
+ * targets, or writes them. */
+VC_EXTERN vicinal_status vc_gpu_through_host(vicinal_context *context, int ordinal,
+                                             const vc_grid *grid, bool reads_targets,
+                                             vc_host_work *work);
+
+VC_EXTERN void vc_gpu_close_all(vicinal_context *context);
+
+/* For operations. All work goes to the context's stream, in order. */
+
+VC_EXTERN vicinal_context *vc_gpu_context(const vc_gpu *gpu);
+VC_EXTERN const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu);
+
+/* The bytes of scratch that an operation should stay within. */
+VC_EXTERN vicinal_status vc_gpu_scratch_budget(vc_gpu *gpu, size_t *bytes);
+
+/* Device memory that holds until the next request for scratch. */
+VC_EXTERN vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory);
+
+/* A small host array for kernels to read. */
+typedef struct vc_gpu_table {
+    const void *host;
+    size_t bytes;
+    const void *device; /* the answer */
+} vc_gpu_table;
+
+/* Places all of a call's tables on the device, unless the last call left the same ones there. */
+VC_EXTERN vicinal_status vc_gpu_tables(vc_gpu *gpu, vc_gpu_table *tables, int count);
+
+/* Copies to device memory, or from it; reading waits for the stream. */
+VC_EXTERN vicinal_status vc_gpu_write(vc_gpu *gpu, void *device, const void *host, size_t bytes);
+VC_EXTERN vicinal_status vc_gpu_read(vc_gpu *gpu, void *host, const void *device, size_t bytes);
+
+/* Costs count simple instructions of single threads, in the worst case. A read from shared memory
+ * counts 4 for each 32 bits, and one from device memory VC_GLOBAL_COST. */
+#define VC_GLOBAL_COST 24
+
+typedef struct vc_launch {
+    const void *kernel; /* __global__ void kernel(Parameters parameters, int64_t first_block) */
+    int64_t blocks;     /* numbered first_block + blockIdx.x */
+    int threads;
+    size_t shared;
+    double block_cost;
+} vc_launch;
+
+/* Runs the blocks in as many launches as it takes to keep each one short. When much work is queued
+ * it waits, reports progress, and may be cancelled. */
+VC_EXTERN vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch,
+                                       const void *parameters);
+
+#endif

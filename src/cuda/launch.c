@@ -1,0 +1,61 @@
+/* Launches that stay short, whatever the amount of work. */
+#include "cuda/device.h"
+
+/* How many launches' worth of work may be queued before the host waits for it. It bounds how long
+ * a cancellation takes. */
+#define QUEUED_LAUNCHES 3
+#define DEFAULT_SHARED (48 << 10)
+
+static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
+                                  int64_t first, int64_t blocks) {
+    vicinal_context *context = gpu->context;
+    void *arguments[] = {(void *)parameters, &first};
+    const dim3 grid = {(unsigned)blocks, 1, 1};
+    const dim3 block = {(unsigned)launch->threads, 1, 1};
+    if (context->gpu_cap.active) {
+        VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
+    }
+    VC_CUDA(gpu,
+            cudaLaunchKernel(launch->kernel, grid, block, arguments, launch->shared, gpu->stream));
+    context->report.launches++;
+    if (context->gpu_cap.active) {
+        float milliseconds = 0;
+        VC_CUDA(gpu, cudaEventRecord(gpu->timers[1], gpu->stream));
+        VC_CUDA(gpu, cudaEventSynchronize(gpu->timers[1]));
+        VC_CUDA(gpu, cudaEventElapsedTime(&milliseconds, gpu->timers[0], gpu->timers[1]));
+        context->report.longest_launch = fmax(context->report.longest_launch, 1e-3 * milliseconds);
+    }
+    return VICINAL_OK;
+}
+
+/* The limit belongs to the kernel, which other threads launch too, so it is always set to the same
+ * value: the most that the device allows. */
+static vicinal_status allow_shared(vc_gpu *gpu, const void *kernel) {
+    struct cudaFuncAttributes attributes;
+    VC_CUDA(gpu, cudaFuncGetAttributes(&attributes, kernel));
+    const int most = (int)(gpu->full.block_shared - attributes.sharedSizeBytes);
+    if (attributes.maxDynamicSharedSizeBytes < most) {
+        VC_CUDA(gpu,
+                cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *parameters) {
+    if (launch->shared > DEFAULT_SHARED / 2) {
+        VC_TRY(allow_shared(gpu, launch->kernel));
+    }
+    const double budget = gpu->capacity.launch_budget;
+    const int64_t step = (int64_t)fmax(1, fmin(budget / launch->block_cost, INT32_MAX));
+    for (int64_t first = 0; first < launch->blocks; first += step) {
+        const int64_t blocks = vc_min(step, launch->blocks - first);
+        if (gpu->queued > QUEUED_LAUNCHES * budget) {
+            VC_CUDA(gpu, cudaStreamSynchronize(gpu->stream));
+            gpu->queued = 0;
+        }
+        VC_TRY(vc_poll(gpu->context, (double)first / (double)launch->blocks));
+        VC_TRY(launch_once(gpu, launch, parameters, first, blocks));
+        gpu->queued += (double)blocks * launch->block_cost;
+    }
+    return VICINAL_OK;
+}

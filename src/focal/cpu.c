@@ -1,0 +1,153 @@
+/* Sizing tiles, and trying the methods on each from the quickest to the most general. */
+#include "focal/cpu.h"
+
+#include "focal/bounds.h"
+#include "focal/slide.h"
+
+#define TABLE_BYTES ((int64_t)1 << 20) /* about half of a core's L2 cache */
+#define LEAST_BAND_ROWS 8
+#define MOST_TILE_SIDE 512
+
+typedef struct setup {
+    vc_tile_layout layout;
+    vc_tile_method *bounds, *limbs; /* NULL where one does not apply */
+} setup;
+
+static size_t take(size_t *used, int64_t bytes) {
+    const size_t start = *used;
+    *used += (size_t)vc_round_up(bytes, 64);
+    return start;
+}
+
+static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t rows, int64_t cols) {
+    vc_tile_layout layout = {.rows = rows, .cols = cols};
+    /* Whole vectors of the narrowest words, and an odd number of them so that rows spread over the
+     * cache's sets. */
+    layout.sums_pitch = vc_round_up(cols, 32) | 32;
+    layout.table_pitch =
+        vc_round_up(vc_round_up(cols, 32) + 2 * footprint->reach_cols + 1, 32) | 32;
+    const int64_t row_bytes = 8 * layout.table_pitch;
+    layout.table_bytes = vc_min((rows + 2 * footprint->reach_rows + 1) * row_bytes,
+                                vc_max(TABLE_BYTES, LEAST_BAND_ROWS * row_bytes));
+    layout.raw = take(&layout.bytes, vc_row_buffer_size(layout.table_pitch));
+    layout.codes = take(&layout.bytes, layout.table_pitch);
+    layout.values = take(&layout.bytes, row_bytes);
+    layout.digits = take(&layout.bytes, row_bytes);
+    layout.lines = take(&layout.bytes, layout.sums_pitch * 3 * 8);
+    layout.table = take(&layout.bytes, layout.table_bytes);
+    for (int i = 0; i <= VC_MAX_LIMBS; i++) {
+        layout.sums[i] = take(&layout.bytes, rows * layout.sums_pitch * 8);
+    }
+    layout.counts = take(&layout.bytes, rows * layout.sums_pitch * 4);
+    return layout;
+}
+
+/* Tiles are large enough that their halo is a small part of the work, then cut down until every
+ * thread has some and the budget holds them. */
+static vc_tile_layout choose_layout(const vicinal_context *context, const vc_grid *grid) {
+    const vc_footprint *footprint = &((const vc_focal_plan *)grid->plan)->footprint;
+    const vc_box *box = &grid->targets[0].box;
+    const int threads = vc_grid_threads(context, grid);
+    int64_t rows =
+        vc_min(vc_clamp(6 * (int64_t)footprint->reach_rows, 32, MOST_TILE_SIDE), box->rows);
+    int64_t cols = vc_min(MOST_TILE_SIDE, box->cols);
+    rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, rows));
+    for (;;) {
+        const vc_tile_layout layout = lay_out(footprint, rows, cols);
+        const bool too_few = threads > 1 && vc_box_pieces(box, 1, rows, cols) < threads;
+        const bool too_large = context->memory && layout.bytes * (size_t)threads > context->memory;
+        if ((!too_few && !too_large) || (rows <= 16 && cols <= 64)) {
+            return layout;
+        }
+        if (cols > 4 * rows || rows <= 16) {
+            cols = vc_round_up(cols / 2, 32);
+        } else {
+            rows = vc_ceil_div(rows, 2);
+        }
+    }
+}
+
+static void slide_over_tile(const vc_tile_work *work) {
+    const vc_box *tile = &work->tile;
+    vc_slider slider = {.rule = work->rule,
+                        .source = work->source,
+                        .target = work->target,
+                        .spans = work->footprint->spans,
+                        .span_count = work->footprint->span_count};
+    const bool is_slow = work->rule->cells > 10000;
+    for (int64_t y = tile->row; y < tile->row + tile->rows && !vc_worker_cancelled(work->worker);
+         y++) {
+        vc_slider_place(&slider, tile->layer, y, tile->col);
+        for (int32_t i = 0; i < slider.span_count; i++) {
+            vc_slider_add_span(&slider, slider.spans[i]);
+            if (is_slow && vc_worker_cancelled(work->worker)) {
+                return;
+            }
+        }
+        for (int64_t i = 0; i < tile->cols && !(is_slow && vc_worker_cancelled(work->worker));
+             i++) {
+            vc_slider_step(&slider);
+        }
+    }
+}
+
+static void run_tile(const vc_grid *grid, const void *argument, const vc_box *tile,
+                     vc_worker *worker) {
+    const setup *methods = argument;
+    const vc_tile_layout *layout = &methods->layout;
+    const vc_focal_plan *plan = grid->plan;
+    char *scratch = worker->scratch;
+    vc_tile_work work = {.rule = &plan->rule,
+                         .source = &grid->source,
+                         .target = &grid->targets[0],
+                         .footprint = &plan->footprint,
+                         .layout = layout,
+                         .worker = worker,
+                         .tile = *tile,
+                         .top = tile->row - grid->reach_rows,
+                         .left = tile->col - grid->reach_cols - 1,
+                         .height = tile->rows + 2 * grid->reach_rows,
+                         .width = tile->cols + 2 * grid->reach_cols + 1,
+                         .raw = scratch + layout->raw,
+                         .codes = (uint8_t *)scratch + layout->codes,
+                         .values = scratch + layout->values,
+                         .digits = scratch + layout->digits,
+                         .lines = (double *)(scratch + layout->lines),
+                         .table = scratch + layout->table,
+                         .counts = (uint32_t *)(scratch + layout->counts)};
+    for (int i = 0; i <= VC_MAX_LIMBS; i++) {
+        work.sums[i] = scratch + layout->sums[i];
+    }
+    if (!(methods->bounds && methods->bounds(&work)) && !methods->limbs(&work)) {
+        slide_over_tile(&work);
+    }
+}
+
+vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
+    const vc_focal_plan *plan = grid->plan;
+    const vc_footprint *footprint = &plan->footprint;
+    const vc_focal_rule *rule = &plan->rule;
+    setup methods = {choose_layout(context, grid), NULL, VC_AT_LEVEL(vc_focal_limbs, context->isa)};
+    context->report.kernel = "focal_limbs";
+    if (rule->is_habitat && (rule->has_classes || vc_bounds_apply(rule))) {
+        methods.bounds = VC_AT_LEVEL(vc_habitat_bounds, context->isa);
+        context->report.kernel = rule->has_classes ? "habitat_classes" : "habitat_bounds";
+    }
+
+    vc_pair_offsets *offsets =
+        vc_allocate(context, (size_t)footprint->pair_count * sizeof *offsets);
+    if (!offsets) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    for (int32_t i = 0; i < footprint->pair_count; i++) {
+        const vc_corner_pair *pair = &footprint->pairs[i];
+        const int64_t row = pair->row * methods.layout.table_pitch;
+        offsets[i] = (vc_pair_offsets){row + pair->plus, row + pair->minus};
+    }
+    methods.layout.offsets = offsets;
+    const vicinal_status status =
+        vc_grid_tiles(context, grid, methods.layout.rows, methods.layout.cols, methods.layout.bytes,
+                      run_tile, &methods);
+    vc_release(context, offsets);
+    return status;
+}

@@ -1,0 +1,117 @@
+/* What a cell adds to a window, and what a window's sum and count become. Host and device share it.
+ */
+#ifndef VC_FOCAL_RULE_H
+#define VC_FOCAL_RULE_H
+
+#include "core/cell.h"
+#include "focal/exact.h"
+#include <vicinal/focal.h>
+#include <vicinal/habitat.h>
+
+/* The stored bits from `first` to `first + extra`. */
+typedef struct vc_class_range {
+    uint64_t first, extra;
+} vc_class_range;
+
+typedef struct vc_focal_rule {
+    bool is_habitat;
+    vicinal_stat stat; /* a sum, for the habitat model */
+    uint32_t cells;    /* of the footprint */
+    bool needs_count;  /* else any count from 1 up gives the same result */
+
+    bool has_classes;
+    int32_t range_count;
+    const vc_class_range *ranges; /* ascending */
+    vicinal_amount threshold;
+
+    uint32_t min_valid;
+    bool fill;
+    int64_t top, bottom, left, right; /* results outside [top, bottom) × [left, right) are 0 */
+} vc_focal_rule;
+
+VC_INLINE bool vc_in_classes(const vc_focal_rule *rule, uint64_t bits) {
+    int32_t low = 0;
+    int32_t high = rule->range_count;
+    while (low < high) {
+        const int32_t middle = low + (high - low) / 2;
+        if (bits < rule->ranges[middle].first) {
+            high = middle;
+        } else if (bits - rule->ranges[middle].first > rule->ranges[middle].extra) {
+            low = middle + 1;
+        } else {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Reads what the cell at (y, x) adds to a sum. False when it is invalid or does not exist. */
+VC_INLINE bool vc_focal_term(const vc_focal_rule *rule, const vc_source *source, int64_t layer,
+                             int64_t y, int64_t x, vc_term *term) {
+    uint64_t bits = 0;
+    const bool valid = vc_source_read(source, source->type, layer, vc_locate(&source->y, y),
+                                      vc_locate(&source->x, x), &bits);
+    *term = rule->has_classes ? vc_integer_term(vc_in_classes(rule, bits), 0)
+                              : vc_cell_term(bits, source->type);
+    if (!valid || (rule->is_habitat && term->negative)) {
+        *term = vc_integer_term(0, 0);
+    }
+    return valid;
+}
+
+/* What the habitat model gives a cell at best: 255 if it is invalid, 1 if it is > 0, else 0. */
+VC_INLINE uint8_t vc_center_code(bool valid, bool positive) {
+    return valid ? (uint8_t)positive : (uint8_t)VICINAL_HABITAT_NODATA;
+}
+
+VC_INLINE uint8_t vc_read_center(const vc_focal_rule *rule, const vc_source *source, int64_t layer,
+                                 int64_t y, int64_t x) {
+    vc_term term;
+    const bool valid = vc_focal_term(rule, source, layer, y, x, &term);
+    return vc_center_code(valid, term.magnitude != 0);
+}
+
+VC_INLINE double vc_habitat_threshold(const vc_focal_rule *rule, double count) {
+    return rule->threshold.is_percent ? rule->threshold.value * count / 100 : rule->threshold.value;
+}
+
+VC_INLINE bool vc_has_result(const vc_focal_rule *rule, uint8_t center, uint32_t count) {
+    return (rule->fill | (center != VICINAL_HABITAT_NODATA)) & (count >= rule->min_valid);
+}
+
+/* Writes one result. `total` is the sum divided by `unscale`, which is 1 except for a mean. */
+VC_INLINE void vc_focal_store(const vc_focal_rule *rule, const vc_target *target, int64_t layer,
+                              int64_t y, int64_t x, uint8_t center, uint32_t count, vc_total total,
+                              double unscale) {
+    double result = 0;
+    if (rule->is_habitat) {
+        result = center == 1 ? total.high >= vc_habitat_threshold(rule, count) : center;
+    } else if (y < rule->top || y >= rule->bottom || x < rule->left || x >= rule->right) {
+        result = 0;
+    } else if (!vc_has_result(rule, center, count)) {
+        result = vc_type_is_float(target->type) ? NAN : 0;
+    } else if (rule->stat == VICINAL_STAT_COUNT) {
+        result = count;
+    } else if (rule->stat == VICINAL_STAT_MEAN) {
+        result = vc_total_mean(total, count, 1.0 / count) * unscale;
+    } else {
+        result = target->type == VICINAL_FLOAT32 ? vc_total_float(total) : total.high;
+    }
+    vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
+                  vc_value_bits(result, target->type));
+}
+
+/* The same from an accumulator. A mean can be finite though its sum overflows. */
+VC_INLINE void vc_focal_store_exact(const vc_focal_rule *rule, const vc_target *target,
+                                    int64_t layer, int64_t y, int64_t x, uint8_t center,
+                                    uint32_t count, vc_exact *sum) {
+    vc_total total = vc_exact_total(sum, 0);
+    double unscale = 1;
+    if (rule->stat == VICINAL_STAT_MEAN && fabs(total.high) == INFINITY) {
+        total = vc_exact_total(sum, -64);
+        unscale = 0x1p64;
+    }
+    vc_focal_store(rule, target, layer, y, x, center, count, total, unscale);
+}
+
+#endif

@@ -1,0 +1,159 @@
+/* Converting rows of any type to the three forms that the methods work on. The loops are written
+ * for the compiler to vectorize, once for each type. */
+#include "focal/bounds.h"
+#include "focal/cpu.h"
+
+/* Up to this many ranges of classes are tested one after another, a vector at a time. */
+#define FEW_RANGES 24
+
+typedef struct cell_test {
+    uint64_t mask, nodata;
+} cell_test;
+
+static cell_test nodata_test(const vc_tile_work *work) {
+    return (cell_test){work->source->nodata_mask, work->source->nodata_bits};
+}
+
+VC_INLINE uint64_t cell_at(const char *cells, int64_t i, vicinal_type type) {
+    return vc_read_bits(cells + i * vc_type_size(type), vc_type_size(type));
+}
+
+VC_INLINE bool is_nodata(uint64_t bits, vicinal_type type, cell_test test) {
+    return vc_bits_are_nodata(bits, vc_type_size(type), test.mask, test.nodata);
+}
+
+VC_INLINE bool is_positive(uint64_t bits, vicinal_type type) {
+    switch (type) {
+    case VICINAL_INT8:
+        return (int8_t)bits > 0;
+    case VICINAL_INT16:
+        return (int16_t)bits > 0;
+    case VICINAL_INT32:
+    case VICINAL_FLOAT32:
+        return (int32_t)bits > 0;
+    case VICINAL_INT64:
+    case VICINAL_FLOAT64:
+        return (int64_t)bits > 0;
+    default:
+        return bits != 0;
+    }
+}
+
+VC_INLINE bool in_range(uint64_t bits, vicinal_type type, vc_class_range range) {
+    const uint64_t above = bits - range.first;
+    switch (vc_type_size(type)) {
+    case 1:
+        return (uint8_t)above <= (uint8_t)range.extra;
+    case 2:
+        return (uint16_t)above <= (uint16_t)range.extra;
+    case 4:
+        return (uint32_t)above <= (uint32_t)range.extra;
+    default:
+        return above <= range.extra;
+    }
+}
+
+VC_INLINE void convert_codes(const vc_focal_rule *rule, const char *restrict cells, int64_t count,
+                             vicinal_type type, cell_test test, uint8_t *restrict codes) {
+    const bool by_sign = !rule->has_classes;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t bits = cell_at(cells, i, type);
+        const bool valid = !is_nodata(bits, type, test) & !vc_bits_are_nan(bits, type);
+        codes[i] = vc_center_code(valid, by_sign & is_positive(bits, type));
+    }
+    if (rule->range_count > FEW_RANGES * (vc_type_size(type) == 1 ? 8 : 1)) {
+        for (int64_t i = 0; i < count; i++) {
+            codes[i] |= vc_in_classes(rule, cell_at(cells, i, type));
+        }
+        return;
+    }
+    for (int32_t r = 0; r < rule->range_count; r++) {
+        const vc_class_range range = rule->ranges[r];
+        for (int64_t i = 0; i < count; i++) {
+            codes[i] |= in_range(cell_at(cells, i, type), type, range);
+        }
+    }
+}
+
+void VC_THIS_LEVEL(vc_load_codes)(vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
+    const vc_row row = vc_work_row(work, y, x, count);
+    const int64_t inside = row.end - row.begin;
+    uint8_t *restrict codes = work->codes + row.begin;
+    if (inside < count) {
+        memset(work->codes, vc_center_code(row.outside_is_zero, false), (size_t)count);
+    }
+#define CONVERT(type) convert_codes(work->rule, row.cells, inside, type, nodata_test(work), codes)
+    VC_WITH_TYPE(work->source->type, CONVERT)
+#undef CONVERT
+    for (int64_t i = 0; row.mask && i < inside; i++) {
+        codes[i] |= row.mask[i] ? VICINAL_HABITAT_NODATA : 0;
+    }
+}
+
+VC_INLINE void convert_values(const char *restrict cells, int64_t count, vicinal_type type,
+                              cell_test test, double least, double *restrict values) {
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t bits = cell_at(cells, i, type);
+        const double value = vc_bits_value(bits, type);
+        const double raised = value < least ? least : value;
+        values[i] = is_nodata(bits, type, test) ? NAN : raised;
+    }
+}
+
+void VC_THIS_LEVEL(vc_load_values)(vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
+    const vc_row row = vc_work_row(work, y, x, count);
+    const int64_t inside = row.end - row.begin;
+    const double least = work->rule->is_habitat ? 0 : -INFINITY;
+    const double outside = row.outside_is_zero ? 0 : NAN;
+    double *restrict values = work->values;
+    for (int64_t i = 0; inside < count && i < count; i++) {
+        values[i] = outside;
+    }
+    values += row.begin;
+#define CONVERT(type) convert_values(row.cells, inside, type, nodata_test(work), least, values)
+    VC_WITH_TYPE(work->source->type, CONVERT)
+#undef CONVERT
+    for (int64_t i = 0; row.mask && i < inside; i++) {
+        values[i] = row.mask[i] ? NAN : values[i];
+    }
+}
+
+/* Weights are never negative, so their bits are ordered as they are. */
+VC_INLINE uint32_t convert_weights(const char *restrict cells, int64_t count, vicinal_type type,
+                                   cell_test test, float cap, float *restrict weights,
+                                   uint32_t *any_rounded) {
+    uint32_t largest = 0;
+    uint32_t rounded = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t bits = cell_at(cells, i, type);
+        const float weight = vc_weight(bits, type, !is_nodata(bits, type, test), cap, &rounded);
+        weights[i] = weight;
+        largest = vc_float_bits(weight) > largest ? vc_float_bits(weight) : largest;
+    }
+    *any_rounded |= rounded;
+    return largest;
+}
+
+uint32_t VC_THIS_LEVEL(vc_load_weights)(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
+                                        uint32_t *rounded) {
+    const vc_row row = vc_work_row(work, y, x, count);
+    const int64_t inside = row.end - row.begin;
+    const float cap = vc_weight_cap(work->rule);
+    float *restrict weights = (float *)work->values + row.begin;
+    uint32_t largest = 0;
+    if (inside < count) {
+        memset(work->values, 0, (size_t)count * sizeof(float));
+    }
+#define CONVERT(type)                                                                              \
+    largest = convert_weights(row.cells, inside, type, nodata_test(work), cap, weights, rounded)
+    VC_WITH_TYPE(work->source->type, CONVERT)
+#undef CONVERT
+    if (row.mask) {
+        largest = 0;
+        for (int64_t i = 0; i < inside; i++) {
+            weights[i] = row.mask[i] ? 0 : weights[i];
+            largest = vc_float_bits(weights[i]) > largest ? vc_float_bits(weights[i]) : largest;
+        }
+    }
+    return largest;
+}

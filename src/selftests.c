@@ -1,0 +1,36 @@
+/* The list of operations that have a selftest. */
+#include "core/selftest.h"
+#include "core/text.h"
+
+extern const vc_selftest vc_habitat_selftest, vc_focal_selftest;
+
+static const vc_selftest *const tests[] = {&vc_habitat_selftest, &vc_focal_selftest};
+
+vicinal_status vicinal_selftest(vicinal_context *context, const char *operation, uint64_t seed,
+                                int cases, vicinal_selftest_listener listener, void *user) {
+    VC_TRY(vc_begin_call(context));
+    if (context->device == VC_DEVICE_REFERENCE) {
+        return VC_BAD_ARGUMENT(context, "device must be auto, cpu or cuda: the reference is what "
+                                        "they are compared with");
+    }
+    if (cases < 1) {
+        return VC_BAD_ARGUMENT(context, "cases must be at least 1, not %d", cases);
+    }
+    const char *names[VC_COUNT(tests)];
+    for (int i = 0; i < VC_COUNT(tests); i++) {
+        names[i] = tests[i]->name;
+    }
+    int chosen = -1;
+    if (operation) {
+        VC_TRY(vc_parse_name(context, "operation", names, VC_COUNT(names), operation, &chosen));
+    }
+    if (context->device == VC_DEVICE_CUDA && vicinal_gpu_count(context) == 0) {
+        return VICINAL_ERROR_DEVICE;
+    }
+    for (int i = 0; i < VC_COUNT(tests); i++) {
+        if (chosen < 0 || chosen == i) {
+            VC_TRY(vc_selftest_run(context, tests[i], seed, cases, listener, user));
+        }
+    }
+    return VICINAL_OK;
+}
