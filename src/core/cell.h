@@ -248,16 +248,15 @@ VC_INLINE bool vc_bits_are_nan(uint64_t bits, vicinal_type type) {
 
 /* Compared at the cell's own width, which lets loops use narrow lanes. */
 VC_INLINE bool vc_bits_are_nodata(uint64_t bits, int size, uint64_t mask, uint64_t nodata) {
-    const uint64_t difference = (bits & mask) ^ nodata;
     switch (size) {
     case 1:
-        return (uint8_t)difference == 0;
+        return (uint8_t)((uint8_t)bits & (uint8_t)mask) == (uint8_t)nodata;
     case 2:
-        return (uint16_t)difference == 0;
+        return (uint16_t)((uint16_t)bits & (uint16_t)mask) == (uint16_t)nodata;
     case 4:
-        return (uint32_t)difference == 0;
+        return ((uint32_t)bits & (uint32_t)mask) == (uint32_t)nodata;
     default:
-        return difference == 0;
+        return (bits & mask) == nodata;
     }
 }
 

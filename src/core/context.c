@@ -68,6 +68,7 @@ vicinal_context *vicinal_context_create(const vicinal_allocator *allocator) {
     }
     *context = (vicinal_context){.ordinal = VC_ANY_GPU,
                                  .cores = vc_usable_cores(),
+
                                  .isa = vc_isa_best(),
                                  .report = {.device = "", .kernel = "", .isa = ""}};
     if (allocator) {

@@ -48,6 +48,7 @@ struct vicinal_context {
     int ordinal; /* of "cuda:N", or VC_ANY_GPU */
     void *stream;
     int threads, cores;
+
     size_t memory;
     bool verify;
     vc_isa isa;

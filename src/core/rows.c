@@ -46,8 +46,8 @@ static const char *dense_cells(const vc_plane *plane, const vc_axis *axis, int64
     return buffer;
 }
 
-vc_row vc_source_row(const vc_source *source, int64_t layer, int64_t y, int64_t x, int64_t count,
-                     char *buffer) {
+vc_row vc_assemble_row(const vc_source *source, int64_t layer, int64_t y, int64_t x, int64_t count,
+                       char *buffer) {
     const vc_axis *axis = &source->x;
     const int64_t located = vc_locate(&source->y, y);
     vc_row row = {.cells = buffer};

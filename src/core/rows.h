@@ -15,9 +15,52 @@ typedef struct vc_row {
 /* The bytes of `buffer` that vc_source_row needs. */
 VC_INLINE int64_t vc_row_buffer_size(int64_t count) { return count * 9; }
 
+VC_EXTERN vc_row vc_assemble_row(const vc_source *source, int64_t layer, int64_t y, int64_t x,
+                                 int64_t count, char *buffer);
+
 /* The `count` cells from (y, x), with the border applied. Points into the source where it can. */
-VC_EXTERN vc_row vc_source_row(const vc_source *source, int64_t layer, int64_t y, int64_t x,
-                               int64_t count, char *buffer);
+VC_INLINE vc_row vc_source_row(const vc_source *source, int64_t layer, int64_t y, int64_t x,
+                               int64_t count, char *buffer) {
+    const int64_t row = y - source->y.first;
+    const int64_t col = x - source->x.first;
+    if (row < 0 || row >= source->y.length || col < 0 || col + count > source->x.length ||
+        source->mask.data || source->swapped ||
+        source->cells.col_stride != vc_type_size(source->type)) {
+        return vc_assemble_row(source, layer, y, x, count, buffer);
+    }
+    const vc_row direct = {vc_plane_at(&source->cells, layer, row, col), NULL, 0, count, false};
+    return direct;
+}
+
+/* Rows that will soon be read, to be asked for a few cache lines at a time in the midst of other
+ * work. The processor's own prefetching does not follow a tile from row to row. */
+typedef struct vc_prefetcher {
+    const char *row;
+    int64_t rows, stride, bytes, at;
+} vc_prefetcher;
+
+VC_INLINE vc_prefetcher vc_prefetcher_for(const vc_source *source, int64_t layer, int64_t y,
+                                          int64_t x, int64_t rows, int64_t cols) {
+    const int size = vc_type_size(source->type);
+    const int64_t top = vc_clamp(y - source->y.first, 0, source->y.length - 1);
+    const int64_t left = vc_clamp(x - source->x.first, 0, source->x.length - 1);
+    const vc_prefetcher ahead = {
+        vc_plane_at(&source->cells, layer, top, left),
+        source->cells.col_stride == size ? vc_min(rows, source->y.length - top) : 0,
+        source->cells.row_stride, vc_min(cols, source->x.length - left) * size, 0};
+    return ahead;
+}
+
+VC_INLINE void vc_prefetch(vc_prefetcher *ahead, int64_t lines) {
+    for (; lines > 0 && ahead->rows > 0; lines--) {
+        __builtin_prefetch(ahead->row + ahead->at, 0, 2);
+        ahead->at += 64;
+        if (ahead->at >= ahead->bytes) {
+            ahead->at = 0;
+            ahead->row += --ahead->rows ? ahead->stride : 0;
+        }
+    }
+}
 
 /* Copies cells of `size` bytes between any strides, and swaps their bytes if asked. */
 VC_EXTERN void vc_copy_cells(char *to, int64_t to_stride, const char *from, int64_t from_stride,

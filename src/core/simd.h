@@ -4,6 +4,10 @@
 
 #include "core/isa.h"
 
+#if defined(VC_LEVEL_AVX2) || defined(VC_LEVEL_AVX512)
+#include <immintrin.h>
+#endif
+
 #if defined(VC_LEVEL_AVX512)
 #define VC_VECTOR 64
 #elif defined(VC_LEVEL_AVX2)
@@ -12,6 +16,7 @@
 #define VC_VECTOR 16
 #endif
 
+typedef uint8_t vc_u8s __attribute__((vector_size(VC_VECTOR)));
 typedef uint16_t vc_u16s __attribute__((vector_size(VC_VECTOR)));
 typedef uint32_t vc_u32s __attribute__((vector_size(VC_VECTOR)));
 typedef uint64_t vc_u64s __attribute__((vector_size(VC_VECTOR)));
@@ -24,6 +29,9 @@ VC_INLINE vc_vector vc_load(const void *from) { return *(const vc_loose_vector *
 VC_INLINE void vc_store(void *to, vc_vector v) { *(vc_loose_vector *)to = v; }
 
 VC_INLINE vc_vector vc_add(vc_vector a, vc_vector b, int lane) {
+    if (lane == 1) {
+        return (vc_vector)((vc_u8s)a + (vc_u8s)b);
+    }
     if (lane == 2) {
         return (vc_vector)((vc_u16s)a + (vc_u16s)b);
     }
@@ -31,28 +39,68 @@ VC_INLINE vc_vector vc_add(vc_vector a, vc_vector b, int lane) {
 }
 
 VC_INLINE vc_vector vc_subtract(vc_vector a, vc_vector b, int lane) {
+    if (lane == 1) {
+        return (vc_vector)((vc_u8s)a - (vc_u8s)b);
+    }
     if (lane == 2) {
         return (vc_vector)((vc_u16s)a - (vc_u16s)b);
     }
     return lane == 4 ? (vc_vector)((vc_u32s)a - (vc_u32s)b) : a - b;
 }
 
+/* The lower (0) or upper (1) half of a vector's signed 8- or 16-bit lanes, at twice their width. */
+VC_INLINE vc_vector vc_widen(vc_vector v, int half, int lane) {
+#if VC_VECTOR == 64
+    const __m256i part =
+        half ? _mm512_extracti64x4_epi64((__m512i)v, 1) : _mm512_castsi512_si256((__m512i)v);
+    return (vc_vector)(lane == 1 ? _mm512_cvtepi8_epi16(part) : _mm512_cvtepi16_epi32(part));
+#elif VC_VECTOR == 32
+    const __m128i part =
+        half ? _mm256_extracti128_si256((__m256i)v, 1) : _mm256_castsi256_si128((__m256i)v);
+    return (vc_vector)(lane == 1 ? _mm256_cvtepi8_epi16(part) : _mm256_cvtepi16_epi32(part));
+#else
+    typedef int16_t i16s __attribute__((vector_size(16)));
+    typedef int32_t i32s __attribute__((vector_size(16)));
+    const vc_u8s bytes = (vc_u8s)(half ? __builtin_shufflevector(v, v, 1, 1) : v);
+    const vc_u16s pairs = (vc_u16s)bytes;
+    if (lane == 1) {
+        return (vc_vector)((i16s)__builtin_shufflevector(bytes, bytes, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4,
+                                                         5, 5, 6, 6, 7, 7) >>
+                           8);
+    }
+    return (vc_vector)((i32s)__builtin_shufflevector(pairs, pairs, 0, 0, 1, 1, 2, 2, 3, 3) >> 16);
+#endif
+}
+
+/* Each 64-bit word's highest lane, in all of the word's lanes. */
+VC_INLINE vc_vector vc_spread_last(vc_vector v, int lane) {
+#if VC_VECTOR > 16
+    const long long low = lane == 1   ? 0x0707070707070707
+                          : lane == 2 ? 0x0706070607060706
+                                      : 0x0706050407060504;
+    const __m128i order = _mm_set_epi64x(low + 0x0808080808080808, low);
+#if VC_VECTOR == 64
+    return (vc_vector)_mm512_shuffle_epi8((__m512i)v, _mm512_broadcast_i32x4(order));
+#else
+    return (vc_vector)_mm256_shuffle_epi8((__m256i)v, _mm256_broadcastsi128_si256(order));
+#endif
+#else
+    v >>= 64 - 8 * lane;
+    for (int bits = 8 * lane; bits < 64; bits *= 2) {
+        v |= v << bits;
+    }
+    return v;
+#endif
+}
+
 /* The running sums of a vector's lanes, continued from `carry`, which is advanced. It sums within
  * each 64-bit word by shifts, and then across the words by shuffles. */
 VC_INLINE vc_vector vc_running_sums(vc_vector v, vc_vector *carry, int lane) {
     const vc_vector zero = {0};
-    if (lane == 2) {
-        v = vc_add(v, v << 16, lane);
+    for (int bits = 8 * lane; bits < 64; bits *= 2) {
+        v = vc_add(v, v << bits, lane);
     }
-    if (lane <= 4) {
-        v = vc_add(v, v << 32, lane);
-    }
-    vc_vector own = v; /* each word's total, in all its lanes */
-    if (lane <= 4) {
-        own >>= 64 - 8 * lane;
-        own |= lane == 2 ? own << 16 : zero;
-        own |= own << 32;
-    }
+    const vc_vector own = lane < 8 ? vc_spread_last(v, lane) : v; /* each word's total */
     vc_vector t = own;
 #if VC_VECTOR == 64
     t = vc_add(t, __builtin_shufflevector(zero, t, 7, 8, 9, 10, 11, 12, 13, 14), lane);

@@ -3,9 +3,10 @@
 #include "core/view.h"
 #include "cuda/device.h"
 
-#define PIECE_BYTES ((int64_t)6 << 20) /* small enough to overlap well, large enough for the bus   \
-                                        */
-#define PIECE_REACHES 8                /* rows of a piece, in reaches, so that halos stay cheap */
+#define PIECE_BYTES                                                                                \
+    ((int64_t)6 << 20)  /* small enough to overlap well, large enough for the bus                  \
+                         */
+#define PIECE_REACHES 8 /* rows of a piece, in reaches, so that halos stay cheap */
 
 typedef struct pieces {
     int64_t layers, rows, cols;

@@ -17,63 +17,66 @@ struct vc_tile {
 };
 
 /* A warp takes a row at a time, and has all of a thread's reads in flight before it uses one. The
- * border costs nothing in the loop: each thread locates its columns once. */
+ * cells from `begin` to `end` of each row are dense, and the others lie outside the grid. */
 template <vicinal_type TYPE, class Put>
-__device__ __forceinline__ void vc_load_typed_tile(const vc_source &source, const vc_tile &tile,
-                                                   Put &put) {
+__device__ __forceinline__ void vc_load_dense_tile(const vc_source &source, const vc_tile &tile,
+                                                   int begin, int end, Put &put) {
     constexpr int READS = 6;
     const int size = vc_type_size(TYPE);
-    const bool zero_beside = source.x.border == VICINAL_BORDER_CONSTANT;
-    for (int first = vc_lane(); first < tile.cols; first += READS * VC_WARP) {
-        int64_t offsets[READS];
-        unsigned present = 0;
-#pragma unroll
-        for (int k = 0; k < READS; k++) {
-            const int c = first + k * VC_WARP;
-            const int64_t col = c < tile.cols ? vc_locate(&source.x, tile.left + c) : VC_OUTSIDE;
-            present |= (col != VC_OUTSIDE) << k;
-            offsets[k] = vc_max(col, 0) * source.cells.col_stride;
-        }
 #pragma unroll 1
-        for (int r = vc_warp(); r < tile.rows; r += vc_warps()) {
-            const int64_t row = vc_locate(&source.y, tile.top + r);
-            const char *cells = vc_plane_at(&source.cells, tile.layer, vc_max(row, 0), 0);
-            const unsigned inside = row != VC_OUTSIDE ? present : 0;
-            const bool zero_row = row != VC_OUTSIDE || source.y.border == VICINAL_BORDER_CONSTANT;
-            const unsigned zeros = zero_row ? (zero_beside ? ~0U : present) : 0;
+    for (int r = vc_warp(); r < tile.rows; r += vc_warps()) {
+        const int64_t row = vc_locate(&source.y, tile.top + r);
+        const unsigned inside = row == VC_OUTSIDE ? 0 : end - begin;
+        const char *cells =
+            vc_plane_at(&source.cells, tile.layer, row, 0) + (tile.left - source.x.first) * size;
+#pragma unroll 1
+        for (int first = vc_lane(); first - vc_lane() < tile.cols; first += READS * VC_WARP) {
             uint64_t bits[READS];
 #pragma unroll
             for (int k = 0; k < READS; k++) {
-                bits[k] = vc_read_bits(cells + offsets[k], size);
+                const bool is_inside = (unsigned)(first + k * VC_WARP - begin) < inside;
+                bits[k] =
+                    is_inside
+                        ? vc_read_bits(cells + (int64_t)first * size + k * VC_WARP * size, size)
+                        : 0;
             }
 #pragma unroll
             for (int k = 0; k < READS; k++) {
-                const bool is_inside = inside >> k & 1;
-                const bool holds_data =
+                const int c = first + k * VC_WARP;
+                const bool valid =
+                    ((unsigned)(c - begin) < inside) &
                     !vc_bits_are_nodata(bits[k], size, source.nodata_mask, source.nodata_bits) &
                     !vc_bits_are_nan(bits[k], TYPE);
-                if (first + k * VC_WARP < tile.cols) {
-                    put(r, first + k * VC_WARP, is_inside ? bits[k] : 0, TYPE,
-                        is_inside ? holds_data : (zeros >> k & 1) != 0);
+                if (c < tile.cols) {
+                    put(r, c, bits[k], TYPE, valid);
                 }
             }
         }
     }
 }
 
-/* Calls put(row, col, bits, type, valid) once for each cell of the tile, from some thread of the
- * block. Unless there is a mask, `type` is a constant there. */
+/* Calls put(row, col, bits, type, valid) once for each cell of the tile. Row r falls to warp
+ * r % vc_warps(). On the usual, dense path `type` is a constant there. */
 template <class Put>
 __device__ __forceinline__ void vc_load_tile(const vc_source &source, const vc_tile &tile,
                                              Put put) {
-    if (!source.mask.data) {
-#define LOAD(type) vc_load_typed_tile<type>(source, tile, put)
+    const int begin = (int)vc_clamp(source.x.first - tile.left, 0, tile.cols);
+    const int end = (int)vc_clamp(source.x.first + source.x.length - tile.left, begin, tile.cols);
+    const bool ends_at_sides =
+        source.x.border == VICINAL_BORDER_SHRINK || source.x.border == VICINAL_BORDER_SKIP;
+    const bool has_zero_rows = source.y.border == VICINAL_BORDER_CONSTANT &&
+                               (tile.top < 0 || tile.top + tile.rows > source.y.whole);
+    if (!source.mask.data && source.cells.col_stride == vc_type_size(source.type) &&
+        !has_zero_rows && (ends_at_sides || end - begin == tile.cols)) {
+#define LOAD(type) vc_load_dense_tile<type>(source, tile, begin, end, put)
         VC_WITH_TYPE(source.type, LOAD)
 #undef LOAD
         return;
     }
+#pragma unroll 1
     for (int r = vc_warp(); r < tile.rows; r += vc_warps()) {
         const int64_t row = vc_locate(&source.y, tile.top + r);
+#pragma unroll 1
         for (int c = vc_lane(); c < tile.cols; c += VC_WARP) {
             uint64_t bits = 0;
             const bool valid = vc_source_read(&source, source.type, tile.layer, row,
@@ -81,6 +84,96 @@ __device__ __forceinline__ void vc_load_tile(const vc_source &source, const vc_t
             put(r, c, bits, source.type, valid);
         }
     }
+}
+
+/* The COUNT neighboring cells that a thread reads from each row, as it goes down the grid. All the
+ * lanes of a warp must read together. */
+template <int COUNT> struct vc_stretch {
+    int64_t left;
+    unsigned inside; /* a bit for each cell that lies in the region */
+    bool is_dense, is_inner;
+
+    __device__ vc_stretch(const vc_source &source, int64_t x) : left(x) {
+        const int begin = (int)vc_clamp(source.x.first - x, 0, COUNT);
+        const int end = (int)vc_clamp(source.x.first + source.x.length - x, begin, COUNT);
+        inside = (1U << end) - (1U << begin);
+        is_inner = __all_sync(VC_ALL_LANES, end - begin == COUNT);
+        is_dense = !source.mask.data && source.cells.col_stride == vc_type_size(source.type) &&
+                   source.y.border != VICINAL_BORDER_CONSTANT &&
+                   (is_inner || source.x.border == VICINAL_BORDER_SHRINK);
+    }
+
+    template <vicinal_type TYPE, class Word, class Convert>
+    __device__ __forceinline__ void read_dense(const vc_source &source, const char *row,
+                                               Word (&words)[COUNT], Convert &convert) const {
+        const int size = vc_type_size(TYPE);
+        const char *cells = row + (left - source.x.first) * size;
+        uint64_t bits[COUNT];
+#pragma unroll
+        for (int k = 0; k < COUNT; k++) {
+            bits[k] = inside >> k & 1 ? vc_read_bits(cells + k * size, size) : 0;
+        }
+#pragma unroll
+        for (int k = 0; k < COUNT; k++) {
+            words[k] =
+                convert(bits[k], TYPE,
+                        !vc_bits_are_nodata(bits[k], size, source.nodata_mask, source.nodata_bits) &
+                            !vc_bits_are_nan(bits[k], TYPE));
+        }
+    }
+
+    /* Starts a row on its way from device memory. */
+    __device__ __forceinline__ void prefetch(const vc_source &source, int64_t layer,
+                                             int64_t y) const {
+        const int64_t row = y - source.y.first;
+        if ((inside & 1) && (uint64_t)row < (uint64_t)source.y.length) {
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(
+                vc_plane_at(&source.cells, layer, row, left - source.x.first))));
+        }
+    }
+
+    /* Sets each word to convert(bits, type, valid), or to `absent` where there is no cell. */
+    template <class Word, class Convert>
+    __device__ __forceinline__ void read(const vc_source &source, int64_t layer, int64_t y,
+                                         Word (&words)[COUNT], Word absent, Convert convert) const {
+        const int64_t row = vc_locate(&source.y, y);
+        if (!is_dense) {
+#pragma unroll 1
+            for (int i = 0; i < COUNT; i++) {
+                uint64_t bits = 0;
+                const bool valid = vc_source_read(&source, source.type, layer, row,
+                                                  vc_locate(&source.x, left + i), &bits);
+#pragma unroll
+                for (int k = 0; k + 1 < COUNT; k++) {
+                    words[k] = words[k + 1];
+                }
+                words[COUNT - 1] = convert(bits, source.type, valid);
+            }
+            return;
+        }
+        if (row != VC_OUTSIDE) {
+#define READ(type)                                                                                 \
+    read_dense<type>(source, vc_plane_at(&source.cells, layer, row, 0), words, convert)
+            VC_WITH_TYPE(source.type, READ)
+#undef READ
+        }
+        if (row == VC_OUTSIDE || !is_inner) {
+#pragma unroll
+            for (int k = 0; k < COUNT; k++) {
+                words[k] = row != VC_OUTSIDE && inside >> k & 1 ? words[k] : absent;
+            }
+        }
+    }
+};
+
+/* The sum of the lanes up to and including this one. */
+template <class Word> __device__ __forceinline__ Word vc_warp_running_sum(Word value) {
+#pragma unroll
+    for (int distance = 1; distance < VC_WARP; distance *= 2) {
+        const Word before = __shfl_up_sync(VC_ALL_LANES, value, distance);
+        value += vc_lane() >= distance ? before : 0;
+    }
+    return value;
 }
 
 template <class Value, class Combine>

@@ -2,7 +2,8 @@
  *
  * A cell's weight is its value as a float, raised to 0 and cut off at a cap no less than the
  * threshold; a cell that is cut off decides its windows alone, so no decision changes. A tile's
- * weights are scaled by a power of two and rounded to integers, whose window sum Q is within a
+ * weights are scaled by a power of two (guessed from a sample, and chosen again if a weight
+ * outgrows it) and rounded to integers, whose window sum Q is within a
  * slack of the true scaled sum. The slack is 0 when nothing was rounded, so ties in integer or
  * binary data cost nothing. A cell within the slack of the threshold is summed again in float64,
  * and if even that cannot tell, its tile is summed exactly. */
@@ -29,19 +30,30 @@ VC_INLINE float vc_weight_cap(const vc_focal_rule *rule) {
 }
 
 /* Sets *rounded when the weight differs from the capped value. A positive value keeps a positive
- * weight. */
+ * weight. It works on bits: positive floats are ordered as theirs, and NaN lies above them all. */
 VC_INLINE float vc_weight(uint64_t bits, vicinal_type type, bool valid, float cap,
                           uint32_t *rounded) {
     if (vc_type_fits_float(type)) {
-        const float value = vc_bits_float_value(bits, type);
-        const float capped = value < cap ? value : cap;
-        return valid & (value > 0) ? capped : 0;
+
+        const int32_t value = (int32_t)vc_float_bits(vc_bits_float_value(bits, type));
+        const int32_t top = (int32_t)vc_float_bits(cap);
+        const int32_t raised = value > 0 ? value : 0;
+        const int32_t kept = -(int32_t)(valid & (value <= 0x7f800000));
+        return vc_bits_float((uint32_t)((raised < top ? raised : top) & kept));
     }
-    const double value = vc_bits_value(bits, type);
-    const double capped = valid & (value > 0) ? (value < cap ? value : cap) : 0;
-    const float weight = (float)((capped > 0) & (capped < FLT_MIN) ? FLT_MIN : capped);
-    *rounded |= weight != capped;
+    const int64_t value = (int64_t)vc_double_bits(vc_bits_value(bits, type));
+    const int64_t kept = -(int64_t)(valid & (value <= 0x7ff0000000000000));
+    const int64_t capped = vc_clamp(value, 0, (int64_t)vc_double_bits(cap)) & kept;
+    const int64_t least = -(int64_t)(capped != 0) & (int64_t)vc_double_bits(FLT_MIN);
+    const float weight = (float)vc_bits_double((uint64_t)vc_max(capped, least));
+    const uint64_t change = vc_double_bits(weight) ^ (uint64_t)capped;
+    *rounded |= (uint32_t)change | (uint32_t)(change >> 32);
     return weight;
+}
+
+/* What to expect of a tile's weights, from the largest of a sample. */
+VC_INLINE float vc_expected_weight(float sampled, float cap) {
+    return sampled > 0 && 4 * sampled < cap ? 4 * sampled : cap;
 }
 
 /* Scaled weights are at most 2^22, so narrowing a double moves one by a quarter at most. */
@@ -58,8 +70,10 @@ VC_INLINE uint32_t vc_weight_digit(float weight, float scale, float inverse, uin
     return vc_float_bits(shifted) - vc_float_bits(0x1p23F);
 }
 
-VC_INLINE double vc_bounds_slack(vicinal_type type, uint32_t cells, bool rounded) {
-    return rounded ? ceil((vc_type_fits_float(type) ? 0.5 : 0.8) * cells) : 0;
+/* Every sum reaches a threshold that is not positive, however it was rounded. `is_narrowed` says
+ * that weights were rounded to float first. */
+VC_INLINE double vc_bounds_slack(const vc_focal_rule *rule, bool is_narrowed, bool rounded) {
+    return rounded && rule->threshold.value > 0 ? ceil((is_narrowed ? 0.8 : 0.5) * rule->cells) : 0;
 }
 
 /* A window is habitat when Q ≥ sure, and is not when Q < possible. */
@@ -73,15 +87,17 @@ VC_INLINE uint32_t vc_saturate_limit(double limit) {
 
 VC_INLINE vc_limits vc_bounds_limits(double threshold, float scale, double slack) {
     const double needed = ceil(threshold * scale);
-    const vc_limits limits = {vc_saturate_limit(needed - slack),
-                              vc_saturate_limit(threshold > 0 ? needed + slack : 0)};
+    const vc_limits limits = {vc_saturate_limit(needed - slack), vc_saturate_limit(needed + slack)};
     return limits;
 }
 
 /* 1, 0 or VC_UNDECIDED from a float64 sum of the window's positive cells, added in any order: its
- * relative error is below cells·2^-53, conversions included. */
-VC_INLINE int vc_decide_from_estimate(double sum, uint32_t cells, double threshold) {
-    const double error = sum * ((cells + 4.0) * 0x1p-52);
+ * relative error is below cells·2^-53, conversions included, and 0 for small integers. */
+VC_INLINE int vc_decide_from_estimate(const vc_focal_rule *rule, vicinal_type type, double sum,
+                                      uint32_t count) {
+    const bool is_exact = (rule->has_classes || !vc_type_is_float(type)) && sum < 0x1p53;
+    const double error = is_exact ? 0 : sum * ((rule->cells + 4.0) * 0x1p-52);
+    const double threshold = vc_habitat_threshold(rule, count);
     if (sum - error >= threshold) {
         return 1;
     }

@@ -4,8 +4,8 @@
 #include "focal/bounds.h"
 #include "focal/slide.h"
 
-#define TABLE_BYTES ((int64_t)1 << 20) /* about half of a core's L2 cache */
-#define LEAST_BAND_ROWS 8
+#define TABLE_BYTES ((int64_t)4 << 20)
+#define LEAST_BAND_ROWS 4
 #define MOST_TILE_SIDE 512
 
 typedef struct setup {
@@ -19,21 +19,25 @@ static size_t take(size_t *used, int64_t bytes) {
     return start;
 }
 
-static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t rows, int64_t cols) {
+static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int64_t rows,
+                              int64_t cols) {
     vc_tile_layout layout = {.rows = rows, .cols = cols};
     /* Whole vectors of the narrowest words, and an odd number of them so that rows spread over the
      * cache's sets. */
-    layout.sums_pitch = vc_round_up(cols, 32) | 32;
-    layout.table_pitch =
-        vc_round_up(vc_round_up(cols, 32) + 2 * footprint->reach_cols + 1, 32) | 32;
-    const int64_t row_bytes = 8 * layout.table_pitch;
-    layout.table_bytes = vc_min((rows + 2 * footprint->reach_rows + 1) * row_bytes,
-                                vc_max(TABLE_BYTES, LEAST_BAND_ROWS * row_bytes));
-    layout.raw = take(&layout.bytes, vc_row_buffer_size(layout.table_pitch));
-    layout.codes = take(&layout.bytes, layout.table_pitch);
+    layout.sums_pitch = vc_round_up(cols, 64) | 64;
+    layout.part_pitch =
+        vc_round_up(vc_round_up(cols, 64) + 2 * (int64_t)footprint->reach_cols + 1, 64) | 64;
+    const int64_t row_bytes = 8 * layout.part_pitch;
+    layout.table_bytes =
+        vc_clamp(most_table, LEAST_BAND_ROWS * row_bytes * VC_TABLE_PARTS,
+                 (rows + 2 * (int64_t)footprint->reach_rows + 1) * row_bytes * VC_TABLE_PARTS);
+    layout.raw = take(&layout.bytes, vc_row_buffer_size(layout.part_pitch));
+    layout.codes = take(&layout.bytes, layout.part_pitch);
     layout.values = take(&layout.bytes, row_bytes);
     layout.digits = take(&layout.bytes, row_bytes);
     layout.lines = take(&layout.bytes, layout.sums_pitch * 3 * 8);
+    layout.row_counts = take(&layout.bytes, layout.sums_pitch * 4);
+    layout.centers = take(&layout.bytes, rows * layout.sums_pitch);
     layout.table = take(&layout.bytes, layout.table_bytes);
     for (int i = 0; i <= VC_MAX_LIMBS; i++) {
         layout.sums[i] = take(&layout.bytes, rows * layout.sums_pitch * 8);
@@ -51,16 +55,19 @@ static vc_tile_layout choose_layout(const vicinal_context *context, const vc_gri
     int64_t rows =
         vc_min(vc_clamp(6 * (int64_t)footprint->reach_rows, 32, MOST_TILE_SIDE), box->rows);
     int64_t cols = vc_min(MOST_TILE_SIDE, box->cols);
+
     rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, rows));
+    const int64_t most_table =
+        context->memory ? vc_min((int64_t)context->memory / threads / 2, TABLE_BYTES) : TABLE_BYTES;
     for (;;) {
-        const vc_tile_layout layout = lay_out(footprint, rows, cols);
+        const vc_tile_layout layout = lay_out(footprint, most_table, rows, cols);
         const bool too_few = threads > 1 && vc_box_pieces(box, 1, rows, cols) < threads;
         const bool too_large = context->memory && layout.bytes * (size_t)threads > context->memory;
         if ((!too_few && !too_large) || (rows <= 16 && cols <= 64)) {
             return layout;
         }
         if (cols > 4 * rows || rows <= 16) {
-            cols = vc_round_up(cols / 2, 32);
+            cols = vc_round_up(cols / 2, 64);
         } else {
             rows = vc_ceil_div(rows, 2);
         }
@@ -107,19 +114,45 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
                          .top = tile->row - grid->reach_rows,
                          .left = tile->col - grid->reach_cols - 1,
                          .height = tile->rows + 2 * grid->reach_rows,
-                         .width = tile->cols + 2 * grid->reach_cols + 1,
+                         .width = vc_round_up(tile->cols + 2 * grid->reach_cols + 1, 32),
                          .raw = scratch + layout->raw,
                          .codes = (uint8_t *)scratch + layout->codes,
                          .values = scratch + layout->values,
                          .digits = scratch + layout->digits,
                          .lines = (double *)(scratch + layout->lines),
                          .table = scratch + layout->table,
-                         .counts = (uint32_t *)(scratch + layout->counts)};
+                         .centers = (uint8_t *)scratch + layout->centers,
+                         .row_counts = (uint32_t *)(scratch + layout->row_counts),
+                         .cap = methods->bounds ? vc_weight_cap(&plan->rule) : 0,
+                         .counts = scratch + layout->counts};
     for (int i = 0; i <= VC_MAX_LIMBS; i++) {
         work.sums[i] = scratch + layout->sums[i];
     }
     if (!(methods->bounds && methods->bounds(&work)) && !methods->limbs(&work)) {
         slide_over_tile(&work);
+    }
+}
+
+static void list_taps(const vc_footprint *footprint, vc_tile_layout *layout) {
+    vc_taps *const lists[2] = {&layout->added, &layout->subtracted};
+    const int32_t rows = 2 * footprint->reach_rows + 2;
+    int64_t counts[2] = {0, 0};
+    for (int32_t row = 0; row <= rows; row++) {
+        lists[0]->first[row] = counts[0];
+        lists[1]->first[row] = counts[1];
+        for (int32_t i = vc_first_pair(footprint, row); i < vc_first_pair(footprint, row + 1);
+             i++) {
+            const vc_corner_pair pair = footprint->pairs[i];
+            const int64_t end = vc_max(pair.plus, pair.minus);
+            const int64_t length = end - vc_min(pair.plus, pair.minus);
+            const int64_t part = vc_min(length - 1, VC_RUNNING_SUMS);
+            const int64_t start = ((int64_t)row * VC_TABLE_PARTS + part) * layout->part_pitch;
+            const int leaves = pair.plus < pair.minus;
+            lists[leaves]->offsets[counts[leaves]++] = start + end;
+            if (part == VC_RUNNING_SUMS) {
+                lists[!leaves]->offsets[counts[!leaves]++] = start + end - length;
+            }
+        }
     }
 }
 
@@ -134,20 +167,18 @@ vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
         context->report.kernel = rule->has_classes ? "habitat_classes" : "habitat_bounds";
     }
 
-    vc_pair_offsets *offsets =
-        vc_allocate(context, (size_t)footprint->pair_count * sizeof *offsets);
-    if (!offsets) {
+    const int64_t rows = 2 * (int64_t)footprint->reach_rows + 3;
+    const int64_t list = rows + footprint->pair_count;
+    int64_t *taps = vc_allocate(context, 2 * (size_t)list * sizeof *taps);
+    if (!taps) {
         return VICINAL_ERROR_MEMORY;
     }
-    for (int32_t i = 0; i < footprint->pair_count; i++) {
-        const vc_corner_pair *pair = &footprint->pairs[i];
-        const int64_t row = pair->row * methods.layout.table_pitch;
-        offsets[i] = (vc_pair_offsets){row + pair->plus, row + pair->minus};
-    }
-    methods.layout.offsets = offsets;
+    methods.layout.added = (vc_taps){taps + rows, taps};
+    methods.layout.subtracted = (vc_taps){taps + list + rows, taps + list};
+    list_taps(footprint, &methods.layout);
     const vicinal_status status =
         vc_grid_tiles(context, grid, methods.layout.rows, methods.layout.cols, methods.layout.bytes,
                       run_tile, &methods);
-    vc_release(context, offsets);
+    vc_release(context, taps);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The CPU path: each thread takes a tile, and sums its windows from summed-area tables. */
+/* The CPU path: each thread takes a tile, and moves its windows down it a row at a time. */
 #ifndef VC_FOCAL_CPU_H
 #define VC_FOCAL_CPU_H
 
@@ -6,19 +6,24 @@
 #include "focal/limbs.h"
 #include "focal/plan.h"
 
-/* Where a pair's two corners lie in the table, in words. */
-typedef struct vc_pair_offsets {
-    int64_t plus, minus;
-} vc_pair_offsets;
+/* A table row has three parts, so that a short run of cells is one read, and any other two. */
+enum { VC_SINGLES, VC_DOUBLES, VC_RUNNING_SUMS, VC_TABLE_PARTS };
+
+/* The words of the table to add, or to subtract, for the change of a window's sum. */
+typedef struct vc_taps {
+    int64_t *offsets; /* in words, by row */
+    int64_t *first;   /* for each row, as vc_footprint's first_pair */
+} vc_taps;
 
 /* The same for all tiles of a call. */
 typedef struct vc_tile_layout {
-    int64_t rows, cols;              /* of a full tile */
-    int64_t table_pitch, sums_pitch; /* in words */
+    int64_t rows, cols;             /* of a full tile */
+    int64_t part_pitch, sums_pitch; /* in words */
     int64_t table_bytes;
-    const vc_pair_offsets *offsets;
+    vc_taps added, subtracted;
     /* Where the buffers of vc_tile_work start in a thread's scratch. */
-    size_t raw, codes, values, digits, lines, table, counts, sums[VC_MAX_LIMBS + 1];
+    size_t raw, codes, values, digits, lines, row_counts, centers, table, counts,
+        sums[VC_MAX_LIMBS + 1];
     size_t bytes;
 } vc_tile_layout;
 
@@ -31,7 +36,8 @@ typedef struct vc_tile_work {
     const vc_tile_layout *layout;
     vc_worker *worker;
     vc_box tile;
-    int64_t top, left, height, width; /* the input, with a spare column on the left */
+    int64_t top, left, height,
+        width; /* the input, with a spare column on the left, and whole vectors wide */
 
     /* Each of these holds one row of input. */
     char *raw;
@@ -39,8 +45,13 @@ typedef struct vc_tile_work {
     void *values, *digits;
 
     double *lines; /* two rows of results in the making, and one to commit */
+    uint32_t *row_counts;
+    float cap; /* of weights */
     char *table;
-    uint32_t *counts;             /* a plane: the valid cells of each window */
+    uint8_t *centers;            /* a plane: the codes of the tile's own cells */
+    bool has_centers, has_holes; /* what the first pass over the input finds */
+    char *counts;                /* a plane: the valid cells of each window */
+    int count_lane; /* of that plane; 0 when the rule's `cells` serves for every window */
     char *sums[VC_MAX_LIMBS + 1]; /* planes: one for each limb, and one for infinities */
 } vc_tile_work;
 
@@ -48,26 +59,55 @@ VC_INLINE vc_row vc_work_row(const vc_tile_work *work, int64_t y, int64_t x, int
     return vc_source_row(work->source, work->tile.layer, y, x, count, work->raw);
 }
 
-/* Fills work->digits with the words to be summed for input row y. */
-typedef void vc_digit_source(vc_tile_work *work, int64_t y, void *state);
+/* Gives the words to be summed for input row y, of `lane` bytes each, in one of the work's rows. */
+typedef const void *vc_digit_source(vc_tile_work *work, int64_t y, int lane, void *state);
 
-/* Sums the windows of the tile into a plane, in words of `lane` bytes: 2, 4 or 8. False when the
- * call was cancelled. */
-typedef bool vc_window_summer(vc_tile_work *work, int lane, vc_digit_source *source, void *state,
-                              void *plane);
+/* Sums the windows of the tile into a plane, in the narrowest words that digits from 0 to `largest`
+ * allow. Gives the bytes of the plane's words (2, 4 or 8), or 0 when the call was cancelled. */
+typedef int vc_window_summer(vc_tile_work *work, double largest, vc_digit_source *source,
+                             void *state, void *plane);
+
+/* For digits with any bits, pass these as `largest` to get 4- or 8-byte words. */
+#define VC_ANY_32_BITS (-1.0)
+#define VC_ANY_64_BITS INFINITY
 
 /* Each loader converts `count` cells from (y, x). */
 /* To work->codes, as vc_center_code. */
 typedef void vc_code_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
 /* To work->values as doubles: NaN where invalid, and not negative for the habitat model. */
 typedef void vc_value_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
-/* To work->values as floats, by vc_weight. Gives the bits of the largest. */
-typedef uint32_t vc_weight_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
-                                  uint32_t *rounded);
+/* To work->values as floats, by vc_weight. True when a weight was rounded. */
+typedef bool vc_weight_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
+/* To work->values as uint16, from 8- or 16-bit integers: 0 unless valid and positive. */
+typedef void vc_whole_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
 
-/* Sets *counts to the plane of counts, or to NULL when the rule's `cells` serves for every window.
- * False when the call was cancelled. */
-typedef bool vc_valid_counter(vc_tile_work *work, const uint32_t **counts);
+/* Counts each window's valid cells, where that matters, and makes sure of the centers. False when
+ * the call was cancelled. */
+typedef bool vc_valid_counter(vc_tile_work *work);
+
+/* Afterwards, the counts of row i of the tile. They hold until the next request. */
+VC_INLINE const uint32_t *vc_count_row(const vc_tile_work *work, int64_t i) {
+    const int64_t start = i * work->layout->sums_pitch;
+    const int64_t cols = work->tile.cols;
+    for (int64_t x = 0; work->count_lane == 2 && x < cols; x++) {
+        work->row_counts[x] = ((const uint16_t *)work->counts)[start + x];
+    }
+    return work->count_lane == 4 ? (const uint32_t *)work->counts + start : work->row_counts;
+}
+
+/* Copies digits to work->digits in another width. */
+VC_INLINE const void *vc_resize_digits(const vc_tile_work *work, const void *digits, int from,
+                                       int lane) {
+    const char *restrict in = digits;
+    char *restrict out = work->digits;
+    const int64_t count = work->width;
+    for (int size = 1; size <= 4; size *= 2) {
+        for (int64_t i = 0; size == lane && size != from && i < count; i++) {
+            vc_write_bits(out + i * size, size, vc_read_bits(in + i * from, from));
+        }
+    }
+    return lane == from ? digits : work->digits;
+}
 
 /* False when the method cannot settle this tile. */
 typedef bool vc_tile_method(vc_tile_work *work);
@@ -75,6 +115,7 @@ typedef bool vc_tile_method(vc_tile_work *work);
 vc_code_loader VC_EVERY_LEVEL(vc_load_codes);
 vc_value_loader VC_EVERY_LEVEL(vc_load_values);
 vc_weight_loader VC_EVERY_LEVEL(vc_load_weights);
+vc_whole_loader VC_EVERY_LEVEL(vc_load_wholes);
 vc_window_summer VC_EVERY_LEVEL(vc_sum_windows);
 vc_valid_counter VC_EVERY_LEVEL(vc_count_valid);
 vc_tile_method VC_EVERY_LEVEL(vc_habitat_bounds);

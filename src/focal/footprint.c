@@ -61,56 +61,59 @@ static void list_spans(const vc_window *window, const bounds *keep, span_list *l
     }
 }
 
-/* The spans of one row. */
-typedef struct span_row {
-    const vc_span *begin, *end;
-} span_row;
+/* The spans of one row, and how many of their starts and ends have been passed. */
+typedef struct row_walk {
+    const vc_span *spans;
+    int64_t count, passed;
+} row_walk;
 
-static int32_t table_column(const vc_span *span, bool at_end, int32_t reach_cols) {
-    return reach_cols + (at_end ? span->last + 1 : span->first);
+static int32_t next_edge(const vc_footprint *footprint, const row_walk *walk) {
+    if (walk->passed == 2 * walk->count) {
+        return INT32_MAX;
+    }
+    const vc_corner_pair ends = vc_span_ends(footprint, walk->spans[walk->passed / 2]);
+    return walk->passed % 2 ? ends.plus : ends.minus;
 }
 
-/* Lists the table columns at which spans of `row` start (or end) and no span of `other` does. */
-static void list_corners(span_row row, span_row other, bool at_end, int32_t reach_cols,
-                         vc_corner_pair *pairs, bool as_plus, int32_t *count) {
-    for (; row.begin < row.end; row.begin++) {
-        const int32_t column = table_column(row.begin, at_end, reach_cols);
-        while (other.begin < other.end && table_column(other.begin, at_end, reach_cols) < column) {
-            other.begin++;
+/* Lists the runs that only one of two neighboring rows of the window holds. */
+static void list_differences(vc_footprint *footprint, int32_t row, row_walk above, row_walk below) {
+    int64_t level = 0;
+    int32_t start = 0;
+    while (above.passed + below.passed < 2 * (above.count + below.count)) {
+        const int32_t column =
+            (int32_t)vc_min(next_edge(footprint, &above), next_edge(footprint, &below));
+        above.passed += next_edge(footprint, &above) == column;
+        below.passed += next_edge(footprint, &below) == column;
+        const int64_t next_level = above.passed % 2 - below.passed % 2;
+        if (next_level == level) {
+            continue;
         }
-        if (other.begin == other.end || table_column(other.begin, at_end, reach_cols) != column) {
-            *(as_plus ? &pairs[*count].plus : &pairs[*count].minus) = column;
-            ++*count;
+        if (level != 0) {
+            footprint->pairs[footprint->pair_count++] = level > 0
+                                                            ? (vc_corner_pair){row, column, start}
+                                                            : (vc_corner_pair){row, start, column};
+            footprint->turnover += level > 0 ? (uint32_t)(column - start) : 0;
         }
+        level = next_level;
+        start = column;
     }
 }
 
-/* Each table row lies between two rows of the window: it closes the spans above, and opens those
- * below. Ends that the two rows share cancel, and as many plus corners remain as minus corners. */
+/* Each table row lies between two rows of the window. */
 static void list_pairs(vc_footprint *footprint) {
-    const vc_span *const last = footprint->spans + footprint->span_count;
-    const int32_t reach = footprint->reach_cols;
-    vc_corner_pair *pairs = footprint->pairs;
-    span_row below = {footprint->spans, footprint->spans};
-    int32_t pluses = 0;
-    int32_t minuses = 0;
+    const vc_span *const end = footprint->spans + footprint->span_count;
+    row_walk below = {footprint->spans, 0, 0};
     for (int32_t row = 0; row <= 2 * footprint->reach_rows + 1; row++) {
-        const span_row above = below;
-        below.begin = below.end;
-        while (below.end < last && below.end->dy == row - footprint->reach_rows) {
-            below.end++;
+        const row_walk above = below;
+        below = (row_walk){above.spans + above.count, 0, 0};
+        while (below.spans + below.count < end &&
+               below.spans[below.count].dy == row - footprint->reach_rows) {
+            below.count++;
         }
-        footprint->first_pair[row] = pluses;
-        list_corners(above, below, true, reach, pairs, true, &pluses);
-        list_corners(below, above, false, reach, pairs, true, &pluses);
-        list_corners(above, below, false, reach, pairs, false, &minuses);
-        list_corners(below, above, true, reach, pairs, false, &minuses);
-        for (int32_t i = footprint->first_pair[row]; i < pluses; i++) {
-            pairs[i].row = row;
-        }
+        footprint->first_pair[row] = footprint->pair_count;
+        list_differences(footprint, row, above, below);
     }
-    footprint->first_pair[2 * footprint->reach_rows + 2] = pluses;
-    footprint->pair_count = pluses;
+    footprint->first_pair[2 * footprint->reach_rows + 2] = footprint->pair_count;
 }
 
 vicinal_status vc_footprint_build(vicinal_context *context, const vc_window *window,

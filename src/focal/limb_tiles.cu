@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int WARP_ROWS = VC_LIMB_TILE_ROWS / VC_TILE_WARPS;
+constexpr int WARP_ROWS = 6;
 constexpr int SLIDE_COLS = 32;
 constexpr int MOST_TILES_IN_BLOCK = 16;
 
@@ -117,14 +117,14 @@ __device__ __forceinline__ bool sum_planes(const vc_tile_parameters &p, const vc
         }
         if (plane < VC_MAX_LIMBS) {
             const double constant = sums.constants[plane];
-            vc_integrate(table, p.shape.pitch, tile.rows, tile.cols, [&](uint64_t word) {
+            vc_integrate(table, p.shape, tile, [&](uint64_t word) {
                 double value = vc_finite_or_zero(vc_bits_double(word));
                 const uint64_t digit = vc_limb_take(&value, constant);
                 left |= magnitude_key(value);
                 return digit;
             });
         } else {
-            vc_integrate(table, p.shape.pitch, tile.rows, tile.cols, [&](uint64_t word) {
+            vc_integrate(table, p.shape, tile, [&](uint64_t word) {
                 const double value = vc_bits_double(word);
                 return plane == COUNTS ? (uint64_t)!isnan(value) : vc_infinity_digit(value);
             });
@@ -179,11 +179,11 @@ __device__ __forceinline__ void store_results(const vc_focal_job &job, const vc_
 
 __device__ __forceinline__ bool is_open(const vc_tile_parameters &p, const vc_box &box) {
     const vc_box &whole = p.job.target.box;
-    const int64_t across = vc_ceil_div(whole.cols, VC_TILE_COLS);
+    const int64_t across = vc_ceil_div(whole.cols, VC_STRIP_COLS);
     const int64_t top = box.row - whole.row;
     const uint8_t *column = p.open.flags +
                             box.layer * vc_ceil_div(whole.rows, p.open.rows) * across +
-                            (box.col - whole.col) / VC_TILE_COLS;
+                            (box.col - whole.col) / VC_STRIP_COLS;
     bool found = false;
     for (int64_t i = top / p.open.rows; i * p.open.rows < top + box.rows; i++) {
         found |= column[i * across] != 0;
@@ -224,13 +224,21 @@ __global__ void __launch_bounds__(VC_TILE_THREADS)
 
 } // namespace
 
-vicinal_status vc_limb_tiles_cuda(vc_gpu *gpu, const vc_focal_job *job, const vc_tile_shape *shape,
-                                  vc_open_tiles open) {
+bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
+                       const vc_footprint *footprint) {
+    return !rule->has_classes && vc_tile_room(gpu, *footprint, 8) > 0;
+}
+
+vicinal_status vc_limb_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
+                             vc_open_strips open) {
+    vc_tile_parameters parameters = {*job, open, 1, {}};
+    const vc_tile_shape *shape = &parameters.shape;
+    vc_shape_tiles(gpu, *footprint, job->target.box, 8, WARP_ROWS * VC_TILE_WARPS,
+                   parameters.shape);
     const vc_gpu_capacity *capacity = vc_gpu_limits(gpu);
     const double cells = shape->rows * VC_TILE_COLS;
-    double cost =
-        PLANES * (vc_plane_cost(*job, *shape, 8) + shape->bytes * 2 * capacity->fp64_cost) +
-        cells * 60 * capacity->fp64_cost;
+    double cost = PLANES * (vc_plane_cost(*shape, 8) + shape->bytes * 2 * capacity->fp64_cost) +
+                  cells * 60 * capacity->fp64_cost;
     if (job->source.type >= VICINAL_UINT64 && job->rule.stat != VICINAL_STAT_COUNT) {
         const double terms = (double)job->rule.cells / SLIDE_COLS + 2.0 * job->footprint.span_count;
         cost += cells * (terms * 400 + VC_EXACT_DIGITS * 100);
@@ -239,7 +247,7 @@ vicinal_status vc_limb_tiles_cuda(vc_gpu *gpu, const vc_focal_job *job, const vc
     const double affordable = capacity->launch_budget / (cost * 8 * capacity->multiprocessors);
     const int64_t wanted = open.flags ? vc_ceil_div(tiles, capacity->multiprocessors) : 1;
     const int in_block = (int)vc_clamp(wanted, 1, (int64_t)fmin(affordable, MOST_TILES_IN_BLOCK));
-    const vc_tile_parameters parameters = {*job, open, in_block, *shape};
+    parameters.tiles_in_block = in_block;
     const vc_launch launch = {(const void *)limb_tiles, vc_ceil_div(tiles, in_block),
                               VC_TILE_THREADS, (size_t)shape->bytes, cost * in_block};
     return vc_gpu_launch(gpu, &launch, &parameters);

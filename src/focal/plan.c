@@ -17,7 +17,7 @@ static vicinal_status run_footprint(vicinal_context *context, vc_grid *grid, vc_
                         (rule->min_valid == 1 && (rule->fill || !footprint->holds_center));
     grid->reach_rows = footprint->reach_rows;
     grid->reach_cols = footprint->reach_cols;
-    grid->cpu_cost = (rule->is_habitat ? 1 : 3) * (1 + 0.06 * footprint->pair_count);
+    grid->cpu_cost = (rule->is_habitat ? 1 : 3) * (1 + 0.04 * footprint->pair_count);
     grid->reference_cost =
         100 + 15 * (2.0 * footprint->reach_rows + 1) * (2.0 * footprint->reach_cols + 1);
     grid->paths = &paths;

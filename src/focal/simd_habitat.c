@@ -1,78 +1,119 @@
 /* The habitat model from bounds, as bounds.h describes. Classes and small integers need no
- * rounding, and are summed in 16-bit words when a window's sum fits them. */
+ * rounding, and are summed as they are. */
 #include "focal/bounds.h"
 #include "focal/cpu.h"
 
 /* Summing a window again costs about as much as this many cells of an exact tile. */
 #define CELLS_FOR_A_RETRY 128
+#define SAMPLED_ROWS 4
+#define STRETCH 64
 
 typedef struct quantizer {
     int lane;
     float scale;
     uint32_t rounded;
+    uint32_t largest; /* the bits of the largest weight */
     double slack;
+    vc_limits full; /* for a window with no invalid cell */
     int64_t retries_left;
 } quantizer;
 
-static void class_digits(vc_tile_work *work, int64_t y, void *state) {
+static const void *class_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
+    (void)state;
     const int64_t count = work->width;
     const uint8_t *restrict codes = work->codes;
+    uint8_t *restrict listed = work->values;
     VC_THIS_LEVEL(vc_load_codes)(work, y, work->left, count);
-    if (((const quantizer *)state)->lane == 2) {
-        uint16_t *restrict digits = work->digits;
-        for (int64_t i = 0; i < count; i++) {
-            digits[i] = codes[i] == 1;
-        }
-    } else {
-        uint32_t *restrict digits = work->digits;
-        for (int64_t i = 0; i < count; i++) {
-            digits[i] = codes[i] == 1;
-        }
+    for (int64_t i = 0; i < count; i++) {
+        listed[i] = codes[i] == 1;
     }
+    return vc_resize_digits(work, listed, 1, lane);
 }
 
-static void weight_digits(vc_tile_work *work, int64_t y, void *state) {
+static const void *whole_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
+    (void)state;
+    VC_THIS_LEVEL(vc_load_wholes)(work, y, work->left, work->width);
+    return vc_resize_digits(work, work->values, 2, lane);
+}
+
+/* Weights are never negative, so they are ordered as their bits. */
+static uint32_t load_weights(vc_tile_work *work, int64_t y, quantizer *q) {
+    const vc_cell32 *weights = work->values;
+    const int64_t count = work->width;
+    const bool rounded = VC_THIS_LEVEL(vc_load_weights)(work, y, work->left, count);
+    uint32_t largest = q->largest;
+    for (int64_t i = 0; i < count; i++) {
+        largest = weights[i] > largest ? weights[i] : largest;
+    }
+    q->largest = largest;
+    return rounded;
+}
+
+static const void *weight_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
+    (void)lane;
     quantizer *q = state;
     const int64_t count = work->width;
     const float *restrict weights = work->values;
-    VC_THIS_LEVEL(vc_load_weights)(work, y, work->left, count, &q->rounded);
-    if (q->lane == 2) {
-        uint16_t *restrict digits = work->digits;
-        for (int64_t i = 0; i < count; i++) {
-            digits[i] = (uint16_t)(int32_t)weights[i];
-        }
-        return;
-    }
     uint32_t *restrict digits = work->digits;
     const float scale = q->scale;
     const float inverse = 1 / scale;
-    uint32_t rounded = 0;
+    uint32_t rounded = load_weights(work, y, q);
     for (int64_t i = 0; i < count; i++) {
         digits[i] = vc_weight_digit(weights[i], scale, inverse, &rounded);
     }
     q->rounded |= rounded;
+    return digits;
 }
 
-static quantizer choose_quantizer(vc_tile_work *work) {
-    const vc_focal_rule *rule = work->rule;
-    quantizer q = {.scale = 1,
-                   .retries_left = work->tile.rows * work->tile.cols / CELLS_FOR_A_RETRY};
-    float largest = 1;
-    if (!rule->has_classes) {
-        uint32_t bits = 0;
-        for (int64_t y = work->top; y < work->top + work->height; y++) {
-            bits = (uint32_t)vc_max(
-                bits, VC_THIS_LEVEL(vc_load_weights)(work, y, work->left, work->width, &q.rounded));
+/* A bound on the tile's integers. The search ends once no narrower words than the type's own limit
+ * gives could be used. */
+static double largest_whole(vc_tile_work *work) {
+    const double limit = (double)vc_type_max(work->source->type);
+    const double turnover = work->footprint->turnover;
+    const double useful =
+        limit * turnover <= INT16_MAX ? INT8_MAX / turnover : INT16_MAX / turnover;
+    const uint16_t *wholes = work->values;
+    const int64_t count = work->width;
+    uint16_t largest = 0;
+    for (int64_t y = work->top; y < work->top + work->height; y++) {
+        VC_THIS_LEVEL(vc_load_wholes)(work, y, work->left, count);
+        for (int64_t i = 0; i < count; i++) {
+            largest = wholes[i] > largest ? wholes[i] : largest;
         }
-        largest = vc_bits_float(bits);
+        if (largest > useful && limit * work->rule->cells < UINT32_MAX) {
+            return limit;
+        }
     }
-    const bool is_whole =
-        rule->has_classes || (!vc_type_is_float(work->source->type) && vc_weight_cap(rule) >= 1);
-    q.lane = is_whole && (double)largest * rule->cells < UINT16_MAX ? 2 : 4;
-    if (q.lane == 4 && !rule->has_classes) {
-        q.scale = vc_weight_scale(largest, rule->cells);
+    return largest;
+}
+
+/* Sets the quantizer's lane, to 0 when the call was cancelled. */
+static void sum_bounds(vc_tile_work *work, quantizer *q) {
+    vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
+    const uint32_t cells = work->rule->cells;
+    if (work->rule->has_classes) {
+        q->lane = sum(work, 1, class_digits, NULL, work->sums[0]);
+        return;
     }
-    return q;
+    const double largest = vc_type_size(work->source->type) <= 2 ? largest_whole(work) : INFINITY;
+    if (largest * cells < UINT32_MAX) {
+        q->lane = sum(work, largest, whole_digits, NULL, work->sums[0]);
+        return;
+    }
+    for (int i = 0; i < SAMPLED_ROWS; i++) {
+        load_weights(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, q);
+    }
+    float expected = vc_expected_weight(vc_bits_float(q->largest), work->cap);
+    for (;;) {
+        q->scale = vc_weight_scale(expected, cells);
+        q->rounded = 0;
+        q->lane = sum(work, VC_ANY_32_BITS, weight_digits, q, work->sums[0]);
+        if (!q->lane || vc_weight_scale(vc_bits_float(q->largest), cells) >= q->scale) {
+            break;
+        }
+        expected = vc_bits_float(q->largest);
+    }
+    q->slack = vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->rounded);
 }
 
 static int decide_again(vc_tile_work *work, int64_t y, int64_t x, uint32_t count) {
@@ -93,42 +134,45 @@ static int decide_again(vc_tile_work *work, int64_t y, int64_t x, uint32_t count
     for (int k = 0; k < WAYS; k++) {
         sum += sums[k];
     }
-    return vc_decide_from_estimate(sum, work->rule->cells, vc_habitat_threshold(work->rule, count));
+    return vc_decide_from_estimate(work->rule, work->source->type, sum, count);
 }
 
-VC_INLINE uint8_t decide(uint8_t code, uint32_t sum, vc_limits limits) {
-    const uint8_t unsure = sum >= limits.possible ? VC_UNDECIDED : 0;
-    const uint8_t decision = sum >= limits.sure ? 1 : unsure;
+VC_INLINE uint8_t decide(uint8_t code, bool is_possible, bool is_sure) {
+    const uint8_t decision = (uint8_t)(VC_UNDECIDED * is_possible - is_sure);
     return code == 1 ? decision : code;
 }
 
-/* `counts` is NULL when every window has the same threshold. */
-VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane,
-                          const char *restrict sums, const uint32_t *restrict counts,
-                          uint8_t *restrict out) {
-    const vc_focal_rule rule = *work->rule;
-    const uint8_t *restrict codes = work->codes;
-    const float scale = q->scale;
-    const double slack = q->slack;
-    const vc_limits full = vc_bounds_limits(vc_top_threshold(&rule), scale, slack);
+VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane, int64_t row,
+                          const uint32_t *restrict counts, uint8_t *restrict out) {
+    const uint8_t *restrict codes = work->centers + row * work->layout->sums_pitch;
+    const char *restrict sums = work->sums[0] + row * work->layout->sums_pitch * lane;
     const int64_t cols = work->tile.cols;
-    if (!counts && lane == 2) {
-        const uint16_t needed = (uint16_t)vc_min(full.sure, UINT16_MAX);
-        for (int64_t i = 0; i < cols; i++) {
-            out[i] = codes[i] == 1 ? ((const uint16_t *)sums)[i] >= needed : codes[i];
-        }
-        return;
+    const quantizer set = *q;
+    const uint16_t needed = (uint16_t)vc_min(set.full.sure, UINT16_MAX);
+    for (int64_t i = 0; lane == 2 && i < cols; i++) {
+        const bool is_enough = ((const uint16_t *)sums)[i] >= needed;
+        out[i] = codes[i] == 1 ? is_enough : codes[i];
     }
-    if (!counts) {
-        for (int64_t i = 0; i < cols; i++) {
-            out[i] = decide(codes[i], ((const uint32_t *)sums)[i], full);
-        }
-        return;
+    for (int64_t i = 0; lane == 4 && i < cols; i++) {
+        const uint32_t sum = ((const uint32_t *)sums)[i];
+        out[i] = decide(codes[i], sum >= set.full.possible, sum >= set.full.sure);
     }
-    for (int64_t i = 0; i < cols; i++) {
-        const double threshold = vc_habitat_threshold(&rule, (int32_t)counts[i]);
-        out[i] = decide(codes[i], (uint32_t)vc_read_bits(sums + i * lane, lane),
-                        vc_bounds_limits(threshold, scale, slack));
+    /* Where windows have invalid cells, again with each one's own threshold. Sums are whole, so
+     * comparing them with the scaled threshold is as with its ceiling. */
+    const vc_focal_rule rule = {.threshold = {work->rule->threshold.value, true},
+                                .cells = work->rule->cells};
+    for (int64_t start = 0; work->count_lane && start < cols; start += STRETCH) {
+        const int64_t end = vc_min(start + STRETCH, cols);
+        uint32_t differs = 0;
+        for (int64_t i = start; i < end; i++) {
+            differs |= counts[i] ^ rule.cells;
+        }
+        for (int64_t i = start; differs && i < end; i++) {
+            const double scaled = vc_habitat_threshold(&rule, (int32_t)counts[i]) * set.scale;
+            const double sum =
+                (int32_t)((uint32_t)vc_read_bits(sums + i * lane, lane) ^ 1U << 31) + 0x1p31;
+            out[i] = decide(codes[i], sum + set.slack >= scaled, sum - set.slack >= scaled);
+        }
     }
 }
 
@@ -140,8 +184,7 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t y, const uint32
             return false;
         }
         const int64_t i = cell - out;
-        *cell = (uint8_t)decide_again(work, y, work->tile.col + i,
-                                      counts ? counts[i] : work->rule->cells);
+        *cell = (uint8_t)decide_again(work, y, work->tile.col + i, counts[i]);
         if (*cell == VC_UNDECIDED) {
             return false;
         }
@@ -151,26 +194,23 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t y, const uint32
 
 bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
     const vc_box *tile = &work->tile;
-    const int64_t pitch = work->layout->sums_pitch;
-    quantizer q = choose_quantizer(work);
-    const uint32_t *counts = NULL;
-    if (!VC_THIS_LEVEL(vc_sum_windows)(work, q.lane,
-                                       work->rule->has_classes ? class_digits : weight_digits, &q,
-                                       work->sums[0]) ||
-        !VC_THIS_LEVEL(vc_count_valid)(work, &counts)) {
+
+    quantizer q = {.scale = 1, .retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY};
+    sum_bounds(work, &q);
+    if (!q.lane || !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return true;
     }
-    q.slack = vc_bounds_slack(work->source->type, work->rule->cells, q.rounded);
+    q.full = vc_bounds_limits(vc_top_threshold(work->rule), q.scale, q.slack);
     for (int64_t i = 0; i < tile->rows; i++) {
         const int64_t y = tile->row + i;
-        const char *sums = work->sums[0] + i * pitch * q.lane;
-        const uint32_t *row_counts = counts ? counts + i * pitch : NULL;
+
+        const uint32_t *row_counts = vc_count_row(work, i);
         uint8_t *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines);
-        VC_THIS_LEVEL(vc_load_codes)(work, y, tile->col, tile->cols);
+
         if (q.lane == 2) {
-            decide_row(work, &q, 2, sums, row_counts, out);
+            decide_row(work, &q, 2, i, row_counts, out);
         } else {
-            decide_row(work, &q, 4, sums, row_counts, out);
+            decide_row(work, &q, 4, i, row_counts, out);
         }
         if (q.rounded && !settle_row(work, &q, y, row_counts, out)) {
             return false;

@@ -17,6 +17,9 @@ static void survey(vc_tile_work *work, limb_set *limbs) {
     int64_t largest = 0;
     int64_t infinities = 0;
     for (int64_t y = work->top; y < work->top + work->height; y++) {
+        vc_prefetcher ahead =
+            vc_prefetcher_for(work->source, work->tile.layer, y + 2, work->left, 1, count);
+        vc_prefetch(&ahead, count);
         VC_THIS_LEVEL(vc_load_values)(work, y, work->left, count);
         for (int64_t i = 0; i < count; i++) {
             largest = vc_max(largest, magnitude_bits(vc_finite_or_zero(values[i])));
@@ -41,7 +44,8 @@ VC_INLINE int64_t take_last_limb(const double *restrict values, int64_t count,
     return largest;
 }
 
-static void limb_digits(vc_tile_work *work, int64_t y, void *state) {
+static const void *limb_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
+    (void)lane;
     limb_set *limbs = state;
     const int64_t count = work->width;
     VC_THIS_LEVEL(vc_load_values)(work, y, work->left, count);
@@ -52,9 +56,11 @@ static void limb_digits(vc_tile_work *work, int64_t y, void *state) {
     } else {
         limbs->largest_bits = take_last_limb(work->values, count, limbs, 3, work->digits);
     }
+    return work->digits;
 }
 
-static void narrow_digits(vc_tile_work *work, int64_t y, void *state) {
+static const void *narrow_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
+    (void)lane;
     (void)state;
     const int64_t count = work->width;
     const double *restrict values = work->values;
@@ -63,9 +69,11 @@ static void narrow_digits(vc_tile_work *work, int64_t y, void *state) {
     for (int64_t i = 0; i < count; i++) {
         digits[i] = (int32_t)vc_finite_or_zero(values[i]);
     }
+    return digits;
 }
 
-static void infinity_digits(vc_tile_work *work, int64_t y, void *state) {
+static const void *infinity_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
+    (void)lane;
     (void)state;
     const int64_t count = work->width;
     const double *restrict values = work->values;
@@ -74,6 +82,7 @@ static void infinity_digits(vc_tile_work *work, int64_t y, void *state) {
     for (int64_t i = 0; i < count; i++) {
         digits[i] = vc_infinity_digit(values[i]);
     }
+    return digits;
 }
 
 typedef enum outcome { SUMMED, TOO_WIDE, CANCELLED } outcome;
@@ -93,7 +102,7 @@ static outcome sum_limbs(vc_tile_work *work, limb_set *limbs) {
     }
     if (!vc_type_is_float(type) && largest * (cells + 1.0) < INT32_MAX) {
         limbs->is_narrow = true;
-        return sum(work, 4, narrow_digits, NULL, work->sums[0]) ? SUMMED : CANCELLED;
+        return sum(work, VC_ANY_32_BITS, narrow_digits, NULL, work->sums[0]) ? SUMMED : CANCELLED;
     }
     while (limbs->largest_bits != 0) {
         if (limbs->count == VC_MAX_LIMBS) {
@@ -103,11 +112,12 @@ static outcome sum_limbs(vc_tile_work *work, limb_set *limbs) {
         limbs->constants[limbs->count++] =
             vc_limb_constant(vc_bits_double((uint64_t)limbs->largest_bits), cells);
         limbs->largest_bits = 0;
-        if (!sum(work, 8, limb_digits, limbs, plane)) {
+        if (!sum(work, VC_ANY_64_BITS, limb_digits, limbs, plane)) {
             return CANCELLED;
         }
     }
-    return !limbs->has_infinities || sum(work, 8, infinity_digits, NULL, work->sums[VC_MAX_LIMBS])
+    return !limbs->has_infinities ||
+                   sum(work, VC_ANY_64_BITS, infinity_digits, NULL, work->sums[VC_MAX_LIMBS])
                ? SUMMED
                : CANCELLED;
 }
@@ -117,6 +127,7 @@ typedef struct total_row {
     double *restrict high;
     double *restrict low;
     const uint32_t *restrict counts;
+    const uint8_t *restrict centers;
     bool counts_vary;
     int64_t length;
 } total_row;
@@ -186,15 +197,15 @@ VC_INLINE void write_statistic(const vc_focal_rule *shared_rule, const uint8_t *
 
 VC_INLINE void write_floats(const vc_tile_work *work, total_row row, vicinal_stat stat, char *out) {
     if (work->target->type == VICINAL_FLOAT32) {
-        write_statistic(work->rule, work->codes, row, stat, VICINAL_FLOAT32, out);
+        write_statistic(work->rule, row.centers, row, stat, VICINAL_FLOAT32, out);
     } else {
-        write_statistic(work->rule, work->codes, row, stat, VICINAL_FLOAT64, out);
+        write_statistic(work->rule, row.centers, row, stat, VICINAL_FLOAT64, out);
     }
 }
 
 static void write_habitat(const vc_tile_work *work, total_row row, uint8_t *restrict out) {
     const vc_focal_rule rule = *work->rule;
-    const uint8_t *restrict codes = work->codes;
+    const uint8_t *restrict codes = row.centers;
     for (int64_t i = 0; i < row.length; i++) {
         const bool is_enough = row.high[i] >= vc_habitat_threshold(&rule, (int32_t)row.counts[i]);
         out[i] = codes[i] == 1 ? is_enough : codes[i];
@@ -214,7 +225,7 @@ static void write_results(const vc_tile_work *work, total_row row, char *out) {
         row.counts_vary = false;
         write_floats(work, row, VICINAL_STAT_MEAN, out);
     } else {
-#define WRITE(type) write_statistic(rule, work->codes, row, VICINAL_STAT_COUNT, type, out)
+#define WRITE(type) write_statistic(rule, row.centers, row, VICINAL_STAT_COUNT, type, out)
         VC_WITH_TYPE(work->target->type, WRITE)
 #undef WRITE
     }
@@ -237,20 +248,17 @@ bool VC_THIS_LEVEL(vc_focal_limbs)(vc_tile_work *work) {
     limb_set limbs = {0};
     const outcome summed =
         work->rule->stat == VICINAL_STAT_COUNT ? SUMMED : sum_limbs(work, &limbs);
-    const uint32_t *counts = NULL;
-    if (summed != SUMMED || !VC_THIS_LEVEL(vc_count_valid)(work, &counts)) {
+    if (summed != SUMMED || !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return summed != TOO_WIDE;
     }
-    total_row row = {work->lines, work->lines + pitch, work->counts, counts != NULL, tile->cols};
+    total_row row = {work->lines, work->lines + pitch,   NULL,
+                     NULL,        work->count_lane != 0, tile->cols};
     memset(work->lines, 0, (size_t)pitch * 2 * sizeof(double));
-    for (int64_t i = 0; !counts && i < tile->cols; i++) {
-        work->counts[i] = work->rule->cells;
-    }
     for (int64_t i = 0; i < tile->rows; i++) {
         const int64_t y = tile->row + i;
         char *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines + 2 * pitch);
-        row.counts = work->counts + (counts ? i * pitch : 0);
-        VC_THIS_LEVEL(vc_load_codes)(work, y, tile->col, tile->cols);
+        row.counts = vc_count_row(work, i);
+        row.centers = work->centers + i * pitch;
         find_totals(work, &limbs, i * pitch, &row);
         write_results(work, row, out);
         if (work->source->y.border == VICINAL_BORDER_SKIP) {

@@ -1,4 +1,4 @@
-/* Converting rows of any type to the three forms that the methods work on. The loops are written
+/* Converting rows of any type to the forms that the methods work on. The loops are written
  * for the compiler to vectorize, once for each type. */
 #include "focal/bounds.h"
 #include "focal/cpu.h"
@@ -24,6 +24,13 @@ VC_INLINE bool is_nodata(uint64_t bits, vicinal_type type, cell_test test) {
 
 VC_INLINE bool is_positive(uint64_t bits, vicinal_type type) {
     switch (type) {
+    case VICINAL_BOOL:
+    case VICINAL_UINT8:
+        return (uint8_t)bits != 0;
+    case VICINAL_UINT16:
+        return (uint16_t)bits != 0;
+    case VICINAL_UINT32:
+        return (uint32_t)bits != 0;
     case VICINAL_INT8:
         return (int8_t)bits > 0;
     case VICINAL_INT16:
@@ -118,42 +125,55 @@ void VC_THIS_LEVEL(vc_load_values)(vc_tile_work *work, int64_t y, int64_t x, int
     }
 }
 
-/* Weights are never negative, so their bits are ordered as they are. */
-VC_INLINE uint32_t convert_weights(const char *restrict cells, int64_t count, vicinal_type type,
-                                   cell_test test, float cap, float *restrict weights,
-                                   uint32_t *any_rounded) {
-    uint32_t largest = 0;
+VC_INLINE bool convert_weights(const char *restrict cells, int64_t count, vicinal_type type,
+                               cell_test test, float cap, float *restrict weights) {
     uint32_t rounded = 0;
     for (int64_t i = 0; i < count; i++) {
         const uint64_t bits = cell_at(cells, i, type);
-        const float weight = vc_weight(bits, type, !is_nodata(bits, type, test), cap, &rounded);
-        weights[i] = weight;
-        largest = vc_float_bits(weight) > largest ? vc_float_bits(weight) : largest;
+        weights[i] = vc_weight(bits, type, !is_nodata(bits, type, test), cap, &rounded);
     }
-    *any_rounded |= rounded;
-    return largest;
+    return rounded;
 }
 
-uint32_t VC_THIS_LEVEL(vc_load_weights)(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
-                                        uint32_t *rounded) {
+bool VC_THIS_LEVEL(vc_load_weights)(vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
     const vc_row row = vc_work_row(work, y, x, count);
     const int64_t inside = row.end - row.begin;
-    const float cap = vc_weight_cap(work->rule);
     float *restrict weights = (float *)work->values + row.begin;
-    uint32_t largest = 0;
+    bool rounded = false;
     if (inside < count) {
-        memset(work->values, 0, (size_t)count * sizeof(float));
+        memset(work->values, 0, (size_t)count * sizeof *weights);
     }
 #define CONVERT(type)                                                                              \
-    largest = convert_weights(row.cells, inside, type, nodata_test(work), cap, weights, rounded)
+    rounded = convert_weights(row.cells, inside, type, nodata_test(work), work->cap, weights)
     VC_WITH_TYPE(work->source->type, CONVERT)
 #undef CONVERT
-    if (row.mask) {
-        largest = 0;
-        for (int64_t i = 0; i < inside; i++) {
-            weights[i] = row.mask[i] ? 0 : weights[i];
-            largest = vc_float_bits(weights[i]) > largest ? vc_float_bits(weights[i]) : largest;
-        }
+    for (int64_t i = 0; row.mask && i < inside; i++) {
+        weights[i] = row.mask[i] ? 0 : weights[i];
     }
-    return largest;
+    return rounded;
+}
+
+VC_INLINE void convert_wholes(const char *restrict cells, int64_t count, vicinal_type type,
+                              cell_test test, uint16_t *restrict wholes) {
+    for (int64_t i = 0; vc_type_size(type) <= 2 && i < count; i++) {
+        const uint64_t bits = cell_at(cells, i, type);
+        const bool is_kept = !vc_type_is_signed(type) | is_positive(bits, type);
+        const bool counts = !is_nodata(bits, type, test) & is_kept;
+        wholes[i] = counts ? (uint16_t)bits : 0;
+    }
+}
+
+void VC_THIS_LEVEL(vc_load_wholes)(vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
+    const vc_row row = vc_work_row(work, y, x, count);
+    const int64_t inside = row.end - row.begin;
+    uint16_t *restrict wholes = (uint16_t *)work->values + row.begin;
+    if (inside < count) {
+        memset(work->values, 0, (size_t)count * sizeof *wholes);
+    }
+#define CONVERT(type) convert_wholes(row.cells, inside, type, nodata_test(work), wholes)
+    VC_WITH_TYPE(work->source->type, CONVERT)
+#undef CONVERT
+    for (int64_t i = 0; row.mask && i < inside; i++) {
+        wholes[i] = row.mask[i] ? 0 : wholes[i];
+    }
 }

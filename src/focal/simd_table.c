@@ -1,121 +1,237 @@
-/* Window sums from a summed-area table, as footprint.h describes. A table too large for the cache
- * is built in bands of rows, and each band adds the corners that lie in it, so memory does not grow
- * with the window's area. */
+/* The window sums of a tile. The first row comes span by span from running sums. Each later row is
+ * the one above plus the runs that enter the window, minus those that leave (see footprint.h): 54
+ * reads at r = 20. That change is small, so for small digits it is added up in words of half the
+ * width of the sums.
+ *
+ * A table that outgrows its memory is built in bands of rows instead, and each band adds the runs
+ * that lie in it. So memory does not grow with the window's area. */
 #include "core/simd.h"
 #include "focal/cpu.h"
 
 /* Vectors of results in registers at once. The rows of the table under one such strip stay in the
- * L1 cache while the strip moves down. */
+ * L1 cache while the strip moves down a batch of rows, and a batch's rows stay in the L2 cache. */
 #define STRIP 8
+#define BATCH_ROWS 32
 
-VC_INLINE void add_table_row(char *row, const char *above, const char *digits, int64_t bytes,
-                             int lane) {
+/* What the loops need, apart from the memory that they write, so that it stays in registers. */
+typedef struct summing {
+    char *table, *plane;
+    vc_taps added, subtracted;
+    int64_t tap_rows;
+    int64_t part_pitch, table_pitch, plane_pitch, row_bytes; /* in bytes */
+    int lane;
+    bool widens;
+} summing;
+
+VC_INLINE void build_table_row(const summing *s, char *row, const char *digits, int64_t count) {
     vc_vector carry = {0};
-    for (int64_t at = 0; at < bytes; at += VC_VECTOR) {
-        const vc_vector sums = vc_running_sums(vc_load(digits + at), &carry, lane);
-        vc_store(row + at, vc_add(sums, vc_load(above + at), lane));
+    for (int64_t at = 0; at < count * s->lane; at += VC_VECTOR) {
+        const vc_vector singles = vc_load(digits + at);
+        vc_store(row + at, singles);
+        vc_store(row + VC_DOUBLES * s->part_pitch + at,
+                 vc_add(singles, vc_load(digits + at - s->lane), s->lane));
+        vc_store(row + VC_RUNNING_SUMS * s->part_pitch + at,
+                 vc_running_sums(singles, &carry, s->lane));
     }
 }
 
-/* Adds to one strip the corners that lie in table rows `first` to `last`, which the band holds. */
-VC_INLINE void gather_strip(const vc_tile_work *work, int64_t first, int64_t last, int64_t at,
-                            int vectors, int lane, char *plane) {
+/* Stores the sums at `from` plus a vector of changes. `at` counts the changes' bytes. */
+VC_INLINE void add_change(const summing *s, char *to, const char *from, int64_t at,
+                          vc_vector change) {
+    for (int half = 0; s->widens && half < 2; half++) {
+        const int64_t wide = 2 * at + (int64_t)half * VC_VECTOR;
+        vc_store(to + wide,
+                 vc_add(vc_load(from + wide), vc_widen(change, half, s->lane), 2 * s->lane));
+    }
+    if (!s->widens) {
+        vc_store(to + at, vc_add(vc_load(from + at), change, s->lane));
+    }
+}
+
+VC_INLINE void add_span(const summing *s, const char *row, vc_corner_pair ends) {
+    const char *plus = row + VC_RUNNING_SUMS * s->part_pitch + (int64_t)ends.plus * s->lane;
+    const char *minus = row + VC_RUNNING_SUMS * s->part_pitch + (int64_t)ends.minus * s->lane;
+    for (int64_t at = 0; at < s->row_bytes; at += VC_VECTOR) {
+        add_change(s, s->plane, s->plane, at,
+                   vc_subtract(vc_load(plus + at), vc_load(minus + at), s->lane));
+    }
+}
+
+/* The taps in rows `first` to `last` of the window, counted from the table's byte `origin`. */
+VC_INLINE void apply_taps(const summing *s, const vc_taps *taps, bool adds, int64_t first,
+                          int64_t last, int64_t origin, int vectors, vc_vector *changes) {
+    const int64_t *end = taps->offsets + taps->first[vc_clamp(last, 0, s->tap_rows)];
+    for (const int64_t *tap = taps->offsets + taps->first[vc_clamp(first, 0, s->tap_rows)];
+         tap < end; tap++) {
+        const char *words = s->table + (origin + *tap * s->lane);
+        __asm__("" : "+r"(words)); /* keeps the address plain, so that loads fuse */
+        for (int64_t v = 0; v < vectors; v++) {
+            const vc_vector read = vc_load(words + v * VC_VECTOR);
+            changes[v] =
+                adds ? vc_add(changes[v], read, s->lane) : vc_subtract(changes[v], read, s->lane);
+        }
+    }
+}
+
+/* Rows of results, and the table rows `first` to `last` that are at hand for them. */
+typedef struct batch {
+    int64_t begin, end, first, last;
+    bool is_band;        /* the plane collects changes, which are summed down it at the end */
+    vc_prefetcher ahead; /* the input of the next batch */
+} batch;
+
+VC_INLINE void run_strip(const summing *s, batch *whole, int64_t at, int vectors) {
+    batch b = *whole;
+    const int64_t lines = vc_ceil_div(b.ahead.bytes * vectors * VC_VECTOR, s->row_bytes * 64);
+    for (int64_t y = b.begin; y < b.end; y++) {
+        const int64_t origin = (y - b.first) * s->table_pitch + at;
+        char *out = s->plane + y * s->plane_pitch;
+        vc_vector changes[STRIP] = {{0}};
+        vc_prefetch(&b.ahead, lines);
+        apply_taps(s, &s->added, true, b.first - y, b.last - y, origin, vectors, changes);
+        apply_taps(s, &s->subtracted, false, b.first - y, b.last - y, origin, vectors, changes);
+        for (int64_t v = 0; v < vectors; v++) {
+            add_change(s, out, b.is_band ? out : out - s->plane_pitch, at + v * VC_VECTOR,
+                       changes[v]);
+        }
+    }
+    whole->ahead = b.ahead;
+}
+
+VC_INLINE void run_batch(const summing *s, batch b) {
+    int64_t at = 0;
+    for (; at + (int64_t)STRIP * VC_VECTOR <= s->row_bytes; at += (int64_t)STRIP * VC_VECTOR) {
+        run_strip(s, &b, at, STRIP);
+    }
+    for (; at + (int64_t)2 * VC_VECTOR <= s->row_bytes; at += (int64_t)2 * VC_VECTOR) {
+        run_strip(s, &b, at, 2);
+    }
+    if (at < s->row_bytes) {
+        run_strip(s, &b, at, 1);
+    }
+}
+
+/* Keeps what the later steps need of an input row, while it is in the cache. */
+static void note_row(vc_tile_work *work, int64_t y, bool has_codes) {
+    const int64_t reach = work->footprint->reach_cols;
+    const int64_t i = y - work->tile.row;
+    const bool is_own = i >= 0 && i < work->tile.rows;
+    const bool seeks_holes = work->rule->needs_count && !work->has_holes;
+    if (!has_codes && (is_own || seeks_holes)) {
+        VC_THIS_LEVEL(vc_load_codes)(work, y, work->left, work->width);
+    }
+    if (is_own) {
+        memcpy(work->centers + i * work->layout->sums_pitch, work->codes + reach + 1,
+               (size_t)work->tile.cols);
+    }
+    if (seeks_holes) {
+        work->has_holes =
+            memchr(work->codes + 1, VICINAL_HABITAT_NODATA, (size_t)(work->tile.cols + 2 * reach));
+    }
+}
+
+static bool table_fits(const vc_tile_work *work, int lane) {
+    return (work->height + 1) * VC_TABLE_PARTS * work->layout->part_pitch * lane <=
+           work->layout->table_bytes;
+}
+
+VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, vc_digit_source *source,
+                          void *state, char *plane) {
     const vc_tile_layout *layout = work->layout;
     const vc_footprint *footprint = work->footprint;
-    const char *table = work->table;
-    const int64_t end = vc_min(work->tile.rows, first == 0 ? work->tile.rows : last);
-    for (int64_t y = vc_max(first - 2 * (int64_t)footprint->reach_rows - 1, 0); y < end; y++) {
-        char *out = plane + y * layout->sums_pitch * lane + at;
-        const int64_t origin = (y - first) * layout->table_pitch * lane + at;
-        vc_vector sums[STRIP];
-        for (int64_t v = 0; v < vectors; v++) {
-            sums[v] = first == 0 ? (vc_vector){0} : vc_load(out + v * VC_VECTOR);
-        }
-        const vc_pair_offsets *stop = layout->offsets + vc_first_pair(footprint, last - y);
-        for (const vc_pair_offsets *pair = layout->offsets + vc_first_pair(footprint, first - y);
-             pair < stop; pair++) {
-            const char *plus = table + (origin + pair->plus * lane);
-            const char *minus = table + (origin + pair->minus * lane);
-            __asm__("" : "+r"(plus), "+r"(minus)); /* keeps the addresses plain, so loads fuse */
-            for (int64_t v = 0; v < vectors; v++) {
-                sums[v] = vc_add(sums[v], vc_load(plus + v * VC_VECTOR), lane);
-                sums[v] = vc_subtract(sums[v], vc_load(minus + v * VC_VECTOR), lane);
+    const int sum_lane = widens ? 2 * lane : lane;
+    const summing s = {.table = work->table,
+                       .plane = plane,
+                       .added = layout->added,
+                       .subtracted = layout->subtracted,
+                       .tap_rows = 2 * (int64_t)footprint->reach_rows + 2,
+                       .part_pitch = layout->part_pitch * lane,
+                       .table_pitch = layout->part_pitch * lane * VC_TABLE_PARTS,
+                       .plane_pitch = layout->sums_pitch * sum_lane,
+                       .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
+                       .lane = lane,
+                       .widens = widens};
+    const int64_t rows = work->tile.rows;
+    batch b = {.end = 1, .last = 1, .is_band = !table_fits(work, lane)};
+    const int64_t band = vc_min(layout->table_bytes / s.table_pitch, 2 * (int64_t)BATCH_ROWS);
+    memset(plane, 0, (size_t)(s.plane_pitch * (b.is_band ? rows : 1)));
+    for (int32_t span = 0; b.last <= work->height;) {
+        const int64_t start = b.last;
+        b.first = b.is_band ? start : 0;
+        b.last = vc_min(b.is_band ? start + band : vc_max(start, s.tap_rows) + BATCH_ROWS,
+                        work->height + 1);
+        b.begin = b.is_band ? vc_max(start - s.tap_rows + 1, 1) : b.end;
+        b.end = vc_min(b.is_band ? b.last : b.last - s.tap_rows + 1, rows);
+        for (int64_t r = start; r < b.last; r++) {
+            char *row = s.table + (r - b.first) * s.table_pitch;
+            build_table_row(&s, row, source(work, work->top + r - 1, lane, state), work->width);
+            if (!work->has_centers) {
+                note_row(work, work->top + r - 1, work->rule->has_classes);
+            }
+            for (; span < footprint->span_count &&
+                   vc_span_ends(footprint, footprint->spans[span]).row == r;
+                 span++) {
+                add_span(&s, row, vc_span_ends(footprint, footprint->spans[span]));
             }
         }
-        for (int64_t v = 0; v < vectors; v++) {
-            vc_store(out + v * VC_VECTOR, sums[v]);
-        }
-    }
-}
-
-VC_INLINE bool sum_windows(vc_tile_work *work, int lane, vc_digit_source *source, void *state,
-                           char *plane) {
-    const int64_t pitch = work->layout->table_pitch * lane;
-    const int64_t band = work->layout->table_bytes / pitch;
-    const int64_t bytes = work->tile.cols * lane;
-    const char *above = work->table;
-    memset(work->table, 0, (size_t)pitch);
-    for (int64_t first = 0; first <= work->height; first += band) {
-        const int64_t last = vc_min(first + band, work->height + 1);
-        for (int64_t s = vc_max(first, 1); s < last; s++) {
-            char *row = work->table + (s - first) * pitch;
-            source(work, work->top + s - 1, state);
-            add_table_row(row, above, work->digits, work->width * lane, lane);
-            above = row;
-        }
-        for (int64_t at = 0; at < bytes;) {
-            if (bytes - at > (int64_t)(STRIP - 1) * VC_VECTOR) {
-                gather_strip(work, first, last, at, STRIP, lane, plane);
-                at += (int64_t)STRIP * VC_VECTOR;
-            } else {
-                gather_strip(work, first, last, at, 1, lane, plane);
-                at += VC_VECTOR;
-            }
-        }
+        b.ahead =
+            vc_prefetcher_for(work->source, work->tile.layer, work->top + b.last - 1, work->left,
+                              vc_min(BATCH_ROWS, work->height + 1 - b.last), work->width);
+        run_batch(&s, b);
         if (vc_worker_cancelled(work->worker)) {
-            return false;
+            return 0;
         }
     }
-    return true;
-}
-
-bool VC_THIS_LEVEL(vc_sum_windows)(vc_tile_work *work, int lane, vc_digit_source *source,
-                                   void *state, void *plane) {
-    if (lane == 2) {
-        return sum_windows(work, 2, source, state, plane);
+    for (int64_t y = 1; b.is_band && y < rows; y++) {
+        char *out = plane + y * s.plane_pitch;
+        for (int64_t at = 0; at < s.row_bytes * sum_lane / lane; at += VC_VECTOR) {
+            vc_store(out + at,
+                     vc_add(vc_load(out + at), vc_load(out + at - s.plane_pitch), sum_lane));
+        }
     }
-    return lane == 4 ? sum_windows(work, 4, source, state, plane)
-                     : sum_windows(work, 8, source, state, plane);
+    work->has_centers = true;
+    return sum_lane;
 }
 
-static void valid_digits(vc_tile_work *work, int64_t y, void *state) {
+int VC_THIS_LEVEL(vc_sum_windows)(vc_tile_work *work, double largest, vc_digit_source *source,
+                                  void *state, void *plane) {
+    const double change = largest * work->footprint->turnover;
+    const double span = largest * (2.0 * work->footprint->reach_cols + 1);
+    if (largest == VC_ANY_64_BITS) {
+        return sum_windows(work, 8, false, source, state, plane);
+    }
+    if (largest != VC_ANY_32_BITS && largest * work->footprint->cells < UINT16_MAX) {
+        return fmax(change, span) <= INT8_MAX ? sum_windows(work, 1, true, source, state, plane)
+                                              : sum_windows(work, 2, false, source, state, plane);
+    }
+    return largest != VC_ANY_32_BITS && fmax(change, span) <= INT16_MAX
+               ? sum_windows(work, 2, true, source, state, plane)
+               : sum_windows(work, 4, false, source, state, plane);
+}
+
+static const void *valid_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
     (void)state;
     const int64_t count = work->width;
-    const uint8_t *restrict codes = work->codes;
-    uint32_t *restrict digits = work->digits;
+    uint8_t *codes = work->codes;
     VC_THIS_LEVEL(vc_load_codes)(work, y, work->left, count);
     for (int64_t i = 0; i < count; i++) {
-        digits[i] = codes[i] != VICINAL_HABITAT_NODATA;
+        codes[i] = codes[i] != VICINAL_HABITAT_NODATA;
     }
+    return vc_resize_digits(work, codes, 1, lane);
 }
 
-static bool has_invalid_cell(vc_tile_work *work) {
-    const vc_source *source = work->source;
-    if (!vc_source_has_holes(source) && work->top >= 0 && work->left + 1 >= 0 &&
-        work->top + work->height <= source->y.whole &&
-        work->left + work->width <= source->x.whole) {
-        return false;
+bool VC_THIS_LEVEL(vc_count_valid)(vc_tile_work *work) {
+    for (int64_t y = work->top; !work->has_centers && y < work->top + work->height; y++) {
+        note_row(work, y, false);
     }
-    for (int64_t y = work->top; y < work->top + work->height; y++) {
-        VC_THIS_LEVEL(vc_load_codes)(work, y, work->left + 1, work->width - 1);
-        if (memchr(work->codes, VICINAL_HABITAT_NODATA, (size_t)work->width - 1)) {
-            return true;
-        }
+    work->has_centers = true;
+    if (work->has_holes) {
+        work->count_lane = VC_THIS_LEVEL(vc_sum_windows)(work, 1, valid_digits, NULL, work->counts);
+        return work->count_lane != 0;
     }
-    return false;
-}
-
-bool VC_THIS_LEVEL(vc_count_valid)(vc_tile_work *work, const uint32_t **counts) {
-    *counts = work->rule->needs_count && has_invalid_cell(work) ? work->counts : NULL;
-    return !*counts || VC_THIS_LEVEL(vc_sum_windows)(work, 4, valid_digits, NULL, work->counts);
+    const vc_tile_work same = *work;
+    for (int64_t i = 0; i < same.tile.cols; i++) {
+        same.row_counts[i] = same.footprint->cells;
+    }
+    return true;
 }

@@ -1,4 +1,5 @@
-/* A summed-area table in shared memory, and window sums from it, as footprint.h describes.
+/* A table of running sums in shared memory, and window sums from it: by corners from a summed-area
+ * table (see footprint.h), or by spans from sums along rows alone, whichever takes fewer reads.
  * A warp computes a row of the tile: each thread four results, a warp's width apart. */
 #pragma once
 
@@ -9,9 +10,23 @@ constexpr int VC_TILE_WARPS = 16;
 constexpr int VC_TILE_THREADS = VC_TILE_WARPS * VC_WARP;
 constexpr int VC_ACROSS = VC_TILE_COLS / VC_WARP;
 
+constexpr int VC_TILE_PAIRS = 256;
+
+/* How a kernel's tiles lie in shared memory. */
+struct vc_tile_shape {
+    int rows;  /* of results */
+    int pitch; /* of the table, in words; odd, so that a column spreads over the banks */
+    int bytes;
+    bool sums_columns;
+    int pair_count;
+    struct {
+        int plus, minus;
+    } offsets[VC_TILE_PAIRS]; /* in bytes */
+};
+
 struct vc_tile_parameters {
     vc_focal_job job;
-    vc_open_tiles open;
+    vc_open_strips open;
     int tiles_in_block;
     vc_tile_shape shape;
 };
@@ -54,15 +69,15 @@ __device__ __forceinline__ void vc_running_sum(Word *line, int stride, int count
 
 /* Turns the loaded words into the table of their digits. It begins and ends with a barrier. */
 template <class Word, class Digit>
-__device__ __forceinline__ void vc_integrate(Word *table, int pitch, int rows, int cols,
-                                             Digit digit) {
+__device__ __forceinline__ void vc_integrate(Word *table, const vc_tile_shape &shape,
+                                             const vc_tile &tile, Digit digit) {
     __syncthreads();
-    for (int c = threadIdx.x; c < cols; c += VC_TILE_THREADS) {
-        vc_running_sum(table + c, pitch, rows, digit);
+    for (int r = threadIdx.x; r < tile.rows; r += VC_TILE_THREADS) {
+        vc_running_sum(table + r * shape.pitch, 1, tile.cols, digit);
     }
     __syncthreads();
-    for (int r = threadIdx.x; r < rows; r += VC_TILE_THREADS) {
-        vc_running_sum(table + r * pitch, 1, cols, [](Word word) { return word; });
+    for (int c = threadIdx.x; shape.sums_columns && c < tile.cols; c += VC_TILE_THREADS) {
+        vc_running_sum(table + c, shape.pitch, tile.rows, [](Word word) { return word; });
     }
     __syncthreads();
 }
@@ -76,7 +91,7 @@ __device__ __forceinline__ void vc_gather(const vc_tile_parameters &p, const Wor
         sums[k] = 0;
     }
 #pragma unroll 2
-    for (int i = 0; i < p.job.footprint.pair_count; i++) {
+    for (int i = 0; i < p.shape.pair_count; i++) {
         const Word *plus = (const Word *)(origin + p.shape.offsets[i].plus);
         const Word *minus = (const Word *)(origin + p.shape.offsets[i].minus);
 #pragma unroll
@@ -86,8 +101,40 @@ __device__ __forceinline__ void vc_gather(const vc_tile_parameters &p, const Wor
     }
 }
 
+/* The most rows of results for which shared memory has room, in whole turns of the warps. */
+inline int64_t vc_tile_room(const vc_gpu *gpu, const vc_footprint &footprint, int word) {
+    constexpr int64_t DECLARED = 256; /* beside the table */
+    const int64_t pitch = VC_TILE_COLS + 2 * (int64_t)footprint.reach_cols + 1;
+    const int64_t rows = ((int64_t)vc_gpu_limits(gpu)->block_shared - DECLARED) / (pitch * word) -
+                         (2 * (int64_t)footprint.reach_rows + 1);
+    return vc_min(footprint.pair_count, footprint.span_count) > VC_TILE_PAIRS
+               ? 0
+               : vc_max(rows, 0) / VC_TILE_WARPS * VC_TILE_WARPS;
+}
+
+/* Tiles get shorter while multiprocessors would stay idle. */
+inline void vc_shape_tiles(const vc_gpu *gpu, const vc_footprint &footprint, const vc_box &box,
+                           int word, int most_rows, vc_tile_shape &shape) {
+    shape.rows = (int)vc_min(vc_tile_room(gpu, footprint, word), most_rows);
+    while (shape.rows > VC_TILE_WARPS && (vc_box_pieces(&box, 1, shape.rows, VC_TILE_COLS) <
+                                              vc_gpu_limits(gpu)->multiprocessors ||
+                                          shape.rows - VC_TILE_WARPS >= box.rows)) {
+        shape.rows -= VC_TILE_WARPS;
+    }
+    shape.pitch = VC_TILE_COLS + 2 * footprint.reach_cols + 1;
+    shape.bytes = (shape.rows + 2 * footprint.reach_rows + 1) * shape.pitch * word;
+    shape.sums_columns = footprint.pair_count < footprint.span_count;
+    shape.pair_count = (int)vc_min(footprint.pair_count, footprint.span_count);
+    for (int i = 0; i < shape.pair_count; i++) {
+        const vc_corner_pair pair =
+            shape.sums_columns ? footprint.pairs[i] : vc_span_ends(&footprint, footprint.spans[i]);
+        shape.offsets[i].plus = (pair.row * shape.pitch + pair.plus) * word;
+        shape.offsets[i].minus = (pair.row * shape.pitch + pair.minus) * word;
+    }
+}
+
 /* The cost of loading, integrating and gathering one plane of a tile. */
-inline double vc_plane_cost(const vc_focal_job &job, const vc_tile_shape &shape, int word) {
+inline double vc_plane_cost(const vc_tile_shape &shape, int word) {
     return (double)shape.bytes / word * (VC_GLOBAL_COST + 40 + 5 * word) +
-           (double)shape.rows * VC_TILE_COLS * job.footprint.pair_count * 2 * word;
+           (double)shape.rows * VC_TILE_COLS * shape.pair_count * 2 * word;
 }

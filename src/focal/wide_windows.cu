@@ -104,12 +104,7 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const parameters p, int64_t 
         vc_term term;
         const bool valid =
             vc_focal_term(&p.job.rule, &p.job.source, p.piece.layer, y, left + c, &term);
-        Word sum = (Word)digit_of(p.planes, p.plane, term, valid);
-#pragma unroll
-        for (int distance = 1; distance < VC_WARP; distance *= 2) {
-            const Word before = __shfl_up_sync(VC_ALL_LANES, sum, distance);
-            sum += vc_lane() >= distance ? before : 0;
-        }
+        Word sum = vc_warp_running_sum((Word)digit_of(p.planes, p.plane, term, valid));
         if (vc_lane() == VC_WARP - 1) {
             totals[turn][vc_warp()] = sum;
         }
@@ -314,7 +309,7 @@ vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t band) {
 
 } // namespace
 
-vicinal_status vc_wide_windows_cuda(vc_gpu *gpu, const vc_focal_job *job) {
+vicinal_status vc_wide_windows(vc_gpu *gpu, const vc_focal_job *job) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part call = context->part;
     const vc_box &box = job->target.box;

@@ -1,0 +1,30 @@
+"""Print the benchmark tables as Markdown."""
+
+import argparse
+from collections.abc import Callable
+
+import vicinal
+from bench import habitat, habitat_files, timing
+
+ON_CPU: dict[str, list[Callable[[], None]]] = {"habitat": [habitat.on_cpu, habitat_files.run]}
+ON_GPU: dict[str, list[Callable[[], None]]] = {"habitat": [habitat.on_gpu, habitat.launches]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("operations", nargs="*", help=f"any of {', '.join(ON_CPU)}; default: all")
+    parser.add_argument("--gpu", action="store_true", help="time the GPU instead of the CPU")
+    arguments = parser.parse_args()
+    benchmarks = ON_GPU if arguments.gpu else ON_CPU
+    info = vicinal.info()
+    if arguments.gpu and not info.gpus:
+        parser.error("there is no usable GPU")
+    print(f"{timing.cpu_name()}, {info.threads} threads, {info.isa}", *info.gpus, sep="; ")
+    for operation in arguments.operations or benchmarks:
+        if operation not in benchmarks:
+            print(f"\n{operation} has no benchmark")
+        for benchmark in benchmarks.get(operation, []):
+            benchmark()
+
+
+main()

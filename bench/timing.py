@@ -1,0 +1,60 @@
+"""Timing and tables."""
+
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+Job = Callable[[], object]
+
+
+def cpu_name() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    return next((line.split(": ")[1] for line in lines if line.startswith("model name")), "CPU")
+
+
+def on_host(*jobs: Job, rounds: int = 9) -> list[float]:
+    """Median milliseconds of each job. They take turns, so a busy spell slows them alike."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(rounds + 1):
+        for job, taken in zip(jobs, times, strict=True):
+            start = time.perf_counter()
+            job()
+            taken.append(1e3 * (time.perf_counter() - start))
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def on_device(*jobs: Job, rounds: int = 9, calls: int = 10) -> list[float]:
+    """Median milliseconds for a call, by CUDA events around several calls in a row."""
+    import cupy
+
+    start, end = cupy.cuda.Event(), cupy.cuda.Event()
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(rounds + 1):
+        for job, taken in zip(jobs, times, strict=True):
+            start.record()
+            for _ in range(calls):
+                job()
+            end.record()
+            end.synchronize()
+            taken.append(cupy.cuda.get_elapsed_time(start, end) / calls)
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells: object) -> None:
+    texts = [figure(cell) if isinstance(cell, float) else str(cell) for cell in cells]
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def speedup(peer: float, ours: float) -> str:
+    return f"{figure(peer / ours)}×"

@@ -1,0 +1,32 @@
+# The `vicinal` command and its file formats.
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/io/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/src/io/(gdal_[a-z]+|png)\\.c$")
+add_executable(vicinal_command ${command_sources})
+set_target_properties(vicinal_command PROPERTIES OUTPUT_NAME vicinal RUNTIME_OUTPUT_DIRECTORY bin
+                      INSTALL_RPATH_USE_LINK_PATH ON)
+target_include_directories(vicinal_command PRIVATE src)
+target_compile_definitions(vicinal_command PRIVATE _GNU_SOURCE)
+target_link_libraries(vicinal_command PRIVATE vicinal_static pthread m)
+
+macro(find_optional package setting)
+  if(${setting} STREQUAL AUTO)
+    find_package(${package} ${ARGN})
+  elseif(${setting})
+    find_package(${package} ${ARGN} REQUIRED)
+  endif()
+endmacro()
+
+find_optional(PNG VICINAL_PNG)
+if(PNG_FOUND)
+  target_sources(vicinal_command PRIVATE src/io/png.c)
+  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_PNG)
+  target_link_libraries(vicinal_command PRIVATE PNG::PNG)
+endif()
+
+find_optional(GDAL VICINAL_GDAL 3.0)
+if(GDAL_FOUND)
+  file(GLOB gdal_sources CONFIGURE_DEPENDS src/io/gdal_*.c)
+  target_sources(vicinal_command PRIVATE ${gdal_sources})
+  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_GDAL VC_GDAL_VERSION="${GDAL_VERSION}")
+  target_link_libraries(vicinal_command PRIVATE GDAL::GDAL)
+endif()

@@ -1,0 +1,22 @@
+# The extension, for the stable ABI of Python 3.11 and later. Outside a wheel, the package is laid
+# out under python/ in the build folder, ready for PYTHONPATH.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+
+file(GLOB extension_sources CONFIGURE_DEPENDS python/extension/*.c)
+add_library(vicinal_extension MODULE ${extension_sources})
+target_compile_definitions(vicinal_extension PRIVATE Py_LIMITED_API=0x030B0000)
+target_link_libraries(vicinal_extension PRIVATE vicinal_static Python::Module)
+target_link_options(vicinal_extension PRIVATE -Wl,--exclude-libs,ALL)
+set_target_properties(vicinal_extension PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so
+                      LIBRARY_OUTPUT_DIRECTORY python/vicinal)
+
+if(SKBUILD)
+  install(TARGETS vicinal_extension DESTINATION vicinal)
+  install(TARGETS vicinal_command DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} python/vicinal/*.py*)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python/vicinal)
+  foreach(module IN LISTS modules)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${module} ${PROJECT_BINARY_DIR}/${module} SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,17 @@
+# The C tests and examples. Those named *cuda* need a GPU, and else report that they were skipped.
+function(add_program_test name source)
+  add_executable(${name} ${source})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${name} PRIVATE vicinal pthread m)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+add_program_test(test_api tests/c/test_api.c)
+add_program_test(test_context tests/c/test_context.c)
+add_program_test(example_habitat examples/habitat.c)
+if(have_cuda)
+  add_program_test(test_cuda tests/c/test_cuda.c)
+  target_link_libraries(test_cuda PRIVATE CUDA::cudart_static)
+endif()
+add_test(NAME selftest COMMAND vicinal_command selftest --device cpu --cases 100)

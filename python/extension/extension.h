@@ -1,0 +1,66 @@
+/* The C extension: it turns Python objects into the library's arguments, and computes nothing. */
+#ifndef VICINAL_EXTENSION_H
+#define VICINAL_EXTENSION_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <string.h>
+#include <vicinal/vicinal.h>
+
+/* Functions that return bool have set a Python exception when they return false. */
+
+/* An array from the buffer protocol or a DLPack capsule, with one to three axes. */
+typedef struct py_array {
+    vicinal_view view;
+    Py_buffer buffer; /* obj is NULL unless it is held */
+} py_array;
+
+#define PY_MAX_ARRAYS 4
+
+/* One call into the library, with a context of its own. */
+typedef struct py_call {
+    vicinal_context *context;
+    PyObject *progress;    /* or None */
+    PyThreadState *thread; /* while the GIL is released */
+    py_array arrays[PY_MAX_ARRAYS];
+    int array_count;
+} py_call;
+
+/* `settings` is (device, threads, stream, memory, verify, progress), or NULL for a call that only
+ * parses. Whatever it returns, end with py_call_end. */
+bool py_call_begin(py_call *call, PyObject *settings);
+
+/* Gives None, or NULL when `succeeded` is false. */
+PyObject *py_call_end(py_call *call, bool succeeded);
+
+/* Raises the exception for a status. */
+bool py_check(py_call *call, vicinal_status status);
+
+/* An operation runs between these two, without the GIL. */
+void py_release_gil(py_call *call);
+bool py_regain_gil(py_call *call, vicinal_status status);
+
+/* The view lives as long as the call. None gives NULL. */
+bool py_take_array(py_call *call, const char *name, PyObject *object, bool is_output,
+                   const vicinal_view **view);
+
+bool py_take_text(const char *name, PyObject *object, const char **text);
+bool py_take_real(const char *name, PyObject *object, double *value);
+bool py_take_integer(const char *name, PyObject *object, int64_t *value);
+bool py_take_number(const char *name, PyObject *object, vicinal_number *number);
+bool py_take_amount(py_call *call, const char *name, PyObject *object, vicinal_amount *amount);
+bool py_take_border(py_call *call, PyObject *object, vicinal_border *border);
+
+/* Sets vicinal.Error. */
+bool py_create_error(PyObject *module);
+
+/* What the module offers. */
+PyObject *py_last_call(PyObject *module, PyObject *arguments);
+PyObject *py_release_memory(PyObject *module, PyObject *arguments);
+PyObject *py_habitat(PyObject *module, PyObject *arguments);
+PyObject *py_focal(PyObject *module, PyObject *arguments);
+PyObject *py_focal_type(PyObject *module, PyObject *arguments);
+PyObject *py_check_window(PyObject *module, PyObject *arguments);
+
+#endif

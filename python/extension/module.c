@@ -1,0 +1,53 @@
+/* The module's table, and what it tells of the machine. */
+#include "extension.h"
+
+static PyObject *list_gpus(py_call *call) {
+    PyObject *gpus = PyList_New(0);
+    const int count = vicinal_gpu_count(call->context);
+    for (int i = 0; gpus && i < count; i++) {
+        char text[400];
+        PyObject *line = py_check(call, vicinal_gpu_describe(call->context, i, text, sizeof text))
+                             ? PyUnicode_FromString(text)
+                             : NULL;
+        if (!line || PyList_Append(gpus, line) != 0) {
+            Py_CLEAR(gpus);
+        }
+        Py_XDECREF(line);
+    }
+    return gpus;
+}
+
+static PyObject *py_info(PyObject *module, PyObject *arguments) {
+    (void)module, (void)arguments;
+    py_call call;
+    PyObject *info = NULL;
+    if (py_call_begin(&call, NULL) &&
+        py_check(&call, vicinal_context_set_threads(call.context, 0))) {
+        info =
+            Py_BuildValue("ssiiN", vicinal_version(), vicinal_isa(call.context),
+                          vicinal_threads(call.context), vicinal_cuda_version(), list_gpus(&call));
+    }
+    Py_XDECREF(py_call_end(&call, info != NULL));
+    return info;
+}
+
+static PyMethodDef methods[] = {{"habitat", py_habitat, METH_VARARGS, NULL},
+                                {"focal", py_focal, METH_VARARGS, NULL},
+                                {"focal_type", py_focal_type, METH_VARARGS, NULL},
+                                {"check_window", py_check_window, METH_VARARGS, NULL},
+                                {"info", py_info, METH_NOARGS, NULL},
+                                {"last_call", py_last_call, METH_NOARGS, NULL},
+                                {"release_memory", py_release_memory, METH_NOARGS, NULL},
+                                {NULL, NULL, 0, NULL}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "vicinal._core", .m_size = -1,
+                                 .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (module && (!py_create_error(module) ||
+                   PyModule_AddStringConstant(module, "version", vicinal_version()) != 0)) {
+        Py_CLEAR(module);
+    }
+    return module;
+}

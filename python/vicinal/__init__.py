@@ -1,0 +1,23 @@
+"""Computations in which each cell depends on its neighbors, with the same bits on CPU and GPU."""
+
+from vicinal._core import Error
+from vicinal._core import version as __version__
+from vicinal._focal import focal
+from vicinal._habitat import habitat
+from vicinal._system import CallReport, Info, info, last_call, release_memory
+from vicinal._windows import Window, circle, rectangle
+
+__all__ = [
+    "CallReport",
+    "Error",
+    "Info",
+    "Window",
+    "__version__",
+    "circle",
+    "focal",
+    "habitat",
+    "info",
+    "last_call",
+    "rectangle",
+    "release_memory",
+]

@@ -1,0 +1,192 @@
+"""Arrays of each library on their way into the extension, and results on their way out."""
+
+import math
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Progress: TypeAlias = Callable[[float], object]
+
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_TYPES = ["bool", *_INTEGERS, "float32", "float64"]
+_TYPE_NAMES = {np.dtype(name).newbyteorder(order): name for name in _TYPES for order in "<>"}
+_DLPACK_HOSTS = (1, 3)  # plain and pinned host memory
+_NO_SYNC = -1  # the work goes to the array's own stream, so the library need not order anything
+
+
+def type_name(dtype: Any, argument: str) -> str:
+    """The name of a NumPy or PyTorch type that Vicinal works with."""
+    if type(dtype).__module__ == "torch":
+        name = str(dtype).removeprefix("torch.")
+    else:
+        try:
+            name = _TYPE_NAMES.get(np.dtype(dtype), "")
+        except TypeError:
+            name = ""
+    if name not in _TYPES:
+        raise TypeError(f"{argument} must be bool, an integer, float32 or float64, not {dtype}")
+    return name
+
+
+class Array:
+    """A NumPy array. The subclasses are the other kinds."""
+
+    mask: Any = None
+    on_gpu = False
+
+    def __init__(self, data: Any, argument: str) -> None:
+        self.data = data
+        self.shape: tuple[int, ...] = tuple(data.shape)
+        self.type = _TYPE_NAMES.get(data.dtype) or type_name(data.dtype, argument)
+        if not self.shape:
+            raise ValueError(f"{argument} must have at least one axis")
+
+    def stacked(self, data: Any) -> Any:
+        """Fold the leading axes of an array of this shape into one."""
+        if len(self.shape) <= 3:
+            return data
+        return data.reshape(math.prod(self.shape[:-2]), *self.shape[-2:])
+
+    def handle(self) -> object:
+        """What the extension takes."""
+        return self.stacked(self.data)
+
+    def stream(self) -> int:
+        """The current CUDA stream of the array's library."""
+        return 0
+
+    def empty(self, dtype: str) -> "Array":
+        """A new array of the same kind and shape, in the same place."""
+        return Array(np.empty(self.shape, dtype), "out")
+
+    def is_writable_in_place(self) -> bool:
+        """Whether the extension's results land in this very array."""
+        return bool(
+            (len(self.shape) <= 3 or self.data.flags.c_contiguous) and self.data.dtype.isnative
+        )
+
+    def result(self, data: Any, nodata: float | None) -> Any:
+        """A new result as the caller gets it."""
+        return data
+
+
+class _Masked(Array):
+    def __init__(self, data: Any, argument: str) -> None:
+        super().__init__(np.ma.getdata(data), argument)
+        if np.ma.getmask(data) is not np.ma.nomask:
+            self.mask = self.stacked(np.ma.getmask(data))
+
+    def result(self, data: Any, nodata: float | None) -> Any:
+        return np.ma.MaskedArray(data, _holes(data, nodata), fill_value=nodata)
+
+
+class _CuPy(Array):
+    on_gpu = True
+
+    def handle(self) -> object:
+        with self.data.device:
+            return self.stacked(self.data).__dlpack__(stream=_NO_SYNC)
+
+    def stream(self) -> int:
+        return int(sys.modules["cupy"].cuda.get_current_stream(self.data.device.id).ptr)
+
+    def empty(self, dtype: str) -> Array:
+        with self.data.device:
+            return _CuPy(sys.modules["cupy"].empty(self.shape, dtype), "out")
+
+
+class _Torch(Array):
+    def __init__(self, data: Any, argument: str) -> None:
+        super().__init__(data.detach().resolve_neg(), argument)
+        self.on_gpu = data.is_cuda
+        if not (data.is_cuda or data.is_cpu) or data.is_sparse:
+            raise TypeError(f"{argument} must be a dense tensor on the CPU or a CUDA GPU")
+
+    def handle(self) -> object:
+        data = self.stacked(self.data)
+        return sys.modules["torch"].to_dlpack(data) if self.on_gpu else data.numpy()
+
+    def stream(self) -> int:
+        cuda = sys.modules["torch"].cuda
+        return int(cuda.current_stream(self.data.device).cuda_stream) if self.on_gpu else 0
+
+    def empty(self, dtype: str) -> Array:
+        torch = sys.modules["torch"]
+        data = torch.empty(self.shape, dtype=getattr(torch, dtype), device=self.data.device)
+        return _Torch(data, "out")
+
+    def is_writable_in_place(self) -> bool:
+        return len(self.shape) <= 3 or bool(self.data.is_contiguous())
+
+
+def _holes(data: Any, nodata: float | None) -> Any:
+    if nodata is None:
+        return False
+    return np.isnan(data) if math.isnan(nodata) else data == nodata
+
+
+def _known_kind(value: Any, argument: str) -> Array | None:
+    if isinstance(value, np.ndarray):
+        return (_Masked if isinstance(value, np.ma.MaskedArray) else Array)(value, argument)
+    for library, name, kind in (("cupy", "ndarray", _CuPy), ("torch", "Tensor", _Torch)):
+        if isinstance(value, getattr(sys.modules.get(library), name, ())):
+            return kind(value, argument)
+    return None
+
+
+def take(value: Any, argument: str = "a") -> Array:
+    """Wrap an input, without a copy where it is an array already."""
+    if type(value) is np.ndarray:
+        return Array(value, argument)
+    if array := _known_kind(value, argument):
+        return array
+    if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in _DLPACK_HOSTS:
+        raise TypeError(
+            f"{argument} is a GPU array of an unknown library: pass it through cupy.from_dlpack "
+            "or torch.from_dlpack"
+        )
+    try:
+        data = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{argument} is not an array: {error}") from None
+    return Array(data, argument)
+
+
+class Output:
+    """Where one result goes: the caller's `out`, or a new array of the input's kind."""
+
+    def __init__(self, source: Array, dtype: str | None, out: Any) -> None:
+        """With `out`, `dtype` is the type that it must have, or None for any."""
+        self._source = source
+        self._out = out
+        if out is None:
+            assert dtype is not None
+            self._given = self.array = source.empty(dtype)
+            return
+        given = _known_kind(out, "out")
+        if given is None:
+            raise TypeError(f"out must be a NumPy, CuPy or PyTorch array, not {type(out).__name__}")
+        if given.shape != source.shape:
+            raise ValueError(f"out must have the shape {source.shape}, not {given.shape}")
+        if dtype not in (None, given.type):
+            raise TypeError(f"out must be {dtype}, not {given.type}")
+        if isinstance(out, np.ndarray) and not out.flags.writeable:
+            raise ValueError("out is read-only")
+        self._given = given
+        self.array = given if given.is_writable_in_place() else given.empty(given.type)
+
+    def stream(self) -> int:
+        """The stream on which to work."""
+        return (self._source if self._source.on_gpu else self.array).stream()
+
+    def finish(self, nodata: float | None = None) -> Any:
+        """The result as the caller gets it. `nodata` marks its cells that have no value."""
+        if self._out is None:
+            return self._source.result(self.array.data, nodata)
+        if self.array is not self._given:
+            self._given.data[...] = self.array.data
+        if isinstance(self._given, _Masked):
+            self._out.mask = _holes(self._given.data, nodata)
+        return self._out

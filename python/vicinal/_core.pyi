@@ -1,0 +1,42 @@
+from collections.abc import Callable
+from typing import TypeAlias
+
+_Settings: TypeAlias = tuple[
+    str, int | None, int, int | str | None, bool, Callable[[float], object] | None
+]
+
+version: str
+
+class Error(RuntimeError): ...
+
+def habitat(
+    settings: _Settings,
+    a: object,
+    mask: object,
+    out: object,
+    window: tuple[object, ...],
+    nodata: float | None,
+    threshold: float | str,
+    classes: list[float] | None,
+    wrap_x: bool,
+    /,
+) -> None: ...
+def focal(
+    settings: _Settings,
+    a: object,
+    mask: object,
+    out: object,
+    window: tuple[object, ...],
+    nodata: float | None,
+    stat: str,
+    border: str,
+    min_valid: int | str,
+    fill: bool,
+    wrap_x: bool,
+    /,
+) -> None: ...
+def focal_type(stat: str, input_type: str, /) -> str: ...
+def check_window(*window: object) -> None: ...
+def info() -> tuple[str, str, int, int, list[str]]: ...
+def last_call() -> tuple[str, str, str, int, float, int]: ...
+def release_memory() -> None: ...

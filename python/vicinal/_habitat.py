@@ -1,0 +1,71 @@
+"""The habitat model."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from vicinal import _arrays, _core, _windows
+
+_NODATA = 255
+
+
+def habitat(
+    a: Any,
+    radius: float | str,
+    threshold: float | str,
+    *,
+    nodata: float | None = None,
+    classes: Iterable[float] | float | None = None,
+    cell_size: _windows.CellSize = None,
+    wrap_x: bool = False,
+    device: str = "auto",
+    threads: int | None = None,
+    out: Any = None,
+    memory: int | str | None = None,
+    verify: bool = False,
+    progress: _arrays.Progress | None = None,
+) -> Any:
+    """Ask of each cell: is it habitat, and is there enough habitat within `radius` of it?
+
+    The result is uint8, of the input's kind and in its place: 255 where the cell is NaN, `nodata`
+    or masked; else 1 where it is > 0 and the exact sum of the circle's cells that are > 0 is at
+    least `threshold`; else 0. Cells outside the array do not exist. Leading axes are a batch.
+
+    Args:
+        a: A NumPy, CuPy or PyTorch array, or a list.
+        radius: In cells; in the units of `cell_size` if that is given; or such as "500m".
+        threshold: A number, or such as "50%" of the number of valid cells in the circle.
+        nodata: The value of cells that have none, compared in the array's type.
+        classes: If given, a cell counts 1 if its value is listed, and else 0.
+        cell_size: (height, width), or one number for both.
+        wrap_x: Join the east and west edges.
+        device: "auto", "cpu", "cuda", "cuda:N" or "reference".
+        threads: By default, the cores that the process may use.
+        out: An array to write the result to.
+        memory: The budget for working buffers, in bytes or such as "512M".
+        verify: Recompute a spread of cells with the reference, and raise on a difference.
+        progress: Called with the share done during long work. An exception cancels the call.
+    """
+    source = _arrays.take(a)
+    output = _arrays.Output(source, "uint8", out)
+    _core.habitat(
+        (device, threads, output.stream(), memory, verify, progress),
+        source.handle(),
+        source.mask,
+        output.array.handle(),
+        _windows.circle_arguments(radius, cell_size),
+        nodata,
+        threshold,
+        _listed(classes),
+        wrap_x,
+    )
+    return output.finish(_NODATA)
+
+
+def _listed(classes: Any) -> list[float] | None:
+    if classes is None:
+        return None
+    if isinstance(classes, str | bytes):
+        raise TypeError(f"classes must be a list of numbers, not {classes!r}")
+    return list(classes) if np.iterable(classes) else [classes]

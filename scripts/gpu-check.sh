@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Everything that needs a GPU, with no network: build, selftest, tests, sanitizers, benchmark.
+# An argument limits it to one operation. The Python on the PATH needs NumPy, SciPy, Pillow, pytest
+# and CuPy; PyTorch is tested if it is there.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+operation=${1:-}
+python=${PYTHON:-python3}
+build=$PWD/build/gpu
+step() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
+
+step build
+make --no-print-directory build BUILD="$build" PYTHON="$python" CMAKE_FLAGS=-DVICINAL_CUDA=ON >/dev/null
+export PATH=$build/bin:$PATH PYTHONPATH=$build/python VICINAL_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
+vicinal info
+only=(${operation:+--operation "$operation"})
+
+step selftest
+vicinal selftest "${only[@]}"
+
+step tests
+ctest --test-dir "$build" --output-on-failure --tests-regex cuda
+"$python" -m pytest -q -m gpu ${operation:+-k "$operation or test_gpu or test_arrays or test_runtime"}
+
+if command -v compute-sanitizer >/dev/null; then
+    step memcheck
+    compute-sanitizer --tool memcheck --error-exitcode 1 vicinal selftest --device cuda --seed 2 --cases 40 "${only[@]}"
+    step racecheck
+    compute-sanitizer --tool racecheck --error-exitcode 1 vicinal selftest --device cuda --seed 3 --cases 12 "${only[@]}"
+else
+    step "no compute-sanitizer here: skipping memcheck and racecheck"
+fi
+
+step benchmark
+"$python" -m bench --gpu ${operation:+"$operation"}
+step passed

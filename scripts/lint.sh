@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Runs the linters against a configured build folder, or with --fix formats the code.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+mapfile -t sources < <(find include src python tests examples -regex '.*\.\(c\|h\|cu\|cuh\)')
+
+if [[ $1 == --fix ]]; then
+    clang-format -i "${sources[@]}"
+    .venv/bin/ruff format
+    exec .venv/bin/ruff check --fix
+fi
+
+clang-format --dry-run --Werror "${sources[@]}"
+.venv/bin/ruff format --check
+.venv/bin/ruff check
+.venv/bin/mypy
+
+# One entry for each C file: of a file built for several SIMD levels, the widest.
+mkdir -p "$1/tidy"
+.venv/bin/python - "$1" <<'PYTHON' | xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p "$1/tidy" 2>&1 | { grep -v 'warnings\? generated' || true; }
+import json, sys
+entries = sorted(json.load(open(f"{sys.argv[1]}/compile_commands.json")), key=lambda e: "AVX512" in e["command"])
+chosen = {e["file"]: e for e in entries if e["file"].endswith(".c")}
+json.dump(list(chosen.values()), open(f"{sys.argv[1]}/tidy/compile_commands.json", "w"))
+print(*chosen, sep="\n")
+PYTHON

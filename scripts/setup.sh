@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Installs what is missing: system packages (where apt is), and the Python tools in .venv.
+# Arguments name extras: grass, linters.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+missing=()
+need() { # PACKAGE, then a command that succeeds when it is there
+    "${@:2}" >/dev/null 2>&1 || missing+=("$1")
+}
+need build-essential command -v cc
+need cmake command -v cmake
+need pkg-config command -v pkg-config
+need libpng-dev pkg-config --exists libpng
+need libgdal-dev command -v gdal-config
+need python3-venv python3 -c 'import ensurepip'
+need python3-dev python3 -c 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")'
+for extra in "$@"; do
+    case $extra in
+    grass) need grass-core command -v grass && need time test -x /usr/bin/time ;;
+    linters) need clang-format command -v clang-format && need clang-tidy command -v clang-tidy ;;
+    esac
+done
+
+if ((${#missing[@]})); then
+    as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}"
+    if ! { command -v apt-get >/dev/null && "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null; }; then
+        echo "Could not install ${missing[*]}; going on without them" >&2
+    fi
+fi
+
+if ! cmp -s requirements-dev.txt .venv/installed.txt; then
+    python3 -m venv .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+    cp requirements-dev.txt .venv/installed.txt
+fi

@@ -1,0 +1,139 @@
+/* Parsing a command line by a command's tables, and printing them as help. */
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Python spells a name with underscores, so those are taken too. */
+static const cli_flag *find_flag(const cli_command *command, const char *name, size_t length) {
+    for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
+        for (const cli_flag *flag = command->flags[group]; flag->name; flag++) {
+            size_t same = 0;
+            while (same < length && flag->name[same] == (name[same] == '_' ? '-' : name[same])) {
+                same++;
+            }
+            if (same == length && !flag->name[same]) {
+                return flag;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Takes the flag at *index, and its value. */
+static bool take_flag(cli_run *run, int count, char **arguments, int *index) {
+    const char *argument = arguments[*index];
+    const int length = (int)strcspn(argument, "=");
+    const cli_flag *flag =
+        argument[1] == '-' ? find_flag(run->command, argument + 2, (size_t)length - 2) : NULL;
+    if (!flag) {
+        return IO_MISUSE(&run->error, "unknown option %.*s: see vicinal %s --help", length,
+                         argument, run->command->name);
+    }
+    const char *value = argument[length] ? argument + length + 1 : NULL;
+    if (value && !flag->value) {
+        return IO_MISUSE(&run->error, "--%s takes no value", flag->name);
+    }
+    if (!value && flag->value) {
+        if (*index + 1 == count || strncmp(arguments[*index + 1], "--", 2) == 0) {
+            return IO_MISUSE(&run->error, "--%s needs a value: %s", flag->name, flag->value);
+        }
+        value = arguments[++*index];
+    }
+    if (run->given_count == CLI_MAX_GIVEN) {
+        return IO_MISUSE(&run->error, "more than %d options", CLI_MAX_GIVEN);
+    }
+    run->given[run->given_count].name = flag->name;
+    run->given[run->given_count++].value = value ? value : "";
+    return true;
+}
+
+bool cli_parse(cli_run *run, int count, char **arguments) {
+    const cli_command *command = run->command;
+    int operands = 0;
+    bool takes_flags = true;
+    for (int i = 0; i < count; i++) {
+        const char *argument = arguments[i];
+        if (takes_flags && (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)) {
+            run->wants_help = true;
+            return true;
+        }
+        if (takes_flags && strcmp(argument, "--") == 0) {
+            takes_flags = false;
+        } else if (takes_flags && argument[0] == '-' && argument[1]) {
+            if (!take_flag(run, count, arguments, &i)) {
+                return false;
+            }
+        } else if (operands == command->operands) {
+            return IO_MISUSE(&run->error, "unexpected argument '%s'; usage: vicinal %s %s",
+                             argument, command->name, command->usage);
+        } else {
+            run->operands[operands++] = argument;
+        }
+    }
+    return operands == command->operands ||
+           IO_MISUSE(&run->error, "%s missing; usage: vicinal %s %s",
+                     operands ? "OUT is" : "IN and OUT are", command->name, command->usage);
+}
+
+void cli_print_help(const cli_command *command) {
+    printf("Usage: vicinal %s %s\n\n%s\n\nOptions:\n", command->name, command->usage,
+           command->description);
+    for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
+        for (const cli_flag *flag = command->flags[group]; flag->name; flag++) {
+            char spelled[64];
+            snprintf(spelled, sizeof spelled, "--%s %s", flag->name,
+                     flag->value ? flag->value : "");
+            printf("  %-22s %s\n", spelled, flag->help);
+        }
+    }
+    printf("\nExample:\n  vicinal %s %s\n", command->name, command->example);
+}
+
+const char *cli_value(const cli_run *run, const char *name) {
+    for (int i = run->given_count - 1; i >= 0; i--) {
+        if (strcmp(run->given[i].name, name) == 0) {
+            return run->given[i].value;
+        }
+    }
+    return NULL;
+}
+
+bool cli_require(cli_run *run, const char *name, const char **value) {
+    *value = cli_value(run, name);
+    return *value || IO_MISUSE(&run->error, "--%s is missing; usage: vicinal %s %s", name,
+                               run->command->name, run->command->usage);
+}
+
+bool cli_integer(cli_run *run, const char *name, int64_t least, int64_t most, int64_t *value) {
+    const char *text = cli_value(run, name);
+    if (!text) {
+        return true;
+    }
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return (end > text && !*end && !errno && *value >= least && *value <= most) ||
+           IO_MISUSE(&run->error, "--%s must be a whole number from %lld to %lld, not '%s'", name,
+                     (long long)least, (long long)most, text);
+}
+
+bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list) {
+    const size_t length = strlen(text) + 1;
+    *list = (cli_list){malloc(length * (sizeof(char *) + 1)), 0};
+    if (!list->items) {
+        return IO_FAIL(&run->error, "out of memory");
+    }
+    char *rest = memcpy(list->items + length, text, length);
+    while (rest) {
+        char *item = strsep(&rest, ",");
+        item += strspn(item, " ");
+        if (!*item) {
+            return IO_MISUSE(&run->error, "--%s has an empty item: '%s'", name, text);
+        }
+        list->items[list->count++] = item;
+    }
+    return true;
+}

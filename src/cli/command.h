@@ -1,0 +1,91 @@
+/* A command: its tables, from which both parsing and --help come, and the state of one run. */
+#ifndef VC_CLI_COMMAND_H
+#define VC_CLI_COMMAND_H
+
+#include "io/raster.h"
+
+typedef struct cli_flag {
+    const char *name;  /* without the dashes; NULL ends a list */
+    const char *value; /* what --help calls its value; NULL for a switch */
+    const char *help;
+} cli_flag;
+
+#define CLI_MAX_GROUPS 6
+#define CLI_MAX_GIVEN 256
+
+typedef struct cli_run cli_run;
+
+typedef struct cli_command {
+    const char *name, *summary;
+    const char *usage; /* after the name */
+    const char *description, *example;
+    int operands;
+    const cli_flag *flags[CLI_MAX_GROUPS]; /* groups of them */
+    bool (*run)(cli_run *run);
+} cli_command;
+
+extern const cli_command cli_habitat, cli_focal, cli_info, cli_selftest;
+
+/* Functions that return false have set `error`. */
+struct cli_run {
+    const cli_command *command;
+    const char *operands[2];
+    struct {
+        const char *name, *value;
+    } given[CLI_MAX_GIVEN];
+    int given_count;
+    bool wants_help;
+
+    vicinal_context *context;
+    io_error error;
+    char remarks[2048]; /* notes and warnings not yet shown */
+    double started, progress_due;
+    bool shows_progress;
+};
+
+/* arguments.c */
+bool cli_parse(cli_run *run, int count, char **arguments);
+void cli_print_help(const cli_command *command);
+
+/* The flag's last value, "" for a switch, or NULL when it was not given. */
+const char *cli_value(const cli_run *run, const char *name);
+bool cli_require(cli_run *run, const char *name, const char **value);
+
+/* Leaves *value as it is when the flag was not given. */
+bool cli_integer(cli_run *run, const char *name, int64_t least, int64_t most, int64_t *value);
+
+/* The items of a value such as "41,42,43". */
+typedef struct cli_list {
+    char **items;
+    int count;
+} cli_list;
+
+/* Free `items` afterwards. */
+bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list);
+
+/* terminal.c */
+
+/* The signal that asked the run to stop, or 0. Until cli_catch_signals, a signal ends it at once.
+ */
+extern volatile sig_atomic_t cli_interrupted;
+void cli_catch_signals(void);
+
+double cli_now(void);
+
+/* Turns a library status into the run's error. */
+bool cli_check(cli_run *run, vicinal_status status);
+
+/* A remark waits for cli_show_remarks, so that a run that is refused prints one line alone. --quiet
+ * drops notes, but not warnings. */
+void cli_remark(cli_run *run, bool is_warning, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void cli_show_remarks(cli_run *run);
+
+/* Draws a bar on a terminal. False when the run was interrupted. */
+bool cli_progress(cli_run *run, double done);
+void cli_clear_progress(cli_run *run);
+
+/* Prints a JSON string to stdout. */
+void cli_print_json(const char *text);
+
+#endif

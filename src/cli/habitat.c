@@ -1,0 +1,136 @@
+#include "cli/ground.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct habitat {
+    vicinal_window window;
+    vicinal_amount threshold;
+    vicinal_habitat_options options;
+    vicinal_number *classes;
+    int64_t window_cells;
+    int64_t cells, habitat_cells, nodata_cells;
+} habitat;
+
+static const io_palette palette = {256,
+                                   {[0] = {232, 226, 208, 255},
+                                    [1] = {27, 110, 60, 255},
+                                    [VICINAL_HABITAT_NODATA] = {255, 255, 255, 0}}};
+
+static vicinal_status compute(const cli_strips *strips, int result, const vicinal_view *input,
+                              const vicinal_view *mask, const vicinal_view *output) {
+    (void)result;
+    habitat *model = strips->state;
+    model->options.mask = mask;
+    return vicinal_habitat(strips->run->context, input, output, &model->window, model->threshold,
+                           &model->options);
+}
+
+static void observe(const cli_strips *strips, const void *cells, int64_t count) {
+    habitat *model = strips->state;
+    const uint8_t *results = cells;
+    model->cells += count;
+    for (int64_t start = 0; start < count; start += 240) {
+        uint8_t ones = 0; /* narrow counters vectorize well */
+        uint8_t holes = 0;
+        const int64_t end = start + 240 < count ? start + 240 : count;
+        for (int64_t i = start; i < end; i++) {
+            ones += results[i] == 1;
+            holes += results[i] == VICINAL_HABITAT_NODATA;
+        }
+        model->habitat_cells += ones;
+        model->nodata_cells += holes;
+    }
+}
+
+static void summarize(const cli_strips *strips, bool as_json, char *text, size_t size) {
+    const habitat *model = strips->state;
+    const long long valid = model->cells - model->nodata_cells;
+    if (as_json) {
+        snprintf(text, size,
+                 ", \"window_cells\": %lld, \"habitat_cells\": %lld, \"valid_cells\": %lld, "
+                 "\"nodata_cells\": %lld",
+                 (long long)model->window_cells, (long long)model->habitat_cells, valid,
+                 (long long)model->nodata_cells);
+    } else {
+        snprintf(text, size, "; %.1f%% of %lld valid cells are habitat, by a circle of %lld",
+                 valid ? 100.0 * (double)model->habitat_cells / (double)valid : 0, valid,
+                 (long long)model->window_cells);
+    }
+}
+
+static bool take_classes(cli_run *run, const char *text, habitat *model) {
+    cli_list list;
+    bool ok = cli_split(run, "classes", text, &list);
+    if (ok) {
+        model->options.classes = model->classes =
+            calloc((size_t)list.count, sizeof *model->classes);
+        model->options.class_count = (size_t)list.count;
+        ok = model->classes || IO_FAIL(&run->error, "out of memory");
+    }
+    for (int i = 0; ok && i < list.count; i++) {
+        ok = cli_check(run, vicinal_parse_number(run->context, "each of --classes", list.items[i],
+                                                 &model->classes[i]));
+    }
+    free(list.items);
+    return ok;
+}
+
+static bool prepare(cli_strips *strips, const char *radius, habitat *model) {
+    cli_run *run = strips->run;
+    const io_layout *layout = &strips->reader->layout;
+    if (layout->palette.count && !model->classes) {
+        cli_remark(run, true,
+                   "%s has a color table, so its values are likely classes, but without --classes "
+                   "they are summed as amounts",
+                   strips->reader->path);
+    }
+    model->options.nodata = layout->nodata;
+    model->options.wrap_x = cli_wraps_x(strips);
+    strips->type = VICINAL_UINT8;
+    strips->nodata = vicinal_real(VICINAL_HABITAT_NODATA);
+    strips->palette = &palette;
+    strips->state = model;
+    strips->compute = compute;
+    strips->observe = observe;
+    strips->summarize = summarize;
+    return cli_circle(strips, radius, &model->window) &&
+           cli_check(run, vicinal_window_measure(run->context, &model->window, &strips->reach_rows,
+                                                 NULL, &model->window_cells));
+}
+
+static bool run_habitat(cli_run *run) {
+    habitat model = {0};
+    cli_strips strips = {0};
+    const char *radius = NULL;
+    const char *threshold = NULL;
+    const char *classes = cli_value(run, "classes");
+    vicinal_habitat_defaults(&model.options, sizeof model.options);
+    const bool ok =
+        cli_require(run, "radius", &radius) && cli_require(run, "threshold", &threshold) &&
+        cli_check(run,
+                  vicinal_parse_amount(run->context, "--threshold", threshold, &model.threshold)) &&
+        (!classes || take_classes(run, classes, &model)) && cli_strips_open(run, &strips) &&
+        prepare(&strips, radius, &model) && cli_strips_run(&strips);
+    cli_strips_close(&strips);
+    free(model.classes);
+    return ok;
+}
+
+static const cli_flag flags[] = {
+    {"radius", "R", "of the circle: in cells, or on the ground as 500m, 2km or 300ft"},
+    {"threshold", "T", "the least sum: a number, or as 50% of the circle's valid cells"},
+    {"classes", "A,B,...", "count cells of these values as 1, and all others as 0"},
+    {NULL, NULL, NULL}};
+
+const cli_command cli_habitat = {
+    .name = "habitat",
+    .summary = "mark the cells that are habitat and have enough habitat around them",
+    .usage = "IN OUT --radius R --threshold T [options]",
+    .description =
+        "Writes 1 where a cell is > 0 and the sum of the cells > 0 within the radius reaches the\n"
+        "threshold, 0 elsewhere, and 255 where the cell is NoData. The sum is exact.",
+    .example = "landcover.tif out.tif --classes 41,42,43 --radius 500m --threshold 50%",
+    .operands = 2,
+    .flags = {flags, cli_ground_flags, cli_file_flags, cli_work_flags},
+    .run = run_habitat};

@@ -1,0 +1,84 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const cli_command *const commands[] = {&cli_habitat, &cli_focal, &cli_info, &cli_selftest};
+#define COMMANDS (sizeof commands / sizeof commands[0])
+
+static void print_overview(void) {
+    puts("Usage: vicinal COMMAND [IN OUT] [options]\n\n"
+         "Computations in which each cell depends on its neighbors, on the CPU or a "
+         "GPU.\n\nCommands:");
+    for (size_t i = 0; i < COMMANDS; i++) {
+        printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    }
+    puts("\nExamples:");
+    for (size_t i = 0; i < COMMANDS; i++) {
+        printf("  vicinal %s %s\n", commands[i]->name, commands[i]->example);
+    }
+    puts("\n`vicinal COMMAND --help` lists a command's options.");
+}
+
+static bool find_command(cli_run *run, const char *name) {
+    for (size_t i = 0; i < COMMANDS; i++) {
+        if (strcmp(commands[i]->name, name) == 0) {
+            run->command = commands[i];
+            return true;
+        }
+    }
+    return IO_MISUSE(&run->error, "unknown command '%s': see vicinal --help", name);
+}
+
+static bool run_line(cli_run *run, int count, char **arguments) {
+    if (count == 0) {
+        return IO_MISUSE(&run->error, "a command is missing: see vicinal --help");
+    }
+    if (strcmp(arguments[0], "--version") == 0) {
+        printf("vicinal %s\n", vicinal_version());
+        return true;
+    }
+    run->wants_help = strcmp(arguments[0], "--help") == 0 || strcmp(arguments[0], "-h") == 0 ||
+                      strcmp(arguments[0], "help") == 0;
+    if (run->wants_help && count == 1) {
+        print_overview();
+        return true;
+    }
+    if (!find_command(run, arguments[run->wants_help]) ||
+        (!run->wants_help && !cli_parse(run, count - 1, arguments + 1))) {
+        return false;
+    }
+    if (run->wants_help) {
+        cli_print_help(run->command);
+        return true;
+    }
+    run->context = vicinal_context_create(NULL);
+    return run->context ? run->command->run(run) : IO_FAIL(&run->error, "out of memory");
+}
+
+int main(int count, char **arguments) {
+    static cli_run run;
+    run.started = cli_now();
+    const bool ok =
+        run_line(&run, count - 1, arguments + 1) &&
+        (fflush(stdout) == 0 || IO_FAIL(&run.error, "cannot write to stdout: %s", strerror(errno)));
+    vicinal_context_destroy(run.context);
+    cli_clear_progress(&run);
+    if (ok) {
+        cli_show_remarks(&run);
+        return 0;
+    }
+    if (cli_interrupted) {
+        /* Ending by the signal lets a shell's loop stop too. */
+        fputs("vicinal: interrupted; nothing was written\n", stderr);
+        signal(cli_interrupted, SIG_DFL);
+        raise(cli_interrupted);
+        return 1;
+    }
+    for (char *at = run.error.message; *at; at++) {
+        *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
+    }
+    fprintf(stderr, "vicinal: %s\n", run.error.message);
+    return run.error.is_usage ? 2 : 1;
+}

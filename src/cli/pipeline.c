@@ -1,0 +1,281 @@
+/* Three threads pass strips along a ring of slots: one reads, the caller's computes, one writes.
+ * The rows that two strips share are copied from slot to slot, so the file is read once. */
+#include "cli/strips.h"
+
+#include "core/portable.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#define SLOTS 3
+#define LEAST_STRIP_CELLS (1 << 20)
+#define STRIP_REACHES 4  /* rows of a strip, in reaches, so that halos stay cheap */
+#define REMARK_DELAY 1.0 /* seconds after which a run is taken to be under way */
+
+enum { READ, COMPUTE, WRITE, STAGES };
+
+typedef struct slot {
+    char *cells, *results;
+    uint8_t *mask;
+} slot;
+
+typedef struct pipeline {
+    const cli_strips *strips;
+    const io_layout *layout;
+    io_output *output;
+    vicinal_report *total;
+    int64_t strip_rows, strips_in_band, count;
+    slot slots[SLOTS];
+    int result; /* the one being computed, for progress */
+
+    pthread_mutex_t lock; /* guards the fields below */
+    pthread_cond_t changed;
+    int64_t done[STAGES]; /* the strips that each stage has finished */
+    bool has_failed;
+    io_error error;
+} pipeline;
+
+/* Input rows run from `top`, and where rows wrap may lie outside the grid. */
+typedef struct strip {
+    int64_t band, row, rows, top, height;
+} strip;
+
+static strip strip_at(const pipeline *p, int64_t index) {
+    const int64_t whole = p->layout->rows;
+    const int64_t reach = p->strips->reach_rows;
+    strip s = {.band = index / p->strips_in_band, .row = index % p->strips_in_band * p->strip_rows};
+    s.rows = vc_min(p->strip_rows, whole - s.row);
+    const bool wraps = p->strips->wraps_rows;
+    s.top = wraps ? s.row - reach : vc_max(s.row - reach, 0);
+    s.height = (wraps ? s.row + s.rows + reach : vc_min(s.row + s.rows + reach, whole)) - s.top;
+    if (s.height >= whole) {
+        s.top = 0;
+        s.height = whole;
+    }
+    return s;
+}
+
+static bool read_strip(pipeline *p, int64_t index, io_error *error) {
+    io_reader *reader = p->strips->reader;
+    const strip s = strip_at(p, index);
+    const slot *to = &p->slots[index % SLOTS];
+    const int64_t cols = p->layout->cols;
+    const int64_t row_bytes = cols * (int64_t)vicinal_type_size(p->layout->type);
+    const strip before = s.row > 0 ? strip_at(p, index - 1) : (strip){0};
+    int64_t have = 0;
+    if (s.top >= before.top && s.top < before.top + before.height) {
+        const slot *from = &p->slots[(index - 1) % SLOTS];
+        have = vc_min(before.top + before.height - s.top, s.height);
+        memcpy(to->cells, from->cells + (s.top - before.top) * row_bytes,
+               (size_t)(have * row_bytes));
+        if (to->mask) {
+            memcpy(to->mask, from->mask + (s.top - before.top) * cols, (size_t)(have * cols));
+        }
+    }
+    while (have < s.height && !cli_interrupted) {
+        const int64_t row = vc_modulo(s.top + have, p->layout->rows);
+        const int64_t rows = vc_min(vc_min(s.height - have, p->layout->rows - row), IO_STRIP_ROWS);
+        if (!reader->read(reader, p->strips->first_band + s.band, row, rows,
+                          to->cells + have * row_bytes, to->mask ? to->mask + have * cols : NULL,
+                          error)) {
+            return false;
+        }
+        have += rows;
+    }
+    return true;
+}
+
+static char *result_cells(const pipeline *p, int64_t index, int result) {
+    return p->slots[index % SLOTS].results +
+           result * p->strip_rows * p->layout->cols * (int64_t)vicinal_type_size(p->strips->type);
+}
+
+static vicinal_view strip_view(const pipeline *p, const void *cells, vicinal_type type, int64_t top,
+                               int64_t rows) {
+    vicinal_view view = vicinal_host_view(cells, type, rows, p->layout->cols);
+    view.first_row = top;
+    view.whole_rows = p->layout->rows;
+    return view;
+}
+
+static bool show_progress(void *user, double done) {
+    const pipeline *p = user;
+    cli_run *run = p->strips->run;
+    if (cli_now() > run->started + REMARK_DELAY) {
+        cli_show_remarks(run);
+    }
+    return cli_progress(run, ((double)p->done[COMPUTE] + (p->result + done) / p->strips->results) /
+                                 (double)p->count);
+}
+
+static void add_report(const pipeline *p) {
+    cli_run *run = p->strips->run;
+    const vicinal_report *report = vicinal_context_report(run->context);
+    vicinal_report sum = *report;
+    sum.launches += p->total->launches;
+    sum.verified += p->total->verified;
+    sum.longest_launch = fmax(sum.longest_launch, p->total->longest_launch);
+    *p->total = sum;
+    if (report->warning) {
+        cli_remark(run, true, "%s", report->warning);
+    }
+}
+
+static bool compute_strip(pipeline *p, int64_t index, io_error *error) {
+    const cli_strips *strips = p->strips;
+    const strip s = strip_at(p, index);
+    const slot *at = &p->slots[index % SLOTS];
+    const vicinal_view mask = strip_view(p, at->mask, VICINAL_BOOL, s.top, s.height);
+    vicinal_view input = strip_view(p, at->cells, p->layout->type, s.top, s.height);
+    input.flags = strips->reader->is_swapped ? VICINAL_SWAPPED : 0;
+    for (p->result = 0; p->result < strips->results; p->result++) {
+        const vicinal_view output =
+            strip_view(p, result_cells(p, index, p->result), strips->type, s.row, s.rows);
+        show_progress(p, 0);
+        if (!cli_check(strips->run, strips->compute(strips, p->result, &input,
+                                                    at->mask ? &mask : NULL, &output))) {
+            *error = strips->run->error;
+            return false;
+        }
+        add_report(p);
+    }
+    return true;
+}
+
+static bool write_strip(pipeline *p, int64_t index, io_error *error) {
+    const cli_strips *strips = p->strips;
+    const strip s = strip_at(p, index);
+    for (int result = 0; result < strips->results; result++) {
+        const char *cells = result_cells(p, index, result);
+        if (strips->observe) {
+            strips->observe(strips, cells, s.rows * p->layout->cols);
+        }
+        if (!io_write(p->output, s.band * strips->results + result, s.row, s.rows, cells, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_ready(const pipeline *p, int stage, int64_t index) {
+    return (stage == READ || p->done[stage - 1] > index) &&
+           (stage == WRITE || p->done[stage + 1] + SLOTS > index);
+}
+
+static void fail(pipeline *p, const io_error *error) {
+    if (!p->has_failed) {
+        p->has_failed = true;
+        p->error = *error;
+    }
+    pthread_cond_broadcast(&p->changed);
+}
+
+static void run_stage(pipeline *p, int stage) {
+    static bool (*const steps[STAGES])(pipeline *, int64_t,
+                                       io_error *) = {read_strip, compute_strip, write_strip};
+    pthread_mutex_lock(&p->lock);
+    while (p->done[stage] < p->count && !p->has_failed) {
+        const int64_t index = p->done[stage];
+        if (!is_ready(p, stage, index)) {
+            pthread_cond_wait(&p->changed, &p->lock);
+            continue;
+        }
+        io_error error = {.message = "interrupted"};
+        pthread_mutex_unlock(&p->lock);
+        const bool ok = steps[stage](p, index, &error) && !cli_interrupted;
+        pthread_mutex_lock(&p->lock);
+        if (!ok) {
+            fail(p, &error);
+        }
+        p->done[stage]++;
+        pthread_cond_broadcast(&p->changed);
+    }
+    pthread_mutex_unlock(&p->lock);
+}
+
+static void *run_reader(void *p) {
+    run_stage(p, READ);
+    return NULL;
+}
+
+static void *run_writer(void *p) {
+    run_stage(p, WRITE);
+    return NULL;
+}
+
+static void run_stages(pipeline *p) {
+    pthread_t threads[2];
+    int started = 0;
+    while (started < 2 &&
+           pthread_create(&threads[started], NULL, started ? run_writer : run_reader, p) == 0) {
+        started++;
+    }
+    if (started < 2) {
+        pthread_mutex_lock(&p->lock);
+        fail(p, &(io_error){.message = "cannot start a thread"});
+        pthread_mutex_unlock(&p->lock);
+    }
+    run_stage(p, COMPUTE);
+    while (started > 0) {
+        pthread_join(threads[--started], NULL);
+    }
+}
+
+/* Sets the rows of a strip, and gives the bytes of a slot's input cells, mask and results. */
+static void size_slots(pipeline *p, double bytes[3]) {
+    const cli_strips *strips = p->strips;
+    const io_layout *layout = p->layout;
+    const int64_t wanted =
+        vc_max(LEAST_STRIP_CELLS / layout->cols, STRIP_REACHES * strips->reach_rows);
+    for (int64_t rows = vc_round_up(vc_max(wanted, 1), IO_STRIP_ROWS);;) {
+        p->strip_rows = vc_min(rows, layout->rows);
+        const double cells =
+            (double)vc_min(rows + 2 * strips->reach_rows, layout->rows) * (double)layout->cols;
+        bytes[0] = cells * (double)vicinal_type_size(layout->type);
+        bytes[1] = strips->reader->has_mask ? cells : 0;
+        bytes[2] = (double)(p->strip_rows * layout->cols) * strips->results *
+                   (double)vicinal_type_size(strips->type);
+        /* Below half the reach, a shorter strip saves little and costs much. */
+        if (SLOTS * (bytes[0] + bytes[1] + bytes[2]) <= (double)strips->memory / 2 ||
+            rows <= vc_max(strips->reach_rows / 2, 1)) {
+            return;
+        }
+        rows = rows > IO_STRIP_ROWS ? rows - IO_STRIP_ROWS : rows / 2;
+    }
+}
+
+bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *total) {
+    cli_run *run = strips->run;
+    pipeline p = {.strips = strips,
+                  .layout = &strips->reader->layout,
+                  .output = output,
+                  .total = total,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .changed = PTHREAD_COND_INITIALIZER};
+    if (p.layout->rows == 0 || p.layout->cols == 0) {
+        return true;
+    }
+    double bytes[3];
+    size_slots(&p, bytes);
+    p.strips_in_band = vc_ceil_div(p.layout->rows, p.strip_rows);
+    p.count = p.strips_in_band * strips->bands;
+    for (int i = 0; i < vc_min(SLOTS, p.count); i++) {
+        p.slots[i] = (slot){malloc((size_t)bytes[0]), malloc((size_t)bytes[2]),
+                            bytes[1] > 0 ? malloc((size_t)bytes[1]) : NULL};
+        if (!p.slots[i].cells || !p.slots[i].results || (bytes[1] > 0 && !p.slots[i].mask)) {
+            p.has_failed = true;
+            io_set_error(&p.error, false, "out of memory: the strips need %.0f MB",
+                         SLOTS * (bytes[0] + bytes[1] + bytes[2]) / 1e6);
+        }
+    }
+    vicinal_context_set_progress(run->context, show_progress, &p);
+    run_stages(&p);
+    vicinal_context_set_progress(run->context, NULL, NULL);
+    for (int i = 0; i < SLOTS; i++) {
+        free(p.slots[i].cells);
+        free(p.slots[i].results);
+        free(p.slots[i].mask);
+    }
+    run->error = p.error;
+    return !p.has_failed;
+}

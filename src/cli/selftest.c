@@ -1,0 +1,65 @@
+#include "cli/command.h"
+
+#include <stdio.h>
+
+typedef struct listener {
+    cli_run *run;
+    int passed;
+} listener;
+
+static void on_pass(void *user, const char *operation, const char *path, int cases) {
+    listener *state = user;
+    cli_clear_progress(state->run);
+    if (!cli_value(state->run, "quiet") && !cli_value(state->run, "json")) {
+        printf("%-10s %-24s %d cases ok\n", operation, path, cases);
+        fflush(stdout);
+    }
+    state->passed += cases;
+}
+
+static bool on_progress(void *run, double done) { return cli_progress(run, done); }
+
+static bool run_selftest(cli_run *run) {
+    const char *device = cli_value(run, "device");
+    int64_t seed = 1;
+    int64_t cases = 200;
+    int64_t threads = 0;
+    listener state = {run, 0};
+    vicinal_context_set_progress(run->context, on_progress, run);
+    if (!cli_integer(run, "seed", 0, INT64_MAX, &seed) ||
+        !cli_integer(run, "cases", 1, 10000000, &cases) ||
+        !cli_integer(run, "threads", 1, INT32_MAX, &threads) ||
+        !cli_check(run, vicinal_context_set_threads(run->context, threads)) ||
+        !cli_check(run, vicinal_context_set_device(run->context, device ? device : "auto")) ||
+        !cli_check(run, vicinal_selftest(run->context, cli_value(run, "operation"), (uint64_t)seed,
+                                         (int)cases, on_pass, &state))) {
+        return false;
+    }
+    if (cli_value(run, "json")) {
+        printf("{\"passed\": %d, \"failed\": 0, \"seed\": %lld}\n", state.passed, (long long)seed);
+    } else if (!cli_value(run, "quiet")) {
+        printf("%d passed, 0 failed\n", state.passed);
+    }
+    return true;
+}
+
+static const cli_flag flags[] = {
+    {"device", "D", "cpu, cuda or cuda:N; the default, auto, tests all there is"},
+    {"seed", "N", "chooses the inputs (default 1)"},
+    {"cases", "N", "inputs for each operation (default 200)"},
+    {"operation", "NAME", "test this operation alone"},
+    {"threads", "N", "default: the cores that the process may use"},
+    {"quiet", NULL, "print only a failure"},
+    {"json", NULL, "print a summary as JSON"},
+    {NULL, NULL, NULL}};
+
+const cli_command cli_selftest = {
+    .name = "selftest",
+    .summary = "compare the tuned kernels with the reference on this machine",
+    .usage = "[--device D] [--seed N]",
+    .description =
+        "Runs every SIMD level and the GPU on seeded inputs of every type, layout and border,\n"
+        "and compares them bit for bit with the plain reference. A failure names its case.",
+    .example = "--device cuda --seed 7",
+    .flags = {flags},
+    .run = run_selftest};

@@ -1,0 +1,49 @@
+/* Running a grid operation from file to file in strips, with reading, computing and writing at work
+ * side by side. */
+#ifndef VC_CLI_STRIPS_H
+#define VC_CLI_STRIPS_H
+
+#include "cli/command.h"
+
+/* The flags that all such commands have. */
+extern const cli_flag cli_file_flags[], cli_work_flags[];
+
+typedef struct cli_strips cli_strips;
+
+struct cli_strips {
+    /* cli_strips_open sets these. */
+    cli_run *run;
+    io_reader *reader;
+    int64_t first_band, bands; /* of the input, to work on */
+    size_t memory;
+
+    /* The command sets these. Each band of the input gives `results` bands of the output. */
+    int results;
+    vicinal_type type;
+    vicinal_number nodata;
+    const io_palette *palette;     /* or NULL */
+    const char *const *band_names; /* or NULL */
+    int64_t reach_rows;
+    bool wraps_rows;
+    void *state;
+    /* `mask` may be NULL. It is first called on an empty batch, to check the options. */
+    vicinal_status (*compute)(const cli_strips *strips, int result, const vicinal_view *input,
+                              const vicinal_view *mask, const vicinal_view *output);
+    /* Sees the results on their way out, on another thread; or NULL. */
+    void (*observe)(const cli_strips *strips, const void *cells, int64_t count);
+    /* Adds to the summary: JSON members that each start with a comma, or words. Or NULL. */
+    void (*summarize)(const cli_strips *strips, bool as_json, char *text, size_t size);
+};
+
+/* Applies the common flags, and opens the input. Whatever it returns, end with cli_strips_close. */
+bool cli_strips_open(cli_run *run, cli_strips *strips);
+
+/* Writes the output, and prints the summary. */
+bool cli_strips_run(cli_strips *strips);
+
+void cli_strips_close(cli_strips *strips);
+
+/* pipeline.c. `total` sums up the library's reports. */
+bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *total);
+
+#endif

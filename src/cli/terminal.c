@@ -1,0 +1,119 @@
+/* What the user sees and does during a run: remarks, progress and Ctrl-C. */
+#include "cli/command.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define BAR_WIDTH 30
+#define BAR_INTERVAL 0.1
+
+volatile sig_atomic_t cli_interrupted;
+
+static void on_signal(int number) { cli_interrupted = number; }
+
+void cli_catch_signals(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        /* Under nohup, a hangup stays ignored. */
+        if (signal(numbers[i], SIG_IGN) != SIG_IGN || numbers[i] != SIGHUP) {
+            sigaction(numbers[i], &action, NULL);
+        }
+    }
+    /* These become failed writes, which can be cleaned up after. */
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+double cli_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+bool cli_check(cli_run *run, vicinal_status status) {
+    if (status != VICINAL_OK) {
+        io_set_error(&run->error, status == VICINAL_ERROR_ARGUMENT || status == VICINAL_ERROR_TYPE,
+                     "%s", vicinal_context_error(run->context));
+    }
+    return status == VICINAL_OK;
+}
+
+void cli_remark(cli_run *run, bool is_warning, const char *format, ...) {
+    if (!is_warning && cli_value(run, "quiet")) {
+        return;
+    }
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const size_t used = strlen(run->remarks);
+    snprintf(run->remarks + used, sizeof run->remarks - used, "vicinal: %s%s\n",
+             is_warning ? "warning: " : "", text);
+}
+
+void cli_show_remarks(cli_run *run) {
+    if (run->remarks[0]) {
+        cli_clear_progress(run);
+        fputs(run->remarks, stderr);
+        run->remarks[0] = '\0';
+    }
+}
+
+bool cli_progress(cli_run *run, double done) {
+    const double now = cli_now();
+    if (now >= run->progress_due && !cli_value(run, "quiet") && isatty(STDERR_FILENO)) {
+        char bar[BAR_WIDTH + 1] = "";
+        for (int i = 0; i < BAR_WIDTH; i++) {
+            bar[i] = i < done * BAR_WIDTH ? '#' : '.';
+        }
+        fprintf(stderr, "\r[%s] %3.0f%%", bar, 100 * done);
+        if (done > 0.01 && now - run->started > 1) {
+            fprintf(stderr, "  %.0f s left", (now - run->started) * (1 - done) / done);
+        }
+        fputs("\033[K", stderr);
+        run->shows_progress = true;
+        run->progress_due = now + BAR_INTERVAL;
+    }
+    return !cli_interrupted;
+}
+
+void cli_clear_progress(cli_run *run) {
+    if (run->shows_progress) {
+        fputs("\r\033[K", stderr);
+        run->shows_progress = false;
+    }
+}
+
+/* The bytes of the UTF-8 character at `text`, or 0 if it is not one. */
+static int character_length(const unsigned char *text) {
+    const int length = text[0] < 0x80   ? 1
+                       : text[0] < 0xc2 ? 0
+                       : text[0] < 0xe0 ? 2
+                       : text[0] < 0xf0 ? 3
+                       : text[0] < 0xf5 ? 4
+                                        : 0;
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+    }
+    return length;
+}
+
+void cli_print_json(const char *text) {
+    putchar('"');
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const int length = character_length(at);
+        if (length == 0 || *at < ' ' || *at == '"' || *at == '\\') {
+            printf("\\u%04x", *at++);
+        } else {
+            at += fwrite(at, 1, (size_t)length, stdout) ? length : 1;
+        }
+    }
+    putchar('"');
+}

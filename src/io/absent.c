@@ -1,0 +1,61 @@
+/* The list of formats, and what stands in for those that this build lacks. */
+#include "io/format.h"
+
+#include <string.h>
+#include <strings.h>
+
+const char *io_formats(void) {
+    return ".npy, PNM, CSV"
+#ifdef VC_HAVE_PNG
+           ", PNG"
+#endif
+#ifdef VC_HAVE_GDAL
+           ", and through GDAL " VC_GDAL_VERSION " GeoTIFF, NetCDF and its other rasters"
+#endif
+        ;
+}
+
+#ifndef VC_HAVE_PNG
+#define LACKS_PNG "this build lacks libpng; install libpng-dev and build again"
+
+io_reader *io_open_png(io_input *input, io_error *error) {
+    io_set_error(error, false, "cannot read %s: " LACKS_PNG, input->path);
+    return NULL;
+}
+
+bool io_start_png(io_writer *writer, io_error *error) {
+    return IO_MISUSE(error, "cannot write %s: " LACKS_PNG, writer->shown);
+}
+#endif
+
+#ifndef VC_HAVE_GDAL
+#define LACKS_GDAL "this build has only %s; for other formats install libgdal-dev and build again"
+
+io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *is_known,
+                        io_error *error) {
+    (void)options;
+    char head[8] = "";
+    FILE *file = fopen(path, "rbe");
+    if (file) {
+        /* An ESRI ASCII grid is text, but not a plain table. */
+        *is_known = fgets(head, sizeof head, file) && strncasecmp(head, "ncols", 5) == 0;
+        fclose(file);
+    }
+    io_set_error(error, false, "cannot read %s: " LACKS_GDAL, path, io_formats());
+    return NULL;
+}
+
+bool io_start_gdal(io_writer *writer, io_error *error) {
+    return IO_MISUSE(error, "cannot write %s: " LACKS_GDAL, writer->shown, io_formats());
+}
+
+io_reader *io_open_sidecars(const char *path, const io_read_options *options) {
+    (void)path, (void)options;
+    return NULL;
+}
+
+bool io_write_sidecar(const io_writer *writer, io_error *error) {
+    (void)writer, (void)error;
+    return true;
+}
+#endif

@@ -1,0 +1,248 @@
+/* Tables of numbers as text, read as float64.
+ *
+ * Fields are parted by semicolons, tabs, commas or blanks, whichever of these the last line has
+ * first; beside any but the comma, a comma is a decimal sign. Blank lines and lines that start with
+ * # are skipped, and so is a first line of names. A first column without a name holds row names. An
+ * empty field or NA is NaN. */
+#include "core/cell.h"
+#include "io/text.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct table {
+    const char *path;
+    char separator; /* ' ' for any run of blanks */
+    bool has_header, has_row_names;
+    int64_t line, rows, cols;
+    int64_t used_rows, used_cols; /* without the empty fields that spreadsheets leave at the ends */
+    double *cells;
+    int64_t count, room;
+} table;
+
+static const char *skip_blanks(const char *text) { return text + strspn(text, " \t"); }
+
+static bool is_skipped(const char *line) {
+    const char first = *skip_blanks(line);
+    return first == '\n' || first == '#';
+}
+
+/* Whether a line reads as "1,5 2,5": blanks between fields, and commas only between digits. */
+static bool has_decimal_commas(const char *line) {
+    int fields = 0;
+    for (line = skip_blanks(line); *line != '\n'; line = skip_blanks(line), fields++) {
+        const size_t length = strcspn(line, " \t\n");
+        const char *comma = memchr(line, ',', length);
+        if (comma && (comma == line || comma == line + length - 1 || memchr(line, '.', length) ||
+                      memchr(comma + 1, ',', length - (size_t)(comma + 1 - line)))) {
+            return false;
+        }
+        line += length;
+    }
+    return fields > 1;
+}
+
+static char find_separator(const char *text) {
+    const char *last = "\n";
+    for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
+        last = is_skipped(line) ? last : line;
+    }
+    last = skip_blanks(last);
+    size_t length = strcspn(last, "\n");
+    while (length > 0 && strchr(" \t", last[length - 1])) {
+        length--;
+    }
+    if (memchr(last, ';', length)) {
+        return ';';
+    }
+    if (memchr(last, ',', length) && !has_decimal_commas(last)) {
+        return ',';
+    }
+    return memchr(last, '\t', length) ? '\t' : ' ';
+}
+
+/* Cuts off the next field, without blanks and quotes. *rest becomes NULL after the last. */
+static char *next_field(char **rest, char separator) {
+    const char *blanks = separator == '\t' ? " " : " \t";
+    char *field = *rest + strspn(*rest, blanks);
+    char *quote = *field == '"' ? strchr(field + 1, '"') : NULL;
+    const char stops[] = {separator, separator == ' ' ? '\t' : '\0', '\0'};
+    char *end = (quote ? quote : field) + strcspn(quote ? quote : field, stops);
+    *rest = *end && (separator != ' ' || *skip_blanks(end)) ? end + 1 : NULL;
+    while (end > field && strchr(" \t", end[-1])) {
+        end--;
+    }
+    *end = '\0';
+    if (quote && quote + 1 == end) {
+        *quote = '\0';
+        field++;
+    }
+    return field;
+}
+
+static bool parse_field(char *field, double *value) {
+    static const char *const missing[] = {"", "NA", "N/A", "#N/A", "null", "None"};
+    char *comma = strchr(field, ',');
+    char *end = NULL;
+    if (comma) {
+        *comma = '.';
+    }
+    *value = strtod(field, &end);
+    if (comma) {
+        *comma = ',';
+    }
+    if (end > field) {
+        return *skip_blanks(end) == '\0';
+    }
+    *value = strcasecmp(field, "true") == 0 ? 1 : strcasecmp(field, "false") == 0 ? 0 : NAN;
+    bool is_known = !isnan(*value);
+    for (int i = 0; i < VC_COUNT(missing); i++) {
+        is_known = is_known || strcasecmp(field, missing[i]) == 0;
+    }
+    return is_known;
+}
+
+static bool append(table *t, double value, io_error *error) {
+    if (t->count == t->room) {
+        t->room = 2 * t->room + 1024;
+        double *grown = realloc(t->cells, (size_t)t->room * sizeof *grown);
+        if (!grown) {
+            return IO_FAIL(error, "out of memory while reading %s", t->path);
+        }
+        t->cells = grown;
+    }
+    t->cells[t->count++] = value;
+    return true;
+}
+
+typedef struct line_summary {
+    int64_t fields, filled, words; /* `filled` counts up to the last field that is not empty */
+    int64_t numbers;
+    bool starts_empty;
+    bool counts_up; /* after its first field it reads 0, 1, 2, ... */
+    const char *word;
+} line_summary;
+
+static bool read_line(table *t, char *line, line_summary *found, io_error *error) {
+    *found = (line_summary){.counts_up = true};
+    for (int64_t i = 0; line; i++) {
+        char *field = next_field(&line, t->separator);
+        double value = NAN;
+        found->starts_empty = i == 0 ? !*field : found->starts_empty;
+        if (i == 0 && t->has_row_names) {
+            continue;
+        }
+        if (parse_field(field, &value)) {
+            found->numbers += !isnan(value);
+        } else if (found->words++ == 0) {
+            found->word = field;
+        }
+        found->counts_up = found->counts_up && (i == 0 || value == (double)(i - 1));
+        found->fields++;
+        found->filled = *field ? found->fields : found->filled;
+        if (!append(t, value, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool take_line(table *t, char *line, io_error *error) {
+    line_summary found;
+    if (!read_line(t, line, &found, error)) {
+        return false;
+    }
+    const bool is_index_header = found.starts_empty && found.counts_up && found.fields > 2;
+    if (t->rows == 0 && !t->has_header && (found.words > found.numbers || is_index_header)) {
+        t->has_header = true;
+        t->has_row_names = found.starts_empty;
+    } else if (found.words) {
+        return IO_FAIL(error, "%s, line %lld: '%.40s' is not a number", t->path, (long long)t->line,
+                       found.word);
+    } else if (t->rows > 0 && found.fields != t->cols) {
+        return IO_FAIL(error, "%s, line %lld: %lld values, but the lines before have %lld", t->path,
+                       (long long)t->line, (long long)found.fields, (long long)t->cols);
+    } else {
+        t->cols = found.fields;
+        t->rows++;
+        t->used_rows = found.filled ? t->rows : t->used_rows;
+        t->used_cols = vc_max(t->used_cols, found.filled);
+    }
+    t->count = t->rows * t->cols;
+    return true;
+}
+
+static bool read_table(table *t, char *text, io_error *error) {
+    t->separator = find_separator(text);
+    if (strncasecmp(text, "sep=", 4) == 0 && text[4] && text[4] != '\n' && text[5] == '\n') {
+        t->separator = text[4];
+        text[0] = '#';
+    }
+    for (char *line = text; *line;) {
+        char *end = strchr(line, '\n');
+        const bool skips = is_skipped(line) && strncmp(line, "#N/A", 4) != 0;
+        *end = '\0';
+        t->line++;
+        if (!skips && !take_line(t, line, error)) {
+            return false;
+        }
+        line = end + 1;
+    }
+    return t->used_rows > 0 || IO_FAIL(error, "%s holds no numbers", t->path);
+}
+
+io_reader *io_open_csv(io_input *input, io_error *error) {
+    table t = {.path = input->path};
+    char *text = io_read_text(input, error);
+    const bool ok = text && read_table(&t, text, error);
+    free(text);
+    if (!ok) {
+        free(t.cells);
+        return NULL;
+    }
+    const io_layout layout = {
+        .bands = 1, .rows = t.used_rows, .cols = t.used_cols, .type = VICINAL_FLOAT64, .axes = 2};
+    const int64_t strides[3] = {0, t.cols * (int64_t)sizeof(double), sizeof(double)};
+    return io_memory_reader(input, &layout, (char *)t.cells, strides, error);
+}
+
+/* With the fewest digits, from the usual number up, that read back as the same value. */
+static void print_cell(FILE *file, uint64_t bits, vicinal_type type) {
+    const double value = vc_bits_value(bits, type);
+    if (!vc_type_is_float(type) || isnan(value)) {
+        fprintf(file, "%.0f", isnan(value) ? NAN : value);
+        return;
+    }
+    char text[40];
+    for (int digits = type == VICINAL_FLOAT32 ? 7 : 15; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (vc_value_bits(strtod(text, NULL), type) == bits) {
+            break;
+        }
+    }
+    fputs(text, file);
+}
+
+static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
+                       const void *cells, io_error *error) {
+    (void)band, (void)row;
+    const int size = vc_type_size(writer->layout.type);
+    const int64_t cols = writer->layout.cols;
+    for (int64_t y = 0; y < rows && !*writer->options.interrupted; y++) {
+        for (int64_t x = 0; x < cols; x++) {
+            print_cell(writer->state,
+                       vc_read_bits((const char *)cells + (y * cols + x) * size, size),
+                       writer->layout.type);
+            fputc(x + 1 < cols ? ',' : '\n', writer->state);
+        }
+        if (ferror((FILE *)writer->state)) {
+            return io_cannot_write(writer, error);
+        }
+    }
+    return true;
+}
+
+bool io_start_csv(io_writer *writer, io_error *error) {
+    writer->write = write_rows;
+    return io_need_one_band(writer, error) && io_stream_start(writer, error);
+}

@@ -1,0 +1,112 @@
+#include "io/format.h"
+
+#include "core/cell.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+void io_set_error(io_error *error, bool is_usage, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    error->is_usage = is_usage;
+}
+
+bool io_cannot_write(const io_writer *writer, io_error *error) {
+    return IO_FAIL(error, "cannot write %s: %s", writer->shown, strerror(errno));
+}
+
+bool io_cannot_read(const char *path, io_error *error) {
+    return IO_FAIL(error, "cannot read %s: %s", path, strerror(errno));
+}
+
+bool io_is_truncated(const char *path, io_error *error) {
+    return IO_FAIL(error, "%s is truncated: it holds fewer cells than its header says", path);
+}
+
+bool io_need_one_band(const io_writer *writer, io_error *error) {
+    return writer->layout.bands == 1 ||
+           IO_MISUSE(error, "%s can hold one band, but the result has %lld: write .tif or .npy",
+                     writer->shown, (long long)writer->layout.bands);
+}
+
+void *io_allocate(size_t bytes, io_error *error) {
+    void *memory = calloc(bytes + 1, 1);
+    if (!memory) {
+        io_set_error(error, false, "out of memory: could not allocate %zu bytes", bytes);
+    }
+    return memory;
+}
+
+const char *io_extension(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot + 1 : "";
+}
+
+static void close_stream(io_writer *writer) {
+    if (writer->state) {
+        fclose(writer->state);
+    }
+}
+
+bool io_stream_finish(io_writer *writer, io_error *error) {
+    FILE *file = writer->state;
+    const bool failed = ferror(file);
+    writer->state = NULL;
+    return (fclose(file) == 0 && !failed) || io_cannot_write(writer, error);
+}
+
+bool io_stream_start(io_writer *writer, io_error *error) {
+    writer->state = fopen(writer->path, "wbe");
+    writer->finish = io_stream_finish;
+    writer->close = close_stream;
+    return writer->state || io_cannot_write(writer, error);
+}
+
+typedef struct memory_reader {
+    io_reader reader;
+    char *cells;
+    int64_t strides[3];
+} memory_reader;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is io_reader's
+static bool read_memory(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                        uint8_t *mask, io_error *error) {
+    (void)mask, (void)error;
+    const memory_reader *held = (const memory_reader *)reader;
+    const int size = vc_type_size(reader->layout.type);
+    const int64_t cols = reader->layout.cols;
+    for (int64_t y = 0; y < rows; y++) {
+        const char *from = held->cells + band * held->strides[0] + (row + y) * held->strides[1];
+        char *to = (char *)cells + y * cols * size;
+        if (held->strides[2] == size) {
+            memcpy(to, from, (size_t)(cols * size));
+            continue;
+        }
+        for (int64_t x = 0; x < cols; x++) {
+            vc_write_bits(to + x * size, size, vc_read_bits(from + x * held->strides[2], size));
+        }
+    }
+    return true;
+}
+
+static void close_memory(io_reader *reader) {
+    free(((memory_reader *)reader)->cells);
+    free(reader);
+}
+
+io_reader *io_memory_reader(const io_input *input, const io_layout *layout, char *cells,
+                            const int64_t strides[3], io_error *error) {
+    memory_reader *held = io_allocate(sizeof *held, error);
+    if (!held) {
+        free(cells);
+        return NULL;
+    }
+    *held = (memory_reader){
+        {.path = input->path, .layout = *layout, .read = read_memory, .close = close_memory},
+        cells,
+        {strides[0], strides[1], strides[2]}};
+    return &held->reader;
+}

@@ -1,0 +1,47 @@
+#include "io/gdal_common.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void set_default(const char *key, const char *value) {
+    if (!CPLGetConfigOption(key, NULL)) {
+        CPLSetConfigOption(key, value);
+    }
+}
+
+void io_gdal_start(void) {
+    if (GDALGetDriverCount() == 0) {
+        CPLSetErrorHandler(CPLQuietErrorHandler);
+        set_default("GDAL_ERROR_ON_LIBJPEG_WARNING",
+                    "TRUE"); /* else a truncated JPEG reads as gray */
+        GDALAllRegister();
+    }
+}
+
+static void on_error(CPLErr level, CPLErrorNum number, const char *message) {
+    (void)number;
+    io_gdal_watch *watch = CPLGetErrorHandlerUserData();
+    const bool is_full = errno == ENOSPC || errno == EFBIG || errno == EDQUOT;
+    if (!watch->failed && level >= CE_Warning) {
+        watch->failed = level >= CE_Failure;
+        snprintf(watch->message, sizeof watch->message, "%s", is_full ? strerror(errno) : message);
+    }
+}
+
+void io_gdal_watch_begin(io_gdal_watch *watch) {
+    *watch = (io_gdal_watch){.message = "GDAL gave no cause"};
+    errno = 0;
+    CPLPushErrorHandlerEx(on_error, watch);
+}
+
+bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const char *path,
+                       io_error *error) {
+    CPLPopErrorHandler();
+    return (ok && !watch->failed) || IO_FAIL(error, "cannot %s %s: %s", verb, path, watch->message);
+}
+
+GDALDataType io_gdal_type(vicinal_type type) {
+    static const char *const names[] = {NULL,     "Byte",  "Byte",   "Int8",  "UInt16",  "Int16",
+                                        "UInt32", "Int32", "UInt64", "Int64", "Float32", "Float64"};
+    return GDALGetDataTypeByName(names[type]);
+}

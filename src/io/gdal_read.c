@@ -1,0 +1,276 @@
+/* Reading rasters through GDAL. */
+#include "io/gdal_common.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+/* A float32 NoData this far out is the type's limit, rounded in text by someone along the way. */
+#define NEAR_FLOAT_LIMIT 3.39e38
+
+typedef struct gdal_reader {
+    io_reader reader;
+    GDALDatasetH dataset;
+    GDALRasterBandH band;
+    GDALDataType read_as;
+    bool is_signed_byte; /* which GDAL before 3.7 reports as unsigned */
+    bool is_scaled;
+    double scale, offset;
+    double stored_nodata; /* of a band that is scaled, or near the limit; else NaN */
+} gdal_reader;
+
+static bool is_near_limit(const gdal_reader *gdal, double value) {
+    return fabs(gdal->stored_nodata) > NEAR_FLOAT_LIMIT && isfinite(value) &&
+           GDALGetRasterDataType(gdal->band) == GDT_Float32 &&
+           copysign(1, gdal->stored_nodata) * value > NEAR_FLOAT_LIMIT;
+}
+
+static void decode_cells(const gdal_reader *gdal, void *cells, int64_t count) {
+    double *doubles = cells;
+    float *floats = cells;
+    for (int64_t i = 0; gdal->is_scaled && i < count; i++) {
+        const double stored =
+            gdal->is_signed_byte && doubles[i] > INT8_MAX ? doubles[i] - 256 : doubles[i];
+        const bool is_nodata = stored == gdal->stored_nodata ||
+                               (fabs(stored) > NEAR_FLOAT_LIMIT && is_near_limit(gdal, stored));
+        doubles[i] = is_nodata ? NAN : stored * gdal->scale + gdal->offset;
+    }
+    const float sign = gdal->stored_nodata < 0 ? -1.0F : 1.0F;
+    for (int64_t i = 0; !gdal->is_scaled && !isnan(gdal->stored_nodata) && i < count; i++) {
+        const float outward = sign * floats[i];
+        floats[i] = outward > (float)NEAR_FLOAT_LIMIT && outward < INFINITY ? NAN : floats[i];
+    }
+}
+
+static bool read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                      uint8_t *mask, io_error *error) {
+    const gdal_reader *gdal = (const gdal_reader *)reader;
+    const int cols = (int)reader->layout.cols;
+    GDALRasterBandH source = GDALGetRasterBand(gdal->dataset, (int)band + 1);
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    const bool ok =
+        GDALRasterIO(source, GF_Read, 0, (int)row, cols, (int)rows, cells, cols, (int)rows,
+                     gdal->read_as, 0, 0) == CE_None &&
+        (!mask || GDALRasterIO(GDALGetMaskBand(source), GF_Read, 0, (int)row, cols, (int)rows, mask,
+                               cols, (int)rows, GDT_Byte, 0, 0) == CE_None);
+    if (!io_gdal_watch_end(&watch, ok, "read the truncated or damaged file", reader->path, error)) {
+        return false;
+    }
+    decode_cells(gdal, cells, rows * cols);
+    for (int64_t i = 0; mask && i < rows * cols; i++) {
+        mask[i] = mask[i] == 0;
+    }
+    return true;
+}
+
+static void close_gdal(io_reader *reader) {
+    GDALClose(((gdal_reader *)reader)->dataset);
+    CSLDestroy(reader->files);
+    free(reader);
+}
+
+static vicinal_number band_nodata(const gdal_reader *gdal) {
+    int has_one = 0;
+    vicinal_number nodata;
+#if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 5, 0)
+    if (gdal->read_as == GDT_Int64 || gdal->read_as == GDT_UInt64) {
+        nodata = gdal->read_as == GDT_Int64
+                     ? vicinal_integer(GDALGetRasterNoDataValueAsInt64(gdal->band, &has_one))
+                     : vicinal_unsigned(GDALGetRasterNoDataValueAsUInt64(gdal->band, &has_one));
+        return has_one ? nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
+    }
+#endif
+    nodata = vicinal_real(GDALGetRasterNoDataValue(gdal->band, &has_one));
+    if (gdal->is_signed_byte && nodata.as.real > INT8_MAX && nodata.as.real <= UINT8_MAX) {
+        nodata.as.real -= 256;
+    }
+    return has_one ? nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
+}
+
+static double as_double(vicinal_number number) {
+    switch (number.kind) {
+    case VICINAL_NUMBER_REAL:
+        return number.as.real;
+    case VICINAL_NUMBER_INTEGER:
+        return (double)number.as.integer;
+    case VICINAL_NUMBER_UNSIGNED:
+        return (double)number.as.unsigned_integer;
+    default:
+        return NAN;
+    }
+}
+
+static bool describe_cells(gdal_reader *gdal, const io_read_options *options, io_error *error) {
+    io_layout *layout = &gdal->reader.layout;
+    const char *pixel_type = GDALGetMetadataItem(gdal->band, "PIXELTYPE", "IMAGE_STRUCTURE");
+    gdal->read_as = GDALGetRasterDataType(gdal->band);
+    gdal->is_signed_byte =
+        gdal->read_as == GDT_Byte && pixel_type && strcasecmp(pixel_type, "SIGNEDBYTE") == 0;
+    if (GDALDataTypeIsComplex(gdal->read_as)) {
+        return IO_MISUSE(error, "%s holds complex numbers", gdal->reader.path);
+    }
+    layout->type = VICINAL_UINT8;
+    while (layout->type < VICINAL_FLOAT64 && io_gdal_type(layout->type) != gdal->read_as) {
+        layout->type++;
+    }
+    layout->nodata =
+        options->nodata.kind != VICINAL_NUMBER_NONE ? options->nodata : band_nodata(gdal);
+    gdal->scale = GDALGetRasterScale(gdal->band, NULL);
+    gdal->offset = GDALGetRasterOffset(gdal->band, NULL);
+    gdal->is_scaled = gdal->scale != 1 || gdal->offset != 0;
+
+    const double nodata = as_double(layout->nodata);
+    const bool is_single = layout->type == VICINAL_FLOAT32;
+    const bool is_limit = is_single && isfinite(nodata) && fabs(nodata) > NEAR_FLOAT_LIMIT;
+    gdal->stored_nodata = is_limit           ? nodata
+                          : !gdal->is_scaled ? NAN
+                          : is_single        ? (float)nodata
+                                             : nodata;
+    if (gdal->is_scaled) {
+        layout->type = VICINAL_FLOAT64;
+        layout->nodata.kind = VICINAL_NUMBER_NONE;
+    }
+    gdal->read_as = io_gdal_type(layout->type);
+    layout->type = gdal->is_signed_byte && !gdal->is_scaled ? VICINAL_INT8 : layout->type;
+    gdal->reader.has_mask = (GDALGetMaskFlags(gdal->band) & GMF_PER_DATASET) != 0;
+    return true;
+}
+
+static void describe_palette(GDALRasterBandH band, io_palette *palette) {
+    GDALColorTableH table = GDALGetRasterColorTable(band);
+    const int count = table ? GDALGetColorEntryCount(table) : 0;
+    for (; palette->count < count && palette->count < 256; palette->count++) {
+        const GDALColorEntry *entry = GDALGetColorEntry(table, palette->count);
+        const uint8_t color[4] = {(uint8_t)entry->c1, (uint8_t)entry->c2, (uint8_t)entry->c3,
+                                  (uint8_t)entry->c4};
+        memcpy(palette->colors[palette->count], color, sizeof color);
+    }
+}
+
+/* NetCDF often has no reference system, only an axis in degrees east. */
+static bool has_longitude_axis(GDALDatasetH dataset) {
+    for (char **item = GDALGetMetadata(dataset, NULL); item && *item; item++) {
+        const char *units = strstr(*item, "#units=degree");
+        if (units && (strstr(units, "east") || strstr(units, "E"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void describe_place(GDALDatasetH dataset, io_place *place) {
+    OGRSpatialReferenceH system = GDALGetSpatialRef(dataset);
+    place->dataset = dataset;
+    place->has_transform = GDALGetGeoTransform(dataset, place->transform) == CE_None;
+    place->is_geographic = system ? OSRIsGeographic(system) : has_longitude_axis(dataset);
+    place->unit_meters = system && !place->is_geographic ? OSRGetLinearUnits(system, NULL) : 0;
+}
+
+static GDALDatasetH open_dataset(const char *name, const char *path, io_error *error) {
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    GDALDatasetH dataset =
+        GDALOpenEx(name, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
+    watch.failed = false; /* a complaint about a file that opens is not about its cells */
+    io_gdal_watch_end(&watch, dataset != NULL, "read", path, error);
+    return dataset;
+}
+
+/* Swaps a file of several variables for the one named. */
+static bool choose_variable(gdal_reader *gdal, const char *wanted, io_error *error) {
+    char names[600] = "";
+    for (char **item = GDALGetMetadata(gdal->dataset, "SUBDATASETS"); item && *item; item++) {
+        const char *full = strstr(*item, "_NAME=");
+        const char *colon = full ? strrchr(full, ':') : NULL;
+        if (!colon) {
+            continue;
+        }
+        const char *name = colon + 1 + strspn(colon + 1, "/");
+        if (wanted && strcmp(name, wanted) == 0) {
+            GDALDatasetH variable = open_dataset(full + strlen("_NAME="), gdal->reader.path, error);
+            if (variable) {
+                GDALClose(gdal->dataset);
+                gdal->dataset = variable;
+            }
+            return variable;
+        }
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "",
+                 name);
+    }
+    if (names[0]) {
+        return IO_MISUSE(error, "%s holds several variables: pass --variable with one of %s",
+                         gdal->reader.path, names);
+    }
+    GDALRasterBandH only =
+        GDALGetRasterCount(gdal->dataset) ? GDALGetRasterBand(gdal->dataset, 1) : NULL;
+    const char *own = only ? GDALGetMetadataItem(only, "NETCDF_VARNAME", NULL) : NULL;
+    return (own && wanted && strcmp(own, wanted) == 0) ||
+           IO_MISUSE(error, "%s holds no %s%s", gdal->reader.path, wanted ? "variable " : "raster",
+                     wanted ? wanted : "");
+}
+
+static bool describe(gdal_reader *gdal, const io_read_options *options, io_error *error) {
+    if ((options->variable || GDALGetRasterCount(gdal->dataset) == 0) &&
+        !choose_variable(gdal, options->variable, error)) {
+        return false;
+    }
+    io_layout *layout = &gdal->reader.layout;
+    *layout = (io_layout){.bands = GDALGetRasterCount(gdal->dataset),
+                          .rows = GDALGetRasterYSize(gdal->dataset),
+                          .cols = GDALGetRasterXSize(gdal->dataset),
+                          .axes = 2};
+    if (options->band >= layout->bands) {
+        return IO_MISUSE(error, "--band is %lld, but %s has %lld", (long long)options->band + 1,
+                         gdal->reader.path, (long long)layout->bands);
+    }
+    gdal->band = GDALGetRasterBand(gdal->dataset, (int)options->band + 1);
+    gdal->reader.files = GDALGetFileList(gdal->dataset);
+    describe_palette(gdal->band, &layout->palette);
+    describe_place(gdal->dataset, &layout->place);
+    return describe_cells(gdal, options, error);
+}
+
+/* GDAL would take any three columns of numbers for points. Only the extension may say that. */
+static bool is_plain_table(const char *path, GDALDriverH driver) {
+    return driver && strcmp(GDALGetDriverShortName(driver), "XYZ") == 0 &&
+           strcasecmp(io_extension(path), "xyz") != 0;
+}
+
+io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *is_known,
+                        io_error *error) {
+    io_gdal_start();
+    if (!CPLGetConfigOption("GDAL_CACHEMAX", NULL)) {
+        GDALSetCacheMax64((GIntBig)options->cache_bytes);
+    }
+    GDALDatasetH dataset = open_dataset(path, path, error);
+    GDALDriverH driver = dataset ? GDALGetDatasetDriver(dataset)
+                                 : GDALIdentifyDriverEx(path, GDAL_OF_RASTER, NULL, NULL);
+    *is_known = driver && !is_plain_table(path, driver);
+    gdal_reader *gdal = dataset && *is_known ? io_allocate(sizeof *gdal, error) : NULL;
+    if (!gdal) {
+        if (dataset) {
+            GDALClose(dataset);
+        }
+        return NULL;
+    }
+    *gdal = (gdal_reader){.reader = {.path = path, .read = read_rows, .close = close_gdal},
+                          .dataset = dataset};
+    if (!describe(gdal, options, error)) {
+        close_gdal(&gdal->reader);
+        return NULL;
+    }
+    return &gdal->reader;
+}
+
+io_reader *io_open_sidecars(const char *path, const io_read_options *options) {
+    static const char *const extensions[] = {"pgw", "pngw", "wld", "PGW"};
+    bool found = access(CPLSPrintf("%s.aux.xml", path), F_OK) == 0;
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
+        found = found || access(CPLResetExtension(path, extensions[i]), F_OK) == 0;
+    }
+    io_error ignored;
+    return found ? io_open_gdal(path, options, &found, &ignored) : NULL;
+}

@@ -1,0 +1,271 @@
+/* Writing rasters through GDAL. Strips go to a GeoTIFF. Many formats can only copy a finished
+ * dataset, so any other format is copied from a GeoTIFF at the end. */
+#include "io/gdal_common.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct gdal_writer {
+    GDALDriverH driver;
+    GDALDatasetH dataset;
+    bool is_copied;
+    char **creation_options; /* of the final file */
+} gdal_writer;
+
+static bool has_word(const char *words, const char *word) {
+    char **list = CSLTokenizeString(words ? words : "");
+    const bool found = CSLFindString(list, word) >= 0;
+    CSLDestroy(list);
+    return found;
+}
+
+static bool can_write(GDALDriverH driver) {
+    return driver && GDALGetMetadataItem(driver, GDAL_DCAP_RASTER, NULL) &&
+           (GDALGetMetadataItem(driver, GDAL_DCAP_CREATE, NULL) ||
+            GDALGetMetadataItem(driver, GDAL_DCAP_CREATECOPY, NULL)) &&
+           !has_word("VRT MEM", GDALGetDriverShortName(driver)); /* these would hold no cells */
+}
+
+static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
+    static const char *const usual[][2] = {
+        {"tif", "GTiff"}, {"tiff", "GTiff"}, {"img", "HFA"}, {"nc", "netCDF"}};
+    const char *extension = io_extension(writer->shown);
+    const char *name = writer->options.format;
+    for (size_t i = 0; !name && i < sizeof usual / sizeof *usual; i++) {
+        name = strcasecmp(extension, usual[i][0]) == 0 ? usual[i][1] : NULL;
+    }
+    if (name && can_write(GDALGetDriverByName(name))) {
+        return GDALGetDriverByName(name);
+    }
+    for (int i = 0; !name && i < GDALGetDriverCount(); i++) {
+        GDALDriverH driver = GDALGetDriver(i);
+        if (can_write(driver) &&
+            has_word(GDALGetMetadataItem(driver, GDAL_DMD_EXTENSIONS, NULL), extension)) {
+            return driver;
+        }
+    }
+    if (name) {
+        io_set_error(error, true, "--format %s is not a raster format that GDAL can write here",
+                     name);
+    } else {
+        io_set_error(
+            error, true,
+            "the extension of %s names no format that can be written: try .tif, .png or .npy",
+            writer->shown);
+    }
+    return NULL;
+}
+
+static char **geotiff_options(const io_writer *writer, const char *const *given) {
+    char **options = CSLDuplicate((char **)given);
+    const char *compress = CSLFetchNameValueDef(options, "COMPRESS", "DEFLATE");
+    char threads[16];
+    snprintf(threads, sizeof threads, "%d", writer->options.threads);
+    const char *const defaults[][2] = {
+        {"TILED", "YES"},
+        {"COMPRESS", compress},
+        {"ZLEVEL", strcasecmp(compress, "DEFLATE") == 0 ? "1" : NULL},
+        {"BIGTIFF", "IF_SAFER"},
+        {"INTERLEAVE", "BAND"},
+        {"NUM_THREADS", threads}};
+    for (size_t i = 0; i < sizeof defaults / sizeof *defaults; i++) {
+        if (defaults[i][1] && !CSLFetchNameValue(options, defaults[i][0])) {
+            options = CSLAddNameValue(options, defaults[i][0], defaults[i][1]);
+        }
+    }
+    return options;
+}
+
+static void set_place(GDALDatasetH dataset, const io_place *place) {
+    double transform[6];
+    GDALDatasetH source = place->dataset;
+    if (!source) {
+        return;
+    }
+    const char *area_or_point = GDALGetMetadataItem(source, GDALMD_AREA_OR_POINT, NULL);
+    if (area_or_point) {
+        GDALSetMetadataItem(dataset, GDALMD_AREA_OR_POINT, area_or_point, NULL);
+    }
+    if (place->has_transform) {
+        memcpy(transform, place->transform, sizeof transform);
+        GDALSetGeoTransform(dataset, transform);
+    } else if (GDALGetGCPCount(source) > 0) {
+        GDALSetGCPs2(dataset, GDALGetGCPCount(source), GDALGetGCPs(source),
+                     GDALGetGCPSpatialRef(source));
+    }
+    if (GDALGetSpatialRef(source)) {
+        GDALSetSpatialRef(dataset, GDALGetSpatialRef(source));
+    }
+    if (GDALGetMetadata(source, "RPC")) {
+        GDALSetMetadata(dataset, GDALGetMetadata(source, "RPC"), "RPC");
+    }
+}
+
+static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
+    const io_layout *layout = &writer->layout;
+    for (int i = 0; i < layout->bands; i++) {
+        GDALRasterBandH band = GDALGetRasterBand(dataset, i + 1);
+        if (layout->nodata.kind == VICINAL_NUMBER_REAL) {
+            GDALSetRasterNoDataValue(band, layout->nodata.as.real);
+        }
+        if (writer->options.band_names) {
+            GDALSetDescription(band, writer->options.band_names[i]);
+        }
+    }
+    if (layout->palette.count && layout->bands == 1) {
+        GDALColorTableH table = GDALCreateColorTable(GPI_RGB);
+        for (int i = 0; i < layout->palette.count; i++) {
+            const uint8_t *color = layout->palette.colors[i];
+            GDALSetColorEntry(table, i, &(GDALColorEntry){color[0], color[1], color[2], color[3]});
+        }
+        GDALSetRasterColorTable(GDALGetRasterBand(dataset, 1), table);
+        GDALDestroyColorTable(table);
+    }
+}
+
+static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
+                       const void *cells, io_error *error) {
+    const gdal_writer *gdal = writer->state;
+    GDALRasterBandH target = GDALGetRasterBand(gdal->dataset, (int)band + 1);
+    const int cols = (int)writer->layout.cols;
+    int block_cols = 0;
+    int block_rows = 0;
+    GDALGetBlockSize(target, &block_cols, &block_rows);
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    /* Finished blocks are compressed now, rather than when the cache is full. */
+    const bool ok =
+        GDALRasterIO(target, GF_Write, 0, (int)row, cols, (int)rows, (void *)cells, cols, (int)rows,
+                     io_gdal_type(writer->layout.type), 0, 0) == CE_None &&
+        ((row + rows) % block_rows != 0 || GDALFlushRasterCache(target) == CE_None);
+    return io_gdal_watch_end(&watch, ok, "write", writer->shown, error);
+}
+
+static int goes_on(double done, const char *message, void *writer) {
+    (void)done, (void)message;
+    return !*((const io_writer *)writer)->options.interrupted;
+}
+
+/* Not every driver notices a full disk, so the file's last row must read back. */
+static bool reads_back(const io_writer *writer) {
+    GDALDatasetH dataset =
+        GDALOpenEx(writer->path, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
+    double cell = 0;
+    const int bands = dataset ? GDALGetRasterCount(dataset) : 0;
+    const bool ok =
+        dataset && (bands == 0 ||
+                    GDALRasterIO(GDALGetRasterBand(dataset, bands), GF_Read,
+                                 GDALGetRasterXSize(dataset) - 1, GDALGetRasterYSize(dataset) - 1,
+                                 1, 1, &cell, 1, 1, GDT_Float64, 0, 0) == CE_None);
+    if (dataset) {
+        GDALClose(dataset);
+    }
+    return ok;
+}
+
+static bool finish(io_writer *writer, io_error *error) {
+    gdal_writer *gdal = writer->state;
+    io_gdal_watch watch;
+    bool ok = true;
+    io_gdal_watch_begin(&watch);
+    if (gdal->is_copied) {
+        GDALFlushCache(gdal->dataset);
+        GDALDatasetH copy = GDALCreateCopy(gdal->driver, writer->path, gdal->dataset, FALSE,
+                                           gdal->creation_options, goes_on, writer);
+        ok = copy != NULL;
+        if (copy) {
+            GDALClose(copy);
+        }
+    }
+    GDALClose(gdal->dataset);
+    gdal->dataset = NULL;
+    return io_gdal_watch_end(&watch, ok && reads_back(writer), "write", writer->shown, error);
+}
+
+static void close_gdal(io_writer *writer) {
+    gdal_writer *gdal = writer->state;
+    if (gdal->dataset) {
+        GDALClose(gdal->dataset);
+    }
+    CSLDestroy(gdal->creation_options);
+    free(gdal);
+}
+
+static bool check_format(const io_writer *writer, const gdal_writer *gdal, io_error *error) {
+    const io_layout *layout = &writer->layout;
+    const char *types = GDALGetMetadataItem(gdal->driver, GDAL_DMD_CREATIONDATATYPES, NULL);
+    const char *format = GDALGetDriverShortName(gdal->driver);
+    /* An ASCII grid is text, which holds any type whatever its driver lists. */
+    if (io_gdal_type(layout->type) == GDT_Unknown ||
+        (types && strcmp(format, "AAIGrid") != 0 &&
+         !has_word(types, GDALGetDataTypeName(io_gdal_type(layout->type))))) {
+        return IO_MISUSE(error, "%s cannot hold %s as %s: choose another format or --dtype",
+                         writer->shown, vicinal_type_name(layout->type), format);
+    }
+    if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 || layout->bands > UINT16_MAX ||
+        layout->rows > INT_MAX || layout->cols > INT_MAX) {
+        return IO_MISUSE(error, "%s cannot hold %lld bands of %lld x %lld", writer->shown,
+                         (long long)layout->bands, (long long)layout->rows,
+                         (long long)layout->cols);
+    }
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    const bool ok =
+        GDALValidateCreationOptions(gdal->driver, (CSLConstList)writer->options.creation_options);
+    return io_gdal_watch_end(&watch, ok, "write", writer->shown, error) ||
+           IO_MISUSE(error, "--co: %s", watch.message);
+}
+
+bool io_start_gdal(io_writer *writer, io_error *error) {
+    const io_layout *layout = &writer->layout;
+    io_gdal_start();
+    GDALDriverH driver = find_driver(writer, error);
+    gdal_writer *gdal = driver ? io_allocate(sizeof *gdal, error) : NULL;
+    if (!gdal) {
+        return false;
+    }
+    GDALDriverH geotiff = GDALGetDriverByName("GTiff");
+    *gdal =
+        (gdal_writer){.driver = driver,
+                      .is_copied = driver != geotiff,
+                      .creation_options = CSLDuplicate((char **)writer->options.creation_options)};
+    writer->state = gdal;
+    writer->write = write_rows;
+    writer->finish = finish;
+    writer->close = close_gdal;
+    if (!check_format(writer, gdal, error)) {
+        return false;
+    }
+    char **options =
+        geotiff_options(writer, gdal->is_copied ? NULL : writer->options.creation_options);
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    gdal->dataset = GDALCreate(geotiff,
+                               gdal->is_copied ? CPLFormFilename(writer->folder, "strips.tif", NULL)
+                                               : writer->path,
+                               (int)layout->cols, (int)layout->rows, (int)layout->bands,
+                               io_gdal_type(layout->type), options);
+    CSLDestroy(options);
+    if (gdal->dataset) {
+        set_place(gdal->dataset, &layout->place);
+        describe_bands(writer, gdal->dataset);
+    }
+    return io_gdal_watch_end(&watch, gdal->dataset != NULL, "write", writer->shown, error);
+}
+
+bool io_write_sidecar(const io_writer *writer, io_error *error) {
+    if (!writer->layout.place.has_transform) {
+        return true;
+    }
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    GDALDatasetH picture = GDALOpen(writer->path, GA_ReadOnly);
+    if (picture) {
+        set_place(picture, &writer->layout.place);
+        GDALClose(picture);
+    }
+    return io_gdal_watch_end(&watch, picture != NULL, "write", writer->shown, error);
+}

@@ -1,0 +1,143 @@
+/* Telling an input's format from its content. */
+#include "io/format.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define HEAD_BYTES 512
+
+static bool is_text(const unsigned char *head, size_t length) {
+    if (length >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0)) {
+        return true;
+    }
+    for (size_t i = 0; i < length; i++) {
+        if (head[i] < '\t' || (head[i] > '\r' && head[i] < ' ' && head[i] != 0x1a)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_pnm(const io_input *input, const unsigned char *head) {
+    /* A table may have a first column named P1, but no number follows that. */
+    const char *after = (const char *)head + 2;
+    const char *next = after + strspn(after, " \t\r\n");
+    return input->size > 3 && head[0] == 'P' && head[1] >= '1' && head[1] <= '6' &&
+           (*next == '#' || (next > after && *next >= '0' && *next <= '9'));
+}
+
+/* With a world file beside it, a picture is a raster. */
+typedef struct placed_reader {
+    io_reader reader;
+    io_reader *picture, *sidecars;
+} placed_reader;
+
+static bool read_placed(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                        uint8_t *mask, io_error *error) {
+    io_reader *picture = ((placed_reader *)reader)->picture;
+    return picture->read(picture, band, row, rows, cells, mask, error);
+}
+
+static void close_placed(io_reader *reader) {
+    placed_reader *placed = (placed_reader *)reader;
+    placed->picture->close(placed->picture);
+    placed->sidecars->close(placed->sidecars);
+    free(placed);
+}
+
+static io_reader *with_place(io_reader *picture, const io_input *input, io_error *error) {
+    io_reader *sidecars = picture ? io_open_sidecars(input->path, input->options) : NULL;
+    if (!sidecars) {
+        return picture;
+    }
+    placed_reader *placed = io_allocate(sizeof *placed, error);
+    if (!placed) {
+        picture->close(picture);
+        sidecars->close(sidecars);
+        return NULL;
+    }
+    *placed = (placed_reader){*picture, picture, sidecars};
+    placed->reader.layout.place = sidecars->layout.place;
+    placed->reader.layout.nodata = sidecars->layout.nodata;
+    placed->reader.files = sidecars->files;
+    placed->reader.read = read_placed;
+    placed->reader.close = close_placed;
+    return &placed->reader;
+}
+
+static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *error) {
+    unsigned char head[HEAD_BYTES + 1] = {0};
+    const size_t length = fread(head, 1, HEAD_BYTES, input->file);
+    if (ferror(input->file) || fseek(input->file, 0, SEEK_SET) != 0) {
+        io_cannot_read(input->path, error);
+        return NULL;
+    }
+    if (length == 0) {
+        io_set_error(error, false, "%s is empty", input->path);
+        return NULL;
+    }
+    if (memcmp(head, "\x93NUMPY", 6) == 0) {
+        return io_open_npy(input, error);
+    }
+    if (memcmp(head, "\x89PNG", 4) == 0) {
+        return with_place(io_open_png(input, error), input, error);
+    }
+    if (is_pnm(input, head)) {
+        return with_place(io_open_pnm(input, error), input, error);
+    }
+    io_reader *reader = io_open_gdal(input->path, input->options, used_gdal, error);
+    return *used_gdal || !is_text(head, length) ? reader : io_open_csv(input, error);
+}
+
+static io_reader *open_path(const char *path, const io_read_options *options, bool *used_gdal,
+                            io_error *error) {
+    struct stat found;
+    const bool exists = stat(path, &found) == 0;
+    const int cause = errno;
+    if (!exists || S_ISDIR(found.st_mode)) {
+        /* GDAL has formats that are folders, and names that are not paths. */
+        io_reader *reader = io_open_gdal(path, options, used_gdal, error);
+        if (!*used_gdal) {
+            io_set_error(error, true, "cannot read %s: %s", path,
+                         strerror(exists ? EISDIR : cause));
+        }
+        return reader;
+    }
+    if (!S_ISREG(found.st_mode)) {
+        io_set_error(error, true, "cannot read %s: it is a pipe or a device, not a file", path);
+        return NULL;
+    }
+    io_input input = {path, fopen(path, "rbe"), found.st_size, options};
+    if (!input.file) {
+        io_cannot_read(path, error);
+        return NULL;
+    }
+    io_reader *reader = open_by_content(&input, used_gdal, error);
+    if (input.file) {
+        fclose(input.file);
+    }
+    return reader;
+}
+
+io_reader *io_open(const char *path, const io_read_options *options, io_error *error) {
+    bool used_gdal = false;
+    io_reader *reader = open_path(path, options, &used_gdal, error);
+    if (!reader || used_gdal) {
+        return reader;
+    }
+    if (options->nodata.kind != VICINAL_NUMBER_NONE) {
+        reader->layout.nodata = options->nodata;
+    }
+    if (options->variable) {
+        io_set_error(error, true, "--variable does not apply: %s holds one grid", path);
+    } else if (options->band >= reader->layout.bands && options->band > 0) {
+        io_set_error(error, true, "--band is %lld, but %s has %lld", (long long)options->band + 1,
+                     path, (long long)reader->layout.bands);
+    } else {
+        return reader;
+    }
+    reader->close(reader);
+    return NULL;
+}

@@ -1,0 +1,218 @@
+/* Atomic output. A format writes into a private folder beside the destination, sidecar files and
+ * all. Only when that is complete and on disk are the files renamed into place, the main one last.
+ */
+#include "io/format.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PATH_SIZE (PATH_MAX + 300)
+
+struct io_output {
+    io_writer writer;
+    char parent[PATH_MAX]; /* the destination's folder */
+    char name[NAME_MAX + 1];
+    char folder[PATH_SIZE], files[PATH_SIZE + 8], path[PATH_SIZE + 300];
+};
+
+static bool same_file(const char *path, const struct stat *other) {
+    struct stat found;
+    return stat(path, &found) == 0 && found.st_dev == other->st_dev &&
+           found.st_ino == other->st_ino;
+}
+
+static bool is_input(const io_reader *input, const char *path) {
+    struct stat found;
+    if (!input || stat(path, &found) != 0) {
+        return false;
+    }
+    bool is_same = same_file(input->path, &found);
+    for (char **file = input->files; file && *file; file++) {
+        is_same = is_same || same_file(*file, &found);
+    }
+    return is_same;
+}
+
+static bool may_replace(const io_write_options *options, const char *path, io_error *error) {
+    struct stat found;
+    if (stat(path, &found) != 0) {
+        return true;
+    }
+    if (is_input(options->input, path)) {
+        return IO_MISUSE(error, "%s is the input, or a part of it: choose another output", path);
+    }
+    if (!S_ISREG(found.st_mode)) {
+        return IO_MISUSE(error, "cannot write %s: it is not a regular file", path);
+    }
+    return options->overwrite ||
+           IO_MISUSE(error, "%s exists: pass --overwrite to replace it", path);
+}
+
+/* Follows a symbolic link, so that the file it names is replaced and the link stays. */
+static bool make_folder(io_output *output, const char *path, io_error *error) {
+    char resolved[PATH_MAX];
+    path = realpath(path, resolved) ? resolved : path;
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (!*name || strlen(name) > NAME_MAX || strlen(path) >= PATH_MAX) {
+        errno = *name ? ENAMETOOLONG : ENOENT;
+        return io_cannot_write(&output->writer, error);
+    }
+    snprintf(output->parent, sizeof output->parent, "%.*s", (int)(name - path), path);
+    snprintf(output->name, sizeof output->name, "%.255s", name);
+    snprintf(output->folder, sizeof output->folder, "%s.vicinal-XXXXXX", output->parent);
+    if (!mkdtemp(output->folder)) {
+        output->folder[0] = '\0';
+        io_cannot_write(&output->writer, error);
+        error->is_usage = errno == ENOENT || errno == ENOTDIR;
+        return false;
+    }
+    snprintf(output->files, sizeof output->files, "%s/files", output->folder);
+    snprintf(output->path, sizeof output->path, "%s/%s", output->files, output->name);
+    return mkdir(output->files, 0700) == 0 || io_cannot_write(&output->writer, error);
+}
+
+static bool start_format(io_writer *writer, io_error *error) {
+    static const struct {
+        const char *extension;
+        bool (*start)(io_writer *, io_error *);
+    } formats[] = {{"npy", io_start_npy}, {"csv", io_start_csv}, {"pgm", io_start_pgm},
+                   {"pnm", io_start_pgm}, {"ppm", io_start_ppm}, {"png", io_start_png}};
+    for (size_t i = 0; !writer->options.format && i < sizeof formats / sizeof *formats; i++) {
+        if (strcasecmp(io_extension(writer->shown), formats[i].extension) == 0) {
+            const char *const *given = writer->options.creation_options;
+            if (given && *given) {
+                return IO_MISUSE(error, "--co is for GDAL's formats, not for %s", writer->shown);
+            }
+            return formats[i].start(writer, error);
+        }
+    }
+    return io_start_gdal(writer, error);
+}
+
+io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
+                     io_error *error) {
+    io_output *output =
+        may_replace(options, path, error) ? io_allocate(sizeof *output, error) : NULL;
+    if (!output) {
+        return NULL;
+    }
+    output->writer = (io_writer){.path = output->path,
+                                 .shown = path,
+                                 .folder = output->folder,
+                                 .layout = *layout,
+                                 .options = *options};
+    if (!make_folder(output, path, error) || !start_format(&output->writer, error)) {
+        io_release(output);
+        return NULL;
+    }
+    return output;
+}
+
+bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
+              io_error *error) {
+    return output->writer.write(&output->writer, band, row, rows, cells, error);
+}
+
+typedef bool file_step(const io_output *output, const char *from, const char *to, io_error *error);
+
+/* Checks the destination, gives the new file the old one's permissions, and flushes it to disk. */
+static bool prepare_file(const io_output *output, const char *from, const char *to,
+                         io_error *error) {
+    struct stat old;
+    if (!may_replace(&output->writer.options, to, error)) {
+        return false;
+    }
+    const int file = open(from, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return io_cannot_write(&output->writer, error);
+    }
+    if (stat(to, &old) == 0) {
+        fchmod(file, old.st_mode & 0777);
+    }
+    const bool is_flushed =
+        fsync(file) == 0 || errno == EINVAL || io_cannot_write(&output->writer, error);
+    close(file);
+    return is_flushed;
+}
+
+static bool move_file(const io_output *output, const char *from, const char *to, io_error *error) {
+    return rename(from, to) == 0 || io_cannot_write(&output->writer, error);
+}
+
+static bool apply(const io_output *output, const char *name, file_step *step, io_error *error) {
+    char from[PATH_SIZE + 300];
+    char to[PATH_SIZE];
+    snprintf(from, sizeof from, "%s/%s", output->files, name);
+    snprintf(to, sizeof to, "%s%s", output->parent, name);
+    return step(output, from, to, error);
+}
+
+static bool for_each_file(const io_output *output, file_step *step, io_error *error) {
+    struct dirent **entries = NULL;
+    const int count = scandir(output->files, &entries, NULL, NULL);
+    bool ok = count >= 0 || io_cannot_write(&output->writer, error);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (ok && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+            strcmp(name, output->name) != 0) {
+            ok = apply(output, name, step, error);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return ok && apply(output, output->name, step, error);
+}
+
+/* The old file's statistics, overviews and mask would be read as the new one's. */
+static void remove_stale_sidecars(const io_output *output) {
+    static const char *const endings[] = {".aux.xml", ".ovr", ".msk"};
+    for (size_t i = 0; output->writer.options.overwrite && i < sizeof endings / sizeof *endings;
+         i++) {
+        char path[PATH_SIZE];
+        snprintf(path, sizeof path, "%s%s%s", output->parent, output->name, endings[i]);
+        if (!is_input(output->writer.options.input, path)) {
+            unlink(path);
+        }
+    }
+}
+
+bool io_commit(io_output *output, char note[IO_NOTE_SIZE], io_error *error) {
+    if (!output->writer.finish(&output->writer, error) ||
+        !for_each_file(output, prepare_file, error)) {
+        return false;
+    }
+    if (*output->writer.options.interrupted) {
+        return IO_FAIL(error, "interrupted");
+    }
+    memcpy(note, output->writer.note, IO_NOTE_SIZE);
+    remove_stale_sidecars(output);
+    return for_each_file(output, move_file, error);
+}
+
+static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *walk) {
+    (void)found, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void io_release(io_output *output) {
+    if (!output) {
+        return;
+    }
+    if (output->writer.close) {
+        output->writer.close(&output->writer);
+    }
+    if (output->folder[0]) {
+        nftw(output->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    }
+    free(output);
+}

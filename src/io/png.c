@@ -1,0 +1,168 @@
+/* PNG through libpng. Values are read as stored: a palette's indices, and each channel as a band.
+ */
+#include "io/picture.h"
+
+#include <errno.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Deflate cannot expand by more than this, so a header that needs more is false. */
+#define MOST_EXPANSION 1040
+
+typedef struct png_job {
+    const char *verb, *path;
+    io_error *error;
+    png_structp png;
+    png_infop info;
+    io_layout layout;
+    char *cells;
+} png_job;
+
+static void on_error(png_structp png, png_const_charp message) {
+    const png_job *job = png_get_error_ptr(png);
+    const char *cause = strcmp(message, "Read Error") == 0    ? "it is truncated"
+                        : strcmp(message, "Write Error") == 0 ? strerror(errno)
+                                                              : message;
+    io_set_error(job->error, false, "cannot %s %s: %s", job->verb, job->path, cause);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message) { (void)png, (void)message; }
+
+/* A lone transparent value is NoData, as it is to GDAL. */
+static void read_colors(png_job *job) {
+    io_layout *layout = &job->layout;
+    png_colorp colors = NULL;
+    png_bytep opacities = NULL;
+    png_color_16p clear = NULL;
+    int listed = 0;
+    const int kind = png_get_color_type(job->png, job->info);
+    if (png_get_tRNS(job->png, job->info, &opacities, &listed, &clear) &&
+        kind == PNG_COLOR_TYPE_GRAY) {
+        layout->nodata = vicinal_integer(clear->gray);
+    }
+    if (kind != PNG_COLOR_TYPE_PALETTE ||
+        !png_get_PLTE(job->png, job->info, &colors, &layout->palette.count)) {
+        return;
+    }
+    int transparent = 0;
+    for (int i = 0; i < layout->palette.count; i++) {
+        const uint8_t color[4] = {colors[i].red, colors[i].green, colors[i].blue,
+                                  i < listed ? opacities[i] : UINT8_MAX};
+        memcpy(layout->palette.colors[i], color, sizeof color);
+        if (color[3] == 0) {
+            layout->nodata =
+                transparent++ ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_integer(i);
+        }
+    }
+}
+
+/* Not inlined, so that none of its variables lives across the jump. */
+static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
+    png_structp png = job->png;
+    png_init_io(png, input->file);
+    png_set_user_limits(png, INT32_MAX, INT32_MAX);
+    png_read_info(png, job->info);
+    job->layout = (io_layout){.bands = png_get_channels(png, job->info),
+                              .rows = png_get_image_height(png, job->info),
+                              .cols = png_get_image_width(png, job->info),
+                              .type = png_get_bit_depth(png, job->info) == 16 ? VICINAL_UINT16
+                                                                              : VICINAL_UINT8,
+                              .axes = 2};
+    if ((double)png_get_rowbytes(png, job->info) * (double)job->layout.rows >
+        MOST_EXPANSION * (double)input->size) {
+        return io_is_truncated(input->path, job->error);
+    }
+    read_colors(job);
+    png_set_packing(png);
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
+        png_set_swap(png);
+    }
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, job->info);
+    const size_t row_bytes = png_get_rowbytes(png, job->info);
+    job->cells = io_allocate(row_bytes * (size_t)job->layout.rows, job->error);
+    for (int64_t i = 0; job->cells && i < passes * job->layout.rows; i++) {
+        png_read_row(png, (png_bytep)job->cells + (size_t)(i % job->layout.rows) * row_bytes, NULL);
+    }
+    return job->cells;
+}
+
+static bool try_decode(png_job *job, io_input *input) {
+    if (setjmp(png_jmpbuf(job->png))) {
+        return false;
+    }
+    return decode(job, input);
+}
+
+static bool has_started(png_job *job) {
+    job->info = job->png ? png_create_info_struct(job->png) : NULL;
+    return job->info || IO_FAIL(job->error, "cannot %s %s: out of memory", job->verb, job->path);
+}
+
+io_reader *io_open_png(io_input *input, io_error *error) {
+    png_job job = {.verb = "read", .path = input->path, .error = error};
+    job.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
+    const bool ok = has_started(&job) && try_decode(&job, input);
+    png_destroy_read_struct(&job.png, &job.info, NULL);
+    if (!ok) {
+        free(job.cells);
+        return NULL;
+    }
+    const int64_t size = (int64_t)vicinal_type_size(job.layout.type);
+    const int64_t strides[3] = {size, job.layout.cols * job.layout.bands * size,
+                                job.layout.bands * size};
+    return io_memory_reader(input, &job.layout, job.cells, strides, error);
+}
+
+static void set_palette(png_job *job, const io_palette *palette) {
+    png_color colors[256];
+    png_byte opacities[256];
+    for (int i = 0; i < palette->count; i++) {
+        colors[i] =
+            (png_color){palette->colors[i][0], palette->colors[i][1], palette->colors[i][2]};
+        opacities[i] = palette->colors[i][3];
+    }
+    png_set_PLTE(job->png, job->info, colors, palette->count);
+    png_set_tRNS(job->png, job->info, opacities, palette->count, NULL);
+}
+
+static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_palette *palette) {
+    png_structp png = job->png;
+    if (setjmp(png_jmpbuf(png))) {
+        return false;
+    }
+    png_init_io(png, file);
+    png_set_user_limits(png, INT32_MAX, INT32_MAX);
+    png_set_compression_level(png, 2);
+    png_set_filter(png, 0, PNG_FILTER_NONE);
+    png_set_IHDR(png, job->info, (png_uint_32)writer->layout.cols, (png_uint_32)writer->layout.rows,
+                 8, palette->count ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (palette->count) {
+        set_palette(job, palette);
+    }
+    png_write_info(png, job->info);
+    for (int64_t y = 0; y < writer->layout.rows; y++) {
+        const uint8_t *levels = io_picture_row(writer, job->error);
+        if (!levels) {
+            return false;
+        }
+        png_write_row(png, levels);
+    }
+    png_write_end(png, NULL);
+    return true;
+}
+
+static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
+    png_job job = {.verb = "write", .path = writer->shown, .error = error};
+    job.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
+    const bool ok = has_started(&job) && encode_rows(&job, writer, file, palette);
+    png_destroy_write_struct(&job.png, &job.info);
+    return ok;
+}
+
+bool io_start_png(io_writer *writer, io_error *error) {
+    return io_picture_start(writer, encode, true, error);
+}

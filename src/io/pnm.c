@@ -1,0 +1,151 @@
+/* Netpbm's PBM, PGM and PPM, plain and raw. Values are read as stored, so in a PBM black is 1. */
+#include "core/cell.h"
+#include "io/picture.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static int next_character(FILE *file) {
+    int c = getc_unlocked(file);
+    if (c == '#') {
+        while (c != '\n' && c != '\r' && c != EOF) {
+            c = getc_unlocked(file);
+        }
+    }
+    return c;
+}
+
+/* −1 when no number follows. *ending gets the character after it. */
+static int64_t next_number(FILE *file, bool is_one_digit, int *ending) {
+    int c = next_character(file);
+    while (isspace(c)) {
+        c = next_character(file);
+    }
+    if (is_one_digit) {
+        return isdigit(c) ? c - '0' : -1;
+    }
+    int64_t number = isdigit(c) ? 0 : -1;
+    for (; isdigit(c); c = next_character(file)) {
+        number = vc_min(number * 10 + (c - '0'), INT64_MAX / 16);
+    }
+    *ending = c;
+    return c == EOF || isspace(c) ? number : -1;
+}
+
+typedef struct pnm_header {
+    io_layout layout;
+    bool is_plain, is_bitmap;
+    int64_t top;
+} pnm_header;
+
+static bool read_header(io_input *input, pnm_header *header, io_error *error) {
+    FILE *file = input->file;
+    io_layout *layout = &header->layout;
+    int ending = 0;
+    getc(file);
+    const int kind = getc(file) - '1';
+    header->is_plain = kind < 3;
+    header->is_bitmap = kind % 3 == 0;
+    *layout = (io_layout){.bands = kind % 3 == 2 ? 3 : 1, .axes = 2};
+    layout->cols = next_number(file, false, &ending);
+    layout->rows = next_number(file, false, &ending);
+    header->top = header->is_bitmap ? 1 : next_number(file, false, &ending);
+    if (layout->cols < 1 || layout->rows < 1 || header->top < 1 || header->top > UINT16_MAX) {
+        return IO_FAIL(error, "%s has a damaged PNM header", input->path);
+    }
+    layout->type = header->top > UINT8_MAX ? VICINAL_UINT16 : VICINAL_UINT8;
+    const double row = header->is_bitmap && !header->is_plain
+                           ? (double)vc_ceil_div(layout->cols, 8)
+                           : (double)(layout->cols * layout->bands);
+    const double bytes =
+        row * (double)layout->rows * (header->is_plain ? 1 : vc_type_size(layout->type));
+    const double left = (double)(input->size - ftello(file));
+    if (!header->is_plain && ending == '\r' && left == bytes + 1) {
+        getc(file); /* the header was written with Windows line ends */
+    }
+    return bytes <= left || io_is_truncated(input->path, error);
+}
+
+static bool read_samples(io_input *input, const pnm_header *header, char *cells, io_error *error) {
+    const io_layout *layout = &header->layout;
+    const int size = vc_type_size(layout->type);
+    const int64_t count = layout->rows * layout->cols * layout->bands;
+    if (!header->is_plain && !header->is_bitmap) {
+        return fread(cells, (size_t)size, (size_t)count, input->file) == (size_t)count ||
+               io_is_truncated(input->path, error);
+    }
+    int byte = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t value = 0;
+        if (header->is_plain) {
+            value = next_number(input->file, header->is_bitmap, &byte);
+        } else {
+            const int bit = (int)(i % layout->cols % 8);
+            byte = bit ? byte : getc_unlocked(input->file);
+            value = byte >> (7 - bit) & 1;
+        }
+        if (value < 0 && feof(input->file)) {
+            return io_is_truncated(input->path, error);
+        }
+        if (value < 0 || value > header->top) {
+            return IO_FAIL(error, "%s: sample %lld is not a number from 0 to %lld", input->path,
+                           (long long)i + 1, (long long)header->top);
+        }
+        vc_write_bits(cells + i * size, size, (uint64_t)value);
+    }
+    return true;
+}
+
+io_reader *io_open_pnm(io_input *input, io_error *error) {
+    pnm_header header;
+    if (!read_header(input, &header, error)) {
+        return NULL;
+    }
+    const io_layout *layout = &header.layout;
+    const int64_t size = vc_type_size(layout->type);
+    const int64_t strides[3] = {size, layout->cols * layout->bands * size, layout->bands * size};
+    char *cells = io_allocate((size_t)(layout->rows * strides[1]), error);
+    if (!cells || !read_samples(input, &header, cells, error)) {
+        free(cells);
+        return NULL;
+    }
+    io_reader *reader = io_memory_reader(input, layout, cells, strides, error);
+    if (reader) {
+        reader->is_swapped =
+            size == 2 && !header.is_plain && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    }
+    return reader;
+}
+
+/* `palette` is NULL for gray. */
+static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
+    const io_layout *layout = &writer->layout;
+    fprintf(file, "P%d\n%lld %lld\n255\n", palette ? 6 : 5, (long long)layout->cols,
+            (long long)layout->rows);
+    for (int64_t y = 0; y < layout->rows; y++) {
+        const uint8_t *levels = io_picture_row(writer, error);
+        if (!levels) {
+            return false;
+        }
+        if (!palette) {
+            fwrite(levels, 1, (size_t)layout->cols, file);
+        }
+        for (int64_t x = 0; palette && x < layout->cols; x++) {
+            fwrite_unlocked(palette->colors[levels[x]], 1, 3, file);
+        }
+    }
+    return true;
+}
+
+static bool encode_gray(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
+    (void)palette;
+    return encode(writer, file, NULL, error);
+}
+
+bool io_start_pgm(io_writer *writer, io_error *error) {
+    return io_picture_start(writer, encode_gray, false, error);
+}
+
+bool io_start_ppm(io_writer *writer, io_error *error) {
+    return io_picture_start(writer, encode, true, error);
+}

@@ -1,0 +1,107 @@
+/* Grids in files, read and written in strips of rows. Only this folder knows the formats. */
+#ifndef VC_IO_RASTER_H
+#define VC_IO_RASTER_H
+
+#include <signal.h>
+#include <vicinal/vicinal.h>
+
+/* A function that returns false or NULL has filled one of these. */
+typedef struct io_error {
+    bool is_usage; /* the caller asked for something wrong, rather than something failing */
+    char message[1200];
+} io_error;
+
+void io_set_error(io_error *error, bool is_usage, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#define IO_FAIL(error, ...) (io_set_error(error, false, __VA_ARGS__), false)
+#define IO_MISUSE(error, ...) (io_set_error(error, true, __VA_ARGS__), false)
+
+/* Where a grid lies on the ground. */
+typedef struct io_place {
+    bool has_transform;
+    double transform[6]; /* as GDAL's */
+    bool is_geographic;  /* its units are degrees of longitude and latitude */
+    double unit_meters;  /* of a projection's unit; 0 when it is not known */
+    void *dataset;       /* the open file, from which a writer copies the rest; or NULL */
+} io_place;
+
+typedef struct io_palette {
+    int count;
+    uint8_t colors[256][4]; /* red, green, blue, opacity */
+} io_palette;
+
+#define IO_MAX_LEADING_AXES 30
+
+/* A file holds one or more bands of the same shape. */
+typedef struct io_layout {
+    int64_t bands, rows, cols;
+    vicinal_type type;
+    vicinal_number nodata;
+    io_palette palette;
+    io_place place;
+    /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
+     */
+    int axes;
+    int64_t leading[IO_MAX_LEADING_AXES];
+} io_layout;
+
+typedef struct io_reader io_reader;
+
+struct io_reader {
+    const char *path;
+    io_layout layout;
+    bool is_batch;   /* the bands are an array's leading axes, not different things */
+    bool has_mask;   /* it marks invalid cells apart from their values */
+    bool is_swapped; /* cells come in the other byte order */
+    char **files;    /* all that it reads, ending in NULL; or NULL for `path` alone */
+
+    /* Reads dense rows of a band, counted from 0. `mask`, if it has one, gets 1 for invalid. */
+    bool (*read)(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                 uint8_t *mask, io_error *error);
+    void (*close)(io_reader *reader);
+};
+
+typedef struct io_read_options {
+    int64_t band;          /* from 0: the one whose type, NoData and palette the layout gives */
+    const char *variable;  /* of a file with several, or NULL */
+    vicinal_number nodata; /* replaces the file's own */
+    size_t cache_bytes;
+} io_read_options;
+
+/* Tells the format by the content. */
+io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
+
+typedef struct io_write_options {
+    bool overwrite;
+    const char *format;                  /* a GDAL driver; NULL to go by the extension */
+    const char *const *creation_options; /* GDAL's, ending in NULL; or NULL */
+    const char *const *band_names;       /* or NULL */
+    int threads;
+    const io_reader *input; /* whose files must not be replaced */
+    const volatile sig_atomic_t *interrupted;
+} io_write_options;
+
+/* A file in the making. Until io_commit, whatever was at its path stays as it is. */
+typedef struct io_output io_output;
+
+io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
+                     io_error *error);
+
+/* Within a band, rows must come in order. Strips of this many rows suit every format. */
+#define IO_STRIP_ROWS 256
+bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
+              io_error *error);
+
+/* Completes the file and moves it into place. `note` gets what the user should know of it, or "".
+ */
+#define IO_NOTE_SIZE 200
+bool io_commit(io_output *output, char note[IO_NOTE_SIZE], io_error *error);
+
+/* Removes whatever was not committed. */
+void io_release(io_output *output);
+
+/* One line on the formats of this build. */
+const char *io_formats(void);
+
+#endif

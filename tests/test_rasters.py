@@ -1,0 +1,171 @@
+"""Georeferenced files, held against rasterio, NumPy and GRASS."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import oracle
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import vicinal
+
+GLOBAL = ("bl_mrbl", "reduced")
+RASTERS = [
+    "nlcd2011.tif",
+    "nlcd_2016_frederick_md.tif",
+    "lf_elev_220_mt_hood_utm.tif",
+    "bl_mrbl_ng_jul2004_rgb_720x360.tif",
+    "south-up.tif",
+    "sr_b4_20200829.tif",
+    "storml_elev.tif",
+    *[f"reduced.nc:{name}" for name in ("sst", "anom", "err", "ice")],
+    *[f"gpw_v411_2020_{name}_2020.tif" for name in ("count", "density", "land_area")],
+    "clc2018_v2020_20u1.tif",
+    "west_bijou_gully.asc",
+    "lkwd_ssurgo_nlcd_eco_clip.img",
+]
+
+
+def write(rasterio, name, a, *, crs="EPSG:32612", step=30, **options):
+    transform = rasterio.Affine(step, 0, 5e5, 0, -step, 4e6)
+    profile = {"crs": crs, "transform": transform, "dtype": a.dtype, **options}
+    with rasterio.open(name, "w", "GTiff", a.shape[1], a.shape[0], 1, **profile) as file:
+        file.write(a, 1)
+
+
+@pytest.mark.parametrize("name", RASTERS)
+def test_real_rasters_match_numpy_and_keep_their_place(run, rasterio, data, name):
+    filename, _, variable = name.partition(":")
+    path = data / "rasters" / filename
+    source = rasterio.open(f'NETCDF:"{path}":{variable}' if variable else path)
+    band = source.count
+    stored = source.read(band)
+    valid = stored == stored
+    if source.nodata is not None:
+        valid &= stored != stored.dtype.type(source.nodata)
+    scale, offset = source.scales[-1], source.offsets[-1]
+    a = stored * np.float64(scale) + offset if (scale, offset) != (1, 0) else stored
+    wrap_x = name.startswith(GLOBAL)
+    disc = oracle.disc(2)
+    wide = np.longdouble if a.dtype.kind == "f" else np.int64
+    sums = oracle.loop_sums(np.where(valid, a, 0).astype(wide), disc, wrap_x)
+    level = float(np.median(sums[valid & (a > 0)])) + 1e-4
+
+    flags = f"--radius 2 --band {band}" + f" --variable {variable}" * bool(variable)
+    run(f"habitat @0 habitat.tif --threshold {level!r} {flags}", path)
+    run(f"focal @0 sum.tif --stat sum {flags}", path)
+    with rasterio.open("habitat.tif") as marks, rasterio.open("sum.tif") as totals:
+        assert_array_equal(marks.read(1), oracle.habitat(a, valid, disc, level, wrap_x=wrap_x))
+        expected = np.where(valid, sums, np.nan).astype("f4" if a.dtype == "f4" else "f8")
+        assert_allclose(totals.read(1), expected, rtol=1e-15, atol=1e-16, strict=True)
+        assert marks.nodata == 255
+        assert np.isnan(totals.nodata)
+        for result in (marks, totals):
+            assert result.transform.almost_equals(source.transform, 1e-9)
+            assert (result.crs and result.crs.to_dict()) == (source.crs and source.crs.to_dict())
+            assert result.tags().get("AREA_OR_POINT", "Area") == source.tags().get(
+                "AREA_OR_POINT", "Area"
+            )
+            assert (result.profile["tiled"], result.profile["compress"]) == (True, "deflate")
+
+
+def test_forest_within_500_m(run, rasterio, data):
+    path = data / "rasters/nlcd2011.tif"
+    done = run("habitat @0 out.tif --classes 41,42,43 --radius 500m --threshold 50% --json", path)
+    with rasterio.open(path) as source:
+        forest = np.isin(source.read(1), [41, 42, 43])
+        disc = oracle.disc(500, source.res[1], source.res[0])
+    expected = oracle.habitat(forest, forest | True, disc, 50, percent=True)
+    assert_array_equal(rasterio.open("out.tif").read(1), expected)
+    assert json.loads(done.stdout)["kernel"] == "habitat_classes"
+    assert done.stderr == ""
+
+
+def test_a_paletted_input_without_classes_warns(run, rasterio, data):
+    path = data / "rasters/nlcd2011.tif"
+    assert "--classes" in run("habitat @0 out.tif --radius 2 --threshold 9 --quiet", path).stderr
+
+
+@pytest.mark.parametrize(("crs", "step"), [("EPSG:32612", 30), ("EPSG:2263", 30 / 0.3048006096)])
+def test_ground_radii_follow_the_files_units(run, rasterio, crs, step):
+    write(rasterio, "in.tif", np.ones((40, 40), "u1"), crs=crs, step=step)
+    run("focal in.tif out.tif --stat count --radius 500m")
+    assert rasterio.open("out.tif").read(1)[20, 20] == 877
+
+
+@pytest.mark.parametrize("source", ["south-up.tif", "reduced.nc --variable sst"])
+def test_ground_radii_are_refused_in_degrees(run, rasterio, data, source):
+    name, _, flags = source.partition(" ")
+    line = f"habitat @0 out.tif --radius 2km --threshold 1 {flags}"
+    assert "longitude and latitude" in run(line, data / "rasters" / name, status=2).stderr
+
+
+def test_a_file_of_several_variables_lists_them(run, rasterio, data):
+    line = "habitat @0 out.tif --radius 2 --threshold 1"
+    assert "sst, anom, err, ice" in run(line, data / "rasters/reduced.nc", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("dtype", "hole", "nodata"), [("i1", -128, -128), ("f4", np.finfo("f4").min, -3.40282e38)]
+)
+def test_awkward_nodata(run, rasterio, dtype, hole, nodata):
+    write(rasterio, "in.tif", np.array([[-5, hole, 7]], dtype), nodata=nodata)
+    run("focal in.tif out.npy --stat sum --size 3x3")
+    assert_array_equal(np.load("out.npy"), [[-5, np.nan, 7]])
+
+
+def test_a_mask_band(run, rasterio):
+    a = np.random.default_rng(0).integers(1, 9, (600, 50)).astype("u1")
+    write(rasterio, "in.tif", a)
+    with rasterio.open("in.tif", "r+") as file:
+        file.write_mask(a != 3)
+    run("habitat in.tif out.npy --radius 5 --threshold 330 --memory 100K")
+    assert_array_equal(np.load("out.npy"), vicinal.habitat(a, 5, 330, nodata=3))
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["out.IMG", "out.asc", "out.nc", "out.png", "out.tif --format COG", "out.tif --co TILED=NO"],
+)
+def test_other_formats_keep_values_and_place(run, rasterio, target):
+    a = np.random.default_rng(1).integers(0, 9, (300, 70)).astype("i2")
+    write(rasterio, "in.tif", a, nodata=8)
+    run(f"habitat in.tif {target} --radius 90m --threshold 95")
+    with rasterio.open(target.split()[0]) as result, rasterio.open("in.tif") as source:
+        assert_array_equal(result.read(1), vicinal.habitat(a, 3, 95, nodata=8))
+        assert result.transform.almost_equals(source.transform)
+        assert result.crs.to_epsg() == 32612
+    run(f"focal {target.split()[0]} again.tif --stat count --radius 30m")
+    assert rasterio.open("again.tif").read(1).max() == 5
+
+
+def test_bands_are_named(run, rasterio):
+    write(rasterio, "in.tif", np.ones((600, 9), "f4"))
+    run("focal in.tif out.tif --stat sum,mean --radius 1,60m")
+    with rasterio.open("out.tif") as result:
+        assert result.descriptions == ("sum_r1", "mean_r1", "sum_r60m", "mean_r60m")
+        assert result.read()[:, 300, 4].tolist() == [5, 1, 13, 1]
+
+
+@pytest.mark.parametrize("flags", ["--co COMPRES=LZW", "--co COMPRESS", "--format NOPE"])
+def test_bad_creation_options(run, rasterio, flags):
+    write(rasterio, "in.tif", np.ones((3, 3), "u1"))
+    assert (
+        flags.split()[0] in run(f"focal in.tif o.tif --stat sum --size 3 {flags}", status=2).stderr
+    )
+    assert os.listdir() == ["in.tif"]
+
+
+@pytest.mark.skipif(not shutil.which("grass"), reason="GRASS is not installed")
+def test_equal_to_grass(run, rasterio, data):
+    path = data / "rasters/lf_elev_220_mt_hood_utm.tif"
+    job = f"""set -e; r.in.gdal '{path}' output=a; g.region raster=a
+        r.neighbors -c input=a output=sum,mean,count method=sum,average,count size=9
+        for s in sum mean count; do r.out.gdal -f -c $s output=$s.tif type=Float64 nodata=0; done"""
+    subprocess.run(["grass", "-c", path, "db/p", "--exec", "sh", "-c", job], check=True)
+    run("focal @0 out.npy --stat sum,mean,count --radius 4 --fill", path)
+    for ours, stat in zip(np.load("out.npy"), ["sum", "mean", "count"], strict=True):
+        assert_allclose(np.nan_to_num(ours), rasterio.open(f"{stat}.tif").read(1), rtol=1e-12)
