@@ -31,22 +31,10 @@ static vicinal_status check_cover(vicinal_context *context, const char *what, co
     return VICINAL_OK;
 }
 
-static void reference_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
-                           vc_worker *worker) {
-    (void)setup;
-    (void)worker;
-    for (int64_t x = tile->col; x < tile->col + tile->cols; x++) {
-        grid->paths->reference(grid, tile->layer, tile->row, x);
-    }
-}
-
 static vicinal_status run_on_host(vicinal_context *context, const vc_grid *grid) {
     if (context->device == VC_DEVICE_REFERENCE) {
         context->report.device = context->report.kernel = "reference";
-        vc_grid slow = *grid;
-        slow.cpu_cost = grid->reference_cost;
-        const int64_t cols = (int64_t)fmax(1, 1e6 / grid->reference_cost);
-        return vc_grid_tiles(context, &slow, 1, cols, 0, reference_tile, NULL);
+        return vc_grid_reference(context, grid);
     }
     context->report.device = "cpu";
     context->report.isa = vc_isa_name(context->isa);

@@ -14,7 +14,7 @@ struct vc_gpu;
 
 typedef struct vc_grid_paths {
     /* Writes the results for one cell, straight from the definition. */
-    void (*reference)(const vc_grid *grid, int64_t layer, int64_t y, int64_t x);
+    void (*reference)(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker);
     vicinal_status (*cpu)(vicinal_context *context, const vc_grid *grid);
     /* Launches on the GPU's stream, with all arrays on the device. See VC_IF_CUDA. */
     vicinal_status (*cuda)(struct vc_gpu *gpu, const vc_grid *grid);
@@ -64,6 +64,9 @@ VC_EXTERN int vc_grid_threads(const vicinal_context *context, const vc_grid *gri
 VC_EXTERN vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *grid, int64_t rows,
                                        int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
                                        const void *setup);
+
+/* Computes a grid, whose arrays are on the host, with the reference. */
+VC_EXTERN vicinal_status vc_grid_reference(vicinal_context *context, const vc_grid *grid);
 
 /* Compares a spread of the results with the reference. All arrays must be on the host. */
 VC_EXTERN vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid *grid);

@@ -1,10 +1,26 @@
-/* Spot checks of a finished call against the reference. */
+/* Running the reference, and spot checks of a finished call against it. */
 #include "core/grid.h"
 #include "core/random.h"
 
+#define TASK_NANOSECONDS 1e6
 #define MOST_SAMPLES 4096
 #define LEAST_SAMPLES 16
 #define SAMPLE_NANOSECONDS 1e8 /* the reference's time to spend on one call */
+
+static void reference_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
+                           vc_worker *worker) {
+    (void)setup;
+    for (int64_t x = tile->col; x < tile->col + tile->cols; x++) {
+        grid->paths->reference(grid, tile->layer, tile->row, x, worker);
+    }
+}
+
+vicinal_status vc_grid_reference(vicinal_context *context, const vc_grid *grid) {
+    vc_grid slow = *grid;
+    slow.cpu_cost = grid->reference_cost;
+    const int64_t cols = (int64_t)fmax(1, TASK_NANOSECONDS / grid->reference_cost);
+    return vc_grid_tiles(context, &slow, 1, cols, 0, reference_tile, NULL);
+}
 
 bool vc_cells_agree(const char *a, const char *b, vicinal_type type) {
     const uint64_t a_bits = vc_read_bits(a, vc_type_size(type));
@@ -20,7 +36,7 @@ static vicinal_status check_cell(vicinal_context *context, const vc_grid *grid,
         one.targets[i].cells.data = (char *)&expected[i];
         one.targets[i].box = *cell;
     }
-    grid->paths->reference(&one, cell->layer, cell->row, cell->col);
+    VC_TRY(vc_grid_reference(context, &one));
     for (int i = 0; i < grid->target_count; i++) {
         const vicinal_type type = grid->targets[i].type;
         const char *found = vc_target_at(&grid->targets[i], cell->layer, cell->row, cell->col);
@@ -35,7 +51,7 @@ static vicinal_status check_cell(vicinal_context *context, const vc_grid *grid,
         }
     }
     context->report.verified++;
-    return vc_poll(context, 1);
+    return VICINAL_OK;
 }
 
 /* Takes the four corners, and one cell at random from each of many equal stretches of the box. */

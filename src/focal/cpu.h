@@ -59,6 +59,12 @@ VC_INLINE vc_row vc_work_row(const vc_tile_work *work, int64_t y, int64_t x, int
     return vc_source_row(work->source, work->tile.layer, y, x, count, work->raw);
 }
 
+/* The condition of a plain loop over the input's rows, which ends early when the call is cancelled.
+ */
+VC_INLINE bool vc_has_input_row(const vc_tile_work *work, int64_t y) {
+    return y < work->top + work->height && (y % 64 != 0 || !vc_worker_cancelled(work->worker));
+}
+
 /* Gives the words to be summed for input row y, of `lane` bytes each, in one of the work's rows. */
 typedef const void *vc_digit_source(vc_tile_work *work, int64_t y, int lane, void *state);
 

@@ -1,7 +1,8 @@
 /* The definition of the habitat model and the focal statistics: visit every cell of the window. */
 #include "focal/plan.h"
 
-void vc_focal_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x) {
+void vc_focal_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
+                        vc_worker *worker) {
     const vc_focal_plan *plan = grid->plan;
     const vc_source *source = &grid->source;
     const int64_t left = -grid->reach_cols;
@@ -13,6 +14,9 @@ void vc_focal_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x
     vc_exact_clear(&sum);
     uint32_t count = 0;
     for (int64_t dy = -grid->reach_rows; dy <= grid->reach_rows; dy++) {
+        if (columns > 1000 && vc_worker_cancelled(worker)) {
+            return;
+        }
         for (int64_t dx = left; dx < left + columns; dx++) {
             const bool held = plan->wrap_x
                                   ? vc_window_holds_wrapped(&plan->window, dy, dx, source->x.whole)

@@ -75,7 +75,7 @@ static double largest_whole(vc_tile_work *work) {
     const uint16_t *wholes = work->values;
     const int64_t count = work->width;
     uint16_t largest = 0;
-    for (int64_t y = work->top; y < work->top + work->height; y++) {
+    for (int64_t y = work->top; vc_has_input_row(work, y); y++) {
         VC_THIS_LEVEL(vc_load_wholes)(work, y, work->left, count);
         for (int64_t i = 0; i < count; i++) {
             largest = wholes[i] > largest ? wholes[i] : largest;

@@ -16,7 +16,7 @@ static void survey(vc_tile_work *work, limb_set *limbs) {
     const int64_t count = work->width;
     int64_t largest = 0;
     int64_t infinities = 0;
-    for (int64_t y = work->top; y < work->top + work->height; y++) {
+    for (int64_t y = work->top; vc_has_input_row(work, y); y++) {
         vc_prefetcher ahead =
             vc_prefetcher_for(work->source, work->tile.layer, y + 2, work->left, 1, count);
         vc_prefetch(&ahead, count);

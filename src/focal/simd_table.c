@@ -221,7 +221,7 @@ static const void *valid_digits(vc_tile_work *work, int64_t y, int lane, void *s
 }
 
 bool VC_THIS_LEVEL(vc_count_valid)(vc_tile_work *work) {
-    for (int64_t y = work->top; !work->has_centers && y < work->top + work->height; y++) {
+    for (int64_t y = work->top; !work->has_centers && vc_has_input_row(work, y); y++) {
         note_row(work, y, false);
     }
     work->has_centers = true;
