@@ -76,17 +76,22 @@ def _on_cpu(work: Workload) -> None:
     kernel = disc().astype(np.float64 if wide else np.float32)
     out = np.empty(SHAPE, np.uint8)
 
-    def peer() -> Any:
+    def peer(cells: Any) -> Any:
         depth = cv2.CV_64F if wide else cv2.CV_32F
-        sums = cv2.filter2D(work.plain, depth, kernel, borderType=cv2.BORDER_CONSTANT)
-        return (sums >= work.level) & (work.plain > 0)
+        sums = cv2.filter2D(cells, depth, kernel, borderType=cv2.BORDER_CONSTANT)
+        return (sums >= work.level) & (cells > 0)
 
-    theirs, ours, reused = timing.on_host(
-        peer,
-        lambda: work.run(work.cells, device="cpu"),
-        lambda: work.run(work.cells, device="cpu", out=out),
-    )
-    timing.row(work.name, ours, reused, theirs, timing.speedup(theirs, ours))
+    def report(name: str, cells: Any) -> None:
+        theirs, ours, reused = timing.on_host(
+            lambda: peer(cells),
+            lambda: work.run(work.cells, device="cpu"),
+            lambda: work.run(work.cells, device="cpu", out=out),
+        )
+        timing.row(name, ours, reused, theirs, timing.speedup(theirs, ours))
+
+    report(work.name, work.plain)
+    if work.plain.dtype == np.uint8:  # OpenCV transforms bytes in less precision, and faster
+        report("... with OpenCV on float32", work.plain.astype(np.float32))
 
 
 def on_cpu() -> None:

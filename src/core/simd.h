@@ -25,6 +25,13 @@ typedef uint64_t vc_u64s __attribute__((vector_size(VC_VECTOR)));
 typedef vc_u64s vc_vector;
 typedef vc_u64s vc_loose_vector __attribute__((aligned(1), may_alias));
 
+/* Stops the compiler from reading a vector from memory again for each use. */
+#ifdef __x86_64__
+#define VC_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define VC_KEEP_IN_REGISTER(vector) (void)(vector)
+#endif
+
 VC_INLINE vc_vector vc_load(const void *from) { return *(const vc_loose_vector *)from; }
 VC_INLINE void vc_store(void *to, vc_vector v) { *(vc_loose_vector *)to = v; }
 
@@ -69,6 +76,25 @@ VC_INLINE vc_vector vc_widen(vc_vector v, int half, int lane) {
                            8);
     }
     return (vc_vector)((i32s)__builtin_shufflevector(pairs, pairs, 0, 0, 1, 1, 2, 2, 3, 3) >> 16);
+#endif
+}
+
+/* The lower (0) or upper (1) half of a0 b0 a1 b1 ..., for 16-bit lanes. */
+VC_INLINE vc_vector vc_interleave(vc_u16s a, vc_u16s b, int half) {
+#if VC_VECTOR == 64
+    const __m512i order = half ? _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15)
+                               : _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
+    return (vc_vector)_mm512_permutex2var_epi64(_mm512_unpacklo_epi16((__m512i)a, (__m512i)b),
+                                                order,
+                                                _mm512_unpackhi_epi16((__m512i)a, (__m512i)b));
+#elif VC_VECTOR == 32
+    const __m256i low = _mm256_unpacklo_epi16((__m256i)a, (__m256i)b);
+    const __m256i high = _mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
+    return (vc_vector)(half ? _mm256_permute2x128_si256(low, high, 0x31)
+                            : _mm256_permute2x128_si256(low, high, 0x20));
+#else
+    return (vc_vector)(half ? __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15)
+                            : __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11));
 #endif
 }
 

@@ -51,9 +51,11 @@ static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table,
 static vc_tile_layout choose_layout(const vicinal_context *context, const vc_grid *grid) {
     const vc_footprint *footprint = &((const vc_focal_plan *)grid->plan)->footprint;
     const vc_box *box = &grid->targets[0].box;
+    const bool is_habitat = ((const vc_focal_plan *)grid->plan)->rule.is_habitat;
     const int threads = vc_grid_threads(context, grid);
     int64_t rows =
-        vc_min(vc_clamp(6 * (int64_t)footprint->reach_rows, 32, MOST_TILE_SIDE), box->rows);
+        vc_min(vc_clamp((is_habitat ? 18 : 6) * (int64_t)footprint->reach_rows, 32, MOST_TILE_SIDE),
+               box->rows);
     int64_t cols = vc_min(MOST_TILE_SIDE, box->cols);
 
     rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, rows));
@@ -133,27 +135,74 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
     }
 }
 
-static void list_taps(const vc_footprint *footprint, vc_tile_layout *layout) {
-    vc_taps *const lists[2] = {&layout->added, &layout->subtracted};
-    const int32_t rows = 2 * footprint->reach_rows + 2;
+/* A run's taps, from table parts up to `last_part`. `lists` is NULL when only counting. */
+static void add_taps(vc_corner_pair pair, int last_part, int64_t part_pitch, vc_taps *const *lists,
+                     int64_t counts[2]) {
+    const int leaves = pair.plus < pair.minus;
+    const int64_t start = vc_min(pair.plus, pair.minus);
+    const int parts = last_part == VC_RUNNING_SUMS ? VC_TABLE_PARTS : 2;
+    for (int64_t end = vc_max(pair.plus, pair.minus); end > start;) {
+        const int64_t part = vc_min(end - start - 1, last_part);
+        const int64_t origin = ((int64_t)pair.row * parts + part) * part_pitch;
+        for (int side = 0; side <= (part == VC_RUNNING_SUMS); side++) {
+            if (lists) {
+                lists[leaves ^ side]->offsets[counts[leaves ^ side]] =
+                    origin + (side ? start : end);
+            }
+            counts[leaves ^ side]++;
+        }
+        end = part == VC_RUNNING_SUMS ? start : end - part - 1;
+    }
+}
+
+static int64_t count_taps(const vc_footprint *footprint, int last_part) {
     int64_t counts[2] = {0, 0};
-    for (int32_t row = 0; row <= rows; row++) {
+    for (int32_t i = 0; i < footprint->pair_count; i++) {
+        add_taps(footprint->pairs[i], last_part, 0, NULL, counts);
+    }
+    return counts[0] + counts[1];
+}
+
+static void list_taps(const vc_footprint *footprint, int last_part, vc_tile_layout *layout) {
+    vc_taps *const lists[2] = {&layout->taps[last_part].added, &layout->taps[last_part].subtracted};
+    int64_t counts[2] = {0, 0};
+    for (int32_t row = 0; row <= 2 * footprint->reach_rows + 2; row++) {
         lists[0]->first[row] = counts[0];
         lists[1]->first[row] = counts[1];
         for (int32_t i = vc_first_pair(footprint, row); i < vc_first_pair(footprint, row + 1);
              i++) {
-            const vc_corner_pair pair = footprint->pairs[i];
-            const int64_t end = vc_max(pair.plus, pair.minus);
-            const int64_t length = end - vc_min(pair.plus, pair.minus);
-            const int64_t part = vc_min(length - 1, VC_RUNNING_SUMS);
-            const int64_t start = ((int64_t)row * VC_TABLE_PARTS + part) * layout->part_pitch;
-            const int leaves = pair.plus < pair.minus;
-            lists[leaves]->offsets[counts[leaves]++] = start + end;
-            if (part == VC_RUNNING_SUMS) {
-                lists[!leaves]->offsets[counts[!leaves]++] = start + end - length;
-            }
+            add_taps(footprint->pairs[i], last_part, layout->part_pitch, lists, counts);
         }
     }
+}
+
+/* Bytes are read at twice the rate of 16-bit words, but take more taps and a start of their own. */
+static bool bytes_pay(const vc_grid *grid, const vc_tile_layout *layout) {
+    const vc_focal_plan *plan = grid->plan;
+    const vc_footprint *footprint = &plan->footprint;
+    return plan->rule.is_habitat && !plan->rule.has_classes && grid->source.type == VICINAL_UINT8 &&
+           footprint->turnover <= INT16_MAX / UINT8_MAX &&
+           layout->rows > 2 * (int64_t)footprint->reach_rows &&
+           (layout->rows + 2 * (int64_t)footprint->reach_rows + 1) * 2 * layout->part_pitch <=
+               layout->table_bytes &&
+           count_taps(footprint, VC_SINGLES) < 2 * count_taps(footprint, VC_RUNNING_SUMS) + 20;
+}
+
+/* Gives the memory of the layout's tap lists, or NULL. */
+static int64_t *create_taps(vicinal_context *context, const vc_footprint *footprint,
+                            vc_tile_layout *layout) {
+    const int first_part = layout->sums_bytes ? VC_SINGLES : VC_RUNNING_SUMS;
+    const int64_t rows = 2 * (int64_t)footprint->reach_rows + 3;
+    const int64_t list =
+        rows + vc_max(footprint->pair_count, layout->sums_bytes ? footprint->turnover : 0);
+    int64_t *memory =
+        vc_allocate(context, (size_t)(2 * list * (VC_TABLE_PARTS - first_part)) * sizeof *memory);
+    for (int part = first_part; memory && part < VC_TABLE_PARTS; part++) {
+        int64_t *at = memory + 2 * list * (part - first_part);
+        layout->taps[part] = (vc_tap_set){{at + rows, at}, {at + list + rows, at + list}};
+        list_taps(footprint, part, layout);
+    }
+    return memory;
 }
 
 vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
@@ -167,15 +216,11 @@ vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
         context->report.kernel = rule->has_classes ? "habitat_classes" : "habitat_bounds";
     }
 
-    const int64_t rows = 2 * (int64_t)footprint->reach_rows + 3;
-    const int64_t list = rows + footprint->pair_count;
-    int64_t *taps = vc_allocate(context, 2 * (size_t)list * sizeof *taps);
+    methods.layout.sums_bytes = bytes_pay(grid, &methods.layout);
+    int64_t *taps = create_taps(context, footprint, &methods.layout);
     if (!taps) {
         return VICINAL_ERROR_MEMORY;
     }
-    methods.layout.added = (vc_taps){taps + rows, taps};
-    methods.layout.subtracted = (vc_taps){taps + list + rows, taps + list};
-    list_taps(footprint, &methods.layout);
     const vicinal_status status =
         vc_grid_tiles(context, grid, methods.layout.rows, methods.layout.cols, methods.layout.bytes,
                       run_tile, &methods);

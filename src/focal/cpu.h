@@ -9,18 +9,24 @@
 /* A table row has three parts, so that a short run of cells is one read, and any other two. */
 enum { VC_SINGLES, VC_DOUBLES, VC_RUNNING_SUMS, VC_TABLE_PARTS };
 
-/* The words of the table to add, or to subtract, for the change of a window's sum. */
+/* The words of a table to add, or to subtract, for the change of a window's sum. */
 typedef struct vc_taps {
     int64_t *offsets; /* in words, by row */
     int64_t *first;   /* for each row, as vc_footprint's first_pair */
 } vc_taps;
+
+typedef struct vc_tap_set {
+    vc_taps added, subtracted;
+} vc_tap_set;
 
 /* The same for all tiles of a call. */
 typedef struct vc_tile_layout {
     int64_t rows, cols;             /* of a full tile */
     int64_t part_pitch, sums_pitch; /* in words */
     int64_t table_bytes;
-    vc_taps added, subtracted;
+    /* taps[n] reads only the parts up to n. The first two are there only for vc_sum_bytes. */
+    vc_tap_set taps[VC_TABLE_PARTS];
+    bool sums_bytes;
     /* Where the buffers of vc_tile_work start in a thread's scratch. */
     size_t raw, codes, values, digits, lines, row_counts, centers, table, counts,
         sums[VC_MAX_LIMBS + 1];
@@ -82,37 +88,57 @@ typedef int vc_window_summer(vc_tile_work *work, double largest, vc_digit_source
 typedef void vc_code_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
 /* To work->values as doubles: NaN where invalid, and not negative for the habitat model. */
 typedef void vc_value_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
-/* To work->values as floats, by vc_weight. True when a weight was rounded. */
-typedef bool vc_weight_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
+/* To work->digits, by vc_weight and vc_weight_digit. */
+typedef struct vc_weighing {
+    float scale;
+    uint32_t largest; /* the bits of the largest weight so far */
+    uint32_t rounded; /* nonzero once a weight has been rounded */
+} vc_weighing;
+
+typedef void vc_weight_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
+                              vc_weighing *weighing);
 /* To work->values as uint16, from 8- or 16-bit integers: 0 unless valid and positive. */
 typedef void vc_whole_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
+
+/* The sum in float64, in any order, of the positive cells of the window of (y, x). */
+typedef double vc_window_estimator(vc_tile_work *work, int64_t y, int64_t x);
+
+/* Keeps what later steps need of an input row, on the first pass. `has_codes`: they are loaded. */
+typedef void vc_row_noter(vc_tile_work *work, int64_t y, bool has_codes);
 
 /* Counts each window's valid cells, where that matters, and makes sure of the centers. False when
  * the call was cancelled. */
 typedef bool vc_valid_counter(vc_tile_work *work);
 
+VC_INLINE void vc_copy_digits(const char *restrict in, int from, char *restrict out, int to,
+                              int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        vc_write_bits(out + i * to, to, vc_read_bits(in + i * from, from));
+    }
+}
+
 /* Afterwards, the counts of row i of the tile. They hold until the next request. */
 VC_INLINE const uint32_t *vc_count_row(const vc_tile_work *work, int64_t i) {
     const int64_t start = i * work->layout->sums_pitch;
     const int64_t cols = work->tile.cols;
-    for (int64_t x = 0; work->count_lane == 2 && x < cols; x++) {
-        work->row_counts[x] = ((const uint16_t *)work->counts)[start + x];
+    if (work->count_lane == 2) {
+        vc_copy_digits(work->counts + 2 * start, 2, (char *)work->row_counts, 4, cols);
     }
     return work->count_lane == 4 ? (const uint32_t *)work->counts + start : work->row_counts;
 }
 
-/* Copies digits to work->digits in another width. */
+/* Gives digits in words of `lane` bytes, through work->digits if they are in others. */
 VC_INLINE const void *vc_resize_digits(const vc_tile_work *work, const void *digits, int from,
                                        int lane) {
-    const char *restrict in = digits;
-    char *restrict out = work->digits;
-    const int64_t count = work->width;
-    for (int size = 1; size <= 4; size *= 2) {
-        for (int64_t i = 0; size == lane && size != from && i < count; i++) {
-            vc_write_bits(out + i * size, size, vc_read_bits(in + i * from, from));
-        }
+    if (lane == from) {
+        return digits;
     }
-    return lane == from ? digits : work->digits;
+    if (lane == 4) {
+        vc_copy_digits(digits, from, work->digits, 4, work->width);
+    } else {
+        vc_copy_digits(digits, from, work->digits, from == 1 ? 2 : 1, work->width);
+    }
+    return work->digits;
 }
 
 /* False when the method cannot settle this tile. */
@@ -123,6 +149,9 @@ vc_value_loader VC_EVERY_LEVEL(vc_load_values);
 vc_weight_loader VC_EVERY_LEVEL(vc_load_weights);
 vc_whole_loader VC_EVERY_LEVEL(vc_load_wholes);
 vc_window_summer VC_EVERY_LEVEL(vc_sum_windows);
+vc_window_estimator VC_EVERY_LEVEL(vc_estimate_window);
+vc_row_noter VC_EVERY_LEVEL(vc_note_row);
+vc_tile_method VC_EVERY_LEVEL(vc_sum_bytes); /* into sums[0], in 32 bits; false when cancelled */
 vc_valid_counter VC_EVERY_LEVEL(vc_count_valid);
 vc_tile_method VC_EVERY_LEVEL(vc_habitat_bounds);
 vc_tile_method VC_EVERY_LEVEL(vc_focal_limbs);

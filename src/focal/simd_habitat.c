@@ -6,13 +6,12 @@
 /* Summing a window again costs about as much as this many cells of an exact tile. */
 #define CELLS_FOR_A_RETRY 128
 #define SAMPLED_ROWS 4
-#define STRETCH 64
+#define STRETCH 32
+#define OUTPUT_LEAD 4 /* rows */
 
 typedef struct quantizer {
     int lane;
-    float scale;
-    uint32_t rounded;
-    uint32_t largest; /* the bits of the largest weight */
+    vc_weighing weighing;
     double slack;
     vc_limits full; /* for a window with no invalid cell */
     int64_t retries_left;
@@ -36,33 +35,10 @@ static const void *whole_digits(vc_tile_work *work, int64_t y, int lane, void *s
     return vc_resize_digits(work, work->values, 2, lane);
 }
 
-/* Weights are never negative, so they are ordered as their bits. */
-static uint32_t load_weights(vc_tile_work *work, int64_t y, quantizer *q) {
-    const vc_cell32 *weights = work->values;
-    const int64_t count = work->width;
-    const bool rounded = VC_THIS_LEVEL(vc_load_weights)(work, y, work->left, count);
-    uint32_t largest = q->largest;
-    for (int64_t i = 0; i < count; i++) {
-        largest = weights[i] > largest ? weights[i] : largest;
-    }
-    q->largest = largest;
-    return rounded;
-}
-
-static const void *weight_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
+static const void *weight_digits(vc_tile_work *work, int64_t y, int lane, void *weighing) {
     (void)lane;
-    quantizer *q = state;
-    const int64_t count = work->width;
-    const float *restrict weights = work->values;
-    uint32_t *restrict digits = work->digits;
-    const float scale = q->scale;
-    const float inverse = 1 / scale;
-    uint32_t rounded = load_weights(work, y, q);
-    for (int64_t i = 0; i < count; i++) {
-        digits[i] = vc_weight_digit(weights[i], scale, inverse, &rounded);
-    }
-    q->rounded |= rounded;
-    return digits;
+    VC_THIS_LEVEL(vc_load_weights)(work, y, work->left, work->width, weighing);
+    return work->digits;
 }
 
 /* A bound on the tile's integers. The search ends once no narrower words than the type's own limit
@@ -96,45 +72,30 @@ static void sum_bounds(vc_tile_work *work, quantizer *q) {
         return;
     }
     const double largest = vc_type_size(work->source->type) <= 2 ? largest_whole(work) : INFINITY;
+    if (work->layout->sums_bytes && largest * work->footprint->turnover > INT8_MAX) {
+        q->lane = VC_THIS_LEVEL(vc_sum_bytes)(work) ? 4 : 0;
+        return;
+    }
     if (largest * cells < UINT32_MAX) {
         q->lane = sum(work, largest, whole_digits, NULL, work->sums[0]);
         return;
     }
     for (int i = 0; i < SAMPLED_ROWS; i++) {
-        load_weights(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, q);
+        weight_digits(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, 4, &q->weighing);
     }
-    float expected = vc_expected_weight(vc_bits_float(q->largest), work->cap);
+    float expected = vc_expected_weight(vc_bits_float(q->weighing.largest), work->cap);
     for (;;) {
-        q->scale = vc_weight_scale(expected, cells);
-        q->rounded = 0;
-        q->lane = sum(work, VC_ANY_32_BITS, weight_digits, q, work->sums[0]);
-        if (!q->lane || vc_weight_scale(vc_bits_float(q->largest), cells) >= q->scale) {
+        q->weighing.scale = vc_weight_scale(expected, cells);
+        q->weighing.rounded = 0;
+        q->lane = sum(work, VC_ANY_32_BITS, weight_digits, &q->weighing, work->sums[0]);
+        if (!q->lane ||
+            vc_weight_scale(vc_bits_float(q->weighing.largest), cells) >= q->weighing.scale) {
             break;
         }
-        expected = vc_bits_float(q->largest);
+        expected = vc_bits_float(q->weighing.largest);
     }
-    q->slack = vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->rounded);
-}
-
-static int decide_again(vc_tile_work *work, int64_t y, int64_t x, uint32_t count) {
-    enum { WAYS = 8 };
-    double sums[WAYS] = {0};
-    double *values = work->values;
-    for (int32_t s = 0; s < work->footprint->span_count; s++) {
-        const vc_span span = work->footprint->spans[s];
-        const int64_t length = span.last - span.first + 1;
-        VC_THIS_LEVEL(vc_load_values)(work, y + span.dy, x + span.first, vc_round_up(length, WAYS));
-        for (int64_t i = 0; i < length; i += WAYS) {
-            for (int64_t k = 0; k < WAYS; k++) {
-                sums[k] += (i + k < length) & (values[i + k] > 0) ? values[i + k] : 0;
-            }
-        }
-    }
-    double sum = 0;
-    for (int k = 0; k < WAYS; k++) {
-        sum += sums[k];
-    }
-    return vc_decide_from_estimate(work->rule, work->source->type, sum, count);
+    q->slack =
+        vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
 }
 
 VC_INLINE uint8_t decide(uint8_t code, bool is_possible, bool is_sure) {
@@ -153,7 +114,11 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
         const bool is_enough = ((const uint16_t *)sums)[i] >= needed;
         out[i] = codes[i] == 1 ? is_enough : codes[i];
     }
-    for (int64_t i = 0; lane == 4 && i < cols; i++) {
+    for (int64_t i = 0; lane == 4 && set.slack == 0 && i < cols; i++) {
+        const bool is_enough = ((const uint32_t *)sums)[i] >= set.full.sure;
+        out[i] = codes[i] == 1 ? is_enough : codes[i];
+    }
+    for (int64_t i = 0; lane == 4 && set.slack != 0 && i < cols; i++) {
         const uint32_t sum = ((const uint32_t *)sums)[i];
         out[i] = decide(codes[i], sum >= set.full.possible, sum >= set.full.sure);
     }
@@ -168,7 +133,8 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
             differs |= counts[i] ^ rule.cells;
         }
         for (int64_t i = start; differs && i < end; i++) {
-            const double scaled = vc_habitat_threshold(&rule, (int32_t)counts[i]) * set.scale;
+            const double scaled =
+                vc_habitat_threshold(&rule, (int32_t)counts[i]) * set.weighing.scale;
             const double sum =
                 (int32_t)((uint32_t)vc_read_bits(sums + i * lane, lane) ^ 1U << 31) + 0x1p31;
             out[i] = decide(codes[i], sum + set.slack >= scaled, sum - set.slack >= scaled);
@@ -184,7 +150,9 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t y, const uint32
             return false;
         }
         const int64_t i = cell - out;
-        *cell = (uint8_t)decide_again(work, y, work->tile.col + i, counts[i]);
+        *cell = (uint8_t)vc_decide_from_estimate(
+            work->rule, work->source->type,
+            VC_THIS_LEVEL(vc_estimate_window)(work, y, work->tile.col + i), counts[i]);
         if (*cell == VC_UNDECIDED) {
             return false;
         }
@@ -195,24 +163,29 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t y, const uint32
 bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
     const vc_box *tile = &work->tile;
 
-    quantizer q = {.scale = 1, .retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY};
+    quantizer q = {.weighing.scale = 1,
+                   .retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY};
     sum_bounds(work, &q);
     if (!q.lane || !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return true;
     }
-    q.full = vc_bounds_limits(vc_top_threshold(work->rule), q.scale, q.slack);
+    q.full = vc_bounds_limits(vc_top_threshold(work->rule), q.weighing.scale, q.slack);
     for (int64_t i = 0; i < tile->rows; i++) {
         const int64_t y = tile->row + i;
 
         const uint32_t *row_counts = vc_count_row(work, i);
         uint8_t *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines);
 
+        for (int64_t at = 0; i + OUTPUT_LEAD < tile->rows && at < tile->cols; at += 64) {
+            __builtin_prefetch(
+                vc_target_at(work->target, tile->layer, y + OUTPUT_LEAD, tile->col + at), 1);
+        }
         if (q.lane == 2) {
             decide_row(work, &q, 2, i, row_counts, out);
         } else {
             decide_row(work, &q, 4, i, row_counts, out);
         }
-        if (q.rounded && !settle_row(work, &q, y, row_counts, out)) {
+        if (q.weighing.rounded && !settle_row(work, &q, y, row_counts, out)) {
             return false;
         }
         vc_target_commit(work->target, tile->layer, y, tile->col, out, tile->cols);

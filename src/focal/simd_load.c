@@ -103,7 +103,8 @@ VC_INLINE void convert_values(const char *restrict cells, int64_t count, vicinal
         const uint64_t bits = cell_at(cells, i, type);
         const double value = vc_bits_value(bits, type);
         const double raised = value < least ? least : value;
-        values[i] = is_nodata(bits, type, test) ? NAN : raised;
+        const uint64_t hole = -(uint64_t)is_nodata(bits, type, test) & vc_double_bits(NAN);
+        values[i] = vc_bits_double(vc_double_bits(raised) | hole);
     }
 }
 
@@ -125,32 +126,89 @@ void VC_THIS_LEVEL(vc_load_values)(vc_tile_work *work, int64_t y, int64_t x, int
     }
 }
 
-VC_INLINE bool convert_weights(const char *restrict cells, int64_t count, vicinal_type type,
-                               cell_test test, float cap, float *restrict weights) {
+/* Weights are never negative, so they are ordered as their bits. */
+VC_INLINE void convert_weights(const char *restrict cells, int64_t count, vicinal_type type,
+                               cell_test test, float cap, bool seeks_rounding,
+                               uint32_t *restrict digits, vc_weighing *weighing) {
+    const float scale = weighing->scale;
+    const float inverse = 1 / scale;
+    uint32_t largest = weighing->largest;
     uint32_t rounded = 0;
     for (int64_t i = 0; i < count; i++) {
         const uint64_t bits = cell_at(cells, i, type);
-        weights[i] = vc_weight(bits, type, !is_nodata(bits, type, test), cap, &rounded);
+        const float weight = vc_weight(bits, type, !is_nodata(bits, type, test), cap, &rounded);
+        largest = vc_float_bits(weight) > largest ? vc_float_bits(weight) : largest;
+        digits[i] = vc_weight_digit(weight, scale, inverse, &rounded);
     }
-    return rounded;
+    weighing->largest = largest;
+    weighing->rounded |= seeks_rounding ? rounded : 0;
 }
 
-bool VC_THIS_LEVEL(vc_load_weights)(vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
+void VC_THIS_LEVEL(vc_load_weights)(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
+                                    vc_weighing *weighing) {
     const vc_row row = vc_work_row(work, y, x, count);
     const int64_t inside = row.end - row.begin;
-    float *restrict weights = (float *)work->values + row.begin;
-    bool rounded = false;
+    uint32_t *restrict digits = (uint32_t *)work->digits + row.begin;
     if (inside < count) {
-        memset(work->values, 0, (size_t)count * sizeof *weights);
+        memset(work->digits, 0, (size_t)count * sizeof *digits);
     }
 #define CONVERT(type)                                                                              \
-    rounded = convert_weights(row.cells, inside, type, nodata_test(work), work->cap, weights)
-    VC_WITH_TYPE(work->source->type, CONVERT)
-#undef CONVERT
-    for (int64_t i = 0; row.mask && i < inside; i++) {
-        weights[i] = row.mask[i] ? 0 : weights[i];
+    convert_weights(row.cells, inside, type, nodata_test(work), work->cap, SEEKS, digits, weighing)
+    if (weighing->rounded) {
+        enum { SEEKS = false };
+        VC_WITH_TYPE(work->source->type, CONVERT)
+    } else {
+        enum { SEEKS = true };
+        VC_WITH_TYPE(work->source->type, CONVERT)
     }
-    return rounded;
+#undef CONVERT
+    /* A masked cell may have raised the largest weight, which only costs precision. */
+    for (int64_t i = 0; row.mask && i < inside; i++) {
+        digits[i] = row.mask[i] ? 0 : digits[i];
+    }
+}
+
+/* First all the window's values in a line, so that one long loop can add them. */
+double VC_THIS_LEVEL(vc_estimate_window)(vc_tile_work *work, int64_t y, int64_t x) {
+    enum { WAYS = 16 };
+    const vicinal_type type = work->source->type;
+    const int size = vc_type_size(type);
+    const int64_t room = work->layout->part_pitch;
+    char *line = work->digits;
+    double *values = work->values;
+    double sums[WAYS] = {0};
+    int64_t used = 0;
+    for (int32_t s = 0; s < work->footprint->span_count; s++) {
+        const vc_span span = work->footprint->spans[s];
+        const vc_row row =
+            vc_work_row(work, y + span.dy, x + span.first, span.last - span.first + 1);
+        const int64_t inside = row.end - row.begin;
+        memcpy(line + used * size, row.cells, (size_t)(inside * size));
+        for (int64_t i = 0; row.mask && i < inside; i++) {
+            memset(line + (used + i) * size, 0, row.mask[i] ? (size_t)size : 0);
+        }
+        used += inside;
+        if (used + 2 * (int64_t)work->footprint->reach_cols + 1 <= room &&
+            s + 1 < work->footprint->span_count) {
+            continue;
+        }
+        const int64_t padded = vc_round_up(used, WAYS);
+        memset(line + used * size, 0, (size_t)((padded - used) * size));
+#define CONVERT(constant) convert_values(line, padded, constant, nodata_test(work), 0, values)
+        VC_WITH_TYPE(type, CONVERT)
+#undef CONVERT
+        for (int64_t i = 0; i < padded; i += WAYS) {
+#pragma GCC unroll 1
+            for (int64_t k = 0; k < WAYS; k++) {
+                sums[k] += values[i + k] > 0 ? values[i + k] : 0;
+            }
+        }
+        used = 0;
+    }
+    for (int k = 1; k < WAYS; k++) {
+        sums[0] += sums[k];
+    }
+    return sums[0];
 }
 
 VC_INLINE void convert_wholes(const char *restrict cells, int64_t count, vicinal_type type,

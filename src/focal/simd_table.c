@@ -3,8 +3,8 @@
  * reads at r = 20. That change is small, so for small digits it is added up in words of half the
  * width of the sums.
  *
- * A table that outgrows its memory is built in bands of rows instead, and each band adds the runs
- * that lie in it. So memory does not grow with the window's area. */
+ * The table is a ring of rows. One that outgrows its memory is built in bands instead, and each
+ * band adds the runs that lie in it. So memory does not grow with the window's area. */
 #include "core/simd.h"
 #include "focal/cpu.h"
 
@@ -12,12 +12,13 @@
  * L1 cache while the strip moves down a batch of rows, and a batch's rows stay in the L2 cache. */
 #define STRIP 8
 #define BATCH_ROWS 32
+#define BAND_ROWS 64
 
 /* What the loops need, apart from the memory that they write, so that it stays in registers. */
 typedef struct summing {
     char *table, *plane;
     vc_taps added, subtracted;
-    int64_t tap_rows;
+    int64_t tap_rows, ring_rows;
     int64_t part_pitch, table_pitch, plane_pitch, row_bytes; /* in bytes */
     int lane;
     bool widens;
@@ -58,7 +59,7 @@ VC_INLINE void add_span(const summing *s, const char *row, vc_corner_pair ends) 
 }
 
 /* The taps in rows `first` to `last` of the window, counted from the table's byte `origin`. */
-VC_INLINE void apply_taps(const summing *s, const vc_taps *taps, bool adds, int64_t first,
+VC_INLINE void apply_list(const summing *s, const vc_taps *taps, bool adds, int64_t first,
                           int64_t last, int64_t origin, int vectors, vc_vector *changes) {
     const int64_t *end = taps->offsets + taps->first[vc_clamp(last, 0, s->tap_rows)];
     for (const int64_t *tap = taps->offsets + taps->first[vc_clamp(first, 0, s->tap_rows)];
@@ -73,6 +74,12 @@ VC_INLINE void apply_taps(const summing *s, const vc_taps *taps, bool adds, int6
     }
 }
 
+VC_INLINE void apply_taps(const summing *s, int64_t first, int64_t last, int64_t origin,
+                          int vectors, vc_vector *changes) {
+    apply_list(s, &s->added, true, first, last, origin, vectors, changes);
+    apply_list(s, &s->subtracted, false, first, last, origin, vectors, changes);
+}
+
 /* Rows of results, and the table rows `first` to `last` that are at hand for them. */
 typedef struct batch {
     int64_t begin, end, first, last;
@@ -83,13 +90,20 @@ typedef struct batch {
 VC_INLINE void run_strip(const summing *s, batch *whole, int64_t at, int vectors) {
     batch b = *whole;
     const int64_t lines = vc_ceil_div(b.ahead.bytes * vectors * VC_VECTOR, s->row_bytes * 64);
+    int64_t row = b.is_band ? b.begin - b.first : b.begin % s->ring_rows;
     for (int64_t y = b.begin; y < b.end; y++) {
-        const int64_t origin = (y - b.first) * s->table_pitch + at;
+        const int64_t origin = row * s->table_pitch + at;
         char *out = s->plane + y * s->plane_pitch;
         vc_vector changes[STRIP] = {{0}};
         vc_prefetch(&b.ahead, lines);
-        apply_taps(s, &s->added, true, b.first - y, b.last - y, origin, vectors, changes);
-        apply_taps(s, &s->subtracted, false, b.first - y, b.last - y, origin, vectors, changes);
+        /* The window's rows up to the end of the ring, and then those that have wrapped. */
+        const int64_t last = b.is_band ? b.last - y : s->ring_rows - row;
+        apply_taps(s, b.first - y, last, origin, vectors, changes);
+        if (!b.is_band && last < s->tap_rows) {
+            apply_taps(s, last, s->tap_rows, origin - s->ring_rows * s->table_pitch, vectors,
+                       changes);
+        }
+        row = row + 1 == s->ring_rows ? 0 : row + 1;
         for (int64_t v = 0; v < vectors; v++) {
             add_change(s, out, b.is_band ? out : out - s->plane_pitch, at + v * VC_VECTOR,
                        changes[v]);
@@ -111,8 +125,7 @@ VC_INLINE void run_batch(const summing *s, batch b) {
     }
 }
 
-/* Keeps what the later steps need of an input row, while it is in the cache. */
-static void note_row(vc_tile_work *work, int64_t y, bool has_codes) {
+void VC_THIS_LEVEL(vc_note_row)(vc_tile_work *work, int64_t y, bool has_codes) {
     const int64_t reach = work->footprint->reach_cols;
     const int64_t i = y - work->tile.row;
     const bool is_own = i >= 0 && i < work->tile.rows;
@@ -130,21 +143,20 @@ static void note_row(vc_tile_work *work, int64_t y, bool has_codes) {
     }
 }
 
-static bool table_fits(const vc_tile_work *work, int lane) {
-    return (work->height + 1) * VC_TABLE_PARTS * work->layout->part_pitch * lane <=
-           work->layout->table_bytes;
-}
-
 VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, vc_digit_source *source,
                           void *state, char *plane) {
     const vc_tile_layout *layout = work->layout;
     const vc_footprint *footprint = work->footprint;
     const int sum_lane = widens ? 2 * lane : lane;
+    const int64_t tap_rows = 2 * (int64_t)footprint->reach_rows + 2;
+    const int64_t room = layout->table_bytes / (layout->part_pitch * lane * VC_TABLE_PARTS);
+    const int64_t needed = vc_min(tap_rows + 2 * (int64_t)BATCH_ROWS, work->height + 1);
     const summing s = {.table = work->table,
                        .plane = plane,
-                       .added = layout->added,
-                       .subtracted = layout->subtracted,
-                       .tap_rows = 2 * (int64_t)footprint->reach_rows + 2,
+                       .added = layout->taps[VC_RUNNING_SUMS].added,
+                       .subtracted = layout->taps[VC_RUNNING_SUMS].subtracted,
+                       .tap_rows = tap_rows,
+                       .ring_rows = needed <= room ? needed : vc_min(room, BAND_ROWS),
                        .part_pitch = layout->part_pitch * lane,
                        .table_pitch = layout->part_pitch * lane * VC_TABLE_PARTS,
                        .plane_pitch = layout->sums_pitch * sum_lane,
@@ -152,21 +164,20 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, vc_digit_so
                        .lane = lane,
                        .widens = widens};
     const int64_t rows = work->tile.rows;
-    batch b = {.end = 1, .last = 1, .is_band = !table_fits(work, lane)};
-    const int64_t band = vc_min(layout->table_bytes / s.table_pitch, 2 * (int64_t)BATCH_ROWS);
+    batch b = {.end = 1, .last = 1, .is_band = needed > room};
     memset(plane, 0, (size_t)(s.plane_pitch * (b.is_band ? rows : 1)));
     for (int32_t span = 0; b.last <= work->height;) {
         const int64_t start = b.last;
         b.first = b.is_band ? start : 0;
-        b.last = vc_min(b.is_band ? start + band : vc_max(start, s.tap_rows) + BATCH_ROWS,
+        b.last = vc_min(b.is_band ? start + s.ring_rows : vc_max(start, s.tap_rows) + BATCH_ROWS,
                         work->height + 1);
         b.begin = b.is_band ? vc_max(start - s.tap_rows + 1, 1) : b.end;
         b.end = vc_min(b.is_band ? b.last : b.last - s.tap_rows + 1, rows);
         for (int64_t r = start; r < b.last; r++) {
-            char *row = s.table + (r - b.first) * s.table_pitch;
+            char *row = s.table + (r - b.first) % s.ring_rows * s.table_pitch;
             build_table_row(&s, row, source(work, work->top + r - 1, lane, state), work->width);
             if (!work->has_centers) {
-                note_row(work, work->top + r - 1, work->rule->has_classes);
+                VC_THIS_LEVEL(vc_note_row)(work, work->top + r - 1, work->rule->has_classes);
             }
             for (; span < footprint->span_count &&
                    vc_span_ends(footprint, footprint->spans[span]).row == r;
@@ -222,7 +233,7 @@ static const void *valid_digits(vc_tile_work *work, int64_t y, int lane, void *s
 
 bool VC_THIS_LEVEL(vc_count_valid)(vc_tile_work *work) {
     for (int64_t y = work->top; !work->has_centers && vc_has_input_row(work, y); y++) {
-        note_row(work, y, false);
+        VC_THIS_LEVEL(vc_note_row)(work, y, false);
     }
     work->has_centers = true;
     if (work->has_holes) {

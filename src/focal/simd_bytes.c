@@ -1,0 +1,112 @@
+/* Window sums of uint8 cells, read as bytes. It rolls down the tile as simd_table.c does, but adds
+ * each vector of bytes twice as 16-bit words: whole, and shifted down to its odd cells. The even
+ * cells are what the odd ones leave of the whole. A table of bytes has no room for running sums, so
+ * runs are read cell by cell, or two at a time while every cell is below 128. The windows start
+ * empty, above the tile. */
+#include "core/simd.h"
+#include "focal/cpu.h"
+
+#define STRIP 4
+#define BATCH_ROWS 32
+
+/* Gives a byte with all the bits that the row's cells have. */
+static uint8_t build_table_row(vc_tile_work *work, int64_t y, uint8_t *restrict singles) {
+    const int64_t count = work->width;
+    const vc_row row = vc_work_row(work, y, work->left, count);
+    const uint8_t *restrict cells = (const uint8_t *)row.cells;
+    const uint8_t nodata = work->source->nodata_mask ? (uint8_t)work->source->nodata_bits : 0;
+    uint8_t *restrict doubles = singles + work->layout->part_pitch;
+    uint8_t *inside = singles + row.begin;
+    uint8_t bits = 0;
+    if (row.end - row.begin < count) {
+        memset(singles, 0, (size_t)count);
+    }
+    for (int64_t i = 0; i < row.end - row.begin; i++) {
+        inside[i] = cells[i] == nodata ? 0 : cells[i];
+    }
+    for (int64_t i = 0; row.mask && i < row.end - row.begin; i++) {
+        inside[i] = row.mask[i] ? 0 : inside[i];
+    }
+    for (int64_t i = 0; i < count; i++) {
+        doubles[i] = (uint8_t)(singles[i] + singles[i - 1]);
+        bits |= singles[i];
+    }
+    return bits;
+}
+
+typedef struct rolling {
+    const char *table;
+    char *plane;
+    vc_tap_set taps;
+    int64_t tap_rows, table_pitch, plane_pitch;
+    vc_prefetcher ahead;
+} rolling;
+
+/* Rows above the table's first hold nothing. */
+VC_INLINE void apply_taps(const rolling *r, const vc_taps *taps, bool adds, int64_t y, int64_t at,
+                          int vectors, vc_u16s *whole, vc_u16s *odd) {
+    const int64_t *end = taps->offsets + taps->first[r->tap_rows];
+    for (const int64_t *tap = taps->offsets + taps->first[vc_max(1 - y, 0)]; tap < end; tap++) {
+        const char *bytes = r->table + (y * r->table_pitch + at + *tap);
+        for (int64_t v = 0; v < vectors; v++) {
+            vc_u16s read = (vc_u16s)vc_load(bytes + v * VC_VECTOR);
+            VC_KEEP_IN_REGISTER(read);
+            whole[v] = adds ? whole[v] + read : whole[v] - read;
+            odd[v] = adds ? odd[v] + (read >> 8) : odd[v] - (read >> 8);
+        }
+    }
+}
+
+VC_INLINE void roll_strip(rolling *shared, int64_t begin, int64_t end, int64_t at, int vectors) {
+    rolling r = *shared;
+    for (int64_t y = begin; y < end; y++) {
+        vc_u16s whole[STRIP] = {{0}};
+        vc_u16s odd[STRIP] = {{0}};
+        vc_prefetch(&r.ahead, vectors * VC_VECTOR / 64 + 1);
+        apply_taps(&r, &r.taps.added, true, y, at, vectors, whole, odd);
+        apply_taps(&r, &r.taps.subtracted, false, y, at, vectors, whole, odd);
+        char *to = r.plane + vc_max(y, 0) * r.plane_pitch + 4 * at;
+        const char *from = y > 0 ? to - r.plane_pitch : to;
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < 4 * (int64_t)vectors; i++) {
+            const vc_vector changes =
+                vc_interleave(whole[i / 4] - (odd[i / 4] << 8), odd[i / 4], i / 2 % 2 != 0);
+            vc_store(to + i * VC_VECTOR,
+                     vc_add(vc_load(from + i * VC_VECTOR), vc_widen(changes, i % 2 != 0, 2), 4));
+        }
+    }
+    shared->ahead = r.ahead;
+}
+
+bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work) {
+    const vc_tile_layout *layout = work->layout;
+    const int64_t cols = work->tile.cols;
+    rolling r = {.table = work->table,
+                 .plane = work->sums[0],
+                 .tap_rows = 2 * (int64_t)work->footprint->reach_rows + 2,
+                 .table_pitch = 2 * layout->part_pitch,
+                 .plane_pitch = 4 * layout->sums_pitch};
+    uint8_t bits = 0;
+    memset(r.plane, 0, (size_t)r.plane_pitch);
+    for (int64_t first = 1; first <= work->height; first += BATCH_ROWS) {
+        const int64_t last = vc_min(first + BATCH_ROWS, work->height + 1);
+        for (int64_t row = first; row < last; row++) {
+            bits |= build_table_row(work, work->top + row - 1,
+                                    (uint8_t *)work->table + row * r.table_pitch);
+            VC_THIS_LEVEL(vc_note_row)(work, work->top + row - 1, false);
+        }
+        r.taps = layout->taps[bits > INT8_MAX ? VC_SINGLES : VC_DOUBLES];
+        r.ahead =
+            vc_prefetcher_for(work->source, work->tile.layer, work->top + last - 1, work->left,
+                              vc_min(BATCH_ROWS, work->height + 1 - last), work->width);
+        int64_t at = 0;
+        for (; at + (int64_t)STRIP * VC_VECTOR <= cols; at += (int64_t)STRIP * VC_VECTOR) {
+            roll_strip(&r, first + 1 - r.tap_rows, last + 1 - r.tap_rows, at, STRIP);
+        }
+        for (; at < cols; at += VC_VECTOR) {
+            roll_strip(&r, first + 1 - r.tap_rows, last + 1 - r.tap_rows, at, 1);
+        }
+    }
+    work->has_centers = true;
+    return !vc_worker_cancelled(work->worker);
+}
