@@ -100,9 +100,8 @@ static void slide_over_tile(const vc_tile_work *work) {
     }
 }
 
-static void run_tile(const vc_grid *grid, const void *argument, const vc_box *tile,
-                     vc_worker *worker) {
-    const setup *methods = argument;
+static void run_box(const vc_grid *grid, const setup *methods, const vc_box *tile,
+                    vc_worker *worker) {
     const vc_tile_layout *layout = &methods->layout;
     const vc_focal_plan *plan = grid->plan;
     char *scratch = worker->scratch;
@@ -135,79 +134,44 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
     }
 }
 
-/* A run's taps, from table parts up to `last_part`. `lists` is NULL when only counting. */
-static void add_taps(vc_corner_pair pair, int last_part, int64_t part_pitch, vc_taps *const *lists,
-                     int64_t counts[2]) {
-    const int leaves = pair.plus < pair.minus;
-    const int64_t start = vc_min(pair.plus, pair.minus);
-    const int parts = last_part == VC_RUNNING_SUMS ? VC_TABLE_PARTS : 2;
-    for (int64_t end = vc_max(pair.plus, pair.minus); end > start;) {
-        const int64_t part = vc_min(end - start - 1, last_part);
-        const int64_t origin = ((int64_t)pair.row * parts + part) * part_pitch;
-        for (int side = 0; side <= (part == VC_RUNNING_SUMS); side++) {
-            if (lists) {
-                lists[leaves ^ side]->offsets[counts[leaves ^ side]] =
-                    origin + (side ? start : end);
-            }
-            counts[leaves ^ side]++;
-        }
-        end = part == VC_RUNNING_SUMS ? start : end - part - 1;
-    }
+/* Cuts a tile's stretch of an axis where windows begin to fit within the grid, if that is worth it.
+ */
+static void cut_margins(const vc_axis *axis, int64_t first, int64_t length, int64_t margin,
+                        int64_t cuts[4]) {
+    const bool pays = axis->border == VICINAL_BORDER_SHRINK && length > 4 * margin;
+    cuts[0] = first;
+    cuts[3] = first + length;
+    cuts[1] = pays ? vc_clamp(margin, first, cuts[3]) : first;
+    cuts[2] = pays ? vc_clamp(axis->whole - margin, cuts[1], cuts[3]) : cuts[3];
 }
 
-static int64_t count_taps(const vc_footprint *footprint, int last_part) {
-    int64_t counts[2] = {0, 0};
-    for (int32_t i = 0; i < footprint->pair_count; i++) {
-        add_taps(footprint->pairs[i], last_part, 0, NULL, counts);
+/* Only the grid's margins have windows that overhang it, so the rest of a tile is spared counting.
+ */
+static void run_tile(const vc_grid *grid, const void *methods, const vc_box *tile,
+                     vc_worker *worker) {
+    if (!((const vc_focal_plan *)grid->plan)->rule.needs_count) {
+        run_box(grid, methods, tile, worker);
+        return;
     }
-    return counts[0] + counts[1];
-}
-
-static void list_taps(const vc_footprint *footprint, int last_part, vc_tile_layout *layout) {
-    vc_taps *const lists[2] = {&layout->taps[last_part].added, &layout->taps[last_part].subtracted};
-    int64_t counts[2] = {0, 0};
-    for (int32_t row = 0; row <= 2 * footprint->reach_rows + 2; row++) {
-        lists[0]->first[row] = counts[0];
-        lists[1]->first[row] = counts[1];
-        for (int32_t i = vc_first_pair(footprint, row); i < vc_first_pair(footprint, row + 1);
-             i++) {
-            add_taps(footprint->pairs[i], last_part, layout->part_pitch, lists, counts);
+    int64_t rows[4];
+    int64_t cols[4];
+    cut_margins(&grid->source.y, tile->row, tile->rows, grid->reach_rows, rows);
+    cut_margins(&grid->source.x, tile->col, tile->cols, grid->reach_cols, cols);
+    for (int i = 0; i < 9; i++) {
+        const vc_box box = {tile->layer,
+                            rows[i / 3],
+                            cols[i % 3],
+                            1,
+                            rows[i / 3 + 1] - rows[i / 3],
+                            cols[i % 3 + 1] - cols[i % 3]};
+        if (box.rows > 0 && box.cols > 0) {
+            run_box(grid, methods, &box, worker);
         }
     }
-}
-
-/* Bytes are read at twice the rate of 16-bit words, but take more taps and a start of their own. */
-static bool bytes_pay(const vc_grid *grid, const vc_tile_layout *layout) {
-    const vc_focal_plan *plan = grid->plan;
-    const vc_footprint *footprint = &plan->footprint;
-    return plan->rule.is_habitat && !plan->rule.has_classes && grid->source.type == VICINAL_UINT8 &&
-           footprint->turnover <= INT16_MAX / UINT8_MAX &&
-           layout->rows > 2 * (int64_t)footprint->reach_rows &&
-           (layout->rows + 2 * (int64_t)footprint->reach_rows + 1) * 2 * layout->part_pitch <=
-               layout->table_bytes &&
-           count_taps(footprint, VC_SINGLES) < 2 * count_taps(footprint, VC_RUNNING_SUMS) + 20;
-}
-
-/* Gives the memory of the layout's tap lists, or NULL. */
-static int64_t *create_taps(vicinal_context *context, const vc_footprint *footprint,
-                            vc_tile_layout *layout) {
-    const int first_part = layout->sums_bytes ? VC_SINGLES : VC_RUNNING_SUMS;
-    const int64_t rows = 2 * (int64_t)footprint->reach_rows + 3;
-    const int64_t list =
-        rows + vc_max(footprint->pair_count, layout->sums_bytes ? footprint->turnover : 0);
-    int64_t *memory =
-        vc_allocate(context, (size_t)(2 * list * (VC_TABLE_PARTS - first_part)) * sizeof *memory);
-    for (int part = first_part; memory && part < VC_TABLE_PARTS; part++) {
-        int64_t *at = memory + 2 * list * (part - first_part);
-        layout->taps[part] = (vc_tap_set){{at + rows, at}, {at + list + rows, at + list}};
-        list_taps(footprint, part, layout);
-    }
-    return memory;
 }
 
 vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
-    const vc_footprint *footprint = &plan->footprint;
     const vc_focal_rule *rule = &plan->rule;
     setup methods = {choose_layout(context, grid), NULL, VC_AT_LEVEL(vc_focal_limbs, context->isa)};
     context->report.kernel = "focal_limbs";
@@ -216,8 +180,7 @@ vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
         context->report.kernel = rule->has_classes ? "habitat_classes" : "habitat_bounds";
     }
 
-    methods.layout.sums_bytes = bytes_pay(grid, &methods.layout);
-    int64_t *taps = create_taps(context, footprint, &methods.layout);
+    int64_t *taps = vc_create_taps(context, grid, &methods.layout);
     if (!taps) {
         return VICINAL_ERROR_MEMORY;
     }

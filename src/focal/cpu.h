@@ -33,6 +33,9 @@ typedef struct vc_tile_layout {
     size_t bytes;
 } vc_tile_layout;
 
+/* Fills the layout's taps and `sums_bytes`. Gives their memory, or NULL when it ran out. */
+int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout);
+
 /* One tile on one thread. */
 typedef struct vc_tile_work {
     const vc_focal_rule *rule;
@@ -141,6 +144,11 @@ VC_INLINE const void *vc_resize_digits(const vc_tile_work *work, const void *dig
     return work->digits;
 }
 
+/* Sums the windows of uint8 cells into sums[0], in 32 bits. With `finish`, rows are handed over
+ * while they are in the cache, and are not kept. False when the call was cancelled. */
+typedef bool vc_row_finisher(vc_tile_work *work, int64_t row, const char *sums, void *state);
+typedef bool vc_byte_summer(vc_tile_work *work, vc_row_finisher *finish, void *state);
+
 /* False when the method cannot settle this tile. */
 typedef bool vc_tile_method(vc_tile_work *work);
 
@@ -151,7 +159,7 @@ vc_whole_loader VC_EVERY_LEVEL(vc_load_wholes);
 vc_window_summer VC_EVERY_LEVEL(vc_sum_windows);
 vc_window_estimator VC_EVERY_LEVEL(vc_estimate_window);
 vc_row_noter VC_EVERY_LEVEL(vc_note_row);
-vc_tile_method VC_EVERY_LEVEL(vc_sum_bytes); /* into sums[0], in 32 bits; false when cancelled */
+vc_byte_summer VC_EVERY_LEVEL(vc_sum_bytes);
 vc_valid_counter VC_EVERY_LEVEL(vc_count_valid);
 vc_tile_method VC_EVERY_LEVEL(vc_habitat_bounds);
 vc_tile_method VC_EVERY_LEVEL(vc_focal_limbs);

@@ -39,6 +39,7 @@ typedef struct rolling {
     char *plane;
     vc_tap_set taps;
     int64_t tap_rows, table_pitch, plane_pitch;
+    int64_t top; /* the row of results at which the plane begins */
     vc_prefetcher ahead;
 } rolling;
 
@@ -65,7 +66,7 @@ VC_INLINE void roll_strip(rolling *shared, int64_t begin, int64_t end, int64_t a
         vc_prefetch(&r.ahead, vectors * VC_VECTOR / 64 + 1);
         apply_taps(&r, &r.taps.added, true, y, at, vectors, whole, odd);
         apply_taps(&r, &r.taps.subtracted, false, y, at, vectors, whole, odd);
-        char *to = r.plane + vc_max(y, 0) * r.plane_pitch + 4 * at;
+        char *to = r.plane + (vc_max(y, 0) - r.top) * r.plane_pitch + 4 * at;
         const char *from = y > 0 ? to - r.plane_pitch : to;
 #pragma GCC unroll 16
         for (int64_t i = 0; i < 4 * (int64_t)vectors; i++) {
@@ -78,7 +79,7 @@ VC_INLINE void roll_strip(rolling *shared, int64_t begin, int64_t end, int64_t a
     shared->ahead = r.ahead;
 }
 
-bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work) {
+bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, vc_row_finisher *finish, void *state) {
     const vc_tile_layout *layout = work->layout;
     const int64_t cols = work->tile.cols;
     rolling r = {.table = work->table,
@@ -99,12 +100,21 @@ bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work) {
         r.ahead =
             vc_prefetcher_for(work->source, work->tile.layer, work->top + last - 1, work->left,
                               vc_min(BATCH_ROWS, work->height + 1 - last), work->width);
+        const int64_t begin = first + 1 - r.tap_rows;
+        const int64_t end = last + 1 - r.tap_rows;
         int64_t at = 0;
         for (; at + (int64_t)STRIP * VC_VECTOR <= cols; at += (int64_t)STRIP * VC_VECTOR) {
-            roll_strip(&r, first + 1 - r.tap_rows, last + 1 - r.tap_rows, at, STRIP);
+            roll_strip(&r, begin, end, at, STRIP);
         }
         for (; at < cols; at += VC_VECTOR) {
-            roll_strip(&r, first + 1 - r.tap_rows, last + 1 - r.tap_rows, at, 1);
+            roll_strip(&r, begin, end, at, 1);
+        }
+        for (int64_t y = vc_max(begin, 0); finish && y < end; y++) {
+            finish(work, y, r.plane + (y - r.top) * r.plane_pitch, state);
+        }
+        if (finish && end > 1) {
+            memmove(r.plane, r.plane + (end - 1 - r.top) * r.plane_pitch, (size_t)r.plane_pitch);
+            r.top = end - 1;
         }
     }
     work->has_centers = true;

@@ -63,50 +63,16 @@ static double largest_whole(vc_tile_work *work) {
     return largest;
 }
 
-/* Sets the quantizer's lane, to 0 when the call was cancelled. */
-static void sum_bounds(vc_tile_work *work, quantizer *q) {
-    vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
-    const uint32_t cells = work->rule->cells;
-    if (work->rule->has_classes) {
-        q->lane = sum(work, 1, class_digits, NULL, work->sums[0]);
-        return;
-    }
-    const double largest = vc_type_size(work->source->type) <= 2 ? largest_whole(work) : INFINITY;
-    if (work->layout->sums_bytes && largest * work->footprint->turnover > INT8_MAX) {
-        q->lane = VC_THIS_LEVEL(vc_sum_bytes)(work) ? 4 : 0;
-        return;
-    }
-    if (largest * cells < UINT32_MAX) {
-        q->lane = sum(work, largest, whole_digits, NULL, work->sums[0]);
-        return;
-    }
-    for (int i = 0; i < SAMPLED_ROWS; i++) {
-        weight_digits(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, 4, &q->weighing);
-    }
-    float expected = vc_expected_weight(vc_bits_float(q->weighing.largest), work->cap);
-    for (;;) {
-        q->weighing.scale = vc_weight_scale(expected, cells);
-        q->weighing.rounded = 0;
-        q->lane = sum(work, VC_ANY_32_BITS, weight_digits, &q->weighing, work->sums[0]);
-        if (!q->lane ||
-            vc_weight_scale(vc_bits_float(q->weighing.largest), cells) >= q->weighing.scale) {
-            break;
-        }
-        expected = vc_bits_float(q->weighing.largest);
-    }
-    q->slack =
-        vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
-}
-
 VC_INLINE uint8_t decide(uint8_t code, bool is_possible, bool is_sure) {
     const uint8_t decision = (uint8_t)(VC_UNDECIDED * is_possible - is_sure);
     return code == 1 ? decision : code;
 }
 
 VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane, int64_t row,
-                          const uint32_t *restrict counts, uint8_t *restrict out) {
+                          const char *restrict sums, const uint32_t *restrict counts,
+                          uint8_t *restrict out) {
     const uint8_t *restrict codes = work->centers + row * work->layout->sums_pitch;
-    const char *restrict sums = work->sums[0] + row * work->layout->sums_pitch * lane;
+
     const int64_t cols = work->tile.cols;
     const quantizer set = *q;
     const uint16_t needed = (uint16_t)vc_min(set.full.sure, UINT16_MAX);
@@ -160,9 +126,70 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t y, const uint32
     return true;
 }
 
+/* False when a cell stays undecided. */
+static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, void *state) {
+    const vc_box *tile = &work->tile;
+    quantizer *q = state;
+    const int64_t y = tile->row + i;
+    const uint32_t *counts = vc_count_row(work, i);
+    uint8_t *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines);
+    for (int64_t at = 0; i + OUTPUT_LEAD < tile->rows && at < tile->cols; at += 64) {
+        __builtin_prefetch(vc_target_at(work->target, tile->layer, y + OUTPUT_LEAD, tile->col + at),
+                           1);
+    }
+    if (q->lane == 2) {
+        decide_row(work, q, 2, i, sums, counts, out);
+    } else {
+        decide_row(work, q, 4, i, sums, counts, out);
+    }
+    if (q->weighing.rounded && !settle_row(work, q, y, counts, out)) {
+        return false;
+    }
+    vc_target_commit(work->target, tile->layer, y, tile->col, out, tile->cols);
+    return true;
+}
+
+/* Sets the quantizer's lane, to 0 when nothing is left to do: the tile is finished, or the call was
+ * cancelled. */
+static void sum_bounds(vc_tile_work *work, quantizer *q) {
+    vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
+    const uint32_t cells = work->rule->cells;
+    if (work->rule->has_classes) {
+        q->lane = sum(work, 1, class_digits, NULL, work->sums[0]);
+        return;
+    }
+    const double largest = vc_type_size(work->source->type) <= 2 ? largest_whole(work) : INFINITY;
+    if (work->layout->sums_bytes && largest * work->footprint->turnover > INT8_MAX) {
+        const bool waits = work->rule->needs_count;
+        q->lane = 4;
+        q->full = vc_bounds_limits(vc_top_threshold(work->rule), 1, 0);
+        q->lane = VC_THIS_LEVEL(vc_sum_bytes)(work, waits ? NULL : finish_row, q) && waits ? 4 : 0;
+        return;
+    }
+    if (largest * cells < UINT32_MAX) {
+        q->lane = sum(work, largest, whole_digits, NULL, work->sums[0]);
+        return;
+    }
+    for (int i = 0; i < SAMPLED_ROWS; i++) {
+        weight_digits(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, 4, &q->weighing);
+    }
+    float expected = vc_expected_weight(vc_bits_float(q->weighing.largest), work->cap);
+    for (;;) {
+        q->weighing.scale = vc_weight_scale(expected, cells);
+        q->weighing.rounded = 0;
+        q->lane = sum(work, VC_ANY_32_BITS, weight_digits, &q->weighing, work->sums[0]);
+        if (!q->lane ||
+            vc_weight_scale(vc_bits_float(q->weighing.largest), cells) >= q->weighing.scale) {
+            break;
+        }
+        expected = vc_bits_float(q->weighing.largest);
+    }
+    q->slack =
+        vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
+}
+
 bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
     const vc_box *tile = &work->tile;
-
     quantizer q = {.weighing.scale = 1,
                    .retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY};
     sum_bounds(work, &q);
@@ -171,24 +198,9 @@ bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
     }
     q.full = vc_bounds_limits(vc_top_threshold(work->rule), q.weighing.scale, q.slack);
     for (int64_t i = 0; i < tile->rows; i++) {
-        const int64_t y = tile->row + i;
-
-        const uint32_t *row_counts = vc_count_row(work, i);
-        uint8_t *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines);
-
-        for (int64_t at = 0; i + OUTPUT_LEAD < tile->rows && at < tile->cols; at += 64) {
-            __builtin_prefetch(
-                vc_target_at(work->target, tile->layer, y + OUTPUT_LEAD, tile->col + at), 1);
-        }
-        if (q.lane == 2) {
-            decide_row(work, &q, 2, i, row_counts, out);
-        } else {
-            decide_row(work, &q, 4, i, row_counts, out);
-        }
-        if (q.weighing.rounded && !settle_row(work, &q, y, row_counts, out)) {
+        if (!finish_row(work, i, work->sums[0] + i * work->layout->sums_pitch * q.lane, &q)) {
             return false;
         }
-        vc_target_commit(work->target, tile->layer, y, tile->col, out, tile->cols);
     }
     return true;
 }
