@@ -19,8 +19,8 @@ def model(radius=9):
 
 
 def endless(**options):
-    """Hours of work, with little memory."""
-    a = np.broadcast_to(A[0, :500], (4000, 500))
+    """Long work, with little memory."""
+    a = np.broadcast_to(A[0, :500], (1000, 500))
     return vicinal.focal(a, "sum", vicinal.circle(20000), border="wrap", threads=2, **options)
 
 
@@ -61,6 +61,7 @@ def test_ctrl_c_stops_a_call_and_the_next_one_works(device):
             while True:
                 endless(device=device)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
     assert vicinal.habitat([1, 1], 1, 2, device=device).all()
 

@@ -39,9 +39,16 @@ typedef struct vicinal_view {
     uint64_t flags;
 } vicinal_view;
 
+/* Making a view reads no cell, so an output need not be initialized. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__)
+#define VICINAL_DATA_UNREAD __attribute__((access(none, 1)))
+#else
+#define VICINAL_DATA_UNREAD
+#endif
+
 /* A view of one dense grid on the host, row after row. */
 VICINAL_API vicinal_view vicinal_host_view(const void *data, vicinal_type type, int64_t rows,
-                                           int64_t cols);
+                                           int64_t cols) VICINAL_DATA_UNREAD;
 
 /* A view of one grid on a CUDA device. `pitch` is as from cudaMallocPitch, or 0 for dense rows. */
 VICINAL_API vicinal_view vicinal_cuda_view(const void *data, vicinal_type type, int64_t rows,
