@@ -24,6 +24,9 @@ find_package(Threads REQUIRED)
 # The same bits everywhere: the compiler may neither contract nor reorder arithmetic.
 set(c_flags -Wall -Wextra -Wshadow -Wstrict-prototypes -ffp-contract=off -fno-fast-math
             -fno-math-errno -fno-trapping-math)
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  list(APPEND c_flags -Wno-bitwise-instead-of-logical) # & on conditions keeps loops free of branches
+endif()
 if(VICINAL_WERROR)
   list(APPEND c_flags -Werror)
 endif()

@@ -11,7 +11,7 @@ int main(void) {
                                        {41, 41, 42, 42, 42, 71, 11, 11},
                                        {71, 41, 41, 71, 71, 71, 11, 11},
                                        {71, 71, 41, 71, 71, 42, 71, 11}};
-    uint8_t marks[ROWS][COLS];
+    uint8_t marks[ROWS][COLS] = {{0}};
     const vicinal_view input = vicinal_host_view(cover, VICINAL_UINT8, ROWS, COLS);
     const vicinal_view output = vicinal_host_view(marks, VICINAL_UINT8, ROWS, COLS);
 

@@ -17,7 +17,7 @@ clang-format --dry-run --Werror "${sources[@]}"
 
 # One entry for each C file: of a file built for several SIMD levels, the widest.
 mkdir -p "$1/tidy"
-.venv/bin/python - "$1" <<'PYTHON' | xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p "$1/tidy" 2>&1 | { grep -v 'warnings\? generated' || true; }
+.venv/bin/python - "$1" <<'PYTHON' | xargs -P "$(nproc)" -n 1 clang-tidy --quiet --extra-arg=-Wno-bitwise-instead-of-logical -p "$1/tidy" 2>&1 | { grep -v 'warnings\? generated' || true; }
 import json, sys
 entries = sorted(json.load(open(f"{sys.argv[1]}/compile_commands.json")), key=lambda e: "AVX512" in e["command"])
 chosen = {e["file"]: e for e in entries if e["file"].endswith(".c")}

@@ -46,6 +46,7 @@ def test_npy(read, dtype, order, shape):
         "1,5\t-2\t3\n4\t\t6000,0\n",
         "# a comment\n  1.5  -2 3 \n  4 NaN   6000\n",
         '"1,5","-2","3"\n"4","","6000"\n',
+        "Site 4,,\n,,\na,b,c\nm,m,m\n1.5,-2,3\n4,#DIV/0!,6000\n",
         ",0,1,2\n0,1.5,-2,3\n1,4,,6000\n",
         '"","V1","V2","V3"\n"a",1.5,-2,3\n"b",4,NA,6000\n',
     ],
@@ -54,6 +55,19 @@ def test_npy(read, dtype, order, shape):
 def test_text_tables(read, text, encoding):
     Path("in.txt").write_bytes(text.encode(encoding))
     assert_array_equal(read("in.txt"), TABLE)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("#VALUE!,2\n3,4\n", [[np.nan, 2], [3, 4]]),
+        ("a,b\n1,\n3,\n", [[1, np.nan], [3, np.nan]]),
+        (",a,b\n0,1,2\n1,,\n", [[1, 2], [np.nan, np.nan]]),
+    ],
+)
+def test_missing_values_keep_their_rows_and_columns(read, text, expected):
+    Path("in.csv").write_text(text)
+    assert_array_equal(read("in.csv"), expected, strict=True)
 
 
 def test_three_columns_are_a_grid_and_not_points(read):

@@ -11,7 +11,7 @@ Progress: TypeAlias = Callable[[float], object]
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _TYPES = ["bool", *_INTEGERS, "float32", "float64"]
-_TYPE_NAMES = {np.dtype(name).newbyteorder(order): name for name in _TYPES for order in "<>"}
+_TYPE_NAMES = {np.dtype(name).newbyteorder(order): name for name in _TYPES for order in ("<", ">")}
 _DLPACK_HOSTS = (1, 3)  # plain and pinned host memory
 _NO_SYNC = -1  # the work goes to the array's own stream, so the library need not order anything
 

@@ -66,8 +66,9 @@ static bool read_footprint(cli_run *run, io_reader *reader, focal *job) {
         }
         job->footprint[i] = value == 1;
     }
-    vicinal_window_footprint(&job->windows[0], sizeof job->windows[0], job->footprint, layout->rows,
-                             layout->cols);
+    vicinal_window window;
+    vicinal_window_footprint(&window, sizeof window, job->footprint, layout->rows, layout->cols);
+    job->windows[0] = window;
     return true;
 }
 

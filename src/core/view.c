@@ -93,7 +93,8 @@ vicinal_status vc_view_check(vicinal_context *context, const char *name, const v
     }
     const uint64_t offsets = (uintptr_t)plane.data | (uint64_t)plane.layer_stride |
                              (uint64_t)plane.row_stride | (uint64_t)plane.col_stride;
-    if (view->place != VICINAL_HOST && (view->flags || offsets % vicinal_type_size(view->type))) {
+    if (view->place != VICINAL_HOST &&
+        (view->flags || offsets % (uint64_t)vc_type_size(view->type))) {
         return VC_BAD_ARGUMENT(context, "%s on a GPU must be aligned and in native byte order",
                                name);
     }

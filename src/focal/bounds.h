@@ -58,7 +58,7 @@ VC_INLINE float vc_expected_weight(float sampled, float cap) {
 
 /* Scaled weights are at most 2^22, so narrowing a double moves one by a quarter at most. */
 VC_INLINE float vc_weight_scale(float largest, uint32_t cells) {
-    const double below = vc_bits_double(vc_double_bits(fmax(largest, FLT_MIN)) - 1);
+    const double below = vc_bits_double(vc_double_bits(fmaxf(largest, FLT_MIN)) - 1);
     const int64_t bits = vc_min(22, 32 - vc_bit_length(cells));
     return (float)vc_power_of_two((int)vc_min(bits - vc_exponent_above(below), 120));
 }

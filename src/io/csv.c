@@ -2,8 +2,8 @@
  *
  * Fields are parted by semicolons, tabs, commas or blanks, whichever of these the last line has
  * first; beside any but the comma, a comma is a decimal sign. Blank lines and lines that start with
- * # are skipped, and so is a first line of names. A first column without a name holds row names. An
- * empty field or NA is NaN. */
+ * # are skipped, and so are titles and names above the numbers. A first column without a name holds
+ * row names. An empty field, NA or a spreadsheet's error value is NaN. */
 #include "core/cell.h"
 #include "io/text.h"
 
@@ -13,7 +13,8 @@
 typedef struct table {
     const char *path;
     char separator; /* ' ' for any run of blanks */
-    bool has_header, has_row_names;
+    int64_t names;  /* in the last line above the numbers */
+    bool has_row_names;
     int64_t line, rows, cols;
     int64_t used_rows, used_cols; /* without the empty fields that spreadsheets leave at the ends */
     double *cells;
@@ -22,9 +23,20 @@ typedef struct table {
 
 static const char *skip_blanks(const char *text) { return text + strspn(text, " \t"); }
 
+/* Whether text begins with such as #N/A or #DIV/0!, which is a cell and not a comment. */
+static bool is_error_value(const char *text) {
+    static const char *const names[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
+                                        "#NUM!", "#NAME?",  "#NULL!"};
+    bool found = false;
+    for (int i = 0; i < VC_COUNT(names); i++) {
+        found = found || strncmp(text, names[i], strlen(names[i])) == 0;
+    }
+    return found;
+}
+
 static bool is_skipped(const char *line) {
     const char first = *skip_blanks(line);
-    return first == '\n' || first == '#';
+    return first == '\n' || (first == '#' && !is_error_value(skip_blanks(line)));
 }
 
 /* Whether a line reads as "1,5 2,5": blanks between fields, and commas only between digits. */
@@ -81,7 +93,7 @@ static char *next_field(char **rest, char separator) {
 }
 
 static bool parse_field(char *field, double *value) {
-    static const char *const missing[] = {"", "NA", "N/A", "#N/A", "null", "None"};
+    static const char *const missing[] = {"", "NA", "N/A", "null", "None"};
     char *comma = strchr(field, ',');
     char *end = NULL;
     if (comma) {
@@ -95,7 +107,7 @@ static bool parse_field(char *field, double *value) {
         return *skip_blanks(end) == '\0';
     }
     *value = strcasecmp(field, "true") == 0 ? 1 : strcasecmp(field, "false") == 0 ? 0 : NAN;
-    bool is_known = !isnan(*value);
+    bool is_known = !isnan(*value) || is_error_value(field);
     for (int i = 0; i < VC_COUNT(missing); i++) {
         is_known = is_known || strcasecmp(field, missing[i]) == 0;
     }
@@ -153,9 +165,13 @@ static bool take_line(table *t, char *line, io_error *error) {
         return false;
     }
     const bool is_index_header = found.starts_empty && found.counts_up && found.fields > 2;
-    if (t->rows == 0 && !t->has_header && (found.words > found.numbers || is_index_header)) {
-        t->has_header = true;
+    const bool is_heading =
+        t->names ? found.words > 0 && found.numbers == 0 : found.words > found.numbers;
+    if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header)) {
         t->has_row_names = found.starts_empty;
+        t->names = found.filled - found.starts_empty;
+    } else if (t->rows == 0 && t->names == 1 && found.filled == 0) {
+        /* A gap below a title. */
     } else if (found.words) {
         return IO_FAIL(error, "%s, line %lld: '%.40s' is not a number", t->path, (long long)t->line,
                        found.word);
@@ -165,8 +181,9 @@ static bool take_line(table *t, char *line, io_error *error) {
     } else {
         t->cols = found.fields;
         t->rows++;
-        t->used_rows = found.filled ? t->rows : t->used_rows;
-        t->used_cols = vc_max(t->used_cols, found.filled);
+        t->used_rows =
+            found.filled || (t->has_row_names && !found.starts_empty) ? t->rows : t->used_rows;
+        t->used_cols = vc_max(vc_max(t->used_cols, found.filled), vc_min(t->names, t->cols));
     }
     t->count = t->rows * t->cols;
     return true;
@@ -180,7 +197,7 @@ static bool read_table(table *t, char *text, io_error *error) {
     }
     for (char *line = text; *line;) {
         char *end = strchr(line, '\n');
-        const bool skips = is_skipped(line) && strncmp(line, "#N/A", 4) != 0;
+        const bool skips = is_skipped(line);
         *end = '\0';
         t->line++;
         if (!skips && !take_line(t, line, error)) {

@@ -71,9 +71,10 @@ typedef struct memory_reader {
     int64_t strides[3];
 } memory_reader;
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the signature is io_reader's
+// NOLINTBEGIN(readability-non-const-parameter): the signature is io_reader's
 static bool read_memory(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
                         uint8_t *mask, io_error *error) {
+    // NOLINTEND(readability-non-const-parameter)
     (void)mask, (void)error;
     const memory_reader *held = (const memory_reader *)reader;
     const int size = vc_type_size(reader->layout.type);

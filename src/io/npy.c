@@ -142,9 +142,10 @@ static void copy_transposed(const npy_reader *npy, int64_t band, int64_t row, in
     }
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the signature is io_reader's
+// NOLINTBEGIN(readability-non-const-parameter): the signature is io_reader's
 static bool read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
                       uint8_t *mask, io_error *error) {
+    // NOLINTEND(readability-non-const-parameter)
     (void)mask;
     const npy_reader *npy = (const npy_reader *)reader;
     const int64_t row_bytes = reader->layout.cols * vc_type_size(reader->layout.type);

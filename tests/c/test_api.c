@@ -66,7 +66,7 @@ static void a_wrapped_region_holds_the_far_side(vicinal_context *context) {
 /* A program built against a shorter struct gets the defaults for the fields that it lacks. */
 static void options_can_grow(vicinal_context *context) {
     const uint8_t row[] = {1, 9, 3};
-    uint32_t counts[3];
+    uint32_t counts[3] = {7, 7, 7};
     const vicinal_view input = vicinal_host_view(row, VICINAL_UINT8, 1, 3);
     const vicinal_view output = vicinal_host_view(counts, VICINAL_UINT32, 1, 3);
     vicinal_window window;
