@@ -3,6 +3,8 @@
 
 #include "core/cell.h"
 
+#include <type_traits>
+
 constexpr int VC_WARP = 32;
 constexpr unsigned VC_ALL_LANES = 0xffffffffU;
 
@@ -108,17 +110,32 @@ template <int COUNT> struct vc_stretch {
                                                Word (&words)[COUNT], Convert &convert) const {
         const int size = vc_type_size(TYPE);
         const char *cells = row + (left - source.x.first) * size;
-        uint64_t bits[COUNT];
+        using Bits = std::conditional_t<TYPE == VICINAL_UINT64 || TYPE == VICINAL_INT64 ||
+                                            TYPE == VICINAL_FLOAT64,
+                                        uint64_t, uint32_t>;
+        Bits bits[COUNT];
+        if (is_inner) {
 #pragma unroll
-        for (int k = 0; k < COUNT; k++) {
-            bits[k] = inside >> k & 1 ? vc_read_bits(cells + k * size, size) : 0;
+            for (int k = 0; k < COUNT; k++) {
+                bits[k] = (Bits)vc_read_bits(cells + k * size, size);
+            }
+        } else {
+            unsigned present = inside;
+            asm volatile("" : "+r"(present)); /* else each of its bits is kept in a register */
+#pragma unroll
+            for (int k = 0; k < COUNT; k++) {
+                bits[k] = present >> k & 1 ? (Bits)vc_read_bits(cells + k * size, size) : 0;
+            }
         }
 #pragma unroll
         for (int k = 0; k < COUNT; k++) {
+            const bool is_nan = TYPE == VICINAL_FLOAT32
+                                    ? isnan(vc_bits_float((uint32_t)bits[k]))
+                                    : TYPE == VICINAL_FLOAT64 && isnan(vc_bits_double(bits[k]));
             words[k] =
                 convert(bits[k], TYPE,
                         !vc_bits_are_nodata(bits[k], size, source.nodata_mask, source.nodata_bits) &
-                            !vc_bits_are_nan(bits[k], TYPE));
+                            !is_nan);
         }
     }
 

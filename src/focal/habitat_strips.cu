@@ -67,7 +67,7 @@ struct findings {
     uint32_t rounded = 0;
 };
 
-/* Reads weights, with the sign marking an invalid cell. */
+/* Reads weights as vc_weight gives them, with the sign marking an invalid cell. */
 template <int WORDS>
 __device__ __forceinline__ void read_weights(const parameters &p, const uint8_t *byte_classes,
                                              const vc_stretch<WORDS> &stretch, int64_t layer,
@@ -83,11 +83,14 @@ __device__ __forceinline__ void read_weights(const parameters &p, const uint8_t 
     }
     stretch.read(p.job.source, layer, y, weights, invalid,
                  [&](uint64_t bits, vicinal_type type, bool valid) {
-                     const float weight =
-                         vc_type_fits_float(type)
-                             ? fminf(fmaxf(vc_bits_float_value(bits, type), 0), p.cap)
-                             : vc_weight(bits, type, valid, p.cap, &found.rounded);
-                     return valid ? fabsf(weight) : invalid;
+                     if (vc_type_fits_float(type)) {
+                         const float value = vc_bits_float_value(bits, type);
+                         return valid ? fminf(value > 0 ? value : 0, p.cap) : invalid;
+                     }
+                     const double value = vc_bits_value(bits, type);
+                     const float weight = fminf(fmaxf((float)value, FLT_MIN), p.cap);
+                     found.rounded |= valid & (value > 0) & (value < p.cap) & (weight != value);
+                     return valid ? (value > 0 ? weight : 0) : invalid;
                  });
 }
 
