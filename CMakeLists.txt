@@ -6,7 +6,7 @@ set(VICINAL_CUDA AUTO CACHE STRING "CUDA kernels: AUTO (if nvcc is found), ON or
 set(VICINAL_GDAL AUTO CACHE STRING "Raster formats through GDAL: AUTO, ON or OFF")
 set(VICINAL_PNG AUTO CACHE STRING "PNG through libpng: AUTO, ON or OFF")
 set(VICINAL_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
-option(VICINAL_PYTHON "Build the Python extension" ${SKBUILD})
+option(VICINAL_PYTHON "Build the Python extension" OFF)
 option(VICINAL_TESTS "Build the C tests and examples" OFF)
 option(VICINAL_WERROR "Treat warnings as errors" OFF)
 

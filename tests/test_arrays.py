@@ -55,6 +55,13 @@ def test_masked_arrays(device):
     assert_array_equal(habitat(a, 2, 3, device=device).filled(), habitat(a.filled(np.nan), 2, 3))
 
 
+def test_masks_in_lists_and_windows_are_kept():
+    rows = [np.ma.array([1, 50], mask=[False, True]), np.ma.array([2, 4])]
+    assert focal(rows, "sum", circle(9))[0, 0] == 7
+    window = np.ma.array(np.ones((3, 3), bool), mask=np.eye(3))
+    assert focal(np.ones((3, 3)), "sum", window)[1, 1] == 6
+
+
 @pytest.mark.parametrize("order", ["<f8", ">f8"])
 def test_out_is_filled_and_returned(device, order):
     room = np.zeros((80, 90), order)

@@ -94,6 +94,7 @@ HABITAT = "habitat in.npy out.npy --radius 2 --threshold 3"
         (f"{HABITAT} --radious 3", "--radious"),
         (f"{HABITAT} --radius -3", "radius"),
         (f"{HABITAT} --radius 500m", "--cell-size"),
+        (f"{HABITAT} --cell-size 100ft", "--radius needs one too"),
         (f"{HABITAT} --threshold nan", "threshold"),
         (f"{HABITAT} --classes 41,,43", "--classes"),
         (f"{HABITAT} --classes forest", "forest"),

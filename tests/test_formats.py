@@ -136,6 +136,9 @@ def test_real_pngs_read_as_gdal_reads_them(read, data, rasterio, pillow):
         with rasterio.open(path) as file:
             cells = file.read(file.count)
             expected = np.where(cells == file.nodata, np.nan, cells)
+            first = file.read(1, masked=file.count % 2 == 0).astype(float)
+        if file.count > 1:
+            assert_array_equal(read(path), np.ma.filled(first, np.nan), path.name)
         assert_array_equal(read(path, f"--band {file.count}"), expected, path.name)
 
 
@@ -147,6 +150,8 @@ def test_a_habitat_picture_has_three_clear_colors(run, pillow):
     habitat, _, other, hole = np.asarray(picture.convert("LA"))[0].tolist()
     assert other[0] - habitat[0] > 100
     assert (habitat[1], other[1], hole[1]) == (255, 255, 0)
+    run("habitat out.PNG again.npy --radius 0 --threshold 1")
+    assert np.load("again.npy").tolist() == [[1, 1, 0, 255]]
 
 
 @pytest.mark.parametrize("name", ["out.png", "out.pgm", "out.ppm"])

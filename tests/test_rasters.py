@@ -169,3 +169,61 @@ def test_equal_to_grass(run, rasterio, data):
     run("focal @0 out.npy --stat sum,mean,count --radius 4 --fill", path)
     for ours, stat in zip(np.load("out.npy"), ["sum", "mean", "count"], strict=True):
         assert_allclose(np.nan_to_num(ours), rasterio.open(f"{stat}.tif").read(1), rtol=1e-12)
+
+
+@pytest.mark.parametrize("extension", ["asc", "nc", "img"])
+def test_a_copied_format_leaves_no_other_file(run, rasterio, extension):
+    write(rasterio, "in.tif", np.ones((9, 9), "f4"))
+    os.mkdir("results")
+    assert not run(f"focal in.tif results/out.{extension} --stat sum --size 3 --quiet").stderr
+    assert sorted(os.listdir()) == ["in.tif", "results"]
+    assert all(name.startswith("out.") for name in os.listdir("results"))
+
+
+def test_a_format_must_keep_the_place(run, rasterio):
+    a = np.random.default_rng(2).random((9, 9), np.float32)
+    write(rasterio, "up.tif", a, transform=rasterio.Affine(30, 0, 5e5, 0, 30, 4e6))
+    write(rasterio, "turned.tif", a, transform=rasterio.Affine(24, 18, 5e5, 18, -24, 4e6))
+    for line in ("up.tif out.bil", "up.tif out.rst", "turned.tif out.asc"):
+        assert "georeferencing" in run(f"focal {line} --stat sum --size 1", status=2).stderr
+    run("focal up.tif out.asc --stat sum --size 1")
+    assert_array_equal(rasterio.open("out.asc").read(1), a[::-1])
+
+
+@pytest.mark.parametrize("target", ["out.jpg", "out.tif --co NBITS=1"])
+def test_a_lossy_output_warns(run, rasterio, target):
+    write(rasterio, "in.tif", np.random.default_rng(3).integers(0, 3, (40, 40), "u1"), nodata=2)
+    done = run(f"habitat in.tif {target} --radius 1 --threshold 2 --quiet")
+    assert "does not hold the exact values" in done.stderr
+
+
+def test_an_old_projection_file_is_pointed_out(run, rasterio):
+    write(rasterio, "in.tif", np.ones((3, 3), "f4"))
+    np.save("in.npy", np.ones((3, 3)))
+    run("focal in.tif out.asc --stat sum --size 1")
+    assert ".prj" in run("focal in.npy out.asc --stat sum --size 1 --overwrite --quiet").stderr
+
+
+def test_an_ascii_grid_of_large_integers(run, rasterio, tmp_path):
+    header = "ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 30\n"
+    (tmp_path / "in.asc").write_text(f"{header}3000000000 7\n")
+    run("focal in.asc out.npy --stat sum --size 1")
+    assert np.load("out.npy").tolist() == [[3e9, 7]]
+
+
+def test_the_sources_of_nested_vrts_are_inputs(run, rasterio, tmp_path):
+    write(rasterio, "in.tif", np.ones((3, 3), "u1"))
+    for name, source in (("inner.vrt", "in.tif"), ("outer.vrt", "inner.vrt")):
+        (tmp_path / name).write_text(
+            '<VRTDataset rasterXSize="3" rasterYSize="3"><VRTRasterBand dataType="Byte" band="1">'
+            f'<SimpleSource><SourceFilename relativeToVRT="1">{source}</SourceFilename>'
+            "</SimpleSource></VRTRasterBand></VRTDataset>"
+        )
+    line = "focal outer.vrt in.tif --stat sum --size 1 --overwrite"
+    assert "is the input" in run(line, status=2).stderr
+
+
+def test_a_real_netcdf_file_cut_short(run, rasterio, data, tmp_path):
+    (tmp_path / "in.nc").write_bytes((data / "rasters/reduced.nc").read_bytes()[:-100])
+    line = "focal in.nc out.npy --variable ice --stat sum --size 1"
+    assert "truncated" in run(line, status=1).stderr

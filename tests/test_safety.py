@@ -62,7 +62,15 @@ def test_the_input_is_never_replaced(run, named, output):
     assert snapshot() == before
 
 
-@pytest.mark.parametrize("name", ["cut.npy", "cut.pgm", "cut.png", "cut.tif", "cut.asc"])
+def test_a_window_file_is_never_replaced(run, named):
+    Path("window.csv").write_text("1,1,1\n")
+    run("focal in.npy window.csv --stat sum --window window.csv --overwrite", status=2)
+    assert Path("window.csv").read_text() == "1,1,1\n"
+
+
+@pytest.mark.parametrize(
+    "name", ["cut.npy", "cut.pgm", "cut.png", "cut.tif", "cut.asc", "cut.dat", "cut.nc"]
+)
 @pytest.mark.parametrize("share", [0.0001, 0.7])
 def test_a_truncated_input(run, named, name, share):
     named(name)

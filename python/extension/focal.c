@@ -1,7 +1,10 @@
 /* The habitat model and the focal statistics. */
 #include "extension.h"
 
-static bool take_circle(py_call *call, PyObject *radius, PyObject *cell_size,
+#include <math.h>
+
+/* With `knows_cells` false, the cell size is still to come, and the radius is checked by itself. */
+static bool take_circle(py_call *call, PyObject *radius, PyObject *cell_size, bool knows_cells,
                         vicinal_window *window) {
     const char *text = NULL;
     bool is_ground = false;
@@ -12,6 +15,10 @@ static bool take_circle(py_call *call, PyObject *radius, PyObject *cell_size,
                                                        &window->radius, &is_ground))
             : !py_take_real("radius", radius, &window->radius)) {
         return false;
+    }
+    if (!knows_cells) {
+        window->radius = window->radius > 1 && window->radius < INFINITY ? 1 : window->radius;
+        return true;
     }
     if (cell_size == Py_None) {
         if (is_ground) {
@@ -27,7 +34,7 @@ static bool take_circle(py_call *call, PyObject *radius, PyObject *cell_size,
 }
 
 /* `object` is (radius, cell_size), or (rows, cols, cells) with cells as bytes or None. */
-static bool take_window(py_call *call, PyObject *object, vicinal_window *window) {
+static bool take_window(py_call *call, PyObject *object, bool knows_cells, vicinal_window *window) {
     PyObject *first = NULL;
     PyObject *second = NULL;
     PyObject *cells = NULL;
@@ -37,7 +44,7 @@ static bool take_window(py_call *call, PyObject *object, vicinal_window *window)
         return false;
     }
     if (!cells) {
-        return take_circle(call, first, second, window);
+        return take_circle(call, first, second, knows_cells, window);
     }
     if (!py_take_integer("window rows", first, &rows) ||
         !py_take_integer("window cols", second, &cols)) {
@@ -62,7 +69,7 @@ PyObject *py_check_window(PyObject *module, PyObject *arguments) {
     vicinal_window window;
     return py_call_end(
         &call,
-        py_call_begin(&call, NULL) && take_window(&call, arguments, &window) &&
+        py_call_begin(&call, NULL) && take_window(&call, arguments, false, &window) &&
             py_check(&call, vicinal_window_measure(call.context, &window, NULL, NULL, NULL)));
 }
 
@@ -106,7 +113,8 @@ static bool take_common(py_call *call, common *c, const vicinal_view **mask,
            py_take_array(call, "a", c->input, false, &c->input_view) &&
            py_take_array(call, "mask", c->mask, false, mask) &&
            py_take_array(call, "out", c->out, true, &c->out_view) &&
-           take_window(call, c->window, &c->shape) && py_take_number("nodata", c->nodata, nodata);
+           take_window(call, c->window, true, &c->shape) &&
+           py_take_number("nodata", c->nodata, nodata);
 }
 
 PyObject *py_habitat(PyObject *module, PyObject *arguments) {

@@ -148,6 +148,8 @@ def take(value: Any, argument: str = "a") -> Array:
             "or torch.from_dlpack"
         )
     try:
+        if isinstance(value, list | tuple) and any(np.ma.isMaskedArray(row) for row in value):
+            return _Masked(np.ma.array(value), argument)
         data = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{argument} is not an array: {error}") from None

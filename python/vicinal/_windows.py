@@ -31,7 +31,7 @@ def circle(r: float | str) -> Window:
 
     With `cell_size`, a bare radius is in its units. A distance needs `cell_size` in meters.
     """
-    _core.check_window(r, (1e90, 1e90))  # on cells so large, only the radius itself can be wrong
+    _core.check_window(r, None)
     return Circle(r)
 
 
@@ -45,7 +45,8 @@ def circle_arguments(radius: float | str, cell_size: Any) -> tuple[object, ...]:
     """A circle as the extension takes it."""
     if cell_size is None:
         return (radius, None)
-    sizes = tuple(cell_size) if np.iterable(cell_size) else (cell_size, cell_size)
+    is_pair = np.iterable(cell_size) and not isinstance(cell_size, str)
+    sizes = tuple(cell_size) if is_pair else (cell_size, cell_size)
     if len(sizes) != 2:
         raise ValueError(f"cell_size must be (height, width), not {cell_size!r}")
     return (radius, sizes)
@@ -63,6 +64,8 @@ def window_arguments(window: Any, cell_size: CellSize) -> tuple[object, ...]:
     if len(array.shape) != 2:
         raise ValueError(f"window must have 2 axes, not {len(array.shape)}")
     cells = np.asarray(array.data.tolist() if array.on_gpu else array.data)
+    if array.mask is not None:
+        cells = np.where(array.mask, 0, cells)
     footprint = cells.astype(bool)
     if not np.array_equal(cells, footprint):
         raise ValueError("window must hold only 0 and 1: weights are not supported")

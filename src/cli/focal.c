@@ -85,7 +85,7 @@ static bool take_footprint(const cli_strips *strips, const char *path, focal *jo
 static bool take_windows(cli_strips *strips, focal *job) {
     cli_run *run = strips->run;
     const char *size = cli_value(run, "size");
-    const char *file = cli_value(run, "window");
+    const char *file = strips->other_input = cli_value(run, "window");
     if ((size && !take_size(run, size, &job->windows[0])) ||
         (file && !take_footprint(strips, file, job))) {
         return false;

@@ -11,7 +11,8 @@ const cli_flag cli_ground_flags[] = {
     {"no-wrap-x", NULL, "never join them"},
     {NULL, NULL, NULL}};
 
-static bool take_cell_size(cli_run *run, const char *text, vicinal_window *window) {
+static bool take_cell_size(cli_run *run, const char *text, bool radius_is_ground,
+                           vicinal_window *window) {
     cli_list list;
     bool is_ground = false;
     const bool ok =
@@ -23,7 +24,8 @@ static bool take_cell_size(cli_run *run, const char *text, vicinal_window *windo
         cli_check(run, vicinal_parse_length(run->context, "--cell-size", list.items[list.count - 1],
                                             &window->cell_width, &is_ground));
     free(list.items);
-    return ok;
+    return ok && (!is_ground || radius_is_ground ||
+                  IO_MISUSE(&run->error, "--cell-size has a unit, so --radius needs one too"));
 }
 
 /* With no reference system, small cells within the range of longitude and latitude are degrees. */
@@ -77,7 +79,7 @@ bool cli_circle(const cli_strips *strips, const char *radius, vicinal_window *wi
                                              &is_ground))) {
         return false;
     }
-    return cell_size ? take_cell_size(run, cell_size, window)
+    return cell_size ? take_cell_size(run, cell_size, is_ground, window)
                      : !is_ground || take_file_cells(strips, radius, window);
 }
 

@@ -8,14 +8,19 @@ typedef struct habitat {
     vicinal_amount threshold;
     vicinal_habitat_options options;
     vicinal_number *classes;
+    io_palette palette;
     int64_t window_cells;
     int64_t cells, habitat_cells, nodata_cells;
 } habitat;
 
-static const io_palette palette = {256,
-                                   {[0] = {232, 226, 208, 255},
-                                    [1] = {27, 110, 60, 255},
-                                    [VICINAL_HABITAT_NODATA] = {255, 255, 255, 0}}};
+/* Only NoData is transparent, which is how a PNG says NoData. */
+static void fill_palette(io_palette *palette) {
+    *palette = (io_palette){
+        256, {{232, 226, 208}, {27, 110, 60}, [VICINAL_HABITAT_NODATA] = {255, 255, 255}}};
+    for (int i = 0; i < VICINAL_HABITAT_NODATA; i++) {
+        palette->colors[i][3] = UINT8_MAX;
+    }
+}
 
 static vicinal_status compute(const cli_strips *strips, int result, const vicinal_view *input,
                               const vicinal_view *mask, const vicinal_view *output) {
@@ -89,7 +94,8 @@ static bool prepare(cli_strips *strips, const char *radius, habitat *model) {
     model->options.wrap_x = cli_wraps_x(strips);
     strips->type = VICINAL_UINT8;
     strips->nodata = vicinal_real(VICINAL_HABITAT_NODATA);
-    strips->palette = &palette;
+    fill_palette(&model->palette);
+    strips->palette = &model->palette;
     strips->state = model;
     strips->compute = compute;
     strips->observe = observe;

@@ -153,17 +153,18 @@ bool cli_strips_run(cli_strips *strips) {
                                       .band_names = strips->bands == 1 ? strips->band_names : NULL,
                                       .threads = vicinal_threads(run->context),
                                       .input = strips->reader,
+                                      .other_input = strips->other_input,
                                       .interrupted = &cli_interrupted};
     vicinal_report total = {.device = "cpu", .kernel = "", .isa = ""};
-    char note[IO_NOTE_SIZE] = "";
+    io_note note = {0};
     cli_catch_signals();
     io_output *output = io_create(run->operands[1], &layout, &options, &run->error);
     const bool ok =
-        output && cli_pipeline(strips, output, &total) && io_commit(output, note, &run->error);
+        output && cli_pipeline(strips, output, &total) && io_commit(output, &note, &run->error);
     io_release(output);
     cli_clear_progress(run);
-    if (ok && note[0]) {
-        cli_remark(run, false, "%s", note);
+    if (ok && note.text[0]) {
+        cli_remark(run, note.is_warning, "%s", note.text);
     }
     if (ok) {
         print_summary(strips, &layout, &total);

@@ -23,6 +23,7 @@ struct cli_strips {
     vicinal_number nodata;
     const io_palette *palette;     /* or NULL */
     const char *const *band_names; /* or NULL */
+    const char *other_input;       /* another file that was read, or NULL */
     int64_t reach_rows;
     bool wraps_rows;
     void *state;

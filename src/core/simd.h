@@ -79,6 +79,28 @@ VC_INLINE vc_vector vc_widen(vc_vector v, int half, int lane) {
 #endif
 }
 
+typedef int32_t vc_i32s __attribute__((vector_size(VC_VECTOR)));
+
+/* Four vectors of 32-bit lanes from −128 to 127, as one of bytes. */
+VC_INLINE vc_u8s vc_pack_bytes(const vc_i32s v[4]) {
+#if VC_VECTOR == 64
+    const __m512i packed = _mm512_packs_epi16(_mm512_packs_epi32((__m512i)v[0], (__m512i)v[1]),
+                                              _mm512_packs_epi32((__m512i)v[2], (__m512i)v[3]));
+    return (vc_u8s)_mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), packed);
+#elif VC_VECTOR == 32
+    const __m256i packed = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)v[0], (__m256i)v[1]),
+                                              _mm256_packs_epi32((__m256i)v[2], (__m256i)v[3]));
+    return (vc_u8s)_mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+#else
+    vc_u8s packed;
+    for (int i = 0; i < VC_VECTOR; i++) {
+        packed[i] = (uint8_t)v[i / 4][i % 4];
+    }
+    return packed;
+#endif
+}
+
 /* The lower (0) or upper (1) half of a0 b0 a1 b1 ..., for 16-bit lanes. */
 VC_INLINE vc_vector vc_interleave(vc_u16s a, vc_u16s b, int half) {
 #if VC_VECTOR == 64

@@ -56,7 +56,7 @@ static vc_tile_layout choose_layout(const vicinal_context *context, const vc_gri
     int64_t rows =
         vc_min(vc_clamp((is_habitat ? 18 : 6) * (int64_t)footprint->reach_rows, 32, MOST_TILE_SIDE),
                box->rows);
-    int64_t cols = vc_min(MOST_TILE_SIDE, box->cols);
+    int64_t cols = vc_min(is_habitat ? 2 * MOST_TILE_SIDE : MOST_TILE_SIDE, box->cols);
 
     rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, rows));
     const int64_t most_table =

@@ -1,5 +1,6 @@
 /* The habitat model from bounds, as bounds.h describes. Classes and small integers need no
  * rounding, and are summed as they are. */
+#include "core/simd.h"
 #include "focal/bounds.h"
 #include "focal/cpu.h"
 
@@ -80,11 +81,24 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
         const bool is_enough = ((const uint16_t *)sums)[i] >= needed;
         out[i] = codes[i] == 1 ? is_enough : codes[i];
     }
-    for (int64_t i = 0; lane == 4 && set.slack == 0 && i < cols; i++) {
-        const bool is_enough = ((const uint32_t *)sums)[i] >= set.full.sure;
-        out[i] = codes[i] == 1 ? is_enough : codes[i];
+    int64_t done = 0;
+    for (; lane == 4 && done + VC_VECTOR <= cols; done += VC_VECTOR) {
+        vc_i32s sure[4];
+        vc_i32s possible[4];
+        for (int64_t k = 0; k < 4; k++) {
+            const vc_u32s sum = (vc_u32s)vc_load(sums + 4 * done + k * VC_VECTOR);
+            sure[k] = sum >= set.full.sure;
+            possible[k] = sum >= set.full.possible;
+        }
+        vc_u8s decisions = vc_pack_bytes(sure) & 1;
+        if (set.slack != 0) {
+            decisions = (vc_pack_bytes(possible) & VC_UNDECIDED) - decisions;
+        }
+        const vc_u8s code = (vc_u8s)vc_load(codes + done);
+        const vc_u8s counts_itself = (vc_u8s)(code == 1);
+        vc_store(out + done, (vc_vector)((decisions & counts_itself) | (code & ~counts_itself)));
     }
-    for (int64_t i = 0; lane == 4 && set.slack != 0 && i < cols; i++) {
+    for (int64_t i = done; lane == 4 && i < cols; i++) {
         const uint32_t sum = ((const uint32_t *)sums)[i];
         out[i] = decide(codes[i], sum >= set.full.possible, sum >= set.full.sure);
     }

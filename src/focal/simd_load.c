@@ -1,5 +1,6 @@
 /* Converting rows of any type to the forms that the methods work on. The loops are written
  * for the compiler to vectorize, once for each type. */
+#include "core/simd.h"
 #include "focal/bounds.h"
 #include "focal/cpu.h"
 
@@ -60,10 +61,27 @@ VC_INLINE bool in_range(uint64_t bits, vicinal_type type, vc_class_range range) 
     }
 }
 
+/* The compiler would narrow each test by itself. Gives the number of cells done. */
+VC_INLINE int64_t float_codes(const char *cells, int64_t count, cell_test test, uint8_t *codes) {
+    int64_t i = 0;
+    for (; i + VC_VECTOR <= count; i += VC_VECTOR) {
+        vc_i32s wide[4];
+        for (int64_t k = 0; k < 4; k++) {
+            const vc_i32s bits = (vc_i32s)vc_load(cells + 4 * i + k * VC_VECTOR);
+            wide[k] = ((bits & (int32_t)test.mask) == (int32_t)test.nodata) |
+                      ((bits & INT32_MAX) > 0x7f800000) | ((bits > 0) & 1);
+        }
+        vc_store(codes + i, (vc_vector)vc_pack_bytes(wide));
+    }
+    return i;
+}
+
 VC_INLINE void convert_codes(const vc_focal_rule *rule, const char *restrict cells, int64_t count,
                              vicinal_type type, cell_test test, uint8_t *restrict codes) {
     const bool by_sign = !rule->has_classes;
-    for (int64_t i = 0; i < count; i++) {
+    const int64_t done =
+        by_sign && type == VICINAL_FLOAT32 ? float_codes(cells, count, test, codes) : 0;
+    for (int64_t i = done; i < count; i++) {
         const uint64_t bits = cell_at(cells, i, type);
         const bool valid = !is_nodata(bits, type, test) & !vc_bits_are_nan(bits, type);
         codes[i] = vc_center_code(valid, by_sign & is_positive(bits, type));

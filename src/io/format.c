@@ -71,17 +71,20 @@ typedef struct memory_reader {
     int64_t strides[3];
 } memory_reader;
 
-// NOLINTBEGIN(readability-non-const-parameter): the signature is io_reader's
 static bool read_memory(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
                         uint8_t *mask, io_error *error) {
-    // NOLINTEND(readability-non-const-parameter)
-    (void)mask, (void)error;
+    (void)error;
     const memory_reader *held = (const memory_reader *)reader;
     const int size = vc_type_size(reader->layout.type);
     const int64_t cols = reader->layout.cols;
     for (int64_t y = 0; y < rows; y++) {
         const char *from = held->cells + band * held->strides[0] + (row + y) * held->strides[1];
         char *to = (char *)cells + y * cols * size;
+        const char *opacity = from + (reader->layout.bands - 1 - band) * held->strides[0];
+        for (int64_t x = 0; mask && x < cols; x++) {
+            mask[y * cols + x] =
+                opacity != from && vc_read_bits(opacity + x * held->strides[2], size) == 0;
+        }
         if (held->strides[2] == size) {
             memcpy(to, from, (size_t)(cols * size));
             continue;
@@ -105,9 +108,12 @@ io_reader *io_memory_reader(const io_input *input, const io_layout *layout, char
         free(cells);
         return NULL;
     }
-    *held = (memory_reader){
-        {.path = input->path, .layout = *layout, .read = read_memory, .close = close_memory},
-        cells,
-        {strides[0], strides[1], strides[2]}};
+    *held = (memory_reader){{.path = input->path,
+                             .layout = *layout,
+                             .has_mask = layout->bands % 2 == 0,
+                             .read = read_memory,
+                             .close = close_memory},
+                            cells,
+                            {strides[0], strides[1], strides[2]}};
     return &held->reader;
 }

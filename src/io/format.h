@@ -28,7 +28,7 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
 io_reader *io_open_sidecars(const char *path, const io_read_options *options);
 
 /* A reader of cells that are all in memory, at `strides` bytes for band, row and column. It owns
- * `cells`, also when it fails. */
+ * `cells`, also when it fails. Of 2 or 4 bands the last is opacity, and masks the others. */
 io_reader *io_memory_reader(const io_input *input, const io_layout *layout, char *cells,
                             const int64_t strides[3], io_error *error);
 
@@ -40,7 +40,7 @@ struct io_writer {
     const char *folder; /* for files of its own, which are removed afterwards */
     io_layout layout;
     io_write_options options;
-    char note[IO_NOTE_SIZE];
+    io_note note;
     void *state;
 
     bool (*write)(io_writer *writer, int64_t band, int64_t row, int64_t rows, const void *cells,

@@ -28,4 +28,21 @@ bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const ch
 /* GDT_Unknown for a type that this GDAL lacks. Before GDAL 3.7, int8 is a marked kind of byte. */
 GDALDataType io_gdal_type(vicinal_type type);
 
+/* False when the dataset's main file is shorter than its header says. */
+bool io_gdal_is_whole(GDALDatasetH dataset, const char *path);
+
+/* A writer keeps a few rows of its last band, and reads them back from the finished file. */
+#define IO_SAMPLED_ROWS 8
+int64_t io_gdal_sampled_row(const io_layout *layout, int sample);
+
+typedef enum io_gdal_verdict {
+    IO_FAITHFUL,
+    IO_ALTERED,
+    IO_MISPLACED,
+    IO_UNREADABLE
+} io_gdal_verdict;
+
+/* `samples` holds those rows, and has room for one more. */
+io_gdal_verdict io_gdal_read_back(const io_writer *writer, double *samples);
+
 #endif

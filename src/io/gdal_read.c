@@ -9,6 +9,7 @@
 
 /* A float32 NoData this far out is the type's limit, rounded in text by someone along the way. */
 #define NEAR_FLOAT_LIMIT 3.39e38
+#define MOST_LISTED_FILES 10000 /* ends a cycle of VRTs */
 
 typedef struct gdal_reader {
     io_reader reader;
@@ -135,7 +136,8 @@ static bool describe_cells(gdal_reader *gdal, const io_read_options *options, io
     }
     gdal->read_as = io_gdal_type(layout->type);
     layout->type = gdal->is_signed_byte && !gdal->is_scaled ? VICINAL_INT8 : layout->type;
-    gdal->reader.has_mask = (GDALGetMaskFlags(gdal->band) & GMF_PER_DATASET) != 0;
+    const int masks = GDALGetMaskFlags(gdal->band);
+    gdal->reader.has_mask = masks != GMF_ALL_VALID && masks != GMF_NODATA;
     return true;
 }
 
@@ -174,6 +176,13 @@ static GDALDatasetH open_dataset(const char *name, const char *path, io_error *e
     io_gdal_watch_begin(&watch);
     GDALDatasetH dataset =
         GDALOpenEx(name, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
+    /* GDAL would wrap an ASCII grid's large integers, and read its nan as 0. */
+    if (dataset && strcmp(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "AAIGrid") == 0 &&
+        GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)) == GDT_Int32) {
+        GDALClose(dataset);
+        dataset = GDALOpenEx(name, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL,
+                             (const char *const[]){"DATATYPE=Float64", NULL}, NULL);
+    }
     watch.failed = false; /* a complaint about a file that opens is not about its cells */
     io_gdal_watch_end(&watch, dataset != NULL, "read", path, error);
     return dataset;
@@ -212,6 +221,25 @@ static bool choose_variable(gdal_reader *gdal, const char *wanted, io_error *err
                      wanted ? wanted : "");
 }
 
+/* GDAL lists a VRT's sources, but not theirs. */
+static char **list_files(GDALDatasetH dataset) {
+    char **files = GDALGetFileList(dataset);
+    for (int i = 1; files && files[0] && files[i] && i < MOST_LISTED_FILES; i++) {
+        GDALDatasetH nested =
+            strcasecmp(io_extension(files[i]), "vrt") == 0 ? GDALOpen(files[i], GA_ReadOnly) : NULL;
+        char **more = nested ? GDALGetFileList(nested) : NULL;
+        for (char **file = more; file && *file; file++) {
+            files =
+                CSLFindStringCaseSensitive(files, *file) < 0 ? CSLAddString(files, *file) : files;
+        }
+        CSLDestroy(more);
+        if (nested) {
+            GDALClose(nested);
+        }
+    }
+    return files;
+}
+
 static bool describe(gdal_reader *gdal, const io_read_options *options, io_error *error) {
     if ((options->variable || GDALGetRasterCount(gdal->dataset) == 0) &&
         !choose_variable(gdal, options->variable, error)) {
@@ -227,7 +255,10 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
                          gdal->reader.path, (long long)layout->bands);
     }
     gdal->band = GDALGetRasterBand(gdal->dataset, (int)options->band + 1);
-    gdal->reader.files = GDALGetFileList(gdal->dataset);
+    gdal->reader.files = list_files(gdal->dataset);
+    if (gdal->reader.files && !io_gdal_is_whole(gdal->dataset, gdal->reader.files[0])) {
+        return io_is_truncated(gdal->reader.path, error);
+    }
     describe_palette(gdal->band, &layout->palette);
     describe_place(gdal->dataset, &layout->place);
     return describe_cells(gdal, options, error);

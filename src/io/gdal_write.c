@@ -13,6 +13,7 @@ typedef struct gdal_writer {
     GDALDatasetH dataset;
     bool is_copied;
     char **creation_options; /* of the final file */
+    double samples[];        /* see io_gdal_read_back */
 } gdal_writer;
 
 static bool has_word(const char *words, const char *word) {
@@ -31,7 +32,7 @@ static bool can_write(GDALDriverH driver) {
 
 static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
     static const char *const usual[][2] = {
-        {"tif", "GTiff"}, {"tiff", "GTiff"}, {"img", "HFA"}, {"nc", "netCDF"}};
+        {"tif", "GTiff"}, {"tiff", "GTiff"}, {"img", "HFA"}, {"nc", "netCDF"}, {"dat", "ENVI"}};
     const char *extension = io_extension(writer->shown);
     const char *name = writer->options.format;
     for (size_t i = 0; !name && i < sizeof usual / sizeof *usual; i++) {
@@ -128,9 +129,17 @@ static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
 
 static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
                        const void *cells, io_error *error) {
-    const gdal_writer *gdal = writer->state;
+    gdal_writer *gdal = writer->state;
     GDALRasterBandH target = GDALGetRasterBand(gdal->dataset, (int)band + 1);
     const int cols = (int)writer->layout.cols;
+    const int size = (int)vicinal_type_size(writer->layout.type);
+    for (int64_t i = 0; i < IO_SAMPLED_ROWS; i++) {
+        const int64_t at = io_gdal_sampled_row(&writer->layout, (int)i) - row;
+        if (at >= 0 && at < rows && band == writer->layout.bands - 1) {
+            GDALCopyWords((const char *)cells + at * cols * size, io_gdal_type(writer->layout.type),
+                          size, gdal->samples + i * cols, GDT_Float64, sizeof(double), cols);
+        }
+    }
     int block_cols = 0;
     int block_rows = 0;
     GDALGetBlockSize(target, &block_cols, &block_rows);
@@ -149,21 +158,25 @@ static int goes_on(double done, const char *message, void *writer) {
     return !*((const io_writer *)writer)->options.interrupted;
 }
 
-/* Not every driver notices a full disk, so the file's last row must read back. */
-static bool reads_back(const io_writer *writer) {
-    GDALDatasetH dataset =
-        GDALOpenEx(writer->path, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
-    double cell = 0;
-    const int bands = dataset ? GDALGetRasterCount(dataset) : 0;
-    const bool ok =
-        dataset && (bands == 0 ||
-                    GDALRasterIO(GDALGetRasterBand(dataset, bands), GF_Read,
-                                 GDALGetRasterXSize(dataset) - 1, GDALGetRasterYSize(dataset) - 1,
-                                 1, 1, &cell, 1, 1, GDT_Float64, 0, 0) == CE_None);
-    if (dataset) {
-        GDALClose(dataset);
+static bool check_file(io_writer *writer, gdal_writer *gdal, io_error *error) {
+    const char *format = GDALGetDriverShortName(gdal->driver);
+    switch (io_gdal_read_back(writer, gdal->samples)) {
+    case IO_UNREADABLE:
+        return IO_FAIL(error,
+                       "cannot write %s: it does not read back; the disk is full, or %s cannot "
+                       "hold this result",
+                       writer->shown, format);
+    case IO_MISPLACED:
+        return IO_MISUSE(error, "%s cannot hold this raster's georeferencing as %s: write .tif",
+                         writer->shown, format);
+    case IO_ALTERED:
+        writer->note.is_warning = true;
+        snprintf(writer->note.text, sizeof writer->note.text,
+                 "the output does not hold the exact values as %s with these options", format);
+        return true;
+    default:
+        return true;
     }
-    return ok;
 }
 
 static bool finish(io_writer *writer, io_error *error) {
@@ -182,7 +195,8 @@ static bool finish(io_writer *writer, io_error *error) {
     }
     GDALClose(gdal->dataset);
     gdal->dataset = NULL;
-    return io_gdal_watch_end(&watch, ok && reads_back(writer), "write", writer->shown, error);
+    return io_gdal_watch_end(&watch, ok, "write", writer->shown, error) &&
+           check_file(writer, gdal, error);
 }
 
 static void close_gdal(io_writer *writer) {
@@ -205,6 +219,10 @@ static bool check_format(const io_writer *writer, const gdal_writer *gdal, io_er
         return IO_MISUSE(error, "%s cannot hold %s as %s: choose another format or --dtype",
                          writer->shown, vicinal_type_name(layout->type), format);
     }
+    if (has_word("AAIGrid XYZ GSAG GSBG GS7BG SAGA GIF", format) &&
+        !io_need_one_band(writer, error)) {
+        return false;
+    }
     if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 || layout->bands > UINT16_MAX ||
         layout->rows > INT_MAX || layout->cols > INT_MAX) {
         return IO_MISUSE(error, "%s cannot hold %lld bands of %lld x %lld", writer->shown,
@@ -223,7 +241,11 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     io_gdal_start();
     GDALDriverH driver = find_driver(writer, error);
-    gdal_writer *gdal = driver ? io_allocate(sizeof *gdal, error) : NULL;
+    gdal_writer *gdal = driver
+                            ? io_allocate(sizeof *gdal + (IO_SAMPLED_ROWS + 1) *
+                                                             (size_t)layout->cols * sizeof(double),
+                                          error)
+                            : NULL;
     if (!gdal) {
         return false;
     }
@@ -239,15 +261,15 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
     if (!check_format(writer, gdal, error)) {
         return false;
     }
+    char strips[PATH_MAX + 320];
+    snprintf(strips, sizeof strips, "%s/strips.tif", writer->folder);
     char **options =
         geotiff_options(writer, gdal->is_copied ? NULL : writer->options.creation_options);
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
-    gdal->dataset = GDALCreate(geotiff,
-                               gdal->is_copied ? CPLFormFilename(writer->folder, "strips.tif", NULL)
-                                               : writer->path,
-                               (int)layout->cols, (int)layout->rows, (int)layout->bands,
-                               io_gdal_type(layout->type), options);
+    gdal->dataset =
+        GDALCreate(geotiff, gdal->is_copied ? strips : writer->path, (int)layout->cols,
+                   (int)layout->rows, (int)layout->bands, io_gdal_type(layout->type), options);
     CSLDestroy(options);
     if (gdal->dataset) {
         set_place(gdal->dataset, &layout->place);

@@ -29,12 +29,14 @@ static bool same_file(const char *path, const struct stat *other) {
            found.st_ino == other->st_ino;
 }
 
-static bool is_input(const io_reader *input, const char *path) {
+static bool is_input(const io_write_options *options, const char *path) {
+    const io_reader *input = options->input;
     struct stat found;
     if (!input || stat(path, &found) != 0) {
         return false;
     }
-    bool is_same = same_file(input->path, &found);
+    bool is_same = same_file(input->path, &found) ||
+                   (options->other_input && same_file(options->other_input, &found));
     for (char **file = input->files; file && *file; file++) {
         is_same = is_same || same_file(*file, &found);
     }
@@ -46,7 +48,7 @@ static bool may_replace(const io_write_options *options, const char *path, io_er
     if (stat(path, &found) != 0) {
         return true;
     }
-    if (is_input(options->input, path)) {
+    if (is_input(options, path)) {
         return IO_MISUSE(error, "%s is the input, or a part of it: choose another output", path);
     }
     if (!S_ISREG(found.st_mode)) {
@@ -179,13 +181,28 @@ static void remove_stale_sidecars(const io_output *output) {
          i++) {
         char path[PATH_SIZE];
         snprintf(path, sizeof path, "%s%s%s", output->parent, output->name, endings[i]);
-        if (!is_input(output->writer.options.input, path)) {
+        if (!is_input(&output->writer.options, path)) {
             unlink(path);
         }
     }
 }
 
-bool io_commit(io_output *output, char note[IO_NOTE_SIZE], io_error *error) {
+/* A .prj may belong to another file of the same stem, so it is not ours to remove. */
+static void warn_of_stale_projection(const io_output *output, io_note *note) {
+    const char *extension = io_extension(output->name);
+    const int stem = (int)(strlen(output->name) - strlen(extension));
+    char ours[PATH_SIZE + 300];
+    char old[PATH_SIZE];
+    snprintf(ours, sizeof ours, "%s/%.*sprj", output->files, stem, output->name);
+    snprintf(old, sizeof old, "%s%.*sprj", output->parent, stem, output->name);
+    if ((strcasecmp(extension, "asc") == 0 || strcasecmp(extension, "bil") == 0) &&
+        access(old, F_OK) == 0 && access(ours, F_OK) != 0) {
+        *note = (io_note){
+            true, "the .prj beside the output is an old one: the result has no reference system"};
+    }
+}
+
+bool io_commit(io_output *output, io_note *note, io_error *error) {
     if (!output->writer.finish(&output->writer, error) ||
         !for_each_file(output, prepare_file, error)) {
         return false;
@@ -193,7 +210,8 @@ bool io_commit(io_output *output, char note[IO_NOTE_SIZE], io_error *error) {
     if (*output->writer.options.interrupted) {
         return IO_FAIL(error, "interrupted");
     }
-    memcpy(note, output->writer.note, IO_NOTE_SIZE);
+    *note = output->writer.note;
+    warn_of_stale_projection(output, note);
     remove_stale_sidecars(output);
     return for_each_file(output, move_file, error);
 }

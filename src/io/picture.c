@@ -87,7 +87,7 @@ static bool finish(io_writer *writer, io_error *error) {
     const io_palette palette =
         p->is_stretched && p->in_color ? color_ramp() : writer->layout.palette;
     if (p->is_stretched && p->least <= p->greatest) {
-        snprintf(writer->note, sizeof writer->note,
+        snprintf(writer->note.text, sizeof writer->note.text,
                  "the picture is scaled from %.6g (dark) to %.6g (light); write .tif or .npy for "
                  "the values",
                  p->least, p->greatest);

@@ -78,7 +78,8 @@ typedef struct io_write_options {
     const char *const *creation_options; /* GDAL's, ending in NULL; or NULL */
     const char *const *band_names;       /* or NULL */
     int threads;
-    const io_reader *input; /* whose files must not be replaced */
+    const io_reader *input;  /* whose files must not be replaced */
+    const char *other_input; /* nor this one; or NULL */
     const volatile sig_atomic_t *interrupted;
 } io_write_options;
 
@@ -93,10 +94,14 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
 bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
               io_error *error);
 
-/* Completes the file and moves it into place. `note` gets what the user should know of it, or "".
- */
-#define IO_NOTE_SIZE 200
-bool io_commit(io_output *output, char note[IO_NOTE_SIZE], io_error *error);
+/* What the user should know of a file that was written; the text may be "". */
+typedef struct io_note {
+    bool is_warning;
+    char text[200];
+} io_note;
+
+/* Completes the file and moves it into place. */
+bool io_commit(io_output *output, io_note *note, io_error *error);
 
 /* Removes whatever was not committed. */
 void io_release(io_output *output);
