@@ -47,6 +47,7 @@ typedef struct rolling {
 VC_INLINE void apply_taps(const rolling *r, const vc_taps *taps, bool adds, int64_t y, int64_t at,
                           int vectors, vc_u16s *whole, vc_u16s *odd) {
     const int64_t *end = taps->offsets + taps->first[r->tap_rows];
+#pragma GCC unroll 2
     for (const int64_t *tap = taps->offsets + taps->first[vc_max(1 - y, 0)]; tap < end; tap++) {
         const char *bytes = r->table + (y * r->table_pitch + at + *tap);
         for (int64_t v = 0; v < vectors; v++) {
