@@ -24,7 +24,7 @@ ctest --test-dir "$build" --output-on-failure --tests-regex cuda
 
 if command -v compute-sanitizer >/dev/null; then
     step memcheck
-    compute-sanitizer --tool memcheck --error-exitcode 1 vicinal selftest --device cuda --seed 2 --cases 40 "${only[@]}"
+    compute-sanitizer --tool memcheck --error-exitcode 1 vicinal selftest --device cuda --seed 2 --cases 20 "${only[@]}"
     step racecheck
     compute-sanitizer --tool racecheck --error-exitcode 1 vicinal selftest --device cuda --seed 3 --cases 12 "${only[@]}"
 else

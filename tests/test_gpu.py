@@ -100,6 +100,12 @@ def test_an_input_larger_than_the_device_is_streamed(monkeypatch, border):
     assert_array_equal(found, focal(A, "mean", circle(20), border=border, device="cpu"))
 
 
+def test_a_tiny_budget_does_not_multiply_launches():
+    found = focal(A, "sum", circle(130), device="cuda", memory="100K")
+    assert vicinal.last_call().launches < 20
+    assert_array_equal(found, focal(A, "sum", circle(130), device="cpu"))
+
+
 def test_a_window_larger_than_the_device(monkeypatch):
     monkeypatch.setenv("VICINAL_GPU_CAP", "memory=1M")
     with pytest.raises(MemoryError, match="cuda:0"):

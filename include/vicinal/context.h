@@ -62,7 +62,8 @@ VICINAL_API void vicinal_context_set_stream(vicinal_context *context, void *stre
 VICINAL_API vicinal_status vicinal_context_set_threads(vicinal_context *context, int64_t threads);
 
 /* The budget for working buffers, on the host and on the device. 0 (the default) means what is
- * free. Tiles shrink to meet it, down to the least that the window needs. */
+ * free. Tiles shrink to meet it, down to the least that the window needs; a GPU may always use 64
+ * MiB. */
 VICINAL_API void vicinal_context_set_memory(vicinal_context *context, size_t bytes);
 
 VICINAL_API void vicinal_context_set_progress(vicinal_context *context, vicinal_progress progress,

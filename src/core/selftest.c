@@ -22,7 +22,7 @@ static const path paths[] = {
     {"avx2", VC_DEVICE_CPU, VC_ISA_AVX2, {0}},
     {"avx512", VC_DEVICE_CPU, VC_ISA_AVX512, {0}},
     {"cuda", VC_DEVICE_CUDA, VC_ISA_SCALAR, {0}},
-    {"cuda, small card", VC_DEVICE_CUDA, VC_ISA_SCALAR, {true, 48 << 10, 8 << 20, 16, 32}},
+    {"cuda, small card", VC_DEVICE_CUDA, VC_ISA_SCALAR, {true, 48 << 10, 16 << 20, 32, 32}},
     {"cuda, no shared tiles", VC_DEVICE_CUDA, VC_ISA_SCALAR, {true, 1 << 10, 0, 0, 0}}};
 
 typedef struct outputs {

@@ -3,6 +3,9 @@
 
 #define TABLE_ALIGNMENT 16
 
+/* With less, a large window is cut into millions of launches, to save what no card lacks. */
+#define LEAST_BUDGET ((int64_t)64 << 20)
+
 void vc_device_release(vc_gpu *gpu, vc_device_buffer *buffer) {
     const vicinal_allocator *allocator = &gpu->context->allocator;
     if (buffer->data && allocator->release) {
@@ -51,7 +54,9 @@ vicinal_status vc_gpu_budget(vc_gpu *gpu, size_t *bytes) {
     VC_CUDA(gpu, cudaMemGetInfo(&free_bytes, &total));
     /* A quarter stays for the display, the driver and the caller. */
     *bytes = (free_bytes + gpu->scratch.size + gpu->staging.size) / 4 * 3;
-    const size_t limits[] = {gpu->context->memory, gpu->context->gpu_cap.memory / 4 * 3};
+    const int64_t asked = (int64_t)gpu->context->memory;
+    const size_t limits[] = {(size_t)(asked ? vc_max(asked, LEAST_BUDGET) : 0),
+                             gpu->context->gpu_cap.memory / 4 * 3};
     for (int i = 0; i < VC_COUNT(limits); i++) {
         *bytes = limits[i] && limits[i] < *bytes ? limits[i] : *bytes;
     }
