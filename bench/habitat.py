@@ -90,7 +90,7 @@ def _on_cpu(work: Workload) -> None:
         timing.row(name, ours, reused, theirs, timing.speedup(theirs, ours))
 
     report(work.name, work.plain)
-    if work.plain.dtype == np.uint8:  # OpenCV transforms bytes in less precision, and faster
+    if work.plain.dtype == np.uint8:  # which type OpenCV is quicker on depends on the CPU
         report("... with OpenCV on float32", work.plain.astype(np.float32))
 
 

@@ -1,5 +1,5 @@
 /* The window sums of a tile. The first row comes span by span from running sums. Each later row is
- * the one above plus the runs that enter the window, minus those that leave (see footprint.h): 54
+ * the one above plus the runs that enter the window, minus those that leave (see footprint.h): 52
  * reads at r = 20. That change is small, so for small digits it is added up in words of half the
  * width of the sums.
  *
