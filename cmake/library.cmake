@@ -50,10 +50,16 @@ endif()
 
 # Both libraries are made of one object that holds the CUDA runtime too, and in which only vicinal_*
 # is global. So the static library needs no toolkit, and cannot clash with a program's own symbols.
+# With Clang, CMake prefers LLVM's linker, which cannot dissolve section groups.
+set(gnu_ld ${CMAKE_LINKER})
+if(gnu_ld MATCHES "lld")
+  find_program(VICINAL_GNU_LD ld.bfd REQUIRED)
+  set(gnu_ld ${VICINAL_GNU_LD})
+endif()
 set(whole ${PROJECT_BINARY_DIR}/vicinal.o)
 add_custom_command(
   OUTPUT ${whole}
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${whole} ${objects} ${runtime}
+  COMMAND ${gnu_ld} -r --force-group-allocation -o ${whole} ${objects} ${runtime}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=vicinal_* ${whole}
   DEPENDS ${parts} ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The slow checks. Arguments choose some of them: bare install wheel architectures cuda12 giant.
+# The slow checks. Arguments choose some of them: bare clang install wheel architectures cuda12 giant.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -21,6 +21,11 @@ check_bare() {
         message=$("$work/bare/bin/vicinal" focal "$work/in.csv" "$work/out.${format%:*}" --stat sum --size 3 2>&1) || true
         [[ $message == *"${format#*:}"* ]]
     done
+}
+
+check_clang() {
+    configure_and_build clang -DVICINAL_CUDA=OFF -DCMAKE_C_COMPILER=clang
+    "$work/clang/bin/vicinal" selftest
 }
 
 # cmake --install, then a program by pkg-config and one by find_package.
@@ -82,7 +87,7 @@ assert np.array_equal(found[-50:], small[-50:]) and 0.2 < small.mean() < 0.5
 PYTHON
 }
 
-(($#)) || set -- bare install wheel architectures cuda12 giant
+(($#)) || set -- bare clang install wheel architectures cuda12 giant
 for check in "$@"; do
     echo "== $check"
     "check_$check"
