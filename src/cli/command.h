@@ -2,6 +2,7 @@
 #ifndef VC_CLI_COMMAND_H
 #define VC_CLI_COMMAND_H
 
+#include "core/platform.h"
 #include "io/raster.h"
 
 typedef struct cli_flag {
@@ -69,8 +70,6 @@ bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list)
  */
 extern volatile sig_atomic_t cli_interrupted;
 void cli_catch_signals(void);
-
-double cli_now(void);
 
 /* Turns a library status into the run's error. */
 bool cli_check(cli_run *run, vicinal_status status);

@@ -59,7 +59,7 @@ static bool run_line(cli_run *run, int count, char **arguments) {
 
 int main(int count, char **arguments) {
     static cli_run run;
-    run.started = cli_now();
+    run.started = vc_now();
     const bool ok =
         run_line(&run, count - 1, arguments + 1) &&
         (fflush(stdout) == 0 || IO_FAIL(&run.error, "cannot write to stdout: %s", strerror(errno)));

@@ -101,7 +101,7 @@ static vicinal_view strip_view(const pipeline *p, const void *cells, vicinal_typ
 static bool show_progress(void *user, double done) {
     const pipeline *p = user;
     cli_run *run = p->strips->run;
-    if (cli_now() > run->started + REMARK_DELAY) {
+    if (vc_now() > run->started + REMARK_DELAY) {
         cli_show_remarks(run);
     }
     return cli_progress(run, ((double)p->done[COMPUTE] + (p->result + done) / p->strips->results) /

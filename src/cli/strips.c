@@ -107,7 +107,7 @@ static void print_summary(const cli_strips *strips, const io_layout *layout,
                           const vicinal_report *total) {
     cli_run *run = strips->run;
     const bool as_json = cli_value(run, "json");
-    const double seconds = cli_now() - run->started;
+    const double seconds = vc_now() - run->started;
     char more[300] = "";
     if (strips->summarize) {
         strips->summarize(strips, as_json, more, sizeof more);

@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define BAR_WIDTH 30
@@ -26,12 +25,6 @@ void cli_catch_signals(void) {
     /* These become failed writes, which can be cleaned up after. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
-}
-
-double cli_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 bool cli_check(cli_run *run, vicinal_status status) {
@@ -65,7 +58,7 @@ void cli_show_remarks(cli_run *run) {
 }
 
 bool cli_progress(cli_run *run, double done) {
-    const double now = cli_now();
+    const double now = vc_now();
     if (now >= run->progress_due && !cli_value(run, "quiet") && isatty(STDERR_FILENO)) {
         char bar[BAR_WIDTH + 1] = "";
         for (int i = 0; i < BAR_WIDTH; i++) {

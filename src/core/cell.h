@@ -260,11 +260,6 @@ VC_INLINE bool vc_bits_are_nodata(uint64_t bits, int size, uint64_t mask, uint64
     }
 }
 
-/* Whether the source can have an invalid cell within the grid. */
-VC_INLINE bool vc_source_has_holes(const vc_source *source) {
-    return source->mask.data || source->nodata_mask || vc_type_is_float(source->type);
-}
-
 /* Whether the cells at these located indices, one of them VC_OUTSIDE, are zeros or do not exist. */
 VC_INLINE bool vc_outside_is_zero(const vc_source *source, int64_t row, int64_t col) {
     return (row != VC_OUTSIDE || source->y.border == VICINAL_BORDER_CONSTANT) &&

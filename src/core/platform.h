@@ -4,8 +4,14 @@
 
 #include "core/portable.h"
 
-/* Seconds on a clock that never goes back. */
-VC_EXTERN double vc_now(void);
+#include <time.h>
+
+/* Seconds on a clock that never goes back. Inline, because the command uses it too. */
+VC_INLINE double vc_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 /* The cores that the process may use, by its affinity and its control group's quota. */
 VC_EXTERN int vc_usable_cores(void);
