@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Everything that needs a GPU, with no network: build, selftest, tests, sanitizers, benchmark.
-# An argument limits it to one operation. The Python on the PATH needs NumPy, SciPy, Pillow, pytest
-# and CuPy; PyTorch is tested if it is there.
+# An argument limits it to one operation. The Python on the PATH needs NumPy, SciPy, Pillow, pytest,
+# OpenCV and CuPy; PyTorch is tested if it is there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 operation=${1:-}
@@ -13,20 +13,30 @@ step build
 make --no-print-directory build BUILD="$build" PYTHON="$python" CMAKE_FLAGS=-DVICINAL_CUDA=ON >/dev/null
 export PATH=$build/bin:$PATH PYTHONPATH=$build/python VICINAL_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
 vicinal info
-only=(${operation:+--operation "$operation"})
+case $operation in
+edges) kernels=(sobel canny gray) ;;
+*) kernels=("$operation") ;;
+esac
+
+# Takes a command that ends in `vicinal selftest` and its flags.
+for_each_kernel() {
+    for kernel in "${kernels[@]}"; do
+        "$@" ${kernel:+--operation "$kernel"}
+    done
+}
 
 step selftest
-vicinal selftest "${only[@]}"
+for_each_kernel vicinal selftest
 
 step tests
-ctest --test-dir "$build" --output-on-failure --tests-regex cuda
+ctest --test-dir "$build" --output-on-failure --exclude-regex selftest
 "$python" -m pytest -q -m gpu ${operation:+-k "$operation or test_gpu or test_arrays or test_runtime"}
 
 if command -v compute-sanitizer >/dev/null; then
     step memcheck
-    compute-sanitizer --tool memcheck --error-exitcode 1 vicinal selftest --device cuda --seed 2 --cases 20 "${only[@]}"
+    for_each_kernel compute-sanitizer --tool memcheck --error-exitcode 1 vicinal selftest --device cuda --seed 2 --cases 20
     step racecheck
-    compute-sanitizer --tool racecheck --error-exitcode 1 vicinal selftest --device cuda --seed 3 --cases 12 "${only[@]}"
+    for_each_kernel compute-sanitizer --tool racecheck --error-exitcode 1 vicinal selftest --device cuda --seed 3 --cases 12
 else
     step "no compute-sanitizer here: skipping memcheck and racecheck"
 fi

@@ -122,3 +122,10 @@ def test_every_radius_decides_as_the_exact_sum(tuned, radius):
 def test_bad_arguments_are_named(options, error, words):
     with pytest.raises(error, match=words):
         habitat([[1]], **{"radius": 1, "threshold": 1, **options})
+
+
+@pytest.mark.parametrize("cols", range(9, 41))
+def test_a_last_cell_that_float32_cannot_hold(tuned, cols):
+    a = np.ones((1, cols))
+    a[0, -1] -= 2.0**-40
+    assert habitat(a, 1, 2, device=tuned)[0, -3:].tolist() == [1, 1, 0]

@@ -4,6 +4,7 @@
 #define VICINAL_VICINAL_H
 
 #include <vicinal/context.h>
+#include <vicinal/edges.h>
 #include <vicinal/focal.h>
 #include <vicinal/habitat.h>
 #include <vicinal/system.h>

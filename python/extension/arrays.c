@@ -113,3 +113,12 @@ bool py_take_array(py_call *call, const char *name, PyObject *object, bool is_ou
                               is_output ? PyBUF_RECORDS : PyBUF_RECORDS_RO) == 0 &&
            from_buffer(name, &array->buffer, &array->view);
 }
+
+bool py_begin_grids(py_call *call, py_grids *grids, const vicinal_view **mask,
+                    vicinal_number *nodata) {
+    return py_call_begin(call, grids->settings) &&
+           py_take_array(call, "a", grids->input, false, &grids->input_view) &&
+           py_take_array(call, "mask", grids->mask, false, mask) &&
+           py_take_array(call, "out", grids->out, true, &grids->out_view) &&
+           py_take_number("nodata", grids->nodata, nodata);
+}

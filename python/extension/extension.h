@@ -45,6 +45,16 @@ bool py_regain_gil(py_call *call, vicinal_status status);
 bool py_take_array(py_call *call, const char *name, PyObject *object, bool is_output,
                    const vicinal_view **view);
 
+/* The arguments that operations on grids begin with. */
+typedef struct py_grids {
+    PyObject *settings, *input, *mask, *out, *nodata;
+    const vicinal_view *input_view, *out_view;
+} py_grids;
+
+/* py_call_begin, and then those arguments. */
+bool py_begin_grids(py_call *call, py_grids *grids, const vicinal_view **mask,
+                    vicinal_number *nodata);
+
 bool py_take_text(const char *name, PyObject *object, const char **text);
 bool py_take_real(const char *name, PyObject *object, double *value);
 bool py_take_integer(const char *name, PyObject *object, int64_t *value);
@@ -61,6 +71,10 @@ PyObject *py_release_memory(PyObject *module, PyObject *arguments);
 PyObject *py_habitat(PyObject *module, PyObject *arguments);
 PyObject *py_focal(PyObject *module, PyObject *arguments);
 PyObject *py_focal_type(PyObject *module, PyObject *arguments);
+PyObject *py_sobel(PyObject *module, PyObject *arguments);
+PyObject *py_canny(PyObject *module, PyObject *arguments);
+PyObject *py_gray(PyObject *module, PyObject *arguments);
+PyObject *py_magnitude_type(PyObject *module, PyObject *arguments);
 PyObject *py_check_window(PyObject *module, PyObject *arguments);
 
 #endif

@@ -100,44 +100,30 @@ static bool take_classes(PyObject *object, vicinal_number **classes, size_t *cou
     return true;
 }
 
-/* The arguments that both operations begin with. */
-typedef struct common {
-    PyObject *settings, *input, *mask, *out, *window, *nodata;
-    const vicinal_view *input_view, *out_view;
-    vicinal_window shape;
-} common;
-
-static bool take_common(py_call *call, common *c, const vicinal_view **mask,
-                        vicinal_number *nodata) {
-    return py_call_begin(call, c->settings) &&
-           py_take_array(call, "a", c->input, false, &c->input_view) &&
-           py_take_array(call, "mask", c->mask, false, mask) &&
-           py_take_array(call, "out", c->out, true, &c->out_view) &&
-           take_window(call, c->window, true, &c->shape) &&
-           py_take_number("nodata", c->nodata, nodata);
-}
-
 PyObject *py_habitat(PyObject *module, PyObject *arguments) {
     (void)module;
-    common c;
+    py_grids c;
+    PyObject *window = NULL;
+    vicinal_window shape;
     PyObject *threshold = NULL;
     PyObject *listed = NULL;
     vicinal_habitat_options options;
     vicinal_habitat_defaults(&options, sizeof options);
-    if (!PyArg_ParseTuple(arguments, "OOOOOOOOp", &c.settings, &c.input, &c.mask, &c.out, &c.window,
+    if (!PyArg_ParseTuple(arguments, "OOOOOOOOp", &c.settings, &c.input, &c.mask, &c.out, &window,
                           &c.nodata, &threshold, &listed, &options.wrap_x)) {
         return NULL;
     }
     py_call call;
     vicinal_amount amount;
     vicinal_number *classes = NULL;
-    bool ok = take_common(&call, &c, &options.mask, &options.nodata) &&
+    bool ok = py_begin_grids(&call, &c, &options.mask, &options.nodata) &&
+              take_window(&call, window, true, &shape) &&
               py_take_amount(&call, "threshold", threshold, &amount) &&
               take_classes(listed, &classes, &options.class_count);
     if (ok) {
         options.classes = classes;
         py_release_gil(&call);
-        ok = py_regain_gil(&call, vicinal_habitat(call.context, c.input_view, c.out_view, &c.shape,
+        ok = py_regain_gil(&call, vicinal_habitat(call.context, c.input_view, c.out_view, &shape,
                                                   amount, &options));
     }
     PyMem_Free(classes);
@@ -152,26 +138,28 @@ static bool take_stat(py_call *call, PyObject *object, vicinal_stat *stat) {
 
 PyObject *py_focal(PyObject *module, PyObject *arguments) {
     (void)module;
-    common c;
+    py_grids c;
+    PyObject *window = NULL;
+    vicinal_window shape;
     PyObject *name = NULL;
     PyObject *border = NULL;
     PyObject *min_valid = NULL;
     vicinal_focal_options options;
     vicinal_focal_defaults(&options, sizeof options);
-    if (!PyArg_ParseTuple(arguments, "OOOOOOOOOpp", &c.settings, &c.input, &c.mask, &c.out,
-                          &c.window, &c.nodata, &name, &border, &min_valid, &options.fill,
-                          &options.wrap_x)) {
+    if (!PyArg_ParseTuple(arguments, "OOOOOOOOOpp", &c.settings, &c.input, &c.mask, &c.out, &window,
+                          &c.nodata, &name, &border, &min_valid, &options.fill, &options.wrap_x)) {
         return NULL;
     }
     py_call call;
     vicinal_stat stat = VICINAL_STAT_SUM;
-    bool ok = take_common(&call, &c, &options.mask, &options.nodata) &&
-              take_stat(&call, name, &stat) && py_take_border(&call, border, &options.border) &&
+    bool ok = py_begin_grids(&call, &c, &options.mask, &options.nodata) &&
+              take_window(&call, window, true, &shape) && take_stat(&call, name, &stat) &&
+              py_take_border(&call, border, &options.border) &&
               py_take_amount(&call, "min_valid", min_valid, &options.min_valid);
     if (ok) {
         py_release_gil(&call);
         ok = py_regain_gil(
-            &call, vicinal_focal(call.context, c.input_view, c.out_view, stat, &c.shape, &options));
+            &call, vicinal_focal(call.context, c.input_view, c.out_view, stat, &shape, &options));
     }
     return py_call_end(&call, ok);
 }

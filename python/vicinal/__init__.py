@@ -2,6 +2,7 @@
 
 from vicinal._core import Error
 from vicinal._core import version as __version__
+from vicinal._edges import Gradient, canny, gradient, sobel
 from vicinal._focal import focal
 from vicinal._habitat import habitat
 from vicinal._system import CallReport, Info, info, last_call, release_memory
@@ -10,14 +11,18 @@ from vicinal._windows import Window, circle, rectangle
 __all__ = [
     "CallReport",
     "Error",
+    "Gradient",
     "Info",
     "Window",
     "__version__",
+    "canny",
     "circle",
     "focal",
+    "gradient",
     "habitat",
     "info",
     "last_call",
     "rectangle",
     "release_memory",
+    "sobel",
 ]

@@ -61,6 +61,13 @@ class Array:
         """A new array of the same kind and shape, in the same place."""
         return Array(np.empty(self.shape, dtype), "out")
 
+    def part(self, index: tuple[int | slice, ...]) -> "Array":
+        """A view of some of the array."""
+        part = type(self)(self.data[index], "a")
+        if self.mask is not None:
+            part.mask = part.stacked(self.mask.reshape(self.shape)[index])
+        return part
+
     def is_writable_in_place(self) -> bool:
         """Whether the extension's results land in this very array."""
         return bool(

@@ -35,6 +35,34 @@ def focal(
     wrap_x: bool,
     /,
 ) -> None: ...
+def sobel(
+    settings: _Settings,
+    a: object,
+    mask: object,
+    out: object,
+    nodata: float | None,
+    second_out: object,
+    threshold: float | None,
+    norm: str,
+    kernel: str,
+    border: str,
+    /,
+) -> None: ...
+def canny(
+    settings: _Settings,
+    a: object,
+    mask: object,
+    out: object,
+    nodata: float | None,
+    low: float,
+    high: float,
+    sigma: float,
+    norm: str,
+    border: str,
+    /,
+) -> None: ...
+def gray(settings: _Settings, red: object, green: object, out: object, /) -> None: ...
+def magnitude_type(input_type: str, norm: str, /) -> str: ...
 def focal_type(stat: str, input_type: str, /) -> str: ...
 def check_window(*window: object) -> None: ...
 def info() -> tuple[str, str, int, int, list[str]]: ...

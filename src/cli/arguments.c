@@ -120,6 +120,25 @@ bool cli_integer(cli_run *run, const char *name, int64_t least, int64_t most, in
                      (long long)least, (long long)most, text);
 }
 
+bool cli_real(cli_run *run, const char *name, double *value) {
+    const char *text = cli_value(run, name);
+    if (!text) {
+        return true;
+    }
+    char *end = NULL;
+    *value = strtod(text, &end);
+    return (end > text && !*end && !isnan(*value)) ||
+           IO_MISUSE(&run->error, "--%s must be a number, not '%s'", name, text);
+}
+
+bool cli_take_device(cli_run *run) {
+    const char *device = cli_value(run, "device");
+    int64_t threads = 0;
+    return cli_integer(run, "threads", 1, INT32_MAX, &threads) &&
+           cli_check(run, vicinal_context_set_threads(run->context, threads)) &&
+           cli_check(run, vicinal_context_set_device(run->context, device ? device : "auto"));
+}
+
 bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list) {
     const size_t length = strlen(text) + 1;
     *list = (cli_list){malloc(length * (sizeof(char *) + 1)), 0};

@@ -11,7 +11,7 @@ typedef struct cli_flag {
     const char *help;
 } cli_flag;
 
-#define CLI_MAX_GROUPS 6
+#define CLI_MAX_GROUPS 8
 #define CLI_MAX_GIVEN 256
 
 typedef struct cli_run cli_run;
@@ -25,7 +25,8 @@ typedef struct cli_command {
     bool (*run)(cli_run *run);
 } cli_command;
 
-extern const cli_command cli_habitat, cli_focal, cli_info, cli_selftest;
+extern const cli_command cli_habitat, cli_focal, cli_gradient, cli_sobel, cli_canny, cli_info,
+    cli_selftest;
 
 /* Functions that return false have set `error`. */
 struct cli_run {
@@ -52,8 +53,12 @@ void cli_print_help(const cli_command *command);
 const char *cli_value(const cli_run *run, const char *name);
 bool cli_require(cli_run *run, const char *name, const char **value);
 
-/* Leaves *value as it is when the flag was not given. */
+/* These leave *value as it is when the flag was not given. */
+bool cli_real(cli_run *run, const char *name, double *value);
 bool cli_integer(cli_run *run, const char *name, int64_t least, int64_t most, int64_t *value);
+
+/* Applies --device and --threads. */
+bool cli_take_device(cli_run *run);
 
 /* The items of a value such as "41,42,43". */
 typedef struct cli_list {

@@ -33,19 +33,9 @@ static vicinal_status compute(const cli_strips *strips, int result, const vicina
 
 static void observe(const cli_strips *strips, const void *cells, int64_t count) {
     habitat *model = strips->state;
-    const uint8_t *results = cells;
     model->cells += count;
-    for (int64_t start = 0; start < count; start += 240) {
-        uint8_t ones = 0; /* narrow counters vectorize well */
-        uint8_t holes = 0;
-        const int64_t end = start + 240 < count ? start + 240 : count;
-        for (int64_t i = start; i < end; i++) {
-            ones += results[i] == 1;
-            holes += results[i] == VICINAL_HABITAT_NODATA;
-        }
-        model->habitat_cells += ones;
-        model->nodata_cells += holes;
-    }
+    model->habitat_cells += cli_count_bytes(cells, count, 1);
+    model->nodata_cells += cli_count_bytes(cells, count, VICINAL_HABITAT_NODATA);
 }
 
 static void summarize(const cli_strips *strips, bool as_json, char *text, size_t size) {
@@ -116,7 +106,7 @@ static bool run_habitat(cli_run *run) {
         cli_require(run, "radius", &radius) && cli_require(run, "threshold", &threshold) &&
         cli_check(run,
                   vicinal_parse_amount(run->context, "--threshold", threshold, &model.threshold)) &&
-        (!classes || take_classes(run, classes, &model)) && cli_strips_open(run, &strips) &&
+        (!classes || take_classes(run, classes, &model)) && cli_strips_open(run, &strips, false) &&
         prepare(&strips, radius, &model) && cli_strips_run(&strips);
     cli_strips_close(&strips);
     free(model.classes);

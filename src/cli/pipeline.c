@@ -104,8 +104,10 @@ static bool show_progress(void *user, double done) {
     if (vc_now() > run->started + REMARK_DELAY) {
         cli_show_remarks(run);
     }
-    return cli_progress(run, ((double)p->done[COMPUTE] + (p->result + done) / p->strips->results) /
-                                 (double)p->count);
+    return cli_progress(run,
+                        ((double)p->done[COMPUTE] +
+                         (p->result + done * p->strips->results_at_once) / p->strips->results) /
+                            (double)p->count);
 }
 
 static void add_report(const pipeline *p) {
@@ -128,16 +130,23 @@ static bool compute_strip(pipeline *p, int64_t index, io_error *error) {
     const vicinal_view mask = strip_view(p, at->mask, VICINAL_BOOL, s.top, s.height);
     vicinal_view input = strip_view(p, at->cells, p->layout->type, s.top, s.height);
     input.flags = strips->reader->is_swapped ? VICINAL_SWAPPED : 0;
-    for (p->result = 0; p->result < strips->results; p->result++) {
-        const vicinal_view output =
-            strip_view(p, result_cells(p, index, p->result), strips->type, s.row, s.rows);
+    for (p->result = 0; p->result < strips->results; p->result += strips->results_at_once) {
+        vicinal_view outputs[2];
+        for (int i = 0; i < strips->results_at_once; i++) {
+            outputs[i] =
+                strip_view(p, result_cells(p, index, p->result + i), strips->type, s.row, s.rows);
+        }
         show_progress(p, 0);
-        if (!cli_check(strips->run, strips->compute(strips, p->result, &input,
-                                                    at->mask ? &mask : NULL, &output))) {
+        vicinal_status status =
+            strips->compute(strips, p->result, &input, at->mask ? &mask : NULL, outputs);
+        add_report(p);
+        if (status == VICINAL_OK && strips->review) {
+            status = strips->review(strips, &input, outputs);
+        }
+        if (!cli_check(strips->run, status)) {
             *error = strips->run->error;
             return false;
         }
-        add_report(p);
     }
     return true;
 }
@@ -225,8 +234,9 @@ static void run_stages(pipeline *p) {
 static void size_slots(pipeline *p, double bytes[3]) {
     const cli_strips *strips = p->strips;
     const io_layout *layout = p->layout;
-    const int64_t wanted =
-        vc_max(LEAST_STRIP_CELLS / layout->cols, STRIP_REACHES * strips->reach_rows);
+    const int64_t wanted = strips->needs_whole ? layout->rows
+                                               : vc_max(LEAST_STRIP_CELLS / layout->cols,
+                                                        STRIP_REACHES * strips->reach_rows);
     for (int64_t rows = vc_round_up(vc_max(wanted, 1), IO_STRIP_ROWS);;) {
         p->strip_rows = vc_min(rows, layout->rows);
         const double cells =
@@ -236,7 +246,8 @@ static void size_slots(pipeline *p, double bytes[3]) {
         bytes[2] = (double)(p->strip_rows * layout->cols) * strips->results *
                    (double)vicinal_type_size(strips->type);
         /* Below half the reach, a shorter strip saves little and costs much. */
-        if (SLOTS * (bytes[0] + bytes[1] + bytes[2]) <= (double)strips->memory / 2 ||
+        if (strips->needs_whole ||
+            SLOTS * (bytes[0] + bytes[1] + bytes[2]) <= (double)strips->memory / 2 ||
             rows <= vc_max(strips->reach_rows / 2, 1)) {
             return;
         }
@@ -259,13 +270,17 @@ bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *t
     size_slots(&p, bytes);
     p.strips_in_band = vc_ceil_div(p.layout->rows, p.strip_rows);
     p.count = p.strips_in_band * strips->bands;
+    const double needed = (double)vc_min(SLOTS, p.count) * (bytes[0] + bytes[1] + bytes[2]);
+    if (strips->needs_whole && cli_value(run, "memory") && needed > (double)strips->memory) {
+        return IO_MISUSE(&run->error, "%s needs the whole image at once: raise --memory to %.0fM",
+                         run->command->name, ceil(needed / 0x1p20));
+    }
     for (int i = 0; i < vc_min(SLOTS, p.count); i++) {
         p.slots[i] = (slot){malloc((size_t)bytes[0]), malloc((size_t)bytes[2]),
                             bytes[1] > 0 ? malloc((size_t)bytes[1]) : NULL};
         if (!p.slots[i].cells || !p.slots[i].results || (bytes[1] > 0 && !p.slots[i].mask)) {
             p.has_failed = true;
-            io_set_error(&p.error, false, "out of memory: the strips need %.0f MB",
-                         SLOTS * (bytes[0] + bytes[1] + bytes[2]) / 1e6);
+            io_set_error(&p.error, false, "out of memory: the strips need %.0f MB", needed / 1e6);
         }
     }
     vicinal_context_set_progress(run->context, show_progress, &p);

@@ -20,17 +20,12 @@ static void on_pass(void *user, const char *operation, const char *path, int cas
 static bool on_progress(void *run, double done) { return cli_progress(run, done); }
 
 static bool run_selftest(cli_run *run) {
-    const char *device = cli_value(run, "device");
     int64_t seed = 1;
     int64_t cases = 200;
-    int64_t threads = 0;
     listener state = {run, 0};
     vicinal_context_set_progress(run->context, on_progress, run);
     if (!cli_integer(run, "seed", 0, INT64_MAX, &seed) ||
-        !cli_integer(run, "cases", 1, 10000000, &cases) ||
-        !cli_integer(run, "threads", 1, INT32_MAX, &threads) ||
-        !cli_check(run, vicinal_context_set_threads(run->context, threads)) ||
-        !cli_check(run, vicinal_context_set_device(run->context, device ? device : "auto")) ||
+        !cli_integer(run, "cases", 1, 10000000, &cases) || !cli_take_device(run) ||
         !cli_check(run, vicinal_selftest(run->context, cli_value(run, "operation"), (uint64_t)seed,
                                          (int)cases, on_pass, &state))) {
         return false;

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #define DEFAULT_MEMORY ((size_t)256 << 20)
 
@@ -24,14 +25,14 @@ const cli_flag cli_work_flags[] = {
     {"json", NULL, "print a summary as JSON on stdout"},
     {NULL, NULL, NULL}};
 
+const cli_flag cli_image_flags[] = {
+    {"channel-axis", "A", "the axis of a .npy that holds RGB, such as -1; none for gray images"},
+    {NULL, NULL, NULL}};
+
 static bool take_work_flags(cli_run *run, cli_strips *strips) {
     vicinal_context *context = run->context;
-    const char *device = cli_value(run, "device");
     const char *memory = cli_value(run, "memory");
-    int64_t threads = 0;
-    if (!cli_integer(run, "threads", 1, INT32_MAX, &threads) ||
-        !cli_check(run, vicinal_context_set_threads(context, threads)) ||
-        !cli_check(run, vicinal_context_set_device(context, device ? device : "auto")) ||
+    if (!cli_take_device(run) ||
         (memory &&
          !cli_check(run, vicinal_parse_bytes(context, "--memory", memory, &strips->memory)))) {
         return false;
@@ -42,11 +43,28 @@ static bool take_work_flags(cli_run *run, cli_strips *strips) {
     return true;
 }
 
-bool cli_strips_open(cli_run *run, cli_strips *strips) {
-    *strips = (cli_strips){.run = run, .memory = DEFAULT_MEMORY, .bands = 1, .results = 1};
+static bool take_image(cli_strips *strips, vicinal_number nodata) {
+    cli_run *run = strips->run;
+    const char *axis = cli_value(run, "channel-axis");
+    io_image_options options = {IO_CHANNELS_UNSAID, cli_value(run, "band") != NULL, nodata};
+    if (axis && strcasecmp(axis, "none") == 0) {
+        options.channel_axis = IO_NO_CHANNELS;
+    } else if (!cli_integer(run, "channel-axis", -32, 31, &options.channel_axis)) {
+        return false;
+    }
+    strips->reader = io_as_image(strips->reader, &options, &run->error);
+    return strips->reader && (strips->first_band < vc_max(strips->reader->layout.bands, 1) ||
+                              IO_MISUSE(&run->error, "--band is %lld, but %s has %lld images",
+                                        (long long)strips->first_band + 1, run->operands[0],
+                                        (long long)strips->reader->layout.bands));
+}
+
+bool cli_strips_open(cli_run *run, cli_strips *strips, bool as_image) {
+    *strips = (cli_strips){
+        .run = run, .memory = DEFAULT_MEMORY, .bands = 1, .results = 1, .results_at_once = 1};
     const char *nodata = cli_value(run, "nodata");
     int64_t band = 1;
-    io_read_options options = {.variable = cli_value(run, "variable")};
+    io_read_options options = {.variable = cli_value(run, "variable"), .scales_gray = as_image};
     if (!take_work_flags(run, strips) || !cli_integer(run, "band", 1, INT32_MAX, &band) ||
         (nodata && !cli_check(run, vicinal_parse_number(run->context, "--nodata", nodata,
                                                         &options.nodata)))) {
@@ -55,7 +73,7 @@ bool cli_strips_open(cli_run *run, cli_strips *strips) {
     strips->first_band = options.band = band - 1;
     options.cache_bytes = strips->memory / 4;
     strips->reader = io_open(run->operands[0], &options, &run->error);
-    if (!strips->reader) {
+    if (!strips->reader || (as_image && !take_image(strips, options.nodata))) {
         return false;
     }
     const int64_t bands = strips->reader->layout.bands;
@@ -73,13 +91,26 @@ void cli_strips_close(cli_strips *strips) {
     }
 }
 
+int64_t cli_count_bytes(const uint8_t *bytes, int64_t count, uint8_t value) {
+    int64_t total = 0;
+    for (int64_t start = 0; start < count; start += 240) {
+        uint8_t found = 0; /* a narrow counter vectorizes well */
+        for (int64_t i = start; i < vc_min(start + 240, count); i++) {
+            found += bytes[i] == value;
+        }
+        total += found;
+    }
+    return total;
+}
+
 static bool check_options(const cli_strips *strips) {
     const io_layout *layout = &strips->reader->layout;
     vicinal_view input = vicinal_host_view(NULL, layout->type, layout->rows, layout->cols);
     vicinal_view output = vicinal_host_view(NULL, strips->type, layout->rows, layout->cols);
     input.layers = output.layers = 0;
-    for (int i = 0; i < strips->results; i++) {
-        if (!cli_check(strips->run, strips->compute(strips, i, &input, NULL, &output))) {
+    const vicinal_view outputs[] = {output, output};
+    for (int i = 0; i < strips->results; i += strips->results_at_once) {
+        if (!cli_check(strips->run, strips->compute(strips, i, &input, NULL, outputs))) {
             return false;
         }
     }
@@ -91,6 +122,7 @@ static io_layout output_layout(const cli_strips *strips) {
     layout.bands = strips->bands * strips->results;
     layout.type = strips->type;
     layout.nodata = strips->nodata;
+    layout.is_gray = strips->is_gray;
     layout.palette = strips->palette ? *strips->palette : (io_palette){0};
     if (layout.axes > 2 && cli_value(strips->run, "band")) {
         layout.axes = 2;

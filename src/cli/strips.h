@@ -6,7 +6,7 @@
 #include "cli/command.h"
 
 /* The flags that all such commands have. */
-extern const cli_flag cli_file_flags[], cli_work_flags[];
+extern const cli_flag cli_file_flags[], cli_work_flags[], cli_image_flags[];
 
 typedef struct cli_strips cli_strips;
 
@@ -19,30 +19,40 @@ struct cli_strips {
 
     /* The command sets these. Each band of the input gives `results` bands of the output. */
     int results;
+    int results_at_once; /* that one call of `compute` gives, to as many views */
     vicinal_type type;
     vicinal_number nodata;
     const io_palette *palette;     /* or NULL */
     const char *const *band_names; /* or NULL */
     const char *other_input;       /* another file that was read, or NULL */
+    bool is_gray;                  /* see io_layout */
     int64_t reach_rows;
     bool wraps_rows;
+    bool needs_whole; /* a band must come as one strip */
     void *state;
     /* `mask` may be NULL. It is first called on an empty batch, to check the options. */
     vicinal_status (*compute)(const cli_strips *strips, int result, const vicinal_view *input,
                               const vicinal_view *mask, const vicinal_view *output);
+    /* Sees each strip once it is computed, and may make calls that go unreported; or NULL. */
+    vicinal_status (*review)(const cli_strips *strips, const vicinal_view *input,
+                             const vicinal_view *output);
     /* Sees the results on their way out, on another thread; or NULL. */
     void (*observe)(const cli_strips *strips, const void *cells, int64_t count);
     /* Adds to the summary: JSON members that each start with a comma, or words. Or NULL. */
     void (*summarize)(const cli_strips *strips, bool as_json, char *text, size_t size);
 };
 
-/* Applies the common flags, and opens the input. Whatever it returns, end with cli_strips_close. */
-bool cli_strips_open(cli_run *run, cli_strips *strips);
+/* Applies the common flags, and opens the input, as stored or as a gray image. Whatever it returns,
+ * end with cli_strips_close. */
+bool cli_strips_open(cli_run *run, cli_strips *strips, bool as_image);
 
 /* Writes the output, and prints the summary. */
 bool cli_strips_run(cli_strips *strips);
 
 void cli_strips_close(cli_strips *strips);
+
+/* For `observe`. */
+int64_t cli_count_bytes(const uint8_t *bytes, int64_t count, uint8_t value);
 
 /* pipeline.c. `total` sums up the library's reports. */
 bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *total);

@@ -89,6 +89,7 @@ void vicinal_context_destroy(vicinal_context *context) {
         vc_gpu_close_all(context);
         vc_pool_destroy(context);
         vc_release(context, context->scratch.allocation);
+        vc_release(context, context->planes.allocation);
         vc_release(context, context);
     }
 }

@@ -61,7 +61,8 @@ struct vicinal_context {
     vc_part part;
 
     struct vc_pool *pool;
-    vc_buffer scratch;
+    vc_buffer scratch; /* cut up among the threads */
+    vc_buffer planes;  /* for what one stage of an operation leaves to the next */
     struct vc_gpu *gpus[VC_MAX_GPUS];
     bool auto_gpu_failed;
 

@@ -34,7 +34,8 @@ static vicinal_status check_cover(vicinal_context *context, const char *what, co
 static vicinal_status run_on_host(vicinal_context *context, const vc_grid *grid) {
     if (context->device == VC_DEVICE_REFERENCE) {
         context->report.device = context->report.kernel = "reference";
-        return vc_grid_reference(context, grid);
+        return grid->paths->whole_reference ? grid->paths->whole_reference(context, grid)
+                                            : vc_grid_reference(context, grid);
     }
     context->report.device = "cpu";
     context->report.isa = vc_isa_name(context->isa);
@@ -46,7 +47,7 @@ static vicinal_status run_on_host(vicinal_context *context, const vc_grid *grid)
 static bool gpu_pays(const vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
     const double cpu = grid->cpu_cost * 1e-9 / vicinal_threads(context);
-    const double bus = (vc_type_size(grid->source.type) +
+    const double bus = ((1 + grid->more_channels) * vc_type_size(grid->source.type) +
                         grid->target_count * vc_type_size(grid->targets[0].type)) /
                        BUS_BYTES_A_SECOND;
     const double saved = (cpu - bus) * (double)box->layers;
@@ -113,7 +114,7 @@ vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid) {
         return VICINAL_OK;
     }
     context->part = (vc_part){1, 0};
-    return place == VICINAL_HOST
-               ? vc_grid_verify(context, grid)
-               : vc_gpu_through_host(context, place - 1, grid, true, vc_grid_verify);
+    vc_host_work *verify = grid->paths->whole_verify ? grid->paths->whole_verify : vc_grid_verify;
+    return place == VICINAL_HOST ? verify(context, grid)
+                                 : vc_gpu_through_host(context, place - 1, grid, true, verify);
 }

@@ -80,6 +80,9 @@ vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid, const vicin
             return VC_BAD_ARGUMENT(context, "out must not share memory with the input, whose cells "
                                             "are still needed as neighbors");
         }
+        if (i > 0 && !vc_view_is_empty(outputs[0]) && outputs[i]->data == outputs[0]->data) {
+            return VC_BAD_ARGUMENT(context, "the outputs must not be the same array");
+        }
     }
     return VICINAL_OK;
 }
@@ -91,6 +94,20 @@ vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid, vicin
     grid->source.y.border = border;
     grid->source.x.border = border;
     return VICINAL_OK;
+}
+
+vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count) {
+    vc_grid part = *grid;
+    part.first_layer += first;
+    part.source.cells.data = vc_plane_at(&grid->source.cells, first, 0, 0);
+    if (grid->source.mask.data) {
+        part.source.mask.data = vc_plane_at(&grid->source.mask, first, 0, 0);
+    }
+    for (int i = 0; i < grid->target_count; i++) {
+        part.targets[i].cells.data = vc_plane_at(&grid->targets[i].cells, first, 0, 0);
+        part.targets[i].box.layers = count;
+    }
+    return part;
 }
 
 /* A reflected coordinate is never farther from the result than the coordinate itself, so cutting

@@ -12,12 +12,19 @@
 typedef struct vc_grid vc_grid;
 struct vc_gpu;
 
+typedef vicinal_status vc_host_work(vicinal_context *context, const vc_grid *grid);
+
 typedef struct vc_grid_paths {
     /* Writes the results for one cell, straight from the definition. */
     void (*reference)(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker);
-    vicinal_status (*cpu)(vicinal_context *context, const vc_grid *grid);
+    vc_host_work *cpu;
     /* Launches on the GPU's stream, with all arrays on the device. See VC_IF_CUDA. */
     vicinal_status (*cuda)(struct vc_gpu *gpu, const vc_grid *grid);
+
+    /* An operation whose results depend on cells at any distance has these two in place of
+     * `reference`. It gets whole layers, and its `cuda` gets the arrays wherever they lie, to pass
+     * each of its stages to vc_gpu_stream. */
+    vc_host_work *whole_reference, *whole_verify;
 } vc_grid_paths;
 
 #ifdef VC_HAVE_CUDA
@@ -32,7 +39,11 @@ struct vc_grid {
     int target_count;
     int32_t source_place, target_place;
 
+    int64_t first_layer; /* of the whole batch, when this is a piece of it */
+
     /* The operation sets the rest. */
+    int more_channels; /* planes that follow the source's cells, such as green and blue */
+    int64_t channel_stride;
     int64_t reach_rows, reach_cols; /* how far from a cell its inputs may lie */
     double cpu_cost;                /* rough nanoseconds for a cell on one core */
     double reference_cost;          /* the same on the reference */
@@ -50,6 +61,9 @@ VC_EXTERN vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *g
                                             vicinal_border border);
 
 VC_EXTERN vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid);
+
+/* Some of a grid's layers, as a grid of their own. */
+VC_EXTERN vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count);
 
 /* The stretch of an axis that `length` results from `first` need, as an axis of its own. */
 VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t reach);
@@ -70,6 +84,10 @@ VC_EXTERN vicinal_status vc_grid_reference(vicinal_context *context, const vc_gr
 
 /* Compares a spread of the results with the reference. All arrays must be on the host. */
 VC_EXTERN vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid *grid);
+
+/* Fails, in the words of a verification, when a result differs from `expected`. */
+VC_EXTERN vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target,
+                                        const vc_box *cell, const void *expected);
 
 /* Whether two cells hold the same bits, or both NaN. */
 VC_EXTERN bool vc_cells_agree(const char *a, const char *b, vicinal_type type);

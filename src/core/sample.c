@@ -77,14 +77,17 @@ static uint64_t draw_bits(vc_random *random, vicinal_type type, kind drawn, int 
     }
 }
 
-static void fill(vc_random *random, vc_sample *sample) {
+static void fill(vc_random *random, bool is_usual, vc_sample *sample) {
     vc_trial *trial = &sample->trial;
     const vicinal_view *view = &trial->input;
     const vicinal_type type = view->type;
     const int size = vc_type_size(type);
-    const kind drawn = (kind)vc_random_between(random, 0, KINDS - 1);
+    const kind drawn = is_usual && vc_random_one_in(random, 3)
+                           ? ANY_BITS
+                           : (kind)vc_random_between(random, 0, KINDS - 1);
     const int spread = (int)vc_random_between(random, 1, 50);
-    const int holes = vc_random_one_in(random, 2) ? 0 : 1 << vc_random_between(random, 1, 12);
+    const int holes =
+        is_usual || vc_random_one_in(random, 2) ? 0 : 1 << vc_random_between(random, 1, 12);
     const int infinities = vc_type_is_float(type) && vc_random_one_in(random, 5) ? 500 : 0;
     const vc_box box = {0, 0, 0, view->layers, view->rows, view->cols};
     const vc_plane cells = vc_view_plane(view);
@@ -121,25 +124,28 @@ static int64_t draw_side(vc_random *random, int64_t most) {
                                                            : most);
 }
 
-vicinal_status vc_sample_create(vicinal_context *context, vc_random *random, vc_sample *sample) {
+vicinal_status vc_sample_create(vicinal_context *context, vc_random *random,
+                                vicinal_type usual_type, vc_sample *sample) {
     *sample = (vc_sample){.trial.seed = vc_random_bits(random)};
     vicinal_view *input = &sample->trial.input;
-    const int64_t type = vc_random_between(random, VICINAL_BOOL, VICINAL_FLOAT64 + 7);
+    const bool is_usual = usual_type && vc_random_one_in(random, 2);
+    const int64_t type =
+        is_usual ? usual_type : vc_random_between(random, VICINAL_BOOL, VICINAL_FLOAT64 + 7);
     const int64_t rows = draw_side(random, 300);
     *input = vicinal_host_view(
         NULL, (vicinal_type)(type > VICINAL_FLOAT64 ? VICINAL_FLOAT32 + type % 2 : type), rows,
-        draw_side(random, 700));
+        draw_side(random, is_usual ? 1400 : 700));
     input->layers = vc_random_one_in(random, 6) ? 3 : 1;
     input->flags = vc_random_one_in(random, 8) ? VICINAL_SWAPPED : 0;
     size_t bytes = 0;
     VC_TRY(vc_sample_layout(context, random, input, &sample->memory[0], &bytes));
-    if (vc_random_one_in(random, 8)) {
+    if (!is_usual && vc_random_one_in(random, 8)) {
         sample->mask = vicinal_host_view(NULL, VICINAL_BOOL, input->rows, input->cols);
         sample->mask.layers = input->layers;
         sample->trial.mask = &sample->mask;
         VC_TRY(vc_sample_layout(context, random, &sample->mask, &sample->memory[1], &bytes));
     }
-    fill(random, sample);
+    fill(random, is_usual, sample);
     return VICINAL_OK;
 }
 

@@ -122,7 +122,7 @@ static vicinal_status compare_with_reference(harness *h, const vc_box *whole) {
 static vicinal_status run_trial(harness *h) {
     vicinal_context *context = h->context;
     vc_trial *trial = &h->sample.trial;
-    VC_TRY(vc_sample_create(context, &h->random, &h->sample));
+    VC_TRY(vc_sample_create(context, &h->random, h->test->usual_type, &h->sample));
     h->test->prepare(trial);
     VC_TRY(create_outputs(h, h->random, &h->first));
     VC_TRY(create_outputs(h, h->random, &h->other));

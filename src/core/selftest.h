@@ -17,12 +17,14 @@ typedef struct vc_trial {
     /* The operation's `prepare` sets these. */
     vicinal_type output_types[VC_MAX_OUTPUTS];
     int output_count;
-    double reference_cost; /* cells read for each result; it limits the cells compared */
-    char options[160];     /* in words, for the report of a failure */
+    int64_t channel_stride; /* if it has cut the input into channels */
+    double reference_cost;  /* cells read for each result; it limits the cells compared, unless 0 */
+    char options[160];      /* in words, for the report of a failure */
 } vc_trial;
 
 typedef struct vc_selftest {
     const char *name;
+    vicinal_type usual_type; /* which half of the inputs then have, with no holes; or 0 */
     void (*prepare)(vc_trial *trial);
     vicinal_status (*run)(vicinal_context *context, const vc_trial *trial,
                           const vicinal_view *outputs);
@@ -41,7 +43,7 @@ typedef struct vc_sample {
 } vc_sample;
 
 VC_EXTERN vicinal_status vc_sample_create(vicinal_context *context, vc_random *random,
-                                          vc_sample *sample);
+                                          vicinal_type usual_type, vc_sample *sample);
 VC_EXTERN void vc_sample_release(vicinal_context *context, vc_sample *sample);
 
 /* Gives `view`, whose type and shape are set, new memory in a layout drawn at random. */

@@ -6,6 +6,8 @@
 
 #if defined(VC_LEVEL_AVX2) || defined(VC_LEVEL_AVX512)
 #include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
 #endif
 
 #if defined(VC_LEVEL_AVX512)
@@ -79,7 +81,91 @@ VC_INLINE vc_vector vc_widen(vc_vector v, int half, int lane) {
 #endif
 }
 
+typedef int16_t vc_i16s __attribute__((vector_size(VC_VECTOR)));
 typedef int32_t vc_i32s __attribute__((vector_size(VC_VECTOR)));
+
+VC_INLINE vc_i16s vc_absolute(vc_i16s v) {
+#if VC_VECTOR == 64
+    return (vc_i16s)_mm512_abs_epi16((__m512i)v);
+#elif VC_VECTOR == 32
+    return (vc_i16s)_mm256_abs_epi16((__m256i)v);
+#else
+    return (v ^ (v >> 15)) - (v >> 15);
+#endif
+}
+
+/* The sum of the two bytes of each 16-bit lane. */
+VC_INLINE vc_i16s vc_pair_sums(vc_vector v) {
+#if VC_VECTOR == 64
+    return (vc_i16s)_mm512_maddubs_epi16((__m512i)v, _mm512_set1_epi8(1));
+#elif VC_VECTOR == 32
+    return (vc_i16s)_mm256_maddubs_epi16((__m256i)v, _mm256_set1_epi8(1));
+#else
+    return (vc_i16s)(((vc_u16s)v & 255) + ((vc_u16s)v >> 8));
+#endif
+}
+
+VC_INLINE vc_i16s vc_larger(vc_i16s a, vc_i16s b) {
+#if VC_VECTOR == 64
+    return (vc_i16s)_mm512_max_epi16((__m512i)a, (__m512i)b);
+#elif VC_VECTOR == 32
+    return (vc_i16s)_mm256_max_epi16((__m256i)a, (__m256i)b);
+#else
+    return b ^ ((a ^ b) & (a > b));
+#endif
+}
+
+/* The upper 16 bits of each product. */
+VC_INLINE vc_u16s vc_multiply_high(vc_u16s v, uint16_t factor) {
+#if VC_VECTOR == 64
+    return (vc_u16s)_mm512_mulhi_epu16((__m512i)v, _mm512_set1_epi16((short)factor));
+#elif VC_VECTOR == 32
+    return (vc_u16s)_mm256_mulhi_epu16((__m256i)v, _mm256_set1_epi16((short)factor));
+#elif defined(__SSE2__)
+    return (vc_u16s)_mm_mulhi_epu16((__m128i)v, _mm_set1_epi16((short)factor));
+#else
+    for (int i = 0; i < VC_VECTOR / 2; i++) {
+        v[i] = (uint16_t)((uint32_t)v[i] * factor >> 16);
+    }
+    return v;
+#endif
+}
+
+/* The top bits of 64 bytes, the first lowest. `shift` moves a lower bit there first. */
+VC_INLINE uint64_t vc_gather_bits(const uint8_t *bytes, int shift) {
+    uint64_t bits = 0;
+    for (int at = 0; at < 64; at += VC_VECTOR) {
+        const vc_vector v = vc_load(bytes + at) << shift;
+#if VC_VECTOR == 64
+        bits = _mm512_movepi8_mask((__m512i)v);
+#elif VC_VECTOR == 32
+        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)v) << at;
+#else
+        for (int i = 0; i < 2; i++) {
+            bits |= ((v[i] >> 7 & 0x0101010101010101) * 0x0102040810204080 >> 56) << (at + 8 * i);
+        }
+#endif
+    }
+    return bits;
+}
+
+/* A byte of 255 or 0 for each of the lowest bits. */
+VC_INLINE vc_vector vc_spread_bits(uint64_t bits) {
+#if VC_VECTOR == 64
+    return (vc_vector)_mm512_movm_epi8(bits);
+#else
+#if VC_VECTOR == 32
+    const vc_vector bytes = (vc_vector)_mm256_shuffle_epi8(
+        _mm256_set1_epi32((int)bits),
+        _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303));
+#else
+    const vc_vector bytes = {(bits & 255) * 0x0101010101010101,
+                             (bits >> 8 & 255) * 0x0101010101010101};
+#endif
+    const vc_vector own = (vc_vector){0} + 0x8040201008040201;
+    return (vc_vector)((vc_u8s)(bytes & own) == (vc_u8s)own);
+#endif
+}
 
 /* Four vectors of 32-bit lanes from −128 to 127, as one of bytes. */
 VC_INLINE vc_u8s vc_pack_bytes(const vc_i32s v[4]) {

@@ -28,6 +28,22 @@ bool vc_cells_agree(const char *a, const char *b, vicinal_type type) {
     return a_bits == b_bits || (vc_bits_are_nan(a_bits, type) && vc_bits_are_nan(b_bits, type));
 }
 
+vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target, const vc_box *cell,
+                              const void *expected) {
+    const vicinal_type type = target->type;
+    const int size = vc_type_size(type);
+    const char *found = vc_target_at(target, cell->layer, cell->row, cell->col);
+    if (vc_cells_agree(found, expected, type)) {
+        return VICINAL_OK;
+    }
+    return VC_FAIL(
+        context, VICINAL_ERROR_MISMATCH,
+        "verify failed at row %lld, column %lld: %s on %s gave %.17g, the reference %.17g",
+        (long long)cell->row, (long long)cell->col, context->report.kernel, context->report.device,
+        vc_bits_value(vc_read_bits(found, size), type),
+        vc_bits_value(vc_read_bits(expected, size), type));
+}
+
 static vicinal_status check_cell(vicinal_context *context, const vc_grid *grid,
                                  const vc_box *cell) {
     uint64_t expected[VC_MAX_OUTPUTS];
@@ -38,17 +54,7 @@ static vicinal_status check_cell(vicinal_context *context, const vc_grid *grid,
     }
     VC_TRY(vc_grid_reference(context, &one));
     for (int i = 0; i < grid->target_count; i++) {
-        const vicinal_type type = grid->targets[i].type;
-        const char *found = vc_target_at(&grid->targets[i], cell->layer, cell->row, cell->col);
-        if (!vc_cells_agree(found, (const char *)&expected[i], type)) {
-            const int size = vc_type_size(type);
-            return VC_FAIL(context, VICINAL_ERROR_MISMATCH,
-                           "verify failed at row %lld, column %lld: %s on %s gave %.17g, the "
-                           "reference %.17g",
-                           (long long)cell->row, (long long)cell->col, context->report.kernel,
-                           context->report.device, vc_bits_value(vc_read_bits(found, size), type),
-                           vc_bits_value(vc_read_bits(&expected[i], size), type));
-        }
+        VC_TRY(vc_verify_cell(context, &grid->targets[i], cell, &expected[i]));
     }
     context->report.verified++;
     return VICINAL_OK;

@@ -21,8 +21,6 @@ typedef struct vc_gpu vc_gpu;
 VC_EXTERN vicinal_status vc_gpu_run_grid(vicinal_context *context, int ordinal,
                                          const vc_grid *grid);
 
-typedef vicinal_status vc_host_work(vicinal_context *context, const vc_grid *grid);
-
 /* Lets host code work on a grid that lies on a GPU, through copies. It either only reads the
  * targets, or writes them. */
 VC_EXTERN vicinal_status vc_gpu_through_host(vicinal_context *context, int ordinal,
@@ -35,6 +33,14 @@ VC_EXTERN void vc_gpu_close_all(vicinal_context *context);
 
 VC_EXTERN vicinal_context *vc_gpu_context(const vc_gpu *gpu);
 VC_EXTERN const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu);
+
+/* Calls the grid's `cuda` path on pieces of it whose arrays are on the device. Pieces begin at
+ * multiples of VC_PIECE_COLS from the box's left. */
+#define VC_PIECE_COLS 64
+VC_EXTERN vicinal_status vc_gpu_stream(vc_gpu *gpu, const vc_grid *grid);
+
+/* Whether this much scratch may be held, with room left to stream. */
+VC_EXTERN vicinal_status vc_gpu_can_hold(vc_gpu *gpu, size_t bytes, bool *answer);
 
 /* The bytes of scratch that an operation should stay within. */
 VC_EXTERN vicinal_status vc_gpu_scratch_budget(vc_gpu *gpu, size_t *bytes);

@@ -69,6 +69,16 @@ vicinal_status vc_gpu_scratch_budget(vc_gpu *gpu, size_t *bytes) {
     return VICINAL_OK;
 }
 
+/* Asking the driver takes longer than a short call, so scratch that is there already is enough. */
+vicinal_status vc_gpu_can_hold(vc_gpu *gpu, size_t bytes, bool *answer) {
+    size_t budget = 2 * gpu->scratch.size;
+    if (bytes > budget / 2 || gpu->context->memory || gpu->context->gpu_cap.memory) {
+        VC_TRY(vc_gpu_budget(gpu, &budget));
+    }
+    *answer = bytes <= budget / 2;
+    return VICINAL_OK;
+}
+
 vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory) {
     VC_TRY(vc_device_reserve(gpu, &gpu->scratch, bytes));
     *memory = gpu->scratch.data;

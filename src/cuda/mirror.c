@@ -9,10 +9,12 @@ typedef struct mirrors {
     int count;
 } mirrors;
 
-/* Points `plane` at new host memory, which gets the device's bytes if `fetch` is set. */
+/* Points `plane` at new host memory, which gets the device's bytes if `fetch` is set. `shift` is
+ * how far the last channel lies from the first. */
 static vicinal_status mirror(vc_gpu *gpu, mirrors *held, vc_plane *plane, const vc_box *box,
-                             int size, bool fetch) {
-    const vc_extent extent = vc_plane_extent(plane, box->layers, box->rows, box->cols, size);
+                             int size, int64_t shift, bool fetch) {
+    vc_extent extent = vc_plane_extent(plane, box->layers, box->rows, box->cols, size);
+    *(shift < 0 ? &extent.begin : &extent.end) += shift;
     const size_t bytes = (size_t)(extent.end - extent.begin);
     char *host = vc_allocate(gpu->context, bytes);
     if (!host) {
@@ -55,14 +57,16 @@ static vicinal_status work_on_mirrors(vc_gpu *gpu, mirrors *held, const vc_grid 
     VC_TRY(vc_gpu_check_places(gpu, grid));
     if (grid->source_place != VICINAL_HOST) {
         const vc_box input = {0, 0, 0, box->layers, source->y.length, source->x.length};
-        VC_TRY(mirror(gpu, held, &source->cells, &input, vc_type_size(source->type), true));
+        VC_TRY(mirror(gpu, held, &source->cells, &input, vc_type_size(source->type),
+                      grid->more_channels * grid->channel_stride, true));
         if (source->mask.data) {
-            VC_TRY(mirror(gpu, held, &source->mask, &input, 1, true));
+            VC_TRY(mirror(gpu, held, &source->mask, &input, 1, 0, true));
         }
     }
     for (int i = 0; i < targets; i++) {
         vc_target *target = &copy.targets[i];
-        VC_TRY(mirror(gpu, held, &target->cells, box, vc_type_size(target->type), reads_targets));
+        VC_TRY(
+            mirror(gpu, held, &target->cells, box, vc_type_size(target->type), 0, reads_targets));
     }
     copy.source_place = copy.target_place = VICINAL_HOST;
     VC_TRY(work(gpu->context, &copy));

@@ -3,14 +3,14 @@
 #include "core/view.h"
 #include "cuda/device.h"
 
-#define PIECE_BYTES                                                                                \
-    ((int64_t)6 << 20)  /* small enough to overlap well, large enough for the bus                  \
-                         */
+/* Small enough to overlap well, large enough for the bus. */
+#define PIECE_BYTES ((int64_t)6 << 20)
 #define PIECE_REACHES 8 /* rows of a piece, in reaches, so that halos stay cheap */
 
 typedef struct pieces {
     int64_t layers, rows, cols;
-    int64_t mask, targets[VC_MAX_OUTPUTS]; /* where they start in a slot, after the input */
+    int64_t channel, mask,
+        targets[VC_MAX_OUTPUTS]; /* where they start in a slot, after the input */
     int64_t slot_bytes;
 } pieces;
 
@@ -22,7 +22,8 @@ static pieces measure(const vc_grid *grid, int64_t layers, int64_t rows, int64_t
     if (grid->source_place == VICINAL_HOST) {
         const int64_t cells = layers * vc_min(rows + 2 * grid->reach_rows, source->y.whole) *
                               vc_min(cols + 2 * grid->reach_cols, source->x.whole);
-        plan.mask = padded(cells * vc_type_size(source->type));
+        plan.channel = padded(cells * vc_type_size(source->type));
+        plan.mask = plan.channel * (1 + grid->more_channels);
         plan.slot_bytes = plan.mask + (source->mask.data ? padded(cells) : 0);
     }
     for (int i = 0; grid->target_place == VICINAL_HOST && i < grid->target_count; i++) {
@@ -48,7 +49,7 @@ static pieces choose_pieces(const vc_grid *grid, int64_t slot_budget) {
                    (plan.rows > 2 * grid->reach_rows || plan.rows * 8 > plan.cols)) {
             plan = measure(grid, 1, vc_ceil_div(plan.rows, 2), plan.cols);
         } else {
-            plan = measure(grid, 1, plan.rows, vc_ceil_div(plan.cols, 2));
+            plan = measure(grid, 1, plan.rows, vc_round_up(plan.cols / 2, VC_PIECE_COLS));
         }
     }
     return plan;
@@ -66,11 +67,11 @@ static vicinal_status upload_plane(vc_gpu *gpu, const vc_source *source, vc_plan
 static vicinal_status send_piece(vc_gpu *gpu, const vc_grid *grid, const pieces *plan,
                                  const vc_box *box, char *slot, vc_grid *piece) {
     vc_source *source = &piece->source;
-    *piece = *grid;
+    *piece = vc_grid_layers(grid, box->layer, box->layers);
     for (int i = 0; i < grid->target_count; i++) {
         vc_target *target = &piece->targets[i];
         const int size = vc_type_size(target->type);
-        target->cells.data = vc_target_at(target, box->layer, box->row, box->col);
+        target->cells.data = vc_target_at(target, 0, box->row, box->col);
         target->box = *box;
         target->box.layer = 0;
         if (grid->target_place == VICINAL_HOST) {
@@ -79,13 +80,18 @@ static vicinal_status send_piece(vc_gpu *gpu, const vc_grid *grid, const pieces 
         }
     }
     if (grid->source_place != VICINAL_HOST) {
-        source->cells.data = vc_plane_at(&source->cells, box->layer, 0, 0);
-        source->mask.data = source->mask.data ? vc_plane_at(&source->mask, box->layer, 0, 0) : NULL;
         return VICINAL_OK;
     }
     const vc_axis y = vc_axis_needed(&source->y, box->row, box->rows, grid->reach_rows);
     const vc_axis x = vc_axis_needed(&source->x, box->col, box->cols, grid->reach_cols);
-    const vc_box input = {box->layer, y.first, x.first, box->layers, y.length, x.length};
+    const vc_box input = {0, y.first, x.first, box->layers, y.length, x.length};
+    for (int i = 1; i <= grid->more_channels; i++) {
+        vc_plane channel = source->cells;
+        channel.data += i * grid->channel_stride;
+        VC_TRY(upload_plane(gpu, source, &channel, vc_type_size(source->type), &input,
+                            slot + i * plan->channel));
+    }
+    piece->channel_stride = plan->channel;
     VC_TRY(upload_plane(gpu, source, &source->cells, vc_type_size(source->type), &input, slot));
     if (source->mask.data) {
         VC_TRY(upload_plane(gpu, source, &source->mask, 1, &input, slot + plan->mask));
@@ -147,11 +153,15 @@ static vicinal_status stream_pieces(vc_gpu *gpu, const vc_grid *grid) {
     return fetch_piece(gpu, grid, &plan, count - 1);
 }
 
-static vicinal_status run_grid(vc_gpu *gpu, const vc_grid *grid) {
-    VC_TRY(vc_gpu_check_places(gpu, grid));
+vicinal_status vc_gpu_stream(vc_gpu *gpu, const vc_grid *grid) {
     const bool is_resident =
         grid->source_place != VICINAL_HOST && grid->target_place != VICINAL_HOST;
     return is_resident ? grid->paths->cuda(gpu, grid) : stream_pieces(gpu, grid);
+}
+
+static vicinal_status run_grid(vc_gpu *gpu, const vc_grid *grid) {
+    VC_TRY(vc_gpu_check_places(gpu, grid));
+    return grid->paths->whole_reference ? grid->paths->cuda(gpu, grid) : vc_gpu_stream(gpu, grid);
 }
 
 vicinal_status vc_gpu_run_grid(vicinal_context *context, int ordinal, const vc_grid *grid) {

@@ -12,6 +12,23 @@ __device__ __forceinline__ int vc_lane() { return threadIdx.x % VC_WARP; }
 __device__ __forceinline__ int vc_warp() { return threadIdx.x / VC_WARP; }
 __device__ __forceinline__ int vc_warps() { return blockDim.x / VC_WARP; }
 
+/* This block's piece of a box, one layer deep, as vc_box_piece gives it. No box has 2^32 tiles, and
+ * 64-bit division would cost more than a short kernel's work. */
+__device__ __forceinline__ vc_box vc_block_piece(const vc_box &box, int rows, int cols,
+                                                 int64_t first_block) {
+    const uint32_t block = (uint32_t)first_block + blockIdx.x;
+    const uint32_t across = (uint32_t)vc_ceil_div(box.cols, cols);
+    const uint32_t down = (uint32_t)vc_ceil_div(box.rows, rows);
+    const int64_t row = (int64_t)(block / across % down) * rows;
+    const int64_t col = (int64_t)(block % across) * cols;
+    return {box.layer + block / across / down,
+            box.row + row,
+            box.col + col,
+            1,
+            vc_min(rows, box.rows - row),
+            vc_min(cols, box.cols - col)};
+}
+
 /* A rectangle of input, which may overhang the region and the grid. */
 struct vc_tile {
     int64_t layer, top, left;

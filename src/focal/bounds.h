@@ -45,10 +45,11 @@ VC_INLINE float vc_weight(uint64_t bits, vicinal_type type, bool valid, float ca
     const int64_t kept = -(int64_t)(valid & (value <= 0x7ff0000000000000));
     const int64_t capped = vc_clamp(value, 0, (int64_t)vc_double_bits(cap)) & kept;
     const int64_t least = -(int64_t)(capped != 0) & (int64_t)vc_double_bits(FLT_MIN);
-    const float weight = (float)vc_bits_double((uint64_t)vc_max(capped, least));
-    const uint64_t change = vc_double_bits(weight) ^ (uint64_t)capped;
+    const int64_t raised = vc_max(capped, least);
+    /* Not by widening the float again: GCC 12 may drop that round trip. */
+    const uint64_t change = (uint64_t)((raised ^ capped) | (raised & ((1 << 29) - 1)));
     *rounded |= (uint32_t)change | (uint32_t)(change >> 32);
-    return weight;
+    return (float)vc_bits_double((uint64_t)raised);
 }
 
 /* What to expect of a tile's weights, from the largest of a sample. */

@@ -1,6 +1,7 @@
 #include "focal/plan.h"
 
-static const vc_grid_paths paths = {vc_focal_reference, vc_focal_cpu, VC_IF_CUDA(vc_focal_cuda)};
+static const vc_grid_paths paths = {
+    .reference = vc_focal_reference, .cpu = vc_focal_cpu, .cuda = VC_IF_CUDA(vc_focal_cuda)};
 
 static vicinal_status run_footprint(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan) {
     const vc_footprint *footprint = &plan->footprint;

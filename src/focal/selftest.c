@@ -149,5 +149,5 @@ static vicinal_status run_focal(vicinal_context *context, const vc_trial *trial,
     return vicinal_focal(context, &trial->input, outputs, c.stat, &c.drawn.window, &c.options);
 }
 
-const vc_selftest vc_habitat_selftest = {"habitat", prepare_habitat, run_habitat};
-const vc_selftest vc_focal_selftest = {"focal", prepare_focal, run_focal};
+const vc_selftest vc_habitat_selftest = {"habitat", 0, prepare_habitat, run_habitat};
+const vc_selftest vc_focal_selftest = {"focal", 0, prepare_focal, run_focal};

@@ -32,6 +32,19 @@ bool io_need_one_band(const io_writer *writer, io_error *error) {
                      writer->shown, (long long)writer->layout.bands);
 }
 
+double io_number_value(vicinal_number number) {
+    switch (number.kind) {
+    case VICINAL_NUMBER_REAL:
+        return number.as.real;
+    case VICINAL_NUMBER_INTEGER:
+        return (double)number.as.integer;
+    case VICINAL_NUMBER_UNSIGNED:
+        return (double)number.as.unsigned_integer;
+    default:
+        return NAN;
+    }
+}
+
 void *io_allocate(size_t bytes, io_error *error) {
     void *memory = calloc(bytes + 1, 1);
     if (!memory) {
@@ -71,6 +84,13 @@ typedef struct memory_reader {
     int64_t strides[3];
 } memory_reader;
 
+VC_INLINE void gather(char *restrict to, const char *from, int64_t stride, int64_t count,
+                      int size) {
+    for (int64_t x = 0; x < count; x++) {
+        vc_write_bits(to + x * size, size, vc_read_bits(from + x * stride, size));
+    }
+}
+
 static bool read_memory(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
                         uint8_t *mask, io_error *error) {
     (void)error;
@@ -87,10 +107,10 @@ static bool read_memory(io_reader *reader, int64_t band, int64_t row, int64_t ro
         }
         if (held->strides[2] == size) {
             memcpy(to, from, (size_t)(cols * size));
-            continue;
-        }
-        for (int64_t x = 0; x < cols; x++) {
-            vc_write_bits(to + x * size, size, vc_read_bits(from + x * held->strides[2], size));
+        } else if (size == 1) {
+            gather(to, from, held->strides[2], cols, 1);
+        } else {
+            gather(to, from, held->strides[2], cols, size);
         }
     }
     return true;
@@ -111,6 +131,8 @@ io_reader *io_memory_reader(const io_input *input, const io_layout *layout, char
     *held = (memory_reader){{.path = input->path,
                              .layout = *layout,
                              .has_mask = layout->bands % 2 == 0,
+                             .is_color = layout->bands >= 3,
+                             .has_alpha = true,
                              .read = read_memory,
                              .close = close_memory},
                             cells,

@@ -52,6 +52,7 @@ struct io_writer {
 /* Each sets a writer's state and functions. */
 bool io_start_npy(io_writer *writer, io_error *error);
 bool io_start_csv(io_writer *writer, io_error *error);
+bool io_start_pbm(io_writer *writer, io_error *error);
 bool io_start_pgm(io_writer *writer, io_error *error);
 bool io_start_ppm(io_writer *writer, io_error *error);
 bool io_start_png(io_writer *writer, io_error *error);
@@ -70,6 +71,9 @@ bool io_cannot_read(const char *path, io_error *error);
 
 bool io_is_truncated(const char *path, io_error *error);
 bool io_need_one_band(const io_writer *writer, io_error *error);
+
+/* NaN for none. */
+double io_number_value(vicinal_number number);
 
 /* Zeroed memory, or NULL with the error set. */
 void *io_allocate(size_t bytes, io_error *error);

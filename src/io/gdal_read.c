@@ -91,19 +91,6 @@ static vicinal_number band_nodata(const gdal_reader *gdal) {
     return has_one ? nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
 }
 
-static double as_double(vicinal_number number) {
-    switch (number.kind) {
-    case VICINAL_NUMBER_REAL:
-        return number.as.real;
-    case VICINAL_NUMBER_INTEGER:
-        return (double)number.as.integer;
-    case VICINAL_NUMBER_UNSIGNED:
-        return (double)number.as.unsigned_integer;
-    default:
-        return NAN;
-    }
-}
-
 static bool describe_cells(gdal_reader *gdal, const io_read_options *options, io_error *error) {
     io_layout *layout = &gdal->reader.layout;
     const char *pixel_type = GDALGetMetadataItem(gdal->band, "PIXELTYPE", "IMAGE_STRUCTURE");
@@ -123,7 +110,7 @@ static bool describe_cells(gdal_reader *gdal, const io_read_options *options, io
     gdal->offset = GDALGetRasterOffset(gdal->band, NULL);
     gdal->is_scaled = gdal->scale != 1 || gdal->offset != 0;
 
-    const double nodata = as_double(layout->nodata);
+    const double nodata = io_number_value(layout->nodata);
     const bool is_single = layout->type == VICINAL_FLOAT32;
     const bool is_limit = is_single && isfinite(nodata) && fabs(nodata) > NEAR_FLOAT_LIMIT;
     gdal->stored_nodata = is_limit           ? nodata
@@ -138,7 +125,17 @@ static bool describe_cells(gdal_reader *gdal, const io_read_options *options, io
     layout->type = gdal->is_signed_byte && !gdal->is_scaled ? VICINAL_INT8 : layout->type;
     const int masks = GDALGetMaskFlags(gdal->band);
     gdal->reader.has_mask = masks != GMF_ALL_VALID && masks != GMF_NODATA;
+    gdal->reader.has_alpha = (masks & GMF_ALPHA) != 0;
     return true;
+}
+
+static bool is_color(GDALDatasetH dataset) {
+    static const GDALColorInterp colors[] = {GCI_RedBand, GCI_GreenBand, GCI_BlueBand};
+    bool matches = GDALGetRasterCount(dataset) >= 3;
+    for (int i = 0; matches && i < 3; i++) {
+        matches = GDALGetRasterColorInterpretation(GDALGetRasterBand(dataset, i + 1)) == colors[i];
+    }
+    return matches;
 }
 
 static void describe_palette(GDALRasterBandH band, io_palette *palette) {
@@ -260,6 +257,7 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
         return io_is_truncated(gdal->reader.path, error);
     }
     describe_palette(gdal->band, &layout->palette);
+    gdal->reader.is_color = is_color(gdal->dataset);
     describe_place(gdal->dataset, &layout->place);
     return describe_cells(gdal, options, error);
 }

@@ -1,6 +1,7 @@
 /* Writing rasters through GDAL. Strips go to a GeoTIFF. Many formats can only copy a finished
  * dataset, so any other format is copied from a GeoTIFF at the end. */
 #include "io/gdal_common.h"
+#include "io/picture.h"
 
 #include <limits.h>
 #include <math.h>
@@ -216,8 +217,8 @@ static bool check_format(const io_writer *writer, const gdal_writer *gdal, io_er
     if (io_gdal_type(layout->type) == GDT_Unknown ||
         (types && strcmp(format, "AAIGrid") != 0 &&
          !has_word(types, GDALGetDataTypeName(io_gdal_type(layout->type))))) {
-        return IO_MISUSE(error, "%s cannot hold %s as %s: choose another format or --dtype",
-                         writer->shown, vicinal_type_name(layout->type), format);
+        return IO_MISUSE(error, "%s cannot hold %s as %s: write .tif or .npy", writer->shown,
+                         vicinal_type_name(layout->type), format);
     }
     if (has_word("AAIGrid XYZ GSAG GSBG GS7BG SAGA GIF", format) &&
         !io_need_one_band(writer, error)) {
@@ -237,10 +238,38 @@ static bool check_format(const io_writer *writer, const gdal_writer *gdal, io_er
            IO_MISUSE(error, "--co: %s", watch.message);
 }
 
+/* Writes a picture's levels in the same format, as a raster of bytes. */
+static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palette,
+                          io_error *error) {
+    (void)file, (void)palette;
+    io_writer bytes = *writer;
+    bytes.layout.type = VICINAL_UINT8;
+    bytes.layout.nodata.kind = VICINAL_NUMBER_NONE;
+    bytes.close = NULL;
+    bool ok = io_start_gdal(&bytes, error);
+    for (int64_t y = 0; ok && y < bytes.layout.rows; y++) {
+        const uint8_t *levels = io_picture_row(writer, error);
+        ok = levels && bytes.write(&bytes, 0, y, 1, levels, error);
+    }
+    ok = ok && bytes.finish(&bytes, error);
+    if (bytes.close) {
+        bytes.close(&bytes);
+    }
+    return ok;
+}
+
+static bool is_for_pictures(GDALDriverH driver) {
+    const char *types = GDALGetMetadataItem(driver, GDAL_DMD_CREATIONDATATYPES, NULL);
+    return has_word(types, "Byte") && !has_word(types, "Int16");
+}
+
 bool io_start_gdal(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     io_gdal_start();
     GDALDriverH driver = find_driver(writer, error);
+    if (driver && layout->is_gray && layout->type != VICINAL_UINT8 && is_for_pictures(driver)) {
+        return io_picture_start(writer, encode_levels, false, error);
+    }
     gdal_writer *gdal = driver
                             ? io_allocate(sizeof *gdal + (IO_SAMPLED_ROWS + 1) *
                                                              (size_t)layout->cols * sizeof(double),

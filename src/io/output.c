@@ -86,8 +86,9 @@ static bool start_format(io_writer *writer, io_error *error) {
     static const struct {
         const char *extension;
         bool (*start)(io_writer *, io_error *);
-    } formats[] = {{"npy", io_start_npy}, {"csv", io_start_csv}, {"pgm", io_start_pgm},
-                   {"pnm", io_start_pgm}, {"ppm", io_start_ppm}, {"png", io_start_png}};
+    } formats[] = {{"npy", io_start_npy}, {"csv", io_start_csv}, {"pbm", io_start_pbm},
+                   {"pgm", io_start_pgm}, {"pnm", io_start_pgm}, {"ppm", io_start_ppm},
+                   {"png", io_start_png}};
     for (size_t i = 0; !writer->options.format && i < sizeof formats / sizeof *formats; i++) {
         if (strcasecmp(io_extension(writer->shown), formats[i].extension) == 0) {
             const char *const *given = writer->options.creation_options;

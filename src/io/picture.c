@@ -132,7 +132,7 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, bool in_color, io_e
                    .is_stretched =
                        layout->type != VICINAL_UINT8 || (in_color && !layout->palette.count),
                    .spool = fopen(path, "w+be"),
-                   .least = INFINITY,
+                   .least = layout->is_gray ? 0 : INFINITY,
                    .greatest = -INFINITY,
                    .cells = (char *)(p + 1),
                    .levels = (uint8_t *)(p + 1) + cols * 8};

@@ -75,6 +75,11 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
         return io_is_truncated(input->path, job->error);
     }
     read_colors(job);
+    if (input->options->scales_gray && png_get_color_type(png, job->info) == PNG_COLOR_TYPE_GRAY &&
+        png_get_bit_depth(png, job->info) < 8) {
+        job->layout.nodata.as.integer *= UINT8_MAX / ((1 << png_get_bit_depth(png, job->info)) - 1);
+        png_set_expand_gray_1_2_4_to_8(png);
+    }
     png_set_packing(png);
     if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
         png_set_swap(png);
@@ -164,5 +169,5 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
 }
 
 bool io_start_png(io_writer *writer, io_error *error) {
-    return io_picture_start(writer, encode, true, error);
+    return io_picture_start(writer, encode, !writer->layout.is_gray, error);
 }

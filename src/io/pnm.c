@@ -96,6 +96,17 @@ static bool read_samples(io_input *input, const pnm_header *header, char *cells,
     return true;
 }
 
+static void scale_samples(const pnm_header *header, uint8_t *samples, int64_t count) {
+    uint8_t levels[256];
+    for (int64_t i = 0; i <= UINT8_MAX; i++) {
+        const int64_t value = header->is_bitmap ? !i : vc_min(i, header->top);
+        levels[i] = (uint8_t)((value * UINT8_MAX + header->top / 2) / header->top);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        samples[i] = levels[samples[i]];
+    }
+}
+
 io_reader *io_open_pnm(io_input *input, io_error *error) {
     pnm_header header;
     if (!read_header(input, &header, error)) {
@@ -108,6 +119,9 @@ io_reader *io_open_pnm(io_input *input, io_error *error) {
     if (!cells || !read_samples(input, &header, cells, error)) {
         free(cells);
         return NULL;
+    }
+    if (input->options->scales_gray && header.top < UINT8_MAX) {
+        scale_samples(&header, (uint8_t *)cells, layout->rows * strides[1]);
     }
     io_reader *reader = io_memory_reader(input, layout, cells, strides, error);
     if (reader) {
@@ -131,7 +145,8 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
             fwrite(levels, 1, (size_t)layout->cols, file);
         }
         for (int64_t x = 0; palette && x < layout->cols; x++) {
-            fwrite_unlocked(palette->colors[levels[x]], 1, 3, file);
+            const uint8_t gray[3] = {levels[x], levels[x], levels[x]};
+            fwrite_unlocked(palette->count ? palette->colors[levels[x]] : gray, 1, 3, file);
         }
     }
     return true;
@@ -142,10 +157,37 @@ static bool encode_gray(io_writer *writer, FILE *file, const io_palette *palette
     return encode(writer, file, NULL, error);
 }
 
+static bool encode_bits(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
+    (void)palette;
+    const io_layout *layout = &writer->layout;
+    fprintf(file, "P4\n%lld %lld\n", (long long)layout->cols, (long long)layout->rows);
+    for (int64_t y = 0; y < layout->rows; y++) {
+        const uint8_t *levels = io_picture_row(writer, error);
+        if (!levels) {
+            return false;
+        }
+        for (int64_t first = 0; first < layout->cols; first += 8) {
+            int byte = 0;
+            for (int64_t x = first; x < first + 8; x++) {
+                byte = 2 * byte + (x < layout->cols && levels[x] == 0);
+            }
+            putc_unlocked(byte, file);
+        }
+    }
+    return true;
+}
+
+bool io_start_pbm(io_writer *writer, io_error *error) {
+    if (!writer->layout.is_gray || writer->layout.type != VICINAL_UINT8) {
+        return IO_MISUSE(error, "%s can hold only black and white: write .pgm", writer->shown);
+    }
+    return io_picture_start(writer, encode_bits, false, error);
+}
+
 bool io_start_pgm(io_writer *writer, io_error *error) {
     return io_picture_start(writer, encode_gray, false, error);
 }
 
 bool io_start_ppm(io_writer *writer, io_error *error) {
-    return io_picture_start(writer, encode, true, error);
+    return io_picture_start(writer, encode, !writer->layout.is_gray, error);
 }

@@ -39,6 +39,7 @@ typedef struct io_layout {
     vicinal_type type;
     vicinal_number nodata;
     io_palette palette;
+    bool is_gray; /* of a result: a picture of it is gray, from black at 0 */
     io_place place;
     /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
      */
@@ -53,6 +54,8 @@ struct io_reader {
     io_layout layout;
     bool is_batch;   /* the bands are an array's leading axes, not different things */
     bool has_mask;   /* it marks invalid cells apart from their values */
+    bool is_color;   /* the first three bands are red, green and blue */
+    bool has_alpha;  /* its mask or NoData, if any, is a picture's transparency */
     bool is_swapped; /* cells come in the other byte order */
     char **files;    /* all that it reads, ending in NULL; or NULL for `path` alone */
 
@@ -67,10 +70,24 @@ typedef struct io_read_options {
     const char *variable;  /* of a file with several, or NULL */
     vicinal_number nodata; /* replaces the file's own */
     size_t cache_bytes;
+    bool scales_gray; /* samples of under 8 bits come as the levels from 0 to 255 that they show */
 } io_read_options;
 
 /* Tells the format by the content. */
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
+
+#define IO_CHANNELS_UNSAID INT64_MAX
+#define IO_NO_CHANNELS INT64_MIN
+
+typedef struct io_image_options {
+    int64_t channel_axis;  /* of an array */
+    bool takes_band;       /* one band is wanted as it is stored */
+    vicinal_number nodata; /* that the user gave */
+} io_image_options;
+
+/* Makes colors gray, and ignores the transparency of a picture that has no place on the ground. It
+ * owns `file`, also when it fails. */
+io_reader *io_as_image(io_reader *file, const io_image_options *options, io_error *error);
 
 typedef struct io_write_options {
     bool overwrite;

@@ -1,0 +1,69 @@
+"""Images on their way in: color becomes gray."""
+
+import enum
+import operator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from vicinal import _arrays, _core
+
+
+class _Unsaid(enum.Enum):
+    UNSAID = enum.auto()
+
+    def __repr__(self) -> str:
+        return "<unsaid>"
+
+
+UNSAID = _Unsaid.UNSAID
+ChannelAxis: TypeAlias = int | None | _Unsaid
+
+
+def take(
+    a: Any, channel_axis: ChannelAxis, nodata: float | None, device: str, threads: int | None
+) -> _arrays.Array:
+    """Wrap an image or a batch of them as gray."""
+    source = _arrays.take(a)
+    shape = source.shape
+    if channel_axis is UNSAID:
+        if len(shape) > 2 and shape[-1] in (3, 4):
+            raise ValueError(
+                f"a has the shape {shape}: pass channel_axis=-1 if it is in color, or "
+                "channel_axis=None if it is a batch of gray images"
+            )
+        return source
+    if channel_axis is None:
+        return source
+    axis = _checked_axis(channel_axis, shape)
+    before = [slice(None)] * axis
+    if shape[axis] < 3:
+        return source.part((*before, 0))
+    if nodata is not None:
+        raise ValueError("nodata does not apply to color: pass a masked array")
+    red, green, blue = (source.part((*before, channel)) for channel in range(3))
+    gray = type(red)(red.empty(red.type).data, "a")
+    settings = (device, threads, source.stream(), None, False, None)
+    # Folding leading axes may copy, which would part the channels.
+    for index in np.ndindex(red.shape[:-3]):
+        _core.gray(settings, *(array.part(index).handle() for array in (red, green, gray)))
+    if red.mask is not None:
+        gray.mask = red.mask | green.mask | blue.mask
+    return gray
+
+
+def _checked_axis(channel_axis: int, shape: tuple[int, ...]) -> int:
+    try:
+        axis = operator.index(channel_axis)
+    except TypeError:
+        raise TypeError(f"channel_axis must be an integer or None, not {channel_axis!r}") from None
+    if len(shape) < 3 or not -len(shape) <= axis < len(shape):
+        raise ValueError(
+            f"channel_axis is {axis}, but a has the shape {shape}: a color image has rows, columns "
+            "and channels"
+        )
+    if not 1 <= shape[axis] <= 4:
+        raise ValueError(
+            f"channel_axis must hold gray, RGB, or either with alpha, not {shape[axis]} channels"
+        )
+    return axis % len(shape)

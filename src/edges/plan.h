@@ -1,0 +1,29 @@
+/* What the entry points of the edge operations share, and the paths that they lead to. A grid's
+ * plan is a vc_edge_rule. */
+#ifndef VC_EDGES_PLAN_H
+#define VC_EDGES_PLAN_H
+
+#include "core/grid.h"
+#include "edges/rule.h"
+#include <vicinal/edges.h>
+
+/* Applies NoData, the border and the norm, to a rule whose result and radius are set. */
+vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_rule *rule,
+                               vicinal_number nodata, vicinal_border border, vicinal_norm norm);
+
+/* Checks a threshold, and gives its two forms for the rule. */
+vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, const vc_grid *grid,
+                                 double threshold, double *level, int32_t *whole);
+
+vicinal_status vc_edge_check_type(vicinal_context *context, const vc_grid *grid, vicinal_type type);
+
+void vc_sobel_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
+                        vc_worker *worker);
+vc_host_work vc_sobel_cpu, vc_canny_reference, vc_canny_verify, vc_canny_cpu;
+VC_EXTERN vicinal_status vc_sobel_cuda(struct vc_gpu *gpu, const vc_grid *grid);
+VC_EXTERN vicinal_status vc_canny_cuda(struct vc_gpu *gpu, const vc_grid *grid);
+
+/* Turns classes in a target on the host into the edge map. */
+vc_host_work vc_canny_link_classes;
+
+#endif
