@@ -92,21 +92,32 @@ class _Masked(Array):
 class _CuPy(Array):
     on_gpu = True
 
-    def handle(self) -> object:
+    def __init__(self, data: Any, argument: str) -> None:
+        super().__init__(data, argument)
+        self._device: int = data.data.device_id
+
+    def _on_device(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        """Switching to the device that is current already costs as much as a short kernel."""
+        if self._device == sys.modules["cupy"].cuda.runtime.getDevice():
+            return function(*arguments, **keywords)
         with self.data.device:
-            return self.stacked(self.data).__dlpack__(stream=_NO_SYNC)
+            return function(*arguments, **keywords)
+
+    def handle(self) -> object:
+        data = self.data if len(self.shape) <= 3 else self._on_device(self.stacked, self.data)
+        return self._on_device(data.__dlpack__, stream=_NO_SYNC)
 
     def stream(self) -> int:
-        return int(sys.modules["cupy"].cuda.get_current_stream(self.data.device.id).ptr)
+        return int(sys.modules["cupy"].cuda.get_current_stream(self._device).ptr)
 
     def empty(self, dtype: str) -> Array:
-        with self.data.device:
-            return _CuPy(sys.modules["cupy"].empty(self.shape, dtype), "out")
+        return _CuPy(self._on_device(sys.modules["cupy"].ndarray, self.shape, dtype), "out")
 
 
 class _Torch(Array):
     def __init__(self, data: Any, argument: str) -> None:
-        super().__init__(data.detach().resolve_neg(), argument)
+        is_plain = not (data.requires_grad or data.is_neg())
+        super().__init__(data if is_plain else data.detach().resolve_neg(), argument)
         self.on_gpu = data.is_cuda
         if not (data.is_cuda or data.is_cpu) or data.is_sparse:
             raise TypeError(f"{argument} must be a dense tensor on the CPU or a CUDA GPU")
@@ -116,13 +127,15 @@ class _Torch(Array):
         return sys.modules["torch"].to_dlpack(data) if self.on_gpu else data.numpy()
 
     def stream(self) -> int:
-        cuda = sys.modules["torch"].cuda
-        return int(cuda.current_stream(self.data.device).cuda_stream) if self.on_gpu else 0
+        if not self.on_gpu:
+            return 0
+        torch, device = sys.modules["torch"], self.data.get_device()
+        quick = getattr(torch._C, "_cuda_getCurrentRawStream", None)  # private, but far quicker
+        return int(quick(device) if quick else torch.cuda.current_stream(device).cuda_stream)
 
     def empty(self, dtype: str) -> Array:
-        torch = sys.modules["torch"]
-        data = torch.empty(self.shape, dtype=getattr(torch, dtype), device=self.data.device)
-        return _Torch(data, "out")
+        dtype = getattr(sys.modules["torch"], dtype)
+        return _Torch(self.data.new_empty(self.shape, dtype=dtype), "out")
 
     def is_writable_in_place(self) -> bool:
         return len(self.shape) <= 3 or bool(self.data.is_contiguous())

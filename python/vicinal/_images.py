@@ -17,7 +17,7 @@ class _Unsaid(enum.Enum):
 
 
 UNSAID = _Unsaid.UNSAID
-ChannelAxis: TypeAlias = int | None | _Unsaid
+ChannelAxis: TypeAlias = int | _Unsaid | None
 
 
 def take(

@@ -73,6 +73,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
     int64_t layer, top, left;
     int across, rows, cols; /* the last two as far as the box goes */
     int lane, group;
+    bool has_inner_rows; /* all of them, halo included, lie in the source */
 
     __device__ __forceinline__ vc_byte_tile(const vc_byte_job &job, int64_t first_block,
                                             uint4 *shared)
@@ -87,6 +88,8 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         cols = (int)vc_min(box.col + box.cols - left, across * VC_RUN);
         lane = threadIdx.x & (across - 1);
         group = threadIdx.x >> job.across_bits;
+        const int64_t first = top - HALO - job.source.y.first;
+        has_inner_rows = first >= 0 && first + rows + 2 * HALO <= job.source.y.length;
     }
 
     __device__ __forceinline__ int64_t x() const { return left + lane * VC_RUN; }
@@ -97,46 +100,68 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         return shared + row * (across + 2) + 1 + index;
     }
 
-    /* Columns −HALO up to chunk `begin`, and those from chunk `end` on. */
-    __device__ __forceinline__ void load_by_pixel(int begin, int end) const {
+    /* The left halo, and the columns from chunk `end` on. */
+    template <int AT_ONCE> __device__ __forceinline__ void load_by_pixel(int end) const {
         const vc_source &source = job.source;
-        const int before = HALO + begin * VC_RUN;
-        const int count = before + max(cols + HALO - end * VC_RUN, 0);
+        const int count = HALO + cols + HALO - end * VC_RUN;
         const int bits = vc_bit_length(count - 1);
+        const int total = (rows + 2 * HALO) << bits;
 #pragma unroll 1
-        for (int i = threadIdx.x; i < (rows + 2 * HALO) << bits; i += blockDim.x) {
-            const int r = i >> bits;
-            const int k = i - (r << bits);
-            const int c = k < before ? k - HALO : end * VC_RUN + k - before;
-            if (k < count) {
+        for (int first = threadIdx.x; first < total; first += AT_ONCE * blockDim.x) {
+            uint8_t *places[AT_ONCE];
+            uint8_t pixels[AT_ONCE];
+#pragma unroll
+            for (int n = 0; n < AT_ONCE; n++) {
+                const int i = min(first + n * (int)blockDim.x, total - 1);
+                const int r = i >> bits;
+                const int k = min(i - (r << bits), count - 1);
+                const int c = k - HALO + (k < HALO ? 0 : end * VC_RUN);
                 const int64_t row = vc_locate(&source.y, top - HALO + r);
                 const int64_t col = vc_locate(&source.x, left + c);
                 const bool exists = row != VC_OUTSIDE && col != VC_OUTSIDE;
-                ((uint8_t *)chunk(r, 0))[c] = vc_edge_byte(
-                    exists ? *vc_plane_at(&source.cells, layer, row, col) : 0, source.type);
+                pixels[n] = exists ? __ldg(vc_plane_at(&source.cells, layer, row, col)) : 0;
+                places[n] = (r << bits) + k == first + n * blockDim.x ? (uint8_t *)chunk(r, 0) + c
+                                                                      : nullptr;
+            }
+#pragma unroll
+            for (int n = 0; n < AT_ONCE; n++) {
+                if (places[n]) {
+                    *places[n] = vc_edge_byte(pixels[n], source.type);
+                }
             }
         }
     }
 
     /* Where the thread's chunk of a row lies, or NULL for zeros. */
+    template <bool IS_INNER>
     __device__ __forceinline__ const char *address(const char *origin, int r) const {
-        const int64_t row = vc_locate(&job.source.y, top - HALO + r);
+        const vc_axis *axis = &job.source.y;
+        if (IS_INNER) {
+            const int64_t stride = job.source.cells.row_stride;
+            return origin + (top - HALO - axis->first) * stride + r * stride;
+        }
+        const int64_t row = vc_locate(axis, top - HALO + r);
         return row == VC_OUTSIDE ? nullptr : origin + row * job.source.cells.row_stride;
     }
 
     __device__ __forceinline__ void copy_chunks(const char *origin) const {
 #if __CUDA_ARCH__ >= 800
-        for (int r = group; r < rows + 2 * HALO; r += job.groups) {
-            const char *from = address(origin, r);
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                             (uint32_t)__cvta_generic_to_shared(chunk(r, lane))),
-                         "l"(from ? from : origin), "r"(from ? 16 : 0)
-                         : "memory");
+        const char *from = address<true>(origin, group);
+        uint32_t to = (uint32_t)__cvta_generic_to_shared(chunk(group, lane));
+#pragma unroll
+        for (int i = 0; i <= ROWS; i++) {
+            if (group + i * job.groups < rows + 2 * HALO) {
+                asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to),
+                             "l"(from)
+                             : "memory");
+            }
+            from += job.groups * job.source.cells.row_stride;
+            to += job.groups * (across + 2) * 16;
         }
 #endif
     }
 
-    __device__ __forceinline__ void load_chunks(const char *origin) const {
+    template <bool IS_INNER> __device__ __forceinline__ void load_chunks(const char *origin) const {
         constexpr int AT_ONCE = 5;
         const vicinal_type type = job.source.type;
 #pragma unroll 1
@@ -146,11 +171,13 @@ template <int ROWS, int HALO> struct vc_byte_tile {
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++) {
                 const int r = first + i * job.groups;
-                const char *from = r < rows + 2 * HALO ? address(origin, r) : nullptr;
+                const char *from = address<IS_INNER>(origin, min(r, rows + 2 * HALO - 1));
                 offsets[i] = (uintptr_t)from & 3;
 #pragma unroll
                 for (int k = 0; k < 5; k++) {
-                    words[i][k] = from ? __ldg((const uint32_t *)(from - offsets[i]) + k) : 0;
+                    words[i][k] = (IS_INNER || from) && (k < 4 || offsets[i])
+                                      ? __ldg((const uint32_t *)(from - offsets[i]) + k)
+                                      : 0;
                 }
             }
 #pragma unroll
@@ -167,25 +194,26 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         }
     }
 
-    /* Whole chunks where their words lie within the rows, and the rest pixel by pixel. False when
-     * the thread's warp then has nothing to do. */
+    /* Whole chunks as far as their words end within the rows, and the rest pixel by pixel. False
+     * when the thread's warp then has nothing to do. */
     __device__ __forceinline__ bool load() const {
         const vc_source &source = job.source;
 #if __CUDA_ARCH__ >= 800
-        const bool copies = job.reads_aligned && source.type == VICINAL_UINT8;
+        const bool copies = job.reads_aligned && has_inner_rows && source.type == VICINAL_UINT8;
 #else
         const bool copies = false;
 #endif
         const int64_t col = left - source.x.first;
-        const int64_t room = source.x.length - col - (copies ? 0 : 4);
+        const int64_t room = source.x.length - col - (job.reads_aligned ? 0 : 3);
         const bool is_dense = source.cells.col_stride == 1 && col >= 0;
         const int end = is_dense ? (int)(vc_clamp(room, 0, cols) / VC_RUN) : 0;
-        const int begin = min(!copies && col < 4, end);
         const char *origin = vc_plane_at(&source.cells, layer, 0, col + lane * VC_RUN);
-        if (lane >= begin && lane < end) {
-            copies ? copy_chunks(origin) : load_chunks(origin);
+        if (lane < end) {
+            copies           ? copy_chunks(origin)
+            : has_inner_rows ? load_chunks<true>(origin)
+                             : load_chunks<false>(origin);
         }
-        load_by_pixel(begin, end);
+        end *VC_RUN == cols ? load_by_pixel<1>(end) : load_by_pixel<4>(end);
 #if __CUDA_ARCH__ >= 800
         asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
@@ -215,40 +243,61 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         const int begin = (int)vc_clamp(job.rule.left - x() + margin, 0, count);
         return (1U << vc_clamp(job.rule.right - x() + margin, begin, count)) - (1U << begin);
     }
+};
 
-    /* Stores 16 results of SIZE bytes from each thread. The whole warp must call it. Unless they
-     * are aligned bytes they go through shared memory, to be stored as aligned chunks. */
-    template <int SIZE>
-    __device__ __forceinline__ void store(const vc_target &target, int row,
-                                          const uint32_t (&w)[4 * SIZE]) const {
-        const int count = group * ROWS + row < rows ? cols : 0;
-        char *out = vc_target_at(&target, layer, y(), left) + row * target.cells.row_stride;
-        if (SIZE == 1 && job.writes_aligned && cols % VC_RUN == 0) {
-            if (lane * VC_RUN < count) {
-                ((uint4 *)out)[lane] = make_uint4(w[0], w[1], w[2], w[3]);
-            }
-            return;
+/* Stores a thread's rows of 16 results of SIZE bytes, one after another. The whole warp must call
+ * it. Unless they are aligned bytes they go through shared memory, to be stored as aligned chunks.
+ */
+template <int SIZE> struct vc_byte_writer {
+    const vc_plane &cells;
+    char *out;
+    uint4 *line;
+    int lane, across, cols, rows_left;
+    bool is_direct;
+
+    template <int ROWS, int HALO>
+    __device__ __forceinline__ vc_byte_writer(const vc_byte_tile<ROWS, HALO> &tile, int output)
+        : cells(tile.job.targets[output].cells),
+          out(vc_target_at(&tile.job.targets[output], tile.layer, tile.y(), tile.left)),
+          line(tile.chunk(HALO ? tile.job.groups * ROWS + 2 * HALO : 0, -1) +
+               tile.group * tile.across * SIZE),
+          lane(tile.lane), across(tile.across), cols(tile.cols),
+          rows_left(tile.rows - tile.group * ROWS),
+          is_direct(SIZE == 1 && tile.job.writes_aligned && cols % VC_RUN == 0) {
+        if (is_direct) {
+            out += lane * VC_RUN;
+            rows_left = lane * VC_RUN < cols ? rows_left : 0;
         }
-        uint4 *line = chunk(HALO ? job.groups * ROWS + 2 * HALO : 0, -1) + group * across * SIZE;
-        __syncwarp();
-#pragma unroll
-        for (int i = 0; i < SIZE; i++) {
-            line[lane * SIZE + i] = make_uint4(w[4 * i], w[4 * i + 1], w[4 * i + 2], w[4 * i + 3]);
-        }
-        __syncwarp();
-        store_line<SIZE>(line, out, target.cells.col_stride, count, lane, across);
     }
 
-    template <int SIZE>
-    static __device__ __noinline__ void store_line(const uint4 *line, char *out, int64_t stride,
-                                                   int count, int lane, int across) {
-        const int bytes = count * SIZE;
-        const int head = stride == SIZE ? min((int)(-(uintptr_t)out & 15), bytes) : bytes;
+    __device__ __forceinline__ void store(const uint32_t (&w)[4 * SIZE]) {
+        if (!is_direct) {
+            __syncwarp();
+#pragma unroll
+            for (int i = 0; i < SIZE; i++) {
+                line[lane * SIZE + i] =
+                    make_uint4(w[4 * i], w[4 * i + 1], w[4 * i + 2], w[4 * i + 3]);
+            }
+            __syncwarp();
+            if (rows_left > 0) {
+                store_line();
+            }
+        } else if (rows_left > 0) {
+            *(uint4 *)out = make_uint4(w[0], w[1], w[2], w[3]);
+        }
+        rows_left--;
+        out += cells.row_stride;
+    }
+
+    __device__ __forceinline__ void store_line() const {
+        const unsigned bytes = cols * SIZE;
+        const unsigned head =
+            cells.col_stride == SIZE ? min(-(unsigned)(uintptr_t)out % 16, bytes) : bytes;
         const int chunks = (bytes - head) / 16;
 #pragma unroll
         for (int i = 0; i < SIZE; i++) {
             const int index = lane + i * across;
-            if (index < chunks && head == 0) {
+            if (SIZE > 1 && index < chunks && head == 0) {
                 ((uint4 *)out)[index] = line[index];
             } else if (index < chunks) {
                 const uint32_t *from = (const uint32_t *)(line + index) + head / 4;
@@ -257,9 +306,9 @@ template <int ROWS, int HALO> struct vc_byte_tile {
             }
         }
 #pragma unroll 1
-        for (int i = lane; i < count - chunks * (16 / SIZE); i += across) {
-            const int at = i * SIZE < head ? i : i + chunks * (16 / SIZE);
-            vc_write_bits(out + at * stride, SIZE,
+        for (int i = lane; i < cols - chunks * (16 / SIZE); i += across) {
+            const unsigned at = i * SIZE < head ? i : i + chunks * (16 / SIZE);
+            vc_write_bits(out + at * cells.col_stride, SIZE,
                           vc_read_bits((const char *)line + at * SIZE, SIZE));
         }
     }

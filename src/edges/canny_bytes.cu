@@ -4,12 +4,8 @@
 
 namespace {
 
-#ifndef CANNY_THREADS
-#define CANNY_THREADS 128
-#define CANNY_ROWS 10
-#endif
-constexpr int THREADS = CANNY_THREADS;
-constexpr int ROWS = CANNY_ROWS;
+constexpr int THREADS = 128;
+constexpr int ROWS = 16;
 
 /* In the top bits of the halves. */
 struct Sectors {
@@ -163,6 +159,7 @@ __global__ void __launch_bounds__(DRAW_THREADS) draw(const vc_byte_job job, int6
     extern __shared__ uint4 shared[];
     const vc_byte_tile<DRAW_ROWS, 0> tile(job, first_block, shared);
     const int64_t at = vc_word_index(&job.planes, tile.layer, tile.y(), tile.x());
+    vc_byte_writer<1> writer(tile, 0);
     uint32_t strong[DRAW_ROWS];
     uint32_t weak[DRAW_ROWS];
 #pragma unroll
@@ -181,7 +178,7 @@ __global__ void __launch_bounds__(DRAW_THREADS) draw(const vc_byte_job job, int6
             words[i] =
                 spread(strong[row] >> shift) * VC_STRONG | spread(weak[row] >> shift) * VC_WEAK;
         }
-        tile.store<1>(job.targets[0], row, words);
+        writer.store(words);
     }
 }
 

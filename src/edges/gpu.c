@@ -4,7 +4,7 @@
 
 #include "edges/plan.h"
 
-#define SMOOTH_BYTES ((int64_t)32 << 20) /* about what a large card's cache holds */
+#define SMOOTH_BYTES ((int64_t)256 << 20)
 #define GROUP_BYTES ((int64_t)256 << 20) /* for the layers that are worked on together */
 
 static vc_edge_job job_of(const vc_grid *grid, const vc_edge_rule *rule) {
@@ -26,11 +26,11 @@ typedef struct stages {
     int64_t plane_bytes, bytes;
 } stages;
 
-static stages measure(vc_gpu *gpu, const vc_grid *grid, const vc_edge_rule *rule, bool links) {
+static stages measure(const vc_grid *grid, int64_t room, bool links) {
+    const vc_edge_rule *rule = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const vc_edge_job job = job_of(grid, rule);
-    const int64_t cap = (int64_t)vc_gpu_context(gpu)->gpu_cap.memory;
-    const int64_t most = cap ? vc_min(cap / 8, SMOOTH_BYTES) : SMOOTH_BYTES;
+    const int64_t most = vc_min(room / 4, SMOOTH_BYTES);
     stages s = {*rule, {NULL, NULL, *box, vc_ceil_div(box->cols, 32)}, *box, NULL, 0, 0};
     vc_box *part = &s.smoothed;
     while (rule->radius && vc_smooth_bytes(&job, part) > most &&
@@ -93,13 +93,13 @@ static vicinal_status draw_edges(vc_gpu *gpu, const vc_grid *piece) {
     return vc_draw_ridges(gpu, &job, false);
 }
 
-static vicinal_status run_stages(vc_gpu *gpu, const vc_grid *grid) {
+static vicinal_status run_stages(vc_gpu *gpu, const vc_grid *grid, int64_t room) {
     static const vc_grid_paths finding = {.cuda = find_ridges};
     static const vc_grid_paths drawing = {.cuda = draw_edges};
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part whole = context->part;
     const int32_t on_device = VICINAL_CUDA(0); /* any place but the host's says: nothing to copy */
-    stages s = measure(gpu, grid, grid->plan, true);
+    stages s = measure(grid, room, true);
     VC_TRY(reserve(gpu, &s));
 
     vc_grid stage = *grid;
@@ -121,7 +121,9 @@ static vicinal_status run_stages(vc_gpu *gpu, const vc_grid *grid) {
 }
 
 static vicinal_status classify_piece(vc_gpu *gpu, const vc_grid *piece) {
-    stages s = measure(gpu, piece, piece->plan, false);
+    size_t room = 0;
+    VC_TRY(vc_gpu_scratch_budget(gpu, &room));
+    stages s = measure(piece, (int64_t)room, false);
     VC_TRY(reserve(gpu, &s));
     vc_grid stage = *piece;
     stage.first_layer = 0;
@@ -152,7 +154,9 @@ vicinal_status vc_canny_cuda(vc_gpu *gpu, const vc_grid *given) {
     vc_grid grid = *given;
     grid.plan = &rule;
     context->report.kernel = rule.on_bytes ? "edge_bytes" : "edge_reals";
+    size_t room = 0; /* by which smoothing is sized */
     if (rule.radius) {
+        VC_TRY(vc_gpu_scratch_budget(gpu, &room));
         const size_t size = (size_t)vc_type_size(vc_edge_arithmetic(grid.source.type));
         vc_gpu_table weights = {rule.weights, ((size_t)rule.radius + 1) * size, NULL};
         VC_TRY(vc_gpu_tables(gpu, &weights, 1));
@@ -164,7 +168,7 @@ vicinal_status vc_canny_cuda(vc_gpu *gpu, const vc_grid *given) {
     while (!fits && group > 1) {
         group = vc_ceil_div(group, 2);
         const vc_grid some = vc_grid_layers(&grid, 0, group);
-        const int64_t bytes = measure(gpu, &some, &rule, true).bytes;
+        const int64_t bytes = measure(&some, (int64_t)room, true).bytes;
         if (bytes <= (group > 1 ? GROUP_BYTES : VC_MOST_LINK_BYTES)) {
             VC_TRY(vc_gpu_can_hold(gpu, (size_t)bytes, &fits));
         }
@@ -176,7 +180,7 @@ vicinal_status vc_canny_cuda(vc_gpu *gpu, const vc_grid *given) {
     for (int64_t first = 0; first < layers; first += group) {
         const vc_grid some = vc_grid_layers(&grid, first, vc_min(group, layers - first));
         context->part = vc_subpart(whole, first / group, vc_ceil_div(layers, group));
-        VC_TRY(run_stages(gpu, &some));
+        VC_TRY(run_stages(gpu, &some, (int64_t)room));
     }
     return VICINAL_OK;
 }

@@ -101,8 +101,17 @@ __global__ void __launch_bounds__(THREADS) sweep(const Linking p, int64_t first_
     }
 }
 
+/* Through the multiprocessor's cache, or else all threads of a long chain would queue for its root.
+ * An old parent is still an ancestor, and only an atomic decides that a node is a root. */
 __device__ __forceinline__ uint32_t parent_of(const Linking &p, uint32_t node) {
-    return node == STRONG_NODE ? node : ((const volatile uint32_t *)p.parents)[node - 1];
+    uint32_t parent = STRONG_NODE;
+    if (node != STRONG_NODE) {
+        asm volatile("ld.global.ca.u32 %0, [%1];"
+                     : "=r"(parent)
+                     : "l"(__cvta_generic_to_global(&p.parents[node - 1]))
+                     : "memory");
+    }
+    return parent;
 }
 
 /* Halves the path. An ancestor stays one, so it is safe to write beside other threads. */
@@ -129,7 +138,12 @@ __device__ void unite(const Linking &p, uint32_t a, uint32_t b) {
         a = find_root(p, a);
         b = find_root(p, b);
         const uint32_t child = rank_of(a) > rank_of(b) ? a : b;
-        if (a == b || atomicCAS(&p.parents[child - 1], child, a ^ b ^ child) == child) {
+        if (a == b) {
+            return;
+        }
+        a ^= b ^ child;
+        b = atomicCAS(&p.parents[child - 1], child, a);
+        if (b == child) {
             return;
         }
     }

@@ -3,42 +3,50 @@
 
 namespace {
 
-#ifndef SOBEL_THREADS
-#define SOBEL_THREADS 128
-#define SOBEL_ROWS 8
-#endif
-constexpr int THREADS = SOBEL_THREADS;
-constexpr int ROWS = SOBEL_ROWS;
+constexpr int THREADS = 128;
+constexpr int ROWS = 4;
 using Tile = vc_byte_tile<ROWS, 1>;
 
-/* Zeroes the results whose bit in `keep` is clear, and stores them. */
-template <int SIZE>
-__device__ __forceinline__ void finish(const Tile &tile, int output, int row, uint32_t keep,
-                                       uint32_t (&words)[4 * SIZE]) {
-    if (keep != 0xffff) {
-#pragma unroll
-        for (int i = 0; i < VC_RUN; i++) {
-            const uint32_t cell = (0xffffffffU >> (32 - 8 * SIZE)) << (i * SIZE % 4 * 8);
-            words[i * SIZE / 4] &= keep >> i & 1 ? ~0U : ~cell;
+/* A writer that zeroes the results outside the frame. */
+template <int SIZE> struct Writer : vc_byte_writer<SIZE> {
+    uint32_t columns, framed_rows; /* a bit for each; all are set unless the border is skipped */
+
+    __device__ __forceinline__ Writer(const Tile &tile, int output)
+        : vc_byte_writer<SIZE>(tile, output), columns(0xffff), framed_rows(~0U) {
+        if (tile.job.rule.top) {
+            const int64_t last = vc_clamp(tile.job.rule.bottom - tile.y(), 0, ROWS);
+            columns = tile.framed_columns(0);
+            framed_rows = ((1U << last) - 1) & ~(tile.y() == 0);
         }
     }
-    tile.store<SIZE>(tile.job.targets[output], row, words);
-}
 
-__device__ __forceinline__ void finish_pairs(const Tile &tile, int output, int row, uint32_t keep,
-                                             const uint32_t (&pairs)[8], uint32_t flip) {
+    __device__ __forceinline__ void finish(uint32_t (&words)[4 * SIZE]) {
+        const uint32_t keep = framed_rows & 1 ? columns : 0;
+        if (keep != 0xffff) {
+#pragma unroll
+            for (int i = 0; i < VC_RUN; i++) {
+                const uint32_t cell = (0xffffffffU >> (32 - 8 * SIZE)) << (i * SIZE % 4 * 8);
+                words[i * SIZE / 4] &= keep >> i & 1 ? ~0U : ~cell;
+            }
+        }
+        framed_rows >>= 1;
+        this->store(words);
+    }
+};
+
+__device__ __forceinline__ void finish_pairs(Writer<2> &writer, const uint32_t (&pairs)[8],
+                                             uint32_t flip) {
     uint32_t words[8];
 #pragma unroll
     for (int i = 0; i < 8; i++) {
         words[i] =
             vc_permute(pairs[i % 4 * 2], pairs[i % 4 * 2 + 1], i < 4 ? 0x5410 : 0x7632) ^ flip;
     }
-    finish<2>(tile, output, row, keep, words);
+    writer.finish(words);
 }
 
 /* From the top bits of the halves. */
-__device__ __forceinline__ void finish_flags(const Tile &tile, int row, uint32_t keep,
-                                             const uint32_t (&flags)[8]) {
+__device__ __forceinline__ void finish_flags(Writer<1> &writer, const uint32_t (&flags)[8]) {
     uint32_t words[4];
 #pragma unroll
     for (int i = 0; i < 2; i++) {
@@ -47,30 +55,29 @@ __device__ __forceinline__ void finish_flags(const Tile &tile, int row, uint32_t
         words[i] = vc_permute(first, second, 0x5410);
         words[i + 2] = vc_permute(first, second, 0x7632);
     }
-    finish<1>(tile, 0, row, keep, words);
+    writer.finish(words);
 }
 
-template <vc_edge_result RESULT, bool IS_L2>
-__device__ __forceinline__ void finish_row(const Tile &tile, int row, uint32_t keep,
+template <vc_edge_result RESULT, bool IS_L2, int SIZE>
+__device__ __forceinline__ void finish_row(Writer<SIZE> &writer, Writer<SIZE> &second, int level,
                                            const uint32_t (&gx)[8], const uint32_t (&gy)[8]) {
-    const int level = tile.job.rule.whole_low;
     uint32_t pairs[8];
-    if (RESULT == VC_GRADIENT) {
-        finish_pairs(tile, 0, row, keep, gx, VC_TOPS);
-        finish_pairs(tile, 1, row, keep, gy, VC_TOPS);
-    } else if (RESULT == VC_MAGNITUDE && IS_L2) {
+    if constexpr (RESULT == VC_GRADIENT) {
+        finish_pairs(writer, gx, VC_TOPS);
+        finish_pairs(second, gy, VC_TOPS);
+    } else if constexpr (RESULT == VC_MAGNITUDE && IS_L2) {
         uint32_t words[VC_RUN];
 #pragma unroll
         for (int i = 0; i < VC_RUN; i++) {
             words[i] = __float_as_uint(sqrtf((float)vc_half_squares(gx[i % 8], gy[i % 8], i / 8)));
         }
-        finish<4>(tile, 0, row, keep, words);
-    } else if (RESULT == VC_MAGNITUDE) {
+        writer.finish(words);
+    } else if constexpr (RESULT == VC_MAGNITUDE) {
 #pragma unroll
         for (int i = 0; i < 8; i++) {
             pairs[i] = vc_pair_absolute(gx[i]) + vc_pair_absolute(gy[i]) - 2 * VC_TOPS;
         }
-        finish_pairs(tile, 0, row, keep, pairs, 0);
+        finish_pairs(writer, pairs, 0);
     } else {
         /* |gx| + |gy| is the largest of ±gx ± gy. */
         const uint32_t bias = VC_TOPS - (level + 1) * VC_BOTH;
@@ -81,21 +88,20 @@ __device__ __forceinline__ void finish_row(const Tile &tile, int row, uint32_t k
                              : (bias + gx[i] + gy[i]) | (bias + gx[i] - gy[i]) |
                                    (bias - gx[i] + gy[i]) | (bias - gx[i] - gy[i]);
         }
-        finish_flags(tile, row, keep, pairs);
+        finish_flags(writer, pairs);
     }
 }
 
-template <vc_edge_result RESULT, bool IS_L2, bool IS_SOBEL>
-__global__ void __launch_bounds__(THREADS) sobel_bytes(const vc_byte_job job, int64_t first_block) {
+template <vc_edge_result RESULT, bool IS_L2>
+__global__ void __launch_bounds__(THREADS) any_kernel(const vc_byte_job job, int64_t first_block) {
     extern __shared__ uint4 shared[];
     const Tile tile(job, first_block, shared);
     if (!tile.load()) {
         return;
     }
-    const vc_edge_rule &rule = job.rule;
-    const uint32_t columns = rule.top ? tile.framed_columns(0) : 0xffff;
-    const int first = (int)vc_clamp(rule.top - tile.y(), 0, ROWS);
-    const int last = rule.top ? (int)vc_clamp(rule.bottom - tile.y(), 0, ROWS) : ROWS;
+    constexpr int SIZE = RESULT == VC_THRESHOLD ? 1 : IS_L2 ? 4 : 2;
+    Writer<SIZE> writer(tile, 0);
+    Writer<SIZE> second(tile, 1);
     uint32_t pixels[3][10];
     tile.unpack(0, pixels[0]);
     tile.unpack(1, pixels[1]);
@@ -104,24 +110,58 @@ __global__ void __launch_bounds__(THREADS) sobel_bytes(const vc_byte_job job, in
         uint32_t gx[8];
         uint32_t gy[8];
         tile.unpack(row + 2, pixels[(row + 2) % 3]);
-        vc_pair_slopes(pixels[row % 3], pixels[(row + 1) % 3], pixels[(row + 2) % 3],
-                       IS_SOBEL ? 1 : rule.side, IS_SOBEL ? 2 : rule.middle,
-                       RESULT == VC_THRESHOLD && !IS_L2 ? 0 : VC_TOPS, gx, gy);
-        finish_row<RESULT, IS_L2>(tile, row, row >= first && row < last ? columns : 0, gx, gy);
+        vc_pair_slopes(pixels[row % 3], pixels[(row + 1) % 3], pixels[(row + 2) % 3], job.rule.side,
+                       job.rule.middle, RESULT == VC_THRESHOLD && !IS_L2 ? 0 : VC_TOPS, gx, gy);
+        finish_row<RESULT, IS_L2>(writer, second, job.rule.whole_low, gx, gy);
+    }
+}
+
+/* With Sobel's weights, |gx| + |gy| is twice the larger difference between two of the 2 × 2 sums
+ * that meet at a pixel across a diagonal. */
+__global__ void __launch_bounds__(THREADS, 8)
+    sobel_map(const vc_byte_job job, int64_t first_block) {
+    extern __shared__ uint4 shared[];
+    const Tile tile(job, first_block, shared);
+    if (!tile.load()) {
+        return;
+    }
+    Writer<1> writer(tile, 0);
+    const uint32_t bias = VC_TOPS - ((job.rule.whole_low >> 1) + 1) * VC_BOTH;
+    uint32_t twos[9] = {};
+    uint32_t fours[2][9];
+#pragma unroll
+    for (int row = 0; row < ROWS + 2; row++) {
+        uint32_t pixels[10];
+        uint32_t *below = fours[row % 2];
+        const uint32_t *above = fours[1 - row % 2];
+        tile.unpack(row, pixels);
+#pragma unroll
+        for (int i = 0; i < 9; i++) {
+            below[i] = twos[i] + (pixels[i] + pixels[i + 1]);
+            twos[i] = pixels[i] + pixels[i + 1];
+        }
+        if (row >= 2) {
+            uint32_t flags[8];
+#pragma unroll
+            for (int i = 0; i < 8; i++) {
+                flags[i] = (bias + below[i + 1] - above[i]) | (bias - below[i + 1] + above[i]) |
+                           (bias + above[i + 1] - below[i]) | (bias - above[i + 1] + below[i]);
+            }
+            finish_flags(writer, flags);
+        }
     }
 }
 
 auto kernel_for(const vc_edge_rule &rule) {
     if (rule.result == VC_GRADIENT) {
-        return sobel_bytes<VC_GRADIENT, false, false>;
+        return any_kernel<VC_GRADIENT, false>;
     }
     if (rule.result == VC_MAGNITUDE) {
-        return rule.is_l2 ? sobel_bytes<VC_MAGNITUDE, true, false>
-                          : sobel_bytes<VC_MAGNITUDE, false, false>;
+        return rule.is_l2 ? any_kernel<VC_MAGNITUDE, true> : any_kernel<VC_MAGNITUDE, false>;
     }
-    return rule.is_l2         ? sobel_bytes<VC_THRESHOLD, true, false>
-           : rule.middle == 2 ? sobel_bytes<VC_THRESHOLD, false, true>
-                              : sobel_bytes<VC_THRESHOLD, false, false>;
+    return rule.is_l2         ? any_kernel<VC_THRESHOLD, true>
+           : rule.middle == 2 ? sobel_map
+                              : any_kernel<VC_THRESHOLD, false>;
 }
 
 } // namespace
