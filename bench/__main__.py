@@ -4,15 +4,17 @@ import argparse
 from collections.abc import Callable
 
 import vicinal
-from bench import edges, habitat, habitat_files, timing
+from bench import edges, habitat, habitat_files, signals, timing
 
 ON_CPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_cpu, habitat_files.run],
     "edges": [edges.on_cpu],
+    "signal": [signals.on_cpu],
 }
 ON_GPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_gpu, habitat.launches],
     "edges": [edges.on_gpu],
+    "signal": [signals.on_gpu],
 }
 
 

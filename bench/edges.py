@@ -2,7 +2,6 @@
 
 import timeit
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import cv2
@@ -91,15 +90,14 @@ def _opencv_sobel(image: Any) -> Any:
     return cv2.compare(cv2.add(cv2.absdiff(gx, zero), cv2.absdiff(gy, zero)), threshold, cv2.CMP_GT)
 
 
-def _sobel_on_cpu(name: str, image: Any, pool: ThreadPoolExecutor) -> None:
+def _sobel_on_cpu(name: str, image: Any) -> None:
     out = np.empty_like(image)
-    parts = [np.array_split(array, vicinal.info().threads) for array in (out, image)]
     theirs, ours, reused, *copies = timing.on_host(
         lambda: _opencv_sobel(image),
         lambda: vicinal.sobel(image, threshold=THRESHOLD, device="cpu"),
         lambda: vicinal.sobel(image, threshold=THRESHOLD, device="cpu", out=out),
         lambda: np.copyto(out, image),
-        lambda: list(pool.map(np.copyto, *parts)),
+        timing.copy_job(out, image),
     )
     timing.row(name, ours, reused, min(copies), theirs, timing.speedup(theirs, ours))
 
@@ -118,9 +116,8 @@ def on_cpu() -> None:
     timing.heading(
         "Sobel, CPU (ms)", "input", "Vicinal", "with `out=`", "a copy", "OpenCV", "speedup"
     )
-    with ThreadPoolExecutor() as pool:
-        for name, image in found:
-            _sobel_on_cpu(name, image, pool)
+    for name, image in found:
+        _sobel_on_cpu(name, image)
     timing.heading("Canny, CPU (ms)", "input", "Vicinal", "OpenCV", "speedup")
     for name, image in found:
         _canny_on_cpu(name, image)

@@ -3,7 +3,13 @@
 import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import vicinal
 
 Job = Callable[[], object]
 
@@ -22,6 +28,13 @@ def on_host(*jobs: Job, rounds: int = 9) -> list[float]:
             job()
             taken.append(1e3 * (time.perf_counter() - start))
     return [statistics.median(taken[1:]) for taken in times]
+
+
+def copy_job(out: Any, source: Any) -> Job:
+    """The quickest plain copy: each core copies a part."""
+    pool = ThreadPoolExecutor()
+    parts = [np.array_split(array, vicinal.info().threads) for array in (out, source)]
+    return lambda: list(pool.map(np.copyto, *parts))
 
 
 def on_device(*jobs: Job, rounds: int = 9, calls: int = 10) -> list[float]:

@@ -1,6 +1,6 @@
 # The `vicinal` command and its file formats.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/io/*.c)
-list(FILTER command_sources EXCLUDE REGEX "/src/io/(gdal_[a-z]+|png)\\.c$")
+list(FILTER command_sources EXCLUDE REGEX "/src/io/(gdal_[a-z]+|png|wav|mat)\\.c$")
 add_executable(vicinal_command ${command_sources})
 set_target_properties(vicinal_command PROPERTIES OUTPUT_NAME vicinal RUNTIME_OUTPUT_DIRECTORY bin
                       INSTALL_RPATH_USE_LINK_PATH ON)
@@ -22,6 +22,35 @@ if(PNG_FOUND)
   target_compile_definitions(vicinal_command PRIVATE VC_HAVE_PNG)
   target_link_libraries(vicinal_command PRIVATE PNG::PNG)
 endif()
+
+find_package(ZLIB)
+if(ZLIB_FOUND)
+  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_ZLIB)
+  target_link_libraries(vicinal_command PRIVATE ZLIB::ZLIB)
+endif()
+
+# For a library with one header of its own name, and no CMake package on Debian.
+function(add_format library source)
+  string(TOUPPER ${library} name)
+  if(VICINAL_${name} STREQUAL AUTO)
+    set(required "")
+  elseif(VICINAL_${name})
+    set(required REQUIRED)
+  else()
+    return()
+  endif()
+  find_path(${name}_INCLUDE_DIR ${library}.h ${required})
+  find_library(${name}_LIBRARY ${library} ${required})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    target_sources(vicinal_command PRIVATE ${source})
+    target_compile_definitions(vicinal_command PRIVATE VC_HAVE_${name})
+    target_include_directories(vicinal_command SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+    target_link_libraries(vicinal_command PRIVATE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+add_format(sndfile src/io/wav.c)
+add_format(matio src/io/mat.c)
 
 find_optional(GDAL VICINAL_GDAL 3.0)
 if(GDAL_FOUND)

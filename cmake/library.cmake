@@ -1,6 +1,6 @@
 # libvicinal, static and shared. In each folder, simd_*.c is compiled once for each SIMD level, and
-# *.cu and gpu.c only with CUDA.
-set(folders core focal edges)
+# *.cu and gpu*.c only with CUDA.
+set(folders core focal edges signal)
 
 set(plain_sources src/selftests.c)
 set(simd_sources "")
@@ -10,7 +10,7 @@ foreach(folder IN LISTS folders ITEMS cuda)
   foreach(file IN LISTS found)
     if(file MATCHES "/simd_")
       list(APPEND simd_sources ${file})
-    elseif(file MATCHES "\\.cu$|/gpu\\.c$|^src/cuda/")
+    elseif(file MATCHES "\\.cu$|/gpu[a-z_]*\\.c$|^src/cuda/")
       list(APPEND gpu_sources ${file})
     else()
       list(APPEND plain_sources ${file})
@@ -43,6 +43,7 @@ set(runtime "")
 if(have_cuda)
   add_part(vicinal_gpu ${gpu_sources})
   target_include_directories(vicinal_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(vicinal_gpu PRIVATE VC_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   set(runtime $<TARGET_FILE:CUDA::cudart_static>)
 else()
   add_part(vicinal_gpu src/cuda/absent.c)

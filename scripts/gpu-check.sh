@@ -15,6 +15,7 @@ export PATH=$build/bin:$PATH PYTHONPATH=$build/python VICINAL_REQUIRE_GPU=1 PYTH
 vicinal info
 case $operation in
 edges) kernels=(sobel canny gray) ;;
+signal) kernels=(signal scan) ;;
 *) kernels=("$operation") ;;
 esac
 

@@ -11,13 +11,14 @@ configure_and_build() { # FOLDER, then CMake's flags
     cmake --build "$work/$1" --parallel "$(nproc)" >/dev/null
 }
 
-# No nvcc, GDAL or libpng.
+# No nvcc, and none of the libraries for file formats.
 check_bare() {
-    configure_and_build bare -DVICINAL_CUDA=OFF -DVICINAL_GDAL=OFF -DVICINAL_PNG=OFF
+    configure_and_build bare -DVICINAL_CUDA=OFF -DVICINAL_GDAL=OFF -DVICINAL_PNG=OFF \
+        -DVICINAL_SNDFILE=OFF -DVICINAL_MATIO=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
     PATH=$work/bare/bin:$PATH "$root/.venv/bin/python" -m pytest -q --no-summary \
         tests/test_formats.py tests/test_safety.py
     printf '1,2\n' >"$work/in.csv"
-    for format in tif:libgdal-dev png:libpng-dev; do
+    for format in tif:libgdal-dev png:libpng-dev wav:libsndfile1-dev mat:libmatio-dev; do
         message=$("$work/bare/bin/vicinal" focal "$work/in.csv" "$work/out.${format%:*}" --stat sum --size 3 2>&1) || true
         [[ $message == *"${format#*:}"* ]]
     done

@@ -13,6 +13,10 @@ need cmake command -v cmake
 need pkg-config command -v pkg-config
 need libpng-dev pkg-config --exists libpng
 need libgdal-dev command -v gdal-config
+need libsndfile1-dev pkg-config --exists sndfile
+need libmatio-dev pkg-config --exists matio
+need libfftw3-double3 python3 -c 'import ctypes; ctypes.CDLL("libfftw3.so.3")'
+need libfftw3-single3 python3 -c 'import ctypes; ctypes.CDLL("libfftw3f.so.3")'
 need python3-venv python3 -c 'import ensurepip'
 need python3-dev python3 -c 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")'
 for extra in "$@"; do

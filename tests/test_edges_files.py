@@ -167,3 +167,41 @@ def test_bad_use(run, tmp_path, line, words):
     np.save("a.npy", PICTURE)
     assert words in run(line, status=2).stderr
     assert not list(tmp_path.glob("out*"))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.usefixtures("rasterio")
+def test_a_photograph_is_turned_upright(run, pillow, orientation):
+    exif = pillow.Exif()
+    exif[0x112] = orientation
+    pillow.fromarray(PICTURE).save("a.jpg", exif=exif)
+    run("gradient a.jpg out.npy")
+    expected = vicinal.gradient(cv2.imread("a.jpg", cv2.IMREAD_GRAYSCALE))
+    assert abs(np.load("out.npy") - expected).max() <= 8
+
+
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_steps_in_other_formats(run, pillow, rasterio):
+    step = np.repeat([[0], [0], [1], [1], [1]], 4, axis=1).astype("u1")
+    indexed = pillow.fromarray(step)
+    indexed.putpalette([0, 0, 0, 255, 255, 255])
+    indexed.save("a.gif", transparency=0)
+    cv2.imwritemulti("pages.tif", [step * 255, step])
+    with rasterio.open("4.tif", "w", "GTiff", 4, 5, 1, dtype="uint8", nbits=4) as file:
+        file.write(step * 15, 1)
+    with rasterio.open("32.tif", "w", "GTiff", 4, 5, 1, dtype="int32") as file:
+        file.write(step * 255, 1)
+    for name in ("a.gif", "4.tif", "32.tif", "pages.tif"):
+        for output in ("out.tif", "out.asc"):
+            done = run(f"sobel {name} {output} --overwrite")
+            assert ("page 1 of 2" in done.stderr) == (name == "pages.tif")
+            assert "warning" not in done.stderr
+            with rasterio.open(output) as file:
+                assert file.read(1)[:, 0].tolist() == [0, 1020, 1020, 0, 0]
+
+
+def test_nodata_in_files_that_have_no_word_for_it(run):
+    np.save("a.npy", np.array([[9, 1, 1, 1]], "u1"))
+    assert "-32768" in run("sobel a.npy out.npy --nodata 9").stderr
+    run("sobel a.npy out.csv --nodata 9")
+    assert_array_equal(np.loadtxt("out.csv", delimiter=","), [np.nan, np.nan, 0, 0])

@@ -7,6 +7,7 @@
 #include <vicinal/edges.h>
 #include <vicinal/focal.h>
 #include <vicinal/habitat.h>
+#include <vicinal/signal.h>
 #include <vicinal/system.h>
 #include <vicinal/values.h>
 #include <vicinal/view.h>

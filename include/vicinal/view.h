@@ -15,7 +15,10 @@ typedef enum vicinal_type {
     VICINAL_UINT64 = 8,
     VICINAL_INT64 = 9,
     VICINAL_FLOAT32 = 10,
-    VICINAL_FLOAT64 = 11
+    VICINAL_FLOAT64 = 11,
+    /* For signals only: the real part, and then the imaginary part. */
+    VICINAL_COMPLEX64 = 12,
+    VICINAL_COMPLEX128 = 13
 } vicinal_type;
 
 /* A flag: the cells are in the other byte order. For inputs on the host only. */

@@ -13,16 +13,19 @@ typedef struct dl_tensor {
 } dl_tensor;
 
 enum { DL_CUDA = 2, DL_CUDA_MANAGED = 13 };
-enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BOOL = 6, DL_OTHER = 255 };
+enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_COMPLEX = 5, DL_BOOL = 6, DL_OTHER = 255 };
 
 static bool set_type(const char *name, int code, int64_t size, vicinal_view *view) {
     static const struct {
         int code;
         vicinal_type type;
-    } types[] = {{DL_BOOL, VICINAL_BOOL},     {DL_UINT, VICINAL_UINT8},   {DL_INT, VICINAL_INT8},
-                 {DL_UINT, VICINAL_UINT16},   {DL_INT, VICINAL_INT16},    {DL_UINT, VICINAL_UINT32},
-                 {DL_INT, VICINAL_INT32},     {DL_UINT, VICINAL_UINT64},  {DL_INT, VICINAL_INT64},
-                 {DL_FLOAT, VICINAL_FLOAT32}, {DL_FLOAT, VICINAL_FLOAT64}};
+    } types[] = {{DL_BOOL, VICINAL_BOOL},         {DL_UINT, VICINAL_UINT8},
+                 {DL_INT, VICINAL_INT8},          {DL_UINT, VICINAL_UINT16},
+                 {DL_INT, VICINAL_INT16},         {DL_UINT, VICINAL_UINT32},
+                 {DL_INT, VICINAL_INT32},         {DL_UINT, VICINAL_UINT64},
+                 {DL_INT, VICINAL_INT64},         {DL_FLOAT, VICINAL_FLOAT32},
+                 {DL_FLOAT, VICINAL_FLOAT64},     {DL_COMPLEX, VICINAL_COMPLEX64},
+                 {DL_COMPLEX, VICINAL_COMPLEX128}};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         if (types[i].code == code && (int64_t)vicinal_type_size(types[i].type) == size) {
             view->type = types[i].type;
@@ -78,7 +81,7 @@ static bool from_buffer(const char *name, const Py_buffer *buffer, vicinal_view 
     const char *other_order = PY_LITTLE_ENDIAN ? ">!" : "<";
     view->flags = format[0] && strchr(other_order, format[0]) ? VICINAL_SWAPPED : 0;
     format += strspn(format, "@=<>!^");
-    int code = DL_OTHER;
+    int code = format[0] == 'Z' ? DL_COMPLEX : DL_OTHER;
     if (format[0] && !format[1]) {
         code = strchr("bhilq", format[0])   ? DL_INT
                : strchr("BHILQ", format[0]) ? DL_UINT

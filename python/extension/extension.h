@@ -75,6 +75,14 @@ PyObject *py_sobel(PyObject *module, PyObject *arguments);
 PyObject *py_canny(PyObject *module, PyObject *arguments);
 PyObject *py_gray(PyObject *module, PyObject *arguments);
 PyObject *py_magnitude_type(PyObject *module, PyObject *arguments);
+PyObject *py_hilbert(PyObject *module, PyObject *arguments);
+PyObject *py_envelope(PyObject *module, PyObject *arguments);
+PyObject *py_demodulate(PyObject *module, PyObject *arguments);
+PyObject *py_bmode(PyObject *module, PyObject *arguments);
+PyObject *py_passband(PyObject *module, PyObject *arguments);
+PyObject *py_signal_types(PyObject *module, PyObject *arguments);
+PyObject *py_scan_shape(PyObject *module, PyObject *arguments);
+PyObject *py_scan_convert(PyObject *module, PyObject *arguments);
 PyObject *py_check_window(PyObject *module, PyObject *arguments);
 
 #endif

@@ -5,6 +5,7 @@ from vicinal._core import version as __version__
 from vicinal._edges import Gradient, canny, gradient, sobel
 from vicinal._focal import focal
 from vicinal._habitat import habitat
+from vicinal._signal import bmode, demodulate, envelope, hilbert, passband, scan_convert
 from vicinal._system import CallReport, Info, info, last_call, release_memory
 from vicinal._windows import Window, circle, rectangle
 
@@ -15,14 +16,20 @@ __all__ = [
     "Info",
     "Window",
     "__version__",
+    "bmode",
     "canny",
     "circle",
+    "demodulate",
+    "envelope",
     "focal",
     "gradient",
     "habitat",
+    "hilbert",
     "info",
     "last_call",
+    "passband",
     "rectangle",
     "release_memory",
+    "scan_convert",
     "sobel",
 ]

@@ -3,17 +3,22 @@
 import math
 import sys
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 Progress: TypeAlias = Callable[[float], object]
+Order: TypeAlias = Literal["C", "F"]
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-_TYPES = ["bool", *_INTEGERS, "float32", "float64"]
+_TYPES = ["bool", *_INTEGERS, "float32", "float64", "complex64", "complex128"]
 _TYPE_NAMES = {np.dtype(name).newbyteorder(order): name for name in _TYPES for order in ("<", ">")}
 _DLPACK_HOSTS = (1, 3)  # plain and pinned host memory
 _NO_SYNC = -1  # the work goes to the array's own stream, so the library need not order anything
+
+
+def _bad_type(argument: str, dtype: Any) -> TypeError:
+    return TypeError(f"{argument} must be bool, an integer, float32 or float64, not {dtype}")
 
 
 def type_name(dtype: Any, argument: str) -> str:
@@ -26,7 +31,7 @@ def type_name(dtype: Any, argument: str) -> str:
         except TypeError:
             name = ""
     if name not in _TYPES:
-        raise TypeError(f"{argument} must be bool, an integer, float32 or float64, not {dtype}")
+        raise _bad_type(argument, dtype)
     return name
 
 
@@ -57,9 +62,19 @@ class Array:
         """The current CUDA stream of the array's library."""
         return 0
 
-    def empty(self, dtype: str) -> "Array":
-        """A new array of the same kind and shape, in the same place."""
-        return Array(np.empty(self.shape, dtype), "out")
+    def empty(
+        self, dtype: str, shape: tuple[int, ...] | None = None, order: Order = "C"
+    ) -> "Array":
+        """A new array of the same kind, in the same place; by default of the same shape."""
+        return Array(np.empty(shape or self.shape, dtype, order), "out")
+
+    def order(self) -> Order:
+        """Fortran's for a transposed array whose axes need no folding."""
+        return "F" if len(self.shape) <= 3 and self.data.flags.f_contiguous else "C"
+
+    def is_swapped(self) -> bool:
+        """Whether the cells are in the other byte order."""
+        return not getattr(self.data.dtype, "isnative", True)
 
     def part(self, index: tuple[int | slice, ...]) -> "Array":
         """A view of some of the array."""
@@ -110,14 +125,15 @@ class _CuPy(Array):
     def stream(self) -> int:
         return int(sys.modules["cupy"].cuda.get_current_stream(self._device).ptr)
 
-    def empty(self, dtype: str) -> Array:
-        return _CuPy(self._on_device(sys.modules["cupy"].ndarray, self.shape, dtype), "out")
+    def empty(self, dtype: str, shape: tuple[int, ...] | None = None, order: Order = "C") -> Array:
+        create = sys.modules["cupy"].ndarray
+        return _CuPy(self._on_device(create, shape or self.shape, dtype, None, None, order), "out")
 
 
 class _Torch(Array):
     def __init__(self, data: Any, argument: str) -> None:
-        is_plain = not (data.requires_grad or data.is_neg())
-        super().__init__(data if is_plain else data.detach().resolve_neg(), argument)
+        is_plain = not (data.requires_grad or data.is_neg() or data.is_conj())
+        super().__init__(data if is_plain else data.detach().resolve_conj().resolve_neg(), argument)
         self.on_gpu = data.is_cuda
         if not (data.is_cuda or data.is_cpu) or data.is_sparse:
             raise TypeError(f"{argument} must be a dense tensor on the CPU or a CUDA GPU")
@@ -133,9 +149,15 @@ class _Torch(Array):
         quick = getattr(torch._C, "_cuda_getCurrentRawStream", None)  # private, but far quicker
         return int(quick(device) if quick else torch.cuda.current_stream(device).cuda_stream)
 
-    def empty(self, dtype: str) -> Array:
+    def empty(self, dtype: str, shape: tuple[int, ...] | None = None, order: Order = "C") -> Array:
         dtype = getattr(sys.modules["torch"], dtype)
-        return _Torch(self.data.new_empty(self.shape, dtype=dtype), "out")
+        shape = shape or self.shape
+        if order == "F":
+            return _Torch(self.data.new_empty(shape[::-1], dtype=dtype).T, "out")
+        return _Torch(self.data.new_empty(shape, dtype=dtype), "out")
+
+    def order(self) -> Order:
+        return "F" if len(self.shape) == 2 and self.data.stride(0) == 1 else "C"
 
     def is_writable_in_place(self) -> bool:
         return len(self.shape) <= 3 or bool(self.data.is_contiguous())
@@ -157,7 +179,15 @@ def _known_kind(value: Any, argument: str) -> Array | None:
 
 
 def take(value: Any, argument: str = "a") -> Array:
-    """Wrap an input, without a copy where it is an array already."""
+    """Wrap a real input, without a copy where it is an array already."""
+    array = take_any(value, argument)
+    if array.type[0] == "c":
+        raise _bad_type(argument, array.type)
+    return array
+
+
+def take_any(value: Any, argument: str) -> Array:
+    """The same for one that may be complex."""
     if type(value) is np.ndarray:
         return Array(value, argument)
     if array := _known_kind(value, argument):
@@ -179,19 +209,29 @@ def take(value: Any, argument: str = "a") -> Array:
 class Output:
     """Where one result goes: the caller's `out`, or a new array of the input's kind."""
 
-    def __init__(self, source: Array, dtype: str | None, out: Any) -> None:
+    def __init__(
+        self,
+        source: Array,
+        dtype: str | None,
+        out: Any,
+        shape: tuple[int, ...] | None = None,
+        keeps_order: bool = False,
+    ) -> None:
         """With `out`, `dtype` is the type that it must have, or None for any."""
+        shape = shape or source.shape
         self._source = source
         self._out = out
         if out is None:
             assert dtype is not None
-            self._given = self.array = source.empty(dtype)
+            self._given = self.array = source.empty(
+                dtype, shape, source.order() if keeps_order else "C"
+            )
             return
         given = _known_kind(out, "out")
         if given is None:
             raise TypeError(f"out must be a NumPy, CuPy or PyTorch array, not {type(out).__name__}")
-        if given.shape != source.shape:
-            raise ValueError(f"out must have the shape {source.shape}, not {given.shape}")
+        if given.shape != shape:
+            raise ValueError(f"out must have the shape {shape}, not {given.shape}")
         if dtype not in (None, given.type):
             raise TypeError(f"out must be {dtype}, not {given.type}")
         if isinstance(out, np.ndarray) and not out.flags.writeable:

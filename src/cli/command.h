@@ -25,8 +25,8 @@ typedef struct cli_command {
     bool (*run)(cli_run *run);
 } cli_command;
 
-extern const cli_command cli_habitat, cli_focal, cli_gradient, cli_sobel, cli_canny, cli_info,
-    cli_selftest;
+extern const cli_command cli_habitat, cli_focal, cli_gradient, cli_sobel, cli_canny, cli_hilbert,
+    cli_envelope, cli_demodulate, cli_bmode, cli_info, cli_selftest;
 
 /* Functions that return false have set `error`. */
 struct cli_run {
@@ -36,6 +36,7 @@ struct cli_run {
         const char *name, *value;
     } given[CLI_MAX_GIVEN];
     int given_count;
+    const char *creation_options[CLI_MAX_GIVEN + 1]; /* the values of --co */
     bool wants_help;
 
     vicinal_context *context;

@@ -140,6 +140,10 @@ static void prepare(cli_strips *strips, edges *job) {
         strips->nodata = vicinal_real(NAN);
     } else if (reader->has_mask || reader->layout.nodata.kind != VICINAL_NUMBER_NONE) {
         strips->nodata = vicinal_real(-(double)(vc_type_max(type) + 1));
+        if (!io_keeps_nodata(strips->run->operands[1])) {
+            cli_remark(strips->run, false, "next to NoData, the result is %.0f",
+                       strips->nodata.as.real);
+        }
     }
 }
 
@@ -182,7 +186,8 @@ const cli_command cli_gradient = {
                    "Color becomes gray first. Next to NoData, both are NoData.",
     .example = "dem.tif slopes.tif --kernel scharr",
     .operands = 2,
-    .flags = {kernel_flags, cli_image_flags, cli_file_flags, cli_work_flags},
+    .flags = {kernel_flags, cli_image_flags, cli_raster_flags, cli_input_flags, cli_output_flags,
+              cli_work_flags},
     .run = run_edges};
 
 const cli_command cli_sobel = {
@@ -194,8 +199,8 @@ const cli_command cli_sobel = {
         "black-and-white edge map. Color becomes gray first.",
     .example = "photo.png edges.png --threshold 70",
     .operands = 2,
-    .flags = {sobel_flags, norm_flags, kernel_flags, cli_image_flags, cli_file_flags,
-              cli_work_flags},
+    .flags = {sobel_flags, norm_flags, kernel_flags, cli_image_flags, cli_raster_flags,
+              cli_input_flags, cli_output_flags, cli_work_flags},
     .run = run_edges};
 
 const cli_command cli_canny = {
@@ -207,5 +212,6 @@ const cli_command cli_canny = {
         "a pixel above H, and 0 elsewhere. Color becomes gray first.",
     .example = "photo.png edges.png --low 40 --high 80 --sigma 1.4",
     .operands = 2,
-    .flags = {canny_flags, norm_flags, cli_image_flags, cli_file_flags, cli_work_flags},
+    .flags = {canny_flags, norm_flags, cli_image_flags, cli_raster_flags, cli_input_flags,
+              cli_output_flags, cli_work_flags},
     .run = run_edges};

@@ -197,5 +197,6 @@ const cli_command cli_focal = {
         "rounded once.",
     .example = "elevation.tif smooth.tif --stat mean --radius 300m --fill",
     .operands = 2,
-    .flags = {flags, cli_ground_flags, cli_file_flags, cli_work_flags},
+    .flags = {flags, cli_ground_flags, cli_raster_flags, cli_input_flags, cli_output_flags,
+              cli_work_flags},
     .run = run_focal};

@@ -128,5 +128,6 @@ const cli_command cli_habitat = {
         "threshold, 0 elsewhere, and 255 where the cell is NoData. The sum is exact.",
     .example = "landcover.tif out.tif --classes 41,42,43 --radius 500m --threshold 50%",
     .operands = 2,
-    .flags = {flags, cli_ground_flags, cli_file_flags, cli_work_flags},
+    .flags = {flags, cli_ground_flags, cli_raster_flags, cli_input_flags, cli_output_flags,
+              cli_work_flags},
     .run = run_habitat};

@@ -110,19 +110,6 @@ static bool show_progress(void *user, double done) {
                             (double)p->count);
 }
 
-static void add_report(const pipeline *p) {
-    cli_run *run = p->strips->run;
-    const vicinal_report *report = vicinal_context_report(run->context);
-    vicinal_report sum = *report;
-    sum.launches += p->total->launches;
-    sum.verified += p->total->verified;
-    sum.longest_launch = fmax(sum.longest_launch, p->total->longest_launch);
-    *p->total = sum;
-    if (report->warning) {
-        cli_remark(run, true, "%s", report->warning);
-    }
-}
-
 static bool compute_strip(pipeline *p, int64_t index, io_error *error) {
     const cli_strips *strips = p->strips;
     const strip s = strip_at(p, index);
@@ -139,7 +126,7 @@ static bool compute_strip(pipeline *p, int64_t index, io_error *error) {
         show_progress(p, 0);
         vicinal_status status =
             strips->compute(strips, p->result, &input, at->mask ? &mask : NULL, outputs);
-        add_report(p);
+        cli_add_report(strips->run, p->total);
         if (status == VICINAL_OK && strips->review) {
             status = strips->review(strips, &input, outputs);
         }

@@ -1,47 +1,18 @@
-/* The common flags of commands that go from file to file, and their summary. */
+/* The input and the output of the commands that work in strips. */
 #include "cli/strips.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#define DEFAULT_MEMORY ((size_t)256 << 20)
-
-const cli_flag cli_file_flags[] = {
+const cli_flag cli_raster_flags[] = {
     {"band", "N", "the band to read, from 1 (default: 1, or all layers of a .npy)"},
-    {"variable", "NAME", "the variable to read from a NetCDF or HDF file"},
     {"nodata", "V", "the input's NoData, in place of the file's own"},
-    {"format", "DRIVER", "a GDAL format such as COG (default: by the extension)"},
-    {"co", "KEY=VALUE", "a GDAL creation option; may be repeated"},
-    {"overwrite", NULL, "replace OUT if it exists"},
-    {NULL, NULL, NULL}};
-
-const cli_flag cli_work_flags[] = {
-    {"device", "D", "auto (default), cpu, cuda, cuda:N or reference"},
-    {"threads", "N", "default: the cores that the process may use"},
-    {"memory", "SIZE", "the budget for working buffers (default 256M)"},
-    {"verify", NULL, "recompute a spread of cells with the reference; fail on a difference"},
-    {"quiet", NULL, "print only warnings and errors"},
-    {"json", NULL, "print a summary as JSON on stdout"},
     {NULL, NULL, NULL}};
 
 const cli_flag cli_image_flags[] = {
     {"channel-axis", "A", "the axis of a .npy that holds RGB, such as -1; none for gray images"},
     {NULL, NULL, NULL}};
-
-static bool take_work_flags(cli_run *run, cli_strips *strips) {
-    vicinal_context *context = run->context;
-    const char *memory = cli_value(run, "memory");
-    if (!cli_take_device(run) ||
-        (memory &&
-         !cli_check(run, vicinal_parse_bytes(context, "--memory", memory, &strips->memory)))) {
-        return false;
-    }
-    /* A quarter each for the library and the block cache, and half for the strips. */
-    vicinal_context_set_memory(context, memory ? strips->memory / 4 + 1 : 0);
-    vicinal_context_set_verify(context, cli_value(run, "verify") != NULL);
-    return true;
-}
 
 static bool take_image(cli_strips *strips, vicinal_number nodata) {
     cli_run *run = strips->run;
@@ -60,19 +31,19 @@ static bool take_image(cli_strips *strips, vicinal_number nodata) {
 }
 
 bool cli_strips_open(cli_run *run, cli_strips *strips, bool as_image) {
-    *strips = (cli_strips){
-        .run = run, .memory = DEFAULT_MEMORY, .bands = 1, .results = 1, .results_at_once = 1};
+    *strips = (cli_strips){.run = run, .bands = 1, .results = 1, .results_at_once = 1};
     const char *nodata = cli_value(run, "nodata");
     int64_t band = 1;
-    io_read_options options = {.variable = cli_value(run, "variable"), .scales_gray = as_image};
-    if (!take_work_flags(run, strips) || !cli_integer(run, "band", 1, INT32_MAX, &band) ||
+    io_read_options options = {.scales_gray = as_image};
+    if (!cli_take_work_flags(run, &strips->memory) ||
+        !cli_integer(run, "band", 1, INT32_MAX, &band) ||
         (nodata && !cli_check(run, vicinal_parse_number(run->context, "--nodata", nodata,
                                                         &options.nodata)))) {
         return false;
     }
     strips->first_band = options.band = band - 1;
     options.cache_bytes = strips->memory / 4;
-    strips->reader = io_open(run->operands[0], &options, &run->error);
+    strips->reader = cli_open(run, options);
     if (!strips->reader || (as_image && !take_image(strips, options.nodata))) {
         return false;
     }
@@ -128,78 +99,31 @@ static io_layout output_layout(const cli_strips *strips) {
         layout.axes = 2;
     }
     if (strips->results > 1) {
-        layout.axes =
-            layout.axes > 2 && layout.axes < IO_MAX_LEADING_AXES + 2 ? layout.axes + 1 : 3;
+        layout.axes = layout.axes > 2 && layout.axes < IO_MAX_AXES ? layout.axes + 1 : 3;
         layout.leading[layout.axes - 3] = layout.axes > 3 ? strips->results : layout.bands;
     }
     return layout;
 }
 
-static void print_summary(const cli_strips *strips, const io_layout *layout,
-                          const vicinal_report *total) {
-    cli_run *run = strips->run;
-    const bool as_json = cli_value(run, "json");
-    const double seconds = vc_now() - run->started;
-    char more[300] = "";
-    if (strips->summarize) {
-        strips->summarize(strips, as_json, more, sizeof more);
-    }
-    if (!as_json) {
-        cli_remark(run, false, "wrote %s: %lld x %lld cells in %.2f s on %s%s", run->operands[1],
-                   (long long)layout->rows, (long long)layout->cols, seconds, total->device, more);
-        return;
-    }
-    printf("{\"command\": \"%s\", \"input\": ", run->command->name);
-    cli_print_json(run->operands[0]);
-    fputs(", \"output\": ", stdout);
-    cli_print_json(run->operands[1]);
-    printf(
-        ", \"bands\": %lld, \"rows\": %lld, \"cols\": %lld, \"dtype\": \"%s\", \"device\": \"%s\", "
-        "\"kernel\": \"%s\", \"isa\": \"%s\", \"launches\": %lld, \"longest_launch\": %.6f, "
-        "\"verified\": %lld, \"seconds\": %.3f%s}\n",
-        (long long)layout->bands, (long long)layout->rows, (long long)layout->cols,
-        vicinal_type_name(layout->type), total->device, total->kernel, total->isa,
-        (long long)total->launches, total->longest_launch, (long long)total->verified, seconds,
-        more);
-}
-
 bool cli_strips_run(cli_strips *strips) {
     cli_run *run = strips->run;
-    const char *creation_options[CLI_MAX_GIVEN + 1] = {NULL};
-    for (int i = 0, count = 0; i < run->given_count; i++) {
-        if (strcmp(run->given[i].name, "co") != 0) {
-            continue;
-        }
-        if (!strchr(run->given[i].value, '=')) {
-            return IO_MISUSE(&run->error, "--co must be KEY=VALUE, not '%s'", run->given[i].value);
-        }
-        creation_options[count++] = run->given[i].value;
-    }
     if (!check_options(strips)) {
         return false;
     }
     const io_layout layout = output_layout(strips);
-    const io_write_options options = {.overwrite = cli_value(run, "overwrite"),
-                                      .format = cli_value(run, "format"),
-                                      .creation_options = creation_options,
-                                      .band_names = strips->bands == 1 ? strips->band_names : NULL,
-                                      .threads = vicinal_threads(run->context),
-                                      .input = strips->reader,
-                                      .other_input = strips->other_input,
-                                      .interrupted = &cli_interrupted};
     vicinal_report total = {.device = "cpu", .kernel = "", .isa = ""};
-    io_note note = {0};
-    cli_catch_signals();
-    io_output *output = io_create(run->operands[1], &layout, &options, &run->error);
-    const bool ok =
-        output && cli_pipeline(strips, output, &total) && io_commit(output, &note, &run->error);
-    io_release(output);
-    cli_clear_progress(run);
-    if (ok && note.text[0]) {
-        cli_remark(run, note.is_warning, "%s", note.text);
+    io_output *output =
+        cli_create(run, &layout,
+                   (io_write_options){.band_names = strips->bands == 1 ? strips->band_names : NULL,
+                                      .input = strips->reader,
+                                      .other_input = strips->other_input});
+    if (!cli_commit(run, output, output && cli_pipeline(strips, output, &total))) {
+        return false;
     }
-    if (ok) {
-        print_summary(strips, &layout, &total);
+    char more[300] = "";
+    if (strips->summarize) {
+        strips->summarize(strips, cli_value(run, "json"), more, sizeof more);
     }
-    return ok;
+    cli_print_summary(run, &layout, &total, more);
+    return true;
 }

@@ -3,10 +3,9 @@
 #ifndef VC_CLI_STRIPS_H
 #define VC_CLI_STRIPS_H
 
-#include "cli/command.h"
+#include "cli/files.h"
 
-/* The flags that all such commands have. */
-extern const cli_flag cli_file_flags[], cli_work_flags[], cli_image_flags[];
+extern const cli_flag cli_raster_flags[], cli_image_flags[];
 
 typedef struct cli_strips cli_strips;
 

@@ -74,7 +74,10 @@ VC_INLINE int vc_type_size(vicinal_type type) {
     case VICINAL_UINT64:
     case VICINAL_INT64:
     case VICINAL_FLOAT64:
+    case VICINAL_COMPLEX64:
         return 8;
+    case VICINAL_COMPLEX128:
+        return 16;
     default:
         return 1;
     }
@@ -82,6 +85,15 @@ VC_INLINE int vc_type_size(vicinal_type type) {
 
 VC_INLINE bool vc_type_is_float(vicinal_type type) {
     return type == VICINAL_FLOAT32 || type == VICINAL_FLOAT64;
+}
+
+/* The functions below take the parts of a complex cell one by one. */
+VC_INLINE bool vc_type_is_complex(vicinal_type type) { return type >= VICINAL_COMPLEX64; }
+
+VC_INLINE vicinal_type vc_part_type(vicinal_type type) {
+    return type == VICINAL_COMPLEX64    ? VICINAL_FLOAT32
+           : type == VICINAL_COMPLEX128 ? VICINAL_FLOAT64
+                                        : type;
 }
 
 VC_INLINE bool vc_type_is_signed(vicinal_type type) {
@@ -299,6 +311,8 @@ VC_INLINE bool vc_source_read(const vc_source *source, vicinal_type type, int64_
         VC_TYPE_CASE(VICINAL_INT64, call)                                                          \
         VC_TYPE_CASE(VICINAL_FLOAT32, call)                                                        \
         VC_TYPE_CASE(VICINAL_FLOAT64, call)                                                        \
+    default:                                                                                       \
+        break;                                                                                     \
     }
 #define VC_TYPE_CASE(constant, call)                                                               \
     case constant:                                                                                 \

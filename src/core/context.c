@@ -88,6 +88,9 @@ void vicinal_context_destroy(vicinal_context *context) {
     if (context) {
         vc_gpu_close_all(context);
         vc_pool_destroy(context);
+        if (context->transforms.state) {
+            context->transforms.release(context, context->transforms.state);
+        }
         vc_release(context, context->scratch.allocation);
         vc_release(context, context->planes.allocation);
         vc_release(context, context);

@@ -30,6 +30,12 @@ typedef struct vc_buffer {
     size_t size;
 } vc_buffer;
 
+/* What an operation keeps between calls, such as a library's plans. */
+typedef struct vc_kept {
+    void *state;
+    void (*release)(vicinal_context *context, void *state);
+} vc_kept;
+
 /* The part of a call that the work at hand makes up, for progress. */
 typedef struct vc_part {
     double start, share;
@@ -63,6 +69,7 @@ struct vicinal_context {
     struct vc_pool *pool;
     vc_buffer scratch; /* cut up among the threads */
     vc_buffer planes;  /* for what one stage of an operation leaves to the next */
+    vc_kept transforms;
     struct vc_gpu *gpus[VC_MAX_GPUS];
     bool auto_gpu_failed;
 

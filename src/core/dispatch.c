@@ -10,8 +10,7 @@
 #define BUS_BYTES_A_SECOND 8e9
 
 static vicinal_status check_cover(vicinal_context *context, const char *what, const vc_axis *axis,
-                                  int64_t first, int64_t length, int64_t reach) {
-    const vc_axis needed = vc_axis_needed(axis, first, length, reach);
+                                  vc_axis needed) {
     bool covers = false;
     if (axis->border == VICINAL_BORDER_WRAP) {
         covers = axis->length >= axis->whole ||
@@ -102,8 +101,12 @@ vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid) {
     if (box->layers == 0 || box->rows == 0 || box->cols == 0) {
         return VICINAL_OK;
     }
-    VC_TRY(check_cover(context, "rows", &grid->source.y, box->row, box->rows, grid->reach_rows));
-    VC_TRY(check_cover(context, "columns", &grid->source.x, box->col, box->cols, grid->reach_cols));
+    VC_TRY(check_cover(
+        context, "rows", &grid->source.y,
+        vc_axis_needed(&grid->source.y, box->row, box->rows, grid->step_rows, grid->reach_rows)));
+    VC_TRY(check_cover(
+        context, "columns", &grid->source.x,
+        vc_axis_needed(&grid->source.x, box->col, box->cols, grid->step_cols, grid->reach_cols)));
     const int place = (int)vc_max(grid->source_place, grid->target_place);
     if (vc_min(grid->source_place, grid->target_place) != VICINAL_HOST &&
         grid->source_place != grid->target_place) {

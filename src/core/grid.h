@@ -21,8 +21,8 @@ typedef struct vc_grid_paths {
     /* Launches on the GPU's stream, with all arrays on the device. See VC_IF_CUDA. */
     vicinal_status (*cuda)(struct vc_gpu *gpu, const vc_grid *grid);
 
-    /* An operation whose results depend on cells at any distance has these two in place of
-     * `reference`. It gets whole layers, and its `cuda` gets the arrays wherever they lie, to pass
+    /* An operation whose results depend on whole lines or layers has these two in place of
+     * `reference`. Its `cuda` gets the arrays wherever they lie, to pass
      * each of its stages to vc_gpu_stream. */
     vc_host_work *whole_reference, *whole_verify;
 } vc_grid_paths;
@@ -45,6 +45,7 @@ struct vc_grid {
     int more_channels; /* planes that follow the source's cells, such as green and blue */
     int64_t channel_stride;
     int64_t reach_rows, reach_cols; /* how far from a cell its inputs may lie */
+    int64_t step_rows, step_cols;   /* result n lies at input n·step; 1 unless it is set */
     double cpu_cost;                /* rough nanoseconds for a cell on one core */
     double reference_cost;          /* the same on the reference */
     const vc_grid_paths *paths;
@@ -57,6 +58,14 @@ VC_EXTERN vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid,
                                       const vicinal_view *input, const vicinal_view *mask,
                                       const vicinal_view *const *outputs, int output_count);
 
+/* The same for one output whose whole has a shape of its own. Either may be complex. */
+VC_EXTERN vicinal_status vc_grid_open_shaped(vicinal_context *context, vc_grid *grid,
+                                             const vicinal_view *input, const vicinal_view *output,
+                                             int64_t rows, int64_t cols);
+
+VC_EXTERN vicinal_status vc_grid_check_type(vicinal_context *context, const vc_grid *grid,
+                                            vicinal_type type);
+
 VC_EXTERN vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid,
                                             vicinal_border border);
 
@@ -66,7 +75,8 @@ VC_EXTERN vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *gr
 VC_EXTERN vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count);
 
 /* The stretch of an axis that `length` results from `first` need, as an axis of its own. */
-VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t reach);
+VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t step,
+                                 int64_t reach);
 
 typedef void vc_tile_kernel(const vc_grid *grid, const void *setup, const vc_box *tile,
                             vc_worker *worker);
@@ -88,6 +98,9 @@ VC_EXTERN vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid 
 /* Fails, in the words of a verification, when a result differs from `expected`. */
 VC_EXTERN vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target,
                                         const vc_box *cell, const void *expected);
+
+/* For messages. Of a complex cell, the imaginary part. */
+VC_EXTERN double vc_cell_value(const void *cell, vicinal_type type);
 
 /* Whether two cells hold the same bits, or both NaN. */
 VC_EXTERN bool vc_cells_agree(const char *a, const char *b, vicinal_type type);

@@ -1,5 +1,6 @@
 #include "core/platform.h"
 
+#include <dlfcn.h>
 #include <locale.h>
 #include <sched.h>
 #include <stdio.h>
@@ -80,4 +81,22 @@ double vc_strtod(const char *text, char **end) {
     const double value = strtod_l(text, end, plain);
     freelocale(plain);
     return value;
+}
+
+bool vc_load_library(const char *const *libraries, const char *const *names, void **functions) {
+    for (; *libraries; libraries++) {
+        void *library = dlopen(*libraries, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+        bool is_whole = library != NULL;
+        for (int i = 0; is_whole && names[i]; i++) {
+            functions[i] = dlsym(library, names[i]);
+            is_whole = functions[i] != NULL;
+        }
+        if (library) {
+            dlclose(library);
+        }
+        if (is_whole) {
+            return true;
+        }
+    }
+    return false;
 }

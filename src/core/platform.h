@@ -21,6 +21,11 @@ VC_EXTERN long vc_process_id(void);
 
 VC_EXTERN void vc_prefer_huge_pages(void *memory, size_t bytes);
 
+/* Looks up all `names` in the first of `libraries` that has them, and leaves it loaded. Both lists
+ * end in NULL. */
+VC_EXTERN bool vc_load_library(const char *const *libraries, const char *const *names,
+                               void **functions);
+
 /* strtod with a decimal point, whatever the locale. */
 VC_EXTERN double vc_strtod(const char *text, char **end);
 

@@ -19,7 +19,9 @@ void vc_copy_cells(char *to, int64_t to_stride, const char *from, int64_t from_s
     } else if (size == 4) {
         copy_sized(to, to_stride, from, from_stride, count, 4, swap);
     } else {
-        copy_sized(to, to_stride, from, from_stride, count, 8, swap);
+        for (int part = 0; part < size; part += 8) {
+            copy_sized(to + part, to_stride, from + part, from_stride, count, 8, swap);
+        }
     }
 }
 
@@ -35,7 +37,7 @@ static const char *dense_cells(const vc_plane *plane, const vc_axis *axis, int64
         const bool runs_on = col == start + done || axis->border == VICINAL_BORDER_WRAP;
         int64_t length = 1;
         if (col == VC_OUTSIDE) {
-            vc_write_bits(buffer + done * size, size, 0); /* beyond what the region needs */
+            memset(buffer + done * size, 0, (size_t)size); /* beyond what the region needs */
         } else {
             length = runs_on ? vc_min(count - done, axis->length - col) : 1;
             vc_copy_cells(buffer + done * size, size, vc_plane_at(plane, layer, row, col),

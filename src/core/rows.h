@@ -12,7 +12,7 @@ typedef struct vc_row {
     bool outside_is_zero; /* else the cells outside do not exist */
 } vc_row;
 
-/* The bytes of `buffer` that vc_source_row needs. */
+/* The bytes of `buffer` that vc_source_row needs for real cells. */
 VC_INLINE int64_t vc_row_buffer_size(int64_t count) { return count * 9; }
 
 VC_EXTERN vc_row vc_assemble_row(const vc_source *source, int64_t layer, int64_t y, int64_t x,

@@ -83,7 +83,7 @@ static void fill(vc_random *random, bool is_usual, vc_sample *sample) {
     const vicinal_type type = view->type;
     const int size = vc_type_size(type);
     const kind drawn = is_usual && vc_random_one_in(random, 3)
-                           ? ANY_BITS
+                           ? (vc_type_is_float(type) ? UNIFORM : ANY_BITS)
                            : (kind)vc_random_between(random, 0, KINDS - 1);
     const int spread = (int)vc_random_between(random, 1, 50);
     const int holes =
@@ -126,7 +126,7 @@ static int64_t draw_side(vc_random *random, int64_t most) {
 
 vicinal_status vc_sample_create(vicinal_context *context, vc_random *random,
                                 vicinal_type usual_type, vc_sample *sample) {
-    *sample = (vc_sample){.trial.seed = vc_random_bits(random)};
+    *sample = (vc_sample){.trial = {.context = context, .seed = vc_random_bits(random)}};
     vicinal_view *input = &sample->trial.input;
     const bool is_usual = usual_type && vc_random_one_in(random, 2);
     const int64_t type =

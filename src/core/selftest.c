@@ -45,7 +45,7 @@ static vicinal_status create_outputs(harness *h, vc_random random, outputs *made
     const vc_trial *trial = &h->sample.trial;
     for (int i = 0; i < trial->output_count; i++) {
         made->views[i] =
-            vicinal_host_view(NULL, trial->output_types[i], trial->input.rows, trial->input.cols);
+            vicinal_host_view(NULL, trial->output_types[i], trial->output_rows, trial->output_cols);
         made->views[i].layers = trial->input.layers;
         VC_TRY(vc_sample_layout(h->context, &random, &made->views[i], &made->memory[i],
                                 &made->bytes[i]));
@@ -75,8 +75,8 @@ static vicinal_status compare(harness *h, const vc_box *box, const char *other_n
                     return VC_FAIL(
                         h->context, VICINAL_ERROR_MISMATCH,
                         "row %lld, column %lld is %.17g on %s, but %.17g on the first path",
-                        (long long)y, (long long)x, vc_bits_value(vc_read_bits(b, size), type),
-                        other_name, vc_bits_value(vc_read_bits(a, size), type));
+                        (long long)y, (long long)x, vc_cell_value(b, type), other_name,
+                        vc_cell_value(a, type));
                 }
                 memset(b, POISON, (size_t)size);
             }
@@ -124,9 +124,12 @@ static vicinal_status run_trial(harness *h) {
     vc_trial *trial = &h->sample.trial;
     VC_TRY(vc_sample_create(context, &h->random, h->test->usual_type, &h->sample));
     h->test->prepare(trial);
+    trial->output_rows = trial->output_rows ? trial->output_rows : trial->input.rows;
+    trial->output_cols = trial->output_cols ? trial->output_cols : trial->input.cols;
+    context->verify = trial->is_approximate;
     VC_TRY(create_outputs(h, h->random, &h->first));
     VC_TRY(create_outputs(h, h->random, &h->other));
-    const vc_box whole = {0, 0, 0, trial->input.layers, trial->input.rows, trial->input.cols};
+    const vc_box whole = {0, 0, 0, trial->input.layers, trial->output_rows, trial->output_cols};
     for (int i = 0; i < VC_COUNT(paths); i++) {
         if (i > 0 && !h->uses[i]) {
             continue;
@@ -137,7 +140,9 @@ static vicinal_status run_trial(harness *h) {
         context->memory = i > 0 && vc_random_one_in(&h->random, 4) ? 300 << 10 : 0;
         h->failed_path = paths[i].name;
         VC_TRY(run_box(h, i == 0 ? &h->first : &h->other, &whole));
-        VC_TRY(i == 0 ? compare_with_reference(h, &whole) : compare(h, &whole, paths[i].name));
+        if (!trial->is_approximate) {
+            VC_TRY(i == 0 ? compare_with_reference(h, &whole) : compare(h, &whole, paths[i].name));
+        }
     }
     return VICINAL_OK;
 }
@@ -189,6 +194,7 @@ vicinal_status vc_selftest_run(vicinal_context *context, const vc_selftest *test
     context->isa = before.isa;
     context->gpu_cap = before.gpu_cap;
     context->memory = before.memory;
+    context->verify = before.verify;
     for (int i = 0; i < VC_COUNT(paths) && status == VICINAL_OK && listener; i++) {
         if (h.uses[i]) {
             listener(user, test->name, paths[i].name, cases);

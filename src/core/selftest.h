@@ -8,6 +8,7 @@
 
 /* One case. The harness makes the input; the operation draws its options, and runs. */
 typedef struct vc_trial {
+    vicinal_context *context;
     vicinal_view input;
     const vicinal_view *mask; /* or NULL */
     vicinal_number nodata;
@@ -17,6 +18,8 @@ typedef struct vc_trial {
     /* The operation's `prepare` sets these. */
     vicinal_type output_types[VC_MAX_OUTPUTS];
     int output_count;
+    int64_t output_rows, output_cols; /* if not those of the input */
+    bool is_approximate;    /* each path is then verified, with the operation's own tolerance */
     int64_t channel_stride; /* if it has cut the input into channels */
     double reference_cost;  /* cells read for each result; it limits the cells compared, unless 0 */
     char options[160];      /* in words, for the report of a failure */

@@ -131,6 +131,32 @@ VC_INLINE vc_u16s vc_multiply_high(vc_u16s v, uint16_t factor) {
 #endif
 }
 
+/* Below, lanes of `lane` bytes are floats or doubles. */
+typedef float vc_f32s __attribute__((vector_size(VC_VECTOR)));
+typedef double vc_f64s __attribute__((vector_size(VC_VECTOR)));
+
+/* a·b + c, rounded once. */
+VC_INLINE vc_vector vc_fused(vc_vector a, vc_vector b, vc_vector c, int lane) {
+#if VC_VECTOR == 64
+    return lane == 4 ? (vc_vector)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)c)
+                     : (vc_vector)_mm512_fmadd_pd((__m512d)a, (__m512d)b, (__m512d)c);
+#elif VC_VECTOR == 32
+    return lane == 4 ? (vc_vector)_mm256_fmadd_ps((__m256)a, (__m256)b, (__m256)c)
+                     : (vc_vector)_mm256_fmadd_pd((__m256d)a, (__m256d)b, (__m256d)c);
+#else
+    vc_f32s singles = (vc_f32s)c;
+    vc_f64s doubles = (vc_f64s)c;
+    for (int i = 0; i < VC_VECTOR / lane; i++) {
+        if (lane == 4) {
+            singles[i] = fmaf(((vc_f32s)a)[i], ((vc_f32s)b)[i], singles[i]);
+        } else {
+            doubles[i] = fma(((vc_f64s)a)[i], ((vc_f64s)b)[i], doubles[i]);
+        }
+    }
+    return lane == 4 ? (vc_vector)singles : (vc_vector)doubles;
+#endif
+}
+
 /* The top bits of 64 bytes, the first lowest. `shift` moves a lower bit there first. */
 VC_INLINE uint64_t vc_gather_bits(const uint8_t *bytes, int shift) {
     uint64_t bits = 0;

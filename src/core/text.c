@@ -132,9 +132,9 @@ vicinal_status vicinal_parse_border(vicinal_context *context, const char *text,
     return VICINAL_OK;
 }
 
-static const char *const type_names[] = {NULL,     "bool",  "uint8",   "int8",
-                                         "uint16", "int16", "uint32",  "int32",
-                                         "uint64", "int64", "float32", "float64"};
+static const char *const type_names[] = {NULL,      "bool",    "uint8",     "int8",      "uint16",
+                                         "int16",   "uint32",  "int32",     "uint64",    "int64",
+                                         "float32", "float64", "complex64", "complex128"};
 
 const char *vicinal_type_name(vicinal_type type) {
     return (unsigned)type < VC_COUNT(type_names) ? type_names[type] : NULL;

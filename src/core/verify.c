@@ -23,15 +23,27 @@ vicinal_status vc_grid_reference(vicinal_context *context, const vc_grid *grid) 
 }
 
 bool vc_cells_agree(const char *a, const char *b, vicinal_type type) {
-    const uint64_t a_bits = vc_read_bits(a, vc_type_size(type));
-    const uint64_t b_bits = vc_read_bits(b, vc_type_size(type));
-    return a_bits == b_bits || (vc_bits_are_nan(a_bits, type) && vc_bits_are_nan(b_bits, type));
+    const vicinal_type part = vc_part_type(type);
+    const int size = vc_type_size(part);
+    bool agree = true;
+    for (int at = 0; at < vc_type_size(type); at += size) {
+        const uint64_t a_bits = vc_read_bits(a + at, size);
+        const uint64_t b_bits = vc_read_bits(b + at, size);
+        agree &=
+            a_bits == b_bits || (vc_bits_are_nan(a_bits, part) && vc_bits_are_nan(b_bits, part));
+    }
+    return agree;
+}
+
+double vc_cell_value(const void *cell, vicinal_type type) {
+    const int size = vc_type_size(vc_part_type(type));
+    return vc_bits_value(vc_read_bits((const char *)cell + vc_type_size(type) - size, size),
+                         vc_part_type(type));
 }
 
 vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target, const vc_box *cell,
                               const void *expected) {
     const vicinal_type type = target->type;
-    const int size = vc_type_size(type);
     const char *found = vc_target_at(target, cell->layer, cell->row, cell->col);
     if (vc_cells_agree(found, expected, type)) {
         return VICINAL_OK;
@@ -40,13 +52,12 @@ vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target,
         context, VICINAL_ERROR_MISMATCH,
         "verify failed at row %lld, column %lld: %s on %s gave %.17g, the reference %.17g",
         (long long)cell->row, (long long)cell->col, context->report.kernel, context->report.device,
-        vc_bits_value(vc_read_bits(found, size), type),
-        vc_bits_value(vc_read_bits(expected, size), type));
+        vc_cell_value(found, type), vc_cell_value(expected, type));
 }
 
 static vicinal_status check_cell(vicinal_context *context, const vc_grid *grid,
                                  const vc_box *cell) {
-    uint64_t expected[VC_MAX_OUTPUTS];
+    uint64_t expected[VC_MAX_OUTPUTS] = {0};
     vc_grid one = *grid;
     for (int i = 0; i < grid->target_count; i++) {
         one.targets[i].cells.data = (char *)&expected[i];

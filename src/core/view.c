@@ -75,6 +75,9 @@ vicinal_status vc_view_check(vicinal_context *context, const char *name, const v
     if (view->place < VICINAL_HOST || (view->flags & ~(uint64_t)VICINAL_SWAPPED)) {
         return VC_BAD_ARGUMENT(context, "%s has an unknown place or flag", name);
     }
+    if (view->flags && vc_type_is_complex(view->type)) {
+        return VC_BAD_ARGUMENT(context, "%s is complex, and so must be in native byte order", name);
+    }
     if (vc_view_is_empty(view)) {
         return VICINAL_OK;
     }

@@ -141,6 +141,10 @@ static void destroy(vc_gpu *gpu) {
         if (gpu->finished) {
             cudaEventSynchronize(gpu->finished);
         }
+        if (gpu->transforms.state) {
+            gpu->transforms.release(gpu->context, gpu->transforms.state);
+        }
+        vc_device_release(gpu, &gpu->word);
         vc_device_release(gpu, &gpu->scratch);
         vc_device_release(gpu, &gpu->tables);
         vc_device_release(gpu, &gpu->staging);
@@ -266,3 +270,7 @@ vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid) {
 vicinal_context *vc_gpu_context(const vc_gpu *gpu) { return gpu->context; }
 
 const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu) { return &gpu->capacity; }
+
+void *vc_gpu_queue(const vc_gpu *gpu) { return gpu->stream; }
+
+vc_kept *vc_gpu_transforms(vc_gpu *gpu) { return &gpu->transforms; }

@@ -37,7 +37,8 @@ struct vc_gpu {
     double queued; /* the cost launched since the last wait */
     size_t staged; /* the bytes that staging has taken from this call's budget */
 
-    vc_device_buffer scratch, tables, staging;
+    vc_device_buffer scratch, tables, staging, word;
+    vc_kept transforms;
     vc_buffer table_copy; /* what `tables` holds */
     size_t table_bytes;
 

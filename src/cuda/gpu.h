@@ -34,9 +34,14 @@ VC_EXTERN void vc_gpu_close_all(vicinal_context *context);
 VC_EXTERN vicinal_context *vc_gpu_context(const vc_gpu *gpu);
 VC_EXTERN const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu);
 
+/* For libraries: the stream, and a place for their plans. */
+VC_EXTERN void *vc_gpu_queue(const vc_gpu *gpu);
+VC_EXTERN vc_kept *vc_gpu_transforms(vc_gpu *gpu);
+
 /* Calls the grid's `cuda` path on pieces of it whose arrays are on the device. Pieces begin at
  * multiples of VC_PIECE_COLS from the box's left. */
 #define VC_PIECE_COLS 64
+#define VC_NOT_COPIED VICINAL_CUDA(0) /* the place of arrays that a stage does not use */
 VC_EXTERN vicinal_status vc_gpu_stream(vc_gpu *gpu, const vc_grid *grid);
 
 /* Whether this much scratch may be held, with room left to stream. */
@@ -47,6 +52,9 @@ VC_EXTERN vicinal_status vc_gpu_scratch_budget(vc_gpu *gpu, size_t *bytes);
 
 /* Device memory that holds until the next request for scratch. */
 VC_EXTERN vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory);
+
+/* Eight bytes of device memory, set to 0, that hold until the next such request. */
+VC_EXTERN vicinal_status vc_gpu_word(vc_gpu *gpu, void **word);
 
 /* A small host array for kernels to read. */
 typedef struct vc_gpu_table {
@@ -59,6 +67,7 @@ typedef struct vc_gpu_table {
 VC_EXTERN vicinal_status vc_gpu_tables(vc_gpu *gpu, vc_gpu_table *tables, int count);
 
 /* Copies to device memory, or from it; reading waits for the stream. */
+VC_EXTERN vicinal_status vc_gpu_wait(vc_gpu *gpu);
 VC_EXTERN vicinal_status vc_gpu_write(vc_gpu *gpu, void *device, const void *host, size_t bytes);
 VC_EXTERN vicinal_status vc_gpu_read(vc_gpu *gpu, void *host, const void *device, size_t bytes);
 

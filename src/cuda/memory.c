@@ -85,6 +85,13 @@ vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory) {
     return VICINAL_OK;
 }
 
+vicinal_status vc_gpu_word(vc_gpu *gpu, void **word) {
+    VC_TRY(vc_device_reserve(gpu, &gpu->word, sizeof(uint64_t)));
+    VC_CUDA(gpu, cudaMemsetAsync(gpu->word.data, 0, sizeof(uint64_t), gpu->stream));
+    *word = gpu->word.data;
+    return VICINAL_OK;
+}
+
 static size_t padded(size_t bytes) { return (size_t)vc_round_up((int64_t)bytes, TABLE_ALIGNMENT); }
 
 vicinal_status vc_gpu_tables(vc_gpu *gpu, vc_gpu_table *tables, int count) {
@@ -126,6 +133,10 @@ vicinal_status vc_gpu_write(vc_gpu *gpu, void *device, const void *host, size_t 
 
 vicinal_status vc_gpu_read(vc_gpu *gpu, void *host, const void *device, size_t bytes) {
     VC_CUDA(gpu, cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, gpu->stream));
+    return vc_gpu_wait(gpu);
+}
+
+vicinal_status vc_gpu_wait(vc_gpu *gpu) {
     VC_CUDA(gpu, cudaStreamSynchronize(gpu->stream));
     gpu->queued = 0;
     return VICINAL_OK;

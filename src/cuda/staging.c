@@ -20,8 +20,9 @@ static pieces measure(const vc_grid *grid, int64_t layers, int64_t rows, int64_t
     const vc_source *source = &grid->source;
     pieces plan = {.layers = layers, .rows = rows, .cols = cols};
     if (grid->source_place == VICINAL_HOST) {
-        const int64_t cells = layers * vc_min(rows + 2 * grid->reach_rows, source->y.whole) *
-                              vc_min(cols + 2 * grid->reach_cols, source->x.whole);
+        const int64_t cells =
+            layers * vc_min(rows * grid->step_rows + 2 * grid->reach_rows, source->y.whole) *
+            vc_min(cols * grid->step_cols + 2 * grid->reach_cols, source->x.whole);
         plan.channel = padded(cells * vc_type_size(source->type));
         plan.mask = plan.channel * (1 + grid->more_channels);
         plan.slot_bytes = plan.mask + (source->mask.data ? padded(cells) : 0);
@@ -41,12 +42,18 @@ static pieces choose_pieces(const vc_grid *grid, int64_t slot_budget) {
         vc_max(vc_ceil_div(PIECE_BYTES, row_bytes), PIECE_REACHES * grid->reach_rows);
     pieces plan = measure(grid, vc_clamp(PIECE_BYTES / (row_bytes * box->rows), 1, box->layers),
                           vc_min(rows, box->rows), box->cols);
+    /* Where results need whole lines, only cuts between the lines save anything. */
+    const bool needs_rows = grid->reach_cols >= grid->source.x.whole;
+    const bool needs_cols = grid->reach_rows >= grid->source.y.whole;
+    const int64_t least_rows = needs_rows == needs_cols ? 16 : needs_rows ? 1 : box->rows;
+    const int64_t least_cols = needs_rows && !needs_cols ? box->cols : 2 * (int64_t)VC_PIECE_COLS;
     while (plan.slot_bytes > slot_budget &&
-           (plan.layers > 1 || plan.rows > 16 || plan.cols > 128)) {
+           (plan.layers > 1 || plan.rows > least_rows || plan.cols > least_cols)) {
         if (plan.layers > 1) {
             plan = measure(grid, plan.layers / 2, plan.rows, plan.cols);
-        } else if (plan.rows > 16 &&
-                   (plan.rows > 2 * grid->reach_rows || plan.rows * 8 > plan.cols)) {
+        } else if (plan.rows > least_rows &&
+                   (plan.rows > 2 * grid->reach_rows || plan.rows * 8 > plan.cols ||
+                    plan.cols <= least_cols)) {
             plan = measure(grid, 1, vc_ceil_div(plan.rows, 2), plan.cols);
         } else {
             plan = measure(grid, 1, plan.rows, vc_round_up(plan.cols / 2, VC_PIECE_COLS));
@@ -82,8 +89,10 @@ static vicinal_status send_piece(vc_gpu *gpu, const vc_grid *grid, const pieces 
     if (grid->source_place != VICINAL_HOST) {
         return VICINAL_OK;
     }
-    const vc_axis y = vc_axis_needed(&source->y, box->row, box->rows, grid->reach_rows);
-    const vc_axis x = vc_axis_needed(&source->x, box->col, box->cols, grid->reach_cols);
+    const vc_axis y =
+        vc_axis_needed(&source->y, box->row, box->rows, grid->step_rows, grid->reach_rows);
+    const vc_axis x =
+        vc_axis_needed(&source->x, box->col, box->cols, grid->step_cols, grid->reach_cols);
     const vc_box input = {0, y.first, x.first, box->layers, y.length, x.length};
     for (int i = 1; i <= grid->more_channels; i++) {
         vc_plane channel = source->cells;

@@ -29,6 +29,25 @@ __device__ __forceinline__ vc_box vc_block_piece(const vc_box &box, int rows, in
             vc_min(cols, box.cols - col)};
 }
 
+/* Starts 16 aligned bytes on their way to shared memory. Older cards copy them at once. */
+__device__ __forceinline__ void vc_start_copy(void *shared, const void *from) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(
+                     (uint32_t)__cvta_generic_to_shared(shared)),
+                 "l"(from)
+                 : "memory");
+#else
+    *(uint4 *)shared = __ldg((const uint4 *)from);
+#endif
+}
+
+/* Waits for the thread's own. */
+__device__ __forceinline__ void vc_finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 /* A rectangle of input, which may overhang the region and the grid. */
 struct vc_tile {
     int64_t layer, top, left;

@@ -145,20 +145,16 @@ template <int ROWS, int HALO> struct vc_byte_tile {
     }
 
     __device__ __forceinline__ void copy_chunks(const char *origin) const {
-#if __CUDA_ARCH__ >= 800
         const char *from = address<true>(origin, group);
-        uint32_t to = (uint32_t)__cvta_generic_to_shared(chunk(group, lane));
+        uint4 *to = chunk(group, lane);
 #pragma unroll
         for (int i = 0; i <= ROWS; i++) {
             if (group + i * job.groups < rows + 2 * HALO) {
-                asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to),
-                             "l"(from)
-                             : "memory");
+                vc_start_copy(to, from);
             }
             from += job.groups * job.source.cells.row_stride;
-            to += job.groups * (across + 2) * 16;
+            to += job.groups * (across + 2);
         }
-#endif
     }
 
     template <bool IS_INNER> __device__ __forceinline__ void load_chunks(const char *origin) const {
@@ -198,11 +194,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
      * when the thread's warp then has nothing to do. */
     __device__ __forceinline__ bool load() const {
         const vc_source &source = job.source;
-#if __CUDA_ARCH__ >= 800
         const bool copies = job.reads_aligned && has_inner_rows && source.type == VICINAL_UINT8;
-#else
-        const bool copies = false;
-#endif
         const int64_t col = left - source.x.first;
         const int64_t room = source.x.length - col - (job.reads_aligned ? 0 : 3);
         const bool is_dense = source.cells.col_stride == 1 && col >= 0;
@@ -214,9 +206,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
                              : load_chunks<false>(origin);
         }
         end *VC_RUN == cols ? load_by_pixel<1>(end) : load_by_pixel<4>(end);
-#if __CUDA_ARCH__ >= 800
-        asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
+        vc_finish_copies();
         __syncthreads();
         return __any_sync(VC_ALL_LANES, group * ROWS < rows);
     }

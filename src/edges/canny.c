@@ -44,7 +44,7 @@ vicinal_status vicinal_canny(vicinal_context *context, const vicinal_view *input
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
     VC_TRY(vc_grid_open(context, &grid, input, taken.mask, &output, 1));
-    VC_TRY(vc_edge_check_type(context, &grid, VICINAL_UINT8));
+    VC_TRY(vc_grid_check_type(context, &grid, VICINAL_UINT8));
     if (!is_whole(&grid.source.y, output->rows) || !is_whole(&grid.source.x, output->cols)) {
         return VC_BAD_ARGUMENT(context, "input and out must be whole images, not regions: a chain "
                                         "of edge pixels may run anywhere");

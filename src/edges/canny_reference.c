@@ -6,7 +6,7 @@
 #define MOST_PATCHES 64
 #define VERIFY_NANOSECONDS 1e8
 
-/* The doubles that classify_box needs. */
+/* The doubles that classify_tile needs. */
 static int64_t room_for(const vc_edge_rule *rule) {
     const int64_t side = TILE + 4;
     return (side + 2 * (int64_t)rule->radius) * (side + 1) + side * side * 4;
@@ -26,13 +26,18 @@ static double smooth(const vc_grid *grid, const double *center, int64_t step) {
     return sum;
 }
 
-/* The smoothed box with a margin of 2: first along rows, then along columns. */
-static void smooth_box(const vc_grid *grid, const vc_box *box, double *room, double *image) {
+/* The smoothed box with a margin of 2: first along rows, then along columns. False when the call
+ * was cancelled. */
+static bool smooth_box(const vc_grid *grid, const vc_box *box, vc_worker *worker, double *room,
+                       double *image) {
     const int64_t radius = ((const vc_edge_rule *)grid->plan)->radius;
     const int64_t cols = box->cols + 4;
     double *line = room;
     double *rows = line + cols + 2 * radius;
     for (int64_t y = 0; y < box->rows + 4 + 2 * radius; y++) {
+        if (radius > 16 && vc_worker_cancelled(worker)) {
+            return false;
+        }
         for (int64_t x = 0; x < cols + 2 * radius; x++) {
             line[x] = vc_edge_pixel(grid, box->layer, box->row - 2 - radius + y,
                                     box->col - 2 - radius + x);
@@ -44,6 +49,7 @@ static void smooth_box(const vc_grid *grid, const vc_box *box, double *room, dou
     for (int64_t i = 0; i < (box->rows + 4) * cols; i++) {
         image[i] = smooth(grid, rows + radius * cols + i, cols);
     }
+    return true;
 }
 
 static bool is_ridge(const vc_grid *grid, const vc_gradient *g, int64_t pitch) {
@@ -60,13 +66,16 @@ static bool is_ridge(const vc_grid *grid, const vc_gradient *g, int64_t pitch) {
 }
 
 /* Writes the class of each pixel of a box of up to TILE × TILE. */
-static void classify_box(const vc_grid *grid, const vc_box *box, double *room,
-                         const vc_target *classes) {
+static void classify_tile(const vc_grid *grid, const void *classes, const vc_box *box,
+                          vc_worker *worker) {
+    double *room = (double *)worker->scratch;
     const vc_edge_rule *rule = grid->plan;
     const int64_t pitch = box->cols + 4;
     const int64_t cells = (box->rows + 4) * pitch;
     vc_gradient *gradients = (vc_gradient *)(room + cells);
-    smooth_box(grid, box, room + 4 * cells, room);
+    if (!smooth_box(grid, box, worker, room + 4 * cells, room)) {
+        return;
+    }
     for (int64_t y = -1; y <= box->rows; y++) {
         for (int64_t x = -1; x <= box->cols; x++) {
             const int64_t at = (y + 2) * pitch + x + 2;
@@ -122,18 +131,18 @@ static vicinal_status follow_chains(vicinal_context *context, const vc_target *c
     return VICINAL_OK;
 }
 
-static void classify_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
-                          vc_worker *worker) {
-    (void)setup;
-    classify_box(grid, tile, (double *)worker->scratch, &grid->targets[0]);
+static vicinal_status classify(vicinal_context *context, const vc_grid *grid,
+                               const vc_target *classes) {
+    vc_grid slow = *grid;
+    slow.cpu_cost = grid->reference_cost;
+    slow.targets[0] = *classes;
+    return vc_grid_tiles(context, &slow, TILE, TILE, (size_t)room_for(grid->plan) * sizeof(double),
+                         classify_tile, classes);
 }
 
 vicinal_status vc_canny_reference(vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
-    vc_grid slow = *grid;
-    slow.cpu_cost = grid->reference_cost;
-    VC_TRY(vc_grid_tiles(context, &slow, TILE, TILE, (size_t)room_for(grid->plan) * sizeof(double),
-                         classify_tile, NULL));
+    VC_TRY(classify(context, grid, &grid->targets[0]));
     int64_t *stack = vc_allocate(context, (size_t)(box->rows * box->cols) * sizeof *stack);
     vicinal_status status = stack ? VICINAL_OK : VICINAL_ERROR_MEMORY;
     for (int64_t layer = 0; layer < box->layers && status == VICINAL_OK; layer++) {
@@ -153,11 +162,11 @@ static bool is_on_rim(const vc_box *whole, const vc_box *patch, const vc_box *ce
 
 /* Where a chain leaves the patch, the result is taken on trust. */
 static vicinal_status check_patch(vicinal_context *context, const vc_grid *grid,
-                                  const vc_box *patch, double *room) {
+                                  const vc_box *patch) {
     const vc_target *target = &grid->targets[0];
-    uint8_t classes[TILE * TILE];
+    uint8_t classes[TILE * TILE] = {0};
     const vc_target expected = {{(char *)classes, 0, patch->cols, 1}, *patch, VICINAL_UINT8};
-    classify_box(grid, patch, room, &expected);
+    VC_TRY(classify(context, grid, &expected));
     for (int64_t i = 0; i < patch->rows * patch->cols; i++) {
         const vc_box cell = vc_box_piece(patch, 1, 1, 1, i);
         if (*class_of(&expected, 0, i) == VC_WEAK && is_on_rim(&target->box, patch, &cell) &&
@@ -165,7 +174,7 @@ static vicinal_status check_patch(vicinal_context *context, const vc_grid *grid,
             classes[i] = VC_STRONG;
         }
     }
-    VC_TRY(follow_chains(context, &expected, 0, (int64_t *)room));
+    VC_TRY(follow_chains(context, &expected, 0, (int64_t *)context->scratch.data));
     for (int64_t i = 0; i < patch->rows * patch->cols; i++) {
         const vc_box cell = vc_box_piece(patch, 1, 1, 1, i);
         VC_TRY(vc_verify_cell(context, target, &cell, &classes[i]));
@@ -181,12 +190,10 @@ vicinal_status vc_canny_verify(vicinal_context *context, const vc_grid *grid) {
     const int64_t patches = vc_box_pieces(box, 1, side, side);
     const int64_t affordable = (int64_t)(VERIFY_NANOSECONDS / grid->reference_cost) / side / side;
     const int64_t count = vc_min(patches, vc_clamp(affordable, 2, MOST_PATCHES));
-    VC_TRY(vc_buffer_reserve(context, &context->scratch,
-                             (size_t)room_for(grid->plan) * sizeof(double)));
     for (int64_t i = 0; i < count; i++) {
         const vc_box patch =
             vc_box_piece(box, 1, side, side, i * (patches - 1) / vc_max(count - 1, 1));
-        VC_TRY(check_patch(context, grid, &patch, (double *)context->scratch.data));
+        VC_TRY(check_patch(context, grid, &patch));
     }
     return VICINAL_OK;
 }

@@ -98,7 +98,6 @@ static vicinal_status run_stages(vc_gpu *gpu, const vc_grid *grid, int64_t room)
     static const vc_grid_paths drawing = {.cuda = draw_edges};
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part whole = context->part;
-    const int32_t on_device = VICINAL_CUDA(0); /* any place but the host's says: nothing to copy */
     stages s = measure(grid, room, true);
     VC_TRY(reserve(gpu, &s));
 
@@ -106,7 +105,7 @@ static vicinal_status run_stages(vc_gpu *gpu, const vc_grid *grid, int64_t room)
     stage.first_layer = 0;
     stage.plan = &s;
     stage.paths = &finding;
-    stage.target_place = on_device;
+    stage.target_place = VC_NOT_COPIED;
     context->part = vc_subpart(whole, 0, 2);
     VC_TRY(vc_gpu_stream(gpu, &stage));
 
@@ -114,7 +113,7 @@ static vicinal_status run_stages(vc_gpu *gpu, const vc_grid *grid, int64_t room)
     VC_TRY(vc_link_ridges(gpu, &s.planes, s.scratch));
 
     stage.paths = &drawing;
-    stage.source_place = on_device;
+    stage.source_place = VC_NOT_COPIED;
     stage.target_place = grid->target_place;
     context->part = vc_subpart(whole, 1, 2);
     return vc_gpu_stream(gpu, &stage);

@@ -2,7 +2,8 @@
 #include "edges/gray.h"
 
 #include "core/view.h"
-#include "edges/plan.h"
+
+#include <vicinal/edges.h>
 
 #define TILE_COLS 8192
 #define TILE_CELLS (1 << 17)
@@ -35,7 +36,7 @@ vicinal_status vicinal_gray(vicinal_context *context, const vicinal_view *red,
         channel.data = vc_view_is_empty(red) ? NULL : (char *)red->data + (2 - i) * channel_stride;
         VC_TRY(vc_grid_open(context, &grid, &channel, NULL, &output, 1));
     }
-    VC_TRY(vc_edge_check_type(context, &grid, red->type));
+    VC_TRY(vc_grid_check_type(context, &grid, red->type));
     grid.more_channels = 2;
     grid.channel_stride = channel_stride;
     grid.cpu_cost = 0.4 * vc_type_size(red->type);

@@ -70,14 +70,3 @@ vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, con
     *whole = limited < 0 ? -1 : rule->is_l2 ? squares_up_to(limited) : (int32_t)limited;
     return VICINAL_OK;
 }
-
-vicinal_status vc_edge_check_type(vicinal_context *context, const vc_grid *grid,
-                                  vicinal_type type) {
-    for (int i = 0; i < grid->target_count; i++) {
-        if (grid->targets[i].type != type) {
-            return VC_FAIL(context, VICINAL_ERROR_TYPE, "out must be %s, not %s",
-                           vicinal_type_name(type), vicinal_type_name(grid->targets[i].type));
-        }
-    }
-    return VICINAL_OK;
-}

@@ -15,8 +15,6 @@ vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_
 vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, const vc_grid *grid,
                                  double threshold, double *level, int32_t *whole);
 
-vicinal_status vc_edge_check_type(vicinal_context *context, const vc_grid *grid, vicinal_type type);
-
 void vc_sobel_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                         vc_worker *worker);
 vc_host_work vc_sobel_cpu, vc_canny_reference, vc_canny_verify, vc_canny_cpu;

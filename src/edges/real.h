@@ -57,7 +57,7 @@ VC_INLINE uint8_t class_at(const real *above, const real *row, const real *below
                           ((sector == VC_DOWN) & (m > above[0]) & (m >= below[0])) |
                           ((sector == VC_FALLING) & (m > above[-1]) & (m > below[1])) |
                           ((sector == VC_RISING) & (m > above[1]) & (m > below[-1]));
-    return (uint8_t)(is_ridge & (m > low) ? (m > high ? VC_STRONG : VC_WEAK) : VC_NO_EDGE);
+    return (uint8_t)((is_ridge & (m > low)) ? (m > high ? VC_STRONG : VC_WEAK) : VC_NO_EDGE);
 }
 
 /* The bits that store a gradient or a magnitude. */

@@ -106,7 +106,7 @@ VC_INLINE void result_row(const vc_edge_tile *tile, int64_t y, int64_t count, vc
         } else if (result == VC_MAGNITUDE) {
             vc_write_bits(first + x * size, size, result_bits(magnitude, g.is_hole, type));
         } else if (result == VC_THRESHOLD) {
-            ((uint8_t *)first)[x] = (magnitude > level) & !g.is_hole ? 255 : 0;
+            ((uint8_t *)first)[x] = ((magnitude > level) & !g.is_hole) ? 255 : 0;
         } else {
             ((real *)first)[x] = g.is_hole ? 0 : magnitude;
             ((real *)second)[x] = sector_of(g);

@@ -49,7 +49,7 @@ static vicinal_status run(vicinal_context *context, vc_edge_result result,
     if ((unsigned)taken.kernel >= VC_COUNT(kernel_weights)) {
         return VC_BAD_ARGUMENT(context, "kernel has the unknown value %d", taken.kernel);
     }
-    VC_TRY(vc_edge_check_type(context, &grid,
+    VC_TRY(vc_grid_check_type(context, &grid,
                               result == VC_THRESHOLD ? VICINAL_UINT8
                               : result == VC_GRADIENT
                                   ? vicinal_gradient_type(input->type)

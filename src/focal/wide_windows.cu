@@ -230,8 +230,8 @@ vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), int64_t 
 vicinal_status find_range(vc_gpu *gpu, parameters p, bit_range *range) {
     const vc_focal_job &job = p.job;
     const vc_box &box = job.target.box;
-    const vc_axis y = vc_axis_needed(&job.source.y, box.row, box.rows, job.footprint.reach_rows);
-    const vc_axis x = vc_axis_needed(&job.source.x, box.col, box.cols, job.footprint.reach_cols);
+    const vc_axis y = vc_axis_needed(&job.source.y, box.row, box.rows, 1, job.footprint.reach_rows);
+    const vc_axis x = vc_axis_needed(&job.source.x, box.col, box.cols, 1, job.footprint.reach_cols);
     char *scratch = NULL;
     VC_TRY(vc_gpu_scratch(gpu, sizeof *range, &scratch));
     p.piece = {0, y.first, x.first, box.layers, y.length, x.length};

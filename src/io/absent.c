@@ -1,11 +1,19 @@
 /* The list of formats, and what stands in for those that this build lacks. */
 #include "io/format.h"
 
+#include "core/portable.h"
+
 #include <string.h>
 #include <strings.h>
 
 const char *io_formats(void) {
-    return ".npy, PNM, CSV"
+    return ".npy, PNM, CSV, raw, MetaImage"
+#ifdef VC_HAVE_SNDFILE
+           ", WAV"
+#endif
+#ifdef VC_HAVE_MATIO
+           ", MATLAB"
+#endif
 #ifdef VC_HAVE_PNG
            ", PNG"
 #endif
@@ -15,16 +23,39 @@ const char *io_formats(void) {
         ;
 }
 
-#ifndef VC_HAVE_PNG
-#define LACKS_PNG "this build lacks libpng; install libpng-dev and build again"
+#define LACKS "this build lacks lib%s; install lib%s-dev and build again"
 
-io_reader *io_open_png(io_input *input, io_error *error) {
-    io_set_error(error, false, "cannot read %s: " LACKS_PNG, input->path);
+VC_OUTLINE io_reader *cannot_read(const io_input *input, const char *library, io_error *error) {
+    io_set_error(error, false, "cannot read %s: " LACKS, input->path, library, library);
     return NULL;
 }
 
-bool io_start_png(io_writer *writer, io_error *error) {
-    return IO_MISUSE(error, "cannot write %s: " LACKS_PNG, writer->shown);
+VC_OUTLINE bool cannot_write(const io_writer *writer, const char *library, io_error *error) {
+    return IO_MISUSE(error, "cannot write %s: " LACKS, writer->shown, library, library);
+}
+
+#ifndef VC_HAVE_PNG
+io_reader *io_open_png(io_input *input, io_error *error) {
+    return cannot_read(input, "png", error);
+}
+bool io_start_png(io_writer *writer, io_error *error) { return cannot_write(writer, "png", error); }
+#endif
+
+#ifndef VC_HAVE_SNDFILE
+io_reader *io_open_wav(io_input *input, io_error *error) {
+    return cannot_read(input, "sndfile1", error);
+}
+bool io_start_wav(io_writer *writer, io_error *error) {
+    return cannot_write(writer, "sndfile1", error);
+}
+#endif
+
+#ifndef VC_HAVE_MATIO
+io_reader *io_open_mat(io_input *input, io_error *error) {
+    return cannot_read(input, "matio", error);
+}
+bool io_start_mat(io_writer *writer, io_error *error) {
+    return cannot_write(writer, "matio", error);
 }
 #endif
 

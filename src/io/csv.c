@@ -54,6 +54,31 @@ static bool has_decimal_commas(const char *line) {
     return fields > 1;
 }
 
+/* Whether the numbers are one column with decimal commas. Two columns of whole numbers can look the
+ * same, unless a fraction begins with 0. */
+static bool is_decimal_column(const char *text, bool is_preferred) {
+    static const char digits[] = "0123456789";
+    bool has_numbers = false;
+    for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
+        const char *at = skip_blanks(line);
+        at += strspn(at, "+-");
+        if (is_skipped(line) ||
+            (!has_numbers && !strspn(at, digits) && line[strcspn(line, ",\n")] != ',')) {
+            continue;
+        }
+        at += strspn(at, digits);
+        const size_t fraction = *at == ',' ? strspn(at + 1, digits) : 0;
+        is_preferred |= fraction > 1 && at[1] == '0';
+        at += fraction + (fraction > 0);
+        at += *at == 'e' || *at == 'E' ? 1 + strspn(at + 1, "+-0123456789") : 0;
+        if (*skip_blanks(at) != '\n') {
+            return false;
+        }
+        has_numbers = true;
+    }
+    return is_preferred;
+}
+
 static char find_separator(const char *text) {
     const char *last = "\n";
     for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
@@ -189,8 +214,8 @@ static bool take_line(table *t, char *line, io_error *error) {
     return true;
 }
 
-static bool read_table(table *t, char *text, io_error *error) {
-    t->separator = find_separator(text);
+static bool read_table(table *t, char *text, bool prefers_column, io_error *error) {
+    t->separator = (char)(is_decimal_column(text, prefers_column) ? ';' : find_separator(text));
     if (strncasecmp(text, "sep=", 4) == 0 && text[4] && text[4] != '\n' && text[5] == '\n') {
         t->separator = text[4];
         text[0] = '#';
@@ -211,7 +236,7 @@ static bool read_table(table *t, char *text, io_error *error) {
 io_reader *io_open_csv(io_input *input, io_error *error) {
     table t = {.path = input->path};
     char *text = io_read_text(input, error);
-    const bool ok = text && read_table(&t, text, error);
+    const bool ok = text && read_table(&t, text, input->options->prefers_column, error);
     free(text);
     if (!ok) {
         free(t.cells);
@@ -220,7 +245,11 @@ io_reader *io_open_csv(io_input *input, io_error *error) {
     const io_layout layout = {
         .bands = 1, .rows = t.used_rows, .cols = t.used_cols, .type = VICINAL_FLOAT64, .axes = 2};
     const int64_t strides[3] = {0, t.cols * (int64_t)sizeof(double), sizeof(double)};
-    return io_memory_reader(input, &layout, (char *)t.cells, strides, error);
+    io_reader *reader = io_memory_reader(input, &layout, (char *)t.cells, strides, error);
+    if (reader) {
+        reader->is_text = true;
+    }
+    return reader;
 }
 
 /* With the fewest digits, from the usual number up, that read back as the same value. */
@@ -240,16 +269,26 @@ static void print_cell(FILE *file, uint64_t bits, vicinal_type type) {
     fputs(text, file);
 }
 
+/* A complex cell is two fields, and a signal of one axis a column. */
 static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
                        const void *cells, io_error *error) {
     (void)band, (void)row;
-    const int size = vc_type_size(writer->layout.type);
-    const int64_t cols = writer->layout.cols;
-    for (int64_t y = 0; y < rows && !*writer->options.interrupted; y++) {
+    const io_layout *layout = &writer->layout;
+    const vicinal_type type = vc_part_type(layout->type);
+    const int size = vc_type_size(type);
+    const bool is_column = layout->axes == 1 && writer->options.name;
+    const int64_t cols = (is_column ? 1 : layout->cols) * (vc_type_size(layout->type) / size);
+    /* An image's NoData is a number that no reader would know for one. */
+    const double hole = layout->is_gray ? io_number_value(layout->nodata) : NAN;
+    for (int64_t y = 0; y < (is_column ? layout->cols : rows) && !*writer->options.interrupted;
+         y++) {
         for (int64_t x = 0; x < cols; x++) {
-            print_cell(writer->state,
-                       vc_read_bits((const char *)cells + (y * cols + x) * size, size),
-                       writer->layout.type);
+            const uint64_t bits = vc_read_bits((const char *)cells + (y * cols + x) * size, size);
+            if (vc_bits_value(bits, type) == hole) {
+                fputs("nan", writer->state);
+            } else {
+                print_cell(writer->state, bits, type);
+            }
             fputc(x + 1 < cols ? ',' : '\n', writer->state);
         }
         if (ferror((FILE *)writer->state)) {

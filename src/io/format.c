@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <strings.h>
 
 void io_set_error(io_error *error, bool is_usage, const char *format, ...) {
     va_list arguments;
@@ -57,6 +58,25 @@ const char *io_extension(const char *path) {
     const char *dot = strrchr(path, '.');
     return dot && !strchr(dot, '/') ? dot + 1 : "";
 }
+
+bool io_has_extension(const char *path, const char *words) {
+    const char *extension = io_extension(path);
+    for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (length == strlen(extension) && strncasecmp(words, extension, length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool io_names_picture(const char *path) {
+    return io_has_extension(path, "png pgm ppm pnm jpg jpeg bmp gif tif tiff");
+}
+
+bool io_keeps_nodata(const char *path) { return !io_has_extension(path, "npy raw bin mha mat"); }
+
+bool io_names_sound(const char *path) { return io_has_extension(path, "wav"); }
 
 static void close_stream(io_writer *writer) {
     if (writer->state) {

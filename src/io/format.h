@@ -19,6 +19,12 @@ io_reader *io_open_npy(io_input *input, io_error *error);
 io_reader *io_open_pnm(io_input *input, io_error *error);
 io_reader *io_open_png(io_input *input, io_error *error);
 io_reader *io_open_csv(io_input *input, io_error *error);
+io_reader *io_open_raw(io_input *input, io_error *error);
+io_reader *io_open_metaimage(io_input *input, io_error *error);
+io_reader *io_open_wav(io_input *input, io_error *error);
+io_reader *io_open_mat(io_input *input, io_error *error);
+
+bool io_is_metaimage(const char *head);
 
 /* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
 io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *is_known,
@@ -32,6 +38,23 @@ io_reader *io_open_sidecars(const char *path, const io_read_options *options);
 io_reader *io_memory_reader(const io_input *input, const io_layout *layout, char *cells,
                             const int64_t strides[3], io_error *error);
 
+/* An array's cells, one after another. */
+typedef struct io_dense {
+    char *cells; /* or else they lie in `file`, from `start` on */
+    FILE *file;
+    int64_t start;
+    bool is_swapped, is_fortran;
+    const char *other_path; /* of that file, if it is not the input itself; else NULL or "" */
+} io_dense;
+
+/* It owns the cells and the file, also when it fails. */
+io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_dense *dense,
+                           io_error *error);
+void io_dense_release(const io_dense *dense);
+
+/* It owns `stored`, also when it fails, and reads one band. */
+io_reader *io_upright(io_reader *stored, io_error *error);
+
 typedef struct io_writer io_writer;
 
 struct io_writer {
@@ -42,6 +65,7 @@ struct io_writer {
     io_write_options options;
     io_note note;
     void *state;
+    int64_t header_bytes;
 
     bool (*write)(io_writer *writer, int64_t band, int64_t row, int64_t rows, const void *cells,
                   io_error *error);
@@ -57,6 +81,16 @@ bool io_start_pgm(io_writer *writer, io_error *error);
 bool io_start_ppm(io_writer *writer, io_error *error);
 bool io_start_png(io_writer *writer, io_error *error);
 bool io_start_gdal(io_writer *writer, io_error *error);
+bool io_start_raw(io_writer *writer, io_error *error);
+bool io_start_metaimage(io_writer *writer, io_error *error);
+bool io_start_wav(io_writer *writer, io_error *error);
+bool io_start_mat(io_writer *writer, io_error *error);
+
+/* For a header and then the cells in C's order. */
+bool io_dense_start(io_writer *writer, const char *header, int64_t bytes, io_error *error);
+
+/* For libraries that take a whole array in Fortran's order: `finish` finds it in the state. */
+bool io_fortran_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), io_error *error);
 
 /* Gives a finished picture its place, in a sidecar file. */
 bool io_write_sidecar(const io_writer *writer, io_error *error);
@@ -80,5 +114,8 @@ void *io_allocate(size_t bytes, io_error *error);
 
 /* The text after the last dot of the file's name, or "". */
 const char *io_extension(const char *path);
+
+/* Whether that is one of these words, in any letter case. */
+bool io_has_extension(const char *path, const char *words);
 
 #endif

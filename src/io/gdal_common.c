@@ -41,7 +41,8 @@ bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const ch
 }
 
 GDALDataType io_gdal_type(vicinal_type type) {
-    static const char *const names[] = {NULL,     "Byte",  "Byte",   "Int8",  "UInt16",  "Int16",
-                                        "UInt32", "Int32", "UInt64", "Int64", "Float32", "Float64"};
+    static const char *const names[] = {NULL,      "Byte",    "Byte",     "Int8",    "UInt16",
+                                        "Int16",   "UInt32",  "Int32",    "UInt64",  "Int64",
+                                        "Float32", "Float64", "CFloat32", "CFloat64"};
     return GDALGetDataTypeByName(names[type]);
 }

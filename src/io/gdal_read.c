@@ -125,7 +125,7 @@ static bool describe_cells(gdal_reader *gdal, const io_read_options *options, io
     layout->type = gdal->is_signed_byte && !gdal->is_scaled ? VICINAL_INT8 : layout->type;
     const int masks = GDALGetMaskFlags(gdal->band);
     gdal->reader.has_mask = masks != GMF_ALL_VALID && masks != GMF_NODATA;
-    gdal->reader.has_alpha = (masks & GMF_ALPHA) != 0;
+    gdal->reader.has_alpha |= (masks & GMF_ALPHA) != 0;
     return true;
 }
 
@@ -136,6 +136,21 @@ static bool is_color(GDALDatasetH dataset) {
         matches = GDALGetRasterColorInterpretation(GDALGetRasterBand(dataset, i + 1)) == colors[i];
     }
     return matches;
+}
+
+static void describe_picture(gdal_reader *gdal) {
+    io_reader *reader = &gdal->reader;
+    const char *format = GDALGetDriverShortName(GDALGetDatasetDriver(gdal->dataset));
+    const char *bits = GDALGetMetadataItem(gdal->band, "NBITS", "IMAGE_STRUCTURE");
+    const char *turn = GDALGetMetadataItem(gdal->dataset, "EXIF_Orientation", NULL);
+    const long depth = bits ? strtol(bits, NULL, 10) : 8;
+    reader->is_color = is_color(gdal->dataset);
+    reader->has_alpha = strstr(format, "GIF") != NULL;
+    reader->white = depth > 0 && depth < 8 ? (1 << depth) - 1 : 0;
+    reader->orientation = turn ? (int)strtol(turn, NULL, 10) : 0;
+    if (strcmp(format, "GTiff") == 0) {
+        reader->pages = CSLCount(GDALGetMetadata(gdal->dataset, "SUBDATASETS")) / 2;
+    }
 }
 
 static void describe_palette(GDALRasterBandH band, io_palette *palette) {
@@ -257,7 +272,7 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
         return io_is_truncated(gdal->reader.path, error);
     }
     describe_palette(gdal->band, &layout->palette);
-    gdal->reader.is_color = is_color(gdal->dataset);
+    describe_picture(gdal);
     describe_place(gdal->dataset, &layout->place);
     return describe_cells(gdal, options, error);
 }

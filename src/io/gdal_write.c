@@ -9,6 +9,9 @@
 #include <string.h>
 #include <strings.h>
 
+/* These have one band, and take the order of their rows from the georeferencing. */
+#define GRID_FORMATS "AAIGrid XYZ GSAG GSBG GS7BG SAGA"
+
 typedef struct gdal_writer {
     GDALDriverH driver;
     GDALDatasetH dataset;
@@ -213,15 +216,18 @@ static bool check_format(const io_writer *writer, const gdal_writer *gdal, io_er
     const io_layout *layout = &writer->layout;
     const char *types = GDALGetMetadataItem(gdal->driver, GDAL_DMD_CREATIONDATATYPES, NULL);
     const char *format = GDALGetDriverShortName(gdal->driver);
-    /* An ASCII grid is text, which holds any type whatever its driver lists. */
-    if (io_gdal_type(layout->type) == GDT_Unknown ||
-        (types && strcmp(format, "AAIGrid") != 0 &&
+    /* These hold more than their drivers list: an ASCII grid is text, and TIFF has 64-bit integers.
+     */
+    if (io_gdal_type(layout->type) == GDT_Unknown || layout->type >= VICINAL_COMPLEX64 ||
+        (types && !has_word("AAIGrid GTiff COG", format) &&
          !has_word(types, GDALGetDataTypeName(io_gdal_type(layout->type))))) {
-        return IO_MISUSE(error, "%s cannot hold %s as %s: write .tif or .npy", writer->shown,
-                         vicinal_type_name(layout->type), format);
+        return IO_MISUSE(error, "%s cannot hold %s as %s: write %s", writer->shown,
+                         vicinal_type_name(layout->type), format,
+                         strcmp(format, "GTiff") != 0 && layout->type < VICINAL_COMPLEX64
+                             ? ".tif or .npy"
+                             : ".npy");
     }
-    if (has_word("AAIGrid XYZ GSAG GSBG GS7BG SAGA GIF", format) &&
-        !io_need_one_band(writer, error)) {
+    if (has_word(GRID_FORMATS " GIF", format) && !io_need_one_band(writer, error)) {
         return false;
     }
     if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 || layout->bands > UINT16_MAX ||
@@ -303,6 +309,10 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
     if (gdal->dataset) {
         set_place(gdal->dataset, &layout->place);
         describe_bands(writer, gdal->dataset);
+        if (!layout->place.has_transform &&
+            has_word(GRID_FORMATS, GDALGetDriverShortName(driver))) {
+            GDALSetGeoTransform(gdal->dataset, (double[]){0, 1, 0, (double)layout->rows, 0, -1});
+        }
     }
     return io_gdal_watch_end(&watch, gdal->dataset != NULL, "write", writer->shown, error);
 }

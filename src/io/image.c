@@ -162,6 +162,11 @@ static bool take_colors(image_reader *image, io_error *error) {
         reds.col_stride = 4;
         image->kind = BY_LEVELS;
         return to_gray(image, &reds, 1, image->levels, error);
+    } else if (file->white && layout->bands == 1 && !layout->place.has_transform) {
+        image->kind = BY_LEVELS;
+        for (int i = 0; i <= file->white; i++) {
+            image->levels[i] = (uint8_t)((i * UINT8_MAX + file->white / 2) / file->white);
+        }
     } else if (file->has_alpha && layout->bands == 2) {
         layout->bands = 1;
     }
@@ -190,7 +195,7 @@ io_reader *io_as_image(io_reader *file, const io_image_options *options, io_erro
     if (ok && file->is_batch) {
         ok = take_channels(image, options->channel_axis, error);
     } else if (ok && options->channel_axis != IO_CHANNELS_UNSAID) {
-        ok = IO_MISUSE(error, "--channel-axis is for .npy files, not for %s", file->path);
+        ok = IO_MISUSE(error, "--channel-axis is for arrays, such as .npy, not for %s", file->path);
     } else if (ok && !options->takes_band) {
         ok = take_colors(image, error);
     }
@@ -204,5 +209,5 @@ io_reader *io_as_image(io_reader *file, const io_image_options *options, io_erro
         reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
         reader->is_swapped = false;
     }
-    return reader;
+    return io_upright(reader, error);
 }

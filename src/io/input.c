@@ -1,6 +1,8 @@
 /* Telling an input's format from its content. */
 #include "io/format.h"
 
+#include "core/cell.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +80,18 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
         io_set_error(error, false, "%s is empty", input->path);
         return NULL;
     }
+    if (input->options->raw) {
+        return io_open_raw(input, error);
+    }
+    if (memcmp(head, "MATLAB", 6) == 0 && strstr((const char *)head, "MAT-file")) {
+        return io_open_mat(input, error);
+    }
+    if (memcmp(head + 8, "WAVE", 4) == 0 || memcmp(head, "fLaC", 4) == 0) {
+        return io_open_wav(input, error);
+    }
+    if (io_is_metaimage((const char *)head)) {
+        return io_open_metaimage(input, error);
+    }
     if (memcmp(head, "\x93NUMPY", 6) == 0) {
         return io_open_npy(input, error);
     }
@@ -88,6 +102,12 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
         return with_place(io_open_pnm(input, error), input, error);
     }
     io_reader *reader = io_open_gdal(input->path, input->options, used_gdal, error);
+    if (!*used_gdal && !is_text(head, length) && input->options->is_signal) {
+        io_set_error(
+            error, true,
+            "%s has no header that is known here: for raw samples, pass --shape and --dtype",
+            input->path);
+    }
     return *used_gdal || !is_text(head, length) ? reader : io_open_csv(input, error);
 }
 
@@ -130,7 +150,9 @@ io_reader *io_open(const char *path, const io_read_options *options, io_error *e
     if (options->nodata.kind != VICINAL_NUMBER_NONE) {
         reader->layout.nodata = options->nodata;
     }
-    if (options->variable) {
+    if (vc_type_is_complex(reader->layout.type) && !options->is_signal) {
+        io_set_error(error, true, "%s holds complex numbers", path);
+    } else if (options->variable && !reader->has_variables) {
         io_set_error(error, true, "--variable does not apply: %s holds one grid", path);
     } else if (options->band >= reader->layout.bands && options->band > 0) {
         io_set_error(error, true, "--band is %lld, but %s has %lld", (long long)options->band + 1,

@@ -84,13 +84,14 @@ static bool make_folder(io_output *output, const char *path, io_error *error) {
 
 static bool start_format(io_writer *writer, io_error *error) {
     static const struct {
-        const char *extension;
+        const char *extensions;
         bool (*start)(io_writer *, io_error *);
-    } formats[] = {{"npy", io_start_npy}, {"csv", io_start_csv}, {"pbm", io_start_pbm},
-                   {"pgm", io_start_pgm}, {"pnm", io_start_pgm}, {"ppm", io_start_ppm},
-                   {"png", io_start_png}};
+    } formats[] = {{"npy", io_start_npy},     {"csv txt", io_start_csv},   {"pbm", io_start_pbm},
+                   {"pgm pnm", io_start_pgm}, {"ppm", io_start_ppm},       {"png", io_start_png},
+                   {"raw bin", io_start_raw}, {"mha", io_start_metaimage}, {"wav", io_start_wav},
+                   {"mat", io_start_mat}};
     for (size_t i = 0; !writer->options.format && i < sizeof formats / sizeof *formats; i++) {
-        if (strcasecmp(io_extension(writer->shown), formats[i].extension) == 0) {
+        if (io_has_extension(writer->shown, formats[i].extensions)) {
             const char *const *given = writer->options.creation_options;
             if (given && *given) {
                 return IO_MISUSE(error, "--co is for GDAL's formats, not for %s", writer->shown);

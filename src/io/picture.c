@@ -116,6 +116,10 @@ static void close_picture(io_writer *writer) {
 bool io_picture_start(io_writer *writer, io_encoder *encode, bool in_color, io_error *error) {
     const io_layout *layout = &writer->layout;
     const size_t cols = (size_t)layout->cols;
+    if (vc_type_is_complex(layout->type)) {
+        return IO_MISUSE(error, "%s cannot hold complex numbers: write .npy, or draw the envelope",
+                         writer->shown);
+    }
     if (layout->rows < 1 || layout->cols < 1 || layout->rows > INT32_MAX ||
         layout->cols > INT32_MAX) {
         return IO_MISUSE(error, "%s cannot hold a picture of %lld x %lld", writer->shown,

@@ -178,7 +178,8 @@ static bool encode_bits(io_writer *writer, FILE *file, const io_palette *palette
 }
 
 bool io_start_pbm(io_writer *writer, io_error *error) {
-    if (!writer->layout.is_gray || writer->layout.type != VICINAL_UINT8) {
+    if (writer->layout.bands == 1 &&
+        (!writer->layout.is_gray || writer->layout.type != VICINAL_UINT8)) {
         return IO_MISUSE(error, "%s can hold only black and white: write .pgm", writer->shown);
     }
     return io_picture_start(writer, encode_bits, false, error);

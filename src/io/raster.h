@@ -31,7 +31,7 @@ typedef struct io_palette {
     uint8_t colors[256][4]; /* red, green, blue, opacity */
 } io_palette;
 
-#define IO_MAX_LEADING_AXES 30
+#define IO_MAX_AXES 32
 
 /* A file holds one or more bands of the same shape. */
 typedef struct io_layout {
@@ -44,18 +44,32 @@ typedef struct io_layout {
     /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
      */
     int axes;
-    int64_t leading[IO_MAX_LEADING_AXES];
+    int64_t leading[IO_MAX_AXES - 2];
+
+    /* What a file may tell of its samples; else 0. */
+    double spacing[3]; /* from the last axis back */
+    double fs;         /* in Hz */
+    double full_scale; /* of a sound's integers */
 } io_layout;
+
+/* False for a shape that is larger than any memory. */
+bool io_set_shape(io_layout *layout, const int64_t *shape, int axes);
+int64_t io_side(const io_layout *layout, int axis);
+int64_t io_bytes(const io_layout *layout);
 
 typedef struct io_reader io_reader;
 
 struct io_reader {
     const char *path;
     io_layout layout;
-    bool is_batch;   /* the bands are an array's leading axes, not different things */
-    bool has_mask;   /* it marks invalid cells apart from their values */
-    bool is_color;   /* the first three bands are red, green and blue */
-    bool has_alpha;  /* its mask or NoData, if any, is a picture's transparency */
+    bool is_batch;  /* the bands are an array's leading axes, not different things */
+    bool has_mask;  /* it marks invalid cells apart from their values */
+    bool is_color;  /* the first three bands are red, green and blue */
+    bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
+    bool is_text, has_variables;
+    int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
+    int orientation; /* as in EXIF, or 0 */
+    int pages;       /* of a file with more pictures than the first, or 0 */
     bool is_swapped; /* cells come in the other byte order */
     char **files;    /* all that it reads, ending in NULL; or NULL for `path` alone */
 
@@ -65,11 +79,23 @@ struct io_reader {
     void (*close)(io_reader *reader);
 };
 
+/* What a file with no header holds. */
+typedef struct io_raw {
+    vicinal_type type;
+    bool is_swapped;
+    int64_t offset;
+    int axes;
+    int64_t shape[IO_MAX_AXES]; /* one may be −1, for the rest */
+} io_raw;
+
 typedef struct io_read_options {
     int64_t band;          /* from 0: the one whose type, NoData and palette the layout gives */
     const char *variable;  /* of a file with several, or NULL */
     vicinal_number nodata; /* replaces the file's own */
     size_t cache_bytes;
+    const io_raw *raw;   /* or NULL */
+    bool is_signal;      /* it may be complex, or raw */
+    bool prefers_column; /* of decimal commas, to two columns of whole numbers */
     bool scales_gray; /* samples of under 8 bits come as the levels from 0 to 255 that they show */
 } io_read_options;
 
@@ -94,6 +120,7 @@ typedef struct io_write_options {
     const char *format;                  /* a GDAL driver; NULL to go by the extension */
     const char *const *creation_options; /* GDAL's, ending in NULL; or NULL */
     const char *const *band_names;       /* or NULL */
+    const char *name;                    /* of the result, for a format with variables; or NULL */
     int threads;
     const io_reader *input;  /* whose files must not be replaced */
     const char *other_input; /* nor this one; or NULL */
@@ -122,6 +149,11 @@ bool io_commit(io_output *output, io_note *note, io_error *error);
 
 /* Removes whatever was not committed. */
 void io_release(io_output *output);
+
+/* By the extension. */
+bool io_names_picture(const char *path);
+bool io_names_sound(const char *path);
+bool io_keeps_nodata(const char *path);
 
 /* One line on the formats of this build. */
 const char *io_formats(void);

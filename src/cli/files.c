@@ -1,0 +1,161 @@
+#include "cli/files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define DEFAULT_MEMORY ((size_t)256 << 20)
+
+const cli_flag cli_input_flags[] = {
+    {"variable", "NAME", "the variable to read from a NetCDF, HDF or MATLAB file"},
+    {NULL, NULL, NULL}};
+
+const cli_flag cli_raw_flags[] = {
+    {"dtype", "TYPE", "read IN as raw samples, such as int16; int16be is big-endian"},
+    {"shape", "AxB...", "of a raw file, the last axis the fastest; one length may be -1"},
+    {"offset", "BYTES", "of a raw file's header, to skip"},
+    {NULL, NULL, NULL}};
+
+const cli_flag cli_output_flags[] = {
+    {"format", "DRIVER", "a GDAL format such as COG (default: by the extension)"},
+    {"co", "KEY=VALUE", "a GDAL creation option; may be repeated"},
+    {"overwrite", NULL, "replace OUT if it exists"},
+    {NULL, NULL, NULL}};
+
+const cli_flag cli_work_flags[] = {
+    {"device", "D", "auto (default), cpu, cuda, cuda:N or reference"},
+    {"threads", "N", "default: the cores that the process may use"},
+    {"memory", "SIZE", "the budget for working buffers (default 256M)"},
+    {"verify", NULL, "recompute a spread of cells with the reference; fail on a difference"},
+    {"quiet", NULL, "print only warnings and errors"},
+    {"json", NULL, "print a summary as JSON on stdout"},
+    {NULL, NULL, NULL}};
+
+bool cli_take_work_flags(cli_run *run, size_t *memory) {
+    vicinal_context *context = run->context;
+    const char *text = cli_value(run, "memory");
+    *memory = DEFAULT_MEMORY;
+    if (!cli_take_device(run) ||
+        (text && !cli_check(run, vicinal_parse_bytes(context, "--memory", text, memory)))) {
+        return false;
+    }
+    /* A quarter each for the library and the block cache, and half for the strips. */
+    vicinal_context_set_memory(context, text ? *memory / 4 + 1 : 0);
+    vicinal_context_set_verify(context, cli_value(run, "verify") != NULL);
+    return true;
+}
+
+static bool take_shape(cli_run *run, const char *text, io_raw *raw) {
+    int unknown = 0;
+    for (const char *at = text; raw->axes < IO_MAX_AXES;) {
+        char *end = NULL;
+        errno = 0;
+        const int64_t side = raw->shape[raw->axes++] = strtoll(at, &end, 10);
+        unknown += side == -1;
+        if (end == at || errno || side < -1 || side == 0 || unknown > 1 || !strchr("xX,", *end)) {
+            break;
+        }
+        if (!*end) {
+            return true;
+        }
+        at = end + 1;
+    }
+    return IO_MISUSE(&run->error, "--shape must be lengths such as 128x2048 or -1x2048, not '%s'",
+                     text);
+}
+
+bool cli_take_raw(cli_run *run, io_raw *raw) {
+    const char *shape = cli_value(run, "shape");
+    const char *given = NULL;
+    char name[32];
+    *raw = (io_raw){0};
+    if (!shape && !cli_value(run, "dtype") && !cli_value(run, "offset")) {
+        return true;
+    }
+    if (!cli_require(run, "dtype", &given)) {
+        return false;
+    }
+    const int length = (int)strlen(given) - 2;
+    const bool is_big = length > 0 && strcmp(given + length, "be") == 0;
+    const bool has_order = is_big || (length > 0 && strcmp(given + length, "le") == 0);
+    snprintf(name, sizeof name, "%.*s", has_order ? length : length + 2, given);
+    raw->is_swapped = is_big != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    return cli_check(run, vicinal_parse_type(run->context, name, &raw->type)) &&
+           cli_integer(run, "offset", 0, INT64_MAX, &raw->offset) &&
+           take_shape(run, shape ? shape : "-1", raw);
+}
+
+io_reader *cli_open(cli_run *run, io_read_options options) {
+    options.variable = cli_value(run, "variable");
+    io_reader *reader = io_open(run->operands[0], &options, &run->error);
+    if (reader && reader->pages > 1) {
+        cli_remark(run, false, "reading page 1 of %d; GTIFF_DIR:2:%s names the next", reader->pages,
+                   reader->path);
+    }
+    return reader;
+}
+
+io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options options) {
+    for (int i = 0, count = 0; i < run->given_count; i++) {
+        if (strcmp(run->given[i].name, "co") != 0) {
+            continue;
+        }
+        if (!strchr(run->given[i].value, '=')) {
+            io_set_error(&run->error, true, "--co must be KEY=VALUE, not '%s'",
+                         run->given[i].value);
+            return NULL;
+        }
+        run->creation_options[count++] = run->given[i].value;
+    }
+    options.overwrite = cli_value(run, "overwrite");
+    options.format = cli_value(run, "format");
+    options.creation_options = run->creation_options;
+    options.threads = vicinal_threads(run->context);
+    options.interrupted = &cli_interrupted;
+    cli_catch_signals();
+    return io_create(run->operands[1], layout, &options, &run->error);
+}
+
+bool cli_commit(cli_run *run, io_output *output, bool is_well) {
+    io_note note = {0};
+    const bool ok = is_well && io_commit(output, &note, &run->error);
+    io_release(output);
+    cli_clear_progress(run);
+    if (ok && note.text[0]) {
+        cli_remark(run, note.is_warning, "%s", note.text);
+    }
+    return ok;
+}
+
+void cli_add_report(cli_run *run, vicinal_report *total) {
+    vicinal_report sum = *vicinal_context_report(run->context);
+    sum.launches += total->launches;
+    sum.verified += total->verified;
+    sum.longest_launch = fmax(sum.longest_launch, total->longest_launch);
+    *total = sum;
+    if (sum.warning) {
+        cli_remark(run, true, "%s", sum.warning);
+    }
+}
+
+void cli_print_summary(cli_run *run, const io_layout *layout, const vicinal_report *total,
+                       const char *more) {
+    const double seconds = vc_now() - run->started;
+    if (!cli_value(run, "json")) {
+        cli_remark(run, false, "wrote %s: %lld x %lld cells in %.2f s on %s%s", run->operands[1],
+                   (long long)layout->rows, (long long)layout->cols, seconds, total->device, more);
+        return;
+    }
+    printf("{\"command\": \"%s\", \"input\": ", run->command->name);
+    cli_print_json(run->operands[0]);
+    fputs(", \"output\": ", stdout);
+    cli_print_json(run->operands[1]);
+    printf(
+        ", \"bands\": %lld, \"rows\": %lld, \"cols\": %lld, \"dtype\": \"%s\", \"device\": \"%s\", "
+        "\"kernel\": \"%s\", \"isa\": \"%s\", \"launches\": %lld, \"longest_launch\": %.6f, "
+        "\"verified\": %lld, \"seconds\": %.3f%s}\n",
+        (long long)layout->bands, (long long)layout->rows, (long long)layout->cols,
+        vicinal_type_name(layout->type), total->device, total->kernel, total->isa,
+        (long long)total->launches, total->longest_launch, (long long)total->verified, seconds,
+        more);
+}

@@ -1,0 +1,32 @@
+/* What the commands that go from file to file share: their flags, their output and their summary.
+ */
+#ifndef VC_CLI_FILES_H
+#define VC_CLI_FILES_H
+
+#include "cli/command.h"
+
+extern const cli_flag cli_input_flags[], cli_raw_flags[], cli_output_flags[], cli_work_flags[];
+
+/* Applies cli_work_flags, and gives the budget for working buffers. */
+bool cli_take_work_flags(cli_run *run, size_t *memory);
+
+/* By cli_raw_flags. `axes` is 0 when none was given. */
+bool cli_take_raw(cli_run *run, io_raw *raw);
+
+/* Opens IN, by cli_input_flags and `options`. */
+io_reader *cli_open(cli_run *run, io_read_options options);
+
+/* Creates OUT, by cli_output_flags and `options`. Signals are caught from here on. */
+io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options options);
+
+/* Commits the output if all is well so far, and releases it. `output` may be NULL. */
+bool cli_commit(cli_run *run, io_output *output, bool is_well);
+
+/* Adds the library's last report to `total`. */
+void cli_add_report(cli_run *run, vicinal_report *total);
+
+/* `more` is JSON members that each start with a comma, or words. */
+void cli_print_summary(cli_run *run, const io_layout *layout, const vicinal_report *total,
+                       const char *more);
+
+#endif

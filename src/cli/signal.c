@@ -1,0 +1,254 @@
+/* The commands hilbert, envelope, demodulate and bmode. */
+#include "cli/passband.h"
+#include "cli/probe.h"
+#include "core/cell.h"
+
+#include <stdlib.h>
+
+typedef struct signal_job {
+    cli_run *run;
+    size_t memory;
+    vicinal_hilbert_options options;
+    vicinal_bmode_options levels;
+    double fc;
+    int64_t decimation;
+    double *gains;
+    const char *gain_file;
+    io_reader *reader;
+    cli_lines input, result;
+    vicinal_report total;
+} signal_job;
+
+static bool take_band(cli_run *run, const char *text, vicinal_hilbert_options *o) {
+    char *end = NULL;
+    o->band_low = strtod(text, &end);
+    const char *second = end > text && *end && strchr(",:-", *end) ? end + 1 : NULL;
+    o->band_high = second ? strtod(second, &end) : NAN;
+    return (second && end > second && !*end && !isnan(o->band_low + o->band_high)) ||
+           IO_MISUSE(&run->error, "--band must be two frequencies, such as 2e6,8e6, not '%s'",
+                     text);
+}
+
+static bool read_gains(signal_job *job, io_reader *reader) {
+    const io_layout *layout = &reader->layout;
+    const int size = vc_type_size(layout->type);
+    const int64_t count = layout->rows * layout->cols;
+    if (layout->bands != 1 || vc_min(layout->rows, layout->cols) != 1) {
+        return IO_MISUSE(&job->run->error, "--gain %s must hold one row or column", reader->path);
+    }
+    job->levels.gains = job->gains = malloc((size_t)count * sizeof *job->gains);
+    job->levels.gain_count = count;
+    if (!(job->gains || IO_FAIL(&job->run->error, "out of memory")) ||
+        !reader->read(reader, 0, 0, layout->rows, job->gains, NULL, &job->run->error)) {
+        return false;
+    }
+    for (int64_t i = count - 1; i >= 0; i--) { /* widened in place */
+        const uint64_t bits = vc_read_bits((const char *)job->gains + i * size, size);
+        job->gains[i] =
+            vc_bits_value(reader->is_swapped ? vc_swap_bytes(bits, size) : bits, layout->type);
+    }
+    return true;
+}
+
+static bool take_gain(signal_job *job, const char *text) {
+    char *end = NULL;
+    const double total = strtod(text, &end);
+    if (end > text && !*end) {
+        job->levels.gain = total;
+        return true;
+    }
+    io_reader *reader =
+        io_open(text, &(io_read_options){.cache_bytes = job->memory / 4}, &job->run->error);
+    const bool ok = reader && read_gains(job, reader);
+    job->gain_file = text;
+    if (reader) {
+        reader->close(reader);
+    }
+    return ok;
+}
+
+static bool take_options(signal_job *job) {
+    cli_run *run = job->run;
+    vicinal_hilbert_options *o = &job->options;
+    const char *band = cli_value(run, "band");
+    const char *border = cli_value(run, "border");
+    const char *gain = cli_value(run, "gain");
+    const char *text = NULL;
+    vicinal_hilbert_defaults(o, sizeof *o);
+    vicinal_bmode_defaults(&job->levels, sizeof job->levels);
+    o->axis = VICINAL_ALONG_ROWS;
+    o->conjugate = cli_value(run, "conjugate") != NULL;
+    return cli_take_work_flags(run, &job->memory) &&
+           cli_integer(run, "taps", 1, INT32_MAX, &o->taps) && cli_real(run, "beta", &o->beta) &&
+           cli_real(run, "fs", &o->fs) && (!band || take_band(run, band, o)) &&
+           (!border || cli_check(run, vicinal_parse_border(run->context, border, &o->border))) &&
+           (run->command != &cli_demodulate || cli_require(run, "fc", &text)) &&
+           cli_real(run, "fc", &job->fc) &&
+           cli_integer(run, "decimation", 1, INT32_MAX, &job->decimation) &&
+           cli_real(run, "dynamic-range", &job->levels.dynamic_range) &&
+           cli_real(run, "reference", &job->levels.reference) && (!gain || take_gain(job, gain));
+}
+
+static bool show_progress(void *run, double done) { return cli_progress(run, done); }
+
+static vicinal_status call_library(signal_job *job, const vicinal_view *input,
+                                   const vicinal_view *output) {
+    vicinal_context *context = job->run->context;
+    const cli_command *command = job->run->command;
+    if (command == &cli_bmode) {
+        return vicinal_bmode(context, input, output, &job->options, &job->levels);
+    }
+    if (command == &cli_demodulate) {
+        return vicinal_demodulate(context, input, output, job->fc, job->decimation, &job->options);
+    }
+    return (command == &cli_hilbert ? vicinal_hilbert : vicinal_envelope)(context, input, output,
+                                                                          &job->options);
+}
+
+static bool compute(signal_job *job) {
+    cli_run *run = job->run;
+    const cli_command *command = run->command;
+    const vicinal_view input = cli_lines_view(&job->input);
+    io_layout *layout = &job->result.layout;
+    job->result = (cli_lines){.layout = job->input.layout, .axis = job->input.axis};
+    job->options.fs = cli_value(run, "fs") ? job->options.fs : layout->fs;
+    layout->fs = job->options.fs / (double)job->decimation;
+    layout->is_gray = command == &cli_bmode || command == &cli_envelope;
+    layout->type = command == &cli_bmode ? VICINAL_UINT8
+                   : layout->is_gray     ? vicinal_envelope_type(input.type)
+                                         : vicinal_hilbert_type(input.type);
+    cli_resize_axis(&job->result, job->result.axis, vc_ceil_div(input.rows, job->decimation),
+                    (double)job->decimation);
+    if (!cli_allocate_lines(run, &job->result)) {
+        return false;
+    }
+    const vicinal_view output = cli_lines_view(&job->result);
+    vicinal_context_set_progress(run->context, show_progress, run);
+    if (!cli_check(run, call_library(job, &input, &output))) {
+        return false;
+    }
+    cli_add_report(run, &job->total);
+    if (strcmp(job->total.kernel, "signal_plain_fft") == 0 && vc_now() > run->started + 1) {
+        cli_remark(
+            run, false,
+            "installing FFTW (libfftw3-single3 and libfftw3-double3) would make this much quicker");
+    }
+    return cli_check_passband(run, &input, job->options, command == &cli_bmode);
+}
+
+static bool shape_result(signal_job *job) {
+    cli_run *run = job->run;
+    const io_layout *layout = &job->result.layout;
+    const bool is_picture = layout->is_gray && io_names_picture(run->operands[1]);
+    if ((is_picture || cli_value(run, "frame")) && !cli_take_frame(run, &job->result, is_picture)) {
+        return false;
+    }
+    if (is_picture && !cli_scans(run) && layout->spacing[0] != layout->spacing[1]) {
+        cli_remark(run, false, "a pixel is a sample; --scan-convert draws true proportions");
+    }
+    if (io_names_sound(run->operands[1]) && job->result.axis != layout->axes - 1) {
+        return IO_MISUSE(&run->error, "%s needs samples along the last axis: write .npy",
+                         run->operands[1]);
+    }
+    return !cli_scans(run) || cli_scan_convert(run, &job->result);
+}
+
+static bool write_result(signal_job *job) {
+    cli_run *run = job->run;
+    io_output *output = cli_create(run, &job->result.layout,
+                                   (io_write_options){.name = run->command->name,
+                                                      .input = job->reader,
+                                                      .other_input = job->gain_file});
+    if (!cli_commit(run, output, output && cli_write_lines(run, &job->result, output))) {
+        return false;
+    }
+    cli_print_summary(run, &job->result.layout, &job->total, "");
+    return true;
+}
+
+static bool run_signal(cli_run *run) {
+    signal_job job = {.run = run, .decimation = 1};
+    io_raw raw;
+    if (take_options(&job) && cli_take_raw(run, &raw)) {
+        job.reader = cli_open(run, (io_read_options){.cache_bytes = job.memory / 4,
+                                                     .raw = raw.axes ? &raw : NULL,
+                                                     .is_signal = true,
+                                                     .prefers_column = !cli_value(run, "axis")});
+    }
+    const bool ok = job.reader && cli_read_lines(run, job.reader, &job.input) && compute(&job) &&
+                    shape_result(&job) && write_result(&job);
+    if (job.reader) {
+        job.reader->close(job.reader);
+    }
+    free(job.input.cells);
+    free(job.result.cells);
+    free(job.gains);
+    return ok;
+}
+
+static const cli_flag transform_flags[] = {
+    {"taps", "N", "use an FIR filter of this odd length (default: the FFT)"},
+    {"beta", "B", "of the filter's Kaiser window (default 6; 0 for none)"},
+    {"border", "B", "constant (default), nearest, reflect, mirror, wrap or skip"},
+    {"axis", "A", "the axis of the samples (default -1, the last)"},
+    {"fs", "HZ", "the sampling rate (default: a sound file's own)"},
+    {"band", "LOW,HIGH", "keep only these frequencies"},
+    {"conjugate", NULL, "flip the sign of the imaginary part"},
+    {"frame", "N", "write only this frame, from 1 (default: all, or 1 for a picture)"},
+    {NULL, NULL, NULL}};
+
+static const cli_flag carrier_flags[] = {{"fc", "HZ", "the frequency that is moved to 0"},
+                                         {"decimation", "N", "keep every Nth sample (default 1)"},
+                                         {NULL, NULL, NULL}};
+
+static const cli_flag level_flags[] = {
+    {"dynamic-range", "DB", "from white down to black (default 60)"},
+    {"gain", "DB|FILE", "a total that rises evenly with depth, or a file with dB for each sample"},
+    {"reference", "E", "the envelope that is white (default: the largest)"},
+    {NULL, NULL, NULL}};
+
+const cli_command cli_hilbert = {
+    .name = "hilbert",
+    .summary = "the analytic signal of each line of samples",
+    .usage = "IN OUT [--taps N] [options]",
+    .description = "Writes complex samples: the line, plus i times its Hilbert transform.",
+    .example = "rf.csv analytic.npy --taps 63",
+    .operands = 2,
+    .flags = {transform_flags, cli_raw_flags, cli_input_flags, cli_output_flags, cli_work_flags},
+    .run = run_signal};
+
+const cli_command cli_envelope = {
+    .name = "envelope",
+    .summary = "the magnitude of the analytic signal",
+    .usage = "IN OUT [--taps N] [options]",
+    .description = "Writes each line's envelope. Complex input is taken as IQ.",
+    .example = "rf.bin envelope.npy --shape 128x2048 --dtype int16 --taps 63",
+    .operands = 2,
+    .flags = {transform_flags, cli_probe_flags, cli_raw_flags, cli_input_flags, cli_output_flags,
+              cli_work_flags},
+    .run = run_signal};
+
+const cli_command cli_demodulate = {
+    .name = "demodulate",
+    .summary = "IQ samples from RF lines",
+    .usage = "IN OUT --fc HZ --fs HZ [--decimation N] [options]",
+    .description =
+        "Writes the analytic signal times exp(-2 pi i fc n / fs), at every Nth sample n.",
+    .example = "rf.mat iq.mat --axis 0 --fs 40e6 --fc 5e6 --band 2e6,8e6 --decimation 4",
+    .operands = 2,
+    .flags = {carrier_flags, transform_flags, cli_raw_flags, cli_input_flags, cli_output_flags,
+              cli_work_flags},
+    .run = run_signal};
+
+const cli_command cli_bmode = {
+    .name = "bmode",
+    .summary = "an ultrasound picture from RF or IQ lines",
+    .usage = "IN OUT [options]",
+    .description =
+        "Removes each line's mean, and writes its envelope in dB as levels from 0 to 255.\n"
+        "In a picture, depth runs down.",
+    .example = "rf.mha picture.png --fs 60e6 --band 5e6,25e6 --gain 10 --scan-convert",
+    .operands = 2,
+    .flags = {level_flags, transform_flags, cli_probe_flags, cli_raw_flags, cli_input_flags,
+              cli_output_flags, cli_work_flags},
+    .run = run_signal};

@@ -1,0 +1,70 @@
+/* A photograph turned as its EXIF orientation asks. */
+#include "core/cell.h"
+#include "io/format.h"
+
+#include <stdlib.h>
+
+typedef struct upright_reader {
+    io_reader reader;
+    io_reader *stored;
+    char *cells; /* of the band that was read first, and then its mask */
+} upright_reader;
+
+static bool read_upright(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                         uint8_t *mask, io_error *error) {
+    upright_reader *u = (upright_reader *)reader;
+    const io_layout *layout = &u->stored->layout;
+    const int size = vc_type_size(layout->type);
+    const int64_t count = layout->rows * layout->cols;
+    if (!u->cells) {
+        u->cells = io_allocate((size_t)(count * (size + 1)), error);
+        if (!u->cells ||
+            !u->stored->read(u->stored, band, 0, layout->rows, u->cells,
+                             mask ? (uint8_t *)u->cells + count * size : NULL, error)) {
+            return false;
+        }
+    }
+    const int turn = u->stored->orientation;
+    const bool flips_x = turn == 2 || turn == 3 || turn == 7 || turn == 8;
+    const bool flips_y = turn == 3 || turn == 4 || turn == 6 || turn == 7;
+    const int64_t x_step = flips_x ? -1 : 1;
+    const int64_t y_step = flips_y ? -layout->cols : layout->cols;
+    const int64_t corner = flips_x * (layout->cols - 1) + flips_y * (count - layout->cols);
+    for (int64_t y = row, i = 0; y < row + rows; y++) {
+        for (int64_t x = 0; x < reader->layout.cols; x++, i++) {
+            const int64_t at =
+                corner + (turn > 4 ? y * x_step + x * y_step : y * y_step + x * x_step);
+            vc_write_bits((char *)cells + i * size, size, vc_read_bits(u->cells + at * size, size));
+            if (mask) {
+                mask[i] = (uint8_t)u->cells[count * size + at];
+            }
+        }
+    }
+    return true;
+}
+
+static void close_upright(io_reader *reader) {
+    upright_reader *u = (upright_reader *)reader;
+    u->stored->close(u->stored);
+    free(u->cells);
+    free(u);
+}
+
+io_reader *io_upright(io_reader *stored, io_error *error) {
+    if (stored->orientation < 2 || stored->orientation > 8 || stored->layout.place.has_transform) {
+        return stored;
+    }
+    upright_reader *u = io_allocate(sizeof *u, error);
+    if (!u) {
+        stored->close(stored);
+        return NULL;
+    }
+    *u = (upright_reader){*stored, stored, NULL};
+    u->reader.read = read_upright;
+    u->reader.close = close_upright;
+    if (stored->orientation > 4) {
+        u->reader.layout.rows = stored->layout.cols;
+        u->reader.layout.cols = stored->layout.rows;
+    }
+    return &u->reader;
+}

@@ -1,0 +1,168 @@
+/* The steps around cuFFT: lines into dense arrays, the turn by −i, and the results. Lines that lie
+ * side by side pass through a transposing tile. */
+#include "signal/line.cuh"
+
+namespace {
+
+constexpr int THREADS = 256;
+constexpr int WARPS = THREADS / VC_WARP;
+constexpr int EACH = 8; /* samples for a thread */
+
+struct Step : vc_signal_job {
+    vc_batch batch;
+    int64_t first, count; /* of the samples */
+    uint32_t tiles;       /* in a line */
+};
+
+/* Along lines a warp has a tile of one line. Across them a block has a shorter one of 32 lines. */
+template <bool ACROSS> struct Tile {
+    static constexpr int LENGTH = ACROSS ? WARPS * EACH : VC_WARP * EACH;
+    static constexpr int STEP = ACROSS ? WARPS : VC_WARP;
+    uint32_t first_line, line; /* in the batch; the second is the thread's */
+    int64_t first;
+    int length, lines;
+    int own, count; /* the thread's first sample in the tile, and its number of them */
+
+    __device__ __forceinline__ Tile(const Step &s, int64_t first_block) {
+        const uint32_t block = (uint32_t)first_block + blockIdx.x;
+        const uint32_t index = ACROSS ? block : block * WARPS + vc_warp();
+        const uint32_t groups = ((uint32_t)s.batch.count + VC_WARP - 1) / VC_WARP;
+        first_line = ACROSS ? index % groups * VC_WARP : index / s.tiles;
+        first = s.first + (int64_t)(ACROSS ? index / groups : index % s.tiles) * LENGTH;
+        length = (int)vc_min(s.first + s.count - first, LENGTH);
+        lines = (int)vc_min(s.batch.count - first_line, VC_WARP);
+        own = ACROSS ? vc_warp() : vc_lane();
+        const bool exists = (ACROSS ? vc_lane() : 0) < lines;
+        line = exists ? first_line + ACROSS * vc_lane() : 0;
+        count = exists ? (length - own + STEP - 1) / STEP : 0;
+    }
+
+    /* Calls move(line, sample, place in a dense array) over the tile, with lanes along the lines.
+     */
+    template <class Move>
+    __device__ __forceinline__ void along_lines(const Step &s, Move move) const {
+#pragma unroll
+        for (int k = 0; k < EACH; k++) {
+            const int l = vc_warp() + k / 2 * WARPS;
+            const int i = vc_lane() + k % 2 * VC_WARP;
+            if (l < lines && i < length) {
+                move(l, i, (first_line + l) * s.rule.length + first + i);
+            }
+        }
+    }
+};
+
+template <class real, bool ACROSS>
+__global__ void __launch_bounds__(THREADS) load(const Step s, int64_t first_block) {
+    __shared__ real turned[ACROSS ? VC_WARP : 1][Tile<true>::LENGTH + 1];
+    const Tile<ACROSS> t(s, first_block);
+    real *dense = (real *)s.batch.re;
+    real *own =
+        ACROSS ? &turned[vc_lane()][t.own] : dense + t.line * s.rule.length + t.first + t.own;
+    Samples<real>(s, LinePlace(s, (uint32_t)s.batch.first + t.line))
+        .read(s.source.type, t.first + t.own, t.STEP, t.count,
+              [&](int k, real value) { own[k * t.STEP] = value; });
+    if (ACROSS) {
+        __syncthreads();
+        t.along_lines(s, [&](int l, int i, int64_t at) { dense[at] = turned[l][i]; });
+    }
+}
+
+template <class real, bool ACROSS>
+__global__ void __launch_bounds__(THREADS) finish(const Step s, int64_t first_block) {
+    __shared__ real turned[2][ACROSS ? VC_WARP : 1][Tile<true>::LENGTH + 1];
+    const Tile<ACROSS> t(s, first_block);
+    const real *dense[2] = {(const real *)s.batch.re, (const real *)s.batch.im};
+    if (ACROSS) {
+        t.along_lines(s, [&](int l, int i, int64_t at) {
+            turned[0][l][i] = __ldg(dense[0] + at);
+            turned[1][l][i] = __ldg(dense[1] + at);
+        });
+        __syncthreads();
+    }
+    real parts[2][EACH];
+#pragma unroll
+    for (int p = 0; p < 2; p++) {
+        const real *own = ACROSS ? &turned[p][vc_lane()][t.own]
+                                 : dense[p] + t.line * s.rule.length + t.first + t.own;
+#pragma unroll
+        for (int k = 0; k < EACH; k++) {
+            parts[p][k] = k < t.count ? own[k * t.STEP] : 0;
+        }
+    }
+    Results<real> results(s, LinePlace(s, (uint32_t)s.batch.first + t.line));
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+        if (k < t.count) {
+            results.put(t.first + t.own + k * t.STEP, parts[0][k], parts[1][k]);
+        }
+    }
+    results.end();
+}
+
+/* Also scales, and drops the bins outside the band. */
+template <class real>
+__global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_block) {
+    const Tile<false> t(s, first_block);
+    const int64_t start = t.line * s.count + t.first + t.own;
+    Pair<real> *spectrum = (Pair<real> *)s.batch.spectrum + start;
+    Pair<real> *turned = (Pair<real> *)s.batch.turned + start;
+    const real scale = 1 / (real)s.rule.length;
+    const auto place = [&](int64_t bin) {
+        return (int)vc_clamp(bin - t.first - t.own, -1, t.LENGTH);
+    };
+    const int kept[2] = {place(s.rule.first_bin), place(s.rule.last_bin)};
+    const int inner[2] = {place(1), place((s.rule.length - 1) / 2)};
+    Pair<real> bins[EACH];
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+        bins[k] = k < t.count ? spectrum[k * VC_WARP] : Pair<real>{};
+    }
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+        const int at = k * VC_WARP;
+        const real weight = at >= kept[0] && at <= kept[1] ? scale : 0;
+        const real turned_weight =
+            at >= inner[0] && at <= inner[1] ? weight * (real)s.rule.sign : 0;
+        if (k < t.count && s.rule.has_band) {
+            spectrum[at] = {bins[k].x * weight, bins[k].y * weight};
+        }
+        if (k < t.count) {
+            turned[at] = {bins[k].y * turned_weight, bins[k].x * -turned_weight};
+        }
+    }
+}
+
+using Kernel = void (*)(Step, int64_t);
+
+vicinal_status launch(vc_gpu *gpu, Kernel kernel, bool is_across, Step s) {
+    s.tiles = (uint32_t)vc_ceil_div(s.count, is_across ? Tile<true>::LENGTH : Tile<false>::LENGTH);
+    const int64_t blocks = is_across ? vc_ceil_div(s.batch.count, VC_WARP) * s.tiles
+                                     : vc_ceil_div(s.batch.count * s.tiles, WARPS);
+    const vc_launch launch = {(const void *)kernel, blocks, THREADS, 0,
+                              THREADS * EACH * result_cost(gpu, s)};
+    return vc_gpu_launch(gpu, &launch, &s);
+}
+
+} // namespace
+
+vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
+    const Kernel kernels[2][2] = {{load<double, false>, load<double, true>},
+                                  {load<float, false>, load<float, true>}};
+    const vc_signal_rule &rule = job->rule;
+    return launch(gpu, kernels[rule.is_single][rule.along_rows], rule.along_rows,
+                  {*job, *batch, 0, rule.length});
+}
+
+vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
+    return launch(gpu, job->rule.is_single ? turn<float> : turn<double>, false,
+                  {*job, *batch, 0, job->rule.length / 2 + 1});
+}
+
+vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
+    const Kernel kernels[2][2] = {{finish<double, false>, finish<double, true>},
+                                  {finish<float, false>, finish<float, true>}};
+    const vc_signal_rule &rule = job->rule;
+    return launch(gpu, kernels[rule.is_single][rule.along_rows], rule.along_rows,
+                  {*job, *batch, job->lines.first, job->lines.count});
+}

@@ -1,0 +1,134 @@
+/* Sizing tiles and scratch, and the passes of B-mode. */
+#include "signal/cpu.h"
+
+#define TILE_SAMPLES 32768
+#define MOST_LANES 16
+#define MEAN_LINES 64
+
+typedef struct job {
+    vc_signal_setup setup;
+    const vc_signal_kernels *kernels;
+    int64_t lines, results; /* of a tile */
+} job;
+
+static size_t take(vc_signal_setup *s, int64_t bytes) {
+    const size_t start = s->size;
+    s->size += (size_t)vc_round_up(bytes, 64) + 64;
+    return start;
+}
+
+/* The FIR filter's scratch does not depend on the input's shape, so a stream allocates only once.
+ */
+static void lay_out(const vc_grid *grid, job *j) {
+    vc_signal_setup *s = &j->setup;
+    const vc_signal_rule *rule = &s->rule;
+    const int64_t size = rule->is_single ? 4 : 8;
+    const vc_lines lines = vc_lines_of(rule, &grid->targets[0].box);
+    const int64_t results = (lines.count - 1) / rule->decimation + 1;
+    int64_t side_by_side = 0;
+    s->segment = vc_max(VC_SEGMENT, vc_round_up(2 * (int64_t)rule->reach, 16));
+    const int64_t span = s->segment + 2 * (int64_t)rule->reach + 16;
+    if (rule->form == VC_BY_FFT) {
+        s->pitch = vc_round_up(rule->length + 2, 16) | 16;
+        s->run = vc_max(s->pitch, MEAN_LINES);
+        side_by_side = rule->along_rows ? VC_FFT_LINES : 1;
+        s->samples = take(s, side_by_side * s->pitch * size);
+        s->results = take(s, side_by_side * s->pitch * 2 * size);
+        s->spectra = take(s, vc_max(4 * s->pitch * size, (s->fourier.points + s->pitch) * 16));
+        j->results = results;
+        j->lines = vc_round_up(vc_max(TILE_SAMPLES / rule->length, 1), side_by_side);
+    } else {
+        side_by_side = rule->along_rows && rule->reach < 1024 ? VC_RUN_BYTES / size : 64 / size;
+        s->run = vc_max(span, 4096);
+        s->samples = take(s, side_by_side * (span | 1) * size);
+        s->results = take(s, side_by_side * (s->segment + 1) * 2 * size);
+        const int64_t samples =
+            rule->along_rows ? 8 * s->segment : vc_max(TILE_SAMPLES, MOST_LANES * s->segment);
+        j->results = vc_min(vc_ceil_div(samples, rule->decimation), results);
+        j->lines =
+            rule->along_rows ? side_by_side : vc_ceil_div(samples, j->results * rule->decimation);
+    }
+    s->raw = take(s, s->run * 16);
+    s->bytes = take(s, s->run);
+    s->runs = take(s, 5 * s->run * 2 * size);
+}
+
+static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid, const job *j,
+                                vc_tile_kernel *kernel, int64_t lines, int64_t results) {
+    const bool down = j->setup.rule.along_rows;
+    return vc_grid_tiles(context, grid, down ? results : lines, down ? lines : results,
+                         j->setup.size, kernel, &j->setup);
+}
+
+static vicinal_status begin(vicinal_context *context, const vc_grid *grid, job *j) {
+    static const char *const names[] = {"signal_fir", "signal_fftw", "signal_iq"};
+    vc_signal_setup *s = &j->setup;
+    vc_signal_rule *rule = &s->rule;
+    *rule = *(const vc_signal_rule *)grid->plan;
+    j->kernels = rule->is_single ? VC_AT_LEVEL(vc_signal_floats, context->isa)
+                                 : VC_AT_LEVEL(vc_signal_doubles, context->isa);
+    context->report.kernel = names[rule->form];
+    if (rule->form == VC_BY_FFT) {
+        VC_TRY(vc_fftw_plans(context, rule->length, rule->is_single, &s->fftw));
+        if (!s->fftw.forward.plan) {
+            context->report.kernel = "signal_plain_fft";
+            VC_TRY(vc_fourier_create(context, rule, &s->fourier));
+        }
+    }
+    lay_out(grid, j);
+    if (!vc_is_centered(rule)) {
+        return VICINAL_OK;
+    }
+    const vc_box *box = &grid->targets[0].box;
+    const vc_part whole = context->part;
+    const int64_t lines = box->layers * vc_lines_of(rule, box).lines;
+    VC_TRY(vc_buffer_reserve(context, &context->planes, (size_t)lines * 2 * sizeof(double)));
+    rule->centers = context->planes.data;
+    context->part.share = 0;
+    VC_TRY(run_tiles(context, grid, j, j->kernels->find_centers,
+                     rule->along_rows ? MEAN_LINES : vc_ceil_div(TILE_SAMPLES, rule->length),
+                     rule->length));
+    context->part = whole;
+    return VICINAL_OK;
+}
+
+static vicinal_status run_pass(vicinal_context *context, const vc_grid *grid, const job *j) {
+    return run_tiles(context, grid, j, j->kernels->by_form[j->setup.rule.form], j->lines,
+                     j->results);
+}
+
+static vicinal_status find_peak(vicinal_context *context, const vc_grid *grid, job j,
+                                double *found) {
+    vc_peak peak = 0;
+    j.setup.peak = &peak;
+    j.setup.rule.result = VC_PEAK;
+    VC_TRY(run_pass(context, grid, &j));
+    *found = vc_bits_double(peak);
+    return VICINAL_OK;
+}
+
+vicinal_status vc_signal_cpu_peak(vicinal_context *context, const vc_grid *grid, double *peak) {
+    job j = {0};
+    vicinal_status status = begin(context, grid, &j);
+    status = status == VICINAL_OK ? find_peak(context, grid, j, peak) : status;
+    vc_fourier_release(context, &j.setup.fourier);
+    return status;
+}
+
+static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid, job *j) {
+    const vc_part whole = context->part;
+    VC_TRY(begin(context, grid, j));
+    if (j->setup.rule.result == VC_LEVELS && isnan(j->setup.rule.reference)) {
+        context->part = vc_subpart(whole, 0, 2);
+        VC_TRY(find_peak(context, grid, *j, &j->setup.rule.reference));
+        context->part = vc_subpart(whole, 1, 2);
+    }
+    return run_pass(context, grid, j);
+}
+
+vicinal_status vc_signal_cpu(vicinal_context *context, const vc_grid *grid) {
+    job j = {0};
+    const vicinal_status status = run_passes(context, grid, &j);
+    vc_fourier_release(context, &j.setup.fourier);
+    return status;
+}

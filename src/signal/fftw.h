@@ -1,0 +1,21 @@
+/* FFTW, loaded when it is first needed. A context keeps the plans of the last few lengths. */
+#ifndef VC_SIGNAL_FFTW_H
+#define VC_SIGNAL_FFTW_H
+
+#include "core/context.h"
+
+/* Real to complex, and back. Any thread may run one, on arrays aligned to 64 bytes. */
+typedef struct vc_fftw_step {
+    void (*run)(void *plan, void *from, void *to);
+    void *plan;
+} vc_fftw_step;
+
+typedef struct vc_fftw {
+    vc_fftw_step forward, backward; /* the second overwrites its input */
+} vc_fftw;
+
+/* The plans are NULL when the machine has no FFTW, or VICINAL_FFTW is 0. */
+vicinal_status vc_fftw_plans(vicinal_context *context, int64_t length, bool is_single,
+                             vc_fftw *plans);
+
+#endif

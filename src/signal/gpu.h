@@ -1,0 +1,37 @@
+/* The CUDA kernels of the signal operations. */
+#ifndef VC_SIGNAL_GPU_H
+#define VC_SIGNAL_GPU_H
+
+#include "cuda/gpu.h"
+#include "signal/rule.h"
+
+/* The rule's tables lie on the device. */
+typedef struct vc_signal_job {
+    vc_source source;
+    vc_target target;
+    vc_signal_rule rule;
+    vc_lines lines;
+    void *peak; /* the largest envelope so far, in the call's precision; or NULL */
+} vc_signal_job;
+
+/* Writes the rule's centers. `partial` has room for two doubles for each block of each line. */
+VC_EXTERN vicinal_status vc_find_centers(vc_gpu *gpu, const vc_signal_job *job, double *partial);
+
+/* The FIR form, and IQ input. */
+VC_EXTERN vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job);
+
+/* Lines of the FFT form, counted through all layers, in dense arrays. */
+typedef struct vc_batch {
+    int64_t first, count;
+    void *re, *im;
+    void *spectrum, *turned; /* the second is the first times −i, and may be the same array */
+} vc_batch;
+
+VC_EXTERN vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job,
+                                       const vc_batch *batch);
+VC_EXTERN vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job,
+                                       const vc_batch *batch);
+VC_EXTERN vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job,
+                                         const vc_batch *batch);
+
+#endif

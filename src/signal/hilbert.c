@@ -1,0 +1,155 @@
+/* The entry points of the analytic signal, its envelope, IQ and B-mode. */
+#include "core/elementary.h"
+#include "signal/plan.h"
+
+#define MOST_GAIN 600 /* dB, which float32 can hold */
+
+static const vicinal_bmode_options bmode_defaults = {
+    .size = sizeof bmode_defaults, .dynamic_range = 60, .reference = NAN};
+
+void vicinal_bmode_defaults(vicinal_bmode_options *options, size_t size) {
+    vc_give_options(options, size, &bmode_defaults, sizeof bmode_defaults);
+}
+
+/* A call, and the tables that it has allocated. */
+typedef struct call {
+    vicinal_context *context;
+    vicinal_hilbert_options options;
+    vc_signal_rule rule;
+    vc_grid grid;
+    vicinal_type real;
+    void *weights, *table;
+} call;
+
+static vicinal_status begin(call *c, const vicinal_view *input, const vicinal_view *output,
+                            const vicinal_hilbert_options *options) {
+    VC_TRY(vc_begin_call(c->context));
+    VC_TRY(vc_take_transform(c->context, options, &c->options));
+    c->real = input ? vicinal_envelope_type(input->type) : VICINAL_FLOAT64;
+    if (c->options.taps) {
+        c->weights = vc_allocate(c->context, vc_filter_bytes(&c->options));
+        if (!c->weights) {
+            return VICINAL_ERROR_MEMORY;
+        }
+        vc_design_filter(&c->options, c->real, c->weights);
+    }
+    return vc_signal_open(c->context, &c->grid, &c->rule, input, output, &c->options, c->weights);
+}
+
+/* Runs the call if it has begun well. */
+static vicinal_status end(call *c, vicinal_status status) {
+    status = status == VICINAL_OK ? vc_grid_run(c->context, &c->grid) : status;
+    if (c->context) {
+        vc_release(c->context, c->weights);
+        vc_release(c->context, c->table);
+    }
+    return status;
+}
+
+static vicinal_status create_table(call *c, int64_t count) {
+    c->table = vc_allocate(c->context, (size_t)(count * vc_type_size(c->real)));
+    return c->table ? VICINAL_OK : VICINAL_ERROR_MEMORY;
+}
+
+static vicinal_status set_entry(const call *c, int64_t index, double value) {
+    const int size = vc_type_size(c->real);
+    vc_write_bits((char *)c->table + index * size, size, vc_value_bits(value, c->real));
+    return (index + 1) % (1 << 20) ? VICINAL_OK : vc_poll(c->context, 0);
+}
+
+vicinal_status vicinal_hilbert(vicinal_context *context, const vicinal_view *input,
+                               const vicinal_view *output, const vicinal_hilbert_options *options) {
+    call c = {.context = context, .rule.result = VC_ANALYTIC};
+    return end(&c, begin(&c, input, output, options));
+}
+
+vicinal_status vicinal_envelope(vicinal_context *context, const vicinal_view *input,
+                                const vicinal_view *output,
+                                const vicinal_hilbert_options *options) {
+    call c = {.context = context, .rule.result = VC_ENVELOPE};
+    return end(&c, begin(&c, input, output, options));
+}
+
+static vicinal_status take_carrier(call *c, double fc) {
+    const double fs = c->options.fs;
+    if (fs == 0) {
+        return VC_BAD_ARGUMENT(c->context, "demodulating needs fs, the sampling rate");
+    }
+    if (!isfinite(fc / fs)) {
+        return VC_BAD_ARGUMENT(c->context, "fc must be a finite frequency, not %g", fc);
+    }
+    const int64_t count = vc_ceil_div(c->rule.length, c->rule.decimation);
+    VC_TRY(create_table(c, 2 * count));
+    for (int64_t n = 0; n < count; n++) {
+        const vc_complex phase = vc_turn(fc / fs * (double)(n * c->rule.decimation));
+        VC_TRY(set_entry(c, 2 * n, phase.re));
+        VC_TRY(set_entry(c, 2 * n + 1, -c->rule.sign * phase.im));
+    }
+    c->rule.phases = c->table;
+    return VICINAL_OK;
+}
+
+vicinal_status vicinal_demodulate(vicinal_context *context, const vicinal_view *input,
+                                  const vicinal_view *output, double fc, int64_t decimation,
+                                  const vicinal_hilbert_options *options) {
+    if (context && decimation < 1) {
+        return VC_BAD_ARGUMENT(context, "decimation must be at least 1, not %lld",
+                               (long long)decimation);
+    }
+    call c = {.context = context, .rule = {.result = VC_IQ, .decimation = decimation}};
+    const vicinal_status status = begin(&c, input, output, options);
+    return end(&c, status == VICINAL_OK ? take_carrier(&c, fc) : status);
+}
+
+static vicinal_status take_gain(call *c, const vicinal_bmode_options *o) {
+    const int64_t length = c->rule.length;
+    if (o->gains && o->gain_count != length) {
+        return VC_BAD_ARGUMENT(c->context, "gain has %lld values, but a line has %lld samples",
+                               (long long)o->gain_count, (long long)length);
+    }
+    if (!o->gains && o->gain == 0) {
+        return VICINAL_OK;
+    }
+    VC_TRY(create_table(c, length));
+    for (int64_t i = 0; i < length; i++) {
+        const double given = o->gains ? o->gains[i] : o->gain;
+        if (!(fabs(given) <= MOST_GAIN)) {
+            return VC_BAD_ARGUMENT(c->context, "gain must be within %d dB of 0, not %g", MOST_GAIN,
+                                   given);
+        }
+        const double share = o->gains ? 1 : (double)i / (double)vc_max(length - 1, 1);
+        VC_TRY(set_entry(c, i, vc_exp(given * share * (VC_LN10 / 20))));
+    }
+    c->rule.gains = c->table;
+    return VICINAL_OK;
+}
+
+static vicinal_status take_levels(call *c, const vicinal_bmode_options *given) {
+    vicinal_bmode_options o = bmode_defaults;
+    VC_TRY(vc_take_options(c->context, "options", &o, sizeof o, given));
+    if (!(o.dynamic_range > 0 && o.dynamic_range < INFINITY)) {
+        return VC_BAD_ARGUMENT(c->context, "dynamic_range must be a positive number of dB, not %g",
+                               o.dynamic_range);
+    }
+    if (o.reference <= 0 || o.reference == INFINITY) {
+        return VC_BAD_ARGUMENT(c->context, "reference must be a positive envelope, not %g",
+                               o.reference);
+    }
+    const vc_box *box = &c->grid.targets[0].box;
+    if (isnan(o.reference) &&
+        (box->rows != c->grid.source.y.whole || box->cols != c->grid.source.x.whole)) {
+        return VC_BAD_ARGUMENT(c->context, "a region of a B-mode image needs a reference");
+    }
+    c->rule.slope = fmin(255 * 20 * (VC_LN2_HIGH + VC_LN2_LOW) / VC_LN10 / o.dynamic_range, 1e30);
+    c->rule.reference = o.reference;
+    c->grid.cpu_cost = (c->grid.cpu_cost + 0.5) * (isnan(o.reference) ? 2 : 1);
+    return take_gain(c, &o);
+}
+
+vicinal_status vicinal_bmode(vicinal_context *context, const vicinal_view *input,
+                             const vicinal_view *output, const vicinal_hilbert_options *transform,
+                             const vicinal_bmode_options *options) {
+    call c = {.context = context, .rule.result = VC_LEVELS};
+    const vicinal_status status = begin(&c, input, output, transform);
+    return end(&c, status == VICINAL_OK ? take_levels(&c, options) : status);
+}

@@ -1,0 +1,326 @@
+/* What the CPU's kernels share, in the type `real`, which the including file defines.
+ *
+ * A run is a stretch of a row of the grid, counted in the input's cells. It goes along one line, or
+ * across lines at one sample. Its values are envelopes, or the pairs of complex results. */
+#ifndef VC_SIGNAL_RUNS_H
+#define VC_SIGNAL_RUNS_H
+
+#include "core/simd.h"
+#include "signal/cpu.h"
+
+#include "signal/real.h"
+
+typedef struct tile_work {
+    const vc_signal_setup *setup;
+    const vc_signal_rule *rule;
+    const vc_source *source;
+    const vc_target *target;
+    vc_worker *worker;
+    int64_t layer;
+    vc_lines lines;
+    int parts; /* of a value */
+    real peak;
+} tile_work;
+
+VC_INLINE tile_work begin_tile(const vc_grid *grid, const vc_signal_setup *setup,
+                               const vc_box *tile, vc_worker *worker) {
+    const vc_signal_rule *rule = &setup->rule;
+    return (tile_work){
+        setup,  rule,        &grid->source,           grid->targets,
+        worker, tile->layer, vc_lines_of(rule, tile), 1 + vc_has_complex_results(rule),
+        0};
+}
+
+VC_INLINE void end_tile(const tile_work *w) {
+    if (w->rule->result == VC_PEAK) {
+        vc_raise_peak(w->setup->peak, w->peak);
+    }
+}
+
+/* Four are for the kernels, and one for finishing. */
+VC_INLINE real *run_buffer(const tile_work *w, int64_t index) {
+    return (real *)(w->worker->scratch + w->setup->runs) + index * 2 * w->setup->run;
+}
+
+VC_INLINE real *center_of(const tile_work *w, int64_t line) {
+    return (real *)w->rule->centers + 2 * vc_line_index(w->rule, &w->target->box, w->layer, line);
+}
+
+VC_INLINE void convert_samples(const char *restrict cells, int64_t count, vicinal_type type,
+                               real *restrict out) {
+    for (int64_t i = 0; vc_type_fits_float(type) == (sizeof(real) == 4) && i < count; i++) {
+        out[i] = sample_value(cells + i * vc_type_size(type), type, false);
+    }
+}
+
+/* A run's samples, with the border applied. They lie in the source if they can, else in `buffer`.
+ */
+static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t count,
+                            bool is_centered, real *restrict buffer) {
+    const vicinal_type type = w->source->type;
+    char *raw = w->worker->scratch + w->setup->raw;
+    const vc_row row = vc_source_row(w->source, w->layer, y, x, count, raw);
+    const int64_t inside = row.end - row.begin;
+    if (inside == count && !is_centered && vc_type_is_float(type) && row.cells != raw &&
+        (uintptr_t)row.cells % sizeof(real) == 0) {
+        return (const real *)row.cells;
+    }
+    real *out = buffer + row.begin;
+    if (inside < count) {
+        memset(buffer, 0, (size_t)row.begin * sizeof(real));
+        memset(out + inside, 0, (size_t)(count - row.end) * sizeof(real));
+    }
+#define CONVERT(constant) convert_samples(row.cells, inside, constant, out)
+    VC_WITH_TYPE(type, CONVERT)
+#undef CONVERT
+    if (is_centered && w->rule->along_rows) {
+        const real *restrict centers = center_of(w, x);
+        for (int64_t i = 0; i < inside; i++) {
+            out[i] = (out[i] - centers[2 * i]) - centers[2 * i + 1];
+        }
+    } else if (is_centered) {
+        const real origin = center_of(w, y)[0];
+        const real mean = center_of(w, y)[1];
+        for (int64_t i = 0; i < inside; i++) {
+            out[i] = (out[i] - origin) - mean;
+        }
+    }
+    return buffer;
+}
+
+/* The parts lie `step` apart. */
+VC_INLINE void magnitudes(const real *restrict re, const real *restrict im, int64_t step,
+                          int64_t count, real *restrict out) {
+    int32_t is_odd = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const real squares = squares_of(re[i * step], im[i * step]);
+        is_odd |= needs_scaling(re[i * step], im[i * step], squares);
+        out[i] = root(squares);
+    }
+    for (int64_t i = 0; is_odd && i < count; i++) {
+        out[i] = magnitude_of(re[i * step], im[i * step]);
+    }
+}
+
+VC_INLINE void interleave(const real *restrict re, const real *restrict im, int64_t count,
+                          real *restrict out) {
+    for (int64_t i = 0; i < count; i++) {
+        out[2 * i] = re[i];
+        out[2 * i + 1] = im[i];
+    }
+}
+
+/* Where to put a run's values: in the target, if they are its results. */
+VC_INLINE real *place_for_run(const tile_work *w, int64_t y, int64_t x, real *buffer) {
+    const bool is_plain = w->rule->result == VC_ANALYTIC || w->rule->result == VC_ENVELOPE;
+    return is_plain ? vc_target_row(w->target, w->layer, y, x, buffer) : buffer;
+}
+
+static void finish_iq(const tile_work *w, int64_t y, int64_t x, int64_t count,
+                      const real *restrict values) {
+    const int64_t step = w->rule->decimation;
+    const real *restrict phases = w->rule->phases;
+    real *restrict out = run_buffer(w, 4);
+    if (w->rule->along_rows && y % step == 0) {
+        for (int64_t i = 0; i < count; i++) {
+            rotate(values[2 * i], values[2 * i + 1], phases + 2 * (y / step), out + 2 * i);
+        }
+        vc_target_commit(w->target, w->layer, y / step, x, out, count);
+    }
+    const int64_t first = vc_ceil_div(x, step);
+    const int64_t results = w->rule->along_rows ? 0 : vc_ceil_div(x + count, step) - first;
+    for (int64_t n = 0; n < results; n++) {
+        const real *z = values + 2 * ((first + n) * step - x);
+        rotate(z[0], z[1], phases + 2 * (first + n), out + 2 * n);
+    }
+    if (results > 0) {
+        vc_target_commit(w->target, w->layer, y, first, out, results);
+    }
+}
+
+static void finish_bmode(tile_work *w, int64_t y, int64_t x, int64_t count, real *restrict values) {
+    const real *restrict gains = w->rule->gains;
+    const int64_t gained = gains ? count : 0;
+    for (int64_t i = 0; w->rule->along_rows && i < gained; i++) {
+        values[i] *= gains[y];
+    }
+    for (int64_t i = 0; !w->rule->along_rows && i < gained; i++) {
+        values[i] *= gains[x + i];
+    }
+    if (w->rule->result == VC_PEAK) {
+        real_bits largest =
+            0; /* as bits, since a compiler does not reorder the maximum of floats */
+        for (int64_t i = 0; i < count; i++) {
+            const real value = is_finite(values[i]) ? values[i] : 0;
+            real_bits bits;
+            memcpy(&bits, &value, sizeof bits);
+            largest = bits > largest ? bits : largest;
+        }
+        real found;
+        memcpy(&found, &largest, sizeof found);
+        w->peak = found > w->peak ? found : w->peak;
+        return;
+    }
+    uint8_t *restrict out =
+        vc_target_row(w->target, w->layer, y, x, w->worker->scratch + w->setup->bytes);
+    const real reference = (real)w->rule->reference;
+    const real slope = (real)w->rule->slope;
+    for (int64_t i = 0; i < count; i++) {
+        out[i] = level_of(values[i], reference, slope);
+    }
+    vc_target_commit(w->target, w->layer, y, x, out, count);
+}
+
+/* From a run's values, which it may change, to the target. */
+static void finish_run(tile_work *w, int64_t y, int64_t x, int64_t count, real *values) {
+    const vc_signal_rule *rule = w->rule;
+    if (rule->skipped) {
+        const int64_t at = rule->along_rows ? y : x;
+        const int64_t scale = rule->along_rows ? count : 1;
+        const int64_t begin = vc_clamp(rule->skipped - at, 0, count / scale) * scale;
+        const int64_t end = vc_clamp(rule->length - rule->skipped - at, 0, count / scale) * scale;
+        memset(values, 0, (size_t)(begin * w->parts) * sizeof(real));
+        memset(values + end * w->parts, 0, (size_t)((count - end) * w->parts) * sizeof(real));
+    }
+    if (rule->result == VC_IQ) {
+        finish_iq(w, y, x, count, values);
+    } else if (rule->result >= VC_PEAK) {
+        finish_bmode(w, y, x, count, values);
+    } else {
+        vc_target_commit(w->target, w->layer, y, x, values, count);
+    }
+}
+
+/* Transposing goes by squares of 16 bytes a side, which every level shuffles well. */
+enum { SQUARE = 16 / sizeof(real) };
+typedef real square_row __attribute__((vector_size(16), aligned(1), may_alias));
+
+VC_INLINE void transpose_square(square_row r[SQUARE]) {
+    typedef float fours __attribute__((vector_size(16)));
+    fours half[SQUARE];
+    for (int i = 0; i < SQUARE; i++) {
+        const fours a = (fours)r[SQUARE == 4 ? i % 2 * 2 : 0];
+        const fours b = (fours)r[SQUARE == 4 ? i % 2 * 2 + 1 : 0];
+        half[i] = SQUARE == 2 ? (fours)r[i]
+                  : i < 2     ? __builtin_shufflevector(a, b, 0, 4, 1, 5)
+                              : __builtin_shufflevector(a, b, 2, 6, 3, 7);
+    }
+    for (int i = 0; i < SQUARE; i += 2) {
+        r[i] = (square_row)__builtin_shufflevector(half[i], half[i + 1], 0, 1, 4, 5);
+        r[i + 1] = (square_row)__builtin_shufflevector(half[i], half[i + 1], 2, 3, 6, 7);
+    }
+}
+
+/* Puts SQUARE runs side by side, in rows `pitch` apart. `count` is a multiple of SQUARE. */
+VC_INLINE void runs_to_lanes(const real *const runs[SQUARE], int64_t count, int64_t pitch,
+                             real *lanes) {
+    for (int64_t i = 0; i < count; i += SQUARE) {
+        square_row r[SQUARE];
+        for (int k = 0; k < SQUARE; k++) {
+            r[k] = *(const square_row *)(runs[k] + i);
+        }
+        transpose_square(r);
+        for (int k = 0; k < SQUARE; k++) {
+            *(square_row *)(lanes + (i + k) * pitch) = r[k];
+        }
+    }
+}
+
+VC_INLINE void lanes_to_runs(const real *lanes, int64_t pitch, int64_t count,
+                             real *const runs[SQUARE]) {
+    for (int64_t i = 0; i < count; i += SQUARE) {
+        square_row r[SQUARE];
+        for (int k = 0; k < SQUARE; k++) {
+            r[k] = *(const square_row *)(lanes + (i + k) * pitch);
+        }
+        transpose_square(r);
+        for (int k = 0; k < SQUARE; k++) {
+            *(square_row *)(runs[k] + i) = r[k];
+        }
+    }
+}
+
+/* Adds the finite differences from their origins to as many sums. */
+VC_INLINE void add_differences(const real *restrict values, const real *restrict origins,
+                               int64_t count, double *restrict sums, double *restrict counts) {
+    for (int64_t i = 0; i < count; i++) {
+        const real difference = values[i] - origins[i];
+        sums[i] += is_finite(difference) ? difference : 0;
+        counts[i] += is_finite(difference) ? (real)1 : (real)0;
+    }
+}
+
+/* For up to 64 lines side by side, or one that lies along a row. */
+static void find_some_centers(const tile_work *w, int64_t first, int64_t lines) {
+    enum { MOST = 64, WAYS = VC_MEAN_WAYS };
+    const vc_signal_rule *rule = w->rule;
+    const int64_t run = rule->along_rows ? 1 : w->setup->run / WAYS * WAYS;
+    real origins[MOST];
+    double totals[MOST] = {0};
+    double counts[MOST] = {0};
+    double sums[WAYS * MOST];
+    for (int64_t i = 0; i < (rule->along_rows ? lines : WAYS); i++) {
+        origins[i] = i < lines ? origin_of(rule, w->source, w->layer, first + i) : origins[0];
+    }
+    for (int64_t block = 0; block < rule->length && !vc_worker_cancelled(w->worker);
+         block += VC_MEAN_BLOCK) {
+        const int64_t end = vc_min(block + VC_MEAN_BLOCK, rule->length);
+        memset(sums, 0, (size_t)(WAYS * lines) * sizeof *sums);
+        for (int64_t at = block; rule->along_rows && at < end; at++) {
+            add_differences(load_run(w, at, first, lines, false, run_buffer(w, 0)), origins, lines,
+                            sums + at % WAYS * lines, counts);
+        }
+        for (int64_t at = block; !rule->along_rows && at < end; at += run) {
+            const int64_t count = vc_min(run, end - at);
+            const real *values = load_run(w, first, at, count, false, run_buffer(w, 0));
+            for (int64_t i = 0; i + WAYS <= count; i += WAYS) {
+                add_differences(values + i, origins, WAYS, sums, counts);
+            }
+            add_differences(values + count / WAYS * WAYS, origins, count % WAYS, sums, counts);
+        }
+        for (int64_t i = 0; i < lines; i++) {
+            for (int64_t way = 1; way < WAYS; way++) {
+                sums[i] += sums[way * lines + i];
+            }
+            totals[i] += sums[i];
+        }
+    }
+    for (int way = 1; !rule->along_rows && way < WAYS; way++) {
+        counts[0] += counts[way];
+    }
+    for (int64_t i = 0; i < lines; i++) {
+        center_of(w, first + i)[0] = origins[i];
+        center_of(w, first + i)[1] = (real)(totals[i] / fmax(counts[i], 1));
+    }
+}
+
+static void find_centers(const vc_grid *grid, const void *setup, const vc_box *tile,
+                         vc_worker *worker) {
+    const tile_work w = begin_tile(grid, setup, tile, worker);
+    const int64_t together = w.rule->along_rows ? w.lines.lines : 1;
+    for (int64_t i = 0; i < w.lines.lines; i += together) {
+        find_some_centers(&w, w.lines.first_line + i, together);
+    }
+}
+
+/* IQ input needs only its magnitudes. */
+static void given_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
+                       vc_worker *worker) {
+    tile_work w = begin_tile(grid, setup, tile, worker);
+    char *raw = worker->scratch + w.setup->raw;
+    for (int64_t y = tile->row; y < tile->row + tile->rows; y++) {
+        for (int64_t x = tile->col; x < tile->col + tile->cols; x += w.setup->run) {
+            const int64_t count = vc_min(w.setup->run, tile->col + tile->cols - x);
+            const char *cells = vc_source_row(w.source, w.layer, y, x, count, raw).cells;
+            if ((uintptr_t)cells % sizeof(real) != 0) {
+                cells = memcpy(raw, cells, (size_t)count * 2 * sizeof(real));
+            }
+            real *values = place_for_run(&w, y, x, run_buffer(&w, 0));
+            magnitudes((const real *)cells, (const real *)cells + 1, 2, count, values);
+            finish_run(&w, y, x, count, values);
+        }
+    }
+    end_tile(&w);
+}
+
+#endif

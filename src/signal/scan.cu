@@ -1,0 +1,33 @@
+/* Scan conversion, a thread for each pixel. */
+#include "cuda/gpu.h"
+#include "cuda/tile.cuh"
+#include "signal/scan.h"
+
+namespace {
+
+constexpr int ROWS = 8;
+
+struct Conversion {
+    vc_scan scan;
+    vc_source source;
+    vc_target target;
+};
+
+__global__ void __launch_bounds__(ROWS *VC_WARP) convert(const Conversion c, int64_t first_block) {
+    const vc_box box = vc_block_piece(c.target.box, ROWS, VC_WARP, first_block);
+    if (vc_warp() < box.rows && vc_lane() < box.cols) {
+        vc_scan_pixel(&c.scan, &c.source, &c.target, box.layer, box.row + vc_warp(),
+                      box.col + vc_lane());
+    }
+}
+
+} // namespace
+
+vicinal_status vc_scan_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    const Conversion c = {*(const vc_scan *)grid->plan, grid->source, grid->targets[0]};
+    const vc_launch launch = {(const void *)convert, vc_box_pieces(&c.target.box, 1, ROWS, VC_WARP),
+                              ROWS * VC_WARP, 0,
+                              ROWS * VC_WARP * (400 + 150 * vc_gpu_limits(gpu)->fp64_cost)};
+    vc_gpu_context(gpu)->report.kernel = "scan";
+    return vc_gpu_launch(gpu, &launch, &c);
+}

@@ -1,0 +1,9 @@
+#include <stdint.h>
+
+typedef double real;
+typedef int64_t real_bits;
+#include "signal/fft_rows.h"
+#include "signal/fir_rows.h"
+
+const vc_signal_kernels VC_THIS_LEVEL(vc_signal_doubles) = {find_centers,
+                                                            {fir_tile, fft_tile, given_tile}};

@@ -1,0 +1,209 @@
+"""The signal commands, and the files that hold lines."""
+
+import json
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import io
+from scipy.io import wavfile
+
+import vicinal
+
+RNG = np.random.default_rng(0)
+LINES = (np.cos(1.3 * np.arange(300)) * RNG.uniform(500, 900, (3, 300))).astype("i2")
+ENVELOPE = vicinal.envelope(LINES, taps=31)
+
+
+@pytest.fixture
+def needs(formats):
+    def check(name):
+        if name not in formats:
+            pytest.skip(f"this build has no {name}")
+
+    return check
+
+
+def metaimage(element_type="MET_SHORT", sides="300 3", more="", data="LOCAL"):
+    entries = f"NDims = 2\nDimSize = {sides}\n{more}ElementType = {element_type}\n"
+    return f"ObjectType = Image\n{entries}ElementDataFile = {data}\n".encode()
+
+
+TEXTS = {
+    "clean": lambda text: text,
+    "semicolons": lambda text: text.replace(",", ";").replace(".", ","),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "blanks": lambda text: text.replace(",", "  "),
+    "header": lambda text: ",".join(f"s{i}" for i in range(300)) + "\n" + text,
+    "mark and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "blank rows": lambda text: "\n" + text.replace("\n", "\n\n"),
+}
+
+
+@pytest.mark.parametrize("variant", TEXTS)
+def test_text_as_people_save_it(run, tmp_path, variant):
+    text = "".join(",".join(map(str, line / 8)) + "\n" for line in LINES)
+    (tmp_path / "rf.txt").write_bytes(TEXTS[variant](text).encode())
+    run("hilbert rf.txt out.csv --taps 31")
+    assert_array_equal(
+        np.loadtxt("out.csv", delimiter=",").view(complex), vicinal.hilbert(LINES / 8, taps=31)
+    )
+
+
+@pytest.mark.parametrize(("title", "sign"), [("", "."), ("volts\n", "."), ("", ","), ("U\n", ",")])
+def test_one_column_is_one_line(run, tmp_path, title, sign):
+    line = LINES[0] / 8
+    (tmp_path / "rf.csv").write_text(
+        title + "".join(f"{value:g}\n" for value in line).replace(".", sign)
+    )
+    run("envelope rf.csv out.csv")
+    run("envelope rf.csv out.npy")
+    assert_array_equal(np.load("out.npy"), vicinal.envelope(line))
+    assert (tmp_path / "out.csv").read_text().count("\n") == 300
+
+
+def test_raw_samples(run, tmp_path):
+    (tmp_path / "rf.bin").write_bytes(b"header" + LINES.astype(">i2").tobytes())
+    done = run("envelope rf.bin out.raw --taps 31 --dtype int16be --shape -1x300 --offset 6")
+    assert "--dtype float32 --shape 3x300" in done.stderr
+    assert_array_equal(np.fromfile("out.raw", "f4").reshape(3, 300), ENVELOPE)
+    assert "1806 bytes" in run("envelope rf.bin x.npy --dtype int16 --shape 3,300", status=2).stderr
+    assert "--shape and --dtype" in run("envelope rf.bin x.npy", status=2).stderr
+
+
+def test_metaimage(run, tmp_path, formats):
+    files = {"plain.mha": metaimage() + LINES.tobytes()}
+    files["big.mha"] = (
+        metaimage(more="ElementByteOrderMSB = True\n") + LINES.astype(">i2").tobytes()
+    )
+    files["apart.mhd"] = metaimage(more="HeaderSize = -1\n", data="c d.raw").replace(b"\n", b"\r\n")
+    if "PNG" in formats:  # and so zlib
+        files["packed.mha"] = metaimage(more="CompressedData = True\n") + zlib.compress(LINES)
+    (tmp_path / "c d.raw").write_bytes(b"junk" + LINES.tobytes())
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+        run(f"hilbert {name} iq.mha --taps 31 --overwrite")
+        run("envelope iq.mha out.npy --overwrite")
+        assert_array_equal(np.load("out.npy"), ENVELOPE)
+    assert "is the input" in run("envelope apart.mhd @0 --overwrite", "c d.raw", status=2).stderr
+    for name in files.keys() - {"apart.mhd"}:
+        (tmp_path / name).write_bytes(files[name][:-9])
+        assert "truncated" in run(f"envelope {name} x.npy", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["MouseLiverRF", "EyeRoundOverChuck_5.0MHz_20V"])
+@pytest.mark.usefixtures("pillow")
+def test_real_scans(run, data, name):
+    x = np.load(data / f"rf/{name}.npy")
+    expected = vicinal.bmode(x, taps=63, fs=1, band=(0.1, 0.35), gain=12)
+    flags = "--taps 63 --fs 1 --band 0.1,0.35 --gain 12 --verify"
+    assert "warning" not in run(f"bmode @0 out.npy {flags}", data / f"rf/{name}.mha").stderr
+    assert_array_equal(np.load("out.npy"), expected)
+    run(f"bmode @0 out.png {flags}", data / f"rf/{name}.mha")
+    first = expected[0] if x.ndim == 3 else expected
+    assert_array_equal(cv2.imread("out.png", cv2.IMREAD_UNCHANGED), first.T)
+
+
+@pytest.mark.usefixtures("pillow")
+def test_true_proportions_from_the_file(run, data):
+    run("bmode @0 out.png --scan-convert --frame 3", data / "rf/MouseLiverRF.mha")
+    levels = vicinal.bmode(np.load(data / "rf/MouseLiverRF.npy"))[2]
+    found = cv2.imread("out.png", cv2.IMREAD_UNCHANGED)
+    assert_array_equal(found, vicinal.scan_convert(levels, 0.0128417, line_spacing=0.1))
+    assert_allclose(found.shape[0] / found.shape[1], 1535 * 0.0128417 / 12.7, rtol=0.003)
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_picture_has_depth_running_down(run, axis):
+    x = RNG.normal(size=(20, 30, 40))
+    np.save("rf.npy", np.asfortranarray(x))
+    np.savetxt("gain.txt", np.arange(x.shape[axis]))
+    run(f"bmode rf.npy out.pgm --axis {axis} --frame 2 --gain gain.txt --taps 9 --quiet")
+    levels = vicinal.bmode(x, axis=axis, gain=np.arange(x.shape[axis]), taps=9)
+    expected = [levels[:, :, 1], levels[1], levels[1].T][axis]
+    assert_array_equal(cv2.imread("out.pgm", cv2.IMREAD_UNCHANGED), expected)
+
+
+def test_a_sector_by_the_sampling_rate(run):
+    np.save("rf.npy", LINES)
+    run("bmode rf.npy out.npy --fs 20e6 --angle 60 --radius 3")
+    expected = vicinal.scan_convert(vicinal.bmode(LINES), 1540 / 40e3, angle=60, radius=3)
+    assert_array_equal(np.load("out.npy"), expected)
+
+
+@pytest.mark.parametrize("dtype", ["i2", "i4", "f4", "f8"])
+def test_wav(run, needs, tmp_path, dtype):
+    needs("WAV")
+    lines = LINES.astype(dtype)
+    wavfile.write("rf.wav", 48000, lines.T)
+    run("demodulate rf.wav iq.npy --fc 9000 --band 4000,15000 --decimation 3 --taps 31")
+    expected = vicinal.demodulate(lines, 9000, 48000, band=(4000, 15000), decimation=3, taps=31)
+    assert_array_equal(np.load("iq.npy"), expected)
+    run("envelope rf.wav out.wav --taps 31")
+    rate, found = wavfile.read("out.wav")
+    assert rate == 48000
+    assert_array_equal(
+        found.T * {"i2": 2**15, "i4": 2**31}.get(dtype, 1), vicinal.envelope(lines, taps=31)
+    )
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "rf.wav").read_bytes()[:-500])
+    assert "truncated" in run("envelope cut.wav x.npy", status=1).stderr
+
+
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_matlab(run, needs, tmp_path, is_compressed):
+    needs("MATLAB")
+    frames = np.dstack([LINES.T, LINES.T // 2])
+    io.savemat("rf.mat", {"fs": 4e7, "note": "text", "rf": frames}, do_compression=is_compressed)
+    run("hilbert rf.mat iq.mat --axis 0 --taps 31")
+    assert_array_equal(io.loadmat("iq.mat")["hilbert"], vicinal.hilbert(frames, axis=0, taps=31))
+    run("envelope iq.mat out.npy")
+    assert_array_equal(np.load("out.npy")[..., 0].T, ENVELOPE)
+    io.savemat("two.mat", {"a": LINES, "b": LINES[:1].T}, do_compression=is_compressed)
+    assert "one of a, b" in run("envelope two.mat x.npy", status=2).stderr
+    run("envelope two.mat b.mat --variable b --taps 31")
+    assert_array_equal(io.loadmat("b.mat")["envelope"], ENVELOPE[:1].T)
+    (tmp_path / "cut.mat").write_bytes((tmp_path / "rf.mat").read_bytes()[:-50])
+    assert "truncated" in run("envelope cut.mat x.npy", status=1).stderr
+
+
+def test_energy_outside_the_passband_is_warned_of(run):
+    np.save("clean.npy", LINES)
+    np.save("offset.npy", LINES + 2048)
+    warning = run("envelope offset.npy 1.npy --taps 63 --quiet").stderr
+    assert "94% of the input's energy lies outside" in warning
+    assert "--band" in warning
+    assert "check --band" in run("envelope clean.npy 2.npy --taps 63 --fs 1 --band .4,.5").stderr
+    for line in (
+        "envelope clean.npy 3.npy --taps 63",
+        "bmode offset.npy 4.npy --taps 63",
+        "envelope offset.npy 5.npy",
+    ):
+        done = run(f"{line} --quiet --json")
+        assert not done.stderr
+        assert json.loads(done.stdout)["kernel"].startswith("signal")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("hilbert rf.npy out.npy --taps 64", "taps must be odd"),
+        ("hilbert iq.npy out.npy", "complex"),
+        ("hilbert rf.npy out.pgm", "complex"),
+        ("sobel iq.npy out.npy", "complex"),
+        ("envelope rf.npy out.npy --fs 10 --band 1,6", "fs/2"),
+        ("envelope rf.npy out.npy --band 1", "--band"),
+        ("envelope rf.npy out.npy --axis 2", "--axis"),
+        ("envelope rf.npy out.npy --shape 3x300", "--dtype"),
+        ("demodulate rf.npy out.npy --fc 3", "fs"),
+        ("bmode rf.npy out.pgm --frame 2", "--frame"),
+        ("bmode rf.npy out.pgm --angle 60", "--sample-spacing"),
+        ("bmode rf.npy out.pgm --gain rf.npy", "--gain"),
+    ],
+)
+def test_bad_use(run, tmp_path, line, words):
+    np.save("rf.npy", LINES)
+    np.save("iq.npy", LINES * 1j)
+    assert words in run(line, status=2).stderr
+    assert not list(tmp_path.glob("out*"))
