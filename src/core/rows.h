@@ -62,6 +62,20 @@ VC_INLINE void vc_prefetch(vc_prefetcher *ahead, int64_t lines) {
     }
 }
 
+/* The same for a constant number of bytes, without a test for each line. It may overshoot a row. */
+VC_INLINE void vc_prefetch_bytes(vc_prefetcher *ahead, int64_t bytes) {
+    if (ahead->rows > 0) {
+        for (int64_t at = 0; at < bytes; at += 64) {
+            __builtin_prefetch(ahead->row + ahead->at + at, 0, 2);
+        }
+        ahead->at += bytes;
+        if (ahead->at >= ahead->bytes) {
+            ahead->at = 0;
+            ahead->row += --ahead->rows ? ahead->stride : 0;
+        }
+    }
+}
+
 /* Copies cells of `size` bytes between any strides, and swaps their bytes if asked. */
 VC_EXTERN void vc_copy_cells(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t count, int size, bool swap);

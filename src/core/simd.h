@@ -27,11 +27,14 @@ typedef uint64_t vc_u64s __attribute__((vector_size(VC_VECTOR)));
 typedef vc_u64s vc_vector;
 typedef vc_u64s vc_loose_vector __attribute__((aligned(1), may_alias));
 
-/* Stops the compiler from reading a vector from memory again for each use. */
+/* The first stops the compiler from reading a vector from memory again for each use. The second
+ * also keeps it from reordering steps until their values no longer fit the registers. */
 #ifdef __x86_64__
 #define VC_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#define VC_HOLD_IN_ORDER(vector) __asm__ volatile("" : "+v"(vector))
 #else
 #define VC_KEEP_IN_REGISTER(vector) (void)(vector)
+#define VC_HOLD_IN_ORDER(vector) (void)(vector)
 #endif
 
 VC_INLINE vc_vector vc_load(const void *from) { return *(const vc_loose_vector *)from; }
@@ -154,6 +157,31 @@ VC_INLINE vc_vector vc_fused(vc_vector a, vc_vector b, vc_vector c, int lane) {
         }
     }
     return lane == 4 ? (vc_vector)singles : (vc_vector)doubles;
+#endif
+}
+
+VC_INLINE vc_vector vc_roots(vc_vector v, int lane) {
+#if VC_VECTOR == 64
+    return lane == 4 ? (vc_vector)_mm512_sqrt_ps((__m512)v) : (vc_vector)_mm512_sqrt_pd((__m512d)v);
+#elif VC_VECTOR == 32
+    return lane == 4 ? (vc_vector)_mm256_sqrt_ps((__m256)v) : (vc_vector)_mm256_sqrt_pd((__m256d)v);
+#else
+    const vc_f32s s = (vc_f32s)v;
+    const vc_f64s d = (vc_f64s)v;
+    return lane == 4 ? (vc_vector)(vc_f32s){sqrtf(s[0]), sqrtf(s[1]), sqrtf(s[2]), sqrtf(s[3])}
+                     : (vc_vector)(vc_f64s){sqrt(d[0]), sqrt(d[1])};
+#endif
+}
+
+/* Whether any lane has its top bit set. */
+VC_INLINE bool vc_has_sign(vc_vector v, int lane) {
+    v &= lane == 4 ? 0x8000000080000000 : 0x8000000000000000;
+#if VC_VECTOR == 64
+    return _mm512_test_epi64_mask((__m512i)v, (__m512i)v) != 0;
+#elif VC_VECTOR == 32
+    return !_mm256_testz_si256((__m256i)v, (__m256i)v);
+#else
+    return (v[0] | v[1]) != 0;
 #endif
 }
 

@@ -39,7 +39,8 @@ VC_EXTERN void *vc_gpu_queue(const vc_gpu *gpu);
 VC_EXTERN vc_kept *vc_gpu_transforms(vc_gpu *gpu);
 
 /* Calls the grid's `cuda` path on pieces of it whose arrays are on the device. Pieces begin at
- * multiples of VC_PIECE_COLS from the box's left. */
+ * multiples of VC_PIECE_COLS from the box's left, unless they are narrow for holding long columns.
+ */
 #define VC_PIECE_COLS 64
 #define VC_NOT_COPIED VICINAL_CUDA(0) /* the place of arrays that a stage does not use */
 VC_EXTERN vicinal_status vc_gpu_stream(vc_gpu *gpu, const vc_grid *grid);

@@ -46,7 +46,9 @@ static pieces choose_pieces(const vc_grid *grid, int64_t slot_budget) {
     const bool needs_rows = grid->reach_cols >= grid->source.x.whole;
     const bool needs_cols = grid->reach_rows >= grid->source.y.whole;
     const int64_t least_rows = needs_rows == needs_cols ? 16 : needs_rows ? 1 : box->rows;
-    const int64_t least_cols = needs_rows && !needs_cols ? box->cols : 2 * (int64_t)VC_PIECE_COLS;
+    const int64_t least_cols = needs_rows == needs_cols ? 2 * (int64_t)VC_PIECE_COLS
+                               : needs_cols             ? 1
+                                                        : box->cols;
     while (plan.slot_bytes > slot_budget &&
            (plan.layers > 1 || plan.rows > least_rows || plan.cols > least_cols)) {
         if (plan.layers > 1) {
@@ -56,7 +58,9 @@ static pieces choose_pieces(const vc_grid *grid, int64_t slot_budget) {
                     plan.cols <= least_cols)) {
             plan = measure(grid, 1, vc_ceil_div(plan.rows, 2), plan.cols);
         } else {
-            plan = measure(grid, 1, plan.rows, vc_round_up(plan.cols / 2, VC_PIECE_COLS));
+            plan =
+                measure(grid, 1, plan.rows,
+                        vc_round_up(plan.cols / 2, plan.cols > VC_PIECE_COLS ? VC_PIECE_COLS : 1));
         }
     }
     return plan;

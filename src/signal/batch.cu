@@ -87,16 +87,11 @@ __global__ void __launch_bounds__(THREADS) finish(const Step s, int64_t first_bl
                                  : dense[p] + t.line * s.rule.length + t.first + t.own;
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
-            parts[p][k] = k < t.count ? own[k * t.STEP] : 0;
+            parts[p][k] = k < t.count ? own[k * t.STEP] : 1;
         }
     }
     Results<real> results(s, LinePlace(s, (uint32_t)s.batch.first + t.line));
-#pragma unroll
-    for (int k = 0; k < EACH; k++) {
-        if (k < t.count) {
-            results.put(t.first + t.own + k * t.STEP, parts[0][k], parts[1][k]);
-        }
-    }
+    results.put(t.first + t.own, t.STEP, t.count, parts[0], parts[1]);
     results.end();
 }
 

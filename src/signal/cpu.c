@@ -4,6 +4,7 @@
 #define TILE_SAMPLES 32768
 #define MOST_LANES 16
 #define MEAN_LINES 64
+#define FFT_BYTES (1100 << 10) /* of lines side by side that are transposed at once */
 
 typedef struct job {
     vc_signal_setup setup;
@@ -19,34 +20,43 @@ static size_t take(vc_signal_setup *s, int64_t bytes) {
 
 /* The FIR filter's scratch does not depend on the input's shape, so a stream allocates only once.
  */
-static void lay_out(const vc_grid *grid, job *j) {
+static void lay_out(const vc_grid *grid, int threads, job *j) {
     vc_signal_setup *s = &j->setup;
     const vc_signal_rule *rule = &s->rule;
     const int64_t size = rule->is_single ? 4 : 8;
     const vc_lines lines = vc_lines_of(rule, &grid->targets[0].box);
     const int64_t results = (lines.count - 1) / rule->decimation + 1;
+    const int64_t all = grid->targets[0].box.layers * lines.lines * lines.count;
+    const int64_t tile =
+        threads > 1 ? vc_clamp(all / threads / 4, TILE_SAMPLES / 8, TILE_SAMPLES) : TILE_SAMPLES;
     int64_t side_by_side = 0;
     s->segment = vc_max(VC_SEGMENT, vc_round_up(2 * (int64_t)rule->reach, 16));
     const int64_t span = s->segment + 2 * (int64_t)rule->reach + 16;
     if (rule->form == VC_BY_FFT) {
         s->pitch = vc_round_up(rule->length + 2, 16) | 16;
         s->run = vc_max(s->pitch, MEAN_LINES);
-        side_by_side = rule->along_rows ? VC_FFT_LINES : 1;
-        s->samples = take(s, side_by_side * s->pitch * size);
-        s->results = take(s, side_by_side * s->pitch * 2 * size);
+        side_by_side = rule->along_rows
+                           ? vc_clamp(FFT_BYTES / (s->pitch * size) / 16 * 16, 16, MEAN_LINES)
+                           : 1;
+        s->side_by_side = side_by_side;
+        s->samples = take(s, (side_by_side + 1) * s->pitch * size);
+        s->results = take(s, rule->along_rows && vc_has_complex_results(rule)
+                                 ? side_by_side * s->pitch * 2 * size
+                                 : 0);
         s->spectra = take(s, vc_max(4 * s->pitch * size, (s->fourier.points + s->pitch) * 16));
         j->results = results;
-        j->lines = vc_round_up(vc_max(TILE_SAMPLES / rule->length, 1), side_by_side);
+        j->lines = vc_round_up(vc_max(tile / rule->length, 1), side_by_side);
     } else {
-        side_by_side = rule->along_rows && rule->reach < 1024 ? VC_RUN_BYTES / size : 64 / size;
+        side_by_side = VC_RUN_BYTES / size;
+        const int64_t row_bytes = rule->along_rows ? VC_RUN_PITCH : 64;
         s->run = vc_max(span, 4096);
-        s->samples = take(s, side_by_side * (span | 1) * size);
-        s->results = take(s, side_by_side * (s->segment + 1) * 2 * size);
+        s->samples = take(s, span * row_bytes);
+        s->results = take(s, s->segment * 2 * row_bytes);
         const int64_t samples =
-            rule->along_rows ? 8 * s->segment : vc_max(TILE_SAMPLES, MOST_LANES * s->segment);
+            rule->along_rows ? 8 * s->segment : vc_max(tile, MOST_LANES * s->segment);
         j->results = vc_min(vc_ceil_div(samples, rule->decimation), results);
         j->lines =
-            rule->along_rows ? side_by_side : vc_ceil_div(samples, j->results * rule->decimation);
+            rule->along_rows ? side_by_side : vc_max(samples / (j->results * rule->decimation), 1);
     }
     s->raw = take(s, s->run * 16);
     s->bytes = take(s, s->run);
@@ -75,7 +85,7 @@ static vicinal_status begin(vicinal_context *context, const vc_grid *grid, job *
             VC_TRY(vc_fourier_create(context, rule, &s->fourier));
         }
     }
-    lay_out(grid, j);
+    lay_out(grid, vc_grid_threads(context, grid), j);
     if (!vc_is_centered(rule)) {
         return VICINAL_OK;
     }

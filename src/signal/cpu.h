@@ -21,14 +21,15 @@ VC_INLINE void vc_raise_peak(vc_peak *peak, double value) {
 
 #define VC_SEGMENT 256    /* samples that the FIR filter takes from a line at once, at least */
 #define VC_RUN_BYTES 1024 /* of lines side by side that it takes at once */
-#define VC_FFT_LINES 16   /* likewise for the FFT form */
+#define VC_RUN_PITCH (VC_RUN_BYTES + 64)
 
 /* The same for all tiles of a call. The offsets are into a thread's scratch. */
 typedef struct vc_signal_setup {
     vc_signal_rule rule;
     int64_t segment;
-    int64_t run;   /* the most cells of a grid's row that are taken at once */
-    int64_t pitch; /* of the FFT form's lines, in samples */
+    int64_t run;          /* the most cells of a grid's row that are taken at once */
+    int64_t pitch;        /* of the FFT form's lines, in samples */
+    int64_t side_by_side; /* and how many of them it takes at once */
     size_t raw, bytes, runs, samples, results, spectra, size;
     vc_fftw fftw;
     vc_fourier fourier; /* where there is no FFTW */

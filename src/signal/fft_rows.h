@@ -69,13 +69,15 @@ static void transform_along(tile_work *w, int64_t y) {
     finish_run(w, y, w->lines.first, w->lines.count, values);
 }
 
-#define ROWS_AHEAD 24
+#define ROWS_AHEAD 12
 
 static void transform_across(tile_work *w, int64_t x, int64_t lines) {
     const int64_t pitch = w->setup->pitch;
     const int64_t length = w->rule->length;
-    real *samples = (real *)(w->worker->scratch + w->setup->samples);
-    real *results = (real *)(w->worker->scratch + w->setup->results);
+    real *samples = (real *)(w->worker->scratch + w->setup->samples) + pitch;
+    /* An envelope takes the place of the line before. */
+    real *results =
+        w->parts == 1 ? samples - pitch : (real *)(w->worker->scratch + w->setup->results);
     vc_prefetcher ahead = vc_prefetcher_for(w->source, w->layer, ROWS_AHEAD, x, length, lines);
     ahead.bytes += 63; /* its last cache line too */
     for (int64_t y = 0; y < length; y += SQUARE) {
@@ -93,12 +95,17 @@ static void transform_across(tile_work *w, int64_t x, int64_t lines) {
     for (int64_t i = 0; i < lines; i++) {
         line_values(w, samples + i * pitch, results + i * pitch * w->parts);
     }
+    ahead = output_ahead(w, w->lines.first + ROWS_AHEAD, x, length, lines);
+    ahead.bytes += 63;
     for (int64_t done = 0; done < w->lines.count; done += SQUARE) {
         const int64_t rows = vc_min(SQUARE, w->lines.count - done);
         real *runs[SQUARE];
         for (int k = 0; k < SQUARE; k++) {
-            runs[k] = run_buffer(w, k);
+            const bool is_whole = k < rows && lines % SQUARE == 0;
+            runs[k] = is_whole ? place_for_run(w, w->lines.first + done + k, x, run_buffer(w, k))
+                               : run_buffer(w, k);
         }
+        vc_prefetch(&ahead, SQUARE * vc_ceil_div(ahead.bytes, 64));
         if (w->parts == 1) {
             lanes_to_runs(results + done, pitch, vc_round_up(lines, SQUARE), runs);
         }
@@ -115,10 +122,9 @@ static void fft_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
                      vc_worker *worker) {
     tile_work w = begin_tile(grid, setup, tile, worker);
     const int64_t end = w.lines.first_line + w.lines.lines;
-    for (int64_t line = w.lines.first_line; line < end;
-         line += w.rule->along_rows ? VC_FFT_LINES : 1) {
+    for (int64_t line = w.lines.first_line; line < end; line += w.setup->side_by_side) {
         if (w.rule->along_rows) {
-            transform_across(&w, line, vc_min(VC_FFT_LINES, end - line));
+            transform_across(&w, line, vc_min(w.setup->side_by_side, end - line));
         } else {
             transform_along(&w, line);
         }

@@ -5,18 +5,36 @@
 namespace {
 
 template <class real> constexpr int BLOCK = 64 / sizeof(real);
-#ifndef ALONG_WARPS
-#define ALONG_WARPS 4
-#define ACROSS_WARPS 8
-#define ACROSS_PASSES 2
-#endif
+constexpr int ALONG_WARPS = 4, ALONG_PASSES = 4;
+constexpr int ACROSS_WARPS = 4, ACROSS_PASSES = 3;
+constexpr int RESIDENT_BLOCKS = 4; /* with more, registers spill */
 
 struct Filtering : vc_signal_job {
     int halo;   /* in blocks */
     int blocks; /* of shared memory, for a warp along lines or for a line across them */
+    int passes; /* of a warp along a line */
     uint32_t tiles, count;
     bool is_aligned; /* the samples need no conversion, and come in whole chunks of 16 bytes */
 };
+
+template <class real>
+__device__ __forceinline__ void read_block(const uint4 *chunks, real *values) {
+#pragma unroll
+    for (int q = 0; q < 4; q++) {
+        const uint4 chunk = chunks[q];
+        memcpy(values + q * BLOCK<real> / 4, &chunk, 16);
+    }
+}
+
+template <class real>
+__device__ __forceinline__ void write_block(const real *values, uint4 *chunks) {
+#pragma unroll
+    for (int q = 0; q < 4; q++) {
+        uint4 chunk;
+        memcpy(&chunk, values + q * BLOCK<real> / 4, 16);
+        chunks[q] = chunk;
+    }
+}
 
 /* `fetch(b, values)` gives the block b blocks from the thread's own. */
 template <class real, bool HAS_BAND, class Fetch>
@@ -29,70 +47,55 @@ __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
     for (int k = 0; k < K; k++) {
         re[k] = im[k] = 0;
     }
+    real before[2 * K];
+    real after[2 * K];
+    fetch(-f.halo, before + K);
+    fetch(f.halo, after);
 #pragma unroll 1
     for (int b = f.halo; b > 0; b--) {
-        real before[2 * K];
-        real after[2 * K];
-        fetch(-b, before);
+#pragma unroll
+        for (int k = 0; k < K; k++) {
+            before[k] = before[K + k];
+            after[K + k] = after[k];
+        }
         fetch(1 - b, before + K);
         fetch(b - 1, after);
-        fetch(b, after + K);
         const int near = (b - 1) * K;
+        const auto add_tap = [&](int t, real sine, real cosine) {
+#pragma unroll
+            for (int k = 0; k < K; k++) {
+                im[k] = Math<real>::fused(sine, before[K + k - t] - after[k + t], im[k]);
+                re[k] = HAS_BAND
+                            ? Math<real>::fused(cosine, before[K + k - t] + after[k + t], re[k])
+                            : 0;
+            }
+        };
+        if (!HAS_BAND && near + K - 1 <= f.rule.reach) {
+            real weights[K];
+            read_block((const uint4 *)(sines + near), weights);
+#pragma unroll
+            for (int t = K - 1; t > 0; t -= 2) {
+                add_tap(t, weights[t], 0);
+            }
+            continue;
+        }
 #pragma unroll
         for (int t = HAS_BAND ? K : K - 1; t > 0; t -= HAS_BAND ? 1 : 2) {
             if (near + t <= f.rule.reach) {
-                const real sine = __ldg(sines + near + t);
-                const real cosine = HAS_BAND ? __ldg(cosines + near + t) : 0;
-#pragma unroll
-                for (int k = 0; k < K; k++) {
-                    im[k] = Math<real>::fused(sine, before[K + k - t] - after[k + t], im[k]);
-                    re[k] = HAS_BAND
-                                ? Math<real>::fused(cosine, before[K + k - t] + after[k + t], re[k])
-                                : 0;
-                }
+                add_tap(t, __ldg(sines + near + t), HAS_BAND ? __ldg(cosines + near + t) : 0);
             }
         }
     }
-    real own[K];
-    fetch(0, own);
 #pragma unroll
     for (int k = 0; k < K; k++) {
-        re[k] = HAS_BAND ? Math<real>::fused(__ldg(cosines), own[k], re[k]) : own[k];
+        re[k] = HAS_BAND ? Math<real>::fused(__ldg(cosines), after[k], re[k]) : after[k];
     }
 }
 
-template <class real> __device__ __noinline__ real scaled_magnitude(real re, real im) {
-    return Math<real>::magnitude_of(re, im);
-}
-
-/* Into `re`. One test serves the whole block. */
-template <class real, int K>
-__device__ __forceinline__ void take_magnitudes(real (&re)[K], const real (&im)[K]) {
-    using M = Math<real>;
-    real squares[K];
-    bool is_plain = true;
-#pragma unroll
-    for (int k = 0; k < K; k++) {
-        squares[k] = M::squares_of(re[k], im[k]);
-        is_plain &= (squares[k] <= M::far_value()) & (squares[k] >= 1 / M::far_value());
-    }
-    if (is_plain) {
-#pragma unroll
-        for (int k = 0; k < K; k++) {
-            re[k] = M::root(squares[k]);
-        }
-    } else {
-#pragma unroll
-        for (int k = 0; k < K; k++) {
-            re[k] = scaled_magnitude(re[k], im[k]);
-        }
-    }
-}
-
-/* A warp takes 32 blocks of a line. In shared memory a block is followed by a gap of one chunk,
- * which keeps the lanes on different banks. */
+/* A warp takes a stretch of a line, 32 blocks at a time. In shared memory a block is followed by a
+ * gap of one chunk, which keeps the lanes on different banks. */
 template <class real, bool HAS_BAND>
-__global__ void __launch_bounds__(ALONG_WARPS *VC_WARP)
+__global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_BLOCKS)
     filter_along(const Filtering f, int64_t first_block) {
     constexpr int K = BLOCK<real>;
     constexpr int CHUNK = K / 4;
@@ -105,8 +108,8 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP)
     uint4 *chunks = shared + vc_warp() * f.blocks * 5;
     const auto place = [&](unsigned i) -> real & { return ((real *)chunks)[i + i / K * CHUNK]; };
     const LinePlace at(f, index / f.tiles);
-    const int64_t first = f.lines.first + (int64_t)(index % f.tiles) * TILE;
-    const int count = (int)vc_min(f.lines.first + f.lines.count - first, TILE);
+    const int64_t first = f.lines.first + (int64_t)(index % f.tiles) * (f.passes * TILE);
+    const int count = (int)vc_min(f.lines.first + f.lines.count - first, f.passes * TILE);
     const unsigned lane = vc_lane();
 
     const Samples<real> samples(f, at);
@@ -117,8 +120,11 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP)
         const int end =
             (int)vc_clamp(samples.axis.first + samples.axis.length - start, 0, span) / CHUNK;
         const uint4 *from = (const uint4 *)samples.address(start);
-        for (unsigned q = begin + lane; q < end; q += VC_WARP) {
-            vc_start_copy(chunks + q + q / 4, from + q);
+        uint4 *to = chunks + (begin + lane) + (begin + lane) / 4;
+        from += begin + lane;
+#pragma unroll 4
+        for (int left = end - begin - lane; left > 0; left -= VC_WARP, from += VC_WARP, to += 40) {
+            vc_start_copy(to, from);
         }
 #pragma unroll 1
         for (int k = lane; k < span - (end - begin) * CHUNK; k += VC_WARP) {
@@ -133,62 +139,60 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP)
     }
     __syncwarp();
 
-    real re[K];
-    real im[K];
-    const uint4 *own = chunks + (f.halo + lane) * 5;
-    filter_block<real, HAS_BAND>(
-        f,
-        [&](int b, real *values) {
-#pragma unroll
-            for (int q = 0; q < 4; q++) {
-                const uint4 chunk = own[b * 5 + q];
-                memcpy(values + q * CHUNK, &chunk, 16);
-            }
-        },
-        re, im);
-    const bool is_complex = vc_has_complex_results(&f.rule);
-    if (!is_complex && lane * K < count) {
-        take_magnitudes(re, im);
-    }
-
-    /* Through shared memory again, so that neighboring lanes store neighboring results. */
-    __syncwarp();
-#pragma unroll
-    for (int q = 0; q < 4; q++) {
-        uint4 chunk;
-        memcpy(&chunk, re + q * CHUNK, 16);
-        chunks[lane * 5 + q] = chunk;
-        if (is_complex) {
-            memcpy(&chunk, im + q * CHUNK, 16);
-            chunks[(VC_WARP + lane) * 5 + q] = chunk;
-        }
-    }
-    __syncwarp();
     Results<real> results(f, at);
+    const bool is_complex = vc_has_complex_results(&f.rule);
     char *out = results.zero + first * results.stride;
-    int done = 0;
-    if (f.rule.result == VC_ENVELOPE && results.stride == sizeof(real) &&
-        (uintptr_t)out % 16 == 0 && !results.is_skipped(first) &&
-        !results.is_skipped(first + count - 1)) {
-        done = count / CHUNK * CHUNK;
-#pragma unroll
-        for (unsigned k = 0; k < 4; k++) {
-            if ((lane + k * VC_WARP) * CHUNK < done) {
-                ((uint4 *)out)[lane + k * VC_WARP] = chunks[lane + lane / 4 + k * 40];
-            }
+    const bool stores_chunks = f.rule.result == VC_ENVELOPE && results.stride == sizeof(real) &&
+                               (uintptr_t)out % 16 == 0 && count % CHUNK == 0 &&
+                               !results.is_skipped(first) && !results.is_skipped(first + count - 1);
+#pragma unroll 1
+    for (int done = 0; done < count; done += TILE) {
+        real re[K];
+        real im[K];
+        uint4 *tile = chunks + done / K * 5;
+        const uint4 *own = tile + (f.halo + lane) * 5;
+        filter_block<real, HAS_BAND>(
+            f, [&](int b, real *values) { read_block(own + b * 5, values); }, re, im);
+        if (!is_complex && done + lane * K < count) {
+            take_magnitudes(re, im);
         }
-    }
-#pragma unroll 2
-    for (int i = done + lane; i < count; i += VC_WARP) {
-        is_complex ? results.put_pair(first + i, place(i), place(TILE + i))
-                   : results.put_envelope(first + i, place(i));
+        /* Through shared memory again, so that neighboring lanes store neighboring results. They
+         * take the place of samples that are done with; imaginary parts lie after all the samples.
+         */
+        uint4 *imaginary = chunks + (f.blocks - VC_WARP) * 5;
+        __syncwarp();
+        write_block(re, tile + lane * 5);
+        if (is_complex) {
+            write_block(im, imaginary + lane * 5);
+        }
+        __syncwarp();
+        if (stores_chunks) {
+#pragma unroll
+            for (int k = 0; k < 4; k++) {
+                if (done + (int)(lane + k * VC_WARP) * CHUNK < count) {
+                    ((uint4 *)(out + done * sizeof(real)))[lane + k * VC_WARP] =
+                        tile[lane + lane / 4 + k * 40];
+                }
+            }
+            continue;
+        }
+#pragma unroll
+        for (int k = 0; k < K; k++) {
+            const int spot = lane + lane / K * CHUNK + k * 40;
+            re[k] = ((const real *)tile)[spot];
+            im[k] = is_complex ? ((const real *)imaginary)[spot] : 0;
+        }
+        const int64_t i = first + done + lane;
+        const int left = (count - done - (int)lane + VC_WARP - 1) / VC_WARP;
+        is_complex ? results.put_pairs(i, VC_WARP, left, re, im)
+                   : results.put_envelopes(i, VC_WARP, left, re);
     }
     results.end();
 }
 
 /* A block of threads takes a stretch of 32 lines that lie side by side, each lane its own. */
 template <class real, bool HAS_BAND>
-__global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP)
+__global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_BLOCKS)
     filter_across(const Filtering f, int64_t first_block) {
     constexpr int K = BLOCK<real>;
     constexpr int ROW_CHUNKS = VC_WARP * sizeof(real) / 16;
@@ -234,28 +238,7 @@ __global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP)
                 }
             },
             re, im);
-        const int64_t first = box.row + top;
-        const int count = (int)box.rows - top;
-        const bool is_complex = vc_has_complex_results(&f.rule);
-        if (!is_complex) {
-            take_magnitudes(re, im);
-        }
-        if (f.rule.result == VC_ENVELOPE && count >= K && !results.is_skipped(first) &&
-            !results.is_skipped(first + K - 1)) {
-            char *out = results.zero + first * results.stride;
-#pragma unroll
-            for (int k = 0; k < K; k++, out += results.stride) {
-                *(real *)out = re[k];
-            }
-            continue;
-        }
-#pragma unroll
-        for (int k = 0; k < K; k++) {
-            if (k < count) {
-                is_complex ? results.put_pair(first + k, re[k], im[k])
-                           : results.put_envelope(first + k, re[k]);
-            }
-        }
+        results.put(box.row + top, 1, (int)box.rows - top, re, im);
     }
     results.end();
 }
@@ -291,7 +274,8 @@ __global__ void __launch_bounds__(PLAIN_THREADS)
         }
         Results<real> results(f, at);
         results.peak = peak;
-        results.put(i, z.x, z.y);
+        real parts[2][1] = {{z.x}, {z.y}};
+        results.put(i, 1, 1, parts[0], parts[1]);
         peak = results.peak;
     }
     Results<real> all(f, LinePlace(f, 0));
@@ -316,17 +300,18 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
                 16 ==
             0 &&
         (rule.along_rows || skew % (K / 4) == 0);
-    const int64_t along =
-        vc_max(VC_WARP + 2 * f.halo, vc_has_complex_results(&rule) ? 2 * VC_WARP : 0);
+    f.passes = (int)vc_min(vc_ceil_div(job.lines.count, VC_WARP * K), ALONG_PASSES);
+    const int64_t along = VC_WARP * (f.passes + vc_has_complex_results(&rule)) + 2 * f.halo;
     const int64_t across = vc_min(ACROSS_WARPS * ACROSS_PASSES, room / (VC_WARP * 64) - 2 * f.halo);
     vc_launch launch;
     if (rule.form == VC_BY_FIR && !rule.along_rows && along * 80 <= room) {
         const int warps = (int)vc_min(room / (along * 80), ALONG_WARPS);
         f.blocks = (int)along;
-        f.tiles = (uint32_t)vc_ceil_div(job.lines.count, VC_WARP * K);
+        f.tiles = (uint32_t)vc_ceil_div(job.lines.count, f.passes * VC_WARP * K);
         f.count = (uint32_t)(box.layers * job.lines.lines * f.tiles);
         launch = {(const void *)filter_along<real, HAS_BAND>, vc_ceil_div(f.count, warps),
-                  warps * VC_WARP, (size_t)(warps * along * 80), warps * VC_WARP * K * cost};
+                  warps * VC_WARP, (size_t)(warps * along * 80),
+                  warps * f.passes * VC_WARP * K * cost};
     } else if (rule.form == VC_BY_FIR && rule.along_rows && across >= 2) {
         f.blocks = (int)across + 2 * f.halo;
         launch = {

@@ -6,35 +6,104 @@
 
 typedef real reals __attribute__((vector_size(VC_VECTOR)));
 enum { LANES = VC_VECTOR / sizeof(real), AT_ONCE = VC_VECTOR == 64 ? 8 : 4, BLOCK = 2 * AT_ONCE };
+enum { ROW_PITCH = VC_RUN_PITCH / VC_VECTOR };
 
-VC_INLINE reals weighted(real weight, reals values, reals sums) {
+VC_INLINE reals weighted(real weight, reals a, reals b, bool adds, reals sums) {
+    const reals values = adds ? a + b : a - b;
     return (reals)vc_fused((vc_vector)(weight - (reals){0}), (vc_vector)values, (vc_vector)sums,
                            sizeof(real));
 }
 
-/* Over the taps `reach`, reach − step, ... above 0, for the samples x[0], x[step], ... */
-VC_INLINE void sum_taps(const reals *x, const real *weights, int64_t reach, int64_t step, bool adds,
-                        reals sums[AT_ONCE]) {
+/* Squares whose roots are still to be taken, in place. One at a time among the next taps, the slow
+ * roots cost nothing; all at once they would hold everything up. */
+typedef struct backlog {
+    reals *next, *end;
+} backlog;
+
+VC_INLINE void take_root(backlog *b, int64_t stride) {
+    *b->next = (reals)vc_roots((vc_vector)*b->next, sizeof(real));
+    b->next += stride;
+}
+
+VC_INLINE void take_roots(backlog *b, int64_t stride) {
+    while (b->next != b->end) {
+        take_root(b, stride);
+    }
+}
+
+/* Over the taps `reach`, reach − step, ... above 0, for the samples 0, step, ... which lie `pitch`
+ * apart. */
+VC_INLINE void sum_taps(const reals *x, int64_t pitch, const real *weights, int64_t reach,
+                        int64_t step, bool adds, backlog *roots, reals sums[AT_ONCE]) {
+    const int64_t stride = step * pitch;
+    int64_t j = reach;
+    for (int k = 0; k < AT_ONCE; k++) {
+        sums[k] = (reals){0};
+    }
+    for (; (uint64_t)(j + step - 1) / step % AT_ONCE != 0; j -= step) {
+        for (int64_t k = 0; k < AT_ONCE; k++) {
+            sums[k] = weighted(weights[j], x[k * stride - j * pitch], x[k * stride + j * pitch],
+                               adds, sums[k]);
+        }
+    }
+    /* Two rings, which come round in AT_ONCE taps. */
     reals before[AT_ONCE];
     reals after[AT_ONCE];
-    for (int64_t k = 0; k < AT_ONCE; k++) {
-        sums[k] = (reals){0};
-        before[k] = x[k * step - reach];
-        after[k] = x[k * step + reach];
+    const reals *left = x - j * pitch;
+    const reals *right = x + j * pitch;
+    for (int64_t k = 1; k < AT_ONCE; k++) {
+        before[k - 1] = left[(k - 1) * stride];
+        after[k] = right[k * stride];
     }
+    for (const real *weight = weights + j; left < x; weight -= AT_ONCE * step) {
+        for (int k = 0; k < AT_ONCE / 4 && roots->next != roots->end; k++) {
+            take_root(roots, stride);
+        }
 #pragma GCC unroll 8
-    for (int64_t j = reach; j > 0; j -= step) {
-        for (int k = 0; k < AT_ONCE; k++) {
-            sums[k] =
-                weighted(weights[j], adds ? before[k] + after[k] : before[k] - after[k], sums[k]);
+        for (int64_t t = 0; t < AT_ONCE; t++) {
+            before[(t + AT_ONCE - 1) % AT_ONCE] = left[(t + AT_ONCE - 1) * stride];
+            after[(AT_ONCE - t) % AT_ONCE] = right[-t * stride];
+            VC_HOLD_IN_ORDER(before[(t + AT_ONCE - 1) % AT_ONCE]);
+            VC_HOLD_IN_ORDER(after[(AT_ONCE - t) % AT_ONCE]);
+#pragma GCC unroll 8
+            for (int64_t k = 0; k < AT_ONCE; k++) {
+                sums[k] = weighted(weight[-t * step], before[(t + k) % AT_ONCE],
+                                   after[(AT_ONCE - t + k) % AT_ONCE], adds, sums[k]);
+                VC_HOLD_IN_ORDER(sums[k]);
+            }
         }
-        for (int k = 0; k + 1 < AT_ONCE; k++) {
-            before[k] = before[k + 1];
-            after[AT_ONCE - 1 - k] = after[AT_ONCE - 2 - k];
-        }
-        before[AT_ONCE - 1] = x[AT_ONCE * step - j];
-        after[0] = x[j - step];
+        left += AT_ONCE * stride;
+        right -= AT_ONCE * stride;
     }
+}
+
+/* As `magnitudes` does, but from registers, and leaving the roots for later if it can. */
+VC_INLINE backlog put_squares(const reals re[AT_ONCE], const reals im[AT_ONCE], reals *out,
+                              int64_t stride) {
+    typedef real_bits bit_lanes __attribute__((vector_size(VC_VECTOR)));
+    bit_lanes signs = {0};
+    for (int64_t k = 0; k < AT_ONCE; k++) {
+        const vc_vector squares =
+            vc_fused((vc_vector)re[k], (vc_vector)re[k], (vc_vector)(im[k] * im[k]), sizeof(real));
+        signs |= ((bit_lanes)squares - bits_of(1 / far_value())) |
+                 (bits_of(far_value()) - (bit_lanes)squares);
+        out[k * stride] = (reals)squares;
+    }
+    backlog roots = {out, out + AT_ONCE * stride};
+    if (__builtin_expect(vc_has_sign((vc_vector)signs, sizeof(real)), 0)) {
+        reals parts[2][AT_ONCE];
+        take_roots(&roots, stride);
+        for (int64_t k = 0; k < AT_ONCE; k++) {
+            parts[0][k] = re[k];
+            parts[1][k] = im[k];
+        }
+#pragma GCC unroll 1
+        for (int64_t k = 0; k < AT_ONCE; k++) {
+            rescale((const real *)&parts[0][k], (const real *)&parts[1][k], 1, LANES,
+                    (real *)(out + k * stride));
+        }
+    }
+    return roots;
 }
 
 /* What the next stretch will read and write, to be asked for while this one is computed. */
@@ -42,71 +111,65 @@ typedef struct lookahead {
     vc_prefetcher input, output;
 } lookahead;
 
-/* Writes `count` values from x[0] on; a complex one is two vectors. `count` is a multiple of BLOCK.
- */
+/* Writes `count` values, a multiple of BLOCK. A complex one is two vectors, twice as far apart. */
 VC_INLINE void filter_lanes(const vc_signal_rule *rule, bool has_band, bool is_complex,
-                            const reals *x, int64_t count, reals *out, lookahead *shared) {
+                            const reals *x, int64_t pitch, int64_t count, reals *out,
+                            lookahead *shared) {
     const int64_t step = has_band ? 1 : 2;
     const int64_t reach = has_band || rule->reach % 2 ? rule->reach : vc_max(rule->reach - 1, 0);
     const real *sines = rule->sines;
     const real *cosines = rule->cosines;
     lookahead ahead = *shared;
+    backlog roots = {out, out};
     for (int64_t block = 0; block < count; block += BLOCK) {
-        reals re[BLOCK];
-        reals im[BLOCK];
-        vc_prefetch(&ahead.input, BLOCK * VC_VECTOR / 64);
-        vc_prefetch(&ahead.output, (1 + is_complex) * BLOCK * VC_VECTOR / 64);
+#pragma GCC unroll 1
         for (int64_t half = 0; half < 2; half++) {
-            const int64_t first = has_band ? half * AT_ONCE : half;
-            reals sums[AT_ONCE];
-            sum_taps(x + block + first, sines, reach, step, false, sums);
-            for (int64_t k = 0; k < AT_ONCE; k++) {
-                im[first + k * step] = sums[k];
+            const int64_t first = block + (has_band ? half * AT_ONCE : half);
+            vc_prefetch_bytes(&ahead.input, (int64_t)AT_ONCE * VC_VECTOR);
+            for (int part = 0; part <= is_complex; part++) {
+                vc_prefetch_bytes(&ahead.output, (int64_t)AT_ONCE * VC_VECTOR);
             }
+            reals re[AT_ONCE];
+            reals im[AT_ONCE];
+            sum_taps(x + first * pitch, pitch, sines, reach, step, false, &roots, im);
             if (has_band) {
-                sum_taps(x + block + first, cosines, reach, step, true, sums);
-                for (int64_t k = 0; k < AT_ONCE; k++) {
-                    re[first + k] = weighted(cosines[0], x[block + first + k], sums[k]);
-                }
+                sum_taps(x + first * pitch, pitch, cosines, reach, step, true, &roots, re);
             }
-        }
-        const reals *real_parts = has_band ? re : x + block;
-        for (int64_t k = 0; is_complex && k < BLOCK; k++) {
-            out[2 * (block + k)] = real_parts[k];
-            out[2 * (block + k) + 1] = im[k];
-        }
-        if (!is_complex) {
-            magnitudes((const real *)real_parts, (const real *)im, 1, (int64_t)BLOCK * LANES,
-                       (real *)(out + block));
+            for (int64_t k = 0; k < AT_ONCE; k++) {
+                const reals own = x[(first + k * step) * pitch];
+                re[k] = has_band ? weighted(cosines[0], own, (reals){0}, false, re[k]) : own;
+            }
+            for (int64_t k = 0; is_complex && k < AT_ONCE; k++) {
+                out[2 * (first + k * step) * pitch] = re[k];
+                out[2 * (first + k * step) * pitch + 1] = im[k];
+            }
+            if (!is_complex) {
+                take_roots(&roots, step * pitch);
+                roots = put_squares(re, im, out + first * pitch, step * pitch);
+            }
         }
     }
+    take_roots(&roots, step * pitch);
     *shared = ahead;
 }
 
-static void filter(const tile_work *w, const reals *x, int64_t count, reals *out,
-                   lookahead *ahead) {
+VC_INLINE void filter(const tile_work *w, const reals *x, int64_t pitch, int64_t count, reals *out,
+                      lookahead *ahead) {
     count = vc_round_up(count, BLOCK);
     if (w->rule->has_band) {
-        filter_lanes(w->rule, true, w->parts == 2, x, count, out, ahead);
+        filter_lanes(w->rule, true, w->parts == 2, x, pitch, count, out, ahead);
+    } else if (w->parts == 2) {
+        filter_lanes(w->rule, false, true, x, pitch, count, out, ahead);
     } else {
-        filter_lanes(w->rule, false, w->parts == 2, x, count, out, ahead);
+        filter_lanes(w->rule, false, false, x, pitch, count, out, ahead);
     }
 }
 
 /* For the box of samples at (y, x), with the filter's reach. */
 static lookahead look_at(const tile_work *w, int64_t y, int64_t x, int64_t rows, int64_t cols) {
-    const vc_target *target = w->target;
-    const vc_box *box = &target->box;
     const int64_t down = w->rule->along_rows ? w->rule->reach : 0;
-    lookahead ahead = {vc_prefetcher_for(w->source, w->layer, y + down, x, rows, cols), {0}};
-    const int size = vc_type_size(target->type);
-    if (w->rule->result != VC_PEAK && w->rule->decimation == 1 &&
-        target->cells.col_stride == size && y < box->row + box->rows && x < box->col + box->cols) {
-        ahead.output = (vc_prefetcher){
-            vc_target_at(target, w->layer, y, x), vc_min(rows, box->row + box->rows - y),
-            target->cells.row_stride, vc_min(cols, box->col + box->cols - x) * size, 0};
-    }
-    return ahead;
+    return (lookahead){vc_prefetcher_for(w->source, w->layer, y + down, x, rows, cols),
+                       output_ahead(w, y, x, rows, cols)};
 }
 
 typedef struct segment {
@@ -161,7 +224,7 @@ static void filter_along(tile_work *w) {
         }
         lookahead ahead = look_at(w, next.line, next.first, next.first == lines.first ? LANES : 1,
                                   LANES * length);
-        filter(w, (const reals *)samples + w->rule->reach, length, (reals *)results, &ahead);
+        filter(w, (const reals *)samples + w->rule->reach, 1, length, (reals *)results, &ahead);
         for (int k = 0; k < LANES && segments[k].count > 0; k += SQUARE) {
             finish_segments(w, segments + k, length, results + k);
         }
@@ -171,54 +234,51 @@ static void filter_along(tile_work *w) {
     }
 }
 
-static void finish_row(tile_work *w, int64_t y, const reals *results, int64_t pitch) {
+static void finish_row(tile_work *w, int64_t y, real *values) {
     const int64_t x = w->lines.first_line;
     const int64_t lines = w->lines.lines;
-    real *values = lines % LANES ? run_buffer(w, 0) : place_for_run(w, y, x, run_buffer(w, 0));
-    for (int64_t at = 0; at < lines; at += LANES, results += pitch) {
-        if (w->parts == 1) {
-            vc_store(values + at, (vc_vector)*results);
-        } else {
-            interleave((const real *)results, (const real *)(results + 1), LANES, values + 2 * at);
+    if (w->parts == 2) {
+        real *pairs = lines % LANES ? run_buffer(w, 0) : place_for_run(w, y, x, run_buffer(w, 0));
+        for (int64_t at = 0; at < 2 * lines; at += (int64_t)2 * LANES) {
+            interleave(values + at, values + at + LANES, LANES, pairs + at);
         }
+        values = pairs;
     }
     finish_run(w, y, x, lines, values);
 }
 
-/* Lines lie side by side already. Each vector's worth has its samples together, for the cache. */
+/* Lines lie side by side already. Their rows are copied, since the input's own pitch may put them
+ * all into one set of the cache. */
 static void filter_across(tile_work *w) {
     const vc_lines lines = w->lines;
     const int64_t reach = w->rule->reach;
     const int64_t length = vc_max(VC_SEGMENT / 4, vc_round_up(2 * reach, BLOCK));
-    const int64_t groups = vc_ceil_div(lines.lines, LANES);
-    const int64_t pitch = (length + 2 * reach) | 1;
-    const int64_t result_pitch = length * w->parts + 1;
+    const int64_t vectors = vc_ceil_div(lines.lines, LANES);
     reals *samples = (reals *)(w->worker->scratch + w->setup->samples);
     reals *results = (reals *)(w->worker->scratch + w->setup->results);
     for (int64_t done = 0; done < lines.count && !vc_worker_cancelled(w->worker); done += length) {
         const int64_t first = lines.first + done;
         const int64_t count = vc_min(length, lines.count - done);
+        if (done) {
+            memcpy(samples, samples + length * ROW_PITCH, (size_t)(2 * reach) * VC_RUN_PITCH);
+        }
         for (int64_t i = done ? 2 * reach : 0; i < count + 2 * reach; i++) {
+            reals *row = samples + i * ROW_PITCH;
+            row[vectors - 1] = (reals){0};
             const real *run = load_run(w, first - reach + i, lines.first_line, lines.lines,
-                                       vc_is_centered(w->rule), run_buffer(w, 0));
-            for (int64_t g = 0; g < lines.lines / LANES; g++) {
-                samples[g * pitch + i] = (reals)vc_load(run + g * LANES);
-            }
-            if (lines.lines % LANES) {
-                samples[(groups - 1) * pitch + i] = (reals){0};
-                memcpy(&samples[(groups - 1) * pitch + i], run + (groups - 1) * LANES,
-                       (size_t)(lines.lines % LANES) * sizeof(real));
+                                       vc_is_centered(w->rule), (real *)row);
+            if (run != (real *)row) {
+                memcpy(row, run, (size_t)lines.lines * sizeof(real));
             }
         }
         lookahead ahead = look_at(w, first + length, lines.first_line, length, lines.lines);
         ahead.output = look_at(w, first, lines.first_line, length, lines.lines).output;
-        for (int64_t g = 0; g < groups; g++) {
-            filter(w, samples + g * pitch + reach, count, results + g * result_pitch, &ahead);
-            memmove(samples + g * pitch, samples + g * pitch + length,
-                    (size_t)(2 * reach) * sizeof(reals));
+        for (int64_t v = 0; v < vectors; v++) {
+            filter(w, samples + reach * ROW_PITCH + v, ROW_PITCH, count, results + v * w->parts,
+                   &ahead);
         }
         for (int64_t i = 0; i < count; i++) {
-            finish_row(w, first + i, results + i * w->parts, result_pitch);
+            finish_row(w, first + i, (real *)(results + i * w->parts * ROW_PITCH));
         }
     }
 }

@@ -4,10 +4,8 @@
 #include "signal/gpu_fft.h"
 #include "signal/plan.h"
 
-#include <stdlib.h>
-
-/* The bytes of lines in a batch, for each multiprocessor: its steps then meet in the cache. */
-#define BATCH_BYTES (getenv("BB") ? atoi(getenv("BB")) << 10 : 96 << 10)
+/* The bytes of lines in a batch, for each multiprocessor. More gains little, and takes scratch. */
+#define BATCH_BYTES (192 << 10)
 
 /* The plan of a pass's grid. */
 typedef struct pass {

@@ -104,6 +104,44 @@ template <class real> struct Samples {
 
 template <class real> using Pair = std::conditional_t<sizeof(real) == 4, float2, double2>;
 
+/* The steps of sqrtf, without its test for values that are tiny, infinite or 0. */
+__device__ __forceinline__ float plain_root(float value) {
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(value));
+    const float near = value * inverse;
+    return fmaf(fmaf(-near, near, value), 0.5F * inverse, near);
+}
+
+__device__ __forceinline__ double plain_root(double value) { return sqrt(value); }
+
+template <class real> __device__ __noinline__ real scaled_magnitude(real re, real im) {
+    return Math<real>::magnitude_of(re, im);
+}
+
+/* Into `re`. One test serves the whole block. */
+template <class real, int K>
+__device__ __forceinline__ void take_magnitudes(real (&re)[K], const real (&im)[K]) {
+    using M = Math<real>;
+    real squares[K];
+    bool is_plain = true;
+#pragma unroll
+    for (int k = 0; k < K; k++) {
+        squares[k] = M::squares_of(re[k], im[k]);
+        is_plain &= (squares[k] <= M::far_value()) & (squares[k] >= 1 / M::far_value());
+    }
+    if (is_plain) {
+#pragma unroll
+        for (int k = 0; k < K; k++) {
+            re[k] = plain_root(squares[k]);
+        }
+    } else {
+#pragma unroll
+        for (int k = 0; k < K; k++) {
+            re[k] = re[k] == 0 && im[k] == 0 ? 0 : scaled_magnitude(re[k], im[k]);
+        }
+    }
+}
+
 /* Samples are counted in the whole line. All the lanes of a warp must reach `end`. */
 template <class real> struct Results {
     const vc_signal_job &job;
@@ -122,39 +160,92 @@ template <class real> struct Results {
                (i < job.rule.skipped || i >= job.rule.length - job.rule.skipped);
     }
 
-    __device__ __forceinline__ void put_pair(int64_t i, real re, real im) {
-        const vc_signal_rule &rule = job.rule;
-        real z[2] = {is_skipped(i) ? 0 : re, is_skipped(i) ? 0 : im};
-        if (rule.result == VC_IQ) {
-            const int64_t n = (uint64_t)i / (uint64_t)rule.decimation;
-            if (n * rule.decimation != i) {
-                return;
+    /* Below, value k belongs to the sample i + k·step, and the first `count` values exist. */
+    template <int K>
+    __device__ __forceinline__ void clear_skipped(int64_t i, int step, real (&values)[K]) const {
+        if (is_skipped(i) || is_skipped(i + (K - 1) * step)) {
+#pragma unroll
+            for (int k = 0; k < K; k++) {
+                values[k] = is_skipped(i + k * step) ? 0 : values[k];
             }
-            Math<real>::rotate(z[0], z[1], (const real *)rule.phases + 2 * n, z);
-            i = n;
         }
-        *(Pair<real> *)(zero + i * stride) = {z[0], z[1]};
     }
 
-    __device__ __forceinline__ void put_envelope(int64_t i, real envelope) {
+    template <class Cell, int K, class Make>
+    __device__ __forceinline__ void store(int64_t i, int step, int count, Make make) const {
+        char *out = zero + i * stride;
+#pragma unroll
+        for (int k = 0; k < K; k++, out += step * stride) {
+            const Cell cell = make(k);
+            if (k < count) {
+                *(Cell *)out = cell;
+            }
+        }
+    }
+
+    template <int K>
+    __device__ __forceinline__ void put_pairs(int64_t i, int step, int count, real (&re)[K],
+                                              real (&im)[K]) const {
         const vc_signal_rule &rule = job.rule;
-        envelope = is_skipped(i) ? 0 : envelope;
-        if (rule.result == VC_ENVELOPE) {
-            *(real *)(zero + i * stride) = envelope;
+        clear_skipped(i, step, re);
+        clear_skipped(i, step, im);
+        if (rule.result == VC_ANALYTIC) {
+            store<Pair<real>, K>(i, step, count, [&](int k) { return Pair<real>{re[k], im[k]}; });
             return;
         }
-        envelope *= rule.gains ? __ldg((const real *)rule.gains + i) : 1;
-        if (rule.result == VC_LEVELS) {
-            *(uint8_t *)(zero + i * stride) =
-                Math<real>::level_of(envelope, reference, (real)rule.slope);
-        } else if (Math<real>::is_finite(envelope) && envelope > peak) {
-            peak = envelope;
+        int64_t n = (uint64_t)i / (uint64_t)rule.decimation;
+        int64_t rest = i - n * rule.decimation;
+        const int whole_steps = step / (int)vc_min(rule.decimation, step + 1);
+#pragma unroll
+        for (int k = 0; k < K; k++) {
+            if (rest == 0 && k < count) {
+                real z[2];
+                Math<real>::rotate(re[k], im[k], (const real *)rule.phases + 2 * n, z);
+                *(Pair<real> *)(zero + n * stride) = {z[0], z[1]};
+            }
+            rest += step - whole_steps * rule.decimation;
+            n += whole_steps + (rest >= rule.decimation);
+            rest -= rest >= rule.decimation ? rule.decimation : 0;
         }
     }
 
-    __device__ __forceinline__ void put(int64_t i, real re, real im) {
-        vc_has_complex_results(&job.rule) ? put_pair(i, re, im)
-                                          : put_envelope(i, Math<real>::magnitude_of(re, im));
+    template <int K>
+    __device__ __forceinline__ void put_envelopes(int64_t i, int step, int count,
+                                                  real (&values)[K]) {
+        const vc_signal_rule &rule = job.rule;
+        clear_skipped(i, step, values);
+        if (rule.result == VC_ENVELOPE) {
+            store<real, K>(i, step, count, [&](int k) { return values[k]; });
+            return;
+        }
+        if (rule.gains) {
+#pragma unroll
+            for (int k = 0; k < K; k++) {
+                values[k] *= k < count ? __ldg((const real *)rule.gains + i + k * step) : 1;
+            }
+        }
+        if (rule.result == VC_LEVELS) {
+            const real slope = (real)rule.slope;
+            store<uint8_t, K>(i, step, count, [&](int k) {
+                return Math<real>::level_of(values[k], reference, slope);
+            });
+            return;
+        }
+#pragma unroll
+        for (int k = 0; k < K; k++) {
+            peak = k < count && values[k] < INFINITY && values[k] > peak ? values[k] : peak;
+        }
+    }
+
+    template <int K>
+    __device__ __forceinline__ void put(int64_t i, int step, int count, real (&re)[K],
+                                        real (&im)[K]) {
+        if (vc_has_complex_results(&job.rule)) {
+            put_pairs(i, step, count, re, im);
+        } else {
+            take_magnitudes(re, im);
+            put_envelopes(i, step, count, re);
+        }
     }
 
     __device__ __forceinline__ void end() {

@@ -7,6 +7,8 @@
 
 /* With fewer lines side by side, working across them would leave most lanes idle. */
 #define LEAST_LINES_ACROSS 8
+/* With a longer filter, gathering a line costs little beside it, and saves much scratch. */
+#define MOST_TAPS_ACROSS 1025
 
 static const vc_grid_paths paths = {.cpu = vc_signal_cpu,
                                     .cuda = VC_IF_CUDA(vc_signal_cuda),
@@ -34,8 +36,9 @@ static vicinal_view reordered(const vicinal_view *view, const vicinal_axis order
 }
 
 /* The grid's rows should be dense in memory, whether they run along the lines or across them. */
-static bool choose_order(const vicinal_view *input, const vicinal_view *output, vicinal_axis axis,
-                         vicinal_axis order[3]) {
+static bool choose_order(const vicinal_view *input, const vicinal_view *output,
+                         const vicinal_hilbert_options *options, vicinal_axis order[3]) {
+    const vicinal_axis axis = options->axis;
     const int64_t lengths[3] = {input->cols, input->rows, input->layers};
     const int64_t strides[3] = {llabs(input->col_stride), llabs(input->row_stride),
                                 llabs(input->layer_stride)};
@@ -49,7 +52,8 @@ static bool choose_order(const vicinal_view *input, const vicinal_view *output, 
         inner = outer;
         outer = other;
     }
-    const bool is_across = lengths[inner] >= LEAST_LINES_ACROSS && strides[inner] > 0 &&
+    const bool is_across = lengths[inner] >= LEAST_LINES_ACROSS &&
+                           options->taps <= MOST_TAPS_ACROSS && strides[inner] > 0 &&
                            strides[inner] < strides[axis];
     order[0] = is_across ? inner : axis;
     order[1] = is_across ? axis : inner;
@@ -93,7 +97,7 @@ vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal
         return VC_BAD_ARGUMENT(context, "along layers, views cannot be regions of rows");
     }
     vicinal_axis order[3];
-    const bool down = rule->along_rows = choose_order(input, output, options->axis, order);
+    const bool down = rule->along_rows = choose_order(input, output, options, order);
     const vicinal_view from = reordered(input, order);
     const vicinal_view to = reordered(output, order);
     const int64_t rows = from.whole_rows ? from.whole_rows : from.rows;
@@ -116,7 +120,7 @@ vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal
     *(down ? &grid->reach_rows : &grid->reach_cols) = needs_lines ? rule->length : rule->reach;
     *(down ? &grid->step_rows : &grid->step_cols) = rule->decimation;
     const double transform =
-        rule->form == VC_BY_FFT ? 2.5 : 0.3 + rule->reach * (rule->has_band ? 0.05 : 0.012);
+        rule->form == VC_BY_FFT ? 2.5 : 0.5 + rule->reach * (rule->has_band ? 0.07 : 0.025);
     grid->cpu_cost = transform * (rule->is_single ? 1 : 2) * (double)rule->decimation;
     grid->reference_cost = 200 + 10.0 * rule->reach;
     grid->paths = &paths;

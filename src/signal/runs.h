@@ -88,17 +88,36 @@ static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t co
     return buffer;
 }
 
+VC_INLINE real_bits bits_of(real value) {
+    real_bits bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+VC_OUTLINE __attribute__((noinline)) void rescale(const real *re, const real *im, int64_t step,
+                                                  int64_t count, real *out) {
+    real_bits is_needed = 0;
+    for (int64_t i = 0; i < count; i++) {
+        is_needed |=
+            needs_scaling(re[i * step], im[i * step], squares_of(re[i * step], im[i * step]));
+    }
+    for (int64_t i = 0; is_needed && i < count; i++) {
+        out[i] = magnitude_of(re[i * step], im[i * step]);
+    }
+}
+
 /* The parts lie `step` apart. */
 VC_INLINE void magnitudes(const real *restrict re, const real *restrict im, int64_t step,
                           int64_t count, real *restrict out) {
-    int32_t is_odd = 0;
+    real_bits signs = 0; /* its top bit is set once a square leaves the plain range */
     for (int64_t i = 0; i < count; i++) {
         const real squares = squares_of(re[i * step], im[i * step]);
-        is_odd |= needs_scaling(re[i * step], im[i * step], squares);
+        const real_bits bits = bits_of(squares);
+        signs |= (bits - bits_of(1 / far_value())) | (bits_of(far_value()) - bits);
         out[i] = root(squares);
     }
-    for (int64_t i = 0; is_odd && i < count; i++) {
-        out[i] = magnitude_of(re[i * step], im[i * step]);
+    if (signs >> (8 * sizeof signs - 1)) {
+        rescale(re, im, step, count, out);
     }
 }
 
@@ -114,6 +133,21 @@ VC_INLINE void interleave(const real *restrict re, const real *restrict im, int6
 VC_INLINE real *place_for_run(const tile_work *w, int64_t y, int64_t x, real *buffer) {
     const bool is_plain = w->rule->result == VC_ANALYTIC || w->rule->result == VC_ENVELOPE;
     return is_plain ? vc_target_row(w->target, w->layer, y, x, buffer) : buffer;
+}
+
+/* For the results of the box of samples at (y, x). */
+VC_INLINE vc_prefetcher output_ahead(const tile_work *w, int64_t y, int64_t x, int64_t rows,
+                                     int64_t cols) {
+    const vc_target *target = w->target;
+    const vc_box *box = &target->box;
+    const int size = vc_type_size(target->type);
+    if (w->rule->result == VC_PEAK || w->rule->decimation > 1 || target->cells.col_stride != size ||
+        y >= box->row + box->rows || x >= box->col + box->cols) {
+        return (vc_prefetcher){0};
+    }
+    return (vc_prefetcher){vc_target_at(target, w->layer, y, x),
+                           vc_min(rows, box->row + box->rows - y), target->cells.row_stride,
+                           vc_min(cols, box->col + box->cols - x) * size, 0};
 }
 
 static void finish_iq(const tile_work *w, int64_t y, int64_t x, int64_t count,
@@ -151,9 +185,7 @@ static void finish_bmode(tile_work *w, int64_t y, int64_t x, int64_t count, real
         real_bits largest =
             0; /* as bits, since a compiler does not reorder the maximum of floats */
         for (int64_t i = 0; i < count; i++) {
-            const real value = is_finite(values[i]) ? values[i] : 0;
-            real_bits bits;
-            memcpy(&bits, &value, sizeof bits);
+            const real_bits bits = bits_of(is_finite(values[i]) ? values[i] : 0);
             largest = bits > largest ? bits : largest;
         }
         real found;

@@ -1,7 +1,7 @@
 #include <stdint.h>
 
 typedef double real;
-typedef int64_t real_bits;
+typedef uint64_t real_bits;
 #include "signal/fft_rows.h"
 #include "signal/fir_rows.h"
 

@@ -1,7 +1,7 @@
 #include <stdint.h>
 
 typedef float real;
-typedef int32_t real_bits;
+typedef uint32_t real_bits;
 #include "signal/fft_rows.h"
 #include "signal/fir_rows.h"
 
