@@ -2,6 +2,7 @@
 
 import timeit
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import cv2
@@ -62,36 +63,25 @@ def _scipy_envelope(x: Any, axis: int) -> Any:
         return np.abs(scipy.signal.hilbert(x, axis=axis))
 
 
-def _on_cpu(x: Any, axis: int) -> None:
+def _opencv_envelope(x: Any, axis: int, taps: Any) -> Any:
+    across, down = [taps, np.ones(1, np.float32)][:: 1 if axis else -1]
+    return cv2.magnitude(x, cv2.sepFilter2D(x, -1, across, down, borderType=cv2.BORDER_CONSTANT))
+
+
+def _on_cpu(x: Any, taps: int | None) -> None:
+    """Both axes take turns, so that they can be compared."""
     out = np.empty_like(x)
-    kernels = [weights(), np.ones(1, np.float32)][:: 1 if axis else -1]
-    theirs, ours, reused, copy = timing.on_host(
-        lambda: cv2.magnitude(x, cv2.sepFilter2D(x, -1, *kernels, borderType=cv2.BORDER_CONSTANT)),
-        lambda: vicinal.envelope(x, taps=TAPS, axis=axis, device="cpu"),
-        lambda: vicinal.envelope(x, taps=TAPS, axis=axis, device="cpu", out=out),
-        timing.copy_job(out, x),
-    )
-    timing.row(
-        f"63 taps, axis {axis}",
-        ours,
-        reused,
-        copy,
-        f"OpenCV {timing.figure(theirs)}",
-        timing.speedup(theirs, ours),
-    )
-    theirs, ours, reused = timing.on_host(
-        lambda: _scipy_envelope(x, axis),
-        lambda: vicinal.envelope(x, axis=axis, device="cpu"),
-        lambda: vicinal.envelope(x, axis=axis, device="cpu", out=out),
-    )
-    timing.row(
-        f"FFT, axis {axis}",
-        ours,
-        reused,
-        "",
-        f"SciPy {timing.figure(theirs)}",
-        timing.speedup(theirs, ours),
-    )
+    peer = partial(_opencv_envelope, x, taps=weights()) if taps else partial(_scipy_envelope, x)
+    ours = partial(vicinal.envelope, x, taps=taps, device="cpu")
+    calls: list[Any] = [peer, ours, partial(ours, out=out)]
+    jobs = [partial(call, axis=axis) for axis in (-1, 0) for call in calls]
+    *times, copy = timing.on_host(*jobs, timing.copy_job(out, x))
+    for axis, (theirs, fresh, reused) in ((-1, times[:3]), (0, times[3:])):
+        form = f"{taps} taps" if taps else "FFT"
+        rival = f"{'OpenCV' if taps else 'SciPy'} {timing.figure(theirs)}"
+        timing.row(
+            f"{form}, axis {axis}", fresh, reused, copy, rival, timing.speedup(theirs, fresh)
+        )
 
 
 def on_cpu() -> None:
@@ -99,8 +89,8 @@ def on_cpu() -> None:
     timing.heading(
         "Envelope, CPU (ms)", "form", "Vicinal", "with `out=`", "a copy", "peer", "speedup"
     )
-    for axis in (-1, 0):
-        _on_cpu(x, axis)
+    for taps in (TAPS, None):
+        _on_cpu(x, taps)
     small = np.random.default_rng(1).normal(size=(32, 1000))
     jobs = {
         "scipy.signal.hilbert": lambda: scipy.signal.hilbert(small),
@@ -108,9 +98,7 @@ def on_cpu() -> None:
         "hilbert, 63 taps": lambda: vicinal.hilbert(small, taps=TAPS),
         "hilbert by FFT": lambda: vicinal.hilbert(small),
     }
-    times = timing.on_host(
-        *(lambda job=job: timeit.timeit(job, number=100) for job in jobs.values())
-    )  # type: ignore[misc]
+    times = timing.on_host(*(partial(timeit.timeit, job, number=100) for job in jobs.values()))
     timing.heading("32×1000 float64 from Python (µs)", "call", "time", "speedup")
     for name, time in zip(jobs, times, strict=True):
         timing.row(name, 10 * time, timing.speedup(times[0], time))

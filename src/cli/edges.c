@@ -24,7 +24,7 @@ static vicinal_status seek_largest(const cli_strips *strips, const vicinal_view 
     const vicinal_type type = vicinal_magnitude_type(input->type, job->options.norm);
     const int size = vc_type_size(type);
     const int64_t rows = vc_ceil_div(MEASURED_CELLS, output->cols);
-    char *cells = malloc((size_t)(rows * output->cols * size));
+    char *cells = calloc((size_t)(rows * output->cols), (size_t)size);
     vicinal_status status = VICINAL_OK;
     for (int64_t row = 0; cells && status == VICINAL_OK && row < output->rows; row += rows) {
         vicinal_view view =

@@ -81,7 +81,7 @@ bool cli_check_passband(cli_run *run, const vicinal_view *lines, vicinal_hilbert
     energies found = {0, 0};
     double low = 0;
     double high = 0;
-    double *samples = malloc(3 * sizeof *samples * MOST_SAMPLES);
+    double *samples = calloc(MOST_SAMPLES, 3 * sizeof *samples);
     options.axis = VICINAL_ALONG_COLS;
     options.border = VICINAL_BORDER_WRAP;
     vicinal_context_set_verify(run->context, false);

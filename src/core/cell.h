@@ -103,7 +103,8 @@ VC_INLINE bool vc_type_is_signed(vicinal_type type) {
 
 /* The largest value of a bool or integer type. */
 VC_INLINE uint64_t vc_type_max(vicinal_type type) {
-    const int bits = type == VICINAL_BOOL ? 1 : 8 * vc_type_size(type) - vc_type_is_signed(type);
+    const int bits =
+        type == VICINAL_BOOL ? 1 : 8 * vc_type_size(vc_part_type(type)) - vc_type_is_signed(type);
     return UINT64_MAX >> (64 - bits);
 }
 

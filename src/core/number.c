@@ -49,7 +49,7 @@ bool vc_number_bits(vicinal_number number, vicinal_type type, uint64_t *bits) {
         }
         word = vc_value_bits(value, value < 0 ? VICINAL_INT64 : VICINAL_UINT64);
     }
-    *bits = word & (UINT64_MAX >> (64 - 8 * vc_type_size(type)));
+    *bits = word & (UINT64_MAX >> (64 - 8 * vc_type_size(vc_part_type(type))));
     return value < 0 ? vc_type_is_signed(type) && ~word <= vc_type_max(type)
                      : word <= vc_type_max(type);
 }
@@ -62,5 +62,6 @@ void vc_source_set_nodata(vc_source *source, vicinal_number nodata) {
     }
     /* Leaving out the sign makes a NoData of 0 match −0 too. */
     const bool either_sign = vc_type_is_float(source->type) && source->nodata_bits == 0;
-    source->nodata_mask = UINT64_MAX >> (64 - 8 * vc_type_size(source->type) + either_sign);
+    source->nodata_mask =
+        UINT64_MAX >> (64 - 8 * vc_type_size(vc_part_type(source->type)) + either_sign);
 }

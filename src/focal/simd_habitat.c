@@ -163,26 +163,25 @@ static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, void *st
     return true;
 }
 
-/* Sets the quantizer's lane, to 0 when nothing is left to do: the tile is finished, or the call was
- * cancelled. */
-static void sum_bounds(vc_tile_work *work, quantizer *q) {
+/* Sets the quantizer's lane. False when nothing is left to do: the tile is finished, or the call
+ * was cancelled. */
+static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
     const uint32_t cells = work->rule->cells;
     if (work->rule->has_classes) {
         q->lane = sum(work, 1, class_digits, NULL, work->sums[0]);
-        return;
+        return q->lane;
     }
     const double largest = vc_type_size(work->source->type) <= 2 ? largest_whole(work) : INFINITY;
     if (work->layout->sums_bytes && largest * work->footprint->turnover > INT8_MAX) {
         const bool waits = work->rule->needs_count;
         q->lane = 4;
         q->full = vc_bounds_limits(vc_top_threshold(work->rule), 1, 0);
-        q->lane = VC_THIS_LEVEL(vc_sum_bytes)(work, waits ? NULL : finish_row, q) && waits ? 4 : 0;
-        return;
+        return VC_THIS_LEVEL(vc_sum_bytes)(work, waits ? NULL : finish_row, q) && waits;
     }
     if (largest * cells < UINT32_MAX) {
         q->lane = sum(work, largest, whole_digits, NULL, work->sums[0]);
-        return;
+        return q->lane;
     }
     for (int i = 0; i < SAMPLED_ROWS; i++) {
         weight_digits(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, 4, &q->weighing);
@@ -200,14 +199,14 @@ static void sum_bounds(vc_tile_work *work, quantizer *q) {
     }
     q->slack =
         vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
+    return q->lane;
 }
 
 bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
     const vc_box *tile = &work->tile;
     quantizer q = {.weighing.scale = 1,
                    .retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY};
-    sum_bounds(work, &q);
-    if (!q.lane || !VC_THIS_LEVEL(vc_count_valid)(work)) {
+    if (!sum_bounds(work, &q) || !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return true;
     }
     q.full = vc_bounds_limits(vc_top_threshold(work->rule), q.weighing.scale, q.slack);

@@ -3,6 +3,7 @@
  * A sample's neighbors are then whole, aligned vectors. A few results a tap's step apart are summed
  * at once, and the samples that they need slide through registers: two loads for each tap. */
 #include "signal/runs.h"
+#include "signal/squares.h"
 
 typedef real reals __attribute__((vector_size(VC_VECTOR)));
 enum { LANES = VC_VECTOR / sizeof(real), AT_ONCE = VC_VECTOR == 64 ? 8 : 4, BLOCK = 2 * AT_ONCE };

@@ -49,7 +49,7 @@ static vicinal_status load(vc_gpu *gpu) {
     static const char *const files[] = {
         CUDART_VERSION >= 13000 ? "libcufft.so.12" : "libcufft.so.11",
         CUDART_VERSION >= 13000 ? "libcufft.so.11" : "libcufft.so.12",
-        VC_CUDA_LIBRARIES "/libcufft.so", "/usr/local/cuda/lib64/libcufft.so", NULL};
+        (VC_CUDA_LIBRARIES "/libcufft.so"), "/usr/local/cuda/lib64/libcufft.so", NULL};
     static const char *const names[] = {"cufftCreate",
                                         "cufftSetAutoAllocation",
                                         "cufftMakePlanMany64",

@@ -18,13 +18,13 @@ static const vc_signal_definition *definition_of(const walk *w) {
     return w->rule.is_single ? &vc_single_definition : &vc_double_definition;
 }
 
-static vc_reference_line begin_line(const walk *w, int64_t index, char *scratch) {
+static vc_reference_line begin_line(const walk *w, int64_t index, void *scratch) {
     vc_reference_line line = {.rule = &w->rule,
                               .source = &w->grid->source,
                               .fourier = &w->fourier,
                               .layer = index / w->lines.lines,
                               .line = w->lines.first_line + index % w->lines.lines,
-                              .analytic = (vc_complex *)scratch};
+                              .analytic = scratch};
     definition_of(w)->begin(&line);
     return line;
 }

@@ -2,6 +2,7 @@
 
 typedef float real;
 typedef uint32_t real_bits;
+#include "signal/center_rows.h"
 #include "signal/fft_rows.h"
 #include "signal/fir_rows.h"
 

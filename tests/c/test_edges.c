@@ -23,7 +23,7 @@ static void regions_equal_one_call(vicinal_context *context, vicinal_border bord
 
 static void blue_green_red(vicinal_context *context) {
     const uint8_t primaries[3][3] = {{0, 0, 255}, {0, 255, 0}, {255, 0, 0}};
-    uint8_t grays[3];
+    uint8_t grays[3] = {0};
     vicinal_view red = vicinal_host_view(&primaries[0][2], VICINAL_UINT8, 1, 3);
     vicinal_view output = vicinal_host_view(grays, VICINAL_UINT8, 1, 3);
     red.col_stride = 3;
