@@ -331,3 +331,8 @@ def test_arrays_on_the_gpu(library, taps):
         else:
             assert_close(found, expected)
     assert_array_equal(fetch(on_gpu), x)
+
+
+def test_a_scan_hides_masked_samples():
+    image = np.ma.masked_equal([[1.0, 1, 1], [1, 999, 1], [1, 1, 1]], 999)
+    assert scan_convert(image, 1, line_spacing=1).tolist() == image.tolist()

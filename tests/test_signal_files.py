@@ -207,3 +207,48 @@ def test_bad_use(run, tmp_path, line, words):
     np.save("iq.npy", LINES * 1j)
     assert words in run(line, status=2).stderr
     assert not list(tmp_path.glob("out*"))
+
+
+HEADS = [
+    "x-axis,1\nsecond,Volt\n",
+    "Model,MSO54\nSample Interval,1e-8\n\nTIME,CH1\n",
+    "X,CH1,Start,Increment,\nSequence,Volt,-3e-6,1e-8\n",
+]
+
+
+@pytest.mark.parametrize("head", HEADS)
+def test_a_column_from_an_oscilloscope(run, tmp_path, head):
+    rows = "".join(f"{i}e-8,{value / 8}\n" for i, value in enumerate(LINES[0]))
+    (tmp_path / "rf.csv").write_text(head + rows)
+    assert not run("envelope rf.csv out.npy --column 2 --quiet").stderr
+    assert_array_equal(np.load("out.npy"), vicinal.envelope(LINES[0] / 8))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['Scan report\n""\n1.5\n-0.5\n2\n', "Channel 1\n1.5\n-0.5\n2", ",0\n0,1.5\n1,-0.5\n2,2\n"],
+)
+def test_headings_are_not_samples(run, tmp_path, text):
+    (tmp_path / "rf.csv").write_text(text)
+    run("hilbert rf.csv out.npy")
+    assert np.load("out.npy").real.tolist() == [1.5, -0.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "words"),
+    [
+        ("2048,1500\n2050,1498\n", "", "one column with decimal commas"),
+        ("2048,1500\n2050,1498\n", "--axis 0", "two columns"),
+        ("1,2,,4\n", "", "missing samples (1)"),
+        ("1,2,3,4\n", "--fs 40e6 --band 2,8", "unit of --fs"),
+    ],
+)
+def test_doubts_are_voiced(run, tmp_path, text, flags, words):
+    (tmp_path / "rf.csv").write_text(text)
+    assert words in run(f"envelope rf.csv out.npy --quiet {flags}").stderr
+
+
+def test_a_struct_is_not_passed_over_in_silence(run, needs):
+    needs("MATLAB")
+    io.savemat("rf.mat", {"data": {"rf": LINES}, "t": np.arange(300.0)})
+    assert "variable t;" in run("envelope rf.mat out.npy --quiet").stderr

@@ -1,5 +1,6 @@
 """From RF lines to the analytic signal, its envelope, IQ and B-mode."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -196,6 +197,7 @@ def scan_convert(
 
     Args:
         image: Lines of uint8, float32 or float64 in its last two axes, as from `bmode`.
+            Masked samples are NaN, or in uint8 0.
         sample_spacing: The depth from sample to sample. All lengths are in its unit.
         line_spacing: The distance between the lines of a linear probe.
         angle: Or else the degrees from a sector's first line to its last.
@@ -207,6 +209,10 @@ def scan_convert(
     """
     source = _arrays.take(image, "image")
     shape = source.shape
+    hole = None
+    if source.mask is not None:
+        hole = None if source.type == "uint8" else math.nan
+        source = type(source)(np.ma.filled(image, hole or 0), "image")
     if len(shape) < 2:
         raise ValueError(f"image must have lines and samples, not the shape {shape}")
     from_last = len(shape) - 1 - _lines.checked_axis(axis, shape)
@@ -216,4 +222,4 @@ def scan_convert(
     )
     settings = (device, threads, output.stream(), memory, verify, progress)
     _core.scan_convert(settings, source.handle(), output.array.handle(), probe)
-    return output.finish()
+    return output.finish(hole)

@@ -92,6 +92,11 @@ io_reader *cli_open(cli_run *run, io_read_options options) {
         cli_remark(run, false, "reading page 1 of %d; GTIFF_DIR:2:%s names the next", reader->pages,
                    reader->path);
     }
+    if (reader && reader->chosen[0]) {
+        cli_remark(run, true,
+                   "reading the variable %s; arrays within structs and cells are not read",
+                   reader->chosen);
+    }
     return reader;
 }
 
@@ -129,6 +134,7 @@ bool cli_commit(cli_run *run, io_output *output, bool is_well) {
 
 void cli_add_report(cli_run *run, vicinal_report *total) {
     vicinal_report sum = *vicinal_context_report(run->context);
+    sum.device = sum.device[0] ? sum.device : "cpu";
     sum.launches += total->launches;
     sum.verified += total->verified;
     sum.longest_launch = fmax(sum.longest_launch, total->longest_launch);

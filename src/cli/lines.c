@@ -15,7 +15,7 @@ bool cli_allocate_lines(cli_run *run, cli_lines *lines) {
 /* Text and MATLAB have no arrays of one axis, so there a lone column is a line. */
 static bool take_axis(cli_run *run, const io_reader *reader, cli_lines *lines) {
     io_layout *layout = &lines->layout;
-    const bool is_given = cli_value(run, "axis");
+    const bool is_given = cli_value(run, "axis") || cli_value(run, "column");
     int64_t axis = -1;
     if (!is_given && (reader->is_text || reader->has_variables) && layout->axes == 2 &&
         layout->cols == 1) {
@@ -25,14 +25,44 @@ static bool take_axis(cli_run *run, const io_reader *reader, cli_lines *lines) {
         return false;
     }
     lines->axis = (int)vc_modulo(axis, layout->axes);
-    if (!is_given && layout->cols <= SHORT_LINE && layout->rows >= 4 * layout->cols &&
-        layout->cols > 0) {
+    if (reader->is_ambiguous) {
+        cli_remark(
+            run, true,
+            layout->axes == 1
+                ? "taking %s as one column with decimal commas; for two columns, pass --axis 0 or "
+                  "--column"
+                : "taking %s as two columns; for decimal commas, leave out --axis and --column",
+            reader->path);
+    } else if (!is_given && layout->cols <= SHORT_LINE && layout->cols > 0 &&
+               vc_max(layout->rows, layout->bands) >= 4 * layout->cols &&
+               (layout->rows >= 4 * layout->cols || layout->cols < 16)) {
         cli_remark(
             run, true,
             "taking %s as %lld lines of %lld samples; if its samples run down, pass --axis %d",
-            reader->path, (long long)layout->rows, (long long)layout->cols, layout->axes - 2);
+            reader->path, (long long)(layout->bands * layout->rows), (long long)layout->cols,
+            layout->bands > layout->rows ? 0 : layout->axes - 2);
     }
     return true;
+}
+
+/* Keeps one column, as a line. */
+static bool take_column(cli_run *run, cli_lines *lines) {
+    io_layout *layout = &lines->layout;
+    const int64_t size = vc_type_size(layout->type);
+    int64_t column = 0;
+    if (layout->axes != 2) {
+        return IO_MISUSE(&run->error, "--column needs a table, but %s has %d axes",
+                         run->operands[0], layout->axes);
+    }
+    if (!cli_integer(run, "column", 1, layout->cols, &column)) {
+        return false;
+    }
+    for (int64_t i = 0; i < layout->rows; i++) {
+        memmove(lines->cells + i * size, lines->cells + (i * layout->cols + column - 1) * size,
+                (size_t)size);
+    }
+    lines->axis = 0;
+    return io_set_shape(layout, (const int64_t[]){layout->rows}, 1);
 }
 
 bool cli_read_lines(cli_run *run, io_reader *reader, cli_lines *lines) {
@@ -55,7 +85,7 @@ bool cli_read_lines(cli_run *run, io_reader *reader, cli_lines *lines) {
             return false;
         }
     }
-    return true;
+    return !cli_value(run, "column") || take_column(run, lines);
 }
 
 vicinal_view cli_lines_view(const cli_lines *lines) {

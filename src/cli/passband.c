@@ -72,10 +72,37 @@ static void warn(cli_run *run, const vicinal_hilbert_options *o, double lost, do
                                   : "check --band and --fs, or use more --taps");
 }
 
+/* The view is dense. */
+static void check_fft(cli_run *run, const vicinal_view *lines, const vicinal_hilbert_options *o) {
+    const int size = vc_type_size(lines->type);
+    const int64_t count =
+        vc_type_is_float(lines->type) ? lines->layers * lines->rows * lines->cols : 0;
+    int64_t holes = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t bits = vc_read_bits((const char *)lines->data + i * size, size);
+        holes += vc_bits_are_nan(lines->flags ? vc_swap_bytes(bits, size) : bits, lines->type);
+    }
+    if (holes) {
+        cli_remark(
+            run, true,
+            "missing samples (%lld) spoil their whole lines; with --taps, only their neighbors",
+            (long long)holes);
+    }
+    if ((o->band_high - o->band_low) * (double)lines->rows < o->fs) {
+        cli_remark(
+            run, true,
+            "--band is narrower than these lines can resolve (%.3g): is it in the unit of --fs?",
+            o->fs / (double)lines->rows);
+    }
+}
+
 bool cli_check_passband(cli_run *run, const vicinal_view *lines, vicinal_hilbert_options options,
                         bool removes_means) {
-    if (!options.taps || vc_type_is_complex(lines->type) ||
-        lines->layers * lines->rows * lines->cols == 0) {
+    if (vc_type_is_complex(lines->type) || lines->layers * lines->rows * lines->cols == 0) {
+        return true;
+    }
+    if (!options.taps) {
+        check_fft(run, lines, &options);
         return true;
     }
     energies found = {0, 0};

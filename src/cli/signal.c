@@ -58,7 +58,8 @@ static bool take_gain(signal_job *job, const char *text) {
         return true;
     }
     io_reader *reader =
-        io_open(text, &(io_read_options){.cache_bytes = job->memory / 4}, &job->run->error);
+        io_open(text, &(io_read_options){.cache_bytes = job->memory / 4, .prefers_column = true},
+                &job->run->error);
     const bool ok = reader && read_gains(job, reader);
     job->gain_file = text;
     if (reader) {
@@ -173,7 +174,8 @@ static bool run_signal(cli_run *run) {
         job.reader = cli_open(run, (io_read_options){.cache_bytes = job.memory / 4,
                                                      .raw = raw.axes ? &raw : NULL,
                                                      .is_signal = true,
-                                                     .prefers_column = !cli_value(run, "axis")});
+                                                     .prefers_column = !cli_value(run, "axis") &&
+                                                                       !cli_value(run, "column")});
     }
     const bool ok = job.reader && cli_read_lines(run, job.reader, &job.input) && compute(&job) &&
                     shape_result(&job) && write_result(&job);
@@ -191,6 +193,7 @@ static const cli_flag transform_flags[] = {
     {"beta", "B", "of the filter's Kaiser window (default 6; 0 for none)"},
     {"border", "B", "constant (default), nearest, reflect, mirror, wrap or skip"},
     {"axis", "A", "the axis of the samples (default -1, the last)"},
+    {"column", "N", "take only this column of a table, from 1, as one line"},
     {"fs", "HZ", "the sampling rate (default: a sound file's own)"},
     {"band", "LOW,HIGH", "keep only these frequencies"},
     {"conjugate", NULL, "flip the sign of the imaginary part"},

@@ -15,6 +15,8 @@ typedef struct table {
     char separator; /* ' ' for any run of blanks */
     int64_t names;  /* in the last line above the numbers */
     bool has_row_names;
+    const io_read_options *options;
+    bool is_ambiguous; /* one column of decimal commas, or two of whole numbers */
     int64_t line, rows, cols;
     int64_t used_rows, used_cols; /* without the empty fields that spreadsheets leave at the ends */
     double *cells;
@@ -54,13 +56,14 @@ static bool has_decimal_commas(const char *line) {
     return fields > 1;
 }
 
-/* Whether the numbers are one column with decimal commas. Two columns of whole numbers can look the
- * same, unless a fraction begins with 0. */
-static bool is_decimal_column(const char *text, bool is_preferred) {
+/* Whether the numbers can be one column with decimal commas. Two columns of whole numbers look the
+ * same, unless a fraction begins with 0 or a line with −0. */
+static bool is_decimal_column(const char *text, bool *is_sure, bool *has_comma) {
     static const char digits[] = "0123456789";
     bool has_numbers = false;
     for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
         const char *at = skip_blanks(line);
+        *is_sure |= strncmp(at, "-0,", 3) == 0;
         at += strspn(at, "+-");
         if (is_skipped(line) ||
             (!has_numbers && !strspn(at, digits) && line[strcspn(line, ",\n")] != ',')) {
@@ -68,7 +71,8 @@ static bool is_decimal_column(const char *text, bool is_preferred) {
         }
         at += strspn(at, digits);
         const size_t fraction = *at == ',' ? strspn(at + 1, digits) : 0;
-        is_preferred |= fraction > 1 && at[1] == '0';
+        *is_sure |= fraction > 1 && at[1] == '0';
+        *has_comma |= fraction > 0;
         at += fraction + (fraction > 0);
         at += *at == 'e' || *at == 'E' ? 1 + strspn(at + 1, "+-0123456789") : 0;
         if (*skip_blanks(at) != '\n') {
@@ -76,7 +80,7 @@ static bool is_decimal_column(const char *text, bool is_preferred) {
         }
         has_numbers = true;
     }
-    return is_preferred;
+    return true;
 }
 
 static char find_separator(const char *text) {
@@ -189,13 +193,17 @@ static bool take_line(table *t, char *line, io_error *error) {
     if (!read_line(t, line, &found, error)) {
         return false;
     }
-    const bool is_index_header = found.starts_empty && found.counts_up && found.fields > 2;
+    const bool is_signal = t->options->is_signal;
+    const bool is_index_header =
+        found.starts_empty && found.counts_up && found.fields > 2 - is_signal && found.filled > 0;
+    /* An instrument lists its settings, with numbers among the words. */
+    const bool is_setting = is_signal && found.words > 0 && found.words >= found.numbers;
     const bool is_heading =
         t->names ? found.words > 0 && found.numbers == 0 : found.words > found.numbers;
-    if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header)) {
+    if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
         t->has_row_names = found.starts_empty;
         t->names = found.filled - found.starts_empty;
-    } else if (t->rows == 0 && t->names == 1 && found.filled == 0) {
+    } else if (t->rows == 0 && (t->names == 1 || is_signal) && found.filled == 0) {
         /* A gap below a title. */
     } else if (found.words) {
         return IO_FAIL(error, "%s, line %lld: '%.40s' is not a number", t->path, (long long)t->line,
@@ -214,8 +222,14 @@ static bool take_line(table *t, char *line, io_error *error) {
     return true;
 }
 
-static bool read_table(table *t, char *text, bool prefers_column, io_error *error) {
-    t->separator = (char)(is_decimal_column(text, prefers_column) ? ';' : find_separator(text));
+static bool read_table(table *t, char *text, io_error *error) {
+    bool is_sure = false;
+    bool has_comma = false;
+    const bool may_be_column = is_decimal_column(text, &is_sure, &has_comma);
+    t->is_ambiguous = may_be_column && has_comma && !is_sure;
+    t->separator =
+        (char)(may_be_column && (is_sure || t->options->prefers_column) ? ';'
+                                                                        : find_separator(text));
     if (strncasecmp(text, "sep=", 4) == 0 && text[4] && text[4] != '\n' && text[5] == '\n') {
         t->separator = text[4];
         text[0] = '#';
@@ -234,9 +248,9 @@ static bool read_table(table *t, char *text, bool prefers_column, io_error *erro
 }
 
 io_reader *io_open_csv(io_input *input, io_error *error) {
-    table t = {.path = input->path};
+    table t = {.path = input->path, .options = input->options};
     char *text = io_read_text(input, error);
-    const bool ok = text && read_table(&t, text, input->options->prefers_column, error);
+    const bool ok = text && read_table(&t, text, error);
     free(text);
     if (!ok) {
         free(t.cells);
@@ -248,6 +262,7 @@ io_reader *io_open_csv(io_input *input, io_error *error) {
     io_reader *reader = io_memory_reader(input, &layout, (char *)t.cells, strides, error);
     if (reader) {
         reader->is_text = true;
+        reader->is_ambiguous = t.is_ambiguous;
     }
     return reader;
 }

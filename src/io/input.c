@@ -103,10 +103,10 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
     }
     io_reader *reader = io_open_gdal(input->path, input->options, used_gdal, error);
     if (!*used_gdal && !is_text(head, length) && input->options->is_signal) {
-        io_set_error(
-            error, true,
-            "%s has no header that is known here: for raw samples, pass --shape and --dtype",
-            input->path);
+        io_set_error(error, true,
+                     "%s is in no format that is read here (see vicinal info); if it holds raw "
+                     "samples, pass --shape and --dtype",
+                     input->path);
     }
     return *used_gdal || !is_text(head, length) ? reader : io_open_csv(input, error);
 }

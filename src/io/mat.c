@@ -53,13 +53,14 @@ static double count_of(const matvar_t *variable) {
 }
 
 /* Without a name, the only numeric array that is more than a number. */
-static matvar_t *choose(mat_t *file, const io_input *input, io_error *error) {
+static matvar_t *choose(mat_t *file, const io_input *input, bool *has_nested, io_error *error) {
     const char *wanted = input->options->variable;
     char names[600] = "";
     matvar_t *chosen = NULL;
     int found = 0;
     for (matvar_t *next = Mat_VarReadNextInfo(file); next; next = Mat_VarReadNextInfo(file)) {
         const double count = count_of(next);
+        *has_nested |= next->class_type == MAT_C_STRUCT || next->class_type == MAT_C_CELL;
         if (count > 1) {
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
                      names[0] ? ", " : "", next->name);
@@ -150,7 +151,12 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
         return NULL;
     }
     io_layout layout = {0};
-    matvar_t *variable = choose(file, input, error);
+    bool has_nested = false;
+    char name[64] = "";
+    matvar_t *variable = choose(file, input, &has_nested, error);
+    if (variable && has_nested && !input->options->variable) {
+        snprintf(name, sizeof name, "%s", variable->name);
+    }
     const io_dense dense = {.is_fortran = true,
                             .cells = variable ? read_cells(file, variable, input, &layout, error)
                                               : NULL};
@@ -159,6 +165,7 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
     io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {
         reader->has_variables = true;
+        memcpy(reader->chosen, name, sizeof name);
     }
     return reader;
 }

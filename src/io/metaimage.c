@@ -55,7 +55,8 @@ static void take_entry(header *h, const char *key, const char *value) {
     const bool is_true = *value && strchr("Tt1", *value);
     if (strcmp(key, "DimSize") == 0) {
         h->axes = read_numbers(value, h->sides, IO_MAX_AXES - 1);
-    } else if (strcmp(key, "ElementSpacing") == 0) {
+    } else if (strcmp(key, "ElementSpacing") == 0 ||
+               (strcmp(key, "ElementSize") == 0 && h->layout.spacing[0] == 0)) {
         read_numbers(value, h->layout.spacing, VC_COUNT(h->layout.spacing));
     } else if (strcmp(key, "ElementType") == 0) {
         h->layout.type = type_named(value);
@@ -98,10 +99,10 @@ static bool set_layout(header *h) {
     int64_t shape[IO_MAX_AXES];
     int axes = 0;
     for (int i = h->axes - 1; i >= 0; i--) {
-        if (!(h->sides[i] >= 1 && h->sides[i] < 0x1p56)) {
+        if (!(h->sides[i] >= 0 && h->sides[i] < 0x1p56)) {
             return false;
         }
-        if (axes > 0 || i < 2 || h->sides[i] > 1) {
+        if (axes > 0 || i < 2 || h->sides[i] != 1) {
             shape[axes++] = (int64_t)h->sides[i];
         }
     }

@@ -67,6 +67,8 @@ struct io_reader {
     bool is_color;  /* the first three bands are red, green and blue */
     bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
     bool is_text, has_variables;
+    bool is_ambiguous; /* text that can be read both ways of `prefers_column` */
+    char chosen[64];   /* the variable that was taken unasked from among others, or "" */
     int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
     int orientation; /* as in EXIF, or 0 */
     int pages;       /* of a file with more pictures than the first, or 0 */

@@ -104,11 +104,15 @@ bool io_start_wav(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     if (!vc_type_is_float(vc_part_type(layout->type)) || layout->bands > 1 ||
         channels_of(layout) > MOST_CHANNELS) {
-        return IO_MISUSE(error, "%s can hold up to %d channels of floats: write .npy",
-                         writer->shown, MOST_CHANNELS);
+        return IO_MISUSE(error,
+                         "%s cannot hold %lld lines of %s, only one frame of up to %d channels of "
+                         "floats: write .npy",
+                         writer->shown, (long long)(layout->bands * layout->rows),
+                         vicinal_type_name(layout->type), MOST_CHANNELS);
     }
     if (!(layout->fs >= 1 && layout->fs < INT32_MAX)) {
-        return IO_MISUSE(error, "%s needs --fs, the sampling rate in Hz", writer->shown);
+        return IO_MISUSE(error, "%s needs --fs, a sampling rate from 1 Hz to 2.1 GHz",
+                         writer->shown);
     }
     return io_fortran_start(writer, finish, error);
 }
