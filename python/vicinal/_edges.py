@@ -1,5 +1,6 @@
 """Gradients and edge maps."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -16,6 +17,11 @@ class Gradient(NamedTuple):
 
 
 _NO_RESULT: dict[str, float] = {name: np.iinfo(name).min for name in ("int16", "int32", "int64")}
+
+
+@functools.cache
+def _gradient_type(input_type: str) -> str:
+    return _core.magnitude_type(input_type, "l1")
 
 
 def gradient(
@@ -51,8 +57,9 @@ def gradient(
     if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
         raise TypeError("out must be a pair of arrays, for gx and gy")
     source = _images.take(a, channel_axis, nodata, device, threads)
-    dtype = _core.magnitude_type(source.type, "l1")
-    gx, gy = (_arrays.Output(source, dtype, given) for given in out or (None, None))
+    dtype = _gradient_type(source.type)
+    gx = _arrays.Output(source, dtype, out and out[0])
+    gy = _arrays.Output(source, dtype, out and out[1])
     _core.sobel(
         (device, threads, gx.stream(), memory, verify, progress),
         source.handle(),

@@ -291,7 +291,8 @@ template <int SIZE> struct vc_byte_writer {
                 ((uint4 *)out)[index] = line[index];
             } else if (index < chunks) {
                 const uint32_t *from = (const uint32_t *)(line + index) + head / 4;
-                const uint32_t words[5] = {from[0], from[1], from[2], from[3], from[4]};
+                const uint32_t words[5] = {from[0], from[1], from[2], from[3],
+                                           head % 4 ? from[4] : 0};
                 ((uint4 *)(out + head))[index] = vc_shift_words(words, head % 4);
             }
         }
