@@ -39,7 +39,7 @@ static bool take_axis(cli_run *run, const io_reader *reader, cli_lines *lines) {
         cli_remark(
             run, true,
             "taking %s as %lld lines of %lld samples; if its samples run down, pass --axis %d",
-            reader->path, (long long)(layout->bands * layout->rows), (long long)layout->cols,
+            reader->path, (long long)layout->bands * layout->rows, (long long)layout->cols,
             layout->bands > layout->rows ? 0 : layout->axes - 2);
     }
     return true;

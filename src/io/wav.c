@@ -107,7 +107,7 @@ bool io_start_wav(io_writer *writer, io_error *error) {
         return IO_MISUSE(error,
                          "%s cannot hold %lld lines of %s, only one frame of up to %d channels of "
                          "floats: write .npy",
-                         writer->shown, (long long)(layout->bands * layout->rows),
+                         writer->shown, (long long)layout->bands * layout->rows,
                          vicinal_type_name(layout->type), MOST_CHANNELS);
     }
     if (!(layout->fs >= 1 && layout->fs < INT32_MAX)) {

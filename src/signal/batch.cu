@@ -60,8 +60,8 @@ __global__ void __launch_bounds__(THREADS) load(const Step s, int64_t first_bloc
     real *own =
         ACROSS ? &turned[vc_lane()][t.own] : dense + t.line * s.rule.length + t.first + t.own;
     Samples<real>(s, LinePlace(s, (uint32_t)s.batch.first + t.line))
-        .read(s.source.type, t.first + t.own, t.STEP, t.count,
-              [&](int k, real value) { own[k * t.STEP] = value; });
+        .template read<EACH>(s.source.type, t.first + t.own, t.STEP, t.count,
+                             [&](int k, real value) { own[k * t.STEP] = value; });
     if (ACROSS) {
         __syncthreads();
         t.along_lines(s, [&](int l, int i, int64_t at) { dense[at] = turned[l][i]; });

@@ -5,6 +5,7 @@
 namespace {
 
 template <class real> constexpr int BLOCK = 64 / sizeof(real);
+template <class real> constexpr int READS = sizeof(real) == 4 ? 33 : 17; /* half of a thread's */
 constexpr int ALONG_WARPS = 4, ALONG_PASSES = 4;
 constexpr int ACROSS_WARPS = 4, ACROSS_PASSES = 3;
 constexpr int RESIDENT_BLOCKS = 4; /* with more, registers spill */
@@ -133,7 +134,7 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_
         }
         vc_finish_copies();
     } else {
-        samples.read(
+        samples.template read<READS<real>>(
             f.source.type, start + lane, VC_WARP, (span - (int)lane + VC_WARP - 1) / VC_WARP,
             [&](int k, real value) { (&place(lane))[k * (VC_WARP + VC_WARP / 4)] = value; });
     }
@@ -216,10 +217,10 @@ __global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT
         }
         vc_finish_copies();
     } else {
-        samples.read(f.source.type, start + vc_warp(), ACROSS_WARPS,
-                     (span - vc_warp() + ACROSS_WARPS - 1) / ACROSS_WARPS, [&](int k, real value) {
-                         column[(vc_warp() + k * ACROSS_WARPS) * VC_WARP] = value;
-                     });
+        samples.template read<READS<real>>(
+            f.source.type, start + vc_warp(), ACROSS_WARPS,
+            (span - vc_warp() + ACROSS_WARPS - 1) / ACROSS_WARPS,
+            [&](int k, real value) { column[(vc_warp() + k * ACROSS_WARPS) * VC_WARP] = value; });
     }
     __syncthreads();
 

@@ -67,11 +67,10 @@ template <class real> struct Samples {
                          mean;
     }
 
-    /* Calls put(k, sample) for the `count` samples i + k·step, with several reads in flight. */
-    template <class Put>
+    /* Calls put(k, sample) for the `count` samples i + k·step, with AT_ONCE reads in flight. */
+    template <int AT_ONCE, class Put>
     __device__ __forceinline__ void read(vicinal_type type, int64_t i, int step, int count,
                                          Put put) const {
-        constexpr int AT_ONCE = 9;
         int done = 0;
         if (!holds(i, (count - 1) * step + 1)) {
 #pragma unroll 1
