@@ -262,7 +262,8 @@ VC_INLINE void key_row(const byte_tile *t, int64_t y) {
     vc_clear_outside(tile->rule, y, tile->box.col - 1, count, is_l2 ? 4 : 2, keys);
 }
 
-/* The sector picks the key to beat. Where a tie is enough, that is the neighbor's less 4. */
+/* The sector picks the key to beat. Where a tie is enough, that is the neighbor's less 4, which may
+ * wrap in the unused lanes past the end. */
 #define CLASSIFY(key)                                                                              \
     do {                                                                                           \
         const key *restrict above = vc_ring_line(tile, VC_RIDGE_LINES, y - 1);                     \
@@ -271,8 +272,8 @@ VC_INLINE void key_row(const byte_tile *t, int64_t y) {
         const key weak = (key)(4 * vc_max(tile->rule->whole_low, 0));                              \
         const key strong = (key)(4 * tile->rule->whole_high);                                      \
         for (int64_t x = 0; x < cols; x++) {                                                       \
-            const key across = LARGER(row[x], (key)(row[x + 2] - 4));                              \
-            const key down = LARGER(above[x + 1], (key)(below[x + 1] - 4));                        \
+            const key across = LARGER(row[x], (key)(row[x + 2] - 4U));                             \
+            const key down = LARGER(above[x + 1], (key)(below[x + 1] - 4U));                       \
             const key falling = LARGER(above[x], below[x + 2]);                                    \
             const key rising = LARGER(above[x + 2], below[x]);                                     \
             const key straight = row[x + 1] & 1 ? down : across;                                   \
