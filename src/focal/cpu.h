@@ -19,13 +19,16 @@ typedef struct vc_tap_set {
     vc_taps added, subtracted;
 } vc_tap_set;
 
+/* Runs as read from all parts; or, for vc_sum_bytes, from the singles alone; or from the doubles,
+ * with the cells that are left over in a set of their own. */
+enum { VC_ALL_TAPS, VC_CELL_TAPS, VC_DOUBLE_TAPS, VC_ODD_TAPS, VC_TAP_SETS };
+
 /* The same for all tiles of a call. */
 typedef struct vc_tile_layout {
     int64_t rows, cols;             /* of a full tile */
     int64_t part_pitch, sums_pitch; /* in words */
     int64_t table_bytes;
-    /* taps[n] reads only the parts up to n. The first two are there only for vc_sum_bytes. */
-    vc_tap_set taps[VC_TABLE_PARTS];
+    vc_tap_set taps[VC_TAP_SETS];
     bool sums_bytes;
     /* Where the buffers of vc_tile_work start in a thread's scratch. */
     size_t raw, codes, values, digits, lines, row_counts, centers, table, counts,

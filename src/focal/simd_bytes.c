@@ -1,8 +1,8 @@
 /* Window sums of uint8 cells, read as bytes. It rolls down the tile as simd_table.c does, but adds
  * each vector of bytes twice as 16-bit words: whole, and shifted down to its odd cells. The even
  * cells are what the odd ones leave of the whole. A table of bytes has no room for running sums, so
- * runs are read cell by cell, or two at a time while every cell is below 128. The windows start
- * empty, above the tile. */
+ * runs are read cell by cell. While every cell is below 128, any two are added as bytes first. The
+ * windows start empty, above the tile. */
 #include "core/simd.h"
 #include "focal/cpu.h"
 
@@ -37,24 +37,40 @@ static uint8_t build_table_row(vc_tile_work *work, int64_t y, uint8_t *restrict 
 typedef struct rolling {
     const char *table;
     char *plane;
-    vc_tap_set taps;
+    vc_tap_set taps, odd_taps;
+    bool has_odd_taps;
     int64_t tap_rows, table_pitch, plane_pitch;
     int64_t top; /* the row of results at which the plane begins */
     vc_prefetcher ahead;
 } rolling;
 
+VC_INLINE void add_bytes(const char *bytes, const char *more, bool has_more, bool adds, int vectors,
+                         vc_u16s *whole, vc_u16s *odd) {
+    for (int64_t v = 0; v < vectors; v++) {
+        const vc_vector first = vc_load(bytes + v * VC_VECTOR);
+        vc_u16s read =
+            (vc_u16s)(has_more ? vc_add(first, vc_load(more + v * VC_VECTOR), 1) : first);
+        VC_KEEP_IN_REGISTER(read);
+        whole[v] = adds ? whole[v] + read : whole[v] - read;
+        odd[v] = adds ? odd[v] + (read >> 8) : odd[v] - (read >> 8);
+    }
+}
+
 /* Rows above the table's first hold nothing. */
-VC_INLINE void apply_taps(const rolling *r, const vc_taps *taps, bool adds, int64_t y, int64_t at,
-                          int vectors, vc_u16s *whole, vc_u16s *odd) {
+VC_INLINE void apply_taps(const rolling *r, const vc_taps *taps, bool adds, bool in_pairs,
+                          int64_t y, int64_t at, int vectors, vc_u16s *whole, vc_u16s *odd) {
+    const char *table = r->table + (y * r->table_pitch + at);
+    const int64_t *tap = taps->offsets + (y > 0 ? 0 : taps->first[1 - y]);
     const int64_t *end = taps->offsets + taps->first[r->tap_rows];
-#pragma GCC unroll 2
-    for (const int64_t *tap = taps->offsets + taps->first[vc_max(1 - y, 0)]; tap < end; tap++) {
-        const char *bytes = r->table + (y * r->table_pitch + at + *tap);
-        for (int64_t v = 0; v < vectors; v++) {
-            vc_u16s read = (vc_u16s)vc_load(bytes + v * VC_VECTOR);
-            VC_KEEP_IN_REGISTER(read);
-            whole[v] = adds ? whole[v] + read : whole[v] - read;
-            odd[v] = adds ? odd[v] + (read >> 8) : odd[v] - (read >> 8);
+    if ((end - tap) % 2) {
+        add_bytes(table + *tap++, NULL, false, adds, vectors, whole, odd);
+    }
+#pragma GCC unroll 1
+    for (; tap < end; tap += 2) {
+        add_bytes(table + tap[0], in_pairs ? table + tap[1] : NULL, in_pairs, adds, vectors, whole,
+                  odd);
+        if (!in_pairs) {
+            add_bytes(table + tap[1], NULL, false, adds, vectors, whole, odd);
         }
     }
 }
@@ -65,8 +81,12 @@ VC_INLINE void roll_strip(rolling *shared, int64_t begin, int64_t end, int64_t a
         vc_u16s whole[STRIP] = {{0}};
         vc_u16s odd[STRIP] = {{0}};
         vc_prefetch(&r.ahead, vectors * VC_VECTOR / 64 + 1);
-        apply_taps(&r, &r.taps.added, true, y, at, vectors, whole, odd);
-        apply_taps(&r, &r.taps.subtracted, false, y, at, vectors, whole, odd);
+        apply_taps(&r, &r.taps.added, true, false, y, at, vectors, whole, odd);
+        apply_taps(&r, &r.taps.subtracted, false, false, y, at, vectors, whole, odd);
+        if (r.has_odd_taps) {
+            apply_taps(&r, &r.odd_taps.added, true, true, y, at, vectors, whole, odd);
+            apply_taps(&r, &r.odd_taps.subtracted, false, true, y, at, vectors, whole, odd);
+        }
         char *to = r.plane + (vc_max(y, 0) - r.top) * r.plane_pitch + 4 * at;
         const char *from = y > 0 ? to - r.plane_pitch : to;
 #pragma GCC unroll 16
@@ -85,6 +105,7 @@ bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, vc_row_finisher *finish, vo
     const int64_t cols = work->tile.cols;
     rolling r = {.table = work->table,
                  .plane = work->sums[0],
+                 .odd_taps = layout->taps[VC_ODD_TAPS],
                  .tap_rows = 2 * (int64_t)work->footprint->reach_rows + 2,
                  .table_pitch = 2 * layout->part_pitch,
                  .plane_pitch = 4 * layout->sums_pitch};
@@ -97,7 +118,8 @@ bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, vc_row_finisher *finish, vo
                                     (uint8_t *)work->table + row * r.table_pitch);
             VC_THIS_LEVEL(vc_note_row)(work, work->top + row - 1, false);
         }
-        r.taps = layout->taps[bits > INT8_MAX ? VC_SINGLES : VC_DOUBLES];
+        r.has_odd_taps = bits <= INT8_MAX;
+        r.taps = layout->taps[r.has_odd_taps ? VC_DOUBLE_TAPS : VC_CELL_TAPS];
         r.ahead =
             vc_prefetcher_for(work->source, work->tile.layer, work->top + last - 1, work->left,
                               vc_min(BATCH_ROWS, work->height + 1 - last), work->width);

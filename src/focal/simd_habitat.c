@@ -147,9 +147,12 @@ static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, void *st
     const int64_t y = tile->row + i;
     const uint32_t *counts = vc_count_row(work, i);
     uint8_t *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines);
-    for (int64_t at = 0; i + OUTPUT_LEAD < tile->rows && at < tile->cols; at += 64) {
-        __builtin_prefetch(vc_target_at(work->target, tile->layer, y + OUTPUT_LEAD, tile->col + at),
-                           1);
+    if (i + OUTPUT_LEAD < tile->rows) {
+        const char *later = vc_target_at(work->target, tile->layer, y + OUTPUT_LEAD, tile->col);
+        const int64_t stride = work->target->cells.col_stride;
+        for (int64_t at = 0; at < tile->cols; at += 64) {
+            __builtin_prefetch(later + at * stride, 1);
+        }
     }
     if (q->lane == 2) {
         decide_row(work, q, 2, i, sums, counts, out);

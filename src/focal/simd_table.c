@@ -130,7 +130,14 @@ void VC_THIS_LEVEL(vc_note_row)(vc_tile_work *work, int64_t y, bool has_codes) {
     const int64_t i = y - work->tile.row;
     const bool is_own = i >= 0 && i < work->tile.rows;
     const bool seeks_holes = work->rule->needs_count && !work->has_holes;
-    if (!has_codes && (is_own || seeks_holes)) {
+    if (is_own && !has_codes && !seeks_holes) {
+        uint8_t *const codes = work->codes;
+        work->codes = work->centers + i * work->layout->sums_pitch;
+        VC_THIS_LEVEL(vc_load_codes)(work, y, work->tile.col, work->tile.cols);
+        work->codes = codes;
+        return;
+    }
+    if (!has_codes && seeks_holes) {
         VC_THIS_LEVEL(vc_load_codes)(work, y, work->left, work->width);
     }
     if (is_own) {
@@ -153,8 +160,8 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, vc_digit_so
     const int64_t needed = vc_min(tap_rows + 2 * (int64_t)BATCH_ROWS, work->height + 1);
     const summing s = {.table = work->table,
                        .plane = plane,
-                       .added = layout->taps[VC_RUNNING_SUMS].added,
-                       .subtracted = layout->taps[VC_RUNNING_SUMS].subtracted,
+                       .added = layout->taps[VC_ALL_TAPS].added,
+                       .subtracted = layout->taps[VC_ALL_TAPS].subtracted,
                        .tap_rows = tap_rows,
                        .ring_rows = needed <= room ? needed : vc_min(room, BAND_ROWS),
                        .part_pitch = layout->part_pitch * lane,
