@@ -159,7 +159,7 @@ static bool append(table *t, double value, io_error *error) {
 typedef struct line_summary {
     int64_t fields, filled, words; /* `filled` counts up to the last field that is not empty */
     int64_t numbers;
-    bool starts_empty;
+    bool starts_empty, starts_with_word;
     bool counts_up; /* after its first field it reads 0, 1, 2, ... */
     const char *word;
 } line_summary;
@@ -177,6 +177,7 @@ static bool read_line(table *t, char *line, line_summary *found, io_error *error
             found->numbers += !isnan(value);
         } else if (found->words++ == 0) {
             found->word = field;
+            found->starts_with_word = i == 0;
         }
         found->counts_up = found->counts_up && (i == 0 || value == (double)(i - 1));
         found->fields++;
@@ -197,7 +198,7 @@ static bool take_line(table *t, char *line, io_error *error) {
     const bool is_index_header =
         found.starts_empty && found.counts_up && found.fields > 2 - is_signal && found.filled > 0;
     /* An instrument lists its settings, with numbers among the words. */
-    const bool is_setting = is_signal && found.words > 0 && found.words >= found.numbers;
+    const bool is_setting = is_signal && found.starts_with_word && found.words >= found.numbers;
     const bool is_heading =
         t->names ? found.words > 0 && found.numbers == 0 : found.words > found.numbers;
     if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
