@@ -86,8 +86,9 @@ void cli_remark(cli_run *run, bool is_warning, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void cli_show_remarks(cli_run *run);
 
-/* Draws a bar on a terminal. False when the run was interrupted. */
-bool cli_progress(cli_run *run, double done);
+/* Draws a bar on a terminal. False when the run was interrupted. It takes a cli_run, and serves
+ * as a context's progress callback. */
+bool cli_progress(void *user, double done);
 void cli_clear_progress(cli_run *run);
 
 /* Prints a JSON string to stdout. */

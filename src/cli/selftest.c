@@ -17,13 +17,11 @@ static void on_pass(void *user, const char *operation, const char *path, int cas
     state->passed += cases;
 }
 
-static bool on_progress(void *run, double done) { return cli_progress(run, done); }
-
 static bool run_selftest(cli_run *run) {
     int64_t seed = 1;
     int64_t cases = 200;
     listener state = {run, 0};
-    vicinal_context_set_progress(run->context, on_progress, run);
+    vicinal_context_set_progress(run->context, cli_progress, run);
     if (!cli_integer(run, "seed", 0, INT64_MAX, &seed) ||
         !cli_integer(run, "cases", 1, 10000000, &cases) || !cli_take_device(run) ||
         !cli_check(run, vicinal_selftest(run->context, cli_value(run, "operation"), (uint64_t)seed,

@@ -90,8 +90,6 @@ static bool take_options(signal_job *job) {
            cli_real(run, "reference", &job->levels.reference) && (!gain || take_gain(job, gain));
 }
 
-static bool show_progress(void *run, double done) { return cli_progress(run, done); }
-
 static vicinal_status call_library(signal_job *job, const vicinal_view *input,
                                    const vicinal_view *output) {
     vicinal_context *context = job->run->context;
@@ -124,7 +122,7 @@ static bool compute(signal_job *job) {
         return false;
     }
     const vicinal_view output = cli_lines_view(&job->result);
-    vicinal_context_set_progress(run->context, show_progress, run);
+    vicinal_context_set_progress(run->context, cli_progress, run);
     if (!cli_check(run, call_library(job, &input, &output))) {
         return false;
     }

@@ -57,7 +57,8 @@ void cli_show_remarks(cli_run *run) {
     }
 }
 
-bool cli_progress(cli_run *run, double done) {
+bool cli_progress(void *user, double done) {
+    cli_run *run = user;
     const double now = vc_now();
     if (now >= run->progress_due && !cli_value(run, "quiet") && isatty(STDERR_FILENO)) {
         char bar[BAR_WIDTH + 1] = "";

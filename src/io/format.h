@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* Deflate cannot expand by more than this, so a header that needs more is false. */
+#define IO_MOST_INFLATION 1040
+
 /* An open file whose content has been recognized. The reader may keep `file`, and sets it to NULL.
  */
 typedef struct io_input {

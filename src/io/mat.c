@@ -5,7 +5,7 @@
 #include <matio.h>
 #include <stdlib.h>
 
-#define MOST_EXPANSION (8 * 1040) /* by deflate, of doubles that are stored as bytes */
+#define MOST_EXPANSION (8 * IO_MOST_INFLATION) /* of doubles that are stored as bytes */
 
 static const struct {
     enum matio_classes kind;

@@ -12,7 +12,6 @@
 #endif
 
 #define LINE_SIZE 4096
-#define MOST_EXPANSION 1040 /* of deflate */
 #define IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 static const char *const type_names[] = {
@@ -190,7 +189,7 @@ static bool open_cells(io_input *input, const header *h, char *data_path, io_den
                        ? vc_max(found.st_size - bytes, dense->start)
                        : dense->start;
     if ((double)bytes >
-        (double)(found.st_size - dense->start) * (h->is_compressed ? MOST_EXPANSION : 1)) {
+        (double)(found.st_size - dense->start) * (h->is_compressed ? IO_MOST_INFLATION : 1)) {
         return io_is_truncated(input->path, error);
     }
     return !h->is_compressed || inflate_cells(input->path, dense, bytes, error);

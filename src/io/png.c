@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Deflate cannot expand by more than this, so a header that needs more is false. */
-#define MOST_EXPANSION 1040
-
 typedef struct png_job {
     const char *verb, *path;
     io_error *error;
@@ -71,7 +68,7 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
                                                                               : VICINAL_UINT8,
                               .axes = 2};
     if ((double)png_get_rowbytes(png, job->info) * (double)job->layout.rows >
-        MOST_EXPANSION * (double)input->size) {
+        IO_MOST_INFLATION * (double)input->size) {
         return io_is_truncated(input->path, job->error);
     }
     read_colors(job);
