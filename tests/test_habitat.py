@@ -129,3 +129,30 @@ def test_a_last_cell_that_float32_cannot_hold(tuned, cols):
     a = np.ones((1, cols))
     a[0, -1] -= 2.0**-40
     assert habitat(a, 1, 2, device=tuned)[0, -3:].tolist() == [1, 1, 0]
+
+
+def fields():
+    rng = np.random.default_rng(5)
+    shape = (300, 448)
+    missed = rng.random(shape)
+    missed[101, 7::50] = 3.9
+    return {
+        "uniform": rng.random(shape, np.float32),
+        "float64": rng.random(shape),
+        "larger than the sample": missed,
+        "nearly level": 1000 + rng.random(shape, np.float32),
+        "int16": rng.integers(-500, 3000, shape).astype(np.int16),
+        "uint16 of two values": rng.choice([40001, 65535], shape).astype(np.uint16),
+        "small bytes": rng.integers(0, 128, shape).astype(np.uint8),
+        "any bytes": rng.integers(0, 256, shape).astype(np.uint8),
+    }
+
+
+@pytest.mark.parametrize("name", fields())
+@pytest.mark.parametrize("radius", [10, 20, 45])
+def test_sums_near_the_threshold_are_decided_exactly(tuned, name, radius):
+    cells = fields()[name]
+    sums = focal(cells.clip(0), "sum", circle(radius), dtype=np.float64)
+    for threshold in np.quantile(sums, [0.1, 0.7], method="nearest"):
+        marks = habitat(cells, radius, float(threshold), device=tuned)
+        assert np.array_equal(marks, (sums >= threshold) & (cells > 0))

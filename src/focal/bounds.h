@@ -86,7 +86,7 @@ VC_INLINE uint32_t vc_saturate_limit(double limit) {
     return (uint32_t)(limit > 0 ? (limit < UINT32_MAX ? limit : UINT32_MAX) : 0);
 }
 
-VC_INLINE vc_limits vc_bounds_limits(double threshold, float scale, double slack) {
+VC_INLINE vc_limits vc_bounds_limits(double threshold, double scale, double slack) {
     const double needed = ceil(threshold * scale);
     const vc_limits limits = {vc_saturate_limit(needed - slack), vc_saturate_limit(needed + slack)};
     return limits;

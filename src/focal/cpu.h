@@ -30,13 +30,15 @@ typedef struct vc_tile_layout {
     int64_t table_bytes;
     vc_tap_set taps[VC_TAP_SETS];
     bool sums_bytes;
+    uint32_t coarse_limit; /* the largest digit of vc_sum_coarsely; 0 where that does not pay */
     /* Where the buffers of vc_tile_work start in a thread's scratch. */
     size_t raw, codes, values, digits, lines, row_counts, centers, table, counts,
         sums[VC_MAX_LIMBS + 1];
     size_t bytes;
 } vc_tile_layout;
 
-/* Fills the layout's taps and `sums_bytes`. Gives their memory, or NULL when it ran out. */
+/* Fills the layout's taps, `sums_bytes` and `coarse_limit`. Gives their memory, or NULL when it ran
+ * out. */
 int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout);
 
 /* One tile on one thread. */
@@ -88,6 +90,12 @@ typedef int vc_window_summer(vc_tile_work *work, double largest, vc_digit_source
 /* For digits with any bits, pass these as `largest` to get 4- or 8-byte words. */
 #define VC_ANY_32_BITS (-1.0)
 #define VC_ANY_64_BITS INFINITY
+
+/* Sums 32-bit digits into sums[0] as vc_window_summer does, but in units of 2^shift where that
+ * pays. Such a sum is off by less than the footprint's turnover, and exact in units of 1 once its
+ * remainder is added. `row` and `col` are within the tile. */
+typedef int vc_coarse_summer(vc_tile_work *work, vc_digit_source *source, void *state, int *shift);
+typedef int64_t vc_remainder_finder(const vc_tile_work *work, int64_t row, int64_t col);
 
 /* Each loader converts `count` cells from (y, x). */
 /* To work->codes, as vc_center_code. */
@@ -147,10 +155,9 @@ VC_INLINE const void *vc_resize_digits(const vc_tile_work *work, const void *dig
     return work->digits;
 }
 
-/* Sums the windows of uint8 cells into sums[0], in 32 bits. With `finish`, rows are handed over
- * while they are in the cache, and are not kept. False when the call was cancelled. */
-typedef bool vc_row_finisher(vc_tile_work *work, int64_t row, const char *sums, void *state);
-typedef bool vc_byte_summer(vc_tile_work *work, vc_row_finisher *finish, void *state);
+/* Sums the windows of uint8 cells into sums[0], in 32 bits. Or, where every window needs the same
+ * sum, is given that and writes the tile's results. False when the call was cancelled. */
+typedef bool vc_byte_summer(vc_tile_work *work, const uint32_t *needed);
 
 /* False when the method cannot settle this tile. */
 typedef bool vc_tile_method(vc_tile_work *work);
@@ -160,6 +167,8 @@ vc_value_loader VC_EVERY_LEVEL(vc_load_values);
 vc_weight_loader VC_EVERY_LEVEL(vc_load_weights);
 vc_whole_loader VC_EVERY_LEVEL(vc_load_wholes);
 vc_window_summer VC_EVERY_LEVEL(vc_sum_windows);
+vc_coarse_summer VC_EVERY_LEVEL(vc_sum_coarsely);
+vc_remainder_finder VC_EVERY_LEVEL(vc_coarse_remainder);
 vc_window_estimator VC_EVERY_LEVEL(vc_estimate_window);
 vc_row_noter VC_EVERY_LEVEL(vc_note_row);
 vc_byte_summer VC_EVERY_LEVEL(vc_sum_bytes);

@@ -40,7 +40,9 @@ typedef struct rolling {
     vc_tap_set taps, odd_taps;
     bool has_odd_taps;
     int64_t tap_rows, table_pitch, plane_pitch;
-    int64_t top; /* the row of results at which the plane begins */
+    const uint8_t *centers;
+    char *results;
+    int64_t centers_pitch, results_pitch;
     vc_prefetcher ahead;
 } rolling;
 
@@ -75,32 +77,88 @@ VC_INLINE void apply_taps(const rolling *r, const vc_taps *taps, bool adds, bool
     }
 }
 
-VC_INLINE void roll_strip(rolling *shared, int64_t begin, int64_t end, int64_t at, int vectors) {
+VC_INLINE void add_changes(char *to, const char *from, vc_u16s even, vc_u16s odd) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < 4; i++) {
+        const vc_vector changes = vc_interleave(even, odd, i >= 2);
+        vc_store(to + i * VC_VECTOR,
+                 vc_add(vc_load(from + i * VC_VECTOR), vc_widen(changes, i % 2 != 0, 2), 4));
+    }
+}
+
+/* A surplus is a sum less what is needed, as a vector of low halves (biased, to compare as signed)
+ * and one of high halves. Gives the high ones. */
+VC_INLINE vc_i16s add_to_surplus(char *surplus, vc_u16s changes) {
+    const vc_u16s before = (vc_u16s)vc_load(surplus);
+    const vc_u16s after = before + changes;
+    const vc_i16s high = (vc_i16s)vc_load(surplus + VC_VECTOR) + ((vc_i16s)changes >> 15) -
+                         ((vc_i16s)before > (vc_i16s)after);
+    vc_store(surplus, (vc_vector)after);
+    vc_store(surplus + VC_VECTOR, (vc_vector)high);
+    return high;
+}
+
+/* High halves lie within ±128, so each of their upper bytes is a mask. */
+VC_INLINE void decide(char *surplus, const uint8_t *codes, char *results, vc_u16s even,
+                      vc_u16s odd) {
+    const vc_u16s lacks = (vc_u16s)add_to_surplus(surplus, even) >> 8 |
+                          ((vc_u16s)add_to_surplus(surplus + 2 * (int64_t)VC_VECTOR, odd) & 0xff00);
+    if (results) {
+        const vc_u8s code = (vc_u8s)vc_load(codes);
+        vc_store(results, (vc_vector)(code & ~((vc_u8s)lacks & (vc_u8s)(code == 1))));
+    }
+}
+
+VC_INLINE void roll_strip(rolling *shared, bool decides, int64_t begin, int64_t end, int64_t at,
+                          int vectors) {
     rolling r = *shared;
     for (int64_t y = begin; y < end; y++) {
         vc_u16s whole[STRIP] = {{0}};
         vc_u16s odd[STRIP] = {{0}};
-        vc_prefetch(&r.ahead, vectors * VC_VECTOR / 64 + 1);
+        vc_prefetch_bytes(&r.ahead, (int64_t)vectors * VC_VECTOR);
         apply_taps(&r, &r.taps.added, true, false, y, at, vectors, whole, odd);
         apply_taps(&r, &r.taps.subtracted, false, false, y, at, vectors, whole, odd);
         if (r.has_odd_taps) {
             apply_taps(&r, &r.odd_taps.added, true, true, y, at, vectors, whole, odd);
             apply_taps(&r, &r.odd_taps.subtracted, false, true, y, at, vectors, whole, odd);
         }
-        char *to = r.plane + (vc_max(y, 0) - r.top) * r.plane_pitch + 4 * at;
-        const char *from = y > 0 ? to - r.plane_pitch : to;
-#pragma GCC unroll 16
-        for (int64_t i = 0; i < 4 * (int64_t)vectors; i++) {
-            const vc_vector changes =
-                vc_interleave(whole[i / 4] - (odd[i / 4] << 8), odd[i / 4], i / 2 % 2 != 0);
-            vc_store(to + i * VC_VECTOR,
-                     vc_add(vc_load(from + i * VC_VECTOR), vc_widen(changes, i % 2 != 0, 2), 4));
+        const int64_t row = vc_max(y, 0);
+        char *sums = r.plane + (decides ? 0 : row) * r.plane_pitch;
+#pragma GCC unroll 8
+        for (int64_t v = 0; v < vectors; v++) {
+            const int64_t x = at + v * VC_VECTOR;
+            const vc_u16s even = whole[v] - (odd[v] << 8);
+            if (decides) {
+                decide(sums + 4 * x, r.centers + row * r.centers_pitch + x,
+                       y >= 0 ? r.results + y * r.results_pitch + x : NULL, even, odd[v]);
+            } else {
+                add_changes(sums + 4 * x, sums + 4 * x - (y > 0 ? r.plane_pitch : 0), even, odd[v]);
+            }
         }
     }
     shared->ahead = r.ahead;
 }
 
-bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, vc_row_finisher *finish, void *state) {
+VC_INLINE void roll_batch(rolling *r, bool decides, int64_t begin, int64_t end, int64_t cols) {
+    int64_t at = 0;
+    for (; at + (int64_t)STRIP * VC_VECTOR <= cols; at += (int64_t)STRIP * VC_VECTOR) {
+        roll_strip(r, decides, begin, end, at, STRIP);
+    }
+    for (; at < cols; at += VC_VECTOR) {
+        roll_strip(r, decides, begin, end, at, 1);
+    }
+}
+
+/* No window of bytes that this method takes sums to 2^23. */
+static void start_surplus(const rolling *r, uint32_t needed) {
+    const uint32_t surplus = 0 - (uint32_t)vc_min(needed, 1 << 23);
+    for (int64_t at = 0; at < r->plane_pitch; at += 2 * (int64_t)VC_VECTOR) {
+        vc_store(r->plane + at, (vc_vector)((vc_u16s){0} + (uint16_t)(surplus ^ 0x8000)));
+        vc_store(r->plane + at + VC_VECTOR, (vc_vector)((vc_u16s){0} + (uint16_t)(surplus >> 16)));
+    }
+}
+
+bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, const uint32_t *needed) {
     const vc_tile_layout *layout = work->layout;
     const int64_t cols = work->tile.cols;
     rolling r = {.table = work->table,
@@ -108,9 +166,21 @@ bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, vc_row_finisher *finish, vo
                  .odd_taps = layout->taps[VC_ODD_TAPS],
                  .tap_rows = 2 * (int64_t)work->footprint->reach_rows + 2,
                  .table_pitch = 2 * layout->part_pitch,
-                 .plane_pitch = 4 * layout->sums_pitch};
+                 .plane_pitch = 4 * layout->sums_pitch,
+                 .centers = work->centers,
+                 .centers_pitch = layout->sums_pitch};
+    /* Results go straight to the target where whole vectors fit there, else over their codes. */
+    const vc_box *tile = &work->tile;
+    const bool is_direct = work->target->cells.col_stride == 1 && cols % VC_VECTOR == 0;
+    r.results = is_direct ? vc_target_at(work->target, tile->layer, tile->row, tile->col)
+                          : (char *)work->centers;
+    r.results_pitch = is_direct ? work->target->cells.row_stride : r.centers_pitch;
     uint8_t bits = 0;
-    memset(r.plane, 0, (size_t)r.plane_pitch);
+    if (needed) {
+        start_surplus(&r, *needed);
+    } else {
+        memset(r.plane, 0, (size_t)r.plane_pitch);
+    }
     for (int64_t first = 1; first <= work->height; first += BATCH_ROWS) {
         const int64_t last = vc_min(first + BATCH_ROWS, work->height + 1);
         for (int64_t row = first; row < last; row++) {
@@ -125,19 +195,14 @@ bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, vc_row_finisher *finish, vo
                               vc_min(BATCH_ROWS, work->height + 1 - last), work->width);
         const int64_t begin = first + 1 - r.tap_rows;
         const int64_t end = last + 1 - r.tap_rows;
-        int64_t at = 0;
-        for (; at + (int64_t)STRIP * VC_VECTOR <= cols; at += (int64_t)STRIP * VC_VECTOR) {
-            roll_strip(&r, begin, end, at, STRIP);
+        if (needed) {
+            roll_batch(&r, true, begin, end, cols);
+        } else {
+            roll_batch(&r, false, begin, end, cols);
         }
-        for (; at < cols; at += VC_VECTOR) {
-            roll_strip(&r, begin, end, at, 1);
-        }
-        for (int64_t y = vc_max(begin, 0); finish && y < end; y++) {
-            finish(work, y, r.plane + (y - r.top) * r.plane_pitch, state);
-        }
-        if (finish && end > 1) {
-            memmove(r.plane, r.plane + (end - 1 - r.top) * r.plane_pitch, (size_t)r.plane_pitch);
-            r.top = end - 1;
+        for (int64_t y = vc_max(begin, 0); needed && y < end; y++) {
+            vc_target_commit(work->target, tile->layer, tile->row + y, tile->col,
+                             r.results + y * r.results_pitch, cols);
         }
     }
     work->has_centers = true;

@@ -6,16 +6,19 @@
 
 /* Summing a window again costs about as much as this many cells of an exact tile. */
 #define CELLS_FOR_A_RETRY 128
+#define CELLS_FOR_A_REMAINDER 32
 #define SAMPLED_ROWS 4
 #define STRETCH 32
 #define OUTPUT_LEAD 4 /* rows */
 
 typedef struct quantizer {
-    int lane;
+    int lane, shift; /* of the sums */
+    bool wants_fine; /* coarse sums have failed */
     vc_weighing weighing;
-    double slack;
-    vc_limits full; /* for a window with no invalid cell */
-    int64_t retries_left;
+    double fine_slack;
+    double scale, slack; /* in the units of the sums */
+    vc_limits full;      /* for a window with no invalid cell */
+    int64_t remainders_left, retries_left;
 } quantizer;
 
 static const void *class_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
@@ -113,8 +116,7 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
             differs |= counts[i] ^ rule.cells;
         }
         for (int64_t i = start; differs && i < end; i++) {
-            const double scaled =
-                vc_habitat_threshold(&rule, (int32_t)counts[i]) * set.weighing.scale;
+            const double scaled = vc_habitat_threshold(&rule, (int32_t)counts[i]) * set.scale;
             const double sum =
                 (int32_t)((uint32_t)vc_read_bits(sums + i * lane, lane) ^ 1U << 31) + 0x1p31;
             out[i] = decide(codes[i], sum + set.slack >= scaled, sum - set.slack >= scaled);
@@ -122,17 +124,29 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
     }
 }
 
-static bool settle_row(vc_tile_work *work, quantizer *q, int64_t y, const uint32_t *counts,
-                       uint8_t *out) {
+/* False when a cell stays undecided, or too many were. */
+static bool settle_row(vc_tile_work *work, quantizer *q, int64_t row, const char *sums,
+                       const uint32_t *counts, uint8_t *out) {
     const uint8_t *end = out + work->tile.cols;
     for (uint8_t *cell = out; (cell = memchr(cell, VC_UNDECIDED, (size_t)(end - cell))); cell++) {
-        if (q->retries_left-- == 0) {
-            return false;
-        }
         const int64_t i = cell - out;
-        *cell = (uint8_t)vc_decide_from_estimate(
-            work->rule, work->source->type,
-            VC_THIS_LEVEL(vc_estimate_window)(work, y, work->tile.col + i), counts[i]);
+        if (q->shift) {
+            if (q->remainders_left-- == 0) {
+                q->wants_fine = true;
+                return false;
+            }
+            const double sum =
+                (double)((int64_t)(vc_read_bits(sums + i * q->lane, q->lane) << q->shift) +
+                         VC_THIS_LEVEL(vc_coarse_remainder)(work, row, i));
+            const double scaled = vc_habitat_threshold(work->rule, counts[i]) * q->weighing.scale;
+            *cell = decide(1, sum + q->fine_slack >= scaled, sum - q->fine_slack >= scaled);
+        }
+        if (*cell == VC_UNDECIDED && q->retries_left-- > 0) {
+            *cell = (uint8_t)vc_decide_from_estimate(
+                work->rule, work->source->type,
+                VC_THIS_LEVEL(vc_estimate_window)(work, work->tile.row + row, work->tile.col + i),
+                counts[i]);
+        }
         if (*cell == VC_UNDECIDED) {
             return false;
         }
@@ -140,10 +154,8 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t y, const uint32
     return true;
 }
 
-/* False when a cell stays undecided. */
-static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, void *state) {
+static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, quantizer *q) {
     const vc_box *tile = &work->tile;
-    quantizer *q = state;
     const int64_t y = tile->row + i;
     const uint32_t *counts = vc_count_row(work, i);
     uint8_t *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines);
@@ -159,11 +171,18 @@ static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, void *st
     } else {
         decide_row(work, q, 4, i, sums, counts, out);
     }
-    if (q->weighing.rounded && !settle_row(work, q, y, counts, out)) {
+    if (q->slack != 0 && !settle_row(work, q, i, sums, counts, out)) {
         return false;
     }
     vc_target_commit(work->target, tile->layer, y, tile->col, out, tile->cols);
     return true;
+}
+
+static bool sum_wide_digits(vc_tile_work *work, quantizer *q, vc_digit_source *source) {
+    q->lane = q->wants_fine ? VC_THIS_LEVEL(vc_sum_windows)(work, VC_ANY_32_BITS, source,
+                                                            &q->weighing, work->sums[0])
+                            : VC_THIS_LEVEL(vc_sum_coarsely)(work, source, &q->weighing, &q->shift);
+    return q->lane;
 }
 
 /* Sets the quantizer's lane. False when nothing is left to do: the tile is finished, or the call
@@ -178,11 +197,14 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     const double largest = vc_type_size(work->source->type) <= 2 ? largest_whole(work) : INFINITY;
     if (work->layout->sums_bytes && largest * work->footprint->turnover > INT8_MAX) {
         const bool waits = work->rule->needs_count;
+        const vc_limits limits = vc_bounds_limits(vc_top_threshold(work->rule), 1, 0);
         q->lane = 4;
-        q->full = vc_bounds_limits(vc_top_threshold(work->rule), 1, 0);
-        return VC_THIS_LEVEL(vc_sum_bytes)(work, waits ? NULL : finish_row, q) && waits;
+        return VC_THIS_LEVEL(vc_sum_bytes)(work, waits ? NULL : &limits.sure) && waits;
     }
     if (largest * cells < UINT32_MAX) {
+        if (work->layout->coarse_limit && largest > work->layout->coarse_limit) {
+            return sum_wide_digits(work, q, whole_digits);
+        }
         q->lane = sum(work, largest, whole_digits, NULL, work->sums[0]);
         return q->lane;
     }
@@ -193,30 +215,40 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     for (;;) {
         q->weighing.scale = vc_weight_scale(expected, cells);
         q->weighing.rounded = 0;
-        q->lane = sum(work, VC_ANY_32_BITS, weight_digits, &q->weighing, work->sums[0]);
-        if (!q->lane ||
+        if (!sum_wide_digits(work, q, weight_digits) ||
             vc_weight_scale(vc_bits_float(q->weighing.largest), cells) >= q->weighing.scale) {
             break;
         }
         expected = vc_bits_float(q->weighing.largest);
     }
-    q->slack =
+    q->fine_slack =
         vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
     return q->lane;
 }
 
-bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
+static bool decide_tile(vc_tile_work *work, quantizer *q) {
     const vc_box *tile = &work->tile;
-    quantizer q = {.weighing.scale = 1,
-                   .retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY};
-    if (!sum_bounds(work, &q) || !VC_THIS_LEVEL(vc_count_valid)(work)) {
+    q->weighing.scale = 1;
+    q->remainders_left = tile->rows * tile->cols / CELLS_FOR_A_REMAINDER;
+    q->retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY;
+    if (!sum_bounds(work, q) || !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return true;
     }
-    q.full = vc_bounds_limits(vc_top_threshold(work->rule), q.weighing.scale, q.slack);
+    const double unit = vc_power_of_two(-q->shift);
+    const bool loses = q->shift && work->rule->threshold.value > 0;
+    q->scale = q->weighing.scale * unit;
+    q->slack = ceil(q->fine_slack * unit) + (loses ? work->footprint->turnover : 0);
+    q->full = vc_bounds_limits(vc_top_threshold(work->rule), q->scale, q->slack);
     for (int64_t i = 0; i < tile->rows; i++) {
-        if (!finish_row(work, i, work->sums[0] + i * work->layout->sums_pitch * q.lane, &q)) {
+        if (!finish_row(work, i, work->sums[0] + i * work->layout->sums_pitch * q->lane, q)) {
             return false;
         }
     }
     return true;
+}
+
+bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
+    quantizer first = {0};
+    quantizer second = {.wants_fine = true};
+    return decide_tile(work, &first) || (first.wants_fine && decide_tile(work, &second));
 }

@@ -72,20 +72,34 @@ static bool bytes_pay(const vc_grid *grid, const vc_tile_layout *layout) {
     const vc_focal_plan *plan = grid->plan;
     const vc_footprint *footprint = &plan->footprint;
     return plan->rule.is_habitat && !plan->rule.has_classes && grid->source.type == VICINAL_UINT8 &&
-           footprint->turnover <= INT16_MAX / UINT8_MAX &&
+           footprint->turnover <= INT16_MAX / UINT8_MAX && footprint->cells <= 1 << 15 &&
            layout->rows > 2 * (int64_t)footprint->reach_rows &&
            (layout->rows + 2 * (int64_t)footprint->reach_rows + 1) * 2 * layout->part_pitch <=
                layout->table_bytes &&
            count_taps(footprint, VC_CELL_TAPS) < 2 * count_taps(footprint, VC_ALL_TAPS) + 20;
 }
 
+/* Coarse sums halve the cost of each tap, at a price for each cell and for each near miss. Their
+ * carries take the place of a plane of sums. */
+static uint32_t coarse_limit(const vc_focal_plan *plan, const vc_tile_layout *layout) {
+    const vc_footprint *footprint = &plan->footprint;
+    const int64_t limit =
+        INT16_MAX / vc_max(footprint->turnover, 2 * (int64_t)footprint->reach_cols + 1);
+    const bool pays =
+        plan->rule.is_habitat && !plan->rule.has_classes && limit >= 128 &&
+        limit * footprint->cells >= UINT16_MAX && count_taps(footprint, VC_ALL_TAPS) >= 24 &&
+        (layout->rows + 2 * (int64_t)footprint->reach_rows + 1) * layout->part_pitch <=
+            2 * layout->rows * layout->sums_pitch;
+    return pays ? (uint32_t)limit : 0;
+}
+
 int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout) {
     const vc_footprint *footprint = &((const vc_focal_plan *)grid->plan)->footprint;
     layout->sums_bytes = bytes_pay(grid, layout);
-    const int sets = layout->sums_bytes ? VC_TAP_SETS : 1;
+    layout->coarse_limit = coarse_limit(grid->plan, layout);
+    const int sets = layout->sums_bytes || layout->coarse_limit ? VC_TAP_SETS : 1;
     const int64_t rows = 2 * (int64_t)footprint->reach_rows + 3;
-    const int64_t list =
-        rows + vc_max(footprint->pair_count, layout->sums_bytes ? footprint->turnover : 0);
+    const int64_t list = rows + vc_max(footprint->pair_count, sets > 1 ? footprint->turnover : 0);
     int64_t *memory = vc_allocate(context, (size_t)(2 * list * sets) * sizeof *memory);
     for (int set = 0; memory && set < sets; set++) {
         int64_t *at = memory + 2 * list * set;
