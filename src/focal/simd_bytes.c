@@ -6,7 +6,9 @@
 #include "core/simd.h"
 #include "focal/cpu.h"
 
-#define STRIP 4
+/* Two rows of a narrow strip at once, so that the table under it stays in the L1 cache. */
+#define STRIP 2
+#define ROWS 2
 #define BATCH_ROWS 32
 
 /* Gives a byte with all the bits that the row's cells have. */
@@ -46,33 +48,33 @@ typedef struct rolling {
     vc_prefetcher ahead;
 } rolling;
 
-VC_INLINE void add_bytes(const char *bytes, const char *more, bool has_more, bool adds, int vectors,
-                         vc_u16s *whole, vc_u16s *odd) {
-    for (int64_t v = 0; v < vectors; v++) {
-        const vc_vector first = vc_load(bytes + v * VC_VECTOR);
-        vc_u16s read =
-            (vc_u16s)(has_more ? vc_add(first, vc_load(more + v * VC_VECTOR), 1) : first);
+VC_INLINE void add_bytes(const rolling *r, const char *bytes, const char *more, bool has_more,
+                         bool adds, int vectors, vc_u16s *whole, vc_u16s *odd) {
+    for (int64_t v = 0; v < ROWS * vectors; v++) {
+        const int64_t at = v / vectors * r->table_pitch + v % vectors * VC_VECTOR;
+        const vc_vector first = vc_load(bytes + at);
+        vc_u16s read = (vc_u16s)(has_more ? vc_add(first, vc_load(more + at), 1) : first);
         VC_KEEP_IN_REGISTER(read);
         whole[v] = adds ? whole[v] + read : whole[v] - read;
         odd[v] = adds ? odd[v] + (read >> 8) : odd[v] - (read >> 8);
     }
 }
 
-/* Rows above the table's first hold nothing. */
+/* The table's first row holds zeros, and nothing lies above it. */
 VC_INLINE void apply_taps(const rolling *r, const vc_taps *taps, bool adds, bool in_pairs,
                           int64_t y, int64_t at, int vectors, vc_u16s *whole, vc_u16s *odd) {
     const char *table = r->table + (y * r->table_pitch + at);
-    const int64_t *tap = taps->offsets + (y > 0 ? 0 : taps->first[1 - y]);
+    const int64_t *tap = taps->offsets + (y > 0 ? 0 : taps->first[-y]);
     const int64_t *end = taps->offsets + taps->first[r->tap_rows];
     if ((end - tap) % 2) {
-        add_bytes(table + *tap++, NULL, false, adds, vectors, whole, odd);
+        add_bytes(r, table + *tap++, NULL, false, adds, vectors, whole, odd);
     }
 #pragma GCC unroll 1
     for (; tap < end; tap += 2) {
-        add_bytes(table + tap[0], in_pairs ? table + tap[1] : NULL, in_pairs, adds, vectors, whole,
-                  odd);
+        add_bytes(r, table + tap[0], in_pairs ? table + tap[1] : NULL, in_pairs, adds, vectors,
+                  whole, odd);
         if (!in_pairs) {
-            add_bytes(table + tap[1], NULL, false, adds, vectors, whole, odd);
+            add_bytes(r, table + tap[1], NULL, false, adds, vectors, whole, odd);
         }
     }
 }
@@ -112,27 +114,28 @@ VC_INLINE void decide(char *surplus, const uint8_t *codes, char *results, vc_u16
 VC_INLINE void roll_strip(rolling *shared, bool decides, int64_t begin, int64_t end, int64_t at,
                           int vectors) {
     rolling r = *shared;
-    for (int64_t y = begin; y < end; y++) {
-        vc_u16s whole[STRIP] = {{0}};
-        vc_u16s odd[STRIP] = {{0}};
-        vc_prefetch_bytes(&r.ahead, (int64_t)vectors * VC_VECTOR);
+    for (int64_t y = begin; y < end; y += ROWS) {
+        vc_u16s whole[ROWS * STRIP] = {{0}};
+        vc_u16s odd[ROWS * STRIP] = {{0}};
+        vc_prefetch_bytes(&r.ahead, ROWS * (int64_t)vectors * VC_VECTOR);
         apply_taps(&r, &r.taps.added, true, false, y, at, vectors, whole, odd);
         apply_taps(&r, &r.taps.subtracted, false, false, y, at, vectors, whole, odd);
         if (r.has_odd_taps) {
             apply_taps(&r, &r.odd_taps.added, true, true, y, at, vectors, whole, odd);
             apply_taps(&r, &r.odd_taps.subtracted, false, true, y, at, vectors, whole, odd);
         }
-        const int64_t row = vc_max(y, 0);
-        char *sums = r.plane + (decides ? 0 : row) * r.plane_pitch;
 #pragma GCC unroll 8
-        for (int64_t v = 0; v < vectors; v++) {
-            const int64_t x = at + v * VC_VECTOR;
+        for (int64_t v = 0; v < ROWS * vectors; v++) {
+            const int64_t line = y + v / vectors;
+            const int64_t row = vc_max(line, 0);
+            const int64_t x = at + v % vectors * VC_VECTOR;
             const vc_u16s even = whole[v] - (odd[v] << 8);
-            if (decides) {
-                decide(sums + 4 * x, r.centers + row * r.centers_pitch + x,
-                       y >= 0 ? r.results + y * r.results_pitch + x : NULL, even, odd[v]);
-            } else {
-                add_changes(sums + 4 * x, sums + 4 * x - (y > 0 ? r.plane_pitch : 0), even, odd[v]);
+            char *sums = r.plane + (decides ? 0 : row) * r.plane_pitch + 4 * x;
+            if (line < end && decides) {
+                decide(sums, r.centers + row * r.centers_pitch + x,
+                       line >= 0 ? r.results + line * r.results_pitch + x : NULL, even, odd[v]);
+            } else if (line < end) {
+                add_changes(sums, sums - (line > 0 ? r.plane_pitch : 0), even, odd[v]);
             }
         }
     }
@@ -176,6 +179,7 @@ bool VC_THIS_LEVEL(vc_sum_bytes)(vc_tile_work *work, const uint32_t *needed) {
                           : (char *)work->centers;
     r.results_pitch = is_direct ? work->target->cells.row_stride : r.centers_pitch;
     uint8_t bits = 0;
+    memset(work->table, 0, (size_t)r.table_pitch);
     if (needed) {
         start_surplus(&r, *needed);
     } else {

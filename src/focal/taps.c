@@ -74,7 +74,7 @@ static bool bytes_pay(const vc_grid *grid, const vc_tile_layout *layout) {
     return plan->rule.is_habitat && !plan->rule.has_classes && grid->source.type == VICINAL_UINT8 &&
            footprint->turnover <= INT16_MAX / UINT8_MAX && footprint->cells <= 1 << 15 &&
            layout->rows > 2 * (int64_t)footprint->reach_rows &&
-           (layout->rows + 2 * (int64_t)footprint->reach_rows + 1) * 2 * layout->part_pitch <=
+           (layout->rows + 2 * (int64_t)footprint->reach_rows + 2) * 2 * layout->part_pitch <=
                layout->table_bytes &&
            count_taps(footprint, VC_CELL_TAPS) < 2 * count_taps(footprint, VC_ALL_TAPS) + 20;
 }
