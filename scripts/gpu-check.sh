@@ -16,6 +16,7 @@ vicinal info
 case $operation in
 edges) kernels=(sobel canny gray) ;;
 signal) kernels=(signal scan) ;;
+grains) kernels=(nucleate grow coarsen stats color) ;;
 *) kernels=("$operation") ;;
 esac
 

@@ -6,6 +6,7 @@
 #include <vicinal/context.h>
 #include <vicinal/edges.h>
 #include <vicinal/focal.h>
+#include <vicinal/grains.h>
 #include <vicinal/habitat.h>
 #include <vicinal/signal.h>
 #include <vicinal/system.h>

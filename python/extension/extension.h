@@ -83,6 +83,11 @@ PyObject *py_passband(PyObject *module, PyObject *arguments);
 PyObject *py_signal_types(PyObject *module, PyObject *arguments);
 PyObject *py_scan_shape(PyObject *module, PyObject *arguments);
 PyObject *py_scan_convert(PyObject *module, PyObject *arguments);
+PyObject *py_nucleate(PyObject *module, PyObject *arguments);
+PyObject *py_grow(PyObject *module, PyObject *arguments);
+PyObject *py_coarsen(PyObject *module, PyObject *arguments);
+PyObject *py_grain_stats(PyObject *module, PyObject *arguments);
+PyObject *py_color_grains(PyObject *module, PyObject *arguments);
 PyObject *py_check_window(PyObject *module, PyObject *arguments);
 
 #endif

@@ -4,6 +4,7 @@ from vicinal._core import Error
 from vicinal._core import version as __version__
 from vicinal._edges import Gradient, canny, gradient, sobel
 from vicinal._focal import focal
+from vicinal._grains import coarsen, color_grains, grain_stats, grow, nucleate
 from vicinal._habitat import habitat
 from vicinal._signal import bmode, demodulate, envelope, hilbert, passband, scan_convert
 from vicinal._system import CallReport, Info, info, last_call, release_memory
@@ -19,14 +20,19 @@ __all__ = [
     "bmode",
     "canny",
     "circle",
+    "coarsen",
+    "color_grains",
     "demodulate",
     "envelope",
     "focal",
     "gradient",
+    "grain_stats",
+    "grow",
     "habitat",
     "hilbert",
     "info",
     "last_call",
+    "nucleate",
     "passband",
     "rectangle",
     "release_memory",

@@ -68,6 +68,16 @@ class Array:
         """A new array of the same kind, in the same place; by default of the same shape."""
         return Array(np.empty(shape or self.shape, dtype, order), "out")
 
+    def adopt(self, data: Any) -> Any:
+        """A NumPy array's cells as an array of the same kind, in the same place."""
+        return data
+
+    def copy(self) -> Any:
+        """The cells in a new array of the same kind."""
+        copied = self.empty(self.type).data
+        copied[...] = self.data
+        return copied
+
     def order(self) -> Order:
         """Fortran's for a transposed array whose axes need no folding."""
         return "F" if len(self.shape) <= 3 and self.data.flags.f_contiguous else "C"
@@ -122,6 +132,9 @@ class _CuPy(Array):
         data = self.data if len(self.shape) <= 3 else self._on_device(self.stacked, self.data)
         return self._on_device(data.__dlpack__, stream=_NO_SYNC)
 
+    def adopt(self, data: Any) -> Any:
+        return self._on_device(sys.modules["cupy"].asarray, data)
+
     def stream(self) -> int:
         return int(sys.modules["cupy"].cuda.get_current_stream(self._device).ptr)
 
@@ -155,6 +168,9 @@ class _Torch(Array):
         if order == "F":
             return _Torch(self.data.new_empty(shape[::-1], dtype=dtype).T, "out")
         return _Torch(self.data.new_empty(shape, dtype=dtype), "out")
+
+    def adopt(self, data: Any) -> Any:
+        return sys.modules["torch"].from_numpy(data).to(self.data.device)
 
     def order(self) -> Order:
         return "F" if len(self.shape) == 2 and self.data.stride(0) == 1 else "C"

@@ -4,12 +4,6 @@
 
 #include "core/portable.h"
 
-#ifdef __CUDACC__
-#define VC_UNROLL /* which nvcc does by itself */
-#else
-#define VC_UNROLL _Pragma("GCC unroll 16")
-#endif
-
 #define VC_PI 0x1.921fb54442d18p+1
 #define VC_LN10 0x1.26bb1bbb55516p+1
 

@@ -10,9 +10,15 @@
 #ifdef __CUDACC__
 #define VC_INLINE static __host__ __device__ __forceinline__
 #define VC_OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
+#ifdef __CUDA_ARCH__
+#define VC_UNROLL _Pragma("unroll")
+#else
+#define VC_UNROLL
+#endif
 #else
 #define VC_INLINE static inline __attribute__((always_inline, unused))
 #define VC_OUTLINE static __attribute__((unused))
+#define VC_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 #ifdef __cplusplus
@@ -31,6 +37,14 @@ VC_INLINE int64_t vc_clamp(int64_t a, int64_t low, int64_t high) {
 VC_INLINE int64_t vc_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 VC_INLINE int64_t vc_round_up(int64_t a, int64_t b) { return vc_ceil_div(a, b) * b; }
 
+/* Lays out buffers one after another: gives where the next one starts, and adds it to *used. Each
+ * is aligned for any vector, on the host or the device. */
+VC_INLINE size_t vc_take_room(size_t *used, int64_t bytes) {
+    const size_t start = *used;
+    *used += (size_t)vc_round_up(bytes, 64);
+    return start;
+}
+
 /* The remainder in [0, b), also for negative a. */
 VC_INLINE int64_t vc_modulo(int64_t a, int64_t b) {
     const int64_t rest = a % b;
@@ -44,6 +58,29 @@ VC_INLINE int vc_bit_length(uint64_t a) {
 #else
     return a ? 64 - __builtin_clzll(a) : 0;
 #endif
+}
+
+VC_INLINE int vc_count_bits(uint64_t a) {
+#ifdef __CUDA_ARCH__
+    return __popcll(a);
+#else
+    return __builtin_popcountll(a);
+#endif
+}
+
+/* The position of the lowest set bit; a is not 0. */
+VC_INLINE int vc_lowest_bit(uint64_t a) {
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long)a) - 1;
+#else
+    return __builtin_ctzll(a);
+#endif
+}
+
+/* The bits from `first` up to `end`, each of them first clamped to 0 to 64. */
+VC_INLINE uint64_t vc_bit_range(int64_t first, int64_t end) {
+    const uint64_t below_end = end >= 64 ? UINT64_MAX : end <= 0 ? 0 : (1ULL << end) - 1;
+    return first >= 64 ? 0 : first <= 0 ? below_end : below_end >> first << first;
 }
 
 VC_INLINE uint64_t vc_double_bits(double value) {

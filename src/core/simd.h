@@ -173,15 +173,60 @@ VC_INLINE vc_vector vc_roots(vc_vector v, int lane) {
 #endif
 }
 
-/* Whether any lane has its top bit set. */
-VC_INLINE bool vc_has_sign(vc_vector v, int lane) {
-    v &= lane == 4 ? 0x8000000080000000 : 0x8000000000000000;
+VC_INLINE bool vc_has_bits(vc_vector v) {
 #if VC_VECTOR == 64
     return _mm512_test_epi64_mask((__m512i)v, (__m512i)v) != 0;
 #elif VC_VECTOR == 32
     return !_mm256_testz_si256((__m256i)v, (__m256i)v);
 #else
     return (v[0] | v[1]) != 0;
+#endif
+}
+
+/* Whether any lane has its top bit set. */
+VC_INLINE bool vc_has_sign(vc_vector v, int lane) {
+    return vc_has_bits(v & (lane == 4 ? 0x8000000080000000 : 0x8000000000000000));
+}
+
+/* A bit for each of 32 words that is 0. */
+VC_INLINE uint32_t vc_zero_bits(const uint32_t *words) {
+    uint32_t bits = 0;
+    for (int at = 0; at < 32; at += VC_VECTOR / 4) {
+        const vc_i32s zeros = (vc_u32s)vc_load(words + at) == 0;
+#if VC_VECTOR == 64
+        bits |= (uint32_t)_mm512_movepi32_mask((__m512i)zeros) << at;
+#elif VC_VECTOR == 32
+        bits |= (uint32_t)_mm256_movemask_ps((__m256)zeros) << at;
+#else
+        bits |= (uint32_t)((zeros[0] & 1) | (zeros[1] & 2) | (zeros[2] & 4) | (zeros[3] & 8)) << at;
+#endif
+    }
+    return bits;
+}
+
+/* Stores a value in those of 32 words whose bit is set, and touches no other. */
+VC_INLINE void vc_store_where(uint32_t *words, uint32_t bits, uint32_t value) {
+    const vc_vector values = (vc_vector)((vc_u32s){0} + value);
+#if VC_VECTOR == 64
+    _mm512_mask_storeu_epi32(words, (__mmask16)bits, (__m512i)values);
+    _mm512_mask_storeu_epi32(words + 16, (__mmask16)(bits >> 16), (__m512i)values);
+#else
+    /* AVX2's masked store is slow on Zen, so each run is written by stores that may overlap. */
+    while (bits) {
+        const int first = vc_lowest_bit(bits);
+        const int end = first + vc_lowest_bit(~((uint64_t)bits >> first));
+        if (end - first >= VC_VECTOR / 4) {
+            for (int at = first; at < end - VC_VECTOR / 4; at += VC_VECTOR / 4) {
+                vc_store(words + at, values);
+            }
+            vc_store(words + end - VC_VECTOR / 4, values);
+        } else {
+            VC_UNROLL for (int i = 0; i < VC_VECTOR / 4 - 1; i++) {
+                words[first + i < end ? first + i : first] = value;
+            }
+        }
+        bits = (uint32_t)((uint64_t)bits >> end << end);
+    }
 #endif
 }
 

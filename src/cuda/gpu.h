@@ -72,6 +72,8 @@ VC_EXTERN vicinal_status vc_gpu_wait(vc_gpu *gpu);
 VC_EXTERN vicinal_status vc_gpu_write(vc_gpu *gpu, void *device, const void *host, size_t bytes);
 VC_EXTERN vicinal_status vc_gpu_read(vc_gpu *gpu, void *host, const void *device, size_t bytes);
 
+VC_EXTERN vicinal_status vc_gpu_fill(vc_gpu *gpu, void *device, int byte, size_t bytes);
+
 /* Costs count simple instructions of single threads, in the worst case. A read from shared memory
  * counts 4 for each 32 bits, and one from device memory VC_GLOBAL_COST. */
 #define VC_GLOBAL_COST 24

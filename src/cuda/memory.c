@@ -85,11 +85,15 @@ vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory) {
     return VICINAL_OK;
 }
 
+vicinal_status vc_gpu_fill(vc_gpu *gpu, void *device, int byte, size_t bytes) {
+    VC_CUDA(gpu, cudaMemsetAsync(device, byte, bytes, gpu->stream));
+    return VICINAL_OK;
+}
+
 vicinal_status vc_gpu_word(vc_gpu *gpu, void **word) {
     VC_TRY(vc_device_reserve(gpu, &gpu->word, sizeof(uint64_t)));
-    VC_CUDA(gpu, cudaMemsetAsync(gpu->word.data, 0, sizeof(uint64_t), gpu->stream));
     *word = gpu->word.data;
-    return VICINAL_OK;
+    return vc_gpu_fill(gpu, *word, 0, sizeof(uint64_t));
 }
 
 static size_t padded(size_t bytes) { return (size_t)vc_round_up((int64_t)bytes, TABLE_ALIGNMENT); }

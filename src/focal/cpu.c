@@ -13,12 +13,6 @@ typedef struct setup {
     vc_tile_method *bounds, *limbs; /* NULL where one does not apply */
 } setup;
 
-static size_t take(size_t *used, int64_t bytes) {
-    const size_t start = *used;
-    *used += (size_t)vc_round_up(bytes, 64);
-    return start;
-}
-
 static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int64_t rows,
                               int64_t cols) {
     vc_tile_layout layout = {.rows = rows, .cols = cols};
@@ -31,18 +25,18 @@ static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table,
     layout.table_bytes =
         vc_clamp(most_table, LEAST_BAND_ROWS * row_bytes * VC_TABLE_PARTS,
                  (rows + 2 * (int64_t)footprint->reach_rows + 1) * row_bytes * VC_TABLE_PARTS);
-    layout.raw = take(&layout.bytes, vc_row_buffer_size(layout.part_pitch));
-    layout.codes = take(&layout.bytes, layout.part_pitch);
-    layout.values = take(&layout.bytes, row_bytes);
-    layout.digits = take(&layout.bytes, row_bytes);
-    layout.lines = take(&layout.bytes, layout.sums_pitch * 3 * 8);
-    layout.row_counts = take(&layout.bytes, layout.sums_pitch * 4);
-    layout.centers = take(&layout.bytes, rows * layout.sums_pitch);
-    layout.table = take(&layout.bytes, layout.table_bytes);
+    layout.raw = vc_take_room(&layout.bytes, vc_row_buffer_size(layout.part_pitch));
+    layout.codes = vc_take_room(&layout.bytes, layout.part_pitch);
+    layout.values = vc_take_room(&layout.bytes, row_bytes);
+    layout.digits = vc_take_room(&layout.bytes, row_bytes);
+    layout.lines = vc_take_room(&layout.bytes, layout.sums_pitch * 3 * 8);
+    layout.row_counts = vc_take_room(&layout.bytes, layout.sums_pitch * 4);
+    layout.centers = vc_take_room(&layout.bytes, rows * layout.sums_pitch);
+    layout.table = vc_take_room(&layout.bytes, layout.table_bytes);
     for (int i = 0; i <= VC_MAX_LIMBS; i++) {
-        layout.sums[i] = take(&layout.bytes, rows * layout.sums_pitch * 8);
+        layout.sums[i] = vc_take_room(&layout.bytes, rows * layout.sums_pitch * 8);
     }
-    layout.counts = take(&layout.bytes, rows * layout.sums_pitch * 4);
+    layout.counts = vc_take_room(&layout.bytes, rows * layout.sums_pitch * 4);
     return layout;
 }
 

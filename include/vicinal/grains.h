@@ -1,0 +1,112 @@
+/* Grains: nuclei, growth by a cellular automaton, Potts coarsening, statistics and colors.
+ *
+ * A grid of labels is a plane, or a volume when its view has several layers; an axis of length 1 is
+ * no axis. Label 0 is empty. `labels` may have any type whose cells are whole numbers from 0 to
+ * 2^32 − 1, and `out` is uint32. They may be the same view, so that a state on the device is
+ * stepped where it lies. Neither can be a region. Random numbers depend on the seed, the step and
+ * the cell alone, and stay the same in later releases. */
+#ifndef VICINAL_GRAINS_H
+#define VICINAL_GRAINS_H
+
+#include <vicinal/view.h>
+
+/* Neighbors are ordered NW, N, NE, E, SE, S, SW, W; in a volume by ascending (dz, dy, dx). */
+typedef enum vicinal_growth_rule {
+    VICINAL_RULE_MAJORITY = 0, /* the most frequent label; a tie goes to the earliest neighbor */
+    VICINAL_RULE_FIRST = 1     /* the label of the first filled neighbor */
+} vicinal_growth_rule;
+
+typedef enum vicinal_neighborhood {
+    VICINAL_NEIGHBORHOOD_MOORE = 0,       /* 8 neighbors, or 26 */
+    VICINAL_NEIGHBORHOOD_VON_NEUMANN = 1, /* the 4 or 6 that share a face */
+    VICINAL_NEIGHBORHOOD_ROUND = 2        /* those, and the others by chance */
+} vicinal_neighborhood;
+
+typedef enum vicinal_boundary {
+    VICINAL_BOUNDARY_OPEN = 0,     /* cells outside do not exist */
+    VICINAL_BOUNDARY_PERIODIC = 1, /* opposite edges are joined */
+    VICINAL_BOUNDARY_FROZEN = 2    /* the outer ring is read, but never changes */
+} vicinal_boundary;
+
+/* Labels 1 to `count` on distinct random cells, and 0 elsewhere. */
+VICINAL_API vicinal_status vicinal_nucleate(vicinal_context *context, const vicinal_view *out,
+                                            int64_t count, uint64_t seed);
+
+typedef struct vicinal_grow_options {
+    size_t size;
+    vicinal_growth_rule rule;          /* default: majority */
+    vicinal_neighborhood neighborhood; /* default: Moore */
+    vicinal_boundary boundary;         /* default: open */
+    int32_t unused;
+    double nucleation_rate; /* the chance that a cell which a step leaves empty starts a grain */
+    uint64_t seed;          /* default: 0 */
+    int64_t first_step;     /* the steps that came before, to continue a run */
+} vicinal_grow_options;
+
+/* Pass sizeof(vicinal_grow_options) as `size`. `options` may be NULL in the calls below. */
+VICINAL_API void vicinal_grow_defaults(vicinal_grow_options *options, size_t size);
+
+#define VICINAL_UNTIL_FULL INT64_MAX
+
+/* In each step, every empty cell that has a filled neighbor is filled, all from the state before.
+ * The run ends early once no empty cell can ever fill. `taken`, unless it is NULL, gets the number
+ * of steps that were run. */
+VICINAL_API vicinal_status vicinal_grow(vicinal_context *context, const vicinal_view *labels,
+                                        const vicinal_view *out, int64_t steps,
+                                        const vicinal_grow_options *options, int64_t *taken);
+
+typedef struct vicinal_coarsen_options {
+    size_t size;
+    vicinal_boundary boundary; /* default: open */
+    int32_t unused;
+    double kT;          /* in units of the energy of one unlike pair; default: 0.5 */
+    uint64_t seed;      /* default: 0 */
+    int64_t first_step; /* the sweeps that came before, to continue a run */
+} vicinal_coarsen_options;
+
+VICINAL_API void vicinal_coarsen_defaults(vicinal_coarsen_options *options, size_t size);
+
+/* Potts Monte Carlo over the Moore neighborhood, proposing a neighbor's label. A sweep makes one
+ * attempt for each cell on average. Here 0 is a label like any other. */
+VICINAL_API vicinal_status vicinal_coarsen(vicinal_context *context, const vicinal_view *labels,
+                                           const vicinal_view *out, int64_t sweeps,
+                                           const vicinal_coarsen_options *options);
+
+/* Host arrays with an entry for each label but 0, ascending. Later releases may add fields at the
+ * end. */
+typedef struct vicinal_grain_table {
+    int64_t count;
+    const uint32_t *labels;
+    const int64_t *sizes;
+    const double *centroids;  /* three for each: layer, row and column */
+    const int64_t *neighbors; /* the other grains with which it shares a face */
+} vicinal_grain_table;
+
+/* The table is valid until the context's next call. */
+VICINAL_API vicinal_status vicinal_grain_stats(vicinal_context *context, const vicinal_view *labels,
+                                               vicinal_boundary boundary,
+                                               const vicinal_grain_table **table);
+
+/* A label's color, as the bytes red, green, blue and 255. Empty cells are white. */
+VICINAL_API uint32_t vicinal_grain_color(uint32_t label);
+
+#define VICINAL_BOUNDARY_INDEX 255
+
+/* Draws each layer of `labels`, with black lines between grains if `boundaries` is set. A uint32
+ * `out` gets colors. A uint8 `out` gets indices into a palette: the labels 0 to 254 and then 1 to
+ * 254 over again, or VICINAL_BOUNDARY_INDEX. The views may be regions. */
+VICINAL_API vicinal_status vicinal_color_grains(vicinal_context *context,
+                                                const vicinal_view *labels, const vicinal_view *out,
+                                                bool boundaries);
+
+/* "majority", "first" */
+VICINAL_API vicinal_status vicinal_parse_growth_rule(vicinal_context *context, const char *text,
+                                                     vicinal_growth_rule *rule);
+/* "moore", "von_neumann", "round" */
+VICINAL_API vicinal_status vicinal_parse_neighborhood(vicinal_context *context, const char *text,
+                                                      vicinal_neighborhood *neighborhood);
+/* "open", "periodic", "frozen" */
+VICINAL_API vicinal_status vicinal_parse_boundary(vicinal_context *context, const char *text,
+                                                  vicinal_boundary *boundary);
+
+#endif

@@ -1,0 +1,158 @@
+/* Nuclei, growth, coarsening, and the statistics and colors of grains. */
+#include "extension.h"
+
+static bool take_seed(PyObject *object, uint64_t *seed) {
+    PyObject *whole = PyIndex_Check(object) ? PyNumber_Index(object) : NULL;
+    if (whole) {
+        *seed = PyLong_AsUnsignedLongLong(whole);
+        Py_DECREF(whole);
+    }
+    if (whole && !PyErr_Occurred()) {
+        return true;
+    }
+    PyErr_Clear();
+    PyErr_Format(whole ? PyExc_ValueError : PyExc_TypeError,
+                 "seed must be an integer from 0 to 2**64 - 1, or None, not %.80R", object);
+    return false;
+}
+
+static bool take_boundary(py_call *call, PyObject *object, vicinal_boundary *boundary) {
+    const char *text = NULL;
+    return py_take_text("boundary", object, &text) &&
+           py_check(call, vicinal_parse_boundary(call->context, text, boundary));
+}
+
+static bool begin_labels(py_call *call, py_grids *g) {
+    return py_call_begin(call, g->settings) &&
+           py_take_array(call, "labels", g->input, false, &g->input_view) &&
+           py_take_array(call, "out", g->out, true, &g->out_view);
+}
+
+PyObject *py_nucleate(PyObject *module, PyObject *arguments) {
+    (void)module;
+    py_grids g = {.input = Py_None};
+    PyObject *given[2] = {NULL};
+    if (!PyArg_ParseTuple(arguments, "OOOO", &g.settings, &g.out, &given[0], &given[1])) {
+        return NULL;
+    }
+    py_call call;
+    int64_t count = 0;
+    uint64_t seed = 0;
+    bool ok = begin_labels(&call, &g) && py_take_integer("count", given[0], &count) &&
+              take_seed(given[1], &seed);
+    if (ok) {
+        py_release_gil(&call);
+        ok = py_regain_gil(&call, vicinal_nucleate(call.context, g.out_view, count, seed));
+    }
+    return py_call_end(&call, ok);
+}
+
+/* Gives the steps that were run if `counts` is set; else a short call on the GPU need not wait. */
+PyObject *py_grow(PyObject *module, PyObject *arguments) {
+    (void)module;
+    py_grids g;
+    PyObject *given[7] = {NULL};
+    int counts = 0;
+    if (!PyArg_ParseTuple(arguments, "OOOOOOpOOOO", &g.settings, &g.input, &g.out, &given[0],
+                          &given[1], &given[2], &counts, &given[3], &given[4], &given[5],
+                          &given[6])) {
+        return NULL;
+    }
+    py_call call;
+    vicinal_grow_options options;
+    const char *text = NULL;
+    int64_t steps = VICINAL_UNTIL_FULL;
+    int64_t taken = 0;
+    vicinal_grow_defaults(&options, sizeof options);
+    bool ok =
+        begin_labels(&call, &g) &&
+        (given[0] == Py_None || py_take_integer("steps", given[0], &steps)) &&
+        py_take_integer("first_step", given[1], &options.first_step) &&
+        take_seed(given[2], &options.seed) && take_boundary(&call, given[3], &options.boundary) &&
+        py_take_text("rule", given[4], &text) &&
+        py_check(&call, vicinal_parse_growth_rule(call.context, text, &options.rule)) &&
+        py_take_text("neighborhood", given[5], &text) &&
+        py_check(&call, vicinal_parse_neighborhood(call.context, text, &options.neighborhood)) &&
+        py_take_real("nucleation_rate", given[6], &options.nucleation_rate);
+    if (ok) {
+        py_release_gil(&call);
+        ok = py_regain_gil(&call, vicinal_grow(call.context, g.input_view, g.out_view, steps,
+                                               &options, counts ? &taken : NULL));
+    }
+    Py_XDECREF(py_call_end(&call, ok));
+    return ok ? PyLong_FromLongLong(taken) : NULL;
+}
+
+/* It begins with the arguments of py_grow, and gives the sweeps. */
+PyObject *py_coarsen(PyObject *module, PyObject *arguments) {
+    (void)module;
+    py_grids g;
+    PyObject *given[5] = {NULL};
+    int counts = 0;
+    if (!PyArg_ParseTuple(arguments, "OOOOOOpOO", &g.settings, &g.input, &g.out, &given[0],
+                          &given[1], &given[2], &counts, &given[3], &given[4])) {
+        return NULL;
+    }
+    py_call call;
+    vicinal_coarsen_options options;
+    int64_t sweeps = 0;
+    vicinal_coarsen_defaults(&options, sizeof options);
+    bool ok = begin_labels(&call, &g) && py_take_integer("sweeps", given[0], &sweeps) &&
+              py_take_integer("first_step", given[1], &options.first_step) &&
+              take_seed(given[2], &options.seed) &&
+              take_boundary(&call, given[3], &options.boundary) &&
+              py_take_real("kT", given[4], &options.kT);
+    if (ok) {
+        py_release_gil(&call);
+        ok = py_regain_gil(
+            &call, vicinal_coarsen(call.context, g.input_view, g.out_view, sweeps, &options));
+    }
+    Py_XDECREF(py_call_end(&call, ok));
+    return ok ? PyLong_FromLongLong(sweeps) : NULL;
+}
+
+static PyObject *column(const vicinal_grain_table *table, const void *cells, size_t size) {
+    return PyByteArray_FromStringAndSize(cells, (Py_ssize_t)((size_t)table->count * size));
+}
+
+/* Gives the bytes of the table's arrays. */
+PyObject *py_grain_stats(PyObject *module, PyObject *arguments) {
+    (void)module;
+    py_grids g = {.out = Py_None};
+    PyObject *name = NULL;
+    if (!PyArg_ParseTuple(arguments, "OOO", &g.settings, &g.input, &name)) {
+        return NULL;
+    }
+    py_call call;
+    vicinal_boundary boundary = VICINAL_BOUNDARY_OPEN;
+    const vicinal_grain_table *t = NULL;
+    PyObject *columns = NULL;
+    if (begin_labels(&call, &g) && take_boundary(&call, name, &boundary)) {
+        py_release_gil(&call);
+        if (py_regain_gil(&call, vicinal_grain_stats(call.context, g.input_view, boundary, &t))) {
+            columns = Py_BuildValue("NNNN", column(t, t->labels, sizeof *t->labels),
+                                    column(t, t->sizes, sizeof *t->sizes),
+                                    column(t, t->centroids, 3 * sizeof *t->centroids),
+                                    column(t, t->neighbors, sizeof *t->neighbors));
+        }
+    }
+    Py_XDECREF(py_call_end(&call, columns != NULL));
+    return columns;
+}
+
+PyObject *py_color_grains(PyObject *module, PyObject *arguments) {
+    (void)module;
+    py_grids g;
+    int boundaries = 0;
+    if (!PyArg_ParseTuple(arguments, "OOOp", &g.settings, &g.input, &g.out, &boundaries)) {
+        return NULL;
+    }
+    py_call call;
+    bool ok = begin_labels(&call, &g);
+    if (ok) {
+        py_release_gil(&call);
+        ok = py_regain_gil(
+            &call, vicinal_color_grains(call.context, g.input_view, g.out_view, boundaries));
+    }
+    return py_call_end(&call, ok);
+}

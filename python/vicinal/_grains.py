@@ -1,0 +1,220 @@
+"""Grains: nuclei, growth, Potts coarsening, statistics and colors."""
+
+import inspect
+import secrets
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from vicinal import _arrays, _core
+from vicinal._lines import Work, whole_number
+
+Callback: TypeAlias = Callable[[Any], object] | Callable[[Any, int], object]
+
+
+def _take(labels: Any) -> _arrays.Array:
+    """Masked cells are empty."""
+    source = _arrays.take(labels, "labels")
+    if len(source.shape) > 3:
+        raise ValueError(f"labels must be a plane or a volume, not of shape {source.shape}")
+    if source.mask is not None:
+        return type(source)(np.ma.MaskedArray(source.data, source.mask).filled(0), "labels")
+    return source
+
+
+def _seed(seed: int | None) -> int:
+    return secrets.randbits(64) if seed is None else seed
+
+
+def _takes_step(callback: Callback) -> bool:
+    try:
+        inspect.signature(callback).bind(None, 0)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _simulate(
+    operation: Callable[..., int],
+    labels: Any,
+    steps: int | None,
+    first_step: int,
+    seed: int | None,
+    callback: Callback | None,
+    every: int,
+    work: Work,
+    *options: Any,
+) -> Any:
+    source = _take(labels)
+    output = _arrays.Output(source, "uint32", work.out)
+    state, settings, seed = output.array, work.settings(output.stream()), _seed(seed)
+    if whole_number(every, "every") < 1:
+        raise ValueError(f"every must be at least 1, not {every}")
+    if callback is None:
+        operation(
+            settings, source.handle(), state.handle(), steps, first_step, seed, False, *options
+        )
+        return output.finish()
+    if not callable(callback):
+        raise TypeError("callback must be a function or None")
+    show: Callable[..., object] = callback
+    takes_step = _takes_step(callback)
+    step = first_step
+    while True:
+        count = every if steps is None else min(every, first_step + steps - step)
+        taken = operation(
+            settings, source.handle(), state.handle(), count, step, seed, True, *options
+        )
+        source, step = state, step + taken
+        if taken == 0 or show(*(state.copy(), step)[: 1 + takes_step]) is False or taken < every:
+            return output.finish()
+
+
+def nucleate(
+    shape: int | Sequence[int],
+    count: int,
+    *,
+    seed: int | None = 0,
+    device: str = "auto",
+    threads: int | None = None,
+    out: Any = None,
+    memory: int | str | None = None,
+    verify: bool = False,
+    progress: _arrays.Progress | None = None,
+) -> Any:
+    """Make a uint32 grid with the labels 1 to `count` on distinct random cells, and 0 elsewhere.
+
+    The result is a NumPy array, unless `out` is given. A seed of None draws a fresh one.
+    """
+    given = shape if isinstance(shape, Sequence) or np.ndim(shape) else [shape]
+    sides = tuple(whole_number(side, "each side of shape") for side in given)  # type: ignore[union-attr]
+    if not 1 <= len(sides) <= 3 or min(sides) < 0:
+        raise ValueError(f"shape must be 1 to 3 sides, none negative, not {shape}")
+    output = _arrays.Output(_arrays.take(np.empty(0, np.uint32)), "uint32", out, sides)
+    settings = (device, threads, output.stream(), memory, verify, progress)
+    _core.nucleate(settings, output.array.handle(), count, _seed(seed))
+    return output.finish()
+
+
+def grow(
+    labels: Any,
+    steps: int | None = None,
+    *,
+    rule: str = "majority",
+    neighborhood: str = "moore",
+    boundary: str = "open",
+    nucleation_rate: float = 0,
+    seed: int | None = None,
+    first_step: int = 0,
+    callback: Callback | None = None,
+    every: int = 1,
+    device: str = "auto",
+    threads: int | None = None,
+    out: Any = None,
+    memory: int | str | None = None,
+    verify: bool = False,
+    progress: _arrays.Progress | None = None,
+) -> Any:
+    """Grow the grains of a plane or a volume into its empty cells (0), and give uint32 labels.
+
+    In a step, every empty cell that has a filled neighbor is filled, all from the state before.
+
+    Args:
+        steps: None runs until no empty cell can ever fill.
+        rule: "majority" takes the most frequent neighbor, and "first" the first filled one, in the
+            order NW, N, NE, E, SE, S, SW, W, which also breaks ties.
+        neighborhood: "moore", "von_neumann", or "round", in which corners count by chance.
+        boundary: "open", "periodic", or "frozen": the outer ring is read but never changes.
+        nucleation_rate: The chance that a cell which a step leaves empty starts a new grain.
+        seed: None draws a fresh one.
+        first_step: The steps that came before, to continue a run with the same seed.
+        callback: Gets a copy of the state after each `every` steps and at the end, and the steps so
+            far if it takes a second argument. It may return False to stop the run there.
+        out: May be `labels` itself.
+    """
+    work = Work(device, threads, out, memory, verify, progress)
+    steps = None if steps is None else whole_number(steps, "steps")
+    options = (boundary, rule, neighborhood, nucleation_rate)
+    first_step = whole_number(first_step, "first_step")
+    return _simulate(_core.grow, labels, steps, first_step, seed, callback, every, work, *options)
+
+
+def coarsen(
+    labels: Any,
+    sweeps: int,
+    *,
+    kT: float = 0.5,
+    boundary: str = "open",
+    seed: int | None = None,
+    first_step: int = 0,
+    callback: Callback | None = None,
+    every: int = 1,
+    device: str = "auto",
+    threads: int | None = None,
+    out: Any = None,
+    memory: int | str | None = None,
+    verify: bool = False,
+    progress: _arrays.Progress | None = None,
+) -> Any:
+    """Coarsen grains by Potts Monte Carlo over the Moore neighborhood, and give uint32 labels.
+
+    A sweep is one attempt for each cell on average. Here 0 is a label like any other.
+
+    Args:
+        kT: The temperature, in units of the energy of one pair of unlike neighbors.
+
+    The other arguments are those of `grow`, with sweeps for steps.
+    """
+    work = Work(device, threads, out, memory, verify, progress)
+    counts = (whole_number(sweeps, "sweeps"), whole_number(first_step, "first_step"))
+    return _simulate(_core.coarsen, labels, *counts, seed, callback, every, work, boundary, kT)
+
+
+def grain_stats(
+    labels: Any,
+    *,
+    boundary: str = "open",
+    device: str = "auto",
+    threads: int | None = None,
+    memory: int | str | None = None,
+    verify: bool = False,
+    progress: _arrays.Progress | None = None,
+) -> dict[str, Any]:
+    """Measure each grain, in ascending order of labels. Empty cells (0) are no grain.
+
+    Gives arrays of the input's kind: "label", "size" in cells, "centroid" with a column for each
+    axis, and "neighbors", the number of other grains that share a face with it.
+    """
+    source = _take(labels)
+    settings = (device, threads, source.stream(), memory, verify, progress)
+    label, size, centroid, neighbors = _core.grain_stats(settings, source.handle(), boundary)
+    columns = {
+        "label": np.frombuffer(label, np.uint32),
+        "size": np.frombuffer(size, np.int64),
+        "centroid": np.frombuffer(centroid).reshape(-1, 3)[:, -len(source.shape) :].copy(),
+        "neighbors": np.frombuffer(neighbors, np.int64),
+    }
+    return {name: source.adopt(column) for name, column in columns.items()}
+
+
+def color_grains(
+    labels: Any,
+    *,
+    boundaries: bool = False,
+    device: str = "auto",
+    threads: int | None = None,
+    memory: int | str | None = None,
+    verify: bool = False,
+    progress: _arrays.Progress | None = None,
+) -> Any:
+    """Draw grains in well-separated colors, as uint8 with a last axis of red, green, blue and alpha.
+
+    Empty cells are white. With `boundaries`, black lines part the grains within each layer.
+    """
+    source = _take(labels)
+    pixels = source.empty("uint8", (*source.shape, 4))
+    words = type(pixels)(pixels.data.view(pixels.empty("uint32", (1,)).data.dtype)[..., 0], "out")
+    settings = (device, threads, source.stream(), memory, verify, progress)
+    _core.color_grains(settings, source.handle(), words.handle(), boundaries)
+    return pixels.data

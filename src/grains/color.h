@@ -1,0 +1,61 @@
+/* The colors of grains. */
+#ifndef VC_GRAINS_COLOR_H
+#define VC_GRAINS_COLOR_H
+
+#include "grains/lattice.h"
+
+VC_INLINE uint32_t vc_opaque(uint32_t red, uint32_t green, uint32_t blue) {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    return red << 24 | green << 16 | blue << 8 | 255;
+#else
+    return red | green << 8 | blue << 16 | 255U << 24;
+#endif
+}
+
+/* Labels step through the color cube by the powers of 1/1.2207, the root of x⁴ = x + 1, so that any
+ * number of them is spread evenly. Levels from 40 to 239 keep them apart from black and white. */
+VC_INLINE uint32_t vc_label_color(uint32_t label) {
+#define VC_LEVEL_BY(step) (40 + ((label * (step) >> 16) * 200 >> 16))
+    return label ? vc_opaque(VC_LEVEL_BY(0xd1b54a33U), VC_LEVEL_BY(0xabc98389U),
+                             VC_LEVEL_BY(0x8cb92ba7U))
+                 : vc_opaque(255, 255, 255);
+#undef VC_LEVEL_BY
+}
+
+/* A line is drawn on the cells that have another grain to their right or below them. */
+VC_INLINE bool vc_is_on_line(uint32_t own, uint32_t right, uint32_t below) {
+    return (own != 0) & (((right != 0) & (right != own)) | ((below != 0) & (below != own)));
+}
+
+/* `size` is that of the output's cells. */
+VC_INLINE uint32_t vc_drawn(uint32_t label, bool is_on_line, int size) {
+    if (size == 1) {
+        return is_on_line ? VICINAL_BOUNDARY_INDEX
+               : label    ? (label - 1) % (VICINAL_BOUNDARY_INDEX - 1) + 1
+                          : 0;
+    }
+    return is_on_line ? vc_opaque(0, 0, 0) : vc_label_color(label);
+}
+
+/* What is outside, or is no label, is empty. */
+VC_INLINE uint32_t vc_source_label(const vc_source *source, int64_t layer, int64_t y, int64_t x) {
+    uint64_t bits = 0;
+    uint32_t label = 0;
+    if (vc_source_read(source, source->type, layer, vc_locate(&source->y, y),
+                       vc_locate(&source->x, x), &bits)) {
+        vc_take_label(bits, source->type, &label);
+    }
+    return label;
+}
+
+VC_INLINE void vc_draw_cell(const vc_source *source, const vc_target *target, bool has_lines,
+                            int64_t layer, int64_t y, int64_t x) {
+    const int size = vc_type_size(target->type);
+    const uint32_t own = vc_source_label(source, layer, y, x);
+    const bool is_on_line =
+        has_lines && vc_is_on_line(own, vc_source_label(source, layer, y, x + 1),
+                                   vc_source_label(source, layer, y + 1, x));
+    vc_write_bits(vc_target_at(target, layer, y, x), size, vc_drawn(own, is_on_line, size));
+}
+
+#endif

@@ -1,0 +1,205 @@
+/* Grain statistics, gathered run by run into two hash tables: one of grains, and one of the pairs
+ * that share a face. All sums are integers, so their order does not matter. Tables that prove too
+ * small are made larger, and the survey starts again.
+ *
+ * Where the lattice wraps, each axis is cut open in the widest gap that a grain leaves, among up to
+ * 64 equal bins. A second pass moves the grain's cells before the cut to the far side. */
+#ifndef VC_GRAINS_SURVEY_H
+#define VC_GRAINS_SURVEY_H
+
+#include "core/atomic.h"
+#include "grains/plan.h"
+
+#define VC_MOST_PROBES 100
+
+typedef struct vc_record {
+    vc_counter label; /* 0 in a free slot */
+    vc_counter size, neighbors, sums[3];
+    vc_counter bins[3]; /* a bit for each that the grain reaches */
+} vc_record;
+
+enum { VC_RECORDS_FULL = 1, VC_PAIRS_FULL = 2 };
+
+typedef struct vc_survey {
+    vc_lattice lattice;
+    int record_bits, pair_bits; /* a table has 2 to that power slots */
+    vc_counter *full;
+    vc_record *records;
+    vc_counter *pairs;
+    bool unwraps; /* in the second pass */
+} vc_survey;
+
+/* The bytes of `full` and the two tables, which follow one another. */
+VC_INLINE size_t vc_record_bytes(const vc_survey *s) {
+    return sizeof *s->full + (sizeof *s->records << s->record_bits);
+}
+
+VC_INLINE size_t vc_survey_bytes(const vc_survey *s) {
+    return vc_record_bytes(s) + (sizeof *s->pairs << s->pair_bits);
+}
+
+VC_INLINE void vc_place_survey(vc_survey *s, char *memory) {
+    s->full = (vc_counter *)memory;
+    s->records = (vc_record *)(s->full + 1);
+    s->pairs = (vc_counter *)(memory + vc_record_bytes(s));
+}
+
+/* For the next try, given what the last one left in `full`. */
+VC_INLINE void vc_enlarge_survey(vc_survey *s, vc_counter full) {
+    s->record_bits += full & VC_RECORDS_FULL ? 2 : 0;
+    s->pair_bits = (int)vc_max(s->pair_bits + (full & VC_PAIRS_FULL ? 2 : 0), s->record_bits + 2);
+}
+
+VC_INLINE int32_t vc_bin_count(const vc_lattice *l, int axis) {
+    return (int32_t)vc_min(l->sides[axis], 64);
+}
+
+VC_INLINE int32_t vc_bin_of(const vc_lattice *l, int axis, int32_t at) {
+    return (int32_t)((int64_t)at * vc_bin_count(l, axis) / l->sides[axis]);
+}
+
+/* The first coordinate after the widest gap. The earliest gap wins a tie, beginning with the seam.
+ */
+VC_INLINE int32_t vc_cut_of(const vc_lattice *l, int axis, uint64_t bins) {
+    const int32_t count = vc_bin_count(l, axis);
+    int32_t last = vc_lowest_bit(bins);
+    int32_t widest = last + count - vc_bit_length(bins);
+    int32_t cut = 0;
+    for (bins &= bins - 1; bins && 2 * widest < count; bins &= bins - 1) {
+        const int32_t bin = vc_lowest_bit(bins);
+        cut = bin - last - 1 > widest ? bin : cut;
+        widest = bin - last - 1 > widest ? bin - last - 1 : widest;
+        last = bin;
+    }
+    return (int32_t)vc_ceil_div((int64_t)cut * l->sides[axis], count);
+}
+
+/* Finds or takes the slot of a key that is not 0, in a table of `words` to a slot. NULL when it is
+ * full. */
+VC_INLINE vc_counter *vc_slot_for(vc_counter *table, int bits, int words, vc_counter key,
+                                  bool *is_new) {
+    uint64_t index = vc_mix(key);
+    for (int probe = 1; probe <= VC_MOST_PROBES; index += (uint64_t)probe++) {
+        vc_counter *slot = table + (index & ((1ULL << bits) - 1)) * (uint64_t)words;
+        vc_counter found = vc_atomic_read(slot);
+        found = found ? found : vc_atomic_replace(slot, 0, key);
+        *is_new = !found;
+        if (!found || found == key) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+VC_INLINE vc_record *vc_record_for(const vc_survey *s, uint32_t label) {
+    bool is_new = false;
+    vc_counter *slot = vc_slot_for(&s->records->label, s->record_bits,
+                                   sizeof(vc_record) / sizeof *slot, label, &is_new);
+    if (!slot) {
+        vc_atomic_or(s->full, VC_RECORDS_FULL);
+    }
+    return (vc_record *)slot;
+}
+
+VC_OUTLINE void vc_note_pair(const vc_survey *s, vc_record *record, uint32_t own, uint32_t other) {
+    bool is_new = false;
+    const vc_counter key =
+        own < other ? (vc_counter)own << 32 | other : (vc_counter)other << 32 | own;
+    if (!vc_slot_for(s->pairs, s->pair_bits, 1, key, &is_new)) {
+        vc_atomic_or(s->full, VC_PAIRS_FULL);
+    }
+    vc_record *second = is_new ? vc_record_for(s, other) : NULL;
+    if (second) {
+        vc_atomic_add(&record->neighbors, 1);
+        vc_atomic_add(&second->neighbors, 1);
+    }
+}
+
+/* The first of the cells from x up to `end` with another label, or `end`. */
+VC_INLINE int32_t vc_run_end(const uint32_t *row, int32_t x, int32_t end, uint32_t label) {
+#ifndef __CUDACC__
+    for (uint32_t differences = 0; !differences && x + 16 <= end; x += differences ? 0 : 16) {
+        _Pragma("GCC unroll 1") for (int64_t i = 0; i < 16; i++) {
+            differences |= row[x + i] ^ label;
+        }
+    }
+#endif
+    while (x < end && row[x] == label) {
+        x++;
+    }
+    return x;
+}
+
+/* Notes the grains that a run touches on the near side of each axis. */
+VC_INLINE void vc_note_neighbors(const vc_survey *s, vc_record *record, uint32_t own, vc_site first,
+                                 int32_t end) {
+    const vc_lattice *l = &s->lattice;
+    VC_UNROLL for (int axis = 0; axis < 3; axis++) {
+        const int32_t z = vc_wrap(l, VC_Z, first.z - (axis == VC_Z));
+        const int32_t y = vc_wrap(l, VC_Y, first.y - (axis == VC_Y));
+        int32_t x = vc_wrap(l, VC_X, first.x - (axis == VC_X));
+        const int32_t stop = (z | y | x) < 0 ? x : axis == VC_X ? x + 1 : end;
+        while (x < stop) {
+            const uint32_t *row = vc_label_at(l, z, y, 0);
+            if (row[x] && row[x] != own) {
+                vc_note_pair(s, record, own, row[x]);
+            }
+            x = vc_run_end(row, x + 1, stop, row[x]);
+        }
+    }
+}
+
+VC_INLINE void vc_note_run(const vc_survey *s, vc_record *record, vc_site first, int32_t length) {
+    const vc_lattice *l = &s->lattice;
+    const int32_t starts[3] = {first.z, first.y, first.x};
+    VC_UNROLL for (int axis = 0; axis < 3; axis++) {
+        const int32_t start = starts[axis];
+        const int32_t last = start + (axis == VC_X ? length - 1 : 0);
+        int64_t sum = ((int64_t)start + last) * length / 2;
+        if (s->unwraps) {
+            const int32_t cut = l->wraps[axis] ? vc_cut_of(l, axis, record->bins[axis]) : 0;
+            sum = start < cut ? (int64_t)length * l->sides[axis] : 0; /* no run crosses a cut */
+        } else if (l->wraps[axis]) {
+            const uint64_t bins =
+                vc_bit_range(vc_bin_of(l, axis, start), vc_bin_of(l, axis, last) + 1);
+            if (bins & ~vc_atomic_read(&record->bins[axis])) {
+                vc_atomic_or(&record->bins[axis], bins);
+            }
+        }
+        if (sum) {
+            vc_atomic_add(&record->sums[axis], (vc_counter)sum);
+        }
+    }
+}
+
+/* Surveys a row's cells from `first` up to column `end`. */
+VC_INLINE void vc_survey_stretch(const vc_survey *s, vc_site first, int32_t end) {
+    const uint32_t *row = vc_label_at(&s->lattice, first.z, first.y, 0);
+    while (first.x < end && !vc_atomic_read(s->full)) {
+        const uint32_t label = row[first.x];
+        const int32_t stop = vc_run_end(row, first.x + 1, end, label);
+        vc_record *record = label ? vc_record_for(s, label) : NULL;
+        if (record) {
+            vc_note_run(s, record, first, stop - first.x);
+        }
+        if (record && !s->unwraps) {
+            vc_atomic_add(&record->size, (vc_counter)(stop - first.x));
+            vc_note_neighbors(s, record, label, first, stop);
+        }
+        first.x = stop;
+    }
+}
+
+/* A survey with no memory yet. */
+VC_EXTERN vc_survey vc_begin_survey(const vc_lattice *l);
+
+VC_INLINE bool vc_needs_unwrapping(const vc_lattice *l) { return l->wraps[VC_Y] || l->wraps[VC_X]; }
+
+/* Makes the caller's table of records on the host, which may have free slots, and reorders them. */
+VC_EXTERN vicinal_status vc_make_table(vicinal_context *context, const vc_grid *grid,
+                                       vc_record *records, int64_t count);
+
+VC_EXTERN vc_host_work vc_stats_reference;
+VC_EXTERN vc_gpu_work vc_stats_cuda;
+
+#endif
