@@ -5,6 +5,8 @@ project(vicinal VERSION 0.1.0 LANGUAGES C
 set(VICINAL_CUDA AUTO CACHE STRING "CUDA kernels: AUTO (if nvcc is found), ON or OFF")
 set(VICINAL_GDAL AUTO CACHE STRING "Raster formats through GDAL: AUTO, ON or OFF")
 set(VICINAL_PNG AUTO CACHE STRING "PNG through libpng: AUTO, ON or OFF")
+set(VICINAL_GIF AUTO CACHE STRING "Animations through giflib: AUTO, ON or OFF")
+set(VICINAL_SDL AUTO CACHE STRING "The live view through SDL2: AUTO, ON or OFF")
 set(VICINAL_SNDFILE AUTO CACHE STRING "WAV through libsndfile: AUTO, ON or OFF")
 set(VICINAL_MATIO AUTO CACHE STRING "MATLAB files through libmatio: AUTO, ON or OFF")
 set(VICINAL_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")

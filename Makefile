@@ -23,7 +23,7 @@ build:
 demo: all
 	$(IN_BUILD) $(PYTHON) examples/demo.py build/demo
 
-test: EXTRAS = grass
+test: EXTRAS = grass screen
 test: all
 	ctest --test-dir $(BUILD) --output-on-failure
 	$(IN_BUILD) $(PYTHON) -m pytest -q

@@ -1,6 +1,6 @@
 # The `vicinal` command and its file formats.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/io/*.c)
-list(FILTER command_sources EXCLUDE REGEX "/src/io/(gdal_[a-z]+|png|wav|mat)\\.c$")
+list(FILTER command_sources EXCLUDE REGEX "/src/io/(gdal_[a-z]+|png|gif|wav|mat)\\.c$")
 add_executable(vicinal_command ${command_sources})
 set_target_properties(vicinal_command PROPERTIES OUTPUT_NAME vicinal RUNTIME_OUTPUT_DIRECTORY bin
                       INSTALL_RPATH_USE_LINK_PATH ON)
@@ -21,6 +21,19 @@ if(PNG_FOUND)
   target_sources(vicinal_command PRIVATE src/io/png.c)
   target_compile_definitions(vicinal_command PRIVATE VC_HAVE_PNG)
   target_link_libraries(vicinal_command PRIVATE PNG::PNG)
+endif()
+
+find_optional(GIF VICINAL_GIF 5)
+if(GIF_FOUND)
+  target_sources(vicinal_command PRIVATE src/io/gif.c)
+  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_GIF)
+  target_link_libraries(vicinal_command PRIVATE GIF::GIF)
+endif()
+
+find_optional(SDL2 VICINAL_SDL QUIET)
+if(TARGET SDL2::SDL2)
+  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_SDL)
+  target_link_libraries(vicinal_command PRIVATE SDL2::SDL2)
 endif()
 
 find_package(ZLIB)

@@ -13,7 +13,7 @@ configure_and_build() { # FOLDER, then CMake's flags
 
 # No nvcc, and none of the libraries for file formats.
 check_bare() {
-    configure_and_build bare -DVICINAL_CUDA=OFF -DVICINAL_GDAL=OFF -DVICINAL_PNG=OFF \
+    configure_and_build bare -DVICINAL_CUDA=OFF -DVICINAL_GDAL=OFF -DVICINAL_PNG=OFF -DVICINAL_GIF=OFF -DVICINAL_SDL=OFF \
         -DVICINAL_SNDFILE=OFF -DVICINAL_MATIO=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
     PATH=$work/bare/bin:$PATH "$root/.venv/bin/python" -m pytest -q --no-summary \
         tests/test_formats.py tests/test_safety.py

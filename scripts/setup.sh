@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing: system packages (where apt is), and the Python tools in .venv.
-# Arguments name extras: grass, linters.
+# Arguments name extras: grass, screen, linters.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -13,6 +13,8 @@ need cmake command -v cmake
 need pkg-config command -v pkg-config
 need libpng-dev pkg-config --exists libpng
 need libgdal-dev command -v gdal-config
+need libgif-dev test -e /usr/include/gif_lib.h
+need libsdl2-dev pkg-config --exists sdl2
 need libsndfile1-dev pkg-config --exists sndfile
 need libmatio-dev pkg-config --exists matio
 need libfftw3-double3 python3 -c 'import ctypes; ctypes.CDLL("libfftw3.so.3")'
@@ -22,6 +24,7 @@ need python3-dev python3 -c 'import sysconfig; open(sysconfig.get_path("include"
 for extra in "$@"; do
     case $extra in
     grass) need grass-core command -v grass && need time test -x /usr/bin/time ;;
+    screen) need xvfb command -v Xvfb && need xdotool command -v xdotool ;;
     linters) need clang-format command -v clang-format && need clang-tidy command -v clang-tidy ;;
     esac
 done

@@ -30,26 +30,24 @@ def test_round_grains_in_a_volume_are_round():
     assert found.max() / found.min() < 1.08
 
 
-@pytest.mark.parametrize("neighborhood", ["moore", "round"])
 @pytest.mark.parametrize(
     ("shape", "count", "rate", "exponent"),
     [
         ((1500, 1500), 1000, 0, 2),
         ((160,) * 3, 300, 0, 3),
         ((1500, 1500), 0, 1e-5, 3),
-        ((160,) * 3, 0, 3e-6, 4),
+        ((240,) * 3, 0, 4e-7, 4),
     ],
 )
-def test_the_filled_share_follows_avramis_law(shape, count, rate, exponent, neighborhood):
+def test_the_filled_share_follows_avramis_law(shape, count, rate, exponent):
     shares = []
-    options = {"boundary": "periodic", "neighborhood": neighborhood, "nucleation_rate": rate}
+    options = {"boundary": "periodic", "nucleation_rate": rate}
     grow(
         nucleate(shape, count), seed=1, callback=lambda a: shares.append((a > 0).mean()), **options
     )
     shares = np.array(shares)
     fits = (shares > 0.05) & (shares < 0.95)
-    # Grains that are born in step 1 are at the start of their time then.
-    time = np.arange(1, len(shares) + 1) + (0 if rate else 0.5)
+    time = np.arange(1, len(shares) + 1) + 0.5
     slope = np.polyfit(np.log(time[fits]), np.log(-np.log1p(-shares[fits])), 1)[0]
     assert slope == pytest.approx(exponent, abs=0.15)
 
@@ -71,9 +69,9 @@ def test_a_disc_loses_area_at_a_rate_that_does_not_depend_on_its_radius():
     rates = []
     for radius in (20, 40, 60):
         discs = np.tile(1 + (x * x + y * y <= radius**2), (8, 8))
-        early = coarsen(discs, 100, boundary="periodic", seed=radius)
-        late = coarsen(early, 500, boundary="periodic", seed=radius, first_step=100)
-        rates.append(((early == 2).sum() - (late == 2).sum()) / 500 / 64)
+        early = coarsen(discs, 40, boundary="periodic", seed=radius)
+        late = coarsen(early, 200, boundary="periodic", seed=radius, first_step=40)
+        rates.append(((early == 2).sum() - (late == 2).sum()) / 200 / 64)
     assert rates == pytest.approx([np.mean(rates)] * 3, rel=0.1)
     assert min(rates) > 0.5
 

@@ -208,7 +208,7 @@ def color_grains(
     verify: bool = False,
     progress: _arrays.Progress | None = None,
 ) -> Any:
-    """Draw grains in well-separated colors, as uint8 with a last axis of red, green, blue and alpha.
+    """Draw grains in well-separated colors, as uint8 with a last axis for RGBA.
 
     Empty cells are white. With `boundaries`, black lines part the grains within each layer.
     """

@@ -75,7 +75,8 @@ bool cli_parse(cli_run *run, int count, char **arguments) {
     }
     return operands == command->operands ||
            IO_MISUSE(&run->error, "%s missing; usage: vicinal %s %s",
-                     operands ? "OUT is" : "IN and OUT are", command->name, command->usage);
+                     operands + 1 == command->operands ? "OUT is" : "IN and OUT are", command->name,
+                     command->usage);
 }
 
 void cli_print_help(const cli_command *command) {

@@ -45,7 +45,7 @@ bool cli_take_work_flags(cli_run *run, size_t *memory) {
     return true;
 }
 
-static bool take_shape(cli_run *run, const char *text, io_raw *raw) {
+bool cli_take_shape(const char *text, io_raw *raw) {
     int unknown = 0;
     for (const char *at = text; raw->axes < IO_MAX_AXES;) {
         char *end = NULL;
@@ -60,8 +60,7 @@ static bool take_shape(cli_run *run, const char *text, io_raw *raw) {
         }
         at = end + 1;
     }
-    return IO_MISUSE(&run->error, "--shape must be lengths such as 128x2048 or -1x2048, not '%s'",
-                     text);
+    return false;
 }
 
 bool cli_take_raw(cli_run *run, io_raw *raw) {
@@ -82,7 +81,9 @@ bool cli_take_raw(cli_run *run, io_raw *raw) {
     raw->is_swapped = is_big != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
     return cli_check(run, vicinal_parse_type(run->context, name, &raw->type)) &&
            cli_integer(run, "offset", 0, INT64_MAX, &raw->offset) &&
-           take_shape(run, shape ? shape : "-1", raw);
+           (cli_take_shape(shape ? shape : "-1", raw) ||
+            IO_MISUSE(&run->error, "--shape must be lengths such as 128x2048 or -1x2048, not '%s'",
+                      shape));
 }
 
 io_reader *cli_open(cli_run *run, io_read_options options) {
@@ -121,6 +122,20 @@ io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options op
     return io_create(run->operands[1], layout, &options, &run->error);
 }
 
+bool cli_write_all(cli_run *run, io_output *output, const io_layout *layout, const void *cells) {
+    const int64_t row_bytes = layout->cols * (int64_t)vicinal_type_size(layout->type);
+    for (int64_t band = 0; band < layout->bands; band++) {
+        for (int64_t row = 0; row < layout->rows && !cli_interrupted; row += IO_STRIP_ROWS) {
+            if (!io_write(output, band, row, vc_min(IO_STRIP_ROWS, layout->rows - row),
+                          (const char *)cells + (band * layout->rows + row) * row_bytes,
+                          &run->error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 bool cli_commit(cli_run *run, io_output *output, bool is_well) {
     io_note note = {0};
     const bool ok = is_well && io_commit(output, &note, &run->error);
@@ -148,8 +163,13 @@ void cli_print_summary(cli_run *run, const io_layout *layout, const vicinal_repo
                        const char *more) {
     const double seconds = vc_now() - run->started;
     if (!cli_value(run, "json")) {
-        cli_remark(run, false, "wrote %s: %lld x %lld cells in %.2f s on %s%s", run->operands[1],
-                   (long long)layout->rows, (long long)layout->cols, seconds, total->device, more);
+        char bands[32] = "";
+        if (layout->axes == 3) {
+            snprintf(bands, sizeof bands, "%lld x ", (long long)layout->bands);
+        }
+        cli_remark(run, false, "wrote %s: %s%lld x %lld cells in %.2f s on %s%s", run->operands[1],
+                   bands, (long long)layout->rows, (long long)layout->cols, seconds, total->device,
+                   more);
         return;
     }
     printf("{\"command\": \"%s\", \"input\": ", run->command->name);

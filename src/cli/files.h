@@ -10,6 +10,9 @@ extern const cli_flag cli_input_flags[], cli_raw_flags[], cli_output_flags[], cl
 /* Applies cli_work_flags, and gives the budget for working buffers. */
 bool cli_take_work_flags(cli_run *run, size_t *memory);
 
+/* Lengths such as 128x2048, of which one may be −1, into `shape` and `axes`. It sets no error. */
+bool cli_take_shape(const char *text, io_raw *raw);
+
 /* By cli_raw_flags. `axes` is 0 when none was given. */
 bool cli_take_raw(cli_run *run, io_raw *raw);
 
@@ -18,6 +21,9 @@ io_reader *cli_open(cli_run *run, io_read_options options);
 
 /* Creates OUT, by cli_output_flags and `options`. Signals are caught from here on. */
 io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options options);
+
+/* Writes all the bands of a layout from dense cells. */
+bool cli_write_all(cli_run *run, io_output *output, const io_layout *layout, const void *cells);
 
 /* Commits the output if all is well so far, and releases it. `output` may be NULL. */
 bool cli_commit(cli_run *run, io_output *output, bool is_well);

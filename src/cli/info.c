@@ -3,6 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef VC_HAVE_SDL
+#define VIEW "SDL2"
+#else
+#define VIEW "none"
+#endif
+
 static bool print_gpus(cli_run *run, bool as_json) {
     const int count = vicinal_gpu_count(run->context);
     if (count == 0 && !as_json) {
@@ -32,12 +38,12 @@ static bool run_info(cli_run *run) {
     }
     if (as_json) {
         printf("{\"version\": \"%s\", \"isa\": \"%s\", \"threads\": %d, \"cuda_version\": %d, "
-               "\"formats\": \"%s\", \"gpus\": [",
+               "\"formats\": \"%s\", \"view\": \"" VIEW "\", \"gpus\": [",
                vicinal_version(), vicinal_isa(context), vicinal_threads(context), cuda,
                io_formats());
     } else {
-        printf("vicinal %s\nSIMD:     %s\nThreads:  %d\nFormats:  %s\n", vicinal_version(),
-               vicinal_isa(context), vicinal_threads(context), io_formats());
+        printf("vicinal %s\nSIMD:     %s\nThreads:  %d\nFormats:  %s\nView:     " VIEW "\n",
+               vicinal_version(), vicinal_isa(context), vicinal_threads(context), io_formats());
         if (cuda) {
             printf("CUDA:     %d.%d\n", cuda / 1000, cuda % 1000 / 10);
         }

@@ -165,17 +165,3 @@ bool cli_take_frame(cli_run *run, cli_lines *lines, bool is_picture) {
     *lines = one;
     return true;
 }
-
-bool cli_write_lines(cli_run *run, const cli_lines *lines, io_output *output) {
-    const io_layout *layout = &lines->layout;
-    const int64_t row_bytes = layout->cols * vc_type_size(layout->type);
-    for (int64_t band = 0; band < layout->bands; band++) {
-        for (int64_t row = 0; row < layout->rows && !cli_interrupted; row += IO_STRIP_ROWS) {
-            if (!io_write(output, band, row, vc_min(IO_STRIP_ROWS, layout->rows - row),
-                          lines->cells + (band * layout->rows + row) * row_bytes, &run->error)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}

@@ -26,6 +26,4 @@ void cli_resize_axis(cli_lines *lines, int axis, int64_t length, double spacing)
 /* Cuts the lines down to one image of two axes, with depth running down if `is_picture`. */
 bool cli_take_frame(cli_run *run, cli_lines *lines, bool is_picture);
 
-bool cli_write_lines(cli_run *run, const cli_lines *lines, io_output *output);
-
 #endif

@@ -158,7 +158,8 @@ static bool write_result(signal_job *job) {
                                    (io_write_options){.name = run->command->name,
                                                       .input = job->reader,
                                                       .other_input = job->gain_file});
-    if (!cli_commit(run, output, output && cli_write_lines(run, &job->result, output))) {
+    if (!cli_commit(run, output,
+                    output && cli_write_all(run, output, &job->result.layout, job->result.cells))) {
         return false;
     }
     cli_print_summary(run, &job->result.layout, &job->total, "");

@@ -25,38 +25,43 @@ static __device__ __forceinline__ int vc_warp_sums(int value) {
     return value;
 }
 
-/* Deals out the set bits of all lanes' words evenly, however they lie. All lanes call each method.
- */
+/* The position of a word's set bit with this number, from 0. */
+static __device__ __forceinline__ int vc_set_bit(uint64_t bits, int number) {
+    const bool is_high = number >= __popc((uint32_t)bits);
+    uint32_t word = (uint32_t)(is_high ? bits >> 32 : bits);
+    int position = is_high ? 32 : 0;
+    number -= is_high ? __popc((uint32_t)bits) : 0;
+    for (int d = 16; d > 0; d /= 2) {
+        const int below = __popc(word & ((1U << d) - 1));
+        const bool is_above = number >= below;
+        number -= is_above ? below : 0;
+        word >>= is_above ? d : 0;
+        position += is_above ? d : 0;
+    }
+    return position;
+}
+
+/* Numbers the cells that the lanes hold, so that they can be dealt out evenly, however they lie.
+ * All lanes call each method. */
 struct VcDealer {
-    uint64_t bits;
     int before, total;
 
-    __device__ __forceinline__ explicit VcDealer(uint64_t own) : bits(own) {
-        const int through = vc_warp_sums(__popcll(own));
-        before = through - __popcll(own);
+    __device__ __forceinline__ explicit VcDealer(int held) {
+        const int through = vc_warp_sums(held);
+        before = through - held;
         total = __shfl_sync(VC_ALL_LANES, through, 31);
     }
 
-    /* Where set bit `number` lies. False if there are not so many. */
-    __device__ __forceinline__ bool find(int number, int *lane, int *bit) const {
-        *lane = 0;
+    /* The lane that holds a cell, and the cell's number there. */
+    __device__ __forceinline__ int holder(int number, int *rest) const {
+        int lane = 0;
+        *rest = number;
         for (int d = 16; d > 0; d /= 2) {
-            *lane += __shfl_sync(VC_ALL_LANES, before, *lane + d) <= number ? d : 0;
+            const int start = __shfl_sync(VC_ALL_LANES, before, lane + d);
+            lane += start <= number ? d : 0;
+            *rest = start <= number ? number - start : *rest;
         }
-        int rest = number - __shfl_sync(VC_ALL_LANES, before, *lane);
-        const uint64_t whole = __shfl_sync(VC_ALL_LANES, bits, *lane);
-        const bool is_high = rest >= __popc((uint32_t)whole);
-        uint32_t word = (uint32_t)(is_high ? whole >> 32 : whole);
-        rest -= is_high ? __popc((uint32_t)whole) : 0;
-        *bit = is_high ? 32 : 0;
-        for (int d = 16; d > 0; d /= 2) {
-            const int below = __popc(word & ((1U << d) - 1));
-            const bool is_above = rest >= below;
-            rest -= is_above ? below : 0;
-            word >>= is_above ? d : 0;
-            *bit += is_above ? d : 0;
-        }
-        return number < total;
+        return lane;
     }
 };
 

@@ -46,13 +46,16 @@ VC_INLINE vc_site vc_site_of(const vc_lattice *l, int64_t cell) {
     return site;
 }
 
-/* The coordinate that `at` stands for, or VC_OUTSIDE. */
+/* The coordinate that one on or near the lattice stands for, or VC_OUTSIDE. */
 VC_INLINE int32_t vc_wrap(const vc_lattice *l, int axis, int32_t at) {
     const int32_t side = l->sides[axis];
     if ((uint32_t)at < (uint32_t)side) {
         return at;
     }
-    return !l->wraps[axis] ? VC_OUTSIDE : (at % side + side) % side;
+    while (l->wraps[axis] && (uint32_t)at >= (uint32_t)side) {
+        at += at < 0 ? side : -side;
+    }
+    return l->wraps[axis] ? at : VC_OUTSIDE;
 }
 
 VC_INLINE bool vc_may_change_along(const vc_lattice *l, int axis, int32_t at) {

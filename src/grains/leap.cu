@@ -5,6 +5,7 @@
 namespace {
 
 constexpr int SIDE = VC_TILE + 2 * VC_LEAP;
+constexpr int FRESH = VC_MOST_BOARDS; /* one more board, for the cells of the last step */
 
 struct alignas(16) Rows {
     uint64_t upper, lower;
@@ -29,77 +30,111 @@ template <bool BY_FACES> __device__ __forceinline__ Rows reached(Rows set) {
             vc_reached(set.upper, set.lower, below, BY_FACES)};
 }
 
+/* Deals out the set cells of a region. */
+struct Dealer : VcDealer {
+    Rows cells;
+
+    __device__ __forceinline__ explicit Dealer(Rows own)
+        : VcDealer(vc_count_bits(own.upper) + vc_count_bits(own.lower)), cells(own) {}
+
+    __device__ __forceinline__ bool find(int number, int *y, int *bit) const {
+        int rest = 0;
+        const int lane = holder(number, &rest);
+        const uint64_t upper = __shfl_sync(VC_ALL_LANES, cells.upper, lane);
+        const uint64_t lower = __shfl_sync(VC_ALL_LANES, cells.lower, lane);
+        const bool is_lower = rest >= __popcll(upper);
+        *y = 2 * lane + is_lower;
+        *bit = vc_set_bit(is_lower ? lower : upper, is_lower ? rest - __popcll(upper) : rest);
+        return number < total;
+    }
+};
+
 struct Region {
     Board *boards;
     int grains;
     uint32_t label; /* of the grain with the lane's number */
 
-    /* Gives the front cells of every other row to their grains. False for too many grains. */
-    __device__ __forceinline__ bool take_front(const vc_lattice *l, vc_site corner, uint64_t front,
-                                               int parity) {
-        const VcDealer dealer(front);
-        for (int first = 0; first < dealer.total; first += 32) {
-            int pair = 0;
-            int bit = 0;
-            const bool has_cell = dealer.find(first + vc_lane(), &pair, &bit);
-            const int y = 2 * pair + parity;
-            const uint32_t own = !has_cell
-                                     ? 0
-                                     : *vc_label_at(l, 0, vc_wrap(l, VC_Y, corner.y - VC_LEAP + y),
-                                                    vc_wrap(l, VC_X, corner.x - VC_LEAP + bit));
-            for (uint32_t waiting = __ballot_sync(VC_ALL_LANES, has_cell); waiting;) {
-                const uint32_t next = __shfl_sync(VC_ALL_LANES, own, __ffs((int)waiting) - 1);
-                int grain = __ffs((int)__ballot_sync(VC_ALL_LANES, label == next)) - 1;
-                if (grain < 0) {
-                    if (grains == VC_MOST_BOARDS) {
-                        return false;
-                    }
-                    grain = grains++;
-                    label = vc_lane() == grain ? next : label;
-                    boards[grain].pairs[vc_lane()] = {};
-                    __syncwarp();
+    /* Gives each lane's cell, unless its label is 0, to its grain. False for too many grains. */
+    __device__ __forceinline__ bool take_cells(uint32_t own, int y, int bit) {
+        for (uint32_t waiting = __ballot_sync(VC_ALL_LANES, own); waiting;) {
+            const uint32_t next = __shfl_sync(VC_ALL_LANES, own, __ffs((int)waiting) - 1);
+            int grain = __ffs((int)__ballot_sync(VC_ALL_LANES, label == next)) - 1;
+            if (grain < 0) {
+                if (grains == VC_MOST_BOARDS) {
+                    return false;
                 }
-                if (own == next) {
-                    atomicOr(&boards[grain].words[2 * y + bit / 32], 1U << bit % 32);
+                grain = grains++;
+                label = vc_lane() == grain ? next : label;
+                boards[grain].pairs[vc_lane()] = {};
+                __syncwarp();
+            }
+            if (own == next) {
+                atomicOr(&boards[grain].words[2 * y + bit / 32], 1U << bit % 32);
+            }
+            waiting &= ~__ballot_sync(VC_ALL_LANES, own == next);
+        }
+        return true;
+    }
+
+    /* Several labels are on their way at once. */
+    __device__ __forceinline__ bool take_front(const vc_lattice *l, vc_site corner, Rows front) {
+        constexpr int AT_ONCE = 3;
+        const Dealer dealer(front);
+        for (int first = 0; first < dealer.total; first += 32 * AT_ONCE) {
+            uint32_t labels[AT_ONCE];
+            int y[AT_ONCE];
+            int bit[AT_ONCE];
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++) {
+                labels[i] = dealer.find(first + 32 * i + vc_lane(), y + i, bit + i)
+                                ? *vc_label_at(l, 0, vc_wrap(l, VC_Y, corner.y - VC_LEAP + y[i]),
+                                               vc_wrap(l, VC_X, corner.x - VC_LEAP + bit[i]))
+                                : 0;
+            }
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++) {
+                if (!take_cells(labels[i], y[i], bit[i])) {
+                    return false;
                 }
-                waiting &= ~__ballot_sync(VC_ALL_LANES, own == next);
             }
         }
         __syncwarp();
         return true;
     }
 
-    /* Takes each contested cell from all grains but one. `fresh` are the cells of this step. */
-    __device__ __forceinline__ void settle(const vc_growth *growth, Rows contested,
-                                           Rows fresh) const {
-        const uint64_t above = __shfl_up_sync(VC_ALL_LANES, fresh.lower, 1);
-        const uint64_t below = __shfl_down_sync(VC_ALL_LANES, fresh.upper, 1);
-        do {
-            const bool is_upper = contested.upper != 0;
-            const uint64_t cells = is_upper ? contested.upper : contested.lower;
-            const uint64_t cell = cells & (0 - cells);
-            const int y = 2 * vc_lane() + !is_upper;
-            int best = 0;
-            __syncwarp();
-            if (cell) {
-                const int bit = vc_lowest_bit(cell);
-                const uint32_t counting = vc_possible_directions(growth, false) &
-                                          ~vc_ring_around(is_upper ? above : fresh.upper,
-                                                          is_upper ? fresh.upper : fresh.lower,
-                                                          is_upper ? fresh.lower : below, bit);
-                for (int grain = 0; grain < grains; grain++) {
-                    const uint64_t *rows = boards[grain].rows + y;
-                    const int score = vc_score(
-                        growth, vc_ring_around(rows[-1], rows[0], rows[1], bit) & counting);
-                    best = max(best, score * VC_MOST_BOARDS + grain);
-                }
+    /* Takes a contested cell from all grains but one. */
+    __device__ __forceinline__ void settle_cell(const vc_growth *growth, bool has_cell, int y,
+                                                int bit) const {
+        const auto ring = [&](const Board &b) {
+            return vc_ring_around(b.rows[y - 1], b.rows[y], b.rows[y + 1], bit);
+        };
+        int best = 0;
+        __syncwarp();
+        if (has_cell) {
+            const uint32_t counting = vc_possible_directions(growth, false) & ~ring(boards[FRESH]);
+#pragma unroll 2
+            for (int grain = 0; grain < grains; grain++) {
+                best = max(best, vc_score(growth, ring(boards[grain]) & counting) * VC_MOST_BOARDS +
+                                     grain);
             }
-            __syncwarp();
-            for (int grain = 0; cell && grain < grains; grain++) {
-                boards[grain].rows[y] &= grain == best % VC_MOST_BOARDS ? UINT64_MAX : ~cell;
+        }
+        __syncwarp();
+        for (int grain = 0; grain < grains; grain++) {
+            if (has_cell && grain != best % VC_MOST_BOARDS) {
+                atomicAnd(&boards[grain].words[2 * y + bit / 32], ~(1U << bit % 32));
             }
-            contested = contested & ~Rows{is_upper ? cell : 0, is_upper ? 0 : cell};
-        } while (__any_sync(VC_ALL_LANES, contested.any()));
+        }
+    }
+
+    __device__ __forceinline__ void settle(const vc_growth *growth, Rows contested) const {
+        const Dealer dealer(contested);
+        for (int first = 0; first < dealer.total; first += 32) {
+            int y = 0;
+            int bit = 0;
+            const bool has_cell = dealer.find(first + vc_lane(), &y, &bit);
+            settle_cell(growth, has_cell, y, bit);
+        }
+        __syncwarp();
     }
 
     /* Gives the steps up to the last that filled a cell of the tile. */
@@ -110,6 +145,7 @@ struct Region {
              step++) {
             Rows fresh = {};
             Rows contested = {};
+#pragma unroll 2
             for (int grain = 0; grain < grains; grain++) {
                 const Rows held = boards[grain].pairs[vc_lane()];
                 const Rows gained = reached<BY_FACES>(held) & empty;
@@ -127,7 +163,8 @@ struct Region {
                 contested = contested & Rows{y >= inset && y < SIDE - inset ? columns : 0,
                                              y + 1 >= inset && y + 1 < SIDE - inset ? columns : 0};
                 if (__any_sync(VC_ALL_LANES, contested.any())) {
-                    settle(&round.growth, contested, fresh);
+                    boards[FRESH].pairs[vc_lane()] = fresh;
+                    settle(&round.growth, contested);
                 }
             }
         }
@@ -138,16 +175,22 @@ struct Region {
     /* Writes the labels, given the cells of the lane's row of the tile that were free. */
     __device__ __forceinline__ uint32_t write_labels(const vc_lattice *l, vc_site corner,
                                                      uint32_t free) const {
-        uint32_t *column = vc_label_at(l, 0, corner.y, corner.x + vc_lane());
+        constexpr int AT_ONCE = 8;
         uint32_t filled = 0;
         for (int grain = 0; grain < grains; grain++) {
             const uint32_t value = __shfl_sync(VC_ALL_LANES, label, grain);
             const uint32_t won =
                 (uint32_t)(boards[grain].rows[VC_LEAP + vc_lane()] >> VC_LEAP) & free;
-            for (uint32_t rows = __ballot_sync(VC_ALL_LANES, won); rows; rows &= rows - 1) {
-                const int r = __ffs((int)rows) - 1;
-                if (__shfl_sync(VC_ALL_LANES, won, r) >> vc_lane() & 1) {
-                    column[(int64_t)r * l->sides[VC_X]] = value;
+            const uint32_t rows = __ballot_sync(VC_ALL_LANES, won);
+            for (int first = 0; first < VC_TILE && rows >> first; first += AT_ONCE) {
+                if (rows >> first & ((1 << AT_ONCE) - 1)) {
+                    uint32_t *cell = vc_label_at(l, 0, corner.y + first, corner.x + vc_lane());
+#pragma unroll
+                    for (int r = 0; r < AT_ONCE; r++, cell += l->sides[VC_X]) {
+                        if (__shfl_sync(VC_ALL_LANES, won, first + r) >> vc_lane() & 1) {
+                            *cell = value;
+                        }
+                    }
                 }
             }
             filled |= won;
@@ -173,13 +216,10 @@ __device__ __forceinline__ VcVisit leap(const vc_gpu_round &r, vc_site corner, B
     if (!__any_sync(VC_ALL_LANES, front.any())) {
         return {};
     }
-#pragma unroll 1
-    for (int parity = 0; parity < 2; parity++) {
-        if (!region.take_front(l, corner, parity ? front.lower : front.upper, parity)) {
-            r.tally->failed_step = (vc_counter)r.round.step;
-            r.tally->failed = (vc_counter)r.number + 1;
-            return {};
-        }
+    if (!region.take_front(l, corner, front)) {
+        r.tally->failed_step = (vc_counter)r.round.step;
+        r.tally->failed = (vc_counter)r.number + 1;
+        return {};
     }
     const int live = r.round.growth.neighborhood == VICINAL_NEIGHBORHOOD_VON_NEUMANN
                          ? region.take_steps<true>(r.round, empty, own)
@@ -194,7 +234,7 @@ __device__ __forceinline__ VcVisit leap(const vc_gpu_round &r, vc_site corner, B
 
 __global__ void __launch_bounds__(32 * VC_LEAP_WARPS)
     leap_tiles(const vc_gpu_round r, int64_t first_block) {
-    __shared__ Board boards[VC_LEAP_WARPS][VC_MOST_BOARDS];
+    __shared__ Board boards[VC_LEAP_WARPS][FRESH + 1];
     vc_visit_tiles(r, first_block,
                    [&](vc_site corner) { return leap(r, corner, boards[threadIdx.x / 32]); });
 }

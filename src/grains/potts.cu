@@ -96,9 +96,15 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
         if (flip.is_calm) {
             atomicOr(calm + entry / 32, 1U << entry % 32);
         }
-        for (uint32_t left = flip.left; left; left &= left - 1) {
-            const vc_site n = vc_next_site(l, IS_VOLUME, s, vc_lowest_bit(left));
-            atomicOr(job.planes.word_of(n), 1U << (n.x >> 1) % 32);
+        if (flip.left) {
+            const vc_around around = vc_look_around(l, s);
+#pragma unroll
+            for (int d = 0; d < vc_directions(IS_VOLUME); d++) {
+                const vc_site n = vc_toward(&around, IS_VOLUME, d);
+                if (flip.left >> d & 1) {
+                    atomicOr(job.planes.word_of(n), 1U << (n.x >> 1) % 32);
+                }
+            }
         }
     }
     __syncthreads();

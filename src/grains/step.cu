@@ -30,11 +30,12 @@ __device__ __forceinline__ VcVisit step(const vc_round &round, vc_site corner, W
     bench.filled[vc_lane()] = 0;
     __syncwarp();
     const uint64_t candidates = vc_candidates(&round, IS_VOLUME, &bench.near, corner, vc_lane());
-    const VcDealer dealer(candidates);
+    const VcDealer dealer(__popcll(candidates));
     for (int first = 0; first < dealer.total; first += 32) {
-        int r = 0;
-        int bit = 0;
-        if (dealer.find(first + vc_lane(), &r, &bit) &&
+        int rest = 0;
+        const int r = dealer.holder(first + vc_lane(), &rest);
+        const int bit = vc_set_bit(__shfl_sync(VC_ALL_LANES, candidates, r), rest);
+        if (first + vc_lane() < dealer.total &&
             vc_fill_cell(&round, IS_VOLUME, &bench.near, nullptr, corner, r, bit)) {
             atomicOr(bench.filled + r, 1U << (bit - VC_LEAP));
         }

@@ -7,7 +7,10 @@
 #include <strings.h>
 
 const char *io_formats(void) {
-    return ".npy, PNM, CSV, raw, MetaImage"
+    return ".npy, PNM, CSV, raw, MetaImage, VTI"
+#ifdef VC_HAVE_GIF
+           ", animated GIF"
+#endif
 #ifdef VC_HAVE_SNDFILE
            ", WAV"
 #endif
@@ -39,6 +42,12 @@ io_reader *io_open_png(io_input *input, io_error *error) {
     return cannot_read(input, "png", error);
 }
 bool io_start_png(io_writer *writer, io_error *error) { return cannot_write(writer, "png", error); }
+#endif
+
+#ifndef VC_HAVE_GIF
+bool io_start_animation(io_writer *writer, io_error *error) {
+    return cannot_write(writer, "gif", error);
+}
 #endif
 
 #ifndef VC_HAVE_SNDFILE

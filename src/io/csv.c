@@ -15,6 +15,7 @@ typedef struct table {
     char separator; /* ' ' for any run of blanks */
     int64_t names;  /* in the last line above the numbers */
     bool has_row_names;
+    char line_fields[IO_MAX_NAMES + 1][32], heading[IO_MAX_NAMES + 1][32]; /* the first ones */
     const io_read_options *options;
     bool is_ambiguous; /* one column of decimal commas, or two of whole numbers */
     int64_t line, rows, cols;
@@ -166,8 +167,14 @@ typedef struct line_summary {
 
 static bool read_line(table *t, char *line, line_summary *found, io_error *error) {
     *found = (line_summary){.counts_up = true};
+    if (t->rows == 0) {
+        memset(t->line_fields, 0, sizeof t->line_fields);
+    }
     for (int64_t i = 0; line; i++) {
         char *field = next_field(&line, t->separator);
+        if (t->rows == 0 && i <= IO_MAX_NAMES) {
+            snprintf(t->line_fields[i], sizeof t->line_fields[i], "%s", field);
+        }
         double value = NAN;
         found->starts_empty = i == 0 ? !*field : found->starts_empty;
         if (i == 0 && t->has_row_names) {
@@ -204,6 +211,7 @@ static bool take_line(table *t, char *line, io_error *error) {
     if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
         t->has_row_names = found.starts_empty;
         t->names = found.filled - found.starts_empty;
+        memcpy(t->heading, t->line_fields, sizeof t->heading);
     } else if (t->rows == 0 && (t->names == 1 || is_signal) && found.filled == 0) {
         /* A gap below a title. */
     } else if (found.words) {
@@ -263,6 +271,7 @@ io_reader *io_open_csv(io_input *input, io_error *error) {
     io_reader *reader = io_memory_reader(input, &layout, (char *)t.cells, strides, error);
     if (reader) {
         reader->is_text = true;
+        memcpy(reader->names, t.heading + t.has_row_names, sizeof reader->names);
         reader->is_ambiguous = t.is_ambiguous;
     }
     return reader;
@@ -315,6 +324,9 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
 }
 
 bool io_start_csv(io_writer *writer, io_error *error) {
+    const char *heading = writer->options.heading;
     writer->write = write_rows;
-    return io_need_one_band(writer, error) && io_stream_start(writer, error);
+    return io_need_one_band(writer, error) && io_stream_start(writer, error) &&
+           (!heading || fprintf(writer->state, "%s\n", heading) > 0 ||
+            io_cannot_write(writer, error));
 }

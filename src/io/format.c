@@ -59,22 +59,43 @@ const char *io_extension(const char *path) {
     return dot && !strchr(dot, '/') ? dot + 1 : "";
 }
 
-bool io_has_extension(const char *path, const char *words) {
-    const char *extension = io_extension(path);
+static bool is_among(const char *word, const char *words) {
     for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
         length = strcspn(words, " ");
-        if (length == strlen(extension) && strncasecmp(words, extension, length) == 0) {
+        if (length == strlen(word) && strncasecmp(words, word, length) == 0) {
             return true;
         }
     }
     return false;
 }
 
+bool io_has_extension(const char *path, const char *words) {
+    return is_among(io_extension(path), words);
+}
+
+int64_t io_find_column(const io_reader *table, const char *words) {
+    for (int64_t i = 0; i < vc_min(table->layout.cols, IO_MAX_NAMES); i++) {
+        if (is_among(table->names[i], words)) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+double io_cell_value(const io_reader *reader, const void *cells, int64_t index) {
+    const int size = vc_type_size(reader->layout.type);
+    const uint64_t bits = vc_read_bits((const char *)cells + index * size, size);
+    return vc_bits_value(reader->is_swapped ? vc_swap_bytes(bits, size) : bits,
+                         reader->layout.type);
+}
+
 bool io_names_picture(const char *path) {
     return io_has_extension(path, "png pgm ppm pnm jpg jpeg bmp gif tif tiff");
 }
 
-bool io_keeps_nodata(const char *path) { return !io_has_extension(path, "npy raw bin mha mat"); }
+bool io_keeps_nodata(const char *path) {
+    return !io_has_extension(path, "npy raw bin mha mat vti");
+}
 
 bool io_names_sound(const char *path) { return io_has_extension(path, "wav"); }
 

@@ -27,6 +27,8 @@ io_reader *io_open_metaimage(io_input *input, io_error *error);
 io_reader *io_open_wav(io_input *input, io_error *error);
 io_reader *io_open_mat(io_input *input, io_error *error);
 
+io_reader *io_open_vti(io_input *input, io_error *error);
+
 bool io_is_metaimage(const char *head);
 
 /* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
@@ -69,6 +71,7 @@ struct io_writer {
     io_note note;
     void *state;
     int64_t header_bytes;
+    uint32_t held; /* for a format that encodes several bytes at once */
 
     bool (*write)(io_writer *writer, int64_t band, int64_t row, int64_t rows, const void *cells,
                   io_error *error);
@@ -87,6 +90,8 @@ bool io_start_gdal(io_writer *writer, io_error *error);
 bool io_start_raw(io_writer *writer, io_error *error);
 bool io_start_metaimage(io_writer *writer, io_error *error);
 bool io_start_wav(io_writer *writer, io_error *error);
+bool io_start_vti(io_writer *writer, io_error *error);
+bool io_start_animation(io_writer *writer, io_error *error);
 bool io_start_mat(io_writer *writer, io_error *error);
 
 /* For a header and then the cells in C's order. */
@@ -109,16 +114,10 @@ bool io_cannot_read(const char *path, io_error *error);
 bool io_is_truncated(const char *path, io_error *error);
 bool io_need_one_band(const io_writer *writer, io_error *error);
 
-/* NaN for none. */
-double io_number_value(vicinal_number number);
-
 /* Zeroed memory, or NULL with the error set. */
 void *io_allocate(size_t bytes, io_error *error);
 
 /* The text after the last dot of the file's name, or "". */
 const char *io_extension(const char *path);
-
-/* Whether that is one of these words, in any letter case. */
-bool io_has_extension(const char *path, const char *words);
 
 #endif

@@ -89,6 +89,9 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
     if (memcmp(head + 8, "WAVE", 4) == 0 || memcmp(head, "fLaC", 4) == 0) {
         return io_open_wav(input, error);
     }
+    if (strstr((const char *)head, "<VTKFile")) {
+        return io_open_vti(input, error);
+    }
     if (io_is_metaimage((const char *)head)) {
         return io_open_metaimage(input, error);
     }

@@ -18,6 +18,7 @@
 
 struct io_output {
     io_writer writer;
+    bool is_finished;
     char parent[PATH_MAX]; /* the destination's folder */
     char name[NAME_MAX + 1];
     char folder[PATH_SIZE], files[PATH_SIZE + 8], path[PATH_SIZE + 300];
@@ -89,7 +90,10 @@ static bool start_format(io_writer *writer, io_error *error) {
     } formats[] = {{"npy", io_start_npy},     {"csv txt", io_start_csv},   {"pbm", io_start_pbm},
                    {"pgm pnm", io_start_pgm}, {"ppm", io_start_ppm},       {"png", io_start_png},
                    {"raw bin", io_start_raw}, {"mha", io_start_metaimage}, {"wav", io_start_wav},
-                   {"mat", io_start_mat}};
+                   {"mat", io_start_mat},     {"vti", io_start_vti}};
+    if (writer->options.is_animation) {
+        return io_start_animation(writer, error);
+    }
     for (size_t i = 0; !writer->options.format && i < sizeof formats / sizeof *formats; i++) {
         if (io_has_extension(writer->shown, formats[i].extensions)) {
             const char *const *given = writer->options.creation_options;
@@ -204,9 +208,14 @@ static void warn_of_stale_projection(const io_output *output, io_note *note) {
     }
 }
 
+bool io_finish(io_output *output, io_error *error) {
+    output->is_finished = output->is_finished || (output->writer.finish(&output->writer, error) &&
+                                                  for_each_file(output, prepare_file, error));
+    return output->is_finished;
+}
+
 bool io_commit(io_output *output, io_note *note, io_error *error) {
-    if (!output->writer.finish(&output->writer, error) ||
-        !for_each_file(output, prepare_file, error)) {
+    if (!io_finish(output, error)) {
         return false;
     }
     if (*output->writer.options.interrupted) {

@@ -133,8 +133,8 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, bool in_color, io_e
     snprintf(path, sizeof path, "%s/rows", writer->folder);
     *p = (picture){.encode = encode,
                    .in_color = in_color,
-                   .is_stretched =
-                       layout->type != VICINAL_UINT8 || (in_color && !layout->palette.count),
+                   .is_stretched = !layout->is_rgb && (layout->type != VICINAL_UINT8 ||
+                                                       (in_color && !layout->palette.count)),
                    .spool = fopen(path, "w+be"),
                    .least = layout->is_gray ? 0 : INFINITY,
                    .greatest = -INFINITY,

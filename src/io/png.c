@@ -138,14 +138,20 @@ static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_pa
     png_init_io(png, file);
     png_set_user_limits(png, INT32_MAX, INT32_MAX);
     png_set_compression_level(png, 2);
-    png_set_filter(png, 0, PNG_FILTER_NONE);
+    png_set_filter(png, 0, writer->layout.is_rgb ? PNG_FILTER_UP : PNG_FILTER_NONE);
     png_set_IHDR(png, job->info, (png_uint_32)writer->layout.cols, (png_uint_32)writer->layout.rows,
-                 8, palette->count ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY,
+                 8,
+                 writer->layout.is_rgb ? PNG_COLOR_TYPE_RGB
+                 : palette->count      ? PNG_COLOR_TYPE_PALETTE
+                                       : PNG_COLOR_TYPE_GRAY,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     if (palette->count) {
         set_palette(job, palette);
     }
     png_write_info(png, job->info);
+    if (writer->layout.is_rgb) {
+        png_set_filler(png, 0, PNG_FILLER_AFTER);
+    }
     for (int64_t y = 0; y < writer->layout.rows; y++) {
         const uint8_t *levels = io_picture_row(writer, job->error);
         if (!levels) {

@@ -40,6 +40,7 @@ typedef struct io_layout {
     vicinal_number nodata;
     io_palette palette;
     bool is_gray; /* of a result: a picture of it is gray, from black at 0 */
+    bool is_rgb; /* of a result for PNG: each uint32 is the bytes red, green, blue and one unused */
     io_place place;
     /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
      */
@@ -57,6 +58,8 @@ bool io_set_shape(io_layout *layout, const int64_t *shape, int axes);
 int64_t io_side(const io_layout *layout, int axis);
 int64_t io_bytes(const io_layout *layout);
 
+#define IO_MAX_NAMES 32
+
 typedef struct io_reader io_reader;
 
 struct io_reader {
@@ -67,8 +70,10 @@ struct io_reader {
     bool is_color;  /* the first three bands are red, green and blue */
     bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
     bool is_text, has_variables;
-    bool is_ambiguous; /* text that can be read both ways of `prefers_column` */
-    char chosen[64];   /* the variable that was taken unasked from among others, or "" */
+    bool counts_from_zero;        /* its values are labels less 1 */
+    char names[IO_MAX_NAMES][32]; /* of a table's first columns, or "" */
+    bool is_ambiguous;            /* text that can be read both ways of `prefers_column` */
+    char chosen[64];              /* the variable that was taken unasked from among others, or "" */
     int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
     int orientation; /* as in EXIF, or 0 */
     int pages;       /* of a file with more pictures than the first, or 0 */
@@ -104,6 +109,15 @@ typedef struct io_read_options {
 /* Tells the format by the content. */
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
 
+/* The value of cell `index` of those that a reader gave. */
+double io_cell_value(const io_reader *reader, const void *cells, int64_t index);
+
+/* NaN for none. */
+double io_number_value(vicinal_number number);
+
+/* The first column of a table whose name is one of these words, in any letter case; or −1. */
+int64_t io_find_column(const io_reader *table, const char *words);
+
 #define IO_CHANNELS_UNSAID INT64_MAX
 #define IO_NO_CHANNELS INT64_MIN
 
@@ -123,6 +137,8 @@ typedef struct io_write_options {
     const char *const *creation_options; /* GDAL's, ending in NULL; or NULL */
     const char *const *band_names;       /* or NULL */
     const char *name;                    /* of the result, for a format with variables; or NULL */
+    const char *heading;                 /* the first line of a table; or NULL */
+    bool is_animation;                   /* a GIF, of which each write is a frame */
     int threads;
     const io_reader *input;  /* whose files must not be replaced */
     const char *other_input; /* nor this one; or NULL */
@@ -146,13 +162,17 @@ typedef struct io_note {
     char text[200];
 } io_note;
 
-/* Completes the file and moves it into place. */
+/* Completes the file on disk, so that little can fail in io_commit. */
+bool io_finish(io_output *output, io_error *error);
+
+/* Does that unless it is done, and moves the file into place. */
 bool io_commit(io_output *output, io_note *note, io_error *error);
 
 /* Removes whatever was not committed. */
 void io_release(io_output *output);
 
 /* By the extension. */
+bool io_has_extension(const char *path, const char *words); /* one of them, in any letter case */
 bool io_names_picture(const char *path);
 bool io_names_sound(const char *path);
 bool io_keeps_nodata(const char *path);

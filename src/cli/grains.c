@@ -1,0 +1,188 @@
+/* The commands grow and coarsen. */
+#include "cli/simulation.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+/* A fresh one is short enough to type, and for JSON's numbers. */
+static bool take_seed(cli_run *run, uint64_t *seed) {
+    const char *text = cli_value(run, "seed");
+    uint32_t fresh = 0;
+    char *end = NULL;
+    if (!text) {
+        const bool is_drawn = getrandom(&fresh, sizeof fresh, 0) == sizeof fresh;
+        *seed = fresh;
+        return is_drawn || IO_FAIL(&run->error, "cannot draw a seed: pass --seed");
+    }
+    errno = 0;
+    *seed = strtoull(text, &end, 10);
+    return (end > text && !*end && !errno && !strchr(text, '-')) ||
+           IO_MISUSE(&run->error, "--seed must be a whole number from 0 to %llu, not '%s'",
+                     (unsigned long long)UINT64_MAX, text);
+}
+
+static bool take_options(cli_run *run, cli_simulation *s) {
+    vicinal_context *context = run->context;
+    vicinal_grow_options *growth = &s->growth;
+    vicinal_coarsen_options potts;
+    const char *text = NULL;
+    size_t memory = 0;
+    vicinal_grow_defaults(growth, sizeof *growth);
+    vicinal_coarsen_defaults(&potts, sizeof potts);
+    s->kT = potts.kT;
+    s->steps = VICINAL_UNTIL_FULL;
+    s->every = 1;
+    return cli_take_work_flags(run, &memory) && (s->grows || cli_require(run, "sweeps", &text)) &&
+           cli_integer(run, s->grows ? "steps" : "sweeps", 0, INT64_MAX, &s->steps) &&
+           cli_integer(run, "first-step", 0, INT64_MAX / 2, &growth->first_step) &&
+           cli_integer(run, "every", 1, INT64_MAX, &s->every) && take_seed(run, &growth->seed) &&
+           cli_real(run, "kT", &s->kT) &&
+           cli_real(run, "nucleation-rate", &growth->nucleation_rate) &&
+           (!(text = cli_value(run, "rule")) ||
+            cli_check(run, vicinal_parse_growth_rule(context, text, &growth->rule))) &&
+           (!(text = cli_value(run, "neighborhood")) ||
+            cli_check(run, vicinal_parse_neighborhood(context, text, &growth->neighborhood))) &&
+           (!(text = cli_value(run, "boundary")) ||
+            cli_check(run, vicinal_parse_boundary(context, text, &growth->boundary)));
+}
+
+static bool take_size(cli_run *run, const char *text, cli_labels *labels) {
+    io_raw sides = {0};
+    bool ok = cli_take_shape(text, &sides) && sides.axes >= 2 && sides.axes <= 3;
+    ok = (ok && io_set_shape(&labels->layout, sides.shape, sides.axes)) ||
+         IO_MISUSE(&run->error,
+                   "--size must be ROWSxCOLS or LAYERSxROWSxCOLS, such as 1000x1000, not '%s'",
+                   text);
+    return ok && cli_allocate_labels(run, labels);
+}
+
+static bool make_start(cli_run *run, const cli_simulation *s, io_reader *reader,
+                       cli_labels *labels) {
+    const char *size = cli_value(run, "size");
+    int64_t count = 0;
+    if (reader && cli_value(run, "nuclei")) {
+        return IO_MISUSE(&run->error, "pass --nuclei or --from, not both");
+    }
+    if (reader && !size) {
+        return (!cli_names_coordinates(reader) ||
+                IO_MISUSE(&run->error, "%s lists coordinates: they need vicinal grow with --size",
+                          reader->path)) &&
+               cli_read_labels(run, reader, s->grows, labels);
+    }
+    if (!cli_require(run, "size", &size) || !take_size(run, size, labels)) {
+        return false;
+    }
+    if (reader) {
+        return cli_place_nuclei(run, reader, labels);
+    }
+    const vicinal_view view = cli_labels_view(labels);
+    return (s->growth.nucleation_rate != 0 || cli_require(run, "nuclei", &size)) &&
+           cli_integer(run, "nuclei", 0, INT64_MAX, &count) &&
+           cli_check(run, vicinal_nucleate(run->context, &view, count, s->growth.seed));
+}
+
+static void print_summary(cli_run *run, const cli_simulation *s, const io_reader *reader) {
+    const cli_results *r = &s->results;
+    const double share = (double)r->filled / (double)vc_max(cli_label_count(r->labels), 1);
+    const char *unit = s->grows ? "steps" : "sweeps";
+    char more[200];
+    if (cli_value(run, "json")) {
+        snprintf(more, sizeof more,
+                 ", \"%s\": %lld, \"grains\": %lld, \"filled\": %.17g, \"seed\": %llu", unit,
+                 (long long)s->done, (long long)r->grains, share,
+                 (unsigned long long)s->growth.seed);
+    } else {
+        snprintf(more, sizeof more, "; %lld grains after %lld %s, %.1f%% filled; seed %llu",
+                 (long long)r->grains, (long long)s->done, unit, floor(1e3 * share) / 10,
+                 (unsigned long long)s->growth.seed);
+    }
+    if (r->grains == 0) {
+        cli_remark(run, true, "there are no grains: all cells are empty");
+    }
+    if (reader && reader->is_text && !cli_value(run, "size") && reader->layout.cols <= 4 &&
+        s->grows) {
+        cli_remark(run, true, "took %s for a grid of labels; if it lists coordinates, pass --size",
+                   reader->path);
+    }
+    cli_print_summary(run, &r->layout, &s->report, more);
+}
+
+static bool run_grains(cli_run *run) {
+    cli_labels labels = {0};
+    cli_simulation s = {.results = {.run = run, .labels = &labels},
+                        .grows = run->command == &cli_grow};
+    const char *from = s.grows ? cli_value(run, "from") : run->operands[0];
+    run->operands[1] = run->operands[!s.grows];
+    run->operands[0] = from ? from : "";
+    io_reader *reader = NULL;
+    bool ok = take_options(run, &s) &&
+              (!from || (reader = cli_open(run, (io_read_options){.scales_gray = true}))) &&
+              make_start(run, &s, reader, &labels);
+    s.results.boundary = s.growth.boundary;
+    ok = cli_end_results(&s.results,
+                         ok && cli_begin_results(&s.results, reader) && cli_simulate(&s));
+    if (ok) {
+        print_summary(run, &s, reader);
+    }
+    if (reader) {
+        reader->close(reader);
+    }
+    free(labels.cells);
+    return ok;
+}
+
+static const cli_flag grow_flags[] = {
+    {"size", "ROWSxCOLS", "of a new grid; LAYERSxROWSxCOLS for a volume"},
+    {"nuclei", "N", "how many, on random cells"},
+    {"from", "FILE", "labels or a picture; with --size, a table of x, y and for a volume z"},
+    {"steps", "N", "default: until no empty cell can fill"},
+    {"rule", "R", "majority (default) or first"},
+    {"neighborhood", "N", "moore (default), von_neumann or round"},
+    {"nucleation-rate", "P", "the chance of a new grain, for each empty cell and step"},
+    {NULL, NULL, NULL}};
+
+static const cli_flag coarsen_flags[] = {
+    {"sweeps", "N", "attempts for each cell"},
+    {"kT", "T", "the temperature, in the energy of one unlike pair (default 0.5)"},
+    {NULL, NULL, NULL}};
+
+static const cli_flag common_flags[] = {
+    {"boundary", "B", "open (default), periodic or frozen"},
+    {"seed", "N", "default: a fresh one, which is printed"},
+    {"first-step", "N", "the steps or sweeps that came before, to continue a run"},
+    {"view", NULL, "watch in a window; space pauses, n steps, r restarts, q closes"},
+    {"paused", NULL, "open the window paused"},
+    {"animate", "F.gif", "record the run"},
+    {"every", "N", "the steps or sweeps from one frame to the next (default 1)"},
+    {"boundaries", NULL, "draw black lines between grains"},
+    {"slice", "N", "the layer of a volume to draw, from 0 (default: the middle)"},
+    {"stats", "F.csv", "write each grain's size, centroid and number of neighbors"},
+    {"cell-size", "LENGTH", "a cell's side, for .vti (default: the input's, or 1)"},
+    {NULL, NULL, NULL}};
+
+const cli_command cli_grow = {
+    .name = "grow",
+    .summary = "grow grains from nuclei",
+    .usage = "OUT (--size ROWSxCOLS --nuclei N | --from FILE) [options]",
+    .description =
+        "In each step, every empty cell that has a filled neighbor takes a neighbor's label.\n"
+        "OUT is a picture (.png), the labels (.npy, .tif, .csv), or .vti for ParaView and DAMASK.",
+    .example = "grains.png --size 1000x1000 --nuclei 100 --neighborhood round --view",
+    .operands = 1,
+    .flags = {grow_flags, common_flags, cli_input_flags, cli_output_flags, cli_work_flags},
+    .run = run_grains};
+
+const cli_command cli_coarsen = {
+    .name = "coarsen",
+    .summary = "coarsen grains by Potts Monte Carlo",
+    .usage = "IN OUT --sweeps N [options]",
+    .description =
+        "Cells try their neighbors' labels, so that boundaries straighten and small grains "
+        "vanish.\n"
+        "IN holds labels, or is a picture with a color for each grain. OUT is as for grow.",
+    .example = "grains.npy coarse.vti --sweeps 1000 --boundary periodic --stats coarse.csv",
+    .operands = 2,
+    .flags = {coarsen_flags, common_flags, cli_input_flags, cli_output_flags, cli_work_flags},
+    .run = run_grains};

@@ -1,0 +1,47 @@
+/* Grains through the C API: stepping a padded array in place, and what it refuses. */
+#include "check.h"
+
+enum { ROWS = 40, COLS = 50, PITCH = 53 };
+
+int main(void) {
+    static uint32_t padded[ROWS][PITCH];
+    static uint32_t whole[ROWS][COLS];
+    static uint8_t indices[ROWS][COLS];
+    vicinal_context *context = vicinal_context_create(NULL);
+    const vicinal_view dense = vicinal_host_view(whole, VICINAL_UINT32, ROWS, COLS);
+    const vicinal_view picture = vicinal_host_view(indices, VICINAL_UINT8, ROWS, COLS);
+    vicinal_view state = vicinal_host_view(padded, VICINAL_UINT32, ROWS, COLS);
+    state.row_stride = sizeof padded[0];
+    vicinal_grow_options options;
+    vicinal_grow_defaults(&options, sizeof options);
+    options.neighborhood = VICINAL_NEIGHBORHOOD_ROUND;
+    int64_t steps = 0;
+    CHECK(vicinal_nucleate(context, &state, 7, 1) == VICINAL_OK);
+    CHECK(vicinal_grow(context, &state, &dense, VICINAL_UNTIL_FULL, &options, &steps) ==
+          VICINAL_OK);
+    for (int64_t taken = 1; taken; options.first_step += taken) {
+        CHECK(vicinal_grow(context, &state, &state, 1, &options, &taken) == VICINAL_OK);
+    }
+    CHECK(options.first_step == steps);
+    CHECK(vicinal_color_grains(context, &state, &picture, false) == VICINAL_OK);
+    for (int y = 0; y < ROWS; y++) {
+        CHECK(memcmp(padded[y], whole[y], sizeof whole[y]) == 0 && padded[y][COLS] == 0);
+        CHECK(indices[y][y] == whole[y][y] && whole[y][y] != 0);
+    }
+
+    const vicinal_grain_table *table = NULL;
+    int64_t cells = 0;
+    CHECK(vicinal_coarsen(context, &state, &state, 2, NULL) == VICINAL_OK);
+    CHECK(vicinal_grain_stats(context, &state, VICINAL_BOUNDARY_OPEN, &table) == VICINAL_OK);
+    for (int64_t i = 0; i < table->count; i++) {
+        cells += table->sizes[i];
+    }
+    CHECK(table->count == 7 && cells == ROWS * COLS);
+
+    const vicinal_view region = vicinal_view_region(&dense, 1, 1, 5, 5);
+    CHECK(vicinal_grow(context, &region, &region, 1, NULL, NULL) == VICINAL_ERROR_ARGUMENT);
+    CHECK(vicinal_grow(context, &dense, NULL, 1, NULL, NULL) == VICINAL_ERROR_ARGUMENT);
+    CHECK(vicinal_coarsen(context, &dense, &picture, 1, NULL) == VICINAL_ERROR_TYPE);
+    vicinal_context_destroy(context);
+    return 0;
+}
