@@ -24,12 +24,11 @@ def grains(steps=None):
 def test_the_command_equals_python(run, device):
     options = {"rule": "first", "neighborhood": "round", "boundary": "periodic", "seed": 9}
     flags = " ".join(f"--{name} {value}" for name, value in options.items())
-    run(
-        f"grow a.npy --size 9x30x40 --nuclei 5 --nucleation-rate 1e-3 --steps 6 {flags} --device {device} --verify"
-    )
+    flags += f" --device {device} --verify"
+    run(f"grow a.npy --size 9x30x40 --nuclei 5 --nucleation-rate 1e-3 --steps 6 {flags}")
     grown = grow(nucleate((9, 30, 40), 5, seed=9), 6, nucleation_rate=1e-3, **options)
     assert_array_equal(np.load("a.npy"), grown)
-    run(f"grow b.npy --from a.npy --first-step 6 {flags} --device {device}")
+    run(f"grow b.npy --from a.npy --first-step 6 {flags}")
     grown = grow(grown, first_step=6, **options)
     assert_array_equal(np.load("b.npy"), grown)
     run(f"coarsen b.npy c.npy --sweeps 4 --kT 0.7 --seed 2 --device {device}")

@@ -1,7 +1,7 @@
 /* Grains through the C API: stepping a padded array in place, and what it refuses. */
 #include "check.h"
 
-enum { ROWS = 40, COLS = 50, PITCH = 53 };
+enum { PITCH = COLS + 3 };
 
 int main(void) {
     static uint32_t padded[ROWS][PITCH];
