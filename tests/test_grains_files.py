@@ -132,7 +132,7 @@ def test_a_cut_vti_is_refused_and_empty_cells_are_kept(run):
         "\ufeffRow;Col\r\n1;3,2\r\n3,9;0\r\n;\r\n",
         ",y,x,label\n0,1,3,1\n1,4,0,2\n",
         "0 4 2\n3 1 1\n",
-        'Nuclei\n\n"name x","X","Y"\n7,3,1\n7,0,4\n',
+        'Nuclei\n\n"name x","X","Y"\nbig one,3,1\n7,0,4\n',
     ],
 )
 def test_nuclei_from_coordinates(run, text):

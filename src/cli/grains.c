@@ -117,9 +117,11 @@ static bool run_grains(cli_run *run) {
     run->operands[1] = run->operands[!s.grows];
     run->operands[0] = from ? from : "";
     io_reader *reader = NULL;
-    bool ok = take_options(run, &s) &&
-              (!from || (reader = cli_open(run, (io_read_options){.scales_gray = true}))) &&
-              make_start(run, &s, reader, &labels);
+    bool ok =
+        take_options(run, &s) &&
+        (!from || (reader = cli_open(run, (io_read_options){.has_remarks = cli_value(run, "size"),
+                                                            .scales_gray = true}))) &&
+        make_start(run, &s, reader, &labels);
     s.results.boundary = s.growth.boundary;
     ok = cli_end_results(&s.results,
                          ok && cli_begin_results(&s.results, reader) && cli_simulate(&s));

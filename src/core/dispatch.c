@@ -66,7 +66,12 @@ static vicinal_status run_where_best(vicinal_context *context, const vc_grid *gr
     if (!context->auto_gpu_failed && gpu_pays(context, grid)) {
         if (vicinal_gpu_count(context) > 0) {
             const vicinal_status status = run_on_gpu(context, grid, 0);
-            if (status != VICINAL_ERROR_DEVICE && status != VICINAL_ERROR_MEMORY) {
+            /* Work in place may have lost its input to a fault, though not to a lack of memory. */
+            const bool may_retry = status == VICINAL_ERROR_MEMORY ||
+                                   (status == VICINAL_ERROR_DEVICE &&
+                                    (context->report.launches == 0 ||
+                                     grid->source.cells.data != grid->targets[0].cells.data));
+            if (!may_retry) {
                 return status;
             }
             snprintf(context->warning, sizeof context->warning, "using the CPU: %.480s",

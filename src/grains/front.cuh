@@ -1,4 +1,4 @@
-/* What the kernels of growth share. A warp visits a tile. */
+/* What the kernels of growth share. Each visitor of tiles is a warp, or a block. */
 #ifndef VC_GRAINS_FRONT_CUH
 #define VC_GRAINS_FRONT_CUH
 
@@ -41,27 +41,29 @@ static __device__ __forceinline__ int vc_set_bit(uint64_t bits, int number) {
     return position;
 }
 
-/* Numbers the cells that the lanes hold, so that they can be dealt out evenly, however they lie.
- * All lanes call each method. */
+/* Deals out the set bits of all lanes' words evenly, however they lie. All lanes call each method.
+ */
 struct VcDealer {
+    uint64_t bits;
     int before, total;
 
-    __device__ __forceinline__ explicit VcDealer(int held) {
-        const int through = vc_warp_sums(held);
-        before = through - held;
+    __device__ __forceinline__ explicit VcDealer(uint64_t own) : bits(own) {
+        const int through = vc_warp_sums(__popcll(own));
+        before = through - __popcll(own);
         total = __shfl_sync(VC_ALL_LANES, through, 31);
     }
 
-    /* The lane that holds a cell, and the cell's number there. */
-    __device__ __forceinline__ int holder(int number, int *rest) const {
-        int lane = 0;
-        *rest = number;
+    /* Where set bit `number` lies. False if there are not so many. */
+    __device__ __forceinline__ bool find(int number, int *lane, int *bit) const {
+        int rest = number;
+        *lane = 0;
         for (int d = 16; d > 0; d /= 2) {
-            const int start = __shfl_sync(VC_ALL_LANES, before, lane + d);
-            lane += start <= number ? d : 0;
-            *rest = start <= number ? number - start : *rest;
+            const int start = __shfl_sync(VC_ALL_LANES, before, *lane + d);
+            *lane += start <= number ? d : 0;
+            rest = start <= number ? number - start : rest;
         }
-        return lane;
+        *bit = vc_set_bit(__shfl_sync(VC_ALL_LANES, bits, *lane), rest);
+        return number < total;
     }
 };
 
@@ -82,30 +84,30 @@ struct VcVisit {
     int live;                 /* as in vc_visit; the same in all lanes */
 };
 
-/* Runs `visit(corner)` on this warp's share of the round's tiles, and keeps the books. */
-template <typename Visitor>
-static __device__ __forceinline__ void vc_visit_tiles(const vc_gpu_round &r, int64_t first_block,
-                                                      Visitor visit) {
+/* Runs `visit(corner, the bits of the lane's row)` on a visitor's share of the round's tiles. One
+ * of its warps keeps the books; any other must find nothing. */
+template <typename Visit>
+static __device__ __forceinline__ void vc_visit_tiles(const vc_gpu_round &r, int64_t visitor,
+                                                      bool keeps_books, Visit visit) {
     const vc_lattice *l = &r.round.lattice;
-    const int64_t warp = (first_block + blockIdx.x) * (blockDim.x / 32) + threadIdx.x / 32;
     const int64_t listed = r.list ? r.tally->listed[r.turn] : vc_tile_count(l);
+    uint32_t tile =
+        r.list ? r.list[visitor] : (uint32_t)visitor; /* read early, even if not listed */
     int live = 0;
     int filled = 0;
-    if (__any_sync(VC_ALL_LANES, vc_atomic_read(&r.tally->failed) != 0)) {
-        return;
-    }
-    if (warp == 0 && vc_lane() == 0) {
+    if (visitor == 0 && threadIdx.x == 0) {
         r.tally->listed[(r.turn + 2) % 3] = 0;
     }
-    for (int64_t i = warp; i < listed; i += r.warps) {
-        const uint32_t tile = r.list ? r.list[i] : (uint32_t)i;
+    for (int64_t i = visitor + r.visitors; i - r.visitors < listed; i += r.visitors) {
+        const uint32_t next = r.list && i < listed ? r.list[i] : (uint32_t)i;
         const vc_site corner = vc_tile_corner(l, tile);
         const int64_t at = (int64_t)tile * VC_TILE + vc_lane();
         const uint32_t word =
             corner.y + vc_lane() < l->sides[VC_Y] ? r.round.before[at] : UINT32_MAX;
-        const VcVisit found =
-            __all_sync(VC_ALL_LANES, word == UINT32_MAX) ? VcVisit{} : visit(corner);
-        r.round.after[at] = word | found.filled;
+        const VcVisit found = visit(corner, word);
+        if (keeps_books) {
+            r.round.after[at] = word | found.filled;
+        }
         if (found.live) {
             const vc_stirred stirred = {__ballot_sync(VC_ALL_LANES, found.stirred),
                                         vc_warp_or(found.stirred)};
@@ -115,6 +117,7 @@ static __device__ __forceinline__ void vc_visit_tiles(const vc_gpu_round &r, int
             live = max(live, found.live);
             filled += __popc(found.filled);
         }
+        tile = next;
         __syncwarp();
     }
     filled = live ? vc_warp_sums(filled) : 0;
@@ -124,8 +127,19 @@ static __device__ __forceinline__ void vc_visit_tiles(const vc_gpu_round &r, int
     }
 }
 
-/* In leap.cu. */
-constexpr int VC_LEAP_WARPS = 4;
-const void *vc_leap_kernel();
+/* The host does not know how long the list is, so enough visitors share it for the longest. */
+inline vicinal_status vc_launch_visitors(vc_gpu *gpu, vc_gpu_round *r, const void *kernel,
+                                         int in_a_block, int threads, double cell_cost) {
+    constexpr int FOR_A_MULTIPROCESSOR = 64;
+    constexpr int MOST_TILES = 16;
+    const int64_t tiles = vc_tile_count(&r->round.lattice);
+    const int64_t wanted = vc_max(
+        (int64_t)vc_gpu_limits(gpu)->multiprocessors * FOR_A_MULTIPROCESSOR, tiles / MOST_TILES);
+    const int64_t blocks = vc_ceil_div(vc_min(tiles, wanted), in_a_block);
+    const vc_launch launch = {kernel, blocks, threads, 0,
+                              (double)vc_ceil_div(tiles, blocks) * VC_TILE * VC_TILE * cell_cost};
+    r->visitors = blocks * in_a_block;
+    return vc_gpu_launch(gpu, &launch, r);
+}
 
 #endif

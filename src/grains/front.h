@@ -125,10 +125,11 @@ VC_INLINE uint64_t vc_reached(uint64_t above, uint64_t own, uint64_t below, bool
 
 /* The directions from a cell of a plane to its set neighbors. */
 VC_INLINE uint32_t vc_ring_around(uint64_t above, uint64_t own, uint64_t below, int bit) {
-    const uint32_t middle = (uint32_t)(own >> (bit - 1));
-    const uint32_t low = (uint32_t)(below >> (bit - 1));
-    return ((uint32_t)(above >> (bit - 1)) & 7) | (middle & 4) << 1 | (low & 4) << 2 |
-           (low & 2) << 4 | (low & 1) << 6 | (middle & 1) << 7;
+    const uint32_t middle = (uint32_t)(own >> (bit - 1)) & 5;
+    const uint32_t low = (uint32_t)(below >> (bit - 1)) & 7;
+    /* The constant holds each value of three bits reversed. */
+    return ((uint32_t)(above >> (bit - 1)) & 7) | (middle * 0x82 & 0x88) |
+           (0x73516240U >> 4 * low & 7) << 4;
 }
 
 /* Of the grains that reach a cell, the rule takes the one whose directions score highest. */

@@ -55,12 +55,13 @@ typedef struct vc_gpu_round {
     uint32_t *next_list;
     uint32_t *stamps; /* for each tile: 1 more than the number of the last round that woke it */
     uint32_t *births; /* for each group of blocks */
-    int64_t warps;    /* that share the list */
+    int64_t visitors; /* that share the list */
 } vc_gpu_round;
 
 #define VC_BIRTH_GROUP 256
 
-VC_EXTERN vicinal_status vc_launch_round(vc_gpu *gpu, vc_gpu_round *round);
+VC_EXTERN vicinal_status vc_launch_step(vc_gpu *gpu, vc_gpu_round *round);
+VC_EXTERN vicinal_status vc_launch_leap(vc_gpu *gpu, vc_gpu_round *round);
 VC_EXTERN vicinal_status vc_launch_births(vc_gpu *gpu, const vc_gpu_round *round);
 
 /* `restless` has vc_restless_bytes, with all bits set at the start. */

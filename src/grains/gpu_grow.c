@@ -24,7 +24,7 @@ static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, grow
         r->next_list = g->lists[1 - r->number % 2];
         r->turn = (int32_t)(r->number % 3);
         vc_begin_round(&r->round, g->planes, r->number, g->step, leaps ? vc_min(VC_LEAP, left) : 1);
-        VC_TRY(vc_launch_round(gpu, r));
+        VC_TRY(leaps ? vc_launch_leap(gpu, r) : vc_launch_step(gpu, r));
         VC_TRY(plan->growth.nucleates ? vc_launch_births(gpu, r) : VICINAL_OK);
         g->takes_all = false;
         g->has_leaped |= leaps;

@@ -1,244 +1,225 @@
-/* A leap, as front.h describes. A lane holds two rows of the region. Each step widens every grain's
- * board into the empty cells, and only a cell that two grains reach at once needs the rule. */
+/* A leap, as front.h describes. A thread holds one row of the region: the block's first warp has
+ * the tile's own rows, and the second those above and below. Each step widens every grain's board
+ * into the empty cells, and only a cell that two grains reach at once needs the rule. */
 #include "grains/front.cuh"
 
 namespace {
 
 constexpr int SIDE = VC_TILE + 2 * VC_LEAP;
-constexpr int FRESH = VC_MOST_BOARDS; /* one more board, for the cells of the last step */
-
-struct alignas(16) Rows {
-    uint64_t upper, lower;
-
-    __device__ Rows operator&(Rows b) const { return {upper & b.upper, lower & b.lower}; }
-    __device__ Rows operator|(Rows b) const { return {upper | b.upper, lower | b.lower}; }
-    __device__ Rows operator~() const { return {~upper, ~lower}; }
-    __device__ bool any() const { return (upper | lower) != 0; }
-};
+constexpr int BOARDS = 12; /* each one more costs room for other blocks */
+constexpr int FEW_CELLS = 3;
 
 union Board {
-    Rows pairs[32];
     uint64_t rows[SIDE];
     uint32_t words[2 * SIDE];
 };
 
-/* The first and the last lane get a wrong row from beyond the region, as any there would be. */
-template <bool BY_FACES> __device__ __forceinline__ Rows reached(Rows set) {
-    const uint64_t above = __shfl_up_sync(VC_ALL_LANES, set.lower, 1);
-    const uint64_t below = __shfl_down_sync(VC_ALL_LANES, set.upper, 1);
-    return {vc_reached(above, set.upper, set.lower, BY_FACES),
-            vc_reached(set.upper, set.lower, below, BY_FACES)};
+struct Region {
+    Board boards[2][BOARDS]; /* before and after a step */
+    uint64_t empty[SIDE];
+    uint32_t labels[BOARDS];
+};
+
+__device__ __forceinline__ int row_of(int lane) {
+    return threadIdx.x < 32 ? VC_LEAP + lane : lane < VC_LEAP ? lane : VC_TILE + lane;
 }
 
-/* Deals out the set cells of a region. */
-struct Dealer : VcDealer {
-    Rows cells;
+/* The first and the last row get a wrong one from beyond the region, as any there would be. */
+__device__ __forceinline__ uint64_t reached(const uint64_t *rows, bool by_faces) {
+    const int y = row_of(vc_lane());
+    return vc_reached(rows[max(y - 1, 0)], rows[y], rows[min(y + 1, SIDE - 1)], by_faces);
+}
 
-    __device__ __forceinline__ explicit Dealer(Rows own)
-        : VcDealer(vc_count_bits(own.upper) + vc_count_bits(own.lower)), cells(own) {}
-
-    __device__ __forceinline__ bool find(int number, int *y, int *bit) const {
-        int rest = 0;
-        const int lane = holder(number, &rest);
-        const uint64_t upper = __shfl_sync(VC_ALL_LANES, cells.upper, lane);
-        const uint64_t lower = __shfl_sync(VC_ALL_LANES, cells.lower, lane);
-        const bool is_lower = rest >= __popcll(upper);
-        *y = 2 * lane + is_lower;
-        *bit = vc_set_bit(is_lower ? lower : upper, is_lower ? rest - __popcll(upper) : rest);
-        return number < total;
-    }
-};
-
-struct Region {
-    Board *boards;
-    int grains;
-    uint32_t label; /* of the grain with the lane's number */
-
-    /* Gives each lane's cell, unless its label is 0, to its grain. False for too many grains. */
-    __device__ __forceinline__ bool take_cells(uint32_t own, int y, int bit) {
-        for (uint32_t waiting = __ballot_sync(VC_ALL_LANES, own); waiting;) {
-            const uint32_t next = __shfl_sync(VC_ALL_LANES, own, __ffs((int)waiting) - 1);
-            int grain = __ffs((int)__ballot_sync(VC_ALL_LANES, label == next)) - 1;
-            if (grain < 0) {
-                if (grains == VC_MOST_BOARDS) {
-                    return false;
-                }
-                grain = grains++;
-                label = vc_lane() == grain ? next : label;
-                boards[grain].pairs[vc_lane()] = {};
-                __syncwarp();
-            }
-            if (own == next) {
-                atomicOr(&boards[grain].words[2 * y + bit / 32], 1U << bit % 32);
-            }
-            waiting &= ~__ballot_sync(VC_ALL_LANES, own == next);
-        }
-        return true;
-    }
-
-    /* Several labels are on their way at once. */
-    __device__ __forceinline__ bool take_front(const vc_lattice *l, vc_site corner, Rows front) {
-        constexpr int AT_ONCE = 3;
-        const Dealer dealer(front);
-        for (int first = 0; first < dealer.total; first += 32 * AT_ONCE) {
-            uint32_t labels[AT_ONCE];
-            int y[AT_ONCE];
-            int bit[AT_ONCE];
-#pragma unroll
-            for (int i = 0; i < AT_ONCE; i++) {
-                labels[i] = dealer.find(first + 32 * i + vc_lane(), y + i, bit + i)
-                                ? *vc_label_at(l, 0, vc_wrap(l, VC_Y, corner.y - VC_LEAP + y[i]),
-                                               vc_wrap(l, VC_X, corner.x - VC_LEAP + bit[i]))
-                                : 0;
-            }
-#pragma unroll
-            for (int i = 0; i < AT_ONCE; i++) {
-                if (!take_cells(labels[i], y[i], bit[i])) {
-                    return false;
-                }
+/* Gives each lane's cell, unless its label is 0, to its grain. False for too many grains. */
+__device__ __forceinline__ bool take_cells(Region &g, uint32_t label, int y, int bit) {
+    for (uint32_t waiting = __ballot_sync(VC_ALL_LANES, label); waiting;) {
+        const uint32_t next = __shfl_sync(VC_ALL_LANES, label, __ffs((int)waiting) - 1);
+        int grain = 0;
+        for (; vc_lane() == 0 && grain < BOARDS; grain++) {
+            const uint32_t found = atomicCAS(g.labels + grain, 0, next);
+            if (!found || found == next) {
+                break;
             }
         }
-        __syncwarp();
-        return true;
+        grain = __shfl_sync(VC_ALL_LANES, grain, 0);
+        if (grain == BOARDS) {
+            return false;
+        }
+        if (label == next) {
+            atomicOr(&g.boards[0][grain].words[2 * y + bit / 32], 1U << bit % 32);
+        }
+        waiting &= ~__ballot_sync(VC_ALL_LANES, label == next);
     }
+    return true;
+}
 
-    /* Takes a contested cell from all grains but one. */
-    __device__ __forceinline__ void settle_cell(const vc_growth *growth, bool has_cell, int y,
-                                                int bit) const {
-        const auto ring = [&](const Board &b) {
-            return vc_ring_around(b.rows[y - 1], b.rows[y], b.rows[y + 1], bit);
-        };
-        int best = 0;
-        __syncwarp();
-        if (has_cell) {
-            const uint32_t counting = vc_possible_directions(growth, false) & ~ring(boards[FRESH]);
+/* Several labels are on their way at once. */
+__device__ __forceinline__ bool take_front(Region &g, const vc_lattice *l, vc_site corner,
+                                           uint64_t front) {
+    constexpr int AT_ONCE = 2;
+    const VcDealer dealer(front);
+    for (int first = 0; first < dealer.total; first += 32 * AT_ONCE) {
+        uint32_t labels[AT_ONCE] = {};
+        int y[AT_ONCE] = {};
+        int bit[AT_ONCE] = {};
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            if (first + 32 * i < dealer.total &&
+                dealer.find(first + 32 * i + vc_lane(), y + i, bit + i)) {
+                y[i] = row_of(y[i]);
+                labels[i] = *vc_label_at(l, 0, vc_wrap(l, VC_Y, corner.y - VC_LEAP + y[i]),
+                                         vc_wrap(l, VC_X, corner.x - VC_LEAP + bit[i]));
+            }
+        }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            if (!take_cells(g, labels[i], y[i], bit[i])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Takes a contested cell from all grains but one. */
+__device__ __forceinline__ void settle_cell(const vc_growth *growth, int grains,
+                                            const Board *before, Board *after, int y, int bit) {
+    const uint32_t counting = vc_possible_directions(growth, false);
+    int best = 0;
 #pragma unroll 2
-            for (int grain = 0; grain < grains; grain++) {
-                best = max(best, vc_score(growth, ring(boards[grain]) & counting) * VC_MOST_BOARDS +
-                                     grain);
-            }
+    for (int grain = 0; grain < grains; grain++) {
+        const uint64_t *rows = before[grain].rows + y;
+        best =
+            max(best, vc_score(growth, vc_ring_around(rows[-1], rows[0], rows[1], bit) & counting) *
+                              VC_MOST_BOARDS +
+                          grain);
+        atomicAnd(&after[grain].words[2 * y + bit / 32], ~(1U << bit % 32));
+    }
+    atomicOr(&after[best % VC_MOST_BOARDS].words[2 * y + bit / 32], 1U << bit % 32);
+}
+
+/* Mostly a row has few contested cells. Where fronts meet head on it has many, which are dealt out.
+ */
+__device__ __forceinline__ void settle(const vc_growth *growth, int grains, const Board *before,
+                                       Board *after, uint64_t contested) {
+    if (!__any_sync(VC_ALL_LANES, __popcll(contested) > FEW_CELLS)) {
+        for (; contested; contested &= contested - 1) {
+            settle_cell(growth, grains, before, after, row_of(vc_lane()), vc_lowest_bit(contested));
         }
-        __syncwarp();
-        for (int grain = 0; grain < grains; grain++) {
-            if (has_cell && grain != best % VC_MOST_BOARDS) {
-                atomicAnd(&boards[grain].words[2 * y + bit / 32], ~(1U << bit % 32));
-            }
+        return;
+    }
+    const VcDealer dealer(contested);
+    __syncwarp();
+    for (int first = 0; first < dealer.total; first += 32) {
+        int lane = 0;
+        int bit = 0;
+        if (dealer.find(first + vc_lane(), &lane, &bit)) {
+            settle_cell(growth, grains, before, after, row_of(lane), bit);
         }
     }
+}
 
-    __device__ __forceinline__ void settle(const vc_growth *growth, Rows contested) const {
-        const Dealer dealer(contested);
-        for (int first = 0; first < dealer.total; first += 32) {
-            int y = 0;
-            int bit = 0;
-            const bool has_cell = dealer.find(first + vc_lane(), &y, &bit);
-            settle_cell(growth, has_cell, y, bit);
-        }
-        __syncwarp();
-    }
-
-    /* Gives the steps up to the last that filled a cell of the tile. */
-    template <bool BY_FACES>
-    __device__ __forceinline__ int take_steps(const vc_round &round, Rows empty, Rows own) const {
-        int live = 0;
-        for (int step = 1; step <= round.steps && __any_sync(VC_ALL_LANES, (empty & own).any());
-             step++) {
-            Rows fresh = {};
-            Rows contested = {};
+/* Gives the steps taken, and in *live those up to the last that filled one of the row's `own`
+ * cells. */
+template <bool BY_FACES>
+__device__ __forceinline__ int take_steps(const vc_round &round, Region &g, int grains,
+                                          uint64_t empty, uint64_t own, int *live) {
+    const int y = row_of(vc_lane());
+    int step = 0;
+    do {
+        const Board *before = g.boards[step % 2];
+        Board *after = g.boards[++step % 2];
+        uint64_t fresh = 0;
+        uint64_t contested = 0;
 #pragma unroll 2
-            for (int grain = 0; grain < grains; grain++) {
-                const Rows held = boards[grain].pairs[vc_lane()];
-                const Rows gained = reached<BY_FACES>(held) & empty;
-                boards[grain].pairs[vc_lane()] = held | gained;
-                contested = contested | (fresh & gained);
-                fresh = fresh | gained;
-            }
-            empty = empty & ~fresh;
-            live = (fresh & own).any() ? step : live;
-            if (grains > 1) {
-                /* Only cells this far from the region's edge can still matter to the tile. */
-                const int inset = VC_LEAP - round.steps + step;
-                const uint64_t columns = UINT64_MAX >> 2 * inset << inset;
-                const int y = 2 * vc_lane();
-                contested = contested & Rows{y >= inset && y < SIDE - inset ? columns : 0,
-                                             y + 1 >= inset && y + 1 < SIDE - inset ? columns : 0};
-                if (__any_sync(VC_ALL_LANES, contested.any())) {
-                    boards[FRESH].pairs[vc_lane()] = fresh;
-                    settle(&round.growth, contested);
-                }
-            }
-        }
-        __syncwarp();
-        return 31 - __clz((int)vc_warp_or(1U << live));
-    }
-
-    /* Writes the labels, given the cells of the lane's row of the tile that were free. */
-    __device__ __forceinline__ uint32_t write_labels(const vc_lattice *l, vc_site corner,
-                                                     uint32_t free) const {
-        constexpr int AT_ONCE = 8;
-        uint32_t filled = 0;
         for (int grain = 0; grain < grains; grain++) {
-            const uint32_t value = __shfl_sync(VC_ALL_LANES, label, grain);
-            const uint32_t won =
-                (uint32_t)(boards[grain].rows[VC_LEAP + vc_lane()] >> VC_LEAP) & free;
-            const uint32_t rows = __ballot_sync(VC_ALL_LANES, won);
-            for (int first = 0; first < VC_TILE && rows >> first; first += AT_ONCE) {
-                if (rows >> first & ((1 << AT_ONCE) - 1)) {
-                    uint32_t *cell = vc_label_at(l, 0, corner.y + first, corner.x + vc_lane());
+            const uint64_t gained = reached(before[grain].rows, BY_FACES) & empty;
+            after[grain].rows[y] = before[grain].rows[y] | gained;
+            contested |= fresh & gained;
+            fresh |= gained;
+        }
+        empty &= ~fresh;
+        *live = fresh & own ? step : *live;
+        if (__any_sync(VC_ALL_LANES, contested != 0)) {
+            /* Only cells this far from the region's edge can still matter to the tile. */
+            const int inset = VC_LEAP - round.steps + step;
+            const uint64_t matters =
+                y >= inset && y < SIDE - inset ? UINT64_MAX >> 2 * inset << inset : 0;
+            settle(&round.growth, grains, before, after, contested & matters);
+        }
+    } while (__syncthreads_or((empty & own) != 0) && step < round.steps);
+    return step;
+}
+
+/* Writes a grain's label, given the cells that it won in the lane's row of the tile. */
+__device__ __forceinline__ void write_label(const vc_lattice *l, vc_site corner, uint32_t won,
+                                            uint32_t label) {
+    constexpr int AT_ONCE = 8;
+    const uint32_t rows = __ballot_sync(VC_ALL_LANES, won);
+    for (int first = 0; first < VC_TILE && rows >> first; first += AT_ONCE) {
+        if (rows >> first & ((1 << AT_ONCE) - 1)) {
+            uint32_t *cell = vc_label_at(l, 0, corner.y + first, corner.x + vc_lane());
 #pragma unroll
-                    for (int r = 0; r < AT_ONCE; r++, cell += l->sides[VC_X]) {
-                        if (__shfl_sync(VC_ALL_LANES, won, first + r) >> vc_lane() & 1) {
-                            *cell = value;
-                        }
-                    }
+            for (int r = 0; r < AT_ONCE; r++, cell += l->sides[VC_X]) {
+                if (__shfl_sync(VC_ALL_LANES, won, first + r) >> vc_lane() & 1) {
+                    *cell = label;
                 }
             }
-            filled |= won;
         }
-        return filled;
     }
-};
+}
 
-__device__ __forceinline__ VcVisit leap(const vc_gpu_round &r, vc_site corner, Board *boards) {
+__device__ __forceinline__ VcVisit leap(const vc_gpu_round &r, vc_site corner, Region &g) {
     const vc_lattice *l = &r.round.lattice;
-    const int32_t y = corner.y - VC_LEAP + 2 * vc_lane();
-    const uint64_t changing = vc_changing_columns(l, corner.x);
-    const uint64_t own_cols = vc_own_columns(l, corner.x);
-    const int32_t end = min(corner.y + VC_TILE, l->sides[VC_Y]);
-    const Rows own = {y >= corner.y && y < end ? own_cols : 0,
-                      y >= corner.y && y + 1 < end ? own_cols : 0};
-    const Rows filled = {vc_filled_window(l, r.round.before, 0, y, corner.x),
-                         vc_filled_window(l, r.round.before, 0, y + 1, corner.x)};
-    const Rows empty = ~filled & Rows{vc_halo_row_changes(l, y) ? changing : 0,
-                                      vc_halo_row_changes(l, y + 1) ? changing : 0};
-    const Rows front = filled & reached<false>(empty);
-    Region region = {boards, 0, 0};
-    if (!__any_sync(VC_ALL_LANES, front.any())) {
+    const int y = row_of(vc_lane());
+    const int32_t row = corner.y - VC_LEAP + y;
+    const uint64_t own = threadIdx.x < 32 && row < l->sides[VC_Y] ? vc_own_columns(l, corner.x) : 0;
+    const uint64_t filled = vc_filled_window(l, r.round.before, 0, row, corner.x);
+    const uint64_t empty =
+        vc_halo_row_changes(l, row) ? ~filled & vc_changing_columns(l, corner.x) : 0;
+    if (!__syncthreads_or((empty & own) != 0) || !__syncthreads_or(filled != 0)) {
         return {};
     }
-    if (!region.take_front(l, corner, front)) {
+    g.empty[y] = empty;
+    if (threadIdx.x < BOARDS) {
+        g.labels[threadIdx.x] = 0;
+    }
+#pragma unroll
+    for (int grain = 0; grain < BOARDS; grain++) {
+        g.boards[0][grain].rows[y] = 0;
+    }
+    __syncthreads();
+    if (__syncthreads_or(!take_front(g, l, corner, filled & reached(g.empty, false)))) {
         r.tally->failed_step = (vc_counter)r.round.step;
         r.tally->failed = (vc_counter)r.number + 1;
         return {};
     }
-    const int live = r.round.growth.neighborhood == VICINAL_NEIGHBORHOOD_VON_NEUMANN
-                         ? region.take_steps<true>(r.round, empty, own)
-                         : region.take_steps<false>(r.round, empty, own);
-    const Rows free = empty & own;
-    const int holder = (VC_LEAP + vc_lane()) / 2;
-    const uint32_t upper = __shfl_sync(VC_ALL_LANES, (uint32_t)(free.upper >> VC_LEAP), holder);
-    const uint32_t lower = __shfl_sync(VC_ALL_LANES, (uint32_t)(free.lower >> VC_LEAP), holder);
-    const uint32_t won = live ? region.write_labels(l, corner, vc_lane() % 2 ? lower : upper) : 0;
-    return {won, won, live};
+    const int grains =
+        __popc(__ballot_sync(VC_ALL_LANES, vc_lane() < BOARDS && g.labels[vc_lane()]));
+    int live = 0;
+    const int steps = r.round.growth.neighborhood == VICINAL_NEIGHBORHOOD_VON_NEUMANN
+                          ? take_steps<true>(r.round, g, grains, empty, own, &live)
+                          : take_steps<false>(r.round, g, grains, empty, own, &live);
+    VcVisit visit = {0, 0, 31 - __clz((int)vc_warp_or(1U << live))};
+    for (int grain = 0; visit.live && grain < grains; grain++) {
+        const uint32_t won =
+            (uint32_t)((g.boards[steps % 2][grain].rows[y] & empty & own) >> VC_LEAP);
+        write_label(l, corner, won, g.labels[grain]);
+        visit.stirred = visit.filled |= won;
+    }
+    return visit;
 }
 
-__global__ void __launch_bounds__(32 * VC_LEAP_WARPS)
-    leap_tiles(const vc_gpu_round r, int64_t first_block) {
-    __shared__ Board boards[VC_LEAP_WARPS][FRESH + 1];
-    vc_visit_tiles(r, first_block,
-                   [&](vc_site corner) { return leap(r, corner, boards[threadIdx.x / 32]); });
+__global__ void __launch_bounds__(SIDE) leap_tiles(const vc_gpu_round r, int64_t first_block) {
+    __shared__ Region region;
+    if (!__syncthreads_or(vc_atomic_read(&r.tally->failed) != 0)) {
+        vc_visit_tiles(r, first_block + blockIdx.x, threadIdx.x < 32,
+                       [&](vc_site corner, uint32_t) { return leap(r, corner, region); });
+    }
 }
 
 } // namespace
 
-const void *vc_leap_kernel() { return (const void *)leap_tiles; }
+vicinal_status vc_launch_leap(vc_gpu *gpu, vc_gpu_round *r) {
+    return vc_launch_visitors(gpu, r, (const void *)leap_tiles, 1, SIDE, 3000);
+}

@@ -5,9 +5,6 @@
 namespace {
 
 constexpr int WARPS = 4;
-constexpr int WARPS_FOR_A_MULTIPROCESSOR = 64;
-constexpr int MOST_TILES_FOR_A_WARP = 16;
-
 struct Workbench {
     vc_surroundings near;
     uint32_t filled[VC_TILE];
@@ -30,12 +27,11 @@ __device__ __forceinline__ VcVisit step(const vc_round &round, vc_site corner, W
     bench.filled[vc_lane()] = 0;
     __syncwarp();
     const uint64_t candidates = vc_candidates(&round, IS_VOLUME, &bench.near, corner, vc_lane());
-    const VcDealer dealer(__popcll(candidates));
+    const VcDealer dealer(candidates);
     for (int first = 0; first < dealer.total; first += 32) {
-        int rest = 0;
-        const int r = dealer.holder(first + vc_lane(), &rest);
-        const int bit = vc_set_bit(__shfl_sync(VC_ALL_LANES, candidates, r), rest);
-        if (first + vc_lane() < dealer.total &&
+        int r = 0;
+        int bit = 0;
+        if (dealer.find(first + vc_lane(), &r, &bit) &&
             vc_fill_cell(&round, IS_VOLUME, &bench.near, nullptr, corner, r, bit)) {
             atomicOr(bench.filled + r, 1U << (bit - VC_LEAP));
         }
@@ -48,9 +44,15 @@ template <bool IS_VOLUME>
 __global__ void __launch_bounds__(32 * WARPS)
     step_tiles(const vc_gpu_round r, int64_t first_block) {
     __shared__ Workbench benches[WARPS];
-    vc_visit_tiles(r, first_block, [&](vc_site corner) {
-        return step<IS_VOLUME>(r.round, corner, benches[threadIdx.x / 32]);
-    });
+    if (__any_sync(VC_ALL_LANES, vc_atomic_read(&r.tally->failed) != 0)) {
+        return;
+    }
+    vc_visit_tiles(r, (first_block + blockIdx.x) * WARPS + threadIdx.x / 32, true,
+                   [&](vc_site corner, uint32_t bits) {
+                       return __all_sync(VC_ALL_LANES, bits == UINT32_MAX)
+                                  ? VcVisit{}
+                                  : step<IS_VOLUME>(r.round, corner, benches[threadIdx.x / 32]);
+                   });
 }
 
 /* The sum over the block's threads up to this one. */
@@ -121,26 +123,11 @@ __global__ void __launch_bounds__(VC_BIRTH_GROUP)
 
 } // namespace
 
-/* The host does not know how long the list is, so enough warps share it for the longest. */
-vicinal_status vc_launch_round(vc_gpu *gpu, vc_gpu_round *r) {
-    static_assert(WARPS == VC_LEAP_WARPS, "both kinds of round are launched alike");
-    const vc_lattice *l = &r->round.lattice;
-    const int64_t tiles = vc_tile_count(l);
-    const int64_t wanted =
-        vc_max((int64_t)vc_gpu_limits(gpu)->multiprocessors * WARPS_FOR_A_MULTIPROCESSOR,
-               tiles / MOST_TILES_FOR_A_WARP);
-    const int64_t blocks = vc_ceil_div(vc_min(tiles, wanted), WARPS);
-    const bool leaps = r->round.steps > 1;
-    const double cell_cost = leaps          ? 3000
-                             : l->is_volume ? 200 * VC_GLOBAL_COST
-                                            : 40 * VC_GLOBAL_COST;
-    const vc_launch launch = {leaps          ? vc_leap_kernel()
-                              : l->is_volume ? (const void *)step_tiles<true>
-                                             : (const void *)step_tiles<false>,
-                              blocks, 32 * WARPS, 0,
-                              (double)vc_ceil_div(tiles, blocks) * VC_TILE * VC_TILE * cell_cost};
-    r->warps = blocks * WARPS;
-    return vc_gpu_launch(gpu, &launch, r);
+vicinal_status vc_launch_step(vc_gpu *gpu, vc_gpu_round *r) {
+    const bool is_volume = r->round.lattice.is_volume;
+    return vc_launch_visitors(
+        gpu, r, is_volume ? (const void *)step_tiles<true> : (const void *)step_tiles<false>, WARPS,
+        32 * WARPS, (is_volume ? 200 : 40) * VC_GLOBAL_COST);
 }
 
 vicinal_status vc_launch_births(vc_gpu *gpu, const vc_gpu_round *r) {

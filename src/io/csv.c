@@ -214,7 +214,7 @@ static bool take_line(table *t, char *line, io_error *error) {
         memcpy(t->heading, t->line_fields, sizeof t->heading);
     } else if (t->rows == 0 && (t->names == 1 || is_signal) && found.filled == 0) {
         /* A gap below a title. */
-    } else if (found.words) {
+    } else if (found.words && !(t->options->has_remarks && t->names > 1 && found.numbers > 1)) {
         return IO_FAIL(error, "%s, line %lld: '%.40s' is not a number", t->path, (long long)t->line,
                        found.word);
     } else if (t->rows > 0 && found.fields != t->cols) {

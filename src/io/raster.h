@@ -102,6 +102,7 @@ typedef struct io_read_options {
     size_t cache_bytes;
     const io_raw *raw;   /* or NULL */
     bool is_signal;      /* it may be complex, or raw */
+    bool has_remarks;    /* below its names, a table may have words, which are NaN */
     bool prefers_column; /* of decimal commas, to two columns of whole numbers */
     bool scales_gray; /* samples of under 8 bits come as the levels from 0 to 255 that they show */
 } io_read_options;
