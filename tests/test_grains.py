@@ -142,7 +142,15 @@ def test_the_callback_sees_the_state(device):
     last = grow(a, callback=lambda state, step: seen.append((step, state)), every=4, device=device)
     assert [(step, state.sum()) for step, state in seen] == [(4, 81), (8, 289), (10, 441)]
     assert last.all()
-    assert grow(a, callback=lambda state: False, every=2, device=device).sum() == 25
+    assert (
+        grow(
+            a,
+            callback=lambda state, unused=0: state.all() or np.bool_(unused),
+            every=2,
+            device=device,
+        ).sum()
+        == 25
+    )
     states = []
     b = nucleate((30, 30), 900)
     last = coarsen(b, 5, seed=1, callback=states.append, every=2, device=device)
@@ -317,6 +325,7 @@ def test_a_cell_that_is_no_label_is_named(device, bad):
         (lambda a: grow(a, callback=print, every=0), ValueError, "every"),
         (lambda a: grow(a, out=a[::-1]), ValueError, "out"),
         (lambda a: grow(a[None, None]), ValueError, "labels"),
+        (lambda a: coarsen(np.ma.masked_equal(a, 0), 1), ValueError, "masked"),
         (lambda a: coarsen(a, -1), ValueError, "sweeps"),
         (lambda a: coarsen(a, 1, kT=np.nan), ValueError, "kT"),
         (lambda a: nucleate((3, 3), 10), ValueError, "count"),

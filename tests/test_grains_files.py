@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 
 from vicinal import coarsen, color_grains, grain_stats, grow, nucleate
 
@@ -44,9 +45,9 @@ def test_a_fresh_seed_is_printed_and_repeats_the_run(run):
     assert json.loads(run(f"grow c.npy {line} --json").stdout)["seed"] != int(seed)
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.ppm"])
+@pytest.mark.parametrize("name", ["a.png", "a.ppm", "a.BMP", "a.gif"])
 @pytest.mark.parametrize("lines", [False, True])
-def test_pictures(run, pillow, name, lines):
+def test_pictures(run, pillow, rasterio, name, lines):
     run(f"grow {name} {START} --steps 9" + " --boundaries" * lines)
     assert_array_equal(pillow.open(name).convert("RGBA"), color_grains(grains(9), boundaries=lines))
 
@@ -102,7 +103,10 @@ def test_vtk_and_damask_read_the_vti_back(run, shape):
     assert_array_equal(grid.material.squeeze().T, labels - 1)
     assert_allclose(grid.size, 2e-6 * grid.cells)
 
+    grid.origin = [1, 2, 3e-3]
     grid.save("damask.vti")
+    run("coarsen damask.vti moved.vti --sweeps 0")
+    assert damask.GeomGrid.load("moved.vti") == grid
     writer = image_io.vtkXMLImageDataWriter()
     writer.SetInputData(reader.GetOutput())
     for mode in ("Ascii", "Appended"):
@@ -143,7 +147,7 @@ def test_nuclei_from_coordinates(run, text):
     assert_array_equal(np.load("a.npy"), expected)
 
 
-@pytest.mark.parametrize("mode", ["1", "L", "P", "RGB", "RGBA"])
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA"])
 @pytest.mark.parametrize("paper", [0, 255])
 def test_each_spot_of_a_black_and_white_picture_is_a_nucleus(run, pillow, mode, paper):
     spots = np.zeros((9, 9), np.uint8)
@@ -153,6 +157,35 @@ def test_each_spot_of_a_black_and_white_picture_is_a_nucleus(run, pillow, mode, 
     )
     run("grow a.npy --from n.png")
     assert_array_equal(np.load("a.npy"), grow(spots))
+
+
+@pytest.mark.parametrize(
+    ("name", "paper", "inks", "blur"),
+    [
+        ("n.jpg", 255, [0, 0, 0], 0),
+        ("n.png", 255, [0, 0, 0], 1),
+        ("n.png", 255, [0, 80, 160], 0),
+        ("n.png", (255, 255, 255), [(255, 0, 0), (0, 0, 255), (0, 0, 0)], 0),
+        ("n.png", (0, 0, 0), [(255, 0, 0)] * 3, 0),
+        ("n.png", (0, 0), [(0, 255)] * 3, 0),
+    ],
+)
+def test_three_drawn_dots_are_three_grains(run, pillow, rasterio, name, paper, inks, blur):
+    cells = np.full((100, 100, *np.shape(paper)), paper, np.uint8)
+    for at, ink in zip((10, 45, 80), inks, strict=True):
+        cells[at : at + 6, at : at + 6] = ink
+    pillow.fromarray(ndimage.gaussian_filter(cells, blur)).save(name)
+    run(f"grow a.npy --from {name}")
+    assert np.unique(np.load("a.npy")).tolist() == [1, 2, 3]
+    assert np.load("a.npy")[[12, 47, 82], [12, 47, 82]].tolist() == [1, 2, 3]
+
+
+def test_a_volume_in_a_tiff_and_a_jpeg_in_color(run, pillow, rasterio):
+    run("grow a.tif --size 4x5x6 --nuclei 7 --seed 1")
+    run("coarsen a.tif a.npy --sweeps 0")
+    assert_array_equal(np.load("a.npy"), grow(nucleate((4, 5, 6), 7, seed=1)))
+    run(f"grow a.jpg {START}")
+    assert np.median(abs(color_grains(grains())[..., :3] - np.int16(pillow.open("a.jpg")))) < 9
 
 
 def test_nuclei_from_gray_levels_and_colors(run, pillow):
@@ -188,7 +221,10 @@ def test_a_raster_keeps_its_place(run, rasterio, data):
         (f"grow a.npy {START} --nucleation-rate 3", "nucleation_rate"),
         (f"grow a.npy {START} --slice 1", "--slice"),
         (f"grow a.npy {START} --animate a.mp4", ".gif"),
-        (f"grow a.csv {START} --stats a.csv", "--stats"),
+        (f"grow a.csv {START} --stats ./a.csv", "--stats"),
+        (f"grow a.pgm {START}", ".png"),
+        ("grow a.png --from none.npy", "no cells"),
+        ("grow a.npy --from other.csv --size 9x9", "named x and y"),
         (f"grow a.npy {START} --stats n.csv", "exists"),
         ("grow a.npy --from n.csv", "--size"),
         ("grow a.npy --from n.csv --size 3x3", "nucleus 2: x is 7"),
@@ -201,8 +237,10 @@ def test_a_raster_keeps_its_place(run, rasterio, data):
 def test_bad_use_is_named_and_writes_nothing(run, line, words):
     Path("n.csv").write_text("x,y\n1,1\n7,1\n")
     np.save("bad.npy", [[1, -2]])
+    np.save("none.npy", np.zeros((0, 3000, 3000)))
+    Path("other.csv").write_text("y_px,x_px\n1,2\n")
     assert words in run(line, status=2).stderr
-    assert sorted(os.listdir()) == ["bad.npy", "n.csv"]
+    assert sorted(os.listdir()) == ["bad.npy", "n.csv", "none.npy", "other.csv"]
 
 
 def test_with_no_display_the_view_names_animate(run):

@@ -28,11 +28,13 @@ def _seed(seed: int | None) -> int:
 
 
 def _takes_step(callback: Callback) -> bool:
+    """Whether it has a second parameter that is required, or is called step."""
     try:
-        inspect.signature(callback).bind(None, 0)
-    except (TypeError, ValueError):
+        second = list(inspect.signature(callback).parameters.values())[1]
+    except (IndexError, TypeError, ValueError):
         return False
-    return True
+    is_positional = second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
+    return is_positional and (second.default is second.empty or second.name == "step")
 
 
 def _simulate(
@@ -67,7 +69,8 @@ def _simulate(
             settings, source.handle(), state.handle(), count, step, seed, True, *options
         )
         source, step = state, step + taken
-        if taken == 0 or show(*(state.copy(), step)[: 1 + takes_step]) is False or taken < every:
+        answer = taken > 0 and show(*(state.copy(), step)[: 1 + takes_step])
+        if answer is False or answer is np.False_ or taken < every:
             return output.finish()
 
 
@@ -129,8 +132,8 @@ def grow(
         nucleation_rate: The chance that a cell which a step leaves empty starts a new grain.
         seed: None draws a fresh one.
         first_step: The steps that came before, to continue a run with the same seed.
-        callback: Gets a copy of the state after each `every` steps and at the end, and the steps so
-            far if it takes a second argument. It may return False to stop the run there.
+        callback: Gets a copy of the state after each `every` steps and after the last, and the
+            steps so far if it requires a second argument. It may return False to stop the run.
         out: May be `labels` itself.
     """
     work = Work(device, threads, out, memory, verify, progress)
@@ -168,6 +171,8 @@ def coarsen(
     """
     work = Work(device, threads, out, memory, verify, progress)
     counts = (whole_number(sweeps, "sweeps"), whole_number(first_step, "first_step"))
+    if np.ma.is_masked(labels):
+        raise ValueError("labels has masked cells, which would move like a grain: fill them first")
     return _simulate(_core.coarsen, labels, *counts, seed, callback, every, work, boundary, kT)
 
 

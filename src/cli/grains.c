@@ -98,11 +98,13 @@ static void print_summary(cli_run *run, const cli_simulation *s, const io_reader
                  (long long)r->grains, (long long)s->done, unit, floor(1e3 * share) / 10,
                  (unsigned long long)s->growth.seed);
     }
+    if (s->grows && s->done == 0 && s->steps > 0 && share == 1) {
+        cli_remark(run, true, "nothing grew: no cell was empty");
+    }
     if (r->grains == 0) {
         cli_remark(run, true, "there are no grains: all cells are empty");
     }
-    if (reader && reader->is_text && !cli_value(run, "size") && reader->layout.cols <= 4 &&
-        s->grows) {
+    if (reader && !cli_value(run, "size") && reader->layout.cols <= 4 && s->grows) {
         cli_remark(run, true, "took %s for a grid of labels; if it lists coordinates, pass --size",
                    reader->path);
     }

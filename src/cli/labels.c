@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-#define WHITE 0xffffffU
-
 vicinal_view cli_labels_view(const cli_labels *labels) {
     vicinal_view view =
         vicinal_host_view(labels->cells, VICINAL_UINT32, labels->layout.rows, labels->layout.cols);
@@ -25,6 +23,7 @@ typedef struct reading {
     cli_run *run;
     io_reader *reader;
     bool by_color;
+    int64_t holes;
     char *cells;
     uint8_t *mask;
 } reading;
@@ -43,17 +42,17 @@ static double value_at(const reading *r, int64_t i) {
 /* Adds a band's part to a pixel's color. What is transparent is white. */
 static uint32_t next_color(const io_reader *reader, uint32_t color, double value) {
     if (isnan(value)) {
-        return WHITE;
+        return CLI_WHITE;
     }
-    if (reader->is_color) {
+    if (!reader->layout.palette.count) {
         return (color << 8 | (uint32_t)value >> (reader->layout.type == VICINAL_UINT16 ? 8 : 0)) &
-               WHITE;
+               CLI_WHITE;
     }
     const uint8_t *listed = reader->layout.palette.colors[(int)value % 256];
-    return listed[3] ? (uint32_t)(listed[0] << 16 | listed[1] << 8 | listed[2]) : WHITE;
+    return listed[3] ? (uint32_t)(listed[0] << 16 | listed[1] << 8 | listed[2]) : CLI_WHITE;
 }
 
-static bool read_band(const reading *r, int64_t band, uint32_t *labels) {
+static bool read_band(reading *r, int64_t band, uint32_t *labels) {
     io_reader *reader = r->reader;
     const int64_t cols = reader->layout.cols;
     for (int64_t top = 0; top < reader->layout.rows; top += IO_STRIP_ROWS) {
@@ -72,79 +71,23 @@ static bool read_band(const reading *r, int64_t band, uint32_t *labels) {
                                  reader->path, value, (long long)band, (long long)(top + i / cols),
                                  (long long)(i % cols), UINT32_MAX);
             }
+            r->holes += isnan(value);
             *labels = r->by_color ? next_color(reader, *labels, value) : (uint32_t)label;
         }
     }
     return true;
 }
 
-/* In the order in which they first appear. */
-static bool number_colors(cli_run *run, cli_labels *labels, bool skips_black) {
-    uint32_t *numbers = calloc(WHITE + 1, sizeof *numbers);
-    uint32_t count = 0;
-    for (int64_t i = 0; numbers && i < cli_label_count(labels); i++) {
-        const uint32_t color = labels->cells[i];
-        if (!numbers[color] && color != WHITE && (color || !skips_black)) {
-            numbers[color] = ++count;
-        }
-        labels->cells[i] = numbers[color];
-    }
-    const bool ok = numbers || IO_FAIL(&run->error, "out of memory");
-    free(numbers);
-    return ok;
-}
-
-/* The cells of the rarer of black and white become UINT32_MAX, and the others 0. Gives their
- * number, or 0, with nothing changed, unless there are just those two. */
-static int64_t mark_spots(cli_labels *labels, uint32_t white) {
-    const int64_t count = cli_label_count(labels);
-    int64_t whites = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (labels->cells[i] && labels->cells[i] != white) {
-            return 0;
-        }
-        whites += labels->cells[i] == white;
-    }
-    const int64_t spots = vc_min(whites, count - whites);
-    for (int64_t i = 0; spots && i < count; i++) {
-        labels->cells[i] = (labels->cells[i] == white) == (spots == whites) ? UINT32_MAX : 0;
-    }
-    return spots;
-}
-
-/* Marked cells that touch, at corners too, get one label. */
-static bool number_spots(cli_run *run, cli_labels *labels, int64_t marked) {
-    const int64_t cols = labels->layout.cols;
-    int64_t *stack = malloc((size_t)marked * sizeof *stack);
-    uint32_t count = 0;
-    for (int64_t i = 0; stack && i < cli_label_count(labels); i++) {
-        int64_t depth = 0;
-        if (labels->cells[i] == UINT32_MAX) {
-            labels->cells[stack[depth++] = i] = ++count;
-        }
-        while (depth > 0) {
-            const int64_t cell = stack[--depth];
-            for (int near = 0; near < 9; near++) {
-                const int64_t y = vc_clamp(cell / cols + near / 3 - 1, 0, labels->layout.rows - 1);
-                const int64_t at = y * cols + vc_clamp(cell % cols + near % 3 - 1, 0, cols - 1);
-                if (labels->cells[at] == UINT32_MAX) {
-                    labels->cells[stack[depth++] = at] = count;
-                }
-            }
-        }
-    }
-    const bool ok = stack || IO_FAIL(&run->error, "out of memory");
-    free(stack);
-    cli_remark(run, false, "the picture is black and white: taking its %u spots as nuclei", count);
-    return ok;
-}
-
 bool cli_read_labels(cli_run *run, io_reader *reader, bool are_nuclei, cli_labels *labels) {
     const io_layout *stored = &reader->layout;
     const bool is_picture = !reader->is_batch && !stored->place.has_transform &&
                             (stored->type == VICINAL_UINT8 || stored->type == VICINAL_UINT16);
-    reading r = {run, reader, is_picture && (reader->is_color || stored->palette.count), NULL,
-                 NULL};
+    const bool is_volume = reader->is_batch || (stored->bands > 1 && !reader->is_color &&
+                                                !(is_picture && reader->has_alpha));
+    const bool by_color =
+        is_picture && !is_volume &&
+        (reader->is_color || stored->palette.count || (reader->has_mask && stored->bands == 2));
+    reading r = {.run = run, .reader = reader, .by_color = by_color};
     labels->layout = *stored;
     labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
     labels->layout.palette.count = 0;
@@ -153,9 +96,10 @@ bool cli_read_labels(cli_run *run, io_reader *reader, bool are_nuclei, cli_label
                          reader->path, stored->axes);
     }
     if (!reader->is_batch) {
-        io_set_shape(&labels->layout, (const int64_t[]){stored->rows, stored->cols}, 2);
+        const int64_t shape[3] = {stored->bands, stored->rows, stored->cols};
+        io_set_shape(&labels->layout, shape + !is_volume, 2 + is_volume);
     }
-    if (!reader->is_batch && !is_picture && stored->bands > 1) {
+    if (!is_volume && !is_picture && stored->bands > 1) {
         cli_remark(run, false, "reading band 1 of %lld", (long long)stored->bands);
     }
     const size_t strip = (size_t)(vc_min(IO_STRIP_ROWS, stored->rows) * stored->cols);
@@ -163,17 +107,18 @@ bool cli_read_labels(cli_run *run, io_reader *reader, bool are_nuclei, cli_label
     bool ok =
         (r.cells || IO_FAIL(&run->error, "out of memory")) && cli_allocate_labels(run, labels);
     r.mask = ok ? (uint8_t *)r.cells + strip * sizeof(double) : NULL;
-    for (int64_t band = 0;
-         ok && strip && band < (r.by_color && reader->is_color ? 3 : labels->layout.bands);
-         band++) {
-        ok = read_band(&r, band,
-                       labels->cells + (r.by_color ? 0 : band * stored->rows * stored->cols));
+    for (int64_t i = 0; ok && strip && i < (by_color ? 3 : labels->layout.bands); i++) {
+        ok = by_color ? read_band(&r, reader->is_color ? i : 0, labels->cells)
+                      : read_band(&r, i, labels->cells + i * stored->rows * stored->cols);
     }
     free(r.cells);
-    const int64_t marked =
-        ok && is_picture && are_nuclei
-            ? mark_spots(labels, r.by_color ? WHITE : (uint32_t)vc_type_max(stored->type))
-            : 0;
-    return ok && (marked ? number_spots(run, labels, marked)
-                         : !r.by_color || number_colors(run, labels, are_nuclei));
+    if (r.holes && !by_color && !are_nuclei) {
+        cli_remark(run, true,
+                   "%lld cells of %s have no data: they get the label 0, and move like any grain",
+                   (long long)r.holes, reader->path);
+    }
+    return ok && (!is_picture || is_volume ||
+                  cli_label_picture(run, labels,
+                                    by_color ? CLI_WHITE : (uint32_t)vc_type_max(stored->type),
+                                    are_nuclei));
 }

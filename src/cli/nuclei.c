@@ -9,7 +9,7 @@
 enum { X, Y, Z, LABEL, FIELDS };
 
 static const char *const names[FIELDS] = {"x col column centroid_x", "y row centroid_y",
-                                          "z layer slice centroid_z", "label id grain"};
+                                          "z layer slice centroid_z", "label grain"};
 
 bool cli_names_coordinates(const io_reader *table) {
     return io_find_column(table, names[X]) >= 0 && io_find_column(table, names[Y]) >= 0;
@@ -27,11 +27,13 @@ static bool find_columns(cli_run *run, const io_reader *table, const io_layout *
                      : i == LABEL && count > axes ? axes
                                                   : -1;
     }
+    const bool has_other_names = count > 1 && table->names[0][0] && table->names[1][0];
     if (table->layout.bands != 1 ||
-        (are_named ? axes == 3 && columns[Z] < 0 : count < axes || count > axes + 1)) {
+        (are_named ? axes == 3 && columns[Z] < 0
+                   : has_other_names || count < axes || count > axes + 1)) {
         return IO_MISUSE(&run->error,
-                         "with --size, %s must list nuclei in the columns %s, and optionally "
-                         "label; for a grid, leave out --size",
+                         "with --size, %s must list nuclei in columns named %s and optionally "
+                         "label, or in that order with no names; for a grid, leave out --size",
                          table->path, axes == 3 ? "x, y and z" : "x and y");
     }
     return true;

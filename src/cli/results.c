@@ -16,11 +16,13 @@ static io_layout picture_layout(const io_layout *labels, vicinal_type type) {
     return layout;
 }
 
-static bool is_picture(const io_layout *layout) { return layout->is_rgb || layout->palette.count; }
+static bool is_picture(const io_layout *layout) {
+    return layout->is_rgb || (layout->type == VICINAL_UINT8 && layout->palette.count);
+}
 
 static bool choose_layout(cli_results *r) {
     cli_run *run = r->run;
-    const char *path = cli_value(run, "format") ? "" : run->operands[1];
+    const char *path = run->operands[1];
     double spacing = NAN;
     r->layout = r->labels->layout;
     r->slice = r->layout.bands / 2;
@@ -34,9 +36,26 @@ static bool choose_layout(cli_results *r) {
     for (int i = 0; spacing > 0 && i < 3; i++) {
         r->layout.spacing[i] = spacing;
     }
-    if (io_names_picture(path) && !io_has_extension(path, "tif tiff")) {
+    if (cli_label_count(r->labels) == 0) {
+        return IO_MISUSE(&run->error, "%s has no cells", run->operands[0]);
+    }
+    if (io_has_extension(path, "pgm pbm pnm")) {
+        return IO_MISUSE(&run->error, "%s cannot hold the colors of grains: write .png or .ppm",
+                         path);
+    }
+    if (io_has_extension(path, "png ppm jpg jpeg bmp gif webp")) {
+        const bool is_own = io_has_extension(path, "png ppm") && !cli_value(run, "format");
         r->layout = picture_layout(&r->layout,
-                                   io_has_extension(path, "png") ? VICINAL_UINT32 : VICINAL_UINT8);
+                                   io_has_extension(path, "gif") ? VICINAL_UINT8 : VICINAL_UINT32);
+        if (r->layout.is_rgb && !is_own) {
+            r->layout = (io_layout){.bands = 3,
+                                    .rows = r->layout.rows,
+                                    .cols = r->layout.cols,
+                                    .type = VICINAL_UINT8,
+                                    .axes = 2,
+                                    .is_rgb = true,
+                                    .place = r->layout.place};
+        }
     } else if (io_has_extension(path, "vti")) {
         r->layout.type = VICINAL_INT32;
     }
@@ -62,13 +81,15 @@ static bool create_other(cli_results *r, const char *flag, const char *extension
     if (!path) {
         return true;
     }
-    if (!io_has_extension(path, extensions) || strcmp(path, run->operands[1]) == 0) {
-        return IO_MISUSE(&run->error, "--%s must name a .%.3s file other than OUT, not '%s'", flag,
-                         extensions, path);
+    if (!io_has_extension(path, extensions)) {
+        return IO_MISUSE(&run->error, "--%s must name a .%.3s file, not '%s'", flag, extensions,
+                         path);
     }
     options.overwrite = cli_value(run, "overwrite");
     options.interrupted = &cli_interrupted;
-    return (*output = io_create(path, &layout, &options, &run->error));
+    return (*output = io_create(path, &layout, &options, &run->error)) &&
+           (!io_share_path(*output, r->out) ||
+            IO_MISUSE(&run->error, "--%s must name another file than OUT", flag));
 }
 
 bool cli_begin_results(cli_results *r, const io_reader *input) {
@@ -123,7 +144,20 @@ static bool count_from_zero(cli_results *r) {
     return true;
 }
 
+/* The labels are not needed any more, so the planes of red, green and blue take their place. */
+static bool write_channels(const cli_results *r) {
+    const int64_t count = r->layout.rows * r->layout.cols;
+    uint8_t *planes = (uint8_t *)r->labels->cells;
+    for (int64_t i = 0; i < 3 * count; i++) {
+        planes[i] = ((const uint8_t *)r->pixels)[i % count * 4 + i / count];
+    }
+    return cli_write_all(r->run, r->out, &r->layout, planes);
+}
+
 static bool write_out(cli_results *r) {
+    if (is_picture(&r->layout) && r->layout.bands == 3) {
+        return cli_draw_labels(r, r->slice, VICINAL_UINT32) && write_channels(r);
+    }
     if (is_picture(&r->layout)) {
         return cli_draw_labels(r, r->slice, r->layout.type) &&
                cli_write_all(r->run, r->out, &r->layout, r->pixels);

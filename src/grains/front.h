@@ -116,11 +116,11 @@ VC_INLINE bool vc_halo_row_changes(const vc_lattice *l, int32_t y) {
     return l->wraps[VC_Y] || vc_may_change_along(l, VC_Y, y);
 }
 
-VC_INLINE uint64_t vc_widen_bits(uint64_t bits) { return bits | bits << 1 | bits >> 1; }
-
 /* The cells of a row that have a set neighbor, or are set. */
 VC_INLINE uint64_t vc_reached(uint64_t above, uint64_t own, uint64_t below, bool by_faces) {
-    return by_faces ? above | vc_widen_bits(own) | below : vc_widen_bits(above | own | below);
+    const uint64_t column = above | own | below;
+    const uint64_t wide = by_faces ? own : column;
+    return column | wide << 1 | wide >> 1;
 }
 
 /* The directions from a cell of a plane to its set neighbors. */
@@ -134,9 +134,8 @@ VC_INLINE uint32_t vc_ring_around(uint64_t above, uint64_t own, uint64_t below, 
 
 /* Of the grains that reach a cell, the rule takes the one whose directions score highest. */
 VC_INLINE int vc_score(const vc_growth *growth, uint32_t directions) {
-    return !directions ? 0
-                       : (growth->by_majority ? 32 * vc_count_bits(directions) : 0) + 31 -
-                             vc_lowest_bit(directions);
+    const int votes = growth->by_majority ? vc_count_bits(directions) : 0;
+    return 16 * votes + 8 - vc_lowest_bit(directions | 1U << 8);
 }
 
 /* What a step needs around a tile: the windows of three layers, from the row above it. */

@@ -81,30 +81,40 @@ __device__ __forceinline__ bool take_front(Region &g, const vc_lattice *l, vc_si
     return true;
 }
 
-/* Takes a contested cell from all grains but one. */
+/* Below, boards are read GROUP at a time, so that their waits overlap; those past the last grain
+ * are empty. This takes a contested cell from all grains but one. */
+template <int GROUP>
 __device__ __forceinline__ void settle_cell(const vc_growth *growth, int grains,
                                             const Board *before, Board *after, int y, int bit) {
     const uint32_t counting = vc_possible_directions(growth, false);
     int best = 0;
-#pragma unroll 2
-    for (int grain = 0; grain < grains; grain++) {
-        const uint64_t *rows = before[grain].rows + y;
-        best =
-            max(best, vc_score(growth, vc_ring_around(rows[-1], rows[0], rows[1], bit) & counting) *
+#pragma unroll 1
+    for (int first = 0; first < grains; first += GROUP) {
+#pragma unroll
+        for (int grain = first; grain < first + GROUP; grain++) {
+            const uint64_t *rows = before[grain].rows + y;
+            best = max(
+                best, vc_score(growth, vc_ring_around(rows[-1], rows[0], rows[1], bit) & counting) *
                               VC_MOST_BOARDS +
                           grain);
-        atomicAnd(&after[grain].words[2 * y + bit / 32], ~(1U << bit % 32));
+        }
+#pragma unroll
+        for (int grain = first; grain < first + GROUP; grain++) {
+            atomicAnd(&after[grain].words[2 * y + bit / 32], ~(1U << bit % 32));
+        }
     }
     atomicOr(&after[best % VC_MOST_BOARDS].words[2 * y + bit / 32], 1U << bit % 32);
 }
 
 /* Mostly a row has few contested cells. Where fronts meet head on it has many, which are dealt out.
  */
+template <int GROUP>
 __device__ __forceinline__ void settle(const vc_growth *growth, int grains, const Board *before,
                                        Board *after, uint64_t contested) {
     if (!__any_sync(VC_ALL_LANES, __popcll(contested) > FEW_CELLS)) {
         for (; contested; contested &= contested - 1) {
-            settle_cell(growth, grains, before, after, row_of(vc_lane()), vc_lowest_bit(contested));
+            settle_cell<GROUP>(growth, grains, before, after, row_of(vc_lane()),
+                               vc_lowest_bit(contested));
         }
         return;
     }
@@ -114,38 +124,47 @@ __device__ __forceinline__ void settle(const vc_growth *growth, int grains, cons
         int lane = 0;
         int bit = 0;
         if (dealer.find(first + vc_lane(), &lane, &bit)) {
-            settle_cell(growth, grains, before, after, row_of(lane), bit);
+            settle_cell<GROUP>(growth, grains, before, after, row_of(lane), bit);
         }
     }
 }
 
 /* Gives the steps taken, and in *live those up to the last that filled one of the row's `own`
  * cells. */
-template <bool BY_FACES>
+template <int GROUP>
 __device__ __forceinline__ int take_steps(const vc_round &round, Region &g, int grains,
                                           uint64_t empty, uint64_t own, int *live) {
     const int y = row_of(vc_lane());
+    const bool by_faces = round.growth.neighborhood == VICINAL_NEIGHBORHOOD_VON_NEUMANN;
     int step = 0;
     do {
         const Board *before = g.boards[step % 2];
         Board *after = g.boards[++step % 2];
         uint64_t fresh = 0;
         uint64_t contested = 0;
-#pragma unroll 2
-        for (int grain = 0; grain < grains; grain++) {
-            const uint64_t gained = reached(before[grain].rows, BY_FACES) & empty;
-            after[grain].rows[y] = before[grain].rows[y] | gained;
-            contested |= fresh & gained;
-            fresh |= gained;
+#pragma unroll 1
+        for (int first = 0; first < grains; first += GROUP) {
+            uint64_t held[GROUP];
+#pragma unroll
+            for (int i = 0; i < GROUP; i++) {
+                const uint64_t gained = reached(before[first + i].rows, by_faces) & empty;
+                held[i] = before[first + i].rows[y] | gained;
+                contested |= fresh & gained;
+                fresh |= gained;
+            }
+#pragma unroll
+            for (int i = 0; i < GROUP; i++) {
+                after[first + i].rows[y] = held[i];
+            }
         }
         empty &= ~fresh;
         *live = fresh & own ? step : *live;
-        if (__any_sync(VC_ALL_LANES, contested != 0)) {
+        if (GROUP > 1 && __any_sync(VC_ALL_LANES, contested != 0)) {
             /* Only cells this far from the region's edge can still matter to the tile. */
             const int inset = VC_LEAP - round.steps + step;
             const uint64_t matters =
                 y >= inset && y < SIDE - inset ? UINT64_MAX >> 2 * inset << inset : 0;
-            settle(&round.growth, grains, before, after, contested & matters);
+            settle<GROUP>(&round.growth, grains, before, after, contested & matters);
         }
     } while (__syncthreads_or((empty & own) != 0) && step < round.steps);
     return step;
@@ -197,9 +216,9 @@ __device__ __forceinline__ VcVisit leap(const vc_gpu_round &r, vc_site corner, R
     const int grains =
         __popc(__ballot_sync(VC_ALL_LANES, vc_lane() < BOARDS && g.labels[vc_lane()]));
     int live = 0;
-    const int steps = r.round.growth.neighborhood == VICINAL_NEIGHBORHOOD_VON_NEUMANN
-                          ? take_steps<true>(r.round, g, grains, empty, own, &live)
-                          : take_steps<false>(r.round, g, grains, empty, own, &live);
+    const int steps = grains <= 1   ? take_steps<1>(r.round, g, 1, empty, own, &live)
+                      : grains == 2 ? take_steps<2>(r.round, g, 2, empty, own, &live)
+                                    : take_steps<4>(r.round, g, grains, empty, own, &live);
     VcVisit visit = {0, 0, 31 - __clz((int)vc_warp_or(1U << live))};
     for (int grain = 0; visit.live && grain < grains; grain++) {
         const uint32_t won =

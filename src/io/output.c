@@ -125,6 +125,12 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
     return output;
 }
 
+bool io_share_path(const io_output *a, const io_output *b) {
+    struct stat folder;
+    return strcmp(a->name, b->name) == 0 && stat(a->parent[0] ? a->parent : ".", &folder) == 0 &&
+           same_file(b->parent[0] ? b->parent : ".", &folder);
+}
+
 bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
               io_error *error) {
     return output->writer.write(&output->writer, band, row, rows, cells, error);

@@ -146,7 +146,10 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
         }
         for (int64_t x = 0; palette && x < layout->cols; x++) {
             const uint8_t gray[3] = {levels[x], levels[x], levels[x]};
-            fwrite_unlocked(palette->count ? palette->colors[levels[x]] : gray, 1, 3, file);
+            fwrite_unlocked(layout->is_rgb   ? levels + 4 * x
+                            : palette->count ? palette->colors[levels[x]]
+                                             : gray,
+                            1, 3, file);
         }
     }
     return true;

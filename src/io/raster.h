@@ -40,7 +40,8 @@ typedef struct io_layout {
     vicinal_number nodata;
     io_palette palette;
     bool is_gray; /* of a result: a picture of it is gray, from black at 0 */
-    bool is_rgb; /* of a result for PNG: each uint32 is the bytes red, green, blue and one unused */
+    bool is_rgb;  /* of a result: three bands, or for PNG and PPM a uint32 of red, green, blue and
+                     one more byte */
     io_place place;
     /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
      */
@@ -49,6 +50,7 @@ typedef struct io_layout {
 
     /* What a file may tell of its samples; else 0. */
     double spacing[3]; /* from the last axis back */
+    double origin[3];  /* likewise */
     double fs;         /* in Hz */
     double full_scale; /* of a sound's integers */
 } io_layout;
@@ -156,6 +158,8 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
 #define IO_STRIP_ROWS 256
 bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
               io_error *error);
+
+bool io_share_path(const io_output *a, const io_output *b);
 
 /* What the user should know of a file that was written; the text may be "". */
 typedef struct io_note {

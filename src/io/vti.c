@@ -69,12 +69,13 @@ bool io_start_vti(io_writer *writer, io_error *error) {
         writer->state,
         "<?xml version=\"1.0\"?>\n"
         "<VTKFile type=\"ImageData\" version=\"1.0\" byte_order=\"%s\" header_type=\"UInt64\">\n"
-        "  <ImageData WholeExtent=\"%s\" Origin=\"0 0 0\" Spacing=\"%.15g %.15g %.15g\">\n"
+        "  <ImageData WholeExtent=\"%s\" Origin=\"%.17g %.17g %.17g\" "
+        "Spacing=\"%.17g %.17g %.17g\">\n"
         "    <Piece Extent=\"%s\">\n"
         "      <CellData Scalars=\"%s\">\n"
         "        <DataArray type=\"%s\" Name=\"%s\" format=\"binary\">\n          ",
-        NATIVE_ORDER, extent, spacing[0], spacing[1], spacing[2], extent, name,
-        type_names[layout->type], name);
+        NATIVE_ORDER, extent, layout->origin[0], layout->origin[1], layout->origin[2], spacing[0],
+        spacing[1], spacing[2], extent, name, type_names[layout->type], name);
     writer->write = write_rows;
     writer->finish = finish;
     writer->held = 1;
@@ -93,6 +94,15 @@ static const char *attribute(const char *tag, const char *name, char value[VALUE
         }
     }
     return value;
+}
+
+static void read_triple(const char *tag, const char *name, double triple[3]) {
+    char value[VALUE_SIZE];
+    char *at = value;
+    attribute(tag, name, value);
+    for (int i = 0; i < 3; i++) {
+        triple[i] = strtod(at, &at);
+    }
 }
 
 /* The wanted array of cell data; else `material`, or the first. */
@@ -190,10 +200,8 @@ static io_reader *read_image(io_input *input, char *text, io_error *error) {
         const double low = strtod(at, &at);
         shape[2 - i] = (int64_t)fmin(fmax(strtod(at, &at) - low, 1), 0x1p60);
     }
-    at = (char *)attribute(image, "Spacing", value);
-    for (int i = 0; i < 3; i++) {
-        layout.spacing[i] = strtod(at, &at);
-    }
+    read_triple(image, "Spacing", layout.spacing);
+    read_triple(image, "Origin", layout.origin);
     for (int type = VICINAL_UINT8; type < VC_COUNT(type_names); type++) {
         layout.type = strcmp(attribute(array, "type", value), type_names[type]) == 0
                           ? (vicinal_type)type
