@@ -71,7 +71,7 @@ bool cli_place_nuclei(cli_run *run, io_reader *table, cli_labels *labels) {
     if (!find_columns(run, table, &labels->layout, columns)) {
         return false;
     }
-    char *cells = malloc((size_t)table->layout.cols * sizeof(double));
+    double *cells = malloc((size_t)table->layout.cols * sizeof(double));
     bool ok = cells || IO_FAIL(&run->error, "out of memory");
     for (int64_t row = 0, number = 1; ok && row < table->layout.rows; row++) {
         double fields[FIELDS] = {0, 0, 0, (double)number};

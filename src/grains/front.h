@@ -16,7 +16,7 @@
 #define VC_TILE 32
 #define VC_LEAP 16 /* steps, and the width of the halo */
 #define VC_LEAST_LEAP 3
-#define VC_MOST_BOARDS 16
+#define VC_MOST_BOARDS 16 /* on any path */
 
 VC_INLINE int32_t vc_tiles_along(const vc_lattice *l, int axis) {
     return (l->sides[axis] + VC_TILE - 1) / VC_TILE;

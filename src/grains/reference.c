@@ -37,7 +37,7 @@ static uint32_t grown_label(const vc_lattice *l, bool by_majority, vc_site s, ui
         const int votes = !other || !*other ? 0
                           : by_majority     ? neighbors_labeled(l, s, directions, *other)
                                             : 1;
-        if (votes > most) {
+        if (other && votes > most) {
             chosen = *other;
             most = votes;
         }

@@ -146,7 +146,7 @@ vc_visit VC_THIS_LEVEL(vc_leap_tile)(const vc_round *round, const int64_t *offse
     const vc_site corner = vc_tile_corner(l, tile);
     const uint64_t changing = vc_changing_columns(l, corner.x);
     const uint32_t own_cols = (uint32_t)(vc_own_columns(l, corner.x) >> VC_LEAP);
-    uint64_t filled[SIDE];
+    uint64_t filled[SIDE] = {0};
     uint32_t own[VC_TILE];
     region g;
     vc_visit visit = {0};
