@@ -27,9 +27,11 @@ typedef struct growing {
 } growing;
 
 static void wake_around(const growing *g, vc_site corner, vc_stirred stirred) {
-    for (int choice = 0; choice < vc_wake_choices(&g->round); choice++) {
+    const vc_round round = g->round;
+    VC_UNROLL for (int choice = 0; choice < 27; choice++) {
         uint32_t tile = 0;
-        if (vc_woken_tile(&g->round, corner, stirred, choice, &tile)) {
+        if (choice < vc_wake_choices(&round) &&
+            vc_woken_tile(&round, corner, stirred, choice, &tile)) {
             __atomic_store_n(&g->woken[tile], 1, __ATOMIC_RELAXED);
         }
     }

@@ -5,6 +5,32 @@ VC_INLINE bool touches_seam(const vc_lattice *l, int axis, int32_t first, int32_
     return l->wraps[axis] && (first == 0 || first + length >= l->sides[axis]);
 }
 
+/* The front is scattered over memory, so all that a tile will touch is asked for at once: in each
+ * row, the first and last of the filled cells beside a candidate. `candidates` has two zeros at
+ * each end. */
+VC_INLINE void prefetch_labels(const vc_lattice *l, bool is_volume, const vc_surroundings *near,
+                               const uint64_t *candidates, vc_site corner, uint64_t rows) {
+    const uintptr_t origin = (uintptr_t)vc_label_at(l, corner.z, corner.y, corner.x) - 4 * VC_LEAP;
+    for (rows |= rows << 1 | rows << 2; rows; rows &= rows - 1) {
+        const int r = vc_lowest_bit(rows) - 1;
+        const uint64_t beside =
+            vc_reached(candidates[r - 1], candidates[r], candidates[r + 1], false);
+        for (int layer = !is_volume; layer < 2 + is_volume; layer++) {
+            const uint64_t cells =
+                (beside & near->rows[layer][r + 1]) | (layer == 1 ? candidates[r] : 0);
+            const int64_t row = ((int64_t)(layer - 1) * l->sides[VC_Y] + r) * l->sides[VC_X];
+            if (cells) {
+                // NOLINTBEGIN(performance-no-int-to-ptr): where the lattice wraps these lie outside
+                // it
+                __builtin_prefetch((void *)(origin + 4 * (uintptr_t)(row + vc_lowest_bit(cells))));
+                __builtin_prefetch(
+                    (void *)(origin + 4 * (uintptr_t)(row + vc_bit_length(cells) - 1)));
+                // NOLINTEND(performance-no-int-to-ptr)
+            }
+        }
+    }
+}
+
 VC_INLINE vc_visit step_tile(const vc_round *shared, bool is_volume, const int64_t *offsets,
                              uint32_t tile) {
     const vc_round round = *shared;
@@ -14,7 +40,8 @@ VC_INLINE vc_visit step_tile(const vc_round *shared, bool is_volume, const int64
                        touches_seam(l, VC_Y, corner.y, VC_TILE) ||
                        touches_seam(l, VC_X, corner.x, VC_TILE);
     vc_surroundings near;
-    uint64_t candidates[VC_TILE];
+    uint64_t padded[VC_TILE + 4] = {0};
+    uint64_t *candidates = padded + 2;
     vc_visit visit = {0};
     for (int layer = !is_volume; layer < 2 + is_volume; layer++) {
         vc_load_windows(&round, corner.z + layer - 1, corner.y - 1, corner.x, VC_TILE + 2,
@@ -25,12 +52,7 @@ VC_INLINE vc_visit step_tile(const vc_round *shared, bool is_volume, const int64
         visit.stirred.rows |= (uint32_t)(candidates[r] != 0) << r;
         visit.stirred.cols |= (uint32_t)(candidates[r] >> VC_LEAP);
     }
-    for (uint32_t rows = visit.stirred.rows; rows; rows &= rows - 1) {
-        const int r = vc_lowest_bit(rows);
-        __builtin_prefetch(vc_label_at(l, corner.z, corner.y + r,
-                                       corner.x + vc_lowest_bit(candidates[r]) - VC_LEAP),
-                           1);
-    }
+    prefetch_labels(l, is_volume, &near, candidates, corner, visit.stirred.rows);
     for (uint32_t rows = visit.stirred.rows; rows; rows &= rows - 1) {
         const int r = vc_lowest_bit(rows);
         uint64_t filled = 0;
