@@ -99,7 +99,8 @@ static vicinal_status run_rounds(vicinal_context *context, const vc_grains_plan 
     int64_t next_leap = 0; /* the step from which leaps are tried again */
     bool takes_all = true;
     for (int64_t number = 0, step = 0; step < plan->count && g->tally->live >= (vc_counter)step;) {
-        const bool leaps = step >= next_leap && vc_may_leap(round, plan->count - step);
+        const bool leaps =
+            step >= next_leap && vc_may_leap(&plan->lattice, &plan->growth, plan->count - step);
         /* Steps wake only what the next step needs. */
         list_tiles(g, takes_all || (leaps && round->steps == 1));
         vc_begin_round(round, g->planes, number, step,

@@ -5,8 +5,8 @@
 #include "grains/rule.h"
 
 typedef struct vc_flip {
-    bool is_calm;  /* all neighbors have the cell's label */
-    uint32_t left; /* the directions to those with the label that it gave up, if it did */
+    uint32_t unlike; /* the directions to the neighbors that had another label */
+    uint32_t left;   /* and to those with the label that it gave up, if it did */
 } vc_flip;
 
 /* The coordinates around a cell, by axis and step; VC_OUTSIDE where there are none. */
@@ -44,16 +44,16 @@ VC_INLINE vc_flip vc_try_flip(const vc_lattice *l, bool is_volume, const uint32_
     uint32_t labels[26];
     uint32_t proposed = own;
     uint32_t alike = 0;
-    uint32_t differences = 0;
+    vc_flip flip = {0, 0};
     VC_UNROLL for (int d = 0; d < directions; d++) {
         const vc_site n = vc_toward(&around, is_volume, d);
         const bool exists = (n.z | n.y | n.x) >= 0;
         labels[d] = exists ? *vc_label_at(l, n.z, n.y, n.x) : own;
         proposed = d == attempt.direction ? labels[d] : proposed;
         alike |= (uint32_t)(exists & (labels[d] == own)) << d;
-        differences |= labels[d] ^ own;
+        flip.unlike |= (uint32_t)(labels[d] != own) << d;
     }
-    vc_flip flip = {!differences, 0};
+
     int rise = vc_count_bits(alike);
     VC_UNROLL for (int d = 0; d < directions; d++) { rise -= labels[d] == proposed; }
     if (proposed != own && (rise <= 0 || attempt.luck < chances[rise])) {

@@ -66,9 +66,9 @@ VC_INLINE void vc_begin_round(vc_round *round, uint32_t *const planes[2], int64_
     round->births = vc_step_key(growth->seed, VC_FOR_BIRTHS, growth->first_step + (uint64_t)step);
 }
 
-VC_INLINE bool vc_may_leap(const vc_round *round, int64_t steps_left) {
-    return !round->lattice.is_volume && !round->growth.nucleates &&
-           round->growth.neighborhood != VICINAL_NEIGHBORHOOD_ROUND && steps_left >= VC_LEAST_LEAP;
+VC_INLINE bool vc_may_leap(const vc_lattice *l, const vc_growth *growth, int64_t steps_left) {
+    return !l->is_volume && !growth->nucleates &&
+           growth->neighborhood != VICINAL_NEIGHBORHOOD_ROUND && steps_left >= VC_LEAST_LEAP;
 }
 
 /* A window is 64 bits of a row: a tile's 32 columns from `left`, and the halo on either side. */

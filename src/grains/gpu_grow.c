@@ -18,7 +18,8 @@ static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, grow
     g->has_leaped = false;
     for (int load = 0; load < STEPS_IN_A_BATCH && g->step < plan->count; r->number++) {
         const int64_t left = plan->count - g->step;
-        const bool leaps = g->step >= g->next_leap && vc_may_leap(&r->round, left);
+        const bool leaps =
+            g->step >= g->next_leap && vc_may_leap(&plan->lattice, &plan->growth, left);
         /* Steps wake only what the next step needs. */
         r->list = g->takes_all || (leaps && r->round.steps == 1) ? NULL : g->lists[r->number % 2];
         r->next_list = g->lists[1 - r->number % 2];

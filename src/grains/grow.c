@@ -1,6 +1,7 @@
 /* The entry points of nucleation and growth. */
 #include "core/text.h"
 #include "core/view.h"
+#include "grains/front.h"
 #include "grains/plan.h"
 
 #define TASK_NUCLEI 65536
@@ -118,9 +119,8 @@ vicinal_status vicinal_grow(vicinal_context *context, const vicinal_view *labels
     if (taken) {
         *taken = 0;
     }
-    const bool leaps = !plan.lattice.is_volume && !plan.growth.nucleates &&
-                       chosen.neighborhood != VICINAL_NEIGHBORHOOD_ROUND;
-    grid.cpu_cost = 2 + (leaps ? 4 : 25) * fmin((double)steps / 30, 1);
+    const bool leaps = vc_may_leap(&plan.lattice, &plan.growth, steps);
+    grid.cpu_cost = 2 + (leaps ? 5 : 50) * fmin((double)steps / 30, 1);
     grid.paths = &paths;
     return vc_grains_run(context, &grid);
 }

@@ -3,7 +3,7 @@
  * Each sublattice has a plane of bits for its restless cells: those that may have a neighbor with
  * another label. An attempt by any other cell would change nothing. A block lists the restless
  * cells of its words and deals them out. A cell that proves calm loses its bit, and one that flips
- * sets the bits of the neighbors that had its old label.
+ * sets the bits of the neighbors that may have been calm until then.
  *
  * Where an odd axis wraps, its first and last cells are neighbors in one sublattice. The last ones
  * then get launches of their own, in raster order. */
@@ -33,6 +33,22 @@ struct Planes {
 Planes planes_of(const vc_lattice *l, uint32_t *words) {
     return {words,
             {(l->sides[VC_Z] + 1) / 2, (l->sides[VC_Y] + 1) / 2, (l->sides[VC_X] + 63) / 64}};
+}
+
+/* The directions to the cells that touch the neighbor in this one. */
+__device__ __forceinline__ uint32_t beside(bool is_volume, int direction) {
+    uint32_t found = 0;
+#pragma unroll
+    for (int d = 0; d < vc_directions(is_volume); d++) {
+        bool touches = true;
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            touches &=
+                vc_step_along(is_volume, axis, d) * vc_step_along(is_volume, axis, direction) >= 0;
+        }
+        found |= (uint32_t)touches << d;
+    }
+    return found;
 }
 
 struct Job {
@@ -93,7 +109,7 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
         s.z = IS_VOLUME ? s.z : 0;
         s.x += 2 * (entry % 32);
         const vc_flip flip = vc_try_flip(l, IS_VOLUME, chances, job.substep.key, s);
-        if (flip.is_calm) {
+        if (!flip.unlike) {
             atomicOr(calm + entry / 32, 1U << entry % 32);
         }
         if (flip.left) {
@@ -101,7 +117,7 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
 #pragma unroll
             for (int d = 0; d < vc_directions(IS_VOLUME); d++) {
                 const vc_site n = vc_toward(&around, IS_VOLUME, d);
-                if (flip.left >> d & 1) {
+                if (flip.left >> d & 1 && !(flip.unlike & beside(IS_VOLUME, d))) {
                     atomicOr(job.planes.word_of(n), 1U << (n.x >> 1) % 32);
                 }
             }

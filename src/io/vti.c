@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #ifdef VC_HAVE_ZLIB
 #include <zlib.h>
+#define COMPRESSION "with zlib or no compression"
+#define COMPRESSOR "vtkZLibDataCompressor"
+#else
+#define COMPRESSION "uncompressed; for zlib, install zlib1g-dev and build again"
+#define COMPRESSOR ""
 #endif
 
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "BigEndian" : "LittleEndian")
@@ -211,10 +216,10 @@ static io_reader *read_image(io_input *input, char *text, io_error *error) {
     if (!layout.type || (!is_text && strcmp(value, "binary") != 0) ||
         strtol(attribute(array, "NumberOfComponents", value), NULL, 10) > 1 ||
         (!is_text && strcmp(attribute(file, "byte_order", value), NATIVE_ORDER) != 0) ||
-        (!is_text && *attribute(file, "compressor", value) && !strstr(value, "ZLib"))) {
+        (!is_text && *attribute(file, "compressor", value) && strcmp(value, COMPRESSOR) != 0)) {
         io_set_error(error, false,
-                     "cannot read %s: save one number a cell, inline (data mode Binary or Ascii), "
-                     "with zlib or no compression",
+                     "cannot read %s: save one number a cell, inline (data mode Binary or "
+                     "Ascii), " COMPRESSION,
                      input->path);
         return NULL;
     }
