@@ -117,6 +117,10 @@ VC_INLINE void roll_strip(rolling *shared, bool decides, int64_t begin, int64_t 
     for (int64_t y = begin; y < end; y += ROWS) {
         vc_u16s whole[ROWS * STRIP] = {{0}};
         vc_u16s odd[ROWS * STRIP] = {{0}};
+        /* The next strip's results. */
+        for (int64_t i = 0; decides && y >= 0 && i < ROWS; i++) {
+            __builtin_prefetch(r.results + (y + i) * r.results_pitch + at + STRIP * VC_VECTOR, 1);
+        }
         vc_prefetch_bytes(&r.ahead, ROWS * (int64_t)vectors * VC_VECTOR);
         apply_taps(&r, &r.taps.added, true, false, y, at, vectors, whole, odd);
         apply_taps(&r, &r.taps.subtracted, false, false, y, at, vectors, whole, odd);
