@@ -1,12 +1,12 @@
 """Images on their way in: color becomes gray."""
 
 import enum
+import operator
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from vicinal import _arrays, _core
-from vicinal._lines import whole_number
 
 
 class _Unsaid(enum.Enum):
@@ -53,7 +53,10 @@ def take(
 
 
 def _checked_axis(channel_axis: int, shape: tuple[int, ...]) -> int:
-    axis = whole_number(channel_axis, "channel_axis")
+    try:
+        axis = operator.index(channel_axis)
+    except TypeError:
+        raise TypeError(f"channel_axis must be an integer or None, not {channel_axis!r}") from None
     if len(shape) < 3 or not -len(shape) <= axis < len(shape):
         raise ValueError(
             f"channel_axis is {axis}, but a has the shape {shape}: a color image has rows, columns "

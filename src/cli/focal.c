@@ -55,9 +55,7 @@ static bool read_footprint(cli_run *run, io_reader *reader, focal *job) {
         return false;
     }
     for (int64_t i = 0; i < count; i++) {
-        const uint64_t bits = vc_read_bits(job->footprint + i * size, size);
-        const double value =
-            vc_bits_value(reader->is_swapped ? vc_swap_bytes(bits, size) : bits, layout->type);
+        const double value = io_cell_value(reader, job->footprint, i);
         if (value != 0 && value != 1) {
             return IO_MISUSE(
                 &run->error,

@@ -31,7 +31,6 @@ static bool take_band(cli_run *run, const char *text, vicinal_hilbert_options *o
 
 static bool read_gains(signal_job *job, io_reader *reader) {
     const io_layout *layout = &reader->layout;
-    const int size = vc_type_size(layout->type);
     const int64_t count = layout->rows * layout->cols;
     if (layout->bands != 1 || vc_min(layout->rows, layout->cols) != 1) {
         return IO_MISUSE(&job->run->error, "--gain %s must hold one row or column", reader->path);
@@ -43,9 +42,7 @@ static bool read_gains(signal_job *job, io_reader *reader) {
         return false;
     }
     for (int64_t i = count - 1; i >= 0; i--) { /* widened in place */
-        const uint64_t bits = vc_read_bits((const char *)job->gains + i * size, size);
-        job->gains[i] =
-            vc_bits_value(reader->is_swapped ? vc_swap_bytes(bits, size) : bits, layout->type);
+        job->gains[i] = io_cell_value(reader, job->gains, i);
     }
     return true;
 }
