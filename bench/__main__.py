@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 
 import vicinal
-from bench import contours, edges, focal, grains, habitat, habitat_files, signals, timing
+from bench import contours, edges, focal, grains, habitat, habitat_files, rules, signals, timing
 
 ON_CPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_cpu, habitat_files.run],
@@ -13,6 +13,7 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "signal": [signals.on_cpu],
     "grains": [grains.on_cpu],
     "contours": [contours.on_cpu],
+    "apply": [rules.on_cpu],
 }
 ON_GPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_gpu, habitat.launches],
@@ -21,6 +22,7 @@ ON_GPU: dict[str, list[Callable[[], None]]] = {
     "signal": [signals.on_gpu],
     "grains": [grains.on_gpu],
     "contours": [contours.on_gpu],
+    "apply": [rules.on_gpu],
 }
 
 

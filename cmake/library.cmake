@@ -1,6 +1,6 @@
 # libvicinal, static and shared. In each folder, simd_*.c is compiled once for each SIMD level, and
 # *.cu and gpu*.c only with CUDA.
-set(folders core focal edges signal grains contours
+set(folders core focal edges signal grains contours rule
             focal/extremes focal/moments focal/order focal/shares focal/weighted)
 
 set(plain_sources src/selftests.c)
@@ -19,6 +19,21 @@ foreach(folder IN LISTS folders ITEMS cuda)
   endforeach()
 endforeach()
 list(REMOVE_ITEM gpu_sources src/cuda/absent.c)
+
+# The code that is compiled around a user's rule goes into the library as text.
+file(GLOB embedded CONFIGURE_DEPENDS src/rule/embedded/*)
+foreach(header include/vicinal/context include/vicinal/view include/vicinal/values
+               src/core/portable src/core/cell src/core/random)
+  list(APPEND embedded ${PROJECT_SOURCE_DIR}/${header}.h)
+endforeach()
+set(texts ${PROJECT_BINARY_DIR}/rule_texts.c)
+add_custom_command(
+  OUTPUT ${texts}
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded}" -DOUTPUT=${texts}
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded} cmake/embed.cmake
+  VERBATIM)
+list(APPEND plain_sources ${texts})
 
 set(parts "")
 set(objects "")

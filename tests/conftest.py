@@ -22,6 +22,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason="no GPU on this machine"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_rule_cache(tmp_path_factory):
+    """Keeps compiled rules out of the user's cache."""
+    os.environ.setdefault("VICINAL_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(params=["reference", *LEVELS, *GPU_PATHS])
 def device(request, monkeypatch):
     """Each path in turn, as the value for `device=`."""

@@ -21,7 +21,8 @@ typedef enum vicinal_status {
     VICINAL_ERROR_DEVICE = 4,    /* no usable GPU, or a CUDA call failed */
     VICINAL_ERROR_CANCELLED = 5, /* the progress callback asked to stop */
     VICINAL_ERROR_MISMATCH = 6,  /* a tuned path differed from the reference */
-    VICINAL_ERROR_ROOM = 7       /* a result needs more room, and says how much */
+    VICINAL_ERROR_ROOM = 7,      /* a result needs more room, and says how much */
+    VICINAL_ERROR_COMPILER = 8 /* a rule's compiler is missing, or failed for a reason of its own */
 } vicinal_status;
 
 /* A context holds settings, and keeps threads and working buffers between calls. One thread uses it

@@ -20,7 +20,8 @@ VICINAL_API int vicinal_gpu_count(vicinal_context *context);
 VICINAL_API vicinal_status vicinal_gpu_describe(vicinal_context *context, int device, char *text,
                                                 size_t size);
 
-/* Told of each operation and path that passed, such as ("habitat", "avx2", 300). */
+/* Told of each operation and path that passed, such as ("habitat", "avx2", 300). With 0 cases, the
+ * operation could not be tested, and `path` says why. */
 typedef void (*vicinal_selftest_listener)(void *user, const char *operation, const char *path,
                                           int cases);
 

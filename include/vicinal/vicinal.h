@@ -9,6 +9,7 @@
 #include <vicinal/focal.h>
 #include <vicinal/grains.h>
 #include <vicinal/habitat.h>
+#include <vicinal/rule.h>
 #include <vicinal/signal.h>
 #include <vicinal/system.h>
 #include <vicinal/values.h>

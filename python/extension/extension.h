@@ -16,7 +16,7 @@ typedef struct py_array {
     Py_buffer buffer; /* obj is NULL unless it is held */
 } py_array;
 
-#define PY_MAX_ARRAYS 4
+#define PY_MAX_ARRAYS (2 * VICINAL_RULE_MAX_INPUTS + 1)
 
 /* One call into the library, with a context of its own. */
 typedef struct py_call {
@@ -59,6 +59,7 @@ bool py_take_text(const char *name, PyObject *object, const char **text);
 bool py_take_real(const char *name, PyObject *object, double *value);
 bool py_take_integer(const char *name, PyObject *object, int64_t *value);
 bool py_take_number(const char *name, PyObject *object, vicinal_number *number);
+bool py_take_seed(PyObject *object, uint64_t *seed);
 bool py_take_amount(py_call *call, const char *name, PyObject *object, vicinal_amount *amount);
 bool py_take_border(py_call *call, PyObject *object, vicinal_border *border);
 
@@ -96,6 +97,7 @@ PyObject *py_simplify(PyObject *module, PyObject *arguments);
 PyObject *py_evolve(PyObject *module, PyObject *arguments);
 PyObject *py_pack_contours(PyObject *module, PyObject *arguments);
 PyObject *py_measure_contours(PyObject *module, PyObject *arguments);
+PyObject *py_apply(PyObject *module, PyObject *arguments);
 PyObject *py_spans_globe(PyObject *module, PyObject *arguments);
 PyObject *py_check_window(PyObject *module, PyObject *arguments);
 

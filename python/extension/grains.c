@@ -1,21 +1,6 @@
 /* Nuclei, growth, coarsening, and the statistics and colors of grains. */
 #include "extension.h"
 
-static bool take_seed(PyObject *object, uint64_t *seed) {
-    PyObject *whole = PyIndex_Check(object) ? PyNumber_Index(object) : NULL;
-    if (whole) {
-        *seed = PyLong_AsUnsignedLongLong(whole);
-        Py_DECREF(whole);
-    }
-    if (whole && !PyErr_Occurred()) {
-        return true;
-    }
-    PyErr_Clear();
-    PyErr_Format(whole ? PyExc_ValueError : PyExc_TypeError,
-                 "seed must be an integer from 0 to 2**64 - 1, or None, not %.80R", object);
-    return false;
-}
-
 static bool take_boundary(py_call *call, PyObject *object, vicinal_boundary *boundary) {
     const char *text = NULL;
     return py_take_text("boundary", object, &text) &&
@@ -39,7 +24,7 @@ PyObject *py_nucleate(PyObject *module, PyObject *arguments) {
     int64_t count = 0;
     uint64_t seed = 0;
     bool ok = begin_labels(&call, &g) && py_take_integer("count", given[0], &count) &&
-              take_seed(given[1], &seed);
+              py_take_seed(given[1], &seed);
     if (ok) {
         py_release_gil(&call);
         ok = py_regain_gil(&call, vicinal_nucleate(call.context, g.out_view, count, seed));
@@ -68,7 +53,8 @@ PyObject *py_grow(PyObject *module, PyObject *arguments) {
         begin_labels(&call, &g) &&
         (given[0] == Py_None || py_take_integer("steps", given[0], &steps)) &&
         py_take_integer("first_step", given[1], &options.first_step) &&
-        take_seed(given[2], &options.seed) && take_boundary(&call, given[3], &options.boundary) &&
+        py_take_seed(given[2], &options.seed) &&
+        take_boundary(&call, given[3], &options.boundary) &&
         py_take_text("rule", given[4], &text) &&
         py_check(&call, vicinal_parse_growth_rule(call.context, text, &options.rule)) &&
         py_take_text("neighborhood", given[5], &text) &&
@@ -99,7 +85,7 @@ PyObject *py_coarsen(PyObject *module, PyObject *arguments) {
     vicinal_coarsen_defaults(&options, sizeof options);
     bool ok = begin_labels(&call, &g) && py_take_integer("sweeps", given[0], &sweeps) &&
               py_take_integer("first_step", given[1], &options.first_step) &&
-              take_seed(given[2], &options.seed) &&
+              py_take_seed(given[2], &options.seed) &&
               take_boundary(&call, given[3], &options.boundary) &&
               py_take_real("kT", given[4], &options.kT);
     if (ok) {

@@ -50,6 +50,21 @@ bool py_take_number(const char *name, PyObject *object, vicinal_number *number) 
     return py_take_real(name, object, &number->as.real);
 }
 
+bool py_take_seed(PyObject *object, uint64_t *seed) {
+    PyObject *whole = PyIndex_Check(object) ? PyNumber_Index(object) : NULL;
+    if (whole) {
+        *seed = PyLong_AsUnsignedLongLong(whole);
+        Py_DECREF(whole);
+    }
+    if (whole && !PyErr_Occurred()) {
+        return true;
+    }
+    PyErr_Clear();
+    PyErr_Format(whole ? PyExc_ValueError : PyExc_TypeError,
+                 "seed must be an integer from 0 to 2**64 - 1, or None, not %.80R", object);
+    return false;
+}
+
 bool py_take_amount(py_call *call, const char *name, PyObject *object, vicinal_amount *amount) {
     const char *text = NULL;
     if (PyUnicode_Check(object)) {

@@ -8,6 +8,7 @@ from vicinal._edges import Gradient, canny, gradient, sobel
 from vicinal._focal import focal
 from vicinal._grains import coarsen, color_grains, grain_stats, grow, nucleate
 from vicinal._habitat import habitat
+from vicinal._rule import apply
 from vicinal._signal import bmode, demodulate, envelope, hilbert, passband, scan_convert
 from vicinal._system import CallReport, Info, info, last_call, release_memory
 from vicinal._windows import Window, annulus, circle, exponential, gaussian, rectangle, wedge
@@ -21,6 +22,7 @@ __all__ = [
     "Window",
     "__version__",
     "annulus",
+    "apply",
     "bmode",
     "canny",
     "circle",

@@ -28,7 +28,7 @@ typedef struct cli_command {
 
 extern const cli_command cli_habitat, cli_focal, cli_window, cli_gradient, cli_sobel, cli_canny,
     cli_hilbert, cli_envelope, cli_demodulate, cli_bmode, cli_grow, cli_coarsen, cli_contours,
-    cli_simplify, cli_evolve, cli_info, cli_selftest;
+    cli_simplify, cli_evolve, cli_apply, cli_info, cli_selftest;
 
 /* Functions that return false have set `error`. */
 struct cli_run {

@@ -42,12 +42,12 @@ static vicinal_status seek_largest(const cli_strips *strips, const vicinal_view 
     return status;
 }
 
-static vicinal_status compute(const cli_strips *strips, int result, const vicinal_view *input,
-                              const vicinal_view *mask, const vicinal_view *output) {
-    (void)result;
+static vicinal_status compute(const cli_strips *strips, const cli_piece *piece) {
+    const vicinal_view *input = piece->inputs;
+    const vicinal_view *output = piece->outputs;
     edges *job = strips->state;
     vicinal_context *context = strips->run->context;
-    job->options.mask = job->canny.mask = mask;
+    job->options.mask = job->canny.mask = piece->masks[0];
     if (strips->results == 2) {
         return vicinal_gradient(context, input, &output[0], &output[1], &job->options);
     }

@@ -53,15 +53,16 @@ static void mark_with_nan(vicinal_number nodata, const vicinal_view *output) {
     }
 }
 
-static vicinal_status compute(const cli_strips *strips, int result, const vicinal_view *input,
-                              const vicinal_view *mask, const vicinal_view *output) {
+static vicinal_status compute(const cli_strips *strips, const cli_piece *piece) {
+    const vicinal_view *input = piece->inputs;
+    const vicinal_view *output = piece->outputs;
     focal *job = strips->state;
-    const int index = result % job->stat_names.count;
-    job->options.mask = mask;
+    const int index = piece->result % job->stat_names.count;
+    job->options.mask = piece->masks[0];
     job->options.percentile = job->percentiles[index];
     const vicinal_status status =
         vicinal_focal(strips->run->context, input, output, job->stats[index],
-                      &job->set.windows[result / job->stat_names.count], &job->options);
+                      &job->set.windows[piece->result / job->stat_names.count], &job->options);
     if (status == VICINAL_OK && job->is_mixed && vicinal_stat_is_cell(job->stats[index]) &&
         output->type == input->type) {
         mark_with_nan(job->options.nodata, output);

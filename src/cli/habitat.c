@@ -29,13 +29,11 @@ bool cli_is_habitat_palette(const io_palette *palette) {
     return memcmp(palette->colors, ours.colors, 2 * sizeof *ours.colors) == 0;
 }
 
-static vicinal_status compute(const cli_strips *strips, int result, const vicinal_view *input,
-                              const vicinal_view *mask, const vicinal_view *output) {
-    (void)result;
+static vicinal_status compute(const cli_strips *strips, const cli_piece *piece) {
     habitat *model = strips->state;
-    model->options.mask = mask;
-    return vicinal_habitat(strips->run->context, input, output, &model->window, model->threshold,
-                           &model->options);
+    model->options.mask = piece->masks[0];
+    return vicinal_habitat(strips->run->context, piece->inputs, piece->outputs, &model->window,
+                           model->threshold, &model->options);
 }
 
 static void observe(const cli_strips *strips, const void *cells, int64_t count) {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 static const cli_command *const commands[] = {
-    &cli_habitat,  &cli_focal,    &cli_window,     &cli_gradient, &cli_sobel,   &cli_canny,
-    &cli_hilbert,  &cli_envelope, &cli_demodulate, &cli_bmode,    &cli_grow,    &cli_coarsen,
-    &cli_contours, &cli_simplify, &cli_evolve,     &cli_info,     &cli_selftest};
+    &cli_habitat,  &cli_focal,    &cli_window,     &cli_gradient, &cli_sobel, &cli_canny,
+    &cli_hilbert,  &cli_envelope, &cli_demodulate, &cli_bmode,    &cli_grow,  &cli_coarsen,
+    &cli_contours, &cli_simplify, &cli_evolve,     &cli_apply,    &cli_info,  &cli_selftest};
 #define COMMANDS (sizeof commands / sizeof commands[0])
 
 static void print_overview(void) {

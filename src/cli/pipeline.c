@@ -15,8 +15,8 @@
 enum { READ, COMPUTE, WRITE, STAGES };
 
 typedef struct slot {
-    char *cells, *results;
-    uint8_t *mask;
+    char *cells[CLI_MAX_INPUTS], *results;
+    uint8_t *masks[CLI_MAX_INPUTS];
 } slot;
 
 typedef struct pipeline {
@@ -55,34 +55,43 @@ static strip strip_at(const pipeline *p, int64_t index) {
     return s;
 }
 
-static bool read_strip(pipeline *p, int64_t index, io_error *error) {
-    io_reader *reader = p->strips->reader;
+static bool read_input(pipeline *p, int64_t index, int input, io_error *error) {
+    io_reader *reader = cli_input(p->strips, input);
     const strip s = strip_at(p, index);
-    const slot *to = &p->slots[index % SLOTS];
+    char *cells = p->slots[index % SLOTS].cells[input];
+    uint8_t *mask = p->slots[index % SLOTS].masks[input];
     const int64_t cols = p->layout->cols;
-    const int64_t row_bytes = cols * (int64_t)vicinal_type_size(p->layout->type);
+    const int64_t row_bytes = cols * (int64_t)vicinal_type_size(reader->layout.type);
+    const int64_t band = input && reader->layout.bands == 1 ? 0 : p->strips->first_band + s.band;
     const strip before = s.row > 0 ? strip_at(p, index - 1) : (strip){0};
     int64_t have = 0;
     if (s.top >= before.top && s.top < before.top + before.height) {
         const slot *from = &p->slots[(index - 1) % SLOTS];
         have = vc_min(before.top + before.height - s.top, s.height);
-        memcpy(to->cells, from->cells + (s.top - before.top) * row_bytes,
+        memcpy(cells, from->cells[input] + (s.top - before.top) * row_bytes,
                (size_t)(have * row_bytes));
-        if (to->mask) {
-            memcpy(to->mask, from->mask + (s.top - before.top) * cols, (size_t)(have * cols));
+        if (mask) {
+            memcpy(mask, from->masks[input] + (s.top - before.top) * cols, (size_t)(have * cols));
         }
     }
     while (have < s.height && !cli_interrupted) {
         const int64_t row = vc_modulo(s.top + have, p->layout->rows);
         const int64_t rows = vc_min(vc_min(s.height - have, p->layout->rows - row), IO_STRIP_ROWS);
-        if (!reader->read(reader, p->strips->first_band + s.band, row, rows,
-                          to->cells + have * row_bytes, to->mask ? to->mask + have * cols : NULL,
-                          error)) {
+        if (!reader->read(reader, band, row, rows, cells + have * row_bytes,
+                          mask ? mask + have * cols : NULL, error)) {
             return false;
         }
         have += rows;
     }
     return true;
+}
+
+static bool read_strip(pipeline *p, int64_t index, io_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && cli_input(p->strips, i); i++) {
+        ok = read_input(p, index, i, error);
+    }
+    return ok;
 }
 
 static char *result_cells(const pipeline *p, int64_t index, int result) {
@@ -114,21 +123,26 @@ static bool compute_strip(pipeline *p, int64_t index, io_error *error) {
     const cli_strips *strips = p->strips;
     const strip s = strip_at(p, index);
     const slot *at = &p->slots[index % SLOTS];
-    const vicinal_view mask = strip_view(p, at->mask, VICINAL_BOOL, s.top, s.height);
-    vicinal_view input = strip_view(p, at->cells, p->layout->type, s.top, s.height);
-    input.flags = strips->reader->is_swapped ? VICINAL_SWAPPED : 0;
+    cli_piece piece = {.band = s.band};
+    vicinal_view masks[CLI_MAX_INPUTS];
+    for (int i = 0; cli_input(strips, i); i++) {
+        const io_reader *reader = cli_input(strips, i);
+        piece.inputs[i] = strip_view(p, at->cells[i], reader->layout.type, s.top, s.height);
+        piece.inputs[i].flags = reader->is_swapped ? VICINAL_SWAPPED : 0;
+        masks[i] = strip_view(p, at->masks[i], VICINAL_BOOL, s.top, s.height);
+        piece.masks[i] = at->masks[i] ? &masks[i] : NULL;
+    }
     for (p->result = 0; p->result < strips->results; p->result += strips->results_at_once) {
-        vicinal_view outputs[2];
+        piece.result = p->result;
         for (int i = 0; i < strips->results_at_once; i++) {
-            outputs[i] =
+            piece.outputs[i] =
                 strip_view(p, result_cells(p, index, p->result + i), strips->type, s.row, s.rows);
         }
         show_progress(p, 0);
-        vicinal_status status =
-            strips->compute(strips, p->result, &input, at->mask ? &mask : NULL, outputs);
+        vicinal_status status = strips->compute(strips, &piece);
         cli_add_report(strips->run, p->total);
         if (status == VICINAL_OK && strips->review) {
-            status = strips->review(strips, &input, outputs);
+            status = strips->review(strips, piece.inputs, piece.outputs);
         }
         if (!cli_check(strips->run, status)) {
             *error = strips->run->error;
@@ -217,8 +231,28 @@ static void run_stages(pipeline *p) {
     }
 }
 
-/* Sets the rows of a strip, and gives the bytes of a slot's input cells, mask and results. */
-static void size_slots(pipeline *p, double bytes[3]) {
+/* Points a slot into `memory`, unless that is NULL, and gives its bytes. */
+static size_t lay_out_slot(const pipeline *p, char *memory, slot *laid) {
+    const cli_strips *strips = p->strips;
+    const int64_t cols = p->layout->cols;
+    const int64_t cells = vc_min(p->strip_rows + 2 * strips->reach_rows, p->layout->rows) * cols;
+    size_t used = 0;
+    vc_take_room(&used,
+                 p->strip_rows * cols * strips->results * (int64_t)vicinal_type_size(strips->type));
+    laid->results = memory;
+    for (int i = 0; cli_input(strips, i); i++) {
+        const io_reader *reader = cli_input(strips, i);
+        const size_t values =
+            vc_take_room(&used, cells * (int64_t)vicinal_type_size(reader->layout.type));
+        const size_t mask = vc_take_room(&used, reader->has_mask ? cells : 0);
+        laid->cells[i] = memory ? memory + values : NULL;
+        laid->masks[i] = memory && reader->has_mask ? (uint8_t *)memory + mask : NULL;
+    }
+    return used;
+}
+
+/* Sets the rows of a strip, and gives the bytes of a slot. */
+static size_t size_slots(pipeline *p) {
     const cli_strips *strips = p->strips;
     const io_layout *layout = p->layout;
     const int64_t wanted = strips->needs_whole ? layout->rows
@@ -226,17 +260,11 @@ static void size_slots(pipeline *p, double bytes[3]) {
                                                         STRIP_REACHES * strips->reach_rows);
     for (int64_t rows = vc_round_up(vc_max(wanted, 1), IO_STRIP_ROWS);;) {
         p->strip_rows = vc_min(rows, layout->rows);
-        const double cells =
-            (double)vc_min(rows + 2 * strips->reach_rows, layout->rows) * (double)layout->cols;
-        bytes[0] = cells * (double)vicinal_type_size(layout->type);
-        bytes[1] = strips->reader->has_mask ? cells : 0;
-        bytes[2] = (double)(p->strip_rows * layout->cols) * strips->results *
-                   (double)vicinal_type_size(strips->type);
+        const size_t bytes = lay_out_slot(p, NULL, p->slots);
         /* Below half the reach, a shorter strip saves little and costs much. */
-        if (strips->needs_whole ||
-            SLOTS * (bytes[0] + bytes[1] + bytes[2]) <= (double)strips->memory / 2 ||
+        if (strips->needs_whole || bytes <= strips->memory / 2 / SLOTS ||
             rows <= vc_max(strips->reach_rows / 2, 1)) {
-            return;
+            return bytes;
         }
         rows = rows > IO_STRIP_ROWS ? rows - IO_STRIP_ROWS : rows / 2;
     }
@@ -253,18 +281,16 @@ bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *t
     if (p.layout->rows == 0 || p.layout->cols == 0) {
         return true;
     }
-    double bytes[3];
-    size_slots(&p, bytes);
+    const size_t bytes = size_slots(&p);
     p.strips_in_band = vc_ceil_div(p.layout->rows, p.strip_rows);
     p.count = p.strips_in_band * strips->bands;
-    const double needed = (double)vc_min(SLOTS, p.count) * (bytes[0] + bytes[1] + bytes[2]);
+    const double needed = (double)vc_min(SLOTS, p.count) * (double)bytes;
     if (strips->needs_whole && !cli_strips_afford(strips, needed)) {
         return false;
     }
     for (int i = 0; i < vc_min(SLOTS, p.count); i++) {
-        p.slots[i] = (slot){malloc((size_t)bytes[0]), malloc((size_t)bytes[2]),
-                            bytes[1] > 0 ? malloc((size_t)bytes[1]) : NULL};
-        if (!p.slots[i].cells || !p.slots[i].results || (bytes[1] > 0 && !p.slots[i].mask)) {
+        lay_out_slot(&p, malloc(bytes), &p.slots[i]);
+        if (!p.slots[i].results) {
             p.has_failed = true;
             io_set_error(&p.error, false, "out of memory: the strips need %.0f MB", needed / 1e6);
         }
@@ -273,9 +299,8 @@ bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *t
     run_stages(&p);
     vicinal_context_set_progress(run->context, NULL, NULL);
     for (int i = 0; i < SLOTS; i++) {
-        free(p.slots[i].cells);
+
         free(p.slots[i].results);
-        free(p.slots[i].mask);
     }
     run->error = p.error;
     return !p.has_failed;

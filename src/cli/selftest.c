@@ -10,7 +10,9 @@ typedef struct listener {
 static void on_pass(void *user, const char *operation, const char *path, int cases) {
     listener *state = user;
     cli_clear_progress(state->run);
-    if (!cli_value(state->run, "quiet") && !cli_value(state->run, "json")) {
+    if (cases == 0) {
+        cli_remark(state->run, true, "%s was not tested: %s", operation, path);
+    } else if (!cli_value(state->run, "quiet") && !cli_value(state->run, "json")) {
         printf("%-10s %-24s %d cases ok\n", operation, path, cases);
         fflush(stdout);
     }

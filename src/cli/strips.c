@@ -11,7 +11,8 @@
 #define ONE_BAND_FORMATS "csv txt asc xyz png pbm pgm ppm pnm jpg jpeg bmp gif"
 
 const cli_flag cli_raster_flags[] = {
-    {"band", "N", "the band to read, from 1 (default: 1, or all of a .npy; in focal, all)"},
+    {"band", "N",
+     "the band to read, from 1 (default: 1, or all of a .npy; in focal and apply, all)"},
     {"nodata", "V", "the input's NoData, in place of the file's own"},
     {NULL, NULL, NULL}};
 
@@ -77,8 +78,8 @@ bool cli_strips_open(cli_run *run, cli_strips *strips, cli_reading reading) {
 }
 
 void cli_strips_close(cli_strips *strips) {
-    if (strips->reader) {
-        strips->reader->close(strips->reader);
+    for (int i = 0; cli_input(strips, i); i++) {
+        cli_input(strips, i)->close(cli_input(strips, i));
     }
 }
 
@@ -103,12 +104,17 @@ int64_t cli_count_bytes(const uint8_t *bytes, int64_t count, uint8_t value) {
 
 static bool check_options(const cli_strips *strips) {
     const io_layout *layout = &strips->reader->layout;
-    vicinal_view input = vicinal_host_view(NULL, layout->type, layout->rows, layout->cols);
-    vicinal_view output = vicinal_host_view(NULL, strips->type, layout->rows, layout->cols);
-    input.layers = output.layers = 0;
-    const vicinal_view outputs[] = {output, output};
-    for (int i = 0; i < strips->results; i += strips->results_at_once) {
-        if (!cli_check(strips->run, strips->compute(strips, i, &input, NULL, outputs))) {
+    cli_piece piece = {0};
+    for (int i = 0; cli_input(strips, i); i++) {
+        piece.inputs[i] =
+            vicinal_host_view(NULL, cli_input(strips, i)->layout.type, layout->rows, layout->cols);
+        piece.inputs[i].layers = 0;
+    }
+    piece.outputs[0] = piece.inputs[0];
+    piece.outputs[0].type = strips->type;
+    piece.outputs[1] = piece.outputs[0];
+    for (; piece.result < strips->results; piece.result += strips->results_at_once) {
+        if (!cli_check(strips->run, strips->compute(strips, &piece))) {
             return false;
         }
     }
@@ -159,6 +165,7 @@ bool cli_strips_run(cli_strips *strips) {
                    (io_write_options){.band_names = strips->bands == 1 ? strips->band_names
                                                                        : (const char *const *)names,
                                       .input = strips->reader,
+                                      .more_inputs = strips->more,
                                       .other_input = strips->other_input});
     const bool ok = cli_commit(run, output, output && cli_pipeline(strips, output, &total));
     free(names);

@@ -9,6 +9,16 @@ extern const cli_flag cli_raster_flags[], cli_image_flags[];
 
 typedef struct cli_strips cli_strips;
 
+#define CLI_MAX_INPUTS VICINAL_RULE_MAX_INPUTS
+
+/* The regions for one call of the library. */
+typedef struct cli_piece {
+    int64_t band; /* among those worked on */
+    int result;
+    vicinal_view inputs[CLI_MAX_INPUTS], outputs[2];
+    const vicinal_view *masks[CLI_MAX_INPUTS]; /* each may be NULL */
+} cli_piece;
+
 struct cli_strips {
     /* cli_strips_open sets these. */
     cli_run *run;
@@ -25,14 +35,15 @@ struct cli_strips {
     const io_palette *palette;     /* or NULL */
     const char *const *band_names; /* of the results; or NULL */
     const char *other_input;       /* another file that was read, or NULL */
-    bool is_gray;                  /* see io_layout */
+    io_reader *
+        more[CLI_MAX_INPUTS]; /* further inputs of the same shape, ending in NULL; it closes them */
+    bool is_gray;             /* see io_layout */
     int64_t reach_rows;
     bool wraps_rows;
     bool needs_whole; /* a band must come as one strip */
     void *state;
-    /* `mask` may be NULL. It is first called on an empty batch, to check the options. */
-    vicinal_status (*compute)(const cli_strips *strips, int result, const vicinal_view *input,
-                              const vicinal_view *mask, const vicinal_view *output);
+    /* It is first called on an empty batch, to check the options. */
+    vicinal_status (*compute)(const cli_strips *strips, const cli_piece *piece);
     /* Sees each strip once it is computed, and may make calls that go unreported; or NULL. */
     vicinal_status (*review)(const cli_strips *strips, const vicinal_view *input,
                              const vicinal_view *output);
@@ -41,6 +52,11 @@ struct cli_strips {
     /* Adds to the summary: JSON members that each start with a comma, or words. Or NULL. */
     void (*summarize)(const cli_strips *strips, bool as_json, char *text, size_t size);
 };
+
+/* Input 0 is `reader`, and the others are `more`. NULL after the last. */
+VC_INLINE io_reader *cli_input(const cli_strips *strips, int index) {
+    return index == 0 ? strips->reader : strips->more[index - 1];
+}
 
 typedef enum cli_reading {
     CLI_AS_STORED,

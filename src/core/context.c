@@ -109,9 +109,8 @@ void vicinal_context_destroy(vicinal_context *context) {
     if (context) {
         vc_gpu_close_all(context);
         vc_pool_destroy(context);
-        if (context->transforms.state) {
-            context->transforms.release(context, context->transforms.state);
-        }
+        vc_kept_release(context, &context->transforms);
+        vc_kept_release(context, &context->rules);
         vc_release(context, context->scratch.allocation);
         vc_release(context, context->planes.allocation);
         for (int i = 0; i < VC_STORES; i++) {

@@ -37,6 +37,12 @@ typedef struct vc_kept {
     void (*release)(vicinal_context *context, void *state);
 } vc_kept;
 
+VC_INLINE void vc_kept_release(vicinal_context *context, const vc_kept *kept) {
+    if (kept->state) {
+        kept->release(context, kept->state);
+    }
+}
+
 /* The part of a call that the work at hand makes up, for progress. */
 typedef struct vc_part {
     double start, share;
@@ -71,7 +77,7 @@ struct vicinal_context {
     vc_buffer scratch; /* cut up among the threads */
     vc_buffer planes;  /* for what one stage of an operation leaves to the next */
     vc_buffer stores[VC_STORES];
-    vc_kept transforms;
+    vc_kept transforms, rules;
     struct vc_gpu *gpus[VC_MAX_GPUS];
     bool auto_gpu_failed;
 

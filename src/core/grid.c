@@ -131,6 +131,9 @@ vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count) {
     if (grid->source.mask.data) {
         part.source.mask.data = vc_plane_at(&grid->source.mask, first, 0, 0);
     }
+    for (int i = 0; i < grid->other_count; i++) {
+        part.others[i].cells.data = vc_plane_at(&grid->others[i].cells, first, 0, 0);
+    }
     for (int i = 0; i < grid->target_count; i++) {
         part.targets[i].cells.data = vc_plane_at(&grid->targets[i].cells, first, 0, 0);
         part.targets[i].box.layers = count;

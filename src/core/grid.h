@@ -8,6 +8,7 @@
 #include "core/pool.h"
 
 #define VC_MAX_OUTPUTS 2
+#define VC_MAX_OTHERS 31
 
 typedef struct vc_grid vc_grid;
 struct vc_gpu;
@@ -23,7 +24,8 @@ typedef struct vc_grid_paths {
 
     /* An operation whose results depend on whole lines or layers has these two in place of
      * `reference`. Its `cuda` gets the arrays wherever they lie, to pass
-     * each of its stages to vc_gpu_stream. */
+     * each of its stages to vc_gpu_stream. Without the second, single results are verified with the
+     * first. */
     vc_host_work *whole_reference, *whole_verify;
 } vc_grid_paths;
 
@@ -51,6 +53,10 @@ struct vc_grid {
     size_t reference_scratch;       /* the bytes that its worker needs */
     const vc_grid_paths *paths;
     const void *plan;
+
+    /* Further inputs, which have no masks, and lie where the source lies. */
+    int other_count;
+    vc_source others[VC_MAX_OTHERS];
 };
 
 /* Checks the views and fills the first part of a grid, with no NoData and a shrinking border.
@@ -69,6 +75,9 @@ VC_EXTERN vicinal_status vc_grid_check_type(vicinal_context *context, const vc_g
 
 VC_EXTERN vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid,
                                             vicinal_border border);
+
+/* That the input region holds all that the output needs. Running a grid checks this too. */
+VC_EXTERN vicinal_status vc_grid_check_cover(vicinal_context *context, const vc_grid *grid);
 
 VC_EXTERN vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid);
 
@@ -95,7 +104,7 @@ VC_EXTERN vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *
                                        int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
                                        const void *setup);
 
-/* Computes a grid, whose arrays are on the host, with the reference. */
+/* Computes a grid, whose arrays are on the host, with its reference of either kind. */
 VC_EXTERN vicinal_status vc_grid_reference(vicinal_context *context, const vc_grid *grid);
 
 /* Compares a spread of the results with the reference. All arrays must be on the host. */

@@ -26,6 +26,16 @@ static vicinal_status check_cover(vicinal_context *context, const char *what, co
     return VICINAL_OK;
 }
 
+vicinal_status vc_grid_check_cover(vicinal_context *context, const vc_grid *grid) {
+    const vc_box *box = &grid->targets[0].box;
+    VC_TRY(check_cover(
+        context, "rows", &grid->source.y,
+        vc_axis_needed(&grid->source.y, box->row, box->rows, grid->step_rows, grid->reach_rows)));
+    return check_cover(
+        context, "columns", &grid->source.x,
+        vc_axis_needed(&grid->source.x, box->col, box->cols, grid->step_cols, grid->reach_cols));
+}
+
 static int place_of(const vc_grid *grid) {
     return (int)vc_max(grid->source_place, grid->target_place);
 }
@@ -51,9 +61,12 @@ vicinal_status vc_grid_on_host(vicinal_context *context, const vc_grid *grid, bo
 static vc_job job_of(const vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
     const double cpu = grid->cpu_cost * 1e-9 / vicinal_threads(context);
-    const double bus = ((1 + grid->more_channels) * vc_type_size(grid->source.type) +
-                        grid->target_count * vc_type_size(grid->targets[0].type)) /
-                       VC_BUS_BYTES_A_SECOND;
+    int bytes = (1 + grid->more_channels) * vc_type_size(grid->source.type) +
+                grid->target_count * vc_type_size(grid->targets[0].type);
+    for (int i = 0; i < grid->other_count; i++) {
+        bytes += vc_type_size(grid->others[i].type);
+    }
+    const double bus = bytes / VC_BUS_BYTES_A_SECOND;
     const double saved = (cpu - bus) * (double)box->layers;
     return (vc_job){.place = place_of(grid),
                     .saved = saved * (double)(box->rows * box->cols),
@@ -69,22 +82,18 @@ vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid) {
     if (box->layers == 0 || box->rows == 0 || box->cols == 0) {
         return VICINAL_OK;
     }
-    VC_TRY(check_cover(
-        context, "rows", &grid->source.y,
-        vc_axis_needed(&grid->source.y, box->row, box->rows, grid->step_rows, grid->reach_rows)));
-    VC_TRY(check_cover(
-        context, "columns", &grid->source.x,
-        vc_axis_needed(&grid->source.x, box->col, box->cols, grid->step_cols, grid->reach_cols)));
+    VC_TRY(vc_grid_check_cover(context, grid));
     if (vc_min(grid->source_place, grid->target_place) != VICINAL_HOST &&
         grid->source_place != grid->target_place) {
         return VC_BAD_ARGUMENT(context, "the input and out lie on different GPUs");
     }
     const vc_job job = job_of(context, grid);
+    const vc_part part = context->part;
     VC_TRY(vc_dispatch(context, &job));
     if (!context->verify) {
         return VICINAL_OK;
     }
-    context->part = (vc_part){1, 0};
+    context->part = (vc_part){part.start + part.share, 0};
     return vc_grid_on_host(context, grid, true,
                            grid->paths->whole_verify ? grid->paths->whole_verify : vc_grid_verify);
 }

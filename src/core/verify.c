@@ -16,6 +16,9 @@ static void reference_tile(const vc_grid *grid, const void *setup, const vc_box 
 }
 
 vicinal_status vc_grid_reference(vicinal_context *context, const vc_grid *grid) {
+    if (!grid->paths->reference) {
+        return grid->paths->whole_reference(context, grid);
+    }
     vc_grid slow = *grid;
     slow.cpu_cost = grid->reference_cost;
     const int64_t cols = (int64_t)fmax(1, TASK_NANOSECONDS / grid->reference_cost);

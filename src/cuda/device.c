@@ -90,9 +90,10 @@ static vicinal_status measure(vc_gpu *gpu) {
         value[MAJOR] == 7 || (value[MAJOR] <= 8 && value[MAJOR] >= 6 && value[MINOR] == 0);
     gpu->cores = value[COUNT] * (is_narrow ? 64.0 : 128.0);
     gpu->hertz = 1e3 * value[KILOHERTZ];
-    gpu->full = (vc_gpu_capacity){value[COUNT], (size_t)vc_max(value[BLOCK_SHARED], 48 << 10),
-                                  (size_t)value[SHARED], gpu->cores * gpu->hertz * LAUNCH_SECONDS,
-                                  value[FP64]};
+    gpu->full =
+        (vc_gpu_capacity){value[COUNT],          (size_t)vc_max(value[BLOCK_SHARED], 48 << 10),
+                          (size_t)value[SHARED], gpu->cores * gpu->hertz * LAUNCH_SECONDS,
+                          value[FP64],           10 * value[MAJOR] + value[MINOR]};
     return VICINAL_OK;
 }
 
@@ -141,9 +142,8 @@ static void destroy(vc_gpu *gpu) {
         if (gpu->finished) {
             cudaEventSynchronize(gpu->finished);
         }
-        if (gpu->transforms.state) {
-            gpu->transforms.release(gpu->context, gpu->transforms.state);
-        }
+        vc_kept_release(gpu->context, &gpu->transforms);
+        vc_kept_release(gpu->context, &gpu->rules);
         vc_device_release(gpu, &gpu->word);
         vc_device_release(gpu, &gpu->scratch);
         vc_device_release(gpu, &gpu->tables);
@@ -286,6 +286,9 @@ vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid) {
         if (grid->source.mask.data) {
             VC_TRY(check_place(gpu, "mask", grid->source.mask.data));
         }
+        for (int i = 0; i < grid->other_count; i++) {
+            VC_TRY(check_place(gpu, "a further input", grid->others[i].cells.data));
+        }
     }
     for (int i = 0; grid->target_place != VICINAL_HOST && i < grid->target_count; i++) {
         VC_TRY(check_place(gpu, "out", grid->targets[i].cells.data));
@@ -300,3 +303,5 @@ const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu) { return &gpu->capacity;
 void *vc_gpu_queue(const vc_gpu *gpu) { return gpu->stream; }
 
 vc_kept *vc_gpu_transforms(vc_gpu *gpu) { return &gpu->transforms; }
+
+vc_kept *vc_gpu_rules(vc_gpu *gpu) { return &gpu->rules; }

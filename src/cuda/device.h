@@ -23,6 +23,20 @@ typedef struct vc_channel {
     int next;
 } vc_channel;
 
+/* The driver's own calls, which give a CUresult. They are looked up when a module is first loaded.
+ */
+typedef union vc_driver {
+    struct {
+        int (*load)(void **module, const void *image);
+        int (*find)(void **function, void *module, const char *name);
+        int (*unload)(void *module);
+        int (*launch)(const void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                      cudaStream_t stream, void **arguments, void **extra);
+    } call;
+    void *functions[4];
+} vc_driver;
+
 struct vc_gpu {
     vicinal_context *context;
     int ordinal;
@@ -40,7 +54,8 @@ struct vc_gpu {
 
     vc_device_buffer scratch, tables, staging, word, stores[VC_STORES];
     void *mailbox;
-    vc_kept transforms;
+    vc_kept transforms, rules;
+    vc_driver driver;
     vc_buffer table_copy; /* what `tables` holds */
     size_t table_bytes;
 

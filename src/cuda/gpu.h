@@ -11,6 +11,7 @@ typedef struct vc_gpu_capacity {
     size_t multiprocessor_shared; /* and for all the blocks on a multiprocessor */
     double launch_budget;         /* the cost that one launch may have */
     double fp64_cost;             /* of one float64 operation */
+    int architecture;             /* such as 90 */
 } vc_gpu_capacity;
 
 typedef struct vc_gpu vc_gpu;
@@ -52,6 +53,12 @@ VC_EXTERN const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu);
 /* For libraries: the stream, and a place for their plans. */
 VC_EXTERN void *vc_gpu_queue(const vc_gpu *gpu);
 VC_EXTERN vc_kept *vc_gpu_transforms(vc_gpu *gpu);
+
+/* For code that is compiled at run time: a place for it, and one kernel of a cubin or of PTX. */
+VC_EXTERN vc_kept *vc_gpu_rules(vc_gpu *gpu);
+VC_EXTERN vicinal_status vc_gpu_load(vc_gpu *gpu, const void *image, const char *name,
+                                     void **module, void **kernel);
+VC_EXTERN void vc_gpu_unload(vc_gpu *gpu, void *module);
 
 /* Calls the grid's `cuda` path on pieces of it whose arrays are on the device. Pieces begin at
  * multiples of VC_PIECE_COLS from the box's left, unless they are narrow for holding long columns.
@@ -104,11 +111,17 @@ typedef struct vc_launch {
     int threads;
     size_t shared;
     double block_cost;
+    bool is_loaded; /* the kernel comes from vc_gpu_load */
 } vc_launch;
 
 /* Runs the blocks in as many launches as it takes to keep each one short. When much work is queued
  * it waits, reports progress, and may be cancelled. */
 VC_EXTERN vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch,
                                        const void *parameters);
+
+/* Runs the blocks in one launch, waits for it, and gives the cost of a block by the time it took.
+ */
+VC_EXTERN vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
+                                     double *block_cost);
 
 #endif

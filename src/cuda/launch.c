@@ -6,25 +6,45 @@
 #define QUEUED_LAUNCHES 3
 #define DEFAULT_SHARED (48 << 10)
 
+/* It is timed unless `seconds` is NULL. */
 static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
-                                  int64_t first, int64_t blocks) {
+                                  int64_t first, int64_t blocks, double *seconds) {
     vicinal_context *context = gpu->context;
     void *arguments[] = {(void *)parameters, &first};
     const dim3 grid = {(unsigned)blocks, 1, 1};
     const dim3 block = {(unsigned)launch->threads, 1, 1};
-    if (context->gpu_cap.active) {
+    if (seconds) {
         VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
     }
-    VC_CUDA(gpu,
-            cudaLaunchKernel(launch->kernel, grid, block, arguments, launch->shared, gpu->stream));
+    if (launch->is_loaded) {
+        const int result =
+            gpu->driver.call.launch(launch->kernel, grid.x, 1, 1, block.x, 1, 1,
+                                    (unsigned)launch->shared, gpu->stream, arguments, NULL);
+        VC_TRY(vc_cuda_check(context, (cudaError_t)result, "cuLaunchKernel"));
+    } else {
+        VC_CUDA(gpu, cudaLaunchKernel(launch->kernel, grid, block, arguments, launch->shared,
+                                      gpu->stream));
+    }
     context->report.launches++;
-    if (context->gpu_cap.active) {
+    if (seconds) {
         float milliseconds = 0;
         VC_CUDA(gpu, cudaEventRecord(gpu->timers[1], gpu->stream));
         VC_CUDA(gpu, cudaEventSynchronize(gpu->timers[1]));
         VC_CUDA(gpu, cudaEventElapsedTime(&milliseconds, gpu->timers[0], gpu->timers[1]));
-        context->report.longest_launch = fmax(context->report.longest_launch, 1e-3 * milliseconds);
+        *seconds = 1e-3 * milliseconds;
     }
+    if (seconds && context->gpu_cap.active) {
+        context->report.longest_launch = fmax(context->report.longest_launch, *seconds);
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
+                           double *block_cost) {
+    double seconds = 0;
+    VC_TRY(launch_once(gpu, launch, parameters, 0, launch->blocks, &seconds));
+    *block_cost = (seconds + 1e-6) * gpu->cores * gpu->hertz / (double)launch->blocks;
+    gpu->queued = 0;
     return VICINAL_OK;
 }
 
@@ -54,7 +74,9 @@ vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *p
             gpu->queued = 0;
         }
         VC_TRY(vc_poll(gpu->context, (double)first / (double)launch->blocks));
-        VC_TRY(launch_once(gpu, launch, parameters, first, blocks));
+        double seconds = 0;
+        VC_TRY(launch_once(gpu, launch, parameters, first, blocks,
+                           gpu->context->gpu_cap.active ? &seconds : NULL));
         gpu->queued += (double)blocks * launch->block_cost;
     }
     return VICINAL_OK;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 typedef struct mirrors {
-    void *memory[2 + VC_MAX_OUTPUTS];
+    void *memory[2 + VC_MAX_OTHERS + VC_MAX_OUTPUTS];
     int count;
 } mirrors;
 
@@ -61,6 +61,11 @@ static vicinal_status work_on_mirrors(vc_gpu *gpu, mirrors *held, const vc_grid 
                       grid->more_channels * grid->channel_stride, true));
         if (source->mask.data) {
             VC_TRY(mirror(gpu, held, &source->mask, &input, 1, 0, true));
+        }
+        for (int i = 0; i < grid->other_count; i++) {
+            vc_source *other = &copy.others[i];
+            const vc_box region = {0, 0, 0, box->layers, other->y.length, other->x.length};
+            VC_TRY(mirror(gpu, held, &other->cells, &region, vc_type_size(other->type), 0, true));
         }
     }
     for (int i = 0; i < targets; i++) {

@@ -9,7 +9,7 @@
 
 typedef struct pieces {
     int64_t layers, rows, cols;
-    int64_t channel, mask,
+    int64_t channel, mask, others[VC_MAX_OTHERS],
         targets[VC_MAX_OUTPUTS]; /* where they start in a slot, after the input */
     int64_t slot_bytes;
 } pieces;
@@ -26,6 +26,10 @@ static pieces measure(const vc_grid *grid, int64_t layers, int64_t rows, int64_t
         plan.channel = padded(cells * vc_type_size(source->type));
         plan.mask = plan.channel * (1 + grid->more_channels);
         plan.slot_bytes = plan.mask + (source->mask.data ? padded(cells) : 0);
+        for (int i = 0; i < grid->other_count; i++) {
+            plan.others[i] = plan.slot_bytes;
+            plan.slot_bytes += padded(cells * vc_type_size(grid->others[i].type));
+        }
     }
     for (int i = 0; grid->target_place == VICINAL_HOST && i < grid->target_count; i++) {
         plan.targets[i] = plan.slot_bytes;
@@ -109,9 +113,17 @@ static vicinal_status send_piece(vc_gpu *gpu, const vc_grid *grid, const pieces 
     if (source->mask.data) {
         VC_TRY(upload_plane(gpu, source, &source->mask, 1, &input, slot + plan->mask));
     }
-    source->y = y;
-    source->x = x;
-    source->swapped = false;
+    for (int i = 0; i < grid->other_count; i++) {
+        vc_source *other = &piece->others[i];
+        VC_TRY(upload_plane(gpu, other, &other->cells, vc_type_size(other->type), &input,
+                            slot + plan->others[i]));
+    }
+    for (int i = -1; i < grid->other_count; i++) {
+        vc_source *sent = i < 0 ? source : &piece->others[i];
+        sent->y = y;
+        sent->x = x;
+        sent->swapped = false;
+    }
     VC_CUDA(gpu, cudaEventRecord(gpu->uploaded, gpu->up.stream));
     VC_CUDA(gpu, cudaStreamWaitEvent(gpu->stream, gpu->uploaded, 0));
     return VICINAL_OK;

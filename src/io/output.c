@@ -30,16 +30,23 @@ static bool same_file(const char *path, const struct stat *other) {
            found.st_ino == other->st_ino;
 }
 
+static bool reads_file(const io_reader *input, const struct stat *found) {
+    bool is_same = same_file(input->path, found);
+    for (char **file = input->files; file && *file; file++) {
+        is_same = is_same || same_file(*file, found);
+    }
+    return is_same;
+}
+
 static bool is_input(const io_write_options *options, const char *path) {
-    const io_reader *input = options->input;
     struct stat found;
     if (stat(path, &found) != 0) {
         return false;
     }
-    bool is_same = (input && same_file(input->path, &found)) ||
+    bool is_same = (options->input && reads_file(options->input, &found)) ||
                    (options->other_input && same_file(options->other_input, &found));
-    for (char **file = input ? input->files : NULL; file && *file; file++) {
-        is_same = is_same || same_file(*file, &found);
+    for (io_reader *const *more = options->more_inputs; more && *more; more++) {
+        is_same = is_same || reads_file(*more, &found);
     }
     return is_same;
 }

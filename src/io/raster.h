@@ -156,8 +156,9 @@ typedef struct io_write_options {
     bool is_animation;                   /* a GIF, of which each write is a frame */
     bool holds_shapes;                   /* for io_write_shapes */
     int threads;
-    const io_reader *input;  /* whose files must not be replaced; or NULL */
-    const char *other_input; /* nor this one; or NULL */
+    const io_reader *input;        /* whose files must not be replaced; or NULL */
+    io_reader *const *more_inputs; /* nor theirs: a list that ends in NULL; or NULL */
+    const char *other_input;       /* nor this one; or NULL */
     const volatile sig_atomic_t *interrupted;
 } io_write_options;
 

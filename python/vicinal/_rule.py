@@ -1,0 +1,106 @@
+"""The user's own rule."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from vicinal import _arrays, _core
+
+
+def _layers(a: Any) -> dict[str | None, _arrays.Array]:
+    if not isinstance(a, Mapping):
+        return {None: _arrays.take(a)}
+    if not a:
+        raise ValueError("a must hold at least one array")
+    if not all(isinstance(name, str) for name in a):
+        raise TypeError("each input's name in a must be a string")
+    layers: dict[str | None, _arrays.Array] = {name: _arrays.take(a[name], name) for name in a}
+    shape = next(iter(layers.values())).shape
+    for name, layer in layers.items():
+        if layer.shape != shape:
+            raise ValueError(f"{name} must have the first input's shape {shape}, not {layer.shape}")
+    return layers
+
+
+def _each_nodata(nodata: Any, names: list[str | None]) -> list[Any]:
+    if not isinstance(nodata, Mapping):
+        return [nodata] * len(names)
+    for name in nodata:
+        if name not in names:
+            raise ValueError(f"nodata names {name!r}, which is not an input")
+    return [nodata.get(name) for name in names]
+
+
+def _radii(radius: Any) -> tuple[Any, Any]:
+    if not isinstance(radius, tuple | list):
+        return radius, radius
+    if len(radius) != 2:
+        raise ValueError(f"radius must be an integer or (rows, cols), not {radius!r}")
+    return radius[0], radius[1]
+
+
+def apply(
+    a: Any,
+    source: str,
+    radius: int | tuple[int, int],
+    *,
+    dtype: Any = None,
+    border: str = "nearest",
+    steps: int = 1,
+    params: Mapping[str, float] | None = None,
+    seed: int | None = 0,
+    first_step: int = 0,
+    nodata: float | Mapping[str, float] | None = None,
+    result_nodata: float | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    out: Any = None,
+    memory: int | str | None = None,
+    verify: bool = False,
+    progress: _arrays.Progress | None = None,
+) -> Any:
+    """Run your own rule for every cell. It is native code, with all the rights of this process.
+
+    Args:
+        a: An array, or a dict of arrays of one shape, which the rule reads as `name(dy, dx)`. The
+            first is also `at`. Leading axes are a batch.
+        source: The body of a C function that returns a cell's new value. It sees `at(dy, dx)`,
+            `valid(dy, dx)`, `RADIUS`, `row`, `col`, `step`, `rand01()`, `NODATA` and `params`.
+        radius: How far the rule may read, or that as (rows, cols). To read further is an error.
+        dtype: Of the result, to which values are converted with saturation; by default the input's.
+        border: "nearest", "constant", "reflect", "mirror", "wrap", or "skip" for 0 on the rim.
+        steps: Each step's result is the next one's first input.
+        params: Numbers that the rule sees as doubles. Changing one does not compile it again.
+        seed: For `rand01()`; None draws a fresh one.
+        first_step: The number of the first step, to continue a run.
+        nodata: The value for which `valid` is false, as it is for NaN and masked cells; or a dict
+            with one for each input.
+        result_nodata: What the rule sees as `NODATA`. By default the first input's if the type
+            stays, and else NaN for floats.
+
+    The other arguments are those of `habitat`.
+    """
+    if params is not None and not isinstance(params, Mapping):
+        raise TypeError(f"params must be a dict of numbers, not {type(params).__name__}")
+    layers = _layers(a)
+    first = next(iter(layers.values()))
+    name = None if dtype is None else _arrays.type_name(dtype, "dtype")
+    output = _arrays.Output(first, name or (first.type if out is None else None), out)
+    marked = _core.apply(
+        (device, threads, output.stream(), memory, verify, progress),
+        [
+            (key, layer.handle(), layer.mask, value)
+            for (key, layer), value in zip(
+                layers.items(), _each_nodata(nodata, list(layers)), strict=True
+            )
+        ],
+        output.array.handle(),
+        source,
+        _radii(radius),
+        border,
+        (steps, first_step, 0),
+        secrets.randbits(64) if seed is None else seed,
+        list((params or {}).items()),
+        result_nodata,
+    )
+    return output.finish(marked)

@@ -1,0 +1,63 @@
+/* For any rule: a thread for each cell, which reads through the cache. A block has job.cols
+ * threads across, and goes down job.rows. */
+template <bool is_inside> struct vc_direct_window {
+    const vc_rule_launch *job;
+    vc_rule_place place;
+    vc_corner at;
+
+    template <int n, class stored> __device__ __forceinline__ stored load(int dy, int dx) const {
+        const vc_rule_source &source = job->sources[n];
+        if (is_inside) {
+            const vc_plane &cells = source.cells;
+            const stored *center =
+                (const stored *)vc_plane_at(&cells, at.layer, at.row - source.first_row, 0) +
+                (at.col - source.first_col);
+            const int64_t pitch = job->whole_rows == 1 ? 0 : cells.row_stride;
+            return __ldg((const stored *)((const char *)center + dy * pitch) + dx);
+        }
+        const vc_axis rows = vc_rows_of(*job, n), cols = vc_cols_of(*job, n);
+        const int64_t y = vc_locate(&rows, at.row + dy), x = vc_locate(&cols, at.col + dx);
+        return y == VC_OUTSIDE || x == VC_OUTSIDE
+                   ? 0
+                   : __ldg((const stored *)vc_plane_at(&source.cells, at.layer, y, x));
+    }
+};
+
+/* Whether a source holds all the window, in dense rows. A single row is its own neighbor. */
+VC_DEVICE bool vc_holds_window(const vc_rule_launch &job, int n, int size, const vc_corner &at) {
+    const vc_rule_source &source = job.sources[n];
+    const int reach =
+        job.whole_rows == 1 && job.border != VICINAL_BORDER_CONSTANT ? 0 : VC_RADIUS_ROWS;
+    const int64_t y = at.row - source.first_row, x = at.col - source.first_col;
+    return source.cells.col_stride == size && y >= reach && y < source.rows - reach &&
+           x >= VC_RADIUS_COLS && x < source.cols - VC_RADIUS_COLS;
+}
+
+#define VC_HOLDS_WINDOW(n, stored) &&vc_holds_window(job, n, sizeof(stored), at)
+
+extern "C" __global__ void __launch_bounds__(VC_THREADS)
+    vc_entry(const vc_rule_launch job, int64_t first_block) {
+    const vc_box &box = job.target.box;
+    const int shift = __ffs(job.cols) - 1;
+    vc_corner at = vc_block_corner(job, first_block);
+    const int64_t end = vc_min(at.row + job.rows, box.row + box.rows);
+    at.col += threadIdx.x & (job.cols - 1);
+    if (at.col >= box.col + box.cols || (job.has_faulted && *job.has_faulted)) {
+        return;
+    }
+#pragma unroll 1
+    for (at.row += threadIdx.x >> shift; at.row < end; at.row += VC_THREADS >> shift) {
+        const vc_rule_place place = {job.first_layer + at.layer, vc_wrapped(at.row, job.whole_rows),
+                                     vc_wrapped(at.col, job.whole_cols), job.step};
+        vc_result result = 0;
+        if (job.border == VICINAL_BORDER_SKIP && !vc_window_fits(job, at.row, at.col)) {
+        } else if (true VC_SOURCES(VC_HOLDS_WINDOW)) {
+            const vc_direct_window<true> window = {&job, place, at};
+            result = vc_rule(&window, &job.values, place);
+        } else {
+            const vc_direct_window<false> window = {&job, place, at};
+            result = vc_rule(&window, &job.values, place);
+        }
+        *(vc_result *)vc_target_at(&job.target, at.layer, at.row, at.col) = result;
+    }
+}

@@ -1,0 +1,17 @@
+/* A kernel that is never run: its PTX shows what is left of the rule once loops are unrolled. It
+ * reads nothing but shared memory and its parameters, so any other access is the rule's own. */
+struct vc_survey_window {
+    const vc_rule_launch *job;
+    vc_rule_place place;
+    const uint64_t *cell;
+
+    template <int n, class stored> __device__ __forceinline__ stored load(int dy, int dx) const {
+        return *(const stored *)(cell + (dy * (2 * VC_RADIUS_COLS + 1) + dx) * VC_RULE_SOURCES + n);
+    }
+};
+
+extern "C" __global__ void vc_entry(const vc_rule_launch job, vc_rule_place place, int offset) {
+    extern __shared__ uint64_t cells[];
+    const vc_survey_window window = {&job, place, cells + offset};
+    *(vc_result *)cells = vc_rule(&window, &job.values, place);
+}

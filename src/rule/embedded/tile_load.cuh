@@ -1,0 +1,108 @@
+/* A block's tile of each source, in shared memory. VC_TILE_ROWS × VC_TILE_COLS cells are computed.
+ * Around them lies the radius, widened across to whole chunks of 16 bytes. */
+template <class stored> struct vc_tile {
+    static constexpr int chunk = 16 / sizeof(stored);
+    static constexpr int pad = (VC_RADIUS_COLS + chunk - 1) / chunk * chunk;
+    static constexpr int rows = VC_TILE_ROWS + 2 * VC_RADIUS_ROWS, pitch = VC_TILE_COLS + 2 * pad;
+    alignas(16) stored cells[rows * pitch];
+
+    __device__ __forceinline__ stored *at(int y, int x) {
+        return cells + (y + VC_RADIUS_ROWS) * pitch + pad + x;
+    }
+};
+
+template <int n, class stored> VC_DEVICE vc_tile<stored> &vc_tile_of() {
+    __shared__ vc_tile<stored> tile;
+    return tile;
+}
+
+template <int bytes> VC_DEVICE void vc_start_copy(void *to, const char *from) {
+#if __CUDA_ARCH__ >= 800
+    const unsigned place = (unsigned)__cvta_generic_to_shared(to);
+    if (bytes == 16) {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(place), "l"(from));
+    } else {
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(place), "l"(from));
+    }
+#else
+    if (bytes == 16) {
+        *(uint4 *)to = *(const uint4 *)from;
+    } else {
+        *(uint32_t *)to = *(const uint32_t *)from;
+    }
+#endif
+}
+
+VC_DEVICE void vc_finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
+}
+
+/* It may read up to 3 bytes on either side, unless `from` is aligned to 4. */
+VC_DEVICE void vc_copy_chunk(void *to, const char *from) {
+    const unsigned lead = (unsigned)(uint64_t)from % 16;
+    if (lead == 0) {
+        vc_start_copy<16>(to, from);
+    } else if (lead % 4 == 0) {
+        VC_UNROLL
+        for (int i = 0; i < 16; i += 4) {
+            vc_start_copy<4>((char *)to + i, from + i);
+        }
+    } else {
+        const uint32_t *words = (const uint32_t *)(from - lead % 4);
+        const uint32_t a = __ldg(words), b = __ldg(words + 1), c = __ldg(words + 2),
+                       d = __ldg(words + 3), e = __ldg(words + 4), shift = lead % 4 * 8;
+        *(uint4 *)to = make_uint4(__funnelshift_r(a, b, shift), __funnelshift_r(b, c, shift),
+                                  __funnelshift_r(c, d, shift), __funnelshift_r(d, e, shift));
+    }
+}
+
+/* `corner` is that of the computed cells. */
+template <int n, class stored>
+VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner) {
+    typedef vc_tile<stored> tile;
+    constexpr int across = tile::pitch / tile::chunk, spare = sizeof(stored) < 4 ? 3 : 0;
+    stored *cells = vc_tile_of<n, stored>().cells;
+    const vc_plane &plane = job.sources[n].cells;
+    const vc_axis rows = vc_rows_of(job, n), cols = vc_cols_of(job, n);
+    const int64_t top = corner.row - VC_RADIUS_ROWS, left = corner.col - tile::pad;
+    const int64_t y0 = top - rows.first, x0 = left - cols.first;
+    const bool is_dense = plane.col_stride == sizeof(stored);
+
+    if (is_dense && y0 >= 0 && y0 + tile::rows <= rows.length && x0 >= spare &&
+        x0 + tile::pitch + spare <= cols.length) {
+        const char *first = vc_plane_at(&plane, corner.layer, y0, x0);
+#pragma unroll 2
+        for (unsigned i = threadIdx.x; i < tile::rows * across; i += VC_THREADS) {
+            vc_copy_chunk(cells + i * tile::chunk,
+                          first + i / across * plane.row_stride + i % across * 16);
+        }
+        return;
+    }
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < tile::rows * across; i += VC_THREADS) {
+        stored *to = cells + i * tile::chunk;
+        const int64_t y = vc_locate(&rows, top + i / across), x = x0 + i % across * tile::chunk;
+        const char *line = vc_plane_at(&plane, corner.layer, y, 0);
+        const char *from = line + x * (int64_t)sizeof(stored);
+        const int margin = (uint64_t)from % 4 ? spare : 0;
+        if (y == VC_OUTSIDE) {
+            *(uint4 *)to = make_uint4(0, 0, 0, 0);
+        } else if (is_dense && x >= margin && x + tile::chunk + margin <= cols.length) {
+            vc_copy_chunk(to, from);
+        } else {
+            /* Far beyond the results, a cell is of no use. */
+            const vc_box &box = job.target.box;
+            const int64_t reach = job.steps * VC_RADIUS_COLS, start = cols.first + x;
+            const int end = (int)vc_clamp(box.col + box.cols + reach - start, 0, tile::chunk);
+#pragma unroll 1
+            for (int k = (int)vc_clamp(box.col - reach - start, 0, end); k < end; k++) {
+                const int64_t found = vc_locate(&cols, start + k);
+                to[k] =
+                    found == VC_OUTSIDE ? 0 : *(const stored *)(line + found * plane.col_stride);
+            }
+        }
+    }
+}

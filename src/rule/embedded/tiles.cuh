@@ -1,0 +1,160 @@
+/* For a plain rule, which is safe on any data: every cell of a tile is computed, needed or not.
+ * A thread holds VC_DOWN × VC_ACROSS results in registers, and the compiler shares their reads.
+ * For a further step they go back into the tile, whose true part shrinks by the radius. */
+struct vc_tile_window {
+    const vc_rule_launch *job;
+    vc_rule_place place;
+    int y, x;   /* of the thread's first cell in the tile */
+    int dy, dx; /* from there */
+
+    /* Narrow cells are read as the words that hold them. */
+    template <int n, class stored> __device__ __forceinline__ stored load(int down, int on) const {
+        const stored *line = vc_tile_of<n, stored>().at(y + dy + down, x);
+        on += dx;
+        if (VC_ACROSS > 1 && VC_ACROSS * sizeof(stored) == 4) {
+            const int within = on & (VC_ACROSS - 1);
+            const uint32_t word = *(const uint32_t *)(line + (on - within));
+            return (stored)(word >> (8 * sizeof(stored) * within));
+        }
+        return line[on];
+    }
+};
+
+struct alignas(VC_ACROSS * sizeof(vc_result) < 16 ? VC_ACROSS * sizeof(vc_result) : 16) vc_pack {
+    vc_result cells[VC_ACROSS];
+};
+
+#if VC_FUSES
+/* Gives the cells within the radius beyond the grid's edges the border's new values. */
+VC_DEVICE void vc_renew_border(const vc_rule_launch &job, const vc_corner &corner) {
+    constexpr int in_rows = 2 * VC_RADIUS_ROWS * VC_TILE_COLS;
+    constexpr int in_cols = 2 * VC_RADIUS_COLS * VC_TILE_ROWS;
+    vc_tile<vc_state> &tile = vc_tile_of<0, vc_state>();
+    const vc_axis rows = {0, job.whole_rows, job.whole_rows, job.border};
+    const vc_axis cols = {0, job.whole_cols, job.whole_cols, job.border};
+#pragma unroll 1
+    for (int i = threadIdx.x; i < in_rows + in_cols; i += VC_THREADS) {
+        const bool is_row = i < in_rows;
+        const int ring = is_row ? i / VC_TILE_COLS - VC_RADIUS_ROWS
+                                : (i - in_rows) / VC_TILE_ROWS - VC_RADIUS_COLS;
+        const int64_t beyond = ring < 0 ? ring : ring + (is_row ? rows.whole : cols.whole);
+        const int64_t y = is_row ? beyond - corner.row : (i - in_rows) % VC_TILE_ROWS;
+        const int64_t x = is_row ? i % VC_TILE_COLS : beyond - corner.col;
+        if ((uint64_t)y >= VC_TILE_ROWS || (uint64_t)x >= VC_TILE_COLS ||
+            (!is_row && (uint64_t)(corner.row + y) >= (uint64_t)rows.whole)) {
+            continue;
+        }
+        const int64_t row = vc_locate(&rows, corner.row + y),
+                      col = vc_locate(&cols, corner.col + x);
+        const bool is_held = row != VC_OUTSIDE && (uint64_t)(row - corner.row) < VC_TILE_ROWS &&
+                             col != VC_OUTSIDE && (uint64_t)(col - corner.col) < VC_TILE_COLS;
+        *tile.at((int)y, (int)x) =
+            is_held ? *tile.at((int)(row - corner.row), (int)(col - corner.col)) : 0;
+    }
+    __syncthreads();
+}
+#endif
+
+/* Writes a thread's rows from `begin` up to `end`, and of each the cells up to `cols`. */
+VC_DEVICE void vc_store(const vc_plane &plane, char *first, int begin, int end, int cols,
+                        const vc_pack (&results)[VC_DOWN]) {
+    const bool is_packed =
+        VC_ACROSS == 1 || (cols == VC_ACROSS && plane.col_stride == sizeof(vc_result) &&
+                           ((uint64_t)first | plane.row_stride) % alignof(vc_pack) == 0);
+    if (is_packed) {
+        VC_UNROLL
+        for (int dy = 0; dy < VC_DOWN; dy++, first += plane.row_stride) {
+            if (dy >= begin && dy < end) {
+                *(vc_pack *)first = results[dy];
+            }
+        }
+        return;
+    }
+    VC_UNROLL
+    for (int dy = 0; dy < VC_DOWN; dy++, first += plane.row_stride) {
+        VC_UNROLL
+        for (int dx = 0; dx < VC_ACROSS; dx++) {
+            if (dy >= begin && dy < end && dx < cols) {
+                *(vc_result *)(first + dx * plane.col_stride) = results[dy].cells[dx];
+            }
+        }
+    }
+}
+
+/* The first `count` of a thread's cells from `at` on, as bits that are set where the radius fits.
+ */
+VC_DEVICE uint32_t vc_fitting(int64_t at, int64_t whole, int radius) {
+    return (uint32_t)vc_bit_range(radius - at, whole - radius - at);
+}
+
+/* The coordinate after `at`, which wraps. */
+VC_DEVICE int64_t vc_next(int64_t at, int64_t whole) { return at + 1 == whole ? 0 : at + 1; }
+
+#define VC_LOAD_TILE(n, stored) vc_load_tile<n, stored>(job, corner);
+
+extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
+    vc_entry(const vc_rule_launch job, int64_t first_block) {
+    constexpr int lanes = VC_TILE_COLS / VC_ACROSS;
+    const int y = threadIdx.x / lanes * VC_DOWN, x = threadIdx.x % lanes * VC_ACROSS;
+    const int top = VC_FUSES ? (VC_TILE_ROWS - job.rows) / 2 : 0;
+    const int left = VC_FUSES ? (VC_TILE_COLS - job.cols) / 2 : 0;
+    vc_corner corner = vc_block_corner(job, first_block);
+    corner.row -= top;
+    corner.col -= left;
+    VC_SOURCES(VC_LOAD_TILE)
+    const int64_t row = corner.row + y, col = corner.col + x;
+    const bool is_at_edge =
+        job.border != VICINAL_BORDER_WRAP &&
+        !(vc_window_fits(job, corner.row, corner.col) &&
+          vc_window_fits(job, corner.row + VC_TILE_ROWS - 1, corner.col + VC_TILE_COLS - 1));
+    const int64_t first_row = vc_wrapped(row, job.whole_rows);
+    const int64_t first_col = vc_wrapped(col, job.whole_cols);
+    vc_finish_copies();
+
+    vc_pack results[VC_DOWN];
+#pragma unroll 1
+    for (int step = 0;; step++) {
+        vc_rule_place place = {job.first_layer + corner.layer, first_row, 0, job.step + step};
+        VC_UNROLL
+        for (int dy = 0; dy < VC_DOWN; dy++, place.row = vc_next(place.row, job.whole_rows)) {
+            place.col = first_col;
+            VC_UNROLL
+            for (int dx = 0; dx < VC_ACROSS; dx++, place.col = vc_next(place.col, job.whole_cols)) {
+                const vc_tile_window window = {&job, place, y, x, dy, dx};
+                results[dy].cells[dx] = vc_rule(&window, &job.values, place);
+            }
+        }
+        if (is_at_edge && job.border == VICINAL_BORDER_SKIP) {
+            const uint32_t rows = vc_fitting(row, job.whole_rows, VC_RADIUS_ROWS);
+            const uint32_t cols = vc_fitting(col, job.whole_cols, VC_RADIUS_COLS);
+            VC_UNROLL
+            for (int i = 0; i < VC_DOWN * VC_ACROSS; i++) {
+                vc_result &cell = results[i / VC_ACROSS].cells[i % VC_ACROSS];
+                cell = (rows >> i / VC_ACROSS) & (cols >> i % VC_ACROSS) & 1 ? cell : 0;
+            }
+        }
+#if VC_FUSES
+        if (step + 1 < job.steps) {
+            __syncthreads();
+            VC_UNROLL
+            for (int dy = 0; dy < VC_DOWN; dy++) {
+                *(vc_pack *)vc_tile_of<0, vc_state>().at(y + dy, x) = results[dy];
+            }
+            __syncthreads();
+            if (is_at_edge) {
+                vc_renew_border(job, corner);
+            }
+            continue;
+        }
+#endif
+        break;
+    }
+
+    const vc_box &box = job.target.box;
+    const int end = (int)vc_min(top + job.rows - y, box.row + box.rows - row);
+    const int cols = (int)vc_min(VC_ACROSS, box.col + box.cols - col);
+    if (x >= left && x < left + job.cols && cols > 0) {
+        vc_store(job.target.cells, vc_target_at(&job.target, corner.layer, row, col), top - y, end,
+                 cols, results);
+    }
+}

@@ -1,0 +1,266 @@
+/* Reads a rule as tokens. That drops its comments, puts the conversion of saturate.h around each
+ * value that it returns, and finds the mistakes that a compiler would blame on the code around it.
+ */
+#include "rule/source.h"
+
+#define MOST_BYTES (1 << 20)
+#define MOST_DEPTH 200
+#define MOST_NAME 64
+
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+#define DIGITS "0123456789"
+
+/* Lists of words, each with a blank on both sides. */
+static const char statements[] = " break case continue do else for goto if return switch while ";
+static const char declarations[] =
+    " asm auto bool char const default defined double enum extern false float inline int long "
+    "register restrict short signed sizeof static struct true typedef typeof union unsigned void "
+    "volatile int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t ";
+static const char language[] = " at valid rand01 row col step RADIUS NODATA ";
+static const char only_cpp[] =
+    " alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class compl concept "
+    "const_cast constexpr decltype delete dynamic_cast explicit export friend mutable namespace "
+    "new "
+    "noexcept not not_eq nullptr operator or or_eq private protected public reinterpret_cast "
+    "requires static_cast template this throw try typeid typename using virtual xor xor_eq ";
+static const char headers[] =
+    " <float.h> <limits.h> <math.h> <stdbool.h> <stddef.h> <stdint.h> <stdlib.h> <string.h> ";
+
+static bool is_among(const char *words, const char *word, size_t length) {
+    for (const char *at = words; at[1]; at = strchr(at + 1, ' ')) {
+        if (at[1] == *word && strncmp(at + 1, word, length) == 0 && at[length + 1] == ' ') {
+            return true;
+        }
+    }
+    return false;
+}
+
+void vc_append_name(vc_builder *builder, const char *name, size_t length) {
+    vc_append(builder, is_among(only_cpp, name, length) ? "vc_user_" : "");
+    vc_append_bytes(builder, name, length);
+}
+
+vicinal_status vc_rule_check_name(vicinal_context *context, const char *what, const char *name) {
+    const size_t length = name ? strlen(name) : 0;
+    if (!length || !strchr(LETTERS, *name) || name[strspn(name, LETTERS DIGITS)]) {
+        return VC_BAD_ARGUMENT(context, "the %s name '%.80s' is not a C identifier", what,
+                               name ? name : "");
+    }
+    if (length > MOST_NAME) {
+        return VC_BAD_ARGUMENT(context, "the %s name '%.80s' is longer than %d characters", what,
+                               name, MOST_NAME);
+    }
+    if (is_among(statements, name, length) || is_among(declarations, name, length) ||
+        is_among(language, name, length) || strncmp(name, "vc_", 3) == 0 ||
+        strncmp(name, "VC_", 3) == 0 ||
+        (name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z')))) {
+        return VC_BAD_ARGUMENT(context, "the %s name '%s' is reserved in a rule", what, name);
+    }
+    return VICINAL_OK;
+}
+
+typedef struct level {
+    char bracket;
+    int line;
+    bool is_returning;
+} level;
+
+typedef struct reader {
+    vicinal_context *context;
+    vc_rule_text *text;
+    const char *at;
+    int line, last_line; /* the second is that of the token before */
+    bool has_return;
+    int directive; /* the depth at which the directive at hand began, or 0 */
+    int depth;
+    level levels[MOST_DEPTH + 1];
+} reader;
+
+static size_t line_end(const char *at) {
+    return at[0] == '\r' && at[1] == '\n' ? 2 : at[0] == '\r' || at[0] == '\n';
+}
+
+static void end_return(reader *r) {
+    vc_append(&r->text->body, r->levels[r->depth].is_returning ? " VC_CLOSE " : "");
+    r->levels[r->depth].is_returning = false;
+}
+
+static void end_directive(reader *r) {
+    if (r->directive) {
+        end_return(r);
+        r->depth = r->directive - 1;
+        r->directive = 0;
+    }
+}
+
+static vicinal_status skip_comment(reader *r) {
+    const char *end = strstr(r->at + 2, "*/");
+    if (!end) {
+        return vc_rule_blame(r->context, r->text, r->line, "this comment never ends");
+    }
+    vc_append(&r->text->body, " ");
+    for (; r->at < end + 2; r->at++) {
+        if (line_end(r->at) == 1) {
+            vc_append(&r->text->body, r->directive ? "\\\n" : "\n");
+            r->line++;
+        }
+    }
+    return VICINAL_OK;
+}
+
+static vicinal_status skip_space(reader *r) {
+    for (;;) {
+        const bool is_spliced = r->at[0] == '\\' && line_end(r->at + 1);
+        if (is_spliced || line_end(r->at)) {
+            if (!is_spliced) {
+                end_directive(r);
+            }
+            vc_append(&r->text->body, is_spliced ? "\\\n" : "\n");
+            r->at += is_spliced + line_end(r->at + is_spliced);
+            r->line++;
+        } else if (r->at[0] && strchr(" \t\f\v", r->at[0])) {
+            vc_append(&r->text->body, " ");
+            r->at += strspn(r->at, " \t\f\v");
+        } else if (r->at[0] == '/' && r->at[1] == '/') {
+            r->at += strcspn(r->at, "\r\n");
+        } else if (r->at[0] == '/' && r->at[1] == '*') {
+            VC_TRY(skip_comment(r));
+        } else {
+            return VICINAL_OK;
+        }
+    }
+}
+
+static vicinal_status open_level(reader *r) {
+    if (r->depth == MOST_DEPTH) {
+        return vc_rule_blame(r->context, r->text, r->line, "brackets nest more than %d deep",
+                             MOST_DEPTH);
+    }
+    r->levels[++r->depth] = (level){*r->at, r->line, false};
+    return VICINAL_OK;
+}
+
+static vicinal_status refuse_open_return(const reader *r) {
+    return r->levels[r->depth].is_returning
+               ? vc_rule_blame(r->context, r->text, r->last_line, "a ';' is missing after return")
+               : VICINAL_OK;
+}
+
+static vicinal_status refuse_open_bracket(const reader *r) {
+    const level *open = &r->levels[r->depth];
+    return vc_rule_blame(r->context, r->text, open->line, "this '%c' is never closed",
+                         open->bracket);
+}
+
+static vicinal_status close_level(reader *r) {
+    const char opening = *r->at == ')' ? '(' : *r->at == ']' ? '[' : '{';
+    if (r->directive) { /* a macro need not be balanced */
+        end_return(r);
+        r->depth -= r->depth > r->directive;
+        return VICINAL_OK;
+    }
+    if (r->depth > 0 && r->levels[r->depth].bracket == opening) {
+        VC_TRY(refuse_open_return(r));
+        r->depth--;
+        return VICINAL_OK;
+    }
+    return r->depth == 0 || r->levels[r->depth].bracket == '{'
+               ? vc_rule_blame(r->context, r->text, r->line, "this '%c' closes nothing", *r->at)
+               : refuse_open_bracket(r);
+}
+
+/* The standard headers are there already. No other could be the same on a GPU. */
+static vicinal_status take_directive(reader *r) {
+    const char *word = r->at + 1 + strspn(r->at + 1, " \t");
+    if (strncmp(word, "include", 7) == 0) {
+        const char *file = word + 7 + strspn(word + 7, " \t");
+        const size_t length = strcspn(file, " \t\r\n/");
+        r->at = file + length;
+        return is_among(headers, file, length)
+                   ? VICINAL_OK
+                   : vc_rule_blame(r->context, r->text, r->line, "a rule can include only%.*s",
+                                   (int)sizeof headers - 2, headers);
+    }
+    VC_TRY(open_level(r));
+    r->directive = r->depth;
+    vc_append_bytes(&r->text->body, r->at++, 1);
+    return VICINAL_OK;
+}
+
+static vicinal_status take_word(reader *r) {
+    vc_rule_text *text = r->text;
+    const char *word = r->at;
+    const size_t length = strspn(word, LETTERS DIGITS);
+    r->at += length;
+    VC_TRY(is_among(statements, word, length) ? refuse_open_return(r) : VICINAL_OK);
+    vc_append_name(&text->body, word, length);
+    text->has_loops |= is_among(" for while goto ", word, length);
+    if (!text->nodata_line && is_among(" NODATA ", word, length)) {
+        text->nodata_line = r->line;
+    }
+    if (is_among(" return ", word, length)) {
+        if (r->at[strspn(r->at, " \t\r\n")] == ';') {
+            return vc_rule_blame(r->context, text, r->line, "return needs the cell's new value");
+        }
+        vc_append(&text->body, " VC_OPEN ");
+        r->has_return = r->levels[r->depth].is_returning = true;
+    }
+    return VICINAL_OK;
+}
+
+static size_t quoted_length(const char *at) {
+    size_t length = 1;
+    while (at[length] && at[length] != at[0] && !line_end(at + length)) {
+        length += 1 + (at[length] == '\\' && at[length + 1] && !line_end(at + length + 1));
+    }
+    return length + (at[length] == at[0]);
+}
+
+static vicinal_status take_token(reader *r) {
+    const char first = *r->at;
+    size_t length = 1;
+    if (strchr(LETTERS DIGITS, first)) {
+        return take_word(r);
+    }
+    if (first == '#' && !r->directive) {
+        return take_directive(r);
+    }
+    if (first == '"' || first == '\'') {
+        length = quoted_length(r->at);
+    } else if (strchr("([{", first)) {
+        VC_TRY(open_level(r));
+    } else if (strchr(")]}", first)) {
+        VC_TRY(close_level(r));
+    } else if (first == ';') {
+        end_return(r);
+    } else if ((unsigned char)first > '~') {
+        return vc_rule_blame(r->context, r->text, r->line,
+                             "outside comments, only ASCII characters may be used");
+    }
+    vc_append_bytes(&r->text->body, r->at, length);
+    r->at += length;
+    return VICINAL_OK;
+}
+
+vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_rule_text *text) {
+    *text = (vc_rule_text){.body = {.context = context}};
+    if (!given || strnlen(given, MOST_BYTES + 1) > MOST_BYTES) {
+        return VC_BAD_ARGUMENT(context, "source must be a text of at most %d bytes", MOST_BYTES);
+    }
+    text->given = given + (strncmp(given, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    reader r = {.context = context, .text = text, .at = text->given, .line = 1};
+    VC_TRY(skip_space(&r));
+    for (; *r.at; text->tokens++) {
+        VC_TRY(take_token(&r));
+        r.last_line = r.line;
+        VC_TRY(skip_space(&r));
+    }
+    end_directive(&r);
+    VC_TRY(refuse_open_return(&r));
+    VC_TRY(r.depth > 0 ? refuse_open_bracket(&r) : VICINAL_OK);
+    if (!r.has_return) {
+        return VC_BAD_ARGUMENT(context, "the rule has no return: it must return the cell's new "
+                                        "value, as in 'return at(0, 0) + 1;'");
+    }
+    return vc_built(&text->body);
+}
