@@ -180,14 +180,14 @@ def on_gpu() -> None:
     image, plate = cupy.asarray(noise), cupy.asarray(warm)
     out, states = cupy.empty_like(image), [plate.copy(), plate.copy()]
     sobel, heat = cupy.RawKernel(edges.PLAIN_KERNEL, "sobel"), cupy.RawKernel(HEAT_KERNEL, "heat")
-    sizes = (edges.SIDE, edges.SIDE, edges.SIDE, edges.THRESHOLD)
+    sizes = np.array([edges.SIDE] * 3 + [edges.THRESHOLD], np.int32)
     blocks = [(32, 8), (64, 4), (128, 2), (128, 4)]
 
     def sobel_by(x: int, y: int) -> timing.Job:
         return lambda: sobel((edges.SIDE // x, edges.SIDE // y), (x, y), (image, out, *sizes))
 
     def heat_by(x: int, y: int) -> timing.Job:
-        shape, rest = (HEAT_SIDE // x, HEAT_SIDE // y), (HEAT_SIDE, np.float32(HEAT_RATE))
+        shape, rest = (HEAT_SIDE // x, HEAT_SIDE // y), (np.int32(HEAT_SIDE), np.float32(HEAT_RATE))
         return _stepped(lambda a, b: heat(shape, (x, y), (a, b, *rest)), plate, states)
 
     timing.heading("Rules on the GPU (ms)", "job", "Vicinal", "host to host", "peer", "", "gain")
@@ -195,6 +195,7 @@ def on_gpu() -> None:
         _sobel(image),
         lambda: vicinal.sobel(image, threshold=edges.THRESHOLD),
         *(sobel_by(*block) for block in blocks),
+        calls=50,
     )
     (moved,) = timing.on_host(_sobel(noise, device="cuda"))
     for peer, taken in (("a thread a pixel", min(plain)), ("built-in", built_in)):

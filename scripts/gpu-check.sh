@@ -11,7 +11,7 @@ step() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 
 step build
 make --no-print-directory build BUILD="$build" PYTHON="$python" CMAKE_FLAGS=-DVICINAL_CUDA=ON >/dev/null
-export PATH=$build/bin:$PATH PYTHONPATH=$build/python VICINAL_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
+export PATH=$build/bin:$PATH PYTHONPATH=$build/python VICINAL_CACHE_DIR=$build/cache VICINAL_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
 vicinal info
 case $operation in
 focal) kernels=(focal extremes moments order shares weighted) ;;
@@ -34,7 +34,7 @@ for_each_kernel vicinal selftest
 
 step tests
 ctest --test-dir "$build" --output-on-failure --exclude-regex selftest
-"$python" -m pytest -q -m gpu ${operation:+-k "$operation or test_gpu or test_arrays or test_runtime"}
+"$python" -m pytest -q -m gpu ${operation:+-k "${operation/apply/rules} or test_gpu or test_arrays or test_runtime"}
 
 if command -v compute-sanitizer >/dev/null; then
     step memcheck

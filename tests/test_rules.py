@@ -13,6 +13,7 @@ BORDERS = ["nearest", "constant", "reflect", "mirror", "wrap", "skip"]
 PADS = {"nearest": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
 
 MIX = "return (at(-1,-1) + 2*at(0,1) + 3*at(1,0) + 5*at(1,-1) + row + 7*col + step) % 251;"
+SLOW = "double x = at(0, 0); for (int i = 0; i < n; i++) x = x * 0.999 + 1; return x;"
 
 
 def example(name):
@@ -303,8 +304,34 @@ def test_long_work_can_be_cancelled(device):
     def stop(_):
         raise KeyboardInterrupt
 
-    slow = "double x = at(0, 0); for (int i = 0; i < n; i++) x = x * 0.999 + 1; return x;"
     a = np.ones((2000, 2000))
-    assert vicinal.apply(a[:2], slow, 0, params={"n": 1}, device=device)[0, 0] == 1.999
+    assert vicinal.apply(a[:2], SLOW, 0, params={"n": 1}, device=device)[0, 0] == 1.999
     with pytest.raises(KeyboardInterrupt):
-        vicinal.apply(a, slow, 0, params={"n": 1e6}, steps=1000, progress=stop, device=device)
+        vicinal.apply(a, SLOW, 0, params={"n": 1e6}, steps=1000, progress=stop, device=device)
+
+
+@pytest.mark.gpu
+def test_arrays_on_the_gpu_stay_there():
+    cupy = pytest.importorskip("cupy")
+    a = noise((300, 700))
+    held = cupy.asarray(a)
+    for view in (lambda x: x, lambda x: x[1:, 3:], lambda x: x.T, lambda x: x[::-1, ::2]):
+        for options in ({}, {"verify": True}, {"device": "cpu"}):
+            found = vicinal.apply({"a": view(held), "b": view(held)}, MIX, 1, steps=40, **options)
+            assert isinstance(found, cupy.ndarray)
+            assert np.array_equal(found.get(), march(view(a), mix, 1, "nearest", 40))
+    vicinal.apply(held, MIX, 1, steps=40)
+    assert vicinal.last_call().kernel == "rule_fused"
+    assert vicinal.last_call().launches < 10
+    with pytest.raises(ValueError, match="lie where it lies"):
+        vicinal.apply({"a": held, "b": a}, MIX, 1)
+
+
+@pytest.mark.gpu
+def test_a_costly_rule_is_cut_into_more_launches(monkeypatch):
+    monkeypatch.setenv("VICINAL_GPU_CAP", "cores=384")
+    launches = []
+    for n in (1, 20000):
+        vicinal.apply(np.ones((800, 800)), SLOW, 0, params={"n": n}, device="cuda")
+        launches.append(vicinal.last_call().launches)
+    assert launches[1] > 3 * launches[0]

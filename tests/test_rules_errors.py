@@ -92,9 +92,7 @@ def test_division_by_zero_is_an_error_on_the_host(where):
 
 @pytest.mark.parametrize("name", ["", "2x", "a b", "x=1; int y", "é", "a\nb", "a-b"])
 def test_a_name_must_be_a_c_identifier(name):
-    with pytest.raises(
-        ValueError, match="parameter name .* not a C identifier|parameter name 'a\n"
-    ):
+    with pytest.raises(ValueError, match=r"(?s)parameter name .* not a C identifier"):
         vicinal.apply(A, "return 1;", 0, params={name: 1})
     with pytest.raises(ValueError, match="input name"):
         vicinal.apply({name: A}, "return 1;", 0)

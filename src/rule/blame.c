@@ -92,7 +92,7 @@ vicinal_status vc_rule_diagnose(vicinal_context *context, const vc_rule_text *te
             return VC_BAD_ARGUMENT(context, "rule: %s", undefined);
         }
     }
-    const char *error = strstr(log, "error");
+    const char *error = strstr(log, "error:");
     while (error && error > log && error[-1] != '\n') {
         error--;
     }

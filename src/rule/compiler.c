@@ -22,7 +22,8 @@ static const char libraries[] = "-lm -lc -lgcc";
 /* Clang refuses these. GCC 12's SLP drops a rounding to float, and sinking puts loads back under
  * their conditions. A rule's loops must be unrolled whole for the loop around them to vectorize. */
 static const char gcc_flags[] =
-    "-ftrack-macro-expansion=0 -fmax-errors=1 -fno-tree-slp-vectorize -fno-tree-sink "
+    "-fopenmp-simd -ftrack-macro-expansion=0  -fmax-errors=1 -fno-tree-slp-vectorize "
+    "-fno-tree-sink "
     "--param=max-completely-peeled-insns=4000 --param=max-completely-peel-times=32 "
     "--param=max-peel-branches=200";
 

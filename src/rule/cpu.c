@@ -1,9 +1,9 @@
 /* Sizes the CPU's tiles. A tile takes several steps while it lies in the core's own cache. */
 #include "rule/cpu.h"
 
-#define FUSED_REACH 12 /* of the steps of a pass */
-#define FUSED_BYTES (448 << 10)
-#define FUSED_ROW_BYTES 4096
+#define FUSED_REACH 20 /* of the steps of a pass */
+#define FUSED_BYTES (640 << 10)
+#define FUSED_ROW_BYTES 2048
 #define SINGLE_BYTES (512 << 10)
 #define SINGLE_ROW_BYTES 16384
 #define LEAST_COLS 64

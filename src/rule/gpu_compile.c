@@ -32,9 +32,13 @@ typedef union library {
 enum { LOG, PTX, CUBIN };
 
 /* C allows the narrowing in braces that the last one is about. */
-static const char *const flags[] = {"--std=c++17",  "-default-device",
-                                    "--fmad=false", "-Ulinux",
-                                    "-Uunix",       "--diag-suppress=2361,2362,2363"};
+static const char *const flags[] = {"--std=c++17",
+                                    "-default-device",
+                                    "--fmad=false",
+                                    "-Ulinux",
+                                    "-Uunix",
+                                    "-w",
+                                    "--diag-suppress=2361,2362,2363"};
 
 /* The file to load, if its place is known. A file can be identified without loading it. */
 static const char *known_file(vc_builder *identity) {

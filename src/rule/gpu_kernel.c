@@ -4,17 +4,15 @@
 #include "rule/gpu.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #define DIRECT_THREADS 256
+#define RESIDENT_THREADS 1024 /* on a multiprocessor, which leaves each 64 registers */
 #define STATIC_SHARED (48 << 10)
 #define MOST_INSTRUCTIONS 4000 /* of a thread's cells, which bounds the time to compile */
 #define LEAST_TILED_ROWS 16
 #define LEAST_TILED_COLS 32
 #define SIDES_FOR_A_REACH 10 /* so that at most a fifth of a side is spoiled */
 #define MOST_FUSED 16
-
-static int knob(const char *name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
 
 static vicinal_status find_program(vc_gpu *gpu, const vc_grid *grid, vc_frame frame,
                                    const char *defines, vc_program *program) {
@@ -60,9 +58,9 @@ static shape fit_shape(const vc_gpu *gpu, const vc_grid *grid, const vc_survey *
         size = (int)vc_max(size, vc_type_size(vc_rule_source_at(grid, n)->type));
     }
     const int widest = (int)vc_max(size, vc_type_size(grid->targets[0].type));
-    const int cells = (fuses ? knob("K_FCELLS", 32) : knob("K_CELLS", 16)) / (widest == 8 ? 2 : 1);
-    shape s = {.threads = fuses ? knob("K_FTHREADS", 512) : knob("K_THREADS", 256),
-               .cols = size == 8 ? 64 : knob("K_COLS", 128),
+    const int cells = (fuses || widest == 1 ? 32 : 16) / (widest == 8 ? 2 : 1);
+    shape s = {.threads = fuses ? 512 : 256,
+               .cols = size == 8 ? 64 : 128,
                .across = size < 4 ? 4 / size : 1};
     const int64_t room = vc_min((int64_t)vc_gpu_limits(gpu)->block_shared, STATIC_SHARED);
     s.down = (int)vc_min(cells, MOST_INSTRUCTIONS / vc_max(survey->instructions, 1)) / s.across;
@@ -74,7 +72,7 @@ static shape fit_shape(const vc_gpu *gpu, const vc_grid *grid, const vc_survey *
 
 static int steps_within(const vc_grid *grid, const shape *s) {
     const vc_rule_plan *plan = grid->plan;
-    const int64_t part = knob("K_SIDES", SIDES_FOR_A_REACH);
+    const int64_t part = SIDES_FOR_A_REACH;
     const int64_t down = plan->radius_rows ? rows_of(s) / part / plan->radius_rows : MOST_FUSED;
     const int64_t across = plan->radius_cols ? s->cols / part / plan->radius_cols : MOST_FUSED;
     return s->down ? (int)vc_min(1 + vc_min(down, across), MOST_FUSED) : 0;
@@ -103,7 +101,7 @@ vicinal_status vc_rule_choose_kernel(vc_gpu *gpu, const vc_grid *grid, bool goes
              "#define VC_THREADS %d\n#define VC_BLOCKS %d\n#define VC_FUSES %d\n"
              "#define VC_TILE_ROWS %d\n#define VC_TILE_COLS %d\n#define VC_DOWN %d\n"
              "#define VC_ACROSS %d\n",
-             kernel->threads, knob("K_RESIDENT", 1024) / kernel->threads, kernel->most_steps > 1,
+             kernel->threads, RESIDENT_THREADS / kernel->threads, kernel->most_steps > 1,
              kernel->rows, kernel->cols, s.down, s.down ? s.across : 0);
     VC_TRY(find_program(gpu, grid, s.down ? VC_FRAME_TILES : VC_FRAME_DIRECT, defines, &program));
     kernel->entry = program.entry;

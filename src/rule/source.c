@@ -3,6 +3,8 @@
  */
 #include "rule/source.h"
 
+#include <ctype.h>
+
 #define MOST_BYTES (1 << 20)
 #define MOST_DEPTH 200
 #define MOST_NAME 64
@@ -187,12 +189,21 @@ static vicinal_status take_directive(reader *r) {
     return VICINAL_OK;
 }
 
+/* Of a for statement, as far as a glance tells. */
+static bool has_condition(const char *head) {
+    head += strcspn(head, ";/{");
+    return *head == ';' && isalpha((unsigned char)head[1 + strspn(head + 1, " ")]);
+}
+
 static vicinal_status take_word(reader *r) {
     vc_rule_text *text = r->text;
     const char *word = r->at;
     const size_t length = strspn(word, LETTERS DIGITS);
     r->at += length;
     VC_TRY(is_among(statements, word, length) ? refuse_open_return(r) : VICINAL_OK);
+    if (is_among(" for ", word, length) && has_condition(r->at)) {
+        vc_append(&text->body, "VC_LOOP ");
+    }
     vc_append_name(&text->body, word, length);
     text->has_loops |= is_among(" for while goto ", word, length);
     if (!text->nodata_line && is_among(" NODATA ", word, length)) {

@@ -5,6 +5,14 @@
 #define valid(dy, dx) VC_VALID(0, dy, dx)
 #define rand01() vc_random_unit(&vc_draws)
 
+/* source.c puts this before loops. GCC vectorizes across cells only if it has unrolled those over a
+ * small window, which by itself it does too late. */
+#if defined(VC_BLOCK) && !defined(__clang__) && RADIUS <= 3
+#define VC_LOOP _Pragma("GCC unroll 9")
+#else
+#define VC_LOOP
+#endif
+
 #ifndef M_PI
 #define M_PI 3.14159265358979323846
 #define M_PI_2 1.57079632679489661923

@@ -18,6 +18,14 @@
     VC_FIVE(VC_PRELOAD, n, stored, 1)                                                              \
     VC_FIVE(VC_PRELOAD, n, stored, 2)
 
+VC_INLINE vc_result vc_cell(const vc_rule_rows *job, int64_t y, int64_t x) {
+    vc_window window;
+    window.place =
+        (vc_rule_place){job->place.layer, job->place.row + y, job->place.col + x, job->place.step};
+    VC_SOURCES(VC_PLACE_WINDOW)
+    return vc_rule(&window, job->values, window.place);
+}
+
 #define VC_BLOCK ((int64_t)(64 / VC_LEAST_SIZE)) /* cells that fill whole vectors */
 
 /* A long row is done in three stretches of whole blocks, of which the middle one is aligned. They
@@ -31,12 +39,11 @@ static __attribute__((noinline)) void vc_row(const vc_rule_rows *job, int64_t y,
                   : lead && cols >= 8 * VC_BLOCK ? VC_BLOCK
                                                  : cols - cols % VC_BLOCK;
     for (;;) {
+#ifndef __clang__
+#pragma omp simd /* or GCC gives up on a rule with more than four returns */
+#endif
         for (int64_t x = begin; x < end; x++) {
-            vc_window window;
-            window.place = (vc_rule_place){job->place.layer, job->place.row + y, job->place.col + x,
-                                           job->place.step};
-            VC_SOURCES(VC_PLACE_WINDOW)
-            results[x] = vc_rule(&window, job->values, window.place);
+            results[x] = vc_cell(job, y, x);
         }
         if (end == cols) {
             return;
