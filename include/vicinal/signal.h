@@ -68,6 +68,13 @@ VICINAL_API vicinal_status vicinal_bmode(vicinal_context *context, const vicinal
                                          const vicinal_hilbert_options *transform,
                                          const vicinal_bmode_options *options);
 
+/* The largest finite e, or 0: the default `reference`, for callers that take lines in batches. The
+ * largest of the batches' peaks, or 1 if that is 0, gives the bits of one call. It waits for a GPU.
+ */
+VICINAL_API vicinal_status vicinal_bmode_peak(vicinal_context *context, const vicinal_view *input,
+                                              const vicinal_hilbert_options *transform,
+                                              const vicinal_bmode_options *options, double *peak);
+
 /* The widest range of frequencies, in the unit of fs or else of the sampling rate, in which the
  * FIR filter's gain is within `tolerance` of 1. Both are NaN if there is none. */
 VICINAL_API vicinal_status vicinal_hilbert_passband(vicinal_context *context,

@@ -137,6 +137,10 @@ static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid, 
 }
 
 vicinal_status vc_signal_cpu(vicinal_context *context, const vc_grid *grid) {
+    const vc_signal_rule *rule = grid->plan;
+    if (rule->found_peak) {
+        return vc_signal_cpu_peak(context, grid, rule->found_peak);
+    }
     job j = {0};
     const vicinal_status status = run_passes(context, grid, &j);
     vc_fourier_release(context, &j.setup.fourier);

@@ -140,6 +140,14 @@ static vicinal_status place_tables(vc_gpu *gpu, vc_signal_rule *rule) {
     return VICINAL_OK;
 }
 
+static vicinal_status read_peak(vc_gpu *gpu, const pass *p) {
+    const vicinal_type type = p->rule.is_single ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
+    char cell[sizeof(double)];
+    VC_TRY(vc_gpu_read(gpu, cell, p->peak, sizeof cell));
+    *p->rule.found_peak = vc_bits_value(vc_read_bits(cell, vc_type_size(type)), type);
+    return VICINAL_OK;
+}
+
 /* The peak stays on the device, so the host does not wait for it. */
 vicinal_status vc_signal_cuda(vc_gpu *gpu, const vc_grid *grid) {
     static const vc_grid_paths piecewise = {.cuda = run_piece};
@@ -158,6 +166,9 @@ vicinal_status vc_signal_cuda(vc_gpu *gpu, const vc_grid *grid) {
         each.target_place = VC_NOT_COPIED;
         context->part = vc_subpart(whole, 0, 2);
         VC_TRY(vc_gpu_stream(gpu, &each));
+        if (p.rule.found_peak) {
+            return read_peak(gpu, &p);
+        }
         p.rule.result = VC_LEVELS;
         each.target_place = grid->target_place;
         context->part = vc_subpart(whole, 1, 2);

@@ -1,5 +1,6 @@
 /* The entry points of the analytic signal, its envelope, IQ and B-mode. */
 #include "core/elementary.h"
+#include "core/view.h"
 #include "signal/plan.h"
 
 #define MOST_GAIN 600 /* dB, which float32 can hold */
@@ -152,4 +153,36 @@ vicinal_status vicinal_bmode(vicinal_context *context, const vicinal_view *input
     call c = {.context = context, .rule.result = VC_LEVELS};
     const vicinal_status status = begin(&c, input, output, transform);
     return end(&c, status == VICINAL_OK ? take_levels(&c, options) : status);
+}
+
+static vicinal_status find_peak(call *c, const vicinal_view *input,
+                                const vicinal_hilbert_options *transform,
+                                const vicinal_bmode_options *given) {
+    vicinal_bmode_options o = bmode_defaults;
+    VC_TRY(vc_begin_call(c->context));
+    VC_TRY(vc_view_check(c->context, "input", input));
+    VC_TRY(vc_take_options(c->context, "options", &o, sizeof o, given));
+    o.reference = NAN;
+    /* A grid needs an output. This one is never touched, and is said to lie where no input does. */
+    vicinal_view unwritten = vicinal_host_view(c, VICINAL_UINT8, input->rows, input->cols);
+    unwritten.layers = input->layers;
+    unwritten.place = input->place == VICINAL_HOST ? VICINAL_CUDA(0) : VICINAL_HOST;
+    VC_TRY(begin(c, input, &unwritten, transform));
+    c->grid.target_place = VICINAL_HOST;
+    return take_levels(c, &o);
+}
+
+vicinal_status vicinal_bmode_peak(vicinal_context *context, const vicinal_view *input,
+                                  const vicinal_hilbert_options *transform,
+                                  const vicinal_bmode_options *options, double *peak) {
+    if (!context || !peak) {
+        return context ? VC_BAD_ARGUMENT(context, "peak is NULL") : VICINAL_ERROR_ARGUMENT;
+    }
+    const bool verify = context->verify;
+    call c = {.context = context, .rule = {.result = VC_LEVELS, .found_peak = peak}};
+    *peak = 0;
+    context->verify = false;
+    const vicinal_status status = end(&c, find_peak(&c, input, transform, options));
+    context->verify = verify;
+    return status;
 }

@@ -75,7 +75,11 @@ vicinal_status vc_signal_reference(vicinal_context *context, const vc_grid *grid
         w.rule.reference = vc_bits_double(peak);
         context->part = vc_subpart(whole, 1, 2);
     }
-    status = status == VICINAL_OK ? run_lines(context, &w) : status;
+    if (w.rule.found_peak) {
+        *w.rule.found_peak = w.rule.reference;
+    } else if (status == VICINAL_OK) {
+        status = run_lines(context, &w);
+    }
     vc_fourier_release(context, &w.fourier);
     return status;
 }

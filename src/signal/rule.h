@@ -42,6 +42,8 @@ typedef struct vc_signal_rule {
     int sign;
 
     int64_t decimation;
+    double
+        *found_peak; /* on the host, for a call that ends with the pass for the peak; else NULL */
     const void *phases; /* complex, for each result of a whole line */
 
     const void
