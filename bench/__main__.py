@@ -4,7 +4,18 @@ import argparse
 from collections.abc import Callable
 
 import vicinal
-from bench import contours, edges, focal, grains, habitat, habitat_files, rules, signals, timing
+from bench import (
+    chunks,
+    contours,
+    edges,
+    focal,
+    grains,
+    habitat,
+    habitat_files,
+    rules,
+    signals,
+    timing,
+)
 
 ON_CPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_cpu, habitat_files.run],
@@ -14,6 +25,7 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "grains": [grains.on_cpu],
     "contours": [contours.on_cpu],
     "apply": [rules.on_cpu],
+    "dask": [chunks.on_cpu],
 }
 ON_GPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_gpu, habitat.launches],

@@ -99,6 +99,19 @@ static bool from_buffer(const char *name, const Py_buffer *buffer, vicinal_view 
     return true;
 }
 
+/* Places the view, and leaves *object as the array itself. */
+static bool take_region(PyObject **object, vicinal_view *view) {
+    long long given[4] = {0};
+    if (!PyArg_ParseTuple(*object, "OLLLL", object, &given[0], &given[1], &given[2], &given[3])) {
+        return false;
+    }
+    view->first_row = given[0];
+    view->whole_rows = given[1];
+    view->first_col = given[2];
+    view->whole_cols = given[3];
+    return true;
+}
+
 bool py_take_array(py_call *call, const char *name, PyObject *object, bool is_output,
                    const vicinal_view **view) {
     *view = NULL;
@@ -109,6 +122,9 @@ bool py_take_array(py_call *call, const char *name, PyObject *object, bool is_ou
     array->view = (vicinal_view){.layers = 1, .rows = 1, .cols = 1};
     array->buffer.obj = NULL;
     *view = &array->view;
+    if (PyTuple_CheckExact(object) && !take_region(&object, &array->view)) {
+        return false;
+    }
     if (PyCapsule_CheckExact(object)) {
         return from_capsule(name, object, &array->view);
     }

@@ -140,7 +140,7 @@ bool py_regain_gil(py_call *call, vicinal_status status) {
     strncpy(last.device, last.report.device, sizeof last.device - 1);
     return py_check(call, status) &&
            (!last.report.warning ||
-            PyErr_WarnEx(PyExc_RuntimeWarning, last.report.warning, 3) == 0);
+            PyErr_WarnEx(PyExc_RuntimeWarning, last.report.warning, 4) == 0);
 }
 
 PyObject *py_last_call(PyObject *module, PyObject *arguments) {

@@ -41,7 +41,8 @@ bool py_check(py_call *call, vicinal_status status);
 void py_release_gil(py_call *call);
 bool py_regain_gil(py_call *call, vicinal_status status);
 
-/* The view lives as long as the call. None gives NULL. */
+/* The view lives as long as the call. None gives NULL, and the tuple (array, first_row, whole_rows,
+ * first_col, whole_cols) a region. */
 bool py_take_array(py_call *call, const char *name, PyObject *object, bool is_output,
                    const vicinal_view **view);
 
@@ -83,6 +84,7 @@ PyObject *py_hilbert(PyObject *module, PyObject *arguments);
 PyObject *py_envelope(PyObject *module, PyObject *arguments);
 PyObject *py_demodulate(PyObject *module, PyObject *arguments);
 PyObject *py_bmode(PyObject *module, PyObject *arguments);
+PyObject *py_bmode_peak(PyObject *module, PyObject *arguments);
 PyObject *py_passband(PyObject *module, PyObject *arguments);
 PyObject *py_signal_types(PyObject *module, PyObject *arguments);
 PyObject *py_scan_shape(PyObject *module, PyObject *arguments);
@@ -99,6 +101,7 @@ PyObject *py_pack_contours(PyObject *module, PyObject *arguments);
 PyObject *py_measure_contours(PyObject *module, PyObject *arguments);
 PyObject *py_apply(PyObject *module, PyObject *arguments);
 PyObject *py_spans_globe(PyObject *module, PyObject *arguments);
+PyObject *py_window_reach(PyObject *module, PyObject *arguments);
 PyObject *py_check_window(PyObject *module, PyObject *arguments);
 
 #endif

@@ -125,6 +125,23 @@ PyObject *py_bmode(PyObject *module, PyObject *arguments) {
     return py_call_end(&s.call, ok);
 }
 
+/* Its `out` is None, and its one more argument the gain. */
+PyObject *py_bmode_peak(PyObject *module, PyObject *arguments) {
+    (void)module;
+    signal_call s = {.more = {Py_None}};
+    vicinal_bmode_options o;
+    double peak = 0;
+    vicinal_bmode_defaults(&o, sizeof o);
+    bool ok = begin(&s, arguments) && take_gain(s.more[0], &o);
+    if (ok) {
+        py_release_gil(&s.call);
+        ok = py_regain_gil(
+            &s.call, vicinal_bmode_peak(s.call.context, s.grids.input_view, &s.options, &o, &peak));
+    }
+    Py_XDECREF(py_call_end(&s.call, ok));
+    return ok ? PyFloat_FromDouble(peak) : NULL;
+}
+
 PyObject *py_passband(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *transform = NULL;

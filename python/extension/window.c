@@ -1,6 +1,8 @@
 /* Windows, from the tuples that vicinal._windows makes. */
 #include "extension.h"
 
+#include <math.h>
+
 static bool take_length(py_call *call, const char *name, PyObject *object, double *length,
                         bool *is_ground) {
     const char *text = NULL;
@@ -78,9 +80,13 @@ static bool take_shape(py_call *call, int shape, PyObject *values, vicinal_windo
                              : take_round(call, values, window, is_ground);
 }
 
+/* `globe` is (latitude, latitude_step, longitude_step, semi_major_axis, flattening). */
 static bool take_globe(PyObject *globe, PyObject *length, bool is_ground, vicinal_window *window) {
     double degrees[3];
-    if (!PyArg_ParseTuple(globe, "ddd", &degrees[0], &degrees[1], &degrees[2])) {
+    double axis = 0;
+    double flattening = 0;
+    if (!PyArg_ParseTuple(globe, "ddddd", &degrees[0], &degrees[1], &degrees[2], &axis,
+                          &flattening)) {
         return false;
     }
     if (!is_ground && !has_sides(window)) {
@@ -89,6 +95,10 @@ static bool take_globe(PyObject *globe, PyObject *length, bool is_ground, vicina
         return false;
     }
     vicinal_window_on_globe(window, degrees[0], degrees[1], degrees[2]);
+    if (axis > 0) {
+        window->semi_major_axis = axis;
+        window->flattening = flattening;
+    }
     return true;
 }
 
@@ -128,6 +138,51 @@ PyObject *py_spans_globe(PyObject *module, PyObject *arguments) {
     return PyArg_ParseTuple(arguments, "Ld", &cols, &step)
                ? PyBool_FromLong(vicinal_spans_globe(cols, step))
                : NULL;
+}
+
+/* A window widens toward the poles, so it is widest in the first or the last of some rows. One more
+ * column allows for the rounding of their latitudes. */
+static bool widen_on_globe(py_call *call, const vicinal_window *window, const long long rows[2],
+                           long long cols, int64_t *reach) {
+    *reach = 0;
+    for (int i = 0; i < 2; i++) {
+        vicinal_window moved = *window;
+        int64_t found = 0;
+        moved.latitude += (double)rows[i] * window->latitude_step;
+        if (!py_check(call, vicinal_window_measure(call->context, &moved, NULL, &found, NULL))) {
+            return false;
+        }
+        *reach = found < *reach ? *reach : found + 1;
+    }
+    /* The edges of a grid that nearly spans the globe are near one another the other way round. */
+    const double step = fabs(window->longitude_step);
+    if (!vicinal_spans_globe(cols, step) && (double)(cols + *reach) * step >= 360) {
+        *reach = cols;
+    }
+    return true;
+}
+
+/* Gives the rows and columns that a window reaches, from the first to the last of some rows of a
+ * grid with so many columns. */
+PyObject *py_window_reach(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *object = NULL;
+    long long rows[2] = {0};
+    long long cols = 0;
+    if (!PyArg_ParseTuple(arguments, "OLLL", &object, &rows[0], &rows[1], &cols)) {
+        return NULL;
+    }
+    py_call call;
+    vicinal_window window;
+    int64_t reach[2] = {0};
+    bool ok =
+        py_call_begin(&call, NULL) && py_take_window(&call, object, &window) &&
+        py_check(&call, vicinal_window_measure(call.context, &window, &reach[0], &reach[1], NULL));
+    if (ok && window.semi_major_axis > 0 && !has_sides(&window)) {
+        ok = widen_on_globe(&call, &window, rows, cols, &reach[1]);
+    }
+    Py_XDECREF(py_call_end(&call, ok));
+    return ok ? Py_BuildValue("LL", (long long)reach[0], (long long)reach[1]) : NULL;
 }
 
 /* The cell size is still to come, so the radius is taken for one cell. */

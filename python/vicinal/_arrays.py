@@ -7,6 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from vicinal._pieces import Marked, Piece, Span
+
 Progress: TypeAlias = Callable[[float], object]
 Order: TypeAlias = Literal["C", "F"]
 
@@ -40,6 +42,8 @@ class Array:
 
     mask: Any = None
     on_gpu = False
+    is_masked = False
+    spans: tuple[Span, ...] | None = None  # of a piece
 
     def __init__(self, data: Any, argument: str) -> None:
         self.data = data
@@ -56,6 +60,12 @@ class Array:
 
     def handle(self) -> object:
         """What the extension takes."""
+        if not self.spans:
+            return self._export()
+        rows, cols = (Span(0, 0, 0, 0), *self.spans)[-2:]
+        return (self._export(), rows.first, rows.whole, cols.first, cols.whole)
+
+    def _export(self) -> object:
         return self.stacked(self.data)
 
     def stream(self) -> int:
@@ -132,6 +142,8 @@ class Array:
 
 
 class _Masked(Array):
+    is_masked = True
+
     def __init__(self, data: Any, argument: str) -> None:
         super().__init__(np.ma.getdata(data), argument)
         if np.ma.getmask(data) is not np.ma.nomask:
@@ -155,7 +167,7 @@ class _CuPy(Array):
         with self.data.device:
             return function(*arguments, **keywords)
 
-    def handle(self) -> object:
+    def _export(self) -> object:
         data = self.data if len(self.shape) <= 3 else self._on_device(self.stacked, self.data)
         return self._on_device(data.__dlpack__, stream=_NO_SYNC)
 
@@ -187,7 +199,7 @@ class _Torch(Array):
         if not (data.is_cuda or data.is_cpu) or data.is_sparse:
             raise TypeError(f"{argument} must be a dense tensor on the CPU or a CUDA GPU")
 
-    def handle(self) -> object:
+    def _export(self) -> object:
         data = self.stacked(self.data)
         return sys.modules["torch"].to_dlpack(data) if self.on_gpu else data.numpy()
 
@@ -256,6 +268,10 @@ def take_any(value: Any, argument: str) -> Array:
         return Array(value, argument)
     if array := _known_kind(value, argument):
         return array
+    if isinstance(value, Piece):
+        array = take_any(value.cells, argument)
+        array.spans = value.spans
+        return array
     if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in _DLPACK_HOSTS:
         raise TypeError(
             f"{argument} is a GPU array of an unknown library: pass it through cupy.from_dlpack "
@@ -282,7 +298,8 @@ class Output:
         keeps_order: bool = False,
     ) -> None:
         """With `out`, `dtype` is the type that it must have, or None for any."""
-        shape = shape or source.shape
+        spans = None if shape else source.spans
+        shape = shape or (tuple(span.length() for span in spans) if spans else source.shape)
         self._source = source
         self._out = out
         if out is None:
@@ -290,6 +307,8 @@ class Output:
             self._given = self.array = source.empty(
                 dtype, shape, source.order() if keeps_order else "C"
             )
+            if spans:
+                self.array.spans = tuple(span.results() for span in spans)
             return
         given = _known_kind(out, "out")
         if given is None:
@@ -307,12 +326,15 @@ class Output:
         """The stream on which to work."""
         return (self._source if self._source.on_gpu else self.array).stream()
 
-    def finish(self, nodata: float | None = None) -> Any:
-        """The result as the caller gets it. `nodata` marks its cells that have no value."""
+    def finish(self, nodata: float | None = None, mask: Any = None) -> Any:
+        """The result as the caller gets it. `nodata` or else `mask` marks cells with no value."""
         if self._out is None:
-            return self._source.result(self.array.data, nodata)
+            result = self._source.result(self.array.data, nodata if mask is None else None)
+            if mask is not None:
+                result.mask = mask
+            return result if self._source.spans is None else Marked(result, nodata)
         if self.array is not self._given:
             self._given.data[...] = self.array.data
         if isinstance(self._given, _Masked):
-            self._out.mask = _holes(self._given.data, nodata)
+            self._out.mask = _holes(self._given.data, nodata) if mask is None else mask
         return self._out

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from vicinal import _arrays, _core, _images
+from vicinal import _arrays, _core, _images, _kinds, _plans
 from vicinal._batch import Contours
 
 
+@_kinds.lift(_plans.contours)
 def find_contours(
     image: Any,
     *,

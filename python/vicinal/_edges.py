@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal import _arrays, _core, _images
+from vicinal import _arrays, _core, _images, _kinds, _plans
 
 
 class Gradient(NamedTuple):
@@ -24,6 +24,7 @@ def _gradient_type(input_type: str) -> str:
     return _core.magnitude_type(input_type, "l1")
 
 
+@_kinds.lift(_plans.sobel)
 def gradient(
     a: Any,
     *,
@@ -44,7 +45,7 @@ def gradient(
     and else float64. At and next to an invalid pixel it is NaN, or the least integer.
 
     Args:
-        a: A NumPy, CuPy or PyTorch array, or a list. Leading axes are a batch.
+        a: A NumPy, CuPy, PyTorch, Dask or xarray array, or a list. Leading axes are a batch.
         kernel: "sobel", "scharr" or "prewitt".
         border: "mirror", "nearest", "reflect", "constant", "wrap", or "skip" for 0 on the rim.
         nodata: The value of invalid pixels. NaN and masked pixels are invalid too.
@@ -76,6 +77,7 @@ def gradient(
     return Gradient(gx.finish(no_result), gy.finish(no_result))
 
 
+@_kinds.lift(_plans.sobel)
 def sobel(
     a: Any,
     *,
@@ -119,6 +121,7 @@ def sobel(
     return output.finish(_NO_RESULT.get(dtype, math.nan) if threshold is None else None)
 
 
+@_kinds.lift(_plans.canny)
 def canny(
     a: Any,
     low: float,

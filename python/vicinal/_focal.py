@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from vicinal import _arrays, _core, _ground, _habitat, _windows
+from vicinal import _arrays, _core, _ground, _kinds, _plans, _windows
 
 
+@_kinds.lift(_plans.focal)
 def focal(
     a: Any,
     stat: str | Sequence[str],
@@ -42,7 +43,7 @@ def focal(
     A sum is exact, and rounded once. A variance is the population's. A tie takes the lowest value.
 
     Args:
-        a: A NumPy, CuPy or PyTorch array, or a list. Leading axes are a batch.
+        a: A NumPy, CuPy, PyTorch, Dask or xarray array, or a list. Leading axes are a batch.
         stat: One of the names above; a list of them gives a dict.
         window: `circle`, `annulus`, `wedge`, `rectangle`, `gaussian` or `exponential`; or a 2-D
             array with odd sides, of bools or weights. Weights serve sum, mean and count.
@@ -59,10 +60,8 @@ def focal(
     taken = _windows.take(window)
     placed, wraps = _ground.place(a, source.shape, taken, cell_size, latitude, wrap_x)
     wanted = None if dtype is None else _arrays.type_name(dtype, "dtype")
-    listed = _habitat.list_classes(classes)
-    is_masked = np.ma.isMaskedArray(a if out is None else out) or (
-        out is None and source.mask is not None
-    )
+    listed = _windows.list_classes(classes)
+    is_masked = source.is_masked if out is None else np.ma.isMaskedArray(out)
 
     def write(name: str, output: _arrays.Output) -> None:
         _core.focal(
@@ -88,13 +87,11 @@ def focal(
             keeps_nodata = is_cell and nodata is not None and output.array.type == source.type
             return output.finish(nodata if keeps_nodata else math.nan)
         if not (is_cell and is_masked):
-            return output.finish(0)
+            return output.finish(nodata if is_cell else 0)
         # Any integer may be a result, but a mean of integers is NaN just where there is none.
         means = _arrays.Output(source, "float32", None)
         write("mean", means)
-        result = output.finish()
-        result.mask = np.isnan(means.array.on_host())
-        return result
+        return output.finish(nodata, np.isnan(means.array.on_host()))
 
     if isinstance(stat, str) or not isinstance(stat, Sequence):
         return compute(stat, *_core.focal_type(stat, source.type))

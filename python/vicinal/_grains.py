@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core
+from vicinal import _arrays, _core, _kinds, _plans
 from vicinal._lines import Work, whole_number
 
 Callback: TypeAlias = Callable[[Any], object] | Callable[[Any, int], object]
@@ -100,6 +100,7 @@ def nucleate(
     return output.finish()
 
 
+@_kinds.lift(_plans.simulation)
 def grow(
     labels: Any,
     steps: int | None = None,
@@ -143,6 +144,7 @@ def grow(
     return _simulate(_core.grow, labels, steps, first_step, seed, callback, every, work, *options)
 
 
+@_kinds.lift(_plans.simulation)
 def coarsen(
     labels: Any,
     sweeps: int,
@@ -176,6 +178,7 @@ def coarsen(
     return _simulate(_core.coarsen, labels, *counts, seed, callback, every, work, boundary, kT)
 
 
+@_kinds.lift(_plans.at_once)
 def grain_stats(
     labels: Any,
     *,
@@ -203,6 +206,7 @@ def grain_stats(
     return {name: source.adopt(column) for name, column in columns.items()}
 
 
+@_kinds.lift(_plans.color_grains)
 def color_grains(
     labels: Any,
     *,

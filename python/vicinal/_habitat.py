@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from vicinal import _arrays, _core, _ground, _windows
+from vicinal import _arrays, _core, _ground, _kinds, _plans, _windows
 
 _NODATA = 255
 
 
+@_kinds.lift(_plans.habitat)
 def habitat(
     a: Any,
     radius: float | str | _windows.Window,
@@ -34,29 +33,27 @@ def habitat(
     least `threshold`; else 0. Cells outside the array do not exist. Leading axes are a batch.
 
     Args:
-        a: A NumPy, CuPy or PyTorch array, or a list.
+        a: A NumPy, CuPy, PyTorch, Dask or xarray array, or a list.
         radius: In cells; in the units of `cell_size` if that is given; or such as "500m". Or a
             window without weights, such as `annulus(2, 5)`.
         threshold: A number, or such as "50%" of the number of valid cells in the circle.
-        nodata: The value of cells that have none, compared in the array's type.
+        nodata: The value of cells that have none, compared in the array's type. By default a
+            DataArray's own.
         classes: If given, a cell counts 1 if its value is listed, and else 0.
-        cell_size: (height, width), or one number for both.
+        cell_size: (height, width), or one number for both. A DataArray's own serves a distance.
         latitude: Of the center of each row, or of the first if the later ones lie south of it.
             `cell_size` is then in degrees, and a distance follows geodesics on WGS 84. An xarray
             DataArray with axes of latitude and longitude needs neither.
         wrap_x: Join the east and west edges. By default, if the columns are known to span 360°.
         device: "auto", "cpu", "cuda", "cuda:N" or "reference".
-        threads: By default, the cores that the process may use.
+        threads: By default, the cores that the process may use; for a Dask array, 1 in each task.
         out: An array to write the result to.
         memory: The budget for working buffers, in bytes or such as "512M".
         verify: Recompute a spread of cells with the reference, and raise on a difference.
         progress: Called with the share done during long work. An exception cancels the call.
     """
     source = _arrays.take(a)
-    is_window = isinstance(radius, _windows.Window)
-    window = (
-        _windows.take(radius) if is_window else _windows.Window(_windows.Shape.CIRCLE, (radius,))
-    )
+    window = _windows.from_radius(radius)
     placed, wrap_x = _ground.place(a, source.shape, window, cell_size, latitude, wrap_x)
     output = _arrays.Output(source, "uint8", out)
     _core.habitat(
@@ -67,16 +64,7 @@ def habitat(
         placed,
         nodata,
         threshold,
-        list_classes(classes),
+        _windows.list_classes(classes),
         wrap_x,
     )
     return output.finish(_NODATA)
-
-
-def list_classes(classes: Any) -> list[float] | None:
-    """`classes=` as the extension takes it."""
-    if classes is None:
-        return None
-    if isinstance(classes, str | bytes):
-        raise TypeError(f"classes must be a list of numbers, not {classes!r}")
-    return list(classes) if np.iterable(classes) else [classes]

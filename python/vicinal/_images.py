@@ -30,19 +30,19 @@ def take(
 ) -> _arrays.Array:
     """Wrap an image or a batch of them as gray."""
     source = _arrays.take(a, argument)
-    shape = source.shape
-    if channel_axis is UNSAID:
-        if len(shape) > 2 and shape[-1] in (3, 4):
-            raise ValueError(
-                f"{argument} has the shape {shape}: pass channel_axis=-1 if it is in color, or "
-                "channel_axis=None if it is a batch of gray images"
-            )
+    axis = checked_axis(channel_axis, source.shape, argument)
+    if axis is None:
         return source
-    if channel_axis is None:
-        return source
-    axis = _checked_axis(channel_axis, shape)
+    gray = _gray(source, axis, nodata, device, threads)
+    gray.spans = source.spans and (*source.spans[:axis], *source.spans[axis + 1 :])
+    return gray
+
+
+def _gray(
+    source: _arrays.Array, axis: int, nodata: float | None, device: str, threads: int | None
+) -> _arrays.Array:
     before = [slice(None)] * axis
-    if shape[axis] < 3:
+    if source.shape[axis] < 3:
         return source.part((*before, 0))
     if nodata is not None:
         raise ValueError("nodata does not apply to color: pass a masked array")
@@ -57,7 +57,15 @@ def take(
     return gray
 
 
-def _checked_axis(channel_axis: int, shape: tuple[int, ...]) -> int:
+def checked_axis(channel_axis: ChannelAxis, shape: tuple[int, ...], argument: str) -> int | None:
+    """The axis of the channels, counted from the first, if there is one."""
+    if channel_axis is UNSAID and len(shape) > 2 and shape[-1] in (3, 4):
+        raise ValueError(
+            f"{argument} has the shape {shape}: pass channel_axis=-1 if it is in color, or "
+            "channel_axis=None if it is a batch of gray images"
+        )
+    if channel_axis is UNSAID or channel_axis is None:
+        return None
     try:
         axis = operator.index(channel_axis)
     except TypeError:

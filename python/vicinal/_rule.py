@@ -1,10 +1,12 @@
 """The user's own rule."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vicinal import _arrays, _core
+import numpy as np
+
+from vicinal import _arrays, _core, _kinds, _plans, _windows
 
 
 def _layers(a: Any) -> dict[str | None, _arrays.Array]:
@@ -31,14 +33,28 @@ def _each_nodata(nodata: Any, names: list[str | None]) -> list[Any]:
     return [nodata.get(name) for name in names]
 
 
-def _radii(radius: Any) -> tuple[Any, Any]:
-    if not isinstance(radius, tuple | list):
-        return radius, radius
-    if len(radius) != 2:
-        raise ValueError(f"radius must be an integer or (rows, cols), not {radius!r}")
-    return radius[0], radius[1]
+def _stacks(
+    layers: list[_arrays.Array], output: _arrays.Array
+) -> Iterator[tuple[int, list[_arrays.Array]]]:
+    """The inputs and the output in stacks of consecutive layers, each with its first one's number.
+
+    Those of a piece are consecutive in the whole batch only along the last leading axis.
+    """
+    arrays, leading = [*layers, output], (output.spans or ())[:-2]
+    if not leading:
+        yield 0, arrays
+        return
+    for index in np.ndindex(output.shape[:-3]):
+        number = 0
+        for span, offset in zip(leading, (*index, 0), strict=True):
+            number = number * span.whole + span.start + offset
+        parts = [array.part(index) for array in arrays]
+        for part, array in zip(parts, arrays, strict=True):
+            part.spans = array.spans
+        yield number, parts
 
 
+@_kinds.lift(_plans.rule)
 def apply(
     a: Any,
     source: str,
@@ -86,21 +102,22 @@ def apply(
     first = next(iter(layers.values()))
     name = None if dtype is None else _arrays.type_name(dtype, "dtype")
     output = _arrays.Output(first, name or (first.type if out is None else None), out)
-    marked = _core.apply(
-        (device, threads, output.stream(), memory, verify, progress),
-        [
-            (key, layer.handle(), layer.mask, value)
-            for (key, layer), value in zip(
-                layers.items(), _each_nodata(nodata, list(layers)), strict=True
-            )
-        ],
-        output.array.handle(),
-        source,
-        _radii(radius),
-        border,
-        (steps, first_step, 0),
-        secrets.randbits(64) if seed is None else seed,
-        list((params or {}).items()),
-        result_nodata,
-    )
+    nodatas = _each_nodata(nodata, list(layers))
+    marked = None
+    for first_layer, (*inputs, target) in _stacks(list(layers.values()), output.array):
+        marked = _core.apply(
+            (device, threads, output.stream(), memory, verify, progress),
+            [
+                (key, layer.handle(), layer.mask, value)
+                for key, layer, value in zip(layers, inputs, nodatas, strict=True)
+            ],
+            target.handle(),
+            source,
+            _windows.radii(radius),
+            border,
+            (steps, first_step, first_layer),
+            secrets.randbits(64) if seed is None else seed,
+            list((params or {}).items()),
+            result_nodata,
+        )
     return output.finish(marked)

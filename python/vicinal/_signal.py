@@ -6,11 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core, _lines
+from vicinal import _arrays, _core, _kinds, _lines, _plans
 
 Band: TypeAlias = Sequence[float] | None
 
 
+@_kinds.lift(_plans.transform)
 def hilbert(
     x: Any,
     *,
@@ -33,7 +34,7 @@ def hilbert(
     It is complex64 for float32 and for up to 16 bits, and else complex128.
 
     Args:
-        x: A real NumPy, CuPy or PyTorch array, or a list. Masked samples are NaN.
+        x: A real NumPy, CuPy, PyTorch, Dask or xarray array, or a list. Masked samples are NaN.
         taps: The odd length of an FIR filter, which is quicker and gives the same bits everywhere.
             Without it, the transform is by FFT, as SciPy's is.
         beta: Of the filter's Kaiser window; 0 is the plain truncated filter.
@@ -51,6 +52,7 @@ def hilbert(
     return _lines.run(_core.hilbert, x, axis, "complex", work, transform)
 
 
+@_kinds.lift(_plans.transform)
 def envelope(
     x: Any,
     *,
@@ -77,6 +79,7 @@ def envelope(
     return _lines.run(_core.envelope, x, axis, "real", work, transform)
 
 
+@_kinds.lift(_plans.demodulate)
 def demodulate(
     x: Any,
     fc: float,
@@ -110,6 +113,7 @@ def demodulate(
     )
 
 
+@_kinds.lift(_plans.bmode)
 def bmode(
     x: Any,
     *,
@@ -144,22 +148,8 @@ def bmode(
     work = _lines.Work(device, threads, out, memory, verify, progress)
     transform = _lines.transform(taps, beta, border, conjugate, fs, band)
     return _lines.run(
-        _core.bmode, x, axis, "uint8", work, transform, dynamic_range, _gain(gain), reference
+        _core.bmode, x, axis, "uint8", work, transform, dynamic_range, _lines.gains(gain), reference
     )
-
-
-def _gain(gain: Any) -> Any:
-    if gain is None or isinstance(gain, int | float | str):
-        return gain
-    try:
-        values = np.asarray(
-            gain if isinstance(gain, np.ndarray | Sequence) else gain.tolist(), float
-        )
-    except (AttributeError, TypeError, ValueError):
-        raise TypeError("gain must be a number, or one for each sample") from None
-    if values.ndim and values.size != max(values.shape):
-        raise ValueError(f"gain must have one value for each sample, not the shape {values.shape}")
-    return bytearray(values.tobytes()) if values.ndim else float(values)
 
 
 def passband(
@@ -177,6 +167,7 @@ def passband(
     return _core.passband(_lines.transform(taps, beta, "constant", False, fs, band), tolerance)
 
 
+@_kinds.lift(_plans.scan_convert)
 def scan_convert(
     image: Any,
     sample_spacing: float,
@@ -213,10 +204,7 @@ def scan_convert(
     if source.mask is not None:
         hole = None if source.type == "uint8" else math.nan
         source = type(source)(np.ma.filled(image, hole or 0), "image")
-    if len(shape) < 2:
-        raise ValueError(f"image must have lines and samples, not the shape {shape}")
-    from_last = len(shape) - 1 - _lines.checked_axis(axis, shape)
-    probe = (from_last, sample_spacing, line_spacing, angle, radius, pixel)
+    probe = _lines.probe(shape, axis, sample_spacing, line_spacing, angle, radius, pixel)
     output = _arrays.Output(
         source, source.type, out, (*shape[:-2], *_core.scan_shape(probe, *shape[-2:]))
     )

@@ -97,3 +97,26 @@ def _from_array(window: Any) -> Window:
 def take(window: Any) -> Window:
     """A window as it is, or made from an array."""
     return window if isinstance(window, Window) else _from_array(window)
+
+
+def from_radius(radius: Any) -> Window:
+    """A window as it is, or a circle."""
+    return radius if isinstance(radius, Window) else Window(Shape.CIRCLE, (radius,))
+
+
+def list_classes(classes: Any) -> list[float] | None:
+    """`classes=` as the extension takes it."""
+    if classes is None:
+        return None
+    if isinstance(classes, str | bytes):
+        raise TypeError(f"classes must be a list of numbers, not {classes!r}")
+    return list(classes) if np.iterable(classes) else [classes]
+
+
+def radii(radius: Any) -> tuple[Any, Any]:
+    """A rule's radius as (rows, cols)."""
+    if not isinstance(radius, tuple | list):
+        return radius, radius
+    if len(radius) != 2:
+        raise ValueError(f"radius must be an integer or (rows, cols), not {radius!r}")
+    return radius[0], radius[1]
