@@ -91,6 +91,21 @@ def run(command, tmp_path, monkeypatch):
     return run_command
 
 
+@pytest.fixture
+def peak_megabytes(command, run):
+    """Runs the command, and gives the memory that it took beyond its libraries'."""
+    if not Path("/usr/bin/time").exists():
+        pytest.skip("GNU time is not installed")
+
+    def peak(line):
+        arguments = ["/usr/bin/time", "-f", "%M", command, *line.split()]
+        done = subprocess.run(arguments, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return int(done.stderr.split()[-1]) / 1024
+
+    return lambda line: peak(line) - peak("--version")
+
+
 @pytest.fixture(scope="session")
 def formats(command):
     return subprocess.run([command, "info"], capture_output=True, text=True, check=True).stdout

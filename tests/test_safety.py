@@ -100,17 +100,100 @@ def test_a_full_disk(run, named, kind, missing):
     assert snapshot() == before
 
 
+def start_slowly(command, name):
+    """Gives a run that is writing `name`, and will be for minutes."""
+    line = f"focal in.npy {name} --stat sum --radius 300 --device reference --overwrite"
+    process = subprocess.Popen([command, *line.split()], stderr=subprocess.PIPE)
+    while not list(Path().glob(".vicinal*/files/*")) and process.poll() is None:
+        time.sleep(0.01)
+    return process
+
+
 @pytest.mark.parametrize("name", ["out.npy", "out.tif"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c(command, named, name, number):
     named(name)
     Path(name).write_text("old")
     before = snapshot()
-    line = f"focal in.npy {name} --stat sum --radius 300 --device reference --overwrite"
-    with subprocess.Popen([command, *line.split()], stderr=subprocess.PIPE) as process:
-        while not list(Path().glob(".vicinal*/files/*")) and process.poll() is None:
-            time.sleep(0.01)
+    with start_slowly(command, name) as process:
         process.send_signal(number)
         assert b"interrupted" in process.communicate(timeout=30)[1]
     assert process.returncode == -number
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("name", ["out.npy", "out.tif"])
+def test_a_killed_run_leaves_the_old_file_and_the_next_one_clears_up(command, run, named, name):
+    named(name)
+    Path(name).write_text("old")
+    with start_slowly(command, name) as process:
+        process.kill()
+    (left,) = set(os.listdir()) - {"in.npy", name}
+    assert left.startswith(".vicinal-unfinished-")
+    assert Path(name).read_text() == "old"
+    run(f"focal in.npy {name} {FOCAL}")
+    assert sorted(os.listdir()) == ["in.npy", name]
+
+
+def test_a_second_run_leaves_a_live_one_alone(command, named):
+    with start_slowly(command, "out.npy") as process:
+        (its,) = Path().glob(".vicinal*/files/*")
+        done = subprocess.run([command, *f"focal in.npy out.npy {FOCAL}".split()])
+        is_kept = its.exists()
+        process.terminate()
+    assert done.returncode == 0
+    assert is_kept
+    assert np.load("out.npy").shape == A.shape
+
+
+@pytest.mark.parametrize(("stream", "status"), [("stdout", 1), ("stderr", 0)])
+def test_a_closed_pipe_does_not_spoil_the_output(command, run, named, stream, status):
+    run(f"focal in.npy whole.npy {FOCAL}")
+    reading, writing = os.pipe()
+    os.close(reading)
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: writing}
+    line = f"focal in.npy out.npy {FOCAL}" + " --json" * (stream == "stdout")
+    done = subprocess.run([command, *line.split()], text=True, **streams)
+    os.close(writing)
+    assert done.returncode == status
+    assert stream == "stderr" or done.stderr == "vicinal: cannot write to stdout: Broken pipe\n"
+    assert Path("out.npy").read_bytes() == Path("whole.npy").read_bytes()
+    assert sorted(os.listdir()) == ["in.npy", "out.npy", "whole.npy"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"focal bad.tif out.tif {FOCAL}",
+        f"focal bad.vrt out.tif {FOCAL} --memory 1M",
+        "sobel bad.tif out.tif --overwrite",
+        "envelope bad.tif out.npy --memory 1M",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_an_unreadable_block(run, named, rasterio, line):
+    run(f"focal in.npy bad.tif {FOCAL}")
+    pytest.importorskip("rasterio.shutil").copy("bad.tif", "bad.vrt", driver="VRT")
+    with rasterio.open("bad.tif") as raster:
+        offset = int(raster.get_tag_item("BLOCK_OFFSET_1_2", "TIFF", bidx=1))
+    with open("bad.tif", "r+b") as file:
+        file.seek(offset)
+        file.write(bytes(2000))
+    Path("out.tif").write_text("old")
+    before = snapshot()
+    assert "damaged file bad." in run(line, status=1).stderr
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("name", ["out.npy", "out.csv", "out.tif"])
+def test_a_disk_that_fills_while_panels_are_written(run, named, name):
+    named(name)
+    np.save("in.npy", A.reshape(20, -1))
+    before = snapshot()
+    done = run(
+        f"focal in.npy {name} {FOCAL} --memory 100K",
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)),
+    )
+    assert f"cannot write {name}" in done.stderr
     assert snapshot() == before

@@ -173,9 +173,15 @@ static bool prepare(cli_strips *strips, rule *job) {
     strips->other_input = cli_value(run, "rule");
     strips->reach_rows =
         (int64_t)fmin((double)options->steps * (double)options->radius_rows, (double)layout->rows);
-    strips->wraps_rows = options->border == VICINAL_BORDER_WRAP;
+    strips->reach_cols =
+        (int64_t)fmin((double)options->steps * (double)job->radius, (double)layout->cols);
+    strips->border = options->border;
+    strips->varies_by_place = options->more_count || strstr(job->source, "row") ||
+                              strstr(job->source, "col") || strstr(job->source, "rand01") ||
+                              strchr(job->source, '#');
     /* Strips would compute each other's rows over and over. */
     strips->needs_whole = options->steps > 1 && 4 * strips->reach_rows >= layout->rows;
+    strips->cell_scratch = (double)vicinal_type_size(strips->type);
     strips->state = job;
     strips->compute = compute;
     return ok;

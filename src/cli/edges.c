@@ -23,7 +23,8 @@ static vicinal_status seek_largest(const cli_strips *strips, const vicinal_view 
     edges *job = strips->state;
     const vicinal_type type = vicinal_magnitude_type(input->type, job->options.norm);
     const int size = vc_type_size(type);
-    const int64_t rows = vc_ceil_div(MEASURED_CELLS, output->cols);
+    const int64_t rows =
+        vc_ceil_div(vc_min(MEASURED_CELLS, (int64_t)strips->memory / 64 + 1), output->cols);
     char *cells = calloc((size_t)(rows * output->cols), (size_t)size);
     vicinal_status status = VICINAL_OK;
     for (int64_t row = 0; cells && status == VICINAL_OK && row < output->rows; row += rows) {
@@ -31,6 +32,8 @@ static vicinal_status seek_largest(const cli_strips *strips, const vicinal_view 
             vicinal_host_view(cells, type, vc_min(rows, output->rows - row), output->cols);
         view.first_row = output->first_row + row;
         view.whole_rows = output->whole_rows;
+        view.first_col = output->first_col;
+        view.whole_cols = output->whole_cols;
         status = vicinal_magnitude(strips->run->context, input, &view, &job->options);
         for (int64_t i = 0; status == VICINAL_OK && i < view.rows * view.cols; i++) {
             const double value = vc_bits_value(vc_read_bits(cells + i * size, size), type);
@@ -126,8 +129,9 @@ static void prepare(cli_strips *strips, edges *job) {
     strips->type = job->is_map ? VICINAL_UINT8 : type;
     strips->is_gray = true;
     strips->needs_whole = job->is_canny;
-    strips->reach_rows = 1;
-    strips->wraps_rows = job->options.border == VICINAL_BORDER_WRAP;
+    strips->cell_scratch = 0.4;
+    strips->reach_rows = strips->reach_cols = 1;
+    strips->border = job->options.border;
     if (strips->run->command == &cli_gradient) {
         strips->results = strips->results_at_once = 2;
         strips->band_names = components;

@@ -86,6 +86,13 @@ bool cli_take_raw(cli_run *run, io_raw *raw) {
                       shape));
 }
 
+void cli_widen(int64_t *first, int64_t *length, int64_t reach, int64_t whole, bool wraps) {
+    const int64_t begin = wraps ? *first - reach : vc_max(*first - reach, 0);
+    const int64_t end = wraps ? *first + *length + reach : vc_min(*first + *length + reach, whole);
+    *first = end - begin < whole ? begin : 0;
+    *length = vc_min(end - begin, whole);
+}
+
 io_reader *cli_open(cli_run *run, io_read_options options) {
     options.variable = cli_value(run, "variable");
     io_reader *reader = io_open(run->operands[0], &options, &run->error);

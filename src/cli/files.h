@@ -16,6 +16,9 @@ bool cli_take_shape(const char *text, io_raw *raw);
 /* By cli_raw_flags. `axes` is 0 when none was given. */
 bool cli_take_raw(cli_run *run, io_raw *raw);
 
+/* From some results along an axis to the input that they need, which may wrap around its ends. */
+void cli_widen(int64_t *first, int64_t *length, int64_t reach, int64_t whole, bool wraps);
+
 /* Opens IN, by cli_input_flags and `options`. */
 io_reader *cli_open(cli_run *run, io_read_options options);
 

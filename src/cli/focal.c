@@ -46,7 +46,8 @@ static void mark_with_nan(vicinal_number nodata, const vicinal_view *output) {
     const int size = vc_type_size(output->type);
     const double hole = io_stored_value(nodata, output->type);
     for (int64_t i = 0; i < output->layers * output->rows * output->cols; i++) {
-        char *cell = (char *)output->data + i * size;
+        char *cell =
+            (char *)output->data + i / output->cols * output->row_stride + i % output->cols * size;
         if (vc_bits_value(vc_read_bits(cell, size), output->type) == hole) {
             vc_write_bits(cell, size, vc_value_bits(NAN, output->type));
         }
@@ -73,12 +74,10 @@ static vicinal_status compute(const cli_strips *strips, const cli_piece *piece) 
 static bool take_windows(cli_strips *strips, focal *job) {
     cli_run *run = strips->run;
     strips->other_input = cli_value(run, "window");
+    strips->wraps_cols = cli_wraps_x(strips);
     bool ok = cli_windows_make(run, strips->reader, &job->set);
     for (int i = 0; ok && i < job->set.count; i++) {
-        int64_t reach = 0;
-        ok = cli_check(
-            run, vicinal_window_measure(run->context, &job->set.windows[i], &reach, NULL, NULL));
-        strips->reach_rows = vc_max(strips->reach_rows, reach);
+        ok = cli_strips_reach(strips, &job->set.windows[i]);
     }
     return ok;
 }
@@ -181,9 +180,9 @@ static bool choose_type(cli_strips *strips, focal *job) {
 static bool describe_results(cli_strips *strips, focal *job) {
     job->options.classes = job->classes;
     job->options.nodata = strips->reader->layout.nodata;
-    job->options.wrap_x = cli_wraps_x(strips);
+    job->options.wrap_x = strips->wraps_cols;
     strips->results = job->stat_names.count * job->set.count;
-    strips->wraps_rows = job->options.border == VICINAL_BORDER_WRAP;
+    strips->border = job->options.border;
     strips->state = job;
     strips->compute = compute;
     name_results(strips, job);

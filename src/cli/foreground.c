@@ -1,10 +1,13 @@
 #include "cli/foreground.h"
 
+#include "cli/budget.h"
+
 #include "core/cell.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
+#define TRACING_BYTES 0.6    /* for a cell; the contours themselves cannot be foreseen */
 #define READ_CELLS (1 << 22) /* at once, between looks at Ctrl-C */
 
 /* Of the valid cells. */
@@ -43,8 +46,9 @@ static bool read_cells(cli_shapes *job, cli_foreground *f) {
     const int64_t cols = reader->layout.cols;
     const int64_t count = f->input.bands * rows * cols;
     const int size = vc_type_size(reader->layout.type);
-    if (!cli_strips_afford(&f->input,
-                           (double)count * (size + reader->has_mask + (f->classes != NULL))) ||
+    if (!cli_afford(
+            run, (double)count * (size + reader->has_mask + (f->classes != NULL) + TRACING_BYTES),
+            CLI_WHOLE_INPUT) ||
         !(f->cells = cli_allocate(run, count, (size_t)size)) ||
         (reader->has_mask && !(f->invalid = cli_allocate(run, count, 1)))) {
         return false;

@@ -88,7 +88,7 @@ static bool prepare(cli_strips *strips, const char *radius, habitat *model) {
     }
     model->options.classes = model->classes;
     model->options.nodata = layout->nodata;
-    model->options.wrap_x = cli_wraps_x(strips);
+    model->options.wrap_x = strips->wraps_cols = cli_wraps_x(strips);
     strips->type = VICINAL_UINT8;
     strips->nodata = vicinal_real(VICINAL_HABITAT_NODATA);
     fill_palette(&model->palette);
@@ -100,8 +100,9 @@ static bool prepare(cli_strips *strips, const char *radius, habitat *model) {
     bool is_ground = false;
     vicinal_window_circle(&model->window, sizeof model->window, 0);
     return cli_take_radius(run, strips->reader, "--radius", radius, &model->window, &is_ground) &&
-           cli_check(run, vicinal_window_measure(run->context, &model->window, &strips->reach_rows,
-                                                 NULL, &model->window_cells));
+           cli_strips_reach(strips, &model->window) &&
+           cli_check(run, vicinal_window_measure(run->context, &model->window, NULL, NULL,
+                                                 &model->window_cells));
 }
 
 static bool run_habitat(cli_run *run) {

@@ -1,6 +1,7 @@
 /* Labels from arrays, rasters and pictures. */
 #include "cli/labels.h"
 
+#include "cli/budget.h"
 #include "core/cell.h"
 
 #include <stdlib.h>
@@ -13,7 +14,14 @@ vicinal_view cli_labels_view(const cli_labels *labels) {
 }
 
 bool cli_allocate_labels(cli_run *run, cli_labels *labels) {
+    /* Growth keeps bits on each cell, and each of these flags takes another plane. */
+    const double planes =
+        1.1 + (cli_value(run, "verify") != NULL) + (cli_value(run, "view") != NULL) +
+        (cli_value(run, "view") || cli_value(run, "animate") || io_names_picture(run->operands[1]));
     labels->layout.type = VICINAL_UINT32;
+    if (!cli_afford(run, planes * (double)io_bytes(&labels->layout), "the whole grid")) {
+        return false;
+    }
     labels->cells = calloc((size_t)cli_label_count(labels) + 1, sizeof *labels->cells);
     return labels->cells || IO_FAIL(&run->error, "out of memory: the grains need %.0f MB",
                                     (double)io_bytes(&labels->layout) / 1e6);

@@ -1,16 +1,6 @@
 #include "cli/lines.h"
 
-#include "core/cell.h"
-
-#include <stdlib.h>
-
 #define SHORT_LINE 256
-
-bool cli_allocate_lines(cli_run *run, cli_lines *lines) {
-    lines->cells = malloc((size_t)io_bytes(&lines->layout) + 1);
-    return lines->cells || IO_FAIL(&run->error, "out of memory: the lines need %.0f MB",
-                                   (double)io_bytes(&lines->layout) / 1e6);
-}
 
 /* Text and MATLAB have no arrays of one axis, so there a lone column is a line. */
 static bool take_axis(cli_run *run, const io_reader *reader, cli_lines *lines) {
@@ -46,57 +36,123 @@ static bool take_axis(cli_run *run, const io_reader *reader, cli_lines *lines) {
 }
 
 /* Keeps one column, as a line. */
-static bool take_column(cli_run *run, cli_lines *lines) {
-    io_layout *layout = &lines->layout;
-    const int64_t size = vc_type_size(layout->type);
-    int64_t column = 0;
+static bool take_column(cli_run *run, cli_line_source *source) {
+    io_layout *layout = &source->lines.layout;
     if (layout->axes != 2) {
         return IO_MISUSE(&run->error, "--column needs a table, but %s has %d axes",
                          run->operands[0], layout->axes);
     }
-    if (!cli_integer(run, "column", 1, layout->cols, &column)) {
+    if (!cli_integer(run, "column", 1, layout->cols, &source->column)) {
         return false;
     }
-    for (int64_t i = 0; i < layout->rows; i++) {
-        memmove(lines->cells + i * size, lines->cells + (i * layout->cols + column - 1) * size,
-                (size_t)size);
-    }
-    lines->axis = 0;
+    source->column--;
+    source->lines.axis = 0;
+    source->stored = cli_all_lines(&source->lines);
     return io_set_shape(layout, (const int64_t[]){layout->rows}, 1);
 }
 
-bool cli_read_lines(cli_run *run, io_reader *reader, cli_lines *lines) {
-    const io_layout *stored = &reader->layout;
-    *lines = (cli_lines){.layout = *stored, .is_swapped = reader->is_swapped};
-    lines->layout.place = (io_place){0};
-    lines->layout.palette.count = 0;
-    lines->layout.nodata.kind = VICINAL_NUMBER_NONE;
-    if (!reader->is_batch && stored->bands > 1) {
-        lines->layout.bands = 1;
-        cli_remark(run, false, "reading band 1 of %lld", (long long)stored->bands);
+bool cli_open_lines(cli_run *run, io_reader *reader, cli_line_source *source) {
+    io_layout *layout = &source->lines.layout;
+    *source = (cli_line_source){.reader = reader, .lines.layout = reader->layout};
+    layout->place = (io_place){0};
+    layout->palette.count = 0;
+    layout->nodata.kind = VICINAL_NUMBER_NONE;
+    if (!reader->is_batch && layout->bands > 1) {
+        cli_remark(run, false, "reading band 1 of %lld", (long long)layout->bands);
+        io_set_shape(layout, (const int64_t[]){layout->rows, layout->cols}, 2);
     }
-    if (!take_axis(run, reader, lines) || !cli_allocate_lines(run, lines)) {
+    if (!take_axis(run, reader, &source->lines)) {
         return false;
     }
-    const int64_t band_bytes = stored->rows * stored->cols * vc_type_size(stored->type);
-    for (int64_t band = 0; band < lines->layout.bands && band_bytes > 0; band++) {
-        if (!reader->read(reader, band, 0, stored->rows, lines->cells + band * band_bytes, NULL,
-                          &run->error)) {
-            return false;
-        }
-    }
-    return !cli_value(run, "column") || take_column(run, lines);
+    source->stored = cli_all_lines(&source->lines);
+    return !cli_value(run, "column") || take_column(run, source);
 }
 
-vicinal_view cli_lines_view(const cli_lines *lines) {
+vc_box cli_all_lines(const cli_lines *lines) {
     int64_t sides[3] = {1, 1, 1};
     for (int i = 0; i < lines->layout.axes; i++) {
         sides[(i >= lines->axis) + (i > lines->axis)] *= io_side(&lines->layout, i);
     }
-    vicinal_view view = vicinal_host_view(lines->cells, lines->layout.type, sides[1], sides[2]);
-    view.layers = sides[0];
-    view.flags = lines->is_swapped ? VICINAL_SWAPPED : 0;
+    return (vc_box){0, 0, 0, sides[0], sides[1], sides[2]};
+}
+
+vicinal_view cli_box_view(const void *cells, vicinal_type type, const vc_box *box) {
+    vicinal_view view = vicinal_host_view(cells, type, box->rows, box->cols);
+    view.layers = box->layers;
     return view;
+}
+
+/* Moves cells from a reader, or else to an output. */
+typedef struct mover {
+    io_reader *reader;
+    io_output *output;
+    const io_layout *layout;
+    char *cells; /* the next ones */
+    io_error *error;
+} mover;
+
+static bool move_window(mover *m, const io_window *window) {
+    char *cells = m->cells;
+    m->cells += window->rows * window->cols * vc_type_size(m->layout->type);
+    return (!cli_interrupted || IO_FAIL(m->error, "interrupted")) &&
+           (m->reader ? io_read_window(m->reader, window, cells, NULL, m->error)
+                      : io_write_window(m->output, window, cells, m->error));
+}
+
+/* Cells that follow one another in the file. */
+static bool move_run(mover *m, int64_t first, int64_t count) {
+    const int64_t rows = m->layout->rows;
+    const int64_t cols = m->layout->cols;
+    bool ok = true;
+    for (const int64_t end = first + count; ok && first < end;) {
+        const int64_t col = first % cols;
+        io_window window = {first / cols / rows, first / cols % rows, 1, col,
+                            vc_min(cols - col, end - first)};
+        window.rows = window.cols < cols ? 1 : vc_min((end - first) / cols, rows - window.row);
+        ok = move_window(m, &window);
+        first += window.rows * window.cols;
+    }
+    return ok;
+}
+
+static bool move_box(mover *m, const vc_box *all, const vc_box *box) {
+    const int64_t area = all->rows * all->cols;
+    if (box->rows * box->cols == area) {
+        return move_run(m, box->layer * area, box->layers * area);
+    }
+    const int64_t rows = box->cols == all->cols ? box->rows : 1;
+    bool ok = true;
+    for (int64_t layer = box->layer; ok && layer < box->layer + box->layers; layer++) {
+        if (all->rows == m->layout->rows && all->cols == m->layout->cols) {
+            ok = move_window(m, &(io_window){layer, box->row, box->rows, box->col, box->cols});
+            continue;
+        }
+        for (int64_t row = box->row; ok && row < box->row + box->rows; row += rows) {
+            ok = move_run(m, layer * area + row * all->cols + box->col, rows * box->cols);
+        }
+    }
+    return ok;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the mover writes to them
+bool cli_read_box(const cli_line_source *source, const vc_box *box, char *cells, io_error *error) {
+    mover m = {source->reader, NULL, &source->reader->layout, cells, error};
+    vc_box part = *box;
+    bool ok = true;
+    part.col += source->column;
+    for (int64_t done = 0; ok && done < box->rows; done += part.rows) {
+        part.row = vc_modulo(box->row + done, source->stored.rows);
+        part.rows = vc_min(box->rows - done, source->stored.rows - part.row);
+        ok = move_box(&m, &source->stored, &part);
+    }
+    return ok;
+}
+
+bool cli_write_box(io_output *output, const cli_lines *lines, const vc_box *box, const char *cells,
+                   io_error *error) {
+    mover m = {NULL, output, &lines->layout, (char *)cells, error};
+    const vc_box all = cli_all_lines(lines);
+    return move_box(&m, &all, box);
 }
 
 void cli_resize_axis(cli_lines *lines, int axis, int64_t length, double spacing) {
@@ -109,59 +165,4 @@ void cli_resize_axis(cli_lines *lines, int axis, int64_t length, double spacing)
     if (layout->axes - 1 - axis < VC_COUNT(layout->spacing)) {
         layout->spacing[layout->axes - 1 - axis] *= spacing;
     }
-}
-
-static double spacing_of(const io_layout *layout, int axis) {
-    const int from_last = layout->axes - 1 - axis;
-    return axis >= 0 && from_last < VC_COUNT(layout->spacing) ? layout->spacing[from_last] : 0;
-}
-
-/* The lines of a frame follow one another along the axis after the samples, or else the one before.
- */
-bool cli_take_frame(cli_run *run, cli_lines *lines, bool is_picture) {
-    const io_layout *layout = &lines->layout;
-    const vicinal_view all = cli_lines_view(lines);
-    const bool is_last = lines->axis == layout->axes - 1;
-    const int line_axis = is_last ? lines->axis - 1 : lines->axis + 1;
-    const int64_t count = line_axis < 0 ? 1 : io_side(layout, line_axis);
-    const int64_t frames = all.layers * all.cols / vc_max(count, 1);
-    const int64_t inner = is_last ? 1 : all.cols / vc_max(count, 1);
-    int64_t frame = 1;
-    if (frames == 0 || all.rows == 0) {
-        return IO_MISUSE(&run->error, "%s holds no samples to draw", run->operands[0]);
-    }
-    if (!cli_integer(run, "frame", 1, frames, &frame)) {
-        return false;
-    }
-    if (frames > 1 && !cli_value(run, "frame")) {
-        cli_remark(run, false, "drawing frame 1 of %lld; --frame chooses another",
-                   (long long)frames);
-    }
-    const bool runs_down = is_picture || !is_last;
-    const int64_t size = vc_type_size(layout->type);
-    const char *first =
-        lines->cells +
-        ((frame - 1) / inner * count * all.rows * inner + (frame - 1) % inner) * size;
-    const int64_t line_stride = is_last ? all.layer_stride : inner * size;
-    cli_lines one = {.layout = {.type = layout->type,
-                                .fs = layout->fs,
-                                .full_scale = layout->full_scale,
-                                .is_gray = layout->is_gray},
-                     .axis = !runs_down};
-    io_set_shape(&one.layout,
-                 (const int64_t[]){runs_down ? all.rows : count, runs_down ? count : all.rows}, 2);
-    one.layout.spacing[runs_down] = spacing_of(layout, lines->axis);
-    one.layout.spacing[!runs_down] = spacing_of(layout, line_axis);
-    if (!cli_allocate_lines(run, &one)) {
-        return false;
-    }
-    for (int64_t line = 0; line < count; line++) {
-        for (int64_t i = 0; i < all.rows; i++) {
-            memcpy(one.cells + (runs_down ? i * count + line : line * all.rows + i) * size,
-                   first + line * line_stride + i * all.row_stride, (size_t)size);
-        }
-    }
-    free(lines->cells);
-    *lines = one;
-    return true;
 }

@@ -1,29 +1,39 @@
-/* A file as lines of samples, whole in memory. */
+/* A file as lines of samples. The axes before the samples are a box's layers, the samples its rows,
+ * and the axes after them its columns. */
 #ifndef VC_CLI_LINES_H
 #define VC_CLI_LINES_H
 
 #include "cli/files.h"
+#include "core/cell.h"
 
 typedef struct cli_lines {
     io_layout layout;
-    char *cells; /* dense, in C's order */
-    bool is_swapped;
     int axis; /* of the samples, from 0 */
 } cli_lines;
 
-/* Reads all of a file, along the axis that --axis names. Free `cells` afterwards. */
-bool cli_read_lines(cli_run *run, io_reader *reader, cli_lines *lines);
+typedef struct cli_line_source {
+    io_reader *reader;
+    cli_lines lines;
+    vc_box stored;  /* all of the file */
+    int64_t column; /* at which the lines begin in it */
+} cli_line_source;
 
-/* Gives `lines`, whose layout is set, its cells. */
-bool cli_allocate_lines(cli_run *run, cli_lines *lines);
+/* By --axis and --column. */
+bool cli_open_lines(cli_run *run, io_reader *reader, cli_line_source *source);
 
-/* The axes before the samples are layers, and those after them columns. */
-vicinal_view cli_lines_view(const cli_lines *lines);
+vc_box cli_all_lines(const cli_lines *lines);
+
+/* Of a box's dense cells. */
+vicinal_view cli_box_view(const void *cells, vicinal_type type, const vc_box *box);
+
+/* The rows of a box of one layer may wrap around. */
+bool cli_read_box(const cli_line_source *source, const vc_box *box, char *cells, io_error *error);
+
+/* Boxes must be the pieces of one cut, in order. */
+bool cli_write_box(io_output *output, const cli_lines *lines, const vc_box *box, const char *cells,
+                   io_error *error);
 
 /* Changes the length of an axis, and multiplies its spacing. */
 void cli_resize_axis(cli_lines *lines, int axis, int64_t length, double spacing);
-
-/* Cuts the lines down to one image of two axes, with depth running down if `is_picture`. */
-bool cli_take_frame(cli_run *run, cli_lines *lines, bool is_picture);
 
 #endif

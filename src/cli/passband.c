@@ -13,10 +13,6 @@
 #define MUCH 0.1
 #define MUCH_FOR_A_BAND 0.9 /* which is there to remove something */
 
-typedef struct energies {
-    double input, imaginary;
-} energies;
-
 static void load_stretch(const vicinal_view *lines, int64_t index, int64_t first, int64_t count,
                          bool removes_means, double *samples) {
     const int size = vc_type_size(lines->type);
@@ -37,7 +33,7 @@ static void load_stretch(const vicinal_view *lines, int64_t index, int64_t first
 
 static vicinal_status measure(vicinal_context *context, const vicinal_view *lines,
                               const vicinal_hilbert_options *options, bool removes_means,
-                              double *samples, energies *found) {
+                              double *samples, cli_passband *found) {
     const int64_t count = vc_min(lines->rows, MOST_SAMPLES);
     const int64_t all = lines->layers * lines->cols;
     const int64_t stretches = vc_min(all * vc_ceil_div(lines->rows, count), MOST_LINES);
@@ -72,8 +68,7 @@ static void warn(cli_run *run, const vicinal_hilbert_options *o, double lost, do
                                   : "check --band and --fs, or use more --taps");
 }
 
-/* The view is dense. */
-static void check_fft(cli_run *run, const vicinal_view *lines, const vicinal_hilbert_options *o) {
+static int64_t count_holes(const vicinal_view *lines) {
     const int size = vc_type_size(lines->type);
     const int64_t count =
         vc_type_is_float(lines->type) ? lines->layers * lines->rows * lines->cols : 0;
@@ -82,44 +77,56 @@ static void check_fft(cli_run *run, const vicinal_view *lines, const vicinal_hil
         const uint64_t bits = vc_read_bits((const char *)lines->data + i * size, size);
         holes += vc_bits_are_nan(lines->flags ? vc_swap_bytes(bits, size) : bits, lines->type);
     }
+    return holes;
+}
+
+static void check_fft(cli_run *run, const vicinal_hilbert_options *o, int64_t length,
+                      int64_t holes) {
     if (holes) {
         cli_remark(
             run, true,
             "missing samples (%lld) spoil their whole lines; with --taps, only their neighbors",
             (long long)holes);
     }
-    if ((o->band_high - o->band_low) * (double)lines->rows < o->fs) {
+    if ((o->band_high - o->band_low) * (double)length < o->fs) {
         cli_remark(
             run, true,
             "--band is narrower than these lines can resolve (%.3g): is it in the unit of --fs?",
-            o->fs / (double)lines->rows);
+            o->fs / (double)length);
     }
 }
 
-bool cli_check_passband(cli_run *run, const vicinal_view *lines, vicinal_hilbert_options options,
-                        bool removes_means) {
-    if (vc_type_is_complex(lines->type) || lines->layers * lines->rows * lines->cols == 0) {
-        return true;
-    }
+bool cli_survey_lines(cli_run *run, const vicinal_view *lines, vicinal_hilbert_options options,
+                      bool removes_means, cli_passband *found) {
     if (!options.taps) {
-        check_fft(run, lines, &options);
+        found->holes += count_holes(lines);
         return true;
     }
-    energies found = {0, 0};
-    double low = 0;
-    double high = 0;
     double *samples = calloc(MOST_SAMPLES, 3 * sizeof *samples);
     options.axis = VICINAL_ALONG_COLS;
     options.border = VICINAL_BORDER_WRAP;
     vicinal_context_set_verify(run->context, false);
     const bool ok =
         (samples || IO_FAIL(&run->error, "out of memory")) &&
-        cli_check(run, measure(run->context, lines, &options, removes_means, samples, &found)) &&
-        cli_check(run, vicinal_hilbert_passband(run->context, &options, TOLERANCE, &low, &high));
+        cli_check(run, measure(run->context, lines, &options, removes_means, samples, found));
+    vicinal_context_set_verify(run->context, cli_value(run, "verify") != NULL);
     free(samples);
-    const double lost = 1 - found.imaginary / found.input;
-    if (ok && lost > (isnan(options.band_low) ? MUCH : MUCH_FOR_A_BAND)) {
-        warn(run, &options, lost, low, high);
+    return ok;
+}
+
+bool cli_warn_of_loss(cli_run *run, const vicinal_hilbert_options *options, int64_t length,
+                      const cli_passband *found) {
+    if (!options->taps) {
+        check_fft(run, options, length, found->holes);
+        return true;
+    }
+    double low = 0;
+    double high = 0;
+    const bool ok =
+        cli_check(run, vicinal_hilbert_passband(run->context, options, TOLERANCE, &low, &high));
+    const double lost = 1 - found->imaginary / found->input;
+    if (ok && lost > (isnan(options->band_low) ? MUCH : MUCH_FOR_A_BAND)) {
+        warn(run, options, lost, low, high);
     }
     return ok;
 }

@@ -1,92 +1,99 @@
-/* Three threads pass strips along a ring of slots: one reads, the caller's computes, one writes.
- * The rows that two strips share are copied from slot to slot, so the file is read once. */
-#include "cli/strips.h"
-
-#include "core/portable.h"
+/* Three threads pass pieces along a ring of slots: one reads, the caller's computes, one writes.
+ * The rows that two strips share are copied from slot to slot, so they are read once. */
+#include "cli/budget.h"
+#include "cli/pieces.h"
+#include "core/cell.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-#define SLOTS 3
-#define LEAST_STRIP_CELLS (1 << 20)
-#define STRIP_REACHES 4  /* rows of a strip, in reaches, so that halos stay cheap */
-#define REMARK_DELAY 1.0 /* seconds after which a run is taken to be under way */
+#define READ_CELLS (1 << 24) /* between two looks for Ctrl-C */
+#define REMARK_DELAY 1.0     /* seconds after which a run is taken to be under way */
+#define NEGLIGIBLE_BYTES (16 << 20)
 
 enum { READ, COMPUTE, WRITE, STAGES };
-
-typedef struct slot {
-    char *cells[CLI_MAX_INPUTS], *results;
-    uint8_t *masks[CLI_MAX_INPUTS];
-} slot;
 
 typedef struct pipeline {
     const cli_strips *strips;
     const io_layout *layout;
     io_output *output;
     vicinal_report *total;
-    int64_t strip_rows, strips_in_band, count;
-    slot slots[SLOTS];
-    int result; /* the one being computed, for progress */
+    cli_cut cut;
+    cli_slot slots[CLI_SLOTS];
+    int64_t computing; /* these two are for progress */
+    int result;
 
     pthread_mutex_t lock; /* guards the fields below */
     pthread_cond_t changed;
-    int64_t done[STAGES]; /* the strips that each stage has finished */
+    int64_t done[STAGES]; /* the pieces that each stage has finished */
     bool has_failed;
     io_error error;
 } pipeline;
 
-/* Input rows run from `top`, and where rows wrap may lie outside the grid. */
-typedef struct strip {
-    int64_t band, row, rows, top, height;
-} strip;
-
-static strip strip_at(const pipeline *p, int64_t index) {
-    const int64_t whole = p->layout->rows;
-    const int64_t reach = p->strips->reach_rows;
-    strip s = {.band = index / p->strips_in_band, .row = index % p->strips_in_band * p->strip_rows};
-    s.rows = vc_min(p->strip_rows, whole - s.row);
-    const bool wraps = p->strips->wraps_rows;
-    s.top = wraps ? s.row - reach : vc_max(s.row - reach, 0);
-    s.height = (wraps ? s.row + s.rows + reach : vc_min(s.row + s.rows + reach, whole)) - s.top;
-    if (s.height >= whole) {
-        s.top = 0;
-        s.height = whole;
+/* Of rows that wrap around the grid's east edge, the two parts are read in turn. */
+static bool read_rows(io_reader *reader, const io_window *window, char *cells, uint8_t *mask,
+                      io_error *error) {
+    const int size = vc_type_size(reader->layout.type);
+    io_window part = *window;
+    part.col = vc_modulo(window->col, reader->layout.cols);
+    if (part.col + part.cols <= reader->layout.cols) {
+        return io_read_window(reader, &part, cells, mask, error);
     }
-    return s;
+    char *held = malloc((size_t)(window->rows * window->cols * (size + 1)));
+    bool ok = held || IO_FAIL(error, "out of memory");
+    for (int64_t x = 0; ok && x < window->cols; x += part.cols, part.col = 0) {
+        part.cols = vc_min(window->cols - x, reader->layout.cols - part.col);
+        uint8_t *held_mask = mask ? (uint8_t *)held + part.rows * part.cols * size : NULL;
+        ok = io_read_window(reader, &part, held, held_mask, error);
+        for (int64_t y = 0; ok && y < part.rows; y++) {
+            memcpy(cells + (y * window->cols + x) * size, held + y * part.cols * size,
+                   (size_t)(part.cols * size));
+            if (mask) {
+                memcpy(mask + y * window->cols + x, held_mask + y * part.cols, (size_t)part.cols);
+            }
+        }
+    }
+    free(held);
+    return ok;
+}
+
+static io_window input_of(const pipeline *p, int64_t index) {
+    const io_window results = cli_results_of(&p->cut, index);
+    return cli_needed_by(p->strips, &results);
 }
 
 static bool read_input(pipeline *p, int64_t index, int input, io_error *error) {
     io_reader *reader = cli_input(p->strips, input);
-    const strip s = strip_at(p, index);
-    char *cells = p->slots[index % SLOTS].cells[input];
-    uint8_t *mask = p->slots[index % SLOTS].masks[input];
-    const int64_t cols = p->layout->cols;
-    const int64_t row_bytes = cols * (int64_t)vicinal_type_size(reader->layout.type);
-    const int64_t band = input && reader->layout.bands == 1 ? 0 : p->strips->first_band + s.band;
-    const strip before = s.row > 0 ? strip_at(p, index - 1) : (strip){0};
+    const io_window all = input_of(p, index);
+    const io_window before = index % p->cut.down ? input_of(p, index - 1) : (io_window){0};
+    char *cells = p->slots[index % CLI_SLOTS].cells[input];
+    uint8_t *mask = p->slots[index % CLI_SLOTS].masks[input];
+    const int64_t row_bytes = all.cols * vc_type_size(reader->layout.type);
     int64_t have = 0;
-    if (s.top >= before.top && s.top < before.top + before.height) {
-        const slot *from = &p->slots[(index - 1) % SLOTS];
-        have = vc_min(before.top + before.height - s.top, s.height);
-        memcpy(cells, from->cells[input] + (s.top - before.top) * row_bytes,
-               (size_t)(have * row_bytes));
+    if (all.row >= before.row && all.row < before.row + before.rows) {
+        const cli_slot *from = &p->slots[(index - 1) % CLI_SLOTS];
+        const int64_t skipped = all.row - before.row;
+        have = vc_min(before.rows - skipped, all.rows);
+        memcpy(cells, from->cells[input] + skipped * row_bytes, (size_t)(have * row_bytes));
         if (mask) {
-            memcpy(mask, from->masks[input] + (s.top - before.top) * cols, (size_t)(have * cols));
+            memcpy(mask, from->masks[input] + skipped * all.cols, (size_t)(have * all.cols));
         }
     }
-    while (have < s.height && !cli_interrupted) {
-        const int64_t row = vc_modulo(s.top + have, p->layout->rows);
-        const int64_t rows = vc_min(vc_min(s.height - have, p->layout->rows - row), IO_STRIP_ROWS);
-        if (!reader->read(reader, band, row, rows, cells + have * row_bytes,
-                          mask ? mask + have * cols : NULL, error)) {
-            return false;
-        }
-        have += rows;
+    io_window part = all;
+    part.band = input && reader->layout.bands == 1 ? 0 : p->strips->first_band + all.band;
+    const bool wraps = all.col < 0 || all.col + all.cols > p->layout->cols;
+    const int64_t most = vc_ceil_div(wraps ? READ_CELLS / 64 : READ_CELLS, all.cols);
+    bool ok = true;
+    for (; ok && have < all.rows && !cli_interrupted; have += part.rows) {
+        part.row = vc_modulo(all.row + have, p->layout->rows);
+        part.rows = vc_min(vc_min(all.rows - have, p->layout->rows - part.row), most);
+        ok = read_rows(reader, &part, cells + have * row_bytes,
+                       mask ? mask + have * all.cols : NULL, error);
     }
-    return true;
+    return ok;
 }
 
-static bool read_strip(pipeline *p, int64_t index, io_error *error) {
+static bool read_piece(pipeline *p, int64_t index, io_error *error) {
     bool ok = true;
     for (int i = 0; ok && cli_input(p->strips, i); i++) {
         ok = read_input(p, index, i, error);
@@ -95,15 +102,17 @@ static bool read_strip(pipeline *p, int64_t index, io_error *error) {
 }
 
 static char *result_cells(const pipeline *p, int64_t index, int result) {
-    return p->slots[index % SLOTS].results +
-           result * p->strip_rows * p->layout->cols * (int64_t)vicinal_type_size(p->strips->type);
+    return p->slots[index % CLI_SLOTS].results +
+           result * p->cut.rows * p->cut.cols * vc_type_size(p->strips->type);
 }
 
-static vicinal_view strip_view(const pipeline *p, const void *cells, vicinal_type type, int64_t top,
-                               int64_t rows) {
-    vicinal_view view = vicinal_host_view(cells, type, rows, p->layout->cols);
-    view.first_row = top;
+static vicinal_view view_of(const pipeline *p, const void *cells, vicinal_type type,
+                            const io_window *window) {
+    vicinal_view view = vicinal_host_view(cells, type, window->rows, window->cols);
+    view.first_row = window->row;
+    view.first_col = window->col;
     view.whole_rows = p->layout->rows;
+    view.whole_cols = p->layout->cols;
     return view;
 }
 
@@ -113,34 +122,33 @@ static bool show_progress(void *user, double done) {
     if (vc_now() > run->started + REMARK_DELAY) {
         cli_show_remarks(run);
     }
-    return cli_progress(run,
-                        ((double)p->done[COMPUTE] +
-                         (p->result + done * p->strips->results_at_once) / p->strips->results) /
-                            (double)p->count);
+    const double within = (p->result + done * p->strips->results_at_once) / p->strips->results;
+    return cli_progress(run, ((double)p->computing + within) / (double)p->cut.count);
 }
 
-static bool compute_strip(pipeline *p, int64_t index, io_error *error) {
+static bool compute_piece(pipeline *p, int64_t index, io_error *error) {
     const cli_strips *strips = p->strips;
-    const strip s = strip_at(p, index);
-    const slot *at = &p->slots[index % SLOTS];
-    cli_piece piece = {.band = s.band};
+    const io_window results = cli_results_of(&p->cut, index);
+    const io_window needed = input_of(p, index);
+    const cli_slot *at = &p->slots[index % CLI_SLOTS];
+    cli_piece piece = {.band = results.band};
     vicinal_view masks[CLI_MAX_INPUTS];
     for (int i = 0; cli_input(strips, i); i++) {
         const io_reader *reader = cli_input(strips, i);
-        piece.inputs[i] = strip_view(p, at->cells[i], reader->layout.type, s.top, s.height);
+        piece.inputs[i] = view_of(p, at->cells[i], reader->layout.type, &needed);
         piece.inputs[i].flags = reader->is_swapped ? VICINAL_SWAPPED : 0;
-        masks[i] = strip_view(p, at->masks[i], VICINAL_BOOL, s.top, s.height);
+        masks[i] = view_of(p, at->masks[i], VICINAL_BOOL, &needed);
         piece.masks[i] = at->masks[i] ? &masks[i] : NULL;
     }
+    p->computing = index;
     for (p->result = 0; p->result < strips->results; p->result += strips->results_at_once) {
         piece.result = p->result;
         for (int i = 0; i < strips->results_at_once; i++) {
             piece.outputs[i] =
-                strip_view(p, result_cells(p, index, p->result + i), strips->type, s.row, s.rows);
+                view_of(p, result_cells(p, index, p->result + i), strips->type, &results);
         }
         show_progress(p, 0);
-        vicinal_status status = strips->compute(strips, &piece);
-        cli_add_report(strips->run, p->total);
+        vicinal_status status = cli_compute_piece(strips, &piece, p->total);
         if (status == VICINAL_OK && strips->review) {
             status = strips->review(strips, piece.inputs, piece.outputs);
         }
@@ -152,15 +160,16 @@ static bool compute_strip(pipeline *p, int64_t index, io_error *error) {
     return true;
 }
 
-static bool write_strip(pipeline *p, int64_t index, io_error *error) {
+static bool write_piece(pipeline *p, int64_t index, io_error *error) {
     const cli_strips *strips = p->strips;
-    const strip s = strip_at(p, index);
-    for (int result = 0; result < strips->results; result++) {
+    io_window window = cli_results_of(&p->cut, index);
+    window.band *= strips->results;
+    for (int result = 0; result < strips->results; result++, window.band++) {
         const char *cells = result_cells(p, index, result);
         if (strips->observe) {
-            strips->observe(strips, cells, s.rows * p->layout->cols);
+            strips->observe(strips, cells, window.rows * window.cols);
         }
-        if (!io_write(p->output, s.band * strips->results + result, s.row, s.rows, cells, error)) {
+        if (!io_write_window(p->output, &window, cells, error)) {
             return false;
         }
     }
@@ -169,7 +178,7 @@ static bool write_strip(pipeline *p, int64_t index, io_error *error) {
 
 static bool is_ready(const pipeline *p, int stage, int64_t index) {
     return (stage == READ || p->done[stage - 1] > index) &&
-           (stage == WRITE || p->done[stage + 1] + SLOTS > index);
+           (stage == WRITE || p->done[stage + 1] + CLI_SLOTS > index);
 }
 
 static void fail(pipeline *p, const io_error *error) {
@@ -182,9 +191,9 @@ static void fail(pipeline *p, const io_error *error) {
 
 static void run_stage(pipeline *p, int stage) {
     static bool (*const steps[STAGES])(pipeline *, int64_t,
-                                       io_error *) = {read_strip, compute_strip, write_strip};
+                                       io_error *) = {read_piece, compute_piece, write_piece};
     pthread_mutex_lock(&p->lock);
-    while (p->done[stage] < p->count && !p->has_failed) {
+    while (p->done[stage] < p->cut.count && !p->has_failed) {
         const int64_t index = p->done[stage];
         if (!is_ready(p, stage, index)) {
             pthread_cond_wait(&p->changed, &p->lock);
@@ -231,43 +240,24 @@ static void run_stages(pipeline *p) {
     }
 }
 
-/* Points a slot into `memory`, unless that is NULL, and gives its bytes. */
-static size_t lay_out_slot(const pipeline *p, char *memory, slot *laid) {
+/* Work in pieces goes on above the budget, if the window or the file's blocks leave no choice. */
+static bool check_memory(const pipeline *p) {
     const cli_strips *strips = p->strips;
-    const int64_t cols = p->layout->cols;
-    const int64_t cells = vc_min(p->strip_rows + 2 * strips->reach_rows, p->layout->rows) * cols;
-    size_t used = 0;
-    vc_take_room(&used,
-                 p->strip_rows * cols * strips->results * (int64_t)vicinal_type_size(strips->type));
-    laid->results = memory;
-    for (int i = 0; cli_input(strips, i); i++) {
-        const io_reader *reader = cli_input(strips, i);
-        const size_t values =
-            vc_take_room(&used, cells * (int64_t)vicinal_type_size(reader->layout.type));
-        const size_t mask = vc_take_room(&used, reader->has_mask ? cells : 0);
-        laid->cells[i] = memory ? memory + values : NULL;
-        laid->masks[i] = memory && reader->has_mask ? (uint8_t *)memory + mask : NULL;
+    cli_run *run = strips->run;
+    double bytes = (double)vc_min(CLI_SLOTS, p->cut.count) * (double)p->cut.slot_bytes;
+    if (strips->needs_whole) {
+        return cli_afford(run, bytes + strips->cell_scratch * (double)(p->cut.rows * p->cut.cols),
+                          CLI_WHOLE_INPUT);
     }
-    return used;
-}
-
-/* Sets the rows of a strip, and gives the bytes of a slot. */
-static size_t size_slots(pipeline *p) {
-    const cli_strips *strips = p->strips;
-    const io_layout *layout = p->layout;
-    const int64_t wanted = strips->needs_whole ? layout->rows
-                                               : vc_max(LEAST_STRIP_CELLS / layout->cols,
-                                                        STRIP_REACHES * strips->reach_rows);
-    for (int64_t rows = vc_round_up(vc_max(wanted, 1), IO_STRIP_ROWS);;) {
-        p->strip_rows = vc_min(rows, layout->rows);
-        const size_t bytes = lay_out_slot(p, NULL, p->slots);
-        /* Below half the reach, a shorter strip saves little and costs much. */
-        if (strips->needs_whole || bytes <= strips->memory / 2 / SLOTS ||
-            rows <= vc_max(strips->reach_rows / 2, 1)) {
-            return bytes;
-        }
-        rows = rows > IO_STRIP_ROWS ? rows - IO_STRIP_ROWS : rows / 2;
+    const double block = (double)strips->reader->block_bytes;
+    if (bytes + block > (double)strips->memory + NEGLIGIBLE_BYTES) {
+        cli_remark(run, cli_value(run, "memory") != NULL,
+                   "%s about %.0fM, which is more than --memory",
+                   block > bytes ? "the input's blocks are so large that they take"
+                                 : "the window is so large that it takes",
+                   ceil((bytes + block) / 0x1p20));
     }
+    return true;
 }
 
 bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *total) {
@@ -281,25 +271,22 @@ bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *t
     if (p.layout->rows == 0 || p.layout->cols == 0) {
         return true;
     }
-    const size_t bytes = size_slots(&p);
-    p.strips_in_band = vc_ceil_div(p.layout->rows, p.strip_rows);
-    p.count = p.strips_in_band * strips->bands;
-    const double needed = (double)vc_min(SLOTS, p.count) * (double)bytes;
-    if (strips->needs_whole && !cli_strips_afford(strips, needed)) {
+    p.cut = cli_cut_grid(strips, io_held_rows(output));
+    if (!check_memory(&p)) {
         return false;
     }
-    for (int i = 0; i < vc_min(SLOTS, p.count); i++) {
-        lay_out_slot(&p, malloc(bytes), &p.slots[i]);
+    for (int i = 0; i < vc_min(CLI_SLOTS, p.cut.count); i++) {
+        cli_lay_out_slot(&p.cut, malloc(p.cut.slot_bytes), &p.slots[i]);
         if (!p.slots[i].results) {
             p.has_failed = true;
-            io_set_error(&p.error, false, "out of memory: the strips need %.0f MB", needed / 1e6);
+            io_set_error(&p.error, false, "out of memory: each strip needs %.0f MB",
+                         (double)p.cut.slot_bytes / 1e6);
         }
     }
     vicinal_context_set_progress(run->context, show_progress, &p);
     run_stages(&p);
     vicinal_context_set_progress(run->context, NULL, NULL);
-    for (int i = 0; i < SLOTS; i++) {
-
+    for (int i = 0; i < CLI_SLOTS; i++) {
         free(p.slots[i].results);
     }
     run->error = p.error;

@@ -1,8 +1,6 @@
 /* Scan conversion by the flags, and by what the file tells. Lengths are in mm. */
 #include "cli/probe.h"
 
-#include <stdlib.h>
-
 #define SOUND_SPEED 1540.0 /* m/s, in soft tissue */
 #define LEAST_HERTZ 1000   /* a lower --fs is in some other unit */
 
@@ -51,9 +49,9 @@ static bool take_probe(cli_run *run, const cli_lines *lines, vicinal_probe *prob
             IO_MISUSE(&run->error, "true proportions need --line-spacing or --angle"));
 }
 
-bool cli_scan_convert(cli_run *run, cli_lines *lines) {
+bool cli_plan_scan(cli_run *run, const cli_lines *lines, vicinal_probe *probe,
+                   cli_lines *pictures) {
     const io_layout *layout = &lines->layout;
-    vicinal_probe probe;
     int64_t rows = 0;
     int64_t cols = 0;
     if (layout->axes < 2 || lines->axis < layout->axes - 2) {
@@ -61,24 +59,15 @@ bool cli_scan_convert(cli_run *run, cli_lines *lines) {
             &run->error,
             "true proportions need lines and samples in the last two axes, or --frame");
     }
-    if (!take_probe(run, lines, &probe) ||
-        !cli_check(run, vicinal_scan_shape(run->context, &probe, layout->rows, layout->cols, &rows,
-                                           &cols, &probe.pixel))) {
+    if (!take_probe(run, lines, probe) ||
+        !cli_check(run, vicinal_scan_shape(run->context, probe, layout->rows, layout->cols, &rows,
+                                           &cols, &probe->pixel))) {
         return false;
     }
-    cli_lines picture = {.layout = *layout, .axis = layout->axes - 2};
-    cli_resize_axis(&picture, layout->axes - 2, rows, 1);
-    cli_resize_axis(&picture, layout->axes - 1, cols, 1);
-    picture.layout.spacing[0] = picture.layout.spacing[1] = probe.pixel;
-    if (!cli_allocate_lines(run, &picture)) {
-        return false;
-    }
-    vicinal_view input = vicinal_host_view(lines->cells, layout->type, layout->rows, layout->cols);
-    const vicinal_view output = cli_lines_view(&picture);
-    input.layers = output.layers;
-    const bool ok = cli_check(run, vicinal_scan_convert(run->context, &input, &output, &probe));
-    cli_remark(run, false, "a pixel is %.4g mm", probe.pixel);
-    free(lines->cells);
-    *lines = picture;
-    return ok;
+    *pictures = (cli_lines){.layout = *layout, .axis = layout->axes - 2};
+    cli_resize_axis(pictures, layout->axes - 2, rows, 1);
+    cli_resize_axis(pictures, layout->axes - 1, cols, 1);
+    pictures->layout.spacing[0] = pictures->layout.spacing[1] = probe->pixel;
+    cli_remark(run, false, "a pixel is %.4g mm", probe->pixel);
+    return true;
 }

@@ -8,7 +8,7 @@ extern const cli_flag cli_probe_flags[];
 /* Whether any of those flags was given. */
 bool cli_scans(const cli_run *run);
 
-/* Replaces the lines with their picture in true proportions. */
-bool cli_scan_convert(cli_run *run, cli_lines *lines);
+/* Finds the probe, and the shape of the lines' pictures in true proportions. */
+bool cli_plan_scan(cli_run *run, const cli_lines *lines, vicinal_probe *probe, cli_lines *pictures);
 
 #endif

@@ -1,9 +1,13 @@
 /* The commands hilbert, envelope, demodulate and bmode. */
+#include "cli/batches.h"
 #include "cli/passband.h"
 #include "cli/probe.h"
-#include "core/cell.h"
 
 #include <stdlib.h>
+
+/* For each sample of a line that is held whole: gains or phases, or the FFT's buffers and plan. */
+#define TABLE_BYTES 16
+#define FFT_REALS 10
 
 typedef struct signal_job {
     cli_run *run;
@@ -14,8 +18,7 @@ typedef struct signal_job {
     int64_t decimation;
     double *gains;
     const char *gain_file;
-    io_reader *reader;
-    cli_lines input, result;
+    cli_passband passband;
     vicinal_report total;
 } signal_job;
 
@@ -101,85 +104,105 @@ static vicinal_status call_library(signal_job *job, const vicinal_view *input,
                                                                           &job->options);
 }
 
-static bool compute(signal_job *job) {
+static bool is_real(const cli_batches *batches) {
+    return !vc_type_is_complex(batches->source.lines.layout.type);
+}
+
+static bool compute(cli_batches *batches, const vicinal_view *input, const vicinal_view *output) {
+    signal_job *job = batches->state;
     cli_run *run = job->run;
-    const cli_command *command = run->command;
-    const vicinal_view input = cli_lines_view(&job->input);
-    io_layout *layout = &job->result.layout;
-    job->result = (cli_lines){.layout = job->input.layout, .axis = job->input.axis};
-    job->options.fs = cli_value(run, "fs") ? job->options.fs : layout->fs;
+    if (!cli_check(run, call_library(job, input, output))) {
+        return false;
+    }
+    if (input->layers == 0) {
+        return true;
+    }
+    cli_add_report(run, &job->total);
+    vicinal_context_set_progress(run->context, NULL, NULL);
+    return !is_real(batches) ||
+           cli_survey_lines(run, input, job->options, run->command == &cli_bmode, &job->passband);
+}
+
+/* The reference of a silent input changes nothing. */
+static bool raise_reference(cli_batches *batches, const vicinal_view *input) {
+    signal_job *job = batches->state;
+    double peak = 0;
+    const bool ok = cli_check(
+        job->run, vicinal_bmode_peak(job->run->context, input, &job->options, &job->levels, &peak));
+    job->levels.reference = peak > 0 ? fmax(job->levels.reference, peak) : job->levels.reference;
+    return ok;
+}
+
+static void describe(signal_job *job, cli_batches *batches) {
+    const cli_command *command = job->run->command;
+    const cli_lines *input = &batches->source.lines;
+    const bool is_filter = job->options.taps || !is_real(batches);
+    io_layout *layout = &batches->result.layout;
+    batches->result = *input;
+    job->options.fs = cli_value(job->run, "fs") ? job->options.fs : layout->fs;
     layout->fs = job->options.fs / (double)job->decimation;
     layout->is_gray = command == &cli_bmode || command == &cli_envelope;
     layout->type = command == &cli_bmode ? VICINAL_UINT8
-                   : layout->is_gray     ? vicinal_envelope_type(input.type)
-                                         : vicinal_hilbert_type(input.type);
-    cli_resize_axis(&job->result, job->result.axis, vc_ceil_div(input.rows, job->decimation),
+                   : layout->is_gray     ? vicinal_envelope_type(layout->type)
+                                         : vicinal_hilbert_type(layout->type);
+    cli_resize_axis(&batches->result, input->axis,
+                    vc_ceil_div(cli_all_lines(input).rows, job->decimation),
                     (double)job->decimation);
-    if (!cli_allocate_lines(run, &job->result)) {
-        return false;
-    }
-    const vicinal_view output = cli_lines_view(&job->result);
-    vicinal_context_set_progress(run->context, cli_progress, run);
-    if (!cli_check(run, call_library(job, &input, &output))) {
-        return false;
-    }
-    cli_add_report(run, &job->total);
+    batches->memory = job->memory;
+    batches->other_input = job->gain_file;
+    batches->cuts_lines = is_filter && (command == &cli_hilbert || command == &cli_envelope);
+    batches->reach = job->options.taps / 2;
+    batches->wraps = job->options.border == VICINAL_BORDER_WRAP;
+    batches->sample_scratch =
+        is_filter ? TABLE_BYTES
+                  : FFT_REALS * vc_type_size(vicinal_envelope_type(input->layout.type));
+    batches->survey =
+        command == &cli_bmode && isnan(job->levels.reference) ? raise_reference : NULL;
+}
+
+static bool remark(cli_batches *batches) {
+    signal_job *job = batches->state;
+    cli_run *run = job->run;
+    const vc_box all = cli_all_lines(&batches->source.lines);
     if (strcmp(job->total.kernel, "signal_plain_fft") == 0 && vc_now() > run->started + 1) {
         cli_remark(
             run, false,
             "installing FFTW (libfftw3-single3 and libfftw3-double3) would make this much quicker");
     }
-    return cli_check_passband(run, &input, job->options, command == &cli_bmode);
+    return !is_real(batches) || all.layers * all.rows * all.cols == 0 ||
+           cli_warn_of_loss(run, &job->options, all.rows, &job->passband);
 }
 
-static bool shape_result(signal_job *job) {
-    cli_run *run = job->run;
-    const io_layout *layout = &job->result.layout;
-    const bool is_picture = layout->is_gray && io_names_picture(run->operands[1]);
-    if ((is_picture || cli_value(run, "frame")) && !cli_take_frame(run, &job->result, is_picture)) {
+static bool transform_file(signal_job *job, io_reader *reader) {
+    cli_batches batches = {.run = job->run, .state = job, .compute = compute, .review = remark};
+    io_layout written;
+    if (!cli_open_lines(job->run, reader, &batches.source)) {
         return false;
     }
-    if (is_picture && !cli_scans(run) && layout->spacing[0] != layout->spacing[1]) {
-        cli_remark(run, false, "a pixel is a sample; --scan-convert draws true proportions");
-    }
-    if (io_names_sound(run->operands[1]) && job->result.axis != layout->axes - 1) {
-        return IO_MISUSE(&run->error, "%s needs samples along the last axis: write .npy",
-                         run->operands[1]);
-    }
-    return !cli_scans(run) || cli_scan_convert(run, &job->result);
-}
-
-static bool write_result(signal_job *job) {
-    cli_run *run = job->run;
-    io_output *output = cli_create(run, &job->result.layout,
-                                   (io_write_options){.name = run->command->name,
-                                                      .input = job->reader,
-                                                      .other_input = job->gain_file});
-    if (!cli_commit(run, output,
-                    output && cli_write_all(run, output, &job->result.layout, job->result.cells))) {
+    describe(job, &batches);
+    cli_add_report(job->run, &job->total);
+    if (!cli_run_batches(&batches, &written)) {
         return false;
     }
-    cli_print_summary(run, &job->result.layout, &job->total, "");
+    cli_print_summary(job->run, &written, &job->total, "");
     return true;
 }
 
 static bool run_signal(cli_run *run) {
     signal_job job = {.run = run, .decimation = 1};
     io_raw raw;
+    io_reader *reader = NULL;
     if (take_options(&job) && cli_take_raw(run, &raw)) {
-        job.reader = cli_open(run, (io_read_options){.cache_bytes = job.memory / 4,
-                                                     .raw = raw.axes ? &raw : NULL,
-                                                     .is_signal = true,
-                                                     .prefers_column = !cli_value(run, "axis") &&
-                                                                       !cli_value(run, "column")});
+        reader = cli_open(run, (io_read_options){.cache_bytes = job.memory / 4,
+                                                 .raw = raw.axes ? &raw : NULL,
+                                                 .is_signal = true,
+                                                 .prefers_column = !cli_value(run, "axis") &&
+                                                                   !cli_value(run, "column")});
     }
-    const bool ok = job.reader && cli_read_lines(run, job.reader, &job.input) && compute(&job) &&
-                    shape_result(&job) && write_result(&job);
-    if (job.reader) {
-        job.reader->close(job.reader);
+    const bool ok = reader && transform_file(&job, reader);
+    if (reader) {
+        reader->close(reader);
     }
-    free(job.input.cells);
-    free(job.result.cells);
     free(job.gains);
     return ok;
 }

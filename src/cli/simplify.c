@@ -2,10 +2,16 @@
  * read then lose the others, so that all else that the file holds stays with them. */
 #include "cli/shapes.h"
 
+#include "cli/budget.h"
 #include "core/portable.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+
+#define SAMPLE_BYTES 65536
+
+#define POINT_BYTES 40 /* beside the text of the file */
 
 typedef struct thinning {
     cli_shapes job;
@@ -49,10 +55,32 @@ static bool take_options(cli_run *run, thinning *t) {
            cli_check(run, call(t, &none, &result));
 }
 
+/* Both formats part a point's fields with two signs, so the file's middle tells how many it has. */
+static bool afford_input(cli_run *run) {
+    static char sample[SAMPLE_BYTES];
+    struct stat found;
+    FILE *file = stat(run->operands[0], &found) == 0 && S_ISREG(found.st_mode)
+                     ? fopen(run->operands[0], "rbe")
+                     : NULL;
+    if (!file) {
+        return true;
+    }
+    const size_t count =
+        fseeko(file, found.st_size / 2, SEEK_SET) == 0 ? fread(sample, 1, sizeof sample, file) : 0;
+    fclose(file);
+    double signs = 0;
+    for (size_t i = 0; i < count; i++) {
+        signs += sample[i] == ',' || sample[i] == ';' || sample[i] == '\t';
+    }
+    return cli_afford(run,
+                      (double)found.st_size * (1 + signs / 2 / (double)(count + 1) * POINT_BYTES),
+                      CLI_WHOLE_INPUT);
+}
+
 static bool read_input(cli_run *run, io_shapes *s) {
     const char *y_axis = cli_value(run, "y-axis");
     const bool is_open = cli_value(run, "open");
-    if (!io_read_shapes(run->operands[0], s, &run->error)) {
+    if (!afford_input(run) || !io_read_shapes(run->operands[0], s, &run->error)) {
         return false;
     }
     if (is_open && s->origin != IO_FROM_CSV) {

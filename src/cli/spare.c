@@ -7,6 +7,7 @@
 /* From the greatest value down, or with a sign from the least up. They stop short of 0, which a
  * border may add. */
 #define CANDIDATES 255
+#define COUNTED_COLS 2048
 
 typedef struct census {
     bool is_signed, has_masked;
@@ -30,18 +31,20 @@ static void count_cells(const io_reader *reader, const char *cells, const uint8_
 static bool count_file(const cli_strips *strips, census *c) {
     io_reader *reader = strips->reader;
     const io_layout *layout = &reader->layout;
-    const int64_t strip = vc_min(IO_STRIP_ROWS, layout->rows) * layout->cols;
+    const vc_box all = {strips->first_band, 0, 0, strips->bands, layout->rows, layout->cols};
+    const int64_t most = (int64_t)IO_STRIP_ROWS * COUNTED_COLS;
     const int size = vc_type_size(layout->type);
-    char *cells = malloc((size_t)(strip * (size + 1)) + 1);
+    /* A file in strips is read in whole rows. */
+    const int64_t cols =
+        reader->block_cols < layout->cols ? COUNTED_COLS : vc_clamp(layout->cols, 1, most);
+    char *cells = malloc((size_t)(most * (size + 1)));
     bool ok = cells || IO_FAIL(&strips->run->error, "out of memory");
-    for (int64_t band = 0; band < strips->bands; band++) {
-        for (int64_t row = 0; ok && row < layout->rows; row += IO_STRIP_ROWS) {
-            const int64_t rows = vc_min(IO_STRIP_ROWS, layout->rows - row);
-            uint8_t *mask = (uint8_t *)cells + strip * size;
-            ok = reader->read(reader, strips->first_band + band, row, rows, cells, mask,
-                              &strips->run->error);
-            count_cells(reader, cells, mask, ok ? rows * layout->cols : 0, c);
-        }
+    for (int64_t i = 0; ok && i < vc_box_pieces(&all, 1, most / cols, cols); i++) {
+        const vc_box box = vc_box_piece(&all, 1, most / cols, cols, i);
+        const io_window window = {box.layer, box.row, box.rows, box.col, box.cols};
+        uint8_t *mask = (uint8_t *)cells + most * size;
+        ok = io_read_window(reader, &window, cells, mask, &strips->run->error);
+        count_cells(reader, cells, mask, ok ? box.rows * box.cols : 0, c);
     }
     free(cells);
     return ok;

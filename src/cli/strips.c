@@ -83,11 +83,27 @@ void cli_strips_close(cli_strips *strips) {
     }
 }
 
-bool cli_strips_afford(const cli_strips *strips, double bytes) {
-    cli_run *run = strips->run;
-    return !cli_value(run, "memory") || bytes <= (double)strips->memory ||
-           IO_MISUSE(&run->error, "%s needs the whole image at once: raise --memory to %.0fM",
-                     run->command->name, ceil(bytes / 0x1p20));
+/* On a globe a window is widest nearest a pole, and there may reach the far side of the grid. */
+bool cli_strips_reach(cli_strips *strips, const vicinal_window *window) {
+    const io_layout *layout = &strips->reader->layout;
+    const bool is_geodesic = window->semi_major_axis > 0;
+    vicinal_window end = *window;
+    for (int i = 0; i <= is_geodesic; i++) {
+        int64_t rows = 0;
+        int64_t cols = 0;
+        if (!cli_check(strips->run,
+                       vicinal_window_measure(strips->run->context, &end, &rows, &cols, NULL))) {
+            return false;
+        }
+        const double around = is_geodesic ? 360 / fabs(end.longitude_step) : INFINITY;
+        const bool closes = !strips->wraps_cols && (double)(layout->cols + cols + 2) >= around;
+        strips->reach_rows = vc_max(strips->reach_rows, rows);
+        strips->reach_cols =
+            vc_max(strips->reach_cols, closes ? layout->cols : cols + 2 * is_geodesic);
+        end.latitude =
+            fmax(-90, fmin(90, end.latitude + (double)(layout->rows - 1) * end.latitude_step));
+    }
+    return true;
 }
 
 int64_t cli_count_bytes(const uint8_t *bytes, int64_t count, uint8_t value) {

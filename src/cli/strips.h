@@ -1,4 +1,4 @@
-/* Running a grid operation from file to file in strips, with reading, computing and writing at work
+/* Running a grid operation from file to file in pieces, with reading, computing and writing at work
  * side by side. */
 #ifndef VC_CLI_STRIPS_H
 #define VC_CLI_STRIPS_H
@@ -38,13 +38,16 @@ struct cli_strips {
     io_reader *
         more[CLI_MAX_INPUTS]; /* further inputs of the same shape, ending in NULL; it closes them */
     bool is_gray;             /* see io_layout */
-    int64_t reach_rows;
-    bool wraps_rows;
-    bool needs_whole; /* a band must come as one strip */
+    int64_t reach_rows, reach_cols;
+    vicinal_border border;
+    bool wraps_cols;      /* whatever the border */
+    bool varies_by_place; /* so that NoData all around need not always give the same result */
+    bool needs_whole;     /* a band must come as one strip */
+    double cell_scratch;  /* the bytes that the library then takes for each cell */
     void *state;
     /* It is first called on an empty batch, to check the options. */
     vicinal_status (*compute)(const cli_strips *strips, const cli_piece *piece);
-    /* Sees each strip once it is computed, and may make calls that go unreported; or NULL. */
+    /* Sees each piece once it is computed, and may make calls that go unreported; or NULL. */
     vicinal_status (*review)(const cli_strips *strips, const vicinal_view *input,
                              const vicinal_view *output);
     /* Sees the results on their way out, on another thread; or NULL. */
@@ -73,11 +76,11 @@ bool cli_strips_run(cli_strips *strips);
 
 void cli_strips_close(cli_strips *strips);
 
-/* For work on the whole input: refuses a --memory that is too small. */
-bool cli_strips_afford(const cli_strips *strips, double bytes);
-
 /* For `observe`. */
 int64_t cli_count_bytes(const uint8_t *bytes, int64_t count, uint8_t value);
+
+/* Widens the reach to that of a window. */
+bool cli_strips_reach(cli_strips *strips, const vicinal_window *window);
 
 /* habitat.c. The caller frees the classes, whatever it returns. */
 bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count);

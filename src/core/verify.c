@@ -5,6 +5,7 @@
 #define TASK_NANOSECONDS 1e6
 #define MOST_SAMPLES 4096
 #define LEAST_SAMPLES 16
+#define REGION_CELLS 256 /* for a sample, so that many small regions cost what a large one does */
 #define SAMPLE_NANOSECONDS 1e8 /* the reference's time to spend on one call */
 
 static void reference_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
@@ -79,7 +80,9 @@ vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
     const int64_t cells = vc_box_pieces(box, 1, 1, 1);
     const int64_t corners[4] = {0, box->cols - 1, cells - box->cols, cells - 1};
-    const int64_t affordable = (int64_t)(SAMPLE_NANOSECONDS / grid->reference_cost);
+    const bool is_region = box->rows < grid->source.y.whole || box->cols < grid->source.x.whole;
+    const int64_t affordable = vc_min((int64_t)(SAMPLE_NANOSECONDS / grid->reference_cost),
+                                      is_region ? cells / REGION_CELLS : cells);
     const int64_t stretch = vc_ceil_div(cells, vc_clamp(affordable, LEAST_SAMPLES, MOST_SAMPLES));
     for (int i = 0; i < 4 && stretch > 1; i++) {
         const vc_box cell = vc_box_piece(box, 1, 1, 1, corners[i]);

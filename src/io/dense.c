@@ -2,11 +2,13 @@
 #include "core/cell.h"
 #include "io/format.h"
 
+#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define MOST_CELLS 0x1p56
 #define TRANSPOSED_ROWS 64
+#define TRANSPOSED_BYTES (256 << 10)
+#define MOST_INTERLEAVED 4 /* bands of a file in Fortran's order that is not read whole */
 
 bool io_set_shape(io_layout *layout, const int64_t *shape, int axes) {
     double room = 1;
@@ -47,31 +49,33 @@ static int64_t reversed_band(const io_layout *layout, int64_t band) {
     return index;
 }
 
-VC_INLINE void copy_transposed(const io_layout *layout, char *fortran, int64_t row, int64_t rows,
-                               char *cells, int64_t size, bool to_fortran) {
-    for (int64_t top = 0; top < rows; top += TRANSPOSED_ROWS) {
-        for (int64_t x = 0; x < layout->cols; x++) {
-            for (int64_t y = top; y < vc_min(top + TRANSPOSED_ROWS, rows); y++) {
-                char *there = fortran + (x * layout->rows + row + y) * layout->bands * size;
-                char *here = cells + (y * layout->cols + x) * size;
+VC_INLINE void copy_transposed(const io_layout *layout, char *fortran, const io_window *window,
+                               char *cells, int64_t pitch, int64_t size, bool to_fortran) {
+    for (int64_t top = 0; top < window->rows; top += TRANSPOSED_ROWS) {
+        for (int64_t x = 0; x < window->cols; x++) {
+            const int64_t first = (window->col + x) * layout->rows + window->row;
+            for (int64_t y = top; y < vc_min(top + TRANSPOSED_ROWS, window->rows); y++) {
+                char *there = fortran + (first + y) * layout->bands * size;
+                char *here = cells + (y * pitch + x) * size;
                 memcpy(to_fortran ? there : here, to_fortran ? here : there, (size_t)size);
             }
         }
     }
 }
 
-static void transpose(const io_layout *layout, char *fortran, int64_t band, int64_t row,
-                      int64_t rows, char *cells, bool to_fortran) {
+/* `pitch` counts cells. */
+static void transpose(const io_layout *layout, char *fortran, const io_window *window, char *cells,
+                      int64_t pitch, bool to_fortran) {
     const int size = vc_type_size(layout->type);
-    fortran += reversed_band(layout, band) * size;
+    fortran += reversed_band(layout, window->band) * size;
     if (size == 2) {
-        copy_transposed(layout, fortran, row, rows, cells, 2, to_fortran);
+        copy_transposed(layout, fortran, window, cells, pitch, 2, to_fortran);
     } else if (size == 4) {
-        copy_transposed(layout, fortran, row, rows, cells, 4, to_fortran);
+        copy_transposed(layout, fortran, window, cells, pitch, 4, to_fortran);
     } else if (size == 8) {
-        copy_transposed(layout, fortran, row, rows, cells, 8, to_fortran);
+        copy_transposed(layout, fortran, window, cells, pitch, 8, to_fortran);
     } else {
-        copy_transposed(layout, fortran, row, rows, cells, size, to_fortran);
+        copy_transposed(layout, fortran, window, cells, pitch, size, to_fortran);
     }
 }
 
@@ -82,39 +86,63 @@ typedef struct dense_reader {
     char other_path[];
 } dense_reader;
 
-static bool read_bytes(const dense_reader *d, int64_t offset, int64_t bytes, char *to,
-                       io_error *error) {
-    for (int64_t done = 0; done < bytes;) {
-        const ssize_t got = pread(fileno(d->dense.file), to + done, (size_t)(bytes - done),
-                                  d->dense.start + offset + done);
-        if (got <= 0) {
-            return got ? io_cannot_read(d->reader.path, error)
-                       : io_is_truncated(d->reader.path, error);
-        }
-        done += got;
+static bool read_stored(const dense_reader *d, const io_layout *stored, const io_window *window,
+                        void *cells, io_error *error) {
+    return io_move_window(fileno(d->dense.file), d->dense.start, stored, window, cells, false) ||
+           (errno ? io_cannot_read(d->reader.path, error) : io_is_truncated(d->reader.path, error));
+}
+
+/* In Fortran's order, a file has a row for each column, with the bands side by side. */
+static bool read_columns(const dense_reader *d, const io_window *window, char *cells,
+                         io_error *error) {
+    const io_layout *layout = &d->reader.layout;
+    const io_layout stored = {
+        .rows = layout->cols, .cols = layout->rows * layout->bands, .type = layout->type};
+    const int size = vc_type_size(layout->type);
+    io_layout part = *layout;
+    part.rows = window->rows;
+    part.cols =
+        vc_clamp(TRANSPOSED_BYTES / vc_max(part.rows * part.bands * size, 1), 1, window->cols);
+    char *held = io_allocate((size_t)io_bytes(&part) + 1, error);
+    bool ok = held;
+    for (int64_t x = 0; ok && x < window->cols; x += part.cols) {
+        part.cols = vc_min(part.cols, window->cols - x);
+        const io_window columns = {0, window->col + x, part.cols, window->row * layout->bands,
+                                   window->rows * layout->bands};
+        const io_window all = {window->band, 0, part.rows, 0, part.cols};
+        ok = read_stored(d, &stored, &columns, held, error);
+        transpose(&part, held, &all, cells + x * size, window->cols, false);
     }
-    return true;
+    free(held);
+    return ok;
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the signature is io_reader's
-static bool read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                      uint8_t *mask, io_error *error) {
+static bool read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                        io_error *error) {
     // NOLINTEND(readability-non-const-parameter)
     (void)mask;
     const dense_reader *d = (const dense_reader *)reader;
     const io_layout *layout = &reader->layout;
-    const int64_t row_bytes = layout->cols * vc_type_size(layout->type);
-    const int64_t offset = (band * layout->rows + row) * row_bytes;
-    if (d->dense.is_fortran) {
-        transpose(layout, d->dense.cells, band, row, rows, cells, false);
-    } else if (d->dense.cells) {
-        memcpy(cells, d->dense.cells + offset, (size_t)(rows * row_bytes));
-    } else if (!read_bytes(d, offset, rows * row_bytes, cells, error)) {
-        return false;
+    const int size = vc_type_size(layout->type);
+    const int64_t row_bytes = window->cols * size;
+    if (!d->dense.cells) {
+        if (!(d->dense.is_fortran ? read_columns(d, window, cells, error)
+                                  : read_stored(d, layout, window, cells, error))) {
+            return false;
+        }
+    } else if (d->dense.is_fortran) {
+        transpose(layout, d->dense.cells, window, cells, window->cols, false);
+    } else {
+        for (int64_t y = 0; y < window->rows; y++) {
+            const int64_t line = window->band * layout->rows + window->row + y;
+            memcpy((char *)cells + y * row_bytes,
+                   d->dense.cells + (line * layout->cols + window->col) * size, (size_t)row_bytes);
+        }
     }
     const int part = vc_type_size(vc_part_type(layout->type));
-    for (int64_t at = 0; d->dense.is_swapped && !reader->is_swapped && at < rows * row_bytes;
-         at += part) {
+    for (int64_t at = 0;
+         d->dense.is_swapped && !reader->is_swapped && at < window->rows * row_bytes; at += part) {
         char *cell = (char *)cells + at;
         vc_write_bits(cell, part, vc_swap_bytes(vc_read_bits(cell, part), part));
     }
@@ -145,17 +173,22 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
                          .layout = *layout,
                          .is_batch = true,
                          .is_swapped = dense->is_swapped && !vc_type_is_complex(layout->type),
-                         .read = read_rows,
-                         .close = close_dense},
+                         .read = io_read_rows,
+                         .close = close_dense,
+                         .read_window = read_window},
                         *dense,
                         {NULL}};
     if (length) {
         d->files[0] = memcpy(d->other_path, dense->other_path, length + 1);
         d->reader.files = d->files;
     }
-    if (dense->is_fortran && !dense->cells) {
+    /* Each band of such a file costs reading them all. */
+    if (dense->is_fortran && !dense->cells && layout->bands > MOST_INTERLEAVED) {
+        const io_layout flat = {
+            .rows = 1, .cols = layout->bands * layout->rows * layout->cols, .type = layout->type};
+        const io_window all = {0, 0, 1, 0, flat.cols};
         d->dense.cells = io_allocate((size_t)io_bytes(layout), error);
-        if (!d->dense.cells || !read_bytes(d, 0, io_bytes(layout), d->dense.cells, error)) {
+        if (!d->dense.cells || !read_stored(d, &flat, &all, d->dense.cells, error)) {
             close_dense(&d->reader);
             return NULL;
         }
@@ -163,29 +196,45 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
     return &d->reader;
 }
 
+static bool write_window(io_writer *writer, const io_window *window, const void *cells,
+                         io_error *error) {
+    return (fflush(writer->state) == 0 &&
+            io_move_window(fileno(writer->state), writer->header_bytes, &writer->layout, window,
+                           (void *)cells, true)) ||
+           io_cannot_write(writer, error);
+}
+
 static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
                        const void *cells, io_error *error) {
-    const io_layout *layout = &writer->layout;
-    const int64_t row_bytes = layout->cols * vc_type_size(layout->type);
-    return (fseeko(writer->state, writer->header_bytes + (band * layout->rows + row) * row_bytes,
-                   SEEK_SET) == 0 &&
-            fwrite(cells, 1, (size_t)(rows * row_bytes), writer->state) ==
-                (size_t)(rows * row_bytes)) ||
-           io_cannot_write(writer, error);
+    return write_window(writer, &(io_window){band, row, rows, 0, writer->layout.cols}, cells,
+                        error);
 }
 
 bool io_dense_start(io_writer *writer, const char *header, int64_t bytes, io_error *error) {
     writer->write = write_rows;
+    writer->write_window = write_window;
     writer->header_bytes = bytes;
     return io_stream_start(writer, error) &&
            (fwrite(header, 1, (size_t)bytes, writer->state) == (size_t)bytes ||
             io_cannot_write(writer, error));
 }
 
+static void close_spool(io_writer *writer) { fclose(writer->state); }
+
+bool io_spool_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), io_error *error) {
+    writer->state = io_open_spool(writer, error);
+    writer->write = write_rows;
+    writer->write_window = write_window;
+    writer->finish = finish;
+    writer->close = writer->state ? close_spool : NULL;
+    return writer->state;
+}
+
 static bool gather_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
                         const void *cells, io_error *error) {
     (void)error;
-    transpose(&writer->layout, writer->state, band, row, rows, (char *)cells, true);
+    const io_window window = {band, row, rows, 0, writer->layout.cols};
+    transpose(&writer->layout, writer->state, &window, (char *)cells, window.cols, true);
     return true;
 }
 

@@ -79,10 +79,14 @@ struct io_writer {
     io_note note;
     void *state;
     int64_t header_bytes;
-    uint32_t held; /* for a format that encodes several bytes at once */
+    uint32_t held;     /* for a format that encodes several bytes at once */
+    int64_t held_rows; /* see io_held_rows */
 
     bool (*write)(io_writer *writer, int64_t band, int64_t row, int64_t rows, const void *cells,
                   io_error *error);
+    /* Or NULL. */
+    bool (*write_window)(io_writer *writer, const io_window *window, const void *cells,
+                         io_error *error);
     bool (*finish)(io_writer *writer, io_error *error);
     void (*close)(io_writer *writer); /* called whatever happened before */
 };
@@ -106,6 +110,17 @@ bool io_start_mat(io_writer *writer, io_error *error);
 
 /* For a header and then the cells in C's order. */
 bool io_dense_start(io_writer *writer, const char *header, int64_t bytes, io_error *error);
+
+/* A window of cells that lie in a file in C's order from `start` on. On a failure errno says why,
+ * and is 0 if the file is too short. */
+bool io_move_window(int file, int64_t start, const io_layout *layout, const io_window *window,
+                    void *cells, bool writes);
+
+/* A file of the writer's own, for raw cells. */
+FILE *io_open_spool(const io_writer *writer, io_error *error);
+
+/* For formats that need the cells in another order: `finish` finds such a file in the state. */
+bool io_spool_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), io_error *error);
 
 /* For libraries that take a whole array in Fortran's order: `finish` finds it in the state. */
 bool io_fortran_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), io_error *error);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_SAMPLED_COLS 8192
+
 typedef struct header_walk {
     VSILFILE *file;
     int count_bytes; /* of lengths and counts */
@@ -137,9 +139,13 @@ int64_t io_gdal_sampled_row(const io_layout *layout, int sample) {
     return (layout->rows - 1) * sample / (IO_SAMPLED_ROWS - 1);
 }
 
+int64_t io_gdal_sampled_cols(const io_layout *layout) {
+    return layout->cols < MOST_SAMPLED_COLS ? layout->cols : MOST_SAMPLED_COLS;
+}
+
 io_gdal_verdict io_gdal_read_back(const io_writer *writer, double *samples) {
     const io_layout *layout = &writer->layout;
-    const int cols = (int)layout->cols;
+    const int cols = (int)io_gdal_sampled_cols(layout);
     GDALDatasetH dataset = GDALOpenEx(writer->path, GDAL_OF_RASTER, NULL, NULL, NULL);
     if (!dataset) {
         return IO_UNREADABLE;
@@ -153,14 +159,15 @@ io_gdal_verdict io_gdal_read_back(const io_writer *writer, double *samples) {
     io_gdal_verdict verdict = bands == 0 || is_placed || same_corners(ours, transform, layout, true)
                                   ? IO_FAITHFUL
                                   : IO_MISPLACED;
-    double *found = samples + IO_SAMPLED_ROWS * layout->cols;
+    double *found = samples + (int64_t)IO_SAMPLED_ROWS * cols;
     for (int i = 0; i < IO_SAMPLED_ROWS && bands > 0 && verdict <= IO_ALTERED; i++) {
         GDALRasterBandH band = GDALGetRasterBand(dataset, bands);
         const int64_t row = io_gdal_sampled_row(layout, i);
-        if (GDALRasterIO(band, GF_Read, 0, (int)(is_placed ? row : layout->rows - 1 - row), cols, 1,
-                         found, cols, 1, GDT_Float64, 0, 0) != CE_None) {
+        if (GDALRasterIO(band, GF_Read, (int)layout->cols - cols,
+                         (int)(is_placed ? row : layout->rows - 1 - row), cols, 1, found, cols, 1,
+                         GDT_Float64, 0, 0) != CE_None) {
             verdict = IO_UNREADABLE;
-        } else if (!same_values(samples + i * layout->cols, found, cols,
+        } else if (!same_values(samples + (int64_t)i * cols, found, cols,
                                 layout->nodata.kind == VICINAL_NUMBER_REAL ? layout->nodata.as.real
                                                                            : NAN,
                                 band)) {

@@ -31,9 +31,11 @@ GDALDataType io_gdal_type(vicinal_type type);
 /* False when the dataset's main file is shorter than its header says. */
 bool io_gdal_is_whole(GDALDatasetH dataset, const char *path);
 
-/* A writer keeps a few rows of its last band, and reads them back from the finished file. */
+/* A writer keeps the ends of a few rows of its last band, and reads them back from the finished
+ * file. */
 #define IO_SAMPLED_ROWS 8
 int64_t io_gdal_sampled_row(const io_layout *layout, int sample);
+int64_t io_gdal_sampled_cols(const io_layout *layout);
 
 typedef enum io_gdal_verdict {
     IO_FAITHFUL,

@@ -128,12 +128,16 @@ static bool describe_all_cells(gdal_reader *gdal, io_error *error) {
     return describe_cells(gdal, error);
 }
 
-static bool read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                      uint8_t *mask, io_error *error) {
+static bool read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                        io_error *error) {
     gdal_reader own = *(const gdal_reader *)reader;
     const gdal_reader *gdal = &own;
-    const int cols = (int)reader->layout.cols;
-    GDALRasterBandH source = GDALGetRasterBand(gdal->dataset, (int)band + 1);
+    const int row = (int)window->row;
+    const int col = (int)window->col;
+    const int rows = (int)window->rows;
+    const int cols = (int)window->cols;
+    const int64_t count = window->rows * window->cols;
+    GDALRasterBandH source = GDALGetRasterBand(gdal->dataset, (int)window->band + 1);
     if (own.is_mixed) {
         own.band = source;
         if (!describe_cells(&own, error)) {
@@ -142,16 +146,15 @@ static bool read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows
     }
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
-    const bool ok =
-        GDALRasterIO(source, GF_Read, 0, (int)row, cols, (int)rows, cells, cols, (int)rows,
-                     gdal->read_as, 0, 0) == CE_None &&
-        (!mask || GDALRasterIO(GDALGetMaskBand(source), GF_Read, 0, (int)row, cols, (int)rows, mask,
-                               cols, (int)rows, GDT_Byte, 0, 0) == CE_None);
+    const bool ok = GDALRasterIO(source, GF_Read, col, row, cols, rows, cells, cols, rows,
+                                 gdal->read_as, 0, 0) == CE_None &&
+                    (!mask || GDALRasterIO(GDALGetMaskBand(source), GF_Read, col, row, cols, rows,
+                                           mask, cols, rows, GDT_Byte, 0, 0) == CE_None);
     if (!io_gdal_watch_end(&watch, ok, "read the truncated or damaged file", reader->path, error)) {
         return false;
     }
-    decode_cells(gdal, cells, rows * cols);
-    for (int64_t i = 0; mask && i < rows * cols; i++) {
+    decode_cells(gdal, cells, count);
+    for (int64_t i = 0; mask && i < count; i++) {
         mask[i] = mask[i] == 0;
     }
     return true;
@@ -178,6 +181,25 @@ static void describe_picture(gdal_reader *gdal) {
     reader->orientation = turn ? (int)strtol(turn, NULL, 10) : 0;
     if (strcmp(format, "GTiff") == 0) {
         reader->pages = CSLCount(GDALGetMetadata(gdal->dataset, "SUBDATASETS")) / 2;
+    }
+}
+
+/* A block that the cache cannot keep would be decoded again for every strip. */
+static void describe_blocks(gdal_reader *gdal, size_t cache_bytes) {
+    io_reader *reader = &gdal->reader;
+    const char *order = GDALGetMetadataItem(gdal->dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
+    int rows = 0;
+    int cols = 0;
+    GDALGetBlockSize(gdal->band, &cols, &rows);
+    reader->block_rows = rows;
+    reader->block_cols = cols;
+    reader->block_bytes = (int64_t)fmin(
+        (double)rows * cols * GDALGetDataTypeSizeBytes(GDALGetRasterDataType(gdal->band)) *
+            (order && strcmp(order, "PIXEL") == 0 ? (double)reader->layout.bands : 1),
+        0x1p60);
+    if (!CPLGetConfigOption("GDAL_CACHEMAX", NULL) &&
+        reader->block_bytes > (int64_t)cache_bytes / 2) {
+        GDALSetCacheMax64(GDALGetCacheMax64() + reader->block_bytes);
     }
 }
 
@@ -263,6 +285,7 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
     }
     describe_palette(gdal->band, &layout->palette);
     describe_picture(gdal);
+    describe_blocks(gdal, options->cache_bytes);
     io_gdal_describe_place(gdal->dataset, &layout->place);
     gdal->given_nodata = options->nodata;
     return describe_cells(gdal, error) &&
@@ -292,7 +315,10 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
         }
         return NULL;
     }
-    *gdal = (gdal_reader){.reader = {.path = path, .read = read_rows, .close = close_gdal},
+    *gdal = (gdal_reader){.reader = {.path = path,
+                                     .read = io_read_rows,
+                                     .close = close_gdal,
+                                     .read_window = read_window},
                           .dataset = dataset};
     if (!describe(gdal, options, error)) {
         close_gdal(&gdal->reader);

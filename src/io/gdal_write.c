@@ -1,6 +1,6 @@
 /* Writing rasters through GDAL. Strips go to a GeoTIFF. Many formats can only copy a finished
  * dataset, so any other format is copied from a GeoTIFF at the end. */
-#include "io/gdal_common.h"
+#include "io/gdal_writer.h"
 #include "io/picture.h"
 
 #include <limits.h>
@@ -12,28 +12,11 @@
 /* These have one band, and take the order of their rows from the georeferencing. */
 #define GRID_FORMATS "AAIGrid XYZ GSAG GSBG GS7BG SAGA"
 
-typedef struct gdal_writer {
-    GDALDriverH driver;
-    GDALDatasetH dataset;
-    bool is_copied;
-    char **creation_options; /* of the final file */
-    double samples[];        /* see io_gdal_read_back */
-} gdal_writer;
-
 static bool has_word(const char *words, const char *word) {
     char **list = CSLTokenizeString(words ? words : "");
     const bool found = CSLFindString(list, word) >= 0;
     CSLDestroy(list);
     return found;
-}
-
-/* GDAL before 3.7 has no such type, but a few formats can mark their bytes as signed. */
-static bool marks_signed(const io_layout *layout) {
-    return layout->type == VICINAL_INT8 && io_gdal_type(layout->type) == GDT_Unknown;
-}
-
-static GDALDataType stored_type(const io_layout *layout) {
-    return marks_signed(layout) ? GDT_Byte : io_gdal_type(layout->type);
 }
 
 static bool can_write(GDALDriverH driver) {
@@ -90,7 +73,7 @@ static char **geotiff_options(const io_writer *writer, const char *const *given)
         {"TILED", "YES"},
         {"COMPRESS", compress},
         {"ZLEVEL", strcasecmp(compress, "DEFLATE") == 0 ? "1" : NULL},
-        {"PIXELTYPE", marks_signed(&writer->layout) ? "SIGNEDBYTE" : NULL},
+        {"PIXELTYPE", io_gdal_marks_signed(&writer->layout) ? "SIGNEDBYTE" : NULL},
         {"PHOTOMETRIC",
          writer->layout.bands > 1 && !is_in_color(&writer->layout) ? "MINISBLACK" : NULL},
         {"BIGTIFF", "IF_SAFER"},
@@ -133,7 +116,7 @@ static void set_place(GDALDatasetH dataset, const io_place *place) {
 
 static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
     const io_layout *layout = &writer->layout;
-    const char *format = GDALGetDriverShortName(((const gdal_writer *)writer->state)->driver);
+    const char *format = GDALGetDriverShortName(((const io_gdal_writer *)writer->state)->driver);
     for (int i = 0; i < layout->bands; i++) {
         GDALRasterBandH band = GDALGetRasterBand(dataset, i + 1);
         if (layout->nodata.kind == VICINAL_NUMBER_REAL) {
@@ -166,37 +149,12 @@ static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
     }
 }
 
-static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
-                       const void *cells, io_error *error) {
-    gdal_writer *gdal = writer->state;
-    GDALRasterBandH target = GDALGetRasterBand(gdal->dataset, (int)band + 1);
-    const int cols = (int)writer->layout.cols;
-    const int size = (int)vicinal_type_size(writer->layout.type);
-    for (int64_t i = 0; i < IO_SAMPLED_ROWS; i++) {
-        const int64_t at = io_gdal_sampled_row(&writer->layout, (int)i) - row;
-        if (at >= 0 && at < rows && band == writer->layout.bands - 1) {
-            GDALCopyWords((const char *)cells + at * cols * size, stored_type(&writer->layout),
-                          size, gdal->samples + i * cols, GDT_Float64, sizeof(double), cols);
-        }
-    }
-    int block_cols = 0;
-    int block_rows = 0;
-    GDALGetBlockSize(target, &block_cols, &block_rows);
-    io_gdal_watch watch;
-    io_gdal_watch_begin(&watch);
-    /* Finished blocks are compressed now, rather than when the cache is full. */
-    const bool ok = GDALRasterIO(target, GF_Write, 0, (int)row, cols, (int)rows, (void *)cells,
-                                 cols, (int)rows, stored_type(&writer->layout), 0, 0) == CE_None &&
-                    ((row + rows) % block_rows != 0 || GDALFlushRasterCache(target) == CE_None);
-    return io_gdal_watch_end(&watch, ok, "write", writer->shown, error);
-}
-
 static int goes_on(double done, const char *message, void *writer) {
     (void)done, (void)message;
     return !*((const io_writer *)writer)->options.interrupted;
 }
 
-static bool check_file(io_writer *writer, gdal_writer *gdal, io_error *error) {
+static bool check_file(io_writer *writer, io_gdal_writer *gdal, io_error *error) {
     const char *format = GDALGetDriverShortName(gdal->driver);
     switch (io_gdal_read_back(writer, gdal->samples)) {
     case IO_UNREADABLE:
@@ -218,7 +176,7 @@ static bool check_file(io_writer *writer, gdal_writer *gdal, io_error *error) {
 }
 
 static bool finish(io_writer *writer, io_error *error) {
-    gdal_writer *gdal = writer->state;
+    io_gdal_writer *gdal = writer->state;
     io_gdal_watch watch;
     bool ok = true;
     io_gdal_watch_begin(&watch);
@@ -238,25 +196,26 @@ static bool finish(io_writer *writer, io_error *error) {
 }
 
 static void close_gdal(io_writer *writer) {
-    gdal_writer *gdal = writer->state;
+    io_gdal_writer *gdal = writer->state;
     if (gdal->dataset) {
         GDALClose(gdal->dataset);
     }
+    io_gdal_drop_cells(writer);
     CSLDestroy(gdal->creation_options);
     free(gdal);
 }
 
-static bool check_format(const io_writer *writer, const gdal_writer *gdal, io_error *error) {
+static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io_error *error) {
     const io_layout *layout = &writer->layout;
     const char *types = GDALGetMetadataItem(gdal->driver, GDAL_DMD_CREATIONDATATYPES, NULL);
     const char *format = GDALGetDriverShortName(gdal->driver);
     /* These hold more than their drivers list: an ASCII grid is text, and TIFF has 64-bit integers.
      */
-    if (stored_type(layout) == GDT_Unknown ||
-        (marks_signed(layout) && !has_word("GTiff HFA", format)) ||
+    if (io_gdal_stored_type(layout) == GDT_Unknown ||
+        (io_gdal_marks_signed(layout) && !has_word("GTiff HFA", format)) ||
         layout->type >= VICINAL_COMPLEX64 ||
         (types && !has_word("AAIGrid GTiff COG", format) &&
-         !has_word(types, GDALGetDataTypeName(stored_type(layout))))) {
+         !has_word(types, GDALGetDataTypeName(io_gdal_stored_type(layout))))) {
         return IO_MISUSE(error, "%s cannot hold %s as %s: write %s", writer->shown,
                          vicinal_type_name(layout->type), format,
                          strcmp(format, "GTiff") != 0 && layout->type < VICINAL_COMPLEX64
@@ -312,21 +271,22 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
     if (driver && layout->is_gray && layout->type != VICINAL_UINT8 && is_for_pictures(driver)) {
         return io_picture_start(writer, encode_levels, false, error);
     }
-    gdal_writer *gdal = driver
-                            ? io_allocate(sizeof *gdal + (IO_SAMPLED_ROWS + 1) *
-                                                             (size_t)layout->cols * sizeof(double),
-                                          error)
-                            : NULL;
+    io_gdal_writer *gdal =
+        driver
+            ? io_allocate(sizeof *gdal + (IO_SAMPLED_ROWS + 1) *
+                                             (size_t)io_gdal_sampled_cols(layout) * sizeof(double),
+                          error)
+            : NULL;
     if (!gdal) {
         return false;
     }
     GDALDriverH geotiff = GDALGetDriverByName("GTiff");
-    *gdal =
-        (gdal_writer){.driver = driver,
-                      .is_copied = driver != geotiff,
-                      .creation_options = CSLDuplicate((char **)writer->options.creation_options)};
+    *gdal = (io_gdal_writer){.driver = driver,
+                             .is_copied = driver != geotiff,
+                             .creation_options =
+                                 CSLDuplicate((char **)writer->options.creation_options)};
     writer->state = gdal;
-    writer->write = write_rows;
+
     writer->finish = finish;
     writer->close = close_gdal;
     if (!check_format(writer, gdal, error)) {
@@ -335,21 +295,25 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
     char strips[PATH_MAX + 320];
     snprintf(strips, sizeof strips, "%s/strips.tif", writer->folder);
     char **options =
-        geotiff_options(writer, gdal->is_copied ? NULL : writer->options.creation_options);
+        geotiff_options(writer, gdal->is_copied ? (const char *const[]){"SPARSE_OK=TRUE", NULL}
+                                                : writer->options.creation_options);
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
-    gdal->dataset = GDALCreate(geotiff, gdal->is_copied ? strips : writer->path, (int)layout->cols,
-                               (int)layout->rows, (int)layout->bands, stored_type(layout), options);
+    gdal->dataset =
+        GDALCreate(geotiff, gdal->is_copied ? strips : writer->path, (int)layout->cols,
+                   (int)layout->rows, (int)layout->bands, io_gdal_stored_type(layout), options);
     CSLDestroy(options);
     if (gdal->dataset) {
         set_place(gdal->dataset, &layout->place);
         describe_bands(writer, gdal->dataset);
+
         if (!layout->place.has_transform &&
             has_word(GRID_FORMATS, GDALGetDriverShortName(driver))) {
             GDALSetGeoTransform(gdal->dataset, (double[]){0, 1, 0, (double)layout->rows, 0, -1});
         }
     }
-    return io_gdal_watch_end(&watch, gdal->dataset != NULL, "write", writer->shown, error);
+    return io_gdal_watch_end(&watch, gdal->dataset != NULL, "write", writer->shown, error) &&
+           io_gdal_take_cells(writer, error);
 }
 
 bool io_write_sidecar(const io_writer *writer, io_error *error) {

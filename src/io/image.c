@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define COLOR_BYTES (4 << 20) /* of the channels that are held at a time */
+
 typedef enum image_kind { AS_STORED, BY_LEVELS, IN_BANDS, IN_PIXELS } image_kind;
 
 typedef struct image_reader {
@@ -41,17 +43,19 @@ static void mask_nodata(const image_reader *image, const vicinal_view *red, int6
     }
 }
 
-static bool read_color(const image_reader *image, int64_t band, int64_t row, int64_t rows,
-                       char *stored, void *cells, uint8_t *mask, io_error *error) {
+static bool read_color(const image_reader *image, const io_window *window, char *stored,
+                       void *cells, uint8_t *mask, io_error *error) {
     io_reader *file = image->file;
     const io_layout *layout = &image->reader.layout;
     const int64_t size = vc_type_size(layout->type);
-    vicinal_view red = vicinal_host_view(stored, layout->type, rows, layout->cols);
+    vicinal_view red = vicinal_host_view(stored, layout->type, window->rows, window->cols);
     int64_t stride = red.layer_stride;
     red.flags = file->is_swapped ? VICINAL_SWAPPED : 0;
     for (int64_t c = 0; image->kind == IN_BANDS && c < vc_min(image->channels, 3); c++) {
-        if (!file->read(file, band * image->channels + c, row, rows, stored + c * stride,
-                        file->has_mask && c == 0 ? mask : NULL, error)) {
+        io_window channel = *window;
+        channel.band = window->band * image->channels + c;
+        if (!io_read_window(file, &channel, stored + c * stride,
+                            file->has_mask && c == 0 ? mask : NULL, error)) {
             return false;
         }
     }
@@ -60,9 +64,9 @@ static bool read_color(const image_reader *image, int64_t band, int64_t row, int
         red.col_stride *= image->channels;
         red.row_stride *= image->channels;
     }
-    for (int64_t y = 0; image->kind == IN_PIXELS && y < rows; y++) {
-        if (!file->read(file, band * layout->rows + row + y, 0, layout->cols,
-                        stored + y * red.row_stride, NULL, error)) {
+    for (int64_t y = 0; image->kind == IN_PIXELS && y < window->rows; y++) {
+        if (!file->read(file, window->band * layout->rows + window->row + y, window->col,
+                        window->cols, stored + y * red.row_stride, NULL, error)) {
             return false;
         }
     }
@@ -73,21 +77,29 @@ static bool read_color(const image_reader *image, int64_t band, int64_t row, int
     return to_gray(image, &red, stride, cells, error);
 }
 
-static bool read_image(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                       uint8_t *mask, io_error *error) {
+static bool read_image(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                       io_error *error) {
     const image_reader *image = (const image_reader *)reader;
     io_reader *file = image->file;
-    const int64_t count = rows * reader->layout.cols;
+    const int64_t count = window->rows * window->cols;
     if (mask && !file->has_mask) {
         memset(mask, 0, (size_t)count);
     }
     if (image->kind == IN_BANDS || image->kind == IN_PIXELS) {
-        char *stored = io_allocate((size_t)(count * 4 * vc_type_size(file->layout.type)), error);
-        const bool ok = stored && read_color(image, band, row, rows, stored, cells, mask, error);
+        const int64_t row_bytes = vc_max(window->cols * vc_type_size(file->layout.type), 1);
+        const int64_t rows = vc_min(vc_ceil_div(COLOR_BYTES, 4 * row_bytes), window->rows);
+        char *stored = io_allocate((size_t)(4 * rows * row_bytes) + 1, error);
+        bool ok = stored;
+        for (int64_t y = 0; ok && y < window->rows; y += rows) {
+            const io_window part = {window->band, window->row + y, vc_min(rows, window->rows - y),
+                                    window->col, window->cols};
+            ok = read_color(image, &part, stored, (char *)cells + y * row_bytes,
+                            mask ? mask + y * window->cols : NULL, error);
+        }
         free(stored);
         return ok;
     }
-    if (!file->read(file, band, row, rows, cells, file->has_mask ? mask : NULL, error)) {
+    if (!io_read_window(file, window, cells, file->has_mask ? mask : NULL, error)) {
         return false;
     }
     if (image->kind == BY_LEVELS && mask) {
@@ -179,7 +191,8 @@ io_reader *io_as_image(io_reader *file, const io_image_options *options, io_erro
     }
     *image = (image_reader){.reader = *file, .file = file, .context = vicinal_context_create(NULL)};
     io_reader *reader = &image->reader;
-    reader->read = read_image;
+    reader->read = io_read_rows;
+    reader->read_window = read_image;
     reader->close = close_image;
     if (file->has_alpha && !file->layout.place.has_transform) {
         reader->has_mask = file->has_mask = false;

@@ -2,26 +2,26 @@
  * all. Only when that is complete and on disk are the files renamed into place, the main one last.
  */
 #include "io/format.h"
+#include "io/workspace.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <limits.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PATH_SIZE (PATH_MAX + 300)
-
 struct io_output {
     io_writer writer;
     bool is_finished;
+    FILE *spool;           /* for windows, until the end */
     char parent[PATH_MAX]; /* the destination's folder */
     char name[NAME_MAX + 1];
-    char folder[PATH_SIZE], files[PATH_SIZE + 8], path[PATH_SIZE + 300];
+    io_workspace space;
+    char files[IO_PATH_SIZE + 8], path[IO_PATH_SIZE + 300];
 };
 
 static bool same_file(const char *path, const struct stat *other) {
@@ -78,14 +78,12 @@ static bool make_folder(io_output *output, const char *path, io_error *error) {
     }
     snprintf(output->parent, sizeof output->parent, "%.*s", (int)(name - path), path);
     snprintf(output->name, sizeof output->name, "%.255s", name);
-    snprintf(output->folder, sizeof output->folder, "%s.vicinal-XXXXXX", output->parent);
-    if (!mkdtemp(output->folder)) {
-        output->folder[0] = '\0';
+    if (!io_make_workspace(&output->space, output->parent, output->name)) {
         io_cannot_write(&output->writer, error);
         error->is_usage = errno == ENOENT || errno == ENOTDIR;
         return false;
     }
-    snprintf(output->files, sizeof output->files, "%s/files", output->folder);
+    snprintf(output->files, sizeof output->files, "%s/files", output->space.path);
     snprintf(output->path, sizeof output->path, "%s/%s", output->files, output->name);
     return mkdir(output->files, 0700) == 0 || io_cannot_write(&output->writer, error);
 }
@@ -125,7 +123,7 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
     }
     output->writer = (io_writer){.path = output->path,
                                  .shown = path,
-                                 .folder = output->folder,
+                                 .folder = output->space.path,
                                  .layout = *layout,
                                  .options = *options};
     if (!make_folder(output, path, error) || !start_format(&output->writer, error)) {
@@ -146,6 +144,49 @@ bool io_share_path(const io_output *a, const io_output *b) {
 bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
               io_error *error) {
     return output->writer.write(&output->writer, band, row, rows, cells, error);
+}
+
+FILE *io_open_spool(const io_writer *writer, io_error *error) {
+    char path[IO_PATH_SIZE + 8];
+    snprintf(path, sizeof path, "%s/cells", writer->folder);
+    FILE *file = fopen(path, "w+be");
+    if (!file) {
+        io_cannot_write(writer, error);
+    }
+    return file;
+}
+
+bool io_write_window(io_output *output, const io_window *window, const void *cells,
+                     io_error *error) {
+    io_writer *writer = &output->writer;
+    if (!output->spool && window->cols == writer->layout.cols) {
+        return io_write(output, window->band, window->row, window->rows, cells, error);
+    }
+    if (writer->write_window) {
+        return writer->write_window(writer, window, cells, error);
+    }
+    output->spool = output->spool ? output->spool : io_open_spool(writer, error);
+    return output->spool && (io_move_window(fileno(output->spool), 0, &writer->layout, window,
+                                            (void *)cells, true) ||
+                             io_cannot_write(writer, error));
+}
+
+int64_t io_held_rows(const io_output *output) { return output->writer.held_rows; }
+
+static bool write_spooled(io_output *output, io_error *error) {
+    io_writer *writer = &output->writer;
+    const io_layout *layout = &writer->layout;
+    char *cells = io_allocate((size_t)layout->cols * vicinal_type_size(layout->type), error);
+    bool ok = cells;
+    for (int64_t i = 0; ok && i < layout->bands * layout->rows; i++) {
+        const io_window row = {i / layout->rows, i % layout->rows, 1, 0, layout->cols};
+        ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
+             (io_move_window(fileno(output->spool), 0, layout, &row, cells, false) ||
+              io_cannot_write(writer, error)) &&
+             io_write(output, row.band, row.row, 1, cells, error);
+    }
+    free(cells);
+    return ok;
 }
 
 typedef bool file_step(const io_output *output, const char *from, const char *to, io_error *error);
@@ -175,8 +216,8 @@ static bool move_file(const io_output *output, const char *from, const char *to,
 }
 
 static bool apply(const io_output *output, const char *name, file_step *step, io_error *error) {
-    char from[PATH_SIZE + 300];
-    char to[PATH_SIZE];
+    char from[IO_PATH_SIZE + 300];
+    char to[IO_PATH_SIZE];
     snprintf(from, sizeof from, "%s/%s", output->files, name);
     snprintf(to, sizeof to, "%s%s", output->parent, name);
     return step(output, from, to, error);
@@ -203,7 +244,7 @@ static void remove_stale_sidecars(const io_output *output) {
     static const char *const endings[] = {".aux.xml", ".ovr", ".msk"};
     for (size_t i = 0; output->writer.options.overwrite && i < sizeof endings / sizeof *endings;
          i++) {
-        char path[PATH_SIZE];
+        char path[IO_PATH_SIZE];
         snprintf(path, sizeof path, "%s%s%s", output->parent, output->name, endings[i]);
         if (!is_input(&output->writer.options, path)) {
             unlink(path);
@@ -215,8 +256,8 @@ static void remove_stale_sidecars(const io_output *output) {
 static void warn_of_stale_projection(const io_output *output, io_note *note) {
     const char *extension = io_extension(output->name);
     const int stem = (int)(strlen(output->name) - strlen(extension));
-    char ours[PATH_SIZE + 300];
-    char old[PATH_SIZE];
+    char ours[IO_PATH_SIZE + 300];
+    char old[IO_PATH_SIZE];
     snprintf(ours, sizeof ours, "%s/%.*sprj", output->files, stem, output->name);
     snprintf(old, sizeof old, "%s%.*sprj", output->parent, stem, output->name);
     if ((strcasecmp(extension, "asc") == 0 || strcasecmp(extension, "bil") == 0) &&
@@ -227,8 +268,10 @@ static void warn_of_stale_projection(const io_output *output, io_note *note) {
 }
 
 bool io_finish(io_output *output, io_error *error) {
-    output->is_finished = output->is_finished || (output->writer.finish(&output->writer, error) &&
-                                                  for_each_file(output, prepare_file, error));
+    output->is_finished =
+        output->is_finished || ((!output->spool || write_spooled(output, error)) &&
+                                output->writer.finish(&output->writer, error) &&
+                                for_each_file(output, prepare_file, error));
     return output->is_finished;
 }
 
@@ -245,12 +288,6 @@ bool io_commit(io_output *output, io_note *note, io_error *error) {
     return for_each_file(output, move_file, error);
 }
 
-static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *walk) {
-    (void)found, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
 void io_release(io_output *output) {
     if (!output) {
         return;
@@ -258,8 +295,9 @@ void io_release(io_output *output) {
     if (output->writer.close) {
         output->writer.close(&output->writer);
     }
-    if (output->folder[0]) {
-        nftw(output->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (output->spool) {
+        fclose(output->spool);
     }
+    io_remove_workspace(&output->space);
     free(output);
 }

@@ -68,6 +68,11 @@ int64_t io_bytes(const io_layout *layout);
 
 #define IO_MAX_NAMES 32
 
+/* Some rows and columns of a band. Their cells are passed dense. */
+typedef struct io_window {
+    int64_t band, row, rows, col, cols;
+} io_window;
+
 typedef struct io_reader io_reader;
 
 struct io_reader {
@@ -89,11 +94,25 @@ struct io_reader {
     bool is_swapped; /* cells come in the other byte order */
     char **files;    /* all that it reads, ending in NULL; or NULL for `path` alone */
 
+    /* What is decoded at once, if it is more than the cells asked for; else 0. */
+    int64_t block_rows, block_cols, block_bytes;
+
     /* Reads dense rows of a band, counted from 0. `mask`, if it has one, gets 1 for invalid. */
     bool (*read)(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
                  uint8_t *mask, io_error *error);
     void (*close)(io_reader *reader);
+
+    /* A reader that can do this has io_read_rows as its `read`. */
+    bool (*read_window)(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                        io_error *error);
 };
+
+bool io_read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                  uint8_t *mask, io_error *error);
+
+/* Of any reader. */
+bool io_read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                    io_error *error);
 
 /* What a file with no header holds. */
 typedef struct io_raw {
@@ -172,6 +191,15 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
 #define IO_STRIP_ROWS 256
 bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
               io_error *error);
+
+/* Windows may come in any order, unless the first has whole rows: then all must, and come in order.
+ * A format that takes only such gets the others through a file of raw cells. */
+#define IO_PANEL_COLS 1024 /* windows that begin at multiples of this suit every format */
+bool io_write_window(io_output *output, const io_window *window, const void *cells,
+                     io_error *error);
+
+/* The rows that it holds until they are all there; or 0. */
+int64_t io_held_rows(const io_output *output);
 
 bool io_share_path(const io_output *a, const io_output *b);
 

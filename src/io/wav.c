@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #define MOST_CHANNELS 1024
+#define HELD_BYTES (1 << 20)
 #define MOST_EXPANSION 1e5 /* samples for a byte: silence in FLAC comes near */
 
 static vicinal_type sample_type(int format) {
@@ -32,22 +33,72 @@ static bool is_cut_short(SNDFILE *sound, int64_t size) {
            chunk.datalen > size - 44 && chunk.datalen < 0x7fff0000;
 }
 
-static char *read_samples(SNDFILE *sound, const io_layout *layout, const char *path,
-                          io_error *error) {
-    void *cells = io_allocate((size_t)io_bytes(layout), error);
-    const vicinal_type type = layout->type;
-    const sf_count_t frames = !cells                  ? 0
-                              : type == VICINAL_INT16 ? sf_readf_short(sound, cells, layout->cols)
-                              : type == VICINAL_INT32 ? sf_readf_int(sound, cells, layout->cols)
-                              : type == VICINAL_FLOAT32
-                                  ? sf_readf_float(sound, cells, layout->cols)
-                                  : sf_readf_double(sound, cells, layout->cols);
-    if (cells && frames != layout->cols) {
-        io_is_truncated(path, error);
-        free(cells);
-        return NULL;
+/* Steps count samples. */
+static void copy_samples(char *to, int64_t to_step, const char *from, int64_t from_step,
+                         int64_t count, int size) {
+    for (int64_t i = 0; i < count; i++) {
+        memcpy(to + i * to_step * size, from + i * from_step * size, (size_t)size);
     }
-    return cells;
+}
+
+typedef struct sound_reader {
+    io_reader reader;
+    SNDFILE *sound;
+    int64_t next; /* frame */
+    char held[HELD_BYTES];
+} sound_reader;
+
+static bool read_frames(sound_reader *s, int64_t frames) {
+    const vicinal_type type = s->reader.layout.type;
+    void *held = s->held;
+    s->next += frames;
+    return frames == (type == VICINAL_INT16     ? sf_readf_short(s->sound, held, frames)
+                      : type == VICINAL_INT32   ? sf_readf_int(s->sound, held, frames)
+                      : type == VICINAL_FLOAT32 ? sf_readf_float(s->sound, held, frames)
+                                                : sf_readf_double(s->sound, held, frames));
+}
+
+/* Some codecs cannot seek, so a sound is opened anew to go back, and read through to go on. */
+static bool go_to(sound_reader *s, int64_t frame, int64_t most) {
+    if (frame == s->next || sf_seek(s->sound, frame, SEEK_SET) == frame) {
+        s->next = frame;
+    } else {
+        sf_close(s->sound);
+        s->sound = sf_open(s->reader.path, SFM_READ, &(SF_INFO){0});
+        s->next = 0;
+    }
+    while (s->sound && s->next < frame && read_frames(s, vc_min(most, frame - s->next))) {
+    }
+    return s->sound && s->next == frame;
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the signature is io_reader's
+static bool read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                        io_error *error) {
+    // NOLINTEND(readability-non-const-parameter)
+    (void)mask;
+    sound_reader *s = (sound_reader *)reader;
+    const int size = vc_type_size(reader->layout.type);
+    const int64_t channels = reader->layout.rows;
+    const int64_t most = HELD_BYTES / (channels * size);
+    bool ok = go_to(s, window->col, most);
+    for (int64_t x = 0; ok && x < window->cols; x += most) {
+        const int64_t frames = vc_min(most, window->cols - x);
+        ok = read_frames(s, frames);
+        for (int64_t y = 0; y < window->rows; y++) {
+            copy_samples((char *)cells + (y * window->cols + x) * size, 1,
+                         s->held + (window->row + y) * size, channels, frames, size);
+        }
+    }
+    return ok || io_is_truncated(reader->path, error);
+}
+
+static void close_sound(io_reader *reader) {
+    sound_reader *s = (sound_reader *)reader;
+    if (s->sound) {
+        sf_close(s->sound);
+    }
+    free(s);
 }
 
 io_reader *io_open_wav(io_input *input, io_error *error) {
@@ -59,17 +110,25 @@ io_reader *io_open_wav(io_input *input, io_error *error) {
     }
     io_layout layout = {.type = sample_type(info.format), .fs = info.samplerate};
     const int64_t shape[2] = {info.channels, info.frames};
-    io_dense dense = {.is_fortran = true};
     layout.full_scale = vc_type_is_float(layout.type) ? 0 : (double)(vc_type_max(layout.type) + 1);
-    if (io_set_shape(&layout, shape + (info.channels == 1), 2 - (info.channels == 1)) &&
-        (double)info.frames < MOST_EXPANSION * (double)input->size &&
-        !is_cut_short(sound, input->size)) {
-        dense.cells = read_samples(sound, &layout, input->path, error);
-    } else {
+    const bool is_whole =
+        (io_set_shape(&layout, shape + (info.channels == 1), 2 - (info.channels == 1)) &&
+         (double)info.frames < MOST_EXPANSION * (double)input->size &&
+         !is_cut_short(sound, input->size)) ||
         io_is_truncated(input->path, error);
+    sound_reader *s = is_whole ? io_allocate(sizeof *s, error) : NULL;
+    if (!s) {
+        sf_close(sound);
+        return NULL;
     }
-    sf_close(sound);
-    return dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
+    s->reader = (io_reader){.path = input->path,
+                            .layout = layout,
+                            .is_batch = true,
+                            .read = io_read_rows,
+                            .close = close_sound,
+                            .read_window = read_window};
+    s->sound = sound;
+    return &s->reader;
 }
 
 /* A complex line is two channels. */
@@ -77,27 +136,53 @@ static int64_t channels_of(const io_layout *layout) {
     return layout->bands * layout->rows * (1 + vc_type_is_complex(layout->type));
 }
 
+/* `held` has room for these frames twice. */
+static bool write_frames(io_writer *writer, SNDFILE *sound, const io_window *window, char *held,
+                         io_error *error) {
+    const io_layout *layout = &writer->layout;
+    const bool is_single = vc_part_type(layout->type) == VICINAL_FLOAT32;
+    const int size = vc_type_size(layout->type);
+    void *frames = held + HELD_BYTES;
+    if (!io_move_window(fileno(writer->state), 0, layout, window, held, false)) {
+        return io_cannot_write(writer, error);
+    }
+    for (int64_t y = 0; y < window->rows; y++) {
+        copy_samples((char *)frames + y * size, window->rows, held + y * window->cols * size, 1,
+                     window->cols, size);
+    }
+    for (int64_t i = 0; layout->full_scale > 0 && i < channels_of(layout) * window->cols; i++) {
+        if (is_single) {
+            ((float *)frames)[i] /= (float)layout->full_scale;
+        } else {
+            ((double *)frames)[i] /= layout->full_scale;
+        }
+    }
+    return window->cols == (is_single ? sf_writef_float(sound, frames, window->cols)
+                                      : sf_writef_double(sound, frames, window->cols)) ||
+           IO_FAIL(error, "cannot write %s: %s", writer->shown, sf_strerror(sound));
+}
+
 static bool finish(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     const bool is_single = vc_part_type(layout->type) == VICINAL_FLOAT32;
+    const int64_t most = HELD_BYTES / vc_max(layout->rows * vc_type_size(layout->type), 1);
     SF_INFO info = {.samplerate = (int)round(layout->fs),
                     .channels = (int)channels_of(layout),
                     .format = (io_bytes(layout) < INT32_MAX ? SF_FORMAT_WAV : SF_FORMAT_RF64) |
                               (is_single ? SF_FORMAT_FLOAT : SF_FORMAT_DOUBLE)};
-    for (int64_t i = 0; layout->full_scale > 0 && i < info.channels * layout->cols; i++) {
-        if (is_single) {
-            ((float *)writer->state)[i] /= (float)layout->full_scale;
-        } else {
-            ((double *)writer->state)[i] /= layout->full_scale;
-        }
-    }
     SNDFILE *sound = sf_open(writer->path, SFM_WRITE, &info);
-    const bool ok =
-        (sound &&
-         layout->cols == (is_single ? sf_writef_float(sound, writer->state, layout->cols)
-                                    : sf_writef_double(sound, writer->state, layout->cols))) ||
-        IO_FAIL(error, "cannot write %s: %s", writer->shown, sf_strerror(sound));
-    return (!sound || sf_close(sound) == 0 || io_cannot_write(writer, error)) && ok;
+    if (!sound) {
+        return IO_FAIL(error, "cannot write %s: %s", writer->shown, sf_strerror(NULL));
+    }
+    char *held = io_allocate(2 * (size_t)HELD_BYTES, error);
+    bool ok = held;
+    for (int64_t x = 0; ok && x < layout->cols; x += most) {
+        const io_window window = {0, 0, layout->rows, x, vc_min(most, layout->cols - x)};
+        ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
+             write_frames(writer, sound, &window, held, error);
+    }
+    free(held);
+    return (sf_close(sound) == 0 || !ok || io_cannot_write(writer, error)) && ok;
 }
 
 bool io_start_wav(io_writer *writer, io_error *error) {
@@ -114,5 +199,5 @@ bool io_start_wav(io_writer *writer, io_error *error) {
         return IO_MISUSE(error, "%s needs --fs, a sampling rate from 1 Hz to 2.1 GHz",
                          writer->shown);
     }
-    return io_fortran_start(writer, finish, error);
+    return io_spool_start(writer, finish, error);
 }

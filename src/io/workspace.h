@@ -1,0 +1,21 @@
+/* The private folder in which an output is made. */
+#ifndef VC_IO_WORKSPACE_H
+#define VC_IO_WORKSPACE_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#define IO_PATH_SIZE (PATH_MAX + 300)
+
+typedef struct io_workspace {
+    char path[IO_PATH_SIZE]; /* or "" */
+    int lock;
+} io_workspace;
+
+/* `parent` is "" or ends in a slash. It removes what a killed run for the same name has left. On a
+ * failure errno says why. */
+bool io_make_workspace(io_workspace *space, const char *parent, const char *name);
+
+void io_remove_workspace(io_workspace *space);
+
+#endif
