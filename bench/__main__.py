@@ -12,6 +12,7 @@ from bench import (
     grains,
     habitat,
     habitat_files,
+    large,
     rules,
     signals,
     timing,
@@ -26,6 +27,8 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "contours": [contours.on_cpu],
     "apply": [rules.on_cpu],
     "dask": [chunks.on_cpu],
+    "national": [large.national],
+    "scaling": [large.scaling],
 }
 ON_GPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_gpu, habitat.launches],

@@ -1,5 +1,6 @@
-/* Helpers sleep between runs. The calling thread always works too, and never waits for a helper
- * that has not woken yet, so a short run costs little more than it would alone.
+/* Helpers watch for the next run for a moment, since the stages of a call follow closely, and then
+ * sleep. The calling thread always works too, and never waits for a helper that has not woken yet,
+ * so a short run costs little more than it would alone.
  *
  * The child of a fork has none of the threads, and locks in an unknown state. It notices its new
  * process id, drops the pool without touching them, and starts another. */
@@ -14,6 +15,8 @@
 #include <vicinal/system.h>
 
 #define WAIT_NANOSECONDS 20000000L
+#define WATCH_SECONDS 2e-4
+#define SEAT ((uint64_t)1 << 32)
 
 /* Waking a thread pays from about this many nanoseconds of work. */
 #define WORK_FOR_A_THREAD 40e3
@@ -38,12 +41,13 @@ typedef struct vc_pool {
     long process;
     helper *helpers;
     int helper_count;
-    pthread_mutex_t lock; /* guards the fields below */
-    pthread_cond_t wake, idle;
     vc_run *run;
-    int seats; /* how many more helpers may join the run */
-    int busy;
-    bool closing;
+    _Atomic uint64_t
+        places; /* a SEAT for each helper that may yet join the run, and 1 for each in it */
+    atomic_int sleepers;
+    atomic_bool caller_sleeps, closing;
+    pthread_mutex_t lock; /* for falling asleep and waking */
+    pthread_cond_t wake, idle;
 } vc_pool;
 
 int vc_threads_for(const vicinal_context *context, double nanoseconds) {
@@ -71,25 +75,49 @@ static void work(vc_run *run, int seat) {
     }
 }
 
+static bool keeps_watch(double since) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+    return vc_now() < since + WATCH_SECONDS;
+}
+
+/* Passing the lock keeps a sleeper from missing what has changed. */
+static void rouse(vc_pool *pool, pthread_cond_t *sleepers) {
+    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(sleepers);
+}
+
+static void sleep_until_needed(vc_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    pool->sleepers++;
+    if (pool->places < SEAT && !pool->closing) {
+        pthread_cond_wait(&pool->wake, &pool->lock);
+    }
+    pool->sleepers--;
+    pthread_mutex_unlock(&pool->lock);
+}
+
 static void *serve(void *argument) {
     vc_pool *pool = argument;
-    pthread_mutex_lock(&pool->lock);
-    while (!pool->closing) {
-        if (pool->seats == 0) {
-            pthread_cond_wait(&pool->wake, &pool->lock);
-            continue;
-        }
-        vc_run *run = pool->run;
-        const int seat = pool->seats--;
-        pool->busy++;
-        pthread_mutex_unlock(&pool->lock);
-        work(run, seat);
-        pthread_mutex_lock(&pool->lock);
-        if (--pool->busy == 0) {
-            pthread_cond_signal(&pool->idle);
+    for (double since = vc_now(); !pool->closing;) {
+        uint64_t seen = pool->places;
+        if (seen < SEAT) {
+            if (!keeps_watch(since)) {
+                sleep_until_needed(pool);
+                since = vc_now();
+            }
+        } else if (atomic_compare_exchange_weak(&pool->places, &seen, seen - SEAT + 1)) {
+            work(pool->run, (int)(seen / SEAT));
+            if (--pool->places == 0 && pool->caller_sleeps) {
+                rouse(pool, &pool->idle);
+            }
+            since = vc_now();
         }
     }
-    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
@@ -99,10 +127,8 @@ void vc_pool_destroy(vicinal_context *context) {
         return;
     }
     if (pool->process == vc_process_id()) {
-        pthread_mutex_lock(&pool->lock);
         pool->closing = true;
-        pthread_cond_broadcast(&pool->wake);
-        pthread_mutex_unlock(&pool->lock);
+        rouse(pool, &pool->wake);
         for (const helper *each = pool->helpers; each; each = each->next) {
             pthread_join(each->thread, NULL);
         }
@@ -170,19 +196,11 @@ static int gather_helpers(vicinal_context *context, int wanted) {
     return pool ? (int)vc_min(pool->helper_count, wanted) : 0;
 }
 
-static void work_with_helpers(vc_pool *pool, vc_run *run) {
-    pthread_mutex_lock(&pool->lock);
-    pool->run = run;
-    pool->seats = run->threads - 1;
-    pthread_mutex_unlock(&pool->lock);
-    pthread_cond_broadcast(&pool->wake);
-
-    work(run, 0);
-
+static void sleep_until_done(vc_pool *pool, vc_run *run) {
     vc_worker caller = {NULL, run, 0};
     pthread_mutex_lock(&pool->lock);
-    pool->seats = 0;
-    while (pool->busy > 0) {
+    pool->caller_sleeps = true;
+    while (pool->places > 0) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         until.tv_nsec += WAIT_NANOSECONDS;
@@ -194,7 +212,24 @@ static void work_with_helpers(vc_pool *pool, vc_run *run) {
             pthread_mutex_lock(&pool->lock);
         }
     }
+    pool->caller_sleeps = false;
     pthread_mutex_unlock(&pool->lock);
+}
+
+static void work_with_helpers(vc_pool *pool, vc_run *run) {
+
+    pool->run = run;
+    pool->places = (uint64_t)(run->threads - 1) * SEAT;
+    if (pool->sleepers > 0) {
+        rouse(pool, &pool->wake);
+    }
+    work(run, 0);
+    pool->places &= SEAT - 1;
+    for (const double since = vc_now(); pool->places > 0;) {
+        if (!keeps_watch(since)) {
+            sleep_until_done(pool, run);
+        }
+    }
 }
 
 vicinal_status vc_parallel(vicinal_context *context, int threads, int64_t count,

@@ -3,8 +3,12 @@
 #include "core/view.h"
 #include "cuda/device.h"
 
+#include <sys/mman.h>
+
+#include <vicinal/system.h>
+
 /* Small enough to overlap well, large enough for the bus. */
-#define PIECE_BYTES ((int64_t)6 << 20)
+#define PIECE_BYTES ((int64_t)12 << 20)
 #define PIECE_REACHES 8 /* rows of a piece, in reaches, so that halos stay cheap */
 
 typedef struct pieces {
@@ -148,6 +152,34 @@ static vicinal_status fetch_piece(vc_gpu *gpu, const vc_grid *grid, const pieces
     return VICINAL_OK;
 }
 
+#ifdef MADV_POPULATE_WRITE
+#define HUGE_PAGE ((int64_t)2 << 20)
+
+static void map_page(const void *first, int64_t index, vc_worker *worker) {
+    (void)worker;
+    madvise((char *)first + index * HUGE_PAGE, HUGE_PAGE, MADV_POPULATE_WRITE);
+}
+#endif
+
+/* A download covers only a few huge pages, so most of its threads would wait for their faults. */
+static vicinal_status map_target(vicinal_context *context, const vc_target *target) {
+#ifdef MADV_POPULATE_WRITE
+    const vc_box *box = &target->box;
+    const int size = vc_type_size(target->type);
+    const vc_plane dense = vc_dense_plane(target->cells.data, box->rows, box->cols * size, size);
+    const int64_t lead = (int64_t)(-(uintptr_t)dense.data % HUGE_PAGE);
+    const int64_t pages = (box->layers * dense.layer_stride - lead) / HUGE_PAGE;
+    if (pages > 1 && target->cells.col_stride == size &&
+        target->cells.row_stride == dense.row_stride &&
+        (box->layers == 1 || target->cells.layer_stride == dense.layer_stride)) {
+        return vc_parallel(context, vicinal_threads(context), pages, 0, map_page,
+                           dense.data + lead);
+    }
+#endif
+    (void)context, (void)target;
+    return VICINAL_OK;
+}
+
 static vicinal_status stream_pieces(vc_gpu *gpu, const vc_grid *grid) {
     vicinal_context *context = gpu->context;
     const vc_box *whole = &grid->targets[0].box;
@@ -160,6 +192,10 @@ static vicinal_status stream_pieces(vc_gpu *gpu, const vc_grid *grid) {
     VC_TRY(vc_device_reserve(gpu, &gpu->staging, gpu->staged));
 
     const vc_part call = context->part;
+    context->part = (vc_part){call.start, 0};
+    for (int i = 0; grid->target_place == VICINAL_HOST && i < grid->target_count; i++) {
+        VC_TRY(map_target(context, &grid->targets[i]));
+    }
     for (int64_t index = 0; index < count; index++) {
         const vc_box box = vc_box_piece(whole, plan.layers, plan.rows, plan.cols, index);
         const vc_part part = vc_subpart(call, index, count);

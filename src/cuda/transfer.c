@@ -7,7 +7,7 @@
 
 #define MOST_CHUNK_BYTES ((int64_t)8 << 20)
 #define LEAST_CHUNK_BYTES ((int64_t)64 << 10)
-#define TASK_BYTES ((int64_t)256 << 10)
+#define TASK_BYTES ((int64_t)128 << 10)
 
 /* A stretch of a transfer's cells, in dense order, and the pinned memory that holds it. */
 typedef struct chunk {
