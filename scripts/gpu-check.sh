@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Everything that needs a GPU, with no network: build, selftest, tests, sanitizers, benchmark.
 # An argument limits it to one operation. The Python on the PATH needs NumPy, SciPy, Pillow, pytest,
-# OpenCV and CuPy; PyTorch is tested if it is there.
+# OpenCV and CuPy; PyTorch and Dask are tested if they are there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 operation=${1:-}
