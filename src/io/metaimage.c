@@ -106,7 +106,7 @@ static bool set_layout(header *h) {
         }
     }
     if (h->channels == 2 && vc_type_is_float(h->layout.type)) {
-        h->layout.type = vicinal_hilbert_type(h->layout.type);
+        h->layout.type = h->layout.type == VICINAL_FLOAT32 ? VICINAL_COMPLEX64 : VICINAL_COMPLEX128;
     } else if (h->channels != 1) {
         shape[axes++] = h->channels;
         memset(h->layout.spacing, 0, sizeof h->layout.spacing);

@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Fuzzes our own parsers under ASan and UBSan. It needs clang with libFuzzer, zlib and json-c.
+#   scripts/fuzz.sh                      a short run, the same each time
+#   scripts/fuzz.sh SECONDS [TARGET...]  a search of that length for each target, which keeps its corpus
+# Corpora, logs and failing inputs go in FUZZ_DIR, by default build/fuzz.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+seconds=${1:-}
+targets=("${@:2}")
+((${#targets[@]})) || targets=(npy pnm csv contours metaimage vti window lengths rule)
+work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
+
+sources=(tests/fuzz/*.c
+    src/io/{absent,csv,dense,fields,format,input,metaimage,npy,pnm,raw,text,vti}.c
+    src/io/{contour_csv_read,contour_csv_write,geojson_read,geojson_write,json,print,shapes,svg}.c
+    src/cli/{arguments,files,ground,terminal,windows}.c
+    src/core/{context,isa,number,platform,text}.c
+    src/focal/{geodesic,globe,globe_draw,window,window_measure,window_offsets,window_runs}.c
+    src/rule/{blame,builder,source}.c)
+sanitizers=address,undefined,float-cast-overflow
+
+build() {
+    rm -rf "$work/objects"
+    mkdir -p "$work/objects"
+    printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -I{} sh -c \
+        'source=$1 && shift && clang "$@" -c "$source" -o "$0/$(echo "$source" | tr / _).o"' \
+        "$work/objects" {} -std=c11 -O1 -gline-tables-only -Wall -Wextra -Werror \
+        -Wno-bitwise-instead-of-logical -ffp-contract=off -ffunction-sections -fdata-sections \
+        -Iinclude -Isrc -D_GNU_SOURCE -DVC_HAVE_JSONC -DVC_HAVE_ZLIB -DVC_VERSION='"0"' \
+        -fsanitize=fuzzer-no-link,$sanitizers -fno-sanitize-recover=all
+    # Dropping what is never reached drops the need for the rest of the library.
+    clang -fsanitize=fuzzer,$sanitizers "$work"/objects/*.o -ljson-c -lz -lm \
+        -Wl,--gc-sections,-z,start-stop-gc -o "$work/fuzz"
+}
+
+search() {
+    local options=(-max_len=4096 -timeout=20 -malloc_limit_mb=100 -print_final_stats=1)
+    if [[ $seconds ]]; then
+        mkdir -p "$work/corpus/$1"
+        options+=(-max_total_time="$seconds" "$work/corpus/$1" "$work/seeds/$1")
+    else
+        # Guidance by compared values would bring in addresses, which differ from run to run.
+        options+=(-seed=1 -runs=15000 -use_cmp=0 -reload=0 "$work/seeds/$1")
+    fi
+    mkdir -p "$work/$1"
+    cd "$work/$1"
+    if ! FUZZ_TARGET=$1 "$work/fuzz" "${options[@]}" >log 2>&1; then
+        tail -n 60 log
+        echo "$1 failed; to repeat it: cd $PWD && FUZZ_TARGET=$1 ../fuzz FILE"
+        return 1
+    fi
+    echo "$1: $(grep DONE log | tr -s '\t ' ' ' | cut -d' ' -f1,3-6)"
+}
+
+build
+rm -rf "$work/seeds"
+python3 tests/fuzz/seeds.py "$work/seeds"
+export -f search
+export work seconds
+printf '%s\n' "${targets[@]}" | xargs -P "${FUZZ_JOBS:-$(nproc)}" -n 1 bash -c 'search "$0"'

@@ -1,0 +1,85 @@
+/* The readers of grids and of contours. */
+#include "fuzz.h"
+
+#include "core/cell.h"
+#include "io/format.h"
+#include "io/shapes.h"
+
+/* In two strips, the lower one first. */
+static void read_band(io_reader *reader, int64_t band) {
+    const io_layout *layout = &reader->layout;
+    const int64_t tops[] = {layout->rows / 2, 0};
+    const int64_t heights[] = {layout->rows - tops[0], tops[0]};
+    for (int i = 0; i < VC_COUNT(tops) && heights[i] > 0; i++) {
+        const int64_t count = heights[i] * layout->cols;
+        void *cells = malloc((size_t)(count * vc_type_size(layout->type)));
+        uint8_t *mask = reader->has_mask ? malloc((size_t)count) : NULL;
+        io_error error;
+        FUZZ_REQUIRE(reader->read(reader, band, tops[i], heights[i], cells, mask, &error));
+        free(cells);
+        free(mask);
+    }
+}
+
+void fuzz_read_grid(const io_read_options *options) {
+    io_error error = {0};
+    io_reader *reader = io_open(FUZZ_PATH, options, &error);
+    if (!reader) {
+        FUZZ_REQUIRE(error.message[0]);
+        return;
+    }
+    const io_layout *layout = &reader->layout;
+    FUZZ_REQUIRE(layout->bands >= 0 && layout->rows >= 0 && layout->cols >= 0);
+    FUZZ_REQUIRE(layout->axes >= 1 && layout->axes <= IO_MAX_AXES);
+    for (int i = 0; i < VC_COUNT(layout->spacing); i++) {
+        FUZZ_REQUIRE(isfinite(layout->spacing[i]) && isfinite(layout->origin[i]));
+    }
+    for (int64_t band = 0; band < layout->bands && io_bytes(layout) > 0; band++) {
+        read_band(reader, band);
+    }
+    reader->close(reader);
+}
+
+/* The condition keeps the search on one format. */
+static void read_if(bool is_of_format, const fuzz_case *given) {
+    if (is_of_format) {
+        fuzz_write_file(given);
+        fuzz_read_grid(&(io_read_options){.is_signal = given->options & 1,
+                                          .has_remarks = given->options & 2,
+                                          .prefers_column = given->options & 4,
+                                          .scales_gray = given->options & 8,
+                                          .variable = given->options == 0x80 ? "phase" : NULL});
+    }
+}
+
+void fuzz_npy(const fuzz_case *given) { read_if(strncmp(given->bytes, "\x93NUMPY", 6) == 0, given); }
+
+void fuzz_pnm(const fuzz_case *given) {
+    read_if(given->bytes[0] == 'P' && given->bytes[1] >= '1' && given->bytes[1] <= '6', given);
+}
+
+void fuzz_csv(const fuzz_case *given) { read_if(true, given); }
+
+void fuzz_vti(const fuzz_case *given) { read_if(strstr(given->bytes, "<VTKFile"), given); }
+
+void fuzz_metaimage(const fuzz_case *given) { read_if(io_is_metaimage(given->bytes), given); }
+
+void fuzz_contours(const fuzz_case *given) {
+    io_shapes shapes = {0};
+    io_error error = {0};
+    fuzz_write_file(given);
+    if (io_read_shapes(FUZZ_PATH, &shapes, &error)) {
+        FUZZ_REQUIRE(shapes.offsets[0] == 0 && shapes.offsets[shapes.count] == shapes.length);
+        for (int64_t i = 0; i < shapes.count; i++) {
+            char name[80];
+            io_name_contour(&shapes, i, name, sizeof name);
+            FUZZ_REQUIRE(shapes.offsets[i] <= shapes.offsets[i + 1]);
+        }
+        for (int64_t i = 0; i < shapes.length; i++) {
+            FUZZ_REQUIRE(isfinite(shapes.points[i][0]) && isfinite(shapes.points[i][1]));
+        }
+    } else {
+        FUZZ_REQUIRE(error.message[0]);
+    }
+    io_free_shapes(&shapes);
+}

@@ -1,0 +1,266 @@
+"""What lies past a limit, or claims more than its file holds, is refused at little cost."""
+
+import base64
+import os
+import struct
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+# A child's peak starts at its parent's, so a small process stands between.
+MEASURE = """
+import os, resource, sys
+resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+FOCAL = "focal in out.npy --stat sum --radius 1"
+ENVELOPE = "envelope in out.npy"
+NOISE = np.random.default_rng(0).bytes(400_000)
+
+
+@pytest.fixture
+def cheaply(command, tmp_path, monkeypatch):
+    """Runs the command, which may take a second of CPU time and 100 MB. Gives status and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(line):
+        arguments = [sys.executable, "-S", "-c", MEASURE, command, *line.split()]
+        done = subprocess.run(arguments, capture_output=True, text=True, check=True)
+        status, seconds, kilobytes = map(float, done.stdout.split()[-3:])
+        assert seconds < 1, done.stderr
+        assert kilobytes < 100_000, done.stderr
+        return status, done.stderr
+
+    return run_command
+
+
+@pytest.fixture
+def refuse(cheaply):
+    def check(line, words):
+        status, message = cheaply(line)
+        assert status in (1, 2), message
+        assert len(message.splitlines()) == 1
+        assert words in message
+        assert not list(Path().glob("*out*"))
+
+    return check
+
+
+def npy(shape, descr="<f8", fortran=False, cells=NOISE):
+    text = f"{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}}}\n".encode()
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text + cells
+
+
+def deflated_zeros(megabytes):
+    """A zlib stream that lacks its end."""
+    packer = zlib.compressobj()
+    first, next_one = (
+        packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2)
+    )
+    return first + next_one * (megabytes - 1)
+
+
+def png(cols, rows, stream, depth=8, interlace=0, end=True):
+    head = struct.pack(">2I5B", cols, rows, depth, 0, 0, 0, interlace)
+    chunks = [b"IHDR" + head, b"IDAT" + stream, *[b"IEND"] * end]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
+
+
+def metaimage(sides, cells, more=""):
+    head = f"NDims = 2\nDimSize = {sides}\nElementType = MET_UCHAR\n{more}\n"
+    return f"{head}ElementDataFile = LOCAL\n".encode() + cells
+
+
+def vti(side, data, form="binary", more=""):
+    return (
+        f'<VTKFile type="ImageData" byte_order="LittleEndian" {more}>'
+        f'<ImageData WholeExtent="0 {side} 0 {side} 0 1"><CellData>'
+        f'<DataArray type="UInt8" Name="a" format="{form}">{data}</DataArray></CellData>'
+    ).encode()
+
+
+def vti_blocks(side, count):
+    block = zlib.compress(bytes(1 << 20))
+    head = struct.pack(f"<{3 + count}I", count, 1 << 20, 0, *[len(block)] * count)
+    data = (base64.b64encode(head) + base64.b64encode(block * count)).decode()
+    return vti(side, data, more='compressor="vtkZLibDataCompressor"')
+
+
+def wav(length):
+    form = struct.pack("<I2H2I2H", 16, 1, 1, 8000, 16000, 2, 16)
+    size = struct.pack("<I", length)
+    return b"RIFF" + size + b"WAVEfmt " + form + b"data" + size + NOISE
+
+
+def mat(rows, cols, stored, claimed, cells=NOISE, packed=False):
+    """Doubles, of which `stored` is the type in the file: 2 for bytes, or 9 for doubles."""
+    body = struct.pack("<10I", 6, 8, 6, 0, 5, 8, rows, cols, 1 | 1 << 16, ord("a"))
+    body += struct.pack("<2I", stored, claimed) + cells
+    element = struct.pack("<2I", 14, 48 + claimed if packed else len(body)) + body
+    if packed:
+        element = zlib.compress(element)
+        element = struct.pack("<2I", 15, len(element)) + element
+    return b"MATLAB 5.0 MAT-file".ljust(124) + b"\x00\x01IM" + element
+
+
+PACKED = "CompressedData = True"
+CLAIMS = {
+    "npy": lambda: npy((30000, 30000)),
+    "npy in Fortran's order": lambda: npy((30000, 30000), fortran=True),
+    "npy past 64 bits": lambda: npy((2**32, 2**32, 2**32)),
+    "npy past 32 bits": lambda: npy((2**32 + 5, 1)),
+    "PGM": lambda: b"P5 30000 30000 255\n" + NOISE,
+    "PPM past 64 bits": lambda: b"P6 %d %d 65535\n" % (2**70, 2**62) + NOISE,
+    "PBM": lambda: b"P4 %d 1\n" % (2**32 + 8) + NOISE,
+    "plain PGM": lambda: b"P2 30000 30000 9\n" + b"1 " * 1000,
+    "PNG": lambda: png(30000, 30000, zlib.compress(bytes(1000))),
+    "PNG of one row": lambda: png(2**31 - 1, 1, zlib.compress(NOISE), depth=1),
+    "PNG interlaced": lambda: png(20000, 20000, deflated_zeros(8) + NOISE, interlace=1),
+    "PNG cut short": lambda: png(15000, 15000, deflated_zeros(220))[:-9000],
+    "PNG with too few rows": lambda: png(15000, 15000, deflated_zeros(150) + NOISE),
+    "MetaImage": lambda: metaimage("30000 30000", NOISE),
+    "MetaImage past its end": lambda: metaimage("2 2", NOISE, f"HeaderSize = {2**63 - 1}"),
+    "MetaImage packed": lambda: metaimage("20000 20000", zlib.compress(NOISE), PACKED),
+    "MetaImage cut short": lambda: metaimage("12500 12500", deflated_zeros(148), PACKED),
+    "VTK": lambda: vti(20000, base64.b64encode(NOISE).decode()),
+    "VTK as text": lambda: vti(4000, "1 " * 100_000, "ascii"),
+    "VTK packed": lambda: vti_blocks(13000, 150),
+    "VTK past 64 bits": lambda: vti(1e30, "AAAA"),
+    "WAV": lambda: wav(2_000_000_000),
+    "MATLAB": lambda: mat(15000, 15000, 9, len(NOISE)),
+    "MATLAB twice": lambda: mat(15000, 15000, 9, 8 * 15000**2),
+    "MATLAB as bytes": lambda: mat(15000, 15000, 2, 15000**2),
+    "MATLAB by a little": lambda: mat(300, 300, 9, len(NOISE)),
+    "MATLAB packed": lambda: mat(15000, 15000, 9, 8 * 15000**2, packed=True),
+    "MATLAB packed bytes": lambda: mat(15000, 15000, 2, 15000**2, packed=True),
+}
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_header_that_claims_too_much(refuse, formats, name):
+    kind = name.split()[0]
+    if kind in ("PNG", "WAV", "MATLAB") and kind not in formats:
+        pytest.skip(f"this build has no {kind}")
+    Path("in").write_bytes(CLAIMS[name]())
+    refuse(ENVELOPE if kind in ("WAV", "MATLAB") else FOCAL, "truncated")
+
+
+@pytest.mark.parametrize("shape", [(2**50, 0), (0, 2**50), (2**50, 0, 3), (2**25, 2**25, 0)])
+@pytest.mark.parametrize(
+    "line",
+    [
+        FOCAL,
+        "habitat in out.npy --radius 1 --threshold 1",
+        "focal in out.csv --stat sum --radius 1",
+        "canny in out.npy --low 1 --high 2",
+        ENVELOPE,
+        "coarsen in out.npy --sweeps 1",
+        "grow out.npy --size 5x5 --from in",
+        "contours in out.csv",
+        "window --window in",
+    ],
+)
+def test_huge_sides_of_an_empty_array_cost_nothing(cheaply, shape, line):
+    Path("in").write_bytes(npy(shape, cells=b""))
+    status, message = cheaply(line)
+    assert status in (0, 1, 2)
+    assert "memory" not in message
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (f"{ENVELOPE} --dtype int16 --shape 100000x100000", "ask for 20000000000"),
+        (f"{ENVELOPE} --dtype int16 --shape {2**62}x{2**62}x-1", "ask for"),
+        (f"{ENVELOPE} --dtype int16 --shape {2**64}", "--shape must be"),
+        (f"{ENVELOPE} --dtype int16 --offset {2**63 - 1}", "0 bytes"),
+        (f"{ENVELOPE} --dtype int16 --shape {'1x' * 32}-1", "--shape must be"),
+        (f"{ENVELOPE} --taps 65537", "65535"),
+        ("focal in out.npy --stat sum --radius 10000001", "10000000"),
+        ("focal in out.npy --stat sum --radius 1e400", "finite"),
+        ("focal in out.npy --stat sum --radius 30000 --border wrap", "2147483647"),
+        ("focal in out.npy --stat sum --radius 10000000 --border wrap", "2147483647"),
+        ("focal in out.npy --stat sum --gaussian 1e9", "10000000"),
+        ("focal in out.npy --stat sum --size 20000003x1", "20000001"),
+        (f"focal in out.npy --stat sum --size {2**64 + 3}x3", "20000001"),
+        ("focal in out.npy --stat median --size 40001x40001 --border wrap", "30000"),
+        (f"focal in out.npy --stat sum --radius {'1,' * 64}1", "64"),
+        ("focal in out.npy --stat sum --radius 1 --threads 4097", "4096"),
+        ("window --radius 10000000", "too many"),
+        ("window --wedge 10000000,10,20", "too many"),
+        ("canny in out.npy --low 1 --high 2 --sigma 501", "500"),
+        ("grow out.npy --size 1x2000000000 --nuclei 1", "2^30"),
+        ("grow out.npy --size 5000x5000x5000 --nuclei 1", ""),
+        ("grow out.npy --size 9x9 --nuclei 82", "81"),
+        (f"coarsen in out.npy --sweeps {2**56 + 1}", "2^56"),
+        ("apply in out.npy --rule rule.c --radius 2048", "16777216"),
+        (f"apply in out.npy --rule rule.c --radius 1 --steps {2**48 + 1}", "2^48"),
+        (
+            "apply in out.npy --rule rule.c --radius 1"
+            + "".join(f" --param p{i}=1" for i in range(65)),
+            "64",
+        ),
+    ],
+    ids=lambda value: value[:70],
+)
+def test_options_past_a_limit(refuse, line, words):
+    Path("in").write_bytes(npy((9, 9), "|u1", cells=bytes(81)))
+    Path("rule.c").write_text("return 1;")
+    refuse(line, words)
+
+
+def sparse(content, size):
+    Path("in").write_bytes(content)
+    os.truncate("in", len(content) + size)
+
+
+@pytest.mark.parametrize(
+    ("shape", "words"),
+    [((6000, 6001), "odd"), ((3, 5001, 5001), "one grid"), ((1, 20000003), "20000001")],
+)
+def test_a_raster_is_not_read_as_a_window(refuse, shape, words):
+    sparse(npy(shape, cells=b""), 8 * int(np.prod(shape)))
+    refuse("window --window in", words)
+
+
+def test_a_window_file_that_claims_too_much(refuse):
+    Path("in").write_text("2000000000 2000000000\n1 1 1\n")
+    refuse("window --window in", "3 columns and 1 rows")
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("return 1;" + " " * 2**20, "1048576"),
+        ("return" + "(" * 201, "200"),
+        ("for " * 250_000, "no return"),
+    ],
+    ids=["long", "deep", "loops"],
+)
+def test_rules_past_a_limit(refuse, rule, words):
+    np.save("in.npy", np.zeros((3, 3)))
+    Path("rule.c").write_text(rule)
+    refuse("apply in.npy out.npy --rule rule.c --radius 1", words)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"type": "GeometryCollection", "geometries": [' * 100_000, "nested"),
+        ('{"type": "Feature", "properties": ' + "[" * 1_000_000, "nesting"),
+    ],
+    ids=["collections", "properties"],
+)
+def test_geojson_nested_too_deeply(refuse, formats, text, words):
+    if "output only" in formats:
+        pytest.skip("this build has no json-c")
+    Path("in").write_text(text)
+    refuse("simplify in out.csv", words)
