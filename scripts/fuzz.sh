@@ -11,7 +11,7 @@ targets=("${@:2}")
 work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
 
 sources=(tests/fuzz/*.c
-    src/io/{absent,csv,dense,fields,format,input,metaimage,npy,pnm,raw,text,vti}.c
+    src/io/{absent,csv,dense,fields,format,input,metaimage,npy,packed,pnm,raw,text,vti,whole}.c
     src/io/{contour_csv_read,contour_csv_write,geojson_read,geojson_write,json,print,shapes,svg}.c
     src/cli/{arguments,files,ground,terminal,windows}.c
     src/core/{context,isa,number,platform,text}.c

@@ -195,7 +195,7 @@ def test_huge_sides_of_an_empty_array_cost_nothing(cheaply, shape, line):
         (f"focal in out.npy --stat sum --radius {'1,' * 64}1", "64"),
         ("focal in out.npy --stat sum --radius 1 --threads 4097", "4096"),
         ("window --radius 10000000", "too many"),
-        ("window --wedge 10000000,10,20", "too many"),
+        ("focal in out.npy --stat sum --wedge 10000000,10,20 --border wrap", "2147483647"),
         ("canny in out.npy --low 1 --high 2 --sigma 501", "500"),
         ("grow out.npy --size 1x2000000000 --nuclei 1", "2^30"),
         ("grow out.npy --size 5000x5000x5000 --nuclei 1", ""),

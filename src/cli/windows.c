@@ -1,5 +1,7 @@
 #include "cli/windows.h"
 
+#include "io/whole.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,41 +65,50 @@ static bool take_size(cli_run *run, const char *text, vicinal_window *window) {
            IO_MISUSE(&run->error, "--size must be ROWSxCOLS, such as 3x5, not '%s'", text);
 }
 
-/* ArcGIS centers an even side on the cell before its middle, as a line of zeros in front does. A
- * missing weight is outside, as in terra. */
-static bool read_weights(cli_run *run, io_reader *reader, void *cells, cli_windows *set) {
+/* A missing weight is outside, as in terra. `first` is the place of the file's first cell. */
+static bool read_weights(cli_run *run, io_reader *reader, double *first, int64_t pitch) {
     const io_layout *layout = &reader->layout;
-    const int64_t top = reader->states_sides && layout->rows % 2 == 0;
-    const int64_t left = reader->states_sides && layout->cols % 2 == 0;
-    const int64_t cols = layout->cols + left;
-    const int64_t count = layout->rows * layout->cols;
     const double nodata = io_stored_value(layout->nodata, layout->type);
-    set->weights = calloc((size_t)((layout->rows + top) * cols) + 1, sizeof(double));
-    if (!set->weights || !cells) {
-        return IO_FAIL(&run->error, "out of memory");
-    }
-    if (layout->bands != 1) {
-        return IO_MISUSE(&run->error, "--window %s must hold one grid, not %lld", reader->path,
-                         (long long)layout->bands);
-    }
-    if (count && !reader->read(reader, 0, 0, layout->rows, cells, NULL, &run->error)) {
-        return false;
-    }
     long long missing = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const double value = io_cell_value(reader, cells, i);
-        const bool is_missing = isnan(value) || value == nodata;
-        missing += is_missing;
-        set->weights[(i / layout->cols + top) * cols + i % layout->cols + left] =
-            is_missing ? 0 : value;
+    for (int64_t y = 0; y < layout->rows; y++) {
+        double *row = first + y * pitch;
+        if (!reader->read(reader, 0, y, 1, row, NULL, &run->error)) {
+            return false;
+        }
+        /* From the right, a weight covers only cells that are done with. */
+        for (int64_t x = layout->cols - 1; x >= 0; x--) {
+            const double value = io_cell_value(reader, row, x);
+            const bool is_missing = isnan(value) || value == nodata;
+            missing += is_missing;
+            row[x] = is_missing ? 0 : value;
+        }
     }
     if (missing) {
         cli_remark(run, false, "cells of %s with no value lie outside the window: %lld",
                    reader->path, missing);
     }
-    vicinal_window_weights(set->windows, sizeof *set->windows, set->weights, layout->rows + top,
-                           cols);
     return true;
+}
+
+/* ArcGIS centers an even side on the cell before its middle, as a line of zeros in front does. The
+ * sides are checked first, since the file may be a large raster that was named by mistake. */
+static bool take_grid(cli_run *run, io_reader *reader, cli_windows *set) {
+    const io_layout *layout = &reader->layout;
+    const int64_t top = reader->states_sides && layout->rows % 2 == 0;
+    const int64_t left = reader->states_sides && layout->cols % 2 == 0;
+    const int64_t rows = layout->rows + top;
+    const int64_t cols = layout->cols + left;
+    if (layout->bands != 1) {
+        return IO_MISUSE(&run->error, "--window %s must hold one grid, not %lld", reader->path,
+                         (long long)layout->bands);
+    }
+    vicinal_window_rectangle(set->windows, sizeof *set->windows, rows, cols);
+    if (!cli_check(run, vicinal_window_measure(run->context, set->windows, NULL, NULL, NULL))) {
+        return false;
+    }
+    set->weights = io_hold(reader->path, rows * cols * (int64_t)sizeof(double), 0, &run->error);
+    vicinal_window_weights(set->windows, sizeof *set->windows, set->weights, rows, cols);
+    return set->weights && read_weights(run, reader, set->weights + top * cols + left, cols);
 }
 
 static bool take_file(cli_run *run, const char *path, cli_windows *set) {
@@ -107,9 +118,7 @@ static bool take_file(cli_run *run, const char *path, cli_windows *set) {
     if (!reader) {
         return false;
     }
-    void *cells = malloc((size_t)io_bytes(&reader->layout) + 1);
-    const bool ok = read_weights(run, reader, cells, set);
-    free(cells);
+    const bool ok = take_grid(run, reader, set);
     reader->close(reader);
     return ok;
 }

@@ -46,6 +46,17 @@ static void list_spans(const vc_window *window, const bounds *keep, span_list *l
     }
 }
 
+/* False as soon as there are too many. */
+static bool count_spans(const vc_window *window, const bounds *keep, span_list *list) {
+    for (int64_t dy = 0; dy >= -keep->rows; dy = vc_next_row_outward(dy)) {
+        vc_window_runs(window, dy, keep->left, keep->right, keep->period, add_span, list);
+        if (list->cells > MAX_CELLS || list->count > MAX_SPANS) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* The spans of one row, and how many of their starts and ends have been passed. */
 typedef struct row_walk {
     const vc_span *spans;
@@ -105,10 +116,8 @@ vicinal_status vc_footprint_build(vicinal_context *context, const vc_window *win
                                   const vc_source *source, bool wrap_x, vc_footprint *footprint) {
     const bounds keep = find_bounds(window, source, wrap_x);
     span_list list = {0};
-    list_spans(window, &keep, &list);
-    if (list.cells > MAX_CELLS || list.count > MAX_SPANS) {
-        return VC_BAD_ARGUMENT(context, "window holds %lld cells; the limit is %d",
-                               (long long)list.cells, MAX_CELLS);
+    if (!count_spans(window, &keep, &list)) {
+        return VC_BAD_ARGUMENT(context, "window holds too many cells; the limit is %d", MAX_CELLS);
     }
     const size_t span_bytes = (size_t)list.count * sizeof(vc_span);
     const size_t pair_bytes = (size_t)list.count * 2 * sizeof(vc_corner_pair);

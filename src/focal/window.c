@@ -111,9 +111,10 @@ static void note_run(void *state, int64_t dy, int64_t first, int64_t last) {
     *(bool *)state = true;
 }
 
+/* From the center outward, since most of a large wedge's rows may be empty. */
 static vicinal_status check_not_empty(vicinal_context *context, const vc_window *window) {
     bool found = false;
-    for (int64_t dy = -window->reach_rows; dy <= window->reach_rows && !found; dy++) {
+    for (int64_t dy = 0; dy >= -window->reach_rows && !found; dy = vc_next_row_outward(dy)) {
         vc_window_runs(window, dy, -window->reach_cols, window->reach_cols, 0, note_run, &found);
     }
     return found ? VICINAL_OK : VC_BAD_ARGUMENT(context, "window holds no cell");

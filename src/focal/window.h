@@ -59,6 +59,9 @@ typedef void vc_run_visitor(void *state, int64_t dy, int64_t first, int64_t last
 VC_EXTERN void vc_window_runs(const vc_window *window, int64_t dy, int64_t left, int64_t right,
                               int64_t period, vc_run_visitor *visit, void *state);
 
+/* 0, −1, 1, −2, 2 and so on. */
+static inline int64_t vc_next_row_outward(int64_t dy) { return dy < 0 ? -dy : -dy - 1; }
+
 /* The cells of the whole window, with columns wrapped at `period` unless that is 0. */
 VC_EXTERN int64_t vc_window_cells(const vc_window *window, int64_t period);
 

@@ -148,6 +148,7 @@ static bool take_row(table *t) {
     io_shapes *s = t->shapes;
     const int column = t->columns[LABEL];
     const char *label = field_of(t, LABEL);
+    label += *label == '\'' && io_is_formula(label);
     double x = 0;
     double y = 0;
     double layer = 0;

@@ -1,14 +1,17 @@
 /* Contours as a table with a row for each point. */
+#include "io/fields.h"
 #include "io/shape_format.h"
 
 #include <string.h>
 
 static void print_label(FILE *file, const char *label) {
-    if (!strpbrk(label, ",;\"\t#") && *label != ' ' && label[strlen(label) - 1] != ' ') {
+    const bool is_formula = io_is_formula(label);
+    if (!is_formula && !strpbrk(label, ",;\"\t\n#") && *label != ' ' &&
+        label[strlen(label) - 1] != ' ') {
         fputs_unlocked(label, file);
         return;
     }
-    putc_unlocked('"', file);
+    fputs_unlocked(is_formula ? "\"'" : "\"", file);
     for (; *label; label++) {
         fputs_unlocked(*label == '"' ? "\"" : "", file);
         putc_unlocked(*label, file);

@@ -8,6 +8,7 @@
 #include "io/fields.h"
 #include "io/print.h"
 #include "io/text.h"
+#include "io/whole.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -25,6 +26,7 @@ typedef struct table {
     int64_t used_rows, used_cols; /* without the empty fields that spreadsheets leave at the ends */
     double *cells;
     int64_t count, room;
+    int64_t text_bytes;
 } table;
 
 /* Whether the numbers can be one column with decimal commas. Two columns of whole numbers look the
@@ -54,8 +56,24 @@ static bool is_decimal_column(const char *text, bool *is_sure, bool *has_comma) 
     return true;
 }
 
+static bool make_room(table *t, int64_t count, io_error *error) {
+    return io_grow(&t->cells, &t->room, count, sizeof *t->cells, error) ||
+           io_lacks_memory(t->path, (double)t->text_bytes + (double)count * sizeof *t->cells,
+                           error);
+}
+
+/* No fewer than the rest of the text can hold, once the width is known. */
+static int64_t most_cells(const char *rest, int64_t cols) {
+    int64_t count = 0;
+    for (const char *end = NULL; *rest; rest = end + 1) {
+        end = strchr(rest, '\n');
+        count += io_is_skipped(rest) ? 0 : vc_min(cols, end + 1 - rest);
+    }
+    return count;
+}
+
 static bool append(table *t, double value, io_error *error) {
-    if (!io_grow(&t->cells, &t->room, t->count + 1, sizeof *t->cells, error)) {
+    if (!make_room(t, t->count + 1, error)) {
         return false;
     }
     t->cells[t->count++] = value;
@@ -185,17 +203,22 @@ static bool read_table(table *t, char *text, io_error *error) {
         *end = '\0';
         t->line++;
         const bool is_first = !skips && t->options->is_window && t->rows == 0 && !t->stated[0];
+        const bool had_rows = t->rows > 0;
         if (!skips && !(is_first && take_sides(t, line)) && !take_line(t, line, error)) {
             return false;
         }
         line = end + 1;
+        if (!had_rows && t->rows > 0 &&
+            !make_room(t, t->count + most_cells(line, t->cols), error)) {
+            return false;
+        }
     }
     return t->used_rows > 0 ? check_sides(t, error)
                             : IO_FAIL(error, "%s holds no numbers", t->path);
 }
 
 io_reader *io_open_csv(io_input *input, io_error *error) {
-    table t = {.path = input->path, .options = input->options};
+    table t = {.path = input->path, .options = input->options, .text_bytes = input->size};
     char *text = io_read_text(input, error);
     const bool ok = text && read_table(&t, text, error);
     free(text);

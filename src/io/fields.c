@@ -109,6 +109,13 @@ bool io_parse_field(char *field, double *value) {
     }
     return is_known;
 }
+
+bool io_is_formula(const char *name) {
+    name += strspn(name, "' \t");
+    const bool is_signed = *name == '+' || *name == '-';
+    return *name == '=' || *name == '@' || (is_signed && name[1 + strspn(name + 1, "0123456789.")]);
+}
+
 bool io_parse_grouped(char *field, double *value, char *sign) {
     static const char digits[] = "0123456789";
     char plain[64];

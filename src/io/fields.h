@@ -23,4 +23,8 @@ bool io_parse_field(char *field, double *value);
  * has or implies, or 0. */
 bool io_parse_grouped(char *field, double *value, char *sign);
 
+/* Whether a spreadsheet would run a name as a formula, after any apostrophes. One more apostrophe
+ * before it keeps it text. */
+bool io_is_formula(const char *name);
+
 #endif

@@ -2,6 +2,8 @@
 #include "io/format.h"
 
 #include "core/cell.h"
+#include "io/text.h"
+#include "io/whole.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,7 +11,7 @@
 #include <sys/stat.h>
 
 static bool looks_like_text(const unsigned char *head, size_t length) {
-    if (length >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0)) {
+    if (length >= 2 && io_is_utf16(head)) {
         return true;
     }
     for (size_t i = 0; i < length; i++) {
@@ -77,6 +79,35 @@ bool io_peek(const io_input *input, unsigned char head[IO_HEAD_BYTES], bool *is_
     return length > 0 || IO_FAIL(error, "%s is empty", input->path);
 }
 
+/* Leaves of a text with a byte order mark what tells its format. False for any other file. */
+static bool drop_mark(unsigned char head[IO_HEAD_BYTES + 1]) {
+    const int mark = io_is_utf16(head) ? 2 : memcmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    int used = 0;
+    for (int i = mark; mark && i < IO_HEAD_BYTES; i++) {
+        head[used] = head[i];
+        used += head[i] != 0;
+    }
+    if (mark) {
+        memset(head + used, 0, (size_t)(IO_HEAD_BYTES - used));
+    }
+    return mark;
+}
+
+/* For readers that take a byte at a time: the file becomes its text in UTF-8, in memory. */
+static bool recode(io_input *input, io_error *error) {
+    char *text = io_read_utf8(input, error);
+    if (!text) {
+        return false;
+    }
+    fclose(input->file);
+    input->size = (int64_t)strlen(text);
+    input->file = fmemopen(NULL, (size_t)input->size + 1, "w+");
+    const bool ok =
+        input->file && fputs(text, input->file) >= 0 && fseek(input->file, 0, SEEK_SET) == 0;
+    free(text);
+    return ok || io_lacks_memory(input->path, 2 * (double)input->size, error);
+}
+
 static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *error) {
     unsigned char head[IO_HEAD_BYTES + 1] = {0};
     bool is_text = false;
@@ -92,20 +123,24 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
     if (memcmp(head + 8, "WAVE", 4) == 0 || memcmp(head, "fLaC", 4) == 0) {
         return io_open_wav(input, error);
     }
-    if (strstr((const char *)head, "<VTKFile")) {
-        return io_open_vti(input, error);
-    }
-    if (io_is_metaimage((const char *)head)) {
-        return io_open_metaimage(input, error);
-    }
     if (memcmp(head, "\x93NUMPY", 6) == 0) {
         return io_open_npy(input, error);
     }
     if (memcmp(head, "\x89PNG", 4) == 0) {
         return with_place(io_open_png(input, error), input, error);
     }
-    if (is_pnm(input, head)) {
-        return with_place(io_open_pnm(input, error), input, error);
+    const bool is_utf16 = io_is_utf16(head);
+    const bool is_marked = drop_mark(head);
+    if (is_pnm(input, head) && (!is_marked || head[1] <= '3')) {
+        return !is_marked || recode(input, error)
+                   ? with_place(io_open_pnm(input, error), input, error)
+                   : NULL;
+    }
+    if (strstr((const char *)head, "<VTKFile")) {
+        return io_open_vti(input, error);
+    }
+    if (io_is_metaimage((const char *)head)) {
+        return !is_utf16 || recode(input, error) ? io_open_metaimage(input, error) : NULL;
     }
     io_reader *reader = io_open_gdal(input->path, input->options, used_gdal, error);
     if (!*used_gdal && !is_text && input->options->is_signal) {

@@ -1,7 +1,9 @@
 /* MATLAB's files through libmatio. An array keeps the shape that MATLAB shows. */
 #include "core/cell.h"
-#include "io/format.h"
+#include "io/mat_check.h"
+#include "io/whole.h"
 
+#include <errno.h>
 #include <matio.h>
 #include <stdlib.h>
 
@@ -108,44 +110,40 @@ static char *read_cells(mat_t *file, matvar_t *variable, const io_input *input, 
     }
     layout->type =
         variable->isComplex ? vicinal_hilbert_type(type_of(variable)) : type_of(variable);
-    has_complained = false;
     if (!io_set_shape(layout, shape, variable->rank) ||
         (double)io_bytes(layout) > MOST_EXPANSION * (double)input->size ||
-        Mat_VarReadDataAll(file, variable) != 0 || !variable->data || has_complained) {
-        io_set_error(error, false, "%s is truncated or damaged", input->path);
+        !io_mat_may_hold(input->file, variable->name, layout)) {
+        io_is_truncated(input->path, error);
         return NULL;
     }
-    char *cells = io_allocate((size_t)io_bytes(layout), error);
-    if (cells && variable->isComplex) {
+    const int64_t parts =
+        variable->isComplex ? 2 * (int64_t)count_of(variable) * vc_type_size(type_of(variable)) : 0;
+    has_complained = false;
+    errno = 0;
+    if (Mat_VarReadDataAll(file, variable) != 0 || !variable->data || has_complained) {
+        if (errno == ENOMEM) {
+            io_lacks_memory(input->path, (double)(io_bytes(layout) + parts), error);
+        } else {
+            io_set_error(error, false, "%s is truncated or damaged", input->path);
+        }
+        return NULL;
+    }
+    if (!variable->isComplex) {
+        char *cells = variable->data;
+        variable->data = NULL;
+        return cells;
+    }
+    char *cells = io_hold(input->path, io_bytes(layout), parts, error);
+    if (cells) {
         join_parts(variable, layout, cells);
-    } else if (cells) {
-        memcpy(cells, variable->data, (size_t)io_bytes(layout));
     }
     return cells;
 }
 
-/* In format 5, each variable's length leads to the next. The library does not check them. */
-static bool is_whole(FILE *file, int64_t size) {
-    unsigned char head[128];
-    uint32_t tag[2];
-    int64_t at = sizeof head;
-    rewind(file);
-    if (fread(head, 1, sizeof head, file) != sizeof head) {
-        return false;
-    }
-    const bool is_swapped = vc_read_bits(head + 126, 2) != ('M' << 8 | 'I');
-    if (head[124] + head[125] != 1) {
-        return true;
-    }
-    while (fseeko(file, at, SEEK_SET) == 0 && fread(tag, sizeof tag, 1, file) == 1) {
-        at += 8 + (int64_t)(is_swapped ? vc_swap_bytes(tag[1], 4) : tag[1]);
-    }
-    return at <= size;
-}
-
 io_reader *io_open_mat(io_input *input, io_error *error) {
     watch_log();
-    mat_t *file = is_whole(input->file, input->size) ? Mat_Open(input->path, MAT_ACC_RDONLY) : NULL;
+    mat_t *file =
+        io_mat_is_whole(input->file, input->size) ? Mat_Open(input->path, MAT_ACC_RDONLY) : NULL;
     if (!file) {
         io_set_error(error, false, "%s is truncated or damaged", input->path);
         return NULL;
@@ -190,7 +188,7 @@ static bool write_variable(const io_writer *writer, void *data) {
     FILE *written =
         ok ? fopen(writer->path, "rbe") : NULL; /* the library does not notice a full disk */
     const int64_t size = written && fseeko(written, 0, SEEK_END) == 0 ? ftello(written) : 0;
-    ok = written && size > io_bytes(layout) + 128 + 55 && is_whole(written, size);
+    ok = written && size > io_bytes(layout) + 128 + 55 && io_mat_is_whole(written, size);
     if (written) {
         fclose(written);
     }

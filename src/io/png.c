@@ -1,11 +1,16 @@
 /* PNG through libpng. Values are read as stored: a palette's indices, and each channel as a band.
  */
+#include "io/packed.h"
 #include "io/picture.h"
+#include "io/whole.h"
 
 #include <errno.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define SUM_BYTES 4 /* after each chunk */
 
 typedef struct png_job {
     const char *verb, *path;
@@ -18,7 +23,9 @@ typedef struct png_job {
 
 static void on_error(png_structp png, png_const_charp message) {
     const png_job *job = png_get_error_ptr(png);
-    const char *cause = strcmp(message, "Read Error") == 0    ? "it is truncated"
+    const char *cause = strcmp(message, "Read Error") == 0 ? "it is truncated"
+                        : strcmp(message, "Not enough image data") == 0
+                            ? "it is truncated: it holds fewer cells than its header says"
                         : strcmp(message, "Write Error") == 0 ? strerror(errno)
                                                               : message;
     io_set_error(job->error, false, "cannot %s %s: %s", job->verb, job->path, cause);
@@ -55,6 +62,34 @@ static void read_colors(png_job *job) {
     }
 }
 
+/* To the chunk that follows, if it holds pixels. */
+static bool next_pixels(io_packed *part) {
+    png_byte head[8];
+    const int64_t at = part->start + part->size + SUM_BYTES;
+    if (pread(fileno(part->file), head, sizeof head, at) != sizeof head ||
+        memcmp(head + 4, "IDAT", 4) != 0) {
+        return false;
+    }
+    part->start = at + (int64_t)sizeof head;
+    part->size = png_get_uint_32(head);
+    return true;
+}
+
+/* The library has read up to the first pixels. Interlacing only adds bytes. */
+static bool may_hold_pixels(const png_job *job, const io_input *input) {
+    const io_layout *layout = &job->layout;
+    const double rows = (double)layout->rows;
+    const io_packed pixels = {
+        .file = input->file, .start = ftello(input->file) - 8 - SUM_BYTES, .next = next_pixels};
+    io_packed last = pixels;
+    while (next_pixels(&last)) {
+    }
+    return last.start + last.size + SUM_BYTES <= input->size &&
+           io_may_hold(pixels, rows * (double)(png_get_rowbytes(job->png, job->info) + 1),
+                       rows * (double)(layout->cols * layout->bands) *
+                           (double)vicinal_type_size(layout->type));
+}
+
 /* Not inlined, so that none of its variables lives across the jump. */
 static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
     png_structp png = job->png;
@@ -67,8 +102,7 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
                               .type = png_get_bit_depth(png, job->info) == 16 ? VICINAL_UINT16
                                                                               : VICINAL_UINT8,
                               .axes = 2};
-    if ((double)png_get_rowbytes(png, job->info) * (double)job->layout.rows >
-        IO_MOST_INFLATION * (double)input->size) {
+    if (!may_hold_pixels(job, input)) {
         return io_is_truncated(input->path, job->error);
     }
     read_colors(job);
@@ -84,7 +118,7 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, job->info);
     const size_t row_bytes = png_get_rowbytes(png, job->info);
-    job->cells = io_allocate(row_bytes * (size_t)job->layout.rows, job->error);
+    job->cells = io_hold(input->path, (int64_t)row_bytes * job->layout.rows, 0, job->error);
     for (int64_t i = 0; job->cells && i < passes * job->layout.rows; i++) {
         png_read_row(png, (png_bytep)job->cells + (size_t)(i % job->layout.rows) * row_bytes, NULL);
     }

@@ -1,6 +1,7 @@
 /* Netpbm's PBM, PGM and PPM, plain and raw. Values are read as stored, so in a PBM black is 1. */
 #include "core/cell.h"
 #include "io/picture.h"
+#include "io/whole.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -57,8 +58,10 @@ static bool read_header(io_input *input, pnm_header *header, io_error *error) {
     const double row = header->is_bitmap && !header->is_plain
                            ? (double)vc_ceil_div(layout->cols, 8)
                            : (double)(layout->cols * layout->bands);
-    const double bytes =
-        row * (double)layout->rows * (header->is_plain ? 1 : vc_type_size(layout->type));
+    const double count = row * (double)layout->rows;
+    const double bytes = !header->is_plain   ? count * vc_type_size(layout->type)
+                         : header->is_bitmap ? count
+                                             : 2 * count - 1;
     const double left = (double)(input->size - ftello(file));
     if (!header->is_plain && ending == '\r' && left == bytes + 1) {
         getc(file); /* the header was written with Windows line ends */
@@ -115,7 +118,7 @@ io_reader *io_open_pnm(io_input *input, io_error *error) {
     const io_layout *layout = &header.layout;
     const int64_t size = vc_type_size(layout->type);
     const int64_t strides[3] = {size, layout->cols * layout->bands * size, layout->bands * size};
-    char *cells = io_allocate((size_t)(layout->rows * strides[1]), error);
+    char *cells = io_hold(input->path, layout->rows * strides[1], 0, error);
     if (!cells || !read_samples(input, &header, cells, error)) {
         free(cells);
         return NULL;

@@ -81,7 +81,12 @@ static int character_length(const unsigned char *text) {
             return 0;
         }
     }
-    return length;
+    /* Not spelled too long, nor half of a pair of UTF-16, nor past the last character. */
+    const int lead = length > 2 ? text[0] << 8 | text[1] : 0xe0a0;
+    return lead < 0xe0a0 || (lead >= 0xeda0 && lead < 0xee00) ||
+                   (lead >= 0xf000 && lead < 0xf090) || lead >= 0xf490
+               ? 0
+               : length;
 }
 
 void io_print_json(FILE *file, const char *text) {

@@ -1,5 +1,7 @@
 #include "io/text.h"
 
+#include "io/whole.h"
+
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,10 +29,14 @@ static size_t normalize(char *text, size_t length) {
     return used;
 }
 
+bool io_is_utf16(const void *head) {
+    return memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0;
+}
+
 /* It frees `wide`. */
 static char *from_utf16(const char *path, char *wide, size_t *length, io_error *error) {
     size_t room = *length / 2 * 3;
-    char *text = io_allocate(room + 2, error);
+    char *text = io_hold(path, (int64_t)room + 2, (int64_t)*length, error);
     char *from = wide;
     char *to = text;
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
@@ -50,9 +56,9 @@ static char *from_utf16(const char *path, char *wide, size_t *length, io_error *
 }
 
 char *io_read_utf8(io_input *input, io_error *error) {
-    char *text = io_allocate((size_t)input->size + 2, error);
+    char *text = io_hold(input->path, input->size + 2, 0, error);
     size_t length = text ? fread(text, 1, (size_t)input->size, input->file) : 0;
-    if (length >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
+    if (length >= 2 && io_is_utf16(text)) {
         text = from_utf16(input->path, text, &length, error);
     }
     if (!text) {

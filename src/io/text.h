@@ -4,6 +4,9 @@
 
 #include "io/format.h"
 
+/* By the byte order mark in its first two bytes. */
+bool io_is_utf16(const void *head);
+
 /* The whole file, ending in a zero byte, with no byte order mark. UTF-16 becomes UTF-8. The caller
  * frees it. */
 char *io_read_utf8(io_input *input, io_error *error);

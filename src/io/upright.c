@@ -1,6 +1,6 @@
 /* A photograph turned as its EXIF orientation asks. */
 #include "core/cell.h"
-#include "io/format.h"
+#include "io/whole.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ static bool read_upright(io_reader *reader, int64_t band, int64_t row, int64_t r
     const int size = vc_type_size(layout->type);
     const int64_t count = layout->rows * layout->cols;
     if (!u->cells) {
-        u->cells = io_allocate((size_t)(count * (size + 1)), error);
+        u->cells = io_hold(reader->path, count * (size + 1), 0, error);
         if (!u->cells ||
             !u->stored->read(u->stored, band, 0, layout->rows, u->cells,
                              mask ? (uint8_t *)u->cells + count * size : NULL, error)) {

@@ -1,11 +1,14 @@
 /* VTK's XML image data, as ParaView and DAMASK use it: one array of cell data, inline. It is
  * written as plain base64, and read also as text or compressed by zlib. */
 #include "core/cell.h"
+#include "io/packed.h"
 #include "io/text.h"
+#include "io/whole.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
 #ifdef VC_HAVE_ZLIB
-#include <zlib.h>
 #define COMPRESSION "with zlib or no compression"
 #define COMPRESSOR "vtkZLibDataCompressor"
 #else
@@ -92,10 +95,12 @@ bool io_start_vti(io_writer *writer, io_error *error) {
 static const char *attribute(const char *tag, const char *name, char value[VALUE_SIZE]) {
     const size_t length = strlen(name);
     value[0] = '\0';
-    for (; *tag && *tag != '>'; tag++) {
+    for (tag++; !strchr("<>", *tag); tag++) {
         if (strchr(" \t\n", *tag) && strncmp(tag + 1, name, length) == 0 &&
-            tag[length + 1] == '=') {
-            sscanf(tag + length + 2, "%*[\"']%127[^\"']", value);
+            tag[length + 1] == '=' && tag[length + 2]) {
+            const char *start = tag + length + 3;
+            snprintf(value, VALUE_SIZE, "%.*s",
+                     (int)vc_min((int64_t)strcspn(start, "\"'<"), VALUE_SIZE), start);
         }
     }
     return value;
@@ -106,7 +111,8 @@ static void read_triple(const char *tag, const char *name, double triple[3]) {
     char *at = value;
     attribute(tag, name, value);
     for (int i = 0; i < 3; i++) {
-        triple[i] = strtod(at, &at);
+        const double number = strtod(at, &at);
+        triple[i] = isfinite(number) ? number : 0;
     }
 }
 
@@ -142,50 +148,66 @@ static size_t decode_base64(char *text) {
     return count;
 }
 
-/* The header has the number of blocks, two sizes of plain blocks, and each block's stored size. */
-static bool inflate_blocks(const char *data, size_t size, size_t word, char *cells, size_t bytes) {
-#ifdef VC_HAVE_ZLIB
-    const uint64_t blocks = vc_read_bits(data, (int)word);
-    size_t at = (3 + blocks) * word;
-    for (uint64_t i = 0; blocks < size && at <= size && i < blocks; i++) {
-        const uint64_t stored = vc_read_bits(data + (3 + i) * word, (int)word);
-        uLongf made = bytes;
-        if (stored > size - at ||
-            uncompress((Bytef *)cells, &made, (const Bytef *)data + at, stored) != Z_OK) {
+/* The header has the number of blocks, the plain sizes of a block and of a shorter last one, and
+ * each block's stored size. Without `cells`, it only checks that the blocks may hold `bytes`. */
+static bool unpack_blocks(const char *data, int64_t size, int word, char *cells, int64_t bytes) {
+    const uint64_t blocks = size >= 3 * word ? vc_read_bits(data, word) : 0;
+    if (blocks == 0 || blocks > (uint64_t)(size / word - 3)) {
+        return false;
+    }
+    const uint64_t plain = vc_read_bits(data + word, word);
+    io_packed block = {.bytes = data, .start = (3 + (int64_t)blocks) * word};
+    int64_t done = 0;
+    for (uint64_t i = 0; i < blocks; i++, block.start += block.size) {
+        const uint64_t stored = vc_read_bits(data + (3 + i) * (uint64_t)word, word);
+        const int64_t count = plain < (uint64_t)(bytes - done) ? (int64_t)plain : bytes - done;
+        bool is_complete = false;
+        block.size = (int64_t)stored;
+        if (stored > (uint64_t)(size - block.start) ||
+            !(cells ? io_unpack(block, cells + done, count, &is_complete) == count && is_complete
+                    : io_may_hold(block, (double)count, (double)count))) {
             return false;
         }
-        at += stored;
-        cells += made;
-        bytes -= made;
+        done += count;
     }
-#else
-    (void)data, (void)size, (void)word, (void)memset(cells, 0, bytes);
-#endif
-    return bytes == 0;
+    return done == bytes;
 }
 
-static bool read_cells(char *file, char *array, const io_layout *layout, char *cells) {
+static bool parse_numbers(char *text, char *cells, int64_t bytes) {
+    for (int64_t done = 0; done < bytes; done += sizeof(double)) {
+        const char *start = text;
+        vc_write_bits(cells + done, sizeof(double), vc_double_bits(strtod(start, &text)));
+        if (text == start) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static char *read_cells(const io_input *input, char *file, char *array, int64_t bytes,
+                        io_error *error) {
     char value[VALUE_SIZE];
-    const size_t bytes = (size_t)io_bytes(layout);
-    const size_t word = strcmp(attribute(file, "header_type", value), "UInt64") == 0 ? 8 : 4;
+    const int word = strcmp(attribute(file, "header_type", value), "UInt64") == 0 ? 8 : 4;
     const bool is_compressed = *attribute(file, "compressor", value);
     const bool is_text = strcmp(attribute(array, "format", value), "ascii") == 0;
     char *data = array + strcspn(array, ">");
-    if (is_text) {
-        size_t done = 0;
-        for (char *end = data + (*data != '\0'); done < bytes; done += sizeof(double)) {
-            vc_write_bits(cells + done, sizeof(double), vc_double_bits(strtod(data = end, &end)));
-            if (end == data) {
-                return false;
-            }
-        }
-        return true;
+    data += *data != '\0';
+    const int64_t size = (int64_t)(is_text ? strcspn(data, "<") : decode_base64(data));
+    if (!(is_text         ? bytes / (int64_t)sizeof(double) <= (size + 1) / 2
+          : is_compressed ? unpack_blocks(data, size, word, NULL, bytes)
+                          : bytes <= size - word)) {
+        io_is_truncated(input->path, error);
+        return NULL;
     }
-    const size_t size = decode_base64(data);
-    if (size >= word && is_compressed) {
-        return inflate_blocks(data, size, word, cells, bytes);
+    char *cells = io_hold(input->path, bytes, input->size, error);
+    if (cells && !(is_text         ? parse_numbers(data, cells, bytes)
+                   : is_compressed ? unpack_blocks(data, size, word, cells, bytes)
+                                   : memcpy(cells, data + word, (size_t)bytes) != NULL)) {
+        io_is_truncated(input->path, error);
+        free(cells);
+        return NULL;
     }
-    return size >= word + bytes && memcpy(cells, data + word, bytes);
+    return cells;
 }
 
 static io_reader *read_image(io_input *input, char *text, io_error *error) {
@@ -225,19 +247,13 @@ static io_reader *read_image(io_input *input, char *text, io_error *error) {
     }
     layout.type = is_text ? VICINAL_FLOAT64 : layout.type;
     const bool is_plane = shape[0] == 1;
-    if (!io_set_shape(&layout, shape + is_plane, 3 - is_plane) ||
-        io_bytes(&layout) / IO_MOST_INFLATION > input->size) {
+    if (!io_set_shape(&layout, shape + is_plane, 3 - is_plane)) {
         io_is_truncated(input->path, error);
         return NULL;
     }
     const bool is_material = strcmp(attribute(array, "Name", value), "material") == 0;
-    const io_dense dense = {.cells = io_allocate((size_t)io_bytes(&layout), error)};
-    if (!dense.cells ||
-        !(read_cells(file, array, &layout, dense.cells) || io_is_truncated(input->path, error))) {
-        free(dense.cells);
-        return NULL;
-    }
-    io_reader *reader = io_dense_reader(input->path, &layout, &dense, error);
+    const io_dense dense = {.cells = read_cells(input, file, array, io_bytes(&layout), error)};
+    io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {
         reader->has_variables = true;
         reader->counts_from_zero = is_material;
@@ -245,8 +261,18 @@ static io_reader *read_image(io_input *input, char *text, io_error *error) {
     return reader;
 }
 
+/* It spares reading a file that was cut among its cells. */
+static bool ends_in_tag(const io_input *input) {
+    char tail[IO_HEAD_BYTES];
+    const ssize_t length =
+        pread(fileno(input->file), tail, sizeof tail, vc_max(input->size - IO_HEAD_BYTES, 0));
+    return length > 0 && memchr(tail, '>', (size_t)length);
+}
+
 io_reader *io_open_vti(io_input *input, io_error *error) {
-    char *text = io_read_text(input, error);
+    char *text = ends_in_tag(input) || io_is_truncated(input->path, error)
+                     ? io_read_text(input, error)
+                     : NULL;
     io_reader *reader = text ? read_image(input, text, error) : NULL;
     free(text);
     return reader;

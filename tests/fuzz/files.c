@@ -4,6 +4,7 @@
 #include "core/cell.h"
 #include "io/format.h"
 #include "io/shapes.h"
+#include "io/text.h"
 
 /* In two strips, the lower one first. */
 static void read_band(io_reader *reader, int64_t band) {
@@ -52,7 +53,9 @@ static void read_if(bool is_of_format, const fuzz_case *given) {
     }
 }
 
-void fuzz_npy(const fuzz_case *given) { read_if(strncmp(given->bytes, "\x93NUMPY", 6) == 0, given); }
+void fuzz_npy(const fuzz_case *given) {
+    read_if(strncmp(given->bytes, "\x93NUMPY", 6) == 0, given);
+}
 
 void fuzz_pnm(const fuzz_case *given) {
     read_if(given->bytes[0] == 'P' && given->bytes[1] >= '1' && given->bytes[1] <= '6', given);
@@ -62,7 +65,10 @@ void fuzz_csv(const fuzz_case *given) { read_if(true, given); }
 
 void fuzz_vti(const fuzz_case *given) { read_if(strstr(given->bytes, "<VTKFile"), given); }
 
-void fuzz_metaimage(const fuzz_case *given) { read_if(io_is_metaimage(given->bytes), given); }
+void fuzz_metaimage(const fuzz_case *given) {
+    read_if(io_is_metaimage(given->bytes) || (given->size >= 2 && io_is_utf16(given->bytes)),
+            given);
+}
 
 void fuzz_contours(const fuzz_case *given) {
     io_shapes shapes = {0};

@@ -3,6 +3,7 @@
 
 #include "core/portable.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -43,12 +44,15 @@ static void start(void) {
 
 /* A MetaImage header may name a data file, but none outside this folder. */
 __attribute__((no_sanitize("coverage"))) static bool names_other_folder(const fuzz_case *given) {
-    bool is_in_name = false;
-    for (const char *at = given->bytes; at < given->bytes + given->size; at++) {
-        is_in_name = *at == 'E' && strncmp(at, "ElementDataFile", 15) == 0 ? true
-                                                                           : is_in_name && *at != '\n';
-        if (is_in_name && *at == '/') {
+    static const char key[] = "elementdatafile";
+    size_t matched = 0;
+    for (size_t i = 0; i < given->size; i++) {
+        const int c = tolower((unsigned char)given->bytes[i]);
+        if (!key[matched] && (c == '/' || c == '\\')) {
             return true;
+        }
+        if (c && key[matched]) {
+            matched = c == key[matched] ? matched + 1 : c == key[0];
         }
     }
     return false;

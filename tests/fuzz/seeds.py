@@ -16,7 +16,10 @@ def npy(descr, shape, fortran=False, version=1, cells=CELLS):
 
 
 def metaimage(entries, cells=CELLS, file="LOCAL"):
-    return f"NDims = 3\n{entries}\nElementDataFile = {file}\n".encode() + cells
+    return (
+        f"NDims = {len(entries.splitlines()[0].split()) - 2}\n{entries}\nElementDataFile = {file}\n".encode()
+        + cells
+    )
 
 
 def vti(attributes, kind, form, data):
@@ -78,6 +81,9 @@ SEEDS = {
         ),
         metaimage("DimSize = 5 2\r\nElementType = MET_LONG\r\nHeaderSize = -1", file="input"),
         metaimage("DimSize = 5 2\nElementType = MET_UCHAR\nHeaderSize = 9", file="input"),
+        metaimage("DimSize = 5 2\rElementType = MET_CHAR", b"", '"input"')
+        .decode()
+        .encode("utf-16"),
     ],
     "vti": [
         vti("", "Float64", "ascii", " 1.5" * 24),
@@ -86,7 +92,7 @@ SEEDS = {
         vti(ZLIB + ' header_type="UInt64"', "UInt32", "binary", blocks("Q")),
     ],
     "contours": [
-        "contour,x,y,layer\na,0,0,1\na,1,0,1\n\"b,\"\"\",2,2,2\n#1,3,3,2\n",
+        'contour,x,y,layer\na,0,0,1\na,1,0,1\n"b,""",2,2,2\n#1,3,3,2\n',
         "Survey\nid;Easting (m);Northing [m]\n;m;m\n1;1.234,5;2 000,25\n1;7;8\n\n2;1'000;3\n",
         "# x y\n0 0\n1 1e3\n\n2 2\n",
         '{"bbox": [0, 0, 1, 1], "type": "FeatureCollection", "y_axis": "down", "features": [\n'
@@ -102,6 +108,8 @@ SEEDS = {
         "4 2\r\n1 0,5 0 1\r\n-1 NA 2 1\r\n",
         '"3","1",\n0.1,0.2,-0.3\n',
         "P1 3 3 010 111 010",
+        "\ufeffP2 3 1 9 1 2 1",
+        "P1 3 1\r\n101".encode("utf-16"),
         npy(">f4", (3, 5), fortran=True),
         npy("|u1", (1, 3, 3)),
         *TABLES[:2],
@@ -120,7 +128,7 @@ SEEDS = {
         "\ufeff#include <math.h>\r\n#define TWICE(x) \\\n  (2 * (x)) /* a\nb */\n"
         "int new = '\\''; // c\nfor (int i = 0; i < RADIUS; i++) {\n new += at(i, 0)[\"}\"];\n}\n"
         "return valid(0, 0) ? TWICE(new) : NODATA;\0rule:6:9: error: no such name\n",
-        "int a = 1\n\nreturn a;\0In function:\nrule(3): error: expected a \";\"\n",
+        'int a = 1\n\nreturn a;\0In function:\nrule(3): error: expected a ";"\n',
         "if (row)\n return 1;\nreturn f();\0rule:9:1: error: expected ';' before\n",
         "return g();\0ld: undefined reference to `g'\nUnresolved extern function\n",
         "return 0;\0cc\ncc1: fatal error: no space\n",
