@@ -6,7 +6,7 @@ VENV := $(CURDIR)/.venv
 PYTHON ?= $(VENV)/bin/python
 IN_BUILD = PATH="$(abspath $(BUILD))/bin:$$PATH" PYTHONPATH="$(abspath $(BUILD))/python"
 
-.PHONY: all setup build demo test sanitize lint format bench gpu-check release-check clean
+.PHONY: all setup build demo test sanitize fuzz lint format bench gpu-check release-check clean
 
 all: setup
 	@$(MAKE) --no-print-directory build
@@ -33,6 +33,10 @@ sanitize: setup
 	    -DVICINAL_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE=-O1
 	cmake --build build/sanitize --parallel $(JOBS)
 	ctest --test-dir build/sanitize --output-on-failure --parallel $(JOBS)
+
+fuzz: EXTRAS = fuzzer
+fuzz: setup
+	scripts/fuzz.sh "$(FOR)" $(TARGETS)
 
 lint: EXTRAS = linters
 lint: all

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing: system packages (where apt is), and the Python tools in .venv.
-# Arguments name extras: grass, screen, linters.
+# Arguments name extras: grass, screen, linters, fuzzer.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -27,6 +27,10 @@ for extra in "$@"; do
     grass) need grass-core command -v grass && need time test -x /usr/bin/time ;;
     screen) need xvfb command -v Xvfb && need xdotool command -v xdotool ;;
     linters) need clang-format command -v clang-format && need clang-tidy command -v clang-tidy ;;
+    fuzzer)
+        need clang command -v clang
+        need libclang-rt-dev sh -c 'ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*'
+        ;;
     esac
 done
 

@@ -1,7 +1,10 @@
 """What lies past a limit, or claims more than its file holds, is refused at little cost."""
 
 import base64
+import functools
 import os
+import re
+import resource
 import struct
 import subprocess
 import sys
@@ -94,6 +97,11 @@ def vti_blocks(side, count):
     return vti(side, data, more='compressor="vtkZLibDataCompressor"')
 
 
+def vti_block(side, stream):
+    data = base64.b64encode(struct.pack("<4I", 1, side**2, 0, len(stream)) + stream).decode()
+    return vti(side, data, more='compressor="vtkZLibDataCompressor"')
+
+
 def wav(length):
     form = struct.pack("<I2H2I2H", 16, 1, 1, 8000, 16000, 2, 16)
     size = struct.pack("<I", length)
@@ -133,22 +141,31 @@ CLAIMS = {
     "VTK": lambda: vti(20000, base64.b64encode(NOISE).decode()),
     "VTK as text": lambda: vti(4000, "1 " * 100_000, "ascii"),
     "VTK packed": lambda: vti_blocks(13000, 150),
+    "VTK in one block": lambda: vti_block(13000, deflated_zeros(160) + NOISE),
     "VTK past 64 bits": lambda: vti(1e30, "AAAA"),
     "WAV": lambda: wav(2_000_000_000),
     "MATLAB": lambda: mat(15000, 15000, 9, len(NOISE)),
     "MATLAB twice": lambda: mat(15000, 15000, 9, 8 * 15000**2),
     "MATLAB as bytes": lambda: mat(15000, 15000, 2, 15000**2),
     "MATLAB by a little": lambda: mat(300, 300, 9, len(NOISE)),
+    "MATLAB packed by a little": lambda: mat(300, 300, 9, 8 * 300**2, packed=True),
+    "MATLAB packed zeros": lambda: mat(4000, 4000, 2, 4000**2, bytes(15_000_000) + NOISE, True),
     "MATLAB packed": lambda: mat(15000, 15000, 9, 8 * 15000**2, packed=True),
     "MATLAB packed bytes": lambda: mat(15000, 15000, 2, 15000**2, packed=True),
 }
 
 
+def need(formats, kind):
+    """A build with libpng has zlib."""
+    library = "PNG" if kind in ("MetaImage", "VTK") else kind
+    if library in ("PNG", "WAV", "MATLAB") and library not in formats:
+        pytest.skip(f"this build has no {library}")
+
+
 @pytest.mark.parametrize("name", CLAIMS)
 def test_a_header_that_claims_too_much(refuse, formats, name):
     kind = name.split()[0]
-    if kind in ("PNG", "WAV", "MATLAB") and kind not in formats:
-        pytest.skip(f"this build has no {kind}")
+    need(formats, kind)
     Path("in").write_bytes(CLAIMS[name]())
     refuse(ENVELOPE if kind in ("WAV", "MATLAB") else FOCAL, "truncated")
 
@@ -220,6 +237,70 @@ def test_options_past_a_limit(refuse, line, words):
 def sparse(content, size):
     Path("in").write_bytes(content)
     os.truncate("in", len(content) + size)
+
+
+@pytest.mark.parametrize(
+    ("kind", "head"),
+    [
+        ("PGM", b"P5 30000 30000 255\n"),
+        ("PNG", png(30000, 30000, b"")[:33] + struct.pack(">I", 2**30) + b"IDAT"),
+        ("MetaImage", metaimage("30000 30000", b"", f"{PACKED}\nCompressedDataSize = {2**30}")),
+        ("VTK", vti(30000, "\0").split(b"\0")[0] + b"A" * 600),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_large_download_that_broke_off(refuse, formats, kind, head):
+    need(formats, kind)
+    sparse(head, 400_000_000)
+    refuse(FOCAL, "truncated")
+
+
+def test_offsets_past_32_bits(run):
+    samples = np.arange(8, dtype="<i2").reshape(2, 4)
+    sparse(b"", 2**32 + 2)
+    with open("in", "ab") as file:
+        file.write(samples.tobytes())
+    head = f"NDims = 2\nDimSize = 4 2\nElementType = MET_SHORT\nHeaderSize = {2**32 + 2}\n"
+    Path("in.mhd").write_text(head + "ElementDataFile = in\n")
+    run("focal in.mhd a.npy --stat sum --radius 0")
+    run(f"hilbert in b.npy --taps 3 --dtype int16le --shape 2x-1 --offset {2**32 + 2}")
+    assert np.load("a.npy").tolist() == np.load("b.npy").real.tolist() == samples.tolist()
+
+
+def whole_zeros(megabytes):
+    """A zlib stream with its end."""
+    check_sum = (megabytes << 20) % 65521 << 16 | 1
+    return deflated_zeros(megabytes) + b"\x03\x00" + struct.pack(">I", check_sum)
+
+
+SIDES = (2**14, 2**15)  # 512M of bytes
+WHOLE = {
+    "PGM": lambda: sparse(b"P5 %d %d 255\n" % SIDES, 2**29),
+    "PNG": lambda: sparse(png(SIDES[0] - 1, SIDES[1], whole_zeros(512)), 0),
+    "CSV": lambda: sparse(b"1,2\n" * 200, 2**29 - 1000),
+    "CSV of short cells": lambda: sparse((b"1" + b"," * 2047 + b"\n") * (2**15 * 8 // 9), 0),
+    "MetaImage": lambda: sparse(metaimage("16384 32768", whole_zeros(512), PACKED), 0),
+    "MATLAB": lambda: sparse(mat(2**13, 2**13, 2, 2**26, bytes(2**26), packed=True), 0),
+    "WAV": lambda: sparse(wav(2**29), 2**29),
+}
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_a_file_that_is_read_whole_says_what_it_needs(run, formats, name):
+    need(formats, name.split()[0])
+    WHOLE[name]()
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_DATA, (300 << 20, 300 << 20))
+    message = run(ENVELOPE, status=1, preexec_fn=limit).stderr
+    assert re.search("out of memory: in is read whole, .* 51[23]M", message)
+
+
+def test_a_large_picture_that_packs_well_is_read(run, formats):
+    need(formats, "PNG")
+    Path("in").write_bytes(png(2**13 - 1, 40 * 2**7, whole_zeros(40)))
+    run("habitat in out.npy --radius 0 --threshold 1")
+    result = np.load("out.npy")
+    assert result.shape == (5120, 8191)
+    assert not result.any()
 
 
 @pytest.mark.parametrize(

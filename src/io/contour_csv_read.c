@@ -25,7 +25,8 @@ typedef struct table {
     const char *path;
     io_shapes *shapes;
     io_error *error;
-    char separator, decimal_sign;
+    char separator;
+    io_decimals decimals;
     int columns[ROLES]; /* or −1 */
     int width;          /* of the line of names, or else of the first row; 0 before either */
     int words_above;    /* fields in the last title */
@@ -116,7 +117,6 @@ static char *field_of(const table *t, int role) {
     return column >= 0 && column < t->count ? t->fields[column] : none;
 }
 
-/* Between commas, or in a table with both signs, 1,234 or 1.234 could be either number. */
 static bool take_number(table *t, int role, double *value) {
     char *field = field_of(t, role);
     char sign = 0;
@@ -124,14 +124,7 @@ static bool take_number(table *t, int role, double *value) {
         return IO_FAIL(t->error, "%s, line %lld: %s must be a finite number, not '%.40s'", t->path,
                        t->line, names[role][0], field);
     }
-    const char *comma = sign == ',' && t->separator == ',' ? strchr(field, ',') : NULL;
-    if ((comma && strlen(comma) == 4) || (sign && t->decimal_sign && sign != t->decimal_sign)) {
-        return IO_FAIL(t->error,
-                       "%s, line %lld: '%.40s' leaves the decimal sign in doubt: save numbers "
-                       "with decimal points, and no sign between thousands",
-                       t->path, t->line, field);
-    }
-    t->decimal_sign = (char)(sign ? sign : t->decimal_sign);
+    io_note_decimals(&t->decimals, field, sign, t->separator, t->line);
     return true;
 }
 
@@ -241,8 +234,15 @@ static bool check_labels(const table *t) {
     return ok;
 }
 
+static bool ends_in_total(const io_shapes *s) {
+    const char *label = s->count > 1 ? s->words + s->contours[s->count - 1].label : "";
+    return (strcasestr(label, "total") || strncasecmp(label, "sum", 3) == 0) &&
+           io_point_count(s, s->count - 1) == 1;
+}
+
 bool io_read_contour_csv(const char *path, char *text, io_shapes *shapes, io_error *error) {
     table t = {.path = path, .shapes = shapes, .error = error};
+    io_join_quoted(text);
     t.separator = io_find_separator(text);
     for (char *line = text, *end = NULL; *line; line = end + 1) {
         const bool is_skipped = io_is_skipped(line);
@@ -253,11 +253,14 @@ bool io_read_contour_csv(const char *path, char *text, io_shapes *shapes, io_err
             return false;
         }
     }
-    if (!(t.width || lacks_names(&t)) || !check_labels(&t)) {
+    if (!(t.width || lacks_names(&t)) || !io_check_decimals(&t.decimals, path, error) ||
+        !check_labels(&t)) {
         return false;
     }
     if (shapes->count > 2 && shapes->count == shapes->length) {
         shapes->note = (io_note){true, "each row has its own label, so each contour has one point"};
+    } else if (ends_in_total(shapes)) {
+        shapes->note = (io_note){true, "the last row looks like a total, but is read as a contour"};
     }
     return true;
 }

@@ -3,7 +3,8 @@
  * Fields are parted by semicolons, tabs, commas or blanks, whichever of these the last line has
  * first; beside any but the comma, a comma is a decimal sign. Blank lines and lines that start with
  * # are skipped, and so are titles and names above the numbers. A first column without a name holds
- * row names. An empty field, NA or a spreadsheet's error value is NaN. */
+ * row names. Signs between thousands are skipped. An empty field, NA or a spreadsheet's error value
+ * is NaN. */
 #include "core/cell.h"
 #include "io/fields.h"
 #include "io/print.h"
@@ -21,6 +22,7 @@ typedef struct table {
     char line_fields[IO_MAX_NAMES + 1][32], heading[IO_MAX_NAMES + 1][32]; /* the first ones */
     const io_read_options *options;
     bool is_ambiguous; /* one column of decimal commas, or two of whole numbers */
+    io_decimals decimals;
     int64_t line, rows, cols;
     int64_t stated[2];            /* a window's width and height; or 0 */
     int64_t used_rows, used_cols; /* without the empty fields that spreadsheets leave at the ends */
@@ -85,11 +87,25 @@ typedef struct line_summary {
     int64_t numbers;
     bool starts_empty, starts_with_word;
     bool counts_up; /* after its first field it reads 0, 1, 2, ... */
+    bool holds_units;
+    io_decimals decimals; /* of the table with this line */
     const char *word;
 } line_summary;
 
+/* As in a line below the names. */
+static bool is_unit(const char *field) {
+    static const char *const units[] = {"",   "-", "px", "pixel", "pixels", "cell",      "cells",
+                                        "km", "m", "cm", "mm",    "um",     "\xc2\xb5m", "nm"};
+    bool found = *field == '(' || *field == '[';
+    for (int i = 0; i < VC_COUNT(units); i++) {
+        found = found || strcasecmp(field, units[i]) == 0;
+    }
+    return found;
+}
+
 static bool read_line(table *t, char *line, line_summary *found, io_error *error) {
-    *found = (line_summary){.counts_up = true};
+    *found =
+        (line_summary){.counts_up = true, .holds_units = t->names > 1, .decimals = t->decimals};
     if (t->rows == 0) {
         memset(t->line_fields, 0, sizeof t->line_fields);
     }
@@ -97,13 +113,16 @@ static bool read_line(table *t, char *line, line_summary *found, io_error *error
         char *field = io_next_field(&line, t->separator);
         if (t->rows == 0 && i <= IO_MAX_NAMES) {
             snprintf(t->line_fields[i], sizeof t->line_fields[i], "%s", field);
+            found->holds_units = found->holds_units && is_unit(field);
         }
         double value = NAN;
+        char sign = 0;
         found->starts_empty = i == 0 ? !*field : found->starts_empty;
         if (i == 0 && t->has_row_names) {
             continue;
         }
-        if (io_parse_field(field, &value)) {
+        if (io_parse_grouped(field, &value, &sign)) {
+            io_note_decimals(&found->decimals, field, sign, t->separator, t->line);
             found->numbers += !isnan(value);
         } else if (found->words++ == 0) {
             found->word = field;
@@ -131,7 +150,9 @@ static bool take_line(table *t, char *line, io_error *error) {
     const bool is_setting = is_signal && found.starts_with_word && found.words >= found.numbers;
     const bool is_heading =
         t->names ? found.words > 0 && found.numbers == 0 : found.words > found.numbers;
-    if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
+    if (t->rows == 0 && is_heading && found.holds_units) {
+        /* The names above stay. */
+    } else if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
         t->has_row_names = found.starts_empty;
         t->names = found.filled - found.starts_empty;
         memcpy(t->heading, t->line_fields, sizeof t->heading);
@@ -145,6 +166,7 @@ static bool take_line(table *t, char *line, io_error *error) {
                        (long long)t->line, (long long)found.fields, (long long)t->cols);
     } else {
         t->cols = found.fields;
+        t->decimals = found.decimals;
         t->rows++;
         t->used_rows =
             found.filled || (t->has_row_names && !found.starts_empty) ? t->rows : t->used_rows;
@@ -188,6 +210,7 @@ static bool check_sides(const table *t, io_error *error) {
 static bool read_table(table *t, char *text, io_error *error) {
     bool is_sure = false;
     bool has_comma = false;
+    io_join_quoted(text);
     const bool may_be_column = is_decimal_column(text, &is_sure, &has_comma);
     t->is_ambiguous = may_be_column && has_comma && !is_sure;
     t->separator =
@@ -213,8 +236,9 @@ static bool read_table(table *t, char *text, io_error *error) {
             return false;
         }
     }
-    return t->used_rows > 0 ? check_sides(t, error)
-                            : IO_FAIL(error, "%s holds no numbers", t->path);
+    return t->used_rows > 0
+               ? check_sides(t, error) && io_check_decimals(&t->decimals, t->path, error)
+               : IO_FAIL(error, "%s holds no numbers", t->path);
 }
 
 io_reader *io_open_csv(io_input *input, io_error *error) {

@@ -2,6 +2,7 @@
 
 #include "core/portable.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -38,23 +39,68 @@ static bool has_decimal_commas(const char *line) {
     return fields > 1;
 }
 
+/* Of the field that opens at `field`; or NULL. */
+static char *closing_quote(const char *field) {
+    char *quote = strchr(field + 1, '"');
+    while (quote && quote[1] == '"') {
+        quote = strchr(quote + 2, '"');
+    }
+    return quote;
+}
+
+void io_join_quoted(char *text) {
+    static const char bounds[] = ",;\t|\n";
+    for (char *at = strpbrk(text, "\"#"); at; at = strpbrk(at + 1, "\"#")) {
+        char *end = *at == '"' && (at == text || strchr(bounds, at[-1])) ? closing_quote(at) : NULL;
+        if (*at == '#' && (at == text || at[-1] == '\n') && at[1] == ' ') {
+            at = strchr(at, '\n');
+        }
+        for (; end && strchr(bounds, end[1]) && at < end; at++) {
+            *at = (char)(*at == '\n' ? ' ' : *at);
+        }
+    }
+}
+
+/* Outside quotes. */
+static bool has_sign(const char *line, size_t length, char sign) {
+    bool is_quoted = false;
+    for (size_t i = 0; i < length; i++) {
+        is_quoted ^= line[i] == '"' && (is_quoted || i == 0 || strchr(",;\t \"", line[i - 1]));
+        if (line[i] == sign && !is_quoted) {
+            return true;
+        }
+    }
+    return false;
+}
+
 char io_find_separator(const char *text) {
     const char *last = "\n";
+    bool has_digit = false;
+    bool quotes_numbers = false;
     for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
-        last = io_is_skipped(line) ? last : line;
+        const bool is_numeric = line[strcspn(line, "0123456789\n")] != '\n';
+        if (!io_is_skipped(line) && (is_numeric || !has_digit)) {
+            last = line;
+            has_digit = is_numeric;
+            quotes_numbers |= *line == '"' && strspn(line + 1, "-0123456789") > 0;
+        }
     }
     last = io_skip_blanks(last);
     size_t length = strcspn(last, "\n");
     while (length > 0 && strchr(" \t", last[length - 1])) {
         length--;
     }
-    if (memchr(last, ';', length)) {
+    if (has_sign(last, length, ';')) {
         return ';';
     }
-    if (memchr(last, ',', length) && !has_decimal_commas(last)) {
+    if (has_sign(last, length, ',') && !has_decimal_commas(last)) {
         return ',';
     }
-    return memchr(last, '\t', length) ? '\t' : ' ';
+    if (has_sign(last, length, '\t')) {
+        return '\t';
+    }
+    /* Only between commas does a lone number need quotes for its own. */
+    return quotes_numbers && !has_sign(last, length, ' ') ? ',' : ' ';
 }
 
 /* Makes each doubled quote single, and gives the closing quote, which stays in its place. */
@@ -108,6 +154,32 @@ bool io_parse_field(char *field, double *value) {
         is_known = is_known || strcasecmp(field, missing[i]) == 0;
     }
     return is_known;
+}
+
+void io_note_decimals(io_decimals *found, const char *field, char sign, char separator,
+                      long long line) {
+    if (!sign || found->has_both || (sign == found->sign && found->is_sure)) {
+        return;
+    }
+    const char *digits = field + strspn(field, "+-");
+    const size_t whole = strspn(digits, "0123456789");
+    const bool may_be_thousands = separator == ',' && whole >= 1 && whole <= 3 && *digits != '0' &&
+                                  digits[whole] == ',' && strlen(digits + whole) == 4;
+    found->has_both = found->sign && sign != found->sign;
+    found->is_sure = !found->has_both && !may_be_thousands;
+    found->sign = sign;
+    if (found->has_both || !found->line) {
+        found->line = line;
+        snprintf(found->field, sizeof found->field, "%s", field);
+    }
+}
+
+bool io_check_decimals(const io_decimals *found, const char *path, io_error *error) {
+    return !found->sign || found->is_sure ||
+           IO_FAIL(error,
+                   "%s, line %lld: '%s' leaves the decimal sign in doubt: save numbers with "
+                   "decimal points, and no sign between thousands",
+                   path, found->line, found->field);
 }
 
 bool io_is_formula(const char *name) {

@@ -2,14 +2,17 @@
 #ifndef VC_IO_FIELDS_H
 #define VC_IO_FIELDS_H
 
-#include <stdbool.h>
+#include "io/raster.h"
 
 const char *io_skip_blanks(const char *text);
 
 /* Whether a line is blank or a comment. */
 bool io_is_skipped(const char *line);
 
-/* By the last line; ' ' stands for any run of blanks. */
+/* A cell in quotes may hold line breaks. This makes them blanks, so that each row is a line. */
+void io_join_quoted(char *text);
+
+/* By the last line with a digit; ' ' stands for any run of blanks. */
 char io_find_separator(const char *text);
 
 /* Cuts the next field off a line that ends in a zero byte, without blanks and quotes. *rest becomes
@@ -22,6 +25,21 @@ bool io_parse_field(char *field, double *value);
 /* The same, but also for 1,234.5 or 1.234.567 or 1 234,5. *sign is the decimal sign that the field
  * has or implies, or 0. */
 bool io_parse_grouped(char *field, double *value, char *sign);
+
+/* What the numbers of a table have shown of its decimal sign. It starts as zeros. */
+typedef struct io_decimals {
+    char sign;
+    bool has_both, is_sure;
+    long long line; /* of the field below, or 0 */
+    char field[44]; /* one that leaves the sign in doubt, unless it `is_sure` */
+} io_decimals;
+
+/* For a number that was parsed with this `sign`. */
+void io_note_decimals(io_decimals *found, const char *field, char sign, char separator,
+                      long long line);
+
+/* Between commas, or in a table with both signs, 1,234 or 1.234 could be either number. */
+bool io_check_decimals(const io_decimals *found, const char *path, io_error *error);
 
 /* Whether a spreadsheet would run a name as a formula, after any apostrophes. One more apostrophe
  * before it keeps it text. */

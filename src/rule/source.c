@@ -8,6 +8,7 @@
 #define MOST_BYTES (1 << 20)
 #define MOST_DEPTH 200
 #define MOST_NAME 64
+#define GLANCE 200 /* characters */
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
 #define DIGITS "0123456789"
@@ -191,7 +192,9 @@ static vicinal_status take_directive(reader *r) {
 
 /* Of a for statement, as far as a glance tells. */
 static bool has_condition(const char *head) {
-    head += strcspn(head, ";/{");
+    for (int i = 0; i < GLANCE && !strchr(";/{", *head); i++) {
+        head++;
+    }
     return *head == ';' && isalpha((unsigned char)head[1 + strspn(head + 1, " ")]);
 }
 

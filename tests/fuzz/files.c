@@ -3,8 +3,10 @@
 
 #include "core/cell.h"
 #include "io/format.h"
-#include "io/shapes.h"
+#include "io/shape_format.h"
 #include "io/text.h"
+
+#include <json-c/json.h>
 
 /* In two strips, the lower one first. */
 static void read_band(io_reader *reader, int64_t band) {
@@ -70,6 +72,60 @@ void fuzz_metaimage(const fuzz_case *given) {
             given);
 }
 
+static bool go_on(void *user, double done) {
+    (void)user, (void)done;
+    return true;
+}
+
+/* The caller frees it. */
+static char *printed(const io_shapes *shapes, void (*print)(io_pen *)) {
+    char *text = NULL;
+    size_t size = 0;
+    io_writer writer = {0};
+    io_pen pen = {.writer = &writer,
+                  .file = open_memstream(&text, &size),
+                  .shapes = shapes,
+                  .progress = go_on};
+    print(&pen);
+    FUZZ_REQUIRE(fclose(pen.file) == 0);
+    return text;
+}
+
+/* Whatever the labels hold, the JSON is valid, and the table reads back with as many rows and
+ * contours. */
+static void check_labels(io_shapes *shapes) {
+    shapes->measures = calloc((size_t)shapes->count + 1, sizeof *shapes->measures);
+    char *json = printed(shapes, io_write_geojson);
+    json_tokener *tokener = json_tokener_new();
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    json_object *root = json_tokener_parse_ex(tokener, json, -1);
+    FUZZ_REQUIRE(root && (int64_t)json_object_array_length(
+                             json_object_object_get(root, "features")) == shapes->count);
+    json_object_put(root);
+    json_tokener_free(tokener);
+    free(json);
+
+    char *table = printed(shapes, io_write_contour_csv);
+    io_shapes again = {0};
+    io_error error = {0};
+    fuzz_write_file(&(fuzz_case){.bytes = table, .size = strlen(table)});
+    FUZZ_REQUIRE(io_read_shapes(FUZZ_PATH, &again, &error));
+    FUZZ_REQUIRE(again.count == shapes->count && again.length == shapes->length);
+    io_free_shapes(&again);
+    free(table);
+}
+
+/* Others would make the table no text. */
+static bool has_plain_labels(const io_shapes *shapes) {
+    for (int64_t i = 0; i < shapes->words_length; i++) {
+        const unsigned char c = (unsigned char)shapes->words[i];
+        if (c && c < ' ' && c != '\t') {
+            return false;
+        }
+    }
+    return true;
+}
+
 void fuzz_contours(const fuzz_case *given) {
     io_shapes shapes = {0};
     io_error error = {0};
@@ -83,6 +139,9 @@ void fuzz_contours(const fuzz_case *given) {
         }
         for (int64_t i = 0; i < shapes.length; i++) {
             FUZZ_REQUIRE(isfinite(shapes.points[i][0]) && isfinite(shapes.points[i][1]));
+        }
+        if (shapes.origin == IO_FROM_CSV && has_plain_labels(&shapes)) {
+            check_labels(&shapes);
         }
     } else {
         FUZZ_REQUIRE(error.message[0]);

@@ -16,10 +16,8 @@ def npy(descr, shape, fortran=False, version=1, cells=CELLS):
 
 
 def metaimage(entries, cells=CELLS, file="LOCAL"):
-    return (
-        f"NDims = {len(entries.splitlines()[0].split()) - 2}\n{entries}\nElementDataFile = {file}\n".encode()
-        + cells
-    )
+    axes = len(entries.splitlines()[0].split()) - 2
+    return f"NDims = {axes}\n{entries}\nElementDataFile = {file}\n".encode() + cells
 
 
 def vti(attributes, kind, form, data):
@@ -47,6 +45,7 @@ TABLES = [
     'sep=|\n"x"|"y ""m"""\n"1"|true\n# note\n|nan\n',
     ",0,1\n0,inf,0x1p3\n1,,None\n",
     "Rate\t40\tMHz\n0,05\n-0,5\n",
+    'x,"y\n(m)"\n-,px\n"1,200.5",3\n1 000,4\n',
     "1,5 2,5\r3\u00a04\x1a",
     "1\t2\n3\t4\n".encode("utf-16"),
 ]
@@ -94,6 +93,7 @@ SEEDS = {
     "contours": [
         'contour,x,y,layer\na,0,0,1\na,1,0,1\n"b,""",2,2,2\n#1,3,3,2\n',
         "Survey\nid;Easting (m);Northing [m]\n;m;m\n1;1.234,5;2 000,25\n1;7;8\n\n2;1'000;3\n",
+        'x,y,name,note\n1,2,=A1,"a\nb"\n3,4,\'-é\\,\n5,6,Total,\n',
         "# x y\n0 0\n1 1e3\n\n2 2\n",
         '{"bbox": [0, 0, 1, 1], "type": "FeatureCollection", "y_axis": "down", "features": [\n'
         '{"type": "Feature", "properties": {"a": [null]}, "geometry": {"type": "MultiPolygon",\n'
