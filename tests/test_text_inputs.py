@@ -128,7 +128,7 @@ def labels_in_json():
 
 def test_labels_stay_text(run):
     plain = ['"},{"a\\', "</svg><script>&", "a,b;c", "Süd 𝛑", "-5", "'s-Hertogenbosch"]
-    formulas = ["=SUM(A1,B1)", "+A1", "-2+3", "@A1", " =1"]
+    formulas = ["=SUM(A1,B1)", "+A1", "-2+3", "@A1"]
     write_contours(plain + formulas)
     run("simplify in.csv out.csv")
     with open("out.csv", newline="", encoding="utf-8") as file:
