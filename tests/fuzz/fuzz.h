@@ -9,7 +9,7 @@
 #define FUZZ_PATH "input"
 
 #define FUZZ_REQUIRE(condition) ((condition) ? (void)0 : fuzz_fail(#condition, __FILE__, __LINE__))
-_Noreturn void fuzz_fail(const char *condition, const char *file, int line);
+_Noreturn void fuzz_fail(const char *condition, const char *source, int line);
 
 /* The last byte of an input is its options, a bit each; the rest is the file or the text. */
 typedef struct fuzz_case {
