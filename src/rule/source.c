@@ -156,7 +156,7 @@ static vicinal_status refuse_open_bracket(const reader *r) {
 }
 
 static vicinal_status close_level(reader *r) {
-    const char opening = *r->at == ')' ? '(' : *r->at == ']' ? '[' : '{';
+    const char opening = (char)(*r->at == ')' ? '(' : *r->at == ']' ? '[' : '{');
     if (r->directive) { /* a macro need not be balanced */
         end_return(r);
         r->depth -= r->depth > r->directive;
