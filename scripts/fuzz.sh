@@ -10,9 +10,9 @@ targets=("${@:2}")
 ((${#targets[@]})) || targets=(npy pnm csv contours metaimage vti window lengths rule)
 work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
 
+shopt -s extglob
 sources=(tests/fuzz/*.c
-    src/io/{absent,csv,dense,fields,format,input,metaimage,npy,packed,pnm,raw,text,vti,whole}.c
-    src/io/{contour_csv_read,contour_csv_write,geojson_read,geojson_write,json,print,shapes,svg}.c
+    src/io/!(gdal_*|gif|image|mat|output|overlay|picture|png|wav).c
     src/cli/{arguments,files,ground,terminal,windows}.c
     src/core/{context,isa,number,platform,text}.c
     src/focal/{geodesic,globe,globe_draw,window,window_measure,window_offsets,window_runs}.c

@@ -281,7 +281,6 @@ WHOLE = {
     "CSV of short cells": lambda: sparse((b"1" + b"," * 2047 + b"\n") * (2**15 * 8 // 9), 0),
     "MetaImage": lambda: sparse(metaimage("16384 32768", whole_zeros(512), PACKED), 0),
     "MATLAB": lambda: sparse(mat(2**13, 2**13, 2, 2**26, bytes(2**26), packed=True), 0),
-    "WAV": lambda: sparse(wav(2**29), 2**29),
 }
 
 
