@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define MOST_EMPTY_ROWS (1 << 20) /* they take no room in a file, but time to go through */
+#define MOST_EMPTY_SIDE (1 << 22) /* it takes no room in a file, but time to go through */
 
 static bool looks_like_text(const unsigned char *head, size_t length) {
     if (length >= 2 && io_is_utf16(head)) {
@@ -200,10 +200,11 @@ io_reader *io_open(const char *path, const io_read_options *options, io_error *e
     if (options->nodata.kind != VICINAL_NUMBER_NONE) {
         reader->layout.nodata = options->nodata;
     }
-    const int64_t rows = reader->layout.bands * vc_max(reader->layout.rows, 1);
-    if (io_bytes(&reader->layout) == 0 && rows > MOST_EMPTY_ROWS) {
-        io_set_error(error, false, "%s has no cells, but %lld rows; the limit is then %d", path,
-                     (long long)rows, MOST_EMPTY_ROWS);
+    const io_layout *layout = &reader->layout;
+    const int64_t side = vc_max(layout->bands * vc_max(layout->rows, 1), layout->cols);
+    if (io_bytes(layout) == 0 && side > MOST_EMPTY_SIDE) {
+        io_set_error(error, false, "%s has no cells, but %lld rows or columns; the limit is %d",
+                     path, (long long)side, MOST_EMPTY_SIDE);
     } else if (vc_type_is_complex(reader->layout.type) && !options->is_signal) {
         io_set_error(error, true, "%s holds complex numbers", path);
     } else if (options->variable && !reader->has_variables) {
