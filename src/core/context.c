@@ -89,7 +89,7 @@ vicinal_context *vicinal_context_create(const vicinal_allocator *allocator) {
     }
     *context = (vicinal_context){.ordinal = VC_ANY_GPU,
                                  .cores = vc_usable_cores(),
-
+                                 .progress_interval = PROGRESS_INTERVAL,
                                  .isa = vc_isa_best(),
                                  .report = {.device = "", .kernel = "", .isa = ""}};
     if (allocator) {
@@ -253,9 +253,10 @@ vicinal_status vc_poll(vicinal_context *context, double done) {
     }
     const double now = vc_now();
     if (context->progress_due == 0) {
-        context->progress_due = now + PROGRESS_INTERVAL;
-    } else if (now >= context->progress_due) {
-        context->progress_due = now + PROGRESS_INTERVAL;
+        context->progress_due = now + context->progress_interval;
+    }
+    if (now >= context->progress_due) {
+        context->progress_due = now + context->progress_interval;
         if (!context->progress(context->progress_user,
                                context->part.start + context->part.share * done)) {
             return VC_FAIL(context, VICINAL_ERROR_CANCELLED, "cancelled");

@@ -1,7 +1,8 @@
 #include "core/dispatch.h"
 
+#include "cuda/gpu.h"
+
 #include <stdio.h>
-#include <vicinal/system.h>
 
 #define CUDA_START_SECONDS 1.0
 #define CUDA_CALL_SECONDS 1e-3
@@ -22,25 +23,32 @@ static vicinal_status run_on_gpu(vicinal_context *context, const vc_job *job, in
     return job->run(context, VICINAL_CUDA(ordinal), job->argument);
 }
 
+/* Work in place may have lost its input to a fault, though not to a lack of memory. */
+static bool may_retry(const vicinal_context *context, const vc_job *job, vicinal_status status) {
+    return status == VICINAL_ERROR_MEMORY ||
+           (status == VICINAL_ERROR_DEVICE && (context->report.launches == 0 || !job->is_in_place));
+}
+
+/* A GPU that fails is given up for good, with one warning. Having none is no cause for one. */
 static vicinal_status run_where_best(vicinal_context *context, const vc_job *job) {
     const bool gpu_pays = job->saved > CUDA_CALL_SECONDS &&
                           (context->gpus[0] || job->saved_in_all > CUDA_START_SECONDS);
-    if (!context->auto_gpu_failed && gpu_pays) {
-        if (vicinal_gpu_count(context) > 0) {
-            const vicinal_status status = run_on_gpu(context, job, 0);
-            /* Work in place may have lost its input to a fault, though not to a lack of memory. */
-            const bool may_retry = status == VICINAL_ERROR_MEMORY ||
-                                   (status == VICINAL_ERROR_DEVICE &&
-                                    (context->report.launches == 0 || !job->is_in_place));
-            if (!may_retry) {
-                return status;
-            }
-            snprintf(context->warning, sizeof context->warning, "using the CPU: %.480s",
-                     context->error);
-            context->report.warning = context->warning;
-        }
-        context->auto_gpu_failed = true;
+    if (context->auto_gpu_failed || !gpu_pays) {
+        return run_on_host(context, job);
     }
+    if (!vc_gpu_is_absent()) {
+        const vc_part part = context->part;
+        const vicinal_status status = run_on_gpu(context, job, 0);
+        if (!may_retry(context, job, status)) {
+            return status;
+        }
+        snprintf(context->warning, sizeof context->warning, "using the CPU: %.480s",
+                 context->error);
+        context->report.warning = context->warning;
+        context->error[0] = '\0';
+        context->part = part;
+    }
+    context->auto_gpu_failed = true;
     return run_on_host(context, job);
 }
 

@@ -11,6 +11,8 @@ static vicinal_status refuse(vicinal_context *context) {
 
 int vicinal_cuda_version(void) { return 0; }
 
+bool vc_gpu_is_absent(void) { return true; }
+
 int vicinal_gpu_count(vicinal_context *context) {
     refuse(context);
     return 0;

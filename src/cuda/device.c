@@ -32,6 +32,23 @@ vicinal_status vc_cuda_check(vicinal_context *context, cudaError_t error, const 
 
 int vicinal_cuda_version(void) { return CUDART_VERSION; }
 
+/* The runtime gives one error for a driver that is too old and for none, whose version is 0. */
+static int driver_version(void) {
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
+bool vc_gpu_is_absent(void) {
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error == cudaSuccess) {
+        return count == 0;
+    }
+    cudaGetLastError();
+    return error == cudaErrorNoDevice || error == cudaErrorStubLibrary ||
+           (error == cudaErrorInsufficientDriver && driver_version() == 0);
+}
+
 int vicinal_gpu_count(vicinal_context *context) {
     int count = 0;
     const cudaError_t error = cudaGetDeviceCount(&count);
@@ -41,6 +58,9 @@ int vicinal_gpu_count(vicinal_context *context) {
     cudaGetLastError();
     if (error == cudaErrorInitializationError) {
         vc_set_error(context, "no usable GPU: the driver did not start. %s", forked);
+    } else if (error == cudaErrorInsufficientDriver && driver_version() > 0) {
+        vc_set_error(context, "no usable GPU: the NVIDIA driver is for CUDA %d, and too old for %d",
+                     driver_version() / 1000, CUDART_VERSION / 1000);
     } else if (error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary) {
         vc_set_error(context, "no usable GPU: there is no NVIDIA driver for CUDA %d",
                      CUDART_VERSION / 1000);

@@ -16,6 +16,8 @@ static inline void check(bool holds, const char *condition, const char *file, in
     }
 }
 
+#define SKIPPED 77
+
 enum { ROWS = 200, COLS = 333, CELLS = ROWS * COLS };
 
 /* Scattered values from 0 to 1. */

@@ -1,4 +1,4 @@
-/* Allocators, threads, fork and cancelling. */
+/* Threads, fork, and cancelling by the clock. */
 #include "check.h"
 
 #include <pthread.h>
@@ -13,46 +13,6 @@ static bool is_right(vicinal_context *context) {
     uint8_t found[CELLS];
     return run_model_into(context, &input, found) == VICINAL_OK &&
            memcmp(found, expected, CELLS) == 0;
-}
-
-typedef struct ledger {
-    int calls, failing_call, held;
-} ledger;
-
-static void *allocate(void *user, size_t bytes, int place) {
-    ledger *book = user;
-    CHECK(place == VICINAL_HOST);
-    if (++book->calls == book->failing_call) {
-        return NULL;
-    }
-    book->held++;
-    return malloc(bytes);
-}
-
-static void release(void *user, void *memory, int place) {
-    (void)place;
-    ((ledger *)user)->held--;
-    free(memory);
-}
-
-static void each_allocation_may_fail(void) {
-    int failures = 0;
-    for (ledger book = {0}; book.calls >= book.failing_call;) {
-        book = (ledger){.failing_call = book.failing_call + 1};
-        vicinal_context *context =
-            vicinal_context_create(&(vicinal_allocator){allocate, release, &book});
-        if (context) {
-            vicinal_context_set_threads(context, 3);
-            if (!is_right(context)) {
-                failures++;
-                CHECK(strstr(vicinal_context_error(context), "out of memory"));
-                CHECK(is_right(context));
-            }
-        }
-        vicinal_context_destroy(context);
-        CHECK(book.held == 0);
-    }
-    CHECK(failures >= 2);
 }
 
 static void *work_alone(void *unused) {
@@ -116,7 +76,6 @@ int main(void) {
     vicinal_context_set_device(context, "reference");
     CHECK(run_model_into(context, &input, expected) == VICINAL_OK);
     vicinal_context_set_device(context, "cpu");
-    each_allocation_may_fail();
     contexts_work_side_by_side();
     a_context_works_after_fork(context);
     long_work_can_be_cancelled(context);

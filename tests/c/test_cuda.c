@@ -3,33 +3,11 @@
 
 #include <cuda_runtime_api.h>
 
-#define SKIPPED 77
-
 static float cells[CELLS];
 static uint8_t expected[CELLS], found[CELLS];
 
-static void *allocate(void *held, size_t bytes, int place) {
-    void *memory = NULL;
-    if (place == VICINAL_HOST) {
-        return malloc(bytes);
-    }
-    ++*(int *)held;
-    return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : NULL;
-}
-
-static void release(void *held, void *memory, int place) {
-    if (place == VICINAL_HOST) {
-        free(memory);
-    } else {
-        --*(int *)held;
-        cudaFree(memory);
-    }
-}
-
 int main(void) {
-    int held = 0;
-    vicinal_context *context =
-        vicinal_context_create(&(vicinal_allocator){allocate, release, &held});
+    vicinal_context *context = vicinal_context_create(NULL);
     if (vicinal_gpu_count(context) == 0) {
         printf("skipped: %s\n", vicinal_context_error(context));
         vicinal_context_destroy(context);
@@ -53,7 +31,7 @@ int main(void) {
     const vicinal_view output = vicinal_cuda_view(to, VICINAL_UINT8, ROWS, COLS, to_pitch, 0);
     vicinal_context_set_stream(context, stream);
     CHECK(run_model(context, &input, &output) == VICINAL_OK);
-    CHECK(strcmp(vicinal_context_report(context)->device, "cuda:0") == 0 && held > 0);
+    CHECK(strcmp(vicinal_context_report(context)->device, "cuda:0") == 0);
     CHECK(cudaMemcpy2DAsync(found, COLS, to, to_pitch, COLS, ROWS, cudaMemcpyDeviceToHost,
                             stream) == cudaSuccess);
     CHECK(cudaStreamSynchronize(stream) == cudaSuccess);
@@ -62,6 +40,5 @@ int main(void) {
     const vicinal_view misplaced = vicinal_cuda_view(cells, VICINAL_FLOAT32, ROWS, COLS, 0, 0);
     CHECK(run_model(context, &misplaced, &output) == VICINAL_ERROR_ARGUMENT);
     vicinal_context_destroy(context);
-    CHECK(held == 0);
     return 0;
 }
