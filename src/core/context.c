@@ -89,7 +89,6 @@ vicinal_context *vicinal_context_create(const vicinal_allocator *allocator) {
     }
     *context = (vicinal_context){.ordinal = VC_ANY_GPU,
                                  .cores = vc_usable_cores(),
-                                 .progress_interval = PROGRESS_INTERVAL,
                                  .isa = vc_isa_best(),
                                  .report = {.device = "", .kernel = "", .isa = ""}};
     if (allocator) {
@@ -220,7 +219,7 @@ vicinal_status vc_begin_call(vicinal_context *context) {
     }
     context->error[0] = '\0';
     context->report = (vicinal_report){.device = "", .kernel = "", .isa = ""};
-    context->progress_due = 0;
+    context->progress_due = fmin(context->progress_due, 0);
     context->part = (vc_part){0, 1};
     return VICINAL_OK;
 }
@@ -247,16 +246,16 @@ void vc_give_options(void *given, size_t size, const void *defaults, size_t our_
     }
 }
 
+/* Tests make progress_due negative. It then stays so, and every poll reports. */
 vicinal_status vc_poll(vicinal_context *context, double done) {
     if (!context->progress) {
         return VICINAL_OK;
     }
     const double now = vc_now();
     if (context->progress_due == 0) {
-        context->progress_due = now + context->progress_interval;
-    }
-    if (now >= context->progress_due) {
-        context->progress_due = now + context->progress_interval;
+        context->progress_due = now + PROGRESS_INTERVAL;
+    } else if (now >= context->progress_due) {
+        context->progress_due = context->progress_due < 0 ? -1 : now + PROGRESS_INTERVAL;
         if (!context->progress(context->progress_user,
                                context->part.start + context->part.share * done)) {
             return VC_FAIL(context, VICINAL_ERROR_CANCELLED, "cancelled");

@@ -70,8 +70,7 @@ struct vicinal_context {
 
     vicinal_progress progress;
     void *progress_user;
-    double progress_interval; /* in seconds; with 0, for tests, every poll calls it */
-    double progress_due;      /* when to call it next; 0 before the first poll */
+    double progress_due; /* when to call it next; 0 before the first poll */
     vc_part part;
 
     struct vc_pool *pool;

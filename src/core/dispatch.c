@@ -1,6 +1,6 @@
 #include "core/dispatch.h"
 
-#include "cuda/gpu.h"
+#include "cuda/driver.h"
 
 #include <stdio.h>
 

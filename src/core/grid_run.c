@@ -1,6 +1,6 @@
 /* Running a grid's work on the path that the context chooses. */
 #include "core/dispatch.h"
-#include "core/grid.h"
+#include "core/parts.h"
 #include "cuda/gpu.h"
 
 #include <vicinal/system.h>
@@ -40,11 +40,23 @@ static int place_of(const vc_grid *grid) {
     return (int)vc_max(grid->source_place, grid->target_place);
 }
 
+typedef struct gpu_run {
+    vicinal_context *context;
+    int ordinal;
+} gpu_run;
+
+static vicinal_status run_on_gpu(void *state, const vc_grid *grid) {
+    const gpu_run *run = state;
+    return vc_gpu_run_grid(run->context, run->ordinal, grid);
+}
+
 static vicinal_status run_on(vicinal_context *context, int side, const void *argument) {
     const vc_grid *grid = argument;
     const vc_grid_paths *paths = grid->paths;
     if (side != VICINAL_HOST) {
-        return vc_gpu_run_grid(context, side - 1, grid);
+        gpu_run run = {context, side - 1};
+        return paths->whole_reference ? run_on_gpu(&run, grid)
+                                      : vc_grid_in_parts(context, grid, run_on_gpu, &run);
     }
     vc_host_work *reference = paths->whole_reference ? paths->whole_reference : vc_grid_reference;
     return vc_grid_on_host(context, grid, false,

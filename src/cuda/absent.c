@@ -1,4 +1,5 @@
 /* What stands in for this folder in a build without CUDA. */
+#include "cuda/driver.h"
 #include "cuda/gpu.h"
 
 #include <vicinal/system.h>

@@ -2,6 +2,7 @@
 #include "cuda/device.h"
 
 #include "core/platform.h"
+#include "cuda/driver.h"
 
 #include <stdio.h>
 #include <vicinal/system.h>

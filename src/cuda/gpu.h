@@ -18,9 +18,6 @@ typedef struct vc_gpu vc_gpu;
 
 /* For the core. */
 
-/* Whether there is no GPU or no driver at all, as opposed to one that cannot start. */
-VC_EXTERN bool vc_gpu_is_absent(void);
-
 /* Runs a grid on a GPU, wherever its arrays lie. */
 VC_EXTERN vicinal_status vc_gpu_run_grid(vicinal_context *context, int ordinal,
                                          const vc_grid *grid);

@@ -156,7 +156,7 @@ static bool go_on(void *user, double done) {
 static int cancel_at(trial *t, int poll) {
     watch w = {0, poll, pthread_self()};
     begin(t, "a refusal at poll", poll);
-    t->context->progress_interval = 0;
+    t->context->progress_due = -1;
     vicinal_context_set_progress(t->context, go_on, &w);
     const bool succeeded = attempt(t, VICINAL_ERROR_CANCELLED, "cancelled");
     CHECK(succeeded == (poll == 0 || w.polls < poll));

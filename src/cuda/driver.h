@@ -1,0 +1,10 @@
+/* What the driver says before any GPU is opened. */
+#ifndef VC_CUDA_DRIVER_H
+#define VC_CUDA_DRIVER_H
+
+#include <stdbool.h>
+
+/* Whether there is no GPU or no driver at all, as opposed to one that cannot start. */
+bool vc_gpu_is_absent(void);
+
+#endif
