@@ -126,7 +126,7 @@ RULE_WITH_LOOP = "int s = 0; for (int i = 0; i < at(0, 0) % 3; i++) s += at(1, i
 
 # Each with the rows that it reaches. Canny's chains may run anywhere, but in noise are short.
 LOCAL = {
-    "habitat": (partial(vicinal.habitat, radius=20, threshold=1257 * 31.5), 20),
+    "habitat": (partial(vicinal.habitat, radius=20, threshold=1000 * 31.5), 20),
     "wide habitat": (partial(vicinal.habitat, radius=70, threshold="50%", classes=range(32)), 70),
     "sum": (focal("sum", circle(3)), 3),
     "wide mean": (focal("mean", WIDE), 7),
@@ -181,7 +181,8 @@ def test_bmode_finds_a_peak_in_the_last_row(ground, noise):
     noise[-1, -200:] = ground.library.asarray(np.tile(np.uint8([255, 255, 0, 0]), 50))
     operation = partial(vicinal.bmode, taps=15)
     (found,) = ground.run(operation, noise)
-    expected = operation(np.vstack([ground.fetch(noise[:2]), ground.fetch(noise[-2:])]))
+    crop = np.vstack([ground.fetch(noise[:2]), ground.fetch(noise[-2:])])
+    expected = operation(crop, device="cpu")
     assert_array_equal(np.vstack([ground.fetch(found[:2]), ground.fetch(found[-2:])]), expected)
     assert expected[:3].max() < expected[3].max() == 255
 

@@ -334,6 +334,14 @@ static vicinal_status apply(vicinal_context *context, bench *b, int steps) {
                          1, &options);
 }
 
+/* The reference has nothing to be compared with. */
+static vicinal_status selftest(vicinal_context *context, bench *b, int seed) {
+    (void)b;
+    return context->device == VC_DEVICE_REFERENCE
+               ? VICINAL_OK
+               : vicinal_selftest(context, "sobel", (uint64_t)seed, 1, NULL, NULL);
+}
+
 const operation operations[] = {{"habitat", habitat, false, false},
                                 {"habitat of classes", habitat, true, false},
                                 {"sum", of_floats, VICINAL_STAT_SUM, false},
@@ -394,7 +402,8 @@ const operation operations[] = {{"habitat", habitat, false, false},
                                 {"measure", measure, VICINAL_MEASURES, false},
                                 {"apply", apply, 1, false},
                                 {"apply for steps", apply, 20, false},
-                                {NULL, NULL, 0, false}};
+                                {"selftest", selftest, 1, false},
+{NULL, NULL, 0, false}};
 
 static void fill_grids(const bench *b) {
     for (int64_t i = 0; i < b->rows * b->cols; i++) {

@@ -160,6 +160,7 @@ static int cancel_at(trial *t, int poll) {
     vicinal_context_set_progress(t->context, go_on, &w);
     const bool succeeded = attempt(t, VICINAL_ERROR_CANCELLED, "cancelled");
     CHECK(succeeded == (poll == 0 || w.polls < poll));
+    CHECK(w.polls > 0 || !t->context->report.device[0] || t->context->device == VC_DEVICE_REFERENCE);
     vicinal_context_set_progress(t->context, NULL, NULL);
     CHECK(succeeded || attempt(t, VICINAL_OK, ""));
     end(t);
@@ -171,9 +172,6 @@ static void cancel_along_the_way(trial *t) {
     const int step = polls / 4 + 1;
     for (int poll = 1; poll < polls + step; poll += step) {
         cancel_at(t, poll < polls ? poll : polls);
-    }
-    if (polls == 0) {
-        printf("%s on %s never polls\n", t->op->name, t->device);
     }
 }
 
@@ -200,8 +198,9 @@ static void try_device(const char *device, int64_t rows, int64_t cols, const cha
             continue;
         }
         trial t = {.op = op, .b = &b, .expected = find_answer(op, &b), .device = device};
-        t.compiles = strcmp(op->name, "apply") == 0 && strcmp(device, "reference") == 0;
+        t.compiles = strcmp(op->name, "apply") == 0;
         on_device += fail_each_allocation(&t);
+        t.compiles = false;
         cancel_along_the_way(&t);
         if (is_gpu) {
             raise_cap_until_it_fits(&t);

@@ -1,24 +1,76 @@
-/* Every operation on several threads, which must give the bits of one. The inputs are large enough
- * that they share the work, so that ThreadSanitizer has something to see. */
+/* Every operation on several threads, and in contexts side by side, which must give the bits of one
+ * thread alone. It is also what ThreadSanitizer needs to see. */
 #include "core/context.h"
 #include "operations.h"
 
-int main(void) {
-    bench b = open_bench(1000, 1100);
+#include <pthread.h>
+
+#define MOST_OPERATIONS 100
+
+static vicinal_context *on_threads(int threads) {
+    vicinal_context *context = vicinal_context_create(NULL);
+    CHECK(vicinal_context_set_device(context, "cpu") == VICINAL_OK);
+    CHECK(vicinal_context_set_threads(context, threads) == VICINAL_OK);
+    return context;
+}
+
+static void expect(const operation *op, vicinal_context *context, bench *b, answer expected) {
+    check(perform(op, context, b) == VICINAL_OK && b->result_bytes == expected.size &&
+              memcmp(b->result, expected.bytes, expected.size) == 0,
+          op->name, __FILE__, __LINE__);
+}
+
+static void threads_share_the_work(void) {
+    bench b = open_bench(640, 900);
     for (const operation *op = operations; op->name; op++) {
         const answer expected = find_answer(op, &b);
-        vicinal_context *context = vicinal_context_create(NULL);
-        vicinal_context_set_device(context, "cpu");
-        vicinal_context_set_threads(context, 4);
-        printf("%s\n", op->name);
-        CHECK(perform(op, context, &b) == VICINAL_OK);
-        CHECK(b.result_bytes == expected.size &&
-              memcmp(b.result, expected.bytes, expected.size) == 0);
-        const bool does_no_grid_work = context->report.device[0] == '\0';
-        CHECK(context->pool || does_no_grid_work);
+        vicinal_context *context = on_threads(4);
+        expect(op, context, &b, expected);
+        const bool is_too_brief = !context->report.device[0] || strstr(op->name, "geodesic") ||
+                                  strstr(op->name, "selftest");
+        check(context->pool || is_too_brief, op->name, __FILE__, __LINE__);
         vicinal_context_destroy(context);
         free(expected.bytes);
     }
     close_bench(&b);
+}
+
+/* The environment may not change while other threads read it. */
+static void *perform_all(void *answers) {
+    bench b = open_bench(60, 70);
+    vicinal_context *context = on_threads(2);
+    for (const operation *op = operations; op->name; op++) {
+        if (!strstr(op->name, "without FFTW")) {
+            expect(op, context, &b, ((const answer *)answers)[op - operations]);
+        }
+    }
+    vicinal_context_destroy(context);
+    close_bench(&b);
+    return NULL;
+}
+
+static void contexts_work_side_by_side(void) {
+    answer answers[MOST_OPERATIONS] = {{0}};
+    pthread_t threads[3];
+    bench b = open_bench(60, 70);
+    for (const operation *op = operations; op->name; op++) {
+        CHECK(op - operations < MOST_OPERATIONS);
+        answers[op - operations] = find_answer(op, &b);
+    }
+    close_bench(&b);
+    for (int i = 0; i < VC_COUNT(threads); i++) {
+        CHECK(pthread_create(&threads[i], NULL, perform_all, answers) == 0);
+    }
+    for (int i = 0; i < VC_COUNT(threads); i++) {
+        CHECK(pthread_join(threads[i], NULL) == 0);
+    }
+    for (int i = 0; i < MOST_OPERATIONS; i++) {
+        free(answers[i].bytes);
+    }
+}
+
+int main(void) {
+    threads_share_the_work();
+    contexts_work_side_by_side();
     return 0;
 }
