@@ -1,6 +1,7 @@
 /* The passes of the signal operations on a GPU, and the batches of the FFT form. */
 #include "signal/gpu.h"
 
+#include "core/parts.h"
 #include "signal/gpu_fft.h"
 #include "signal/plan.h"
 
@@ -97,7 +98,8 @@ static vicinal_status plan_batches(vc_gpu *gpu, piece_work *w) {
     return vc_cufft_plan(gpu, rule->length, vc_min(lines, w->lines), rule->is_single, &w->plan);
 }
 
-static vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece) {
+static vicinal_status run_part(void *state, const vc_grid *piece) {
+    vc_gpu *gpu = state;
     vicinal_context *context = vc_gpu_context(gpu);
     const pass *p = piece->plan;
     const vc_box *box = &piece->targets[0].box;
@@ -122,6 +124,10 @@ static vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece) {
         VC_TRY(transform_batch(gpu, &w, first));
     }
     return VICINAL_OK;
+}
+
+static vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece) {
+    return vc_grid_in_parts(vc_gpu_context(gpu), piece, run_part, gpu);
 }
 
 static vicinal_status place_tables(vc_gpu *gpu, vc_signal_rule *rule) {

@@ -171,6 +171,11 @@ static vicinal_status bmode(vicinal_context *context, bench *b, int taps) {
     return vicinal_bmode(context, &b->floats, &out, &filter, &options);
 }
 
+static vicinal_status peak(vicinal_context *context, bench *b, int taps) {
+    const vicinal_hilbert_options filter = transform(taps);
+    return vicinal_bmode_peak(context, &b->floats, &filter, NULL, take(b, sizeof(double)));
+}
+
 static vicinal_status passband(vicinal_context *context, bench *b, int taps) {
     double *ends = take(b, 2 * sizeof *ends);
     const vicinal_hilbert_options options = transform(taps);
@@ -378,6 +383,7 @@ const operation operations[] = {{"habitat", habitat, false, false},
                                 {"FFT without FFTW", without_fftw, 0, true},
                                 {"demodulate", demodulate, 15, false},
                                 {"bmode", bmode, 15, false},
+                                {"bmode peak", peak, 15, false},
                                 {"passband", passband, 31, false},
                                 {"scan conversion", scan, 60, false},
                                 {"stream", streamed, 3, false},
@@ -403,7 +409,7 @@ const operation operations[] = {{"habitat", habitat, false, false},
                                 {"apply", apply, 1, false},
                                 {"apply for steps", apply, 20, false},
                                 {"selftest", selftest, 1, false},
-{NULL, NULL, 0, false}};
+                                {NULL, NULL, 0, false}};
 
 static void fill_grids(const bench *b) {
     for (int64_t i = 0; i < b->rows * b->cols; i++) {

@@ -160,7 +160,8 @@ static int cancel_at(trial *t, int poll) {
     vicinal_context_set_progress(t->context, go_on, &w);
     const bool succeeded = attempt(t, VICINAL_ERROR_CANCELLED, "cancelled");
     CHECK(succeeded == (poll == 0 || w.polls < poll));
-    CHECK(w.polls > 0 || !t->context->report.device[0] || t->context->device == VC_DEVICE_REFERENCE);
+    CHECK(w.polls > 0 || !t->context->report.device[0] ||
+          t->context->device == VC_DEVICE_REFERENCE);
     vicinal_context_set_progress(t->context, NULL, NULL);
     CHECK(succeeded || attempt(t, VICINAL_OK, ""));
     end(t);
