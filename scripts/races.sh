@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# The CPU paths under ThreadSanitizer: the C tests, the selftest, and the command's pipeline.
+# The CPU paths under ThreadSanitizer: C tests, the selftest, and the command's pipeline.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=$PWD/build/races
 jobs=${JOBS:-$(nproc)}
-export TSAN_OPTIONS="halt_on_error=1 die_after_fork=0" VICINAL_CACHE_DIR=$build/cache
+export TSAN_OPTIONS=halt_on_error=1 VICINAL_CACHE_DIR=$build/cache
 
 cmake -S . -B "$build" -DVICINAL_CUDA=OFF -DVICINAL_GDAL=OFF -DVICINAL_TESTS=ON \
     -DVICINAL_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE=-O1 >/dev/null
 cmake --build "$build" --parallel "$jobs" >/dev/null
-ctest --test-dir "$build" --output-on-failure --parallel "$jobs"
+# The other tests add no threads, or start them after a fork, which ThreadSanitizer cannot follow.
+ctest --test-dir "$build" --output-on-failure --parallel "$jobs" \
+    --tests-regex 'test_threads|test_faults|test_rule|selftest'
 
 # The budget is a small part of the image, so that reading, working and writing overlap.
 work=$(mktemp -d)

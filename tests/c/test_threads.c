@@ -35,7 +35,8 @@ static void threads_share_the_work(void) {
     close_bench(&b);
 }
 
-/* The environment may not change while other threads read it. */
+/* Gives its context. Unloading a rule frees addresses that another may take, which ThreadSanitizer
+ * would report. The environment may not change while other threads read it. */
 static void *perform_all(void *answers) {
     bench b = open_bench(60, 70);
     vicinal_context *context = on_threads(2);
@@ -44,14 +45,14 @@ static void *perform_all(void *answers) {
             expect(op, context, &b, ((const answer *)answers)[op - operations]);
         }
     }
-    vicinal_context_destroy(context);
     close_bench(&b);
-    return NULL;
+    return context;
 }
 
 static void contexts_work_side_by_side(void) {
     answer answers[MOST_OPERATIONS] = {{0}};
     pthread_t threads[3];
+    void *contexts[VC_COUNT(threads)];
     bench b = open_bench(60, 70);
     for (const operation *op = operations; op->name; op++) {
         CHECK(op - operations < MOST_OPERATIONS);
@@ -62,7 +63,10 @@ static void contexts_work_side_by_side(void) {
         CHECK(pthread_create(&threads[i], NULL, perform_all, answers) == 0);
     }
     for (int i = 0; i < VC_COUNT(threads); i++) {
-        CHECK(pthread_join(threads[i], NULL) == 0);
+        CHECK(pthread_join(threads[i], &contexts[i]) == 0);
+    }
+    for (int i = 0; i < VC_COUNT(threads); i++) {
+        vicinal_context_destroy(contexts[i]);
     }
     for (int i = 0; i < MOST_OPERATIONS; i++) {
         free(answers[i].bytes);
