@@ -80,8 +80,8 @@ bool cli_parse(cli_run *run, int count, char **arguments) {
 }
 
 void cli_print_help(const cli_command *command) {
-    printf("Usage: vicinal %s %s\n\n%s\n\nOptions:\n", command->name, command->usage,
-           command->description);
+    printf("Usage: vicinal %s %s\n\n%s\n%s", command->name, command->usage, command->description,
+           command->flags[0] ? "\nOptions:\n" : "");
     for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
         for (const cli_flag *flag = command->flags[group]; flag->name; flag++) {
             char spelled[64];

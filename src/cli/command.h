@@ -1,4 +1,5 @@
-/* A command: its tables, from which both parsing and --help come, and the state of one run. */
+/* A command: its tables, from which parsing, --help, the man page and the completion come, and the
+ * state of one run. */
 #ifndef VC_CLI_COMMAND_H
 #define VC_CLI_COMMAND_H
 
@@ -28,7 +29,10 @@ typedef struct cli_command {
 
 extern const cli_command cli_habitat, cli_focal, cli_window, cli_gradient, cli_sobel, cli_canny,
     cli_hilbert, cli_envelope, cli_demodulate, cli_bmode, cli_grow, cli_coarsen, cli_contours,
-    cli_simplify, cli_evolve, cli_apply, cli_info, cli_selftest;
+    cli_simplify, cli_evolve, cli_apply, cli_info, cli_selftest, cli_manual, cli_completion;
+
+/* All of them, and then NULL. */
+extern const cli_command *const cli_commands[];
 
 /* Functions that return false have set `error`. */
 struct cli_run {

@@ -4,30 +4,31 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {
-    &cli_habitat,  &cli_focal,    &cli_window,     &cli_gradient, &cli_sobel, &cli_canny,
-    &cli_hilbert,  &cli_envelope, &cli_demodulate, &cli_bmode,    &cli_grow,  &cli_coarsen,
-    &cli_contours, &cli_simplify, &cli_evolve,     &cli_apply,    &cli_info,  &cli_selftest};
-#define COMMANDS (sizeof commands / sizeof commands[0])
+const cli_command *const cli_commands[] = {
+    &cli_habitat, &cli_focal,   &cli_window,   &cli_gradient,   &cli_sobel,
+    &cli_canny,   &cli_hilbert, &cli_envelope, &cli_demodulate, &cli_bmode,
+    &cli_grow,    &cli_coarsen, &cli_contours, &cli_simplify,   &cli_evolve,
+    &cli_apply,   &cli_info,    &cli_selftest, &cli_manual,     &cli_completion,
+    NULL};
 
 static void print_overview(void) {
     puts("Usage: vicinal COMMAND [IN OUT] [options]\n\n"
          "Computations in which each cell depends on its neighbors, on the CPU or a "
          "GPU.\n\nCommands:");
-    for (size_t i = 0; i < COMMANDS; i++) {
-        printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; cli_commands[i]; i++) {
+        printf("  %-10s %s\n", cli_commands[i]->name, cli_commands[i]->summary);
     }
     puts("\nExamples:");
-    for (size_t i = 0; i < COMMANDS; i++) {
-        printf("  vicinal %s %s\n", commands[i]->name, commands[i]->example);
+    for (size_t i = 0; cli_commands[i]; i++) {
+        printf("  vicinal %s %s\n", cli_commands[i]->name, cli_commands[i]->example);
     }
     puts("\n`vicinal COMMAND --help` lists a command's options.");
 }
 
 static bool find_command(cli_run *run, const char *name) {
-    for (size_t i = 0; i < COMMANDS; i++) {
-        if (strcmp(commands[i]->name, name) == 0) {
-            run->command = commands[i];
+    for (size_t i = 0; cli_commands[i]; i++) {
+        if (strcmp(cli_commands[i]->name, name) == 0) {
+            run->command = cli_commands[i];
             return true;
         }
     }

@@ -19,8 +19,12 @@ typedef struct path {
 /* The capped GPUs take the small-card route: short tiles or none, many launches, streaming. */
 static const path paths[] = {
     {"scalar", VC_DEVICE_CPU, VC_ISA_SCALAR, {0}},
+#ifdef __aarch64__
+    {"neon", VC_DEVICE_CPU, VC_ISA_NEON, {0}},
+#else
     {"avx2", VC_DEVICE_CPU, VC_ISA_AVX2, {0}},
     {"avx512", VC_DEVICE_CPU, VC_ISA_AVX512, {0}},
+#endif
     {"cuda", VC_DEVICE_CUDA, VC_ISA_SCALAR, {0}},
     {"cuda, small card", VC_DEVICE_CUDA, VC_ISA_SCALAR, {true, 48 << 10, 16 << 20, 32, 32}},
     {"cuda, no shared tiles", VC_DEVICE_CUDA, VC_ISA_SCALAR, {true, 1 << 10, 0, 0, 0}}};

@@ -6,6 +6,8 @@
 
 #if defined(VC_LEVEL_AVX2) || defined(VC_LEVEL_AVX512)
 #include <immintrin.h>
+#elif defined(VC_LEVEL_NEON)
+#include <arm_neon.h>
 #elif defined(__SSE2__)
 #include <emmintrin.h>
 #endif
@@ -32,6 +34,9 @@ typedef vc_u64s vc_loose_vector __attribute__((aligned(1), may_alias));
 #ifdef __x86_64__
 #define VC_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 #define VC_HOLD_IN_ORDER(vector) __asm__ volatile("" : "+v"(vector))
+#elif defined(VC_LEVEL_NEON)
+#define VC_KEEP_IN_REGISTER(vector) __asm__("" : "+w"(vector))
+#define VC_HOLD_IN_ORDER(vector) __asm__ volatile("" : "+w"(vector))
 #else
 #define VC_KEEP_IN_REGISTER(vector) (void)(vector)
 #define VC_HOLD_IN_ORDER(vector) (void)(vector)
@@ -70,6 +75,11 @@ VC_INLINE vc_vector vc_widen(vc_vector v, int half, int lane) {
     const __m128i part =
         half ? _mm256_extracti128_si256((__m256i)v, 1) : _mm256_castsi256_si128((__m256i)v);
     return (vc_vector)(lane == 1 ? _mm256_cvtepi8_epi16(part) : _mm256_cvtepi16_epi32(part));
+#elif defined(VC_LEVEL_NEON)
+    if (lane == 1) {
+        return (vc_vector)vmovl_s8(half ? vget_high_s8((int8x16_t)v) : vget_low_s8((int8x16_t)v));
+    }
+    return (vc_vector)vmovl_s16(half ? vget_high_s16((int16x8_t)v) : vget_low_s16((int16x8_t)v));
 #else
     typedef int16_t i16s __attribute__((vector_size(16)));
     typedef int32_t i32s __attribute__((vector_size(16)));
@@ -92,6 +102,8 @@ VC_INLINE vc_i16s vc_absolute(vc_i16s v) {
     return (vc_i16s)_mm512_abs_epi16((__m512i)v);
 #elif VC_VECTOR == 32
     return (vc_i16s)_mm256_abs_epi16((__m256i)v);
+#elif defined(VC_LEVEL_NEON)
+    return vabsq_s16(v);
 #else
     return (v ^ (v >> 15)) - (v >> 15);
 #endif
@@ -103,6 +115,8 @@ VC_INLINE vc_i16s vc_pair_sums(vc_vector v) {
     return (vc_i16s)_mm512_maddubs_epi16((__m512i)v, _mm512_set1_epi8(1));
 #elif VC_VECTOR == 32
     return (vc_i16s)_mm256_maddubs_epi16((__m256i)v, _mm256_set1_epi8(1));
+#elif defined(VC_LEVEL_NEON)
+    return (vc_i16s)vpaddlq_u8((vc_u8s)v);
 #else
     return (vc_i16s)(((vc_u16s)v & 255) + ((vc_u16s)v >> 8));
 #endif
@@ -113,6 +127,8 @@ VC_INLINE vc_i16s vc_larger(vc_i16s a, vc_i16s b) {
     return (vc_i16s)_mm512_max_epi16((__m512i)a, (__m512i)b);
 #elif VC_VECTOR == 32
     return (vc_i16s)_mm256_max_epi16((__m256i)a, (__m256i)b);
+#elif defined(VC_LEVEL_NEON)
+    return vmaxq_s16(a, b);
 #else
     return b ^ ((a ^ b) & (a > b));
 #endif
@@ -124,6 +140,9 @@ VC_INLINE vc_u16s vc_multiply_high(vc_u16s v, uint16_t factor) {
     return (vc_u16s)_mm512_mulhi_epu16((__m512i)v, _mm512_set1_epi16((short)factor));
 #elif VC_VECTOR == 32
     return (vc_u16s)_mm256_mulhi_epu16((__m256i)v, _mm256_set1_epi16((short)factor));
+#elif defined(VC_LEVEL_NEON)
+    return vuzp2q_u16((vc_u16s)vmull_n_u16(vget_low_u16(v), factor),
+                      (vc_u16s)vmull_high_n_u16(v, factor));
 #elif defined(__SSE2__)
     return (vc_u16s)_mm_mulhi_epu16((__m128i)v, _mm_set1_epi16((short)factor));
 #else
@@ -146,6 +165,9 @@ VC_INLINE vc_vector vc_fused(vc_vector a, vc_vector b, vc_vector c, int lane) {
 #elif VC_VECTOR == 32
     return lane == 4 ? (vc_vector)_mm256_fmadd_ps((__m256)a, (__m256)b, (__m256)c)
                      : (vc_vector)_mm256_fmadd_pd((__m256d)a, (__m256d)b, (__m256d)c);
+#elif defined(VC_LEVEL_NEON)
+    return lane == 4 ? (vc_vector)vfmaq_f32((vc_f32s)c, (vc_f32s)a, (vc_f32s)b)
+                     : (vc_vector)vfmaq_f64((vc_f64s)c, (vc_f64s)a, (vc_f64s)b);
 #else
     vc_f32s singles = (vc_f32s)c;
     vc_f64s doubles = (vc_f64s)c;
@@ -165,6 +187,8 @@ VC_INLINE vc_vector vc_roots(vc_vector v, int lane) {
     return lane == 4 ? (vc_vector)_mm512_sqrt_ps((__m512)v) : (vc_vector)_mm512_sqrt_pd((__m512d)v);
 #elif VC_VECTOR == 32
     return lane == 4 ? (vc_vector)_mm256_sqrt_ps((__m256)v) : (vc_vector)_mm256_sqrt_pd((__m256d)v);
+#elif defined(VC_LEVEL_NEON)
+    return lane == 4 ? (vc_vector)vsqrtq_f32((vc_f32s)v) : (vc_vector)vsqrtq_f64((vc_f64s)v);
 #else
     const vc_f32s s = (vc_f32s)v;
     const vc_f64s d = (vc_f64s)v;
@@ -232,6 +256,8 @@ VC_INLINE uint32_t vc_zero_bits(const uint32_t *words) {
         bits |= (uint32_t)_mm512_movepi32_mask((__m512i)zeros) << at;
 #elif VC_VECTOR == 32
         bits |= (uint32_t)_mm256_movemask_ps((__m256)zeros) << at;
+#elif defined(VC_LEVEL_NEON)
+        bits |= vaddvq_u32((vc_u32s)zeros & (vc_u32s){1, 2, 4, 8}) << at;
 #else
         bits |= (uint32_t)((zeros[0] & 1) | (zeros[1] & 2) | (zeros[2] & 4) | (zeros[3] & 8)) << at;
 #endif
@@ -312,6 +338,9 @@ VC_INLINE vc_u8s vc_pack_bytes(const vc_i32s v[4]) {
     const __m256i packed = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)v[0], (__m256i)v[1]),
                                               _mm256_packs_epi32((__m256i)v[2], (__m256i)v[3]));
     return (vc_u8s)_mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+#elif defined(VC_LEVEL_NEON)
+    return vuzp1q_u8((vc_u8s)vuzp1q_u16((vc_u16s)v[0], (vc_u16s)v[1]),
+                     (vc_u8s)vuzp1q_u16((vc_u16s)v[2], (vc_u16s)v[3]));
 #else
     vc_u8s packed;
     for (int i = 0; i < VC_VECTOR; i++) {

@@ -28,10 +28,14 @@ static const char gcc_flags[] =
     "--param=max-peel-branches=200";
 
 static const char *level_flags(const vc_recipe *recipe) {
+#ifdef __aarch64__
+    static const char *const flags[] = {"-O3", "-O3"}; /* NEON is part of the baseline */
+#else
     static const char *const flags[VC_ISA_COUNT] = {
         "-O3", "-O3 -mavx2 -mfma -mbmi2 -mtune=skylake",
         ("-O3 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mbmi2 -mtune=icelake-server "
          "-mprefer-vector-width=512")};
+#endif
     return recipe->frame == VC_FRAME_CELL ? "-O1" : flags[recipe->target];
 }
 
