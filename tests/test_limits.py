@@ -250,7 +250,7 @@ def whole_zeros(megabytes):
 
 SIDES = (2**14, 2**15)  # 512M of bytes
 WHOLE = {
-    "PGM": lambda: sparse(b"P5 %d %d 255\n" % SIDES, 2**29),
+    "PBM": lambda: sparse(b"P4 %d %d\n" % SIDES, 2**26),
     "PNG": lambda: sparse(png(SIDES[0] - 1, SIDES[1], whole_zeros(512)), 0),
     "CSV": lambda: sparse(b"1,2\n" * 200, 2**29 - 1000),
     "CSV of short cells": lambda: sparse((b"1" + b"," * 2047 + b"\n") * (2**15 * 8 // 9), 0),
@@ -264,7 +264,7 @@ def test_a_file_that_is_read_whole_says_what_it_needs(run, formats, name):
     need(formats, name.split()[0])
     WHOLE[name]()
     limit = functools.partial(resource.setrlimit, resource.RLIMIT_DATA, (300 << 20, 300 << 20))
-    message = run(ENVELOPE, status=1, preexec_fn=limit).stderr
+    message = run(f"{ENVELOPE} --memory 4G", status=1, preexec_fn=limit).stderr
     assert re.search("out of memory: in is read whole, .* 51[23]M", message)
 
 

@@ -1,6 +1,8 @@
 """Files cut to fit --memory give the bits of one call in memory."""
 
 import json
+import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,23 @@ def with_voids(seed=0):
     a[:300, :900] = a[250:, 1500:] = 255
     a[rng.integers(700, size=4), rng.integers(2600, size=4)] = 7
     return a
+
+
+def interlaced(gray):
+    """A PNG in Adam7's passes, which Pillow cannot write."""
+
+    def chunk(content):
+        return (
+            struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+        )
+
+    passes = np.s_[::8, ::8], np.s_[::8, 4::8], np.s_[4::8, ::4], np.s_[::4, 2::4]
+    passes += np.s_[2::4, ::2], np.s_[::2, 1::2], np.s_[1::2]
+    rows = b"".join(b"\0" + row.tobytes() for part in passes for row in gray[part])
+    head = struct.pack(">4s2I5B", b"IHDR", *gray.shape[::-1], 8, 0, 0, 0, 1)
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(head) + chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND")
+    )
 
 
 def save_tiff(rasterio, name, a, **options):
@@ -129,6 +148,24 @@ def test_a_rule_in_panels(run, rule):
     run("apply in.npy out.npy --rule rule.c --radius 2 --border wrap --memory 1M")
     expected = vicinal.apply(a, rule, 2, border="wrap")
     assert np.array_equal(np.load("out.npy"), expected, equal_nan=True)
+
+
+@pytest.mark.parametrize("name", ["gray.png", "rgba.png", "interlaced.png", "rgb.ppm", "bits.pbm"])
+def test_a_large_picture_passes_through_a_nameless_file(run, pillow, monkeypatch, tmp_path, name):
+    mode = {"rgba.png": "RGBA", "rgb.ppm": "RGB", "bits.pbm": "1"}.get(name, "L")
+    picture = pillow.fromarray(noise((500, 2500, 4), np.uint8)).convert(mode)
+    picture.save(name)
+    if name == "interlaced.png":
+        Path(name).write_bytes(interlaced(np.asarray(picture)))
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", "temporary")
+    run(f"sobel {name} whole.npy")
+    run(f"sobel {name} out.npy --memory 50K")
+    assert Path("out.npy").read_bytes() == Path("whole.npy").read_bytes()
+    assert mode != "L" or np.array_equal(np.load("out.npy"), vicinal.sobel(np.asarray(picture)))
+    (tmp_path / "temporary").rmdir()
+    done = run(f"sobel {name} other.npy --memory 50K", status=int(name != "rgb.ppm"))
+    assert name == "rgb.ppm" or f"cannot decode {name} into temporary" in done.stderr
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.pgm", "out.png", "out.asc", "out.tif"])

@@ -7,6 +7,7 @@
  * is NaN. */
 #include "core/cell.h"
 #include "io/fields.h"
+#include "io/pixels.h"
 #include "io/print.h"
 #include "io/text.h"
 #include "io/whole.h"
@@ -252,8 +253,12 @@ io_reader *io_open_csv(io_input *input, io_error *error) {
     }
     const io_layout layout = {
         .bands = 1, .rows = t.used_rows, .cols = t.used_cols, .type = VICINAL_FLOAT64, .axes = 2};
-    const int64_t strides[3] = {0, t.cols * (int64_t)sizeof(double), sizeof(double)};
-    io_reader *reader = io_memory_reader(input, &layout, (char *)t.cells, strides, error);
+    for (int64_t y = 1; y < t.used_rows && t.used_cols < t.cols; y++) {
+        memmove(t.cells + y * t.used_cols, t.cells + y * t.cols,
+                (size_t)t.used_cols * sizeof(double));
+    }
+    io_reader *reader = io_pixels_reader(
+        &(io_pixels){.path = input->path, .layout = layout, .cells = (char *)t.cells}, error);
     if (reader) {
         reader->is_text = true;
         reader->states_sides = t.stated[0] > 0;

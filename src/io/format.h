@@ -46,11 +46,6 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
 /* Reads the place that sidecar files give a picture. NULL, with no error, when there is none. */
 io_reader *io_open_sidecars(const char *path, const io_read_options *options);
 
-/* A reader of cells that are all in memory, at `strides` bytes for band, row and column. It owns
- * `cells`, also when it fails. Of 2 or 4 bands the last is opacity, and masks the others. */
-io_reader *io_memory_reader(const io_input *input, const io_layout *layout, char *cells,
-                            const int64_t strides[3], io_error *error);
-
 /* An array's cells, one after another. */
 typedef struct io_dense {
     char *cells; /* or else they lie in `file`, from `start` on */

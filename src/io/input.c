@@ -38,10 +38,9 @@ typedef struct placed_reader {
     io_reader *picture, *sidecars;
 } placed_reader;
 
-static bool read_placed(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                        uint8_t *mask, io_error *error) {
-    io_reader *picture = ((placed_reader *)reader)->picture;
-    return picture->read(picture, band, row, rows, cells, mask, error);
+static bool read_placed(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                        io_error *error) {
+    return io_read_window(((placed_reader *)reader)->picture, window, cells, mask, error);
 }
 
 static void close_placed(io_reader *reader) {
@@ -66,7 +65,7 @@ static io_reader *with_place(io_reader *picture, const io_input *input, io_error
     placed->reader.layout.place = sidecars->layout.place;
     placed->reader.layout.nodata = sidecars->layout.nodata;
     placed->reader.files = sidecars->files;
-    placed->reader.read = read_placed;
+    placed->reader.read_window = read_placed;
     placed->reader.close = close_placed;
     return &placed->reader;
 }

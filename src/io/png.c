@@ -2,11 +2,10 @@
  */
 #include "io/packed.h"
 #include "io/picture.h"
-#include "io/whole.h"
+#include "io/pixels.h"
 
 #include <errno.h>
 #include <png.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,8 +16,7 @@ typedef struct png_job {
     io_error *error;
     png_structp png;
     png_infop info;
-    io_layout layout;
-    char *cells;
+    io_pixels pixels;
 } png_job;
 
 static void on_error(png_structp png, png_const_charp message) {
@@ -36,7 +34,7 @@ static void on_warning(png_structp png, png_const_charp message) { (void)png, (v
 
 /* A lone transparent value is NoData, as it is to GDAL. */
 static void read_colors(png_job *job) {
-    io_layout *layout = &job->layout;
+    io_layout *layout = &job->pixels.layout;
     png_colorp colors = NULL;
     png_bytep opacities = NULL;
     png_color_16p clear = NULL;
@@ -77,7 +75,7 @@ static bool next_pixels(io_packed *part) {
 
 /* The library has read up to the first pixels. Interlacing only adds bytes. */
 static bool may_hold_pixels(const png_job *job, const io_input *input) {
-    const io_layout *layout = &job->layout;
+    const io_layout *layout = &job->pixels.layout;
     const double rows = (double)layout->rows;
     const io_packed pixels = {
         .file = input->file, .start = ftello(input->file) - 8 - SUM_BYTES, .next = next_pixels};
@@ -96,19 +94,21 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
     png_init_io(png, input->file);
     png_set_user_limits(png, INT32_MAX, INT32_MAX);
     png_read_info(png, job->info);
-    job->layout = (io_layout){.bands = png_get_channels(png, job->info),
-                              .rows = png_get_image_height(png, job->info),
-                              .cols = png_get_image_width(png, job->info),
-                              .type = png_get_bit_depth(png, job->info) == 16 ? VICINAL_UINT16
-                                                                              : VICINAL_UINT8,
-                              .axes = 2};
+    job->pixels.path = input->path;
+    job->pixels.layout = (io_layout){
+        .bands = png_get_channels(png, job->info),
+        .rows = png_get_image_height(png, job->info),
+        .cols = png_get_image_width(png, job->info),
+        .type = png_get_bit_depth(png, job->info) == 16 ? VICINAL_UINT16 : VICINAL_UINT8,
+        .axes = 2};
     if (!may_hold_pixels(job, input)) {
         return io_is_truncated(input->path, job->error);
     }
     read_colors(job);
     if (input->options->scales_gray && png_get_color_type(png, job->info) == PNG_COLOR_TYPE_GRAY &&
         png_get_bit_depth(png, job->info) < 8) {
-        job->layout.nodata.as.integer *= UINT8_MAX / ((1 << png_get_bit_depth(png, job->info)) - 1);
+        job->pixels.layout.nodata.as.integer *=
+            UINT8_MAX / ((1 << png_get_bit_depth(png, job->info)) - 1);
         png_set_expand_gray_1_2_4_to_8(png);
     }
     png_set_packing(png);
@@ -117,12 +117,16 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
     }
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, job->info);
-    const size_t row_bytes = png_get_rowbytes(png, job->info);
-    job->cells = io_hold(input->path, (int64_t)row_bytes * job->layout.rows, 0, job->error);
-    for (int64_t i = 0; job->cells && i < passes * job->layout.rows; i++) {
-        png_read_row(png, (png_bytep)job->cells + (size_t)(i % job->layout.rows) * row_bytes, NULL);
+    const int64_t rows = job->pixels.layout.rows;
+    bool ok = io_pixels_start(&job->pixels, input, job->error);
+    for (int64_t i = 0; ok && i < passes * rows; i++) {
+        char *row = io_pixels_take(&job->pixels, i % rows, i >= rows, job->error);
+        if (row) {
+            png_read_row(png, (png_bytep)row, NULL);
+        }
+        ok = row && io_pixels_keep(&job->pixels, i % rows, job->error);
     }
-    return job->cells;
+    return ok;
 }
 
 static bool try_decode(png_job *job, io_input *input) {
@@ -143,13 +147,10 @@ io_reader *io_open_png(io_input *input, io_error *error) {
     const bool ok = has_started(&job) && try_decode(&job, input);
     png_destroy_read_struct(&job.png, &job.info, NULL);
     if (!ok) {
-        free(job.cells);
+        io_pixels_release(&job.pixels);
         return NULL;
     }
-    const int64_t size = (int64_t)vicinal_type_size(job.layout.type);
-    const int64_t strides[3] = {size, job.layout.cols * job.layout.bands * size,
-                                job.layout.bands * size};
-    return io_memory_reader(input, &job.layout, job.cells, strides, error);
+    return io_pixels_reader(&job.pixels, error);
 }
 
 static void set_palette(png_job *job, const io_palette *palette) {

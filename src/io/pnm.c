@@ -1,10 +1,9 @@
 /* Netpbm's PBM, PGM and PPM, plain and raw. Values are read as stored, so in a PBM black is 1. */
 #include "core/cell.h"
 #include "io/picture.h"
-#include "io/whole.h"
+#include "io/pixels.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 static int next_character(FILE *file) {
     int c = getc_unlocked(file);
@@ -69,10 +68,11 @@ static bool read_header(io_input *input, pnm_header *header, io_error *error) {
     return bytes <= left || io_is_truncated(input->path, error);
 }
 
-static bool read_samples(io_input *input, const pnm_header *header, char *cells, io_error *error) {
+static bool read_row(io_input *input, const pnm_header *header, int64_t row, char *cells,
+                     io_error *error) {
     const io_layout *layout = &header->layout;
     const int size = vc_type_size(layout->type);
-    const int64_t count = layout->rows * layout->cols * layout->bands;
+    const int64_t count = layout->cols * layout->bands;
     if (!header->is_plain && !header->is_bitmap) {
         return fread(cells, (size_t)size, (size_t)count, input->file) == (size_t)count ||
                io_is_truncated(input->path, error);
@@ -83,7 +83,7 @@ static bool read_samples(io_input *input, const pnm_header *header, char *cells,
         if (header->is_plain) {
             value = next_number(input->file, header->is_bitmap, &byte);
         } else {
-            const int bit = (int)(i % layout->cols % 8);
+            const int bit = (int)(i % 8);
             byte = bit ? byte : getc_unlocked(input->file);
             value = byte >> (7 - bit) & 1;
         }
@@ -92,22 +92,30 @@ static bool read_samples(io_input *input, const pnm_header *header, char *cells,
         }
         if (value < 0 || value > header->top) {
             return IO_FAIL(error, "%s: sample %lld is not a number from 0 to %lld", input->path,
-                           (long long)i + 1, (long long)header->top);
+                           (long long)(row * count + i + 1), (long long)header->top);
         }
         vc_write_bits(cells + i * size, size, (uint64_t)value);
     }
     return true;
 }
 
-static void scale_samples(const pnm_header *header, uint8_t *samples, int64_t count) {
+static bool decode(io_input *input, const pnm_header *header, bool scales, io_pixels *pixels,
+                   io_error *error) {
     uint8_t levels[256];
     for (int64_t i = 0; i <= UINT8_MAX; i++) {
         const int64_t value = header->is_bitmap ? !i : vc_min(i, header->top);
         levels[i] = (uint8_t)((value * UINT8_MAX + header->top / 2) / header->top);
     }
-    for (int64_t i = 0; i < count; i++) {
-        samples[i] = levels[samples[i]];
+    bool ok = io_pixels_start(pixels, input, error);
+    for (int64_t y = 0; ok && y < header->layout.rows; y++) {
+        uint8_t *row = (uint8_t *)io_pixels_take(pixels, y, false, error);
+        ok = read_row(input, header, y, (char *)row, error);
+        for (int64_t i = 0; scales && i < header->layout.cols * header->layout.bands; i++) {
+            row[i] = levels[row[i]];
+        }
+        ok = ok && io_pixels_keep(pixels, y, error);
     }
+    return ok;
 }
 
 io_reader *io_open_pnm(io_input *input, io_error *error) {
@@ -115,21 +123,18 @@ io_reader *io_open_pnm(io_input *input, io_error *error) {
     if (!read_header(input, &header, error)) {
         return NULL;
     }
-    const io_layout *layout = &header.layout;
-    const int64_t size = vc_type_size(layout->type);
-    const int64_t strides[3] = {size, layout->cols * layout->bands * size, layout->bands * size};
-    char *cells = io_hold(input->path, layout->rows * strides[1], 0, error);
-    if (!cells || !read_samples(input, &header, cells, error)) {
-        free(cells);
+    const bool scales = input->options->scales_gray && header.top < UINT8_MAX;
+    io_pixels pixels = {.path = input->path, .layout = header.layout};
+    if (header.is_plain || header.is_bitmap || scales
+            ? !decode(input, &header, scales, &pixels, error)
+            : !io_pixels_in_place(&pixels, input, error)) {
+        io_pixels_release(&pixels);
         return NULL;
     }
-    if (input->options->scales_gray && header.top < UINT8_MAX) {
-        scale_samples(&header, (uint8_t *)cells, layout->rows * strides[1]);
-    }
-    io_reader *reader = io_memory_reader(input, layout, cells, strides, error);
+    io_reader *reader = io_pixels_reader(&pixels, error);
     if (reader) {
         reader->is_swapped =
-            size == 2 && !header.is_plain && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+            header.top > UINT8_MAX && !header.is_plain && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
     }
     return reader;
 }
