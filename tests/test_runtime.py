@@ -1,9 +1,11 @@
 """Threads, fork, progress and Ctrl-C."""
 
 import multiprocessing
+import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,3 +90,23 @@ def test_an_unknown_simd_level_is_an_error(monkeypatch):
     monkeypatch.setenv("VICINAL_ISA", "sse9")
     with pytest.raises(ValueError, match="VICINAL_ISA"):
         model()
+
+
+def test_a_dropped_result_lends_its_memory_to_the_next():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+    image = np.tile(np.eye(8, dtype=np.uint8), (1000, 1000))
+    vicinal.release_memory()
+    held = vicinal.sobel(image, threshold=1)
+    dropped = vicinal.sobel(image, threshold=9).ctypes.data
+    between = np.ones_like(image)
+    again = vicinal.sobel(image, threshold=1)
+    assert again.ctypes.data == dropped != between.ctypes.data
+    assert_array_equal(again, held)
+    again.resize(2 * image.size, refcheck=False)  # it owns its data
+    assert_array_equal(again[: image.size], held.ravel())
+    del held, again
+    before = resident()
+    vicinal.release_memory()
+    assert before - resident() > 2.5 * image.size

@@ -156,5 +156,6 @@ PyObject *py_release_memory(PyObject *module, PyObject *arguments) {
     while (idle_count) {
         vicinal_context_destroy(idle[--idle_count]);
     }
+    py_release_results();
     return Py_NewRef(Py_None);
 }

@@ -73,6 +73,8 @@ bool py_create_error(PyObject *module);
 /* What the module offers. */
 PyObject *py_last_call(PyObject *module, PyObject *arguments);
 PyObject *py_release_memory(PyObject *module, PyObject *arguments);
+PyObject *py_swap_allocator(PyObject *module, PyObject *arguments);
+void py_release_results(void);
 PyObject *py_habitat(PyObject *module, PyObject *arguments);
 PyObject *py_focal(PyObject *module, PyObject *arguments);
 PyObject *py_focal_type(PyObject *module, PyObject *arguments);

@@ -1,5 +1,6 @@
 """Arrays of each library on their way into the extension, and results on their way out."""
 
+import importlib
 import math
 import sys
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from vicinal import _core
 from vicinal._pieces import Marked, Piece, Span
 
 Progress: TypeAlias = Callable[[float], object]
@@ -15,6 +17,9 @@ Order: TypeAlias = Literal["C", "F"]
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _TYPES = ["bool", *_INTEGERS, "float32", "float64", "complex64", "complex128"]
 _TYPE_NAMES = {np.dtype(name).newbyteorder(order): name for name in _TYPES for order in ("<", ">")}
+_RECYCLED_CELLS = 1 << 19  # and more; the memory of smaller results is left to NumPy
+_NUMPY_CORE = "numpy.core" if np.__version__.startswith("1.") else "numpy._core"
+_NUMPY_TABLE = importlib.import_module(f"{_NUMPY_CORE}._multiarray_umath")._ARRAY_API
 _DLPACK_HOSTS = (1, 3)  # plain and pinned host memory
 _NO_SYNC = -1  # the work goes to the array's own stream, so the library need not order anything
 
@@ -76,7 +81,14 @@ class Array:
         self, dtype: str, shape: tuple[int, ...] | None = None, order: Order = "C"
     ) -> "Array":
         """A new array of the same kind, in the same place; by default of the same shape."""
-        return Array(np.empty(shape or self.shape, dtype, order), "out")
+        shape = shape or self.shape
+        if math.prod(shape) < _RECYCLED_CELLS:
+            return Array(np.empty(shape, dtype, order), "out")
+        usual = _core.swap_allocator(_NUMPY_TABLE, None)
+        try:
+            return Array(np.empty(shape, dtype, order), "out")
+        finally:
+            _core.swap_allocator(_NUMPY_TABLE, usual)
 
     def adopt(self, data: Any) -> Any:
         """A NumPy array's cells as an array of the same kind, in the same place."""

@@ -1,0 +1,108 @@
+/* Memory for large NumPy results. The system clears each fresh page, which costs as much as a quick
+ * operation does. So the memory of results that were dropped is kept for the next ones, through
+ * NumPy's hook for allocators (NEP 49). The arrays own their data as any other does. NumPy calls
+ * the hook with the GIL held. */
+#include "extension.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define MOST_KEPT 8
+#define MOST_KEPT_BYTES ((size_t)1 << 30)
+#define HUGE_PAGE ((size_t)2 << 20)
+#define SET_HANDLER 304 /* the place of PyDataMem_SetHandler in NumPy's table, which is fixed */
+
+typedef struct block {
+    void *memory;
+    size_t bytes;
+} block;
+
+static block kept[MOST_KEPT]; /* the oldest first */
+static int kept_count;
+static size_t kept_bytes;
+
+static void *withdraw(int i) {
+    void *memory = kept[i].memory;
+    kept_bytes -= kept[i].bytes;
+    memmove(kept + i, kept + i + 1, (size_t)(--kept_count - i) * sizeof *kept);
+    return memory;
+}
+
+void py_release_results(void) {
+    while (kept_count) {
+        free(withdraw(0));
+    }
+}
+
+static void *allocate(void *user, size_t bytes) {
+    (void)user;
+    for (int i = kept_count - 1; i >= 0; i--) {
+        if (kept[i].bytes == bytes) {
+            return withdraw(i);
+        }
+    }
+    /* As much makes way, so that results of ever new sizes take no more memory than they would. */
+    for (const size_t before = kept_bytes; kept_count && before - kept_bytes < bytes;) {
+        free(withdraw(0));
+    }
+    void *memory = NULL;
+    if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0) {
+        return NULL;
+    }
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+static void *allocate_zeros(void *user, size_t count, size_t size) {
+    (void)user;
+    return calloc(count, size);
+}
+
+static void *resize(void *user, void *memory, size_t bytes) {
+    (void)user;
+    return realloc(memory, bytes);
+}
+
+static void release(void *user, void *memory, size_t bytes) {
+    (void)user;
+    const size_t share = (size_t)sysconf(_SC_PHYS_PAGES) / 16 * (size_t)sysconf(_SC_PAGESIZE);
+    const size_t room = share < MOST_KEPT_BYTES ? share : MOST_KEPT_BYTES;
+    if (!memory || bytes > room) {
+        free(memory);
+        return;
+    }
+    while (kept_count == MOST_KEPT || kept_bytes + bytes > room) {
+        free(withdraw(0));
+    }
+    kept[kept_count++] = (block){memory, bytes};
+    kept_bytes += bytes;
+}
+
+/* The layout of PyDataMem_Handler, version 1. */
+static struct {
+    char name[127];
+    uint8_t version;
+    void *user;
+    void *(*allocate)(void *, size_t);
+    void *(*allocate_zeros)(void *, size_t, size_t);
+    void *(*resize)(void *, void *, size_t);
+    void (*release)(void *, void *, size_t);
+} handler = {"vicinal", 1, NULL, allocate, allocate_zeros, resize, release};
+
+/* swap_allocator(table, allocator) makes that NumPy's allocator for this thread, and gives the one
+ * before. None stands for ours. */
+PyObject *py_swap_allocator(PyObject *module, PyObject *arguments) {
+    (void)module;
+    static PyObject *ours;
+    PyObject *capsule = NULL;
+    PyObject *allocator = NULL;
+    if (!PyArg_ParseTuple(arguments, "OO", &capsule, &allocator)) {
+        return NULL;
+    }
+    PyObject *(**table)(PyObject *) = PyCapsule_GetPointer(capsule, NULL);
+    if (table && !ours) {
+        ours = PyCapsule_New(&handler, "mem_handler", NULL);
+    }
+    return table && ours ? table[SET_HANDLER](allocator == Py_None ? ours : allocator) : NULL;
+}
