@@ -66,7 +66,7 @@ VC_INLINE vc_vector vc_larger_keys(vc_vector a, vc_vector b, int lane) {
     return lane == 1   ? (vc_vector)vmaxq_u8((vc_u8s)a, (vc_u8s)b)
            : lane == 2 ? (vc_vector)vmaxq_u16((vc_u16s)a, (vc_u16s)b)
            : lane == 4 ? (vc_vector)vmaxq_u32((vc_u32s)a, (vc_u32s)b)
-                       : vbslq_u64(vcltq_u64(a, b), b, a);
+                       : (vc_vector)vbslq_u64(vcltq_u64(a, b), b, a);
 #else
     const vc_vector is_less = lane == 1   ? (vc_vector)((vc_u8s)a < (vc_u8s)b)
                               : lane == 2 ? (vc_vector)((vc_u16s)a < (vc_u16s)b)
