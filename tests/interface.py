@@ -1,7 +1,7 @@
 """What programs and scripts may rely on, as one fact to a line.
 
-`python tests/interface.py [BUILD]` records a build's facts in interface.txt. A fact is worded so
-that a compatible addition leaves it true.
+`python tests/interface.py [BUILD]` adds a build's facts to interface.txt, and never removes one. A
+fact is worded so that a compatible addition leaves it true.
 """
 
 import importlib
@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "tests/interface.txt"
 # Only the library allocates these, so they may grow although they carry no size.
 LIBRARY_OWNED = {"vicinal_report", "vicinal_grain_table"}
+# Likewise, only the package makes these, so how they are made is no promise.
+PACKAGE_MADE = {"CallReport", "Info", "Window"}
 # A struct's body, with one level of braces inside.
 STRUCT = r"struct (vicinal_\w+) \{((?:[^{}]|\{[^{}]*\})*)\}"
 
@@ -105,7 +107,9 @@ def package(module: ModuleType) -> Iterator[str]:
             yield from signature(name, value) if callable(value) else ()
         elif issubclass(value, BaseException):
             yield from (f"python {name} is a {base.__name__}" for base in value.__mro__[1:-2])
-        elif name != "Window":  # made only by circle() and its like
+        elif name in PACKAGE_MADE:
+            yield from (f"python {name}.{field}" for field in getattr(value, "_fields", ()))
+        else:
             yield from signature(name, value)
             for member in vars(value):
                 if member in ("__len__", "__getitem__", "__iter__") or member[0] != "_":
@@ -144,15 +148,16 @@ def present(build: Path) -> set[str]:
     }
 
 
-def main() -> None:
+def main() -> int:
     build = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "build/release"
     sys.path.insert(0, str(build / "python"))
     old, new = recorded(), present(build)
-    RECORD.write_text("".join(f"{fact}\n" for fact in sorted(new)))
+    RECORD.write_text("".join(f"{fact}\n" for fact in sorted(old | new)))
     for fact in sorted(old - new):
         print(f"No longer true: {fact}")
-    print(f"{len(new - old)} added, {len(old - new)} removed")
+    print(f"{len(new - old)} added")
+    return 1 if old - new else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

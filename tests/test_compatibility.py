@@ -1,4 +1,4 @@
-"""All that interface.txt records still holds. `python tests/interface.py` refreshes it."""
+"""All that interface.txt records still holds, and it records all that is public."""
 
 import shutil
 from pathlib import Path
@@ -15,6 +15,11 @@ def facts(command):
 def test_nothing_was_removed_or_changed(facts):
     broken = sorted(interface.recorded() - facts)
     assert not broken, "no longer true:\n" + "\n".join(broken)
+
+
+def test_every_addition_is_recorded(facts):
+    added = sorted(facts - interface.recorded())
+    assert not added, "run `make interface` to record:\n" + "\n".join(added)
 
 
 def test_the_library_exports_just_what_the_headers_declare(facts):
