@@ -6,7 +6,8 @@ VENV := $(CURDIR)/.venv
 PYTHON ?= $(VENV)/bin/python
 IN_BUILD = PATH="$(abspath $(BUILD))/bin:$$PATH" PYTHONPATH="$(abspath $(BUILD))/python"
 
-.PHONY: all setup build demo test sanitize fuzz lint format bench gpu-check release-check clean
+.PHONY: all setup build demo test interface sanitize fuzz races lint format bench gpu-check \
+    release-check dist clean
 
 all: setup
 	@$(MAKE) --no-print-directory build
@@ -23,10 +24,14 @@ build:
 demo: all
 	$(IN_BUILD) $(PYTHON) examples/demo.py build/demo
 
-test: EXTRAS = grass screen
+test: EXTRAS = grass screen docs
 test: all
 	ctest --test-dir $(BUILD) --output-on-failure
 	$(IN_BUILD) $(PYTHON) -m pytest -q
+
+# Records additions to the public interface.
+interface: all
+	$(PYTHON) tests/interface.py $(BUILD)
 
 sanitize: setup
 	cmake -S . -B build/sanitize -DVICINAL_CUDA=OFF -DVICINAL_TESTS=ON \
@@ -37,6 +42,9 @@ sanitize: setup
 fuzz: EXTRAS = fuzzer
 fuzz: setup
 	scripts/fuzz.sh "$(FOR)" $(TARGETS)
+
+races: setup
+	JOBS=$(JOBS) scripts/races.sh
 
 lint: EXTRAS = linters
 lint: all
@@ -53,8 +61,13 @@ bench: all
 gpu-check:
 	scripts/gpu-check.sh $(OP)
 
+release-check: EXTRAS = docs release
 release-check: all
-	$(IN_BUILD) scripts/release-check.sh $(CHECKS)
+	$(IN_BUILD) JOBS=$(JOBS) scripts/release-check.sh $(CHECKS)
+
+# An sdist, and from it a wheel that runs on other machines.
+dist: setup
+	scripts/dist.sh dist
 
 clean:
 	rm -rf build

@@ -8,6 +8,13 @@ target_include_directories(vicinal_command PRIVATE src)
 target_compile_definitions(vicinal_command PRIVATE _GNU_SOURCE)
 target_link_libraries(vicinal_command PRIVATE vicinal_static pthread m)
 
+# The command does not start without each library that it was linked with.
+foreach(name GDAL PNG GIF SDL SNDFILE MATIO JSONC)
+  if(VICINAL_PORTABLE AND VICINAL_${name} STREQUAL AUTO)
+    set(VICINAL_${name} OFF)
+  endif()
+endforeach()
+
 macro(find_optional package setting)
   if(${setting} STREQUAL AUTO)
     find_package(${package} ${ARGN})

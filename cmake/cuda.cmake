@@ -16,7 +16,8 @@ if(NOT have_cuda)
 endif()
 
 # Unless told otherwise: machine code for this machine's GPUs, with PTX for later ones. With no GPU
-# here, PTX alone for the oldest architecture that nvcc knows, which any later card can compile.
+# here, or for other machines, PTX for the oldest architecture that nvcc knows, which any later card
+# can compile.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE listed RESULT_VARIABLE failed ERROR_QUIET)
@@ -36,9 +37,9 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
       list(APPEND chosen ${architecture})
     endif()
   endforeach()
-  if(NOT chosen)
+  if(NOT chosen OR VICINAL_PORTABLE)
     list(GET known 0 oldest)
-    set(chosen ${oldest}-virtual)
+    list(APPEND chosen ${oldest}-virtual)
   endif()
   set(CMAKE_CUDA_ARCHITECTURES "${chosen}" CACHE STRING "CUDA architectures")
 endif()

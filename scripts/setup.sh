@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing: system packages (where apt is), and the Python tools in .venv.
-# Arguments name extras: grass, screen, linters, fuzzer.
+# Arguments name extras: grass, screen, docs, linters, fuzzer, release.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -26,10 +26,20 @@ for extra in "$@"; do
     case $extra in
     grass) need grass-core command -v grass && need time test -x /usr/bin/time ;;
     screen) need xvfb command -v Xvfb && need xdotool command -v xdotool ;;
+    docs) need mono-mcs command -v mcs && need man-db command -v mandb ;;
     linters) need clang-format command -v clang-format && need clang-tidy command -v clang-tidy ;;
     fuzzer)
         need clang command -v clang
         need libclang-rt-dev sh -c 'ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*'
+        ;;
+    release)
+        need clang command -v clang
+        need git command -v git
+        if [[ $(uname -m) != aarch64 ]]; then
+            need gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
+            need libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h
+            need qemu-user command -v qemu-aarch64
+        fi
         ;;
     esac
 done

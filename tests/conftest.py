@@ -1,4 +1,5 @@
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 
 import vicinal
 
-LEVELS = ["scalar", "avx2", "avx512"]
+LEVELS = ["scalar", "neon"] if platform.machine() == "aarch64" else ["scalar", "avx2", "avx512"]
 SMALL_CARD = "shared=48K,memory=16M,cores=384,fp64=32"
 GPU_PATHS = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cuda", "small card")]
 
