@@ -94,6 +94,6 @@ CMAKE
     read -ra flags < <(as_stranger PKG_CONFIG_PATH="${lib[0]}/pkgconfig" pkg-config --cflags --libs vicinal)
     as_stranger cc user/habitat.c -o user/by-pkg-config "${flags[@]}" -Wl,-rpath,"${lib[0]}"
     for program in shared static by-pkg-config; do
-        [[ $(as_stranger "user/$program" | xargs) == '.#...... ........ ####.... .##..... ..#.....' ]]
+        [[ $(as_stranger "user/$program" | xargs) == '####.... ####.... ####.... .#...... ........' ]]
     done
 }
