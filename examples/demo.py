@@ -123,7 +123,7 @@ def grains() -> tuple[Panel, Panel]:
     def after(steps: int | None) -> Image.Image:
         labels = vicinal.grow(nuclei, steps, neighborhood="round", seed=1)
         pixels = vicinal.color_grains(labels, boundaries=True)[..., :3]
-        return Image.fromarray(np.where(labels[..., None], pixels, np.uint8(PAPER)))
+        return Image.fromarray(np.where(labels[..., None], pixels, PAPER).astype(np.uint8))
 
     return Panel(after(36), "70 nuclei, after 36 steps"), Panel(after(None), "Grown until full")
 
