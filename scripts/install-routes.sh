@@ -16,7 +16,7 @@ try_command() { # PREFIX
     [[ $(<"$work/marks.csv") == 1,1,0,0 ]]
     as_stranger "$1/bin/vicinal" selftest --cases 20 --quiet
     [[ $(as_stranger PATH="$1/bin:/usr/bin:/bin" man --where vicinal) == "$1"/share/man/man1/vicinal.1 ]]
-    as_stranger bash -c "source '$1/share/bash-completion/completions/vicinal' && complete -p vicinal"
+    quietly as_stranger bash -c "source '$1/share/bash-completion/completions/vicinal' && complete -p vicinal"
     [[ $(readelf --dynamic "$1/bin/vicinal") != *"$root"* ]]
 }
 

@@ -35,10 +35,10 @@ for extra in "$@"; do
     release)
         need clang command -v clang
         need git command -v git
+        need qemu-user command -v qemu-aarch64
         if [[ $(uname -m) != aarch64 ]]; then
             need gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
             need libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h
-            need qemu-user command -v qemu-aarch64
         fi
         ;;
     esac
