@@ -191,9 +191,8 @@ def test_lines_in_batches(run, axis, name, border):
     x = noise(shape, np.int16, axis)
     np.save("in.npy", x)
     memory = 30 if name == "bmode" else 3
-    run(
-        f"{name} in.npy out.npy --taps 15 --axis {axis} --border {border} --memory {memory}K --verify"
-    )
+    flags = f"--taps 15 --axis {axis} --border {border} --memory {memory}K --verify"
+    run(f"{name} in.npy out.npy {flags}")
     expected = getattr(vicinal, name)(x, taps=15, axis=axis, border=border)
     assert np.array_equal(np.load("out.npy"), expected)
 
