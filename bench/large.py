@@ -81,7 +81,7 @@ JOBS: dict[str, tuple[Callable[[int], Any], Callable[..., object]]] = {
     ),
     "focal sum": (
         lambda n: _stacked(habitat.patchy_uniform(), n),
-        lambda a, **on: vicinal.focal(a, "sum", 20, **on),
+        lambda a, **on: vicinal.focal(a, "sum", vicinal.circle(20), **on),
     ),
     "Sobel": (
         lambda n: _stacked(edges.blurred_noise(), n),

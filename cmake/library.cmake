@@ -1,7 +1,7 @@
 # libvicinal, static and shared. In each folder, simd_*.c is compiled once for each SIMD level, and
 # *.cu and gpu*.c only with CUDA.
 set(folders core focal edges signal grains contours rule
-            focal/extremes focal/moments focal/order focal/shares focal/weighted)
+            focal/extremes focal/moments focal/order focal/shares focal/strips focal/weighted)
 
 set(plain_sources src/selftests.c)
 set(simd_sources "")

@@ -156,3 +156,8 @@ def test_sums_near_the_threshold_are_decided_exactly(tuned, name, radius):
     for threshold in np.quantile(sums, [0.1, 0.7], method="nearest"):
         marks = habitat(cells, radius, float(threshold), device=tuned)
         assert np.array_equal(marks, (sums >= threshold) & (cells > 0))
+
+
+def test_long_integers_are_summed_before_they_are_rounded(device):
+    a = np.full(3, 2**60 + 127)
+    assert habitat(a, 1, float(3 * 2**60 + 512), device=device).tolist() == [0, 1, 0]

@@ -111,7 +111,8 @@ typedef struct vc_launch {
     int threads;
     size_t shared;
     double block_cost;
-    bool is_loaded; /* the kernel comes from vc_gpu_load */
+    bool is_loaded;      /* the kernel comes from vc_gpu_load */
+    int64_t most_blocks; /* in one launch, or 0 for any number */
 } vc_launch;
 
 /* Runs the blocks in as many launches as it takes to keep each one short. When much work is queued

@@ -66,7 +66,8 @@ vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *p
         VC_TRY(allow_shared(gpu, launch->kernel));
     }
     const double budget = gpu->capacity.launch_budget;
-    const int64_t step = (int64_t)fmax(1, fmin(budget / launch->block_cost, INT32_MAX));
+    const double most = launch->most_blocks ? (double)launch->most_blocks : INT32_MAX;
+    const int64_t step = (int64_t)fmax(1, fmin(budget / launch->block_cost, most));
     for (int64_t first = 0; first < launch->blocks; first += step) {
         const int64_t blocks = vc_min(step, launch->blocks - first);
         if (gpu->queued > QUEUED_LAUNCHES * budget) {

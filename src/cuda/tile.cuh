@@ -48,6 +48,11 @@ __device__ __forceinline__ void vc_finish_copies() {
 #endif
 }
 
+/* Starts what lies at this address in device memory on its way to the cache. */
+__device__ __forceinline__ void vc_prefetch_line(const void *address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
 /* A rectangle of input, which may overhang the region and the grid. */
 struct vc_tile {
     int64_t layer, top, left;
@@ -123,101 +128,6 @@ __device__ __forceinline__ void vc_load_tile(const vc_source &source, const vc_t
         }
     }
 }
-
-/* The COUNT neighboring cells that a thread reads from each row, as it goes down the grid. All the
- * lanes of a warp must read together. */
-template <int COUNT> struct vc_stretch {
-    int64_t left;
-    unsigned inside; /* a bit for each cell that lies in the region */
-    bool is_dense, is_inner;
-
-    __device__ vc_stretch(const vc_source &source, int64_t x) : left(x) {
-        const int begin = (int)vc_clamp(source.x.first - x, 0, COUNT);
-        const int end = (int)vc_clamp(source.x.first + source.x.length - x, begin, COUNT);
-        inside = (1U << end) - (1U << begin);
-        is_inner = __all_sync(VC_ALL_LANES, end - begin == COUNT);
-        is_dense = !source.mask.data && source.cells.col_stride == vc_type_size(source.type) &&
-                   source.y.border != VICINAL_BORDER_CONSTANT &&
-                   (is_inner || source.x.border == VICINAL_BORDER_SHRINK);
-    }
-
-    template <vicinal_type TYPE, class Word, class Convert>
-    __device__ __forceinline__ void read_dense(const vc_source &source, const char *row,
-                                               Word (&words)[COUNT], Convert &convert) const {
-        const int size = vc_type_size(TYPE);
-        const char *cells = row + (left - source.x.first) * size;
-        using Bits = std::conditional_t<TYPE == VICINAL_UINT64 || TYPE == VICINAL_INT64 ||
-                                            TYPE == VICINAL_FLOAT64,
-                                        uint64_t, uint32_t>;
-        Bits bits[COUNT];
-        if (is_inner) {
-#pragma unroll
-            for (int k = 0; k < COUNT; k++) {
-                bits[k] = (Bits)vc_read_bits(cells + k * size, size);
-            }
-        } else {
-            unsigned present = inside;
-            asm volatile("" : "+r"(present)); /* else each of its bits is kept in a register */
-#pragma unroll
-            for (int k = 0; k < COUNT; k++) {
-                bits[k] = present >> k & 1 ? (Bits)vc_read_bits(cells + k * size, size) : 0;
-            }
-        }
-#pragma unroll
-        for (int k = 0; k < COUNT; k++) {
-            const bool is_nan = TYPE == VICINAL_FLOAT32
-                                    ? isnan(vc_bits_float((uint32_t)bits[k]))
-                                    : TYPE == VICINAL_FLOAT64 && isnan(vc_bits_double(bits[k]));
-            words[k] =
-                convert(bits[k], TYPE,
-                        !vc_bits_are_nodata(bits[k], size, source.nodata_mask, source.nodata_bits) &
-                            !is_nan);
-        }
-    }
-
-    /* Starts a row on its way from device memory. */
-    __device__ __forceinline__ void prefetch(const vc_source &source, int64_t layer,
-                                             int64_t y) const {
-        const int64_t row = y - source.y.first;
-        if ((inside & 1) && (uint64_t)row < (uint64_t)source.y.length) {
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(
-                vc_plane_at(&source.cells, layer, row, left - source.x.first))));
-        }
-    }
-
-    /* Sets each word to convert(bits, type, valid), or to `absent` where there is no cell. */
-    template <class Word, class Convert>
-    __device__ __forceinline__ void read(const vc_source &source, int64_t layer, int64_t y,
-                                         Word (&words)[COUNT], Word absent, Convert convert) const {
-        const int64_t row = vc_locate(&source.y, y);
-        if (!is_dense) {
-#pragma unroll 1
-            for (int i = 0; i < COUNT; i++) {
-                uint64_t bits = 0;
-                const bool valid = vc_source_read(&source, source.type, layer, row,
-                                                  vc_locate(&source.x, left + i), &bits);
-#pragma unroll
-                for (int k = 0; k + 1 < COUNT; k++) {
-                    words[k] = words[k + 1];
-                }
-                words[COUNT - 1] = convert(bits, source.type, valid);
-            }
-            return;
-        }
-        if (row != VC_OUTSIDE) {
-#define READ(type)                                                                                 \
-    read_dense<type>(source, vc_plane_at(&source.cells, layer, row, 0), words, convert)
-            VC_WITH_TYPE(source.type, READ)
-#undef READ
-        }
-        if (row == VC_OUTSIDE || !is_inner) {
-#pragma unroll
-            for (int k = 0; k < COUNT; k++) {
-                words[k] = row != VC_OUTSIDE && inside >> k & 1 ? words[k] : absent;
-            }
-        }
-    }
-};
 
 /* The sum of the lanes up to and including this one. */
 template <class Word> __device__ __forceinline__ Word vc_warp_running_sum(Word value) {

@@ -21,8 +21,10 @@ VC_INLINE double vc_top_threshold(const vc_focal_rule *rule) {
     return vc_habitat_threshold(rule, rule->cells);
 }
 
-VC_INLINE bool vc_bounds_apply(const vc_focal_rule *rule) {
-    return vc_top_threshold(rule) < 0x1p120 && rule->cells < 1U << 20;
+/* Integers that a double would round must lie above the cap. */
+VC_INLINE bool vc_bounds_apply(const vc_focal_rule *rule, vicinal_type type) {
+    const bool is_long = type == VICINAL_INT64 || type == VICINAL_UINT64;
+    return vc_top_threshold(rule) < (is_long ? 0x1p53 : 0x1p120) && rule->cells < 1U << 20;
 }
 
 VC_INLINE float vc_weight_cap(const vc_focal_rule *rule) {
@@ -52,9 +54,13 @@ VC_INLINE float vc_weight(uint64_t bits, vicinal_type type, bool valid, float ca
     return (float)vc_bits_double((uint64_t)raised);
 }
 
-/* What to expect of a tile's weights, from the largest of a sample. */
-VC_INLINE float vc_expected_weight(float sampled, float cap) {
-    return sampled > 0 && 4 * sampled < cap ? 4 * sampled : cap;
+/* What to expect of a tile's weights, from the largest of a sample. The more that exceeds the mean
+ * of a window at the threshold, the longer their tail. */
+VC_INLINE float vc_expected_weight(const vc_focal_rule *rule, float sampled, float cap) {
+    const double threshold = vc_top_threshold(rule);
+    const double expected =
+        sampled * fmax(4.0, threshold > 0 ? (double)sampled * rule->cells / (4 * threshold) : 0);
+    return sampled > 0 && expected < cap ? (float)expected : cap;
 }
 
 /* Scaled weights are at most 2^22, so narrowing a double moves one by a quarter at most. */

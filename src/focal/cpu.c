@@ -195,7 +195,7 @@ vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
     setup methods = {vc_lay_out_sums(context, grid), NULL,
                      VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL};
     context->report.kernel = "focal_limbs";
-    if (rule->is_habitat && (rule->has_classes || vc_bounds_apply(rule))) {
+    if (rule->is_habitat && (rule->has_classes || vc_bounds_apply(rule, grid->source.type))) {
         methods.bounds = VC_AT_LEVEL(vc_habitat_bounds, context->isa);
         context->report.kernel = rule->has_classes ? "habitat_classes" : "habitat_bounds";
     }

@@ -39,9 +39,10 @@ vicinal_status vc_focal_cuda(vc_gpu *gpu, const vc_grid *grid) {
         context->report.kernel = "focal_shares";
         return vc_class_tiles(gpu, &job, &plan->footprint);
     }
-    if (vc_habitat_strips_fit(gpu, rule, &plan->footprint)) {
-        context->report.kernel = "habitat_bounds";
-        VC_TRY(vc_habitat_strips(gpu, &job, &plan->footprint, &open));
+    VC_TRY(
+        (rule->is_habitat ? vc_habitat_strips : vc_sum_strips)(gpu, &job, &plan->footprint, &open));
+    if (open.rows) {
+        context->report.kernel = rule->is_habitat ? "habitat_bounds" : "focal_strips";
         if (!open.flags) {
             return VICINAL_OK;
         }

@@ -1,5 +1,5 @@
-/* The CUDA path. The habitat model rolls down strips of the grid. Exact sums come from tiles in
- * shared memory, or for a larger window from tables in device memory. */
+/* The CUDA path. Symmetric windows roll down strips of the grid. What that leaves is summed on
+ * tiles in shared memory, or for a larger window from tables in device memory. */
 #ifndef VC_FOCAL_GPU_H
 #define VC_FOCAL_GPU_H
 
@@ -17,19 +17,23 @@ typedef struct vc_focal_job {
     vc_footprint footprint;
 } vc_focal_job;
 
-/* For each of the habitat kernel's strips, nonzero if it must be summed exactly. */
+/* For each strip, nonzero if it is left to a more general method. */
 typedef struct vc_open_strips {
     uint8_t *flags; /* NULL where no strip can stay open */
-    int rows;       /* of a strip */
+    int rows;       /* of a strip; 0 if the window or the device does not allow strips */
     size_t count;
 } vc_open_strips;
 
 /* `footprint` is the host's copy. */
 
-VC_EXTERN bool vc_habitat_strips_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
-                                     const vc_footprint *footprint);
 VC_EXTERN vicinal_status vc_habitat_strips(vc_gpu *gpu, const vc_focal_job *job,
                                            const vc_footprint *footprint, vc_open_strips *open);
+VC_EXTERN vicinal_status vc_sum_strips(vc_gpu *gpu, const vc_focal_job *job,
+                                       const vc_footprint *footprint, vc_open_strips *open);
+
+/* Here the job holds the host's footprint. `tallies` (see below) may be NULL. */
+VC_EXTERN vicinal_status vc_extreme_strips(vc_gpu *gpu, const vc_focal_job *job,
+                                           const uint64_t *tallies, bool *has_run);
 
 /* With flags, only the tiles that meet an open strip are computed. */
 VC_EXTERN bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,

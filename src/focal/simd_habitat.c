@@ -199,7 +199,7 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     for (int i = 0; i < SAMPLED_ROWS; i++) {
         weight_digits(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, 4, &q->weighing);
     }
-    float expected = vc_expected_weight(vc_bits_float(q->weighing.largest), work->cap);
+    float expected = vc_expected_weight(work->rule, vc_bits_float(q->weighing.largest), work->cap);
     for (;;) {
         q->weighing.scale = vc_weight_scale(expected, cells);
         q->weighing.rounded = 0;

@@ -151,6 +151,13 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *grid, char *tallies, const 
                                 (uint64_t *)tallies));
         context->part = vc_subpart(part, 1, 2);
     }
+    const vc_focal_job rolled = {job.source, job.target, job.rule, footprint};
+    bool has_run = false;
+    context->report.kernel = "focal_extreme_strips";
+    VC_TRY(vc_extreme_strips(gpu, &rolled, job.tallies, &has_run));
+    if (has_run) {
+        return VICINAL_OK;
+    }
     const variant *chosen = choose(gpu, job, footprint);
     context->report.kernel = chosen ? "focal_extremes" : "focal_extremes_wide";
     if (!chosen) {

@@ -71,9 +71,14 @@ __device__ __forceinline__ bool load_band(const parameters &p, const vc_box &box
     bool has_holes = false;
     /* A warp loads one row at a time, so it first asks for all of its rows. */
     const int sector = 32 / vc_type_size(p.job.source.type);
-    const vc_stretch<1> ahead(p.job.source, tile.left + min(vc_lane() * sector, tile.cols - 1));
+    const vc_source &source = p.job.source;
+    const int64_t col = tile.left + min(vc_lane() * sector, tile.cols - 1) - source.x.first;
     for (int r = vc_warp() + vc_warps(); r < rows; r += vc_warps()) {
-        ahead.prefetch(p.job.source, tile.layer, tile.top + r);
+        const int64_t row = tile.top + r - source.y.first;
+        if ((uint64_t)col < (uint64_t)source.x.length &&
+            (uint64_t)row < (uint64_t)source.y.length) {
+            vc_prefetch_line(vc_plane_at(&source.cells, tile.layer, row, col));
+        }
     }
     __syncthreads();
     vc_load_tile(p.job.source, tile,

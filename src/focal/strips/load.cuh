@@ -1,0 +1,244 @@
+/* A strip's input, a batch of rows at a time. Rows are copied to shared memory as they are stored,
+ * while the batch before is worked on. Then each thread takes a stretch of one row as floats, with
+ * NaN for an invalid cell. */
+#pragma once
+
+#include "focal/strips/shape.cuh"
+
+template <class Shape> struct vc_strip_loader {
+    static constexpr int CELLS = Shape::CELLS;
+    static constexpr int WIDTH = Shape::WIDTH;
+    static constexpr uint64_t ALL_CELLS = ~0ULL >> (64 - CELLS);
+
+    const vc_focal_job &job;
+    typename Shape::room &room;
+    uint64_t outside = 0; /* a bit for each of the thread's columns that is not there */
+    bool is_row_outside = false;
+
+    __device__ __forceinline__ int64_t left() const {
+        return room.box.col - Shape::MARGIN - job.source.x.first;
+    }
+
+    /* The block has set the box. A barrier must follow. */
+    __device__ __forceinline__ void locate_columns() {
+        const vc_axis &x = job.source.x;
+        const int reach = job.footprint.reach_cols;
+        for (int c = threadIdx.x; c < WIDTH; c += Shape::THREADS) {
+            const bool is_needed =
+                (unsigned)(c - Shape::MARGIN + reach) < room.box.cols + 2 * reach;
+            room.columns[c] = is_needed || (uint64_t)(left() + c) < (uint64_t)x.length
+                                  ? (int32_t)vc_locate(&x, x.first + left() + c)
+                                  : VC_OUTSIDE;
+        }
+        for (int i = threadIdx.x; job.rule.has_classes && i < 256; i += Shape::THREADS) {
+            room.listed[i] = vc_in_classes(&job.rule, i);
+        }
+        __syncthreads();
+#pragma unroll 4
+        for (int i = 0; i < CELLS; i++) {
+            outside |= (uint64_t)(room.columns[Shape::part() * CELLS + i] == VC_OUTSIDE) << i;
+        }
+    }
+
+    /* Of the cells, or with `plane` 1 of the mask. */
+    __device__ __forceinline__ char *stored(int plane, int row) const {
+        const int pitch = Shape::stored_pitch(vc_type_size(job.source.type));
+        return (char *)(&room + 1) +
+               (plane ? VC_BATCH * pitch + row * Shape::stored_pitch(1) : row * pitch);
+    }
+
+    /* Whole pieces of 16 bytes go without waiting, so a row keeps its misalignment. They may
+     * overhang a row that lies between two others, unless a border puts other cells there. */
+    __device__ __forceinline__ void fetch_row(int plane, int64_t row) const {
+        const vc_source &source = job.source;
+        const vc_plane cells = plane ? source.mask : source.cells;
+        const int size = plane ? 1 : vc_type_size(source.type);
+        const int begin = (int)vc_clamp(-left(), 0, WIDTH);
+        const int end = (int)vc_clamp(source.x.length - left(), begin, WIDTH);
+        const bool repeats = end - begin < WIDTH && source.x.border != VICINAL_BORDER_SHRINK &&
+                             source.x.border != VICINAL_BORDER_SKIP &&
+                             source.x.border != VICINAL_BORDER_CONSTANT;
+        const char *line = vc_plane_at(&cells, room.box.layer, row, 0);
+        const bool is_dense = cells.col_stride == size;
+        const char *from = line + left() * size;
+        const int shift = is_dense ? (int)(uintptr_t)from & 15 : 0;
+        const bool overhangs = is_dense && !repeats && row > 0 && row + 1 < source.y.length &&
+                               (cells.row_stride >= 16 || cells.row_stride <= -16);
+        const int first = (shift + begin * size + (overhangs ? 0 : 15)) & ~15;
+        const int last = is_dense ? (shift + end * size + (overhangs ? 15 : 0)) & ~15 : 0;
+        char *to = stored(plane, Shape::row());
+        if (Shape::part() == 0) {
+            room.shifts[plane][Shape::row()] = (uint8_t)shift;
+        }
+#pragma unroll 5
+        for (int at = first + 16 * Shape::part(); at < last; at += 16 * Shape::PARTS) {
+            vc_start_copy(to + at, from - shift + at);
+        }
+        if (overhangs) {
+            return;
+        }
+        constexpr int READS = 4;
+        const int done_begin = (first - shift) / size;
+        const int done = max(last - first, 0) / size;
+#pragma unroll 1
+        for (int start = Shape::part(); start < WIDTH - done; start += READS * Shape::PARTS) {
+            uint64_t bits[READS];
+            int places[READS];
+#pragma unroll
+            for (int k = 0; k < READS; k++) {
+                const int n = start + k * Shape::PARTS;
+                places[k] = n < done_begin ? n : n + done;
+                const int col = places[k] < WIDTH ? room.columns[places[k]] : VC_OUTSIDE;
+                bits[k] = col == VC_OUTSIDE ? 0 : vc_read_bits(line + col * cells.col_stride, size);
+            }
+#pragma unroll
+            for (int k = 0; k < READS; k++) {
+                if (places[k] < WIDTH) {
+                    vc_write_bits(to + shift + places[k] * size, size, bits[k]);
+                }
+            }
+        }
+    }
+
+    /* Starts the batch from row `first` of the strip on its way. */
+    __device__ __forceinline__ void fetch(int first) {
+        const int64_t row = vc_locate(&job.source.y, room.box.row + first + Shape::row());
+        is_row_outside = row == VC_OUTSIDE;
+        if (is_row_outside && Shape::part() == 0) {
+            room.shifts[0][Shape::row()] = room.shifts[1][Shape::row()] = 0;
+        }
+#pragma unroll 1
+        for (int plane = 0; !is_row_outside && plane < (job.source.mask.data ? 2 : 1); plane++) {
+            fetch_row(plane, row);
+        }
+    }
+
+    __device__ __forceinline__ uint64_t absent() const {
+        return is_row_outside ? ALL_CELLS : outside;
+    }
+
+    /* What a cell that is not there counts as. */
+    __device__ __forceinline__ float beyond() const {
+        return job.source.y.border == VICINAL_BORDER_CONSTANT ? 0 : NAN;
+    }
+
+    template <class Method>
+    __device__ __forceinline__ float cell_of(Method &method, uint64_t bits, vicinal_type type,
+                                             bool has_classes, bool is_masked) const {
+        const vc_source &source = job.source;
+        const bool valid =
+            !is_masked &
+            !vc_bits_are_nodata(bits, vc_type_size(type), source.nodata_mask, source.nodata_bits) &
+            !vc_bits_are_nan(bits, type);
+        if (has_classes) {
+            return !valid       ? NAN
+                   : bits < 256 ? room.listed[bits]
+                                : vc_in_ranges(job.rule.ranges, job.rule.range_count, bits);
+        }
+        const float cell = vc_type_fits_float(type) ? vc_bits_float_value(bits, type)
+                                                    : method.narrow(bits, type, valid);
+        return valid ? cell : NAN;
+    }
+
+    /* A warp turns its rows into floats in the table, a lane to a column. */
+    template <int READS, class Method>
+    __device__ __forceinline__ void widen_rows(Method &method, vicinal_type type,
+                                               bool has_classes) const {
+        constexpr int ROWS = VC_WARP / Shape::PARTS;
+        const int size = vc_type_size(type);
+        const bool has_mask = job.source.mask.data;
+#pragma unroll 1
+        for (int r = 0; r < ROWS; r++) {
+            const int row = vc_warp() * ROWS + r;
+            const int owner =
+                r / Shape::LANE_STEP * Shape::LANE_STEP * Shape::PARTS + r % Shape::LANE_STEP;
+            const bool is_outside = __shfl_sync(VC_ALL_LANES, (int)is_row_outside, owner);
+            const char *cells = stored(0, row) + room.shifts[0][row];
+            const char *mask = has_mask ? stored(1, row) + room.shifts[1][row] : NULL;
+#pragma unroll 1
+            for (int start = vc_lane(); !is_outside && start < WIDTH; start += READS * VC_WARP) {
+                float values[READS];
+#pragma unroll
+                for (int k = 0; k < READS; k++) {
+                    const int c = start + k * VC_WARP;
+                    /* What lies in the place of a column that is not there must not be judged. */
+                    const bool is_absent =
+                        !vc_type_fits_float(type) && room.columns[c] == VC_OUTSIDE;
+                    values[k] = cell_of(method, vc_read_bits(cells + c * size, size), type,
+                                        has_classes, is_absent | (has_mask && mask[c]));
+                }
+#pragma unroll
+                for (int k = 0; k < READS; k++) {
+                    room.table[row][start + k * VC_WARP] = vc_float_bits(values[k]);
+                }
+            }
+        }
+        __syncwarp();
+    }
+
+    /* The thread's stretch. Aligned float32 needs no conversion. */
+    template <class Method>
+    __device__ __forceinline__ void read(Method &method, float (&cells)[CELLS]) const {
+        const vc_source &source = job.source;
+        const bool has_classes = Method::TAKES_CLASSES && job.rule.has_classes;
+        const bool is_plain = source.type == VICINAL_FLOAT32 && !source.mask.data && !has_classes &&
+                              __all_sync(VC_ALL_LANES, room.shifts[0][Shape::row()] == 0);
+        if (has_classes) {
+            widen_rows<1>(method, source.type, true);
+        } else if (!is_plain) {
+            constexpr int READS = WIDTH / VC_WARP / (WIDTH % 96 == 0 ? 3 : 2);
+#define WIDEN(type) widen_rows<READS>(method, type, false)
+            VC_WITH_TYPE(source.type, WIDEN)
+#undef WIDEN
+        }
+        using Four = vc_group<float, 4>;
+        const Four *from =
+            (const Four *)(is_plain ? stored(0, Shape::row()) : (char *)room.table[Shape::row()]) +
+            Shape::part() * (CELLS / 4);
+#pragma unroll
+        for (int i = 0; i < CELLS; i += 4) {
+            const Four four = from[i / 4];
+            memcpy(cells + i, &four, sizeof four);
+        }
+        if (is_plain && source.nodata_mask) {
+#pragma unroll
+            for (int i = 0; i < CELLS; i++) {
+                const bool is_nodata = vc_bits_are_nodata(vc_float_bits(cells[i]), 4,
+                                                          source.nodata_mask, source.nodata_bits);
+                cells[i] = is_nodata ? NAN : cells[i];
+            }
+        }
+        replace_absent(cells, beyond());
+    }
+
+    /* The same for cells of one byte and no mask, as their entries in the table of bytes. */
+    __device__ __forceinline__ void look_up(uint32_t (&entries)[CELLS], uint32_t other) const {
+        const int shift = room.shifts[0][Shape::row()];
+        const uint32_t *from =
+            (const uint32_t *)stored(0, Shape::row()) + shift / 4 + Shape::part() * (CELLS / 4);
+        uint32_t next = from[0];
+#pragma unroll
+        for (int i = 0; i < CELLS; i += 4) {
+            const uint32_t last = next;
+            next = from[i / 4 + 1];
+            const uint32_t four = __funnelshift_r(last, next, 8 * shift);
+#pragma unroll
+            for (int k = 0; k < 4; k++) {
+                entries[i + k] = room.bytes[__byte_perm(four, 0, 0x4440 + k)];
+            }
+        }
+        replace_absent(entries, other);
+    }
+
+    template <class Value>
+    __device__ __forceinline__ void replace_absent(Value (&values)[CELLS], Value other) const {
+        uint64_t lacks = absent();
+        if (lacks) {
+            asm volatile("" : "+l"(lacks)); /* else each of its bits is kept in a register */
+#pragma unroll
+            for (int i = 0; i < CELLS; i++) {
+                values[i] = lacks >> i & 1 ? other : values[i];
+            }
+        }
+    }
+};
