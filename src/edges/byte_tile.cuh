@@ -67,6 +67,20 @@ __device__ __forceinline__ uint4 vc_shift_words(const uint32_t (&w)[5], int byte
         __funnelshift_r(w[2], w[3], 8 * bytes), __funnelshift_r(w[3], w[4], 8 * bytes));
 }
 
+/* The pairs of 16 pixels, from HALO pixels to their left, given the words on either side. */
+template <int HALO>
+__device__ __forceinline__ void vc_unpack_pairs(uint32_t before, uint4 w, uint32_t after,
+                                                uint32_t (&pairs)[8 + 2 * HALO]) {
+    const uint32_t twos[6] = {vc_permute(before, w.y, 0x7632), vc_permute(w.x, w.z, 0x5410),
+                              vc_permute(w.x, w.z, 0x7632),    vc_permute(w.y, w.w, 0x5410),
+                              vc_permute(w.y, w.w, 0x7632),    vc_permute(w.z, after, 0x5410)};
+#pragma unroll
+    for (int i = 0; i < 8 + 2 * HALO; i++) {
+        const int at = i + 2 - HALO;
+        pairs[i] = at % 2 ? vc_permute(twos[at / 2], 0, 0x4341) : twos[at / 2] & 0x00ff00ff;
+    }
+}
+
 template <int ROWS, int HALO> struct vc_byte_tile {
     const vc_byte_job &job;
     uint4 *shared;
@@ -214,17 +228,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
     /* The pairs of a row of the thread's, from HALO pixels to the left. */
     __device__ __forceinline__ void unpack(int row, uint32_t (&pairs)[8 + 2 * HALO]) const {
         const uint4 *own = chunk(group * ROWS + row, lane);
-        const uint4 w = *own;
-        const uint32_t before = ((const uint32_t *)own)[-1];
-        const uint32_t after = ((const uint32_t *)own)[4];
-        const uint32_t twos[6] = {vc_permute(before, w.y, 0x7632), vc_permute(w.x, w.z, 0x5410),
-                                  vc_permute(w.x, w.z, 0x7632),    vc_permute(w.y, w.w, 0x5410),
-                                  vc_permute(w.y, w.w, 0x7632),    vc_permute(w.z, after, 0x5410)};
-#pragma unroll
-        for (int i = 0; i < 8 + 2 * HALO; i++) {
-            const int at = i + 2 - HALO;
-            pairs[i] = at % 2 ? vc_permute(twos[at / 2], 0, 0x4341) : twos[at / 2] & 0x00ff00ff;
-        }
+        vc_unpack_pairs<HALO>(((const uint32_t *)own)[-1], *own, ((const uint32_t *)own)[4], pairs);
     }
 
     /* A bit for each of the thread's columns, from `margin` to its left, that is in the frame. */

@@ -247,6 +247,15 @@ __device__ __forceinline__ bool is_open(const vc_tile_parameters &p, const vc_bo
 __global__ void __launch_bounds__(VC_TILE_THREADS)
     limb_tiles(const vc_tile_parameters p, int64_t first_block) {
     extern __shared__ __align__(8) uint64_t wide_table[];
+    if (p.open.flags && p.open.count <= 8 * VC_TILE_THREADS) {
+        bool is_any_open = false;
+        for (unsigned i = threadIdx.x; i < p.open.count; i += VC_TILE_THREADS) {
+            is_any_open |= p.open.flags[i] != 0;
+        }
+        if (!__syncthreads_or(is_any_open)) {
+            return;
+        }
+    }
     const vc_box &whole = p.job.target.box;
     const int64_t tiles = vc_box_pieces(&whole, 1, p.shape.rows, VC_TILE_COLS);
     const auto index_of = [&](int i) {

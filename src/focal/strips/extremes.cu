@@ -55,12 +55,31 @@ struct seeking {
         return fmaf(value, (float)by, 0);
     }
 
+    template <class Cell, class Batch>
+    __device__ __forceinline__ void store_plainly(const Batch &batch) const {
+#pragma unroll 4
+        for (int r = 0; r < VC_BATCH; r++) {
+            auto words = batch.words(r);
+            for (uint32_t &word : words.at) {
+                word = sizeof(Cell) == 4 ? vc_float_bits(value_of(word, sign)) : word * sign;
+            }
+            batch.template store_as<Cell>(r, words.at);
+        }
+    }
+
     template <class Batch> __device__ __forceinline__ void finish(const Batch &batch) {
         constexpr int COLUMNS = Batch::COLUMNS;
         const vc_focal_job &job = p.strips.job;
         const vc_box &whole = job.target.box;
         const vc_box &box = batch.room.box;
         const bool is_range = job.rule.stat == VICINAL_STAT_RANGE;
+        if (!is_range && !p.tallies && job.target.type == job.source.type &&
+            batch.is_plain(job.rule)) {
+            batch.size == 4   ? store_plainly<uint32_t>(batch)
+            : batch.size == 2 ? store_plainly<uint16_t>(batch)
+                              : store_plainly<uint8_t>(batch);
+            return;
+        }
         for (int r = batch.begin; is_range && sign < 0 && r < batch.end; r++) {
             vc_prefetch_line(batch.at(r, 0));
         }
@@ -139,7 +158,7 @@ vicinal_status vc_extreme_strips(vc_gpu *gpu, const vc_focal_job *job, const uin
     vc_launch launch;
     *has_run = vc_type_fits_float(job->source.type) &&
                (job->rule.stat != VICINAL_STAT_RANGE || vc_type_is_float(job->target.type)) &&
-               vc_choose_strips(gpu, variants, job->footprint, 2, 0, MOST_ROWS, p.strips, launch) &&
+               vc_choose_strips(gpu, variants, job->footprint, 2, MOST_ROWS, p.strips, launch) &&
                p.strips.window.circle;
     launch.block_cost *= 2;
     launch.most_blocks = 0;

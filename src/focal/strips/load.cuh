@@ -12,15 +12,39 @@ template <class Shape> struct vc_strip_loader {
 
     const vc_focal_job &job;
     typename Shape::room &room;
-    uint64_t outside = 0; /* a bit for each of the thread's columns that is not there */
-    bool is_row_outside = false;
+    int size; /* of a cell */
 
     __device__ __forceinline__ int64_t left() const {
         return room.box.col - Shape::MARGIN - job.source.x.first;
     }
 
-    /* The block has set the box. A barrier must follow. */
-    __device__ __forceinline__ void locate_columns() {
+    /* Whole pieces of 16 bytes are copied without waiting, so a row keeps its misalignment. They
+     * may overhang a row that lies between two others, unless a border puts other cells there. */
+    __device__ __forceinline__ bool may_overhang(const vc_plane &cells, int bytes) const {
+        const vicinal_border border = job.source.x.border;
+        const bool repeats = room.place.end - room.place.begin < WIDTH &&
+                             border != VICINAL_BORDER_SHRINK && border != VICINAL_BORDER_SKIP &&
+                             border != VICINAL_BORDER_CONSTANT;
+        return cells.col_stride == bytes && !repeats &&
+               (cells.row_stride >= 16 || cells.row_stride <= -16);
+    }
+
+    /* For one thread, once the box is set. */
+    __device__ __forceinline__ void find_place() const {
+        const vc_source &source = job.source;
+        const int64_t top = room.box.row - source.y.first;
+        vc_strip_place &place = room.place;
+        place.begin = (int)vc_clamp(-left(), 0, WIDTH);
+        place.end = (int)vc_clamp(source.x.length - left(), place.begin, WIDTH);
+        place.origin = vc_plane_at(&source.cells, room.box.layer, top, left());
+        place.inner_begin = (int)vc_clamp(1 - top, INT16_MIN, INT16_MAX);
+        place.inner_end = !source.mask.data && may_overhang(source.cells, size)
+                              ? (int)vc_clamp(source.y.length - 1 - top, INT16_MIN, INT16_MAX)
+                              : INT16_MIN;
+    }
+
+    /* For the whole block, after that. A barrier must follow. */
+    __device__ __forceinline__ void locate_columns() const {
         const vc_axis &x = job.source.x;
         const int reach = job.footprint.reach_cols;
         for (int c = threadIdx.x; c < WIDTH; c += Shape::THREADS) {
@@ -34,54 +58,69 @@ template <class Shape> struct vc_strip_loader {
             room.listed[i] = vc_in_classes(&job.rule, i);
         }
         __syncthreads();
+        uint64_t outside = 0;
 #pragma unroll 4
-        for (int i = 0; i < CELLS; i++) {
-            outside |= (uint64_t)(room.columns[Shape::part() * CELLS + i] == VC_OUTSIDE) << i;
+        for (int i = 0; threadIdx.x < Shape::PARTS && i < CELLS; i++) {
+            outside |= (uint64_t)(room.columns[threadIdx.x * CELLS + i] == VC_OUTSIDE) << i;
+        }
+        if (threadIdx.x < Shape::PARTS) {
+            room.outside[threadIdx.x] = outside;
         }
     }
 
     /* Of the cells, or with `plane` 1 of the mask. */
     __device__ __forceinline__ char *stored(int plane, int row) const {
-        const int pitch = Shape::stored_pitch(vc_type_size(job.source.type));
+        const int pitch = Shape::stored_pitch(size);
         return (char *)(&room + 1) +
                (plane ? VC_BATCH * pitch + row * Shape::stored_pitch(1) : row * pitch);
     }
 
-    /* Whole pieces of 16 bytes go without waiting, so a row keeps its misalignment. They may
-     * overhang a row that lies between two others, unless a border puts other cells there. */
+    /* Neighboring lanes copy neighboring pieces of one row. */
+    __device__ __forceinline__ static int copied_row() { return threadIdx.x / Shape::PARTS; }
+    __device__ __forceinline__ static int copied_part() { return threadIdx.x % Shape::PARTS; }
+
+    /* The bytes from `first` to `last` of a row that begins `shift` bytes after 16 aligned ones. */
+    __device__ __forceinline__ void copy_pieces(int plane, const char *from, int shift, int first,
+                                                int last) const {
+        constexpr int STEP = 16 * Shape::PARTS;
+        constexpr int AT_ONCE = CELLS == 40 ? 5 : 3;
+        char *to = stored(plane, copied_row());
+        if (copied_part() == 0) {
+            room.shifts[plane][copied_row()] = (uint8_t)shift;
+        }
+#pragma unroll 1
+        for (int at = first + 16 * copied_part(); at < last; at += AT_ONCE * STEP) {
+#pragma unroll
+            for (int k = 0; k < AT_ONCE; k++) {
+                if (k * STEP < last - at) {
+                    vc_start_copy(to + at + k * STEP, from + (at - shift) + k * STEP);
+                }
+            }
+        }
+    }
+
     __device__ __forceinline__ void fetch_row(int plane, int64_t row) const {
         const vc_source &source = job.source;
         const vc_plane cells = plane ? source.mask : source.cells;
-        const int size = plane ? 1 : vc_type_size(source.type);
-        const int begin = (int)vc_clamp(-left(), 0, WIDTH);
-        const int end = (int)vc_clamp(source.x.length - left(), begin, WIDTH);
-        const bool repeats = end - begin < WIDTH && source.x.border != VICINAL_BORDER_SHRINK &&
-                             source.x.border != VICINAL_BORDER_SKIP &&
-                             source.x.border != VICINAL_BORDER_CONSTANT;
+        const int bytes = plane ? 1 : size;
         const char *line = vc_plane_at(&cells, room.box.layer, row, 0);
-        const bool is_dense = cells.col_stride == size;
-        const char *from = line + left() * size;
+        const char *from = line + left() * bytes;
+        const bool is_dense = cells.col_stride == bytes;
         const int shift = is_dense ? (int)(uintptr_t)from & 15 : 0;
-        const bool overhangs = is_dense && !repeats && row > 0 && row + 1 < source.y.length &&
-                               (cells.row_stride >= 16 || cells.row_stride <= -16);
-        const int first = (shift + begin * size + (overhangs ? 0 : 15)) & ~15;
-        const int last = is_dense ? (shift + end * size + (overhangs ? 15 : 0)) & ~15 : 0;
-        char *to = stored(plane, Shape::row());
-        if (Shape::part() == 0) {
-            room.shifts[plane][Shape::row()] = (uint8_t)shift;
-        }
-#pragma unroll 5
-        for (int at = first + 16 * Shape::part(); at < last; at += 16 * Shape::PARTS) {
-            vc_start_copy(to + at, from - shift + at);
-        }
+        const bool overhangs = may_overhang(cells, bytes) && row > 0 && row + 1 < source.y.length;
+        const int first = (shift + room.place.begin * bytes + (overhangs ? 0 : 15)) & ~15;
+        const int last =
+            is_dense ? (shift + room.place.end * bytes + (overhangs ? 15 : 0)) & ~15 : 0;
+        char *to = stored(plane, copied_row());
+        copy_pieces(plane, from, shift, first, last);
         if (overhangs) {
             return;
         }
         constexpr int READS = 4;
-        const int done_begin = (first - shift) / size;
-        const int done = max(last - first, 0) / size;
+        const int done_begin = (first - shift) / bytes;
+        const int done = max(last - first, 0) / bytes;
 #pragma unroll 1
-        for (int start = Shape::part(); start < WIDTH - done; start += READS * Shape::PARTS) {
+        for (int start = copied_part(); start < WIDTH - done; start += READS * Shape::PARTS) {
             uint64_t bits[READS];
             int places[READS];
 #pragma unroll
@@ -89,32 +128,39 @@ template <class Shape> struct vc_strip_loader {
                 const int n = start + k * Shape::PARTS;
                 places[k] = n < done_begin ? n : n + done;
                 const int col = places[k] < WIDTH ? room.columns[places[k]] : VC_OUTSIDE;
-                bits[k] = col == VC_OUTSIDE ? 0 : vc_read_bits(line + col * cells.col_stride, size);
+                bits[k] =
+                    col == VC_OUTSIDE ? 0 : vc_read_bits(line + col * cells.col_stride, bytes);
             }
 #pragma unroll
             for (int k = 0; k < READS; k++) {
                 if (places[k] < WIDTH) {
-                    vc_write_bits(to + shift + places[k] * size, size, bits[k]);
+                    vc_write_bits(to + shift + places[k] * bytes, bytes, bits[k]);
                 }
             }
         }
     }
 
     /* Starts the batch from row `first` of the strip on its way. */
-    __device__ __forceinline__ void fetch(int first) {
-        const int64_t row = vc_locate(&job.source.y, room.box.row + first + Shape::row());
-        is_row_outside = row == VC_OUTSIDE;
-        if (is_row_outside && Shape::part() == 0) {
-            room.shifts[0][Shape::row()] = room.shifts[1][Shape::row()] = 0;
+    __device__ __forceinline__ void fetch(int first) const {
+        const vc_source &source = job.source;
+        const vc_strip_place &place = room.place;
+        const int r = first + copied_row();
+        if (r >= place.inner_begin && r < place.inner_end) {
+            const char *from = place.origin + r * source.cells.row_stride;
+            const int shift = (int)(uintptr_t)from & 15;
+
+            copy_pieces(0, from, shift, (shift + place.begin * size) & ~15,
+                        shift + place.end * size);
+            return;
+        }
+        const int64_t row = vc_locate(&source.y, room.box.row + r);
+        if (row == VC_OUTSIDE && copied_part() == 0) {
+            room.shifts[0][copied_row()] = VC_NO_ROW;
         }
 #pragma unroll 1
-        for (int plane = 0; !is_row_outside && plane < (job.source.mask.data ? 2 : 1); plane++) {
+        for (int plane = 0; row != VC_OUTSIDE && plane < (source.mask.data ? 2 : 1); plane++) {
             fetch_row(plane, row);
         }
-    }
-
-    __device__ __forceinline__ uint64_t absent() const {
-        return is_row_outside ? ALL_CELLS : outside;
     }
 
     /* What a cell that is not there counts as. */
@@ -145,14 +191,12 @@ template <class Shape> struct vc_strip_loader {
     __device__ __forceinline__ void widen_rows(Method &method, vicinal_type type,
                                                bool has_classes) const {
         constexpr int ROWS = VC_WARP / Shape::PARTS;
-        const int size = vc_type_size(type);
+        const int bytes = vc_type_size(type);
         const bool has_mask = job.source.mask.data;
 #pragma unroll 1
         for (int r = 0; r < ROWS; r++) {
             const int row = vc_warp() * ROWS + r;
-            const int owner =
-                r / Shape::LANE_STEP * Shape::LANE_STEP * Shape::PARTS + r % Shape::LANE_STEP;
-            const bool is_outside = __shfl_sync(VC_ALL_LANES, (int)is_row_outside, owner);
+            const bool is_outside = room.shifts[0][row] == VC_NO_ROW;
             const char *cells = stored(0, row) + room.shifts[0][row];
             const char *mask = has_mask ? stored(1, row) + room.shifts[1][row] : NULL;
 #pragma unroll 1
@@ -164,7 +208,7 @@ template <class Shape> struct vc_strip_loader {
                     /* What lies in the place of a column that is not there must not be judged. */
                     const bool is_absent =
                         !vc_type_fits_float(type) && room.columns[c] == VC_OUTSIDE;
-                    values[k] = cell_of(method, vc_read_bits(cells + c * size, size), type,
+                    values[k] = cell_of(method, vc_read_bits(cells + c * bytes, bytes), type,
                                         has_classes, is_absent | (has_mask && mask[c]));
                 }
 #pragma unroll
@@ -182,7 +226,7 @@ template <class Shape> struct vc_strip_loader {
         const vc_source &source = job.source;
         const bool has_classes = Method::TAKES_CLASSES && job.rule.has_classes;
         const bool is_plain = source.type == VICINAL_FLOAT32 && !source.mask.data && !has_classes &&
-                              __all_sync(VC_ALL_LANES, room.shifts[0][Shape::row()] == 0);
+                              __all_sync(VC_ALL_LANES, room.shifts[0][Shape::row()] % 16 == 0);
         if (has_classes) {
             widen_rows<1>(method, source.type, true);
         } else if (!is_plain) {
@@ -212,8 +256,8 @@ template <class Shape> struct vc_strip_loader {
     }
 
     /* The same for cells of one byte and no mask, as their entries in the table of bytes. */
-    __device__ __forceinline__ void look_up(uint32_t (&entries)[CELLS], uint32_t other) const {
-        const int shift = room.shifts[0][Shape::row()];
+    __device__ __forceinline__ void look_up(uint32_t (&entries)[CELLS]) const {
+        const int shift = room.shifts[0][Shape::row()] % 16;
         const uint32_t *from =
             (const uint32_t *)stored(0, Shape::row()) + shift / 4 + Shape::part() * (CELLS / 4);
         uint32_t next = from[0];
@@ -227,14 +271,15 @@ template <class Shape> struct vc_strip_loader {
                 entries[i + k] = room.bytes[__byte_perm(four, 0, 0x4440 + k)];
             }
         }
-        replace_absent(entries, other);
+        replace_absent(entries, room.bytes[256]);
     }
 
     template <class Value>
     __device__ __forceinline__ void replace_absent(Value (&values)[CELLS], Value other) const {
-        uint64_t lacks = absent();
+        const uint64_t lacks =
+            room.shifts[0][Shape::row()] == VC_NO_ROW ? ALL_CELLS : room.outside[Shape::part()];
         if (lacks) {
-            asm volatile("" : "+l"(lacks)); /* else each of its bits is kept in a register */
+
 #pragma unroll
             for (int i = 0; i < CELLS; i++) {
                 values[i] = lacks >> i & 1 ? other : values[i];

@@ -54,6 +54,7 @@ inline bool vc_describe_rolling(const vc_footprint &footprint, int extra,
         window.begin[distance] = below.first * (int)sizeof(uint32_t);
         window.end[distance] = (below.last + 1) * (int)sizeof(uint32_t);
     }
+
     window.circle = is_circle ? reach : 0;
     return true;
 }
@@ -78,6 +79,20 @@ template <class Shape, int LEAST, bool SUMS> struct vc_roller {
 
     __host__ __device__ static constexpr int apart(int a, int b) { return a < b ? b - a : a - b; }
 
+    /* Two rows at once, so that they share each instruction of three operands. */
+    template <int R>
+    __device__ __forceinline__ void join_rows(int k, const uint32_t *upper, const uint32_t *lower,
+                                              uint32_t &first, uint32_t &second) {
+        first = join(pending[k][0], upper[R]);
+        second = join(pending[k][1], upper[R - 1], lower[R]);
+#pragma unroll
+        for (int i = 2; i < 2 * R; i++) {
+            pending[k][i - 2] = join(pending[k][i], upper[apart(i, R)], lower[apart(i - 1, R)]);
+        }
+        pending[k][2 * R - 2] = join(upper[R], lower[R - 1]);
+        pending[k][2 * R - 1] = lower[R];
+    }
+
     /* `words` is at the result's column, and `widest` has the maxima of each half width. */
     template <int R, int DISTANCE = 0>
     __device__ __forceinline__ static void
@@ -96,8 +111,7 @@ template <class Shape, int LEAST, bool SUMS> struct vc_roller {
         }
     }
 
-    /* Two rows at once, so that they share each instruction of three operands. The compiler drops
-     * the reads that no span uses. */
+    /* The compiler drops the reads that no span uses. */
     template <int R>
     __device__ __forceinline__ void roll_circle(const vc_rolling_window &window,
                                                 typename Shape::room &room, int first) {
@@ -127,39 +141,31 @@ template <class Shape, int LEAST, bool SUMS> struct vc_roller {
         Group complete[2];
 #pragma unroll
         for (int k = 0; k < COLUMNS; k++) {
-            const uint32_t *upper = spans[0][k];
-            const uint32_t *lower = spans[1][k];
-            complete[0].at[k] = join(pending[k][0], upper[R]);
-            complete[1].at[k] = join(pending[k][1], upper[R - 1], lower[R]);
-#pragma unroll
-            for (int i = 2; i < 2 * R; i++) {
-                pending[k][i - 2] = join(pending[k][i], upper[apart(i, R)], lower[apart(i - 1, R)]);
-            }
-            pending[k][2 * R - 2] = join(upper[R], lower[R - 1]);
-            pending[k][2 * R - 1] = lower[R];
+            join_rows<R>(k, spans[0][k], spans[1][k], complete[0].at[k], complete[1].at[k]);
         }
         ((Group *)room.results[first])[threadIdx.x] = complete[0];
         ((Group *)room.results[first + 1])[threadIdx.x] = complete[1];
     }
 
-    __device__ __forceinline__ void roll_any(const vc_rolling_window &window, const uint32_t *row,
-                                             uint32_t *results) {
+    /* Here a thread's columns lie apart, so that a warp reads neighboring words. */
+    __device__ __forceinline__ void roll_any(const vc_rolling_window &window,
+                                             typename Shape::room &room, int first) {
 #pragma unroll
         for (int k = 0; k < COLUMNS; k++) {
             const int column = threadIdx.x + k * Shape::THREADS;
-            const char *own = (const char *)(row + column);
-            uint32_t spans[REACH + 1];
+            const char *own = (const char *)&room.table[first][Shape::MARGIN + column];
+
+            uint32_t spans[2][REACH + 1];
 #pragma unroll
             for (int d = 0; d <= REACH; d++) {
-                spans[d] = *(const uint32_t *)(own + window.end[d]) -
-                           *(const uint32_t *)(own + window.begin[d]);
-            }
-            results[column] = pending[k][0] + spans[REACH];
 #pragma unroll
-            for (int i = 1; i < 2 * REACH; i++) {
-                pending[k][i - 1] = pending[k][i] + spans[apart(i, REACH)];
+                for (int r = 0; r < 2; r++) {
+                    spans[r][d] = ((const uint32_t *)(own + window.end[d]))[r * Shape::PITCH] -
+                                  ((const uint32_t *)(own + window.begin[d]))[r * Shape::PITCH];
+                }
             }
-            pending[k][2 * REACH - 1] = spans[REACH];
+            join_rows<REACH>(k, spans[0], spans[1], room.results[first][column],
+                             room.results[first + 1][column]);
         }
     }
 
@@ -171,8 +177,8 @@ template <class Shape, int LEAST, bool SUMS> struct vc_roller {
         if constexpr (R < LEAST) {
             if constexpr (SUMS) {
 #pragma unroll 1
-                for (int r = 0; r < VC_BATCH; r++) {
-                    roll_any(window, room.table[r] + Shape::MARGIN, room.results[r]);
+                for (int r = 0; r < VC_BATCH; r += 2) {
+                    roll_any(window, room, r);
                 }
                 __syncthreads();
             }

@@ -11,6 +11,7 @@ constexpr int VC_MOST_FIXED_CIRCLE = 30;
 /* A window that is symmetric top to bottom, with one span in each row and column. */
 struct vc_rolling_window {
     int circle; /* the radius, if the window is a circle whose spans are compiled in; else 0 */
+
     /* For each distance from the center row, the bytes from a result's column to the span's first
      * word and to the one after it. They are equal beyond the window. */
     int begin[VC_MOST_ROLLING_REACH + 1], end[VC_MOST_ROLLING_REACH + 1];
@@ -23,9 +24,22 @@ struct vc_rolling_window {
 
 struct vc_strips {
     vc_focal_job job;
-    int rows; /* of a strip */
+    int rows;              /* of a strip */
+    int size, result_size; /* of a cell */
     vc_rolling_window window;
 };
+
+/* What a block works out once. Rows and columns count from the strip's first. */
+struct alignas(16) vc_strip_place {
+    int begin, end;             /* the columns of the table that lie in the region */
+    int inner_begin, inner_end; /* the rows that can be copied with no further thought */
+    const char *origin;         /* of the table's first column in row 0 */
+    char *out;
+    int rows, cols;
+    bool is_aligned; /* each thread's results in a row are a dense, aligned group */
+};
+
+constexpr uint8_t VC_NO_ROW = 0xf0; /* as a shift */
 
 /* For windows that reach up to REACH rows, and threads that each roll down COLUMNS columns. */
 template <int REACH_ROWS, int OWN_COLUMNS> struct vc_strip_shape {
@@ -57,9 +71,11 @@ template <int REACH_ROWS, int OWN_COLUMNS> struct vc_strip_shape {
         uint32_t results[VC_BATCH][VC_STRIP_COLS];
         uint8_t centers[RING_ROWS][PITCH]; /* a ring of rows of center codes */
         int32_t columns[WIDTH];            /* where each lies in the region, or VC_OUTSIDE */
-        uint32_t bytes[256];               /* for each value of a byte: its word, above its code */
-        uint8_t listed[256];               /* the same: whether it is one of the classes */
-        uint8_t shifts[2][VC_BATCH];       /* where each stored row begins, and each of the mask */
+        uint32_t bytes[256 + 4]; /* for each byte, and then for no cell: the word, above the code */
+        uint8_t listed[256];     /* whether a byte is one of the classes */
+        uint8_t shifts[2][VC_BATCH]; /* where each stored row begins, and each of the mask */
+        uint64_t outside[PARTS];     /* a bit for each column that is not there */
+        vc_strip_place place;
         vc_box box;
     };
 

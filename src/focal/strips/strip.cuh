@@ -20,6 +20,7 @@ template <class Shape> struct vc_batch {
     using Words = vc_group<uint32_t, COLUMNS>;
 
     const vc_target &target;
+    int size; /* of its cells */
     const typename Shape::room &room;
     int first, slot; /* of the first row: in the strip, and in the ring of centers */
     int begin, end;  /* the rows within the strip */
@@ -27,17 +28,15 @@ template <class Shape> struct vc_batch {
     char *out;
     bool is_wide; /* a row of the thread's results is one aligned group */
 
-    __device__ __forceinline__ vc_batch(const vc_target &to, const typename Shape::room &shared,
+    __device__ __forceinline__ vc_batch(const vc_strips &p, const typename Shape::room &shared,
                                         int first_row, int first_slot)
-        : target(to), room(shared), first(first_row), slot(first_slot) {
-        const int size = vc_type_size(target.type);
-        cols = (int)room.box.cols - col();
+        : target(p.job.target), size(p.result_size), room(shared), first(first_row),
+          slot(first_slot) {
+        cols = room.place.cols - col();
         begin = max(-first, 0);
-        end = cols > 0 ? min((int)room.box.rows - first, VC_BATCH) : 0;
-        out = vc_target_at(&target, room.box.layer, room.box.row + first, room.box.col + col());
-        is_wide =
-            cols >= COLUMNS && target.cells.col_stride == size &&
-            (((int)(uintptr_t)out | (int)target.cells.row_stride) & (COLUMNS * size - 1) & 15) == 0;
+        end = cols > 0 ? min(room.place.rows - first, VC_BATCH) : 0;
+        out = room.place.out + first * target.cells.row_stride + col() * target.cells.col_stride;
+        is_wide = cols >= COLUMNS && room.place.is_aligned;
     }
 
     __device__ __forceinline__ static int col() { return threadIdx.x * COLUMNS; }
@@ -62,20 +61,39 @@ template <class Shape> struct vc_batch {
 #pragma unroll
         for (int k = 0; k < COLUMNS; k++) {
             group.at[k] = (Cell)bits[k];
-            if (!is_wide && k < cols) {
-                *(Cell *)at(r, k) = group.at[k];
-            }
         }
         if (is_wide) {
             *(vc_group<Cell, COLUMNS> *)at(r, 0) = group;
+            return;
         }
+#pragma unroll
+        for (int k = 0; k < COLUMNS; k++) {
+            if (k < cols) {
+                *(Cell *)at(r, k) = group.at[k];
+            }
+        }
+    }
+
+    __device__ __forceinline__ bool skips_none(const vc_focal_rule &rule) const {
+        return rule.top == 0 && rule.left == 0 && room.box.row + room.box.rows <= rule.bottom;
+    }
+
+    /* Whether all rows are results of the strip with valid centers, and all lanes' are whole. */
+    __device__ __forceinline__ bool is_plain(const vc_focal_rule &rule) const {
+        uint32_t all = 0;
+#pragma unroll
+        for (int r = 0; r < VC_BATCH; r++) {
+            all |= codes(r);
+        }
+        return __all_sync(VC_ALL_LANES,
+                          cols >= COLUMNS && end - begin == VC_BATCH && !(all & 0x80808080)) &&
+               skips_none(rule);
     }
 
     /* Bits of 32 are for a target of that width. */
     template <class Bits>
     __device__ __forceinline__ void store(int r, const Bits (&bits)[COLUMNS]) const {
-        const int size = sizeof(Bits) == 4 ? 4 : vc_type_size(target.type);
-        if (size == 4) {
+        if (sizeof(Bits) == 4 || size == 4) {
             store_as<uint32_t>(r, bits);
         } else if (size == 8) {
             store_as<uint64_t>(r, bits);
@@ -93,8 +111,7 @@ template <class Shape> struct vc_batch {
                                                   Bits (&bits)[COLUMNS]) const {
         const vc_box &box = room.box;
         const uint32_t invalid = codes(r) & 0x80808080;
-        bool is_usual =
-            !invalid && rule.top == 0 && rule.left == 0 && box.row + box.rows <= rule.bottom;
+        bool is_usual = !invalid && skips_none(rule);
 #pragma unroll
         for (int k = 0; k < COLUMNS; k++) {
             is_usual &= counts[k] >= rule.min_valid;
@@ -125,9 +142,19 @@ template <class Shape, int LEAST> struct vc_strip {
     }
 
     __device__ __forceinline__ vc_strip(const vc_strips &strips, int64_t first_block)
-        : p(strips), room(shared_room()), loader{strips.job, room} {
+        : p(strips), room(shared_room()), loader{strips.job, room, strips.size} {
         if (threadIdx.x == 0) {
             room.box = vc_block_piece(p.job.target.box, p.rows, VC_STRIP_COLS, first_block);
+            const vc_plane &cells = p.job.target.cells;
+            vc_strip_place &place = room.place;
+            place.rows = (int)room.box.rows;
+            place.cols = (int)room.box.cols;
+            place.out = vc_target_at(&p.job.target, room.box.layer, room.box.row, room.box.col);
+            place.is_aligned = cells.col_stride == p.result_size &&
+                               ((uintptr_t)place.out | cells.row_stride) %
+                                       min(Shape::COLUMNS * p.result_size, 16) ==
+                                   0;
+            loader.find_place();
         }
         __syncthreads();
         loader.locate_columns();
@@ -153,8 +180,7 @@ template <class Shape, int LEAST> struct vc_strip {
     /* Stores the codes of the thread's stretch, and its words or their running sums. True if a cell
      * is invalid. */
     template <class Method>
-    __device__ __forceinline__ bool fill_table(Method &method, bool looks_up, uint32_t beyond,
-                                               int slot) {
+    __device__ __forceinline__ bool fill_table(Method &method, bool looks_up, int slot) {
         uint32_t words[CELLS];
         uint32_t all_codes = 0;
         const auto store_codes = [&](int i, uint32_t codes) {
@@ -162,7 +188,7 @@ template <class Shape, int LEAST> struct vc_strip {
             all_codes |= codes;
         };
         if (looks_up) {
-            loader.look_up(words, beyond);
+            loader.look_up(words);
 #pragma unroll
             for (int i = 0; i < CELLS; i += 4) {
                 store_codes(i, __byte_perm(__byte_perm(words[i], words[i + 1], 0x40),
@@ -194,11 +220,13 @@ template <class Shape, int LEAST> struct vc_strip {
                 pack_codes([](float cell) {
                     return (uint32_t)max(min((int32_t)vc_float_bits(cell), 1), 0);
                 });
+                all_codes = 0;
             } else {
                 pack_codes(code_of);
+                const float hole = method.hole();
 #pragma unroll
                 for (int i = 0; i < CELLS; i++) {
-                    cells[i] = cells[i] == cells[i] ? cells[i] : method.hole();
+                    cells[i] = cells[i] == cells[i] ? cells[i] : hole;
                 }
             }
             method.encode(cells, words);
@@ -233,41 +261,39 @@ template <class Shape, int LEAST> struct vc_strip {
     /* With `only_samples`, it encodes one batch from the middle and no more. */
     template <class Method> __device__ __forceinline__ void run(Method &method, bool only_samples) {
         const vc_source &source = p.job.source;
-        const bool looks_up = vc_type_size(source.type) == 1 && !source.mask.data;
-        uint32_t beyond = 0;
+        const bool looks_up = p.size == 1 && !source.mask.data;
         __syncthreads();
 #pragma unroll 1
-        for (int i = threadIdx.x; looks_up && i < 256 + Shape::THREADS; i += Shape::THREADS) {
+        for (int i = threadIdx.x; looks_up && i <= 256; i += Shape::THREADS) {
             const bool has_classes = Method::TAKES_CLASSES && p.job.rule.has_classes;
-            beyond = entry_of(method,
-                              i < 256 ? loader.cell_of(method, i, source.type, has_classes, false)
-                                      : loader.beyond());
-            if (i < 256) {
-                room.bytes[i] = beyond;
-            }
+            room.bytes[i] = entry_of(
+                method, i < 256 ? loader.cell_of(method, i, source.type, has_classes, false)
+                                : loader.beyond());
         }
 
         vc_roller<Shape, LEAST, Method::SUMS> roller;
         const int delay = roller.delay(p.window);
-        const int start = only_samples ? (int)room.box.rows / 2 : -p.job.footprint.reach_rows;
-        const int end = only_samples ? start + 1 : (int)room.box.rows + delay;
-        int slot = Shape::RING_ROWS - VC_BATCH;
+        int slot = -VC_BATCH; /* in the ring of centers */
         /* `first` is the batch's first row. It completes row first − delay. */
 #pragma unroll 1
-        for (int first = start - VC_BATCH; first < end; first += VC_BATCH) {
-            if (first >= start) {
+        for (int first =
+                 (only_samples ? room.place.rows / 2 : -p.job.footprint.reach_rows) - VC_BATCH;
+             first < room.place.rows + delay; first += VC_BATCH) {
+            if (slot >= 0) {
                 vc_finish_copies();
                 __syncthreads();
-                method.note(fill_table(method, looks_up, beyond, slot));
+                method.note(fill_table(method, looks_up, slot));
+                if (only_samples) {
+                    break;
+                }
             }
-            if (first + VC_BATCH < end) {
+            if (first + VC_BATCH < room.place.rows + delay) {
                 loader.fetch(first + VC_BATCH);
             }
-            if (first >= start && !only_samples) {
+            if (slot >= 0) {
                 roller.roll(p.window, room);
-                method.finish(
-                    vc_batch<Shape>(p.job.target, room, first - delay,
-                                    slot - delay + (slot < delay ? Shape::RING_ROWS : 0)));
+                method.finish(vc_batch<Shape>(
+                    p, room, first - delay, slot - delay + (slot < delay ? Shape::RING_ROWS : 0)));
             }
             slot = slot + VC_BATCH == Shape::RING_ROWS ? 0 : slot + VC_BATCH;
         }
@@ -291,15 +317,15 @@ template <class Shape> vc_strip_variant vc_variant_of(int blocks, const void *ke
     of<1, 6, 4, 6>(), of<7, 13, 4, 4>(), of<14, 20, 4, 4>(), of<21, 31, 2, 2>(),                   \
         of<32, 40, 2, 2>(), of<41, VC_MOST_ROLLING_REACH, 1, 1>()
 
-/* The first variant that takes the window, with `strips` set up for it; or NULL. The kernel
- * declares `declared` bytes of shared memory itself. The launch is of one pass, a wave of blocks at
- * a time. */
+/* The first variant that takes the window, with `strips` set up for it; or NULL. The launch is of
+ * one pass, a wave of blocks at a time. */
 template <size_t COUNT>
 const vc_strip_variant *vc_choose_strips(const vc_gpu *gpu,
                                          const vc_strip_variant (&variants)[COUNT],
-                                         const vc_footprint &footprint, int extra, size_t declared,
-                                         int most_rows, vc_strips &strips, vc_launch &launch) {
+                                         const vc_footprint &footprint, int extra, int most_rows,
+                                         vc_strips &strips, vc_launch &launch) {
     constexpr int LEAST_ROWS = 32;
+    constexpr size_t DECLARED = 256; /* shared memory beside the room */
     const vc_gpu_capacity *capacity = vc_gpu_limits(gpu);
     const vc_box &box = strips.job.target.box;
     const vc_strip_variant *chosen = variants;
@@ -308,19 +334,21 @@ const vc_strip_variant *vc_choose_strips(const vc_gpu *gpu,
         chosen++;
     }
     if (chosen == variants + COUNT || strips.job.source.x.length > INT32_MAX ||
-        chosen->bytes(strips.job.source) + declared > capacity->block_shared ||
+        chosen->bytes(strips.job.source) + DECLARED > capacity->block_shared ||
         !vc_describe_rolling(footprint, extra, strips.window)) {
         return NULL;
     }
+    strips.size = vc_type_size(strips.job.source.type);
+    strips.result_size = vc_type_size(strips.job.target.type);
     const size_t bytes = chosen->bytes(strips.job.source);
     /* Tall strips waste the fewest rows, so take as few as fill the device in whole waves. */
-    const int64_t fitting = (int64_t)(capacity->multiprocessor_shared / (bytes + declared + 1024));
+    const int64_t fitting = (int64_t)(capacity->multiprocessor_shared / (bytes + DECLARED + 1024));
     const int64_t wave = capacity->multiprocessors * vc_clamp(fitting, 1, chosen->blocks);
     const int64_t across = vc_box_pieces(&box, 1, box.rows, VC_STRIP_COLS);
     const int64_t waves = vc_ceil_div(across * vc_ceil_div(box.rows, most_rows), wave);
     strips.rows = (int)vc_max(vc_ceil_div(box.rows, waves * wave / across), LEAST_ROWS);
     const double cells = (double)(strips.rows + 2 * chosen->reach + VC_BATCH) * VC_STRIP_COLS;
-    const double fp64 = vc_type_size(strips.job.source.type) > 2 ? capacity->fp64_cost : 0;
+    const double fp64 = strips.size > 2 ? capacity->fp64_cost : 0;
     launch = {chosen->kernel,
               vc_box_pieces(&box, 1, strips.rows, VC_STRIP_COLS),
               chosen->threads,

@@ -21,11 +21,11 @@ struct parameters {
     uint8_t *open_flags; /* NULL for 8- and 16-bit cells, which need one limb */
     int64_t *uppers;     /* for each block of a launch: the sums of the limbs so far */
     uint16_t *counts;
-    int bits;       /* no digit exceeds 2^bits */
+    int bits;       /* digits span at most 2^(bits + 1) */
     double inverse; /* of the window's cells */
 };
 
-/* Cells are below 2^exponent. */
+/* The cells and 0 span less than 2^(exponent + 1). */
 struct passes {
     int exponent, limbs;
     bool counts;
@@ -45,11 +45,18 @@ template <int COLUMNS> struct summing {
     static constexpr bool TAKES_CLASSES = false;
 
     const parameters &p;
-    passes plan;
-    int pass;
-    float largest = 0;
+    const passes &plan;
+    const int &pass;
+    float least = 0, most = 0;
     bool has_rest = false, is_inexact = false, has_holes = false;
     int64_t sums[COLUMNS] = {};
+
+    template <class Do> __device__ __forceinline__ static void each_column(Do act) {
+#pragma unroll
+        for (int k = 0; k < COLUMNS; k++) {
+            act(k);
+        }
+    }
 
     __device__ __forceinline__ float narrow(uint64_t bits, vicinal_type type, bool valid) {
         const double value = vc_bits_value(bits, type);
@@ -74,7 +81,8 @@ template <int COLUMNS> struct summing {
 #pragma unroll
         for (int i = 0; i < COUNT; i++) {
             rests[i] = cells[i];
-            largest = fmaxf(largest, fabsf(cells[i]));
+            least = fminf(least, cells[i]);
+            most = fmaxf(most, cells[i]);
         }
 #pragma unroll 1
         for (int limb = 0; limb < pass; limb++) {
@@ -100,15 +108,23 @@ template <int COLUMNS> struct summing {
         __syncthreads();
     }
 
-    __device__ __forceinline__ vc_total total_of(int64_t upper, int64_t sum) const {
-        const double low = (double)sum * vc_power_of_two(plan.unit(p, pass));
-        if (pass <= 0) {
-            return {low, 0};
+    __device__ __forceinline__ void find_totals(int64_t at, vc_total (&totals)[COLUMNS]) const {
+        const double unit = vc_power_of_two(plan.unit(p, pass));
+        const double upper_unit = vc_power_of_two(plan.unit(p, pass - 1));
+        if (pass == 2) {
+            each_column([&](int k) {
+                const int64_t upper = p.uppers[at + k];
+                totals[k] = vc_total_of_three((int32_t)(upper >> 32) * 0x1p32 * upper_unit,
+                                              (uint32_t)upper * upper_unit, (double)sums[k] * unit);
+            });
+        } else if (pass == 1) {
+            each_column([&](int k) {
+                totals[k] =
+                    vc_total_of_two((double)p.uppers[at + k] * upper_unit, (double)sums[k] * unit);
+            });
+        } else {
+            each_column([&](int k) { totals[k] = {(double)sums[k] * unit, 0}; });
         }
-        const double unit = vc_power_of_two(plan.unit(p, pass - 1));
-        return pass == 1 ? vc_total_of_two((double)upper * unit, low)
-                         : vc_total_of_three((double)(upper >> 32) * 0x1p32 * unit,
-                                             (uint32_t)upper * unit, low);
     }
 
     template <class Batch>
@@ -117,22 +133,59 @@ template <int COLUMNS> struct summing {
         const vicinal_type type = batch.target.type;
         uint32_t counts[COLUMNS];
         uint64_t bits[COLUMNS];
-#pragma unroll
-        for (int k = 0; k < COLUMNS; k++) {
-            counts[k] = pass == COUNTING ? (uint32_t)sums[k]
-                        : plan.counts    ? p.counts[at + k]
-                                         : rule.cells;
-            const vc_total total = total_of(pass > 0 ? p.uppers[at + k] : 0, sums[k]);
-            const double result =
-                rule.stat == VICINAL_STAT_COUNT ? counts[k]
-                : rule.stat == VICINAL_STAT_MEAN
-                    ? vc_total_mean(total, counts[k],
-                                    counts[k] == rule.cells ? p.inverse : 1.0 / counts[k])
-                : type == VICINAL_FLOAT32 ? vc_total_float(total)
-                                          : total.high;
-            bits[k] = vc_value_bits(result, type);
+        if (pass == COUNTING) {
+            each_column([&](int k) { counts[k] = (uint32_t)sums[k]; });
+            each_column([&](int k) {
+                bits[k] = vc_type_is_float(type) ? vc_value_bits(counts[k], type) : counts[k];
+            });
+            batch.store_results(rule, r, counts, bits);
+            return;
+        }
+        vc_total totals[COLUMNS];
+        each_column([&](int k) { counts[k] = plan.counts ? p.counts[at + k] : rule.cells; });
+        find_totals(at, totals);
+        if (rule.stat == VICINAL_STAT_MEAN) {
+            double inverses[COLUMNS];
+            bool is_full = true;
+            each_column([&](int k) {
+                inverses[k] = p.inverse;
+                is_full &= counts[k] == rule.cells;
+            });
+            if (!is_full) {
+                each_column([&](int k) { inverses[k] = 1.0 / counts[k]; });
+            }
+            each_column([&](int k) {
+                totals[k] = {vc_total_mean(totals[k], counts[k], inverses[k]), 0};
+            });
+        }
+        if (type == VICINAL_FLOAT32) {
+            each_column([&](int k) { bits[k] = vc_float_bits(vc_total_float(totals[k])); });
+        } else {
+            each_column([&](int k) { bits[k] = vc_double_bits(totals[k].high); });
         }
         batch.store_results(rule, r, counts, bits);
+    }
+
+    template <class Batch> __device__ __forceinline__ void add_changes(const Batch &batch, int r) {
+        const auto words = batch.words(r);
+        each_column([&](int k) { sums[k] += (int32_t)(words.at[k] - (uint32_t)sums[k]); });
+    }
+
+    /* A sum or mean of one limb, in a plain batch of full windows. */
+    template <class Real, bool IS_MEAN, class Batch>
+    __device__ __forceinline__ void store_plainly(const Batch &batch) {
+        const double unit = vc_power_of_two(plan.unit(p, 0));
+#pragma unroll 4
+        for (int r = 0; r < VC_BATCH; r++) {
+            Real results[COLUMNS];
+            add_changes(batch, r);
+            each_column([&](int k) {
+                results[k] = IS_MEAN ? (Real)vc_total_mean({(double)sums[k] * unit, 0},
+                                                           p.strips.job.rule.cells, p.inverse)
+                                     : (Real)sums[k] * (Real)unit;
+            });
+            batch.template store_as<Real>(r, results);
+        }
     }
 
     template <class Batch> __device__ __forceinline__ void finish(const Batch &batch) {
@@ -142,11 +195,7 @@ template <int COLUMNS> struct summing {
         const auto each_row = [&](auto take) {
 #pragma unroll 1
             for (int r = 0; r < VC_BATCH; r++) {
-                const auto words = batch.words(r);
-#pragma unroll
-                for (int k = 0; k < COLUMNS; k++) {
-                    sums[k] += (int32_t)(words.at[k] - (uint32_t)sums[k]);
-                }
+                add_changes(batch, r);
                 if (r >= batch.begin && r < batch.end) {
                     take(r, first + r * VC_STRIP_COLS);
                 }
@@ -172,19 +221,15 @@ template <int COLUMNS> struct summing {
                     }
                 }
             });
-        } else if (pass == 0 && !plan.counts && rule.stat == VICINAL_STAT_SUM &&
-                   batch.target.type == VICINAL_FLOAT32) {
-            const float unit = power_of_two(plan.unit(p, 0));
-            each_row([&](int r, int64_t) {
-                uint32_t counts[COLUMNS];
-                uint32_t bits[COLUMNS];
-#pragma unroll
-                for (int k = 0; k < COLUMNS; k++) {
-                    counts[k] = rule.cells;
-                    bits[k] = vc_float_bits((float)sums[k] * unit);
-                }
-                batch.store_results(rule, r, counts, bits);
-            });
+        } else if (pass == 0 && !plan.counts && rule.cells >= rule.min_valid &&
+                   batch.is_plain(rule)) {
+            if (rule.stat == VICINAL_STAT_SUM) {
+                batch.size == 4 ? store_plainly<float, false>(batch)
+                                : store_plainly<double, false>(batch);
+            } else {
+                batch.size == 4 ? store_plainly<float, true>(batch)
+                                : store_plainly<double, true>(batch);
+            }
         } else {
             each_row([&](int r, int64_t at) { store(batch, r, at); });
         }
@@ -197,29 +242,39 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
     const vc_focal_rule &rule = p.strips.job.rule;
     vc_strip<Shape, LEAST> strip(p.strips, first_block);
     const bool only_counts = rule.stat == VICINAL_STAT_COUNT;
-    passes plan = {p.open_flags ? LEAST_EXPONENT : p.bits, !only_counts, only_counts};
+    __shared__ passes plan; /* here they take no registers */
+    __shared__ int pass;
+    passes next = {p.open_flags ? LEAST_EXPONENT : p.bits, !only_counts, only_counts};
     bool only_samples = !only_counts && (p.open_flags || rule.needs_count);
     bool is_open = false;
-    for (int pass = plan.first(); pass < plan.limbs && !is_open;) {
-        summing<Shape::COLUMNS> method = {p, plan, only_samples ? plan.limbs - 1 : pass};
+    for (int turn = next.first(); turn < next.limbs && !is_open;) {
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            plan = next;
+            pass = only_samples ? next.limbs - 1 : turn;
+        }
+        summing<Shape::COLUMNS> method = {p, plan, pass};
         strip.run(method, only_samples);
-        if (method.pass == COUNTING) {
-            pass++;
+        if (pass == COUNTING) {
+            next = plan;
+            turn = 0;
             continue;
         }
-        const int exponent =
-            vc_exponent_above(vc_bits_float(vc_block_max(vc_float_bits(method.largest))));
+        const auto largest = [](float own) {
+            return (double)vc_bits_float(vc_block_max(vc_float_bits(fabsf(own))));
+        };
+        const int exponent = vc_exponent_above(largest(method.least) + largest(method.most)) - 1;
         const bool outgrows = exponent > plan.exponent;
         const bool needs_limb =
-            __syncthreads_or(method.has_rest) && !outgrows && method.pass + 1 == plan.limbs;
+            __syncthreads_or(method.has_rest) && !outgrows && pass + 1 == plan.limbs;
         const bool needs_counts =
             __syncthreads_or(method.has_holes) && rule.needs_count && !plan.counts;
         /* Cells that need several limbs have a long tail, which a sample does not show. */
-        plan = {max(exponent, plan.exponent) + (needs_limb && only_samples ? 2 : 0),
+        next = {max(exponent, plan.exponent) + (needs_limb && only_samples ? 2 : 0),
                 plan.limbs + needs_limb, plan.counts || needs_counts};
-        is_open = __syncthreads_or(method.is_inexact) || plan.limbs > MOST_LIMBS ||
-                  plan.exponent > MOST_EXPONENT;
-        pass = only_samples || outgrows || needs_limb || needs_counts ? plan.first() : pass + 1;
+        is_open = __syncthreads_or(method.is_inexact) || next.limbs > MOST_LIMBS ||
+                  next.exponent > MOST_EXPONENT;
+        turn = only_samples || outgrows || needs_limb || needs_counts ? next.first() : pass + 1;
         only_samples = only_samples && (outgrows || needs_limb);
     }
     if (p.open_flags && threadIdx.x == 0) {
@@ -241,12 +296,12 @@ vicinal_status vc_sum_strips(vc_gpu *gpu, const vc_focal_job *job, const vc_foot
     parameters p = {{*job}};
     vc_launch launch;
     if (rule.has_classes ||
-        !vc_choose_strips(gpu, variants, *footprint, 0, 0, MOST_ROWS, p.strips, launch)) {
+        !vc_choose_strips(gpu, variants, *footprint, 0, MOST_ROWS, p.strips, launch)) {
         return VICINAL_OK;
     }
     const bool only_counts = rule.stat == VICINAL_STAT_COUNT;
     const bool is_short = only_counts || vc_type_size(job->source.type) <= 2;
-    /* With under 2^14 cells in a window, the sums of two limbs fit 63 bits. */
+    /* A window has at most 127 rows, so the sums of two limbs fit 63 bits. */
     p.bits = (int)vc_min(24, 30 - vc_bit_length(footprint->turnover));
     p.inverse = 1.0 / rule.cells;
     launch.block_cost *= (only_counts ? 1
