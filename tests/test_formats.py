@@ -168,3 +168,12 @@ def test_a_batch_is_worked_layer_by_layer(run):
     np.save("in.npy", a)
     run("habitat in.npy out.npy --radius 3 --threshold 14")
     assert_array_equal(np.load("out.npy"), vicinal.habitat(a, 3, 14))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "cells"), [("i8", [2**62 + 1, -(2**63) + 1]), ("u8", [2**64 - 3])]
+)
+def test_a_table_keeps_every_digit_of_wide_integers(run, dtype, cells):
+    np.save("in.npy", np.array([cells], dtype))
+    run("focal in.npy out.csv --stat max --radius 0")
+    assert Path("out.csv").read_text() == ",".join(map(str, cells)) + "\n"

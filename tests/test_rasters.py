@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import oracle
@@ -211,3 +212,36 @@ def test_a_real_netcdf_file_cut_short(run, rasterio, data, tmp_path):
     (tmp_path / "in.nc").write_bytes((data / "rasters/reduced.nc").read_bytes()[:-100])
     line = "focal in.nc out.npy --variable ice --stat sum --size 1"
     assert "truncated" in run(line, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("dtype", "flags", "nodata"),
+    [
+        ("uint8", "--nodata 7", 7),
+        ("int16", "--result-nodata -9", -9),
+        ("float32", "--nodata 7", 7),
+        ("float64", "--nodata 7 --dtype int32 --result-nodata -1", -1),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_a_rules_nodata_is_the_outputs(run, rasterio, dtype, flags, nodata):
+    np.save("in.npy", np.array([[1, 7, 3]], dtype))
+    Path("rule.c").write_text("return col == 1 ? NODATA : at(0, 0);")
+    run(f"apply in.npy out.tif --rule rule.c --radius 0 {flags}")
+    with rasterio.open("out.tif") as file:
+        assert file.nodata == nodata
+        assert file.read(1, masked=True).tolist() == [[1, None, 3]]
+    assert (
+        "from 1 (dark) to 3" in run(f"apply in.npy out.ppm --rule rule.c --radius 0 {flags}").stderr
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_a_nodata_rounded_past_the_largest_float(run, rasterio):
+    least = np.finfo(np.float32).min
+    np.save("in.npy", np.array([[1, least, 3]], np.float32))
+    run("focal in.npy out.tif --stat max --radius 0 --nodata -3.403e38")
+    with rasterio.open("out.tif") as file:
+        assert file.nodata == least
+    run("focal in.npy out.npy --stat max,mean --radius 0 --nodata -3.403e38")
+    np.testing.assert_array_equal(np.load("out.npy"), [[[1, np.nan, 3]]] * 2)

@@ -36,7 +36,7 @@ static vicinal_status seek_largest(const cli_strips *strips, const vicinal_view 
         view.whole_cols = output->whole_cols;
         status = vicinal_magnitude(strips->run->context, input, &view, &job->options);
         for (int64_t i = 0; status == VICINAL_OK && i < view.rows * view.cols; i++) {
-            const double value = vc_bits_value(vc_read_bits(cells + i * size, size), type);
+            const double value = io_value_at(cells, i, type, false);
             job->largest = value > job->largest ? value : job->largest;
         }
     }

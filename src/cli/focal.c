@@ -22,25 +22,6 @@ typedef struct focal {
     const char *band_names[MOST_RESULTS];
 } focal;
 
-/* A number as writers take the NoData of this type; none if no cell can equal it. */
-static vicinal_number stored_nodata(vicinal_number number, vicinal_type type) {
-    const vicinal_number none = {VICINAL_NUMBER_NONE, {0}};
-    const double value = io_stored_value(number, type);
-    if (vc_type_is_float(type)) {
-        return isnan(value) ? none : vicinal_real(value);
-    }
-    const double greatest = (double)vc_type_max(type);
-    if (value != floor(value) || value > greatest ||
-        value < (vc_type_is_signed(type) ? -greatest - 1 : 0)) {
-        return none;
-    }
-    if (vc_type_size(type) < 8 || number.kind == VICINAL_NUMBER_REAL) {
-        return vicinal_real(value);
-    }
-    return type == VICINAL_INT64 ? vicinal_integer(number.as.integer)
-                                 : vicinal_unsigned(number.as.unsigned_integer);
-}
-
 /* The library marks a cell's own value with the input's NoData. */
 static void mark_with_nan(vicinal_number nodata, const vicinal_view *output) {
     const int size = vc_type_size(output->type);
@@ -48,7 +29,7 @@ static void mark_with_nan(vicinal_number nodata, const vicinal_view *output) {
     for (int64_t i = 0; i < output->layers * output->rows * output->cols; i++) {
         char *cell =
             (char *)output->data + i / output->cols * output->row_stride + i % output->cols * size;
-        if (vc_bits_value(vc_read_bits(cell, size), output->type) == hole) {
+        if (io_value_at(cell, 0, output->type, false) == hole) {
             vc_write_bits(cell, size, vc_value_bits(NAN, output->type));
         }
     }
@@ -136,13 +117,12 @@ static bool keep_cells(cli_strips *strips, focal *job) {
     const io_layout *layout = &strips->reader->layout;
     const vicinal_type type = layout->type;
     vicinal_number *nodata = &job->options.nodata;
-    if (!vc_type_is_float(type) && strips->reader->has_mask && !stored_nodata(*nodata, type).kind &&
-        !cli_find_spare_value(strips, nodata)) {
+    if (!vc_type_is_float(type) && strips->reader->has_mask &&
+        !io_stored_nodata(*nodata, type).kind && !cli_find_spare_value(strips, nodata)) {
         return false;
     }
-    if (stored_nodata(*nodata, type).kind || !vc_type_is_float(type)) {
-        strips->nodata = stored_nodata(*nodata, type);
-    }
+    const vicinal_number stored = io_stored_nodata(*nodata, type);
+    strips->nodata = stored.kind || !vc_type_is_float(type) ? stored : strips->nodata;
     if (layout->palette.count && (type == VICINAL_UINT8 || type == VICINAL_UINT16)) {
         strips->palette = &layout->palette;
     }

@@ -100,17 +100,15 @@ static bool choose_classes(cli_shapes *job, cli_foreground *f) {
 }
 
 VC_INLINE void survey_cells(const cli_foreground *f, vicinal_type type, survey *found) {
-    const int size = vc_type_size(type);
+
     const int64_t count = f->image.layers * f->image.rows * f->image.cols;
     const uint8_t *invalid = f->options.mask ? f->invalid : NULL;
-    const char *cells = f->image.data;
+
     const double nodata = io_stored_value(f->options.nodata, type);
     survey s = {.least = INFINITY, .greatest = -INFINITY};
     for (int64_t start = 0; start < count && !cli_interrupted; start += READ_CELLS) {
         for (int64_t i = start; i < vc_min(start + READ_CELLS, count); i++) {
-            uint64_t bits = vc_read_bits(cells + i * size, size);
-            bits = f->image.flags ? vc_swap_bytes(bits, size) : bits;
-            const double value = vc_bits_value(bits, type);
+            const double value = io_value_at(f->image.data, i, type, f->image.flags);
             if (!(invalid && invalid[i]) && !isnan(value) && value != nodata) {
                 s.least = value < s.least ? value : s.least;
                 s.greatest = value > s.greatest ? value : s.greatest;

@@ -31,6 +31,7 @@ typedef struct reading {
     cli_run *run;
     io_reader *reader;
     bool by_color;
+    double nodata;
     int64_t holes;
     char *cells;
     uint8_t *mask;
@@ -38,10 +39,10 @@ typedef struct reading {
 
 /* NaN where the cell is invalid. */
 static double value_at(const reading *r, int64_t i) {
-    const io_layout *layout = &r->reader->layout;
+
     const double value = io_cell_value(r->reader, r->cells, i);
-    const double nodata = io_stored_value(layout->nodata, layout->type);
-    return (r->reader->has_mask && r->mask[i]) || value == nodata ? NAN : value;
+
+    return (r->reader->has_mask && r->mask[i]) || value == r->nodata ? NAN : value;
 }
 
 /* Adds a band's part to a pixel's color. What is transparent is white. */
@@ -92,7 +93,10 @@ bool cli_read_labels(cli_run *run, io_reader *reader, bool are_nuclei, cli_label
     const bool by_color =
         is_picture && !is_volume &&
         (reader->is_color || stored->palette.count || (reader->has_mask && stored->bands == 2));
-    reading r = {.run = run, .reader = reader, .by_color = by_color};
+    reading r = {.run = run,
+                 .reader = reader,
+                 .by_color = by_color,
+                 .nodata = io_stored_value(stored->nodata, stored->type)};
     labels->layout = *stored;
     labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
     labels->layout.palette.count = 0;

@@ -15,14 +15,12 @@
 
 static void load_stretch(const vicinal_view *lines, int64_t index, int64_t first, int64_t count,
                          bool removes_means, double *samples) {
-    const int size = vc_type_size(lines->type);
     const char *line = (const char *)lines->data + index / lines->cols * lines->layer_stride +
                        index % lines->cols * lines->col_stride;
     double sum = 0;
     for (int64_t i = 0; i < count; i++) {
-        const uint64_t bits = vc_read_bits(line + (first + i) * lines->row_stride, size);
         const double value =
-            vc_bits_value(lines->flags ? vc_swap_bytes(bits, size) : bits, lines->type);
+            io_value_at(line + (first + i) * lines->row_stride, 0, lines->type, lines->flags);
         samples[i] = isfinite(value) ? value : 0;
         sum += samples[i];
     }

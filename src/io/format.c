@@ -1,6 +1,6 @@
 #include "io/format.h"
 
-#include "core/cell.h"
+#include "core/portable.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -31,24 +31,6 @@ bool io_need_one_band(const io_writer *writer, io_error *error) {
     return writer->layout.bands == 1 ||
            IO_MISUSE(error, "%s can hold one band, but the result has %lld: write .tif or .npy",
                      writer->shown, (long long)writer->layout.bands);
-}
-
-double io_number_value(vicinal_number number) {
-    switch (number.kind) {
-    case VICINAL_NUMBER_REAL:
-        return number.as.real;
-    case VICINAL_NUMBER_INTEGER:
-        return (double)number.as.integer;
-    case VICINAL_NUMBER_UNSIGNED:
-        return (double)number.as.unsigned_integer;
-    default:
-        return NAN;
-    }
-}
-
-double io_stored_value(vicinal_number number, vicinal_type type) {
-    const double value = io_number_value(number);
-    return type == VICINAL_FLOAT32 ? (float)value : value;
 }
 
 void *io_allocate(size_t bytes, io_error *error) {
@@ -101,13 +83,6 @@ int64_t io_find_column(const io_reader *table, const char *words) {
         }
     }
     return -1;
-}
-
-double io_cell_value(const io_reader *reader, const void *cells, int64_t index) {
-    const int size = vc_type_size(reader->layout.type);
-    const uint64_t bits = vc_read_bits((const char *)cells + index * size, size);
-    return vc_bits_value(reader->is_swapped ? vc_swap_bytes(bits, size) : bits,
-                         reader->layout.type);
 }
 
 bool io_names_picture(const char *path) {

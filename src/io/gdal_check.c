@@ -168,9 +168,7 @@ io_gdal_verdict io_gdal_read_back(const io_writer *writer, double *samples) {
                          GDT_Float64, 0, 0) != CE_None) {
             verdict = IO_UNREADABLE;
         } else if (!same_values(samples + (int64_t)i * cols, found, cols,
-                                layout->nodata.kind == VICINAL_NUMBER_REAL ? layout->nodata.as.real
-                                                                           : NAN,
-                                band)) {
+                                io_number_value(layout->nodata), band)) {
             verdict = is_placed ? IO_ALTERED : IO_MISPLACED;
         }
     }

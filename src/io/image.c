@@ -29,15 +29,13 @@ static bool to_gray(const image_reader *image, const vicinal_view *red, int64_t 
 /* A pixel is NoData when all its channels are. */
 static void mask_nodata(const image_reader *image, const vicinal_view *red, int64_t channel_stride,
                         uint8_t *mask) {
-    const int size = vc_type_size(red->type);
+    const double nodata = io_stored_value(image->nodata, red->type);
     for (int64_t i = 0; image->nodata.kind && i < red->rows * red->cols; i++) {
         const char *pixel = (const char *)red->data + i * red->col_stride;
         bool is_nodata = true;
         for (int64_t c = 0; c < 3; c++) {
-            const uint64_t bits = vc_read_bits(pixel + c * channel_stride, size);
-            const double value =
-                vc_bits_value(red->flags ? vc_swap_bytes(bits, size) : bits, red->type);
-            is_nodata &= value == io_stored_value(image->nodata, red->type);
+            is_nodata &=
+                io_value_at(pixel + c * channel_stride, 0, red->type, red->flags) == nodata;
         }
         mask[i] |= is_nodata;
     }

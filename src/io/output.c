@@ -126,6 +126,7 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
                                  .folder = output->space.path,
                                  .layout = *layout,
                                  .options = *options};
+    output->writer.layout.nodata = io_stored_nodata(layout->nodata, layout->type);
     if (!make_folder(output, path, error) || !start_format(&output->writer, error)) {
         io_release(output);
         return NULL;

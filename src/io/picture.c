@@ -11,18 +11,15 @@ typedef struct picture {
     io_encoder *encode;
     bool in_color, is_stretched;
     FILE *spool;
-    double least, greatest;
+    double least, greatest, nodata;
     char *cells; /* one row */
     uint8_t *levels;
 } picture;
 
 /* NaN for NoData. */
-static double value_at(const io_layout *layout, const void *cells, int64_t index) {
-    const int size = vc_type_size(layout->type);
-    const double value =
-        vc_bits_value(vc_read_bits((const char *)cells + index * size, size), layout->type);
-    return layout->nodata.kind == VICINAL_NUMBER_REAL && value == layout->nodata.as.real ? NAN
-                                                                                         : value;
+static double value_at(const io_writer *writer, const void *cells, int64_t index) {
+    const double value = io_value_at(cells, index, writer->layout.type, false);
+    return value == ((const picture *)writer->state)->nodata ? NAN : value;
 }
 
 static bool spool_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
@@ -31,7 +28,7 @@ static bool spool_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     picture *p = writer->state;
     const int64_t count = rows * writer->layout.cols;
     for (int64_t i = 0; p->is_stretched && i < count; i++) {
-        const double value = value_at(&writer->layout, cells, i);
+        const double value = value_at(writer, cells, i);
         if (isfinite(value)) {
             p->least = value < p->least ? value : p->least;
             p->greatest = value > p->greatest ? value : p->greatest;
@@ -56,7 +53,7 @@ const uint8_t *io_picture_row(io_writer *writer, io_error *error) {
     const double top = p->in_color ? NODATA_LEVEL - 1 : UINT8_MAX;
     const double half_range = p->greatest / 2 - p->least / 2; /* halves cannot overflow */
     for (size_t x = 0; x < cols; x++) {
-        const double value = value_at(&writer->layout, p->cells, (int64_t)x);
+        const double value = value_at(writer, p->cells, (int64_t)x);
         const double share = half_range > 0 ? (value / 2 - p->least / 2) / half_range : value > 0;
         p->levels[x] = (uint8_t)(isnan(value) ? p->in_color * NODATA_LEVEL
                                               : fmin(fmax(share, 0), 1) * top + 0.5);
@@ -138,6 +135,7 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, bool in_color, io_e
                    .spool = fopen(path, "w+be"),
                    .least = layout->is_gray ? 0 : INFINITY,
                    .greatest = -INFINITY,
+                   .nodata = io_number_value(layout->nodata),
                    .cells = (char *)(p + 1),
                    .levels = (uint8_t *)(p + 1) + cols * 8};
     writer->state = p;

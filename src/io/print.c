@@ -6,6 +6,10 @@
 
 void io_print_cell(FILE *file, uint64_t bits, vicinal_type type) {
     const double value = vc_bits_value(bits, type);
+    if (type == VICINAL_UINT64 || type == VICINAL_INT64) { /* a double would round them */
+        fprintf(file, type == VICINAL_INT64 ? "%lld" : "%llu", (long long)bits);
+        return;
+    }
     if (!vc_type_is_float(type) || isnan(value)) {
         fprintf(file, "%.0f", isnan(value) ? NAN : value);
         return;

@@ -2,6 +2,8 @@
 #ifndef VC_IO_RASTER_H
 #define VC_IO_RASTER_H
 
+#include "core/cell.h"
+
 #include <signal.h>
 #include <vicinal/vicinal.h>
 
@@ -140,14 +142,23 @@ typedef struct io_read_options {
 /* Tells the format by the content. */
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
 
-/* The value of cell `index` of those that a reader gave. */
+/* The value of cell `index` of some dense ones. */
+VC_INLINE double io_value_at(const void *cells, int64_t index, vicinal_type type, bool is_swapped) {
+    const int size = vc_type_size(type);
+    const uint64_t bits = vc_read_bits((const char *)cells + index * size, size);
+    return vc_bits_value(is_swapped ? vc_swap_bytes(bits, size) : bits, type);
+}
+
+/* The same for those that a reader gave. */
 double io_cell_value(const io_reader *reader, const void *cells, int64_t index);
 
 /* NaN for none. */
 double io_number_value(vicinal_number number);
 
-/* The same as a cell of this type would hold it. */
+/* The same as a cell of this type would hold it; NaN if none can. */
 double io_stored_value(vicinal_number number, vicinal_type type);
+/* As writers take a NoData: a real, but for 64-bit integers; none if no cell can hold it. */
+vicinal_number io_stored_nodata(vicinal_number number, vicinal_type type);
 
 /* The first column of a table whose name is one of these words, in any letter case; or −1. */
 int64_t io_find_column(const io_reader *table, const char *words);
