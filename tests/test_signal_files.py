@@ -256,4 +256,6 @@ def test_a_struct_is_not_passed_over_in_silence(run, needs):
 
 def test_a_sample_with_a_remark_is_no_heading(run, tmp_path):
     (tmp_path / "rf.csv").write_text("volts,note\n1.5,checked\n2.5,\n3.5,\n")
-    assert "line 2: 'checked'" in run("hilbert rf.csv out.npy --column 1", status=1).stderr
+    assert "line 2: 'checked'" in run("hilbert rf.csv out.npy --axis 0", status=1).stderr
+    run("hilbert rf.csv out.npy --column 1")
+    assert np.load("out.npy").shape == (3,)

@@ -55,6 +55,44 @@ def test_doubtful_tables_are_refused(run, text, words):
     assert words in run(READ, status=1).stderr
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,volts\n2024-01-31 12:00:00,3\n2024-01-31 12:00:01,5\n",
+        ",,volts\n0,0.1,3\n1,0.2,5\n",
+        ",time,volts\n0,0.1,3\n1,0.2,5\n",
+        "12:00:00;3\n12:00:01;5\n",
+        "time,volts,remark\n0.1,3,checked\n0.2,5,\n",
+        "Model,DPO\nLength,2\ntime,volts\n0.1,3\nlater,5\n",
+    ],
+)
+def test_words_beside_the_column_of_a_signal(run, text):
+    Path("in").write_text(text)
+    run("hilbert in out.npy --taps 3 --column 2")
+    assert np.load("out.npy").real.tolist() == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("volts\n1.5V\n3\n5\n", "line 2: taking '1.5V' for a heading"),
+        ("3\n\n5\n", "line 2: blank lines are skipped"),
+        ('Report of 2024\n""\nch1\n3\n5\n\n', None),
+    ],
+)
+def test_what_may_be_a_lost_value_is_noted(run, text, note):
+    Path("in").write_text(text)
+    remarks = run("hilbert in out.npy --taps 3").stderr
+    assert np.load("out.npy").real.tolist() == [3, 5]
+    assert note in remarks if note else ", line" not in remarks
+
+
+def test_a_gap_below_a_title_of_several_words(run):
+    Path("in").write_text('Gains by depth\n""\ngain\n3\n5\n')
+    run(READ)
+    assert np.load("out.npy").tolist() == [[3], [5]]
+
+
 @pytest.mark.parametrize("units", ["-,-", "px,px", "(cells),[cells]"])
 def test_names_above_a_line_of_units(run, units):
     Path("in").write_text(f"y,x\n{units}\n0,2\n")

@@ -106,9 +106,8 @@ static bool take_layer(cli_strips *strips, int index, rule *job) {
     }
     vicinal_rule_input *layer = &job->layers[job->options.more_count];
     const io_read_options options = {.cache_bytes = strips->memory / 4, .takes_all_bands = true};
-    io_reader *reader = take_name(run, index, job, &layer->name, &path)
-                            ? io_open(path, &options, &run->error)
-                            : NULL;
+    io_reader *reader =
+        take_name(run, index, job, &layer->name, &path) ? cli_open_path(run, path, options) : NULL;
     if (!reader) {
         return false;
     }

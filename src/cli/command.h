@@ -90,6 +90,7 @@ bool cli_check(cli_run *run, vicinal_status status);
  * drops notes, but not warnings. */
 void cli_remark(cli_run *run, bool is_warning, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+void cli_note(cli_run *run, const io_note *note);
 void cli_show_remarks(cli_run *run);
 
 /* Draws a bar on a terminal. False when the run was interrupted. It takes a cli_run, and serves

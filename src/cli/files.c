@@ -93,19 +93,21 @@ void cli_widen(int64_t *first, int64_t *length, int64_t reach, int64_t whole, bo
     *length = vc_min(end - begin, whole);
 }
 
-io_reader *cli_open(cli_run *run, io_read_options options) {
-    options.variable = cli_value(run, "variable");
-    io_reader *reader = io_open(run->operands[0], &options, &run->error);
+io_reader *cli_open_path(cli_run *run, const char *path, io_read_options options) {
+    io_reader *reader = io_open(path, &options, &run->error);
     if (reader && reader->pages > 1) {
         cli_remark(run, false, "reading page 1 of %d; GTIFF_DIR:2:%s names the next", reader->pages,
-                   reader->path);
+                   path);
     }
-    if (reader && reader->chosen[0]) {
-        cli_remark(run, true,
-                   "reading the variable %s; arrays within structs and cells are not read",
-                   reader->chosen);
+    if (reader) {
+        cli_note(run, &reader->note);
     }
     return reader;
+}
+
+io_reader *cli_open(cli_run *run, io_read_options options) {
+    options.variable = cli_value(run, "variable");
+    return cli_open_path(run, run->operands[0], options);
 }
 
 io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options options) {
@@ -148,8 +150,8 @@ bool cli_commit(cli_run *run, io_output *output, bool is_well) {
     const bool ok = is_well && io_commit(output, &note, &run->error);
     io_release(output);
     cli_clear_progress(run);
-    if (ok && note.text[0]) {
-        cli_remark(run, note.is_warning, "%s", note.text);
+    if (ok) {
+        cli_note(run, &note);
     }
     return ok;
 }

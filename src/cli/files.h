@@ -19,6 +19,8 @@ bool cli_take_raw(cli_run *run, io_raw *raw);
 /* From some results along an axis to the input that they need, which may wrap around its ends. */
 void cli_widen(int64_t *first, int64_t *length, int64_t reach, int64_t whole, bool wraps);
 
+/* Opens any grid, and passes on what the user should know of how it is read. */
+io_reader *cli_open_path(cli_run *run, const char *path, io_read_options options);
 /* Opens IN, by cli_input_flags and `options`. */
 io_reader *cli_open(cli_run *run, io_read_options options);
 

@@ -57,9 +57,8 @@ static bool take_gain(signal_job *job, const char *text) {
         job->levels.gain = total;
         return true;
     }
-    io_reader *reader =
-        io_open(text, &(io_read_options){.cache_bytes = job->memory / 4, .prefers_column = true},
-                &job->run->error);
+    io_reader *reader = cli_open_path(
+        job->run, text, (io_read_options){.cache_bytes = job->memory / 4, .prefers_column = true});
     const bool ok = reader && read_gains(job, reader);
     job->gain_file = text;
     if (reader) {
@@ -192,12 +191,15 @@ static bool run_signal(cli_run *run) {
     signal_job job = {.run = run, .decimation = 1};
     io_raw raw;
     io_reader *reader = NULL;
-    if (take_options(&job) && cli_take_raw(run, &raw)) {
-        reader = cli_open(run, (io_read_options){.cache_bytes = job.memory / 4,
-                                                 .raw = raw.axes ? &raw : NULL,
-                                                 .is_signal = true,
-                                                 .prefers_column = !cli_value(run, "axis") &&
-                                                                   !cli_value(run, "column")});
+    int64_t column = 0;
+    if (take_options(&job) && cli_take_raw(run, &raw) &&
+        cli_integer(run, "column", 1, INT64_MAX, &column)) {
+        reader =
+            cli_open(run, (io_read_options){.cache_bytes = job.memory / 4,
+                                            .raw = raw.axes ? &raw : NULL,
+                                            .is_signal = true,
+                                            .column = column,
+                                            .prefers_column = !cli_value(run, "axis") && !column});
     }
     const bool ok = reader && transform_file(&job, reader);
     if (reader) {

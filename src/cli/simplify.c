@@ -91,9 +91,7 @@ static bool read_input(cli_run *run, io_shapes *s) {
         s->contours[i].is_open = true;
     }
     s->is_y_up = y_axis ? strcmp(y_axis, "up") == 0 : s->is_y_up;
-    if (s->note.text[0]) {
-        cli_remark(run, s->note.is_warning, "%s", s->note.text);
-    }
+    cli_note(run, &s->note);
     return true;
 }
 

@@ -50,6 +50,12 @@ void cli_remark(cli_run *run, bool is_warning, const char *format, ...) {
              is_warning ? "warning: " : "", text);
 }
 
+void cli_note(cli_run *run, const io_note *note) {
+    if (note->text[0]) {
+        cli_remark(run, note->is_warning, "%s", note->text);
+    }
+}
+
 void cli_show_remarks(cli_run *run) {
     if (run->remarks[0]) {
         cli_clear_progress(run);

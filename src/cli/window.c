@@ -106,7 +106,7 @@ static bool open_raster(cli_run *run, io_reader **raster) {
     const char *path = cli_value(run, "like");
     const io_read_options options = {.variable = cli_value(run, "variable"),
                                      .cache_bytes = CACHE_BYTES};
-    *raster = path ? io_open(path, &options, &run->error) : NULL;
+    *raster = path ? cli_open_path(run, path, options) : NULL;
     return *raster || !path;
 }
 

@@ -114,7 +114,7 @@ static bool take_grid(cli_run *run, io_reader *reader, cli_windows *set) {
 static bool take_file(cli_run *run, const char *path, cli_windows *set) {
     const io_read_options options = {
         .cache_bytes = CACHE_BYTES, .is_window = true, .prefers_column = true};
-    io_reader *reader = io_open(path, &options, &run->error);
+    io_reader *reader = cli_open_path(run, path, options);
     if (!reader) {
         return false;
     }

@@ -12,6 +12,7 @@
 #include "io/text.h"
 #include "io/whole.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -30,6 +31,8 @@ typedef struct table {
     double *cells;
     int64_t count, room;
     int64_t text_bytes;
+    int64_t gap; /* the first blank line below some numbers, or 0 */
+    io_note note;
 } table;
 
 /* Whether the numbers can be one column with decimal commas. Two columns of whole numbers look the
@@ -89,6 +92,7 @@ typedef struct line_summary {
     bool starts_empty, starts_with_word;
     bool counts_up; /* after its first field it reads 0, 1, 2, ... */
     bool holds_units;
+    bool has_column;      /* the options' column is no word */
     io_decimals decimals; /* of the table with this line */
     const char *word;
 } line_summary;
@@ -125,6 +129,8 @@ static bool read_line(table *t, char *line, line_summary *found, io_error *error
         if (io_parse_grouped(field, &value, &sign)) {
             io_note_decimals(&found->decimals, field, sign, t->separator, t->line);
             found->numbers += !isnan(value);
+            found->has_column |=
+                found->fields + 1 == t->options->column && (t->rows > 0 || !isnan(value));
         } else if (found->words++ == 0) {
             found->word = field;
             found->starts_with_word = i == 0;
@@ -139,6 +145,19 @@ static bool read_line(table *t, char *line, line_summary *found, io_error *error
     return true;
 }
 
+/* A row of numbers with a slip in it would pass for a heading too. */
+static void note_heading(table *t, const line_summary *found) {
+    const char *word = found->word ? found->word : "";
+    const char *digit = strpbrk(word, "0123456789");
+    const bool has_number = digit && (digit == word || strchr(" (-", digit[-1]));
+    t->note.text[0] = '\0';
+    if (*word && (has_number || found->numbers)) {
+        snprintf(t->note.text, sizeof t->note.text,
+                 "%.100s, line %lld: taking '%.40s' for a heading", t->path, (long long)t->line,
+                 word);
+    }
+}
+
 static bool take_line(table *t, char *line, io_error *error) {
     line_summary found;
     if (!read_line(t, line, &found, error)) {
@@ -151,21 +170,38 @@ static bool take_line(table *t, char *line, io_error *error) {
     const bool is_setting = is_signal && found.starts_with_word && found.words >= found.numbers;
     const bool is_heading =
         t->names ? found.words > 0 && found.numbers == 0 : found.words > found.numbers;
-    if (t->rows == 0 && is_heading && found.holds_units) {
+    /* Beside the one column that is wanted, a row may have a date or a remark. */
+    const bool is_row =
+        found.words && found.has_column &&
+        (t->rows > 0 || !found.starts_with_word || isdigit((unsigned char)*found.word));
+    const bool is_above = t->rows == 0 && !is_row;
+    const bool may_have_words =
+        is_row || (t->options->has_remarks && t->names > 1 && found.numbers > 1);
+    if (is_above && is_heading && found.holds_units) {
         /* The names above stay. */
-    } else if (t->rows == 0 && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
+    } else if (is_above && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
         t->has_row_names = found.starts_empty;
         t->names = found.filled - found.starts_empty;
         memcpy(t->heading, t->line_fields, sizeof t->heading);
-    } else if (t->rows == 0 && (t->names == 1 || is_signal) && found.filled == 0) {
+        note_heading(t, &found);
+    } else if (is_above && found.filled == 0 &&
+               (t->names == 1 || t->names > found.fields || is_signal)) {
         /* A gap below a title. */
-    } else if (found.words && !(t->options->has_remarks && t->names > 1 && found.numbers > 1)) {
+    } else if (found.words && !may_have_words) {
         return IO_FAIL(error, "%s, line %lld: '%.40s' is not a number", t->path, (long long)t->line,
                        found.word);
     } else if (t->rows > 0 && found.fields != t->cols) {
         return IO_FAIL(error, "%s, line %lld: %lld values, but the lines before have %lld", t->path,
                        (long long)t->line, (long long)found.fields, (long long)t->cols);
     } else {
+        if (t->rows == 0 && t->names != found.fields) {
+            t->note.text[0] = '\0'; /* that was a title */
+        }
+        if (t->gap && found.fields == 1) {
+            snprintf(t->note.text, sizeof t->note.text,
+                     "%.100s, line %lld: blank lines are skipped; write nan for a missing value",
+                     t->path, (long long)t->gap);
+        }
         t->cols = found.fields;
         t->decimals = found.decimals;
         t->rows++;
@@ -228,6 +264,7 @@ static bool read_table(table *t, char *text, io_error *error) {
         t->line++;
         const bool is_first = !skips && t->options->is_window && t->rows == 0 && !t->stated[0];
         const bool had_rows = t->rows > 0;
+        t->gap = !t->gap && had_rows && !*io_skip_blanks(line) ? t->line : t->gap;
         if (!skips && !(is_first && take_sides(t, line)) && !take_line(t, line, error)) {
             return false;
         }
@@ -264,6 +301,7 @@ io_reader *io_open_csv(io_input *input, io_error *error) {
         reader->states_sides = t.stated[0] > 0;
         memcpy(reader->names, t.heading + t.has_row_names, sizeof reader->names);
         reader->is_ambiguous = t.is_ambiguous;
+        reader->note = t.note;
     }
     return reader;
 }

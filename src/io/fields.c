@@ -30,7 +30,7 @@ static bool has_decimal_commas(const char *line) {
     for (line = io_skip_blanks(line); *line != '\n'; line = io_skip_blanks(line), fields++) {
         const size_t length = strcspn(line, " \t\n");
         const char *comma = memchr(line, ',', length);
-        if (comma && (comma == line || comma == line + length - 1 || memchr(line, '.', length) ||
+        if (comma && (comma == line || comma == line + length - 1 || strcspn(line, ".:") < length ||
                       memchr(comma + 1, ',', length - (size_t)(comma + 1 - line)))) {
             return false;
         }

@@ -150,10 +150,12 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
     }
     io_layout layout = {0};
     bool has_nested = false;
-    char name[64] = "";
+    io_note note = {.is_warning = true};
     matvar_t *variable = choose(file, input, &has_nested, error);
     if (variable && has_nested && !input->options->variable) {
-        snprintf(name, sizeof name, "%s", variable->name);
+        snprintf(note.text, sizeof note.text,
+                 "reading the variable %.63s; arrays within structs and cells are not read",
+                 variable->name);
     }
     const io_dense dense = {.is_fortran = true,
                             .cells = variable ? read_cells(file, variable, input, &layout, error)
@@ -163,7 +165,7 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
     io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {
         reader->has_variables = true;
-        memcpy(reader->chosen, name, sizeof name);
+        reader->note = note;
     }
     return reader;
 }

@@ -75,6 +75,12 @@ typedef struct io_window {
     int64_t band, row, rows, col, cols;
 } io_window;
 
+/* What the user should know of a file that was read or written; the text may be "". */
+typedef struct io_note {
+    bool is_warning;
+    char text[200];
+} io_note;
+
 typedef struct io_reader io_reader;
 
 struct io_reader {
@@ -89,7 +95,7 @@ struct io_reader {
     bool counts_from_zero;        /* its values are labels less 1 */
     char names[IO_MAX_NAMES][32]; /* of a table's first columns, or "" */
     bool is_ambiguous;            /* text that can be read both ways of `prefers_column` */
-    char chosen[64];              /* the variable that was taken unasked from among others, or "" */
+    io_note note;                 /* on how it was read */
     int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
     int orientation; /* as in EXIF, or 0 */
     int pages;       /* of a file with more pictures than the first, or 0 */
@@ -133,6 +139,7 @@ typedef struct io_read_options {
     const io_raw *raw;    /* or NULL */
     bool is_signal;       /* it may be complex, or raw */
     bool has_remarks;     /* below its names, a table may have words, which are NaN */
+    int64_t column;       /* from 1: the only one of a table that must hold numbers; or 0 */
     bool prefers_column;  /* of decimal commas, to two columns of whole numbers */
     bool takes_all_bands; /* where they differ in type, NoData or scale, all come as float64 */
     bool is_window;       /* a table may begin with its width and height */
@@ -213,12 +220,6 @@ bool io_write_window(io_output *output, const io_window *window, const void *cel
 int64_t io_held_rows(const io_output *output);
 
 bool io_share_path(const io_output *a, const io_output *b);
-
-/* What the user should know of a file that was written; the text may be "". */
-typedef struct io_note {
-    bool is_warning;
-    char text[200];
-} io_note;
 
 /* Completes the file on disk, so that little can fail in io_commit. */
 bool io_finish(io_output *output, io_error *error);
