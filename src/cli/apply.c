@@ -48,15 +48,9 @@ static bool take_radius(cli_run *run, rule *job) {
     if (!cli_require(run, "radius", &text)) {
         return false;
     }
-    const size_t digits = strspn(text, "0123456789");
-    const char *second = text[digits] && strchr("xX,", text[digits]) ? text + digits + 1 : text;
-    if (!digits || !*second || second[strspn(second, "0123456789")]) {
-        return IO_MISUSE(&run->error,
-                         "--radius must be a number of cells, or such as 0x31, not '%s'", text);
-    }
-    job->options.radius_rows = strtoll(text, NULL, 10);
-    job->radius = strtoll(second, NULL, 10);
-    return true;
+    return (cli_sides(text, &job->options.radius_rows, &job->radius) && !strchr(text, '-')) ||
+           IO_MISUSE(&run->error, "--radius must be a number of cells, or such as 0x31, not '%s'",
+                     text);
 }
 
 /* Splits NAME=VALUE. */
@@ -131,34 +125,22 @@ static bool take_layer(cli_strips *strips, int index, rule *job) {
 
 static bool take_options(cli_run *run, rule *job) {
     vicinal_apply_options *options = &job->options;
-    const char *border = cli_value(run, "border");
-    const char *nodata = cli_value(run, "result-nodata");
-    const char *seed = cli_value(run, "seed");
-    vicinal_number number = vicinal_unsigned(0);
     options->params = job->params;
     options->more_inputs = job->layers;
     options->name = cli_value(run, "name");
-    if (seed && (vicinal_parse_number(run->context, "--seed", seed, &number) != VICINAL_OK ||
-                 number.kind == VICINAL_NUMBER_REAL || io_number_value(number) < 0)) {
-        return IO_MISUSE(&run->error, "--seed must be a whole number from 0 to 2^64 - 1, not '%s'",
-                         seed);
-    }
-    options->seed = number.as.unsigned_integer;
-    return take_radius(run, job) && cli_integer(run, "steps", 0, INT64_MAX, &options->steps) &&
+    return cli_seed(run, &options->seed) && take_radius(run, job) &&
+           cli_integer(run, "steps", 0, INT64_MAX, &options->steps) &&
            cli_integer(run, "first-step", 0, INT64_MAX, &options->first_step) &&
-           (!border ||
-            cli_check(run, vicinal_parse_border(run->context, border, &options->border))) &&
-           (!nodata || cli_check(run, vicinal_parse_number(run->context, "--result-nodata", nodata,
-                                                           &options->result_nodata)));
+           CLI_CHOICE(run, "border", vicinal_parse_border, &options->border) &&
+           cli_number(run, "result-nodata", &options->result_nodata);
 }
 
 static bool prepare(cli_strips *strips, rule *job) {
     cli_run *run = strips->run;
     const io_layout *layout = &strips->reader->layout;
     vicinal_apply_options *options = &job->options;
-    const char *type = cli_value(run, "dtype");
     strips->type = layout->type;
-    bool ok = !type || cli_check(run, vicinal_parse_type(run->context, type, &strips->type));
+    bool ok = CLI_CHOICE(run, "dtype", vicinal_parse_type, &strips->type);
     for (int i = 0; ok && i < run->given_count; i++) {
         ok = strcmp(run->given[i].name, "param") == 0   ? take_param(run, i, job)
              : strcmp(run->given[i].name, "layer") == 0 ? take_layer(strips, i, job)

@@ -132,6 +132,34 @@ bool cli_real(cli_run *run, const char *name, double *value) {
            IO_MISUSE(&run->error, "--%s must be a number, not '%s'", name, text);
 }
 
+bool cli_number(cli_run *run, const char *name, vicinal_number *value) {
+    const char *text = cli_value(run, name);
+    char flag[32];
+    snprintf(flag, sizeof flag, "--%s", name);
+    return !text || cli_check(run, vicinal_parse_number(run->context, flag, text, value));
+}
+
+bool cli_seed(cli_run *run, uint64_t *value) {
+    const char *text = cli_value(run, "seed");
+    if (!text) {
+        return true;
+    }
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return (end > text && !*end && !errno && !strchr(text, '-')) ||
+           IO_MISUSE(&run->error, "--seed must be a whole number from 0 to 2^64 - 1, not '%s'",
+                     text);
+}
+
+bool cli_sides(const char *text, int64_t *rows, int64_t *cols) {
+    char *end = NULL;
+    *rows = strtoll(text, &end, 10);
+    const char *second = end > text && *end && strchr("xX,", *end) ? end + 1 : text;
+    *cols = strtoll(second, &end, 10);
+    return end > second && !*end;
+}
+
 bool cli_take_device(cli_run *run) {
     const char *device = cli_value(run, "device");
     int64_t threads = 0;
@@ -142,9 +170,9 @@ bool cli_take_device(cli_run *run) {
 
 bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list) {
     const size_t length = strlen(text) + 1;
-    *list = (cli_list){malloc(length * (sizeof(char *) + 1)), 0};
+    *list = (cli_list){cli_allocate(run, (int64_t)length, sizeof(char *) + 1), 0};
     if (!list->items) {
-        return IO_FAIL(&run->error, "out of memory");
+        return false;
     }
     char *rest = memcpy(list->items + length, text, length);
     while (rest) {
@@ -156,4 +184,21 @@ bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list)
         list->items[list->count++] = item;
     }
     return true;
+}
+
+bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count) {
+    const char *text = cli_value(run, "classes");
+    cli_list list = {0};
+    bool ok = !text || cli_split(run, "classes", text, &list);
+    if (ok && text) {
+        *classes = cli_allocate(run, list.count, sizeof **classes);
+        *count = (size_t)list.count;
+        ok = *classes;
+    }
+    for (int i = 0; ok && i < list.count; i++) {
+        ok = cli_check(run, vicinal_parse_number(run->context, "each of --classes", list.items[i],
+                                                 *classes + i));
+    }
+    free(list.items);
+    return ok;
 }

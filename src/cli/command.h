@@ -64,6 +64,13 @@ bool cli_require(cli_run *run, const char *name, const char **value);
 bool cli_real(cli_run *run, const char *name, double *value);
 bool cli_integer(cli_run *run, const char *name, int64_t least, int64_t most, int64_t *value);
 
+bool cli_number(cli_run *run, const char *name, vicinal_number *value);
+bool cli_seed(cli_run *run, uint64_t *value);
+/* `parse` is the library's parser of some names, such as vicinal_parse_border. */
+#define CLI_CHOICE(run, name, parse, value)                                                        \
+    (!cli_value(run, name) || cli_check(run, parse((run)->context, cli_value(run, name), value)))
+/* ROWSxCOLS, or one number for both. It sets no error. */
+bool cli_sides(const char *text, int64_t *rows, int64_t *cols);
 /* Applies --device and --threads. */
 bool cli_take_device(cli_run *run);
 
@@ -75,6 +82,8 @@ typedef struct cli_list {
 
 /* Free `items` afterwards. */
 bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list);
+/* By --classes. The caller frees them, whatever it returns. */
+bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count);
 
 /* terminal.c */
 
@@ -86,6 +95,8 @@ void cli_catch_signals(void);
 /* Turns a library status into the run's error. */
 bool cli_check(cli_run *run, vicinal_status status);
 
+/* Zeroed memory, or NULL with the error set. */
+void *cli_allocate(cli_run *run, int64_t count, size_t size);
 /* A remark waits for cli_show_remarks, so that a run that is refused prints one line alone. --quiet
  * drops notes, but not warnings. */
 void cli_remark(cli_run *run, bool is_warning, const char *format, ...)

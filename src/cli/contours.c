@@ -7,14 +7,10 @@
 #include <stdlib.h>
 
 static bool take_options(cli_run *run, vicinal_trace_options *options) {
-    vicinal_context *context = run->context;
-    const char *mode = cli_value(run, "mode");
-    const char *approx = cli_value(run, "approx");
-    const char *outline = cli_value(run, "outline");
     vicinal_trace_defaults(options, sizeof *options);
-    return (!mode || cli_check(run, vicinal_parse_contour_mode(context, mode, &options->mode))) &&
-           (!approx || cli_check(run, vicinal_parse_approx(context, approx, &options->approx))) &&
-           (!outline || cli_check(run, vicinal_parse_outline(context, outline, &options->outline)));
+    return CLI_CHOICE(run, "mode", vicinal_parse_contour_mode, &options->mode) &&
+           CLI_CHOICE(run, "approx", vicinal_parse_approx, &options->approx) &&
+           CLI_CHOICE(run, "outline", vicinal_parse_outline, &options->outline);
 }
 
 static bool prepare(cli_shapes *job, cli_foreground *f) {

@@ -97,10 +97,6 @@ static void summarize(const cli_strips *strips, bool as_json, char *text, size_t
 }
 
 static bool take_options(cli_run *run, edges *job) {
-    vicinal_context *context = run->context;
-    const char *border = cli_value(run, "border");
-    const char *kernel = cli_value(run, "kernel");
-    const char *norm = cli_value(run, "norm");
     const char *text = NULL;
     vicinal_sobel_defaults(&job->options, sizeof job->options);
     vicinal_canny_defaults(&job->canny, sizeof job->canny);
@@ -110,9 +106,9 @@ static bool take_options(cli_run *run, edges *job) {
         (!job->is_canny || (cli_require(run, "low", &text) && cli_require(run, "high", &text))) &&
         cli_real(run, "threshold", &job->high) && cli_real(run, "low", &job->low) &&
         cli_real(run, "high", &job->high) && cli_real(run, "sigma", &job->canny.sigma) &&
-        (!border || cli_check(run, vicinal_parse_border(context, border, &job->options.border))) &&
-        (!kernel || cli_check(run, vicinal_parse_kernel(context, kernel, &job->options.kernel))) &&
-        (!norm || cli_check(run, vicinal_parse_norm(context, norm, &job->options.norm)));
+        CLI_CHOICE(run, "border", vicinal_parse_border, &job->options.border) &&
+        CLI_CHOICE(run, "kernel", vicinal_parse_kernel, &job->options.kernel) &&
+        CLI_CHOICE(run, "norm", vicinal_parse_norm, &job->options.norm);
     job->canny.border = job->options.border;
     job->canny.norm = job->options.norm;
     job->largest = job->canny.sigma > 0 ? NAN : 0;

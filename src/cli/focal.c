@@ -83,15 +83,13 @@ static bool take_stats(cli_run *run, focal *job) {
 static bool take_options(cli_run *run, focal *job) {
     vicinal_context *context = run->context;
     const char *stats = NULL;
-    const char *border = cli_value(run, "border");
     const char *min_valid = cli_value(run, "min-valid");
     vicinal_focal_defaults(&job->options, sizeof job->options);
     job->options.fill = cli_value(run, "fill") != NULL;
     return cli_require(run, "stat", &stats) && cli_split(run, "stat", stats, &job->stat_names) &&
            cli_windows_open(run, &job->set) && take_stats(run, job) &&
            cli_take_classes(run, &job->classes, &job->options.class_count) &&
-           (!border ||
-            cli_check(run, vicinal_parse_border(context, border, &job->options.border))) &&
+           CLI_CHOICE(run, "border", vicinal_parse_border, &job->options.border) &&
            (!min_valid || cli_check(run, vicinal_parse_amount(context, "--min-valid", min_valid,
                                                               &job->options.min_valid)));
 }
@@ -134,7 +132,6 @@ static bool keep_cells(cli_strips *strips, focal *job) {
 static bool choose_type(cli_strips *strips, focal *job) {
     cli_run *run = strips->run;
     const vicinal_type input = strips->reader->layout.type;
-    const char *dtype = cli_value(run, "dtype");
     int cells = 0;
     strips->type = vicinal_focal_type(job->stats[0], input);
     for (int i = 0; i < job->stat_names.count; i++) {
@@ -146,7 +143,7 @@ static bool choose_type(cli_strips *strips, focal *job) {
     job->is_mixed = cells > 0 && cells < job->stat_names.count;
     strips->type =
         job->is_mixed && !vc_type_is_float(strips->type) ? VICINAL_FLOAT64 : strips->type;
-    if (dtype && !cli_check(run, vicinal_parse_type(run->context, dtype, &strips->type))) {
+    if (!CLI_CHOICE(run, "dtype", vicinal_parse_type, &strips->type)) {
         return false;
     }
     if (job->is_mixed && !vc_type_is_float(strips->type)) {

@@ -59,7 +59,7 @@ static bool read_cells(cli_shapes *job, cli_foreground *f) {
         if (!cli_shapes_progress(job, (double)done / (double)count)) {
             return IO_FAIL(&run->error, "interrupted");
         }
-        if (!reader->read(reader, f->input.first_band + done / cols / rows, row, strip,
+        if (!io_read_rows(reader, f->input.first_band + done / cols / rows, row, strip,
                           f->cells + done * size, f->invalid ? f->invalid + done : NULL,
                           &run->error)) {
             return false;
@@ -100,10 +100,8 @@ static bool choose_classes(cli_shapes *job, cli_foreground *f) {
 }
 
 VC_INLINE void survey_cells(const cli_foreground *f, vicinal_type type, survey *found) {
-
     const int64_t count = f->image.layers * f->image.rows * f->image.cols;
     const uint8_t *invalid = f->options.mask ? f->invalid : NULL;
-
     const double nodata = io_stored_value(f->options.nodata, type);
     survey s = {.least = INFINITY, .greatest = -INFINITY};
     for (int64_t start = 0; start < count && !cli_interrupted; start += READ_CELLS) {

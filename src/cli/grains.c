@@ -1,30 +1,21 @@
 /* The commands grow and coarsen. */
 #include "cli/simulation.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
 /* A fresh one is short enough to type, and for JSON's numbers. */
 static bool take_seed(cli_run *run, uint64_t *seed) {
-    const char *text = cli_value(run, "seed");
     uint32_t fresh = 0;
-    char *end = NULL;
-    if (!text) {
-        const bool is_drawn = getrandom(&fresh, sizeof fresh, 0) == sizeof fresh;
-        *seed = fresh;
-        return is_drawn || IO_FAIL(&run->error, "cannot draw a seed: pass --seed");
+    if (!cli_value(run, "seed") && getrandom(&fresh, sizeof fresh, 0) != sizeof fresh) {
+        return IO_FAIL(&run->error, "cannot draw a seed: pass --seed");
     }
-    errno = 0;
-    *seed = strtoull(text, &end, 10);
-    return (end > text && !*end && !errno && !strchr(text, '-')) ||
-           IO_MISUSE(&run->error, "--seed must be a whole number from 0 to %llu, not '%s'",
-                     (unsigned long long)UINT64_MAX, text);
+    *seed = fresh;
+    return cli_seed(run, seed);
 }
 
 static bool take_options(cli_run *run, cli_simulation *s) {
-    vicinal_context *context = run->context;
     vicinal_grow_options *growth = &s->growth;
     vicinal_coarsen_options potts;
     const char *text = NULL;
@@ -40,12 +31,9 @@ static bool take_options(cli_run *run, cli_simulation *s) {
            cli_integer(run, "every", 1, INT64_MAX, &s->every) && take_seed(run, &growth->seed) &&
            cli_real(run, "kT", &s->kT) &&
            cli_real(run, "nucleation-rate", &growth->nucleation_rate) &&
-           (!(text = cli_value(run, "rule")) ||
-            cli_check(run, vicinal_parse_growth_rule(context, text, &growth->rule))) &&
-           (!(text = cli_value(run, "neighborhood")) ||
-            cli_check(run, vicinal_parse_neighborhood(context, text, &growth->neighborhood))) &&
-           (!(text = cli_value(run, "boundary")) ||
-            cli_check(run, vicinal_parse_boundary(context, text, &growth->boundary)));
+           CLI_CHOICE(run, "rule", vicinal_parse_growth_rule, &growth->rule) &&
+           CLI_CHOICE(run, "neighborhood", vicinal_parse_neighborhood, &growth->neighborhood) &&
+           CLI_CHOICE(run, "boundary", vicinal_parse_boundary, &growth->boundary);
 }
 
 static bool take_size(cli_run *run, const char *text, cli_labels *labels) {
@@ -130,9 +118,7 @@ static bool run_grains(cli_run *run) {
     if (ok) {
         print_summary(run, &s, reader);
     }
-    if (reader) {
-        reader->close(reader);
-    }
+    io_close(reader);
     free(labels.cells);
     return ok;
 }

@@ -60,23 +60,6 @@ static void summarize(const cli_strips *strips, bool as_json, char *text, size_t
     }
 }
 
-bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count) {
-    const char *text = cli_value(run, "classes");
-    cli_list list = {0};
-    bool ok = !text || cli_split(run, "classes", text, &list);
-    if (ok && text) {
-        *classes = calloc((size_t)list.count, sizeof **classes);
-        *count = (size_t)list.count;
-        ok = *classes || IO_FAIL(&run->error, "out of memory");
-    }
-    for (int i = 0; ok && i < list.count; i++) {
-        ok = cli_check(run, vicinal_parse_number(run->context, "each of --classes", list.items[i],
-                                                 *classes + i));
-    }
-    free(list.items);
-    return ok;
-}
-
 static bool prepare(cli_strips *strips, const char *radius, habitat *model) {
     cli_run *run = strips->run;
     const io_layout *layout = &strips->reader->layout;

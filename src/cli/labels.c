@@ -39,7 +39,6 @@ typedef struct reading {
 
 /* NaN where the cell is invalid. */
 static double value_at(const reading *r, int64_t i) {
-
     const double value = io_cell_value(r->reader, r->cells, i);
 
     return (r->reader->has_mask && r->mask[i]) || value == r->nodata ? NAN : value;
@@ -63,7 +62,7 @@ static bool read_band(reading *r, int64_t band, uint32_t *labels) {
     const int64_t cols = reader->layout.cols;
     for (int64_t top = 0; top < reader->layout.rows; top += IO_STRIP_ROWS) {
         const int64_t rows = vc_min(IO_STRIP_ROWS, reader->layout.rows - top);
-        if (!reader->read(reader, band, top, rows, r->cells, reader->has_mask ? r->mask : NULL,
+        if (!io_read_rows(reader, band, top, rows, r->cells, reader->has_mask ? r->mask : NULL,
                           &r->run->error)) {
             return false;
         }
@@ -112,9 +111,8 @@ bool cli_read_labels(cli_run *run, io_reader *reader, bool are_nuclei, cli_label
         cli_remark(run, false, "reading band 1 of %lld", (long long)stored->bands);
     }
     const size_t strip = (size_t)(vc_min(IO_STRIP_ROWS, stored->rows) * stored->cols);
-    r.cells = malloc(strip * (sizeof(double) + 1) + 1);
-    bool ok =
-        (r.cells || IO_FAIL(&run->error, "out of memory")) && cli_allocate_labels(run, labels);
+    r.cells = cli_allocate(run, (int64_t)strip, sizeof(double) + 1);
+    bool ok = r.cells && cli_allocate_labels(run, labels);
     r.mask = ok ? (uint8_t *)r.cells + strip * sizeof(double) : NULL;
     for (int64_t i = 0; ok && strip && i < (by_color ? 3 : labels->layout.bands); i++) {
         ok = by_color ? read_band(&r, reader->is_color ? i : 0, labels->cells)

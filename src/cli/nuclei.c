@@ -71,11 +71,11 @@ bool cli_place_nuclei(cli_run *run, io_reader *table, cli_labels *labels) {
     if (!find_columns(run, table, &labels->layout, columns)) {
         return false;
     }
-    double *cells = malloc((size_t)table->layout.cols * sizeof(double));
-    bool ok = cells || IO_FAIL(&run->error, "out of memory");
+    double *cells = cli_allocate(run, table->layout.cols, sizeof *cells);
+    bool ok = cells;
     for (int64_t row = 0, number = 1; ok && row < table->layout.rows; row++) {
         double fields[FIELDS] = {0, 0, 0, (double)number};
-        ok = table->read(table, 0, row, 1, cells, NULL, &run->error);
+        ok = io_read_rows(table, 0, row, 1, cells, NULL, &run->error);
         for (int i = 0; ok && i < FIELDS; i++) {
             fields[i] = columns[i] < 0 ? fields[i] : io_cell_value(table, cells, columns[i]);
         }

@@ -100,13 +100,12 @@ bool cli_survey_lines(cli_run *run, const vicinal_view *lines, vicinal_hilbert_o
         found->holes += count_holes(lines);
         return true;
     }
-    double *samples = calloc(MOST_SAMPLES, 3 * sizeof *samples);
+    double *samples = cli_allocate(run, MOST_SAMPLES, 3 * sizeof *samples);
     options.axis = VICINAL_ALONG_COLS;
     options.border = VICINAL_BORDER_WRAP;
     vicinal_context_set_verify(run->context, false);
-    const bool ok =
-        (samples || IO_FAIL(&run->error, "out of memory")) &&
-        cli_check(run, measure(run->context, lines, &options, removes_means, samples, found));
+    const bool ok = samples && cli_check(run, measure(run->context, lines, &options, removes_means,
+                                                      samples, found));
     vicinal_context_set_verify(run->context, cli_value(run, "verify") != NULL);
     free(samples);
     return ok;

@@ -99,8 +99,7 @@ bool cli_begin_results(cli_results *r, const io_reader *input) {
     const char *heading = table.cols == 6 ? "label,size,centroid_x,centroid_y,centroid_z,neighbors"
                                           : "label,size,centroid_x,centroid_y,neighbors";
     return choose_layout(r) &&
-           ((r->pixels = malloc((size_t)(grid->rows * grid->cols) * sizeof(uint32_t) + 1)) ||
-            IO_FAIL(&r->run->error, "out of memory")) &&
+           (r->pixels = cli_allocate(r->run, grid->rows * grid->cols, sizeof(uint32_t))) &&
            (r->out =
                 cli_create(r->run, &r->layout,
                            (io_write_options){

@@ -20,18 +20,19 @@ static void on_pass(void *user, const char *operation, const char *path, int cas
 }
 
 static bool run_selftest(cli_run *run) {
-    int64_t seed = 1;
+    uint64_t seed = 1;
     int64_t cases = 200;
     listener state = {run, 0};
     vicinal_context_set_progress(run->context, cli_progress, run);
-    if (!cli_integer(run, "seed", 0, INT64_MAX, &seed) ||
-        !cli_integer(run, "cases", 1, 10000000, &cases) || !cli_take_device(run) ||
-        !cli_check(run, vicinal_selftest(run->context, cli_value(run, "operation"), (uint64_t)seed,
+    if (!cli_seed(run, &seed) || !cli_integer(run, "cases", 1, 10000000, &cases) ||
+        !cli_take_device(run) ||
+        !cli_check(run, vicinal_selftest(run->context, cli_value(run, "operation"), seed,
                                          (int)cases, on_pass, &state))) {
         return false;
     }
     if (cli_value(run, "json")) {
-        printf("{\"passed\": %d, \"failed\": 0, \"seed\": %lld}\n", state.passed, (long long)seed);
+        printf("{\"passed\": %d, \"failed\": 0, \"seed\": %llu}\n", state.passed,
+               (unsigned long long)seed);
     } else if (!cli_value(run, "quiet")) {
         printf("%d passed, 0 failed\n", state.passed);
     }

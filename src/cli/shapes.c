@@ -7,15 +7,6 @@
 const cli_flag cli_shapes_flags[] = {{"overwrite", NULL, "replace OUT if it exists"},
                                      {NULL, NULL, NULL}};
 
-void *cli_allocate(cli_run *run, int64_t count, size_t size) {
-    void *memory = calloc((size_t)count + 1, size);
-    if (!memory) {
-        io_set_error(&run->error, false, "out of memory: could not allocate %.0f MB",
-                     (double)count * (double)size / 1e6);
-    }
-    return memory;
-}
-
 bool cli_shapes_begin(cli_run *run, cli_shapes *job) {
     *job = (cli_shapes){.run = run, .total = {.device = "cpu", .kernel = "", .isa = ""}};
     return io_choose_shape_format(run->operands[1], &job->format, &run->error);

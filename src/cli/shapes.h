@@ -37,7 +37,4 @@ bool cli_shapes_check(cli_shapes *job, vicinal_status status);
 /* If all is well so far, writes OUT and prints the summary, with `more` as in cli_print_outcome. */
 bool cli_shapes_end(cli_shapes *job, bool is_well, const char *more);
 
-/* Zeroed memory, or NULL with the error set. */
-void *cli_allocate(cli_run *run, int64_t count, size_t size);
-
 #endif

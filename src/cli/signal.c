@@ -38,10 +38,10 @@ static bool read_gains(signal_job *job, io_reader *reader) {
     if (layout->bands != 1 || vc_min(layout->rows, layout->cols) != 1) {
         return IO_MISUSE(&job->run->error, "--gain %s must hold one row or column", reader->path);
     }
-    job->levels.gains = job->gains = malloc((size_t)count * sizeof *job->gains);
+    job->levels.gains = job->gains = cli_allocate(job->run, count, sizeof *job->gains);
     job->levels.gain_count = count;
-    if (!(job->gains || IO_FAIL(&job->run->error, "out of memory")) ||
-        !reader->read(reader, 0, 0, layout->rows, job->gains, NULL, &job->run->error)) {
+    if (!job->gains ||
+        !io_read_rows(reader, 0, 0, layout->rows, job->gains, NULL, &job->run->error)) {
         return false;
     }
     for (int64_t i = count - 1; i >= 0; i--) { /* widened in place */
@@ -61,9 +61,7 @@ static bool take_gain(signal_job *job, const char *text) {
         job->run, text, (io_read_options){.cache_bytes = job->memory / 4, .prefers_column = true});
     const bool ok = reader && read_gains(job, reader);
     job->gain_file = text;
-    if (reader) {
-        reader->close(reader);
-    }
+    io_close(reader);
     return ok;
 }
 
@@ -71,7 +69,6 @@ static bool take_options(signal_job *job) {
     cli_run *run = job->run;
     vicinal_hilbert_options *o = &job->options;
     const char *band = cli_value(run, "band");
-    const char *border = cli_value(run, "border");
     const char *gain = cli_value(run, "gain");
     const char *text = NULL;
     vicinal_hilbert_defaults(o, sizeof *o);
@@ -81,7 +78,7 @@ static bool take_options(signal_job *job) {
     return cli_take_work_flags(run, &job->memory) &&
            cli_integer(run, "taps", 1, INT32_MAX, &o->taps) && cli_real(run, "beta", &o->beta) &&
            cli_real(run, "fs", &o->fs) && (!band || take_band(run, band, o)) &&
-           (!border || cli_check(run, vicinal_parse_border(run->context, border, &o->border))) &&
+           CLI_CHOICE(run, "border", vicinal_parse_border, &o->border) &&
            (run->command != &cli_demodulate || cli_require(run, "fc", &text)) &&
            cli_real(run, "fc", &job->fc) &&
            cli_integer(run, "decimation", 1, INT32_MAX, &job->decimation) &&
@@ -202,9 +199,7 @@ static bool run_signal(cli_run *run) {
                                             .prefers_column = !cli_value(run, "axis") && !column});
     }
     const bool ok = reader && transform_file(&job, reader);
-    if (reader) {
-        reader->close(reader);
-    }
+    io_close(reader);
     free(job.gains);
     return ok;
 }

@@ -32,7 +32,6 @@ static vicinal_status call(const thinning *t, const vicinal_contours *batch,
 
 /* The library checks the options on an empty batch, before any reading. */
 static bool take_options(cli_run *run, thinning *t) {
-    const char *spikes = cli_value(run, "spikes");
     const char *y_axis = cli_value(run, "y-axis");
     int64_t offset = 0;
     const vicinal_contours none = cli_shapes_batch(&(io_shapes){.offsets = &offset}, false);
@@ -50,8 +49,7 @@ static bool take_options(cli_run *run, thinning *t) {
            cli_real(run, "relevance", &t->evolve.relevance) &&
            cli_integer(run, "min-points", 0, INT32_MAX, &t->simplify.min_points) &&
            cli_integer(run, "points", 0, INT32_MAX, &t->evolve.points) &&
-           (!spikes ||
-            cli_check(run, vicinal_parse_spikes(run->context, spikes, &t->simplify.spikes))) &&
+           CLI_CHOICE(run, "spikes", vicinal_parse_spikes, &t->simplify.spikes) &&
            cli_check(run, call(t, &none, &result));
 }
 

@@ -37,8 +37,8 @@ static bool count_file(const cli_strips *strips, census *c) {
     /* A file in strips is read in whole rows. */
     const int64_t cols =
         reader->block_cols < layout->cols ? COUNTED_COLS : vc_clamp(layout->cols, 1, most);
-    char *cells = malloc((size_t)(most * (size + 1)));
-    bool ok = cells || IO_FAIL(&strips->run->error, "out of memory");
+    char *cells = cli_allocate(strips->run, most, (size_t)size + 1);
+    bool ok = cells;
     for (int64_t i = 0; ok && i < vc_box_pieces(&all, 1, most / cols, cols); i++) {
         const vc_box box = vc_box_piece(&all, 1, most / cols, cols, i);
         const io_window window = {box.layer, box.row, box.rows, box.col, box.cols};

@@ -34,32 +34,37 @@ static uint32_t contrast(uint32_t a, uint32_t b, bool are_colors) {
 
 /* In the order in which they first appear. Black stays 0 with `skips_black`. */
 static bool number_colors(cli_run *run, cli_labels *labels, uint32_t empty, bool skips_black) {
-    uint32_t *numbers = calloc(CLI_WHITE + 1, sizeof *numbers);
+    uint32_t *numbers = cli_allocate(run, CLI_WHITE + 1, sizeof *numbers);
+    if (!numbers) {
+        return false;
+    }
     uint32_t count = 0;
-    for (int64_t i = 0; numbers && i < cli_label_count(labels); i++) {
+    for (int64_t i = 0; i < cli_label_count(labels); i++) {
         const uint32_t color = labels->cells[i];
         if (!numbers[color] && color != empty && (color || !skips_black)) {
             numbers[color] = ++count;
         }
         labels->cells[i] = numbers[color];
     }
-    if (numbers && numbers[0] && count > 2) {
+    if (numbers[0] && count > 2) {
         cli_remark(
             run, false,
             "black is grain %u; if it is lines between grains, vicinal grow --from fills them in",
             numbers[0]);
     }
-    const bool ok = numbers || IO_FAIL(&run->error, "out of memory");
     free(numbers);
-    return ok;
+    return true;
 }
 
 /* Marked cells that touch, at corners too, get one label. */
 static bool number_spots(cli_run *run, cli_labels *labels, int64_t marked) {
     const int64_t cols = labels->layout.cols;
-    int64_t *stack = malloc((size_t)(marked + 1) * sizeof *stack);
+    int64_t *stack = cli_allocate(run, marked, sizeof *stack);
+    if (!stack) {
+        return false;
+    }
     uint32_t count = 0;
-    for (int64_t i = 0; stack && i < cli_label_count(labels); i++) {
+    for (int64_t i = 0; i < cli_label_count(labels); i++) {
         int64_t depth = 0;
         if (labels->cells[i] == MARKED) {
             labels->cells[stack[depth++] = i] = ++count;
@@ -75,10 +80,9 @@ static bool number_spots(cli_run *run, cli_labels *labels, int64_t marked) {
             }
         }
     }
-    const bool ok = stack || IO_FAIL(&run->error, "out of memory");
     free(stack);
     cli_remark(run, false, "taking the picture's %u spots as nuclei", count);
-    return ok;
+    return true;
 }
 
 /* Whether the cells that differ from the background are a drawing: all of one value, or blurred, so

@@ -44,7 +44,6 @@ static bool is_image(const io_layout *layout, cli_reading reading) {
 
 bool cli_strips_open(cli_run *run, cli_strips *strips, cli_reading reading) {
     *strips = (cli_strips){.run = run, .bands = 1, .results = 1, .results_at_once = 1};
-    const char *nodata = cli_value(run, "nodata");
     int64_t band = 1;
     const char *chosen = cli_value(run, "band");
     const bool asks_all = reading == CLI_ALL_BANDS && chosen && strcmp(chosen, "all") == 0;
@@ -54,8 +53,7 @@ bool cli_strips_open(cli_run *run, cli_strips *strips, cli_reading reading) {
         .takes_all_bands = asks_all || (reading == CLI_ALL_BANDS && !chosen && can_hold_all)};
     if (!cli_take_work_flags(run, &strips->memory) ||
         (!asks_all && !cli_integer(run, "band", 1, INT32_MAX, &band)) ||
-        (nodata && !cli_check(run, vicinal_parse_number(run->context, "--nodata", nodata,
-                                                        &options.nodata)))) {
+        !cli_number(run, "nodata", &options.nodata)) {
         return false;
     }
     strips->first_band = options.band = band - 1;
@@ -79,7 +77,7 @@ bool cli_strips_open(cli_run *run, cli_strips *strips, cli_reading reading) {
 
 void cli_strips_close(cli_strips *strips) {
     for (int i = 0; cli_input(strips, i); i++) {
-        cli_input(strips, i)->close(cli_input(strips, i));
+        io_close(cli_input(strips, i));
     }
 }
 

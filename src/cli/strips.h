@@ -82,8 +82,7 @@ int64_t cli_count_bytes(const uint8_t *bytes, int64_t count, uint8_t value);
 /* Widens the reach to that of a window. */
 bool cli_strips_reach(cli_strips *strips, const vicinal_window *window);
 
-/* habitat.c. The caller frees the classes, whatever it returns. */
-bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count);
+/* habitat.c */
 bool cli_is_habitat_palette(const io_palette *palette);
 
 /* pipeline.c. `total` sums up the library's reports. */

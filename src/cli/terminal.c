@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,6 +35,15 @@ bool cli_check(cli_run *run, vicinal_status status) {
                      "%s", vicinal_context_error(run->context));
     }
     return status == VICINAL_OK;
+}
+
+void *cli_allocate(cli_run *run, int64_t count, size_t size) {
+    void *memory = calloc((size_t)count + 1, size);
+    if (!memory) {
+        io_set_error(&run->error, false, "out of memory: could not allocate %.0f MB",
+                     (double)count * (double)size / 1e6);
+    }
+    return memory;
 }
 
 void cli_remark(cli_run *run, bool is_warning, const char *format, ...) {

@@ -45,9 +45,8 @@ static bool create_window(cli_viewer *v) {
 
 cli_viewer *cli_open_viewer(cli_run *run, int64_t rows, int64_t cols) {
     const int64_t stride = vc_max(vc_ceil_div(vc_max(rows, cols), MOST_TEXTURE_SIDE), 1);
-    cli_viewer *v = malloc(sizeof *v);
+    cli_viewer *v = cli_allocate(run, 1, sizeof *v);
     if (!v) {
-        io_set_error(&run->error, false, "out of memory");
         return NULL;
     }
     *v = (cli_viewer){.cols = cols,

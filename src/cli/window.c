@@ -33,11 +33,8 @@ static bool draw(cli_run *run, const vicinal_window *window, drawing *d) {
                          "the window holds %lld cells in %lld x %lld, too many to draw",
                          (long long)d->cells, (long long)d->rows, (long long)d->cols);
     }
-    d->weights = d->all = malloc((size_t)(d->rows * d->cols) * sizeof *d->all);
-    if (!d->all) {
-        return IO_FAIL(&run->error, "out of memory");
-    }
-    if (!cli_check(run, vicinal_window_draw(run->context, window, d->all))) {
+    d->weights = d->all = cli_allocate(run, d->rows * d->cols, sizeof *d->all);
+    if (!d->all || !cli_check(run, vicinal_window_draw(run->context, window, d->all))) {
         return false;
     }
     while (window->semi_major_axis > 0 && d->rows > 1 && is_empty_row(d, 0) &&
@@ -129,9 +126,7 @@ static bool run_window(cli_run *run) {
         (set.count == 1 || IO_MISUSE(&run->error, "--%s must be one length here", set.flag)) &&
         open_raster(run, &raster) && cli_windows_make(run, raster, &set) &&
         choose_row(run, raster, set.windows) && draw(run, set.windows, &d) && show(run, raster, &d);
-    if (raster) {
-        raster->close(raster);
-    }
+    io_close(raster);
     cli_windows_close(&set);
     free(d.all);
     return ok;

@@ -56,13 +56,11 @@ bool cli_windows_open(cli_run *run, cli_windows *set) {
 }
 
 static bool take_size(cli_run *run, const char *text, vicinal_window *window) {
-    char *end = NULL;
-    const long long rows = strtoll(text, &end, 10);
-    const char *second = end > text && (*end == 'x' || *end == 'X') ? end + 1 : text;
-    const long long cols = strtoll(second, &end, 10);
+    int64_t rows = 0;
+    int64_t cols = 0;
+    const bool ok = cli_sides(text, &rows, &cols);
     vicinal_window_rectangle(window, sizeof *window, rows, cols);
-    return (end > second && !*end) ||
-           IO_MISUSE(&run->error, "--size must be ROWSxCOLS, such as 3x5, not '%s'", text);
+    return ok || IO_MISUSE(&run->error, "--size must be ROWSxCOLS, such as 3x5, not '%s'", text);
 }
 
 /* A missing weight is outside, as in terra. `first` is the place of the file's first cell. */
@@ -72,7 +70,7 @@ static bool read_weights(cli_run *run, io_reader *reader, double *first, int64_t
     long long missing = 0;
     for (int64_t y = 0; y < layout->rows; y++) {
         double *row = first + y * pitch;
-        if (!reader->read(reader, 0, y, 1, row, NULL, &run->error)) {
+        if (!io_read_rows(reader, 0, y, 1, row, NULL, &run->error)) {
             return false;
         }
         /* From the right, a weight covers only cells that are done with. */
@@ -119,7 +117,7 @@ static bool take_file(cli_run *run, const char *path, cli_windows *set) {
         return false;
     }
     const bool ok = take_grid(run, reader, set);
-    reader->close(reader);
+    io_close(reader);
     return ok;
 }
 

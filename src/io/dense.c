@@ -103,7 +103,7 @@ static bool read_columns(const dense_reader *d, const io_window *window, char *c
     part.rows = window->rows;
     part.cols =
         vc_clamp(TRANSPOSED_BYTES / vc_max(part.rows * part.bands * size, 1), 1, window->cols);
-    char *held = io_allocate((size_t)io_bytes(&part) + 1, error);
+    char *held = io_allocate((size_t)io_bytes(&part), error);
     bool ok = held;
     for (int64_t x = 0; ok && x < window->cols; x += part.cols) {
         part.cols = vc_min(part.cols, window->cols - x);
@@ -173,7 +173,6 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
                          .layout = *layout,
                          .is_batch = true,
                          .is_swapped = dense->is_swapped && !vc_type_is_complex(layout->type),
-                         .read = io_read_rows,
                          .close = close_dense,
                          .read_window = read_window},
                         *dense,

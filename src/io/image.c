@@ -63,8 +63,8 @@ static bool read_color(const image_reader *image, const io_window *window, char 
         red.row_stride *= image->channels;
     }
     for (int64_t y = 0; image->kind == IN_PIXELS && y < window->rows; y++) {
-        if (!file->read(file, window->band * layout->rows + window->row + y, window->col,
-                        window->cols, stored + y * red.row_stride, NULL, error)) {
+        if (!io_read_rows(file, window->band * layout->rows + window->row + y, window->col,
+                          window->cols, stored + y * red.row_stride, NULL, error)) {
             return false;
         }
     }
@@ -86,7 +86,7 @@ static bool read_image(io_reader *reader, const io_window *window, void *cells, 
     if (image->kind == IN_BANDS || image->kind == IN_PIXELS) {
         const int64_t row_bytes = vc_max(window->cols * vc_type_size(file->layout.type), 1);
         const int64_t rows = vc_min(vc_ceil_div(COLOR_BYTES, 4 * row_bytes), window->rows);
-        char *stored = io_allocate((size_t)(4 * rows * row_bytes) + 1, error);
+        char *stored = io_allocate((size_t)(4 * rows * row_bytes), error);
         bool ok = stored;
         for (int64_t y = 0; ok && y < window->rows; y += rows) {
             const io_window part = {window->band, window->row + y, vc_min(rows, window->rows - y),
@@ -113,7 +113,7 @@ static bool read_image(io_reader *reader, const io_window *window, void *cells, 
 
 static void close_image(io_reader *reader) {
     image_reader *image = (image_reader *)reader;
-    image->file->close(image->file);
+    io_close(image->file);
     vicinal_context_destroy(image->context);
     free(image);
 }
@@ -184,12 +184,11 @@ static bool take_colors(image_reader *image, io_error *error) {
 io_reader *io_as_image(io_reader *file, const io_image_options *options, io_error *error) {
     image_reader *image = io_allocate(sizeof *image, error);
     if (!image) {
-        file->close(file);
+        io_close(file);
         return NULL;
     }
     *image = (image_reader){.reader = *file, .file = file, .context = vicinal_context_create(NULL)};
     io_reader *reader = &image->reader;
-    reader->read = io_read_rows;
     reader->read_window = read_image;
     reader->close = close_image;
     if (file->has_alpha && !file->layout.place.has_transform) {

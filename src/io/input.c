@@ -45,8 +45,8 @@ static bool read_placed(io_reader *reader, const io_window *window, void *cells,
 
 static void close_placed(io_reader *reader) {
     placed_reader *placed = (placed_reader *)reader;
-    placed->picture->close(placed->picture);
-    placed->sidecars->close(placed->sidecars);
+    io_close(placed->picture);
+    io_close(placed->sidecars);
     free(placed);
 }
 
@@ -57,8 +57,8 @@ static io_reader *with_place(io_reader *picture, const io_input *input, io_error
     }
     placed_reader *placed = io_allocate(sizeof *placed, error);
     if (!placed) {
-        picture->close(picture);
-        sidecars->close(sidecars);
+        io_close(picture);
+        io_close(sidecars);
         return NULL;
     }
     *placed = (placed_reader){*picture, picture, sidecars};
@@ -214,6 +214,6 @@ io_reader *io_open(const char *path, const io_read_options *options, io_error *e
     } else {
         return reader;
     }
-    reader->close(reader);
+    io_close(reader);
     return NULL;
 }

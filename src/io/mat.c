@@ -94,7 +94,6 @@ static void join_parts(const matvar_t *variable, const io_layout *layout, char *
     const mat_complex_split_t *split = variable->data;
     const char *const parts[2] = {split->Re, split->Im};
     const vicinal_type stored = type_of(variable);
-
     const int to = vc_type_size(vc_part_type(layout->type));
     for (int64_t i = 0; i < io_bytes(layout) / to; i++) {
         const double value = io_value_at(parts[i % 2], i / 2, stored, false);

@@ -155,7 +155,6 @@ io_reader *io_pixels_reader(const io_pixels *pixels, io_error *error) {
                             .has_mask = pixels->layout.bands % 2 == 0,
                             .is_color = pixels->layout.bands >= 3,
                             .has_alpha = true,
-                            .read = io_read_rows,
                             .close = close_pixels,
                             .read_window = read_window},
                            *pixels};

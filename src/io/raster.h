@@ -105,22 +105,20 @@ struct io_reader {
     /* What is decoded at once, if it is more than the cells asked for; else 0. */
     int64_t block_rows, block_cols, block_bytes;
 
-    /* Reads dense rows of a band, counted from 0. `mask`, if it has one, gets 1 for invalid. */
-    bool (*read)(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                 uint8_t *mask, io_error *error);
-    void (*close)(io_reader *reader);
-
-    /* A reader that can do this has io_read_rows as its `read`. */
+    bool (*read)(io_reader *, int64_t, int64_t, int64_t, void *, uint8_t *, io_error *);
     bool (*read_window)(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
                         io_error *error);
+    void (*close)(io_reader *reader);
 };
 
-bool io_read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                  uint8_t *mask, io_error *error);
-
-/* Of any reader. */
+/* Bands count from 0. `mask`, if the reader has one, gets 1 for invalid. */
 bool io_read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
                     io_error *error);
+/* The same for whole rows. */
+bool io_read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                  uint8_t *mask, io_error *error);
+/* `reader` may be NULL. */
+void io_close(io_reader *reader);
 
 /* What a file with no header holds. */
 typedef struct io_raw {

@@ -10,17 +10,16 @@ typedef struct upright_reader {
     char *cells; /* of the band that was read first, and then its mask */
 } upright_reader;
 
-static bool read_upright(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                         uint8_t *mask, io_error *error) {
+static bool read_upright(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                         io_error *error) {
     upright_reader *u = (upright_reader *)reader;
     const io_layout *layout = &u->stored->layout;
     const int size = vc_type_size(layout->type);
     const int64_t count = layout->rows * layout->cols;
     if (!u->cells) {
         u->cells = io_hold(reader->path, count * (size + 1), 0, error);
-        if (!u->cells ||
-            !u->stored->read(u->stored, band, 0, layout->rows, u->cells,
-                             mask ? (uint8_t *)u->cells + count * size : NULL, error)) {
+        if (!u->cells || !io_read_rows(u->stored, window->band, 0, layout->rows, u->cells,
+                                       mask ? (uint8_t *)u->cells + count * size : NULL, error)) {
             return false;
         }
     }
@@ -30,8 +29,8 @@ static bool read_upright(io_reader *reader, int64_t band, int64_t row, int64_t r
     const int64_t x_step = flips_x ? -1 : 1;
     const int64_t y_step = flips_y ? -layout->cols : layout->cols;
     const int64_t corner = flips_x * (layout->cols - 1) + flips_y * (count - layout->cols);
-    for (int64_t y = row, i = 0; y < row + rows; y++) {
-        for (int64_t x = 0; x < reader->layout.cols; x++, i++) {
+    for (int64_t y = window->row, i = 0; y < window->row + window->rows; y++) {
+        for (int64_t x = window->col; x < window->col + window->cols; x++, i++) {
             const int64_t at =
                 corner + (turn > 4 ? y * x_step + x * y_step : y * y_step + x * x_step);
             vc_write_bits((char *)cells + i * size, size, vc_read_bits(u->cells + at * size, size));
@@ -45,7 +44,7 @@ static bool read_upright(io_reader *reader, int64_t band, int64_t row, int64_t r
 
 static void close_upright(io_reader *reader) {
     upright_reader *u = (upright_reader *)reader;
-    u->stored->close(u->stored);
+    io_close(u->stored);
     free(u->cells);
     free(u);
 }
@@ -56,11 +55,11 @@ io_reader *io_upright(io_reader *stored, io_error *error) {
     }
     upright_reader *u = io_allocate(sizeof *u, error);
     if (!u) {
-        stored->close(stored);
+        io_close(stored);
         return NULL;
     }
     *u = (upright_reader){*stored, stored, NULL};
-    u->reader.read = read_upright;
+    u->reader.read_window = read_upright;
     u->reader.close = close_upright;
     if (stored->orientation > 4) {
         u->reader.layout.rows = stored->layout.cols;

@@ -124,7 +124,6 @@ io_reader *io_open_wav(io_input *input, io_error *error) {
     s->reader = (io_reader){.path = input->path,
                             .layout = layout,
                             .is_batch = true,
-                            .read = io_read_rows,
                             .close = close_sound,
                             .read_window = read_window};
     s->sound = sound;

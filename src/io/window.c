@@ -3,7 +3,6 @@
 #include "io/format.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define SHORT_ROW_BYTES 2048
@@ -17,27 +16,13 @@ bool io_read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, vo
 
 bool io_read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
                     io_error *error) {
-    const int64_t cols = reader->layout.cols;
-    if (reader->read == io_read_rows) {
-        return reader->read_window(reader, window, cells, mask, error);
+    return reader->read_window(reader, window, cells, mask, error);
+}
+
+void io_close(io_reader *reader) {
+    if (reader) {
+        reader->close(reader);
     }
-    if (window->cols == cols) {
-        return reader->read(reader, window->band, window->row, window->rows, cells, mask, error);
-    }
-    const int size = vc_type_size(reader->layout.type);
-    char *row = io_allocate((size_t)(cols * (size + 1)), error);
-    bool ok = row;
-    for (int64_t y = 0; ok && y < window->rows; y++) {
-        uint8_t *row_mask = mask ? (uint8_t *)row + cols * size : NULL;
-        ok = reader->read(reader, window->band, window->row + y, 1, row, row_mask, error);
-        memcpy((char *)cells + y * window->cols * size, row + window->col * size,
-               (size_t)(window->cols * size));
-        if (mask) {
-            memcpy(mask + y * window->cols, row_mask + window->col, (size_t)window->cols);
-        }
-    }
-    free(row);
-    return ok;
 }
 
 static bool move_bytes(int file, int64_t offset, char *bytes, int64_t count, bool writes) {

@@ -18,7 +18,7 @@ static void read_band(io_reader *reader, int64_t band) {
         void *cells = malloc((size_t)(count * vc_type_size(layout->type)));
         uint8_t *mask = reader->has_mask ? malloc((size_t)count) : NULL;
         io_error error;
-        FUZZ_REQUIRE(reader->read(reader, band, tops[i], heights[i], cells, mask, &error));
+        FUZZ_REQUIRE(io_read_rows(reader, band, tops[i], heights[i], cells, mask, &error));
         free(cells);
         free(mask);
     }
@@ -40,7 +40,7 @@ void fuzz_read_grid(const io_read_options *options) {
     for (int64_t band = 0; band < layout->bands && io_bytes(layout) > 0; band++) {
         read_band(reader, band);
     }
-    reader->close(reader);
+    io_close(reader);
 }
 
 /* The condition keeps the search on one format. */
