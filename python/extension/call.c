@@ -117,7 +117,7 @@ bool py_call_begin(py_call *call, PyObject *settings) {
            (!settings || apply_settings(call, settings));
 }
 
-PyObject *py_call_end(py_call *call, bool succeeded) {
+void py_call_end(py_call *call) {
     for (int i = 0; i < call->array_count; i++) {
         if (call->arrays[i].buffer.obj) {
             PyBuffer_Release(&call->arrays[i].buffer);
@@ -129,10 +129,12 @@ PyObject *py_call_end(py_call *call, bool succeeded) {
     } else {
         vicinal_context_destroy(call->context);
     }
-    return succeeded ? Py_NewRef(Py_None) : NULL;
 }
 
-void py_release_gil(py_call *call) { call->thread = PyEval_SaveThread(); }
+PyObject *py_call_finish(py_call *call, bool succeeded) {
+    py_call_end(call);
+    return succeeded ? Py_NewRef(Py_None) : NULL;
+}
 
 bool py_regain_gil(py_call *call, vicinal_status status) {
     PyEval_RestoreThread(call->thread);

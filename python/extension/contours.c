@@ -51,7 +51,6 @@ static bool reserve(void *user, vicinal_contours *c) {
 }
 
 static vicinal_contours *begin_result(py_result *result, py_call *call, int place) {
-    py_release_gil(call);
     vicinal_contours_defaults(&result->contours, sizeof result->contours);
     result->call = call;
     result->contours.place = place;
@@ -72,20 +71,16 @@ PyObject *py_find_contours(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     py_call call;
-    const char *text = NULL;
-    bool ok = py_begin_grids(&call, &g, &options.mask, &options.nodata) &&
-              py_take_real("threshold", given[0], &options.threshold) &&
-              py_take_text("mode", given[1], &text) &&
-              py_check(&call, vicinal_parse_contour_mode(call.context, text, &options.mode)) &&
-              py_take_text("approx", given[2], &text) &&
-              py_check(&call, vicinal_parse_approx(call.context, text, &options.approx)) &&
-              py_take_text("outline", given[3], &text) &&
-              py_check(&call, vicinal_parse_outline(call.context, text, &options.outline));
-    if (ok) {
-        vicinal_contours *to = begin_result(&result, &call, g.input_view->place);
-        ok = py_regain_gil(&call, vicinal_find_contours(call.context, g.input_view, to, &options));
-    }
-    return py_call_end(&call, ok);
+    const bool ok =
+        py_begin_grids(&call, &g, &options.mask, &options.nodata) &&
+        py_take_real("threshold", given[0], &options.threshold) &&
+        PY_CHOICE(&call, "mode", given[1], vicinal_parse_contour_mode, &options.mode) &&
+        PY_CHOICE(&call, "approx", given[2], vicinal_parse_approx, &options.approx) &&
+        PY_CHOICE(&call, "outline", given[3], vicinal_parse_outline, &options.outline) &&
+        PY_RUN(&call,
+               vicinal_find_contours(call.context, g.input_view,
+                                     begin_result(&result, &call, g.input_view->place), &options));
+    return py_call_finish(&call, ok);
 }
 
 PyObject *py_simplify(PyObject *module, PyObject *arguments) {
@@ -100,17 +95,15 @@ PyObject *py_simplify(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     py_call call;
-    const char *text = NULL;
     double tolerance = 0;
-    bool ok = py_call_begin(&call, given[0]) && py_take_real("tolerance", given[1], &tolerance) &&
-              py_take_integer("min_points", given[2], &options.min_points) &&
-              py_take_text("spikes", given[3], &text) &&
-              py_check(&call, vicinal_parse_spikes(call.context, text, &options.spikes));
-    if (ok) {
-        vicinal_contours *to = begin_result(&result, &call, input.place);
-        ok = py_regain_gil(&call, vicinal_simplify(call.context, &input, to, tolerance, &options));
-    }
-    return py_call_end(&call, ok);
+    const bool ok = py_call_begin(&call, given[0]) &&
+                    py_take_real("tolerance", given[1], &tolerance) &&
+                    py_take_integer("min_points", given[2], &options.min_points) &&
+                    PY_CHOICE(&call, "spikes", given[3], vicinal_parse_spikes, &options.spikes) &&
+                    PY_RUN(&call, vicinal_simplify(call.context, &input,
+                                                   begin_result(&result, &call, input.place),
+                                                   tolerance, &options));
+    return py_call_finish(&call, ok);
 }
 
 PyObject *py_evolve(PyObject *module, PyObject *arguments) {
@@ -132,11 +125,9 @@ PyObject *py_evolve(PyObject *module, PyObject *arguments) {
         PyErr_Format(PyExc_ValueError, "points must be at least 3, not %R", given[1]);
         ok = false;
     }
-    if (ok) {
-        vicinal_contours *to = begin_result(&result, &call, input.place);
-        ok = py_regain_gil(&call, vicinal_evolve(call.context, &input, to, &options));
-    }
-    return py_call_end(&call, ok);
+    ok = ok && PY_RUN(&call, vicinal_evolve(call.context, &input,
+                                            begin_result(&result, &call, input.place), &options));
+    return py_call_finish(&call, ok);
 }
 
 PyObject *py_pack_contours(PyObject *module, PyObject *arguments) {
@@ -150,12 +141,10 @@ PyObject *py_pack_contours(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     py_call call;
-    bool ok = py_call_begin(&call, settings);
-    if (ok) {
-        vicinal_contours *to = begin_result(&result, &call, place);
-        ok = py_regain_gil(&call, vicinal_pack_contours(call.context, &input, to));
-    }
-    return py_call_end(&call, ok);
+    const bool ok = py_call_begin(&call, settings) &&
+                    PY_RUN(&call, vicinal_pack_contours(call.context, &input,
+                                                        begin_result(&result, &call, place)));
+    return py_call_finish(&call, ok);
 }
 
 PyObject *py_measure_contours(PyObject *module, PyObject *arguments) {
@@ -168,10 +157,7 @@ PyObject *py_measure_contours(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     py_call call;
-    bool ok = py_call_begin(&call, settings);
-    if (ok) {
-        py_release_gil(&call);
-        ok = py_regain_gil(&call, vicinal_measure_contours(call.context, &input, measures));
-    }
-    return py_call_end(&call, ok);
+    const bool ok = py_call_begin(&call, settings) &&
+                    PY_RUN(&call, vicinal_measure_contours(call.context, &input, measures));
+    return py_call_finish(&call, ok);
 }

@@ -1,18 +1,6 @@
 /* Gradients, edge maps, and gray from color. */
 #include "extension.h"
 
-static bool take_norm(py_call *call, PyObject *object, vicinal_norm *norm) {
-    const char *text = NULL;
-    return py_take_text("norm", object, &text) &&
-           py_check(call, vicinal_parse_norm(call->context, text, norm));
-}
-
-static bool take_kernel(py_call *call, PyObject *object, vicinal_kernel *kernel) {
-    const char *text = NULL;
-    return py_take_text("kernel", object, &text) &&
-           py_check(call, vicinal_parse_kernel(call->context, text, kernel));
-}
-
 /* With a second output it gives the gradient, and with no threshold the magnitude. */
 PyObject *py_sobel(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -34,19 +22,17 @@ PyObject *py_sobel(PyObject *module, PyObject *arguments) {
     bool ok = py_begin_grids(&call, &g, &options.mask, &options.nodata) &&
               py_take_array(&call, "out", second, true, &gy) &&
               (threshold == Py_None || py_take_real("threshold", threshold, &level)) &&
-              take_norm(&call, norm, &options.norm) &&
-              take_kernel(&call, kernel, &options.kernel) &&
-              py_take_border(&call, border, &options.border);
+              PY_CHOICE(&call, "norm", norm, vicinal_parse_norm, &options.norm) &&
+              PY_CHOICE(&call, "kernel", kernel, vicinal_parse_kernel, &options.kernel) &&
+              PY_CHOICE(&call, "border", border, vicinal_parse_border, &options.border);
     if (ok) {
         vicinal_context *context = call.context;
-        py_release_gil(&call);
-        ok = py_regain_gil(&call,
-                           gy ? vicinal_gradient(context, g.input_view, g.out_view, gy, &options)
+        ok = PY_RUN(&call, gy ? vicinal_gradient(context, g.input_view, g.out_view, gy, &options)
                            : threshold == Py_None
                                ? vicinal_magnitude(context, g.input_view, g.out_view, &options)
                                : vicinal_sobel(context, g.input_view, g.out_view, level, &options));
     }
-    return py_call_end(&call, ok);
+    return py_call_finish(&call, ok);
 }
 
 PyObject *py_canny(PyObject *module, PyObject *arguments) {
@@ -64,17 +50,14 @@ PyObject *py_canny(PyObject *module, PyObject *arguments) {
     double low = 0;
     double high = 0;
     vicinal_canny_defaults(&options, sizeof options);
-    bool ok = py_begin_grids(&call, &g, &options.mask, &options.nodata) &&
-              py_take_real("low", given[0], &low) && py_take_real("high", given[1], &high) &&
-              py_take_real("sigma", given[2], &options.sigma) &&
-              take_norm(&call, norm, &options.norm) &&
-              py_take_border(&call, border, &options.border);
-    if (ok) {
-        py_release_gil(&call);
-        ok = py_regain_gil(
-            &call, vicinal_canny(call.context, g.input_view, g.out_view, low, high, &options));
-    }
-    return py_call_end(&call, ok);
+    const bool ok =
+        py_begin_grids(&call, &g, &options.mask, &options.nodata) &&
+        py_take_real("low", given[0], &low) && py_take_real("high", given[1], &high) &&
+        py_take_real("sigma", given[2], &options.sigma) &&
+        PY_CHOICE(&call, "norm", norm, vicinal_parse_norm, &options.norm) &&
+        PY_CHOICE(&call, "border", border, vicinal_parse_border, &options.border) &&
+        PY_RUN(&call, vicinal_canny(call.context, g.input_view, g.out_view, low, high, &options));
+    return py_call_finish(&call, ok);
 }
 
 /* Takes the red and the green samples as two views of one array. */
@@ -92,10 +75,9 @@ PyObject *py_gray(PyObject *module, PyObject *arguments) {
         py_begin_grids(&call, &g, &view, &nodata) && py_take_array(&call, "a", green, false, &view);
     if (ok) {
         const int64_t stride = (intptr_t)view->data - (intptr_t)g.input_view->data;
-        py_release_gil(&call);
-        ok = py_regain_gil(&call, vicinal_gray(call.context, g.input_view, stride, g.out_view));
+        ok = PY_RUN(&call, vicinal_gray(call.context, g.input_view, stride, g.out_view));
     }
-    return py_call_end(&call, ok);
+    return py_call_finish(&call, ok);
 }
 
 /* The gradient's type is that of the magnitude in L1. */
@@ -109,8 +91,9 @@ PyObject *py_magnitude_type(PyObject *module, PyObject *arguments) {
     py_call call;
     vicinal_norm norm = VICINAL_NORM_L1;
     vicinal_type type = VICINAL_FLOAT64;
-    const bool ok = py_call_begin(&call, NULL) && take_norm(&call, name, &norm) &&
+    const bool ok = py_call_begin(&call, NULL) &&
+                    PY_CHOICE(&call, "norm", name, vicinal_parse_norm, &norm) &&
                     py_check(&call, vicinal_parse_type(call.context, input, &type));
-    Py_XDECREF(py_call_end(&call, ok));
+    py_call_end(&call);
     return ok ? PyUnicode_FromString(vicinal_type_name(vicinal_magnitude_type(type, norm))) : NULL;
 }

@@ -23,6 +23,7 @@ typedef struct py_call {
     vicinal_context *context;
     PyObject *progress;    /* or None */
     PyThreadState *thread; /* while the GIL is released */
+    const char *choice;    /* for PY_CHOICE */
     py_array arrays[PY_MAX_ARRAYS];
     int array_count;
 } py_call;
@@ -31,14 +32,16 @@ typedef struct py_call {
  * parses. Whatever it returns, end with py_call_end. */
 bool py_call_begin(py_call *call, PyObject *settings);
 
-/* Gives None, or NULL when `succeeded` is false. */
-PyObject *py_call_end(py_call *call, bool succeeded);
+void py_call_end(py_call *call);
+/* The same, and gives None, or NULL when `succeeded` is false. */
+PyObject *py_call_finish(py_call *call, bool succeeded);
 
 /* Raises the exception for a status. */
 bool py_check(py_call *call, vicinal_status status);
 
-/* An operation runs between these two, without the GIL. */
-void py_release_gil(py_call *call);
+/* Runs an operation without the GIL, and checks its status. */
+#define PY_RUN(call, operation)                                                                    \
+    ((call)->thread = PyEval_SaveThread(), py_regain_gil(call, operation))
 bool py_regain_gil(py_call *call, vicinal_status status);
 
 /* The view lives as long as the call. None gives NULL, and the tuple (array, first_row, whole_rows,
@@ -62,7 +65,10 @@ bool py_take_integer(const char *name, PyObject *object, int64_t *value);
 bool py_take_number(const char *name, PyObject *object, vicinal_number *number);
 bool py_take_seed(PyObject *object, uint64_t *seed);
 bool py_take_amount(py_call *call, const char *name, PyObject *object, vicinal_amount *amount);
-bool py_take_border(py_call *call, PyObject *object, vicinal_border *border);
+/* `parse` is the library's parser of some names, such as vicinal_parse_border. */
+#define PY_CHOICE(call, name, object, parse, value)                                                \
+    (py_take_text(name, object, &(call)->choice) &&                                                \
+     py_check(call, parse((call)->context, (call)->choice, value)))
 
 /* `object` is (shape, values, cell_size, globe). The window may point into it. */
 bool py_take_window(py_call *call, PyObject *object, vicinal_window *window);

@@ -50,12 +50,11 @@ PyObject *py_habitat(PyObject *module, PyObject *arguments) {
               take_classes(listed, &classes, &options.class_count);
     if (ok) {
         options.classes = classes;
-        py_release_gil(&call);
-        ok = py_regain_gil(&call, vicinal_habitat(call.context, c.input_view, c.out_view, &shape,
-                                                  amount, &options));
+        ok = PY_RUN(&call, vicinal_habitat(call.context, c.input_view, c.out_view, &shape, amount,
+                                           &options));
     }
     PyMem_Free(classes);
-    return py_call_end(&call, ok);
+    return py_call_finish(&call, ok);
 }
 
 static bool take_stat(py_call *call, PyObject *object, vicinal_stat *stat, double *percentile) {
@@ -87,16 +86,15 @@ PyObject *py_focal(PyObject *module, PyObject *arguments) {
               py_take_window(&call, window, &shape) &&
               take_stat(&call, name, &stat, &options.percentile) &&
               take_classes(listed, &classes, &options.class_count) &&
-              py_take_border(&call, border, &options.border) &&
+              PY_CHOICE(&call, "border", border, vicinal_parse_border, &options.border) &&
               py_take_amount(&call, "min_valid", min_valid, &options.min_valid);
     if (ok) {
         options.classes = classes;
-        py_release_gil(&call);
-        ok = py_regain_gil(
-            &call, vicinal_focal(call.context, c.input_view, c.out_view, stat, &shape, &options));
+        ok = PY_RUN(&call,
+                    vicinal_focal(call.context, c.input_view, c.out_view, stat, &shape, &options));
     }
     PyMem_Free(classes);
-    return py_call_end(&call, ok);
+    return py_call_finish(&call, ok);
 }
 
 PyObject *py_focal_type(PyObject *module, PyObject *arguments) {
@@ -112,7 +110,7 @@ PyObject *py_focal_type(PyObject *module, PyObject *arguments) {
     double percentile = 0;
     const bool ok = py_call_begin(&call, NULL) && take_stat(&call, name, &stat, &percentile) &&
                     py_check(&call, vicinal_parse_type(call.context, input, &type));
-    Py_XDECREF(py_call_end(&call, ok));
+    py_call_end(&call);
     return ok ? Py_BuildValue("sN", vicinal_type_name(vicinal_focal_type(stat, type)),
                               PyBool_FromLong(vicinal_stat_is_cell(stat)))
               : NULL;

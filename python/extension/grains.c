@@ -1,12 +1,6 @@
 /* Nuclei, growth, coarsening, and the statistics and colors of grains. */
 #include "extension.h"
 
-static bool take_boundary(py_call *call, PyObject *object, vicinal_boundary *boundary) {
-    const char *text = NULL;
-    return py_take_text("boundary", object, &text) &&
-           py_check(call, vicinal_parse_boundary(call->context, text, boundary));
-}
-
 static bool begin_labels(py_call *call, py_grids *g) {
     return py_call_begin(call, g->settings) &&
            py_take_array(call, "labels", g->input, false, &g->input_view) &&
@@ -23,13 +17,10 @@ PyObject *py_nucleate(PyObject *module, PyObject *arguments) {
     py_call call;
     int64_t count = 0;
     uint64_t seed = 0;
-    bool ok = begin_labels(&call, &g) && py_take_integer("count", given[0], &count) &&
-              py_take_seed(given[1], &seed);
-    if (ok) {
-        py_release_gil(&call);
-        ok = py_regain_gil(&call, vicinal_nucleate(call.context, g.out_view, count, seed));
-    }
-    return py_call_end(&call, ok);
+    const bool ok = begin_labels(&call, &g) && py_take_integer("count", given[0], &count) &&
+                    py_take_seed(given[1], &seed) &&
+                    PY_RUN(&call, vicinal_nucleate(call.context, g.out_view, count, seed));
+    return py_call_finish(&call, ok);
 }
 
 /* Gives the steps that were run if `counts` is set; else a short call on the GPU need not wait. */
@@ -45,27 +36,22 @@ PyObject *py_grow(PyObject *module, PyObject *arguments) {
     }
     py_call call;
     vicinal_grow_options options;
-    const char *text = NULL;
     int64_t steps = VICINAL_UNTIL_FULL;
     int64_t taken = 0;
     vicinal_grow_defaults(&options, sizeof options);
-    bool ok =
+    const bool ok =
         begin_labels(&call, &g) &&
         (given[0] == Py_None || py_take_integer("steps", given[0], &steps)) &&
         py_take_integer("first_step", given[1], &options.first_step) &&
         py_take_seed(given[2], &options.seed) &&
-        take_boundary(&call, given[3], &options.boundary) &&
-        py_take_text("rule", given[4], &text) &&
-        py_check(&call, vicinal_parse_growth_rule(call.context, text, &options.rule)) &&
-        py_take_text("neighborhood", given[5], &text) &&
-        py_check(&call, vicinal_parse_neighborhood(call.context, text, &options.neighborhood)) &&
-        py_take_real("nucleation_rate", given[6], &options.nucleation_rate);
-    if (ok) {
-        py_release_gil(&call);
-        ok = py_regain_gil(&call, vicinal_grow(call.context, g.input_view, g.out_view, steps,
-                                               &options, counts ? &taken : NULL));
-    }
-    Py_XDECREF(py_call_end(&call, ok));
+        PY_CHOICE(&call, "boundary", given[3], vicinal_parse_boundary, &options.boundary) &&
+        PY_CHOICE(&call, "rule", given[4], vicinal_parse_growth_rule, &options.rule) &&
+        PY_CHOICE(&call, "neighborhood", given[5], vicinal_parse_neighborhood,
+                  &options.neighborhood) &&
+        py_take_real("nucleation_rate", given[6], &options.nucleation_rate) &&
+        PY_RUN(&call, vicinal_grow(call.context, g.input_view, g.out_view, steps, &options,
+                                   counts ? &taken : NULL));
+    py_call_end(&call);
     return ok ? PyLong_FromLongLong(taken) : NULL;
 }
 
@@ -83,17 +69,14 @@ PyObject *py_coarsen(PyObject *module, PyObject *arguments) {
     vicinal_coarsen_options options;
     int64_t sweeps = 0;
     vicinal_coarsen_defaults(&options, sizeof options);
-    bool ok = begin_labels(&call, &g) && py_take_integer("sweeps", given[0], &sweeps) &&
-              py_take_integer("first_step", given[1], &options.first_step) &&
-              py_take_seed(given[2], &options.seed) &&
-              take_boundary(&call, given[3], &options.boundary) &&
-              py_take_real("kT", given[4], &options.kT);
-    if (ok) {
-        py_release_gil(&call);
-        ok = py_regain_gil(
-            &call, vicinal_coarsen(call.context, g.input_view, g.out_view, sweeps, &options));
-    }
-    Py_XDECREF(py_call_end(&call, ok));
+    const bool ok =
+        begin_labels(&call, &g) && py_take_integer("sweeps", given[0], &sweeps) &&
+        py_take_integer("first_step", given[1], &options.first_step) &&
+        py_take_seed(given[2], &options.seed) &&
+        PY_CHOICE(&call, "boundary", given[3], vicinal_parse_boundary, &options.boundary) &&
+        py_take_real("kT", given[4], &options.kT) &&
+        PY_RUN(&call, vicinal_coarsen(call.context, g.input_view, g.out_view, sweeps, &options));
+    py_call_end(&call);
     return ok ? PyLong_FromLongLong(sweeps) : NULL;
 }
 
@@ -113,16 +96,15 @@ PyObject *py_grain_stats(PyObject *module, PyObject *arguments) {
     vicinal_boundary boundary = VICINAL_BOUNDARY_OPEN;
     const vicinal_grain_table *t = NULL;
     PyObject *columns = NULL;
-    if (begin_labels(&call, &g) && take_boundary(&call, name, &boundary)) {
-        py_release_gil(&call);
-        if (py_regain_gil(&call, vicinal_grain_stats(call.context, g.input_view, boundary, &t))) {
-            columns = Py_BuildValue("NNNN", column(t, t->labels, sizeof *t->labels),
-                                    column(t, t->sizes, sizeof *t->sizes),
-                                    column(t, t->centroids, 3 * sizeof *t->centroids),
-                                    column(t, t->neighbors, sizeof *t->neighbors));
-        }
+    if (begin_labels(&call, &g) &&
+        PY_CHOICE(&call, "boundary", name, vicinal_parse_boundary, &boundary) &&
+        PY_RUN(&call, vicinal_grain_stats(call.context, g.input_view, boundary, &t))) {
+        columns = Py_BuildValue("NNNN", column(t, t->labels, sizeof *t->labels),
+                                column(t, t->sizes, sizeof *t->sizes),
+                                column(t, t->centroids, 3 * sizeof *t->centroids),
+                                column(t, t->neighbors, sizeof *t->neighbors));
     }
-    Py_XDECREF(py_call_end(&call, columns != NULL));
+    py_call_end(&call);
     return columns;
 }
 
@@ -134,11 +116,8 @@ PyObject *py_color_grains(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     py_call call;
-    bool ok = begin_labels(&call, &g);
-    if (ok) {
-        py_release_gil(&call);
-        ok = py_regain_gil(
-            &call, vicinal_color_grains(call.context, g.input_view, g.out_view, boundaries));
-    }
-    return py_call_end(&call, ok);
+    const bool ok =
+        begin_labels(&call, &g) &&
+        PY_RUN(&call, vicinal_color_grains(call.context, g.input_view, g.out_view, boundaries));
+    return py_call_finish(&call, ok);
 }

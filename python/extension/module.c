@@ -27,7 +27,7 @@ static PyObject *py_info(PyObject *module, PyObject *arguments) {
             Py_BuildValue("ssiiN", vicinal_version(), vicinal_isa(call.context),
                           vicinal_threads(call.context), vicinal_cuda_version(), list_gpus(&call));
     }
-    Py_XDECREF(py_call_end(&call, info != NULL));
+    py_call_end(&call);
     return info;
 }
 

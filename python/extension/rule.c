@@ -79,7 +79,7 @@ PyObject *py_apply(PyObject *module, PyObject *arguments) {
               py_take_text("source", g.source, &source) &&
               py_take_integer("radius", g.radius[0], &options.radius_rows) &&
               py_take_integer("radius", g.radius[1], &radius) &&
-              py_take_border(&call, g.border, &options.border) &&
+              PY_CHOICE(&call, "border", g.border, vicinal_parse_border, &options.border) &&
               py_take_integer("steps", g.counts[0], &options.steps) &&
               py_take_integer("first_step", g.counts[1], &options.first_step) &&
               py_take_integer("first_layer", g.counts[2], &options.first_layer) &&
@@ -95,13 +95,12 @@ PyObject *py_apply(PyObject *module, PyObject *arguments) {
         options.nodata = inputs[0].nodata;
         options.more_inputs = inputs + 1;
         options.more_count = (size_t)PyList_Size(g.inputs) - 1;
-        py_release_gil(&call);
-        ok = py_regain_gil(
-            &call, vicinal_apply(call.context, inputs[0].cells, out, source, radius, &options));
+        ok = PY_RUN(&call,
+                    vicinal_apply(call.context, inputs[0].cells, out, source, radius, &options));
     }
     if (ok) {
         nodata = vicinal_apply_nodata(inputs[0].cells->type, out->type, options.nodata, nodata);
     }
-    Py_XDECREF(py_call_end(&call, ok));
+    py_call_end(&call);
     return ok ? give_number(nodata) : NULL;
 }

@@ -32,8 +32,9 @@ static bool take_transform(py_call *call, PyObject *object, int axis, vicinal_hi
                             &band[1]) &&
            (taps == Py_None || py_take_integer("taps", taps, &o->taps)) &&
            refuse_zero("taps", taps, o->taps == 0) && py_take_real("beta", beta, &o->beta) &&
-           py_take_border(call, border, &o->border) && take_optional("fs", fs, &o->fs) &&
-           refuse_zero("fs", fs, o->fs == 0) && take_optional("band", band[0], &o->band_low) &&
+           PY_CHOICE(call, "border", border, vicinal_parse_border, &o->border) &&
+           take_optional("fs", fs, &o->fs) && refuse_zero("fs", fs, o->fs == 0) &&
+           take_optional("band", band[0], &o->band_low) &&
            take_optional("band", band[1], &o->band_high);
 }
 
@@ -65,13 +66,10 @@ typedef vicinal_status plain_operation(vicinal_context *, const vicinal_view *,
 
 static PyObject *run_plain(PyObject *arguments, plain_operation *operation) {
     signal_call s;
-    bool ok = begin(&s, arguments);
-    if (ok) {
-        py_release_gil(&s.call);
-        ok = py_regain_gil(
-            &s.call, operation(s.call.context, s.grids.input_view, s.grids.out_view, &s.options));
-    }
-    return py_call_end(&s.call, ok);
+    const bool ok =
+        begin(&s, arguments) && PY_RUN(&s.call, operation(s.call.context, s.grids.input_view,
+                                                          s.grids.out_view, &s.options));
+    return py_call_finish(&s.call, ok);
 }
 
 PyObject *py_hilbert(PyObject *module, PyObject *arguments) {
@@ -89,15 +87,12 @@ PyObject *py_demodulate(PyObject *module, PyObject *arguments) {
     signal_call s = {.more = {Py_None, Py_None}};
     double fc = 0;
     int64_t decimation = 1;
-    bool ok = begin(&s, arguments) && py_take_real("fc", s.more[0], &fc) &&
-              py_take_integer("decimation", s.more[1], &decimation);
-    if (ok) {
-        py_release_gil(&s.call);
-        ok = py_regain_gil(&s.call,
-                           vicinal_demodulate(s.call.context, s.grids.input_view, s.grids.out_view,
-                                              fc, decimation, &s.options));
-    }
-    return py_call_end(&s.call, ok);
+    const bool ok =
+        begin(&s, arguments) && py_take_real("fc", s.more[0], &fc) &&
+        py_take_integer("decimation", s.more[1], &decimation) &&
+        PY_RUN(&s.call, vicinal_demodulate(s.call.context, s.grids.input_view, s.grids.out_view, fc,
+                                           decimation, &s.options));
+    return py_call_finish(&s.call, ok);
 }
 
 /* A total, or the bytes of a float64 for each sample. */
@@ -115,14 +110,12 @@ PyObject *py_bmode(PyObject *module, PyObject *arguments) {
     signal_call s = {.more = {Py_None, Py_None, Py_None}};
     vicinal_bmode_options o;
     vicinal_bmode_defaults(&o, sizeof o);
-    bool ok = begin(&s, arguments) && py_take_real("dynamic_range", s.more[0], &o.dynamic_range) &&
-              take_gain(s.more[1], &o) && take_optional("reference", s.more[2], &o.reference);
-    if (ok) {
-        py_release_gil(&s.call);
-        ok = py_regain_gil(&s.call, vicinal_bmode(s.call.context, s.grids.input_view,
-                                                  s.grids.out_view, &s.options, &o));
-    }
-    return py_call_end(&s.call, ok);
+    const bool ok =
+        begin(&s, arguments) && py_take_real("dynamic_range", s.more[0], &o.dynamic_range) &&
+        take_gain(s.more[1], &o) && take_optional("reference", s.more[2], &o.reference) &&
+        PY_RUN(&s.call,
+               vicinal_bmode(s.call.context, s.grids.input_view, s.grids.out_view, &s.options, &o));
+    return py_call_finish(&s.call, ok);
 }
 
 /* Its `out` is None, and its one more argument the gain. */
@@ -132,13 +125,10 @@ PyObject *py_bmode_peak(PyObject *module, PyObject *arguments) {
     vicinal_bmode_options o;
     double peak = 0;
     vicinal_bmode_defaults(&o, sizeof o);
-    bool ok = begin(&s, arguments) && take_gain(s.more[0], &o);
-    if (ok) {
-        py_release_gil(&s.call);
-        ok = py_regain_gil(
-            &s.call, vicinal_bmode_peak(s.call.context, s.grids.input_view, &s.options, &o, &peak));
-    }
-    Py_XDECREF(py_call_end(&s.call, ok));
+    const bool ok = begin(&s, arguments) && take_gain(s.more[0], &o) &&
+                    PY_RUN(&s.call, vicinal_bmode_peak(s.call.context, s.grids.input_view,
+                                                       &s.options, &o, &peak));
+    py_call_end(&s.call);
     return ok ? PyFloat_FromDouble(peak) : NULL;
 }
 
@@ -158,7 +148,7 @@ PyObject *py_passband(PyObject *module, PyObject *arguments) {
         py_call_begin(&call, NULL) && take_transform(&call, transform, 0, &o) &&
         py_take_real("tolerance", given, &tolerance) &&
         py_check(&call, vicinal_hilbert_passband(call.context, &o, tolerance, &low, &high));
-    Py_XDECREF(py_call_end(&call, ok));
+    py_call_end(&call);
     return ok ? Py_BuildValue("dd", low, high) : NULL;
 }
 
@@ -207,7 +197,7 @@ PyObject *py_scan_shape(PyObject *module, PyObject *arguments) {
     const bool ok = py_call_begin(&call, NULL) && take_probe(object, &probe) &&
                     py_check(&call, vicinal_scan_shape(call.context, &probe, given[0], given[1],
                                                        &rows, &cols, NULL));
-    Py_XDECREF(py_call_end(&call, ok));
+    py_call_end(&call);
     return ok ? Py_BuildValue("LL", (long long)rows, (long long)cols) : NULL;
 }
 
@@ -222,11 +212,8 @@ PyObject *py_scan_convert(PyObject *module, PyObject *arguments) {
     vicinal_probe probe;
     const vicinal_view *mask = NULL;
     vicinal_number nodata;
-    bool ok = py_begin_grids(&call, &g, &mask, &nodata) && take_probe(object, &probe);
-    if (ok) {
-        py_release_gil(&call);
-        ok = py_regain_gil(&call,
-                           vicinal_scan_convert(call.context, g.input_view, g.out_view, &probe));
-    }
-    return py_call_end(&call, ok);
+    const bool ok =
+        py_begin_grids(&call, &g, &mask, &nodata) && take_probe(object, &probe) &&
+        PY_RUN(&call, vicinal_scan_convert(call.context, g.input_view, g.out_view, &probe));
+    return py_call_finish(&call, ok);
 }

@@ -74,9 +74,3 @@ bool py_take_amount(py_call *call, const char *name, PyObject *object, vicinal_a
     *amount = vicinal_absolute(0);
     return py_take_real(name, object, &amount->value);
 }
-
-bool py_take_border(py_call *call, PyObject *object, vicinal_border *border) {
-    const char *text = NULL;
-    return py_take_text("border", object, &text) &&
-           py_check(call, vicinal_parse_border(call->context, text, border));
-}

@@ -181,7 +181,7 @@ PyObject *py_window_reach(PyObject *module, PyObject *arguments) {
     if (ok && window.semi_major_axis > 0 && !has_sides(&window)) {
         ok = widen_on_globe(&call, &window, rows, cols, &reach[1]);
     }
-    Py_XDECREF(py_call_end(&call, ok));
+    py_call_end(&call);
     return ok ? Py_BuildValue("LL", (long long)reach[0], (long long)reach[1]) : NULL;
 }
 
@@ -202,5 +202,5 @@ PyObject *py_check_window(PyObject *module, PyObject *arguments) {
             window.radius > 1e-99 && window.radius < 1e99 ? window.radius : 1;
         ok = py_check(&call, vicinal_window_measure(call.context, &window, NULL, NULL, NULL));
     }
-    return py_call_end(&call, ok);
+    return py_call_finish(&call, ok);
 }

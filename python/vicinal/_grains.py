@@ -1,14 +1,13 @@
 """Grains: nuclei, growth, Potts coarsening, statistics and colors."""
 
 import inspect
-import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from vicinal import _arrays, _core, _kinds, _plans
-from vicinal._lines import Work, whole_number
+from vicinal._options import Work, settled_seed, whole_number
 
 Callback: TypeAlias = Callable[[Any], object] | Callable[[Any, int], object]
 
@@ -21,10 +20,6 @@ def _take(labels: Any) -> _arrays.Array:
     if source.mask is not None:
         return type(source)(np.ma.MaskedArray(source.data, source.mask).filled(0), "labels")
     return source
-
-
-def _seed(seed: int | None) -> int:
-    return secrets.randbits(64) if seed is None else seed
 
 
 def _takes_step(callback: Callback) -> bool:
@@ -50,7 +45,7 @@ def _simulate(
 ) -> Any:
     source = _take(labels)
     output = _arrays.Output(source, "uint32", work.out)
-    state, settings, seed = output.array, work.settings(output.stream()), _seed(seed)
+    state, settings, seed = output.array, work.settings(output.stream()), settled_seed(seed)
     if whole_number(every, "every") < 1:
         raise ValueError(f"every must be at least 1, not {every}")
     if callback is None:
@@ -96,7 +91,7 @@ def nucleate(
         raise ValueError(f"shape must be 1 to 3 sides, none negative, not {shape}")
     output = _arrays.Output(_arrays.take(np.empty(0, np.uint32)), "uint32", out, sides)
     settings = (device, threads, output.stream(), memory, verify, progress)
-    _core.nucleate(settings, output.array.handle(), count, _seed(seed))
+    _core.nucleate(settings, output.array.handle(), count, settled_seed(seed))
     return output.finish()
 
 

@@ -1,33 +1,18 @@
 """Arrays of lines, with their samples along any axis, on their way through the extension."""
 
 import math
-import operator
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from vicinal import _arrays, _core
+from vicinal._options import Work, whole_number
 from vicinal._pieces import Span
 
 Transform: TypeAlias = tuple[int | None, float, str, bool, float | None, float | None, float | None]
 
 RESULT_TYPES = _core.signal_types()
-
-
-class Work(NamedTuple):
-    """The arguments that every operation has."""
-
-    device: str
-    threads: int | None
-    out: Any
-    memory: int | str | None
-    verify: bool
-    progress: _arrays.Progress | None
-
-    def settings(self, stream: int) -> Any:
-        """What the extension takes."""
-        return (self.device, self.threads, stream, self.memory, self.verify, self.progress)
 
 
 def transform(
@@ -63,14 +48,6 @@ def probe(shape: tuple[int, ...], axis: int, *lengths: float | None) -> tuple[fl
     if len(shape) < 2:
         raise ValueError(f"image must have lines and samples, not the shape {shape}")
     return (len(shape) - 1 - checked_axis(axis, shape), *lengths)
-
-
-def whole_number(value: int, argument: str) -> int:
-    """An integer, or an error that names the argument."""
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise TypeError(f"{argument} must be an integer, not {value!r}") from None
 
 
 def checked_axis(axis: int, shape: tuple[int, ...]) -> int:

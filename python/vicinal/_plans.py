@@ -5,12 +5,12 @@ by name. It settles those that depend on the whole input, so that they fit any p
 """
 
 import operator
-import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from vicinal import _core, _ground, _images, _lines, _windows
+from vicinal._options import settled_seed, whole_number
 
 Arguments: TypeAlias = dict[str, Any]
 Shape: TypeAlias = tuple[int, ...]
@@ -134,7 +134,7 @@ def transform(x: Any, given: Arguments) -> Plan:
 
 
 def demodulate(x: Any, given: Arguments) -> Plan:
-    step = _lines.whole_number(given["decimation"], "decimation")
+    step = whole_number(given["decimation"], "decimation")
     return _signal(x, given, steps={_lines.checked_axis(given["axis"], x.shape): step})
 
 
@@ -156,8 +156,7 @@ def scan_convert(image: Any, given: Arguments) -> Plan:
 
 def _draw_seed(given: Arguments) -> None:
     """Once, so that all chunks share it and a task that is run again gives the same cells."""
-    if given["seed"] is None:
-        given["seed"] = secrets.randbits(64)
+    given["seed"] = settled_seed(given["seed"])
 
 
 def simulation(labels: Any, given: Arguments) -> Plan:

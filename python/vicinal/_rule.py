@@ -1,12 +1,12 @@
 """The user's own rule."""
 
-import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from vicinal import _arrays, _core, _kinds, _plans, _windows
+from vicinal._options import settled_seed
 
 
 def _layers(a: Any) -> dict[str | None, _arrays.Array]:
@@ -116,7 +116,7 @@ def apply(
             _windows.radii(radius),
             border,
             (steps, first_step, first_layer),
-            secrets.randbits(64) if seed is None else seed,
+            settled_seed(seed),
             list((params or {}).items()),
             result_nodata,
         )

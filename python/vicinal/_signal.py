@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from vicinal import _arrays, _core, _kinds, _lines, _plans
+from vicinal._options import Work, whole_number
 
 Band: TypeAlias = Sequence[float] | None
 
@@ -47,7 +48,7 @@ def hilbert(
 
     The other arguments are those of `habitat`.
     """
-    work = _lines.Work(device, threads, out, memory, verify, progress)
+    work = Work(device, threads, out, memory, verify, progress)
     transform = _lines.transform(taps, beta, border, conjugate, fs, band)
     return _lines.run(_core.hilbert, x, axis, "complex", work, transform)
 
@@ -74,7 +75,7 @@ def envelope(
 
     The arguments are those of `hilbert`.
     """
-    work = _lines.Work(device, threads, out, memory, verify, progress)
+    work = Work(device, threads, out, memory, verify, progress)
     transform = _lines.transform(taps, beta, border, conjugate, fs, band)
     return _lines.run(_core.envelope, x, axis, "real", work, transform)
 
@@ -105,9 +106,9 @@ def demodulate(
 
     The other arguments are those of `hilbert`.
     """
-    work = _lines.Work(device, threads, out, memory, verify, progress)
+    work = Work(device, threads, out, memory, verify, progress)
     transform = _lines.transform(taps, beta, border, conjugate, fs, band)
-    step = _lines.whole_number(decimation, "decimation")
+    step = whole_number(decimation, "decimation")
     return _lines.run(
         _core.demodulate, x, axis, "complex", work, transform, fc, step, decimation=step
     )
@@ -145,7 +146,7 @@ def bmode(
 
     The other arguments are those of `envelope`.
     """
-    work = _lines.Work(device, threads, out, memory, verify, progress)
+    work = Work(device, threads, out, memory, verify, progress)
     transform = _lines.transform(taps, beta, border, conjugate, fs, band)
     return _lines.run(
         _core.bmode, x, axis, "uint8", work, transform, dynamic_range, _lines.gains(gain), reference

@@ -85,8 +85,6 @@ def _from_array(window: Any) -> Window:
     if len(array.shape) != 2:
         raise ValueError(f"window must have 2 axes, not {len(array.shape)}")
     cells = np.asarray(array.data.tolist() if array.on_gpu else array.data)
-    if np.iscomplexobj(cells):
-        raise TypeError("window must be real, not complex")
     if array.mask is not None:
         cells = np.where(array.mask, False, cells)
     if cells.dtype == bool:
