@@ -20,10 +20,7 @@ void vicinal_evolve_defaults(vicinal_evolve_options *options, size_t size) {
 vicinal_status vicinal_parse_spikes(vicinal_context *context, const char *text,
                                     vicinal_spikes *spikes) {
     static const char *const names[] = {"keep", "drop"};
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "spikes", names, VC_COUNT(names), text, &index));
-    *spikes = (vicinal_spikes)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "spikes", names, text, spikes);
 }
 
 /* `cost` is rough nanoseconds for a point on one core. */

@@ -16,28 +16,19 @@ void vicinal_trace_defaults(vicinal_trace_options *options, size_t size) {
 vicinal_status vicinal_parse_contour_mode(vicinal_context *context, const char *text,
                                           vicinal_contour_mode *mode) {
     static const char *const names[] = {"tree", "list", "external"};
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "mode", names, VC_COUNT(names), text, &index));
-    *mode = (vicinal_contour_mode)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "mode", names, text, mode);
 }
 
 vicinal_status vicinal_parse_approx(vicinal_context *context, const char *text,
                                     vicinal_approx *approx) {
     static const char *const names[] = {"simple", "none"};
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "approx", names, VC_COUNT(names), text, &index));
-    *approx = (vicinal_approx)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "approx", names, text, approx);
 }
 
 vicinal_status vicinal_parse_outline(vicinal_context *context, const char *text,
                                      vicinal_outline *outline) {
     static const char *const names[] = {"pixels", "cells"};
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "outline", names, VC_COUNT(names), text, &index));
-    *outline = (vicinal_outline)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "outline", names, text, outline);
 }
 
 /* A float image rounds the threshold to its own type, as NumPy does, so that a pixel of 0.1 is not

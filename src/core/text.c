@@ -21,8 +21,9 @@ int vc_find_name(const char *const *names, int count, const char *text) {
 
 vicinal_status vc_parse_name(vicinal_context *context, const char *argument,
                              const char *const *names, int count, const char *text, int *index) {
-    *index = vc_find_name(names, count, text);
-    if (*index >= 0) {
+    const int found = vc_find_name(names, count, text);
+    if (found >= 0) {
+        *index = found;
         return VICINAL_OK;
     }
     char choices[256] = "";
@@ -126,10 +127,7 @@ vicinal_status vicinal_parse_border(vicinal_context *context, const char *text,
                                     vicinal_border *border) {
     static const char *const names[] = {"shrink", "constant", "nearest", "reflect",
                                         "mirror", "wrap",     "skip"};
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "border", names, VC_COUNT(names), text, &index));
-    *border = (vicinal_border)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "border", names, text, border);
 }
 
 static const char *const type_names[] = {NULL,      "bool",    "uint8",     "int8",      "uint16",
@@ -141,8 +139,5 @@ const char *vicinal_type_name(vicinal_type type) {
 }
 
 vicinal_status vicinal_parse_type(vicinal_context *context, const char *text, vicinal_type *type) {
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "dtype", type_names, VC_COUNT(type_names), text, &index));
-    *type = (vicinal_type)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "dtype", type_names, text, type);
 }

@@ -11,10 +11,7 @@
 static const char *const norm_names[] = {"l1", "l2"};
 
 vicinal_status vicinal_parse_norm(vicinal_context *context, const char *text, vicinal_norm *norm) {
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "norm", norm_names, VC_COUNT(norm_names), text, &index));
-    *norm = (vicinal_norm)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "norm", norm_names, text, norm);
 }
 
 vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_rule *rule,

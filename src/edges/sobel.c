@@ -17,10 +17,7 @@ void vicinal_sobel_defaults(vicinal_sobel_options *options, size_t size) {
 
 vicinal_status vicinal_parse_kernel(vicinal_context *context, const char *text,
                                     vicinal_kernel *kernel) {
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "kernel", kernel_names, VC_COUNT(kernel_names), text, &index));
-    *kernel = (vicinal_kernel)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "kernel", kernel_names, text, kernel);
 }
 
 vicinal_type vicinal_gradient_type(vicinal_type input) {

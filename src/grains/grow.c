@@ -11,19 +11,12 @@ static const char *const neighborhood_names[] = {"moore", "von_neumann", "round"
 
 vicinal_status vicinal_parse_growth_rule(vicinal_context *context, const char *text,
                                          vicinal_growth_rule *rule) {
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "rule", rule_names, VC_COUNT(rule_names), text, &index));
-    *rule = (vicinal_growth_rule)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "rule", rule_names, text, rule);
 }
 
 vicinal_status vicinal_parse_neighborhood(vicinal_context *context, const char *text,
                                           vicinal_neighborhood *neighborhood) {
-    int index = 0;
-    VC_TRY(vc_parse_name(context, "neighborhood", neighborhood_names, VC_COUNT(neighborhood_names),
-                         text, &index));
-    *neighborhood = (vicinal_neighborhood)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "neighborhood", neighborhood_names, text, neighborhood);
 }
 
 static void place_nuclei(const void *argument, int64_t task, vc_worker *worker) {

@@ -11,11 +11,7 @@ static const char *const boundary_names[] = {"open", "periodic", "frozen"};
 
 vicinal_status vicinal_parse_boundary(vicinal_context *context, const char *text,
                                       vicinal_boundary *boundary) {
-    int index = 0;
-    VC_TRY(
-        vc_parse_name(context, "boundary", boundary_names, VC_COUNT(boundary_names), text, &index));
-    *boundary = (vicinal_boundary)index;
-    return VICINAL_OK;
+    return VC_PARSE_ENUM(context, "boundary", boundary_names, text, boundary);
 }
 
 /* Makes a plane of a volume that has a side of 1. Raster order stays the same. */
