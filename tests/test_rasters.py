@@ -245,3 +245,12 @@ def test_a_nodata_rounded_past_the_largest_float(run, rasterio):
         assert file.nodata == least
     run("focal in.npy out.npy --stat max,mean --radius 0 --nodata -3.403e38")
     np.testing.assert_array_equal(np.load("out.npy"), [[[1, np.nan, 3]]] * 2)
+
+
+@pytest.mark.usefixtures("rasterio")
+@pytest.mark.parametrize("extension", ["tif", "asc"])
+def test_the_nodata_of_64_bit_integers_reads_back(run, extension):
+    np.save("in.npy", np.array([[0, 1, 2, 3]], np.uint32))
+    run(f"sobel in.npy edges.{extension} --nodata 0")
+    run(f"focal edges.{extension} out.npy --stat count --radius 0")
+    assert np.load("out.npy").tolist() == [[0, 0, 1, 1]]

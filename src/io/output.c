@@ -114,6 +114,15 @@ static bool start_format(io_writer *writer, io_error *error) {
     return io_start_gdal(writer, error);
 }
 
+/* GDAL fails to copy the NoData of 64-bit integers to an ASCII grid, unless it is a real. */
+static vicinal_number stored_nodata(const io_writer *writer) {
+    const vicinal_number stored = io_stored_nodata(writer->layout.nodata, writer->layout.type);
+    const char *format = writer->options.format;
+    const bool is_text =
+        format ? strcasecmp(format, "AAIGrid") == 0 : io_has_extension(writer->shown, "asc");
+    return is_text && stored.kind ? vicinal_real(io_number_value(stored)) : stored;
+}
+
 io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
                      io_error *error) {
     io_output *output =
@@ -126,7 +135,7 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
                                  .folder = output->space.path,
                                  .layout = *layout,
                                  .options = *options};
-    output->writer.layout.nodata = io_stored_nodata(layout->nodata, layout->type);
+    output->writer.layout.nodata = stored_nodata(&output->writer);
     if (!make_folder(output, path, error) || !start_format(&output->writer, error)) {
         io_release(output);
         return NULL;
@@ -261,8 +270,8 @@ static void warn_of_stale_projection(const io_output *output, io_note *note) {
     char old[IO_PATH_SIZE];
     snprintf(ours, sizeof ours, "%s/%.*sprj", output->files, stem, output->name);
     snprintf(old, sizeof old, "%s%.*sprj", output->parent, stem, output->name);
-    if ((strcasecmp(extension, "asc") == 0 || strcasecmp(extension, "bil") == 0) &&
-        access(old, F_OK) == 0 && access(ours, F_OK) != 0) {
+    if (io_has_extension(output->name, "asc bil") && access(old, F_OK) == 0 &&
+        access(ours, F_OK) != 0) {
         *note = (io_note){
             true, "the .prj beside the output is an old one: the result has no reference system"};
     }
