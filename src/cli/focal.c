@@ -22,25 +22,6 @@ typedef struct focal {
     const char *band_names[MOST_RESULTS];
 } focal;
 
-/* A number as writers take the NoData of this type; none if no cell can equal it. */
-static vicinal_number stored_nodata(vicinal_number number, vicinal_type type) {
-    const vicinal_number none = {VICINAL_NUMBER_NONE, {0}};
-    const double value = io_stored_value(number, type);
-    if (vc_type_is_float(type)) {
-        return isnan(value) ? none : vicinal_real(value);
-    }
-    const double greatest = (double)vc_type_max(type);
-    if (value != floor(value) || value > greatest ||
-        value < (vc_type_is_signed(type) ? -greatest - 1 : 0)) {
-        return none;
-    }
-    if (vc_type_size(type) < 8 || number.kind == VICINAL_NUMBER_REAL) {
-        return vicinal_real(value);
-    }
-    return type == VICINAL_INT64 ? vicinal_integer(number.as.integer)
-                                 : vicinal_unsigned(number.as.unsigned_integer);
-}
-
 /* The library marks a cell's own value with the input's NoData. */
 static void mark_with_nan(vicinal_number nodata, const vicinal_view *output) {
     const int size = vc_type_size(output->type);
@@ -48,7 +29,7 @@ static void mark_with_nan(vicinal_number nodata, const vicinal_view *output) {
     for (int64_t i = 0; i < output->layers * output->rows * output->cols; i++) {
         char *cell =
             (char *)output->data + i / output->cols * output->row_stride + i % output->cols * size;
-        if (vc_bits_value(vc_read_bits(cell, size), output->type) == hole) {
+        if (io_value_at(cell, 0, output->type, false) == hole) {
             vc_write_bits(cell, size, vc_value_bits(NAN, output->type));
         }
     }
@@ -102,15 +83,13 @@ static bool take_stats(cli_run *run, focal *job) {
 static bool take_options(cli_run *run, focal *job) {
     vicinal_context *context = run->context;
     const char *stats = NULL;
-    const char *border = cli_value(run, "border");
     const char *min_valid = cli_value(run, "min-valid");
     vicinal_focal_defaults(&job->options, sizeof job->options);
     job->options.fill = cli_value(run, "fill") != NULL;
     return cli_require(run, "stat", &stats) && cli_split(run, "stat", stats, &job->stat_names) &&
            cli_windows_open(run, &job->set) && take_stats(run, job) &&
            cli_take_classes(run, &job->classes, &job->options.class_count) &&
-           (!border ||
-            cli_check(run, vicinal_parse_border(context, border, &job->options.border))) &&
+           CLI_CHOICE(run, "border", vicinal_parse_border, &job->options.border) &&
            (!min_valid || cli_check(run, vicinal_parse_amount(context, "--min-valid", min_valid,
                                                               &job->options.min_valid)));
 }
@@ -136,13 +115,12 @@ static bool keep_cells(cli_strips *strips, focal *job) {
     const io_layout *layout = &strips->reader->layout;
     const vicinal_type type = layout->type;
     vicinal_number *nodata = &job->options.nodata;
-    if (!vc_type_is_float(type) && strips->reader->has_mask && !stored_nodata(*nodata, type).kind &&
-        !cli_find_spare_value(strips, nodata)) {
+    if (!vc_type_is_float(type) && strips->reader->has_mask &&
+        !io_stored_nodata(*nodata, type).kind && !cli_find_spare_value(strips, nodata)) {
         return false;
     }
-    if (stored_nodata(*nodata, type).kind || !vc_type_is_float(type)) {
-        strips->nodata = stored_nodata(*nodata, type);
-    }
+    const vicinal_number stored = io_stored_nodata(*nodata, type);
+    strips->nodata = stored.kind || !vc_type_is_float(type) ? stored : strips->nodata;
     if (layout->palette.count && (type == VICINAL_UINT8 || type == VICINAL_UINT16)) {
         strips->palette = &layout->palette;
     }
@@ -154,7 +132,6 @@ static bool keep_cells(cli_strips *strips, focal *job) {
 static bool choose_type(cli_strips *strips, focal *job) {
     cli_run *run = strips->run;
     const vicinal_type input = strips->reader->layout.type;
-    const char *dtype = cli_value(run, "dtype");
     int cells = 0;
     strips->type = vicinal_focal_type(job->stats[0], input);
     for (int i = 0; i < job->stat_names.count; i++) {
@@ -166,7 +143,7 @@ static bool choose_type(cli_strips *strips, focal *job) {
     job->is_mixed = cells > 0 && cells < job->stat_names.count;
     strips->type =
         job->is_mixed && !vc_type_is_float(strips->type) ? VICINAL_FLOAT64 : strips->type;
-    if (dtype && !cli_check(run, vicinal_parse_type(run->context, dtype, &strips->type))) {
+    if (!CLI_CHOICE(run, "dtype", vicinal_parse_type, &strips->type)) {
         return false;
     }
     if (job->is_mixed && !vc_type_is_float(strips->type)) {

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,6 +37,15 @@ bool cli_check(cli_run *run, vicinal_status status) {
     return status == VICINAL_OK;
 }
 
+void *cli_allocate(cli_run *run, int64_t count, size_t size) {
+    void *memory = calloc((size_t)count + 1, size);
+    if (!memory) {
+        io_set_error(&run->error, false, "out of memory: could not allocate %.0f MB",
+                     (double)count * (double)size / 1e6);
+    }
+    return memory;
+}
+
 void cli_remark(cli_run *run, bool is_warning, const char *format, ...) {
     if (!is_warning && cli_value(run, "quiet")) {
         return;
@@ -48,6 +58,12 @@ void cli_remark(cli_run *run, bool is_warning, const char *format, ...) {
     const size_t used = strlen(run->remarks);
     snprintf(run->remarks + used, sizeof run->remarks - used, "vicinal: %s%s\n",
              is_warning ? "warning: " : "", text);
+}
+
+void cli_note(cli_run *run, const io_note *note) {
+    if (note->text[0]) {
+        cli_remark(run, note->is_warning, "%s", note->text);
+    }
 }
 
 void cli_show_remarks(cli_run *run) {

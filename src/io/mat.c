@@ -94,10 +94,9 @@ static void join_parts(const matvar_t *variable, const io_layout *layout, char *
     const mat_complex_split_t *split = variable->data;
     const char *const parts[2] = {split->Re, split->Im};
     const vicinal_type stored = type_of(variable);
-    const int from = vc_type_size(stored);
     const int to = vc_type_size(vc_part_type(layout->type));
     for (int64_t i = 0; i < io_bytes(layout) / to; i++) {
-        const double value = vc_bits_value(vc_read_bits(parts[i % 2] + i / 2 * from, from), stored);
+        const double value = io_value_at(parts[i % 2], i / 2, stored, false);
         vc_write_bits(cells + i * to, to, vc_value_bits(value, vc_part_type(layout->type)));
     }
 }
@@ -150,10 +149,12 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
     }
     io_layout layout = {0};
     bool has_nested = false;
-    char name[64] = "";
+    io_note note = {.is_warning = true};
     matvar_t *variable = choose(file, input, &has_nested, error);
     if (variable && has_nested && !input->options->variable) {
-        snprintf(name, sizeof name, "%s", variable->name);
+        snprintf(note.text, sizeof note.text,
+                 "reading the variable %.63s; arrays within structs and cells are not read",
+                 variable->name);
     }
     const io_dense dense = {.is_fortran = true,
                             .cells = variable ? read_cells(file, variable, input, &layout, error)
@@ -163,7 +164,7 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
     io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {
         reader->has_variables = true;
-        memcpy(reader->chosen, name, sizeof name);
+        reader->note = note;
     }
     return reader;
 }

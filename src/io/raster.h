@@ -2,6 +2,8 @@
 #ifndef VC_IO_RASTER_H
 #define VC_IO_RASTER_H
 
+#include "core/cell.h"
+
 #include <signal.h>
 #include <vicinal/vicinal.h>
 
@@ -73,6 +75,12 @@ typedef struct io_window {
     int64_t band, row, rows, col, cols;
 } io_window;
 
+/* What the user should know of a file that was read or written; the text may be "". */
+typedef struct io_note {
+    bool is_warning;
+    char text[200];
+} io_note;
+
 typedef struct io_reader io_reader;
 
 struct io_reader {
@@ -87,7 +95,7 @@ struct io_reader {
     bool counts_from_zero;        /* its values are labels less 1 */
     char names[IO_MAX_NAMES][32]; /* of a table's first columns, or "" */
     bool is_ambiguous;            /* text that can be read both ways of `prefers_column` */
-    char chosen[64];              /* the variable that was taken unasked from among others, or "" */
+    io_note note;                 /* on how it was read */
     int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
     int orientation; /* as in EXIF, or 0 */
     int pages;       /* of a file with more pictures than the first, or 0 */
@@ -97,22 +105,20 @@ struct io_reader {
     /* What is decoded at once, if it is more than the cells asked for; else 0. */
     int64_t block_rows, block_cols, block_bytes;
 
-    /* Reads dense rows of a band, counted from 0. `mask`, if it has one, gets 1 for invalid. */
-    bool (*read)(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                 uint8_t *mask, io_error *error);
-    void (*close)(io_reader *reader);
-
-    /* A reader that can do this has io_read_rows as its `read`. */
+    bool (*read)(io_reader *, int64_t, int64_t, int64_t, void *, uint8_t *, io_error *);
     bool (*read_window)(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
                         io_error *error);
+    void (*close)(io_reader *reader);
 };
 
-bool io_read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
-                  uint8_t *mask, io_error *error);
-
-/* Of any reader. */
+/* Bands count from 0. `mask`, if the reader has one, gets 1 for invalid. */
 bool io_read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
                     io_error *error);
+/* The same for whole rows. */
+bool io_read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                  uint8_t *mask, io_error *error);
+/* `reader` may be NULL. */
+void io_close(io_reader *reader);
 
 /* What a file with no header holds. */
 typedef struct io_raw {
@@ -131,6 +137,7 @@ typedef struct io_read_options {
     const io_raw *raw;    /* or NULL */
     bool is_signal;       /* it may be complex, or raw */
     bool has_remarks;     /* below its names, a table may have words, which are NaN */
+    int64_t column;       /* from 1: the only one of a table that must hold numbers; or 0 */
     bool prefers_column;  /* of decimal commas, to two columns of whole numbers */
     bool takes_all_bands; /* where they differ in type, NoData or scale, all come as float64 */
     bool is_window;       /* a table may begin with its width and height */
@@ -140,14 +147,23 @@ typedef struct io_read_options {
 /* Tells the format by the content. */
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
 
-/* The value of cell `index` of those that a reader gave. */
+/* The value of cell `index` of some dense ones. */
+VC_INLINE double io_value_at(const void *cells, int64_t index, vicinal_type type, bool is_swapped) {
+    const int size = vc_type_size(type);
+    const uint64_t bits = vc_read_bits((const char *)cells + index * size, size);
+    return vc_bits_value(is_swapped ? vc_swap_bytes(bits, size) : bits, type);
+}
+
+/* The same for those that a reader gave. */
 double io_cell_value(const io_reader *reader, const void *cells, int64_t index);
 
 /* NaN for none. */
 double io_number_value(vicinal_number number);
 
-/* The same as a cell of this type would hold it. */
+/* The same as a cell of this type would hold it; NaN if none can. */
 double io_stored_value(vicinal_number number, vicinal_type type);
+/* As writers take a NoData: a real, but for 64-bit integers; none if no cell can hold it. */
+vicinal_number io_stored_nodata(vicinal_number number, vicinal_type type);
 
 /* The first column of a table whose name is one of these words, in any letter case; or −1. */
 int64_t io_find_column(const io_reader *table, const char *words);
@@ -202,12 +218,6 @@ bool io_write_window(io_output *output, const io_window *window, const void *cel
 int64_t io_held_rows(const io_output *output);
 
 bool io_share_path(const io_output *a, const io_output *b);
-
-/* What the user should know of a file that was written; the text may be "". */
-typedef struct io_note {
-    bool is_warning;
-    char text[200];
-} io_note;
 
 /* Completes the file on disk, so that little can fail in io_commit. */
 bool io_finish(io_output *output, io_error *error);
