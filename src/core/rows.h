@@ -51,6 +51,18 @@ VC_INLINE vc_prefetcher vc_prefetcher_for(const vc_source *source, int64_t layer
     return ahead;
 }
 
+/* The same for a box of results, as far as the target has them. */
+VC_INLINE vc_prefetcher vc_result_prefetcher(const vc_target *target, const vc_box *box) {
+    const int size = vc_type_size(target->type);
+    const int64_t rows = vc_min(box->rows, target->box.row + target->box.rows - box->row);
+    const int64_t cols = vc_min(box->cols, target->box.col + target->box.cols - box->col);
+    if (target->cells.col_stride != size || rows <= 0 || cols <= 0) {
+        return (vc_prefetcher){0};
+    }
+    return (vc_prefetcher){vc_target_at(target, box->layer, box->row, box->col), rows,
+                           target->cells.row_stride, cols * size, 0};
+}
+
 VC_INLINE void vc_prefetch(vc_prefetcher *ahead, int64_t lines) {
     for (; lines > 0 && ahead->rows > 0; lines--) {
         __builtin_prefetch(ahead->row + ahead->at, 0, 2);

@@ -18,6 +18,7 @@ typedef struct byte_tile {
     int64_t halo_cols[4]; /* likewise: two to the left, and two to the right */
     bool is_plain;        /* the rows are dense, and at least a vector long */
     bool is_direct;       /* they are read where they lie, not through the ring */
+    bool streams;
 } byte_tile;
 
 static void gather_row(const vc_source *source, const vc_box *box, const char *cells,
@@ -146,14 +147,24 @@ VC_INLINE vc_vector sobel_flags(const neighborhood *n, int64_t x, int16_t half_l
     return merge_flags(flags[0], flags[1]);
 }
 
-VC_INLINE void sobel_map_row(neighborhood n, int64_t cols, int16_t level, uint8_t *out) {
+VC_INLINE void sobel_map_row(neighborhood n, int64_t cols, int16_t level, bool streams,
+                             uint8_t *out) {
     const int16_t half_level = (int16_t)(level >> 1);
     int64_t x = 0;
+    if (streams) {
+        x = (int64_t)(-(uintptr_t)out % 64);
+        for (int64_t at = 0; at < x; at += VC_VECTOR) {
+            vc_store(out + at, sobel_flags(&n, at, half_level));
+        }
+    }
     for (; x + 64 <= cols; x += 64) {
         prefetch(n.rows[2] + x, x < n.turn ? 0 : n.jump);
-        prefetch(out + x, 0);
+        if (!streams) {
+            prefetch(out + x, 0);
+        }
         for (int64_t at = 0; at < 64; at += VC_VECTOR) {
-            vc_store(out + x + at, sobel_flags(&n, x + at, half_level));
+            const vc_vector flags = sobel_flags(&n, x + at, half_level);
+            streams ? vc_stream(out + x + at, flags) : vc_store(out + x + at, flags);
         }
     }
     for (; x < cols; x += VC_VECTOR) {
@@ -215,8 +226,10 @@ VC_INLINE void sobel_row(const byte_tile *t, int64_t y) {
         }
     } else if (rule->result == VC_MAGNITUDE) {
         l1_row(n, cols, VC_MAGNITUDE, side, middle, 0, out[0], NULL);
+    } else if (side == 1 && middle == 2 && t->streams) {
+        sobel_map_row(n, cols, (int16_t)rule->whole_low, true, out[0]);
     } else if (side == 1 && middle == 2) {
-        sobel_map_row(n, cols, (int16_t)rule->whole_low, out[0]);
+        sobel_map_row(n, cols, (int16_t)rule->whole_low, false, out[0]);
     } else {
         l1_row(n, cols, VC_THRESHOLD, side, middle, (int16_t)rule->whole_low, out[0], NULL);
     }
@@ -309,7 +322,8 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
                    vc_locate(&source->x, box.col),
                    {0},
                    false,
-                   is_direct};
+                   is_direct,
+                   false};
     t.tile.box = box;
     t.tile.rule = &t.rule;
     t.is_plain = source->cells.col_stride == 1 && box.cols >= VC_VECTOR &&
@@ -317,6 +331,8 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
     for (int64_t i = 0; i < 4; i++) {
         t.halo_cols[i] = vc_locate(&source->x, box.col + i - 2 + (i < 2 ? 0 : box.cols));
     }
+    t.streams = box.cols >= 64 && tile->targets->cells.col_stride == 1 &&
+                vc_box_pieces(&tile->targets->box, 1, 1, 1) > VC_STREAMED_BYTES && !t.rule.top;
     for (int64_t y = box.row - 1; t.rule.result != VC_CANNY && y < end + 2; y++) {
         if (y <= end) {
             load_row(&t, y, 1);
@@ -325,6 +341,7 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
             sobel_row(&t, y - 2);
         }
     }
+    vc_end_streaming();
     uint8_t *classes = vc_edge_line(tile, VC_OUT_LINES);
     for (int64_t y = box.row - 2; t.rule.result == VC_CANNY && y < end + 4; y++) {
         if (y >= box.row + 4) {

@@ -59,7 +59,7 @@ VC_INLINE float vc_weight(uint64_t bits, vicinal_type type, bool valid, float ca
 VC_INLINE float vc_expected_weight(const vc_focal_rule *rule, float sampled, float cap) {
     const double threshold = vc_top_threshold(rule);
     const double expected =
-        sampled * fmax(4.0, threshold > 0 ? (double)sampled * rule->cells / (4 * threshold) : 0);
+        sampled * fmax(4.0, threshold > 0 ? (double)sampled * rule->cells / threshold : 0);
     return sampled > 0 && expected < cap ? (float)expected : cap;
 }
 

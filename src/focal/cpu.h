@@ -68,6 +68,11 @@ typedef struct vc_tile_work {
     int count_lane; /* of that plane; 0 when the rule's `cells` serves for every window */
     char *sums[VC_MAX_LIMBS + 1]; /* planes: one for each limb, and one for infinities */
     const void *state;            /* as given to vc_run_tiles */
+
+    /* If set, window sums may come here a row at a time, while they are in the cache, and not stay
+     * in their plane. False ends the summing, as a cancellation does. */
+    bool (*drain)(struct vc_tile_work *work, int64_t i, const char *sums, int lane);
+    void *drain_state;
 } vc_tile_work;
 
 VC_INLINE vc_row vc_work_row(const vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
@@ -107,7 +112,8 @@ typedef vc_float_survey vc_float_surveyor(vc_tile_work *work);
 
 /* Sums 32-bit digits into sums[0] as vc_window_summer does, but in units of 2^shift where that
  * pays. Such a sum is off by less than the footprint's turnover, and exact in units of 1 once its
- * remainder is added. `row` and `col` are within the tile. */
+ * remainder is added. A drain finds the shift at −1 while sums are void. `row` and `col` are within
+ * the tile. */
 typedef int vc_coarse_summer(vc_tile_work *work, vc_digit_source *source, void *state, int *shift);
 typedef int64_t vc_remainder_finder(const vc_tile_work *work, int64_t row, int64_t col);
 

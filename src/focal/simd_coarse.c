@@ -16,11 +16,17 @@ typedef struct coarsening {
     void *state;
     int shift;
     uint32_t largest;
+    int *told; /* the shift, for a drain */
 } coarsening;
 
 /* The carries out of input row y. */
 VC_INLINE uint16_t *carries_of(const vc_tile_work *work, int64_t y) {
     return (uint16_t *)work->sums[1] + (y - work->top + 1) * 2 * work->layout->part_pitch;
+}
+
+/* The least shift that keeps a digit and a carry within the layout's limit. */
+static int shift_for(const vc_tile_layout *layout, uint32_t largest) {
+    return vc_bit_length(largest / layout->coarse_limit);
 }
 
 static const void *coarse_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
@@ -40,12 +46,8 @@ static const void *coarse_digits(vc_tile_work *work, int64_t y, int lane, void *
         carries[i] = (uint16_t)total & (uint16_t)((1U << shift) - 1);
     }
     c->largest = largest;
+    *c->told = shift_for(work->layout, largest) <= shift ? shift : -1;
     return coarse;
-}
-
-/* The least shift that keeps a digit and a carry within the layout's limit. */
-static int shift_for(const vc_tile_layout *layout, uint32_t largest) {
-    return vc_bit_length(largest / layout->coarse_limit);
 }
 
 /* A guess at the largest digit, or 0 where coarse sums would not pay. */
@@ -68,14 +70,13 @@ static uint32_t sample_digits(vc_tile_work *work, const coarsening *c) {
 int VC_THIS_LEVEL(vc_sum_coarsely)(vc_tile_work *work, vc_digit_source *source, void *state,
                                    int *shift) {
     const vc_tile_layout *layout = work->layout;
-    coarsening c = {source, state, 0, 0};
+    coarsening c = {source, state, 0, 0, shift};
     uint32_t expected = layout->coarse_limit ? sample_digits(work, &c) : 0;
     while (expected && (c.shift = shift_for(layout, expected)) <= 16) {
         memset(carries_of(work, work->top - 1), 0, (size_t)work->width * sizeof(uint16_t));
         const int lane = VC_THIS_LEVEL(vc_sum_windows)(work, layout->coarse_limit, coarse_digits,
                                                        &c, work->sums[0]);
-        if (!lane || shift_for(layout, c.largest) <= c.shift) {
-            *shift = c.shift;
+        if (!lane || *shift >= 0) {
             return lane;
         }
         expected = c.largest;

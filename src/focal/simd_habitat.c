@@ -14,6 +14,8 @@
 typedef struct quantizer {
     int lane, shift; /* of the sums */
     bool wants_fine; /* coarse sums have failed */
+    bool has_failed;
+    int64_t finished; /* rows */
     vc_weighing weighing;
     double fine_slack;
     double scale, slack; /* in the units of the sums */
@@ -166,6 +168,35 @@ static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, quantize
     return true;
 }
 
+/* From what the digits so far have shown. */
+static void set_limits(const vc_tile_work *work, quantizer *q) {
+    const double unit = vc_power_of_two(-q->shift);
+    const bool loses = q->shift && work->rule->threshold.value > 0;
+    q->fine_slack =
+        vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
+    q->scale = q->weighing.scale * unit;
+    q->slack = ceil(q->fine_slack * unit) + (loses ? work->footprint->turnover : 0);
+    q->full = vc_bounds_limits(vc_top_threshold(work->rule), q->scale, q->slack);
+}
+
+static bool is_outgrown(const vc_tile_work *work, const quantizer *q) {
+    return vc_weight_scale(vc_bits_float(q->weighing.largest), work->rule->cells) <
+           q->weighing.scale;
+}
+
+/* Void sums are passed over, since the tile will be summed again. */
+static bool drain_row(vc_tile_work *work, int64_t i, const char *sums, int lane) {
+    quantizer *q = work->drain_state;
+    if (q->shift < 0 || is_outgrown(work, q)) {
+        return true;
+    }
+    q->lane = lane;
+    q->finished = i + 1;
+    set_limits(work, q);
+    q->has_failed = !finish_row(work, i, sums, q);
+    return !q->has_failed;
+}
+
 static bool sum_wide_digits(vc_tile_work *work, quantizer *q, vc_digit_source *source) {
     q->lane = q->wants_fine ? VC_THIS_LEVEL(vc_sum_windows)(work, VC_ANY_32_BITS, source,
                                                             &q->weighing, work->sums[0])
@@ -203,14 +234,11 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     for (;;) {
         q->weighing.scale = vc_weight_scale(expected, cells);
         q->weighing.rounded = 0;
-        if (!sum_wide_digits(work, q, weight_digits) ||
-            vc_weight_scale(vc_bits_float(q->weighing.largest), cells) >= q->weighing.scale) {
+        if (!sum_wide_digits(work, q, weight_digits) || !is_outgrown(work, q)) {
             break;
         }
         expected = vc_bits_float(q->weighing.largest);
     }
-    q->fine_slack =
-        vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
     return q->lane;
 }
 
@@ -219,15 +247,18 @@ static bool decide_tile(vc_tile_work *work, quantizer *q) {
     q->weighing.scale = 1;
     q->remainders_left = tile->rows * tile->cols / CELLS_FOR_A_REMAINDER;
     q->retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY;
-    if (!sum_bounds(work, q) || !VC_THIS_LEVEL(vc_count_valid)(work)) {
-        return true;
+    for (int64_t i = 0; i < tile->cols; i++) {
+        work->row_counts[i] = work->rule->cells;
     }
-    const double unit = vc_power_of_two(-q->shift);
-    const bool loses = q->shift && work->rule->threshold.value > 0;
-    q->scale = q->weighing.scale * unit;
-    q->slack = ceil(q->fine_slack * unit) + (loses ? work->footprint->turnover : 0);
-    q->full = vc_bounds_limits(vc_top_threshold(work->rule), q->scale, q->slack);
-    for (int64_t i = 0; i < tile->rows; i++) {
+    work->drain = work->rule->needs_count ? NULL : drain_row;
+    work->drain_state = q;
+    const bool goes_on = sum_bounds(work, q);
+    work->drain = NULL;
+    if (!goes_on || !VC_THIS_LEVEL(vc_count_valid)(work)) {
+        return !q->has_failed;
+    }
+    set_limits(work, q);
+    for (int64_t i = q->finished; i < tile->rows; i++) {
         if (!finish_row(work, i, work->sums[0] + i * work->layout->sums_pitch * q->lane, q)) {
             return false;
         }

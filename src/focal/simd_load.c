@@ -199,11 +199,61 @@ void VC_THIS_LEVEL(vc_load_weights)(vc_tile_work *work, int64_t y, int64_t x, in
     }
 }
 
-/* First all the window's values in a line, so that one long loop can add them. */
+typedef float half_floats __attribute__((vector_size(VC_VECTOR / 2), aligned(1), may_alias));
+typedef int64_t double_flags __attribute__((vector_size(VC_VECTOR)));
+
+/* For floats whose NoData, if they have any, adds nothing anyway. A span's last vector ends with
+ * it, so the cells before a short one must be there to read. */
+VC_INLINE double add_floats(const vc_tile_work *work, const char *center, int size) {
+    enum { LANES = VC_VECTOR / 8 };
+    vc_f64s sums = {0};
+    double_flags counting;
+    for (int k = 0; k < LANES; k++) {
+        counting[k] = k;
+    }
+    for (int32_t s = 0; s < work->footprint->span_count; s++) {
+        const vc_span span = work->footprint->spans[s];
+        const char *row = center + span.dy * work->source->cells.row_stride;
+        vc_f64s sum = {0};
+        for (int64_t end = span.last + 1; end > span.first; end -= LANES) {
+            const char *cells = row + (end - LANES) * size;
+            const vc_f64s values =
+                size == 8 ? (vc_f64s)vc_load(cells)
+                          : __builtin_convertvector(*(const half_floats *)cells, vc_f64s);
+            const double_flags counts = (values > 0) & (counting >= span.first - (end - LANES));
+            sum += (vc_f64s)((double_flags)values & counts);
+        }
+        sums += sum;
+    }
+    double total = 0;
+    for (int k = 0; k < LANES; k++) {
+        total += sums[k];
+    }
+    return total;
+}
+
+static bool can_add_floats(const vc_tile_work *work, int64_t row, int64_t col) {
+    const vc_source *source = work->source;
+    const vc_footprint *footprint = work->footprint;
+    return vc_type_is_float(source->type) && !source->mask.data && !source->swapped &&
+           source->cells.col_stride == vc_type_size(source->type) &&
+           !(source->nodata_mask && vc_bits_value(source->nodata_bits, source->type) > 0) &&
+           row >= footprint->reach_rows && row + footprint->reach_rows < source->y.length &&
+           col >= footprint->reach_cols + VC_VECTOR / 8 &&
+           col + footprint->reach_cols < source->x.length;
+}
+
+/* Otherwise first all the window's values in a line, so that one long loop can add them. */
 double VC_THIS_LEVEL(vc_estimate_window)(vc_tile_work *work, int64_t y, int64_t x) {
     enum { WAYS = 16 };
     const vicinal_type type = work->source->type;
     const int size = vc_type_size(type);
+    const int64_t own_row = y - work->source->y.first;
+    const int64_t own_col = x - work->source->x.first;
+    if (can_add_floats(work, own_row, own_col)) {
+        const char *center = vc_plane_at(&work->source->cells, work->tile.layer, own_row, own_col);
+        return size == 4 ? add_floats(work, center, 4) : add_floats(work, center, 8);
+    }
     const int64_t room = work->layout->part_pitch;
     char *line = work->digits;
     double *values = work->values;

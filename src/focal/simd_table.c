@@ -21,6 +21,7 @@
 typedef struct grouping {
     int count;
     int32_t middle; /* of the digits */
+
     int64_t starts[MOST_GROUPS + 1];
     uint32_t biases[MOST_GROUPS];
 } grouping;
@@ -36,6 +37,7 @@ typedef struct summing {
     int lane;
     bool widens;
     const grouping *groups; /* where 32-bit words are widened */
+
 } summing;
 
 VC_INLINE void build_table_row(const summing *s, char *row, const char *digits, int64_t count) {
@@ -103,6 +105,7 @@ VC_INLINE void apply_taps(const summing *s, int64_t first, int64_t last, int64_t
 /* Rows of results, and the table rows `first` to `last` that are at hand for them. */
 typedef struct batch {
     int64_t begin, end, first, last;
+    int64_t drained;     /* the rows that have left the plane */
     bool is_band;        /* the plane collects changes, which are summed down it at the end */
     vc_prefetcher ahead; /* the input of the next batch */
 } batch;
@@ -113,7 +116,7 @@ VC_INLINE void run_strip(const summing *s, batch *whole, int64_t at, int vectors
     int64_t row = b.is_band ? b.begin - b.first : b.begin % s->ring_rows;
     for (int64_t y = b.begin; y < b.end; y++) {
         const int64_t origin = row * s->table_pitch + at;
-        char *out = s->plane + y * s->plane_pitch;
+        char *out = s->plane + (y - b.drained) * s->plane_pitch;
         vc_prefetch(&b.ahead, lines);
         for (int g = 0; g < (is_grouped(s) ? s->groups->count : 1); g++) {
             const int64_t first = is_grouped(s) ? s->groups->starts[g] : b.first - y;
@@ -177,6 +180,18 @@ void VC_THIS_LEVEL(vc_note_row)(vc_tile_work *work, int64_t y, bool has_codes) {
     }
 }
 
+/* The last row stays, as the first of the plane. */
+static bool drain_batch(vc_tile_work *work, char *plane, int64_t pitch, int lane, batch *b) {
+    for (int64_t y = b->begin > 1 ? b->begin : 0; y < b->end; y++) {
+        if (!work->drain(work, y, plane + (y - b->drained) * pitch, lane)) {
+            return false;
+        }
+    }
+    memmove(plane, plane + (b->end - 1 - b->drained) * pitch, (size_t)pitch);
+    b->drained = b->end - 1;
+    return true;
+}
+
 VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, const grouping *groups,
                           vc_digit_source *source, void *state, char *plane) {
     const vc_tile_layout *layout = work->layout;
@@ -232,7 +247,8 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, const group
             vc_prefetcher_for(work->source, work->tile.layer, work->top + b.last - 1, work->left,
                               vc_min(BATCH_ROWS, work->height + 1 - b.last), work->width);
         run_batch(&s, b);
-        if (vc_worker_cancelled(work->worker)) {
+        if (vc_worker_cancelled(work->worker) ||
+            (work->drain && !b.is_band && !drain_batch(work, plane, s.plane_pitch, sum_lane, &b))) {
             return 0;
         }
     }

@@ -3,7 +3,7 @@
 
 #define FUSED_REACH 20 /* of the steps of a pass */
 #define FUSED_BYTES (640 << 10)
-#define FUSED_ROW_BYTES 2048
+#define FUSED_ROW_BYTES 4096
 #define SINGLE_BYTES (512 << 10)
 #define SINGLE_ROW_BYTES 16384
 #define LEAST_COLS 64

@@ -52,6 +52,8 @@ static void lay_out(const vc_grid *grid, int threads, job *j) {
         s->run = vc_max(span, 4096);
         s->samples = take(s, span * row_bytes);
         s->results = take(s, s->segment * 2 * row_bytes);
+        s->lane_pitch = vc_round_up(vc_max(span, 2 * s->segment), 16) | 16;
+        s->lanes = take(s, rule->along_rows ? 0 : s->lane_pitch * 64);
         const int64_t samples =
             rule->along_rows ? 8 * s->segment : vc_max(tile, MOST_LANES * s->segment);
         j->results = vc_min(vc_ceil_div(samples, rule->decimation), results);

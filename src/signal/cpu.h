@@ -30,7 +30,8 @@ typedef struct vc_signal_setup {
     int64_t run;          /* the most cells of a grid's row that are taken at once */
     int64_t pitch;        /* of the FFT form's lines, in samples */
     int64_t side_by_side; /* and how many of them it takes at once */
-    size_t raw, bytes, runs, samples, results, spectra, size;
+    int64_t lane_pitch;   /* of the buffers for the FIR filter's lanes, in samples */
+    size_t raw, bytes, runs, lanes, samples, results, spectra, size;
     vc_fftw fftw;
     vc_fourier fourier; /* where there is no FFTW */
     vc_peak *peak;

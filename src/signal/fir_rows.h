@@ -6,7 +6,7 @@
 #include "signal/squares.h"
 
 typedef real reals __attribute__((vector_size(VC_VECTOR)));
-enum { LANES = VC_VECTOR / sizeof(real), AT_ONCE = VC_VECTOR == 64 ? 8 : 4, BLOCK = 2 * AT_ONCE };
+enum { AT_ONCE = VC_VECTOR == 64 ? 8 : 4, BLOCK = 2 * AT_ONCE };
 enum { ROW_PITCH = VC_RUN_PITCH / VC_VECTOR };
 
 VC_INLINE reals weighted(real weight, reals a, reals b, bool adds, reals sums) {
@@ -177,27 +177,64 @@ typedef struct segment {
     int64_t line, first, count;
 } segment;
 
-static void load_segments(const tile_work *w, const segment *segments, int64_t span, real *lanes) {
-    const real *runs[SQUARE];
-    for (int k = 0; k < SQUARE; k++) {
-        runs[k] = load_run(w, segments[k].line, segments[k].first - w->rule->reach, span,
-                           vc_is_centered(w->rule), run_buffer(w, k));
-    }
-    runs_to_lanes(runs, span, LANES, lanes);
+static real *lane_buffer(const tile_work *w, int64_t lane) {
+    return (real *)(w->worker->scratch + w->setup->lanes) + lane * w->setup->lane_pitch;
 }
 
-static void finish_segments(tile_work *w, const segment *segments, int64_t length,
-                            const real *lanes) {
-    real *runs[SQUARE];
-    for (int k = 0; k < SQUARE; k++) {
-        const segment *s = &segments[k];
-        runs[k] = s->count == length ? place_for_run(w, s->line, s->first, run_buffer(w, k))
-                                     : run_buffer(w, k);
+static void load_segments(const tile_work *w, const segment *segments, int64_t span,
+                          vc_vector *lanes) {
+    const real *runs[LANES];
+    for (int k = 0; k < LANES; k++) {
+        runs[k] = load_run(w, segments[k].line, segments[k].first - w->rule->reach, span,
+                           vc_is_centered(w->rule), lane_buffer(w, k));
     }
-    lanes_to_runs(lanes, LANES, length * w->parts, runs);
-    for (int k = 0; k < SQUARE && segments[k].count > 0; k++) {
+    for (int64_t i = 0; i < span; i += LANES) {
+        vc_vector v[LANES];
+        VC_UNROLL for (int k = 0; k < LANES; k++) { v[k] = vc_load(runs[k] + i); }
+        transpose_vectors(v);
+        VC_UNROLL for (int k = 0; k < LANES; k++) { lanes[i + k] = v[k]; }
+    }
+}
+
+VC_INLINE void store_lanes(const vc_vector *lanes, int64_t count, bool streams,
+                           real *const runs[LANES]) {
+    for (int64_t i = 0; i < count; i += LANES) {
+        vc_vector v[LANES];
+        VC_UNROLL for (int k = 0; k < LANES; k++) { v[k] = lanes[i + k]; }
+        transpose_vectors(v);
+        VC_UNROLL for (int k = 0; k < LANES; k++) {
+            streams ? vc_stream(runs[k] + i, v[k]) : vc_store(runs[k] + i, v[k]);
+        }
+    }
+}
+
+static void finish_segments(tile_work *w, const segment *segments, int64_t length, bool streams,
+                            const vc_vector *lanes) {
+    real *runs[LANES];
+    for (int k = 0; k < LANES; k++) {
+        const segment *s = &segments[k];
+        runs[k] = s->count == length ? place_for_run(w, s->line, s->first, lane_buffer(w, k))
+                                     : lane_buffer(w, k);
+        streams &= runs[k] != lane_buffer(w, k) && (uintptr_t)runs[k] % VC_VECTOR == 0;
+    }
+    if (streams) {
+        store_lanes(lanes, length * w->parts, true, runs);
+    } else {
+        store_lanes(lanes, length * w->parts, false, runs);
+    }
+    for (int k = 0; k < LANES && segments[k].count > 0; k++) {
         finish_run(w, segments[k].line, segments[k].first, segments[k].count, runs[k]);
     }
+}
+
+/* Whether results are many, and lie in whole cache lines. */
+static bool streams_results(const tile_work *w) {
+    const vc_target *target = w->target;
+    const vc_plane *cells = &target->cells;
+    return VC_VECTOR == 64 && !w->rule->skipped &&
+           (w->rule->result == VC_ENVELOPE || w->rule->result == VC_ANALYTIC) &&
+           vc_box_pieces(&target->box, 1, 1, 1) * vc_type_size(target->type) > VC_STREAMED_BYTES &&
+           ((uintptr_t)cells->data | (uint64_t)cells->row_stride) % 64 == 0;
 }
 
 /* Lines lie along rows. They are cut into segments, and those are transposed into the lanes. */
@@ -206,9 +243,10 @@ static void filter_along(tile_work *w) {
     const int64_t pieces =
         vc_max(vc_ceil_div(lines.count, w->setup->segment), vc_ceil_div(LANES, lines.lines));
     const int64_t length = vc_round_up(vc_ceil_div(lines.count, pieces), BLOCK);
-    const int64_t span = vc_round_up(length + 2 * (int64_t)w->rule->reach, SQUARE);
-    real *samples = (real *)(w->worker->scratch + w->setup->samples);
-    real *results = (real *)(w->worker->scratch + w->setup->results);
+    const int64_t span = vc_round_up(length + 2 * (int64_t)w->rule->reach, LANES);
+    vc_vector *samples = (vc_vector *)(w->worker->scratch + w->setup->samples);
+    vc_vector *results = (vc_vector *)(w->worker->scratch + w->setup->results);
+    const bool streams = streams_results(w);
     const int64_t end = lines.first + lines.count;
     segment next = {lines.first_line, lines.first, 0};
     while (next.line < lines.first_line + lines.lines) {
@@ -220,15 +258,12 @@ static void filter_along(tile_work *w) {
             next.first = next.first + length < end ? next.first + length : lines.first;
             next.line += next.first == lines.first;
         }
-        for (int k = 0; k < LANES; k += SQUARE) {
-            load_segments(w, segments + k, span, samples + k);
-        }
+        load_segments(w, segments, span, samples);
         lookahead ahead = look_at(w, next.line, next.first, next.first == lines.first ? LANES : 1,
                                   LANES * length);
+        ahead.output.rows = streams ? 0 : ahead.output.rows;
         filter(w, (const reals *)samples + w->rule->reach, 1, length, (reals *)results, &ahead);
-        for (int k = 0; k < LANES && segments[k].count > 0; k += SQUARE) {
-            finish_segments(w, segments + k, length, results + k);
-        }
+        finish_segments(w, segments, length, streams, results);
         if (w->rule->reach > 256 && vc_worker_cancelled(w->worker)) {
             return;
         }
@@ -291,6 +326,7 @@ static void fir_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
         filter_across(&w);
     } else {
         filter_along(&w);
+        vc_end_streaming();
     }
     end_tile(&w);
 }

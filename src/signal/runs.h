@@ -138,16 +138,9 @@ VC_INLINE real *place_for_run(const tile_work *w, int64_t y, int64_t x, real *bu
 /* For the results of the box of samples at (y, x). */
 VC_INLINE vc_prefetcher output_ahead(const tile_work *w, int64_t y, int64_t x, int64_t rows,
                                      int64_t cols) {
-    const vc_target *target = w->target;
-    const vc_box *box = &target->box;
-    const int size = vc_type_size(target->type);
-    if (w->rule->result == VC_PEAK || w->rule->decimation > 1 || target->cells.col_stride != size ||
-        y >= box->row + box->rows || x >= box->col + box->cols) {
-        return (vc_prefetcher){0};
-    }
-    return (vc_prefetcher){vc_target_at(target, w->layer, y, x),
-                           vc_min(rows, box->row + box->rows - y), target->cells.row_stride,
-                           vc_min(cols, box->col + box->cols - x) * size, 0};
+    const bool is_in_place = w->rule->result != VC_PEAK && w->rule->decimation == 1;
+    return vc_result_prefetcher(w->target,
+                                &(vc_box){w->layer, y, x, 1, is_in_place ? rows : 0, cols});
 }
 
 static void finish_iq(const tile_work *w, int64_t y, int64_t x, int64_t count,

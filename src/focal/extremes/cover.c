@@ -1,6 +1,8 @@
 /* From a footprint's spans to the steps and taps that cover them. */
 #include "focal/extremes/cover.h"
 
+#define SPANS_FOR_A_STEP 3
+
 /* While the cover has no arrays, its entries are only counted. */
 typedef struct covering {
     vc_cover *cover;
@@ -31,15 +33,6 @@ static void end_step(covering *c, int64_t shift) {
     c->first_tap = cover->tap_count;
 }
 
-static bool is_block(const vc_span *spans, int64_t count) {
-    bool is_alike = true;
-    for (int64_t i = 1; i < count; i++) {
-        is_alike &= spans[i].dy == spans[0].dy + i && spans[i].first == spans[0].first &&
-                    spans[i].last == spans[0].last;
-    }
-    return is_alike;
-}
-
 /* Doubles the runs until a few taps cover `length`, and gives how long they then are. */
 static int64_t grow(covering *c, int64_t length, int64_t taps, int64_t stride) {
     int64_t run = 1;
@@ -60,21 +53,66 @@ static void cover_block(covering *c, vc_span span, int64_t rows) {
     end_step(c, 0);
 }
 
-static void cover_spans(covering *c, const vc_span *spans, int64_t count) {
-    for (int64_t run = 1, left = count; left > 0; run *= 2) {
-        for (int64_t i = 0; i < count; i++) {
-            const int64_t length = span_length(spans[i]);
-            if (length > 2 * run || (run > 1 && length <= run)) {
-                continue;
-            }
-            add_tap(c, spans[i].dy, spans[i].first);
-            if (length > run) {
-                add_tap(c, spans[i].dy, spans[i].last - run + 1);
-            }
-            left--;
-        }
-        end_step(c, left ? run : 0);
+static bool is_taken(vc_span span, int64_t run) {
+    return span_length(span) <= 2 * run && (run == 1 || span_length(span) > run);
+}
+
+static void cover_span(const covering *c, vc_span span, int64_t down, int64_t run) {
+    add_tap(c, span.dy + down, span.first);
+    if (span_length(span) > run) {
+        add_tap(c, span.dy + down, span.last - run + 1);
     }
+}
+
+/* How many spans from the first lie one below the other and are alike. */
+static int64_t stack_height(const vc_span *spans, int64_t count) {
+    int64_t height = 1;
+    while (height < count && spans[height].dy == spans[0].dy + height &&
+           spans[height].first == spans[0].first && spans[height].last == spans[0].last) {
+        height++;
+    }
+    return height;
+}
+
+/* The last runs are free to grow downward, for as long as that saves more taps than it costs. */
+static void cover_stacks(covering *c, const vc_span *spans, int64_t count, int64_t run) {
+    bool goes_on = true;
+    for (int64_t tall = 1; goes_on; tall *= 2) {
+        int64_t saved = 0;
+        for (int64_t i = 0, height = 0; i < count; i += height) {
+            height = stack_height(spans + i, count - i);
+            if (is_taken(spans[i], run) && height >= 2 * tall) {
+                saved += vc_ceil_div(height, tall) - vc_ceil_div(height, 2 * tall);
+            }
+        }
+        goes_on = saved >= SPANS_FOR_A_STEP;
+        for (int64_t i = 0, height = 0; i < count; i += height) {
+            height = stack_height(spans + i, count - i);
+            const bool is_due =
+                is_taken(spans[i], run) && height >= tall && (height < 2 * tall || !goes_on);
+            for (int64_t down = 0; is_due && down < height; down += tall) {
+                cover_span(c, spans[i], vc_min(down, height - tall), run);
+            }
+        }
+        end_step(c, goes_on ? tall * c->pitch : 0);
+    }
+}
+
+static void cover_spans(covering *c, const vc_span *spans, int64_t count) {
+    int64_t longest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        longest = vc_max(longest, span_length(spans[i]));
+    }
+    int64_t run = 1;
+    for (; 2 * run < longest; run *= 2) {
+        for (int64_t i = 0; i < count; i++) {
+            if (is_taken(spans[i], run)) {
+                cover_span(c, spans[i], 0, run);
+            }
+        }
+        end_step(c, run);
+    }
+    cover_stacks(c, spans, count, run);
 }
 
 static void list_bands(const vc_footprint *footprint, int64_t band_rows, int64_t pitch,
@@ -87,7 +125,7 @@ static void list_bands(const vc_footprint *footprint, int64_t band_rows, int64_t
         while (end < footprint->span_count && footprint->spans[end].dy < c.top + band_rows) {
             end++;
         }
-        if (is_block(spans, end - first)) {
+        if (stack_height(spans, end - first) == end - first) {
             cover_block(&c, *spans, end - first);
         } else {
             cover_spans(&c, spans, end - first);

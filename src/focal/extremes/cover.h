@@ -3,8 +3,8 @@
  * A table starts as the keys of the input, with 0 for an invalid cell. Taking at each word the
  * larger of itself and the word some way on lets it stand for a longer run of cells, up to twice as
  * long at each step. A span is then two taps, one at each end, from the last table whose runs fit
- * in it: 5 steps and 80 taps for the circle of radius 20. Where all rows are alike, the runs grow
- * downward too, and one tap is left. A minimum is the maximum of the flipped keys.
+ * in it. The last runs grow downward too, to cover rows that are alike: 6 steps and 56 taps for the
+ * circle of radius 20, and one tap for a rectangle. A minimum is the maximum of the flipped keys.
  *
  * A window too tall for the table is cut into bands of rows, each with a table of its own. */
 #ifndef VC_FOCAL_EXTREMES_COVER_H

@@ -6,12 +6,14 @@
 /* Vectors of results in registers at once. The table under one such strip stays in the L1 cache. */
 #define STRIP 8
 #define TAPS_BETWEEN_POLLS 1024
+#define TAPS_FOR_A_LINE 16 /* that is prefetched */
 
 /* Rows of results. */
 typedef struct batch {
     int64_t first, rows; /* within the tile */
     char *keys;
     int64_t keys_pitch, row_bytes, table_pitch; /* in bytes */
+    vc_prefetcher *ahead; /* the results, and then the input of the tile to the right */
 } batch;
 
 VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int lane) {
@@ -27,6 +29,8 @@ VC_INLINE void read_strip(batch b, const char *table, const int64_t *taps, const
     for (int64_t y = 0; y < b.rows; y++) {
         char *keys = b.keys + y * b.keys_pitch + at;
         const char *origin = table + y * b.table_pitch + at;
+        vc_prefetch(b.ahead + (b.ahead->rows == 0),
+                    vc_min((end - taps) * vectors / TAPS_FOR_A_LINE, 2 * (int64_t)STRIP));
         vc_vector best[STRIP];
         for (int64_t v = 0; v < vectors; v++) {
             best[v] = vc_load(keys + v * VC_VECTOR);
@@ -102,6 +106,11 @@ static bool find_highest(vc_tile_work *work, bool flips, char *plane) {
     batch b = {.keys_pitch = work->layout->sums_pitch * lane,
                .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
                .table_pitch = setup->pitch * lane};
+    const vc_box *tile = &work->tile;
+    vc_prefetcher ahead[] = {vc_result_prefetcher(work->target, tile),
+                             vc_prefetcher_for(work->source, tile->layer, work->top,
+                                               work->left + work->width, work->height, tile->cols)};
+    b.ahead = ahead;
     memset(plane, 0, (size_t)(work->tile.rows * b.keys_pitch));
     for (; b.first < work->tile.rows; b.first += b.rows) {
         b.rows = vc_min(setup->batch_rows, work->tile.rows - b.first);
