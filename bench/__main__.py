@@ -15,6 +15,7 @@ from bench import (
     large,
     rules,
     signals,
+    sweeps,
     timing,
 )
 
@@ -29,6 +30,7 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "dask": [chunks.on_cpu],
     "national": [large.national],
     "scaling": [large.scaling],
+    "sweeps": [sweeps.on_cpu, sweeps.cores],
 }
 ON_GPU: dict[str, list[Callable[[], None]]] = {
     "habitat": [habitat.on_gpu, habitat.launches],
@@ -38,6 +40,7 @@ ON_GPU: dict[str, list[Callable[[], None]]] = {
     "grains": [grains.on_gpu],
     "contours": [contours.on_gpu],
     "apply": [rules.on_gpu],
+    "sweeps": [sweeps.on_gpu, sweeps.choices, sweeps.cores],
 }
 
 

@@ -16,10 +16,7 @@ vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *inp
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
     VC_TRY(vc_grid_open(context, &grid, input, taken.mask, &output, 1));
-    if (output->type != VICINAL_UINT8) {
-        return VC_FAIL(context, VICINAL_ERROR_TYPE, "out must be uint8, not %s",
-                       vicinal_type_name(output->type));
-    }
+    VC_TRY(vc_grid_check_type(context, &grid, VICINAL_UINT8));
     if (isnan(threshold.value) ||
         (threshold.is_percent && (threshold.value < 0 || isinf(threshold.value)))) {
         return VC_BAD_ARGUMENT(context, "threshold cannot be %g%s", threshold.value,

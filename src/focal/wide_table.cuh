@@ -88,24 +88,49 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const parameters p, int64_t 
     const int64_t row = first_block + blockIdx.x;
     const int64_t y = p.piece.row - p.job.footprint.reach_rows - 1 + p.first + row;
     const int64_t left = p.piece.col - p.job.footprint.reach_cols - 1;
+    constexpr int EACH = 4; /* neighboring cells of a thread, of which a row has a multiple */
+    const vc_source &source = p.job.source;
+    const int64_t located = vc_locate(&source.y, y);
     Word carry = 0;
     int turn = 0;
-    for (int64_t c = threadIdx.x; c - threadIdx.x < p.width; c += THREADS, turn ^= 1) {
-        vc_term term;
-        const bool valid =
-            vc_focal_term(&p.job.rule, &p.job.source, p.piece.layer, y, left + c, &term);
-        Word sum = vc_warp_running_sum((Word)digit_of(p.planes, p.plane, term, valid));
+    for (int64_t c = threadIdx.x * EACH; c - threadIdx.x * EACH < p.width;
+         c += THREADS * EACH, turn ^= 1) {
+        uint64_t bits[EACH];
+        bool valid[EACH];
+        const auto read = [&](vicinal_type type) {
+#pragma unroll
+            for (int k = 0; k < EACH; k++) {
+                valid[k] = vc_source_read(&source, type, p.piece.layer, located,
+                                          vc_locate(&source.x, left + c + k), bits + k);
+            }
+        };
+        source.type == VICINAL_FLOAT32 ? read(VICINAL_FLOAT32) : read(source.type);
+        struct alignas(16) {
+            Word at[EACH];
+        } sums;
+        Word own = 0;
+#pragma unroll
+        for (int k = 0; k < EACH; k++) {
+            const vc_term term =
+                valid[k] ? vc_term_of(&p.job.rule, bits[k], source.type) : vc_integer_term(0, 0);
+            sums.at[k] = own += (Word)digit_of(p.planes, p.plane, term, valid[k]);
+        }
+        Word before = vc_warp_running_sum(own);
         if (vc_lane() == VC_WARP - 1) {
-            totals[turn][vc_warp()] = sum;
+            totals[turn][vc_warp()] = before;
         }
         __syncthreads();
+        before -= own;
 #pragma unroll
         for (int warp = 0; warp < THREADS / VC_WARP; warp++) {
-            sum += warp == vc_warp() ? carry : 0;
+            before += warp == vc_warp() ? carry : 0;
             carry += totals[turn][warp];
         }
+        for (Word &sum : sums.at) {
+            sum += before;
+        }
         if (c < p.width) {
-            ((Word *)p.table)[row * p.width + c] = sum;
+            *(decltype(sums) *)((Word *)p.table + row * p.width + c) = sums;
         }
     }
 }

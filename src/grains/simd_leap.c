@@ -42,7 +42,7 @@ static bool find_fronts(const vc_lattice *l, vc_site corner, const uint64_t *fil
         const int y = vc_lowest_bit(rest);
         rows[y] = vc_label_at(l, 0, vc_wrap(l, VC_Y, corner.y - VC_LEAP + y), 0);
         __builtin_prefetch(rows[y] + (wraps ? 0 : left + vc_lowest_bit(front[y])));
-__builtin_prefetch(rows[y] + (wraps ? 0 : left + vc_bit_length(front[y]) - 1));
+        __builtin_prefetch(rows[y] + (wraps ? 0 : left + vc_bit_length(front[y]) - 1));
     }
     int grain = 0;
     g->grains = 0;
@@ -176,7 +176,7 @@ vc_visit VC_THIS_LEVEL(vc_leap_tile)(const vc_round *round, const int64_t *offse
             __builtin_prefetch(labels + vc_bit_length(open) - 1, 1, 2);
         }
     }
-const bool by_faces = round->growth.neighborhood == VICINAL_NEIGHBORHOOD_VON_NEUMANN;
+    const bool by_faces = round->growth.neighborhood == VICINAL_NEIGHBORHOOD_VON_NEUMANN;
     visit.live = by_faces        ? take_steps(round, true, g.grains, own, &g)
                  : g.grains == 1 ? take_steps(round, false, 1, own, &g)
                                  : take_steps(round, false, g.grains, own, &g);

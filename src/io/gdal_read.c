@@ -10,6 +10,9 @@
 /* A float32 NoData this far out is the type's limit, rounded in text by someone along the way. */
 #define NEAR_FLOAT_LIMIT 3.39e38
 
+#define LEAST_CACHE (8 << 20)
+#define KEPT_BLOCK_ROWS 4
+
 typedef struct gdal_reader {
     io_reader reader;
     GDALDatasetH dataset;
@@ -184,6 +187,18 @@ static void describe_picture(gdal_reader *gdal) {
     }
 }
 
+/* The blocks of a GeoTIFF of one band are done with once the strips have passed them. Keeping them
+ * would only touch fresh memory, which costs more than reading them does. */
+static double useful_cache(const gdal_reader *gdal) {
+    const io_reader *reader = &gdal->reader;
+    const bool is_plain =
+        GDALGetRasterCount(gdal->dataset) == 1 &&
+        strcmp(GDALGetDriverShortName(GDALGetDatasetDriver(gdal->dataset)), "GTiff") == 0;
+    const double across = (double)vc_ceil_div(reader->layout.cols, vc_max(reader->block_cols, 1));
+    return is_plain ? LEAST_CACHE + KEPT_BLOCK_ROWS * across * (double)reader->block_bytes
+                    : INFINITY;
+}
+
 /* A block that the cache cannot keep would be decoded again for every strip. */
 static void describe_blocks(gdal_reader *gdal, size_t cache_bytes) {
     io_reader *reader = &gdal->reader;
@@ -191,15 +206,21 @@ static void describe_blocks(gdal_reader *gdal, size_t cache_bytes) {
     int rows = 0;
     int cols = 0;
     GDALGetBlockSize(gdal->band, &cols, &rows);
-    reader->block_rows = rows;
+
     reader->block_cols = cols;
     reader->block_bytes = (int64_t)fmin(
         (double)rows * cols * GDALGetDataTypeSizeBytes(GDALGetRasterDataType(gdal->band)) *
             (order && strcmp(order, "PIXEL") == 0 ? (double)reader->layout.bands : 1),
         0x1p60);
-    if (!CPLGetConfigOption("GDAL_CACHEMAX", NULL) &&
-        reader->block_bytes > (int64_t)cache_bytes / 2) {
+    static double useful; /* to all inputs, which share the cache */
+    useful += useful_cache(gdal);
+    if (CPLGetConfigOption("GDAL_CACHEMAX", NULL)) {
+        return;
+    }
+    if (reader->block_bytes > (int64_t)cache_bytes / 2) {
         GDALSetCacheMax64(GDALGetCacheMax64() + reader->block_bytes);
+    } else if (useful < (double)cache_bytes) {
+        GDALSetCacheMax64((GIntBig)useful);
     }
 }
 
@@ -316,7 +337,7 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
         return NULL;
     }
     *gdal = (gdal_reader){.reader = {.path = path,
-                                     .read = io_read_rows,
+
                                      .close = close_gdal,
                                      .read_window = read_window},
                           .dataset = dataset};

@@ -103,9 +103,8 @@ struct io_reader {
     char **files;    /* all that it reads, ending in NULL; or NULL for `path` alone */
 
     /* What is decoded at once, if it is more than the cells asked for; else 0. */
-    int64_t block_rows, block_cols, block_bytes;
+    int64_t block_cols, block_bytes;
 
-    bool (*read)(io_reader *, int64_t, int64_t, int64_t, void *, uint8_t *, io_error *);
     bool (*read_window)(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
                         io_error *error);
     void (*close)(io_reader *reader);

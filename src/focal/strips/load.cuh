@@ -177,9 +177,11 @@ template <class Shape> struct vc_strip_loader {
             !vc_bits_are_nodata(bits, vc_type_size(type), source.nodata_mask, source.nodata_bits) &
             !vc_bits_are_nan(bits, type);
         if (has_classes) {
-            return !valid       ? NAN
-                   : bits < 256 ? room.listed[bits]
-                                : vc_in_ranges(job.rule.ranges, job.rule.range_count, bits);
+            float listed = room.listed[bits & 255];
+            if (bits > 255 && valid) {
+                listed = vc_in_ranges(job.rule.ranges, job.rule.range_count, bits);
+            }
+            return valid ? listed : NAN;
         }
         const float cell = vc_type_fits_float(type) ? vc_bits_float_value(bits, type)
                                                     : method.narrow(bits, type, valid);
@@ -227,10 +229,16 @@ template <class Shape> struct vc_strip_loader {
         const bool has_classes = Method::TAKES_CLASSES && job.rule.has_classes;
         const bool is_plain = source.type == VICINAL_FLOAT32 && !source.mask.data && !has_classes &&
                               __all_sync(VC_ALL_LANES, room.shifts[0][Shape::row()] % 16 == 0);
-        if (has_classes) {
-            widen_rows<1>(method, source.type, true);
+        constexpr int READS = WIDTH / VC_WARP / (WIDTH % 96 == 0 ? 3 : 2);
+        if (has_classes && !vc_type_is_float(source.type)) { /* classes are listed as bits */
+            size == 1   ? widen_rows<READS>(method, VICINAL_UINT8, true)
+            : size == 2 ? widen_rows<READS>(method, VICINAL_UINT16, true)
+            : size == 4 ? widen_rows<READS>(method, VICINAL_UINT32, true)
+                        : widen_rows<READS>(method, VICINAL_UINT64, true);
+        } else if (has_classes) {
+            size == 4 ? widen_rows<1>(method, VICINAL_FLOAT32, true)
+                      : widen_rows<1>(method, VICINAL_FLOAT64, true);
         } else if (!is_plain) {
-            constexpr int READS = WIDTH / VC_WARP / (WIDTH % 96 == 0 ? 3 : 2);
 #define WIDEN(type) widen_rows<READS>(method, type, false)
             VC_WITH_TYPE(source.type, WIDEN)
 #undef WIDEN
