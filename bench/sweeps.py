@@ -27,6 +27,7 @@ class Job:
     dtype: str
     has_window: bool = True
     takes_nodata: bool = True
+    takes_border: bool = True
 
     def on(self, cells: Any, radius: int = 20, **options: Any) -> timing.Job:
         return partial(self.call, cells, *[radius][: self.has_window], **options)
@@ -41,8 +42,8 @@ def _focal(stat: str, cells: Any, radius: int, **options: Any) -> Any:
 
 
 JOBS = {
-    "habitat": Job(_habitat, "float32"),
-    "habitat, uint8": Job(_habitat, "uint8"),
+    "habitat": Job(_habitat, "float32", takes_border=False),
+    "habitat, uint8": Job(_habitat, "uint8", takes_border=False),
     **{stat: Job(partial(_focal, stat), "float32") for stat in ("sum", "mean", "std", "max")},
     **{stat: Job(partial(_focal, stat), "uint8") for stat in ("median", "majority")},
     "fraction": Job(partial(_focal, "fraction", classes=[1, 2, 3]), "uint8"),
@@ -97,7 +98,7 @@ class _Sweep:
         widths = [self.side * 4, self.side, 1024, 512, 256, 128, 64]
         self.table("radius", RADII, lambda j, r: j.on(own(j), r), lambda j: j.has_window)
         self.table("type", TYPES, lambda j, dtype: j.on(self.cells(dtype)))
-        self.table("border", BORDERS, lambda j, border: j.on(own(j), border=border))
+        self.table("border", BORDERS, lambda j, border: j.on(own(j), border=border), lambda j: j.takes_border)
         self.table(
             "share of NoData",
             NODATA_SHARES,

@@ -318,3 +318,11 @@ def test_canny_streams_through_a_small_card(monkeypatch, memory, kernel, sigma):
     found = canny(a, 20, 80, sigma=sigma, device="cuda")
     assert re.fullmatch(kernel, vicinal.last_call().kernel)
     assert_array_equal(found, canny(a, 20, 80, sigma=sigma, device="cpu"))
+
+
+@pytest.mark.parametrize("cols", [4096, 4099, 70])
+def test_a_map_too_large_for_the_cache(tuned, cols):
+    a = noise(((33 << 20) // cols, cols))
+    gx, gy = cv2.spatialGradient(a)
+    found = sobel(a, threshold=400, device=tuned)
+    assert np.array_equal(found, (abs(gx) + abs(gy) > 400) * np.uint8(255))

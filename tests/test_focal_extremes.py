@@ -61,3 +61,11 @@ def test_invalid_cells_are_left_out(device):
 def test_a_missing_integer_needs_nodata(device):
     with pytest.raises(ValueError, match="nodata"):
         focal(np.uint8([1, 2, 3]), "max", THREE, min_valid=3, device=device)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_long_integers_round_to_floats_as_in_numpy(tuned, dtype):
+    rng = np.random.default_rng(0)
+    a = rng.integers(0, 1 << 64, (40, 90), np.uint64).astype(dtype)
+    a >>= rng.integers(0, 16, a.shape).astype(dtype)
+    assert_array_equal(focal(a, "median", rectangle(1, 1), dtype="f8", device=tuned), a.astype("f8"))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import ndimage, stats
+from scipy import ndimage, signal, stats
 
 from vicinal import circle, focal, last_call, rectangle
 
@@ -112,3 +112,21 @@ def test_large_tiles_agree_with_the_reference(stat, dtype, tuned):
     a[0, :150] = a[0, :150] // 32
     focal(a, stat, circle(20), nodata=3, fill=True, device=tuned, verify=True)
     assert last_call().verified > 500
+
+
+@pytest.mark.parametrize("classes", [[0, 1, 2, 3, 4], [2, 2, 2, 2, 2, 2, 2, 2, 2, 0, 1, 3, 4]])
+def test_windows_of_more_cells_than_16_bits_count(classes, tuned):
+    a = np.random.default_rng(2).choice(np.uint8(classes), (420, 450))
+    window = disc(180).astype(float)
+    counts = np.rint([signal.fftconvolve(a == value, window, "same") for value in range(4)])
+    up_to = counts.cumsum(0)
+    middles = [(up_to <= rank((up_to[-1] - 1) / 2)).sum(0) for rank in (np.floor, np.ceil)]
+    expected = {
+        "majority": counts.argmax(0),
+        "minority": counts.argmin(0),
+        "median": np.mean(middles, 0),
+        "shannon": stats.entropy(counts),
+    }
+    for stat, right in expected.items():
+        found = focal(a, stat, circle(180), nodata=4, fill=True, device=tuned)
+        assert_allclose(found, right, rtol=1e-5, err_msg=stat)

@@ -336,3 +336,12 @@ def test_arrays_on_the_gpu(library, taps):
 def test_a_scan_hides_masked_samples():
     image = np.ma.masked_equal([[1.0, 1, 1], [1, 999, 1], [1, 1, 1]], 999)
     assert scan_convert(image, 1, line_spacing=1).tolist() == image.tolist()
+
+
+@pytest.mark.parametrize(("call", "dtype"), [(envelope, "f4"), (envelope, "f8"), (hilbert, "f4")])
+@pytest.mark.parametrize("length", [4096, 1008, 1001])
+def test_results_too_large_for_the_cache_equal_those_of_parts(tuned, call, dtype, length):
+    lines = noise((64, length), dtype)
+    times = (33 << 20) // lines.nbytes + 1
+    found = call(np.tile(lines, (times, 1)), taps=31, device=tuned).reshape(times, *lines.shape)
+    assert (found == call(lines, taps=31, device="reference")).all()

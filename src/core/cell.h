@@ -193,6 +193,19 @@ VC_INLINE uint64_t vc_swap_bytes(uint64_t bits, int size) {
 #endif
 }
 
+/* Vectors without a conversion of their own add the halves, each put into a double's bits. That
+ * rounds once, as the conversion does. */
+VC_INLINE double vc_long_value(uint64_t bits, bool is_signed) {
+#if defined(__AVX2__) && !defined(__AVX512DQ__)
+    const uint64_t raised = bits ^ (uint64_t)is_signed << 63;
+    const double high = vc_bits_double(raised >> 32 | vc_double_bits(0x1p84));
+    const double low = vc_bits_double((raised & UINT32_MAX) | vc_double_bits(0x1p52));
+    return high - (0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0)) + low;
+#else
+    return is_signed ? (double)(int64_t)bits : (double)bits;
+#endif
+}
+
 /* The value of stored bits. Exact, except for 64-bit integers beyond 2^53. */
 VC_INLINE double vc_bits_value(uint64_t bits, vicinal_type type) {
     switch (type) {
@@ -211,9 +224,9 @@ VC_INLINE double vc_bits_value(uint64_t bits, vicinal_type type) {
     case VICINAL_INT32:
         return (int32_t)bits;
     case VICINAL_UINT64:
-        return (double)bits;
+        return vc_long_value(bits, false);
     case VICINAL_INT64:
-        return (double)(int64_t)bits;
+        return vc_long_value(bits, true);
     case VICINAL_FLOAT32:
         return vc_bits_float((uint32_t)bits);
     default:

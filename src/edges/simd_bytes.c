@@ -59,8 +59,12 @@ VC_INLINE void load_row(const byte_tile *t, int64_t y, int64_t halo) {
         line[i - 2 + (i < 2 ? 0 : cols)] =
             (row | col) == VC_OUTSIDE ? 0 : (uint8_t)cells[col * source->cells.col_stride];
     }
-    for (int64_t x = -halo; source->type != VICINAL_UINT8 && x < cols + halo; x++) {
-        line[x] = vc_edge_byte(line[x], source->type);
+    const vicinal_type type = source->type;
+    for (int64_t x = -halo; type == VICINAL_INT8 && x < cols + halo; x++) {
+        line[x] = vc_edge_byte(line[x], VICINAL_INT8);
+    }
+    for (int64_t x = -halo; type == VICINAL_BOOL && x < cols + halo; x++) {
+        line[x] = vc_edge_byte(line[x], VICINAL_BOOL);
     }
 }
 

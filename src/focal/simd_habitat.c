@@ -4,9 +4,14 @@
 #include "focal/bounds.h"
 #include "focal/cpu.h"
 
-/* Summing a window again costs about as much as this many cells of an exact tile. */
-#define CELLS_FOR_A_RETRY 128
+/* What a near miss costs, in cells of the method that would take over the tile. Summing a window
+ * again costs more as its area outgrows its outline. */
 #define CELLS_FOR_A_REMAINDER 32
+#define LEAST_CELLS_FOR_A_RETRY 128
+#define RETRY_COST 12
+/* Each row adds to the allowance for near misses, and this share of the tile's comes in advance. So
+ * a tile that is full of them is given up early. */
+#define ADVANCE 0.125
 #define SAMPLED_ROWS 4
 #define STRETCH 32
 #define OUTPUT_LEAD 4 /* rows */
@@ -20,7 +25,7 @@ typedef struct quantizer {
     double fine_slack;
     double scale, slack; /* in the units of the sums */
     vc_limits full;      /* for a window with no invalid cell */
-    int64_t remainders_left, retries_left;
+    int64_t remainders, retries; /* so far */
 } quantizer;
 
 static const void *whole_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
@@ -118,10 +123,13 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
 static bool settle_row(vc_tile_work *work, quantizer *q, int64_t row, const char *sums,
                        const uint32_t *counts, uint8_t *out) {
     const uint8_t *end = out + work->tile.cols;
+    const double allowance =
+        ((double)row + 1 + ADVANCE * (double)work->tile.rows) * (double)work->tile.cols;
+    const double retry = fmax(LEAST_CELLS_FOR_A_RETRY, (double)RETRY_COST * work->rule->cells / work->footprint->turnover);
     for (uint8_t *cell = out; (cell = memchr(cell, VC_UNDECIDED, (size_t)(end - cell))); cell++) {
         const int64_t i = cell - out;
         if (q->shift) {
-            if (q->remainders_left-- == 0) {
+            if ((double)++q->remainders * CELLS_FOR_A_REMAINDER > allowance) {
                 q->wants_fine = true;
                 return false;
             }
@@ -131,7 +139,7 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t row, const char
             const double scaled = vc_habitat_threshold(work->rule, counts[i]) * q->weighing.scale;
             *cell = decide(1, sum + q->fine_slack >= scaled, sum - q->fine_slack >= scaled);
         }
-        if (*cell == VC_UNDECIDED && q->retries_left-- > 0) {
+        if (*cell == VC_UNDECIDED && (double)++q->retries * retry <= allowance) {
             *cell = (uint8_t)vc_decide_from_estimate(
                 work->rule, work->source->type,
                 VC_THIS_LEVEL(vc_estimate_window)(work, work->tile.row + row, work->tile.col + i),
@@ -245,8 +253,6 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
 static bool decide_tile(vc_tile_work *work, quantizer *q) {
     const vc_box *tile = &work->tile;
     q->weighing.scale = 1;
-    q->remainders_left = tile->rows * tile->cols / CELLS_FOR_A_REMAINDER;
-    q->retries_left = tile->rows * tile->cols / CELLS_FOR_A_RETRY;
     for (int64_t i = 0; i < tile->cols; i++) {
         work->row_counts[i] = work->rule->cells;
     }

@@ -10,6 +10,7 @@ static void lay_out(const vc_grid *grid, int64_t rows, int64_t cols, vc_order_se
     s->pitch = cols + 2 * grid->reach_cols;
     s->result_pitch = vc_round_up(cols, VC_STRIP_BYTES);
     const int64_t cells = (rows + 2 * grid->reach_rows) * s->pitch + 2 * VC_STRIP_BYTES;
+    const int64_t tally = vc_has_wide_tallies(&((const vc_focal_plan *)grid->plan)->rule) ? 4 : 2;
     s->bytes = 0;
     s->raw = vc_take_room(&s->bytes, vc_row_buffer_size(s->pitch));
     s->keys = vc_take_room(&s->bytes, 8 * cells);
@@ -18,7 +19,7 @@ static void lay_out(const vc_grid *grid, int64_t rows, int64_t cols, vc_order_se
     s->valid = vc_take_room(&s->bytes, cells);
     s->ids = vc_take_room(&s->bytes, 4 * cells);
     s->table = vc_take_room(&s->bytes, 4 * vc_max(VC_TABLE_FOR_A_CELL * cells, VC_LEAST_TABLE));
-    s->results = vc_take_room(&s->bytes, VC_RESULT_BYTES * rows * s->result_pitch);
+    s->results = vc_take_room(&s->bytes, VC_RESULT_TALLIES * tally * rows * s->result_pitch);
     s->row = vc_take_room(&s->bytes, 28 * s->result_pitch);
 }
 

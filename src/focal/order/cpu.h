@@ -6,7 +6,7 @@
 
 #define VC_STRIP_BYTES 128 /* the columns that planes are counted in at once */
 #define VC_MOST_SORTED 32  /* cells of a window that a network sorts */
-#define VC_RESULT_BYTES 18
+#define VC_RESULT_TALLIES 9
 #define VC_TABLE_FOR_A_CELL 4
 #define VC_LEAST_TABLE 8192
 
@@ -38,7 +38,7 @@ typedef struct vc_order_tile {
     uint32_t *ids; /* `count` where it is invalid */
 
     uint32_t *table; /* VC_TABLE_FOR_A_CELL for each cell, and VC_LEAST_TABLE at least */
-    char *results;   /* VC_RESULT_BYTES for each result */
+    char *results;   /* VC_RESULT_TALLIES for each result */
     uint32_t count;  /* of ids */
     bool has_holes;
     bool is_unique; /* no two cells share an id */
@@ -49,6 +49,9 @@ typedef struct vc_order_tile {
     int64_t *terms;
 } vc_order_tile;
 
+/* Whether planes count in 32 bits, and not in 16. */
+VC_INLINE bool vc_has_wide_tallies(const vc_focal_rule *rule) { return rule->cells >= UINT16_MAX; }
+
 /* Those that return bool give false when they leave the tile to another method. */
 typedef void vc_order_step(vc_order_tile *t);
 typedef bool vc_order_method(vc_order_tile *t);
@@ -57,7 +60,7 @@ typedef void vc_row_writer(const vc_order_tile *t, int64_t row);
 vc_order_step VC_EVERY_LEVEL(vc_load_keys), VC_EVERY_LEVEL(vc_rank_keys),
     VC_EVERY_LEVEL(vc_make_unique);
 vc_order_step VC_EVERY_LEVEL(vc_sort_windows), VC_EVERY_LEVEL(vc_slide_window);
-vc_order_method VC_EVERY_LEVEL(vc_count_planes);
+vc_order_method VC_EVERY_LEVEL(vc_count_planes), VC_EVERY_LEVEL(vc_count_wide_planes);
 
 /* From the row of results; and for a quantile, from two values for each in `spare`. */
 vc_row_writer VC_EVERY_LEVEL(vc_write_order_row), VC_EVERY_LEVEL(vc_write_between);
