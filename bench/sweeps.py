@@ -98,7 +98,12 @@ class _Sweep:
         widths = [self.side * 4, self.side, 1024, 512, 256, 128, 64]
         self.table("radius", RADII, lambda j, r: j.on(own(j), r), lambda j: j.has_window)
         self.table("type", TYPES, lambda j, dtype: j.on(self.cells(dtype)))
-        self.table("border", BORDERS, lambda j, border: j.on(own(j), border=border), lambda j: j.takes_border)
+        self.table(
+            "border",
+            BORDERS,
+            lambda j, border: j.on(own(j), border=border),
+            lambda j: j.takes_border,
+        )
         self.table(
             "share of NoData",
             NODATA_SHARES,

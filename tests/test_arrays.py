@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from vicinal import circle, focal, habitat
+from vicinal import canny, circle, focal, habitat
 
 BASE = np.random.default_rng(0).normal(size=(45, 80))
 
@@ -109,3 +109,22 @@ def test_a_masked_maximum_keeps_its_type(dtype, nodata):
     a = np.ma.array([0, 9, 0, 0, 5], dtype, mask=[0, 1, 0, 0, 0])
     found = focal(a, "max", np.ones((1, 3)), nodata=nodata)
     assert (found.dtype, found.tolist()) == (dtype, [0, None, 0, 5, 5])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", ">u2", "f4", "f8"])
+@pytest.mark.parametrize("border", ["constant", "reflect", "wrap"])
+def test_fortran_order_gives_the_same_bits(tuned, dtype, border):
+    rng = np.random.default_rng(0)
+    a = rng.integers(0, 50, (2, 403, 1101)).astype(dtype)
+    calls = [
+        lambda a: habitat(a, 9, 6000, wrap_x=border == "wrap", device=tuned),
+        lambda a: focal(a, "mean", circle(7), border=border, device=tuned),
+        lambda a: focal(a, "max", circle(7), border=border, device=tuned),
+        lambda a: focal(a, "median", circle(4), border=border, device=tuned),
+        lambda a: canny(a, 40, 80, border=border, device=tuned),
+    ]
+    for given in (a, np.ma.masked_equal(a, 3)):
+        by_columns = given.swapaxes(1, 2).copy().swapaxes(1, 2)
+        assert by_columns.strides[1] == a.itemsize
+        for call in calls:
+            assert_array_equal(np.asarray(call(by_columns)), np.asarray(call(given)))

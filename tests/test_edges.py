@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import partial
 
 import cv2
 import numpy as np
@@ -326,3 +327,13 @@ def test_a_map_too_large_for_the_cache(tuned, cols):
     gx, gy = cv2.spatialGradient(a)
     found = sobel(a, threshold=400, device=tuned)
     assert np.array_equal(found, (abs(gx) + abs(gy) > 400) * np.uint8(255))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize("norm", ["l1", "l2"])
+def test_nodata_in_only_some_tiles(tuned, dtype, norm):
+    a = noise((200, 4200), blur=1).astype(dtype)
+    a[a == 7] = 8
+    a[[0, 48, 51, 101, 199], [0, 2000, 1407, 1409, 4199]] = 7
+    for call in (gradient, partial(sobel, norm=norm), partial(canny, low=40, high=80, norm=norm)):
+        assert_array_equal(call(a, nodata=7, device=tuned), call(a, nodata=7, device="reference"))

@@ -68,4 +68,6 @@ def test_long_integers_round_to_floats_as_in_numpy(tuned, dtype):
     rng = np.random.default_rng(0)
     a = rng.integers(0, 1 << 64, (40, 90), np.uint64).astype(dtype)
     a >>= rng.integers(0, 16, a.shape).astype(dtype)
-    assert_array_equal(focal(a, "median", rectangle(1, 1), dtype="f8", device=tuned), a.astype("f8"))
+    assert_array_equal(
+        focal(a, "median", rectangle(1, 1), dtype="f8", device=tuned), a.astype("f8")
+    )

@@ -1,4 +1,4 @@
-/* Checking a grid's regions, and cutting it into tiles. */
+/* Checking a grid's regions. */
 #include "core/grid.h"
 
 #include "core/number.h"
@@ -155,32 +155,4 @@ vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64
         end = axis->whole;
     }
     return (vc_axis){begin, end - begin, axis->whole, axis->border};
-}
-
-int vc_grid_threads(const vicinal_context *context, const vc_grid *grid) {
-    const vc_box *box = &grid->targets[0].box;
-    return vc_threads_for(context, grid->cpu_cost * (double)(box->layers * box->rows * box->cols));
-}
-
-typedef struct tiling {
-    const vc_grid *grid;
-    int64_t rows, cols;
-    vc_tile_kernel *kernel;
-    const void *setup;
-} tiling;
-
-static void run_tile(const void *argument, int64_t index, vc_worker *worker) {
-    const tiling *tiles = argument;
-    const vc_box tile =
-        vc_box_piece(&tiles->grid->targets[0].box, 1, tiles->rows, tiles->cols, index);
-    tiles->kernel(tiles->grid, tiles->setup, &tile, worker);
-}
-
-vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *grid, int64_t rows,
-                             int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
-                             const void *setup) {
-    const tiling tiles = {grid, rows, cols, kernel, setup};
-    return vc_parallel(context, vc_grid_threads(context, grid),
-                       vc_box_pieces(&grid->targets[0].box, 1, rows, cols), scratch_bytes, run_tile,
-                       &tiles);
 }

@@ -104,6 +104,12 @@ VC_EXTERN vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *
                                        int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
                                        const void *setup);
 
+/* The same for a kernel that reads the source along its rows, within the grid's reach of the tile.
+ * Of a source in Fortran's order, it is given a grid with a transposed copy of that much. */
+VC_EXTERN vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *grid,
+                                               int64_t rows, int64_t cols, size_t scratch_bytes,
+                                               vc_tile_kernel *kernel, const void *setup);
+
 /* Computes a grid, whose arrays are on the host, with its reference of either kind. */
 VC_EXTERN vicinal_status vc_grid_reference(vicinal_context *context, const vc_grid *grid);
 

@@ -8,16 +8,32 @@ VC_INLINE void copy_sized(char *to, int64_t to_stride, const char *from, int64_t
     }
 }
 
+/* Mirrored rows and every other cell get loops of their own, which vectorize. */
+VC_INLINE void copy_strided(char *restrict to, int64_t to_stride, const char *restrict from,
+                            int64_t from_stride, int64_t count, int size, bool swap) {
+    if (to_stride == size && from_stride == -size && !swap) {
+        int64_t i = 0;
+        for (; size == 1 && i + 8 <= count; i += 8) {
+            vc_write_bits(to + i, 8, vc_swap_bytes(vc_read_bits(from - i - 7, 8), 8));
+        }
+        copy_sized(to + i, size, from - i, -size, count - i, size, false);
+    } else if (to_stride == size && from_stride == 2 * (int64_t)size && !swap) {
+        copy_sized(to, size, from, 2 * (int64_t)size, count, size, false);
+    } else {
+        copy_sized(to, to_stride, from, from_stride, count, size, swap);
+    }
+}
+
 void vc_copy_cells(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                    int64_t count, int size, bool swap) {
     if (to_stride == size && from_stride == size && !swap) {
         memcpy(to, from, (size_t)(count * size));
     } else if (size == 1) {
-        copy_sized(to, to_stride, from, from_stride, count, 1, false);
+        copy_strided(to, to_stride, from, from_stride, count, 1, false);
     } else if (size == 2) {
-        copy_sized(to, to_stride, from, from_stride, count, 2, swap);
+        copy_strided(to, to_stride, from, from_stride, count, 2, swap);
     } else if (size == 4) {
-        copy_sized(to, to_stride, from, from_stride, count, 4, swap);
+        copy_strided(to, to_stride, from, from_stride, count, 4, swap);
     } else {
         for (int part = 0; part < size; part += 8) {
             copy_sized(to + part, to_stride, from + part, from_stride, count, 8, swap);

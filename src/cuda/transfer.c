@@ -1,5 +1,6 @@
 /* Copies between host arrays of any layout and dense device memory. The context's threads fill or
  * empty one pinned chunk while the bus moves another. */
+#include "core/block.h"
 #include "core/rows.h"
 #include "cuda/device.h"
 
@@ -8,6 +9,7 @@
 #define MOST_CHUNK_BYTES ((int64_t)8 << 20)
 #define LEAST_CHUNK_BYTES ((int64_t)64 << 10)
 #define TASK_BYTES ((int64_t)128 << 10)
+#define TURNING_TASK_BYTES ((int64_t)512 << 10) /* for enough rows to use whole cache lines */
 
 /* A stretch of a transfer's cells, in dense order, and the pinned memory that holds it. */
 typedef struct chunk {
@@ -18,33 +20,48 @@ typedef struct chunk {
     bool to_host;
 } chunk;
 
+static bool turns(const chunk *part) {
+    const vc_transfer *transfer = part->transfer;
+    return !part->to_host && !transfer->swap && vc_lies_by_columns(&transfer->host, transfer->size);
+}
+
+static int64_t task_cells(const chunk *part) {
+    return (turns(part) ? TURNING_TASK_BYTES : TASK_BYTES) / part->transfer->size;
+}
+
 static void move_cells(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
     const chunk *part = argument;
     const vc_transfer *transfer = part->transfer;
     const vc_box *box = &transfer->box;
     const int size = transfer->size;
-    const int64_t end = vc_min((index + 1) * (TASK_BYTES / size), part->count);
-    for (int64_t at = index * (TASK_BYTES / size); at < end;) {
+    const int64_t end = vc_min((index + 1) * task_cells(part), part->count);
+    for (int64_t at = index * task_cells(part); at < end;) {
         const vc_box cell = vc_box_piece(box, 1, 1, 1, part->first + at);
         const int64_t col = vc_locate(&transfer->x, cell.col);
         const int64_t length =
             vc_min(vc_min(end - at, box->col + box->cols - cell.col), transfer->x.length - col);
-        char *host =
-            vc_plane_at(&transfer->host, cell.layer, vc_locate(&transfer->y, cell.row), col);
+        const int64_t row = vc_locate(&transfer->y, cell.row);
+        char *host = vc_plane_at(&transfer->host, cell.layer, row, col);
         char *pinned = part->pinned + at * size;
-        if (part->to_host) {
+        int64_t rows = 1;
+        if (turns(part) && length == box->cols) {
+            rows = vc_min(vc_min((end - at) / length, box->row + box->rows - cell.row),
+                          transfer->y.length - row);
+            vc_copy_block((vc_plane){pinned, 0, length * size, size},
+                          vc_plane_from(&transfer->host, cell.layer, row, col), rows, length, size);
+        } else if (part->to_host) {
             vc_copy_cells(host, transfer->host.col_stride, pinned, size, length, size, false);
         } else {
             vc_copy_cells(pinned, size, host, transfer->host.col_stride, length, size,
                           transfer->swap);
         }
-        at += length;
+        at += rows * length;
     }
 }
 
 static vicinal_status move_chunk(vicinal_context *context, const chunk *part) {
-    const int64_t tasks = vc_ceil_div(part->count * part->transfer->size, TASK_BYTES);
+    const int64_t tasks = vc_ceil_div(part->count, task_cells(part));
     return vc_parallel(context, vicinal_threads(context), tasks, 0, move_cells, part);
 }
 

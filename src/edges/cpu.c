@@ -1,12 +1,14 @@
 /* Cutting the edge operations into tiles, and Canny into its stages. */
 #include "edges/cpu.h"
+
 #define LINE_BYTES 8192 /* of a row in a ring, which should stay near the L1 cache */
 #define BAND_ROWS 64
 #define GROUP_WORDS (1 << 18) /* of a plane, for the layers that are worked on together */
 
 typedef struct setup {
     vc_edge_kernel *kernel;
-    vc_band_linker *link; /* or NULL */
+    vc_edge_kernel *without_holes; /* a quicker one for such tiles; or NULL */
+    vc_band_linker *link;          /* or NULL */
     vc_ridge_planes planes;
     int64_t rows, cols; /* of a tile */
     int64_t line_bytes, lines;
@@ -29,12 +31,30 @@ static setup set_up(vicinal_context *context, const vc_grid *grid) {
                .rows = vc_max(BAND_ROWS, 16 * (int64_t)rule->radius),
                .cols = vc_round_up(vc_ceil_div(box->cols, vc_ceil_div(box->cols, most_cols)), 64),
                .lines = VC_SMOOTH_LINES + (rule->radius ? 2 * rule->radius + 1 : 0)};
+    if ((grid->source.type == VICINAL_UINT8 || grid->source.type == VICINAL_INT8) &&
+        grid->source.nodata_mask && !grid->source.mask.data && rule->radius == 0) {
+        s.without_holes = VC_AT_LEVEL(vc_edges_of_bytes, context->isa);
+    }
     s.rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, s.rows));
     /* An odd number of cache lines, so that rows spread over the cache's sets. */
     s.line_bytes =
         vc_round_up((s.cols + 2 * grid->reach_cols + 128) * (is_single ? 4 : 8), 64) | 64;
     context->report.kernel = rule->on_bytes ? "edge_bytes" : "edge_reals";
     return s;
+}
+
+static bool holds_nodata(const vc_grid *grid, const vc_edge_tile *tile) {
+    const vc_box *box = &tile->box;
+    for (int64_t y = box->row - grid->reach_rows; y < box->row + box->rows + grid->reach_rows;
+         y++) {
+        const vc_row row =
+            vc_source_row(tile->source, box->layer, y, box->col - grid->reach_cols,
+                          box->cols + 2 * grid->reach_cols, vc_edge_line(tile, VC_RAW_LINES));
+        if (memchr(row.cells, (uint8_t)tile->source->nodata_bits, (size_t)(row.end - row.begin))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void run_band(const vc_grid *grid, const void *argument, const vc_box *band,
@@ -48,7 +68,7 @@ static void run_band(const vc_grid *grid, const void *argument, const vc_box *ba
         }
         tile.box.col = band->col + at;
         tile.box.cols = vc_min(s->cols, band->cols - at);
-        s->kernel(&tile);
+        (s->without_holes && !holds_nodata(grid, &tile) ? s->without_holes : s->kernel)(&tile);
     }
     if (s->link && !vc_worker_cancelled(worker)) {
         s->link(&s->planes, band);
@@ -57,8 +77,8 @@ static void run_band(const vc_grid *grid, const void *argument, const vc_box *ba
 
 static vicinal_status run_bands(vicinal_context *context, const vc_grid *grid, const setup *s,
                                 int64_t cols) {
-    return vc_grid_tiles(context, grid, s->rows, cols, (size_t)(s->lines * s->line_bytes), run_band,
-                         s);
+    return vc_grid_tiles_by_rows(context, grid, s->rows, cols, (size_t)(s->lines * s->line_bytes),
+                                 run_band, s);
 }
 
 vicinal_status vc_sobel_cpu(vicinal_context *context, const vc_grid *grid) {
@@ -103,6 +123,7 @@ static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid,
         }
     }
     s.kernel = VC_AT_LEVEL(vc_draw_edges, context->isa);
+    s.without_holes = NULL;
     s.link = NULL;
     context->part = (vc_part){whole.start + 0.8 * whole.share, 0.2 * whole.share};
     return run_bands(context, grid, &s, box->cols);
@@ -129,5 +150,6 @@ vicinal_status vc_canny_cpu(vicinal_context *context, const vc_grid *grid) {
 vicinal_status vc_canny_link_classes(vicinal_context *context, const vc_grid *grid) {
     setup s = set_up(context, grid);
     s.kernel = VC_AT_LEVEL(vc_ridges_of_classes, context->isa);
+    s.without_holes = NULL;
     return link_in_groups(context, grid, s);
 }

@@ -178,8 +178,8 @@ static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid,
         return VICINAL_ERROR_MEMORY;
     }
     const vicinal_status status =
-        vc_grid_tiles(context, grid, methods.layout.rows, methods.layout.cols, methods.layout.bytes,
-                      run_tile, &methods);
+        vc_grid_tiles_by_rows(context, grid, methods.layout.rows, methods.layout.cols,
+                              methods.layout.bytes, run_tile, &methods);
     vc_release(context, taps);
     return status;
 }

@@ -23,8 +23,8 @@ typedef struct quantizer {
     int64_t finished; /* rows */
     vc_weighing weighing;
     double fine_slack;
-    double scale, slack; /* in the units of the sums */
-    vc_limits full;      /* for a window with no invalid cell */
+    double scale, slack;         /* in the units of the sums */
+    vc_limits full;              /* for a window with no invalid cell */
     int64_t remainders, retries; /* so far */
 } quantizer;
 
@@ -125,7 +125,8 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t row, const char
     const uint8_t *end = out + work->tile.cols;
     const double allowance =
         ((double)row + 1 + ADVANCE * (double)work->tile.rows) * (double)work->tile.cols;
-    const double retry = fmax(LEAST_CELLS_FOR_A_RETRY, (double)RETRY_COST * work->rule->cells / work->footprint->turnover);
+    const double retry = fmax(LEAST_CELLS_FOR_A_RETRY,
+                              (double)RETRY_COST * work->rule->cells / work->footprint->turnover);
     for (uint8_t *cell = out; (cell = memchr(cell, VC_UNDECIDED, (size_t)(end - cell))); cell++) {
         const int64_t i = cell - out;
         if (q->shift) {

@@ -1,12 +1,11 @@
 /* Arrays whose cells follow one another, in C's order or Fortran's, in a file or in memory. */
-#include "core/cell.h"
+#include "core/block.h"
 #include "io/format.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #define MOST_CELLS 0x1p56
-#define TRANSPOSED_ROWS 64
 #define TRANSPOSED_BYTES (256 << 10)
 #define MOST_INTERLEAVED 4 /* bands of a file in Fortran's order that is not read whole */
 
@@ -49,34 +48,19 @@ static int64_t reversed_band(const io_layout *layout, int64_t band) {
     return index;
 }
 
-VC_INLINE void copy_transposed(const io_layout *layout, char *fortran, const io_window *window,
-                               char *cells, int64_t pitch, int64_t size, bool to_fortran) {
-    for (int64_t top = 0; top < window->rows; top += TRANSPOSED_ROWS) {
-        for (int64_t x = 0; x < window->cols; x++) {
-            const int64_t first = (window->col + x) * layout->rows + window->row;
-            for (int64_t y = top; y < vc_min(top + TRANSPOSED_ROWS, window->rows); y++) {
-                char *there = fortran + (first + y) * layout->bands * size;
-                char *here = cells + (y * pitch + x) * size;
-                memcpy(to_fortran ? there : here, to_fortran ? here : there, (size_t)size);
-            }
-        }
-    }
-}
-
 /* `pitch` counts cells. */
+// NOLINTBEGIN(readability-non-const-parameter): they are written through planes
 static void transpose(const io_layout *layout, char *fortran, const io_window *window, char *cells,
                       int64_t pitch, bool to_fortran) {
+    // NOLINTEND(readability-non-const-parameter)
     const int size = vc_type_size(layout->type);
-    fortran += reversed_band(layout, window->band) * size;
-    if (size == 2) {
-        copy_transposed(layout, fortran, window, cells, pitch, 2, to_fortran);
-    } else if (size == 4) {
-        copy_transposed(layout, fortran, window, cells, pitch, 4, to_fortran);
-    } else if (size == 8) {
-        copy_transposed(layout, fortran, window, cells, pitch, 8, to_fortran);
-    } else {
-        copy_transposed(layout, fortran, window, cells, pitch, size, to_fortran);
-    }
+    const vc_plane whole = {fortran, size, layout->bands * size,
+                            layout->rows * layout->bands * size};
+    const vc_plane there =
+        vc_plane_from(&whole, reversed_band(layout, window->band), window->row, window->col);
+    const vc_plane here = {cells, 0, pitch * size, size};
+    vc_copy_block(to_fortran ? there : here, to_fortran ? here : there, window->rows, window->cols,
+                  size);
 }
 
 typedef struct dense_reader {

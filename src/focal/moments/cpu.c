@@ -113,9 +113,10 @@ vicinal_status vc_moments_cpu(vicinal_context *context, const vc_grid *grid) {
     const vc_tile_layout *layout = &chosen.layout;
     int64_t *taps = vc_create_taps(context, grid, &chosen.layout);
     context->report.kernel = "focal_moments";
-    const vicinal_status status = taps ? vc_grid_tiles(context, grid, layout->rows, layout->cols,
-                                                       layout->bytes, run_tile, &chosen)
-                                       : VICINAL_ERROR_MEMORY;
+    const vicinal_status status =
+        taps ? vc_grid_tiles_by_rows(context, grid, layout->rows, layout->cols, layout->bytes,
+                                     run_tile, &chosen)
+             : VICINAL_ERROR_MEMORY;
     vc_release(context, taps);
     return status;
 }

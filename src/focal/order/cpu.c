@@ -60,6 +60,6 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
     }
     context->report.kernel = sorts ? "order_network" : "order_ranks";
     VC_TRY(vc_list_moves(context, grid, rows + 2 * grid->reach_rows, setup.pitch, &setup.moves));
-    return vc_grid_tiles(context, grid, rows, cols, setup.bytes,
-                         VC_AT_LEVEL(vc_order_tile_run, context->isa), &setup);
+    return vc_grid_tiles_by_rows(context, grid, rows, cols, setup.bytes,
+                                 VC_AT_LEVEL(vc_order_tile_run, context->isa), &setup);
 }

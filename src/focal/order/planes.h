@@ -135,8 +135,7 @@ static bool pass_value(const planes *p, const tally *restrict found, bool goes_u
         const tally step = goes_up ? 1 : ALL_BITS;
         const tally flip = goes_up ? ALL_BITS : 0;
         for (int64_t i = 0; i < results; i++) {
-            const tally moves =
-                (-(tally)(found[i] > ranks[i]) ^ flip) & -(tally)(counts[i] > 0);
+            const tally moves = (-(tally)(found[i] > ranks[i]) ^ flip) & -(tally)(counts[i] > 0);
             ids[i] += moves & step;
             any |= moves;
         }
@@ -233,8 +232,7 @@ static int64_t affordable(const vc_order_tile *t) {
 static bool count_by_planes(vc_order_tile *t) {
     const int64_t budget = affordable(t);
     const bool is_quantile = vc_is_quantile(t->rule->stat);
-    if (t->is_unique || t->count >= UINT16_MAX ||
-        (!is_quantile && t->count > budget)) {
+    if (t->is_unique || t->count >= UINT16_MAX || (!is_quantile && t->count > budget)) {
         return false;
     }
     uint32_t least = UINT32_MAX;

@@ -169,7 +169,9 @@ void VC_THIS_LEVEL(vc_order_tile_run)(const vc_grid *grid, const void *setup, co
         return;
     }
     VC_THIS_LEVEL(vc_rank_keys)(&t);
-    vc_order_method *const by_planes = vc_has_wide_tallies(t.rule) ? VC_THIS_LEVEL(vc_count_wide_planes) : VC_THIS_LEVEL(vc_count_planes);
+    vc_order_method *const by_planes = vc_has_wide_tallies(t.rule)
+                                           ? VC_THIS_LEVEL(vc_count_wide_planes)
+                                           : VC_THIS_LEVEL(vc_count_planes);
     if (!vc_worker_cancelled(worker) && !by_planes(&t)) {
         VC_THIS_LEVEL(vc_slide_window)(&t);
     }

@@ -49,11 +49,11 @@ vicinal_status vc_weighted_cpu(vicinal_context *context, const vc_grid *grid) {
     if (status == VICINAL_OK) {
         size_tiles(context, grid, &layout);
         context->report.kernel = layout.weights.is_separable ? "focal_separable" : "focal_weighted";
-        status =
-            vc_grid_tiles(context, grid, layout.rows, layout.cols, layout.bytes,
-                          layout.weights.is_single ? VC_AT_LEVEL(vc_weigh_floats, context->isa)
-                                                   : VC_AT_LEVEL(vc_weigh_doubles, context->isa),
-                          &layout);
+        status = vc_grid_tiles_by_rows(context, grid, layout.rows, layout.cols, layout.bytes,
+                                       layout.weights.is_single
+                                           ? VC_AT_LEVEL(vc_weigh_floats, context->isa)
+                                           : VC_AT_LEVEL(vc_weigh_doubles, context->isa),
+                                       &layout);
     }
     vc_release(context, layout.weights.memory);
     return status;
