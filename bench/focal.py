@@ -4,7 +4,6 @@ A peer is not charged for NoData or for leaving out the cells beyond the edge, a
 exact. One that takes seconds is timed once.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -110,15 +109,8 @@ def _alone(title: str, cells: dict[str, Any], measure: Callable[[timing.Job], fl
         )
 
 
-def _once(job: timing.Job) -> float:
-    start = time.perf_counter()
-    job()
-    return 1e3 * (time.perf_counter() - start)
-
-
 def _on_host(job: timing.Job) -> float:
-    first = _once(job)
-    return first if first > SLOW_MS else timing.on_host(job, rounds=3)[0]
+    return timing.alone_on_host(job, SLOW_MS)
 
 
 def on_cpu() -> None:
@@ -127,19 +119,13 @@ def on_cpu() -> None:
     for work in workloads(cells):
         name, peer = _cpu_peer(work)
         job = partial(work.run, work.cells, device="cpu")
-        theirs = _once(peer)
+        theirs = timing.once(peer)
         if theirs > SLOW_MS:
             ours = _on_host(job)
         else:
             theirs, ours = timing.on_host(peer, job, rounds=5)
         timing.row(work.name, ours, name, theirs, timing.speedup(theirs, ours))
     _alone("CPU", cells, _on_host)
-
-
-def _on_device(job: timing.Job) -> float:
-    """Fewer calls for a longer job."""
-    (first,) = timing.on_device(job, rounds=1, calls=1)
-    return first if first > 50 else timing.on_device(job, rounds=3, calls=1 + int(10 / first))[0]
 
 
 def on_gpu() -> None:
@@ -151,7 +137,7 @@ def on_gpu() -> None:
     )
     for work in workloads(cells):
         placed = cupy.asarray(work.cells)
-        ours = _on_device(partial(work.run, placed))
+        ours = timing.alone_on_device(partial(work.run, placed))
         from_host = _on_host(partial(work.run, work.cells, device="cuda"))
         if not np.array_equal(work.run(placed).get(), work.run(work.cells, device="cpu")):
             raise AssertionError(f"{work.name}: the GPU differs from the CPU")
@@ -162,7 +148,7 @@ def on_gpu() -> None:
             timing.row(work.name, ours, from_host, "none", "", "")
             continue
         name, job = peer
-        theirs = share * _on_device(job)
+        theirs = share * timing.alone_on_device(job)
         name += f", from 1/{share} of the rows" if share > 1 else ""
         timing.row(work.name, ours, from_host, name, theirs, timing.speedup(theirs, ours))
-    _alone("GPU", {kind: cupy.asarray(array) for kind, array in cells.items()}, _on_device)
+    _alone("GPU", {kind: cupy.asarray(array) for kind, array in cells.items()}, timing.alone_on_device)

@@ -119,16 +119,13 @@ def _marked(time: float, before: float) -> str:
 
 
 def on_cpu() -> None:
-    _Sweep(2048, np.asarray, lambda job: timing.on_host(job, rounds=3)[0], "cpu").run()
+    _Sweep(2048, np.asarray, partial(timing.alone_on_host, slow=100), "cpu").run()
 
 
 def on_gpu() -> None:
     import cupy
 
-    def time(job: timing.Job) -> float:
-        return timing.on_device(job, rounds=1, calls=2)[0]
-
-    _Sweep(4096, cupy.asarray, time, "cuda").run()
+    _Sweep(4096, cupy.asarray, timing.alone_on_device, "cuda").run()
 
 
 def choices() -> None:

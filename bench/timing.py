@@ -24,10 +24,20 @@ def on_host(*jobs: Job, rounds: int = 9) -> list[float]:
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(rounds + 1):
         for job, taken in zip(jobs, times, strict=True):
-            start = time.perf_counter()
-            job()
-            taken.append(1e3 * (time.perf_counter() - start))
+            taken.append(once(job))
     return [statistics.median(taken[1:]) for taken in times]
+
+
+def once(job: Job) -> float:
+    start = time.perf_counter()
+    job()
+    return 1e3 * (time.perf_counter() - start)
+
+
+def alone_on_host(job: Job, slow: float) -> float:
+    """A job that takes more than `slow` milliseconds is timed once."""
+    first = once(job)
+    return first if first > slow else on_host(job, rounds=3)[0]
 
 
 def copy_job(out: Any, source: Any) -> Job:
@@ -52,6 +62,12 @@ def on_device(*jobs: Job, rounds: int = 9, calls: int = 10) -> list[float]:
             end.synchronize()
             taken.append(cupy.cuda.get_elapsed_time(start, end) / calls)
     return [statistics.median(taken[1:]) for taken in times]
+
+
+def alone_on_device(job: Job) -> float:
+    """Fewer calls for a longer job."""
+    (first,) = on_device(job, rounds=1, calls=1)
+    return first if first > 50 else on_device(job, rounds=3, calls=1 + int(10 / first))[0]
 
 
 def figure(value: float) -> str:

@@ -171,8 +171,8 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_
 #pragma unroll
             for (int k = 0; k < 4; k++) {
                 if (done + (int)(lane + k * VC_WARP) * CHUNK < count) {
-                    ((uint4 *)(out + done * sizeof(real)))[lane + k * VC_WARP] =
-                        tile[lane + lane / 4 + k * 40];
+                    __stcs((uint4 *)(out + done * sizeof(real)) + lane + k * VC_WARP,
+                           tile[lane + lane / 4 + k * 40]);
                 }
             }
             continue;
