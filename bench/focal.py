@@ -151,4 +151,6 @@ def on_gpu() -> None:
         theirs = share * timing.alone_on_device(job)
         name += f", from 1/{share} of the rows" if share > 1 else ""
         timing.row(work.name, ours, from_host, name, theirs, timing.speedup(theirs, ours))
-    _alone("GPU", {kind: cupy.asarray(array) for kind, array in cells.items()}, timing.alone_on_device)
+    _alone(
+        "GPU", {kind: cupy.asarray(array) for kind, array in cells.items()}, timing.alone_on_device
+    )

@@ -290,8 +290,7 @@ vicinal_status vc_run_contours(vicinal_context *context, const vc_contour_call *
         return VC_BAD_ARGUMENT(context, "the input and result lie on different GPUs");
     }
     const running argument = {.result = &making};
-    const double saved =
-        call->cpu_cost * 1e-9 / vicinal_threads(context) - call->bytes / VC_BUS_BYTES_A_SECOND;
+    const double saved = vc_seconds_saved(context, call->cpu_cost, call->bytes);
     const vc_job job = {
         (int)vc_max(call->place, result->place), saved, saved, false, run_on, &argument};
     VC_TRY(vc_dispatch(context, &job));

@@ -3,9 +3,17 @@
 #include "cuda/driver.h"
 
 #include <stdio.h>
+#include <vicinal/system.h>
 
 #define CUDA_START_SECONDS 1.0
-#define CUDA_CALL_SECONDS 1e-3
+#define CUDA_CALL_SECONDS 2e-4
+#define BUS_BYTES_A_SECOND 13e9
+#define FURTHER_THREAD 0.7 /* of the first one's speed */
+
+double vc_seconds_saved(const vicinal_context *context, double nanoseconds, double bytes) {
+    const double speed = 1 + FURTHER_THREAD * (vicinal_threads(context) - 1);
+    return nanoseconds * 1e-9 / speed - bytes / BUS_BYTES_A_SECOND;
+}
 
 static vicinal_status run_on_host(vicinal_context *context, const vc_job *job) {
     if (context->device == VC_DEVICE_REFERENCE) {

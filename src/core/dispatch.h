@@ -4,7 +4,9 @@
 
 #include "core/context.h"
 
-#define VC_BUS_BYTES_A_SECOND 8e9
+/* The seconds that a GPU would save on some nanoseconds of one core's work, if it must be sent some
+ * bytes. */
+double vc_seconds_saved(const vicinal_context *context, double nanoseconds, double bytes);
 
 typedef struct vc_job {
     int place; /* of its arrays: a GPU, if any lies on one */

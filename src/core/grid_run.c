@@ -3,8 +3,6 @@
 #include "core/parts.h"
 #include "cuda/gpu.h"
 
-#include <vicinal/system.h>
-
 static vicinal_status check_cover(vicinal_context *context, const char *what, const vc_axis *axis,
                                   vc_axis needed) {
     bool covers = false;
@@ -72,14 +70,12 @@ vicinal_status vc_grid_on_host(vicinal_context *context, const vc_grid *grid, bo
 
 static vc_job job_of(const vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
-    const double cpu = grid->cpu_cost * 1e-9 / vicinal_threads(context);
     int bytes = (1 + grid->more_channels) * vc_type_size(grid->source.type) +
                 grid->target_count * vc_type_size(grid->targets[0].type);
     for (int i = 0; i < grid->other_count; i++) {
         bytes += vc_type_size(grid->others[i].type);
     }
-    const double bus = bytes / VC_BUS_BYTES_A_SECOND;
-    const double saved = (cpu - bus) * (double)box->layers;
+    const double saved = vc_seconds_saved(context, grid->cpu_cost, bytes) * (double)box->layers;
     return (vc_job){.place = place_of(grid),
                     .saved = saved * (double)(box->rows * box->cols),
                     .saved_in_all =

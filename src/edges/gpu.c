@@ -12,7 +12,8 @@ static vc_edge_job job_of(const vc_grid *grid, const vc_edge_rule *rule) {
 }
 
 vicinal_status vc_sobel_cuda(vc_gpu *gpu, const vc_grid *grid) {
-    const vc_edge_job job = job_of(grid, grid->plan);
+    vc_edge_job job = job_of(grid, grid->plan);
+    job.rule.on_bytes &= job.source.cells.col_stride == 1; /* the reals gather others sooner */
     vc_gpu_context(gpu)->report.kernel = job.rule.on_bytes ? "edge_bytes" : "edge_reals";
     return job.rule.on_bytes ? vc_sobel_of_bytes(gpu, &job) : vc_edges_of_reals(gpu, &job);
 }

@@ -23,10 +23,19 @@ struct LinePlace {
 /* Calls `work` with a function that reads a cell: one for the usual types, and one for any. */
 template <class real, class Work>
 __device__ __forceinline__ void with_reader(vicinal_type type, Work work) {
+    const int bias = type == VICINAL_INT16 ? 0x8000 : type == VICINAL_INT8 ? 0x80 : 0;
     if (vc_type_is_float(type)) {
         work([](const char *cell) { return __ldg((const real *)cell); });
-    } else if (sizeof(real) == 4 && type == VICINAL_INT16) {
-        work([](const char *cell) { return (real)__ldg((const int16_t *)cell); });
+    } else if (sizeof(real) == 4 && vc_type_size(type) == 2) {
+        work([bias](const char *cell) {
+            return (real)((__ldg((const uint16_t *)cell) ^ bias) - bias);
+        });
+    } else if (sizeof(real) == 4 && type != VICINAL_BOOL && vc_type_size(type) == 1) {
+        work([bias](const char *cell) {
+            return (real)((__ldg((const uint8_t *)cell) ^ bias) - bias);
+        });
+    } else if (sizeof(real) == 8 && type == VICINAL_INT32) {
+        work([](const char *cell) { return (real)__ldg((const int32_t *)cell); });
     } else {
         work([type](const char *cell) { return Math<real>::sample_value(cell, type, false); });
     }

@@ -4,7 +4,7 @@
 static double cpu_cost(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const double planes = vc_type_size(grid->source.type) / 2.0 + 0.5;
-    return planes * (2 + 0.05 * plan->footprint.pair_count);
+    return planes * (4 + 0.08 * plan->footprint.pair_count);
 }
 
 const vc_focal_family vc_moments_family = {.paths = {.reference = vc_moments_reference,

@@ -75,7 +75,7 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
 
 static double cpu_cost(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
-    return vc_type_size(grid->source.type) == 1 ? 5 + 0.5 * plan->footprint.turnover
+    return vc_type_size(grid->source.type) == 1 ? 5 + 0.15 * plan->footprint.turnover
                                                 : 20 + 2.0 * plan->footprint.span_count;
 }
 

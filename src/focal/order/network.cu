@@ -8,7 +8,8 @@ constexpr int COLS = VC_SORTED_COLS;
 constexpr int ROWS = VC_SORTED_ROWS;
 constexpr int THREADS = VC_SORTING_THREADS;
 constexpr int MOST_CELLS = 121;
-constexpr int MOST_WIDE_CELLS = 25; /* of 64 bits */
+constexpr int MOST_WIDE_CELLS = 25;    /* of 64 bits */
+constexpr int MOST_COUNTED_BYTES = 81; /* beyond which a histogram finds frequencies sooner */
 
 struct Sorting : VcKeyTile {
     const int64_t *entropy;
@@ -94,8 +95,11 @@ bool is_wide(const vc_grid *grid) { return vc_type_size(grid->source.type) == 8;
 } // namespace
 
 bool vc_network_fits(const vc_gpu *gpu, const vc_grid *grid) {
-    const uint32_t cells = ((const vc_focal_plan *)grid->plan)->rule.cells;
-    return cells <= (is_wide(grid) ? MOST_WIDE_CELLS : MOST_CELLS) &&
+    const vc_focal_rule &rule = ((const vc_focal_plan *)grid->plan)->rule;
+    const bool counts_bytes = vc_type_size(grid->source.type) == 1 && !vc_is_quantile(rule.stat);
+    return rule.cells <= (is_wide(grid)  ? MOST_WIDE_CELLS
+                          : counts_bytes ? MOST_COUNTED_BYTES
+                                         : MOST_CELLS) &&
            (int64_t)VcKeyTile(grid).bytes() <=
                vc_min((int64_t)vc_gpu_limits(gpu)->block_shared, 48 << 10);
 }
