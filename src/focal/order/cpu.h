@@ -4,19 +4,25 @@
 
 #include "focal/order/order.h"
 
-#define VC_STRIP_BYTES 128 /* the columns that planes are counted in at once */
-#define VC_MOST_SORTED 32  /* cells of a window that a network sorts */
+#define VC_STRIP_BYTES 128  /* the columns that planes are counted in at once */
+#define VC_ALWAYS_SORTED 50 /* cells of a window that no other method is quicker for */
 #define VC_RESULT_TALLIES 9
 #define VC_TABLE_FOR_A_CELL 4
 #define VC_LEAST_TABLE 8192
+
+typedef struct vc_network {
+    int items, count;
+    uint8_t exchanges[1471][2]; /* for VC_MOST_COMMON items */
+} vc_network;
 
 typedef struct vc_order_setup {
     vc_moves moves;
     int64_t rows, cols; /* of a full tile */
     int64_t pitch;      /* of its input */
     int64_t result_pitch;
-    int exchange_count; /* of a sorting network; or 0 */
-    uint8_t exchanges[256][2];
+    bool may_sort;
+    vc_quads quads;
+    vc_network networks[2]; /* for the common cells, and for a window's own */
 
     /* Where the buffers of vc_order_tile start in a thread's scratch. */
     size_t raw, keys, spare, entries, valid, ids, table, results, row, bytes;
@@ -61,6 +67,9 @@ vc_order_step VC_EVERY_LEVEL(vc_load_keys), VC_EVERY_LEVEL(vc_rank_keys),
     VC_EVERY_LEVEL(vc_make_unique);
 vc_order_step VC_EVERY_LEVEL(vc_sort_windows), VC_EVERY_LEVEL(vc_slide_window);
 vc_order_method VC_EVERY_LEVEL(vc_count_planes), VC_EVERY_LEVEL(vc_count_wide_planes);
+
+/* Whether the keys have so few steps between them that planes are quicker than sorting. */
+vc_order_method VC_EVERY_LEVEL(vc_has_few_keys);
 
 /* From the row of results; and for a quantile, from two values for each in `spare`. */
 vc_row_writer VC_EVERY_LEVEL(vc_write_order_row), VC_EVERY_LEVEL(vc_write_between);

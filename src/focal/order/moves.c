@@ -56,3 +56,30 @@ vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *grid, int6
     }
     return VICINAL_OK;
 }
+
+/* The cells ascend. */
+static bool holds(const int32_t *cells, uint32_t count, int32_t offset) {
+    for (; count > 1; count -= count / 2) {
+        cells += cells[count / 2] <= offset ? count / 2 : 0;
+    }
+    return *cells == offset;
+}
+
+bool vc_list_quads(const int32_t *cells, uint32_t count, int32_t pitch, vc_quads *q) {
+    const int32_t shifts[4] = {0, 1, pitch, pitch + 1};
+    for (int w = 0; w < 4; w++) {
+        q->own_count = q->common_count = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            const int32_t offset = cells[i] + shifts[w];
+            int windows = 0;
+            for (int k = 0; k < 4; k++) {
+                windows += holds(cells, count, offset - shifts[k]);
+            }
+            if (windows == 4 ? q->common_count == VC_MOST_COMMON : q->own_count == VC_MOST_OWN) {
+                return false;
+            }
+            *(windows == 4 ? &q->common[q->common_count++] : &q->own[w][q->own_count++]) = offset;
+        }
+    }
+    return true;
+}

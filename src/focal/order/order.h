@@ -27,6 +27,21 @@ typedef struct vc_moves {
 VC_EXTERN vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *grid, int64_t rows,
                                        int64_t pitch, vc_moves *moves);
 
+/* A quad is two by two results, whose windows share most of their cells. Those are sorted once, and
+ * the few that each window has besides are sorted apart. A rank is then read from the two lists
+ * without merging them: of all ways to take that many keys from their starts, the right one has the
+ * least greatest key. */
+#define VC_MOST_COMMON 128
+#define VC_MOST_OWN 32
+
+typedef struct vc_quads {
+    int32_t common_count, own_count;
+    int32_t common[VC_MOST_COMMON], own[4][VC_MOST_OWN]; /* from the first window's corner */
+} vc_quads;
+
+/* `cells` are those of vc_moves. False if either kind of list would be too long. */
+VC_EXTERN bool vc_list_quads(const int32_t *cells, uint32_t count, int32_t pitch, vc_quads *quads);
+
 VC_EXTERN vc_host_work vc_order_cpu;
 VC_EXTERN vicinal_status vc_order_cuda(struct vc_gpu *gpu, const vc_grid *grid);
 

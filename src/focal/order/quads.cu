@@ -1,19 +1,12 @@
-/* Quantiles of middling windows. A thread takes two by two results, whose windows share most of
- * their cells, and sorts those once. The few cells that each window has besides are sorted apart,
- * and a rank is then read from the two sorted lists without merging them. */
+/* Quantiles of middling windows. A thread takes a quad (order.h). */
 #include "focal/order/network.cuh"
 
 namespace {
 
 constexpr int THREADS = VC_SORTING_THREADS;
-constexpr int MOST_COMMON = 100;
-constexpr int MOST_OWN = 28;
 constexpr uint32_t LEAST_CELLS = 26;
 
-struct Quads : VcKeyTile {
-    int32_t common_count, own_count;
-    int32_t common[MOST_COMMON], own[4][MOST_OWN];
-};
+struct Quads : VcKeyTile, vc_quads {};
 
 template <int N>
 __device__ __forceinline__ uint32_t gather(const uint32_t *keys, const bool *valid,
@@ -31,8 +24,7 @@ __device__ __forceinline__ uint32_t gather(const uint32_t *keys, const bool *val
     return valid_count;
 }
 
-/* Take i keys from one list and the rest from the other: the greatest taken is least for the right
- * i. The common list has a 0 before it and the greatest key after it. */
+/* The common list has a 0 before it and the greatest key after it. */
 template <int COMMON, int OWN>
 __device__ __forceinline__ uint32_t of_rank(const uint32_t *common, const uint32_t (&own)[OWN],
                                             int rank) {
@@ -86,34 +78,6 @@ __global__ void __launch_bounds__(THREADS) sort_quads(const Quads q, int64_t fir
     }
 }
 
-/* The cells ascend. */
-bool holds(const int32_t *cells, int count, int32_t offset) {
-    for (; count > 1; count -= count / 2) {
-        cells += cells[count / 2] <= offset ? count / 2 : 0;
-    }
-    return *cells == offset;
-}
-
-/* False if either kind of list is too long. */
-bool part_cells(const int32_t *cells, int count, Quads *q) {
-    const int32_t shifts[4] = {0, 1, q->pitch, q->pitch + 1};
-    for (int w = 0; w < 4; w++) {
-        q->own_count = q->common_count = 0;
-        for (int i = 0; i < count; i++) {
-            const int32_t offset = cells[i] + shifts[w];
-            int windows = 0;
-            for (int32_t shift : shifts) {
-                windows += holds(cells, count, offset - shift);
-            }
-            if (windows == 4 ? q->common_count == MOST_COMMON : q->own_count == MOST_OWN) {
-                return false;
-            }
-            (windows == 4 ? q->common[q->common_count++] : q->own[w][q->own_count++]) = offset;
-        }
-    }
-    return true;
-}
-
 } // namespace
 
 vicinal_status vc_try_quads(vc_gpu *gpu, const VcKeyTile &tile, const int32_t *cells,
@@ -123,11 +87,11 @@ vicinal_status vc_try_quads(vc_gpu *gpu, const VcKeyTile &tile, const int32_t *c
         const void *kernel;
     } sizes[] = {{36, 18, (const void *)sort_quads<36, 18>},
                  {64, 22, (const void *)sort_quads<64, 22>},
-                 {MOST_COMMON, MOST_OWN, (const void *)sort_quads<MOST_COMMON, MOST_OWN>}};
+                 {100, 28, (const void *)sort_quads<100, 28>}};
     const vc_focal_rule &rule = tile.job.rule;
     Quads q = {tile};
     if (!vc_is_quantile(rule.stat) || rule.cells < LEAST_CELLS ||
-        vc_type_size(tile.job.source.type) == 8 || !part_cells(cells, (int)rule.cells, &q)) {
+        vc_type_size(tile.job.source.type) == 8 || !vc_list_quads(cells, rule.cells, q.pitch, &q)) {
         return VICINAL_OK;
     }
     for (const auto &size : sizes) {

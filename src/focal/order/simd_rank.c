@@ -4,6 +4,7 @@
 #include "focal/order/cpu.h"
 
 #define MOST_DIGIT_BITS 11
+#define FEW_KEYS 28 /* for each byte of a cell */
 
 typedef struct key_range {
     uint64_t least, greatest; /* the second less the first, and shifted */
@@ -29,6 +30,10 @@ static key_range survey(const vc_order_tile *t) {
     const int shift = differing ? vc_lowest_bit(differing) : 0;
     return (key_range){(uint64_t)least ^ 1ULL << 63,
                        ((uint64_t)greatest - (uint64_t)least) >> shift, shift};
+}
+
+bool VC_THIS_LEVEL(vc_has_few_keys)(vc_order_tile *t) {
+    return survey(t).greatest < FEW_KEYS * (uint64_t)vc_type_size(t->grid->source.type);
 }
 
 static void rank_by_table(vc_order_tile *t, key_range range) {

@@ -164,7 +164,7 @@ void VC_THIS_LEVEL(vc_order_tile_run)(const vc_grid *grid, const void *setup, co
                        .counts = row + 2 * s->result_pitch,
                        .terms = (int64_t *)(row + 3 * s->result_pitch)};
     VC_THIS_LEVEL(vc_load_keys)(&t);
-    if (s->exchange_count) {
+    if (s->may_sort && (t.rule->cells <= VC_ALWAYS_SORTED || !VC_THIS_LEVEL(vc_has_few_keys)(&t))) {
         VC_THIS_LEVEL(vc_sort_windows)(&t);
         return;
     }
