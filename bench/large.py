@@ -5,8 +5,10 @@ import json
 import multiprocessing
 import subprocess
 import tempfile
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -107,14 +109,23 @@ def _megabytes(field: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
 
-def _measure(name: str, times: int) -> tuple[float, float]:
-    """The time of a call, and the memory that calls add to a process with their input."""
+def _memory(name: str, times: int) -> float:
+    """What two calls add to a process with their input."""
     make, call = JOBS[name]
     given = make(times)
     Path("/proc/self/clear_refs").write_text("5")
     before = _megabytes("VmRSS")
-    (taken,) = timing.on_host(lambda: call(given, device="cpu"), rounds=max(15 // times, 3))
-    return taken, _megabytes("VmHWM") - before
+    for _ in range(2):
+        call(given, device="cpu")
+    return _megabytes("VmHWM") - before
+
+
+def _times(name: str) -> list[float]:
+    """Ten calls in a row take turns with one of ten times the size."""
+    make, call = JOBS[name]
+    small, large = (partial(call, make(times), device="cpu") for times in (1, 10))
+    ten, one = timing.on_host(partial(timeit.timeit, small, number=10), large, rounds=5)
+    return [ten / 10, one]
 
 
 def scaling() -> None:
@@ -122,6 +133,5 @@ def scaling() -> None:
     fresh = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, fresh, max_tasks_per_child=1) as pool:
         for name in JOBS:
-            small, large = pool.map(_measure, [name, name], [1, 10])
-            ratios = [(a, b, timing.speedup(b, a)) for a, b in zip(small, large, strict=True)]
-            timing.row(name, *ratios[0], *ratios[1])
+            pairs = [pool.submit(_times, name).result(), pool.map(_memory, [name, name], [1, 10])]
+            timing.row(name, *(x for a, b in pairs for x in (a, b, timing.speedup(b, a))))

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import resource
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -110,3 +111,14 @@ def test_a_dropped_result_lends_its_memory_to_the_next():
     before = resident()
     vicinal.release_memory()
     assert before - resident() > 2.5 * image.size
+
+
+def test_large_and_small_results_that_take_turns_need_no_fresh_pages():
+    image = np.tile(np.eye(8, dtype=np.uint8), (2000, 1000))
+    vicinal.release_memory()
+    for _ in range(3):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        for part in (image, image[:2000]):
+            vicinal.sobel(part, threshold=1, device="cpu")
+    huge_pages = image.size >> 21
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before < huge_pages / 2

@@ -42,9 +42,15 @@ static void *allocate(void *user, size_t bytes) {
             return withdraw(i);
         }
     }
-    /* As much makes way, so that results of ever new sizes take no more memory than they would. */
-    for (const size_t before = kept_bytes; kept_count && before - kept_bytes < bytes;) {
-        free(withdraw(0));
+    /* As much makes way, so that results of ever new sizes take no more memory than they would. A
+     * far larger block stays, for a program whose large and small results take turns. */
+    const size_t before = kept_bytes;
+    for (int i = 0; i < kept_count && before - kept_bytes < bytes;) {
+        if (kept[i].bytes / 2 <= bytes) {
+            free(withdraw(i));
+        } else {
+            i++;
+        }
     }
     void *memory = NULL;
     if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0) {

@@ -5,7 +5,11 @@
 
 static double sum_cost(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
-    return (plan->rule.is_habitat ? 1 : 3) * (1 + 0.04 * plan->footprint.pair_count);
+    const bool is_narrow = plan->rule.has_classes || vc_type_size(grid->source.type) == 1;
+    return (!plan->rule.is_habitat ? 4
+            : is_narrow            ? 0.5
+                                   : 1.6) *
+           (1 + 0.04 * plan->footprint.pair_count);
 }
 
 static const vc_focal_family sums = {
