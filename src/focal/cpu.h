@@ -210,8 +210,9 @@ vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
                             const void *state);
 
 /* Writes the keys (see key.h) of `count` cells from (y, x), at their own width, in whole vectors.
- * With `flips` their order is reversed. An invalid cell gets 0. */
-typedef void vc_key_row_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count, bool flips,
+ * With `flips` their order is reversed. An invalid cell gets 0. False only if there is none
+ * within the grid. */
+typedef bool vc_key_row_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count, bool flips,
                                char *keys);
 
 /* After vc_count_valid, does to row i of the tile's results what vc_result_bits does to a cell, and

@@ -2,13 +2,14 @@
 #include "focal/cpu.h"
 #include "focal/lanes.h"
 
-VC_INLINE void convert_keys(const vc_source *source, vicinal_type type, vc_row row, bool flips,
+VC_INLINE bool convert_keys(const vc_source *source, vicinal_type type, vc_row row, bool flips,
                             char *keys) {
     const int lane = vc_type_size(type);
     const vc_vector flip = vc_in_all_lanes(-(uint64_t)flips, lane);
     const vc_vector mask = vc_in_all_lanes(source->nodata_mask, lane);
     const vc_vector nodata = vc_in_all_lanes(source->nodata_bits, lane);
     const int64_t bytes = (row.end - row.begin) * lane;
+    vc_vector holes = {0};
     for (int64_t at = 0; at < bytes; at += VC_VECTOR) {
         const int64_t valid_bytes = vc_min(bytes - at, VC_VECTOR);
         vc_vector last = {0};
@@ -22,11 +23,13 @@ VC_INLINE void convert_keys(const vc_source *source, vicinal_type type, vc_row r
                                         vc_in_all_lanes(vc_value_bits(INFINITY, type), lane), lane);
         }
         vc_store(keys + at, (vc_keys_of(bits, type) ^ flip) & ~is_hole);
+        holes |= is_hole;
     }
     for (int64_t i = 0; row.mask && i < row.end - row.begin; i++) {
         const uint64_t key = vc_read_bits(keys + i * lane, lane);
         vc_write_bits(keys + i * lane, lane, row.mask[i] ? 0 : key);
     }
+    return row.mask || vc_has_bits(holes);
 }
 
 VC_INLINE void fill_keys(char *keys, int64_t begin, int64_t end, int lane, uint64_t key) {
@@ -35,21 +38,24 @@ VC_INLINE void fill_keys(char *keys, int64_t begin, int64_t end, int lane, uint6
     }
 }
 
-VC_INLINE void load_keys(const vc_source *source, vicinal_type type, vc_row row, int64_t count,
+VC_INLINE bool load_keys(const vc_source *source, vicinal_type type, vc_row row, int64_t count,
                          bool flips, char *keys) {
     const int lane = vc_type_size(type);
     const uint64_t outside = row.outside_is_zero ? vc_key_of(0, type) ^ -(uint64_t)flips : 0;
-    convert_keys(source, type, row, flips, keys + row.begin * lane);
+    const bool has_holes = convert_keys(source, type, row, flips, keys + row.begin * lane);
     fill_keys(keys, 0, row.begin, lane, outside);
     fill_keys(keys, row.end, count, lane, outside);
+    return has_holes;
 }
 
-void VC_THIS_LEVEL(vc_load_key_row)(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
+bool VC_THIS_LEVEL(vc_load_key_row)(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
                                     bool flips, char *keys) {
     const vc_row row = vc_work_row(work, y, x, count);
-#define LOAD(type) load_keys(work->source, type, row, count, flips, keys)
+    bool has_holes = false;
+#define LOAD(type) has_holes = load_keys(work->source, type, row, count, flips, keys)
     VC_WITH_TYPE(work->source->type, LOAD)
 #undef LOAD
+    return has_holes;
 }
 
 /* Gives whether any result is missing. */

@@ -14,6 +14,7 @@ typedef struct batch {
     char *keys;
     int64_t keys_pitch, row_bytes, table_pitch; /* in bytes */
     vc_prefetcher *ahead; /* the results, and then the input of the tile to the right */
+    bool *has_holes;
 } batch;
 
 VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int lane) {
@@ -89,8 +90,8 @@ static bool run_band(vc_tile_work *work, batch b, vc_cover_band band, bool flips
         vc_prefetcher ahead =
             vc_prefetcher_for(work->source, work->tile.layer, top + r + 3, left, 1, count);
         vc_prefetch(&ahead, count);
-        VC_THIS_LEVEL(vc_load_key_row)
-        (work, top + r, left, count, flips, work->table + r * b.table_pitch);
+        *b.has_holes |= VC_THIS_LEVEL(vc_load_key_row)(work, top + r, left, count, flips,
+                                                       work->table + r * b.table_pitch);
     }
     const int lane = vc_type_size(work->source->type);
     return lane == 1   ? run_steps(work, b, band, 1)
@@ -100,7 +101,7 @@ static bool run_band(vc_tile_work *work, batch b, vc_cover_band band, bool flips
 }
 
 /* Leaves the highest key of each window in a plane. False when the call was cancelled. */
-static bool find_highest(vc_tile_work *work, bool flips, char *plane) {
+static bool find_highest(vc_tile_work *work, bool flips, char *plane, bool *has_holes) {
     const vc_extremes_setup *setup = work->state;
     const int lane = vc_type_size(work->source->type);
     batch b = {.keys_pitch = work->layout->sums_pitch * lane,
@@ -111,6 +112,7 @@ static bool find_highest(vc_tile_work *work, bool flips, char *plane) {
                              vc_prefetcher_for(work->source, tile->layer, work->top,
                                                work->left + work->width, work->height, tile->cols)};
     b.ahead = ahead;
+    b.has_holes = has_holes;
     memset(plane, 0, (size_t)(work->tile.rows * b.keys_pitch));
     for (; b.first < work->tile.rows; b.first += b.rows) {
         b.rows = vc_min(setup->batch_rows, work->tile.rows - b.first);
@@ -124,10 +126,11 @@ static bool find_highest(vc_tile_work *work, bool flips, char *plane) {
     return true;
 }
 
-VC_INLINE void restore_cells(char *keys, int64_t count, bool flips, vicinal_type type) {
+VC_INLINE void restore_cells(const char *keys, int64_t count, bool flips, vicinal_type type,
+                             char *cells) {
     const vc_vector flip = vc_in_all_lanes(-(uint64_t)flips, 8);
     for (int64_t at = 0; at < count * vc_type_size(type); at += VC_VECTOR) {
-        vc_store(keys + at, vc_keys_bits(vc_load(keys + at) ^ flip, type));
+        vc_store(cells + at, vc_keys_bits(vc_load(keys + at) ^ flip, type));
     }
 }
 
@@ -155,13 +158,17 @@ VC_INLINE char *make_results(const vc_tile_work *work, int64_t i, vicinal_type t
     const int64_t start = i * work->layout->sums_pitch * vc_type_size(type);
     char *cells = work->sums[0] + start;
     char *lowest = work->sums[1] + start;
-    restore_cells(cells, tile->cols, stat == VICINAL_STAT_MIN, type);
     if (stat != VICINAL_STAT_RANGE && work->target->type == type) {
-        return cells;
+        char *out = tile->cols * vc_type_size(type) % VC_VECTOR
+                        ? cells
+                        : vc_target_row(work->target, tile->layer, tile->row + i, tile->col, cells);
+        restore_cells(cells, tile->cols, stat == VICINAL_STAT_MIN, type, out);
+        return out;
     }
+    restore_cells(cells, tile->cols, stat == VICINAL_STAT_MIN, type, cells);
     char *out = vc_target_row(work->target, tile->layer, tile->row + i, tile->col, work->lines);
     if (stat == VICINAL_STAT_RANGE) {
-        restore_cells(lowest, tile->cols, true, type);
+        restore_cells(lowest, tile->cols, true, type, lowest);
     } else {
         memset(lowest, 0, (size_t)(tile->cols * vc_type_size(type)));
     }
@@ -177,9 +184,16 @@ VC_INLINE char *make_results(const vc_tile_work *work, int64_t i, vicinal_type t
 
 bool VC_THIS_LEVEL(vc_extremes_tile)(vc_tile_work *work) {
     const vicinal_stat stat = work->rule->stat;
-    if (!find_highest(work, stat == VICINAL_STAT_MIN, work->sums[0]) ||
-        (stat == VICINAL_STAT_RANGE && !find_highest(work, true, work->sums[1])) ||
-        !VC_THIS_LEVEL(vc_count_valid)(work)) {
+    bool has_holes = work->rule->needs_count;
+    if (!find_highest(work, stat == VICINAL_STAT_MIN, work->sums[0], &has_holes) ||
+        (stat == VICINAL_STAT_RANGE && !find_highest(work, true, work->sums[1], &has_holes))) {
+        return true;
+    }
+    if (!has_holes) { /* which spares reading the centers again */
+        memset(work->centers, 1, (size_t)(work->tile.rows * work->layout->sums_pitch));
+        work->has_centers = true;
+    }
+    if (!VC_THIS_LEVEL(vc_count_valid)(work)) {
         return true;
     }
     for (int64_t i = 0; i < work->tile.rows; i++) {
