@@ -17,7 +17,7 @@
 typedef struct planes {
     vc_order_tile *t;
     int64_t results;
-    uint16_t *ids;
+    char *ids; /* bytes if they fit, else uint16 */
     uint8_t *hits;
     /* For each result. */
     tally *found[2]; /* in the planes at hand */
@@ -36,7 +36,10 @@ VC_INLINE void sum_taps(const uint8_t *corner, vc_move_lists lists, int64_t firs
     for (; first < end; first += FEW_TAPS) {
         vc_u8s both[VECTORS];
         VC_UNROLL for (int k = 0; k < VECTORS; k++) { both[k] = (vc_u8s){0} + 0x11 * FEW_TAPS; }
-        for (int64_t i = first; i < vc_min(first + FEW_TAPS, end); i++) {
+        VC_UNROLL for (int64_t i = first; i < first + FEW_TAPS; i++) {
+            if (i == end) {
+                break;
+            }
             VC_UNROLL for (int k = 0; k < VECTORS; k++) {
                 both[k] += (vc_u8s)vc_load(corner + lists.entering[i] + k * VC_VECTOR);
                 if (subtracts) {
@@ -69,6 +72,16 @@ VC_INLINE void add_taps(const planes *p, const uint8_t *corner, vc_move_lists li
     }
 }
 
+VC_INLINE bool has_byte_ids(const vc_order_tile *t) { return t->count <= UINT8_MAX; }
+
+#define MARK_HITS(id)                                                                              \
+    for (int64_t i = 0, cells = p.t->cells; i < cells; i++) {                                      \
+        const id own = ((const id *)ids)[i];                                                       \
+        const id low = (id)(own - first) <= (id)(last - first) ? 1 : 0;                            \
+        const id high = (id)(own - other_first) <= (id)(other_last - other_first) ? 16 : 0;        \
+        hits[i] = (uint8_t)(low | high);                                                           \
+    }
+
 /* Counts in each window the cells whose ids are from `first` to `last`, and from `other_first` to
  * `other_last`. */
 static void count_planes(const planes *all, uint16_t first, uint16_t last, uint16_t other_first,
@@ -79,13 +92,12 @@ static void count_planes(const planes *all, uint16_t first, uint16_t last, uint1
     const vc_move_lists down = s->moves.down;
     const int64_t rows = p.t->tile.rows;
     const int64_t pitch = s->result_pitch;
-    const uint16_t *restrict ids = p.ids;
+    const char *restrict ids = p.ids;
     uint8_t *restrict hits = p.hits;
-    for (int64_t i = 0, cells = p.t->cells; i < cells; i++) {
-        const uint16_t low = (uint16_t)(ids[i] - first) <= (uint16_t)(last - first) ? 1 : 0;
-        const uint16_t high =
-            (uint16_t)(ids[i] - other_first) <= (uint16_t)(other_last - other_first) ? 16 : 0;
-        hits[i] = (uint8_t)(low | high);
+    if (has_byte_ids(p.t)) {
+        MARK_HITS(uint8_t)
+    } else {
+        MARK_HITS(uint16_t)
     }
     memset(p.found[0], 0, LANE * (size_t)pitch);
     memset(p.found[1], 0, LANE * (size_t)pitch);
@@ -190,7 +202,7 @@ static planes begin_planes(vc_order_tile *t) {
     tally *all = memset(t->results, 0, VC_RESULT_TALLIES * sizeof *all * (size_t)results);
     const planes p = {t,
                       results,
-                      (uint16_t *)t->entries,
+                      (char *)t->entries,
                       (uint8_t *)t->spare,
                       {all, all + 8 * results},
                       all + results,
@@ -200,8 +212,12 @@ static planes begin_planes(vc_order_tile *t) {
                       {all + 5 * results, all + 6 * results},
                       (int64_t *)(all + 4 * results)};
     const uint32_t *restrict ids = t->ids;
-    for (int64_t i = 0, cells = t->cells; i < cells; i++) {
-        p.ids[i] = (uint16_t)ids[i];
+    char *restrict narrow = p.ids;
+    for (int64_t i = 0, cells = has_byte_ids(t) ? t->cells : 0; i < cells; i++) {
+        vc_write_bits(narrow + i, 1, ids[i]);
+    }
+    for (int64_t i = 0, cells = has_byte_ids(t) ? 0 : t->cells; i < cells; i++) {
+        vc_write_bits(narrow + 2 * i, 2, ids[i]);
     }
     memset(p.hits + t->cells, 0, VC_STRIP_BYTES);
     if (t->has_holes) {

@@ -48,13 +48,15 @@ static void rank_by_table(vc_order_tile *t, key_range range) {
         table[ids[i]] = 1;
     }
     uint32_t count = 0;
+    bool has_gaps = false;
     for (uint64_t value = 0; value <= range.greatest; value++) {
         const uint32_t is_there = table[value];
         table[value] = count;
         keys[count] = range.least + (value << range.shift);
+        has_gaps |= is_there && count != value;
         count += is_there;
     }
-    for (int64_t i = 0; count <= range.greatest && i < cells; i++) {
+    for (int64_t i = 0; has_gaps && i < cells; i++) {
         ids[i] = table[ids[i]];
     }
     t->count = count;
@@ -131,7 +133,9 @@ VC_INLINE void keys_to_values(uint64_t *restrict keys, int64_t count, vicinal_ty
 
 void VC_THIS_LEVEL(vc_rank_keys)(vc_order_tile *t) {
     const vicinal_type type = t->grid->source.type;
-    const key_range range = survey(t);
+    const bool is_whole = !memchr(t->valid, 0, (size_t)t->cells);
+    const key_range range =
+        is_whole && vc_type_size(type) == 1 ? (key_range){0, UINT8_MAX, 0} : survey(t);
     if (range.greatest < (uint64_t)vc_max(VC_TABLE_FOR_A_CELL * t->cells, 256)) {
         rank_by_table(t, range);
     } else {
@@ -140,7 +144,7 @@ void VC_THIS_LEVEL(vc_rank_keys)(vc_order_tile *t) {
     const uint32_t count = t->count;
     const uint8_t *restrict valid = t->valid;
     uint32_t *restrict ids = t->ids;
-    for (int64_t i = 0, cells = t->cells; i < cells; i++) {
+    for (int64_t i = 0, cells = is_whole ? 0 : t->cells; i < cells; i++) {
         ids[i] = count ^ ((ids[i] ^ count) & -(uint32_t)valid[i]);
     }
     t->keys[count] = t->keys[0]; /* for windows without a cell */
