@@ -73,7 +73,7 @@ class _Sweep:
         self,
         title: str,
         cases: Iterable[Any],
-        make: Callable[[Job, Any], timing.Job],
+        make: Callable[[Job, Any], Callable[..., object]],
         applies: Callable[[Job], bool] = lambda _: True,
     ) -> None:
         timing.heading(f"By {title}, {self.side}² cells (ms)", "job", *map(str, cases))

@@ -23,7 +23,7 @@ static int64_t pitch_for(int64_t cols, int size) { return vc_round_up(cols * siz
 
 /* Copies the cells that `part` has in place of the source's. One that wraps lies in stretches. */
 static vc_plane turn(const vc_source *source, const vc_plane *plane, int size,
-                     const vc_source *part, int64_t layer, char *room) {
+                     const vc_source *part, int64_t layer, void *room) {
     const vc_plane turned = {room, 0, pitch_for(part->x.length, size), size};
     for (int64_t y = 0, rows = 0; y < part->y.length; y += rows) {
         const int64_t row = vc_locate(&source->y, part->y.first + y);

@@ -34,7 +34,7 @@ static const char *c_type(vicinal_type type) {
     static const char *const names[] = {"",         "bool",    "uint8_t",  "int8_t",
                                         "uint16_t", "int16_t", "uint32_t", "int32_t",
                                         "uint64_t", "int64_t", "float",    "double"};
-    return names[type];
+    return names[vc_part_type(type)];
 }
 
 /* A bool's byte may hold any value. */

@@ -43,8 +43,8 @@ static vicinal_status take_pass(vicinal_context *context, const vc_grid *grid, v
     const vc_rule_plan *plan = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const bool fuses = plan->steps > 1;
-    int64_t cell_bytes = 0;
-    for (int n = 0; n <= grid->other_count; n++) {
+    int64_t cell_bytes = vc_type_size(grid->source.type);
+    for (int n = 1; n <= grid->other_count; n++) {
         cell_bytes += vc_type_size(vc_rule_source_at(grid, n)->type);
     }
     vc_rule_tiling tiling = {.rule = rule, .radius_rows = rows_radius(grid)};
