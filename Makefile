@@ -27,7 +27,7 @@ demo: all
 test: EXTRAS = grass screen docs
 test: all
 	ctest --test-dir $(BUILD) --output-on-failure
-	$(IN_BUILD) $(PYTHON) -m pytest -q
+	$(IN_BUILD) $(PYTHON) -m pytest -q --numprocesses $(JOBS) --dist loadfile
 
 # Records additions to the public interface.
 interface: all
