@@ -217,7 +217,10 @@ static void sleep_until_done(vc_pool *pool, vc_run *run) {
 }
 
 static void work_with_helpers(vc_pool *pool, vc_run *run) {
-
+    /* Only the caller polls, and the helpers may leave it no task. */
+    if (vc_worker_cancelled(&(vc_worker){NULL, run, 0})) {
+        return;
+    }
     pool->run = run;
     pool->places = (uint64_t)(run->threads - 1) * SEAT;
     if (pool->sleepers > 0) {

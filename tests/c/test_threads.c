@@ -4,6 +4,7 @@
 #include "operations.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #define MOST_OPERATIONS 100
 
@@ -73,8 +74,38 @@ static void contexts_work_side_by_side(void) {
     }
 }
 
+static bool refuse(void *user, double done) {
+    (void)user, (void)done;
+    return false;
+}
+
+/* On one core, a helper that wakes may do every task before the caller runs again. */
+static void helpers_cannot_outrun_a_refusal(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    const operation *op = operations;
+    while (strcmp(op->name, "sum") != 0) {
+        op++;
+    }
+    bench b = open_bench(140, 200);
+    vicinal_context *context = on_threads(3);
+    context->progress_due = -1;
+    for (int round = 0; round < 300; round++) {
+        vicinal_context_set_progress(context, NULL, NULL);
+        CHECK(perform(op, context, &b) == VICINAL_OK && context->pool);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); /* the helpers fall asleep */
+        vicinal_context_set_progress(context, refuse, NULL);
+        CHECK(perform(op, context, &b) == VICINAL_ERROR_CANCELLED);
+    }
+    vicinal_context_destroy(context);
+    close_bench(&b);
+}
+
 int main(void) {
     threads_share_the_work();
     contexts_work_side_by_side();
+    helpers_cannot_outrun_a_refusal();
     return 0;
 }
