@@ -189,6 +189,14 @@ def test_an_old_projection_file_is_pointed_out(run, rasterio):
     assert ".prj" in run("focal in.npy out.asc --stat sum --size 1 --overwrite --quiet").stderr
 
 
+def test_an_ascii_grid_with_no_valid_cell_is_written_without_a_warning(run, rasterio, tmp_path):
+    header = "ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value -9\n"
+    (tmp_path / "in.asc").write_text(f"{header}-9 -9\n")
+    assert run("focal in.asc out.asc --stat mean --size 1 --quiet").stderr == ""
+    run("focal out.asc out.npy --stat mean --size 1")
+    assert_array_equal(np.load("out.npy"), [[np.nan, np.nan]])
+
+
 def test_an_ascii_grid_of_large_integers(run, rasterio, tmp_path):
     header = "ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 30\n"
     (tmp_path / "in.asc").write_text(f"{header}3000000000 7\n")

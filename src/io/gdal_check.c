@@ -146,7 +146,7 @@ int64_t io_gdal_sampled_cols(const io_layout *layout) {
 io_gdal_verdict io_gdal_read_back(const io_writer *writer, double *samples) {
     const io_layout *layout = &writer->layout;
     const int cols = (int)io_gdal_sampled_cols(layout);
-    GDALDatasetH dataset = GDALOpenEx(writer->path, GDAL_OF_RASTER, NULL, NULL, NULL);
+    GDALDatasetH dataset = io_gdal_open(writer->path);
     if (!dataset) {
         return IO_UNREADABLE;
     }

@@ -43,6 +43,19 @@ bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const ch
     return (ok && !watch->failed) || IO_FAIL(error, "cannot %s %s: %s", verb, path, watch->message);
 }
 
+GDALDatasetH io_gdal_open(const char *name) {
+    const unsigned flags = GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR;
+    GDALDatasetH dataset = GDALOpenEx(name, flags, NULL, NULL, NULL);
+    /* GDAL would wrap an ASCII grid's large integers, and read its nan as 0. */
+    if (dataset && strcmp(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "AAIGrid") == 0 &&
+        GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)) == GDT_Int32) {
+        GDALClose(dataset);
+        dataset =
+            GDALOpenEx(name, flags, NULL, (const char *const[]){"DATATYPE=Float64", NULL}, NULL);
+    }
+    return dataset;
+}
+
 GDALDataType io_gdal_type(vicinal_type type) {
     static const char *const names[] = {NULL,      "Byte",    "Byte",     "Int8",    "UInt16",
                                         "Int16",   "UInt32",  "Int32",    "UInt64",  "Int64",

@@ -25,6 +25,9 @@ void io_gdal_watch_begin(io_gdal_watch *watch);
 bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const char *path,
                        io_error *error);
 
+/* Opens a raster so that its values read as they are stored; or gives NULL. */
+GDALDatasetH io_gdal_open(const char *name);
+
 /* GDT_Unknown for a type that this GDAL lacks. Before GDAL 3.7, int8 is a marked kind of byte. */
 GDALDataType io_gdal_type(vicinal_type type);
 

@@ -206,7 +206,6 @@ static void describe_blocks(gdal_reader *gdal, size_t cache_bytes) {
     int rows = 0;
     int cols = 0;
     GDALGetBlockSize(gdal->band, &cols, &rows);
-
     reader->block_cols = cols;
     reader->block_bytes = (int64_t)fmin(
         (double)rows * cols * GDALGetDataTypeSizeBytes(GDALGetRasterDataType(gdal->band)) *
@@ -238,15 +237,7 @@ static void describe_palette(GDALRasterBandH band, io_palette *palette) {
 static GDALDatasetH open_dataset(const char *name, const char *path, io_error *error) {
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
-    GDALDatasetH dataset =
-        GDALOpenEx(name, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
-    /* GDAL would wrap an ASCII grid's large integers, and read its nan as 0. */
-    if (dataset && strcmp(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "AAIGrid") == 0 &&
-        GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)) == GDT_Int32) {
-        GDALClose(dataset);
-        dataset = GDALOpenEx(name, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL,
-                             (const char *const[]){"DATATYPE=Float64", NULL}, NULL);
-    }
+    GDALDatasetH dataset = io_gdal_open(name);
     watch.failed = false; /* a complaint about a file that opens is not about its cells */
     io_gdal_watch_end(&watch, dataset != NULL, "read", path, error);
     return dataset;
@@ -336,10 +327,7 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
         }
         return NULL;
     }
-    *gdal = (gdal_reader){.reader = {.path = path,
-
-                                     .close = close_gdal,
-                                     .read_window = read_window},
+    *gdal = (gdal_reader){.reader = {.path = path, .close = close_gdal, .read_window = read_window},
                           .dataset = dataset};
     if (!describe(gdal, options, error)) {
         close_gdal(&gdal->reader);
