@@ -76,6 +76,7 @@ def test_words_beside_the_column_of_a_signal(run, text):
     ("text", "note"),
     [
         ("volts\n1.5V\n3\n5\n", "line 2: taking '1.5V' for a heading"),
+        ("\uff11\uff12\n3\n5\n", "line 1: taking '\uff11\uff12' for a heading"),
         ("3\n\n5\n", "line 2: blank lines are skipped"),
         ('Report of 2024\n""\nch1\n3\n5\n\n', None),
     ],

@@ -149,7 +149,10 @@ static bool read_line(table *t, char *line, line_summary *found, io_error *error
 static void note_heading(table *t, const line_summary *found) {
     const char *word = found->word ? found->word : "";
     const char *digit = strpbrk(word, "0123456789");
-    const bool has_number = digit && (digit == word || strchr(" (-", digit[-1]));
+    const unsigned char *bytes = (const unsigned char *)word;
+    const bool starts_wide = /* with a full-width digit */
+        bytes[0] == 0xef && bytes[1] == 0xbc && bytes[2] >= 0x90 && bytes[2] <= 0x99;
+    const bool has_number = starts_wide || (digit && (digit == word || strchr(" (-", digit[-1])));
     t->note.text[0] = '\0';
     if (*word && (has_number || found->numbers)) {
         snprintf(t->note.text, sizeof t->note.text,
