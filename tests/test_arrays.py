@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from vicinal import canny, circle, focal, habitat
+from vicinal import apply, canny, circle, focal, habitat
 
 BASE = np.random.default_rng(0).normal(size=(45, 80))
 
@@ -122,6 +122,8 @@ def test_fortran_order_gives_the_same_bits(tuned, dtype, border):
         lambda a: focal(a, "max", circle(7), border=border, device=tuned),
         lambda a: focal(a, "median", circle(4), border=border, device=tuned),
         lambda a: canny(a, 40, 80, border=border, device=tuned),
+        lambda a: apply(a, "return at(-2,1) + at(1,-2);", 2, border=border, device=tuned),
+        lambda a: apply(a, "return at(-2,1) + at(1,-2);", 2, border=border, steps=3, device=tuned),
     ]
     for given in (a, np.ma.masked_equal(a, 3)):
         by_columns = given.swapaxes(1, 2).copy().swapaxes(1, 2)

@@ -1,5 +1,6 @@
 /* One tile's steps on the CPU. The rule reads the sources where they lie if it can, and else copies
  * that have the border applied. Only cells that a result depends on are ever computed. */
+#include "core/block.h"
 #include "core/platform.h"
 #include "core/rows.h"
 #include "rule/cpu.h"
@@ -82,6 +83,17 @@ static sheet own_sheet(const work *w, int n, const vc_box *box) {
                    w->tiling->pitches[n], size};
 }
 
+static void copy_rows(const vc_source *source, const vc_box *box, const sheet *copy) {
+    const int size = copy->size;
+    for (int64_t y = box->row; y < box->row + box->rows && box->cols > 0; y++) {
+        char *to = sheet_at(copy, y, box->col);
+        const vc_row row = vc_source_row(source, box->layer, y, box->col, box->cols, to);
+        memmove(to + row.begin * size, row.cells, (size_t)((row.end - row.begin) * size));
+        memset(to, 0, (size_t)(row.begin * size));
+        memset(to + row.end * size, 0, (size_t)((box->cols - row.end) * size));
+    }
+}
+
 static sheet place_source(const work *w, int n, const vc_box *box) {
     const vc_source *source = vc_rule_source_at(w->grid, n);
     const sheet copy = own_sheet(w, n, box);
@@ -92,12 +104,18 @@ static sheet place_source(const work *w, int n, const vc_box *box) {
         return (sheet){vc_plane_at(&source->cells, box->layer, 0, 0), held.row, held.col,
                        source->cells.row_stride, copy.size};
     }
-    for (int64_t y = box->row; y < box->row + box->rows; y++) {
-        char *to = sheet_at(&copy, y, box->col);
-        const vc_row row = vc_source_row(source, box->layer, y, box->col, box->cols, to);
-        memmove(to + row.begin * copy.size, row.cells, (size_t)((row.end - row.begin) * copy.size));
-        memset(to, 0, (size_t)(row.begin * copy.size));
-        memset(to + row.end * copy.size, 0, (size_t)((box->cols - row.end) * copy.size));
+    if (source->swapped || !vc_lies_by_columns(&source->cells, copy.size)) {
+        copy_rows(source, box, &copy);
+        return copy;
+    }
+    vc_copy_block(
+        (vc_plane){sheet_at(&copy, inside.row, inside.col), 0, copy.pitch, copy.size},
+        vc_plane_from(&source->cells, box->layer, inside.row - held.row, inside.col - held.col),
+        inside.rows, inside.cols, copy.size);
+    vc_box sides[4];
+    frame(box, &inside, sides);
+    for (int i = 0; i < 4; i++) {
+        copy_rows(source, &sides[i], &copy);
     }
     return copy;
 }
