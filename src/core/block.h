@@ -37,22 +37,26 @@ VC_INLINE vc_square_row vc_zip_cells(vc_square_row a, vc_square_row b, int size,
 }
 
 /* Transposes a square of 16 bytes a side. */
+VC_INLINE void vc_turn_rows(vc_square_row *rows, int size) {
+    const int side = 16 / size;
+    VC_UNROLL for (int run = 1; run < side; run *= 2) {
+        vc_square_row zipped[16];
+        VC_UNROLL for (int i = 0; i < side; i++) {
+            zipped[i] = vc_zip_cells(rows[i / 2], rows[(i + side) / 2], size, i % 2);
+        }
+        VC_UNROLL for (int i = 0; i < side; i++) { rows[i] = zipped[i]; }
+    }
+}
+
 VC_INLINE void vc_turn_square(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                               int size) {
-    const int side = 16 / size;
-    vc_square_row rows[2][16];
-    VC_UNROLL for (int i = 0; i < side; i++) {
-        rows[0][i] = *(const vc_square_row *)(from + i * from_pitch);
+    vc_square_row rows[16];
+    VC_UNROLL for (int i = 0; i < 16 / size; i++) {
+        rows[i] = *(const vc_square_row *)(from + i * from_pitch);
     }
-    int now = 0;
-    VC_UNROLL for (int run = 1; run < side; run *= 2) {
-        VC_UNROLL for (int i = 0; i < side; i++) {
-            rows[!now][i] = vc_zip_cells(rows[now][i / 2], rows[now][(i + side) / 2], size, i % 2);
-        }
-        now = !now;
-    }
-    VC_UNROLL for (int i = 0; i < side; i++) {
-        *(vc_square_row *)(to + i * to_pitch) = rows[now][i];
+    vc_turn_rows(rows, size);
+    VC_UNROLL for (int i = 0; i < 16 / size; i++) {
+        *(vc_square_row *)(to + i * to_pitch) = rows[i];
     }
 }
 

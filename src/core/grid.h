@@ -96,6 +96,10 @@ VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t len
 typedef void vc_tile_kernel(const vc_grid *grid, const void *setup, const vc_box *tile,
                             vc_worker *worker);
 
+/* The least odd multiple of 64 that holds `count` bytes or cells. Rows so far apart spread over the
+ * cache's sets. */
+VC_INLINE int64_t vc_odd_pitch(int64_t count) { return vc_round_up(count, 64) | 64; }
+
 /* The threads that a grid's work on the CPU is worth. */
 VC_EXTERN int vc_grid_threads(const vicinal_context *context, const vc_grid *grid);
 

@@ -18,13 +18,10 @@ typedef struct tiling {
     size_t turned, turned_mask;
 } tiling;
 
-/* An odd number of cache lines, so that rows spread over the cache's sets. */
-static int64_t pitch_for(int64_t cols, int size) { return vc_round_up(cols * size, 64) | 64; }
-
 /* Copies the cells that `part` has in place of the source's. One that wraps lies in stretches. */
 static vc_plane turn(const vc_source *source, const vc_plane *plane, int size,
                      const vc_source *part, int64_t layer, void *room) {
-    const vc_plane turned = {room, 0, pitch_for(part->x.length, size), size};
+    const vc_plane turned = {room, 0, vc_odd_pitch(part->x.length * size), size};
     for (int64_t y = 0, rows = 0; y < part->y.length; y += rows) {
         const int64_t row = vc_locate(&source->y, part->y.first + y);
         rows = vc_min(part->y.length - y, source->y.length - row);
@@ -87,8 +84,8 @@ vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *gr
     tiling tiles = {grid, rows, cols, kernel, setup, 0, 0};
     size_t bytes = 0;
     vc_take_room(&bytes, (int64_t)scratch_bytes + 1);
-    const size_t turned = vc_take_room(&bytes, height * pitch_for(width, size));
-    tiles.turned_mask = vc_take_room(&bytes, source->mask.data ? height * pitch_for(width, 1) : 0);
+    const size_t turned = vc_take_room(&bytes, height * vc_odd_pitch(width * size));
+    tiles.turned_mask = vc_take_room(&bytes, source->mask.data ? height * vc_odd_pitch(width) : 0);
     if (vc_lies_by_columns(&source->cells, size) && bytes - turned <= MOST_TURNED_BYTES &&
         (!context->memory || bytes * (size_t)vc_grid_threads(context, grid) <= context->memory)) {
         tiles.turned = turned;

@@ -5,16 +5,37 @@
 #define BAND_ROWS 64
 #define GROUP_WORDS (1 << 18) /* of a plane, for the layers that are worked on together */
 
-typedef struct setup {
+/* What is done to each band. */
+typedef struct stage {
     vc_edge_kernel *kernel;
     vc_edge_kernel *without_holes; /* a quicker one for such tiles; or NULL */
     vc_band_linker *link;          /* or NULL */
+    bool reads_source;
+} stage;
+
+typedef struct setup {
+    stage stage;
     vc_ridge_planes planes;
     int64_t rows, cols; /* of a tile */
     int64_t line_bytes, lines;
 } setup;
 
-static setup set_up(vicinal_context *context, const vc_grid *grid) {
+static stage from_pixels(const vicinal_context *context, const vc_grid *grid) {
+    const vc_edge_rule *rule = grid->plan;
+    vc_edge_kernel *of_bytes = VC_AT_LEVEL(vc_edges_of_bytes, context->isa);
+    if (rule->on_bytes) {
+        return (stage){.kernel = of_bytes, .reads_source = true};
+    }
+    const bool finds_holes = /* any byte but 0 is true, so bool has no one to search for */
+        vc_edges_fit_bytes(&grid->source, rule) && grid->source.type != VICINAL_BOOL;
+    return (stage){.kernel = vc_type_fits_float(grid->source.type)
+                                 ? VC_AT_LEVEL(vc_edges_of_floats, context->isa)
+                                 : VC_AT_LEVEL(vc_edges_of_doubles, context->isa),
+                   .without_holes = finds_holes ? of_bytes : NULL,
+                   .reads_source = true};
+}
+
+static setup set_up(vicinal_context *context, const vc_grid *grid, stage first) {
     const vc_edge_rule *rule = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const bool is_single = vc_type_fits_float(grid->source.type);
@@ -25,20 +46,12 @@ static setup set_up(vicinal_context *context, const vc_grid *grid) {
                                          : is_single    ? 4
                                                         : 8) /
                                         (rule->radius > 8 ? 2 : 1);
-    setup s = {.kernel = rule->on_bytes ? VC_AT_LEVEL(vc_edges_of_bytes, context->isa)
-                         : is_single    ? VC_AT_LEVEL(vc_edges_of_floats, context->isa)
-                                        : VC_AT_LEVEL(vc_edges_of_doubles, context->isa),
+    setup s = {.stage = first,
                .rows = vc_max(BAND_ROWS, 16 * (int64_t)rule->radius),
                .cols = vc_round_up(vc_ceil_div(box->cols, vc_ceil_div(box->cols, most_cols)), 64),
                .lines = VC_SMOOTH_LINES + (rule->radius ? 2 * rule->radius + 1 : 0)};
-    if ((grid->source.type == VICINAL_UINT8 || grid->source.type == VICINAL_INT8) &&
-        grid->source.nodata_mask && !grid->source.mask.data && rule->radius == 0) {
-        s.without_holes = VC_AT_LEVEL(vc_edges_of_bytes, context->isa);
-    }
     s.rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, s.rows));
-    /* An odd number of cache lines, so that rows spread over the cache's sets. */
-    s.line_bytes =
-        vc_round_up((s.cols + 2 * grid->reach_cols + 128) * (is_single ? 4 : 8), 64) | 64;
+    s.line_bytes = vc_odd_pitch((s.cols + 2 * grid->reach_cols + 128) * (is_single ? 4 : 8));
     context->report.kernel = rule->on_bytes ? "edge_bytes" : "edge_reals";
     return s;
 }
@@ -60,6 +73,7 @@ static bool holds_nodata(const vc_grid *grid, const vc_edge_tile *tile) {
 static void run_band(const vc_grid *grid, const void *argument, const vc_box *band,
                      vc_worker *worker) {
     const setup *s = argument;
+    const stage *now = &s->stage;
     vc_edge_tile tile = {&grid->source, grid->plan, grid->targets,   &s->planes,
                          *band,         worker,     worker->scratch, s->line_bytes};
     for (int64_t at = 0; at < band->cols; at += s->cols) {
@@ -68,21 +82,22 @@ static void run_band(const vc_grid *grid, const void *argument, const vc_box *ba
         }
         tile.box.col = band->col + at;
         tile.box.cols = vc_min(s->cols, band->cols - at);
-        (s->without_holes && !holds_nodata(grid, &tile) ? s->without_holes : s->kernel)(&tile);
+        (now->without_holes && !holds_nodata(grid, &tile) ? now->without_holes
+                                                          : now->kernel)(&tile);
     }
-    if (s->link && !vc_worker_cancelled(worker)) {
-        s->link(&s->planes, band);
+    if (now->link && !vc_worker_cancelled(worker)) {
+        now->link(&s->planes, band);
     }
 }
 
 static vicinal_status run_bands(vicinal_context *context, const vc_grid *grid, const setup *s,
                                 int64_t cols) {
-    return vc_grid_tiles_by_rows(context, grid, s->rows, cols, (size_t)(s->lines * s->line_bytes),
-                                 run_band, s);
+    return (s->stage.reads_source ? vc_grid_tiles_by_rows : vc_grid_tiles)(
+        context, grid, s->rows, cols, (size_t)(s->lines * s->line_bytes), run_band, s);
 }
 
 vicinal_status vc_sobel_cpu(vicinal_context *context, const vc_grid *grid) {
-    const setup s = set_up(context, grid);
+    const setup s = set_up(context, grid, from_pixels(context, grid));
     return run_bands(context, grid, &s, s.cols);
 }
 
@@ -113,7 +128,7 @@ static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid,
     const vc_box *box = &grid->targets[0].box;
     const vc_part whole = context->part;
     VC_TRY(lay_out_planes(context, box, &s.planes));
-    s.link = VC_AT_LEVEL(vc_link_band, context->isa);
+    s.stage.link = VC_AT_LEVEL(vc_link_band, context->isa);
     context->part = (vc_part){whole.start, 0.8 * whole.share};
     VC_TRY(run_bands(context, grid, &s, box->cols));
     for (int64_t layer = 0; layer < box->layers; layer++) {
@@ -122,9 +137,7 @@ static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid,
             VC_TRY(vc_poll(context, 1));
         }
     }
-    s.kernel = VC_AT_LEVEL(vc_draw_edges, context->isa);
-    s.without_holes = NULL;
-    s.link = NULL;
+    s.stage = (stage){.kernel = VC_AT_LEVEL(vc_draw_edges, context->isa)};
     context->part = (vc_part){whole.start + 0.8 * whole.share, 0.2 * whole.share};
     return run_bands(context, grid, &s, box->cols);
 }
@@ -144,12 +157,10 @@ static vicinal_status link_in_groups(vicinal_context *context, const vc_grid *gr
 }
 
 vicinal_status vc_canny_cpu(vicinal_context *context, const vc_grid *grid) {
-    return link_in_groups(context, grid, set_up(context, grid));
+    return link_in_groups(context, grid, set_up(context, grid, from_pixels(context, grid)));
 }
 
 vicinal_status vc_canny_link_classes(vicinal_context *context, const vc_grid *grid) {
-    setup s = set_up(context, grid);
-    s.kernel = VC_AT_LEVEL(vc_ridges_of_classes, context->isa);
-    s.without_holes = NULL;
-    return link_in_groups(context, grid, s);
+    const stage from_classes = {.kernel = VC_AT_LEVEL(vc_ridges_of_classes, context->isa)};
+    return link_in_groups(context, grid, set_up(context, grid, from_classes));
 }

@@ -27,8 +27,7 @@ vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_
     }
     vc_source_set_nodata(source, nodata);
     rule->is_l2 = norm == VICINAL_NORM_L2;
-    rule->on_bytes = vc_type_size(source->type) == 1 && !source->mask.data &&
-                     !source->nodata_mask && rule->radius == 0;
+    rule->on_bytes = vc_edges_fit_bytes(source, rule) && !source->nodata_mask;
     rule->top = rule->left = border == VICINAL_BORDER_SKIP;
     rule->bottom = source->y.whole - rule->top;
     rule->right = source->x.whole - rule->left;

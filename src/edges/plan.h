@@ -7,6 +7,11 @@
 #include "edges/rule.h"
 #include <vicinal/edges.h>
 
+/* Whether all but the NoData value allows the kernels for bytes. */
+VC_INLINE bool vc_edges_fit_bytes(const vc_source *source, const vc_edge_rule *rule) {
+    return vc_type_size(source->type) == 1 && !source->mask.data && rule->radius == 0;
+}
+
 /* Applies NoData, the border and the norm, to a rule whose result and radius are set. */
 vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_rule *rule,
                                vicinal_number nodata, vicinal_border border, vicinal_norm norm);

@@ -17,11 +17,10 @@ typedef struct setup {
 static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int64_t rows,
                               int64_t cols) {
     vc_tile_layout layout = {.rows = rows, .cols = cols};
-    /* Whole vectors of the narrowest words, and an odd number of them so that rows spread over the
-     * cache's sets. */
-    layout.sums_pitch = vc_round_up(cols, 64) | 64;
+    /* Whole vectors of the narrowest words. */
+    layout.sums_pitch = vc_odd_pitch(cols);
     layout.part_pitch =
-        vc_round_up(vc_round_up(cols, 64) + 2 * (int64_t)footprint->reach_cols + 1, 64) | 64;
+        vc_odd_pitch(vc_round_up(cols, 64) + 2 * (int64_t)footprint->reach_cols + 1);
     const int64_t row_bytes = 8 * layout.part_pitch;
     layout.table_bytes =
         vc_clamp(most_table, LEAST_BAND_ROWS * row_bytes * VC_TABLE_PARTS,

@@ -25,8 +25,7 @@ static void lay_out(const vc_grid *grid, vc_rule_tiling *tiling) {
     for (int n = 0; n <= grid->other_count; n++) {
         const int size = vc_type_size(vc_rule_source_at(grid, n)->type);
         const int64_t spare = n == 0 ? (plan->steps - 1) * (tiling->radius_rows + 1) : 0;
-        /* An odd number of cache lines keeps rows out of each other's sets. */
-        tiling->pitches[n] = (vc_ceil_div(cols * size, 64) | 1) * 64;
+        tiling->pitches[n] = vc_odd_pitch(cols * size);
         const size_t start =
             vc_take_room(&tiling->bytes, (spare + rows) * tiling->pitches[n] + VC_RULE_ALIGNMENT);
         tiling->copies[n] = start + (size_t)(spare * tiling->pitches[n]);

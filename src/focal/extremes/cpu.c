@@ -25,8 +25,8 @@ vicinal_status vc_extremes_cpu(vicinal_context *context, const vc_grid *shared_g
     const vc_tile_layout layout =
         vc_fit_tiles(context, &grid, rows, cols, vc_min(wanted, MOST_TABLE_BYTES));
 
-    /* An odd number of cache lines. The last rows are spare, for vectors that overshoot. */
-    const int64_t row_bytes = vc_round_up((layout.cols + 2 * grid.reach_cols) * lane, 64) | 64;
+    /* The last rows are spare, for vectors that overshoot. */
+    const int64_t row_bytes = vc_odd_pitch((layout.cols + 2 * grid.reach_cols) * lane);
     const int64_t room = layout.table_bytes / row_bytes - 2;
     vc_extremes_setup setup = {.pitch = row_bytes / lane, .batch_rows = layout.rows};
     if (layout.rows + 2 * grid.reach_rows > room) {

@@ -12,8 +12,8 @@ typedef struct setup {
 } setup;
 
 static vc_tile_layout layout_for(const vc_grid *grid, int64_t rows, int64_t cols, int64_t table) {
-    const int64_t pitch = vc_round_up(cols, 64) | 64;
-    const int64_t width = vc_round_up(pitch + 2 * grid->reach_cols + 1, 64) | 64;
+    const int64_t pitch = vc_odd_pitch(cols);
+    const int64_t width = vc_odd_pitch(pitch + 2 * grid->reach_cols + 1);
     const int64_t table_row = VC_TABLE_PARTS * 8 * width;
     const int size = vc_type_size(grid->source.type);
     const int planes = size <= 2 ? 3 : VC_MOST_MOMENT_PLANES;
