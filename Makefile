@@ -26,7 +26,7 @@ demo: all
 
 test: EXTRAS = grass screen docs
 test: all
-	ctest --test-dir $(BUILD) --output-on-failure
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
 	$(IN_BUILD) $(PYTHON) -m pytest -q --numprocesses $(JOBS) --dist loadfile
 
 # Records additions to the public interface.

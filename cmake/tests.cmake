@@ -44,3 +44,4 @@ endif()
 add_test(NAME selftest COMMAND vicinal_command selftest --device cpu --cases 100)
 set_tests_properties(selftest test_rule test_threads PROPERTIES
                      ENVIRONMENT VICINAL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
+set_tests_properties(selftest PROPERTIES COST 100) # the longest, so it starts first

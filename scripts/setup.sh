@@ -24,7 +24,11 @@ need python3-venv python3 -c 'import ensurepip'
 need python3-dev python3 -c 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")'
 for extra in "$@"; do
     case $extra in
-    grass) need grass-core command -v grass && need time test -x /usr/bin/time ;;
+    grass)
+        need grass-core command -v grass
+        need gdal-bin command -v ogrinfo
+        need time test -x /usr/bin/time
+        ;;
     screen) need xvfb command -v Xvfb && need xdotool command -v xdotool ;;
     docs) need mono-mcs command -v mcs && need man-db command -v mandb ;;
     linters) need clang-format command -v clang-format && need clang-tidy command -v clang-tidy ;;
