@@ -254,18 +254,9 @@ class Screen:
 
     def __init__(self, folder):
         self.dump = folder / "Xvfb_screen0"
-        line = [
-            "Xvfb",
-            "-displayfd",
-            "1",
-            "-screen",
-            "0",
-            "400x300x24",
-            "-fbdir",
-            folder,
-            "-nolisten",
-            "tcp",
-        ]
+        # A server resets when its last client leaves, and drops one that is just connecting.
+        options = "-noreset -displayfd 1 -screen 0 400x300x24 -nolisten tcp"
+        line = ["Xvfb", *options.split(), "-fbdir", folder]
         self.server = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self.environment = {**os.environ, "DISPLAY": f":{int(self.server.stdout.readline())}"}
 
