@@ -93,6 +93,14 @@ def test_an_unknown_simd_level_is_an_error(monkeypatch):
         model()
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float64"])
+def test_a_large_result_starts_far_from_where_other_arrays_do_in_a_page(dtype):
+    """Copying rows to an array that starts a few bytes later in its page is slow on some CPUs."""
+    found = vicinal.focal(np.ones((1024, 1024), dtype), "max", vicinal.circle(1), device="cpu")
+    assert found.ctypes.data % 64 == 0
+    assert 1024 <= found.ctypes.data % 4096 <= 3072
+
+
 def test_a_dropped_result_lends_its_memory_to_the_next():
     def resident():
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")

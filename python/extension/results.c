@@ -13,6 +13,13 @@
 #define HUGE_PAGE ((size_t)2 << 20)
 #define SET_HANDLER 304 /* the place of PyDataMem_SetHandler in NumPy's table, which is fixed */
 
+/* Cells start half a page into their memory. NumPy's own arrays start 16 bytes into a page, and on
+ * Zen 3 memcpy is five times slower to a place that lies just after its source's in the page. */
+#define LEAD 2048
+
+static void *cells_in(void *memory) { return memory ? (char *)memory + LEAD : NULL; }
+static void *memory_of(void *cells) { return cells ? (char *)cells - LEAD : NULL; }
+
 typedef struct block {
     void *memory;
     size_t bytes;
@@ -39,7 +46,7 @@ static void *allocate(void *user, size_t bytes) {
     (void)user;
     for (int i = kept_count - 1; i >= 0; i--) {
         if (kept[i].bytes == bytes) {
-            return withdraw(i);
+            return cells_in(withdraw(i));
         }
     }
     /* As much makes way, so that results of ever new sizes take no more memory than they would. A
@@ -53,25 +60,26 @@ static void *allocate(void *user, size_t bytes) {
         }
     }
     void *memory = NULL;
-    if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0) {
+    if (posix_memalign(&memory, HUGE_PAGE, LEAD + bytes) != 0) {
         return NULL;
     }
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
+    madvise(memory, LEAD + bytes, MADV_HUGEPAGE);
+    return cells_in(memory);
 }
 
 static void *allocate_zeros(void *user, size_t count, size_t size) {
     (void)user;
-    return calloc(count, size);
+    return cells_in(calloc(1, LEAD + count * size));
 }
 
-static void *resize(void *user, void *memory, size_t bytes) {
+static void *resize(void *user, void *cells, size_t bytes) {
     (void)user;
-    return realloc(memory, bytes);
+    return cells_in(realloc(memory_of(cells), LEAD + bytes));
 }
 
-static void release(void *user, void *memory, size_t bytes) {
+static void release(void *user, void *cells, size_t bytes) {
     (void)user;
+    void *memory = memory_of(cells);
     const size_t share = (size_t)sysconf(_SC_PHYS_PAGES) / 16 * (size_t)sysconf(_SC_PAGESIZE);
     const size_t room = share < MOST_KEPT_BYTES ? share : MOST_KEPT_BYTES;
     if (!memory || bytes > room) {
