@@ -1,6 +1,7 @@
 /* Rows of cells at their own width: keys on the way in, and results on the way out. */
 #include "focal/cpu.h"
 #include "focal/lanes.h"
+#include "focal/result_rows.h"
 
 VC_INLINE bool convert_keys(const vc_source *source, vicinal_type type, vc_row row, bool flips,
                             char *keys) {
@@ -92,5 +93,5 @@ void VC_THIS_LEVEL(vc_finish_row)(const vc_tile_work *work, int64_t i, char *res
             __atomic_store_n(rule->lacks_value, 1, __ATOMIC_RELAXED);
         }
     }
-    vc_target_commit(work->target, tile->layer, tile->row + i, tile->col, results, tile->cols);
+    vc_commit_results(work->target, tile, i, results);
 }

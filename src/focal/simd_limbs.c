@@ -1,5 +1,6 @@
 /* Exact sums of a tile from up to three limbs, as limbs.h describes, and the results from them. */
 #include "focal/cpu.h"
+#include "focal/result_rows.h"
 
 #include <float.h>
 
@@ -269,8 +270,7 @@ static void write_plain_sums(const vc_tile_work *work, double constant) {
     const int64_t count = tile->cols;
     for (int64_t i = 0; i < tile->rows; i++) {
         const uint64_t *restrict sums = (uint64_t *)work->sums[0] + i * work->layout->sums_pitch;
-        float *restrict out =
-            vc_target_row(work->target, tile->layer, tile->row + i, tile->col, work->lines);
+        float *restrict out = vc_result_row(work->target, tile, i, work->lines);
         for (int64_t x = 0; x < count; x++) {
             out[x] = (float)vc_limb_value(sums[x], constant);
         }
@@ -297,7 +297,7 @@ bool VC_THIS_LEVEL(vc_focal_limbs)(vc_tile_work *work) {
     memset(work->lines, 0, (size_t)pitch * 2 * sizeof(double));
     for (int64_t i = 0; i < tile->rows; i++) {
         const int64_t y = tile->row + i;
-        char *out = vc_target_row(work->target, tile->layer, y, tile->col, work->lines + 2 * pitch);
+        char *out = vc_result_row(work->target, tile, i, work->lines + 2 * pitch);
         row.counts = vc_count_row(work, i);
         row.centers = work->centers + i * pitch;
         find_totals(work, &limbs, i * pitch, &row);
@@ -305,7 +305,7 @@ bool VC_THIS_LEVEL(vc_focal_limbs)(vc_tile_work *work) {
         if (work->source->y.border == VICINAL_BORDER_SKIP) {
             vc_clear_skipped(work, y, out);
         }
-        vc_target_commit(work->target, tile->layer, y, tile->col, out, tile->cols);
+        vc_commit_results(work->target, tile, i, out);
     }
     return true;
 }

@@ -2,6 +2,7 @@
  * grows in place as one long row: what crosses the end of a row is never read by a tap. */
 #include "focal/extremes/cpu.h"
 #include "focal/lanes.h"
+#include "focal/result_rows.h"
 
 /* Vectors of results in registers at once. The table under one such strip stays in the L1 cache. */
 #define STRIP 8
@@ -17,11 +18,16 @@ typedef struct batch {
     bool *has_holes;
 } batch;
 
-VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int lane) {
+/* By `shift`, and in the same pass by `second` unless that is 0. */
+VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int64_t second, int lane) {
 #pragma GCC unroll 4
-    for (int64_t at = 0; at < bytes - shift; at += VC_VECTOR) {
-        vc_store(table + at,
-                 vc_larger_keys(vc_load(table + at), vc_load(table + at + shift), lane));
+    for (char *at = table; at < table + bytes - shift - second; at += VC_VECTOR) {
+        vc_vector best = vc_larger_keys(vc_load(at), vc_load(at + shift), lane);
+        if (second) {
+            best = vc_larger_keys(best, vc_load(at + second), lane);
+            best = vc_larger_keys(best, vc_load(at + second + shift), lane);
+        }
+        vc_store(at, best);
     }
 }
 
@@ -43,6 +49,7 @@ VC_INLINE void read_strip(batch b, const char *table, const int64_t *taps, const
             __asm__("" : "+r"(words)); /* keeps the address plain, so that loads fuse */
             for (int64_t v = 0; v < vectors; v++) {
                 best[v] = vc_larger_keys(best[v], vc_load(words + v * VC_VECTOR), lane);
+                VC_HOLD_IN_ORDER(best[v]);
             }
         } while (++tap < end);
         for (int64_t v = 0; v < vectors; v++) {
@@ -74,8 +81,11 @@ VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_band band, int la
             }
         }
         if (step.shift) {
+            const vc_cover_step next = cover->steps[s + 1];
+            const int64_t second = next.first_tap == next.end_tap ? next.shift : 0;
             grow_table(work->table, (b.rows + band.rows - 1) * b.table_pitch, step.shift * lane,
-                       lane);
+                       second * lane, lane);
+            s += second != 0;
         }
     }
     return true;
@@ -108,7 +118,9 @@ static bool find_highest(vc_tile_work *work, bool flips, char *plane, bool *has_
                .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
                .table_pitch = setup->pitch * lane};
     const vc_box *tile = &work->tile;
-    vc_prefetcher ahead[] = {vc_result_prefetcher(work->target, tile),
+    const bool streams = vc_streams_results(work->target, tile);
+    vc_prefetcher ahead[] = {streams ? (vc_prefetcher){0}
+                                     : vc_result_prefetcher(work->target, tile),
                              vc_prefetcher_for(work->source, tile->layer, work->top,
                                                work->left + work->width, work->height, tile->cols)};
     b.ahead = ahead;
@@ -161,12 +173,12 @@ VC_INLINE char *make_results(const vc_tile_work *work, int64_t i, vicinal_type t
     if (stat != VICINAL_STAT_RANGE && work->target->type == type) {
         char *out = tile->cols * vc_type_size(type) % VC_VECTOR
                         ? cells
-                        : vc_target_row(work->target, tile->layer, tile->row + i, tile->col, cells);
+                        : vc_result_row(work->target, tile, i, cells);
         restore_cells(cells, tile->cols, stat == VICINAL_STAT_MIN, type, out);
         return out;
     }
     restore_cells(cells, tile->cols, stat == VICINAL_STAT_MIN, type, cells);
-    char *out = vc_target_row(work->target, tile->layer, tile->row + i, tile->col, work->lines);
+    char *out = vc_result_row(work->target, tile, i, work->lines);
     if (stat == VICINAL_STAT_RANGE) {
         restore_cells(lowest, tile->cols, true, type, lowest);
     } else {

@@ -2,6 +2,7 @@
  * made and finished a vector at a time; the spreads of wider ranges are found cell by cell. */
 #include "core/simd.h"
 #include "focal/moments/cpu.h"
+#include "focal/result_rows.h"
 
 enum { LANES = VC_VECTOR / 8 };
 
@@ -180,14 +181,13 @@ static void write_row(const vc_tile_work *work, int64_t i, const uint32_t *restr
     }
     void *out = results;
     if (work->target->type == VICINAL_FLOAT32) {
-        float *restrict singles =
-            vc_target_row(work->target, tile.layer, tile.row + i, tile.col, work->lines + pitch);
+        float *restrict singles = vc_result_row(work->target, &tile, i, work->lines + pitch);
         for (int64_t k = 0; k < tile.cols; k++) {
             singles[k] = (float)results[k];
         }
         out = singles;
     }
-    vc_target_commit(work->target, tile.layer, tile.row + i, tile.col, out, tile.cols);
+    vc_commit_results(work->target, &tile, i, out);
 }
 
 bool VC_THIS_LEVEL(vc_moment_planes)(vc_tile_work *work, vc_cutting *cut) {

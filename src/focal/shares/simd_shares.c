@@ -1,4 +1,5 @@
 /* The shares of a tile, from the window sums of simd_table.c. */
+#include "focal/result_rows.h"
 #include "focal/shares/cpu.h"
 
 typedef struct count_plane {
@@ -55,7 +56,7 @@ VC_INLINE void write_shares(const vc_tile_work *work, const count_plane *parts,
             add_counts(work, parts[k], i, k == 0, work->values);
             add_counts(work, wholes[k], i, k == 0, work->digits);
         }
-        char *out = vc_target_row(work->target, tile->layer, tile->row + i, tile->col, work->lines);
+        char *out = vc_result_row(work->target, tile, i, work->lines);
         divide(work, work->values, work->digits, out);
         VC_THIS_LEVEL(vc_finish_row)(work, i, out);
     }

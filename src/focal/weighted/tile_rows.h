@@ -6,6 +6,7 @@
  * turn an infinity into NaN, so rows with huge values take a variant that passes over them. */
 #include "core/rows.h"
 #include "core/simd.h"
+#include "focal/result_rows.h"
 #include "focal/weighted/cpu.h"
 
 typedef real reals __attribute__((vector_size(VC_VECTOR)));
@@ -274,13 +275,12 @@ void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_w
     }
     const bool narrows = vc_type_size(target->type) < (int)sizeof(real);
     for (int64_t i = 0; i < tile->rows; i++) {
-        void *out = vc_target_row(target, tile->layer, tile->row + i, tile->col,
-                                  narrows ? (void *)work.raw : (void *)results);
+        void *out = vc_result_row(target, tile, i, narrows ? (void *)work.raw : (void *)results);
         finish_row(&work, &((const vc_focal_plan *)grid->plan)->rule, i, totals,
                    narrows ? results : out);
         for (int64_t k = 0, cols = tile->cols; narrows && k < cols; k++) {
             ((float *)out)[k] = (float)results[k];
         }
-        vc_target_commit(target, tile->layer, tile->row + i, tile->col, out, tile->cols);
+        vc_commit_results(target, tile, i, out);
     }
 }
