@@ -69,7 +69,8 @@ static void *allocate(void *user, size_t bytes) {
 
 static void *allocate_zeros(void *user, size_t count, size_t size) {
     (void)user;
-    return cells_in(calloc(1, LEAD + count * size));
+    const bool overflows = size && count > (SIZE_MAX - LEAD) / size;
+    return overflows ? NULL : cells_in(calloc(1, LEAD + count * size));
 }
 
 static void *resize(void *user, void *cells, size_t bytes) {
