@@ -13,7 +13,6 @@
 
 #define MAX_THREADS 4096
 #define PROGRESS_INTERVAL 0.05
-#define CACHE_LINE 64
 
 void vc_set_error(vicinal_context *context, const char *format, ...) {
     va_list arguments;
@@ -46,11 +45,11 @@ vicinal_status vc_buffer_reserve(vicinal_context *context, vc_buffer *buffer, si
         return VICINAL_OK;
     }
     vc_release(context, buffer->allocation);
-    *buffer = (vc_buffer){vc_allocate(context, bytes + CACHE_LINE), NULL, 0};
+    *buffer = (vc_buffer){vc_allocate(context, bytes + VC_CACHE_LINE), NULL, 0};
     if (!buffer->allocation) {
         return VICINAL_ERROR_MEMORY;
     }
-    buffer->data = (char *)buffer->allocation + (-(uintptr_t)buffer->allocation % CACHE_LINE);
+    buffer->data = (char *)buffer->allocation + (-(uintptr_t)buffer->allocation % VC_CACHE_LINE);
     buffer->size = bytes;
     vc_prefer_huge_pages(buffer->data, bytes);
     return VICINAL_OK;

@@ -4,6 +4,8 @@
 
 #include "core/portable.h"
 
+#define VC_CACHE_LINE 64
+
 /* "scalar" is portable C, which the compiler may vectorize for the platform's baseline. */
 typedef enum vc_isa { VC_ISA_SCALAR, VC_ISA_AVX2, VC_ISA_AVX512, VC_ISA_COUNT } vc_isa;
 

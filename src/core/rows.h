@@ -92,6 +92,11 @@ VC_INLINE void vc_prefetch_bytes(vc_prefetcher *ahead, int64_t bytes) {
 VC_EXTERN void vc_copy_cells(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t count, int size, bool swap);
 
+/* Whether the results are too many to stay in a cache, and so are better stored by vc_stream. */
+VC_INLINE bool vc_outgrows_cache(const vc_target *target) {
+    return vc_box_pieces(&target->box, 1, 1, 1) * vc_type_size(target->type) > (32 << 20);
+}
+
 /* Where to compute the row of results from (y, x): in the target if it is dense and aligned there,
  * else in `buffer`. Pass the answer to vc_target_commit afterwards. */
 VC_INLINE void *vc_target_row(const vc_target *target, int64_t layer, int64_t y, int64_t x,

@@ -45,11 +45,8 @@ typedef vc_u64s vc_loose_vector __attribute__((aligned(1), may_alias));
 VC_INLINE vc_vector vc_load(const void *from) { return *(const vc_loose_vector *)from; }
 VC_INLINE void vc_store(void *to, vc_vector v) { *(vc_loose_vector *)to = v; }
 
-/* Results of more bytes than this will not stay in a cache. They go past it, which saves reading
- * their place first: to aligned addresses, and with vc_end_streaming before others may read them.
- */
-#define VC_STREAMED_BYTES (32 << 20)
-
+/* Stores past the cache, which saves reading the place first: to an aligned address, and with
+ * vc_end_streaming before others may read it. */
 VC_INLINE void vc_stream(void *to, vc_vector v) {
 #if VC_VECTOR == 64
     _mm512_stream_si512(to, (__m512i)v);

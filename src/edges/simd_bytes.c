@@ -336,7 +336,7 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
         t.halo_cols[i] = vc_locate(&source->x, box.col + i - 2 + (i < 2 ? 0 : box.cols));
     }
     t.streams = box.cols >= 64 && tile->targets->cells.col_stride == 1 &&
-                vc_box_pieces(&tile->targets->box, 1, 1, 1) > VC_STREAMED_BYTES && !t.rule.top;
+                vc_outgrows_cache(tile->targets) && !t.rule.top;
     for (int64_t y = box.row - 1; t.rule.result != VC_CANNY && y < end + 2; y++) {
         if (y <= end) {
             load_row(&t, y, 1);

@@ -6,14 +6,10 @@
 #include "core/rows.h"
 #include "core/simd.h"
 
-#define VC_LINE_BYTES 64
-
 VC_INLINE bool vc_streams_results(const vc_target *target, const vc_box *tile) {
     const int size = vc_type_size(target->type);
-    const vc_box *box = &target->box;
     return VC_VECTOR > 16 && target->cells.col_stride == size &&
-           tile->cols * size >= (int64_t)4 * VC_LINE_BYTES &&
-           box->layers * box->rows * box->cols * size > VC_STREAMED_BYTES;
+           tile->cols * size >= (int64_t)4 * VC_CACHE_LINE && vc_outgrows_cache(target);
 }
 
 /* As vc_target_row, for row i of the tile. */
@@ -34,8 +30,8 @@ VC_INLINE void vc_commit_results(const vc_target *target, const vc_box *tile, in
     const char *from = results;
     char *to = vc_target_at(target, tile->layer, tile->row + i, tile->col);
     const int64_t bytes = tile->cols * vc_type_size(target->type);
-    const int64_t begin = (int64_t)(-(uintptr_t)to % VC_LINE_BYTES);
-    const int64_t end = bytes - (bytes - begin) % VC_LINE_BYTES;
+    const int64_t begin = (int64_t)(-(uintptr_t)to % VC_CACHE_LINE);
+    const int64_t end = bytes - (bytes - begin) % VC_CACHE_LINE;
     memcpy(to, from, (size_t)begin);
     for (int64_t at = begin; at < end; at += VC_VECTOR) {
         vc_stream(to + at, vc_load(from + at));

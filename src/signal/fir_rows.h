@@ -233,7 +233,7 @@ static bool streams_results(const tile_work *w) {
     const vc_plane *cells = &target->cells;
     return VC_VECTOR == 64 && !w->rule->skipped &&
            (w->rule->result == VC_ENVELOPE || w->rule->result == VC_ANALYTIC) &&
-           vc_box_pieces(&target->box, 1, 1, 1) * vc_type_size(target->type) > VC_STREAMED_BYTES &&
+           vc_outgrows_cache(target) &&
            ((uintptr_t)cells->data | (uint64_t)cells->row_stride) % 64 == 0;
 }
 
