@@ -2,8 +2,32 @@
  * code is scalar, but gains from each level's instructions on bits. */
 #include "contours/cpu_trace.h"
 
+#define LINE_WORDS (VC_CACHE_LINE / 8)
+#define MOST_FETCHED_WORDS (1 << 16)
+
 static uint32_t task_end(const vc_cpu_trace *t, int64_t index) {
     return (uint32_t)vc_min((index + 1) * VC_TASK_NODES, t->nodes);
+}
+
+/* A walk up or down meets a new cache line at each step, and would wait for each in turn. So the
+ * part of a plane that a task's walks can reach is first read in order, unless its nodes are
+ * sparse. Prefetch instructions gain only half as much. */
+VC_INLINE void fetch_tiles(const vc_cpu_trace *t, int64_t index, const volatile uint64_t *plane) {
+    const int64_t pitch = t->sheet.pitch;
+    const int64_t first = t->cracks[index * VC_TASK_NODES] >> 7;
+    const int64_t last = t->cracks[task_end(t, index) - 1] >> 7;
+    const int64_t band = VC_NODE_ROWS * pitch;
+    const int64_t begin = vc_max(first - pitch, 0) / band * band + first % pitch;
+    const int64_t end = vc_min(last / band * band + band + pitch, t->sheet.words);
+    const int64_t width = vc_min(last - first + 1, pitch);
+    if ((end - begin) / pitch * width > MOST_FETCHED_WORDS) {
+        return;
+    }
+    for (int64_t row = begin; row < end; row += pitch) {
+        for (int64_t word = row; word < vc_min(row + width, end); word += LINE_WORDS) {
+            (void)plane[word];
+        }
+    }
 }
 
 VC_INLINE void count_stretches(const vc_cpu_trace *t, int64_t index, bool may_join) {
@@ -38,6 +62,8 @@ VC_INLINE void count_stretches(const vc_cpu_trace *t, int64_t index, bool may_jo
 void VC_THIS_LEVEL(vc_count_stretches)(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
     const vc_cpu_trace *t = argument;
+    fetch_tiles(t, index, t->sheet.cells);
+    fetch_tiles(t, index, t->sheet.marks);
     if (t->sheet.joins) {
         count_stretches(t, index, true);
     } else {
@@ -51,6 +77,10 @@ void VC_THIS_LEVEL(vc_find_neighbors)(const void *argument, int64_t index, vc_wo
     const vc_cpu_trace *t = argument;
     const vc_sheet s = t->sheet;
     const bool nests = ((const vc_tracing *)t->grid->plan)->mode != VICINAL_MODE_LIST;
+    if (nests) {
+        fetch_tiles(t, index, s.cells);
+        fetch_tiles(t, index, s.marks);
+    }
     for (uint32_t node = (uint32_t)index * VC_TASK_NODES; node < task_end(t, index); node++) {
         if (t->places[node].start == node) {
             const uint32_t met = nests ? vc_node_to_left(&s, t->cracks[node]) : VC_NO_NODE;
@@ -118,6 +148,7 @@ VC_INLINE void write_stretches(const vc_cpu_trace *t, int64_t index, bool may_jo
 void VC_THIS_LEVEL(vc_write_stretches)(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
     const vc_cpu_trace *t = argument;
+    fetch_tiles(t, index, t->sheet.cells);
     if (!t->to.x || t->to.y || !t->to.index) {
         write_stretches(t, index, true, false);
     } else if (t->sheet.joins) {
