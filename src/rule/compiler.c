@@ -19,13 +19,17 @@ static const char common_flags[] =
     "-fsanitize=integer-divide-by-zero -fno-sanitize-recover=all -Wl,-z,defs";
 static const char libraries[] = "-lm -lc -lgcc";
 
-/* Clang refuses these. GCC 12's SLP drops a rounding to float, and sinking puts loads back under
- * their conditions. A rule's loops must be unrolled whole for the loop around them to vectorize. */
+/* GCC 12's SLP drops a rounding to float, and sinking puts loads back under their conditions. A
+ * rule's loops must be unrolled whole for the loop around them to vectorize. */
 static const char gcc_flags[] =
     "-fopenmp-simd -ftrack-macro-expansion=0  -fmax-errors=1 -fno-tree-slp-vectorize "
     "-fno-tree-sink "
     "--param=max-completely-peeled-insns=4000 --param=max-completely-peel-times=32 "
     "--param=max-peel-branches=200";
+static const char clang_flags[] = "-mllvm -unroll-threshold=2000";
+
+/* They are tried in turn, since each compiler refuses the other's. */
+static const char *const own_flags[] = {gcc_flags, clang_flags, ""};
 
 static const char *level_flags(const vc_recipe *recipe) {
 #ifdef __aarch64__
@@ -102,12 +106,13 @@ static vicinal_status identify(const vc_recipe *recipe, vc_builder *identity) {
             vc_append_format(identity, "%s\n", line.words[i]);
         }
     }
-    vc_append_format(identity, "%s %s %s\n", common_flags, gcc_flags, level_flags(recipe));
+    vc_append_format(identity, "%s %s %s %s\n", common_flags, gcc_flags, clang_flags,
+                     level_flags(recipe));
     return VICINAL_OK;
 }
 
-static vicinal_status run_compiler(const vc_recipe *recipe, const vc_workshop *shop, bool is_gcc,
-                                   vc_builder *product) {
+static vicinal_status run_compiler(const vc_recipe *recipe, const vc_workshop *shop,
+                                   const char *flags, vc_builder *product) {
     vicinal_context *context = recipe->context;
     const vc_path source = vc_workshop_file(shop, "frame.c");
     const vc_path library = vc_workshop_file(shop, "rule.so");
@@ -115,7 +120,7 @@ static vicinal_status run_compiler(const vc_recipe *recipe, const vc_workshop *s
     VC_TRY(find_compiler(context, &line));
     add_words(&line, level_flags(recipe));
     add_words(&line, common_flags);
-    add_words(&line, is_gcc ? gcc_flags : "");
+    add_words(&line, flags);
     line.words[line.count++] = source.text;
     line.words[line.count++] = "-o";
     line.words[line.count++] = library.text;
@@ -142,10 +147,10 @@ static vicinal_status compile(const vc_recipe *recipe, const char *code, vc_buil
         }
         const vc_path source = vc_workshop_file(&shop, "frame.c");
         const bool is_written = vc_write_file(source.text, code, strlen(code));
-        vicinal_status status =
-            is_written ? run_compiler(recipe, &shop, true, product) : VICINAL_OK;
-        if (status == VICINAL_ERROR_COMPILER) {
-            status = run_compiler(recipe, &shop, false, product);
+        vicinal_status status = VICINAL_ERROR_COMPILER;
+        for (int i = 0; is_written && status == VICINAL_ERROR_COMPILER && i < VC_COUNT(own_flags);
+             i++) {
+            status = run_compiler(recipe, &shop, own_flags[i], product);
         }
         vc_workshop_close(&shop);
         if (is_written) {
