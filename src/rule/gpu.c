@@ -6,6 +6,7 @@
 #define CELL_COST 60   /* beside the rule's own instructions */
 #define TIMED_MARGIN 2 /* for blocks that take longer than those timed */
 #define SIDES_FOR_A_ROUND 16
+#define BLOCKS_FOR_A_MULTIPROCESSOR 12
 
 typedef struct walk {
     vc_gpu *gpu;
@@ -15,12 +16,19 @@ typedef struct walk {
     vc_rule_launch job;
 } walk;
 
-static void cut_into_blocks(const vc_grid *grid, const vc_rule_kernel *kernel,
+/* Fewer than the kernel has room for, while multiprocessors would stay idle. */
+static int tile_rows(const vc_gpu *gpu, const vc_rule_kernel *kernel, const vc_box *box) {
+    const int64_t bands = vc_box_pieces(box, 1, kernel->band, kernel->cols);
+    const int wanted = vc_gpu_limits(gpu)->multiprocessors * BLOCKS_FOR_A_MULTIPROCESSOR;
+    return (int)vc_clamp(bands / wanted * kernel->band, kernel->band, kernel->rows);
+}
+
+static void cut_into_blocks(const vc_gpu *gpu, const vc_grid *grid, const vc_rule_kernel *kernel,
                             vc_rule_launch *job) {
     const vc_rule_plan *plan = grid->plan;
     const vc_box *box = &job->target.box;
     if (kernel->rows) {
-        job->rows = kernel->rows - 2 * (int)((plan->steps - 1) * plan->radius_rows);
+        job->rows = tile_rows(gpu, kernel, box) - 2 * (int)((plan->steps - 1) * plan->radius_rows);
         job->cols = kernel->cols - 2 * vc_rule_margin(grid, plan->steps);
     } else {
         const int64_t wanted = vc_max(DIRECT_COLS, kernel->threads / box->rows);
@@ -51,8 +59,8 @@ static void describe_pass(const vc_grid *grid, vc_rule_launch *job) {
 
 static double counted_cost(const walk *w, const vc_rule_kernel *kernel) {
     const vc_survey *survey = &kernel->survey;
-    const double cells = kernel->rows ? (double)kernel->rows * kernel->cols * w->job.steps
-                                      : (double)w->job.rows * w->job.cols;
+    const double cells = kernel->most_steps > 1 ? (double)kernel->rows * kernel->cols * w->job.steps
+                                                : (double)w->job.rows * w->job.cols;
     return cells * (CELL_COST + survey->instructions * (kernel->rows ? 2 : VC_GLOBAL_COST) +
                     survey->doubles * vc_gpu_limits(w->gpu)->fp64_cost);
 }
@@ -75,7 +83,7 @@ static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid
     const vc_rule_plan *plan = grid->plan;
     const vc_rule_kernel *kernel = &w->kernels[plan->step > w->first_step];
     describe_pass(grid, &w->job);
-    cut_into_blocks(grid, kernel, &w->job);
+    cut_into_blocks(w->gpu, grid, kernel, &w->job);
     vc_launch launch = {.kernel = kernel->entry,
                         .blocks = w->job.target.box.layers * w->job.down * w->job.across,
                         .threads = kernel->threads,

@@ -10,6 +10,7 @@ typedef struct vc_rule_kernel {
     const void *entry;
     int threads;
     int rows, cols; /* of a tile; 0 for the direct kernel */
+    int band;       /* the rows that its threads compute at once */
     int most_steps; /* of a launch */
 } vc_rule_kernel;
 

@@ -13,6 +13,7 @@
 #define LEAST_TILED_COLS 32
 #define SIDES_FOR_A_REACH 10 /* so that at most a fifth of a side is spoiled */
 #define MOST_FUSED 16
+#define MOST_BANDS 4
 
 static vicinal_status find_program(vc_gpu *gpu, const vc_grid *grid, vc_frame frame,
                                    const char *defines, vc_program *program) {
@@ -35,9 +36,12 @@ int vc_rule_margin(const vc_grid *grid, int64_t steps) {
 typedef struct shape {
     int threads, cols;
     int down, across; /* a thread's cells */
+    int bands;
 } shape;
 
-static int rows_of(const shape *s) { return s->threads / (s->cols / s->across) * s->down; }
+static int rows_of(const shape *s) {
+    return s->threads / (s->cols / s->across) * s->down * s->bands;
+}
 
 static int64_t shared_bytes(const vc_grid *grid, const shape *s) {
     const vc_rule_plan *plan = grid->plan;
@@ -61,11 +65,20 @@ static shape fit_shape(const vc_gpu *gpu, const vc_grid *grid, const vc_survey *
     const int cells = (fuses || widest == 1 ? 32 : 16) / (widest == 8 ? 2 : 1);
     shape s = {.threads = fuses ? 512 : 256,
                .cols = size == 8 ? 64 : 128,
-               .across = size < 4 ? 4 / size : 1};
-    const int64_t room = vc_min((int64_t)vc_gpu_limits(gpu)->block_shared, STATIC_SHARED);
+               .across = size < 4 ? 4 / size : 1,
+               .bands = 1};
+    const vc_gpu_capacity *limits = vc_gpu_limits(gpu);
+    const int64_t room = vc_min((int64_t)limits->block_shared, STATIC_SHARED);
     s.down = (int)vc_min(cells, MOST_INSTRUCTIONS / vc_max(survey->instructions, 1)) / s.across;
     while (s.down > 0 && shared_bytes(grid, &s) > room) {
         s.down--;
+    }
+    /* More bands must not crowd out other blocks. */
+    const int64_t share =
+        vc_min((int64_t)limits->multiprocessor_shared * s.threads / RESIDENT_THREADS, room);
+    s.bands = fuses ? 1 : MOST_BANDS;
+    while (s.bands > 1 && shared_bytes(grid, &s) > share) {
+        s.bands--;
     }
     return s;
 }
@@ -96,6 +109,7 @@ vicinal_status vc_rule_choose_kernel(vc_gpu *gpu, const vc_grid *grid, bool goes
         kernel->threads = s.threads;
         kernel->rows = rows_of(&s);
         kernel->cols = s.cols;
+        kernel->band = kernel->rows / s.bands;
     }
     snprintf(defines, sizeof defines,
              "#define VC_THREADS %d\n#define VC_BLOCKS %d\n#define VC_FUSES %d\n"

@@ -1,5 +1,5 @@
-/* A block's tile of each source, in shared memory. VC_TILE_ROWS × VC_TILE_COLS cells are computed.
- * Around them lies the radius, widened across to whole chunks of 16 bytes. */
+/* A block's tile of each source, in shared memory. Up to VC_TILE_ROWS × VC_TILE_COLS cells are
+ * computed. Around them lies the radius, widened across to whole chunks of 16 bytes. */
 template <class stored> struct vc_tile {
     static constexpr int chunk = 16 / sizeof(stored);
     static constexpr int pad = (VC_RADIUS_COLS + chunk - 1) / chunk * chunk;
@@ -59,9 +59,9 @@ VC_DEVICE void vc_copy_chunk(void *to, const char *from) {
     }
 }
 
-/* `corner` is that of the computed cells. */
+/* `corner` and `height` are those of the computed cells. */
 template <int n, class stored>
-VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner) {
+VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, int height) {
     typedef vc_tile<stored> tile;
     constexpr int across = tile::pitch / tile::chunk, spare = sizeof(stored) < 4 ? 3 : 0;
     stored *cells = vc_tile_of<n, stored>().cells;
@@ -70,19 +70,29 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner) 
     const int64_t top = corner.row - VC_RADIUS_ROWS, left = corner.col - tile::pad;
     const int64_t y0 = top - rows.first, x0 = left - cols.first;
     const bool is_dense = plane.col_stride == sizeof(stored);
+    const unsigned lines = height + 2 * VC_RADIUS_ROWS;
 
-    if (is_dense && y0 >= 0 && y0 + tile::rows <= rows.length && x0 >= spare &&
+    if (is_dense && y0 >= 0 && y0 + lines <= rows.length && x0 >= spare &&
         x0 + tile::pitch + spare <= cols.length) {
         const char *first = vc_plane_at(&plane, corner.layer, y0, x0);
+        const auto chunk_at = [&](unsigned i) {
+            return first + i / across * plane.row_stride + i % across * 16;
+        };
+        if (((uint64_t)first | plane.row_stride) % 16 == 0) {
+#pragma unroll 1
+            for (unsigned i = threadIdx.x; i < lines * across; i += VC_THREADS) {
+                vc_start_copy<16>(cells + i * tile::chunk, chunk_at(i));
+            }
+            return;
+        }
 #pragma unroll 2
-        for (unsigned i = threadIdx.x; i < tile::rows * across; i += VC_THREADS) {
-            vc_copy_chunk(cells + i * tile::chunk,
-                          first + i / across * plane.row_stride + i % across * 16);
+        for (unsigned i = threadIdx.x; i < lines * across; i += VC_THREADS) {
+            vc_copy_chunk(cells + i * tile::chunk, chunk_at(i));
         }
         return;
     }
 #pragma unroll 1
-    for (unsigned i = threadIdx.x; i < tile::rows * across; i += VC_THREADS) {
+    for (unsigned i = threadIdx.x; i < lines * across; i += VC_THREADS) {
         stored *to = cells + i * tile::chunk;
         const int64_t y = vc_locate(&rows, top + i / across), x = x0 + i % across * tile::chunk;
         const char *line = vc_plane_at(&plane, corner.layer, y, 0);

@@ -1,6 +1,7 @@
 /* For a plain rule, which is safe on any data: every cell of a tile is computed, needed or not.
  * A thread holds VC_DOWN × VC_ACROSS results in registers, and the compiler shares their reads.
- * For a further step they go back into the tile, whose true part shrinks by the radius. */
+ * For a further step they go back into the tile, whose true part shrinks by the radius. With one
+ * step a tile may be several such bands high, which then share the cost of setting it up. */
 struct vc_tile_window {
     const vc_rule_launch *job;
     vc_rule_place place;
@@ -90,28 +91,12 @@ VC_DEVICE uint32_t vc_fitting(int64_t at, int64_t whole, int radius) {
 /* The coordinate after `at`, which wraps. */
 VC_DEVICE int64_t vc_next(int64_t at, int64_t whole) { return at + 1 == whole ? 0 : at + 1; }
 
-#define VC_LOAD_TILE(n, stored) vc_load_tile<n, stored>(job, corner);
-
-extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
-    vc_entry(const vc_rule_launch job, int64_t first_block) {
-    constexpr int lanes = VC_TILE_COLS / VC_ACROSS;
-    const int y = threadIdx.x / lanes * VC_DOWN, x = threadIdx.x % lanes * VC_ACROSS;
-    const int top = VC_FUSES ? (VC_TILE_ROWS - job.rows) / 2 : 0;
-    const int left = VC_FUSES ? (VC_TILE_COLS - job.cols) / 2 : 0;
-    vc_corner corner = vc_block_corner(job, first_block);
-    corner.row -= top;
-    corner.col -= left;
-    VC_SOURCES(VC_LOAD_TILE)
+/* Takes the thread's cells from (y, x) on through the launch's steps. */
+VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bool is_at_edge,
+                          int y, int x, vc_pack (&results)[VC_DOWN]) {
     const int64_t row = corner.row + y, col = corner.col + x;
-    const bool is_at_edge =
-        job.border != VICINAL_BORDER_WRAP &&
-        !(vc_window_fits(job, corner.row, corner.col) &&
-          vc_window_fits(job, corner.row + VC_TILE_ROWS - 1, corner.col + VC_TILE_COLS - 1));
     const int64_t first_row = vc_wrapped(row, job.whole_rows);
     const int64_t first_col = vc_wrapped(col, job.whole_cols);
-    vc_finish_copies();
-
-    vc_pack results[VC_DOWN];
 #pragma unroll 1
     for (int step = 0;; step++) {
         vc_rule_place place = {job.first_layer + corner.layer, first_row, 0, job.step + step};
@@ -149,12 +134,40 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
 #endif
         break;
     }
+}
 
+#define VC_LOAD_TILE(n, stored) vc_load_tile<n, stored>(job, corner, rows);
+
+extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
+    vc_entry(const vc_rule_launch job, int64_t first_block) {
+    constexpr int lanes = VC_TILE_COLS / VC_ACROSS, band = VC_THREADS / lanes * VC_DOWN;
     const vc_box &box = job.target.box;
-    const int end = (int)vc_min(top + job.rows - y, box.row + box.rows - row);
-    const int cols = (int)vc_min(VC_ACROSS, box.col + box.cols - col);
-    if (x >= left && x < left + job.cols && cols > 0) {
-        vc_store(job.target.cells, vc_target_at(&job.target, corner.layer, row, col), top - y, end,
-                 cols, results);
-    }
+    const int top = VC_FUSES ? (VC_TILE_ROWS - job.rows) / 2 : 0;
+    const int left = VC_FUSES ? (VC_TILE_COLS - job.cols) / 2 : 0;
+    vc_corner corner = vc_block_corner(job, first_block);
+    const int end = top + (int)vc_min(job.rows, box.row + box.rows - corner.row);
+    const int rows = VC_FUSES ? VC_TILE_ROWS : end;
+    corner.row -= top;
+    corner.col -= left;
+    VC_SOURCES(VC_LOAD_TILE)
+    const bool is_at_edge =
+        job.border != VICINAL_BORDER_WRAP &&
+        !(vc_window_fits(job, corner.row, corner.col) &&
+          vc_window_fits(job, corner.row + rows - 1, corner.col + VC_TILE_COLS - 1));
+    const int x = threadIdx.x % lanes * VC_ACROSS;
+    int y = threadIdx.x / lanes * VC_DOWN;
+    const int cols = (int)vc_min(VC_ACROSS, box.col + box.cols - corner.col - x);
+    char *first = vc_target_at(&job.target, corner.layer, corner.row + y, corner.col + x);
+    vc_finish_copies();
+
+#pragma unroll 1
+    do {
+        vc_pack results[VC_DOWN];
+        vc_compute(job, corner, is_at_edge, y, x, results);
+        if (cols > 0 && (!VC_FUSES || (x >= left && x < left + job.cols))) {
+            vc_store(job.target.cells, first, top - y, end - y, cols, results);
+        }
+        y += band;
+        first += band * job.target.cells.row_stride;
+    } while (!VC_FUSES && y < rows);
 }
