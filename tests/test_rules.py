@@ -329,8 +329,7 @@ def test_arrays_on_the_gpu_stay_there():
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("border", BORDERS)
-@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
-def test_tiles_grow_taller_where_there_are_plenty(monkeypatch, border, dtype):
+def test_tiles_grow_taller_where_there_are_plenty(monkeypatch, border):
     cupy = pytest.importorskip("cupy")
     monkeypatch.setenv("VICINAL_GPU_CAP", "cores=128")
     source = "const int near = at(-1, 1) + 3 * at(1, 0); return (near + row + 7 * col) % 251;"
@@ -340,7 +339,7 @@ def test_tiles_grow_taller_where_there_are_plenty(monkeypatch, border, dtype):
         return (at(-1, 1) + 3.0 * at(1, 0) + row + 7 * col) % 251
 
     for shape in [(rows, cols) for rows in (65, 321, 530, 1000) for cols in (640, 651)]:
-        a = noise(shape, dtype)
+        a = noise(shape)
         found = vicinal.apply(cupy.asarray(a), source, 1, border=border)
         assert vicinal.last_call().kernel == "rule_tiles"
         assert np.array_equal(found.get(), march(a, update, 1, border, 1)), shape

@@ -13,7 +13,7 @@
 #define LEAST_TILED_COLS 32
 #define SIDES_FOR_A_REACH 10 /* so that at most a fifth of a side is spoiled */
 #define MOST_FUSED 16
-#define MOST_BANDS 4
+#define MOST_BANDS 2
 
 static vicinal_status find_program(vc_gpu *gpu, const vc_grid *grid, vc_frame frame,
                                    const char *defines, vc_program *program) {
@@ -73,10 +73,10 @@ static shape fit_shape(const vc_gpu *gpu, const vc_grid *grid, const vc_survey *
     while (s.down > 0 && shared_bytes(grid, &s) > room) {
         s.down--;
     }
-    /* More bands must not crowd out other blocks. */
+    /* Only bytes gain from more bands, which must not crowd out other blocks. */
     const int64_t share =
         vc_min((int64_t)limits->multiprocessor_shared * s.threads / RESIDENT_THREADS, room);
-    s.bands = fuses ? 1 : MOST_BANDS;
+    s.bands = fuses || widest > 1 ? 1 : MOST_BANDS;
     while (s.bands > 1 && shared_bytes(grid, &s) > share) {
         s.bands--;
     }

@@ -15,6 +15,11 @@ struct vc_tile_window {
         if (VC_ACROSS > 1 && VC_ACROSS * sizeof(stored) == 4) {
             const int within = on & (VC_ACROSS - 1);
             const uint32_t word = *(const uint32_t *)(line + (on - within));
+            if (sizeof(stored) == 1 && (within == 1 || within == 2)) { /* spares a shift */
+                const uint32_t byte = __byte_perm(word, 0, 0x4440 + within);
+                __builtin_assume(byte < 256);
+                return (stored)byte;
+            }
             return (stored)(word >> (8 * sizeof(stored) * within));
         }
         return line[on];
@@ -169,5 +174,5 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
         }
         y += band;
         first += band * job.target.cells.row_stride;
-    } while (!VC_FUSES && y < rows);
+    } while (VC_TILE_ROWS > band && y < rows);
 }
