@@ -30,12 +30,13 @@ static const char headers[] =
     " <float.h> <limits.h> <math.h> <stdbool.h> <stddef.h> <stdint.h> <stdlib.h> <string.h> ";
 
 static bool is_among(const char *words, const char *word, size_t length) {
-    for (const char *at = words; at[1]; at = strchr(at + 1, ' ')) {
-        if (at[1] == *word && strncmp(at + 1, word, length) == 0 && at[length + 1] == ' ') {
-            return true;
-        }
+    char padded[MOST_NAME + 3] = " ";
+    if (length > MOST_NAME) {
+        return false;
     }
-    return false;
+    memcpy(padded + 1, word, length);
+    padded[length + 1] = ' ';
+    return strstr(words, padded) != NULL;
 }
 
 void vc_append_name(vc_builder *builder, const char *name, size_t length) {
@@ -203,6 +204,10 @@ static vicinal_status take_word(reader *r) {
     const char *word = r->at;
     const size_t length = strspn(word, LETTERS DIGITS);
     r->at += length;
+    if (length == 1 || isdigit((unsigned char)*word)) { /* the commonest are in no list */
+        vc_append_bytes(&text->body, word, length);
+        return VICINAL_OK;
+    }
     VC_TRY(is_among(statements, word, length) ? refuse_open_return(r) : VICINAL_OK);
     if (is_among(" for ", word, length) && has_condition(r->at)) {
         vc_append(&text->body, "VC_LOOP ");
