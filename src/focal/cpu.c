@@ -7,6 +7,8 @@
 #define TABLE_BYTES ((int64_t)4 << 20)
 #define LEAST_BAND_ROWS 4
 #define MOST_TILE_SIDE 512
+#define NARROW_REACHES 18 /* in the side of a tile of narrow sums */
+#define TILES_FOR_A_THREAD 8
 
 typedef struct setup {
     vc_tile_layout layout;
@@ -66,13 +68,25 @@ vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid,
     }
 }
 
-/* Tiles are large enough that their halo is a small part of the work. */
+/* Tiles are large enough that their halo is a small part of the work. Narrow sums afford larger
+ * ones, as long as enough are left for the threads to finish together. */
 vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid) {
     const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_box *box = &grid->targets[0].box;
     const bool is_narrow = rule->is_habitat || rule->has_classes;
-    return vc_fit_tiles(context, grid,
-                        vc_clamp((is_narrow ? 18 : 6) * grid->reach_rows, 32, MOST_TILE_SIDE),
-                        is_narrow ? 2 * MOST_TILE_SIDE : MOST_TILE_SIDE, TABLE_BYTES);
+    const int threads = vc_grid_threads(context, grid);
+    const int64_t wanted = threads > 1 ? threads * TILES_FOR_A_THREAD : 1;
+    int64_t rows =
+        vc_clamp((is_narrow ? NARROW_REACHES : 6) * grid->reach_rows, 32, MOST_TILE_SIDE);
+    int64_t cols = is_narrow ? 2 * MOST_TILE_SIDE : MOST_TILE_SIDE;
+    if (vc_box_pieces(box, 1, rows, cols) < wanted &&
+        MOST_TILE_SIDE >= NARROW_REACHES * grid->reach_cols) {
+        cols = MOST_TILE_SIDE;
+    }
+    if (vc_box_pieces(box, 1, rows, cols) < wanted && rows >= NARROW_REACHES * grid->reach_rows) {
+        rows /= 2;
+    }
+    return vc_fit_tiles(context, grid, rows, cols, TABLE_BYTES);
 }
 
 static void slide_over_tile(const vc_tile_work *work) {
