@@ -204,10 +204,6 @@ static vicinal_status take_word(reader *r) {
     const char *word = r->at;
     const size_t length = strspn(word, LETTERS DIGITS);
     r->at += length;
-    if (length == 1 || isdigit((unsigned char)*word)) { /* the commonest are in no list */
-        vc_append_bytes(&text->body, word, length);
-        return VICINAL_OK;
-    }
     VC_TRY(is_among(statements, word, length) ? refuse_open_return(r) : VICINAL_OK);
     if (is_among(" for ", word, length) && has_condition(r->at)) {
         vc_append(&text->body, "VC_LOOP ");
