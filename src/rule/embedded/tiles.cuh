@@ -15,7 +15,7 @@ struct vc_tile_window {
         if (VC_ACROSS > 1 && VC_ACROSS * sizeof(stored) == 4) {
             const int within = on & (VC_ACROSS - 1);
             const uint32_t word = *(const uint32_t *)(line + (on - within));
-            if (sizeof(stored) == 1 && (within == 1 || within == 2)) { /* spares a shift */
+            if (sizeof(stored) == 1 && (within == 1 || within == 2)) { /* one instruction for two */
                 const uint32_t byte = __byte_perm(word, 0, 0x4440 + within);
                 __builtin_assume(byte < 256);
                 return (stored)byte;
