@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from vicinal import _arrays, _core, _ground, _kinds, _plans, _windows
+from vicinal import _arrays, _core, _ground, _kinds, _window_plans, _windows
 
 
-@_kinds.lift(_plans.focal)
+@_kinds.lift(_window_plans.focal)
 def focal(
     a: Any,
     stat: str | Sequence[str],

@@ -95,7 +95,20 @@ def nucleate(
     return output.finish()
 
 
-@_kinds.lift(_plans.simulation)
+def _plan_simulation(labels: Any, given: _plans.Arguments) -> _plans.Plan:
+    _plans.draw_seed(given)
+    return _plans.Plan((0,) * labels.ndim)
+
+
+def _plan_colors(labels: Any, given: _plans.Arguments) -> _plans.Plan:
+    return _plans.Plan((0,) * labels.ndim, added={"rgba": 4})
+
+
+def _plan_at_once(labels: Any, given: _plans.Arguments) -> _plans.Plan:
+    return _plans.Plan(None)
+
+
+@_kinds.lift(_plan_simulation)
 def grow(
     labels: Any,
     steps: int | None = None,
@@ -139,7 +152,7 @@ def grow(
     return _simulate(_core.grow, labels, steps, first_step, seed, callback, every, work, *options)
 
 
-@_kinds.lift(_plans.simulation)
+@_kinds.lift(_plan_simulation)
 def coarsen(
     labels: Any,
     sweeps: int,
@@ -173,7 +186,7 @@ def coarsen(
     return _simulate(_core.coarsen, labels, *counts, seed, callback, every, work, boundary, kT)
 
 
-@_kinds.lift(_plans.at_once)
+@_kinds.lift(_plan_at_once)
 def grain_stats(
     labels: Any,
     *,
@@ -201,7 +214,7 @@ def grain_stats(
     return {name: source.adopt(column) for name, column in columns.items()}
 
 
-@_kinds.lift(_plans.color_grains)
+@_kinds.lift(_plan_colors)
 def color_grains(
     labels: Any,
     *,

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from vicinal import _arrays, _core, _ground, _kinds, _plans, _windows
+from vicinal import _arrays, _core, _ground, _kinds, _window_plans, _windows
 
 _NODATA = 255
 
 
-@_kinds.lift(_plans.habitat)
+@_kinds.lift(_window_plans.habitat)
 def habitat(
     a: Any,
     radius: float | str | _windows.Window,

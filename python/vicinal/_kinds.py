@@ -36,9 +36,12 @@ def _is_plain(value: Any, takes_many: bool) -> bool:
 
 
 def lift(
-    planner: _Planner,
+    planner: _Planner, takes_many: bool = False
 ) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
-    """Let an operation, whose first argument is its input, take those kinds too."""
+    """Let an operation, whose first argument is its input, take those kinds too.
+
+    With `takes_many`, that argument may be a dict of inputs.
+    """
 
     def decorate(operation: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
         signature = inspect.signature(operation)
@@ -47,7 +50,7 @@ def lift(
         @functools.wraps(operation)
         def lifted(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> Any:
             value = arguments[0] if arguments else keywords.get(name)
-            if type(value) in _plain_types or _is_plain(value, planner is _plans.rule):
+            if type(value) in _plain_types or _is_plain(value, takes_many):
                 return operation(*arguments, **keywords)
             bound = signature.bind(*arguments, **keywords)
             bound.apply_defaults()

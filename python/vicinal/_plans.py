@@ -4,13 +4,12 @@ A plan gets the input, of which it reads only the shape and the coordinates, and
 by name. It settles those that depend on the whole input, so that they fit any piece of it.
 """
 
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from vicinal import _core, _ground, _images, _lines, _windows
-from vicinal._options import settled_seed, whole_number
+from vicinal import _images
+from vicinal._options import settled_seed
 
 Arguments: TypeAlias = dict[str, Any]
 Shape: TypeAlias = tuple[int, ...]
@@ -46,44 +45,16 @@ def _grid(shape: Shape) -> Shape:
     return (1, *shape)[-2:] if shape else ()
 
 
-def _on_grid(shape: Shape, rows: int, cols: int) -> Shape:
+def on_grid(shape: Shape, rows: int, cols: int) -> Shape:
     return (*[0] * len(shape), rows, cols)[2:]
 
 
-def _wraps(shape: Shape, rows: bool, cols: bool) -> Shape:
-    return tuple(axis for axis, wraps in enumerate(_on_grid(shape, rows, cols)) if wraps)
+def wrapped_axes(shape: Shape, rows: bool, cols: bool) -> Shape:
+    return tuple(axis for axis, wraps in enumerate(on_grid(shape, rows, cols)) if wraps)
 
 
-def _no_layers(shape: Shape) -> Shape:
+def no_layers(shape: Shape) -> Shape:
     return (0, *_grid(shape)) if shape else ()
-
-
-def _window(a: Any, given: Arguments, name: str, window: _windows.Window, **more: Any) -> Plan:
-    shape = a.shape
-    placed, wrap_x = _ground.place(
-        a, shape, window, given["cell_size"], given["latitude"], given["wrap_x"]
-    )
-    given[name] = _ground.Placed(*placed)
-    classes = _windows.list_classes(given["classes"])
-    given.update(cell_size=None, latitude=None, wrap_x=wrap_x, classes=classes)
-
-    def reach(rows: range) -> Shape:
-        last = max(rows.stop - 1, 0)
-        return _on_grid(shape, *_core.window_reach(placed, rows.start, last, shape[-1]))
-
-    wraps = given.get("border") == "wrap"
-    return Plan(_no_layers(shape), reach=reach, wraps=_wraps(shape, wraps, wraps or wrap_x), **more)
-
-
-def habitat(a: Any, given: Arguments) -> Plan:
-    return _window(a, given, "radius", _windows.from_radius(given["radius"]))
-
-
-def focal(a: Any, given: Arguments) -> Plan:
-    stats = given["stat"] if isinstance(given["stat"], list | tuple) else [given["stat"]]
-    keeps = {stat: _core.focal_type(stat, "uint8")[1] for stat in stats}
-    window = _windows.take(given["window"])
-    return _window(a, given, "window", window, keeps_values=tuple(keeps.values()))
 
 
 def _image(a: Any, given: Arguments, argument: str = "a") -> Arguments:
@@ -91,9 +62,9 @@ def _image(a: Any, given: Arguments, argument: str = "a") -> Arguments:
     shape = a.shape
     axis = given["channel_axis"] = _images.checked_axis(given["channel_axis"], shape, argument)
     if axis is None:
-        return {"sample": _no_layers(shape)}
+        return {"sample": no_layers(shape)}
     return {
-        "sample": (*_no_layers(shape[:axis] + shape[axis + 1 :]), shape[axis]),
+        "sample": (*no_layers(shape[:axis] + shape[axis + 1 :]), shape[axis]),
         "sample_arguments": {"channel_axis": -1},
         "dropped": (axis,),
         "takes_nodata": shape[axis] < 3,
@@ -116,72 +87,6 @@ def contours(a: Any, given: Arguments) -> Plan:
     return Plan(None, takes_nodata=_image(a, given, "image").get("takes_nodata", True))
 
 
-def _signal(x: Any, given: Arguments, taps: Any = None, **more: Any) -> Plan:
-    """With `taps`, a stretch of a line is enough."""
-    shape = x.shape
-    axis = _lines.checked_axis(given["axis"], shape)
-
-    def reach(_: range) -> Shape:
-        along = shape[axis] if taps is None else operator.index(taps) // 2
-        return tuple(along * (other == axis) for other in range(len(shape)))
-
-    wraps = (axis,) if taps and given["border"] == "wrap" else ()
-    return Plan((0, shape[axis]), {"axis": -1}, reach, wraps, is_signal=True, **more)
-
-
-def transform(x: Any, given: Arguments) -> Plan:
-    return _signal(x, given, 0 if x.dtype.kind == "c" else given["taps"])
-
-
-def demodulate(x: Any, given: Arguments) -> Plan:
-    step = whole_number(given["decimation"], "decimation")
-    return _signal(x, given, steps={_lines.checked_axis(given["axis"], x.shape): step})
-
-
-def bmode(x: Any, given: Arguments) -> Plan:
-    return _signal(x, given, needs_peak=given["reference"] is None)
-
-
-def scan_convert(image: Any, given: Arguments) -> Plan:
-    names = ("axis", "sample_spacing", "line_spacing", "angle", "radius", "pixel")
-    probe = _lines.probe(image.shape, *(given[name] for name in names))
-    rows, cols = _core.scan_shape(probe, *image.shape[-2:])
-    return Plan(
-        _no_layers(image.shape),
-        {"axis": given["axis"] % image.ndim - image.ndim},
-        dropped=(image.ndim - 2, image.ndim - 1),
-        added={"depth": rows, "lateral": cols},
-    )
-
-
-def _draw_seed(given: Arguments) -> None:
+def draw_seed(given: Arguments) -> None:
     """Once, so that all chunks share it and a task that is run again gives the same cells."""
     given["seed"] = settled_seed(given["seed"])
-
-
-def simulation(labels: Any, given: Arguments) -> Plan:
-    _draw_seed(given)
-    return Plan((0,) * labels.ndim)
-
-
-def color_grains(labels: Any, given: Arguments) -> Plan:
-    return Plan((0,) * labels.ndim, added={"rgba": 4})
-
-
-def at_once(labels: Any, given: Arguments) -> Plan:
-    return Plan(None)
-
-
-def rule(a: Any, given: Arguments) -> Plan:
-    shape = a.shape
-    _draw_seed(given)
-    if isinstance(given["params"], Mapping):
-        given["params"] = dict(given["params"])
-
-    def reach(_: range) -> Shape:
-        steps = operator.index(given["steps"])
-        rows, cols = (steps * operator.index(side) for side in _windows.radii(given["radius"]))
-        return _on_grid(shape, rows, cols)
-
-    wraps = given["border"] == "wrap"
-    return Plan(_no_layers(shape), reach=reach, wraps=_wraps(shape, wraps, wraps), has_rule=True)

@@ -1,5 +1,6 @@
 """The user's own rule."""
 
+import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -54,7 +55,27 @@ def _stacks(
         yield number, parts
 
 
-@_kinds.lift(_plans.rule)
+def _plan(a: Any, given: _plans.Arguments) -> _plans.Plan:
+    shape = a.shape
+    _plans.draw_seed(given)
+    if isinstance(given["params"], Mapping):
+        given["params"] = dict(given["params"])
+
+    def reach(_: range) -> _plans.Shape:
+        steps = operator.index(given["steps"])
+        rows, cols = (steps * operator.index(side) for side in _windows.radii(given["radius"]))
+        return _plans.on_grid(shape, rows, cols)
+
+    wraps = given["border"] == "wrap"
+    return _plans.Plan(
+        _plans.no_layers(shape),
+        reach=reach,
+        wraps=_plans.wrapped_axes(shape, wraps, wraps),
+        has_rule=True,
+    )
+
+
+@_kinds.lift(_plan, takes_many=True)
 def apply(
     a: Any,
     source: str,

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core, _kinds, _lines, _plans
+from vicinal import _arrays, _core, _kinds, _lines, _signal_plans
 from vicinal._options import Work, whole_number
 
 Band: TypeAlias = Sequence[float] | None
 
 
-@_kinds.lift(_plans.transform)
+@_kinds.lift(_signal_plans.transform)
 def hilbert(
     x: Any,
     *,
@@ -53,7 +53,7 @@ def hilbert(
     return _lines.run(_core.hilbert, x, axis, "complex", work, transform)
 
 
-@_kinds.lift(_plans.transform)
+@_kinds.lift(_signal_plans.transform)
 def envelope(
     x: Any,
     *,
@@ -80,7 +80,7 @@ def envelope(
     return _lines.run(_core.envelope, x, axis, "real", work, transform)
 
 
-@_kinds.lift(_plans.demodulate)
+@_kinds.lift(_signal_plans.demodulate)
 def demodulate(
     x: Any,
     fc: float,
@@ -114,7 +114,7 @@ def demodulate(
     )
 
 
-@_kinds.lift(_plans.bmode)
+@_kinds.lift(_signal_plans.bmode)
 def bmode(
     x: Any,
     *,
@@ -168,7 +168,7 @@ def passband(
     return _core.passband(_lines.transform(taps, beta, "constant", False, fs, band), tolerance)
 
 
-@_kinds.lift(_plans.scan_convert)
+@_kinds.lift(_signal_plans.scan_convert)
 def scan_convert(
     image: Any,
     sample_spacing: float,
