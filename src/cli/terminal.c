@@ -1,5 +1,6 @@
 /* What the user sees and does during a run: remarks, progress and Ctrl-C. */
 #include "cli/command.h"
+#include "cli/warnings.h"
 #include "io/print.h"
 
 #include <stdarg.h>
@@ -55,6 +56,12 @@ void cli_remark(cli_run *run, bool is_warning, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    if (is_warning && !cli_keep_warning(text)) {
+        return;
+    }
+    if (strlen(run->remarks) + strlen(text) + sizeof "vicinal: warning: \n" > sizeof run->remarks) {
+        cli_show_remarks(run);
+    }
     const size_t used = strlen(run->remarks);
     snprintf(run->remarks + used, sizeof run->remarks - used, "vicinal: %s%s\n",
              is_warning ? "warning: " : "", text);

@@ -17,6 +17,7 @@ typedef struct vc_survey {
     int32_t instructions, doubles; /* the second counts those in float64 */
     bool has_loops, may_fault;
     bool uses_memory; /* of its own, such as a table */
+    bool may_refuse;  /* it may return a value that the result cannot take */
 } vc_survey;
 
 typedef struct vc_program {
