@@ -78,6 +78,30 @@ def test_a_footprint_from_a_file(run, tmp_path):
     assert_array_equal(np.load("out.npy"), expected, strict=True)
 
 
+def test_a_list_that_is_given_twice_grows(run):
+    np.save("in.npy", np.random.default_rng(0).choice(np.uint8([11, 41, 42, 43, 81]), (20, 30)))
+    run("focal in.npy once.npy --stat fraction,max --classes 41,42,43,81 --radius 1,2")
+    twice = "--stat fraction --classes 41-43 --radius 1 --stat max --classes 81 --radius 2"
+    run(f"focal in.npy twice.npy {twice}")
+    assert np.load("twice.npy").shape == (4, 20, 30)
+    assert np.array_equal(np.load("twice.npy"), np.load("once.npy"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "habitat in.npy out.npy --radius 1 --threshold 1 --radius 2",
+        "focal in.npy out.npy --stat sum --size 3 --size=5",
+        "focal in.npy out.npy --stat sum --annulus 1,2 --annulus 3,4",
+        "sobel in.npy out.npy --kernel sobel --kernel scharr",
+        "envelope in.npy out.npy --band 1,2 --band 3,4",
+        "grow out.npy --size 8x8 --nuclei 2 --first-step 1 --first_step 2",
+    ],
+)
+def test_a_value_that_is_given_twice_is_refused(run, line):
+    assert "given twice" in run(line, status=2).stderr
+
+
 HABITAT = "habitat in.npy out.npy --radius 2 --threshold 3"
 
 
@@ -94,10 +118,10 @@ HABITAT = "habitat in.npy out.npy --radius 2 --threshold 3"
         ("habitat in.npy out.xyzzy --radius 2 --threshold 3", "out.xyzzy"),
         (f"{HABITAT} extra", "extra"),
         (f"{HABITAT} --radious 3", "--radious"),
-        (f"{HABITAT} --radius -3", "radius"),
-        (f"{HABITAT} --radius 500m", "--cell-size"),
+        ("habitat in.npy out.npy --radius -3 --threshold 3", "radius"),
+        ("habitat in.npy out.npy --radius 500m --threshold 3", "--cell-size"),
         (f"{HABITAT} --cell-size 100ft", "--radius needs one too"),
-        (f"{HABITAT} --threshold nan", "threshold"),
+        ("habitat in.npy out.npy --radius 2 --threshold nan", "threshold"),
         (f"{HABITAT} --classes 41,,43", "--classes"),
         (f"{HABITAT} --classes forest", "forest"),
         (f"{HABITAT} --band 2", "--band"),

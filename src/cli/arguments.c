@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <vicinal/classes.h>
 
 /* Python spells a name with underscores, so those are taken too. */
 static const cli_flag *find_flag(const cli_command *command, const char *name, size_t length) {
@@ -20,6 +21,40 @@ static const cli_flag *find_flag(const cli_command *command, const char *name, s
         }
     }
     return NULL;
+}
+
+static bool takes_list(const cli_flag *flag) {
+    return strchr(flag->value, ',') && strstr(flag->value, "...");
+}
+
+static bool add_to_list(cli_run *run, cli_given *earlier, const char *value) {
+    const size_t size = strlen(earlier->value) + strlen(value) + 2;
+    char *joined = cli_allocate(run, (int64_t)size, 1);
+    if (joined) {
+        snprintf(joined, size, "%s,%s", earlier->value, value);
+        free(earlier->joined);
+        earlier->value = earlier->joined = joined;
+    }
+    return joined;
+}
+
+static bool record_flag(cli_run *run, const cli_flag *flag, const char *value) {
+    const bool may_repeat = !flag->value || strstr(flag->help, "may be repeated");
+    for (int i = 0; !may_repeat && i < run->given_count; i++) {
+        cli_given *earlier = &run->given[i];
+        if (strcmp(earlier->name, flag->name) == 0) {
+            return takes_list(flag)
+                       ? add_to_list(run, earlier, value)
+                       : IO_MISUSE(&run->error,
+                                   "--%s takes one value, but is given twice: '%s' and '%s'",
+                                   flag->name, earlier->value, value);
+        }
+    }
+    if (run->given_count == CLI_MAX_GIVEN) {
+        return IO_MISUSE(&run->error, "more than %d options", CLI_MAX_GIVEN);
+    }
+    run->given[run->given_count++] = (cli_given){flag->name, value, NULL};
+    return true;
 }
 
 /* Takes the flag at *index, and its value. */
@@ -42,12 +77,7 @@ static bool take_flag(cli_run *run, int count, char **arguments, int *index) {
         }
         value = arguments[++*index];
     }
-    if (run->given_count == CLI_MAX_GIVEN) {
-        return IO_MISUSE(&run->error, "more than %d options", CLI_MAX_GIVEN);
-    }
-    run->given[run->given_count].name = flag->name;
-    run->given[run->given_count++].value = value ? value : "";
-    return true;
+    return record_flag(run, flag, value ? value : "");
 }
 
 bool cli_parse(cli_run *run, int count, char **arguments) {
@@ -187,18 +217,15 @@ bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list)
 }
 
 bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count) {
+    vicinal_context *context = run->context;
     const char *text = cli_value(run, "classes");
-    cli_list list = {0};
-    bool ok = !text || cli_split(run, "classes", text, &list);
-    if (ok && text) {
-        *classes = cli_allocate(run, list.count, sizeof **classes);
-        *count = (size_t)list.count;
-        ok = *classes;
+    if (!text) {
+        return true;
     }
-    for (int i = 0; ok && i < list.count; i++) {
-        ok = cli_check(run, vicinal_parse_number(run->context, "each of --classes", list.items[i],
-                                                 *classes + i));
+    if (!cli_check(run, vicinal_parse_classes(context, "--classes", text, NULL, 0, count))) {
+        return false;
     }
-    free(list.items);
-    return ok;
+    *classes = cli_allocate(run, (int64_t)*count, sizeof **classes);
+    return *classes && cli_check(run, vicinal_parse_classes(context, "--classes", text, *classes,
+                                                            *count, count));
 }

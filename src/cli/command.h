@@ -6,6 +6,9 @@
 #include "core/platform.h"
 #include "io/raster.h"
 
+/* A flag that is given twice is refused, with three exceptions. A list, whose `value` has a comma
+ * and dots as in "A,B,...", grows. A flag whose `help` says "may be repeated" has an entry in
+ * `given` for each time. A switch stays on. */
 typedef struct cli_flag {
     const char *name;  /* without the dashes; NULL ends a list */
     const char *value; /* what --help calls its value; NULL for a switch */
@@ -34,13 +37,16 @@ extern const cli_command cli_habitat, cli_focal, cli_window, cli_gradient, cli_s
 /* All of them, and then NULL. */
 extern const cli_command *const cli_commands[];
 
+typedef struct cli_given {
+    const char *name, *value;
+    char *joined; /* owns the value of a list that was given in parts, for as long as the process */
+} cli_given;
+
 /* Functions that return false have set `error`. */
 struct cli_run {
     const cli_command *command;
     const char *operands[2];
-    struct {
-        const char *name, *value;
-    } given[CLI_MAX_GIVEN];
+    cli_given given[CLI_MAX_GIVEN];
     int given_count;
     const char *creation_options[CLI_MAX_GIVEN + 1]; /* the values of --co */
     bool wants_help;
@@ -56,7 +62,7 @@ struct cli_run {
 bool cli_parse(cli_run *run, int count, char **arguments);
 void cli_print_help(const cli_command *command);
 
-/* The flag's last value, "" for a switch, or NULL when it was not given. */
+/* The flag's value, "" for a switch, or NULL when it was not given. */
 const char *cli_value(const cli_run *run, const char *name);
 bool cli_require(cli_run *run, const char *name, const char **value);
 

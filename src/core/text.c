@@ -2,6 +2,7 @@
 #include "core/text.h"
 
 #include "core/context.h"
+#include "core/float_mode.h"
 #include "core/platform.h"
 
 #include <errno.h>
@@ -56,6 +57,7 @@ static bool split_unit(const char *text, double *value, char unit[16]) {
 
 vicinal_status vicinal_parse_number(vicinal_context *context, const char *name, const char *text,
                                     vicinal_number *number) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     double value = 0;
     char unit[16];
     if (!split_unit(text, &value, unit) || unit[0]) {
@@ -73,6 +75,7 @@ vicinal_status vicinal_parse_number(vicinal_context *context, const char *name, 
 
 vicinal_status vicinal_parse_amount(vicinal_context *context, const char *name, const char *text,
                                     vicinal_amount *amount) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     double value = 0;
     char unit[16];
     if (!split_unit(text, &value, unit) || (unit[0] && strcmp(unit, "%") != 0)) {
@@ -85,6 +88,7 @@ vicinal_status vicinal_parse_amount(vicinal_context *context, const char *name, 
 
 vicinal_status vicinal_parse_length(vicinal_context *context, const char *name, const char *text,
                                     double *length, bool *is_ground) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     static const struct {
         const char *unit;
         double factor;
@@ -107,6 +111,7 @@ vicinal_status vicinal_parse_length(vicinal_context *context, const char *name, 
 
 vicinal_status vicinal_parse_bytes(vicinal_context *context, const char *name, const char *text,
                                    size_t *bytes) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     static const char prefixes[] = "KkMmGgTt";
     double value = 0;
     char unit[16];
