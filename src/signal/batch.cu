@@ -56,15 +56,26 @@ template <class real, bool ACROSS>
 __global__ void __launch_bounds__(THREADS) load(const Step s, int64_t first_block) {
     __shared__ real turned[ACROSS ? VC_WARP : 1][Tile<true>::LENGTH + 1];
     const Tile<ACROSS> t(s, first_block);
-    real *dense = (real *)s.batch.re;
-    real *own =
-        ACROSS ? &turned[vc_lane()][t.own] : dense + t.line * s.rule.length + t.first + t.own;
+    const auto put_dense = [&](int64_t at, real value) {
+        if (s.batch.parts == 2) {
+            ((Pair<real> *)s.batch.re)[at] = {value, 0};
+        } else {
+            ((real *)s.batch.re)[at] = value;
+        }
+    };
+    const int64_t first = t.first + t.own;
+    const auto put = [&](int k, real value) {
+        if (ACROSS) {
+            turned[vc_lane()][t.own + k * t.STEP] = value;
+        } else {
+            put_dense(t.line * s.rule.length + first + k * t.STEP, value);
+        }
+    };
     Samples<real>(s, LinePlace(s, (uint32_t)s.batch.first + t.line))
-        .template read<EACH>(s.source.type, t.first + t.own, t.STEP, t.count,
-                             [&](int k, real value) { own[k * t.STEP] = value; });
+        .template read<EACH>(s.source.type, first, t.STEP, t.count, put);
     if (ACROSS) {
         __syncthreads();
-        t.along_lines(s, [&](int l, int i, int64_t at) { dense[at] = turned[l][i]; });
+        t.along_lines(s, [&](int l, int i, int64_t at) { put_dense(at, turned[l][i]); });
     }
 }
 
@@ -75,19 +86,20 @@ __global__ void __launch_bounds__(THREADS) finish(const Step s, int64_t first_bl
     const real *dense[2] = {(const real *)s.batch.re, (const real *)s.batch.im};
     if (ACROSS) {
         t.along_lines(s, [&](int l, int i, int64_t at) {
-            turned[0][l][i] = __ldg(dense[0] + at);
-            turned[1][l][i] = __ldg(dense[1] + at);
+            turned[0][l][i] = __ldg(dense[0] + at * s.batch.parts);
+            turned[1][l][i] = __ldg(dense[1] + at * s.batch.parts);
         });
         __syncthreads();
     }
     real parts[2][EACH];
 #pragma unroll
     for (int p = 0; p < 2; p++) {
-        const real *own = ACROSS ? &turned[p][vc_lane()][t.own]
-                                 : dense[p] + t.line * s.rule.length + t.first + t.own;
+        const real *own =
+            ACROSS ? &turned[p][vc_lane()][t.own]
+                   : dense[p] + (t.line * s.rule.length + t.first + t.own) * s.batch.parts;
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
-            parts[p][k] = k < t.count ? own[k * t.STEP] : 1;
+            parts[p][k] = k < t.count ? own[k * t.STEP * (ACROSS ? 1 : s.batch.parts)] : 1;
         }
     }
     Results<real> results(s, LinePlace(s, (uint32_t)s.batch.first + t.line));
@@ -128,6 +140,28 @@ __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_bloc
     }
 }
 
+/* The same for a complex transform: the bins of one sign are doubled, and the others dropped. */
+template <class real>
+__global__ void __launch_bounds__(THREADS) keep_one_side(const Step s, int64_t first_block) {
+    const Tile<false> t(s, first_block);
+    Pair<real> *spectrum = (Pair<real> *)s.batch.spectrum + t.line * s.count + t.first + t.own;
+    const real scale = 1 / (real)s.count;
+    Pair<real> bins[EACH];
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+        bins[k] = k < t.count ? spectrum[k * VC_WARP] : Pair<real>{};
+    }
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+        const int64_t at = t.first + t.own + k * VC_WARP;
+        if (k < t.count) {
+            const int64_t bin = s.rule.sign > 0 || at == 0 ? at : s.count - at;
+            const real weight = (real)vc_bin_weight(&s.rule, bin) * scale;
+            spectrum[k * VC_WARP] = {bins[k].x * weight, bins[k].y * weight};
+        }
+    }
+}
+
 using Kernel = void (*)(Step, int64_t);
 
 vicinal_status launch(vc_gpu *gpu, Kernel kernel, bool is_across, Step s) {
@@ -150,6 +184,10 @@ vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_bat
 }
 
 vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
+    if (batch->parts == 2) {
+        return launch(gpu, job->rule.is_single ? keep_one_side<float> : keep_one_side<double>,
+                      false, {*job, *batch, 0, job->rule.length});
+    }
     return launch(gpu, job->rule.is_single ? turn<float> : turn<double>, false,
                   {*job, *batch, 0, job->rule.length / 2 + 1});
 }

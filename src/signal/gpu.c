@@ -43,11 +43,16 @@ static void hand_out(piece_work *w, pool *p) {
         w->partial = take(p, w->lines * vc_ceil_div(rule->length, VC_MEAN_BLOCK) * 2 * 8);
     }
     if (rule->form == VC_BY_FFT) {
-        const int64_t spectra = w->plan.lines * (rule->length / 2 + 1) * 2 * size;
-        w->batch.re = take(p, w->plan.lines * rule->length * size);
-        w->batch.im = take(p, w->plan.lines * rule->length * size);
+        const bool is_real = !w->plan.is_complex;
+        const int64_t samples = w->plan.lines * rule->length * size;
+        const int64_t spectra =
+            is_real ? w->plan.lines * (rule->length / 2 + 1) * 2 * size : 2 * samples;
+        w->batch.count = w->plan.lines;
+        w->batch.parts = is_real ? 1 : 2;
+        w->batch.re = take(p, samples * w->batch.parts);
+        w->batch.im = take(p, is_real ? samples : 0);
         w->batch.spectrum = take(p, spectra);
-        w->batch.turned = rule->has_band ? take(p, spectra) : w->batch.spectrum;
+        w->batch.turned = is_real && rule->has_band ? take(p, spectra) : w->batch.spectrum;
         w->work = take(p, (int64_t)w->plan.work_bytes);
     }
 }
@@ -58,7 +63,7 @@ static void *lines_in_place(const piece_work *w, const vc_batch *batch) {
     const vc_plane *cells = &job->source.cells;
     const int64_t line_bytes = job->rule.length * vc_type_size(job->source.type);
     if (!vc_type_is_float(job->source.type) || job->rule.along_rows || job->rule.centers ||
-        batch->count < w->plan.lines || cells->col_stride != vc_type_size(job->source.type) ||
+        w->plan.is_complex || cells->col_stride != vc_type_size(job->source.type) ||
         (job->lines.lines > 1 && cells->row_stride != line_bytes) ||
         (job->target.box.layers > 1 && cells->layer_stride != line_bytes * job->lines.lines)) {
         return NULL;
@@ -68,16 +73,20 @@ static void *lines_in_place(const piece_work *w, const vc_batch *batch) {
     return (uintptr_t)first % 16 == 0 ? first : NULL;
 }
 
-/* A short last batch is transformed whole, with whatever the one before left in the other lines. */
 static vicinal_status transform_batch(vc_gpu *gpu, const piece_work *w, int64_t first) {
     vc_batch batch = w->batch;
     batch.first = first;
-    batch.count = vc_min(w->plan.lines, w->lines - first);
     void *in_place = lines_in_place(w, &batch);
     VC_TRY(in_place ? VICINAL_OK : vc_load_batch(gpu, &w->job, &batch));
     VC_TRY(vc_cufft_run(gpu, &w->plan, false, in_place ? in_place : batch.re, batch.spectrum,
                         w->work));
     VC_TRY(vc_turn_batch(gpu, &w->job, &batch));
+    if (w->plan.is_complex) {
+        VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.spectrum, batch.spectrum, w->work));
+        batch.re = w->job.rule.has_band ? batch.spectrum : batch.re;
+        batch.im = (char *)batch.spectrum + (w->job.rule.is_single ? 4 : 8);
+        return vc_finish_batch(gpu, &w->job, &batch);
+    }
     VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.turned, batch.im, w->work));
     if (w->job.rule.has_band) {
         VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.spectrum, batch.re, w->work));
@@ -119,9 +128,10 @@ static vicinal_status run_part(void *state, const vc_grid *piece) {
     if (p->rule.form != VC_BY_FFT) {
         return vc_filter_lines(gpu, &w.job);
     }
+    /* The last batch overlaps the one before, so that cuFFT reads no line that is left over. */
     for (int64_t first = 0; first < w.lines; first += w.plan.lines) {
         context->part = (vc_part){vc_subpart(whole, first, w.lines).start, 0};
-        VC_TRY(transform_batch(gpu, &w, first));
+        VC_TRY(transform_batch(gpu, &w, vc_min(first, w.lines - w.plan.lines)));
     }
     return VICINAL_OK;
 }

@@ -23,6 +23,7 @@ VC_EXTERN vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job);
 /* Lines of the FFT form, counted through all layers, in dense arrays. */
 typedef struct vc_batch {
     int64_t first, count;
+    int parts; /* of a sample in `re` and `im`: 2 where the transforms are complex */
     void *re, *im;
     void *spectrum, *turned; /* the second is the first times −i, and may be the same array */
 } vc_batch;

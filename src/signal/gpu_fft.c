@@ -6,6 +6,7 @@
 
 #define KEPT_PLANS 8
 #define OUT_OF_MEMORY 2
+#define LARGEST_RADIX 127 /* of cuFFT's Cooley-Tukey method */
 
 typedef union library {
     struct {
@@ -19,8 +20,9 @@ typedef union library {
         int (*set_work_area)(int plan, void *work);
         int (*destroy)(int plan);
         int (*run[2][2])(int plan, void *from, void *to); /* by is_single, and by goes_back */
+        int (*run_complex[2])(int plan, void *from, void *to, int sign); /* by is_single */
     } call;
-    void *functions[10];
+    void *functions[12];
 } library;
 
 typedef struct kept_plans {
@@ -60,6 +62,8 @@ static vicinal_status load(vc_gpu *gpu) {
                                         "cufftExecZ2D",
                                         "cufftExecR2C",
                                         "cufftExecC2R",
+                                        "cufftExecZ2Z",
+                                        "cufftExecC2C",
                                         NULL};
     vicinal_context *context = vc_gpu_context(gpu);
     library cufft;
@@ -87,11 +91,23 @@ static vicinal_status check(vc_gpu *gpu, int result, const vc_cufft *plan) {
                          (long long)plan->length, result);
 }
 
+/* At these lengths, cuFFT splits a real line into its own even and odd samples. */
+static bool takes_real_lines_alone(int64_t length) {
+    int64_t rest = length;
+    for (int factor = 2; factor <= LARGEST_RADIX; factor++) {
+        while (rest % factor == 0) {
+            rest /= factor;
+        }
+    }
+    return length % 4 == 0 && rest == 1;
+}
+
 static int make_plans(kept_plans *kept, int slot) {
-    static const int types[2][2] = {{0x6a, 0x6c}, {0x2a, 0x2c}};
+    /* By is_single: real to complex, complex to real, and complex to complex. */
+    static const int types[2][3] = {{0x6a, 0x6c, 0x69}, {0x2a, 0x2c, 0x29}};
     vc_cufft *e = &kept->entries[slot];
     int result = 0;
-    for (int i = 0; i < 2 && result == 0; i++) {
+    for (int i = 0; i < 2 - e->is_complex && result == 0; i++) {
         long long length = e->length;
         size_t bytes = 0;
         result = kept->cufft.call.create(&e->plans[i]);
@@ -99,7 +115,8 @@ static int make_plans(kept_plans *kept, int slot) {
         result = result ? result : kept->cufft.call.set_auto_allocation(e->plans[i], 0);
         result = result ? result
                         : kept->cufft.call.make(e->plans[i], 1, &length, NULL, 1, 0, NULL, 1, 0,
-                                                types[e->is_single][i], e->lines, &bytes);
+                                                types[e->is_single][e->is_complex ? 2 : i],
+                                                e->lines, &bytes);
         e->work_bytes = bytes > e->work_bytes ? bytes : e->work_bytes;
     }
     return result;
@@ -119,7 +136,10 @@ vicinal_status vc_cufft_plan(vc_gpu *gpu, int64_t length, int64_t lines, bool is
     kept->next = (slot + 1) % KEPT_PLANS;
     VC_TRY(kept->made[slot] ? vc_gpu_wait(gpu) : VICINAL_OK);
     forget(kept, slot);
-    kept->entries[slot] = (vc_cufft){.length = length, .lines = lines, .is_single = is_single};
+    kept->entries[slot] = (vc_cufft){.length = length,
+                                     .lines = lines,
+                                     .is_single = is_single,
+                                     .is_complex = !takes_real_lines_alone(length)};
     const int result = make_plans(kept, slot);
     *plan = kept->entries[slot];
     if (result != 0) {
@@ -131,9 +151,13 @@ vicinal_status vc_cufft_plan(vc_gpu *gpu, int64_t length, int64_t lines, bool is
 vicinal_status vc_cufft_run(vc_gpu *gpu, const vc_cufft *plan, bool goes_back, void *from, void *to,
                             void *work) {
     const library *cufft = &((const kept_plans *)vc_gpu_transforms(gpu)->state)->cufft;
-    const int handle = plan->plans[goes_back];
+    const int handle = plan->plans[goes_back && !plan->is_complex];
     VC_TRY(check(gpu, cufft->call.set_stream(handle, vc_gpu_queue(gpu)), plan));
     VC_TRY(check(gpu, plan->work_bytes ? cufft->call.set_work_area(handle, work) : 0, plan));
     vc_gpu_context(gpu)->report.launches++;
-    return check(gpu, cufft->call.run[plan->is_single][goes_back](handle, from, to), plan);
+    return check(gpu,
+                 plan->is_complex ? cufft->call.run_complex[plan->is_single](handle, from, to,
+                                                                             goes_back ? 1 : -1)
+                                  : cufft->call.run[plan->is_single][goes_back](handle, from, to),
+                 plan);
 }
