@@ -200,8 +200,11 @@ def test_steps_in_other_formats(run, pillow, rasterio):
                 assert file.read(1)[:, 0].tolist() == [0, 1020, 1020, 0, 0]
 
 
-def test_nodata_in_files_that_have_no_word_for_it(run):
-    np.save("a.npy", np.array([[9, 1, 1, 1]], "u1"))
-    assert "-32768" in run("sobel a.npy out.npy --nodata 9").stderr
-    run("sobel a.npy out.csv --nodata 9")
-    assert_array_equal(np.loadtxt("out.csv", delimiter=","), [np.nan, np.nan, 0, 0])
+def test_every_band_of_a_raster_gets_its_edges(run, rasterio, data):
+    path = data / "netcdf/bcsd_obs_1999.nc"
+    assert "band" not in run("sobel @0 all.tif --variable tas", path).stderr
+    run("sobel @0 may.npy --variable tas --band 5", path)
+    with rasterio.open("all.tif") as result:
+        assert result.count == 12
+        assert_array_equal(result.read(5), np.load("may.npy"))
+    assert "--band" in run("sobel @0 all.csv --variable tas", path, status=2).stderr

@@ -96,7 +96,7 @@ def plain(a):
         (b"P5\r\n11 7\r\n255\r\n" + A.astype("u1").tobytes(), A),
         (b"P5\n# made by hand\n11 # wide\n7\n65535\n" + (A * 300).astype(">u2").tobytes(), A * 300),
         (b"P2\n11 7\n999\n" + plain(A), A),
-        (b"P6 11 7 255\n" + np.dstack([A, A * 0, A * 0]).astype("u1").tobytes(), A),
+        (b"P6 11 7 255\n" + np.dstack([A, A * 0, A * 0]).astype("u1").tobytes(), [A, A * 0, A * 0]),
         (b"P4 11 7\n" + np.packbits(A % 2, 1).tobytes(), A % 2),
         (b"P1 11 7\n" + plain(A % 2).replace(b" ", b""), A % 2),
     ],
@@ -136,9 +136,10 @@ def test_real_pngs_read_as_gdal_reads_them(read, data, rasterio, pillow):
         with rasterio.open(path) as file:
             cells = file.read(file.count)
             expected = np.where(cells == file.nodata, np.nan, cells)
-            first = file.read(1, masked=file.count % 2 == 0).astype(float)
+            has_opacity = file.count % 2 == 0
+            colors = file.read(masked=has_opacity)[: file.count - has_opacity].astype(float)
         if file.count > 1:
-            assert_array_equal(read(path), np.ma.filled(first, np.nan), path.name)
+            assert_array_equal(read(path), np.ma.filled(colors, np.nan).squeeze(), path.name)
         assert_array_equal(read(path, f"--band {file.count}"), expected, path.name)
 
 
@@ -150,8 +151,8 @@ def test_a_habitat_picture_has_three_clear_colors(run, pillow):
     habitat, _, other, hole = np.asarray(picture.convert("LA"))[0].tolist()
     assert other[0] - habitat[0] > 100
     assert (habitat[1], other[1], hole[1]) == (255, 255, 0)
-    run("habitat out.PNG again.npy --radius 0 --threshold 1")
-    assert np.load("again.npy").tolist() == [[1, 1, 0, 255]]
+    run("habitat out.PNG again.csv --radius 0 --threshold 1")
+    assert Path("again.csv").read_text() == "1,1,0,nan\n"
 
 
 @pytest.mark.parametrize("name", ["out.png", "out.pgm", "out.ppm"])

@@ -119,7 +119,7 @@ def test_a_mask_band(run, rasterio):
     write(rasterio, "in.tif", a)
     with rasterio.open("in.tif", "r+") as file:
         file.write_mask(a != 3)
-    run("habitat in.tif out.npy --radius 5 --threshold 330 --memory 100K")
+    run("habitat in.tif out.npy --radius 5 --threshold 330 --memory 100K --result-nodata 255")
     assert_array_equal(np.load("out.npy"), vicinal.habitat(a, 5, 330, nodata=3))
 
 
@@ -227,7 +227,7 @@ def test_a_real_netcdf_file_cut_short(run, rasterio, data, tmp_path):
     [
         ("uint8", "--nodata 7", 7),
         ("int16", "--result-nodata -9", -9),
-        ("float32", "--nodata 7", 7),
+        ("float32", "--nodata 7", np.nan),
         ("float64", "--nodata 7 --dtype int32 --result-nodata -1", -1),
     ],
 )
@@ -237,7 +237,7 @@ def test_a_rules_nodata_is_the_outputs(run, rasterio, dtype, flags, nodata):
     Path("rule.c").write_text("return col == 1 ? NODATA : at(0, 0);")
     run(f"apply in.npy out.tif --rule rule.c --radius 0 {flags}")
     with rasterio.open("out.tif") as file:
-        assert file.nodata == nodata
+        assert_array_equal(file.nodata, nodata)
         assert file.read(1, masked=True).tolist() == [[1, None, 3]]
     assert (
         "from 1 (dark) to 3" in run(f"apply in.npy out.ppm --rule rule.c --radius 0 {flags}").stderr
@@ -250,7 +250,7 @@ def test_a_nodata_rounded_past_the_largest_float(run, rasterio):
     np.save("in.npy", np.array([[1, least, 3]], np.float32))
     run("focal in.npy out.tif --stat max --radius 0 --nodata -3.403e38")
     with rasterio.open("out.tif") as file:
-        assert file.nodata == least
+        assert_array_equal(file.read(1), [[1, np.nan, 3]])
     run("focal in.npy out.npy --stat max,mean --radius 0 --nodata -3.403e38")
     np.testing.assert_array_equal(np.load("out.npy"), [[[1, np.nan, 3]]] * 2)
 
@@ -260,5 +260,5 @@ def test_a_nodata_rounded_past_the_largest_float(run, rasterio):
 def test_the_nodata_of_64_bit_integers_reads_back(run, extension):
     np.save("in.npy", np.array([[0, 1, 2, 3]], np.uint32))
     run(f"sobel in.npy edges.{extension} --nodata 0")
-    run(f"focal edges.{extension} out.npy --stat count --radius 0")
-    assert np.load("out.npy").tolist() == [[0, 0, 1, 1]]
+    run(f"focal edges.{extension} out.npy --stat sum --radius 0")
+    assert np.isnan(np.load("out.npy")).tolist() == [[True, True, False, False]]

@@ -140,10 +140,6 @@ static void prepare(cli_strips *strips, edges *job) {
         strips->nodata = vicinal_real(NAN);
     } else if (reader->has_mask || reader->layout.nodata.kind != VICINAL_NUMBER_NONE) {
         strips->nodata = vicinal_real(-(double)(vc_type_max(type) + 1));
-        if (!io_keeps_nodata(strips->run->operands[1])) {
-            cli_remark(strips->run, false, "next to NoData, the result is %.0f",
-                       strips->nodata.as.real);
-        }
     }
 }
 
@@ -159,13 +155,20 @@ static bool run_edges(cli_run *run) {
     return ok;
 }
 
-static const cli_flag kernel_flags[] = {
-    {"kernel", "K", "sobel (default), scharr or prewitt"},
-    {"border", "B", "mirror (default), nearest, reflect, constant, wrap, or skip for a rim of 0"},
-    {NULL, NULL, NULL}};
+#define KERNEL_FLAG                                                                                \
+    { "kernel", "K", "sobel (default), scharr or prewitt" }
+#define BORDER_FLAG                                                                                \
+    { "border", "B", "mirror (default), nearest, reflect, constant, wrap, or skip for a rim of 0" }
+#define NORM_FLAG                                                                                  \
+    { "norm", "N", "the magnitude: l1 for |gx| + |gy| (default), or l2" }
+
+static const cli_flag gradient_flags[] = {KERNEL_FLAG, BORDER_FLAG, {NULL, NULL, NULL}};
 
 static const cli_flag sobel_flags[] = {
     {"threshold", "T", "write 255 where the magnitude is above T, and 0 elsewhere"},
+    NORM_FLAG,
+    KERNEL_FLAG,
+    BORDER_FLAG,
     {NULL, NULL, NULL}};
 
 static const cli_flag canny_flags[] = {
@@ -173,10 +176,8 @@ static const cli_flag canny_flags[] = {
     {"high", "H", "an edge needs a pixel whose magnitude is above H"},
     {"sigma", "S", "smooth first with a Gaussian of S pixels (default 0: none)"},
     {"border", "B", "nearest (default), mirror, reflect, constant, wrap or skip"},
+    NORM_FLAG,
     {NULL, NULL, NULL}};
-
-static const cli_flag norm_flags[] = {
-    {"norm", "N", "the magnitude: l1 for |gx| + |gy| (default), or l2"}, {NULL, NULL, NULL}};
 
 const cli_command cli_gradient = {
     .name = "gradient",
@@ -186,8 +187,8 @@ const cli_command cli_gradient = {
                    "Color becomes gray first. Next to NoData, both are NoData.",
     .example = "dem.tif slopes.tif --kernel scharr",
     .operands = 2,
-    .flags = {kernel_flags, cli_image_flags, cli_raster_flags, cli_input_flags, cli_output_flags,
-              cli_work_flags},
+    .flags = {gradient_flags, cli_float_flags, cli_image_flags, cli_raster_flags, cli_input_flags,
+              cli_output_flags, cli_work_flags},
     .run = run_edges};
 
 const cli_command cli_sobel = {
@@ -199,8 +200,8 @@ const cli_command cli_sobel = {
         "black-and-white edge map. Color becomes gray first.",
     .example = "photo.png edges.png --threshold 70",
     .operands = 2,
-    .flags = {sobel_flags, norm_flags, kernel_flags, cli_image_flags, cli_raster_flags,
-              cli_input_flags, cli_output_flags, cli_work_flags},
+    .flags = {sobel_flags, cli_float_flags, cli_image_flags, cli_raster_flags, cli_input_flags,
+              cli_output_flags, cli_work_flags},
     .run = run_edges};
 
 const cli_command cli_canny = {
@@ -212,6 +213,6 @@ const cli_command cli_canny = {
         "a pixel above H, and 0 elsewhere. Color becomes gray first.",
     .example = "photo.png edges.png --low 40 --high 80 --sigma 1.4",
     .operands = 2,
-    .flags = {canny_flags, norm_flags, cli_image_flags, cli_raster_flags, cli_input_flags,
+    .flags = {canny_flags, cli_float_flags, cli_image_flags, cli_raster_flags, cli_input_flags,
               cli_output_flags, cli_work_flags},
     .run = run_edges};

@@ -1,8 +1,12 @@
 #include "cli/files.h"
 
+#include "cli/warnings.h"
+#include "core/cell.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #define DEFAULT_MEMORY ((size_t)256 << 20)
 
@@ -16,7 +20,12 @@ const cli_flag cli_raw_flags[] = {
     {"offset", "BYTES", "of a raw file's header, to skip"},
     {NULL, NULL, NULL}};
 
+const cli_flag cli_float_flags[] = {
+    {"dtype", "TYPE", "write float32 or float64, with NaN in missing cells"}, {NULL, NULL, NULL}};
+
 const cli_flag cli_output_flags[] = {
+    {"result-nodata", "V",
+     "the value for the result's missing cells, which no valid cell may have"},
     {"format", "DRIVER", "a GDAL format such as COG (default: by the extension)"},
     {"co", "KEY=VALUE", "a GDAL creation option; may be repeated"},
     {"overwrite", NULL, "replace OUT if it exists"},
@@ -93,6 +102,12 @@ void cli_widen(int64_t *first, int64_t *length, int64_t reach, int64_t whole, bo
     *length = vc_min(end - begin, whole);
 }
 
+bool cli_take_nodata(cli_run *run, io_read_options *options) {
+    const char *text = cli_value(run, "nodata");
+    options->clears_nodata = text && strcasecmp(text, "none") == 0;
+    return options->clears_nodata || cli_number(run, "nodata", &options->nodata);
+}
+
 io_reader *cli_open_path(cli_run *run, const char *path, io_read_options options) {
     io_reader *reader = io_open(path, &options, &run->error);
     if (reader && reader->pages > 1) {
@@ -107,21 +122,56 @@ io_reader *cli_open_path(cli_run *run, const char *path, io_read_options options
 
 io_reader *cli_open(cli_run *run, io_read_options options) {
     options.variable = cli_value(run, "variable");
-    return cli_open_path(run, run->operands[0], options);
+    return cli_take_nodata(run, &options) ? cli_open_path(run, run->operands[0], options) : NULL;
 }
 
-io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options options) {
+static bool take_creation_options(cli_run *run) {
     for (int i = 0, count = 0; i < run->given_count; i++) {
+        const char *text = run->given[i].value;
         if (strcmp(run->given[i].name, "co") != 0) {
             continue;
         }
-        if (!strchr(run->given[i].value, '=')) {
-            io_set_error(&run->error, true, "--co must be KEY=VALUE, not '%s'",
-                         run->given[i].value);
-            return NULL;
+        const size_t key = strcspn(text, "=");
+        if (!text[key]) {
+            return IO_MISUSE(&run->error, "--co must be KEY=VALUE, not '%s'", text);
         }
-        run->creation_options[count++] = run->given[i].value;
+        for (int k = 0; k < count; k++) {
+            if (strncasecmp(run->creation_options[k], text, key + 1) == 0) {
+                return IO_MISUSE(&run->error, "--co gives %.*s twice", (int)key, text);
+            }
+        }
+        run->creation_options[count++] = text;
     }
+    return true;
+}
+
+static bool has_float_flags(const cli_run *run) {
+    bool found = false;
+    for (int i = 0; i < CLI_MAX_GROUPS; i++) {
+        found |= run->command->flags[i] == cli_float_flags;
+    }
+    return found;
+}
+
+/* Leaves *type as it is unless cli_float_flags ask for another. */
+static bool take_float_type(cli_run *run, vicinal_type *type) {
+    const char *text = has_float_flags(run) ? cli_value(run, "dtype") : NULL;
+    return !text || (cli_check(run, vicinal_parse_type(run->context, text, type)) &&
+                     (vc_type_is_float(*type) ||
+                      IO_MISUSE(&run->error, "--dtype must be float32 or float64, not %s", text)));
+}
+
+io_output *cli_create_result(cli_run *run, const io_layout *layout, io_write_options options) {
+    if (!take_creation_options(run) || !take_float_type(run, &options.type) ||
+        !cli_number(run, "result-nodata", &options.result_nodata)) {
+        return NULL;
+    }
+    if (layout->is_rgb && (options.type || options.result_nodata.kind)) {
+        io_set_error(&run->error, true, "--%s does not apply: %s is a picture in color",
+                     options.type ? "dtype" : "result-nodata", run->operands[1]);
+        return NULL;
+    }
+    options.may_convert |= has_float_flags(run);
     options.overwrite = cli_value(run, "overwrite");
     options.format = cli_value(run, "format");
     options.creation_options = run->creation_options;
@@ -129,6 +179,11 @@ io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options op
     options.interrupted = &cli_interrupted;
     cli_catch_signals();
     return io_create(run->operands[1], layout, &options, &run->error);
+}
+
+io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options options) {
+    options.is_view = layout->is_gray || layout->is_rgb;
+    return cli_create_result(run, layout, options);
 }
 
 bool cli_write_all(cli_run *run, io_output *output, const io_layout *layout, const void *cells) {
@@ -146,12 +201,12 @@ bool cli_write_all(cli_run *run, io_output *output, const io_layout *layout, con
 }
 
 bool cli_commit(cli_run *run, io_output *output, bool is_well) {
-    io_note note = {0};
-    const bool ok = is_well && io_commit(output, &note, &run->error);
+    io_note notes[IO_MAX_NOTES] = {0};
+    const bool ok = is_well && io_commit(output, notes, &run->error);
     io_release(output);
     cli_clear_progress(run);
-    if (ok) {
-        cli_note(run, &note);
+    for (int i = 0; ok && i < IO_MAX_NOTES; i++) {
+        cli_note(run, &notes[i]);
     }
     return ok;
 }
@@ -181,9 +236,11 @@ void cli_print_outcome(cli_run *run, const char *what, const vicinal_report *tot
     fputs(", \"output\": ", stdout);
     cli_print_json(run->operands[1]);
     printf("%s, \"device\": \"%s\", \"kernel\": \"%s\", \"isa\": \"%s\", \"launches\": %lld, "
-           "\"longest_launch\": %.6f, \"verified\": %lld, \"seconds\": %.3f%s}\n",
+           "\"longest_launch\": %.6f, \"verified\": %lld, \"seconds\": %.3f%s",
            what, total->device, total->kernel, total->isa, (long long)total->launches,
            total->longest_launch, (long long)total->verified, seconds, more);
+    cli_print_warnings();
+    puts("}");
 }
 
 void cli_print_summary(cli_run *run, const io_layout *layout, const vicinal_report *total,
@@ -191,11 +248,13 @@ void cli_print_summary(cli_run *run, const io_layout *layout, const vicinal_repo
     const long long bands = layout->bands;
     const long long rows = layout->rows;
     const long long cols = layout->cols;
+    vicinal_type type = layout->type;
     char what[160];
+    take_float_type(run, &type);
     if (cli_value(run, "json")) {
         snprintf(what, sizeof what,
                  ", \"bands\": %lld, \"rows\": %lld, \"cols\": %lld, \"dtype\": \"%s\"", bands,
-                 rows, cols, vicinal_type_name(layout->type));
+                 rows, cols, vicinal_type_name(type));
     } else if (layout->axes == 3) {
         snprintf(what, sizeof what, "%lld x %lld x %lld cells", bands, rows, cols);
     } else {

@@ -7,6 +7,15 @@
 
 extern const cli_flag cli_input_flags[], cli_raw_flags[], cli_output_flags[], cli_work_flags[];
 
+/* --dtype for a command whose operation has one type of result: cli_create converts to floats. */
+extern const cli_flag cli_float_flags[];
+
+/* A row for the flags of a command that calls cli_open or cli_take_nodata. */
+#define CLI_NODATA_FLAG                                                                            \
+    { "nodata", "V", "a further NoData of the input; none clears what the file states" }
+
+bool cli_take_nodata(cli_run *run, io_read_options *options);
+
 /* Applies cli_work_flags, and gives the budget for working buffers. */
 bool cli_take_work_flags(cli_run *run, size_t *memory);
 
@@ -21,10 +30,12 @@ void cli_widen(int64_t *first, int64_t *length, int64_t reach, int64_t whole, bo
 
 /* Opens any grid, and passes on what the user should know of how it is read. */
 io_reader *cli_open_path(cli_run *run, const char *path, io_read_options options);
-/* Opens IN, by cli_input_flags and `options`. */
+/* Opens IN, by cli_input_flags, --nodata and `options`. */
 io_reader *cli_open(cli_run *run, io_read_options options);
 
 /* Creates OUT, by cli_output_flags and `options`. Signals are caught from here on. */
+io_output *cli_create_result(cli_run *run, const io_layout *layout, io_write_options options);
+/* The same, taking a gray or RGB layout for a picture to look at. */
 io_output *cli_create(cli_run *run, const io_layout *layout, io_write_options options);
 
 /* Writes all the bands of a layout from dense cells. */

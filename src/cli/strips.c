@@ -8,22 +8,20 @@
 #include <strings.h>
 
 #define NAME_SIZE 96
-#define ONE_BAND_FORMATS "csv txt asc xyz png pbm pgm ppm pnm jpg jpeg bmp gif"
+#define ONE_BAND_FORMATS "csv txt asc xyz png pbm pgm ppm pnm gif"
 
-const cli_flag cli_raster_flags[] = {
-    {"band", "N",
-     "the band to read, from 1 (default: 1, or all of a .npy; in focal and apply, all)"},
-    {"nodata", "V", "the input's NoData, in place of the file's own"},
-    {NULL, NULL, NULL}};
+const cli_flag cli_raster_flags[] = {{"band", "N", "the one band to read, from 1 (default: all)"},
+                                     CLI_NODATA_FLAG,
+                                     {NULL, NULL, NULL}};
 
 const cli_flag cli_image_flags[] = {
     {"channel-axis", "A", "the axis of a .npy that holds RGB, such as -1; none for gray images"},
     {NULL, NULL, NULL}};
 
-static bool take_image(cli_strips *strips, vicinal_number nodata) {
+static bool take_image(cli_strips *strips, bool takes_band, vicinal_number nodata) {
     cli_run *run = strips->run;
     const char *axis = cli_value(run, "channel-axis");
-    io_image_options options = {IO_CHANNELS_UNSAID, cli_value(run, "band") != NULL, nodata};
+    io_image_options options = {IO_CHANNELS_UNSAID, takes_band, nodata};
     if (axis && strcasecmp(axis, "none") == 0) {
         options.channel_axis = IO_NO_CHANNELS;
     } else if (!cli_integer(run, "channel-axis", -32, 31, &options.channel_axis)) {
@@ -46,31 +44,32 @@ bool cli_strips_open(cli_run *run, cli_strips *strips, cli_reading reading) {
     *strips = (cli_strips){.run = run, .bands = 1, .results = 1, .results_at_once = 1};
     int64_t band = 1;
     const char *chosen = cli_value(run, "band");
-    const bool asks_all = reading == CLI_ALL_BANDS && chosen && strcmp(chosen, "all") == 0;
-    const bool can_hold_all = !io_has_extension(run->operands[1], ONE_BAND_FORMATS);
-    io_read_options options = {
-        .scales_gray = reading >= CLI_AS_IMAGE,
-        .takes_all_bands = asks_all || (reading == CLI_ALL_BANDS && !chosen && can_hold_all)};
+    const bool takes_all = !chosen || strcmp(chosen, "all") == 0;
+    io_read_options options = {.scales_gray = reading >= CLI_AS_IMAGE,
+                               .defers_nodata = reading >= CLI_AS_IMAGE,
+                               .takes_all_bands = takes_all};
     if (!cli_take_work_flags(run, &strips->memory) ||
-        (!asks_all && !cli_integer(run, "band", 1, INT32_MAX, &band)) ||
-        !cli_number(run, "nodata", &options.nodata)) {
+        (!takes_all && !cli_integer(run, "band", 1, INT32_MAX, &band)) ||
+        !cli_take_nodata(run, &options)) {
         return false;
     }
     strips->first_band = options.band = band - 1;
     options.cache_bytes = strips->memory / 4;
     strips->reader = cli_open(run, options);
     strips->is_image = strips->reader && is_image(&strips->reader->layout, reading);
-    if (!strips->reader || (strips->is_image && !take_image(strips, options.nodata))) {
+    if (strips->reader && options.defers_nodata && !strips->is_image) {
+        strips->reader = io_add_nodata(strips->reader, options.nodata, &run->error);
+        if (strips->reader && cli_value(run, "channel-axis")) {
+            return IO_MISUSE(&run->error, "--channel-axis is for arrays, such as .npy, not for %s",
+                             run->operands[0]);
+        }
+    }
+    if (!strips->reader || (strips->is_image && !take_image(strips, chosen, options.nodata))) {
         return false;
     }
     const int64_t bands = strips->reader->layout.bands;
-    const bool is_raster = strips->reader->layout.place.dataset; /* not a plain PNG or PNM */
-    if ((!chosen || asks_all) && strips->reader->is_batch) {
-        strips->bands = bands;
-    } else if (options.takes_all_bands && (is_raster || asks_all)) {
+    if (takes_all) {
         strips->bands = bands - (strips->reader->has_alpha && (bands == 2 || bands == 4));
-    } else if (!chosen && bands > 1) {
-        cli_remark(run, false, "reading band 1 of %lld; --band chooses another", (long long)bands);
     }
     return true;
 }
@@ -135,6 +134,23 @@ static bool check_options(const cli_strips *strips) {
     return true;
 }
 
+static bool check_bands(const cli_strips *strips) {
+    cli_run *run = strips->run;
+    return strips->bands <= 1 || cli_value(run, "format") ||
+           !io_has_extension(run->operands[1], ONE_BAND_FORMATS) ||
+           IO_MISUSE(&run->error,
+                     "%s can hold one band, but %s has %lld: choose one with --band, or write .tif "
+                     "or .npy",
+                     run->operands[1], run->operands[0], (long long)strips->bands);
+}
+
+/* Whether the result is a picture that was made from a picture, rather than a map. */
+static bool is_view(const cli_strips *strips) {
+    const io_reader *reader = strips->reader;
+    return io_has_extension(reader->path, "png pbm pgm ppm pnm jpg jpeg bmp gif webp") &&
+           !reader->layout.place.has_transform && !strips->palette;
+}
+
 static io_layout output_layout(const cli_strips *strips) {
     io_layout layout = strips->reader->layout;
     layout.bands = strips->bands * strips->results;
@@ -168,19 +184,21 @@ static char **name_bands(const cli_strips *strips) {
 
 bool cli_strips_run(cli_strips *strips) {
     cli_run *run = strips->run;
-    if (!check_options(strips)) {
+    if (!check_bands(strips) || !check_options(strips)) {
         return false;
     }
     const io_layout layout = output_layout(strips);
     vicinal_report total = {.device = "cpu", .kernel = "", .isa = ""};
     char **names = name_bands(strips);
-    io_output *output =
-        cli_create(run, &layout,
-                   (io_write_options){.band_names = strips->bands == 1 ? strips->band_names
-                                                                       : (const char *const *)names,
-                                      .input = strips->reader,
-                                      .more_inputs = strips->more,
-                                      .other_input = strips->other_input});
+    io_output *output = cli_create_result(
+        run, &layout,
+        (io_write_options){.band_names =
+                               strips->bands == 1 ? strips->band_names : (const char *const *)names,
+                           .is_view = is_view(strips),
+                           .may_convert = true,
+                           .input = strips->reader,
+                           .more_inputs = strips->more,
+                           .other_input = strips->other_input});
     const bool ok = cli_commit(run, output, output && cli_pipeline(strips, output, &total));
     free(names);
     if (!ok) {

@@ -63,7 +63,7 @@ VC_INLINE io_reader *cli_input(const cli_strips *strips, int index) {
 
 typedef enum cli_reading {
     CLI_AS_STORED,
-    CLI_ALL_BANDS,      /* the same, and by default every band that the output can hold */
+    CLI_ALL_BANDS,      /* as they are stored */
     CLI_AS_IMAGE,       /* gray */
     CLI_AS_MAP_OR_IMAGE /* the same, but a map with a color table keeps its classes */
 } cli_reading;

@@ -5,7 +5,7 @@
  * # are skipped, and so are titles and names above the numbers. A first column without a name holds
  * row names. Signs between thousands are skipped. An empty field, NA or a spreadsheet's error value
  * is NaN. */
-#include "core/cell.h"
+#include "core/number.h"
 #include "io/fields.h"
 #include "io/pixels.h"
 #include "io/print.h"
@@ -318,13 +318,14 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     const int size = vc_type_size(type);
     const bool is_column = layout->axes == 1 && writer->options.name;
     const int64_t cols = (is_column ? 1 : layout->cols) * (vc_type_size(layout->type) / size);
-    /* An image's NoData is a number that no reader would know for one. */
-    const double hole = layout->is_gray ? io_number_value(layout->nodata) : NAN;
+    uint64_t hole = 0;
+    const bool has_holes =
+        writer->missing == IO_STATES_MISSING && vc_number_bits(layout->nodata, type, &hole);
     for (int64_t y = 0; y < (is_column ? layout->cols : rows) && !*writer->options.interrupted;
          y++) {
         for (int64_t x = 0; x < cols; x++) {
             const uint64_t bits = vc_read_bits((const char *)cells + (y * cols + x) * size, size);
-            if (vc_bits_value(bits, type) == hole) {
+            if (has_holes && bits == hole) {
                 fputs("nan", writer->state);
             } else {
                 io_print_cell(writer->state, bits, type);
@@ -341,6 +342,8 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
 bool io_start_csv(io_writer *writer, io_error *error) {
     const char *heading = writer->options.heading;
     writer->write = write_rows;
+    writer->missing =
+        writer->options.result_nodata.kind ? IO_CANNOT_STATE_MISSING : IO_STATES_MISSING;
     return io_need_one_band(writer, error) && io_stream_start(writer, error) &&
            (!heading || fprintf(writer->state, "%s\n", heading) > 0 ||
             io_cannot_write(writer, error));

@@ -89,10 +89,6 @@ bool io_names_picture(const char *path) {
     return io_has_extension(path, "png pgm ppm pnm jpg jpeg bmp gif tif tiff");
 }
 
-bool io_keeps_nodata(const char *path) {
-    return !io_has_extension(path, "npy raw bin mha mat vti");
-}
-
 bool io_names_sound(const char *path) { return io_has_extension(path, "wav"); }
 
 static void close_stream(io_writer *writer) {

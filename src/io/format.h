@@ -60,8 +60,15 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
                            io_error *error);
 void io_dense_release(const io_dense *dense);
 
-/* It owns `stored`, also when it fails, and reads one band. */
+/* It owns `stored`, also when it fails. It holds one band at a time. */
 io_reader *io_upright(io_reader *stored, io_error *error);
+
+/* What a format does with the cells that have its layout's NoData. It need not heed NaN. */
+typedef enum io_missing {
+    IO_CANNOT_STATE_MISSING,
+    IO_STATES_MISSING,
+    IO_DRAWS_MISSING /* it holds levels, not values, and --result-nodata chooses a level */
+} io_missing;
 
 typedef struct io_writer io_writer;
 
@@ -72,6 +79,7 @@ struct io_writer {
     io_layout layout;
     io_write_options options;
     io_note note;
+    io_missing missing; /* a format sets it when it starts */
     void *state;
     int64_t header_bytes;
     uint32_t held;     /* for a format that encodes several bytes at once */

@@ -19,33 +19,40 @@ typedef struct gdal_reader {
     GDALRasterBandH band;
     GDALDataType read_as;
     bool is_signed_byte; /* which GDAL before 3.7 reports as unsigned */
-    bool is_scaled;
-    bool is_mixed; /* its bands differ, so each is decoded as a scaled one */
+    bool is_mixed;       /* its bands differ, so each is decoded as a scaled one */
     vicinal_number given_nodata;
+    bool clears_nodata;
     double scale, offset;
-    double stored_nodata; /* of a band that is scaled, or near the limit; else NaN */
+    /* The band's NoData and the user's, as stored, where decoding makes them NaN; else NaN. */
+    double holes[2];
 } gdal_reader;
 
-static bool is_near_limit(const gdal_reader *gdal, double value) {
-    return fabs(gdal->stored_nodata) > NEAR_FLOAT_LIMIT && isfinite(value) &&
-           GDALGetRasterDataType(gdal->band) == GDT_Float32 &&
-           copysign(1, gdal->stored_nodata) * value > NEAR_FLOAT_LIMIT;
+/* `limit` is 1 or −1 if the hole stands for all finite values near that end of float32, else 0. */
+static bool is_hole(double value, double hole, double limit) {
+    return value == hole || (limit * value > NEAR_FLOAT_LIMIT && isfinite(value));
 }
 
 static void decode_cells(const gdal_reader *gdal, void *cells, int64_t count) {
+    const bool is_scaled = gdal->reader.is_scaled;
+    const bool is_single = GDALGetRasterDataType(gdal->band) == GDT_Float32;
+    const double *holes = gdal->holes;
     double *doubles = cells;
     float *floats = cells;
-    for (int64_t i = 0; gdal->is_scaled && i < count; i++) {
+    float limits[2];
+    for (int k = 0; k < 2; k++) {
+        const bool is_limit = is_single && isfinite(holes[k]) && fabs(holes[k]) > NEAR_FLOAT_LIMIT;
+        const float sign = limits[k] = is_limit ? (float)copysign(1, holes[k]) : 0;
+        for (int64_t i = 0; is_limit && !is_scaled && i < count; i++) {
+            const float outward = sign * floats[i];
+            floats[i] = outward > (float)NEAR_FLOAT_LIMIT && outward < INFINITY ? NAN : floats[i];
+        }
+    }
+    for (int64_t i = 0; is_scaled && i < count; i++) {
         const double stored =
             gdal->is_signed_byte && doubles[i] > INT8_MAX ? doubles[i] - 256 : doubles[i];
-        const bool is_nodata = stored == gdal->stored_nodata ||
-                               (fabs(stored) > NEAR_FLOAT_LIMIT && is_near_limit(gdal, stored));
-        doubles[i] = is_nodata ? NAN : stored * gdal->scale + gdal->offset;
-    }
-    const float sign = gdal->stored_nodata < 0 ? -1.0F : 1.0F;
-    for (int64_t i = 0; !gdal->is_scaled && !isnan(gdal->stored_nodata) && i < count; i++) {
-        const float outward = sign * floats[i];
-        floats[i] = outward > (float)NEAR_FLOAT_LIMIT && outward < INFINITY ? NAN : floats[i];
+        doubles[i] = is_hole(stored, holes[0], limits[0]) || is_hole(stored, holes[1], limits[1])
+                         ? NAN
+                         : stored * gdal->scale + gdal->offset;
     }
 }
 
@@ -87,24 +94,23 @@ static bool describe_cells(gdal_reader *gdal, io_error *error) {
         layout->type++;
     }
     layout->nodata =
-        gdal->given_nodata.kind != VICINAL_NUMBER_NONE ? gdal->given_nodata : band_nodata(gdal);
+        gdal->clears_nodata ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : band_nodata(gdal);
     gdal->scale = GDALGetRasterScale(gdal->band, NULL);
     gdal->offset = GDALGetRasterOffset(gdal->band, NULL);
-    gdal->is_scaled = gdal->is_mixed || gdal->scale != 1 || gdal->offset != 0;
-
-    const double nodata = io_number_value(layout->nodata);
+    const bool is_scaled = gdal->is_mixed || gdal->scale != 1 || gdal->offset != 0;
     const bool is_single = layout->type == VICINAL_FLOAT32;
-    const bool is_limit = is_single && isfinite(nodata) && fabs(nodata) > NEAR_FLOAT_LIMIT;
-    gdal->stored_nodata = is_limit           ? nodata
-                          : !gdal->is_scaled ? NAN
-                          : is_single        ? (float)nodata
-                                             : nodata;
-    if (gdal->is_scaled) {
+    for (int k = 0; k < 2; k++) {
+        const double nodata = io_number_value(k ? gdal->given_nodata : layout->nodata);
+        const bool is_limit = is_single && isfinite(nodata) && fabs(nodata) > NEAR_FLOAT_LIMIT;
+        gdal->holes[k] = is_limit ? nodata : !is_scaled ? NAN : is_single ? (float)nodata : nodata;
+    }
+    gdal->reader.is_scaled = is_scaled;
+    if (is_scaled) {
         layout->type = VICINAL_FLOAT64;
         layout->nodata.kind = VICINAL_NUMBER_NONE;
     }
     gdal->read_as = io_gdal_type(layout->type);
-    layout->type = gdal->is_signed_byte && !gdal->is_scaled ? VICINAL_INT8 : layout->type;
+    layout->type = gdal->is_signed_byte && !is_scaled ? VICINAL_INT8 : layout->type;
     const int masks = GDALGetMaskFlags(gdal->band);
     gdal->reader.has_mask = masks != GMF_ALL_VALID && masks != GMF_NODATA;
     gdal->reader.has_alpha |= (masks & GMF_ALPHA) != 0;
@@ -124,8 +130,7 @@ static bool describe_all_cells(gdal_reader *gdal, io_error *error) {
         const io_layout *layout = &other.reader.layout;
         gdal->is_mixed |=
             layout->type != first->type || other.scale != gdal->scale ||
-            other.offset != gdal->offset ||
-            !is_same_number(other.stored_nodata, gdal->stored_nodata) ||
+            other.offset != gdal->offset || !is_same_number(other.holes[0], gdal->holes[0]) ||
             !is_same_number(io_number_value(layout->nodata), io_number_value(first->nodata));
     }
     return describe_cells(gdal, error);
@@ -300,6 +305,7 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
     describe_blocks(gdal, options->cache_bytes);
     io_gdal_describe_place(gdal->dataset, &layout->place);
     gdal->given_nodata = options->nodata;
+    gdal->clears_nodata = options->clears_nodata;
     return describe_cells(gdal, error) &&
            (!options->takes_all_bands || describe_all_cells(gdal, error));
 }

@@ -117,17 +117,20 @@ static void set_place(GDALDatasetH dataset, const io_place *place) {
 static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
     const io_layout *layout = &writer->layout;
     const char *format = GDALGetDriverShortName(((const io_gdal_writer *)writer->state)->driver);
+    /* GDAL fails to copy the NoData of 64-bit integers to an ASCII grid, unless it is a real. */
+    const vicinal_number nodata = layout->nodata.kind && strcmp(format, "AAIGrid") == 0
+                                      ? vicinal_real(io_number_value(layout->nodata))
+                                      : layout->nodata;
     for (int i = 0; i < layout->bands; i++) {
         GDALRasterBandH band = GDALGetRasterBand(dataset, i + 1);
-        if (layout->nodata.kind == VICINAL_NUMBER_REAL) {
-            GDALSetRasterNoDataValue(band, layout->nodata.as.real);
+        if (nodata.kind == VICINAL_NUMBER_REAL) {
+            GDALSetRasterNoDataValue(band, nodata.as.real);
         }
 #if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 5, 0)
-        if (layout->nodata.kind == VICINAL_NUMBER_INTEGER && layout->type == VICINAL_INT64) {
-            GDALSetRasterNoDataValueAsInt64(band, layout->nodata.as.integer);
-        } else if (layout->nodata.kind == VICINAL_NUMBER_UNSIGNED &&
-                   layout->type == VICINAL_UINT64) {
-            GDALSetRasterNoDataValueAsUInt64(band, layout->nodata.as.unsigned_integer);
+        if (nodata.kind == VICINAL_NUMBER_INTEGER && layout->type == VICINAL_INT64) {
+            GDALSetRasterNoDataValueAsInt64(band, nodata.as.integer);
+        } else if (nodata.kind == VICINAL_NUMBER_UNSIGNED && layout->type == VICINAL_UINT64) {
+            GDALSetRasterNoDataValueAsUInt64(band, nodata.as.unsigned_integer);
         }
 #endif
         if (writer->options.band_names) {
@@ -243,9 +246,12 @@ static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io
 static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palette,
                           io_error *error) {
     (void)file, (void)palette;
+    const int missing = io_picture_missing(writer);
     io_writer bytes = *writer;
     bytes.layout.type = VICINAL_UINT8;
-    bytes.layout.nodata.kind = VICINAL_NUMBER_NONE;
+    bytes.layout.nodata =
+        missing < 0 ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_real(missing);
+    bytes.options.is_view = true;
     bytes.close = NULL;
     bool ok = io_start_gdal(&bytes, error);
     for (int64_t y = 0; ok && y < bytes.layout.rows; y++) {
@@ -269,7 +275,7 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
     io_gdal_start();
     GDALDriverH driver = find_driver(writer, error);
     if (driver && layout->is_gray && layout->type != VICINAL_UINT8 && is_for_pictures(driver)) {
-        return io_picture_start(writer, encode_levels, false, error);
+        return io_picture_start(writer, encode_levels, IO_GRAY_PICTURE, error);
     }
     io_gdal_writer *gdal =
         driver
@@ -286,7 +292,7 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
                              .creation_options =
                                  CSLDuplicate((char **)writer->options.creation_options)};
     writer->state = gdal;
-
+    writer->missing = IO_STATES_MISSING;
     writer->finish = finish;
     writer->close = close_gdal;
     if (!check_format(writer, gdal, error)) {

@@ -15,7 +15,7 @@ typedef struct image_reader {
     vicinal_context *context; /* its own, because reading has a thread to itself */
     image_kind kind;
     int64_t channels;
-    vicinal_number nodata; /* of the stored values */
+    vicinal_number nodata[2]; /* of the stored values: the file's and the user's */
     uint8_t levels[256];
 } image_reader;
 
@@ -29,15 +29,17 @@ static bool to_gray(const image_reader *image, const vicinal_view *red, int64_t 
 /* A pixel is NoData when all its channels are. */
 static void mask_nodata(const image_reader *image, const vicinal_view *red, int64_t channel_stride,
                         uint8_t *mask) {
-    const double nodata = io_stored_value(image->nodata, red->type);
-    for (int64_t i = 0; image->nodata.kind && i < red->rows * red->cols; i++) {
-        const char *pixel = (const char *)red->data + i * red->col_stride;
-        bool is_nodata = true;
-        for (int64_t c = 0; c < 3; c++) {
-            is_nodata &=
-                io_value_at(pixel + c * channel_stride, 0, red->type, red->flags) == nodata;
+    for (int k = 0; k < 2; k++) {
+        const double nodata = io_stored_value(image->nodata[k], red->type);
+        for (int64_t i = 0; !isnan(nodata) && i < red->rows * red->cols; i++) {
+            const char *pixel = (const char *)red->data + i * red->col_stride;
+            bool is_nodata = true;
+            for (int64_t c = 0; c < 3; c++) {
+                is_nodata &=
+                    io_value_at(pixel + c * channel_stride, 0, red->type, red->flags) == nodata;
+            }
+            mask[i] |= is_nodata;
         }
-        mask[i] |= is_nodata;
     }
 }
 
@@ -193,7 +195,7 @@ io_reader *io_as_image(io_reader *file, const io_image_options *options, io_erro
     reader->close = close_image;
     if (file->has_alpha && !file->layout.place.has_transform) {
         reader->has_mask = file->has_mask = false;
-        reader->layout.nodata = options->nodata;
+        reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
     }
     bool ok = image->context || IO_FAIL(error, "out of memory");
     if (ok) {
@@ -211,11 +213,14 @@ io_reader *io_as_image(io_reader *file, const io_image_options *options, io_erro
         close_image(reader);
         return NULL;
     }
-    if (image->kind != AS_STORED) {
-        image->nodata = reader->layout.nodata;
-        reader->has_mask |= image->nodata.kind != VICINAL_NUMBER_NONE;
+    if (image->kind == AS_STORED) {
+        reader = io_add_nodata(reader, options->nodata, error);
+    } else {
+        image->nodata[0] = reader->layout.nodata;
+        image->nodata[1] = options->nodata;
+        reader->has_mask |= reader->layout.nodata.kind || options->nodata.kind;
         reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
         reader->is_swapped = false;
     }
-    return io_upright(reader, error);
+    return reader ? io_upright(reader, error) : NULL;
 }

@@ -63,7 +63,9 @@ static io_reader *with_place(io_reader *picture, const io_input *input, io_error
     }
     *placed = (placed_reader){*picture, picture, sidecars};
     placed->reader.layout.place = sidecars->layout.place;
-    placed->reader.layout.nodata = sidecars->layout.nodata;
+    if (sidecars->layout.nodata.kind) {
+        placed->reader.layout.nodata = sidecars->layout.nodata;
+    }
     placed->reader.files = sidecars->files;
     placed->reader.read_window = read_placed;
     placed->reader.close = close_placed;
@@ -190,30 +192,35 @@ static io_reader *open_path(const char *path, const io_read_options *options, bo
     return reader;
 }
 
-io_reader *io_open(const char *path, const io_read_options *options, io_error *error) {
-    bool used_gdal = false;
-    io_reader *reader = open_path(path, options, &used_gdal, error);
-    if (!reader || used_gdal) {
-        return reader;
-    }
-    if (options->nodata.kind != VICINAL_NUMBER_NONE) {
-        reader->layout.nodata = options->nodata;
-    }
+static bool check_reader(const io_reader *reader, const io_read_options *options, io_error *error) {
+    const char *path = reader->path;
     const io_layout *layout = &reader->layout;
     const int64_t side = vc_max(layout->bands * vc_max(layout->rows, 1), layout->cols);
     if (io_bytes(layout) == 0 && side > MOST_EMPTY_SIDE) {
-        io_set_error(error, false, "%s has no cells, but %lld rows or columns; the limit is %d",
-                     path, (long long)side, MOST_EMPTY_SIDE);
-    } else if (vc_type_is_complex(reader->layout.type) && !options->is_signal) {
-        io_set_error(error, true, "%s holds complex numbers", path);
-    } else if (options->variable && !reader->has_variables) {
-        io_set_error(error, true, "--variable does not apply: %s holds one grid", path);
-    } else if (options->band >= reader->layout.bands && options->band > 0) {
-        io_set_error(error, true, "--band is %lld, but %s has %lld", (long long)options->band + 1,
-                     path, (long long)reader->layout.bands);
-    } else {
-        return reader;
+        return IO_FAIL(error, "%s has no cells, but %lld rows or columns; the limit is %d", path,
+                       (long long)side, MOST_EMPTY_SIDE);
     }
-    io_close(reader);
-    return NULL;
+    if (vc_type_is_complex(layout->type) && !options->is_signal) {
+        return IO_MISUSE(error, "%s holds complex numbers", path);
+    }
+    if (options->variable && !reader->has_variables) {
+        return IO_MISUSE(error, "--variable does not apply: %s holds one grid", path);
+    }
+    return options->band < layout->bands || options->band == 0 ||
+           IO_MISUSE(error, "--band is %lld, but %s has %lld", (long long)options->band + 1, path,
+                     (long long)layout->bands);
+}
+
+io_reader *io_open(const char *path, const io_read_options *options, io_error *error) {
+    bool used_gdal = false;
+    io_reader *reader = open_path(path, options, &used_gdal, error);
+    if (!reader || (!used_gdal && !check_reader(reader, options, error))) {
+        io_close(reader);
+        return NULL;
+    }
+    if (options->clears_nodata) {
+        reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
+        reader->has_mask = false;
+    }
+    return options->defers_nodata ? reader : io_add_nodata(reader, options->nodata, error);
 }

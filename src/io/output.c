@@ -1,7 +1,7 @@
 /* Atomic output. A format writes into a private folder beside the destination, sidecar files and
  * all. Only when that is complete and on disk are the files renamed into place, the main one last.
  */
-#include "io/format.h"
+#include "io/missing.h"
 #include "io/workspace.h"
 
 #include <dirent.h>
@@ -14,8 +14,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MARKED_CELLS (1 << 18) /* that are rewritten at a time */
+
 struct io_output {
     io_writer writer;
+    io_marks marks;
     bool is_finished;
     FILE *spool;           /* for windows, until the end */
     char parent[PATH_MAX]; /* the destination's folder */
@@ -114,15 +117,6 @@ static bool start_format(io_writer *writer, io_error *error) {
     return io_start_gdal(writer, error);
 }
 
-/* GDAL fails to copy the NoData of 64-bit integers to an ASCII grid, unless it is a real. */
-static vicinal_number stored_nodata(const io_writer *writer) {
-    const vicinal_number stored = io_stored_nodata(writer->layout.nodata, writer->layout.type);
-    const char *format = writer->options.format;
-    const bool is_text =
-        format ? strcasecmp(format, "AAIGrid") == 0 : io_has_extension(writer->shown, "asc");
-    return is_text && stored.kind ? vicinal_real(io_number_value(stored)) : stored;
-}
-
 io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
                      io_error *error) {
     io_output *output =
@@ -135,8 +129,9 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
                                  .folder = output->space.path,
                                  .layout = *layout,
                                  .options = *options};
-    output->writer.layout.nodata = stored_nodata(&output->writer);
-    if (!make_folder(output, path, error) || !start_format(&output->writer, error)) {
+    if (!io_marks_begin(&output->marks, &output->writer, error) ||
+        !make_folder(output, path, error) || !start_format(&output->writer, error) ||
+        !io_marks_adapt(&output->marks, &output->writer, error)) {
         io_release(output);
         return NULL;
     }
@@ -151,11 +146,6 @@ bool io_share_path(const io_output *a, const io_output *b) {
            same_file(b->parent[0] ? b->parent : ".", &folder);
 }
 
-bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
-              io_error *error) {
-    return output->writer.write(&output->writer, band, row, rows, cells, error);
-}
-
 FILE *io_open_spool(const io_writer *writer, io_error *error) {
     char path[IO_PATH_SIZE + 8];
     snprintf(path, sizeof path, "%s/cells", writer->folder);
@@ -166,11 +156,11 @@ FILE *io_open_spool(const io_writer *writer, io_error *error) {
     return file;
 }
 
-bool io_write_window(io_output *output, const io_window *window, const void *cells,
-                     io_error *error) {
+static bool write_marked(io_output *output, const io_window *window, const void *cells,
+                         io_error *error) {
     io_writer *writer = &output->writer;
     if (!output->spool && window->cols == writer->layout.cols) {
-        return io_write(output, window->band, window->row, window->rows, cells, error);
+        return writer->write(writer, window->band, window->row, window->rows, cells, error);
     }
     if (writer->write_window) {
         return writer->write_window(writer, window, cells, error);
@@ -179,6 +169,31 @@ bool io_write_window(io_output *output, const io_window *window, const void *cel
     return output->spool && (io_move_window(fileno(output->spool), 0, &writer->layout, window,
                                             (void *)cells, true) ||
                              io_cannot_write(writer, error));
+}
+
+bool io_write_window(io_output *output, const io_window *window, const void *cells,
+                     io_error *error) {
+    io_marks *marks = &output->marks;
+    const int64_t row_bytes = window->cols * (int64_t)vicinal_type_size(marks->type);
+    const int64_t most =
+        marks->rewrites ? vc_ceil_div(MARKED_CELLS, vc_max(window->cols, 1)) : window->rows;
+    io_window part = *window;
+    bool ok = true;
+    for (int64_t y = 0; ok && row_bytes > 0 && y < window->rows; y += most) {
+        part.row = window->row + y;
+        part.rows = vc_min(most, window->rows - y);
+        const void *marked =
+            io_mark_cells(marks, &output->writer, (const char *)cells + y * row_bytes,
+                          part.rows * part.cols, error);
+        ok = marked && write_marked(output, &part, marked, error);
+    }
+    return ok;
+}
+
+bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
+              io_error *error) {
+    const io_window window = {band, row, rows, 0, output->writer.layout.cols};
+    return io_write_window(output, &window, cells, error);
 }
 
 int64_t io_held_rows(const io_output *output) { return output->writer.held_rows; }
@@ -193,7 +208,7 @@ static bool write_spooled(io_output *output, io_error *error) {
         ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
              (io_move_window(fileno(output->spool), 0, layout, &row, cells, false) ||
               io_cannot_write(writer, error)) &&
-             io_write(output, row.band, row.row, 1, cells, error);
+             writer->write(writer, row.band, row.row, 1, cells, error);
     }
     free(cells);
     return ok;
@@ -285,15 +300,16 @@ bool io_finish(io_output *output, io_error *error) {
     return output->is_finished;
 }
 
-bool io_commit(io_output *output, io_note *note, io_error *error) {
+bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) {
     if (!io_finish(output, error)) {
         return false;
     }
     if (*output->writer.options.interrupted) {
         return IO_FAIL(error, "interrupted");
     }
-    *note = output->writer.note;
-    warn_of_stale_projection(output, note);
+    notes[0] = output->writer.note;
+    io_marks_note(&output->marks, &output->writer, &notes[1]);
+    warn_of_stale_projection(output, &notes[2]);
     remove_stale_sidecars(output);
     return for_each_file(output, move_file, error);
 }
@@ -309,5 +325,6 @@ void io_release(io_output *output) {
         fclose(output->spool);
     }
     io_remove_workspace(&output->space);
+    free(output->marks.cells);
     free(output);
 }

@@ -9,7 +9,7 @@
 
 typedef struct picture {
     io_encoder *encode;
-    bool in_color, is_stretched;
+    bool in_color, is_stretched, has_missing;
     FILE *spool;
     double least, greatest, nodata;
     char *cells; /* one row */
@@ -27,8 +27,13 @@ static bool spool_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     (void)band, (void)row;
     picture *p = writer->state;
     const int64_t count = rows * writer->layout.cols;
+    p->nodata = io_number_value(writer->layout.nodata);
+    if (!p->is_stretched && !writer->layout.is_rgb && !isnan(p->nodata)) {
+        p->has_missing = p->has_missing || memchr(cells, (int)p->nodata, (size_t)count);
+    }
     for (int64_t i = 0; p->is_stretched && i < count; i++) {
         const double value = value_at(writer, cells, i);
+        p->has_missing |= isnan(value);
         if (isfinite(value)) {
             p->least = value < p->least ? value : p->least;
             p->greatest = value > p->greatest ? value : p->greatest;
@@ -37,6 +42,16 @@ static bool spool_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     return fwrite(cells, vicinal_type_size(writer->layout.type), (size_t)count, p->spool) ==
                (size_t)count ||
            io_cannot_write(writer, error);
+}
+
+int io_picture_missing(const io_writer *writer) {
+    const picture *p = writer->state;
+    const vicinal_number chosen = writer->options.result_nodata;
+    return !p->has_missing          ? -1
+           : !p->is_stretched       ? (int)p->nodata
+           : chosen.kind            ? (int)io_number_value(chosen)
+           : writer->layout.is_gray ? 0
+                                    : NODATA_LEVEL;
 }
 
 const uint8_t *io_picture_row(io_writer *writer, io_error *error) {
@@ -52,11 +67,12 @@ const uint8_t *io_picture_row(io_writer *writer, io_error *error) {
     }
     const double top = p->in_color ? NODATA_LEVEL - 1 : UINT8_MAX;
     const double half_range = p->greatest / 2 - p->least / 2; /* halves cannot overflow */
+    const int missing = io_picture_missing(writer);
     for (size_t x = 0; x < cols; x++) {
         const double value = value_at(writer, p->cells, (int64_t)x);
         const double share = half_range > 0 ? (value / 2 - p->least / 2) / half_range : value > 0;
-        p->levels[x] = (uint8_t)(isnan(value) ? p->in_color * NODATA_LEVEL
-                                              : fmin(fmax(share, 0), 1) * top + 0.5);
+        const uint8_t level = (uint8_t)(fmin(fmax(share, 0), 1) * top + 0.5);
+        p->levels[x] = isnan(value) ? (uint8_t)missing : io_level_beside(level, missing);
     }
     return p->levels;
 }
@@ -110,7 +126,9 @@ static void close_picture(io_writer *writer) {
     free(p);
 }
 
-bool io_picture_start(io_writer *writer, io_encoder *encode, bool in_color, io_error *error) {
+bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kind,
+                      io_error *error) {
+    const bool in_color = kind != IO_GRAY_PICTURE;
     const io_layout *layout = &writer->layout;
     const size_t cols = (size_t)layout->cols;
     if (vc_type_is_complex(layout->type)) {
@@ -135,9 +153,10 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, bool in_color, io_e
                    .spool = fopen(path, "w+be"),
                    .least = layout->is_gray ? 0 : INFINITY,
                    .greatest = -INFINITY,
-                   .nodata = io_number_value(layout->nodata),
                    .cells = (char *)(p + 1),
                    .levels = (uint8_t *)(p + 1) + cols * 8};
+    writer->missing =
+        p->is_stretched || kind == IO_COLOR_PICTURE ? IO_DRAWS_MISSING : writer->missing;
     writer->state = p;
     writer->write = spool_rows;
     writer->finish = finish;

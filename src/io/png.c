@@ -60,6 +60,16 @@ static void read_colors(png_job *job) {
     }
 }
 
+/* Whether the transparency stands for missing cells even in a picture with no place. */
+static bool states_nodata(const png_job *job) {
+    png_textp texts = NULL;
+    bool found = false;
+    for (int i = png_get_text(job->png, job->info, &texts, NULL); i > 0; i--) {
+        found = found || strcmp(texts[i - 1].key, IO_NODATA_KEY) == 0;
+    }
+    return found;
+}
+
 /* To the chunk that follows, if it holds pixels. */
 static bool next_pixels(io_packed *part) {
     png_byte head[8];
@@ -145,24 +155,51 @@ io_reader *io_open_png(io_input *input, io_error *error) {
     png_job job = {.verb = "read", .path = input->path, .error = error};
     job.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
     const bool ok = has_started(&job) && try_decode(&job, input);
+    const bool is_stated = ok && states_nodata(&job);
     png_destroy_read_struct(&job.png, &job.info, NULL);
     if (!ok) {
         io_pixels_release(&job.pixels);
         return NULL;
     }
-    return io_pixels_reader(&job.pixels, error);
+    io_reader *reader = io_pixels_reader(&job.pixels, error);
+    if (reader && is_stated && reader->layout.bands == 1) {
+        reader->has_alpha = false;
+    }
+    return reader;
 }
 
-static void set_palette(png_job *job, const io_palette *palette) {
+/* A lone transparent entry is read as NoData, so any other is left just short of transparent. */
+static void set_palette(png_job *job, const io_palette *palette, int clear) {
     png_color colors[256];
     png_byte opacities[256];
-    for (int i = 0; i < palette->count; i++) {
+    const int count = (int)vc_max(palette->count, clear + 1);
+    for (int i = 0; i < count; i++) {
         colors[i] =
             (png_color){palette->colors[i][0], palette->colors[i][1], palette->colors[i][2]};
-        opacities[i] = palette->colors[i][3];
+        opacities[i] = i == clear ? 0 : io_level_beside(palette->colors[i][3], 0);
     }
-    png_set_PLTE(job->png, job->info, colors, palette->count);
-    png_set_tRNS(job->png, job->info, opacities, palette->count, NULL);
+    png_set_PLTE(job->png, job->info, colors, count);
+    png_set_tRNS(job->png, job->info, opacities, count, NULL);
+}
+
+static void set_colors(png_job *job, const io_writer *writer, const io_palette *palette) {
+    const int missing = io_picture_missing(writer);
+    const double stated = writer->missing == IO_STATES_MISSING && !writer->layout.is_rgb
+                              ? io_number_value(writer->layout.nodata)
+                              : NAN;
+    const int clear = isnan(stated) ? missing : (int)stated;
+    if (palette->count) {
+        set_palette(job, palette, clear);
+    } else if (clear >= 0) {
+        png_set_tRNS(job->png, job->info, NULL, 0, &(png_color_16){.gray = (png_uint_16)clear});
+    }
+    if (missing >= 0) {
+        char key[] = IO_NODATA_KEY;
+        char value[16];
+        snprintf(value, sizeof value, "%d", missing);
+        const png_text text = {.compression = PNG_TEXT_COMPRESSION_NONE, .key = key, .text = value};
+        png_set_text(job->png, job->info, &text, 1);
+    }
 }
 
 static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_palette *palette) {
@@ -180,9 +217,7 @@ static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_pa
                  : palette->count      ? PNG_COLOR_TYPE_PALETTE
                                        : PNG_COLOR_TYPE_GRAY,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    if (palette->count) {
-        set_palette(job, palette);
-    }
+    set_colors(job, writer, palette);
     png_write_info(png, job->info);
     if (writer->layout.is_rgb) {
         png_set_filler(png, 0, PNG_FILLER_AFTER);
@@ -207,5 +242,7 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
 }
 
 bool io_start_png(io_writer *writer, io_error *error) {
-    return io_picture_start(writer, encode, !writer->layout.is_gray, error);
+    writer->missing = IO_STATES_MISSING;
+    return io_picture_start(writer, encode,
+                            writer->layout.is_gray ? IO_GRAY_PICTURE : IO_INDEXED_PICTURE, error);
 }

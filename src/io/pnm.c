@@ -4,6 +4,9 @@
 #include "io/pixels.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+
+#define NODATA_COMMENT "\n# " IO_NODATA_KEY " "
 
 static int next_character(FILE *file) {
     int c = getc_unlocked(file);
@@ -38,6 +41,21 @@ typedef struct pnm_header {
     int64_t top;
 } pnm_header;
 
+/* A picture that was written here states it right after its first line. */
+static vicinal_number read_nodata(FILE *file) {
+    char text[sizeof NODATA_COMMENT + 4] = "";
+    const off_t start = ftello(file);
+    const size_t length = strlen(NODATA_COMMENT);
+    const bool is_found = fread(text, 1, sizeof text - 1, file) > length &&
+                          strncmp(text, NODATA_COMMENT, length) == 0;
+    char *end = NULL;
+    const long level = strtol(text + length, &end, 10);
+    fseeko(file, start, SEEK_SET);
+    return is_found && end > text + length && *end == '\n'
+               ? vicinal_integer(level)
+               : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
+}
+
 static bool read_header(io_input *input, pnm_header *header, io_error *error) {
     FILE *file = input->file;
     io_layout *layout = &header->layout;
@@ -46,7 +64,7 @@ static bool read_header(io_input *input, pnm_header *header, io_error *error) {
     const int kind = getc(file) - '1';
     header->is_plain = kind < 3;
     header->is_bitmap = kind % 3 == 0;
-    *layout = (io_layout){.bands = kind % 3 == 2 ? 3 : 1, .axes = 2};
+    *layout = (io_layout){.bands = kind % 3 == 2 ? 3 : 1, .axes = 2, .nodata = read_nodata(file)};
     layout->cols = next_number(file, false, &ending);
     layout->rows = next_number(file, false, &ending);
     header->top = header->is_bitmap ? 1 : next_number(file, false, &ending);
@@ -133,17 +151,39 @@ io_reader *io_open_pnm(io_input *input, io_error *error) {
     }
     io_reader *reader = io_pixels_reader(&pixels, error);
     if (reader) {
+        reader->has_alpha = !header.layout.nodata.kind;
         reader->is_swapped =
             header.top > UINT8_MAX && !header.is_plain && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
     }
     return reader;
 }
 
+/* Missing pixels have one level in all three channels, and no other pixel has it in any. */
+static int list_colors(const io_writer *writer, const io_palette *palette, uint8_t colors[256][3]) {
+    const vicinal_number chosen = writer->options.result_nodata;
+    const int missing = io_picture_missing(writer);
+    const int level = missing < 0 || !palette->count ? missing
+                      : chosen.kind                  ? (int)io_number_value(chosen)
+                                                     : UINT8_MAX;
+    for (int i = 0; i < 256; i++) {
+        for (int c = 0; c < 3; c++) {
+            const uint8_t own = palette->count ? palette->colors[i][c] : (uint8_t)i;
+            colors[i][c] = i == missing ? (uint8_t)level : io_level_beside(own, level);
+        }
+    }
+    return level;
+}
+
 /* `palette` is NULL for gray. */
 static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
     const io_layout *layout = &writer->layout;
-    fprintf(file, "P%d\n%lld %lld\n255\n", palette ? 6 : 5, (long long)layout->cols,
-            (long long)layout->rows);
+    uint8_t colors[256][3];
+    const int missing = palette ? list_colors(writer, palette, colors) : io_picture_missing(writer);
+    fprintf(file, "P%d", palette ? 6 : 5);
+    if (missing >= 0) {
+        fprintf(file, NODATA_COMMENT "%d", missing);
+    }
+    fprintf(file, "\n%lld %lld\n255\n", (long long)layout->cols, (long long)layout->rows);
     for (int64_t y = 0; y < layout->rows; y++) {
         const uint8_t *levels = io_picture_row(writer, error);
         if (!levels) {
@@ -153,11 +193,7 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
             fwrite(levels, 1, (size_t)layout->cols, file);
         }
         for (int64_t x = 0; palette && x < layout->cols; x++) {
-            const uint8_t gray[3] = {levels[x], levels[x], levels[x]};
-            fwrite_unlocked(layout->is_rgb   ? levels + 4 * x
-                            : palette->count ? palette->colors[levels[x]]
-                                             : gray,
-                            1, 3, file);
+            fwrite_unlocked(layout->is_rgb ? levels + 4 * x : colors[levels[x]], 1, 3, file);
         }
     }
     return true;
@@ -168,14 +204,25 @@ static bool encode_gray(io_writer *writer, FILE *file, const io_palette *palette
     return encode(writer, file, NULL, error);
 }
 
+static bool cannot_hold_grays(const io_writer *writer, io_error *error) {
+    return IO_MISUSE(error, "%s can hold only black and white: write .pgm", writer->shown);
+}
+
 static bool encode_bits(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
     (void)palette;
     const io_layout *layout = &writer->layout;
+    int white = 0;
     fprintf(file, "P4\n%lld %lld\n", (long long)layout->cols, (long long)layout->rows);
     for (int64_t y = 0; y < layout->rows; y++) {
         const uint8_t *levels = io_picture_row(writer, error);
         if (!levels) {
             return false;
+        }
+        for (int64_t x = 0; x < layout->cols; x++) {
+            white = white ? white : levels[x];
+            if (levels[x] && levels[x] != white) {
+                return cannot_hold_grays(writer, error);
+            }
         }
         for (int64_t first = 0; first < layout->cols; first += 8) {
             int byte = 0;
@@ -191,15 +238,16 @@ static bool encode_bits(io_writer *writer, FILE *file, const io_palette *palette
 bool io_start_pbm(io_writer *writer, io_error *error) {
     if (writer->layout.bands == 1 &&
         (!writer->layout.is_gray || writer->layout.type != VICINAL_UINT8)) {
-        return IO_MISUSE(error, "%s can hold only black and white: write .pgm", writer->shown);
+        return cannot_hold_grays(writer, error);
     }
-    return io_picture_start(writer, encode_bits, false, error);
+    return io_picture_start(writer, encode_bits, IO_GRAY_PICTURE, error);
 }
 
 bool io_start_pgm(io_writer *writer, io_error *error) {
-    return io_picture_start(writer, encode_gray, false, error);
+    return io_picture_start(writer, encode_gray, IO_GRAY_PICTURE, error);
 }
 
 bool io_start_ppm(io_writer *writer, io_error *error) {
-    return io_picture_start(writer, encode, !writer->layout.is_gray, error);
+    return io_picture_start(writer, encode,
+                            writer->layout.is_gray ? IO_GRAY_PICTURE : IO_COLOR_PICTURE, error);
 }

@@ -90,6 +90,7 @@ struct io_reader {
     bool has_mask;  /* it marks invalid cells apart from their values */
     bool is_color;  /* the first three bands are red, green and blue */
     bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
+    bool is_scaled; /* its cells are float64 from a scale and an offset, NaN for every NoData */
     bool is_text, has_variables;
     bool states_sides;            /* a window with its line of width and height */
     bool counts_from_zero;        /* its values are labels less 1 */
@@ -131,7 +132,8 @@ typedef struct io_raw {
 typedef struct io_read_options {
     int64_t band;          /* from 0: the one whose type, NoData and palette the layout gives */
     const char *variable;  /* of a file with several, or NULL */
-    vicinal_number nodata; /* replaces the file's own */
+    vicinal_number nodata; /* adds to the file's own */
+    bool clears_nodata;    /* the NoData and the mask that the file states do not count */
     size_t cache_bytes;
     const io_raw *raw;    /* or NULL */
     bool is_signal;       /* it may be complex, or raw */
@@ -141,10 +143,14 @@ typedef struct io_read_options {
     bool takes_all_bands; /* where they differ in type, NoData or scale, all come as float64 */
     bool is_window;       /* a table may begin with its width and height */
     bool scales_gray; /* samples of under 8 bits come as the levels from 0 to 255 that they show */
+    bool defers_nodata; /* the caller passes `nodata` to io_as_image or io_add_nodata */
 } io_read_options;
 
 /* Tells the format by the content. */
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
+
+/* Makes cells of this value missing too. It owns `file`, also when it fails. */
+io_reader *io_add_nodata(io_reader *file, vicinal_number nodata, io_error *error);
 
 /* The value of cell `index` of some dense ones. */
 VC_INLINE double io_value_at(const void *cells, int64_t index, vicinal_type type, bool is_swapped) {
@@ -189,6 +195,10 @@ typedef struct io_write_options {
     const char *heading;                 /* the first line of a table; or NULL */
     bool is_animation;                   /* a GIF, of which each write is a frame */
     bool holds_shapes;                   /* for io_write_shapes */
+    bool is_view;                        /* a picture to look at, which a lossy format may hold */
+    bool may_convert;                    /* the command has a --dtype that gives floats */
+    vicinal_type type;                   /* a float type to convert the cells to; or 0 */
+    vicinal_number result_nodata;        /* the user's value for missing cells */
     int threads;
     const io_reader *input;        /* whose files must not be replaced; or NULL */
     io_reader *const *more_inputs; /* nor theirs: a list that ends in NULL; or NULL */
@@ -199,6 +209,7 @@ typedef struct io_write_options {
 /* A file in the making. Until io_commit, whatever was at its path stays as it is. */
 typedef struct io_output io_output;
 
+/* The layout's NoData marks the missing cells among those that are written. */
 io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
                      io_error *error);
 
@@ -221,8 +232,9 @@ bool io_share_path(const io_output *a, const io_output *b);
 /* Completes the file on disk, so that little can fail in io_commit. */
 bool io_finish(io_output *output, io_error *error);
 
-/* Does that unless it is done, and moves the file into place. */
-bool io_commit(io_output *output, io_note *note, io_error *error);
+/* Does that unless it is done, and moves the file into place. It sets some of the notes. */
+#define IO_MAX_NOTES 3
+bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error);
 
 /* Removes whatever was not committed. */
 void io_release(io_output *output);
@@ -231,7 +243,6 @@ void io_release(io_output *output);
 bool io_has_extension(const char *path, const char *words); /* one of them, in any letter case */
 bool io_names_picture(const char *path);
 bool io_names_sound(const char *path);
-bool io_keeps_nodata(const char *path);
 
 /* One line on the formats of this build. */
 const char *io_formats(void);

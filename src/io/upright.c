@@ -7,7 +7,8 @@
 typedef struct upright_reader {
     io_reader reader;
     io_reader *stored;
-    char *cells; /* of the band that was read first, and then its mask */
+    char *cells; /* of the band that was read last, and then its mask */
+    int64_t band;
 } upright_reader;
 
 static bool read_upright(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
@@ -16,8 +17,9 @@ static bool read_upright(io_reader *reader, const io_window *window, void *cells
     const io_layout *layout = &u->stored->layout;
     const int size = vc_type_size(layout->type);
     const int64_t count = layout->rows * layout->cols;
-    if (!u->cells) {
-        u->cells = io_hold(reader->path, count * (size + 1), 0, error);
+    if (!u->cells || u->band != window->band) {
+        u->cells = u->cells ? u->cells : io_hold(reader->path, count * (size + 1), 0, error);
+        u->band = window->band;
         if (!u->cells || !io_read_rows(u->stored, window->band, 0, layout->rows, u->cells,
                                        mask ? (uint8_t *)u->cells + count * size : NULL, error)) {
             return false;
@@ -58,7 +60,7 @@ io_reader *io_upright(io_reader *stored, io_error *error) {
         io_close(stored);
         return NULL;
     }
-    *u = (upright_reader){*stored, stored, NULL};
+    *u = (upright_reader){*stored, stored, NULL, 0};
     u->reader.read_window = read_upright;
     u->reader.close = close_upright;
     if (stored->orientation > 4) {
