@@ -20,6 +20,15 @@ VICINAL_API int vicinal_gpu_count(vicinal_context *context);
 VICINAL_API vicinal_status vicinal_gpu_describe(vicinal_context *context, int device, char *text,
                                                 size_t size);
 
+/* Makes later work on the context's stream wait for all that has been queued on the cudaStream_t
+ * `earlier`, of the same GPU. The host does not wait. */
+VICINAL_API vicinal_status vicinal_follow_stream(vicinal_context *context, int device,
+                                                 void *earlier);
+
+/* Names a folder site-packages/nvidia, in which the whole process then looks for the NVRTC and
+ * cuFFT of pip's wheels if the system has none. The folder that was named last comes first. */
+VICINAL_API void vicinal_add_nvidia_folder(const char *path);
+
 /* Told of each operation and path that passed, such as ("habitat", "avx2", 300). With 0 cases, the
  * operation could not be tested, and `path` says why. */
 typedef void (*vicinal_selftest_listener)(void *user, const char *operation, const char *path,

@@ -31,6 +31,36 @@ static PyObject *py_info(PyObject *module, PyObject *arguments) {
     return info;
 }
 
+static PyObject *py_follow_stream(PyObject *module, PyObject *arguments) {
+    (void)module;
+    int device = 0;
+    void *streams[2] = {NULL, NULL};
+    PyObject *given[2] = {NULL, NULL};
+    if (!PyArg_ParseTuple(arguments, "iOO", &device, &given[0], &given[1])) {
+        return NULL;
+    }
+    for (int i = 0; i < 2; i++) {
+        streams[i] = PyLong_AsVoidPtr(given[i]);
+    }
+    py_call call;
+    const bool has_begun = py_call_begin(&call, NULL) && !PyErr_Occurred();
+    if (has_begun) {
+        vicinal_context_set_stream(call.context, streams[0]);
+    }
+    return py_call_finish(
+        &call,
+        has_begun && py_check(&call, vicinal_follow_stream(call.context, device, streams[1])));
+}
+
+static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
+    (void)module;
+    const char *text = PyBytes_AsString(path);
+    if (text) {
+        vicinal_add_nvidia_folder(text);
+    }
+    return text ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyMethodDef methods[] = {{"habitat", py_habitat, METH_VARARGS, NULL},
                                 {"focal", py_focal, METH_VARARGS, NULL},
                                 {"focal_type", py_focal_type, METH_VARARGS, NULL},
@@ -62,6 +92,8 @@ static PyMethodDef methods[] = {{"habitat", py_habitat, METH_VARARGS, NULL},
                                 {"window_reach", py_window_reach, METH_VARARGS, NULL},
                                 {"check_window", py_check_window, METH_VARARGS, NULL},
                                 {"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},
+                                {"follow_stream", py_follow_stream, METH_VARARGS, NULL},
+                                {"add_nvidia_folder", py_add_nvidia_folder, METH_O, NULL},
                                 {"info", py_info, METH_NOARGS, NULL},
                                 {"last_call", py_last_call, METH_NOARGS, NULL},
                                 {"release_memory", py_release_memory, METH_NOARGS, NULL},

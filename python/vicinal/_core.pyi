@@ -16,7 +16,7 @@ def habitat(
     mask: object,
     out: object,
     window: tuple[object, ...],
-    nodata: float | None,
+    nodata: float | str | None,
     threshold: float | str,
     classes: list[float] | None,
     wrap_x: bool,
@@ -28,7 +28,7 @@ def focal(
     mask: object,
     out: object,
     window: tuple[object, ...],
-    nodata: float | None,
+    nodata: float | str | None,
     stat: str,
     border: str,
     min_valid: int | str,
@@ -43,7 +43,7 @@ def sobel(
     a: object,
     mask: object,
     out: object,
-    nodata: float | None,
+    nodata: float | str | None,
     second_out: object,
     threshold: float | None,
     norm: str,
@@ -56,7 +56,7 @@ def canny(
     a: object,
     mask: object,
     out: object,
-    nodata: float | None,
+    nodata: float | str | None,
     low: float,
     high: float,
     sigma: float,
@@ -143,3 +143,5 @@ def info() -> tuple[str, str, int, int, list[str]]: ...
 def last_call() -> tuple[str, str, str, int, float, int]: ...
 def swap_allocator(table: object, allocator: object) -> object: ...
 def release_memory() -> None: ...
+def follow_stream(device: int, later: int, earlier: int, /) -> None: ...
+def add_nvidia_folder(path: bytes, /) -> None: ...

@@ -1,8 +1,15 @@
 """What the machine offers, and what the last call did."""
 
+import os
+import sys
 from typing import NamedTuple
 
 from vicinal import _core
+
+# Where pip's nvidia-* wheels put NVRTC and cuFFT.
+for _entry in reversed(sys.path):
+    if os.path.isdir(_folder := os.path.join(_entry, "nvidia")) and os.path.isabs(_folder):
+        _core.add_nvidia_folder(os.fsencode(_folder))
 
 
 class Info(NamedTuple):

@@ -37,16 +37,26 @@ static bool may_retry(const vicinal_context *context, const vc_job *job, vicinal
            (status == VICINAL_ERROR_DEVICE && (context->report.launches == 0 || !job->is_in_place));
 }
 
+/* Asking for the current device loads the driver, which short work on the CPU must not pay for. */
+static bool has_started_gpu(const vicinal_context *context) {
+    for (int i = 0; i < VC_MAX_GPUS; i++) {
+        if (context->gpus[i]) {
+            return context->gpus[vc_current_device() % VC_MAX_GPUS];
+        }
+    }
+    return false;
+}
+
 /* A GPU that fails is given up for good, with one warning. Having none is no cause for one. */
 static vicinal_status run_where_best(vicinal_context *context, const vc_job *job) {
     const bool gpu_pays = job->saved > CUDA_CALL_SECONDS &&
-                          (context->gpus[0] || job->saved_in_all > CUDA_START_SECONDS);
+                          (job->saved_in_all > CUDA_START_SECONDS || has_started_gpu(context));
     if (context->auto_gpu_failed || !gpu_pays) {
         return run_on_host(context, job);
     }
     if (!vc_gpu_is_absent()) {
         const vc_part part = context->part;
-        const vicinal_status status = run_on_gpu(context, job, 0);
+        const vicinal_status status = run_on_gpu(context, job, vc_current_device());
         if (!may_retry(context, job, status)) {
             return status;
         }
@@ -71,7 +81,9 @@ vicinal_status vc_dispatch(vicinal_context *context, const vc_job *job) {
         }
         return run_on_gpu(context, job, job->place - 1);
     }
-    return context->device == VC_DEVICE_CUDA
-               ? run_on_gpu(context, job, (int)vc_max(context->ordinal, 0))
-               : run_where_best(context, job);
+    if (context->device == VC_DEVICE_AUTO) {
+        return run_where_best(context, job);
+    }
+    return run_on_gpu(context, job,
+                      context->ordinal == VC_ANY_GPU ? vc_current_device() : context->ordinal);
 }

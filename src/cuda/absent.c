@@ -14,6 +14,15 @@ int vicinal_cuda_version(void) { return 0; }
 
 bool vc_gpu_is_absent(void) { return true; }
 
+int vc_current_device(void) { return 0; }
+
+void vicinal_add_nvidia_folder(const char *path) { (void)path; }
+
+vicinal_status vicinal_follow_stream(vicinal_context *context, int device, void *earlier) {
+    (void)device, (void)earlier;
+    return refuse(context);
+}
+
 int vicinal_gpu_count(vicinal_context *context) {
     refuse(context);
     return 0;

@@ -94,7 +94,7 @@ vicinal_status vicinal_gpu_describe(vicinal_context *context, int device, char *
 }
 
 static vicinal_status measure(vc_gpu *gpu) {
-    enum { COUNT, KILOHERTZ, BLOCK_SHARED, SHARED, FP64, MAJOR, MINOR, ATTRIBUTES };
+    enum { COUNT, KILOHERTZ, BLOCK_SHARED, SHARED, FP64, MAJOR, MINOR, POOL, ATTRIBUTES };
     static const enum cudaDeviceAttr attributes[ATTRIBUTES] = {
         cudaDevAttrMultiProcessorCount,
         cudaDevAttrClockRate,
@@ -102,7 +102,8 @@ static vicinal_status measure(vc_gpu *gpu) {
         cudaDevAttrMaxSharedMemoryPerMultiprocessor,
         cudaDevAttrSingleToDoublePrecisionPerfRatio,
         cudaDevAttrComputeCapabilityMajor,
-        cudaDevAttrComputeCapabilityMinor};
+        cudaDevAttrComputeCapabilityMinor,
+        cudaDevAttrMemoryPoolsSupported};
     int value[ATTRIBUTES];
     for (int i = 0; i < ATTRIBUTES; i++) {
         VC_CUDA(gpu, cudaDeviceGetAttribute(&value[i], attributes[i], gpu->ordinal));
@@ -110,6 +111,7 @@ static vicinal_status measure(vc_gpu *gpu) {
     const bool is_narrow =
         value[MAJOR] == 7 || (value[MAJOR] <= 8 && value[MAJOR] >= 6 && value[MINOR] == 0);
     gpu->cores = value[COUNT] * (is_narrow ? 64.0 : 128.0);
+    gpu->has_pool = value[POOL];
     gpu->hertz = 1e3 * value[KILOHERTZ];
     gpu->full =
         (vc_gpu_capacity){value[COUNT],          (size_t)vc_max(value[BLOCK_SHARED], 48 << 10),
@@ -135,7 +137,7 @@ static void apply_cap(vc_gpu *gpu) {
 #define EVENTS (6 + 2 * VC_CHUNKS)
 
 static void list_events(vc_gpu *gpu, cudaEvent_t *events[EVENTS]) {
-    cudaEvent_t *const single[] = {&gpu->timers[0], &gpu->timers[1],   &gpu->finished,
+    cudaEvent_t *const single[] = {&gpu->timers[0], &gpu->timers[1],   &gpu->handover,
                                    &gpu->uploaded,  &gpu->computed[0], &gpu->computed[1]};
     memcpy(events, single, sizeof single);
     for (int i = 0; i < VC_CHUNKS; i++) {
@@ -156,38 +158,37 @@ static vicinal_status create_queues(vc_gpu *gpu) {
 }
 
 /* Failures are ignored: the driver may already have shut down with the process. */
-static void destroy(vc_gpu *gpu) {
-    int callers_device = 0;
-    if (gpu->process == vc_process_id() && cudaGetDevice(&callers_device) == cudaSuccess &&
-        cudaSetDevice(gpu->ordinal) == cudaSuccess) {
-        if (gpu->finished) {
-            cudaEventSynchronize(gpu->finished);
+static void release_on_device(vc_gpu *gpu) {
+    vc_wait_for_earlier_calls(gpu);
+    vc_kept_release(gpu->context, &gpu->transforms);
+    vc_kept_release(gpu->context, &gpu->rules);
+    vc_release_stream_buffers(gpu);
+    vc_device_release(gpu, &gpu->staging);
+    cudaFreeHost(gpu->mailbox);
+    vc_channel *const channels[] = {&gpu->up, &gpu->down};
+    for (int i = 0; i < 2; i++) {
+        cudaFreeHost(channels[i]->pinned);
+        if (channels[i]->stream) {
+            cudaStreamDestroy(channels[i]->stream);
         }
-        vc_kept_release(gpu->context, &gpu->transforms);
-        vc_kept_release(gpu->context, &gpu->rules);
-        vc_device_release(gpu, &gpu->word);
-        vc_device_release(gpu, &gpu->scratch);
-        vc_device_release(gpu, &gpu->tables);
-        vc_device_release(gpu, &gpu->staging);
-        for (int i = 0; i < VC_STORES; i++) {
-            vc_device_release(gpu, &gpu->stores[i]);
-        }
-        cudaFreeHost(gpu->mailbox);
-        vc_channel *const channels[] = {&gpu->up, &gpu->down};
-        for (int i = 0; i < 2; i++) {
-            cudaFreeHost(channels[i]->pinned);
-            if (channels[i]->stream) {
-                cudaStreamDestroy(channels[i]->stream);
-            }
-        }
-        cudaEvent_t *events[EVENTS];
-        list_events(gpu, events);
-        for (int i = 0; i < EVENTS && *events[i]; i++) {
-            cudaEventDestroy(*events[i]);
-        }
-        cudaSetDevice(callers_device);
     }
-    vc_release(gpu->context, gpu->table_copy.allocation);
+    cudaEvent_t *events[EVENTS];
+    list_events(gpu, events);
+    for (int i = 0; i < EVENTS && *events[i]; i++) {
+        cudaEventDestroy(*events[i]);
+    }
+}
+
+/* What lay on the device has gone with its CUDA context, if the caller has destroyed that. */
+static void destroy(vc_gpu *gpu) {
+    if (gpu->process == vc_process_id() && vc_scope_resume(&gpu->scope)) {
+        release_on_device(gpu);
+        vc_scope_end(&gpu->scope);
+    }
+    for (int i = 0; i < gpu->set_count; i++) {
+        vc_release(gpu->context, gpu->sets[i].table_copy.allocation);
+    }
+    vc_release(gpu->context, gpu->graph_set.table_copy.allocation);
     vc_release(gpu->context, gpu);
 }
 
@@ -200,12 +201,13 @@ void vc_gpu_close_all(vicinal_context *context) {
     }
 }
 
-static vicinal_status open_gpu(vicinal_context *context, int ordinal) {
+static vicinal_status open_gpu(vicinal_context *context, int ordinal, const vc_cuda_scope *scope) {
     vc_gpu *gpu = vc_allocate(context, sizeof *gpu);
     if (!gpu) {
         return VICINAL_ERROR_MEMORY;
     }
-    *gpu = (vc_gpu){.context = context, .ordinal = ordinal, .process = vc_process_id()};
+    *gpu = (vc_gpu){
+        .context = context, .ordinal = ordinal, .process = vc_process_id(), .scope = *scope};
     vicinal_status status = measure(gpu);
     status = status == VICINAL_OK ? create_queues(gpu) : status;
     if (status == VICINAL_OK) {
@@ -216,21 +218,24 @@ static vicinal_status open_gpu(vicinal_context *context, int ordinal) {
     return status;
 }
 
-/* The last call's work may still be using the buffers on another stream. */
-static vicinal_status begin_work(vc_gpu *gpu) {
-    cudaStream_t stream = gpu->context->stream;
-    if (stream != gpu->stream || stream == cudaStreamPerThread) {
-        VC_CUDA(gpu, cudaStreamWaitEvent(stream, gpu->finished, 0));
+/* Streams, events and memory belong to one CUDA context, so another one needs them anew. */
+static vicinal_status begin_work(vicinal_context *context, int ordinal,
+                                 const vc_cuda_scope *scope) {
+    if (context->gpus[ordinal] && context->gpus[ordinal]->scope.id != scope->id) {
+        destroy(context->gpus[ordinal]);
+        context->gpus[ordinal] = NULL;
     }
-    gpu->stream = stream;
+    VC_TRY(context->gpus[ordinal] ? VICINAL_OK : open_gpu(context, ordinal, scope));
+    vc_gpu *gpu = context->gpus[ordinal];
+    gpu->scope = *scope;
     gpu->queued = 0;
     gpu->staged = 0;
     apply_cap(gpu);
-    return VICINAL_OK;
+    return vc_join_stream(gpu);
 }
 
 vicinal_status vc_gpu_enter(vicinal_context *context, int ordinal, vc_gpu **gpu) {
-    if (ordinal >= VC_MAX_GPUS || !context->gpus[ordinal]) {
+    if (ordinal < 0 || ordinal >= VC_MAX_GPUS || !context->gpus[ordinal]) {
         VC_TRY(check_ordinal(context, ordinal));
     } else if (context->gpus[ordinal]->entries > 0) {
         *gpu = context->gpus[ordinal];
@@ -239,21 +244,18 @@ vicinal_status vc_gpu_enter(vicinal_context *context, int ordinal, vc_gpu **gpu)
     } else if (context->gpus[ordinal]->process != vc_process_id()) {
         return VC_FAIL(context, VICINAL_ERROR_DEVICE, "%s", forked);
     }
-    int callers_device = 0;
-    const cudaError_t error = cudaGetDevice(&callers_device);
+    vc_cuda_scope scope;
+    const cudaError_t error = vc_scope_begin(&scope, ordinal);
     if (error == cudaErrorInitializationError) {
         return VC_FAIL(context, VICINAL_ERROR_DEVICE, "%s", forked);
     }
-    VC_TRY(vc_cuda_check(context, error, "cudaGetDevice"));
-    VC_TRY(vc_cuda_check(context, cudaSetDevice(ordinal), "cudaSetDevice"));
-    vicinal_status status = context->gpus[ordinal] ? VICINAL_OK : open_gpu(context, ordinal);
-    status = status == VICINAL_OK ? begin_work(context->gpus[ordinal]) : status;
+    VC_TRY(vc_cuda_check(context, error, "cudaSetDevice"));
+    const vicinal_status status = begin_work(context, ordinal, &scope);
     if (status != VICINAL_OK) {
-        cudaSetDevice(callers_device);
+        vc_scope_end(&scope);
         return status;
     }
     *gpu = context->gpus[ordinal];
-    (*gpu)->callers_device = callers_device;
     (*gpu)->entries = 1;
     return VICINAL_OK;
 }
@@ -262,18 +264,10 @@ vicinal_status vc_gpu_leave(vc_gpu *gpu, vicinal_status status) {
     if (--gpu->entries > 0) {
         return status;
     }
-    cudaError_t error = cudaEventRecord(gpu->finished, gpu->stream);
-    if (status != VICINAL_OK) {
-        /* After a failure nothing may go on touching the caller's arrays. */
-        cudaStreamSynchronize(gpu->up.stream);
-        cudaStreamSynchronize(gpu->stream);
-        cudaStreamSynchronize(gpu->down.stream);
-    }
-    if (gpu->callers_device != gpu->ordinal) {
-        const cudaError_t restored = cudaSetDevice(gpu->callers_device);
-        error = error == cudaSuccess ? restored : error;
-    }
-    return status != VICINAL_OK ? status : vc_cuda_check(gpu->context, error, "cudaEventRecord");
+    const cudaError_t error = vc_leave_stream(gpu, status != VICINAL_OK);
+    status = status != VICINAL_OK ? status : vc_cuda_check(gpu->context, error, "cudaEventRecord");
+    vc_scope_end(&gpu->scope);
+    return status;
 }
 
 vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *work,
@@ -283,7 +277,11 @@ vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *wor
     return vc_gpu_leave(gpu, work(gpu, argument));
 }
 
+/* Memory that a graph will allocate lies nowhere yet. */
 static vicinal_status check_place(vc_gpu *gpu, const char *name, const void *data) {
+    if (gpu->is_capturing) {
+        return VICINAL_OK;
+    }
     struct cudaPointerAttributes found;
     VC_CUDA(gpu, cudaPointerGetAttributes(&found, data));
     if (found.type == cudaMemoryTypeUnregistered ||

@@ -50,15 +50,25 @@ VC_EXTERN void vc_gpu_close_all(vicinal_context *context);
 VC_EXTERN vicinal_context *vc_gpu_context(const vc_gpu *gpu);
 VC_EXTERN const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu);
 
-/* For libraries: the stream, and a place for their plans. */
+/* While the stream is captured into a graph, nothing runs. Each step that would wait for it is then
+ * refused by vc_gpu_may_wait, and what the graph's kernels depend on must never be freed. */
+VC_EXTERN bool vc_gpu_is_capturing(const vc_gpu *gpu);
+VC_EXTERN vicinal_status vc_gpu_may_wait(vc_gpu *gpu);
+
+/* As vc_load_library, for one of NVIDIA's. A file without a folder is also looked for in pip's
+ * wheels. What matches `companion` beside the file is loaded first; it may be NULL. */
+VC_EXTERN bool vc_gpu_open_library(const char *const *files, const char *companion,
+                                   const char *const *names, void **functions);
+
+/* For libraries: the stream, and a place for their plans, which all streams share. */
 VC_EXTERN void *vc_gpu_queue(const vc_gpu *gpu);
 VC_EXTERN vc_kept *vc_gpu_transforms(vc_gpu *gpu);
 
 /* For code that is compiled at run time: a place for it, and one kernel of a cubin or of PTX. */
 VC_EXTERN vc_kept *vc_gpu_rules(vc_gpu *gpu);
 VC_EXTERN vicinal_status vc_gpu_load(vc_gpu *gpu, const void *image, const char *name,
-                                     void **module, void **kernel);
-VC_EXTERN void vc_gpu_unload(vc_gpu *gpu, void *module);
+                                     void **kernel);
+VC_EXTERN void vc_gpu_unload(vc_gpu *gpu, void *kernel);
 
 /* Calls the grid's `cuda` path on pieces of it whose arrays are on the device. Pieces begin at
  * multiples of VC_PIECE_COLS from the box's left, unless they are narrow for holding long columns.
@@ -89,7 +99,8 @@ typedef struct vc_gpu_table {
 /* Places all of a call's tables on the device, unless the last call left the same ones there. */
 VC_EXTERN vicinal_status vc_gpu_tables(vc_gpu *gpu, vc_gpu_table *tables, int count);
 
-/* Copies to device memory, or from it; reading waits for the stream. */
+/* Copies to device memory, or from it. Reading waits for the stream, and so may writing more than
+ * 256 kB. */
 VC_EXTERN vicinal_status vc_gpu_wait(vc_gpu *gpu);
 VC_EXTERN vicinal_status vc_gpu_write(vc_gpu *gpu, void *device, const void *host, size_t bytes);
 VC_EXTERN vicinal_status vc_gpu_read(vc_gpu *gpu, void *host, const void *device, size_t bytes);

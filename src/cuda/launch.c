@@ -17,10 +17,7 @@ static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const vo
         VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
     }
     if (launch->is_loaded) {
-        const int result =
-            gpu->driver.call.launch(launch->kernel, grid.x, 1, 1, block.x, 1, 1,
-                                    (unsigned)launch->shared, gpu->stream, arguments, NULL);
-        VC_TRY(vc_cuda_check(context, (cudaError_t)result, "cuLaunchKernel"));
+        VC_TRY(vc_launch_loaded(gpu, launch, grid.x, arguments));
     } else {
         VC_CUDA(gpu, cudaLaunchKernel(launch->kernel, grid, block, arguments, launch->shared,
                                       gpu->stream));
@@ -42,6 +39,7 @@ static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const vo
 vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
                            double *block_cost) {
     double seconds = 0;
+    VC_TRY(vc_gpu_may_wait(gpu));
     VC_TRY(launch_once(gpu, launch, parameters, 0, launch->blocks, &seconds));
     *block_cost = (seconds + 1e-6) * gpu->cores * gpu->hertz / (double)launch->blocks;
     gpu->queued = 0;
@@ -62,7 +60,7 @@ static vicinal_status allow_shared(vc_gpu *gpu, const void *kernel) {
 }
 
 vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *parameters) {
-    if (launch->shared > DEFAULT_SHARED / 2) {
+    if (!launch->is_loaded && launch->shared > DEFAULT_SHARED / 2) {
         VC_TRY(allow_shared(gpu, launch->kernel));
     }
     const double budget = gpu->capacity.launch_budget;
@@ -70,14 +68,13 @@ vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *p
     const int64_t step = (int64_t)fmax(1, fmin(budget / launch->block_cost, most));
     for (int64_t first = 0; first < launch->blocks; first += step) {
         const int64_t blocks = vc_min(step, launch->blocks - first);
-        if (gpu->queued > QUEUED_LAUNCHES * budget) {
-            VC_CUDA(gpu, cudaStreamSynchronize(gpu->stream));
-            gpu->queued = 0;
+        if (gpu->queued > QUEUED_LAUNCHES * budget && !gpu->is_capturing) {
+            VC_TRY(vc_gpu_wait(gpu));
         }
         VC_TRY(vc_poll(gpu->context, (double)first / (double)launch->blocks));
         double seconds = 0;
-        VC_TRY(launch_once(gpu, launch, parameters, first, blocks,
-                           gpu->context->gpu_cap.active ? &seconds : NULL));
+        const bool is_timed = gpu->context->gpu_cap.active && !gpu->is_capturing;
+        VC_TRY(launch_once(gpu, launch, parameters, first, blocks, is_timed ? &seconds : NULL));
         gpu->queued += (double)blocks * launch->block_cost;
     }
     return VICINAL_OK;

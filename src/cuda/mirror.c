@@ -54,6 +54,7 @@ static vicinal_status work_on_mirrors(vc_gpu *gpu, mirrors *held, const vc_grid 
     vc_source *source = &copy.source;
     const vc_box *box = &grid->targets[0].box;
     const int targets = grid->target_place == VICINAL_HOST ? 0 : grid->target_count;
+    VC_TRY(vc_gpu_may_wait(gpu));
     VC_TRY(vc_gpu_check_places(gpu, grid));
     if (grid->source_place != VICINAL_HOST) {
         const vc_box input = {0, 0, 0, box->layers, source->y.length, source->x.length};

@@ -184,6 +184,7 @@ static vicinal_status stream_pieces(vc_gpu *gpu, const vc_grid *grid) {
     vicinal_context *context = gpu->context;
     const vc_box *whole = &grid->targets[0].box;
     size_t budget = 0;
+    VC_TRY(vc_gpu_may_wait(gpu));
     VC_TRY(vc_gpu_budget(gpu, &budget));
     /* Half of the budget goes to the two slots, and half stays for the operation's scratch. */
     const pieces plan = choose_pieces(grid, (int64_t)budget / 4);

@@ -40,7 +40,7 @@ vicinal_status vc_run_pieces(vc_gpu *gpu, const vc_grid *grid, int result_bytes,
         int64_t *longer = rows > cols ? &rows : &cols;
         *longer = vc_ceil_div(*longer, 2);
     }
-    VC_TRY(vc_device_reserve(gpu, &gpu->stores[0], (size_t)bytes));
+    VC_TRY(vc_device_reserve(gpu, &gpu->buffers->stores[0], (size_t)bytes));
     const int64_t pieces = vc_box_pieces(&target->box, 1, rows, cols);
     for (int64_t i = 0; i < pieces; i++) {
         const vc_box box = vc_box_piece(&target->box, 1, rows, cols, i);
@@ -48,7 +48,7 @@ vicinal_status vc_run_pieces(vc_gpu *gpu, const vc_grid *grid, int result_bytes,
         piece.targets[0].cells.data = vc_target_at(target, box.layer, box.row, box.col);
         piece.targets[0].box = (vc_box){0, box.row, box.col, 1, box.rows, box.cols};
         context->part = vc_subpart(call, i, pieces);
-        VC_TRY(work(gpu, &piece, gpu->stores[0].data, state));
+        VC_TRY(work(gpu, &piece, gpu->buffers->stores[0].data, state));
     }
     return VICINAL_OK;
 }

@@ -1,5 +1,4 @@
 /* NVRTC, which is loaded only when a rule is not in the cache. */
-#include "core/platform.h"
 #include "cuda/gpu.h"
 #include "rule/cache.h"
 #include "rule/program.h"
@@ -76,12 +75,12 @@ static vicinal_status open_nvrtc(vicinal_context *context, library *nvrtc) {
     vc_builder_release(&unused);
     const char *const one[] = {known, NULL};
     const char *const any[] = {OWN_NVRTC, "libnvrtc.so.13", "libnvrtc.so.12", NULL};
-    return vc_load_library(known ? one : any, names, nvrtc->functions)
+    return vc_gpu_open_library(known ? one : any, "libnvrtc-builtins.so.*", names, nvrtc->functions)
                ? VICINAL_OK
                : VC_FAIL(
                      context, VICINAL_ERROR_DEVICE,
                      "a rule on a GPU needs NVRTC, and %.300s cannot be loaded: install the CUDA "
-                     "toolkit, or name the library in VICINAL_NVRTC",
+                     "toolkit or pip's nvidia-cuda-nvrtc, or name the library in VICINAL_NVRTC",
                      known ? known : OWN_NVRTC);
 }
 
@@ -154,6 +153,7 @@ static vc_survey read_survey(const char *ptx) {
         const bool is_access = starts(word, "ld.") || starts(word, "st.");
         survey.instructions += is_long ? 30 : 1;
         survey.doubles += memmem(word, length, "f64", 3) ? (is_long ? 12 : 1) : 0;
+        survey.may_refuse |= starts(word, "trap");
         survey.may_fault |= starts(word, "exit");
         survey.has_loops |= starts(word, "call") || starts(word, "brx") ||
                             (starts(word, "bra") && goes_back(ptx, word));
@@ -209,8 +209,7 @@ static vicinal_status compile(const vc_recipe *recipe, const char *code, vc_buil
 static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
                            vc_program *program) {
     if (recipe->frame != VC_FRAME_SURVEY) {
-        return vc_gpu_load(recipe->owner, product->data, "vc_entry", &program->module,
-                           &program->entry);
+        return vc_gpu_load(recipe->owner, product->data, "vc_entry", &program->entry);
     }
     if (product->size != sizeof program->survey) {
         return VC_FAIL(recipe->context, VICINAL_ERROR_COMPILER, "the rule's survey is damaged");
@@ -220,8 +219,8 @@ static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
 }
 
 static void unload(void *owner, const vc_program *program) {
-    if (program->module) {
-        vc_gpu_unload(owner, program->module);
+    if (program->entry) {
+        vc_gpu_unload(owner, program->entry);
     }
 }
 
