@@ -1,4 +1,5 @@
 /* The list of operations that have a selftest. */
+#include "core/float_mode.h"
 #include "core/selftest.h"
 #include "core/text.h"
 
@@ -21,6 +22,7 @@ static const vc_selftest *const tests[] = {
 
 vicinal_status vicinal_selftest(vicinal_context *context, const char *operation, uint64_t seed,
                                 int cases, vicinal_selftest_listener listener, void *user) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     VC_TRY(vc_begin_call(context));
     if (context->device == VC_DEVICE_REFERENCE) {
         return VC_BAD_ARGUMENT(context, "device must be auto, cpu or cuda: the reference is what "

@@ -1,5 +1,6 @@
 /* The entry point of Canny's edge detector. */
 #include "core/elementary.h"
+#include "core/float_mode.h"
 #include "edges/plan.h"
 
 #define MOST_SIGMA 500
@@ -39,6 +40,7 @@ static bool is_whole(const vc_axis *axis, int64_t result_length) {
 vicinal_status vicinal_canny(vicinal_context *context, const vicinal_view *input,
                              const vicinal_view *output, double low, double high,
                              const vicinal_canny_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_canny_options taken = defaults;
     vc_grid grid;
     VC_TRY(vc_begin_call(context));

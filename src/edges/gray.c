@@ -1,5 +1,6 @@
 /* The entry point and the reference of the conversion to gray. */
 #include "edges/gray.h"
+#include "core/float_mode.h"
 
 #include "core/view.h"
 
@@ -28,6 +29,7 @@ static const vc_grid_paths paths = {
 
 vicinal_status vicinal_gray(vicinal_context *context, const vicinal_view *red,
                             int64_t channel_stride, const vicinal_view *output) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_view_check(context, "input", red));

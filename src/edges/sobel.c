@@ -1,4 +1,5 @@
 /* The entry points of the gradient, its magnitude, and the edge map by a threshold. */
+#include "core/float_mode.h"
 #include "core/text.h"
 #include "edges/plan.h"
 
@@ -35,6 +36,7 @@ vicinal_type vicinal_magnitude_type(vicinal_type input, vicinal_norm norm) {
 static vicinal_status run(vicinal_context *context, vc_edge_result result,
                           const vicinal_view *input, const vicinal_view *const *outputs,
                           double threshold, const vicinal_sobel_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_sobel_options taken = defaults;
     vc_edge_rule rule = {.result = result};
     vc_grid grid;
