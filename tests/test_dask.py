@@ -57,7 +57,8 @@ def assert_same(lazy, expected):
         return
     assert isinstance(lazy, da.Array)
     assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
-    assert type(lazy._meta) is type(expected)
+    # Whether an integer result has missing cells, and so a mask, shows only when it is computed.
+    assert type(lazy._meta) is type(expected) or np.ma.is_masked(expected)
     found = lazy.compute()
     assert type(found) is type(expected)
     np.testing.assert_array_equal(np.ma.getmaskarray(found), np.ma.getmaskarray(expected))

@@ -50,7 +50,7 @@ def test_labels_and_nodata_are_kept(hold):
     expected |= {"canny": vicinal.canny(CELLS, 5, 20, nodata=8)}
     marks = {"max": 8, "mean": np.nan, "count": 0, "habitat": 255, "gx": -(2**31), "canny": None}
     for key, result in found.items():
-        assert_array_equal(result.values, expected[key], strict=True)
+        assert_array_equal(result.values, np.asarray(expected[key]), strict=True)
         assert (result.dims, result.name, result.chunks) == (a.dims, "cover", a.chunks)
         xr.testing.assert_identical(result.coords.to_dataset(), a.coords.to_dataset())
         assert (result.rio.crs, result.rio.transform()) == (a.rio.crs, a.rio.transform())
@@ -63,7 +63,9 @@ def test_labels_and_nodata_are_kept(hold):
 def test_nodata_attributes(key):
     a = xr.DataArray(CELLS, attrs={key: 3})
     assert_array_equal(habitat(a, 2, 50), habitat(CELLS, 2, 50, nodata=3))
-    assert_array_equal(habitat(a, 2, 50, nodata=4), habitat(CELLS, 2, 50, nodata=4))
+    assert_array_equal(
+        habitat(a, 2, 50, nodata=4), habitat(np.ma.masked_equal(CELLS, 3), 2, 50, nodata=4)
+    )
     assert focal(a, "min", circle(1), dtype="float32").attrs.keys() == {"_FillValue"}
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from vicinal import _core
+from vicinal import _core, _missing
 from vicinal._pieces import Marked, Piece, Span
 
 Progress: TypeAlias = Callable[[float], object]
@@ -76,6 +76,11 @@ class Array:
     def stream(self) -> int:
         """The current CUDA stream of the array's library."""
         return 0
+
+    def follow(self, other: "Array") -> None:
+        """Make later work on this array's stream wait for what is queued on the other's."""
+        if self.on_gpu and self.place() == other.place() and self.stream() != other.stream():
+            _core.follow_stream(self.place() - 1, self.stream(), other.stream())
 
     def empty(
         self, dtype: str, shape: tuple[int, ...] | None = None, order: Order = "C"
@@ -148,9 +153,21 @@ class Array:
             (len(self.shape) <= 3 or self.data.flags.c_contiguous) and self.data.dtype.isnative
         )
 
-    def result(self, data: Any, nodata: float | None) -> Any:
-        """A new result as the caller gets it."""
-        return data
+    def result(self, data: Any, nodata: float | None, mask: Any) -> Any:
+        """A new result, which states its missing cells: `mask`, or else those equal to `nodata`."""
+        if mask is None and _missing.needs_stating(nodata) and _missing.occurs(nodata, data):
+            mask = data == nodata
+        return data if mask is None or not mask.any() else _masked(data, nodata, mask)
+
+    def receive(self, written: "Array", nodata: float | None, mask: Any) -> None:
+        """As the caller's `out`, take over a result, which may lie in this array already."""
+        if written is not self:
+            self.data[...] = written.data
+
+
+def _masked(data: Any, nodata: float | None, mask: Any) -> Any:
+    mask = _missing.holes(data, nodata) if mask is None else mask
+    return np.ma.MaskedArray(data, mask, fill_value=nodata)
 
 
 class _Masked(Array):
@@ -158,11 +175,16 @@ class _Masked(Array):
 
     def __init__(self, data: Any, argument: str) -> None:
         super().__init__(np.ma.getdata(data), argument)
+        self._given = data
         if np.ma.getmask(data) is not np.ma.nomask:
             self.mask = self.stacked(np.ma.getmask(data))
 
-    def result(self, data: Any, nodata: float | None) -> Any:
-        return np.ma.MaskedArray(data, _holes(data, nodata), fill_value=nodata)
+    def result(self, data: Any, nodata: float | None, mask: Any) -> Any:
+        return _masked(data, nodata, mask)
+
+    def receive(self, written: Array, nodata: float | None, mask: Any) -> None:
+        super().receive(written, nodata, mask)
+        self._given.mask = _missing.holes(self.data, nodata) if mask is None else mask
 
 
 class _CuPy(Array):
@@ -202,11 +224,23 @@ class _CuPy(Array):
         create = sys.modules["cupy"].ndarray
         return _CuPy(self._on_device(create, shape or self.shape, dtype, None, None, order), "out")
 
+    def result(self, data: Any, nodata: float | None, mask: Any) -> Any:
+        if _missing.needs_stating(nodata):
+            data = data.view(type=_missing.cupy_class())
+            data.nodata = nodata
+        return data
+
+    def receive(self, written: Array, nodata: float | None, mask: Any) -> None:
+        if written is not self:
+            self._on_device(self.data.__setitem__, ..., written.data)
+        _restate(self.data, nodata)
+
 
 class _Torch(Array):
     def __init__(self, data: Any, argument: str) -> None:
         is_plain = not (data.requires_grad or data.is_neg() or data.is_conj())
         super().__init__(data if is_plain else data.detach().resolve_conj().resolve_neg(), argument)
+        self._given = data
         self.on_gpu = data.is_cuda
         if not (data.is_cuda or data.is_cpu) or data.is_sparse:
             raise TypeError(f"{argument} must be a dense tensor on the CPU or a CUDA GPU")
@@ -248,22 +282,49 @@ class _Torch(Array):
         return "F" if len(self.shape) == 2 and self.data.stride(0) == 1 else "C"
 
     def is_writable_in_place(self) -> bool:
-        return len(self.shape) <= 3 or bool(self.data.is_contiguous())
+        if self._given.requires_grad and sys.modules["torch"].is_grad_enabled():
+            raise ValueError("out requires a gradient, which Vicinal cannot give: detach it")
+        is_stored_as_seen = not (self._given.is_neg() or self._given.is_conj())
+        return is_stored_as_seen and (len(self.shape) <= 3 or bool(self.data.is_contiguous()))
+
+    def result(self, data: Any, nodata: float | None, mask: Any) -> Any:
+        _restate(data, nodata)
+        return data
+
+    def receive(self, written: Array, nodata: float | None, mask: Any) -> None:
+        if written is not self:
+            self._given.copy_(written.data)
+        elif not self._given.is_inference():
+            # So that autograd refuses a gradient that needs the values which are now gone.
+            sys.modules["torch"].autograd.graph.increment_version(self._given)
+        _restate(self._given, nodata)
 
 
-def _holes(data: Any, nodata: float | None) -> Any:
-    if nodata is None:
-        return False
-    return np.isnan(data) if math.isnan(nodata) else data == nodata
+def _restate(data: Any, nodata: float | None) -> None:
+    """Set the attribute `nodata`, or clear an earlier result's, if the array takes one."""
+    if _missing.needs_stating(nodata) and _missing.can_carry(data):
+        data.nodata = nodata
+    elif _missing.carried(data) is not None:
+        data.nodata = None
 
 
-def _known_kind(value: Any, argument: str) -> Array | None:
+def _kind_of(value: Any) -> type[Array] | None:
     if isinstance(value, np.ndarray):
-        return (_Masked if isinstance(value, np.ma.MaskedArray) else Array)(value, argument)
+        return _Masked if isinstance(value, np.ma.MaskedArray) else Array
     for library, name, kind in (("cupy", "ndarray", _CuPy), ("torch", "Tensor", _Torch)):
         if isinstance(value, getattr(sys.modules.get(library), name, ())):
-            return kind(value, argument)
+            return kind
     return None
+
+
+def is_known(value: Any) -> bool:
+    """Whether it is an array of NumPy, CuPy or PyTorch."""
+    return _kind_of(value) is not None
+
+
+def is_on_gpu(value: Any) -> bool:
+    """Whether it is an array of any library that lies on a GPU."""
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in _DLPACK_HOSTS
 
 
 def take(value: Any, argument: str = "a") -> Array:
@@ -278,13 +339,13 @@ def take_any(value: Any, argument: str) -> Array:
     """The same for one that may be complex."""
     if type(value) is np.ndarray:
         return Array(value, argument)
-    if array := _known_kind(value, argument):
-        return array
+    if kind := _kind_of(value):
+        return kind(value, argument)
     if isinstance(value, Piece):
         array = take_any(value.cells, argument)
         array.spans = value.spans
         return array
-    if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in _DLPACK_HOSTS:
+    if is_on_gpu(value):
         raise TypeError(
             f"{argument} is a GPU array of an unknown library: pass it through cupy.from_dlpack "
             "or torch.from_dlpack"
@@ -322,9 +383,10 @@ class Output:
             if spans:
                 self.array.spans = tuple(span.results() for span in spans)
             return
-        given = _known_kind(out, "out")
-        if given is None:
+        kind = _kind_of(out)
+        if kind is None:
             raise TypeError(f"out must be a NumPy, CuPy or PyTorch array, not {type(out).__name__}")
+        given = kind(out, "out")
         if given.shape != shape:
             raise ValueError(f"out must have the shape {shape}, not {given.shape}")
         if dtype not in (None, given.type):
@@ -333,6 +395,8 @@ class Output:
             raise ValueError("out is read-only")
         self._given = given
         self.array = given if given.is_writable_in_place() else given.empty(given.type)
+        if type(given) is not type(source):
+            source.follow(given)
 
     def stream(self) -> int:
         """The stream on which to work."""
@@ -340,13 +404,11 @@ class Output:
 
     def finish(self, nodata: float | None = None, mask: Any = None) -> Any:
         """The result as the caller gets it. `nodata` or else `mask` marks cells with no value."""
-        if self._out is None:
-            result = self._source.result(self.array.data, nodata if mask is None else None)
-            if mask is not None:
-                result.mask = mask
-            return result if self._source.spans is None else Marked(result, nodata)
-        if self.array is not self._given:
-            self._given.data[...] = self.array.data
-        if isinstance(self._given, _Masked):
-            self._out.mask = _holes(self._given.data, nodata) if mask is None else mask
-        return self._out
+        source = self._source
+        if self._out is not None:
+            if type(self._given) is not type(source):
+                self._given.follow(source)
+            self._given.receive(self.array, nodata, mask)
+            return self._out
+        result = source.result(self.array.data, nodata, mask)
+        return result if source.spans is None else Marked(result, nodata)

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from vicinal import _core, _halos, _pieces, _tasks
+from vicinal import _core, _halos, _missing, _pieces, _tasks
 from vicinal._call import Call
 from vicinal._plans import Arguments, Plan
 
@@ -54,7 +54,7 @@ def _try_out(call: Call, plan: Plan, arrays: list[Any]) -> Any:
             (np.ma if np.ma.isMaskedArray(array._meta) else np).zeros(shape, array.dtype)
             for array in arrays
         ]
-        return [_pieces.Piece(cells) for cells in made] if plan.reach else made
+        return [_pieces.Piece(cells) for cells in made]
 
     result = call(samples(plan.sample), **plan.sample_arguments)
     if plan.has_rule:
@@ -167,9 +167,10 @@ def _run_now(call: Call, lazy: Any) -> Any:
     """A function that watches the work must run in this process, while the caller waits."""
     import dask.array
 
-    result = call([lazy.compute()])
-    chunks = lazy.chunks if result.shape == lazy.shape else -1
-    return dask.array.from_array(result, chunks, name=False, asarray=False)
+    (result,) = _pieces.unpack(call([_pieces.Piece(lazy.compute())]))
+    chunks = lazy.chunks if result.cells.shape == lazy.shape else -1
+    cells = dask.array.from_array(result.cells, chunks, name=False, asarray=False)
+    return result._replace(cells=cells)
 
 
 def run(call: Call, plan: Plan, arrays: list[Any], lazy: Any) -> Any:
@@ -183,7 +184,7 @@ def run(call: Call, plan: Plan, arrays: list[Any], lazy: Any) -> Any:
     if given.get("progress") is not None or given.get("callback") is not None:
         if plan.reach:
             raise ValueError("progress cannot follow a lazy result: use Dask's own diagnostics")
-        return _run_now(call, lazy)
+        return _run_now(call, arrays[0])
     if given["threads"] is None:
         given["threads"] = 1
     arrays = [_chunked(array, lazy.chunks) for array in arrays]
@@ -195,7 +196,7 @@ def run(call: Call, plan: Plan, arrays: list[Any], lazy: Any) -> Any:
     chunks = _slim(lazy, reach)
     arrays = [_chunked(array, chunks) for array in arrays]
     operation = call.operation.__name__
-    token = tokenize(operation, call.names, call.arguments, [array.name for array in arrays])
+    token = tokenize(operation, call[1:], [array.name for array in arrays])
     graph = _Graph(f"{operation}-{token}", plan, arrays, reach)
     graph.add_call(call)
     work = f"regions-{operation}-{token}"
@@ -213,5 +214,7 @@ def run(call: Call, plan: Plan, arrays: list[Any], lazy: Any) -> Any:
         )
         meta = meta_from_array(like, len(result_chunks), part.cells.dtype)
         cells = dask.array.Array(layers, name, result_chunks, meta=meta)
+        if hasattr(like, "__cuda_array_interface__") and _missing.needs_stating(part.nodata):
+            cells.nodata = part.nodata
         results.append(_pieces.Marked(cells, part.nodata))
     return _pieces.pack(sample, results)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal import _arrays, _core, _images, _kinds, _plans
+from vicinal import _arrays, _core, _images, _kinds, _missing, _plans
 
 
 class Gradient(NamedTuple):
@@ -17,6 +17,17 @@ class Gradient(NamedTuple):
 
 
 _NO_RESULT: dict[str, float] = {name: np.iinfo(name).min for name in ("int16", "int32", "int64")}
+
+
+def _no_result(dtype: str, source: _arrays.Array, nodata: _missing.NoData) -> float | None:
+    """What marks missing cells. Integers come from integers, which have none unless told so."""
+    if dtype not in _NO_RESULT:
+        return math.nan
+    return (
+        _NO_RESULT[dtype]
+        if nodata is not None or source.is_masked or source.mask is not None
+        else None
+    )
 
 
 @functools.cache
@@ -30,7 +41,7 @@ def gradient(
     *,
     kernel: str = "sobel",
     border: str = "mirror",
-    nodata: float | None = None,
+    nodata: _missing.NoData = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
     threads: int | None = None,
@@ -61,6 +72,8 @@ def gradient(
     dtype = _gradient_type(source.type)
     gx = _arrays.Output(source, dtype, out and out[0])
     gy = _arrays.Output(source, dtype, out and out[1])
+    if out is not None:
+        gx.array.follow(gy.array)
     _core.sobel(
         (device, threads, gx.stream(), memory, verify, progress),
         source.handle(),
@@ -73,7 +86,7 @@ def gradient(
         kernel,
         border,
     )
-    no_result = _NO_RESULT.get(dtype, math.nan)
+    no_result = _no_result(dtype, source, nodata)
     return Gradient(gx.finish(no_result), gy.finish(no_result))
 
 
@@ -85,7 +98,7 @@ def sobel(
     norm: str = "l1",
     kernel: str = "sobel",
     border: str = "mirror",
-    nodata: float | None = None,
+    nodata: _missing.NoData = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
     threads: int | None = None,
@@ -118,7 +131,7 @@ def sobel(
         kernel,
         border,
     )
-    return output.finish(_NO_RESULT.get(dtype, math.nan) if threshold is None else None)
+    return output.finish(_no_result(dtype, source, nodata) if threshold is None else None)
 
 
 @_kinds.lift(_plans.canny)
@@ -130,7 +143,7 @@ def canny(
     sigma: float = 0,
     norm: str = "l1",
     border: str = "nearest",
-    nodata: float | None = None,
+    nodata: _missing.NoData = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
     threads: int | None = None,

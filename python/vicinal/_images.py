@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core
+from vicinal import _arrays, _core, _missing
 
 
 class _Unsaid(enum.Enum):
@@ -23,7 +23,7 @@ ChannelAxis: TypeAlias = int | _Unsaid | None
 def take(
     a: Any,
     channel_axis: ChannelAxis,
-    nodata: float | None,
+    nodata: _missing.NoData,
     device: str,
     threads: int | None,
     argument: str = "a",
@@ -39,7 +39,7 @@ def take(
 
 
 def _gray(
-    source: _arrays.Array, axis: int, nodata: float | None, device: str, threads: int | None
+    source: _arrays.Array, axis: int, nodata: _missing.NoData, device: str, threads: int | None
 ) -> _arrays.Array:
     before = [slice(None)] * axis
     if source.shape[axis] < 3:

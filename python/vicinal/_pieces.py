@@ -50,3 +50,14 @@ def pack(like: Any, parts: list[Any]) -> Any:
     if isinstance(like, dict):
         return dict(zip(like, parts, strict=True))
     return type(like)(*parts) if len(parts) > 1 else parts[0]
+
+
+def is_marked(result: Any) -> bool:
+    """Whether it holds arrays that came from pieces, and is not a table or the caller's `out`."""
+    first = next(iter(result.values()), None) if isinstance(result, dict) else result
+    return isinstance(first, tuple) and (isinstance(first, Marked) or isinstance(first[0], Marked))
+
+
+def unmarked(result: Any) -> Any:
+    """A result as the caller gets it."""
+    return pack(result, [part.cells for part in unpack(result)]) if is_marked(result) else result

@@ -1,13 +1,10 @@
 """DataArrays: their NoData on the way in, and their labels on the way out."""
 
-import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from vicinal import _arrays, _lines
-from vicinal._call import Call
+from vicinal import _missing
 from vicinal._pieces import Marked
 from vicinal._plans import Arguments, Plan
 
@@ -24,9 +21,9 @@ def number_axes(like: Any, given: Arguments) -> None:
             given[argument] = like.dims.index(name)
 
 
-def _nodata(a: Any) -> Any:
+def nodata(a: Any) -> Any:
     """None where it is NaN, as it is in an array that was decoded when it was read."""
-    if a is None or (a.dtype.kind in "fc" and a.encoding.get("_FillValue") is not None):
+    if a.dtype.kind in "fc" and a.encoding.get("_FillValue") is not None:
         return None
     value = next((a.attrs[key] for key in _NODATA_KEYS if a.attrs.get(key) is not None), None)
     # What rio.set_nodata left. Asking rio.nodata would make it deaf to later changes of attrs.
@@ -38,37 +35,6 @@ def _nodata(a: Any) -> Any:
     if isinstance(number, str | bytes):
         raise TypeError(f"the DataArray's nodata must be a number, not {number!r}")
     return None if number != number else number
-
-
-def pass_nodata(call: Call, plan: Plan, labeled: list[Any], arrays: list[Any]) -> list[Any]:
-    """Make each DataArray's NoData the call's default, and give the arrays to work on."""
-    given = call.arguments
-    if plan.is_signal and (nodata := _nodata(labeled[0])) is not None:
-        cells = arrays[0]
-        kind = _lines.RESULT_TYPES[_arrays.type_name(cells.dtype, "x")][cells.dtype.kind == "c"]
-        return [np.where(cells == nodata, np.dtype(kind).type(math.nan), cells.astype(kind))]
-    if "nodata" not in given or not plan.takes_nodata:
-        return arrays
-    stated = given["nodata"]
-    if call.names is None:
-        given["nodata"] = _nodata(labeled[0]) if stated is None else stated
-    elif stated is None or isinstance(stated, Mapping):
-        own = dict(zip(call.names, map(_nodata, labeled), strict=True))
-        given["nodata"] = {**own, **(stated or {})}
-    return arrays
-
-
-def _fill_value(part: Marked) -> Any:
-    """The result's NoData in its own type, if that can hold it."""
-    dtype = part.cells.dtype
-    if part.nodata is None or dtype.kind not in "iuf":
-        return None
-    if dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            return dtype.type(part.nodata)
-    limits = np.iinfo(dtype)
-    fits = limits.min <= part.nodata <= limits.max and part.nodata == int(part.nodata)
-    return dtype.type(part.nodata) if fits else None
 
 
 def label(like: Any, plan: Plan, parts: list[Marked]) -> list[Any]:
@@ -86,7 +52,7 @@ def label(like: Any, plan: Plan, parts: list[Marked]) -> list[Any]:
             for key, value in like.attrs.items()
             if key in _PLACE_KEYS or (keeps and key not in _NODATA_KEYS)
         }
-        if (fill_value := _fill_value(part)) is not None:
+        if (fill_value := _missing.stored(part.nodata, part.cells.dtype)) is not None:
             attrs["_FillValue"] = fill_value
         result = type(like)(part.cells, coords, dims, attrs=attrs)
         result.name = like.name  # and not the name of a Dask array's graph

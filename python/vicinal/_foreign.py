@@ -1,0 +1,79 @@
+"""GPU arrays of JAX, or of any other library that follows the array API standard.
+
+They may be immutable, so the work is done on an array of CuPy or PyTorch that shares their memory,
+or without those libraries on a copy on the host.
+"""
+
+import contextlib
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vicinal import _arrays, _missing, _pieces
+
+
+def is_standard(value: Any) -> bool:
+    """Whether it is an array of such a library, wherever it lies."""
+    return hasattr(value, "__array_namespace__") and not _arrays.is_known(value)
+
+
+def is_foreign(value: Any) -> bool:
+    """Whether it is one that lies on a GPU."""
+    return is_standard(value) and _arrays.is_on_gpu(value)
+
+
+def _go_between() -> Any:
+    names = sorted(("cupy", "torch"), key=lambda name: sys.modules.get(name) is None)
+    for name in names:
+        with contextlib.suppress(ImportError):
+            library = importlib.import_module(name)
+            if library.cuda.is_available():
+                return library
+    return None
+
+
+def _wait(borrowed: Any) -> None:
+    """Let the work on an array end, since its own library may reuse the memory on any stream."""
+    array = _arrays.take_any(borrowed, "a")
+    if array.on_gpu and 0 not in array.shape:
+        array.part((0,) * (len(array.shape) - 1) + (slice(1),)).on_host()
+
+
+def _keeping_types(like: Any) -> Any:
+    """By default JAX would narrow 64-bit results to 32 bits."""
+    if not type(like).__module__.startswith("jax"):
+        return contextlib.nullcontext()
+    jax = sys.modules["jax"]
+    enable = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+    return enable(True)
+
+
+def _give_back(part: _pieces.Marked, like: Any) -> Any:
+    """A result as an array of the library of `like`, on its device."""
+    library, cells = like.__array_namespace__(), part.cells
+    with _keeping_types(like):
+        if isinstance(cells, np.ndarray):
+            result = library.asarray(np.ma.getdata(cells), device=like.device)
+        else:
+            result = library.from_dlpack(cells)
+    if _missing.needs_stating(part.nodata):
+        result.nodata = part.nodata
+    return result
+
+
+def run(work: Callable[[list[Any], bool], Any], arrays: list[Any]) -> Any:
+    """The result of work on the arrays, each with its NoData, in the first one's library."""
+    library = _go_between()
+    borrow = np.asarray if library is None else library.from_dlpack
+    borrowed = [borrow(array) if is_foreign(array) else array for array in arrays]
+    result = work(borrowed, True)
+    _wait(borrowed[0])
+    if not is_foreign(arrays[0]) or not _pieces.is_marked(result):
+        return result
+    parts = _pieces.unpack(result)
+    return _pieces.pack(
+        result, [part._replace(cells=_give_back(part, arrays[0])) for part in parts]
+    )
