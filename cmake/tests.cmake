@@ -39,7 +39,7 @@ if(have_cuda)
     target_link_libraries(${program} PRIVATE CUDA::cudart_static)
   endforeach()
   add_program_test(test_cuda tests/c/test_cuda.c)
-  target_link_libraries(test_cuda PRIVATE CUDA::cudart_static)
+  target_link_libraries(test_cuda PRIVATE CUDA::cudart_static dl)
 endif()
 add_test(NAME selftest COMMAND vicinal_command selftest --device cpu --cases 100)
 set_tests_properties(selftest test_rule test_threads PROPERTIES

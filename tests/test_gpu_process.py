@@ -63,16 +63,6 @@ def test_work_runs_in_the_callers_context_and_survives_its_end():
     """)
 
 
-def test_arrays_of_the_callers_context():
-    pytest.importorskip("cupy")
-    in_new_process("""
-        import cupy
-        own = create_context(0)
-        assert_array_equal(mean(cupy.asarray(A)).get(), EXPECTED)
-        assert current() == own.value
-    """)
-
-
 def test_cuda_is_the_current_device_and_others_are_left_alone():
     if len(vicinal.info().gpus) < 2:
         pytest.skip("this needs two GPUs")

@@ -47,8 +47,7 @@ def _keeping_types(like: Any) -> Any:
     if not type(like).__module__.startswith("jax"):
         return contextlib.nullcontext()
     jax = sys.modules["jax"]
-    enable = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
-    return enable(True)
+    return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
 
 
 def _give_back(part: _pieces.Marked, like: Any) -> Any:

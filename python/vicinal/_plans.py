@@ -32,6 +32,7 @@ class Plan:
     dropped: tuple[int, ...] = ()  # the axes that the result lacks
     steps: Mapping[int, int] = field(default_factory=dict)  # those of which it has every n-th
     added: Mapping[str, int] = field(default_factory=dict)  # its own last axes
+    coordinates: Mapping[str, Any] = field(default_factory=dict)  # of those, by name
 
     takes_nodata: bool = True
     is_signal: bool = False  # it has no `nodata`, and takes NaN for it

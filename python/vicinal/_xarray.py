@@ -44,7 +44,8 @@ def label(like: Any, plan: Plan, parts: list[Marked]) -> list[Any]:
     steps = {like.dims[axis]: slice(None, None, step) for axis, step in plan.steps.items()}
     coords = frame.isel(steps, missing_dims="ignore").coords
     dims = [name for name in like.dims if name not in dropped]
-    dims += [f"{name}_" if name in dims else name for name in plan.added]
+    added = {name: f"{name}_" if name in dims else name for name in plan.added}
+    dims += added.values()
     results = []
     for part, keeps in zip(parts, plan.keeps_values or [False] * len(parts), strict=True):
         attrs = {
@@ -55,6 +56,7 @@ def label(like: Any, plan: Plan, parts: list[Marked]) -> list[Any]:
         if (fill_value := _missing.stored(part.nodata, part.cells.dtype)) is not None:
             attrs["_FillValue"] = fill_value
         result = type(like)(part.cells, coords, dims, attrs=attrs)
+        result.coords.update({added[name]: values for name, values in plan.coordinates.items()})
         result.name = like.name  # and not the name of a Dask array's graph
         if "grid_mapping" in like.encoding:
             result.encoding["grid_mapping"] = like.encoding["grid_mapping"]
