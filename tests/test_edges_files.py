@@ -159,6 +159,7 @@ def test_next_to_nodata_a_raster_has_nodata(run, rasterio, data):
         ("sobel a.npy out.npy --threshold 7x", "--threshold"),
         ("sobel a.npy out.npy --border shrink", "border"),
         ("sobel a.npy out.npy --channel-axis -1", "--channel-axis"),
+        ("sobel a.npy out.npy --threshold 7 --result-nodata 9", "edge map"),
         ("sobel a.npy out.pbm", "black and white"),
         ("gradient a.npy out.pgm", "one band"),
     ],

@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.io import savemat
 
 import vicinal
 
@@ -178,3 +179,13 @@ def test_a_table_keeps_every_digit_of_wide_integers(run, dtype, cells):
     np.save("in.npy", np.array([cells], dtype))
     run("focal in.npy out.csv --stat max --radius 0")
     assert Path("out.csv").read_text() == ",".join(map(str, cells)) + "\n"
+
+
+def test_a_small_array_beside_a_struct_of_data_must_be_named(run, read, formats):
+    if "MATLAB" not in formats:
+        pytest.skip("this build has no libmatio")
+    savemat("in.mat", {"a": A, "settings": {"band": [1, 2]}})
+    assert_array_equal(read("in.mat"), A)
+    savemat("in.mat", {"band": [1, 2], "data": {"a": A}}, do_compression=True)
+    assert "--variable band" in run("focal in.mat o.npy --stat sum --size 1", status=2).stderr
+    assert_array_equal(read("in.mat", "--variable band"), [[1, 2]])

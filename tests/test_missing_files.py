@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
 A = np.random.default_rng(0).integers(0, 9, (40, 50)).astype("u1")
 HOLES = A == 7
 NEAR = ndimage.binary_dilation(HOLES, np.ones((3, 3)))
-SILENT = ["npy", "mha", "mat", "vti", "raw"]
+SILENT = ["npy", "mha", "mat", "raw"]
 COPY = "--stat max --radius 0"
 
 
@@ -23,7 +23,7 @@ def need(request, formats):
     def require(extension):
         if extension == "mat" and "MATLAB" not in formats:
             pytest.skip("this build has no libmatio")
-        if extension not in [*SILENT, "csv", "pgm", "ppm"]:
+        if extension not in [*SILENT, "vti", "csv", "pgm", "ppm"]:
             request.getfixturevalue("pillow" if extension == "png" else "rasterio")
 
     return require
@@ -86,6 +86,34 @@ def test_a_scaled_picture_keeps_its_missing_cells(run, read, need, extension):
     run(f"sobel in.npy chosen.{extension} --nodata 7 --result-nodata 128")
     assert_array_equal(read(f"chosen.{extension}", "--nodata none") == 128, NEAR)
     assert "0 to 255" in run(f"sobel in.npy no.{extension} --result-nodata 999", status=2).stderr
+
+
+def test_a_jpeg_keeps_its_missing_cells_in_a_mask(run, read, rasterio):
+    run("sobel in.npy out.jpg --nodata 7")
+    assert_array_equal(np.isnan(read("out.jpg")), NEAR)
+
+
+def test_a_format_of_gdal_without_nodata(run, read, rasterio):
+    line = f"focal in.npy out.xyz {COPY} --nodata 7"
+    assert "--result-nodata" in run(line, status=2).stderr
+    assert "--nodata 99" in run(f"{line} --result-nodata 99 --quiet").stderr
+    assert_array_equal(np.isnan(read("out.xyz", "--nodata 99")), HOLES)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "stats"),
+    [("o.nc", -32767, "max"), ("o.nc", -32767, "min,max"), ("o.sdat", -32767, "max")],
+)
+def test_a_formats_own_nodata_takes_no_valid_cell(run, read, rasterio, name, value, stats):
+    a = A.astype("i2")
+    a[3, 3] = value
+    np.save("in.npy", a)
+    line = f"focal in.npy {name} --stat {stats} --radius 0"
+    assert "--result-nodata" in run(line, status=2).stderr
+    run(f"{line} --result-nodata -5")
+    with rasterio.open(name) as file:
+        (first, *_) = file.subdatasets or [name]
+    assert_array_equal(read(first), a)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -147,7 +147,17 @@ def test_bands_are_named(run, rasterio):
         assert result.read()[:, 300, 4].tolist() == [5, 1, 13, 1]
 
 
-@pytest.mark.parametrize("flags", ["--co COMPRES=LZW", "--co COMPRESS", "--format NOPE"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--co COMPRES=LZW",
+        "--co COMPRESS",
+        "--format NOPE",
+        "--co JPEG_QUALITY=50",
+        "--co TILED=NO --co tiled=YES",
+        "--co A=1 --format GS7BG",
+    ],
+)
 def test_bad_creation_options(run, rasterio, flags):
     write(rasterio, "in.tif", np.ones((3, 3), "u1"))
     assert (
@@ -175,20 +185,6 @@ def test_a_format_must_keep_the_place(run, rasterio):
     assert_array_equal(rasterio.open("out.asc").read(1), a[::-1])
 
 
-@pytest.mark.parametrize("target", ["out.jpg", "out.tif --co NBITS=1"])
-def test_a_lossy_output_warns(run, rasterio, target):
-    write(rasterio, "in.tif", np.random.default_rng(3).integers(0, 3, (40, 40), "u1"), nodata=2)
-    done = run(f"habitat in.tif {target} --radius 1 --threshold 2 --quiet")
-    assert "does not hold the exact values" in done.stderr
-
-
-def test_an_old_projection_file_is_pointed_out(run, rasterio):
-    write(rasterio, "in.tif", np.ones((3, 3), "f4"))
-    np.save("in.npy", np.ones((3, 3)))
-    run("focal in.tif out.asc --stat sum --size 1")
-    assert ".prj" in run("focal in.npy out.asc --stat sum --size 1 --overwrite --quiet").stderr
-
-
 def test_an_ascii_grid_with_no_valid_cell_is_written_without_a_warning(run, rasterio, tmp_path):
     header = "ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value -9\n"
     (tmp_path / "in.asc").write_text(f"{header}-9 -9\n")
@@ -202,24 +198,6 @@ def test_an_ascii_grid_of_large_integers(run, rasterio, tmp_path):
     (tmp_path / "in.asc").write_text(f"{header}3000000000 7\n")
     run("focal in.asc out.npy --stat sum --size 1")
     assert np.load("out.npy").tolist() == [[3e9, 7]]
-
-
-def test_the_sources_of_nested_vrts_are_inputs(run, rasterio, tmp_path):
-    write(rasterio, "in.tif", np.ones((3, 3), "u1"))
-    for name, source in (("inner.vrt", "in.tif"), ("outer.vrt", "inner.vrt")):
-        (tmp_path / name).write_text(
-            '<VRTDataset rasterXSize="3" rasterYSize="3"><VRTRasterBand dataType="Byte" band="1">'
-            f'<SimpleSource><SourceFilename relativeToVRT="1">{source}</SourceFilename>'
-            "</SimpleSource></VRTRasterBand></VRTDataset>"
-        )
-    line = "focal outer.vrt in.tif --stat sum --size 1 --overwrite"
-    assert "is the input" in run(line, status=2).stderr
-
-
-def test_a_real_netcdf_file_cut_short(run, rasterio, data, tmp_path):
-    (tmp_path / "in.nc").write_bytes((data / "rasters/reduced.nc").read_bytes()[:-100])
-    line = "focal in.nc out.npy --variable ice --stat sum --size 1"
-    assert "truncated" in run(line, status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,10 @@ static bool take_options(cli_run *run, edges *job) {
         CLI_CHOICE(run, "border", vicinal_parse_border, &job->options.border) &&
         CLI_CHOICE(run, "kernel", vicinal_parse_kernel, &job->options.kernel) &&
         CLI_CHOICE(run, "norm", vicinal_parse_norm, &job->options.norm);
+    if (ok && job->is_map && cli_value(run, "result-nodata")) {
+        return IO_MISUSE(&run->error, "--result-nodata does not apply to an edge map, which holds "
+                                      "0 wherever there is no edge, also next to NoData");
+    }
     job->canny.border = job->options.border;
     job->canny.norm = job->options.norm;
     job->largest = job->canny.sigma > 0 ? NAN : 0;

@@ -240,7 +240,8 @@ static void run_stages(pipeline *p) {
     }
 }
 
-/* Work in pieces goes on above the budget, if the window or the file's blocks leave no choice. */
+/* The window or the file's blocks may leave no choice but to pass the budget. Work in pieces then
+ * goes on, unless the user has set it. */
 static bool check_memory(const pipeline *p) {
     const cli_strips *strips = p->strips;
     cli_run *run = strips->run;
@@ -250,13 +251,17 @@ static bool check_memory(const pipeline *p) {
                           CLI_WHOLE_INPUT);
     }
     const double block = (double)strips->reader->block_bytes;
-    if (bytes + block > (double)strips->memory + NEGLIGIBLE_BYTES) {
-        cli_remark(run, cli_value(run, "memory") != NULL,
-                   "%s about %.0fM, which is more than --memory",
-                   block > bytes ? "the input's blocks are so large that they take"
-                                 : "the window is so large that it takes",
-                   ceil((bytes + block) / 0x1p20));
+    const double megabytes = ceil((bytes + block) / 0x1p20);
+    const char *cause = block > bytes ? "the input's blocks are so large that they take"
+                                      : "the window is so large that it takes";
+    if (bytes + block <= (double)strips->memory + NEGLIGIBLE_BYTES) {
+        return true;
     }
+    if (cli_value(run, "memory")) {
+        return IO_MISUSE(&run->error, "%s about %.0fM: raise --memory to that, or leave it out",
+                         cause, megabytes);
+    }
+    cli_remark(run, false, "%s about %.0fM", cause, megabytes);
     return true;
 }
 

@@ -1,5 +1,7 @@
 /* The list of formats, and what stands in for those that this build lacks. */
 #include "io/geojson.h"
+#include "io/protect.h"
+#include "io/sidecars.h"
 
 #include "core/portable.h"
 
@@ -103,6 +105,16 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
 
 io_reader *io_open_sidecars(const char *path, const io_read_options *options) {
     (void)path, (void)options;
+    return NULL;
+}
+
+bool io_any_source(const char *name, io_source_test *test, void *user) {
+    (void)name, (void)test, (void)user;
+    return false;
+}
+
+char *io_describe_raster(const char *path) {
+    (void)path;
     return NULL;
 }
 

@@ -29,6 +29,9 @@ io_reader *io_open_mat(io_input *input, io_error *error);
 
 io_reader *io_open_vti(io_input *input, io_error *error);
 
+/* False for a WAV file with fewer samples than it states. */
+bool io_riff_is_whole(const io_input *input);
+
 /* Opens `path`, if it is a regular file. */
 bool io_open_file(io_input *input, io_error *error);
 
@@ -80,6 +83,7 @@ struct io_writer {
     io_write_options options;
     io_note note;
     io_missing missing; /* a format sets it when it starts */
+    bool keeps_place;   /* GDAL reads the file, and finds its georeferencing and colors */
     void *state;
     int64_t header_bytes;
     uint32_t held;     /* for a format that encodes several bytes at once */

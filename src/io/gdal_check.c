@@ -1,108 +1,32 @@
-/* Checks that GDAL leaves out. Some drivers read past the end of a file as zeros, and some write a
- * place or values that their format cannot hold, without a word. */
-#include "io/gdal_common.h"
+/* Reading a finished raster back. Some drivers write a place, values or missing cells that their
+ * format cannot hold, without a word. A format that is known to be exact is sampled, and any other
+ * is compared cell by cell with the GeoTIFF that it was copied from. */
+#include "io/gdal_writer.h"
+#include "io/missing.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define MOST_SAMPLED_COLS 8192
+#define EXACT_FORMATS "COG HFA netCDF ENVI EHdr AAIGrid"
+#define TEXT_FORMATS "AAIGrid XYZ GSAG" /* which GDAL reads as float32 */
 
-typedef struct header_walk {
-    VSILFILE *file;
-    int count_bytes; /* of lengths and counts */
-    bool has_ended;
-} header_walk;
+enum {
+    ALTERED = 1,  /* a valid cell has another value */
+    UNMARKED = 2, /* a missing cell is valid */
+    MARKED = 4,   /* a valid cell is missing */
+    MISPLACED = 8,
+    UNREADABLE = 16
+};
 
-static double next_number(header_walk *walk, int bytes) {
-    double number = 0;
-    for (int i = 0; i < bytes; i++) {
-        unsigned char byte = 0;
-        walk->has_ended = walk->has_ended || VSIFReadL(&byte, 1, 1, walk->file) != 1;
-        number = number * 256 + byte;
-    }
-    return number;
-}
-
-static void skip_items(header_walk *walk, double item_bytes) {
-    const double bytes =
-        fmin(ceil(next_number(walk, walk->count_bytes) * item_bytes / 4) * 4, 0x1p60);
-    VSIFSeekL(walk->file, VSIFTellL(walk->file) + (vsi_l_offset)bytes, SEEK_SET);
-}
-
-static int64_t list_length(header_walk *walk) {
-    next_number(walk, 4);
-    return (int64_t)fmin(next_number(walk, walk->count_bytes), 0x1p60);
-}
-
-static void skip_attributes(header_walk *walk) {
-    static const int type_bytes[] = {0, 1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8};
-    for (int64_t left = list_length(walk); left > 0 && !walk->has_ended; left--) {
-        skip_items(walk, 1);
-        skip_items(walk, type_bytes[(int)fmin(next_number(walk, 4), 11)]);
-    }
-}
-
-/* The least size of a classic NetCDF file, from its header; 0 for any other file. */
-static double netcdf_size(VSILFILE *file) {
-    char magic[4] = "";
-    if (VSIFReadL(magic, 1, 4, file) != 4 || memcmp(magic, "CDF", 3) != 0) {
-        return 0;
-    }
-    header_walk walk = {file, magic[3] == 5 ? 8 : 4, false};
-    const double records = next_number(&walk, walk.count_bytes);
-    double record_axis = -1;
-    for (int64_t i = 0, count = list_length(&walk); i < count && !walk.has_ended; i++) {
-        skip_items(&walk, 1);
-        record_axis = next_number(&walk, walk.count_bytes) == 0 ? (double)i : record_axis;
-    }
-    skip_attributes(&walk);
-    double fixed_end = 0;
-    double records_start = INFINITY;
-    double record_bytes = 0;
-    for (int64_t left = list_length(&walk); left > 0 && !walk.has_ended; left--) {
-        bool is_record = false;
-        skip_items(&walk, 1);
-        for (int axes = (int)fmin(next_number(&walk, walk.count_bytes), 1024); axes > 0; axes--) {
-            is_record |= next_number(&walk, walk.count_bytes) == record_axis;
-        }
-        skip_attributes(&walk);
-        next_number(&walk, 4);
-        const double bytes = next_number(&walk, walk.count_bytes) - 3; /* without any padding */
-        const double start = next_number(&walk, magic[3] == 1 ? 4 : 8);
-        fixed_end = is_record ? fixed_end : fmax(fixed_end, start + bytes);
-        records_start = is_record ? fmin(records_start, start) : records_start;
-        record_bytes += is_record ? bytes : 0;
-    }
-    const bool has_records = record_bytes > 0 && records > 0 && records < UINT32_MAX;
-    return fmax(fixed_end, has_records ? records_start + records * record_bytes : 0);
-}
-
-static double envi_size(GDALDatasetH dataset) {
-    const char *offset = GDALGetMetadataItem(dataset, "header_offset", "ENVI");
-    const char *compression = GDALGetMetadataItem(dataset, "file_compression", "ENVI");
-    if (compression && strcmp(compression, "0") != 0) {
-        return 0;
-    }
-    return (offset ? CPLAtof(offset) : 0) +
-           (double)GDALGetRasterXSize(dataset) * GDALGetRasterYSize(dataset) *
-               GDALGetRasterCount(dataset) *
-               GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)));
-}
-
-bool io_gdal_is_whole(GDALDatasetH dataset, const char *path) {
-    const char *format = GDALGetDriverShortName(GDALGetDatasetDriver(dataset));
-    const bool is_envi = strcmp(format, "ENVI") == 0;
-    VSILFILE *file =
-        path && (is_envi || strcmp(format, "netCDF") == 0) ? VSIFOpenL(path, "rb") : NULL;
-    if (!file) {
-        return true;
-    }
-    const double needed = is_envi ? envi_size(dataset) : netcdf_size(file);
-    const bool is_whole = VSIFSeekL(file, 0, SEEK_END) != 0 || (double)VSIFTellL(file) >= needed;
-    VSIFCloseL(file);
-    return is_whole;
-}
+typedef struct comparison {
+    const io_writer *writer;
+    GDALDatasetH found;
+    int64_t first_band, bands; /* of the result, that `found` holds */
+    bool is_flipped, is_text;
+    int faults;
+    double written[MOST_SAMPLED_COLS], cells[MOST_SAMPLED_COLS];
+    uint8_t is_valid[MOST_SAMPLED_COLS];
+} comparison;
 
 /* Whether two transforms put the grid's corners within a tenth of a cell of each other. */
 static bool same_corners(const double *ours, const double *theirs, const io_layout *layout,
@@ -121,20 +45,6 @@ static bool same_corners(const double *ours, const double *theirs, const io_layo
     return is_same;
 }
 
-static bool same_values(const double *written, const double *found, int64_t count,
-                        double our_nodata, GDALRasterBandH band) {
-    int has_nodata = 0;
-    const double their_nodata = GDALGetRasterNoDataValue(band, &has_nodata);
-    bool is_same = true;
-    for (int64_t i = 0; i < count; i++) {
-        const bool was_hole = isnan(written[i]) || written[i] == our_nodata;
-        const bool is_hole = isnan(found[i]) || (has_nodata && found[i] == their_nodata);
-        /* GDAL reads text formats as float32. */
-        is_same = is_same && ((was_hole && is_hole) || (float)written[i] == (float)found[i]);
-    }
-    return is_same;
-}
-
 int64_t io_gdal_sampled_row(const io_layout *layout, int sample) {
     return (layout->rows - 1) * sample / (IO_SAMPLED_ROWS - 1);
 }
@@ -143,35 +53,186 @@ int64_t io_gdal_sampled_cols(const io_layout *layout) {
     return layout->cols < MOST_SAMPLED_COLS ? layout->cols : MOST_SAMPLED_COLS;
 }
 
-io_gdal_verdict io_gdal_read_back(const io_writer *writer, double *samples) {
-    const io_layout *layout = &writer->layout;
-    const int cols = (int)io_gdal_sampled_cols(layout);
-    GDALDatasetH dataset = io_gdal_open(writer->path);
-    if (!dataset) {
-        return IO_UNREADABLE;
+/* NaN for none. */
+static double nodata_of(GDALRasterBandH band) {
+    int has_one = 0;
+    const double nodata = GDALGetRasterNoDataValue(band, &has_one);
+    return !has_one ? NAN : GDALGetRasterDataType(band) == GDT_Float32 ? (float)nodata : nodata;
+}
+
+static bool read_part(GDALRasterBandH band, const io_window *part, void *cells, GDALDataType type) {
+    return GDALRasterIO(band, GF_Read, (int)part->col, (int)part->row, (int)part->cols, 1, cells,
+                        (int)part->cols, 1, type, 0, 0) == CE_None;
+}
+
+/* `part` lies in one row. */
+static void compare(comparison *c, io_window part, const double *written) {
+    const io_layout *layout = &c->writer->layout;
+    GDALRasterBandH band = GDALGetRasterBand(c->found, (int)(part.band - c->first_band) + 1);
+    const bool has_mask = !(GDALGetMaskFlags(band) & (GMF_ALL_VALID | GMF_NODATA));
+    part.row = c->is_flipped ? layout->rows - 1 - part.row : part.row;
+    if (!read_part(band, &part, c->cells, GDT_Float64) ||
+        (has_mask && !read_part(GDALGetMaskBand(band), &part, c->is_valid, GDT_Byte))) {
+        c->faults |= UNREADABLE;
+        return;
     }
-    double transform[6];
-    const double *ours = layout->place.transform;
-    GDALGetGeoTransform(dataset, transform);
-    const bool is_placed =
-        !layout->place.has_transform || same_corners(ours, transform, layout, false);
-    const int bands = GDALGetRasterCount(dataset); /* 0 where each has become a variable */
-    io_gdal_verdict verdict = bands == 0 || is_placed || same_corners(ours, transform, layout, true)
-                                  ? IO_FAITHFUL
-                                  : IO_MISPLACED;
-    double *found = samples + (int64_t)IO_SAMPLED_ROWS * cols;
-    for (int i = 0; i < IO_SAMPLED_ROWS && bands > 0 && verdict <= IO_ALTERED; i++) {
-        GDALRasterBandH band = GDALGetRasterBand(dataset, bands);
-        const int64_t row = io_gdal_sampled_row(layout, i);
-        if (GDALRasterIO(band, GF_Read, (int)layout->cols - cols,
-                         (int)(is_placed ? row : layout->rows - 1 - row), cols, 1, found, cols, 1,
-                         GDT_Float64, 0, 0) != CE_None) {
-            verdict = IO_UNREADABLE;
-        } else if (!same_values(samples + (int64_t)i * cols, found, cols,
-                                io_number_value(layout->nodata), band)) {
-            verdict = is_placed ? IO_ALTERED : IO_MISPLACED;
+    const double stated = io_number_value(layout->nodata);
+    const double ours = io_gdal_marks_signed(layout) && stated < 0 ? stated + 256 : stated;
+    const double theirs = nodata_of(band);
+    const double scale = GDALGetRasterScale(band, NULL);
+    const double offset = GDALGetRasterOffset(band, NULL);
+    for (int64_t i = 0; i < part.cols; i++) {
+        const double value = c->cells[i] * scale + offset;
+        const bool was_hole = isnan(written[i]) || written[i] == ours;
+        const bool is_hole = isnan(value) || c->cells[i] == (theirs == stated ? ours : theirs) ||
+                             (has_mask && !c->is_valid[i]);
+        const bool is_same =
+            value == written[i] || (c->is_text && (float)value == (float)written[i]);
+        c->faults |= was_hole ? !is_hole * UNMARKED : is_hole * MARKED | !is_same * ALTERED;
+    }
+}
+
+static void compare_samples(comparison *c) {
+    const io_layout *layout = &c->writer->layout;
+    const io_gdal_writer *gdal = c->writer->state;
+    const int64_t cols = io_gdal_sampled_cols(layout);
+    for (int i = 0; i < IO_SAMPLED_ROWS && c->first_band + c->bands == layout->bands; i++) {
+        const io_window part = {layout->bands - 1, io_gdal_sampled_row(layout, i), 1,
+                                layout->cols - cols, cols};
+        compare(c, part, gdal->samples + i * cols);
+    }
+}
+
+static void compare_all(comparison *c) {
+    const io_layout *layout = &c->writer->layout;
+    const io_gdal_writer *gdal = c->writer->state;
+    const vc_box all = {c->first_band, 0, 0, c->bands, layout->rows, layout->cols};
+    const int64_t count = vc_box_pieces(&all, 1, 1, MOST_SAMPLED_COLS);
+    for (int64_t i = 0; i < count && c->faults < UNREADABLE && !*c->writer->options.interrupted;
+         i++) {
+        const vc_box box = vc_box_piece(&all, 1, 1, MOST_SAMPLED_COLS, i);
+        const io_window part = {box.layer, box.row, 1, box.col, box.cols};
+        if (read_part(GDALGetRasterBand(gdal->dataset, (int)box.layer + 1), &part, c->written,
+                      GDT_Float64)) {
+            compare(c, part, c->written);
+        } else {
+            c->faults |= UNREADABLE;
         }
     }
-    GDALClose(dataset);
-    return verdict;
+}
+
+static bool is_known_exact(const comparison *c) {
+    const io_gdal_writer *gdal = c->writer->state;
+    const double ours = io_number_value(c->writer->layout.nodata);
+    const double theirs = nodata_of(GDALGetRasterBand(c->found, 1));
+    return io_gdal_has_word(EXACT_FORMATS, GDALGetDriverShortName(gdal->driver)) &&
+           !io_gdal_asks_for_loss(c->writer) && (ours == theirs || (isnan(ours) && isnan(theirs)));
+}
+
+static void compare_raster(comparison *c) {
+    const io_layout *layout = &c->writer->layout;
+    const io_gdal_writer *gdal = c->writer->state;
+    const double *ours = layout->place.transform;
+    double transform[6];
+    GDALGetGeoTransform(c->found, transform);
+    c->is_flipped = layout->place.has_transform && !same_corners(ours, transform, layout, false);
+    if (c->is_flipped && !same_corners(ours, transform, layout, true)) {
+        c->faults |= MISPLACED;
+    } else if (GDALGetRasterCount(c->found) < c->bands ||
+               GDALGetRasterXSize(c->found) != layout->cols ||
+               GDALGetRasterYSize(c->found) != layout->rows) {
+        c->faults |= UNREADABLE;
+    } else if (!gdal->is_copied || is_known_exact(c)) {
+        compare_samples(c);
+    } else {
+        compare_all(c);
+    }
+    c->faults |= c->is_flipped && (c->faults & ALTERED) ? MISPLACED : 0;
+}
+
+/* NetCDF makes a variable of each band. They share their type and NoData, so if the last is known
+ * to be exact, all are. */
+static void compare_variables(comparison *c, GDALDatasetH file) {
+    bool is_done = false;
+    c->bands = 1;
+    for (c->first_band = c->writer->layout.bands - 1; c->first_band >= 0 && !is_done;
+         c->first_band--) {
+        const char *name =
+            CSLFetchNameValue(GDALGetMetadata(file, "SUBDATASETS"),
+                              CPLSPrintf("SUBDATASET_%d_NAME", (int)c->first_band + 1));
+        if (!name || !(c->found = io_gdal_open(name))) {
+            return;
+        }
+        compare_raster(c);
+        is_done = c->faults || is_known_exact(c);
+        GDALClose(c->found);
+    }
+}
+
+bool io_gdal_refuse_loss(const io_writer *writer, io_error *error) {
+    const char *format = GDALGetDriverShortName(((const io_gdal_writer *)writer->state)->driver);
+    return IO_MISUSE(error,
+                     "%s cannot hold the exact values as %s: write .tif, or accept the loss "
+                     "with %s",
+                     writer->shown, format,
+                     EQUAL(format, "JPEG") ? "--co QUALITY=95"
+                                           : "a --co that sets its quality or precision");
+}
+
+static bool judge(io_writer *writer, int faults, io_error *error) {
+    const char *format = GDALGetDriverShortName(((const io_gdal_writer *)writer->state)->driver);
+    const bool is_chosen = writer->options.result_nodata.kind;
+    if (faults & UNREADABLE) {
+        return IO_FAIL(error,
+                       "cannot write %s: it does not read back; the disk is full, or %s cannot "
+                       "hold this result",
+                       writer->shown, format);
+    }
+    if (faults & MISPLACED) {
+        return IO_MISUSE(error, "%s cannot hold this raster's georeferencing as %s: write .tif",
+                         writer->shown, format);
+    }
+    const bool is_lossy = faults && io_gdal_asks_for_loss(writer);
+    if (is_lossy || ((faults & ALTERED) && writer->options.is_view)) {
+        writer->note.is_warning = true;
+        snprintf(writer->note.text, sizeof writer->note.text,
+                 "the output does not hold the exact values as %s with these options", format);
+        return is_lossy || faults == ALTERED || is_chosen || io_cannot_state_missing(writer, error);
+    }
+    if (faults & MARKED) {
+        return IO_MISUSE(error,
+                         "%s would take valid cells for missing as %s: write .tif, or give it "
+                         "another NoData with --result-nodata",
+                         writer->shown, format);
+    }
+    if (faults & ALTERED) {
+        return io_gdal_refuse_loss(writer, error);
+    }
+    if (faults && is_chosen) {
+        io_note_unstated(writer, &writer->note);
+    }
+    return !faults || is_chosen || io_cannot_state_missing(writer, error);
+}
+
+bool io_gdal_read_back(io_writer *writer, io_error *error) {
+    const io_gdal_writer *gdal = writer->state;
+    comparison *c = io_allocate(sizeof *c, error);
+    if (!c) {
+        return false;
+    }
+    c->writer = writer;
+    c->is_text = io_gdal_has_word(TEXT_FORMATS, GDALGetDriverShortName(gdal->driver));
+    c->bands = writer->layout.bands;
+    GDALDatasetH file = c->found = io_gdal_open(writer->path);
+    if (file) {
+        if (GDALGetRasterCount(file) > 0) {
+            compare_raster(c);
+        } else {
+            compare_variables(c, file);
+        }
+        GDALClose(file);
+    }
+    const int faults = file ? c->faults : UNREADABLE;
+    free(c);
+    return judge(writer, faults, error);
 }

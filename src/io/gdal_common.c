@@ -1,10 +1,10 @@
 #include "io/gdal_common.h"
+#include "io/sidecars.h"
 
 #include <errno.h>
+#include <gdal_utils.h>
 #include <string.h>
 #include <strings.h>
-
-#define MOST_LISTED_FILES 10000 /* ends a cycle of VRTs */
 
 static void set_default(const char *key, const char *value) {
     if (!CPLGetConfigOption(key, NULL)) {
@@ -17,6 +17,8 @@ void io_gdal_start(void) {
         CPLSetErrorHandler(CPLQuietErrorHandler);
         set_default("GDAL_ERROR_ON_LIBJPEG_WARNING",
                     "TRUE"); /* else a truncated JPEG reads as gray */
+        /* GeoPackage would hold the time of the run. */
+        set_default("OGR_CURRENT_DATE", "1970-01-01T00:00:00.000Z");
         GDALAllRegister();
     }
 }
@@ -25,6 +27,7 @@ static void on_error(CPLErr level, CPLErrorNum number, const char *message) {
     (void)number;
     io_gdal_watch *watch = CPLGetErrorHandlerUserData();
     const bool is_full = errno == ENOSPC || errno == EFBIG || errno == EDQUOT;
+    watch->has_lost_tags |= strstr(message, "IO error during reading of") != NULL;
     if (!watch->failed && level >= CE_Warning) {
         watch->failed = level >= CE_Failure;
         snprintf(watch->message, sizeof watch->message, "%s", is_full ? strerror(errno) : message);
@@ -63,23 +66,20 @@ GDALDataType io_gdal_type(vicinal_type type) {
     return GDALGetDataTypeByName(names[type]);
 }
 
-/* GDAL lists a VRT's sources, but not theirs. */
-char **io_gdal_list_files(GDALDatasetH dataset) {
-    char **files = GDALGetFileList(dataset);
-    for (int i = 1; files && files[0] && files[i] && i < MOST_LISTED_FILES; i++) {
-        GDALDatasetH nested =
-            strcasecmp(io_extension(files[i]), "vrt") == 0 ? GDALOpen(files[i], GA_ReadOnly) : NULL;
-        char **more = nested ? GDALGetFileList(nested) : NULL;
-        for (char **file = more; file && *file; file++) {
-            files =
-                CSLFindStringCaseSensitive(files, *file) < 0 ? CSLAddString(files, *file) : files;
-        }
-        CSLDestroy(more);
-        if (nested) {
-            GDALClose(nested);
-        }
+char *io_describe_raster(const char *path) {
+    io_gdal_start();
+    GDALDatasetH dataset = io_gdal_open(path);
+    if (!dataset) {
+        return NULL;
     }
-    return files;
+    char without_files[] = "-nofl";
+    GDALInfoOptions *options = GDALInfoOptionsNew((char *[]){without_files, NULL}, NULL);
+    char *text = GDALInfo(dataset, options);
+    char *description = text ? strdup(text) : NULL;
+    CPLFree(text);
+    GDALInfoOptionsFree(options);
+    GDALClose(dataset);
+    return description;
 }
 
 char *io_name_system(const io_place *place) {

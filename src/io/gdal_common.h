@@ -16,6 +16,7 @@ void io_gdal_start(void);
  * tell of a failure in no other way. */
 typedef struct io_gdal_watch {
     bool failed;
+    bool has_lost_tags; /* libtiff only warns of tags that lie beyond the end of the file */
     char message[600];
 } io_gdal_watch;
 
@@ -33,25 +34,6 @@ GDALDataType io_gdal_type(vicinal_type type);
 
 /* False when the dataset's main file is shorter than its header says. */
 bool io_gdal_is_whole(GDALDatasetH dataset, const char *path);
-
-/* A writer keeps the ends of a few rows of its last band, and reads them back from the finished
- * file. */
-#define IO_SAMPLED_ROWS 8
-int64_t io_gdal_sampled_row(const io_layout *layout, int sample);
-int64_t io_gdal_sampled_cols(const io_layout *layout);
-
-typedef enum io_gdal_verdict {
-    IO_FAITHFUL,
-    IO_ALTERED,
-    IO_MISPLACED,
-    IO_UNREADABLE
-} io_gdal_verdict;
-
-/* `samples` holds those rows, and has room for one more. */
-io_gdal_verdict io_gdal_read_back(const io_writer *writer, double *samples);
-
-/* All that a dataset reads, for CSLDestroy. */
-char **io_gdal_list_files(GDALDatasetH dataset);
 
 void io_gdal_describe_place(GDALDatasetH dataset, io_place *place);
 

@@ -177,6 +177,16 @@ static bool is_color(GDALDatasetH dataset) {
     return matches;
 }
 
+static bool is_lossy(GDALDatasetH dataset) {
+    const char *format = GDALGetDriverShortName(GDALGetDatasetDriver(dataset));
+    const char *codec = GDALGetMetadataItem(dataset, "COMPRESSION", "IMAGE_STRUCTURE");
+    const char *stated =
+        GDALGetMetadataItem(dataset, "COMPRESSION_REVERSIBILITY", "IMAGE_STRUCTURE");
+    return stated ? STARTS_WITH(stated, "LOSSY")
+                  : EQUAL(format, "JPEG") ||
+                        (codec && (strstr(codec, "JPEG") || strstr(codec, "WEBP")));
+}
+
 static void describe_picture(gdal_reader *gdal) {
     io_reader *reader = &gdal->reader;
     const char *format = GDALGetDriverShortName(GDALGetDatasetDriver(gdal->dataset));
@@ -184,6 +194,7 @@ static void describe_picture(gdal_reader *gdal) {
     const char *turn = GDALGetMetadataItem(gdal->dataset, "EXIF_Orientation", NULL);
     const long depth = bits ? strtol(bits, NULL, 10) : 8;
     reader->is_color = is_color(gdal->dataset);
+    reader->is_lossy = is_lossy(gdal->dataset);
     reader->has_alpha = strstr(format, "GIF") != NULL;
     reader->white = depth > 0 && depth < 8 ? (1 << depth) - 1 : 0;
     reader->orientation = turn ? (int)strtol(turn, NULL, 10) : 0;
@@ -245,6 +256,11 @@ static GDALDatasetH open_dataset(const char *name, const char *path, io_error *e
     GDALDatasetH dataset = io_gdal_open(name);
     watch.failed = false; /* a complaint about a file that opens is not about its cells */
     io_gdal_watch_end(&watch, dataset != NULL, "read", path, error);
+    if (dataset && watch.has_lost_tags) {
+        GDALClose(dataset);
+        io_set_error(error, false, "%s is truncated: some of its tags lie beyond its end", path);
+        return NULL;
+    }
     return dataset;
 }
 
@@ -296,7 +312,7 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
                          gdal->reader.path, (long long)layout->bands);
     }
     gdal->band = GDALGetRasterBand(gdal->dataset, (int)options->band + 1);
-    gdal->reader.files = io_gdal_list_files(gdal->dataset);
+    gdal->reader.files = GDALGetFileList(gdal->dataset);
     if (gdal->reader.files && !io_gdal_is_whole(gdal->dataset, gdal->reader.files[0])) {
         return io_is_truncated(gdal->reader.path, error);
     }

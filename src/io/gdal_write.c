@@ -11,19 +11,14 @@
 
 /* These have one band, and take the order of their rows from the georeferencing. */
 #define GRID_FORMATS "AAIGrid XYZ GSAG GSBG GS7BG SAGA"
-
-static bool has_word(const char *words, const char *word) {
-    char **list = CSLTokenizeString(words ? words : "");
-    const bool found = CSLFindString(list, word) >= 0;
-    CSLDestroy(list);
-    return found;
-}
+#define SURFER_BLANK 1.701410009187828e38 /* its ASCII grid has no NaN */
 
 static bool can_write(GDALDriverH driver) {
     return driver && GDALGetMetadataItem(driver, GDAL_DCAP_RASTER, NULL) &&
            (GDALGetMetadataItem(driver, GDAL_DCAP_CREATE, NULL) ||
             GDALGetMetadataItem(driver, GDAL_DCAP_CREATECOPY, NULL)) &&
-           !has_word("VRT MEM", GDALGetDriverShortName(driver)); /* these would hold no cells */
+           !io_gdal_has_word("VRT MEM",
+                             GDALGetDriverShortName(driver)); /* these would hold no cells */
 }
 
 static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
@@ -40,7 +35,7 @@ static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
     for (int i = 0; !name && i < GDALGetDriverCount(); i++) {
         GDALDriverH driver = GDALGetDriver(i);
         if (can_write(driver) &&
-            has_word(GDALGetMetadataItem(driver, GDAL_DMD_EXTENSIONS, NULL), extension)) {
+            io_gdal_has_word(GDALGetMetadataItem(driver, GDAL_DMD_EXTENSIONS, NULL), extension)) {
             return driver;
         }
     }
@@ -152,50 +147,17 @@ static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
     }
 }
 
-static int goes_on(double done, const char *message, void *writer) {
-    (void)done, (void)message;
-    return !*((const io_writer *)writer)->options.interrupted;
-}
-
-static bool check_file(io_writer *writer, io_gdal_writer *gdal, io_error *error) {
-    const char *format = GDALGetDriverShortName(gdal->driver);
-    switch (io_gdal_read_back(writer, gdal->samples)) {
-    case IO_UNREADABLE:
-        return IO_FAIL(error,
-                       "cannot write %s: it does not read back; the disk is full, or %s cannot "
-                       "hold this result",
-                       writer->shown, format);
-    case IO_MISPLACED:
-        return IO_MISUSE(error, "%s cannot hold this raster's georeferencing as %s: write .tif",
-                         writer->shown, format);
-    case IO_ALTERED:
-        writer->note.is_warning = true;
-        snprintf(writer->note.text, sizeof writer->note.text,
-                 "the output does not hold the exact values as %s with these options", format);
-        return true;
-    default:
-        return true;
-    }
-}
-
 static bool finish(io_writer *writer, io_error *error) {
     io_gdal_writer *gdal = writer->state;
     io_gdal_watch watch;
-    bool ok = true;
     io_gdal_watch_begin(&watch);
-    if (gdal->is_copied) {
-        GDALFlushCache(gdal->dataset);
-        GDALDatasetH copy = GDALCreateCopy(gdal->driver, writer->path, gdal->dataset, FALSE,
-                                           gdal->creation_options, goes_on, writer);
-        ok = copy != NULL;
-        if (copy) {
-            GDALClose(copy);
-        }
+    const bool ok = !gdal->is_copied || io_gdal_copy(writer);
+    if (!gdal->is_copied) {
+        GDALClose(gdal->dataset);
+        gdal->dataset = NULL;
     }
-    GDALClose(gdal->dataset);
-    gdal->dataset = NULL;
     return io_gdal_watch_end(&watch, ok, "write", writer->shown, error) &&
-           check_file(writer, gdal, error);
+           io_gdal_read_back(writer, error);
 }
 
 static void close_gdal(io_writer *writer) {
@@ -215,17 +177,17 @@ static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io
     /* These hold more than their drivers list: an ASCII grid is text, and TIFF has 64-bit integers.
      */
     if (io_gdal_stored_type(layout) == GDT_Unknown ||
-        (io_gdal_marks_signed(layout) && !has_word("GTiff HFA", format)) ||
+        (io_gdal_marks_signed(layout) && !io_gdal_has_word("GTiff HFA", format)) ||
         layout->type >= VICINAL_COMPLEX64 ||
-        (types && !has_word("AAIGrid GTiff COG", format) &&
-         !has_word(types, GDALGetDataTypeName(io_gdal_stored_type(layout))))) {
+        (types && !io_gdal_has_word("AAIGrid GTiff COG", format) &&
+         !io_gdal_has_word(types, GDALGetDataTypeName(io_gdal_stored_type(layout))))) {
         return IO_MISUSE(error, "%s cannot hold %s as %s: write %s", writer->shown,
                          vicinal_type_name(layout->type), format,
                          strcmp(format, "GTiff") != 0 && layout->type < VICINAL_COMPLEX64
                              ? ".tif or .npy"
                              : ".npy");
     }
-    if (has_word(GRID_FORMATS " GIF", format) && !io_need_one_band(writer, error)) {
+    if (io_gdal_has_word(GRID_FORMATS " GIF", format) && !io_need_one_band(writer, error)) {
         return false;
     }
     if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 || layout->bands > UINT16_MAX ||
@@ -234,12 +196,11 @@ static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io
                          (long long)layout->bands, (long long)layout->rows,
                          (long long)layout->cols);
     }
-    io_gdal_watch watch;
-    io_gdal_watch_begin(&watch);
-    const bool ok =
-        GDALValidateCreationOptions(gdal->driver, (CSLConstList)writer->options.creation_options);
-    return io_gdal_watch_end(&watch, ok, "write", writer->shown, error) ||
-           IO_MISUSE(error, "--co: %s", watch.message);
+    if (EQUAL(format, "JPEG") && !writer->options.is_view && !io_gdal_asks_for_loss(writer)) {
+        return io_gdal_refuse_loss(writer, error);
+    }
+    return io_gdal_check_options(writer, gdal->driver, error) &&
+           io_gdal_check_old_file(writer, gdal->driver, error);
 }
 
 /* Writes a picture's levels in the same format, as a raster of bytes. */
@@ -252,6 +213,7 @@ static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palet
     bytes.layout.nodata =
         missing < 0 ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_real(missing);
     bytes.options.is_view = true;
+    bytes.options.may_convert = false;
     bytes.close = NULL;
     bool ok = io_start_gdal(&bytes, error);
     for (int64_t y = 0; ok && y < bytes.layout.rows; y++) {
@@ -267,7 +229,7 @@ static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palet
 
 static bool is_for_pictures(GDALDriverH driver) {
     const char *types = GDALGetMetadataItem(driver, GDAL_DMD_CREATIONDATATYPES, NULL);
-    return has_word(types, "Byte") && !has_word(types, "Int16");
+    return io_gdal_has_word(types, "Byte") && !io_gdal_has_word(types, "Int16");
 }
 
 bool io_start_gdal(io_writer *writer, io_error *error) {
@@ -278,23 +240,26 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
         return io_picture_start(writer, encode_levels, IO_GRAY_PICTURE, error);
     }
     io_gdal_writer *gdal =
-        driver
-            ? io_allocate(sizeof *gdal + (IO_SAMPLED_ROWS + 1) *
-                                             (size_t)io_gdal_sampled_cols(layout) * sizeof(double),
-                          error)
-            : NULL;
+        driver ? io_allocate(sizeof *gdal + IO_SAMPLED_ROWS * (size_t)io_gdal_sampled_cols(layout) *
+                                                sizeof(double),
+                             error)
+               : NULL;
     if (!gdal) {
         return false;
     }
     GDALDriverH geotiff = GDALGetDriverByName("GTiff");
     *gdal = (io_gdal_writer){.driver = driver,
                              .is_copied = driver != geotiff,
-                             .creation_options =
-                                 CSLDuplicate((char **)writer->options.creation_options)};
+                             .creation_options = io_gdal_creation_options(writer, driver)};
     writer->state = gdal;
     writer->missing = IO_STATES_MISSING;
+    writer->keeps_place = true;
     writer->finish = finish;
     writer->close = close_gdal;
+    if (EQUAL(GDALGetDriverShortName(driver), "GSAG") && vc_type_is_float(layout->type) &&
+        !writer->options.result_nodata.kind) {
+        writer->layout.nodata = vicinal_real(SURFER_BLANK);
+    }
     if (!check_format(writer, gdal, error)) {
         return false;
     }
@@ -314,7 +279,7 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
         describe_bands(writer, gdal->dataset);
 
         if (!layout->place.has_transform &&
-            has_word(GRID_FORMATS, GDALGetDriverShortName(driver))) {
+            io_gdal_has_word(GRID_FORMATS, GDALGetDriverShortName(driver))) {
             GDALSetGeoTransform(gdal->dataset, (double[]){0, 1, 0, (double)layout->rows, 0, -1});
         }
     }

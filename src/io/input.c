@@ -124,7 +124,9 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
         return io_open_mat(input, error);
     }
     if (memcmp(head + 8, "WAVE", 4) == 0 || memcmp(head, "fLaC", 4) == 0) {
-        return io_open_wav(input, error);
+        return io_riff_is_whole(input) || io_is_truncated(input->path, error)
+                   ? io_open_wav(input, error)
+                   : NULL;
     }
     if (memcmp(head, "\x93NUMPY", 6) == 0) {
         return io_open_npy(input, error);

@@ -54,15 +54,29 @@ static double count_of(const matvar_t *variable) {
     return count;
 }
 
+/* The cells of the largest numeric array in a variable, also within its structs and cells. */
+static double largest_within(const matvar_t *variable) { // NOLINT(misc-no-recursion)
+    double largest = count_of(variable);
+    if ((variable->class_type == MAT_C_STRUCT || variable->class_type == MAT_C_CELL) &&
+        variable->data) {
+        matvar_t *const *members = variable->data;
+        for (size_t i = 0; i < variable->nbytes / sizeof(void *); i++) {
+            largest = members[i] ? fmax(largest, largest_within(members[i])) : largest;
+        }
+    }
+    return largest;
+}
+
 /* Without a name, the only numeric array that is more than a number. */
-static matvar_t *choose(mat_t *file, const io_input *input, bool *has_nested, io_error *error) {
+static matvar_t *choose(mat_t *file, const io_input *input, io_error *error) {
     const char *wanted = input->options->variable;
     char names[600] = "";
     matvar_t *chosen = NULL;
     int found = 0;
+    double nested = 0;
     for (matvar_t *next = Mat_VarReadNextInfo(file); next; next = Mat_VarReadNextInfo(file)) {
         const double count = count_of(next);
-        *has_nested |= next->class_type == MAT_C_STRUCT || next->class_type == MAT_C_CELL;
+        nested = count > 0 ? nested : fmax(nested, largest_within(next));
         if (count > 1) {
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
                      names[0] ? ", " : "", next->name);
@@ -73,11 +87,16 @@ static matvar_t *choose(mat_t *file, const io_input *input, bool *has_nested, io
             Mat_VarFree(next);
         }
     }
-    if (found == 1) {
+    if (found == 1 && (wanted || count_of(chosen) > nested)) {
         return chosen;
     }
     Mat_VarFree(chosen);
-    if (names[0]) {
+    if (found == 1) {
+        io_set_error(error, true,
+                     "%s holds its largest array within a struct or a cell, which is not read: "
+                     "save that by itself, or pass --variable %s",
+                     input->path, names);
+    } else if (names[0]) {
         io_set_error(error, true, "%s holds %s%s: pass --variable with one of %s", input->path,
                      wanted ? "no numeric array " : "several arrays", wanted ? wanted : "", names);
     } else {
@@ -148,14 +167,7 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
         return NULL;
     }
     io_layout layout = {0};
-    bool has_nested = false;
-    io_note note = {.is_warning = true};
-    matvar_t *variable = choose(file, input, &has_nested, error);
-    if (variable && has_nested && !input->options->variable) {
-        snprintf(note.text, sizeof note.text,
-                 "reading the variable %.63s; arrays within structs and cells are not read",
-                 variable->name);
-    }
+    matvar_t *variable = choose(file, input, error);
     const io_dense dense = {.is_fortran = true,
                             .cells = variable ? read_cells(file, variable, input, &layout, error)
                                               : NULL};
@@ -164,7 +176,6 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
     io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {
         reader->has_variables = true;
-        reader->note = note;
     }
     return reader;
 }
@@ -179,7 +190,9 @@ static bool write_variable(const io_writer *writer, void *data) {
         sides[i] = (size_t)io_side(layout, i);
     }
     watch_log();
-    mat_t *file = Mat_CreateVer(writer->path, NULL, MAT_FT_MAT5);
+    /* The library's own header would hold the time of the run. */
+    mat_t *file =
+        Mat_CreateVer(writer->path, "MATLAB 5.0 MAT-file, written by Vicinal", MAT_FT_MAT5);
     matvar_t *variable = Mat_VarCreate(
         name, types[part].kind, types[part].stored, (int)vc_max(layout->axes, 2), sides, data,
         MAT_F_DONT_COPY_DATA | (vc_type_is_complex(layout->type) ? MAT_F_COMPLEX : 0));

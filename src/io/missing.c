@@ -189,12 +189,10 @@ const void *io_mark_cells(io_marks *marks, const io_writer *writer, const void *
                : NULL;
 }
 
-void io_marks_note(const io_marks *marks, const io_writer *writer, io_note *note) {
+void io_note_unstated(const io_writer *writer, io_note *note) {
     char text[NUMBER_SIZE];
-    if (marks->has_missing) {
-        note->is_warning = true;
-        snprintf(note->text, sizeof note->text,
-                 "%.100s cannot state its NoData: pass --nodata %s when you read it", writer->shown,
-                 spell(marks->chosen, text));
-    }
+    note->is_warning = true;
+    snprintf(note->text, sizeof note->text,
+             "%.100s cannot state its NoData: pass --nodata %s when you read it", writer->shown,
+             spell(writer->options.result_nodata, text));
 }

@@ -27,8 +27,9 @@ bool io_marks_adapt(io_marks *marks, io_writer *writer, io_error *error);
 const void *io_mark_cells(io_marks *marks, const io_writer *writer, const void *cells,
                           int64_t count, io_error *error);
 
-/* Sets a warning if the file holds missing cells that it does not state. */
-void io_marks_note(const io_marks *marks, const io_writer *writer, io_note *note);
+/* The warning for a file that holds the user's value in its missing cells, but does not state it.
+ */
+void io_note_unstated(const io_writer *writer, io_note *note);
 
 /* Records that the result has missing cells that its format cannot state, and returns false. */
 bool io_cannot_state_missing(const io_writer *writer, io_error *error);

@@ -2,19 +2,22 @@
  * all. Only when that is complete and on disk are the files renamed into place, the main one last.
  */
 #include "io/missing.h"
+#include "io/protect.h"
+#include "io/sidecars.h"
 #include "io/workspace.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MARKED_CELLS (1 << 18) /* that are rewritten at a time */
+#define LOCK_TRIES 2000
+#define LOCK_PAUSE 1000 /* microseconds */
 
 struct io_output {
     io_writer writer;
@@ -27,46 +30,22 @@ struct io_output {
     char files[IO_PATH_SIZE + 8], path[IO_PATH_SIZE + 300];
 };
 
-static bool same_file(const char *path, const struct stat *other) {
-    struct stat found;
-    return stat(path, &found) == 0 && found.st_dev == other->st_dev &&
-           found.st_ino == other->st_ino;
-}
-
-static bool reads_file(const io_reader *input, const struct stat *found) {
-    bool is_same = same_file(input->path, found);
-    for (char **file = input->files; file && *file; file++) {
-        is_same = is_same || same_file(*file, found);
-    }
-    return is_same;
-}
-
-static bool is_input(const io_write_options *options, const char *path) {
-    struct stat found;
-    if (stat(path, &found) != 0) {
-        return false;
-    }
-    bool is_same = (options->input && reads_file(options->input, &found)) ||
-                   (options->other_input && same_file(options->other_input, &found));
-    for (io_reader *const *more = options->more_inputs; more && *more; more++) {
-        is_same = is_same || reads_file(*more, &found);
-    }
-    return is_same;
+static bool is_taken(const char *path, io_error *error) {
+    return IO_MISUSE(error, "%s exists: pass --overwrite to replace it", path);
 }
 
 static bool may_replace(const io_write_options *options, const char *path, io_error *error) {
     struct stat found;
-    if (stat(path, &found) != 0) {
+    if (lstat(path, &found) != 0) {
         return true;
     }
-    if (is_input(options, path)) {
+    if (io_is_input(options, path)) {
         return IO_MISUSE(error, "%s is the input, or a part of it: choose another output", path);
     }
-    if (!S_ISREG(found.st_mode)) {
+    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode)) {
         return IO_MISUSE(error, "cannot write %s: it is not a regular file", path);
     }
-    return options->overwrite ||
-           IO_MISUSE(error, "%s exists: pass --overwrite to replace it", path);
+    return options->overwrite || is_taken(path, error);
 }
 
 /* Follows a symbolic link, so that the file it names is replaced and the link stays. */
@@ -86,8 +65,8 @@ static bool make_folder(io_output *output, const char *path, io_error *error) {
         error->is_usage = errno == ENOENT || errno == ENOTDIR;
         return false;
     }
-    snprintf(output->files, sizeof output->files, "%s/files", output->space.path);
-    snprintf(output->path, sizeof output->path, "%s/%s", output->files, output->name);
+    snprintf(output->files, sizeof output->files, "%s/files/", output->space.path);
+    snprintf(output->path, sizeof output->path, "%s%s", output->files, output->name);
     return mkdir(output->files, 0700) == 0 || io_cannot_write(&output->writer, error);
 }
 
@@ -143,7 +122,7 @@ io_writer *io_writer_of(io_output *output) { return &output->writer; }
 bool io_share_path(const io_output *a, const io_output *b) {
     struct stat folder;
     return strcmp(a->name, b->name) == 0 && stat(a->parent[0] ? a->parent : ".", &folder) == 0 &&
-           same_file(b->parent[0] ? b->parent : ".", &folder);
+           io_is_same_file(b->parent[0] ? b->parent : ".", &folder);
 }
 
 FILE *io_open_spool(const io_writer *writer, io_error *error) {
@@ -196,6 +175,12 @@ bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const 
     return io_write_window(output, &window, cells, error);
 }
 
+bool io_expect_missing(io_output *output, io_error *error) {
+    const io_writer *writer = &output->writer;
+    return writer->missing != IO_CANNOT_STATE_MISSING || output->marks.chosen.kind ||
+           isnan(io_number_value(writer->layout.nodata)) || io_cannot_state_missing(writer, error);
+}
+
 int64_t io_held_rows(const io_output *output) { return output->writer.held_rows; }
 
 static bool write_spooled(io_output *output, io_error *error) {
@@ -214,104 +199,153 @@ static bool write_spooled(io_output *output, io_error *error) {
     return ok;
 }
 
-typedef bool file_step(const io_output *output, const char *from, const char *to, io_error *error);
+typedef bool file_step(const io_site *site, const char *name, const char *from, const char *to,
+                       io_error *error);
 
-/* Checks the destination, gives the new file the old one's permissions, and flushes it to disk. */
-static bool prepare_file(const io_output *output, const char *from, const char *to,
+static bool check_file(const io_site *site, const char *name, const char *from, const char *to,
+                       io_error *error) {
+    (void)from;
+    return name == site->name ? may_replace(&site->writer->options, to, error)
+                              : io_may_replace_sidecar(site, name, error);
+}
+
+/* Gives the new file the old one's permissions, and flushes it to disk. */
+static bool prepare_file(const io_site *site, const char *name, const char *from, const char *to,
                          io_error *error) {
+    (void)name;
     struct stat old;
-    if (!may_replace(&output->writer.options, to, error)) {
-        return false;
-    }
     const int file = open(from, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
-        return io_cannot_write(&output->writer, error);
+        return io_cannot_write(site->writer, error);
     }
     if (stat(to, &old) == 0) {
         fchmod(file, old.st_mode & 0777);
     }
     const bool is_flushed =
-        fsync(file) == 0 || errno == EINVAL || io_cannot_write(&output->writer, error);
+        fsync(file) == 0 || errno == EINVAL || io_cannot_write(site->writer, error);
     close(file);
     return is_flushed;
 }
 
-static bool move_file(const io_output *output, const char *from, const char *to, io_error *error) {
-    return rename(from, to) == 0 || io_cannot_write(&output->writer, error);
+/* Fails with EEXIST rather than replace a file, wherever the file system can promise that. */
+static bool move_to_new_name(const char *from, const char *to) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) {
+        return true;
+    }
+    return errno != EEXIST && (link(from, to) == 0 || (errno != EEXIST && rename(from, to) == 0));
 }
 
-static bool apply(const io_output *output, const char *name, file_step *step, io_error *error) {
+static bool move_file(const io_site *site, const char *name, const char *from, const char *to,
+                      io_error *error) {
+    const bool must_be_new = name == site->name && !site->writer->options.overwrite;
+    return (must_be_new ? move_to_new_name(from, to) : rename(from, to) == 0) ||
+           (errno == EEXIST ? is_taken(to, error) : io_cannot_write(site->writer, error));
+}
+
+static bool apply(const io_site *site, const char *name, file_step *step, io_error *error) {
     char from[IO_PATH_SIZE + 300];
     char to[IO_PATH_SIZE];
-    snprintf(from, sizeof from, "%s/%s", output->files, name);
-    snprintf(to, sizeof to, "%s%s", output->parent, name);
-    return step(output, from, to, error);
+    snprintf(from, sizeof from, "%s%s", site->made, name);
+    snprintf(to, sizeof to, "%s%s", site->parent, name);
+    return step(site, name, from, to, error);
 }
 
-static bool for_each_file(const io_output *output, file_step *step, io_error *error) {
+static bool for_each_sidecar(const io_site *site, file_step *step, io_error *error) {
     struct dirent **entries = NULL;
-    const int count = scandir(output->files, &entries, NULL, NULL);
-    bool ok = count >= 0 || io_cannot_write(&output->writer, error);
+    const int count = scandir(site->made, &entries, NULL, NULL);
+    bool ok = count >= 0 || io_cannot_write(site->writer, error);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (ok && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-            strcmp(name, output->name) != 0) {
-            ok = apply(output, name, step, error);
+            strcmp(name, site->name) != 0) {
+            ok = apply(site, name, step, error);
         }
         free(entries[i]);
     }
     free(entries);
-    return ok && apply(output, output->name, step, error);
+    return ok;
 }
 
-/* The old file's statistics, overviews and mask would be read as the new one's. */
-static void remove_stale_sidecars(const io_output *output) {
-    static const char *const endings[] = {".aux.xml", ".ovr", ".msk"};
-    for (size_t i = 0; output->writer.options.overwrite && i < sizeof endings / sizeof *endings;
-         i++) {
-        char path[IO_PATH_SIZE];
-        snprintf(path, sizeof path, "%s%s%s", output->parent, output->name, endings[i]);
-        if (!is_input(&output->writer.options, path)) {
-            unlink(path);
-        }
-    }
+static bool check_site(const io_site *site, io_error *error) {
+    return apply(site, site->name, check_file, error) &&
+           for_each_sidecar(site, check_file, error) && io_clear_sidecars(site, false, error);
 }
 
-/* A .prj may belong to another file of the same stem, so it is not ours to remove. */
-static void warn_of_stale_projection(const io_output *output, io_note *note) {
-    const char *extension = io_extension(output->name);
-    const int stem = (int)(strlen(output->name) - strlen(extension));
-    char ours[IO_PATH_SIZE + 300];
-    char old[IO_PATH_SIZE];
-    snprintf(ours, sizeof ours, "%s/%.*sprj", output->files, stem, output->name);
-    snprintf(old, sizeof old, "%s%.*sprj", output->parent, stem, output->name);
-    if (io_has_extension(output->name, "asc bil") && access(old, F_OK) == 0 &&
-        access(ours, F_OK) != 0) {
-        *note = (io_note){
-            true, "the .prj beside the output is an old one: the result has no reference system"};
-    }
+static io_site site_of(const io_output *output) {
+    return (io_site){&output->writer, output->parent, output->name, output->files};
 }
 
 bool io_finish(io_output *output, io_error *error) {
+    const io_site site = site_of(output);
     output->is_finished =
-        output->is_finished || ((!output->spool || write_spooled(output, error)) &&
-                                output->writer.finish(&output->writer, error) &&
-                                for_each_file(output, prepare_file, error));
+        output->is_finished ||
+        ((!output->spool || write_spooled(output, error)) &&
+         output->writer.finish(&output->writer, error) && check_site(&site, error) &&
+         for_each_sidecar(&site, prepare_file, error) &&
+         apply(&site, site.name, prepare_file, error));
     return output->is_finished;
 }
 
+/* Runs take turns at moving their files into a folder, so that one's sidecars never end up beside
+ * another's main file. Someone else may hold the lock for long, so the wait has an end. */
+static int lock_folder(const char *parent) {
+    const int folder = open(*parent ? parent : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int i = 0; folder >= 0 && i < LOCK_TRIES && flock(folder, LOCK_EX | LOCK_NB) != 0 &&
+                    errno == EWOULDBLOCK;
+         i++) {
+        usleep(LOCK_PAUSE);
+    }
+    return folder;
+}
+
+/* An output that is reached through a link has sidecars beside that too. */
+static bool clear_beside_link(const io_output *output, bool removes, io_error *error) {
+    const char *path = output->writer.shown;
+    const char *slash = strrchr(path, '/');
+    char parent[PATH_MAX];
+    struct stat found;
+    snprintf(parent, sizeof parent, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+    const io_site site = {&output->writer, parent, path + strlen(parent), output->files};
+    return lstat(path, &found) != 0 || !S_ISLNK(found.st_mode) ||
+           io_clear_own_sidecars(&site, removes, error);
+}
+
+static void note_losses(const io_writer *writer, io_note *note) {
+    const io_reader *input = writer->options.input;
+    const bool has_place = writer->layout.place.has_transform;
+    const bool has_colors =
+        input && writer->layout.palette.count &&
+        memcmp(&writer->layout.palette, &input->layout.palette, sizeof(io_palette)) == 0;
+    if ((has_place || has_colors) && !writer->keeps_place && !writer->options.holds_shapes &&
+        !writer->options.is_animation) {
+        note->is_warning = true;
+        snprintf(note->text, sizeof note->text,
+                 "%.100s cannot hold the input's %s%s%s, as .tif would", writer->shown,
+                 has_place ? "georeferencing" : "", has_place && has_colors ? " and " : "",
+                 has_colors ? "color table" : "");
+    }
+}
+
 bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) {
+    const io_site site = site_of(output);
     if (!io_finish(output, error)) {
         return false;
     }
-    if (*output->writer.options.interrupted) {
-        return IO_FAIL(error, "interrupted");
-    }
     notes[0] = output->writer.note;
-    io_marks_note(&output->marks, &output->writer, &notes[1]);
-    warn_of_stale_projection(output, &notes[2]);
-    remove_stale_sidecars(output);
-    return for_each_file(output, move_file, error);
+    if (output->marks.has_missing) {
+        io_note_unstated(&output->writer, &notes[1]);
+    }
+    note_losses(&output->writer, &notes[2]);
+    const int lock = lock_folder(output->parent);
+    const bool ok =
+        (!*output->writer.options.interrupted || IO_FAIL(error, "interrupted")) &&
+        check_site(&site, error) && clear_beside_link(output, false, error) &&
+        clear_beside_link(output, true, error) && io_clear_sidecars(&site, true, error) &&
+        for_each_sidecar(&site, move_file, error) && apply(&site, site.name, move_file, error);
+    if (lock >= 0) {
+        close(lock);
+    }
+    return ok;
 }
 
 void io_release(io_output *output) {

@@ -157,6 +157,7 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kin
                    .levels = (uint8_t *)(p + 1) + cols * 8};
     writer->missing =
         p->is_stretched || kind == IO_COLOR_PICTURE ? IO_DRAWS_MISSING : writer->missing;
+    writer->keeps_place = true;
     writer->state = p;
     writer->write = spool_rows;
     writer->finish = finish;

@@ -213,13 +213,14 @@ static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_pa
     png_set_filter(png, 0, writer->layout.is_rgb ? PNG_FILTER_UP : PNG_FILTER_NONE);
     png_set_IHDR(png, job->info, (png_uint_32)writer->layout.cols, (png_uint_32)writer->layout.rows,
                  8,
-                 writer->layout.is_rgb ? PNG_COLOR_TYPE_RGB
-                 : palette->count      ? PNG_COLOR_TYPE_PALETTE
-                                       : PNG_COLOR_TYPE_GRAY,
+                 writer->layout.is_rgb
+                     ? PNG_COLOR_TYPE_RGB | (writer->layout.has_alpha ? PNG_COLOR_MASK_ALPHA : 0)
+                 : palette->count ? PNG_COLOR_TYPE_PALETTE
+                                  : PNG_COLOR_TYPE_GRAY,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     set_colors(job, writer, palette);
     png_write_info(png, job->info);
-    if (writer->layout.is_rgb) {
+    if (writer->layout.is_rgb && !writer->layout.has_alpha) {
         png_set_filler(png, 0, PNG_FILLER_AFTER);
     }
     for (int64_t y = 0; y < writer->layout.rows; y++) {

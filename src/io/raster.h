@@ -47,9 +47,10 @@ typedef struct io_layout {
     vicinal_type type;
     vicinal_number nodata;
     io_palette palette;
-    bool is_gray; /* of a result: a picture of it is gray, from black at 0 */
-    bool is_rgb;  /* of a result: three bands, or for PNG and PPM a uint32 of red, green, blue and
-                     one more byte */
+    bool is_gray;   /* of a result: a picture of it is gray, from black at 0 */
+    bool is_rgb;    /* of a result: three bands, or for PNG and PPM a uint32 of red, green, blue and
+                       one more byte */
+    bool has_alpha; /* with `is_rgb`, that byte is the opacity */
     io_place place;
     /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
      */
@@ -91,6 +92,8 @@ struct io_reader {
     bool is_color;  /* the first three bands are red, green and blue */
     bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
     bool is_scaled; /* its cells are float64 from a scale and an offset, NaN for every NoData */
+    bool is_lossy;  /* its compression has changed the values */
+    bool is_vtk;    /* a VTK image, in which grains are often counted from 0 */
     bool is_text, has_variables;
     bool states_sides;            /* a window with its line of width and height */
     bool counts_from_zero;        /* its values are labels less 1 */
@@ -212,6 +215,9 @@ typedef struct io_output io_output;
 /* The layout's NoData marks the missing cells among those that are written. */
 io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
                      io_error *error);
+
+/* Fails now if a missing cell would make the writing fail, to spare long work. */
+bool io_expect_missing(io_output *output, io_error *error);
 
 /* Within a band, rows must come in order. Strips of this many rows suit every format. */
 #define IO_STRIP_ROWS 256
