@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
+from scipy.signal import hilbert
 
 import vicinal
 
@@ -189,3 +190,20 @@ def test_a_small_array_beside_a_struct_of_data_must_be_named(run, read, formats)
     savemat("in.mat", {"band": [1, 2], "data": {"a": A}}, do_compression=True)
     assert "--variable band" in run("focal in.mat o.npy --stat sum --size 1", status=2).stderr
     assert_array_equal(read("in.mat", "--variable band"), [[1, 2]])
+
+
+def test_a_complex_table_stays_complex(run):
+    np.save("in.npy", A.astype(float))
+    run("hilbert in.npy z.csv")
+    run("envelope z.csv out.npy")
+    assert_allclose(np.load("out.npy"), abs(hilbert(A)), rtol=1e-12)
+    assert np.loadtxt("z.csv", delimiter=",").shape == (7, 22)
+
+
+def test_metaimage_keeps_its_origin(run):
+    head = "NDims = 2\nOffset = 12.5 -19\nDimSize = 11 7\nElementType = MET_UCHAR\n"
+    Path("in.mha").write_bytes(
+        f"{head}ElementDataFile = LOCAL\n".encode() + A.astype("u1").tobytes()
+    )
+    run("sobel in.mha out.mha")
+    assert b"\nOffset = 12.5 -19\n" in Path("out.mha").read_bytes()

@@ -16,11 +16,14 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#define COMPLEX_MARK "# complex:"
+
 typedef struct table {
     const char *path;
     char separator; /* ' ' for any run of blanks */
     int64_t names;  /* in the last line above the numbers */
     bool has_row_names;
+    bool is_complex; /* each two fields are one number */
     char line_fields[IO_MAX_NAMES + 1][32], heading[IO_MAX_NAMES + 1][32]; /* the first ones */
     const io_read_options *options;
     bool is_ambiguous; /* one column of decimal commas, or two of whole numbers */
@@ -251,7 +254,8 @@ static bool read_table(table *t, char *text, io_error *error) {
     bool is_sure = false;
     bool has_comma = false;
     io_join_quoted(text);
-    const bool may_be_column = is_decimal_column(text, &is_sure, &has_comma);
+    t->is_complex = strncmp(text, COMPLEX_MARK, strlen(COMPLEX_MARK)) == 0;
+    const bool may_be_column = !t->is_complex && is_decimal_column(text, &is_sure, &has_comma);
     t->is_ambiguous = may_be_column && has_comma && !is_sure;
     t->separator =
         (char)(may_be_column && (is_sure || t->options->prefers_column) ? ';'
@@ -277,6 +281,10 @@ static bool read_table(table *t, char *text, io_error *error) {
             return false;
         }
     }
+    if (t->is_complex && t->used_cols % 2) {
+        return IO_FAIL(error, "%s says that it is complex, but has an odd number of columns",
+                       t->path);
+    }
     return t->used_rows > 0
                ? check_sides(t, error) && io_check_decimals(&t->decimals, t->path, error)
                : IO_FAIL(error, "%s holds no numbers", t->path);
@@ -291,8 +299,11 @@ io_reader *io_open_csv(io_input *input, io_error *error) {
         free(t.cells);
         return NULL;
     }
-    const io_layout layout = {
-        .bands = 1, .rows = t.used_rows, .cols = t.used_cols, .type = VICINAL_FLOAT64, .axes = 2};
+    const io_layout layout = {.bands = 1,
+                              .rows = t.used_rows,
+                              .cols = t.used_cols / (1 + t.is_complex),
+                              .type = t.is_complex ? VICINAL_COMPLEX128 : VICINAL_FLOAT64,
+                              .axes = 2};
     for (int64_t y = 1; y < t.used_rows && t.used_cols < t.cols; y++) {
         memmove(t.cells + y * t.used_cols, t.cells + y * t.cols,
                 (size_t)t.used_cols * sizeof(double));
@@ -340,7 +351,9 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
 }
 
 bool io_start_csv(io_writer *writer, io_error *error) {
-    const char *heading = writer->options.heading;
+    const char *heading = vc_type_is_complex(writer->layout.type) ? COMPLEX_MARK
+                              " each sample is two fields, I and then Q"
+                                                                  : writer->options.heading;
     writer->write = write_rows;
     writer->missing =
         writer->options.result_nodata.kind ? IO_CANNOT_STATE_MISSING : IO_STATES_MISSING;

@@ -60,6 +60,14 @@ static bool take_spacing(header *h, char *text) {
     return h->spacings >= 0;
 }
 
+static void take_origin(header *h, char *text) {
+    double numbers[IO_MAX_AXES - 1];
+    const int count = read_numbers(text, numbers);
+    for (int i = 0; i < vc_min(count, VC_COUNT(h->layout.origin)); i++) {
+        h->layout.origin[i] = isfinite(numbers[i]) ? numbers[i] : 0;
+    }
+}
+
 static vicinal_type type_named(const char *name) {
     for (vicinal_type type = VICINAL_UINT8; type <= VICINAL_FLOAT64; type++) {
         if (strcasecmp(name, type_names[type]) == 0) {
@@ -116,6 +124,10 @@ static bool take_entry(header *h, const char *key, char *value) {
         h->layout.type = type_named(value);
         return h->layout.type;
     }
+    if (strcasecmp(key, "Offset") == 0 || strcasecmp(key, "Origin") == 0 ||
+        strcasecmp(key, "Position") == 0) {
+        take_origin(h, value);
+    }
     if (strcasecmp(key, "ElementDataFile") == 0) {
         take_file_name(h, value);
     }
@@ -159,6 +171,7 @@ static bool set_layout(header *h) {
     } else if (h->channels != 1) {
         shape[axes++] = h->channels;
         memset(h->layout.spacing, 0, sizeof h->layout.spacing);
+        memset(h->layout.origin, 0, sizeof h->layout.origin);
     }
     return h->channels > 0 && io_set_shape(&h->layout, shape, axes);
 }
@@ -301,6 +314,13 @@ bool io_start_metaimage(io_writer *writer, io_error *error) {
                 layout->axes, IS_BIG_ENDIAN ? "True" : "False");
     for (int i = layout->axes - 1; i >= 0; i--) {
         used += sprintf(text + used, " %lld", (long long)io_side(layout, i));
+    }
+    const double *origin = layout->origin;
+    if (origin[0] != 0 || origin[1] != 0 || origin[2] != 0) {
+        used += sprintf(text + used, "\nOffset =");
+        for (int i = 0; i < layout->axes; i++) {
+            used += sprintf(text + used, " %.15g", i < VC_COUNT(layout->origin) ? origin[i] : 0);
+        }
     }
     used += sprintf(text + used, "\nElementSpacing =");
     for (int i = 0; i < layout->axes; i++) {
