@@ -25,7 +25,28 @@ def test_mean_leaves_out_invalid_cells(device):
 def test_laplacian(device):
     y, x = np.mgrid[:6, :7]
     found = focal(x * x + y * y, "sum", LAPLACIAN, border="skip", device=device)
-    assert_array_equal(found, np.pad(np.full((4, 5), 4), 1))
+    assert_array_equal(found, np.pad(np.full((4, 5), 4.0), 1, constant_values=np.nan))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+def test_negative_weights_mirror_the_border(device, dtype):
+    assert not focal(np.full((5, 6), 100, dtype), "sum", LAPLACIAN, device=device).any()
+    a = noise((19, 70), np.uint8).astype(dtype)
+    expected = ndimage.laplace(a, float, mode="mirror")
+    assert_array_equal(focal(a, "sum", LAPLACIAN, device=device), expected)
+    assert focal(a, "count", LAPLACIAN, device=device)[0, 0] == 3
+
+
+@pytest.mark.parametrize(("border", "mode"), [(None, "mirror"), ("shrink", "constant")])
+@pytest.mark.parametrize("stat", ["sum", "mean"])
+def test_negative_weights_need_all_their_cells(device, stat, border, mode):
+    weights = np.array([[-1, 0, 0], [0, 0, 0], [0, 2, 3]])
+    a = noise((70, 150)).round()
+    a[a < 3] = np.nan
+    expected = ndimage.correlate(a, weights, mode=mode, cval=np.nan) / (4 if stat == "mean" else 1)
+    options = {"border": border, "min_valid": 0, "device": device}
+    assert_array_equal(focal(a, stat, weights, fill=True, **options), expected)
+    assert_array_equal(focal(a, stat, weights, **options), expected + 0 * a)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -36,7 +57,7 @@ def test_weight_of_zero_is_no_cell(device, dtype):
     assert_array_equal(
         found, np.pad([[0, np.inf, 0], [np.inf, -np.inf, np.inf], [0, np.inf, 0]], 2)
     )
-    counted = focal(np.ones((3, 3), dtype), "sum", LAPLACIAN, min_valid=5, device=device)
+    counted = focal(np.ones((3, 3), dtype), "sum", LAPLACIAN, border="shrink", device=device)
     assert_array_equal(np.isnan(counted), np.pad([[False]], 1, constant_values=True))
 
 

@@ -2,7 +2,7 @@
 #ifndef VICINAL_HABITAT_H
 #define VICINAL_HABITAT_H
 
-#include <vicinal/values.h>
+#include <vicinal/classes.h>
 #include <vicinal/window.h>
 
 #define VICINAL_HABITAT_NODATA 255
@@ -21,8 +21,9 @@ VICINAL_API void vicinal_habitat_defaults(vicinal_habitat_options *options, size
 
 /* Writes uint8: 255 where the center is NaN, NoData or masked; else 1 where the center is > 0 and
  * the exact sum of the window's cells that are > 0, rounded once to float64, is ≥ `threshold`;
- * else 0. A threshold of p percent is p·n/100 for a window with n valid cells. Cells outside the
- * grid do not exist. `options` may be NULL. */
+ * else 0. A threshold of p percent is p·n/100 for a window with n valid cells. With classes or bool
+ * cells it counts cells, and is refused between 0 and 1. Cells outside the grid do not exist.
+ * `options` may be NULL. */
 VICINAL_API vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *input,
                                            const vicinal_view *output, const vicinal_window *window,
                                            vicinal_amount threshold,

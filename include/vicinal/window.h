@@ -50,7 +50,7 @@ VICINAL_API void vicinal_window_annulus(vicinal_window *window, size_t size, dou
 VICINAL_API void vicinal_window_wedge(vicinal_window *window, size_t size, double radius,
                                       double start, double end);
 
-/* Windows with weights serve a sum, a mean and a count. They hold the offsets of nonzero weight. */
+/* Windows with weights serve sums, means, counts and fractions. They hold no offset of weight 0. */
 
 /* exp(−d²/2σ²) at the distance d, to ceil(4σ) cells on each axis. */
 VICINAL_API void vicinal_window_gaussian(vicinal_window *window, size_t size, double sigma);

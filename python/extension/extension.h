@@ -84,6 +84,7 @@ void py_release_results(void);
 PyObject *py_habitat(PyObject *module, PyObject *arguments);
 PyObject *py_focal(PyObject *module, PyObject *arguments);
 PyObject *py_focal_type(PyObject *module, PyObject *arguments);
+PyObject *py_spare_value(PyObject *module, PyObject *arguments);
 PyObject *py_sobel(PyObject *module, PyObject *arguments);
 PyObject *py_canny(PyObject *module, PyObject *arguments);
 PyObject *py_gray(PyObject *module, PyObject *arguments);

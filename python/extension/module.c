@@ -64,6 +64,7 @@ static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
 static PyMethodDef methods[] = {{"habitat", py_habitat, METH_VARARGS, NULL},
                                 {"focal", py_focal, METH_VARARGS, NULL},
                                 {"focal_type", py_focal_type, METH_VARARGS, NULL},
+                                {"spare_value", py_spare_value, METH_VARARGS, NULL},
                                 {"sobel", py_sobel, METH_VARARGS, NULL},
                                 {"canny", py_canny, METH_VARARGS, NULL},
                                 {"gray", py_gray, METH_VARARGS, NULL},

@@ -18,7 +18,7 @@ def habitat(
     window: tuple[object, ...],
     nodata: float | str | None,
     threshold: float | str,
-    classes: list[float] | None,
+    classes: list[float | str] | None,
     wrap_x: bool,
     /,
 ) -> None: ...
@@ -30,14 +30,16 @@ def focal(
     window: tuple[object, ...],
     nodata: float | str | None,
     stat: str,
-    border: str,
+    border: str | None,
     min_valid: int | str,
     fill: bool,
     wrap_x: bool,
-    classes: list[float] | None,
-    zero_fills: bool,
+    classes: list[float | str] | None,
+    result_nodata: int | None,
+    if_unmarked: int,
     /,
-) -> None: ...
+) -> tuple[float | None, bool]: ...
+def spare_value(settings: _Settings, a: object, mask: object, /) -> int | None: ...
 def sobel(
     settings: _Settings,
     a: object,
@@ -120,7 +122,7 @@ def evolve(settings: _Settings, batch: object, reserve: _Reserve, *options: obje
 def pack_contours(settings: _Settings, batch: object, reserve: _Reserve, place: int, /) -> None: ...
 def measure_contours(settings: _Settings, batch: object, measures: int, /) -> None: ...
 def magnitude_type(input_type: str, norm: str, /) -> str: ...
-def focal_type(stat: str, input_type: str, /) -> tuple[str, bool]: ...
+def focal_type(stat: str, input_type: str, /) -> tuple[str, bool, bool]: ...
 def apply(
     settings: _Settings,
     inputs: list[tuple[object, object, object, object]],

@@ -1,9 +1,8 @@
 """The habitat model."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from vicinal import _arrays, _core, _ground, _kinds, _window_plans, _windows
+from vicinal import _arrays, _core, _ground, _kinds, _missing, _window_plans, _windows
 
 _NODATA = 255
 
@@ -14,8 +13,8 @@ def habitat(
     radius: float | str | _windows.Window,
     threshold: float | str,
     *,
-    nodata: float | None = None,
-    classes: Iterable[float] | float | None = None,
+    nodata: _missing.NoData = None,
+    classes: _windows.Classes = None,
     cell_size: _ground.CellSize = None,
     latitude: Any = None,
     wrap_x: bool | None = None,
@@ -36,10 +35,12 @@ def habitat(
         a: A NumPy, CuPy, PyTorch, Dask or xarray array, or a list.
         radius: In cells; in the units of `cell_size` if that is given; or such as "500m". Or a
             window without weights, such as `annulus(2, 5)`.
-        threshold: A number, or such as "50%" of the number of valid cells in the circle.
-        nodata: The value of cells that have none, compared in the array's type. By default a
-            DataArray's own.
-        classes: If given, a cell counts 1 if its value is listed, and else 0.
+        threshold: A number, or such as "50%" of the number of valid cells in the circle. With
+            `classes` or bool input, a number counts cells, and is refused between 0 and 1.
+        nodata: The value of cells that have none, compared in the array's type. It adds to
+            what the input states, and "none" clears that.
+        classes: If given, a cell counts 1 if its value is listed, and else 0. A string such as
+            "41-43" is a range. A class that the type cannot hold, or that is `nodata`, is refused.
         cell_size: (height, width), or one number for both. A DataArray's own serves a distance.
         latitude: Of the center of each row, or of the first if the later ones lie south of it.
             `cell_size` is then in degrees, and a distance follows geodesics on WGS 84. An xarray
@@ -67,4 +68,7 @@ def habitat(
         _windows.list_classes(classes),
         wrap_x,
     )
-    return output.finish(_NODATA)
+    # A plain result that can have no missing cell is spared the search for one.
+    is_plain = source.spans is None and not source.is_masked and out is None
+    is_whole = nodata is None and source.mask is None and not source.type.startswith("float")
+    return output.finish(None if is_plain and is_whole else _NODATA)

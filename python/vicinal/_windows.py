@@ -1,6 +1,7 @@
 """Windows: which neighbors a cell depends on."""
 
 import enum
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,6 +10,7 @@ import numpy as np
 from vicinal import _arrays, _core
 
 Length: TypeAlias = float | str
+Classes: TypeAlias = Iterable[float | str] | float | str | None
 
 
 class Shape(enum.IntEnum):
@@ -102,13 +104,13 @@ def from_radius(radius: Any) -> Window:
     return radius if isinstance(radius, Window) else Window(Shape.CIRCLE, (radius,))
 
 
-def list_classes(classes: Any) -> list[float] | None:
+def list_classes(classes: Any) -> list[float | str] | None:
     """`classes=` as the extension takes it."""
     if classes is None:
         return None
-    if isinstance(classes, str | bytes):
+    if isinstance(classes, bytes):
         raise TypeError(f"classes must be a list of numbers, not {classes!r}")
-    return list(classes) if np.iterable(classes) else [classes]
+    return list(classes) if np.iterable(classes) and not isinstance(classes, str) else [classes]
 
 
 def radii(radius: Any) -> tuple[Any, Any]:

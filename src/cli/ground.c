@@ -174,6 +174,11 @@ bool cli_take_radius(cli_run *run, const io_reader *raster, const char *flag, co
     return true;
 }
 
+bool cli_check_wrap_flags(cli_run *run) {
+    return !cli_value(run, "wrap-x") || !cli_value(run, "no-wrap-x") ||
+           IO_MISUSE(&run->error, "pass --wrap-x or --no-wrap-x, not both");
+}
+
 bool cli_wraps_x(const cli_strips *strips) {
     cli_run *run = strips->run;
     const io_layout *layout = &strips->reader->layout;

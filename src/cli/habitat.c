@@ -1,3 +1,4 @@
+#include "cli/classes.h"
 #include "cli/ground.h"
 
 #include <stdio.h>
@@ -63,12 +64,6 @@ static void summarize(const cli_strips *strips, bool as_json, char *text, size_t
 static bool prepare(cli_strips *strips, const char *radius, habitat *model) {
     cli_run *run = strips->run;
     const io_layout *layout = &strips->reader->layout;
-    if (layout->palette.count && !model->classes) {
-        cli_remark(run, true,
-                   "%s has a color table, so its values are likely classes, but without --classes "
-                   "they are summed as amounts",
-                   strips->reader->path);
-    }
     model->options.classes = model->classes;
     model->options.nodata = layout->nodata;
     model->options.wrap_x = strips->wraps_cols = cli_wraps_x(strips);
@@ -85,7 +80,9 @@ static bool prepare(cli_strips *strips, const char *radius, habitat *model) {
     return cli_take_radius(run, strips->reader, "--radius", radius, &model->window, &is_ground) &&
            cli_strips_reach(strips, &model->window) &&
            cli_check(run, vicinal_window_measure(run->context, &model->window, NULL, NULL,
-                                                 &model->window_cells));
+                                                 &model->window_cells)) &&
+           (model->classes ? cli_check_classes(strips, model->classes, model->options.class_count)
+                           : cli_check_amounts(strips));
 }
 
 static bool run_habitat(cli_run *run) {
@@ -99,8 +96,10 @@ static bool run_habitat(cli_run *run) {
         cli_check(run,
                   vicinal_parse_amount(run->context, "--threshold", threshold, &model.threshold)) &&
         cli_take_classes(run, &model.classes, &model.options.class_count) &&
-        cli_strips_open(run, &strips, CLI_AS_STORED) && prepare(&strips, radius, &model) &&
-        cli_strips_run(&strips);
+        (!model.classes || !cli_value(run, "as-values") ||
+         IO_MISUSE(&run->error, "pass --classes or --as-values, not both")) &&
+        cli_check_wrap_flags(run) && cli_strips_open(run, &strips, CLI_ALL_BANDS) &&
+        prepare(&strips, radius, &model) && cli_strips_run(&strips);
     cli_strips_close(&strips);
     free(model.classes);
     return ok;
@@ -109,7 +108,9 @@ static bool run_habitat(cli_run *run) {
 static const cli_flag flags[] = {
     {"radius", "R", "of the circle: in cells, or on the ground as 500m, 2km or 300ft"},
     {"threshold", "T", "the least sum: a number, or as 50% of the circle's valid cells"},
-    {"classes", "A,B,...", "count cells of these values as 1, and all others as 0"},
+    {"classes", "A,B,...",
+     "count cells of these values as 1, and all others as 0; 41-43 is a range"},
+    {"as-values", NULL, "sum the values of a raster whose color table marks them as classes"},
     {NULL, NULL, NULL}};
 
 const cli_command cli_habitat = {
@@ -118,9 +119,10 @@ const cli_command cli_habitat = {
     .usage = "IN OUT --radius R --threshold T [options]",
     .description =
         "Writes 1 where a cell is > 0 and the sum of the cells > 0 within the radius reaches the\n"
-        "threshold, 0 elsewhere, and 255 where the cell is NoData. The sum is exact.",
+        "threshold, 0 elsewhere, and 255 where the cell is NoData. The sum is exact.\n"
+        "Each band or time step gives one band.",
     .example = "landcover.tif out.tif --classes 41,42,43 --radius 500m --threshold 50%",
     .operands = 2,
     .flags = {flags, cli_cell_flags, cli_wrap_flags, cli_raster_flags, cli_input_flags,
-              cli_output_flags, cli_work_flags},
+              cli_float_flags, cli_output_flags, cli_work_flags},
     .run = run_habitat};

@@ -1,11 +1,17 @@
-/* A NoData value for integers that have only a mask. */
+/* A NoData value for an integer result that cannot use its input's. */
 #ifndef VC_CLI_SPARE_H
 #define VC_CLI_SPARE_H
 
 #include "cli/strips.h"
 
-/* Reads the input once, to find a value near its type's limit that no valid cell has. It leaves
- * `nodata` as it is if there is none, or if no cell is masked. */
-bool cli_find_spare_value(const cli_strips *strips, vicinal_number *nodata);
+typedef struct cli_spare {
+    bool is_sought;
+    vicinal_number value; /* as vicinal_find_spare_value gives it; none for bool cells */
+    bool has_masked_cells;
+    uint8_t seen[VICINAL_SPARE_CANDIDATES];
+} cli_spare;
+
+/* Reads the input to fill `spare`, which starts as zeros, unless an earlier call has done so. */
+bool cli_find_spare_value(const cli_strips *strips, cli_spare *spare);
 
 #endif

@@ -117,6 +117,28 @@ static bool choose_row(cli_run *run, const io_reader *raster, vicinal_window *wi
     return cli_real(run, "latitude", &window->latitude);
 }
 
+static bool check_needed(cli_run *run, const char *flag, bool has_effect, const char *reason) {
+    return has_effect || !cli_value(run, flag) ||
+           IO_MISUSE(&run->error, "--%s has no effect %s", flag, reason);
+}
+
+static bool check_flags(cli_run *run, const cli_windows *set) {
+    const bool is_on_globe = set->windows->semi_major_axis > 0;
+    const bool uses_raster = is_on_globe || set->windows->shape == VICINAL_WINDOW_WEDGE ||
+                             (set->is_ground && !cli_value(run, "cell-size"));
+    bool ok = true;
+    for (const cli_flag *flag = cli_output_flags; ok && flag->name; flag++) {
+        ok = check_needed(run, flag->name, run->operands[0], "without OUT");
+    }
+    return ok &&
+           check_needed(run, "result-nodata", false, "on a window, which has no missing cells") &&
+           check_needed(run, "variable", cli_value(run, "like"), "without --like") &&
+           check_needed(run, "like", uses_raster,
+                        "unless a length has a unit, and --cell-size is not given") &&
+           check_needed(run, "latitude", is_on_globe,
+                        "unless a length has a unit, and the cells are in degrees");
+}
+
 static bool run_window(cli_run *run) {
     cli_windows set = {0};
     io_reader *raster = NULL;
@@ -125,7 +147,8 @@ static bool run_window(cli_run *run) {
         cli_windows_open(run, &set) &&
         (set.count == 1 || IO_MISUSE(&run->error, "--%s must be one length here", set.flag)) &&
         open_raster(run, &raster) && cli_windows_make(run, raster, &set) &&
-        choose_row(run, raster, set.windows) && draw(run, set.windows, &d) && show(run, raster, &d);
+        check_flags(run, &set) && choose_row(run, raster, set.windows) &&
+        draw(run, set.windows, &d) && show(run, raster, &d);
     io_close(raster);
     cli_windows_close(&set);
     free(d.all);

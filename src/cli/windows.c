@@ -23,6 +23,14 @@ static bool is_flag(const cli_windows *set, const char *name) {
     return strcmp(set->flag, name) == 0;
 }
 
+/* Together, the two flags still tell whether a raster spans the globe. */
+static bool check_no_cells(cli_run *run, const cli_windows *set) {
+    const bool has_size = cli_value(run, "cell-size");
+    return has_size == (cli_value(run, "latitude") != NULL) ||
+           IO_MISUSE(&run->error, "--%s has no effect, since --%s counts cells",
+                     has_size ? "cell-size" : "latitude", set->flag);
+}
+
 bool cli_windows_open(cli_run *run, cli_windows *set) {
     const cli_flag *given = NULL;
     int found = 0;
@@ -40,7 +48,7 @@ bool cli_windows_open(cli_run *run, cli_windows *set) {
     set->flag = given->name;
     set->count = 1;
     if (is_flag(set, "size") || is_flag(set, "window")) {
-        return true;
+        return check_no_cells(run, set);
     }
     if (!cli_split(run, set->flag, text, &set->values)) {
         return false;
@@ -123,18 +131,18 @@ static bool take_file(cli_run *run, const char *path, cli_windows *set) {
 
 static bool take_annulus(cli_run *run, const io_reader *raster, cli_windows *set) {
     vicinal_window *window = set->windows;
-    bool is_ground[2] = {false, false};
+    bool is_inner_ground = false;
     vicinal_window_annulus(window, sizeof *window, 0, 0);
     return cli_check(run, vicinal_parse_length(run->context, "--annulus", set->values.items[0],
-                                               &window->inner_radius, &is_ground[0])) &&
-           cli_take_radius(run, raster, "--annulus", set->values.items[1], window, &is_ground[1]) &&
-           (is_ground[0] == is_ground[1] || window->inner_radius == 0 ||
+                                               &window->inner_radius, &is_inner_ground)) &&
+           cli_take_radius(run, raster, "--annulus", set->values.items[1], window,
+                           &set->is_ground) &&
+           (is_inner_ground == set->is_ground || window->inner_radius == 0 ||
             IO_MISUSE(&run->error, "both radii of --annulus must have a unit, or neither"));
 }
 
 static bool take_wedge(cli_run *run, const io_reader *raster, cli_windows *set) {
     vicinal_number angles[2];
-    bool is_ground = false;
     for (int i = 0; i < 2; i++) {
         if (!cli_check(run, vicinal_parse_number(run->context, "each angle of --wedge",
                                                  set->values.items[i + 1], &angles[i]))) {
@@ -143,7 +151,8 @@ static bool take_wedge(cli_run *run, const io_reader *raster, cli_windows *set) 
     }
     vicinal_window_wedge(set->windows, sizeof *set->windows, 0, io_number_value(angles[0]),
                          io_number_value(angles[1]));
-    return cli_take_radius(run, raster, "--wedge", set->values.items[0], set->windows, &is_ground);
+    return cli_take_radius(run, raster, "--wedge", set->values.items[0], set->windows,
+                           &set->is_ground);
 }
 
 static bool take_lengths(cli_run *run, const io_reader *raster, cli_windows *set) {
@@ -155,9 +164,9 @@ static bool take_lengths(cli_run *run, const io_reader *raster, cli_windows *set
     snprintf(flag, sizeof flag, "--%s", set->flag);
     bool ok = true;
     for (int i = 0; ok && i < set->count; i++) {
-        bool is_ground = false;
         make(&set->windows[i], sizeof *set->windows, 0);
-        ok = cli_take_radius(run, raster, flag, set->values.items[i], &set->windows[i], &is_ground);
+        ok = cli_take_radius(run, raster, flag, set->values.items[i], &set->windows[i],
+                             &set->is_ground);
     }
     return ok;
 }

@@ -14,6 +14,7 @@ typedef struct cli_windows {
     int count; /* one for each value of a list of lengths, else 1 */
     vicinal_window windows[CLI_MOST_WINDOWS];
     double *weights;
+    bool is_ground; /* the last length has a unit */
 } cli_windows;
 
 /* Finds the flag, before any file is read. Whatever it returns, end with cli_windows_close. */

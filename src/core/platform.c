@@ -16,6 +16,12 @@ int vc_usable_cores(void) {
     return (int)fmax(fmin((double)cores, vc_group_cores("")), 1);
 }
 
+double vc_usable_memory(void) {
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    return fmin(pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY,
+                vc_group_bytes(""));
+}
+
 long vc_process_id(void) { return (long)getpid(); }
 
 void vc_prefer_huge_pages(void *memory, size_t bytes) {

@@ -16,6 +16,9 @@ VC_INLINE double vc_now(void) {
 /* The cores that the process may use, by its affinity and its control group's quota. */
 VC_EXTERN int vc_usable_cores(void);
 
+/* The bytes that the process may use, by the machine's memory and its control group's limit. */
+VC_EXTERN double vc_usable_memory(void);
+
 /* Changes in the child of a fork. */
 VC_EXTERN long vc_process_id(void);
 

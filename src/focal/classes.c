@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#define MAX_CLASSES (1 << 24)
-
 static int compare_ranges(const void *a, const void *b) {
     const uint64_t first = ((const vc_class_range *)a)->first;
     const uint64_t second = ((const vc_class_range *)b)->first;
@@ -40,10 +38,6 @@ static int32_t list_ranges(const vicinal_number *classes, size_t class_count, vi
 
 vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan,
                                     const vicinal_number *classes, size_t class_count) {
-    if (class_count < 1 || class_count > MAX_CLASSES) {
-        return VC_BAD_ARGUMENT(context, "classes must list from 1 to %d values, not %zu",
-                               MAX_CLASSES, class_count);
-    }
     vc_class_range *ranges = vc_allocate(context, 2 * class_count * sizeof *ranges);
     if (!ranges) {
         return VICINAL_ERROR_MEMORY;

@@ -186,6 +186,7 @@ static void run_tile(const vc_grid *grid, const void *methods, const vc_box *til
 }
 
 static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid, setup methods) {
+    VC_TRY(vc_window_afford(context, methods.layout.bytes));
     int64_t *taps = vc_create_taps(context, grid, &methods.layout);
     if (!taps) {
         return VICINAL_ERROR_MEMORY;

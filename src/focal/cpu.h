@@ -166,15 +166,20 @@ typedef struct vc_kept_cols {
     int64_t begin, end;
 } vc_kept_cols;
 
-VC_INLINE vc_kept_cols vc_clear_skipped(const vc_tile_work *work, int64_t y, char *out) {
+VC_INLINE vc_kept_cols vc_mark_skipped(const vc_tile_work *work, int64_t y, char *out) {
     const vc_focal_rule *rule = work->rule;
     const int64_t cols = work->tile.cols;
     const int size = vc_type_size(work->target->type);
     const bool is_inner = y >= rule->top && y < rule->bottom;
     const int64_t begin = is_inner ? vc_clamp(rule->left - work->tile.col, 0, cols) : cols;
     const int64_t end = vc_clamp(rule->right - work->tile.col, begin, cols);
-    memset(out, 0, (size_t)(begin * size));
-    memset(out + end * size, 0, (size_t)((cols - end) * size));
+    const uint64_t missing = rule->missing_bits;
+    for (int64_t i = 0; i < begin; i++) {
+        vc_write_bits(out + i * size, size, missing);
+    }
+    for (int64_t i = end; i < cols; i++) {
+        vc_write_bits(out + i * size, size, missing);
+    }
     return (vc_kept_cols){begin, end};
 }
 

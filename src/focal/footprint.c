@@ -1,5 +1,7 @@
 #include "focal/footprint.h"
 
+#include "focal/budget.h"
+
 /* Counts and the digits of exact sums rely on this bound. */
 #define MAX_CELLS INT32_MAX
 #define MAX_SPANS (INT32_MAX / 4)
@@ -121,8 +123,10 @@ vicinal_status vc_footprint_build(vicinal_context *context, const vc_window *win
     }
     const size_t span_bytes = (size_t)list.count * sizeof(vc_span);
     const size_t pair_bytes = (size_t)list.count * 2 * sizeof(vc_corner_pair);
-    char *memory = vc_allocate(context, span_bytes + pair_bytes +
-                                            (size_t)(2 * keep.rows + 3) * sizeof(int32_t));
+    const size_t bytes = span_bytes + pair_bytes + (size_t)(2 * keep.rows + 3) * sizeof(int32_t);
+    /* The tuned paths make tables of their own from it, which take up to three times as much. */
+    VC_TRY(vc_window_afford(context, 4 * bytes));
+    char *memory = vc_allocate(context, bytes);
     if (!memory) {
         return VICINAL_ERROR_MEMORY;
     }

@@ -1,6 +1,9 @@
 /* Finding the steps of each row's window. */
 #include "focal/globe.h"
 
+#include "core/float_mode.h"
+#include "focal/budget.h"
+
 #include "core/elementary.h"
 
 #define WGS84_AXIS 6378137.0
@@ -20,6 +23,7 @@ void vicinal_window_on_globe(vicinal_window *window, double latitude, double lat
 }
 
 bool vicinal_spans_globe(int64_t cols, double longitude_step) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     return fabs(fabs(longitude_step) * (double)cols - 360) < fabs(longitude_step) / 4;
 }
 
@@ -93,6 +97,7 @@ vicinal_status vc_globe_open(vicinal_context *context, const vc_window *given,
                          !vicinal_spans_globe(cols, width);
     }
     const size_t bytes = (size_t)(2 * given->reach_rows + 1) * sizeof *globe->rings;
+    VC_TRY(vc_window_afford(context, bytes));
     globe->rings = vc_allocate(context, bytes);
     if (!globe->rings) {
         return VICINAL_ERROR_MEMORY;

@@ -1,5 +1,6 @@
 /* One row's geodesic window as an array. */
 #include "core/elementary.h"
+#include "focal/budget.h"
 #include "focal/globe.h"
 
 #define MOST_DRAWN_CELLS INT32_MAX
@@ -84,6 +85,7 @@ vicinal_status vc_globe_draw(vicinal_context *context, vc_globe_row *globe) {
             (long long)rows, (long long)cols, (long long)globe->row, MOST_DRAWN_CELLS);
     }
     const size_t bytes = (size_t)(rows * cols) * (window->is_weighted ? sizeof(double) : 1);
+    VC_TRY(vc_window_afford(context, bytes));
     VC_TRY(vc_buffer_reserve(context, &globe->drawing, bytes));
     memset(globe->drawing.data, 0, bytes);
     for (int64_t dy = -globe->above; dy <= globe->below; dy++) {

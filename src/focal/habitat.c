@@ -1,4 +1,5 @@
 /* The entry point of the habitat model. */
+#include "core/float_mode.h"
 #include "core/number.h"
 #include "focal/plan.h"
 
@@ -11,6 +12,7 @@ void vicinal_habitat_defaults(vicinal_habitat_options *options, size_t size) {
 vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *input,
                                const vicinal_view *output, const vicinal_window *window,
                                vicinal_amount threshold, const vicinal_habitat_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_habitat_options taken = defaults;
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
@@ -22,8 +24,17 @@ vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *inp
         return VC_BAD_ARGUMENT(context, "threshold cannot be %g%s", threshold.value,
                                threshold.is_percent ? "%" : "");
     }
-    if (!taken.classes && taken.class_count) {
-        return VC_BAD_ARGUMENT(context, "classes is NULL, but class_count is not 0");
+    if (taken.classes || taken.class_count) {
+        VC_TRY(vicinal_check_classes(context, taken.classes, taken.class_count, input->type,
+                                     taken.nodata));
+    }
+    if ((taken.classes || input->type == VICINAL_BOOL) && !threshold.is_percent &&
+        threshold.value > 0 && threshold.value < 1) {
+        return VC_BAD_ARGUMENT(context,
+                               "with %s, threshold counts cells, so %g is less than one cell: for "
+                               "a share of the window, write %g%%",
+                               taken.classes ? "classes" : "bool cells", threshold.value,
+                               100 * threshold.value);
     }
     vc_source_set_nodata(&grid.source, taken.nodata);
 

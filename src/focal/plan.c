@@ -18,6 +18,9 @@ static const vc_focal_family sums = {
     false};
 
 static const vc_focal_family *family_of(const vc_focal_plan *plan) {
+    if (plan->window.is_weighted && plan->rule.stat != VICINAL_STAT_COUNT) {
+        return &vc_weighted_family;
+    }
     switch (plan->rule.stat) {
     case VICINAL_STAT_MIN:
     case VICINAL_STAT_MAX:
@@ -37,9 +40,7 @@ static const vc_focal_family *family_of(const vc_focal_plan *plan) {
     case VICINAL_STAT_EDGE_DENSITY:
         return &vc_shares_family;
     default:
-        return plan->window.is_weighted && plan->rule.stat != VICINAL_STAT_COUNT
-                   ? &vc_weighted_family
-                   : &sums;
+        return &sums;
     }
 }
 
@@ -59,6 +60,27 @@ static vicinal_status run_flagged(vc_gpu *gpu, const vc_grid *grid) {
 }
 #endif
 
+static vicinal_status check_counts(vicinal_context *context, const vc_focal_rule *rule,
+                                   uint32_t cells, vicinal_type type) {
+    if (cells > vc_type_max(type)) {
+        return VC_FAIL(context, VICINAL_ERROR_TYPE, "dtype %s cannot hold a count of up to %u",
+                       vicinal_type_name(type), cells);
+    }
+    if (rule->missing_bits > 0 && rule->missing_bits <= cells) {
+        return VC_FAIL(
+            context, VICINAL_ERROR_TYPE,
+            "a count of up to %u could equal the result's NoData, %u: pass a wider dtype", cells,
+            (unsigned)rule->missing_bits);
+    }
+    return VICINAL_OK;
+}
+
+static bool skips_any(const vc_focal_rule *rule, const vc_box *box) {
+    return box->layers > 0 && box->rows > 0 && box->cols > 0 &&
+           (vc_is_skipped(rule, box->row, box->col) ||
+            vc_is_skipped(rule, box->row + box->rows - 1, box->col + box->cols - 1));
+}
+
 static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
                                     double checked_share) {
     const vc_focal_family *family = family_of(plan);
@@ -66,14 +88,19 @@ static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_f
     vc_focal_rule *rule = &plan->rule;
     const vicinal_type type = grid.targets[0].type;
     const bool counts = rule->stat == VICINAL_STAT_COUNT || rule->stat == VICINAL_STAT_VARIETY;
-    if (counts && !vc_type_is_float(type) && footprint->cells > vc_type_max(type)) {
-        return VC_FAIL(context, VICINAL_ERROR_TYPE, "dtype %s cannot hold a count of up to %u",
-                       vicinal_type_name(type), footprint->cells);
+    if (counts && !vc_type_is_float(type)) {
+        VC_TRY(check_counts(context, rule, footprint->cells, type));
     }
     rule->cells = footprint->cells;
     rule->needs_count = rule->stat != VICINAL_STAT_SUM || rule->threshold.is_percent ||
                         rule->min_valid > 1 ||
                         (rule->min_valid == 1 && (rule->fill || !footprint->holds_center));
+    if (rule->lacks_value && skips_any(rule, &grid.targets[0].box)) {
+        *rule->lacks_value = 1;
+    }
+    if (rule->lacks_value && *rule->lacks_value && !plan->zero_fills) {
+        return VICINAL_OK; /* the entry point refuses the call, so the work would be in vain */
+    }
     vc_grid_paths paths = family->paths;
     if (rule->lacks_value && (grid.source.mask.data || grid.source.nodata_mask ||
                               rule->min_valid > 1 || !footprint->holds_center)) {
@@ -88,6 +115,9 @@ static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_f
                                     (2.0 * footprint->reach_rows + 1) *
                                     (2.0 * footprint->reach_cols + 1);
     grid.reference_scratch = family->needs_cells ? footprint->cells * sizeof(uint64_t) : 0;
+    if (context->device == VC_DEVICE_REFERENCE || context->verify || checked_share > 0) {
+        VC_TRY(vc_window_afford(context, 2 * grid.reference_scratch)); /* sorting takes as much */
+    }
     if (checked_share > 0) {
         grid.reference_cost /= checked_share; /* so that it affords that share of the samples */
         return vc_grid_on_host(context, &grid, true, vc_grid_verify);

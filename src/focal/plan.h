@@ -3,13 +3,14 @@
 #define VC_FOCAL_PLAN_H
 
 #include "core/grid.h"
+#include "focal/budget.h"
 #include "focal/footprint.h"
 #include "focal/rule.h"
 
 typedef struct vc_focal_plan {
     vc_focal_rule rule;
     vc_window window;
-    bool wrap_x;
+    bool wrap_x, zero_fills;
     vicinal_amount min_valid; /* as given; the rule has it in cells */
     vc_footprint footprint;
 } vc_focal_plan;
@@ -32,7 +33,8 @@ vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, 
 vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,
                                   const vc_focal_plan *plan);
 
-/* The same for a rule on cells that are 1 if they are listed, and else 0. */
+/* The same for a rule on cells that are 1 if they are listed, and else 0. The list is checked
+ * already. */
 vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan,
                                     const vicinal_number *classes, size_t class_count);
 

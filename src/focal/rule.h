@@ -26,9 +26,10 @@ typedef struct vc_focal_rule {
 
     uint32_t min_valid;
     bool fill;
-    int64_t top, bottom, left, right; /* results outside [top, bottom) × [left, right) are 0 */
-    double quantile;                  /* from 0 to 1 */
-    uint64_t missing_bits;            /* what the target gets where there is no result */
+    int64_t top, bottom, left,
+        right;             /* results outside [top, bottom) × [left, right) are skipped */
+    double quantile;       /* from 0 to 1 */
+    uint64_t missing_bits; /* what the target gets where there is no result */
     uint32_t *lacks_value; /* unless it is NULL, there is no such value: set this to 1 instead */
 } vc_focal_rule;
 
@@ -102,7 +103,7 @@ VC_INLINE uint64_t vc_result_bits(const vc_focal_rule *rule, int64_t y, int64_t 
                                   bool is_center_valid, uint32_t count, uint64_t bits) {
     const bool has_result = (rule->fill | is_center_valid) & (count >= rule->min_valid);
     if (vc_is_skipped(rule, y, x)) {
-        return 0;
+        return rule->missing_bits;
     }
     if (!has_result && rule->lacks_value) {
 #ifdef __CUDA_ARCH__
@@ -139,12 +140,11 @@ VC_INLINE void vc_focal_store(const vc_focal_rule *rule, const vc_target *target
                               int64_t y, int64_t x, uint8_t center, uint32_t count, vc_total total,
                               double unscale) {
     double result = 0;
+    bool is_missing = false;
     if (rule->is_habitat) {
         result = center == 1 ? total.high >= vc_habitat_threshold(rule, count) : center;
-    } else if (vc_is_skipped(rule, y, x)) {
-        result = 0;
-    } else if (!vc_has_result(rule, center, count)) {
-        result = vc_type_is_float(target->type) ? NAN : 0;
+    } else if (vc_is_skipped(rule, y, x) || !vc_has_result(rule, center, count)) {
+        is_missing = true;
     } else if (rule->stat == VICINAL_STAT_COUNT) {
         result = count;
     } else if (rule->stat == VICINAL_STAT_MEAN) {
@@ -153,7 +153,7 @@ VC_INLINE void vc_focal_store(const vc_focal_rule *rule, const vc_target *target
         result = target->type == VICINAL_FLOAT32 ? vc_total_float(total) : total.high;
     }
     vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
-                  vc_value_bits(result, target->type));
+                  is_missing ? rule->missing_bits : vc_value_bits(result, target->type));
 }
 
 /* The same from an accumulator. A mean can be finite though its sum overflows. */

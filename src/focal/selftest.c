@@ -1,6 +1,7 @@
 /* Seeded options for the habitat model and the focal statistics. */
 #include "focal/selftest.h"
 
+#include "core/number.h"
 #include "focal/window.h"
 
 #include <stdio.h>
@@ -60,6 +61,21 @@ static void draw_window(vc_random *random, vc_drawn_window *drawn) {
              shape == 2 ? "rectangle" : "footprint", (long long)rows, (long long)cols);
 }
 
+/* Drops the classes that would be refused. If none is left, it lists 0, which is no trial's NoData.
+ */
+static size_t keep_valid_classes(const vc_trial *trial, vicinal_number *classes, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        if (vc_number_bits(classes[i], trial->input.type, &bits) &&
+            !(trial->nodata.kind && classes[i].as.integer == trial->nodata.as.integer)) {
+            classes[kept++] = classes[i];
+        }
+    }
+    classes[0] = kept ? classes[0] : vicinal_integer(0);
+    return kept + !kept;
+}
+
 typedef struct habitat_case {
     vc_drawn_window drawn;
     vicinal_amount threshold;
@@ -82,6 +98,7 @@ static void draw_habitat(const vc_trial *trial, habitat_case *c) {
         for (size_t i = 0; i < c->options.class_count; i++) {
             c->classes[i] = vicinal_integer(2 * (int64_t)i - vc_random_one_in(&random, 4));
         }
+        c->options.class_count = keep_valid_classes(trial, c->classes, c->options.class_count);
         typical = 0.5;
     }
     const double special[] = {0, -1, INFINITY, 1e-300, 1e300, 0.5};
@@ -93,6 +110,10 @@ static void draw_habitat(const vc_trial *trial, habitat_case *c) {
     } else if (vc_random_one_in(&random, 8)) {
         c->threshold =
             vicinal_absolute(special[vc_random_between(&random, 0, VC_COUNT(special) - 1)]);
+    }
+    if ((c->options.classes || trial->input.type == VICINAL_BOOL) && !c->threshold.is_percent &&
+        c->threshold.value < 1) {
+        c->threshold.value = ceil(c->threshold.value);
     }
 }
 
@@ -123,6 +144,19 @@ typedef struct focal_case {
     vicinal_focal_options options;
 } focal_case;
 
+static void draw_classes(vc_random *random, const vc_trial *trial, focal_case *c) {
+    const size_t count = (size_t)vc_random_between(random, 1, VC_COUNT(c->classes));
+    for (size_t i = 0; i < count; i++) {
+        c->classes[i] = vicinal_integer(vc_random_between(random, 0, 5));
+    }
+    c->options.classes = c->classes;
+    c->options.class_count = keep_valid_classes(trial, c->classes, count);
+    const vicinal_window *window = &c->drawn.window;
+    for (int64_t i = 0; window->weights && i < window->rows * window->cols; i++) {
+        c->drawn.weights[i] = fabs(c->drawn.weights[i]);
+    }
+}
+
 static void draw_focal(const vc_trial *trial, const vc_focal_variant *f, focal_case *c) {
     vc_random random = {trial->seed};
     (f->draw_window ? f->draw_window : draw_window)(&random, &c->drawn);
@@ -133,24 +167,23 @@ static void draw_focal(const vc_trial *trial, const vc_focal_variant *f, focal_c
     vicinal_focal_defaults(&c->options, sizeof c->options);
     c->options.nodata = trial->nodata;
     c->options.mask = trial->mask;
-    c->options.border =
-        (vicinal_border)vc_max(vc_random_between(&random, -3, VICINAL_BORDER_SKIP), 0);
+    const int64_t border = vc_random_between(&random, -3, VICINAL_BORDER_SKIP);
+    c->options.border = border < 0 ? VICINAL_FOCAL_USUAL_BORDER : (vicinal_border)border;
     c->options.wrap_x = vc_random_one_in(&random, 5);
     c->options.fill = vc_random_one_in(&random, 3);
     if (vc_random_one_in(&random, 4)) {
         c->options.min_valid = vicinal_percent(10 * (double)vc_random_between(&random, 0, 10));
     }
     c->options.percentile = (double)vc_random_between(&random, 0, 40) * 2.5;
-    c->options.classes = c->classes;
-    c->options.class_count = (size_t)vc_random_between(&random, 1, VC_COUNT(c->classes));
-    for (size_t i = 0; i < c->options.class_count; i++) {
-        c->classes[i] = vicinal_integer(vc_random_between(&random, 0, 5));
+    if (c->stat == VICINAL_STAT_FRACTION ||
+        (c->stat == VICINAL_STAT_EDGE_DENSITY && vc_random_one_in(&random, 2))) {
+        draw_classes(&random, trial, c);
     }
-    const bool may_lack = trial->mask || c->options.min_valid.is_percent ||
-                          c->drawn.window.shape > VICINAL_WINDOW_RECTANGLE;
-    if (vicinal_stat_is_cell(c->stat) && may_lack &&
-        (!trial->nodata.kind || c->type == VICINAL_BOOL)) {
-        c->options.nodata = vicinal_integer(1);
+    if (vicinal_stat_is_cell(c->stat) && !vc_type_is_float(c->type)) {
+        c->options.zero_fills = true;
+        if (vc_random_one_in(&random, 2)) {
+            c->options.result_nodata = vicinal_integer(1);
+        }
     }
 }
 
@@ -161,9 +194,9 @@ void vc_prepare_focal(vc_trial *trial) {
     trial->output_count = 1;
     trial->reference_cost = (c.drawn.area + 20) * (c.stat > VICINAL_STAT_COUNT ? 4 : 1);
     snprintf(trial->options, sizeof trial->options,
-             "%s, stat %d to %s, border %d, wrap_x %d, fill %d, min_valid %g", c.drawn.words,
-             c.stat, vicinal_type_name(c.type), c.options.border, c.options.wrap_x, c.options.fill,
-             c.options.min_valid.value);
+             "%s, stat %d to %s, border %d, wrap_x %d, fill %d, min_valid %g, %zu classes",
+             c.drawn.words, c.stat, vicinal_type_name(c.type), c.options.border, c.options.wrap_x,
+             c.options.fill, c.options.min_valid.value, c.options.class_count);
 }
 
 vicinal_status vc_try_focal(vicinal_context *context, const vc_trial *trial,

@@ -78,7 +78,7 @@ void VC_THIS_LEVEL(vc_finish_row)(const vc_tile_work *work, int64_t i, char *res
     const vc_focal_rule *rule = work->rule;
     const vc_box *tile = &work->tile;
     const uint8_t *centers = work->centers + i * work->layout->sums_pitch;
-    const vc_kept_cols kept = vc_clear_skipped(work, tile->row + i, results);
+    const vc_kept_cols kept = vc_mark_skipped(work, tile->row + i, results);
     const bool counts_matter =
         work->count_lane ? rule->min_valid > 1 || rule->fill || !work->footprint->holds_center
                          : rule->cells < rule->min_valid;

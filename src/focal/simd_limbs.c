@@ -223,7 +223,7 @@ VC_INLINE void write_statistic(const vc_focal_rule *shared_rule, const uint8_t *
             ((double *)out)[i] = has_result ? result : NAN;
         } else {
             vc_write_bits(out + i * vc_type_size(type), vc_type_size(type),
-                          has_result ? row.counts[i] : 0);
+                          has_result ? row.counts[i] : rule.missing_bits);
         }
     }
 }
@@ -303,7 +303,7 @@ bool VC_THIS_LEVEL(vc_focal_limbs)(vc_tile_work *work) {
         find_totals(work, &limbs, i * pitch, &row);
         write_results(work, row, out);
         if (work->source->y.border == VICINAL_BORDER_SKIP) {
-            vc_clear_skipped(work, y, out);
+            vc_mark_skipped(work, y, out);
         }
         vc_commit_results(work->target, tile, i, out);
     }

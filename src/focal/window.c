@@ -152,6 +152,7 @@ static vicinal_status check_weights(vicinal_context *context, vc_window *window)
             return VC_BAD_ARGUMENT(context, "window weights must be finite, not %g", weight);
         }
         window->is_weighted |= weight != 0 && weight != 1;
+        window->has_negative_weights |= weight < 0;
         sum += weight;
         size += fabs(weight);
     }

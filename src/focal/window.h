@@ -17,7 +17,7 @@ typedef struct vc_window {
     int64_t reach_rows, reach_cols;
     bool is_weighted;
     bool is_separable; /* a weight is the product of two factors */
-    bool sums_to_zero;
+    bool sums_to_zero, has_negative_weights;
     bool is_geodesic; /* then it holds no offsets itself: see globe.h */
 
     double outer; /* the radius at which a round window ends */

@@ -1,4 +1,5 @@
 /* What a caller can ask about a window. */
+#include "core/float_mode.h"
 #include "focal/globe.h"
 
 /* Whatever it returns, release `row`. On a plane, that holds only the window and its cells. */
@@ -18,6 +19,7 @@ static vicinal_status open_window(vicinal_context *context, const vicinal_window
 
 vicinal_status vicinal_window_measure(vicinal_context *context, const vicinal_window *window,
                                       int64_t *reach_rows, int64_t *reach_cols, int64_t *cells) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vc_window checked;
     vc_globe_row row;
     const vicinal_status status = open_window(context, window, &checked, &row);
@@ -38,6 +40,7 @@ vicinal_status vicinal_window_measure(vicinal_context *context, const vicinal_wi
 
 vicinal_status vicinal_window_draw(vicinal_context *context, const vicinal_window *window,
                                    double *weights) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vc_window checked;
     vc_globe_row row;
     vicinal_status status = open_window(context, window, &checked, &row);

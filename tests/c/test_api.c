@@ -84,6 +84,35 @@ static void options_can_grow(vicinal_context *context) {
           VICINAL_ERROR_ARGUMENT);
 }
 
+/* With a constant border, the NoData 0 is also a valid minimum. */
+static void a_result_gets_a_nodata_of_its_own(vicinal_context *context) {
+    const uint8_t row[] = {255, 0, 7};
+    uint8_t least[3];
+    const vicinal_view input = vicinal_host_view(row, VICINAL_UINT8, 1, 3);
+    const vicinal_view output = vicinal_host_view(least, VICINAL_UINT8, 1, 3);
+    vicinal_window window;
+    vicinal_focal_options options;
+    vicinal_number nodata;
+    int32_t lacks_nodata = 0;
+    vicinal_window_circle(&window, sizeof window, 1);
+    vicinal_focal_defaults(&options, sizeof options);
+    options.nodata = vicinal_integer(0);
+    options.border = VICINAL_BORDER_CONSTANT;
+    options.lacks_nodata = &lacks_nodata;
+    CHECK(vicinal_focal_nodata(context, VICINAL_UINT8, VICINAL_STAT_MIN, &window, &options,
+                               &nodata) == VICINAL_OK);
+    CHECK(nodata.kind == VICINAL_NUMBER_NONE);
+    CHECK(vicinal_focal(context, &input, &output, VICINAL_STAT_MIN, &window, &options) ==
+          VICINAL_ERROR_ARGUMENT);
+    CHECK(lacks_nodata);
+    uint8_t seen[VICINAL_SPARE_CANDIDATES] = {0};
+    CHECK(vicinal_find_spare_value(context, &input, NULL, seen, &options.result_nodata) ==
+          VICINAL_OK);
+    CHECK(vicinal_focal(context, &input, &output, VICINAL_STAT_MIN, &window, &options) ==
+          VICINAL_OK);
+    CHECK(least[0] == 0 && least[1] == 254 && least[2] == 0);
+}
+
 static void refuses(vicinal_context *context, vicinal_view input, vicinal_view output,
                     const char *words) {
     CHECK(run_model(context, &input, &output) != VICINAL_OK);
@@ -116,6 +145,7 @@ int main(void) {
         a_region_gets_its_cells_and_no_others(context);
         a_wrapped_region_holds_the_far_side(context);
         options_can_grow(context);
+        a_result_gets_a_nodata_of_its_own(context);
         bad_views_are_refused(context);
     }
     vicinal_context_destroy(context);

@@ -111,6 +111,7 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
 vicinal_status vc_moments_cpu(vicinal_context *context, const vc_grid *grid) {
     setup chosen = {fit_layout(context, grid), VC_AT_LEVEL(vc_moment_planes, context->isa)};
     const vc_tile_layout *layout = &chosen.layout;
+    VC_TRY(vc_window_afford(context, layout->bytes));
     int64_t *taps = vc_create_taps(context, grid, &chosen.layout);
     context->report.kernel = "focal_moments";
     const vicinal_status status =

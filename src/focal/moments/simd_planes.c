@@ -177,7 +177,7 @@ static void write_row(const vc_tile_work *work, int64_t i, const uint32_t *restr
         results[k] = vc_has_result(&rule, centers[k], counts[k]) ? results[k] : NAN;
     }
     for (int64_t k = 0; work->source->y.border == VICINAL_BORDER_SKIP && k < tile.cols; k++) {
-        results[k] = vc_is_skipped(&rule, tile.row + i, tile.col + k) ? 0 : results[k];
+        results[k] = vc_is_skipped(&rule, tile.row + i, tile.col + k) ? NAN : results[k];
     }
     void *out = results;
     if (work->target->type == VICINAL_FLOAT32) {

@@ -59,7 +59,8 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
             break;
         }
     }
-    VC_TRY(vc_list_moves(context, grid, rows + 2 * grid->reach_rows, setup.pitch, &setup.moves));
+    VC_TRY(vc_list_moves(context, grid, rows + 2 * grid->reach_rows, setup.pitch, setup.bytes,
+                         &setup.moves));
     setup.may_sort = sorts && vc_list_quads(setup.moves.cells, plan->rule.cells,
                                             (int32_t)setup.pitch, &setup.quads);
     if (setup.may_sort) {

@@ -11,7 +11,7 @@ static int32_t *list_run(int32_t *list, int64_t first, int64_t end) {
 }
 
 vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *grid, int64_t rows,
-                             int64_t pitch, vc_moves *moves) {
+                             int64_t pitch, size_t tile_bytes, vc_moves *moves) {
     const vc_focal_plan *plan = grid->plan;
     const vc_footprint *f = &plan->footprint;
     if (rows * pitch > 1 << 30) {
@@ -27,6 +27,7 @@ vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *grid, int6
     moves->entropy_bytes = has_entropy ? (f->cells + (size_t)1) * sizeof(int64_t) : 0;
     vc_take_room(&bytes, (int64_t)moves->list_bytes);
     const size_t entropy_at = vc_take_room(&bytes, (int64_t)moves->entropy_bytes);
+    VC_TRY(vc_window_afford(context, bytes + tile_bytes));
     VC_TRY(vc_store_reserve(context, VICINAL_HOST, MOVES_STORE, bytes, &memory));
 
     int32_t *cells = (int32_t *)memory;

@@ -109,7 +109,8 @@ vicinal_status vc_order_network(vc_gpu *gpu, const vc_grid *grid) {
     bool is_done = false;
     const uint32_t cells = s.job.rule.cells;
     vc_moves moves;
-    VC_TRY(vc_list_moves(vc_gpu_context(gpu), grid, ROWS + 2 * grid->reach_rows, s.pitch, &moves));
+    VC_TRY(
+        vc_list_moves(vc_gpu_context(gpu), grid, ROWS + 2 * grid->reach_rows, s.pitch, 0, &moves));
     VC_TRY(vc_try_quads(gpu, s, moves.cells, &is_done));
     if (is_done) {
         return VICINAL_OK;

@@ -23,9 +23,10 @@ typedef struct vc_moves {
     size_t list_bytes, entropy_bytes;
 } vc_moves;
 
-/* Fails if a tile's input, of `rows` by `pitch`, is too large. */
+/* Fails if a tile's input, of `rows` by `pitch`, is too large, or if the lists and the `tile_bytes`
+ * that it takes on the host exceed the budget. */
 VC_EXTERN vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *grid, int64_t rows,
-                                       int64_t pitch, vc_moves *moves);
+                                       int64_t pitch, size_t tile_bytes, vc_moves *moves);
 
 /* A quad is two by two results, whose windows share most of their cells. Those are sorted once, and
  * the few that each window has besides are sorted apart. A rank is then read from the two lists

@@ -23,8 +23,11 @@ VC_INLINE vc_position vc_position_of(double quantile, uint32_t count) {
     return found;
 }
 
+/* Where the difference is infinite, the two are weighed instead, which cannot overflow. */
 VC_INLINE double vc_between(double a, double b, double share) {
-    return ((share == 0) | (a == b)) ? a : a + (b - a) * share;
+    const bool weighs = fabs(b - a) == INFINITY;
+    const double between = a * (weighs ? 1 - share : 1) + (weighs ? b : b - a) * share;
+    return ((share == 0) | (a == b)) ? a : between;
 }
 
 /* ln n for n ≥ 1, from the series of atanh, since libms differ in their last bits. */

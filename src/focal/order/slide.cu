@@ -257,7 +257,7 @@ VcRankedTiles shape_tiles(const vc_grid *grid) {
 
 vicinal_status vc_place_moves(vc_gpu *gpu, const vc_grid *grid, int64_t rows, int64_t pitch,
                               vc_moves *moves) {
-    VC_TRY(vc_list_moves(vc_gpu_context(gpu), grid, rows, pitch, moves));
+    VC_TRY(vc_list_moves(vc_gpu_context(gpu), grid, rows, pitch, 0, moves));
     vc_gpu_table tables[] = {{moves->cells, moves->list_bytes, NULL},
                              {moves->entropy, moves->entropy_bytes, NULL}};
     VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));

@@ -2,7 +2,6 @@
  * plane of bytes (equal, different, or no pair), whose windows are tallied as for a fraction. */
 #include "cuda/tile.cuh"
 #include "focal/gpu.h"
-#include "focal/key.h"
 #include "focal/shares/shares.h"
 
 namespace {
@@ -20,10 +19,10 @@ struct parameters {
     uint64_t *pairs[VC_PAIR_KINDS], *cells; /* tallies; the last is NULL unless it matters */
 };
 
-__device__ __forceinline__ bool read_key(const vc_source &source, int64_t row, int64_t col,
+__device__ __forceinline__ bool read_key(const parameters &p, int64_t row, int64_t col,
                                          uint64_t *key) {
-    const bool valid = vc_source_read(&source, source.type, 0, row, col, key);
-    *key = vc_key_of(*key, source.type);
+    const bool valid = vc_source_read(&p.source, p.source.type, 0, row, col, key);
+    *key = vc_pair_key(&p.rule, *key, p.source.type);
     return valid;
 }
 
@@ -38,14 +37,14 @@ __global__ void __launch_bounds__(THREADS) mark_pairs(const parameters p, int64_
     const int64_t next_col = vc_locate(&p.source.x, x + 1);
     int64_t row = vc_locate(&p.source.y, box.row);
     uint64_t own = 0;
-    bool is_valid = read_key(p.source, row, col, &own);
+    bool is_valid = read_key(p, row, col, &own);
     for (int64_t y = box.row; y < box.row + box.rows; y++) {
         const int64_t at = (y - p.input.row) * p.input.cols + x - p.input.col;
         uint64_t right = 0;
         uint64_t below = 0;
-        const bool has_right = read_key(p.source, row, next_col, &right);
+        const bool has_right = read_key(p, row, next_col, &right);
         row = vc_locate(&p.source.y, y + 1);
-        const bool has_below = read_key(p.source, row, col, &below);
+        const bool has_below = read_key(p, row, col, &below);
         p.marks[VC_PAIRS_ACROSS][at] = is_valid && has_right ? own != right : NO_PAIR;
         p.marks[VC_PAIRS_DOWN][at] = is_valid && has_below ? own != below : NO_PAIR;
         own = below;
@@ -61,17 +60,20 @@ __global__ void __launch_bounds__(THREADS) divide(const parameters p, int64_t fi
         const int64_t at = (y - whole.row) * whole.cols + x - whole.col;
         const uint64_t pairs = p.pairs[VC_PAIRS_ACROSS][at] + p.pairs[VC_PAIRS_DOWN][at];
         const uint32_t cells = p.cells ? (uint32_t)(p.cells[at] >> 32) : 1;
-        const uint8_t center = vc_read_center(&p.rule, &p.source, 0, y, x);
+        uint64_t center = 0;
+        const bool is_valid = vc_source_read(&p.source, p.source.type, 0, vc_locate(&p.source.y, y),
+                                             vc_locate(&p.source.x, x), &center);
         vc_write_bits(
             vc_target_at(&p.target, 0, y, x), vc_type_size(p.target.type),
-            vc_result_bits(&p.rule, y, x, center != VICINAL_HABITAT_NODATA, cells,
+            vc_result_bits(&p.rule, y, x, is_valid, cells,
                            vc_share_bits((uint32_t)pairs, (uint32_t)(pairs >> 32), p.target.type)));
     }
 }
 
 vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), const vc_box &box,
                       const parameters &p) {
-    const double cost = 5 * VC_GLOBAL_COST + 200 + 10 * vc_gpu_limits(gpu)->fp64_cost;
+    const int reads = 5 + 4 * vc_bit_length((uint64_t)p.rule.range_count);
+    const double cost = reads * VC_GLOBAL_COST + 200 + 10 * vc_gpu_limits(gpu)->fp64_cost;
     const vc_launch description = {(const void *)kernel,
                                    vc_box_pieces(&box, 1, BLOCK_ROWS, THREADS), THREADS, 0,
                                    BLOCK_ROWS * THREADS * cost};
@@ -97,6 +99,11 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece, char *memory, const 
         p.pairs[kind] = (uint64_t *)memory + kind * results;
         p.marks[kind] =
             (uint8_t *)memory + 8 * tally_count(piece) * results + kind * input.rows * input.cols;
+    }
+    if (p.rule.has_classes) { /* the tallies place tables of their own, so each piece does this */
+        vc_gpu_table ranges = {p.rule.ranges, p.rule.range_count * sizeof *p.rule.ranges, NULL};
+        VC_TRY(vc_gpu_tables(gpu, &ranges, 1));
+        p.rule.ranges = (const vc_class_range *)ranges.device;
     }
     context->part.share = 0;
     VC_TRY(launch(gpu, mark_pairs, input, p));

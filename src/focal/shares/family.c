@@ -1,5 +1,4 @@
 /* The fraction and the edge density: their definitions, paths and selftest. */
-#include "focal/key.h"
 #include "focal/selftest.h"
 #include "focal/shares/shares.h"
 
@@ -20,12 +19,13 @@ static void count_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
 
 static void count_pair(counting *c, uint64_t bits, int64_t dy, int64_t dx) {
     const vc_source *source = &c->grid->source;
+    const vc_focal_rule *rule = &((const vc_focal_plan *)c->grid->plan)->rule;
     uint64_t other = 0;
     if (dy <= c->grid->reach_rows && dx <= c->grid->reach_cols && vc_plan_holds(c->grid, dy, dx) &&
         vc_source_read(source, source->type, c->layer, vc_locate(&source->y, c->y + dy),
                        vc_locate(&source->x, c->x + dx), &other)) {
         c->whole++;
-        c->part += vc_key_of(bits, source->type) != vc_key_of(other, source->type);
+        c->part += vc_pair_key(rule, bits, source->type) != vc_pair_key(rule, other, source->type);
     }
 }
 

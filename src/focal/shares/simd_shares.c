@@ -103,6 +103,14 @@ static void mark_differing(vc_tile_work *work, int64_t y, pair_test test, uint8_
     }
 }
 
+static void mark_class_edges(vc_tile_work *work, int64_t y, pair_test test, uint8_t *marks) {
+    const int64_t count = work->width;
+    VC_THIS_LEVEL(vc_load_codes)(work, y, work->left, count);
+    memcpy(work->values, work->codes, (size_t)count);
+    VC_THIS_LEVEL(vc_load_codes)(work, y + test.down, work->left + test.across, count);
+    mark_unequal(work->values, (const char *)work->codes, count, 1, marks);
+}
+
 static void unmark_invalid(vc_tile_work *work, int64_t y, int64_t x, uint8_t *restrict marks) {
     const int64_t count = work->width;
     const uint8_t *codes = work->codes;
@@ -115,7 +123,9 @@ static void unmark_invalid(vc_tile_work *work, int64_t y, int64_t x, uint8_t *re
 static const void *pair_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
     const pair_test test = *(const pair_test *)state;
     uint8_t *marks = work->marks;
-    if (test.must_differ) {
+    if (test.must_differ && work->rule->has_classes) {
+        mark_class_edges(work, y, test, marks);
+    } else if (test.must_differ) {
         mark_differing(work, y, test, marks);
     } else {
         memset(marks, 1, (size_t)work->width);

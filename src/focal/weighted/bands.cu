@@ -14,6 +14,7 @@ template <class Real> struct parameters {
     vc_box piece;
     vc_box cells; /* a thread for each, counted from the corner of the piece or the band */
     Real *totals, *band, *row_sums;
+    uint32_t *has_overflowed; /* until a total has, the scaled sweep does nothing */
     int sweep;
     int64_t width, first, last; /* the band's rows count from the top of the piece's input */
 };
@@ -24,7 +25,7 @@ __device__ __forceinline__ bool find_cell(const parameters<Real> &p, int64_t fir
     const vc_box box = vc_block_piece(p.cells, 1, THREADS, first_block);
     *row = box.row;
     *col = box.col + threadIdx.x;
-    return threadIdx.x < box.cols;
+    return threadIdx.x < box.cols && (p.sweep != VC_SWEEP_SCALED || *p.has_overflowed);
 }
 
 template <class Real>
@@ -82,6 +83,9 @@ template <class Real> __global__ void add_band(const parameters<Real> p, int64_t
                            used.first, used.end, 0);
     }
     *out = total;
+    if (p.sweep == VC_SWEEP_VALUES && !isfinite(total)) {
+        *p.has_overflowed = 1;
+    }
 }
 
 template <class Real> __global__ void write_results(const parameters<Real> p, int64_t first_block) {
@@ -96,12 +100,16 @@ template <class Real> __global__ void write_results(const parameters<Real> p, in
     const int64_t y = p.piece.row + row;
     const int64_t x = p.piece.col + col;
     const Real divisor = job.weights.sweeps[VC_SWEEP_WEIGHTS] ? total(VC_SWEEP_WEIGHTS) : 1;
+    const Real result =
+        isfinite(total(VC_SWEEP_VALUES))
+            ? VC_WEIGHTED_RESULT(total(VC_SWEEP_VALUES), divisor)
+            : VC_WEIGHTED_RESULT(total(VC_SWEEP_SCALED), divisor) / vc_overflow_scale<Real>();
     uint64_t bits = 0;
     vc_store_weighted<Real>(job, vc_target_at(&job.target, p.piece.layer, y, x), y, x,
                             vc_read_cell(job.source, p.piece.layer, y, x, &bits),
                             job.weights.sweeps[VC_SWEEP_COUNTS] ? (uint32_t)total(VC_SWEEP_COUNTS)
                                                                 : job.rule.cells,
-                            VC_WEIGHTED_RESULT(total(VC_SWEEP_VALUES), divisor));
+                            result);
 }
 
 /* A thread for each cell of the rows from `top` to `bottom`, at the cost of so many taps. */
@@ -147,6 +155,7 @@ template <class Real> vicinal_status run_pieces(vc_gpu *gpu, const vc_weighted_j
     parameters<Real> p = {};
     VC_TRY(vc_gpu_scratch(gpu, (size_t)(totals + band * (width + cols)) * sizeof(Real),
                           (char **)&p.totals));
+    VC_TRY(vc_gpu_word(gpu, (void **)&p.has_overflowed));
     p.job = job;
     p.width = width;
     p.band = p.totals + totals;
@@ -155,11 +164,12 @@ template <class Real> vicinal_status run_pieces(vc_gpu *gpu, const vc_weighted_j
     for (int64_t i = 0; i < pieces; i++) {
         p.piece = vc_box_piece(&box, 1, rows, cols, i);
         const int64_t height = p.piece.rows + weights.rows - 1;
-        for (p.first = 0; p.first < height; p.first = p.last) {
-            p.last = vc_min(p.first + band, height);
-            context->part = {vc_subpart(vc_subpart(call, i, pieces), p.first, height).start, 0};
-            for (p.sweep = 0; p.sweep < VC_SWEEPS; p.sweep++) {
-                VC_TRY(weights.sweeps[p.sweep] ? add_one_band(gpu, p) : VICINAL_OK);
+        for (p.sweep = 0; p.sweep < VC_SWEEPS; p.sweep++) {
+            const vc_part part = vc_subpart(vc_subpart(call, i, pieces), p.sweep, VC_SWEEPS);
+            for (p.first = 0; weights.sweeps[p.sweep] && p.first < height; p.first = p.last) {
+                p.last = vc_min(p.first + band, height);
+                context->part = {vc_subpart(part, p.first, height).start, 0};
+                VC_TRY(add_one_band(gpu, p));
             }
         }
         VC_TRY(launch_rows(gpu, write_results<Real>, p, 0, p.piece.rows, p.piece.cols, 10));

@@ -4,13 +4,18 @@
 #include "cuda/tile.cuh"
 #include "focal/weighted/gpu.h"
 
+template <class Real> __device__ __forceinline__ Real vc_overflow_scale() {
+    return (Real)VC_OVERFLOW_SCALE(sizeof(Real) == 4);
+}
+
 /* What a sweep takes a cell for. */
 template <class Real>
 __device__ __forceinline__ Real vc_swept_value(int sweep, uint64_t bits, vicinal_type type,
                                                bool valid) {
     const Real value =
         sizeof(Real) == 4 ? (Real)vc_bits_float_value(bits, type) : (Real)vc_bits_value(bits, type);
-    return !valid ? 0 : sweep == VC_SWEEP_VALUES ? value : 1;
+    const Real scale = sweep == VC_SWEEP_SCALED ? vc_overflow_scale<Real>() : 1;
+    return !valid ? 0 : sweep <= VC_SWEEP_SCALED ? value * scale : 1;
 }
 
 __device__ __forceinline__ bool vc_read_cell(const vc_source &source, int64_t layer, int64_t y,

@@ -11,6 +11,7 @@ static void lay_out(vc_weighted_layout *layout) {
     const int64_t row_bytes = layout->pitch * size;
     size_t used = 0;
     layout->raw = vc_take_room(&used, vc_row_buffer_size(layout->pitch + weights->cols));
+    layout->codes = vc_take_room(&used, layout->pitch + weights->cols);
     layout->line = vc_take_room(&used, row_bytes + weights->cols * size);
     layout->results = vc_take_room(&used, row_bytes);
     layout->band = vc_take_room(&used, weights->is_separable ? VC_BAND_ROWS * row_bytes : 0);
@@ -48,6 +49,9 @@ vicinal_status vc_weighted_cpu(vicinal_context *context, const vc_grid *grid) {
     vicinal_status status = vc_weights_build(context, grid, &layout.weights);
     if (status == VICINAL_OK) {
         size_tiles(context, grid, &layout);
+        status = vc_window_afford(context, layout.weights.bytes + layout.bytes);
+    }
+    if (status == VICINAL_OK) {
         context->report.kernel = layout.weights.is_separable ? "focal_separable" : "focal_weighted";
         status = vc_grid_tiles_by_rows(context, grid, layout.rows, layout.cols, layout.bytes,
                                        layout.weights.is_single

@@ -10,9 +10,9 @@
 
 typedef struct vc_weighted_layout {
     vc_weights weights;
-    int64_t rows, cols;                                 /* of a full tile */
-    int64_t pitch;                                      /* of the band and the totals, in cells */
-    size_t raw, line, results, band, totals[VC_SWEEPS]; /* starts in a thread's scratch */
+    int64_t rows, cols; /* of a full tile */
+    int64_t pitch;      /* of the band and the totals, in cells */
+    size_t raw, codes, line, results, band, totals[VC_SWEEPS]; /* starts in a thread's scratch */
     size_t bytes;
 } vc_weighted_layout;
 

@@ -54,6 +54,9 @@ static void draw_weights(vc_random *random, vc_drawn_window *drawn) {
              shape == 2 ? "exponential" : "gaussian", window->radius, window->cell_width);
 }
 
-static const vc_focal_variant variant = {2, {VICINAL_STAT_SUM, VICINAL_STAT_MEAN}, draw_weights};
+static const vc_focal_variant variant = {5,
+                                         {VICINAL_STAT_SUM, VICINAL_STAT_SUM, VICINAL_STAT_MEAN,
+                                          VICINAL_STAT_MEAN, VICINAL_STAT_FRACTION},
+                                         draw_weights};
 const vc_selftest vc_weighted_selftest = {"weighted", VICINAL_FLOAT32, vc_prepare_focal,
                                           vc_try_focal, &variant};

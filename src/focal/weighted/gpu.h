@@ -13,6 +13,10 @@ typedef struct vc_weighted_job {
     vc_weights weights;
 } vc_weighted_job;
 
+/* For a fraction in one layer: writes a byte for each cell that the windows reach to `memory`, as
+ * vc_center_code does, and makes those bytes the job's source. */
+VC_EXTERN vicinal_status vc_mark_classes(vc_gpu *gpu, vc_weighted_job *job, char *memory);
+
 /* Does nothing but clear `fits` when a tile would be too large or take too long. */
 VC_EXTERN vicinal_status vc_weighted_tiles(vc_gpu *gpu, const vc_weighted_job *job, bool *fits);
 VC_EXTERN vicinal_status vc_weighted_bands(vc_gpu *gpu, const vc_weighted_job *job);

@@ -8,10 +8,12 @@ static bool suits_single(double weight) {
 /* Only the whole window counts, so that every region of a grid gets the same answer. A float32 must
  * be able to count its cells. */
 bool vc_weighs_in_singles(const vc_grid *grid) {
-    const vc_window *window = &((const vc_focal_plan *)grid->plan)->window;
+    const vc_focal_plan *plan = grid->plan;
+    const vc_window *window = &plan->window;
     const int64_t area = (2 * window->reach_rows + 1) * (2 * window->reach_cols + 1);
     bool suits = grid->targets[0].type == VICINAL_FLOAT32 &&
-                 vc_type_fits_float(grid->source.type) && area <= 1 << 24;
+                 (plan->rule.has_classes || vc_type_fits_float(grid->source.type)) &&
+                 area <= 1 << 24;
     if (window->is_separable) {
         return suits && suits_single(vc_window_weight(window, window->reach_rows, 0)) &&
                suits_single(vc_window_weight(window, 0, window->reach_cols));
@@ -48,42 +50,64 @@ double vc_weight_down(const vc_grid *grid, int64_t dy) {
     return window->is_separable ? vc_window_factor(window, true, dy) : 1;
 }
 
-void vc_weighted_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
-                           vc_worker *worker) {
+typedef struct weighed {
+    double total, weights;
+    uint32_t count;
+} weighed;
+
+/* Sums the window's values, each times `scale`. False if the call was cancelled. */
+static bool weigh_window(const vc_grid *grid, const vc_box *cell, double scale, vc_worker *worker,
+                         weighed *sums) {
     const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
     const vc_source *source = &grid->source;
     const bool is_single = vc_weighs_in_singles(grid);
-    double total = 0;
-    double weights = 0;
-    uint32_t count = 0;
+    *sums = (weighed){0};
     for (int64_t dy = -grid->reach_rows; dy <= grid->reach_rows; dy++) {
         if (grid->reach_cols > 200 && vc_worker_cancelled(worker)) {
-            return;
+            return false;
         }
         double row_total = 0;
         double row_weights = 0;
         for (int64_t dx = -grid->reach_cols; dx <= grid->reach_cols; dx++) {
             uint64_t bits = 0;
-            const bool valid =
-                vc_source_read(source, source->type, layer, vc_locate(&source->y, y + dy),
-                               vc_locate(&source->x, x + dx), &bits);
+            const bool valid = vc_source_read(source, source->type, cell->layer,
+                                              vc_locate(&source->y, cell->row + dy),
+                                              vc_locate(&source->x, cell->col + dx), &bits);
             const double weight = valid ? vc_weight_across(grid, dy, dx) : 0;
             if (weight != 0) {
-                const double value = vc_bits_value(bits, source->type);
-                row_total = vc_weigh(weight, value, row_total, is_single);
+                const double value = rule->has_classes ? vc_in_classes(rule, bits)
+                                                       : vc_bits_value(bits, source->type);
+                row_total = vc_weigh(weight, value * scale, row_total, is_single);
                 row_weights = vc_weigh(weight, 1, row_weights, is_single);
-                count++;
+                sums->count++;
             }
         }
-        total = vc_weigh(vc_weight_down(grid, dy), row_total, total, is_single);
-        weights = vc_weigh(vc_weight_down(grid, dy), row_weights, weights, is_single);
+        sums->total = vc_weigh(vc_weight_down(grid, dy), row_total, sums->total, is_single);
+        sums->weights = vc_weigh(vc_weight_down(grid, dy), row_weights, sums->weights, is_single);
     }
-    weights = rule->stat == VICINAL_STAT_MEAN ? weights : 1;
-    const double result = is_single ? VC_WEIGHTED_RESULT((float)total, (float)weights)
-                                    : VC_WEIGHTED_RESULT(total, weights);
+    return true;
+}
+
+void vc_weighted_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
+                           vc_worker *worker) {
+    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_box cell = {layer, y, x, 1, 1, 1};
+    const bool is_single = vc_weighs_in_singles(grid);
+    weighed sums;
+    if (!weigh_window(grid, &cell, 1, worker, &sums)) {
+        return;
+    }
+    const double scale = isfinite(sums.total) ? 1 : VC_OVERFLOW_SCALE(is_single);
+    if (scale != 1 && !weigh_window(grid, &cell, scale, worker, &sums)) {
+        return;
+    }
+    const double weights = rule->stat == VICINAL_STAT_SUM ? 1 : sums.weights;
+    const double result = is_single ? VC_WEIGHTED_RESULT((float)sums.total, (float)weights)
+                                    : VC_WEIGHTED_RESULT(sums.total, weights);
     const vc_target *target = grid->targets;
     vc_term center;
     vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
-                  vc_result_bits(rule, y, x, vc_focal_term(rule, source, layer, y, x, &center),
-                                 count, vc_value_bits(result, target->type)));
+                  vc_result_bits(rule, y, x,
+                                 vc_focal_term(rule, &grid->source, layer, y, x, &center),
+                                 sums.count, vc_value_bits(result / scale, target->type)));
 }

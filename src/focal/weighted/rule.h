@@ -5,7 +5,13 @@
  * for w and v; any other has v = 1. Σw is the same with x = 1 for each valid cell.
  *
  * A product of 0 changes only the sign of a zero, which the last step drops. So a path may take an
- * invalid cell as 0, and may use a weight of 0 where the cell is finite. */
+ * invalid cell as 0, and may use a weight of 0 where the cell is finite.
+ *
+ * Where the total is not finite, the sum is taken again with each x multiplied by
+ * VC_OVERFLOW_SCALE, and the result is divided by that. So huge values still give a finite mean or
+ * difference.
+ *
+ * A fraction is the mean with x = 1 for a cell that is in the classes, and else 0. */
 #ifndef VC_FOCAL_WEIGHTED_RULE_H
 #define VC_FOCAL_WEIGHTED_RULE_H
 
@@ -22,6 +28,8 @@ VC_EXTERN double vc_weight_down(const vc_grid *grid, int64_t dy);
 VC_INLINE double vc_weigh(double weight, double x, double sum, bool is_single) {
     return is_single ? fmaf((float)weight, (float)x, (float)sum) : fma(weight, x, sum);
 }
+
+#define VC_OVERFLOW_SCALE(is_single) ((is_single) ? 0x1p-96 : 0x1p-512)
 
 /* The last step, in either precision. A sum has 1 for `weights`. */
 #define VC_WEIGHTED_RESULT(total, weights) ((weights) != 0 ? (total) / (weights) + 0 : NAN)

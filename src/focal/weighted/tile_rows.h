@@ -6,6 +6,7 @@
  * turn an infinity into NaN, so rows with huge values take a variant that passes over them. */
 #include "core/rows.h"
 #include "core/simd.h"
+#include "focal/cpu.h"
 #include "focal/result_rows.h"
 #include "focal/weighted/cpu.h"
 
@@ -18,18 +19,22 @@ enum {
     STRIP = VECTORS * LANES
 };
 
-/* No row's sum of smaller values can overflow under factors up to 1. */
+/* No sum of smaller values can overflow under VC_MODEST_WEIGHTS. */
 #define HUGE_VALUE ((real)(sizeof(real) == 4 ? 0x1p100 : 0x1p990))
+#define SCALE ((real)VC_OVERFLOW_SCALE(sizeof(real) == 4))
 
 typedef struct tile_work {
+    const vc_focal_rule *rule;
     const vc_source *source;
     const vc_weights *weights;
     vc_worker *worker;
     vc_box tile;
     int64_t pitch;
     char *raw;
+    uint8_t *codes;
     real *line, *band;
-    bool has_holes, has_huge; /* among the values loaded so far */
+    bool has_holes, may_overflow; /* by all the values loaded so far */
+    bool has_huge;                /* among those that are not yet added to the totals */
 } tile_work;
 
 /* Gives 1 if it met an invalid cell, plus 2 if a huge one. */
@@ -56,8 +61,28 @@ VC_INLINE int convert(const char *restrict cells, int64_t count, vicinal_type ty
     return found;
 }
 
+static void load_classes(tile_work *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
+    vc_tile_work coding = {.rule = work->rule,
+                           .source = work->source,
+                           .tile = work->tile,
+                           .raw = work->raw,
+                           .codes = work->codes};
+    VC_THIS_LEVEL(vc_load_codes)(&coding, y, x, count);
+    const uint8_t *restrict codes = work->codes;
+    real *restrict line = work->line;
+    const uint8_t least = wants_values;
+    for (int64_t i = 0; i < count; i++) {
+        line[i] = (real)((codes[i] >= least) & (codes[i] != VICINAL_HABITAT_NODATA));
+    }
+    work->has_holes |= memchr(codes, VICINAL_HABITAT_NODATA, (size_t)count) != NULL;
+}
+
 /* To the line: 0 for an invalid cell, and else its value or 1. */
 static void load_line(tile_work *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
+    if (work->rule->has_classes) {
+        load_classes(work, y, x, count, wants_values);
+        return;
+    }
     const vc_source *source = work->source;
     const vc_row row = vc_source_row(source, work->tile.layer, y, x, count, work->raw);
     const int64_t inside = row.end - row.begin;
@@ -82,6 +107,7 @@ static void load_line(tile_work *work, int64_t y, int64_t x, int64_t count, bool
     }
     work->has_holes |= (found & 1) != 0;
     work->has_huge |= (found & 2) != 0;
+    work->may_overflow |= work->has_huge;
 }
 
 VC_INLINE reals weigh(real weight, reals cells, reals sums) {
@@ -166,6 +192,12 @@ VC_INLINE void spread_band(const tile_work *work, int64_t top, int64_t bottom, c
     }
 }
 
+static void scale_line(real *line, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        line[i] *= SCALE;
+    }
+}
+
 /* False when the call was cancelled. */
 static bool run_sweep(tile_work *work, int sweep, real *totals) {
     const vc_weights *weights = work->weights;
@@ -185,7 +217,10 @@ static bool run_sweep(tile_work *work, int sweep, real *totals) {
         if ((in_band == 0 || weights->cols > 30) && vc_worker_cancelled(work->worker)) {
             return false;
         }
-        load_line(work, y + i, x, width, sweep == VC_SWEEP_VALUES);
+        load_line(work, y + i, x, width, sweep <= VC_SWEEP_SCALED);
+        if (sweep == VC_SWEEP_SCALED) {
+            scale_line(work->line, width);
+        }
         vc_prefetcher ahead = vc_prefetcher_for(work->source, tile->layer, y + i + 1, x, 1, width);
         vc_prefetch(&ahead, width);
         if (!weights->is_separable) {
@@ -211,9 +246,9 @@ static bool run_sweep(tile_work *work, int sweep, real *totals) {
 }
 
 /* As vc_result_bits would. `totals` has NULL for a sweep that was not made. */
-static void finish_row(tile_work *work, const vc_focal_rule *shared_rule, int64_t i,
-                       real *const totals[VC_SWEEPS], real *restrict out) {
-    const vc_focal_rule rule = *shared_rule;
+static void finish_row(tile_work *work, int64_t i, real *const totals[VC_SWEEPS],
+                       real *restrict out) {
+    const vc_focal_rule rule = *work->rule;
     const vc_box tile = work->tile;
     const int64_t start = i * work->pitch;
     const real *restrict values = totals[VC_SWEEP_VALUES] + start;
@@ -232,6 +267,13 @@ static void finish_row(tile_work *work, const vc_focal_rule *shared_rule, int64_
             out[k] = VC_WEIGHTED_RESULT(values[k], divisor);
         }
     }
+    for (int64_t k = 0; totals[VC_SWEEP_SCALED] && k < tile.cols; k++) {
+        if (!isfinite(values[k])) {
+            const real sum =
+                totals[VC_SWEEP_WEIGHTS] ? totals[VC_SWEEP_WEIGHTS][start + k] : divisor;
+            out[k] = VC_WEIGHTED_RESULT(totals[VC_SWEEP_SCALED][start + k], sum) / SCALE;
+        }
+    }
     if (totals[VC_SWEEP_COUNTS]) {
         const real *restrict counts = totals[VC_SWEEP_COUNTS] + start;
         const real least = rule.min_valid > rule.cells ? INFINITY : (real)rule.min_valid;
@@ -247,26 +289,30 @@ static void finish_row(tile_work *work, const vc_focal_rule *shared_rule, int64_
         }
     }
     for (int64_t k = 0; work->source->y.border == VICINAL_BORDER_SKIP && k < tile.cols; k++) {
-        out[k] = vc_is_skipped(&rule, tile.row + i, tile.col + k) ? 0 : out[k];
+        out[k] = vc_is_skipped(&rule, tile.row + i, tile.col + k) ? NAN : out[k];
     }
 }
 
 void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_worker *worker) {
     const vc_weighted_layout *layout = setup;
     const vc_target *target = grid->targets;
-    tile_work work = {.source = &grid->source,
+    tile_work work = {.rule = &((const vc_focal_plan *)grid->plan)->rule,
+                      .source = &grid->source,
                       .weights = &layout->weights,
                       .worker = worker,
                       .tile = *tile,
                       .pitch = layout->pitch,
                       .raw = worker->scratch + layout->raw,
+                      .codes = (uint8_t *)worker->scratch + layout->codes,
                       .line = (real *)(worker->scratch + layout->line),
-                      .band = (real *)(worker->scratch + layout->band)};
+                      .band = (real *)(worker->scratch + layout->band),
+                      .may_overflow = !layout->weights.is_modest};
     real *results = (real *)(worker->scratch + layout->results);
     real *totals[VC_SWEEPS] = {NULL};
     memset(work.line, 0, layout->results - layout->line);
     for (int sweep = 0; sweep < VC_SWEEPS; sweep++) {
-        if (sweep == VC_SWEEP_VALUES || (work.has_holes && layout->weights.sweeps[sweep])) {
+        const bool is_needed = sweep == VC_SWEEP_SCALED ? work.may_overflow : work.has_holes;
+        if (sweep == VC_SWEEP_VALUES || (is_needed && layout->weights.sweeps[sweep])) {
             totals[sweep] = (real *)(worker->scratch + layout->totals[sweep]);
             if (!run_sweep(&work, sweep, totals[sweep])) {
                 return;
@@ -276,8 +322,7 @@ void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_w
     const bool narrows = vc_type_size(target->type) < (int)sizeof(real);
     for (int64_t i = 0; i < tile->rows; i++) {
         void *out = vc_result_row(target, tile, i, narrows ? (void *)work.raw : (void *)results);
-        finish_row(&work, &((const vc_focal_plan *)grid->plan)->rule, i, totals,
-                   narrows ? results : out);
+        finish_row(&work, i, totals, narrows ? results : out);
         for (int64_t k = 0, cols = tile->cols; narrows && k < cols; k++) {
             ((float *)out)[k] = (float)results[k];
         }

@@ -165,11 +165,18 @@ __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2
     const vc_box box = vc_block_piece(job.target.box, SIDE, SIDE, first_block);
     Real results[RUN] = {};
     bool has_holes = false;
-    unsigned too_few = 0; /* a bit for each result */
+    unsigned too_few = 0; /* these two have a bit for each result */
+    unsigned overflowed = 0;
+    const int row = threadIdx.x / SIDE * RUN;
+    const int rows = threadIdx.x % SIDE < box.cols ? min((int)box.rows - row, RUN) : 0;
 #pragma unroll 1
-    for (int sweep = 0; sweep < (has_holes ? VC_SWEEPS : 1); sweep++) {
+    for (int sweep = 0; sweep < (has_holes ? VC_SWEEPS : VC_SWEEP_WEIGHTS); sweep++) {
         if ((sweep == VC_SWEEP_WEIGHTS && !job.weights.sweeps[VC_SWEEP_WEIGHTS]) ||
             (sweep == VC_SWEEP_COUNTS && !job.weights.sweeps[VC_SWEEP_COUNTS])) {
+            continue;
+        }
+        if (sweep == VC_SWEEP_SCALED &&
+            !(job.weights.sweeps[VC_SWEEP_SCALED] && __syncthreads_or(overflowed != 0))) {
             continue;
         }
         Real totals[RUN] = {};
@@ -179,6 +186,9 @@ __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2
         for (int k = 0; k < RUN; k++) {
             if (sweep == VC_SWEEP_VALUES) {
                 results[k] = VC_WEIGHTED_RESULT(totals[k], 1);
+                overflowed |= (unsigned)(k < rows && !isfinite(totals[k])) << k;
+            } else if (sweep == VC_SWEEP_SCALED) {
+                results[k] = overflowed >> k & 1 ? VC_WEIGHTED_RESULT(totals[k], 1) : results[k];
             } else if (sweep == VC_SWEEP_WEIGHTS) {
                 results[k] = VC_WEIGHTED_RESULT(results[k], totals[k]);
             } else {
@@ -186,8 +196,6 @@ __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2
             }
         }
     }
-    const int row = threadIdx.x / SIDE * RUN;
-    const int rows = threadIdx.x % SIDE < box.cols ? min((int)box.rows - row, RUN) : 0;
     const int64_t y = box.row + row;
     const int64_t x = box.col + threadIdx.x % SIDE;
     unsigned holes = 0;
@@ -201,9 +209,11 @@ __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2
 #pragma unroll
     for (int k = 0; k < RUN; k++, cell += job.target.cells.row_stride) {
         if (k < rows) {
+            const Real result =
+                divides ? VC_WEIGHTED_RESULT(results[k], (Real)job.weights.divisor) : results[k];
             vc_store_weighted<Real>(
                 job, cell, y + k, x, !(holes >> k & 1), too_few >> k & 1 ? 0 : job.rule.cells,
-                divides ? VC_WEIGHTED_RESULT(results[k], (Real)job.weights.divisor) : results[k]);
+                overflowed >> k & 1 ? result * (1 / vc_overflow_scale<Real>()) : result);
         }
     }
 }
@@ -230,7 +240,8 @@ vicinal_status vc_weighted_tiles(vc_gpu *gpu, const vc_weighted_job *job, bool *
     const double taps = weights.is_separable ? (double)height / SIDE * weights.pitch + weights.rows
                                              : (double)weights.rows * (weights.pitch + 4);
     const double loaded = weights.is_separable ? height : (SIDE + band) * (weights.rows / band + 1);
-    const int sweeps = 1 + weights.sweeps[VC_SWEEP_WEIGHTS] + weights.sweeps[VC_SWEEP_COUNTS];
+    const int sweeps = 1 + weights.sweeps[VC_SWEEP_SCALED] + weights.sweeps[VC_SWEEP_WEIGHTS] +
+                       weights.sweeps[VC_SWEEP_COUNTS];
     const double cost =
         sweeps * (SIDE * SIDE * (taps + 60) * product + loaded * pitch * (VC_GLOBAL_COST + 100));
     *fits = cost * capacity->multiprocessors <= capacity->launch_budget;

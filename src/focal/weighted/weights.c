@@ -14,15 +14,16 @@ static void put(const vc_weights *weights, const size_t tables[2], int64_t index
     }
 }
 
-/* Gives the row's sum. */
+/* Gives the row's sum, and adds its weights' magnitudes to `size`. */
 static double fill_row(const vc_grid *grid, const vc_weights *weights, int32_t row,
-                       vc_columns *used) {
+                       vc_columns *used, double *size) {
     double sum = 0;
     for (int32_t col = 0; col < weights->cols; col++) {
         const double weight =
             vc_weight_across(grid, row - grid->reach_rows, col - grid->reach_cols);
         put(weights, weights->across, (int64_t)row * weights->pitch + col, weight);
         sum = vc_weigh(weight, 1, sum, weights->is_single);
+        *size += fabs(weight);
         if (weight != 0) {
             *used = (vc_columns){(int32_t)vc_min(used->first, col), col + 1};
         }
@@ -33,7 +34,7 @@ static double fill_row(const vc_grid *grid, const vc_weights *weights, int32_t r
 vicinal_status vc_weights_build(vicinal_context *context, const vc_grid *grid,
                                 vc_weights *weights) {
     const vc_focal_plan *plan = grid->plan;
-    const bool is_mean = plan->rule.stat == VICINAL_STAT_MEAN;
+    const bool is_mean = plan->rule.stat != VICINAL_STAT_SUM;
     /* The mean of no cells is NaN without counting them. */
     const bool counts = is_mean ? plan->rule.min_valid > 1 : plan->rule.needs_count;
     *weights = (vc_weights){.rows = (int32_t)(2 * grid->reach_rows + 1),
@@ -41,7 +42,7 @@ vicinal_status vc_weights_build(vicinal_context *context, const vc_grid *grid,
                             .pitch = (int32_t)vc_round_up(2 * grid->reach_cols + 1, 8),
                             .is_single = vc_weighs_in_singles(grid),
                             .is_separable = plan->window.is_separable,
-                            .sweeps = {true, is_mean, counts}};
+                            .sweeps = {true, true, is_mean, counts}};
     const int64_t size = weights->is_single ? 4 : 8;
     const int32_t rows = weights->is_separable ? 1 : weights->rows;
     for (int i = 0; i <= counts; i++) {
@@ -50,6 +51,7 @@ vicinal_status vc_weights_build(vicinal_context *context, const vc_grid *grid,
         weights->down[i] = take_padded(&weights->bytes, weights->rows, 8, size);
     }
     weights->columns = take_padded(&weights->bytes, rows, VC_SPARE_ROWS, sizeof(vc_columns));
+    VC_TRY(vc_window_afford(context, weights->bytes));
     weights->memory = vc_allocate(context, weights->bytes);
     if (!weights->memory) {
         return VICINAL_ERROR_MEMORY;
@@ -61,15 +63,21 @@ vicinal_status vc_weights_build(vicinal_context *context, const vc_grid *grid,
     }
     double sum = 0;
     double total = 0;
+    double magnitudes = 0;
     for (int32_t row = 0; row < weights->rows; row++) {
         const double down = vc_weight_down(grid, row - grid->reach_rows);
-        sum = row < rows ? fill_row(grid, weights, row, columns + row) : sum;
+        sum = row < rows ? fill_row(grid, weights, row, columns + row, &magnitudes) : sum;
         put(weights, weights->down, row, down);
         total = vc_weigh(down, sum, total, weights->is_single);
         if (row < rows && weights->cols > 500) {
             VC_TRY(vc_poll(context, 0));
         }
     }
+    weights->is_modest =
+        magnitudes * (weights->is_separable ? weights->rows : 1) <= VC_MODEST_WEIGHTS;
+    /* No integer comes near the values that are huge. */
+    weights->sweeps[VC_SWEEP_SCALED] =
+        !weights->is_modest || (vc_type_is_float(grid->source.type) && !plan->rule.has_classes);
     weights->divisor = is_mean ? total : 1;
     return VICINAL_OK;
 }

@@ -4,9 +4,19 @@
 
 #include "focal/weighted/rule.h"
 
-/* A tile without invalid cells needs only the first sweep. The others take 1 for each valid cell,
- * and the last also 1 for each weight. */
-typedef enum vc_sweep { VC_SWEEP_VALUES, VC_SWEEP_WEIGHTS, VC_SWEEP_COUNTS, VC_SWEEPS } vc_sweep;
+/* Most tiles need only the first sweep. The second scales the values down, for totals that
+ * overflowed. The others are for tiles with invalid cells: they take 1 for each valid cell, and the
+ * last also 1 for each weight. */
+typedef enum vc_sweep {
+    VC_SWEEP_VALUES,
+    VC_SWEEP_SCALED,
+    VC_SWEEP_WEIGHTS,
+    VC_SWEEP_COUNTS,
+    VC_SWEEPS
+} vc_sweep;
+
+/* Weights whose magnitudes sum to no more than this overflow only with values that are huge. */
+#define VC_MODEST_WEIGHTS 0x1p26
 
 /* Rows of zeros before and after a table, so that a kernel may take several rows at once. */
 #define VC_SPARE_ROWS 2
@@ -20,6 +30,7 @@ typedef struct vc_weights {
     int32_t rows, cols;
     int32_t pitch; /* of `across`, a multiple of 8; a separable window has one row there */
     bool is_single, is_separable;
+    bool is_modest;         /* by VC_MODEST_WEIGHTS */
     bool sweeps[VC_SWEEPS]; /* those that can matter */
     double divisor;         /* of a window whose cells are all valid */
 
