@@ -12,6 +12,8 @@ from scipy.io import wavfile
 
 import vicinal
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*outside the passband")
+
 RNG = np.random.default_rng(0)
 LINES = (np.cos(1.3 * np.arange(300)) * RNG.uniform(500, 900, (3, 300))).astype("i2")
 ENVELOPE = vicinal.envelope(LINES, taps=31)
@@ -173,8 +175,12 @@ def test_energy_outside_the_passband_is_warned_of(run):
     np.save("offset.npy", LINES + 2048)
     warning = run("envelope offset.npy 1.npy --taps 63 --quiet").stderr
     assert "94% of the input's energy lies outside" in warning
-    assert "--band" in warning
-    assert "check --band" in run("envelope clean.npy 2.npy --taps 63 --fs 1 --band .4,.5").stderr
+    assert "remove it with band" in warning
+    with pytest.warns(RuntimeWarning) as caught:
+        vicinal.envelope(LINES + 2048, taps=63)
+    assert str(caught[0].message) in warning
+    assert run("envelope offset.npy 6.npy --taps 63 --memory 4K").stderr.count("energy") == 1
+    assert "check band" in run("envelope clean.npy 2.npy --taps 63 --fs 1 --band .4,.5").stderr
     for line in (
         "envelope clean.npy 3.npy --taps 63",
         "bmode offset.npy 4.npy --taps 63",
@@ -194,6 +200,14 @@ def test_energy_outside_the_passband_is_warned_of(run):
         ("sobel iq.npy out.npy", "complex"),
         ("envelope rf.npy out.npy --fs 10 --band 1,6", "fs/2"),
         ("envelope rf.npy out.npy --band 1", "--band"),
+        ("envelope rf.npy out.npy --fs 40e6 --band 2,8", "unit of fs"),
+        ("envelope rf.npy out.npy --beta 6", "--beta needs --taps"),
+        ("envelope rf.npy out.npy --border constant", "needs --taps"),
+        ("envelope rf.npy out.npy --conjugate", "conjugate"),
+        ("envelope iq.npy out.npy --taps 31", "taps does not apply"),
+        ("envelope rf.npy out.npy --column 2 --axis 1", "--column"),
+        ("envelope rf.npy out.npy --decimal-comma", "--decimal-comma"),
+        ("bmode rf.npy out.npy --angle 9 --sample-spacing 1 --sound-speed 9", "not both"),
         ("envelope rf.npy out.npy --axis 2", "--axis"),
         ("envelope rf.npy out.npy --shape 3x300", "--dtype"),
         ("demodulate rf.npy out.npy --fc 3", "fs"),
@@ -237,15 +251,125 @@ def test_headings_are_not_samples(run, tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "flags", "words"),
     [
-        ("2048,1500\n2050,1498\n", "", "one column with decimal commas"),
         ("2048,1500\n2050,1498\n", "--axis 0", "two columns"),
         ("1,2,,4\n", "", "missing samples (1)"),
-        ("1,2,3,4\n", "--fs 40e6 --band 2,8", "unit of --fs"),
     ],
 )
 def test_doubts_are_voiced(run, tmp_path, text, flags, words):
     (tmp_path / "rf.csv").write_text(text)
     assert words in run(f"envelope rf.csv out.npy --quiet {flags}").stderr
+
+
+@pytest.mark.parametrize("extension", ["npy", "csv", "wav", "mha", "mat"])
+@pytest.mark.parametrize("lines", [LINES, LINES[0] / 1], ids=["three", "one"])
+def test_complex_results_stay_complex(run, needs, extension, lines):
+    needs({"wav": "WAV", "mat": "MATLAB"}.get(extension, ""))
+    np.save("rf.npy", lines)
+    run(f"demodulate rf.npy iq.{extension} --fs 48000 --fc 9000 --taps 31")
+    run(f"envelope iq.{extension} out.npy")
+    expected = vicinal.envelope(lines, taps=31)
+    assert_allclose(np.load("out.npy").squeeze(), expected, rtol=1e-6)
+    assert "complex" in run(f"hilbert iq.{extension} x.npy", status=2).stderr
+
+
+def test_raw_complex_results_need_their_type(run):
+    np.save("rf.npy", LINES)
+    flags = "--dtype complex64 --shape 3x300"
+    assert flags in run("hilbert rf.npy iq.raw --taps 31 --quiet").stderr
+    assert "--dtype" in run("envelope iq.raw out.npy", status=2).stderr
+    run(f"envelope iq.raw out.npy {flags}")
+    assert_array_equal(np.load("out.npy"), ENVELOPE)
+
+
+def test_bmode_of_an_envelope(run):
+    e = np.tile([1, 0.1, 0.01, 0.001], (500, 1))
+    np.save("e.npy", e)
+    assert "--input envelope" in run("bmode e.npy out.npy --memory 4K", status=2).stderr
+    run("bmode e.npy out.npy --input envelope --memory 4K")
+    assert (np.load("out.npy") == [255, 170, 85, 0]).all()
+    e[-1, -1] = -1
+    np.save("rf.npy", e)
+    run("bmode rf.npy rf-out.npy --memory 4K")
+    assert_array_equal(np.load("rf-out.npy"), vicinal.bmode(e))
+
+
+def test_band_pass_sampling(run, needs, data):
+    needs("MATLAB")
+    path = data / "rf/PWI_disk.mat"
+    flags = "--variable RF --fs 6666666.7 --fc 5e6 --t0 9.95e-6"
+    assert "--axis 0" in run(f"demodulate @0 iq.npy {flags}", path, status=2).stderr
+    run(f"demodulate @0 iq.npy {flags} --axis 0", path)
+    expected = vicinal.demodulate(io.loadmat(path)["RF"], 5e6, 6666666.7, t0=9.95e-6, axis=0)
+    assert_allclose(np.load("iq.npy"), expected, atol=1e-5 * abs(expected).max())
+
+
+@pytest.mark.parametrize("name", ["rf.csv", "rf.mat"])
+def test_a_tall_table_must_say_where_its_samples_run(run, needs, name):
+    needs("MATLAB" if name == "rf.mat" else "")
+    np.savetxt("rf.csv", LINES.T, delimiter=",")
+    io.savemat("rf.mat", {"rf": LINES.T / 1})
+    message = run(f"envelope {name} out.npy", status=2).stderr
+    assert "--axis 0" in message
+    assert "--column" in message
+    run(f"envelope {name} out.npy --axis 0 --taps 31")
+    assert_array_equal(np.load("out.npy").T, vicinal.envelope(LINES / 1, taps=31))
+
+
+def test_commas_that_can_be_read_both_ways_are_refused(run, tmp_path):
+    (tmp_path / "rf.csv").write_text("1,5\n2,25\n3,5\n")
+    assert "--decimal-comma" in run("hilbert rf.csv out.npy", status=2).stderr
+    run("hilbert rf.csv one.npy --decimal-comma")
+    assert np.load("one.npy").real.ravel().tolist() == [1.5, 2.25, 3.5]
+    run("hilbert rf.csv two.npy --column 2")
+    assert np.load("two.npy").real.tolist() == [5, 25, 5]
+
+
+def test_an_array_of_one_column_is_one_line(run):
+    np.save("rf.npy", LINES[:1].T)
+    run("envelope rf.npy out.npy --taps 31")
+    assert_array_equal(np.load("out.npy"), ENVELOPE[:1].T)
+
+
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+@pytest.mark.parametrize("way", ["nodata", "mask", "flag"])
+@pytest.mark.parametrize("name", ["envelope", "bmode"])
+def test_missing_samples_of_a_raster(run, rasterio, way, name):
+    x = np.stack([LINES, LINES // 2])
+    x[:, 1, 100] = -9999
+    profile = {"count": 2, "height": 3, "width": 300, "dtype": "int16"}
+    with rasterio.open("rf.tif", "w", nodata=-9999 if way == "nodata" else None, **profile) as file:
+        file.write(x)
+        if way == "mask":
+            file.write_mask(x[0] != -9999)
+    call = getattr(vicinal, name)
+    flags = "--nodata -9999" if way == "flag" else ""
+    run(f"{name} rf.tif out.npy --taps 31 --memory 16K {flags}")
+    assert_array_equal(
+        np.load("out.npy"), call(np.where(x == -9999, np.nan, x).astype("f4"), taps=31)
+    )
+    assert "missing samples (2)" in run(f"{name} rf.tif fft.npy {flags}").stderr
+    run(f"{name} rf.tif all.npy --nodata none")
+    assert_array_equal(np.load("all.npy"), call(x, device="cpu"))
+
+
+def test_a_picture_says_where_its_pixels_lie(run, rasterio, tmp_path):
+    np.save("rf.npy", LINES)
+    flags = "--taps 31 --sample-spacing 0.5 --angle 60 --radius 30 --pixel 2"
+    probe = {"angle": 60, "radius": 30, "pixel": 2}
+    grid = vicinal.scan_grid(LINES.shape, 0.5, **probe)
+    summary = json.loads(run(f"envelope rf.npy out.tif {flags} --json").stdout)
+    assert summary["pixel"] == 2
+    assert summary["origin"] == dict(zip(("depth", "lateral"), grid.origin, strict=True))
+    with rasterio.open("out.tif") as file:
+        assert_allclose(file.xy(0, 0), (grid.lateral[0], -grid.depth[0]))
+        assert_array_equal(file.read(1), vicinal.scan_convert(ENVELOPE, 0.5, **probe))
+        assert np.isnan(file.nodata)
+    assert "a pixel is 2 mm" in run(f"bmode rf.npy out.mha {flags} --fill 9").stderr
+    header, cells = (tmp_path / "out.mha").read_bytes().split(b"LOCAL\n", 1)
+    entries = dict(line.split(" = ") for line in header.decode().splitlines())
+    assert entries["ElementSpacing"] == "2 2"
+    assert_allclose(np.array(entries["Offset"].split(), float), grid.origin[::-1])
+    assert cells[0] == 9
 
 
 def test_a_struct_is_not_passed_over_in_silence(run, needs):

@@ -13,7 +13,10 @@ typedef enum vicinal_axis {
 
 /* Without taps, the transform is by FFT: right at every frequency, to 1e-12 of a line's peak (in
  * single precision, 1e-5). With taps it is a Kaiser-windowed FIR filter, which gives the same bits
- * everywhere and can work on regions and streams. */
+ * everywhere and can work on regions and streams.
+ *
+ * The gain is 1 within a band, and falls smoothly outside it. A band lies between two neighboring
+ * multiples of fs/2. Missing samples are NaN. An option that can have no effect is refused. */
 typedef struct vicinal_hilbert_options {
     size_t size;
     int64_t taps;               /* odd, up to 65535; default: 0, the FFT form */
@@ -24,6 +27,9 @@ typedef struct vicinal_hilbert_options {
     vicinal_border border;      /* of the FIR filter, any but shrink; default: constant */
     int32_t conjugate;          /* flip the sign of the imaginary part */
     int32_t unused;
+    double t0;                /* for demodulating: the time of a line's first sample; default: 0 */
+    vicinal_number nodata;    /* the value of missing samples; default: none */
+    const vicinal_view *mask; /* nonzero where a sample is missing; default: NULL */
 } vicinal_hilbert_options;
 
 /* Pass sizeof(vicinal_hilbert_options) as `size`. Options may be NULL in the calls below. */
@@ -43,12 +49,25 @@ VICINAL_API vicinal_status vicinal_envelope(vicinal_context *context, const vici
                                             const vicinal_view *output,
                                             const vicinal_hilbert_options *options);
 
-/* IQ: the analytic signal times e^(−2πi·fc·n/fs), at n = 0, decimation, 2·decimation, and so on.
- * So a line of N samples gives ceil(N/decimation). */
+/* IQ: the analytic signal times e^(−2πi·fc·(t0 + n/fs)), at n = 0, decimation, 2·decimation, and so
+ * on. So a line of N samples gives ceil(N/decimation). `fc` may lie above fs/2. With decimation and
+ * no band, a filter around fc removes what would alias. */
 VICINAL_API vicinal_status vicinal_demodulate(vicinal_context *context, const vicinal_view *input,
                                               const vicinal_view *output, double fc,
                                               int64_t decimation,
                                               const vicinal_hilbert_options *options);
+
+/* What real samples are. Unsaid, they are RF, but floats on the host are refused if some are
+ * positive and none is negative. */
+typedef enum vicinal_bmode_input {
+    VICINAL_INPUT_UNSAID = 0,
+    VICINAL_INPUT_RF = 1,
+    VICINAL_INPUT_ENVELOPE = 2 /* it is only compressed */
+} vicinal_bmode_input;
+
+/* "rf" or "envelope" */
+VICINAL_API vicinal_status vicinal_parse_bmode_input(vicinal_context *context, const char *text,
+                                                     vicinal_bmode_input *input);
 
 typedef struct vicinal_bmode_options {
     size_t size;
@@ -57,12 +76,15 @@ typedef struct vicinal_bmode_options {
     double gain;          /* in dB at a line's last sample, rising evenly from 0; default: 0 */
     const double *gains;  /* or else in dB for each sample, on the host; default: NULL */
     int64_t gain_count;
+    vicinal_bmode_input input; /* default: unsaid */
+    int32_t unused;
 } vicinal_bmode_options;
 
 VICINAL_API void vicinal_bmode_defaults(vicinal_bmode_options *options, size_t size);
 
 /* In uint8, 255·(1 + 20·log10(e/reference)/dynamic_range), where e is the gain times the envelope
- * of the line less its mean. The input must hold whole lines. */
+ * of the line less its mean. The input must hold whole lines. The FFT form pads them with zeros,
+ * unless the border is wrap. */
 VICINAL_API vicinal_status vicinal_bmode(vicinal_context *context, const vicinal_view *input,
                                          const vicinal_view *output,
                                          const vicinal_hilbert_options *transform,
@@ -75,6 +97,12 @@ VICINAL_API vicinal_status vicinal_bmode_peak(vicinal_context *context, const vi
                                               const vicinal_hilbert_options *transform,
                                               const vicinal_bmode_options *options, double *peak);
 
+/* What the samples look like, for callers that take lines in batches: RF unless vicinal_bmode would
+ * doubt them, an envelope if it would, and unsaid if all are 0. If any batch is RF, so are all. */
+VICINAL_API vicinal_status vicinal_bmode_survey(vicinal_context *context, const vicinal_view *input,
+                                                const vicinal_hilbert_options *transform,
+                                                vicinal_bmode_input *found);
+
 /* The widest range of frequencies, in the unit of fs or else of the sampling rate, in which the
  * FIR filter's gain is within `tolerance` of 1. Both are NaN if there is none. */
 VICINAL_API vicinal_status vicinal_hilbert_passband(vicinal_context *context,
@@ -86,7 +114,8 @@ VICINAL_API vicinal_status vicinal_hilbert_passband(vicinal_context *context,
 typedef struct vicinal_stream vicinal_stream;
 
 /* `result` is vicinal_hilbert_type(input) for the analytic signal, or vicinal_envelope_type(input).
- * The options need taps, and a border other than wrap. The context must outlive the stream. */
+ * The options need taps, no mask, and a border other than wrap. The context must outlive the
+ * stream. */
 VICINAL_API vicinal_status vicinal_stream_create(vicinal_context *context, vicinal_type input,
                                                  vicinal_type result, int64_t lines,
                                                  const vicinal_hilbert_options *options,
@@ -113,6 +142,9 @@ typedef struct vicinal_probe {
     double pixel;      /* default: 0, the finer spacing, or coarser to keep a side to 1024 pixels */
     vicinal_axis axis; /* along cols (the default) or rows */
     int32_t unused;
+    double fill;              /* outside the scan; default: NaN, which for uint8 means 0 */
+    vicinal_number nodata;    /* the value of missing samples; default: none */
+    const vicinal_view *mask; /* nonzero where a sample is missing; default: NULL */
 } vicinal_probe;
 
 VICINAL_API void vicinal_probe_defaults(vicinal_probe *probe, size_t size);
@@ -123,8 +155,15 @@ VICINAL_API vicinal_status vicinal_scan_shape(vicinal_context *context, const vi
                                               int64_t input_rows, int64_t input_cols, int64_t *rows,
                                               int64_t *cols, double *pixel);
 
-/* Draws each layer's lines with square pixels and depth running down, by bilinear interpolation.
- * Both views are uint8, float32 or float64. Pixels outside the scan are 0. */
+/* Where the center of that picture's first pixel lies. Depth counts from a linear probe's first
+ * sample or from a sector's apex, and the lateral position from the middle of the lines. */
+VICINAL_API vicinal_status vicinal_scan_origin(vicinal_context *context, const vicinal_probe *probe,
+                                               int64_t input_rows, int64_t input_cols,
+                                               double *depth, double *lateral);
+
+/* Draws each layer's lines with square pixels and depth running down. A pixel is the mean of the
+ * samples under it, or is interpolated where they are coarser. One that needs a missing sample is
+ * NaN, or in uint8 the fill. Both views are uint8, float32 or float64. */
 VICINAL_API vicinal_status vicinal_scan_convert(vicinal_context *context, const vicinal_view *input,
                                                 const vicinal_view *output,
                                                 const vicinal_probe *probe);

@@ -42,23 +42,28 @@ typedef struct signal_call {
     py_call call;
     py_grids grids;
     vicinal_hilbert_options options;
-    PyObject *more[3];
+    PyObject *more[4];
 } signal_call;
 
-/* The arguments are settings, x, out, axis, transform, and up to three more. */
+/* The arguments are settings, x, mask, out, nodata, axis, transform, and up to four more. */
 static bool begin(signal_call *s, PyObject *arguments) {
     PyObject *transform = NULL;
     int axis = 0;
     const vicinal_view *mask = NULL;
     vicinal_number nodata;
     py_grids *g = &s->grids;
-    *g = (py_grids){.mask = Py_None, .nodata = Py_None};
     s->call.context = NULL;
     s->call.array_count = 0;
-    return PyArg_ParseTuple(arguments, "OOOiO|OOO", &g->settings, &g->input, &g->out, &axis,
-                            &transform, &s->more[0], &s->more[1], &s->more[2]) &&
-           py_begin_grids(&s->call, g, &mask, &nodata) &&
-           take_transform(&s->call, transform, axis, &s->options);
+    if (!PyArg_ParseTuple(arguments, "OOOOOiO|OOOO", &g->settings, &g->input, &g->mask, &g->out,
+                          &g->nodata, &axis, &transform, &s->more[0], &s->more[1], &s->more[2],
+                          &s->more[3]) ||
+        !py_begin_grids(&s->call, g, &mask, &nodata) ||
+        !take_transform(&s->call, transform, axis, &s->options)) {
+        return false;
+    }
+    s->options.mask = mask;
+    s->options.nodata = nodata;
+    return true;
 }
 
 typedef vicinal_status plain_operation(vicinal_context *, const vicinal_view *,
@@ -84,12 +89,13 @@ PyObject *py_envelope(PyObject *module, PyObject *arguments) {
 
 PyObject *py_demodulate(PyObject *module, PyObject *arguments) {
     (void)module;
-    signal_call s = {.more = {Py_None, Py_None}};
+    signal_call s = {.more = {Py_None, Py_None, Py_None}};
     double fc = 0;
     int64_t decimation = 1;
     const bool ok =
         begin(&s, arguments) && py_take_real("fc", s.more[0], &fc) &&
         py_take_integer("decimation", s.more[1], &decimation) &&
+        py_take_real("t0", s.more[2], &s.options.t0) &&
         PY_RUN(&s.call, vicinal_demodulate(s.call.context, s.grids.input_view, s.grids.out_view, fc,
                                            decimation, &s.options));
     return py_call_finish(&s.call, ok);
@@ -105,31 +111,42 @@ static bool take_gain(PyObject *object, vicinal_bmode_options *o) {
     return true;
 }
 
+static bool take_input(py_call *call, PyObject *object, vicinal_bmode_options *o) {
+    return object == Py_None ||
+           PY_CHOICE(call, "input", object, vicinal_parse_bmode_input, &o->input);
+}
+
 PyObject *py_bmode(PyObject *module, PyObject *arguments) {
     (void)module;
-    signal_call s = {.more = {Py_None, Py_None, Py_None}};
+    signal_call s = {.more = {Py_None, Py_None, Py_None, Py_None}};
     vicinal_bmode_options o;
     vicinal_bmode_defaults(&o, sizeof o);
     const bool ok =
         begin(&s, arguments) && py_take_real("dynamic_range", s.more[0], &o.dynamic_range) &&
         take_gain(s.more[1], &o) && take_optional("reference", s.more[2], &o.reference) &&
+        take_input(&s.call, s.more[3], &o) &&
         PY_RUN(&s.call,
                vicinal_bmode(s.call.context, s.grids.input_view, s.grids.out_view, &s.options, &o));
     return py_call_finish(&s.call, ok);
 }
 
-/* Its `out` is None, and its one more argument the gain. */
+/* Its `out` is None, and its further arguments are gain and input. It also gives whether the
+ * samples are surely RF. */
 PyObject *py_bmode_peak(PyObject *module, PyObject *arguments) {
     (void)module;
-    signal_call s = {.more = {Py_None}};
+    signal_call s = {.more = {Py_None, Py_None}};
     vicinal_bmode_options o;
     double peak = 0;
+    vicinal_bmode_input found = VICINAL_INPUT_UNSAID;
     vicinal_bmode_defaults(&o, sizeof o);
-    const bool ok = begin(&s, arguments) && take_gain(s.more[0], &o) &&
-                    PY_RUN(&s.call, vicinal_bmode_peak(s.call.context, s.grids.input_view,
-                                                       &s.options, &o, &peak));
+    const bool ok =
+        begin(&s, arguments) && take_gain(s.more[0], &o) && take_input(&s.call, s.more[1], &o) &&
+        (o.input || PY_RUN(&s.call, vicinal_bmode_survey(s.call.context, s.grids.input_view,
+                                                         &s.options, &found))) &&
+        PY_RUN(&s.call,
+               vicinal_bmode_peak(s.call.context, s.grids.input_view, &s.options, &o, &peak));
     py_call_end(&s.call);
-    return ok ? PyFloat_FromDouble(peak) : NULL;
+    return ok ? Py_BuildValue("dN", peak, PyBool_FromLong(found == VICINAL_INPUT_RF)) : NULL;
 }
 
 PyObject *py_passband(PyObject *module, PyObject *arguments) {
@@ -194,26 +211,37 @@ PyObject *py_scan_shape(PyObject *module, PyObject *arguments) {
     vicinal_probe probe;
     int64_t rows = 0;
     int64_t cols = 0;
+    double pixel = 0;
+    double depth = 0;
+    double lateral = 0;
     const bool ok = py_call_begin(&call, NULL) && take_probe(object, &probe) &&
                     py_check(&call, vicinal_scan_shape(call.context, &probe, given[0], given[1],
-                                                       &rows, &cols, NULL));
+                                                       &rows, &cols, &pixel)) &&
+                    py_check(&call, vicinal_scan_origin(call.context, &probe, given[0], given[1],
+                                                        &depth, &lateral));
     py_call_end(&call);
-    return ok ? Py_BuildValue("LL", (long long)rows, (long long)cols) : NULL;
+    return ok ? Py_BuildValue("(LL)d(dd)", (long long)rows, (long long)cols, pixel, depth, lateral)
+              : NULL;
 }
 
 PyObject *py_scan_convert(PyObject *module, PyObject *arguments) {
     (void)module;
-    py_grids g = {.mask = Py_None, .nodata = Py_None};
+    py_grids g;
     PyObject *object = NULL;
-    if (!PyArg_ParseTuple(arguments, "OOOO", &g.settings, &g.input, &g.out, &object)) {
+    PyObject *fill = NULL;
+    if (!PyArg_ParseTuple(arguments, "OOOOOOO", &g.settings, &g.input, &g.mask, &g.out, &g.nodata,
+                          &object, &fill)) {
         return NULL;
     }
     py_call call;
     vicinal_probe probe;
     const vicinal_view *mask = NULL;
-    vicinal_number nodata;
-    const bool ok =
-        py_begin_grids(&call, &g, &mask, &nodata) && take_probe(object, &probe) &&
-        PY_RUN(&call, vicinal_scan_convert(call.context, g.input_view, g.out_view, &probe));
-    return py_call_finish(&call, ok);
+    vicinal_number nodata = {VICINAL_NUMBER_NONE, {0}};
+    const bool ok = py_begin_grids(&call, &g, &mask, &nodata) && take_probe(object, &probe) &&
+                    (fill == Py_None || py_take_real("fill", fill, &probe.fill));
+    probe.mask = mask;
+    probe.nodata = nodata;
+    return py_call_finish(
+        &call,
+        ok && PY_RUN(&call, vicinal_scan_convert(call.context, g.input_view, g.out_view, &probe)));
 }

@@ -9,7 +9,8 @@ from vicinal._focal import focal
 from vicinal._grains import coarsen, color_grains, grain_stats, grow, nucleate
 from vicinal._habitat import habitat
 from vicinal._rule import apply
-from vicinal._signal import bmode, demodulate, envelope, hilbert, passband, scan_convert
+from vicinal._scan import ScanGrid, scan_convert, scan_grid
+from vicinal._signal import bmode, demodulate, envelope, hilbert, passband
 from vicinal._system import CallReport, Info, info, last_call, release_memory
 from vicinal._windows import Window, annulus, circle, exponential, gaussian, rectangle, wedge
 
@@ -19,6 +20,7 @@ __all__ = [
     "Error",
     "Gradient",
     "Info",
+    "ScanGrid",
     "Window",
     "__version__",
     "annulus",
@@ -47,6 +49,7 @@ __all__ = [
     "rectangle",
     "release_memory",
     "scan_convert",
+    "scan_grid",
     "simplify",
     "sobel",
     "wedge",

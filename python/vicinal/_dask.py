@@ -140,7 +140,7 @@ class _Graph:
                 task = (functools.partial(_tasks.compute, call, layout), *keys)
             self.tasks[(f"regions-{self._name}", *index)] = task
         if peaks:
-            self.tasks[largest] = (max, peaks)
+            self.tasks[largest] = (_tasks.join_peaks, peaks)
 
     def result(self, name: str, number: int) -> tuple[dict[_Key, Any], list[tuple[int, ...]]]:
         """The tasks that cut one result into chunks like the input's, and those chunks."""

@@ -6,13 +6,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core
+from vicinal import _arrays, _core, _missing
 from vicinal._options import Work, whole_number
 from vicinal._pieces import Span
 
 Transform: TypeAlias = tuple[int | None, float, str, bool, float | None, float | None, float | None]
 
 RESULT_TYPES = _core.signal_types()
+
+
+class _Unsaid(int):
+    """The default of `axis`, which can be told from a caller's own -1."""
+
+
+LAST: int = _Unsaid(-1)
 
 
 def transform(
@@ -43,51 +50,47 @@ def gains(gain: Any) -> Any:
     return bytearray(values.tobytes()) if values.ndim else float(values)
 
 
-def probe(shape: tuple[int, ...], axis: int, *lengths: float | None) -> tuple[float | None, ...]:
-    """What the extension takes."""
-    if len(shape) < 2:
-        raise ValueError(f"image must have lines and samples, not the shape {shape}")
-    return (len(shape) - 1 - checked_axis(axis, shape), *lengths)
-
-
 def checked_axis(axis: int, shape: tuple[int, ...]) -> int:
-    """The axis, counted from the first."""
+    """The axis, counted from the first. Unsaid, it is the last that is not of length 1."""
+    if axis is LAST and shape and shape[-1] == 1:
+        return max((n for n, side in enumerate(shape) if side > 1), default=len(shape) - 1)
     if not -len(shape) <= whole_number(axis, "axis") < len(shape):
         raise ValueError(f"axis is {axis}, but the input has the shape {shape}")
     return axis % len(shape)
 
 
 def _take(x: Any) -> _arrays.Array:
-    """Masked samples become NaN, and complex ones native."""
+    """Complex samples become native."""
     source = _arrays.take_any(x, "x")
-    is_complex = source.type.startswith("complex")
-    if source.mask is None and not (is_complex and source.is_swapped()):
-        return source
-    data = source.data.astype(RESULT_TYPES[source.type][is_complex])
-    if source.mask is not None:
-        data[source.mask.reshape(source.shape)] = np.nan
-    filled = type(source)(data, "x")
-    filled.spans = source.spans
-    return filled
+    if source.type[0] == "c" and source.is_swapped():
+        source.data = source.data.astype(source.type)
+    return source
 
 
 def _fold(array: _arrays.Array, axis: int) -> _arrays.Array:
     """As three axes, with the samples along the second."""
     shape = array.shape
-    folded = (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
-    return type(array)(array.data.reshape(folded), "x")
+    sides = (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
+    folded = type(array)(array.data.reshape(sides), "x")
+    folded.mask = None if array.mask is None else array.mask.reshape(sides)
+    return folded
 
 
 def run(
     operation: Callable[..., None],
     x: Any,
+    nodata: Any,
     axis: int,
     result: str,
     work: Work,
     *arguments: Any,
     decimation: int = 1,
+    mask: Any = None,
 ) -> Any:
-    """Call an operation whose result is "real", "complex" or of the named type."""
+    """Call an operation whose result is "real", "complex" or of the named type.
+
+    `mask` marks the missing cells of a result that has no value for them.
+    """
     source = _take(x)
     shape = source.shape
     axis = checked_axis(axis, shape)
@@ -98,22 +101,42 @@ def run(
     length = span.length() if span else -(-shape[axis] // max(decimation, 1))
     result_shape = shape if length == shape[axis] else (*shape[:axis], length, *shape[axis + 1 :])
     output = _arrays.Output(source, dtype, work.out, result_shape, keeps_order=not span)
-    arrays = [source, output.array]
+    lines, results = source, output.array
     from_last = len(shape) - 1 - axis
     if len(shape) > 3 or (span and from_last == 2):
-        arrays, from_last = [_fold(array, axis) for array in arrays], 1
+        lines, results, from_last = _fold(lines, axis), _fold(results, axis), 1
     if span:
         across = (Span(0, 0, 0, 0),) * from_last
-        arrays[0].spans, arrays[1].spans = (span, *across), (span.results(), *across)
+        lines.spans, results.spans = (span, *across), (span.results(), *across)
     elif source.spans:
         source.spans = ()
     settings = work.settings(output.stream())
-    operation(settings, arrays[0].handle(), arrays[1].handle(), from_last, *arguments)
-    return output.finish(None if dtype == "uint8" else math.nan)
+    operation(settings, lines.handle(), lines.mask, results.handle(), nodata, from_last, *arguments)
+    return output.finish(None if dtype == "uint8" else math.nan, mask)
 
 
-def peak(x: Any, given: Mapping[str, Any]) -> float:
-    """The `reference` that `bmode` would take for these lines, or 0. `given` is its arguments."""
+def spoiled(x: Any, nodata: Any, axis: int, form: Transform, is_envelope: bool) -> Any:
+    """For a masked array, the results that need a missing sample; else None."""
+    source = _take(x)
+    if not source.is_masked:
+        return None
+    holes = np.isnan(source.data)
+    if (stored := _missing.stored(nodata, source.data.real.dtype)) is not None:
+        holes |= source.data == stored
+    if source.mask is not None:
+        holes |= source.mask.reshape(source.shape)
+    if is_envelope or source.type[0] == "c" or not holes.any():
+        return holes
+    marks = np.where(holes, np.float32(math.nan), np.float32(0))
+    work = Work("cpu", None, None, None, False, None)
+    return np.isnan(run(_core.envelope, marks, None, axis, "real", work, form))
+
+
+def peak(x: Any, given: Mapping[str, Any]) -> tuple[float, bool]:
+    """The `reference` that `bmode` would take for these lines, or 0, and whether they must be RF.
+
+    `given` is its arguments.
+    """
     source = _take(x)
     source.spans = None
     axis = checked_axis(given["axis"], source.shape)
@@ -124,6 +147,15 @@ def peak(x: Any, given: Mapping[str, Any]) -> float:
     form = transform(
         *(given[name] for name in ("taps", "beta", "border", "conjugate", "fs", "band"))
     )
-    return _core.bmode_peak(
-        work.settings(source.stream()), source.handle(), None, from_last, form, gains(given["gain"])
+    largest, is_rf = _core.bmode_peak(
+        work.settings(source.stream()),
+        source.handle(),
+        source.mask,
+        None,
+        given["nodata"],
+        from_last,
+        form,
+        gains(given["gain"]),
+        given["input"],
     )
+    return largest, is_rf and source.type[0] == "f"

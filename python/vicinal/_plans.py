@@ -35,7 +35,6 @@ class Plan:
     coordinates: Mapping[str, Any] = field(default_factory=dict)  # of those, by name
 
     takes_nodata: bool = True
-    is_signal: bool = False  # it has no `nodata`, and takes NaN for it
     needs_peak: bool = False  # as its `reference`
     has_rule: bool = False
     keeps_values: tuple[bool, ...] = ()  # for each result, whether its cells are the input's

@@ -54,16 +54,20 @@ def compute(call: Call, layout: Layout, *parts: Any) -> list[Any]:
     return [part.cells for part in _pieces.unpack(call(_inputs(layout, parts)))]
 
 
-def peak(call: Call, layout: Layout, *parts: Any) -> float:
-    """The largest envelope in a piece of `bmode`'s input."""
+def peak(call: Call, layout: Layout, *parts: Any) -> tuple[float, bool]:
+    """The largest envelope in a piece of `bmode`'s input, and whether its floats must be RF."""
     return _lines.peak(_inputs(layout, parts)[0], call.arguments)
 
 
-def compute_levels(call: Call, layout: Layout, largest: float, *parts: Any) -> list[Any]:
-    """`bmode` for a piece, given the peak of all. Under silence any reference will do."""
-    return compute(
-        call._replace(arguments={**call.arguments, "reference": largest or 1}), layout, *parts
-    )
+def join_peaks(peaks: Sequence[tuple[float, bool]]) -> dict[str, Any]:
+    """The arguments of `bmode` that all pieces settle. Under silence any reference will do."""
+    reference = {"reference": max(largest for largest, _ in peaks) or 1}
+    return reference | {"input": "rf"} if any(is_rf for _, is_rf in peaks) else reference
+
+
+def compute_levels(call: Call, layout: Layout, settled: dict[str, Any], *parts: Any) -> list[Any]:
+    """`bmode` for a piece, given what all have settled."""
+    return compute(call._replace(arguments=call.arguments | settled), layout, *parts)
 
 
 def pick(number: int, index: Index, results: list[Any]) -> Any:

@@ -19,6 +19,7 @@ typedef struct batch_job {
     vicinal_probe probe;
     cli_lines images, written; /* before and after scan conversion */
     char *samples, *results, *image, *picture;
+    vicinal_view mask;
     io_output *output;
     double done, step; /* shares of all the work */
 } batch_job;
@@ -51,8 +52,8 @@ static bool shape_output(batch_job *job) {
 static vc_box cut(const batch_job *job) {
     const cli_batches *b = job->batches;
     const vc_box *all = &job->all;
-    const int size =
-        vc_type_size(b->source.lines.layout.type) + vc_type_size(b->result.layout.type);
+    const int size = vc_type_size(b->source.lines.layout.type) +
+                     vc_type_size(b->result.layout.type) + b->source.reader->has_mask;
     const int64_t room = (int64_t)(b->memory / 2) / size;
     const int64_t good = vc_min(room, GOOD_BYTES / size);
     const int64_t area = vc_max(all->rows * all->cols, 1);
@@ -90,6 +91,7 @@ static bool allocate(batch_job *job) {
     vc_take_room(&used, lines * rows * vc_type_size(b->source.lines.layout.type));
     const size_t results =
         vc_take_room(&used, lines * most->rows * vc_type_size(b->result.layout.type));
+    const size_t mask = vc_take_room(&used, b->source.reader->has_mask ? lines * rows : 0);
     const size_t image =
         vc_take_room(&used, job->takes_frame ? band_bytes(&job->images.layout) : 0);
     const size_t picture = vc_take_room(&used, job->scans ? band_bytes(&job->written.layout) : 0);
@@ -105,6 +107,7 @@ static bool allocate(batch_job *job) {
         return IO_FAIL(&job->run->error, "out of memory: the lines need %.0f MB", bytes / 1e6);
     }
     job->results = job->samples + results;
+    job->mask.data = b->source.reader->has_mask ? job->samples + mask : NULL;
     job->image = job->samples + image;
     job->picture = job->samples + picture;
     return true;
@@ -128,14 +131,16 @@ static vicinal_view region_view(const batch_job *job, const char *cells, vicinal
 
 /* Reads what the results of a box need. */
 static bool read_batch(batch_job *job, const vc_box *box, vicinal_view *view) {
-    const cli_batches *b = job->batches;
+    cli_batches *b = job->batches;
     vc_box needed = *box;
     cli_widen(&needed.row, &needed.rows, b->reach, job->all.rows, b->wraps);
     *view = region_view(job, job->samples, b->source.lines.layout.type, &needed);
     view->flags = b->source.reader->is_swapped ? VICINAL_SWAPPED : 0;
+    job->mask = region_view(job, job->mask.data, VICINAL_UINT8, &needed);
+    b->mask = job->mask.data ? &job->mask : NULL;
     vicinal_context_set_progress(job->run->context, show_progress, job);
     show_progress(job, 0);
-    return cli_read_box(&b->source, &needed, job->samples, &job->run->error);
+    return cli_read_box(&b->source, &needed, job->samples, job->mask.data, &job->run->error);
 }
 
 static bool write_image(batch_job *job, int64_t band, const char *cells) {
@@ -182,6 +187,12 @@ static bool run_passes(batch_job *job) {
         b->survey && (all > 1 || job->wanted.layers < job->all.layers) ? all : 0;
     const int64_t count = surveyed + count_batches(job, &job->wanted);
     bool ok = true;
+    for (int64_t i = 0; ok && b->inspect && i < all; i++) {
+        const vc_box box =
+            vc_box_piece(&job->all, job->most.layers, job->most.rows, job->most.cols, i);
+        vicinal_view input;
+        ok = read_batch(job, &box, &input) && b->inspect(b, &input, i == all - 1);
+    }
     for (int64_t i = 0; ok && i < count; i++) {
         const bool surveys = i < surveyed;
         const int64_t index = surveys ? i : i - surveyed;

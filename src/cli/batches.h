@@ -17,8 +17,11 @@ struct cli_batches {
     bool wraps;
     int sample_scratch; /* the bytes that the library takes for each sample of a whole line */
     void *state;
+    const vicinal_view *mask; /* of the batch at hand, or NULL */
 
-    /* Sees all the input first, unless one call of `compute` gets it all; or NULL. */
+    /* Sees batches before all else, until it sets itself to NULL; or NULL. */
+    bool (*inspect)(cli_batches *batches, const vicinal_view *input, bool is_last);
+    /* Then sees all the input, unless one call of `compute` gets it all; or NULL. */
     bool (*survey)(cli_batches *batches, const vicinal_view *input);
     /* It is first called on an empty batch, to check the options. */
     bool (*compute)(cli_batches *batches, const vicinal_view *input, const vicinal_view *output);

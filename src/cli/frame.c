@@ -1,8 +1,9 @@
 #include "cli/frame.h"
 
-static double spacing_of(const io_layout *layout, int axis) {
+/* An axis's entry in the layout's spacings or origins. */
+static double entry_of(const io_layout *layout, const double *entries, int axis) {
     const int from_last = layout->axes - 1 - axis;
-    return axis >= 0 && from_last < VC_COUNT(layout->spacing) ? layout->spacing[from_last] : 0;
+    return axis >= 0 && from_last < VC_COUNT(layout->spacing) ? entries[from_last] : 0;
 }
 
 /* The lines of a frame follow one another along the axis after the samples, or else the one before.
@@ -29,6 +30,7 @@ bool cli_choose_frame(cli_run *run, const cli_lines *lines, bool is_picture, cli
     const int64_t every = is_last ? 1 : all.cols / count;
     const int64_t layers = is_last ? count : 1;
     *frame = (cli_frame){.image = {.layout = {.type = layout->type,
+                                              .nodata = layout->nodata,
                                               .fs = layout->fs,
                                               .full_scale = layout->full_scale,
                                               .is_gray = layout->is_gray},
@@ -40,8 +42,10 @@ bool cli_choose_frame(cli_run *run, const cli_lines *lines, bool is_picture, cli
     io_layout *image = &frame->image.layout;
     io_set_shape(image,
                  (const int64_t[]){runs_down ? all.rows : count, runs_down ? count : all.rows}, 2);
-    image->spacing[runs_down] = spacing_of(layout, lines->axis);
-    image->spacing[!runs_down] = spacing_of(layout, line_axis);
+    image->spacing[runs_down] = entry_of(layout, layout->spacing, lines->axis);
+    image->spacing[!runs_down] = entry_of(layout, layout->spacing, line_axis);
+    image->origin[runs_down] = entry_of(layout, layout->origin, lines->axis);
+    image->origin[!runs_down] = entry_of(layout, layout->origin, line_axis);
     return true;
 }
 

@@ -1,6 +1,8 @@
 /* Scan conversion by the flags, and by what the file tells. Lengths are in mm. */
 #include "cli/probe.h"
 
+#include <stdio.h>
+
 #define SOUND_SPEED 1540.0 /* m/s, in soft tissue */
 #define LEAST_HERTZ 1000   /* a lower --fs is in some other unit */
 
@@ -12,6 +14,7 @@ const cli_flag cli_probe_flags[] = {
     {"sample-spacing", "MM", "the depth from sample to sample (default: by the file, or --fs)"},
     {"sound-speed", "M/S", "which turns --fs into depth (default 1540)"},
     {"pixel", "MM", "a pixel's side (default: the finer spacing, within 1024 pixels)"},
+    {"fill", "V", "the value outside the scan (default: NaN for floats, 0 for levels)"},
     {NULL, NULL, NULL}};
 
 bool cli_scans(const cli_run *run) {
@@ -36,17 +39,32 @@ static bool take_probe(cli_run *run, const cli_lines *lines, vicinal_probe *prob
     if (!cli_real(run, "sound-speed", &speed)) {
         return false;
     }
+    if (cli_value(run, "sound-speed") && cli_value(run, "sample-spacing")) {
+        return IO_MISUSE(&run->error, "give either --sample-spacing or --sound-speed, not both");
+    }
     if (probe->sample_spacing == 0 && layout->fs >= LEAST_HERTZ) {
         probe->sample_spacing = 1000 * speed / (2 * layout->fs);
     }
     return cli_real(run, "sample-spacing", &probe->sample_spacing) &&
            cli_real(run, "line-spacing", &probe->line_spacing) &&
            cli_real(run, "angle", &probe->angle) && cli_real(run, "radius", &probe->radius) &&
-           cli_real(run, "pixel", &probe->pixel) &&
+           cli_real(run, "pixel", &probe->pixel) && cli_real(run, "fill", &probe->fill) &&
            (probe->sample_spacing != 0 ||
             IO_MISUSE(&run->error, "true proportions need --sample-spacing, or --fs in Hz")) &&
            (probe->line_spacing != 0 || probe->angle != 0 ||
             IO_MISUSE(&run->error, "true proportions need --line-spacing or --angle"));
+}
+
+static bool names_tiff(const cli_run *run) {
+    return io_has_extension(run->operands[1], "tif tiff");
+}
+
+/* A GeoTIFF's y runs up, and counts from the first pixel's corner. */
+static void place_picture(io_layout *layout) {
+    const double pixel = layout->spacing[0];
+    layout->place = (io_place){.has_transform = true,
+                               .transform = {layout->origin[0] - pixel / 2, pixel, 0,
+                                             pixel / 2 - layout->origin[1], 0, -pixel}};
 }
 
 bool cli_plan_scan(cli_run *run, const cli_lines *lines, vicinal_probe *probe,
@@ -59,15 +77,38 @@ bool cli_plan_scan(cli_run *run, const cli_lines *lines, vicinal_probe *probe,
             &run->error,
             "true proportions need lines and samples in the last two axes, or --frame");
     }
+    double pixel = 0;
+    *pictures = (cli_lines){.layout = *layout, .axis = layout->axes - 2};
+    io_layout *drawn = &pictures->layout;
     if (!take_probe(run, lines, probe) ||
         !cli_check(run, vicinal_scan_shape(run->context, probe, layout->rows, layout->cols, &rows,
-                                           &cols, &probe->pixel))) {
+                                           &cols, &pixel)) ||
+        !cli_check(run, vicinal_scan_origin(run->context, probe, layout->rows, layout->cols,
+                                            &drawn->origin[1], &drawn->origin[0]))) {
         return false;
     }
-    *pictures = (cli_lines){.layout = *layout, .axis = layout->axes - 2};
     cli_resize_axis(pictures, layout->axes - 2, rows, 1);
     cli_resize_axis(pictures, layout->axes - 1, cols, 1);
-    pictures->layout.spacing[0] = pictures->layout.spacing[1] = probe->pixel;
-    cli_remark(run, false, "a pixel is %.4g mm", probe->pixel);
+    drawn->spacing[0] = drawn->spacing[1] = pixel;
+    if (names_tiff(run)) {
+        place_picture(drawn);
+    } else if (io_names_picture(run->operands[1]) && !cli_value(run, "fill")) {
+        probe->fill = 0; /* such a picture holds levels, even of floats */
+    }
+    if (vc_type_is_float(drawn->type) && isnan(probe->fill)) {
+        drawn->nodata = vicinal_real(NAN);
+    }
     return true;
+}
+
+void cli_describe_scan(const cli_run *run, const io_layout *pictures, char *text, size_t size) {
+    const double *origin = pictures->origin;
+    if (cli_value(run, "json")) {
+        snprintf(text, size,
+                 ", \"pixel\": %.17g, \"origin\": {\"depth\": %.17g, \"lateral\": %.17g}",
+                 pictures->spacing[0], origin[1], origin[0]);
+    } else {
+        snprintf(text, size, "; a pixel is %.6g mm, with the origin at depth %.6g, lateral %.6g",
+                 pictures->spacing[0], origin[1], origin[0]);
+    }
 }

@@ -38,5 +38,6 @@ bool io_start_raw(io_writer *writer, io_error *error) {
         snprintf(text + strlen(text), size - strlen(text), "%s%lld", i ? "x" : "",
                  (long long)io_side(layout, i));
     }
+    writer->note.is_warning = vc_type_is_complex(layout->type); /* its parts pass for samples */
     return io_dense_start(writer, "", 0, error);
 }

@@ -1,5 +1,6 @@
 /* Sound through libsndfile. Each channel is a line. Integers are read as int16, or above 16 bits as
- * int32 with their bits at the top. Results are written as floats. */
+ * int32 with their bits at the top. Results are written as floats. A complex line is two channels,
+ * and the file's comment says so. */
 #include "core/cell.h"
 #include "io/format.h"
 
@@ -9,6 +10,7 @@
 #define MOST_CHANNELS 1024
 #define HELD_BYTES (1 << 20)
 #define MOST_EXPANSION 1e5 /* samples for a byte: silence in FLAC comes near */
+#define COMPLEX_COMMENT "complex: each line is two channels, I and then Q"
 
 static vicinal_type sample_type(int format) {
     switch (format & SF_FORMAT_SUBMASK) {
@@ -24,13 +26,10 @@ static vicinal_type sample_type(int format) {
     }
 }
 
-/* The library shortens a file that ends early without a word. Recorders that could not seek leave a
- * length of 0 or of the most that it can be. */
-static bool is_cut_short(SNDFILE *sound, int64_t size) {
-    SF_CHUNK_INFO chunk = {.id = "data", .id_size = 4};
-    const SF_CHUNK_ITERATOR *found = sf_get_chunk_iterator(sound, &chunk);
-    return found && sf_get_chunk_size(found, &chunk) == SF_ERR_NO_ERROR &&
-           chunk.datalen > size - 44 && chunk.datalen < 0x7fff0000;
+static bool holds_complex(SNDFILE *sound, const SF_INFO *info) {
+    const char *comment = sf_get_string(sound, SF_STR_COMMENT);
+    return comment && strcmp(comment, COMPLEX_COMMENT) == 0 && info->channels % 2 == 0 &&
+           vc_type_is_float(sample_type(info->format));
 }
 
 /* Steps count samples. */
@@ -49,7 +48,7 @@ typedef struct sound_reader {
 } sound_reader;
 
 static bool read_frames(sound_reader *s, int64_t frames) {
-    const vicinal_type type = s->reader.layout.type;
+    const vicinal_type type = vc_part_type(s->reader.layout.type);
     void *held = s->held;
     s->next += frames;
     return frames == (type == VICINAL_INT16     ? sf_readf_short(s->sound, held, frames)
@@ -109,13 +108,13 @@ io_reader *io_open_wav(io_input *input, io_error *error) {
         return NULL;
     }
     io_layout layout = {.type = sample_type(info.format), .fs = info.samplerate};
-    const int64_t shape[2] = {info.channels, info.frames};
+    const bool is_complex = holds_complex(sound, &info);
+    const int64_t shape[2] = {info.channels / (1 + is_complex), info.frames};
     layout.full_scale = vc_type_is_float(layout.type) ? 0 : (double)(vc_type_max(layout.type) + 1);
-    const bool is_whole =
-        (io_set_shape(&layout, shape + (info.channels == 1), 2 - (info.channels == 1)) &&
-         (double)info.frames < MOST_EXPANSION * (double)input->size &&
-         !is_cut_short(sound, input->size)) ||
-        io_is_truncated(input->path, error);
+    layout.type = is_complex ? vicinal_hilbert_type(layout.type) : layout.type;
+    const bool is_whole = (io_set_shape(&layout, shape + (shape[0] == 1), 2 - (shape[0] == 1)) &&
+                           (double)info.frames < MOST_EXPANSION * (double)input->size) ||
+                          io_is_truncated(input->path, error);
     sound_reader *s = is_whole ? io_allocate(sizeof *s, error) : NULL;
     if (!s) {
         sf_close(sound);
@@ -130,7 +129,6 @@ io_reader *io_open_wav(io_input *input, io_error *error) {
     return &s->reader;
 }
 
-/* A complex line is two channels. */
 static int64_t channels_of(const io_layout *layout) {
     return layout->bands * layout->rows * (1 + vc_type_is_complex(layout->type));
 }
@@ -173,6 +171,10 @@ static bool finish(io_writer *writer, io_error *error) {
     if (!sound) {
         return IO_FAIL(error, "cannot write %s: %s", writer->shown, sf_strerror(NULL));
     }
+    sf_command(sound, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE); /* it holds the time of the run */
+    if (vc_type_is_complex(layout->type)) {
+        sf_set_string(sound, SF_STR_COMMENT, COMPLEX_COMMENT);
+    }
     char *held = io_allocate(2 * (size_t)HELD_BYTES, error);
     bool ok = held;
     for (int64_t x = 0; ok && x < layout->cols; x += most) {
@@ -197,6 +199,12 @@ bool io_start_wav(io_writer *writer, io_error *error) {
     if (!(layout->fs >= 1 && layout->fs < INT32_MAX)) {
         return IO_MISUSE(error, "%s needs --fs, a sampling rate from 1 Hz to 2.1 GHz",
                          writer->shown);
+    }
+    if (layout->fs != round(layout->fs)) {
+        writer->note.is_warning = true;
+        snprintf(writer->note.text, sizeof writer->note.text,
+                 "%.80s holds only a whole sampling rate: pass --fs %.17g when you read it",
+                 writer->shown, layout->fs);
     }
     return io_spool_start(writer, finish, error);
 }

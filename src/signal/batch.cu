@@ -46,7 +46,7 @@ template <bool ACROSS> struct Tile {
             const int l = vc_warp() + k / 2 * WARPS;
             const int i = vc_lane() + k % 2 * VC_WARP;
             if (l < lines && i < length) {
-                move(l, i, (first_line + l) * s.rule.length + first + i);
+                move(l, i, (first_line + l) * s.rule.points + first + i);
             }
         }
     }
@@ -68,11 +68,18 @@ __global__ void __launch_bounds__(THREADS) load(const Step s, int64_t first_bloc
         if (ACROSS) {
             turned[vc_lane()][t.own + k * t.STEP] = value;
         } else {
-            put_dense(t.line * s.rule.length + first + k * t.STEP, value);
+            put_dense(t.line * s.rule.points + first + k * t.STEP, value);
         }
     };
+    /* The rest of the thread's points lie past the line's end, and are zeros. */
+    const int64_t left = vc_clamp(s.rule.length - first, 0, t.LENGTH);
+    const int samples = min(t.count, ((int)left + t.STEP - 1) / t.STEP);
     Samples<real>(s, LinePlace(s, (uint32_t)s.batch.first + t.line))
-        .template read<EACH>(s.source.type, first, t.STEP, t.count, put);
+        .template read<EACH>(first, t.STEP, samples, put);
+#pragma unroll 1
+    for (int k = samples; k < t.count; k++) {
+        put(k, 0);
+    }
     if (ACROSS) {
         __syncthreads();
         t.along_lines(s, [&](int l, int i, int64_t at) { put_dense(at, turned[l][i]); });
@@ -96,7 +103,7 @@ __global__ void __launch_bounds__(THREADS) finish(const Step s, int64_t first_bl
     for (int p = 0; p < 2; p++) {
         const real *own =
             ACROSS ? &turned[p][vc_lane()][t.own]
-                   : dense[p] + (t.line * s.rule.length + t.first + t.own) * s.batch.parts;
+                   : dense[p] + (t.line * s.rule.points + t.first + t.own) * s.batch.parts;
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
             parts[p][k] = k < t.count ? own[k * t.STEP * (ACROSS ? 1 : s.batch.parts)] : 1;
@@ -107,19 +114,21 @@ __global__ void __launch_bounds__(THREADS) finish(const Step s, int64_t first_bl
     results.end();
 }
 
-/* Also scales, and drops the bins outside the band. */
+/* Also scales, and applies the band's gains. */
 template <class real>
 __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_block) {
     const Tile<false> t(s, first_block);
     const int64_t start = t.line * s.count + t.first + t.own;
     Pair<real> *spectrum = (Pair<real> *)s.batch.spectrum + start;
     Pair<real> *turned = (Pair<real> *)s.batch.turned + start;
-    const real scale = 1 / (real)s.rule.length;
+    const real scale = 1 / (real)s.rule.points;
+    const real *gains = (const real *)s.rule.bin_gains;
+    const int64_t first_gain = t.first + t.own - s.rule.first_bin;
     const auto place = [&](int64_t bin) {
         return (int)vc_clamp(bin - t.first - t.own, -1, t.LENGTH);
     };
     const int kept[2] = {place(s.rule.first_bin), place(s.rule.last_bin)};
-    const int inner[2] = {place(1), place((s.rule.length - 1) / 2)};
+    const int inner[2] = {place(1), place((s.rule.points - 1) / 2)};
     Pair<real> bins[EACH];
 #pragma unroll
     for (int k = 0; k < EACH; k++) {
@@ -128,7 +137,10 @@ __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_bloc
 #pragma unroll
     for (int k = 0; k < EACH; k++) {
         const int at = k * VC_WARP;
-        const real weight = at >= kept[0] && at <= kept[1] ? scale : 0;
+        const bool is_kept = at >= kept[0] && at <= kept[1];
+        const real weight = !is_kept          ? 0
+                            : s.rule.has_band ? scale * __ldg(gains + (first_gain + at))
+                                              : scale;
         const real turned_weight =
             at >= inner[0] && at <= inner[1] ? weight * (real)s.rule.sign : 0;
         if (k < t.count && s.rule.has_band) {
@@ -155,8 +167,7 @@ __global__ void __launch_bounds__(THREADS) keep_one_side(const Step s, int64_t f
     for (int k = 0; k < EACH; k++) {
         const int64_t at = t.first + t.own + k * VC_WARP;
         if (k < t.count) {
-            const int64_t bin = s.rule.sign > 0 || at == 0 ? at : s.count - at;
-            const real weight = (real)vc_bin_weight(&s.rule, bin) * scale;
+            const real weight = (real)vc_bin_weight(&s.rule, at) * scale;
             spectrum[k * VC_WARP] = {bins[k].x * weight, bins[k].y * weight};
         }
     }
@@ -180,16 +191,16 @@ vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_bat
                                   {load<float, false>, load<float, true>}};
     const vc_signal_rule &rule = job->rule;
     return launch(gpu, kernels[rule.is_single][rule.along_rows], rule.along_rows,
-                  {*job, *batch, 0, rule.length});
+                  {*job, *batch, 0, rule.points});
 }
 
 vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
     if (batch->parts == 2) {
         return launch(gpu, job->rule.is_single ? keep_one_side<float> : keep_one_side<double>,
-                      false, {*job, *batch, 0, job->rule.length});
+                      false, {*job, *batch, 0, job->rule.points});
     }
     return launch(gpu, job->rule.is_single ? turn<float> : turn<double>, false,
-                  {*job, *batch, 0, job->rule.length / 2 + 1});
+                  {*job, *batch, 0, job->rule.points / 2 + 1});
 }
 
 vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {

@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(THREADS) add_blocks(const Centering c, int64_t
         Samples<real> samples(c, at);
         samples.origin = Math<real>::origin_of(&c.rule, &c.source, at.layer, at.line);
         ((real *)c.centers)[2 * at.index] = samples.origin;
-        samples.template read<8>(c.source.type, first + way, WAYS, (length - way + WAYS - 1) / WAYS,
+        samples.template read<8>(first + way, WAYS, (length - way + WAYS - 1) / WAYS,
                                  [&](int, real value) {
                                      sum += Math<real>::is_finite(value) ? value : 0;
                                      count += Math<real>::is_finite(value);

@@ -30,11 +30,12 @@ static void lay_out(const vc_grid *grid, int threads, job *j) {
     const int64_t tile =
         threads > 1 ? vc_clamp(all / threads / 4, TILE_SAMPLES / 8, TILE_SAMPLES) : TILE_SAMPLES;
     int64_t side_by_side = 0;
+    s->size = 0;
     s->segment = vc_max(VC_SEGMENT, vc_round_up(2 * (int64_t)rule->reach, 16));
     const int64_t span = s->segment + 2 * (int64_t)rule->reach + 16;
     if (rule->form == VC_BY_FFT) {
-        s->pitch = vc_round_up(rule->length + 2, 16) | 16;
-        s->run = vc_max(s->pitch, MEAN_LINES);
+        s->pitch = vc_round_up(rule->points + 2, 16) | 16;
+        s->run = vc_max(vc_round_up(rule->length + 2, 16) | 16, MEAN_LINES);
         side_by_side = rule->along_rows
                            ? vc_clamp(FFT_BYTES / (s->pitch * size) / 16 * 16, 16, MEAN_LINES)
                            : 1;
@@ -60,7 +61,7 @@ static void lay_out(const vc_grid *grid, int threads, job *j) {
         j->lines =
             rule->along_rows ? side_by_side : vc_max(samples / (j->results * rule->decimation), 1);
     }
-    s->raw = take(s, s->run * 16);
+    s->raw = take(s, s->run * 17); /* complex cells and their mask */
     s->bytes = take(s, s->run);
     s->runs = take(s, 5 * s->run * 2 * size);
 }
@@ -72,6 +73,25 @@ static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid, c
                          j->setup.size, kernel, &j->setup);
 }
 
+/* FFTW is planned once the scratch is taken, so that it knows whether the rest is enough for it. */
+static vicinal_status plan_transform(vicinal_context *context, const vc_grid *grid, job *j) {
+    vc_signal_setup *s = &j->setup;
+    const vc_box *box = &grid->targets[0].box;
+    const int threads = vc_grid_threads(context, grid);
+    if (!vc_has_fftw(s->rule.points, s->rule.is_single)) {
+        context->report.kernel = "signal_plain_fft";
+        VC_TRY(vc_fourier_create(context, &s->rule, &s->fourier));
+        lay_out(grid, threads, j);
+        return VICINAL_OK;
+    }
+    lay_out(grid, threads, j);
+    const int64_t tiles = box->layers * vc_ceil_div(vc_lines_of(&s->rule, box).lines, j->lines);
+    const int64_t afforded = context->memory ? (int64_t)(context->memory / s->size) : threads;
+    const int64_t used = vc_clamp(afforded, 1, vc_min(threads, tiles));
+    VC_TRY(vc_buffer_reserve(context, &context->scratch, s->size * (size_t)used));
+    return vc_fftw_plans(context, s->rule.points, s->rule.is_single, used, &s->fftw);
+}
+
 static vicinal_status begin(vicinal_context *context, const vc_grid *grid, job *j) {
     static const char *const names[] = {"signal_fir", "signal_fftw", "signal_iq"};
     vc_signal_setup *s = &j->setup;
@@ -81,13 +101,10 @@ static vicinal_status begin(vicinal_context *context, const vc_grid *grid, job *
                                  : VC_AT_LEVEL(vc_signal_doubles, context->isa);
     context->report.kernel = names[rule->form];
     if (rule->form == VC_BY_FFT) {
-        VC_TRY(vc_fftw_plans(context, rule->length, rule->is_single, &s->fftw));
-        if (!s->fftw.forward.plan) {
-            context->report.kernel = "signal_plain_fft";
-            VC_TRY(vc_fourier_create(context, rule, &s->fourier));
-        }
+        VC_TRY(plan_transform(context, grid, j));
+    } else {
+        lay_out(grid, vc_grid_threads(context, grid), j);
     }
-    lay_out(grid, vc_grid_threads(context, grid), j);
     if (!vc_is_centered(rule)) {
         return VICINAL_OK;
     }

@@ -5,6 +5,9 @@
 
 static real sample(const vc_reference_line *l, int64_t i) {
     const char *cell = vc_sample_at(l->rule, l->source, l->layer, l->line, i);
+    if (cell && vc_is_hole(l->rule, l->source, l->layer, l->line, i)) {
+        return NAN;
+    }
     return cell ? (sample_value(cell, l->source->type, l->source->swapped) - (real)l->origin) -
                       (real)l->mean
                 : 0;
@@ -40,7 +43,7 @@ static void begin(vc_reference_line *l) {
             l->analytic[i] = (vc_complex){value, 0};
             l->largest = fabs(value) > l->largest || isnan(value) ? fabs(value) : l->largest;
         }
-        vc_fourier_apply(l->fourier, l->analytic);
+        vc_fourier_apply(l->fourier, l->analytic, l->rule->length);
     }
 }
 
@@ -49,7 +52,10 @@ static void analytic_at(const vc_reference_line *l, int64_t i, real z[2]) {
     const real *sines = rule->sines;
     const real *cosines = rule->cosines;
     z[0] = z[1] = 0;
-    if (rule->form == VC_GIVEN) {
+    if (rule->form == VC_GIVEN && (!vc_type_is_complex(l->source->type) ||
+                                   vc_is_hole(rule, l->source, l->layer, l->line, i))) {
+        z[0] = sample(l, i);
+    } else if (rule->form == VC_GIVEN) {
         memcpy(z, vc_sample_at(rule, l->source, l->layer, l->line, i), 2 * sizeof(real));
     } else if (rule->form == VC_BY_FFT) {
         z[0] = rule->has_band ? (real)l->analytic[i].re : sample(l, i);

@@ -8,15 +8,18 @@
 static const real *transform_line(const tile_work *w, const real *line, const real **im) {
     const vc_signal_setup *s = w->setup;
     const vc_signal_rule *rule = w->rule;
-    const int64_t n = rule->length;
+    const int64_t n = rule->points;
     real *parts = (real *)(w->worker->scratch + s->spectra);
     *im = parts + s->pitch;
+    if (n > rule->length) { /* such lines are centered, and so lie in the scratch */
+        memset((real *)line + rule->length, 0, (size_t)(n - rule->length) * sizeof(real));
+    }
     if (!s->fftw.forward.plan) {
         vc_complex *z = (vc_complex *)(parts + 2 * s->pitch);
         for (int64_t i = 0; i < n; i++) {
             z[i] = (vc_complex){line[i], 0};
         }
-        vc_fourier_apply(&s->fourier, z);
+        vc_fourier_apply(&s->fourier, z, n);
         for (int64_t i = 0; i < n; i++) {
             parts[i] = (real)z[i].re;
             parts[s->pitch + i] = (real)z[i].im;
@@ -33,6 +36,11 @@ static const real *transform_line(const tile_work *w, const real *line, const re
     s->fftw.forward.run(s->fftw.forward.plan, (real *)line, spectrum);
     memset(spectrum, 0, (size_t)first * 2 * sizeof(real));
     memset(spectrum + 2 * end, 0, (size_t)(bins - end) * 2 * sizeof(real));
+    const real *restrict gains = rule->bin_gains;
+    for (int64_t k = first; rule->has_band && k < end; k++) {
+        spectrum[2 * k] *= gains[k - first];
+        spectrum[2 * k + 1] *= gains[k - first];
+    }
     /* Times −i. The transform back ignores the imaginary parts at 0 and fs/2. */
     for (int64_t k = 0; k < bins; k++) {
         turned[2 * k] = spectrum[2 * k + 1] * signed_scale;

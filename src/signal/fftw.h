@@ -14,8 +14,12 @@ typedef struct vc_fftw {
     vc_fftw_step forward, backward; /* the second overwrites its input */
 } vc_fftw;
 
-/* The plans are NULL when the machine has no FFTW, or VICINAL_FFTW is 0. */
+/* False when the machine has no FFTW, VICINAL_FFTW is 0, or the length is beyond its reach. */
+bool vc_has_fftw(int64_t length, bool is_single);
+
+/* FFTW ends the process when it cannot get memory, so this fails unless there is enough to plan,
+ * and for `threads` threads to run the plans at once. */
 vicinal_status vc_fftw_plans(vicinal_context *context, int64_t length, bool is_single,
-                             vc_fftw *plans);
+                             int64_t threads, vc_fftw *plans);
 
 #endif

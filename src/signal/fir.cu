@@ -130,12 +130,12 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_
 #pragma unroll 1
         for (int k = lane; k < span - (end - begin) * CHUNK; k += VC_WARP) {
             const int i = k < begin * CHUNK ? k : k + (end - begin) * CHUNK;
-            place(i) = samples.at(f.source.type, start + i);
+            place(i) = samples.at(start + i);
         }
         vc_finish_copies();
     } else {
         samples.template read<READS<real>>(
-            f.source.type, start + lane, VC_WARP, (span - (int)lane + VC_WARP - 1) / VC_WARP,
+            start + lane, VC_WARP, (span - (int)lane + VC_WARP - 1) / VC_WARP,
             [&](int k, real value) { (&place(lane))[k * (VC_WARP + VC_WARP / 4)] = value; });
     }
     __syncwarp();
@@ -218,8 +218,7 @@ __global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT
         vc_finish_copies();
     } else {
         samples.template read<READS<real>>(
-            f.source.type, start + vc_warp(), ACROSS_WARPS,
-            (span - vc_warp() + ACROSS_WARPS - 1) / ACROSS_WARPS,
+            start + vc_warp(), ACROSS_WARPS, (span - vc_warp() + ACROSS_WARPS - 1) / ACROSS_WARPS,
             [&](int k, real value) { column[(vc_warp() + k * ACROSS_WARPS) * VC_WARP] = value; });
     }
     __syncthreads();
@@ -244,7 +243,8 @@ __global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT
     results.end();
 }
 
-/* For IQ input, and for filters too long for shared memory: threads go along the grid's rows. */
+/* For IQ and envelopes as input, and for filters too long for shared memory: threads go along the
+ * grid's rows. */
 constexpr int PLAIN_THREADS = 128;
 
 template <class real>
@@ -260,17 +260,21 @@ __global__ void __launch_bounds__(PLAIN_THREADS)
         const Samples<real> samples(f, at);
         const int64_t i = (rule.along_rows ? box.row : x) * rule.decimation;
         Pair<real> z = {0, 0};
-        if (rule.form == VC_GIVEN) {
-            z = __ldg((const Pair<real> *)samples.address(i));
+        if (vc_type_is_complex(f.source.type)) {
+            z = vc_is_hole(&rule, &f.source, at.layer, at.line, i)
+                    ? Pair<real>{(real)NAN, 0}
+                    : __ldg((const Pair<real> *)samples.address(i));
+        } else if (rule.form == VC_GIVEN) {
+            z.x = samples.at(i);
         } else {
             for (int j = rule.has_band ? rule.reach : (rule.reach - 1) | 1; j > 0;
                  j -= rule.has_band ? 1 : 2) {
-                const real before = samples.at(f.source.type, i - j);
-                const real after = samples.at(f.source.type, i + j);
+                const real before = samples.at(i - j);
+                const real after = samples.at(i + j);
                 z.x = M::fused(((const real *)rule.cosines)[j], before + after, z.x);
                 z.y = M::fused(((const real *)rule.sines)[j], before - after, z.y);
             }
-            const real own = samples.at(f.source.type, i);
+            const real own = samples.at(i);
             z.x = rule.has_band ? M::fused(*(const real *)rule.cosines, own, z.x) : own;
         }
         Results<real> results(f, at);
@@ -296,7 +300,8 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
     const int64_t skew =
         rule.along_rows ? box.col - job.source.x.first : job.lines.first - job.source.x.first;
     f.is_aligned =
-        vc_type_is_float(job.source.type) && !rule.centers && cells.col_stride == sizeof(real) &&
+        vc_type_is_float(job.source.type) && !rule.centers && !rule.has_holes &&
+        cells.col_stride == sizeof(real) &&
         ((uintptr_t)(cells.data + skew * sizeof(real)) | cells.row_stride | cells.layer_stride) %
                 16 ==
             0 &&

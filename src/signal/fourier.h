@@ -8,7 +8,7 @@
 #include "signal/rule.h"
 
 typedef struct vc_fourier {
-    int64_t length, points;
+    int64_t points;
     vc_complex *turns, *kernel;
 } vc_fourier;
 
@@ -16,7 +16,8 @@ vicinal_status vc_fourier_create(vicinal_context *context, const vc_signal_rule 
                                  vc_fourier *fourier);
 void vc_fourier_release(vicinal_context *context, vc_fourier *fourier);
 
-/* Turns a line into its analytic signal, in place. `line` has room for all the points. */
-void vc_fourier_apply(const vc_fourier *fourier, vc_complex *line);
+/* Turns a line of `length` samples into its analytic signal, in place. `line` has room for all the
+ * points. */
+void vc_fourier_apply(const vc_fourier *fourier, vc_complex *line, int64_t length);
 
 #endif

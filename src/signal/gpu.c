@@ -44,9 +44,9 @@ static void hand_out(piece_work *w, pool *p) {
     }
     if (rule->form == VC_BY_FFT) {
         const bool is_real = !w->plan.is_complex;
-        const int64_t samples = w->plan.lines * rule->length * size;
+        const int64_t samples = w->plan.lines * rule->points * size;
         const int64_t spectra =
-            is_real ? w->plan.lines * (rule->length / 2 + 1) * 2 * size : 2 * samples;
+            is_real ? w->plan.lines * (rule->points / 2 + 1) * 2 * size : 2 * samples;
         w->batch.count = w->plan.lines;
         w->batch.parts = is_real ? 1 : 2;
         w->batch.re = take(p, samples * w->batch.parts);
@@ -63,7 +63,8 @@ static void *lines_in_place(const piece_work *w, const vc_batch *batch) {
     const vc_plane *cells = &job->source.cells;
     const int64_t line_bytes = job->rule.length * vc_type_size(job->source.type);
     if (!vc_type_is_float(job->source.type) || job->rule.along_rows || job->rule.centers ||
-        w->plan.is_complex || cells->col_stride != vc_type_size(job->source.type) ||
+        job->rule.has_holes || w->plan.is_complex ||
+        cells->col_stride != vc_type_size(job->source.type) ||
         (job->lines.lines > 1 && cells->row_stride != line_bytes) ||
         (job->target.box.layers > 1 && cells->layer_stride != line_bytes * job->lines.lines)) {
         return NULL;
@@ -101,10 +102,10 @@ static vicinal_status plan_batches(vc_gpu *gpu, piece_work *w) {
     const int64_t cap = (int64_t)vc_gpu_context(gpu)->gpu_cap.memory;
     const int64_t wanted = vc_gpu_limits(gpu)->multiprocessors * (int64_t)BATCH_BYTES;
     const int64_t bytes = cap ? vc_min(wanted, cap / 64) : wanted;
-    const int64_t most = vc_max(bytes / (rule->length * (rule->is_single ? 4 : 8)), 1);
+    const int64_t most = vc_max(bytes / (rule->points * (rule->is_single ? 4 : 8)), 1);
     const int64_t even = vc_ceil_div(w->lines, vc_ceil_div(w->lines, most));
     const int64_t lines = even < w->lines && even > 32 ? vc_round_up(even, 32) : even;
-    return vc_cufft_plan(gpu, rule->length, vc_min(lines, w->lines), rule->is_single, &w->plan);
+    return vc_cufft_plan(gpu, rule->points, vc_min(lines, w->lines), rule->is_single, &w->plan);
 }
 
 static vicinal_status run_part(void *state, const vc_grid *piece) {
@@ -144,15 +145,18 @@ static vicinal_status place_tables(vc_gpu *gpu, vc_signal_rule *rule) {
     const size_t size = rule->is_single ? 4 : 8;
     const size_t weights = rule->sines ? ((size_t)rule->reach + 1) * size : 0;
     const size_t results = (size_t)vc_ceil_div(rule->length, rule->decimation);
+    const size_t bins = rule->bin_gains ? (size_t)(rule->last_bin - rule->first_bin + 1) : 0;
     vc_gpu_table tables[] = {{rule->sines, weights, NULL},
                              {rule->cosines, weights, NULL},
                              {rule->phases, rule->phases ? 2 * results * size : 0, NULL},
-                             {rule->gains, rule->gains ? results * size : 0, NULL}};
+                             {rule->gains, rule->gains ? results * size : 0, NULL},
+                             {rule->bin_gains, bins * size, NULL}};
     VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));
     rule->sines = tables[0].device;
     rule->cosines = tables[1].device;
     rule->phases = tables[2].device;
     rule->gains = tables[3].device;
+    rule->bin_gains = tables[4].device;
     return VICINAL_OK;
 }
 

@@ -17,7 +17,7 @@ typedef struct vc_signal_job {
 /* Writes the rule's centers. `partial` has room for two doubles for each block of each line. */
 VC_EXTERN vicinal_status vc_find_centers(vc_gpu *gpu, const vc_signal_job *job, double *partial);
 
-/* The FIR form, and IQ input. */
+/* The FIR form, and IQ or an envelope as input. */
 VC_EXTERN vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job);
 
 /* Lines of the FFT form, counted through all layers, in dense arrays. */

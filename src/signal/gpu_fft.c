@@ -1,7 +1,5 @@
 #include "signal/gpu_fft.h"
 
-#include "core/platform.h"
-
 #include <cuda_runtime_api.h>
 
 #define KEPT_PLANS 8
@@ -28,15 +26,18 @@ typedef union library {
 typedef struct kept_plans {
     library cufft;
     vc_cufft entries[KEPT_PLANS];
-    int made[KEPT_PLANS]; /* of each entry's two plans */
+    int made[KEPT_PLANS];         /* of each entry's two plans */
+    bool is_captured[KEPT_PLANS]; /* a CUDA graph may use its tables at any time to come */
     int next;
 } kept_plans;
 
 static void forget(kept_plans *kept, int slot) {
-    while (kept->made[slot] > 0) {
+    while (kept->made[slot] > 0 && !kept->is_captured[slot]) {
         kept->cufft.call.destroy(kept->entries[slot].plans[--kept->made[slot]]);
     }
     kept->entries[slot] = (vc_cufft){0};
+    kept->made[slot] = 0;
+    kept->is_captured[slot] = false;
 }
 
 static void release(vicinal_context *context, void *state) {
@@ -67,9 +68,10 @@ static vicinal_status load(vc_gpu *gpu) {
                                         NULL};
     vicinal_context *context = vc_gpu_context(gpu);
     library cufft;
-    if (!vc_load_library(files, names, cufft.functions)) {
+    if (!vc_gpu_open_library(files, NULL, names, cufft.functions)) {
         return VC_FAIL(context, VICINAL_ERROR_DEVICE,
-                       "the FFT form on a GPU needs cuFFT (%s): install it, or give taps",
+                       "the FFT form on a GPU needs cuFFT (%s): install it, as with pip's "
+                       "nvidia-cufft, or give taps",
                        files[0]);
     }
     kept_plans *kept = vc_allocate(context, sizeof *kept);
@@ -124,13 +126,20 @@ static int make_plans(kept_plans *kept, int slot) {
 
 vicinal_status vc_cufft_plan(vc_gpu *gpu, int64_t length, int64_t lines, bool is_single,
                              vc_cufft *plan) {
-    VC_TRY(vc_gpu_transforms(gpu)->state ? VICINAL_OK : load(gpu));
+    const bool is_capturing = vc_gpu_is_capturing(gpu);
+    VC_TRY(vc_gpu_transforms(gpu)->state || is_capturing ? VICINAL_OK : load(gpu));
     kept_plans *kept = vc_gpu_transforms(gpu)->state;
-    for (int i = 0; i < KEPT_PLANS; i++) {
+    for (int i = 0; kept && i < KEPT_PLANS; i++) {
         *plan = kept->entries[i];
         if (plan->length == length && plan->lines == lines && plan->is_single == is_single) {
+            kept->is_captured[i] |= is_capturing;
             return VICINAL_OK;
         }
+    }
+    if (is_capturing || !kept) {
+        return VC_FAIL(vc_gpu_context(gpu), VICINAL_ERROR_DEVICE,
+                       "the FFT form cannot make a plan while a CUDA graph is captured: make the "
+                       "same call once before the capture");
     }
     const int slot = kept->next;
     kept->next = (slot + 1) % KEPT_PLANS;

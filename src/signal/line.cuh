@@ -20,9 +20,19 @@ struct LinePlace {
           line(job.lines.first_line + index % (uint32_t)job.lines.lines), index(index) {}
 };
 
-/* Calls `work` with a function that reads a cell: one for the usual types, and one for any. */
-template <class real, class Work>
-__device__ __forceinline__ void with_reader(vicinal_type type, Work work) {
+template <class real>
+__device__ __forceinline__ real any_sample(const vc_source &source, const char *cell) {
+    const uint64_t bits = vc_read_bits(cell, vc_type_size(source.type));
+    const real value = sizeof(real) == 4 ? (real)vc_bits_float_value(bits, source.type)
+                                         : (real)vc_bits_value(bits, source.type);
+    return (bits & source.nodata_mask) == source.nodata_bits ? (real)NAN : value;
+}
+
+/* Calls `work` with a function that reads a cell: one for the usual types, or `any` for the others
+ * and for missing samples. */
+template <class real, class Work, class Any>
+__device__ __forceinline__ void with_reader(const vc_source &source, Any any, Work work) {
+    const vicinal_type type = source.nodata_mask || source.mask.data ? VICINAL_BOOL : source.type;
     const int bias = type == VICINAL_INT16 ? 0x8000 : type == VICINAL_INT8 ? 0x80 : 0;
     if (vc_type_is_float(type)) {
         work([](const char *cell) { return __ldg((const real *)cell); });
@@ -37,23 +47,26 @@ __device__ __forceinline__ void with_reader(vicinal_type type, Work work) {
     } else if (sizeof(real) == 8 && type == VICINAL_INT32) {
         work([](const char *cell) { return (real)__ldg((const int32_t *)cell); });
     } else {
-        work([type](const char *cell) { return Math<real>::sample_value(cell, type, false); });
+        work(any);
     }
 }
 
 template <class real> struct Samples {
+    const vc_source &source;
     const vc_axis &axis;
-    const char *first; /* of those at hand */
-    int64_t stride;
+    const char *first, *mask; /* of those at hand; the second may be NULL */
+    int64_t stride, mask_stride;
     real origin = 0, mean = 0;
 
     __device__ __forceinline__ Samples(const vc_signal_job &job, const LinePlace &at)
-        : axis(job.rule.along_rows ? job.source.y : job.source.x) {
-        const vc_source &source = job.source;
+        : source(job.source), axis(job.rule.along_rows ? job.source.y : job.source.x) {
         const bool down = job.rule.along_rows;
-        first = vc_plane_at(&source.cells, at.layer, down ? 0 : at.line - source.y.first,
-                            down ? at.line - source.x.first : 0);
+        const int64_t row = down ? 0 : at.line - source.y.first;
+        const int64_t col = down ? at.line - source.x.first : 0;
+        first = vc_plane_at(&source.cells, at.layer, row, col);
         stride = down ? source.cells.row_stride : source.cells.col_stride;
+        mask = source.mask.data ? vc_plane_at(&source.mask, at.layer, row, col) : nullptr;
+        mask_stride = down ? source.mask.row_stride : source.mask.col_stride;
         if (job.rule.centers) {
             origin = ((const real *)job.rule.centers)[2 * at.index];
             mean = ((const real *)job.rule.centers)[2 * at.index + 1];
@@ -68,28 +81,34 @@ template <class real> struct Samples {
         return i >= axis.first && i + count <= axis.first + axis.length;
     }
 
-    __device__ __forceinline__ real at(vicinal_type type, int64_t i) const {
+    __device__ __forceinline__ real at(int64_t i) const {
         const int64_t index = vc_locate(&axis, i);
-        return index == VC_OUTSIDE
-                   ? 0
-                   : (Math<real>::sample_value(first + index * stride, type, false) - origin) -
-                         mean;
+        return index == VC_OUTSIDE ? 0
+               : mask && mask[index * mask_stride]
+                   ? (real)NAN
+                   : (any_sample<real>(source, first + index * stride) - origin) - mean;
     }
 
     /* Calls put(k, sample) for the `count` samples i + k·step, with AT_ONCE reads in flight. */
     template <int AT_ONCE, class Put>
-    __device__ __forceinline__ void read(vicinal_type type, int64_t i, int step, int count,
-                                         Put put) const {
+    __device__ __forceinline__ void read(int64_t i, int step, int count, Put put) const {
         int done = 0;
         if (!holds(i, (count - 1) * step + 1)) {
 #pragma unroll 1
             while (done < count &&
                    !(holds(i + done * step, 1) && holds(i + (count - 1) * step, 1))) {
                 const int k = holds(i + done * step, 1) ? --count : done++;
-                put(k, at(type, i + k * step));
+                put(k, at(i + k * step));
             }
         }
-        with_reader<real>(type, [&](auto read) {
+        /* The cells are read in order, so this one can follow them through the mask. */
+        int64_t flag = (i + done * step - axis.first) * mask_stride;
+        const auto any = [&](const char *cell) {
+            const bool is_masked = mask && mask[flag];
+            flag += step * mask_stride;
+            return is_masked ? (real)NAN : any_sample<real>(source, cell);
+        };
+        with_reader<real>(source, any, [&](auto read) {
             const char *cell = address(i + done * step);
 #pragma unroll 1
             for (int k = done; k < count; k += AT_ONCE) {

@@ -1,6 +1,7 @@
 /* From views with samples along any axis to a grid. */
 #include "signal/plan.h"
 
+#include "core/number.h"
 #include "core/view.h"
 
 #include <stdlib.h>
@@ -61,38 +62,92 @@ static bool choose_order(const vicinal_view *input, const vicinal_view *output,
     return is_across;
 }
 
-static void set_form(vc_signal_rule *rule, const vicinal_hilbert_options *o, vicinal_type type,
-                     const char *weights) {
-    rule->form = vc_type_is_complex(type) ? VC_GIVEN : o->taps ? VC_BY_FIR : VC_BY_FFT;
+/* The least multiple of 4 with no prime factor above 7, which FFT libraries are quick at, that
+ * holds twice this length. */
+static int64_t padded_length(int64_t length) {
+    int64_t best = 4 * vc_clamp(length, 1, INT64_MAX / 64); /* a power of two lies below it */
+    for (int64_t sevens = 4; sevens < best; sevens *= 7) {
+        for (int64_t fives = sevens; fives < best; fives *= 5) {
+            for (int64_t threes = fives; threes < best; threes *= 3) {
+                int64_t points = threes;
+                while (points < 2 * length && points < best) {
+                    points *= 2;
+                }
+                best = vc_min(best, points);
+            }
+        }
+    }
+    return best;
+}
+
+static void set_form(vc_signal_rule *rule, const vicinal_hilbert_options *o, const vc_band *band,
+                     vicinal_type type, const char *weights) {
+    const bool is_given = rule->form == VC_GIVEN || vc_type_is_complex(type);
+    rule->form = is_given ? VC_GIVEN : o->taps ? VC_BY_FIR : VC_BY_FFT;
     rule->is_single = vicinal_envelope_type(type) == VICINAL_FLOAT32;
-    rule->has_band = !isnan(o->band_low);
-    rule->sign = o->conjugate ? -1 : 1;
-    rule->last_bin = rule->length / 2;
+    rule->has_band = band->kind != VC_ALL_FREQUENCIES;
+    rule->sign = vc_imaginary_sign(o, band);
     if (rule->form == VC_BY_FIR) {
         rule->reach = (int)(o->taps / 2);
         rule->sines = weights;
         rule->cosines = weights + (rule->reach + 1) * (int64_t)(rule->is_single ? 4 : 8);
         rule->skipped = o->border == VICINAL_BORDER_SKIP ? rule->reach : 0;
-    } else if (rule->has_band) { /* a bin on the band's edge is kept, however that was rounded */
-        const double bins = (double)rule->length / o->fs;
-        rule->first_bin = (int64_t)ceil(o->band_low * bins * (1 - 0x1p-50));
-        rule->last_bin = vc_min((int64_t)(o->band_high * bins * (1 + 0x1p-50)), rule->last_bin);
+    } else if (rule->form == VC_BY_FFT) {
+        const bool pads = vc_is_centered(rule) && o->border != VICINAL_BORDER_WRAP;
+        rule->points = pads ? padded_length(rule->length) : rule->length;
+        const double points = (double)rule->points;
+        rule->first_bin = vc_max((int64_t)((band->low - band->low_skirt) * points), 0);
+        rule->last_bin =
+            vc_min((int64_t)ceil((band->high + band->high_skirt) * points), rule->points / 2);
     }
+}
+
+static vicinal_status check_given(vicinal_context *context, const vc_signal_rule *rule,
+                                  vicinal_type type, const vicinal_hilbert_options *o) {
+    const bool is_complex = vc_type_is_complex(type);
+    if (is_complex && vc_has_complex_results(rule)) {
+        return VC_FAIL(context, VICINAL_ERROR_TYPE,
+                       "the input must be real, not complex; envelope and bmode take IQ");
+    }
+    const char *unused = !isnan(o->band_low)                    ? "band"
+                         : o->taps                              ? "taps"
+                         : o->border != VICINAL_BORDER_CONSTANT ? "border"
+                                                                : NULL;
+    if (unused && (is_complex || rule->form == VC_GIVEN)) {
+        return VC_BAD_ARGUMENT(context, "%s does not apply to %s, and needs no transform", unused,
+                               is_complex ? "complex input, which is taken as IQ"
+                                          : "an input that is an envelope");
+    }
+    if (o->conjugate && !vc_has_complex_results(rule)) {
+        return VC_BAD_ARGUMENT(context, "conjugate does not change a magnitude: leave it out");
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_take_holes(vicinal_context *context, vc_grid *grid, const vicinal_view *input,
+                             const vicinal_view *output, const vicinal_view *mask,
+                             vicinal_number nodata) {
+    grid->source.type = vc_part_type(input->type);
+    vc_source_set_nodata(&grid->source, nodata);
+    grid->source.type = input->type;
+    if (!mask) {
+        return VICINAL_OK;
+    }
+    vc_grid masked;
+    VC_TRY(vc_grid_open(context, &masked, input, mask, NULL, 0));
+    grid->source.mask = masked.source.mask;
+    return vc_views_may_overlap(mask, output)
+               ? VC_BAD_ARGUMENT(context, "out must not share memory with the mask")
+               : VICINAL_OK;
 }
 
 vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_rule *rule,
                               const vicinal_view *input, const vicinal_view *output,
-                              const vicinal_hilbert_options *options, const void *weights) {
+                              const vicinal_hilbert_options *options, const vc_band *band,
+                              const void *weights) {
     VC_TRY(vc_view_check(context, "input", input));
     VC_TRY(vc_view_check(context, "out", output));
-    if (vc_type_is_complex(input->type) && vc_has_complex_results(rule)) {
-        return VC_FAIL(context, VICINAL_ERROR_TYPE,
-                       "the input must be real, not complex; envelope and bmode take IQ");
-    }
-    if (vc_type_is_complex(input->type) && !isnan(options->band_low)) {
-        return VC_BAD_ARGUMENT(context,
-                               "band does not apply to complex input, which is taken as IQ");
-    }
+    VC_TRY(check_given(context, rule, input->type, options));
     if (options->axis == VICINAL_ALONG_LAYERS && (input->whole_rows || output->whole_rows)) {
         return VC_BAD_ARGUMENT(context, "along layers, views cannot be regions of rows");
     }
@@ -111,7 +166,10 @@ vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal
                               vc_has_complex_results(rule)  ? vicinal_hilbert_type(input->type)
                               : rule->result == VC_ENVELOPE ? vicinal_envelope_type(input->type)
                                                             : VICINAL_UINT8));
-    set_form(rule, options, input->type, weights);
+    const vicinal_view mask = options->mask ? reordered(options->mask, order) : from;
+    VC_TRY(vc_take_holes(context, grid, &from, &to, options->mask ? &mask : NULL, options->nodata));
+    rule->has_holes = grid->source.mask.data || grid->source.nodata_mask;
+    set_form(rule, options, band, input->type, weights);
 
     const bool needs_lines = rule->form == VC_BY_FFT || vc_is_centered(rule);
     const bool has_zeros = rule->form != VC_BY_FIR || options->border == VICINAL_BORDER_SKIP;
@@ -119,8 +177,9 @@ vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal
         has_zeros ? VICINAL_BORDER_CONSTANT : options->border;
     *(down ? &grid->reach_rows : &grid->reach_cols) = needs_lines ? rule->length : rule->reach;
     *(down ? &grid->step_rows : &grid->step_cols) = rule->decimation;
-    const double transform =
-        rule->form == VC_BY_FFT ? 2.5 : 0.5 + rule->reach * (rule->has_band ? 0.07 : 0.025);
+    const double transform = rule->form == VC_BY_FFT
+                                 ? (rule->points > rule->length ? 5 : 2.5)
+                                 : 0.5 + rule->reach * (rule->has_band ? 0.07 : 0.025);
     grid->cpu_cost = transform * (rule->is_single ? 1 : 2) * (double)rule->decimation;
     grid->reference_cost = 200 + 10.0 * rule->reach;
     grid->paths = &paths;

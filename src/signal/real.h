@@ -76,7 +76,7 @@ VC_INLINE real origin_of(const vc_signal_rule *rule, const vc_source *source, in
     for (int64_t i = 0; i < vc_min(rule->length, VC_ORIGIN_SAMPLES); i++) {
         const real value =
             sample_value(vc_sample_at(rule, source, layer, line, i), source->type, source->swapped);
-        if (is_finite(value)) {
+        if (is_finite(value) && !vc_is_hole(rule, source, layer, line, i)) {
             return value;
         }
     }

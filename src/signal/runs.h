@@ -53,6 +53,40 @@ VC_INLINE void convert_samples(const char *restrict cells, int64_t count, vicina
     }
 }
 
+VC_INLINE void mark_nodata(const vc_source *source, const char *restrict cells, int64_t count,
+                           int size, real *restrict out) {
+    const uint64_t mask = source->nodata_mask;
+    const uint64_t nodata = source->nodata_bits;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t bits = vc_read_bits(cells + i * size, size);
+        out[i] = vc_bits_are_nodata(bits, size, mask, nodata) ? (real)NAN : out[i];
+    }
+}
+
+/* Puts NaN for a row's masked samples and its NoData. */
+static void mark_holes(const vc_source *source, const vc_row *row, real *restrict out) {
+    const int64_t count = row->end - row->begin;
+    const int size = vc_type_size(source->type);
+    const uint8_t *restrict mask = row->mask;
+    for (int64_t i = 0; i < (mask ? count : 0); i++) {
+        out[i] = mask[i] ? (real)NAN : out[i];
+    }
+    if (!source->nodata_mask) {
+        return;
+    }
+    if (vc_type_is_complex(source->type)) {
+        for (int64_t i = 0; i < count; i++) {
+            out[i] = vc_holds_nodata(source, row->cells + i * size, false) ? (real)NAN : out[i];
+        }
+    } else if (size == sizeof(real)) {
+        mark_nodata(source, row->cells, count, sizeof(real), out);
+    } else if (size == sizeof(real) / 2) {
+        mark_nodata(source, row->cells, count, sizeof(real) / 2, out);
+    } else {
+        mark_nodata(source, row->cells, count, 1, out);
+    }
+}
+
 /* A run's samples, with the border applied. They lie in the source if they can, else in `buffer`.
  */
 static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t count,
@@ -61,8 +95,8 @@ static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t co
     char *raw = w->worker->scratch + w->setup->raw;
     const vc_row row = vc_source_row(w->source, w->layer, y, x, count, raw);
     const int64_t inside = row.end - row.begin;
-    if (inside == count && !is_centered && vc_type_is_float(type) && row.cells != raw &&
-        (uintptr_t)row.cells % sizeof(real) == 0) {
+    if (inside == count && !is_centered && !w->rule->has_holes && vc_type_is_float(type) &&
+        row.cells != raw && (uintptr_t)row.cells % sizeof(real) == 0) {
         return (const real *)row.cells;
     }
     real *out = buffer + row.begin;
@@ -73,6 +107,9 @@ static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t co
 #define CONVERT(constant) convert_samples(row.cells, inside, constant, out)
     VC_WITH_TYPE(type, CONVERT)
 #undef CONVERT
+    if (w->rule->has_holes) {
+        mark_holes(w->source, &row, out);
+    }
     if (is_centered && w->rule->along_rows) {
         const real *restrict centers = center_of(w, x);
         for (int64_t i = 0; i < inside; i++) {
@@ -216,20 +253,35 @@ static void finish_run(tile_work *w, int64_t y, int64_t x, int64_t count, real *
     }
 }
 
-/* IQ input needs only its magnitudes. */
+static void load_magnitudes(const tile_work *w, int64_t y, int64_t x, int64_t count, real *values) {
+    if (!vc_type_is_complex(w->source->type)) {
+        const real *samples = load_run(w, y, x, count, false, run_buffer(w, 1));
+        for (int64_t i = 0; i < count; i++) {
+            values[i] = sizeof(real) == 4 ? (real)fabsf((float)samples[i]) : (real)fabs(samples[i]);
+        }
+        return;
+    }
+    char *raw = w->worker->scratch + w->setup->raw;
+    const vc_row row = vc_source_row(w->source, w->layer, y, x, count, raw);
+    const char *cells = row.cells;
+    if ((uintptr_t)cells % sizeof(real) != 0) {
+        cells = memcpy(raw, cells, (size_t)count * 2 * sizeof(real));
+    }
+    magnitudes((const real *)cells, (const real *)cells + 1, 2, count, values);
+    if (w->rule->has_holes) {
+        mark_holes(w->source, &row, values);
+    }
+}
+
+/* IQ and envelopes need only their magnitudes. */
 static void given_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
                        vc_worker *worker) {
     tile_work w = begin_tile(grid, setup, tile, worker);
-    char *raw = worker->scratch + w.setup->raw;
     for (int64_t y = tile->row; y < tile->row + tile->rows; y++) {
         for (int64_t x = tile->col; x < tile->col + tile->cols; x += w.setup->run) {
             const int64_t count = vc_min(w.setup->run, tile->col + tile->cols - x);
-            const char *cells = vc_source_row(w.source, w.layer, y, x, count, raw).cells;
-            if ((uintptr_t)cells % sizeof(real) != 0) {
-                cells = memcpy(raw, cells, (size_t)count * 2 * sizeof(real));
-            }
             real *values = place_for_run(&w, y, x, run_buffer(&w, 0));
-            magnitudes((const real *)cells, (const real *)cells + 1, 2, count, values);
+            load_magnitudes(&w, y, x, count, values);
             finish_run(&w, y, x, count, values);
         }
     }

@@ -1,5 +1,8 @@
-/* Scan conversion: where a pixel lies among the lines, and its value from the four samples around.
- */
+/* Scan conversion: where a pixel lies among the lines, and its value.
+ *
+ * A sample fills a cell of one spacing by one. A pixel is the mean over a box that is as large as
+ * the pixel, but at least one cell, in which case the mean is the linear interpolation. In a sector
+ * the box is turned to lie along the lines. */
 #ifndef VC_SIGNAL_SCAN_H
 #define VC_SIGNAL_SCAN_H
 
@@ -13,71 +16,137 @@ typedef struct vc_scan {
     double left, top, pixel;
     double radius;
     double line_rate; /* lines for each unit of length, or for each radian */
+    double fill;
 } vc_scan;
 
 typedef struct vc_scan_place {
     double line, sample;
+    double lines; /* that the pixel is wide */
 } vc_scan_place;
 
 VC_INLINE vc_scan_place vc_scan_locate(const vc_scan *scan, bool is_sector, double row,
                                        double col) {
     const double x = scan->left + col * scan->pixel;
     const double z = scan->top + row * scan->pixel;
+    const double range = is_sector ? sqrt(x * x + z * z) : z;
+    const double half = scan->pixel / 2;
     const vc_scan_place place = {(is_sector ? vc_atan2(x, z) : x) * scan->line_rate +
                                      (double)(scan->lines - 1) / 2,
-                                 is_sector ? sqrt(x * x + z * z) - scan->radius : z};
+                                 is_sector ? range - scan->radius : z,
+                                 scan->pixel * scan->line_rate /
+                                     (!is_sector     ? 1
+                                      : range > half ? range
+                                                     : half)};
     return place;
 }
 
 /* Rounding must not push the outermost samples out of the picture. */
 #define VC_SCAN_SLACK 1e-6
 
-/* Between samples a and b, without reading b at a weight of 0, where it may be NaN or missing. */
-VC_INLINE double vc_scan_between(const char *a, int64_t stride, double weight, vicinal_type type,
-                                 bool swapped) {
-    const int size = vc_type_size(type);
-    double values[2];
-    for (int i = 0; i < 2; i++) {
-        const uint64_t bits = vc_read_bits(i && weight > 0 ? a + stride : a, size);
-        values[i] = vc_bits_value(swapped ? vc_swap_bytes(bits, size) : bits, type);
+/* The cells under a box on one axis. The second to the last but one weigh 1. */
+typedef struct vc_scan_span {
+    int64_t first, last;
+    double last_weight;
+    double scale; /* 1 over the sum of the weights */
+} vc_scan_span;
+
+/* A cell that the box barely touches is left out, since it may be NaN or missing. */
+VC_INLINE vc_scan_span vc_scan_cover(double center, double width, int64_t count) {
+    if (width <= 1 + VC_SCAN_SLACK) {
+        const int64_t first = (int64_t)(center + VC_SCAN_SLACK);
+        const double weight = center - (double)first;
+        const vc_scan_span two = {first, first + (weight > 2 * VC_SCAN_SLACK), weight, 1};
+        return two;
     }
-    return weight > 0 ? values[0] + (values[1] - values[0]) * weight : values[0];
+    const double low = center + (1 - width) / 2;
+    const double high = center + (1 + width) / 2;
+    const double begin = low > 0 ? low : 0;
+    const double end = high < (double)count ? high : (double)count;
+    const int64_t last = (int64_t)(end - VC_SCAN_SLACK);
+    const vc_scan_span span = {(int64_t)(begin + VC_SCAN_SLACK), last, end - (double)last,
+                               1 / (end - begin)};
+    return span;
+}
+
+/* `is_plain` says that the source has no mask, no NoData and the native byte order. */
+VC_INLINE double vc_scan_sample(const vc_scan *scan, const vc_source *source, vicinal_type type,
+                                bool is_plain, int64_t layer, int64_t line, int64_t sample) {
+    const int64_t row = scan->along_rows ? sample : line;
+    const int64_t col = scan->along_rows ? line : sample;
+    uint64_t bits = 0;
+    if (is_plain) {
+        bits = vc_read_bits(vc_plane_at(&source->cells, layer, row, col), vc_type_size(type));
+    } else if (!vc_source_read(source, type, layer, row, col, &bits)) {
+        return NAN;
+    }
+    return vc_bits_value(bits, type);
+}
+
+/* Means are taken from the first value, so that a constant stays exactly what it is. */
+VC_INLINE double vc_scan_line_mean(const vc_scan *scan, const vc_source *source, vicinal_type type,
+                                   bool is_plain, int64_t layer, int64_t line, vc_scan_span span) {
+    const double first = vc_scan_sample(scan, source, type, is_plain, layer, line, span.first);
+    if (span.last <= span.first) {
+        return first;
+    }
+    double sum = (vc_scan_sample(scan, source, type, is_plain, layer, line, span.last) - first) *
+                 span.last_weight;
+    for (int64_t i = span.first + 1; i < span.last; i++) {
+        sum += vc_scan_sample(scan, source, type, is_plain, layer, line, i) - first;
+    }
+    return first + sum * span.scale;
+}
+
+VC_INLINE double vc_scan_mean(const vc_scan *scan, const vc_source *source, vicinal_type type,
+                              bool is_plain, int64_t layer, vc_scan_span aside, vc_scan_span down) {
+    const double first = vc_scan_line_mean(scan, source, type, is_plain, layer, aside.first, down);
+    if (aside.last <= aside.first) {
+        return first;
+    }
+    double sum =
+        (vc_scan_line_mean(scan, source, type, is_plain, layer, aside.last, down) - first) *
+        aside.last_weight;
+    for (int64_t line = aside.first + 1; line < aside.last; line++) {
+        sum += vc_scan_line_mean(scan, source, type, is_plain, layer, line, down) - first;
+    }
+    return first + sum * aside.scale;
+}
+
+VC_INLINE bool vc_scan_holds(double position, int64_t count) {
+    return position >= -VC_SCAN_SLACK && position <= (double)(count - 1) + VC_SCAN_SLACK;
 }
 
 /* The bits of the pixel. */
 VC_INLINE uint64_t vc_scan_blend(const vc_scan *scan, const vc_source *source, vicinal_type type,
-                                 int64_t layer, vc_scan_place place) {
-    const double last_line = (double)(scan->lines - 1);
-    const double last_sample = (double)(scan->samples - 1);
-    if (!(place.line >= -VC_SCAN_SLACK && place.line <= last_line + VC_SCAN_SLACK &&
-          place.sample >= -VC_SCAN_SLACK && place.sample <= last_sample + VC_SCAN_SLACK)) {
-        return 0;
+                                 bool is_plain, int64_t layer, vc_scan_place place) {
+    double value = scan->fill;
+    if (vc_scan_holds(place.line, scan->lines) && vc_scan_holds(place.sample, scan->samples)) {
+        value = vc_scan_mean(scan, source, type, is_plain, layer,
+                             vc_scan_cover(place.line, place.lines, scan->lines),
+                             vc_scan_cover(place.sample, scan->pixel, scan->samples));
     }
-    const int64_t line = (int64_t)(place.line + VC_SCAN_SLACK);
-    const int64_t sample = (int64_t)(place.sample + VC_SCAN_SLACK);
-    const double aside =
-        place.line - (double)line > 2 * VC_SCAN_SLACK ? place.line - (double)line : 0;
-    const double down =
-        place.sample - (double)sample > 2 * VC_SCAN_SLACK ? place.sample - (double)sample : 0;
-    const vc_plane *cells = &source->cells;
-    const int64_t line_stride = scan->along_rows ? cells->col_stride : cells->row_stride;
-    const int64_t sample_stride = scan->along_rows ? cells->row_stride : cells->col_stride;
-    const char *first =
-        vc_plane_at(cells, layer, 0, 0) + line * line_stride + sample * sample_stride;
-    double value = vc_scan_between(first, sample_stride, down, type, source->swapped);
-    if (aside > 0) {
-        value += (vc_scan_between(first + line_stride, sample_stride, down, type, source->swapped) -
-                  value) *
-                 aside;
-    }
-    return type == VICINAL_UINT8 ? (uint64_t)(int32_t)(value + 0.5) : vc_value_bits(value, type);
+    return type != VICINAL_UINT8
+               ? vc_value_bits(value, type)
+               : (uint64_t)(int32_t)((is_plain || value == value ? value : scan->fill) + 0.5);
+}
+
+VC_INLINE bool vc_scan_is_plain(const vc_source *source) {
+    return !source->mask.data && !source->nodata_mask && !source->swapped;
 }
 
 VC_INLINE void vc_scan_pixel(const vc_scan *scan, const vc_source *source, const vc_target *target,
-                             int64_t layer, int64_t y, int64_t x) {
+                             vicinal_type type, bool is_plain, int64_t layer, int64_t y,
+                             int64_t x) {
     const vc_scan_place place = vc_scan_locate(scan, scan->is_sector, (double)y, (double)x);
-    vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
-                  vc_scan_blend(scan, source, source->type, layer, place));
+    vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(type),
+                  vc_scan_blend(scan, source, type, is_plain, layer, place));
+}
+
+/* The most samples under a pixel, apart from the few pixels next to a sector's apex. */
+VC_INLINE double vc_scan_reads(const vc_scan *scan) {
+    const double range = scan->is_sector ? fmax(scan->radius, 16 * scan->pixel) : 1;
+    return fmin(scan->pixel * scan->line_rate / range + 2, (double)scan->lines) *
+           fmin(scan->pixel + 2, (double)scan->samples);
 }
 
 #define VC_SCAN_COLS 64

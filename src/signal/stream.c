@@ -1,5 +1,6 @@
 /* Lines that arrive block by block. A window holds the samples that are still needed, and each
  * stretch of results is a region of lines whose end lies far off until it is known. */
+#include "core/float_mode.h"
 #include "core/rows.h"
 #include "core/view.h"
 #include "signal/plan.h"
@@ -11,7 +12,8 @@
 struct vicinal_stream {
     vicinal_context *context;
     vicinal_hilbert_options options; /* for views whose rows are the lines */
-    bool along_rows;                 /* the caller's are the other way */
+    vc_band band;
+    bool along_rows; /* the caller's are the other way */
     vicinal_type result;
     vicinal_view window; /* `cols` and `first_col` tell what it holds */
     int64_t room, reach, given;
@@ -30,7 +32,8 @@ static vicinal_status give(vicinal_stream *s, int64_t end, int64_t length, vicin
     out.cols = end - s->given;
     out.first_col = s->given;
     out.whole_cols = s->window.whole_cols = length;
-    VC_TRY(vc_signal_open(s->context, &grid, &rule, &s->window, &out, &s->options, s->weights));
+    VC_TRY(vc_signal_open(s->context, &grid, &rule, &s->window, &out, &s->options, &s->band,
+                          s->weights));
     VC_TRY(vc_grid_run(s->context, &grid));
     s->given = end;
     *at += out.cols;
@@ -57,19 +60,22 @@ vicinal_status vicinal_stream_create(vicinal_context *context, vicinal_type inpu
                                      vicinal_type result, int64_t lines,
                                      const vicinal_hilbert_options *options,
                                      vicinal_stream **stream) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_hilbert_options o;
+    vc_band band;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_transform(context, options, &o));
+    VC_TRY(vc_find_band(context, &o, NULL, 1, &band));
     if (!stream || lines < 1 || lines > INT32_MAX || !vicinal_type_name(input) ||
         !vicinal_type_name(result)) {
         return VC_BAD_ARGUMENT(context,
                                "a stream needs known types, at least one line, and a place");
     }
     *stream = NULL;
-    if (!o.taps || o.border == VICINAL_BORDER_WRAP || o.axis == VICINAL_ALONG_LAYERS) {
-        return VC_BAD_ARGUMENT(context,
-                               "a stream needs taps, a border other than wrap, and an axis "
-                               "along cols or rows");
+    if (!o.taps || o.mask || o.border == VICINAL_BORDER_WRAP || o.axis == VICINAL_ALONG_LAYERS) {
+        return VC_BAD_ARGUMENT(
+            context, "a stream needs taps, no mask, a border other than wrap, and an axis "
+                     "along cols or rows");
     }
     const int64_t room = o.taps + vc_max(WINDOW_BYTES / (lines * vc_type_size(input)),
                                          vc_max(o.taps, LEAST_STRETCH));
@@ -80,11 +86,12 @@ vicinal_status vicinal_stream_create(vicinal_context *context, vicinal_type inpu
         return VICINAL_ERROR_MEMORY;
     }
     window.data = (char *)s->weights + vc_filter_bytes(&o);
-    *s = (vicinal_stream){context,    o, o.axis == VICINAL_ALONG_ROWS, result, window, room,
-                          o.taps / 2, 0};
+    *s = (vicinal_stream){context, o,          band, o.axis == VICINAL_ALONG_ROWS, result, window,
+                          room,    o.taps / 2, 0};
     s->options.axis = VICINAL_ALONG_COLS;
-    vc_design_filter(&o, vicinal_envelope_type(input), s->weights);
-    const vicinal_status status = warm_up(s);
+    vicinal_status status =
+        vc_design_filter(context, &o, &band, vicinal_envelope_type(input), s->weights);
+    status = status == VICINAL_OK ? warm_up(s) : status;
     if (status == VICINAL_OK) {
         *stream = s;
     } else {
@@ -159,6 +166,7 @@ static vicinal_status begin(const vicinal_stream *stream, int64_t *count) {
 
 vicinal_status vicinal_stream_push(vicinal_stream *stream, const vicinal_view *block,
                                    const vicinal_view *output, int64_t *count) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_view from;
     vicinal_view to;
     VC_TRY(begin(stream, count));
@@ -182,6 +190,7 @@ vicinal_status vicinal_stream_push(vicinal_stream *stream, const vicinal_view *b
 
 vicinal_status vicinal_stream_finish(vicinal_stream *stream, const vicinal_view *output,
                                      int64_t *count) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_view to;
     VC_TRY(begin(stream, count));
     const int64_t length = stream->window.first_col + stream->window.cols;
