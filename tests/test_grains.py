@@ -21,12 +21,13 @@ def shifted(a, offset, boundary):
 
 
 def numpy_step(a, rule, neighborhood, boundary):
+    """Negative cells are inert."""
     offsets = [
         d for d in (RING, CUBE)[a.ndim - 2] if neighborhood == "moore" or np.abs(d).sum() == 1
     ]
     near = np.array([shifted(a, d, boundary) for d in offsets])
     votes = (near > 0) * ((near[:, None] == near).sum(1) if rule == "majority" else 1)
-    after = np.where(a > 0, a, np.take_along_axis(near, votes.argmax(0)[None], 0)[0])
+    after = np.where(a != 0, a, np.take_along_axis(near, votes.argmax(0)[None], 0)[0].clip(0))
     inner = np.pad(np.ones(np.subtract(a.shape, 2), bool), 1)
     return np.where(inner | (boundary != "frozen"), after, a)
 
@@ -47,6 +48,22 @@ def test_growth_equals_a_numpy_sweep(device, shape, count, rule, neighborhood, b
         expected = numpy_step(expected, rule, neighborhood, boundary)
     options = {"rule": rule, "neighborhood": neighborhood, "boundary": boundary, "device": device}
     assert_array_equal(grow(start, 19 if len(shape) == 2 else 5, **options), expected)
+
+
+@pytest.mark.parametrize("boundary", BOUNDARIES)
+@pytest.mark.parametrize("neighborhood", ["moore", "von_neumann"])
+@pytest.mark.parametrize(("shape", "steps"), [((97, 135), 35), ((70, 67), 2), ((9, 35, 34), 5)])
+def test_growth_among_missing_cells_equals_a_numpy_sweep(
+    device, shape, steps, neighborhood, boundary
+):
+    pores = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=shape), 1) > 0.1
+    start = expected = np.where(pores, -1, nucleate(shape, 20, seed=3).astype(int))
+    for _ in range(steps):
+        expected = numpy_step(expected, "majority", neighborhood, boundary)
+    found = grow(
+        start, steps, neighborhood=neighborhood, boundary=boundary, nodata=-1, device=device
+    )
+    assert_array_equal(found.astype(int).filled(-1), expected)
 
 
 @pytest.mark.parametrize("n", [0, 1, 2, 16, 17, 40])
@@ -73,7 +90,8 @@ def test_an_axis_of_length_one_is_no_axis(device):
         grown = grow(np.expand_dims(a, axis), **options)
         assert_array_equal(grown.squeeze(), grow(a, **options))
         assert_array_equal(
-            coarsen(grown, 3, **common).squeeze(), coarsen(grown.squeeze(), 3, **common)
+            coarsen(grown, 3, zero="grain", **common).squeeze(),
+            coarsen(grown.squeeze(), 3, zero="grain", **common),
         )
         assert_array_equal(nucleate(grown.shape, 9, device=device).squeeze(), a)
 
@@ -116,7 +134,7 @@ def test_a_run_can_be_continued(device, shape):
     options = {"neighborhood": "round", "nucleation_rate": 2e-4, "seed": 7, "device": device}
     whole = grow(a, 20, **options)
     assert_array_equal(grow(grow(a, 10, **options), 10, first_step=10, **options), whole)
-    options = {"seed": 7, "boundary": "periodic", "device": device}
+    options = {"seed": 7, "boundary": "periodic", "zero": "grain", "device": device}
     half = coarsen(whole, 3, **options)
     assert_array_equal(coarsen(half, 3, first_step=3, **options), coarsen(whole, 6, **options))
 
@@ -189,7 +207,7 @@ def test_the_random_numbers_of_seed_zero_are_pinned(device):
         ((2, 2, 4), [0, 8, 2, 3, 4, 8, 6, 7, 8, 9, 3, 3, 0, 13, 15, 15]),
     ]:
         cells = np.arange(16).reshape(shape)
-        assert coarsen(cells, 2, kT=1, **common).ravel().tolist() == expected
+        assert coarsen(cells, 2, kT=1, zero="grain", **common).ravel().tolist() == expected
 
 
 @pytest.mark.parametrize(("shape", "count"), [((7,), 7), ((40, 50), 0), ((9, 8, 7), 300)])
@@ -211,7 +229,15 @@ def test_coarsening_is_the_same_on_every_path(tuned, shape, boundary):
     a = grow(nucleate(shape, np.prod(shape) // 30 + 3))
     for threads in (1, 5):
         after = coarsen(
-            a, 12, kT=0.8, boundary=boundary, seed=4, threads=threads, device=tuned, verify=True
+            a,
+            12,
+            kT=0.8,
+            boundary=boundary,
+            zero="inert",
+            seed=4,
+            threads=threads,
+            device=tuned,
+            verify=True,
         )
         assert vicinal.last_call().verified == a.size
     if boundary == "frozen":
@@ -225,7 +251,7 @@ def test_at_zero_temperature_the_energy_never_rises(device):
         return sum((a != shifted(a, d, "periodic")).sum() for d in RING)
 
     energies = []
-    a = nucleate((41, 41), 41 * 41) % 5
+    a = nucleate((41, 41), 41 * 41) % 5 + 1
     coarsen(
         a,
         15,
@@ -268,6 +294,33 @@ def test_a_grain_across_the_edge_has_its_centroid_inside(device, shape, share):
     assert_allclose(found, ((sides - 1) / 2 - (sides // 3 + 1)) % shape)
 
 
+def centroid_by_the_widest_gap(places, side):
+    covered = np.unique(places)
+    cut = covered[np.diff(covered, prepend=covered[-1] - side).argmax()]
+    return np.where(places < cut, places + side, places).mean() % side
+
+
+def test_a_narrow_gap_decides_the_centroid(device):
+    a = np.ones((4, 1024))
+    a[:, 260:280] = 2
+    found = grain_stats(a, boundary="periodic", device=device)["centroid"]
+    assert found.tolist() == [[1.5, 781.5], [1.5, 269.5]]
+
+
+@pytest.mark.parametrize("shape", [(3, 1000), (129, 65), (70, 3, 200), (1, 70000), (300, 300)])
+@pytest.mark.parametrize("count", [2, 30, 3000])
+def test_each_axis_is_cut_in_the_widest_gap_of_any_size(device, shape, count):
+    a = np.random.default_rng(count).integers(1, count + 1, shape)
+    for axis, side in enumerate(shape):
+        a[(slice(None),) * axis + (slice(side // 3, side // 3 + side // 100),)] = count + 1
+    found = grain_stats(a, boundary="periodic", device=device)["centroid"]
+    expected = [
+        list(map(centroid_by_the_widest_gap, places, shape))
+        for places in ndimage.value_indices(a).values()
+    ]
+    assert_allclose(found, expected, atol=1e-9)
+
+
 def test_colors(device):
     a = grow(nucleate((60, 70), 100), 3)
     pixels = color_grains(a, device=device)
@@ -295,13 +348,13 @@ def test_any_type_and_layout(device, dtype):
 def test_in_place_masked_and_verified(device):
     a = nucleate((50, 66), 12)
     expected = grow(np.where(a == 3, 0, a))
-    assert_array_equal(grow(np.ma.masked_equal(a, 3), device=device), expected)
+    assert_array_equal(grow(np.ma.masked_equal(a, 3), missing_as=0, device=device), expected)
     a[a == 3] = 0
     assert_array_equal(grow(a, out=a, verify=True, device=device), expected)
     assert len(grain_stats(a, verify=True, device=device)["size"]) == 11
 
 
-@pytest.mark.parametrize("bad", [-1, 2**32, 0.5, np.nan])
+@pytest.mark.parametrize("bad", [-1, 2**32, 0.5, np.inf])
 def test_a_cell_that_is_no_label_is_named(device, bad):
     a = np.zeros((40, 50), type(bad))
     a[33, 7] = a[35, 1] = bad
@@ -325,7 +378,12 @@ def test_a_cell_that_is_no_label_is_named(device, bad):
         (lambda a: grow(a, callback=print, every=0), ValueError, "every"),
         (lambda a: grow(a, out=a[::-1]), ValueError, "out"),
         (lambda a: grow(a[None, None]), ValueError, "labels"),
-        (lambda a: coarsen(np.ma.masked_equal(a, 0), 1), ValueError, "masked"),
+        (lambda a: grow(a, every=2), ValueError, "every .* callback"),
+        (lambda a: grow(a, first_step=2), ValueError, "first_step .* seed"),
+        (lambda a: grow(a, missing_as=-1), ValueError, "missing_as"),
+        (lambda a: coarsen(a + 1, 1, first_step=2), ValueError, "first_step .* seed"),
+        (lambda a: coarsen(a, 1, zero="pore"), ValueError, "zero"),
+        (lambda a: coarsen(a, 1, zero="grain", nodata=0), ValueError, 'nodata="none"'),
         (lambda a: coarsen(a, -1), ValueError, "sweeps"),
         (lambda a: coarsen(a, 1, kT=np.nan), ValueError, "kT"),
         (lambda a: nucleate((3, 3), 10), ValueError, "count"),
@@ -339,7 +397,7 @@ def test_bad_arguments_are_named(call, error, words):
 
 @pytest.mark.parametrize(
     "call",
-    [lambda a, **k: coarsen(a, 10**9, **k), lambda a, **k: grow(a, nucleation_rate=1e-30, **k)],
+    [lambda a, **k: coarsen(a + 1, 10**9, **k), lambda a, **k: grow(a, nucleation_rate=1e-30, **k)],
 )
 def test_an_endless_run_can_be_cancelled(device, call):
     def stop(done):

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import ndimage
 
 from vicinal import coarsen, color_grains, grain_stats, grow, nucleate
 
@@ -147,56 +146,37 @@ def test_nuclei_from_coordinates(run, text):
     assert_array_equal(np.load("a.npy"), expected)
 
 
-@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA"])
-@pytest.mark.parametrize("paper", [0, 255])
-def test_each_spot_of_a_black_and_white_picture_is_a_nucleus(run, pillow, mode, paper):
-    spots = np.zeros((9, 9), np.uint8)
-    spots[[0, 1, 5, 8], [0, 1, 5, 8]] = 1, 1, 2, 3
-    pillow.fromarray(np.where(spots, 255 - paper, paper).astype(np.uint8)).convert(mode).save(
-        "n.png"
-    )
-    run("grow a.npy --from n.png")
-    assert_array_equal(np.load("a.npy"), grow(spots))
-
-
-@pytest.mark.parametrize(
-    ("name", "paper", "inks", "blur"),
-    [
-        ("n.jpg", 255, [0, 0, 0], 0),
-        ("n.png", 255, [0, 0, 0], 1),
-        ("n.png", 255, [0, 80, 160], 0),
-        ("n.png", (255, 255, 255), [(255, 0, 0), (0, 0, 255), (0, 0, 0)], 0),
-        ("n.png", (0, 0, 0), [(255, 0, 0)] * 3, 0),
-        ("n.png", (0, 0), [(0, 255)] * 3, 0),
-    ],
-)
-def test_three_drawn_dots_are_three_grains(run, pillow, rasterio, name, paper, inks, blur):
-    cells = np.full((100, 100, *np.shape(paper)), paper, np.uint8)
-    for at, ink in zip((10, 45, 80), inks, strict=True):
-        cells[at : at + 6, at : at + 6] = ink
-    pillow.fromarray(ndimage.gaussian_filter(cells, blur)).save(name)
-    run(f"grow a.npy --from {name}")
-    assert np.unique(np.load("a.npy")).tolist() == [1, 2, 3]
-    assert np.load("a.npy")[[12, 47, 82], [12, 47, 82]].tolist() == [1, 2, 3]
-
-
-def test_a_volume_in_a_tiff_and_a_jpeg_in_color(run, pillow, rasterio):
+def test_a_volume_in_a_tiff(run, rasterio):
     run("grow a.tif --size 4x5x6 --nuclei 7 --seed 1")
     run("coarsen a.tif a.npy --sweeps 0")
     assert_array_equal(np.load("a.npy"), grow(nucleate((4, 5, 6), 7, seed=1)))
-    run(f"grow a.jpg {START}")
-    assert np.median(abs(color_grains(grains())[..., :3] - np.int16(pillow.open("a.jpg")))) < 9
 
 
-def test_nuclei_from_gray_levels_and_colors(run, pillow):
-    start = nucleate((60, 80), 12, seed=5)
-    pillow.fromarray((start * 1000).astype(np.uint16)).save("gray.png")
-    run("grow a.npy --from gray.png")
-    assert_array_equal(np.load("a.npy"), grains() * 1000)
-    run(f"grow start.png {START} --steps 0")
-    run("grow b.npy --from start.png")
-    start[start > 0] = np.arange(1, 13)
-    assert_array_equal(np.load("b.npy"), grow(start))
+def test_a_narrow_grid_is_told_from_coordinates_by_as(run):
+    Path("n.csv").write_text("3,1\n0,4\n")
+    run("grow a.npy --from n.csv --as labels")
+    assert_array_equal(np.load("a.npy"), grow([[3, 1], [0, 4]]))
+
+
+def test_grain_zero_of_a_spparks_dump_is_kept(run, data, pillow):
+    path = data / "grains/SPPARKS_dump.vti"
+    cells = re.search(r'RangeMax="19">([^<]*)', path.read_text())[1]
+    spins = np.array(cells.split(), int).reshape(16, 16, 16)
+    assert "--zero grain" in run("coarsen @0 a.npy --sweeps 0", path, status=2).stderr
+    assert "--as labels" in run("grow a.npy --from @0", path, status=2).stderr
+    done = run("coarsen @0 a.npy --sweeps 0 --zero grain --stats a.csv --json", path)
+    assert [json.loads(done.stdout)[key] for key in ("grains", "filled")] == [20, 1]
+    assert_array_equal(np.load("a.npy"), spins)
+    table = np.genfromtxt("a.csv", delimiter=",", names=True)
+    assert_array_equal([table["label"], table["size"]], np.unique(spins, return_counts=True))
+    run("coarsen @0 a.vti --sweeps 0 --zero grain", path)
+    run("coarsen a.vti b.vti --sweeps 0 --zero grain")
+    run("coarsen b.vti b.npy --sweeps 0")
+    assert_array_equal(np.load("b.npy"), spins + 1)
+    run("coarsen @0 a.png --sweeps 0 --zero grain --slice 0", path)
+    assert_array_equal(pillow.open("a.png").convert("RGBA"), color_grains(spins[0], zero="grain"))
+    run("coarsen a.png c.npy --sweeps 0")
+    assert len(np.unique(np.load("c.npy"))) == len(np.unique(spins[0]))
 
 
 def test_a_raster_keeps_its_place(run, rasterio, data):
@@ -230,17 +210,35 @@ def test_a_raster_keeps_its_place(run, rasterio, data):
         ("grow a.npy --from n.csv --size 3x3", "nucleus 2: x is 7"),
         ("grow a.npy --from n.csv --size 9x9x9", "x, y and z"),
         ("grow a.npy --from n.csv --size 9x9 --stats n.csv --overwrite", "is the input"),
+        ("grow a.npy --from list.csv", "--as labels"),
+        (f"grow a.npy {START} --every 2", "--every needs --view or --animate"),
+        (f"grow a.npy {START} --paused", "--paused needs --view"),
+        ("grow a.npy --size 9x9 --nuclei 2 --first-step 3", "--first-step needs the --seed"),
+        (f"grow a.npy {START} --boundaries", "--boundaries needs a picture"),
+        (f"grow a.png {START} --slice 0", "--slice needs a volume"),
+        ("grow a.npy --size 3x3x3 --nuclei 2 --slice 0", "--slice needs a picture"),
+        (f"grow a.npy {START} --cell-size 2", "--cell-size needs a .vti"),
+        (f"grow a.npy {START} --variable x", "--variable needs a file"),
+        (f"grow a.npy {START} --as labels", "--as needs a file"),
+        (f"grow a.npy {START} --nodata 1", "--nodata needs a grid"),
+        (f"grow a.gif {START} --dtype float32", "--dtype is for labels"),
+        ("grow a.npy --from n.csv --size 9x9 --missing-as 0", "--missing-as needs a grid"),
+        ("grow a.npy --from n.csv --size 9x9 --as boundaries", "lists nuclei"),
+        ("coarsen bad.npy a.npy --sweeps 1 --as spots", "labels, nuclei or boundaries"),
+        ("coarsen bad.npy a.npy --sweeps 1 --first-step 1", "--seed"),
+        ("coarsen bad.npy a.npy --sweeps 1 --zero pore", "zero"),
         ("coarsen bad.npy a.npy", "--sweeps"),
         ("coarsen bad.npy a.npy --sweeps 1", "holds -2"),
     ],
 )
 def test_bad_use_is_named_and_writes_nothing(run, line, words):
     Path("n.csv").write_text("x,y\n1,1\n7,1\n")
+    Path("list.csv").write_text("3,1\n0,4\n")
     np.save("bad.npy", [[1, -2]])
     np.save("none.npy", np.zeros((0, 3000, 3000)))
     Path("other.csv").write_text("y_px,x_px\n1,2\n")
     assert words in run(line, status=2).stderr
-    assert sorted(os.listdir()) == ["bad.npy", "n.csv", "none.npy", "other.csv"]
+    assert sorted(os.listdir()) == ["bad.npy", "list.csv", "n.csv", "none.npy", "other.csv"]
 
 
 def test_with_no_display_the_view_names_animate(run):

@@ -76,6 +76,30 @@ def test_a_disc_loses_area_at_a_rate_that_does_not_depend_on_its_radius():
     assert min(rates) > 0.5
 
 
+@pytest.mark.parametrize(("shape", "sweeps"), [((256, 256), 4000), ((48, 48, 48), 300)])
+def test_the_pinned_grain_size_falls_as_the_share_of_particles_rises(shape, sweeps):
+    start = nucleate(shape, np.prod(shape))
+    draws = np.random.default_rng(1).random(shape)
+    sizes = []
+    for share in (0, 0.01, 0.04, 0.16):
+        end = coarsen(np.ma.array(start, mask=draws < share), sweeps, boundary="periodic", seed=1)
+        sizes.append(grain_stats(end, boundary="periodic")["size"].mean())
+    assert (np.divide(sizes[1:], sizes[:-1]) < 0.8).all()
+
+
+def test_particles_stop_the_growth_at_a_size_that_goes_as_the_root_of_their_share():
+    """In a plane the pinned radius is proportional to 1/√f, for a share f."""
+    draws = np.random.default_rng(1).random((256, 256))
+    options = {"kT": 0, "boundary": "periodic", "zero": "inert", "seed": 1}
+    shares, areas = [0.01, 0.03, 0.09], []
+    for share in shares:
+        early = coarsen(nucleate(draws.shape, draws.size) * (draws >= share), 4000, **options)
+        late = coarsen(early, 4000, first_step=4000, **options)
+        areas.append(grain_stats(late)["size"].mean())
+        assert areas[-1] == pytest.approx(grain_stats(early)["size"].mean(), rel=0.05)
+    assert np.polyfit(np.log(shares), np.log(areas), 1)[0] / 2 == pytest.approx(-0.5, abs=0.1)
+
+
 def test_calls_with_no_seed_coarsen_as_much_as_one_call():
     state = start = nucleate((500, 500), 500 * 500)
     for _ in range(100):

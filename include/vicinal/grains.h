@@ -4,11 +4,17 @@
  * no axis. Label 0 is empty. `labels` may have any type whose cells are whole numbers from 0 to
  * 2^32 − 1, and `out` is uint32. They may be the same view, so that a state on the device is
  * stepped where it lies. Neither can be a region. Random numbers depend on the seed, the step and
- * the cell alone, and stay the same in later releases. */
+ * the cell alone, and stay the same in later releases.
+ *
+ * A cell is missing when it is NaN, NoData or masked. In growth and coarsening such cells are
+ * inert: they never change, are never offered to a neighbor, and are unlike every grain. In `out`
+ * they hold the result's NoData. That is `nodata` if it is a label and no new grain can take it,
+ * and otherwise 2^32 − 1, which no grain may then have. To go on from a result, pass its NoData as
+ * `nodata`. */
 #ifndef VICINAL_GRAINS_H
 #define VICINAL_GRAINS_H
 
-#include <vicinal/view.h>
+#include <vicinal/values.h>
 
 /* Neighbors are ordered NW, N, NE, E, SE, S, SW, W; in a volume by ascending (dz, dy, dx). */
 typedef enum vicinal_growth_rule {
@@ -28,6 +34,13 @@ typedef enum vicinal_boundary {
     VICINAL_BOUNDARY_FROZEN = 2    /* the outer ring is read, but never changes */
 } vicinal_boundary;
 
+/* What the label 0 stands for. */
+typedef enum vicinal_zero {
+    VICINAL_ZERO_EMPTY = 0, /* a cell that is yet to fill; coarsening refuses it */
+    VICINAL_ZERO_GRAIN = 1, /* a grain like any other */
+    VICINAL_ZERO_INERT = 2  /* a pore, a particle or the outside: it is inert, and stays 0 */
+} vicinal_zero;
+
 /* Labels 1 to `count` on distinct random cells, and 0 elsewhere. */
 VICINAL_API vicinal_status vicinal_nucleate(vicinal_context *context, const vicinal_view *out,
                                             int64_t count, uint64_t seed);
@@ -38,9 +51,13 @@ typedef struct vicinal_grow_options {
     vicinal_neighborhood neighborhood; /* default: Moore */
     vicinal_boundary boundary;         /* default: open */
     int32_t unused;
-    double nucleation_rate; /* the chance that a cell which a step leaves empty starts a grain */
-    uint64_t seed;          /* default: 0 */
-    int64_t first_step;     /* the steps that came before, to continue a run */
+    double nucleation_rate;    /* the chance that a cell which a step leaves empty starts a grain */
+    uint64_t seed;             /* default: 0 */
+    int64_t first_step;        /* the steps that came before, to continue a run */
+    vicinal_number nodata;     /* default: none; a NoData of 0 is empty, and not missing */
+    const vicinal_view *mask;  /* bytes beside the labels, nonzero where missing; default: none */
+    vicinal_number missing_as; /* the label that missing cells count as; default: none */
+    vicinal_number *result_nodata; /* unless NULL, gets the result's NoData, or none */
 } vicinal_grow_options;
 
 /* Pass sizeof(vicinal_grow_options) as `size`. `options` may be NULL in the calls below. */
@@ -50,7 +67,8 @@ VICINAL_API void vicinal_grow_defaults(vicinal_grow_options *options, size_t siz
 
 /* In each step, every empty cell that has a filled neighbor is filled, all from the state before.
  * The run ends early once no empty cell can ever fill. `taken`, unless it is NULL, gets the number
- * of steps that were run. */
+ * of steps that were run. Labels that have missing cells but no empty one are refused, unless the
+ * call continues a run. */
 VICINAL_API vicinal_status vicinal_grow(vicinal_context *context, const vicinal_view *labels,
                                         const vicinal_view *out, int64_t steps,
                                         const vicinal_grow_options *options, int64_t *taken);
@@ -59,21 +77,38 @@ typedef struct vicinal_coarsen_options {
     size_t size;
     vicinal_boundary boundary; /* default: open */
     int32_t unused;
-    double kT;          /* in units of the energy of one unlike pair; default: 0.5 */
-    uint64_t seed;      /* default: 0 */
-    int64_t first_step; /* the sweeps that came before, to continue a run */
+    double kT;                /* in units of the energy of one unlike pair; default: 0.5 */
+    uint64_t seed;            /* default: 0 */
+    int64_t first_step;       /* the sweeps that came before, to continue a run */
+    vicinal_number nodata;    /* default: none */
+    const vicinal_view *mask; /* bytes beside the labels, nonzero where missing; default: none */
+    vicinal_number *result_nodata; /* unless NULL, gets the result's NoData, or none */
+    vicinal_zero zero;             /* default: empty */
+    int32_t unused_too;
 } vicinal_coarsen_options;
 
 VICINAL_API void vicinal_coarsen_defaults(vicinal_coarsen_options *options, size_t size);
 
 /* Potts Monte Carlo over the Moore neighborhood, proposing a neighbor's label. A sweep makes one
- * attempt for each cell on average. Here 0 is a label like any other. */
+ * attempt for each cell on average. Labels that hold 0 are refused unless `zero` says what it is.
+ * On a GPU that check waits for the device, so set `zero` in a loop that should not wait. */
 VICINAL_API vicinal_status vicinal_coarsen(vicinal_context *context, const vicinal_view *labels,
                                            const vicinal_view *out, int64_t sweeps,
                                            const vicinal_coarsen_options *options);
 
-/* Host arrays with an entry for each label but 0, ascending. Later releases may add fields at the
- * end. */
+/* How labels are read for their statistics and colors. */
+typedef struct vicinal_grain_options {
+    size_t size;
+    vicinal_number nodata;    /* default: none */
+    const vicinal_view *mask; /* bytes beside the labels, nonzero where missing; default: none */
+    vicinal_zero zero;        /* default: empty */
+    int32_t unused;
+} vicinal_grain_options;
+
+VICINAL_API void vicinal_grain_defaults(vicinal_grain_options *options, size_t size);
+
+/* Host arrays with an entry for each grain, in ascending order of labels. Later releases may add
+ * fields at the end. */
 typedef struct vicinal_grain_table {
     int64_t count;
     const uint32_t *labels;
@@ -87,10 +122,20 @@ VICINAL_API vicinal_status vicinal_grain_stats(vicinal_context *context, const v
                                                vicinal_boundary boundary,
                                                const vicinal_grain_table **table);
 
+/* The same with options. Missing cells belong to no grain. */
+VICINAL_API vicinal_status vicinal_grain_stats_with(vicinal_context *context,
+                                                    const vicinal_view *labels,
+                                                    vicinal_boundary boundary,
+                                                    const vicinal_grain_options *options,
+                                                    const vicinal_grain_table **table);
+
 /* A label's color, as the bytes red, green, blue and 255. Empty cells are white. */
 VICINAL_API uint32_t vicinal_grain_color(uint32_t label);
 
 #define VICINAL_BOUNDARY_INDEX 255
+
+/* Where 0 is a grain, it is drawn as this label, whose index in a palette is 254. */
+#define VICINAL_ZERO_GRAIN_LABEL 0xfffffff0U
 
 /* Draws each layer of `labels`, with black lines between grains if `boundaries` is set. A uint32
  * `out` gets colors. A uint8 `out` gets indices into a palette: the labels 0 to 254 and then 1 to
@@ -98,6 +143,12 @@ VICINAL_API uint32_t vicinal_grain_color(uint32_t label);
 VICINAL_API vicinal_status vicinal_color_grains(vicinal_context *context,
                                                 const vicinal_view *labels, const vicinal_view *out,
                                                 bool boundaries);
+
+/* The same with options. Missing cells are transparent white, or VICINAL_BOUNDARY_INDEX. */
+VICINAL_API vicinal_status vicinal_color_grains_with(vicinal_context *context,
+                                                     const vicinal_view *labels,
+                                                     const vicinal_view *out, bool boundaries,
+                                                     const vicinal_grain_options *options);
 
 /* "majority", "first" */
 VICINAL_API vicinal_status vicinal_parse_growth_rule(vicinal_context *context, const char *text,
@@ -108,5 +159,8 @@ VICINAL_API vicinal_status vicinal_parse_neighborhood(vicinal_context *context, 
 /* "open", "periodic", "frozen" */
 VICINAL_API vicinal_status vicinal_parse_boundary(vicinal_context *context, const char *text,
                                                   vicinal_boundary *boundary);
+/* "grain", "inert" */
+VICINAL_API vicinal_status vicinal_parse_zero(vicinal_context *context, const char *text,
+                                              vicinal_zero *zero);
 
 #endif

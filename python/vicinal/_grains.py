@@ -6,19 +6,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core, _kinds, _plans
+from vicinal import _arrays, _core, _kinds, _missing, _plans
 from vicinal._options import Work, settled_seed, whole_number
 
 Callback: TypeAlias = Callable[[Any], object] | Callable[[Any, int], object]
 
 
 def _take(labels: Any) -> _arrays.Array:
-    """Masked cells are empty."""
     source = _arrays.take(labels, "labels")
     if len(source.shape) > 3:
         raise ValueError(f"labels must be a plane or a volume, not of shape {source.shape}")
-    if source.mask is not None:
-        return type(source)(np.ma.MaskedArray(source.data, source.mask).filled(0), "labels")
     return source
 
 
@@ -32,9 +29,16 @@ def _takes_step(callback: Callback) -> bool:
     return is_positional and (second.default is second.empty or second.name == "step")
 
 
+def _run_seed(seed: int | None, first_step: int) -> int:
+    if seed is None and whole_number(first_step, "first_step") > 0:
+        raise ValueError("first_step continues a run, and so needs that run's seed")
+    return settled_seed(seed)
+
+
 def _simulate(
-    operation: Callable[..., int],
+    operation: Callable[..., tuple[int, int | None]],
     labels: Any,
+    nodata: _missing.NoData,
     steps: int | None,
     first_step: int,
     seed: int | None,
@@ -45,28 +49,39 @@ def _simulate(
 ) -> Any:
     source = _take(labels)
     output = _arrays.Output(source, "uint32", work.out)
-    state, settings, seed = output.array, work.settings(output.stream()), settled_seed(seed)
+    state, settings, seed = (
+        output.array,
+        work.settings(output.stream()),
+        _run_seed(seed, first_step),
+    )
     if whole_number(every, "every") < 1:
         raise ValueError(f"every must be at least 1, not {every}")
     if callback is None:
-        operation(
-            settings, source.handle(), state.handle(), steps, first_step, seed, False, *options
-        )
-        return output.finish()
+        if every != 1:
+            raise ValueError("every counts the steps between calls of callback, and there is none")
+        grids = (source.handle(), source.mask, state.handle(), nodata)
+        _, marker = operation(settings, *grids, steps, first_step, seed, False, *options)
+        return output.finish(marker)
     if not callable(callback):
         raise TypeError("callback must be a function or None")
     show: Callable[..., object] = callback
     takes_step = _takes_step(callback)
-    step = first_step
+    step, start, mask = first_step, source, source.mask
     while True:
         count = every if steps is None else min(every, first_step + steps - step)
-        taken = operation(
-            settings, source.handle(), state.handle(), count, step, seed, True, *options
-        )
-        source, step = state, step + taken
-        answer = taken > 0 and show(*(state.copy(), step)[: 1 + takes_step])
+        grids = (start.handle(), mask, state.handle(), nodata)
+        taken, marker = operation(settings, *grids, count, step, seed, True, *options)
+        step, start, mask, nodata = step + taken, state, None, marker
+        answer = taken > 0 and show(*(_frame(source, state, marker), step)[: 1 + takes_step])
         if answer is False or answer is np.False_ or taken < every:
-            return output.finish()
+            return output.finish(marker)
+
+
+def _frame(source: _arrays.Array, state: _arrays.Array, nodata: int | None) -> Any:
+    """A copy of the state, which marks its missing cells as a result does."""
+    return (source if source.is_masked and not state.on_gpu else state).result(
+        state.copy(), nodata, None
+    )
 
 
 def nucleate(
@@ -96,7 +111,7 @@ def nucleate(
 
 
 def _plan_simulation(labels: Any, given: _plans.Arguments) -> _plans.Plan:
-    _plans.draw_seed(given)
+    given["seed"] = _run_seed(given["seed"], given["first_step"])
     return _plans.Plan((0,) * labels.ndim)
 
 
@@ -108,7 +123,7 @@ def _plan_at_once(labels: Any, given: _plans.Arguments) -> _plans.Plan:
     return _plans.Plan(None)
 
 
-@_kinds.lift(_plan_simulation)
+@_kinds.lift(_plan_simulation, zero_is_empty=True)
 def grow(
     labels: Any,
     steps: int | None = None,
@@ -117,6 +132,8 @@ def grow(
     neighborhood: str = "moore",
     boundary: str = "open",
     nucleation_rate: float = 0,
+    nodata: _missing.NoData = None,
+    missing_as: int | None = None,
     seed: int | None = None,
     first_step: int = 0,
     callback: Callback | None = None,
@@ -131,6 +148,7 @@ def grow(
     """Grow the grains of a plane or a volume into its empty cells (0), and give uint32 labels.
 
     In a step, every empty cell that has a filled neighbor is filled, all from the state before.
+    Missing cells (NaN, masked or NoData) are inert: they never fill, and stay missing.
 
     Args:
         steps: None runs until no empty cell can ever fill.
@@ -139,6 +157,9 @@ def grow(
         neighborhood: "moore", "von_neumann", or "round", in which corners count by chance.
         boundary: "open", "periodic", or "frozen": the outer ring is read but never changes.
         nucleation_rate: The chance that a cell which a step leaves empty starts a new grain.
+        nodata: A value that marks missing cells, besides any that the input states. A NoData of 0
+            is empty.
+        missing_as: The label that missing cells count as: 0 lets the grains fill them.
         seed: None draws a fresh one.
         first_step: The steps that came before, to continue a run with the same seed.
         callback: Gets a copy of the state after each `every` steps and after the last, and the
@@ -147,9 +168,11 @@ def grow(
     """
     work = Work(device, threads, out, memory, verify, progress)
     steps = None if steps is None else whole_number(steps, "steps")
-    options = (boundary, rule, neighborhood, nucleation_rate)
+    options = (boundary, rule, neighborhood, nucleation_rate, missing_as)
     first_step = whole_number(first_step, "first_step")
-    return _simulate(_core.grow, labels, steps, first_step, seed, callback, every, work, *options)
+    return _simulate(
+        _core.grow, labels, nodata, steps, first_step, seed, callback, every, work, *options
+    )
 
 
 @_kinds.lift(_plan_simulation)
@@ -159,6 +182,8 @@ def coarsen(
     *,
     kT: float = 0.5,
     boundary: str = "open",
+    zero: str | None = None,
+    nodata: _missing.NoData = None,
     seed: int | None = None,
     first_step: int = 0,
     callback: Callback | None = None,
@@ -172,18 +197,20 @@ def coarsen(
 ) -> Any:
     """Coarsen grains by Potts Monte Carlo over the Moore neighborhood, and give uint32 labels.
 
-    A sweep is one attempt for each cell on average. Here 0 is a label like any other.
+    A sweep is one attempt for each cell on average. Missing cells (NaN, masked or NoData) are
+    inert: they never change, pin the boundaries that touch them, and stay missing.
 
     Args:
         kT: The temperature, in units of the energy of one pair of unlike neighbors.
+        zero: What the label 0 is, which must be said if it occurs: "grain" for a grain like any
+            other, or "inert" for pores, particles or the outside of a specimen.
 
     The other arguments are those of `grow`, with sweeps for steps.
     """
     work = Work(device, threads, out, memory, verify, progress)
     counts = (whole_number(sweeps, "sweeps"), whole_number(first_step, "first_step"))
-    if np.ma.is_masked(labels):
-        raise ValueError("labels has masked cells, which would move like a grain: fill them first")
-    return _simulate(_core.coarsen, labels, *counts, seed, callback, every, work, boundary, kT)
+    options = (boundary, kT, zero)
+    return _simulate(_core.coarsen, labels, nodata, *counts, seed, callback, every, work, *options)
 
 
 @_kinds.lift(_plan_at_once)
@@ -191,20 +218,26 @@ def grain_stats(
     labels: Any,
     *,
     boundary: str = "open",
+    zero: str | None = None,
+    nodata: _missing.NoData = None,
     device: str = "auto",
     threads: int | None = None,
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
 ) -> dict[str, Any]:
-    """Measure each grain, in ascending order of labels. Empty cells (0) are no grain.
+    """Measure each grain, in ascending order of labels.
+
+    Missing cells belong to no grain, and neither does the label 0 unless `zero` is "grain".
 
     Gives arrays of the input's kind: "label", "size" in cells, "centroid" with a column for each
     axis, and "neighbors", the number of other grains that share a face with it.
     """
     source = _take(labels)
     settings = (device, threads, source.stream(), memory, verify, progress)
-    label, size, centroid, neighbors = _core.grain_stats(settings, source.handle(), boundary)
+    label, size, centroid, neighbors = _core.grain_stats(
+        settings, source.handle(), source.mask, nodata, zero, boundary
+    )
     columns = {
         "label": np.frombuffer(label, np.uint32),
         "size": np.frombuffer(size, np.int64),
@@ -219,6 +252,8 @@ def color_grains(
     labels: Any,
     *,
     boundaries: bool = False,
+    zero: str | None = None,
+    nodata: _missing.NoData = None,
     device: str = "auto",
     threads: int | None = None,
     memory: int | str | None = None,
@@ -227,11 +262,14 @@ def color_grains(
 ) -> Any:
     """Draw grains in well-separated colors, as uint8 with a last axis for RGBA.
 
-    Empty cells are white. With `boundaries`, black lines part the grains within each layer.
+    Missing cells are transparent, and the label 0 is white unless `zero` is "grain". With
+    `boundaries`, black lines part the grains within each layer.
     """
     source = _take(labels)
     pixels = source.empty("uint8", (*source.shape, 4))
     words = type(pixels)(pixels.data.view(pixels.empty("uint32", (1,)).data.dtype)[..., 0], "out")
     settings = (device, threads, source.stream(), memory, verify, progress)
-    _core.color_grains(settings, source.handle(), words.handle(), boundaries)
+    _core.color_grains(
+        settings, source.handle(), source.mask, words.handle(), nodata, zero, boundaries
+    )
     return pixels.data

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define MISSING_MATERIAL (-2) /* that of empty cells is −1 */
+
 static io_layout picture_layout(const io_layout *labels, vicinal_type type) {
     io_layout layout = {.type = type, .is_rgb = type == VICINAL_UINT32, .place = labels->place};
     io_set_shape(&layout, (const int64_t[]){labels->rows, labels->cols}, 2);
@@ -18,6 +20,57 @@ static io_layout picture_layout(const io_layout *labels, vicinal_type type) {
 
 static bool is_picture(const io_layout *layout) {
     return layout->is_rgb || (layout->type == VICINAL_UINT8 && layout->palette.count);
+}
+
+/* Refuses a flag that would have no effect on these outputs, and a picture that loses missing
+ * cells. */
+static bool check_outputs(const cli_results *r) {
+    cli_run *run = r->run;
+    const char *path = run->operands[1];
+    const bool draws =
+        is_picture(&r->layout) || cli_value(run, "animate") || cli_value(run, "view");
+    const char *drawing = cli_value(run, "slice")        ? "slice"
+                          : cli_value(run, "boundaries") ? "boundaries"
+                                                         : NULL;
+    const char *typing = cli_value(run, "dtype")           ? "dtype"
+                         : cli_value(run, "result-nodata") ? "result-nodata"
+                                                           : NULL;
+    if (drawing && !draws) {
+        return IO_MISUSE(&run->error,
+                         "--%s needs a picture, --view or --animate, but %s gets the labels",
+                         drawing, path);
+    }
+    if (cli_value(run, "slice") && r->labels->layout.axes < 3) {
+        return IO_MISUSE(&run->error, "--slice needs a volume, but these grains lie in a plane");
+    }
+    if (cli_value(run, "cell-size") &&
+        (!io_has_extension(path, "vti mha") || cli_value(run, "format"))) {
+        return IO_MISUSE(&run->error, "--cell-size needs a .vti or .mha, but %s has no spacing",
+                         path);
+    }
+    if (typing && is_picture(&r->layout)) {
+        return IO_MISUSE(&run->error, "--%s is for labels, but %s is a picture in color", typing,
+                         path);
+    }
+    return !r->labels->missing || !is_picture(&r->layout) || r->layout.has_alpha ||
+           IO_MISUSE(&run->error,
+                     "the result has missing cells, which %s cannot state: draw a .png, or "
+                     "write the labels to .tif, .vti, or another format with --result-nodata or a "
+                     "float --dtype",
+                     path);
+}
+
+/* A grain 0 is material 0. Otherwise grain 1 is. */
+static void choose_materials(cli_results *r) {
+    const cli_labels *labels = r->labels;
+    r->first_material = 1;
+    for (int64_t i = 0;
+         labels->zero == VICINAL_ZERO_GRAIN && r->first_material && i < cli_label_count(labels);
+         i++) {
+        r->first_material = labels->cells[i] != 0;
+    }
+    r->layout.type = VICINAL_INT32;
+    r->layout.nodata = labels->missing ? vicinal_integer(MISSING_MATERIAL) : r->layout.nodata;
 }
 
 static bool choose_layout(cli_results *r) {
@@ -47,6 +100,7 @@ static bool choose_layout(cli_results *r) {
         const bool is_own = io_has_extension(path, "png ppm") && !cli_value(run, "format");
         r->layout = picture_layout(&r->layout,
                                    io_has_extension(path, "gif") ? VICINAL_UINT8 : VICINAL_UINT32);
+        r->layout.has_alpha = is_own && r->labels->missing && io_has_extension(path, "png");
         if (r->layout.is_rgb && !is_own) {
             r->layout = (io_layout){.bands = 3,
                                     .rows = r->layout.rows,
@@ -57,18 +111,15 @@ static bool choose_layout(cli_results *r) {
                                     .place = r->layout.place};
         }
     } else if (io_has_extension(path, "vti")) {
-        r->layout.type = VICINAL_INT32;
+        choose_materials(r);
     }
     if (is_picture(&r->layout) && r->labels->layout.bands > 1 && !cli_value(run, "slice")) {
-        cli_remark(run, false,
-                   "drawing layer %lld; --slice chooses another, and .npy or .vti holds them all",
-                   (long long)r->slice);
+        cli_remark(
+            run, true,
+            "drawing only layer %lld; --slice chooses another, and .npy or .vti holds them all",
+            (long long)r->slice);
     }
-    if (cli_value(run, "boundaries") && !is_picture(&r->layout) && !cli_value(run, "animate") &&
-        !cli_value(run, "view")) {
-        cli_remark(run, true, "--boundaries is for pictures: %s gets the labels", run->operands[1]);
-    }
-    return true;
+    return check_outputs(r);
 }
 
 /* label, size, the centroid from x on, neighbors */
@@ -105,6 +156,8 @@ bool cli_begin_results(cli_results *r, const io_reader *input) {
                            (io_write_options){
                                .input = input,
                                .name = r->layout.type == VICINAL_INT32 ? "material" : "labels"})) &&
+           (!r->labels->missing || is_picture(&r->layout) ||
+            io_expect_missing(r->out, &r->run->error)) &&
            create_other(r, "stats", "csv txt", table,
                         (io_write_options){.input = input, .heading = heading}, &r->stats) &&
            create_other(r, "animate", "gif", picture_layout(grid, VICINAL_UINT8),
@@ -116,8 +169,9 @@ bool cli_draw_labels(const cli_results *r, int64_t slice, vicinal_type type) {
     const vicinal_view layer = vicinal_host_view(r->labels->cells + slice * grid->rows * grid->cols,
                                                  VICINAL_UINT32, grid->rows, grid->cols);
     const vicinal_view pixels = vicinal_host_view(r->pixels, type, grid->rows, grid->cols);
-    return cli_check(r->run, vicinal_color_grains(r->run->context, &layer, &pixels,
-                                                  cli_value(r->run, "boundaries")));
+    const vicinal_grain_options options = cli_grain_options(r->labels);
+    return cli_check(r->run, vicinal_color_grains_with(r->run->context, &layer, &pixels,
+                                                       cli_value(r->run, "boundaries"), &options));
 }
 
 bool cli_add_frame(const cli_results *r) {
@@ -128,17 +182,24 @@ bool cli_add_frame(const cli_results *r) {
 
 /* Materials are counted from 0. */
 static bool count_from_zero(cli_results *r) {
-    const int64_t cells = cli_label_count(r->labels);
-    for (int64_t i = 0; i < cells; i++) {
-        if (r->labels->cells[i] > 1U << 31) {
-            return IO_MISUSE(&r->run->error, "%s cannot hold the label %u: write .npy",
-                             r->run->operands[1], r->labels->cells[i]);
+    uint32_t *cells = r->labels->cells;
+    const double nodata = io_number_value(r->labels->layout.nodata);
+    const int64_t empty = cli_label_count(r->labels) - r->labels->missing - r->filled;
+    for (int64_t i = 0; i < cli_label_count(r->labels); i++) {
+        if (cells[i] != nodata && cells[i] > INT32_MAX + r->first_material) {
+            return IO_MISUSE(&r->run->error, "%s cannot hold the label %u: write .tif",
+                             r->run->operands[1], cells[i]);
         }
-        r->labels->cells[i]--;
+        cells[i] = cells[i] == nodata ? (uint32_t)MISSING_MATERIAL : cells[i] - r->first_material;
     }
-    if (r->filled < cells) {
-        cli_remark(r->run, true, "%lld cells are empty, and get the material -1",
-                   (long long)(cells - r->filled));
+    if (empty) {
+        cli_remark(r->run, true, "%lld cells are empty, and get the material -1", (long long)empty);
+    }
+    if (r->labels->missing && !cli_value(r->run, "result-nodata") && !cli_value(r->run, "dtype")) {
+        cli_remark(
+            r->run, true,
+            "%lld cells are missing, and get the material -2; --result-nodata chooses another",
+            (long long)r->labels->missing);
     }
     return true;
 }
@@ -168,7 +229,9 @@ static bool write_out(cli_results *r) {
 static bool write_stats(cli_results *r) {
     const vicinal_view view = cli_labels_view(r->labels);
     const vicinal_grain_table *table = NULL;
-    bool ok = cli_check(r->run, vicinal_grain_stats(r->run->context, &view, r->boundary, &table));
+    const vicinal_grain_options options = cli_grain_options(r->labels);
+    bool ok = cli_check(
+        r->run, vicinal_grain_stats_with(r->run->context, &view, r->boundary, &options, &table));
     for (r->grains = 0; ok && r->grains < table->count; r->grains++) {
         const int64_t i = r->grains;
         const double *centroid = table->centroids + 3 * i;

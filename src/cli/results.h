@@ -6,9 +6,10 @@
 
 typedef struct cli_results {
     cli_run *run;
-    const cli_labels *labels;
+    cli_labels *labels;
     vicinal_boundary boundary;
-    int64_t slice; /* the layer that pictures show */
+    int64_t slice;           /* the layer that pictures show */
+    uint32_t first_material; /* the label that is material 0 in a .vti */
     io_layout layout;
     io_output *out, *stats, *animation;
     void *pixels;           /* room for one layer in color */

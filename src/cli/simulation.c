@@ -13,22 +13,52 @@ static bool report_progress(void *user, double done) {
                                             : ((double)s->done + done * (double)s->every) / steps);
 }
 
-/* Takes steps up to the next frame, or `most` if that is sooner. */
-static bool advance(cli_simulation *s, int64_t most) {
+/* `mask` and `result_nodata` may be NULL. */
+static bool take_steps(const cli_simulation *s, int64_t count, const vicinal_view *mask,
+                       vicinal_number *result_nodata, int64_t *taken) {
     cli_run *run = s->results.run;
-    const vicinal_view state = cli_labels_view(s->results.labels);
-    const int64_t asked = vc_min(vc_min(most, s->every - s->done % s->every), s->steps - s->done);
-    int64_t taken = asked;
+    const cli_labels *labels = s->results.labels;
+    const vicinal_view state = cli_labels_view(labels);
     vicinal_grow_options growth = s->growth;
     vicinal_coarsen_options potts;
     vicinal_coarsen_defaults(&potts, sizeof potts);
     potts.boundary = growth.boundary;
     potts.kT = s->kT;
+    potts.zero = labels->zero;
     potts.seed = growth.seed;
     potts.first_step = growth.first_step += s->done;
-    if (!cli_check(run, s->grows
-                            ? vicinal_grow(run->context, &state, &state, asked, &growth, &taken)
-                            : vicinal_coarsen(run->context, &state, &state, asked, &potts))) {
+    potts.nodata = growth.nodata = labels->layout.nodata;
+    potts.mask = growth.mask = mask;
+    potts.result_nodata = growth.result_nodata = result_nodata;
+    *taken = count;
+    return cli_check(run, s->grows
+                              ? vicinal_grow(run->context, &state, &state, count, &growth, taken)
+                              : vicinal_coarsen(run->context, &state, &state, count, &potts));
+}
+
+bool cli_settle_missing(cli_simulation *s) {
+    cli_labels *labels = s->results.labels;
+    const vicinal_view mask = cli_mask_view(labels);
+    vicinal_number nodata = {VICINAL_NUMBER_NONE, {0}};
+    int64_t taken = 0;
+    if (labels->mask && !take_steps(s, 0, &mask, &nodata, &taken)) {
+        return false;
+    }
+    for (int64_t i = 0; nodata.kind && i < cli_label_count(labels); i++) {
+        labels->missing += cli_is_masked(labels, i);
+    }
+    labels->layout.nodata = nodata;
+    free(labels->mask);
+    labels->mask = NULL;
+    return true;
+}
+
+/* Takes steps up to the next frame, or `most` if that is sooner. */
+static bool advance(cli_simulation *s, int64_t most) {
+    cli_run *run = s->results.run;
+    const int64_t asked = vc_min(vc_min(most, s->every - s->done % s->every), s->steps - s->done);
+    int64_t taken = 0;
+    if (!take_steps(s, asked, NULL, NULL, &taken)) {
         return false;
     }
     cli_add_report(run, &s->report);
@@ -44,11 +74,13 @@ static bool advance(cli_simulation *s, int64_t most) {
 static bool show(const cli_simulation *s, cli_viewer *viewer, int64_t slice, bool is_paused) {
     const cli_labels *labels = s->results.labels;
     const int64_t cells = cli_label_count(labels);
+    const double nodata = io_number_value(labels->layout.nodata);
     int64_t filled = 0;
     char layer[64] = "";
     char title[256];
     for (int64_t i = 0; i < cells; i++) {
-        filled += labels->cells[i] != 0;
+        filled +=
+            labels->cells[i] != nodata && (labels->cells[i] || labels->zero == VICINAL_ZERO_GRAIN);
     }
     if (labels->layout.bands > 1) {
         snprintf(layer, sizeof layer, ", layer %lld (up, down)", (long long)slice);
@@ -56,7 +88,7 @@ static bool show(const cli_simulation *s, cli_viewer *viewer, int64_t slice, boo
     snprintf(title, sizeof title,
              "vicinal: %s %lld, %.1f%% filled%s%s - space: pause, n: step, r: restart, q: quit",
              s->grows ? "step" : "sweep", (long long)s->growth.first_step + s->done,
-             floor(1e3 * (double)filled / (double)cells) / 10, layer,
+             floor(1e3 * (double)filled / (double)vc_max(cells - labels->missing, 1)) / 10, layer,
              s->has_ended ? ", done"
              : is_paused  ? ", paused"
                           : "");

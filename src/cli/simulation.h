@@ -17,6 +17,9 @@ typedef struct cli_simulation {
     vicinal_report report;
 } cli_simulation;
 
+/* Has the library give the masked cells their label, or refuse the grid for them. */
+bool cli_settle_missing(cli_simulation *simulation);
+
 bool cli_simulate(cli_simulation *simulation);
 
 #endif

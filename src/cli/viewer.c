@@ -40,7 +40,9 @@ static bool create_window(cli_viewer *v) {
     v->texture = v->renderer ? SDL_CreateTexture(v->renderer, SDL_PIXELFORMAT_RGBA32,
                                                  SDL_TEXTUREACCESS_STREAMING, v->width, v->height)
                              : NULL;
-    return v->texture && SDL_RenderSetLogicalSize(v->renderer, v->width, v->height) == 0;
+    /* Missing cells are transparent, and so show the window's black. */
+    return v->texture && SDL_SetTextureBlendMode(v->texture, SDL_BLENDMODE_BLEND) == 0 &&
+           SDL_RenderSetLogicalSize(v->renderer, v->width, v->height) == 0;
 }
 
 cli_viewer *cli_open_viewer(cli_run *run, int64_t rows, int64_t cols) {

@@ -1,5 +1,6 @@
 /* The entry point of Potts coarsening. */
 #include "core/elementary.h"
+#include "core/float_mode.h"
 #include "core/view.h"
 #include "grains/plan.h"
 
@@ -19,13 +20,14 @@ void vicinal_coarsen_defaults(vicinal_coarsen_options *options, size_t size) {
 vicinal_status vicinal_coarsen(vicinal_context *context, const vicinal_view *labels,
                                const vicinal_view *out, int64_t sweeps,
                                const vicinal_coarsen_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_coarsen_options chosen = defaults;
     vc_grains_plan plan = {.count = sweeps};
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &chosen, sizeof chosen, options));
     VC_TRY(vc_view_check(context, "out", out));
-    VC_TRY(vc_grains_open(context, &grid, &plan, labels, out, chosen.boundary));
+    VC_TRY(vc_grains_open(context, &grid, &plan, labels, chosen.mask, out, chosen.boundary));
     VC_TRY(vc_check_steps(context, "sweeps", sweeps, chosen.first_step));
     if (sweeps > MOST_SWEEPS) {
         return VC_BAD_ARGUMENT(context, "sweeps must be at most 2^56, not %lld", (long long)sweeps);
@@ -33,6 +35,14 @@ vicinal_status vicinal_coarsen(vicinal_context *context, const vicinal_view *lab
     if (!(chosen.kT >= 0)) {
         return VC_BAD_ARGUMENT(context, "kT must be 0 or more, not %g", chosen.kT);
     }
+    VC_TRY(vc_begin_reading(context, &grid.source, chosen.nodata, chosen.zero, &plan.reading));
+    if (chosen.result_nodata) {
+        *chosen.result_nodata = (vicinal_number){VICINAL_NUMBER_NONE, {0}};
+    }
+    vc_keep_missing(&plan, &grid.source, chosen.nodata, chosen.result_nodata);
+    /* A 0 that is the NoData is missing, and so is never found as a label. */
+    plan.refuses_zero = chosen.zero == VICINAL_ZERO_EMPTY && plan.reading.marker != 0;
+    plan.zero_is_inert = chosen.zero == VICINAL_ZERO_INERT;
     vc_potts *potts = &plan.potts;
     *potts = (vc_potts){.seed = chosen.seed, .first_step = (uint64_t)chosen.first_step};
     for (int axis = 0; axis < 3; axis++) {

@@ -3,6 +3,7 @@
 #define VC_GRAINS_COLOR_H
 
 #include "grains/lattice.h"
+#include "grains/reading.h"
 
 VC_INLINE uint32_t vc_opaque(uint32_t red, uint32_t green, uint32_t blue) {
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
@@ -37,25 +38,38 @@ VC_INLINE uint32_t vc_drawn(uint32_t label, bool is_on_line, int size) {
     return is_on_line ? vc_opaque(0, 0, 0) : vc_label_color(label);
 }
 
-/* What is outside, or is no label, is empty. */
-VC_INLINE uint32_t vc_source_label(const vc_source *source, int64_t layer, int64_t y, int64_t x) {
-    uint64_t bits = 0;
-    uint32_t label = 0;
-    if (vc_source_read(source, source->type, layer, vc_locate(&source->y, y),
-                       vc_locate(&source->x, x), &bits)) {
-        vc_take_label(bits, source->type, &label);
-    }
-    return label;
+VC_INLINE uint32_t vc_drawn_missing(int size) {
+    return size == 1 ? VICINAL_BOUNDARY_INDEX : vc_opaque(255, 255, 255) ^ vc_opaque(0, 0, 0);
 }
 
-VC_INLINE void vc_draw_cell(const vc_source *source, const vc_target *target, bool has_lines,
-                            int64_t layer, int64_t y, int64_t x) {
+/* What is outside, missing or no label gives 0. The result tells whether the cell is valid. */
+VC_INLINE bool vc_source_label(const vc_source *source, const vc_reading *reading, int64_t layer,
+                               int64_t y, int64_t x, uint32_t *label) {
+    uint64_t bits = 0;
+    const bool is_valid = vc_source_read(source, source->type, layer, vc_locate(&source->y, y),
+                                         vc_locate(&source->x, x), &bits);
+    *label = 0;
+    if (is_valid && vc_take_label(bits, source->type, label) && *label == 0) {
+        *label = reading->zero_as;
+    }
+    return is_valid;
+}
+
+VC_INLINE void vc_draw_cell(const vc_source *source, const vc_reading *reading,
+                            const vc_target *target, bool has_lines, int64_t layer, int64_t y,
+                            int64_t x) {
     const int size = vc_type_size(target->type);
-    const uint32_t own = vc_source_label(source, layer, y, x);
-    const bool is_on_line =
-        has_lines && vc_is_on_line(own, vc_source_label(source, layer, y, x + 1),
-                                   vc_source_label(source, layer, y + 1, x));
-    vc_write_bits(vc_target_at(target, layer, y, x), size, vc_drawn(own, is_on_line, size));
+    uint32_t own = 0;
+    uint32_t right = 0;
+    uint32_t below = 0;
+    const bool is_valid = vc_source_label(source, reading, layer, y, x, &own);
+    if (has_lines) {
+        vc_source_label(source, reading, layer, y, x + 1, &right);
+        vc_source_label(source, reading, layer, y + 1, x, &below);
+    }
+    vc_write_bits(vc_target_at(target, layer, y, x), size,
+                  is_valid ? vc_drawn(own, vc_is_on_line(own, right, below), size)
+                           : vc_drawn_missing(size));
 }
 
 #endif

@@ -10,7 +10,7 @@
 
 typedef struct tally {
     vc_counter live;   /* the steps up to the last in which a cell could fill */
-    vc_counter filled; /* cells, for progress */
+    vc_counter filled; /* cells */
     vc_counter has_failed;
 } tally;
 
@@ -23,6 +23,8 @@ typedef struct growing {
     uint32_t *list;
     int64_t listed;
     uint32_t largest;
+    uint64_t room; /* the cells that could fill at the start; counted only for births among inert
+                      cells */
     tally *tally;
 } growing;
 
@@ -75,14 +77,14 @@ static void list_tiles(growing *g, bool takes_all) {
 static vicinal_status give_births(vicinal_context *context, growing *g) {
     const vc_round *round = &g->round;
     const vc_lattice *l = &round->lattice;
-    if (vc_has_room_without_front(round)) {
+    if (vc_has_room_without_front(round, g->tally->filled, g->room)) {
         g->tally->live = (vc_counter)round->step + 1;
     }
     for (int64_t block = 0; block < vc_birth_blocks(l); block++) {
         vc_births births = vc_births_in(l, round->births, block);
         for (vc_site s; vc_next_new_grain(round, &births, &s); g->tally->filled++) {
-            if (g->largest == UINT32_MAX) {
-                return vc_refuse_births(context);
+            if (g->largest == vc_last_label(l)) {
+                return vc_refuse_births(context, l);
             }
             *vc_label_at(l, s.z, s.y, s.x) = ++g->largest;
             round->after[vc_word_of(l, s.z, s.y, s.x / VC_TILE)] |= 1U << s.x % VC_TILE;
@@ -91,6 +93,18 @@ static vicinal_status give_births(vicinal_context *context, growing *g) {
         VC_TRY(block % 1024 == 0 ? vc_poll(context, 0) : VICINAL_OK);
     }
     return VICINAL_OK;
+}
+
+static uint64_t count_room(const vc_lattice *l, const vc_label_bits *bits) {
+    uint64_t room = 0;
+    for (int64_t tile = 0; tile < vc_tile_count(l); tile++) {
+        vc_site first = vc_tile_corner(l, (uint32_t)tile);
+        for (int64_t i = tile * VC_TILE; i < (tile + 1) * VC_TILE && first.y < l->sides[VC_Y];
+             i++, first.y++) {
+            room += (uint64_t)vc_room_in_word(l, first, bits->filled[i] | bits->missing[i]);
+        }
+    }
+    return room;
 }
 
 static vicinal_status run_rounds(vicinal_context *context, const vc_grains_plan *plan, growing *g) {
@@ -133,7 +147,7 @@ vicinal_status vc_grow_cpu(vicinal_context *context, const vc_grid *grid) {
     const vc_lattice *l = &plan->lattice;
     const int64_t tiles = vc_tile_count(l);
     size_t bytes = 0;
-    const size_t planes = vc_take_room(&bytes, 2 * tiles * VC_TILE * 4);
+    const size_t planes = vc_take_room(&bytes, (2 + plan->keeps_missing) * tiles * VC_TILE * 4);
     const size_t list = vc_take_room(&bytes, tiles * 4);
     const size_t woken = vc_take_room(&bytes, tiles);
     VC_TRY(vc_buffer_reserve(context, &context->planes, bytes));
@@ -152,8 +166,13 @@ vicinal_status vc_grow_cpu(vicinal_context *context, const vc_grid *grid) {
     }
     context->report.kernel = "grow_steps";
     vc_host_labels labels;
-    vicinal_status status =
-        vc_labels_open(context, grid, VC_START_FROM_INPUT, g.planes[0], &labels);
+    const vc_label_bits bits = {g.planes[0],
+                                plan->keeps_missing ? g.planes[1] + tiles * VC_TILE : NULL};
+    vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, &bits, &labels);
+    if (bits.missing && labels.lattice.has_inert) {
+        g.round.inert = bits.missing;
+        g.room = plan->growth.nucleates ? count_room(l, &bits) : 0;
+    }
     g.round.lattice = labels.lattice;
     g.largest = labels.largest;
     status = status == VICINAL_OK ? run_rounds(context, plan, &g) : status;

@@ -56,7 +56,8 @@ VC_INLINE vc_flip vc_try_flip(const vc_lattice *l, bool is_volume, const uint32_
 
     int rise = vc_count_bits(alike);
     VC_UNROLL for (int d = 0; d < directions; d++) { rise -= labels[d] == proposed; }
-    if (proposed != own && (rise <= 0 || attempt.luck < chances[rise])) {
+    if (proposed != own && (rise <= 0 || attempt.luck < chances[rise]) && !vc_is_inert(l, own) &&
+        !vc_is_inert(l, proposed)) {
         *cell = proposed;
         flip.left = alike;
     }

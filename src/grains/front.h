@@ -6,7 +6,10 @@
  * with no chance in its rule a leap of several. A leap follows the front in a region around the
  * tile, with a board of bits for each grain there. What lies beyond the region could reach only its
  * halo in that time. If some region has too many grains, the leap is done again by steps, which
- * write the same labels. */
+ * write the same labels.
+ *
+ * Inert cells have a third plane, which never changes. They are not filled, so nothing reads them,
+ * and they are taken out of the cells that may fill. */
 #ifndef VC_GRAINS_FRONT_H
 #define VC_GRAINS_FRONT_H
 
@@ -50,7 +53,8 @@ typedef struct vc_round {
     vc_growth growth;
     const uint32_t *before;
     uint32_t *after;
-    int64_t step; /* the steps of this call before it */
+    const uint32_t *inert; /* NULL where no cell is */
+    int64_t step;          /* the steps of this call before it */
     int32_t steps;
     uint64_t corners, births; /* the keys of a step */
 } vc_round;
@@ -76,7 +80,7 @@ VC_INLINE uint64_t vc_join_words(uint32_t west, uint32_t own, uint32_t east) {
     return west >> VC_LEAP | (uint64_t)own << VC_LEAP | (uint64_t)east << (VC_LEAP + VC_TILE);
 }
 
-/* The filled cells. `z` and `y` may lie outside. */
+/* The cells that are set in a plane. `z` and `y` may lie outside. */
 VC_INLINE uint64_t vc_filled_window(const vc_lattice *l, const uint32_t *plane, int32_t z,
                                     int32_t y, int32_t left) {
     const int32_t cols = l->sides[VC_X];
@@ -143,7 +147,8 @@ typedef struct vc_surroundings {
     uint64_t rows[3][VC_TILE + 2];
 } vc_surroundings;
 
-/* The cells of row r of a tile that may fill in this step, as bits of a window. */
+/* The cells of row r of a tile that may fill in this step unless they are inert, as bits of a
+ * window. */
 VC_INLINE uint64_t vc_candidates(const vc_round *round, bool is_volume, const vc_surroundings *near,
                                  vc_site corner, int r) {
     const vc_lattice *l = &round->lattice;
@@ -159,6 +164,13 @@ VC_INLINE uint64_t vc_candidates(const vc_round *round, bool is_volume, const vc
     return changes ? reached & ~near->rows[1][r + 1] & vc_changing_columns(l, corner.x) &
                          vc_own_columns(l, corner.x)
                    : 0;
+}
+
+/* Takes the inert cells out of those, which must be some. */
+VC_INLINE uint64_t vc_without_inert(const vc_round *round, vc_site corner, int r,
+                                    uint64_t candidates) {
+    const int64_t word = vc_word_of(&round->lattice, corner.z, corner.y + r, corner.x / VC_TILE);
+    return candidates & ~((uint64_t)round->inert[word] << VC_LEAP);
 }
 
 VC_INLINE uint32_t vc_filled_directions(bool is_volume, const vc_surroundings *near, int r,
@@ -269,11 +281,23 @@ VC_INLINE bool vc_is_filled(const vc_lattice *l, const uint32_t *plane, vc_site 
     return plane[vc_word_of(l, s.z, s.y, s.x / VC_TILE)] >> s.x % VC_TILE & 1;
 }
 
-/* Where no front is left, the cells that may change are all filled or all empty. */
-VC_INLINE bool vc_has_room_without_front(const vc_round *round) {
+/* How many of the 32 cells from `first` on may ever fill, given those that are filled or inert. */
+VC_INLINE int vc_room_in_word(const vc_lattice *l, vc_site first, uint32_t taken) {
+    const uint32_t changing =
+        (uint32_t)(vc_bit_range(l->rims[VC_X] - first.x, l->sides[VC_X] - l->rims[VC_X] - first.x));
+    return vc_may_change_along(l, VC_Z, first.z) && vc_may_change_along(l, VC_Y, first.y)
+               ? vc_count_bits(changing & ~taken)
+               : 0;
+}
+
+/* Where no front is left, the cells that may change are all filled or all empty. But inert cells
+ * can wall off empty ones, so with them the cells that have filled are held against all that could.
+ */
+VC_INLINE bool vc_has_room_without_front(const vc_round *round, uint64_t filled, uint64_t room) {
     const vc_lattice *l = &round->lattice;
     const vc_site first = {l->rims[VC_Z], l->rims[VC_Y], l->rims[VC_X]};
-    return vc_may_change(l, first) && !vc_is_filled(l, round->before, first);
+    return round->inert ? filled < room
+                        : vc_may_change(l, first) && !vc_is_filled(l, round->before, first);
 }
 
 /* Moves to the next birth that finds its cell empty after the step's growth. */
@@ -281,7 +305,8 @@ VC_INLINE bool vc_next_new_grain(const vc_round *round, vc_births *births, vc_si
     while (vc_next_birth(&round->growth, births)) {
         *site = vc_site_of(&round->lattice, births->cell);
         if (vc_may_change(&round->lattice, *site) &&
-            !vc_is_filled(&round->lattice, round->after, *site)) {
+            !vc_is_filled(&round->lattice, round->after, *site) &&
+            !(round->inert && vc_is_filled(&round->lattice, round->inert, *site))) {
             return true;
         }
     }

@@ -52,24 +52,33 @@ static vc_plane plane_of(const vc_lattice *l) {
     return vc_dense_plane(l->labels, l->sides[VC_Y], 4 * (int64_t)l->sides[VC_X], 4);
 }
 
-vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid, const vc_gpu_labels *labels,
-                                  uint32_t *bits) {
-    vc_label_copy copy = {.lattice = labels->lattice, .tally = labels->tally};
+vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid, vc_gpu_labels *labels,
+                                  const vc_label_bits *bits) {
+    vicinal_context *context = vc_gpu_context(gpu);
+    const vc_grains_plan *plan = grid->plan;
+    const vicinal_type type = grid->source.type;
+    const vc_label_copy copy = {.lattice = labels->lattice,
+                                .tally = labels->tally,
+                                .bits = bits ? *bits : (vc_label_bits){0},
+                                .reading = plan->reading,
+                                .inspects = vc_may_relabel(&plan->reading) || plan->refuses_zero,
+                                .counts_room = plan->keeps_missing && plan->growth.nucleates};
     vc_grid stage = *grid;
-    vc_counter refused = 0;
-    copy.bits = bits;
-    if (!bits && grid->source.cells.data == (char *)labels->lattice.labels) {
-        return VICINAL_OK;
-    }
     stage.targets[0].cells = plane_of(&labels->lattice);
     stage.target_count = 1;
     stage.target_place = VC_NOT_COPIED;
-    VC_TRY(run_stage(gpu, &stage, &copy, 0));
-    if (vc_type_is_float(grid->source.type) || vc_type_is_signed(grid->source.type) ||
-        grid->source.type == VICINAL_UINT64) {
-        VC_TRY(vc_gpu_read(gpu, &refused, &labels->tally->refused, sizeof refused));
+    if (bits || copy.inspects || grid->source.cells.data != (char *)labels->lattice.labels) {
+        VC_TRY(run_stage(gpu, &stage, &copy, 0));
     }
-    return refused ? vc_refuse_label(vc_gpu_context(gpu), grid, (int64_t)~refused) : VICINAL_OK;
+    vc_tally tally = {.found = VC_FOUND_MISSING | VC_FOUND_ZERO};
+    if (vc_type_is_float(type) || vc_type_is_signed(type) || type == VICINAL_UINT64 ||
+        vc_may_refuse_cells(plan) || (plan->keeps_missing && grid->source_place == VICINAL_HOST)) {
+        VC_TRY(vc_gpu_read(gpu, &tally, labels->tally, sizeof tally));
+    }
+    /* A plain copy does not look for zeros. */
+    const uint32_t found = copy.inspects ? (uint32_t)tally.found : VC_FOUND_ZERO;
+    return tally.refused ? vc_refuse_label(context, grid, (int64_t)~tally.refused)
+                         : vc_settle_labels(context, plan, found, &labels->lattice);
 }
 
 vicinal_status vc_gpu_labels_store(vc_gpu *gpu, const vc_grid *grid, const vc_gpu_labels *labels) {
@@ -81,6 +90,7 @@ vicinal_status vc_gpu_labels_store(vc_gpu *gpu, const vc_grid *grid, const vc_gp
     stage.source.cells = plane_of(&labels->lattice);
     stage.source.type = VICINAL_UINT32;
     stage.source.swapped = false;
+    stage.source.mask.data = NULL;
     stage.source_place = VC_NOT_COPIED;
     return run_stage(gpu, &stage, &copy, 1);
 }
@@ -115,32 +125,53 @@ vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
     return vc_gpu_labels_store(gpu, grid, &labels);
 }
 
-static vicinal_status fetch_table(vc_gpu *gpu, const vc_grid *grid, vc_survey *s) {
-    vicinal_context *context = vc_gpu_context(gpu);
-    const size_t bytes = sizeof *s->records << s->record_bits;
-    s->unwraps = true;
-    VC_TRY(vc_needs_unwrapping(&s->lattice) ? vc_launch_survey(gpu, s) : VICINAL_OK);
-    vc_record *records = vc_allocate(context, bytes);
-    vicinal_status status =
-        records ? vc_gpu_read(gpu, records, s->records, bytes) : VICINAL_ERROR_MEMORY;
-    status = status == VICINAL_OK
-                 ? vc_make_table(context, grid, records, (int64_t)1 << s->record_bits)
-                 : status;
-    vc_release(context, records);
-    return status;
+/* `host` is the survey `s` with its memory on the host. */
+static vicinal_status fetch_table(vc_gpu *gpu, const vc_grid *grid, vc_survey *s,
+                                  const vc_survey *host, bool in_doubt) {
+    const size_t bytes = vc_record_bytes(s);
+    VC_TRY(vc_gpu_read(gpu, host->state, s->state, in_doubt ? vc_survey_bytes(s) : bytes));
+    if (in_doubt && vc_find_cuts(host)) {
+        s->pass = VC_UNWRAP_BY_CUTS;
+        VC_TRY(vc_gpu_write(gpu, s->state, host->state, bytes));
+        VC_TRY(vc_launch_survey(gpu, s));
+        VC_TRY(vc_gpu_read(gpu, host->state, s->state, bytes));
+    }
+    return vc_make_table(vc_gpu_context(gpu), grid, host->records, (int64_t)1 << s->record_bits);
+}
+
+/* The second pass does nothing after a first in which a table was full. */
+static vicinal_status try_survey(vc_gpu *gpu, const vc_grid *grid, vc_survey *s,
+                                 vc_survey_state *state) {
+    vc_gpu_labels labels;
+    VC_TRY(vc_gpu_labels_open(gpu, grid, vc_survey_bytes(s), vc_survey_bytes(s), &labels));
+    VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
+    s->lattice = labels.lattice;
+    s->pass = VC_MEASURE;
+    vc_place_survey(s, labels.extra);
+    VC_TRY(vc_launch_survey(gpu, s));
+    if (vc_needs_unwrapping(&s->lattice)) {
+        s->pass = VC_UNWRAP_BY_BINS;
+        VC_TRY(vc_gpu_fill(gpu, s->pairs, 0, sizeof *s->pairs << s->pair_bits));
+        VC_TRY(vc_launch_survey(gpu, s));
+    }
+    return vc_gpu_read(gpu, state, s->state, sizeof *state);
 }
 
 vicinal_status vc_stats_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    vicinal_context *context = vc_gpu_context(gpu);
     vc_survey s = vc_begin_survey(&((const vc_grains_plan *)grid->plan)->lattice);
-    vc_gpu_context(gpu)->report.kernel = "grain_survey";
-    for (vc_counter full = 1; full; vc_enlarge_survey(&s, full)) {
-        vc_gpu_labels labels;
-        VC_TRY(vc_gpu_labels_open(gpu, grid, vc_survey_bytes(&s), vc_survey_bytes(&s), &labels));
-        VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
-        s.lattice = labels.lattice;
-        vc_place_survey(&s, labels.extra);
-        VC_TRY(vc_launch_survey(gpu, &s));
-        VC_TRY(vc_gpu_read(gpu, &full, s.full, sizeof full));
+    vc_survey_state state = {.full = 1};
+    context->report.kernel = "grain_survey";
+    for (; state.full; vc_enlarge_survey(&s, state.full)) {
+        VC_TRY(try_survey(gpu, grid, &s, &state));
     }
-    return fetch_table(gpu, grid, &s);
+    char *memory = vc_allocate(context, state.in_doubt ? vc_survey_bytes(&s) : vc_record_bytes(&s));
+    if (!memory) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    vc_survey host = s;
+    vc_place_survey(&host, memory);
+    const vicinal_status status = fetch_table(gpu, grid, &s, &host, state.in_doubt);
+    vc_release(context, memory);
+    return status;
 }

@@ -9,9 +9,11 @@
 /* What kernels tell the host, and one another. */
 typedef struct vc_tally {
     vc_counter refused;    /* the complement of the first cell that is no label, or 0 */
+    vc_counter found;      /* the kinds of cells in the input */
+    vc_counter room;       /* the cells that could fill at the start, if the load counts them */
     vc_counter largest[2]; /* label, before even and odd rounds */
     vc_counter live;       /* the steps up to the last in which a cell could fill */
-    vc_counter filled;     /* cells, for progress */
+    vc_counter filled;     /* cells */
     vc_counter failed;     /* 1 more than the number of a leap's round that failed, or 0 */
     vc_counter failed_step;
     uint32_t listed[3]; /* the tiles of each round's list, by its number modulo 3 */
@@ -27,9 +29,9 @@ typedef struct vc_gpu_labels {
 VC_EXTERN vicinal_status vc_gpu_labels_open(vc_gpu *gpu, const vc_grid *grid, size_t extra,
                                             size_t cleared, vc_gpu_labels *labels);
 
-/* `bits` is NULL, or a plane that gets the filled cells. */
-VC_EXTERN vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid,
-                                            const vc_gpu_labels *labels, uint32_t *bits);
+/* `bits` may be NULL. It waits for the device only if the input could be refused. */
+VC_EXTERN vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid, vc_gpu_labels *labels,
+                                            const vc_label_bits *bits);
 VC_EXTERN vicinal_status vc_gpu_labels_store(vc_gpu *gpu, const vc_grid *grid,
                                              const vc_gpu_labels *labels);
 
@@ -39,7 +41,10 @@ typedef struct vc_label_copy {
     int64_t first_layer;
     vc_lattice lattice;
     vc_tally *tally;
-    uint32_t *bits;
+    vc_label_bits bits;
+    vc_reading reading;
+    bool inspects; /* it obeys `reading`, and tallies the kinds of cells */
+    bool counts_room;
 } vc_label_copy;
 
 VC_EXTERN vicinal_status vc_copy_labels(vc_gpu *gpu, const vc_label_copy *copy);

@@ -57,8 +57,9 @@ static vicinal_status run_rounds(vc_gpu *gpu, const vc_grains_plan *plan, growin
         if (g->step < plan->count || g->has_leaped || plan->growth.nucleates || plan->taken) {
             VC_TRY(vc_gpu_read(gpu, &tally, g->next.tally, sizeof tally));
         }
-        if (tally.largest[0] > UINT32_MAX || tally.largest[1] > UINT32_MAX) {
-            return vc_refuse_births(context);
+        const vc_lattice *l = &g->next.round.lattice;
+        if (tally.largest[0] > vc_last_label(l) || tally.largest[1] > vc_last_label(l)) {
+            return vc_refuse_births(context, l);
         }
         context->report.kernel =
             g->has_leaped && !tally.failed ? "grow_leaps" : context->report.kernel;
@@ -76,18 +77,23 @@ vicinal_status vc_grow_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const int64_t groups = vc_ceil_div(vc_birth_blocks(&plan->lattice), VC_BIRTH_GROUP);
     vc_gpu_labels labels;
     vc_gpu_context(gpu)->report.kernel = "grow_steps";
-    /* Words for each tile: a stamp, two places in lists, and its bits in two planes. */
-    VC_TRY(vc_gpu_labels_open(gpu, grid, 4 * (size_t)((3 + 2 * VC_TILE) * tiles + groups),
+    /* Words for each tile: a stamp, two places in lists, and its bits in two or three planes. */
+    const int64_t tile_words = 3 + (2 + plan->keeps_missing) * VC_TILE;
+    VC_TRY(vc_gpu_labels_open(gpu, grid, 4 * (size_t)(tile_words * tiles + groups),
                               4 * (size_t)tiles, &labels));
     uint32_t *words = (uint32_t *)labels.extra;
-    growing g = {.next = {.round = {.lattice = labels.lattice, .growth = plan->growth},
+    growing g = {.next = {.round = {.growth = plan->growth},
                           .tally = labels.tally,
                           .stamps = words,
-                          .births = words + (3 + 2 * VC_TILE) * tiles},
+                          .births = words + tile_words * tiles},
                  .lists = {words + tiles, words + 2 * tiles},
                  .planes = {words + 3 * tiles, words + (3 + VC_TILE) * tiles},
                  .takes_all = true};
-    VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, g.planes[0]));
+    const vc_label_bits bits = {g.planes[0],
+                                plan->keeps_missing ? g.planes[1] + VC_TILE * tiles : NULL};
+    VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, &bits));
+    g.next.round.lattice = labels.lattice;
+    g.next.round.inert = labels.lattice.has_inert ? bits.missing : NULL;
     VC_TRY(run_rounds(gpu, plan, &g));
     return vc_gpu_labels_store(gpu, grid, &labels);
 }

@@ -1,4 +1,5 @@
 /* The entry points of nucleation and growth. */
+#include "core/float_mode.h"
 #include "core/text.h"
 #include "core/view.h"
 #include "grains/front.h"
@@ -44,6 +45,7 @@ static vicinal_status nucleate_on_host(vicinal_context *context, const vc_grid *
 
 vicinal_status vicinal_nucleate(vicinal_context *context, const vicinal_view *out, int64_t count,
                                 uint64_t seed) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     static const vc_grid_paths paths = {.cpu = nucleate_on_host,
                                         .cuda = VC_IF_CUDA(vc_nucleate_cuda),
                                         .whole_reference = nucleate_on_host,
@@ -52,7 +54,7 @@ vicinal_status vicinal_nucleate(vicinal_context *context, const vicinal_view *ou
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_view_check(context, "out", out));
-    VC_TRY(vc_grains_open(context, &grid, &plan, out, out, VICINAL_BOUNDARY_OPEN));
+    VC_TRY(vc_grains_open(context, &grid, &plan, out, NULL, out, VICINAL_BOUNDARY_OPEN));
     const int64_t most = vc_min(out->layers * out->rows * out->cols, UINT32_MAX);
     if (count < 0 || count > most) {
         return VC_BAD_ARGUMENT(context,
@@ -93,9 +95,35 @@ static vicinal_status take_growth(vicinal_context *context, const vicinal_grow_o
     return VICINAL_OK;
 }
 
+static vicinal_status take_missing(vicinal_context *context, const vicinal_grow_options *options,
+                                   vc_source *source, vc_grains_plan *plan) {
+    const vicinal_number none = {VICINAL_NUMBER_NONE, {0}};
+    const bool is_replaced = options->missing_as.kind != VICINAL_NUMBER_NONE;
+    uint32_t label = 0;
+    const bool is_empty = !is_replaced && vc_number_label(options->nodata, &label) && label == 0;
+    VC_TRY(vc_begin_reading(context, source, is_empty ? none : options->nodata, VICINAL_ZERO_EMPTY,
+                            &plan->reading));
+    if (options->result_nodata) {
+        *options->result_nodata = none;
+    }
+    if (is_replaced) {
+        return vc_number_label(options->missing_as, &plan->reading.missing_as)
+                   ? VICINAL_OK
+                   : VC_BAD_ARGUMENT(context,
+                                     "missing_as must be a label: a whole number from 0 to %u",
+                                     UINT32_MAX);
+    }
+    /* New grains could reach any label but the last. */
+    const bool may_be_taken = plan->growth.nucleates && label != UINT32_MAX;
+    vc_keep_missing(plan, source, may_be_taken ? none : options->nodata, options->result_nodata);
+    plan->needs_empty = options->first_step == 0;
+    return VICINAL_OK;
+}
+
 vicinal_status vicinal_grow(vicinal_context *context, const vicinal_view *labels,
                             const vicinal_view *out, int64_t steps,
                             const vicinal_grow_options *options, int64_t *taken) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     static const vc_grid_paths paths = {.cpu = vc_grow_cpu,
                                         .cuda = VC_IF_CUDA(vc_grow_cuda),
                                         .whole_reference = vc_grow_reference,
@@ -106,9 +134,10 @@ vicinal_status vicinal_grow(vicinal_context *context, const vicinal_view *labels
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &chosen, sizeof chosen, options));
     VC_TRY(vc_view_check(context, "out", out));
-    VC_TRY(vc_grains_open(context, &grid, &plan, labels, out, chosen.boundary));
+    VC_TRY(vc_grains_open(context, &grid, &plan, labels, chosen.mask, out, chosen.boundary));
     VC_TRY(take_growth(context, &chosen, &plan.growth));
     VC_TRY(vc_check_steps(context, "steps", steps, chosen.first_step));
+    VC_TRY(take_missing(context, &chosen, &grid.source, &plan));
     if (taken) {
         *taken = 0;
     }

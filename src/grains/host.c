@@ -1,7 +1,6 @@
 /* The working copy of the labels on the host: the caller's own array where that is dense. */
 #include "core/atomic.h"
 #include "core/platform.h"
-#include "core/rows.h"
 #include "grains/front.h"
 #include "grains/plan.h"
 
@@ -14,28 +13,40 @@ typedef struct copying {
     const vc_grid *grid;
     vc_lattice lattice;
     vc_label_loader *load; /* NULL to start empty */
-    uint32_t *bits;
+    vc_label_bits bits;
     int64_t rows; /* of a task */
-    vc_counter *largest;
+    vc_counter *largest, *found;
     vc_counter *refused; /* the complement of the first cell that is no label, or 0 */
 } copying;
 
-static void load_row(const copying *c, int64_t row, char *buffer, uint32_t *largest) {
+/* The first cell of a row that is neither a label nor missing. There must be one. */
+static int64_t find_refused(const vc_loading *loading, const vc_row *row) {
+    const vicinal_type type = loading->source->type;
+    const int size = vc_type_size(type);
+    uint32_t label = 0;
+    int64_t i = 0;
+    while (vc_read_label(loading->reading, loading->source, type,
+                         vc_read_bits(row->cells + i * size, size), row->mask && row->mask[i],
+                         &label) != VC_FOUND_NO_LABEL) {
+        i++;
+    }
+    return i;
+}
+
+/* A task stops at its first refused cell. */
+static void load_row(const copying *c, int64_t row, char *buffer, vc_loading *loading) {
     const vc_lattice *l = &c->lattice;
-    const vc_source *source = &c->grid->source;
-    const int64_t size = vc_type_size(source->type);
     vc_site s = vc_site_of(l, row * l->sides[VC_X]);
-    for (; s.x < l->sides[VC_X]; s.x += STRETCH) {
+    for (; s.x < l->sides[VC_X] && !(loading->found & VC_FOUND_NO_LABEL); s.x += STRETCH) {
         const int64_t count = vc_min(STRETCH, l->sides[VC_X] - s.x);
-        const char *cells = vc_source_row(source, s.z, s.y, s.x, count, buffer).cells;
-        uint32_t *labels = vc_label_at(l, s.z, s.y, s.x);
-        uint32_t *bits = c->bits ? c->bits + vc_word_of(l, s.z, s.y, s.x / VC_TILE) : NULL;
-        const bool are_labels = c->load(cells, source->type, count, labels, largest, bits, VC_TILE);
-        for (int64_t i = 0; !are_labels && i < count; i++) {
-            if (!vc_take_label(vc_read_bits(cells + i * size, (int)size), source->type,
-                               labels + i)) {
-                vc_atomic_raise(c->refused, ~(vc_counter)(labels + i - l->labels));
-            }
+        const int64_t word = vc_word_of(l, s.z, s.y, s.x / VC_TILE);
+        const vc_row cells = vc_source_row(loading->source, s.z, s.y, s.x, count, buffer);
+        loading->filled = c->bits.filled ? c->bits.filled + word : NULL;
+        loading->missing = c->bits.missing ? c->bits.missing + word : NULL;
+        c->load(loading, &cells, vc_label_at(l, s.z, s.y, s.x));
+        if (loading->found & VC_FOUND_NO_LABEL) {
+            vc_atomic_raise(c->refused, ~(vc_counter)(row * l->sides[VC_X] + s.x +
+                                                      find_refused(loading, &cells)));
         }
     }
 }
@@ -45,14 +56,17 @@ static void load_rows(const void *argument, int64_t task, vc_worker *worker) {
     const int64_t cols = c->lattice.sides[VC_X];
     const int64_t first = task * c->rows;
     const int64_t rows = vc_min(c->rows, vc_lattice_rows(&c->lattice) - first);
-    uint32_t largest = 0;
+    vc_loading loading = {.source = &c->grid->source,
+                          .reading = &((const vc_grains_plan *)c->grid->plan)->reading,
+                          .stride = VC_TILE};
     if (!c->load) {
         memset(c->lattice.labels + first * cols, 0, (size_t)(rows * cols) * sizeof(uint32_t));
     }
     for (int64_t row = first; c->load && row < first + rows; row++) {
-        load_row(c, row, worker->scratch, &largest);
+        load_row(c, row, worker->scratch, &loading);
     }
-    vc_atomic_raise(c->largest, largest);
+    vc_atomic_raise(c->largest, loading.largest);
+    vc_atomic_or(c->found, loading.found);
 }
 
 static void store_rows(const void *argument, int64_t task, vc_worker *worker) {
@@ -79,8 +93,9 @@ static vicinal_status copy_rows(vicinal_context *context, copying *c, vc_task *t
 }
 
 vicinal_status vc_labels_open(vicinal_context *context, const vc_grid *grid, vc_label_start start,
-                              uint32_t *bits, vc_host_labels *labels) {
-    *labels = (vc_host_labels){((const vc_grains_plan *)grid->plan)->lattice, NULL, 0};
+                              const vc_label_bits *bits, vc_host_labels *labels) {
+    const vc_grains_plan *plan = grid->plan;
+    *labels = (vc_host_labels){plan->lattice, NULL, 0};
     vc_lattice *l = &labels->lattice;
     l->labels = vc_labels_in_place(grid, VICINAL_HOST);
     if (l->labels && grid->target_count == 0) {
@@ -94,15 +109,19 @@ vicinal_status vc_labels_open(vicinal_context *context, const vc_grid *grid, vc_
         vc_prefer_huge_pages(l->labels, bytes);
     }
     vc_counter largest = 0;
+    vc_counter found = 0;
     vc_counter refused = 0;
-    copying c = {
-        grid,    *l, start == VC_START_EMPTY ? NULL : VC_AT_LEVEL(vc_load_labels, context->isa),
-        NULL,    0,  &largest,
-        &refused};
-    c.bits = bits;
+    copying c = {.grid = grid,
+                 .lattice = *l,
+                 .load = start == VC_START_EMPTY ? NULL : VC_AT_LEVEL(vc_load_labels, context->isa),
+                 .bits = bits ? *bits : (vc_label_bits){0},
+                 .largest = &largest,
+                 .found = &found,
+                 .refused = &refused};
     VC_TRY(copy_rows(context, &c, load_rows));
     labels->largest = (uint32_t)largest;
-    return refused ? vc_refuse_label(context, grid, (int64_t)~refused) : VICINAL_OK;
+    return refused ? vc_refuse_label(context, grid, (int64_t)~refused)
+                   : vc_settle_labels(context, plan, (uint32_t)found, l);
 }
 
 vicinal_status vc_labels_close(vicinal_context *context, const vc_grid *grid,

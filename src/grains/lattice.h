@@ -14,7 +14,17 @@ typedef struct vc_lattice {
     int32_t rims[3]; /* 1 where the first and last cells never change */
     bool wraps[3];
     bool is_volume;
+    bool has_inert;
+    uint32_t inert[2]; /* with `has_inert`, the labels of the inert cells; they may be the same */
 } vc_lattice;
+
+/* An inert cell never changes, and its label is never offered. */
+VC_INLINE bool vc_is_inert(const vc_lattice *l, uint32_t label) {
+    return l->has_inert && (label == l->inert[0] || label == l->inert[1]);
+}
+
+/* The largest label that a new grain may take. */
+VC_INLINE uint32_t vc_last_label(const vc_lattice *l) { return UINT32_MAX - l->has_inert; }
 
 VC_INLINE int64_t vc_lattice_rows(const vc_lattice *l) {
     return (int64_t)l->sides[VC_Z] * l->sides[VC_Y];
@@ -92,20 +102,6 @@ VC_INLINE vc_site vc_next_site(const vc_lattice *l, bool is_volume, vc_site s, i
     }
     const vc_site site = {is_volume ? at[VC_Z] : 0, at[VC_Y], at[VC_X]};
     return site;
-}
-
-/* Whether a stored cell is a label. If not, *label is 0. */
-VC_INLINE bool vc_take_label(uint64_t bits, vicinal_type type, uint32_t *label) {
-    const double value = vc_bits_value(bits, type);
-    const bool is_unsigned = !vc_type_is_float(type) && !vc_type_is_signed(type);
-    if (type != VICINAL_BOOL && !vc_type_is_float(type)) {
-        const bool fits =
-            bits <= (is_unsigned || vc_type_size(type) == 8 ? UINT32_MAX : vc_type_max(type));
-        *label = fits ? (uint32_t)bits : 0;
-        return fits;
-    }
-    *label = value >= 0 && value <= UINT32_MAX && value == floor(value) ? (uint32_t)value : 0;
-    return *label == value;
 }
 
 #endif

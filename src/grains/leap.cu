@@ -188,14 +188,16 @@ __device__ __forceinline__ void write_label(const vc_lattice *l, vc_site corner,
     }
 }
 
+template <bool HAS_INERT>
 __device__ __forceinline__ VcVisit leap(const vc_gpu_round &r, vc_site corner, Region &g) {
     const vc_lattice *l = &r.round.lattice;
     const int y = row_of(vc_lane());
     const int32_t row = corner.y - VC_LEAP + y;
     const uint64_t own = threadIdx.x < 32 && row < l->sides[VC_Y] ? vc_own_columns(l, corner.x) : 0;
     const uint64_t filled = vc_filled_window(l, r.round.before, 0, row, corner.x);
+    const uint64_t inert = HAS_INERT ? vc_filled_window(l, r.round.inert, 0, row, corner.x) : 0;
     const uint64_t empty =
-        vc_halo_row_changes(l, row) ? ~filled & vc_changing_columns(l, corner.x) : 0;
+        vc_halo_row_changes(l, row) ? ~(filled | inert) & vc_changing_columns(l, corner.x) : 0;
     if (!__syncthreads_or((empty & own) != 0) || !__syncthreads_or(filled != 0)) {
         return {};
     }
@@ -229,16 +231,20 @@ __device__ __forceinline__ VcVisit leap(const vc_gpu_round &r, vc_site corner, R
     return visit;
 }
 
+template <bool HAS_INERT>
 __global__ void __launch_bounds__(SIDE) leap_tiles(const vc_gpu_round r, int64_t first_block) {
     __shared__ Region region;
     if (!__syncthreads_or(vc_atomic_read(&r.tally->failed) != 0)) {
-        vc_visit_tiles(r, first_block + blockIdx.x, threadIdx.x < 32,
-                       [&](vc_site corner, uint32_t) { return leap(r, corner, region); });
+        vc_visit_tiles(
+            r, first_block + blockIdx.x, threadIdx.x < 32,
+            [&](vc_site corner, uint32_t) { return leap<HAS_INERT>(r, corner, region); });
     }
 }
 
 } // namespace
 
 vicinal_status vc_launch_leap(vc_gpu *gpu, vc_gpu_round *r) {
-    return vc_launch_visitors(gpu, r, (const void *)leap_tiles, 1, SIDE, 3000);
+    const void *kernel =
+        r->round.inert ? (const void *)leap_tiles<true> : (const void *)leap_tiles<false>;
+    return vc_launch_visitors(gpu, r, kernel, 1, SIDE, 3000);
 }

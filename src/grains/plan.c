@@ -62,8 +62,8 @@ static bool are_same(const vicinal_view *a, const vicinal_view *b) {
 }
 
 vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains_plan *plan,
-                              const vicinal_view *labels, const vicinal_view *out,
-                              vicinal_boundary boundary) {
+                              const vicinal_view *labels, const vicinal_view *mask,
+                              const vicinal_view *out, vicinal_boundary boundary) {
     VC_TRY(out ? check_whole(context, "out", out) : VICINAL_OK);
     VC_TRY(check_whole(context, "labels", labels));
     if ((unsigned)boundary > VICINAL_BOUNDARY_FROZEN) {
@@ -73,8 +73,10 @@ vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains
         (out->layers != labels->layers || out->rows != labels->rows || out->cols != labels->cols)) {
         return VC_BAD_ARGUMENT(context, "out must have the shape of labels");
     }
+    VC_TRY(mask ? vc_view_check(context, "mask", mask) : VICINAL_OK);
     const vicinal_view input = flatten(*labels, plan->given_axes);
-    VC_TRY(vc_grid_open(context, grid, &input, NULL, NULL, 0));
+    const vicinal_view flat_mask = flatten(mask ? *mask : *labels, (int[3]){0});
+    VC_TRY(vc_grid_open(context, grid, &input, mask ? &flat_mask : NULL, NULL, 0));
     grid->targets[0] =
         (vc_target){.box = {0, 0, 0, input.layers, input.rows, input.cols}, .type = VICINAL_UINT32};
     if (out) {
@@ -83,6 +85,9 @@ vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains
         if (vc_views_may_overlap(&input, &output) && !are_same(&input, &output)) {
             return VC_BAD_ARGUMENT(context,
                                    "out must be labels itself, or share no memory with it");
+        }
+        if (mask && vc_views_may_overlap(&flat_mask, &output)) {
+            return VC_BAD_ARGUMENT(context, "out must share no memory with mask");
         }
         grid->targets[0].cells = vc_view_plane(&output);
         grid->targets[0].type = output.type;
@@ -107,7 +112,8 @@ uint32_t *vc_labels_in_place(const vc_grid *grid, int32_t place) {
     const vc_plane *plane = writes ? &grid->targets[0].cells : &grid->source.cells;
     const bool suits = writes ? grid->target_place == place
                               : grid->source_place == place &&
-                                    grid->source.type == VICINAL_UINT32 && !grid->source.swapped;
+                                    grid->source.type == VICINAL_UINT32 && !grid->source.swapped &&
+                                    !vc_may_relabel(&((const vc_grains_plan *)grid->plan)->reading);
     const bool is_dense = (uintptr_t)plane->data % 4 == 0 && plane->col_stride == 4 &&
                           (box->rows == 1 || plane->row_stride == 4 * box->cols) &&
                           (box->layers == 1 || plane->layer_stride == 4 * box->rows * box->cols);
@@ -127,9 +133,9 @@ vicinal_status vc_refuse_label(vicinal_context *context, const vc_grid *grid, in
                            UINT32_MAX, given[VC_Z], given[VC_Y], given[VC_X]);
 }
 
-vicinal_status vc_refuse_births(vicinal_context *context) {
+vicinal_status vc_refuse_births(vicinal_context *context, const vc_lattice *l) {
     return VC_BAD_ARGUMENT(context, "labels leave no room for new grains: the largest label is %u",
-                           UINT32_MAX);
+                           vc_last_label(l));
 }
 
 vicinal_status vc_grains_verify(vicinal_context *context, const vc_grid *grid) {

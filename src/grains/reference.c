@@ -9,14 +9,16 @@
 static const int ring[8][2] = {{-1, -1}, {-1, 0}, {-1, 1}, {0, 1},
                                {1, 1},   {1, 0},  {1, -1}, {0, -1}};
 
-/* NULL where there is none. */
+/* NULL where there is none. An inert cell counts as none: it offers no label, and is as unlike one
+ * grain as another. */
 static const uint32_t *neighbor(const vc_lattice *l, vc_site s, int direction) {
     const int cube = direction + (direction >= 13);
     const int32_t z = vc_wrap(l, VC_Z, s.z + (l->is_volume ? cube / 9 - 1 : 0));
     const int32_t y =
         vc_wrap(l, VC_Y, s.y + (l->is_volume ? cube / 3 % 3 - 1 : ring[direction][0]));
     const int32_t x = vc_wrap(l, VC_X, s.x + (l->is_volume ? cube % 3 - 1 : ring[direction][1]));
-    return z == VC_OUTSIDE || y == VC_OUTSIDE || x == VC_OUTSIDE ? NULL : vc_label_at(l, z, y, x);
+    const bool exists = z != VC_OUTSIDE && y != VC_OUTSIDE && x != VC_OUTSIDE;
+    return exists && !vc_is_inert(l, *vc_label_at(l, z, y, x)) ? vc_label_at(l, z, y, x) : NULL;
 }
 
 static int neighbors_labeled(const vc_lattice *l, vc_site s, uint32_t directions, uint32_t label) {
@@ -86,8 +88,8 @@ static vicinal_status give_births(vicinal_context *context, const vc_growth *gro
             if (l->labels[births.cell] || !vc_may_change(l, vc_site_of(l, births.cell))) {
                 continue;
             }
-            if (state->largest == UINT32_MAX) {
-                return vc_refuse_births(context);
+            if (state->largest == vc_last_label(l)) {
+                return vc_refuse_births(context, l);
             }
             l->labels[births.cell] = ++state->largest;
         }
@@ -100,6 +102,13 @@ static vicinal_status grow(vicinal_context *context, const vc_grains_plan *plan,
     const vc_growth *growth = &plan->growth;
     const int64_t cells = vc_lattice_cells(&state->lattice);
     VC_TRY(vc_buffer_reserve(context, &context->planes, (size_t)cells * sizeof(uint32_t)));
+    state->largest = 0;
+    for (int64_t i = 0; i < cells; i++) {
+        const uint32_t label = state->lattice.labels[i];
+        if (label > state->largest && !vc_is_inert(&state->lattice, label)) {
+            state->largest = label;
+        }
+    }
     for (int64_t i = 0; i < plan->count; i++) {
         const uint64_t step = growth->first_step + (uint64_t)i;
         atomic_bool can_fill = false;
@@ -132,7 +141,7 @@ static void attempt_flip(const vc_lattice *l, const vc_potts *potts, uint64_t ke
     const vc_attempt attempt = vc_attempt_at(l, l->is_volume, key, s);
     const uint32_t *proposed = neighbor(l, s, attempt.direction);
     uint32_t *cell = vc_label_at(l, s.z, s.y, s.x);
-    if (proposed && *proposed != *cell && vc_may_change(l, s)) {
+    if (proposed && *proposed != *cell && vc_may_change(l, s) && !vc_is_inert(l, *cell)) {
         const int rise = neighbors_labeled(l, s, UINT32_MAX, *cell) -
                          neighbors_labeled(l, s, UINT32_MAX, *proposed);
         *cell = rise <= 0 || attempt.luck < potts->chances[rise] ? *proposed : *cell;

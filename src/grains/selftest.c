@@ -8,11 +8,11 @@
 
 #define MOST_CELLS 20000
 #define TABLE_ROWS 64
+#define NODATA 3
 
 /* Gives the sample's cells a shape of its own: a plane or a volume that the reference can afford.
  */
-static void reshape(vc_trial *trial, vc_random *random) {
-    vicinal_view *v = &trial->input;
+static void reshape(vicinal_view *v, vc_random *random) {
     v->cols = vc_min(v->cols, 260);
     v->rows = vc_min(v->rows, MOST_CELLS / (v->cols * v->layers));
     if (v->layers == 1 && vc_random_one_in(random, 4)) {
@@ -22,7 +22,22 @@ static void reshape(vc_trial *trial, vc_random *random) {
     }
 }
 
-/* Fills one cell in `spacing`, and lets it run on over up to `run` cells. */
+/* The sample's mask, in the shape that its cells were given. */
+static const vicinal_view *shape_mask(const vc_trial *trial, vicinal_view *mask) {
+    if (!trial->mask) {
+        return NULL;
+    }
+    *mask = *trial->mask;
+    mask->layer_stride = mask->layers == trial->input.layers ? mask->layer_stride
+                                                             : trial->input.rows * mask->row_stride;
+    mask->layers = trial->input.layers;
+    mask->rows = trial->input.rows;
+    mask->cols = trial->input.cols;
+    return mask;
+}
+
+/* Fills one cell in `spacing`, and lets it run on over up to `run` cells. In half of the trials it
+ * then makes runs of cells missing, from a few to so many that they wall the others off. */
 static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
     const vicinal_view *v = &trial->input;
     const vc_plane plane = vc_view_plane(v);
@@ -31,13 +46,24 @@ static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
     const int64_t room =
         vc_type_is_float(v->type) ? 1 << 24 : (int64_t)(vc_type_max(v->type) & 0xfff0ffff);
     const int64_t most = vc_min(room, vc_random_one_in(random, 2) ? 4 : INT64_MAX);
+    const bool has_holes = vc_random_one_in(random, 2);
+    const int hole_spacing = 1 << vc_random_between(random, 1, 7);
+    const int hole_run = 1 << vc_random_between(random, 0, 5);
+    const bool by_nan = vc_type_is_float(v->type) && vc_random_one_in(random, 2);
+    const double hole = by_nan ? NAN : NODATA;
+    bool is_hole = false;
     int64_t label = 0;
+    trial->nodata =
+        has_holes && !by_nan ? vicinal_integer(NODATA) : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
     for (int64_t i = 0; i < vc_box_pieces(&box, 1, 1, 1); i++) {
         const vc_box cell = vc_box_piece(&box, 1, 1, 1, i);
         if (vc_random_one_in(random, run)) {
             label = vc_random_one_in(random, spacing) ? vc_random_between(random, 1, most) : 0;
         }
-        const uint64_t bits = vc_value_bits((double)label, v->type);
+        if (has_holes && vc_random_one_in(random, hole_run)) {
+            is_hole = vc_random_one_in(random, hole_spacing);
+        }
+        const uint64_t bits = vc_value_bits(is_hole ? hole : (double)label, v->type);
         vc_write_bits(vc_plane_at(&plane, cell.layer, cell.row, cell.col), size,
                       v->flags ? vc_swap_bytes(bits, size) : bits);
     }
@@ -47,7 +73,7 @@ static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
 
 static void prepare_grains(vc_trial *trial) {
     vc_random random = {~trial->seed};
-    reshape(trial, &random);
+    reshape(&trial->input, &random);
     plant(trial, &random, (int)vc_random_between(&random, 1, 2),
           1 << vc_random_between(&random, 0, 12));
 }
@@ -72,15 +98,22 @@ static int64_t draw_growth(const vc_trial *trial, vicinal_grow_options *options)
     options->nucleation_rate =
         vc_random_one_in(&random, 5) ? ldexp(1, (int)vc_random_between(&random, -12, 0)) : 0;
     options->seed = trial->seed;
-    options->first_step = vc_random_between(&random, 0, 3);
-    return vc_random_one_in(&random, 2) ? VICINAL_UNTIL_FULL : vc_random_between(&random, 0, 40);
+    /* A run that is continued takes labels with no empty cell, too. */
+    options->first_step = vc_random_between(&random, 1, 3);
+    options->missing_as = vc_random_one_in(&random, 8)
+                              ? vicinal_integer(vc_random_between(&random, 0, 1))
+                              : options->missing_as;
+    /* A cell that is walled off waits for a birth of its own. */
+    const bool may_be_long = options->nucleation_rate > 0 && options->nucleation_rate < 1.0 / 64;
+    return vc_random_one_in(&random, 2) ? (may_be_long ? 300 : VICINAL_UNTIL_FULL)
+                                        : vc_random_between(&random, 0, 40);
 }
 
 static void prepare_grow(vc_trial *trial) {
     vc_random random = {~trial->seed};
     vicinal_grow_options options;
     const int64_t steps = draw_growth(trial, &options);
-    reshape(trial, &random);
+    reshape(&trial->input, &random);
     plant(trial, &random, 1 << vc_random_between(&random, 1, 11),
           vc_random_one_in(&random, 4) ? 4 : 1);
     snprintf(trial->options, sizeof trial->options,
@@ -94,6 +127,9 @@ static vicinal_status run_grow(vicinal_context *context, const vc_trial *trial,
     vicinal_grow_options options;
     const int64_t steps = draw_growth(trial, &options);
     int64_t taken = 0;
+    vicinal_view mask;
+    options.nodata = trial->nodata;
+    options.mask = shape_mask(trial, &mask);
     VC_TRY(vicinal_grow(context, &trial->input, outputs, steps, &options, &taken));
     vc_write_bits(outputs->data, 4, vc_read_bits(outputs->data, 4) + 1000000 * (uint64_t)taken);
     return VICINAL_OK;
@@ -104,13 +140,26 @@ static vicinal_status run_coarsen(vicinal_context *context, const vc_trial *tria
     static const double temperatures[] = {0, 0.5, 0.5, 1.5, 10, INFINITY};
     vc_random random = {trial->seed};
     vicinal_coarsen_options options;
+    vicinal_view mask;
     vicinal_coarsen_defaults(&options, sizeof options);
     options.boundary = draw_boundary(trial);
     options.kT = temperatures[vc_random_between(&random, 0, VC_COUNT(temperatures) - 1)];
     options.seed = trial->seed;
     options.first_step = vc_random_between(&random, 0, 3);
+    options.zero = vc_random_one_in(&random, 2) ? VICINAL_ZERO_GRAIN : VICINAL_ZERO_INERT;
+    options.nodata = trial->nodata;
+    options.mask = shape_mask(trial, &mask);
     return vicinal_coarsen(context, &trial->input, outputs, vc_random_between(&random, 0, 10),
                            &options);
+}
+
+static vicinal_grain_options draw_reading(const vc_trial *trial, const vicinal_view *mask) {
+    vicinal_grain_options options;
+    vicinal_grain_defaults(&options, sizeof options);
+    options.nodata = trial->nodata;
+    options.mask = mask;
+    options.zero = trial->seed % 5 ? VICINAL_ZERO_EMPTY : VICINAL_ZERO_GRAIN;
+    return options;
 }
 
 static void prepare_stats(vc_trial *trial) {
@@ -126,7 +175,10 @@ static vicinal_status run_stats(vicinal_context *context, const vc_trial *trial,
     const vc_plane plane = vc_view_plane(outputs);
     const vicinal_grain_table *table = NULL;
     uint64_t sums[TABLE_ROWS][6] = {{0}};
-    VC_TRY(vicinal_grain_stats(context, &trial->input, draw_boundary(trial), &table));
+    vicinal_view mask;
+    const vicinal_grain_options options = draw_reading(trial, shape_mask(trial, &mask));
+    VC_TRY(
+        vicinal_grain_stats_with(context, &trial->input, draw_boundary(trial), &options, &table));
     for (int64_t i = 0; i < table->count; i++) {
         uint64_t *sum = sums[i % TABLE_ROWS];
         sum[0] += table->labels[i];
@@ -151,7 +203,8 @@ static void prepare_color(vc_trial *trial) {
 
 static vicinal_status run_color(vicinal_context *context, const vc_trial *trial,
                                 const vicinal_view *outputs) {
-    return vicinal_color_grains(context, &trial->input, outputs, trial->seed % 3);
+    const vicinal_grain_options options = draw_reading(trial, trial->mask);
+    return vicinal_color_grains_with(context, &trial->input, outputs, trial->seed % 3, &options);
 }
 
 const vc_selftest vc_nucleate_selftest = {"nucleate", VICINAL_UINT32, prepare_grains, run_nucleate,

@@ -154,11 +154,18 @@ vc_visit VC_THIS_LEVEL(vc_leap_tile)(const vc_round *round, const int64_t *offse
     if (!vc_carry_tile(round, tile)) {
         return visit;
     }
-    vc_load_windows(round, 0, corner.y - VC_LEAP, corner.x, SIDE, filled);
+    vc_load_windows(l, round->before, 0, corner.y - VC_LEAP, corner.x, SIDE, filled);
     g.empty.above[ROWS_AT_ONCE - 1] = g.empty.below[0] = 0;
     for (int y = 0; y < SIDE; y++) {
         g.empty.rows[y] =
             ~filled[y] & (vc_halo_row_changes(l, corner.y - VC_LEAP + y) ? changing : 0);
+    }
+    if (round->inert) {
+        uint64_t inert[SIDE];
+        vc_load_windows(l, round->inert, 0, corner.y - VC_LEAP, corner.x, SIDE, inert);
+        for (int y = 0; y < SIDE; y++) {
+            g.empty.rows[y] &= ~inert[y];
+        }
     }
     for (int r = 0; r < VC_TILE; r++) {
         own[r] = corner.y + r < l->sides[VC_Y] ? own_cols : 0;

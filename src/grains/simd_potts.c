@@ -29,7 +29,8 @@ VC_INLINE bool is_calm(bool is_volume, uint32_t *const *rows, int32_t x) {
 typedef struct row_work {
     uint32_t *rows[9]; /* by (dz, dy) */
     const uint32_t *chances;
-    int rises; /* that have a chance */
+    const uint32_t *inert; /* the lattice's two labels, or NULL */
+    int rises;             /* that have a chance */
     uint32_t number;
     uint64_t key;
 } row_work;
@@ -72,8 +73,10 @@ VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int3
             break;
         }
     }
-    const vc_vector change =
-        (vc_vector)((own ^ proposed) & (vc_u32s)((rise <= 0) & (cols >= first)));
+    vc_vector change = (vc_vector)((own ^ proposed) & (vc_u32s)((rise <= 0) & (cols >= first)));
+    for (int i = 0; w->inert && i < 2; i++) {
+        change &= (vc_vector)((own != w->inert[i]) & (proposed != w->inert[i]));
+    }
     uint32_t *cells = w->rows[4] + x - 1;
     vc_store(cells, vc_load(cells) ^ change << 32);
     vc_store(cells + LANES, vc_load(cells + LANES) ^ (change & ~LOW_LANES));
@@ -84,7 +87,10 @@ VC_INLINE void coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *
     const int32_t cols = l->sides[VC_X];
     const int32_t parity = substep->parity[VC_X];
     const vc_around around = vc_look_around(l, (vc_site){z, y, 0});
-    row_work w = {.chances = potts->chances, .number = vc_row_number(l, z, y), .key = substep->key};
+    row_work w = {.chances = potts->chances,
+                  .inert = l->has_inert ? l->inert : NULL,
+                  .number = vc_row_number(l, z, y),
+                  .key = substep->key};
     bool has_vectors = cols >= SPAN + 3;
     for (int r = 3 - 3 * is_volume; r < 6 + 3 * is_volume; r++) {
         const vc_site s = {around.at[VC_Z][r / 3], around.at[VC_Y][r % 3], 0};

@@ -44,11 +44,16 @@ VC_INLINE vc_visit step_tile(const vc_round *shared, bool is_volume, const int64
     uint64_t *candidates = padded + 2;
     vc_visit visit = {0};
     for (int layer = !is_volume; layer < 2 + is_volume; layer++) {
-        vc_load_windows(&round, corner.z + layer - 1, corner.y - 1, corner.x, VC_TILE + 2,
+        vc_load_windows(l, round.before, corner.z + layer - 1, corner.y - 1, corner.x, VC_TILE + 2,
                         near.rows[layer]);
     }
     for (int r = 0; r < VC_TILE; r++) {
         candidates[r] = vc_candidates(&round, is_volume, &near, corner, r);
+    }
+    for (int r = 0; round.inert && r < VC_TILE; r++) {
+        candidates[r] = candidates[r] ? vc_without_inert(&round, corner, r, candidates[r]) : 0;
+    }
+    for (int r = 0; r < VC_TILE; r++) {
         visit.stirred.rows |= (uint32_t)(candidates[r] != 0) << r;
         visit.stirred.cols |= (uint32_t)(candidates[r] >> VC_LEAP);
     }

@@ -1,6 +1,8 @@
 /* The entry point of grain statistics, their CPU path, and the caller's table. */
 #include "grains/survey.h"
 
+#include "core/float_mode.h"
+
 #include <stdlib.h>
 
 #define TASK_CELLS (1 << 18)
@@ -29,7 +31,9 @@ vicinal_status vc_make_table(vicinal_context *context, const vc_grid *grid, vc_r
     int64_t used = 0;
     for (int64_t i = 0; i < count; i++) {
         if (records[i].label) {
-            records[used++] = records[i];
+            records[used] = records[i];
+            records[used++].label =
+                records[i].label == plan->reading.zero_as ? 0 : records[i].label;
         }
     }
     qsort(records, (size_t)used, sizeof *records, by_label);
@@ -66,16 +70,25 @@ static void survey_cells(const void *argument, int64_t task, vc_worker *worker) 
     }
 }
 
+static vicinal_status run_pass(vicinal_context *context, const vc_grid *grid, vc_survey s,
+                               vc_survey_pass pass) {
+    const int64_t tasks = vc_ceil_div(vc_lattice_cells(&s.lattice), TASK_CELLS);
+    s.pass = pass;
+    return vc_parallel(context, vc_grid_threads(context, grid), tasks, 0, survey_cells, &s);
+}
+
 /* Sets *full, and unless a table was, makes the caller's. */
 static vicinal_status try_survey(vicinal_context *context, const vc_grid *grid, vc_survey s,
                                  char *memory, vc_counter *full) {
-    const int64_t tasks = vc_ceil_div(vc_lattice_cells(&s.lattice), TASK_CELLS);
     vc_place_survey(&s, memset(memory, 0, vc_survey_bytes(&s)));
-    VC_TRY(vc_parallel(context, vc_grid_threads(context, grid), tasks, 0, survey_cells, &s));
-    *full = *s.full;
-    s.unwraps = true;
-    if (!*full && vc_needs_unwrapping(&s.lattice)) {
-        VC_TRY(vc_parallel(context, vc_grid_threads(context, grid), tasks, 0, survey_cells, &s));
+    VC_TRY(run_pass(context, grid, s, VC_MEASURE));
+    if (!s.state->full && vc_needs_unwrapping(&s.lattice)) {
+        memset(s.pairs, 0, sizeof *s.pairs << s.pair_bits);
+        VC_TRY(run_pass(context, grid, s, VC_UNWRAP_BY_BINS));
+    }
+    *full = s.state->full;
+    if (!*full && s.state->in_doubt && vc_find_cuts(&s)) {
+        VC_TRY(run_pass(context, grid, s, VC_UNWRAP_BY_CUTS));
     }
     return *full ? VICINAL_OK
                  : vc_make_table(context, grid, s.records, (int64_t)1 << s.record_bits);
@@ -115,11 +128,20 @@ static vicinal_status verify_table(vicinal_context *context, const vc_grid *grid
 
 vicinal_status vicinal_grain_stats(vicinal_context *context, const vicinal_view *labels,
                                    vicinal_boundary boundary, const vicinal_grain_table **table) {
+    return vicinal_grain_stats_with(context, labels, boundary, NULL, table);
+}
+
+vicinal_status vicinal_grain_stats_with(vicinal_context *context, const vicinal_view *labels,
+                                        vicinal_boundary boundary,
+                                        const vicinal_grain_options *options,
+                                        const vicinal_grain_table **table) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     static const vicinal_grain_table none = {0};
     static const vc_grid_paths paths = {.cpu = stats_on_cpu,
                                         .cuda = VC_IF_CUDA(vc_stats_cuda),
                                         .whole_reference = vc_stats_reference,
                                         .whole_verify = verify_table};
+    vicinal_grain_options chosen;
     vc_grains_plan plan = {0};
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
@@ -127,7 +149,11 @@ vicinal_status vicinal_grain_stats(vicinal_context *context, const vicinal_view 
         return VC_BAD_ARGUMENT(context, "table is NULL");
     }
     *table = &none;
-    VC_TRY(vc_grains_open(context, &grid, &plan, labels, NULL, boundary));
+    VC_TRY(vc_take_grain_options(context, &chosen, options));
+    VC_TRY(vc_grains_open(context, &grid, &plan, labels, chosen.mask, NULL, boundary));
+    VC_TRY(vc_begin_reading(context, &grid.source, chosen.nodata, chosen.zero, &plan.reading));
+    /* To a survey 0 is no grain, so grain 0 goes by another label until the table is made. */
+    plan.reading.zero_as = chosen.zero == VICINAL_ZERO_GRAIN ? plan.reading.marker : 0;
     const double longest = (double)vc_max(vc_max(labels->layers, labels->rows), labels->cols);
     if (longest * (double)labels->layers * (double)labels->rows * (double)labels->cols > 0x1p62) {
         return VC_BAD_ARGUMENT(

@@ -46,27 +46,54 @@ static vc_record *find(vc_record *records, int64_t count, vc_counter label) {
     return bsearch(&label, records, (size_t)count, sizeof *records, ascending);
 }
 
-static vicinal_status sum_cells(vicinal_context *context, const vc_lattice *l, vc_record *records,
-                                int64_t count) {
-    const int64_t cells = vc_lattice_cells(l);
-    for (int64_t i = 0; i < 2 * cells; i++) {
-        const vc_site s = vc_site_of(l, i % cells);
-        const int32_t at[3] = {s.z, s.y, s.x};
-        vc_record *record = find(records, count, l->labels[i % cells]);
-        for (int axis = 0; record && axis < 3; axis++) {
-            if (i < cells) {
-                record->bins[axis] |= 1ULL << vc_bin_of(l, axis, at[axis]);
-            } else {
-                const bool moves =
-                    l->wraps[axis] && at[axis] < vc_cut_of(l, axis, record->bins[axis]);
-                record->sums[axis] +=
-                    (vc_counter)at[axis] + (vc_counter)(moves ? l->sides[axis] : 0);
-                record->size += axis == 0;
+/* What is known of a grain along an axis, from the coordinates so far. */
+typedef struct progress {
+    int64_t cells, first, last;
+    int64_t widest, moved; /* its widest gap, and its cells before that */
+} progress;
+
+/* Goes through the cells in the order of one coordinate. */
+static vicinal_status sum_along(vicinal_context *context, const vc_lattice *l, int axis,
+                                vc_record *records, int64_t count, progress *grains) {
+    const int64_t side = l->sides[axis];
+    const int64_t across = vc_lattice_cells(l) / side;
+    const int64_t stride = axis == VC_X ? 1 : axis == VC_Y ? l->sides[VC_X] : across;
+    memset(grains, 0, (size_t)count * sizeof *grains);
+    for (int64_t i = 0; i < side * across; i++) {
+        const int64_t at = i / across;
+        const int64_t other = i % across;
+        vc_record *record =
+            find(records, count, l->labels[(other / stride * side + at) * stride + other % stride]);
+        if (record) {
+            progress *p = &grains[record - records];
+            if (p->cells && at - p->last - 1 > p->widest) {
+                p->widest = at - p->last - 1;
+                p->moved = p->cells;
             }
+            p->first = p->cells++ ? p->first : at;
+            p->last = at;
+            record->sums[axis] += (vc_counter)at;
         }
-        VC_TRY(i % 4096 ? VICINAL_OK : vc_poll(context, 0.5 * (double)i / (double)cells));
+        VC_TRY(i % 4096 ? VICINAL_OK : vc_poll(context, (axis + (double)at / (double)side) / 3));
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const progress *p = &grains[i];
+        const bool moves = l->wraps[axis] && p->widest > p->first + side - 1 - p->last;
+        records[i].sums[axis] += (vc_counter)(moves ? p->moved * side : 0);
+        records[i].size = (vc_counter)p->cells;
     }
     return VICINAL_OK;
+}
+
+static vicinal_status sum_cells(vicinal_context *context, const vc_lattice *l, vc_record *records,
+                                int64_t count) {
+    progress *grains = vc_allocate(context, (size_t)(count + 1) * sizeof *grains);
+    vicinal_status status = grains ? VICINAL_OK : VICINAL_ERROR_MEMORY;
+    for (int axis = 0; axis < 3 && status == VICINAL_OK; axis++) {
+        status = sum_along(context, l, axis, records, count, grains);
+    }
+    vc_release(context, grains);
+    return status;
 }
 
 static vicinal_status tabulate(vicinal_context *context, const vc_grid *grid, const vc_lattice *l,

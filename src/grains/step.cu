@@ -10,7 +10,7 @@ struct Workbench {
     uint32_t filled[VC_TILE];
 };
 
-template <bool IS_VOLUME>
+template <bool IS_VOLUME, bool HAS_INERT>
 __device__ __forceinline__ VcVisit step(const vc_round &round, vc_site corner, Workbench &bench) {
     constexpr int ROWS = VC_TILE + 2;
     constexpr int COUNT = IS_VOLUME ? 3 * ROWS : ROWS;
@@ -26,7 +26,10 @@ __device__ __forceinline__ VcVisit step(const vc_round &round, vc_site corner, W
     }
     bench.filled[vc_lane()] = 0;
     __syncwarp();
-    const uint64_t candidates = vc_candidates(&round, IS_VOLUME, &bench.near, corner, vc_lane());
+    uint64_t candidates = vc_candidates(&round, IS_VOLUME, &bench.near, corner, vc_lane());
+    if (HAS_INERT && candidates) {
+        candidates = vc_without_inert(&round, corner, vc_lane(), candidates);
+    }
     const VcDealer dealer(candidates);
     for (int first = 0; first < dealer.total; first += 32) {
         int r = 0;
@@ -40,7 +43,7 @@ __device__ __forceinline__ VcVisit step(const vc_round &round, vc_site corner, W
     return {(uint32_t)(candidates >> VC_LEAP), bench.filled[vc_lane()], dealer.total > 0};
 }
 
-template <bool IS_VOLUME>
+template <bool IS_VOLUME, bool HAS_INERT>
 __global__ void __launch_bounds__(32 * WARPS)
     step_tiles(const vc_gpu_round r, int64_t first_block) {
     __shared__ Workbench benches[WARPS];
@@ -51,7 +54,8 @@ __global__ void __launch_bounds__(32 * WARPS)
                    [&](vc_site corner, uint32_t bits) {
                        return __all_sync(VC_ALL_LANES, bits == UINT32_MAX)
                                   ? VcVisit{}
-                                  : step<IS_VOLUME>(r.round, corner, benches[threadIdx.x / 32]);
+                                  : step<IS_VOLUME, HAS_INERT>(r.round, corner,
+                                                               benches[threadIdx.x / 32]);
                    });
 }
 
@@ -93,7 +97,7 @@ __device__ __forceinline__ void give_births(const vc_gpu_round &r, int64_t first
         if (threadIdx.x == VC_BIRTH_GROUP - 1) {
             r.births[group] = (uint32_t)through;
         }
-        if (block == 0 && vc_has_room_without_front(round)) {
+        if (block == 0 && vc_has_room_without_front(round, r.tally->filled, r.tally->room)) {
             r.tally->live = (vc_counter)round->step + 1;
         }
         return;
@@ -112,6 +116,7 @@ __device__ __forceinline__ void give_births(const vc_gpu_round &r, int64_t first
     }
     if (block == vc_birth_blocks(l) - 1) {
         r.tally->largest[1 - r.number % 2] = label;
+        r.tally->filled += label - r.tally->largest[r.number % 2];
     }
 }
 
@@ -125,9 +130,11 @@ __global__ void __launch_bounds__(VC_BIRTH_GROUP)
 
 vicinal_status vc_launch_step(vc_gpu *gpu, vc_gpu_round *r) {
     const bool is_volume = r->round.lattice.is_volume;
-    return vc_launch_visitors(
-        gpu, r, is_volume ? (const void *)step_tiles<true> : (const void *)step_tiles<false>, WARPS,
-        32 * WARPS, (is_volume ? 200 : 40) * VC_GLOBAL_COST);
+    const void *const kernels[2][2] = {
+        {(const void *)step_tiles<false, false>, (const void *)step_tiles<false, true>},
+        {(const void *)step_tiles<true, false>, (const void *)step_tiles<true, true>}};
+    return vc_launch_visitors(gpu, r, kernels[is_volume][r->round.inert != nullptr], WARPS,
+                              32 * WARPS, (is_volume ? 200 : 40) * VC_GLOBAL_COST);
 }
 
 vicinal_status vc_launch_births(vc_gpu *gpu, const vc_gpu_round *r) {

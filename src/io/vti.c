@@ -1,6 +1,7 @@
 /* VTK's XML image data, as ParaView and DAMASK use it: one array of cell data, inline. It is
- * written as plain base64, and read also as text or compressed by zlib. */
-#include "core/cell.h"
+ * written as plain base64, and read also as text or compressed by zlib. The format has
+ * no NoData, so that of the array NAME is stated as the field data NAME_nodata. */
+#include "core/number.h"
 #include "io/packed.h"
 #include "io/text.h"
 #include "io/whole.h"
@@ -18,6 +19,7 @@
 
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "BigEndian" : "LittleEndian")
 #define VALUE_SIZE 128
+#define NODATA_SUFFIX "_nodata"
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 static const char *const type_names[] = {"",       "UInt8", "UInt8",   "Int8",
@@ -45,21 +47,48 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     return !ferror((FILE *)writer->state) || io_cannot_write(writer, error);
 }
 
-static bool finish(io_writer *writer, io_error *error) {
+/* The cells follow by put_base64. `count` is an attribute, or "". */
+static void begin_array(io_writer *writer, const char *name, const char *suffix, const char *count,
+                        uint64_t bytes) {
+    fprintf(writer->state,
+            "        <DataArray type=\"%s\" Name=\"%s%s\"%s format=\"binary\">\n          ",
+            type_names[writer->layout.type], name, suffix, count);
+    writer->held = 1;
+    put_base64(writer, &bytes, sizeof bytes);
+}
+
+static void end_array(io_writer *writer) {
     const int bytes = vc_bit_length(writer->held) / 8;
     for (int i = 0; bytes && i < 4; i++) {
         fputc(i <= bytes ? digits[writer->held << 8 * (3 - bytes) >> (18 - 6 * i) & 63] : '=',
               writer->state);
     }
-    fputs("\n        </DataArray>\n      </CellData>\n    </Piece>\n  </ImageData>\n</VTKFile>\n",
-          writer->state);
+    fputs("\n        </DataArray>\n", writer->state);
+}
+
+static void put_nodata(io_writer *writer, const char *name) {
+    const int size = vc_type_size(writer->layout.type);
+    uint64_t bits = 0;
+    char cell[sizeof bits];
+    if (vc_number_bits(writer->layout.nodata, writer->layout.type, &bits)) {
+        vc_write_bits(cell, size, bits);
+        fputs("    <FieldData>\n", writer->state);
+        begin_array(writer, name, NODATA_SUFFIX, " NumberOfTuples=\"1\"", (uint64_t)size);
+        put_base64(writer, cell, size);
+        end_array(writer);
+        fputs("    </FieldData>\n", writer->state);
+    }
+}
+
+static bool finish(io_writer *writer, io_error *error) {
+    end_array(writer);
+    fputs("      </CellData>\n    </Piece>\n  </ImageData>\n</VTKFile>\n", writer->state);
     return io_stream_finish(writer, error);
 }
 
 bool io_start_vti(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     const char *name = writer->options.name ? writer->options.name : "values";
-    const uint64_t bytes = (uint64_t)io_bytes(layout);
     double spacing[3];
     char extent[80];
     if (vc_type_is_complex(layout->type)) {
@@ -78,16 +107,16 @@ bool io_start_vti(io_writer *writer, io_error *error) {
         "<?xml version=\"1.0\"?>\n"
         "<VTKFile type=\"ImageData\" version=\"1.0\" byte_order=\"%s\" header_type=\"UInt64\">\n"
         "  <ImageData WholeExtent=\"%s\" Origin=\"%.17g %.17g %.17g\" "
-        "Spacing=\"%.17g %.17g %.17g\">\n"
-        "    <Piece Extent=\"%s\">\n"
-        "      <CellData Scalars=\"%s\">\n"
-        "        <DataArray type=\"%s\" Name=\"%s\" format=\"binary\">\n          ",
+        "Spacing=\"%.17g %.17g %.17g\">\n",
         NATIVE_ORDER, extent, layout->origin[0], layout->origin[1], layout->origin[2], spacing[0],
-        spacing[1], spacing[2], extent, name, type_names[layout->type], name);
+        spacing[1], spacing[2]);
+    put_nodata(writer, name);
+    fprintf(writer->state, "    <Piece Extent=\"%s\">\n      <CellData Scalars=\"%s\">\n", extent,
+            name);
+    begin_array(writer, name, "", "", (uint64_t)io_bytes(layout));
     writer->write = write_rows;
     writer->finish = finish;
-    writer->held = 1;
-    put_base64(writer, &bytes, sizeof bytes);
+    writer->missing = IO_STATES_MISSING;
     return true;
 }
 
@@ -116,19 +145,31 @@ static void read_triple(const char *tag, const char *name, double triple[3]) {
     }
 }
 
-/* The wanted array of cell data; else `material`, or the first. */
-static char *find_array(char *text, const char *wanted) {
+/* The array of this name between two tags, or with no name the first; or NULL. */
+static char *find_between(char *text, const char *opening, const char *closing,
+                          const char *wanted) {
     char name[VALUE_SIZE];
-    char *first = NULL;
-    char *at = strstr(text, "<CellData");
-    const char *end = at ? strstr(at, "</CellData") : NULL;
+    char *at = strstr(text, opening);
+    const char *end = at ? strstr(at, closing) : NULL;
     while (end && (at = strstr(at + 1, "<DataArray")) && at < end) {
-        if (strcmp(attribute(at, "Name", name), wanted ? wanted : "material") == 0) {
+        if (!wanted || strcmp(attribute(at, "Name", name), wanted) == 0) {
             return at;
         }
-        first = first ? first : at;
     }
-    return wanted ? NULL : first;
+    return NULL;
+}
+
+/* The wanted array of cell data; else `material`, or the first. */
+static char *find_array(char *text, const char *wanted) {
+    char *found = find_between(text, "<CellData", "</CellData", wanted ? wanted : "material");
+    return found || wanted ? found : find_between(text, "<CellData", "</CellData", NULL);
+}
+
+static char *find_nodata(char *text, const char *array) {
+    char name[VALUE_SIZE];
+    char wanted[VALUE_SIZE + sizeof NODATA_SUFFIX];
+    snprintf(wanted, sizeof wanted, "%s" NODATA_SUFFIX, attribute(array, "Name", name));
+    return find_between(text, "<FieldData", "</FieldData", wanted);
 }
 
 /* In place, up to the next tag. Padding may part several runs. Gives the bytes. */
@@ -210,6 +251,45 @@ static char *read_cells(const io_input *input, char *file, char *array, int64_t 
     return cells;
 }
 
+/* The type in which an array's cells are read. */
+static bool find_type(const io_input *input, const char *file, const char *array,
+                      vicinal_type *found, io_error *error) {
+    char value[VALUE_SIZE];
+    int type = VC_COUNT(type_names) - 1;
+    while (type && strcmp(attribute(array, "type", value), type_names[type]) != 0) {
+        type--;
+    }
+    const bool is_text = strcmp(attribute(array, "format", value), "ascii") == 0;
+    if (!type || (!is_text && strcmp(value, "binary") != 0) ||
+        strtol(attribute(array, "NumberOfComponents", value), NULL, 10) > 1 ||
+        (!is_text && strcmp(attribute(file, "byte_order", value), NATIVE_ORDER) != 0) ||
+        (!is_text && *attribute(file, "compressor", value) && strcmp(value, COMPRESSOR) != 0)) {
+        return IO_FAIL(error,
+                       "cannot read %s: save one number a cell, inline (data mode Binary or "
+                       "Ascii), " COMPRESSION,
+                       input->path);
+    }
+    *found = is_text ? VICINAL_FLOAT64 : (vicinal_type)type;
+    return true;
+}
+
+static bool read_nodata(const io_input *input, char *file, char *array, vicinal_number *nodata,
+                        io_error *error) {
+    vicinal_type type = VICINAL_FLOAT64;
+    char *cell = find_type(input, file, array, &type, error)
+                     ? read_cells(input, file, array, vc_type_size(type), error)
+                     : NULL;
+    if (!cell) {
+        return false;
+    }
+    const uint64_t bits = vc_read_bits(cell, vc_type_size(type));
+    *nodata = type == VICINAL_INT64    ? vicinal_integer((int64_t)bits)
+              : type == VICINAL_UINT64 ? vicinal_unsigned(bits)
+                                       : vicinal_real(vc_bits_value(bits, type));
+    free(cell);
+    return true;
+}
+
 static io_reader *read_image(io_input *input, char *text, io_error *error) {
     char value[VALUE_SIZE];
     char *file = strstr(text, "<VTKFile");
@@ -229,33 +309,23 @@ static io_reader *read_image(io_input *input, char *text, io_error *error) {
     }
     read_triple(image, "Spacing", layout.spacing);
     read_triple(image, "Origin", layout.origin);
-    for (int type = VICINAL_UINT8; type < VC_COUNT(type_names); type++) {
-        layout.type = strcmp(attribute(array, "type", value), type_names[type]) == 0
-                          ? (vicinal_type)type
-                          : layout.type;
-    }
-    const bool is_text = strcmp(attribute(array, "format", value), "ascii") == 0;
-    if (!layout.type || (!is_text && strcmp(value, "binary") != 0) ||
-        strtol(attribute(array, "NumberOfComponents", value), NULL, 10) > 1 ||
-        (!is_text && strcmp(attribute(file, "byte_order", value), NATIVE_ORDER) != 0) ||
-        (!is_text && *attribute(file, "compressor", value) && strcmp(value, COMPRESSOR) != 0)) {
-        io_set_error(error, false,
-                     "cannot read %s: save one number a cell, inline (data mode Binary or "
-                     "Ascii), " COMPRESSION,
-                     input->path);
+    char *nodata = find_nodata(text, array);
+    if (!find_type(input, file, array, &layout.type, error)) {
         return NULL;
     }
-    layout.type = is_text ? VICINAL_FLOAT64 : layout.type;
     const bool is_plane = shape[0] == 1;
     if (!io_set_shape(&layout, shape + is_plane, 3 - is_plane)) {
         io_is_truncated(input->path, error);
         return NULL;
     }
     const bool is_material = strcmp(attribute(array, "Name", value), "material") == 0;
+    if (nodata && !read_nodata(input, file, nodata, &layout.nodata, error)) {
+        return NULL;
+    }
     const io_dense dense = {.cells = read_cells(input, file, array, io_bytes(&layout), error)};
     io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {
-        reader->has_variables = true;
+        reader->has_variables = reader->is_vtk = true;
         reader->counts_from_zero = is_material;
     }
     return reader;

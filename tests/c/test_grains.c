@@ -3,6 +3,39 @@
 
 enum { PITCH = COLS + 3 };
 
+/* A wall of missing cells keeps a grain on its side, and stays. */
+static void check_missing(vicinal_context *context) {
+    int8_t cells[] = {5, 0, -1, 0, 0, 0};
+    uint8_t hidden[] = {0, 0, 0, 0, 0, 1};
+    uint32_t out[6];
+    const vicinal_view labels = vicinal_host_view(cells, VICINAL_INT8, 1, 6);
+    const vicinal_view mask = vicinal_host_view(hidden, VICINAL_BOOL, 1, 6);
+    const vicinal_view state = vicinal_host_view(out, VICINAL_UINT32, 1, 6);
+    vicinal_coarsen_options potts;
+    vicinal_grow_options growth;
+    vicinal_grain_options reading;
+    vicinal_coarsen_defaults(&potts, sizeof potts);
+    vicinal_grow_defaults(&growth, sizeof growth);
+    vicinal_grain_defaults(&reading, sizeof reading);
+    growth.nodata = vicinal_integer(-1);
+    growth.mask = &mask;
+    growth.result_nodata = &potts.nodata;
+    CHECK(vicinal_grow(context, &labels, &state, VICINAL_UNTIL_FULL, &growth, NULL) == VICINAL_OK);
+    CHECK(potts.nodata.kind == VICINAL_NUMBER_INTEGER && potts.nodata.as.integer == UINT32_MAX);
+    CHECK(vicinal_coarsen(context, &state, &state, 50, &potts) == VICINAL_ERROR_ARGUMENT);
+    potts.zero = VICINAL_ZERO_INERT;
+    CHECK(vicinal_coarsen(context, &state, &state, 50, &potts) == VICINAL_OK);
+    CHECK(memcmp(out, (uint32_t[]){5, 5, UINT32_MAX, 0, 0, UINT32_MAX}, sizeof out) == 0);
+
+    const vicinal_grain_table *table = NULL;
+    reading.nodata = potts.nodata;
+    reading.zero = VICINAL_ZERO_GRAIN;
+    CHECK(vicinal_grain_stats_with(context, &state, VICINAL_BOUNDARY_OPEN, &reading, &table) ==
+          VICINAL_OK);
+    CHECK(table->count == 2 && table->labels[0] == 0 && table->labels[1] == 5);
+    CHECK(table->sizes[0] == 2 && table->neighbors[0] == 0);
+}
+
 int main(void) {
     static uint32_t padded[ROWS][PITCH];
     static uint32_t whole[ROWS][COLS];
@@ -42,6 +75,7 @@ int main(void) {
     CHECK(vicinal_grow(context, &region, &region, 1, NULL, NULL) == VICINAL_ERROR_ARGUMENT);
     CHECK(vicinal_grow(context, &dense, NULL, 1, NULL, NULL) == VICINAL_ERROR_ARGUMENT);
     CHECK(vicinal_coarsen(context, &dense, &picture, 1, NULL) == VICINAL_ERROR_TYPE);
+    check_missing(context);
     vicinal_context_destroy(context);
     return 0;
 }
