@@ -22,6 +22,15 @@ typedef struct vicinal_rule_param {
     double value;
 } vicinal_rule_param;
 
+/* What happens when a rule reads a cell that is NaN, NoData or masked. */
+typedef enum vicinal_missing {
+    /* A rule that vicinal_rule_handles_missing gets the cell as it is stored. Any other gives a
+     * missing result, which with several steps is an error. */
+    VICINAL_MISSING_AUTO = 0,
+    VICINAL_MISSING_SPREAD = 1, /* the result is missing, at any step */
+    VICINAL_MISSING_RAW = 2     /* the rule gets the cell as it is stored */
+} vicinal_missing;
+
 typedef struct vicinal_apply_options {
     size_t size;
     vicinal_border border; /* default: nearest; any but shrink */
@@ -39,24 +48,58 @@ typedef struct vicinal_apply_options {
     vicinal_number nodata;    /* default: none */
     const vicinal_rule_input *more_inputs;
     size_t more_count;
-    vicinal_number result_nodata; /* default: see vicinal_apply_nodata */
+    vicinal_number result_nodata; /* default: see vicinal_apply_result_nodata */
+
+    vicinal_missing missing;
+    /* An integer or bool output of the first input's own type must hold each value exactly, unless
+     * this is set. Any other output drops the fraction, and stops at its type's limits. */
+    int32_t saturate;
+    /* In place of a NoData, for one step: bools beside the output, which are set where the result
+     * is missing. The output holds 0 there. Default: NULL. */
+    const vicinal_view *result_mask;
 } vicinal_apply_options;
 
 /* Pass sizeof(vicinal_apply_options) as `size`. */
 VICINAL_API void vicinal_apply_defaults(vicinal_apply_options *options, size_t size);
 
-/* What a rule sees as NODATA: `result_nodata` if that is set; else `nodata` if it is set and the
- * type stays; else NaN for floats; else none. */
+/* What a rule that handles missing cells sees as NODATA: `result_nodata` if that is set; else
+ * `nodata` if it is set and the type stays; else NaN for floats; else none. */
 VICINAL_API vicinal_number vicinal_apply_nodata(vicinal_type input, vicinal_type output,
                                                 vicinal_number nodata,
                                                 vicinal_number result_nodata);
 
-/* `source` is the body of a C function that returns a cell's new value, which is converted to the
- * output's type with saturation. It sees at(dy, dx), valid(dy, dx), RADIUS, row, col, step,
- * rand01(), NODATA, and each parameter as a double.
+/* What the output holds where it is missing: the same, but NaN for floats unless `result_nodata` is
+ * set. */
+VICINAL_API vicinal_number vicinal_apply_result_nodata(vicinal_type input, vicinal_type output,
+                                                       vicinal_number nodata,
+                                                       vicinal_number result_nodata);
+
+/* A `result_nodata` for an integer output that needs one: the greatest value of an unsigned type,
+ * or the least of a signed one. None for other types. */
+VICINAL_API vicinal_number vicinal_apply_spare_nodata(vicinal_type output);
+
+/* Whether a rule has this word outside its comments. */
+VICINAL_API bool vicinal_rule_names(const char *source, const char *word);
+
+/* Whether it names valid, isnan, NODATA, or NAME_valid for one of these names, which may be NULL.
+ */
+VICINAL_API bool vicinal_rule_handles_missing(const char *source, const char *const *inputs,
+                                              size_t count);
+
+/* "auto", "spread", "raw" */
+VICINAL_API vicinal_status vicinal_parse_missing(vicinal_context *context, const char *text,
+                                                 vicinal_missing *missing);
+
+/* `source` is the body of a C function that returns a cell's new value. It sees at(dy, dx),
+ * valid(dy, dx), RADIUS, row, col, step, rand01(), NODATA, and each parameter as a double.
  *
- * A mistake in the source, or a read beyond the radius, gives VICINAL_ERROR_ARGUMENT and names the
- * line. An input region must reach steps · radius beyond the output. `options` may be NULL. */
+ * A mistake in the source, a read beyond the radius, a crash, a value that the output must hold
+ * exactly and cannot, and a valid result that equals the NoData give VICINAL_ERROR_ARGUMENT. A
+ * missing result that the output has no way to mark gives VICINAL_ERROR_ROOM. An input region must
+ * reach steps · radius beyond the output. `options` may be NULL.
+ *
+ * The first rule to run on the CPU installs handlers for the signals of a crash. They pass on to
+ * the earlier handlers any signal that does not come from a rule. */
 VICINAL_API vicinal_status vicinal_apply(vicinal_context *context, const vicinal_view *input,
                                          const vicinal_view *output, const char *source,
                                          int64_t radius, const vicinal_apply_options *options);

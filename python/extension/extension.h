@@ -16,7 +16,7 @@ typedef struct py_array {
     Py_buffer buffer; /* obj is NULL unless it is held */
 } py_array;
 
-#define PY_MAX_ARRAYS (2 * VICINAL_RULE_MAX_INPUTS + 1)
+#define PY_MAX_ARRAYS (2 * VICINAL_RULE_MAX_INPUTS + 2)
 
 /* One call into the library, with a context of its own. */
 typedef struct py_call {

@@ -116,9 +116,10 @@ def apply(
     counts: tuple[int, int, int],
     seed: int,
     params: list[tuple[str, float]],
-    result_nodata: float | None,
+    policy: tuple[str, bool, float | None],
+    marking: tuple[int, object],
     /,
-) -> float | None: ...
+) -> tuple[float | None, str | None]: ...
 def spans_globe(cols: int, longitude_step: float, /) -> bool: ...
 def window_reach(
     window: tuple[object, ...], first_row: int, last_row: int, cols: int, /

@@ -1,13 +1,22 @@
 """The user's own rule."""
 
+import enum
 import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from vicinal import _arrays, _core, _kinds, _plans, _windows
+from vicinal import _arrays, _core, _kinds, _missing, _plans, _windows
 from vicinal._options import settled_seed
+
+
+class _Spare(enum.IntEnum):
+    """When an integer result that has no NoData gets its type's last value for one."""
+
+    NEVER = 0
+    IF_SPREADING = 1
+    ALWAYS = 2
 
 
 def _layers(a: Any) -> dict[str | None, _arrays.Array]:
@@ -55,9 +64,15 @@ def _stacks(
         yield number, parts
 
 
+def _seed(seed: int | None, source: Any) -> int:
+    """A rule that cannot draw gets no fresh seed, so that equal calls make equal Dask graphs."""
+    may_draw = not isinstance(source, str) or "rand01" in source or "##" in source
+    return settled_seed(seed if may_draw or seed is not None else 0)
+
+
 def _plan(a: Any, given: _plans.Arguments) -> _plans.Plan:
     shape = a.shape
-    _plans.draw_seed(given)
+    given["seed"] = _seed(given["seed"], given["source"])
     if isinstance(given["params"], Mapping):
         given["params"] = dict(given["params"])
 
@@ -85,10 +100,11 @@ def apply(
     border: str = "nearest",
     steps: int = 1,
     params: Mapping[str, float] | None = None,
-    seed: int | None = 0,
+    seed: int | None = None,
     first_step: int = 0,
-    nodata: float | Mapping[str, float] | None = None,
+    nodata: _missing.NoData | Mapping[str, _missing.NoData] = None,
     result_nodata: float | None = None,
+    missing: str = "auto",
     device: str = "auto",
     threads: int | None = None,
     out: Any = None,
@@ -104,16 +120,20 @@ def apply(
         source: The body of a C function that returns a cell's new value. It sees `at(dy, dx)`,
             `valid(dy, dx)`, `RADIUS`, `row`, `col`, `step`, `rand01()`, `NODATA` and `params`.
         radius: How far the rule may read, or that as (rows, cols). To read further is an error.
-        dtype: Of the result, to which values are converted with saturation; by default the input's.
+        dtype: Of the result. An integer type drops the fraction, and stops at its limits. By
+            default it is the input's, and a value that this cannot hold exactly is an error.
         border: "nearest", "constant", "reflect", "mirror", "wrap", or "skip" for 0 on the rim.
         steps: Each step's result is the next one's first input.
         params: Numbers that the rule sees as doubles. Changing one does not compile it again.
-        seed: For `rand01()`; None draws a fresh one.
+        seed: For `rand01()`; by default each call draws a fresh one.
         first_step: The number of the first step, to continue a run.
-        nodata: The value for which `valid` is false, as it is for NaN and masked cells; or a dict
-            with one for each input.
-        result_nodata: What the rule sees as `NODATA`. By default the first input's if the type
-            stays, and else NaN for floats.
+        nodata: A value that is missing, as NaN and masked cells are; or a dict with one for each
+            input.
+        result_nodata: What the result holds where it is missing. By default that is NaN for
+            floats, and the first input's NoData if the type stays.
+        missing: With "auto", a rule that names `valid`, `NAME_valid`, `isnan` or `NODATA` gets
+            missing cells as they are stored, as any rule does with "raw". Any other gives a missing
+            result where it reads one, which with several steps needs "spread".
 
     The other arguments are those of `habitat`.
     """
@@ -124,21 +144,45 @@ def apply(
     name = None if dtype is None else _arrays.type_name(dtype, "dtype")
     output = _arrays.Output(first, name or (first.type if out is None else None), out)
     nodatas = _each_nodata(nodata, list(layers))
-    marked = None
-    for first_layer, (*inputs, target) in _stacks(list(layers.values()), output.array):
-        marked = _core.apply(
-            (device, threads, output.stream(), memory, verify, progress),
-            [
-                (key, layer.handle(), layer.mask, value)
-                for key, layer, value in zip(layers, inputs, nodatas, strict=True)
-            ],
-            target.handle(),
-            source,
-            _windows.radii(radius),
-            border,
-            (steps, first_step, first_layer),
-            settled_seed(seed),
-            list((params or {}).items()),
-            result_nodata,
-        )
-    return output.finish(marked)
+    seed = _seed(seed, source)
+
+    def attempt(spare: _Spare, mask: _arrays.Array | None = None) -> tuple[Any, str | None]:
+        marked = complaint = None
+        for first_layer, (*inputs, target) in _stacks(list(layers.values()), output.array):
+            marked, complaint = _core.apply(
+                (device, threads, output.stream(), memory, verify, progress),
+                [
+                    (key, layer.handle(), layer.mask, value)
+                    for key, layer, value in zip(layers, inputs, nodatas, strict=True)
+                ],
+                target.handle(),
+                source,
+                _windows.radii(radius),
+                border,
+                (steps, first_step, first_layer),
+                seed,
+                list((params or {}).items()),
+                (missing, dtype is not None, result_nodata),
+                (spare, mask and mask.handle()),
+            )
+            if complaint:
+                break
+        return marked, complaint
+
+    # The chunks of a lazy result must agree on a NoData before any cell is seen, and so must the
+    # empty sample that stands for them. Other results get a mask or a NoData once they need it.
+    is_lazy = bool(first.spans) or (first.spans is not None and 0 in first.shape)
+    states_missing = is_lazy and (
+        any(value is not None for value in nodatas) or any(x.is_masked for x in layers.values())
+    )
+    marked, complaint = attempt(_Spare.IF_SPREADING if states_missing else _Spare.NEVER)
+    mask = None
+    if complaint and not is_lazy and (out is None or np.ma.isMaskedArray(out)):
+        if first.spans is None and isinstance(output.array.data, np.ndarray) and steps <= 1:
+            mask = output.array.empty("bool")
+            marked, complaint = attempt(_Spare.NEVER, mask)
+        elif output.array.type != "bool":
+            marked, complaint = attempt(_Spare.ALWAYS)
+    if complaint:
+        raise ValueError(complaint)
+    return output.finish(marked, mask and mask.data)

@@ -1,4 +1,4 @@
-/* What the user sees and does during a run: remarks, progress and Ctrl-C. */
+/* What the user sees during a run: remarks and progress. */
 #include "cli/command.h"
 #include "cli/warnings.h"
 #include "io/print.h"
@@ -11,24 +11,6 @@
 
 #define BAR_WIDTH 30
 #define BAR_INTERVAL 0.1
-
-volatile sig_atomic_t cli_interrupted;
-
-static void on_signal(int number) { cli_interrupted = number; }
-
-void cli_catch_signals(void) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        /* Under nohup, a hangup stays ignored. */
-        if (signal(numbers[i], SIG_IGN) != SIG_IGN || numbers[i] != SIGHUP) {
-            sigaction(numbers[i], &action, NULL);
-        }
-    }
-    /* These become failed writes, which can be cleaned up after. */
-    signal(SIGXFSZ, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
-}
 
 bool cli_check(cli_run *run, vicinal_status status) {
     if (status != VICINAL_OK) {

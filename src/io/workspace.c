@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,10 @@
 #include <unistd.h>
 
 #define LOCK_PATH_SIZE (IO_PATH_SIZE + 32)
+#define MOST_SWEEPS 10 /* of a folder in which files keep appearing */
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static io_workspace *first_space;
 
 static unsigned long long hash_of(const char *text) {
     uint64_t hash = 0;
@@ -68,7 +73,7 @@ static int take_lock(const char *folder) {
     return lock;
 }
 
-bool io_make_workspace(io_workspace *space, const char *parent, const char *name) {
+static bool make_folder(io_workspace *space, const char *parent, const char *name) {
     snprintf(space->path, sizeof space->path, "%s.vicinal-unfinished-%016llx", parent,
              hash_of(name));
     remove_if_abandoned(space->path);
@@ -85,17 +90,48 @@ bool io_make_workspace(io_workspace *space, const char *parent, const char *name
     return true;
 }
 
-/* Over a network, a folder with an open file cannot be removed. */
-void io_remove_workspace(io_workspace *space) {
-    char path[LOCK_PATH_SIZE];
-    if (!space->path[0]) {
-        return;
+bool io_make_workspace(io_workspace *space, const char *parent, const char *name) {
+    pthread_mutex_lock(&list_lock);
+    const bool ok = make_folder(space, parent, name);
+    const int cause = errno;
+    if (ok) {
+        space->next = first_space;
+        first_space = space;
     }
+    pthread_mutex_unlock(&list_lock);
+    errno = cause;
+    return ok;
+}
+
+/* Over a network, a folder with an open file cannot be removed. */
+static void remove_folder(io_workspace *space) {
+    char path[LOCK_PATH_SIZE];
     name_lock(space->path, path);
     unlink(path);
     if (space->lock >= 0) {
         close(space->lock);
     }
-    nftw(space->path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    space->path[0] = '\0';
+    for (int i = 0; i < MOST_SWEEPS && access(space->path, F_OK) == 0; i++) {
+        nftw(space->path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    }
+}
+
+void io_remove_workspace(io_workspace *space) {
+    pthread_mutex_lock(&list_lock);
+    for (io_workspace **link = &first_space; *link; link = &(*link)->next) {
+        if (*link == space) {
+            *link = space->next;
+            remove_folder(space);
+            space->path[0] = '\0';
+            break;
+        }
+    }
+    pthread_mutex_unlock(&list_lock);
+}
+
+void io_abandon_workspaces(void) {
+    pthread_mutex_lock(&list_lock);
+    for (io_workspace *space = first_space; space; space = space->next) {
+        remove_folder(space);
+    }
 }

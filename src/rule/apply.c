@@ -1,9 +1,8 @@
 /* The entry point of a user's own rule. */
+#include "core/float_mode.h"
 #include "core/number.h"
 #include "core/view.h"
 #include "rule/plan.h"
-
-#include <stdio.h>
 
 #define MOST_WINDOW_CELLS (1 << 24)
 #define MOST_STEPS ((int64_t)1 << 48)
@@ -22,40 +21,6 @@ static const vc_grid_paths paths = {
 
 void vicinal_apply_defaults(vicinal_apply_options *options, size_t size) {
     vc_give_options(options, size, &defaults, sizeof defaults);
-}
-
-vicinal_number vicinal_apply_nodata(vicinal_type input, vicinal_type output, vicinal_number nodata,
-                                    vicinal_number result_nodata) {
-    uint64_t bits = 0;
-    if (result_nodata.kind != VICINAL_NUMBER_NONE) {
-        return result_nodata;
-    }
-    if (input == output && vicinal_type_name(output) && vc_number_bits(nodata, output, &bits)) {
-        return nodata;
-    }
-    return vc_type_is_float(output) ? vicinal_real(NAN) : defaults.nodata;
-}
-
-vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_rule_plan *plan,
-                                    const vc_fault *fault) {
-    if (fault->kind == VC_FAULT_NO_RETURN) {
-        return VC_BAD_ARGUMENT(context,
-                               "the rule reaches its end without a return, at row %lld, col %lld",
-                               (long long)fault->row, (long long)fault->col);
-    }
-    if (fault->kind == VC_FAULT_DIVISION) {
-        return vc_rule_blame(context, plan->text, fault->line, "an integer is divided by zero");
-    }
-    char radius[48];
-    const int used = plan->radius_rows == plan->radius_cols
-                         ? 0
-                         : snprintf(radius, sizeof radius, "%lldx", (long long)plan->radius_rows);
-    snprintf(radius + used, sizeof radius - (size_t)used, "%lld", (long long)plan->radius_cols);
-    return vc_rule_blame(context, plan->text, fault->line,
-                         "%s(%lld, %lld) reads beyond the radius %s, at row %lld, col %lld",
-                         fault->input ? plan->names[fault->input] : "at", (long long)fault->dy,
-                         (long long)fault->dx, radius, (long long)fault->row,
-                         (long long)fault->col);
 }
 
 static vicinal_status take_sizes(vicinal_context *context, int64_t radius,
@@ -176,29 +141,9 @@ static vicinal_status take_inputs(vicinal_context *context, vc_grid *grid, vc_ru
         plan->masks[n] = mask ? grid->other_count : n;
         const bool has_nodata =
             vc_number_bits(all[n].nodata, all[n].cells->type, &plan->values.nodata[n]);
-        plan->values.has_nodata |= (uint64_t)has_nodata << n;
+        plan->has_nodata |= (uint32_t)has_nodata << n;
     }
     return VICINAL_OK;
-}
-
-static vicinal_status take_result_nodata(vicinal_context *context, const vc_grid *grid,
-                                         const vicinal_apply_options *options, vc_rule_plan *plan) {
-    const vicinal_type type = grid->targets[0].type;
-    const vicinal_number nodata =
-        vicinal_apply_nodata(grid->source.type, type, options->nodata, options->result_nodata);
-    plan->has_result_nodata = nodata.kind != VICINAL_NUMBER_NONE;
-    if (vc_type_is_float(type) && nodata.kind == VICINAL_NUMBER_REAL && isnan(nodata.as.real)) {
-        plan->values.result_nodata = vc_value_bits(NAN, type);
-    } else if (plan->has_result_nodata &&
-               !vc_number_bits(nodata, type, &plan->values.result_nodata)) {
-        return VC_BAD_ARGUMENT(context, "result_nodata is not a value of %s",
-                               vicinal_type_name(type));
-    }
-    return plan->text->nodata_line && !plan->has_result_nodata
-               ? vc_rule_blame(context, plan->text, plan->text->nodata_line,
-                               "a %s result has no NODATA unless result_nodata gives one",
-                               vicinal_type_name(type))
-               : VICINAL_OK;
 }
 
 static vicinal_status reserve_round(const vc_marcher *marcher, size_t bytes, char **memory) {
@@ -228,28 +173,54 @@ static vicinal_status run(vicinal_context *context, vc_grid *grid) {
     return vc_rule_march(&rounds, grid);
 }
 
-/* With no steps to take, the input is only converted. */
-static vicinal_status copy(vicinal_context *context, const vc_grid *grid,
-                           const vc_rule_plan *plan) {
-    vc_rule_text text;
-    vicinal_status status =
-        vc_rule_read(context,
-                     plan->has_result_nodata ? "if (!valid(0, 0)) return NODATA; return at(0, 0);"
-                                             : "return at(0, 0);",
-                     &text);
-    vc_rule_plan copying = *plan;
-    vc_grid once = *grid;
-    copying.text = &text;
-    copying.steps = 1;
-    copying.radius_rows = copying.radius_cols = 0;
-    once.plan = &copying;
-    status = status == VICINAL_OK ? run(context, &once) : status;
-    vc_builder_release(&text.body);
-    return status;
+static vicinal_status open_result_mask(vicinal_context *context, const vicinal_view *input,
+                                       const vicinal_view *output,
+                                       const vicinal_apply_options *options, vc_target *target) {
+    const vicinal_view *const outputs[] = {output, options->result_mask};
+    vc_grid both;
+    VC_TRY(vc_grid_open(context, &both, input, options->mask, outputs, 2));
+    *target = both.targets[1];
+    bool overlaps = vc_views_may_overlap(output, options->result_mask);
+    for (size_t i = 0; i < options->more_count; i++) {
+        const vicinal_rule_input *more = &options->more_inputs[i];
+        overlaps |= vc_views_may_overlap(more->cells, options->result_mask) ||
+                    (more->mask && vc_views_may_overlap(more->mask, options->result_mask));
+    }
+    return target->type == VICINAL_BOOL && !overlaps
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(context, "result_mask must be bool, and share no memory");
+}
+
+/* A kernel has one result, so the rule runs a second time for the mask. */
+static vicinal_status run_with_mask(vicinal_context *context, vc_grid *grid, vc_rule_plan *plan,
+                                    const vc_target *mask) {
+    const vc_part call = context->part;
+    context->part = vc_subpart(call, 0, 2);
+    VC_TRY(run(context, grid));
+    context->part = vc_subpart(call, 1, 2);
+    plan->policy.gives_mask = true;
+    plan->policy.is_exact = false;
+    grid->targets[0] = *mask;
+    return run(context, grid);
+}
+
+/* With no steps to take, a rule of our own converts the input. */
+static vicinal_status plan_copy(vicinal_context *context, const vc_grid *grid,
+                                const vicinal_apply_options *options, vc_rule_text *text,
+                                vc_rule_plan *plan) {
+    vc_builder_release(&text->body);
+    VC_TRY(vc_rule_read(context,
+                        plan->policy.can_mark && !options->result_mask
+                            ? "if (!valid(0, 0)) return NODATA; return at(0, 0);"
+                            : "return at(0, 0);",
+                        text));
+    plan->steps = 1;
+    plan->radius_rows = plan->radius_cols = 0;
+    return vc_rule_take_policy(context, grid, options, plan);
 }
 
 static vicinal_status apply(vicinal_context *context, const vicinal_view *input,
-                            const vicinal_view *output, const vc_rule_text *text, int64_t radius,
+                            const vicinal_view *output, vc_rule_text *text, int64_t radius,
                             const vicinal_apply_options *options) {
     vc_rule_plan plan = {.text = text, .values = {.seed = options->seed}};
     vc_grid grid;
@@ -258,16 +229,26 @@ static vicinal_status apply(vicinal_context *context, const vicinal_view *input,
     VC_TRY(vc_grid_open(context, &grid, input, NULL, &output, 1));
     VC_TRY(vc_grid_set_border(context, &grid, options->border));
     VC_TRY(take_inputs(context, &grid, &plan, input, output, options));
-    VC_TRY(take_result_nodata(context, &grid, options, &plan));
+    VC_TRY(vc_rule_take_policy(context, &grid, options, &plan));
+    VC_TRY(plan.steps ? VICINAL_OK : plan_copy(context, &grid, options, text, &plan));
+    plan.values.whole_rows = grid.source.y.whole;
+    plan.values.whole_cols = grid.source.x.whole;
+    plan.values.last_step = plan.step + plan.steps - 1;
     grid.first_layer = options->first_layer;
     grid.paths = &paths;
     grid.plan = &plan;
-    return plan.steps ? run(context, &grid) : copy(context, &grid, &plan);
+    if (!options->result_mask) {
+        return run(context, &grid);
+    }
+    vc_target mask;
+    VC_TRY(open_result_mask(context, input, output, options, &mask));
+    return run_with_mask(context, &grid, &plan, &mask);
 }
 
 vicinal_status vicinal_apply(vicinal_context *context, const vicinal_view *input,
                              const vicinal_view *output, const char *source, int64_t radius,
                              const vicinal_apply_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_apply_options taken = defaults;
     vc_rule_text text;
     VC_TRY(vc_begin_call(context));

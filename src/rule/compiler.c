@@ -16,14 +16,16 @@ static const char common_flags[] =
     "-std=gnu11 -pipe -shared -fPIC -nostdlib -fvisibility=hidden -fsigned-char -fno-fast-math "
     "-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -Ulinux -Uunix "
     "-Werror=implicit-function-declaration -Werror=int-conversion "
-    "-fsanitize=integer-divide-by-zero -fno-sanitize-recover=all -Wl,-z,defs";
+    "-fsanitize=integer-divide-by-zero -fno-sanitize-recover=all -fstack-clash-protection "
+    "-Wl,-z,defs";
 static const char libraries[] = "-lm -lc -lgcc";
 
-/* GCC 12's SLP drops a rounding to float, and sinking puts loads back under their conditions. A
- * rule's loops must be unrolled whole for the loop around them to vectorize. */
+/* GCC 12's SLP drops a rounding to float, and sinking puts loads back under their conditions. PRE
+ * spreads a row's tally over the rule's branches, where it no longer vectorizes. A rule's loops
+ * must be unrolled whole for the loop around them to vectorize. */
 static const char gcc_flags[] =
-    "-fopenmp-simd -ftrack-macro-expansion=0  -fmax-errors=1 -fno-tree-slp-vectorize "
-    "-fno-tree-sink "
+    "-fopenmp-simd -ftrack-macro-expansion=0 -fmax-errors=1 -fno-tree-slp-vectorize "
+    "-fno-tree-sink -fno-tree-pre "
     "--param=max-completely-peeled-insns=4000 --param=max-completely-peel-times=32 "
     "--param=max-peel-branches=200";
 static const char clang_flags[] = "-mllvm -unroll-threshold=2000";
@@ -181,15 +183,15 @@ static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
         return VC_FAIL(recipe->context, VICINAL_ERROR_COMPILER, "cannot load the compiled rule: %s",
                        cause);
     }
-    void (**stop)(const vc_fault *) = dlsym(program->module, "vc_stop");
+    vc_host_calls *calls = dlsym(program->module, "vc_host");
     program->entry = dlsym(program->module, "vc_entry");
-    if (!stop || !program->entry) {
+    if (!calls || !program->entry) {
         dlclose(program->module);
         program->module = NULL;
         return VC_FAIL(recipe->context, VICINAL_ERROR_COMPILER,
                        "the compiler left the rule's entry out of what it made");
     }
-    *stop = vc_host_stop;
+    *calls = vc_host_services;
     return VICINAL_OK;
 }
 

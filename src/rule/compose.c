@@ -3,20 +3,22 @@
 
 /* cmake/embed.cmake makes these of the headers and of the files in embedded/. */
 extern const char vc_text_context[], vc_text_view[], vc_text_values[], vc_text_portable[],
-    vc_text_cell[], vc_text_random[], vc_text_call[], vc_text_saturate[], vc_text_reads[],
-    vc_text_language[], vc_text_host_prelude[], vc_text_host_faults[], vc_text_cell_window[],
-    vc_text_cell_entry[], vc_text_rows_window[], vc_text_rows_entry[], vc_text_gpu_prelude[],
-    vc_text_gpu_common[], vc_text_survey[], vc_text_direct[], vc_text_tile_load[], vc_text_tiles[];
+    vc_text_cell[], vc_text_random[], vc_text_call[], vc_text_settle[], vc_text_convert[],
+    vc_text_rows_scan[], vc_text_reads[], vc_text_language[], vc_text_host_prelude[],
+    vc_text_host_faults[], vc_text_cell_window[], vc_text_cell_entry[], vc_text_rows_window[],
+    vc_text_rows_entry[], vc_text_gpu_prelude[], vc_text_gpu_common[], vc_text_survey[],
+    vc_text_direct[], vc_text_tile_load[], vc_text_tiles[];
 
-static const char *const shared[] = {vc_text_context,  vc_text_view,    vc_text_values,
-                                     vc_text_portable, vc_text_cell,    vc_text_random,
-                                     vc_text_call,     vc_text_saturate};
+static const char *const shared[] = {vc_text_context,  vc_text_view,   vc_text_values,
+                                     vc_text_portable, vc_text_cell,   vc_text_random,
+                                     vc_text_call,     vc_text_settle, vc_text_convert};
 
-static const char *const frames[][4] = {
+static const char *const frames[][5] = {
     [VC_FRAME_CELL] = {vc_text_host_faults, vc_text_cell_window, vc_text_reads, vc_text_cell_entry},
-    [VC_FRAME_ROWS] = {vc_text_host_faults, vc_text_rows_window, vc_text_reads, vc_text_rows_entry},
-    [VC_FRAME_SURVEY] = {vc_text_gpu_common, vc_text_reads, vc_text_survey, ""},
-    [VC_FRAME_DIRECT] = {vc_text_gpu_common, vc_text_reads, vc_text_direct, ""},
+    [VC_FRAME_ROWS] = {vc_text_host_faults, vc_text_rows_window, vc_text_reads, vc_text_rows_scan,
+                       vc_text_rows_entry},
+    [VC_FRAME_SURVEY] = {vc_text_gpu_common, vc_text_reads, vc_text_survey},
+    [VC_FRAME_DIRECT] = {vc_text_gpu_common, vc_text_reads, vc_text_direct},
     [VC_FRAME_TILES] = {vc_text_gpu_common, vc_text_reads, vc_text_tile_load, vc_text_tiles}};
 
 void vc_compose_frame(vc_frame frame, vc_builder *code) {
@@ -24,7 +26,7 @@ void vc_compose_frame(vc_frame frame, vc_builder *code) {
     for (int i = 0; i < VC_COUNT(shared); i++) {
         vc_append(code, shared[i]);
     }
-    for (int i = 0; i < VC_COUNT(frames[frame]); i++) {
+    for (int i = 0; i < VC_COUNT(frames[frame]) && frames[frame][i]; i++) {
         vc_append(code, frames[frame][i]);
     }
     vc_append(code, vc_text_language);
@@ -44,6 +46,47 @@ static const char *stored_type(const vc_grid *grid, int n) {
     return c_type(is_mask || type == VICINAL_BOOL ? VICINAL_UINT8 : type);
 }
 
+static bool pads_with_nodata(const vc_grid *grid) {
+    const vc_rule_plan *plan = grid->plan;
+    bool has_zero = false;
+    for (int n = 0; n < plan->inputs; n++) {
+        has_zero |= (plan->has_nodata >> n & 1) && plan->values.nodata[n] == 0;
+    }
+    return has_zero && grid->source.y.border == VICINAL_BORDER_CONSTANT;
+}
+
+static void append_switch(vc_builder *head, const char *name, bool is_on) {
+    vc_append(head, "#define ");
+    vc_append(head, name);
+    vc_append(head, is_on ? " 1\n" : " 0\n");
+}
+
+/* The switches of settle.h and reads.h. Those that cannot matter are left off, so that fewer
+ * programs differ. */
+static void append_policy(const vc_grid *grid, vc_builder *head) {
+    const vc_rule_plan *plan = grid->plan;
+    const vc_rule_policy *policy = &plan->policy;
+    const vicinal_type type = grid->targets[0].type;
+    const uint32_t watched = vc_rule_watched(grid);
+    vc_append_format(head,
+                     "#define VC_WATCHED %u\n#define VC_HAS_NODATA %u\n#define vc_flag uint%d_t\n",
+                     watched, plan->has_nodata, 8 * vc_type_size(type));
+    append_switch(head, "VC_RESULT_IS_BOOL", type == VICINAL_BOOL);
+    append_switch(head, "VC_REFUSES_MISSING", watched && policy->refuses_missing);
+    append_switch(head, "VC_PADS_WITH_NODATA", watched && pads_with_nodata(grid));
+    append_switch(head, "VC_IS_FRAGILE", plan->text->is_fragile);
+    append_switch(head, "VC_IS_FLOAT_FORMULA",
+                  vc_type_is_float(type) && !plan->text->has_loops && !plan->text->has_branches);
+    append_switch(head, "VC_GOES_ON", watched && policy->goes_on);
+    append_switch(head, "VC_IS_RAW", policy->is_raw);
+    append_switch(head, "VC_EXACT", policy->is_exact);
+    append_switch(head, "VC_HAS_RESULT_NODATA", policy->has_result_nodata);
+    append_switch(head, "VC_ENDS_IN_NAN", policy->ends_in_nan);
+    append_switch(head, "VC_CAN_MARK", policy->can_mark);
+    append_switch(head, "VC_GIVES_MASK", policy->gives_mask);
+    append_switch(head, "VC_SAYS_NODATA", plan->text->says_nodata);
+}
+
 void vc_compose_head(const vc_recipe *recipe, vc_builder *head) {
     const vc_grid *grid = recipe->grid;
     const vc_rule_plan *plan = grid->plan;
@@ -51,6 +94,7 @@ void vc_compose_head(const vc_recipe *recipe, vc_builder *head) {
     const bool is_integer = type != VICINAL_BOOL && !vc_type_is_float(type);
     const unsigned long long high = is_integer ? vc_type_max(type) : 0;
     vc_append(head, recipe->defines);
+    append_policy(grid, head);
     vc_append_format(head,
                      "#define vc_result %s\n#define vc_state %s\n#define VC_RESULT_IS_INTEGER %d\n"
                      "#define VC_HIGH %lluULL\n#define VC_LOW (-%lluLL - %d)\n"
@@ -76,7 +120,7 @@ static void append_named(vc_builder *code, const char *before, const char *name)
 
 void vc_compose_tail(const vc_recipe *recipe, vc_builder *tail) {
     const vc_rule_plan *plan = recipe->grid->plan;
-    vc_append(tail, "VC_RULE {\nVC_RULE_LOCALS\nconst vc_result NODATA = vc_result_nodata;\n");
+    vc_append(tail, "VC_RULE {\nVC_RULE_LOCALS\n");
     for (int n = plan->names[0] ? 0 : 1; n < plan->inputs; n++) {
         append_named(tail, "#undef ", plan->names[n]);
         append_named(tail, "\n#define ", plan->names[n]);
@@ -95,5 +139,5 @@ void vc_compose_tail(const vc_recipe *recipe, vc_builder *tail) {
     }
     vc_append(tail, "{\n#line 1 \"rule\"\n");
     vc_append(tail, plan->text->body.data);
-    vc_append(tail, "\n\n}}\nvc_fail(vc_near, VC_FAULT_NO_RETURN, 0, 0, 0, 0);\n}\n");
+    vc_append(tail, "\n\n}}\nVC_RULE_END\n}\n");
 }

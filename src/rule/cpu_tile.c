@@ -28,6 +28,7 @@ typedef struct work {
     vc_worker *worker;
     int64_t step;
     int64_t stretch; /* the cells for one call of a rule whose cost is unknown; else 0 */
+    bool may_have_missing, has_met_missing; /* see vc_rule_rows */
     sheet sources[VC_RULE_SOURCES];
 } work;
 
@@ -129,6 +130,8 @@ static bool call_rule(work *w, const vc_box *box, const sheet *results) {
     job.place =
         (vc_rule_place){grid->first_layer + box->layer, vc_modulo(box->row, grid->source.y.whole),
                         vc_modulo(box->col, grid->source.x.whole), w->step};
+    job.may_have_missing = w->may_have_missing;
+    job.has_met_missing = &w->has_met_missing;
     job.rows = box->rows;
     job.cols = box->cols;
     job.results = results ? sheet_at(results, box->row, box->col)
@@ -139,7 +142,7 @@ static bool call_rule(work *w, const vc_box *box, const sheet *results) {
         job.cells[n] = sheet_at(&w->sources[n], box->row, box->col);
         job.pitches[n] = w->tiling->radius_rows < w->plan->radius_rows ? 0 : w->sources[n].pitch;
     }
-    const bool is_well = vc_host_call(w->tiling->rule, &job);
+    const bool is_well = vc_host_call(w->tiling->rule, &job, w->worker);
     if (!results) {
         vc_target_commit(target, box->layer, box->row, box->col, job.results, box->cols);
     }
@@ -239,7 +242,9 @@ static void renew_border(const work *w, const vc_box *box, const sheet *state) {
     }
 }
 
-/* Each state is written over the one before, so many rows higher that no later read is hit. */
+/* Each state is written over the one before, so many rows higher that no later read is hit. A
+ * step looks for missing cells only if an earlier one has met any, or a skipped rim of zeros may
+ * be. */
 static bool take_steps(work *w, const vc_box *box) {
     const int64_t steps = w->plan->steps;
     const vc_box widest = widened(w, box, steps);
@@ -248,6 +253,8 @@ static bool take_steps(work *w, const vc_box *box) {
         w->sources[n] = place_source(w, n, &widest);
     }
     w->step = w->plan->step;
+    w->may_have_missing = true;
+    w->has_met_missing = w->grid->source.y.border == VICINAL_BORDER_SKIP && w->plan->has_nodata;
     for (int64_t left = steps - 1; left > 0; left--, w->step++) {
         const vc_box needed = widened(w, box, left);
         const vc_box computed = within_grid(w, &needed);
@@ -260,6 +267,7 @@ static bool take_steps(work *w, const vc_box *box) {
         const vc_box read = widened(w, &next_computed, 1);
         renew_border(w, &read, &state);
         w->sources[0] = state;
+        w->may_have_missing = w->has_met_missing;
     }
     return take_step(w, box, NULL);
 }

@@ -2,15 +2,17 @@
 #include "rule/gpu.h"
 
 #define DIRECT_COLS 64
-#define DIRECT_DOWN 4  /* cells for a thread, of a rule without loops */
-#define CELL_COST 60   /* beside the rule's own instructions */
-#define TIMED_MARGIN 2 /* for blocks that take longer than those timed */
+#define DIRECT_DOWN 4     /* cells for a thread, of a rule without loops */
+#define CELL_COST 60      /* beside the rule's own instructions */
+#define TIMED_MARGIN 2    /* for blocks that take longer than those timed */
+#define WATCHING_FACTOR 2 /* for a tile that has missing cells */
 #define SIDES_FOR_A_ROUND 16
 #define BLOCKS_FOR_A_MULTIPROCESSOR 12
 
 typedef struct walk {
     vc_gpu *gpu;
     vc_rule_kernel kernels[2]; /* for the first step, and for those that follow */
+    bool may_fault;
     int64_t first_step, passes;
     double timed_cost; /* of a block */
     vc_rule_launch job;
@@ -43,8 +45,6 @@ static void describe_pass(const vc_grid *grid, vc_rule_launch *job) {
     const vc_rule_plan *plan = grid->plan;
     job->values = plan->values;
     job->target = grid->targets[0];
-    job->whole_rows = grid->source.y.whole;
-    job->whole_cols = grid->source.x.whole;
     job->first_layer = grid->first_layer;
     job->step = plan->step;
     job->border = grid->source.y.border;
@@ -57,12 +57,14 @@ static void describe_pass(const vc_grid *grid, vc_rule_launch *job) {
     }
 }
 
-static double counted_cost(const walk *w, const vc_rule_kernel *kernel) {
+static double counted_cost(const walk *w, const vc_grid *grid, const vc_rule_kernel *kernel) {
     const vc_survey *survey = &kernel->survey;
     const double cells = kernel->most_steps > 1 ? (double)kernel->rows * kernel->cols * w->job.steps
                                                 : (double)w->job.rows * w->job.cols;
-    return cells * (CELL_COST + survey->instructions * (kernel->rows ? 2 : VC_GLOBAL_COST) +
-                    survey->doubles * vc_gpu_limits(w->gpu)->fp64_cost);
+    const int care = vc_rule_watched(grid) ? WATCHING_FACTOR : 1;
+    return care * cells *
+           (CELL_COST + survey->instructions * (kernel->rows ? 2 : VC_GLOBAL_COST) +
+            survey->doubles * vc_gpu_limits(w->gpu)->fp64_cost);
 }
 
 /* The cost of a rule with loops shows only by running it: on one block for each multiprocessor,
@@ -87,7 +89,7 @@ static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid
     vc_launch launch = {.kernel = kernel->entry,
                         .blocks = w->job.target.box.layers * w->job.down * w->job.across,
                         .threads = kernel->threads,
-                        .block_cost = counted_cost(w, kernel),
+                        .block_cost = counted_cost(w, grid, kernel),
                         .is_loaded = true};
     w->passes = plan->step == w->first_step ? 0 : w->passes + 1;
     if (kernel->survey.has_loops) {
@@ -103,18 +105,43 @@ static vicinal_status reserve_on_device(const vc_marcher *marcher, size_t bytes,
     return vc_gpu_scratch(((walk *)marcher->state)->gpu, bytes, memory);
 }
 
+static vicinal_status choose_kernel(walk *w, const vc_grid *grid, bool goes_on,
+                                    vc_rule_kernel *kernel) {
+    const vc_rule_policy *policy = &((const vc_rule_plan *)grid->plan)->policy;
+    VC_TRY(vc_rule_choose_kernel(w->gpu, grid, goes_on, kernel));
+    w->may_fault |= kernel->survey.may_fault || kernel->survey.may_refuse ||
+                    (vc_rule_watched(grid) && (policy->refuses_missing || !policy->can_mark));
+    return VICINAL_OK;
+}
+
 static vicinal_status choose_kernels(const vc_grid *grid, walk *w) {
     vc_rule_plan plan = *(const vc_rule_plan *)grid->plan;
     vc_grid later = *grid;
     const bool differs = vc_rule_advance(&later, &plan);
-    VC_TRY(vc_rule_choose_kernel(w->gpu, grid, !differs && plan.steps > 1, &w->kernels[0]));
+    VC_TRY(choose_kernel(w, grid, !differs && plan.steps > 1, &w->kernels[0]));
     w->kernels[1] = w->kernels[0];
-    return differs && plan.steps > 1
-               ? vc_rule_choose_kernel(w->gpu, &later, plan.steps > 2, &w->kernels[1])
-               : VICINAL_OK;
+    return differs && plan.steps > 1 ? choose_kernel(w, &later, plan.steps > 2, &w->kernels[1])
+                                     : VICINAL_OK;
 }
 
-static vicinal_status run_resident(vc_gpu *gpu, const vc_grid *grid) {
+static vicinal_status clear_fault(vc_gpu *gpu) {
+    vc_fault *fault = NULL;
+    VC_TRY(vc_gpu_mailbox(gpu, (void **)&fault));
+    fault->kind = VC_FAULT_NONE;
+    return VICINAL_OK;
+}
+
+static vicinal_status await_fault(vc_gpu *gpu, const vc_grid *grid) {
+    vc_fault *fault = NULL;
+    VC_TRY(vc_gpu_wait(gpu));
+    VC_TRY(vc_gpu_mailbox(gpu, (void **)&fault));
+    return fault->kind == VC_FAULT_NONE ? VICINAL_OK
+                                        : vc_rule_report_fault(vc_gpu_context(gpu), grid, fault);
+}
+
+/* For arrays on the device. With `is_alone`, it waits for a rule that may fault, and reports that.
+ */
+static vicinal_status launch_passes(vc_gpu *gpu, const vc_grid *grid, bool is_alone) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_rule_plan *plan = grid->plan;
     walk w = {.gpu = gpu, .first_step = plan->step};
@@ -123,11 +150,10 @@ static vicinal_status run_resident(vc_gpu *gpu, const vc_grid *grid) {
     context->report.kernel = last->most_steps > 1 ? "rule_fused"
                              : last->rows         ? "rule_tiles"
                                                   : "rule_direct";
-    const bool may_fault = w.kernels[0].survey.may_fault || last->survey.may_fault;
-    if (may_fault) {
+    if (w.may_fault) {
+        VC_TRY(is_alone ? clear_fault(gpu) : VICINAL_OK);
         VC_TRY(vc_gpu_word(gpu, (void **)&w.job.has_faulted));
         VC_TRY(vc_gpu_mailbox(gpu, (void **)&w.job.fault));
-        w.job.fault->kind = VC_FAULT_NONE;
     }
     vc_marcher marcher = {
         context, VC_NOT_COPIED, last->most_steps, 0, reserve_on_device, launch_pass, &w};
@@ -142,19 +168,24 @@ static vicinal_status run_resident(vc_gpu *gpu, const vc_grid *grid) {
         VC_TRY(fits ? VICINAL_OK : vc_gpu_scratch_budget(gpu, &marcher.budget));
     }
     VC_TRY(vc_rule_march(&marcher, &placed));
-    if (!may_fault) {
-        return VICINAL_OK;
-    }
-    VC_TRY(vc_gpu_wait(gpu));
-    return w.job.fault->kind == VC_FAULT_NONE ? VICINAL_OK
-                                              : vc_rule_report_fault(context, plan, w.job.fault);
+    return w.may_fault && is_alone ? await_fault(gpu, grid) : VICINAL_OK;
 }
 
+static vicinal_status launch_piece(vc_gpu *gpu, const vc_grid *grid) {
+    return launch_passes(gpu, grid, false);
+}
+
+/* The pieces of host arrays overlap their copies with work, so faults are looked for at the end. */
 static vicinal_status stream(vc_gpu *gpu, const vc_grid *grid) {
-    static const vc_grid_paths resident = {.cuda = run_resident};
+    static const vc_grid_paths pieces = {.cuda = launch_piece};
+    if (grid->source_place != VICINAL_HOST && grid->target_place != VICINAL_HOST) {
+        return launch_passes(gpu, grid, true);
+    }
     vc_grid staged = *grid;
-    staged.paths = &resident;
-    return vc_gpu_stream(gpu, &staged);
+    staged.paths = &pieces;
+    VC_TRY(clear_fault(gpu));
+    VC_TRY(vc_gpu_stream(gpu, &staged));
+    return await_fault(gpu, grid);
 }
 
 static vicinal_status reserve_on_host(const vc_marcher *marcher, size_t bytes, char **memory) {

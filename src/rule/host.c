@@ -1,29 +1,73 @@
 #include "rule/host.h"
 
+#include "rule/crash.h"
+
 #include <setjmp.h>
 
 typedef struct escape {
     jmp_buf place;
     vc_host_rule *rule;
+    vc_worker *worker;
+    bool is_attempt; /* whose faults do not count */
 } escape;
 
-static _Thread_local escape *innermost;
+/* Set only while this thread runs a rule's own code. */
+static _Thread_local escape *running;
 
-void vc_host_stop(const vc_fault *fault) {
-    if (!atomic_exchange(&innermost->rule->has_faulted, true)) {
-        innermost->rule->fault = *fault;
+static void stop(const vc_fault *fault) {
+    if (!running->is_attempt && !atomic_exchange(&running->rule->has_faulted, true)) {
+        running->rule->fault = *fault;
     }
-    longjmp(innermost->place, 1);
+    longjmp(running->place, 1);
 }
 
-bool vc_host_call(vc_host_rule *rule, const void *argument) {
+/* The caller's progress function may run meanwhile, and may even apply another rule. */
+static void pause_rule(void) {
+    escape *way = running;
+    running = NULL;
+    if (vc_worker_cancelled(way->worker) || way->rule->has_faulted) {
+        longjmp(way->place, 1);
+    }
+    running = way;
+}
+
+static bool attempt(vc_row_function *row, const vc_rule_rows *job, int64_t y, void *results) {
+    escape *outer = running;
+    escape way;
+    way.rule = outer->rule;
+    way.worker = outer->worker;
+    way.is_attempt = true;
+    if (setjmp(way.place) != 0) {
+        running = outer;
+        return false;
+    }
+    running = &way;
+    const bool is_done = row(job, y, results);
+    running = outer;
+    return is_done;
+}
+
+const vc_host_calls vc_host_services = {stop, pause_rule, attempt};
+
+static void stop_if_running(int signal) {
+    if (running) {
+        stop(&(vc_fault){.kind = VC_FAULT_CRASH, .input = signal});
+    }
+}
+
+bool vc_host_call(vc_host_rule *rule, const void *argument, vc_worker *worker) {
     escape way;
     way.rule = rule;
-    innermost = &way;
-    if (setjmp(way.place) == 0) {
-        rule->entry(argument);
+    way.worker = worker;
+    way.is_attempt = false;
+    vc_catch_crashes(stop_if_running);
+    if (setjmp(way.place) != 0) {
+        running = NULL;
+        return false;
     }
-    innermost = NULL;
+    running = &way;
+    rule->entry(argument);
+    running = NULL;
     return !rule->has_faulted;
 }
 
@@ -31,8 +75,8 @@ typedef struct walk {
     vc_frame frame;
     vc_host_pass *pass;
     vc_host_rule rule;
-    int sources; /* these two tell the passes that need another program */
-    vicinal_type type;
+    int64_t first_step;
+    int loaded; /* 1 for the first step's program, 2 for that of later steps, or 0 */
 } walk;
 
 static vicinal_status load(vicinal_context *context, const vc_grid *grid, walk *w) {
@@ -52,18 +96,18 @@ static vicinal_status load(vicinal_context *context, const vc_grid *grid, walk *
     vc_program program;
     VC_TRY(vc_rule_program(&recipe, &program));
     memcpy(&w->rule.entry, &program.entry, sizeof program.entry);
-    w->sources = 1 + grid->other_count;
-    w->type = grid->source.type;
     return VICINAL_OK;
 }
 
 static vicinal_status take_pass(const vc_marcher *marcher, const vc_grid *grid) {
     walk *w = marcher->state;
-    if (w->sources != 1 + grid->other_count || w->type != grid->source.type) {
+    const int needed = 1 + (((const vc_rule_plan *)grid->plan)->step > w->first_step);
+    if (w->loaded != needed) {
+        w->loaded = needed;
         VC_TRY(load(marcher->context, grid, w));
     }
     VC_TRY(w->pass(marcher->context, grid, &w->rule));
-    return w->rule.has_faulted ? vc_rule_report_fault(marcher->context, grid->plan, &w->rule.fault)
+    return w->rule.has_faulted ? vc_rule_report_fault(marcher->context, grid, &w->rule.fault)
                                : VICINAL_OK;
 }
 
@@ -75,7 +119,7 @@ static vicinal_status reserve(const vc_marcher *marcher, size_t bytes, char **me
 
 vicinal_status vc_host_march(vicinal_context *context, const vc_grid *grid, vc_frame frame,
                              int64_t most_steps, vc_host_pass *pass) {
-    walk w = {.frame = frame, .pass = pass};
+    walk w = {.frame = frame, .pass = pass, .first_step = ((const vc_rule_plan *)grid->plan)->step};
     const vc_marcher marcher = {context, VICINAL_HOST, most_steps, context->memory,
                                 reserve, take_pass,    &w};
     return vc_rule_march(&marcher, grid);

@@ -19,10 +19,10 @@ typedef vicinal_status vc_host_pass(vicinal_context *context, const vc_grid *gri
 vicinal_status vc_host_march(vicinal_context *context, const vc_grid *grid, vc_frame frame,
                              int64_t most_steps, vc_host_pass *pass);
 
-/* False once the rule has given up, on any thread. */
-bool vc_host_call(vc_host_rule *rule, const void *argument);
+/* False once the rule has given up, on any thread, or the work is cancelled. */
+bool vc_host_call(vc_host_rule *rule, const void *argument, vc_worker *worker);
 
-/* What a rule calls to give up. */
-_Noreturn void vc_host_stop(const vc_fault *fault);
+/* What a compiled rule calls. */
+extern const vc_host_calls vc_host_services;
 
 #endif

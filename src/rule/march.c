@@ -24,10 +24,9 @@ void vc_rule_measure(vc_grid *grid) {
 bool vc_rule_advance(vc_grid *grid, vc_rule_plan *plan) {
     const vicinal_type type = grid->targets[0].type;
     vc_rule_values *values = &plan->values;
-    const bool has_nodata =
-        plan->has_result_nodata && !vc_bits_are_nan(values->result_nodata, type);
+    const bool has_nodata = plan->policy.has_result_nodata;
     const bool differs = grid->source.type != type || plan->masks[0] != 0 ||
-                         (values->has_nodata & 1) != has_nodata ||
+                         (plan->has_nodata & 1) != has_nodata ||
                          (has_nodata && values->nodata[0] != values->result_nodata);
     grid->other_count -= plan->masks[0] != 0;
     grid->source.type = type;
@@ -35,7 +34,7 @@ bool vc_rule_advance(vc_grid *grid, vc_rule_plan *plan) {
     grid->plan = plan;
     plan->masks[0] = 0;
     values->nodata[0] = values->result_nodata;
-    values->has_nodata = (values->has_nodata & ~1ULL) | has_nodata;
+    plan->has_nodata = (plan->has_nodata & ~1U) | has_nodata;
     return differs;
 }
 

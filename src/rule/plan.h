@@ -8,6 +8,19 @@
 
 #include <vicinal/rule.h>
 
+/* How missing cells and the values that a rule returns are treated. */
+typedef struct vc_rule_policy {
+    bool spreads;           /* to read a missing cell makes the result missing */
+    bool refuses_missing;   /* or is an error, where it would spread over several steps unasked */
+    bool goes_on;           /* the call takes several steps */
+    bool is_raw;            /* any value that equals the NoData is meant to be missing */
+    bool is_exact;          /* a value that the result's type cannot hold is an error */
+    bool has_result_nodata; /* other than NaN */
+    bool ends_in_nan;       /* the last step writes NaN for that NoData */
+    bool can_mark;          /* a missing result is no error, and holds values.result_nodata */
+    bool gives_mask;        /* the result is whether the rule's own would be missing */
+} vc_rule_policy;
+
 /* A grid's plan. Source 0 is the grid's own, and changes from step to step. The others are the
  * further inputs, then their masks, and last the mask of the first. */
 typedef struct vc_rule_plan {
@@ -19,7 +32,8 @@ typedef struct vc_rule_plan {
     int masks[VICINAL_RULE_MAX_INPUTS];         /* each input's, as a source; or its own number */
     const vicinal_rule_param *params;
     int param_count;
-    bool has_result_nodata;
+    uint32_t has_nodata, is_read; /* a bit for each input */
+    vc_rule_policy policy;
     vc_rule_values values;
 } vc_rule_plan;
 
@@ -30,6 +44,13 @@ VC_INLINE const vc_source *vc_rule_source_at(const vc_grid *grid, int n) {
 VC_INLINE int64_t vc_rule_radius(const vc_rule_plan *plan) {
     return vc_max(plan->radius_rows, plan->radius_cols);
 }
+
+/* policy.c. Sets the plan's policy and its result's NoData. */
+vicinal_status vc_rule_take_policy(vicinal_context *context, const vc_grid *grid,
+                                   const vicinal_apply_options *options, vc_rule_plan *plan);
+
+/* A bit for each input whose reads must look for missing cells. */
+uint32_t vc_rule_watched(const vc_grid *grid);
 
 /* Sets a grid's reach and costs by its plan. */
 void vc_rule_measure(vc_grid *grid);
@@ -53,7 +74,8 @@ struct vc_marcher {
 /* Takes all of a grid's steps, in passes. */
 vicinal_status vc_rule_march(const vc_marcher *marcher, const vc_grid *grid);
 
-vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_rule_plan *plan,
+/* faults.c */
+vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_grid *grid,
                                     const vc_fault *fault);
 
 vc_host_work vc_rule_reference, vc_rule_cpu;

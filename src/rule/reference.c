@@ -34,7 +34,7 @@ static void compute_cells(const vc_grid *grid, const void *setup, const vc_box *
         if (is_skipped(&source->y, tile->row, plan->radius_rows) ||
             is_skipped(&source->x, x, plan->radius_cols)) {
             vc_write_bits(cell.result, vc_type_size(target->type), 0);
-        } else if (!vc_host_call(rule, &cell) ||
+        } else if (!vc_host_call(rule, &cell, worker) ||
                    (plan->text->has_loops && vc_worker_cancelled(worker))) {
             return;
         }

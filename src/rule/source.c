@@ -1,17 +1,18 @@
-/* Reads a rule as tokens. That drops its comments, puts the conversion of saturate.h around each
- * value that it returns, and finds the mistakes that a compiler would blame on the code around it.
- */
+/* Reads a rule as tokens. That drops its comments, puts the conversion of convert.h around each
+ * value that it returns, lets its loops be cancelled, and finds the mistakes that a compiler would
+ * blame on the code around it. */
 #include "rule/source.h"
 
 #include <ctype.h>
+#include <vicinal/rule.h>
 
 #define MOST_BYTES (1 << 20)
 #define MOST_DEPTH 200
-#define MOST_NAME 64
 #define GLANCE 200 /* characters */
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
 #define DIGITS "0123456789"
+#define BLANKS " \t\r\n"
 
 /* Lists of words, each with a blank on both sides. */
 static const char statements[] = " break case continue do else for goto if return switch while ";
@@ -30,8 +31,8 @@ static const char headers[] =
     " <float.h> <limits.h> <math.h> <stdbool.h> <stddef.h> <stdint.h> <stdlib.h> <string.h> ";
 
 static bool is_among(const char *words, const char *word, size_t length) {
-    char padded[MOST_NAME + 3] = " ";
-    if (length > MOST_NAME) {
+    char padded[VC_RULE_NAME_SIZE + 3] = " ";
+    if (length > VC_RULE_NAME_SIZE) {
         return false;
     }
     memcpy(padded + 1, word, length);
@@ -50,9 +51,9 @@ vicinal_status vc_rule_check_name(vicinal_context *context, const char *what, co
         return VC_BAD_ARGUMENT(context, "the %s name '%.80s' is not a C identifier", what,
                                name ? name : "");
     }
-    if (length > MOST_NAME) {
+    if (length > VC_RULE_NAME_SIZE) {
         return VC_BAD_ARGUMENT(context, "the %s name '%.80s' is longer than %d characters", what,
-                               name, MOST_NAME);
+                               name, VC_RULE_NAME_SIZE);
     }
     if (is_among(statements, name, length) || is_among(declarations, name, length) ||
         is_among(language, name, length) || strncmp(name, "vc_", 3) == 0 ||
@@ -67,15 +68,19 @@ typedef struct level {
     char bracket;
     int line;
     bool is_returning;
+    int semicolons_to_turn; /* in the head of a for statement: VC_TURN follows so many more */
 } level;
+
+typedef enum loop_kind { NO_LOOP, WHILE_LOOP, FOR_LOOP } loop_kind;
 
 typedef struct reader {
     vicinal_context *context;
     vc_rule_text *text;
     const char *at;
     int line, last_line; /* the second is that of the token before */
-    bool has_return;
-    int directive; /* the depth at which the directive at hand began, or 0 */
+    bool has_return, is_after_turn;
+    loop_kind opening; /* that of the word before, if the loop is to have a VC_TURN */
+    int directive;     /* the depth at which the directive at hand began, or 0 */
     int depth;
     level levels[MOST_DEPTH + 1];
 } reader;
@@ -140,7 +145,7 @@ static vicinal_status open_level(reader *r) {
         return vc_rule_blame(r->context, r->text, r->line, "brackets nest more than %d deep",
                              MOST_DEPTH);
     }
-    r->levels[++r->depth] = (level){*r->at, r->line, false};
+    r->levels[++r->depth] = (level){*r->at, r->line, false, 0};
     return VICINAL_OK;
 }
 
@@ -199,20 +204,67 @@ static bool has_condition(const char *head) {
     return *head == ';' && isalpha((unsigned char)head[1 + strspn(head + 1, " ")]);
 }
 
+/* Whether a for statement's condition begins with the name that its last clause changes. Such loops
+ * nearly always end, and are left as they are for the compiler to unroll. */
+static bool is_counted(const char *head) {
+    const char *first = memchr(head, ';', strnlen(head, GLANCE));
+    const char *second = first ? memchr(first + 1, ';', strnlen(first + 1, GLANCE)) : NULL;
+    if (!second) {
+        return false;
+    }
+    const char *tested = first + 1 + strspn(first + 1, BLANKS "(");
+    const char *changed = second + 1 + strspn(second + 1, BLANKS "+-");
+    const size_t length = strspn(tested, LETTERS DIGITS);
+    return length && strspn(changed, LETTERS DIGITS) == length &&
+           strncmp(tested, changed, length) == 0;
+}
+
+static bool is_equality(const char *sign) {
+    return (*sign == '=' || *sign == '!') && sign[1] == '=';
+}
+
+/* Whether the word that was just read stands beside == or !=. */
+static bool is_compared(const reader *r) {
+    const vc_builder *body = &r->text->body;
+    size_t end = body->size;
+    while (end > 0 && strchr(BLANKS, body->data[end - 1])) {
+        end--;
+    }
+    return is_equality(r->at + strspn(r->at, BLANKS)) ||
+           (end >= 2 && is_equality(body->data + end - 2));
+}
+
+static void take_nodata(reader *r) {
+    vc_rule_text *text = r->text;
+    const bool is_said = !is_compared(r);
+    vc_append(&text->body, is_said ? "NODATA" : "VC_COMPARED_NODATA");
+    text->says_nodata |= is_said;
+    text->nodata_line = text->nodata_line ? text->nodata_line : r->line;
+}
+
 static vicinal_status take_word(reader *r) {
     vc_rule_text *text = r->text;
     const char *word = r->at;
     const size_t length = strspn(word, LETTERS DIGITS);
     r->at += length;
     VC_TRY(is_among(statements, word, length) ? refuse_open_return(r) : VICINAL_OK);
-    if (is_among(" for ", word, length) && has_condition(r->at)) {
-        vc_append(&text->body, "VC_LOOP ");
+    if (is_among(" NODATA ", word, length)) {
+        take_nodata(r);
+        return VICINAL_OK;
     }
+    if (is_among(" for ", word, length)) {
+        vc_append(&text->body, has_condition(r->at) ? "VC_LOOP " : "");
+        r->opening = is_counted(r->at) ? NO_LOOP : FOR_LOOP;
+        text->has_loops = true;
+    } else if (is_among(" while ", word, length)) {
+        r->opening = WHILE_LOOP;
+        text->has_loops = true;
+    } else if (is_among(" goto ", word, length)) {
+        vc_append(&text->body, "if (VC_TURN, 0) {} else ");
+        text->has_loops = text->is_fragile = true;
+    }
+    text->has_branches |= is_among(" if switch ", word, length);
     vc_append_name(&text->body, word, length);
-    text->has_loops |= is_among(" for while goto ", word, length);
-    if (!text->nodata_line && is_among(" NODATA ", word, length)) {
-        text->nodata_line = r->line;
-    }
     if (is_among(" return ", word, length)) {
         if (r->at[strspn(r->at, " \t\r\n")] == ';') {
             return vc_rule_blame(r->context, text, r->line, "return needs the cell's new value");
@@ -231,9 +283,24 @@ static size_t quoted_length(const char *at) {
     return length + (at[length] == at[0]);
 }
 
+/* After a sign: VC_TURN goes before a while's condition, and before a for's last clause. */
+static void add_turn(reader *r, char sign, loop_kind opening) {
+    int *left = &r->levels[r->depth].semicolons_to_turn;
+    if (sign == '(' && opening == FOR_LOOP) {
+        *left = 2;
+    } else if ((sign == '(' && opening == WHILE_LOOP) || (sign == ';' && *left && --*left == 0)) {
+        r->is_after_turn = r->text->is_fragile = true;
+        vc_append(&r->text->body, "VC_TURN");
+    }
+}
+
 static vicinal_status take_token(reader *r) {
     const char first = *r->at;
+    const loop_kind opening = r->opening;
     size_t length = 1;
+    vc_append(&r->text->body, r->is_after_turn && first != ')' ? ", " : "");
+    r->is_after_turn = false;
+    r->opening = NO_LOOP;
     if (strchr(LETTERS DIGITS, first)) {
         return take_word(r);
     }
@@ -244,6 +311,7 @@ static vicinal_status take_token(reader *r) {
         length = quoted_length(r->at);
     } else if (strchr("([{", first)) {
         VC_TRY(open_level(r));
+        r->text->is_fragile |= first == '[';
     } else if (strchr(")]}", first)) {
         VC_TRY(close_level(r));
     } else if (first == ';') {
@@ -254,7 +322,30 @@ static vicinal_status take_token(reader *r) {
     }
     vc_append_bytes(&r->text->body, r->at, length);
     r->at += length;
+    r->text->has_branches |= strchr("?&|", first) != NULL;
+    add_turn(r, first, opening);
     return VICINAL_OK;
+}
+
+bool vicinal_rule_names(const char *source, const char *word) {
+    if (!source || !word || !strstr(source, word)) {
+        return false;
+    }
+    for (const char *at = source; *at;) {
+        const size_t length = strspn(at, LETTERS DIGITS);
+        if (length && length == strlen(word) && strncmp(at, word, length) == 0) {
+            return true;
+        }
+        if (at[0] == '/' && at[1] == '*') {
+            const char *end = strstr(at + 2, "*/");
+            at = end ? end + 2 : "";
+        } else if (at[0] == '/' && at[1] == '/') {
+            at += strcspn(at, "\r\n");
+        } else {
+            at += length ? length : *at == '"' || *at == '\'' ? quoted_length(at) : 1;
+        }
+    }
+    return false;
 }
 
 vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_rule_text *text) {

@@ -4,12 +4,16 @@
 
 #include "rule/builder.h"
 
+#define VC_RULE_NAME_SIZE 64 /* the most characters in the name of an input or a parameter */
+
 typedef struct vc_rule_text {
     const char *given;
     vc_builder body; /* line for line the same, in the form that both C and C++ compile */
     int64_t tokens;
-    bool has_loops;
-    int nodata_line; /* where it first says NODATA, or 0 */
+    bool has_loops, has_branches;
+    bool is_fragile;  /* it has arrays, or loops that may never end */
+    int nodata_line;  /* where it first names NODATA, or 0 */
+    bool says_nodata; /* other than in a comparison */
 } vc_rule_text;
 
 /* Release `body` afterwards, whatever it returns. */

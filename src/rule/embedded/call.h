@@ -15,8 +15,9 @@
 typedef struct vc_rule_values {
     double params[VC_RULE_PARAMS];
     uint64_t nodata[VC_RULE_SOURCES / 2], result_nodata;
-    uint64_t has_nodata; /* a bit for each input */
     uint64_t seed;
+    int64_t whole_rows, whole_cols;
+    int64_t last_step; /* of the whole call */
 } vc_rule_values;
 
 typedef struct vc_rule_place {
@@ -27,12 +28,19 @@ typedef enum vc_fault_kind {
     VC_FAULT_NONE,
     VC_FAULT_READ,
     VC_FAULT_NO_RETURN,
-    VC_FAULT_DIVISION /* for which only the line is known */
+    VC_FAULT_DIVISION, /* for which only the line is known */
+    VC_FAULT_CRASH,    /* for which only the signal is known, in `input` */
+    VC_FAULT_INEXACT,  /* the result's type cannot hold the value */
+    VC_FAULT_NODATA,   /* a valid result equals the NoData */
+    VC_FAULT_UNMARKED, /* a result is missing, and nothing can mark it so */
+    VC_FAULT_MISSING   /* a missing cell is read, and may not spread */
 } vc_fault_kind;
 
 typedef struct vc_fault {
     int32_t kind, input, line;
-    int64_t dy, dx, row, col;
+    int64_t dy, dx;
+    vc_rule_place place;
+    double value;
 } vc_fault;
 
 /* Users' results depend on this: it may never change. */
@@ -44,8 +52,7 @@ VC_INLINE vc_random vc_rule_random(uint64_t seed, vc_rule_place place) {
     return random;
 }
 
-/* On the host, a compiled rule has the variable vc_stop, which the library sets to a function that
- * does not return, and the function vc_entry, which takes one of the next two. */
+/* On the host, a compiled rule has the function vc_entry, which takes one of the next two. */
 
 /* For the reference: one cell. */
 typedef struct vc_rule_cell {
@@ -66,7 +73,19 @@ typedef struct vc_rule_rows {
     int64_t result_pitch;
     const char *cells[VC_RULE_SOURCES];
     int64_t pitches[VC_RULE_SOURCES];
+    bool may_have_missing; /* false if the watched sources are known to have no missing cell */
+    bool *has_met_missing; /* is set if they, or results that are stepped again, may have one */
 } vc_rule_rows;
+
+typedef bool vc_row_function(const vc_rule_rows *job, int64_t y, void *results);
+
+/* It also has the variable vc_host, which the library sets. */
+typedef struct vc_host_calls {
+    void (*stop)(const vc_fault *fault); /* does not return */
+    void (*pause)(void);                 /* does not return if the work is to end */
+    /* Gives what `row` gives, or false if that divides by zero or crashes. */
+    bool (*attempt)(vc_row_function *row, const vc_rule_rows *job, int64_t y, void *results);
+} vc_host_calls;
 
 /* For the GPU. */
 typedef struct vc_rule_source {
@@ -77,7 +96,7 @@ typedef struct vc_rule_source {
 typedef struct vc_rule_launch {
     vc_rule_values values;
     vc_target target;
-    int64_t whole_rows, whole_cols, first_layer, step;
+    int64_t first_layer, step;
     vicinal_border border;
     int32_t steps;
     int32_t rows, cols;        /* of the results of a block */

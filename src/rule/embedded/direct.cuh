@@ -12,7 +12,7 @@ template <bool is_inside> struct vc_direct_window {
             const stored *center =
                 (const stored *)vc_plane_at(&cells, at.layer, at.row - source.first_row, 0) +
                 (at.col - source.first_col);
-            const int64_t pitch = job->whole_rows == 1 ? 0 : cells.row_stride;
+            const int64_t pitch = job->values.whole_rows == 1 ? 0 : cells.row_stride;
             return __ldg((const stored *)((const char *)center + dy * pitch) + dx);
         }
         const vc_axis rows = vc_rows_of(*job, n), cols = vc_cols_of(*job, n);
@@ -27,7 +27,7 @@ template <bool is_inside> struct vc_direct_window {
 VC_DEVICE bool vc_holds_window(const vc_rule_launch &job, int n, int size, const vc_corner &at) {
     const vc_rule_source &source = job.sources[n];
     const int reach =
-        job.whole_rows == 1 && job.border != VICINAL_BORDER_CONSTANT ? 0 : VC_RADIUS_ROWS;
+        job.values.whole_rows == 1 && job.border != VICINAL_BORDER_CONSTANT ? 0 : VC_RADIUS_ROWS;
     const int64_t y = at.row - source.first_row, x = at.col - source.first_col;
     return source.cells.col_stride == size && y >= reach && y < source.rows - reach &&
            x >= VC_RADIUS_COLS && x < source.cols - VC_RADIUS_COLS;
@@ -47,16 +47,22 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS)
     }
 #pragma unroll 1
     for (at.row += threadIdx.x >> shift; at.row < end; at.row += VC_THREADS >> shift) {
-        const vc_rule_place place = {job.first_layer + at.layer, vc_wrapped(at.row, job.whole_rows),
-                                     vc_wrapped(at.col, job.whole_cols), job.step};
+        const vc_rule_place place = {job.first_layer + at.layer,
+                                     vc_wrapped(at.row, job.values.whole_rows),
+                                     vc_wrapped(at.col, job.values.whole_cols), job.step};
         vc_result result = 0;
+        vc_notes notes = {};
         if (job.border == VICINAL_BORDER_SKIP && !vc_window_fits(job, at.row, at.col)) {
         } else if (true VC_SOURCES(VC_HOLDS_WINDOW)) {
             const vc_direct_window<true> window = {&job, place, at};
-            result = vc_rule(&window, &job.values, place);
+            result = vc_evaluate(&window, &job.values, VC_WATCH, &notes);
         } else {
             const vc_direct_window<false> window = {&job, place, at};
-            result = vc_rule(&window, &job.values, place);
+            result = vc_evaluate(&window, &job.values, VC_WATCH, &notes);
+        }
+        if (notes.is_refused) {
+            vc_report(job, vc_refusal(&notes, place));
+            return;
         }
         *(vc_result *)vc_target_at(&job.target, at.layer, at.row, at.col) = result;
     }

@@ -2,13 +2,17 @@
 #define VC_DEVICE static __device__ __forceinline__
 #define VC_LOAD(n, stored, window, dy, dx) (window)->template load<n, stored>(dy, dx)
 
-/* The first thread to fail tells the host. Only kernels without barriers run rules that may. */
+/* The first thread to fail tells the host. */
+VC_DEVICE void vc_report(const vc_rule_launch &job, const vc_fault &fault) {
+    if (atomicExch(job.has_faulted, 1U) == 0) {
+        *job.fault = fault;
+    }
+}
+
+/* Only kernels without barriers run rules that may get here. */
 template <class window>
 VC_DEVICE void vc_fail(const window *near, int kind, int input, int line, int64_t dy, int64_t dx) {
-    if (atomicExch(near->job->has_faulted, 1U) == 0) {
-        const vc_fault fault = {kind, input, line, dy, dx, near->place.row, near->place.col};
-        *near->job->fault = fault;
-    }
+    vc_report(*near->job, {kind, input, line, dy, dx, near->place, 0});
     asm volatile("exit;");
     __builtin_unreachable();
 }
@@ -32,14 +36,14 @@ VC_DEVICE int64_t vc_wrapped(int64_t at, int64_t whole) {
 }
 
 VC_DEVICE bool vc_window_fits(const vc_rule_launch &job, int64_t row, int64_t col) {
-    return row >= VC_RADIUS_ROWS && row < job.whole_rows - VC_RADIUS_ROWS &&
-           col >= VC_RADIUS_COLS && col < job.whole_cols - VC_RADIUS_COLS;
+    return row >= VC_RADIUS_ROWS && row < job.values.whole_rows - VC_RADIUS_ROWS &&
+           col >= VC_RADIUS_COLS && col < job.values.whole_cols - VC_RADIUS_COLS;
 }
 
 VC_DEVICE vc_axis vc_rows_of(const vc_rule_launch &job, int n) {
-    return {job.sources[n].first_row, job.sources[n].rows, job.whole_rows, job.border};
+    return {job.sources[n].first_row, job.sources[n].rows, job.values.whole_rows, job.border};
 }
 
 VC_DEVICE vc_axis vc_cols_of(const vc_rule_launch &job, int n) {
-    return {job.sources[n].first_col, job.sources[n].cols, job.whole_cols, job.border};
+    return {job.sources[n].first_col, job.sources[n].cols, job.values.whole_cols, job.border};
 }

@@ -4,6 +4,16 @@
 #define at(dy, dx) VC_AT(0, dy, dx)
 #define valid(dy, dx) VC_VALID(0, dy, dx)
 #define rand01() vc_random_unit(&vc_draws)
+#define NODATA vc_say_nodata(vc_noted)
+#define VC_COMPARED_NODATA (+vc_noted->nodata)
+
+/* source.c puts this into each loop that may never end, so that the host can cancel it. */
+#ifdef __cplusplus
+#define VC_TURN (void)0
+#else
+#define VC_TURN (++vc_turns % 0x4000 ? (void)0 : vc_pause())
+#define exit(status) abort()
+#endif
 
 /* source.c puts this before loops. GCC vectorizes across cells only if it has unrolled those over a
  * small window, which by itself it does too late. */

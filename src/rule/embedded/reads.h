@@ -2,7 +2,8 @@
  * VC_LOAD(source, stored type, window, dy, dx), which is called only within the radius.
  *
  * VC_SOURCES(X) lists X(number, stored type), and VC_INPUTS(X) lists X(number, stored type, type,
- * the number of its mask or else its own). */
+ * the number of its mask or else its own). VC_HAS_NODATA has a bit for each input with a NoData,
+ * and VC_WATCHED one for each whose missing cells make the result missing. */
 
 #ifdef __cplusplus
 #define VC_FOR_WINDOW template <class vc_window>
@@ -10,25 +11,74 @@
 #define VC_FOR_WINDOW
 #endif
 
-VC_FOR_WINDOW VC_INLINE void vc_check_read(const vc_window *window, int input, int line, int64_t dy,
-                                           int64_t dx) {
+#define VC_CONSTANT(type, name, bits)                                                              \
+    type name;                                                                                     \
+    memcpy(&name, &(bits), sizeof name);
+
+/* False if the read must not be made. */
+VC_FOR_WINDOW VC_INLINE bool vc_check_read(const vc_window *window, const vc_notes *notes,
+                                           int input, int line, int64_t dy, int64_t dx) {
     if (dy < -VC_RADIUS_ROWS || dy > VC_RADIUS_ROWS || dx < -VC_RADIUS_COLS ||
         dx > VC_RADIUS_COLS) {
-        vc_fail(window, VC_FAULT_READ, input, line, dy, dx);
+        if (!notes->has_read_missing) {
+            vc_fail(window, VC_FAULT_READ, input, line, dy, dx);
+        }
+        return false;
     }
+    return true;
 }
 
+/* The zeros beyond a constant border are values, even where the NoData is 0. */
+VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, int64_t dy,
+                             int64_t dx) {
+    return VC_PADS_WITH_NODATA & (((uint64_t)(place.row + dy) >= (uint64_t)values->whole_rows) |
+                                  ((uint64_t)(place.col + dx) >= (uint64_t)values->whole_cols));
+}
+
+/* A rule that goes on after it has read a missing cell gets 1 for a NoData, which might otherwise
+ * serve as an index or as the count of a loop. */
 #define VC_READERS(n, stored, type, mask)                                                          \
-    VC_FOR_WINDOW VC_INLINE type vc_at_##n(const vc_window *window, int line, int64_t dy,          \
-                                           int64_t dx) {                                           \
-        vc_check_read(window, n, line, dy, dx);                                                    \
-        return (type)VC_LOAD(n, stored, window, (int)dy, (int)dx);                                 \
+    VC_INLINE bool vc_is_nodata_##n(const vc_rule_values *values, type value) {                    \
+        VC_CONSTANT(type, nodata, values->nodata[n])                                               \
+        return (VC_HAS_NODATA >> (n)&1) & (value == nodata);                                       \
     }                                                                                              \
-    VC_FOR_WINDOW VC_INLINE bool vc_valid_##n(const vc_window *window, bool has_nodata,            \
-                                              type nodata, int line, int64_t dy, int64_t dx) {     \
-        const type value = vc_at_##n(window, line, dy, dx);                                        \
-        const bool is_masked = (mask) != (n) && VC_LOAD(mask, uint8_t, window, (int)dy, (int)dx);  \
-        return (value == value) & !(has_nodata & (value == nodata)) & !is_masked;                  \
+    VC_INLINE bool vc_is_missing_##n(const vc_rule_values *values, type value) {                   \
+        return (value != value) | vc_is_nodata_##n(values, value);                                 \
+    }                                                                                              \
+    VC_FOR_WINDOW VC_INLINE bool vc_is_masked_##n(const vc_window *window, int dy, int dx) {       \
+        return (mask) != (n) && VC_LOAD(mask, uint8_t, window, dy, dx);                            \
+    }                                                                                              \
+    VC_FOR_WINDOW VC_INLINE type vc_at_##n(const vc_window *window, const vc_rule_values *values,  \
+                                           vc_notes *notes, int line, int64_t dy, int64_t dx) {    \
+        if (!vc_check_read(window, notes, n, line, dy, dx)) {                                      \
+            return 1;                                                                              \
+        }                                                                                          \
+        const type value = (type)VC_LOAD(n, stored, window, (int)dy, (int)dx);                     \
+        if ((VC_WATCHED >> (n)&1) && notes->care != VC_IGNORE) {                                   \
+            const bool is_marked = (vc_is_nodata_##n(values, value) &                              \
+                                    !vc_is_padding(values, window->place, dy, dx)) |               \
+                                   vc_is_masked_##n(window, (int)dy, (int)dx);                     \
+            notes->has_read_missing |= is_marked | (value != value);                               \
+            return is_marked ? 1 : value;                                                          \
+        }                                                                                          \
+        if (VC_HAS_RESULT_NODATA && !VC_WATCHED) { /* it may pass the cell on */                   \
+            notes->may_mean_nodata |= vc_is_nodata_##n(values, value);                             \
+        }                                                                                          \
+        return value;                                                                              \
+    }                                                                                              \
+    VC_FOR_WINDOW VC_INLINE bool vc_valid_##n(const vc_window *window,                             \
+                                              const vc_rule_values *values, vc_notes *notes,       \
+                                              int line, int64_t dy, int64_t dx) {                  \
+        if (!vc_check_read(window, notes, n, line, dy, dx)) {                                      \
+            return false;                                                                          \
+        }                                                                                          \
+        const type value = (type)VC_LOAD(n, stored, window, (int)dy, (int)dx);                     \
+        const bool is_missing =                                                                    \
+            vc_is_missing_##n(values, value) | vc_is_masked_##n(window, (int)dy, (int)dx);         \
+        if (VC_HAS_RESULT_NODATA && !VC_SAYS_NODATA) { /* it may spell the NoData as a number */   \
+            notes->may_mean_nodata |= is_missing;                                                  \
+        }                                                                                          \
+        return !is_missing;                                                                        \
     }
 VC_INPUTS(VC_READERS)
 
@@ -37,37 +87,57 @@ VC_INPUTS(VC_READERS)
 #ifdef __cplusplus
 template <class type> VC_INLINE int64_t vc_offset(type x) { return (int64_t)x; }
 VC_INLINE int64_t vc_offset(unsigned x) { return (int)x; }
-#define VC_READ(dy, dx, function, ...) function(__VA_ARGS__, __LINE__, vc_offset(dy), vc_offset(dx))
+#define VC_READ(dy, dx, function)                                                                  \
+    function(vc_near, vc_values, vc_noted, __LINE__, vc_offset(dy), vc_offset(dx))
 #else
 VC_INLINE int64_t vc_offset(int64_t x) { return x; }
 VC_INLINE int64_t vc_unsigned_offset(unsigned x) { return (int)x; }
 #define VC_OFFSET(x) _Generic((x), unsigned : vc_unsigned_offset, default : vc_offset)(x)
-#define VC_READ(dy, dx, function, ...)                                                             \
+#define VC_READ(dy, dx, function)                                                                  \
     ({                                                                                             \
         const int64_t vc_dy = VC_OFFSET(dy);                                                       \
-        function(__VA_ARGS__, __LINE__, vc_dy, VC_OFFSET(dx));                                     \
+        function(vc_near, vc_values, vc_noted, __LINE__, vc_dy, VC_OFFSET(dx));                    \
     })
 #endif
 
-#define VC_AT(n, dy, dx) VC_READ(dy, dx, vc_at_##n, vc_near)
-#define VC_VALID(n, dy, dx) VC_READ(dy, dx, vc_valid_##n, vc_near, vc_has_nodata_##n, vc_nodata_##n)
+#if VC_WATCHED && !defined(__cplusplus)
+#define VC_AT(n, dy, dx)                                                                           \
+    ({                                                                                             \
+        const __auto_type vc_read = VC_READ(dy, dx, vc_at_##n);                                    \
+        if (vc_noted->care == VC_LEAVE && vc_noted->has_read_missing) {                            \
+            return 0;                                                                              \
+        }                                                                                          \
+        vc_read;                                                                                   \
+    })
+#else
+#define VC_AT(n, dy, dx) VC_READ(dy, dx, vc_at_##n)
+#endif
+#define VC_VALID(n, dy, dx) VC_READ(dy, dx, vc_valid_##n)
 
-#define VC_CONSTANT(type, name, bits)                                                              \
-    type name;                                                                                     \
-    memcpy(&name, &(bits), sizeof name);
-
-#define VC_TAKE_NODATA(n, stored, type, mask)                                                      \
-    const bool vc_has_nodata_##n = vc_values->has_nodata >> (n)&1;                                 \
-    VC_CONSTANT(type, vc_nodata_##n, vc_values->nodata[n])
-
-/* The function's head. The rule follows, in a block of its own. */
+/* The function's head and end. The rule lies between them, in a block of its own. */
 #define VC_RULE                                                                                    \
-    VC_FOR_WINDOW VC_INLINE vc_result vc_rule(                                                     \
-        const vc_window *vc_near, const vc_rule_values *vc_values, const vc_rule_place vc_place)
+    VC_FOR_WINDOW VC_INLINE vc_result vc_rule(const vc_window *vc_near,                            \
+                                              const vc_rule_values *vc_values, vc_notes *vc_noted)
 #define VC_RULE_LOCALS                                                                             \
-    const long long row = vc_place.row, col = vc_place.col, step = vc_place.step;                  \
-    vc_random vc_draws = vc_rule_random(vc_values->seed, vc_place);                                \
-    VC_CONSTANT(vc_result, vc_result_nodata, vc_values->result_nodata)                             \
-    VC_INPUTS(VC_TAKE_NODATA)
+    const long long row = vc_near->place.row, col = vc_near->place.col,                            \
+                    step = vc_near->place.step;                                                    \
+    vc_random vc_draws = vc_rule_random(vc_values->seed, vc_near->place);                          \
+    uint32_t vc_turns = 0;
+#define VC_RULE_END                                                                                \
+    if (!vc_noted->has_read_missing) {                                                             \
+        vc_fail(vc_near, VC_FAULT_NO_RETURN, 0, 0, 0, 0);                                          \
+    }                                                                                              \
+    return 0;
 
 VC_RULE;
+
+/* One cell's result, unless `notes` then says that it is refused. `care` must be a constant. */
+VC_FOR_WINDOW VC_INLINE vc_result vc_evaluate(const vc_window *window, const vc_rule_values *values,
+                                              vc_care care, vc_notes *notes) {
+    VC_CONSTANT(vc_result, nodata, values->result_nodata)
+    const vc_notes fresh = {care,   false, false,         window->place.step == values->last_step,
+                            nodata, 0,     VC_FAULT_NONE, 0};
+    *notes = fresh;
+    const vc_result result = vc_rule(window, values, notes);
+    return vc_settle_reads(notes, result);
+}

@@ -1,5 +1,6 @@
 /* A kernel that is never run: its PTX shows what is left of the rule once loops are unrolled. It
- * reads nothing but shared memory and its parameters, so any other access is the rule's own. */
+ * reads nothing but shared memory and its parameters, so any other access is the rule's own. The
+ * trap remains unless the compiler can prove that no value is refused. */
 struct vc_survey_window {
     const vc_rule_launch *job;
     vc_rule_place place;
@@ -13,5 +14,9 @@ struct vc_survey_window {
 extern "C" __global__ void vc_entry(const vc_rule_launch job, vc_rule_place place, int offset) {
     extern __shared__ uint64_t cells[];
     const vc_survey_window window = {&job, place, cells + offset};
-    *(vc_result *)cells = vc_rule(&window, &job.values, place);
+    vc_notes notes;
+    *(vc_result *)cells = vc_evaluate(&window, &job.values, VC_IGNORE, &notes);
+    if (notes.is_refused) {
+        asm volatile("trap;");
+    }
 }

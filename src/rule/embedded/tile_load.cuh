@@ -33,11 +33,13 @@ template <int bytes> VC_DEVICE void vc_start_copy(void *to, const char *from) {
 #endif
 }
 
-VC_DEVICE void vc_finish_copies() {
+/* Afterwards a thread sees the chunks that it has copied itself. */
+VC_DEVICE void vc_await_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
+#else
+    asm volatile("" ::: "memory");
 #endif
-    __syncthreads();
 }
 
 /* It may read up to 3 bytes on either side, unless `from` is aligned to 4. */
@@ -115,4 +117,43 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
             }
         }
     }
+}
+
+/* Whether `test` holds for a cell among the chunks that this thread has copied. Cells that were of
+ * no use may count too, which costs only time. */
+template <int n, class stored, class predicate>
+VC_DEVICE bool vc_any_copied(int height, predicate test) {
+    typedef vc_tile<stored> tile;
+    struct alignas(16) chunk {
+        stored cells[tile::chunk];
+    };
+    const chunk *chunks = (const chunk *)vc_tile_of<n, stored>().cells;
+    const unsigned count = (height + 2 * VC_RADIUS_ROWS) * (tile::pitch / tile::chunk);
+    bool found = false;
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < count; i += VC_THREADS) {
+        const chunk copied = chunks[i];
+        VC_UNROLL
+        for (int k = 0; k < tile::chunk; k++) {
+            found |= test(copied.cells[k]);
+        }
+    }
+    return found;
+}
+
+/* The same for the missing cells of the watched inputs from `first` up to `end`. */
+VC_DEVICE bool vc_copied_missing(const vc_rule_launch &job, int height, int first, int end) {
+    const vc_rule_values *values = &job.values;
+    bool found = false;
+#define VC_SCAN_INPUT(n, stored, type, mask)                                                       \
+    if constexpr (VC_WATCHED >> (n)&1) {                                                           \
+        if ((n) >= first && (n) < end) {                                                           \
+            found |= vc_any_copied<n, stored>(                                                     \
+                height, [=](stored cell) { return vc_is_missing_##n(values, cell); });             \
+            found |= (mask) != (n) &&                                                              \
+                     vc_any_copied<mask, uint8_t>(height, [](uint8_t cell) { return cell != 0; }); \
+        }                                                                                          \
+    }
+    VC_INPUTS(VC_SCAN_INPUT)
+    return found;
 }

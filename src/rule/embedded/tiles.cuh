@@ -1,7 +1,10 @@
 /* For a plain rule, which is safe on any data: every cell of a tile is computed, needed or not.
  * A thread holds VC_DOWN × VC_ACROSS results in registers, and the compiler shares their reads.
  * For a further step they go back into the tile, whose true part shrinks by the radius. With one
- * step a tile may be several such bands high, which then share the cost of setting it up. */
+ * step a tile may be several such bands high, which then share the cost of setting it up.
+ *
+ * That code looks for no missing cells, and only notes that a value is refused. In a tile that has
+ * missing cells, and after such a value, a thread takes its cells one at a time instead. */
 struct vc_tile_window {
     const vc_rule_launch *job;
     vc_rule_place place;
@@ -36,8 +39,8 @@ VC_DEVICE void vc_renew_border(const vc_rule_launch &job, const vc_corner &corne
     constexpr int in_rows = 2 * VC_RADIUS_ROWS * VC_TILE_COLS;
     constexpr int in_cols = 2 * VC_RADIUS_COLS * VC_TILE_ROWS;
     vc_tile<vc_state> &tile = vc_tile_of<0, vc_state>();
-    const vc_axis rows = {0, job.whole_rows, job.whole_rows, job.border};
-    const vc_axis cols = {0, job.whole_cols, job.whole_cols, job.border};
+    const vc_axis rows = {0, job.values.whole_rows, job.values.whole_rows, job.border};
+    const vc_axis cols = {0, job.values.whole_cols, job.values.whole_cols, job.border};
 #pragma unroll 1
     for (int i = threadIdx.x; i < in_rows + in_cols; i += VC_THREADS) {
         const bool is_row = i < in_rows;
@@ -93,30 +96,113 @@ VC_DEVICE uint32_t vc_fitting(int64_t at, int64_t whole, int radius) {
     return (uint32_t)vc_bit_range(radius - at, whole - radius - at);
 }
 
+/* The rows above a block's results in its tile, and the columns to their left. */
+VC_DEVICE int vc_top(const vc_rule_launch &job) {
+    return VC_FUSES ? (VC_TILE_ROWS - job.rows) / 2 : 0;
+}
+
+VC_DEVICE int vc_left(const vc_rule_launch &job) {
+    return VC_FUSES ? (VC_TILE_COLS - job.cols) / 2 : 0;
+}
+
 /* The coordinate after `at`, which wraps. */
 VC_DEVICE int64_t vc_next(int64_t at, int64_t whole) { return at + 1 == whole ? 0 : at + 1; }
 
-/* Takes the thread's cells from (y, x) on through the launch's steps. */
-VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bool is_at_edge,
-                          int y, int x, vc_pack (&results)[VC_DOWN]) {
-    const int64_t row = corner.row + y, col = corner.col + x;
-    const int64_t first_row = vc_wrapped(row, job.whole_rows);
-    const int64_t first_col = vc_wrapped(col, job.whole_cols);
+/* Along one axis: whether a result of the block depends on the cell at `at`. The
+ * block's results begin at `first` and end before `end`. */
+VC_DEVICE bool vc_is_needed(const vc_rule_launch &job, int64_t at, int64_t first, int64_t end,
+                            int64_t whole, int radius, int steps_left) {
+    const int rim = job.border == VICINAL_BORDER_SKIP ? radius : 0;
+    return at >= first - steps_left * radius && at < end + steps_left * radius &&
+           (job.border == VICINAL_BORDER_WRAP || (at >= rim && at < whole - rim));
+}
+
+/* The tile's other cells are computed from stale or arbitrary values, and refuse nothing. */
+VC_DEVICE bool vc_counts(const vc_rule_launch &job, const vc_corner &corner, int64_t row,
+                         int64_t col, int step) {
+    const vc_box &box = job.target.box;
+    const int64_t top = corner.row + vc_top(job), left = corner.col + vc_left(job);
+    return vc_is_needed(job, row, top, vc_min(top + job.rows, box.row + box.rows),
+                        job.values.whole_rows, VC_RADIUS_ROWS, job.steps - 1 - step) &&
+           vc_is_needed(job, col, left, vc_min(left + job.cols, box.col + box.cols),
+                        job.values.whole_cols, VC_RADIUS_COLS, job.steps - 1 - step);
+}
+
+/* `place` is that of the thread's first cell. The loop is not unrolled, which keeps the time to
+ * compile short, so its results pass through local memory. */
+VC_DEVICE void vc_step_with_care(const vc_rule_launch &job, const vc_corner &corner,
+                                 vc_rule_place place, int y, int x, int step,
+                                 vc_pack (&results)[VC_DOWN]) {
+    const int64_t first_col = place.col;
+    vc_pack found[VC_DOWN];
 #pragma unroll 1
-    for (int step = 0;; step++) {
-        vc_rule_place place = {job.first_layer + corner.layer, first_row, 0, job.step + step};
-        VC_UNROLL
-        for (int dy = 0; dy < VC_DOWN; dy++, place.row = vc_next(place.row, job.whole_rows)) {
-            place.col = first_col;
-            VC_UNROLL
-            for (int dx = 0; dx < VC_ACROSS; dx++, place.col = vc_next(place.col, job.whole_cols)) {
-                const vc_tile_window window = {&job, place, y, x, dy, dx};
-                results[dy].cells[dx] = vc_rule(&window, &job.values, place);
+    for (int dy = 0; dy < VC_DOWN; dy++, place.row = vc_next(place.row, job.values.whole_rows)) {
+        place.col = first_col;
+#pragma unroll 1
+        for (int dx = 0; dx < VC_ACROSS;
+             dx++, place.col = vc_next(place.col, job.values.whole_cols)) {
+            const vc_tile_window window = {&job, place, y, x, dy, dx};
+            vc_notes notes;
+            found[dy].cells[dx] = vc_evaluate(&window, &job.values, VC_WATCH, &notes);
+            if (notes.is_refused &&
+                vc_counts(job, corner, corner.row + y + dy, corner.col + x + dx, step)) {
+                vc_report(job, vc_refusal(&notes, place));
             }
         }
+    }
+    VC_UNROLL
+    for (int dy = 0; dy < VC_DOWN; dy++) {
+        results[dy] = found[dy];
+    }
+}
+
+/* False if a value is refused. */
+VC_DEVICE bool vc_step(const vc_rule_launch &job, vc_rule_place place, int y, int x,
+                       vc_pack (&results)[VC_DOWN]) {
+    const int64_t first_col = place.col;
+    bool is_refused = false;
+    VC_UNROLL
+    for (int dy = 0; dy < VC_DOWN; dy++, place.row = vc_next(place.row, job.values.whole_rows)) {
+        place.col = first_col;
+        VC_UNROLL
+        for (int dx = 0; dx < VC_ACROSS;
+             dx++, place.col = vc_next(place.col, job.values.whole_cols)) {
+            const vc_tile_window window = {&job, place, y, x, dy, dx};
+            vc_notes notes;
+            results[dy].cells[dx] = vc_evaluate(&window, &job.values, VC_IGNORE, &notes);
+            is_refused |= notes.is_refused != 0;
+        }
+    }
+    return !is_refused;
+}
+
+/* A barrier. If any inputs are watched, it tells whether any thread has found a missing cell. */
+VC_DEVICE bool vc_share_finding(bool found) {
+    if (VC_WATCHED) {
+        return __syncthreads_or(found);
+    }
+    __syncthreads();
+    return false;
+}
+
+/* Takes the thread's cells from (y, x) on through the launch's steps. `has_missing` speaks of the
+ * whole tile, and `found_in_others` of this thread's share of the inputs that do not change. */
+VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bool is_at_edge,
+                          bool has_missing, bool found_in_others, int y, int x,
+                          vc_pack (&results)[VC_DOWN]) {
+    const int64_t row = corner.row + y, col = corner.col + x;
+    const int64_t first_row = vc_wrapped(row, job.values.whole_rows);
+    const int64_t first_col = vc_wrapped(col, job.values.whole_cols);
+#pragma unroll 1
+    for (int step = 0;; step++) {
+        const vc_rule_place place = {job.first_layer + corner.layer, first_row, first_col,
+                                     job.step + step};
+        if (__builtin_expect(has_missing || !vc_step(job, place, y, x, results), 0)) {
+            vc_step_with_care(job, corner, place, y, x, step, results);
+        }
         if (is_at_edge && job.border == VICINAL_BORDER_SKIP) {
-            const uint32_t rows = vc_fitting(row, job.whole_rows, VC_RADIUS_ROWS);
-            const uint32_t cols = vc_fitting(col, job.whole_cols, VC_RADIUS_COLS);
+            const uint32_t rows = vc_fitting(row, job.values.whole_rows, VC_RADIUS_ROWS);
+            const uint32_t cols = vc_fitting(col, job.values.whole_cols, VC_RADIUS_COLS);
             VC_UNROLL
             for (int i = 0; i < VC_DOWN * VC_ACROSS; i++) {
                 vc_result &cell = results[i / VC_ACROSS].cells[i % VC_ACROSS];
@@ -126,11 +212,16 @@ VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bo
 #if VC_FUSES
         if (step + 1 < job.steps) {
             __syncthreads();
+            bool found = found_in_others;
             VC_UNROLL
             for (int dy = 0; dy < VC_DOWN; dy++) {
                 *(vc_pack *)vc_tile_of<0, vc_state>().at(y + dy, x) = results[dy];
+                VC_UNROLL
+                for (int dx = 0; dx < VC_ACROSS; dx++) {
+                    found |= (VC_WATCHED & 1) & vc_is_missing_0(&job.values, results[dy].cells[dx]);
+                }
             }
-            __syncthreads();
+            has_missing = vc_share_finding(found);
             if (is_at_edge) {
                 vc_renew_border(job, corner);
             }
@@ -147,8 +238,7 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
     vc_entry(const vc_rule_launch job, int64_t first_block) {
     constexpr int lanes = VC_TILE_COLS / VC_ACROSS, band = VC_THREADS / lanes * VC_DOWN;
     const vc_box &box = job.target.box;
-    const int top = VC_FUSES ? (VC_TILE_ROWS - job.rows) / 2 : 0;
-    const int left = VC_FUSES ? (VC_TILE_COLS - job.cols) / 2 : 0;
+    const int top = vc_top(job), left = vc_left(job);
     vc_corner corner = vc_block_corner(job, first_block);
     const int end = top + (int)vc_min(job.rows, box.row + box.rows - corner.row);
     const int rows = VC_FUSES ? VC_TILE_ROWS : end;
@@ -163,12 +253,14 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
     int y = threadIdx.x / lanes * VC_DOWN;
     const int cols = (int)vc_min(VC_ACROSS, box.col + box.cols - corner.col - x);
     char *first = vc_target_at(&job.target, corner.layer, corner.row + y, corner.col + x);
-    vc_finish_copies();
+    vc_await_copies();
+    const bool found_in_others = vc_copied_missing(job, rows, 1, VC_RULE_SOURCES);
+    const bool has_missing = vc_share_finding(found_in_others | vc_copied_missing(job, rows, 0, 1));
 
 #pragma unroll 1
     do {
         vc_pack results[VC_DOWN];
-        vc_compute(job, corner, is_at_edge, y, x, results);
+        vc_compute(job, corner, is_at_edge, has_missing, found_in_others, y, x, results);
         if (cols > 0 && (!VC_FUSES || (x >= left && x < left + job.cols))) {
             vc_store(job.target.cells, first, top - y, end - y, cols, results);
         }
