@@ -276,7 +276,6 @@ BAD_USE = [
     (lambda: sobel(noise((5, 5, 3))), ValueError, "channel_axis"),
     (lambda: sobel(noise((5, 5, 7)), channel_axis=-1), ValueError, "channel_axis"),
     (lambda: sobel(SMALL, channel_axis=-1), ValueError, "channel_axis"),
-    (lambda: sobel(noise((5, 5, 3)), channel_axis=-1, nodata=0), ValueError, "nodata"),
     (lambda: gradient(SMALL, out=np.empty((5, 5), "i2")), TypeError, "pair"),
     (lambda: gradient(SMALL, out=[np.empty((5, 5), "i2")] * 2), ValueError, "same array"),
 ]

@@ -168,7 +168,7 @@ SHORT_CALLS = {
     "fir": lambda a: vicinal.envelope(a, taps=31),
     "fft": lambda a: vicinal.envelope(a),
     "bmode": lambda a: vicinal.bmode(a - 0.5),
-    "rule": lambda a: vicinal.apply(a, "return at(0,1) - at(1,0);", 1, steps=40),
+    "rule": lambda a: vicinal.apply(a, "return at(0,1) - at(1,0);", 1, steps=40, missing="spread"),
 }
 
 

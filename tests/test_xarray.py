@@ -172,10 +172,17 @@ def test_a_distance_needs_known_cells(make, words):
 
 def test_color_drops_its_axis(hold):
     cells = np.concatenate([CELLS, CELLS[:1] // 2])
+    cells[:, 5, 5] = cells[:2, 12, 9] = 0
     a = hold(xr.DataArray(cells, {"band": list("rgb")}, ("band", "y", "x"), attrs={"nodata": 0}))
     found = vicinal.sobel(a, channel_axis="band")
     assert (found.dims, list(found.coords)) == (("y", "x"), [])
-    assert_array_equal(found, vicinal.sobel(cells, channel_axis=0))
+    masked = np.ma.array(cells, mask=np.broadcast_to((cells == 0).all(0), cells.shape))
+    expected = vicinal.sobel(masked, channel_axis=0)
+    assert expected.mask[4:7, 4:7].all() and not expected.mask[12, 9]
+    assert_array_equal(found, expected.data)
+    assert_array_equal(vicinal.sobel(cells, channel_axis=0, nodata=0).mask, expected.mask)
+    with pytest.raises(ValueError, match="takes one NoData"):
+        vicinal.sobel(a, channel_axis="band", nodata=255)
     with pytest.raises(ValueError, match="channel_axis is 'color'"):
         vicinal.sobel(a, channel_axis="color")
 

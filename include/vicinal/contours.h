@@ -36,11 +36,15 @@ struct vicinal_contours {
      * passed on; without them, its points count from 0. */
     int32_t *index;
 
+    /* For results only: each point's neighbors, within its contour; −1 at an open end. */
+    int32_t *left, *right;
+
+    /* For each contour. Tracing finds them, and an input's are passed on. */
+    int64_t *parent; /* the contour around it; −1 if there is none, or the input does not say */
+    int64_t *layer;  /* the image that it lies in; 0 if the input does not say */
+
     /* For results only. */
-    int32_t *left, *right; /* each point's neighbors, within its contour; −1 at an open end */
-    int64_t *parent;       /* from tracing: the contour around each one, or −1 */
-    int64_t *layer;        /* from tracing: the image that each one lies in */
-    int64_t contour_room;  /* `offsets` must hold one more */
+    int64_t contour_room; /* `offsets` must hold one more */
     int64_t point_room;
     vicinal_reserve reserve;
     void *user;

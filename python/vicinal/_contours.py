@@ -40,7 +40,7 @@ def find_contours(
             "cells" for valid polygons along the edges of cells, which join 4 ways.
         channel_axis: The axis of a color image's channels, or None for a batch.
     """
-    source = _images.take(image, channel_axis, nodata, device, threads, "image")
+    source, nodata = _images.take(image, channel_axis, nodata, device, threads, "image")
     made = Contours.__new__(Contours)
     made._closed = True
 

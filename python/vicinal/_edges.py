@@ -68,7 +68,7 @@ def gradient(
     """
     if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
         raise TypeError("out must be a pair of arrays, for gx and gy")
-    source = _images.take(a, channel_axis, nodata, device, threads)
+    source, nodata = _images.take(a, channel_axis, nodata, device, threads)
     dtype = _gradient_type(source.type)
     gx = _arrays.Output(source, dtype, out and out[0])
     gy = _arrays.Output(source, dtype, out and out[1])
@@ -116,7 +116,7 @@ def sobel(
 
     The other arguments are those of `gradient`.
     """
-    source = _images.take(a, channel_axis, nodata, device, threads)
+    source, nodata = _images.take(a, channel_axis, nodata, device, threads)
     dtype = _core.magnitude_type(source.type, norm) if threshold is None else "uint8"
     output = _arrays.Output(source, dtype, out)
     _core.sobel(
@@ -162,7 +162,7 @@ def canny(
 
     The other arguments are those of `sobel` and `gradient`.
     """
-    source = _images.take(a, channel_axis, nodata, device, threads)
+    source, nodata = _images.take(a, channel_axis, nodata, device, threads)
     output = _arrays.Output(source, "uint8", out)
     _core.canny(
         (device, threads, output.stream(), memory, verify, progress),

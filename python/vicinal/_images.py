@@ -27,25 +27,25 @@ def take(
     device: str,
     threads: int | None,
     argument: str = "a",
-) -> _arrays.Array:
-    """Wrap an image or a batch of them as gray."""
+) -> tuple[_arrays.Array, _missing.NoData]:
+    """Wrap an image or a batch of them as gray, and give the NoData that applies to that."""
     source = _arrays.take(a, argument)
     axis = checked_axis(channel_axis, source.shape, argument)
     if axis is None:
-        return source
-    gray = _gray(source, axis, nodata, device, threads)
+        return source, nodata
+    if source.shape[axis] < 3:
+        gray = source.part((*[slice(None)] * axis, 0))
+    else:
+        gray, nodata = _gray(source, axis, nodata, device, threads), None
     gray.spans = source.spans and (*source.spans[:axis], *source.spans[axis + 1 :])
-    return gray
+    return gray, nodata
 
 
 def _gray(
     source: _arrays.Array, axis: int, nodata: _missing.NoData, device: str, threads: int | None
 ) -> _arrays.Array:
+    """A pixel is missing where any channel is masked, or all three equal the NoData."""
     before = [slice(None)] * axis
-    if source.shape[axis] < 3:
-        return source.part((*before, 0))
-    if nodata is not None:
-        raise ValueError("nodata does not apply to color: pass a masked array")
     red, green, blue = (source.part((*before, channel)) for channel in range(3))
     gray = type(red)(red.empty(red.type).data, "a")
     settings = (device, threads, source.stream(), None, False, None)
@@ -54,6 +54,11 @@ def _gray(
         _core.gray(settings, *(array.part(index).handle() for array in (red, green, gray)))
     if red.mask is not None:
         gray.mask = red.mask | green.mask | blue.mask
+    if (value := _missing.stored(nodata, red.type)) is not None:
+        holes = (red.data == value.item()) & (green.data == value.item())
+        holes &= blue.data == value.item()
+        found = type(red)(holes, "a").handle()
+        gray.mask = found if gray.mask is None else gray.mask | found
     return gray
 
 

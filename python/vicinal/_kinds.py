@@ -75,6 +75,16 @@ def lift(
     return decorate
 
 
+def _is_color(image: Any, given: _plans.Arguments) -> bool:
+    axis = given.get("channel_axis")
+    return isinstance(axis, int) and -image.ndim <= axis < image.ndim and image.shape[axis] >= 3
+
+
+def _differ(stated: Any, added: Any) -> bool:
+    are_numbers = all(_missing.needs_stating(x) and not isinstance(x, str) for x in (stated, added))
+    return are_numbers and stated != added
+
+
 def _settle_nodata(call: Call, inputs: list[Any], arrays: list[Any], spares_zero: bool) -> None:
     """Give each array one NoData, from what its input states and the call's `nodata`."""
     given = call.arguments["nodata"]
@@ -85,6 +95,10 @@ def _settle_nodata(call: Call, inputs: list[Any], arrays: list[Any], spares_zero
         added = given.get(name) if isinstance(given, Mapping) else given
         if spares_zero and None not in (stated, added) and 0 in (stated, added):
             stated, added = None, added or stated
+        if _differ(stated, added) and _is_color(item, call.arguments):
+            raise ValueError(
+                f"a color image takes one NoData, and this one states {stated}: leave nodata out"
+            )
         arrays[index], settled[name] = _missing.combine(arrays[index], stated, added)
     if call.names is None and len(settled) > 1:
         raise ValueError(f"nodata names {next(iter(settled))!r}, which is not an input")
@@ -114,7 +128,7 @@ def _run(call: Call, planner: _Planner, name: str, inputs: list[Any], zero_is_em
         _xarray.number_axes(like, given)
     shaped = like if like is not None else lazy
     plan = None if shaped is None else planner(shaped, given)
-    if "nodata" in given and (plan is None or plan.takes_nodata):
+    if "nodata" in given:
         _settle_nodata(call, inputs, arrays, zero_is_empty and given["missing_as"] is None)
 
     if plan is not None and plan.sample is None:

@@ -34,7 +34,6 @@ class Plan:
     added: Mapping[str, int] = field(default_factory=dict)  # its own last axes
     coordinates: Mapping[str, Any] = field(default_factory=dict)  # of those, by name
 
-    takes_nodata: bool = True
     needs_peak: bool = False  # as its `reference`
     has_rule: bool = False
     keeps_values: tuple[bool, ...] = ()  # for each result, whether its cells are the input's
@@ -67,7 +66,6 @@ def _image(a: Any, given: Arguments, argument: str = "a") -> Arguments:
         "sample": (*no_layers(shape[:axis] + shape[axis + 1 :]), shape[axis]),
         "sample_arguments": {"channel_axis": -1},
         "dropped": (axis,),
-        "takes_nodata": shape[axis] < 3,
     }
 
 
@@ -84,7 +82,8 @@ def canny(a: Any, given: Arguments) -> Plan:
 
 
 def contours(a: Any, given: Arguments) -> Plan:
-    return Plan(None, takes_nodata=_image(a, given, "image").get("takes_nodata", True))
+    _image(a, given, "image")
+    return Plan(None)
 
 
 def draw_seed(given: Arguments) -> None:

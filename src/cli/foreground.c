@@ -115,7 +115,7 @@ VC_INLINE void survey_cells(const cli_foreground *f, vicinal_type type, survey *
                 s.has_other |= (value != 0) & (value != 1) & (value != VICINAL_HABITAT_NODATA);
             }
         }
-        /* None of the warnings can apply any more. */
+        /* No warning or refusal can apply any more. */
         if ((s.has_other || f->classes) && s.least <= f->options.threshold &&
             s.greatest > f->options.threshold) {
             break;
@@ -142,37 +142,36 @@ static void warn_of_uniform(cli_run *run, const cli_foreground *f, const survey 
     }
 }
 
-static void review(cli_run *run, cli_foreground *f, bool keeps_classes) {
+static bool review(cli_run *run, cli_foreground *f, bool keeps_classes) {
     survey s = {0};
 #define SURVEY(type) survey_cells(f, type, &s)
     VC_WITH_TYPE(f->image.type, SURVEY)
-    /* A habitat map in a format that cannot name its NoData. */
-    if (f->options.nodata.kind == VICINAL_NUMBER_NONE && s.has_one && s.has_255 && !s.has_other &&
-        f->options.threshold < 1) {
-        f->options.nodata = vicinal_integer(VICINAL_HABITAT_NODATA);
-        s.greatest = 1;
-        cli_remark(run, true,
-                   "%s holds only 0, 1 and 255, as a habitat map does, so 255 is taken for NoData; "
-                   "pass --nodata 255 if it is, or else --classes 1,255",
-                   run->operands[0]);
+    const bool is_said = f->classes || cli_value(run, "threshold");
+    if (!is_said && !cli_value(run, "nodata") && !f->options.nodata.kind && s.has_one &&
+        s.has_255 && !s.has_other) {
+        return IO_MISUSE(&run->error,
+                         "%s holds only 0, 1 and 255, as a habitat map does, and states no NoData: "
+                         "pass --nodata 255 if those cells are missing, or else --classes 1,255",
+                         run->operands[0]);
     }
-    if (keeps_classes && s.has_other && !cli_value(run, "threshold")) {
-        cli_remark(run, true,
-                   "%s has a color table, so its values are likely classes: choose some with "
-                   "--classes",
-                   run->operands[0]);
+    if (!is_said && keeps_classes && s.has_other) {
+        return IO_MISUSE(&run->error,
+                         "%s has a color table, so its values are classes: choose some with "
+                         "--classes, or pass --threshold 0 for all but 0",
+                         run->operands[0]);
     }
     warn_of_uniform(run, f, &s);
+    return true;
 }
 
 bool cli_foreground_read(cli_shapes *job, cli_foreground *f) {
     const io_reader *reader = f->input.reader;
     const bool keeps_classes = reader->layout.palette.count && !f->input.is_image;
     cli_shapes_step(job, 0.3);
-    if (!read_cells(job, f) || (f->classes && !choose_classes(job, f))) {
+    if (!read_cells(job, f) || (f->classes && !choose_classes(job, f)) ||
+        !review(job->run, f, keeps_classes)) {
         return false;
     }
-    review(job->run, f, keeps_classes);
     job->shapes.backdrop =
         (io_backdrop){reader, f->cells, f->invalid, keeps_classes ? &reader->layout.palette : NULL,
                       io_stored_value(f->classes ? reader->layout.nodata : f->options.nodata,

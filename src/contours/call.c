@@ -89,7 +89,6 @@ vicinal_status vc_take_contours(vicinal_context *context, const vicinal_contours
     }
     taken->is_open = taken->is_open != 0;
     taken->left = taken->right = NULL;
-    taken->parent = taken->layer = NULL;
     return VICINAL_OK;
 }
 
@@ -194,10 +193,11 @@ static vicinal_status ask_caller(vicinal_context *context, vc_result *result,
     if (overlap(result->call->input, wanted)) {
         return VC_BAD_ARGUMENT(context, "result must not share memory with contours");
     }
+    VC_TRY(check_arrays(context, wanted));
     if (result->call->input) {
-        wanted->parent = wanted->layer = NULL;
+        wanted->parent = wanted->layer = NULL; /* see pass_on */
     }
-    return check_arrays(context, wanted);
+    return VICINAL_OK;
 }
 
 vicinal_status vc_claim(vc_result *result, const vicinal_contours *shape,
@@ -221,6 +221,7 @@ static vicinal_status compute(const vc_engine *engine, vc_result *result) {
     if (call->input) {
         input = *call->input;
         VC_TRY(check_arrays(engine->context, &input));
+        input.parent = input.layer = NULL;
         VC_TRY(bring(engine->context, engine->place, VC_INPUT_STORE, true, &input));
     }
     return call->run(engine, call->plan, &input, result);
@@ -282,6 +283,25 @@ static vicinal_status verify(vicinal_context *context, const vc_result *result) 
     return VICINAL_OK;
 }
 
+/* Thinning keeps every contour, so the result's parents or layers are the input's. If it has none,
+ * each byte of them is `filler`. */
+static vicinal_status pass_on(vicinal_context *context, const vicinal_contours *input,
+                              const vicinal_contours *result, int which, int filler) {
+    char *to = array_of(result, which).data;
+    const char *from = array_of(input, which).data;
+    const size_t bytes = bytes_of(result, which, false);
+    if (!bytes || to == from) {
+        return VICINAL_OK;
+    }
+    if (from) {
+        return vc_copy_bytes(context, result->place, to, input->place, from, bytes);
+    }
+    char *filled = NULL;
+    VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_FETCHED_STORE, bytes, &filled));
+    memset(filled, filler, bytes);
+    return vc_copy_bytes(context, result->place, to, VICINAL_HOST, filled, bytes);
+}
+
 vicinal_status vc_run_contours(vicinal_context *context, const vc_contour_call *call,
                                vicinal_contours *result) {
     vc_result making = {.call = call, .callers = result};
@@ -294,5 +314,9 @@ vicinal_status vc_run_contours(vicinal_context *context, const vc_contour_call *
     const vc_job job = {
         (int)vc_max(call->place, result->place), saved, saved, false, run_on, &argument};
     VC_TRY(vc_dispatch(context, &job));
+    if (call->input) {
+        VC_TRY(pass_on(context, call->input, result, PARENT, 0xff));
+        VC_TRY(pass_on(context, call->input, result, LAYER, 0));
+    }
     return context->verify ? verify(context, &making) : VICINAL_OK;
 }

@@ -78,16 +78,6 @@ uint32_t vc_rule_watched(const vc_grid *grid) {
     return watched & plan->is_read;
 }
 
-/* To refuse a NaN among plain floats on a GPU, every such call would have to wait for it. */
-static bool may_look_for_missing(const vc_grid *grid, const vc_rule_plan *plan) {
-    bool may = grid->source_place == VICINAL_HOST || grid->target_place == VICINAL_HOST ||
-               !vc_type_is_float(grid->targets[0].type);
-    for (int n = 0; n < plan->inputs; n++) {
-        may |= states_missing(plan, n);
-    }
-    return may;
-}
-
 /* Only a rule that may compare cells with the input's NoData needs it kept between steps. */
 static vicinal_status take_result_nodata(vicinal_context *context, const vc_grid *grid,
                                          const vicinal_apply_options *options, vc_rule_plan *plan) {
@@ -127,8 +117,7 @@ vicinal_status vc_rule_take_policy(vicinal_context *context, const vc_grid *grid
                                  : options->missing == VICINAL_MISSING_SPREAD;
     plan->is_read = inputs_read(plan);
     plan->policy = (vc_rule_policy){.spreads = spreads,
-                                    .refuses_missing = spreads && is_auto && plan->steps > 1 &&
-                                                       may_look_for_missing(grid, plan),
+                                    .refuses_missing = spreads && is_auto && plan->steps > 1,
                                     .goes_on = plan->steps > 1,
                                     .is_raw = options->missing == VICINAL_MISSING_RAW,
                                     .is_exact = !options->saturate && type == grid->source.type &&

@@ -49,6 +49,27 @@ static void test_room(vicinal_context *context) {
     CHECK(vicinal_pack_contours(context, &c, &result) == VICINAL_ERROR_MEMORY && asked == 8);
 }
 
+static void test_nesting_is_passed_on(vicinal_context *context) {
+    int32_t points[] = {0, 0, 4, 0, 4, 4, 1, 1, 2, 1, 2, 2};
+    int64_t offsets[] = {0, 3, 6};
+    int64_t given[2][2] = {{-1, 0}, {5, 5}};
+    int64_t found[2][2] = {{7, 7}, {7, 7}};
+    int32_t kept[12];
+    vicinal_contours c;
+    vicinal_contours result;
+    vicinal_contours_defaults(&c, sizeof c);
+    vicinal_contours_defaults(&result, sizeof result);
+    c.count = result.contour_room = 2;
+    c.length = result.point_room = 6;
+    c.x = points, c.offsets = offsets;
+    result.x = kept, result.parent = found[0], result.layer = found[1];
+    CHECK(vicinal_simplify(context, &c, &result, 0, NULL) == VICINAL_OK);
+    CHECK(memcmp(found, (int64_t[]){-1, -1, 0, 0}, sizeof found) == 0);
+    c.parent = given[0], c.layer = given[1];
+    CHECK(vicinal_simplify(context, &c, &result, 0.5, NULL) == VICINAL_OK);
+    CHECK(memcmp(found, given, sizeof found) == 0);
+}
+
 static void test_gaps(vicinal_context *context) {
     double x[] = {0, 1, 2, NAN, 5, 5, 5};
     double y[] = {0, 1, 2, 0, 1, 2, 3};
@@ -90,7 +111,8 @@ int main(void) {
     for (int i = 0; i < 2 + (vicinal_gpu_count(context) > 0); i++) {
         CHECK(vicinal_context_set_device(context, devices[i]) == VICINAL_OK);
         test_room(context);
-        test_gaps(context);
+        test_nesting_is_passed_on(context);
+    test_gaps(context);
     }
     vicinal_context_destroy(context);
     return 0;
