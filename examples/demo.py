@@ -45,7 +45,7 @@ def habitat(rng: np.random.Generator, folder: Path) -> tuple[Panel, Panel]:
     np.save(folder / "cover.npy", cover)
     command = (
         f"vicinal habitat cover.npy habitat.npy --classes {forest} --nodata {water} "
-        "--radius 500m --cell-size 30 --threshold 80% --verify --overwrite"
+        "--radius 500m --cell-size 30 --threshold 80% --result-nodata 255 --verify --overwrite"
     )
     print("$", command, flush=True)
     subprocess.run(command.split(), cwd=folder, check=True)

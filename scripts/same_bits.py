@@ -26,13 +26,13 @@ LINES = [
     "canny bytes.npy --low 40 --high 80 --sigma 1.4 out.npy",
     "hilbert doubles.npy --taps 63 out.npy",
     "demodulate reals.npy --taps 31 --fs 40e6 --fc 5e6 --band 2e6,8e6 --decimation 4 out.npy",
-    "bmode reals.npy --taps 63 --gain 12 --sample-spacing 0.1 --angle 70 out.npy",
+    "bmode doubles.npy --taps 63 --gain 12 --sample-spacing 0.1 --angle 70 out.npy",
     "grow --size 200x300 --nuclei 40 --neighborhood round --seed 1 out.npy",
-    "coarsen bytes.npy --sweeps 10 --seed 1 out.npy",
+    "coarsen bytes.npy --sweeps 10 --seed 1 --zero grain out.npy",
     "contours bytes.npy --threshold 150 out.csv",
     "simplify rings.csv --tolerance 0.5 out.csv",
     "evolve rings.csv --points 12 --keep-simple out.csv",
-    "apply doubles.npy --rule rule.c --radius 1 --steps 3 out.npy",
+    "apply doubles.npy --rule rule.c --radius 1 --steps 3 --seed 1 out.npy",
 ]
 
 

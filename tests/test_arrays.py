@@ -123,7 +123,9 @@ def test_fortran_order_gives_the_same_bits(tuned, dtype, border):
         lambda a: focal(a, "median", circle(4), border=border, device=tuned),
         lambda a: canny(a, 40, 80, border=border, device=tuned),
         lambda a: apply(a, "return at(-2,1) + at(1,-2);", 2, border=border, device=tuned),
-        lambda a: apply(a, "return at(-2,1) + at(1,-2);", 2, border=border, steps=3, device=tuned),
+        lambda a: apply(
+            a, "return at(1,-2) / 2;", 2, border=border, steps=3, missing="spread", device=tuned
+        ),
     ]
     for given in (a, np.ma.masked_equal(a, 3)):
         by_columns = given.swapaxes(1, 2).copy().swapaxes(1, 2)

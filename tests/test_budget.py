@@ -11,7 +11,7 @@ SIDE = 4000
 LINES = [
     "canny in.npy out.npy --low 10 --high 40",
     "contours in.npy out.csv --threshold 127",
-    "coarsen in.npy out.npy --sweeps 1",
+    "coarsen in.npy out.npy --sweeps 1 --zero grain",
     f"grow out.npy --size {SIDE}x{SIDE} --nuclei 3000",
     "apply in.npy out.npy --rule rule.c --radius 1 --steps 1000",
     "envelope in.npy out.npy --dtype uint8 --offset 12000128",
@@ -40,7 +40,7 @@ def test_the_amount_that_is_named_is_about_right(run, peak_megabytes, inputs, li
     message = run(f"{line} --memory 1M", status=2).stderr
     named = int(re.search(r"raise --memory to (\d+)M", message)[1])
     if line.startswith("apply"):
-        run(f"{line} --steps 2 --overwrite")  # the compiler's memory is not ours
+        run(line.replace("1000", "2") + " --overwrite")  # the compiler's memory is not ours
     taken = peak_megabytes(f"{line} --memory {named}M --threads 2 --overwrite")
     assert named / 2 < taken < named * 1.25 + 4
 

@@ -40,12 +40,13 @@ def test_selftest(run):
 
 def test_habitat_and_its_summary(run, device):
     line = "habitat in.npy out.npy --radius 4 --threshold=40% --classes 1,2,3 --nodata 8"
-    done = run(f"{line} --wrap-x --device {device} --verify --json")
+    done = run(f"{line} --result-nodata 255 --wrap-x --device {device} --verify --json")
     expected = vicinal.habitat(A, 4, "40%", classes=[1, 2, 3], nodata=8, wrap_x=True)
     assert_array_equal(np.load("out.npy"), expected)
     summary = json.loads(done.stdout)
     assert summary["device"].startswith(device)
-    assert (summary["window_cells"], done.stderr) == (49, "")
+    assert summary["window_cells"] == 49
+    assert "pass --nodata 255 when you read it" in done.stderr
     assert summary["habitat_cells"] == (expected == 1).sum()
     assert summary["nodata_cells"] == (A == 8).sum()
     assert summary["verified"] > 1000

@@ -116,7 +116,7 @@ def test_forest_patches_are_valid_and_cover_their_cells(run, data, rasterio):
     assert sum(properties["cells"] for properties, _ in patches) == forest.sum()
     assert len(patches) == ndimage.label(forest)[1]
     assert_array_equal(burned, forest)
-    assert "--classes" in run("contours @0 all.csv", data / FREDERICK).stderr
+    assert "--classes" in run("contours @0 all.csv", data / FREDERICK, status=2).stderr
 
 
 @pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:32610", "+proj=laea +lat_0=12 +lon_0=34"])
@@ -146,8 +146,13 @@ def test_nodata_of_a_habitat_map_is_no_patch(run, request, name, invert):
     cover = BLOBS.astype("f4")
     cover[20:40, 30:] = np.nan
     np.save("in.npy", cover)
-    summary = json.loads(run(f"habitat in.npy {name} --radius 2 --threshold 7 --json").stdout)
-    run(f"contours {name} out.json --outline cells" + " --invert" * invert)
+    line = f"habitat in.npy {name} --radius 2 --threshold 7 --json"
+    is_unstated = name == "map.npy"
+    summary = json.loads(run(line + " --result-nodata 255" * is_unstated).stdout)
+    line = f"contours {name} out.json --outline cells" + " --invert" * invert
+    if is_unstated:
+        assert "--nodata 255" in run(line, status=2).stderr
+    run(line + " --nodata 255" * is_unstated)
     cells = sum(f["properties"]["cells"] for f in load("out.json")["features"])
     assert cells == abs(summary["valid_cells"] * invert - summary["habitat_cells"])
 

@@ -104,7 +104,7 @@ def test_focal(rng, border):
             fill=rng.random() < 0.5,
             min_valid=[1, 3, "50%"][rng.integers(3)],
             cell_size=[None, (0.7, 1.1)][rng.integers(2)],
-            classes=[1, 3],
+            classes=[1, 3] if stat in ("fraction", "edge_density") else None,
         )
 
 
@@ -170,7 +170,8 @@ def test_filtered_signals(rng, border):
             options = {"taps": rng.choice([3, 11, 63]), "axis": axis, "border": border}
             cells = np.ma.masked_greater(x, 250) if rng.random() < 0.3 else x
             check(rng, [vicinal.hilbert, vicinal.envelope][rng.integers(2)], cells, **options)
-        check(rng, vicinal.demodulate, x, 2, 10, decimation=rng.integers(1, 5), **options)
+        step = rng.integers(1, 5)
+        check(rng, vicinal.demodulate, x, 2, 10, decimation=step, **options | {"taps": 63})
         check(rng, vicinal.envelope, x + 1j * x[::-1], **options)
         check(rng, vicinal.bmode, x, reference=300, gain=rng.random(shape[-1]), **options)
 

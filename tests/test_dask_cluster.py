@@ -58,8 +58,8 @@ def test_each_family(client):
         lambda a: vicinal.habitat(a, 25, 12000, wrap_x=True),
         lambda a: vicinal.focal(a, ["mean", "count"], np.ones((3, 5)) / 3, border="wrap")["mean"],
         lambda a: vicinal.gradient(a).gy,
-        lambda a: vicinal.bmode(a, taps=15),
-        lambda a: vicinal.apply(a, "return at(1, -1) + row + rand01();", 1),
+        lambda a: vicinal.bmode(a, taps=15, input="rf"),
+        lambda a: vicinal.apply(a, "return at(1, -1) + row + rand01();", 1, seed=1),
     ]
     lazy = da.from_array(A, (100, 110))
     for call, found in zip(calls, client.compute([call(lazy) for call in calls]), strict=True):

@@ -145,8 +145,8 @@ def test_borders_and_footprints_match_scipy(device, border, shape):
     assert_array_equal(means, expected / footprint.sum())
 
 
-def test_skip_gives_zero_where_the_window_does_not_fit(device):
-    expected = np.zeros((4, 7))
+def test_skip_gives_no_result_where_the_window_does_not_fit(device):
+    expected = np.full((4, 7), np.nan)
     expected[1:-1, 2:-2] = 15
     found = focal(np.ones((4, 7)), "sum", rectangle(3, 5), border="skip", device=device)
     assert_array_equal(found, expected)
@@ -250,7 +250,7 @@ def test_dtype():
         (lambda: focal([1], "sum", THREE, border="edge"), ValueError, "border"),
         (lambda: focal([1], "sum", THREE, min_valid=0.5), ValueError, "min_valid"),
         (lambda: focal([1], "sum", THREE, min_valid="150%"), ValueError, "min_valid"),
-        (lambda: focal([1], "sum", THREE, nodata="none"), TypeError, "nodata"),
+        (lambda: focal([1], "sum", THREE, nodata="few"), ValueError, "nodata"),
     ],
 )
 def test_bad_arguments_are_named(make, error, words):

@@ -135,7 +135,7 @@ def test_the_codes_of_classes_are_not_summed(run, rasterio):
 
 
 def test_habitat_takes_every_time_step(run, rasterio, data):
-    path = data / "rasters/bcsd_obs_1999.nc"
+    path = data / "netcdf/bcsd_obs_1999.nc"
     run("habitat @0 out.tif --variable tas --radius 2 --threshold 150", path)
     with rasterio.open(f'NETCDF:"{path}":tas') as source, rasterio.open("out.tif") as marks:
         assert marks.count == 12

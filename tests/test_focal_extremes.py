@@ -58,9 +58,9 @@ def test_invalid_cells_are_left_out(device):
     )
 
 
-def test_a_missing_integer_needs_nodata(device):
-    with pytest.raises(ValueError, match="nodata"):
-        focal(np.uint8([1, 2, 3]), "max", THREE, min_valid=3, device=device)
+def test_a_missing_integer_is_masked(device):
+    found = focal(np.uint8([1, 2, 3]), "max", THREE, min_valid=3, device=device)
+    assert found.tolist() == [None, 3, None]
 
 
 @pytest.mark.parametrize("dtype", ["int64", "uint64"])

@@ -18,9 +18,13 @@ CLASSES = np.random.default_rng(0).integers(1, 7, (300, 40)).astype("u1")
 @pytest.mark.parametrize("stat", STATS)
 def test_each_statistic(run, stat):
     np.save("in.npy", CLASSES)
-    classes = " --classes 1,2" * (stat == "fraction")
-    run(f"focal in.npy out.npy --stat {stat} --radius 3 --nodata 6 --memory 40K --verify{classes}")
-    expected = focal(CLASSES, stat, circle(3), nodata=6, classes=[1, 2])
+    classes = [1, 2] if stat == "fraction" else None
+    expected = focal(CLASSES, stat, circle(3), nodata=6, classes=classes)
+    flags = "--radius 3 --nodata 6 --memory 40K --verify" + " --classes 1,2" * bool(classes)
+    if np.ma.is_masked(expected):
+        flags += f" --result-nodata {expected.data[expected.mask][0]}"
+    run(f"focal in.npy out.npy --stat {stat} {flags}")
+    expected = np.asarray(expected)
     assert_array_equal(np.load("out.npy"), expected, strict=True)
 
 
@@ -53,8 +57,9 @@ def test_a_cells_own_value_keeps_type_and_nodata(run, rasterio, dtype, nodata):
     write(rasterio, "in.tif", a, nodata=nodata)
     run("focal in.tif out.tif --stat min,majority --radius 2")
     with rasterio.open("out.tif") as result:
-        assert result.nodata == nodata
-        assert_array_equal(result.read(1), focal(a, "min", circle(2), nodata=nodata), strict=True)
+        assert_array_equal(result.nodata, np.nan if dtype == "f4" else nodata)
+        expected = np.asarray(focal(a, "min", circle(2), nodata=nodata))
+        assert_array_equal(result.read(1), expected, strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u4", "f4"])
@@ -96,7 +101,7 @@ def test_every_band_with_its_own_scale(run, rasterio):
         assert result.descriptions[:3] == ("b1_sum", "b1_max", "b2_sum")
         assert_array_equal(result.read()[::2], focal(scaled, "sum", circle(2)))
         assert_array_equal(result.read()[1::2], focal(scaled, "max", circle(2)))
-    assert "band 1 of 3" in run("focal in.tif out.csv --stat sum --radius 2").stderr
+    assert "--band" in run("focal in.tif out.csv --stat sum --radius 2", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -166,8 +171,8 @@ def test_bands_of_bytes_are_not_taken_for_colors(run, rasterio, radii):
 def test_netcdf_stays_geographic_and_names_its_bands(run, rasterio, data):
     source = data / "rasters/reduced.nc"
     run("focal @0 sst.tif --variable sst --stat mean --size 1x1", source)
-    run("focal sst.tif again.npy --stat count --radius 500km")
-    run("focal @0 once.npy --variable sst --stat count --radius 500km", source)
+    run("focal sst.tif again.npy --stat count --radius 500km --dtype float32")
+    run("focal @0 once.npy --variable sst --stat count --radius 500km --dtype float32", source)
     assert_array_equal(np.load("again.npy"), np.load("once.npy"))
     run("focal sst.tif out.nc --stat mean,max --radius 2")
     run("focal out.nc out.npy --variable max2 --stat max --radius 0")

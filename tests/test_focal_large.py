@@ -52,7 +52,7 @@ def test_maximum_equals_scipys(device, dtype):
 )
 def test_whole_equals_its_halves(device, stat, window, dtype, border):
     options = {"nodata": 7, "border": border, "device": device}
-    options |= {"classes": range(50)} if stat == "fraction" else {}
+    options |= {"classes": range(8, 58)} if stat == "fraction" else {}
     result_type = focal(np.ones((9, 9), dtype), stat, window, **options).dtype
     a = raster(dtype, result_type)
     a[100:-100][a[100:-100] == 7] = 8  # leaves most tiles without NoData

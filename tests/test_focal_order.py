@@ -75,12 +75,12 @@ def test_small_cases(device):
     assert center(np.uint32([[2**32 - 1, 7, 2**32 - 1]]), "majority") == 2**32 - 1
 
 
-def test_an_integer_mode_needs_a_value_for_no_result(device):
+def test_an_integer_mode_is_masked_where_it_has_no_result(device):
     a = np.arange(12, dtype=np.int16).reshape(3, 4)
     assert focal(a, "majority", SQUARE, min_valid=4, device=device).dtype == np.int16
-    assert focal(a, "majority", SQUARE, min_valid=5, nodata=-9, device=device)[0, 0] == -9
-    with pytest.raises(ValueError, match="nodata"):
-        focal(a, "majority", SQUARE, min_valid=5, device=device)
+    assert focal(a, "majority", SQUARE, min_valid=5, nodata=-9, device=device).data[0, 0] == -9
+    found = focal(a, "majority", SQUARE, min_valid=5, device=device)
+    assert np.argwhere(found.mask).tolist() == [[0, 0], [0, 3], [2, 0], [2, 3]]
 
 
 @pytest.mark.parametrize("side", [3, 5, 15, 41, 201])

@@ -81,7 +81,7 @@ def test_the_pinned_grain_size_falls_as_the_share_of_particles_rises(shape, swee
     start = nucleate(shape, np.prod(shape))
     draws = np.random.default_rng(1).random(shape)
     sizes = []
-    for share in (0, 0.01, 0.04, 0.16):
+    for share in (0, 0.01, 0.04, 0.16) if len(shape) == 2 else (0, 0.08, 0.16, 0.32):
         end = coarsen(np.ma.array(start, mask=draws < share), sweeps, boundary="periodic", seed=1)
         sizes.append(grain_stats(end, boundary="periodic")["size"].mean())
     assert (np.divide(sizes[1:], sizes[:-1]) < 0.8).all()

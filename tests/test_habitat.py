@@ -50,7 +50,7 @@ def test_every_type_matches_numpy(device, dtype, threshold):
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "i8", "f4"])
-@pytest.mark.parametrize("classes", [[41, 42, 43, 0, 1000], [41, *range(0, 99, 2)]])
+@pytest.mark.parametrize("classes", [[41, 42, 43, 0, 200], [41, *range(0, 99, 2)]])
 @pytest.mark.parametrize("wrap_x", [False, True])
 def test_classes(device, dtype, classes, wrap_x):
     a = np.random.default_rng(2).choice([0, 11, 41, 42, 71, 95, 99], (40, 90)).astype(dtype)
@@ -111,7 +111,7 @@ def test_every_radius_decides_as_the_exact_sum(tuned, radius):
         ({"radius": -1}, ValueError, "radius"),
         ({"radius": None}, TypeError, "radius"),
         ({"classes": []}, ValueError, "classes"),
-        ({"classes": "41,42"}, TypeError, "classes"),
+        ({"classes": "41,forest"}, ValueError, "classes"),
         ({"classes": [41, None]}, TypeError, "classes"),
         ({"cell_size": (1, 2, 3)}, ValueError, "cell_size"),
         ({"device": "gpu"}, ValueError, "device"),

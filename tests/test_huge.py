@@ -150,7 +150,7 @@ LOCAL = {
     "hilbert": (partial(vicinal.hilbert, taps=15), 0),
     "envelope": (partial(vicinal.envelope, taps=15), 0),
     "envelope down": (partial(vicinal.envelope, taps=15, axis=0), 7),
-    "demodulate": (partial(vicinal.demodulate, fc=5, fs=40, taps=15, decimation=2), 0),
+    "demodulate": (partial(vicinal.demodulate, fc=5, fs=40, taps=19, decimation=2), 0),
     "bmode": (partial(vicinal.bmode, taps=15, reference=80), 0),
     "apply": (partial(vicinal.apply, source=RULE, radius=1), 1),
     "apply for steps": (partial(vicinal.apply, source=RULE, radius=1, steps=20), 20),
@@ -201,7 +201,8 @@ def test_a_layer_for_each_cell(ground, noise):
 
 def test_rules_know_their_row_and_draw_by_it(ground, noise):
     source = "return at(1, 1) + row % 101 + 50 * rand01();"
-    ground.compare_strip(partial(vicinal.apply, source=source, radius=1), noise, 1)
+    rule = partial(vicinal.apply, source=source, radius=1, dtype="uint8", seed=0)
+    ground.compare_strip(rule, noise, 1)
 
 
 def test_nucleate(ground):
@@ -236,7 +237,7 @@ def test_births_are_numbered_in_raster_order(ground):
 
 
 def test_coarsen(ground, noise):
-    ground.compare_strip(partial(vicinal.coarsen, sweeps=1, seed=1), noise, 4)
+    ground.compare_strip(partial(vicinal.coarsen, sweeps=1, seed=1, zero="grain"), noise, 4)
 
 
 def test_grain_stats(ground):

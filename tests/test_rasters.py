@@ -54,7 +54,8 @@ def test_real_rasters_match_numpy_and_keep_their_place(run, rasterio, data, name
     level = float(np.median(sums[valid & (a > 0)])) + 1e-4
 
     flags = f"--radius 2 --band {band}" + f" --variable {variable}" * bool(variable)
-    run(f"habitat @0 habitat.tif --threshold {level!r} {flags}", path)
+    as_values = " --as-values" * name.startswith("nlcd")
+    run(f"habitat @0 habitat.tif --threshold {level!r} {flags}{as_values}", path)
     run(f"focal @0 sum.tif --stat sum {flags}", path)
     with rasterio.open("habitat.tif") as marks, rasterio.open("sum.tif") as totals:
         assert_array_equal(marks.read(1), oracle.habitat(a, valid, disc, level, wrap_x=wrap_x))
@@ -88,9 +89,9 @@ def test_forest_within_500_m(run, rasterio, data):
     assert done.stderr == ""
 
 
-def test_a_paletted_input_without_classes_warns(run, rasterio, data):
+def test_a_paletted_input_without_classes_is_refused(run, rasterio, data):
     path = data / "rasters/nlcd2011.tif"
-    assert "--classes" in run("habitat @0 out.tif --radius 2 --threshold 9 --quiet", path).stderr
+    assert "--classes" in run("habitat @0 out.tif --radius 2 --threshold 9", path, status=2).stderr
 
 
 @pytest.mark.parametrize(("crs", "step"), [("EPSG:32612", 30), ("EPSG:2263", 30 / 0.3048006096)])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 from scipy import ndimage
 
 import vicinal
@@ -198,7 +199,9 @@ def test_results_saturate(device, dtype):
             low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
             clipped = [[0 if x != x else int(min(max(x, low), high)) for x in r] for r in given]
             expected = np.array(clipped, dtype)
-    assert np.array_equal(found[:4], expected, equal_nan=dtype == "float32")
+    is_missing = np.isnan(np.array(given, float))
+    assert_array_equal(np.ma.getmaskarray(np.ma.array(found, mask=found != found))[:4], is_missing)
+    assert_array_equal(np.asarray(found)[:4][~is_missing], expected[~is_missing])
 
 
 def test_the_type_may_change_at_the_first_step(device):

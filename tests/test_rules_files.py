@@ -68,7 +68,7 @@ def test_a_rule_as_editors_save_it(run, encoding, end):
         ("int a;\nint b;\nint c = ;\nreturn 1;", "", "line 3"),
         ("return at(2,0);", "", "at(2, 0)"),
         ("at(0, 0);", "", "no return"),
-        ("return 1;", "--param 2t=1", "'2t' is not a C identifier"),
+        ("return 1;", "--param 2t=1", "does not use '2t'"),
         ("return 1;", "--param t", "NAME=NUMBER"),
         ("return 1;", "--param t=high", "high"),
         ("return 1;", "--radius 1.5", "--radius"),
@@ -83,7 +83,8 @@ def test_mistakes_leave_the_old_file(run, source, flags, words):
     for name, shape in (("in", (90, 90)), ("out", (90, 90)), ("small", (2, 2))):
         np.save(name, noise(shape))
     Path("rule.c").write_text(source)
-    done = run(f"apply in.npy out.npy --overwrite --rule rule.c --radius 1 {flags}", status=2)
+    flags += " --radius 1" * ("--radius" not in flags)
+    done = run(f"apply in.npy out.npy --overwrite --rule rule.c {flags}", status=2)
     assert words in done.stderr
     assert np.array_equal(np.load("out.npy"), noise((90, 90)))
 

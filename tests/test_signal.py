@@ -399,7 +399,6 @@ BAD_USE = [
     (lambda: envelope(X, out=X), ValueError, "out"),
     (lambda: envelope(X * 1j, fs=1, band=(0, 0.2)), ValueError, "IQ"),
     (lambda: hilbert(X, beta=3), ValueError, "beta needs taps"),
-    (lambda: envelope(X * 1j, taps=9), ValueError, "taps does not apply"),
     (lambda: envelope(X, conjugate=True), ValueError, "conjugate"),
     (lambda: bmode(X, input="envelope", fs=1, band=(0, 0.2)), ValueError, "band does not apply"),
     (lambda: bmode(X * 1j, input="rf"), ValueError, "IQ"),

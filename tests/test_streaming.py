@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 from scipy.io import wavfile
 
 import vicinal
@@ -128,9 +129,10 @@ def test_a_globe_in_panels(run, rasterio):
 def test_seas_of_nodata(run, border, stat):
     a = with_voids(len(border))
     np.save("in.npy", a)
-    run(f"focal in.npy out.npy --stat {stat} --radius 3 --border {border} --nodata 255 --fill")
+    flags = f"--stat {stat} --radius 3 --border {border} --nodata 255 --fill --dtype float64"
+    run(f"focal in.npy out.npy {flags}")
     expected = vicinal.focal(a, stat, vicinal.circle(3), border=border, nodata=255, fill=True)
-    assert np.array_equal(np.load("out.npy"), expected, equal_nan=True)
+    assert_array_equal(np.load("out.npy"), np.ma.filled(expected.astype(float), np.nan))
 
 
 def test_nodata_costs_no_work(run):
@@ -145,8 +147,9 @@ def test_a_rule_in_panels(run, rule):
     a = np.where(with_voids() == 255, np.nan, with_voids()).astype(np.float32)
     np.save("in.npy", a)
     Path("rule.c").write_text(rule)
-    run("apply in.npy out.npy --rule rule.c --radius 2 --border wrap --memory 1M")
-    expected = vicinal.apply(a, rule, 2, border="wrap")
+    seed = " --seed 3" * ("rand01" in rule)
+    run("apply in.npy out.npy --rule rule.c --radius 2 --border wrap --memory 1M" + seed)
+    expected = vicinal.apply(a, rule, 2, border="wrap", seed=3)
     assert np.array_equal(np.load("out.npy"), expected, equal_nan=True)
 
 
@@ -210,7 +213,7 @@ def test_the_fft_and_iq_in_batches(run):
     "rest", ["f.pgm --frame 2", "f.npy --frame 3", "f.npy --frame 2 --angle 60 --sample-spacing 9"]
 )
 def test_a_frame_from_batches(run, axis, rest):
-    np.save("in.npy", noise((50, 60, 70)) * np.arange(70))
+    np.save("in.npy", (noise((50, 60, 70)) - 20) * np.arange(70))
     run(f"bmode in.npy whole-{rest} --taps 9 --axis {axis}")
     run(f"bmode in.npy {rest} --taps 9 --axis {axis} --memory {2000 if 'angle' in rest else 20}K")
     assert Path(rest[:5]).read_bytes() == Path(f"whole-{rest[:5]}").read_bytes()

@@ -172,6 +172,7 @@ def test_a_distance_needs_known_cells(make, words):
 
 def test_color_drops_its_axis(hold):
     cells = np.concatenate([CELLS, CELLS[:1] // 2])
+    cells[2] += 1
     cells[:, 5, 5] = cells[:2, 12, 9] = 0
     a = hold(xr.DataArray(cells, {"band": list("rgb")}, ("band", "y", "x"), attrs={"nodata": 0}))
     found = vicinal.sobel(a, channel_axis="band")
@@ -190,8 +191,8 @@ def test_color_drops_its_axis(hold):
 def test_signals(hold):
     x = hold(xr.DataArray(CELLS[0], {"t": np.arange(24) / 8}, ("t", "line"), attrs={"nodata": 8}))
     holed = np.ma.masked_equal(CELLS[0], 8)
-    found = vicinal.demodulate(x, 2, 8, decimation=5, taps=3, axis="t")
-    expected = vicinal.demodulate(holed, 2, 8, decimation=5, taps=3, axis=0)
+    found = vicinal.demodulate(x, 2, 8, decimation=5, taps=41, axis="t")
+    expected = vicinal.demodulate(holed, 2, 8, decimation=5, taps=41, axis=0)
     assert_array_equal(found.values, expected.data, strict=True)
     assert_array_equal(found.t, x.t[::5])
     picture = vicinal.scan_convert(vicinal.envelope(x, taps=3), 1, line_spacing=2)

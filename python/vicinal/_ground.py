@@ -10,7 +10,7 @@ from vicinal._coordinates import UNEVENNESS, Globe
 
 CellSize: TypeAlias = float | tuple[float, float] | None
 
-_COUNTED_IN_CELLS = (_windows.Shape.RECTANGLE, _windows.Shape.FOOTPRINT, _windows.Shape.WEIGHTS)
+
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,8 +66,6 @@ def place(
         return (window.shape, window.values, window.sizes, window.globe), bool(wrap_x)
     values, globe = window.values, None
     sizes = None if cell_size is None else _pair(cell_size)
-    if sizes is not None and latitude is None and window.shape in _COUNTED_IN_CELLS:
-        raise ValueError("cell_size has no effect, since the window's sides count cells")
     if latitude is not None:
         globe = _given_globe(latitude, cell_size, shape[-2] if len(shape) > 1 else 1)
         if wrap_x is None:

@@ -29,7 +29,8 @@ vicinal_grain_options cli_grain_options(const cli_labels *labels) {
     return options;
 }
 
-/* Growth keeps bits on each cell, and each of these flags takes another plane. */
+/* Growth keeps bits on each cell, and each of these flags takes another plane. So does counting
+ * the grains where 0 or a missing cell must be relabeled first. */
 static bool afford(cli_run *run, const cli_labels *labels, double more_planes) {
     const double planes =
         1.1 + (cli_value(run, "verify") != NULL) + (cli_value(run, "view") != NULL) +
@@ -86,7 +87,7 @@ static uint32_t next_color(reading *r, uint32_t color, uint32_t sample) {
 
 static bool mask_cell(reading *r, int64_t cell) {
     cli_labels *labels = r->labels;
-    if (!labels->mask && !(afford(r->run, labels, 0.25) &&
+    if (!labels->mask && !(afford(r->run, labels, 1.25) &&
                            (labels->mask = cli_allocate(r->run, cli_label_count(labels), 1)))) {
         return false;
     }

@@ -258,10 +258,19 @@ static void print_summary(const signal_job *job, const io_layout *written) {
     cli_print_summary(job->run, written, &job->total, more);
 }
 
+static bool check_unfiltered(const signal_job *job, vicinal_type type) {
+    cli_run *run = job->run;
+    const char *flag = cli_value(run, "taps") ? "taps" : cli_value(run, "border") ? "border" : NULL;
+    return !flag || is_transformed(job, type) ||
+           IO_MISUSE(&run->error, "--%s does not apply to %s, which needs no transform", flag,
+                     vc_type_is_complex(type) ? "complex input" : "an envelope");
+}
+
 static bool transform_file(signal_job *job, io_reader *reader) {
     cli_batches batches = {.run = job->run, .state = job, .compute = compute, .review = remark};
     io_layout written;
-    if (!cli_open_lines(job->run, reader, needs_axis(job, reader), &batches.source)) {
+    if (!cli_open_lines(job->run, reader, needs_axis(job, reader), &batches.source) ||
+        !check_unfiltered(job, batches.source.lines.layout.type)) {
         return false;
     }
     describe(job, &batches);

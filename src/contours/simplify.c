@@ -1,5 +1,6 @@
 /* The entry points that take a batch of contours. */
 #include "contours/stages.h"
+#include "core/float_mode.h"
 #include "core/cell.h"
 #include "core/text.h"
 
@@ -45,6 +46,7 @@ static vicinal_status thin(vicinal_context *context, const vicinal_contours *con
 vicinal_status vicinal_simplify(vicinal_context *context, const vicinal_contours *contours,
                                 vicinal_contours *result, double tolerance,
                                 const vicinal_simplify_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_simplify_options taken = simplify_defaults;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
@@ -69,6 +71,7 @@ vicinal_status vicinal_simplify(vicinal_context *context, const vicinal_contours
 
 vicinal_status vicinal_evolve(vicinal_context *context, const vicinal_contours *contours,
                               vicinal_contours *result, const vicinal_evolve_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_evolve_options taken = evolve_defaults;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
@@ -92,6 +95,7 @@ vicinal_status vicinal_evolve(vicinal_context *context, const vicinal_contours *
 
 vicinal_status vicinal_pack_contours(vicinal_context *context, const vicinal_contours *contours,
                                      vicinal_contours *result) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     static const vc_thinning plan = {.method = VC_KEEP_ALL, .limit = INFINITY};
     VC_TRY(vc_begin_call(context));
     return thin(context, contours, result, &plan, 1);
@@ -101,6 +105,7 @@ _Static_assert(sizeof(vc_measures) == VICINAL_MEASURES * sizeof(double), "they a
 
 vicinal_status vicinal_measure_contours(vicinal_context *context, const vicinal_contours *contours,
                                         double *measures) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     static const vc_thinning plan = {.limit = VC_MOST_COORDINATE};
     vicinal_contours input;
     vicinal_contours result;

@@ -1,5 +1,6 @@
 /* The entry point of tracing. */
 #include "contours/trace.h"
+#include "core/float_mode.h"
 
 #include "core/number.h"
 #include "core/text.h"
@@ -100,6 +101,7 @@ static vicinal_status open_image(vicinal_context *context, vc_grid *grid, const 
 vicinal_status vicinal_find_contours(vicinal_context *context, const vicinal_view *image,
                                      vicinal_contours *result,
                                      const vicinal_trace_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_trace_options taken = defaults;
     vc_grid grid;
     VC_TRY(vc_begin_call(context));

@@ -103,7 +103,7 @@ bool io_gdal_check_options(const io_writer *writer, GDALDriverH driver, io_error
                          "file: write a file of its own, and add it to %s with gdal_translate",
                          writer->shown);
     }
-    if (CSLCount(given) && !GDALGetDriverCreationOptionList(driver)) {
+    if (CSLCount(given) && !GDALGetMetadataItem(driver, GDAL_DMD_CREATIONOPTIONLIST, NULL)) {
         return IO_MISUSE(error, "--co does not apply: %s has no creation options", format);
     }
     const char *codec = CSLFetchNameValueDef(given, "COMPRESS", "DEFLATE");

@@ -85,17 +85,19 @@ static char **geotiff_options(const io_writer *writer, const char *const *given)
 static void set_place(GDALDatasetH dataset, const io_place *place) {
     double transform[6];
     GDALDatasetH source = place->dataset;
-    if (!source) {
-        return;
-    }
-    const char *area_or_point = GDALGetMetadataItem(source, GDALMD_AREA_OR_POINT, NULL);
+    const char *area_or_point =
+        source ? GDALGetMetadataItem(source, GDALMD_AREA_OR_POINT, NULL) : NULL;
     if (area_or_point) {
         GDALSetMetadataItem(dataset, GDALMD_AREA_OR_POINT, area_or_point, NULL);
     }
     if (place->has_transform) {
         memcpy(transform, place->transform, sizeof transform);
         GDALSetGeoTransform(dataset, transform);
-    } else if (GDALGetGCPCount(source) > 0) {
+    }
+    if (!source) {
+        return;
+    }
+    if (!place->has_transform && GDALGetGCPCount(source) > 0) {
         GDALSetGCPs2(dataset, GDALGetGCPCount(source), GDALGetGCPs(source),
                      GDALGetGCPSpatialRef(source));
     }

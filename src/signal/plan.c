@@ -109,12 +109,8 @@ static vicinal_status check_given(vicinal_context *context, const vc_signal_rule
         return VC_FAIL(context, VICINAL_ERROR_TYPE,
                        "the input must be real, not complex; envelope and bmode take IQ");
     }
-    const char *unused = !isnan(o->band_low)                    ? "band"
-                         : o->taps                              ? "taps"
-                         : o->border != VICINAL_BORDER_CONSTANT ? "border"
-                                                                : NULL;
-    if (unused && (is_complex || rule->form == VC_GIVEN)) {
-        return VC_BAD_ARGUMENT(context, "%s does not apply to %s, and needs no transform", unused,
+    if (!isnan(o->band_low) && (is_complex || rule->form == VC_GIVEN)) {
+        return VC_BAD_ARGUMENT(context, "band does not apply to %s, and needs no transform",
                                is_complex ? "complex input, which is taken as IQ"
                                           : "an input that is an envelope");
     }

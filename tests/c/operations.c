@@ -168,6 +168,7 @@ static vicinal_status bmode(vicinal_context *context, bench *b, int taps) {
     vicinal_bmode_options options;
     vicinal_bmode_defaults(&options, sizeof options);
     options.gain = 10;
+    options.input = VICINAL_INPUT_RF;
     return vicinal_bmode(context, &b->floats, &out, &filter, &options);
 }
 
