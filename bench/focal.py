@@ -4,9 +4,10 @@ A peer is not charged for NoData or for leaving out the cells beyond the edge, a
 exact. One that takes seconds is timed once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,8 @@ def _gpu_peer(work: Workload, cells: Any) -> tuple[str, timing.Job] | None:
     return None
 
 
-def _alone(title: str, cells: dict[str, Any], measure: Callable[[timing.Job], float]) -> None:
-    timing.heading(f"{title}: every statistic, r = 20 (ms)", "statistic", *cells)
+def every_statistic(cells: dict[str, Any]) -> Iterator[tuple[str, str, timing.Job | None]]:
+    """Each statistic on each input, with no job where they do not go together."""
     jobs: dict[str, tuple[str, Any]] = {
         stat: (stat, vicinal.circle(20)) for stat in f"{STATS} {SHARES}".split()
     }
@@ -96,21 +97,15 @@ def _alone(title: str, cells: dict[str, Any], measure: Callable[[timing.Job], fl
     for name, (stat, window) in jobs.items():
         classes = [1, 2, 3, *habitat.FOREST] if stat == "fraction" else None
         is_for_classes = stat in f"majority minority variety {SHARES}".split()
-        timing.row(
-            name,
-            *(
-                ""
-                if is_for_classes and kind in ("float32", "elevation")
-                else measure(
-                    partial(vicinal.focal, array, stat, window, classes=classes, device=device)
-                )
-                for kind, array in cells.items()
-            ),
-        )
+        for kind, array in cells.items():
+            job = partial(vicinal.focal, array, stat, window, classes=classes, device=device)
+            yield name, kind, None if is_for_classes and kind in ("float32", "elevation") else job
 
 
-def _on_host(job: timing.Job) -> float:
-    return timing.alone_on_host(job, SLOW_MS)
+def _alone(title: str, cells: dict[str, Any], measure: Callable[[timing.Job], float]) -> None:
+    timing.heading(f"{title}: every statistic, r = 20 (ms)", "statistic", *cells)
+    for name, jobs in groupby(every_statistic(cells), lambda entry: entry[0]):
+        timing.row(name, *(measure(job) if job else "" for _, _, job in jobs))
 
 
 def on_cpu() -> None:

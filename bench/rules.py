@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,17 +41,17 @@ def _job(name: str, a: Any, radius: Any, **options: Any) -> timing.Job:
     return lambda: vicinal.apply(a, source, radius, **options)
 
 
-def _sobel(image: Any, **options: Any) -> timing.Job:
+def sobel_job(image: Any, **options: Any) -> timing.Job:
     return _job(
         "sobel", image, 1, border="mirror", params={"threshold": edges.THRESHOLD}, **options
     )
 
 
-def _heat(plate: Any, **options: Any) -> timing.Job:
+def heat_job(plate: Any, **options: Any) -> timing.Job:
     return _job("heat", plate, 1, steps=HEAT_STEPS, params={"k": HEAT_RATE}, **options)
 
 
-def _plate() -> Any:
+def new_plate() -> Any:
     return np.random.default_rng(1).random((HEAT_SIDE, HEAT_SIDE), np.float32)
 
 
@@ -74,9 +75,9 @@ def _first_calls(device: str) -> None:
         timing.row(name, *np.median(times, axis=0))
 
 
-def _other_rules(move: Any, timer: Any, device: str) -> None:
+def other_calls(move: Any, **more: Any) -> Iterator[tuple[str, timing.Job]]:
     rng = np.random.default_rng(1)
-    plate = _plate()
+    plate = new_plate()
     cells, lines = move((plate < 0.3).view(np.uint8)), move(plate)
     cover = move(rng.random((1024, 1024), np.float32))
     seeds = move(vicinal.nucleate(plate.shape, 1024))
@@ -90,9 +91,14 @@ def _other_rules(move: Any, timer: Any, device: str) -> None:
         "Hilbert, 63 taps": ("hilbert", lines, (0, 31), {}),
         "habitat, r = 20, 1024²": ("habitat", cover, 20, limit),
     }
-    timing.heading("The other example rules at 4096² (ms)", "rule", "Vicinal", "kernel")
     for title, (name, a, radius, options) in jobs.items():
-        (taken,) = timer(_job(name, a, radius, device=device, **options), rounds=3)
+        yield title, _job(name, a, radius, **options, **more)
+
+
+def _other_rules(move: Any, timer: Any, device: str) -> None:
+    timing.heading("The other example rules at 4096² (ms)", "rule", "Vicinal", "kernel")
+    for title, job in other_calls(move, device=device):
+        (taken,) = timer(job, rounds=3)
         timing.row(title, taken, vicinal.last_call().kernel)
 
 
@@ -154,11 +160,11 @@ def _stepped(step: Any, plate: Any, states: list[Any]) -> timing.Job:
 
 def on_cpu() -> None:
     by_stencil, by_loops, heat = _numba_peers()
-    image, plate = edges.blurred_noise(), _plate()
+    image, plate = edges.blurred_noise(), new_plate()
     out, states = np.empty_like(image), [plate.copy(), plate.copy()]
     timing.heading("Rules on the CPU, into given arrays (ms)", "job", "Vicinal", "peer", "", "gain")
     ours, stencil, loops, built_in = timing.on_host(
-        _sobel(image, device="cpu", out=out),
+        sobel_job(image, device="cpu", out=out),
         lambda: by_stencil(image, out),
         lambda: by_loops(image, out),
         lambda: vicinal.sobel(image, threshold=edges.THRESHOLD, device="cpu", out=out),
@@ -166,7 +172,7 @@ def on_cpu() -> None:
     for peer, taken in (("Numba stencil", stencil), ("Numba loops", loops), ("built-in", built_in)):
         timing.row("Sobel, 8192²", ours, peer, taken, timing.speedup(taken, ours))
     ours, theirs = timing.on_host(
-        _heat(plate, device="cpu", out=states[0]), _stepped(heat, plate, states), rounds=5
+        heat_job(plate, device="cpu", out=states[0]), _stepped(heat, plate, states), rounds=5
     )
     timing.row("heat, 4096², 100 steps", ours, "Numba loops", theirs, timing.speedup(theirs, ours))
     _first_calls("cpu")
@@ -176,7 +182,7 @@ def on_cpu() -> None:
 def on_gpu() -> None:
     import cupy
 
-    noise, warm = edges.blurred_noise(), _plate()
+    noise, warm = edges.blurred_noise(), new_plate()
     image, plate = cupy.asarray(noise), cupy.asarray(warm)
     out, states = cupy.empty_like(image), [plate.copy(), plate.copy()]
     sobel, heat = cupy.RawKernel(edges.PLAIN_KERNEL, "sobel"), cupy.RawKernel(HEAT_KERNEL, "heat")
@@ -192,16 +198,16 @@ def on_gpu() -> None:
 
     timing.heading("Rules on the GPU (ms)", "job", "Vicinal", "host to host", "peer", "", "gain")
     ours, built_in, *plain = timing.on_device(
-        _sobel(image),
+        sobel_job(image),
         lambda: vicinal.sobel(image, threshold=edges.THRESHOLD),
         *(sobel_by(*block) for block in blocks),
         calls=50,
     )
-    (moved,) = timing.on_host(_sobel(noise, device="cuda"))
+    (moved,) = timing.on_host(sobel_job(noise, device="cuda"))
     for peer, taken in (("a thread a pixel", min(plain)), ("built-in", built_in)):
         timing.row("Sobel, 8192²", ours, moved, peer, taken, timing.speedup(taken, ours))
-    ours, *plain = timing.on_device(_heat(plate), *(heat_by(*b) for b in blocks), calls=2)
-    (moved,) = timing.on_host(_heat(warm, device="cuda"))
+    ours, *plain = timing.on_device(heat_job(plate), *(heat_by(*b) for b in blocks), calls=2)
+    (moved,) = timing.on_host(heat_job(warm, device="cuda"))
     gain = timing.speedup(min(plain), ours)
     timing.row("heat, 4096², 100 steps", ours, moved, "a kernel a step", min(plain), gain)
     _first_calls("cuda")

@@ -32,8 +32,9 @@ vicinal_grain_options cli_grain_options(const cli_labels *labels) {
 /* Growth keeps bits on each cell, and each of these flags takes another plane. So does counting
  * the grains where 0 or a missing cell must be relabeled first. */
 static bool afford(cli_run *run, const cli_labels *labels, double more_planes) {
+    const bool relabels = cli_value(run, "zero") || labels->layout.nodata.kind || labels->mask;
     const double planes =
-        1.1 + (cli_value(run, "verify") != NULL) + (cli_value(run, "view") != NULL) +
+        1.1 + relabels + (cli_value(run, "verify") != NULL) + (cli_value(run, "view") != NULL) +
         (cli_value(run, "view") || cli_value(run, "animate") || io_names_picture(run->operands[1]));
     return cli_afford(run, (planes + more_planes) * (double)io_bytes(&labels->layout),
                       "the whole grid");
