@@ -67,7 +67,8 @@ class _Build:
         )
 
     def ask(self, line: str | None) -> str:
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
+        assert self._process.stdout
         if line is not None:
             print(line, file=self._process.stdin, flush=True)
         return self._process.stdout.readline().strip()

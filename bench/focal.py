@@ -108,6 +108,10 @@ def _alone(title: str, cells: dict[str, Any], measure: Callable[[timing.Job], fl
         timing.row(name, *(measure(job) if job else "" for _, _, job in jobs))
 
 
+def _on_host(job: timing.Job) -> float:
+    return timing.alone_on_host(job, SLOW_MS)
+
+
 def on_cpu() -> None:
     cells = inputs()
     timing.heading("Focal, CPU (ms)", "job", "Vicinal", "peer", "its time", "speedup")

@@ -89,7 +89,9 @@ def test_a_missing_cell_is_no_divisor(device):
 def test_a_rule_that_tests_cells_gets_them_as_stored(device):
     a = np.int16([[3, -9999, 6]])
     options = {"nodata": -9999, "device": device}
-    assert vicinal.apply(a, "return valid(0,0) ? at(0,0) : 7;", 0, **options).tolist() == [[3, 7, 6]]
+    assert vicinal.apply(a, "return valid(0,0) ? at(0,0) : 7;", 0, **options).tolist() == [
+        [3, 7, 6]
+    ]
     found = vicinal.apply(a, "return at(0,0) > 4 ? NODATA : 1;", 0, **options)
     assert found.tolist() == [[1, 1, None]]
     found = vicinal.apply(a, "return at(0,0) + 1;", 0, missing="raw", **options)
@@ -179,7 +181,8 @@ def test_a_crash_is_blamed_on_the_rule(run, source, threads):
     np.save("in.npy", a)
     Path("rule.c").write_text(source)
     done = run(f"apply in.npy out.npy --rule rule.c --radius 0 --threads {threads}", status=2)
-    assert "the rule crashed" in done.stderr and not Path("out.npy").exists()
+    assert "the rule crashed" in done.stderr
+    assert not Path("out.npy").exists()
     with pytest.raises(ValueError, match="the rule crashed"):
         vicinal.apply(a, source, 0, threads=threads, device="cpu")
 

@@ -179,7 +179,8 @@ def test_color_drops_its_axis(hold):
     assert (found.dims, list(found.coords)) == (("y", "x"), [])
     masked = np.ma.array(cells, mask=np.broadcast_to((cells == 0).all(0), cells.shape))
     expected = vicinal.sobel(masked, channel_axis=0)
-    assert expected.mask[4:7, 4:7].all() and not expected.mask[12, 9]
+    assert expected.mask[4:7, 4:7].all()
+    assert not expected.mask[12, 9]
     assert_array_equal(found, expected.data)
     assert_array_equal(vicinal.sobel(cells, channel_axis=0, nodata=0).mask, expected.mask)
     with pytest.raises(ValueError, match="takes one NoData"):

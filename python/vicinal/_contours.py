@@ -40,7 +40,7 @@ def find_contours(
             "cells" for valid polygons along the edges of cells, which join 4 ways.
         channel_axis: The axis of a color image's channels, or None for a batch.
     """
-    source, nodata = _images.take(image, channel_axis, nodata, device, threads, "image")
+    source, stated = _images.take(image, channel_axis, nodata, device, threads, "image")
     made = Contours.__new__(Contours)
     made._closed = True
 
@@ -54,7 +54,7 @@ def find_contours(
         source.handle(),
         source.mask,
         reserve,
-        nodata,
+        stated,
         threshold,
         invert,
         mode,

@@ -11,8 +11,6 @@ from vicinal._coordinates import UNEVENNESS, Globe
 CellSize: TypeAlias = float | tuple[float, float] | None
 
 
-
-
 @dataclass(frozen=True, repr=False)
 class Placed(_windows.Window):
     """A window that has been laid on one array, and so fits each piece of it."""

@@ -1,7 +1,7 @@
 /* The entry points that take a batch of contours. */
 #include "contours/stages.h"
-#include "core/float_mode.h"
 #include "core/cell.h"
+#include "core/float_mode.h"
 #include "core/text.h"
 
 #define LEAST_POINTS 3

@@ -112,7 +112,7 @@ int main(void) {
         CHECK(vicinal_context_set_device(context, devices[i]) == VICINAL_OK);
         test_room(context);
         test_nesting_is_passed_on(context);
-    test_gaps(context);
+        test_gaps(context);
     }
     vicinal_context_destroy(context);
     return 0;
