@@ -1,15 +1,27 @@
 """Check that another build writes the same bytes as the `vicinal` on the PATH.
 
+Every operation runs on the reference and on each SIMD level that both builds have, and with a GPU
+on that and under the cap of a small card. The real files in VICINAL_TEST_DATA follow. Warnings and
+exit statuses must agree too.
+
 Usage: same_bits.py WORD...    where the words run the other build's command
 """
 
+import json
+import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+SMALL_CARD = "shared=48K,memory=64M,cores=384,fp64=32"
+LEVELS = {"scalar": ["scalar"], "neon": ["scalar", "neon"], "avx2": ["scalar", "avx2"]}
+LEVELS["avx512"] = [*LEVELS["avx2"], "avx512"]
 RULE = "return fma(at(0,1), 0.3, at(1,0)) / (1 + sqrt(fabs(at(-1,-1)))) + rand01();"
 # Each ends with its output.
 LINES = [
@@ -21,19 +33,54 @@ LINES = [
     "focal doubles.npy --stat sum --exponential 1.5 out.npy",
     "focal bytes.npy --stat majority,variety,shannon,edge_density --radius 4 out.npy",
     "focal reals.npy --stat mean --radius 200km --latitude 75 --cell-size 0.5 out.npy",
+    "focal bytes.npy --stat min,range,count,minority --size 3x5 --nodata 7 --dtype float32 out.npy",
+    "focal bytes.npy --stat fraction --classes 1-99 --radius 6 --border wrap --memory 90K out.npy",
+    "gradient reals.npy --kernel scharr out.npy",
     "sobel bytes.npy out.npy",
     "sobel doubles.npy --norm l2 out.npy",
     "canny bytes.npy --low 40 --high 80 --sigma 1.4 out.npy",
     "hilbert doubles.npy --taps 63 out.npy",
+    "envelope doubles.npy --taps 31 --axis 0 --border mirror --memory 200K out.npy",
     "demodulate reals.npy --taps 31 --fs 40e6 --fc 5e6 --band 2e6,8e6 --decimation 4 out.npy",
     "bmode doubles.npy --taps 63 --gain 12 --sample-spacing 0.1 --angle 70 out.npy",
     "grow --size 200x300 --nuclei 40 --neighborhood round --seed 1 out.npy",
     "coarsen bytes.npy --sweeps 10 --seed 1 --zero grain out.npy",
+    "grow --size 20x30x40 --nuclei 40 --boundary periodic --seed 1 --stats out.csv out.vti",
     "contours bytes.npy --threshold 150 out.csv",
+    "contours bytes.npy --threshold 150 --outline cells out.geojson",
     "simplify rings.csv --tolerance 0.5 out.csv",
     "evolve rings.csv --points 12 --keep-simple out.csv",
     "apply doubles.npy --rule rule.c --radius 1 --steps 3 --seed 1 out.npy",
 ]
+RASTER_LINES = [
+    "habitat {} --radius 3 --threshold 9 --as-values out.tif",
+    "focal {} --stat mean,max --radius 2 out.tif",
+    "focal {} --stat majority --radius 100m --memory 1M out.tif",
+    "sobel {} out.tif",
+    "canny {} --low 10 --high 40 out.png",
+    "contours {} --threshold 41 out.geojson",
+    "apply {} --rule rule.c --radius 1 --dtype float32 --seed 1 out.tif",
+]
+COARSE_LINE = "focal {} --stat count --radius 200km --dtype float32 out.npy"
+REAL_LINES = {
+    "rasters/*": RASTER_LINES,
+    "rasters/[bg]*": [COARSE_LINE],
+    "*/*.nc": [COARSE_LINE],
+    "netcdf/*": RASTER_LINES,
+    "images/*": RASTER_LINES[:2] + RASTER_LINES[3:],
+    "rf/*": [
+        "envelope {} --taps 63 out.npy",
+        "demodulate {} --taps 63 --fs 40e6 --fc 5e6 --decimation 2 out.npy",
+        "bmode {} --taps 31 --sample-spacing 0.02 --line-spacing 0.3 out.png",
+    ],
+    "grains/*": ["coarsen {} --sweeps 3 --zero grain --seed 1 out.vti"],
+}
+
+
+class Case(NamedTuple):
+    line: str
+    device: str
+    environment: dict[str, str]
 
 
 def make_inputs(folder: Path) -> None:
@@ -48,28 +95,55 @@ def make_inputs(folder: Path) -> None:
     (folder / "rule.c").write_text(RULE)
 
 
-def result(command: list[str], line: str, folder: Path) -> bytes:
-    words = line.split()
-    subprocess.run([*command, *words, "--device", "cpu", "--quiet"], cwd=folder, check=True)
-    output = folder / words[-1]
-    written = output.read_bytes()
-    output.unlink()
-    return written
+def info(command: list[str]) -> dict[str, str]:
+    return dict(json.loads(subprocess.check_output([*command, "info", "--json"])))
+
+
+def cases(builds: list[dict[str, str]]) -> Iterator[Case]:
+    levels = [name for name in LEVELS if all(name in LEVELS[build["isa"]] for build in builds)]
+    paths = [("reference", {}), ("cpu", {}), *(("cpu", {"VICINAL_ISA": name}) for name in levels)]
+    has_gpu = all(build["gpus"] for build in builds)
+    if has_gpu:
+        paths += [("cuda", {}), ("cuda", {"VICINAL_GPU_CAP": SMALL_CARD})]
+    yield from (Case(line, *path) for line in LINES for path in paths)
+    data = os.environ.get("VICINAL_TEST_DATA")
+    if not data or builds[0]["formats"] != builds[1]["formats"]:
+        print("Skipping the real files: they need VICINAL_TEST_DATA, and the same formats in both")
+        return
+    for pattern, lines in REAL_LINES.items():
+        for path in sorted(Path(data).resolve().glob(pattern)):
+            yield from (Case(line.format(path), "cuda" if has_gpu else "cpu", {}) for line in lines)
+
+
+def result(command: list[str], case: Case, inputs: Path) -> tuple[int, bytes, dict[str, bytes]]:
+    """The exit status, the warnings, and each file that was written."""
+    with tempfile.TemporaryDirectory() as name:
+        for path in inputs.iterdir():
+            Path(name, path.name).symlink_to(path)
+        words = [*command, *case.line.split(), "--device", case.device, "--quiet"]
+        environment = os.environ | case.environment
+        done = subprocess.run(words, cwd=name, env=environment, capture_output=True)
+        if case.line in LINES:
+            done.check_returncode()
+        written = {path.name: path.read_bytes() for path in Path(name).glob("out*")}
+    return done.returncode, done.stderr, written
 
 
 def main(other: list[str]) -> int:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        make_inputs(folder)
-        differing = [
-            line
-            for line in LINES
-            if result(["vicinal"], line, folder) != result(other, line, folder)
-        ]
-    for line in differing:
-        print(f"The results differ: vicinal {line}")
-    print(f"{len(LINES) - len(differing)} of {len(LINES)} commands wrote the same bytes")
-    return 1 if differing else 0
+    commands = [["vicinal"], other]
+    listed = list(cases([info(command) for command in commands]))
+    with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(os.cpu_count()) as pool:
+        make_inputs(Path(name))
+
+        def agree(case: Case) -> bool:
+            ours, theirs = (result(command, case, Path(name)) for command in commands)
+            if ours != theirs:
+                print(f"The results differ: {case}\n  {ours[:2]}\n  {theirs[:2]}", flush=True)
+            return ours == theirs
+
+        same = sum(pool.map(agree, listed))
+    print(f"{same} of {len(listed)} commands gave the same results")
+    return int(same < len(listed))
 
 
 if __name__ == "__main__":
