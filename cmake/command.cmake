@@ -1,6 +1,6 @@
 # The `vicinal` command and its file formats.
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/io/*.c)
-list(FILTER command_sources EXCLUDE REGEX "/src/io/(gdal_[a-z]+|png|gif|wav|mat|json|geojson_read)\\.c$")
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/files/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z]+|png|gif|wav|/mat|/json|geojson_read)\\.c$")
 add_executable(vicinal_command ${command_sources})
 set_target_properties(vicinal_command PROPERTIES OUTPUT_NAME vicinal RUNTIME_OUTPUT_DIRECTORY bin
                       INSTALL_RPATH_USE_LINK_PATH ON)
@@ -25,14 +25,14 @@ endmacro()
 
 find_optional(PNG VICINAL_PNG)
 if(PNG_FOUND)
-  target_sources(vicinal_command PRIVATE src/io/png.c)
+  target_sources(vicinal_command PRIVATE src/files/raster/png.c)
   target_compile_definitions(vicinal_command PRIVATE VC_HAVE_PNG)
   target_link_libraries(vicinal_command PRIVATE PNG::PNG)
 endif()
 
 find_optional(GIF VICINAL_GIF 5)
 if(GIF_FOUND)
-  target_sources(vicinal_command PRIVATE src/io/gif.c)
+  target_sources(vicinal_command PRIVATE src/files/raster/gif.c)
   target_compile_definitions(vicinal_command PRIVATE VC_HAVE_GIF)
   target_link_libraries(vicinal_command PRIVATE GIF::GIF)
 endif()
@@ -68,13 +68,14 @@ function(add_format name library header)
   endif()
 endfunction()
 
-add_format(SNDFILE sndfile sndfile.h src/io/wav.c)
-add_format(MATIO matio matio.h src/io/mat.c)
-add_format(JSONC json-c json-c/json_types.h src/io/json.c src/io/geojson_read.c) # from 0.14 on
+add_format(SNDFILE sndfile sndfile.h src/files/raster/wav.c)
+add_format(MATIO matio matio.h src/files/raster/mat.c)
+add_format(JSONC json-c json-c/json_types.h src/files/text/json.c
+           src/files/vector/geojson_read.c) # from 0.14 on
 
 find_optional(GDAL VICINAL_GDAL 3.0)
 if(GDAL_FOUND)
-  file(GLOB gdal_sources CONFIGURE_DEPENDS src/io/gdal_*.c)
+  file(GLOB gdal_sources CONFIGURE_DEPENDS src/files/gdal/*.c)
   target_sources(vicinal_command PRIVATE ${gdal_sources})
   target_compile_definitions(vicinal_command PRIVATE VC_HAVE_GDAL VC_GDAL_VERSION="${GDAL_VERSION}")
   target_link_libraries(vicinal_command PRIVATE GDAL::GDAL)

@@ -1,29 +1,27 @@
 # libvicinal, static and shared. In each folder, simd_*.c is compiled once for each SIMD level, and
-# *.cu and gpu*.c only with CUDA.
-set(folders core focal edges signal grains contours rule
-            focal/extremes focal/moments focal/order focal/shares focal/strips focal/weighted)
-
-set(plain_sources src/selftests.c)
+# *.cu, gpu*.c and the folders named cuda only with CUDA.
+set(plain_sources "")
 set(simd_sources "")
 set(gpu_sources "")
-foreach(folder IN LISTS folders ITEMS cuda)
-  file(GLOB found CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/${folder}/*.c src/${folder}/*.cu)
+foreach(folder base engine meaning window sums ops)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+       src/${folder}/*.c src/${folder}/*.cu)
   foreach(file IN LISTS found)
     if(file MATCHES "/simd_")
       list(APPEND simd_sources ${file})
-    elseif(file MATCHES "\\.cu$|/gpu[a-z_]*\\.c$|^src/cuda/")
+    elseif(file MATCHES "\\.cu$|/gpu[a-z_]*\\.c$|/cuda/")
       list(APPEND gpu_sources ${file})
     else()
       list(APPEND plain_sources ${file})
     endif()
   endforeach()
 endforeach()
-list(REMOVE_ITEM gpu_sources src/cuda/absent.c)
+list(REMOVE_ITEM gpu_sources src/engine/cuda/absent.c)
 
 # The code that is compiled around a user's rule goes into the library as text.
-file(GLOB embedded CONFIGURE_DEPENDS src/rule/embedded/*)
+file(GLOB embedded CONFIGURE_DEPENDS src/ops/apply/embedded/*)
 foreach(header include/vicinal/context include/vicinal/view include/vicinal/values
-               src/core/portable src/core/cell src/core/random)
+               src/base/portable src/base/cell src/base/random)
   list(APPEND embedded ${PROJECT_SOURCE_DIR}/${header}.h)
 endforeach()
 set(texts ${PROJECT_BINARY_DIR}/rule_texts.c)
@@ -65,7 +63,7 @@ if(have_cuda)
   target_compile_definitions(vicinal_gpu PRIVATE VC_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   set(runtime $<TARGET_FILE:CUDA::cudart_static>)
 else()
-  add_part(vicinal_gpu src/cuda/absent.c)
+  add_part(vicinal_gpu src/engine/cuda/absent.c)
 endif()
 
 # Both libraries are made of one object that holds the CUDA runtime too, and in which only vicinal_*

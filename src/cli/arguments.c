@@ -1,5 +1,5 @@
 /* Parsing a command line by a command's tables, and printing them as help. */
-#include "cli/command.h"
+#include "files/job/job.h"
 
 #include <errno.h>
 #include <stdio.h>

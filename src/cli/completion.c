@@ -1,5 +1,5 @@
 /* Completion for bash, printed from the commands' tables. It needs no other package. */
-#include "cli/command.h"
+#include "files/job/job.h"
 
 #include <stdio.h>
 #include <string.h>

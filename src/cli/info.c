@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "files/job/job.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Ctrl-C and its like. The first signal asks the run to stop. If it cannot, as in a rule that never
  * returns, a second one has another thread remove the unfinished output and end the process. */
-#include "cli/command.h"
-#include "io/workspace.h"
+#include "files/job/job.h"
+#include "files/output/workspace.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -1,5 +1,5 @@
 /* The man page, printed from the commands' tables. */
-#include "cli/command.h"
+#include "files/job/job.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What the user sees during a run: remarks and progress. */
-#include "cli/command.h"
 #include "cli/warnings.h"
-#include "io/print.h"
+#include "files/job/job.h"
+#include "files/text/print.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef VC_CLI_VIEWER_H
 #define VC_CLI_VIEWER_H
 
-#include "cli/command.h"
+#include "files/job/job.h"
 
 typedef struct cli_viewer cli_viewer;
 

@@ -1,6 +1,6 @@
 #include "cli/warnings.h"
 
-#include "io/print.h"
+#include "files/text/print.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "operations.h"
 
-#include "core/context.h"
+#include "engine/context.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The limits of control groups, in a made-up tree of their files. */
+#include "base/cgroup.h"
 #include "check.h"
-#include "core/cgroup.h"
 
 #include <ftw.h>
 #include <sys/stat.h>

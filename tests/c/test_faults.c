@@ -1,7 +1,7 @@
 /* Every operation with each of its allocations failing in turn, cancelled at one poll after
  * another, and on a GPU with too little memory. An argument chooses the operations whose names hold
  * it. */
-#include "core/context.h"
+#include "engine/context.h"
 #include "operations.h"
 
 #include <ftw.h>

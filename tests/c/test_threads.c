@@ -1,6 +1,6 @@
 /* Every operation on several threads, and in contexts side by side, which must give the bits of one
  * thread alone. It is also what ThreadSanitizer needs to see. */
-#include "core/context.h"
+#include "engine/context.h"
 #include "operations.h"
 
 #include <pthread.h>

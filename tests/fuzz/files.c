@@ -1,10 +1,10 @@
 /* The readers of grids and of contours. */
 #include "fuzz.h"
 
-#include "core/cell.h"
-#include "io/format.h"
-#include "io/shape_format.h"
-#include "io/text.h"
+#include "base/cell.h"
+#include "files/format.h"
+#include "files/text/text.h"
+#include "files/vector/shape_format.h"
 
 #include <json-c/json.h>
 

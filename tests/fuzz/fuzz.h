@@ -2,7 +2,7 @@
 #ifndef VC_FUZZ_H
 #define VC_FUZZ_H
 
-#include "io/raster.h"
+#include "files/raster.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Runs the target that FUZZ_TARGET names, in the current folder. */
 #include "fuzz.h"
 
-#include "core/portable.h"
+#include "base/portable.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 /* Window files, and the values of options. */
 #include "fuzz.h"
 
-#include "cli/windows.h"
-#include "core/number.h"
-#include "focal/window.h"
+#include "base/number.h"
+#include "files/job/windows.h"
+#include "window/window.h"
 
 #define MOST_ARGUMENTS 16
 #define MOST_DRAWN 4096

@@ -1,7 +1,7 @@
 /* The reading of a rule and of a compiler's log. Nothing is compiled. */
 #include "fuzz.h"
 
-#include "rule/source.h"
+#include "ops/apply/source.h"
 
 /* The log follows the rule, after a zero byte. */
 void fuzz_rule(const fuzz_case *given) {

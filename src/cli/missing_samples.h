@@ -1,9 +1,0 @@
-#ifndef VC_CLI_MISSING_SAMPLES_H
-#define VC_CLI_MISSING_SAMPLES_H
-
-#include "cli/command.h"
-
-/* Counts the real samples of a dense view that are NaN, or that the options mark as missing. */
-int64_t cli_count_missing(const vicinal_view *lines, const vicinal_hilbert_options *options);
-
-#endif

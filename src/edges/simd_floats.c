@@ -1,4 +1,0 @@
-typedef float real;
-#include "edges/real_rows.h"
-
-void VC_THIS_LEVEL(vc_edges_of_floats)(const vc_edge_tile *tile) { edges_of_reals(tile); }

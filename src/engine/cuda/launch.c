@@ -1,0 +1,81 @@
+/* Launches that stay short, whatever the amount of work. */
+#include "engine/cuda/device.h"
+
+/* How many launches' worth of work may be queued before the host waits for it. It bounds how long
+ * a cancellation takes. */
+#define QUEUED_LAUNCHES 3
+#define DEFAULT_SHARED (48 << 10)
+
+/* It is timed unless `seconds` is NULL. */
+static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
+                                  int64_t first, int64_t blocks, double *seconds) {
+    vicinal_context *context = gpu->context;
+    void *arguments[] = {(void *)parameters, &first};
+    const dim3 grid = {(unsigned)blocks, 1, 1};
+    const dim3 block = {(unsigned)launch->threads, 1, 1};
+    if (seconds) {
+        VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
+    }
+    if (launch->is_loaded) {
+        VC_TRY(vc_launch_loaded(gpu, launch, grid.x, arguments));
+    } else {
+        VC_CUDA(gpu, cudaLaunchKernel(launch->kernel, grid, block, arguments, launch->shared,
+                                      gpu->stream));
+    }
+    context->report.launches++;
+    if (seconds) {
+        float milliseconds = 0;
+        VC_CUDA(gpu, cudaEventRecord(gpu->timers[1], gpu->stream));
+        VC_CUDA(gpu, cudaEventSynchronize(gpu->timers[1]));
+        VC_CUDA(gpu, cudaEventElapsedTime(&milliseconds, gpu->timers[0], gpu->timers[1]));
+        *seconds = 1e-3 * milliseconds;
+    }
+    if (seconds && context->gpu_cap.active) {
+        context->report.longest_launch = fmax(context->report.longest_launch, *seconds);
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
+                           double *block_cost) {
+    double seconds = 0;
+    VC_TRY(vc_gpu_may_wait(gpu));
+    VC_TRY(launch_once(gpu, launch, parameters, 0, launch->blocks, &seconds));
+    *block_cost = (seconds + 1e-6) * gpu->cores * gpu->hertz / (double)launch->blocks;
+    gpu->queued = 0;
+    return VICINAL_OK;
+}
+
+/* The limit belongs to the kernel, which other threads launch too, so it is always set to the same
+ * value: the most that the device allows. */
+static vicinal_status allow_shared(vc_gpu *gpu, const void *kernel) {
+    struct cudaFuncAttributes attributes;
+    VC_CUDA(gpu, cudaFuncGetAttributes(&attributes, kernel));
+    const int most = (int)(gpu->full.block_shared - attributes.sharedSizeBytes);
+    if (attributes.maxDynamicSharedSizeBytes < most) {
+        VC_CUDA(gpu,
+                cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *parameters) {
+    if (!launch->is_loaded && launch->shared > DEFAULT_SHARED / 2) {
+        VC_TRY(allow_shared(gpu, launch->kernel));
+    }
+    const double budget = gpu->capacity.launch_budget;
+    const double most = launch->most_blocks ? (double)launch->most_blocks : INT32_MAX;
+    const int64_t step = (int64_t)fmax(1, fmin(budget / launch->block_cost, most));
+    for (int64_t first = 0; first < launch->blocks; first += step) {
+        const int64_t blocks = vc_min(step, launch->blocks - first);
+        if (gpu->queued > QUEUED_LAUNCHES * budget && !gpu->is_capturing) {
+            VC_TRY(vc_gpu_wait(gpu));
+        }
+        VC_TRY(vc_poll(gpu->context, (double)first / (double)launch->blocks));
+        double seconds = 0;
+        const bool is_timed = gpu->context->gpu_cap.active && !gpu->is_capturing;
+        VC_TRY(launch_once(gpu, launch, parameters, first, blocks, is_timed ? &seconds : NULL));
+        gpu->queued += (double)blocks * launch->block_cost;
+    }
+    return VICINAL_OK;
+}

@@ -1,0 +1,133 @@
+/* Operations on grids. An operation says how to compute an output region from an input region on
+ * each path; this room checks the regions, picks the path, and moves the data to it. */
+#ifndef VC_ENGINE_GRID_H
+#define VC_ENGINE_GRID_H
+
+#include "base/cell.h"
+#include "engine/context.h"
+#include "engine/pool.h"
+
+#define VC_MAX_OUTPUTS 2
+#define VC_MAX_OTHERS 31
+
+typedef struct vc_grid vc_grid;
+struct vc_gpu;
+
+typedef vicinal_status vc_host_work(vicinal_context *context, const vc_grid *grid);
+
+typedef struct vc_grid_paths {
+    /* Writes the results for one cell, straight from the definition. */
+    void (*reference)(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker);
+    vc_host_work *cpu;
+    /* Launches on the GPU's stream, with all arrays on the device. See VC_IF_CUDA. */
+    vicinal_status (*cuda)(struct vc_gpu *gpu, const vc_grid *grid);
+
+    /* An operation whose results depend on whole lines or layers has these two in place of
+     * `reference`. Its `cuda` gets the arrays wherever they lie, to pass
+     * each of its stages to vc_gpu_stream. Without the second, single results are verified with the
+     * first. */
+    vc_host_work *whole_reference, *whole_verify;
+} vc_grid_paths;
+
+#ifdef VC_HAVE_CUDA
+#define VC_IF_CUDA(function) function
+#else
+#define VC_IF_CUDA(function) NULL
+#endif
+
+struct vc_grid {
+    vc_source source;
+    vc_target targets[VC_MAX_OUTPUTS]; /* all with the same box */
+    int target_count;
+    int32_t source_place, target_place;
+
+    int64_t first_layer; /* of the whole batch, when this is a piece of it */
+
+    /* The operation sets the rest. */
+    int more_channels; /* planes that follow the source's cells, such as green and blue */
+    int64_t channel_stride;
+    int64_t reach_rows, reach_cols; /* how far from a cell its inputs may lie */
+    int64_t step_rows, step_cols;   /* result n lies at input n·step; 1 unless it is set */
+    double cpu_cost;                /* rough nanoseconds for a cell on one core */
+    double reference_cost;          /* the same on the reference */
+    size_t reference_scratch;       /* the bytes that its worker needs */
+    const vc_grid_paths *paths;
+    const void *plan;
+
+    /* Further inputs, which have no masks, and lie where the source lies. */
+    int other_count;
+    vc_source others[VC_MAX_OTHERS];
+};
+
+/* Checks the views and fills the first part of a grid, with no NoData and a shrinking border.
+ * `mask` may be NULL. */
+VC_EXTERN vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid,
+                                      const vicinal_view *input, const vicinal_view *mask,
+                                      const vicinal_view *const *outputs, int output_count);
+
+/* The same for one output whose whole has a shape of its own. Either may be complex. */
+VC_EXTERN vicinal_status vc_grid_open_shaped(vicinal_context *context, vc_grid *grid,
+                                             const vicinal_view *input, const vicinal_view *output,
+                                             int64_t rows, int64_t cols);
+
+VC_EXTERN vicinal_status vc_grid_check_type(vicinal_context *context, const vc_grid *grid,
+                                            vicinal_type type);
+
+VC_EXTERN vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid,
+                                            vicinal_border border);
+
+/* That the input region holds all that the output needs. Running a grid checks this too. */
+VC_EXTERN vicinal_status vc_grid_check_cover(vicinal_context *context, const vc_grid *grid);
+
+VC_EXTERN vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid);
+
+/* Lets host code work on a grid wherever it lies. It either only reads the targets, or writes them.
+ */
+VC_EXTERN vicinal_status vc_grid_on_host(vicinal_context *context, const vc_grid *grid,
+                                         bool reads_targets, vc_host_work *work);
+
+/* Some of a grid's layers, as a grid of their own. */
+VC_EXTERN vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count);
+
+/* The stretch of an axis that `length` results from `first` need, as an axis of its own. */
+VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t step,
+                                 int64_t reach);
+
+typedef void vc_tile_kernel(const vc_grid *grid, const void *setup, const vc_box *tile,
+                            vc_worker *worker);
+
+/* The least odd multiple of 64 that holds `count` bytes or cells. Rows so far apart spread over the
+ * cache's sets. */
+VC_INLINE int64_t vc_odd_pitch(int64_t count) { return vc_round_up(count, 64) | 64; }
+
+/* The threads that a grid's work on the CPU is worth. */
+VC_EXTERN int vc_grid_threads(const vicinal_context *context, const vc_grid *grid);
+
+/* Calls `kernel` in parallel on each tile of the output, one layer deep. */
+VC_EXTERN vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *grid, int64_t rows,
+                                       int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
+                                       const void *setup);
+
+/* The same for a kernel that reads the source along its rows, within the grid's reach of the tile.
+ * Of a source in Fortran's order, it is given a grid with a transposed copy of that much. */
+VC_EXTERN vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *grid,
+                                               int64_t rows, int64_t cols, size_t scratch_bytes,
+                                               vc_tile_kernel *kernel, const void *setup);
+
+/* Computes a grid, whose arrays are on the host, with its reference of either kind. */
+VC_EXTERN vicinal_status vc_grid_reference(vicinal_context *context, const vc_grid *grid);
+
+/* Compares a spread of the results with the reference. All arrays must be on the host. */
+VC_EXTERN vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid *grid);
+
+/* Fails, in the words of a verification, when a result differs from `expected`. */
+VC_EXTERN vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target,
+                                        const vc_box *cell, const void *expected);
+
+/* For messages. Of a complex cell, the imaginary part. */
+VC_EXTERN double vc_cell_value(const void *cell, vicinal_type type);
+
+/* Whether two cells hold the same bits, or both NaN. */
+VC_EXTERN bool vc_cells_agree(const char *a, const char *b, vicinal_type type);
+
+#endif

@@ -1,0 +1,148 @@
+/* Option values from text, for the command and Python alike. */
+#include "engine/text.h"
+
+#include "base/float_mode.h"
+#include "base/os.h"
+#include "engine/context.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <vicinal/values.h>
+
+int vc_find_name(const char *const *names, int count, const char *text) {
+    for (int i = 0; text && i < count; i++) {
+        if (names[i] && strcmp(names[i], text) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+vicinal_status vc_parse_name(vicinal_context *context, const char *argument,
+                             const char *const *names, int count, const char *text, int *index) {
+    const int found = vc_find_name(names, count, text);
+    if (found >= 0) {
+        *index = found;
+        return VICINAL_OK;
+    }
+    char choices[256] = "";
+    for (int i = 0; i < count; i++) {
+        if (names[i]) {
+            const size_t used = strlen(choices);
+            const char *joint = i == count - 1 ? " or " : ", ";
+            snprintf(choices + used, sizeof choices - used, "%s%s", used ? joint : "", names[i]);
+        }
+    }
+    return VC_BAD_ARGUMENT(context, "%s must be %s, not '%s'", argument, choices, text ? text : "");
+}
+
+/* Splits text into a number and the unit after it, without blanks. */
+static bool split_unit(const char *text, double *value, char unit[16]) {
+    char *end = NULL;
+    *value = vc_strtod(text, &end);
+    if (end == text) {
+        return false;
+    }
+    end += strspn(end, " \t");
+    const size_t length = strcspn(end, " \t");
+    if (length > 15 || end[length + strspn(end + length, " \t")] != '\0') {
+        return false;
+    }
+    memcpy(unit, end, length);
+    unit[length] = '\0';
+    return true;
+}
+
+vicinal_status vicinal_parse_number(vicinal_context *context, const char *name, const char *text,
+                                    vicinal_number *number) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    double value = 0;
+    char unit[16];
+    if (!split_unit(text, &value, unit) || unit[0]) {
+        return VC_BAD_ARGUMENT(context, "%s must be a number, not '%s'", name, text);
+    }
+    char *end = NULL;
+    errno = 0;
+    *number = value < 0 ? vicinal_integer(strtoll(text, &end, 10))
+                        : vicinal_unsigned(strtoull(text, &end, 10));
+    if (errno || end[strspn(end, " \t")] != '\0') {
+        *number = vicinal_real(value);
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vicinal_parse_amount(vicinal_context *context, const char *name, const char *text,
+                                    vicinal_amount *amount) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    double value = 0;
+    char unit[16];
+    if (!split_unit(text, &value, unit) || (unit[0] && strcmp(unit, "%") != 0)) {
+        return VC_BAD_ARGUMENT(
+            context, "%s must be a number or a percentage such as 50%%, not '%s'", name, text);
+    }
+    *amount = unit[0] ? vicinal_percent(value) : vicinal_absolute(value);
+    return VICINAL_OK;
+}
+
+vicinal_status vicinal_parse_length(vicinal_context *context, const char *name, const char *text,
+                                    double *length, bool *is_ground) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    static const struct {
+        const char *unit;
+        double factor;
+    } units[] = {{"", 1}, {"m", 1}, {"km", 1000}, {"ft", 0.3048}, {"mi", 1609.344}};
+    double value = 0;
+    char unit[16];
+    if (split_unit(text, &value, unit)) {
+        for (int i = 0; i < VC_COUNT(units); i++) {
+            if (strcasecmp(unit, units[i].unit) == 0) {
+                *length = value * units[i].factor;
+                *is_ground = i > 0;
+                return VICINAL_OK;
+            }
+        }
+    }
+    return VC_BAD_ARGUMENT(
+        context, "%s must be a number of cells or a distance in m, km, ft or mi, not '%s'", name,
+        text);
+}
+
+vicinal_status vicinal_parse_bytes(vicinal_context *context, const char *name, const char *text,
+                                   size_t *bytes) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    static const char prefixes[] = "KkMmGgTt";
+    double value = 0;
+    char unit[16];
+    if (split_unit(text, &value, unit)) {
+        const char *prefix = unit[0] ? strchr(prefixes, unit[0]) : NULL;
+        const char *rest = unit + (prefix != NULL);
+        value *= prefix ? vc_power_of_two(10 * (int)((prefix - prefixes) / 2 + 1)) : 1;
+        if (value >= 1 && value < 0x1p62 &&
+            (!*rest || strcasecmp(rest, "B") == 0 || (prefix && strcasecmp(rest, "iB") == 0))) {
+            *bytes = (size_t)value;
+            return VICINAL_OK;
+        }
+    }
+    return VC_BAD_ARGUMENT(context, "%s must be a size such as 512M or 2G, not '%s'", name, text);
+}
+
+vicinal_status vicinal_parse_border(vicinal_context *context, const char *text,
+                                    vicinal_border *border) {
+    static const char *const names[] = {"shrink", "constant", "nearest", "reflect",
+                                        "mirror", "wrap",     "skip"};
+    return VC_PARSE_ENUM(context, "border", names, text, border);
+}
+
+static const char *const type_names[] = {NULL,      "bool",    "uint8",     "int8",      "uint16",
+                                         "int16",   "uint32",  "int32",     "uint64",    "int64",
+                                         "float32", "float64", "complex64", "complex128"};
+
+const char *vicinal_type_name(vicinal_type type) {
+    return (unsigned)type < VC_COUNT(type_names) ? type_names[type] : NULL;
+}
+
+vicinal_status vicinal_parse_type(vicinal_context *context, const char *text, vicinal_type *type) {
+    return VC_PARSE_ENUM(context, "dtype", type_names, text, type);
+}

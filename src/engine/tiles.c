@@ -1,0 +1,94 @@
+/* Cutting a grid into tiles for the CPU's threads. */
+#include "base/block.h"
+#include "engine/grid.h"
+
+#define MOST_TURNED_BYTES ((int64_t)32 << 20)
+
+int vc_grid_threads(const vicinal_context *context, const vc_grid *grid) {
+    const vc_box *box = &grid->targets[0].box;
+    return vc_threads_for(context, grid->cpu_cost * (double)(box->layers * box->rows * box->cols));
+}
+
+typedef struct tiling {
+    const vc_grid *grid;
+    int64_t rows, cols;
+    vc_tile_kernel *kernel;
+    const void *setup;
+    /* Where a tile's input and mask are turned into rows, in a thread's scratch; 0 for nowhere. */
+    size_t turned, turned_mask;
+} tiling;
+
+/* Copies the cells that `part` has in place of the source's. One that wraps lies in stretches. */
+static vc_plane turn(const vc_source *source, const vc_plane *plane, int size,
+                     const vc_source *part, int64_t layer, void *room) {
+    const vc_plane turned = {room, 0, vc_odd_pitch(part->x.length * size), size};
+    for (int64_t y = 0, rows = 0; y < part->y.length; y += rows) {
+        const int64_t row = vc_locate(&source->y, part->y.first + y);
+        rows = vc_min(part->y.length - y, source->y.length - row);
+        for (int64_t x = 0, cols = 0; x < part->x.length; x += cols) {
+            const int64_t col = vc_locate(&source->x, part->x.first + x);
+            cols = vc_min(part->x.length - x, source->x.length - col);
+            vc_copy_block(vc_plane_from(&turned, 0, y, x), vc_plane_from(plane, layer, row, col),
+                          rows, cols, size);
+        }
+    }
+    return turned;
+}
+
+static void run_turned(const tiling *tiles, const vc_box *tile, vc_worker *worker) {
+    const vc_source *source = &tiles->grid->source;
+    vc_grid grid = *tiles->grid;
+    vc_source *part = &grid.source;
+    part->y = vc_axis_needed(&source->y, tile->row, tile->rows, 1, grid.reach_rows);
+    part->x = vc_axis_needed(&source->x, tile->col, tile->cols, 1, grid.reach_cols);
+    part->cells = turn(source, &source->cells, vc_type_size(source->type), part, tile->layer,
+                       worker->scratch + tiles->turned);
+    if (source->mask.data) {
+        part->mask =
+            turn(source, &source->mask, 1, part, tile->layer, worker->scratch + tiles->turned_mask);
+    }
+    tiles->kernel(&grid, tiles->setup, tile, worker);
+}
+
+static void run_tile(const void *argument, int64_t index, vc_worker *worker) {
+    const tiling *tiles = argument;
+    const vc_box tile =
+        vc_box_piece(&tiles->grid->targets[0].box, 1, tiles->rows, tiles->cols, index);
+    if (tiles->turned) {
+        run_turned(tiles, &tile, worker);
+    } else {
+        tiles->kernel(tiles->grid, tiles->setup, &tile, worker);
+    }
+}
+
+static vicinal_status run_tiles(vicinal_context *context, const tiling *tiles, size_t scratch) {
+    const vc_box *box = &tiles->grid->targets[0].box;
+    return vc_parallel(context, vc_grid_threads(context, tiles->grid),
+                       vc_box_pieces(box, 1, tiles->rows, tiles->cols), scratch, run_tile, tiles);
+}
+
+vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *grid, int64_t rows,
+                             int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
+                             const void *setup) {
+    const tiling tiles = {grid, rows, cols, kernel, setup, 0, 0};
+    return run_tiles(context, &tiles, scratch_bytes);
+}
+
+vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *grid, int64_t rows,
+                                     int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
+                                     const void *setup) {
+    const vc_source *source = &grid->source;
+    const int size = vc_type_size(source->type);
+    const int64_t height = vc_min(rows + 2 * grid->reach_rows, source->y.whole);
+    const int64_t width = vc_min(cols + 2 * grid->reach_cols, source->x.whole);
+    tiling tiles = {grid, rows, cols, kernel, setup, 0, 0};
+    size_t bytes = 0;
+    vc_take_room(&bytes, (int64_t)scratch_bytes + 1);
+    const size_t turned = vc_take_room(&bytes, height * vc_odd_pitch(width * size));
+    tiles.turned_mask = vc_take_room(&bytes, source->mask.data ? height * vc_odd_pitch(width) : 0);
+    if (vc_lies_by_columns(&source->cells, size) && bytes - turned <= MOST_TURNED_BYTES &&
+        (!context->memory || bytes * (size_t)vc_grid_threads(context, grid) <= context->memory)) {
+        tiles.turned = turned;
+    }
+    return run_tiles(context, &tiles, tiles.turned ? bytes : scratch_bytes);
+}

@@ -1,0 +1,112 @@
+#include "files/format.h"
+
+#include "base/portable.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+void io_set_error(io_error *error, bool is_usage, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    error->is_usage = is_usage;
+}
+
+bool io_cannot_write(const io_writer *writer, io_error *error) {
+    return IO_FAIL(error, "cannot write %s: %s", writer->shown, strerror(errno));
+}
+
+bool io_cannot_read(const char *path, io_error *error) {
+    return IO_FAIL(error, "cannot read %s: %s", path, strerror(errno));
+}
+
+bool io_is_truncated(const char *path, io_error *error) {
+    return IO_FAIL(error, "%s is truncated: it holds fewer cells than its header says", path);
+}
+
+bool io_need_one_band(const io_writer *writer, io_error *error) {
+    return writer->layout.bands == 1 ||
+           IO_MISUSE(error, "%s can hold one band, but the result has %lld: write .tif or .npy",
+                     writer->shown, (long long)writer->layout.bands);
+}
+
+void *io_allocate(size_t bytes, io_error *error) {
+    void *memory = calloc(bytes + 1, 1);
+    if (!memory) {
+        io_set_error(error, false, "out of memory: could not allocate %zu bytes", bytes);
+    }
+    return memory;
+}
+
+bool io_grow(void *array, int64_t *room, int64_t count, size_t size, io_error *error) {
+    if (count <= *room) {
+        return true;
+    }
+    void *items = NULL;
+    memcpy(&items, array, sizeof items);
+    const int64_t wanted = vc_max(count, 2 * *room + 1024);
+    items = realloc(items, (size_t)wanted * size);
+    if (!items) {
+        return IO_FAIL(error, "out of memory: could not allocate %zu bytes", (size_t)wanted * size);
+    }
+    memcpy(array, &items, sizeof items);
+    *room = wanted;
+    return true;
+}
+
+const char *io_extension(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot + 1 : "";
+}
+
+static bool is_among(const char *word, const char *words) {
+    for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (length == strlen(word) && strncasecmp(words, word, length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool io_has_extension(const char *path, const char *words) {
+    return is_among(io_extension(path), words);
+}
+
+int64_t io_find_column(const io_reader *table, const char *words) {
+    for (int64_t i = 0; i < vc_min(table->layout.cols, IO_MAX_NAMES); i++) {
+        if (is_among(table->names[i], words)) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+bool io_names_picture(const char *path) {
+    return io_has_extension(path, "png pgm ppm pnm jpg jpeg bmp gif tif tiff");
+}
+
+bool io_names_sound(const char *path) { return io_has_extension(path, "wav"); }
+
+static void close_stream(io_writer *writer) {
+    if (writer->state) {
+        fclose(writer->state);
+    }
+}
+
+bool io_stream_finish(io_writer *writer, io_error *error) {
+    FILE *file = writer->state;
+    const bool failed = ferror(file);
+    writer->state = NULL;
+    return (fclose(file) == 0 && !failed) || io_cannot_write(writer, error);
+}
+
+bool io_stream_start(io_writer *writer, io_error *error) {
+    writer->state = fopen(writer->path, "wbe");
+    writer->finish = io_stream_finish;
+    writer->close = close_stream;
+    return writer->state || io_cannot_write(writer, error);
+}

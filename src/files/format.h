@@ -1,0 +1,161 @@
+/* What each format offers, and what formats share. */
+#ifndef VC_FILES_FORMAT_H
+#define VC_FILES_FORMAT_H
+
+#include "files/raster.h"
+
+#include <stdio.h>
+
+/* Deflate cannot expand by more than this, so a header that needs more is false. */
+#define IO_MOST_INFLATION 1040
+
+/* An open file whose content has been recognized. The reader may keep `file`, and sets it to NULL.
+ */
+typedef struct io_input {
+    const char *path;
+    FILE *file;
+    int64_t size;
+    const io_read_options *options;
+} io_input;
+
+io_reader *io_open_npy(io_input *input, io_error *error);
+io_reader *io_open_pnm(io_input *input, io_error *error);
+io_reader *io_open_png(io_input *input, io_error *error);
+io_reader *io_open_csv(io_input *input, io_error *error);
+io_reader *io_open_raw(io_input *input, io_error *error);
+io_reader *io_open_metaimage(io_input *input, io_error *error);
+io_reader *io_open_wav(io_input *input, io_error *error);
+io_reader *io_open_mat(io_input *input, io_error *error);
+
+io_reader *io_open_vti(io_input *input, io_error *error);
+
+/* False for a WAV file with fewer samples than it states. */
+bool io_riff_is_whole(const io_input *input);
+
+/* Opens `path`, if it is a regular file. */
+bool io_open_file(io_input *input, io_error *error);
+
+/* Reads the first bytes, of which there must be some, and rewinds. */
+#define IO_HEAD_BYTES 512
+bool io_peek(const io_input *input, unsigned char head[IO_HEAD_BYTES], bool *is_text,
+             io_error *error);
+
+bool io_is_metaimage(const char *head);
+
+/* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
+io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *is_known,
+                        io_error *error);
+
+/* Reads the place that sidecar files give a picture. NULL, with no error, when there is none. */
+io_reader *io_open_sidecars(const char *path, const io_read_options *options);
+
+/* An array's cells, one after another. */
+typedef struct io_dense {
+    char *cells; /* or else they lie in `file`, from `start` on */
+    FILE *file;
+    int64_t start;
+    bool is_swapped, is_fortran;
+    const char *other_path; /* of that file, if it is not the input itself; else NULL or "" */
+} io_dense;
+
+/* It owns the cells and the file, also when it fails. */
+io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_dense *dense,
+                           io_error *error);
+void io_dense_release(const io_dense *dense);
+
+/* It owns `stored`, also when it fails. It holds one band at a time. */
+io_reader *io_upright(io_reader *stored, io_error *error);
+
+/* What a format does with the cells that have its layout's NoData. It need not heed NaN. */
+typedef enum io_missing {
+    IO_CANNOT_STATE_MISSING,
+    IO_STATES_MISSING,
+    IO_DRAWS_MISSING /* it holds levels, not values, and --result-nodata chooses a level */
+} io_missing;
+
+typedef struct io_writer io_writer;
+
+struct io_writer {
+    const char *path;   /* where it writes */
+    const char *shown;  /* the path for messages */
+    const char *folder; /* for files of its own, which are removed afterwards */
+    io_layout layout;
+    io_write_options options;
+    io_note note;
+    io_missing missing; /* a format sets it when it starts */
+    bool keeps_place;   /* GDAL reads the file, and finds its georeferencing and colors */
+    void *state;
+    int64_t header_bytes;
+    uint32_t held;     /* for a format that encodes several bytes at once */
+    int64_t held_rows; /* see io_held_rows */
+
+    bool (*write)(io_writer *writer, int64_t band, int64_t row, int64_t rows, const void *cells,
+                  io_error *error);
+    /* Or NULL. */
+    bool (*write_window)(io_writer *writer, const io_window *window, const void *cells,
+                         io_error *error);
+    bool (*finish)(io_writer *writer, io_error *error);
+    void (*close)(io_writer *writer); /* called whatever happened before */
+};
+
+io_writer *io_writer_of(io_output *output);
+
+/* Each sets a writer's state and functions. */
+bool io_start_npy(io_writer *writer, io_error *error);
+bool io_start_csv(io_writer *writer, io_error *error);
+bool io_start_pbm(io_writer *writer, io_error *error);
+bool io_start_pgm(io_writer *writer, io_error *error);
+bool io_start_ppm(io_writer *writer, io_error *error);
+bool io_start_png(io_writer *writer, io_error *error);
+bool io_start_gdal(io_writer *writer, io_error *error);
+bool io_start_raw(io_writer *writer, io_error *error);
+bool io_start_metaimage(io_writer *writer, io_error *error);
+bool io_start_wav(io_writer *writer, io_error *error);
+bool io_start_vti(io_writer *writer, io_error *error);
+bool io_start_animation(io_writer *writer, io_error *error);
+bool io_start_mat(io_writer *writer, io_error *error);
+
+/* For a header and then the cells in C's order. */
+bool io_dense_start(io_writer *writer, const char *header, int64_t bytes, io_error *error);
+
+/* A window of cells that lie in a file in C's order from `start` on. On a failure errno says why,
+ * and is 0 if the file is too short. */
+bool io_move_window(int file, int64_t start, const io_layout *layout, const io_window *window,
+                    void *cells, bool writes);
+
+/* A file of the writer's own, for raw cells. */
+FILE *io_open_spool(const io_writer *writer, io_error *error);
+
+/* For formats that need the cells in another order: `finish` finds such a file in the state. */
+bool io_spool_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), io_error *error);
+
+/* For libraries that take a whole array in Fortran's order: `finish` finds it in the state. */
+bool io_fortran_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), io_error *error);
+
+/* Gives a finished picture its place, in a sidecar file. */
+bool io_write_sidecar(const io_writer *writer, io_error *error);
+
+/* A reference system as a URN, or else as WKT; NULL for none. The caller frees it. */
+char *io_name_system(const io_place *place);
+
+/* For formats written through one FILE, which is the writer's state. */
+bool io_stream_start(io_writer *writer, io_error *error);
+bool io_stream_finish(io_writer *writer, io_error *error);
+
+/* These record errno's cause, and return false. */
+bool io_cannot_write(const io_writer *writer, io_error *error);
+bool io_cannot_read(const char *path, io_error *error);
+
+bool io_is_truncated(const char *path, io_error *error);
+bool io_need_one_band(const io_writer *writer, io_error *error);
+
+/* Zeroed memory, or NULL with the error set. */
+void *io_allocate(size_t bytes, io_error *error);
+
+/* Makes room for `count` items in an array from malloc, given the address of its pointer. */
+bool io_grow(void *array, int64_t *room, int64_t count, size_t size, io_error *error);
+
+/* The text after the last dot of the file's name, or "". */
+const char *io_extension(const char *path);
+
+#endif

@@ -1,0 +1,102 @@
+#include "files/gdal/common.h"
+#include "files/output/sidecars.h"
+
+#include <errno.h>
+#include <gdal_utils.h>
+#include <string.h>
+#include <strings.h>
+
+static void set_default(const char *key, const char *value) {
+    if (!CPLGetConfigOption(key, NULL)) {
+        CPLSetConfigOption(key, value);
+    }
+}
+
+void io_gdal_start(void) {
+    if (GDALGetDriverCount() == 0) {
+        CPLSetErrorHandler(CPLQuietErrorHandler);
+        set_default("GDAL_ERROR_ON_LIBJPEG_WARNING",
+                    "TRUE"); /* else a truncated JPEG reads as gray */
+        /* GeoPackage would hold the time of the run. */
+        set_default("OGR_CURRENT_DATE", "1970-01-01T00:00:00.000Z");
+        GDALAllRegister();
+    }
+}
+
+static void on_error(CPLErr level, CPLErrorNum number, const char *message) {
+    (void)number;
+    io_gdal_watch *watch = CPLGetErrorHandlerUserData();
+    const bool is_full = errno == ENOSPC || errno == EFBIG || errno == EDQUOT;
+    watch->has_lost_tags |= strstr(message, "IO error during reading of") != NULL;
+    if (!watch->failed && level >= CE_Warning) {
+        watch->failed = level >= CE_Failure;
+        snprintf(watch->message, sizeof watch->message, "%s", is_full ? strerror(errno) : message);
+    }
+}
+
+void io_gdal_watch_begin(io_gdal_watch *watch) {
+    *watch = (io_gdal_watch){.message = "GDAL gave no cause"};
+    errno = 0;
+    CPLPushErrorHandlerEx(on_error, watch);
+}
+
+bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const char *path,
+                       io_error *error) {
+    CPLPopErrorHandler();
+    return (ok && !watch->failed) || IO_FAIL(error, "cannot %s %s: %s", verb, path, watch->message);
+}
+
+GDALDatasetH io_gdal_open(const char *name) {
+    const unsigned flags = GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR;
+    GDALDatasetH dataset = GDALOpenEx(name, flags, NULL, NULL, NULL);
+    /* GDAL would wrap an ASCII grid's large integers, and read its nan as 0. */
+    if (dataset && strcmp(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "AAIGrid") == 0 &&
+        GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)) == GDT_Int32) {
+        GDALClose(dataset);
+        dataset =
+            GDALOpenEx(name, flags, NULL, (const char *const[]){"DATATYPE=Float64", NULL}, NULL);
+    }
+    return dataset;
+}
+
+GDALDataType io_gdal_type(vicinal_type type) {
+    static const char *const names[] = {NULL,      "Byte",    "Byte",     "Int8",    "UInt16",
+                                        "Int16",   "UInt32",  "Int32",    "UInt64",  "Int64",
+                                        "Float32", "Float64", "CFloat32", "CFloat64"};
+    return GDALGetDataTypeByName(names[type]);
+}
+
+char *io_describe_raster(const char *path) {
+    io_gdal_start();
+    GDALDatasetH dataset = io_gdal_open(path);
+    if (!dataset) {
+        return NULL;
+    }
+    char without_files[] = "-nofl";
+    GDALInfoOptions *options = GDALInfoOptionsNew((char *[]){without_files, NULL}, NULL);
+    char *text = GDALInfo(dataset, options);
+    char *description = text ? strdup(text) : NULL;
+    CPLFree(text);
+    GDALInfoOptionsFree(options);
+    GDALClose(dataset);
+    return description;
+}
+
+char *io_name_system(const io_place *place) {
+    OGRSpatialReferenceH system = place->dataset ? GDALGetSpatialRef(place->dataset) : NULL;
+    if (!system) {
+        return NULL;
+    }
+    const char *authority = OSRGetAuthorityName(system, NULL);
+    const char *code = OSRGetAuthorityCode(system, NULL);
+    if (authority && code && strcmp(authority, "EPSG") == 0) {
+        /* EPSG:4326 itself has the latitude first. */
+        return strdup(strcmp(code, "4326") == 0 ? "urn:ogc:def:crs:OGC:1.3:CRS84"
+                                                : CPLSPrintf("urn:ogc:def:crs:EPSG::%s", code));
+    }
+    char *wkt = NULL;
+    OSRExportToWktEx(system, &wkt, (const char *const[]){"FORMAT=WKT2_2018", NULL});
+    char *name = wkt && *wkt ? strdup(wkt) : NULL;
+    CPLFree(wkt);
+    return name;
+}

@@ -1,0 +1,304 @@
+/* Writing rasters through GDAL. Strips go to a GeoTIFF. Many formats can only copy a finished
+ * dataset, so any other format is copied from a GeoTIFF at the end. */
+#include "files/gdal/writer.h"
+#include "files/raster/picture.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* These have one band, and take the order of their rows from the georeferencing. */
+#define GRID_FORMATS "AAIGrid XYZ GSAG GSBG GS7BG SAGA"
+#define SURFER_BLANK 1.701410009187828e38 /* its ASCII grid has no NaN */
+
+static bool can_write(GDALDriverH driver) {
+    return driver && GDALGetMetadataItem(driver, GDAL_DCAP_RASTER, NULL) &&
+           (GDALGetMetadataItem(driver, GDAL_DCAP_CREATE, NULL) ||
+            GDALGetMetadataItem(driver, GDAL_DCAP_CREATECOPY, NULL)) &&
+           !io_gdal_has_word("VRT MEM",
+                             GDALGetDriverShortName(driver)); /* these would hold no cells */
+}
+
+static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
+    static const char *const usual[][2] = {
+        {"tif", "GTiff"}, {"tiff", "GTiff"}, {"img", "HFA"}, {"nc", "netCDF"}, {"dat", "ENVI"}};
+    const char *extension = io_extension(writer->shown);
+    const char *name = writer->options.format;
+    for (size_t i = 0; !name && i < sizeof usual / sizeof *usual; i++) {
+        name = strcasecmp(extension, usual[i][0]) == 0 ? usual[i][1] : NULL;
+    }
+    if (name && can_write(GDALGetDriverByName(name))) {
+        return GDALGetDriverByName(name);
+    }
+    for (int i = 0; !name && i < GDALGetDriverCount(); i++) {
+        GDALDriverH driver = GDALGetDriver(i);
+        if (can_write(driver) &&
+            io_gdal_has_word(GDALGetMetadataItem(driver, GDAL_DMD_EXTENSIONS, NULL), extension)) {
+            return driver;
+        }
+    }
+    if (name) {
+        io_set_error(error, true, "--format %s is not a raster format that GDAL can write here",
+                     name);
+    } else {
+        io_set_error(
+            error, true,
+            "the extension of %s names no format that can be written: try .tif, .png or .npy",
+            writer->shown);
+    }
+    return NULL;
+}
+
+/* Left to itself, GDAL takes any three bands of bytes for colors, and a fourth for opacity. */
+static bool is_in_color(const io_layout *layout) {
+    GDALDatasetH source = layout->place.dataset;
+    return layout->is_rgb ||
+           (layout->bands == 3 && source && GDALGetRasterCount(source) >= 3 &&
+            GDALGetRasterColorInterpretation(GDALGetRasterBand(source, 1)) == GCI_RedBand);
+}
+
+static char **geotiff_options(const io_writer *writer, const char *const *given) {
+    char **options = CSLDuplicate((char **)given);
+    const char *compress = CSLFetchNameValueDef(options, "COMPRESS", "DEFLATE");
+    char threads[16];
+    snprintf(threads, sizeof threads, "%d", writer->options.threads);
+    const char *const defaults[][2] = {
+        {"TILED", "YES"},
+        {"COMPRESS", compress},
+        {"ZLEVEL", strcasecmp(compress, "DEFLATE") == 0 ? "1" : NULL},
+        {"PIXELTYPE", io_gdal_marks_signed(&writer->layout) ? "SIGNEDBYTE" : NULL},
+        {"PHOTOMETRIC",
+         writer->layout.bands > 1 && !is_in_color(&writer->layout) ? "MINISBLACK" : NULL},
+        {"BIGTIFF", "IF_SAFER"},
+        {"INTERLEAVE", "BAND"},
+        {"NUM_THREADS", threads}};
+    for (size_t i = 0; i < sizeof defaults / sizeof *defaults; i++) {
+        if (defaults[i][1] && !CSLFetchNameValue(options, defaults[i][0])) {
+            options = CSLAddNameValue(options, defaults[i][0], defaults[i][1]);
+        }
+    }
+    return options;
+}
+
+static void set_place(GDALDatasetH dataset, const io_place *place) {
+    double transform[6];
+    GDALDatasetH source = place->dataset;
+    const char *area_or_point =
+        source ? GDALGetMetadataItem(source, GDALMD_AREA_OR_POINT, NULL) : NULL;
+    if (area_or_point) {
+        GDALSetMetadataItem(dataset, GDALMD_AREA_OR_POINT, area_or_point, NULL);
+    }
+    if (place->has_transform) {
+        memcpy(transform, place->transform, sizeof transform);
+        GDALSetGeoTransform(dataset, transform);
+    }
+    if (!source) {
+        return;
+    }
+    if (!place->has_transform && GDALGetGCPCount(source) > 0) {
+        GDALSetGCPs2(dataset, GDALGetGCPCount(source), GDALGetGCPs(source),
+                     GDALGetGCPSpatialRef(source));
+    }
+    if (GDALGetSpatialRef(source)) {
+        GDALSetSpatialRef(dataset, GDALGetSpatialRef(source));
+    } else if (place->is_geographic) { /* by NetCDF's axes, which no other format has */
+        GDALSetProjection(dataset, SRS_WKT_WGS84_LAT_LONG);
+    }
+    if (GDALGetMetadata(source, "RPC")) {
+        GDALSetMetadata(dataset, GDALGetMetadata(source, "RPC"), "RPC");
+    }
+}
+
+static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
+    const io_layout *layout = &writer->layout;
+    const char *format = GDALGetDriverShortName(((const io_gdal_writer *)writer->state)->driver);
+    /* GDAL fails to copy the NoData of 64-bit integers to an ASCII grid, unless it is a real. */
+    const vicinal_number nodata = layout->nodata.kind && strcmp(format, "AAIGrid") == 0
+                                      ? vicinal_real(io_number_value(layout->nodata))
+                                      : layout->nodata;
+    for (int i = 0; i < layout->bands; i++) {
+        GDALRasterBandH band = GDALGetRasterBand(dataset, i + 1);
+        if (nodata.kind == VICINAL_NUMBER_REAL) {
+            GDALSetRasterNoDataValue(band, nodata.as.real);
+        }
+#if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 5, 0)
+        if (nodata.kind == VICINAL_NUMBER_INTEGER && layout->type == VICINAL_INT64) {
+            GDALSetRasterNoDataValueAsInt64(band, nodata.as.integer);
+        } else if (nodata.kind == VICINAL_NUMBER_UNSIGNED && layout->type == VICINAL_UINT64) {
+            GDALSetRasterNoDataValueAsUInt64(band, nodata.as.unsigned_integer);
+        }
+#endif
+        if (writer->options.band_names) {
+            GDALSetDescription(band, writer->options.band_names[i]);
+        }
+        if (writer->options.band_names && strcmp(format, "netCDF") == 0) {
+            GDALSetMetadataItem(band, "NETCDF_VARNAME", writer->options.band_names[i], NULL);
+            GDALSetMetadataItem(band, "long_name", writer->options.band_names[i], NULL);
+        }
+    }
+    if (layout->palette.count && layout->bands == 1) {
+        GDALColorTableH table = GDALCreateColorTable(GPI_RGB);
+        for (int i = 0; i < layout->palette.count; i++) {
+            const uint8_t *color = layout->palette.colors[i];
+            GDALSetColorEntry(table, i, &(GDALColorEntry){color[0], color[1], color[2], color[3]});
+        }
+        GDALSetRasterColorTable(GDALGetRasterBand(dataset, 1), table);
+        GDALDestroyColorTable(table);
+    }
+}
+
+static bool finish(io_writer *writer, io_error *error) {
+    io_gdal_writer *gdal = writer->state;
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    const bool ok = !gdal->is_copied || io_gdal_copy(writer);
+    if (!gdal->is_copied) {
+        GDALClose(gdal->dataset);
+        gdal->dataset = NULL;
+    }
+    return io_gdal_watch_end(&watch, ok, "write", writer->shown, error) &&
+           io_gdal_read_back(writer, error);
+}
+
+static void close_gdal(io_writer *writer) {
+    io_gdal_writer *gdal = writer->state;
+    if (gdal->dataset) {
+        GDALClose(gdal->dataset);
+    }
+    io_gdal_drop_cells(writer);
+    CSLDestroy(gdal->creation_options);
+    free(gdal);
+}
+
+static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io_error *error) {
+    const io_layout *layout = &writer->layout;
+    const char *types = GDALGetMetadataItem(gdal->driver, GDAL_DMD_CREATIONDATATYPES, NULL);
+    const char *format = GDALGetDriverShortName(gdal->driver);
+    /* These hold more than their drivers list: an ASCII grid is text, and TIFF has 64-bit integers.
+     */
+    if (io_gdal_stored_type(layout) == GDT_Unknown ||
+        (io_gdal_marks_signed(layout) && !io_gdal_has_word("GTiff HFA", format)) ||
+        layout->type >= VICINAL_COMPLEX64 ||
+        (types && !io_gdal_has_word("AAIGrid GTiff COG", format) &&
+         !io_gdal_has_word(types, GDALGetDataTypeName(io_gdal_stored_type(layout))))) {
+        return IO_MISUSE(error, "%s cannot hold %s as %s: write %s", writer->shown,
+                         vicinal_type_name(layout->type), format,
+                         strcmp(format, "GTiff") != 0 && layout->type < VICINAL_COMPLEX64
+                             ? ".tif or .npy"
+                             : ".npy");
+    }
+    if (io_gdal_has_word(GRID_FORMATS " GIF", format) && !io_need_one_band(writer, error)) {
+        return false;
+    }
+    if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 || layout->bands > UINT16_MAX ||
+        layout->rows > INT_MAX || layout->cols > INT_MAX) {
+        return IO_MISUSE(error, "%s cannot hold %lld bands of %lld x %lld", writer->shown,
+                         (long long)layout->bands, (long long)layout->rows,
+                         (long long)layout->cols);
+    }
+    if (EQUAL(format, "JPEG") && !writer->options.is_view && !io_gdal_asks_for_loss(writer)) {
+        return io_gdal_refuse_loss(writer, error);
+    }
+    return io_gdal_check_options(writer, gdal->driver, error) &&
+           io_gdal_check_old_file(writer, gdal->driver, error);
+}
+
+/* Writes a picture's levels in the same format, as a raster of bytes. */
+static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palette,
+                          io_error *error) {
+    (void)file, (void)palette;
+    const int missing = io_picture_missing(writer);
+    io_writer bytes = *writer;
+    bytes.layout.type = VICINAL_UINT8;
+    bytes.layout.nodata =
+        missing < 0 ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_real(missing);
+    bytes.options.is_view = true;
+    bytes.options.may_convert = false;
+    bytes.close = NULL;
+    bool ok = io_start_gdal(&bytes, error);
+    for (int64_t y = 0; ok && y < bytes.layout.rows; y++) {
+        const uint8_t *levels = io_picture_row(writer, error);
+        ok = levels && bytes.write(&bytes, 0, y, 1, levels, error);
+    }
+    ok = ok && bytes.finish(&bytes, error);
+    if (bytes.close) {
+        bytes.close(&bytes);
+    }
+    return ok;
+}
+
+static bool is_for_pictures(GDALDriverH driver) {
+    const char *types = GDALGetMetadataItem(driver, GDAL_DMD_CREATIONDATATYPES, NULL);
+    return io_gdal_has_word(types, "Byte") && !io_gdal_has_word(types, "Int16");
+}
+
+bool io_start_gdal(io_writer *writer, io_error *error) {
+    const io_layout *layout = &writer->layout;
+    io_gdal_start();
+    GDALDriverH driver = find_driver(writer, error);
+    if (driver && layout->is_gray && layout->type != VICINAL_UINT8 && is_for_pictures(driver)) {
+        return io_picture_start(writer, encode_levels, IO_GRAY_PICTURE, error);
+    }
+    io_gdal_writer *gdal =
+        driver ? io_allocate(sizeof *gdal + IO_SAMPLED_ROWS * (size_t)io_gdal_sampled_cols(layout) *
+                                                sizeof(double),
+                             error)
+               : NULL;
+    if (!gdal) {
+        return false;
+    }
+    GDALDriverH geotiff = GDALGetDriverByName("GTiff");
+    *gdal = (io_gdal_writer){.driver = driver,
+                             .is_copied = driver != geotiff,
+                             .creation_options = io_gdal_creation_options(writer, driver)};
+    writer->state = gdal;
+    writer->missing = IO_STATES_MISSING;
+    writer->keeps_place = true;
+    writer->finish = finish;
+    writer->close = close_gdal;
+    if (EQUAL(GDALGetDriverShortName(driver), "GSAG") && vc_type_is_float(layout->type) &&
+        !writer->options.result_nodata.kind) {
+        writer->layout.nodata = vicinal_real(SURFER_BLANK);
+    }
+    if (!check_format(writer, gdal, error)) {
+        return false;
+    }
+    char strips[PATH_MAX + 320];
+    snprintf(strips, sizeof strips, "%s/strips.tif", writer->folder);
+    char **options =
+        geotiff_options(writer, gdal->is_copied ? (const char *const[]){"SPARSE_OK=TRUE", NULL}
+                                                : writer->options.creation_options);
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    gdal->dataset =
+        GDALCreate(geotiff, gdal->is_copied ? strips : writer->path, (int)layout->cols,
+                   (int)layout->rows, (int)layout->bands, io_gdal_stored_type(layout), options);
+    CSLDestroy(options);
+    if (gdal->dataset) {
+        set_place(gdal->dataset, &layout->place);
+        describe_bands(writer, gdal->dataset);
+
+        if (!layout->place.has_transform &&
+            io_gdal_has_word(GRID_FORMATS, GDALGetDriverShortName(driver))) {
+            GDALSetGeoTransform(gdal->dataset, (double[]){0, 1, 0, (double)layout->rows, 0, -1});
+        }
+    }
+    return io_gdal_watch_end(&watch, gdal->dataset != NULL, "write", writer->shown, error) &&
+           io_gdal_take_cells(writer, error);
+}
+
+bool io_write_sidecar(const io_writer *writer, io_error *error) {
+    if (!writer->layout.place.has_transform) {
+        return true;
+    }
+    io_gdal_watch watch;
+    io_gdal_watch_begin(&watch);
+    GDALDatasetH picture = GDALOpen(writer->path, GA_ReadOnly);
+    if (picture) {
+        set_place(picture, &writer->layout.place);
+        GDALClose(picture);
+    }
+    return io_gdal_watch_end(&watch, picture != NULL, "write", writer->shown, error);
+}

@@ -1,0 +1,13 @@
+/* Whether work that cannot be cut smaller has the memory to do so. */
+#ifndef VC_FILES_JOB_BUDGET_H
+#define VC_FILES_JOB_BUDGET_H
+
+#include "files/job/job.h"
+
+#define CLI_WHOLE_INPUT "the whole input"
+
+/* Refuses a peak of `bytes` for holding `what`, naming the amount: as a failure if the machine or
+ * the process's control group has less, and as bad use if an explicit --memory is less. */
+bool cli_afford(cli_run *run, double bytes, const char *what);
+
+#endif

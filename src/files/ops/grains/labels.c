@@ -1,0 +1,276 @@
+/* Labels from arrays, rasters and pictures. */
+#include "files/ops/grains/labels.h"
+
+#include "base/cell.h"
+#include "files/job/budget.h"
+#include "files/ops/grains/picture.h"
+
+#include <stdlib.h>
+
+vicinal_view cli_labels_view(const cli_labels *labels) {
+    vicinal_view view =
+        vicinal_host_view(labels->cells, VICINAL_UINT32, labels->layout.rows, labels->layout.cols);
+    view.layers = labels->layout.bands;
+    return view;
+}
+
+vicinal_view cli_mask_view(const cli_labels *labels) {
+    vicinal_view view =
+        vicinal_host_view(labels->mask, VICINAL_UINT8, labels->layout.rows, labels->layout.cols);
+    view.layers = labels->layout.bands;
+    return view;
+}
+
+vicinal_grain_options cli_grain_options(const cli_labels *labels) {
+    vicinal_grain_options options;
+    vicinal_grain_defaults(&options, sizeof options);
+    options.nodata = labels->layout.nodata;
+    options.zero = labels->zero;
+    return options;
+}
+
+/* Growth keeps bits on each cell, and each of these flags takes another plane. So does counting
+ * the grains where 0 or a missing cell must be relabeled first. */
+static bool afford(cli_run *run, const cli_labels *labels, double more_planes) {
+    const bool relabels = cli_value(run, "zero") || labels->layout.nodata.kind || labels->mask;
+    const double planes =
+        1.1 + relabels + (cli_value(run, "verify") != NULL) + (cli_value(run, "view") != NULL) +
+        (cli_value(run, "view") || cli_value(run, "animate") || io_names_picture(run->operands[1]));
+    return cli_afford(run, (planes + more_planes) * (double)io_bytes(&labels->layout),
+                      "the whole grid");
+}
+
+bool cli_allocate_labels(cli_run *run, cli_labels *labels) {
+    labels->layout.type = VICINAL_UINT32;
+    if (!afford(run, labels, 0)) {
+        return false;
+    }
+    labels->cells = calloc((size_t)cli_label_count(labels) + 1, sizeof *labels->cells);
+    return labels->cells || IO_FAIL(&run->error, "out of memory: the grains need %.0f MB",
+                                    (double)io_bytes(&labels->layout) / 1e6);
+}
+
+typedef struct reading {
+    cli_run *run;
+    io_reader *reader;
+    cli_labels *labels;
+    bool by_color, drops_bits;
+    double nodata[2]; /* the file's and the user's; NaN for none */
+    int64_t zeros;
+    char *cells;
+    uint8_t *mask;
+} reading;
+
+/* NaN where the cell is missing. */
+static double value_at(const reading *r, int64_t i) {
+    const io_palette *palette = &r->reader->layout.palette;
+    const double value = io_cell_value(r->reader, r->cells, i);
+    const bool is_clear = r->by_color && palette->count && !palette->colors[(int)value % 256][3];
+    return (r->reader->has_mask && r->mask[i]) || is_clear || value == r->nodata[0] ||
+                   value == r->nodata[1]
+               ? NAN
+               : value;
+}
+
+/* Adds a band's part to a pixel's color. */
+static uint32_t next_color(reading *r, uint32_t color, uint32_t sample) {
+    const io_layout *stored = &r->reader->layout;
+    if (stored->palette.count) {
+        const uint8_t *listed = stored->palette.colors[sample % 256];
+        return (uint32_t)(listed[0] << 16 | listed[1] << 8 | listed[2]);
+    }
+    if (stored->type == VICINAL_UINT16) {
+        r->drops_bits = r->drops_bits || (sample % 256 && sample % 257);
+        sample >>= 8;
+    }
+    return (color << 8 | sample) & CLI_WHITE;
+}
+
+static bool mask_cell(reading *r, int64_t cell) {
+    cli_labels *labels = r->labels;
+    if (!labels->mask && !(afford(r->run, labels, 1.25) &&
+                           (labels->mask = cli_allocate(r->run, cli_label_count(labels), 1)))) {
+        return false;
+    }
+    labels->mask[cell] = 1;
+    return true;
+}
+
+/* `cell` is where the band's first goes. */
+static bool read_band(reading *r, int64_t band, int64_t cell) {
+    io_reader *reader = r->reader;
+    uint32_t *labels = r->labels->cells;
+    const int64_t cols = reader->layout.cols;
+    for (int64_t top = 0; top < reader->layout.rows; top += IO_STRIP_ROWS) {
+        const int64_t rows = vc_min(IO_STRIP_ROWS, reader->layout.rows - top);
+        if (!io_read_rows(reader, band, top, rows, r->cells, reader->has_mask ? r->mask : NULL,
+                          &r->run->error)) {
+            return false;
+        }
+        for (int64_t i = 0; i < rows * cols; i++, cell++) {
+            const double value = value_at(r, i);
+            const double label = isnan(value) ? 0 : value + reader->counts_from_zero;
+            if (label < 0 || label > UINT32_MAX || label != floor(label)) {
+                return IO_MISUSE(&r->run->error,
+                                 "%s holds %.17g in layer %lld, row %lld, column %lld, but labels "
+                                 "are whole numbers from 0 to %u; if it marks missing cells, pass "
+                                 "it to --nodata",
+                                 reader->path, value, (long long)band, (long long)(top + i / cols),
+                                 (long long)(i % cols), UINT32_MAX);
+            }
+            if (isnan(value) && !mask_cell(r, cell)) {
+                return false;
+            }
+            r->zeros += value == 0;
+            labels[cell] =
+                r->by_color ? next_color(r, labels[cell], (uint32_t)label) : (uint32_t)label;
+        }
+    }
+    return true;
+}
+
+static bool read_cells(reading *r) {
+    const io_layout *stored = &r->reader->layout;
+    const size_t strip = (size_t)(vc_min(IO_STRIP_ROWS, stored->rows) * stored->cols);
+    r->cells = cli_allocate(r->run, (int64_t)strip, sizeof(double) + 1);
+    bool ok = r->cells && cli_allocate_labels(r->run, r->labels);
+    r->mask = ok ? (uint8_t *)r->cells + strip * sizeof(double) : NULL;
+    for (int64_t i = 0; ok && strip && i < (r->by_color ? 3 : r->labels->layout.bands); i++) {
+        ok = r->by_color ? read_band(r, r->reader->is_color ? i : 0, 0)
+                         : read_band(r, i, i * stored->rows * stored->cols);
+    }
+    free(r->cells);
+    return ok;
+}
+
+/* Sets the values that are missing, and the NoData that the result should keep. */
+static void take_nodata(reading *r, const cli_label_request *request) {
+    const io_reader *reader = r->reader;
+    const vicinal_number stated[2] = {reader->layout.nodata, request->nodata};
+    const bool zero_is_empty = request->grows && !cli_value(r->run, "missing-as") &&
+                               !reader->counts_from_zero && !r->by_color;
+    r->labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
+    for (int i = 1; i >= 0; i--) {
+        const double value =
+            reader->is_scaled ? NAN : io_stored_value(stated[i], reader->layout.type);
+        r->nodata[i] = zero_is_empty && value == 0 ? NAN : value;
+        if (!isnan(r->nodata[i]) && !reader->counts_from_zero) {
+            r->labels->layout.nodata = vicinal_real(value);
+        }
+    }
+}
+
+static bool has_palette_of_grains(const io_palette *palette) {
+    bool is_same = palette->count == 256;
+    for (uint32_t i = 1; is_same && i < VICINAL_BOUNDARY_INDEX; i++) {
+        const uint32_t color = vicinal_grain_color(i);
+        is_same = memcmp(palette->colors[i], &color, 3) == 0;
+    }
+    return is_same;
+}
+
+/* A place on the ground, or a NoData other than transparency, makes gray levels or a color table
+ * those of a raster. */
+static bool is_picture(const io_reader *reader) {
+    const io_layout *stored = &reader->layout;
+    const bool is_raster =
+        stored->place.has_transform || (stored->nodata.kind && !reader->has_alpha);
+    return !reader->is_batch && (stored->type == VICINAL_UINT8 || stored->type == VICINAL_UINT16) &&
+           (!is_raster || reader->is_color || has_palette_of_grains(&stored->palette));
+}
+
+/* Refuses numbers that could as well be something other than labels among empty cells. */
+static bool check_growth(const reading *r) {
+    const io_reader *reader = r->reader;
+    const io_layout *grid = &r->labels->layout;
+    int64_t filled = 0;
+    for (int64_t i = 0; i < cli_label_count(r->labels); i++) {
+        filled += r->labels->cells[i] != 0;
+    }
+    if (2 * filled <= cli_label_count(r->labels)) {
+        return true;
+    }
+    if (reader->is_vtk && !reader->counts_from_zero && r->zeros) {
+        return IO_MISUSE(
+            &r->run->error,
+            "the 0 in %s may be a grain, which growth would take for empty cells: "
+            "pass --as labels if they are empty, or use vicinal coarsen with --zero grain",
+            reader->path);
+    }
+    const bool may_be_list = reader->is_text || (reader->is_batch && grid->rows > grid->cols);
+    return !(may_be_list && grid->bands == 1 && grid->cols >= 2 && grid->cols <= 4) ||
+           IO_MISUSE(&r->run->error,
+                     "%s has %lld columns, and may list coordinates: pass --size if it does, or "
+                     "--as labels if it is a grid",
+                     reader->path, (long long)grid->cols);
+}
+
+static bool check_layout(cli_run *run, const io_reader *reader, const cli_label_request *request,
+                         bool is_volume) {
+    if (reader->is_batch && reader->layout.axes > 3) {
+        return IO_MISUSE(&run->error, "%s has %d axes, but grains lie in a plane or a volume",
+                         reader->path, reader->layout.axes);
+    }
+    if (reader->is_color && !is_picture(reader)) {
+        return IO_MISUSE(&run->error,
+                         "%s has colors of %s, but a picture of grains has 8 or 16 bits",
+                         reader->path, vicinal_type_name(reader->layout.type));
+    }
+    if (reader->is_color && request->nodata.kind) {
+        return IO_MISUSE(&run->error,
+                         "--nodata does not apply: %s is a picture in color, whose "
+                         "missing cells are its transparent ones",
+                         reader->path);
+    }
+    if (request->meaning > CLI_LABELS) {
+        return !is_volume || IO_MISUSE(&run->error, "--as %s reads a drawing, but %s is a volume",
+                                       cli_value(run, "as"), reader->path);
+    }
+    const bool may_be_drawing =
+        request->grows && !request->meaning && !is_volume && is_picture(reader);
+    return !reader->is_lossy || may_be_drawing ||
+           IO_MISUSE(
+               &run->error,
+               "%s cannot hold labels, because lossy compression has changed its values: use a "
+               ".png, .tif or "
+               ".npy of the grains, or if it is a drawing pass --as nuclei or --as boundaries",
+               reader->path);
+}
+
+bool cli_read_labels(cli_run *run, io_reader *reader, const cli_label_request *request,
+                     cli_labels *labels) {
+    const io_layout *stored = &reader->layout;
+    const bool is_volume = stored->bands > 1 && !reader->is_color && !reader->has_alpha;
+    const bool is_drawn = is_picture(reader) && !is_volume;
+    reading r = {.run = run,
+                 .reader = reader,
+                 .labels = labels,
+                 .by_color = is_drawn && (stored->bands > 1 || stored->palette.count)};
+    labels->layout = *stored;
+    labels->layout.palette.count = 0;
+    take_nodata(&r, request);
+    if (!reader->is_batch) {
+        const int64_t shape[3] = {stored->bands, stored->rows, stored->cols};
+        io_set_shape(&labels->layout, shape + !is_volume, 2 + is_volume);
+    }
+    if (!check_layout(run, reader, request, is_volume) || !read_cells(&r)) {
+        return false;
+    }
+    if (!is_drawn && request->meaning <= CLI_LABELS) {
+        return request->meaning || !request->grows || check_growth(&r);
+    }
+    const uint32_t top =
+        reader->white ? (uint32_t)reader->white : (uint32_t)vc_type_max(stored->type);
+    cli_picture picture = {.run = run,
+                           .path = reader->path,
+                           .labels = labels,
+                           .request = request,
+                           .white = r.by_color ? CLI_WHITE : top,
+                           .holds_numbers = !is_drawn,
+                           .is_lossy = reader->is_lossy,
+                           .drops_bits = r.drops_bits,
+                           .repeats_colors = has_palette_of_grains(&stored->palette),
+                           .has_alpha = reader->has_alpha && !request->nodata.kind};
+    labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
+    return afford(run, labels, 2.25) && cli_label_picture(&picture);
+}

@@ -1,0 +1,364 @@
+/* Atomic output. A format writes into a private folder beside the destination, sidecar files and
+ * all. Only when that is complete and on disk are the files renamed into place, the main one last.
+ */
+#include "files/output/missing.h"
+#include "files/output/protect.h"
+#include "files/output/sidecars.h"
+#include "files/output/workspace.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MARKED_CELLS (1 << 18) /* that are rewritten at a time */
+#define LOCK_TRIES 2000
+#define LOCK_PAUSE 1000 /* microseconds */
+
+struct io_output {
+    io_writer writer;
+    io_marks marks;
+    bool is_finished;
+    FILE *spool;           /* for windows, until the end */
+    char parent[PATH_MAX]; /* the destination's folder */
+    char name[NAME_MAX + 1];
+    io_workspace space;
+    char files[IO_PATH_SIZE + 8], path[IO_PATH_SIZE + 300];
+};
+
+static bool is_taken(const char *path, io_error *error) {
+    return IO_MISUSE(error, "%s exists: pass --overwrite to replace it", path);
+}
+
+static bool may_replace(const io_write_options *options, const char *path, io_error *error) {
+    struct stat found;
+    if (lstat(path, &found) != 0) {
+        return true;
+    }
+    if (io_is_input(options, path)) {
+        return IO_MISUSE(error, "%s is the input, or a part of it: choose another output", path);
+    }
+    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode)) {
+        return IO_MISUSE(error, "cannot write %s: it is not a regular file", path);
+    }
+    return options->overwrite || is_taken(path, error);
+}
+
+/* Follows a symbolic link, so that the file it names is replaced and the link stays. */
+static bool make_folder(io_output *output, const char *path, io_error *error) {
+    char resolved[PATH_MAX];
+    path = realpath(path, resolved) ? resolved : path;
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (!*name || strlen(name) > NAME_MAX || strlen(path) >= PATH_MAX) {
+        errno = *name ? ENAMETOOLONG : ENOENT;
+        return io_cannot_write(&output->writer, error);
+    }
+    snprintf(output->parent, sizeof output->parent, "%.*s", (int)(name - path), path);
+    snprintf(output->name, sizeof output->name, "%.255s", name);
+    if (!io_make_workspace(&output->space, output->parent, output->name)) {
+        io_cannot_write(&output->writer, error);
+        error->is_usage = errno == ENOENT || errno == ENOTDIR;
+        return false;
+    }
+    snprintf(output->files, sizeof output->files, "%s/files/", output->space.path);
+    snprintf(output->path, sizeof output->path, "%s%s", output->files, output->name);
+    return mkdir(output->files, 0700) == 0 || io_cannot_write(&output->writer, error);
+}
+
+static bool start_format(io_writer *writer, io_error *error) {
+    static const struct {
+        const char *extensions;
+        bool (*start)(io_writer *, io_error *);
+    } formats[] = {{"npy", io_start_npy},     {"csv txt", io_start_csv},   {"pbm", io_start_pbm},
+                   {"pgm pnm", io_start_pgm}, {"ppm", io_start_ppm},       {"png", io_start_png},
+                   {"raw bin", io_start_raw}, {"mha", io_start_metaimage}, {"wav", io_start_wav},
+                   {"mat", io_start_mat},     {"vti", io_start_vti}};
+    if (writer->options.is_animation) {
+        return io_start_animation(writer, error);
+    }
+    if (writer->options.holds_shapes && !writer->layout.is_rgb) {
+        return io_stream_start(writer, error);
+    }
+    for (size_t i = 0; !writer->options.format && i < sizeof formats / sizeof *formats; i++) {
+        if (io_has_extension(writer->shown, formats[i].extensions)) {
+            const char *const *given = writer->options.creation_options;
+            if (given && *given) {
+                return IO_MISUSE(error, "--co is for GDAL's formats, not for %s", writer->shown);
+            }
+            return formats[i].start(writer, error);
+        }
+    }
+    return io_start_gdal(writer, error);
+}
+
+io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
+                     io_error *error) {
+    io_output *output =
+        may_replace(options, path, error) ? io_allocate(sizeof *output, error) : NULL;
+    if (!output) {
+        return NULL;
+    }
+    output->writer = (io_writer){.path = output->path,
+                                 .shown = path,
+                                 .folder = output->space.path,
+                                 .layout = *layout,
+                                 .options = *options};
+    if (!io_marks_begin(&output->marks, &output->writer, error) ||
+        !make_folder(output, path, error) || !start_format(&output->writer, error) ||
+        !io_marks_adapt(&output->marks, &output->writer, error)) {
+        io_release(output);
+        return NULL;
+    }
+    return output;
+}
+
+io_writer *io_writer_of(io_output *output) { return &output->writer; }
+
+bool io_share_path(const io_output *a, const io_output *b) {
+    struct stat folder;
+    return strcmp(a->name, b->name) == 0 && stat(a->parent[0] ? a->parent : ".", &folder) == 0 &&
+           io_is_same_file(b->parent[0] ? b->parent : ".", &folder);
+}
+
+FILE *io_open_spool(const io_writer *writer, io_error *error) {
+    char path[IO_PATH_SIZE + 8];
+    snprintf(path, sizeof path, "%s/cells", writer->folder);
+    FILE *file = fopen(path, "w+be");
+    if (!file) {
+        io_cannot_write(writer, error);
+    }
+    return file;
+}
+
+static bool write_marked(io_output *output, const io_window *window, const void *cells,
+                         io_error *error) {
+    io_writer *writer = &output->writer;
+    if (!output->spool && window->cols == writer->layout.cols) {
+        return writer->write(writer, window->band, window->row, window->rows, cells, error);
+    }
+    if (writer->write_window) {
+        return writer->write_window(writer, window, cells, error);
+    }
+    output->spool = output->spool ? output->spool : io_open_spool(writer, error);
+    return output->spool && (io_move_window(fileno(output->spool), 0, &writer->layout, window,
+                                            (void *)cells, true) ||
+                             io_cannot_write(writer, error));
+}
+
+bool io_write_window(io_output *output, const io_window *window, const void *cells,
+                     io_error *error) {
+    io_marks *marks = &output->marks;
+    const int64_t row_bytes = window->cols * (int64_t)vicinal_type_size(marks->type);
+    const int64_t most =
+        marks->rewrites ? vc_ceil_div(MARKED_CELLS, vc_max(window->cols, 1)) : window->rows;
+    io_window part = *window;
+    bool ok = true;
+    for (int64_t y = 0; ok && row_bytes > 0 && y < window->rows; y += most) {
+        part.row = window->row + y;
+        part.rows = vc_min(most, window->rows - y);
+        const void *marked =
+            io_mark_cells(marks, &output->writer, (const char *)cells + y * row_bytes,
+                          part.rows * part.cols, error);
+        ok = marked && write_marked(output, &part, marked, error);
+    }
+    return ok;
+}
+
+bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
+              io_error *error) {
+    const io_window window = {band, row, rows, 0, output->writer.layout.cols};
+    return io_write_window(output, &window, cells, error);
+}
+
+bool io_expect_missing(io_output *output, io_error *error) {
+    const io_writer *writer = &output->writer;
+    return writer->missing != IO_CANNOT_STATE_MISSING || output->marks.chosen.kind ||
+           isnan(io_number_value(writer->layout.nodata)) || io_cannot_state_missing(writer, error);
+}
+
+int64_t io_held_rows(const io_output *output) { return output->writer.held_rows; }
+
+static bool write_spooled(io_output *output, io_error *error) {
+    io_writer *writer = &output->writer;
+    const io_layout *layout = &writer->layout;
+    char *cells = io_allocate((size_t)layout->cols * vicinal_type_size(layout->type), error);
+    bool ok = cells;
+    for (int64_t i = 0; ok && i < layout->bands * layout->rows; i++) {
+        const io_window row = {i / layout->rows, i % layout->rows, 1, 0, layout->cols};
+        ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
+             (io_move_window(fileno(output->spool), 0, layout, &row, cells, false) ||
+              io_cannot_write(writer, error)) &&
+             writer->write(writer, row.band, row.row, 1, cells, error);
+    }
+    free(cells);
+    return ok;
+}
+
+typedef bool file_step(const io_site *site, const char *name, const char *from, const char *to,
+                       io_error *error);
+
+static bool check_file(const io_site *site, const char *name, const char *from, const char *to,
+                       io_error *error) {
+    (void)from;
+    return name == site->name ? may_replace(&site->writer->options, to, error)
+                              : io_may_replace_sidecar(site, name, error);
+}
+
+/* Gives the new file the old one's permissions, and flushes it to disk. */
+static bool prepare_file(const io_site *site, const char *name, const char *from, const char *to,
+                         io_error *error) {
+    (void)name;
+    struct stat old;
+    const int file = open(from, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return io_cannot_write(site->writer, error);
+    }
+    if (stat(to, &old) == 0) {
+        fchmod(file, old.st_mode & 0777);
+    }
+    const bool is_flushed =
+        fsync(file) == 0 || errno == EINVAL || io_cannot_write(site->writer, error);
+    close(file);
+    return is_flushed;
+}
+
+/* Fails with EEXIST rather than replace a file, wherever the file system can promise that. */
+static bool move_to_new_name(const char *from, const char *to) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) {
+        return true;
+    }
+    return errno != EEXIST && (link(from, to) == 0 || (errno != EEXIST && rename(from, to) == 0));
+}
+
+static bool move_file(const io_site *site, const char *name, const char *from, const char *to,
+                      io_error *error) {
+    const bool must_be_new = name == site->name && !site->writer->options.overwrite;
+    return (must_be_new ? move_to_new_name(from, to) : rename(from, to) == 0) ||
+           (errno == EEXIST ? is_taken(to, error) : io_cannot_write(site->writer, error));
+}
+
+static bool apply(const io_site *site, const char *name, file_step *step, io_error *error) {
+    char from[IO_PATH_SIZE + 300];
+    char to[IO_PATH_SIZE];
+    snprintf(from, sizeof from, "%s%s", site->made, name);
+    snprintf(to, sizeof to, "%s%s", site->parent, name);
+    return step(site, name, from, to, error);
+}
+
+static bool for_each_sidecar(const io_site *site, file_step *step, io_error *error) {
+    struct dirent **entries = NULL;
+    const int count = scandir(site->made, &entries, NULL, NULL);
+    bool ok = count >= 0 || io_cannot_write(site->writer, error);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (ok && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+            strcmp(name, site->name) != 0) {
+            ok = apply(site, name, step, error);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
+}
+
+static bool check_site(const io_site *site, io_error *error) {
+    return apply(site, site->name, check_file, error) &&
+           for_each_sidecar(site, check_file, error) && io_clear_sidecars(site, false, error);
+}
+
+static io_site site_of(const io_output *output) {
+    return (io_site){&output->writer, output->parent, output->name, output->files};
+}
+
+bool io_finish(io_output *output, io_error *error) {
+    const io_site site = site_of(output);
+    output->is_finished =
+        output->is_finished ||
+        ((!output->spool || write_spooled(output, error)) &&
+         output->writer.finish(&output->writer, error) && check_site(&site, error) &&
+         for_each_sidecar(&site, prepare_file, error) &&
+         apply(&site, site.name, prepare_file, error));
+    return output->is_finished;
+}
+
+/* Runs take turns at moving their files into a folder, so that one's sidecars never end up beside
+ * another's main file. Someone else may hold the lock for long, so the wait has an end. */
+static int lock_folder(const char *parent) {
+    const int folder = open(*parent ? parent : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int i = 0; folder >= 0 && i < LOCK_TRIES && flock(folder, LOCK_EX | LOCK_NB) != 0 &&
+                    errno == EWOULDBLOCK;
+         i++) {
+        usleep(LOCK_PAUSE);
+    }
+    return folder;
+}
+
+/* An output that is reached through a link has sidecars beside that too. */
+static bool clear_beside_link(const io_output *output, bool removes, io_error *error) {
+    const char *path = output->writer.shown;
+    const char *slash = strrchr(path, '/');
+    char parent[PATH_MAX];
+    struct stat found;
+    snprintf(parent, sizeof parent, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+    const io_site site = {&output->writer, parent, path + strlen(parent), output->files};
+    return lstat(path, &found) != 0 || !S_ISLNK(found.st_mode) ||
+           io_clear_own_sidecars(&site, removes, error);
+}
+
+static void note_losses(const io_writer *writer, io_note *note) {
+    const io_reader *input = writer->options.input;
+    const bool has_place = writer->layout.place.has_transform;
+    const bool has_colors =
+        input && writer->layout.palette.count &&
+        memcmp(&writer->layout.palette, &input->layout.palette, sizeof(io_palette)) == 0;
+    if ((has_place || has_colors) && !writer->keeps_place && !writer->options.holds_shapes &&
+        !writer->options.is_animation) {
+        note->is_warning = true;
+        snprintf(note->text, sizeof note->text,
+                 "%.100s cannot hold the input's %s%s%s, as .tif would", writer->shown,
+                 has_place ? "georeferencing" : "", has_place && has_colors ? " and " : "",
+                 has_colors ? "color table" : "");
+    }
+}
+
+bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) {
+    const io_site site = site_of(output);
+    if (!io_finish(output, error)) {
+        return false;
+    }
+    notes[0] = output->writer.note;
+    if (output->marks.has_missing) {
+        io_note_unstated(&output->writer, &notes[1]);
+    }
+    note_losses(&output->writer, &notes[2]);
+    const int lock = lock_folder(output->parent);
+    const bool ok =
+        (!*output->writer.options.interrupted || IO_FAIL(error, "interrupted")) &&
+        check_site(&site, error) && clear_beside_link(output, false, error) &&
+        clear_beside_link(output, true, error) && io_clear_sidecars(&site, true, error) &&
+        for_each_sidecar(&site, move_file, error) && apply(&site, site.name, move_file, error);
+    if (lock >= 0) {
+        close(lock);
+    }
+    return ok;
+}
+
+void io_release(io_output *output) {
+    if (!output) {
+        return;
+    }
+    if (output->writer.close) {
+        output->writer.close(&output->writer);
+    }
+    if (output->spool) {
+        fclose(output->spool);
+    }
+    io_remove_workspace(&output->space);
+    free(output->marks.cells);
+    free(output);
+}

@@ -1,0 +1,92 @@
+/* GDAL's names wrap paths in many ways: /vsizip/a.zip/b.tif, NETCDF:"a.nc":tas,
+ * vrt://a.tif?bands=1. Rather than parse each syntax, this tries every part of a name that could be
+ * a path. */
+#include "files/output/protect.h"
+
+#include "files/output/workspace.h"
+
+#include <string.h>
+
+#define MOST_DEPTH 32
+#define MOST_NAMES 1000000 /* ends a tangle of VRTs that name each other */
+
+typedef struct search {
+    struct stat wanted;
+    int depth, names;
+} search;
+
+bool io_is_same_file(const char *path, const struct stat *other) {
+    struct stat found;
+    return stat(path, &found) == 0 && found.st_dev == other->st_dev &&
+           found.st_ino == other->st_ino;
+}
+
+/* After a delimiter, or after a prefix such as /vsigzip/. */
+static bool may_begin_path(const char *name, size_t at) {
+    if (at == 0 || strchr(":,\"{=", name[at - 1]) ||
+        (at >= 3 && strncmp(name + at - 3, "://", 3) == 0)) {
+        return true;
+    }
+    size_t word = at - 1;
+    while (word > 0 && name[word - 1] != '/') {
+        word--;
+    }
+    return name[at - 1] == '/' && strncmp(name + word, "vsi", 3) == 0;
+}
+
+static bool reads_wanted(const char *name, const char *folder, void *user);
+
+static bool has_wanted_source(const char *name, search *s) {
+    s->depth++;
+    const bool found = s->depth <= MOST_DEPTH && io_any_source(name, reads_wanted, s);
+    s->depth--;
+    return found;
+}
+
+/* Sets *exists. */
+static bool try_part(const char *part, size_t length, const char *folder, search *s, bool *exists) {
+    char path[IO_PATH_SIZE];
+    struct stat found;
+    snprintf(path, sizeof path, "%s%.*s", *part == '/' ? "" : folder, (int)length, part);
+    *exists = stat(path, &found) == 0;
+    return *exists && (io_is_same_file(path, &s->wanted) ||
+                       (S_ISREG(found.st_mode) && has_wanted_source(path, s)));
+}
+
+static bool reads_wanted(const char *name, const char *folder, void *user) {
+    search *s = user;
+    const size_t length = strlen(name);
+    bool exists = false;
+    bool found = s->names++ < MOST_NAMES && try_part(name, length, folder, s, &exists);
+    if (exists || s->names > MOST_NAMES) {
+        return found;
+    }
+    for (size_t at = 0; !found && *name != '<' && at < length; at++) {
+        for (size_t end = at + 1; !found && end <= length && may_begin_path(name, at); end++) {
+            found =
+                strchr("/:,\"}?", name[end]) && try_part(name + at, end - at, folder, s, &exists);
+        }
+    }
+    return found || has_wanted_source(name, s);
+}
+
+static bool reads_file(const io_reader *input, search *s) {
+    bool found = reads_wanted(input->path, "", s);
+    for (char **file = input->files; !found && file && *file; file++) {
+        found = io_is_same_file(*file, &s->wanted);
+    }
+    return found;
+}
+
+bool io_is_input(const io_write_options *options, const char *path) {
+    search s = {0};
+    if (stat(path, &s.wanted) != 0) {
+        return false;
+    }
+    bool found = (options->input && reads_file(options->input, &s)) ||
+                 (options->other_input && reads_wanted(options->other_input, "", &s));
+    for (io_reader *const *more = options->more_inputs; !found && more && *more; more++) {
+        found = reads_file(*more, &s);
+    }
+    return found;
+}

@@ -1,0 +1,256 @@
+/* Grids in files, read and written in strips of rows. Only this folder knows the formats. */
+#ifndef VC_FILES_RASTER_H
+#define VC_FILES_RASTER_H
+
+#include "base/cell.h"
+
+#include <signal.h>
+#include <vicinal/vicinal.h>
+
+/* A function that returns false or NULL has filled one of these. */
+typedef struct io_error {
+    bool is_usage; /* the caller asked for something wrong, rather than something failing */
+    char message[1200];
+} io_error;
+
+void io_set_error(io_error *error, bool is_usage, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#define IO_FAIL(error, ...) (io_set_error(error, false, __VA_ARGS__), false)
+#define IO_MISUSE(error, ...) (io_set_error(error, true, __VA_ARGS__), false)
+
+/* Where a grid lies on the ground. */
+typedef struct io_place {
+    bool has_transform;
+    double transform[6];                /* as GDAL's */
+    bool is_geographic;                 /* its units are degrees of longitude and latitude */
+    double unit_meters;                 /* of a projection's unit; 0 when it is not known */
+    double unit_degrees;                /* of a geographic unit */
+    double semi_major_axis, flattening; /* 0 when they are not known */
+    void *dataset; /* the open file, from which a writer copies the rest; or NULL */
+} io_place;
+
+/* Of the lengths that a projection gives to a meter of ground across a grid, the one farthest from
+ * a meter; 1 when that is not known. */
+double io_worst_scale(const io_place *place);
+
+typedef struct io_palette {
+    int count;
+    uint8_t colors[256][4]; /* red, green, blue, opacity */
+} io_palette;
+
+#define IO_MAX_AXES 32
+
+/* A file holds one or more bands of the same shape. */
+typedef struct io_layout {
+    int64_t bands, rows, cols;
+    vicinal_type type;
+    vicinal_number nodata;
+    io_palette palette;
+    bool is_gray;   /* of a result: a picture of it is gray, from black at 0 */
+    bool is_rgb;    /* of a result: three bands, or for PNG and PPM a uint32 of red, green, blue and
+                       one more byte */
+    bool has_alpha; /* with `is_rgb`, that byte is the opacity */
+    io_place place;
+    /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
+     */
+    int axes;
+    int64_t leading[IO_MAX_AXES - 2];
+
+    /* What a file may tell of its samples; else 0. */
+    double spacing[3]; /* from the last axis back */
+    double origin[3];  /* likewise */
+    double fs;         /* in Hz */
+    double full_scale; /* of a sound's integers */
+} io_layout;
+
+/* False for a shape that is larger than any memory. */
+bool io_set_shape(io_layout *layout, const int64_t *shape, int axes);
+int64_t io_side(const io_layout *layout, int axis);
+int64_t io_bytes(const io_layout *layout);
+
+#define IO_MAX_NAMES 32
+
+/* Some rows and columns of a band. Their cells are passed dense. */
+typedef struct io_window {
+    int64_t band, row, rows, col, cols;
+} io_window;
+
+/* What the user should know of a file that was read or written; the text may be "". */
+typedef struct io_note {
+    bool is_warning;
+    char text[200];
+} io_note;
+
+typedef struct io_reader io_reader;
+
+struct io_reader {
+    const char *path;
+    io_layout layout;
+    bool is_batch;  /* the bands are an array's leading axes, not different things */
+    bool has_mask;  /* it marks invalid cells apart from their values */
+    bool is_color;  /* the first three bands are red, green and blue */
+    bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
+    bool is_scaled; /* its cells are float64 from a scale and an offset, NaN for every NoData */
+    bool is_lossy;  /* its compression has changed the values */
+    bool is_vtk;    /* a VTK image, in which grains are often counted from 0 */
+    bool is_text, has_variables;
+    bool states_sides;            /* a window with its line of width and height */
+    bool counts_from_zero;        /* its values are labels less 1 */
+    char names[IO_MAX_NAMES][32]; /* of a table's first columns, or "" */
+    bool is_ambiguous;            /* text that can be read both ways of `prefers_column` */
+    io_note note;                 /* on how it was read */
+    int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
+    int orientation; /* as in EXIF, or 0 */
+    int pages;       /* of a file with more pictures than the first, or 0 */
+    bool is_swapped; /* cells come in the other byte order */
+    char **files;    /* all that it reads, ending in NULL; or NULL for `path` alone */
+
+    /* What is decoded at once, if it is more than the cells asked for; else 0. */
+    int64_t block_cols, block_bytes;
+
+    bool (*read_window)(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                        io_error *error);
+    void (*close)(io_reader *reader);
+};
+
+/* Bands count from 0. `mask`, if the reader has one, gets 1 for invalid. */
+bool io_read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                    io_error *error);
+/* The same for whole rows. */
+bool io_read_rows(io_reader *reader, int64_t band, int64_t row, int64_t rows, void *cells,
+                  uint8_t *mask, io_error *error);
+/* `reader` may be NULL. */
+void io_close(io_reader *reader);
+
+/* What a file with no header holds. */
+typedef struct io_raw {
+    vicinal_type type;
+    bool is_swapped;
+    int64_t offset;
+    int axes;
+    int64_t shape[IO_MAX_AXES]; /* one may be −1, for the rest */
+} io_raw;
+
+typedef struct io_read_options {
+    int64_t band;          /* from 0: the one whose type, NoData and palette the layout gives */
+    const char *variable;  /* of a file with several, or NULL */
+    vicinal_number nodata; /* adds to the file's own */
+    bool clears_nodata;    /* the NoData and the mask that the file states do not count */
+    size_t cache_bytes;
+    const io_raw *raw;    /* or NULL */
+    bool is_signal;       /* it may be complex, or raw */
+    bool has_remarks;     /* below its names, a table may have words, which are NaN */
+    int64_t column;       /* from 1: the only one of a table that must hold numbers; or 0 */
+    bool prefers_column;  /* of decimal commas, to two columns of whole numbers */
+    bool takes_all_bands; /* where they differ in type, NoData or scale, all come as float64 */
+    bool is_window;       /* a table may begin with its width and height */
+    bool scales_gray; /* samples of under 8 bits come as the levels from 0 to 255 that they show */
+    bool defers_nodata; /* the caller passes `nodata` to io_as_image or io_add_nodata */
+} io_read_options;
+
+/* Tells the format by the content. */
+io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
+
+/* Makes cells of this value missing too. It owns `file`, also when it fails. */
+io_reader *io_add_nodata(io_reader *file, vicinal_number nodata, io_error *error);
+
+/* The value of cell `index` of some dense ones. */
+VC_INLINE double io_value_at(const void *cells, int64_t index, vicinal_type type, bool is_swapped) {
+    const int size = vc_type_size(type);
+    const uint64_t bits = vc_read_bits((const char *)cells + index * size, size);
+    return vc_bits_value(is_swapped ? vc_swap_bytes(bits, size) : bits, type);
+}
+
+/* The same for those that a reader gave. */
+double io_cell_value(const io_reader *reader, const void *cells, int64_t index);
+
+/* NaN for none. */
+double io_number_value(vicinal_number number);
+
+/* The same as a cell of this type would hold it; NaN if none can. */
+double io_stored_value(vicinal_number number, vicinal_type type);
+/* As writers take a NoData: a real, but for 64-bit integers; none if no cell can hold it. */
+vicinal_number io_stored_nodata(vicinal_number number, vicinal_type type);
+
+/* The first column of a table whose name is one of these words, in any letter case; or −1. */
+int64_t io_find_column(const io_reader *table, const char *words);
+
+#define IO_CHANNELS_UNSAID INT64_MAX
+#define IO_NO_CHANNELS INT64_MIN
+
+typedef struct io_image_options {
+    int64_t channel_axis;  /* of an array */
+    bool takes_band;       /* one band is wanted as it is stored */
+    vicinal_number nodata; /* that the user gave */
+} io_image_options;
+
+/* Makes colors gray, and ignores the transparency of a picture that has no place on the ground. It
+ * owns `file`, also when it fails. */
+io_reader *io_as_image(io_reader *file, const io_image_options *options, io_error *error);
+
+typedef struct io_write_options {
+    bool overwrite;
+    const char *format;                  /* a GDAL driver; NULL to go by the extension */
+    const char *const *creation_options; /* GDAL's, ending in NULL; or NULL */
+    const char *const *band_names;       /* or NULL */
+    const char *name;                    /* of the result, for a format with variables; or NULL */
+    const char *heading;                 /* the first line of a table; or NULL */
+    bool is_animation;                   /* a GIF, of which each write is a frame */
+    bool holds_shapes;                   /* for io_write_shapes */
+    bool is_view;                        /* a picture to look at, which a lossy format may hold */
+    bool may_convert;                    /* the command has a --dtype that gives floats */
+    vicinal_type type;                   /* a float type to convert the cells to; or 0 */
+    vicinal_number result_nodata;        /* the user's value for missing cells */
+    int threads;
+    const io_reader *input;        /* whose files must not be replaced; or NULL */
+    io_reader *const *more_inputs; /* nor theirs: a list that ends in NULL; or NULL */
+    const char *other_input;       /* nor this one; or NULL */
+    const volatile sig_atomic_t *interrupted;
+} io_write_options;
+
+/* A file in the making. Until io_commit, whatever was at its path stays as it is. */
+typedef struct io_output io_output;
+
+/* The layout's NoData marks the missing cells among those that are written. */
+io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
+                     io_error *error);
+
+/* Fails now if a missing cell would make the writing fail, to spare long work. */
+bool io_expect_missing(io_output *output, io_error *error);
+
+/* Within a band, rows must come in order. Strips of this many rows suit every format. */
+#define IO_STRIP_ROWS 256
+bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
+              io_error *error);
+
+/* Windows may come in any order, unless the first has whole rows: then all must, and come in order.
+ * A format that takes only such gets the others through a file of raw cells. */
+#define IO_PANEL_COLS 1024 /* windows that begin at multiples of this suit every format */
+bool io_write_window(io_output *output, const io_window *window, const void *cells,
+                     io_error *error);
+
+/* The rows that it holds until they are all there; or 0. */
+int64_t io_held_rows(const io_output *output);
+
+bool io_share_path(const io_output *a, const io_output *b);
+
+/* Completes the file on disk, so that little can fail in io_commit. */
+bool io_finish(io_output *output, io_error *error);
+
+/* Does that unless it is done, and moves the file into place. It sets some of the notes. */
+#define IO_MAX_NOTES 3
+bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error);
+
+/* Removes whatever was not committed. */
+void io_release(io_output *output);
+
+/* By the extension. */
+bool io_has_extension(const char *path, const char *words); /* one of them, in any letter case */
+bool io_names_picture(const char *path);
+bool io_names_sound(const char *path);
+
+/* One line on the formats of this build. */
+const char *io_formats(void);
+
+#endif

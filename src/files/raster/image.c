@@ -1,0 +1,226 @@
+/* A file as the gray image that it shows. */
+#include "files/format.h"
+
+#include "base/cell.h"
+
+#include <stdlib.h>
+
+#define COLOR_BYTES (4 << 20) /* of the channels that are held at a time */
+
+typedef enum image_kind { AS_STORED, BY_LEVELS, IN_BANDS, IN_PIXELS } image_kind;
+
+typedef struct image_reader {
+    io_reader reader;
+    io_reader *file;
+    vicinal_context *context; /* its own, because reading has a thread to itself */
+    image_kind kind;
+    int64_t channels;
+    vicinal_number nodata[2]; /* of the stored values: the file's and the user's */
+    uint8_t levels[256];
+} image_reader;
+
+static bool to_gray(const image_reader *image, const vicinal_view *red, int64_t channel_stride,
+                    void *cells, io_error *error) {
+    const vicinal_view gray = vicinal_host_view(cells, red->type, red->rows, red->cols);
+    return vicinal_gray(image->context, red, channel_stride, &gray) == VICINAL_OK ||
+           IO_FAIL(error, "%s", vicinal_context_error(image->context));
+}
+
+/* A pixel is NoData when all its channels are. */
+static void mask_nodata(const image_reader *image, const vicinal_view *red, int64_t channel_stride,
+                        uint8_t *mask) {
+    for (int k = 0; k < 2; k++) {
+        const double nodata = io_stored_value(image->nodata[k], red->type);
+        for (int64_t i = 0; !isnan(nodata) && i < red->rows * red->cols; i++) {
+            const char *pixel = (const char *)red->data + i * red->col_stride;
+            bool is_nodata = true;
+            for (int64_t c = 0; c < 3; c++) {
+                is_nodata &=
+                    io_value_at(pixel + c * channel_stride, 0, red->type, red->flags) == nodata;
+            }
+            mask[i] |= is_nodata;
+        }
+    }
+}
+
+static bool read_color(const image_reader *image, const io_window *window, char *stored,
+                       void *cells, uint8_t *mask, io_error *error) {
+    io_reader *file = image->file;
+    const io_layout *layout = &image->reader.layout;
+    const int64_t size = vc_type_size(layout->type);
+    vicinal_view red = vicinal_host_view(stored, layout->type, window->rows, window->cols);
+    int64_t stride = red.layer_stride;
+    red.flags = file->is_swapped ? VICINAL_SWAPPED : 0;
+    for (int64_t c = 0; image->kind == IN_BANDS && c < vc_min(image->channels, 3); c++) {
+        io_window channel = *window;
+        channel.band = window->band * image->channels + c;
+        if (!io_read_window(file, &channel, stored + c * stride,
+                            file->has_mask && c == 0 ? mask : NULL, error)) {
+            return false;
+        }
+    }
+    if (image->kind == IN_PIXELS) { /* the file takes each row of the image for a band */
+        stride = size;
+        red.col_stride *= image->channels;
+        red.row_stride *= image->channels;
+    }
+    for (int64_t y = 0; image->kind == IN_PIXELS && y < window->rows; y++) {
+        if (!io_read_rows(file, window->band * layout->rows + window->row + y, window->col,
+                          window->cols, stored + y * red.row_stride, NULL, error)) {
+            return false;
+        }
+    }
+    stride = image->channels < 3 ? 0 : stride;
+    if (mask) {
+        mask_nodata(image, &red, stride, mask);
+    }
+    return to_gray(image, &red, stride, cells, error);
+}
+
+static bool read_image(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                       io_error *error) {
+    const image_reader *image = (const image_reader *)reader;
+    io_reader *file = image->file;
+    const int64_t count = window->rows * window->cols;
+    if (mask && !file->has_mask) {
+        memset(mask, 0, (size_t)count);
+    }
+    if (image->kind == IN_BANDS || image->kind == IN_PIXELS) {
+        const int64_t row_bytes = vc_max(window->cols * vc_type_size(file->layout.type), 1);
+        const int64_t rows = vc_min(vc_ceil_div(COLOR_BYTES, 4 * row_bytes), window->rows);
+        char *stored = io_allocate((size_t)(4 * rows * row_bytes), error);
+        bool ok = stored;
+        for (int64_t y = 0; ok && y < window->rows; y += rows) {
+            const io_window part = {window->band, window->row + y, vc_min(rows, window->rows - y),
+                                    window->col, window->cols};
+            ok = read_color(image, &part, stored, (char *)cells + y * row_bytes,
+                            mask ? mask + y * window->cols : NULL, error);
+        }
+        free(stored);
+        return ok;
+    }
+    if (!io_read_window(file, window, cells, file->has_mask ? mask : NULL, error)) {
+        return false;
+    }
+    if (image->kind == BY_LEVELS && mask) {
+        const vicinal_view indices = vicinal_host_view(cells, VICINAL_UINT8, 1, count);
+        mask_nodata(image, &indices, 0, mask);
+    }
+    uint8_t *bytes = cells;
+    for (int64_t i = 0; image->kind == BY_LEVELS && i < count; i++) {
+        bytes[i] = image->levels[bytes[i]];
+    }
+    return true;
+}
+
+static void close_image(io_reader *reader) {
+    image_reader *image = (image_reader *)reader;
+    io_close(image->file);
+    vicinal_context_destroy(image->context);
+    free(image);
+}
+
+/* An array says nothing of its channels, so the caller must. */
+static bool take_channels(image_reader *image, int64_t axis, io_error *error) {
+    io_layout *layout = &image->reader.layout;
+    const char *path = image->reader.path;
+    if (axis == IO_CHANNELS_UNSAID && layout->axes > 2 &&
+        (layout->cols == 3 || layout->cols == 4)) {
+        return IO_MISUSE(
+            error,
+            "the last axis of %s has a length of %lld: pass --channel-axis -1 if it is "
+            "in color, or --channel-axis none if it is a batch of gray images",
+            path, (long long)layout->cols);
+    }
+    if (axis == IO_CHANNELS_UNSAID || axis == IO_NO_CHANNELS) {
+        return true;
+    }
+    axis -= axis >= 0 ? layout->axes : 0;
+    if (layout->axes < 3 || (axis != -1 && axis != -3)) {
+        return IO_MISUSE(error,
+                         "--channel-axis must be the axis just before or after the rows and "
+                         "columns, but %s has %d axes",
+                         path, layout->axes);
+    }
+    const int64_t innermost = layout->leading[layout->axes - 3];
+    image->kind = axis == -1 ? IN_PIXELS : IN_BANDS;
+    image->channels = axis == -1 ? layout->cols : innermost;
+    if (axis == -1) {
+        layout->cols = layout->rows;
+        layout->rows = innermost;
+    }
+    layout->axes--;
+    layout->bands = 1;
+    for (int i = 0; i < layout->axes - 2; i++) {
+        layout->bands *= layout->leading[i];
+    }
+    return (image->channels >= 1 && image->channels <= 4) ||
+           IO_MISUSE(error,
+                     "--channel-axis must hold gray, RGB, or either with alpha, not %lld channels",
+                     (long long)image->channels);
+}
+
+static bool take_colors(image_reader *image, io_error *error) {
+    const io_reader *file = image->file;
+    io_layout *layout = &image->reader.layout;
+    if (file->is_color) {
+        image->kind = IN_BANDS;
+        image->channels = 3;
+        layout->bands = 1;
+    } else if (layout->type == VICINAL_UINT8 && layout->palette.count) {
+        vicinal_view reds = vicinal_host_view(layout->palette.colors, VICINAL_UINT8, 1, 256);
+        reds.col_stride = 4;
+        image->kind = BY_LEVELS;
+        return to_gray(image, &reds, 1, image->levels, error);
+    } else if (file->white && layout->bands == 1 && !layout->place.has_transform) {
+        image->kind = BY_LEVELS;
+        for (int i = 0; i <= file->white; i++) {
+            image->levels[i] = (uint8_t)((i * UINT8_MAX + file->white / 2) / file->white);
+        }
+    } else if (file->has_alpha && layout->bands == 2) {
+        layout->bands = 1;
+    }
+    return true;
+}
+
+io_reader *io_as_image(io_reader *file, const io_image_options *options, io_error *error) {
+    image_reader *image = io_allocate(sizeof *image, error);
+    if (!image) {
+        io_close(file);
+        return NULL;
+    }
+    *image = (image_reader){.reader = *file, .file = file, .context = vicinal_context_create(NULL)};
+    io_reader *reader = &image->reader;
+    reader->read_window = read_image;
+    reader->close = close_image;
+    if (file->has_alpha && !file->layout.place.has_transform) {
+        reader->has_mask = file->has_mask = false;
+        reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
+    }
+    bool ok = image->context || IO_FAIL(error, "out of memory");
+    if (ok) {
+        vicinal_context_set_device(image->context, "cpu");
+        vicinal_context_set_threads(image->context, 1);
+    }
+    if (ok && file->is_batch) {
+        ok = take_channels(image, options->channel_axis, error);
+    } else if (ok && options->channel_axis != IO_CHANNELS_UNSAID) {
+        ok = IO_MISUSE(error, "--channel-axis is for arrays, such as .npy, not for %s", file->path);
+    } else if (ok && !options->takes_band) {
+        ok = take_colors(image, error);
+    }
+    if (!ok) {
+        close_image(reader);
+        return NULL;
+    }
+    if (image->kind == AS_STORED) {
+        reader = io_add_nodata(reader, options->nodata, error);
+    } else {
+        image->nodata[0] = reader->layout.nodata;
+        image->nodata[1] = options->nodata;
+        reader->has_mask |= reader->layout.nodata.kind || options->nodata.kind;
+        reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
+        reader->is_swapped = false;
+    }
+    return reader ? io_upright(reader, error) : NULL;
+}

@@ -1,0 +1,166 @@
+#include "files/raster/picture.h"
+
+#include "base/cell.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#define NODATA_LEVEL 255
+
+typedef struct picture {
+    io_encoder *encode;
+    bool in_color, is_stretched, has_missing;
+    FILE *spool;
+    double least, greatest, nodata;
+    char *cells; /* one row */
+    uint8_t *levels;
+} picture;
+
+/* NaN for NoData. */
+static double value_at(const io_writer *writer, const void *cells, int64_t index) {
+    const double value = io_value_at(cells, index, writer->layout.type, false);
+    return value == ((const picture *)writer->state)->nodata ? NAN : value;
+}
+
+static bool spool_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
+                       const void *cells, io_error *error) {
+    (void)band, (void)row;
+    picture *p = writer->state;
+    const int64_t count = rows * writer->layout.cols;
+    p->nodata = io_number_value(writer->layout.nodata);
+    if (!p->is_stretched && !writer->layout.is_rgb && !isnan(p->nodata)) {
+        p->has_missing = p->has_missing || memchr(cells, (int)p->nodata, (size_t)count);
+    }
+    for (int64_t i = 0; p->is_stretched && i < count; i++) {
+        const double value = value_at(writer, cells, i);
+        p->has_missing |= isnan(value);
+        if (isfinite(value)) {
+            p->least = value < p->least ? value : p->least;
+            p->greatest = value > p->greatest ? value : p->greatest;
+        }
+    }
+    return fwrite(cells, vicinal_type_size(writer->layout.type), (size_t)count, p->spool) ==
+               (size_t)count ||
+           io_cannot_write(writer, error);
+}
+
+int io_picture_missing(const io_writer *writer) {
+    const picture *p = writer->state;
+    const vicinal_number chosen = writer->options.result_nodata;
+    return !p->has_missing          ? -1
+           : !p->is_stretched       ? (int)p->nodata
+           : chosen.kind            ? (int)io_number_value(chosen)
+           : writer->layout.is_gray ? 0
+                                    : NODATA_LEVEL;
+}
+
+const uint8_t *io_picture_row(io_writer *writer, io_error *error) {
+    const picture *p = writer->state;
+    const size_t cols = (size_t)writer->layout.cols;
+    if (*writer->options.interrupted ||
+        fread(p->cells, vicinal_type_size(writer->layout.type), cols, p->spool) != cols) {
+        io_cannot_write(writer, error);
+        return NULL;
+    }
+    if (!p->is_stretched) {
+        return (const uint8_t *)p->cells;
+    }
+    const double top = p->in_color ? NODATA_LEVEL - 1 : UINT8_MAX;
+    const double half_range = p->greatest / 2 - p->least / 2; /* halves cannot overflow */
+    const int missing = io_picture_missing(writer);
+    for (size_t x = 0; x < cols; x++) {
+        const double value = value_at(writer, p->cells, (int64_t)x);
+        const double share = half_range > 0 ? (value / 2 - p->least / 2) / half_range : value > 0;
+        const uint8_t level = (uint8_t)(fmin(fmax(share, 0), 1) * top + 0.5);
+        p->levels[x] = isnan(value) ? (uint8_t)missing : io_level_beside(level, missing);
+    }
+    return p->levels;
+}
+
+/* From dark blue through teal to pale yellow, getting lighter all the way. */
+static io_palette color_ramp(void) {
+    static const int stops[][3] = {
+        {24, 20, 70}, {36, 80, 140}, {30, 146, 140}, {130, 200, 100}, {252, 242, 160}};
+    io_palette palette = {.count = 256, .colors[NODATA_LEVEL] = {255, 255, 255, 0}};
+    const int span = NODATA_LEVEL - 1;
+    for (int level = 0; level <= span; level++) {
+        const int stop = (int)vc_min(level * (VC_COUNT(stops) - 1) / span, VC_COUNT(stops) - 2);
+        const int along = level * (VC_COUNT(stops) - 1) - stop * span;
+        for (int c = 0; c < 3; c++) {
+            palette.colors[level][c] =
+                (uint8_t)((stops[stop][c] * (span - along) + stops[stop + 1][c] * along) / span);
+        }
+        palette.colors[level][3] = UINT8_MAX;
+    }
+    return palette;
+}
+
+static bool finish(io_writer *writer, io_error *error) {
+    const picture *p = writer->state;
+    const io_palette palette =
+        p->is_stretched && p->in_color ? color_ramp() : writer->layout.palette;
+    if (p->is_stretched && p->least <= p->greatest) {
+        snprintf(writer->note.text, sizeof writer->note.text,
+                 "the picture is scaled from %.6g (dark) to %.6g (light); write .tif or .npy for "
+                 "the values",
+                 p->least, p->greatest);
+    }
+    FILE *file = fflush(p->spool) == 0 && fseek(p->spool, 0, SEEK_SET) == 0
+                     ? fopen(writer->path, "wbe")
+                     : NULL;
+    if (!file) {
+        return io_cannot_write(writer, error);
+    }
+    const bool is_encoded = p->encode(writer, file, &palette, error) &&
+                            (!ferror(file) || io_cannot_write(writer, error));
+    const bool is_closed = fclose(file) == 0;
+    return is_encoded && (is_closed || io_cannot_write(writer, error)) &&
+           io_write_sidecar(writer, error);
+}
+
+static void close_picture(io_writer *writer) {
+    picture *p = writer->state;
+    if (p->spool) {
+        fclose(p->spool);
+    }
+    free(p);
+}
+
+bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kind,
+                      io_error *error) {
+    const bool in_color = kind != IO_GRAY_PICTURE;
+    const io_layout *layout = &writer->layout;
+    const size_t cols = (size_t)layout->cols;
+    if (vc_type_is_complex(layout->type)) {
+        return IO_MISUSE(error, "%s cannot hold complex numbers: write .npy, or draw the envelope",
+                         writer->shown);
+    }
+    if (layout->rows < 1 || layout->cols < 1 || layout->rows > INT32_MAX ||
+        layout->cols > INT32_MAX) {
+        return IO_MISUSE(error, "%s cannot hold a picture of %lld x %lld", writer->shown,
+                         (long long)layout->rows, (long long)layout->cols);
+    }
+    picture *p = io_need_one_band(writer, error) ? io_allocate(sizeof *p + cols * 9, error) : NULL;
+    if (!p) {
+        return false;
+    }
+    char path[PATH_MAX + 320];
+    snprintf(path, sizeof path, "%s/rows", writer->folder);
+    *p = (picture){.encode = encode,
+                   .in_color = in_color,
+                   .is_stretched = !layout->is_rgb && (layout->type != VICINAL_UINT8 ||
+                                                       (in_color && !layout->palette.count)),
+                   .spool = fopen(path, "w+be"),
+                   .least = layout->is_gray ? 0 : INFINITY,
+                   .greatest = -INFINITY,
+                   .cells = (char *)(p + 1),
+                   .levels = (uint8_t *)(p + 1) + cols * 8};
+    writer->missing =
+        p->is_stretched || kind == IO_COLOR_PICTURE ? IO_DRAWS_MISSING : writer->missing;
+    writer->keeps_place = true;
+    writer->state = p;
+    writer->write = spool_rows;
+    writer->finish = finish;
+    writer->close = close_picture;
+    return p->spool || io_cannot_write(writer, error);
+}

@@ -1,0 +1,32 @@
+/* Pixels with their bands side by side: in memory, or in a file if they would outgrow the cache. */
+#ifndef VC_FILES_RASTER_PIXELS_H
+#define VC_FILES_RASTER_PIXELS_H
+
+#include "files/format.h"
+
+typedef struct io_pixels {
+    const char *path; /* of the input */
+    io_layout layout;
+    char *cells; /* all rows; with a file, room for one */
+    FILE *file;
+    int64_t start;
+} io_pixels;
+
+/* Given the path and the layout, makes room for a decoder's rows. */
+bool io_pixels_start(io_pixels *pixels, const io_input *input, io_error *error);
+
+/* Instead of that, takes over the input, which holds the pixels from its position on. */
+bool io_pixels_in_place(io_pixels *pixels, io_input *input, io_error *error);
+
+/* A decoder fills the row that it takes, and then keeps it. NULL is a failure. */
+char *io_pixels_take(const io_pixels *pixels, int64_t row, bool was_kept, io_error *error);
+bool io_pixels_keep(const io_pixels *pixels, int64_t row, io_error *error);
+
+void io_pixels_release(const io_pixels *pixels);
+
+/* It owns the pixels, also when it fails. Of 2 or 4 bands the last is opacity, and masks the
+ * others.
+ */
+io_reader *io_pixels_reader(const io_pixels *pixels, io_error *error);
+
+#endif

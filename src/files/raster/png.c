@@ -1,0 +1,249 @@
+/* PNG through libpng. Values are read as stored: a palette's indices, and each channel as a band.
+ */
+#include "files/packed.h"
+#include "files/raster/picture.h"
+#include "files/raster/pixels.h"
+
+#include <errno.h>
+#include <png.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SUM_BYTES 4 /* after each chunk */
+
+typedef struct png_job {
+    const char *verb, *path;
+    io_error *error;
+    png_structp png;
+    png_infop info;
+    io_pixels pixels;
+} png_job;
+
+static void on_error(png_structp png, png_const_charp message) {
+    const png_job *job = png_get_error_ptr(png);
+    const char *cause = strcmp(message, "Read Error") == 0 ? "it is truncated"
+                        : strcmp(message, "Not enough image data") == 0
+                            ? "it is truncated: it holds fewer cells than its header says"
+                        : strcmp(message, "Write Error") == 0 ? strerror(errno)
+                                                              : message;
+    io_set_error(job->error, false, "cannot %s %s: %s", job->verb, job->path, cause);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message) { (void)png, (void)message; }
+
+/* A lone transparent value is NoData, as it is to GDAL. */
+static void read_colors(png_job *job) {
+    io_layout *layout = &job->pixels.layout;
+    png_colorp colors = NULL;
+    png_bytep opacities = NULL;
+    png_color_16p clear = NULL;
+    int listed = 0;
+    const int kind = png_get_color_type(job->png, job->info);
+    if (png_get_tRNS(job->png, job->info, &opacities, &listed, &clear) &&
+        kind == PNG_COLOR_TYPE_GRAY) {
+        layout->nodata = vicinal_integer(clear->gray);
+    }
+    if (kind != PNG_COLOR_TYPE_PALETTE ||
+        !png_get_PLTE(job->png, job->info, &colors, &layout->palette.count)) {
+        return;
+    }
+    int transparent = 0;
+    for (int i = 0; i < layout->palette.count; i++) {
+        const uint8_t color[4] = {colors[i].red, colors[i].green, colors[i].blue,
+                                  i < listed ? opacities[i] : UINT8_MAX};
+        memcpy(layout->palette.colors[i], color, sizeof color);
+        if (color[3] == 0) {
+            layout->nodata =
+                transparent++ ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_integer(i);
+        }
+    }
+}
+
+/* Whether the transparency stands for missing cells even in a picture with no place. */
+static bool states_nodata(const png_job *job) {
+    png_textp texts = NULL;
+    bool found = false;
+    for (int i = png_get_text(job->png, job->info, &texts, NULL); i > 0; i--) {
+        found = found || strcmp(texts[i - 1].key, IO_NODATA_KEY) == 0;
+    }
+    return found;
+}
+
+/* To the chunk that follows, if it holds pixels. */
+static bool next_pixels(io_packed *part) {
+    png_byte head[8];
+    const int64_t at = part->start + part->size + SUM_BYTES;
+    if (pread(fileno(part->file), head, sizeof head, at) != sizeof head ||
+        memcmp(head + 4, "IDAT", 4) != 0) {
+        return false;
+    }
+    part->start = at + (int64_t)sizeof head;
+    part->size = png_get_uint_32(head);
+    return true;
+}
+
+/* The library has read up to the first pixels. Interlacing only adds bytes. */
+static bool may_hold_pixels(const png_job *job, const io_input *input) {
+    const io_layout *layout = &job->pixels.layout;
+    const double rows = (double)layout->rows;
+    const io_packed pixels = {
+        .file = input->file, .start = ftello(input->file) - 8 - SUM_BYTES, .next = next_pixels};
+    io_packed last = pixels;
+    while (next_pixels(&last)) {
+    }
+    return last.start + last.size + SUM_BYTES <= input->size &&
+           io_may_hold(pixels, rows * (double)(png_get_rowbytes(job->png, job->info) + 1),
+                       rows * (double)(layout->cols * layout->bands) *
+                           (double)vicinal_type_size(layout->type));
+}
+
+/* Not inlined, so that none of its variables lives across the jump. */
+static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
+    png_structp png = job->png;
+    png_init_io(png, input->file);
+    png_set_user_limits(png, INT32_MAX, INT32_MAX);
+    png_read_info(png, job->info);
+    job->pixels.path = input->path;
+    job->pixels.layout = (io_layout){
+        .bands = png_get_channels(png, job->info),
+        .rows = png_get_image_height(png, job->info),
+        .cols = png_get_image_width(png, job->info),
+        .type = png_get_bit_depth(png, job->info) == 16 ? VICINAL_UINT16 : VICINAL_UINT8,
+        .axes = 2};
+    if (!may_hold_pixels(job, input)) {
+        return io_is_truncated(input->path, job->error);
+    }
+    read_colors(job);
+    if (input->options->scales_gray && png_get_color_type(png, job->info) == PNG_COLOR_TYPE_GRAY &&
+        png_get_bit_depth(png, job->info) < 8) {
+        job->pixels.layout.nodata.as.integer *=
+            UINT8_MAX / ((1 << png_get_bit_depth(png, job->info)) - 1);
+        png_set_expand_gray_1_2_4_to_8(png);
+    }
+    png_set_packing(png);
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
+        png_set_swap(png);
+    }
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, job->info);
+    const int64_t rows = job->pixels.layout.rows;
+    bool ok = io_pixels_start(&job->pixels, input, job->error);
+    for (int64_t i = 0; ok && i < passes * rows; i++) {
+        char *row = io_pixels_take(&job->pixels, i % rows, i >= rows, job->error);
+        if (row) {
+            png_read_row(png, (png_bytep)row, NULL);
+        }
+        ok = row && io_pixels_keep(&job->pixels, i % rows, job->error);
+    }
+    return ok;
+}
+
+static bool try_decode(png_job *job, io_input *input) {
+    if (setjmp(png_jmpbuf(job->png))) {
+        return false;
+    }
+    return decode(job, input);
+}
+
+static bool has_started(png_job *job) {
+    job->info = job->png ? png_create_info_struct(job->png) : NULL;
+    return job->info || IO_FAIL(job->error, "cannot %s %s: out of memory", job->verb, job->path);
+}
+
+io_reader *io_open_png(io_input *input, io_error *error) {
+    png_job job = {.verb = "read", .path = input->path, .error = error};
+    job.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
+    const bool ok = has_started(&job) && try_decode(&job, input);
+    const bool is_stated = ok && states_nodata(&job);
+    png_destroy_read_struct(&job.png, &job.info, NULL);
+    if (!ok) {
+        io_pixels_release(&job.pixels);
+        return NULL;
+    }
+    io_reader *reader = io_pixels_reader(&job.pixels, error);
+    if (reader && is_stated && reader->layout.bands == 1) {
+        reader->has_alpha = false;
+    }
+    return reader;
+}
+
+/* A lone transparent entry is read as NoData, so any other is left just short of transparent. */
+static void set_palette(png_job *job, const io_palette *palette, int clear) {
+    png_color colors[256];
+    png_byte opacities[256];
+    const int count = (int)vc_max(palette->count, clear + 1);
+    for (int i = 0; i < count; i++) {
+        colors[i] =
+            (png_color){palette->colors[i][0], palette->colors[i][1], palette->colors[i][2]};
+        opacities[i] = i == clear ? 0 : io_level_beside(palette->colors[i][3], 0);
+    }
+    png_set_PLTE(job->png, job->info, colors, count);
+    png_set_tRNS(job->png, job->info, opacities, count, NULL);
+}
+
+static void set_colors(png_job *job, const io_writer *writer, const io_palette *palette) {
+    const int missing = io_picture_missing(writer);
+    const double stated = writer->missing == IO_STATES_MISSING && !writer->layout.is_rgb
+                              ? io_number_value(writer->layout.nodata)
+                              : NAN;
+    const int clear = isnan(stated) ? missing : (int)stated;
+    if (palette->count) {
+        set_palette(job, palette, clear);
+    } else if (clear >= 0) {
+        png_set_tRNS(job->png, job->info, NULL, 0, &(png_color_16){.gray = (png_uint_16)clear});
+    }
+    if (missing >= 0) {
+        char key[] = IO_NODATA_KEY;
+        char value[16];
+        snprintf(value, sizeof value, "%d", missing);
+        const png_text text = {.compression = PNG_TEXT_COMPRESSION_NONE, .key = key, .text = value};
+        png_set_text(job->png, job->info, &text, 1);
+    }
+}
+
+static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_palette *palette) {
+    png_structp png = job->png;
+    if (setjmp(png_jmpbuf(png))) {
+        return false;
+    }
+    png_init_io(png, file);
+    png_set_user_limits(png, INT32_MAX, INT32_MAX);
+    png_set_compression_level(png, 2);
+    png_set_filter(png, 0, writer->layout.is_rgb ? PNG_FILTER_UP : PNG_FILTER_NONE);
+    png_set_IHDR(png, job->info, (png_uint_32)writer->layout.cols, (png_uint_32)writer->layout.rows,
+                 8,
+                 writer->layout.is_rgb
+                     ? PNG_COLOR_TYPE_RGB | (writer->layout.has_alpha ? PNG_COLOR_MASK_ALPHA : 0)
+                 : palette->count ? PNG_COLOR_TYPE_PALETTE
+                                  : PNG_COLOR_TYPE_GRAY,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    set_colors(job, writer, palette);
+    png_write_info(png, job->info);
+    if (writer->layout.is_rgb && !writer->layout.has_alpha) {
+        png_set_filler(png, 0, PNG_FILLER_AFTER);
+    }
+    for (int64_t y = 0; y < writer->layout.rows; y++) {
+        const uint8_t *levels = io_picture_row(writer, job->error);
+        if (!levels) {
+            return false;
+        }
+        png_write_row(png, levels);
+    }
+    png_write_end(png, NULL);
+    return true;
+}
+
+static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
+    png_job job = {.verb = "write", .path = writer->shown, .error = error};
+    job.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
+    const bool ok = has_started(&job) && encode_rows(&job, writer, file, palette);
+    png_destroy_write_struct(&job.png, &job.info);
+    return ok;
+}
+
+bool io_start_png(io_writer *writer, io_error *error) {
+    writer->missing = IO_STATES_MISSING;
+    return io_picture_start(writer, encode,
+                            writer->layout.is_gray ? IO_GRAY_PICTURE : IO_INDEXED_PICTURE, error);
+}

@@ -1,0 +1,48 @@
+/* The lines and fields of a table, in a text from io_read_text. */
+#ifndef VC_FILES_TEXT_FIELDS_H
+#define VC_FILES_TEXT_FIELDS_H
+
+#include "files/raster.h"
+
+const char *io_skip_blanks(const char *text);
+
+/* Whether a line is blank or a comment. */
+bool io_is_skipped(const char *line);
+
+/* A cell in quotes may hold line breaks. This makes them blanks, so that each row is a line. */
+void io_join_quoted(char *text);
+
+/* By the last line with a digit; ' ' stands for any run of blanks. */
+char io_find_separator(const char *text);
+
+/* Cuts the next field off a line that ends in a zero byte, without blanks and quotes. *rest becomes
+ * NULL after the last. */
+char *io_next_field(char **rest, char separator);
+
+/* False for a word. What stands for a missing value is NaN. */
+bool io_parse_field(char *field, double *value);
+
+/* The same, but also for 1,234.5 or 1.234.567 or 1 234,5. *sign is the decimal sign that the field
+ * has or implies, or 0. */
+bool io_parse_grouped(char *field, double *value, char *sign);
+
+/* What the numbers of a table have shown of its decimal sign. It starts as zeros. */
+typedef struct io_decimals {
+    char sign;
+    bool has_both, is_sure;
+    long long line; /* of the field below, or 0 */
+    char field[44]; /* one that leaves the sign in doubt, unless it `is_sure` */
+} io_decimals;
+
+/* For a number that was parsed with this `sign`. */
+void io_note_decimals(io_decimals *found, const char *field, char sign, char separator,
+                      long long line);
+
+/* Between commas, or in a table with both signs, 1,234 or 1.234 could be either number. */
+bool io_check_decimals(const io_decimals *found, const char *path, io_error *error);
+
+/* Whether a spreadsheet would run a name as a formula, after any apostrophes. One more apostrophe
+ * before it keeps it text. */
+bool io_is_formula(const char *name);
+
+#endif

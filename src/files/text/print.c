@@ -1,0 +1,107 @@
+#include "files/text/print.h"
+
+#include "base/cell.h"
+
+#include <stdlib.h>
+
+void io_print_cell(FILE *file, uint64_t bits, vicinal_type type) {
+    const double value = vc_bits_value(bits, type);
+    if (type == VICINAL_UINT64 || type == VICINAL_INT64) { /* a double would round them */
+        fprintf(file, type == VICINAL_INT64 ? "%lld" : "%llu", (long long)bits);
+        return;
+    }
+    if (!vc_type_is_float(type) || isnan(value)) {
+        fprintf(file, "%.0f", isnan(value) ? NAN : value);
+        return;
+    }
+    char text[40];
+    for (int digits = type == VICINAL_FLOAT32 ? 7 : 15; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (vc_value_bits(strtod(text, NULL), type) == bits) {
+            break;
+        }
+    }
+    fputs(text, file);
+}
+
+/* Steele and White's method: digits of rest / 2^bits, until they are nearer to it than half a unit
+ * of `rest` is. Since the digits before did not suffice, rounding the last one up cannot carry. */
+static char *put_fraction(char *to, unsigned __int128 rest, int bits) {
+    const unsigned __int128 one = (unsigned __int128)1 << bits;
+    for (unsigned __int128 unit = 10;; unit *= 10) {
+        rest *= 10;
+        const int digit = (int)(rest >> bits);
+        rest &= one - 1;
+        if (2 * rest < unit || 2 * (one - rest) < unit) {
+            *to++ = (char)('0' + digit + (2 * rest > one));
+            return to;
+        }
+        *to++ = (char)('0' + digit);
+    }
+}
+
+void io_print_number(FILE *file, double value) {
+    const double size = fabs(value);
+    if (value == 0) {
+        fputs_unlocked(signbit(value) ? "-0.0" : "0", file); /* JSON's -0 is read as an integer */
+        return;
+    }
+    if (!(size >= 1e-5 && size < 0x1p53)) {
+        io_print_cell(file, vc_double_bits(value), VICINAL_FLOAT64);
+        return;
+    }
+    char text[48];
+    char *end = text + 20;
+    char *start = end;
+    uint64_t whole = (uint64_t)size;
+    const double fraction = size - (double)whole;
+    do {
+        *--start = (char)('0' + whole % 10);
+        whole /= 10;
+    } while (whole);
+    if (value < 0) {
+        *--start = '-';
+    }
+    if (fraction > 0) {
+        const int bits = 53 - vc_exponent_above(size);
+        *end++ = '.';
+        end = put_fraction(end, (uint64_t)(fraction * vc_power_of_two(bits)), bits);
+    }
+    while (start < end) {
+        putc_unlocked(*start++, file);
+    }
+}
+
+/* The bytes of the UTF-8 character at `text`, or 0 if it is not one. */
+static int character_length(const unsigned char *text) {
+    const int length = text[0] < 0x80   ? 1
+                       : text[0] < 0xc2 ? 0
+                       : text[0] < 0xe0 ? 2
+                       : text[0] < 0xf0 ? 3
+                       : text[0] < 0xf5 ? 4
+                                        : 0;
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+    }
+    /* Not spelled too long, nor half of a pair of UTF-16, nor past the last character. */
+    const int lead = length > 2 ? text[0] << 8 | text[1] : 0xe0a0;
+    return lead < 0xe0a0 || (lead >= 0xeda0 && lead < 0xee00) ||
+                   (lead >= 0xf000 && lead < 0xf090) || lead >= 0xf490
+               ? 0
+               : length;
+}
+
+void io_print_json(FILE *file, const char *text) {
+    fputc('"', file);
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const int length = character_length(at);
+        if (length == 0 || *at < ' ' || *at == '"' || *at == '\\') {
+            fprintf(file, "\\u%04x", *at++);
+        } else {
+            at += fwrite(at, 1, (size_t)length, file) ? length : 1;
+        }
+    }
+    fputc('"', file);
+}

@@ -1,0 +1,21 @@
+/* Text files as people save them. */
+#ifndef VC_FILES_TEXT_TEXT_H
+#define VC_FILES_TEXT_TEXT_H
+
+#include "files/format.h"
+
+/* By the byte order mark in its first two bytes. */
+bool io_is_utf16(const void *head);
+
+/* The whole file, ending in a zero byte, with no byte order mark. UTF-16 becomes UTF-8. The caller
+ * frees it. */
+char *io_read_utf8(io_input *input, io_error *error);
+
+/* Makes every line of such a text end in "\n", and minus signs and no-break spaces their ASCII
+ * twins. */
+void io_normalize_text(char *text);
+
+/* Both of those. */
+char *io_read_text(io_input *input, io_error *error);
+
+#endif

@@ -1,6 +1,0 @@
-#include <stdint.h>
-
-typedef uint16_t tally;
-#include "focal/order/planes.h"
-
-bool VC_THIS_LEVEL(vc_count_planes)(vc_order_tile *t) { return count_by_planes(t); }

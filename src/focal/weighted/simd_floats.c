@@ -1,4 +1,0 @@
-/* Weighted sums in single precision. */
-typedef float real;
-#define WEIGH_TILE VC_THIS_LEVEL(vc_weigh_floats)
-#include "focal/weighted/tile_rows.h"

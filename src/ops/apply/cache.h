@@ -1,0 +1,39 @@
+/* Compiled rules on disk, in a folder that only the user can reach. The cache may be missing or
+ * damaged at any time, which costs only a compilation. */
+#ifndef VC_OPS_APPLY_CACHE_H
+#define VC_OPS_APPLY_CACHE_H
+
+#include "ops/apply/builder.h"
+
+#include <limits.h>
+
+uint64_t vc_digest(uint64_t seed, const char *bytes, size_t size);
+
+bool vc_cache_read(const vc_builder *key, vc_builder *product);
+void vc_cache_write(const vc_builder *key, const vc_builder *product);
+
+/* A new private folder for files in the making. There are VC_WORK_PLACES places to try, since some
+ * may be full, or allow no code to be loaded. */
+#define VC_WORK_PLACES 4
+typedef struct vc_workshop {
+    char path[PATH_MAX];
+} vc_workshop;
+
+bool vc_workshop_open(vc_workshop *shop, int place);
+void vc_workshop_close(const vc_workshop *shop);
+
+/* The path of a file in it, whose name is short. */
+typedef struct vc_path {
+    char text[PATH_MAX + 64];
+} vc_path;
+
+vc_path vc_workshop_file(const vc_workshop *shop, const char *name);
+
+/* When these fail, errno says why. */
+bool vc_read_file(const char *path, vc_builder *bytes);
+bool vc_write_file(const char *path, const char *bytes, size_t size);
+
+/* Adds what tells one release of a file from the next. False if it is not there. */
+bool vc_append_file_identity(vc_builder *identity, const char *path);
+
+#endif

@@ -1,0 +1,95 @@
+/* Sizes the CPU's tiles. A tile takes several steps while it lies in the core's own cache. */
+#include "ops/apply/cpu/cpu.h"
+
+#define FUSED_REACH 20 /* of the steps of a pass */
+#define FUSED_BYTES (640 << 10)
+#define FUSED_ROW_BYTES 4096
+#define SINGLE_BYTES (512 << 10)
+#define SINGLE_ROW_BYTES 16384
+#define LEAST_COLS 64
+#define TILES_FOR_A_THREAD 4
+
+static int64_t rows_radius(const vc_grid *grid) {
+    const vc_axis *y = &grid->source.y;
+    const bool repeats = y->border != VICINAL_BORDER_CONSTANT && y->border != VICINAL_BORDER_SKIP;
+    return y->whole == 1 && repeats ? 0 : ((const vc_rule_plan *)grid->plan)->radius_rows;
+}
+
+/* The first source's copy is also the state, which moves up by more than the radius at each step.
+ */
+static void lay_out(const vc_grid *grid, vc_rule_tiling *tiling) {
+    const vc_rule_plan *plan = grid->plan;
+    const int64_t rows = tiling->rows + 2 * plan->steps * tiling->radius_rows;
+    const int64_t cols = tiling->cols + 2 * plan->steps * plan->radius_cols;
+    tiling->bytes = 0;
+    for (int n = 0; n <= grid->other_count; n++) {
+        const int size = vc_type_size(vc_rule_source_at(grid, n)->type);
+        const int64_t spare = n == 0 ? (plan->steps - 1) * (tiling->radius_rows + 1) : 0;
+        tiling->pitches[n] = vc_odd_pitch(cols * size);
+        const size_t start =
+            vc_take_room(&tiling->bytes, (spare + rows) * tiling->pitches[n] + VC_RULE_ALIGNMENT);
+        tiling->copies[n] = start + (size_t)(spare * tiling->pitches[n]);
+    }
+    tiling->row = vc_take_room(&tiling->bytes, tiling->cols * vc_type_size(grid->targets[0].type));
+}
+
+static int64_t even_share(int64_t length, int64_t most, int64_t multiple) {
+    const int64_t share = vc_ceil_div(length, vc_ceil_div(length, vc_max(most, 1)));
+    return vc_min(vc_round_up(share, multiple), length);
+}
+
+static vicinal_status take_pass(vicinal_context *context, const vc_grid *grid, vc_host_rule *rule) {
+    const vc_rule_plan *plan = grid->plan;
+    const vc_box *box = &grid->targets[0].box;
+    const bool fuses = plan->steps > 1;
+    int64_t cell_bytes = vc_type_size(grid->source.type);
+    for (int n = 1; n <= grid->other_count; n++) {
+        cell_bytes += vc_type_size(vc_rule_source_at(grid, n)->type);
+    }
+    vc_rule_tiling tiling = {.rule = rule, .radius_rows = rows_radius(grid)};
+    const int64_t least_rows = vc_max((fuses ? 4 * plan->steps : 2) * tiling.radius_rows, 1);
+    const int64_t row_bytes = fuses ? FUSED_ROW_BYTES : SINGLE_ROW_BYTES;
+    const int64_t cols = vc_max(row_bytes / cell_bytes, 4 * plan->steps * plan->radius_cols);
+    tiling.cols = even_share(box->cols, cols, LEAST_COLS);
+    const int64_t rows = (fuses ? FUSED_BYTES : SINGLE_BYTES) / (tiling.cols * cell_bytes);
+    tiling.rows = even_share(box->rows, vc_max(rows, least_rows), 1);
+
+    const int threads = vc_grid_threads(context, grid);
+    const int64_t wanted = threads > 1 ? threads * (fuses ? 1 : TILES_FOR_A_THREAD) : 1;
+    for (;;) {
+        lay_out(grid, &tiling);
+        const bool is_large = context->memory && tiling.bytes * (size_t)threads > context->memory;
+        const bool are_few = vc_box_pieces(box, 1, tiling.rows, tiling.cols) < wanted;
+        if ((is_large || are_few) && tiling.rows > (fuses || is_large ? least_rows / 2 + 1 : 1)) {
+            tiling.rows = vc_ceil_div(tiling.rows, 2);
+        } else if ((is_large || are_few) &&
+                   tiling.cols > vc_max(LEAST_COLS, plan->radius_cols) * 2) {
+            tiling.cols = vc_round_up(tiling.cols / 2, LEAST_COLS);
+        } else {
+            break;
+        }
+    }
+    return vc_grid_tiles(context, grid, tiling.rows, tiling.cols, tiling.bytes, vc_rule_tile,
+                         &tiling);
+}
+
+/* A rule that loops over a wide window is not bound by memory. Around a small grid that wraps, the
+ * halo would outweigh the grid. */
+static int64_t most_steps(const vc_grid *grid) {
+    const vc_rule_plan *plan = grid->plan;
+    const vc_source *source = &grid->source;
+    const int64_t radius = vc_max(vc_rule_radius(plan), 1);
+    int64_t reach = plan->text->has_loops && radius > 2 ? 0 : FUSED_REACH;
+    if (source->x.border == VICINAL_BORDER_WRAP) {
+        reach = vc_min(reach, source->x.whole / 4);
+        reach = rows_radius(grid) ? vc_min(reach, source->y.whole / 4) : reach;
+    }
+    return vc_max(reach / radius, 1);
+}
+
+vicinal_status vc_rule_cpu(vicinal_context *context, const vc_grid *grid) {
+    const int64_t steps = most_steps(grid);
+    const vc_rule_plan *plan = grid->plan;
+    context->report.kernel = steps > 1 && plan->steps > 1 ? "rule_fused" : "rule_rows";
+    return vc_host_march(context, grid, VC_FRAME_ROWS, steps, take_pass);
+}

@@ -1,0 +1,224 @@
+/* A rule's passes on a GPU. The state stays there, unless the grid is too large for it. */
+#include "ops/apply/cuda/gpu.h"
+
+#define DIRECT_COLS 64
+#define DIRECT_DOWN 4     /* cells for a thread, of a rule without loops */
+#define CELL_COST 60      /* beside the rule's own instructions */
+#define TIMED_MARGIN 2    /* for blocks that take longer than those timed */
+#define WATCHING_FACTOR 2 /* for a tile that has missing cells */
+#define SIDES_FOR_A_ROUND 16
+#define BLOCKS_FOR_A_MULTIPROCESSOR 12
+
+typedef struct walk {
+    vc_gpu *gpu;
+    vc_rule_kernel kernels[2]; /* for the first step, and for those that follow */
+    bool may_fault;
+    int64_t first_step, passes;
+    double timed_cost; /* of a block */
+    vc_rule_launch job;
+} walk;
+
+/* Fewer than the kernel has room for, while multiprocessors would stay idle. */
+static int tile_rows(const vc_gpu *gpu, const vc_rule_kernel *kernel, const vc_box *box) {
+    const int64_t bands = vc_box_pieces(box, 1, kernel->band, kernel->cols);
+    const int wanted = vc_gpu_limits(gpu)->multiprocessors * BLOCKS_FOR_A_MULTIPROCESSOR;
+    return (int)vc_clamp(bands / wanted * kernel->band, kernel->band, kernel->rows);
+}
+
+static void cut_into_blocks(const vc_gpu *gpu, const vc_grid *grid, const vc_rule_kernel *kernel,
+                            vc_rule_launch *job) {
+    const vc_rule_plan *plan = grid->plan;
+    const vc_box *box = &job->target.box;
+    if (kernel->rows) {
+        job->rows = tile_rows(gpu, kernel, box) - 2 * (int)((plan->steps - 1) * plan->radius_rows);
+        job->cols = kernel->cols - 2 * vc_rule_margin(grid, plan->steps);
+    } else {
+        const int64_t wanted = vc_max(DIRECT_COLS, kernel->threads / box->rows);
+        job->cols = 1 << vc_bit_length((uint64_t)vc_min(wanted, box->cols) - 1);
+        job->rows = kernel->threads / job->cols * (kernel->survey.has_loops ? 1 : DIRECT_DOWN);
+    }
+    job->across = vc_ceil_div(box->cols, job->cols);
+    job->down = vc_ceil_div(box->rows, job->rows);
+}
+
+static void describe_pass(const vc_grid *grid, vc_rule_launch *job) {
+    const vc_rule_plan *plan = grid->plan;
+    job->values = plan->values;
+    job->target = grid->targets[0];
+    job->first_layer = grid->first_layer;
+    job->step = plan->step;
+    job->border = grid->source.y.border;
+    job->steps = (int32_t)plan->steps;
+    job->spread = 1;
+    for (int n = 0; n <= grid->other_count; n++) {
+        const vc_source *s = vc_rule_source_at(grid, n);
+        job->sources[n] =
+            (vc_rule_source){s->cells, s->y.first, s->y.length, s->x.first, s->x.length};
+    }
+}
+
+static double counted_cost(const walk *w, const vc_grid *grid, const vc_rule_kernel *kernel) {
+    const vc_survey *survey = &kernel->survey;
+    const double cells = kernel->most_steps > 1 ? (double)kernel->rows * kernel->cols * w->job.steps
+                                                : (double)w->job.rows * w->job.cols;
+    const int care = vc_rule_watched(grid) ? WATCHING_FACTOR : 1;
+    return care * cells *
+           (CELL_COST + survey->instructions * (kernel->rows ? 2 : VC_GLOBAL_COST) +
+            survey->doubles * vc_gpu_limits(w->gpu)->fp64_cost);
+}
+
+/* The cost of a rule with loops shows only by running it: on one block for each multiprocessor,
+ * from all over the grid. It may change with the state, so passes 0, 1, 2, 4 … are timed anew. */
+static vicinal_status time_blocks(walk *w, const vc_launch *all, bool *is_done) {
+    vc_launch trial = *all;
+    trial.blocks = vc_min(all->blocks, vc_gpu_limits(w->gpu)->multiprocessors);
+    w->job.spread = all->blocks / trial.blocks;
+    w->job.spread -= w->job.spread > 1 && w->job.spread % 2 == 0; /* or it may keep to one column */
+    VC_TRY(vc_gpu_time(w->gpu, &trial, &w->job, &w->timed_cost));
+    w->job.spread = 1;
+    *is_done = trial.blocks == all->blocks;
+    return VICINAL_OK;
+}
+
+static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid) {
+    walk *w = marcher->state;
+    const vc_rule_plan *plan = grid->plan;
+    const vc_rule_kernel *kernel = &w->kernels[plan->step > w->first_step];
+    describe_pass(grid, &w->job);
+    cut_into_blocks(w->gpu, grid, kernel, &w->job);
+    vc_launch launch = {.kernel = kernel->entry,
+                        .blocks = w->job.target.box.layers * w->job.down * w->job.across,
+                        .threads = kernel->threads,
+                        .block_cost = counted_cost(w, grid, kernel),
+                        .is_loaded = true};
+    w->passes = plan->step == w->first_step ? 0 : w->passes + 1;
+    if (kernel->survey.has_loops) {
+        bool is_done = false;
+        VC_TRY(w->passes & (w->passes - 1) ? VICINAL_OK : time_blocks(w, &launch, &is_done));
+        launch.block_cost = TIMED_MARGIN * w->timed_cost;
+        launch.blocks = is_done ? 0 : launch.blocks;
+    }
+    return vc_gpu_launch(w->gpu, &launch, &w->job);
+}
+
+static vicinal_status reserve_on_device(const vc_marcher *marcher, size_t bytes, char **memory) {
+    return vc_gpu_scratch(((walk *)marcher->state)->gpu, bytes, memory);
+}
+
+static vicinal_status choose_kernel(walk *w, const vc_grid *grid, bool goes_on,
+                                    vc_rule_kernel *kernel) {
+    const vc_rule_policy *policy = &((const vc_rule_plan *)grid->plan)->policy;
+    VC_TRY(vc_rule_choose_kernel(w->gpu, grid, goes_on, kernel));
+    w->may_fault |= kernel->survey.may_fault || kernel->survey.may_refuse ||
+                    (vc_rule_watched(grid) && (policy->refuses_missing || !policy->can_mark));
+    return VICINAL_OK;
+}
+
+static vicinal_status choose_kernels(const vc_grid *grid, walk *w) {
+    vc_rule_plan plan = *(const vc_rule_plan *)grid->plan;
+    vc_grid later = *grid;
+    const bool differs = vc_rule_advance(&later, &plan);
+    VC_TRY(choose_kernel(w, grid, !differs && plan.steps > 1, &w->kernels[0]));
+    w->kernels[1] = w->kernels[0];
+    return differs && plan.steps > 1 ? choose_kernel(w, &later, plan.steps > 2, &w->kernels[1])
+                                     : VICINAL_OK;
+}
+
+static vicinal_status clear_fault(vc_gpu *gpu) {
+    vc_fault *fault = NULL;
+    VC_TRY(vc_gpu_mailbox(gpu, (void **)&fault));
+    fault->kind = VC_FAULT_NONE;
+    return VICINAL_OK;
+}
+
+static vicinal_status await_fault(vc_gpu *gpu, const vc_grid *grid) {
+    vc_fault *fault = NULL;
+    VC_TRY(vc_gpu_wait(gpu));
+    VC_TRY(vc_gpu_mailbox(gpu, (void **)&fault));
+    return fault->kind == VC_FAULT_NONE ? VICINAL_OK
+                                        : vc_rule_report_fault(vc_gpu_context(gpu), grid, fault);
+}
+
+/* For arrays on the device. With `is_alone`, it waits for a rule that may fault, and reports that.
+ */
+static vicinal_status launch_passes(vc_gpu *gpu, const vc_grid *grid, bool is_alone) {
+    vicinal_context *context = vc_gpu_context(gpu);
+    const vc_rule_plan *plan = grid->plan;
+    walk w = {.gpu = gpu, .first_step = plan->step};
+    VC_TRY(choose_kernels(grid, &w));
+    const vc_rule_kernel *last = &w.kernels[1];
+    context->report.kernel = last->most_steps > 1 ? "rule_fused"
+                             : last->rows         ? "rule_tiles"
+                                                  : "rule_direct";
+    if (w.may_fault) {
+        VC_TRY(is_alone ? clear_fault(gpu) : VICINAL_OK);
+        VC_TRY(vc_gpu_word(gpu, (void **)&w.job.has_faulted));
+        VC_TRY(vc_gpu_mailbox(gpu, (void **)&w.job.fault));
+    }
+    vc_marcher marcher = {
+        context, VC_NOT_COPIED, last->most_steps, 0, reserve_on_device, launch_pass, &w};
+    vc_grid placed = *grid;
+    placed.source_place = placed.target_place = marcher.place;
+    if (plan->steps > 1) {
+        const vc_box *box = &grid->targets[0].box;
+        const size_t bytes = (size_t)(box->layers * grid->source.y.length * grid->source.x.length *
+                                      vc_type_size(grid->targets[0].type));
+        bool fits = false;
+        VC_TRY(vc_gpu_can_hold(gpu, bytes, &fits));
+        VC_TRY(fits ? VICINAL_OK : vc_gpu_scratch_budget(gpu, &marcher.budget));
+    }
+    VC_TRY(vc_rule_march(&marcher, &placed));
+    return w.may_fault && is_alone ? await_fault(gpu, grid) : VICINAL_OK;
+}
+
+static vicinal_status launch_piece(vc_gpu *gpu, const vc_grid *grid) {
+    return launch_passes(gpu, grid, false);
+}
+
+/* The pieces of host arrays overlap their copies with work, so faults are looked for at the end. */
+static vicinal_status stream(vc_gpu *gpu, const vc_grid *grid) {
+    static const vc_grid_paths pieces = {.cuda = launch_piece};
+    if (grid->source_place != VICINAL_HOST && grid->target_place != VICINAL_HOST) {
+        return launch_passes(gpu, grid, true);
+    }
+    vc_grid staged = *grid;
+    staged.paths = &pieces;
+    VC_TRY(clear_fault(gpu));
+    VC_TRY(vc_gpu_stream(gpu, &staged));
+    return await_fault(gpu, grid);
+}
+
+static vicinal_status reserve_on_host(const vc_marcher *marcher, size_t bytes, char **memory) {
+    return vc_store_reserve(marcher->context, VICINAL_HOST, 1, bytes, memory);
+}
+
+static vicinal_status stream_round(const vc_marcher *marcher, const vc_grid *grid) {
+    return stream(marcher->state, grid);
+}
+
+/* A grid that the GPU cannot hold goes through it in rounds, each of so few steps that the halos
+ * of its pieces stay cheap. */
+vicinal_status vc_rule_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    const vc_rule_plan *plan = grid->plan;
+    if (grid->source_place != VICINAL_HOST || plan->steps == 1) {
+        return stream(gpu, grid);
+    }
+    size_t budget = 0;
+    VC_TRY(vc_gpu_scratch_budget(gpu, &budget));
+    int cell_bytes = 2 * vc_type_size(grid->targets[0].type);
+    for (int n = 0; n <= grid->other_count; n++) {
+        cell_bytes += vc_type_size(vc_rule_source_at(grid, n)->type);
+    }
+    const double cells = (double)budget / 4 / cell_bytes;
+    if ((double)grid->source.y.length * (double)grid->source.x.length <= cells) {
+        return stream(gpu, grid);
+    }
+    const int64_t reach = (int64_t)sqrt(cells) / SIDES_FOR_A_ROUND;
+    const vc_marcher rounds = {.context = vc_gpu_context(gpu),
+                               .place = VICINAL_HOST,
+                               .most_steps = vc_max(reach / vc_max(vc_rule_radius(plan), 1), 1),
+                               .reserve = reserve_on_host,
+                               .pass = stream_round,
+                               .state = gpu};
+    return vc_rule_march(&rounds, grid);
+}

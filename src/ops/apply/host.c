@@ -1,0 +1,126 @@
+#include "ops/apply/host.h"
+
+#include "ops/apply/crash.h"
+
+#include <setjmp.h>
+
+typedef struct escape {
+    jmp_buf place;
+    vc_host_rule *rule;
+    vc_worker *worker;
+    bool is_attempt; /* whose faults do not count */
+} escape;
+
+/* Set only while this thread runs a rule's own code. */
+static _Thread_local escape *running;
+
+static void stop(const vc_fault *fault) {
+    if (!running->is_attempt && !atomic_exchange(&running->rule->has_faulted, true)) {
+        running->rule->fault = *fault;
+    }
+    longjmp(running->place, 1);
+}
+
+/* The caller's progress function may run meanwhile, and may even apply another rule. */
+static void pause_rule(void) {
+    escape *way = running;
+    running = NULL;
+    if (vc_worker_cancelled(way->worker) || way->rule->has_faulted) {
+        longjmp(way->place, 1);
+    }
+    running = way;
+}
+
+static bool attempt(vc_row_function *row, const vc_rule_rows *job, int64_t y, void *results) {
+    escape *outer = running;
+    escape way;
+    way.rule = outer->rule;
+    way.worker = outer->worker;
+    way.is_attempt = true;
+    if (setjmp(way.place) != 0) {
+        running = outer;
+        return false;
+    }
+    running = &way;
+    const bool is_done = row(job, y, results);
+    running = outer;
+    return is_done;
+}
+
+const vc_host_calls vc_host_services = {stop, pause_rule, attempt};
+
+static void stop_if_running(int signal) {
+    if (running) {
+        stop(&(vc_fault){.kind = VC_FAULT_CRASH, .input = signal});
+    }
+}
+
+bool vc_host_call(vc_host_rule *rule, const void *argument, vc_worker *worker) {
+    escape way;
+    way.rule = rule;
+    way.worker = worker;
+    way.is_attempt = false;
+    vc_catch_crashes(stop_if_running);
+    if (setjmp(way.place) != 0) {
+        running = NULL;
+        return false;
+    }
+    running = &way;
+    rule->entry(argument);
+    running = NULL;
+    return !rule->has_faulted;
+}
+
+typedef struct walk {
+    vc_frame frame;
+    vc_host_pass *pass;
+    vc_host_rule rule;
+    int64_t first_step;
+    int loaded; /* 1 for the first step's program, 2 for that of later steps, or 0 */
+} walk;
+
+static vicinal_status load(vicinal_context *context, const vc_grid *grid, walk *w) {
+    static const char *const defines[] = {"#define VC_LEAST_SIZE 1\n", "#define VC_LEAST_SIZE 2\n",
+                                          "#define VC_LEAST_SIZE 4\n"};
+    int least = vc_type_size(grid->targets[0].type);
+    for (int n = 0; n <= grid->other_count; n++) {
+        least = (int)vc_min(least, vc_type_size(vc_rule_source_at(grid, n)->type));
+    }
+    const vc_recipe recipe = {.context = context,
+                              .grid = grid,
+                              .frame = w->frame,
+                              .defines = defines[vc_min(least / 2, 2)],
+                              .target = w->frame == VC_FRAME_ROWS ? (int)context->isa : 0,
+                              .toolchain = &vc_host_toolchain,
+                              .kept = &context->rules};
+    vc_program program;
+    VC_TRY(vc_rule_program(&recipe, &program));
+    memcpy(&w->rule.entry, &program.entry, sizeof program.entry);
+    return VICINAL_OK;
+}
+
+static vicinal_status take_pass(const vc_marcher *marcher, const vc_grid *grid) {
+    walk *w = marcher->state;
+    const int needed = 1 + (((const vc_rule_plan *)grid->plan)->step > w->first_step);
+    if (w->loaded != needed) {
+        w->loaded = needed;
+        VC_TRY(load(marcher->context, grid, w));
+    }
+    VC_TRY(w->pass(marcher->context, grid, &w->rule));
+    return w->rule.has_faulted ? vc_rule_report_fault(marcher->context, grid, &w->rule.fault)
+                               : VICINAL_OK;
+}
+
+static vicinal_status reserve(const vc_marcher *marcher, size_t bytes, char **memory) {
+    VC_TRY(vc_buffer_reserve(marcher->context, &marcher->context->planes, bytes));
+    *memory = marcher->context->planes.data;
+    return VICINAL_OK;
+}
+
+vicinal_status vc_host_march(vicinal_context *context, const vc_grid *grid, vc_frame frame,
+                             int64_t most_steps, vc_host_pass *pass) {
+    walk w = {.frame = frame, .pass = pass, .first_step = ((const vc_rule_plan *)grid->plan)->step};
+    const vc_marcher marcher = {context, VICINAL_HOST, most_steps, context->memory,
+                                reserve, take_pass,    &w};
+    return vc_rule_march(&marcher, grid);
+}

@@ -1,0 +1,111 @@
+/* Each program costs a compilation on every path, so the rule and the result's type follow from the
+ * size of the input's cells. Between them the rules take every kernel. */
+#include "engine/selftest.h"
+#include "ops/apply/program.h"
+
+#include <stdio.h>
+
+typedef struct recipe {
+    vicinal_type input, output;
+    int radius_rows, radius_cols;
+    const char *source;
+} recipe;
+
+static const recipe recipes[] = {
+    {VICINAL_UINT8, VICINAL_UINT8, 1, 1,
+     "const int sum = at(-1, -1) + 2 * at(-1, 1) + 3 * at(0, -1) + at(1, 0) + 5 * at(1, 1);"
+     "return valid(0, 1) ? (sum + row - 3 * col + step) % 300 : at(0, 0);"},
+    {VICINAL_INT16, VICINAL_INT16, 2, 3,
+     "int sum = 0;"
+     "for (int dx = -(at(0, 0) & 3); dx <= (int)k % 4; dx++) sum += at(dx % 3, dx) * (dx + 4);"
+     "return rand01() < 0.1 ? rand01() * 1e5 : sum / 7;"},
+    {VICINAL_FLOAT32, VICINAL_FLOAT32, 1, 1,
+     "return at(0, 0) > 0 ? (float)k / 32 * (at(-1, 0) + at(1, 0) + other(0, 1)) : at(0, -1);"},
+    {VICINAL_FLOAT64, VICINAL_INT32, 0, 2,
+     "return valid(0, -2) ? fma(at(0, 2), k, sqrt(fabs(at(0, -1)))) * 100 : rand01() * 9;"},
+    /* The values of these two never equal the result's NoData. Those of the first always fit, which
+     * the compiler cannot prove. */
+    {VICINAL_UINT8, VICINAL_UINT8, 1, 1,
+     "const int mixed = (at(-1, 1) + 3 * at(1, -1) + at(0, 0) + step) % 200;"
+     "return mixed + (mixed < 9 ? at(0, 1) / 2 : 0) + (int)k;"},
+    {VICINAL_INT16, VICINAL_INT16, 2, 3,
+     "int sum = 0;"
+     "for (int dx = -(at(0, 0) & 3); dx <= (int)k % 4; dx++) sum += at(dx % 3, dx) * (dx + 4);"
+     "return sum / (abs(at(0, 1)) + 1) % 200;"}};
+
+#define SIZES 4 /* the recipes after so many spread the missing cells of integers */
+#define SPREAD_NODATA 250
+
+static const recipe *recipe_for(const vc_trial *trial) {
+    const int index = vc_bit_length((uint64_t)vc_type_size(trial->input.type)) - 1;
+    const bool spreads = SIZES + index < VC_COUNT(recipes) && vc_mix(trial->seed) % 2;
+    return &recipes[spreads ? SIZES + index : index];
+}
+
+static vicinal_apply_options draw_options(const vc_trial *trial) {
+    const recipe *chosen = recipe_for(trial);
+    vc_random random = {trial->seed};
+    vicinal_apply_options options;
+    vicinal_apply_defaults(&options, sizeof options);
+    options.border =
+        (vicinal_border)vc_random_between(&random, VICINAL_BORDER_CONSTANT, VICINAL_BORDER_SKIP);
+    options.radius_rows = chosen->radius_rows;
+    options.steps = vc_random_one_in(&random, 3) ? 1 : vc_random_between(&random, 2, 30);
+    options.first_step = vc_random_between(&random, 0, 2);
+    options.seed = vc_random_bits(&random);
+    options.nodata = trial->nodata;
+    options.mask = vc_type_size(trial->input.type) == 1 ? trial->mask : NULL;
+    if (chosen >= recipes + SIZES) {
+        options.result_nodata = vicinal_integer(SPREAD_NODATA);
+        options.missing = VICINAL_MISSING_SPREAD;
+    } else if (chosen->output == VICINAL_FLOAT32) {
+        options.missing = VICINAL_MISSING_SPREAD;
+    } else {
+        /* Values that are cut to fit may come to equal any NoData, so the result has none. */
+        options.missing = VICINAL_MISSING_RAW;
+        options.saturate = true;
+        options.nodata = chosen->input == chosen->output ? options.result_nodata : options.nodata;
+    }
+    return options;
+}
+
+static void prepare(vc_trial *trial) {
+    const recipe *chosen = recipe_for(trial);
+    const vicinal_apply_options options = draw_options(trial);
+    trial->input.type = chosen->input;
+    trial->output_types[0] = chosen->output;
+    trial->output_count = 1;
+    trial->reference_cost = 20 * (double)(options.steps * options.steps);
+    snprintf(trial->options, sizeof trial->options, "%lld steps, border %d%s",
+             (long long)options.steps, options.border, options.mask ? ", mask" : "");
+}
+
+static vicinal_status run(vicinal_context *context, const vc_trial *trial,
+                          const vicinal_view *outputs) {
+    const recipe *chosen = recipe_for(trial);
+    const vicinal_rule_param k = {"k", (double)(trial->seed % 7)};
+    const vicinal_rule_input other = {.name = "other", .cells = &trial->input};
+    vicinal_apply_options options = draw_options(trial);
+    options.params = &k;
+    options.param_count = 1;
+    options.more_inputs = &other;
+    options.more_count = strstr(chosen->source, other.name) != NULL;
+    return vicinal_apply(context, &trial->input, outputs, chosen->source, chosen->radius_cols,
+                         &options);
+}
+
+vicinal_status vc_apply_check_compilers(vicinal_context *context) {
+    const vc_recipe any = {.context = context};
+    vc_builder identity = {.context = context};
+    vicinal_status status = vc_host_toolchain.identify(&any, &identity);
+#ifdef VC_HAVE_CUDA
+    if (status == VICINAL_OK && context->device != VC_DEVICE_CPU &&
+        vicinal_gpu_count(context) > 0) {
+        status = vc_gpu_toolchain.identify(&any, &identity);
+    }
+#endif
+    vc_builder_release(&identity);
+    return status;
+}
+
+const vc_selftest vc_apply_selftest = {"apply", VICINAL_FLOAT32, prepare, run, NULL};

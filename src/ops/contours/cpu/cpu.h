@@ -1,0 +1,57 @@
+/* The stages on the CPU. A task takes a block of points, whatever contours they are in; or where a
+ * contour must be worked on in order, the contours that begin in its block. */
+#ifndef VC_OPS_CONTOURS_CPU_CPU_H
+#define VC_OPS_CONTOURS_CPU_CPU_H
+
+#include "engine/pool.h"
+#include "ops/contours/stages.h"
+
+#define VC_BLOCK_POINTS 4096
+
+typedef struct vc_block {
+    int64_t begin, end;  /* points */
+    int64_t first, last; /* the contours that begin in it are those from `first` up to `last` */
+} vc_block;
+
+VC_INLINE int64_t vc_block_count(const vc_batch *batch) {
+    return batch->length / VC_BLOCK_POINTS + 1;
+}
+
+VC_INLINE vc_block vc_block_at(const vc_batch *batch, int64_t index) {
+    const int64_t begin = index * VC_BLOCK_POINTS;
+    const int64_t end = begin + VC_BLOCK_POINTS;
+    return (vc_block){begin, vc_min(end, batch->length),
+                      vc_find_contour(batch->offsets, -1, batch->count - 1, begin - 1) + 1,
+                      vc_find_contour(batch->offsets, -1, batch->count - 1, end - 1) + 1};
+}
+
+/* The points of a contour that lie in a block. */
+typedef struct vc_piece {
+    int32_t begin, end;
+} vc_piece;
+
+VC_INLINE vc_piece vc_piece_of(const vc_block *block, vc_contour c) {
+    return (vc_piece){(int32_t)vc_clamp(block->begin - c.begin, 0, c.count),
+                      (int32_t)vc_clamp(block->end - c.begin, 0, c.count)};
+}
+
+/* A task's argument. It sets each of its points' bytes to 0 or VC_STAYS. */
+typedef struct vc_selecting {
+    vc_batch batch;
+    const vc_thinning *plan;
+    vc_stage stage;
+    uint8_t *stays;
+    int64_t *kept; /* for each block, once it is counted; −1 for VC_REPEATS */
+} vc_selecting;
+
+/* Works on a contour that is not left alone, whose bytes are all VC_STAYS at first. */
+typedef void vc_contour_task(const vc_selecting *s, vc_contour c, vc_worker *worker);
+
+/* The scratch that they need for a contour. */
+#define VC_SPLIT_BYTES(count) (24 * (count) + 512)
+#define VC_EVOLVE_BYTES(count, keeps_simple) (((keeps_simple) ? 152 : 96) * (count) + 1024)
+
+vc_task VC_EVERY_LEVEL(vc_strip_block);
+vc_contour_task VC_EVERY_LEVEL(vc_split_contour), VC_EVERY_LEVEL(vc_evolve_contour);
+
+#endif

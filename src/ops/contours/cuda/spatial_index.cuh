@@ -1,0 +1,24 @@
+/* The crowds of all a batch's contours, on the GPU; see crowd.h. */
+#pragma once
+
+#include "ops/contours/cuda/points.cuh"
+#include "ops/contours/spatial_index.h"
+
+struct VcCrowds {
+    vc_crowd all;
+
+    /* A contour that can evolve has four points or more, and fewer nodes than a quarter of them. */
+    static constexpr int POINTS_TO_A_NODE = 4;
+
+    __device__ vc_crowd of(vc_contour c) const {
+        return {c.count,
+                all.ranks + c.begin,
+                all.order + c.begin,
+                all.sorted + c.begin,
+                all.nodes + c.begin / POINTS_TO_A_NODE,
+                all.waiters + 2 * c.begin};
+    }
+};
+
+vicinal_status vc_gather_crowds(const vc_work *work, const VcPoints &points,
+                                const vc_measures *measures, VcCrowds *crowds);

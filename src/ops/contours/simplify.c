@@ -1,0 +1,124 @@
+/* The entry points that take a batch of contours. */
+#include "base/cell.h"
+#include "base/float_mode.h"
+#include "engine/text.h"
+#include "ops/contours/stages.h"
+
+#define LEAST_POINTS 3
+
+static const vicinal_simplify_options simplify_defaults = {.size = sizeof simplify_defaults};
+static const vicinal_evolve_options evolve_defaults = {
+    .size = sizeof evolve_defaults, .points = -1, .relevance = INFINITY};
+
+void vicinal_simplify_defaults(vicinal_simplify_options *options, size_t size) {
+    vc_give_options(options, size, &simplify_defaults, sizeof simplify_defaults);
+}
+
+void vicinal_evolve_defaults(vicinal_evolve_options *options, size_t size) {
+    vc_give_options(options, size, &evolve_defaults, sizeof evolve_defaults);
+}
+
+vicinal_status vicinal_parse_spikes(vicinal_context *context, const char *text,
+                                    vicinal_spikes *spikes) {
+    static const char *const names[] = {"keep", "drop"};
+    return VC_PARSE_ENUM(context, "spikes", names, text, spikes);
+}
+
+/* `cost` is rough nanoseconds for a point on one core. */
+static vc_contour_call call_on(const vicinal_contours *input, const vc_thinning *plan,
+                               double cost) {
+    return (vc_contour_call){.input = input,
+                             .place = input->place,
+                             .cpu_cost = cost * (double)input->length,
+                             .bytes = 4.0 * vc_type_size(input->type) * (double)input->length,
+                             .run = vc_run_thinning,
+                             .plan = plan};
+}
+
+static vicinal_status thin(vicinal_context *context, const vicinal_contours *contours,
+                           vicinal_contours *result, const vc_thinning *plan, double cost) {
+    vicinal_contours input;
+    VC_TRY(vc_take_contours(context, contours, &input));
+    const vc_contour_call call = call_on(&input, plan, cost);
+    return vc_run_contours(context, &call, result);
+}
+
+vicinal_status vicinal_simplify(vicinal_context *context, const vicinal_contours *contours,
+                                vicinal_contours *result, double tolerance,
+                                const vicinal_simplify_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    vicinal_simplify_options taken = simplify_defaults;
+    VC_TRY(vc_begin_call(context));
+    VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
+    if (!(tolerance >= 0)) {
+        return VC_BAD_ARGUMENT(context, "tolerance must be 0 or more, not %g", tolerance);
+    }
+    if (taken.min_points < 0) {
+        return VC_BAD_ARGUMENT(context, "min_points must be 0 or more, not %lld",
+                               (long long)taken.min_points);
+    }
+    if ((unsigned)taken.spikes > VICINAL_SPIKES_DROP) {
+        return VC_BAD_ARGUMENT(context, "spikes has the unknown value %d", taken.spikes);
+    }
+    const vc_thinning plan = {.method = tolerance > 0 ? VC_SPLIT : VC_STRIP,
+                              .keeps_ends = taken.keep_ends,
+                              .drops_spikes = taken.spikes == VICINAL_SPIKES_DROP,
+                              .min_points = taken.min_points,
+                              .tolerance = tolerance,
+                              .limit = tolerance > 0 ? VC_MOST_COORDINATE : INFINITY};
+    return thin(context, contours, result, &plan, tolerance > 0 ? 15 : 3);
+}
+
+vicinal_status vicinal_evolve(vicinal_context *context, const vicinal_contours *contours,
+                              vicinal_contours *result, const vicinal_evolve_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    vicinal_evolve_options taken = evolve_defaults;
+    VC_TRY(vc_begin_call(context));
+    VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
+    if (taken.points == evolve_defaults.points && taken.relevance == evolve_defaults.relevance) {
+        return VC_BAD_ARGUMENT(context, "points or relevance must say when to stop");
+    }
+    if (taken.points != evolve_defaults.points && taken.points < LEAST_POINTS) {
+        return VC_BAD_ARGUMENT(context, "points must be at least %d, not %lld", LEAST_POINTS,
+                               (long long)taken.points);
+    }
+    if (!(taken.relevance >= 0)) {
+        return VC_BAD_ARGUMENT(context, "relevance must be 0 or more, not %g", taken.relevance);
+    }
+    const vc_thinning plan = {.method = VC_EVOLVE,
+                              .keeps_simple = taken.keep_simple,
+                              .points = (int32_t)vc_clamp(taken.points, LEAST_POINTS, INT32_MAX),
+                              .relevance = taken.relevance,
+                              .limit = VC_MOST_COORDINATE};
+    return thin(context, contours, result, &plan, taken.keep_simple ? 250 : 70);
+}
+
+vicinal_status vicinal_pack_contours(vicinal_context *context, const vicinal_contours *contours,
+                                     vicinal_contours *result) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    static const vc_thinning plan = {.method = VC_KEEP_ALL, .limit = INFINITY};
+    VC_TRY(vc_begin_call(context));
+    return thin(context, contours, result, &plan, 1);
+}
+
+_Static_assert(sizeof(vc_measures) == VICINAL_MEASURES * sizeof(double), "they are the same");
+
+vicinal_status vicinal_measure_contours(vicinal_context *context, const vicinal_contours *contours,
+                                        double *measures) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    static const vc_thinning plan = {.limit = VC_MOST_COORDINATE};
+    vicinal_contours input;
+    vicinal_contours result;
+    VC_TRY(vc_begin_call(context));
+    VC_TRY(vc_take_contours(context, contours, &input));
+    if (input.count && !measures) {
+        return VC_BAD_ARGUMENT(context, "measures is NULL");
+    }
+    vicinal_contours_defaults(&result, sizeof result);
+    result.place = input.place;
+    result.x = measures;
+    result.point_room = INT64_MAX;
+    vc_contour_call call = call_on(&input, &plan, 3);
+    call.run = vc_run_measuring;
+    return vc_run_contours(context, &call, &result);
+}

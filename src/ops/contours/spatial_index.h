@@ -1,0 +1,222 @@
+/* Finding a point in a triangle, for evolution that keeps a contour simple.
+ *
+ * The contour's points are sorted by the cells of a grid, in Z order, and bounded by a tree of
+ * boxes whose nodes know which children still have points. A point that is passed over waits in a
+ * list of the one that blocks it. Which blocker is found does not change the result.
+ *
+ * On the GPU a warp searches together, with a child for each lane. */
+#ifndef VC_OPS_CONTOURS_SPATIAL_INDEX_H
+#define VC_OPS_CONTOURS_SPATIAL_INDEX_H
+
+#include "ops/contours/spikes.h"
+
+#ifdef __CUDACC__
+#define VC_FAN_BITS 5
+#else
+#define VC_FAN_BITS 3
+#endif
+#define VC_FAN (1 << VC_FAN_BITS)
+
+typedef struct vc_bounds {
+    vc_point least, greatest;
+    uint32_t children;
+} vc_bounds;
+
+/* Entry i is point i in a circular list, and entry count + i the head of its own list. */
+typedef struct vc_waiter {
+    uint32_t before, after;
+} vc_waiter;
+
+typedef struct vc_crowd {
+    int32_t count;
+    int32_t *ranks, *order; /* from a point to its place in `sorted`, and back */
+    vc_point *sorted;
+    vc_bounds *nodes; /* level 1, whose children are points, and then each level above */
+    vc_waiter *waiters;
+} vc_crowd;
+
+VC_INLINE int32_t vc_level_nodes(int32_t count, int level) {
+    return (int32_t)(((count - 1LL) >> vc_min(VC_FAN_BITS * level, 32)) + 1);
+}
+
+VC_INLINE int vc_top_level(int32_t count) {
+    return (vc_bit_length((uint64_t)(count - 1) | 1) + VC_FAN_BITS - 1) / VC_FAN_BITS;
+}
+
+VC_INLINE int32_t vc_level_start(int32_t count, int level) {
+    int32_t start = 0;
+    for (int below = 1; below < level; below++) {
+        start += vc_level_nodes(count, below);
+    }
+    return start;
+}
+
+VC_INLINE uint32_t vc_spread_coordinate(double value, double least, double greatest, int bits) {
+    const double share = greatest > least ? (value - least) / (greatest - least) : 0;
+    uint32_t spread = (uint32_t)vc_min((int32_t)(share * (1 << bits)), (1 << bits) - 1);
+    spread = (spread | spread << 8) & 0x00ff00ff;
+    spread = (spread | spread << 4) & 0x0f0f0f0f;
+    spread = (spread | spread << 2) & 0x33333333;
+    return (spread | spread << 1) & 0x55555555;
+}
+
+/* There are no more cells than points. */
+VC_INLINE int32_t vc_cell_of(vc_point p, const vc_measures *m, int32_t count) {
+    const int bits = (vc_bit_length((uint64_t)count) - 1) / 2;
+    return (int32_t)(vc_spread_coordinate(p.x, m->least.x, m->greatest.x, bits) |
+                     vc_spread_coordinate(p.y, m->least.y, m->greatest.y, bits) << 1);
+}
+
+VC_INLINE void vc_join_crowd(const vc_crowd *w, int32_t i, vc_point p, int32_t rank) {
+    const uint32_t head = (uint32_t)w->count + (uint32_t)i;
+    w->ranks[i] = rank;
+    w->order[rank] = i;
+    w->sorted[rank] = p;
+    w->waiters[i].before = w->waiters[i].after = (uint32_t)i;
+    w->waiters[head].before = w->waiters[head].after = head;
+}
+
+/* The level below must be done. */
+VC_INLINE void vc_bound_node(const vc_crowd *w, int level, int32_t node) {
+    const int32_t first = node * VC_FAN;
+    const int32_t children = (int32_t)vc_min(vc_level_nodes(w->count, level - 1) - first, VC_FAN);
+    const vc_bounds *below = w->nodes + vc_level_start(w->count, level - 1);
+    vc_bounds all = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}, UINT32_MAX >> (32 - children)};
+    for (int32_t i = first; i < first + children; i++) {
+        all.least = vc_least_corner(all.least, level == 1 ? w->sorted[i] : below[i].least);
+        all.greatest =
+            vc_greatest_corner(all.greatest, level == 1 ? w->sorted[i] : below[i].greatest);
+    }
+    w->nodes[vc_level_start(w->count, level) + node] = all;
+}
+
+typedef struct vc_search {
+    vc_triangle triangle;
+    vc_point least, greatest;
+    int32_t own_rank;
+} vc_search;
+
+VC_INLINE bool vc_boxes_meet(const vc_search *s, vc_point least, vc_point greatest) {
+    return (least.x <= s->greatest.x) & (least.y <= s->greatest.y) & (greatest.x >= s->least.x) &
+           (greatest.y >= s->least.y);
+}
+
+/* False if even the box's innermost corner lies outside one of the edges. */
+VC_INLINE bool vc_triangle_meets(const vc_search *s, const vc_bounds *box) {
+    vc_triangle t = s->triangle;
+    for (int edge = 0; edge < 3; edge++) {
+        const vc_point corner = {(t.a.y > t.c.y) == (t.side > 0) ? box->least.x : box->greatest.x,
+                                 (t.a.x > t.c.x) == (t.side > 0) ? box->greatest.y : box->least.y};
+        if (vc_side(t.c, t.a, corner) == -t.side) {
+            return false;
+        }
+        const vc_triangle turned = {t.b, t.c, t.a, t.side};
+        t = turned;
+    }
+    return true;
+}
+
+/* `start` is that of the child's level. */
+VC_INLINE bool vc_child_is_hit(const vc_crowd *w, const vc_search *s, int level, int32_t start,
+                               int32_t child) {
+    if (level == 1) {
+        const vc_point p = w->sorted[child];
+        return vc_boxes_meet(s, p, p) & (child != s->own_rank) &&
+               vc_triangle_holds(&s->triangle, p);
+    }
+    const vc_bounds *box = &w->nodes[start + child];
+    if (vc_same_point(box->least, box->greatest) &&
+        (vc_same_point(box->least, s->triangle.a) || vc_same_point(box->least, s->triangle.c))) {
+        return false; /* however many copies of a corner it holds */
+    }
+    return vc_boxes_meet(s, box->least, box->greatest) &&
+           (child == (int32_t)((int64_t)s->own_rank >> VC_FAN_BITS * (level - 1)) ||
+            vc_triangle_meets(s, box));
+}
+
+VC_INLINE uint32_t vc_children_hit(const vc_crowd *w, const vc_search *s, int level, int32_t start,
+                                   int32_t node) {
+    const uint32_t children = w->nodes[start + node].children;
+    const int32_t below = start - vc_level_nodes(w->count, level - 1);
+#ifdef __CUDA_ARCH__
+    const int lane = threadIdx.x % VC_FAN;
+    return __ballot_sync(UINT32_MAX, children >> lane & 1 &&
+                                         vc_child_is_hit(w, s, level, below, node * VC_FAN + lane));
+#else
+    uint32_t hit = 0;
+    for (uint32_t rest = children; rest; rest &= rest - 1) {
+        hit |= vc_child_is_hit(w, s, level, below, node * VC_FAN + vc_lowest_bit(rest))
+                   ? rest & -rest
+                   : 0;
+    }
+    return hit;
+#endif
+}
+
+/* A point that the triangle of point i holds, or VC_NONE. Ties drop early points first, so late
+ * ones are preferred. `effort` counts the nodes that are visited. */
+VC_INLINE int32_t vc_find_blocker(const vc_crowd *w, int32_t i, vc_point a, vc_point b, vc_point c,
+                                  int64_t *effort) {
+    const vc_search s = {{a, b, c, vc_side(a, b, c)},
+                         vc_least_corner(vc_least_corner(a, b), c),
+                         vc_greatest_corner(vc_greatest_corner(a, b), c),
+                         w->ranks[i]};
+    const int top = vc_top_level(w->count);
+    uint32_t pending[32 / VC_FAN_BITS + 2];
+    int32_t start = vc_level_start(w->count, top);
+    int32_t node = 0;
+    for (int level = top; s.triangle.side;) {
+        pending[level] = vc_children_hit(w, &s, level, start, node);
+        ++*effort;
+        for (; !pending[level]; node /= VC_FAN) {
+            if (level == top) {
+                return VC_NONE;
+            }
+            start += vc_level_nodes(w->count, level++);
+        }
+        const int child = vc_bit_length(pending[level]) - 1;
+        node = node * VC_FAN + child;
+        if (level == 1) {
+            return w->order[node];
+        }
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): some bit is pending
+        pending[level] ^= 1U << child;
+        start -= vc_level_nodes(w->count, --level);
+    }
+    return VC_NONE;
+}
+
+VC_INLINE void vc_stop_waiting(const vc_crowd *w, uint32_t i) {
+    const vc_waiter own = w->waiters[i];
+    w->waiters[own.before].after = own.after;
+    w->waiters[own.after].before = own.before;
+    w->waiters[i].before = w->waiters[i].after = i;
+}
+
+VC_INLINE void vc_wait_for(const vc_crowd *w, int32_t i, int32_t blocker) {
+    const uint32_t head = (uint32_t)w->count + (uint32_t)blocker;
+    vc_stop_waiting(w, (uint32_t)i);
+    const vc_waiter own = {head, w->waiters[head].after};
+    w->waiters[i] = own;
+    w->waiters[head].after = w->waiters[own.after].before = (uint32_t)i;
+}
+
+/* The first point that waits for another, or VC_NONE. */
+VC_INLINE int32_t vc_first_waiter(const vc_crowd *w, int32_t blocker) {
+    const uint32_t first = w->waiters[(uint32_t)w->count + (uint32_t)blocker].after;
+    return first < (uint32_t)w->count ? (int32_t)first : VC_NONE;
+}
+
+VC_INLINE void vc_leave_crowd(const vc_crowd *w, int32_t i) {
+    const int top = vc_top_level(w->count);
+    int32_t child = w->ranks[i];
+    vc_stop_waiting(w, (uint32_t)i);
+    for (int32_t level = 1, start = 0; level <= top; child /= VC_FAN) {
+        if (w->nodes[start + child / VC_FAN].children &= ~(1U << child % VC_FAN)) {
+            break;
+        }
+        start += vc_level_nodes(w->count, level++);
+    }
+}
+
+#endif

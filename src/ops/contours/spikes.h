@@ -1,0 +1,76 @@
+/* Dropping spikes from a stripped contour, earliest first. A drop can change only the two points
+ * beside it, so each spike that was there at the start sets off a chain of drops at one gap. */
+#ifndef VC_OPS_CONTOURS_SPIKES_H
+#define VC_OPS_CONTOURS_SPIKES_H
+
+#include "ops/contours/batch.h"
+
+#define VC_NONE (-1)
+
+typedef struct vc_links {
+    int32_t before, after;
+} vc_links;
+
+VC_INLINE vc_links vc_first_links(int32_t count, int32_t i) {
+    const vc_links links = {(i > 0 ? i : count) - 1, i + 1 < count ? i + 1 : 0};
+    return links;
+}
+
+/* The points that are left of a contour. Its arrays begin at its first point. */
+typedef struct vc_ring {
+    vc_contour contour;
+    vc_links *links;
+    uint8_t *stays;
+    int32_t left, last;
+} vc_ring;
+
+VC_INLINE void vc_unlink(vc_ring *r, int32_t i) {
+    const vc_links links = r->links[i];
+    r->links[links.before].after = links.after;
+    r->links[links.after].before = links.before;
+    r->stays[i] = 0;
+    r->left--;
+    r->last = i == r->last ? links.before : r->last;
+}
+
+VC_INLINE bool vc_is_end(const vc_batch *batch, vc_contour c, int32_t i) {
+    return batch->has_ends && (i == 0 || i == c.count - 1);
+}
+
+/* vc_course, or 0 at an end that stays. */
+VC_INLINE int vc_course_at(const vc_batch *batch, vc_contour c, int32_t i, vc_links links) {
+    return vc_is_end(batch, c, i) ? 0
+                                  : vc_course(vc_point_at(batch, c.begin + links.before),
+                                              vc_point_at(batch, c.begin + i),
+                                              vc_point_at(batch, c.begin + links.after));
+}
+
+VC_INLINE bool vc_is_spike(const vc_batch *batch, const vc_ring *r, int32_t i) {
+    return r->left > 2 && r->stays[i] && vc_course_at(batch, r->contour, i, r->links[i]) < 0;
+}
+
+/* Drops a spike and strips again. Gives a spike beside the gap that is now the earliest, or
+ * VC_NONE. If that makes a spike of the last point, the caller finds it in the end. */
+VC_INLINE int32_t vc_drop_spike(const vc_batch *batch, vc_ring *r, int32_t spike) {
+    int32_t a = r->links[spike].before;
+    int32_t c = r->links[spike].after;
+    vc_unlink(r, spike);
+    if (r->left > 2 && vc_same_point(vc_point_at(batch, r->contour.begin + a),
+                                     vc_point_at(batch, r->contour.begin + c))) {
+        const int32_t merged = a > c || vc_is_end(batch, r->contour, c) ? a : c;
+        a = r->links[merged].before;
+        c = r->links[merged].after;
+        vc_unlink(r, merged);
+    }
+    const int at_a = vc_course_at(batch, r->contour, a, r->links[a]);
+    const int at_c = vc_course_at(batch, r->contour, c, r->links[c]);
+    if (at_a > 0) {
+        vc_unlink(r, a);
+    }
+    if (at_c > 0) {
+        vc_unlink(r, c);
+    }
+    return r->left <= 2 ? VC_NONE : at_a < 0 && a < c ? a : at_c < 0 ? c : VC_NONE;
+}
+
+#endif

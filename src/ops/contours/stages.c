@@ -1,0 +1,165 @@
+/* The order of the stages, which is the same on every path. */
+#include "ops/contours/stages.h"
+
+static const vc_stages *stages_of(const vc_engine *engine) {
+#ifdef VC_HAVE_CUDA
+    if (engine->gpu) {
+        return &vc_cuda_stages;
+    }
+#endif
+    return engine->is_reference ? &vc_reference_stages : &vc_cpu_stages;
+}
+
+static vicinal_status report_fault(const vc_work *work, const vicinal_contours *input) {
+    vicinal_context *context = work->engine->context;
+    const long long number = work->fault / VC_FAULTS;
+    switch (work->fault == VC_NO_FAULT ? VC_FAULTS : work->fault % VC_FAULTS) {
+    case VC_BACKWARD:
+        return VC_BAD_ARGUMENT(context,
+                               input->counts ? "offsets or counts are negative for contour %lld"
+                                             : "offsets go backward at contour %lld",
+                               number);
+    case VC_PAST_END:
+        return VC_BAD_ARGUMENT(context, "offsets put contour %lld past the end of the %lld points",
+                               number, (long long)input->length);
+    case VC_TOO_LONG:
+        return VC_BAD_ARGUMENT(context, "contour %lld has 2^31 points or more", number);
+    case VC_NOT_FINITE:
+        return VC_BAD_ARGUMENT(context, "points of contour %lld are NaN or infinite", number);
+    case VC_TOO_FAR:
+        return VC_BAD_ARGUMENT(context,
+                               "points of contour %lld lie too far out to measure distances: the "
+                               "limit is %g",
+                               number, VC_MOST_COORDINATE);
+    default:
+        return VICINAL_OK;
+    }
+}
+
+static vicinal_status open_batch(vc_work *work, const vicinal_contours *input, bool strips_first) {
+    work->fault = VC_NO_FAULT;
+    work->batch = (vc_batch){.points = input->x,
+                             .offsets = input->offsets,
+                             .index = input->index,
+                             .count = input->count,
+                             .length = input->length,
+                             .is_real = input->type == VICINAL_FLOAT64,
+                             .is_open = input->is_open,
+                             .has_ends = input->is_open || work->plan->keeps_ends,
+                             .min_points = work->plan->min_points};
+    VC_TRY(stages_of(work->engine)->open(work, input, strips_first));
+    work->batch.first_offsets = work->batch.offsets;
+    return report_fault(work, input);
+}
+
+static vicinal_contours shape_of(const vc_batch *batch, int64_t length) {
+    return (vicinal_contours){.type = batch->is_real ? VICINAL_FLOAT64 : VICINAL_INT32,
+                              .offset_type = VICINAL_INT64,
+                              .is_open = batch->is_open,
+                              .count = batch->count,
+                              .length = length};
+}
+
+vicinal_status vc_gathering_room(vc_work *work, const vicinal_contours *input, int64_t length,
+                                 vicinal_contours *room) {
+    *room = shape_of(&work->batch, length);
+    room->x = room; /* any address marks an array as wanted */
+    room->index = input->index;
+    VC_TRY(vc_lay_out(work->engine->context, work->engine->place, VC_GATHERED_STORE, room));
+    work->batch.points = room->x;
+    work->batch.index = room->index;
+    work->batch.length = length;
+    return VICINAL_OK;
+}
+
+/* Makes the selected points the batch, in the store that the last one is not in. */
+static vicinal_status advance(vc_work *work, int *store) {
+    vicinal_contours next = shape_of(&work->batch, work->kept);
+    int32_t wanted = 0;
+    next.x = next.offsets = next.index = &wanted;
+    *store = *store == VC_EVEN_STORE ? VC_ODD_STORE : VC_EVEN_STORE;
+    VC_TRY(vc_lay_out(work->engine->context, work->engine->place, *store, &next));
+    VC_TRY(stages_of(work->engine)->emit(work, &next));
+    work->batch.points = next.x;
+    work->batch.offsets = next.offsets;
+    work->batch.index = next.index;
+    work->batch.length = next.length;
+    return VICINAL_OK;
+}
+
+static vicinal_status select_fully(vc_work *work, vc_stage stage, int *store) {
+    do {
+        VC_TRY(work->is_partial ? advance(work, store) : VICINAL_OK);
+        VC_TRY(stages_of(work->engine)->select(work, stage));
+    } while (work->is_partial);
+    return VICINAL_OK;
+}
+
+static vicinal_status strip(vc_work *work, const vicinal_contours *input, int *store) {
+    const vc_stages *stages = stages_of(work->engine);
+    VC_TRY(stages->select(work, VC_STRIP));
+    VC_TRY(report_fault(work, input));
+    if (!work->repeats) {
+        return VICINAL_OK;
+    }
+    VC_TRY(stages->select(work, VC_MERGE));
+    VC_TRY(advance(work, store));
+    return stages->select(work, VC_STRIP);
+}
+
+/* A tolerance can make new spikes, so the two take turns until neither drops a point. */
+static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, int *store) {
+    const vc_stages *stages = stages_of(work->engine);
+    for (;;) {
+        VC_TRY(strip(work, input, store));
+        VC_TRY(advance(work, store));
+        VC_TRY(select_fully(work, VC_SPIKES, store));
+        if (work->plan->method == VC_STRIP) {
+            return VICINAL_OK;
+        }
+        VC_TRY(advance(work, store));
+        VC_TRY(stages->select(work, VC_SPLIT));
+        if (work->kept == work->batch.length) {
+            return VICINAL_OK;
+        }
+        VC_TRY(advance(work, store));
+    }
+}
+
+vicinal_status vc_run_thinning(const vc_engine *engine, const void *plan,
+                               const vicinal_contours *input, vc_result *result) {
+    static const char *const names[] = {[VC_KEEP_ALL] = "pack",
+                                        [VC_STRIP] = "strip",
+                                        [VC_SPLIT] = "douglas_peucker",
+                                        [VC_EVOLVE] = "evolve"};
+    const vc_stages *stages = stages_of(engine);
+    vc_work work = {.engine = engine, .plan = plan};
+    const vc_stage method = work.plan->method;
+    int store = VC_ODD_STORE;
+    if (!engine->is_reference) {
+        engine->context->report.kernel = names[method];
+    }
+    VC_TRY(open_batch(&work, input, method == VC_STRIP && !work.plan->drops_spikes));
+    VC_TRY(work.plan->drops_spikes ? drop_spikes(&work, input, &store)
+           : method == VC_STRIP    ? strip(&work, input, &store)
+                                   : select_fully(&work, method, &store));
+    const vicinal_contours shape = shape_of(&work.batch, work.kept);
+    vicinal_contours arrays;
+    VC_TRY(vc_claim(result, &shape, &arrays));
+    engine->context->part = (vc_part){1, 0};
+    return stages->emit(&work, &arrays);
+}
+
+vicinal_status vc_run_measuring(const vc_engine *engine, const void *plan,
+                                const vicinal_contours *input, vc_result *result) {
+    const vicinal_contours shape = {.type = VICINAL_FLOAT64,
+                                    .length = input->count * VICINAL_MEASURES / 2};
+    vc_work work = {.engine = engine, .plan = plan};
+    vicinal_contours arrays;
+    if (!engine->is_reference) {
+        engine->context->report.kernel = "measure";
+    }
+    VC_TRY(open_batch(&work, input, false));
+    VC_TRY(vc_claim(result, &shape, &arrays));
+    return stages_of(engine)->measure(&work, arrays.x);
+}

@@ -1,0 +1,51 @@
+/* What all paths need to know of a call to one of the edge operations.
+ *
+ * Arithmetic is in float32 for that type and for up to 16 bits, and else in float64. Gradients of
+ * integers of up to 32 bits are exact in it, so bytes may be worked on in 16-bit integers instead.
+ */
+#ifndef VC_OPS_EDGES_ARITHMETIC_H
+#define VC_OPS_EDGES_ARITHMETIC_H
+
+#include "base/cell.h"
+
+typedef enum vc_edge_result { VC_GRADIENT, VC_MAGNITUDE, VC_THRESHOLD, VC_CANNY } vc_edge_result;
+
+/* tan 22.5° in 15 bits, as OpenCV has it. */
+#define VC_TAN_SECTOR 13573
+
+/* The direction of a gradient. A falling one runs from the upper left to the lower right. */
+enum { VC_ACROSS, VC_DOWN, VC_FALLING, VC_RISING };
+
+/* What Canny makes of a pixel by its neighbors alone. */
+enum { VC_NO_EDGE = 0, VC_WEAK = 128, VC_STRONG = 255 };
+
+typedef struct vc_edge_rule {
+    vc_edge_result result;
+    bool is_l2;
+    bool on_bytes;    /* the input has 8 bits, no invalid pixel, and is not smoothed */
+    int side, middle; /* the kernel's weights */
+
+    /* Thresholds, rounded down to the type of the arithmetic. Sobel's is `low`. */
+    double low, high;
+    int32_t whole_low, whole_high; /* the same for |gx| + |gy| or gx² + gy² on bytes */
+
+    int64_t top, bottom, left, right; /* the results outside this frame are 0 */
+
+    int radius;          /* of the smoothing, or 0 */
+    const void *weights; /* radius + 1 from the center on, in the type of the arithmetic */
+} vc_edge_rule;
+
+VC_INLINE vicinal_type vc_edge_arithmetic(vicinal_type input) {
+    return vc_type_fits_float(input) ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
+}
+
+VC_INLINE bool vc_in_frame(const vc_edge_rule *rule, int64_t y, int64_t x) {
+    return y >= rule->top && y < rule->bottom && x >= rule->left && x < rule->right;
+}
+
+/* The byte that stands for an 8-bit pixel. Adding 128 to all int8 changes no gradient. */
+VC_INLINE uint8_t vc_edge_byte(uint8_t bits, vicinal_type type) {
+    return type == VICINAL_BOOL ? bits != 0 : type == VICINAL_INT8 ? bits ^ 128 : bits;
+}
+
+#endif

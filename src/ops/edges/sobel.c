@@ -1,0 +1,80 @@
+/* The entry points of the gradient, its magnitude, and the edge map by a threshold. */
+#include "base/float_mode.h"
+#include "engine/text.h"
+#include "ops/edges/plan.h"
+
+static const char *const kernel_names[] = {"sobel", "scharr", "prewitt"};
+static const int kernel_weights[][2] = {{1, 2}, {3, 10}, {1, 1}};
+
+static const vicinal_sobel_options defaults = {.size = sizeof defaults,
+                                               .border = VICINAL_BORDER_MIRROR};
+
+static const vc_grid_paths paths = {
+    .reference = vc_sobel_reference, .cpu = vc_sobel_cpu, .cuda = VC_IF_CUDA(vc_sobel_cuda)};
+
+void vicinal_sobel_defaults(vicinal_sobel_options *options, size_t size) {
+    vc_give_options(options, size, &defaults, sizeof defaults);
+}
+
+vicinal_status vicinal_parse_kernel(vicinal_context *context, const char *text,
+                                    vicinal_kernel *kernel) {
+    return VC_PARSE_ENUM(context, "kernel", kernel_names, text, kernel);
+}
+
+vicinal_type vicinal_gradient_type(vicinal_type input) {
+    const int size = vc_type_size(input);
+    if (vc_type_is_float(input) || size == 8) {
+        return vc_edge_arithmetic(input);
+    }
+    return size == 1 ? VICINAL_INT16 : size == 2 ? VICINAL_INT32 : VICINAL_INT64;
+}
+
+vicinal_type vicinal_magnitude_type(vicinal_type input, vicinal_norm norm) {
+    return norm == VICINAL_NORM_L2 ? vc_edge_arithmetic(input) : vicinal_gradient_type(input);
+}
+
+static vicinal_status run(vicinal_context *context, vc_edge_result result,
+                          const vicinal_view *input, const vicinal_view *const *outputs,
+                          double threshold, const vicinal_sobel_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    vicinal_sobel_options taken = defaults;
+    vc_edge_rule rule = {.result = result};
+    vc_grid grid;
+    VC_TRY(vc_begin_call(context));
+    VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
+    VC_TRY(vc_grid_open(context, &grid, input, taken.mask, outputs, result == VC_GRADIENT ? 2 : 1));
+    VC_TRY(vc_edge_prepare(context, &grid, &rule, taken.nodata, taken.border, taken.norm));
+    VC_TRY(vc_edge_threshold(context, "threshold", &grid, threshold, &rule.low, &rule.whole_low));
+    if ((unsigned)taken.kernel >= VC_COUNT(kernel_weights)) {
+        return VC_BAD_ARGUMENT(context, "kernel has the unknown value %d", taken.kernel);
+    }
+    VC_TRY(vc_grid_check_type(context, &grid,
+                              result == VC_THRESHOLD ? VICINAL_UINT8
+                              : result == VC_GRADIENT
+                                  ? vicinal_gradient_type(input->type)
+                                  : vicinal_magnitude_type(input->type, taken.norm)));
+    rule.side = kernel_weights[taken.kernel][0];
+    rule.middle = kernel_weights[taken.kernel][1];
+    grid.cpu_cost = rule.on_bytes ? 0.2 : 1;
+    grid.reference_cost = 150;
+    grid.paths = &paths;
+    return vc_grid_run(context, &grid);
+}
+
+vicinal_status vicinal_gradient(vicinal_context *context, const vicinal_view *input,
+                                const vicinal_view *gx, const vicinal_view *gy,
+                                const vicinal_sobel_options *options) {
+    const vicinal_view *const outputs[] = {gx, gy};
+    return run(context, VC_GRADIENT, input, outputs, 0, options);
+}
+
+vicinal_status vicinal_magnitude(vicinal_context *context, const vicinal_view *input,
+                                 const vicinal_view *output, const vicinal_sobel_options *options) {
+    return run(context, VC_MAGNITUDE, input, &output, 0, options);
+}
+
+vicinal_status vicinal_sobel(vicinal_context *context, const vicinal_view *input,
+                             const vicinal_view *output, double threshold,
+                             const vicinal_sobel_options *options) {
+    return run(context, VC_THRESHOLD, input, &output, threshold, options);
+}

@@ -1,0 +1,17 @@
+/* Extremes on the CPU, on the tiles of focal/cpu.h. */
+#ifndef VC_OPS_FOCAL_EXTREMES_CPU_H
+#define VC_OPS_FOCAL_EXTREMES_CPU_H
+
+#include "ops/focal/extremes/cover.h"
+#include "sums/cpu/cpu.h"
+
+/* The state of a tile's work. */
+typedef struct vc_extremes_setup {
+    vc_cover cover;
+    int64_t pitch;      /* of the table, in words */
+    int64_t batch_rows; /* the results that one table serves */
+} vc_extremes_setup;
+
+vc_tile_method VC_EVERY_LEVEL(vc_extremes_tile);
+
+#endif

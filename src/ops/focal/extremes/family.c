@@ -1,0 +1,45 @@
+/* The minimum, maximum and range: their definition, paths and selftest. */
+#include "ops/focal/extremes/cover.h"
+#include "ops/focal/selftest.h"
+
+typedef struct seeking {
+    vicinal_type type;
+    uint32_t count;
+    uint64_t high, low; /* keys */
+} seeking;
+
+static void compare_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
+    (void)dy, (void)dx;
+    seeking *s = state;
+    const uint64_t key = vc_key_of(bits, s->type);
+    s->high = s->count == 0 || key > s->high ? key : s->high;
+    s->low = s->count == 0 || key < s->low ? key : s->low;
+    s->count++;
+}
+
+static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker) {
+    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_target *target = &grid->targets[0];
+    seeking s = {.type = grid->source.type};
+    if (vc_visit_window(grid, layer, y, x, worker, compare_cell, &s)) {
+        const uint8_t center = vc_read_center(rule, &grid->source, layer, y, x);
+        vc_write_bits(
+            vc_target_at(target, layer, y, x), vc_type_size(target->type),
+            vc_result_bits(rule, y, x, center != VICINAL_HABITAT_NODATA, s.count,
+                           vc_extreme_bits(rule->stat, s.high, s.low, s.type, target->type)));
+    }
+}
+
+static double cost(const vc_grid *grid) {
+    const vc_focal_plan *plan = grid->plan;
+    const double one = vc_type_size(grid->source.type) * (0.4 + 0.015 * plan->footprint.pair_count);
+    return plan->rule.stat == VICINAL_STAT_RANGE ? 2 * one : one;
+}
+
+const vc_focal_family vc_extremes_family = {
+    .paths = {.reference = reference, .cpu = vc_extremes_cpu, .cuda = VC_IF_CUDA(vc_extremes_cuda)},
+    .cpu_cost = cost};
+
+static const vc_focal_variant extremes = {
+    .count = 3, .stats = {VICINAL_STAT_MIN, VICINAL_STAT_MAX, VICINAL_STAT_RANGE}};
+const vc_selftest vc_extremes_selftest = {"extremes", 0, vc_prepare_focal, vc_try_focal, &extremes};

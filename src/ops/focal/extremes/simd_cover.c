@@ -1,0 +1,219 @@
+/* The extremes of a tile, by the steps of cover.h, in lanes of the cell's own width. The table
+ * grows in place as one long row: what crosses the end of a row is never read by a tap. */
+#include "ops/focal/extremes/cpu.h"
+#include "sums/cpu/lanes.h"
+#include "sums/cpu/result_rows.h"
+
+/* Vectors of results in registers at once. The table under one such strip stays in the L1 cache. */
+#define STRIP 8
+#define TAPS_BETWEEN_POLLS 1024
+#define TAPS_FOR_A_LINE 16 /* that is prefetched */
+
+/* Rows of results. */
+typedef struct batch {
+    int64_t first, rows; /* within the tile */
+    char *keys;
+    int64_t keys_pitch, row_bytes, table_pitch; /* in bytes */
+    vc_prefetcher *ahead; /* the results, and then the input of the tile to the right */
+    bool *has_holes;
+} batch;
+
+/* By `shift`, and in the same pass by `second` unless that is 0. */
+VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int64_t second, int lane) {
+#pragma GCC unroll 4
+    for (char *at = table; at < table + bytes - shift - second; at += VC_VECTOR) {
+        vc_vector best = vc_larger_keys(vc_load(at), vc_load(at + shift), lane);
+        if (second) {
+            best = vc_larger_keys(best, vc_load(at + second), lane);
+            best = vc_larger_keys(best, vc_load(at + second + shift), lane);
+        }
+        vc_store(at, best);
+    }
+}
+
+VC_INLINE void read_strip(batch b, const char *table, const int64_t *taps, const int64_t *end,
+                          int64_t at, int vectors, int lane) {
+    for (int64_t y = 0; y < b.rows; y++) {
+        char *keys = b.keys + y * b.keys_pitch + at;
+        const char *origin = table + y * b.table_pitch + at;
+        vc_prefetch(b.ahead + (b.ahead->rows == 0),
+                    vc_min((end - taps) * vectors / TAPS_FOR_A_LINE, 2 * (int64_t)STRIP));
+        vc_vector best[STRIP];
+        for (int64_t v = 0; v < vectors; v++) {
+            best[v] = vc_load(keys + v * VC_VECTOR);
+        }
+        const int64_t *tap = taps;
+#pragma GCC unroll 1
+        do {
+            const char *words = origin + *tap * lane;
+            __asm__("" : "+r"(words)); /* keeps the address plain, so that loads fuse */
+            for (int64_t v = 0; v < vectors; v++) {
+                best[v] = vc_larger_keys(best[v], vc_load(words + v * VC_VECTOR), lane);
+                VC_HOLD_IN_ORDER(best[v]);
+            }
+        } while (++tap < end);
+        for (int64_t v = 0; v < vectors; v++) {
+            vc_store(keys + v * VC_VECTOR, best[v]);
+        }
+    }
+}
+
+VC_INLINE void read_taps(batch b, const char *table, const int64_t *taps, const int64_t *end,
+                         int lane) {
+    int64_t at = 0;
+    for (; at + (int64_t)STRIP * VC_VECTOR <= b.row_bytes; at += (int64_t)STRIP * VC_VECTOR) {
+        read_strip(b, table, taps, end, at, STRIP, lane);
+    }
+    for (; at < b.row_bytes; at += VC_VECTOR) {
+        read_strip(b, table, taps, end, at, 1, lane);
+    }
+}
+
+VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_band band, int lane) {
+    const vc_cover *cover = &((const vc_extremes_setup *)work->state)->cover;
+    for (int64_t s = band.first_step; s < band.end_step; s++) {
+        const vc_cover_step step = cover->steps[s];
+        for (int64_t tap = step.first_tap; tap < step.end_tap; tap += TAPS_BETWEEN_POLLS) {
+            read_taps(b, work->table, cover->taps + tap,
+                      cover->taps + vc_min(tap + TAPS_BETWEEN_POLLS, step.end_tap), lane);
+            if (vc_worker_cancelled(work->worker)) {
+                return false;
+            }
+        }
+        if (step.shift) {
+            const vc_cover_step next = cover->steps[s + 1];
+            const int64_t second = next.first_tap == next.end_tap ? next.shift : 0;
+            grow_table(work->table, (b.rows + band.rows - 1) * b.table_pitch, step.shift * lane,
+                       second * lane, lane);
+            s += second != 0;
+        }
+    }
+    return true;
+}
+
+static bool run_band(vc_tile_work *work, batch b, vc_cover_band band, bool flips) {
+    const int64_t reach = work->footprint->reach_cols;
+    const int64_t top = work->tile.row + b.first + band.top;
+    const int64_t left = work->tile.col - reach;
+    const int64_t count = work->tile.cols + 2 * reach;
+    for (int64_t r = 0; r < b.rows + band.rows - 1; r++) {
+        vc_prefetcher ahead =
+            vc_prefetcher_for(work->source, work->tile.layer, top + r + 3, left, 1, count);
+        vc_prefetch(&ahead, count);
+        *b.has_holes |= VC_THIS_LEVEL(vc_load_key_row)(work, top + r, left, count, flips,
+                                                       work->table + r * b.table_pitch);
+    }
+    const int lane = vc_type_size(work->source->type);
+    return lane == 1   ? run_steps(work, b, band, 1)
+           : lane == 2 ? run_steps(work, b, band, 2)
+           : lane == 4 ? run_steps(work, b, band, 4)
+                       : run_steps(work, b, band, 8);
+}
+
+/* Leaves the highest key of each window in a plane. False when the call was cancelled. */
+static bool find_highest(vc_tile_work *work, bool flips, char *plane, bool *has_holes) {
+    const vc_extremes_setup *setup = work->state;
+    const int lane = vc_type_size(work->source->type);
+    batch b = {.keys_pitch = work->layout->sums_pitch * lane,
+               .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
+               .table_pitch = setup->pitch * lane};
+    const vc_box *tile = &work->tile;
+    const bool streams = vc_streams_results(work->target, tile);
+    vc_prefetcher ahead[] = {streams ? (vc_prefetcher){0}
+                                     : vc_result_prefetcher(work->target, tile),
+                             vc_prefetcher_for(work->source, tile->layer, work->top,
+                                               work->left + work->width, work->height, tile->cols)};
+    b.ahead = ahead;
+    b.has_holes = has_holes;
+    memset(plane, 0, (size_t)(work->tile.rows * b.keys_pitch));
+    for (; b.first < work->tile.rows; b.first += b.rows) {
+        b.rows = vc_min(setup->batch_rows, work->tile.rows - b.first);
+        b.keys = plane + b.first * b.keys_pitch;
+        for (int64_t i = 0; i < setup->cover.band_count; i++) {
+            if (!run_band(work, b, setup->cover.bands[i], flips)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+VC_INLINE void restore_cells(const char *keys, int64_t count, bool flips, vicinal_type type,
+                             char *cells) {
+    const vc_vector flip = vc_in_all_lanes(-(uint64_t)flips, 8);
+    for (int64_t at = 0; at < count * vc_type_size(type); at += VC_VECTOR) {
+        vc_store(cells + at, vc_keys_bits(vc_load(keys + at) ^ flip, type));
+    }
+}
+
+VC_INLINE double value_at(const char *cells, int64_t i, vicinal_type type) {
+    return vc_bits_value(vc_read_bits(cells + i * vc_type_size(type), vc_type_size(type)), type);
+}
+
+VC_INLINE void subtract_cells(const char *restrict cells, const char *restrict less, int64_t count,
+                              vicinal_type type, bool is_range, vicinal_type target,
+                              char *restrict out) {
+    const int size = vc_type_size(target);
+    const bool is_long = is_range && (type == VICINAL_INT64 || type == VICINAL_UINT64);
+    for (int64_t i = 0; i < count; i++) {
+        const double value =
+            is_long ? (double)(vc_read_bits(cells + 8 * i, 8) - vc_read_bits(less + 8 * i, 8))
+                    : value_at(cells, i, type) - value_at(less, i, type);
+        vc_write_bits(out + i * size, size, vc_value_bits(value, target));
+    }
+}
+
+/* Gives the row's results, which may lie where its keys did. */
+VC_INLINE char *make_results(const vc_tile_work *work, int64_t i, vicinal_type type) {
+    const vc_box *tile = &work->tile;
+    const vicinal_stat stat = work->rule->stat;
+    const int64_t start = i * work->layout->sums_pitch * vc_type_size(type);
+    char *cells = work->sums[0] + start;
+    char *lowest = work->sums[1] + start;
+    if (stat != VICINAL_STAT_RANGE && work->target->type == type) {
+        char *out = tile->cols * vc_type_size(type) % VC_VECTOR
+                        ? cells
+                        : vc_result_row(work->target, tile, i, cells);
+        restore_cells(cells, tile->cols, stat == VICINAL_STAT_MIN, type, out);
+        return out;
+    }
+    restore_cells(cells, tile->cols, stat == VICINAL_STAT_MIN, type, cells);
+    char *out = vc_result_row(work->target, tile, i, work->lines);
+    if (stat == VICINAL_STAT_RANGE) {
+        restore_cells(lowest, tile->cols, true, type, lowest);
+    } else {
+        memset(lowest, 0, (size_t)(tile->cols * vc_type_size(type)));
+    }
+    if (work->target->type == VICINAL_FLOAT32) {
+        subtract_cells(cells, lowest, tile->cols, type, stat == VICINAL_STAT_RANGE, VICINAL_FLOAT32,
+                       out);
+    } else {
+        subtract_cells(cells, lowest, tile->cols, type, stat == VICINAL_STAT_RANGE, VICINAL_FLOAT64,
+                       out);
+    }
+    return out;
+}
+
+bool VC_THIS_LEVEL(vc_extremes_tile)(vc_tile_work *work) {
+    const vicinal_stat stat = work->rule->stat;
+    bool has_holes = work->rule->needs_count;
+    if (!find_highest(work, stat == VICINAL_STAT_MIN, work->sums[0], &has_holes) ||
+        (stat == VICINAL_STAT_RANGE && !find_highest(work, true, work->sums[1], &has_holes))) {
+        return true;
+    }
+    if (!has_holes) { /* which spares reading the centers again */
+        memset(work->centers, 1, (size_t)(work->tile.rows * work->layout->sums_pitch));
+        work->has_centers = true;
+    }
+    if (!VC_THIS_LEVEL(vc_count_valid)(work)) {
+        return true;
+    }
+    for (int64_t i = 0; i < work->tile.rows; i++) {
+        char *results = NULL;
+#define MAKE(type) results = make_results(work, i, type)
+        VC_WITH_TYPE(work->source->type, MAKE)
+#undef MAKE
+        VC_THIS_LEVEL(vc_finish_row)(work, i, results);
+    }
+    return true;
+}

@@ -1,0 +1,266 @@
+/* The entry point of the focal statistics. */
+#include "base/float_mode.h"
+#include "base/number.h"
+#include "base/os.h"
+#include "engine/text.h"
+#include "sums/plan.h"
+
+#include <stdio.h>
+
+static const char *const stat_names[] = {
+    NULL,       "sum",     "mean",     "count",   "var",         "std",
+    "min",      "max",     "range",    "median",  NULL,          "majority",
+    "minority", "variety", "fraction", "shannon", "edge_density"};
+
+static const vicinal_focal_options defaults = {.size = sizeof defaults,
+                                               .border = VICINAL_FOCAL_USUAL_BORDER,
+                                               .min_valid = {1, 0},
+                                               .percentile = 50};
+
+void vicinal_focal_defaults(vicinal_focal_options *options, size_t size) {
+    vc_give_options(options, size, &defaults, sizeof defaults);
+}
+
+vicinal_status vicinal_parse_stat(vicinal_context *context, const char *text, vicinal_stat *stat) {
+    return VC_PARSE_ENUM(context, "stat", stat_names, text, stat);
+}
+
+vicinal_status vicinal_parse_statistic(vicinal_context *context, const char *text,
+                                       vicinal_stat *stat, double *percentile) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    const size_t digits = text && text[0] == 'p' ? strspn(text + 1, "0123456789.") : 0;
+    if (digits == 0) {
+        const vicinal_status status = vicinal_parse_stat(context, text, stat);
+        const size_t used = strlen(context->error);
+        if (status != VICINAL_OK) {
+            snprintf(context->error + used, sizeof context->error - used,
+                     "; a percentile is written as p90");
+        }
+        return status;
+    }
+    char *end = NULL;
+    *stat = VICINAL_STAT_PERCENTILE;
+    *percentile = vc_strtod(text + 1, &end);
+    return end == text + 1 + digits && !*end && *percentile <= 100
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(context, "stat must be a percentile from p0 to p100, not '%s'",
+                                 text);
+}
+
+bool vicinal_stat_is_cell(vicinal_stat stat) {
+    return stat == VICINAL_STAT_MIN || stat == VICINAL_STAT_MAX || stat == VICINAL_STAT_MAJORITY ||
+           stat == VICINAL_STAT_MINORITY;
+}
+
+bool vicinal_stat_takes_classes(vicinal_stat stat) {
+    return stat == VICINAL_STAT_FRACTION || stat == VICINAL_STAT_EDGE_DENSITY;
+}
+
+vicinal_type vicinal_focal_type(vicinal_stat stat, vicinal_type input) {
+    if (vicinal_stat_is_cell(stat)) {
+        return input;
+    }
+    if (stat == VICINAL_STAT_COUNT || stat == VICINAL_STAT_VARIETY) {
+        return VICINAL_UINT32;
+    }
+    const bool is_share = stat == VICINAL_STAT_FRACTION || stat == VICINAL_STAT_SHANNON ||
+                          stat == VICINAL_STAT_EDGE_DENSITY;
+    return is_share || input == VICINAL_FLOAT32 ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
+}
+
+static const char *name_of(vicinal_stat stat) {
+    return stat_names[stat] ? stat_names[stat] : "percentile";
+}
+
+static vicinal_status check_stat(vicinal_context *context, vicinal_stat stat,
+                                 const vicinal_focal_options *options, vicinal_type input,
+                                 vicinal_type output) {
+    if (stat < 1 || stat >= VC_COUNT(stat_names)) {
+        return VC_BAD_ARGUMENT(context, "stat has the unknown value %d", stat);
+    }
+    const bool is_cell = vicinal_stat_is_cell(stat);
+    if (!vc_type_is_float(output) &&
+        (is_cell ? output != input : vicinal_focal_type(stat, input) != VICINAL_UINT32)) {
+        return VC_FAIL(context, VICINAL_ERROR_TYPE,
+                       "dtype of a %s must be %sfloat32 or float64, not %s", name_of(stat),
+                       is_cell ? "the input's, " : "", vicinal_type_name(output));
+    }
+    if (!(options->percentile >= 0 && options->percentile <= 100)) {
+        return VC_BAD_ARGUMENT(context, "percentile must be from 0 to 100, not %g",
+                               options->percentile);
+    }
+    if (!options->classes && !options->class_count) {
+        return stat == VICINAL_STAT_FRACTION
+                   ? VC_BAD_ARGUMENT(context,
+                                     "a fraction needs classes: the values whose share it is")
+                   : VICINAL_OK;
+    }
+    return vicinal_stat_takes_classes(stat)
+               ? vicinal_check_classes(context, options->classes, options->class_count, input,
+                                       options->nodata)
+               : VC_BAD_ARGUMENT(context,
+                                 "classes applies only to fraction and edge_density, not to %s",
+                                 name_of(stat));
+}
+
+static vicinal_status check_weights(vicinal_context *context, vicinal_stat stat,
+                                    const vc_window *window) {
+    if (window->is_weighted && stat > VICINAL_STAT_COUNT && stat != VICINAL_STAT_FRACTION) {
+        return VC_BAD_ARGUMENT(context,
+                               "a window with weights serves sum, mean, count and fraction, not %s",
+                               name_of(stat));
+    }
+    if (window->has_negative_weights && stat == VICINAL_STAT_FRACTION) {
+        return VC_BAD_ARGUMENT(context, "window has negative weights, so there is no fraction");
+    }
+    return window->sums_to_zero && stat == VICINAL_STAT_MEAN
+               ? VC_BAD_ARGUMENT(context,
+                                 "window has weights that sum to 0, so there is no mean: use sum")
+               : VICINAL_OK;
+}
+
+static vicinal_status check_min_valid(vicinal_context *context, vicinal_amount min_valid) {
+    const double value = min_valid.value;
+    if (min_valid.is_percent && !(value >= 0 && value <= 100)) {
+        return VC_BAD_ARGUMENT(context, "min_valid must be from 0%% to 100%%, not %g%%", value);
+    }
+    if (!min_valid.is_percent && (!(value >= 0) || value != floor(value))) {
+        return VC_BAD_ARGUMENT(context,
+                               "min_valid must be a whole number of cells or a percentage such as "
+                               "50%%, not %g",
+                               value);
+    }
+    return VICINAL_OK;
+}
+
+/* Whether a cell with a result always has itself, a valid cell, in its window. */
+static vicinal_status holds_valid_center(vicinal_context *context, const vicinal_window *given,
+                                         const vicinal_focal_options *options, bool *answer) {
+    vc_window window;
+    VC_TRY(vc_window_check(context, given, &window));
+    *answer = !options->fill && (window.is_geodesic ? window.shape.shape != VICINAL_WINDOW_ANNULUS
+                                                    : vc_window_holds(&window, 0, 0));
+    return VICINAL_OK;
+}
+
+static vicinal_status choose_nodata(vicinal_context *context, vicinal_type type, vicinal_stat stat,
+                                    const vicinal_window *window,
+                                    const vicinal_focal_options *options, vicinal_number *nodata) {
+    const vicinal_number given = options->result_nodata;
+    const bool is_nan = given.kind == VICINAL_NUMBER_REAL && isnan(given.as.real);
+    uint64_t bits = 0;
+    if (vc_type_is_float(type)) {
+        *nodata = vicinal_real(NAN);
+        return !given.kind || is_nan
+                   ? VICINAL_OK
+                   : VC_BAD_ARGUMENT(context, "result_nodata is for integers: floats hold NaN");
+    }
+    if (given.kind) {
+        *nodata = given;
+        return vc_number_bits(given, type, &bits)
+                   ? VICINAL_OK
+                   : VC_BAD_ARGUMENT(context, "result_nodata must be a value that %s can hold",
+                                     vicinal_type_name(type));
+    }
+    bool is_centered = false;
+    if (!vicinal_stat_is_cell(stat)) {
+        const bool may_be_empty = stat == VICINAL_STAT_COUNT && options->min_valid.value == 0;
+        VC_TRY(may_be_empty ? holds_valid_center(context, window, options, &is_centered)
+                            : VICINAL_OK);
+        *nodata = vicinal_unsigned(may_be_empty && !is_centered ? vc_type_max(type) : 0);
+        return VICINAL_OK;
+    }
+    bool serves = vc_number_bits(options->nodata, type, &bits);
+    if (serves && bits == 0 && options->border == VICINAL_BORDER_CONSTANT) {
+        /* Only a maximum that includes a positive center is sure not to be the border's 0. */
+        VC_TRY(holds_valid_center(context, window, options, &is_centered));
+        serves = is_centered && stat == VICINAL_STAT_MAX && !vc_type_is_signed(type);
+    }
+    *nodata = serves ? options->nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
+    return VICINAL_OK;
+}
+
+vicinal_status vicinal_focal_nodata(vicinal_context *context, vicinal_type output,
+                                    vicinal_stat stat, const vicinal_window *window,
+                                    const vicinal_focal_options *options, vicinal_number *nodata) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    vicinal_focal_options taken = defaults;
+    VC_TRY(vc_begin_call(context));
+    VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
+    if (output < VICINAL_BOOL || output > VICINAL_FLOAT64) {
+        return VC_FAIL(context, VICINAL_ERROR_TYPE, "dtype must be a real type");
+    }
+    return nodata ? choose_nodata(context, output, stat, window, &taken, nodata)
+                  : VC_BAD_ARGUMENT(context, "nodata is NULL");
+}
+
+/* Weights that cancel, such as a Laplacian's, give nonsense once some of them are left out. */
+static vicinal_status set_border(vicinal_context *context, vicinal_border border, vc_grid *grid,
+                                 vc_focal_plan *plan) {
+    const bool needs_all =
+        plan->window.has_negative_weights && plan->rule.stat != VICINAL_STAT_COUNT;
+    const vicinal_border usual = needs_all ? VICINAL_BORDER_MIRROR : VICINAL_BORDER_SHRINK;
+    if (needs_all && (plan->min_valid.is_percent ||
+                      plan->min_valid.value < (double)vc_window_cells(&plan->window, 0))) {
+        plan->min_valid = vicinal_percent(100);
+    }
+    return vc_grid_set_border(context, grid, border == VICINAL_FOCAL_USUAL_BORDER ? usual : border);
+}
+
+static vicinal_status refuse_unmarked(vicinal_context *context, vicinal_stat stat,
+                                      const vc_source *source) {
+    if (source->nodata_mask) {
+        return VC_BAD_ARGUMENT(context,
+                               "some cells have no %s, and the NoData 0 cannot mark them, since a "
+                               "constant border makes 0 a valid result: pass a float dtype, or "
+                               "another border",
+                               name_of(stat));
+    }
+    return VC_BAD_ARGUMENT(context,
+                           "some cells have no %s, and %s has no value to mark them: pass nodata, "
+                           "or a float dtype",
+                           name_of(stat), vicinal_type_name(source->type));
+}
+
+vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input,
+                             const vicinal_view *output, vicinal_stat stat,
+                             const vicinal_window *window, const vicinal_focal_options *options) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    vicinal_focal_options taken = defaults;
+    vc_grid grid;
+    VC_TRY(vc_begin_call(context));
+    VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
+    VC_TRY(vc_grid_open(context, &grid, input, taken.mask, &output, 1));
+    VC_TRY(check_stat(context, stat, &taken, input->type, output->type));
+    vc_source_set_nodata(&grid.source, taken.nodata);
+
+    vc_focal_plan plan = {
+        .rule = {.stat = stat,
+                 .fill = taken.fill != 0,
+                 .quantile = stat == VICINAL_STAT_PERCENTILE ? taken.percentile / 100 : 0.5},
+        .min_valid = taken.min_valid,
+        .wrap_x = taken.wrap_x != 0,
+        .zero_fills = taken.zero_fills != 0};
+    VC_TRY(vc_window_check(context, window, &plan.window));
+    VC_TRY(check_weights(context, stat, &plan.window));
+    VC_TRY(check_min_valid(context, taken.min_valid));
+    VC_TRY(set_border(context, taken.border, &grid, &plan));
+
+    vicinal_number nodata;
+    uint32_t lacks_value = 0;
+    VC_TRY(choose_nodata(context, output->type, stat, window, &taken, &nodata));
+    if (vc_type_is_float(output->type)) {
+        plan.rule.missing_bits = vc_value_bits(NAN, output->type);
+    } else if (!vc_number_bits(nodata, output->type, &plan.rule.missing_bits) &&
+               (!taken.zero_fills || taken.lacks_nodata)) {
+        plan.rule.lacks_value = &lacks_value;
+    }
+    VC_TRY(taken.classes
+               ? vc_focal_run_classes(context, &grid, &plan, taken.classes, taken.class_count)
+               : vc_focal_run(context, &grid, &plan));
+    if (lacks_value && taken.lacks_nodata) {
+        *taken.lacks_nodata = 1;
+    }
+    return lacks_value && !taken.zero_fills ? refuse_unmarked(context, stat, &grid.source)
+                                            : VICINAL_OK;
+}

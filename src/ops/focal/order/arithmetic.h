@@ -1,0 +1,60 @@
+/* The arithmetic that fixes the bits of the statistics of order and frequency. */
+#ifndef VC_OPS_FOCAL_ORDER_ARITHMETIC_H
+#define VC_OPS_FOCAL_ORDER_ARITHMETIC_H
+
+#include "base/elementary.h"
+#include "sums/arithmetic.h"
+#include "sums/key.h"
+
+VC_INLINE bool vc_is_quantile(vicinal_stat stat) {
+    return stat == VICINAL_STAT_MEDIAN || stat == VICINAL_STAT_PERCENTILE;
+}
+
+/* A quantile lies `share` of the way from the cell of rank `low` to the next. */
+typedef struct vc_position {
+    uint32_t low;
+    double share;
+} vc_position;
+
+VC_INLINE vc_position vc_position_of(double quantile, uint32_t count) {
+    const double position = quantile * (int32_t)(count - (count > 0));
+    const int32_t low = (int32_t)position;
+    const vc_position found = {(uint32_t)low, position - low};
+    return found;
+}
+
+/* Where the difference is infinite, the two are weighed instead, which cannot overflow. */
+VC_INLINE double vc_between(double a, double b, double share) {
+    const bool weighs = fabs(b - a) == INFINITY;
+    const double between = a * (weighs ? 1 - share : 1) + (weighs ? b : b - a) * share;
+    return ((share == 0) | (a == b)) ? a : between;
+}
+
+/* ln n for n ≥ 1, from the series of atanh, since libms differ in their last bits. */
+VC_INLINE double vc_log_of_count(uint32_t n) {
+    const int doublings = vc_bit_length((uint64_t)n + n / 2) - 1;
+    const double rest = n * vc_power_of_two(-doublings);
+    const double t = (rest - 1) / (rest + 1);
+    double sum = 0;
+    VC_UNROLL for (int k = 23; k > 0; k -= 2) { sum = 1.0 / k + sum * (t * t); }
+    return doublings * VC_LN2_HIGH + (2 * t * sum + doublings * VC_LN2_LOW);
+}
+
+/* n·ln n, as a whole number of units, so that sums of these do not depend on their order. */
+VC_INLINE int vc_entropy_shift(uint32_t cells) { return 57 - vc_bit_length(cells); }
+
+VC_INLINE int64_t vc_entropy_term(uint32_t n, uint32_t cells) {
+    return n > 1 ? (int64_t)(n * vc_log_of_count(n) * vc_power_of_two(vc_entropy_shift(cells))) : 0;
+}
+
+/* `spread` is the term of the count, less those of the values' counts. */
+VC_INLINE double vc_shannon(int64_t spread, uint32_t count, uint32_t cells) {
+    return (double)spread * vc_power_of_two(-vc_entropy_shift(cells)) / (int32_t)(count + !count);
+}
+
+/* The least wins: the greatest count or the least above 0, and then the lowest value. */
+VC_INLINE uint64_t vc_mode_key(uint32_t count, uint32_t id, bool is_majority) {
+    return (uint64_t)(is_majority ? ~count : count - 1) << 32 | id;
+}
+
+#endif

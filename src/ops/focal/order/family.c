@@ -1,0 +1,92 @@
+/* The family's reference, which sorts each window, and its selftest. */
+#include "ops/focal/order/order.h"
+#include "ops/focal/selftest.h"
+
+#include <stdlib.h>
+
+typedef struct gathered {
+    vicinal_type type;
+    uint64_t *keys;
+    uint32_t count;
+} gathered;
+
+static void gather(void *state, int64_t dy, int64_t dx, uint64_t bits) {
+    (void)dy, (void)dx;
+    gathered *g = state;
+    g->keys[g->count++] = vc_key_of(bits, g->type);
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static uint64_t statistic(const vc_focal_rule *rule, const gathered *g, vicinal_type target) {
+    if (vc_is_quantile(rule->stat)) {
+        const vc_position p = vc_position_of(rule->quantile, g->count);
+        return vc_value_bits(vc_between(vc_key_value(g->keys[p.low], g->type),
+                                        vc_key_value(g->keys[p.low + (p.share > 0)], g->type),
+                                        p.share),
+                             target);
+    }
+    uint32_t variety = 0;
+    uint32_t most = 0;
+    uint32_t fewest = UINT32_MAX;
+    uint64_t majority = 0;
+    uint64_t minority = 0;
+    int64_t spread = vc_entropy_term(g->count, rule->cells);
+    for (uint32_t first = 0, run = 0; first < g->count; first += run, variety++) {
+        for (run = 1; first + run < g->count && g->keys[first + run] == g->keys[first];) {
+            run++;
+        }
+        if (run > most) {
+            most = run, majority = g->keys[first];
+        }
+        if (run < fewest) {
+            fewest = run, minority = g->keys[first];
+        }
+        spread -= vc_entropy_term(run, rule->cells);
+    }
+    if (vicinal_stat_is_cell(rule->stat)) {
+        return vc_key_result(rule->stat == VICINAL_STAT_MAJORITY ? majority : minority, g->type,
+                             target);
+    }
+    return vc_value_bits(
+        rule->stat == VICINAL_STAT_VARIETY ? variety : vc_shannon(spread, g->count, rule->cells),
+        target);
+}
+
+static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker) {
+    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_target *target = &grid->targets[0];
+    gathered g = {grid->source.type, (uint64_t *)worker->scratch, 0};
+    if (!vc_visit_window(grid, layer, y, x, worker, gather, &g)) {
+        return;
+    }
+    if (g.count > 0) {
+        qsort(g.keys, g.count, sizeof *g.keys, compare_keys);
+    }
+    const bool is_valid =
+        vc_read_center(rule, &grid->source, layer, y, x) != VICINAL_HABITAT_NODATA;
+    vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
+                  vc_result_bits(rule, y, x, is_valid, g.count,
+                                 g.count ? statistic(rule, &g, target->type) : 0));
+}
+
+static double cpu_cost(const vc_grid *grid) {
+    const vc_focal_plan *plan = grid->plan;
+    return vc_type_size(grid->source.type) == 1 ? 5 + 0.15 * plan->footprint.turnover
+                                                : 20 + 2.0 * plan->footprint.span_count;
+}
+
+const vc_focal_family vc_order_family = {
+    {.reference = reference, .cpu = vc_order_cpu, .cuda = VC_IF_CUDA(vc_order_cuda)},
+    cpu_cost,
+    true};
+
+static const vc_focal_variant variant = {6,
+                                         {VICINAL_STAT_MEDIAN, VICINAL_STAT_PERCENTILE,
+                                          VICINAL_STAT_MAJORITY, VICINAL_STAT_MINORITY,
+                                          VICINAL_STAT_VARIETY, VICINAL_STAT_SHANNON},
+                                         NULL};
+const vc_selftest vc_order_selftest = {"order", 0, vc_prepare_focal, vc_try_focal, &variant};

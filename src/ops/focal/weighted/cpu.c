@@ -1,0 +1,64 @@
+/* Sizing the tiles of a weighted sum. */
+#include "ops/focal/weighted/cpu.h"
+
+#include "base/rows.h"
+
+static void lay_out(vc_weighted_layout *layout) {
+    const vc_weights *weights = &layout->weights;
+    const int64_t size = weights->is_single ? 4 : 8;
+    /* Whole strips, and a cache line more, so that a column spreads over the cache's sets. */
+    layout->pitch = vc_round_up(layout->cols, 128) + 64 / size;
+    const int64_t row_bytes = layout->pitch * size;
+    size_t used = 0;
+    layout->raw = vc_take_room(&used, vc_row_buffer_size(layout->pitch + weights->cols));
+    layout->codes = vc_take_room(&used, layout->pitch + weights->cols);
+    layout->line = vc_take_room(&used, row_bytes + weights->cols * size);
+    layout->results = vc_take_room(&used, row_bytes);
+    layout->band = vc_take_room(&used, weights->is_separable ? VC_BAND_ROWS * row_bytes : 0);
+    for (int i = 0; i < VC_SWEEPS; i++) {
+        layout->totals[i] =
+            vc_take_room(&used, weights->sweeps[i] * (layout->rows + VC_SPARE_ROWS) * row_bytes);
+    }
+    layout->bytes = used;
+}
+
+/* A separable window sums the rows of its halo again for each tile, so its tiles are tall. */
+static void size_tiles(const vicinal_context *context, const vc_grid *grid,
+                       vc_weighted_layout *layout) {
+    const vc_box *box = &grid->targets[0].box;
+    const int threads = vc_grid_threads(context, grid);
+    const int64_t rows = layout->weights.is_separable ? vc_clamp(12 * grid->reach_rows, 48, 768)
+                                                      : vc_clamp(3 * grid->reach_rows, 24, 96);
+    layout->rows = vc_min(rows, box->rows);
+    layout->cols = vc_min(rows > 48 ? 512 : 1024, box->cols);
+    for (lay_out(layout); layout->rows > 6 || layout->cols > 128; lay_out(layout)) {
+        if (vc_box_pieces(box, 1, layout->rows, layout->cols) >= threads &&
+            (!context->memory || layout->bytes <= context->memory / (size_t)threads)) {
+            return;
+        }
+        if (layout->cols > 128) {
+            layout->cols = vc_round_up(layout->cols / 2, 128);
+        } else {
+            layout->rows /= 2;
+        }
+    }
+}
+
+vicinal_status vc_weighted_cpu(vicinal_context *context, const vc_grid *grid) {
+    vc_weighted_layout layout;
+    vicinal_status status = vc_weights_build(context, grid, &layout.weights);
+    if (status == VICINAL_OK) {
+        size_tiles(context, grid, &layout);
+        status = vc_window_afford(context, layout.weights.bytes + layout.bytes);
+    }
+    if (status == VICINAL_OK) {
+        context->report.kernel = layout.weights.is_separable ? "focal_separable" : "focal_weighted";
+        status = vc_grid_tiles_by_rows(context, grid, layout.rows, layout.cols, layout.bytes,
+                                       layout.weights.is_single
+                                           ? VC_AT_LEVEL(vc_weigh_floats, context->isa)
+                                           : VC_AT_LEVEL(vc_weigh_doubles, context->isa),
+                                       &layout);
+    }
+    vc_release(context, layout.weights.memory);
+    return status;
+}

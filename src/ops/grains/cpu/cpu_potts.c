@@ -1,0 +1,105 @@
+/* Several sub-steps in one pass over memory. The lattice is cut into bands of slabs: the rows of a
+ * plane, or the layers of a volume. Within a band each sub-step follows one slab behind the last,
+ * and keeps one slab farther from the band's ends. A second phase fills in the wedges between
+ * bands. */
+#include "ops/grains/cpu/cpu.h"
+#include "ops/grains/plan.h"
+
+#define MOST_DEPTH 32
+#define CACHE_BYTES ((int64_t)4 << 20)
+#define BANDS_FOR_A_THREAD 4
+
+typedef struct pass {
+    vc_lattice lattice;
+    const vc_potts *potts;
+    vc_row_coarsener *coarsen_row;
+    int axis; /* across the slabs */
+    int64_t bands;
+    int depth;
+    vc_substep substeps[MOST_DEPTH];
+} pass;
+
+static void coarsen_slab(const pass *p, int s, int64_t slab) {
+    const vc_lattice *l = &p->lattice;
+    const vc_substep *substep = &p->substeps[s];
+    if (slab % 2 != substep->parity[p->axis] || !vc_may_change_along(l, p->axis, (int32_t)slab)) {
+        return;
+    }
+    if (!l->is_volume) {
+        p->coarsen_row(l, p->potts, substep, 0, (int32_t)slab);
+    }
+    for (int32_t y = substep->parity[VC_Y]; l->is_volume && y < l->sides[VC_Y]; y += 2) {
+        if (vc_may_change_along(l, VC_Y, y)) {
+            p->coarsen_row(l, p->potts, substep, (int32_t)slab, y);
+        }
+    }
+}
+
+static int64_t band_start(const pass *p, int64_t band) {
+    return band * p->lattice.sides[p->axis] / p->bands;
+}
+
+static void run_band(const void *argument, int64_t band, vc_worker *worker) {
+    const pass *p = argument;
+    const int64_t first = band_start(p, band);
+    const int64_t end = band_start(p, band + 1);
+    for (int64_t lead = first + 1; lead < end - 1 && (lead % 16 || !vc_worker_cancelled(worker));
+         lead++) {
+        for (int s = 0; s < p->depth && lead - s > first + s; s++) {
+            coarsen_slab(p, s, lead - s);
+        }
+    }
+}
+
+/* The slabs after the band's start go before those that precede it: where the lattice wraps, that
+ * is raster order. */
+static void run_wedge(const void *argument, int64_t band, vc_worker *worker) {
+    const pass *p = argument;
+    const int64_t first = band_start(p, band);
+    const int64_t end = band_start(p, band ? band : p->bands);
+    for (int s = 0; s < p->depth && !vc_worker_cancelled(worker); s++) {
+        for (int64_t slab = first; slab <= first + s; slab++) {
+            coarsen_slab(p, s, slab);
+        }
+        for (int64_t slab = vc_max(end - 1 - s, 1); slab < end; slab++) {
+            coarsen_slab(p, s, slab);
+        }
+    }
+}
+
+static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid,
+                                 const vc_lattice *l) {
+    const vc_grains_plan *plan = grid->plan;
+    const int64_t substeps = plan->count * vc_substeps_in_sweep(&plan->potts);
+    pass p = {
+        *l, &plan->potts, VC_AT_LEVEL(vc_coarsen_row, context->isa), l->is_volume ? VC_Z : VC_Y, 0,
+        0,  {{{0}, 0}}};
+    const int64_t slabs = l->sides[p.axis];
+    const int64_t slab_bytes = 4 * vc_lattice_cells(l) / slabs;
+    vc_grid one_pass = *grid;
+    one_pass.cpu_cost = fmin(grid->cpu_cost, MOST_DEPTH / 8.0);
+    const int threads = vc_grid_threads(context, &one_pass);
+    /* A band holds two wedges' halves, with two slabs to keep the wedges apart. */
+    p.bands = vc_clamp(slabs / 8, 1, threads > 1 ? (int64_t)threads * BANDS_FOR_A_THREAD : 1);
+    const int64_t depth =
+        vc_clamp(vc_min(slabs / p.bands / 2 - 1, CACHE_BYTES / slab_bytes), 1, MOST_DEPTH);
+    for (int64_t done = 0; done < substeps; done += p.depth) {
+        p.depth = (int)vc_min(depth, substeps - done);
+        for (int s = 0; s < p.depth; s++) {
+            p.substeps[s] = vc_substep_at(p.potts, done + s);
+        }
+        context->part = (vc_part){(double)done / (double)substeps, 0};
+        VC_TRY(vc_parallel(context, threads, p.bands, 0, run_band, &p));
+        VC_TRY(vc_parallel(context, threads, p.bands, 0, run_wedge, &p));
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_coarsen_cpu(vicinal_context *context, const vc_grid *grid) {
+    vc_host_labels state;
+    const vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, NULL, &state);
+    context->report.kernel = "potts_rows";
+    return vc_labels_close(context, grid, &state,
+                           status == VICINAL_OK ? run_passes(context, grid, &state.lattice)
+                                                : status);
+}

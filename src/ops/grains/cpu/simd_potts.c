@@ -1,0 +1,129 @@
+/* A row's attempts, a vector of cells of the sublattice at a time. A stretch whose cells and
+ * neighbors all have one label is passed over. */
+#include "base/simd.h"
+#include "ops/grains/cpu/cpu.h"
+#include "ops/grains/flip.h"
+
+#define LANES (VC_VECTOR / 4)
+#define SPAN (2 * LANES) /* the columns of a vector's cells */
+#define LOW_LANES 0xffffffffULL
+
+/* Every other cell from `cells` on: of two vectors, the first in the even lanes. */
+VC_INLINE vc_u32s alternate(const uint32_t *cells) {
+    return (vc_u32s)((vc_load(cells) & LOW_LANES) | (vc_load(cells + LANES - 1) & ~LOW_LANES));
+}
+
+VC_INLINE bool is_calm(bool is_volume, uint32_t *const *rows, int32_t x) {
+    const uint32_t own = rows[4][x];
+    vc_u32s differences = {0};
+    VC_UNROLL for (int r = 3 - 3 * is_volume; r < 6 + 3 * is_volume; r++) {
+        differences |= ((vc_u32s)vc_load(rows[r] + x - 1) ^ own) |
+                       ((vc_u32s)vc_load(rows[r] + x - 1 + LANES) ^ own);
+    }
+    for (int r = 3 - 3 * is_volume; r < 6 + 3 * is_volume; r++) {
+        differences |= rows[r][x + SPAN - 1] ^ own;
+    }
+    return !vc_has_bits((vc_vector)differences);
+}
+
+typedef struct row_work {
+    uint32_t *rows[9]; /* by (dz, dy) */
+    const uint32_t *chances;
+    const uint32_t *inert; /* the lattice's two labels, or NULL */
+    int rises;             /* that have a chance */
+    uint32_t number;
+    uint64_t key;
+} row_work;
+
+VC_INLINE vc_u32s neighbors(bool is_volume, const row_work *w, int32_t x, int d) {
+    return alternate(
+        w->rows[4 + 3 * vc_step_along(is_volume, VC_Z, d) + vc_step_along(is_volume, VC_Y, d)] + x +
+        vc_step_along(is_volume, VC_X, d));
+}
+
+/* The cells from column x on, but for those before `first`. */
+VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int32_t first) {
+    const uint32_t directions = (uint32_t)vc_directions(is_volume);
+    vc_i32s cols;
+    for (int i = 0; i < LANES; i++) {
+        cols[i] = i + i % 2 * (LANES - 1);
+    }
+    cols += x;
+    vc_u32s draw = (vc_u32s)cols;
+    VC_DRAW_IN_PLACE(draw, w->number, w->key);
+    const vc_u32s choice =
+        is_volume ? ((draw >> 16) * directions + ((draw & 0xffff) * directions >> 16)) >> 16
+                  : draw >> 29;
+    const vc_u32s luck = draw * directions;
+    const vc_u32s own = alternate(w->rows[4] + x);
+    vc_u32s labels[26];
+    vc_u32s proposed = {0};
+    vc_i32s rise = {0};
+    VC_UNROLL for (uint32_t d = 0; d < directions; d++) {
+        labels[d] = neighbors(is_volume, w, x, (int)d);
+        proposed |= labels[d] & (vc_u32s)(choice == d);
+        rise -= labels[d] == own;
+    }
+    VC_UNROLL for (uint32_t d = 0; d < directions; d++) { rise += labels[d] == proposed; }
+    /* Chances fall as the energy rises, so luck allows the rises up to some one. */
+    for (int i = 1; i <= w->rises; i++) {
+        const vc_i32s allows = luck < w->chances[i];
+        rise += allows;
+        if (i % 2 == 0 && !vc_has_bits((vc_vector)allows)) {
+            break;
+        }
+    }
+    vc_vector change = (vc_vector)((own ^ proposed) & (vc_u32s)((rise <= 0) & (cols >= first)));
+    for (int i = 0; w->inert && i < 2; i++) {
+        change &= (vc_vector)((own != w->inert[i]) & (proposed != w->inert[i]));
+    }
+    uint32_t *cells = w->rows[4] + x - 1;
+    vc_store(cells, vc_load(cells) ^ change << 32);
+    vc_store(cells + LANES, vc_load(cells + LANES) ^ (change & ~LOW_LANES));
+}
+
+VC_INLINE void coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *potts,
+                           const vc_substep *substep, int32_t z, int32_t y) {
+    const int32_t cols = l->sides[VC_X];
+    const int32_t parity = substep->parity[VC_X];
+    const vc_around around = vc_look_around(l, (vc_site){z, y, 0});
+    row_work w = {.chances = potts->chances,
+                  .inert = l->has_inert ? l->inert : NULL,
+                  .number = vc_row_number(l, z, y),
+                  .key = substep->key};
+    bool has_vectors = cols >= SPAN + 3;
+    for (int r = 3 - 3 * is_volume; r < 6 + 3 * is_volume; r++) {
+        const vc_site s = {around.at[VC_Z][r / 3], around.at[VC_Y][r % 3], 0};
+        has_vectors = has_vectors && (s.z | s.y) >= 0;
+        w.rows[r] = has_vectors ? vc_label_at(l, s.z, s.y, 0) : NULL;
+    }
+    while (w.rises < vc_directions(is_volume) - 2 && potts->chances[w.rises + 1]) {
+        w.rises++;
+    }
+    const int32_t last = cols - SPAN - (cols + parity) % 2; /* the last start of a vector */
+    for (int32_t x = parity; x < cols;) {
+        if (!has_vectors || x == 0 || x == cols - 1) {
+            if (vc_may_change_along(l, VC_X, x)) {
+                vc_try_flip(l, is_volume, potts->chances, w.key, (vc_site){z, y, x});
+            }
+            x += 2;
+            continue;
+        }
+        while (x < cols - 1) {
+            const int32_t start = x < last ? x : last;
+            if (!is_calm(is_volume, w.rows, start)) {
+                attempt_vector(is_volume, &w, start, x);
+            }
+            x = start + SPAN;
+        }
+    }
+}
+
+void VC_THIS_LEVEL(vc_coarsen_row)(const vc_lattice *l, const vc_potts *potts,
+                                   const vc_substep *substep, int32_t z, int32_t y) {
+    if (l->is_volume) {
+        coarsen_row(l, true, potts, substep, z, y);
+    } else {
+        coarsen_row(l, false, potts, substep, z, y);
+    }
+}

@@ -1,0 +1,177 @@
+/* The labels on the GPU, and the operations that need little more: nuclei, coarsening, statistics.
+ * All of a lattice must fit on the device. Host arrays stream in before the work and out after it.
+ */
+#include "ops/grains/cuda/gpu.h"
+
+#include "engine/view.h"
+
+vicinal_status vc_gpu_labels_open(vc_gpu *gpu, const vc_grid *grid, size_t extra, size_t cleared,
+                                  vc_gpu_labels *labels) {
+    vc_lattice *l = &labels->lattice;
+    *l = ((const vc_grains_plan *)grid->plan)->lattice;
+    const int32_t place = grid->target_count ? grid->target_place : grid->source_place;
+    l->labels = place == VICINAL_HOST ? NULL : vc_labels_in_place(grid, place);
+    size_t bytes = 0;
+    vc_take_room(&bytes, 2 * 64); /* keeps what follows on whole cache lines */
+    const size_t extra_at = vc_take_room(&bytes, vc_round_up((int64_t)extra, 128));
+    const size_t labels_at = vc_take_room(&bytes, l->labels ? 0 : 4 * vc_lattice_cells(l));
+    char *memory = NULL;
+    const vicinal_status status = vc_gpu_scratch(gpu, bytes, &memory);
+    if (status == VICINAL_ERROR_MEMORY) {
+        return VC_FAIL(vc_gpu_context(gpu), status,
+                       "out of memory on the GPU: these grains need %.0f MB there at once",
+                       ceil((double)bytes / 1e6));
+    }
+    VC_TRY(status);
+    l->labels = l->labels ? l->labels : (uint32_t *)(memory + labels_at);
+    labels->tally = (vc_tally *)memory;
+    labels->extra = memory + extra_at;
+    return vc_gpu_fill(gpu, memory, 0, extra_at + cleared);
+}
+
+_Static_assert(sizeof(vc_tally) <= 2 * 64, "the tally has outgrown its room");
+
+static vicinal_status copy_piece(vc_gpu *gpu, const vc_grid *piece) {
+    vc_label_copy copy = *(const vc_label_copy *)piece->plan;
+    copy.source = piece->source;
+    copy.target = piece->targets[0];
+    copy.first_layer = piece->first_layer;
+    return vc_copy_labels(gpu, &copy);
+}
+
+static vicinal_status run_stage(vc_gpu *gpu, vc_grid *stage, const vc_label_copy *copy,
+                                double progress) {
+    static const vc_grid_paths copying = {.cuda = copy_piece};
+    stage->paths = &copying;
+    stage->plan = copy;
+    vc_gpu_context(gpu)->part = (vc_part){progress, 0};
+    return vc_gpu_stream(gpu, stage);
+}
+
+static vc_plane plane_of(const vc_lattice *l) {
+    return vc_dense_plane(l->labels, l->sides[VC_Y], 4 * (int64_t)l->sides[VC_X], 4);
+}
+
+vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid, vc_gpu_labels *labels,
+                                  const vc_label_bits *bits) {
+    vicinal_context *context = vc_gpu_context(gpu);
+    const vc_grains_plan *plan = grid->plan;
+    const vicinal_type type = grid->source.type;
+    const vc_label_copy copy = {.lattice = labels->lattice,
+                                .tally = labels->tally,
+                                .bits = bits ? *bits : (vc_label_bits){0},
+                                .reading = plan->reading,
+                                .inspects = vc_may_relabel(&plan->reading) || plan->refuses_zero,
+                                .counts_room = plan->keeps_missing && plan->growth.nucleates};
+    vc_grid stage = *grid;
+    stage.targets[0].cells = plane_of(&labels->lattice);
+    stage.target_count = 1;
+    stage.target_place = VC_NOT_COPIED;
+    if (bits || copy.inspects || grid->source.cells.data != (char *)labels->lattice.labels) {
+        VC_TRY(run_stage(gpu, &stage, &copy, 0));
+    }
+    vc_tally tally = {.found = VC_FOUND_MISSING | VC_FOUND_ZERO};
+    if (vc_type_is_float(type) || vc_type_is_signed(type) || type == VICINAL_UINT64 ||
+        vc_may_refuse_cells(plan) || (plan->keeps_missing && grid->source_place == VICINAL_HOST)) {
+        VC_TRY(vc_gpu_read(gpu, &tally, labels->tally, sizeof tally));
+    }
+    /* A plain copy does not look for zeros. */
+    const uint32_t found = copy.inspects ? (uint32_t)tally.found : VC_FOUND_ZERO;
+    return tally.refused ? vc_refuse_label(context, grid, (int64_t)~tally.refused)
+                         : vc_settle_labels(context, plan, found, &labels->lattice);
+}
+
+vicinal_status vc_gpu_labels_store(vc_gpu *gpu, const vc_grid *grid, const vc_gpu_labels *labels) {
+    const vc_label_copy copy = {.lattice = labels->lattice, .tally = labels->tally};
+    vc_grid stage = *grid;
+    if (grid->targets[0].cells.data == (char *)labels->lattice.labels) {
+        return VICINAL_OK;
+    }
+    stage.source.cells = plane_of(&labels->lattice);
+    stage.source.type = VICINAL_UINT32;
+    stage.source.swapped = false;
+    stage.source.mask.data = NULL;
+    stage.source_place = VC_NOT_COPIED;
+    return run_stage(gpu, &stage, &copy, 1);
+}
+
+vicinal_status vc_nucleate_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    const vc_grains_plan *plan = grid->plan;
+    vc_gpu_labels labels;
+    vc_gpu_context(gpu)->report.kernel = "nucleate";
+    VC_TRY(vc_gpu_labels_open(gpu, grid, 0, 0, &labels));
+    VC_TRY(
+        vc_gpu_fill(gpu, labels.lattice.labels, 0, 4 * (size_t)vc_lattice_cells(&labels.lattice)));
+    VC_TRY(vc_place_nuclei(gpu, &labels.lattice, plan->count, plan->growth.seed));
+    return vc_gpu_labels_store(gpu, grid, &labels);
+}
+
+vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    vicinal_context *context = vc_gpu_context(gpu);
+    const vc_grains_plan *plan = grid->plan;
+    const int64_t substeps = plan->count * vc_substeps_in_sweep(&plan->potts);
+    const size_t bytes = vc_restless_bytes(&plan->lattice);
+    vc_gpu_labels labels;
+    context->report.kernel = "potts_restless";
+    VC_TRY(vc_gpu_labels_open(gpu, grid, bytes, 0, &labels));
+    VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
+    VC_TRY(vc_gpu_fill(gpu, labels.extra, UINT8_MAX, bytes));
+    for (int64_t i = 0; i < substeps; i++) {
+        const vc_substep substep = vc_substep_at(&plan->potts, i);
+        context->part = (vc_part){(double)i / (double)substeps, 0};
+        VC_TRY(vc_launch_substep(gpu, &labels.lattice, &plan->potts, &substep,
+                                 (uint32_t *)labels.extra));
+    }
+    return vc_gpu_labels_store(gpu, grid, &labels);
+}
+
+/* `host` is the survey `s` with its memory on the host. */
+static vicinal_status fetch_table(vc_gpu *gpu, const vc_grid *grid, vc_survey *s,
+                                  const vc_survey *host, bool in_doubt) {
+    const size_t bytes = vc_record_bytes(s);
+    VC_TRY(vc_gpu_read(gpu, host->state, s->state, in_doubt ? vc_survey_bytes(s) : bytes));
+    if (in_doubt && vc_find_cuts(host)) {
+        s->pass = VC_UNWRAP_BY_CUTS;
+        VC_TRY(vc_gpu_write(gpu, s->state, host->state, bytes));
+        VC_TRY(vc_launch_survey(gpu, s));
+        VC_TRY(vc_gpu_read(gpu, host->state, s->state, bytes));
+    }
+    return vc_make_table(vc_gpu_context(gpu), grid, host->records, (int64_t)1 << s->record_bits);
+}
+
+/* The second pass does nothing after a first in which a table was full. */
+static vicinal_status try_survey(vc_gpu *gpu, const vc_grid *grid, vc_survey *s,
+                                 vc_survey_state *state) {
+    vc_gpu_labels labels;
+    VC_TRY(vc_gpu_labels_open(gpu, grid, vc_survey_bytes(s), vc_survey_bytes(s), &labels));
+    VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
+    s->lattice = labels.lattice;
+    s->pass = VC_MEASURE;
+    vc_place_survey(s, labels.extra);
+    VC_TRY(vc_launch_survey(gpu, s));
+    if (vc_needs_unwrapping(&s->lattice)) {
+        s->pass = VC_UNWRAP_BY_BINS;
+        VC_TRY(vc_gpu_fill(gpu, s->pairs, 0, sizeof *s->pairs << s->pair_bits));
+        VC_TRY(vc_launch_survey(gpu, s));
+    }
+    return vc_gpu_read(gpu, state, s->state, sizeof *state);
+}
+
+vicinal_status vc_stats_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    vicinal_context *context = vc_gpu_context(gpu);
+    vc_survey s = vc_begin_survey(&((const vc_grains_plan *)grid->plan)->lattice);
+    vc_survey_state state = {.full = 1};
+    context->report.kernel = "grain_survey";
+    for (; state.full; vc_enlarge_survey(&s, state.full)) {
+        VC_TRY(try_survey(gpu, grid, &s, &state));
+    }
+    char *memory = vc_allocate(context, state.in_doubt ? vc_survey_bytes(&s) : vc_record_bytes(&s));
+    if (!memory) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    vc_survey host = s;
+    vc_place_survey(&host, memory);
+    const vicinal_status status = fetch_table(gpu, grid, &s, &host, state.in_doubt);
+    vc_release(context, memory);
+    return status;
+}

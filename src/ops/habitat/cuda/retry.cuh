@@ -1,0 +1,17 @@
+/* The habitat model's results that a strip's bounds leave undecided. */
+#pragma once
+
+#include "sums/cuda/ribbon_shape.cuh"
+
+constexpr int VC_MOST_RETRIES = 1023;
+
+struct vc_retry_list {
+    int count; /* which may be more than it holds */
+    struct {
+        uint16_t row, col;
+    } cells[VC_MOST_RETRIES];
+};
+
+/* Decides them from float64 sums, and flags each strip in which that does not settle all. */
+vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_strips &strips, const vc_retry_list *lists,
+                              vc_open_strips open);

@@ -1,0 +1,139 @@
+/* What all paths need to know of a call to one of the signal operations. Tables are in the call's
+ * precision. */
+#ifndef VC_OPS_SIGNAL_ARITHMETIC_H
+#define VC_OPS_SIGNAL_ARITHMETIC_H
+
+#include "base/cell.h"
+
+/* How the analytic signal is had. IQ and envelopes are given as they are. */
+typedef enum vc_signal_form { VC_BY_FIR, VC_BY_FFT, VC_GIVEN } vc_signal_form;
+
+/* B-mode is levels, after a pass for the peak unless it has a reference. */
+typedef enum vc_signal_result {
+    VC_ANALYTIC,
+    VC_IQ,
+    VC_ENVELOPE,
+    VC_PEAK,
+    VC_LEVELS
+} vc_signal_result;
+
+/* A line's mean is taken from its origin, the first finite sample of its first VC_ORIGIN_SAMPLES,
+ * so that an offset changes no bit and a constant line gives exactly 0. The finite differences are
+ * added in float64: in blocks of VC_MEAN_BLOCK, within each by their index modulo VC_MEAN_WAYS. */
+#define VC_ORIGIN_SAMPLES 64
+#define VC_MEAN_BLOCK 65536
+#define VC_MEAN_WAYS 32
+
+typedef struct vc_signal_rule {
+    vc_signal_form form;
+    vc_signal_result result;
+    bool along_rows; /* the grid's columns are the lines */
+    bool is_single, has_band;
+    bool has_holes; /* the source has a mask or a NoData, whose samples are NaN */
+    int64_t length; /* of a whole line */
+
+    /* FIR: weights 0 to `reach`, for x[i−j] − x[i+j] and, with a band, for x[i−j] + x[i+j]. Each is
+     * added by one fma, from the farthest in. Without a band only the odd ones count. */
+    int reach;
+    const void *sines, *cosines;
+    int64_t skipped; /* samples at each end */
+
+    /* FFT: the points of a line that is padded with zeros, the bins that are kept, the gain of each
+     * of those if there is a band, and the sign of the imaginary part. */
+    int64_t points, first_bin, last_bin;
+    const void *bin_gains;
+    int sign;
+
+    int64_t decimation;
+    double
+        *found_peak; /* on the host, for a call that ends with the pass for the peak; else NULL */
+    const void *phases; /* complex, for each result of a whole line */
+
+    const void
+        *centers;      /* for each line of the output, its origin and its mean from that; or NULL */
+    const void *gains; /* for each sample, or NULL */
+    double slope;      /* levels for each doubling */
+    double reference;  /* NaN while it is to be found */
+} vc_signal_rule;
+
+VC_INLINE bool vc_has_complex_results(const vc_signal_rule *rule) { return rule->result <= VC_IQ; }
+
+/* Whether lines are taken less their means. */
+VC_INLINE bool vc_is_centered(const vc_signal_rule *rule) {
+    return rule->result >= VC_PEAK && rule->form != VC_GIVEN;
+}
+
+/* A box of results, as its lines and the samples that lead to them. */
+typedef struct vc_lines {
+    int64_t first_line, lines; /* in each layer */
+    int64_t first, count;
+} vc_lines;
+
+VC_INLINE vc_lines vc_lines_of(const vc_signal_rule *rule, const vc_box *box) {
+    const bool down = rule->along_rows;
+    const vc_lines found = {down ? box->col : box->row, down ? box->cols : box->rows,
+                            (down ? box->row : box->col) * rule->decimation,
+                            ((down ? box->rows : box->cols) - 1) * rule->decimation + 1};
+    return found;
+}
+
+/* The place in `centers` of a line of the output's box. */
+VC_INLINE int64_t vc_line_index(const vc_signal_rule *rule, const vc_box *box, int64_t layer,
+                                int64_t line) {
+    return rule->along_rows ? layer * box->cols + line - box->col
+                            : layer * box->rows + line - box->row;
+}
+
+/* Where sample i of a line lies, with the border applied; NULL where it is 0. */
+VC_INLINE const char *vc_sample_at(const vc_signal_rule *rule, const vc_source *source,
+                                   int64_t layer, int64_t line, int64_t i) {
+    const int64_t row = vc_locate(&source->y, rule->along_rows ? i : line);
+    const int64_t col = vc_locate(&source->x, rule->along_rows ? line : i);
+    return row == VC_OUTSIDE || col == VC_OUTSIDE ? NULL
+                                                  : vc_plane_at(&source->cells, layer, row, col);
+}
+
+/* Whether the sample at `cell` is NoData. A complex one is if it equals that real number. */
+VC_INLINE bool vc_holds_nodata(const vc_source *source, const char *cell, bool swapped) {
+    const int size = vc_type_size(vc_part_type(source->type));
+    const uint64_t bits = vc_read_bits(cell, size);
+    return vc_bits_are_nodata(swapped ? vc_swap_bytes(bits, size) : bits, size, source->nodata_mask,
+                              source->nodata_bits) &&
+           (!vc_type_is_complex(source->type) ||
+            vc_read_bits(cell + size, size) << (65 - 8 * size) == 0);
+}
+
+/* Whether sample i of a line, which must not be a border's 0, is masked or NoData. */
+VC_INLINE bool vc_is_hole(const vc_signal_rule *rule, const vc_source *source, int64_t layer,
+                          int64_t line, int64_t i) {
+    if (!rule->has_holes) {
+        return false;
+    }
+    const int64_t row = vc_locate(&source->y, rule->along_rows ? i : line);
+    const int64_t col = vc_locate(&source->x, rule->along_rows ? line : i);
+    return (source->mask.data && *vc_plane_at(&source->mask, layer, row, col)) ||
+           vc_holds_nodata(source, vc_plane_at(&source->cells, layer, row, col), source->swapped);
+}
+
+/* Result n of a line. */
+VC_INLINE char *vc_result_at(const vc_signal_rule *rule, const vc_target *target, int64_t layer,
+                             int64_t line, int64_t n) {
+    return vc_target_at(target, layer, rule->along_rows ? n : line, rule->along_rows ? line : n);
+}
+
+/* The band's gain at a bin. */
+VC_INLINE double vc_bin_gain(const vc_signal_rule *rule, int64_t bin) {
+    const int64_t at = bin - rule->first_bin;
+    return at < 0 || bin > rule->last_bin ? 0
+           : !rule->has_band              ? 1
+           : rule->is_single              ? ((const float *)rule->bin_gains)[at]
+                                          : ((const double *)rule->bin_gains)[at];
+}
+
+/* The weight of any of the `points` bins in the spectrum of the analytic signal. */
+VC_INLINE double vc_bin_weight(const vc_signal_rule *rule, int64_t bin) {
+    const int64_t own = rule->sign > 0 || bin == 0 ? bin : rule->points - bin;
+    return vc_bin_gain(rule, own) * (own == 0 || 2 * own == rule->points ? 1 : 2);
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* The FFT form, a line at a time while it is in the cache. Each part of the analytic signal is one
+ * real transform back from the line's spectrum; without a band, the real part is the line itself.
+ */
+#include "ops/signal/cpu/runs.h"
+#include "ops/signal/squares.h"
+
+/* Gives the real part, and puts the imaginary one in *im. Both last until the next line. */
+static const real *transform_line(const tile_work *w, const real *line, const real **im) {
+    const vc_signal_setup *s = w->setup;
+    const vc_signal_rule *rule = w->rule;
+    const int64_t n = rule->points;
+    real *parts = (real *)(w->worker->scratch + s->spectra);
+    *im = parts + s->pitch;
+    if (n > rule->length) { /* such lines are centered, and so lie in the scratch */
+        memset((real *)line + rule->length, 0, (size_t)(n - rule->length) * sizeof(real));
+    }
+    if (!s->fftw.forward.plan) {
+        vc_complex *z = (vc_complex *)(parts + 2 * s->pitch);
+        for (int64_t i = 0; i < n; i++) {
+            z[i] = (vc_complex){line[i], 0};
+        }
+        vc_fourier_apply(&s->fourier, z, n);
+        for (int64_t i = 0; i < n; i++) {
+            parts[i] = (real)z[i].re;
+            parts[s->pitch + i] = (real)z[i].im;
+        }
+        return rule->has_band ? parts : line;
+    }
+    real *restrict spectrum = parts + 2 * s->pitch;
+    real *restrict turned = parts + 3 * s->pitch;
+    const int64_t bins = n / 2 + 1;
+    const int64_t first = vc_min(rule->first_bin, bins);
+    const int64_t end = vc_max(rule->last_bin + 1, first);
+    const real scale = (real)(1 / (double)n);
+    const real signed_scale = (real)rule->sign * scale;
+    s->fftw.forward.run(s->fftw.forward.plan, (real *)line, spectrum);
+    memset(spectrum, 0, (size_t)first * 2 * sizeof(real));
+    memset(spectrum + 2 * end, 0, (size_t)(bins - end) * 2 * sizeof(real));
+    const real *restrict gains = rule->bin_gains;
+    for (int64_t k = first; rule->has_band && k < end; k++) {
+        spectrum[2 * k] *= gains[k - first];
+        spectrum[2 * k + 1] *= gains[k - first];
+    }
+    /* Times −i. The transform back ignores the imaginary parts at 0 and fs/2. */
+    for (int64_t k = 0; k < bins; k++) {
+        turned[2 * k] = spectrum[2 * k + 1] * signed_scale;
+        turned[2 * k + 1] = spectrum[2 * k] * -signed_scale;
+    }
+    s->fftw.backward.run(s->fftw.backward.plan, turned, parts + s->pitch);
+    if (!rule->has_band) {
+        return line;
+    }
+    for (int64_t k = 2 * first; k < 2 * end; k++) {
+        spectrum[k] *= scale;
+    }
+    s->fftw.backward.run(s->fftw.backward.plan, spectrum, parts);
+    return parts;
+}
+
+static void line_values(const tile_work *w, const real *line, real *values) {
+    const real *im = NULL;
+    const real *re = transform_line(w, line, &im);
+    if (w->parts == 2) {
+        interleave(re + w->lines.first, im + w->lines.first, w->lines.count, values);
+    } else {
+        magnitudes(re + w->lines.first, im + w->lines.first, 1, w->lines.count, values);
+    }
+}
+
+static void transform_along(tile_work *w, int64_t y) {
+    real *aligned = (real *)(w->worker->scratch + w->setup->samples);
+    const real *line = load_run(w, y, 0, w->rule->length, vc_is_centered(w->rule), aligned);
+    if ((uintptr_t)line % 16 != 0) {
+        line = memcpy(aligned, line, (size_t)w->rule->length * sizeof(real));
+    }
+    real *values = place_for_run(w, y, w->lines.first, run_buffer(w, 0));
+    line_values(w, line, values);
+    finish_run(w, y, w->lines.first, w->lines.count, values);
+}
+
+#define ROWS_AHEAD 12
+
+static void transform_across(tile_work *w, int64_t x, int64_t lines) {
+    const int64_t pitch = w->setup->pitch;
+    const int64_t length = w->rule->length;
+    real *samples = (real *)(w->worker->scratch + w->setup->samples) + pitch;
+    /* An envelope takes the place of the line before. */
+    real *results =
+        w->parts == 1 ? samples - pitch : (real *)(w->worker->scratch + w->setup->results);
+    vc_prefetcher ahead = vc_prefetcher_for(w->source, w->layer, ROWS_AHEAD, x, length, lines);
+    ahead.bytes += 63; /* its last cache line too */
+    for (int64_t y = 0; y < length; y += SQUARE) {
+        const real *runs[SQUARE];
+        vc_prefetch(&ahead, SQUARE * vc_ceil_div(ahead.bytes, 64));
+        for (int k = 0; k < SQUARE; k++) {
+            real *buffer = run_buffer(w, k);
+            runs[k] =
+                load_run(w, vc_min(y + k, length - 1), x, lines, vc_is_centered(w->rule), buffer);
+            runs[k] =
+                lines % SQUARE ? memmove(buffer, runs[k], (size_t)lines * sizeof(real)) : runs[k];
+        }
+        runs_to_lanes(runs, vc_round_up(lines, SQUARE), pitch, samples + y);
+    }
+    for (int64_t i = 0; i < lines; i++) {
+        line_values(w, samples + i * pitch, results + i * pitch * w->parts);
+    }
+    ahead = output_ahead(w, w->lines.first + ROWS_AHEAD, x, length, lines);
+    ahead.bytes += 63;
+    for (int64_t done = 0; done < w->lines.count; done += SQUARE) {
+        const int64_t rows = vc_min(SQUARE, w->lines.count - done);
+        real *runs[SQUARE];
+        for (int k = 0; k < SQUARE; k++) {
+            const bool is_whole = k < rows && lines % SQUARE == 0;
+            runs[k] = is_whole ? place_for_run(w, w->lines.first + done + k, x, run_buffer(w, k))
+                               : run_buffer(w, k);
+        }
+        vc_prefetch(&ahead, SQUARE * vc_ceil_div(ahead.bytes, 64));
+        if (w->parts == 1) {
+            lanes_to_runs(results + done, pitch, vc_round_up(lines, SQUARE), runs);
+        }
+        for (int64_t k = 0; k < rows; k++) {
+            for (int64_t i = 0; w->parts == 2 && i < lines; i++) {
+                memcpy(runs[k] + 2 * i, results + 2 * (i * pitch + done + k), 2 * sizeof(real));
+            }
+            finish_run(w, w->lines.first + done + k, x, lines, runs[k]);
+        }
+    }
+}
+
+static void fft_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
+                     vc_worker *worker) {
+    tile_work w = begin_tile(grid, setup, tile, worker);
+    const int64_t end = w.lines.first_line + w.lines.lines;
+    for (int64_t line = w.lines.first_line; line < end; line += w.setup->side_by_side) {
+        if (w.rule->along_rows) {
+            transform_across(&w, line, vc_min(w.setup->side_by_side, end - line));
+        } else {
+            transform_along(&w, line);
+        }
+    }
+    end_tile(&w);
+}

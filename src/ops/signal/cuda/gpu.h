@@ -1,0 +1,38 @@
+/* The CUDA kernels of the signal operations. */
+#ifndef VC_OPS_SIGNAL_CUDA_GPU_H
+#define VC_OPS_SIGNAL_CUDA_GPU_H
+
+#include "engine/cuda/gpu.h"
+#include "ops/signal/arithmetic.h"
+
+/* The rule's tables lie on the device. */
+typedef struct vc_signal_job {
+    vc_source source;
+    vc_target target;
+    vc_signal_rule rule;
+    vc_lines lines;
+    void *peak; /* the largest envelope so far, in the call's precision; or NULL */
+} vc_signal_job;
+
+/* Writes the rule's centers. `partial` has room for two doubles for each block of each line. */
+VC_EXTERN vicinal_status vc_find_centers(vc_gpu *gpu, const vc_signal_job *job, double *partial);
+
+/* The FIR form, and IQ or an envelope as input. */
+VC_EXTERN vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job);
+
+/* Lines of the FFT form, counted through all layers, in dense arrays. */
+typedef struct vc_batch {
+    int64_t first, count;
+    int parts; /* of a sample in `re` and `im`: 2 where the transforms are complex */
+    void *re, *im;
+    void *spectrum, *turned; /* the second is the first times −i, and may be the same array */
+} vc_batch;
+
+VC_EXTERN vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job,
+                                       const vc_batch *batch);
+VC_EXTERN vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job,
+                                       const vc_batch *batch);
+VC_EXTERN vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job,
+                                         const vc_batch *batch);
+
+#endif

@@ -1,0 +1,55 @@
+/* What the entry points of the signal operations share, and the paths that they lead to. A grid's
+ * plan is a vc_signal_rule. */
+#ifndef VC_OPS_SIGNAL_PLAN_H
+#define VC_OPS_SIGNAL_PLAN_H
+
+#include "engine/grid.h"
+#include "ops/signal/arithmetic.h"
+#include "ops/signal/band.h"
+#include <vicinal/signal.h>
+
+/* Checks options, and puts them over the defaults. */
+vicinal_status vc_take_transform(vicinal_context *context, const vicinal_hilbert_options *given,
+                                 vicinal_hilbert_options *options);
+
+#define VC_GAIN_TOLERANCE 0.01
+
+/* The FIR filter's weights: `reach` + 1 sines, and then as many cosines. It refuses taps that are
+ * too few for the band. */
+vicinal_status vc_design_filter(vicinal_context *context, const vicinal_hilbert_options *options,
+                                const vc_band *band, vicinal_type type, void *weights);
+
+/* As vicinal_hilbert_passband does. */
+vicinal_status vc_find_passband(vicinal_context *context, const vicinal_hilbert_options *options,
+                                const vc_band *band, double tolerance, double edges[2]);
+
+VC_INLINE size_t vc_filter_bytes(const vicinal_hilbert_options *options) {
+    return (size_t)(options->taps + 1) * sizeof(double);
+}
+
+/* Sets a grid's NoData, and its mask, which may be NULL. */
+vicinal_status vc_take_holes(vicinal_context *context, vc_grid *grid, const vicinal_view *input,
+                             const vicinal_view *output, const vicinal_view *mask,
+                             vicinal_number nodata);
+
+/* Fills a grid and its rule, whose result and decimation are set, and for an envelope as input its
+ * form. `weights` are as above. The gains of a band's bins are left to the caller. */
+vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_rule *rule,
+                              const vicinal_view *input, const vicinal_view *output,
+                              const vicinal_hilbert_options *options, const vc_band *band,
+                              const void *weights);
+
+vc_host_work vc_signal_reference, vc_signal_verify, vc_signal_cpu;
+VC_EXTERN vicinal_status vc_signal_cuda(struct vc_gpu *gpu, const vc_grid *grid);
+
+/* As vicinal_bmode_survey does. */
+vicinal_bmode_input vc_survey_signs(const vc_grid *grid);
+
+/* After a call of the FIR form, reports a warning if it has lost much of the input's energy. */
+vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
+                               const vicinal_hilbert_options *options, const vc_band *band);
+
+/* B-mode's default reference. */
+vicinal_status vc_signal_cpu_peak(vicinal_context *context, const vc_grid *grid, double *peak);
+
+#endif

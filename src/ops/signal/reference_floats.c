@@ -1,0 +1,4 @@
+typedef float real;
+#include "ops/signal/definition.h"
+
+const vc_signal_definition vc_single_definition = {begin, result};

@@ -1,0 +1,174 @@
+/* Seeded options for the signal operations. */
+#include "engine/selftest.h"
+
+#include <stdio.h>
+#include <vicinal/signal.h>
+
+typedef enum operation { HILBERT, ENVELOPE, DEMODULATE, BMODE } operation;
+
+typedef struct signal_case {
+    operation operation;
+    vicinal_hilbert_options options;
+    vicinal_bmode_options levels;
+    double fc;
+    int64_t decimation;
+} signal_case;
+
+/* Frequencies lie in any of the first three Nyquist zones. */
+static void draw_frequencies(vc_random *random, int64_t length, signal_case *c) {
+    vicinal_hilbert_options *o = &c->options;
+    const double zone = vc_random_one_in(random, 2) ? 0 : (double)vc_random_between(random, 1, 2);
+    const bool can_filter = o->taps || length >= 20;
+    double least_taps = 0;
+    if (can_filter && vc_random_one_in(random, 3)) {
+        o->band_low = zone / 2 + (double)vc_random_between(random, 0, 4) / 20;
+        o->band_high = zone / 2 + (double)vc_random_between(random, 6, 10) / 20;
+        least_taps = fmax(3 / (o->band_high - o->band_low), 20);
+    }
+    if (c->operation == DEMODULATE) {
+        c->fc = zone / 2 + 0.173;
+        o->t0 = vc_random_one_in(random, 2) ? 0 : 12.3;
+    }
+    if (c->operation == DEMODULATE && can_filter && o->axis != VICINAL_ALONG_LAYERS) {
+        c->decimation = vc_random_between(random, 1, 9);
+        least_taps = fmax(least_taps, c->decimation > 1 ? 10 * (double)c->decimation : 0);
+    }
+    if (o->taps && least_taps > 0) {
+        o->taps = vc_max(o->taps, (int64_t)least_taps | 1);
+        o->beta = 6;
+    }
+}
+
+static signal_case draw_signal(const vc_trial *trial) {
+    vc_random random = {trial->seed};
+    signal_case c = {.operation = (operation)vc_random_between(&random, HILBERT, BMODE),
+                     .decimation = 1};
+    vicinal_hilbert_options *o = &c.options;
+    vicinal_hilbert_defaults(o, sizeof *o);
+    vicinal_bmode_defaults(&c.levels, sizeof c.levels);
+    const bool is_small = trial->input.rows * trial->input.cols < 2000;
+    o->fs = 1;
+    o->axis = (vicinal_axis)vc_random_between(&random, 0, 1 + vc_random_one_in(&random, 4));
+    o->nodata = trial->nodata;
+    o->mask = trial->mask;
+    o->conjugate =
+        (c.operation == HILBERT || c.operation == DEMODULATE) && vc_random_one_in(&random, 3);
+    if (vc_type_is_complex(trial->input.type)) {
+        c.operation = c.operation % 2 ? BMODE : ENVELOPE;
+        o->conjugate = false;
+    } else if (c.operation == BMODE && vc_random_one_in(&random, 5)) {
+        c.levels.input = VICINAL_INPUT_ENVELOPE;
+    } else {
+        const int64_t lengths[] = {trial->input.cols, trial->input.rows, trial->input.layers};
+        c.levels.input = VICINAL_INPUT_RF;
+        if (!vc_random_one_in(&random, 6)) {
+            o->taps = 1 + 2 * vc_random_between(
+                                  &random, 0, is_small && vc_random_one_in(&random, 3) ? 3000 : 40);
+            o->beta = vc_random_one_in(&random, 4) ? 0 : o->beta;
+            o->border = (vicinal_border)vc_random_between(&random, VICINAL_BORDER_CONSTANT,
+                                                          VICINAL_BORDER_SKIP);
+        } else if (vc_random_one_in(&random, 4)) {
+            o->border = VICINAL_BORDER_WRAP;
+        }
+        draw_frequencies(&random, lengths[o->axis], &c);
+    }
+    c.levels.gain = vc_random_one_in(&random, 2) ? 0 : 25;
+    c.levels.dynamic_range = (double)vc_random_between(&random, 10, 120);
+    if (vc_random_one_in(&random, 3) && trial->typical > 0 && trial->typical < 1e30) {
+        c.levels.reference = trial->typical;
+    }
+    return c;
+}
+
+static void prepare_signal(vc_trial *trial) {
+    vicinal_view *input = &trial->input;
+    if (trial->seed % 4 == 0 && vc_type_is_float(input->type) && !input->flags && input->cols > 1 &&
+        input->col_stride == vc_type_size(input->type)) {
+        input->type = vicinal_hilbert_type(input->type);
+        input->cols /= 2;
+        input->col_stride *= 2;
+        if (trial->mask) {
+            ((vicinal_view *)trial->mask)->cols = input->cols;
+        }
+    }
+    signal_case c = draw_signal(trial);
+    const vicinal_hilbert_options *o = &c.options;
+    trial->output_count = 1;
+    trial->output_types[0] = c.operation == BMODE      ? VICINAL_UINT8
+                             : c.operation == ENVELOPE ? vicinal_envelope_type(input->type)
+                                                       : vicinal_hilbert_type(input->type);
+    trial->output_rows = vc_ceil_div(input->rows, o->axis == VICINAL_ALONG_ROWS ? c.decimation : 1);
+    trial->output_cols = vc_ceil_div(input->cols, o->axis == VICINAL_ALONG_COLS ? c.decimation : 1);
+    trial->is_approximate = o->taps == 0 && !vc_type_is_complex(input->type) &&
+                            c.levels.input != VICINAL_INPUT_ENVELOPE;
+    /* Neither of these can be cut into regions. */
+    trial->reference_cost =
+        c.operation == BMODE || o->axis == VICINAL_ALONG_LAYERS ? 0 : 10 + (double)o->taps;
+    snprintf(trial->options, sizeof trial->options,
+             "operation %d, taps %lld, axis %d, border %d, band %g to %g, decimation %lld",
+             c.operation, (long long)o->taps, o->axis, o->border, o->band_low, o->band_high,
+             (long long)c.decimation);
+}
+
+static vicinal_status run_signal(vicinal_context *context, const vc_trial *trial,
+                                 const vicinal_view *outputs) {
+    const signal_case c = draw_signal(trial);
+    vicinal_view out = *outputs;
+    if (c.options.axis == VICINAL_ALONG_LAYERS) {
+        out.whole_rows = out.whole_cols = 0;
+    }
+    switch (c.operation) {
+    case HILBERT:
+        return vicinal_hilbert(context, &trial->input, &out, &c.options);
+    case ENVELOPE:
+        return vicinal_envelope(context, &trial->input, &out, &c.options);
+    case DEMODULATE:
+        return vicinal_demodulate(context, &trial->input, &out, c.fc, c.decimation, &c.options);
+    default:
+        return vicinal_bmode(context, &trial->input, &out, &c.options, &c.levels);
+    }
+}
+
+static vicinal_probe draw_probe(const vc_trial *trial) {
+    vc_random random = {trial->seed};
+    vicinal_probe probe;
+    vicinal_probe_defaults(&probe, sizeof probe);
+    probe.axis = (vicinal_axis)vc_random_between(&random, 0, 1);
+    probe.sample_spacing = 0.1 + vc_random_unit(&random);
+    if (vc_min(trial->input.rows, trial->input.cols) < 2 || vc_random_one_in(&random, 2)) {
+        probe.line_spacing = probe.sample_spacing * (double)vc_random_between(&random, 1, 8) / 2;
+    } else {
+        probe.angle = 30 * (double)vc_random_between(&random, 1, 12);
+        probe.radius = vc_random_one_in(&random, 2) ? 0 : 20;
+    }
+    probe.pixel = probe.sample_spacing *
+                  fmax(0.7, (double)vc_max(trial->input.rows, trial->input.cols) / 100);
+    probe.fill = vc_random_one_in(&random, 2) ? probe.fill : 7;
+    probe.nodata = trial->nodata;
+    probe.mask = trial->mask;
+    return probe;
+}
+
+static void prepare_scan(vc_trial *trial) {
+    if (!vc_type_is_float(trial->input.type)) {
+        trial->input.type = VICINAL_UINT8;
+    }
+    const vicinal_probe probe = draw_probe(trial);
+    vicinal_scan_shape(trial->context, &probe, trial->input.rows, trial->input.cols,
+                       &trial->output_rows, &trial->output_cols, NULL);
+    trial->output_types[0] = trial->input.type;
+    trial->output_count = 1;
+    trial->reference_cost = 30;
+    snprintf(trial->options, sizeof trial->options, "axis %d, angle %g, radius %g", probe.axis,
+             probe.angle, probe.radius);
+}
+
+static vicinal_status run_scan(vicinal_context *context, const vc_trial *trial,
+                               const vicinal_view *outputs) {
+    const vicinal_probe probe = draw_probe(trial);
+    return vicinal_scan_convert(context, &trial->input, outputs, &probe);
+}
+
+const vc_selftest vc_signal_selftest = {"signal", VICINAL_FLOAT32, prepare_signal, run_signal,
+                                        NULL};
+const vc_selftest vc_scan_selftest = {"scan", VICINAL_UINT8, prepare_scan, run_scan, NULL};

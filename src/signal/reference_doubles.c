@@ -1,4 +1,0 @@
-typedef double real;
-#include "signal/definition.h"
-
-const vc_signal_definition vc_double_definition = {begin, result};

@@ -1,0 +1,217 @@
+/* Sizing tiles, and trying the methods on each from the quickest to the most general. */
+#include "sums/cpu/cpu.h"
+
+#include "sums/exact/bounds.h"
+#include "sums/exact/slide.h"
+
+#define TABLE_BYTES ((int64_t)4 << 20)
+#define LEAST_BAND_ROWS 4
+#define MOST_TILE_SIDE 512
+#define NARROW_REACHES 18 /* in the side of a tile of narrow sums */
+#define TILES_FOR_A_THREAD 8
+
+typedef struct setup {
+    vc_tile_layout layout;
+    vc_tile_method *bounds, *exact; /* the first is NULL where it does not apply */
+    const void *state;
+} setup;
+
+static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int64_t rows,
+                              int64_t cols) {
+    vc_tile_layout layout = {.rows = rows, .cols = cols};
+    /* Whole vectors of the narrowest words. */
+    layout.sums_pitch = vc_odd_pitch(cols);
+    layout.part_pitch =
+        vc_odd_pitch(vc_round_up(cols, 64) + 2 * (int64_t)footprint->reach_cols + 1);
+    const int64_t row_bytes = 8 * layout.part_pitch;
+    layout.table_bytes =
+        vc_clamp(most_table, LEAST_BAND_ROWS * row_bytes * VC_TABLE_PARTS,
+                 (rows + 2 * (int64_t)footprint->reach_rows + 1) * row_bytes * VC_TABLE_PARTS);
+    layout.raw = vc_take_room(&layout.bytes, vc_row_buffer_size(layout.part_pitch));
+    layout.codes = vc_take_room(&layout.bytes, layout.part_pitch);
+    layout.marks = vc_take_room(&layout.bytes, layout.part_pitch);
+    layout.values = vc_take_room(&layout.bytes, row_bytes + 64);
+    layout.digits = vc_take_room(&layout.bytes, row_bytes + 64);
+    layout.lines = vc_take_room(&layout.bytes, layout.sums_pitch * 3 * 8);
+    layout.row_counts = vc_take_room(&layout.bytes, layout.sums_pitch * 4);
+    layout.centers = vc_take_room(&layout.bytes, rows * layout.sums_pitch);
+    layout.table = vc_take_room(&layout.bytes, layout.table_bytes);
+    for (int i = 0; i <= VC_MAX_LIMBS; i++) {
+        layout.sums[i] = vc_take_room(&layout.bytes, rows * layout.sums_pitch * 8);
+    }
+    layout.counts = vc_take_room(&layout.bytes, rows * layout.sums_pitch * 4);
+    return layout;
+}
+
+vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid, int64_t rows,
+                            int64_t cols, int64_t most_table) {
+    const vc_footprint *footprint = &((const vc_focal_plan *)grid->plan)->footprint;
+    const vc_box *box = &grid->targets[0].box;
+    const int threads = vc_grid_threads(context, grid);
+    rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, rows));
+    cols = vc_min(cols, box->cols);
+    if (context->memory) {
+        most_table = vc_min((int64_t)context->memory / threads / 2, most_table);
+    }
+    for (;;) {
+        const vc_tile_layout layout = lay_out(footprint, most_table, rows, cols);
+        const bool too_few = threads > 1 && vc_box_pieces(box, 1, rows, cols) < threads;
+        const bool too_large = context->memory && layout.bytes * (size_t)threads > context->memory;
+        if ((!too_few && !too_large) || (rows <= 16 && cols <= 64)) {
+            return layout;
+        }
+        if (cols > 4 * rows || rows <= 16) {
+            cols = vc_round_up(cols / 2, 64);
+        } else {
+            rows = vc_ceil_div(rows, 2);
+        }
+    }
+}
+
+/* Tiles are large enough that their halo is a small part of the work. Narrow sums afford larger
+ * ones, as long as enough are left for the threads to finish together. */
+vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid) {
+    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_box *box = &grid->targets[0].box;
+    const bool is_narrow = rule->is_habitat || rule->has_classes;
+    const int threads = vc_grid_threads(context, grid);
+    const int64_t wanted = threads > 1 ? threads * TILES_FOR_A_THREAD : 1;
+    int64_t rows =
+        vc_clamp((is_narrow ? NARROW_REACHES : 6) * grid->reach_rows, 32, MOST_TILE_SIDE);
+    int64_t cols = is_narrow ? 2 * MOST_TILE_SIDE : MOST_TILE_SIDE;
+    if (vc_box_pieces(box, 1, rows, cols) < wanted &&
+        MOST_TILE_SIDE >= NARROW_REACHES * grid->reach_cols) {
+        cols = MOST_TILE_SIDE;
+    }
+    if (vc_box_pieces(box, 1, rows, cols) < wanted && rows >= NARROW_REACHES * grid->reach_rows) {
+        rows /= 2;
+    }
+    return vc_fit_tiles(context, grid, rows, cols, TABLE_BYTES);
+}
+
+static void slide_over_tile(const vc_tile_work *work) {
+    const vc_box *tile = &work->tile;
+    vc_slider slider = {.rule = work->rule,
+                        .source = work->source,
+                        .target = work->target,
+                        .spans = work->footprint->spans,
+                        .span_count = work->footprint->span_count};
+    const bool is_slow = work->rule->cells > 10000;
+    for (int64_t y = tile->row; y < tile->row + tile->rows && !vc_worker_cancelled(work->worker);
+         y++) {
+        vc_slider_place(&slider, tile->layer, y, tile->col);
+        for (int32_t i = 0; i < slider.span_count; i++) {
+            vc_slider_add_span(&slider, slider.spans[i]);
+            if (is_slow && vc_worker_cancelled(work->worker)) {
+                return;
+            }
+        }
+        for (int64_t i = 0; i < tile->cols && !(is_slow && vc_worker_cancelled(work->worker));
+             i++) {
+            vc_slider_step(&slider);
+        }
+    }
+}
+
+static void run_box(const vc_grid *grid, const setup *methods, const vc_box *tile,
+                    vc_worker *worker) {
+    const vc_tile_layout *layout = &methods->layout;
+    const vc_focal_plan *plan = grid->plan;
+    char *scratch = worker->scratch;
+    vc_tile_work work = {.rule = &plan->rule,
+                         .source = &grid->source,
+                         .target = &grid->targets[0],
+                         .footprint = &plan->footprint,
+                         .layout = layout,
+                         .state = methods->state,
+                         .worker = worker,
+                         .tile = *tile,
+                         .top = tile->row - grid->reach_rows,
+                         .left = tile->col - grid->reach_cols - 1,
+                         .height = tile->rows + 2 * grid->reach_rows,
+                         .width = vc_round_up(tile->cols + 2 * grid->reach_cols + 1, 32),
+                         .raw = scratch + layout->raw,
+                         .codes = (uint8_t *)scratch + layout->codes,
+                         .marks = (uint8_t *)scratch + layout->marks,
+                         .values = scratch + layout->values,
+                         .digits = scratch + layout->digits,
+                         .lines = (double *)(scratch + layout->lines),
+                         .table = scratch + layout->table,
+                         .centers = (uint8_t *)scratch + layout->centers,
+                         .row_counts = (uint32_t *)(scratch + layout->row_counts),
+                         .cap = methods->bounds ? vc_weight_cap(&plan->rule) : 0,
+                         .counts = scratch + layout->counts};
+    for (int i = 0; i <= VC_MAX_LIMBS; i++) {
+        work.sums[i] = scratch + layout->sums[i];
+    }
+    if (!(methods->bounds && methods->bounds(&work)) && !methods->exact(&work)) {
+        slide_over_tile(&work);
+    }
+}
+
+/* Cuts a tile's stretch of an axis where windows begin to fit within the grid, if that is worth it.
+ */
+static void cut_margins(const vc_axis *axis, int64_t first, int64_t length, int64_t margin,
+                        int64_t cuts[4]) {
+    const bool pays = axis->border == VICINAL_BORDER_SHRINK && length > 4 * margin;
+    cuts[0] = first;
+    cuts[3] = first + length;
+    cuts[1] = pays ? vc_clamp(margin, first, cuts[3]) : first;
+    cuts[2] = pays ? vc_clamp(axis->whole - margin, cuts[1], cuts[3]) : cuts[3];
+}
+
+/* Only the grid's margins have windows that overhang it, so the rest of a tile is spared counting.
+ */
+static void run_tile(const vc_grid *grid, const void *methods, const vc_box *tile,
+                     vc_worker *worker) {
+    if (!((const vc_focal_plan *)grid->plan)->rule.needs_count) {
+        run_box(grid, methods, tile, worker);
+        return;
+    }
+    int64_t rows[4];
+    int64_t cols[4];
+    cut_margins(&grid->source.y, tile->row, tile->rows, grid->reach_rows, rows);
+    cut_margins(&grid->source.x, tile->col, tile->cols, grid->reach_cols, cols);
+    for (int i = 0; i < 9; i++) {
+        const vc_box box = {tile->layer,
+                            rows[i / 3],
+                            cols[i % 3],
+                            1,
+                            rows[i / 3 + 1] - rows[i / 3],
+                            cols[i % 3 + 1] - cols[i % 3]};
+        if (box.rows > 0 && box.cols > 0) {
+            run_box(grid, methods, &box, worker);
+        }
+    }
+}
+
+static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid, setup methods) {
+    VC_TRY(vc_window_afford(context, methods.layout.bytes));
+    int64_t *taps = vc_create_taps(context, grid, &methods.layout);
+    if (!taps) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    const vicinal_status status =
+        vc_grid_tiles_by_rows(context, grid, methods.layout.rows, methods.layout.cols,
+                              methods.layout.bytes, run_tile, &methods);
+    vc_release(context, taps);
+    return status;
+}
+
+vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
+                            const vc_tile_layout *layout, vc_tile_method *method,
+                            const void *state) {
+    return run_methods(context, grid, (setup){*layout, NULL, method, state});
+}
+
+vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
+    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    setup methods = {vc_lay_out_sums(context, grid), NULL,
+                     VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL};
+    context->report.kernel = "focal_limbs";
+    if (rule->is_habitat && (rule->has_classes || vc_bounds_apply(rule, grid->source.type))) {
+        methods.bounds = VC_AT_LEVEL(vc_habitat_bounds, context->isa);
+        context->report.kernel = rule->has_classes ? "habitat_classes" : "habitat_bounds";
+    }
+    return run_methods(context, grid, methods);
+}

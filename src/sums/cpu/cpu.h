@@ -1,0 +1,247 @@
+/* The CPU path: each thread takes a tile, and moves its windows down it a row at a time. */
+#ifndef VC_SUMS_CPU_CPU_H
+#define VC_SUMS_CPU_CPU_H
+
+#include "base/rows.h"
+#include "sums/exact/limbs.h"
+#include "sums/plan.h"
+
+/* A table row has three parts, so that a short run of cells is one read, and any other two. */
+enum { VC_SINGLES, VC_DOUBLES, VC_RUNNING_SUMS, VC_TABLE_PARTS };
+
+/* The words of a table to add, or to subtract, for the change of a window's sum. */
+typedef struct vc_taps {
+    int64_t *offsets; /* in words, by row */
+    int64_t *first;   /* for each row, as vc_footprint's first_pair */
+} vc_taps;
+
+typedef struct vc_tap_set {
+    vc_taps added, subtracted;
+} vc_tap_set;
+
+/* Runs as read from all parts; or, for vc_sum_bytes, from the singles alone; or from the doubles,
+ * with the cells that are left over in a set of their own. */
+enum { VC_ALL_TAPS, VC_CELL_TAPS, VC_DOUBLE_TAPS, VC_ODD_TAPS, VC_TAP_SETS };
+
+/* The same for all tiles of a call. */
+typedef struct vc_tile_layout {
+    int64_t rows, cols;             /* of a full tile */
+    int64_t part_pitch, sums_pitch; /* in words */
+    int64_t table_bytes;
+    vc_tap_set taps[VC_TAP_SETS];
+    bool sums_bytes;
+    uint32_t coarse_limit; /* the largest digit of vc_sum_coarsely; 0 where that does not pay */
+    /* Where the buffers of vc_tile_work start in a thread's scratch. */
+    size_t raw, codes, marks, values, digits, lines, row_counts, centers, table, counts,
+        sums[VC_MAX_LIMBS + 1];
+    size_t bytes;
+} vc_tile_layout;
+
+/* Fills the layout's taps, `sums_bytes` and `coarse_limit`. Gives their memory, or NULL when it ran
+ * out. */
+int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout);
+
+/* One tile on one thread. */
+typedef struct vc_tile_work {
+    const vc_focal_rule *rule;
+    const vc_source *source;
+    const vc_target *target;
+    const vc_footprint *footprint;
+    const vc_tile_layout *layout;
+    vc_worker *worker;
+    vc_box tile;
+    int64_t top, left, height,
+        width; /* the input, with a spare column on the left, and whole vectors wide */
+
+    /* Each of these holds one row of input. */
+    char *raw;
+    uint8_t *codes, *marks;
+    void *values, *digits;
+
+    double *lines; /* two rows of results in the making, and one to commit */
+    uint32_t *row_counts;
+    float cap; /* of weights */
+    char *table;
+    uint8_t *centers;            /* a plane: the codes of the tile's own cells */
+    bool has_centers, has_holes; /* what the first pass over the input finds */
+    char *counts;                /* a plane: the valid cells of each window */
+    int count_lane; /* of that plane; 0 when the rule's `cells` serves for every window */
+    char *sums[VC_MAX_LIMBS + 1]; /* planes: one for each limb, and one for infinities */
+    const void *state;            /* as given to vc_run_tiles */
+
+    /* If set, window sums may come here a row at a time, while they are in the cache, and not stay
+     * in their plane. False ends the summing, as a cancellation does. */
+    bool (*drain)(struct vc_tile_work *work, int64_t i, const char *sums, int lane);
+    void *drain_state;
+} vc_tile_work;
+
+VC_INLINE vc_row vc_work_row(const vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
+    return vc_source_row(work->source, work->tile.layer, y, x, count, work->raw);
+}
+
+/* The condition of a plain loop over the input's rows, which ends early when the call is cancelled.
+ */
+VC_INLINE bool vc_has_input_row(const vc_tile_work *work, int64_t y) {
+    return y < work->top + work->height && (y % 64 != 0 || !vc_worker_cancelled(work->worker));
+}
+
+/* Gives the words to be summed for input row y, of `lane` bytes each, in one of the work's rows. */
+typedef const void *vc_digit_source(vc_tile_work *work, int64_t y, int lane, void *state);
+
+/* Sums the windows of the tile into a plane, in the narrowest words that digits from 0 to `largest`
+ * allow. Gives the bytes of the plane's words (2, 4 or 8), or 0 when the call was cancelled. */
+typedef int vc_window_summer(vc_tile_work *work, double largest, vc_digit_source *source,
+                             void *state, void *plane);
+
+/* For digits with any bits, pass these as `largest` to get 4- or 8-byte words. */
+#define VC_ANY_32_BITS (-1.0)
+#define VC_ANY_64_BITS INFINITY
+
+/* The same for 32-bit digits from `least` to `most`, into 64-bit sums, though their changes are
+ * added up in 32 bits. Gives −1, having done nothing, when that would not pay. */
+typedef int vc_widening_summer(vc_tile_work *work, int32_t least, int32_t most,
+                               vc_digit_source *source, void *state, void *plane);
+
+/* What the valid cells of a tile's float32 input come to. */
+typedef struct vc_float_survey {
+    float least, most; /* of 0 and the cells, which may be infinite */
+    float unit;        /* a power of two that divides them all */
+} vc_float_survey;
+
+typedef vc_float_survey vc_float_surveyor(vc_tile_work *work);
+
+/* Sums 32-bit digits into sums[0] as vc_window_summer does, but in units of 2^shift where that
+ * pays. Such a sum is off by less than the footprint's turnover, and exact in units of 1 once its
+ * remainder is added. A drain finds the shift at −1 while sums are void. `row` and `col` are within
+ * the tile. */
+typedef int vc_coarse_summer(vc_tile_work *work, vc_digit_source *source, void *state, int *shift);
+typedef int64_t vc_remainder_finder(const vc_tile_work *work, int64_t row, int64_t col);
+
+/* Each loader converts `count` cells from (y, x). */
+/* To work->codes, as vc_center_code. */
+typedef void vc_code_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
+/* To work->values as doubles: NaN where invalid, and not negative for the habitat model. */
+typedef void vc_value_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
+/* To work->digits, by vc_weight and vc_weight_digit. */
+typedef struct vc_weighing {
+    float scale;
+    uint32_t largest; /* the bits of the largest weight so far */
+    uint32_t rounded; /* nonzero once a weight has been rounded */
+} vc_weighing;
+
+typedef void vc_weight_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
+                              vc_weighing *weighing);
+/* To work->values as uint16, from 8- or 16-bit integers: 0 unless valid and positive. */
+typedef void vc_whole_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
+
+/* The sum in float64, in any order, of the positive cells of the window of (y, x). */
+typedef double vc_window_estimator(vc_tile_work *work, int64_t y, int64_t x);
+
+/* Keeps what later steps need of an input row, on the first pass. `has_codes`: they are loaded. */
+typedef void vc_row_noter(vc_tile_work *work, int64_t y, bool has_codes);
+
+/* Counts each window's valid cells, where that matters, and makes sure of the centers. False when
+ * the call was cancelled. */
+typedef bool vc_valid_counter(vc_tile_work *work);
+
+VC_INLINE void vc_copy_digits(const char *restrict in, int from, char *restrict out, int to,
+                              int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        vc_write_bits(out + i * to, to, vc_read_bits(in + i * from, from));
+    }
+}
+
+/* Afterwards, the counts of row i of the tile. They hold until the next request. */
+VC_INLINE const uint32_t *vc_count_row(const vc_tile_work *work, int64_t i) {
+    const int64_t start = i * work->layout->sums_pitch;
+    const int64_t cols = work->tile.cols;
+    if (work->count_lane == 2) {
+        vc_copy_digits(work->counts + 2 * start, 2, (char *)work->row_counts, 4, cols);
+    }
+    return work->count_lane == 4 ? (const uint32_t *)work->counts + start : work->row_counts;
+}
+
+/* The results from `begin` to `end` of the tile's row y are not skipped. */
+typedef struct vc_kept_cols {
+    int64_t begin, end;
+} vc_kept_cols;
+
+VC_INLINE vc_kept_cols vc_mark_skipped(const vc_tile_work *work, int64_t y, char *out) {
+    const vc_focal_rule *rule = work->rule;
+    const int64_t cols = work->tile.cols;
+    const int size = vc_type_size(work->target->type);
+    const bool is_inner = y >= rule->top && y < rule->bottom;
+    const int64_t begin = is_inner ? vc_clamp(rule->left - work->tile.col, 0, cols) : cols;
+    const int64_t end = vc_clamp(rule->right - work->tile.col, begin, cols);
+    const uint64_t missing = rule->missing_bits;
+    for (int64_t i = 0; i < begin; i++) {
+        vc_write_bits(out + i * size, size, missing);
+    }
+    for (int64_t i = end; i < cols; i++) {
+        vc_write_bits(out + i * size, size, missing);
+    }
+    return (vc_kept_cols){begin, end};
+}
+
+/* Gives digits in words of `lane` bytes, through work->digits if they are in others. */
+VC_INLINE const void *vc_resize_digits(const vc_tile_work *work, const void *digits, int from,
+                                       int lane) {
+    if (lane == from) {
+        return digits;
+    }
+    if (lane == 4) {
+        vc_copy_digits(digits, from, work->digits, 4, work->width);
+    } else {
+        vc_copy_digits(digits, from, work->digits, from == 1 ? 2 : 1, work->width);
+    }
+    return work->digits;
+}
+
+/* Sums the windows of uint8 cells into sums[0], in 32 bits. Or, where every window needs the same
+ * sum, is given that and writes the tile's results. False when the call was cancelled. */
+typedef bool vc_byte_summer(vc_tile_work *work, const uint32_t *needed);
+
+/* False when the method cannot settle this tile. */
+typedef bool vc_tile_method(vc_tile_work *work);
+
+/* Tiles of at most this size, cut down until every thread has some and the budget holds them. */
+vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid, int64_t rows,
+                            int64_t cols, int64_t most_table);
+vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid);
+
+/* Runs a method that settles every tile. */
+vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
+                            const vc_tile_layout *layout, vc_tile_method *method,
+                            const void *state);
+
+/* Writes the keys (see key.h) of `count` cells from (y, x), at their own width, in whole vectors.
+ * With `flips` their order is reversed. An invalid cell gets 0. False only if there is none
+ * within the grid. */
+typedef bool vc_key_row_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count, bool flips,
+                               char *keys);
+
+/* After vc_count_valid, does to row i of the tile's results what vc_result_bits does to a cell, and
+ * commits it. */
+typedef void vc_row_finisher(const vc_tile_work *work, int64_t i, char *results);
+
+vc_key_row_loader VC_EVERY_LEVEL(vc_load_key_row);
+vc_row_finisher VC_EVERY_LEVEL(vc_finish_row);
+vc_code_loader VC_EVERY_LEVEL(vc_load_codes);
+vc_value_loader VC_EVERY_LEVEL(vc_load_values);
+vc_weight_loader VC_EVERY_LEVEL(vc_load_weights);
+vc_whole_loader VC_EVERY_LEVEL(vc_load_wholes);
+vc_window_summer VC_EVERY_LEVEL(vc_sum_windows);
+vc_widening_summer VC_EVERY_LEVEL(vc_sum_widening);
+vc_float_surveyor VC_EVERY_LEVEL(vc_survey_floats);
+vc_digit_source VC_EVERY_LEVEL(vc_class_digits);
+vc_digit_source VC_EVERY_LEVEL(vc_float_digits); /* whose state is a float to scale them by */
+vc_coarse_summer VC_EVERY_LEVEL(vc_sum_coarsely);
+vc_remainder_finder VC_EVERY_LEVEL(vc_coarse_remainder);
+vc_window_estimator VC_EVERY_LEVEL(vc_estimate_window);
+vc_row_noter VC_EVERY_LEVEL(vc_note_row);
+vc_byte_summer VC_EVERY_LEVEL(vc_sum_bytes);
+vc_valid_counter VC_EVERY_LEVEL(vc_count_valid);
+vc_tile_method VC_EVERY_LEVEL(vc_habitat_bounds);
+vc_tile_method VC_EVERY_LEVEL(vc_focal_limbs);
+
+#endif

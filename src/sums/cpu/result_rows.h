@@ -1,0 +1,45 @@
+/* Rows of results on their way to the target. Where there are too many for a cache, each is made in
+ * a buffer and then stored past the cache. */
+#ifndef VC_SUMS_CPU_RESULT_ROWS_H
+#define VC_SUMS_CPU_RESULT_ROWS_H
+
+#include "base/rows.h"
+#include "base/simd.h"
+
+VC_INLINE bool vc_streams_results(const vc_target *target, const vc_box *tile) {
+    const int size = vc_type_size(target->type);
+    return VC_VECTOR > 16 && target->cells.col_stride == size &&
+           tile->cols * size >= (int64_t)4 * VC_CACHE_LINE && vc_outgrows_cache(target);
+}
+
+/* As vc_target_row, for row i of the tile. */
+VC_INLINE void *vc_result_row(const vc_target *target, const vc_box *tile, int64_t i,
+                              void *buffer) {
+    return vc_streams_results(target, tile)
+               ? buffer
+               : vc_target_row(target, tile->layer, tile->row + i, tile->col, buffer);
+}
+
+/* As vc_target_commit. The tile's last row must come last. */
+VC_INLINE void vc_commit_results(const vc_target *target, const vc_box *tile, int64_t i,
+                                 const void *results) {
+    if (!vc_streams_results(target, tile)) {
+        vc_target_commit(target, tile->layer, tile->row + i, tile->col, results, tile->cols);
+        return;
+    }
+    const char *from = results;
+    char *to = vc_target_at(target, tile->layer, tile->row + i, tile->col);
+    const int64_t bytes = tile->cols * vc_type_size(target->type);
+    const int64_t begin = (int64_t)(-(uintptr_t)to % VC_CACHE_LINE);
+    const int64_t end = bytes - (bytes - begin) % VC_CACHE_LINE;
+    memcpy(to, from, (size_t)begin);
+    for (int64_t at = begin; at < end; at += VC_VECTOR) {
+        vc_stream(to + at, vc_load(from + at));
+    }
+    memcpy(to + end, from + end, (size_t)(bytes - end));
+    if (i == tile->rows - 1) {
+        vc_end_streaming();
+    }
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The CUDA path. Symmetric windows roll down strips of the grid. What that leaves is summed on
+ * tiles in shared memory, or for a larger window from tables in device memory. */
+#ifndef VC_SUMS_CUDA_GPU_H
+#define VC_SUMS_CUDA_GPU_H
+
+#include "engine/cuda/gpu.h"
+#include "sums/plan.h"
+
+#define VC_TILE_COLS 128
+#define VC_STRIP_COLS 256
+
+/* A grid whose tables are on the device. */
+typedef struct vc_focal_job {
+    vc_source source;
+    vc_target target;
+    vc_focal_rule rule;
+    vc_footprint footprint;
+} vc_focal_job;
+
+/* For each strip, nonzero if it is left to a more general method. */
+typedef struct vc_open_strips {
+    uint8_t *flags; /* NULL where no strip can stay open */
+    int rows;       /* of a strip; 0 if the window or the device does not allow strips */
+    size_t count;
+} vc_open_strips;
+
+/* `footprint` is the host's copy. */
+
+VC_EXTERN vicinal_status vc_habitat_strips(vc_gpu *gpu, const vc_focal_job *job,
+                                           const vc_footprint *footprint, vc_open_strips *open);
+VC_EXTERN vicinal_status vc_sum_strips(vc_gpu *gpu, const vc_focal_job *job,
+                                       const vc_footprint *footprint, vc_open_strips *open);
+
+/* Here the job holds the host's footprint. `tallies` (see below) may be NULL. */
+VC_EXTERN vicinal_status vc_extreme_strips(vc_gpu *gpu, const vc_focal_job *job,
+                                           const uint64_t *tallies, bool *has_run);
+
+/* With flags, only the tiles that meet an open strip are computed. */
+VC_EXTERN bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
+                                 const vc_footprint *footprint);
+VC_EXTERN vicinal_status vc_limb_tiles(vc_gpu *gpu, const vc_focal_job *job,
+                                       const vc_footprint *footprint, vc_open_strips open);
+
+VC_EXTERN bool vc_class_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
+                                  const vc_footprint *footprint);
+VC_EXTERN vicinal_status vc_class_tiles(vc_gpu *gpu, const vc_focal_job *job,
+                                        const vc_footprint *footprint);
+
+/* For statistics that need counts beside their own work. A tally is a word for each result of a
+ * box, in raster order: the window's valid cells in its upper half, and in its lower half those of
+ * them in the `listed` range, which may be NULL. */
+VC_EXTERN vicinal_status vc_tally_windows(vc_gpu *gpu, const vc_source *source, const vc_box *box,
+                                          const vc_footprint *footprint,
+                                          const vc_class_range *listed, uint64_t *tallies);
+
+/* Cuts a grid into pieces of one layer, and gives each memory that is not the scratch: so many
+ * bytes for each result, and then for each cell that its windows reach. */
+typedef vicinal_status vc_piece_work(vc_gpu *gpu, const vc_grid *piece, char *memory,
+                                     const void *state);
+VC_EXTERN vicinal_status vc_run_pieces(vc_gpu *gpu, const vc_grid *grid, int result_bytes,
+                                       int input_bytes, vc_piece_work *work, const void *state);
+
+VC_EXTERN vicinal_status vc_wide_windows(vc_gpu *gpu, const vc_focal_job *job);
+
+#endif

@@ -1,0 +1,66 @@
+/* What the entry points hand to the three paths. */
+#ifndef VC_SUMS_PLAN_H
+#define VC_SUMS_PLAN_H
+
+#include "engine/grid.h"
+#include "sums/arithmetic.h"
+#include "window/budget.h"
+#include "window/footprint.h"
+
+typedef struct vc_focal_plan {
+    vc_focal_rule rule;
+    vc_window window;
+    bool wrap_x, zero_fills;
+    vicinal_amount min_valid; /* as given; the rule has it in cells */
+    vc_footprint footprint;
+} vc_focal_plan;
+
+/* Completes a plan whose window and rule are checked, and runs it. */
+VC_EXTERN vicinal_status vc_focal_run(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan);
+
+/* A whole window, also where it lies beyond the grid. */
+typedef struct vc_window_extent {
+    int64_t above, below, aside;
+    int64_t cells; /* needed only if `min_valid` is a percentage */
+} vc_window_extent;
+
+/* The same for a window that is not geodesic. With a `checked_share` above 0 it only verifies the
+ * results, as that share of a call. */
+vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, vc_focal_plan *plan,
+                                 vc_window_extent extent, double checked_share);
+
+/* The same for a geodesic window. */
+vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,
+                                  const vc_focal_plan *plan);
+
+/* The same for a rule on cells that are 1 if they are listed, and else 0. The list is checked
+ * already. */
+vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan,
+                                    const vicinal_number *classes, size_t class_count);
+
+/* The statistics that share a method. Each but the sums has a folder of its own. */
+typedef struct vc_focal_family {
+    vc_grid_paths paths;
+    double (*cpu_cost)(const vc_grid *grid); /* as in vc_grid, whose plan is complete */
+    bool needs_cells; /* its reference gathers them: it gets 8 bytes of scratch for each */
+} vc_focal_family;
+
+extern const vc_focal_family vc_extremes_family, vc_moments_family, vc_order_family,
+    vc_shares_family, vc_weighted_family;
+
+/* For references: whether the window holds an offset. Around a cylinder each column comes once, so
+ * it is false for the columns from 1 turn after -reach_cols on. */
+bool vc_plan_holds(const vc_grid *grid, int64_t dy, int64_t dx);
+
+/* Calls `visit` with the stored bits of each valid cell in the window of (y, x), in raster order.
+ * False if the call was cancelled. */
+typedef void vc_cell_visitor(void *state, int64_t dy, int64_t dx, uint64_t bits);
+bool vc_visit_window(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker,
+                     vc_cell_visitor *visit, void *state);
+
+VC_EXTERN void vc_focal_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
+                                  vc_worker *worker);
+VC_EXTERN vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid);
+VC_EXTERN vicinal_status vc_focal_cuda(struct vc_gpu *gpu, const vc_grid *grid);
+
+#endif

@@ -1,0 +1,201 @@
+/* Finding the steps of each row's window. */
+#include "window/globe.h"
+
+#include "base/float_mode.h"
+#include "window/budget.h"
+
+#include "base/elementary.h"
+
+#define WGS84_AXIS 6378137.0
+#define WGS84_FLATTENING (1 / 298.257223563)
+#define MOST_FLATTENING 0.01
+#define POLE_SLACK 0.01 /* in rows: files round their coordinates */
+
+void vicinal_window_on_globe(vicinal_window *window, double latitude, double latitude_step,
+                             double longitude_step) {
+    if (window && window->size >= offsetof(vicinal_window, flattening) + sizeof(double)) {
+        window->latitude = latitude;
+        window->latitude_step = latitude_step;
+        window->longitude_step = longitude_step;
+        window->semi_major_axis = WGS84_AXIS;
+        window->flattening = WGS84_FLATTENING;
+    }
+}
+
+bool vicinal_spans_globe(int64_t cols, double longitude_step) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    return fabs(fabs(longitude_step) * (double)cols - 360) < fabs(longitude_step) / 4;
+}
+
+static vc_ellipsoid body_of(const vicinal_window *shape) {
+    return (vc_ellipsoid){shape->semi_major_axis, shape->flattening};
+}
+
+static double latitude_of(const vicinal_window *shape, int64_t row) {
+    return shape->latitude + (double)row * shape->latitude_step;
+}
+
+static bool has_latitude(const vicinal_window *shape, int64_t row) {
+    return fabs(latitude_of(shape, row)) <= 90 + POLE_SLACK * fabs(shape->latitude_step);
+}
+
+static vicinal_status check_latitude(vicinal_context *context, const vicinal_window *shape,
+                                     int64_t row) {
+    return has_latitude(shape, row)
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(context, "latitude must be from -90 to 90, but is %g in row %lld",
+                                 latitude_of(shape, row), (long long)row);
+}
+
+vicinal_status vc_globe_check(vicinal_context *context, vc_window *window) {
+    const vicinal_window *shape = &window->shape;
+    const double height = fabs(shape->latitude_step);
+    const double width = fabs(shape->longitude_step);
+    if (!(height >= 1e-9 && height <= 180 && width >= 1e-9 && width <= 360)) {
+        return VC_BAD_ARGUMENT(
+            context, "cell_size must be in degrees beside a latitude, not (%g, %g)", height, width);
+    }
+    if (!(shape->semi_major_axis > 0 && shape->semi_major_axis < 1e100 && shape->flattening >= 0 &&
+          shape->flattening <= MOST_FLATTENING)) {
+        return VC_BAD_ARGUMENT(
+            context,
+            "the ellipsoid needs a positive axis and a flattening from 0 to %g, not %g and %g",
+            MOST_FLATTENING, shape->semi_major_axis, shape->flattening);
+    }
+    const double degrees = window->outer / vc_least_radius(body_of(shape)) * (180 / VC_PI);
+    const double rows = fmin(degrees, 180) / height + 2 * POLE_SLACK;
+    if (rows > VC_MAX_REACH) {
+        return VC_BAD_ARGUMENT(context, "radius is %g cells; the limit is %d", rows, VC_MAX_REACH);
+    }
+    window->reach_rows = (int64_t)rows;
+    window->is_geodesic = true;
+    return check_latitude(context, shape, 0);
+}
+
+vicinal_status vc_globe_open(vicinal_context *context, const vc_window *given,
+                             const vc_source *source, bool wrap_x, vc_globe_row *globe) {
+    const double width = fabs(given->shape.longitude_step);
+    const vc_ellipsoid body = body_of(&given->shape);
+    *globe = (vc_globe_row){.given = given,
+                            .body = body,
+                            .inner = vc_range_of(body, given->shape.inner_radius),
+                            .outer = vc_range_of(body, given->outer),
+                            .half_turn = (int64_t)fmin(180 / width + 0.25, INT32_MAX / 2),
+                            .period = (int64_t)(360 / width + 0.75),
+                            .most_cols = INT32_MAX,
+                            .closes = !source || wrap_x};
+    if (source) {
+        const int64_t cols = source->x.whole;
+        const vicinal_border border = source->x.border;
+        VC_TRY(check_latitude(context, &given->shape, vc_max(source->y.whole - 1, 0)));
+        globe->period = wrap_x ? vc_min(cols, globe->period) : globe->period;
+        if (border == VICINAL_BORDER_SHRINK || border == VICINAL_BORDER_SKIP) {
+            globe->most_cols = vc_clamp(cols - 1, 0, INT32_MAX - 1);
+        }
+        /* Edges that could be joined, but are not, were meant to stay apart. */
+        globe->has_far = border == VICINAL_BORDER_SHRINK && globe->most_cols > globe->half_turn &&
+                         !vicinal_spans_globe(cols, width);
+    }
+    const size_t bytes = (size_t)(2 * given->reach_rows + 1) * sizeof *globe->rings;
+    VC_TRY(vc_window_afford(context, bytes));
+    globe->rings = vc_allocate(context, bytes);
+    if (!globe->rings) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    memset(globe->rings, 0, bytes);
+    return VICINAL_OK;
+}
+
+void vc_globe_close(vicinal_context *context, vc_globe_row *globe) {
+    if (context) {
+        vc_release(context, globe->rings);
+        vc_release(context, globe->drawing.allocation);
+    }
+}
+
+bool vc_globe_circle(const vc_globe_row *globe, int64_t row, vc_parallel_circle *circle) {
+    const vicinal_window *shape = &globe->given->shape;
+    *circle = vc_circle_at(globe->body, fmax(-90, fmin(90, latitude_of(shape, row))));
+    return has_latitude(shape, row);
+}
+
+/* A search among the steps from `least` to `most`, over which distance only rises or only falls. */
+typedef struct search {
+    const vc_globe_row *globe;
+    vc_parallel_circle from, to;
+    int64_t least, most;
+    bool falls;
+} search;
+
+static bool has_crossed(const search *s, vc_range range, int64_t step) {
+    const double degrees = (double)step * fabs(s->globe->given->shape.longitude_step);
+    const double apart = fmax(fmin(degrees, 360 - degrees), 0);
+    return vc_is_in_range(s->globe->body, s->from, s->to, apart, range) == s->falls;
+}
+
+/* The first step past the range's edge, or one more than the last. A right guess takes two tests.
+ */
+static int32_t find_crossing(const search *s, vc_range range, int64_t guess) {
+    int64_t before = s->least - 1;
+    int64_t after = s->most + 1;
+    for (int tries = 0; after - before > 1; tries++) {
+        const int64_t step =
+            vc_clamp(tries < 3 ? guess : before + (after - before) / 2, before + 1, after - 1);
+        *(has_crossed(s, range, step) ? &after : &before) = step;
+    }
+    return (int32_t)after;
+}
+
+static vc_ring find_ring(const vc_globe_row *globe, vc_parallel_circle from, int64_t row,
+                         vc_ring guess) {
+    const bool has_hole = globe->given->shape.shape == VICINAL_WINDOW_ANNULUS;
+    search s = {.globe = globe, .from = from, .most = globe->half_turn};
+    vc_ring ring = {{0, -1}, {0, -1}};
+    if (!vc_globe_circle(globe, row, &s.to)) {
+        return ring;
+    }
+    ring.near.last = find_crossing(&s, globe->outer, guess.near.last + 1) - 1;
+    ring.near.first = has_hole ? find_crossing(&s, globe->inner, guess.near.first) : 0;
+    if (globe->has_far) {
+        s = (search){
+            globe, from, s.to, globe->half_turn + 1, vc_min(globe->most_cols, globe->period), true};
+        ring.far.first = find_crossing(&s, globe->outer, guess.far.first);
+        ring.far.last =
+            has_hole ? find_crossing(&s, globe->inner, guess.far.last + 1) - 1 : (int32_t)s.most;
+    }
+    return ring;
+}
+
+void vc_globe_find(vc_globe_row *globe, int64_t row) {
+    const int64_t reach = globe->given->reach_rows;
+    int64_t cols = 0;
+    vc_parallel_circle from;
+    vc_globe_circle(globe, row, &from);
+    globe->row = row;
+    globe->above = globe->below = globe->aside = 0;
+    for (int64_t dy = -reach; dy <= reach; dy++) {
+        vc_ring *ring = &globe->rings[dy + reach];
+        *ring = find_ring(globe, from, row + dy, *ring);
+        if (ring->near.last >= 0) {
+            globe->above = vc_max(globe->above, -dy);
+            globe->below = vc_max(globe->below, dy);
+            globe->aside = vc_max(globe->aside, ring->near.last);
+        }
+        cols = vc_max(cols, ring->far.first <= ring->far.last ? ring->far.last : ring->near.last);
+    }
+    globe->window = (vc_window){.reach_rows = vc_max(globe->above, globe->below),
+                                .reach_cols = vc_min(cols, globe->most_cols),
+                                .is_weighted = globe->given->is_weighted};
+}
+
+bool vc_globe_is_same(const vc_globe_row *globe, int64_t row) {
+    const vc_window *given = globe->given;
+    bool is_same = !given->is_weighted && given->shape.shape != VICINAL_WINDOW_WEDGE;
+    vc_parallel_circle from;
+    vc_globe_circle(globe, row, &from);
+    for (int64_t i = 0; is_same && i <= 2 * given->reach_rows; i++) {
+        const vc_ring ring = find_ring(globe, from, row + i - given->reach_rows, globe->rings[i]);
+        is_same = memcmp(&ring, &globe->rings[i], sizeof ring) == 0;
+    }
+    return is_same;
+}

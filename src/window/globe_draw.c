@@ -1,0 +1,104 @@
+/* One row's geodesic window as an array. */
+#include "base/elementary.h"
+#include "window/budget.h"
+#include "window/globe.h"
+
+#define MOST_DRAWN_CELLS INT32_MAX
+
+/* The cells of one row of the window. */
+typedef struct ring_row {
+    const vc_globe_row *globe;
+    vc_parallel_circle from, to;
+    vc_ring ring;
+} ring_row;
+
+static ring_row ring_row_at(const vc_globe_row *globe, int64_t dy) {
+    ring_row r = {.globe = globe, .ring = globe->rings[dy + globe->given->reach_rows]};
+    vc_globe_circle(globe, globe->row, &r.from);
+    vc_globe_circle(globe, globe->row + dy, &r.to);
+    return r;
+}
+
+/* The weights `step` columns before and after the center, for a step of the ring. */
+static void weigh(const ring_row *r, int64_t step, double weights[2]) {
+    const vc_window *given = r->globe->given;
+    const vicinal_window *shape = &given->shape;
+    const double degrees = (double)step * fabs(shape->longitude_step);
+    weights[0] = weights[1] = 1;
+    if (!given->is_weighted && shape->shape != VICINAL_WINDOW_WEDGE) {
+        return;
+    }
+    const vc_geodesic line =
+        vc_geodesic_between(r->globe->body, r->from, r->to, fmax(fmin(degrees, 360 - degrees), 0));
+    if (given->is_weighted) {
+        const double lengths = line.length / shape->radius;
+        weights[0] = weights[1] = vc_exp(given->is_separable ? -0.5 * lengths * lengths : -lengths);
+        return;
+    }
+    const double east =
+        (shape->longitude_step > 0) == (degrees <= 180) ? line.way.east : -line.way.east;
+    weights[0] = vc_wedge_holds(given, (vc_direction){-east, line.way.north});
+    weights[1] = vc_wedge_holds(given, (vc_direction){east, line.way.north});
+}
+
+int64_t vc_globe_cells(const vc_globe_row *globe) {
+    int64_t cells = 0;
+    for (int64_t dy = -globe->above; dy <= globe->below; dy++) {
+        const ring_row r = ring_row_at(globe, dy);
+        const vc_steps near = {r.ring.near.first,
+                               (int32_t)vc_min(r.ring.near.last, globe->period / 2)};
+        for (int64_t step = near.first; step <= near.last; step++) {
+            double weights[2] = {1, 1};
+            if (globe->given->shape.shape == VICINAL_WINDOW_WEDGE) {
+                weigh(&r, step, weights);
+            }
+            cells += (weights[1] != 0) + (weights[0] != 0 && step > 0 && 2 * step != globe->period);
+        }
+    }
+    return cells;
+}
+
+static void draw_steps(const ring_row *r, vc_steps steps, int64_t center) {
+    const vc_globe_row *globe = r->globe;
+    for (int64_t step = steps.first; step <= vc_min(steps.last, globe->window.reach_cols); step++) {
+        double weights[2];
+        weigh(r, step, weights);
+        weights[0] = globe->closes && 2 * step == globe->period ? 0 : weights[0];
+        for (int side = 0; side < 2; side++) {
+            const int64_t at = side ? center + step : center - step;
+            if (globe->window.is_weighted) {
+                ((double *)globe->drawing.data)[at] = weights[side];
+            } else {
+                globe->drawing.data[at] = (char)(weights[side] != 0);
+            }
+        }
+    }
+}
+
+vicinal_status vc_globe_draw(vicinal_context *context, vc_globe_row *globe) {
+    vc_window *window = &globe->window;
+    const int64_t rows = 2 * window->reach_rows + 1;
+    const int64_t cols = 2 * window->reach_cols + 1;
+    if (rows * cols > MOST_DRAWN_CELLS) {
+        return VC_BAD_ARGUMENT(
+            context, "window spans %lld x %lld cells in row %lld; the limit is %d in all",
+            (long long)rows, (long long)cols, (long long)globe->row, MOST_DRAWN_CELLS);
+    }
+    const size_t bytes = (size_t)(rows * cols) * (window->is_weighted ? sizeof(double) : 1);
+    VC_TRY(vc_window_afford(context, bytes));
+    VC_TRY(vc_buffer_reserve(context, &globe->drawing, bytes));
+    memset(globe->drawing.data, 0, bytes);
+    for (int64_t dy = -globe->above; dy <= globe->below; dy++) {
+        const ring_row r = ring_row_at(globe, dy);
+        const int64_t center = (dy + window->reach_rows) * cols + window->reach_cols;
+        draw_steps(&r, r.ring.near, center);
+        draw_steps(&r, r.ring.far, center);
+    }
+    const void *array = globe->drawing.data;
+    if (window->is_weighted) {
+        vicinal_window_weights(&window->shape, sizeof window->shape, array, rows, cols);
+    } else {
+        vicinal_window_footprint(&window->shape, sizeof window->shape, array, rows, cols);
+    }
+    return VICINAL_OK;
+}
