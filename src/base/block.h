@@ -9,12 +9,12 @@
 typedef uint8_t vc_square_row __attribute__((vector_size(16), aligned(1), may_alias));
 
 /* Whether a row's cells lie so far apart that each has a cache line, and a column's do not. */
-VC_INLINE bool vc_lies_by_columns(const vc_plane *plane, int size) {
+VC_INLINE bool vc_lies_by_columns(const vc_cells *plane, int size) {
     return plane->row_stride == size && vc_max(plane->col_stride, -plane->col_stride) >= 64;
 }
 
-VC_INLINE vc_plane vc_plane_from(const vc_plane *plane, int64_t layer, int64_t row, int64_t col) {
-    return (vc_plane){vc_plane_at(plane, layer, row, col), plane->layer_stride, plane->row_stride,
+VC_INLINE vc_cells vc_plane_from(const vc_cells *plane, int64_t layer, int64_t row, int64_t col) {
+    return (vc_cells){vc_cell_at(plane, layer, row, col), plane->layer_stride, plane->row_stride,
                       plane->col_stride};
 }
 
@@ -60,7 +60,7 @@ VC_INLINE void vc_turn_square(char *to, int64_t to_pitch, const char *from, int6
     }
 }
 
-VC_INLINE void vc_copy_sized_block(vc_plane to, vc_plane from, int64_t rows, int64_t cols,
+VC_INLINE void vc_copy_sized_block(vc_cells to, vc_cells from, int64_t rows, int64_t cols,
                                    int size) {
     const int side = 16 / size;
     const bool turns = to.col_stride == size && from.row_stride == size && size < 16;
@@ -68,19 +68,19 @@ VC_INLINE void vc_copy_sized_block(vc_plane to, vc_plane from, int64_t rows, int
         const int64_t right = vc_min(left + side, cols);
         int64_t y = 0;
         for (; turns && right - left == side && y + side <= rows; y += side) {
-            vc_turn_square(vc_plane_at(&to, 0, y, left), to.row_stride,
-                           vc_plane_at(&from, 0, y, left), from.col_stride, size);
+            vc_turn_square(vc_cell_at(&to, 0, y, left), to.row_stride,
+                           vc_cell_at(&from, 0, y, left), from.col_stride, size);
         }
         for (; y < rows; y++) {
             for (int64_t x = left; x < right; x++) {
-                memcpy(vc_plane_at(&to, 0, y, x), vc_plane_at(&from, 0, y, x), (size_t)size);
+                memcpy(vc_cell_at(&to, 0, y, x), vc_cell_at(&from, 0, y, x), (size_t)size);
             }
         }
     }
 }
 
 /* Copies from the first cell of each plane on. It is quickest from columns to dense rows. */
-static inline void vc_copy_block(vc_plane to, vc_plane from, int64_t rows, int64_t cols, int size) {
+static inline void vc_copy_block(vc_cells to, vc_cells from, int64_t rows, int64_t cols, int size) {
     for (int64_t top = 0; top < rows; top += VC_BLOCK_SIDE) {
         const int64_t count = vc_min(rows - top, VC_BLOCK_SIDE);
         if (size == 1) {
@@ -94,8 +94,8 @@ static inline void vc_copy_block(vc_plane to, vc_plane from, int64_t rows, int64
         } else {
             vc_copy_sized_block(to, from, count, cols, 16);
         }
-        to.data = vc_plane_at(&to, 0, count, 0);
-        from.data = vc_plane_at(&from, 0, count, 0);
+        to.data = vc_cell_at(&to, 0, count, 0);
+        from.data = vc_cell_at(&from, 0, count, 0);
     }
 }
 

@@ -12,15 +12,15 @@ typedef struct vc_axis {
     vicinal_border border;
 } vc_axis;
 
-typedef struct vc_plane {
+typedef struct vc_cells {
     char *data;
     int64_t layer_stride, row_stride, col_stride;
-} vc_plane;
+} vc_cells;
 
 /* An input region, with all that is needed to tell what any coordinate holds. */
 typedef struct vc_source {
-    vc_plane cells;
-    vc_plane mask; /* data is NULL when there is none */
+    vc_cells cells;
+    vc_cells mask; /* data is NULL when there is none */
     vc_axis y, x;
     uint64_t nodata_mask, nodata_bits; /* a cell is NoData when (bits & mask) == nodata_bits */
     vicinal_type type;
@@ -57,7 +57,7 @@ VC_INLINE vc_box vc_box_piece(const vc_box *box, int64_t layers, int64_t rows, i
 
 /* An output region. `cells.data` is the box's first cell. */
 typedef struct vc_target {
-    vc_plane cells;
+    vc_cells cells;
     vc_box box;
     vicinal_type type;
 } vc_target;
@@ -134,14 +134,14 @@ VC_INLINE int64_t vc_locate(const vc_axis *axis, int64_t at) {
     return (uint64_t)index < (uint64_t)axis->length ? index : vc_locate_beyond(*axis, at);
 }
 
-VC_INLINE char *vc_plane_at(const vc_plane *plane, int64_t layer, int64_t row, int64_t col) {
+VC_INLINE char *vc_cell_at(const vc_cells *plane, int64_t layer, int64_t row, int64_t col) {
     return plane->data + layer * plane->layer_stride + row * plane->row_stride +
            col * plane->col_stride;
 }
 
 VC_INLINE char *vc_target_at(const vc_target *target, int64_t layer, int64_t y, int64_t x) {
     const vc_box *box = &target->box;
-    return vc_plane_at(&target->cells, layer - box->layer, y - box->row, x - box->col);
+    return vc_cell_at(&target->cells, layer - box->layer, y - box->row, x - box->col);
 }
 
 /* Cells on the device are aligned. On the host they need not be. */
@@ -301,11 +301,11 @@ VC_INLINE bool vc_source_read(const vc_source *source, vicinal_type type, int64_
         return vc_outside_is_zero(source, row, col);
     }
     const int size = vc_type_size(type);
-    *bits = vc_read_bits(vc_plane_at(&source->cells, layer, row, col), size);
+    *bits = vc_read_bits(vc_cell_at(&source->cells, layer, row, col), size);
     if (source->swapped) {
         *bits = vc_swap_bytes(*bits, size);
     }
-    return !(source->mask.data && *vc_plane_at(&source->mask, layer, row, col)) &&
+    return !(source->mask.data && *vc_cell_at(&source->mask, layer, row, col)) &&
            !vc_bits_are_nodata(*bits, size, source->nodata_mask, source->nodata_bits) &&
            !vc_bits_are_nan(*bits, type);
 }

@@ -28,7 +28,7 @@ VC_INLINE vc_row vc_source_row(const vc_source *source, int64_t layer, int64_t y
         source->cells.col_stride != vc_type_size(source->type)) {
         return vc_assemble_row(source, layer, y, x, count, buffer);
     }
-    const vc_row direct = {vc_plane_at(&source->cells, layer, row, col), NULL, 0, count, false};
+    const vc_row direct = {vc_cell_at(&source->cells, layer, row, col), NULL, 0, count, false};
     return direct;
 }
 
@@ -45,7 +45,7 @@ VC_INLINE vc_prefetcher vc_prefetcher_for(const vc_source *source, int64_t layer
     const int64_t top = vc_clamp(y - source->y.first, 0, source->y.length - 1);
     const int64_t left = vc_clamp(x - source->x.first, 0, source->x.length - 1);
     const vc_prefetcher ahead = {
-        vc_plane_at(&source->cells, layer, top, left),
+        vc_cell_at(&source->cells, layer, top, left),
         source->cells.col_stride == size ? vc_min(rows, source->y.length - top) : 0,
         source->cells.row_stride, vc_min(cols, source->x.length - left) * size, 0};
     return ahead;

@@ -19,7 +19,7 @@ static vicinal_status take_mask(vicinal_context *context, vc_grid *grid, const v
         mask->place != input->place) {
         return VC_BAD_ARGUMENT(context, "mask must have the input's shape and lie where it lies");
     }
-    grid->source.mask = vc_view_plane(mask);
+    grid->source.mask = vc_view_cells(mask);
     return VICINAL_OK;
 }
 
@@ -58,7 +58,7 @@ static vicinal_status take_output(vicinal_context *context, vc_grid *grid,
                                    out->place != grid->target_place)) {
         return VC_BAD_ARGUMENT(context, "all outputs must be the same region, in the same place");
     }
-    grid->targets[grid->target_count++] = (vc_target){vc_view_plane(out), box, out->type};
+    grid->targets[grid->target_count++] = (vc_target){vc_view_cells(out), box, out->type};
     grid->target_place = out->place;
     return VICINAL_OK;
 }
@@ -66,7 +66,7 @@ static vicinal_status take_output(vicinal_context *context, vc_grid *grid,
 static vicinal_status take_input(vicinal_context *context, vc_grid *grid,
                                  const vicinal_view *input) {
     VC_TRY(vc_view_check(context, "input", input));
-    *grid = (vc_grid){.source = {.cells = vc_view_plane(input),
+    *grid = (vc_grid){.source = {.cells = vc_view_cells(input),
                                  .y = view_axis(input->first_row, input->rows, input->whole_rows),
                                  .x = view_axis(input->first_col, input->cols, input->whole_cols),
                                  .type = input->type,
@@ -127,15 +127,15 @@ vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid, vicin
 vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count) {
     vc_grid part = *grid;
     part.first_layer += first;
-    part.source.cells.data = vc_plane_at(&grid->source.cells, first, 0, 0);
+    part.source.cells.data = vc_cell_at(&grid->source.cells, first, 0, 0);
     if (grid->source.mask.data) {
-        part.source.mask.data = vc_plane_at(&grid->source.mask, first, 0, 0);
+        part.source.mask.data = vc_cell_at(&grid->source.mask, first, 0, 0);
     }
     for (int i = 0; i < grid->other_count; i++) {
-        part.others[i].cells.data = vc_plane_at(&grid->others[i].cells, first, 0, 0);
+        part.others[i].cells.data = vc_cell_at(&grid->others[i].cells, first, 0, 0);
     }
     for (int i = 0; i < grid->target_count; i++) {
-        part.targets[i].cells.data = vc_plane_at(&grid->targets[i].cells, first, 0, 0);
+        part.targets[i].cells.data = vc_cell_at(&grid->targets[i].cells, first, 0, 0);
         part.targets[i].box.layers = count;
     }
     return part;

@@ -22,8 +22,8 @@ vicinal_status vc_sample_layout(vicinal_context *context, vc_random *random, vic
     view->row_stride *= !is_plain && vc_random_one_in(random, 4) ? -1 : 1;
     view->col_stride *= !is_plain && vc_random_one_in(random, 8) ? -1 : 1;
 
-    const vc_plane plane = vc_view_plane(view);
-    const vc_extent extent = vc_plane_extent(&plane, view->layers, view->rows, view->cols, size);
+    const vc_cells plane = vc_view_cells(view);
+    const vc_extent extent = vc_cells_extent(&plane, view->layers, view->rows, view->cols, size);
     const int64_t lead = is_plain ? 0 : vc_random_between(random, 0, 17);
     *bytes = (size_t)(lead + extent.end - extent.begin);
     *memory = vc_allocate(context, *bytes);
@@ -90,8 +90,8 @@ static void fill(vc_random *random, bool is_usual, vc_sample *sample) {
         is_usual || vc_random_one_in(random, 2) ? 0 : 1 << vc_random_between(random, 1, 12);
     const int infinities = vc_type_is_float(type) && vc_random_one_in(random, 5) ? 500 : 0;
     const vc_box box = {0, 0, 0, view->layers, view->rows, view->cols};
-    const vc_plane cells = vc_view_plane(view);
-    const vc_plane mask = vc_view_plane(&sample->mask);
+    const vc_cells cells = vc_view_cells(view);
+    const vc_cells mask = vc_view_cells(&sample->mask);
     sample->kind = kind_names[drawn];
     trial->nodata = holes && vc_random_one_in(random, 2) ? vicinal_integer(3) : trial->nodata;
     trial->typical = drawn == CLASSES   ? 2.5
@@ -108,10 +108,10 @@ static void fill(vc_random *random, bool is_usual, vc_sample *sample) {
         } else if (infinities && vc_random_one_in(random, infinities)) {
             bits = vc_value_bits(i % 2 ? INFINITY : -INFINITY, type);
         }
-        vc_write_bits(vc_plane_at(&cells, cell.layer, cell.row, cell.col), size,
+        vc_write_bits(vc_cell_at(&cells, cell.layer, cell.row, cell.col), size,
                       view->flags ? vc_swap_bytes(bits, size) : bits);
         if (trial->mask) {
-            *vc_plane_at(&mask, cell.layer, cell.row, cell.col) =
+            *vc_cell_at(&mask, cell.layer, cell.row, cell.col) =
                 (char)vc_random_one_in(random, 10);
         }
     }

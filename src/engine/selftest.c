@@ -68,13 +68,13 @@ static vicinal_status compare(harness *h, const vc_box *box, const char *other_n
     for (int i = 0; i < h->sample.trial.output_count; i++) {
         const vicinal_type type = h->first.views[i].type;
         const int size = vc_type_size(type);
-        const vc_plane first = vc_view_plane(&h->first.views[i]);
-        const vc_plane other = vc_view_plane(&h->other.views[i]);
+        const vc_cells first = vc_view_cells(&h->first.views[i]);
+        const vc_cells other = vc_view_cells(&h->other.views[i]);
         for (int64_t n = 0; n < box->layers * box->rows; n++) {
             const int64_t y = box->row + n % box->rows;
             for (int64_t x = box->col; x < box->col + box->cols; x++) {
-                const char *a = vc_plane_at(&first, n / box->rows, y, x);
-                char *b = vc_plane_at(&other, n / box->rows, y, x);
+                const char *a = vc_cell_at(&first, n / box->rows, y, x);
+                char *b = vc_cell_at(&other, n / box->rows, y, x);
                 if (!vc_cells_agree(a, b, type)) {
                     return VC_FAIL(
                         h->context, VICINAL_ERROR_MISMATCH,

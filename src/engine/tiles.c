@@ -19,9 +19,9 @@ typedef struct tiling {
 } tiling;
 
 /* Copies the cells that `part` has in place of the source's. One that wraps lies in stretches. */
-static vc_plane turn(const vc_source *source, const vc_plane *plane, int size,
+static vc_cells turn(const vc_source *source, const vc_cells *plane, int size,
                      const vc_source *part, int64_t layer, void *room) {
-    const vc_plane turned = {room, 0, vc_odd_pitch(part->x.length * size), size};
+    const vc_cells turned = {room, 0, vc_odd_pitch(part->x.length * size), size};
     for (int64_t y = 0, rows = 0; y < part->y.length; y += rows) {
         const int64_t row = vc_locate(&source->y, part->y.first + y);
         rows = vc_min(part->y.length - y, source->y.length - row);

@@ -51,14 +51,14 @@ bool vc_view_is_empty(const vicinal_view *view) {
     return view->layers == 0 || view->rows == 0 || view->cols == 0;
 }
 
-vc_plane vc_view_plane(const vicinal_view *view) {
-    return (vc_plane){view->data, view->layers > 1 ? view->layer_stride : 0,
+vc_cells vc_view_cells(const vicinal_view *view) {
+    return (vc_cells){view->data, view->layers > 1 ? view->layer_stride : 0,
                       view->rows > 1 ? view->row_stride : 0,
                       view->cols > 1 ? view->col_stride : vc_type_size(view->type)};
 }
 
-vc_plane vc_dense_plane(void *data, int64_t rows, int64_t pitch, int size) {
-    return (vc_plane){data, rows * pitch, pitch, size};
+vc_cells vc_dense_cells(void *data, int64_t rows, int64_t pitch, int size) {
+    return (vc_cells){data, rows * pitch, pitch, size};
 }
 
 vicinal_status vc_view_check(vicinal_context *context, const char *name, const vicinal_view *view) {
@@ -84,7 +84,7 @@ vicinal_status vc_view_check(vicinal_context *context, const char *name, const v
     if (!view->data) {
         return VC_BAD_ARGUMENT(context, "%s has no data", name);
     }
-    const vc_plane plane = vc_view_plane(view);
+    const vc_cells plane = vc_view_cells(view);
     const double extent = (double)view->layers * fabs((double)plane.layer_stride) +
                           (double)view->rows * fabs((double)plane.row_stride) +
                           (double)view->cols * fabs((double)plane.col_stride) +
@@ -129,7 +129,7 @@ vicinal_status vc_view_check_output(vicinal_context *context, const vicinal_view
     return VICINAL_OK;
 }
 
-vc_extent vc_plane_extent(const vc_plane *plane, int64_t layers, int64_t rows, int64_t cols,
+vc_extent vc_cells_extent(const vc_cells *plane, int64_t layers, int64_t rows, int64_t cols,
                           int size) {
     const int64_t spans[3] = {(layers - 1) * plane->layer_stride, (rows - 1) * plane->row_stride,
                               (cols - 1) * plane->col_stride};
@@ -141,9 +141,9 @@ vc_extent vc_plane_extent(const vc_plane *plane, int64_t layers, int64_t rows, i
 }
 
 static vc_extent address_range(const vicinal_view *view) {
-    const vc_plane plane = vc_view_plane(view);
+    const vc_cells plane = vc_view_cells(view);
     const vc_extent extent =
-        vc_plane_extent(&plane, view->layers, view->rows, view->cols, vc_type_size(view->type));
+        vc_cells_extent(&plane, view->layers, view->rows, view->cols, vc_type_size(view->type));
     return (vc_extent){(intptr_t)view->data + extent.begin, (intptr_t)view->data + extent.end};
 }
 

@@ -17,17 +17,17 @@ VC_EXTERN bool vc_view_is_empty(const vicinal_view *view);
 /* False only when the two share no byte. */
 VC_EXTERN bool vc_views_may_overlap(const vicinal_view *a, const vicinal_view *b);
 
-VC_EXTERN vc_plane vc_view_plane(const vicinal_view *view);
+VC_EXTERN vc_cells vc_view_cells(const vicinal_view *view);
 
 /* The bytes that a plane's cells span, counted from its first cell. */
 typedef struct vc_extent {
     int64_t begin, end;
 } vc_extent;
 
-VC_EXTERN vc_extent vc_plane_extent(const vc_plane *plane, int64_t layers, int64_t rows,
+VC_EXTERN vc_extent vc_cells_extent(const vc_cells *plane, int64_t layers, int64_t rows,
                                     int64_t cols, int size);
 
 /* A plane whose cells follow one another in rows of `pitch` bytes. */
-VC_EXTERN vc_plane vc_dense_plane(void *data, int64_t rows, int64_t pitch, int size);
+VC_EXTERN vc_cells vc_dense_cells(void *data, int64_t rows, int64_t pitch, int size);
 
 #endif

@@ -42,9 +42,9 @@ vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_
     if (!ranges) {
         return VICINAL_ERROR_MEMORY;
     }
-    plan->rule.has_classes = true;
-    plan->rule.range_count = list_ranges(classes, class_count, grid->source.type, ranges);
-    plan->rule.ranges = ranges;
+    plan->spec.has_classes = true;
+    plan->spec.range_count = list_ranges(classes, class_count, grid->source.type, ranges);
+    plan->spec.ranges = ranges;
     const vicinal_status status = vc_focal_run(context, grid, plan);
     vc_release(context, ranges);
     return status;

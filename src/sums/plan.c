@@ -5,8 +5,8 @@
 
 static double sum_cost(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
-    const bool is_narrow = plan->rule.has_classes || vc_type_size(grid->source.type) == 1;
-    return (!plan->rule.is_habitat ? 4
+    const bool is_narrow = plan->spec.has_classes || vc_type_size(grid->source.type) == 1;
+    return (!plan->spec.is_habitat ? 4
             : is_narrow            ? 0.5
                                    : 1.6) *
            (1 + 0.04 * plan->footprint.pair_count);
@@ -18,10 +18,10 @@ static const vc_focal_family sums = {
     false};
 
 static const vc_focal_family *family_of(const vc_focal_plan *plan) {
-    if (plan->window.is_weighted && plan->rule.stat != VICINAL_STAT_COUNT) {
+    if (plan->window.is_weighted && plan->spec.stat != VICINAL_STAT_COUNT) {
         return &vc_weighted_family;
     }
-    switch (plan->rule.stat) {
+    switch (plan->spec.stat) {
     case VICINAL_STAT_MIN:
     case VICINAL_STAT_MAX:
     case VICINAL_STAT_RANGE:
@@ -49,61 +49,61 @@ static const vc_focal_family *family_of(const vc_focal_plan *plan) {
 static vicinal_status run_flagged(vc_gpu *gpu, const vc_grid *grid) {
     vc_focal_plan plan = *(const vc_focal_plan *)grid->plan;
     vc_grid piece = *grid;
-    uint32_t *on_host = plan.rule.lacks_value;
+    uint32_t *on_host = plan.spec.lacks_value;
     uint32_t found = 0;
     piece.plan = &plan;
-    VC_TRY(vc_gpu_word(gpu, (void **)&plan.rule.lacks_value));
+    VC_TRY(vc_gpu_word(gpu, (void **)&plan.spec.lacks_value));
     VC_TRY(family_of(&plan)->paths.cuda(gpu, &piece));
-    VC_TRY(vc_gpu_read(gpu, &found, plan.rule.lacks_value, sizeof found));
+    VC_TRY(vc_gpu_read(gpu, &found, plan.spec.lacks_value, sizeof found));
     *on_host |= found;
     return VICINAL_OK;
 }
 #endif
 
-static vicinal_status check_counts(vicinal_context *context, const vc_focal_rule *rule,
+static vicinal_status check_counts(vicinal_context *context, const vc_focal_spec *spec,
                                    uint32_t cells, vicinal_type type) {
     if (cells > vc_type_max(type)) {
         return VC_FAIL(context, VICINAL_ERROR_TYPE, "dtype %s cannot hold a count of up to %u",
                        vicinal_type_name(type), cells);
     }
-    if (rule->missing_bits > 0 && rule->missing_bits <= cells) {
+    if (spec->missing_bits > 0 && spec->missing_bits <= cells) {
         return VC_FAIL(
             context, VICINAL_ERROR_TYPE,
             "a count of up to %u could equal the result's NoData, %u: pass a wider dtype", cells,
-            (unsigned)rule->missing_bits);
+            (unsigned)spec->missing_bits);
     }
     return VICINAL_OK;
 }
 
-static bool skips_any(const vc_focal_rule *rule, const vc_box *box) {
+static bool skips_any(const vc_focal_spec *spec, const vc_box *box) {
     return box->layers > 0 && box->rows > 0 && box->cols > 0 &&
-           (vc_is_skipped(rule, box->row, box->col) ||
-            vc_is_skipped(rule, box->row + box->rows - 1, box->col + box->cols - 1));
+           (vc_is_skipped(spec, box->row, box->col) ||
+            vc_is_skipped(spec, box->row + box->rows - 1, box->col + box->cols - 1));
 }
 
 static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
                                     double checked_share) {
     const vc_focal_family *family = family_of(plan);
     const vc_footprint *footprint = &plan->footprint;
-    vc_focal_rule *rule = &plan->rule;
+    vc_focal_spec *spec = &plan->spec;
     const vicinal_type type = grid.targets[0].type;
-    const bool counts = rule->stat == VICINAL_STAT_COUNT || rule->stat == VICINAL_STAT_VARIETY;
+    const bool counts = spec->stat == VICINAL_STAT_COUNT || spec->stat == VICINAL_STAT_VARIETY;
     if (counts && !vc_type_is_float(type)) {
-        VC_TRY(check_counts(context, rule, footprint->cells, type));
+        VC_TRY(check_counts(context, spec, footprint->cells, type));
     }
-    rule->cells = footprint->cells;
-    rule->needs_count = rule->stat != VICINAL_STAT_SUM || rule->threshold.is_percent ||
-                        rule->min_valid > 1 ||
-                        (rule->min_valid == 1 && (rule->fill || !footprint->holds_center));
-    if (rule->lacks_value && skips_any(rule, &grid.targets[0].box)) {
-        *rule->lacks_value = 1;
+    spec->cells = footprint->cells;
+    spec->needs_count = spec->stat != VICINAL_STAT_SUM || spec->threshold.is_percent ||
+                        spec->min_valid > 1 ||
+                        (spec->min_valid == 1 && (spec->fill || !footprint->holds_center));
+    if (spec->lacks_value && skips_any(spec, &grid.targets[0].box)) {
+        *spec->lacks_value = 1;
     }
-    if (rule->lacks_value && *rule->lacks_value && !plan->zero_fills) {
+    if (spec->lacks_value && *spec->lacks_value && !plan->zero_fills) {
         return VICINAL_OK; /* the entry point refuses the call, so the work would be in vain */
     }
     vc_grid_paths paths = family->paths;
-    if (rule->lacks_value && (grid.source.mask.data || grid.source.nodata_mask ||
-                              rule->min_valid > 1 || !footprint->holds_center)) {
+    if (spec->lacks_value && (grid.source.mask.data || grid.source.nodata_mask ||
+                              spec->min_valid > 1 || !footprint->holds_center)) {
         paths.cuda = VC_IF_CUDA(run_flagged); /* else every cell has a result */
     }
     grid.reach_rows = footprint->reach_rows;
@@ -125,25 +125,25 @@ static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_f
     return vc_grid_run(context, &grid);
 }
 
-static void fit_rule(const vc_grid *grid, vc_focal_plan *plan, vc_window_extent extent) {
-    vc_focal_rule *rule = &plan->rule;
+static void fit_spec(const vc_grid *grid, vc_focal_plan *plan, vc_window_extent extent) {
+    vc_focal_spec *spec = &plan->spec;
     const vicinal_amount least = plan->min_valid;
     const double cells =
         least.is_percent ? ceil(least.value * (double)extent.cells / 100) : least.value;
     /* Of no cells there is only a sum and a count. */
-    const bool may_be_empty = rule->stat <= VICINAL_STAT_COUNT;
-    rule->min_valid = (uint32_t)fmin(fmax(cells, !may_be_empty), UINT32_MAX);
+    const bool may_be_empty = spec->stat <= VICINAL_STAT_COUNT;
+    spec->min_valid = (uint32_t)fmin(fmax(cells, !may_be_empty), UINT32_MAX);
 
     const bool skips = grid->source.y.border == VICINAL_BORDER_SKIP;
-    rule->top = skips ? extent.above : 0;
-    rule->bottom = grid->source.y.whole - (skips ? extent.below : 0);
-    rule->left = skips && !plan->wrap_x ? extent.aside : 0;
-    rule->right = grid->source.x.whole - rule->left;
+    spec->top = skips ? extent.above : 0;
+    spec->bottom = grid->source.y.whole - (skips ? extent.below : 0);
+    spec->left = skips && !plan->wrap_x ? extent.aside : 0;
+    spec->right = grid->source.x.whole - spec->left;
 }
 
 vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, vc_focal_plan *plan,
                                  vc_window_extent extent, double checked_share) {
-    fit_rule(grid, plan, extent);
+    fit_spec(grid, plan, extent);
     VC_TRY(
         vc_footprint_build(context, &plan->window, &grid->source, plan->wrap_x, &plan->footprint));
     const vicinal_status status = run_footprint(context, *grid, plan, checked_share);

@@ -8,14 +8,14 @@
 #include "window/footprint.h"
 
 typedef struct vc_focal_plan {
-    vc_focal_rule rule;
+    vc_focal_spec spec;
     vc_window window;
     bool wrap_x, zero_fills;
-    vicinal_amount min_valid; /* as given; the rule has it in cells */
+    vicinal_amount min_valid; /* as given; the spec has it in cells */
     vc_footprint footprint;
 } vc_focal_plan;
 
-/* Completes a plan whose window and rule are checked, and runs it. */
+/* Completes a plan whose window and spec are checked, and runs it. */
 VC_EXTERN vicinal_status vc_focal_run(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan);
 
 /* A whole window, also where it lies beyond the grid. */
@@ -33,7 +33,7 @@ vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, 
 vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,
                                   const vc_focal_plan *plan);
 
-/* The same for a rule on cells that are 1 if they are listed, and else 0. The list is checked
+/* The same for a spec on cells that are 1 if they are listed, and else 0. The list is checked
  * already. */
 vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan,
                                     const vicinal_number *classes, size_t class_count);

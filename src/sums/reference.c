@@ -29,7 +29,7 @@ bool vc_visit_window(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, v
 }
 
 typedef struct summing {
-    const vc_focal_rule *rule;
+    const vc_focal_spec *spec;
     vicinal_type type;
     uint32_t count;
     vc_exact sum;
@@ -38,20 +38,20 @@ typedef struct summing {
 static void add_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
     (void)dy, (void)dx;
     summing *s = state;
-    vc_exact_add(&s->sum, vc_term_of(s->rule, bits, s->type), 1);
+    vc_exact_add(&s->sum, vc_term_of(s->spec, bits, s->type), 1);
     s->count++;
 }
 
 void vc_focal_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                         vc_worker *worker) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     summing s;
-    s.rule = rule;
+    s.spec = spec;
     s.type = grid->source.type;
     s.count = 0;
     vc_exact_clear(&s.sum);
     if (vc_visit_window(grid, layer, y, x, worker, add_cell, &s)) {
-        vc_focal_store_exact(rule, &grid->targets[0], layer, y, x,
-                             vc_read_center(rule, &grid->source, layer, y, x), s.count, &s.sum);
+        vc_focal_store_exact(spec, &grid->targets[0], layer, y, x,
+                             vc_read_center(spec, &grid->source, layer, y, x), s.count, &s.sum);
     }
 }

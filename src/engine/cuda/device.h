@@ -131,7 +131,7 @@ void vc_device_release(vc_gpu *gpu, vc_device_buffer *buffer);
 
 /* Cells of a host array, by the coordinates of the whole grid, and their dense device copy. */
 typedef struct vc_transfer {
-    vc_plane host;
+    vc_cells host;
     vc_axis y, x;
     int size;
     bool swap;

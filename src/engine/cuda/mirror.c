@@ -11,9 +11,9 @@ typedef struct mirrors {
 
 /* Points `plane` at new host memory, which gets the device's bytes if `fetch` is set. `shift` is
  * how far the last channel lies from the first. */
-static vicinal_status mirror(vc_gpu *gpu, mirrors *held, vc_plane *plane, const vc_box *box,
+static vicinal_status mirror(vc_gpu *gpu, mirrors *held, vc_cells *plane, const vc_box *box,
                              int size, int64_t shift, bool fetch) {
-    vc_extent extent = vc_plane_extent(plane, box->layers, box->rows, box->cols, size);
+    vc_extent extent = vc_cells_extent(plane, box->layers, box->rows, box->cols, size);
     *(shift < 0 ? &extent.begin : &extent.end) += shift;
     const size_t bytes = (size_t)(extent.end - extent.begin);
     char *host = vc_allocate(gpu->context, bytes);
@@ -27,7 +27,7 @@ static vicinal_status mirror(vc_gpu *gpu, mirrors *held, vc_plane *plane, const 
 }
 
 /* Writes the cells alone, and not the gaps between them, which may belong to another array. */
-static vicinal_status send_back(vc_gpu *gpu, const vc_target *target, const vc_plane *host) {
+static vicinal_status send_back(vc_gpu *gpu, const vc_target *target, const vc_cells *host) {
     const vc_box *box = &target->box;
     const int size = vc_type_size(target->type);
     const bool has_rows = host->col_stride == size;
@@ -39,8 +39,8 @@ static vicinal_status send_back(vc_gpu *gpu, const vc_target *target, const vc_p
     for (int64_t layer = 0; layer < box->layers; layer++) {
         for (int64_t row = 0; row < (has_rows ? 1 : box->rows); row++) {
             VC_CUDA(gpu,
-                    cudaMemcpy2DAsync(vc_plane_at(&target->cells, layer, row, 0) + lowest, pitch,
-                                      vc_plane_at(host, layer, row, 0) + lowest, pitch, width,
+                    cudaMemcpy2DAsync(vc_cell_at(&target->cells, layer, row, 0) + lowest, pitch,
+                                      vc_cell_at(host, layer, row, 0) + lowest, pitch, width,
                                       (size_t)lines, cudaMemcpyHostToDevice, gpu->stream));
         }
     }

@@ -74,11 +74,11 @@ static pieces choose_pieces(const vc_grid *grid, int64_t slot_budget) {
     return plan;
 }
 
-static vicinal_status upload_plane(vc_gpu *gpu, const vc_source *source, vc_plane *plane, int size,
+static vicinal_status upload_plane(vc_gpu *gpu, const vc_source *source, vc_cells *plane, int size,
                                    const vc_box *box, char *device) {
     const vc_transfer transfer = {*plane,          source->y, source->x, size,
                                   source->swapped, *box,      device};
-    *plane = vc_dense_plane(device, box->rows, box->cols * size, size);
+    *plane = vc_dense_cells(device, box->rows, box->cols * size, size);
     return vc_upload(gpu, &transfer);
 }
 
@@ -95,7 +95,7 @@ static vicinal_status send_piece(vc_gpu *gpu, const vc_grid *grid, const pieces 
         target->box.layer = 0;
         if (grid->target_place == VICINAL_HOST) {
             target->cells =
-                vc_dense_plane(slot + plan->targets[i], box->rows, box->cols * size, size);
+                vc_dense_cells(slot + plan->targets[i], box->rows, box->cols * size, size);
         }
     }
     if (grid->source_place != VICINAL_HOST) {
@@ -107,7 +107,7 @@ static vicinal_status send_piece(vc_gpu *gpu, const vc_grid *grid, const pieces 
         vc_axis_needed(&source->x, box->col, box->cols, grid->step_cols, grid->reach_cols);
     const vc_box input = {0, y.first, x.first, box->layers, y.length, x.length};
     for (int i = 1; i <= grid->more_channels; i++) {
-        vc_plane channel = source->cells;
+        vc_cells channel = source->cells;
         channel.data += i * grid->channel_stride;
         VC_TRY(upload_plane(gpu, source, &channel, vc_type_size(source->type), &input,
                             slot + i * plan->channel));
@@ -166,7 +166,7 @@ static vicinal_status map_target(vicinal_context *context, const vc_target *targ
 #ifdef MADV_POPULATE_WRITE
     const vc_box *box = &target->box;
     const int size = vc_type_size(target->type);
-    const vc_plane dense = vc_dense_plane(target->cells.data, box->rows, box->cols * size, size);
+    const vc_cells dense = vc_dense_cells(target->cells.data, box->rows, box->cols * size, size);
     const int64_t lead = (int64_t)(-(uintptr_t)dense.data % HUGE_PAGE);
     const int64_t pages = (box->layers * dense.layer_stride - lead) / HUGE_PAGE;
     if (pages > 1 && target->cells.col_stride == size &&

@@ -71,7 +71,7 @@ __device__ __forceinline__ void vc_load_dense_tile(const vc_source &source, cons
         const int64_t row = vc_locate(&source.y, tile.top + r);
         const unsigned inside = row == VC_OUTSIDE ? 0 : end - begin;
         const char *cells =
-            vc_plane_at(&source.cells, tile.layer, row, 0) + (tile.left - source.x.first) * size;
+            vc_cell_at(&source.cells, tile.layer, row, 0) + (tile.left - source.x.first) * size;
 #pragma unroll 1
         for (int first = vc_lane(); first - vc_lane() < tile.cols; first += READS * VC_WARP) {
             uint64_t bits[READS];

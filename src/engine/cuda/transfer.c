@@ -42,13 +42,13 @@ static void move_cells(const void *argument, int64_t index, vc_worker *worker) {
         const int64_t length =
             vc_min(vc_min(end - at, box->col + box->cols - cell.col), transfer->x.length - col);
         const int64_t row = vc_locate(&transfer->y, cell.row);
-        char *host = vc_plane_at(&transfer->host, cell.layer, row, col);
+        char *host = vc_cell_at(&transfer->host, cell.layer, row, col);
         char *pinned = part->pinned + at * size;
         int64_t rows = 1;
         if (turns(part) && length == box->cols) {
             rows = vc_min(vc_min((end - at) / length, box->row + box->rows - cell.row),
                           transfer->y.length - row);
-            vc_copy_block((vc_plane){pinned, 0, length * size, size},
+            vc_copy_block((vc_cells){pinned, 0, length * size, size},
                           vc_plane_from(&transfer->host, cell.layer, row, col), rows, length, size);
         } else if (part->to_host) {
             vc_copy_cells(host, transfer->host.col_stride, pinned, size, length, size, false);

@@ -54,11 +54,11 @@ static void transpose(const io_layout *layout, char *fortran, const io_window *w
                       int64_t pitch, bool to_fortran) {
     // NOLINTEND(readability-non-const-parameter)
     const int size = vc_type_size(layout->type);
-    const vc_plane whole = {fortran, size, layout->bands * size,
+    const vc_cells whole = {fortran, size, layout->bands * size,
                             layout->rows * layout->bands * size};
-    const vc_plane there =
+    const vc_cells there =
         vc_plane_from(&whole, reversed_band(layout, window->band), window->row, window->col);
-    const vc_plane here = {cells, 0, pitch * size, size};
+    const vc_cells here = {cells, 0, pitch * size, size};
     vc_copy_block(to_fortran ? there : here, to_fortran ? here : there, window->rows, window->cols,
                   size);
 }

@@ -107,7 +107,7 @@ static vicinal_status add_source(vicinal_context *context, vc_grid *grid, const 
     }
     vc_source *source = &grid->others[grid->other_count++];
     *source = grid->source;
-    source->cells = vc_view_plane(view);
+    source->cells = vc_view_cells(view);
     source->type = view->type;
     source->swapped = (view->flags & VICINAL_SWAPPED) != 0;
     return VICINAL_OK;

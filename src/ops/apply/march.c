@@ -102,7 +102,7 @@ static vicinal_status march(const vc_marcher *marcher, const vc_grid *grid) {
         if (later % 2 == 1 || (later > 0 && !r.uses_target)) {
             target->box = box_before(grid, left);
             target->cells =
-                vc_dense_plane(memory + (later % 2 ? 0 : r.state_bytes), target->box.rows,
+                vc_dense_cells(memory + (later % 2 ? 0 : r.state_bytes), target->box.rows,
                                pitch_of(grid, &target->box), vc_type_size(target->type));
             pass.target_place = marcher->place;
         }

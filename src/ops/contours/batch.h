@@ -23,8 +23,8 @@ typedef struct vc_batch {
 typedef enum vc_stage {
     VC_KEEP_ALL,
     VC_MERGE,  /* repeats go, but for one at the end of a contour */
-    VC_STRIP,  /* that one goes, and points between their neighbors; void if there are others */
-    VC_SPIKES, /* of a batch that has been stripped */
+    VC_PRUNE,  /* that one goes, and points between their neighbors; void if there are others */
+    VC_SPIKES, /* of a batch that has been pruned */
     VC_SPLIT,  /* Douglas and Peucker's method */
     VC_EVOLVE
 } vc_stage;
@@ -109,7 +109,7 @@ VC_INLINE bool vc_are_same(const vc_batch *batch, bool is_real, int64_t a, int64
 
 /* Gives VC_STAYS or not, and VC_REPEATS if the batch must be merged first. `is_real` is the
  * batch's: pass a constant to get code for that type alone. */
-VC_INLINE int vc_strip_point(const vc_batch *batch, bool is_real, vc_contour c, int32_t i) {
+VC_INLINE int vc_prune_point(const vc_batch *batch, bool is_real, vc_contour c, int32_t i) {
     const vc_pixel *p = (const vc_pixel *)batch->points;
     const int32_t last = c.count - 1;
     if (last == 0 || (batch->has_ends && (i == 0 || i == last)) ||

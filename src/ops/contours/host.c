@@ -40,8 +40,8 @@ static int64_t check_points(const vc_batch *batch, double limit) {
 }
 
 /* On the host, a batch's offsets run from 0 to its length. */
-vicinal_status vc_open_on_host(vc_work *work, const vicinal_contours *input, bool strips_first) {
-    (void)strips_first;
+vicinal_status vc_open_on_host(vc_work *work, const vicinal_contours *input, bool prunes_first) {
+    (void)prunes_first;
     int64_t length = 0;
     for (int64_t number = 0; number < input->count; number++) {
         int64_t count = 0;

@@ -55,7 +55,7 @@ static vicinal_contours *begin_digest(digested *d, vicinal_context *context, uin
 
 /* The result is measured too, unless its points lie too far out for that. */
 static vicinal_status end_digest(digested *d, vicinal_status status, const vicinal_view *outputs) {
-    const vc_plane plane = vc_view_plane(outputs);
+    const vc_cells plane = vc_view_cells(outputs);
     if (status == VICINAL_OK) {
         status = vicinal_measure_contours(d->context, &d->contours,
                                           (double *)(d->memory + MEASURES * d->array_bytes));
@@ -67,7 +67,7 @@ static vicinal_status end_digest(digested *d, vicinal_status status, const vicin
         for (int64_t at = 0; at < d->array_bytes; at += 8) {
             digest = vc_mix(digest + vc_read_bits(array + at, 8));
         }
-        vc_write_bits(vc_plane_at(&plane, i / ARRAYS, 0, i % ARRAYS), 8, digest);
+        vc_write_bits(vc_cell_at(&plane, i / ARRAYS, 0, i % ARRAYS), 8, digest);
     }
     vc_release(d->context, d->memory);
     return status;
@@ -102,13 +102,13 @@ static void prepare_trace(vc_trial *trial) {
     const int run = vc_random_one_in(&random, 2) ? 1 : 1 << vc_random_between(&random, 2, 10);
     const int size = vc_type_size(v->type);
     v->rows = trial->mask ? v->rows : vc_min(v->rows, MOST_CELLS / (v->cols * v->layers));
-    const vc_plane plane = vc_view_plane(v);
+    const vc_cells plane = vc_view_cells(v);
     for (int64_t y = 1; y < v->rows; y++) {
         for (int64_t x = 1; x + 1 < v->cols; x++) {
             const int64_t from = vc_random_between(&random, -2, 1);
             if (!vc_random_one_in(&random, run)) {
-                memcpy(vc_plane_at(&plane, 0, y, x),
-                       vc_plane_at(&plane, 0, y - (from > -2), x + vc_max(from, -1)), (size_t)size);
+                memcpy(vc_cell_at(&plane, 0, y, x),
+                       vc_cell_at(&plane, 0, y - (from > -2), x + vc_max(from, -1)), (size_t)size);
             }
         }
     }

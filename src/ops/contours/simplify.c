@@ -60,7 +60,7 @@ vicinal_status vicinal_simplify(vicinal_context *context, const vicinal_contours
     if ((unsigned)taken.spikes > VICINAL_SPIKES_DROP) {
         return VC_BAD_ARGUMENT(context, "spikes has the unknown value %d", taken.spikes);
     }
-    const vc_thinning plan = {.method = tolerance > 0 ? VC_SPLIT : VC_STRIP,
+    const vc_thinning plan = {.method = tolerance > 0 ? VC_SPLIT : VC_PRUNE,
                               .keeps_ends = taken.keep_ends,
                               .drops_spikes = taken.spikes == VICINAL_SPIKES_DROP,
                               .min_points = taken.min_points,

@@ -1,4 +1,4 @@
-/* Dropping spikes from a stripped contour, earliest first. A drop can change only the two points
+/* Dropping spikes from a pruned contour, earliest first. A drop can change only the two points
  * beside it, so each spike that was there at the start sets off a chain of drops at one gap. */
 #ifndef VC_OPS_CONTOURS_SPIKES_H
 #define VC_OPS_CONTOURS_SPIKES_H
@@ -49,7 +49,7 @@ VC_INLINE bool vc_is_spike(const vc_batch *batch, const vc_ring *r, int32_t i) {
     return r->left > 2 && r->stays[i] && vc_course_at(batch, r->contour, i, r->links[i]) < 0;
 }
 
-/* Drops a spike and strips again. Gives a spike beside the gap that is now the earliest, or
+/* Drops a spike and prunes again. Gives a spike beside the gap that is now the earliest, or
  * VC_NONE. If that makes a spike of the last point, the caller finds it in the end. */
 VC_INLINE int32_t vc_drop_spike(const vc_batch *batch, vc_ring *r, int32_t spike) {
     int32_t a = r->links[spike].before;

@@ -36,7 +36,7 @@ static vicinal_status report_fault(const vc_work *work, const vicinal_contours *
     }
 }
 
-static vicinal_status open_batch(vc_work *work, const vicinal_contours *input, bool strips_first) {
+static vicinal_status open_batch(vc_work *work, const vicinal_contours *input, bool prunes_first) {
     work->fault = VC_NO_FAULT;
     work->batch = (vc_batch){.points = input->x,
                              .offsets = input->offsets,
@@ -47,7 +47,7 @@ static vicinal_status open_batch(vc_work *work, const vicinal_contours *input, b
                              .is_open = input->is_open,
                              .has_ends = input->is_open || work->plan->keeps_ends,
                              .min_points = work->plan->min_points};
-    VC_TRY(stages_of(work->engine)->open(work, input, strips_first));
+    VC_TRY(stages_of(work->engine)->open(work, input, prunes_first));
     work->batch.first_offsets = work->batch.offsets;
     return report_fault(work, input);
 }
@@ -95,26 +95,26 @@ static vicinal_status select_fully(vc_work *work, vc_stage stage, int *store) {
     return VICINAL_OK;
 }
 
-static vicinal_status strip(vc_work *work, const vicinal_contours *input, int *store) {
+static vicinal_status prune(vc_work *work, const vicinal_contours *input, int *store) {
     const vc_stages *stages = stages_of(work->engine);
-    VC_TRY(stages->select(work, VC_STRIP));
+    VC_TRY(stages->select(work, VC_PRUNE));
     VC_TRY(report_fault(work, input));
     if (!work->repeats) {
         return VICINAL_OK;
     }
     VC_TRY(stages->select(work, VC_MERGE));
     VC_TRY(advance(work, store));
-    return stages->select(work, VC_STRIP);
+    return stages->select(work, VC_PRUNE);
 }
 
 /* A tolerance can make new spikes, so the two take turns until neither drops a point. */
 static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, int *store) {
     const vc_stages *stages = stages_of(work->engine);
     for (;;) {
-        VC_TRY(strip(work, input, store));
+        VC_TRY(prune(work, input, store));
         VC_TRY(advance(work, store));
         VC_TRY(select_fully(work, VC_SPIKES, store));
-        if (work->plan->method == VC_STRIP) {
+        if (work->plan->method == VC_PRUNE) {
             return VICINAL_OK;
         }
         VC_TRY(advance(work, store));
@@ -129,7 +129,7 @@ static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, 
 vicinal_status vc_run_thinning(const vc_engine *engine, const void *plan,
                                const vicinal_contours *input, vc_result *result) {
     static const char *const names[] = {[VC_KEEP_ALL] = "pack",
-                                        [VC_STRIP] = "strip",
+                                        [VC_PRUNE] = "strip",
                                         [VC_SPLIT] = "douglas_peucker",
                                         [VC_EVOLVE] = "evolve"};
     const vc_stages *stages = stages_of(engine);
@@ -139,9 +139,9 @@ vicinal_status vc_run_thinning(const vc_engine *engine, const void *plan,
     if (!engine->is_reference) {
         engine->context->report.kernel = names[method];
     }
-    VC_TRY(open_batch(&work, input, method == VC_STRIP && !work.plan->drops_spikes));
+    VC_TRY(open_batch(&work, input, method == VC_PRUNE && !work.plan->drops_spikes));
     VC_TRY(work.plan->drops_spikes ? drop_spikes(&work, input, &store)
-           : method == VC_STRIP    ? strip(&work, input, &store)
+           : method == VC_PRUNE    ? prune(&work, input, &store)
                                    : select_fully(&work, method, &store));
     const vicinal_contours shape = shape_of(&work.batch, work.kept);
     vicinal_contours arrays;

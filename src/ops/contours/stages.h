@@ -34,9 +34,9 @@ typedef struct vc_work {
 
 /* The first two may set `fault`. */
 typedef struct vc_stages {
-    /* Checks the input, and sets the batch's arrays and length. If stripping comes first, the
+    /* Checks the input, and sets the batch's arrays and length. If pruning comes first, the
      * checks may be left to it. */
-    vicinal_status (*open)(vc_work *work, const vicinal_contours *input, bool strips_first);
+    vicinal_status (*open)(vc_work *work, const vicinal_contours *input, bool prunes_first);
     vicinal_status (*select)(vc_work *work, vc_stage stage);
     vicinal_status (*emit)(vc_work *work, const vicinal_contours *to);
     vicinal_status (*measure)(vc_work *work, vc_measures *measures);
@@ -55,7 +55,7 @@ VC_INLINE bool vc_needs_gathering(const vicinal_contours *input) {
 VC_EXTERN vicinal_status vc_gathering_room(vc_work *work, const vicinal_contours *input,
                                            int64_t length, vicinal_contours *room);
 
-vicinal_status vc_open_on_host(vc_work *work, const vicinal_contours *input, bool strips_first);
+vicinal_status vc_open_on_host(vc_work *work, const vicinal_contours *input, bool prunes_first);
 vicinal_status vc_measure_on_host(vc_work *work, vc_measures *measures);
 vc_measures vc_measure_contour(const vc_batch *batch, vc_contour c);
 

@@ -19,7 +19,7 @@ enum { VC_ACROSS, VC_DOWN, VC_FALLING, VC_RISING };
 /* What Canny makes of a pixel by its neighbors alone. */
 enum { VC_NO_EDGE = 0, VC_WEAK = 128, VC_STRONG = 255 };
 
-typedef struct vc_edge_rule {
+typedef struct vc_edge_spec {
     vc_edge_result result;
     bool is_l2;
     bool on_bytes;    /* the input has 8 bits, no invalid pixel, and is not smoothed */
@@ -33,14 +33,14 @@ typedef struct vc_edge_rule {
 
     int radius;          /* of the smoothing, or 0 */
     const void *weights; /* radius + 1 from the center on, in the type of the arithmetic */
-} vc_edge_rule;
+} vc_edge_spec;
 
 VC_INLINE vicinal_type vc_edge_arithmetic(vicinal_type input) {
     return vc_type_fits_float(input) ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
 }
 
-VC_INLINE bool vc_in_frame(const vc_edge_rule *rule, int64_t y, int64_t x) {
-    return y >= rule->top && y < rule->bottom && x >= rule->left && x < rule->right;
+VC_INLINE bool vc_in_frame(const vc_edge_spec *spec, int64_t y, int64_t x) {
+    return y >= spec->top && y < spec->bottom && x >= spec->left && x < spec->right;
 }
 
 /* The byte that stands for an 8-bit pixel. Adding 128 to all int8 changes no gradient. */

@@ -55,21 +55,21 @@ vicinal_status vicinal_canny(vicinal_context *context, const vicinal_view *input
         return VC_BAD_ARGUMENT(context, "sigma must be from 0 to %d, not %g", MOST_SIGMA,
                                taken.sigma);
     }
-    vc_edge_rule rule = {
+    vc_edge_spec spec = {
         .result = VC_CANNY, .side = 1, .middle = 2, .radius = (int)ceil(4 * taken.sigma)};
-    VC_TRY(vc_edge_prepare(context, &grid, &rule, taken.nodata, taken.border, taken.norm));
+    VC_TRY(vc_edge_prepare(context, &grid, &spec, taken.nodata, taken.border, taken.norm));
     const bool is_reversed = low > high;
-    VC_TRY(vc_edge_threshold(context, "low", &grid, is_reversed ? high : low, &rule.low,
-                             &rule.whole_low));
-    VC_TRY(vc_edge_threshold(context, "high", &grid, is_reversed ? low : high, &rule.high,
-                             &rule.whole_high));
+    VC_TRY(vc_edge_threshold(context, "low", &grid, is_reversed ? high : low, &spec.low,
+                             &spec.whole_low));
+    VC_TRY(vc_edge_threshold(context, "high", &grid, is_reversed ? low : high, &spec.high,
+                             &spec.whole_high));
     double weights[4 * MOST_SIGMA + 1];
-    if (rule.radius) {
-        fill_weights(taken.sigma, rule.radius, vc_edge_arithmetic(input->type), (char *)weights);
-        rule.weights = weights;
+    if (spec.radius) {
+        fill_weights(taken.sigma, spec.radius, vc_edge_arithmetic(input->type), (char *)weights);
+        spec.weights = weights;
     }
-    grid.cpu_cost = rule.on_bytes ? 0.8 : 2 + 0.15 * rule.radius;
-    grid.reference_cost = 150 + 20.0 * rule.radius * (1 + rule.radius / 50.0);
+    grid.cpu_cost = spec.on_bytes ? 0.8 : 2 + 0.15 * spec.radius;
+    grid.reference_cost = 150 + 20.0 * spec.radius * (1 + spec.radius / 50.0);
     grid.paths = &paths;
     return vc_grid_run(context, &grid);
 }

@@ -7,18 +7,18 @@
 #define VERIFY_NANOSECONDS 1e8
 
 /* The doubles that classify_tile needs. */
-static int64_t room_for(const vc_edge_rule *rule) {
+static int64_t room_for(const vc_edge_spec *spec) {
     const int64_t side = TILE + 4;
-    return (side + 2 * (int64_t)rule->radius) * (side + 1) + side * side * 4;
+    return (side + 2 * (int64_t)spec->radius) * (side + 1) + side * side * 4;
 }
 
 static double smooth(const vc_grid *grid, const double *center, int64_t step) {
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     double sum = *center;
-    for (int i = 0; rule->radius && i <= rule->radius; i++) {
+    for (int i = 0; spec->radius && i <= spec->radius; i++) {
         const double weight = vc_type_fits_float(grid->source.type)
-                                  ? ((const float *)rule->weights)[i]
-                                  : ((const double *)rule->weights)[i];
+                                  ? ((const float *)spec->weights)[i]
+                                  : ((const double *)spec->weights)[i];
         const double pixels = i ? vc_edge_round(grid, center[-i * step] + center[i * step]) : sum;
         const double term = vc_edge_round(grid, weight * pixels);
         sum = i ? vc_edge_round(grid, sum + term) : term;
@@ -30,7 +30,7 @@ static double smooth(const vc_grid *grid, const double *center, int64_t step) {
  * was cancelled. */
 static bool smooth_box(const vc_grid *grid, const vc_box *box, vc_worker *worker, double *room,
                        double *image) {
-    const int64_t radius = ((const vc_edge_rule *)grid->plan)->radius;
+    const int64_t radius = ((const vc_edge_spec *)grid->plan)->radius;
     const int64_t cols = box->cols + 4;
     double *line = room;
     double *rows = line + cols + 2 * radius;
@@ -69,7 +69,7 @@ static bool is_ridge(const vc_grid *grid, const vc_gradient *g, int64_t pitch) {
 static void classify_tile(const vc_grid *grid, const void *classes, const vc_box *box,
                           vc_worker *worker) {
     double *room = (double *)worker->scratch;
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     const int64_t pitch = box->cols + 4;
     const int64_t cells = (box->rows + 4) * pitch;
     vc_gradient *gradients = (vc_gradient *)(room + cells);
@@ -80,7 +80,7 @@ static void classify_tile(const vc_grid *grid, const void *classes, const vc_box
         for (int64_t x = -1; x <= box->cols; x++) {
             const int64_t at = (y + 2) * pitch + x + 2;
             gradients[at] = vc_edge_gradient(grid, room + at, pitch);
-            if (isnan(gradients[at].magnitude) || !vc_in_frame(rule, box->row + y, box->col + x)) {
+            if (isnan(gradients[at].magnitude) || !vc_in_frame(spec, box->row + y, box->col + x)) {
                 gradients[at].magnitude = 0;
             }
         }
@@ -88,10 +88,10 @@ static void classify_tile(const vc_grid *grid, const void *classes, const vc_box
     for (int64_t y = 0; y < box->rows; y++) {
         for (int64_t x = 0; x < box->cols; x++) {
             const vc_gradient *g = &gradients[(y + 2) * pitch + x + 2];
-            const bool counts = g->magnitude > rule->low && is_ridge(grid, g, pitch);
+            const bool counts = g->magnitude > spec->low && is_ridge(grid, g, pitch);
             *(uint8_t *)vc_target_at(classes, box->layer, box->row + y, box->col + x) =
                 !counts                     ? VC_NO_EDGE
-                : g->magnitude > rule->high ? VC_STRONG
+                : g->magnitude > spec->high ? VC_STRONG
                                             : VC_WEAK;
         }
     }
@@ -99,7 +99,7 @@ static void classify_tile(const vc_grid *grid, const void *classes, const vc_box
 
 static uint8_t *class_of(const vc_target *classes, int64_t layer, int64_t index) {
     const int64_t cols = classes->box.cols;
-    return (uint8_t *)vc_plane_at(&classes->cells, layer, index / cols, index % cols);
+    return (uint8_t *)vc_cell_at(&classes->cells, layer, index / cols, index % cols);
 }
 
 /* `stack` has room for all the pixels of a layer. */

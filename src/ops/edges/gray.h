@@ -47,7 +47,7 @@ VC_INLINE uint64_t vc_gray_at(const char *red, int64_t channel_stride, vicinal_t
 }
 
 VC_INLINE const char *vc_red_at(const vc_source *source, int64_t layer, int64_t y, int64_t x) {
-    return vc_plane_at(&source->cells, layer, y - source->y.first, x - source->x.first);
+    return vc_cell_at(&source->cells, layer, y - source->y.first, x - source->x.first);
 }
 
 #ifndef __CUDACC__

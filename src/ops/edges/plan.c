@@ -14,7 +14,7 @@ vicinal_status vicinal_parse_norm(vicinal_context *context, const char *text, vi
     return VC_PARSE_ENUM(context, "norm", norm_names, text, norm);
 }
 
-vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_rule *rule,
+vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_spec *spec,
                                vicinal_number nodata, vicinal_border border, vicinal_norm norm) {
     vc_source *source = &grid->source;
     VC_TRY(vc_grid_set_border(context, grid, border));
@@ -26,13 +26,13 @@ vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_
         return VC_BAD_ARGUMENT(context, "norm has the unknown value %d", norm);
     }
     vc_source_set_nodata(source, nodata);
-    rule->is_l2 = norm == VICINAL_NORM_L2;
-    rule->on_bytes = vc_edges_fit_bytes(source, rule) && !source->nodata_mask;
-    rule->top = rule->left = border == VICINAL_BORDER_SKIP;
-    rule->bottom = source->y.whole - rule->top;
-    rule->right = source->x.whole - rule->left;
-    grid->reach_rows = grid->reach_cols = rule->radius + (rule->result == VC_CANNY ? 2 : 1);
-    grid->plan = rule;
+    spec->is_l2 = norm == VICINAL_NORM_L2;
+    spec->on_bytes = vc_edges_fit_bytes(source, spec) && !source->nodata_mask;
+    spec->top = spec->left = border == VICINAL_BORDER_SKIP;
+    spec->bottom = source->y.whole - spec->top;
+    spec->right = source->x.whole - spec->left;
+    grid->reach_rows = grid->reach_cols = spec->radius + (spec->result == VC_CANNY ? 2 : 1);
+    grid->plan = spec;
     return VICINAL_OK;
 }
 
@@ -52,17 +52,17 @@ static int32_t squares_up_to(double level) {
 
 vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, const vc_grid *grid,
                                  double threshold, double *level, int32_t *whole) {
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     if (isnan(threshold)) {
         return VC_BAD_ARGUMENT(context, "%s must be a number, not NaN", name);
     }
     *level = vc_type_fits_float(grid->source.type) ? round_down_to_float(threshold) : threshold;
-    if (rule->result == VC_CANNY && rule->is_l2 && vc_type_size(grid->source.type) == 1 &&
-        rule->radius == 0 && threshold > 0) {
+    if (spec->result == VC_CANNY && spec->is_l2 && vc_type_size(grid->source.type) == 1 &&
+        spec->radius == 0 && threshold > 0) {
         /* OpenCV compares squares. Those of Sobel's bytes all have different roots in float32. */
         *level = sqrtf((float)floor(fmin(threshold * threshold, 0x1p24)));
     }
     const double limited = fmin(*level, BYTE_MAGNITUDE_LIMIT);
-    *whole = limited < 0 ? -1 : rule->is_l2 ? squares_up_to(limited) : (int32_t)limited;
+    *whole = limited < 0 ? -1 : spec->is_l2 ? squares_up_to(limited) : (int32_t)limited;
     return VICINAL_OK;
 }

@@ -1,5 +1,5 @@
 /* What the entry points of the edge operations share, and the paths that they lead to. A grid's
- * plan is a vc_edge_rule. */
+ * plan is a vc_edge_spec. */
 #ifndef VC_OPS_EDGES_PLAN_H
 #define VC_OPS_EDGES_PLAN_H
 
@@ -8,15 +8,15 @@
 #include <vicinal/edges.h>
 
 /* Whether all but the NoData value allows the kernels for bytes. */
-VC_INLINE bool vc_edges_fit_bytes(const vc_source *source, const vc_edge_rule *rule) {
-    return vc_type_size(source->type) == 1 && !source->mask.data && rule->radius == 0;
+VC_INLINE bool vc_edges_fit_bytes(const vc_source *source, const vc_edge_spec *spec) {
+    return vc_type_size(source->type) == 1 && !source->mask.data && spec->radius == 0;
 }
 
-/* Applies NoData, the border and the norm, to a rule whose result and radius are set. */
-vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_rule *rule,
+/* Applies NoData, the border and the norm, to a spec whose result and radius are set. */
+vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_spec *spec,
                                vicinal_number nodata, vicinal_border border, vicinal_norm norm);
 
-/* Checks a threshold, and gives its two forms for the rule. */
+/* Checks a threshold, and gives its two forms for the spec. */
 vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, const vc_grid *grid,
                                  double threshold, double *level, int32_t *whole);
 

@@ -18,15 +18,15 @@ double vc_edge_pixel(const vc_grid *grid, int64_t layer, int64_t y, int64_t x) {
 
 /* Three central differences along `step`, side by side, weighted. */
 static double derivative(const vc_grid *grid, const double *center, int64_t step, int64_t aside) {
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     double differences[3];
     for (int i = 0; i < 3; i++) {
         const double *at = center + (i - 1) * aside;
         differences[i] = vc_edge_round(grid, at[step] - at[-step]);
     }
     const double sides = vc_edge_round(grid, differences[0] + differences[2]);
-    return vc_edge_round(grid, vc_edge_round(grid, sides * rule->side) +
-                                   vc_edge_round(grid, differences[1] * rule->middle));
+    return vc_edge_round(grid, vc_edge_round(grid, sides * spec->side) +
+                                   vc_edge_round(grid, differences[1] * spec->middle));
 }
 
 static double square(const vc_grid *grid, double value) {
@@ -41,7 +41,7 @@ vc_gradient vc_edge_gradient(const vc_grid *grid, const double *center, int64_t 
         return (vc_gradient){NAN, NAN, NAN};
     }
     const double sum = vc_edge_round(grid, fabs(x) + fabs(y));
-    if (!((const vc_edge_rule *)grid->plan)->is_l2) {
+    if (!((const vc_edge_spec *)grid->plan)->is_l2) {
         return (vc_gradient){x, y, sum};
     }
     const double far = vc_type_fits_float(grid->source.type) ? 0x1p45 : 0x1p400;
@@ -60,19 +60,19 @@ static void store(const vc_target *target, int64_t layer, int64_t y, int64_t x, 
 void vc_sobel_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                         vc_worker *worker) {
     (void)worker;
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     double pixels[9];
     for (int i = 0; i < 9; i++) {
         pixels[i] = vc_edge_pixel(grid, layer, y + i / 3 - 1, x + i % 3 - 1);
     }
     const vc_gradient g = vc_edge_gradient(grid, &pixels[4], 3);
     double results[2] = {g.x, g.y};
-    if (rule->result == VC_MAGNITUDE) {
+    if (spec->result == VC_MAGNITUDE) {
         results[0] = g.magnitude;
-    } else if (rule->result == VC_THRESHOLD) {
-        results[0] = g.magnitude > rule->low ? 255 : 0;
+    } else if (spec->result == VC_THRESHOLD) {
+        results[0] = g.magnitude > spec->low ? 255 : 0;
     }
-    for (int i = 0; i < (rule->result == VC_GRADIENT ? 2 : 1); i++) {
-        store(&grid->targets[i], layer, y, x, vc_in_frame(rule, y, x) ? results[i] : 0);
+    for (int i = 0; i < (spec->result == VC_GRADIENT ? 2 : 1); i++) {
+        store(&grid->targets[i], layer, y, x, vc_in_frame(spec, y, x) ? results[i] : 0);
     }
 }

@@ -38,13 +38,13 @@ static vicinal_status run(vicinal_context *context, vc_edge_result result,
                           double threshold, const vicinal_sobel_options *options) {
     VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_sobel_options taken = defaults;
-    vc_edge_rule rule = {.result = result};
+    vc_edge_spec spec = {.result = result};
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
     VC_TRY(vc_grid_open(context, &grid, input, taken.mask, outputs, result == VC_GRADIENT ? 2 : 1));
-    VC_TRY(vc_edge_prepare(context, &grid, &rule, taken.nodata, taken.border, taken.norm));
-    VC_TRY(vc_edge_threshold(context, "threshold", &grid, threshold, &rule.low, &rule.whole_low));
+    VC_TRY(vc_edge_prepare(context, &grid, &spec, taken.nodata, taken.border, taken.norm));
+    VC_TRY(vc_edge_threshold(context, "threshold", &grid, threshold, &spec.low, &spec.whole_low));
     if ((unsigned)taken.kernel >= VC_COUNT(kernel_weights)) {
         return VC_BAD_ARGUMENT(context, "kernel has the unknown value %d", taken.kernel);
     }
@@ -53,9 +53,9 @@ static vicinal_status run(vicinal_context *context, vc_edge_result result,
                               : result == VC_GRADIENT
                                   ? vicinal_gradient_type(input->type)
                                   : vicinal_magnitude_type(input->type, taken.norm)));
-    rule.side = kernel_weights[taken.kernel][0];
-    rule.middle = kernel_weights[taken.kernel][1];
-    grid.cpu_cost = rule.on_bytes ? 0.2 : 1;
+    spec.side = kernel_weights[taken.kernel][0];
+    spec.middle = kernel_weights[taken.kernel][1];
+    grid.cpu_cost = spec.on_bytes ? 0.2 : 1;
     grid.reference_cost = 150;
     grid.paths = &paths;
     return vc_grid_run(context, &grid);

@@ -198,7 +198,7 @@ vicinal_status vicinal_focal_nodata(vicinal_context *context, vicinal_type outpu
 static vicinal_status set_border(vicinal_context *context, vicinal_border border, vc_grid *grid,
                                  vc_focal_plan *plan) {
     const bool needs_all =
-        plan->window.has_negative_weights && plan->rule.stat != VICINAL_STAT_COUNT;
+        plan->window.has_negative_weights && plan->spec.stat != VICINAL_STAT_COUNT;
     const vicinal_border usual = needs_all ? VICINAL_BORDER_MIRROR : VICINAL_BORDER_SHRINK;
     if (needs_all && (plan->min_valid.is_percent ||
                       plan->min_valid.value < (double)vc_window_cells(&plan->window, 0))) {
@@ -235,7 +235,7 @@ vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input
     vc_source_set_nodata(&grid.source, taken.nodata);
 
     vc_focal_plan plan = {
-        .rule = {.stat = stat,
+        .spec = {.stat = stat,
                  .fill = taken.fill != 0,
                  .quantile = stat == VICINAL_STAT_PERCENTILE ? taken.percentile / 100 : 0.5},
         .min_valid = taken.min_valid,
@@ -250,10 +250,10 @@ vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input
     uint32_t lacks_value = 0;
     VC_TRY(choose_nodata(context, output->type, stat, window, &taken, &nodata));
     if (vc_type_is_float(output->type)) {
-        plan.rule.missing_bits = vc_value_bits(NAN, output->type);
-    } else if (!vc_number_bits(nodata, output->type, &plan.rule.missing_bits) &&
+        plan.spec.missing_bits = vc_value_bits(NAN, output->type);
+    } else if (!vc_number_bits(nodata, output->type, &plan.spec.missing_bits) &&
                (!taken.zero_fills || taken.lacks_nodata)) {
-        plan.rule.lacks_value = &lacks_value;
+        plan.spec.lacks_value = &lacks_value;
     }
     VC_TRY(taken.classes
                ? vc_focal_run_classes(context, &grid, &plan, taken.classes, taken.class_count)

@@ -55,8 +55,8 @@ static vicinal_status check_whole(vicinal_context *context, const char *name,
 }
 
 static bool are_same(const vicinal_view *a, const vicinal_view *b) {
-    const vc_plane first = vc_view_plane(a);
-    const vc_plane second = vc_view_plane(b);
+    const vc_cells first = vc_view_cells(a);
+    const vc_cells second = vc_view_cells(b);
     return memcmp(&first, &second, sizeof first) == 0 && a->type == b->type &&
            a->place == b->place && a->flags == b->flags;
 }
@@ -89,7 +89,7 @@ vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains
         if (mask && vc_views_may_overlap(&flat_mask, &output)) {
             return VC_BAD_ARGUMENT(context, "out must share no memory with mask");
         }
-        grid->targets[0].cells = vc_view_plane(&output);
+        grid->targets[0].cells = vc_view_cells(&output);
         grid->targets[0].type = output.type;
         grid->target_count = 1;
         grid->target_place = output.place;
@@ -109,7 +109,7 @@ vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains
 uint32_t *vc_labels_in_place(const vc_grid *grid, int32_t place) {
     const vc_box *box = &grid->targets[0].box;
     const bool writes = grid->target_count > 0;
-    const vc_plane *plane = writes ? &grid->targets[0].cells : &grid->source.cells;
+    const vc_cells *plane = writes ? &grid->targets[0].cells : &grid->source.cells;
     const bool suits = writes ? grid->target_place == place
                               : grid->source_place == place &&
                                     grid->source.type == VICINAL_UINT32 && !grid->source.swapped &&
@@ -164,7 +164,7 @@ vicinal_status vc_grains_run(vicinal_context *context, const vc_grid *grid) {
     const vc_device device = context->device;
     vc_grid both = *grid;
     both.plan = &plan;
-    both.targets[0].cells = vc_dense_plane(expected, box->rows, 4 * box->cols, 4);
+    both.targets[0].cells = vc_dense_cells(expected, box->rows, 4 * box->cols, 4);
     both.target_place = VICINAL_HOST;
     context->device = VC_DEVICE_REFERENCE;
     vicinal_status status = vc_grid_run(context, &both);

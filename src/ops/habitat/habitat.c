@@ -39,7 +39,7 @@ vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *inp
     vc_source_set_nodata(&grid.source, taken.nodata);
 
     vc_focal_plan plan = {
-        .rule = {.is_habitat = true, .stat = VICINAL_STAT_SUM, .threshold = threshold},
+        .spec = {.is_habitat = true, .stat = VICINAL_STAT_SUM, .threshold = threshold},
         .wrap_x = taken.wrap_x != 0};
     VC_TRY(vc_window_check(context, window, &plan.window));
     if (plan.window.is_weighted) {

@@ -24,7 +24,7 @@ typedef enum vc_signal_result {
 #define VC_MEAN_BLOCK 65536
 #define VC_MEAN_WAYS 32
 
-typedef struct vc_signal_rule {
+typedef struct vc_signal_spec {
     vc_signal_form form;
     vc_signal_result result;
     bool along_rows; /* the grid's columns are the lines */
@@ -54,13 +54,13 @@ typedef struct vc_signal_rule {
     const void *gains; /* for each sample, or NULL */
     double slope;      /* levels for each doubling */
     double reference;  /* NaN while it is to be found */
-} vc_signal_rule;
+} vc_signal_spec;
 
-VC_INLINE bool vc_has_complex_results(const vc_signal_rule *rule) { return rule->result <= VC_IQ; }
+VC_INLINE bool vc_has_complex_results(const vc_signal_spec *spec) { return spec->result <= VC_IQ; }
 
 /* Whether lines are taken less their means. */
-VC_INLINE bool vc_is_centered(const vc_signal_rule *rule) {
-    return rule->result >= VC_PEAK && rule->form != VC_GIVEN;
+VC_INLINE bool vc_is_centered(const vc_signal_spec *spec) {
+    return spec->result >= VC_PEAK && spec->form != VC_GIVEN;
 }
 
 /* A box of results, as its lines and the samples that lead to them. */
@@ -69,28 +69,28 @@ typedef struct vc_lines {
     int64_t first, count;
 } vc_lines;
 
-VC_INLINE vc_lines vc_lines_of(const vc_signal_rule *rule, const vc_box *box) {
-    const bool down = rule->along_rows;
+VC_INLINE vc_lines vc_lines_of(const vc_signal_spec *spec, const vc_box *box) {
+    const bool down = spec->along_rows;
     const vc_lines found = {down ? box->col : box->row, down ? box->cols : box->rows,
-                            (down ? box->row : box->col) * rule->decimation,
-                            ((down ? box->rows : box->cols) - 1) * rule->decimation + 1};
+                            (down ? box->row : box->col) * spec->decimation,
+                            ((down ? box->rows : box->cols) - 1) * spec->decimation + 1};
     return found;
 }
 
 /* The place in `centers` of a line of the output's box. */
-VC_INLINE int64_t vc_line_index(const vc_signal_rule *rule, const vc_box *box, int64_t layer,
+VC_INLINE int64_t vc_line_index(const vc_signal_spec *spec, const vc_box *box, int64_t layer,
                                 int64_t line) {
-    return rule->along_rows ? layer * box->cols + line - box->col
+    return spec->along_rows ? layer * box->cols + line - box->col
                             : layer * box->rows + line - box->row;
 }
 
 /* Where sample i of a line lies, with the border applied; NULL where it is 0. */
-VC_INLINE const char *vc_sample_at(const vc_signal_rule *rule, const vc_source *source,
+VC_INLINE const char *vc_sample_at(const vc_signal_spec *spec, const vc_source *source,
                                    int64_t layer, int64_t line, int64_t i) {
-    const int64_t row = vc_locate(&source->y, rule->along_rows ? i : line);
-    const int64_t col = vc_locate(&source->x, rule->along_rows ? line : i);
+    const int64_t row = vc_locate(&source->y, spec->along_rows ? i : line);
+    const int64_t col = vc_locate(&source->x, spec->along_rows ? line : i);
     return row == VC_OUTSIDE || col == VC_OUTSIDE ? NULL
-                                                  : vc_plane_at(&source->cells, layer, row, col);
+                                                  : vc_cell_at(&source->cells, layer, row, col);
 }
 
 /* Whether the sample at `cell` is NoData. A complex one is if it equals that real number. */
@@ -104,36 +104,36 @@ VC_INLINE bool vc_holds_nodata(const vc_source *source, const char *cell, bool s
 }
 
 /* Whether sample i of a line, which must not be a border's 0, is masked or NoData. */
-VC_INLINE bool vc_is_hole(const vc_signal_rule *rule, const vc_source *source, int64_t layer,
+VC_INLINE bool vc_is_hole(const vc_signal_spec *spec, const vc_source *source, int64_t layer,
                           int64_t line, int64_t i) {
-    if (!rule->has_holes) {
+    if (!spec->has_holes) {
         return false;
     }
-    const int64_t row = vc_locate(&source->y, rule->along_rows ? i : line);
-    const int64_t col = vc_locate(&source->x, rule->along_rows ? line : i);
-    return (source->mask.data && *vc_plane_at(&source->mask, layer, row, col)) ||
-           vc_holds_nodata(source, vc_plane_at(&source->cells, layer, row, col), source->swapped);
+    const int64_t row = vc_locate(&source->y, spec->along_rows ? i : line);
+    const int64_t col = vc_locate(&source->x, spec->along_rows ? line : i);
+    return (source->mask.data && *vc_cell_at(&source->mask, layer, row, col)) ||
+           vc_holds_nodata(source, vc_cell_at(&source->cells, layer, row, col), source->swapped);
 }
 
 /* Result n of a line. */
-VC_INLINE char *vc_result_at(const vc_signal_rule *rule, const vc_target *target, int64_t layer,
+VC_INLINE char *vc_result_at(const vc_signal_spec *spec, const vc_target *target, int64_t layer,
                              int64_t line, int64_t n) {
-    return vc_target_at(target, layer, rule->along_rows ? n : line, rule->along_rows ? line : n);
+    return vc_target_at(target, layer, spec->along_rows ? n : line, spec->along_rows ? line : n);
 }
 
 /* The band's gain at a bin. */
-VC_INLINE double vc_bin_gain(const vc_signal_rule *rule, int64_t bin) {
-    const int64_t at = bin - rule->first_bin;
-    return at < 0 || bin > rule->last_bin ? 0
-           : !rule->has_band              ? 1
-           : rule->is_single              ? ((const float *)rule->bin_gains)[at]
-                                          : ((const double *)rule->bin_gains)[at];
+VC_INLINE double vc_bin_gain(const vc_signal_spec *spec, int64_t bin) {
+    const int64_t at = bin - spec->first_bin;
+    return at < 0 || bin > spec->last_bin ? 0
+           : !spec->has_band              ? 1
+           : spec->is_single              ? ((const float *)spec->bin_gains)[at]
+                                          : ((const double *)spec->bin_gains)[at];
 }
 
 /* The weight of any of the `points` bins in the spectrum of the analytic signal. */
-VC_INLINE double vc_bin_weight(const vc_signal_rule *rule, int64_t bin) {
-    const int64_t own = rule->sign > 0 || bin == 0 ? bin : rule->points - bin;
-    return vc_bin_gain(rule, own) * (own == 0 || 2 * own == rule->points ? 1 : 2);
+VC_INLINE double vc_bin_weight(const vc_signal_spec *spec, int64_t bin) {
+    const int64_t own = spec->sign > 0 || bin == 0 ? bin : spec->points - bin;
+    return vc_bin_gain(spec, own) * (own == 0 || 2 * own == spec->points ? 1 : 2);
 }
 
 #endif

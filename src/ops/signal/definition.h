@@ -4,8 +4,8 @@
 #include "ops/signal/real.h"
 
 static real sample(const vc_reference_line *l, int64_t i) {
-    const char *cell = vc_sample_at(l->rule, l->source, l->layer, l->line, i);
-    if (cell && vc_is_hole(l->rule, l->source, l->layer, l->line, i)) {
+    const char *cell = vc_sample_at(l->spec, l->source, l->layer, l->line, i);
+    if (cell && vc_is_hole(l->spec, l->source, l->layer, l->line, i)) {
         return NAN;
     }
     return cell ? (sample_value(cell, l->source->type, l->source->swapped) - (real)l->origin) -
@@ -16,9 +16,9 @@ static real sample(const vc_reference_line *l, int64_t i) {
 static double mean_of(const vc_reference_line *l) {
     double total = 0;
     double count = 0;
-    for (int64_t block = 0; block < l->rule->length; block += VC_MEAN_BLOCK) {
+    for (int64_t block = 0; block < l->spec->length; block += VC_MEAN_BLOCK) {
         double ways[VC_MEAN_WAYS] = {0};
-        for (int64_t i = block; i < vc_min(block + VC_MEAN_BLOCK, l->rule->length); i++) {
+        for (int64_t i = block; i < vc_min(block + VC_MEAN_BLOCK, l->spec->length); i++) {
             const real value = sample(l, i);
             ways[i % VC_MEAN_WAYS] += is_finite(value) ? value : 0;
             count += is_finite(value);
@@ -33,59 +33,59 @@ static double mean_of(const vc_reference_line *l) {
 
 static void begin(vc_reference_line *l) {
     l->origin = l->mean = l->largest = 0;
-    if (vc_is_centered(l->rule)) {
-        l->origin = origin_of(l->rule, l->source, l->layer, l->line);
+    if (vc_is_centered(l->spec)) {
+        l->origin = origin_of(l->spec, l->source, l->layer, l->line);
         l->mean = mean_of(l);
     }
-    if (l->rule->form == VC_BY_FFT) {
-        for (int64_t i = 0; i < l->rule->length; i++) {
+    if (l->spec->form == VC_BY_FFT) {
+        for (int64_t i = 0; i < l->spec->length; i++) {
             const double value = sample(l, i);
             l->analytic[i] = (vc_complex){value, 0};
             l->largest = fabs(value) > l->largest || isnan(value) ? fabs(value) : l->largest;
         }
-        vc_fourier_apply(l->fourier, l->analytic, l->rule->length);
+        vc_fourier_apply(l->fourier, l->analytic, l->spec->length);
     }
 }
 
 static void analytic_at(const vc_reference_line *l, int64_t i, real z[2]) {
-    const vc_signal_rule *rule = l->rule;
-    const real *sines = rule->sines;
-    const real *cosines = rule->cosines;
+    const vc_signal_spec *spec = l->spec;
+    const real *sines = spec->sines;
+    const real *cosines = spec->cosines;
     z[0] = z[1] = 0;
-    if (rule->form == VC_GIVEN && (!vc_type_is_complex(l->source->type) ||
-                                   vc_is_hole(rule, l->source, l->layer, l->line, i))) {
+    if (spec->form == VC_GIVEN && (!vc_type_is_complex(l->source->type) ||
+                                   vc_is_hole(spec, l->source, l->layer, l->line, i))) {
         z[0] = sample(l, i);
-    } else if (rule->form == VC_GIVEN) {
-        memcpy(z, vc_sample_at(rule, l->source, l->layer, l->line, i), 2 * sizeof(real));
-    } else if (rule->form == VC_BY_FFT) {
-        z[0] = rule->has_band ? (real)l->analytic[i].re : sample(l, i);
+    } else if (spec->form == VC_GIVEN) {
+        memcpy(z, vc_sample_at(spec, l->source, l->layer, l->line, i), 2 * sizeof(real));
+    } else if (spec->form == VC_BY_FFT) {
+        z[0] = spec->has_band ? (real)l->analytic[i].re : sample(l, i);
         z[1] = (real)l->analytic[i].im;
-    } else if (i >= rule->skipped && i < rule->length - rule->skipped) {
-        for (int j = rule->reach; j > 0; j--) {
-            if (rule->has_band || j % 2) {
+    } else if (i >= spec->skipped && i < spec->length - spec->skipped) {
+        for (int j = spec->reach; j > 0; j--) {
+            if (spec->has_band || j % 2) {
                 z[0] = fused(cosines[j], sample(l, i - j) + sample(l, i + j), z[0]);
                 z[1] = fused(sines[j], sample(l, i - j) - sample(l, i + j), z[1]);
             }
         }
-        z[0] = rule->has_band ? fused(cosines[0], sample(l, i), z[0]) : sample(l, i);
+        z[0] = spec->has_band ? fused(cosines[0], sample(l, i), z[0]) : sample(l, i);
     }
 }
 
 static double result(const vc_reference_line *l, int64_t n, double error, void *cell) {
-    const vc_signal_rule *rule = l->rule;
+    const vc_signal_spec *spec = l->spec;
     real z[2];
-    analytic_at(l, n * rule->decimation, z);
-    const real gain = rule->gains ? ((const real *)rule->gains)[n] : 1;
+    analytic_at(l, n * spec->decimation, z);
+    const real gain = spec->gains ? ((const real *)spec->gains)[n] : 1;
     const real envelope = (magnitude_of(z[0], z[1]) + (real)error) * gain;
-    if (rule->result == VC_IQ) {
-        rotate(z[0], z[1], (const real *)rule->phases + 2 * n, z);
+    if (spec->result == VC_IQ) {
+        rotate(z[0], z[1], (const real *)spec->phases + 2 * n, z);
     }
-    if (vc_has_complex_results(rule)) {
+    if (vc_has_complex_results(spec)) {
         memcpy(cell, z, sizeof z);
-    } else if (rule->result == VC_ENVELOPE) {
+    } else if (spec->result == VC_ENVELOPE) {
         memcpy(cell, &envelope, sizeof envelope);
-    } else if (rule->result == VC_LEVELS) {
-        *(uint8_t *)cell = level_of(envelope, (real)rule->reference, (real)rule->slope);
+    } else if (spec->result == VC_LEVELS) {
+        *(uint8_t *)cell = level_of(envelope, (real)spec->reference, (real)spec->slope);
     }
     return envelope;
 }

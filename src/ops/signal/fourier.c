@@ -45,22 +45,22 @@ static vc_complex half_turns(int64_t a, int64_t b, int64_t n) {
 
 /* The kernel at j is the sum over the n bins k of their weight times e^(2πi·jk/n). Without a band
  * that is a geometric series. */
-static void sum_series(const vc_signal_rule *rule, vc_complex *kernel) {
-    const int64_t n = rule->points;
+static void sum_series(const vc_signal_spec *spec, vc_complex *kernel) {
+    const int64_t n = spec->points;
     const int64_t bins = n / 2 + 1;
     for (int64_t j = 0; j < n; j++) {
         const double size = j ? half_turns(j, bins, n).im / half_turns(j, 1, n).im : (double)bins;
         const vc_complex sum = times(half_turns(j, n / 2, n), (vc_complex){2 * size, 0});
         const double ends = 1 + (n % 2 ? 0 : j % 2 ? -1 : 1);
-        kernel[j] = (vc_complex){sum.re - ends, rule->sign * sum.im};
+        kernel[j] = (vc_complex){sum.re - ends, spec->sign * sum.im};
     }
 }
 
 /* With a band it is found by Bluestein's method: 2jk = j² + k² − (j − k)² makes it a convolution.
  */
-static vicinal_status sum_band(vicinal_context *context, const vc_signal_rule *rule,
+static vicinal_status sum_band(vicinal_context *context, const vc_signal_spec *spec,
                                const vc_fourier *f) {
-    const int64_t n = rule->points;
+    const int64_t n = spec->points;
     vc_complex *chirp = vc_allocate(context, (size_t)f->points * sizeof *chirp);
     if (!chirp) {
         return VICINAL_ERROR_MEMORY;
@@ -69,7 +69,7 @@ static vicinal_status sum_band(vicinal_context *context, const vc_signal_rule *r
     for (int64_t k = 0; k < n; k++) {
         const vc_complex turn = half_turns(k, k, n);
         chirp[k] = chirp[(f->points - k) % f->points] = (vc_complex){turn.re, -turn.im};
-        f->kernel[k] = times(turn, (vc_complex){vc_bin_weight(rule, k) / (double)f->points, 0});
+        f->kernel[k] = times(turn, (vc_complex){vc_bin_weight(spec, k) / (double)f->points, 0});
     }
     forward(f, chirp);
     vc_fourier_apply(&(vc_fourier){f->points, f->turns, chirp}, f->kernel, n);
@@ -81,19 +81,19 @@ static vicinal_status sum_band(vicinal_context *context, const vc_signal_rule *r
 }
 
 /* Where the bins are the convolution's own, the kernel's spectrum is their weights. */
-static void place_weights(const vc_signal_rule *rule, const vc_fourier *f) {
+static void place_weights(const vc_signal_spec *spec, const vc_fourier *f) {
     for (int64_t k = 0; k < f->points; k++) {
         int64_t reversed = 0;
         for (int64_t bit = 1; bit < f->points; bit *= 2) {
             reversed = 2 * reversed + ((k & bit) != 0);
         }
-        f->kernel[reversed].re = vc_bin_weight(rule, k) / (double)f->points;
+        f->kernel[reversed].re = vc_bin_weight(spec, k) / (double)f->points;
     }
 }
 
-vicinal_status vc_fourier_create(vicinal_context *context, const vc_signal_rule *rule,
+vicinal_status vc_fourier_create(vicinal_context *context, const vc_signal_spec *spec,
                                  vc_fourier *f) {
-    const int64_t n = rule->points;
+    const int64_t n = spec->points;
     f->points = n & (n - 1) ? (int64_t)2 << vc_bit_length((uint64_t)n) : n;
     f->turns = vc_allocate(context, 2 * (size_t)f->points * sizeof *f->turns);
     if (!f->turns) {
@@ -106,12 +106,12 @@ vicinal_status vc_fourier_create(vicinal_context *context, const vc_signal_rule 
         }
     }
     if (f->points == n) {
-        place_weights(rule, f);
+        place_weights(spec, f);
         return VICINAL_OK;
     }
-    if (!rule->has_band) {
-        sum_series(rule, f->kernel);
-    } else if (sum_band(context, rule, f) != VICINAL_OK) {
+    if (!spec->has_band) {
+        sum_series(spec, f->kernel);
+    } else if (sum_band(context, spec, f) != VICINAL_OK) {
         vc_fourier_release(context, f);
         return VICINAL_ERROR_MEMORY;
     }

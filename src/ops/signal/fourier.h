@@ -12,7 +12,7 @@ typedef struct vc_fourier {
     vc_complex *turns, *kernel;
 } vc_fourier;
 
-vicinal_status vc_fourier_create(vicinal_context *context, const vc_signal_rule *rule,
+vicinal_status vc_fourier_create(vicinal_context *context, const vc_signal_spec *spec,
                                  vc_fourier *fourier);
 void vc_fourier_release(vicinal_context *context, vc_fourier *fourier);
 

@@ -29,7 +29,7 @@ typedef struct call {
     vicinal_hilbert_options options;
     const double *fc; /* of demodulation; else NULL */
     vc_band band;
-    vc_signal_rule rule;
+    vc_signal_spec spec;
     vc_grid grid;
     vicinal_type real;
     void *weights, *bin_gains, *table;
@@ -47,15 +47,15 @@ static vicinal_status set_entry(const call *c, void *table, int64_t index, doubl
 }
 
 static vicinal_status take_bins(call *c) {
-    const vc_signal_rule *rule = &c->rule;
-    const int64_t count = rule->last_bin - rule->first_bin + 1;
-    VC_TRY(vc_check_bins(c->context, &c->options, &c->band, rule->length));
+    const vc_signal_spec *spec = &c->spec;
+    const int64_t count = spec->last_bin - spec->first_bin + 1;
+    VC_TRY(vc_check_bins(c->context, &c->options, &c->band, spec->length));
     VC_TRY(create_table(c, count, &c->bin_gains));
     for (int64_t i = 0; i < count; i++) {
-        const double frequency = (double)(rule->first_bin + i) / (double)vc_max(rule->points, 1);
+        const double frequency = (double)(spec->first_bin + i) / (double)vc_max(spec->points, 1);
         VC_TRY(set_entry(c, c->bin_gains, i, vc_band_gain(&c->band, frequency)));
     }
-    c->rule.bin_gains = c->bin_gains;
+    c->spec.bin_gains = c->bin_gains;
     return VICINAL_OK;
 }
 
@@ -67,14 +67,14 @@ static vicinal_status begin(call *c, const vicinal_view *input, const vicinal_vi
     if (!c->fc && o->t0 != 0) {
         return VC_BAD_ARGUMENT(c->context, "t0 applies only to demodulating");
     }
-    VC_TRY(vc_find_band(c->context, o, c->fc, vc_max(c->rule.decimation, 1), &c->band));
+    VC_TRY(vc_find_band(c->context, o, c->fc, vc_max(c->spec.decimation, 1), &c->band));
     if (o->taps && !(c->weights = vc_allocate(c->context, vc_filter_bytes(o)))) {
         return VICINAL_ERROR_MEMORY;
     }
-    VC_TRY(vc_signal_open(c->context, &c->grid, &c->rule, input, output, o, &c->band, c->weights));
+    VC_TRY(vc_signal_open(c->context, &c->grid, &c->spec, input, output, o, &c->band, c->weights));
     c->real = vicinal_envelope_type(input->type);
     return o->taps            ? vc_design_filter(c->context, o, &c->band, c->real, c->weights)
-           : c->rule.has_band ? take_bins(c)
+           : c->spec.has_band ? take_bins(c)
                               : VICINAL_OK;
 }
 
@@ -90,7 +90,7 @@ static vicinal_status release(const call *c, vicinal_status status) {
 /* Runs the call if it has begun well. */
 static vicinal_status end(call *c, vicinal_status status) {
     status = status == VICINAL_OK ? vc_grid_run(c->context, &c->grid) : status;
-    if (status == VICINAL_OK && c->rule.form == VC_BY_FIR && !c->rule.found_peak) {
+    if (status == VICINAL_OK && c->spec.form == VC_BY_FIR && !c->spec.found_peak) {
         status = vc_warn_of_loss(c->context, &c->grid, &c->options, &c->band);
     }
     return release(c, status);
@@ -99,7 +99,7 @@ static vicinal_status end(call *c, vicinal_status status) {
 vicinal_status vicinal_hilbert(vicinal_context *context, const vicinal_view *input,
                                const vicinal_view *output, const vicinal_hilbert_options *options) {
     VC_USE_DEFAULT_FLOAT_MODE;
-    call c = {.context = context, .rule.result = VC_ANALYTIC};
+    call c = {.context = context, .spec.result = VC_ANALYTIC};
     return end(&c, begin(&c, input, output, options));
 }
 
@@ -107,7 +107,7 @@ vicinal_status vicinal_envelope(vicinal_context *context, const vicinal_view *in
                                 const vicinal_view *output,
                                 const vicinal_hilbert_options *options) {
     VC_USE_DEFAULT_FLOAT_MODE;
-    call c = {.context = context, .rule.result = VC_ENVELOPE};
+    call c = {.context = context, .spec.result = VC_ENVELOPE};
     return end(&c, begin(&c, input, output, options));
 }
 
@@ -116,15 +116,15 @@ static vicinal_status take_carrier(call *c, double fc) {
     if (!isfinite(start)) {
         return VC_BAD_ARGUMENT(c->context, "t0 must be a finite time, not %g", c->options.t0);
     }
-    const int64_t count = vc_ceil_div(c->rule.length, c->rule.decimation);
+    const int64_t count = vc_ceil_div(c->spec.length, c->spec.decimation);
     VC_TRY(create_table(c, 2 * count, &c->table));
     for (int64_t n = 0; n < count; n++) {
         const vc_complex phase =
-            vc_turn(fc / c->options.fs * (double)(n * c->rule.decimation) + (start - floor(start)));
+            vc_turn(fc / c->options.fs * (double)(n * c->spec.decimation) + (start - floor(start)));
         VC_TRY(set_entry(c, c->table, 2 * n, phase.re));
         VC_TRY(set_entry(c, c->table, 2 * n + 1, c->options.conjugate ? phase.im : -phase.im));
     }
-    c->rule.phases = c->table;
+    c->spec.phases = c->table;
     return VICINAL_OK;
 }
 
@@ -136,13 +136,13 @@ vicinal_status vicinal_demodulate(vicinal_context *context, const vicinal_view *
         return VC_BAD_ARGUMENT(context, "decimation must be at least 1, not %lld",
                                (long long)decimation);
     }
-    call c = {.context = context, .fc = &fc, .rule = {.result = VC_IQ, .decimation = decimation}};
+    call c = {.context = context, .fc = &fc, .spec = {.result = VC_IQ, .decimation = decimation}};
     const vicinal_status status = begin(&c, input, output, options);
     return end(&c, status == VICINAL_OK ? take_carrier(&c, fc) : status);
 }
 
 static vicinal_status take_gain(call *c, const vicinal_bmode_options *o) {
-    const int64_t length = c->rule.length;
+    const int64_t length = c->spec.length;
     if (o->gains && o->gain_count != length) {
         return VC_BAD_ARGUMENT(c->context, "gain has %lld values, but a line has %lld samples",
                                (long long)o->gain_count, (long long)length);
@@ -160,7 +160,7 @@ static vicinal_status take_gain(call *c, const vicinal_bmode_options *o) {
         const double share = o->gains ? 1 : (double)i / (double)vc_max(length - 1, 1);
         VC_TRY(set_entry(c, c->table, i, vc_exp(given * share * (VC_LN10 / 20))));
     }
-    c->rule.gains = c->table;
+    c->spec.gains = c->table;
     return VICINAL_OK;
 }
 
@@ -178,8 +178,8 @@ static vicinal_status take_levels(call *c, const vicinal_bmode_options *o) {
         (box->rows != c->grid.source.y.whole || box->cols != c->grid.source.x.whole)) {
         return VC_BAD_ARGUMENT(c->context, "a region of a B-mode image needs a reference");
     }
-    c->rule.slope = fmin(255 * 20 * (VC_LN2_HIGH + VC_LN2_LOW) / VC_LN10 / o->dynamic_range, 1e30);
-    c->rule.reference = o->reference;
+    c->spec.slope = fmin(255 * 20 * (VC_LN2_HIGH + VC_LN2_LOW) / VC_LN10 / o->dynamic_range, 1e30);
+    c->spec.reference = o->reference;
     c->grid.cpu_cost = (c->grid.cpu_cost + 0.5) * (isnan(o->reference) ? 2 : 1);
     return take_gain(c, o);
 }
@@ -198,8 +198,8 @@ static vicinal_status begin_levels(call *c, const vicinal_view *input, const vic
     if (o.input != VICINAL_INPUT_UNSAID && vc_type_is_complex(input->type)) {
         return VC_BAD_ARGUMENT(c->context, "complex samples are IQ, so leave input out");
     }
-    c->rule.result = VC_LEVELS;
-    c->rule.form = o.input == VICINAL_INPUT_ENVELOPE ? VC_GIVEN : c->rule.form;
+    c->spec.result = VC_LEVELS;
+    c->spec.form = o.input == VICINAL_INPUT_ENVELOPE ? VC_GIVEN : c->spec.form;
     if (only_reads) {
         /* A grid needs an output. This one is never touched, and is said to lie where no input
          * does. */
@@ -237,7 +237,7 @@ vicinal_status vicinal_bmode_peak(vicinal_context *context, const vicinal_view *
         return context ? VC_BAD_ARGUMENT(context, "peak is NULL") : VICINAL_ERROR_ARGUMENT;
     }
     const bool verify = context->verify;
-    call c = {.context = context, .rule.found_peak = peak};
+    call c = {.context = context, .spec.found_peak = peak};
     *peak = 0;
     context->verify = false;
     const vicinal_status status = end(&c, begin_levels(&c, input, NULL, transform, options, true));

@@ -80,41 +80,41 @@ static int64_t padded_length(int64_t length) {
     return best;
 }
 
-static void set_form(vc_signal_rule *rule, const vicinal_hilbert_options *o, const vc_band *band,
+static void set_form(vc_signal_spec *spec, const vicinal_hilbert_options *o, const vc_band *band,
                      vicinal_type type, const char *weights) {
-    const bool is_given = rule->form == VC_GIVEN || vc_type_is_complex(type);
-    rule->form = is_given ? VC_GIVEN : o->taps ? VC_BY_FIR : VC_BY_FFT;
-    rule->is_single = vicinal_envelope_type(type) == VICINAL_FLOAT32;
-    rule->has_band = band->kind != VC_ALL_FREQUENCIES;
-    rule->sign = vc_imaginary_sign(o, band);
-    if (rule->form == VC_BY_FIR) {
-        rule->reach = (int)(o->taps / 2);
-        rule->sines = weights;
-        rule->cosines = weights + (rule->reach + 1) * (int64_t)(rule->is_single ? 4 : 8);
-        rule->skipped = o->border == VICINAL_BORDER_SKIP ? rule->reach : 0;
-    } else if (rule->form == VC_BY_FFT) {
-        const bool pads = vc_is_centered(rule) && o->border != VICINAL_BORDER_WRAP;
-        rule->points = pads ? padded_length(rule->length) : rule->length;
-        const double points = (double)rule->points;
-        rule->first_bin = vc_max((int64_t)((band->low - band->low_skirt) * points), 0);
-        rule->last_bin =
-            vc_min((int64_t)ceil((band->high + band->high_skirt) * points), rule->points / 2);
+    const bool is_given = spec->form == VC_GIVEN || vc_type_is_complex(type);
+    spec->form = is_given ? VC_GIVEN : o->taps ? VC_BY_FIR : VC_BY_FFT;
+    spec->is_single = vicinal_envelope_type(type) == VICINAL_FLOAT32;
+    spec->has_band = band->kind != VC_ALL_FREQUENCIES;
+    spec->sign = vc_imaginary_sign(o, band);
+    if (spec->form == VC_BY_FIR) {
+        spec->reach = (int)(o->taps / 2);
+        spec->sines = weights;
+        spec->cosines = weights + (spec->reach + 1) * (int64_t)(spec->is_single ? 4 : 8);
+        spec->skipped = o->border == VICINAL_BORDER_SKIP ? spec->reach : 0;
+    } else if (spec->form == VC_BY_FFT) {
+        const bool pads = vc_is_centered(spec) && o->border != VICINAL_BORDER_WRAP;
+        spec->points = pads ? padded_length(spec->length) : spec->length;
+        const double points = (double)spec->points;
+        spec->first_bin = vc_max((int64_t)((band->low - band->low_skirt) * points), 0);
+        spec->last_bin =
+            vc_min((int64_t)ceil((band->high + band->high_skirt) * points), spec->points / 2);
     }
 }
 
-static vicinal_status check_given(vicinal_context *context, const vc_signal_rule *rule,
+static vicinal_status check_given(vicinal_context *context, const vc_signal_spec *spec,
                                   vicinal_type type, const vicinal_hilbert_options *o) {
     const bool is_complex = vc_type_is_complex(type);
-    if (is_complex && vc_has_complex_results(rule)) {
+    if (is_complex && vc_has_complex_results(spec)) {
         return VC_FAIL(context, VICINAL_ERROR_TYPE,
                        "the input must be real, not complex; envelope and bmode take IQ");
     }
-    if (!isnan(o->band_low) && (is_complex || rule->form == VC_GIVEN)) {
+    if (!isnan(o->band_low) && (is_complex || spec->form == VC_GIVEN)) {
         return VC_BAD_ARGUMENT(context, "band does not apply to %s, and needs no transform",
                                is_complex ? "complex input, which is taken as IQ"
                                           : "an input that is an envelope");
     }
-    if (o->conjugate && !vc_has_complex_results(rule)) {
+    if (o->conjugate && !vc_has_complex_results(spec)) {
         return VC_BAD_ARGUMENT(context, "conjugate does not change a magnitude: leave it out");
     }
     return VICINAL_OK;
@@ -137,48 +137,48 @@ vicinal_status vc_take_holes(vicinal_context *context, vc_grid *grid, const vici
                : VICINAL_OK;
 }
 
-vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_rule *rule,
+vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_spec *spec,
                               const vicinal_view *input, const vicinal_view *output,
                               const vicinal_hilbert_options *options, const vc_band *band,
                               const void *weights) {
     VC_TRY(vc_view_check(context, "input", input));
     VC_TRY(vc_view_check(context, "out", output));
-    VC_TRY(check_given(context, rule, input->type, options));
+    VC_TRY(check_given(context, spec, input->type, options));
     if (options->axis == VICINAL_ALONG_LAYERS && (input->whole_rows || output->whole_rows)) {
         return VC_BAD_ARGUMENT(context, "along layers, views cannot be regions of rows");
     }
     vicinal_axis order[3];
-    const bool down = rule->along_rows = choose_order(input, output, options, order);
+    const bool down = spec->along_rows = choose_order(input, output, options, order);
     const vicinal_view from = reordered(input, order);
     const vicinal_view to = reordered(output, order);
     const int64_t rows = from.whole_rows ? from.whole_rows : from.rows;
     const int64_t cols = from.whole_cols ? from.whole_cols : from.cols;
-    rule->length = down ? rows : cols;
-    rule->decimation = vc_clamp(rule->decimation, 1, vc_max(rule->length, 1));
-    const int64_t results = vc_ceil_div(rule->length, rule->decimation);
+    spec->length = down ? rows : cols;
+    spec->decimation = vc_clamp(spec->decimation, 1, vc_max(spec->length, 1));
+    const int64_t results = vc_ceil_div(spec->length, spec->decimation);
     VC_TRY(vc_grid_open_shaped(context, grid, &from, &to, down ? results : rows,
                                down ? cols : results));
     VC_TRY(vc_grid_check_type(context, grid,
-                              vc_has_complex_results(rule)  ? vicinal_hilbert_type(input->type)
-                              : rule->result == VC_ENVELOPE ? vicinal_envelope_type(input->type)
+                              vc_has_complex_results(spec)  ? vicinal_hilbert_type(input->type)
+                              : spec->result == VC_ENVELOPE ? vicinal_envelope_type(input->type)
                                                             : VICINAL_UINT8));
     const vicinal_view mask = options->mask ? reordered(options->mask, order) : from;
     VC_TRY(vc_take_holes(context, grid, &from, &to, options->mask ? &mask : NULL, options->nodata));
-    rule->has_holes = grid->source.mask.data || grid->source.nodata_mask;
-    set_form(rule, options, band, input->type, weights);
+    spec->has_holes = grid->source.mask.data || grid->source.nodata_mask;
+    set_form(spec, options, band, input->type, weights);
 
-    const bool needs_lines = rule->form == VC_BY_FFT || vc_is_centered(rule);
-    const bool has_zeros = rule->form != VC_BY_FIR || options->border == VICINAL_BORDER_SKIP;
+    const bool needs_lines = spec->form == VC_BY_FFT || vc_is_centered(spec);
+    const bool has_zeros = spec->form != VC_BY_FIR || options->border == VICINAL_BORDER_SKIP;
     (down ? &grid->source.y : &grid->source.x)->border =
         has_zeros ? VICINAL_BORDER_CONSTANT : options->border;
-    *(down ? &grid->reach_rows : &grid->reach_cols) = needs_lines ? rule->length : rule->reach;
-    *(down ? &grid->step_rows : &grid->step_cols) = rule->decimation;
-    const double transform = rule->form == VC_BY_FFT
-                                 ? (rule->points > rule->length ? 5 : 2.5)
-                                 : 0.5 + rule->reach * (rule->has_band ? 0.07 : 0.025);
-    grid->cpu_cost = transform * (rule->is_single ? 1 : 2) * (double)rule->decimation;
-    grid->reference_cost = 200 + 10.0 * rule->reach;
+    *(down ? &grid->reach_rows : &grid->reach_cols) = needs_lines ? spec->length : spec->reach;
+    *(down ? &grid->step_rows : &grid->step_cols) = spec->decimation;
+    const double transform = spec->form == VC_BY_FFT
+                                 ? (spec->points > spec->length ? 5 : 2.5)
+                                 : 0.5 + spec->reach * (spec->has_band ? 0.07 : 0.025);
+    grid->cpu_cost = transform * (spec->is_single ? 1 : 2) * (double)spec->decimation;
+    grid->reference_cost = 200 + 10.0 * spec->reach;
     grid->paths = &paths;
-    grid->plan = rule;
+    grid->plan = spec;
     return VICINAL_OK;
 }

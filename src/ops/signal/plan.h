@@ -1,5 +1,5 @@
 /* What the entry points of the signal operations share, and the paths that they lead to. A grid's
- * plan is a vc_signal_rule. */
+ * plan is a vc_signal_spec. */
 #ifndef VC_OPS_SIGNAL_PLAN_H
 #define VC_OPS_SIGNAL_PLAN_H
 
@@ -32,9 +32,9 @@ vicinal_status vc_take_holes(vicinal_context *context, vc_grid *grid, const vici
                              const vicinal_view *output, const vicinal_view *mask,
                              vicinal_number nodata);
 
-/* Fills a grid and its rule, whose result and decimation are set, and for an envelope as input its
+/* Fills a grid and its spec, whose result and decimation are set, and for an envelope as input its
  * form. `weights` are as above. The gains of a band's bins are left to the caller. */
-vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_rule *rule,
+vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_spec *spec,
                               const vicinal_view *input, const vicinal_view *output,
                               const vicinal_hilbert_options *options, const vc_band *band,
                               const void *weights);

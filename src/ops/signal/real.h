@@ -71,12 +71,12 @@ VC_INLINE void rotate(real re, real im, const real *phase, real *out) {
     out[1] = fused(re, phase[1], im * phase[0]);
 }
 
-VC_INLINE real origin_of(const vc_signal_rule *rule, const vc_source *source, int64_t layer,
+VC_INLINE real origin_of(const vc_signal_spec *spec, const vc_source *source, int64_t layer,
                          int64_t line) {
-    for (int64_t i = 0; i < vc_min(rule->length, VC_ORIGIN_SAMPLES); i++) {
+    for (int64_t i = 0; i < vc_min(spec->length, VC_ORIGIN_SAMPLES); i++) {
         const real value =
-            sample_value(vc_sample_at(rule, source, layer, line, i), source->type, source->swapped);
-        if (is_finite(value) && !vc_is_hole(rule, source, layer, line, i)) {
+            sample_value(vc_sample_at(spec, source, layer, line, i), source->type, source->swapped);
+        if (is_finite(value) && !vc_is_hole(spec, source, layer, line, i)) {
             return value;
         }
     }

@@ -8,18 +8,18 @@
 
 typedef struct walk {
     const vc_grid *grid;
-    vc_signal_rule rule;
+    vc_signal_spec spec;
     vc_fourier fourier;
     vc_lines lines;
     vc_peak *peak;
 } walk;
 
 static const vc_signal_definition *definition_of(const walk *w) {
-    return w->rule.is_single ? &vc_single_definition : &vc_double_definition;
+    return w->spec.is_single ? &vc_single_definition : &vc_double_definition;
 }
 
 static vc_reference_line begin_line(const walk *w, int64_t index, void *scratch) {
-    vc_reference_line line = {.rule = &w->rule,
+    vc_reference_line line = {.spec = &w->spec,
                               .source = &w->grid->source,
                               .fourier = &w->fourier,
                               .layer = index / w->lines.lines,
@@ -30,9 +30,9 @@ static vc_reference_line begin_line(const walk *w, int64_t index, void *scratch)
 }
 
 static vicinal_status begin_walk(vicinal_context *context, const vc_grid *grid, walk *w) {
-    *w = (walk){.grid = grid, .rule = *(const vc_signal_rule *)grid->plan};
-    w->lines = vc_lines_of(&w->rule, &grid->targets[0].box);
-    return w->rule.form == VC_BY_FFT ? vc_fourier_create(context, &w->rule, &w->fourier)
+    *w = (walk){.grid = grid, .spec = *(const vc_signal_spec *)grid->plan};
+    w->lines = vc_lines_of(&w->spec, &grid->targets[0].box);
+    return w->spec.form == VC_BY_FFT ? vc_fourier_create(context, &w->spec, &w->fourier)
                                      : VICINAL_OK;
 }
 
@@ -40,10 +40,10 @@ static void run_line(const void *argument, int64_t index, vc_worker *worker) {
     const walk *w = argument;
     const vc_reference_line line = begin_line(w, index, worker->scratch);
     double largest = 0;
-    for (int64_t i = 0; i < w->lines.count; i += w->rule.decimation) {
-        const int64_t n = (w->lines.first + i) / w->rule.decimation;
+    for (int64_t i = 0; i < w->lines.count; i += w->spec.decimation) {
+        const int64_t n = (w->lines.first + i) / w->spec.decimation;
         const double envelope = definition_of(w)->result(
-            &line, n, 0, vc_result_at(&w->rule, w->grid->targets, line.layer, line.line, n));
+            &line, n, 0, vc_result_at(&w->spec, w->grid->targets, line.layer, line.line, n));
         largest = isfinite(envelope) ? fmax(largest, envelope) : largest;
         if (n % 64 == 0 && vc_worker_cancelled(worker)) {
             return;
@@ -66,17 +66,17 @@ vicinal_status vc_signal_reference(vicinal_context *context, const vc_grid *grid
     VC_TRY(begin_walk(context, grid, &w));
     vicinal_status status = VICINAL_OK;
     w.peak = &peak;
-    if (w.rule.result == VC_LEVELS && isnan(w.rule.reference)) {
+    if (w.spec.result == VC_LEVELS && isnan(w.spec.reference)) {
         const vc_part whole = context->part;
-        w.rule.result = VC_PEAK;
+        w.spec.result = VC_PEAK;
         context->part = vc_subpart(whole, 0, 2);
         status = run_lines(context, &w);
-        w.rule.result = VC_LEVELS;
-        w.rule.reference = vc_bits_double(peak);
+        w.spec.result = VC_LEVELS;
+        w.spec.reference = vc_bits_double(peak);
         context->part = vc_subpart(whole, 1, 2);
     }
-    if (w.rule.found_peak) {
-        *w.rule.found_peak = w.rule.reference;
+    if (w.spec.found_peak) {
+        *w.spec.found_peak = w.spec.reference;
     } else if (status == VICINAL_OK) {
         status = run_lines(context, &w);
     }
@@ -86,19 +86,19 @@ vicinal_status vc_signal_reference(vicinal_context *context, const vc_grid *grid
 
 /* For the FFT form. It promises nothing where its sums may leave the type's range. */
 static bool is_close(const walk *w, const vc_reference_line *line, int64_t n, const char *found) {
-    const bool is_single = w->rule.is_single;
+    const bool is_single = w->spec.is_single;
     const double error = line->largest * (is_single ? 1e-5 : 1e-12) + (is_single ? 1e-37 : 1e-300);
     if (!(line->largest < (is_single ? 1e20 : 1e280))) {
         return true;
     }
     double expected[2] = {0};
-    if (w->rule.result == VC_LEVELS) {
+    if (w->spec.result == VC_LEVELS) {
         uint8_t bounds[2] = {0};
         definition_of(w)->result(line, n, -error, &bounds[0]);
         definition_of(w)->result(line, n, error, &bounds[1]);
         return (*(const uint8_t *)found + 1 >= bounds[0] &&
                 *(const uint8_t *)found - 1 <= bounds[1]) ||
-               w->rule.reference < 1000 * error;
+               w->spec.reference < 1000 * error;
     }
     const vicinal_type type = w->grid->targets[0].type;
     const vicinal_type part = vc_part_type(type);
@@ -114,18 +114,18 @@ static bool is_close(const walk *w, const vc_reference_line *line, int64_t n, co
 static vicinal_status check_line(vicinal_context *context, const walk *w, int64_t index) {
     const vc_target *target = w->grid->targets;
     const vc_reference_line line = begin_line(w, index, context->scratch.data);
-    const int64_t last = (w->lines.count - 1) / w->rule.decimation;
+    const int64_t last = (w->lines.count - 1) / w->spec.decimation;
     const int64_t steps =
         vc_min(last, (int64_t)(VERIFY_NANOSECONDS / VERIFIED_LINES / w->grid->reference_cost));
     for (int64_t i = 0; i <= steps; i++) {
-        const int64_t n = w->lines.first / w->rule.decimation + i * last / vc_max(steps, 1);
+        const int64_t n = w->lines.first / w->spec.decimation + i * last / vc_max(steps, 1);
         const vc_box cell = {line.layer,
-                             w->rule.along_rows ? n : line.line,
-                             w->rule.along_rows ? line.line : n,
+                             w->spec.along_rows ? n : line.line,
+                             w->spec.along_rows ? line.line : n,
                              1,
                              1,
                              1};
-        if (w->rule.form != VC_BY_FFT ||
+        if (w->spec.form != VC_BY_FFT ||
             !is_close(w, &line, n, vc_target_at(target, cell.layer, cell.row, cell.col))) {
             double expected[2] = {0};
             definition_of(w)->result(&line, n, 0, expected);
@@ -138,9 +138,9 @@ static vicinal_status check_line(vicinal_context *context, const walk *w, int64_
 
 /* B-mode's reference is the CPU path's, since the definition would have to see every sample. */
 static vicinal_status check_lines(vicinal_context *context, walk *w) {
-    if (w->rule.result == VC_LEVELS && isnan(w->rule.reference)) {
+    if (w->spec.result == VC_LEVELS && isnan(w->spec.reference)) {
         const vicinal_report report = context->report;
-        VC_TRY(vc_signal_cpu_peak(context, w->grid, &w->rule.reference));
+        VC_TRY(vc_signal_cpu_peak(context, w->grid, &w->spec.reference));
         context->report = report;
     }
     VC_TRY(vc_buffer_reserve(context, &context->scratch,

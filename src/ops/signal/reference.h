@@ -6,7 +6,7 @@
 #include "ops/signal/plan.h"
 
 typedef struct vc_reference_line {
-    const vc_signal_rule *rule;
+    const vc_signal_spec *spec;
     const vc_source *source;
     const vc_fourier *fourier;
     int64_t layer, line;

@@ -75,7 +75,7 @@ VC_INLINE double vc_scan_sample(const vc_scan *scan, const vc_source *source, vi
     const int64_t col = scan->along_rows ? line : sample;
     uint64_t bits = 0;
     if (is_plain) {
-        bits = vc_read_bits(vc_plane_at(&source->cells, layer, row, col), vc_type_size(type));
+        bits = vc_read_bits(vc_cell_at(&source->cells, layer, row, col), vc_type_size(type));
     } else if (!vc_source_read(source, type, layer, row, col, &bits)) {
         return NAN;
     }

@@ -23,7 +23,7 @@ struct vicinal_stream {
 /* Computes the results from `given` up to `end`, into `out` from its column `at`. */
 static vicinal_status give(vicinal_stream *s, int64_t end, int64_t length, vicinal_view out,
                            int64_t *at) {
-    vc_signal_rule rule = {.result = vc_type_is_complex(s->result) ? VC_ANALYTIC : VC_ENVELOPE};
+    vc_signal_spec spec = {.result = vc_type_is_complex(s->result) ? VC_ANALYTIC : VC_ENVELOPE};
     vc_grid grid;
     if (end <= s->given) {
         return VICINAL_OK;
@@ -32,7 +32,7 @@ static vicinal_status give(vicinal_stream *s, int64_t end, int64_t length, vicin
     out.cols = end - s->given;
     out.first_col = s->given;
     out.whole_cols = s->window.whole_cols = length;
-    VC_TRY(vc_signal_open(s->context, &grid, &rule, &s->window, &out, &s->options, &s->band,
+    VC_TRY(vc_signal_open(s->context, &grid, &spec, &s->window, &out, &s->options, &s->band,
                           s->weights));
     VC_TRY(vc_grid_run(s->context, &grid));
     s->given = end;

@@ -59,9 +59,9 @@ static vicinal_status measure(vicinal_context *context, const vc_grid *stretch, 
 }
 
 /* The plane of one line, from its sample `first` on. Lines count through all layers. */
-static vc_plane line_from(const vc_plane *plane, bool down, int64_t lines, int64_t line,
+static vc_cells line_from(const vc_cells *plane, bool down, int64_t lines, int64_t line,
                           int64_t first) {
-    return (vc_plane){plane->data ? vc_plane_at(plane, line / lines, down ? first : line % lines,
+    return (vc_cells){plane->data ? vc_cell_at(plane, line / lines, down ? first : line % lines,
                                                 down ? line % lines : first)
                                   : NULL,
                       0, 0, down ? plane->row_stride : plane->col_stride};
@@ -71,7 +71,7 @@ static vc_plane line_from(const vc_plane *plane, bool down, int64_t lines, int64
  * the energy outside its passband. Each stretch is taken as periodic. */
 static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, char *pairs,
                                 int64_t count, double *lost) {
-    const vc_signal_rule *given = grid->plan;
+    const vc_signal_spec *given = grid->plan;
     const vc_source *source = &grid->source;
     const bool down = given->along_rows;
     const int64_t length = down ? source->y.length : source->x.length;
@@ -79,13 +79,13 @@ static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, c
     const int64_t all = grid->targets[0].box.layers * lines;
     const int64_t stretches = vc_clamp(all * length / SAMPLES_FOR_A_STRETCH, 1, MOST_STRETCHES);
     const vicinal_type type = vicinal_hilbert_type(source->type);
-    vc_signal_rule rule = *given;
-    rule.result = VC_ANALYTIC;
-    rule.along_rows = false;
-    rule.length = count;
-    rule.decimation = 1;
-    rule.skipped = 0;
-    vc_signal_rule unfiltered = rule;
+    vc_signal_spec spec = *given;
+    spec.result = VC_ANALYTIC;
+    spec.along_rows = false;
+    spec.length = count;
+    spec.decimation = 1;
+    spec.skipped = 0;
+    vc_signal_spec unfiltered = spec;
     unfiltered.reach = 0;
     unfiltered.has_band = false;
     vc_grid stretch = {.source = *source, .target_count = 1};
@@ -101,16 +101,16 @@ static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, c
         stretch.source.cells = line_from(&source->cells, down, lines, line, first);
         stretch.source.mask = line_from(&source->mask, down, lines, line, first);
         moments m;
-        stretch.plan = &rule;
+        stretch.plan = &spec;
         VC_TRY(measure(context, &stretch, &m));
         if (m.count == 0) {
             continue;
         }
         after += m.im_squares / m.count;
         stretch.plan = &unfiltered;
-        VC_TRY(rule.has_band ? measure(context, &stretch, &m) : VICINAL_OK);
+        VC_TRY(spec.has_band ? measure(context, &stretch, &m) : VICINAL_OK);
         /* An offset is no loss to B-mode, nor to a band that is meant to remove it. */
-        const double mean = vc_is_centered(given) || rule.has_band ? m.re / m.count : 0;
+        const double mean = vc_is_centered(given) || spec.has_band ? m.re / m.count : 0;
         const double energy = m.re_squares / m.count - mean * mean;
         before += energy > 1e-9 * mean * mean ? energy : 0;
     }
@@ -134,10 +134,10 @@ static void warn(vicinal_context *context, const vicinal_hilbert_options *o, dou
 
 vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
                                const vicinal_hilbert_options *options, const vc_band *band) {
-    const vc_signal_rule *rule = grid->plan;
+    const vc_signal_spec *spec = grid->plan;
     const vicinal_report report = context->report;
     const int64_t count =
-        vc_min(rule->along_rows ? grid->source.y.length : grid->source.x.length, STRETCH);
+        vc_min(spec->along_rows ? grid->source.y.length : grid->source.x.length, STRETCH);
     if (grid->source_place != VICINAL_HOST || report.warning ||
         vc_box_pieces(&grid->targets[0].box, 1, 1, 1) == 0) {
         return VICINAL_OK;
@@ -149,7 +149,7 @@ vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
         pairs ? find_loss(context, grid, pairs, count, &lost) : VICINAL_ERROR_MEMORY;
     vc_release(context, pairs);
     context->report = report;
-    if (status == VICINAL_OK && lost > (rule->has_band ? MUCH_FOR_A_BAND : MUCH)) {
+    if (status == VICINAL_OK && lost > (spec->has_band ? MUCH_FOR_A_BAND : MUCH)) {
         double edges[2];
         VC_TRY(vc_find_passband(context, options, band, VC_GAIN_TOLERANCE, edges));
         warn(context, options, lost, edges);

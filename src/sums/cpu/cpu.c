@@ -5,7 +5,7 @@
 #include "sums/exact/slide.h"
 
 #define TABLE_BYTES ((int64_t)4 << 20)
-#define LEAST_BAND_ROWS 4
+#define LEAST_STRIP_ROWS 4
 #define MOST_TILE_SIDE 512
 #define NARROW_REACHES 18 /* in the side of a tile of narrow sums */
 #define TILES_FOR_A_THREAD 8
@@ -25,7 +25,7 @@ static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table,
         vc_odd_pitch(vc_round_up(cols, 64) + 2 * (int64_t)footprint->reach_cols + 1);
     const int64_t row_bytes = 8 * layout.part_pitch;
     layout.table_bytes =
-        vc_clamp(most_table, LEAST_BAND_ROWS * row_bytes * VC_TABLE_PARTS,
+        vc_clamp(most_table, LEAST_STRIP_ROWS * row_bytes * VC_TABLE_PARTS,
                  (rows + 2 * (int64_t)footprint->reach_rows + 1) * row_bytes * VC_TABLE_PARTS);
     layout.raw = vc_take_room(&layout.bytes, vc_row_buffer_size(layout.part_pitch));
     layout.codes = vc_take_room(&layout.bytes, layout.part_pitch);
@@ -71,9 +71,9 @@ vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid,
 /* Tiles are large enough that their halo is a small part of the work. Narrow sums afford larger
  * ones, as long as enough are left for the threads to finish together. */
 vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     const vc_box *box = &grid->targets[0].box;
-    const bool is_narrow = rule->is_habitat || rule->has_classes;
+    const bool is_narrow = spec->is_habitat || spec->has_classes;
     const int threads = vc_grid_threads(context, grid);
     const int64_t wanted = threads > 1 ? threads * TILES_FOR_A_THREAD : 1;
     int64_t rows =
@@ -91,12 +91,12 @@ vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *gr
 
 static void slide_over_tile(const vc_tile_work *work) {
     const vc_box *tile = &work->tile;
-    vc_slider slider = {.rule = work->rule,
+    vc_slider slider = {.spec = work->spec,
                         .source = work->source,
                         .target = work->target,
                         .spans = work->footprint->spans,
                         .span_count = work->footprint->span_count};
-    const bool is_slow = work->rule->cells > 10000;
+    const bool is_slow = work->spec->cells > 10000;
     for (int64_t y = tile->row; y < tile->row + tile->rows && !vc_worker_cancelled(work->worker);
          y++) {
         vc_slider_place(&slider, tile->layer, y, tile->col);
@@ -118,7 +118,7 @@ static void run_box(const vc_grid *grid, const setup *methods, const vc_box *til
     const vc_tile_layout *layout = &methods->layout;
     const vc_focal_plan *plan = grid->plan;
     char *scratch = worker->scratch;
-    vc_tile_work work = {.rule = &plan->rule,
+    vc_tile_work work = {.spec = &plan->spec,
                          .source = &grid->source,
                          .target = &grid->targets[0],
                          .footprint = &plan->footprint,
@@ -139,7 +139,7 @@ static void run_box(const vc_grid *grid, const setup *methods, const vc_box *til
                          .table = scratch + layout->table,
                          .centers = (uint8_t *)scratch + layout->centers,
                          .row_counts = (uint32_t *)(scratch + layout->row_counts),
-                         .cap = methods->bounds ? vc_weight_cap(&plan->rule) : 0,
+                         .cap = methods->bounds ? vc_weight_cap(&plan->spec) : 0,
                          .counts = scratch + layout->counts};
     for (int i = 0; i <= VC_MAX_LIMBS; i++) {
         work.sums[i] = scratch + layout->sums[i];
@@ -164,7 +164,7 @@ static void cut_margins(const vc_axis *axis, int64_t first, int64_t length, int6
  */
 static void run_tile(const vc_grid *grid, const void *methods, const vc_box *tile,
                      vc_worker *worker) {
-    if (!((const vc_focal_plan *)grid->plan)->rule.needs_count) {
+    if (!((const vc_focal_plan *)grid->plan)->spec.needs_count) {
         run_box(grid, methods, tile, worker);
         return;
     }
@@ -205,13 +205,13 @@ vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
 }
 
 vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     setup methods = {vc_lay_out_sums(context, grid), NULL,
                      VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL};
     context->report.kernel = "focal_limbs";
-    if (rule->is_habitat && (rule->has_classes || vc_bounds_apply(rule, grid->source.type))) {
+    if (spec->is_habitat && (spec->has_classes || vc_bounds_apply(spec, grid->source.type))) {
         methods.bounds = VC_AT_LEVEL(vc_habitat_bounds, context->isa);
-        context->report.kernel = rule->has_classes ? "habitat_classes" : "habitat_bounds";
+        context->report.kernel = spec->has_classes ? "habitat_classes" : "habitat_bounds";
     }
     return run_methods(context, grid, methods);
 }

@@ -43,7 +43,7 @@ int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_l
 
 /* One tile on one thread. */
 typedef struct vc_tile_work {
-    const vc_focal_rule *rule;
+    const vc_focal_spec *spec;
     const vc_source *source;
     const vc_target *target;
     const vc_footprint *footprint;
@@ -65,7 +65,7 @@ typedef struct vc_tile_work {
     uint8_t *centers;            /* a plane: the codes of the tile's own cells */
     bool has_centers, has_holes; /* what the first pass over the input finds */
     char *counts;                /* a plane: the valid cells of each window */
-    int count_lane; /* of that plane; 0 when the rule's `cells` serves for every window */
+    int count_lane; /* of that plane; 0 when the spec's `cells` serves for every window */
     char *sums[VC_MAX_LIMBS + 1]; /* planes: one for each limb, and one for infinities */
     const void *state;            /* as given to vc_run_tiles */
 
@@ -167,13 +167,13 @@ typedef struct vc_kept_cols {
 } vc_kept_cols;
 
 VC_INLINE vc_kept_cols vc_mark_skipped(const vc_tile_work *work, int64_t y, char *out) {
-    const vc_focal_rule *rule = work->rule;
+    const vc_focal_spec *spec = work->spec;
     const int64_t cols = work->tile.cols;
     const int size = vc_type_size(work->target->type);
-    const bool is_inner = y >= rule->top && y < rule->bottom;
-    const int64_t begin = is_inner ? vc_clamp(rule->left - work->tile.col, 0, cols) : cols;
-    const int64_t end = vc_clamp(rule->right - work->tile.col, begin, cols);
-    const uint64_t missing = rule->missing_bits;
+    const bool is_inner = y >= spec->top && y < spec->bottom;
+    const int64_t begin = is_inner ? vc_clamp(spec->left - work->tile.col, 0, cols) : cols;
+    const int64_t end = vc_clamp(spec->right - work->tile.col, begin, cols);
+    const uint64_t missing = spec->missing_bits;
     for (int64_t i = 0; i < begin; i++) {
         vc_write_bits(out + i * size, size, missing);
     }

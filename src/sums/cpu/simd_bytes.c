@@ -6,8 +6,8 @@
 #include "base/simd.h"
 #include "sums/cpu/cpu.h"
 
-/* Two rows of a narrow strip at once, so that the table under it stays in the L1 cache. */
-#define STRIP 2
+/* Two rows of a narrow ribbon at once, so that the table under it stays in the L1 cache. */
+#define RIBBON 2
 #define ROWS 2
 #define BATCH_ROWS 32
 
@@ -111,15 +111,15 @@ VC_INLINE void decide(char *surplus, const uint8_t *codes, char *results, vc_u16
     }
 }
 
-VC_INLINE void roll_strip(rolling *shared, bool decides, int64_t begin, int64_t end, int64_t at,
-                          int vectors) {
+VC_INLINE void roll_ribbon(rolling *shared, bool decides, int64_t begin, int64_t end, int64_t at,
+                           int vectors) {
     rolling r = *shared;
     for (int64_t y = begin; y < end; y += ROWS) {
-        vc_u16s whole[ROWS * STRIP] = {{0}};
-        vc_u16s odd[ROWS * STRIP] = {{0}};
-        /* The next strip's results. */
+        vc_u16s whole[ROWS * RIBBON] = {{0}};
+        vc_u16s odd[ROWS * RIBBON] = {{0}};
+        /* The next ribbon's results. */
         for (int64_t i = 0; decides && y >= 0 && i < ROWS; i++) {
-            __builtin_prefetch(r.results + (y + i) * r.results_pitch + at + STRIP * VC_VECTOR, 1);
+            __builtin_prefetch(r.results + (y + i) * r.results_pitch + at + RIBBON * VC_VECTOR, 1);
         }
         vc_prefetch_bytes(&r.ahead, ROWS * (int64_t)vectors * VC_VECTOR);
         apply_taps(&r, &r.taps.added, true, false, y, at, vectors, whole, odd);
@@ -148,11 +148,11 @@ VC_INLINE void roll_strip(rolling *shared, bool decides, int64_t begin, int64_t 
 
 VC_INLINE void roll_batch(rolling *r, bool decides, int64_t begin, int64_t end, int64_t cols) {
     int64_t at = 0;
-    for (; at + (int64_t)STRIP * VC_VECTOR <= cols; at += (int64_t)STRIP * VC_VECTOR) {
-        roll_strip(r, decides, begin, end, at, STRIP);
+    for (; at + (int64_t)RIBBON * VC_VECTOR <= cols; at += (int64_t)RIBBON * VC_VECTOR) {
+        roll_ribbon(r, decides, begin, end, at, RIBBON);
     }
     for (; at < cols; at += VC_VECTOR) {
-        roll_strip(r, decides, begin, end, at, 1);
+        roll_ribbon(r, decides, begin, end, at, 1);
     }
 }
 

@@ -60,37 +60,37 @@ bool VC_THIS_LEVEL(vc_load_key_row)(vc_tile_work *work, int64_t y, int64_t x, in
 }
 
 /* Gives whether any result is missing. */
-VC_INLINE bool mark_missing(const vc_focal_rule *shared_rule, const uint8_t *restrict centers,
+VC_INLINE bool mark_missing(const vc_focal_spec *shared_spec, const uint8_t *restrict centers,
                             const uint32_t *restrict counts, vc_kept_cols kept, int size,
                             char *restrict results) {
-    const vc_focal_rule rule = *shared_rule;
+    const vc_focal_spec spec = *shared_spec;
     uint8_t lacks = 0;
     for (int64_t i = kept.begin; i < kept.end; i++) {
-        const bool has_result = vc_has_result(&rule, centers[i], counts[i]);
+        const bool has_result = vc_has_result(&spec, centers[i], counts[i]);
         const uint64_t bits = vc_read_bits(results + i * size, size);
-        vc_write_bits(results + i * size, size, has_result ? bits : rule.missing_bits);
+        vc_write_bits(results + i * size, size, has_result ? bits : spec.missing_bits);
         lacks |= !has_result;
     }
     return lacks;
 }
 
 void VC_THIS_LEVEL(vc_finish_row)(const vc_tile_work *work, int64_t i, char *results) {
-    const vc_focal_rule *rule = work->rule;
+    const vc_focal_spec *spec = work->spec;
     const vc_box *tile = &work->tile;
     const uint8_t *centers = work->centers + i * work->layout->sums_pitch;
     const vc_kept_cols kept = vc_mark_skipped(work, tile->row + i, results);
     const bool counts_matter =
-        work->count_lane ? rule->min_valid > 1 || rule->fill || !work->footprint->holds_center
-                         : rule->cells < rule->min_valid;
+        work->count_lane ? spec->min_valid > 1 || spec->fill || !work->footprint->holds_center
+                         : spec->cells < spec->min_valid;
     if (counts_matter || memchr(centers, VICINAL_HABITAT_NODATA, (size_t)tile->cols)) {
         const uint32_t *counts = vc_count_row(work, i);
         const int size = vc_type_size(work->target->type);
-        const bool lacks = size == 1   ? mark_missing(rule, centers, counts, kept, 1, results)
-                           : size == 2 ? mark_missing(rule, centers, counts, kept, 2, results)
-                           : size == 4 ? mark_missing(rule, centers, counts, kept, 4, results)
-                                       : mark_missing(rule, centers, counts, kept, 8, results);
-        if (lacks && rule->lacks_value) {
-            __atomic_store_n(rule->lacks_value, 1, __ATOMIC_RELAXED);
+        const bool lacks = size == 1   ? mark_missing(spec, centers, counts, kept, 1, results)
+                           : size == 2 ? mark_missing(spec, centers, counts, kept, 2, results)
+                           : size == 4 ? mark_missing(spec, centers, counts, kept, 4, results)
+                                       : mark_missing(spec, centers, counts, kept, 8, results);
+        if (lacks && spec->lacks_value) {
+            __atomic_store_n(spec->lacks_value, 1, __ATOMIC_RELAXED);
         }
     }
     vc_commit_results(work->target, tile, i, results);

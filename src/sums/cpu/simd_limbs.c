@@ -102,7 +102,7 @@ static outcome sum_floats(vc_tile_work *work, limb_set *limbs) {
     }
     limbs->largest_bits = magnitude_bits(largest);
     if (largest == 0 || found.unit < FLT_MIN || digit >= 0x1p30 ||
-        digit * work->rule->cells >= 0x1p51) {
+        digit * work->spec->cells >= 0x1p51) {
         return TOO_WIDE;
     }
     float scale = 1 / found.unit;
@@ -118,10 +118,10 @@ static outcome sum_floats(vc_tile_work *work, limb_set *limbs) {
 static outcome sum_limbs(vc_tile_work *work, limb_set *limbs) {
     vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
     const vicinal_type type = work->source->type;
-    const uint32_t cells = work->rule->cells;
+    const uint32_t cells = work->spec->cells;
     if (vc_type_size(type) <= 2 && ((double)vc_type_max(type) + 1) * cells < INT32_MAX) {
         limbs->largest_bits = magnitude_bits((double)vc_type_max(type) + 1);
-    } else if (type == VICINAL_FLOAT32 && !work->rule->is_habitat) {
+    } else if (type == VICINAL_FLOAT32 && !work->spec->is_habitat) {
         const outcome summed = sum_floats(work, limbs);
         if (summed != TOO_WIDE) {
             return summed;
@@ -202,11 +202,11 @@ static void find_totals(const vc_tile_work *work, const limb_set *limbs, int64_t
     }
 }
 
-VC_INLINE void write_statistic(const vc_focal_rule *shared_rule, const uint8_t *restrict codes,
+VC_INLINE void write_statistic(const vc_focal_spec *shared_spec, const uint8_t *restrict codes,
                                total_row row, vicinal_stat stat, vicinal_type type,
                                char *restrict out) {
-    const vc_focal_rule rule = *shared_rule;
-    const double usual_inverse = 1.0 / rule.cells;
+    const vc_focal_spec spec = *shared_spec;
+    const double usual_inverse = 1.0 / spec.cells;
     for (int64_t i = 0; i < row.length; i++) {
         const vc_total total = {row.high[i], row.low[i]};
         const double count = (int32_t)row.counts[i];
@@ -216,49 +216,49 @@ VC_INLINE void write_statistic(const vc_focal_rule *shared_rule, const uint8_t *
         } else if (stat == VICINAL_STAT_SUM) {
             result = type == VICINAL_FLOAT32 ? vc_round_to_odd(total) : total.high;
         }
-        const bool has_result = vc_has_result(&rule, codes[i], row.counts[i]);
+        const bool has_result = vc_has_result(&spec, codes[i], row.counts[i]);
         if (type == VICINAL_FLOAT32) {
             ((float *)out)[i] = has_result ? (float)result : NAN;
         } else if (type == VICINAL_FLOAT64) {
             ((double *)out)[i] = has_result ? result : NAN;
         } else {
             vc_write_bits(out + i * vc_type_size(type), vc_type_size(type),
-                          has_result ? row.counts[i] : rule.missing_bits);
+                          has_result ? row.counts[i] : spec.missing_bits);
         }
     }
 }
 
 VC_INLINE void write_floats(const vc_tile_work *work, total_row row, vicinal_stat stat, char *out) {
     if (work->target->type == VICINAL_FLOAT32) {
-        write_statistic(work->rule, row.centers, row, stat, VICINAL_FLOAT32, out);
+        write_statistic(work->spec, row.centers, row, stat, VICINAL_FLOAT32, out);
     } else {
-        write_statistic(work->rule, row.centers, row, stat, VICINAL_FLOAT64, out);
+        write_statistic(work->spec, row.centers, row, stat, VICINAL_FLOAT64, out);
     }
 }
 
 static void write_habitat(const vc_tile_work *work, total_row row, uint8_t *restrict out) {
-    const vc_focal_rule rule = *work->rule;
+    const vc_focal_spec spec = *work->spec;
     const uint8_t *restrict codes = row.centers;
     for (int64_t i = 0; i < row.length; i++) {
-        const bool is_enough = row.high[i] >= vc_habitat_threshold(&rule, (int32_t)row.counts[i]);
+        const bool is_enough = row.high[i] >= vc_habitat_threshold(&spec, (int32_t)row.counts[i]);
         out[i] = codes[i] == 1 ? is_enough : codes[i];
     }
 }
 
 static void write_results(const vc_tile_work *work, total_row row, char *out) {
-    const vc_focal_rule *rule = work->rule;
-    if (rule->is_habitat) {
+    const vc_focal_spec *spec = work->spec;
+    if (spec->is_habitat) {
         write_habitat(work, row, (uint8_t *)out);
-    } else if (rule->stat == VICINAL_STAT_SUM) {
+    } else if (spec->stat == VICINAL_STAT_SUM) {
         write_floats(work, row, VICINAL_STAT_SUM, out);
-    } else if (rule->stat == VICINAL_STAT_MEAN && row.counts_vary) {
+    } else if (spec->stat == VICINAL_STAT_MEAN && row.counts_vary) {
         row.counts_vary = true;
         write_floats(work, row, VICINAL_STAT_MEAN, out);
-    } else if (rule->stat == VICINAL_STAT_MEAN) {
+    } else if (spec->stat == VICINAL_STAT_MEAN) {
         row.counts_vary = false;
         write_floats(work, row, VICINAL_STAT_MEAN, out);
     } else {
-#define WRITE(type) write_statistic(rule, row.centers, row, VICINAL_STAT_COUNT, type, out)
+#define WRITE(type) write_statistic(spec, row.centers, row, VICINAL_STAT_COUNT, type, out)
         VC_WITH_TYPE(work->target->type, WRITE)
 #undef WRITE
     }
@@ -283,11 +283,11 @@ bool VC_THIS_LEVEL(vc_focal_limbs)(vc_tile_work *work) {
     const int64_t pitch = work->layout->sums_pitch;
     limb_set limbs = {0};
     const outcome summed =
-        work->rule->stat == VICINAL_STAT_COUNT ? SUMMED : sum_limbs(work, &limbs);
+        work->spec->stat == VICINAL_STAT_COUNT ? SUMMED : sum_limbs(work, &limbs);
     if (summed != SUMMED || !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return summed != TOO_WIDE;
     }
-    if (limbs.count == 1 && !limbs.has_infinities && work->rule->stat == VICINAL_STAT_SUM &&
+    if (limbs.count == 1 && !limbs.has_infinities && work->spec->stat == VICINAL_STAT_SUM &&
         work->target->type == VICINAL_FLOAT32) {
         write_plain_sums(work, limbs.constants[0]);
         return true;

@@ -76,9 +76,9 @@ VC_INLINE int64_t float_codes(const char *cells, int64_t count, cell_test test, 
     return i;
 }
 
-VC_INLINE void convert_codes(const vc_focal_rule *rule, const char *restrict cells, int64_t count,
+VC_INLINE void convert_codes(const vc_focal_spec *spec, const char *restrict cells, int64_t count,
                              vicinal_type type, cell_test test, uint8_t *restrict codes) {
-    const bool by_sign = !rule->has_classes;
+    const bool by_sign = !spec->has_classes;
     const int64_t done =
         by_sign && type == VICINAL_FLOAT32 ? float_codes(cells, count, test, codes) : 0;
     for (int64_t i = done; i < count; i++) {
@@ -86,14 +86,14 @@ VC_INLINE void convert_codes(const vc_focal_rule *rule, const char *restrict cel
         const bool valid = !is_nodata(bits, type, test) & !vc_bits_are_nan(bits, type);
         codes[i] = vc_center_code(valid, by_sign & is_positive(bits, type));
     }
-    if (rule->range_count > FEW_RANGES * (vc_type_size(type) == 1 ? 8 : 1)) {
+    if (spec->range_count > FEW_RANGES * (vc_type_size(type) == 1 ? 8 : 1)) {
         for (int64_t i = 0; i < count; i++) {
-            codes[i] |= vc_in_classes(rule, cell_at(cells, i, type));
+            codes[i] |= vc_in_classes(spec, cell_at(cells, i, type));
         }
         return;
     }
-    for (int32_t r = 0; r < rule->range_count; r++) {
-        const vc_class_range range = rule->ranges[r];
+    for (int32_t r = 0; r < spec->range_count; r++) {
+        const vc_class_range range = spec->ranges[r];
         for (int64_t i = 0; i < count; i++) {
             codes[i] |= in_range(cell_at(cells, i, type), type, range);
         }
@@ -105,10 +105,10 @@ void VC_THIS_LEVEL(vc_load_codes)(vc_tile_work *work, int64_t y, int64_t x, int6
     const int64_t inside = row.end - row.begin;
     uint8_t *restrict codes = work->codes + row.begin;
     if (inside < count) {
-        const bool is_listed = vc_in_classes(work->rule, 0);
+        const bool is_listed = vc_in_classes(work->spec, 0);
         memset(work->codes, vc_center_code(row.outside_is_zero, is_listed), (size_t)count);
     }
-#define CONVERT(type) convert_codes(work->rule, row.cells, inside, type, nodata_test(work), codes)
+#define CONVERT(type) convert_codes(work->spec, row.cells, inside, type, nodata_test(work), codes)
     VC_WITH_TYPE(work->source->type, CONVERT)
 #undef CONVERT
     for (int64_t i = 0; row.mask && i < inside; i++) {
@@ -142,7 +142,7 @@ VC_INLINE void convert_values(const char *restrict cells, int64_t count, vicinal
 void VC_THIS_LEVEL(vc_load_values)(vc_tile_work *work, int64_t y, int64_t x, int64_t count) {
     const vc_row row = vc_work_row(work, y, x, count);
     const int64_t inside = row.end - row.begin;
-    const double least = work->rule->is_habitat ? 0 : -INFINITY;
+    const double least = work->spec->is_habitat ? 0 : -INFINITY;
     const double outside = row.outside_is_zero ? 0 : NAN;
     double *restrict values = work->values;
     for (int64_t i = 0; inside < count && i < count; i++) {
@@ -251,7 +251,7 @@ double VC_THIS_LEVEL(vc_estimate_window)(vc_tile_work *work, int64_t y, int64_t 
     const int64_t own_row = y - work->source->y.first;
     const int64_t own_col = x - work->source->x.first;
     if (can_add_floats(work, own_row, own_col)) {
-        const char *center = vc_plane_at(&work->source->cells, work->tile.layer, own_row, own_col);
+        const char *center = vc_cell_at(&work->source->cells, work->tile.layer, own_row, own_col);
         return size == 4 ? add_floats(work, center, 4) : add_floats(work, center, 8);
     }
     const int64_t room = work->layout->part_pitch;

@@ -3,16 +3,16 @@
  * reads at r = 20. That change is small, so for small digits it is added up in words of half the
  * width of the sums; under 64-bit sums, in a few groups of the window's rows.
  *
- * The table is a ring of rows. One that outgrows its memory is built in bands instead, and each
- * band adds the runs that lie in it. So memory does not grow with the window's area. */
+ * The table is a ring of rows. One that outgrows its memory is built in strips instead, and each
+ * strip adds the runs that lie in it. So memory does not grow with the window's area. */
 #include "sums/cpu/cpu.h"
 #include "sums/cpu/lanes.h"
 
-/* Vectors of results in registers at once. The rows of the table under one such strip stay in the
- * L1 cache while the strip moves down a batch of rows, and a batch's rows stay in the L2 cache. */
-#define STRIP 8
+/* Vectors of results in registers at once. The rows of the table under one such ribbon stay in the
+ * L1 cache while the ribbon moves down a batch of rows, and a batch's rows stay in the L2 cache. */
+#define RIBBON 8
 #define BATCH_ROWS 32
-#define BAND_ROWS 64
+#define STRIP_ROWS 64
 
 /* Rows of the window whose change fits 32 signed bits once `bias` is taken off. As many cells enter
  * a window as leave it, so the biases of all groups cancel. */
@@ -106,14 +106,14 @@ VC_INLINE void apply_taps(const summing *s, int64_t first, int64_t last, int64_t
 typedef struct batch {
     int64_t begin, end, first, last;
     int64_t drained;     /* the rows that have left the plane */
-    bool is_band;        /* the plane collects changes, which are summed down it at the end */
+    bool is_strip;       /* the plane collects changes, which are summed down it at the end */
     vc_prefetcher ahead; /* the input of the next batch */
 } batch;
 
-VC_INLINE void run_strip(const summing *s, batch *whole, int64_t at, int vectors) {
+VC_INLINE void run_ribbon(const summing *s, batch *whole, int64_t at, int vectors) {
     batch b = *whole;
     const int64_t lines = vc_ceil_div(b.ahead.bytes * vectors * VC_VECTOR, s->row_bytes * 64);
-    int64_t row = b.is_band ? b.begin - b.first : b.begin % s->ring_rows;
+    int64_t row = b.is_strip ? b.begin - b.first : b.begin % s->ring_rows;
     for (int64_t y = b.begin; y < b.end; y++) {
         const int64_t origin = row * s->table_pitch + at;
         char *out = s->plane + (y - b.drained) * s->plane_pitch;
@@ -121,19 +121,19 @@ VC_INLINE void run_strip(const summing *s, batch *whole, int64_t at, int vectors
         for (int g = 0; g < (is_grouped(s) ? s->groups->count : 1); g++) {
             const int64_t first = is_grouped(s) ? s->groups->starts[g] : b.first - y;
             const int64_t end = is_grouped(s) ? s->groups->starts[g + 1] : s->tap_rows;
-            vc_vector changes[STRIP];
+            vc_vector changes[RIBBON];
             for (int64_t v = 0; v < vectors; v++) {
                 changes[v] = (vc_vector)((vc_u32s){0} - (is_grouped(s) ? s->groups->biases[g] : 0));
             }
             /* The window's rows up to the end of the ring, and then those that have wrapped. */
-            const int64_t last = b.is_band ? b.last - y : s->ring_rows - row;
+            const int64_t last = b.is_strip ? b.last - y : s->ring_rows - row;
             apply_taps(s, first, vc_min(last, end), origin, vectors, changes);
-            if (!b.is_band && last < end) {
+            if (!b.is_strip && last < end) {
                 apply_taps(s, vc_max(last, first), end, origin - s->ring_rows * s->table_pitch,
                            vectors, changes);
             }
             for (int64_t v = 0; v < vectors; v++) {
-                add_change(s, out, b.is_band || g > 0 ? out : out - s->plane_pitch,
+                add_change(s, out, b.is_strip || g > 0 ? out : out - s->plane_pitch,
                            at + v * VC_VECTOR, changes[v]);
             }
         }
@@ -144,14 +144,14 @@ VC_INLINE void run_strip(const summing *s, batch *whole, int64_t at, int vectors
 
 VC_INLINE void run_batch(const summing *s, batch b) {
     int64_t at = 0;
-    for (; at + (int64_t)STRIP * VC_VECTOR <= s->row_bytes; at += (int64_t)STRIP * VC_VECTOR) {
-        run_strip(s, &b, at, STRIP);
+    for (; at + (int64_t)RIBBON * VC_VECTOR <= s->row_bytes; at += (int64_t)RIBBON * VC_VECTOR) {
+        run_ribbon(s, &b, at, RIBBON);
     }
     for (; at + (int64_t)2 * VC_VECTOR <= s->row_bytes; at += (int64_t)2 * VC_VECTOR) {
-        run_strip(s, &b, at, 2);
+        run_ribbon(s, &b, at, 2);
     }
     if (at < s->row_bytes) {
-        run_strip(s, &b, at, 1);
+        run_ribbon(s, &b, at, 1);
     }
 }
 
@@ -159,7 +159,7 @@ void VC_THIS_LEVEL(vc_note_row)(vc_tile_work *work, int64_t y, bool has_codes) {
     const int64_t reach = work->footprint->reach_cols;
     const int64_t i = y - work->tile.row;
     const bool is_own = i >= 0 && i < work->tile.rows;
-    const bool seeks_holes = work->rule->needs_count && !work->has_holes;
+    const bool seeks_holes = work->spec->needs_count && !work->has_holes;
     if (is_own && !has_codes && !seeks_holes) {
         uint8_t *const codes = work->codes;
         work->codes = work->centers + i * work->layout->sums_pitch;
@@ -205,7 +205,7 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, const group
                        .added = layout->taps[VC_ALL_TAPS].added,
                        .subtracted = layout->taps[VC_ALL_TAPS].subtracted,
                        .tap_rows = tap_rows,
-                       .ring_rows = needed <= room ? needed : vc_min(room, BAND_ROWS),
+                       .ring_rows = needed <= room ? needed : vc_min(room, STRIP_ROWS),
                        .part_pitch = layout->part_pitch * lane,
                        .table_pitch = layout->part_pitch * lane * VC_TABLE_PARTS,
                        .plane_pitch = layout->sums_pitch * sum_lane,
@@ -214,10 +214,10 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, const group
                        .widens = widens,
                        .groups = groups};
     const int64_t rows = work->tile.rows;
-    batch b = {.end = 1, .last = 1, .is_band = needed > room};
-    memset(plane, 0, (size_t)(s.plane_pitch * (b.is_band ? rows : 1)));
+    batch b = {.end = 1, .last = 1, .is_strip = needed > room};
+    memset(plane, 0, (size_t)(s.plane_pitch * (b.is_strip ? rows : 1)));
     if (is_grouped(&s)) {
-        if (b.is_band) {
+        if (b.is_strip) {
             return -1;
         }
         for (int64_t i = 0; i < layout->sums_pitch; i++) {
@@ -226,16 +226,16 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, const group
     }
     for (int32_t span = 0; b.last <= work->height;) {
         const int64_t start = b.last;
-        b.first = b.is_band ? start : 0;
-        b.last = vc_min(b.is_band ? start + s.ring_rows : vc_max(start, s.tap_rows) + BATCH_ROWS,
+        b.first = b.is_strip ? start : 0;
+        b.last = vc_min(b.is_strip ? start + s.ring_rows : vc_max(start, s.tap_rows) + BATCH_ROWS,
                         work->height + 1);
-        b.begin = b.is_band ? vc_max(start - s.tap_rows + 1, 1) : b.end;
-        b.end = vc_min(b.is_band ? b.last : b.last - s.tap_rows + 1, rows);
+        b.begin = b.is_strip ? vc_max(start - s.tap_rows + 1, 1) : b.end;
+        b.end = vc_min(b.is_strip ? b.last : b.last - s.tap_rows + 1, rows);
         for (int64_t r = start; r < b.last; r++) {
             char *row = s.table + (r - b.first) % s.ring_rows * s.table_pitch;
             build_table_row(&s, row, source(work, work->top + r - 1, lane, state), work->width);
             if (!work->has_centers) {
-                VC_THIS_LEVEL(vc_note_row)(work, work->top + r - 1, work->rule->has_classes);
+                VC_THIS_LEVEL(vc_note_row)(work, work->top + r - 1, work->spec->has_classes);
             }
             for (; span < footprint->span_count &&
                    vc_span_ends(footprint, footprint->spans[span]).row == r;
@@ -248,11 +248,12 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, const group
                               vc_min(BATCH_ROWS, work->height + 1 - b.last), work->width);
         run_batch(&s, b);
         if (vc_worker_cancelled(work->worker) ||
-            (work->drain && !b.is_band && !drain_batch(work, plane, s.plane_pitch, sum_lane, &b))) {
+            (work->drain && !b.is_strip &&
+             !drain_batch(work, plane, s.plane_pitch, sum_lane, &b))) {
             return 0;
         }
     }
-    for (int64_t y = 1; b.is_band && y < rows; y++) {
+    for (int64_t y = 1; b.is_strip && y < rows; y++) {
         char *out = plane + y * s.plane_pitch;
         for (int64_t at = 0; at < s.row_bytes * sum_lane / lane; at += VC_VECTOR) {
             vc_store(out + at,

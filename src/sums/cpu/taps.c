@@ -71,7 +71,7 @@ static void list_taps(const vc_footprint *footprint, int set, vc_tile_layout *la
 static bool bytes_pay(const vc_grid *grid, const vc_tile_layout *layout) {
     const vc_focal_plan *plan = grid->plan;
     const vc_footprint *footprint = &plan->footprint;
-    return plan->rule.is_habitat && !plan->rule.has_classes && grid->source.type == VICINAL_UINT8 &&
+    return plan->spec.is_habitat && !plan->spec.has_classes && grid->source.type == VICINAL_UINT8 &&
            footprint->turnover <= INT16_MAX / UINT8_MAX && footprint->cells <= 1 << 15 &&
            layout->rows > 2 * (int64_t)footprint->reach_rows &&
            (layout->rows + 2 * (int64_t)footprint->reach_rows + 2) * 2 * layout->part_pitch <=
@@ -86,7 +86,7 @@ static uint32_t coarse_limit(const vc_focal_plan *plan, const vc_tile_layout *la
     const int64_t limit =
         INT16_MAX / vc_max(footprint->turnover, 2 * (int64_t)footprint->reach_cols + 1);
     const bool pays =
-        plan->rule.is_habitat && !plan->rule.has_classes && limit >= 128 &&
+        plan->spec.is_habitat && !plan->spec.has_classes && limit >= 128 &&
         limit * footprint->cells >= UINT16_MAX && count_taps(footprint, VC_ALL_TAPS) >= 24 &&
         (layout->rows + 2 * (int64_t)footprint->reach_rows + 1) * layout->part_pitch <=
             2 * layout->rows * layout->sums_pitch;

@@ -11,12 +11,12 @@ __global__ void __launch_bounds__(VC_TILE_THREADS, 2)
     class_tiles(const vc_tile_parameters p, int64_t first_block) {
     extern __shared__ __align__(8) uint32_t class_table[];
     __shared__ uint8_t byte_classes[256];
-    const vc_focal_rule &rule = p.job.rule;
+    const vc_focal_spec &spec = p.job.spec;
     const vc_target &target = p.job.target;
     const vc_box box = vc_block_piece(target.box, p.shape.rows, VC_TILE_COLS, first_block);
     const vc_tile tile = vc_input_tile(p.job.footprint, box);
     if (threadIdx.x < 256) {
-        byte_classes[threadIdx.x] = vc_in_ranges(rule.ranges, rule.range_count, threadIdx.x);
+        byte_classes[threadIdx.x] = vc_in_ranges(spec.ranges, spec.range_count, threadIdx.x);
     }
     __syncthreads();
     vc_load_tile(
@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(VC_TILE_THREADS, 2)
             const uint32_t listed =
                 vc_type_size(type) == 1 || bits < 256
                     ? byte_classes[bits]
-                    : rule.range_count && vc_in_ranges(rule.ranges, rule.range_count, bits);
+                    : spec.range_count && vc_in_ranges(spec.ranges, spec.range_count, bits);
             class_table[r * p.shape.pitch + c] = valid ? VALID + listed : 0;
         });
     __syncthreads();
@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(VC_TILE_THREADS, 2)
             const int64_t x = box.col + col;
             if (col < box.cols) {
                 vc_write_bits(vc_target_at(&target, box.layer, y, x), vc_type_size(target.type),
-                              vc_fraction_bits(&rule, target.type, y, x, centers >> k & 1,
+                              vc_fraction_bits(&spec, target.type, y, x, centers >> k & 1,
                                                sums[k] % VALID, sums[k] / VALID));
             }
         }
@@ -57,16 +57,16 @@ __global__ void __launch_bounds__(VC_TILE_THREADS, 2)
 
 } // namespace
 
-bool vc_class_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
+bool vc_class_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
                         const vc_footprint *footprint) {
-    return rule->stat == VICINAL_STAT_FRACTION && footprint->cells < VALID &&
+    return spec->stat == VICINAL_STAT_FRACTION && footprint->cells < VALID &&
            vc_tile_room(gpu, *footprint, 4) > 0;
 }
 
 vicinal_status vc_class_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint) {
     vc_tile_parameters p = {*job, {}, 1, {}};
     vc_shape_tiles(gpu, *footprint, job->target.box, 4, WARP_ROWS * VC_TILE_WARPS, p.shape);
-    const double search = 2.0 * VC_GLOBAL_COST * vc_bit_length((uint64_t)job->rule.range_count);
+    const double search = 2.0 * VC_GLOBAL_COST * vc_bit_length((uint64_t)job->spec.range_count);
     const double cost = vc_plane_cost(p.shape, 4) + p.shape.bytes / 4 * search +
                         p.shape.rows * VC_TILE_COLS * (80 + 10 * vc_gpu_limits(gpu)->fp64_cost);
     const vc_launch launch = {(const void *)class_tiles,

@@ -7,12 +7,12 @@ static vicinal_status place_tables(vc_gpu *gpu, vc_focal_job *job) {
         {footprint->spans, (size_t)footprint->span_count * sizeof *footprint->spans, NULL},
         {footprint->pairs, (size_t)footprint->pair_count * sizeof *footprint->pairs, NULL},
         {footprint->first_pair, (2 * (size_t)footprint->reach_rows + 3) * sizeof(int32_t), NULL},
-        {job->rule.ranges, (size_t)job->rule.range_count * sizeof *job->rule.ranges, NULL}};
+        {job->spec.ranges, (size_t)job->spec.range_count * sizeof *job->spec.ranges, NULL}};
     VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));
     footprint->spans = (vc_span *)tables[0].device;
     footprint->pairs = (vc_corner_pair *)tables[1].device;
     footprint->first_pair = (int32_t *)tables[2].device;
-    job->rule.ranges = tables[3].device;
+    job->spec.ranges = tables[3].device;
     return VICINAL_OK;
 }
 
@@ -30,25 +30,25 @@ static vicinal_status any_open(vc_gpu *gpu, const uint8_t *flags, size_t count, 
 vicinal_status vc_focal_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_focal_plan *plan = grid->plan;
-    const vc_focal_rule *rule = &plan->rule;
-    vc_focal_job job = {grid->source, grid->targets[0], *rule, plan->footprint};
-    vc_open_strips open = {NULL, 0, 0};
+    const vc_focal_spec *spec = &plan->spec;
+    vc_focal_job job = {grid->source, grid->targets[0], *spec, plan->footprint};
+    vc_open_ribbons open = {NULL, 0, 0};
     VC_TRY(place_tables(gpu, &job));
 
-    if (vc_class_tiles_fit(gpu, rule, &plan->footprint)) {
+    if (vc_class_tiles_fit(gpu, spec, &plan->footprint)) {
         context->report.kernel = "focal_shares";
         return vc_class_tiles(gpu, &job, &plan->footprint);
     }
-    VC_TRY(
-        (rule->is_habitat ? vc_habitat_strips : vc_sum_strips)(gpu, &job, &plan->footprint, &open));
+    VC_TRY((spec->is_habitat ? vc_habitat_ribbons : vc_sum_ribbons)(gpu, &job, &plan->footprint,
+                                                                    &open));
     if (open.rows) {
-        context->report.kernel = rule->is_habitat ? "habitat_bounds" : "focal_strips";
+        context->report.kernel = spec->is_habitat ? "habitat_bounds" : "focal_strips";
         if (!open.flags) {
             return VICINAL_OK;
         }
         context->part = (vc_part){context->part.start + context->part.share, 0};
     }
-    if (vc_limb_tiles_fit(gpu, rule, &plan->footprint)) {
+    if (vc_limb_tiles_fit(gpu, spec, &plan->footprint)) {
         context->report.kernel = open.flags ? context->report.kernel : "focal_limbs";
         return vc_limb_tiles(gpu, &job, &plan->footprint, open);
     }

@@ -1,4 +1,4 @@
-/* The CUDA path. Symmetric windows roll down strips of the grid. What that leaves is summed on
+/* The CUDA path. Symmetric windows roll down ribbons of the grid. What that leaves is summed on
  * tiles in shared memory, or for a larger window from tables in device memory. */
 #ifndef VC_SUMS_CUDA_GPU_H
 #define VC_SUMS_CUDA_GPU_H
@@ -7,41 +7,41 @@
 #include "sums/plan.h"
 
 #define VC_TILE_COLS 128
-#define VC_STRIP_COLS 256
+#define VC_RIBBON_COLS 256
 
 /* A grid whose tables are on the device. */
 typedef struct vc_focal_job {
     vc_source source;
     vc_target target;
-    vc_focal_rule rule;
+    vc_focal_spec spec;
     vc_footprint footprint;
 } vc_focal_job;
 
-/* For each strip, nonzero if it is left to a more general method. */
-typedef struct vc_open_strips {
-    uint8_t *flags; /* NULL where no strip can stay open */
-    int rows;       /* of a strip; 0 if the window or the device does not allow strips */
+/* For each ribbon, nonzero if it is left to a more general method. */
+typedef struct vc_open_ribbons {
+    uint8_t *flags; /* NULL where no ribbon can stay open */
+    int rows;       /* of a ribbon; 0 if the window or the device does not allow ribbons */
     size_t count;
-} vc_open_strips;
+} vc_open_ribbons;
 
 /* `footprint` is the host's copy. */
 
-VC_EXTERN vicinal_status vc_habitat_strips(vc_gpu *gpu, const vc_focal_job *job,
-                                           const vc_footprint *footprint, vc_open_strips *open);
-VC_EXTERN vicinal_status vc_sum_strips(vc_gpu *gpu, const vc_focal_job *job,
-                                       const vc_footprint *footprint, vc_open_strips *open);
+VC_EXTERN vicinal_status vc_habitat_ribbons(vc_gpu *gpu, const vc_focal_job *job,
+                                            const vc_footprint *footprint, vc_open_ribbons *open);
+VC_EXTERN vicinal_status vc_sum_ribbons(vc_gpu *gpu, const vc_focal_job *job,
+                                        const vc_footprint *footprint, vc_open_ribbons *open);
 
 /* Here the job holds the host's footprint. `tallies` (see below) may be NULL. */
-VC_EXTERN vicinal_status vc_extreme_strips(vc_gpu *gpu, const vc_focal_job *job,
-                                           const uint64_t *tallies, bool *has_run);
+VC_EXTERN vicinal_status vc_extreme_ribbons(vc_gpu *gpu, const vc_focal_job *job,
+                                            const uint64_t *tallies, bool *has_run);
 
-/* With flags, only the tiles that meet an open strip are computed. */
-VC_EXTERN bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
+/* With flags, only the tiles that meet an open ribbon are computed. */
+VC_EXTERN bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
                                  const vc_footprint *footprint);
 VC_EXTERN vicinal_status vc_limb_tiles(vc_gpu *gpu, const vc_focal_job *job,
-                                       const vc_footprint *footprint, vc_open_strips open);
+                                       const vc_footprint *footprint, vc_open_ribbons open);
 
-VC_EXTERN bool vc_class_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
+VC_EXTERN bool vc_class_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
                                   const vc_footprint *footprint);
 VC_EXTERN vicinal_status vc_class_tiles(vc_gpu *gpu, const vc_focal_job *job,
                                         const vc_footprint *footprint);

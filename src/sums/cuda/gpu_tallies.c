@@ -8,7 +8,7 @@
 vicinal_status vc_tally_windows(vc_gpu *gpu, const vc_source *source, const vc_box *box,
                                 const vc_footprint *footprint, const vc_class_range *listed,
                                 uint64_t *tallies) { // NOLINT(readability-non-const-parameter)
-    const vc_focal_plan plan = {.rule = {.stat = VICINAL_STAT_FRACTION,
+    const vc_focal_plan plan = {.spec = {.stat = VICINAL_STAT_FRACTION,
                                          .cells = footprint->cells,
                                          .needs_count = true,
                                          .has_classes = true,

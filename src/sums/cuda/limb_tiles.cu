@@ -21,7 +21,7 @@ __device__ __forceinline__ uint32_t magnitude_key(double value) {
 
 __device__ __noinline__ void slide_over_tile(const vc_focal_job job, const vc_box box) {
     vc_slider slider;
-    slider.rule = &job.rule;
+    slider.spec = &job.spec;
     slider.source = &job.source;
     slider.target = &job.target;
     slider.spans = job.footprint.spans;
@@ -54,7 +54,7 @@ struct tile_state {
 __device__ __forceinline__ uint32_t load_rest(const vc_tile_parameters &p, const vc_tile &tile,
                                               const tile_sums &sums, int limbs, double *table,
                                               bool *has_holes, bool *has_infinities) {
-    const double least = p.job.rule.is_habitat ? 0 : -INFINITY;
+    const double least = p.job.spec.is_habitat ? 0 : -INFINITY;
     const double first = sums.constants[0];
     const double second = sums.constants[1];
     uint32_t largest = 0;
@@ -90,7 +90,7 @@ __device__ __forceinline__ int narrowing_shift(const vc_tile_parameters &p, int 
     if (plane == COUNTS) {
         return 0;
     }
-    const int top = vc_limb_bits(p.job.rule.cells); /* no digit exceeds 2^top */
+    const int top = vc_limb_bits(p.job.spec.cells); /* no digit exceeds 2^top */
     const int bits = (int)vc_block_max(digit_bits ? top - vc_lowest_bit(digit_bits) : 0);
     return bits + vc_bit_length(2 * p.job.footprint.reach_cols + 1) <= 31 ? top - bits : -1;
 }
@@ -98,9 +98,9 @@ __device__ __forceinline__ int narrowing_shift(const vc_tile_parameters &p, int 
 /* False when the tile's range is too wide. */
 __device__ __forceinline__ bool sum_planes(const vc_tile_parameters &p, const vc_box &box,
                                            uint64_t *table, tile_sums &sums, tile_state &state) {
-    const vc_focal_rule &rule = p.job.rule;
+    const vc_focal_spec &spec = p.job.spec;
     const vc_tile tile = vc_input_tile(p.job.footprint, box);
-    const bool needs_sums = rule.stat != VICINAL_STAT_COUNT;
+    const bool needs_sums = spec.stat != VICINAL_STAT_COUNT;
     for (bool is_first = true;; is_first = false) {
         bool has_holes = false;
         bool has_infinities = false;
@@ -121,7 +121,7 @@ __device__ __forceinline__ bool sum_planes(const vc_tile_parameters &p, const vc
         int plane = state.limbs;
         uint32_t left = 0;
         uint64_t digit_bits = 0;
-        if (has_holes && rule.needs_count && !state.is_counted) {
+        if (has_holes && spec.needs_count && !state.is_counted) {
             plane = COUNTS;
             state.is_counted = true;
         } else if (!needs_sums) {
@@ -130,7 +130,7 @@ __device__ __forceinline__ bool sum_planes(const vc_tile_parameters &p, const vc
             plane = INFINITIES;
             state.has_infinities = true;
         } else {
-            sums.constants[state.limbs++] = vc_limb_constant(largest, rule.cells);
+            sums.constants[state.limbs++] = vc_limb_constant(largest, spec.cells);
         }
         if (plane < VC_MAX_LIMBS) {
             const double constant = sums.constants[plane];
@@ -186,7 +186,7 @@ __device__ __forceinline__ void store_plain_sums(const vc_focal_job &job, const 
             const float sum = (float)vc_limb_value(sums.planes[0][i][k], constant);
             if (k * VC_WARP + vc_lane() < (int)box.cols) {
                 *(uint32_t *)vc_target_at(&job.target, box.layer, y, x) = (uint32_t)vc_result_bits(
-                    &job.rule, y, x, state.valid >> (i * VC_ACROSS + k) & 1, job.rule.cells,
+                    &job.spec, y, x, state.valid >> (i * VC_ACROSS + k) & 1, job.spec.cells,
                     vc_float_bits(sum));
             }
         }
@@ -196,7 +196,7 @@ __device__ __forceinline__ void store_plain_sums(const vc_focal_job &job, const 
 __device__ __forceinline__ void store_results(const vc_focal_job &job, const vc_box &box,
                                               const tile_sums &sums, const tile_state &state) {
     if (state.limbs == 1 && !state.is_counted && !state.has_infinities &&
-        job.rule.stat == VICINAL_STAT_SUM && job.target.type == VICINAL_FLOAT32) {
+        job.spec.stat == VICINAL_STAT_SUM && job.target.type == VICINAL_FLOAT32) {
         store_plain_sums(job, box, sums, state);
         return;
     }
@@ -218,10 +218,10 @@ __device__ __forceinline__ void store_results(const vc_focal_job &job, const vc_
             const int at = i * VC_ACROSS + k;
             const int col = k * VC_WARP + vc_lane();
             if (col < box.cols) {
-                vc_focal_store(&job.rule, &job.target, box.layer, box.row + row, box.col + col,
+                vc_focal_store(&job.spec, &job.target, box.layer, box.row + row, box.col + col,
                                vc_center_code(state.valid >> at & 1, state.positive >> at & 1),
                                state.is_counted ? (uint32_t)sums.planes[COUNTS][i][k]
-                                                : job.rule.cells,
+                                                : job.spec.cells,
                                total, 1);
             }
         }
@@ -230,11 +230,11 @@ __device__ __forceinline__ void store_results(const vc_focal_job &job, const vc_
 
 __device__ __forceinline__ bool is_open(const vc_tile_parameters &p, const vc_box &box) {
     const vc_box &whole = p.job.target.box;
-    const int64_t across = vc_ceil_div(whole.cols, VC_STRIP_COLS);
+    const int64_t across = vc_ceil_div(whole.cols, VC_RIBBON_COLS);
     const int64_t top = box.row - whole.row;
     const uint8_t *column = p.open.flags +
                             box.layer * vc_ceil_div(whole.rows, p.open.rows) * across +
-                            (box.col - whole.col) / VC_STRIP_COLS;
+                            (box.col - whole.col) / VC_RIBBON_COLS;
     bool found = false;
     for (int64_t i = top / p.open.rows; i * p.open.rows < top + box.rows; i++) {
         found |= column[i * across] != 0;
@@ -284,13 +284,13 @@ __global__ void __launch_bounds__(VC_TILE_THREADS)
 
 } // namespace
 
-bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_rule *rule,
+bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
                        const vc_footprint *footprint) {
-    return !rule->has_classes && vc_tile_room(gpu, *footprint, 8) > 0;
+    return !spec->has_classes && vc_tile_room(gpu, *footprint, 8) > 0;
 }
 
 vicinal_status vc_limb_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
-                             vc_open_strips open) {
+                             vc_open_ribbons open) {
     vc_tile_parameters parameters = {*job, open, 1, {}};
     const vc_tile_shape *shape = &parameters.shape;
     vc_shape_tiles(gpu, *footprint, job->target.box, 8, WARP_ROWS * VC_TILE_WARPS,
@@ -299,8 +299,8 @@ vicinal_status vc_limb_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_foot
     const double cells = shape->rows * VC_TILE_COLS;
     double cost = PLANES * (vc_plane_cost(*shape, 8) + shape->bytes * 2 * capacity->fp64_cost) +
                   cells * 60 * capacity->fp64_cost;
-    if (job->source.type >= VICINAL_UINT64 && job->rule.stat != VICINAL_STAT_COUNT) {
-        const double terms = (double)job->rule.cells / SLIDE_COLS + 2.0 * job->footprint.span_count;
+    if (job->source.type >= VICINAL_UINT64 && job->spec.stat != VICINAL_STAT_COUNT) {
+        const double terms = (double)job->spec.cells / SLIDE_COLS + 2.0 * job->footprint.span_count;
         cost += cells * (terms * 400 + VC_EXACT_DIGITS * 100);
     }
     const int64_t tiles = vc_box_pieces(&job->target.box, 1, shape->rows, VC_TILE_COLS);

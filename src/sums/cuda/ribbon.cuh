@@ -1,4 +1,4 @@
-/* A block rolls down a strip of the grid, a batch of rows at a time: it loads them (load.cuh), has
+/* A block rolls down a ribbon of the grid, a batch of rows at a time: it loads them (load.cuh), has
  * a method turn the cells into words, rolls its windows over those (roll.cuh), and gives the method
  * the results. A method has
  *
@@ -14,7 +14,7 @@
 #include "sums/cuda/ribbon_load.cuh"
 #include "sums/cuda/ribbon_roll.cuh"
 
-/* A thread's results in a batch. Its rows begin above the strip, and may end below. */
+/* A thread's results in a batch. Its rows begin above the ribbon, and may end below. */
 template <class Shape> struct vc_batch {
     static constexpr int COLUMNS = Shape::COLUMNS;
     using Words = vc_group<uint32_t, COLUMNS>;
@@ -22,13 +22,13 @@ template <class Shape> struct vc_batch {
     const vc_target &target;
     int size; /* of its cells */
     const typename Shape::room &room;
-    int first, slot; /* of the first row: in the strip, and in the ring of centers */
-    int begin, end;  /* the rows within the strip */
+    int first, slot; /* of the first row: in the ribbon, and in the ring of centers */
+    int begin, end;  /* the rows within the ribbon */
     int cols;        /* how many of the thread's columns are within it, or more */
     char *out;
     bool is_wide; /* a row of the thread's results is one aligned group */
 
-    __device__ __forceinline__ vc_batch(const vc_strips &p, const typename Shape::room &shared,
+    __device__ __forceinline__ vc_batch(const vc_ribbons &p, const typename Shape::room &shared,
                                         int first_row, int first_slot)
         : target(p.job.target), size(p.result_size), room(shared), first(first_row),
           slot(first_slot) {
@@ -74,12 +74,12 @@ template <class Shape> struct vc_batch {
         }
     }
 
-    __device__ __forceinline__ bool skips_none(const vc_focal_rule &rule) const {
-        return rule.top == 0 && rule.left == 0 && room.box.row + room.box.rows <= rule.bottom;
+    __device__ __forceinline__ bool skips_none(const vc_focal_spec &spec) const {
+        return spec.top == 0 && spec.left == 0 && room.box.row + room.box.rows <= spec.bottom;
     }
 
-    /* Whether all rows are results of the strip with valid centers, and all lanes' are whole. */
-    __device__ __forceinline__ bool is_plain(const vc_focal_rule &rule) const {
+    /* Whether all rows are results of the ribbon with valid centers, and all lanes' are whole. */
+    __device__ __forceinline__ bool is_plain(const vc_focal_spec &spec) const {
         uint32_t all = 0;
 #pragma unroll
         for (int r = 0; r < VC_BATCH; r++) {
@@ -87,7 +87,7 @@ template <class Shape> struct vc_batch {
         }
         return __all_sync(VC_ALL_LANES,
                           cols >= COLUMNS && end - begin == VC_BATCH && !(all & 0x80808080)) &&
-               skips_none(rule);
+               skips_none(spec);
     }
 
     /* Bits of 32 are for a target of that width. */
@@ -106,21 +106,21 @@ template <class Shape> struct vc_batch {
 
     /* Stores the bits of a statistic, or what vc_result_bits puts in their place. */
     template <class Bits>
-    __device__ __forceinline__ void store_results(const vc_focal_rule &rule, int r,
+    __device__ __forceinline__ void store_results(const vc_focal_spec &spec, int r,
                                                   const uint32_t (&counts)[COLUMNS],
                                                   Bits (&bits)[COLUMNS]) const {
         const vc_box &box = room.box;
         const uint32_t invalid = codes(r) & 0x80808080;
-        bool is_usual = !invalid && skips_none(rule);
+        bool is_usual = !invalid && skips_none(spec);
 #pragma unroll
         for (int k = 0; k < COLUMNS; k++) {
-            is_usual &= counts[k] >= rule.min_valid;
+            is_usual &= counts[k] >= spec.min_valid;
         }
         if (!is_usual) {
 #pragma unroll
             for (int k = 0; k < COLUMNS; k++) {
                 if (k < cols) {
-                    bits[k] = (Bits)vc_result_bits(&rule, box.row + first + r, box.col + col() + k,
+                    bits[k] = (Bits)vc_result_bits(&spec, box.row + first + r, box.col + col() + k,
                                                    !(invalid >> 8 * k & 0xff), counts[k], bits[k]);
                 }
             }
@@ -129,24 +129,24 @@ template <class Shape> struct vc_batch {
     }
 };
 
-template <class Shape, int LEAST> struct vc_strip {
+template <class Shape, int LEAST> struct vc_ribbon {
     static constexpr int CELLS = Shape::CELLS;
 
-    const vc_strips &p;
+    const vc_ribbons &p;
     typename Shape::room &room;
-    vc_strip_loader<Shape> loader;
+    vc_ribbon_loader<Shape> loader;
 
     __device__ __forceinline__ static typename Shape::room &shared_room() {
-        extern __shared__ __align__(16) char strip_bytes[];
-        return *(typename Shape::room *)strip_bytes;
+        extern __shared__ __align__(16) char ribbon_bytes[];
+        return *(typename Shape::room *)ribbon_bytes;
     }
 
-    __device__ __forceinline__ vc_strip(const vc_strips &strips, int64_t first_block)
-        : p(strips), room(shared_room()), loader{strips.job, room, strips.size} {
+    __device__ __forceinline__ vc_ribbon(const vc_ribbons &ribbons, int64_t first_block)
+        : p(ribbons), room(shared_room()), loader{ribbons.job, room, ribbons.size} {
         if (threadIdx.x == 0) {
-            room.box = vc_block_piece(p.job.target.box, p.rows, VC_STRIP_COLS, first_block);
-            const vc_plane &cells = p.job.target.cells;
-            vc_strip_place &place = room.place;
+            room.box = vc_block_piece(p.job.target.box, p.rows, VC_RIBBON_COLS, first_block);
+            const vc_cells &cells = p.job.target.cells;
+            vc_ribbon_place &place = room.place;
             place.rows = (int)room.box.rows;
             place.cols = (int)room.box.cols;
             place.out = vc_target_at(&p.job.target, room.box.layer, room.box.row, room.box.col);
@@ -265,7 +265,7 @@ template <class Shape, int LEAST> struct vc_strip {
         __syncthreads();
 #pragma unroll 1
         for (int i = threadIdx.x; looks_up && i <= 256; i += Shape::THREADS) {
-            const bool has_classes = Method::TAKES_CLASSES && p.job.rule.has_classes;
+            const bool has_classes = Method::TAKES_CLASSES && p.job.spec.has_classes;
             room.bytes[i] = entry_of(
                 method, i < 256 ? loader.cell_of(method, i, source.type, has_classes, false)
                                 : loader.beyond());
@@ -301,14 +301,14 @@ template <class Shape, int LEAST> struct vc_strip {
 };
 
 /* One of a method's kernels. */
-struct vc_strip_variant {
+struct vc_ribbon_variant {
     int reach, margin, threads;
     int blocks; /* for each multiprocessor, as the registers allow */
     size_t (*bytes)(const vc_source &source);
     const void *kernel;
 };
 
-template <class Shape> vc_strip_variant vc_variant_of(int blocks, const void *kernel) {
+template <class Shape> vc_ribbon_variant vc_variant_of(int blocks, const void *kernel) {
     return {Shape::REACH, Shape::MARGIN, Shape::THREADS, blocks, Shape::bytes, kernel};
 }
 
@@ -317,40 +317,40 @@ template <class Shape> vc_strip_variant vc_variant_of(int blocks, const void *ke
     of<1, 6, 4, 6>(), of<7, 13, 4, 4>(), of<14, 20, 4, 4>(), of<21, 31, 2, 2>(),                   \
         of<32, 40, 2, 2>(), of<41, VC_MOST_ROLLING_REACH, 1, 1>()
 
-/* The first variant that takes the window, with `strips` set up for it; or NULL. The launch is of
+/* The first variant that takes the window, with `ribbons` set up for it; or NULL. The launch is of
  * one pass, a wave of blocks at a time. */
 template <size_t COUNT>
-const vc_strip_variant *vc_choose_strips(const vc_gpu *gpu,
-                                         const vc_strip_variant (&variants)[COUNT],
-                                         const vc_footprint &footprint, int extra, int most_rows,
-                                         vc_strips &strips, vc_launch &launch) {
+const vc_ribbon_variant *vc_choose_ribbons(const vc_gpu *gpu,
+                                           const vc_ribbon_variant (&variants)[COUNT],
+                                           const vc_footprint &footprint, int extra, int most_rows,
+                                           vc_ribbons &ribbons, vc_launch &launch) {
     constexpr int LEAST_ROWS = 32;
     constexpr size_t DECLARED = 256; /* shared memory beside the room */
     const vc_gpu_capacity *capacity = vc_gpu_limits(gpu);
-    const vc_box &box = strips.job.target.box;
-    const vc_strip_variant *chosen = variants;
+    const vc_box &box = ribbons.job.target.box;
+    const vc_ribbon_variant *chosen = variants;
     while (chosen < variants + COUNT &&
            (chosen->reach < footprint.reach_rows || chosen->margin <= footprint.reach_cols)) {
         chosen++;
     }
-    if (chosen == variants + COUNT || strips.job.source.x.length > INT32_MAX ||
-        chosen->bytes(strips.job.source) + DECLARED > capacity->block_shared ||
-        !vc_describe_rolling(footprint, extra, strips.window)) {
+    if (chosen == variants + COUNT || ribbons.job.source.x.length > INT32_MAX ||
+        chosen->bytes(ribbons.job.source) + DECLARED > capacity->block_shared ||
+        !vc_describe_rolling(footprint, extra, ribbons.window)) {
         return NULL;
     }
-    strips.size = vc_type_size(strips.job.source.type);
-    strips.result_size = vc_type_size(strips.job.target.type);
-    const size_t bytes = chosen->bytes(strips.job.source);
-    /* Tall strips waste the fewest rows, so take as few as fill the device in whole waves. */
+    ribbons.size = vc_type_size(ribbons.job.source.type);
+    ribbons.result_size = vc_type_size(ribbons.job.target.type);
+    const size_t bytes = chosen->bytes(ribbons.job.source);
+    /* Tall ribbons waste the fewest rows, so take as few as fill the device in whole waves. */
     const int64_t fitting = (int64_t)(capacity->multiprocessor_shared / (bytes + DECLARED + 1024));
     const int64_t wave = capacity->multiprocessors * vc_clamp(fitting, 1, chosen->blocks);
-    const int64_t across = vc_box_pieces(&box, 1, box.rows, VC_STRIP_COLS);
+    const int64_t across = vc_box_pieces(&box, 1, box.rows, VC_RIBBON_COLS);
     const int64_t waves = vc_ceil_div(across * vc_ceil_div(box.rows, most_rows), wave);
-    strips.rows = (int)vc_max(vc_ceil_div(box.rows, waves * wave / across), LEAST_ROWS);
-    const double cells = (double)(strips.rows + 2 * chosen->reach + VC_BATCH) * VC_STRIP_COLS;
-    const double fp64 = strips.size > 2 ? capacity->fp64_cost : 0;
+    ribbons.rows = (int)vc_max(vc_ceil_div(box.rows, waves * wave / across), LEAST_ROWS);
+    const double cells = (double)(ribbons.rows + 2 * chosen->reach + VC_BATCH) * VC_RIBBON_COLS;
+    const double fp64 = ribbons.size > 2 ? capacity->fp64_cost : 0;
     launch = {chosen->kernel,
-              vc_box_pieces(&box, 1, strips.rows, VC_STRIP_COLS),
+              vc_box_pieces(&box, 1, ribbons.rows, VC_RIBBON_COLS),
               chosen->threads,
               bytes,
               cells * (VC_GLOBAL_COST + 100 + 14 * chosen->reach + 4 * fp64),

@@ -1,11 +1,11 @@
-/* A strip's input, a batch of rows at a time. Rows are copied to shared memory as they are stored,
+/* A ribbon's input, a batch of rows at a time. Rows are copied to shared memory as they are stored,
  * while the batch before is worked on. Then each thread takes a stretch of one row as floats, with
  * NaN for an invalid cell. */
 #pragma once
 
 #include "sums/cuda/ribbon_shape.cuh"
 
-template <class Shape> struct vc_strip_loader {
+template <class Shape> struct vc_ribbon_loader {
     static constexpr int CELLS = Shape::CELLS;
     static constexpr int WIDTH = Shape::WIDTH;
     static constexpr uint64_t ALL_CELLS = ~0ULL >> (64 - CELLS);
@@ -20,7 +20,7 @@ template <class Shape> struct vc_strip_loader {
 
     /* Whole pieces of 16 bytes are copied without waiting, so a row keeps its misalignment. They
      * may overhang a row that lies between two others, unless a border puts other cells there. */
-    __device__ __forceinline__ bool may_overhang(const vc_plane &cells, int bytes) const {
+    __device__ __forceinline__ bool may_overhang(const vc_cells &cells, int bytes) const {
         const vicinal_border border = job.source.x.border;
         const bool repeats = room.place.end - room.place.begin < WIDTH &&
                              border != VICINAL_BORDER_SHRINK && border != VICINAL_BORDER_SKIP &&
@@ -33,10 +33,10 @@ template <class Shape> struct vc_strip_loader {
     __device__ __forceinline__ void find_place() const {
         const vc_source &source = job.source;
         const int64_t top = room.box.row - source.y.first;
-        vc_strip_place &place = room.place;
+        vc_ribbon_place &place = room.place;
         place.begin = (int)vc_clamp(-left(), 0, WIDTH);
         place.end = (int)vc_clamp(source.x.length - left(), place.begin, WIDTH);
-        place.origin = vc_plane_at(&source.cells, room.box.layer, top, left());
+        place.origin = vc_cell_at(&source.cells, room.box.layer, top, left());
         place.inner_begin = (int)vc_clamp(1 - top, INT16_MIN, INT16_MAX);
         place.inner_end = !source.mask.data && may_overhang(source.cells, size)
                               ? (int)vc_clamp(source.y.length - 1 - top, INT16_MIN, INT16_MAX)
@@ -54,8 +54,8 @@ template <class Shape> struct vc_strip_loader {
                                   ? (int32_t)vc_locate(&x, x.first + left() + c)
                                   : VC_OUTSIDE;
         }
-        for (int i = threadIdx.x; job.rule.has_classes && i < 256; i += Shape::THREADS) {
-            room.listed[i] = vc_in_classes(&job.rule, i);
+        for (int i = threadIdx.x; job.spec.has_classes && i < 256; i += Shape::THREADS) {
+            room.listed[i] = vc_in_classes(&job.spec, i);
         }
         __syncthreads();
         uint64_t outside = 0;
@@ -101,9 +101,9 @@ template <class Shape> struct vc_strip_loader {
 
     __device__ __forceinline__ void fetch_row(int plane, int64_t row) const {
         const vc_source &source = job.source;
-        const vc_plane cells = plane ? source.mask : source.cells;
+        const vc_cells cells = plane ? source.mask : source.cells;
         const int bytes = plane ? 1 : size;
-        const char *line = vc_plane_at(&cells, room.box.layer, row, 0);
+        const char *line = vc_cell_at(&cells, room.box.layer, row, 0);
         const char *from = line + left() * bytes;
         const bool is_dense = cells.col_stride == bytes;
         const int shift = is_dense ? (int)(uintptr_t)from & 15 : 0;
@@ -140,10 +140,10 @@ template <class Shape> struct vc_strip_loader {
         }
     }
 
-    /* Starts the batch from row `first` of the strip on its way. */
+    /* Starts the batch from row `first` of the ribbon on its way. */
     __device__ __forceinline__ void fetch(int first) const {
         const vc_source &source = job.source;
-        const vc_strip_place &place = room.place;
+        const vc_ribbon_place &place = room.place;
         const int r = first + copied_row();
         if (r >= place.inner_begin && r < place.inner_end) {
             const char *from = place.origin + r * source.cells.row_stride;
@@ -179,7 +179,7 @@ template <class Shape> struct vc_strip_loader {
         if (has_classes) {
             float listed = room.listed[bits & 255];
             if (bits > 255 && valid) {
-                listed = vc_in_ranges(job.rule.ranges, job.rule.range_count, bits);
+                listed = vc_in_ranges(job.spec.ranges, job.spec.range_count, bits);
             }
             return valid ? listed : NAN;
         }
@@ -226,7 +226,7 @@ template <class Shape> struct vc_strip_loader {
     template <class Method>
     __device__ __forceinline__ void read(Method &method, float (&cells)[CELLS]) const {
         const vc_source &source = job.source;
-        const bool has_classes = Method::TAKES_CLASSES && job.rule.has_classes;
+        const bool has_classes = Method::TAKES_CLASSES && job.spec.has_classes;
         const bool is_plain = source.type == VICINAL_FLOAT32 && !source.mask.data && !has_classes &&
                               __all_sync(VC_ALL_LANES, room.shifts[0][Shape::row()] % 16 == 0);
         constexpr int READS = WIDTH / VC_WARP / (WIDTH % 96 == 0 ? 3 : 2);

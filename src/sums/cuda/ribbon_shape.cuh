@@ -1,4 +1,4 @@
-/* How a strip lies in shared memory, and what its kernels are told. */
+/* How a ribbon lies in shared memory, and what its kernels are told. */
 #pragma once
 
 #include "engine/cuda/tile.cuh"
@@ -22,15 +22,15 @@ struct vc_rolling_window {
     int8_t heights[2 * VC_MOST_ROLLING_REACH + 1];
 };
 
-struct vc_strips {
+struct vc_ribbons {
     vc_focal_job job;
-    int rows;              /* of a strip */
+    int rows;              /* of a ribbon */
     int size, result_size; /* of a cell */
     vc_rolling_window window;
 };
 
-/* What a block works out once. Rows and columns count from the strip's first. */
-struct alignas(16) vc_strip_place {
+/* What a block works out once. Rows and columns count from the ribbon's first. */
+struct alignas(16) vc_ribbon_place {
     int begin, end;             /* the columns of the table that lie in the region */
     int inner_begin, inner_end; /* the rows that can be copied with no further thought */
     const char *origin;         /* of the table's first column in row 0 */
@@ -42,14 +42,14 @@ struct alignas(16) vc_strip_place {
 constexpr uint8_t VC_NO_ROW = 0xf0; /* as a shift */
 
 /* For windows that reach up to REACH rows, and threads that each roll down COLUMNS columns. */
-template <int REACH_ROWS, int OWN_COLUMNS> struct vc_strip_shape {
+template <int REACH_ROWS, int OWN_COLUMNS> struct vc_ribbon_shape {
     static constexpr int REACH = REACH_ROWS;
     static constexpr int COLUMNS = OWN_COLUMNS;
-    static constexpr int THREADS = VC_STRIP_COLS / COLUMNS;
+    static constexpr int THREADS = VC_RIBBON_COLS / COLUMNS;
     static constexpr int MARGIN = REACH < 16 && COLUMNS == 4  ? 16
                                   : REACH < 32 && COLUMNS > 1 ? 32
                                                               : 64;
-    static constexpr int WIDTH = VC_STRIP_COLS + 2 * MARGIN;
+    static constexpr int WIDTH = VC_RIBBON_COLS + 2 * MARGIN;
     static constexpr int PITCH = WIDTH + 4;
     static constexpr int RING_ROWS = (REACH + 2 * VC_BATCH - 1) / VC_BATCH * VC_BATCH;
 
@@ -68,14 +68,14 @@ template <int REACH_ROWS, int OWN_COLUMNS> struct vc_strip_shape {
     /* A batch's stored cells follow it, and then those of the mask. */
     struct alignas(16) room {
         uint32_t table[VC_BATCH][PITCH];
-        uint32_t results[VC_BATCH][VC_STRIP_COLS];
+        uint32_t results[VC_BATCH][VC_RIBBON_COLS];
         uint8_t centers[RING_ROWS][PITCH]; /* a ring of rows of center codes */
         int32_t columns[WIDTH];            /* where each lies in the region, or VC_OUTSIDE */
         uint32_t bytes[256 + 4]; /* for each byte, and then for no cell: the word, above the code */
         uint8_t listed[256];     /* whether a byte is one of the classes */
         uint8_t shifts[2][VC_BATCH]; /* where each stored row begins, and each of the mask */
         uint64_t outside[PARTS];     /* a bit for each column that is not there */
-        vc_strip_place place;
+        vc_ribbon_place place;
         vc_box box;
     };
 

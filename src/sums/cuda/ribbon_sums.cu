@@ -1,11 +1,11 @@
-/* Exact sums, means and counts on strips, for cells that a float holds exactly.
+/* Exact sums, means and counts on ribbons, for cells that a float holds exactly.
  *
  * Cells are scaled and cut into up to three integer limbs, each of which takes a pass down the
- * strip; so does a count. A limb is so short that a window's sum changes by less than 2^31 from one
- * row to the next. So the words may wrap: the changes add up to the whole sum again.
+ * ribbon; so does a count. A limb is so short that a window's sum changes by less than 2^31 from
+ * one row to the next. So the words may wrap: the changes add up to the whole sum again.
  *
- * The scale and the passes are guessed from a sample, and chosen anew if the strip proves them
- * wrong. A strip that needs more stays open. */
+ * The scale and the passes are guessed from a sample, and chosen anew if the ribbon proves them
+ * wrong. A ribbon that needs more stays open. */
 #include "sums/cuda/ribbon.cuh"
 
 namespace {
@@ -17,7 +17,7 @@ constexpr int COUNTING = -1;                             /* the pass before thos
 constexpr int LEAST_EXPONENT = -50, MOST_EXPONENT = 100; /* keep all scales within a float */
 
 struct parameters {
-    vc_strips strips;
+    vc_ribbons ribbons;
     uint8_t *open_flags; /* NULL for 8- and 16-bit cells, which need one limb */
     int64_t *uppers;     /* for each block of a launch: the sums of the limbs so far */
     uint16_t *counts;
@@ -129,7 +129,7 @@ template <int COLUMNS> struct summing {
 
     template <class Batch>
     __device__ __forceinline__ void store(const Batch &batch, int r, int64_t at) const {
-        const vc_focal_rule &rule = p.strips.job.rule;
+        const vc_focal_spec &spec = p.ribbons.job.spec;
         const vicinal_type type = batch.target.type;
         uint32_t counts[COLUMNS];
         uint64_t bits[COLUMNS];
@@ -138,18 +138,18 @@ template <int COLUMNS> struct summing {
             each_column([&](int k) {
                 bits[k] = vc_type_is_float(type) ? vc_value_bits(counts[k], type) : counts[k];
             });
-            batch.store_results(rule, r, counts, bits);
+            batch.store_results(spec, r, counts, bits);
             return;
         }
         vc_total totals[COLUMNS];
-        each_column([&](int k) { counts[k] = plan.counts ? p.counts[at + k] : rule.cells; });
+        each_column([&](int k) { counts[k] = plan.counts ? p.counts[at + k] : spec.cells; });
         find_totals(at, totals);
-        if (rule.stat == VICINAL_STAT_MEAN) {
+        if (spec.stat == VICINAL_STAT_MEAN) {
             double inverses[COLUMNS];
             bool is_full = true;
             each_column([&](int k) {
                 inverses[k] = p.inverse;
-                is_full &= counts[k] == rule.cells;
+                is_full &= counts[k] == spec.cells;
             });
             if (!is_full) {
                 each_column([&](int k) { inverses[k] = 1.0 / counts[k]; });
@@ -163,7 +163,7 @@ template <int COLUMNS> struct summing {
         } else {
             each_column([&](int k) { bits[k] = vc_double_bits(totals[k].high); });
         }
-        batch.store_results(rule, r, counts, bits);
+        batch.store_results(spec, r, counts, bits);
     }
 
     template <class Batch> __device__ __forceinline__ void add_changes(const Batch &batch, int r) {
@@ -181,7 +181,7 @@ template <int COLUMNS> struct summing {
             add_changes(batch, r);
             each_column([&](int k) {
                 results[k] = IS_MEAN ? (Real)vc_total_mean({(double)sums[k] * unit, 0},
-                                                           p.strips.job.rule.cells, p.inverse)
+                                                           p.ribbons.job.spec.cells, p.inverse)
                                      : (Real)sums[k] * (Real)unit;
             });
             batch.template store_as<Real>(r, results);
@@ -189,24 +189,24 @@ template <int COLUMNS> struct summing {
     }
 
     template <class Batch> __device__ __forceinline__ void finish(const Batch &batch) {
-        const vc_focal_rule &rule = p.strips.job.rule;
+        const vc_focal_spec &spec = p.ribbons.job.spec;
         const int64_t first =
-            ((int64_t)blockIdx.x * p.strips.rows + batch.first) * VC_STRIP_COLS + batch.col();
+            ((int64_t)blockIdx.x * p.ribbons.rows + batch.first) * VC_RIBBON_COLS + batch.col();
         const auto each_row = [&](auto take) {
 #pragma unroll 1
             for (int r = 0; r < VC_BATCH; r++) {
                 add_changes(batch, r);
                 if (r >= batch.begin && r < batch.end) {
-                    take(r, first + r * VC_STRIP_COLS);
+                    take(r, first + r * VC_RIBBON_COLS);
                 }
             }
         };
         for (int r = batch.begin; pass > plan.first() && r < batch.end; r++) {
             if (pass > 0) {
-                vc_prefetch_line(p.uppers + first + r * VC_STRIP_COLS);
+                vc_prefetch_line(p.uppers + first + r * VC_RIBBON_COLS);
             }
             if (plan.counts) {
-                vc_prefetch_line(p.counts + first + r * VC_STRIP_COLS);
+                vc_prefetch_line(p.counts + first + r * VC_RIBBON_COLS);
             }
         }
         if (pass + 1 < plan.limbs) {
@@ -221,9 +221,9 @@ template <int COLUMNS> struct summing {
                     }
                 }
             });
-        } else if (pass == 0 && !plan.counts && rule.cells >= rule.min_valid &&
-                   batch.is_plain(rule)) {
-            if (rule.stat == VICINAL_STAT_SUM) {
+        } else if (pass == 0 && !plan.counts && spec.cells >= spec.min_valid &&
+                   batch.is_plain(spec)) {
+            if (spec.stat == VICINAL_STAT_SUM) {
                 batch.size == 4 ? store_plainly<float, false>(batch)
                                 : store_plainly<double, false>(batch);
             } else {
@@ -238,14 +238,14 @@ template <int COLUMNS> struct summing {
 
 template <class Shape, int LEAST, int BLOCKS>
 __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
-    sum_strips(const parameters p, int64_t first_block) {
-    const vc_focal_rule &rule = p.strips.job.rule;
-    vc_strip<Shape, LEAST> strip(p.strips, first_block);
-    const bool only_counts = rule.stat == VICINAL_STAT_COUNT;
+    sum_ribbons(const parameters p, int64_t first_block) {
+    const vc_focal_spec &spec = p.ribbons.job.spec;
+    vc_ribbon<Shape, LEAST> ribbon(p.ribbons, first_block);
+    const bool only_counts = spec.stat == VICINAL_STAT_COUNT;
     __shared__ passes plan; /* here they take no registers */
     __shared__ int pass;
     passes next = {p.open_flags ? LEAST_EXPONENT : p.bits, !only_counts, only_counts};
-    bool only_samples = !only_counts && (p.open_flags || rule.needs_count);
+    bool only_samples = !only_counts && (p.open_flags || spec.needs_count);
     bool is_open = false;
     for (int turn = next.first(); turn < next.limbs && !is_open;) {
         __syncthreads();
@@ -254,7 +254,7 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
             pass = only_samples ? next.limbs - 1 : turn;
         }
         summing<Shape::COLUMNS> method = {p, plan, pass};
-        strip.run(method, only_samples);
+        ribbon.run(method, only_samples);
         if (pass == COUNTING) {
             next = plan;
             turn = 0;
@@ -268,7 +268,7 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
         const bool needs_limb =
             __syncthreads_or(method.has_rest) && !outgrows && pass + 1 == plan.limbs;
         const bool needs_counts =
-            __syncthreads_or(method.has_holes) && rule.needs_count && !plan.counts;
+            __syncthreads_or(method.has_holes) && spec.needs_count && !plan.counts;
         /* Cells that need several limbs have a long tail, which a sample does not show. */
         next = {max(exponent, plan.exponent) + (needs_limb && only_samples ? 2 : 0),
                 plan.limbs + needs_limb, plan.counts || needs_counts};
@@ -282,40 +282,41 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
     }
 }
 
-template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_strip_variant variant_of() {
-    using Shape = vc_strip_shape<REACH, COLUMNS>;
-    return vc_variant_of<Shape>(BLOCKS, (const void *)sum_strips<Shape, LEAST, BLOCKS>);
+template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_ribbon_variant variant_of() {
+    using Shape = vc_ribbon_shape<REACH, COLUMNS>;
+    return vc_variant_of<Shape>(BLOCKS, (const void *)sum_ribbons<Shape, LEAST, BLOCKS>);
 }
 
 } // namespace
 
-vicinal_status vc_sum_strips(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
-                             vc_open_strips *open) {
-    const vc_strip_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
-    const vc_focal_rule &rule = job->rule;
+vicinal_status vc_sum_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
+                              vc_open_ribbons *open) {
+    const vc_ribbon_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
+    const vc_focal_spec &spec = job->spec;
     parameters p = {{*job}};
     vc_launch launch;
-    if (rule.has_classes ||
-        !vc_choose_strips(gpu, variants, *footprint, 0, MOST_ROWS, p.strips, launch)) {
+    if (spec.has_classes ||
+        !vc_choose_ribbons(gpu, variants, *footprint, 0, MOST_ROWS, p.ribbons, launch)) {
         return VICINAL_OK;
     }
-    const bool only_counts = rule.stat == VICINAL_STAT_COUNT;
+    const bool only_counts = spec.stat == VICINAL_STAT_COUNT;
     const bool is_short = only_counts || vc_type_size(job->source.type) <= 2;
     /* A window has at most 127 rows, so the sums of two limbs fit 63 bits. */
     p.bits = (int)vc_min(24, 30 - vc_bit_length(footprint->turnover));
-    p.inverse = 1.0 / rule.cells;
+    p.inverse = 1.0 / spec.cells;
     launch.block_cost *= (only_counts ? 1
                           : is_short  ? 3
                                       : MOST_PASSES) *
                          (1 + vc_gpu_limits(gpu)->fp64_cost / 16);
 
     /* A launch has one wave of blocks if they need memory. */
-    launch.most_blocks = is_short && (only_counts || !rule.needs_count) ? 0 : launch.most_blocks;
-    const int64_t cells = vc_min(launch.most_blocks, launch.blocks) * p.strips.rows * VC_STRIP_COLS;
+    launch.most_blocks = is_short && (only_counts || !spec.needs_count) ? 0 : launch.most_blocks;
+    const int64_t cells =
+        vc_min(launch.most_blocks, launch.blocks) * p.ribbons.rows * VC_RIBBON_COLS;
     size_t bytes = 0;
     vc_take_room(&bytes, vc_round_up(launch.blocks, 4096));
     const size_t uppers = vc_take_room(&bytes, is_short ? 0 : cells * 8);
-    const size_t counts = vc_take_room(&bytes, rule.needs_count ? cells * 2 : 0);
+    const size_t counts = vc_take_room(&bytes, spec.needs_count ? cells * 2 : 0);
     bool fits = false;
     VC_TRY(vc_gpu_can_hold(gpu, bytes, &fits));
     if (!fits) {
@@ -326,6 +327,6 @@ vicinal_status vc_sum_strips(vc_gpu *gpu, const vc_focal_job *job, const vc_foot
     p.open_flags = is_short ? NULL : (uint8_t *)scratch;
     p.uppers = (int64_t *)(scratch + uppers);
     p.counts = (uint16_t *)(scratch + counts);
-    *open = {p.open_flags, p.strips.rows, (size_t)launch.blocks};
+    *open = {p.open_flags, p.ribbons.rows, (size_t)launch.blocks};
     return vc_gpu_launch(gpu, &launch, &p);
 }

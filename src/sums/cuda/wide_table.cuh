@@ -1,4 +1,5 @@
-/* The first half of wide_windows.cu: surveying the data, and building a band of a digit's table. */
+/* The first half of wide_windows.cu: surveying the data, and building a strip of a digit's table.
+ */
 #pragma once
 
 #include "engine/cuda/tile.cuh"
@@ -30,10 +31,10 @@ struct parameters {
     vc_box piece; /* of the results; for the survey, of the input */
     bit_range *range;
     int64_t *sums;       /* a plane after another */
-    void *table, *above; /* the band, and the row above it */
+    void *table, *above; /* the strip, and the row above it */
     int64_t width;       /* of the table */
     int plane;
-    int64_t first, last; /* the table rows of the band */
+    int64_t first, last; /* the table rows of the strip */
     int64_t first_result;
 };
 
@@ -45,7 +46,7 @@ __global__ void __launch_bounds__(THREADS) survey(const parameters p, int64_t fi
     int high = INT32_MIN;
     vc_load_tile(p.job.source, tile, [&](int, int, uint64_t bits, vicinal_type type, bool valid) {
         const vc_term term = vc_cell_term(bits, type);
-        if (!valid || term.magnitude == 0 || (p.job.rule.is_habitat && term.negative)) {
+        if (!valid || term.magnitude == 0 || (p.job.spec.is_habitat && term.negative)) {
             return;
         }
         if (term.exponent == VC_INFINITE_EXPONENT) {
@@ -81,7 +82,7 @@ __device__ __forceinline__ uint64_t digit_of(const plane_list &planes, int plane
     return term.negative ? 0 - digit : digit;
 }
 
-/* A block makes the running sums along one row of the band. */
+/* A block makes the running sums along one row of the strip. */
 template <class Word>
 __global__ void __launch_bounds__(THREADS) sum_rows(const parameters p, int64_t first_block) {
     __shared__ Word totals[2][THREADS / VC_WARP];
@@ -112,7 +113,7 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const parameters p, int64_t 
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
             const vc_term term =
-                valid[k] ? vc_term_of(&p.job.rule, bits[k], source.type) : vc_integer_term(0, 0);
+                valid[k] ? vc_term_of(&p.job.spec, bits[k], source.type) : vc_integer_term(0, 0);
             sums.at[k] = own += (Word)digit_of(p.planes, p.plane, term, valid[k]);
         }
         Word before = vc_warp_running_sum(own);
@@ -135,7 +136,7 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const parameters p, int64_t 
     }
 }
 
-/* A block runs down a warp's width of the band's columns. Its warps take a few rows each in turn.
+/* A block runs down a warp's width of the strip's columns. Its warps take a few rows each in turn.
  */
 template <class Word>
 __global__ void __launch_bounds__(THREADS, 2) sum_columns(const parameters p, int64_t first_block) {

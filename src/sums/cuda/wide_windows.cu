@@ -2,8 +2,9 @@
  *
  * A survey finds the lowest and highest bit in the data. That range is cut into integer digits
  * small enough that a window's sum fits a word, and each digit gets a plane of window sums, so the
- * method is exact for any data. The table is built in bands of rows, and each band adds the corners
- * that lie in it: neither memory nor the length of a launch grows with the window's area. */
+ * method is exact for any data. The table is built in strips of rows, and each strip adds the
+ * corners that lie in it: neither memory nor the length of a launch grows with the window's area.
+ */
 #include "sums/cuda/ring.cuh"
 #include "sums/cuda/wide_table.cuh"
 
@@ -12,12 +13,12 @@ namespace {
 constexpr int ACROSS = VC_TILE_COLS / VC_WARP;
 constexpr int GATHER_ROWS = 16;
 constexpr int64_t MOST_PIECE_COLS = 16384;
-constexpr int64_t MOST_BAND_ROWS = 8192;
-constexpr int64_t MOST_BAND_PAIRS = 16384;
+constexpr int64_t MOST_STRIP_ROWS = 8192;
+constexpr int64_t MOST_STRIP_PAIRS = 16384;
 constexpr int64_t MOST_SCRATCH = (int64_t)1 << 30;
 constexpr double CELL_COST = VC_GLOBAL_COST + 150; /* to read a cell of any type as a term */
 
-/* A warp adds the band's corners to a stretch of one row of results. */
+/* A warp adds the strip's corners to a stretch of one row of results. */
 template <class Word>
 __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
     gather(const parameters p, int64_t first_block) {
@@ -50,7 +51,7 @@ __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
     }
 }
 
-/* The same through shared memory, for a band that is the whole table. */
+/* The same through shared memory, for a strip that is the whole table. */
 template <class Word>
 __global__ void __launch_bounds__(VC_RING_THREADS, 1)
     gather_in_ring(const parameters p, int64_t first_block) {
@@ -91,14 +92,14 @@ __global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t fi
     const int64_t x = box.col + threadIdx.x;
     const int64_t index = (y - p.piece.row) * p.piece.cols + x - p.piece.col;
     const auto sum_of = [&](int plane) { return p.sums[plane * cells + index]; };
-    const uint8_t center = vc_read_center(&p.job.rule, &p.job.source, layer, y, x);
+    const uint8_t center = vc_read_center(&p.job.spec, &p.job.source, layer, y, x);
     const uint32_t count =
-        planes.has_counts ? (uint32_t)sum_of(planes.count() - 1) : p.job.rule.cells;
+        planes.has_counts ? (uint32_t)sum_of(planes.count() - 1) : p.job.spec.cells;
     const uint64_t infinities = planes.has_infinities ? (uint64_t)sum_of(planes.digits) : 0;
-    if (p.job.rule.stat == VICINAL_STAT_FRACTION) {
+    if (p.job.spec.stat == VICINAL_STAT_FRACTION) {
         const vc_target &target = p.job.target;
         vc_write_bits(vc_target_at(&target, layer, y, x), vc_type_size(target.type),
-                      vc_fraction_bits(&p.job.rule, target.type, y, x,
+                      vc_fraction_bits(&p.job.spec, target.type, y, x,
                                        center != VICINAL_HABITAT_NODATA, (uint32_t)sum_of(0),
                                        count));
         return;
@@ -110,7 +111,7 @@ __global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t fi
         };
         const vc_total total = planes.digits < 3 ? vc_total_of_two(limb(0), limb(1))
                                                  : vc_total_of_three(limb(2), limb(1), limb(0));
-        vc_focal_store(&p.job.rule, &p.job.target, layer, y, x, center, count,
+        vc_focal_store(&p.job.spec, &p.job.target, layer, y, x, center, count,
                        vc_total_with_infinities(total, infinities), 1);
         return;
     }
@@ -121,7 +122,7 @@ __global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t fi
     for (int n = 0; n < planes.digits; n++) {
         vc_exact_add(&sum, vc_integer_term(sum_of(n), planes.low + n * planes.bits), 1);
     }
-    vc_focal_store_exact(&p.job.rule, &p.job.target, layer, y, x, center, count, &sum);
+    vc_focal_store_exact(&p.job.spec, &p.job.target, layer, y, x, center, count, &sum);
 }
 
 vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), int64_t blocks, int threads,
@@ -147,41 +148,41 @@ vicinal_status find_range(vc_gpu *gpu, parameters p, bit_range *range) {
 }
 
 vicinal_status list_planes(vc_gpu *gpu, parameters &p) {
-    const vc_focal_rule &rule = p.job.rule;
+    const vc_focal_spec &spec = p.job.spec;
     const int size = vc_type_size(p.job.source.type);
-    bit_range range = {0, rule.has_classes ? 1 : 8 * size, 0};
-    if (rule.stat == VICINAL_STAT_COUNT) {
+    bit_range range = {0, spec.has_classes ? 1 : 8 * size, 0};
+    if (spec.stat == VICINAL_STAT_COUNT) {
         range.high = 0;
-    } else if (!rule.has_classes && size > 2) {
+    } else if (!spec.has_classes && size > 2) {
         VC_TRY(find_range(gpu, p, &range));
     }
     const int span = range.high > range.low ? range.high - range.low : 0;
-    const int bits = vc_limb_bits(rule.cells);
+    const int bits = vc_limb_bits(spec.cells);
     p.planes = {span ? range.low : 0,     bits,
                 (span + bits - 1) / bits, range.has_infinities != 0,
-                rule.needs_count,         span + vc_bit_length(rule.cells) <= 31};
+                spec.needs_count,         span + vc_bit_length(spec.cells) <= 31};
     return VICINAL_OK;
 }
 
-template <class Word> vicinal_status sum_plane(vc_gpu *gpu, parameters p, int64_t band) {
+template <class Word> vicinal_status sum_plane(vc_gpu *gpu, parameters p, int64_t strip) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
     const vc_footprint &footprint = p.job.footprint;
     const int64_t halo = 2 * (int64_t)footprint.reach_rows + 1;
     const int64_t height = p.piece.rows + halo;
-    const double pairs = fmin(footprint.pair_count, 2.0 * band * footprint.pair_count / halo + 8);
+    const double pairs = fmin(footprint.pair_count, 2.0 * strip * footprint.pair_count / halo + 8);
     for (p.first = 0; p.first < height; p.first = p.last) {
-        p.last = vc_min(p.first + band, height);
+        p.last = vc_min(p.first + strip, height);
         p.first_result = vc_max(p.first - halo, 0);
         const int64_t rows = p.last - p.first;
         const int64_t results =
             (p.first ? vc_min(p.last, p.piece.rows) : p.piece.rows) - p.first_result;
-        const vc_part of_band = vc_subpart(part, p.first / band, vc_ceil_div(height, band));
-        context->part = {of_band.start, 0};
+        const vc_part of_strip = vc_subpart(part, p.first / strip, vc_ceil_div(height, strip));
+        context->part = {of_strip.start, 0};
         VC_TRY(launch(gpu, sum_rows<Word>, rows, THREADS, p.width * 2 * CELL_COST, p));
         VC_TRY(launch(gpu, sum_columns<Word>, vc_ceil_div(p.width, VC_WARP), THREADS,
                       rows * VC_WARP * 8.0 * VC_GLOBAL_COST, p));
-        context->part = of_band;
+        context->part = of_strip;
         const size_t ring = vc_ring_bytes(footprint, sizeof(Word));
         if (rows == height && ring <= vc_gpu_limits(gpu)->block_shared) {
             const vc_launch in_ring = {(const void *)gather_in_ring<Word>,
@@ -199,7 +200,7 @@ template <class Word> vicinal_status sum_plane(vc_gpu *gpu, parameters p, int64_
     return VICINAL_OK;
 }
 
-vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t band) {
+vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t strip) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
     const plane_list &planes = p.planes;
@@ -208,8 +209,8 @@ vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t band) {
                                    ? planes.is_narrow
                                    : p.plane >= planes.digits + planes.has_infinities;
         context->part = vc_subpart(part, p.plane, planes.count());
-        VC_TRY(is_narrow ? sum_plane<unsigned>(gpu, p, band)
-                         : sum_plane<unsigned long long>(gpu, p, band));
+        VC_TRY(is_narrow ? sum_plane<unsigned>(gpu, p, strip)
+                         : sum_plane<unsigned long long>(gpu, p, strip));
     }
     context->part = {part.start + part.share, 0};
     const double cost = 2 * CELL_COST + 60 * vc_gpu_limits(gpu)->fp64_cost +
@@ -231,22 +232,22 @@ vicinal_status vc_wide_windows(vc_gpu *gpu, const vc_focal_job *job) {
     VC_TRY(list_planes(gpu, p));
     VC_TRY(vc_gpu_scratch_budget(gpu, &budget));
 
-    /* Half of the scratch holds the planes of a piece, and half a band of its table. */
+    /* Half of the scratch holds the planes of a piece, and half a strip of its table. */
     const int64_t words = vc_min((int64_t)budget, MOST_SCRATCH) / 16;
     const int64_t cells = words / vc_max(p.planes.count(), 1);
     const int64_t side = vc_round_up((int64_t)sqrt((double)cells) + 1, VC_TILE_COLS);
     const int64_t cols = vc_min(box.cols, vc_min(2 * side, MOST_PIECE_COLS));
     const int64_t halo = 2 * (int64_t)job->footprint.reach_rows + 1;
     p.width = vc_round_up(cols, 4) + VC_TILE_COLS + vc_table_margin(job->footprint);
-    const int64_t most_band =
-        vc_min(MOST_BAND_ROWS, MOST_BAND_PAIRS * halo / vc_max(job->footprint.pair_count, 1));
-    const int64_t room = vc_max(vc_min(words / p.width - 1, most_band), 1);
+    const int64_t most_strip =
+        vc_min(MOST_STRIP_ROWS, MOST_STRIP_PAIRS * halo / vc_max(job->footprint.pair_count, 1));
+    const int64_t room = vc_max(vc_min(words / p.width - 1, most_strip), 1);
     const int64_t rows =
         vc_clamp(cells / cols, 1, room > 4 * halo ? vc_min(box.rows, room - halo) : box.rows);
-    const int64_t band = vc_min(room, rows + halo);
+    const int64_t strip = vc_min(room, rows + halo);
     const int64_t plane_words = vc_round_up(rows * cols * p.planes.count(), 2);
     char *scratch = NULL;
-    VC_TRY(vc_gpu_scratch(gpu, (size_t)(plane_words + (band + 1) * p.width) * 8, &scratch));
+    VC_TRY(vc_gpu_scratch(gpu, (size_t)(plane_words + (strip + 1) * p.width) * 8, &scratch));
     p.sums = (int64_t *)scratch;
     p.above = p.sums + plane_words;
     p.table = p.sums + plane_words + p.width;
@@ -255,7 +256,7 @@ vicinal_status vc_wide_windows(vc_gpu *gpu, const vc_focal_job *job) {
     for (int64_t i = 0; i < pieces; i++) {
         p.piece = vc_box_piece(&box, 1, rows, cols, i);
         context->part = vc_subpart(call, i, pieces);
-        VC_TRY(run_piece(gpu, p, band));
+        VC_TRY(run_piece(gpu, p, strip));
     }
     return VICINAL_OK;
 }

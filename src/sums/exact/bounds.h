@@ -17,18 +17,18 @@
 #define VC_UNDECIDED 2
 
 /* The largest threshold that a window can have. */
-VC_INLINE double vc_top_threshold(const vc_focal_rule *rule) {
-    return vc_habitat_threshold(rule, rule->cells);
+VC_INLINE double vc_top_threshold(const vc_focal_spec *spec) {
+    return vc_habitat_threshold(spec, spec->cells);
 }
 
 /* Integers that a double would round must lie above the cap. */
-VC_INLINE bool vc_bounds_apply(const vc_focal_rule *rule, vicinal_type type) {
+VC_INLINE bool vc_bounds_apply(const vc_focal_spec *spec, vicinal_type type) {
     const bool is_long = type == VICINAL_INT64 || type == VICINAL_UINT64;
-    return vc_top_threshold(rule) < (is_long ? 0x1p53 : 0x1p120) && rule->cells < 1U << 20;
+    return vc_top_threshold(spec) < (is_long ? 0x1p53 : 0x1p120) && spec->cells < 1U << 20;
 }
 
-VC_INLINE float vc_weight_cap(const vc_focal_rule *rule) {
-    return (float)vc_power_of_two(vc_exponent_above(fmax(vc_top_threshold(rule), 0x1p-100)));
+VC_INLINE float vc_weight_cap(const vc_focal_spec *spec) {
+    return (float)vc_power_of_two(vc_exponent_above(fmax(vc_top_threshold(spec), 0x1p-100)));
 }
 
 /* Sets *rounded when the weight differs from the capped value. A positive value keeps a positive
@@ -56,10 +56,10 @@ VC_INLINE float vc_weight(uint64_t bits, vicinal_type type, bool valid, float ca
 
 /* What to expect of a tile's weights, from the largest of a sample. The more that exceeds the mean
  * of a window at the threshold, the longer their tail. */
-VC_INLINE float vc_expected_weight(const vc_focal_rule *rule, float sampled, float cap) {
-    const double threshold = vc_top_threshold(rule);
+VC_INLINE float vc_expected_weight(const vc_focal_spec *spec, float sampled, float cap) {
+    const double threshold = vc_top_threshold(spec);
     const double expected =
-        sampled * fmax(4.0, threshold > 0 ? (double)sampled * rule->cells / threshold : 0);
+        sampled * fmax(4.0, threshold > 0 ? (double)sampled * spec->cells / threshold : 0);
     return sampled > 0 && expected < cap ? (float)expected : cap;
 }
 
@@ -79,8 +79,8 @@ VC_INLINE uint32_t vc_weight_digit(float weight, float scale, float inverse, uin
 
 /* Every sum reaches a threshold that is not positive, however it was rounded. `is_narrowed` says
  * that weights were rounded to float first. */
-VC_INLINE double vc_bounds_slack(const vc_focal_rule *rule, bool is_narrowed, bool rounded) {
-    return rounded && rule->threshold.value > 0 ? ceil((is_narrowed ? 0.8 : 0.5) * rule->cells) : 0;
+VC_INLINE double vc_bounds_slack(const vc_focal_spec *spec, bool is_narrowed, bool rounded) {
+    return rounded && spec->threshold.value > 0 ? ceil((is_narrowed ? 0.8 : 0.5) * spec->cells) : 0;
 }
 
 /* A window is habitat when Q ≥ sure, and is not when Q < possible. */
@@ -100,11 +100,11 @@ VC_INLINE vc_limits vc_bounds_limits(double threshold, double scale, double slac
 
 /* 1, 0 or VC_UNDECIDED from a float64 sum of the window's positive cells, added in any order: its
  * relative error is below cells·2^-53, conversions included, and 0 for small integers. */
-VC_INLINE int vc_decide_from_estimate(const vc_focal_rule *rule, vicinal_type type, double sum,
+VC_INLINE int vc_decide_from_estimate(const vc_focal_spec *spec, vicinal_type type, double sum,
                                       uint32_t count) {
-    const bool is_exact = (rule->has_classes || !vc_type_is_float(type)) && sum < 0x1p53;
-    const double error = is_exact ? 0 : sum * ((rule->cells + 4.0) * 0x1p-52);
-    const double threshold = vc_habitat_threshold(rule, count);
+    const bool is_exact = (spec->has_classes || !vc_type_is_float(type)) && sum < 0x1p53;
+    const double error = is_exact ? 0 : sum * ((spec->cells + 4.0) * 0x1p-52);
+    const double threshold = vc_habitat_threshold(spec, count);
     if (sum - error >= threshold) {
         return 1;
     }

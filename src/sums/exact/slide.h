@@ -7,7 +7,7 @@
 #include "window/footprint.h"
 
 typedef struct vc_slider {
-    const vc_focal_rule *rule;
+    const vc_focal_spec *spec;
     const vc_source *source;
     const vc_target *target;
     const vc_span *spans;
@@ -19,7 +19,7 @@ typedef struct vc_slider {
 
 VC_OUTLINE void vc_slider_add(vc_slider *slider, int32_t dy, int32_t dx, int times) {
     vc_term term;
-    if (vc_focal_term(slider->rule, slider->source, slider->layer, slider->y + dy, slider->x + dx,
+    if (vc_focal_term(slider->spec, slider->source, slider->layer, slider->y + dy, slider->x + dx,
                       &term)) {
         slider->count += (uint32_t)times;
         vc_exact_add(&slider->sum, term, times);
@@ -44,8 +44,8 @@ VC_INLINE void vc_slider_add_span(vc_slider *slider, vc_span span) {
 /* Writes the result where the slider is, and moves it one cell to the right. */
 VC_INLINE void vc_slider_step(vc_slider *slider) {
     const uint8_t center =
-        vc_read_center(slider->rule, slider->source, slider->layer, slider->y, slider->x);
-    vc_focal_store_exact(slider->rule, slider->target, slider->layer, slider->y, slider->x, center,
+        vc_read_center(slider->spec, slider->source, slider->layer, slider->y, slider->x);
+    vc_focal_store_exact(slider->spec, slider->target, slider->layer, slider->y, slider->x, center,
                          slider->count, &slider->sum);
     for (int32_t i = 0; i < slider->span_count; i++) {
         const vc_span span = slider->spans[i];

@@ -70,7 +70,7 @@ static vc_box held_by(const vc_source *source) {
     return (vc_box){0, source->y.first, source->x.first, 1, source->y.length, source->x.length};
 }
 
-static bool is_dense(const vc_plane *plane, int size) {
+static bool is_dense(const vc_cells *plane, int size) {
     const uint64_t offsets =
         (uintptr_t)plane->data | (uint64_t)plane->row_stride | (uint64_t)plane->layer_stride;
     return plane->col_stride == size && offsets % (uint64_t)size == 0;
@@ -102,7 +102,7 @@ static sheet place_source(const work *w, int n, const vc_box *box) {
     const vc_box inside = overlap(box, &held);
     if (inside.rows == box->rows && inside.cols == box->cols && !source->swapped &&
         is_dense(&source->cells, copy.size)) {
-        return (sheet){vc_plane_at(&source->cells, box->layer, 0, 0), held.row, held.col,
+        return (sheet){vc_cell_at(&source->cells, box->layer, 0, 0), held.row, held.col,
                        source->cells.row_stride, copy.size};
     }
     if (source->swapped || !vc_lies_by_columns(&source->cells, copy.size)) {
@@ -110,7 +110,7 @@ static sheet place_source(const work *w, int n, const vc_box *box) {
         return copy;
     }
     vc_copy_block(
-        (vc_plane){sheet_at(&copy, inside.row, inside.col), 0, copy.pitch, copy.size},
+        (vc_cells){sheet_at(&copy, inside.row, inside.col), 0, copy.pitch, copy.size},
         vc_plane_from(&source->cells, box->layer, inside.row - held.row, inside.col - held.col),
         inside.rows, inside.cols, copy.size);
     vc_box sides[4];

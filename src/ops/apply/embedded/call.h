@@ -89,7 +89,7 @@ typedef struct vc_host_calls {
 
 /* For the GPU. */
 typedef struct vc_rule_source {
-    vc_plane cells;
+    vc_cells cells;
     int64_t first_row, rows, first_col, cols;
 } vc_rule_source;
 

@@ -8,9 +8,9 @@ template <bool is_inside> struct vc_direct_window {
     template <int n, class stored> __device__ __forceinline__ stored load(int dy, int dx) const {
         const vc_rule_source &source = job->sources[n];
         if (is_inside) {
-            const vc_plane &cells = source.cells;
+            const vc_cells &cells = source.cells;
             const stored *center =
-                (const stored *)vc_plane_at(&cells, at.layer, at.row - source.first_row, 0) +
+                (const stored *)vc_cell_at(&cells, at.layer, at.row - source.first_row, 0) +
                 (at.col - source.first_col);
             const int64_t pitch = job->values.whole_rows == 1 ? 0 : cells.row_stride;
             return __ldg((const stored *)((const char *)center + dy * pitch) + dx);
@@ -19,7 +19,7 @@ template <bool is_inside> struct vc_direct_window {
         const int64_t y = vc_locate(&rows, at.row + dy), x = vc_locate(&cols, at.col + dx);
         return y == VC_OUTSIDE || x == VC_OUTSIDE
                    ? 0
-                   : __ldg((const stored *)vc_plane_at(&source.cells, at.layer, y, x));
+                   : __ldg((const stored *)vc_cell_at(&source.cells, at.layer, y, x));
     }
 };
 

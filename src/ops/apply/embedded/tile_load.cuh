@@ -67,7 +67,7 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
     typedef vc_tile<stored> tile;
     constexpr int across = tile::pitch / tile::chunk, spare = sizeof(stored) < 4 ? 3 : 0;
     stored *cells = vc_tile_of<n, stored>().cells;
-    const vc_plane &plane = job.sources[n].cells;
+    const vc_cells &plane = job.sources[n].cells;
     const vc_axis rows = vc_rows_of(job, n), cols = vc_cols_of(job, n);
     const int64_t top = corner.row - VC_RADIUS_ROWS, left = corner.col - tile::pad;
     const int64_t y0 = top - rows.first, x0 = left - cols.first;
@@ -76,7 +76,7 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
 
     if (is_dense && y0 >= 0 && y0 + lines <= rows.length && x0 >= spare &&
         x0 + tile::pitch + spare <= cols.length) {
-        const char *first = vc_plane_at(&plane, corner.layer, y0, x0);
+        const char *first = vc_cell_at(&plane, corner.layer, y0, x0);
         const auto chunk_at = [&](unsigned i) {
             return first + i / across * plane.row_stride + i % across * 16;
         };
@@ -97,7 +97,7 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
     for (unsigned i = threadIdx.x; i < lines * across; i += VC_THREADS) {
         stored *to = cells + i * tile::chunk;
         const int64_t y = vc_locate(&rows, top + i / across), x = x0 + i % across * tile::chunk;
-        const char *line = vc_plane_at(&plane, corner.layer, y, 0);
+        const char *line = vc_cell_at(&plane, corner.layer, y, 0);
         const char *from = line + x * (int64_t)sizeof(stored);
         const int margin = (uint64_t)from % 4 ? spare : 0;
         if (y == VC_OUTSIDE) {

@@ -65,7 +65,7 @@ VC_DEVICE void vc_renew_border(const vc_rule_launch &job, const vc_corner &corne
 #endif
 
 /* Writes a thread's rows from `begin` up to `end`, and of each the cells up to `cols`. */
-VC_DEVICE void vc_store(const vc_plane &plane, char *first, int begin, int end, int cols,
+VC_DEVICE void vc_store(const vc_cells &plane, char *first, int begin, int end, int cols,
                         const vc_pack (&results)[VC_DOWN]) {
     const bool is_packed =
         VC_ACROSS == 1 || (cols == VC_ACROSS && plane.col_stride == sizeof(vc_result) &&

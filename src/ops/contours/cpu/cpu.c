@@ -91,9 +91,9 @@ static vicinal_status select_points(vc_work *work, vc_stage stage) {
     *all = (selection){
         .s = {*batch, work->plan, stage, (uint8_t *)memory + stays, (int64_t *)(memory + kept)},
         .offsets = (int64_t *)(memory + offsets)};
-    VC_TRY(stage == VC_MERGE || stage == VC_STRIP
+    VC_TRY(stage == VC_MERGE || stage == VC_PRUNE
                ? vc_parallel(context, vc_threads_for(context, (double)batch->length), blocks, 0,
-                             VC_AT_LEVEL(vc_strip_block, context->isa), all)
+                             VC_AT_LEVEL(vc_prune_block, context->isa), all)
                : select_by_contour(work, all));
     work->kept = 0;
     work->repeats = false;

@@ -51,7 +51,7 @@ typedef void vc_contour_task(const vc_selecting *s, vc_contour c, vc_worker *wor
 #define VC_SPLIT_BYTES(count) (24 * (count) + 512)
 #define VC_EVOLVE_BYTES(count, keeps_simple) (((keeps_simple) ? 152 : 96) * (count) + 1024)
 
-vc_task VC_EVERY_LEVEL(vc_strip_block);
+vc_task VC_EVERY_LEVEL(vc_prune_block);
 vc_contour_task VC_EVERY_LEVEL(vc_split_contour), VC_EVERY_LEVEL(vc_evolve_contour);
 
 #endif

@@ -1,4 +1,4 @@
-/* Stripping a block. Every point is first tested between the two beside it in memory, in a loop
+/* Pruning a block. Every point is first tested between the two beside it in memory, in a loop
  * that vectorizes; then the few at the ends of contours are tested again. */
 #include "ops/contours/cpu/cpu.h"
 
@@ -6,7 +6,7 @@
 
 /* The points from `begin` to `end` have others on both sides. Short steps between points that are
  * not far out need only 32 bits. */
-static void strip_pixels(const vc_pixel *restrict p, int64_t begin, int64_t end,
+static void prune_pixels(const vc_pixel *restrict p, int64_t begin, int64_t end,
                          uint8_t *restrict stays) {
     const uint32_t *restrict words = (const uint32_t *)p;
     uint8_t any = 0;
@@ -33,7 +33,7 @@ static void strip_pixels(const vc_pixel *restrict p, int64_t begin, int64_t end,
     }
 }
 
-static void strip_reals(const vc_point *restrict p, int64_t begin, int64_t end,
+static void prune_reals(const vc_point *restrict p, int64_t begin, int64_t end,
                         uint8_t *restrict stays) {
     for (int64_t at = begin; at < end; at++) {
         stays[at] = vc_same_point(p[at - 1], p[at]) ? VC_REPEATS
@@ -41,35 +41,35 @@ static void strip_reals(const vc_point *restrict p, int64_t begin, int64_t end,
     }
 }
 
-static void strip_ends(const vc_selecting *s, vc_contour c, vc_piece piece) {
+static void prune_ends(const vc_selecting *s, vc_contour c, vc_piece piece) {
     const int32_t ends[3] = {0, c.count - 1 - s->batch.has_ends, c.count - 1};
     for (int i = 0; i < 2 + s->batch.has_ends; i++) {
         if (ends[i] >= piece.begin && ends[i] < piece.end) {
             s->stays[c.begin + ends[i]] =
-                (uint8_t)vc_strip_point(&s->batch, s->batch.is_real, c, ends[i]);
+                (uint8_t)vc_prune_point(&s->batch, s->batch.is_real, c, ends[i]);
         }
     }
 }
 
-void VC_THIS_LEVEL(vc_strip_block)(const void *argument, int64_t index, vc_worker *worker) {
+void VC_THIS_LEVEL(vc_prune_block)(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
     const vc_selecting *s = argument;
     const vc_batch *batch = &s->batch;
     const vc_block block = vc_block_at(batch, index);
     const int64_t begin = vc_max(block.begin, 1);
     const int64_t end = vc_min(block.end, batch->length - 1);
-    if (s->stage == VC_STRIP && batch->is_real) {
-        strip_reals(batch->points, begin, end, s->stays);
-    } else if (s->stage == VC_STRIP) {
-        strip_pixels(batch->points, begin, end, s->stays);
+    if (s->stage == VC_PRUNE && batch->is_real) {
+        prune_reals(batch->points, begin, end, s->stays);
+    } else if (s->stage == VC_PRUNE) {
+        prune_pixels(batch->points, begin, end, s->stays);
     }
     for (int64_t number = vc_max(block.first - 1, 0); number < block.last; number++) {
         const vc_contour c = vc_contour_at(batch, number);
         const vc_piece piece = vc_piece_of(&block, c);
         if (vc_is_left_alone(batch, number)) {
             memset(s->stays + c.begin + piece.begin, VC_STAYS, (size_t)(piece.end - piece.begin));
-        } else if (s->stage == VC_STRIP) {
-            strip_ends(s, c, piece);
+        } else if (s->stage == VC_PRUNE) {
+            prune_ends(s, c, piece);
         } else {
             for (int32_t i = piece.begin; i < piece.end; i++) {
                 s->stays[c.begin + i] = (uint8_t)vc_merge_point(batch, c, i);

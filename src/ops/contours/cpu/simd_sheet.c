@@ -64,8 +64,8 @@ void VC_THIS_LEVEL(vc_mark_nodes)(const void *argument, int64_t index, vc_worker
     for (int64_t word = begin; word < end; word++) {
         marks[word] = vc_marks_of(cells + word, s.pitch, false);
     }
-    const int64_t band = VC_NODE_ROWS * s.pitch;
-    for (int64_t row = begin / band * band; row < end; row += band) {
+    const int64_t strip = VC_NODE_ROWS * s.pitch;
+    for (int64_t row = begin / strip * strip; row < end; row += strip) {
         for (int64_t word = vc_max(row, begin); word < vc_min(row + s.pitch, end); word++) {
             marks[word] = vc_marks_of(cells + word, s.pitch, true);
         }

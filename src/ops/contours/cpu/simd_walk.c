@@ -16,9 +16,9 @@ VC_INLINE void fetch_tiles(const vc_cpu_trace *t, int64_t index, const volatile 
     const int64_t pitch = t->sheet.pitch;
     const int64_t first = t->cracks[index * VC_TASK_NODES] >> 7;
     const int64_t last = t->cracks[task_end(t, index) - 1] >> 7;
-    const int64_t band = VC_NODE_ROWS * pitch;
-    const int64_t begin = vc_max(first - pitch, 0) / band * band + first % pitch;
-    const int64_t end = vc_min(last / band * band + band + pitch, t->sheet.words);
+    const int64_t strip = VC_NODE_ROWS * pitch;
+    const int64_t begin = vc_max(first - pitch, 0) / strip * strip + first % pitch;
+    const int64_t end = vc_min(last / strip * strip + strip + pitch, t->sheet.words);
     const int64_t width = vc_min(last - first + 1, pitch);
     if ((end - begin) / pitch * width > MOST_FETCHED_WORDS) {
         return;

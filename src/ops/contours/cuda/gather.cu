@@ -76,10 +76,10 @@ vicinal_status gather(vc_work *work, const vicinal_contours *input) {
 
 } // namespace
 
-vicinal_status vc_open_cuda(vc_work *work, const vicinal_contours *input, bool strips_first) {
+vicinal_status vc_open_cuda(vc_work *work, const vicinal_contours *input, bool prunes_first) {
     if (vc_needs_gathering(input) || (uintptr_t)input->x % (2 * vc_type_size(input->type))) {
         VC_TRY(gather(work, input));
     }
-    return strips_first || work->fault != VC_NO_FAULT ? VICINAL_OK
+    return prunes_first || work->fault != VC_NO_FAULT ? VICINAL_OK
                                                       : vc_select_cuda(work, VC_KEEP_ALL);
 }

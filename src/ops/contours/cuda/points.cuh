@@ -151,10 +151,10 @@ static vicinal_status vc_select(vc_work *work, const VcPoints &points, const Tes
 vicinal_status vc_select_bytes(vc_work *work, const VcPoints &points, const uint8_t *stays);
 
 /* These end with a selection. */
-vicinal_status vc_strip_cuda(vc_work *work, const VcPoints &points);
+vicinal_status vc_prune_cuda(vc_work *work, const VcPoints &points);
 vicinal_status vc_split_cuda(vc_work *work, const VcPoints &points);
 vicinal_status vc_greedy_cuda(vc_work *work, const VcPoints &points, bool evolves);
 
-vicinal_status vc_open_cuda(vc_work *work, const vicinal_contours *input, bool strips_first);
+vicinal_status vc_open_cuda(vc_work *work, const vicinal_contours *input, bool prunes_first);
 vicinal_status vc_select_cuda(vc_work *work, vc_stage stage);
 vicinal_status vc_measure_cuda(vc_work *work, vc_measures *measures);

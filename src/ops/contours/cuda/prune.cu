@@ -1,4 +1,4 @@
-/* Stripping. As on the CPU, every point of a tile is first tested between the two beside it in
+/* Pruning. As on the CPU, every point of a tile is first tested between the two beside it in
  * memory, and then the few at the ends of contours are tested again. */
 #include "ops/contours/cuda/points.cuh"
 
@@ -18,14 +18,14 @@ __device__ __forceinline__ int judge(double2 a, double2 b, double2 c) {
                                             : vc_course({a.x, a.y}, own, {c.x, c.y}) <= 0;
 }
 
-template <class Pair> struct Strip {
+template <class Pair> struct Prune {
     static constexpr bool IS_REAL = std::is_same_v<Pair, double2>;
 
     __device__ int operator()(const VcPoints &points, vc_contour c, int32_t i) const {
         if (IS_REAL) {
             vc_check_point(points, c, i, INFINITY);
         }
-        return vc_strip_point(&points.batch, IS_REAL, c, i);
+        return vc_prune_point(&points.batch, IS_REAL, c, i);
     }
 };
 
@@ -44,13 +44,13 @@ __device__ __forceinline__ void judge_ends(const VcPoints &points, int64_t first
                 own[at] = VC_STAYS;
             }
         } else if (i >= begin && i < end && (i > 0 || task % 3 == 0)) {
-            own[i] = (uint8_t)Strip<Pair>{}(points, c, i);
+            own[i] = (uint8_t)Prune<Pair>{}(points, c, i);
         }
     }
 }
 
 template <class Pair>
-__device__ __forceinline__ uint32_t vc_test_tile(const VcPoints &points, const Strip<Pair> &test,
+__device__ __forceinline__ uint32_t vc_test_tile(const VcPoints &points, const Prune<Pair> &test,
                                                  int64_t first, int *found) {
     constexpr int WORDS = VC_TILE_POINTS / 32;
     constexpr uint64_t ONES = 0x0101010101010101;
@@ -93,7 +93,7 @@ __device__ __forceinline__ uint32_t vc_test_tile(const VcPoints &points, const S
 
 } // namespace
 
-vicinal_status vc_strip_cuda(vc_work *work, const VcPoints &points) {
-    return work->batch.is_real ? vc_select(work, points, Strip<double2>{})
-                               : vc_select(work, points, Strip<int2>{});
+vicinal_status vc_prune_cuda(vc_work *work, const VcPoints &points) {
+    return work->batch.is_real ? vc_select(work, points, Prune<double2>{})
+                               : vc_select(work, points, Prune<int2>{});
 }

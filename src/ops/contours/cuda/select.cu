@@ -175,8 +175,8 @@ vicinal_status vc_select_cuda(vc_work *work, vc_stage stage) {
         return vc_select(work, points, KeepAll{work->plan->limit});
     case VC_MERGE:
         return vc_select(work, points, Merge{});
-    case VC_STRIP:
-        return vc_strip_cuda(work, points);
+    case VC_PRUNE:
+        return vc_prune_cuda(work, points);
     case VC_SPLIT:
         return vc_split_cuda(work, points);
     default:

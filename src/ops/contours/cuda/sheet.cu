@@ -71,8 +71,8 @@ struct Pack {
         const int64_t row = y - source.y.first;
         const int64_t col = x - source.x.first;
         const int count = (int)vc_min(RUN, box.col + box.cols - x);
-        const char *cells = vc_plane_at(&source.cells, layer, row, col);
-        const char *mask = source.mask.data ? vc_plane_at(&source.mask, layer, row, col) : NULL;
+        const char *cells = vc_cell_at(&source.cells, layer, row, col);
+        const char *mask = source.mask.data ? vc_cell_at(&source.mask, layer, row, col) : NULL;
         uint32_t *words =
             (uint32_t *)(sheet.cells +
                          ((first_layer + layer) * sheet.layer_rows + y) * sheet.pitch) +

@@ -2,14 +2,14 @@
 #include "ops/edges/cpu/cpu.h"
 
 #define LINE_BYTES 8192 /* of a row in a ring, which should stay near the L1 cache */
-#define BAND_ROWS 64
+#define STRIP_ROWS 64
 #define GROUP_WORDS (1 << 18) /* of a plane, for the layers that are worked on together */
 
-/* What is done to each band. */
+/* What is done to each strip. */
 typedef struct stage {
     vc_edge_kernel *kernel;
     vc_edge_kernel *without_holes; /* a quicker one for such tiles; or NULL */
-    vc_band_linker *link;          /* or NULL */
+    vc_strip_linker *link;         /* or NULL */
     bool reads_source;
 } stage;
 
@@ -21,13 +21,13 @@ typedef struct setup {
 } setup;
 
 static stage from_pixels(const vicinal_context *context, const vc_grid *grid) {
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     vc_edge_kernel *of_bytes = VC_AT_LEVEL(vc_edges_of_bytes, context->isa);
-    if (rule->on_bytes) {
+    if (spec->on_bytes) {
         return (stage){.kernel = of_bytes, .reads_source = true};
     }
     const bool finds_holes = /* any byte but 0 is true, so bool has no one to search for */
-        vc_edges_fit_bytes(&grid->source, rule) && grid->source.type != VICINAL_BOOL;
+        vc_edges_fit_bytes(&grid->source, spec) && grid->source.type != VICINAL_BOOL;
     return (stage){.kernel = vc_type_fits_float(grid->source.type)
                                  ? VC_AT_LEVEL(vc_edges_of_floats, context->isa)
                                  : VC_AT_LEVEL(vc_edges_of_doubles, context->isa),
@@ -36,23 +36,23 @@ static stage from_pixels(const vicinal_context *context, const vc_grid *grid) {
 }
 
 static setup set_up(vicinal_context *context, const vc_grid *grid, stage first) {
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const bool is_single = vc_type_fits_float(grid->source.type);
-    const int64_t most_cols = rule->on_bytes && rule->result != VC_CANNY
+    const int64_t most_cols = spec->on_bytes && spec->result != VC_CANNY
                                   ? 2 * LINE_BYTES
                                   : LINE_BYTES /
-                                        (rule->on_bytes ? 2
+                                        (spec->on_bytes ? 2
                                          : is_single    ? 4
                                                         : 8) /
-                                        (rule->radius > 8 ? 2 : 1);
+                                        (spec->radius > 8 ? 2 : 1);
     setup s = {.stage = first,
-               .rows = vc_max(BAND_ROWS, 16 * (int64_t)rule->radius),
+               .rows = vc_max(STRIP_ROWS, 16 * (int64_t)spec->radius),
                .cols = vc_round_up(vc_ceil_div(box->cols, vc_ceil_div(box->cols, most_cols)), 64),
-               .lines = VC_SMOOTH_LINES + (rule->radius ? 2 * rule->radius + 1 : 0)};
+               .lines = VC_SMOOTH_LINES + (spec->radius ? 2 * spec->radius + 1 : 0)};
     s.rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, s.rows));
     s.line_bytes = vc_odd_pitch((s.cols + 2 * grid->reach_cols + 128) * (is_single ? 4 : 8));
-    context->report.kernel = rule->on_bytes ? "edge_bytes" : "edge_reals";
+    context->report.kernel = spec->on_bytes ? "edge_bytes" : "edge_reals";
     return s;
 }
 
@@ -70,35 +70,35 @@ static bool holds_nodata(const vc_grid *grid, const vc_edge_tile *tile) {
     return false;
 }
 
-static void run_band(const vc_grid *grid, const void *argument, const vc_box *band,
-                     vc_worker *worker) {
+static void run_strip(const vc_grid *grid, const void *argument, const vc_box *strip,
+                      vc_worker *worker) {
     const setup *s = argument;
     const stage *now = &s->stage;
     vc_edge_tile tile = {&grid->source, grid->plan, grid->targets,   &s->planes,
-                         *band,         worker,     worker->scratch, s->line_bytes};
-    for (int64_t at = 0; at < band->cols; at += s->cols) {
+                         *strip,        worker,     worker->scratch, s->line_bytes};
+    for (int64_t at = 0; at < strip->cols; at += s->cols) {
         if (at > 0 && vc_worker_cancelled(worker)) {
             return;
         }
-        tile.box.col = band->col + at;
-        tile.box.cols = vc_min(s->cols, band->cols - at);
+        tile.box.col = strip->col + at;
+        tile.box.cols = vc_min(s->cols, strip->cols - at);
         (now->without_holes && !holds_nodata(grid, &tile) ? now->without_holes
                                                           : now->kernel)(&tile);
     }
     if (now->link && !vc_worker_cancelled(worker)) {
-        now->link(&s->planes, band);
+        now->link(&s->planes, strip);
     }
 }
 
-static vicinal_status run_bands(vicinal_context *context, const vc_grid *grid, const setup *s,
-                                int64_t cols) {
+static vicinal_status run_strips(vicinal_context *context, const vc_grid *grid, const setup *s,
+                                 int64_t cols) {
     return (s->stage.reads_source ? vc_grid_tiles_by_rows : vc_grid_tiles)(
-        context, grid, s->rows, cols, (size_t)(s->lines * s->line_bytes), run_band, s);
+        context, grid, s->rows, cols, (size_t)(s->lines * s->line_bytes), run_strip, s);
 }
 
 vicinal_status vc_sobel_cpu(vicinal_context *context, const vc_grid *grid) {
     const setup s = set_up(context, grid, from_pixels(context, grid));
-    return run_bands(context, grid, &s, s.cols);
+    return run_strips(context, grid, &s, s.cols);
 }
 
 static vicinal_status lay_out_planes(vicinal_context *context, const vc_box *box,
@@ -122,15 +122,15 @@ static vicinal_status lay_out_planes(vicinal_context *context, const vc_box *box
     return VICINAL_OK;
 }
 
-/* Threads find the ridges of bands and follow the chains within them. One thread follows those that
- * cross between bands, and then all draw the map. */
+/* Threads find the ridges of strips and follow the chains within them. One thread follows those
+ * that cross between strips, and then all draw the map. */
 static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid, setup s) {
     const vc_box *box = &grid->targets[0].box;
     const vc_part whole = context->part;
     VC_TRY(lay_out_planes(context, box, &s.planes));
-    s.stage.link = VC_AT_LEVEL(vc_link_band, context->isa);
+    s.stage.link = VC_AT_LEVEL(vc_link_strip, context->isa);
     context->part = (vc_part){whole.start, 0.8 * whole.share};
-    VC_TRY(run_bands(context, grid, &s, box->cols));
+    VC_TRY(run_strips(context, grid, &s, box->cols));
     for (int64_t layer = 0; layer < box->layers; layer++) {
         for (int64_t row = s.rows; row < box->rows; row += s.rows) {
             VC_AT_LEVEL(vc_link_seam, context->isa)(&s.planes, layer, row);
@@ -139,7 +139,7 @@ static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid,
     }
     s.stage = (stage){.kernel = VC_AT_LEVEL(vc_draw_edges, context->isa)};
     context->part = (vc_part){whole.start + 0.8 * whole.share, 0.2 * whole.share};
-    return run_bands(context, grid, &s, box->cols);
+    return run_strips(context, grid, &s, box->cols);
 }
 
 static vicinal_status link_in_groups(vicinal_context *context, const vc_grid *grid, setup s) {

@@ -19,7 +19,7 @@ typedef struct vc_ridge_planes {
  * its halo and some vectors to spare on both sides. */
 typedef struct vc_edge_tile {
     const vc_source *source;
-    const vc_edge_rule *rule;
+    const vc_edge_spec *spec;
     const vc_target *targets;
     const vc_ridge_planes *planes;
     vc_box box;
@@ -53,12 +53,12 @@ VC_INLINE void *vc_result_row(const vc_edge_tile *tile, int output, int64_t y) {
                          vc_edge_line(tile, VC_OUT_LINES + output));
 }
 
-/* Zeroes the cells outside the rule's frame, of the `count` at `row` that start at (y, x). */
-VC_INLINE void vc_clear_outside(const vc_edge_rule *rule, int64_t y, int64_t x, int64_t count,
+/* Zeroes the cells outside the spec's frame, of the `count` at `row` that start at (y, x). */
+VC_INLINE void vc_clear_outside(const vc_edge_spec *spec, int64_t y, int64_t x, int64_t count,
                                 int size, void *row) {
-    const bool has_row = y >= rule->top && y < rule->bottom;
-    const int64_t begin = has_row ? vc_clamp(rule->left - x, 0, count) : count;
-    const int64_t end = vc_clamp(rule->right - x, begin, count);
+    const bool has_row = y >= spec->top && y < spec->bottom;
+    const int64_t begin = has_row ? vc_clamp(spec->left - x, 0, count) : count;
+    const int64_t end = vc_clamp(spec->right - x, begin, count);
     if (begin > 0) {
         memset(row, 0, (size_t)(begin * size));
     }
@@ -70,7 +70,7 @@ VC_INLINE void vc_clear_outside(const vc_edge_rule *rule, int64_t y, int64_t x, 
 /* Takes what vc_result_row gave. */
 VC_INLINE void vc_commit_result(const vc_edge_tile *tile, int output, int64_t y, void *row) {
     const vc_target *target = &tile->targets[output];
-    vc_clear_outside(tile->rule, y, tile->box.col, tile->box.cols, vc_type_size(target->type), row);
+    vc_clear_outside(tile->spec, y, tile->box.col, tile->box.cols, vc_type_size(target->type), row);
     vc_target_commit(target, tile->box.layer, y, tile->box.col, row, tile->box.cols);
 }
 
@@ -81,7 +81,7 @@ typedef void vc_edge_kernel(const vc_edge_tile *tile);
 typedef void vc_class_packer(const vc_edge_tile *tile, int64_t y, const uint8_t *classes);
 
 /* Follows the chains within some rows of a layer. */
-typedef void vc_band_linker(const vc_ridge_planes *planes, const vc_box *band);
+typedef void vc_strip_linker(const vc_ridge_planes *planes, const vc_box *strip);
 
 /* Follows the chains that cross from the row above `row`, wherever they lead in the layer. */
 typedef void vc_seam_linker(const vc_ridge_planes *planes, int64_t layer, int64_t row);
@@ -92,7 +92,7 @@ vc_edge_kernel VC_EVERY_LEVEL(vc_edges_of_doubles);
 vc_edge_kernel VC_EVERY_LEVEL(vc_ridges_of_classes); /* which are in the target */
 vc_edge_kernel VC_EVERY_LEVEL(vc_draw_edges);
 vc_class_packer VC_EVERY_LEVEL(vc_pack_classes);
-vc_band_linker VC_EVERY_LEVEL(vc_link_band);
+vc_strip_linker VC_EVERY_LEVEL(vc_link_strip);
 vc_seam_linker VC_EVERY_LEVEL(vc_link_seam);
 
 #endif

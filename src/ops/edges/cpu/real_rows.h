@@ -41,8 +41,8 @@ static void load_pixels(const vc_edge_tile *tile, int64_t y, int64_t halo, real 
 VC_INLINE void smooth_line(const vc_edge_tile *tile, const real *center, bool along, real *out) {
     typedef real reals __attribute__((vector_size(VC_VECTOR)));
     enum { LANES = VC_VECTOR / sizeof(real), WAYS = VC_VECTOR == 64 ? 4 : 8 };
-    const real *weights = tile->rule->weights;
-    const int64_t radius = tile->rule->radius;
+    const real *weights = tile->spec->weights;
+    const int64_t radius = tile->spec->radius;
     const int64_t step = along ? 1 : tile->line_bytes / (int64_t)sizeof(real);
     const real *first = vc_edge_line(tile, VC_SMOOTH_LINES);
     const real *last = first + 2 * radius * step;
@@ -69,7 +69,7 @@ VC_INLINE void smooth_line(const vc_edge_tile *tile, const real *center, bool al
 
 /* Puts row y into the ring of pixels, from the halo's first. Rows must come in order. */
 static void load_row(const vc_edge_tile *tile, int64_t y, int64_t halo) {
-    const int64_t radius = tile->rule->radius;
+    const int64_t radius = tile->spec->radius;
     real *out = vc_ring_line(tile, VC_PIXEL_LINES, y);
     if (radius == 0) {
         load_pixels(tile, y, halo, out);
@@ -93,9 +93,9 @@ VC_INLINE void result_row(const vc_edge_tile *tile, int64_t y, int64_t count, vc
     const real *above = vc_ring_line(tile, VC_PIXEL_LINES, y - 1);
     const real *row = vc_ring_line(tile, VC_PIXEL_LINES, y);
     const real *below = vc_ring_line(tile, VC_PIXEL_LINES, y + 1);
-    const real side = (real)tile->rule->side;
-    const real middle = (real)tile->rule->middle;
-    const real level = (real)tile->rule->low;
+    const real side = (real)tile->spec->side;
+    const real middle = (real)tile->spec->middle;
+    const real level = (real)tile->spec->low;
     const int size = vc_type_size(type);
     for (int64_t x = 0; x < count; x++) {
         const slope g = slope_at(above + x + 1, row + x + 1, below + x + 1, side, middle);
@@ -116,9 +116,9 @@ VC_INLINE void result_row(const vc_edge_tile *tile, int64_t y, int64_t count, vc
 
 VC_INLINE void typed_row(const vc_edge_tile *tile, int64_t y, vicinal_type type, char *const *out) {
     const int64_t cols = tile->box.cols;
-    if (tile->rule->result == VC_GRADIENT) {
+    if (tile->spec->result == VC_GRADIENT) {
         result_row(tile, y, cols, VC_GRADIENT, false, type, out[0], out[1]);
-    } else if (vc_type_is_float(type) && tile->rule->is_l2) {
+    } else if (vc_type_is_float(type) && tile->spec->is_l2) {
         result_row(tile, y, cols, VC_MAGNITUDE, true, type, out[0], NULL);
     } else {
         result_row(tile, y, cols, VC_MAGNITUDE, false, type, out[0], NULL);
@@ -126,10 +126,10 @@ VC_INLINE void typed_row(const vc_edge_tile *tile, int64_t y, vicinal_type type,
 }
 
 static void sobel_row(const vc_edge_tile *tile, int64_t y) {
-    const int outputs = tile->rule->result == VC_GRADIENT ? 2 : 1;
+    const int outputs = tile->spec->result == VC_GRADIENT ? 2 : 1;
     const vicinal_type type = tile->targets->type;
     char *const out[2] = {vc_result_row(tile, 0, y), vc_result_row(tile, outputs - 1, y)};
-    if (type == VICINAL_UINT8 && tile->rule->is_l2) {
+    if (type == VICINAL_UINT8 && tile->spec->is_l2) {
         result_row(tile, y, tile->box.cols, VC_THRESHOLD, true, VICINAL_UINT8, out[0], NULL);
     } else if (type == VICINAL_UINT8) {
         result_row(tile, y, tile->box.cols, VC_THRESHOLD, false, VICINAL_UINT8, out[0], NULL);
@@ -149,12 +149,12 @@ static void ridge_row(const vc_edge_tile *tile, int64_t y) {
     const int64_t count = tile->box.cols + 2;
     char *magnitudes = vc_ring_line(tile, VC_RIDGE_LINES, y);
     char *sectors = vc_edge_line(tile, VC_SECTOR_LINES + (y & 1));
-    if (tile->rule->is_l2) {
+    if (tile->spec->is_l2) {
         result_row(tile, y, count, VC_CANNY, true, VICINAL_UINT8, magnitudes, sectors);
     } else {
         result_row(tile, y, count, VC_CANNY, false, VICINAL_UINT8, magnitudes, sectors);
     }
-    vc_clear_outside(tile->rule, y, tile->box.col - 1, count, sizeof(real), magnitudes);
+    vc_clear_outside(tile->spec, y, tile->box.col - 1, count, sizeof(real), magnitudes);
 }
 
 static void classify_row(const vc_edge_tile *tile, int64_t y, uint8_t *restrict classes) {
@@ -162,8 +162,8 @@ static void classify_row(const vc_edge_tile *tile, int64_t y, uint8_t *restrict 
     const real *row = vc_ring_line(tile, VC_RIDGE_LINES, y);
     const real *below = vc_ring_line(tile, VC_RIDGE_LINES, y + 1);
     const real *sectors = vc_edge_line(tile, VC_SECTOR_LINES + (y & 1));
-    const real low = (real)tile->rule->low;
-    const real high = (real)tile->rule->high;
+    const real low = (real)tile->spec->low;
+    const real high = (real)tile->spec->high;
     const int64_t cols = tile->box.cols;
     for (int64_t x = 1; x <= cols; x++) {
         classes[x - 1] = class_at(above + x, row + x, below + x, sectors[x], low, high);
@@ -172,10 +172,10 @@ static void classify_row(const vc_edge_tile *tile, int64_t y, uint8_t *restrict 
 
 static void edges_of_reals(const vc_edge_tile *tile) {
     const vc_box box = tile->box;
-    const int64_t halo = tile->rule->result == VC_CANNY ? 2 : 1;
+    const int64_t halo = tile->spec->result == VC_CANNY ? 2 : 1;
     uint8_t *classes = vc_edge_line(tile, VC_OUT_LINES);
     for (int64_t y = box.row - halo; y < box.row + box.rows + halo; y++) {
-        if (tile->rule->radius > 16 && vc_worker_cancelled(tile->worker)) {
+        if (tile->spec->radius > 16 && vc_worker_cancelled(tile->worker)) {
             return;
         }
         load_row(tile, y, halo);

@@ -11,7 +11,7 @@
 /* A tile's input, in a form that makes a row cheap to start: small images are all starts. */
 typedef struct byte_tile {
     vc_edge_tile tile;
-    vc_edge_rule rule;
+    vc_edge_spec spec;
     vc_source source;
     const char *layer;
     int64_t first_col;    /* located */
@@ -194,10 +194,10 @@ VC_INLINE void l1_row(neighborhood n, int64_t cols, vc_edge_result result, int16
     }
 }
 
-static void l2_row(const vc_edge_rule *rule, const int16_t *restrict gx, const int16_t *restrict gy,
+static void l2_row(const vc_edge_spec *spec, const int16_t *restrict gx, const int16_t *restrict gy,
                    int64_t cols, void *restrict out) {
-    const float level = (float)rule->whole_low;
-    const bool is_map = rule->result == VC_THRESHOLD;
+    const float level = (float)spec->whole_low;
+    const bool is_map = spec->result == VC_THRESHOLD;
     for (int64_t x = 0; x < cols; x++) {
         const float squares = (float)gx[x] * (float)gx[x] + (float)gy[x] * (float)gy[x];
         if (is_map) {
@@ -210,32 +210,32 @@ static void l2_row(const vc_edge_rule *rule, const int16_t *restrict gx, const i
 
 VC_INLINE void sobel_row(const byte_tile *t, int64_t y) {
     const vc_edge_tile *tile = &t->tile;
-    const vc_edge_rule *rule = &t->rule;
+    const vc_edge_spec *spec = &t->spec;
     const int64_t cols = tile->box.cols;
     const neighborhood n = around(t, y);
-    const int16_t side = (int16_t)rule->side;
-    const int16_t middle = (int16_t)rule->middle;
-    const int outputs = rule->result == VC_GRADIENT ? 2 : 1;
+    const int16_t side = (int16_t)spec->side;
+    const int16_t middle = (int16_t)spec->middle;
+    const int outputs = spec->result == VC_GRADIENT ? 2 : 1;
     void *out[2] = {NULL, NULL};
     for (int i = 0; i < outputs; i++) {
         out[i] =
             cols < VC_VECTOR ? vc_edge_line(tile, VC_OUT_LINES + i) : vc_result_row(tile, i, y);
     }
-    if (rule->result == VC_GRADIENT || rule->is_l2) {
+    if (spec->result == VC_GRADIENT || spec->is_l2) {
         void *gx = outputs == 2 ? out[0] : vc_edge_line(tile, VC_SPARE_LINES);
         void *gy = outputs == 2 ? out[1] : vc_edge_line(tile, VC_SPARE_LINES + 1);
         l1_row(n, cols, VC_GRADIENT, side, middle, 0, gx, gy);
         if (outputs == 1) {
-            l2_row(rule, gx, gy, cols, out[0]);
+            l2_row(spec, gx, gy, cols, out[0]);
         }
-    } else if (rule->result == VC_MAGNITUDE) {
+    } else if (spec->result == VC_MAGNITUDE) {
         l1_row(n, cols, VC_MAGNITUDE, side, middle, 0, out[0], NULL);
     } else if (side == 1 && middle == 2 && t->streams) {
-        sobel_map_row(n, cols, (int16_t)rule->whole_low, true, out[0]);
+        sobel_map_row(n, cols, (int16_t)spec->whole_low, true, out[0]);
     } else if (side == 1 && middle == 2) {
-        sobel_map_row(n, cols, (int16_t)rule->whole_low, false, out[0]);
+        sobel_map_row(n, cols, (int16_t)spec->whole_low, false, out[0]);
     } else {
-        l1_row(n, cols, VC_THRESHOLD, side, middle, (int16_t)rule->whole_low, out[0], NULL);
+        l1_row(n, cols, VC_THRESHOLD, side, middle, (int16_t)spec->whole_low, out[0], NULL);
     }
     for (int i = 0; i < outputs; i++) {
         vc_commit_result(tile, i, y, out[i]);
@@ -258,7 +258,7 @@ VC_INLINE void key_row(const byte_tile *t, int64_t y) {
     const vc_edge_tile *tile = &t->tile;
     const int64_t count = tile->box.cols + 2;
     const neighborhood n = around(t, y);
-    const bool is_l2 = tile->rule->is_l2;
+    const bool is_l2 = tile->spec->is_l2;
     void *keys = vc_ring_line(tile, VC_RIDGE_LINES, y);
     int16_t *gx = vc_edge_line(tile, VC_SPARE_LINES);
     int16_t *gy = vc_edge_line(tile, VC_SPARE_LINES + 1);
@@ -276,7 +276,7 @@ VC_INLINE void key_row(const byte_tile *t, int64_t y) {
         const int16_t across = (int16_t)(gx[x] >> 2);
         ((int32_t *)keys)[x] = (across * across + gy[x] * gy[x]) * 4 + (gx[x] & 3);
     }
-    vc_clear_outside(tile->rule, y, tile->box.col - 1, count, is_l2 ? 4 : 2, keys);
+    vc_clear_outside(tile->spec, y, tile->box.col - 1, count, is_l2 ? 4 : 2, keys);
 }
 
 /* The sector picks the key to beat. Where a tie is enough, that is the neighbor's less 4, which may
@@ -286,8 +286,8 @@ VC_INLINE void key_row(const byte_tile *t, int64_t y) {
         const key *restrict above = vc_ring_line(tile, VC_RIDGE_LINES, y - 1);                     \
         const key *restrict row = vc_ring_line(tile, VC_RIDGE_LINES, y);                           \
         const key *restrict below = vc_ring_line(tile, VC_RIDGE_LINES, y + 1);                     \
-        const key weak = (key)(4 * vc_max(tile->rule->whole_low, 0));                              \
-        const key strong = (key)(4 * tile->rule->whole_high);                                      \
+        const key weak = (key)(4 * vc_max(tile->spec->whole_low, 0));                              \
+        const key strong = (key)(4 * tile->spec->whole_high);                                      \
         for (int64_t x = 0; x < cols; x++) {                                                       \
             const key across = LARGER(row[x], (key)(row[x + 2] - 4U));                             \
             const key down = LARGER(above[x + 1], (key)(below[x + 1] - 4U));                       \
@@ -305,7 +305,7 @@ VC_INLINE void key_row(const byte_tile *t, int64_t y) {
 
 VC_INLINE void classify_row(const vc_edge_tile *tile, int64_t y, uint8_t *restrict classes) {
     const int64_t cols = vc_round_up(tile->box.cols, 64);
-    if (tile->rule->is_l2) {
+    if (tile->spec->is_l2) {
         CLASSIFY(int32_t);
     } else {
         CLASSIFY(int16_t);
@@ -320,24 +320,24 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
     const vc_source *source = tile->source;
     const int64_t end = box.row + box.rows;
     byte_tile t = {*tile,
-                   *tile->rule,
+                   *tile->spec,
                    *source,
-                   vc_plane_at(&source->cells, box.layer, 0, 0),
+                   vc_cell_at(&source->cells, box.layer, 0, 0),
                    vc_locate(&source->x, box.col),
                    {0},
                    false,
                    is_direct,
                    false};
     t.tile.box = box;
-    t.tile.rule = &t.rule;
+    t.tile.spec = &t.spec;
     t.is_plain = source->cells.col_stride == 1 && box.cols >= VC_VECTOR &&
                  t.first_col + box.cols <= source->x.length;
     for (int64_t i = 0; i < 4; i++) {
         t.halo_cols[i] = vc_locate(&source->x, box.col + i - 2 + (i < 2 ? 0 : box.cols));
     }
     t.streams = box.cols >= 64 && tile->targets->cells.col_stride == 1 &&
-                vc_outgrows_cache(tile->targets) && !t.rule.top;
-    for (int64_t y = box.row - 1; t.rule.result != VC_CANNY && y < end + 2; y++) {
+                vc_outgrows_cache(tile->targets) && !t.spec.top;
+    for (int64_t y = box.row - 1; t.spec.result != VC_CANNY && y < end + 2; y++) {
         if (y <= end) {
             load_row(&t, y, 1);
         }
@@ -347,7 +347,7 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
     }
     vc_end_streaming();
     uint8_t *classes = vc_edge_line(tile, VC_OUT_LINES);
-    for (int64_t y = box.row - 2; t.rule.result == VC_CANNY && y < end + 4; y++) {
+    for (int64_t y = box.row - 2; t.spec.result == VC_CANNY && y < end + 4; y++) {
         if (y >= box.row + 4) {
             classify_row(&t.tile, y - 4, classes);
         }
@@ -370,7 +370,7 @@ void VC_THIS_LEVEL(vc_edges_of_bytes)(const vc_edge_tile *tile) {
     const int64_t cols = tile->box.cols;
     const int64_t col = vc_locate(&source->x, tile->box.col);
     const int64_t room =
-        source->x.length - col - (tile->rule->result == VC_CANNY ? VC_VECTOR + 2 : 1);
+        source->x.length - col - (tile->spec->result == VC_CANNY ? VC_VECTOR + 2 : 1);
     const int64_t first = col < 2 ? 64 : 0;
     const int64_t last = room >= cols ? cols : room / 64 * 64;
     if (source->type != VICINAL_UINT8 || source->cells.col_stride != 1 ||

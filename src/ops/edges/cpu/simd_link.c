@@ -133,15 +133,15 @@ static void flood_row(flood *f, int64_t at, int64_t above, int64_t below) {
     }
 }
 
-void VC_THIS_LEVEL(vc_link_band)(const vc_ridge_planes *planes, const vc_box *band) {
+void VC_THIS_LEVEL(vc_link_strip)(const vc_ridge_planes *planes, const vc_box *strip) {
     const int64_t pitch = planes->pitch;
-    const int64_t begin = band->layer * planes->layer_pitch + band->row * pitch;
-    const int64_t last = begin + (band->rows - 1) * pitch;
+    const int64_t begin = strip->layer * planes->layer_pitch + strip->row * pitch;
+    const int64_t last = begin + (strip->rows - 1) * pitch;
     flood f = {*planes, begin, last + pitch - 1, 0};
     memset(planes->waits + begin, 0, (size_t)(f.end - begin));
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         const int64_t step = sweep % 2 ? -pitch : pitch;
-        for (int64_t i = 1, at = (sweep % 2 ? last : begin) + step; i < band->rows;
+        for (int64_t i = 1, at = (sweep % 2 ? last : begin) + step; i < strip->rows;
              i++, at += step) {
             sweep_row(planes->strong + at, planes->strong + at - step, planes->weak + at,
                       pitch - 1);

@@ -18,7 +18,7 @@ struct vc_byte_job : vc_edge_job {
     bool reads_aligned, writes_aligned; /* every row of a tile starts on 16 bytes */
 };
 
-static bool vc_is_aligned(const vc_plane &plane, int64_t col) {
+static bool vc_is_aligned(const vc_cells &plane, int64_t col) {
     return ((uintptr_t)(plane.data + col) | plane.row_stride | plane.layer_stride) % 16 == 0;
 }
 
@@ -94,9 +94,9 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         : job(job), shared(shared), across(1 << job.across_bits) {
         const vc_box &box = job.targets[0].box;
         const uint32_t block = (uint32_t)first_block + blockIdx.x;
-        const uint32_t band = block / job.tiles_across;
-        layer = band / job.tiles_down;
-        top = box.row + (int64_t)(band % job.tiles_down) * (job.groups * ROWS);
+        const uint32_t strip = block / job.tiles_across;
+        layer = strip / job.tiles_down;
+        top = box.row + (int64_t)(strip % job.tiles_down) * (job.groups * ROWS);
         left = box.col + (int64_t)(block % job.tiles_across) * (across * VC_RUN);
         rows = (int)vc_min(box.row + box.rows - top, job.groups * ROWS);
         cols = (int)vc_min(box.col + box.cols - left, across * VC_RUN);
@@ -133,7 +133,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
                 const int64_t row = vc_locate(&source.y, top - HALO + r);
                 const int64_t col = vc_locate(&source.x, left + c);
                 const bool exists = row != VC_OUTSIDE && col != VC_OUTSIDE;
-                pixels[n] = exists ? __ldg(vc_plane_at(&source.cells, layer, row, col)) : 0;
+                pixels[n] = exists ? __ldg(vc_cell_at(&source.cells, layer, row, col)) : 0;
                 places[n] = (r << bits) + k == first + n * blockDim.x ? (uint8_t *)chunk(r, 0) + c
                                                                       : nullptr;
             }
@@ -213,7 +213,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         const int64_t room = source.x.length - col - (job.reads_aligned ? 0 : 3);
         const bool is_dense = source.cells.col_stride == 1 && col >= 0;
         const int end = is_dense ? (int)(vc_clamp(room, 0, cols) / VC_RUN) : 0;
-        const char *origin = vc_plane_at(&source.cells, layer, 0, col + lane * VC_RUN);
+        const char *origin = vc_cell_at(&source.cells, layer, 0, col + lane * VC_RUN);
         if (lane < end) {
             copies           ? copy_chunks(origin)
             : has_inner_rows ? load_chunks<true>(origin)
@@ -234,8 +234,8 @@ template <int ROWS, int HALO> struct vc_byte_tile {
     /* A bit for each of the thread's columns, from `margin` to its left, that is in the frame. */
     __device__ __forceinline__ uint32_t framed_columns(int margin) const {
         const int count = VC_RUN + 2 * margin;
-        const int begin = (int)vc_clamp(job.rule.left - x() + margin, 0, count);
-        return (1U << vc_clamp(job.rule.right - x() + margin, begin, count)) - (1U << begin);
+        const int begin = (int)vc_clamp(job.spec.left - x() + margin, 0, count);
+        return (1U << vc_clamp(job.spec.right - x() + margin, begin, count)) - (1U << begin);
     }
 };
 
@@ -243,7 +243,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
  * it. Unless they are aligned bytes they go through shared memory, to be stored as aligned chunks.
  */
 template <int SIZE> struct vc_byte_writer {
-    const vc_plane &cells;
+    const vc_cells &cells;
     char *out;
     uint4 *line;
     int lane, across, cols, rows_left;

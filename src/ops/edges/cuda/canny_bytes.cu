@@ -106,15 +106,15 @@ __global__ void __launch_bounds__(THREADS) canny_bytes(const vc_byte_job job, in
     if (!tile.load() || tile.lane * VC_RUN >= vc_round_up(tile.cols, 32)) {
         return;
     }
-    const vc_edge_rule &rule = job.rule;
+    const vc_edge_spec &spec = job.spec;
     const uint32_t columns = tile.framed_columns(1);
     uint32_t masks[10];
 #pragma unroll
     for (int i = 0; i < 10; i++) {
         masks[i] = vc_permute(columns << (15 - i), columns << (23 - i), 0xff99);
     }
-    const int first = (int)vc_clamp(rule.top - tile.y(), -1, ROWS + 1);
-    const int last = (int)vc_clamp(rule.bottom - tile.y(), -1, ROWS + 1);
+    const int first = (int)vc_clamp(spec.top - tile.y(), -1, ROWS + 1);
+    const int last = (int)vc_clamp(spec.bottom - tile.y(), -1, ROWS + 1);
     const int64_t at =
         2 * vc_word_index(&job.planes, tile.layer, tile.y(), tile.x()) + tile.lane % 2;
     uint16_t *weak = (uint16_t *)job.planes.weak + at;
@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(THREADS) canny_bytes(const vc_byte_job job, in
                                          n > first && n <= last ? ~0U : 0);
             if (n >= 2 && tile.group * ROWS + n - 2 < tile.rows) {
                 const uint32_t bits = classify(rows[(k + 1) % 3], rows[(k + 2) % 3], rows[k],
-                                               max(rule.whole_low, 0), rule.whole_high);
+                                               max(spec.whole_low, 0), spec.whole_high);
                 *weak = (uint16_t)bits;
                 *strong = (uint16_t)(bits >> 16);
                 weak += 2 * job.planes.pitch;
@@ -185,7 +185,7 @@ __global__ void __launch_bounds__(DRAW_THREADS) draw(const vc_byte_job job, int6
 } // namespace
 
 vicinal_status vc_ridges_of_bytes(vc_gpu *gpu, const vc_edge_job *job) {
-    const auto kernel = job->rule.is_l2 ? canny_bytes<true> : canny_bytes<false>;
+    const auto kernel = job->spec.is_l2 ? canny_bytes<true> : canny_bytes<false>;
     return vc_launch_on_bytes(gpu, *job, {(const void *)kernel, THREADS, ROWS, 2, 0, 200});
 }
 

@@ -7,20 +7,20 @@
 #define SMOOTH_BYTES ((int64_t)256 << 20)
 #define GROUP_BYTES ((int64_t)256 << 20) /* for the layers that are worked on together */
 
-static vc_edge_job job_of(const vc_grid *grid, const vc_edge_rule *rule) {
-    return (vc_edge_job){grid->source, {grid->targets[0], grid->targets[1]}, *rule, {0}};
+static vc_edge_job job_of(const vc_grid *grid, const vc_edge_spec *spec) {
+    return (vc_edge_job){grid->source, {grid->targets[0], grid->targets[1]}, *spec, {0}};
 }
 
 vicinal_status vc_sobel_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vc_edge_job job = job_of(grid, grid->plan);
-    job.rule.on_bytes &= job.source.cells.col_stride == 1; /* the reals gather others sooner */
-    vc_gpu_context(gpu)->report.kernel = job.rule.on_bytes ? "edge_bytes" : "edge_reals";
-    return job.rule.on_bytes ? vc_sobel_of_bytes(gpu, &job) : vc_edges_of_reals(gpu, &job);
+    job.spec.on_bytes &= job.source.cells.col_stride == 1; /* the reals gather others sooner */
+    vc_gpu_context(gpu)->report.kernel = job.spec.on_bytes ? "edge_bytes" : "edge_reals";
+    return job.spec.on_bytes ? vc_sobel_of_bytes(gpu, &job) : vc_edges_of_reals(gpu, &job);
 }
 
 /* The plan of a stage's grid. */
 typedef struct stages {
-    vc_edge_rule rule;
+    vc_edge_spec spec;
     vc_bit_planes planes;
     vc_box smoothed; /* the shape of what is smoothed at once */
     char *scratch;   /* for smoothing, and then for linking */
@@ -28,25 +28,25 @@ typedef struct stages {
 } stages;
 
 static stages measure(const vc_grid *grid, int64_t room, bool links) {
-    const vc_edge_rule *rule = grid->plan;
+    const vc_edge_spec *spec = grid->plan;
     const vc_box *box = &grid->targets[0].box;
-    const vc_edge_job job = job_of(grid, rule);
+    const vc_edge_job job = job_of(grid, spec);
     const int64_t most = vc_min(room / 4, SMOOTH_BYTES);
-    stages s = {*rule, {NULL, NULL, *box, vc_ceil_div(box->cols, 32)}, *box, NULL, 0, 0};
+    stages s = {*spec, {NULL, NULL, *box, vc_ceil_div(box->cols, 32)}, *box, NULL, 0, 0};
     vc_box *part = &s.smoothed;
-    while (rule->radius && vc_smooth_bytes(&job, part) > most &&
+    while (spec->radius && vc_smooth_bytes(&job, part) > most &&
            (part->layers > 1 || part->rows > 32 || part->cols > 128)) {
         if (part->layers > 1) {
             part->layers /= 2;
         } else if (part->rows > 32 &&
-                   (part->rows > 16 * (int64_t)rule->radius || part->cols <= 128)) {
+                   (part->rows > 16 * (int64_t)spec->radius || part->cols <= 128)) {
             part->rows = vc_round_up(part->rows / 2, 32);
         } else {
             part->cols = vc_round_up(part->cols / 2, 128);
         }
     }
     s.plane_bytes = vc_round_up(box->layers * box->rows * s.planes.pitch * 4, 256);
-    s.bytes = 2 * s.plane_bytes + vc_max(rule->radius ? vc_smooth_bytes(&job, part) : 0,
+    s.bytes = 2 * s.plane_bytes + vc_max(spec->radius ? vc_smooth_bytes(&job, part) : 0,
                                          links ? vc_link_bytes(&s.planes) : 0);
     return s;
 }
@@ -62,7 +62,7 @@ static vicinal_status reserve(vc_gpu *gpu, stages *s) {
 
 static vc_edge_job stage_job(const vc_grid *piece) {
     const stages *s = piece->plan;
-    vc_edge_job job = job_of(piece, &s->rule);
+    vc_edge_job job = job_of(piece, &s->spec);
     job.planes = s->planes;
     job.planes.box.layer = -piece->first_layer;
     return job;
@@ -71,8 +71,8 @@ static vc_edge_job stage_job(const vc_grid *piece) {
 static vicinal_status find_ridges(vc_gpu *gpu, const vc_grid *piece) {
     const stages *s = piece->plan;
     const vc_edge_job job = stage_job(piece);
-    if (!s->rule.radius) {
-        return s->rule.on_bytes ? vc_ridges_of_bytes(gpu, &job) : vc_edges_of_reals(gpu, &job);
+    if (!s->spec.radius) {
+        return s->spec.on_bytes ? vc_ridges_of_bytes(gpu, &job) : vc_edges_of_reals(gpu, &job);
     }
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part whole = context->part;
@@ -150,17 +150,17 @@ static vicinal_status link_on_host(vc_gpu *gpu, const vc_grid *grid) {
 
 vicinal_status vc_canny_cuda(vc_gpu *gpu, const vc_grid *given) {
     vicinal_context *context = vc_gpu_context(gpu);
-    vc_edge_rule rule = *(const vc_edge_rule *)given->plan;
+    vc_edge_spec spec = *(const vc_edge_spec *)given->plan;
     vc_grid grid = *given;
-    grid.plan = &rule;
-    context->report.kernel = rule.on_bytes ? "edge_bytes" : "edge_reals";
+    grid.plan = &spec;
+    context->report.kernel = spec.on_bytes ? "edge_bytes" : "edge_reals";
     size_t room = 0; /* by which smoothing is sized */
-    if (rule.radius) {
+    if (spec.radius) {
         VC_TRY(vc_gpu_scratch_budget(gpu, &room));
         const size_t size = (size_t)vc_type_size(vc_edge_arithmetic(grid.source.type));
-        vc_gpu_table weights = {rule.weights, ((size_t)rule.radius + 1) * size, NULL};
+        vc_gpu_table weights = {spec.weights, ((size_t)spec.radius + 1) * size, NULL};
         VC_TRY(vc_gpu_tables(gpu, &weights, 1));
-        rule.weights = weights.device;
+        spec.weights = weights.device;
     }
     const int64_t layers = grid.targets[0].box.layers;
     int64_t group = 2 * layers;

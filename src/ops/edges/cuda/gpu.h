@@ -22,7 +22,7 @@ VC_INLINE int64_t vc_word_index(const vc_bit_planes *planes, int64_t layer, int6
 typedef struct vc_edge_job {
     vc_source source;
     vc_target targets[2];
-    vc_edge_rule rule;
+    vc_edge_spec spec;
     vc_bit_planes planes;
 } vc_edge_job;
 

@@ -11,7 +11,7 @@
 namespace {
 
 constexpr int THREADS = 128;
-constexpr int BAND = 16;
+constexpr int STRIP = 16;
 constexpr int SWEEPS = 4;
 constexpr uint32_t STRONG_NODE = 0;
 
@@ -26,7 +26,7 @@ struct Linking {
     }
 };
 
-/* A thread's word column, in a band of `height` rows. */
+/* A thread's word column, in a strip of `height` rows. */
 struct Place {
     uint32_t x, cell;
     int64_t y, at;
@@ -34,10 +34,10 @@ struct Place {
 
     __device__ __forceinline__ Place(const Linking &p, int height, int64_t first_block) {
         const uint32_t index = ((uint32_t)first_block + blockIdx.x) * THREADS + threadIdx.x;
-        const uint32_t bands = (uint32_t)vc_ceil_div(p.rows, height);
-        const uint32_t layer = index / p.pitch / bands;
+        const uint32_t strips = (uint32_t)vc_ceil_div(p.rows, height);
+        const uint32_t layer = index / p.pitch / strips;
         x = index % p.pitch;
-        y = (int64_t)(index / p.pitch % bands) * height;
+        y = (int64_t)(index / p.pitch % strips) * height;
         at = (layer * p.rows + y) * p.pitch + x;
         cell = (layer * p.pairs + (uint32_t)(y / 2)) * p.pitch + x;
         exists = layer < p.layers;
@@ -66,21 +66,21 @@ __device__ __forceinline__ uint32_t run_from(uint32_t columns, uint32_t bits) {
 
 /* Leaves in the weak plane only what is still weak, each run a set of its own. */
 __global__ void __launch_bounds__(THREADS) sweep(const Linking p, int64_t first_block) {
-    const Place place(p, BAND, first_block);
+    const Place place(p, STRIP, first_block);
     const uint32_t has_left = vc_lane() > 0 && place.x > 0 ? ~0U : 0;
     const uint32_t has_right = vc_lane() < VC_WARP - 1 && place.x + 1 < p.pitch ? ~0U : 0;
-    uint32_t weak[BAND];
-    uint32_t strong[BAND + 2]; /* the outer two may or may not have been swept yet */
+    uint32_t weak[STRIP];
+    uint32_t strong[STRIP + 2]; /* the outer two may or may not have been swept yet */
 #pragma unroll
-    for (int r = -1; r <= BAND; r++) {
+    for (int r = -1; r <= STRIP; r++) {
         strong[r + 1] = place.read(p, p.strong, r);
-        if (r >= 0 && r < BAND) {
+        if (r >= 0 && r < STRIP) {
             weak[r] = place.read(p, p.weak, r);
         }
     }
 #pragma unroll
-    for (int step = 0; step < SWEEPS * BAND; step++) {
-        const int r = step / BAND % 2 ? BAND - 1 - step % BAND : step % BAND;
+    for (int step = 0; step < SWEEPS * STRIP; step++) {
+        const int r = step / STRIP % 2 ? STRIP - 1 - step % STRIP : step % STRIP;
         const uint32_t near = strong[r] | strong[r + 1] | strong[r + 2];
         const uint32_t found =
             weak[r] & widen(near, __shfl_up_sync(VC_ALL_LANES, near, 1) & has_left,
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(THREADS) sweep(const Linking p, int64_t first_
         strong[r + 1] = weak[r] & widen(found, 0, 0);
     }
 #pragma unroll
-    for (int r = 0; r < BAND; r++) {
+    for (int r = 0; r < STRIP; r++) {
         weak[r] &= ~strong[r + 1];
         if (place.exists && place.y + r < p.rows) {
             p.strong[place.at + r * (int64_t)p.pitch] = strong[r + 1];
@@ -231,10 +231,10 @@ vicinal_status vc_link_ridges(vc_gpu *gpu, const vc_bit_planes *planes, char *sc
     const Linking linking = {planes->weak,    planes->strong,          (uint32_t *)scratch,
                              box.rows,        (uint32_t)planes->pitch, (uint32_t)box.layers,
                              (uint32_t)pairs, (uint32_t)cells};
-    const int64_t bands = box.layers * vc_ceil_div(box.rows, BAND) * planes->pitch;
+    const int64_t strips = box.layers * vc_ceil_div(box.rows, STRIP) * planes->pitch;
     const double cell_cost = 16 * 40 * VC_GLOBAL_COST;
     const vc_launch launches[] = {
-        {(const void *)sweep, vc_ceil_div(bands, THREADS), THREADS, 0, THREADS * BAND * 400.0},
+        {(const void *)sweep, vc_ceil_div(strips, THREADS), THREADS, 0, THREADS * STRIP * 400.0},
         {(const void *)join, vc_ceil_div(cells, THREADS), THREADS, 0, THREADS * cell_cost},
         {(const void *)settle, vc_ceil_div(cells, THREADS), THREADS, 0, THREADS * cell_cost / 4}};
     for (const vc_launch &launch : launches) {

@@ -11,28 +11,28 @@ __device__ __forceinline__ void sobel_column(const vc_edge_job &job, const vc_bo
     using M = Math<real>;
     constexpr int PITCH = COLS + 2;
     constexpr int OWN_ROWS = ROWS<real> * COLS / THREADS;
-    const vc_edge_rule &rule = job.rule;
+    const vc_edge_spec &spec = job.spec;
     const int c = threadIdx.x % COLS;
     const int top = threadIdx.x / COLS * OWN_ROWS;
     const int64_t x = box.col + c;
     const int64_t y = box.row + top;
     const int count = c < box.cols ? (int)box.rows - top : 0;
-    const int first = x >= rule.left && x < rule.right ? rule.top > y : OWN_ROWS;
-    const int last = (int)vc_min(rule.bottom - y, OWN_ROWS);
+    const int first = x >= spec.left && x < spec.right ? spec.top > y : OWN_ROWS;
+    const int last = (int)vc_min(spec.bottom - y, OWN_ROWS);
     char *out = vc_target_at(&job.targets[0], box.layer, y, x);
     char *second = vc_target_at(&job.targets[1], box.layer, y, x);
 #pragma unroll 4
     for (int r = 0; r < OWN_ROWS; r++) {
         const real *center = pixels + (top + r + 1) * PITCH + c + 1;
-        const auto g = M::slope_at(center - PITCH, center, center + PITCH, rule.side, rule.middle);
+        const auto g = M::slope_at(center - PITCH, center, center + PITCH, spec.side, spec.middle);
         const bool is_framed = r >= first && r < last;
-        const real value = rule.result == VC_GRADIENT ? g.x : M::magnitude_of(g, rule.is_l2);
+        const real value = spec.result == VC_GRADIENT ? g.x : M::magnitude_of(g, spec.is_l2);
         if (r < count) {
-            const uint64_t bits = SIZE == 1 ? 255 * (value > (real)rule.low && !g.is_hole)
+            const uint64_t bits = SIZE == 1 ? 255 * (value > (real)spec.low && !g.is_hole)
                                             : M::result_bits(value, g.is_hole, type);
             vc_write_bits(out, SIZE, is_framed ? bits : 0);
         }
-        if (r < count && SIZE > 1 && rule.result == VC_GRADIENT) {
+        if (r < count && SIZE > 1 && spec.result == VC_GRADIENT) {
             vc_write_bits(second, SIZE, is_framed ? M::result_bits(g.y, g.is_hole, type) : 0);
         }
         out += job.targets[0].cells.row_stride;
@@ -69,20 +69,20 @@ __global__ void __launch_bounds__(THREADS) canny_reals(const vc_edge_job job, in
     constexpr int OWN_ROWS = ROWS<real> * COLS / THREADS;
     __shared__ real pixels[(ROWS<real> + 4) * PITCH];
     __shared__ real magnitudes[(ROWS<real> + 2) * PITCH];
-    const vc_edge_rule &rule = job.rule;
+    const vc_edge_spec &spec = job.spec;
     const vc_box box = vc_block_piece(job.targets[0].box, ROWS<real>, COLS, first_block);
     load(job.source, {box.layer, box.row - 2, box.col - 2, (int)box.rows + 4, PITCH}, pixels);
 
-    const int first_row = (int)vc_max(rule.top - box.row, -1);
-    const int last_row = (int)vc_min(rule.bottom - box.row, ROWS<real> + 1);
-    const int first_col = (int)vc_max(rule.left - box.col, -1);
-    const int last_col = (int)vc_min(rule.right - box.col, COLS + 1);
+    const int first_row = (int)vc_max(spec.top - box.row, -1);
+    const int last_row = (int)vc_min(spec.bottom - box.row, ROWS<real> + 1);
+    const int first_col = (int)vc_max(spec.left - box.col, -1);
+    const int last_col = (int)vc_min(spec.right - box.col, COLS + 1);
     const auto measure = [&](int r, int c, real &magnitude) {
         const real *center = pixels + (r + 2) * PITCH + c + 2;
         const auto g = M::slope_at(center - PITCH, center, center + PITCH, 1, 2);
         const bool is_framed =
             (r >= first_row) & (r < last_row) & (c >= first_col) & (c < last_col);
-        magnitude = M::magnitude_of(g, rule.is_l2);
+        magnitude = M::magnitude_of(g, spec.is_l2);
         magnitude = is_framed & !g.is_hole ? magnitude : 0;
         return M::sector_of(g);
     };
@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(THREADS) canny_reals(const vc_edge_job job, in
     for (int r = 0; r < OWN_ROWS; r++) {
         const real *center = magnitudes + (top + r + 1) * PITCH + c + 1;
         const uint8_t found = M::class_at(center - PITCH, center, center + PITCH, sectors[r],
-                                          (real)rule.low, (real)rule.high);
+                                          (real)spec.low, (real)spec.high);
         const uint32_t weak_row = __ballot_sync(VC_ALL_LANES, found != VC_NO_EDGE);
         const uint32_t strong_row = __ballot_sync(VC_ALL_LANES, found == VC_STRONG);
         weak = vc_lane() == r ? weak_row : weak;
@@ -122,7 +122,7 @@ __global__ void __launch_bounds__(THREADS) canny_reals(const vc_edge_job job, in
 }
 
 template <class real> vicinal_status launch_edges(vc_gpu *gpu, const vc_edge_job *job) {
-    const auto kernel = job->rule.result == VC_CANNY ? canny_reals<real> : sobel_reals<real>;
+    const auto kernel = job->spec.result == VC_CANNY ? canny_reals<real> : sobel_reals<real>;
     const vc_launch launch = {(const void *)kernel,
                               vc_box_pieces(&job->targets[0].box, 1, ROWS<real>, COLS), THREADS, 0,
                               ROWS<real> * COLS * (200 + 80 * step_cost<real>(gpu))};

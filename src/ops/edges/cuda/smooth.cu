@@ -77,7 +77,7 @@ vc_target smoothed(const vc_edge_job &job, vc_box box, int64_t more_rows, char *
     const int size = vc_type_size(type);
     box = {box.layer,  box.row - 2 - more_rows,      box.col - 2,
            box.layers, box.rows + 4 + 2 * more_rows, box.cols + 4};
-    return {vc_dense_plane(memory, box.rows, vc_round_up(box.cols, SMOOTH_COLS) * size, size), box,
+    return {vc_dense_cells(memory, box.rows, vc_round_up(box.cols, SMOOTH_COLS) * size, size), box,
             type};
 }
 
@@ -101,15 +101,15 @@ template <class real> vicinal_status launch_smoothing(vc_gpu *gpu, Smoothing &s)
 } // namespace
 
 int64_t vc_smooth_bytes(const vc_edge_job *job, const vc_box *box) {
-    return bytes_of(smoothed(*job, *box, job->rule.radius, nullptr)) +
+    return bytes_of(smoothed(*job, *box, job->spec.radius, nullptr)) +
            bytes_of(smoothed(*job, *box, 0, nullptr));
 }
 
 vicinal_status vc_smooth(vc_gpu *gpu, vc_edge_job *job, char *scratch) {
     const vc_box &box = job->targets[0].box;
-    const vc_target rows = smoothed(*job, box, job->rule.radius, scratch);
+    const vc_target rows = smoothed(*job, box, job->spec.radius, scratch);
     const vc_target image = smoothed(*job, box, 0, scratch + bytes_of(rows));
-    Smoothing s = {job->source, rows, image, job->rule.weights, job->rule.radius, 0};
+    Smoothing s = {job->source, rows, image, job->spec.weights, job->spec.radius, 0};
     job->source = {image.cells,
                    {},
                    {image.box.row, image.box.rows, job->source.y.whole, VICINAL_BORDER_SHRINK},

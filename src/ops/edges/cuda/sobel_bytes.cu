@@ -14,8 +14,8 @@ template <int SIZE> struct Writer : vc_byte_writer<SIZE> {
 
     __device__ __forceinline__ Writer(const Tile &tile, int output)
         : vc_byte_writer<SIZE>(tile, output), columns(0xffff), framed_rows(~0U) {
-        if (tile.job.rule.top) {
-            const int64_t last = vc_clamp(tile.job.rule.bottom - tile.y(), 0, ROWS);
+        if (tile.job.spec.top) {
+            const int64_t last = vc_clamp(tile.job.spec.bottom - tile.y(), 0, ROWS);
             columns = tile.framed_columns(0);
             framed_rows = ((1U << last) - 1) & ~(tile.y() == 0);
         }
@@ -111,9 +111,9 @@ __global__ void __launch_bounds__(THREADS) any_kernel(const vc_byte_job job, int
         uint32_t gx[8];
         uint32_t gy[8];
         tile.unpack(row + 2, pixels[(row + 2) % 3]);
-        vc_pair_slopes(pixels[row % 3], pixels[(row + 1) % 3], pixels[(row + 2) % 3], job.rule.side,
-                       job.rule.middle, RESULT == VC_THRESHOLD && !IS_L2 ? 0 : VC_TOPS, gx, gy);
-        finish_row<RESULT, IS_L2>(writer, second, job.rule.whole_low, gx, gy);
+        vc_pair_slopes(pixels[row % 3], pixels[(row + 1) % 3], pixels[(row + 2) % 3], job.spec.side,
+                       job.spec.middle, RESULT == VC_THRESHOLD && !IS_L2 ? 0 : VC_TOPS, gx, gy);
+        finish_row<RESULT, IS_L2>(writer, second, job.spec.whole_low, gx, gy);
     }
 }
 
@@ -121,7 +121,7 @@ __global__ void __launch_bounds__(THREADS) any_kernel(const vc_byte_job job, int
  * that meet at a pixel across a diagonal. */
 template <class Unpack, class Store>
 __device__ __forceinline__ void map_rows(const vc_byte_job &job, Unpack unpack, Store store) {
-    const uint32_t bias = VC_TOPS - ((job.rule.whole_low >> 1) + 1) * VC_BOTH;
+    const uint32_t bias = VC_TOPS - ((job.spec.whole_low >> 1) + 1) * VC_BOTH;
     uint32_t twos[9] = {};
     uint32_t fours[2][9];
 #pragma unroll
@@ -168,10 +168,11 @@ __global__ void __launch_bounds__(THREADS)
     const vc_source &source = job.source;
     const vc_target &target = job.targets[0];
     const uint32_t block = (uint32_t)first_block + blockIdx.x;
-    const uint32_t band = block / job.tiles_across;
-    const uint32_t layer = band / job.tiles_down;
+    const uint32_t strip = block / job.tiles_across;
+    const uint32_t layer = strip / job.tiles_down;
     const int64_t col = ((int64_t)(block % job.tiles_across) * VC_WARP + vc_lane()) * VC_RUN;
-    const int64_t row = ((int64_t)(band % job.tiles_down) * (THREADS / VC_WARP) + vc_warp()) * ROWS;
+    const int64_t row =
+        ((int64_t)(strip % job.tiles_down) * (THREADS / VC_WARP) + vc_warp()) * ROWS;
     const int64_t own = target.box.col + col - source.x.first;
     const bool is_inner = __all_sync(VC_ALL_LANES, own > 0 && own + VC_RUN < source.x.length);
     if (col >= target.box.cols || row >= target.box.rows) {
@@ -183,7 +184,7 @@ __global__ void __launch_bounds__(THREADS)
     uint4 chunks[ROWS + 2];
     uint8_t sides[ROWS + 2][2];
     if (top >= 0 && top + ROWS + 2 <= source.y.length && is_inner) {
-        const char *from = vc_plane_at(&source.cells, layer, top, 0) + own;
+        const char *from = vc_cell_at(&source.cells, layer, top, 0) + own;
 #pragma unroll
         for (int r = 0; r < ROWS + 2; r++, from += source.cells.row_stride) {
             chunks[r] = __ldg((const uint4 *)from);
@@ -195,7 +196,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
         for (int r = 0; r < ROWS + 2; r++) {
             const int64_t at = vc_locate(&source.y, source.y.first + top + r);
-            const uint8_t *from = (const uint8_t *)vc_plane_at(&source.cells, layer, at, 0);
+            const uint8_t *from = (const uint8_t *)vc_cell_at(&source.cells, layer, at, 0);
             chunks[r] = at == VC_OUTSIDE ? uint4{} : __ldg((const uint4 *)(from + own));
 #pragma unroll
             for (int k = 0; k < 2; k++) {
@@ -204,7 +205,7 @@ __global__ void __launch_bounds__(THREADS)
             }
         }
     }
-    char *out = vc_plane_at(&target.cells, layer, row, 0) + col;
+    char *out = vc_cell_at(&target.cells, layer, row, 0) + col;
     const int rows = (int)vc_min(target.box.rows - row, ROWS);
     map_rows(
         job,
@@ -223,29 +224,29 @@ bool maps_directly(const vc_edge_job &job) {
     const vc_source &source = job.source;
     const vc_target &target = job.targets[0];
     const int64_t col = target.box.col - source.x.first;
-    return source.type == VICINAL_UINT8 && !job.rule.top && target.box.cols % VC_RUN == 0 &&
+    return source.type == VICINAL_UINT8 && !job.spec.top && target.box.cols % VC_RUN == 0 &&
            target.box.cols >= VC_WARP * VC_RUN && col >= 0 &&
            col + target.box.cols <= source.x.length && source.cells.col_stride == 1 &&
            vc_is_aligned(source.cells, col) && target.cells.col_stride == 1 &&
            vc_is_aligned(target.cells, 0);
 }
 
-auto kernel_for(const vc_edge_rule &rule) {
-    if (rule.result == VC_GRADIENT) {
+auto kernel_for(const vc_edge_spec &spec) {
+    if (spec.result == VC_GRADIENT) {
         return any_kernel<VC_GRADIENT, false>;
     }
-    if (rule.result == VC_MAGNITUDE) {
-        return rule.is_l2 ? any_kernel<VC_MAGNITUDE, true> : any_kernel<VC_MAGNITUDE, false>;
+    if (spec.result == VC_MAGNITUDE) {
+        return spec.is_l2 ? any_kernel<VC_MAGNITUDE, true> : any_kernel<VC_MAGNITUDE, false>;
     }
-    return rule.is_l2         ? any_kernel<VC_THRESHOLD, true>
-           : rule.middle == 2 ? sobel_map
+    return spec.is_l2         ? any_kernel<VC_THRESHOLD, true>
+           : spec.middle == 2 ? sobel_map
                               : any_kernel<VC_THRESHOLD, false>;
 }
 
 } // namespace
 
 vicinal_status vc_sobel_of_bytes(vc_gpu *gpu, const vc_edge_job *job) {
-    if (kernel_for(job->rule) == sobel_map && maps_directly(*job)) {
+    if (kernel_for(job->spec) == sobel_map && maps_directly(*job)) {
         const vc_box &box = job->targets[0].box;
         vc_byte_job direct = {*job};
         direct.tiles_across = (uint32_t)vc_ceil_div(box.cols, VC_WARP * VC_RUN);
@@ -257,6 +258,6 @@ vicinal_status vc_sobel_of_bytes(vc_gpu *gpu, const vc_edge_job *job) {
     }
 
     return vc_launch_on_bytes(gpu, *job,
-                              {(const void *)kernel_for(job->rule), THREADS, ROWS, 1,
+                              {(const void *)kernel_for(job->spec), THREADS, ROWS, 1,
                                vc_type_size(job->targets[0].type), PIXEL_COST});
 }

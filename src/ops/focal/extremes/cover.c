@@ -7,7 +7,7 @@
 typedef struct covering {
     vc_cover *cover;
     int64_t pitch, reach_cols;
-    int64_t top;       /* of the band */
+    int64_t top;       /* of the strip */
     int64_t first_tap; /* of the step in the making */
 } covering;
 
@@ -115,14 +115,14 @@ static void cover_spans(covering *c, const vc_span *spans, int64_t count) {
     cover_stacks(c, spans, count, run);
 }
 
-static void list_bands(const vc_footprint *footprint, int64_t band_rows, int64_t pitch,
-                       vc_cover *cover) {
+static void list_strips(const vc_footprint *footprint, int64_t strip_rows, int64_t pitch,
+                        vc_cover *cover) {
     covering c = {cover, pitch, footprint->reach_cols, 0, 0};
     for (int64_t first = 0, end = 0; first < footprint->span_count; first = end) {
         const vc_span *spans = footprint->spans + first;
         const int64_t first_step = cover->step_count;
         c.top = spans->dy;
-        while (end < footprint->span_count && footprint->spans[end].dy < c.top + band_rows) {
+        while (end < footprint->span_count && footprint->spans[end].dy < c.top + strip_rows) {
             end++;
         }
         if (stack_height(spans, end - first) == end - first) {
@@ -130,34 +130,34 @@ static void list_bands(const vc_footprint *footprint, int64_t band_rows, int64_t
         } else {
             cover_spans(&c, spans, end - first);
         }
-        if (cover->bands) {
-            cover->bands[cover->band_count] = (vc_cover_band){
+        if (cover->strips) {
+            cover->strips[cover->strip_count] = (vc_cover_strip){
                 c.top, footprint->spans[end - 1].dy - c.top + 1, first_step, cover->step_count};
         }
-        cover->band_count++;
+        cover->strip_count++;
     }
 }
 
 vicinal_status vc_cover_build(vicinal_context *context, const vc_footprint *footprint,
-                              int64_t band_rows, int64_t pitch, vc_cover *cover) {
+                              int64_t strip_rows, int64_t pitch, vc_cover *cover) {
     vc_cover sizes = {0};
-    list_bands(footprint, band_rows, pitch, &sizes);
+    list_strips(footprint, strip_rows, pitch, &sizes);
     size_t bytes = 0;
-    vc_take_room(&bytes, (sizes.band_count + 1) * (int64_t)sizeof(vc_cover_band));
+    vc_take_room(&bytes, (sizes.strip_count + 1) * (int64_t)sizeof(vc_cover_strip));
     const size_t steps = vc_take_room(&bytes, sizes.step_count * (int64_t)sizeof(vc_cover_step));
     const size_t taps = vc_take_room(&bytes, sizes.tap_count * (int64_t)sizeof(int64_t));
     char *memory = vc_allocate(context, bytes);
     if (!memory) {
         return VICINAL_ERROR_MEMORY;
     }
-    *cover = (vc_cover){.bands = (vc_cover_band *)memory,
+    *cover = (vc_cover){.strips = (vc_cover_strip *)memory,
                         .steps = (vc_cover_step *)(memory + steps),
                         .taps = (int64_t *)(memory + taps)};
-    list_bands(footprint, band_rows, pitch, cover);
+    list_strips(footprint, strip_rows, pitch, cover);
     return VICINAL_OK;
 }
 
 void vc_cover_release(vicinal_context *context, vc_cover *cover) {
-    vc_release(context, cover->bands);
+    vc_release(context, cover->strips);
     *cover = (vc_cover){0};
 }

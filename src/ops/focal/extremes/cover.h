@@ -6,7 +6,7 @@
  * in it. The last runs grow downward too, to cover rows that are alike: 6 steps and 56 taps for the
  * circle of radius 20, and one tap for a rectangle. A minimum is the maximum of the flipped keys.
  *
- * A window too tall for the table is cut into bands of rows, each with a table of its own. */
+ * A window too tall for the table is cut into strips of rows, each with a table of its own. */
 #ifndef VC_OPS_FOCAL_EXTREMES_COVER_H
 #define VC_OPS_FOCAL_EXTREMES_COVER_H
 
@@ -16,28 +16,28 @@
 /* Distances count the words of a table, whose first lies reach_cols left of the first result. */
 typedef struct vc_cover_step {
     int64_t first_tap, end_tap; /* to read, an even number of them */
-    int64_t shift;              /* to grow by afterwards; 0 at the end of a band */
+    int64_t shift;              /* to grow by afterwards; 0 at the end of a strip */
 } vc_cover_step;
 
-typedef struct vc_cover_band {
+typedef struct vc_cover_strip {
     int64_t top, rows; /* of the window, from its center */
     int64_t first_step, end_step;
-} vc_cover_band;
+} vc_cover_strip;
 
 typedef struct vc_cover {
-    int64_t band_count, step_count, tap_count;
-    vc_cover_band *bands;
+    int64_t strip_count, step_count, tap_count;
+    vc_cover_strip *strips;
     vc_cover_step *steps;
     int64_t *taps;
 } vc_cover;
 
 VC_EXTERN vicinal_status vc_cover_build(vicinal_context *context, const vc_footprint *footprint,
-                                        int64_t band_rows, int64_t pitch, vc_cover *cover);
+                                        int64_t strip_rows, int64_t pitch, vc_cover *cover);
 VC_EXTERN void vc_cover_release(vicinal_context *context, vc_cover *cover);
 
 /* Else a valid center is all that a result needs. */
 VC_INLINE bool vc_extremes_need_count(const vc_focal_plan *plan) {
-    return plan->rule.min_valid > 1 || plan->rule.fill || !plan->footprint.holds_center;
+    return plan->spec.min_valid > 1 || plan->spec.fill || !plan->footprint.holds_center;
 }
 
 /* The statistic's bits from the highest and lowest keys. */

@@ -13,7 +13,7 @@
 vicinal_status vc_extremes_cpu(vicinal_context *context, const vc_grid *shared_grid) {
     vc_focal_plan plan = *(const vc_focal_plan *)shared_grid->plan;
     vc_grid grid = *shared_grid;
-    plan.rule.needs_count = vc_extremes_need_count(&plan);
+    plan.spec.needs_count = vc_extremes_need_count(&plan);
     grid.plan = &plan;
 
     const int lane = vc_type_size(grid.source.type);

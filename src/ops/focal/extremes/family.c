@@ -18,22 +18,22 @@ static void compare_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
 }
 
 static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     const vc_target *target = &grid->targets[0];
     seeking s = {.type = grid->source.type};
     if (vc_visit_window(grid, layer, y, x, worker, compare_cell, &s)) {
-        const uint8_t center = vc_read_center(rule, &grid->source, layer, y, x);
+        const uint8_t center = vc_read_center(spec, &grid->source, layer, y, x);
         vc_write_bits(
             vc_target_at(target, layer, y, x), vc_type_size(target->type),
-            vc_result_bits(rule, y, x, center != VICINAL_HABITAT_NODATA, s.count,
-                           vc_extreme_bits(rule->stat, s.high, s.low, s.type, target->type)));
+            vc_result_bits(spec, y, x, center != VICINAL_HABITAT_NODATA, s.count,
+                           vc_extreme_bits(spec->stat, s.high, s.low, s.type, target->type)));
     }
 }
 
 static double cost(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const double one = vc_type_size(grid->source.type) * (0.4 + 0.015 * plan->footprint.pair_count);
-    return plan->rule.stat == VICINAL_STAT_RANGE ? 2 * one : one;
+    return plan->spec.stat == VICINAL_STAT_RANGE ? 2 * one : one;
 }
 
 const vc_focal_family vc_extremes_family = {

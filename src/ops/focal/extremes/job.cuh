@@ -8,7 +8,7 @@
 struct vc_extremes_job {
     vc_source source;
     vc_target target;
-    vc_focal_rule rule;
+    vc_focal_spec spec;
     const uint64_t *tallies; /* NULL where the count of valid cells does not matter */
     int64_t reach_cols, pitch;
     const vc_cover_step *steps;
@@ -16,15 +16,15 @@ struct vc_extremes_job {
 };
 
 /* Pass 0 finds the statistic, or for a range the maximum; pass 1 a range's minimum. */
-VC_INLINE int vc_extremes_passes(const vc_focal_rule &rule) {
-    return rule.stat == VICINAL_STAT_RANGE ? 2 : 1;
+VC_INLINE int vc_extremes_passes(const vc_focal_spec &spec) {
+    return spec.stat == VICINAL_STAT_RANGE ? 2 : 1;
 }
 
 /* Fills a table from a tile of the input. */
 template <class Word>
 __device__ __forceinline__ void vc_fill_key_table(const vc_extremes_job &job, const vc_tile &tile,
                                                   int pass, Word *table) {
-    const Word flip = pass == 1 || job.rule.stat == VICINAL_STAT_MIN ? ~(Word)0 : 0;
+    const Word flip = pass == 1 || job.spec.stat == VICINAL_STAT_MIN ? ~(Word)0 : 0;
     const int pitch = (int)job.pitch;
     vc_load_tile(job.source, tile, [&](int r, int c, uint64_t bits, vicinal_type type, bool valid) {
         table[r * pitch + c] = valid ? (Word)vc_key_of(bits, type) ^ flip : 0;
@@ -54,10 +54,10 @@ __device__ __forceinline__ void vc_store_extremes(const vc_extremes_job &job, in
             const uint32_t count =
                 job.tallies ? (uint32_t)(job.tallies[(y - box.row) * box.cols + x - box.col] >> 32)
                             : 1;
-            const uint64_t bits = vc_extreme_bits(job.rule.stat, first[k], (Word)~last[k],
+            const uint64_t bits = vc_extreme_bits(job.spec.stat, first[k], (Word)~last[k],
                                                   source.type, job.target.type);
             vc_write_bits(vc_target_at(&job.target, layer, y, x), vc_type_size(job.target.type),
-                          vc_result_bits(&job.rule, y, x, is_valid[k], count, bits));
+                          vc_result_bits(&job.spec, y, x, is_valid[k], count, bits));
         }
     }
 }
@@ -77,5 +77,5 @@ inline vicinal_status vc_place_cover(vc_gpu *gpu, const vc_cover &cover, vc_extr
 }
 
 /* For windows too large for shared memory. */
-vicinal_status vc_extremes_in_bands(vc_gpu *gpu, vc_extremes_job job,
-                                    const vc_footprint &footprint);
+vicinal_status vc_extremes_in_strips(vc_gpu *gpu, vc_extremes_job job,
+                                     const vc_footprint &footprint);

@@ -1,4 +1,4 @@
-/* Extremes over circles on strips, for cells that a float holds exactly. A word is a signed number
+/* Extremes over circles on ribbons, for cells that a float holds exactly. A word is a signed number
  * in the order of the values, negated for a minimum. A range takes two passes, and keeps the
  * maximum in the result's place meanwhile. */
 #include "ops/focal/extremes/cover.h"
@@ -9,7 +9,7 @@ namespace {
 constexpr int MOST_ROWS = 512;
 
 struct parameters {
-    vc_strips strips;
+    vc_ribbons ribbons;
     const uint64_t *tallies;
 };
 
@@ -21,7 +21,7 @@ struct seeking {
     int32_t sign;
 
     __device__ __forceinline__ bool is_float() const {
-        return p.strips.job.source.type == VICINAL_FLOAT32;
+        return p.ribbons.job.source.type == VICINAL_FLOAT32;
     }
 
     __device__ __forceinline__ float narrow(uint64_t, vicinal_type, bool) { return 0; }
@@ -69,12 +69,12 @@ struct seeking {
 
     template <class Batch> __device__ __forceinline__ void finish(const Batch &batch) {
         constexpr int COLUMNS = Batch::COLUMNS;
-        const vc_focal_job &job = p.strips.job;
+        const vc_focal_job &job = p.ribbons.job;
         const vc_box &whole = job.target.box;
         const vc_box &box = batch.room.box;
-        const bool is_range = job.rule.stat == VICINAL_STAT_RANGE;
+        const bool is_range = job.spec.stat == VICINAL_STAT_RANGE;
         if (!is_range && !p.tallies && job.target.type == job.source.type &&
-            batch.is_plain(job.rule)) {
+            batch.is_plain(job.spec)) {
             batch.size == 4   ? store_plainly<uint32_t>(batch)
             : batch.size == 2 ? store_plainly<uint16_t>(batch)
                               : store_plainly<uint8_t>(batch);
@@ -124,7 +124,7 @@ struct seeking {
                 }
                 batch.store(r, bits);
             } else {
-                batch.store_results(job.rule, r, counts, bits);
+                batch.store_results(job.spec, r, counts, bits);
             }
         }
     }
@@ -132,34 +132,34 @@ struct seeking {
 
 template <class Shape, int LEAST, int BLOCKS>
 __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
-    extreme_strips(const parameters p, int64_t first_block) {
-    const vicinal_stat stat = p.strips.job.rule.stat;
-    vc_strip<Shape, LEAST> strip(p.strips, first_block);
+    extreme_ribbons(const parameters p, int64_t first_block) {
+    const vicinal_stat stat = p.ribbons.job.spec.stat;
+    vc_ribbon<Shape, LEAST> ribbon(p.ribbons, first_block);
 #pragma unroll 1
     for (int sign = stat == VICINAL_STAT_MIN ? -1 : 1; sign >= (stat == VICINAL_STAT_MAX ? 1 : -1);
          sign -= 2) {
         seeking method = {p, sign};
-        strip.run(method, false);
+        ribbon.run(method, false);
     }
 }
 
-template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_strip_variant variant_of() {
-    using Shape = vc_strip_shape<REACH, COLUMNS>;
-    return vc_variant_of<Shape>(BLOCKS, (const void *)extreme_strips<Shape, LEAST, BLOCKS>);
+template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_ribbon_variant variant_of() {
+    using Shape = vc_ribbon_shape<REACH, COLUMNS>;
+    return vc_variant_of<Shape>(BLOCKS, (const void *)extreme_ribbons<Shape, LEAST, BLOCKS>);
 }
 
 } // namespace
 
-vicinal_status vc_extreme_strips(vc_gpu *gpu, const vc_focal_job *job, const uint64_t *tallies,
-                                 bool *has_run) {
-    const vc_strip_variant variants[] = {variant_of<1, 10, 4, 6>(), variant_of<11, 20, 2, 3>(),
-                                         variant_of<21, 30, 2, 2>()};
+vicinal_status vc_extreme_ribbons(vc_gpu *gpu, const vc_focal_job *job, const uint64_t *tallies,
+                                  bool *has_run) {
+    const vc_ribbon_variant variants[] = {variant_of<1, 10, 4, 6>(), variant_of<11, 20, 2, 3>(),
+                                          variant_of<21, 30, 2, 2>()};
     parameters p = {{*job}, tallies};
     vc_launch launch;
     *has_run = vc_type_fits_float(job->source.type) &&
-               (job->rule.stat != VICINAL_STAT_RANGE || vc_type_is_float(job->target.type)) &&
-               vc_choose_strips(gpu, variants, job->footprint, 2, MOST_ROWS, p.strips, launch) &&
-               p.strips.window.circle;
+               (job->spec.stat != VICINAL_STAT_RANGE || vc_type_is_float(job->target.type)) &&
+               vc_choose_ribbons(gpu, variants, job->footprint, 2, MOST_ROWS, p.ribbons, launch) &&
+               p.ribbons.window.circle;
     launch.block_cost *= 2;
     launch.most_blocks = 0;
     return *has_run ? vc_gpu_launch(gpu, &launch, &p) : VICINAL_OK;

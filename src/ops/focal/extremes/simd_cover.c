@@ -4,8 +4,9 @@
 #include "sums/cpu/lanes.h"
 #include "sums/cpu/result_rows.h"
 
-/* Vectors of results in registers at once. The table under one such strip stays in the L1 cache. */
-#define STRIP 8
+/* Vectors of results in registers at once. The table under one such ribbon stays in the L1 cache.
+ */
+#define RIBBON 8
 #define TAPS_BETWEEN_POLLS 1024
 #define TAPS_FOR_A_LINE 16 /* that is prefetched */
 
@@ -31,14 +32,14 @@ VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int64_t sec
     }
 }
 
-VC_INLINE void read_strip(batch b, const char *table, const int64_t *taps, const int64_t *end,
-                          int64_t at, int vectors, int lane) {
+VC_INLINE void read_ribbon(batch b, const char *table, const int64_t *taps, const int64_t *end,
+                           int64_t at, int vectors, int lane) {
     for (int64_t y = 0; y < b.rows; y++) {
         char *keys = b.keys + y * b.keys_pitch + at;
         const char *origin = table + y * b.table_pitch + at;
         vc_prefetch(b.ahead + (b.ahead->rows == 0),
-                    vc_min((end - taps) * vectors / TAPS_FOR_A_LINE, 2 * (int64_t)STRIP));
-        vc_vector best[STRIP];
+                    vc_min((end - taps) * vectors / TAPS_FOR_A_LINE, 2 * (int64_t)RIBBON));
+        vc_vector best[RIBBON];
         for (int64_t v = 0; v < vectors; v++) {
             best[v] = vc_load(keys + v * VC_VECTOR);
         }
@@ -61,17 +62,17 @@ VC_INLINE void read_strip(batch b, const char *table, const int64_t *taps, const
 VC_INLINE void read_taps(batch b, const char *table, const int64_t *taps, const int64_t *end,
                          int lane) {
     int64_t at = 0;
-    for (; at + (int64_t)STRIP * VC_VECTOR <= b.row_bytes; at += (int64_t)STRIP * VC_VECTOR) {
-        read_strip(b, table, taps, end, at, STRIP, lane);
+    for (; at + (int64_t)RIBBON * VC_VECTOR <= b.row_bytes; at += (int64_t)RIBBON * VC_VECTOR) {
+        read_ribbon(b, table, taps, end, at, RIBBON, lane);
     }
     for (; at < b.row_bytes; at += VC_VECTOR) {
-        read_strip(b, table, taps, end, at, 1, lane);
+        read_ribbon(b, table, taps, end, at, 1, lane);
     }
 }
 
-VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_band band, int lane) {
+VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_strip strip, int lane) {
     const vc_cover *cover = &((const vc_extremes_setup *)work->state)->cover;
-    for (int64_t s = band.first_step; s < band.end_step; s++) {
+    for (int64_t s = strip.first_step; s < strip.end_step; s++) {
         const vc_cover_step step = cover->steps[s];
         for (int64_t tap = step.first_tap; tap < step.end_tap; tap += TAPS_BETWEEN_POLLS) {
             read_taps(b, work->table, cover->taps + tap,
@@ -83,7 +84,7 @@ VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_band band, int la
         if (step.shift) {
             const vc_cover_step next = cover->steps[s + 1];
             const int64_t second = next.first_tap == next.end_tap ? next.shift : 0;
-            grow_table(work->table, (b.rows + band.rows - 1) * b.table_pitch, step.shift * lane,
+            grow_table(work->table, (b.rows + strip.rows - 1) * b.table_pitch, step.shift * lane,
                        second * lane, lane);
             s += second != 0;
         }
@@ -91,12 +92,12 @@ VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_band band, int la
     return true;
 }
 
-static bool run_band(vc_tile_work *work, batch b, vc_cover_band band, bool flips) {
+static bool run_strip(vc_tile_work *work, batch b, vc_cover_strip strip, bool flips) {
     const int64_t reach = work->footprint->reach_cols;
-    const int64_t top = work->tile.row + b.first + band.top;
+    const int64_t top = work->tile.row + b.first + strip.top;
     const int64_t left = work->tile.col - reach;
     const int64_t count = work->tile.cols + 2 * reach;
-    for (int64_t r = 0; r < b.rows + band.rows - 1; r++) {
+    for (int64_t r = 0; r < b.rows + strip.rows - 1; r++) {
         vc_prefetcher ahead =
             vc_prefetcher_for(work->source, work->tile.layer, top + r + 3, left, 1, count);
         vc_prefetch(&ahead, count);
@@ -104,10 +105,10 @@ static bool run_band(vc_tile_work *work, batch b, vc_cover_band band, bool flips
                                                        work->table + r * b.table_pitch);
     }
     const int lane = vc_type_size(work->source->type);
-    return lane == 1   ? run_steps(work, b, band, 1)
-           : lane == 2 ? run_steps(work, b, band, 2)
-           : lane == 4 ? run_steps(work, b, band, 4)
-                       : run_steps(work, b, band, 8);
+    return lane == 1   ? run_steps(work, b, strip, 1)
+           : lane == 2 ? run_steps(work, b, strip, 2)
+           : lane == 4 ? run_steps(work, b, strip, 4)
+                       : run_steps(work, b, strip, 8);
 }
 
 /* Leaves the highest key of each window in a plane. False when the call was cancelled. */
@@ -129,8 +130,8 @@ static bool find_highest(vc_tile_work *work, bool flips, char *plane, bool *has_
     for (; b.first < work->tile.rows; b.first += b.rows) {
         b.rows = vc_min(setup->batch_rows, work->tile.rows - b.first);
         b.keys = plane + b.first * b.keys_pitch;
-        for (int64_t i = 0; i < setup->cover.band_count; i++) {
-            if (!run_band(work, b, setup->cover.bands[i], flips)) {
+        for (int64_t i = 0; i < setup->cover.strip_count; i++) {
+            if (!run_strip(work, b, setup->cover.strips[i], flips)) {
                 return false;
             }
         }
@@ -166,7 +167,7 @@ VC_INLINE void subtract_cells(const char *restrict cells, const char *restrict l
 /* Gives the row's results, which may lie where its keys did. */
 VC_INLINE char *make_results(const vc_tile_work *work, int64_t i, vicinal_type type) {
     const vc_box *tile = &work->tile;
-    const vicinal_stat stat = work->rule->stat;
+    const vicinal_stat stat = work->spec->stat;
     const int64_t start = i * work->layout->sums_pitch * vc_type_size(type);
     char *cells = work->sums[0] + start;
     char *lowest = work->sums[1] + start;
@@ -195,8 +196,8 @@ VC_INLINE char *make_results(const vc_tile_work *work, int64_t i, vicinal_type t
 }
 
 bool VC_THIS_LEVEL(vc_extremes_tile)(vc_tile_work *work) {
-    const vicinal_stat stat = work->rule->stat;
-    bool has_holes = work->rule->needs_count;
+    const vicinal_stat stat = work->spec->stat;
+    bool has_holes = work->spec->needs_count;
     if (!find_highest(work, stat == VICINAL_STAT_MIN, work->sums[0], &has_holes) ||
         (stat == VICINAL_STAT_RANGE && !find_highest(work, true, work->sums[1], &has_holes))) {
         return true;

@@ -92,17 +92,17 @@ vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), int64_t 
 }
 
 template <class Word>
-vicinal_status run_band(vc_gpu *gpu, parameters p, const vc_cover &cover, vc_cover_band band) {
+vicinal_status run_strip(vc_gpu *gpu, parameters p, const vc_cover &cover, vc_cover_strip strip) {
     constexpr double READS = ACROSS * VC_GLOBAL_COST * sizeof(Word) / 4;
     p.input = {p.piece.layer,
-               p.piece.row + band.top,
+               p.piece.row + strip.top,
                p.piece.col - p.job.reach_cols,
                1,
-               p.piece.rows + band.rows - 1,
+               p.piece.rows + strip.rows - 1,
                p.piece.cols + 2 * p.job.reach_cols};
     VC_TRY(
         launch(gpu, load<Word>, vc_box_pieces(&p.input, 1, WARPS, LOAD_COLS), 3 * READS + 600, p));
-    for (int64_t s = band.first_step; s < band.end_step; s++) {
+    for (int64_t s = strip.first_step; s < strip.end_step; s++) {
         const vc_cover_step step = cover.steps[s];
         for (int64_t tap = step.first_tap; tap < step.end_tap; tap += MOST_TAPS) {
             p.step = {tap, vc_min(tap + MOST_TAPS, step.end_tap), 0};
@@ -125,7 +125,7 @@ template <class Word>
 vicinal_status run_pieces(vc_gpu *gpu, parameters p, const vc_cover &cover, int64_t rows) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part call = context->part;
-    const int passes = vc_extremes_passes(p.job.rule);
+    const int passes = vc_extremes_passes(p.job.spec);
     const int64_t pieces = vc_box_pieces(&p.job.target.box, 1, rows, p.found_pitch);
     VC_TRY(vc_place_cover(gpu, cover, p.job));
     for (int64_t i = 0; i < pieces; i++) {
@@ -133,9 +133,9 @@ vicinal_status run_pieces(vc_gpu *gpu, parameters p, const vc_cover &cover, int6
         VC_TRY(vc_gpu_fill(gpu, p.found[0], 0, passes * rows * p.found_pitch * sizeof(Word)));
         for (p.pass = 0; p.pass < passes; p.pass++) {
             const vc_part part = vc_subpart(call, i * passes + p.pass, pieces * passes);
-            for (int64_t b = 0; b < cover.band_count; b++) {
-                context->part = {vc_subpart(part, b, cover.band_count).start, 0};
-                VC_TRY(run_band<Word>(gpu, p, cover, cover.bands[b]));
+            for (int64_t b = 0; b < cover.strip_count; b++) {
+                context->part = {vc_subpart(part, b, cover.strip_count).start, 0};
+                VC_TRY(run_strip<Word>(gpu, p, cover, cover.strips[b]));
             }
         }
         VC_TRY(launch(gpu, store<Word>, vc_box_pieces(&p.piece, 1, WARPS, VC_WARP),
@@ -146,12 +146,12 @@ vicinal_status run_pieces(vc_gpu *gpu, parameters p, const vc_cover &cover, int6
 
 } // namespace
 
-vicinal_status vc_extremes_in_bands(vc_gpu *gpu, vc_extremes_job job,
-                                    const vc_footprint &footprint) {
+vicinal_status vc_extremes_in_strips(vc_gpu *gpu, vc_extremes_job job,
+                                     const vc_footprint &footprint) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_box &box = job.target.box;
     const int64_t word = vc_max(vc_type_size(job.source.type), 4);
-    const int passes = vc_extremes_passes(job.rule);
+    const int passes = vc_extremes_passes(job.spec);
     size_t budget = 0;
     VC_TRY(vc_gpu_scratch_budget(gpu, &budget));
 
@@ -162,8 +162,8 @@ vicinal_status vc_extremes_in_bands(vc_gpu *gpu, vc_extremes_job job,
     job.pitch = cols + 2 * job.reach_cols;
     const int64_t room = vc_max(words / job.pitch, 2);
     const int64_t rows = vc_min(box.rows, room / 2);
-    const int64_t band = vc_min(room - rows + 1, 2 * (int64_t)footprint.reach_rows + 1);
-    const int64_t table_bytes = (rows + band - 1) * job.pitch * word;
+    const int64_t strip = vc_min(room - rows + 1, 2 * (int64_t)footprint.reach_rows + 1);
+    const int64_t table_bytes = (rows + strip - 1) * job.pitch * word;
     const int64_t found_bytes = rows * cols * word;
     char *scratch = NULL;
     VC_TRY(vc_gpu_scratch(gpu, (size_t)(2 * table_bytes + passes * found_bytes), &scratch));
@@ -176,7 +176,7 @@ vicinal_status vc_extremes_in_bands(vc_gpu *gpu, vc_extremes_job job,
     p.found[1] = scratch + 2 * table_bytes + (passes - 1) * found_bytes;
     p.found_pitch = cols;
     vc_cover cover;
-    VC_TRY(vc_cover_build(context, &footprint, band, job.pitch, &cover));
+    VC_TRY(vc_cover_build(context, &footprint, strip, job.pitch, &cover));
     const vicinal_status status = word == 4 ? run_pieces<unsigned>(gpu, p, cover, rows)
                                             : run_pieces<unsigned long long>(gpu, p, cover, rows);
     vc_cover_release(context, &cover);

@@ -13,7 +13,7 @@ constexpr int MOST_TAPS = 4096;
 
 struct parameters {
     vc_extremes_job job;
-    vc_cover_band band;
+    vc_cover_strip strip;
 };
 
 template <class Word> __device__ __forceinline__ void grow(Word *table, int words, int shift) {
@@ -44,7 +44,7 @@ __device__ __forceinline__ void run_steps(const parameters &p, Word *table, int 
     const Word *origin = table + vc_warp() * pitch + vc_lane();
     Word best[TURNS][ACROSS] = {};
 #pragma unroll 1
-    for (int s = 0; s < (int)p.band.end_step; s++) {
+    for (int s = 0; s < (int)p.strip.end_step; s++) {
         const vc_cover_step step = p.job.steps[s];
 #pragma unroll 1
         for (int tap = (int)step.first_tap; tap < (int)step.end_tap; tap += 2) {
@@ -70,9 +70,9 @@ __global__ void __launch_bounds__(THREADS, 8 / sizeof(Word))
     extern __shared__ __align__(8) char key_table[];
     const vc_extremes_job &job = p.job;
     const vc_box box = vc_block_piece(job.target.box, TURNS * WARPS, VC_TILE_COLS, first_block);
-    const vc_tile tile = {box.layer, box.row + p.band.top, box.col - job.reach_cols,
-                          (int)(box.rows + p.band.rows - 1), (int)(box.cols + 2 * job.reach_cols)};
-    const int passes = vc_extremes_passes(job.rule);
+    const vc_tile tile = {box.layer, box.row + p.strip.top, box.col - job.reach_cols,
+                          (int)(box.rows + p.strip.rows - 1), (int)(box.cols + 2 * job.reach_cols)};
+    const int passes = vc_extremes_passes(job.spec);
     Word found[2][TURNS][ACROSS];
 #pragma unroll 1
     for (int pass = 0; pass < passes; pass++) {
@@ -120,14 +120,14 @@ const variant *choose(const vc_gpu *gpu, const vc_extremes_job &job,
 vicinal_status launch(vc_gpu *gpu, vc_extremes_job job, const variant &v, const vc_cover &cover,
                       int64_t bytes) {
     VC_TRY(vc_place_cover(gpu, cover, job));
-    const parameters p = {job, cover.bands[0]};
+    const parameters p = {job, cover.strips[0]};
     const double results = v.rows * VC_TILE_COLS;
     const double pass = (double)bytes / v.word * (VC_GLOBAL_COST + 60) +
                         (double)bytes * 4 * cover.step_count +
                         results * cover.tap_count * (v.word + 1);
     const vc_launch description = {
         (const void *)v.kernel, vc_box_pieces(&job.target.box, 1, v.rows, VC_TILE_COLS), THREADS,
-        (size_t)bytes, vc_extremes_passes(job.rule) * pass + results * vc_extremes_store_cost(gpu)};
+        (size_t)bytes, vc_extremes_passes(job.spec) * pass + results * vc_extremes_store_cost(gpu)};
     return vc_gpu_launch(gpu, &description, &p);
 }
 
@@ -138,7 +138,7 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *grid, char *tallies, const 
     const vc_footprint &footprint = plan->footprint;
     const vc_extremes_job job = {grid->source,
                                  grid->targets[0],
-                                 plan->rule,
+                                 plan->spec,
                                  (const uint64_t *)tallies,
                                  footprint.reach_cols,
                                  VC_TILE_COLS + 2 * (int64_t)footprint.reach_cols,
@@ -151,17 +151,17 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *grid, char *tallies, const 
                                 (uint64_t *)tallies));
         context->part = vc_subpart(part, 1, 2);
     }
-    const vc_focal_job rolled = {job.source, job.target, job.rule, footprint};
+    const vc_focal_job rolled = {job.source, job.target, job.spec, footprint};
     bool has_run = false;
     context->report.kernel = "focal_extreme_strips";
-    VC_TRY(vc_extreme_strips(gpu, &rolled, job.tallies, &has_run));
+    VC_TRY(vc_extreme_ribbons(gpu, &rolled, job.tallies, &has_run));
     if (has_run) {
         return VICINAL_OK;
     }
     const variant *chosen = choose(gpu, job, footprint);
     context->report.kernel = chosen ? "focal_extremes" : "focal_extremes_wide";
     if (!chosen) {
-        return vc_extremes_in_bands(gpu, job, footprint);
+        return vc_extremes_in_strips(gpu, job, footprint);
     }
     vc_cover cover;
     VC_TRY(vc_cover_build(context, &footprint, 2 * (int64_t)footprint.reach_rows + 1, job.pitch,

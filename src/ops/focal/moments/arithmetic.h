@@ -20,16 +20,16 @@ VC_INLINE double vc_spread_result(vc_spread spread, double count, bool takes_roo
            vc_power_of_two(exponent - exponent / 2);
 }
 
-VC_INLINE void vc_store_moment(const vc_focal_rule *rule, const vc_target *target, int64_t layer,
+VC_INLINE void vc_store_moment(const vc_focal_spec *spec, const vc_target *target, int64_t layer,
                                int64_t y, int64_t x, bool is_center_valid, uint32_t count,
                                double result) {
     char *cell = vc_target_at(target, layer, y, x);
     if (target->type == VICINAL_FLOAT32) {
         const uint64_t bits = vc_float_bits((float)result);
-        vc_write_bits(cell, 4, vc_result_bits(rule, y, x, is_center_valid, count, bits));
+        vc_write_bits(cell, 4, vc_result_bits(spec, y, x, is_center_valid, count, bits));
     } else {
         const uint64_t bits = vc_double_bits(result);
-        vc_write_bits(cell, 8, vc_result_bits(rule, y, x, is_center_valid, count, bits));
+        vc_write_bits(cell, 8, vc_result_bits(spec, y, x, is_center_valid, count, bits));
     }
 }
 

@@ -80,7 +80,7 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
     const setup *given = argument;
     const vc_tile_layout *at = &given->layout;
     const vc_focal_plan *plan = grid->plan;
-    vc_tile_work work = {&plan->rule, &grid->source, grid->targets, &plan->footprint,
+    vc_tile_work work = {&plan->spec, &grid->source, grid->targets, &plan->footprint,
                          at,          worker,        .tile = *tile};
     work.top = tile->row - grid->reach_rows;
     work.height = tile->rows + 2 * grid->reach_rows;
@@ -100,7 +100,7 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
     if (given->method(&work, &cut)) {
         return;
     }
-    vc_moment_slider slider = {work.rule,      work.source, work.target,
+    vc_moment_slider slider = {work.spec,      work.source, work.target,
                                work.footprint, cut.unit,    .words = cut.words};
     for (int64_t i = 0; i < tile->rows && !vc_worker_cancelled(worker); i++) {
         vc_moments_place(&slider, tile->layer, tile->row + i, tile->col);

@@ -1,4 +1,4 @@
-/* The CUDA path: tiles in shared memory, or for a larger window bands in device memory. */
+/* The CUDA path: tiles in shared memory, or for a larger window strips in device memory. */
 #ifndef VC_OPS_FOCAL_MOMENTS_GPU_H
 #define VC_OPS_FOCAL_MOMENTS_GPU_H
 
@@ -8,7 +8,7 @@
 VC_EXTERN bool vc_moment_tiles_fit(const vc_gpu *gpu, const vc_footprint *footprint);
 VC_EXTERN vicinal_status vc_moment_tiles(vc_gpu *gpu, const vc_focal_job *job,
                                          const vc_footprint *footprint);
-VC_EXTERN vicinal_status vc_moment_bands(vc_gpu *gpu, const vc_focal_job *job,
-                                         const vc_footprint *footprint);
+VC_EXTERN vicinal_status vc_moment_strips(vc_gpu *gpu, const vc_focal_job *job,
+                                          const vc_footprint *footprint);
 
 #endif

@@ -90,12 +90,12 @@ static double result_of(moments *m, bool takes_root) {
 
 void vc_moments_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                           vc_worker *worker) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     moments m = {.type = grid->source.type};
     vc_term center;
     if (vc_visit_window(grid, layer, y, x, worker, add_cell, &m)) {
-        vc_store_moment(rule, &grid->targets[0], layer, y, x,
-                        vc_focal_term(rule, &grid->source, layer, y, x, &center), m.count,
-                        m.has_infinity ? NAN : result_of(&m, rule->stat == VICINAL_STAT_STD));
+        vc_store_moment(spec, &grid->targets[0], layer, y, x,
+                        vc_focal_term(spec, &grid->source, layer, y, x, &center), m.count,
+                        m.has_infinity ? NAN : result_of(&m, spec->stat == VICINAL_STAT_STD));
     }
 }

@@ -167,17 +167,17 @@ VC_INLINE void finish_row(const vc_cutting cut, sum_row row, bool takes_root,
 
 /* Puts a row's results in the target, as vc_result_bits would. */
 static void write_row(const vc_tile_work *work, int64_t i, const uint32_t *restrict counts) {
-    const vc_focal_rule rule = *work->rule;
+    const vc_focal_spec spec = *work->spec;
     const vc_box tile = work->tile;
     const int64_t pitch = work->layout->sums_pitch;
     const uint8_t *restrict centers = work->centers + i * pitch;
     double *restrict results = work->lines;
-    for (int64_t k = 0; (work->has_holes || !vc_has_result(&rule, 0, rule.cells)) && k < tile.cols;
+    for (int64_t k = 0; (work->has_holes || !vc_has_result(&spec, 0, spec.cells)) && k < tile.cols;
          k++) {
-        results[k] = vc_has_result(&rule, centers[k], counts[k]) ? results[k] : NAN;
+        results[k] = vc_has_result(&spec, centers[k], counts[k]) ? results[k] : NAN;
     }
     for (int64_t k = 0; work->source->y.border == VICINAL_BORDER_SKIP && k < tile.cols; k++) {
-        results[k] = vc_is_skipped(&rule, tile.row + i, tile.col + k) ? NAN : results[k];
+        results[k] = vc_is_skipped(&spec, tile.row + i, tile.col + k) ? NAN : results[k];
     }
     void *out = results;
     if (work->target->type == VICINAL_FLOAT32) {
@@ -196,10 +196,10 @@ bool VC_THIS_LEVEL(vc_moment_planes)(vc_tile_work *work, vc_cutting *cut) {
     const int64_t stride = work->layout->rows * pitch;
     uint64_t *planes = (uint64_t *)work->sums[0];
     vc_survey survey = vc_survey_of_type(vc_type_size(type) <= 2 ? type : VICINAL_INT64);
-    *cut = vc_choose_cutting(&survey, type, work->rule->cells);
+    *cut = vc_choose_cutting(&survey, type, work->spec->cells);
     if (cut->planes > 1) {
         survey = survey_tile(work);
-        *cut = vc_choose_cutting(&survey, type, work->rule->cells);
+        *cut = vc_choose_cutting(&survey, type, work->spec->cells);
     }
     if (cut->planes > VC_MOST_MOMENT_PLANES || !vc_survey_is_exact(&survey, type)) {
         return false;
@@ -215,7 +215,7 @@ bool VC_THIS_LEVEL(vc_moment_planes)(vc_tile_work *work, vc_cutting *cut) {
     }
     for (int64_t i = 0; i < work->tile.rows; i++) {
         const sum_row row = {planes + i * pitch, vc_count_row(work, i), stride, work->tile.cols};
-        if (work->rule->stat == VICINAL_STAT_STD) {
+        if (work->spec->stat == VICINAL_STAT_STD) {
             finish_row(*cut, row, true, work->lines, work->digits);
         } else {
             finish_row(*cut, row, false, work->lines, work->digits);

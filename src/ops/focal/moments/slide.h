@@ -7,7 +7,7 @@
 #include "window/footprint.h"
 
 typedef struct vc_moment_slider {
-    const vc_focal_rule *rule;
+    const vc_focal_spec *spec;
     const vc_source *source;
     const vc_target *target;
     const vc_footprint *footprint;
@@ -33,7 +33,7 @@ VC_INLINE void vc_add_shifted(uint64_t *number, int words, uint64_t low, uint64_
 
 VC_OUTLINE void vc_moments_take(vc_moment_slider *s, int32_t dy, int32_t dx, bool leaves) {
     vc_term term;
-    if (!vc_focal_term(s->rule, s->source, s->layer, s->y + dy, s->x + dx, &term)) {
+    if (!vc_focal_term(s->spec, s->source, s->layer, s->y + dy, s->x + dx, &term)) {
         return;
     }
     s->count += leaves ? UINT32_MAX : 1;
@@ -73,9 +73,9 @@ VC_INLINE void vc_moments_write(const vc_moment_slider *s, uint64_t *space) {
     }
     const vc_spread spread = vc_words_spread(space, space + s->words, s->words, s->unit, s->count);
     const double result =
-        s->infinities ? NAN : vc_spread_result(spread, s->count, s->rule->stat == VICINAL_STAT_STD);
-    vc_store_moment(s->rule, s->target, s->layer, s->y, s->x,
-                    vc_focal_term(s->rule, s->source, s->layer, s->y, s->x, &center), s->count,
+        s->infinities ? NAN : vc_spread_result(spread, s->count, s->spec->stat == VICINAL_STAT_STD);
+    vc_store_moment(s->spec, s->target, s->layer, s->y, s->x,
+                    vc_focal_term(s->spec, s->source, s->layer, s->y, s->x, &center), s->count,
                     result);
 }
 

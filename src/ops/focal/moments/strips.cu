@@ -1,6 +1,6 @@
 /* The variance under windows too large for shared memory. One survey serves all of the input, and
  * there are as many planes as its range needs (see digits.h), so it is exact for any data. A plane
- * is built from bands of running sums along rows, in device memory: two reads for each span. */
+ * is built from strips of running sums along rows, in device memory: two reads for each span. */
 #include "ops/focal/moments/gpu.h"
 #include "ops/focal/moments/survey.cuh"
 
@@ -12,9 +12,9 @@ constexpr int ACROSS = VC_TILE_COLS / VC_WARP;
 constexpr int GATHER_ROWS = 32;
 constexpr int SURVEY_SIDE = 192;
 constexpr int STRETCH = 1024; /* of a row, summed by a block at once */
-constexpr int64_t MOST_BAND_ROWS = 4096;
-constexpr int64_t MOST_BAND_SPANS = 8192;
-constexpr int64_t MOST_WORDS = (int64_t)1 << 26; /* in a band, and in the planes of a piece */
+constexpr int64_t MOST_STRIP_ROWS = 4096;
+constexpr int64_t MOST_STRIP_SPANS = 8192;
+constexpr int64_t MOST_WORDS = (int64_t)1 << 26; /* in a strip, and in the planes of a piece */
 constexpr double READ_COST = VC_GLOBAL_COST + 250;
 
 struct parameters {
@@ -22,9 +22,9 @@ struct parameters {
     vc_cutting cut;
     vc_box piece; /* of the results; for the survey, of the input */
     vc_survey_keys *found;
-    uint64_t *sums, *band;
+    uint64_t *sums, *strip;
     int plane;                  /* the counts come after the cutting's planes */
-    int64_t width, first, last; /* the band's rows count from the top of the piece's input */
+    int64_t width, first, last; /* the strip's rows count from the top of the piece's input */
     int64_t first_result, last_result;
 };
 
@@ -59,8 +59,8 @@ __device__ __forceinline__ uint64_t word_at(const parameters &p, int64_t row, in
                            : vc_term_digit(&p.cut, p.plane, vc_cell_term(bits, source.type));
 }
 
-/* A block takes a row of the band, a stretch at a time. */
-__global__ void __launch_bounds__(THREADS) fill_band(const parameters p, int64_t first_block) {
+/* A block takes a row of the strip, a stretch at a time. */
+__global__ void __launch_bounds__(THREADS) fill_strip(const parameters p, int64_t first_block) {
     constexpr int EACH = STRETCH / THREADS;
     __shared__ uint64_t of_warp[WARPS];
     const int64_t r = first_block + blockIdx.x;
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(THREADS) fill_band(const parameters p, int64_t
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
             if (own + k < p.width) {
-                p.band[r * p.width + own + k] = base + sums[k];
+                p.strip[r * p.width + own + k] = base + sums[k];
             }
         }
     }
@@ -109,7 +109,7 @@ __device__ int span_from(const vc_footprint &footprint, int64_t dy) {
     return low;
 }
 
-/* A warp adds the spans that lie in the band to a stretch of one row of results. */
+/* A warp adds the spans that lie in the strip to a stretch of one row of results. */
 __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
     add_spans(const parameters p, int64_t first_block) {
     const vc_footprint &footprint = p.job.footprint;
@@ -120,7 +120,8 @@ __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
     }
     const int64_t y = box.row + vc_warp();
     const int64_t center = y + footprint.reach_rows - p.first;
-    const uint64_t *origin = p.band + center * p.width + box.col + vc_lane() + footprint.reach_cols;
+    const uint64_t *origin =
+        p.strip + center * p.width + box.col + vc_lane() + footprint.reach_cols;
     const int end = span_from(footprint, p.last - p.first - center);
     uint64_t sums[ACROSS] = {};
 #pragma unroll 2
@@ -154,7 +155,7 @@ __global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t fi
     const int64_t stride = p.piece.rows * p.piece.cols;
     const uint64_t *sums = p.sums + (box.row - p.piece.row) * p.piece.cols + (x - p.piece.col);
     const uint32_t count = (uint32_t)sums[p.cut.planes * stride];
-    const bool takes_root = p.job.rule.stat == VICINAL_STAT_STD;
+    const bool takes_root = p.job.spec.stat == VICINAL_STAT_STD;
     double result = 0;
     if constexpr (WORDS == 0) {
         result = vc_packed_result(&p.cut, p.cut.planes, sums[0], sums[stride], count, takes_root);
@@ -165,8 +166,8 @@ __global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t fi
                                   count, takes_root);
     }
     vc_term center;
-    vc_store_moment(&p.job.rule, &p.job.target, box.layer, box.row, x,
-                    vc_focal_term(&p.job.rule, &p.job.source, box.layer, box.row, x, &center),
+    vc_store_moment(&p.job.spec, &p.job.target, box.layer, box.row, x,
+                    vc_focal_term(&p.job.spec, &p.job.source, box.layer, box.row, x, &center),
                     count, result);
 }
 
@@ -197,22 +198,22 @@ vicinal_status survey_input(vc_gpu *gpu, parameters p, vc_survey *findings) {
 }
 
 /* `row_spans` is the most spans in a row of the window. */
-vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t band_rows, int64_t row_spans) {
+vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t strip_rows, int64_t row_spans) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
     const double fp64 = vc_gpu_limits(gpu)->fp64_cost;
     const int64_t halo = 2 * (int64_t)p.job.footprint.reach_rows;
-    const int64_t bands = vc_ceil_div(p.piece.rows + halo, band_rows);
-    const int64_t turns = bands * (p.cut.planes + 1);
-    const double spans = vc_min(band_rows * row_spans, p.job.footprint.span_count);
+    const int64_t strips = vc_ceil_div(p.piece.rows + halo, strip_rows);
+    const int64_t turns = strips * (p.cut.planes + 1);
+    const double spans = vc_min(strip_rows * row_spans, p.job.footprint.span_count);
     for (int64_t turn = 0; turn < turns; turn++) {
-        p.plane = (int)(turn / bands);
-        p.first = turn % bands * band_rows;
-        p.last = vc_min(p.first + band_rows, p.piece.rows + halo);
+        p.plane = (int)(turn / strips);
+        p.first = turn % strips * strip_rows;
+        p.last = vc_min(p.first + strip_rows, p.piece.rows + halo);
         p.first_result = vc_max(p.first - halo, 0);
         p.last_result = vc_min(p.last, p.piece.rows);
         context->part = {vc_subpart(part, turn, turns).start, 0};
-        VC_TRY(run(gpu, fill_band, p, p.last - p.first, THREADS,
+        VC_TRY(run(gpu, fill_strip, p, p.last - p.first, THREADS,
                    vc_round_up(p.width, STRETCH) * (READ_COST + 4 * fp64)));
         context->part = vc_subpart(part, turn, turns);
         VC_TRY(run(gpu, add_spans, p,
@@ -234,8 +235,8 @@ vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t band_rows, int64_t r
 
 } // namespace
 
-vicinal_status vc_moment_bands(vc_gpu *gpu, const vc_focal_job *job,
-                               const vc_footprint *footprint) {
+vicinal_status vc_moment_strips(vc_gpu *gpu, const vc_focal_job *job,
+                                const vc_footprint *footprint) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part whole = context->part;
     const vc_box &box = job->target.box;
@@ -244,7 +245,7 @@ vicinal_status vc_moment_bands(vc_gpu *gpu, const vc_focal_job *job,
     p.job = *job;
     context->part.share = 0;
     VC_TRY(survey_input(gpu, p, &findings));
-    p.cut = vc_choose_cutting(&findings, job->source.type, job->rule.cells);
+    p.cut = vc_choose_cutting(&findings, job->source.type, job->spec.cells);
     int64_t row_spans = 1;
     for (int64_t i = 0, same = 0; i < footprint->span_count; i++) {
         same = i > 0 && footprint->spans[i].dy == footprint->spans[i - 1].dy ? same + 1 : 1;
@@ -259,16 +260,16 @@ vicinal_status vc_moment_bands(vc_gpu *gpu, const vc_focal_job *job,
     const int64_t rows = vc_clamp(results / cols, 1, box.rows);
     p.width = vc_round_up(cols, VC_TILE_COLS) + 2 * (int64_t)footprint->reach_cols + 1;
     const int64_t most_rows =
-        footprint->span_count > MOST_BAND_SPANS ? MOST_BAND_SPANS / row_spans : MOST_BAND_ROWS;
-    const int64_t band_rows =
+        footprint->span_count > MOST_STRIP_SPANS ? MOST_STRIP_SPANS / row_spans : MOST_STRIP_ROWS;
+    const int64_t strip_rows =
         vc_clamp(vc_min(room / p.width, most_rows), 1, rows + 2 * (int64_t)footprint->reach_rows);
     const int64_t sums = (p.cut.planes + 1) * rows * cols;
-    VC_TRY(vc_gpu_scratch(gpu, (size_t)(sums + band_rows * p.width) * 8, (char **)&p.sums));
-    p.band = p.sums + sums;
+    VC_TRY(vc_gpu_scratch(gpu, (size_t)(sums + strip_rows * p.width) * 8, (char **)&p.sums));
+    p.strip = p.sums + sums;
     for (int64_t i = 0, count = vc_box_pieces(&box, 1, rows, cols); i < count; i++) {
         context->part = vc_subpart(whole, i, count);
         p.piece = vc_box_piece(&box, 1, rows, cols, i);
-        VC_TRY(run_piece(gpu, p, band_rows, row_spans));
+        VC_TRY(run_piece(gpu, p, strip_rows, row_spans));
     }
     return VICINAL_OK;
 }

@@ -24,7 +24,7 @@ union thread_room {
 __device__ __noinline__ void slide_over(const vc_focal_job job, const vc_box box, int unit,
                                         int words, thread_room &room) {
     vc_moment_slider *slider = &room.wild.slider;
-    slider->rule = &job.rule;
+    slider->spec = &job.spec;
     slider->source = &job.source;
     slider->target = &job.target;
     slider->footprint = &job.footprint;
@@ -135,7 +135,7 @@ __global__ void __launch_bounds__(VC_TILE_THREADS, 2)
         has_holes = __syncthreads_or(lacks);
         if (turn == 0) {
             const vc_survey survey = survey_tile(job.source.type, table, p.shape.pitch, tile);
-            cut = vc_choose_cutting(&survey, job.source.type, job.rule.cells);
+            cut = vc_choose_cutting(&survey, job.source.type, job.spec.cells);
             if (cut.planes > VC_MOST_MOMENT_PLANES ||
                 !vc_survey_is_exact(&survey, job.source.type)) {
                 slide_over(job, box, cut.unit, cut.words, room);
@@ -169,11 +169,11 @@ __global__ void __launch_bounds__(VC_TILE_THREADS, 2)
         const int row = vc_warp() + i / VC_ACROSS * VC_TILE_WARPS;
         const int col = i % VC_ACROSS * VC_WARP + vc_lane();
         if (row < box.rows && col < box.cols) {
-            const uint32_t count = has_holes ? (uint32_t)room.sums[COUNTS][i] : job.rule.cells;
+            const uint32_t count = has_holes ? (uint32_t)room.sums[COUNTS][i] : job.spec.cells;
             vc_store_moment(
-                &job.rule, &job.target, box.layer, box.row + row, box.col + col,
+                &job.spec, &job.target, box.layer, box.row + row, box.col + col,
                 !has_holes || centers >> i & 1, count,
-                result_of(cut, &room.sums[0][i], count, job.rule.stat == VICINAL_STAT_STD));
+                result_of(cut, &room.sums[0][i], count, job.spec.stat == VICINAL_STAT_STD));
         }
     }
 }
@@ -204,7 +204,7 @@ vicinal_status vc_moment_tiles(vc_gpu *gpu, const vc_focal_job *job,
     double cost = planes * (vc_plane_cost(p.shape, 8) + words * (50 + 8 * capacity->fp64_cost)) +
                   results * (100 * planes + 50 * capacity->fp64_cost);
     if (type >= VICINAL_UINT64) {
-        const double terms = (double)job->rule.cells / SLIDE_COLS + 2.0 * footprint->span_count;
+        const double terms = (double)job->spec.cells / SLIDE_COLS + 2.0 * footprint->span_count;
         const double most = type == VICINAL_FLOAT64 ? VC_MOST_WORDS : 5;
         cost += results * (terms * (600 + 10 * most) + 40 * most * most);
     }

@@ -8,15 +8,15 @@ static void lay_out(const vc_grid *grid, int64_t rows, int64_t cols, vc_order_se
     s->rows = rows;
     s->cols = cols;
     s->pitch = vc_round_up(cols, 2) + 2 * grid->reach_cols;
-    s->result_pitch = vc_round_up(cols, VC_STRIP_BYTES);
-    const int64_t cells = (rows + 2 * grid->reach_rows) * s->pitch + 2 * VC_STRIP_BYTES;
-    const int64_t tally = vc_has_wide_tallies(&((const vc_focal_plan *)grid->plan)->rule) ? 4 : 2;
+    s->result_pitch = vc_round_up(cols, VC_RIBBON_BYTES);
+    const int64_t cells = (rows + 2 * grid->reach_rows) * s->pitch + 2 * VC_RIBBON_BYTES;
+    const int64_t tally = vc_has_wide_tallies(&((const vc_focal_plan *)grid->plan)->spec) ? 4 : 2;
     s->bytes = 0;
     s->raw = vc_take_room(&s->bytes, vc_row_buffer_size(s->pitch));
     s->keys = vc_take_room(&s->bytes, 8 * cells);
     s->spare = vc_take_room(&s->bytes, 8 * vc_max(cells, 2 * s->result_pitch));
     s->entries = vc_take_room(
-        &s->bytes, 8 * vc_max(cells, (VC_MOST_COMMON + VC_MOST_OWN + 2) * VC_STRIP_BYTES / 2));
+        &s->bytes, 8 * vc_max(cells, (VC_MOST_COMMON + VC_MOST_OWN + 2) * VC_RIBBON_BYTES / 2));
     s->valid = vc_take_room(&s->bytes, cells);
     s->ids = vc_take_room(&s->bytes, 4 * cells);
     s->table = vc_take_room(&s->bytes, 4 * vc_max(VC_TABLE_FOR_A_CELL * cells, VC_LEAST_TABLE));
@@ -37,17 +37,17 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const int threads = vc_grid_threads(context, grid);
-    const bool is_quantile = vc_is_quantile(plan->rule.stat);
+    const bool is_quantile = vc_is_quantile(plan->spec.stat);
     const uint32_t most_sorted =
         vc_type_size(grid->source.type) == 8 ? VC_ALWAYS_SORTED : VC_MOST_COMMON + VC_MOST_OWN;
-    const bool sorts = is_quantile && plan->rule.cells > 1 && plan->rule.cells <= most_sorted;
+    const bool sorts = is_quantile && plan->spec.cells > 1 && plan->spec.cells <= most_sorted;
     /* Floats are most often all different, and then their quantiles want few ranks. */
     const int64_t least = is_quantile && !sorts && vc_type_is_float(grid->source.type) ? 48 : 128;
     int64_t rows = vc_min(vc_clamp(4 * grid->reach_rows, least, 512), box->rows);
     int64_t cols = vc_clamp(4 * grid->reach_cols, least, 512);
-    cols = vc_min(sorts                   ? VC_STRIP_BYTES
-                  : cols > VC_STRIP_BYTES ? cols / VC_STRIP_BYTES * VC_STRIP_BYTES
-                                          : cols,
+    cols = vc_min(sorts                    ? VC_RIBBON_BYTES
+                  : cols > VC_RIBBON_BYTES ? cols / VC_RIBBON_BYTES * VC_RIBBON_BYTES
+                                           : cols,
                   box->cols);
     vc_order_setup setup = {0};
     for (;; *(rows >= cols ? &rows : &cols) /= 2) {
@@ -61,7 +61,7 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
     }
     VC_TRY(vc_list_moves(context, grid, rows + 2 * grid->reach_rows, setup.pitch, setup.bytes,
                          &setup.moves));
-    setup.may_sort = sorts && vc_list_quads(setup.moves.cells, plan->rule.cells,
+    setup.may_sort = sorts && vc_list_quads(setup.moves.cells, plan->spec.cells,
                                             (int32_t)setup.pitch, &setup.quads);
     if (setup.may_sort) {
         list_exchanges(&setup.networks[0], setup.quads.common_count);

@@ -4,7 +4,7 @@
 
 #include "ops/focal/order/order.h"
 
-#define VC_STRIP_BYTES 128  /* the columns that planes are counted in at once */
+#define VC_RIBBON_BYTES 128 /* the columns that planes are counted in at once */
 #define VC_ALWAYS_SORTED 50 /* cells of a window that no other method is quicker for */
 #define VC_RESULT_TALLIES 9
 #define VC_TABLE_FOR_A_CELL 4
@@ -30,7 +30,7 @@ typedef struct vc_order_setup {
 
 typedef struct vc_order_tile {
     const vc_grid *grid;
-    const vc_focal_rule *rule;
+    const vc_focal_spec *spec;
     const vc_order_setup *setup;
     vc_worker *worker;
     vc_box tile;
@@ -56,7 +56,7 @@ typedef struct vc_order_tile {
 } vc_order_tile;
 
 /* Whether planes count in 32 bits, and not in 16. */
-VC_INLINE bool vc_has_wide_tallies(const vc_focal_rule *rule) { return rule->cells >= UINT16_MAX; }
+VC_INLINE bool vc_has_wide_tallies(const vc_focal_spec *spec) { return spec->cells >= UINT16_MAX; }
 
 /* Those that return bool give false when they leave the tile to another method. */
 typedef void vc_order_step(vc_order_tile *t);

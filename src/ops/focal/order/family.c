@@ -21,9 +21,9 @@ static int compare_keys(const void *a, const void *b) {
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-static uint64_t statistic(const vc_focal_rule *rule, const gathered *g, vicinal_type target) {
-    if (vc_is_quantile(rule->stat)) {
-        const vc_position p = vc_position_of(rule->quantile, g->count);
+static uint64_t statistic(const vc_focal_spec *spec, const gathered *g, vicinal_type target) {
+    if (vc_is_quantile(spec->stat)) {
+        const vc_position p = vc_position_of(spec->quantile, g->count);
         return vc_value_bits(vc_between(vc_key_value(g->keys[p.low], g->type),
                                         vc_key_value(g->keys[p.low + (p.share > 0)], g->type),
                                         p.share),
@@ -34,7 +34,7 @@ static uint64_t statistic(const vc_focal_rule *rule, const gathered *g, vicinal_
     uint32_t fewest = UINT32_MAX;
     uint64_t majority = 0;
     uint64_t minority = 0;
-    int64_t spread = vc_entropy_term(g->count, rule->cells);
+    int64_t spread = vc_entropy_term(g->count, spec->cells);
     for (uint32_t first = 0, run = 0; first < g->count; first += run, variety++) {
         for (run = 1; first + run < g->count && g->keys[first + run] == g->keys[first];) {
             run++;
@@ -45,19 +45,19 @@ static uint64_t statistic(const vc_focal_rule *rule, const gathered *g, vicinal_
         if (run < fewest) {
             fewest = run, minority = g->keys[first];
         }
-        spread -= vc_entropy_term(run, rule->cells);
+        spread -= vc_entropy_term(run, spec->cells);
     }
-    if (vicinal_stat_is_cell(rule->stat)) {
-        return vc_key_result(rule->stat == VICINAL_STAT_MAJORITY ? majority : minority, g->type,
+    if (vicinal_stat_is_cell(spec->stat)) {
+        return vc_key_result(spec->stat == VICINAL_STAT_MAJORITY ? majority : minority, g->type,
                              target);
     }
     return vc_value_bits(
-        rule->stat == VICINAL_STAT_VARIETY ? variety : vc_shannon(spread, g->count, rule->cells),
+        spec->stat == VICINAL_STAT_VARIETY ? variety : vc_shannon(spread, g->count, spec->cells),
         target);
 }
 
 static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     const vc_target *target = &grid->targets[0];
     gathered g = {grid->source.type, (uint64_t *)worker->scratch, 0};
     if (!vc_visit_window(grid, layer, y, x, worker, gather, &g)) {
@@ -67,10 +67,10 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
         qsort(g.keys, g.count, sizeof *g.keys, compare_keys);
     }
     const bool is_valid =
-        vc_read_center(rule, &grid->source, layer, y, x) != VICINAL_HABITAT_NODATA;
+        vc_read_center(spec, &grid->source, layer, y, x) != VICINAL_HABITAT_NODATA;
     vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
-                  vc_result_bits(rule, y, x, is_valid, g.count,
-                                 g.count ? statistic(rule, &g, target->type) : 0));
+                  vc_result_bits(spec, y, x, is_valid, g.count,
+                                 g.count ? statistic(spec, &g, target->type) : 0));
 }
 
 static double cpu_cost(const vc_grid *grid) {

@@ -7,13 +7,13 @@
 struct VcOrderJob {
     vc_source source;
     vc_target target;
-    vc_focal_rule rule;
+    vc_focal_spec spec;
     int32_t reach_rows, reach_cols;
 
     __device__ void store(int64_t layer, int64_t y, int64_t x, bool is_center_valid, uint32_t count,
                           uint64_t bits) const {
         vc_write_bits(vc_target_at(&target, layer, y, x), vc_type_size(target.type),
-                      vc_result_bits(&rule, y, x, is_center_valid, count, bits));
+                      vc_result_bits(&spec, y, x, is_center_valid, count, bits));
     }
 
     __device__ uint64_t between(uint64_t low, uint64_t high, double share) const {
@@ -24,15 +24,15 @@ struct VcOrderJob {
 
     /* `found` is the mode's key, the variety, or the spread of vc_shannon. */
     __device__ uint64_t of_frequencies(uint64_t found, uint32_t count) const {
-        return rule.stat == VICINAL_STAT_VARIETY ? vc_value_bits((uint32_t)found, target.type)
-               : rule.stat == VICINAL_STAT_SHANNON
-                   ? vc_value_bits(vc_shannon((int64_t)found, count, rule.cells), target.type)
+        return spec.stat == VICINAL_STAT_VARIETY ? vc_value_bits((uint32_t)found, target.type)
+               : spec.stat == VICINAL_STAT_SHANNON
+                   ? vc_value_bits(vc_shannon((int64_t)found, count, spec.cells), target.type)
                    : vc_key_result(found, source.type, target.type);
     }
 };
 
 inline VcOrderJob vc_order_job(const vc_grid *grid) {
-    return {grid->source, grid->targets[0], ((const vc_focal_plan *)grid->plan)->rule,
+    return {grid->source, grid->targets[0], ((const vc_focal_plan *)grid->plan)->spec,
             (int32_t)grid->reach_rows, (int32_t)grid->reach_cols};
 }
 

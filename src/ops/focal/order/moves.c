@@ -19,7 +19,7 @@ vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *grid, int6
             context,
             "window is too large for this statistic: the limit is about 30000 cells a side");
     }
-    const bool has_entropy = plan->rule.stat == VICINAL_STAT_SHANNON;
+    const bool has_entropy = plan->spec.stat == VICINAL_STAT_SHANNON;
     size_t bytes = 0;
     char *memory = NULL;
     moves->list_bytes =

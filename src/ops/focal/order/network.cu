@@ -30,7 +30,7 @@ __device__ __forceinline__ Key pick(const Key (&keys)[N], uint32_t rank) {
 template <class Key, int N>
 __device__ __forceinline__ uint64_t survey_runs(const Sorting &s, const Key (&keys)[N],
                                                 uint32_t count) {
-    const vicinal_stat stat = s.job.rule.stat;
+    const vicinal_stat stat = s.job.spec.stat;
     const int32_t sign = stat == VICINAL_STAT_MAJORITY ? -1 : 1;
     int64_t spread = s.entropy ? s.entropy[count] : 0;
     int32_t best = INT32_MAX;
@@ -60,7 +60,7 @@ __global__ void __launch_bounds__(THREADS) sort_windows(const Sorting s, int64_t
     extern __shared__ __align__(8) char shared[];
     const VcOrderJob &job = s.job;
     const vc_box box = vc_block_piece(job.target.box, ROWS, COLS, first_block);
-    const uint32_t cells = job.rule.cells;
+    const uint32_t cells = job.spec.cells;
     Key *tile = (Key *)shared;
     bool *valid = (bool *)(tile + s.cells);
     const bool has_holes = s.load(box, tile, valid);
@@ -78,8 +78,8 @@ __global__ void __launch_bounds__(THREADS) sort_windows(const Sorting s, int64_t
         }
         vc_sort(keys);
         uint64_t bits = 0;
-        if (vc_is_quantile(job.rule.stat)) {
-            const vc_position p = vc_position_of(job.rule.quantile, count);
+        if (vc_is_quantile(job.spec.stat)) {
+            const vc_position p = vc_position_of(job.spec.quantile, count);
             const Key low = p.low == N / 2 ? keys[N / 2] : pick(keys, p.low);
             bits = job.between(low, p.share > 0 ? pick(keys, p.low + 1) : low, p.share);
         } else {
@@ -95,9 +95,9 @@ bool is_wide(const vc_grid *grid) { return vc_type_size(grid->source.type) == 8;
 } // namespace
 
 bool vc_network_fits(const vc_gpu *gpu, const vc_grid *grid) {
-    const vc_focal_rule &rule = ((const vc_focal_plan *)grid->plan)->rule;
-    const bool counts_bytes = vc_type_size(grid->source.type) == 1 && !vc_is_quantile(rule.stat);
-    return rule.cells <= (is_wide(grid)  ? MOST_WIDE_CELLS
+    const vc_focal_spec &spec = ((const vc_focal_plan *)grid->plan)->spec;
+    const bool counts_bytes = vc_type_size(grid->source.type) == 1 && !vc_is_quantile(spec.stat);
+    return spec.cells <= (is_wide(grid)  ? MOST_WIDE_CELLS
                           : counts_bytes ? MOST_COUNTED_BYTES
                                          : MOST_CELLS) &&
            (int64_t)VcKeyTile(grid).bytes() <=
@@ -107,7 +107,7 @@ bool vc_network_fits(const vc_gpu *gpu, const vc_grid *grid) {
 vicinal_status vc_order_network(vc_gpu *gpu, const vc_grid *grid) {
     Sorting s = {VcKeyTile(grid), NULL, {}};
     bool is_done = false;
-    const uint32_t cells = s.job.rule.cells;
+    const uint32_t cells = s.job.spec.cells;
     vc_moves moves;
     VC_TRY(
         vc_list_moves(vc_gpu_context(gpu), grid, ROWS + 2 * grid->reach_rows, s.pitch, 0, &moves));

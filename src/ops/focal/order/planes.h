@@ -7,7 +7,7 @@
 #include "base/simd.h"
 #include "ops/focal/order/cpu.h"
 
-#define VECTORS (VC_STRIP_BYTES / VC_VECTOR)
+#define VECTORS (VC_RIBBON_BYTES / VC_VECTOR)
 #define LANE ((int)sizeof(tally))
 #define ALL_BITS ((tally)-1)
 /* Half a byte holds the change from this many taps, counted from as many; a byte holds 18 such. */
@@ -55,7 +55,7 @@ VC_INLINE void sum_taps(const uint8_t *corner, vc_move_lists lists, int64_t firs
     }
 }
 
-/* Sets a strip of both planes' counts at `at`, from those `back` before it. */
+/* Sets a ribbon of both planes' counts at `at`, from those `back` before it. */
 VC_INLINE void add_taps(const planes *p, const uint8_t *corner, vc_move_lists lists, bool subtracts,
                         int64_t at, int64_t back) {
     for (int64_t first = 0; first < lists.count || first == 0; first += MANY_TAPS, back = 0) {
@@ -88,7 +88,7 @@ static void count_planes(const planes *all, uint16_t first, uint16_t last, uint1
                          uint16_t other_last) {
     const planes p = *all;
     const vc_order_setup *s = p.t->setup;
-    const vc_move_lists whole = {(int32_t)p.t->rule->cells, s->moves.cells, NULL};
+    const vc_move_lists whole = {(int32_t)p.t->spec->cells, s->moves.cells, NULL};
     const vc_move_lists down = s->moves.down;
     const int64_t rows = p.t->tile.rows;
     const int64_t pitch = s->result_pitch;
@@ -101,7 +101,7 @@ static void count_planes(const planes *all, uint16_t first, uint16_t last, uint1
     }
     memset(p.found[0], 0, LANE * (size_t)pitch);
     memset(p.found[1], 0, LANE * (size_t)pitch);
-    for (int64_t x = 0; x < pitch; x += VC_STRIP_BYTES) {
+    for (int64_t x = 0; x < pitch; x += VC_RIBBON_BYTES) {
         add_taps(&p, hits + x, whole, false, x, 0);
         for (int64_t row = 1; row < rows; row++) {
             add_taps(&p, hits + row * s->pitch + x, down, true, row * pitch + x, pitch);
@@ -110,7 +110,7 @@ static void count_planes(const planes *all, uint16_t first, uint16_t last, uint1
 }
 
 static void weigh_value(const planes *p, tally id, const tally *restrict found) {
-    const vicinal_stat stat = p->t->rule->stat;
+    const vicinal_stat stat = p->t->spec->stat;
     const int64_t *entropy = p->t->setup->moves.entropy;
     const int64_t results = p->results;
     tally *restrict low = p->low;
@@ -158,10 +158,10 @@ static bool pass_value(const planes *p, const tally *restrict found, bool goes_u
 static uint32_t probe(const vc_order_tile *t, int64_t row, int64_t col) {
     const uint32_t *corner = t->ids + row * t->setup->pitch + col;
     uint32_t *counts = memset(t->table, 0, (t->count + (size_t)1) * sizeof *counts);
-    for (uint32_t k = 0; k < t->rule->cells; k++) {
+    for (uint32_t k = 0; k < t->spec->cells; k++) {
         counts[corner[t->setup->moves.cells[k]]]++;
     }
-    const uint32_t rank = vc_position_of(t->rule->quantile, t->rule->cells - counts[t->count]).low;
+    const uint32_t rank = vc_position_of(t->spec->quantile, t->spec->cells - counts[t->count]).low;
     uint32_t id = 0;
     for (uint32_t below = counts[0]; below <= rank && id + 1 < t->count;) {
         below += counts[++id];
@@ -172,7 +172,7 @@ static uint32_t probe(const vc_order_tile *t, int64_t row, int64_t col) {
 /* False if that takes more than `budget` planes after all. */
 static bool find_quantiles(const planes *p, uint32_t start, int64_t budget) {
     const vc_order_tile *t = p->t;
-    const double quantile = t->rule->quantile;
+    const double quantile = t->spec->quantile;
     for (int64_t i = 0, results = p->results; i < results; i++) {
         const vc_position position = vc_position_of(quantile, p->counts[i]);
         p->ranks[0][i] = (tally)position.low;
@@ -219,12 +219,12 @@ static planes begin_planes(vc_order_tile *t) {
     for (int64_t i = 0, cells = has_byte_ids(t) ? 0 : t->cells; i < cells; i++) {
         vc_write_bits(narrow + 2 * i, 2, ids[i]);
     }
-    memset(p.hits + t->cells, 0, VC_STRIP_BYTES);
+    memset(p.hits + t->cells, 0, VC_RIBBON_BYTES);
     if (t->has_holes) {
         count_planes(&p, 0, (uint16_t)(t->count - 1), 0, 0);
         memcpy(p.counts, p.found[0], LANE * (size_t)results);
     }
-    const tally cells = (tally)t->rule->cells;
+    const tally cells = (tally)t->spec->cells;
     for (int64_t row = 0; row < t->tile.rows; row++) {
         for (int64_t i = 0, cols = t->has_holes ? 0 : t->tile.cols; i < cols; i++) {
             p.counts[row * pitch + i] = cells;
@@ -237,8 +237,8 @@ static planes begin_planes(vc_order_tile *t) {
 /* How many planes cost as much as sliding a window, by rough counts of cycles for a result. */
 static int64_t affordable(const vc_order_tile *t) {
     const vc_moves *moves = &t->setup->moves;
-    const vicinal_stat stat = t->rule->stat;
-    const double taps = 2.0 * moves->down.count + (double)t->rule->cells / (double)t->tile.rows;
+    const vicinal_stat stat = t->spec->stat;
+    const double taps = 2.0 * moves->down.count + (double)t->spec->cells / (double)t->tile.rows;
     const double plane =
         ((0.6 * taps + 30) / VC_VECTOR + (stat == VICINAL_STAT_SHANNON ? 1.5 : 0)) *
         (double)t->setup->result_pitch / (double)t->tile.cols;
@@ -247,7 +247,7 @@ static int64_t affordable(const vc_order_tile *t) {
 
 static bool count_by_planes(vc_order_tile *t) {
     const int64_t budget = affordable(t);
-    const bool is_quantile = vc_is_quantile(t->rule->stat);
+    const bool is_quantile = vc_is_quantile(t->spec->stat);
     if (t->is_unique || t->count >= UINT16_MAX || (!is_quantile && t->count > budget)) {
         return false;
     }
@@ -279,7 +279,7 @@ static bool count_by_planes(vc_order_tile *t) {
             t->high[i] = p.high[first + i];
             t->counts[i] = p.counts[first + i];
         }
-        if (t->rule->stat == VICINAL_STAT_SHANNON) {
+        if (t->spec->stat == VICINAL_STAT_SHANNON) {
             memcpy(t->terms, p.terms + first, (size_t)t->tile.cols * sizeof *t->terms);
         }
         VC_THIS_LEVEL(vc_write_order_row)(t, row);

@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(THREADS) sort_quads(const Quads q, int64_t fir
             uint32_t own[OWN];
             const uint32_t count =
                 in_common + gather(keys + corner, holes, q.own[w], q.own_count, own);
-            const vc_position p = vc_position_of(q.job.rule.quantile, count);
+            const vc_position p = vc_position_of(q.job.spec.quantile, count);
             const uint32_t low = of_rank<COMMON>(sorted, own, (int)p.low);
             const uint32_t high = p.share > 0 ? of_rank<COMMON>(sorted, own, (int)p.low + 1) : low;
             if (row + w / 2 < box.rows && col + w % 2 < box.cols) {
@@ -88,17 +88,17 @@ vicinal_status vc_try_quads(vc_gpu *gpu, const VcKeyTile &tile, const int32_t *c
     } sizes[] = {{36, 18, (const void *)sort_quads<36, 18>},
                  {64, 22, (const void *)sort_quads<64, 22>},
                  {100, 28, (const void *)sort_quads<100, 28>}};
-    const vc_focal_rule &rule = tile.job.rule;
+    const vc_focal_spec &spec = tile.job.spec;
     Quads q = {tile};
-    if (!vc_is_quantile(rule.stat) || rule.cells < LEAST_CELLS ||
-        vc_type_size(tile.job.source.type) == 8 || !vc_list_quads(cells, rule.cells, q.pitch, &q)) {
+    if (!vc_is_quantile(spec.stat) || spec.cells < LEAST_CELLS ||
+        vc_type_size(tile.job.source.type) == 8 || !vc_list_quads(cells, spec.cells, q.pitch, &q)) {
         return VICINAL_OK;
     }
     for (const auto &size : sizes) {
         const size_t shared = tile.bytes() + (size.common + 2) * THREADS * sizeof(uint32_t);
         if (q.common_count <= size.common && q.own_count <= size.own &&
             shared <= vc_gpu_limits(gpu)->block_shared) {
-            const double cost = 400 + 40.0 * rule.cells + 20 * vc_gpu_limits(gpu)->fp64_cost;
+            const double cost = 400 + 40.0 * spec.cells + 20 * vc_gpu_limits(gpu)->fp64_cost;
             const vc_launch launch = {size.kernel, tile.count(), THREADS, shared,
                                       VC_SORTED_ROWS * VC_SORTED_COLS * cost};
             *is_done = true;

@@ -2,7 +2,7 @@
  * in lines that hold one key of each. Invalid cells sort last. */
 #include "ops/focal/order/cpu.h"
 
-#define LANES (VC_STRIP_BYTES / 2)
+#define LANES (VC_RIBBON_BYTES / 2)
 
 typedef struct key_line {
     _Alignas(64) char bytes[LANES * sizeof(uint64_t)];
@@ -86,16 +86,16 @@ VC_INLINE void find_rank(const sorting *s, int64_t rank, int size, char *restric
 }
 
 static void count_valid(const vc_order_tile *t, int64_t corner) {
-    uint8_t counts[VC_STRIP_BYTES] = {0};
-    for (uint32_t k = 0; t->has_holes && k < t->rule->cells; k++) {
+    uint8_t counts[VC_RIBBON_BYTES] = {0};
+    for (uint32_t k = 0; t->has_holes && k < t->spec->cells; k++) {
         const uint8_t *valid = t->valid + corner + t->setup->moves.cells[k];
-        for (int i = 0; i < VC_STRIP_BYTES; i++) {
+        for (int i = 0; i < VC_RIBBON_BYTES; i++) {
             counts[i] += valid[i];
         }
     }
-    const uint32_t without_holes = t->has_holes ? 0 : t->rule->cells;
+    const uint32_t without_holes = t->has_holes ? 0 : t->spec->cells;
     uint32_t *restrict out = t->counts;
-    for (int i = 0; i < VC_STRIP_BYTES; i++) {
+    for (int i = 0; i < VC_RIBBON_BYTES; i++) {
         out[i] = counts[i] + without_holes;
     }
 }
@@ -103,7 +103,7 @@ static void count_valid(const vc_order_tile *t, int64_t corner) {
 /* Windows with holes want ranks of their own, and each that is wanted is found for all lanes. */
 VC_INLINE void find_own_ranks(const vc_order_tile *t, const sorting *s, int odd, int size,
                               key_line found[2]) {
-    const double quantile = t->rule->quantile;
+    const double quantile = t->spec->quantile;
     uint8_t ranks[2][LANES];
     bool is_wanted[UINT8_MAX + 1] = {false};
     for (int64_t i = 0; i < LANES; i++) {
@@ -114,7 +114,7 @@ VC_INLINE void find_own_ranks(const vc_order_tile *t, const sorting *s, int odd,
     for (int64_t i = 0; 2 * i + odd < t->tile.cols; i++) {
         is_wanted[ranks[0][i]] = is_wanted[ranks[1][i]] = true;
     }
-    for (uint32_t rank = 0; rank < t->rule->cells; rank++) {
+    for (uint32_t rank = 0; rank < t->spec->cells; rank++) {
         if (is_wanted[rank]) {
             key_line keys;
             find_rank(s, rank, size, keys.bytes);
@@ -127,7 +127,7 @@ VC_INLINE void find_own_ranks(const vc_order_tile *t, const sorting *s, int odd,
 /* For the even (0) or odd (1) results of a row, the two values that its quantile lies between. */
 VC_INLINE void find_values(const vc_order_tile *t, const sorting *s, int odd, vicinal_type type) {
     const int size = vc_type_size(type);
-    const vc_position usual = vc_position_of(t->rule->quantile, t->rule->cells);
+    const vc_position usual = vc_position_of(t->spec->quantile, t->spec->cells);
     const int sides = t->has_holes || usual.share > 0 ? 2 : 1;
     key_line found[2];
     if (t->has_holes) {
@@ -158,14 +158,14 @@ VC_INLINE sorting begin_sorting(vc_order_tile *t, int size) {
         vc_write_bits(even + i * size, size, wide[2 * i] | (valid[2 * i] - 1ULL));
         vc_write_bits(odd + i * size, size, wide[2 * i + 1] | (valid[2 * i + 1] - 1ULL));
     }
-    memset(t->valid + t->cells, 0, VC_STRIP_BYTES);
+    memset(t->valid + t->cells, 0, VC_RIBBON_BYTES);
     memset(t->spare, 0, 2 * (size_t)setup->result_pitch * sizeof(double));
     char *common = memset(t->entries, 0, (size_t)line);
     char *own = memset(common + (setup->quads.common_count + 1) * line, 0, (size_t)line);
     return (sorting){setup, {even, odd}, common + line, own + line};
 }
 
-/* A tile for a network is one strip wide at most. */
+/* A tile for a network is one ribbon wide at most. */
 VC_INLINE void sort_rows(vc_order_tile *t, vicinal_type type) {
     const vc_order_setup *setup = t->setup;
     const int size = vc_type_size(type);

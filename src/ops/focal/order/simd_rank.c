@@ -111,7 +111,7 @@ static void rank_by_sorting(vc_order_tile *t, key_range range) {
         entries = sort_entries(entries, entries == t->spare ? t->entries : t->spare, count,
                                bits - 32, t->table);
     }
-    const bool is_unique = t->is_unique = vc_is_quantile(t->rule->stat);
+    const bool is_unique = t->is_unique = vc_is_quantile(t->spec->stat);
     uint64_t *const sorted = entries == t->spare ? t->entries : t->spare;
     uint64_t last = ~keys[(uint32_t)entries[0]];
     uint32_t next = 0;
@@ -148,12 +148,12 @@ void VC_THIS_LEVEL(vc_rank_keys)(vc_order_tile *t) {
         ids[i] = count ^ ((ids[i] ^ count) & -(uint32_t)valid[i]);
     }
     t->keys[count] = t->keys[0]; /* for windows without a cell */
-    if (vc_is_quantile(t->rule->stat)) {
+    if (vc_is_quantile(t->spec->stat)) {
 #define TO_VALUES(type) keys_to_values(t->keys, count + 1, type)
         VC_WITH_TYPE(type, TO_VALUES)
 #undef TO_VALUES
     }
-    for (uint32_t i = 0; vicinal_stat_is_cell(t->rule->stat) && i <= count; i++) {
+    for (uint32_t i = 0; vicinal_stat_is_cell(t->spec->stat) && i <= count; i++) {
         t->keys[i] = vc_key_result(t->keys[i], type, t->grid->targets[0].type);
     }
 }

@@ -131,7 +131,7 @@ VC_INLINE void answer(slider *s, const vc_order_tile *t, const uint32_t *corner,
     const uint32_t holes = k <= QUANTILE_WITH_HOLES ? s->holes : s->counts[s->invalid];
     t->counts[col] = s->cells - holes;
     if (k <= QUANTILE_WITH_HOLES) {
-        const vc_position p = vc_position_of(t->rule->quantile, s->cells - holes);
+        const vc_position p = vc_position_of(t->spec->quantile, s->cells - holes);
         t->low[col] = holes < s->cells ? find_rank(s, p.low) : 0;
         t->high[col] = p.share > 0 ? find_rank(s, p.low + 1) : t->low[col];
     } else if (k == MODE) {
@@ -153,11 +153,11 @@ VC_INLINE void slide(const vc_order_tile *tile, kind k) {
     const vc_moves moves = t.setup->moves;
     const vc_move_lists left = {moves.right.count, moves.right.leaving, moves.right.entering};
     slider s = {.invalid = t.count,
-                .cells = t.rule->cells,
+                .cells = t.spec->cells,
                 .bits = (uint64_t *)t.table,
                 .counts = t.table,
                 .entropy = moves.entropy,
-                .is_majority = t.rule->stat == VICINAL_STAT_MAJORITY};
+                .is_majority = t.spec->stat == VICINAL_STAT_MAJORITY};
     const uint32_t *corner = t.ids;
     memset(t.table, 0,
            k <= QUANTILE_WITH_HOLES ? t.count / 8 + 8 : (t.count + (size_t)1) * sizeof *s.counts);
@@ -181,7 +181,7 @@ VC_INLINE void slide(const vc_order_tile *tile, kind k) {
 }
 
 void VC_THIS_LEVEL(vc_slide_window)(vc_order_tile *t) {
-    const vicinal_stat stat = t->rule->stat;
+    const vicinal_stat stat = t->spec->stat;
     if (vc_is_quantile(stat) && !t->is_unique) {
         VC_THIS_LEVEL(vc_make_unique)(t);
     }

@@ -54,17 +54,17 @@ static void finish_row(const vc_order_tile *t, int64_t row, char *out) {
     const int64_t y = t->tile.row + row;
     const uint8_t *centers =
         t->valid + (row + grid->reach_rows) * t->setup->pitch + grid->reach_cols;
-    const vc_focal_rule rule = *t->rule;
-    const bool is_inner = !vc_is_skipped(&rule, y, t->tile.col) &&
-                          !vc_is_skipped(&rule, y, t->tile.col + t->tile.cols - 1);
+    const vc_focal_spec spec = *t->spec;
+    const bool is_inner = !vc_is_skipped(&spec, y, t->tile.col) &&
+                          !vc_is_skipped(&spec, y, t->tile.col + t->tile.cols - 1);
     const uint32_t *counts = t->counts;
     uint32_t lacks = !is_inner;
     for (int64_t i = 0, cols = t->tile.cols; i < cols; i++) {
-        lacks |= !(centers[i] | rule.fill) | (counts[i] < rule.min_valid);
+        lacks |= !(centers[i] | spec.fill) | (counts[i] < spec.min_valid);
     }
     for (int64_t i = 0; lacks && i < t->tile.cols; i++) {
         vc_write_bits(out + i * size, size,
-                      vc_result_bits(&rule, y, t->tile.col + i, centers[i], counts[i],
+                      vc_result_bits(&spec, y, t->tile.col + i, centers[i], counts[i],
                                      vc_read_bits(out + i * size, size)));
     }
     vc_target_commit(target, t->tile.layer, y, t->tile.col, out, t->tile.cols);
@@ -79,7 +79,7 @@ VC_INLINE void interpolate(const vc_order_tile *t, vicinal_type type, char *rest
     const double *restrict low = (const double *)t->spare;
     const double *restrict high = low + t->setup->result_pitch;
     const uint32_t *restrict counts = t->counts;
-    const double quantile = t->rule->quantile;
+    const double quantile = t->spec->quantile;
     const int64_t cols = t->tile.cols;
     for (int64_t i = 0; i < cols; i++) {
         const double value = vc_between(low[i], high[i], vc_position_of(quantile, counts[i]).share);
@@ -104,9 +104,9 @@ void VC_THIS_LEVEL(vc_write_between)(const vc_order_tile *t, int64_t row) {
 VC_INLINE void write_frequencies(const vc_order_tile *tile, vicinal_type type, char *restrict out) {
     const vc_order_tile t = *tile;
     const int size = vc_type_size(type);
-    const vicinal_stat stat = t.rule->stat;
+    const vicinal_stat stat = t.spec->stat;
     const int64_t *entropy = t.setup->moves.entropy;
-    const uint32_t cells = t.rule->cells;
+    const uint32_t cells = t.spec->cells;
     const bool is_cell = vicinal_stat_is_cell(stat);
     for (int64_t i = 0; is_cell && i < t.tile.cols; i++) {
         vc_write_bits(out + i * size, size, t.keys[t.low[i]]);
@@ -123,7 +123,7 @@ VC_INLINE void write_frequencies(const vc_order_tile *tile, vicinal_type type, c
 }
 
 void VC_THIS_LEVEL(vc_write_order_row)(const vc_order_tile *t, int64_t row) {
-    if (vc_is_quantile(t->rule->stat)) {
+    if (vc_is_quantile(t->spec->stat)) {
         const int64_t cols = t->tile.cols;
         uint64_t *restrict low = t->spare;
         uint64_t *restrict high = low + t->setup->result_pitch;
@@ -147,7 +147,7 @@ void VC_THIS_LEVEL(vc_order_tile_run)(const vc_grid *grid, const void *setup, co
     char *scratch = worker->scratch;
     uint32_t *row = (uint32_t *)(scratch + s->row);
     vc_order_tile t = {.grid = grid,
-                       .rule = &((const vc_focal_plan *)grid->plan)->rule,
+                       .spec = &((const vc_focal_plan *)grid->plan)->spec,
                        .setup = s,
                        .worker = worker,
                        .tile = *tile,
@@ -164,12 +164,12 @@ void VC_THIS_LEVEL(vc_order_tile_run)(const vc_grid *grid, const void *setup, co
                        .counts = row + 2 * s->result_pitch,
                        .terms = (int64_t *)(row + 3 * s->result_pitch)};
     VC_THIS_LEVEL(vc_load_keys)(&t);
-    if (s->may_sort && (t.rule->cells <= VC_ALWAYS_SORTED || !VC_THIS_LEVEL(vc_has_few_keys)(&t))) {
+    if (s->may_sort && (t.spec->cells <= VC_ALWAYS_SORTED || !VC_THIS_LEVEL(vc_has_few_keys)(&t))) {
         VC_THIS_LEVEL(vc_sort_windows)(&t);
         return;
     }
     VC_THIS_LEVEL(vc_rank_keys)(&t);
-    vc_order_method *const by_planes = vc_has_wide_tallies(t.rule)
+    vc_order_method *const by_planes = vc_has_wide_tallies(t.spec)
                                            ? VC_THIS_LEVEL(vc_count_wide_planes)
                                            : VC_THIS_LEVEL(vc_count_planes);
     if (!vc_worker_cancelled(worker) && !by_planes(&t)) {

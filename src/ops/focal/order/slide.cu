@@ -45,7 +45,7 @@ template <Kind KIND> struct Slider {
 
     __device__ uint64_t key_of(uint32_t id) const {
         return vc_mode_key(id == INVALID ? 0 : count_of(id), id,
-                           s.job.rule.stat == VICINAL_STAT_MAJORITY);
+                           s.job.spec.stat == VICINAL_STAT_MAJORITY);
     }
 
     __device__ __forceinline__ void add(uint32_t id, int times, uint32_t &valid, uint32_t &lower) {
@@ -54,7 +54,7 @@ template <Kind KIND> struct Slider {
             valid += times;
             lower += id < pivot ? times : 0;
             if (KIND == SUM) {
-                sum += s.job.rule.stat == VICINAL_STAT_VARIETY
+                sum += s.job.spec.stat == VICINAL_STAT_VARIETY
                            ? (before + times != 0) - (before != 0)
                            : __ldg(s.moves.entropy + (before + times)) -
                                  __ldg(s.moves.entropy + before);
@@ -111,7 +111,7 @@ template <Kind KIND> struct Slider {
     }
 
     __device__ __forceinline__ void follow_mode() {
-        const uint32_t cells = s.job.rule.cells;
+        const uint32_t cells = s.job.spec.cells;
         const vc_move_lists &down = s.moves.down;
         if (s.bins <= FEW_BINS) {
             mode = INVALID;
@@ -121,7 +121,7 @@ template <Kind KIND> struct Slider {
         if (bound) {
             bound = min(bound, least_other(down.entering, down.count));
         }
-        if (bound && s.job.rule.stat == VICINAL_STAT_MINORITY) {
+        if (bound && s.job.spec.stat == VICINAL_STAT_MINORITY) {
             bound = min(bound, least_other(down.leaving, down.count));
         }
         if (count > 0 && key_of(mode) >= bound) {
@@ -141,7 +141,7 @@ template <Kind KIND> struct Slider {
             follow_mode();
             return mode;
         }
-        const vc_position p = vc_position_of(s.job.rule.quantile, count);
+        const vc_position p = vc_position_of(s.job.spec.quantile, count);
         const uint32_t low = count ? find_rank(p.low) : 0;
         return (uint64_t)(p.share > 0 ? find_rank(p.low + 1) : low) << 32 | low;
     }
@@ -155,10 +155,10 @@ __device__ __forceinline__ uint64_t result_of(const Sliding &s, int64_t tile, ui
     };
     if (KIND == QUANTILE) {
         return s.job.between(key_of((uint32_t)answer), key_of(answer >> 32),
-                             vc_position_of(s.job.rule.quantile, count).share);
+                             vc_position_of(s.job.spec.quantile, count).share);
     }
     return s.job.of_frequencies(KIND == MODE ? key_of((uint32_t)answer)
-                                : s.job.rule.stat == VICINAL_STAT_SHANNON
+                                : s.job.spec.stat == VICINAL_STAT_SHANNON
                                     ? s.moves.entropy[count] - answer
                                     : answer,
                                 count);
@@ -183,7 +183,7 @@ __global__ void __launch_bounds__(MOST_WARPS *VC_WARP, 4)
         w.counts[id] = 0;
     }
     __syncwarp();
-    w.move(s.moves.cells, NULL, (int32_t)s.job.rule.cells);
+    w.move(s.moves.cells, NULL, (int32_t)s.job.spec.cells);
     for (int32_t first = 0; first < box.rows; first += VC_WARP) {
         const int rows = min(VC_WARP, (int32_t)box.rows - first);
         uint64_t answer = 0;
@@ -222,15 +222,15 @@ vicinal_status slide_windows(vc_gpu *gpu, Sliding s, int64_t room) {
     const int warps = !is_shared || fit < 32
                           ? 1
                           : (int)vc_min((int64_t)capacity->block_shared / bytes, MOST_WARPS);
-    const double cells = s.job.rule.cells;
+    const double cells = s.job.spec.cells;
     const double step = 120.0 * s.moves.down.count + 32 * (400 + fmin(s.bins, cells) / 16);
     const double idleness = is_shared ? fmax(1, 32.0 / (double)vc_max(fit, 1)) : 8;
     const double cost = idleness * warps * (60 * cells + 10.0 * s.bins + s.tiles.rows * step);
     const int64_t runs = s.tiles.count * s.tiles.cols;
     for (s.first_run = 0; s.first_run < runs; s.first_run += s.runs) {
         s.runs = vc_min(runs - s.first_run, is_shared ? runs : room / bytes);
-        const vc_launch launch = {is_shared ? kernel_for<true>(s.job.rule.stat)
-                                            : kernel_for<false>(s.job.rule.stat),
+        const vc_launch launch = {is_shared ? kernel_for<true>(s.job.spec.stat)
+                                            : kernel_for<false>(s.job.spec.stat),
                                   vc_ceil_div(s.runs, warps), warps * VC_WARP,
                                   is_shared ? (size_t)(warps * bytes) : 0, cost};
         VC_TRY(vc_gpu_launch(gpu, &launch, &s));

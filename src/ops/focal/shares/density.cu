@@ -13,7 +13,7 @@ constexpr uint8_t NO_PAIR = 255;
 struct parameters {
     vc_source source;
     vc_target target;
-    vc_focal_rule rule;
+    vc_focal_spec spec;
     vc_box input;
     uint8_t *marks[VC_PAIR_KINDS];
     uint64_t *pairs[VC_PAIR_KINDS], *cells; /* tallies; the last is NULL unless it matters */
@@ -22,7 +22,7 @@ struct parameters {
 __device__ __forceinline__ bool read_key(const parameters &p, int64_t row, int64_t col,
                                          uint64_t *key) {
     const bool valid = vc_source_read(&p.source, p.source.type, 0, row, col, key);
-    *key = vc_pair_key(&p.rule, *key, p.source.type);
+    *key = vc_pair_key(&p.spec, *key, p.source.type);
     return valid;
 }
 
@@ -65,14 +65,14 @@ __global__ void __launch_bounds__(THREADS) divide(const parameters p, int64_t fi
                                              vc_locate(&p.source.x, x), &center);
         vc_write_bits(
             vc_target_at(&p.target, 0, y, x), vc_type_size(p.target.type),
-            vc_result_bits(&p.rule, y, x, is_valid, cells,
+            vc_result_bits(&p.spec, y, x, is_valid, cells,
                            vc_share_bits((uint32_t)pairs, (uint32_t)(pairs >> 32), p.target.type)));
     }
 }
 
 vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), const vc_box &box,
                       const parameters &p) {
-    const int reads = 5 + 4 * vc_bit_length((uint64_t)p.rule.range_count);
+    const int reads = 5 + 4 * vc_bit_length((uint64_t)p.spec.range_count);
     const double cost = reads * VC_GLOBAL_COST + 200 + 10 * vc_gpu_limits(gpu)->fp64_cost;
     const vc_launch description = {(const void *)kernel,
                                    vc_box_pieces(&box, 1, BLOCK_ROWS, THREADS), THREADS, 0,
@@ -82,7 +82,7 @@ vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), const vc
 
 /* A window with no valid cell has no pair either, so only a larger min_valid needs their count. */
 int tally_count(const vc_grid *grid) {
-    return VC_PAIR_KINDS + (((const vc_focal_plan *)grid->plan)->rule.min_valid > 1);
+    return VC_PAIR_KINDS + (((const vc_focal_plan *)grid->plan)->spec.min_valid > 1);
 }
 
 vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece, char *memory, const void *state) {
@@ -94,16 +94,16 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece, char *memory, const 
     const int64_t results = box.rows * box.cols;
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
-    parameters p = {piece->source, piece->targets[0], plan->rule, input, {}, {}, NULL};
+    parameters p = {piece->source, piece->targets[0], plan->spec, input, {}, {}, NULL};
     for (int kind = 0; kind < VC_PAIR_KINDS; kind++) {
         p.pairs[kind] = (uint64_t *)memory + kind * results;
         p.marks[kind] =
             (uint8_t *)memory + 8 * tally_count(piece) * results + kind * input.rows * input.cols;
     }
-    if (p.rule.has_classes) { /* the tallies place tables of their own, so each piece does this */
-        vc_gpu_table ranges = {p.rule.ranges, p.rule.range_count * sizeof *p.rule.ranges, NULL};
+    if (p.spec.has_classes) { /* the tallies place tables of their own, so each piece does this */
+        vc_gpu_table ranges = {p.spec.ranges, p.spec.range_count * sizeof *p.spec.ranges, NULL};
         VC_TRY(vc_gpu_tables(gpu, &ranges, 1));
-        p.rule.ranges = (const vc_class_range *)ranges.device;
+        p.spec.ranges = (const vc_class_range *)ranges.device;
     }
     context->part.share = 0;
     VC_TRY(launch(gpu, mark_pairs, input, p));
@@ -133,7 +133,7 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece, char *memory, const 
 } // namespace
 
 vicinal_status vc_shares_cuda(vc_gpu *gpu, const vc_grid *grid) {
-    if (((const vc_focal_plan *)grid->plan)->rule.stat == VICINAL_STAT_FRACTION) {
+    if (((const vc_focal_plan *)grid->plan)->spec.stat == VICINAL_STAT_FRACTION) {
         return vc_focal_cuda(gpu, grid);
     }
     vicinal_context *context = vc_gpu_context(gpu);

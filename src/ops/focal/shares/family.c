@@ -14,18 +14,18 @@ static void count_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
     counting *c = state;
     c->cells++;
     c->whole++;
-    c->part += vc_in_classes(&((const vc_focal_plan *)c->grid->plan)->rule, bits);
+    c->part += vc_in_classes(&((const vc_focal_plan *)c->grid->plan)->spec, bits);
 }
 
 static void count_pair(counting *c, uint64_t bits, int64_t dy, int64_t dx) {
     const vc_source *source = &c->grid->source;
-    const vc_focal_rule *rule = &((const vc_focal_plan *)c->grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)c->grid->plan)->spec;
     uint64_t other = 0;
     if (dy <= c->grid->reach_rows && dx <= c->grid->reach_cols && vc_plan_holds(c->grid, dy, dx) &&
         vc_source_read(source, source->type, c->layer, vc_locate(&source->y, c->y + dy),
                        vc_locate(&source->x, c->x + dx), &other)) {
         c->whole++;
-        c->part += vc_pair_key(rule, bits, source->type) != vc_pair_key(rule, other, source->type);
+        c->part += vc_pair_key(spec, bits, source->type) != vc_pair_key(spec, other, source->type);
     }
 }
 
@@ -39,22 +39,22 @@ static void count_pairs(void *state, int64_t dy, int64_t dx, uint64_t bits) {
 }
 
 static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     const vc_target *target = &grid->targets[0];
     counting c = {.grid = grid, .layer = layer, .y = y, .x = x};
     if (vc_visit_window(grid, layer, y, x, worker,
-                        rule->stat == VICINAL_STAT_FRACTION ? count_cell : count_pairs, &c)) {
-        const uint8_t center = vc_read_center(rule, &grid->source, layer, y, x);
+                        spec->stat == VICINAL_STAT_FRACTION ? count_cell : count_pairs, &c)) {
+        const uint8_t center = vc_read_center(spec, &grid->source, layer, y, x);
         const double share = c.whole ? (double)c.part / c.whole : NAN;
         vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
-                      vc_result_bits(rule, y, x, center != VICINAL_HABITAT_NODATA, c.cells,
+                      vc_result_bits(spec, y, x, center != VICINAL_HABITAT_NODATA, c.cells,
                                      vc_value_bits(share, target->type)));
     }
 }
 
 static double cost(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
-    return (plan->rule.stat == VICINAL_STAT_FRACTION ? 1 : 2) *
+    return (plan->spec.stat == VICINAL_STAT_FRACTION ? 1 : 2) *
            (1 + 0.02 * plan->footprint.pair_count);
 }
 

@@ -10,8 +10,8 @@
 enum { VC_PAIRS_ACROSS, VC_PAIRS_DOWN, VC_PAIR_KINDS };
 
 /* The two cells of a pair differ if these do. With classes, a cell is just listed or not. */
-VC_INLINE uint64_t vc_pair_key(const vc_focal_rule *rule, uint64_t bits, vicinal_type type) {
-    return rule->has_classes ? vc_in_classes(rule, bits) : vc_key_of(bits, type);
+VC_INLINE uint64_t vc_pair_key(const vc_focal_spec *spec, uint64_t bits, vicinal_type type) {
+    return spec->has_classes ? vc_in_classes(spec, bits) : vc_key_of(bits, type);
 }
 
 /* Whether a window's first and last columns are side by side, around a cylinder. */

@@ -37,7 +37,7 @@ static void divide(const vc_tile_work *work, const uint32_t *restrict parts,
         for (int64_t i = 0; i < count; i++) {
             ((double *)out)[i] = (double)parts[i] / wholes[i];
         }
-    } else if (work->rule->cells < VC_FLOAT_COUNTS / VC_PAIR_KINDS) {
+    } else if (work->spec->cells < VC_FLOAT_COUNTS / VC_PAIR_KINDS) {
         for (int64_t i = 0; i < count; i++) {
             ((float *)out)[i] = (float)(int32_t)parts[i] / (float)(int32_t)wholes[i];
         }
@@ -68,7 +68,7 @@ bool VC_THIS_LEVEL(vc_fraction_tile)(vc_tile_work *work) {
         VC_THIS_LEVEL(vc_sum_windows)(work, 1, VC_THIS_LEVEL(vc_class_digits), NULL, work->sums[0]),
         0};
     if (listed.lane && VC_THIS_LEVEL(vc_count_valid)(work)) {
-        const count_plane valid = {work->counts, work->count_lane, work->rule->cells};
+        const count_plane valid = {work->counts, work->count_lane, work->spec->cells};
         write_shares(work, &listed, &valid, 1);
     }
     return true;
@@ -123,7 +123,7 @@ static void unmark_invalid(vc_tile_work *work, int64_t y, int64_t x, uint8_t *re
 static const void *pair_digits(vc_tile_work *work, int64_t y, int lane, void *state) {
     const pair_test test = *(const pair_test *)state;
     uint8_t *marks = work->marks;
-    if (test.must_differ && work->rule->has_classes) {
+    if (test.must_differ && work->spec->has_classes) {
         mark_class_edges(work, y, test, marks);
     } else if (test.must_differ) {
         mark_differing(work, y, test, marks);

@@ -31,5 +31,5 @@ __device__ __forceinline__ void vc_store_weighted(const vc_weighted_job &job, ch
     const bool narrows = sizeof(Real) == 4 || job.target.type == VICINAL_FLOAT32;
     const uint64_t bits = narrows ? vc_float_bits((float)result) : vc_double_bits(result);
     vc_write_bits(cell, narrows ? 4 : 8,
-                  vc_result_bits(&job.rule, y, x, is_center_valid, count, bits));
+                  vc_result_bits(&job.spec, y, x, is_center_valid, count, bits));
 }

@@ -6,14 +6,14 @@ namespace {
 
 struct MarkClasses {
     vc_source source;
-    vc_focal_rule rule;
+    vc_focal_spec spec;
     vc_box box;
     uint8_t *marks;
 
     __device__ void operator()(int64_t i) const {
         if (i < box.rows * box.cols) {
             marks[i] =
-                vc_read_center(&rule, &source, 0, box.row + i / box.cols, box.col + i % box.cols);
+                vc_read_center(&spec, &source, 0, box.row + i / box.cols, box.col + i % box.cols);
         }
     }
 };
@@ -25,8 +25,8 @@ vicinal_status vc_mark_classes(vc_gpu *gpu, vc_weighted_job *job, char *memory) 
     const vc_weights &weights = job->weights;
     const vc_box box = {0, results.row - weights.rows / 2,  results.col - weights.cols / 2,
                         1, results.rows + weights.rows - 1, results.cols + weights.cols - 1};
-    const MarkClasses body = {job->source, job->rule, box, (uint8_t *)memory};
-    const double lookups = 3 + 2 * vc_bit_length((uint64_t)job->rule.range_count);
+    const MarkClasses body = {job->source, job->spec, box, (uint8_t *)memory};
+    const double lookups = 3 + 2 * vc_bit_length((uint64_t)job->spec.range_count);
     job->source = {{memory, 0, box.cols, 1},
                    {},
                    {box.row, box.rows, job->source.y.whole, VICINAL_BORDER_SHRINK},

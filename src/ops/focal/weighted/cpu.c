@@ -6,7 +6,7 @@
 static void lay_out(vc_weighted_layout *layout) {
     const vc_weights *weights = &layout->weights;
     const int64_t size = weights->is_single ? 4 : 8;
-    /* Whole strips, and a cache line more, so that a column spreads over the cache's sets. */
+    /* Whole ribbons, and a cache line more, so that a column spreads over the cache's sets. */
     layout->pitch = vc_round_up(layout->cols, 128) + 64 / size;
     const int64_t row_bytes = layout->pitch * size;
     size_t used = 0;
@@ -14,7 +14,7 @@ static void lay_out(vc_weighted_layout *layout) {
     layout->codes = vc_take_room(&used, layout->pitch + weights->cols);
     layout->line = vc_take_room(&used, row_bytes + weights->cols * size);
     layout->results = vc_take_room(&used, row_bytes);
-    layout->band = vc_take_room(&used, weights->is_separable ? VC_BAND_ROWS * row_bytes : 0);
+    layout->strip = vc_take_room(&used, weights->is_separable ? VC_STRIP_ROWS * row_bytes : 0);
     for (int i = 0; i < VC_SWEEPS; i++) {
         layout->totals[i] =
             vc_take_room(&used, weights->sweeps[i] * (layout->rows + VC_SPARE_ROWS) * row_bytes);

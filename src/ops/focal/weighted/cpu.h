@@ -6,13 +6,13 @@
 #include "ops/focal/weighted/weights.h"
 
 /* The row sums of a separable window that are at hand at once. */
-#define VC_BAND_ROWS 48
+#define VC_STRIP_ROWS 48
 
 typedef struct vc_weighted_layout {
     vc_weights weights;
     int64_t rows, cols; /* of a full tile */
-    int64_t pitch;      /* of the band and the totals, in cells */
-    size_t raw, codes, line, results, band, totals[VC_SWEEPS]; /* starts in a thread's scratch */
+    int64_t pitch;      /* of the strip and the totals, in cells */
+    size_t raw, codes, line, results, strip, totals[VC_SWEEPS]; /* starts in a thread's scratch */
     size_t bytes;
 } vc_weighted_layout;
 

@@ -12,7 +12,7 @@ static vicinal_status run_job(vc_gpu *gpu, vc_weighted_job job) {
         return VICINAL_OK;
     }
     report->kernel = "focal_weighted_wide";
-    return vc_weighted_bands(gpu, &job);
+    return vc_weighted_strips(gpu, &job);
 }
 
 static vicinal_status run_fraction(vc_gpu *gpu, const vc_grid *piece, char *memory,
@@ -31,17 +31,17 @@ static vicinal_status run_fraction(vc_gpu *gpu, const vc_grid *piece, char *memo
 static vicinal_status place_and_run(vc_gpu *gpu, const vc_grid *grid, vc_weighted_job job) {
     vc_gpu_table tables[] = {
         {job.weights.memory, job.weights.bytes, NULL},
-        {job.rule.ranges, (size_t)job.rule.range_count * sizeof *job.rule.ranges, NULL}};
+        {job.spec.ranges, (size_t)job.spec.range_count * sizeof *job.spec.ranges, NULL}};
     VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));
     job.weights.memory = (char *)tables[0].device;
-    job.rule.ranges = tables[1].device;
-    return job.rule.has_classes ? vc_run_pieces(gpu, grid, 0, 1, run_fraction, &job)
+    job.spec.ranges = tables[1].device;
+    return job.spec.has_classes ? vc_run_pieces(gpu, grid, 0, 1, run_fraction, &job)
                                 : run_job(gpu, job);
 }
 
 vicinal_status vc_weighted_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
-    vc_weighted_job job = {grid->source, grid->targets[0], .rule = plan->rule};
+    vc_weighted_job job = {grid->source, grid->targets[0], .spec = plan->spec};
     vicinal_status status = vc_weights_build(vc_gpu_context(gpu), grid, &job.weights);
     if (status == VICINAL_OK) {
         status = place_and_run(gpu, grid, job);

@@ -1,4 +1,4 @@
-/* The CUDA path: tiles in shared memory, or for a larger window bands in device memory. */
+/* The CUDA path: tiles in shared memory, or for a larger window strips in device memory. */
 #ifndef VC_OPS_FOCAL_WEIGHTED_GPU_H
 #define VC_OPS_FOCAL_WEIGHTED_GPU_H
 
@@ -9,7 +9,7 @@
 typedef struct vc_weighted_job {
     vc_source source;
     vc_target target;
-    vc_focal_rule rule;
+    vc_focal_spec spec;
     vc_weights weights;
 } vc_weighted_job;
 
@@ -19,6 +19,6 @@ VC_EXTERN vicinal_status vc_mark_classes(vc_gpu *gpu, vc_weighted_job *job, char
 
 /* Does nothing but clear `fits` when a tile would be too large or take too long. */
 VC_EXTERN vicinal_status vc_weighted_tiles(vc_gpu *gpu, const vc_weighted_job *job, bool *fits);
-VC_EXTERN vicinal_status vc_weighted_bands(vc_gpu *gpu, const vc_weighted_job *job);
+VC_EXTERN vicinal_status vc_weighted_strips(vc_gpu *gpu, const vc_weighted_job *job);
 
 #endif

@@ -12,7 +12,7 @@ bool vc_weighs_in_singles(const vc_grid *grid) {
     const vc_window *window = &plan->window;
     const int64_t area = (2 * window->reach_rows + 1) * (2 * window->reach_cols + 1);
     bool suits = grid->targets[0].type == VICINAL_FLOAT32 &&
-                 (plan->rule.has_classes || vc_type_fits_float(grid->source.type)) &&
+                 (plan->spec.has_classes || vc_type_fits_float(grid->source.type)) &&
                  area <= 1 << 24;
     if (window->is_separable) {
         return suits && suits_single(vc_window_weight(window, window->reach_rows, 0)) &&
@@ -58,7 +58,7 @@ typedef struct weighed {
 /* Sums the window's values, each times `scale`. False if the call was cancelled. */
 static bool weigh_window(const vc_grid *grid, const vc_box *cell, double scale, vc_worker *worker,
                          weighed *sums) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     const vc_source *source = &grid->source;
     const bool is_single = vc_weighs_in_singles(grid);
     *sums = (weighed){0};
@@ -75,7 +75,7 @@ static bool weigh_window(const vc_grid *grid, const vc_box *cell, double scale, 
                                               vc_locate(&source->x, cell->col + dx), &bits);
             const double weight = valid ? vc_weight_across(grid, dy, dx) : 0;
             if (weight != 0) {
-                const double value = rule->has_classes ? vc_in_classes(rule, bits)
+                const double value = spec->has_classes ? vc_in_classes(spec, bits)
                                                        : vc_bits_value(bits, source->type);
                 row_total = vc_weigh(weight, value * scale, row_total, is_single);
                 row_weights = vc_weigh(weight, 1, row_weights, is_single);
@@ -90,7 +90,7 @@ static bool weigh_window(const vc_grid *grid, const vc_box *cell, double scale, 
 
 void vc_weighted_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                            vc_worker *worker) {
-    const vc_focal_rule *rule = &((const vc_focal_plan *)grid->plan)->rule;
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     const vc_box cell = {layer, y, x, 1, 1, 1};
     const bool is_single = vc_weighs_in_singles(grid);
     weighed sums;
@@ -101,13 +101,13 @@ void vc_weighted_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_
     if (scale != 1 && !weigh_window(grid, &cell, scale, worker, &sums)) {
         return;
     }
-    const double weights = rule->stat == VICINAL_STAT_SUM ? 1 : sums.weights;
+    const double weights = spec->stat == VICINAL_STAT_SUM ? 1 : sums.weights;
     const double result = is_single ? VC_WEIGHTED_RESULT((float)sums.total, (float)weights)
                                     : VC_WEIGHTED_RESULT(sums.total, weights);
     const vc_target *target = grid->targets;
     vc_term center;
     vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),
-                  vc_result_bits(rule, y, x,
-                                 vc_focal_term(rule, &grid->source, layer, y, x, &center),
+                  vc_result_bits(spec, y, x,
+                                 vc_focal_term(spec, &grid->source, layer, y, x, &center),
                                  sums.count, vc_value_bits(result / scale, target->type)));
 }

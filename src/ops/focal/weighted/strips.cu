@@ -1,22 +1,22 @@
-/* Weighted sums under windows too large for shared memory, in the order of rule.h. A band of input
- * rows at a time is converted into device memory, and added to the totals that it bears on. So
- * neither memory nor the length of a launch grows with the window's height. */
+/* Weighted sums under windows too large for shared memory, in the order of arithmetic.h. A strip of
+ * input rows at a time is converted into device memory, and added to the totals that it bears on.
+ * So neither memory nor the length of a launch grows with the window's height. */
 #include "ops/focal/weighted/cells.cuh"
 
 namespace {
 
 constexpr int THREADS = 128;
-constexpr int64_t MOST_CELLS = (int64_t)1 << 26; /* in the band, and in the totals of a piece */
+constexpr int64_t MOST_CELLS = (int64_t)1 << 26; /* in the strip, and in the totals of a piece */
 constexpr int64_t MOST_TAPS = 1 << 15;           /* of a thread, unless one row has more */
 
 template <class Real> struct parameters {
     vc_weighted_job job;
     vc_box piece;
-    vc_box cells; /* a thread for each, counted from the corner of the piece or the band */
-    Real *totals, *band, *row_sums;
+    vc_box cells; /* a thread for each, counted from the corner of the piece or the strip */
+    Real *totals, *strip, *row_sums;
     uint32_t *has_overflowed; /* until a total has, the scaled sweep does nothing */
     int sweep;
-    int64_t width, first, last; /* the band's rows count from the top of the piece's input */
+    int64_t width, first, last; /* the strip's rows count from the top of the piece's input */
 };
 
 template <class Real>
@@ -40,14 +40,15 @@ __device__ __forceinline__ Real sum_line(const Real *cells, int64_t step, const 
     return sum;
 }
 
-template <class Real> __global__ void convert_band(const parameters<Real> p, int64_t first_block) {
+template <class Real> __global__ void convert_strip(const parameters<Real> p, int64_t first_block) {
     int64_t row, col;
     if (find_cell(p, first_block, &row, &col)) {
         uint64_t bits = 0;
         const bool valid = vc_read_cell(p.job.source, p.piece.layer,
                                         p.piece.row - p.job.weights.rows / 2 + p.first + row,
                                         p.piece.col - p.job.weights.cols / 2 + col, &bits);
-        p.band[row * p.width + col] = vc_swept_value<Real>(p.sweep, bits, p.job.source.type, valid);
+        p.strip[row * p.width + col] =
+            vc_swept_value<Real>(p.sweep, bits, p.job.source.type, valid);
     }
 }
 
@@ -56,12 +57,12 @@ __global__ void sum_along_rows(const parameters<Real> p, int64_t first_block) {
     int64_t row, col;
     if (find_cell(p, first_block, &row, &col)) {
         p.row_sums[row * p.piece.cols + col] = sum_line<Real>(
-            p.band + row * p.width + col, 1,
+            p.strip + row * p.width + col, 1,
             (const Real *)vc_weights_across(&p.job.weights, p.sweep), 0, p.job.weights.cols, 0);
     }
 }
 
-template <class Real> __global__ void add_band(const parameters<Real> p, int64_t first_block) {
+template <class Real> __global__ void add_strip(const parameters<Real> p, int64_t first_block) {
     const vc_weights &weights = p.job.weights;
     int64_t row, col;
     if (!find_cell(p, first_block, &row, &col)) {
@@ -78,7 +79,7 @@ template <class Real> __global__ void add_band(const parameters<Real> p, int64_t
     for (int64_t r = first; !weights.is_separable && r < end; r++) {
         const vc_columns used = vc_weights_columns(&weights)[r];
         total +=
-            sum_line<Real>(p.band + (row + r - p.first) * p.width + col, 1,
+            sum_line<Real>(p.strip + (row + r - p.first) * p.width + col, 1,
                            (const Real *)vc_weights_across(&weights, p.sweep) + r * weights.pitch,
                            used.first, used.end, 0);
     }
@@ -108,7 +109,7 @@ template <class Real> __global__ void write_results(const parameters<Real> p, in
     vc_store_weighted<Real>(job, vc_target_at(&job.target, p.piece.layer, y, x), y, x,
                             vc_read_cell(job.source, p.piece.layer, y, x, &bits),
                             job.weights.sweeps[VC_SWEEP_COUNTS] ? (uint32_t)total(VC_SWEEP_COUNTS)
-                                                                : job.rule.cells,
+                                                                : job.spec.cells,
                             result);
 }
 
@@ -124,17 +125,18 @@ vicinal_status launch_rows(vc_gpu *gpu, void (*kernel)(parameters<Real>, int64_t
     return vc_gpu_launch(gpu, &launch, &p);
 }
 
-template <class Real> vicinal_status add_one_band(vc_gpu *gpu, const parameters<Real> &p) {
+template <class Real> vicinal_status add_one_strip(vc_gpu *gpu, const parameters<Real> &p) {
     const vc_weights &weights = p.job.weights;
     const int64_t rows = p.last - p.first;
     const int64_t cols = p.piece.cols;
-    VC_TRY(launch_rows(gpu, convert_band<Real>, p, 0, rows, cols + weights.cols - 1, 0));
+    VC_TRY(launch_rows(gpu, convert_strip<Real>, p, 0, rows, cols + weights.cols - 1, 0));
     if (weights.is_separable) {
         VC_TRY(launch_rows(gpu, sum_along_rows<Real>, p, 0, rows, cols, weights.cols));
     }
-    return launch_rows(
-        gpu, add_band<Real>, p, vc_max(p.first + 1 - weights.rows, 0), vc_min(p.last, p.piece.rows),
-        cols, (double)vc_min(rows, weights.rows) * (weights.is_separable ? 1 : weights.cols));
+    return launch_rows(gpu, add_strip<Real>, p, vc_max(p.first + 1 - weights.rows, 0),
+                       vc_min(p.last, p.piece.rows), cols,
+                       (double)vc_min(rows, weights.rows) *
+                           (weights.is_separable ? 1 : weights.cols));
 }
 
 template <class Real> vicinal_status run_pieces(vc_gpu *gpu, const vc_weighted_job &job) {
@@ -150,16 +152,16 @@ template <class Real> vicinal_status run_pieces(vc_gpu *gpu, const vc_weighted_j
     const int64_t width = cols + weights.cols - 1;
     const int64_t row_taps = weights.is_separable ? 1 : weights.cols;
     const int64_t most = row_taps * weights.rows > MOST_TAPS ? MOST_TAPS / row_taps : INT32_MAX;
-    const int64_t band = vc_clamp(vc_min(room / (width + cols), most), 1, rows + weights.rows - 1);
+    const int64_t strip = vc_clamp(vc_min(room / (width + cols), most), 1, rows + weights.rows - 1);
     const int64_t totals = VC_SWEEPS * rows * cols;
     parameters<Real> p = {};
-    VC_TRY(vc_gpu_scratch(gpu, (size_t)(totals + band * (width + cols)) * sizeof(Real),
+    VC_TRY(vc_gpu_scratch(gpu, (size_t)(totals + strip * (width + cols)) * sizeof(Real),
                           (char **)&p.totals));
     VC_TRY(vc_gpu_word(gpu, (void **)&p.has_overflowed));
     p.job = job;
     p.width = width;
-    p.band = p.totals + totals;
-    p.row_sums = p.band + band * width;
+    p.strip = p.totals + totals;
+    p.row_sums = p.strip + strip * width;
     const int64_t pieces = vc_box_pieces(&box, 1, rows, cols);
     for (int64_t i = 0; i < pieces; i++) {
         p.piece = vc_box_piece(&box, 1, rows, cols, i);
@@ -167,9 +169,9 @@ template <class Real> vicinal_status run_pieces(vc_gpu *gpu, const vc_weighted_j
         for (p.sweep = 0; p.sweep < VC_SWEEPS; p.sweep++) {
             const vc_part part = vc_subpart(vc_subpart(call, i, pieces), p.sweep, VC_SWEEPS);
             for (p.first = 0; weights.sweeps[p.sweep] && p.first < height; p.first = p.last) {
-                p.last = vc_min(p.first + band, height);
+                p.last = vc_min(p.first + strip, height);
                 context->part = {vc_subpart(part, p.first, height).start, 0};
-                VC_TRY(add_one_band(gpu, p));
+                VC_TRY(add_one_strip(gpu, p));
             }
         }
         VC_TRY(launch_rows(gpu, write_results<Real>, p, 0, p.piece.rows, p.piece.cols, 10));
@@ -179,6 +181,6 @@ template <class Real> vicinal_status run_pieces(vc_gpu *gpu, const vc_weighted_j
 
 } // namespace
 
-vicinal_status vc_weighted_bands(vc_gpu *gpu, const vc_weighted_job *job) {
+vicinal_status vc_weighted_strips(vc_gpu *gpu, const vc_weighted_job *job) {
     return job->weights.is_single ? run_pieces<float>(gpu, *job) : run_pieces<double>(gpu, *job);
 }

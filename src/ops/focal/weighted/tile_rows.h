@@ -1,5 +1,5 @@
-/* The weighted sums of a tile, in the order of rule.h. The including file defines the type `real`
- * and the name WEIGH_TILE.
+/* The weighted sums of a tile, in the order of arithmetic.h. The including file defines the type
+ * `real` and the name WEIGH_TILE.
  *
  * Three rows of results, four vectors wide, are summed in registers at once, so that each load
  * serves three products. Where the three do not all use a cell, the table has zeros. Those would
@@ -16,7 +16,7 @@ enum {
     LANES = VC_VECTOR / sizeof(real),
     GROUP = VC_SPARE_ROWS + 1,
     VECTORS = 4,
-    STRIP = VECTORS * LANES
+    RIBBON = VECTORS * LANES
 };
 
 /* No sum of smaller values can overflow under VC_MODEST_WEIGHTS. */
@@ -24,7 +24,7 @@ enum {
 #define SCALE ((real)VC_OVERFLOW_SCALE(sizeof(real) == 4))
 
 typedef struct tile_work {
-    const vc_focal_rule *rule;
+    const vc_focal_spec *spec;
     const vc_source *source;
     const vc_weights *weights;
     vc_worker *worker;
@@ -32,7 +32,7 @@ typedef struct tile_work {
     int64_t pitch;
     char *raw;
     uint8_t *codes;
-    real *line, *band;
+    real *line, *strip;
     bool has_holes, may_overflow; /* by all the values loaded so far */
     bool has_huge;                /* among those that are not yet added to the totals */
 } tile_work;
@@ -62,7 +62,7 @@ VC_INLINE int convert(const char *restrict cells, int64_t count, vicinal_type ty
 }
 
 static void load_classes(tile_work *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
-    vc_tile_work coding = {.rule = work->rule,
+    vc_tile_work coding = {.spec = work->spec,
                            .source = work->source,
                            .tile = work->tile,
                            .raw = work->raw,
@@ -79,7 +79,7 @@ static void load_classes(tile_work *work, int64_t y, int64_t x, int64_t count, b
 
 /* To the line: 0 for an invalid cell, and else its value or 1. */
 static void load_line(tile_work *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
-    if (work->rule->has_classes) {
+    if (work->spec->has_classes) {
         load_classes(work, y, x, count, wants_values);
         return;
     }
@@ -141,7 +141,7 @@ VC_INLINE void spread_line(const tile_work *work, int64_t i, const real *table, 
         const vc_columns *used = vc_weights_columns(w.weights) + (i - y);
         const int64_t first = vc_min(used[0].first, vc_min(used[-1].first, used[-2].first));
         const int64_t count = vc_max(used[0].end, vc_max(used[-1].end, used[-2].end)) - first;
-        for (int64_t x = 0; count > 0 && x < w.tile.cols; x += STRIP) {
+        for (int64_t x = 0; count > 0 && x < w.tile.cols; x += RIBBON) {
             reals sums[GROUP][VECTORS] = {{{0}}};
             add_taps(sums, w.line + x + first, 1, table + (i - y) * apart + first, apart, count,
                      skips_zeros);
@@ -156,7 +156,7 @@ VC_INLINE void spread_line(const tile_work *work, int64_t i, const real *table, 
 static void sum_along_line(const tile_work *work, const real *factors, real *out) {
     const tile_work w = *work;
     const vc_columns used = *vc_weights_columns(w.weights);
-    for (int64_t x = 0; x < w.tile.cols; x += 2 * STRIP) {
+    for (int64_t x = 0; x < w.tile.cols; x += 2 * RIBBON) {
         reals sums[2 * VECTORS] = {{0}};
         for (int64_t t = used.first; t < used.end; t++) {
             VC_UNROLL for (int64_t v = 0; v < 2 * VECTORS; v++) {
@@ -167,13 +167,13 @@ static void sum_along_line(const tile_work *work, const real *factors, real *out
     }
 }
 
-/* Adds the band, which holds the sums along input rows `top` to `bottom`, to the totals. */
-VC_INLINE void spread_band(const tile_work *work, int64_t top, int64_t bottom, const real *factors,
-                           real *totals, bool skips_zeros) {
+/* Adds the strip, which holds the sums along input rows `top` to `bottom`, to the totals. */
+VC_INLINE void spread_strip(const tile_work *work, int64_t top, int64_t bottom, const real *factors,
+                            real *totals, bool skips_zeros) {
     const tile_work w = *work;
     const int64_t taps = w.weights->rows;
     const int64_t end = vc_min(bottom, w.tile.rows);
-    for (int64_t x = 0; x < w.tile.cols; x += STRIP) {
+    for (int64_t x = 0; x < w.tile.cols; x += RIBBON) {
         for (int64_t y = vc_max(top + 1 - taps, 0) / GROUP * GROUP; y < end; y += GROUP) {
             const int64_t first = vc_max(top, y);
             real *out = totals + y * w.pitch + x;
@@ -182,7 +182,7 @@ VC_INLINE void spread_band(const tile_work *work, int64_t top, int64_t bottom, c
                 const reals *kept = (reals *)(out + k / VECTORS * w.pitch) + k % VECTORS;
                 sums[k / VECTORS][k % VECTORS] = y < top ? *kept : (reals){0};
             }
-            add_taps(sums, w.band + (first - top) * w.pitch + x, w.pitch, factors + (first - y), 1,
+            add_taps(sums, w.strip + (first - top) * w.pitch + x, w.pitch, factors + (first - y), 1,
                      vc_min(bottom, y + taps + GROUP - 1) - first, skips_zeros);
             VC_UNROLL for (int k = 0; k < GROUP * VECTORS; k++) {
                 ((reals *)(out + k / VECTORS * w.pitch))[k % VECTORS] =
@@ -213,8 +213,8 @@ static bool run_sweep(tile_work *work, int sweep, real *totals) {
     }
     work->has_huge = false;
     for (int64_t i = 0; i < height; i++) {
-        const int64_t in_band = i % VC_BAND_ROWS;
-        if ((in_band == 0 || weights->cols > 30) && vc_worker_cancelled(work->worker)) {
+        const int64_t in_strip = i % VC_STRIP_ROWS;
+        if ((in_strip == 0 || weights->cols > 30) && vc_worker_cancelled(work->worker)) {
             return false;
         }
         load_line(work, y + i, x, width, sweep <= VC_SWEEP_SCALED);
@@ -232,12 +232,12 @@ static bool run_sweep(tile_work *work, int sweep, real *totals) {
             work->has_huge = false;
             continue;
         }
-        sum_along_line(work, across, work->band + in_band * work->pitch);
-        if (in_band == VC_BAND_ROWS - 1 || i == height - 1) {
+        sum_along_line(work, across, work->strip + in_strip * work->pitch);
+        if (in_strip == VC_STRIP_ROWS - 1 || i == height - 1) {
             if (work->has_huge) {
-                spread_band(work, i - in_band, i + 1, down, totals, true);
+                spread_strip(work, i - in_strip, i + 1, down, totals, true);
             } else {
-                spread_band(work, i - in_band, i + 1, down, totals, false);
+                spread_strip(work, i - in_strip, i + 1, down, totals, false);
             }
             work->has_huge = false;
         }
@@ -248,11 +248,11 @@ static bool run_sweep(tile_work *work, int sweep, real *totals) {
 /* As vc_result_bits would. `totals` has NULL for a sweep that was not made. */
 static void finish_row(tile_work *work, int64_t i, real *const totals[VC_SWEEPS],
                        real *restrict out) {
-    const vc_focal_rule rule = *work->rule;
+    const vc_focal_spec spec = *work->spec;
     const vc_box tile = work->tile;
     const int64_t start = i * work->pitch;
     const real *restrict values = totals[VC_SWEEP_VALUES] + start;
-    const real divisor = rule.cells >= rule.min_valid ? (real)work->weights->divisor : 0;
+    const real divisor = spec.cells >= spec.min_valid ? (real)work->weights->divisor : 0;
     if (totals[VC_SWEEP_WEIGHTS]) {
         const real *restrict weights = totals[VC_SWEEP_WEIGHTS] + start;
         for (int64_t k = 0; k < tile.cols; k++) {
@@ -276,12 +276,12 @@ static void finish_row(tile_work *work, int64_t i, real *const totals[VC_SWEEPS]
     }
     if (totals[VC_SWEEP_COUNTS]) {
         const real *restrict counts = totals[VC_SWEEP_COUNTS] + start;
-        const real least = rule.min_valid > rule.cells ? INFINITY : (real)rule.min_valid;
+        const real least = spec.min_valid > spec.cells ? INFINITY : (real)spec.min_valid;
         for (int64_t k = 0; k < tile.cols; k++) {
             out[k] = counts[k] >= least ? out[k] : NAN;
         }
     }
-    if (work->has_holes && !rule.fill) {
+    if (work->has_holes && !spec.fill) {
         load_line(work, tile.row + i, tile.col, tile.cols, false);
         const real *restrict centers = work->line;
         for (int64_t k = 0; k < tile.cols; k++) {
@@ -289,14 +289,14 @@ static void finish_row(tile_work *work, int64_t i, real *const totals[VC_SWEEPS]
         }
     }
     for (int64_t k = 0; work->source->y.border == VICINAL_BORDER_SKIP && k < tile.cols; k++) {
-        out[k] = vc_is_skipped(&rule, tile.row + i, tile.col + k) ? NAN : out[k];
+        out[k] = vc_is_skipped(&spec, tile.row + i, tile.col + k) ? NAN : out[k];
     }
 }
 
 void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_worker *worker) {
     const vc_weighted_layout *layout = setup;
     const vc_target *target = grid->targets;
-    tile_work work = {.rule = &((const vc_focal_plan *)grid->plan)->rule,
+    tile_work work = {.spec = &((const vc_focal_plan *)grid->plan)->spec,
                       .source = &grid->source,
                       .weights = &layout->weights,
                       .worker = worker,
@@ -305,7 +305,7 @@ void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_w
                       .raw = worker->scratch + layout->raw,
                       .codes = (uint8_t *)worker->scratch + layout->codes,
                       .line = (real *)(worker->scratch + layout->line),
-                      .band = (real *)(worker->scratch + layout->band),
+                      .strip = (real *)(worker->scratch + layout->strip),
                       .may_overflow = !layout->weights.is_modest};
     real *results = (real *)(worker->scratch + layout->results);
     real *totals[VC_SWEEPS] = {NULL};

@@ -1,8 +1,8 @@
-/* Weighted sums on tiles in shared memory, in the order of rule.h.
+/* Weighted sums on tiles in shared memory, in the order of arithmetic.h.
  *
  * A thread sums eight results in a line, sliding their cells through registers: one read of shared
  * memory serves eight products. Along rows, a warp's lanes take different rows, and an odd pitch
- * spreads them over the banks. The input comes in bands of rows, so tall windows fit too. */
+ * spreads them over the banks. The input comes in strips of rows, so tall windows fit too. */
 #include "ops/focal/weighted/cells.cuh"
 
 namespace {
@@ -16,7 +16,7 @@ constexpr int OVERRUN = 2 * RUN; /* the cells beyond a line that are read, and n
 struct parameters {
     vc_weighted_job job;
     int pitch;
-    int band; /* rows of input if the window is separable; else rows of the window */
+    int strip; /* rows of input if the window is separable; else rows of the window */
 };
 
 /* Adds the taps from `first` to `end`. Weights are read in fours, and those of 0 are passed over.
@@ -63,8 +63,8 @@ __device__ __forceinline__ void add_taps(Real (&sums)[RUN], const Real *cells, i
 
 /* Loads rows of the tile's input, between barriers. True if it met an invalid cell. */
 template <class Real>
-__device__ __forceinline__ bool load_band(const parameters &p, const vc_box &box, int sweep,
-                                          int first, int rows, Real *input) {
+__device__ __forceinline__ bool load_strip(const parameters &p, const vc_box &box, int sweep,
+                                           int first, int rows, Real *input) {
     const vc_weights &weights = p.job.weights;
     const vc_tile tile = {box.layer, box.row - weights.rows / 2 + first, box.col - weights.cols / 2,
                           rows, (int)box.cols + weights.cols - 1};
@@ -77,7 +77,7 @@ __device__ __forceinline__ bool load_band(const parameters &p, const vc_box &box
         const int64_t row = tile.top + r - source.y.first;
         if ((uint64_t)col < (uint64_t)source.x.length &&
             (uint64_t)row < (uint64_t)source.y.length) {
-            vc_prefetch_line(vc_plane_at(&source.cells, tile.layer, row, col));
+            vc_prefetch_line(vc_cell_at(&source.cells, tile.layer, row, col));
         }
     }
     __syncthreads();
@@ -95,12 +95,12 @@ __device__ __forceinline__ bool sweep_separable(const parameters &p, const vc_bo
                                                 Real *shared, Real (&totals)[RUN]) {
     const vc_weights &weights = p.job.weights;
     const int height = (int)box.rows + weights.rows - 1;
-    Real *row_sums = shared + p.band * p.pitch + OVERRUN;
+    Real *row_sums = shared + p.strip * p.pitch + OVERRUN;
     bool has_holes = false;
 #pragma unroll 1
-    for (int first = 0; first < height; first += p.band) {
-        const int rows = min(p.band, height - first);
-        has_holes |= load_band(p, box, sweep, first, rows, shared);
+    for (int first = 0; first < height; first += p.strip) {
+        const int rows = min(p.strip, height - first);
+        has_holes |= load_strip(p, box, sweep, first, rows, shared);
 #pragma unroll 1
         for (int i = threadIdx.x; i < rows * (SIDE / RUN); i += THREADS) {
             const int row = i % rows;
@@ -129,9 +129,9 @@ __device__ __forceinline__ bool sweep_dense(const parameters &p, const vc_box &b
     const int col = threadIdx.x / SIDE * RUN;
     bool has_holes = false;
 #pragma unroll 1
-    for (int first = 0; first < weights.rows; first += p.band) {
-        const int rows = min(p.band, weights.rows - first);
-        has_holes |= load_band(p, box, sweep, first, (int)box.rows + rows - 1, shared);
+    for (int first = 0; first < weights.rows; first += p.strip) {
+        const int rows = min(p.strip, weights.rows - first);
+        has_holes |= load_strip(p, box, sweep, first, (int)box.rows + rows - 1, shared);
 #pragma unroll 1
         for (int r = 0; r < rows; r++) {
             const vc_columns used = vc_weights_columns(&weights)[first + r];
@@ -192,7 +192,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2
             } else if (sweep == VC_SWEEP_WEIGHTS) {
                 results[k] = VC_WEIGHTED_RESULT(results[k], totals[k]);
             } else {
-                too_few |= (unsigned)((uint32_t)totals[k] < job.rule.min_valid) << k;
+                too_few |= (unsigned)((uint32_t)totals[k] < job.spec.min_valid) << k;
             }
         }
     }
@@ -200,7 +200,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2
     const int64_t x = box.col + threadIdx.x % SIDE;
     unsigned holes = 0;
 #pragma unroll 1
-    for (int k = 0; has_holes && !job.rule.fill && k < rows; k++) {
+    for (int k = 0; has_holes && !job.spec.fill && k < rows; k++) {
         uint64_t bits = 0;
         holes |= (unsigned)!vc_read_cell(job.source, box.layer, y + k, x, &bits) << k;
     }
@@ -212,7 +212,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2
             const Real result =
                 divides ? VC_WEIGHTED_RESULT(results[k], (Real)job.weights.divisor) : results[k];
             vc_store_weighted<Real>(
-                job, cell, y + k, x, !(holes >> k & 1), too_few >> k & 1 ? 0 : job.rule.cells,
+                job, cell, y + k, x, !(holes >> k & 1), too_few >> k & 1 ? 0 : job.spec.cells,
                 overflowed >> k & 1 ? result * (1 / vc_overflow_scale<Real>()) : result);
         }
     }
@@ -231,15 +231,16 @@ vicinal_status vc_weighted_tiles(vc_gpu *gpu, const vc_weighted_job *job, bool *
     const int64_t most = !weights.is_separable   ? vc_min(weights.rows, SIDE / 2)
                          : height < 3 * SIDE / 2 ? height
                                                  : SIDE;
-    const int64_t band = vc_min(((int64_t)capacity->block_shared / size - fixed) / pitch, most);
-    *fits = band >= vc_min(most, RUN);
+    const int64_t strip = vc_min(((int64_t)capacity->block_shared / size - fixed) / pitch, most);
+    *fits = strip >= vc_min(most, RUN);
     if (!*fits) {
         return VICINAL_OK;
     }
     const double product = weights.is_single ? 2 : 2 + capacity->fp64_cost;
     const double taps = weights.is_separable ? (double)height / SIDE * weights.pitch + weights.rows
                                              : (double)weights.rows * (weights.pitch + 4);
-    const double loaded = weights.is_separable ? height : (SIDE + band) * (weights.rows / band + 1);
+    const double loaded =
+        weights.is_separable ? height : (SIDE + strip) * (weights.rows / strip + 1);
     const int sweeps = 1 + weights.sweeps[VC_SWEEP_SCALED] + weights.sweeps[VC_SWEEP_WEIGHTS] +
                        weights.sweeps[VC_SWEEP_COUNTS];
     const double cost =
@@ -249,8 +250,8 @@ vicinal_status vc_weighted_tiles(vc_gpu *gpu, const vc_weighted_job *job, bool *
         weights.is_single
             ? (weights.is_separable ? weigh_tiles<float, true> : weigh_tiles<float, false>)
             : (weights.is_separable ? weigh_tiles<double, true> : weigh_tiles<double, false>);
-    const parameters p = {*job, (int)pitch, (int)band};
+    const parameters p = {*job, (int)pitch, (int)strip};
     const vc_launch launch = {(const void *)kernel, vc_box_pieces(&job->target.box, 1, SIDE, SIDE),
-                              THREADS, (size_t)((fixed + band * pitch) * size), cost};
+                              THREADS, (size_t)((fixed + strip * pitch) * size), cost};
     return *fits ? vc_gpu_launch(gpu, &launch, &p) : VICINAL_OK;
 }

@@ -34,9 +34,9 @@ static double fill_row(const vc_grid *grid, const vc_weights *weights, int32_t r
 vicinal_status vc_weights_build(vicinal_context *context, const vc_grid *grid,
                                 vc_weights *weights) {
     const vc_focal_plan *plan = grid->plan;
-    const bool is_mean = plan->rule.stat != VICINAL_STAT_SUM;
+    const bool is_mean = plan->spec.stat != VICINAL_STAT_SUM;
     /* The mean of no cells is NaN without counting them. */
-    const bool counts = is_mean ? plan->rule.min_valid > 1 : plan->rule.needs_count;
+    const bool counts = is_mean ? plan->spec.min_valid > 1 : plan->spec.needs_count;
     *weights = (vc_weights){.rows = (int32_t)(2 * grid->reach_rows + 1),
                             .cols = (int32_t)(2 * grid->reach_cols + 1),
                             .pitch = (int32_t)vc_round_up(2 * grid->reach_cols + 1, 8),
@@ -77,7 +77,7 @@ vicinal_status vc_weights_build(vicinal_context *context, const vc_grid *grid,
         magnitudes * (weights->is_separable ? weights->rows : 1) <= VC_MODEST_WEIGHTS;
     /* No integer comes near the values that are huge. */
     weights->sweeps[VC_SWEEP_SCALED] =
-        !weights->is_modest || (vc_type_is_float(grid->source.type) && !plan->rule.has_classes);
+        !weights->is_modest || (vc_type_is_float(grid->source.type) && !plan->spec.has_classes);
     weights->divisor = is_mean ? total : 1;
     return VICINAL_OK;
 }

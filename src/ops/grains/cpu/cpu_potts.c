@@ -1,20 +1,20 @@
-/* Several sub-steps in one pass over memory. The lattice is cut into bands of slabs: the rows of a
- * plane, or the layers of a volume. Within a band each sub-step follows one slab behind the last,
- * and keeps one slab farther from the band's ends. A second phase fills in the wedges between
- * bands. */
+/* Several sub-steps in one pass over memory. The lattice is cut into strips of slabs: the rows of a
+ * plane, or the layers of a volume. Within a strip each sub-step follows one slab behind the last,
+ * and keeps one slab farther from the strip's ends. A second phase fills in the wedges between
+ * strips. */
 #include "ops/grains/cpu/cpu.h"
 #include "ops/grains/plan.h"
 
 #define MOST_DEPTH 32
 #define CACHE_BYTES ((int64_t)4 << 20)
-#define BANDS_FOR_A_THREAD 4
+#define STRIPS_FOR_A_THREAD 4
 
 typedef struct pass {
     vc_lattice lattice;
     const vc_potts *potts;
     vc_row_coarsener *coarsen_row;
     int axis; /* across the slabs */
-    int64_t bands;
+    int64_t strips;
     int depth;
     vc_substep substeps[MOST_DEPTH];
 } pass;
@@ -35,14 +35,14 @@ static void coarsen_slab(const pass *p, int s, int64_t slab) {
     }
 }
 
-static int64_t band_start(const pass *p, int64_t band) {
-    return band * p->lattice.sides[p->axis] / p->bands;
+static int64_t strip_start(const pass *p, int64_t strip) {
+    return strip * p->lattice.sides[p->axis] / p->strips;
 }
 
-static void run_band(const void *argument, int64_t band, vc_worker *worker) {
+static void run_strip(const void *argument, int64_t strip, vc_worker *worker) {
     const pass *p = argument;
-    const int64_t first = band_start(p, band);
-    const int64_t end = band_start(p, band + 1);
+    const int64_t first = strip_start(p, strip);
+    const int64_t end = strip_start(p, strip + 1);
     for (int64_t lead = first + 1; lead < end - 1 && (lead % 16 || !vc_worker_cancelled(worker));
          lead++) {
         for (int s = 0; s < p->depth && lead - s > first + s; s++) {
@@ -51,12 +51,12 @@ static void run_band(const void *argument, int64_t band, vc_worker *worker) {
     }
 }
 
-/* The slabs after the band's start go before those that precede it: where the lattice wraps, that
+/* The slabs after the strip's start go before those that precede it: where the lattice wraps, that
  * is raster order. */
-static void run_wedge(const void *argument, int64_t band, vc_worker *worker) {
+static void run_wedge(const void *argument, int64_t strip, vc_worker *worker) {
     const pass *p = argument;
-    const int64_t first = band_start(p, band);
-    const int64_t end = band_start(p, band ? band : p->bands);
+    const int64_t first = strip_start(p, strip);
+    const int64_t end = strip_start(p, strip ? strip : p->strips);
     for (int s = 0; s < p->depth && !vc_worker_cancelled(worker); s++) {
         for (int64_t slab = first; slab <= first + s; slab++) {
             coarsen_slab(p, s, slab);
@@ -79,18 +79,18 @@ static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid,
     vc_grid one_pass = *grid;
     one_pass.cpu_cost = fmin(grid->cpu_cost, MOST_DEPTH / 8.0);
     const int threads = vc_grid_threads(context, &one_pass);
-    /* A band holds two wedges' halves, with two slabs to keep the wedges apart. */
-    p.bands = vc_clamp(slabs / 8, 1, threads > 1 ? (int64_t)threads * BANDS_FOR_A_THREAD : 1);
+    /* A strip holds two wedges' halves, with two slabs to keep the wedges apart. */
+    p.strips = vc_clamp(slabs / 8, 1, threads > 1 ? (int64_t)threads * STRIPS_FOR_A_THREAD : 1);
     const int64_t depth =
-        vc_clamp(vc_min(slabs / p.bands / 2 - 1, CACHE_BYTES / slab_bytes), 1, MOST_DEPTH);
+        vc_clamp(vc_min(slabs / p.strips / 2 - 1, CACHE_BYTES / slab_bytes), 1, MOST_DEPTH);
     for (int64_t done = 0; done < substeps; done += p.depth) {
         p.depth = (int)vc_min(depth, substeps - done);
         for (int s = 0; s < p.depth; s++) {
             p.substeps[s] = vc_substep_at(p.potts, done + s);
         }
         context->part = (vc_part){(double)done / (double)substeps, 0};
-        VC_TRY(vc_parallel(context, threads, p.bands, 0, run_band, &p));
-        VC_TRY(vc_parallel(context, threads, p.bands, 0, run_wedge, &p));
+        VC_TRY(vc_parallel(context, threads, p.strips, 0, run_strip, &p));
+        VC_TRY(vc_parallel(context, threads, p.strips, 0, run_wedge, &p));
     }
     return VICINAL_OK;
 }

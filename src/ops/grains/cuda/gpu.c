@@ -48,8 +48,8 @@ static vicinal_status run_stage(vc_gpu *gpu, vc_grid *stage, const vc_label_copy
     return vc_gpu_stream(gpu, stage);
 }
 
-static vc_plane plane_of(const vc_lattice *l) {
-    return vc_dense_plane(l->labels, l->sides[VC_Y], 4 * (int64_t)l->sides[VC_X], 4);
+static vc_cells plane_of(const vc_lattice *l) {
+    return vc_dense_cells(l->labels, l->sides[VC_Y], 4 * (int64_t)l->sides[VC_X], 4);
 }
 
 vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid, vc_gpu_labels *labels,

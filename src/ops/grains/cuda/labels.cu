@@ -31,7 +31,7 @@ __device__ __forceinline__ void copy_tile(const vc_label_copy &c, const vc_box &
     const int32_t z = (int32_t)(c.first_layer + box.layer);
     const int64_t source_row = box.row - c.source.y.first;
     const int64_t source_col = x - c.source.x.first;
-    const char *from = vc_plane_at(&c.source.cells, box.layer, source_row, source_col);
+    const char *from = vc_cell_at(&c.source.cells, box.layer, source_row, source_col);
     char *to = vc_target_at(&c.target, box.layer, box.row, x);
     const bool moves = from != to;
     uint32_t masked = 0; /* a bit for each row */
@@ -39,7 +39,7 @@ __device__ __forceinline__ void copy_tile(const vc_label_copy &c, const vc_box &
 #pragma unroll 8
         for (int r = 0; r < rows; r++) {
             masked |=
-                (uint32_t)(*vc_plane_at(&c.source.mask, box.layer, source_row + r, source_col) != 0)
+                (uint32_t)(*vc_cell_at(&c.source.mask, box.layer, source_row + r, source_col) != 0)
                 << r;
         }
     }

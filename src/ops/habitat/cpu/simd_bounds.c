@@ -55,7 +55,7 @@ static double largest_whole(vc_tile_work *work) {
         for (int64_t i = 0; i < count; i++) {
             largest = wholes[i] > largest ? wholes[i] : largest;
         }
-        if (largest > useful && limit * work->rule->cells < UINT32_MAX) {
+        if (largest > useful && limit * work->spec->cells < UINT32_MAX) {
             return limit;
         }
     }
@@ -102,16 +102,16 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
     }
     /* Where windows have invalid cells, again with each one's own threshold. Sums are whole, so
      * comparing them with the scaled threshold is as with its ceiling. */
-    const vc_focal_rule rule = {.threshold = {work->rule->threshold.value, true},
-                                .cells = work->rule->cells};
+    const vc_focal_spec spec = {.threshold = {work->spec->threshold.value, true},
+                                .cells = work->spec->cells};
     for (int64_t start = 0; work->count_lane && start < cols; start += STRETCH) {
         const int64_t end = vc_min(start + STRETCH, cols);
         uint32_t differs = 0;
         for (int64_t i = start; i < end; i++) {
-            differs |= counts[i] ^ rule.cells;
+            differs |= counts[i] ^ spec.cells;
         }
         for (int64_t i = start; differs && i < end; i++) {
-            const double scaled = vc_habitat_threshold(&rule, (int32_t)counts[i]) * set.scale;
+            const double scaled = vc_habitat_threshold(&spec, (int32_t)counts[i]) * set.scale;
             const double sum =
                 (int32_t)((uint32_t)vc_read_bits(sums + i * lane, lane) ^ 1U << 31) + 0x1p31;
             out[i] = decide(codes[i], sum + set.slack >= scaled, sum - set.slack >= scaled);
@@ -126,7 +126,7 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t row, const char
     const double allowance =
         ((double)row + 1 + ADVANCE * (double)work->tile.rows) * (double)work->tile.cols;
     const double retry = fmax(LEAST_CELLS_FOR_A_RETRY,
-                              (double)RETRY_COST * work->rule->cells / work->footprint->turnover);
+                              (double)RETRY_COST * work->spec->cells / work->footprint->turnover);
     for (uint8_t *cell = out; (cell = memchr(cell, VC_UNDECIDED, (size_t)(end - cell))); cell++) {
         const int64_t i = cell - out;
         if (q->shift) {
@@ -137,12 +137,12 @@ static bool settle_row(vc_tile_work *work, quantizer *q, int64_t row, const char
             const double sum =
                 (double)((int64_t)(vc_read_bits(sums + i * q->lane, q->lane) << q->shift) +
                          VC_THIS_LEVEL(vc_coarse_remainder)(work, row, i));
-            const double scaled = vc_habitat_threshold(work->rule, counts[i]) * q->weighing.scale;
+            const double scaled = vc_habitat_threshold(work->spec, counts[i]) * q->weighing.scale;
             *cell = decide(1, sum + q->fine_slack >= scaled, sum - q->fine_slack >= scaled);
         }
         if (*cell == VC_UNDECIDED && (double)++q->retries * retry <= allowance) {
             *cell = (uint8_t)vc_decide_from_estimate(
-                work->rule, work->source->type,
+                work->spec, work->source->type,
                 VC_THIS_LEVEL(vc_estimate_window)(work, work->tile.row + row, work->tile.col + i),
                 counts[i]);
         }
@@ -180,16 +180,16 @@ static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, quantize
 /* From what the digits so far have shown. */
 static void set_limits(const vc_tile_work *work, quantizer *q) {
     const double unit = vc_power_of_two(-q->shift);
-    const bool loses = q->shift && work->rule->threshold.value > 0;
+    const bool loses = q->shift && work->spec->threshold.value > 0;
     q->fine_slack =
-        vc_bounds_slack(work->rule, !vc_type_fits_float(work->source->type), q->weighing.rounded);
+        vc_bounds_slack(work->spec, !vc_type_fits_float(work->source->type), q->weighing.rounded);
     q->scale = q->weighing.scale * unit;
     q->slack = ceil(q->fine_slack * unit) + (loses ? work->footprint->turnover : 0);
-    q->full = vc_bounds_limits(vc_top_threshold(work->rule), q->scale, q->slack);
+    q->full = vc_bounds_limits(vc_top_threshold(work->spec), q->scale, q->slack);
 }
 
 static bool is_outgrown(const vc_tile_work *work, const quantizer *q) {
-    return vc_weight_scale(vc_bits_float(q->weighing.largest), work->rule->cells) <
+    return vc_weight_scale(vc_bits_float(q->weighing.largest), work->spec->cells) <
            q->weighing.scale;
 }
 
@@ -217,15 +217,15 @@ static bool sum_wide_digits(vc_tile_work *work, quantizer *q, vc_digit_source *s
  * was cancelled. */
 static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
-    const uint32_t cells = work->rule->cells;
-    if (work->rule->has_classes) {
+    const uint32_t cells = work->spec->cells;
+    if (work->spec->has_classes) {
         q->lane = sum(work, 1, VC_THIS_LEVEL(vc_class_digits), NULL, work->sums[0]);
         return q->lane;
     }
     const double largest = vc_type_size(work->source->type) <= 2 ? largest_whole(work) : INFINITY;
     if (work->layout->sums_bytes && largest * work->footprint->turnover > INT8_MAX) {
-        const bool waits = work->rule->needs_count;
-        const vc_limits limits = vc_bounds_limits(vc_top_threshold(work->rule), 1, 0);
+        const bool waits = work->spec->needs_count;
+        const vc_limits limits = vc_bounds_limits(vc_top_threshold(work->spec), 1, 0);
         q->lane = 4;
         return VC_THIS_LEVEL(vc_sum_bytes)(work, waits ? NULL : &limits.sure) && waits;
     }
@@ -239,7 +239,7 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     for (int i = 0; i < SAMPLED_ROWS; i++) {
         weight_digits(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, 4, &q->weighing);
     }
-    float expected = vc_expected_weight(work->rule, vc_bits_float(q->weighing.largest), work->cap);
+    float expected = vc_expected_weight(work->spec, vc_bits_float(q->weighing.largest), work->cap);
     for (;;) {
         q->weighing.scale = vc_weight_scale(expected, cells);
         q->weighing.rounded = 0;
@@ -255,9 +255,9 @@ static bool decide_tile(vc_tile_work *work, quantizer *q) {
     const vc_box *tile = &work->tile;
     q->weighing.scale = 1;
     for (int64_t i = 0; i < tile->cols; i++) {
-        work->row_counts[i] = work->rule->cells;
+        work->row_counts[i] = work->spec->cells;
     }
-    work->drain = work->rule->needs_count ? NULL : drain_row;
+    work->drain = work->spec->needs_count ? NULL : drain_row;
     work->drain_state = q;
     const bool goes_on = sum_bounds(work, q);
     work->drain = NULL;

@@ -1,4 +1,4 @@
-/* A block takes a strip's list, and each of its warps a window at a time. */
+/* A block takes a ribbon's list, and each of its warps a window at a time. */
 #include "ops/habitat/cuda/retry.cuh"
 
 #include "sums/exact/bounds.h"
@@ -8,7 +8,7 @@ namespace {
 constexpr int THREADS = 256;
 
 struct parameters {
-    vc_strips strips;
+    vc_ribbons ribbons;
     const vc_retry_list *lists;
     uint8_t *open_flags;
 };
@@ -50,7 +50,7 @@ __device__ __forceinline__ void add_floats(const vc_source &source, const char *
 /* A lane takes a column of the window. No rows exist beyond the region. */
 __device__ __forceinline__ int decide(const parameters &p, const int8_t *heights, int64_t layer,
                                       int64_t y, int64_t x) {
-    const vc_focal_job &job = p.strips.job;
+    const vc_focal_job &job = p.ribbons.job;
     const vc_source &source = job.source;
     const int reach = job.footprint.reach_cols;
     estimate found;
@@ -59,8 +59,8 @@ __device__ __forceinline__ int decide(const parameters &p, const int8_t *heights
         const int64_t top = vc_max(y - heights[reach + dx] - source.y.first, 0);
         const int64_t end = vc_min(y + heights[reach + dx] + 1 - source.y.first, source.y.length);
         const int count = col == VC_OUTSIDE ? 0 : (int)(end - top);
-        if (!source.mask.data && !job.rule.has_classes && vc_type_is_float(source.type)) {
-            const char *first = vc_plane_at(&source.cells, layer, top, col);
+        if (!source.mask.data && !job.spec.has_classes && vc_type_is_float(source.type)) {
+            const char *first = vc_cell_at(&source.cells, layer, top, col);
             source.type == VICINAL_FLOAT32 ? add_floats<float>(source, first, count, found)
                                            : add_floats<double>(source, first, count, found);
             continue;
@@ -69,28 +69,28 @@ __device__ __forceinline__ int decide(const parameters &p, const int8_t *heights
         for (int i = 0; i < count; i++) {
             uint64_t bits = 0;
             if (vc_source_read(&source, source.type, layer, top + i, col, &bits)) {
-                found.add(job.rule.has_classes
-                              ? vc_in_ranges(job.rule.ranges, job.rule.range_count, bits)
+                found.add(job.spec.has_classes
+                              ? vc_in_ranges(job.spec.ranges, job.spec.range_count, bits)
                               : vc_bits_value(bits, source.type));
             }
         }
     }
     const auto add = [](auto a, auto b) { return a + b; };
-    return vc_decide_from_estimate(&job.rule, source.type, vc_warp_reduce(found.sum, add),
+    return vc_decide_from_estimate(&job.spec, source.type, vc_warp_reduce(found.sum, add),
                                    vc_warp_reduce(found.count, add));
 }
 
 __global__ void __launch_bounds__(THREADS, 4) retry_cells(const parameters p, int64_t first_block) {
     __shared__ int8_t heights[2 * VC_MOST_ROLLING_REACH + 1];
-    const vc_target &target = p.strips.job.target;
+    const vc_target &target = p.ribbons.job.target;
     const vc_retry_list &list = p.lists[first_block + blockIdx.x];
     const int count = list.count;
     auto cell = list.cells[vc_warp()];
     if (threadIdx.x < sizeof heights) {
-        heights[threadIdx.x] = p.strips.window.heights[threadIdx.x];
+        heights[threadIdx.x] = p.ribbons.window.heights[threadIdx.x];
     }
     __syncthreads();
-    const vc_box box = vc_block_piece(target.box, p.strips.rows, VC_STRIP_COLS, first_block);
+    const vc_box box = vc_block_piece(target.box, p.ribbons.rows, VC_RIBBON_COLS, first_block);
     bool is_open = count > VC_MOST_RETRIES;
     for (int i = vc_warp(); i < count && !is_open; i += THREADS / VC_WARP) {
         const int64_t y = box.row + cell.row;
@@ -110,10 +110,10 @@ __global__ void __launch_bounds__(THREADS, 4) retry_cells(const parameters p, in
 
 } // namespace
 
-vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_strips &strips, const vc_retry_list *lists,
-                              vc_open_strips open) {
-    const vc_footprint &footprint = strips.job.footprint;
-    const parameters p = {strips, lists, open.flags};
+vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_ribbons &ribbons, const vc_retry_list *lists,
+                              vc_open_ribbons open) {
+    const vc_footprint &footprint = ribbons.job.footprint;
+    const parameters p = {ribbons, lists, open.flags};
     const double area = (2.0 * footprint.reach_cols + VC_WARP) * (2 * footprint.reach_rows + 1);
     const vc_launch launch = {(const void *)retry_cells, (int64_t)open.count, THREADS, 0,
                               VC_MOST_RETRIES * area * (60 + 3 * vc_gpu_limits(gpu)->fp64_cost)};

@@ -1,4 +1,4 @@
-/* The habitat model's results that a strip's bounds leave undecided. */
+/* The habitat model's results that a ribbon's bounds leave undecided. */
 #pragma once
 
 #include "sums/cuda/ribbon_shape.cuh"
@@ -12,6 +12,6 @@ struct vc_retry_list {
     } cells[VC_MOST_RETRIES];
 };
 
-/* Decides them from float64 sums, and flags each strip in which that does not settle all. */
-vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_strips &strips, const vc_retry_list *lists,
-                              vc_open_strips open);
+/* Decides them from float64 sums, and flags each ribbon in which that does not settle all. */
+vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_ribbons &ribbons, const vc_retry_list *lists,
+                              vc_open_ribbons open);

@@ -1,4 +1,4 @@
-/* The habitat model from bounds (see bounds.h), on strips.
+/* The habitat model from bounds (see bounds.h), on ribbons.
  *
  * Under a percentage p, an invalid cell weighs p/100. Then every window has the same threshold, and
  * nothing needs counting. */
@@ -11,13 +11,13 @@ namespace {
 constexpr int MOST_ROWS = 512;
 
 struct parameters {
-    vc_strips strips;
-    vc_retry_list *retries; /* for each strip; NULL where no weight can be rounded */
+    vc_ribbons ribbons;
+    vc_retry_list *retries; /* for each ribbon; NULL where no weight can be rounded */
     float top;              /* no weight is larger */
     float cap;              /* of weights */
     float filler;           /* the weight of an invalid cell */
     bool is_sampled, filler_is_rounded;
-    double threshold, slack; /* the slack is for a strip that has rounded */
+    double threshold, slack; /* the slack is for a ribbon that has rounded */
 };
 
 /* What a pass holds for the whole block, where it takes no registers. */
@@ -141,14 +141,14 @@ struct deciding {
 
 template <class Shape, int LEAST, int BLOCKS>
 __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
-    habitat_strips(const parameters p, int64_t first_block) {
+    habitat_ribbons(const parameters p, int64_t first_block) {
 
-    const vc_focal_job &job = p.strips.job;
-    vc_strip<Shape, LEAST> strip(p.strips, first_block);
+    const vc_focal_job &job = p.ribbons.job;
+    vc_ribbon<Shape, LEAST> ribbon(p.ribbons, first_block);
     float expected = p.top;
     for (bool only_samples = p.is_sampled;; only_samples = false) {
         if (threadIdx.x == 0) {
-            const float scale = vc_weight_scale(expected, job.rule.cells);
+            const float scale = vc_weight_scale(expected, job.spec.cells);
             shared() = {scale,
                         p.filler_is_rounded,
                         {vc_bounds_limits(p.threshold, scale, 0),
@@ -157,14 +157,14 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
             vc_weight_digit(p.filler, scale, 1 / scale, &shared().filler_rounds);
         }
         deciding method = {p};
-        strip.run(method, only_samples);
+        ribbon.run(method, only_samples);
         const float scale = shared().scale;
         const float largest =
             fmaxf(vc_bits_float(vc_block_max((uint32_t)method.largest)), p.filler);
-        if (!only_samples && vc_weight_scale(largest, job.rule.cells) >= scale) {
+        if (!only_samples && vc_weight_scale(largest, job.spec.cells) >= scale) {
             break;
         }
-        expected = only_samples ? vc_expected_weight(&job.rule, largest, p.top) : largest;
+        expected = only_samples ? vc_expected_weight(&job.spec, largest, p.top) : largest;
     }
 
     if (p.retries && threadIdx.x == 0) {
@@ -172,27 +172,27 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
     }
 }
 
-template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_strip_variant variant_of() {
-    using Shape = vc_strip_shape<REACH, COLUMNS>;
-    return vc_variant_of<Shape>(BLOCKS, (const void *)habitat_strips<Shape, LEAST, BLOCKS>);
+template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_ribbon_variant variant_of() {
+    using Shape = vc_ribbon_shape<REACH, COLUMNS>;
+    return vc_variant_of<Shape>(BLOCKS, (const void *)habitat_ribbons<Shape, LEAST, BLOCKS>);
 }
 
-/* True when a weight may be rounded, which alone can leave a strip open. */
+/* True when a weight may be rounded, which alone can leave a ribbon open. */
 bool describe_weights(parameters &p) {
-    const vc_focal_rule &rule = p.strips.job.rule;
-    const vicinal_type type = p.strips.job.source.type;
-    const bool is_whole = rule.has_classes || !vc_type_is_float(type);
-    p.cap = fmaxf(vc_weight_cap(&rule), is_whole);
-    p.filler = rule.threshold.is_percent ? (float)(rule.threshold.value / 100) : 0;
-    p.filler_is_rounded = rule.threshold.is_percent && 100.0 * p.filler != rule.threshold.value;
-    const float most = rule.has_classes ? 1 : is_whole ? (float)vc_type_max(type) : INFINITY;
+    const vc_focal_spec &spec = p.ribbons.job.spec;
+    const vicinal_type type = p.ribbons.job.source.type;
+    const bool is_whole = spec.has_classes || !vc_type_is_float(type);
+    p.cap = fmaxf(vc_weight_cap(&spec), is_whole);
+    p.filler = spec.threshold.is_percent ? (float)(spec.threshold.value / 100) : 0;
+    p.filler_is_rounded = spec.threshold.is_percent && 100.0 * p.filler != spec.threshold.value;
+    const float most = spec.has_classes ? 1 : is_whole ? (float)vc_type_max(type) : INFINITY;
     p.top = fmaxf(fminf(p.cap, most), p.filler);
-    const float scale = vc_weight_scale(p.top, rule.cells);
+    const float scale = vc_weight_scale(p.top, spec.cells);
     uint32_t rounded = p.filler_is_rounded;
     vc_weight_digit(p.filler, scale, 1 / scale, &rounded);
-    p.threshold = vc_top_threshold(&rule);
+    p.threshold = vc_top_threshold(&spec);
     /* One more covers the rounding of a percentage's own threshold. */
-    p.slack = vc_bounds_slack(&rule, !vc_type_fits_float(type) || rule.threshold.is_percent, true) +
+    p.slack = vc_bounds_slack(&spec, !vc_type_fits_float(type) || spec.threshold.is_percent, true) +
               (p.threshold > 0);
     p.is_sampled = !is_whole || scale < 1;
     return p.is_sampled || rounded;
@@ -200,16 +200,16 @@ bool describe_weights(parameters &p) {
 
 } // namespace
 
-vicinal_status vc_habitat_strips(vc_gpu *gpu, const vc_focal_job *job,
-                                 const vc_footprint *footprint, vc_open_strips *open) {
-    const vc_strip_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
+vicinal_status vc_habitat_ribbons(vc_gpu *gpu, const vc_focal_job *job,
+                                  const vc_footprint *footprint, vc_open_ribbons *open) {
+    const vc_ribbon_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
     parameters p = {{*job}};
     vc_launch launch;
-    if (!vc_bounds_apply(&job->rule, job->source.type) ||
-        !vc_choose_strips(gpu, variants, *footprint, 0, MOST_ROWS, p.strips, launch)) {
+    if (!vc_bounds_apply(&job->spec, job->source.type) ||
+        !vc_choose_ribbons(gpu, variants, *footprint, 0, MOST_ROWS, p.ribbons, launch)) {
         return VICINAL_OK;
     }
-    *open = {NULL, p.strips.rows, (size_t)launch.blocks};
+    *open = {NULL, p.ribbons.rows, (size_t)launch.blocks};
     if (describe_weights(p)) {
         const size_t flags = (size_t)vc_round_up(launch.blocks, 4096);
         VC_TRY(
@@ -219,5 +219,5 @@ vicinal_status vc_habitat_strips(vc_gpu *gpu, const vc_focal_job *job,
     launch.block_cost *= 2;
     launch.most_blocks = 0;
     VC_TRY(vc_gpu_launch(gpu, &launch, &p));
-    return p.retries ? vc_retry_cells(gpu, p.strips, p.retries, *open) : VICINAL_OK;
+    return p.retries ? vc_retry_cells(gpu, p.ribbons, p.retries, *open) : VICINAL_OK;
 }

@@ -1,4 +1,4 @@
-/* The means of lines, in the order that rule.h gives. */
+/* The means of lines, in the order that arithmetic.h gives. */
 #include "ops/signal/cpu/runs.h"
 
 /* Adds the finite differences from their origins to as many sums. */
@@ -14,24 +14,24 @@ VC_INLINE void add_differences(const real *restrict values, const real *restrict
 /* For up to 64 lines side by side, or one that lies along a row. */
 static void find_some_centers(const tile_work *w, int64_t first, int64_t lines) {
     enum { MOST = 64, WAYS = VC_MEAN_WAYS };
-    const vc_signal_rule *rule = w->rule;
-    const int64_t run = rule->along_rows ? 1 : w->setup->run / WAYS * WAYS;
+    const vc_signal_spec *spec = w->spec;
+    const int64_t run = spec->along_rows ? 1 : w->setup->run / WAYS * WAYS;
     real origins[MOST];
     double totals[MOST] = {0};
     double counts[MOST] = {0};
     double sums[WAYS * MOST];
-    for (int64_t i = 0; i < (rule->along_rows ? lines : WAYS); i++) {
-        origins[i] = i < lines ? origin_of(rule, w->source, w->layer, first + i) : origins[0];
+    for (int64_t i = 0; i < (spec->along_rows ? lines : WAYS); i++) {
+        origins[i] = i < lines ? origin_of(spec, w->source, w->layer, first + i) : origins[0];
     }
-    for (int64_t block = 0; block < rule->length && !vc_worker_cancelled(w->worker);
+    for (int64_t block = 0; block < spec->length && !vc_worker_cancelled(w->worker);
          block += VC_MEAN_BLOCK) {
-        const int64_t end = vc_min(block + VC_MEAN_BLOCK, rule->length);
+        const int64_t end = vc_min(block + VC_MEAN_BLOCK, spec->length);
         memset(sums, 0, (size_t)(WAYS * lines) * sizeof *sums);
-        for (int64_t at = block; rule->along_rows && at < end; at++) {
+        for (int64_t at = block; spec->along_rows && at < end; at++) {
             add_differences(load_run(w, at, first, lines, false, run_buffer(w, 0)), origins, lines,
                             sums + at % WAYS * lines, counts);
         }
-        for (int64_t at = block; !rule->along_rows && at < end; at += run) {
+        for (int64_t at = block; !spec->along_rows && at < end; at += run) {
             const int64_t count = vc_min(run, end - at);
             const real *values = load_run(w, first, at, count, false, run_buffer(w, 0));
             for (int64_t i = 0; i + WAYS <= count; i += WAYS) {
@@ -46,7 +46,7 @@ static void find_some_centers(const tile_work *w, int64_t first, int64_t lines) 
             totals[i] += sums[i];
         }
     }
-    for (int way = 1; !rule->along_rows && way < WAYS; way++) {
+    for (int way = 1; !spec->along_rows && way < WAYS; way++) {
         counts[0] += counts[way];
     }
     for (int64_t i = 0; i < lines; i++) {
@@ -58,7 +58,7 @@ static void find_some_centers(const tile_work *w, int64_t first, int64_t lines) 
 static void find_centers(const vc_grid *grid, const void *setup, const vc_box *tile,
                          vc_worker *worker) {
     const tile_work w = begin_tile(grid, setup, tile, worker);
-    const int64_t together = w.rule->along_rows ? w.lines.lines : 1;
+    const int64_t together = w.spec->along_rows ? w.lines.lines : 1;
     for (int64_t i = 0; i < w.lines.lines; i += together) {
         find_some_centers(&w, w.lines.first_line + i, together);
     }

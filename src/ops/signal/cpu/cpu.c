@@ -22,44 +22,44 @@ static size_t take(vc_signal_setup *s, int64_t bytes) {
  */
 static void lay_out(const vc_grid *grid, int threads, job *j) {
     vc_signal_setup *s = &j->setup;
-    const vc_signal_rule *rule = &s->rule;
-    const int64_t size = rule->is_single ? 4 : 8;
-    const vc_lines lines = vc_lines_of(rule, &grid->targets[0].box);
-    const int64_t results = (lines.count - 1) / rule->decimation + 1;
+    const vc_signal_spec *spec = &s->spec;
+    const int64_t size = spec->is_single ? 4 : 8;
+    const vc_lines lines = vc_lines_of(spec, &grid->targets[0].box);
+    const int64_t results = (lines.count - 1) / spec->decimation + 1;
     const int64_t all = grid->targets[0].box.layers * lines.lines * lines.count;
     const int64_t tile =
         threads > 1 ? vc_clamp(all / threads / 4, TILE_SAMPLES / 8, TILE_SAMPLES) : TILE_SAMPLES;
     int64_t side_by_side = 0;
     s->size = 0;
-    s->segment = vc_max(VC_SEGMENT, vc_round_up(2 * (int64_t)rule->reach, 16));
-    const int64_t span = s->segment + 2 * (int64_t)rule->reach + 16;
-    if (rule->form == VC_BY_FFT) {
-        s->pitch = vc_round_up(rule->points + 2, 16) | 16;
-        s->run = vc_max(vc_round_up(rule->length + 2, 16) | 16, MEAN_LINES);
-        side_by_side = rule->along_rows
+    s->segment = vc_max(VC_SEGMENT, vc_round_up(2 * (int64_t)spec->reach, 16));
+    const int64_t span = s->segment + 2 * (int64_t)spec->reach + 16;
+    if (spec->form == VC_BY_FFT) {
+        s->pitch = vc_round_up(spec->points + 2, 16) | 16;
+        s->run = vc_max(vc_round_up(spec->length + 2, 16) | 16, MEAN_LINES);
+        side_by_side = spec->along_rows
                            ? vc_clamp(FFT_BYTES / (s->pitch * size) / 16 * 16, 16, MEAN_LINES)
                            : 1;
         s->side_by_side = side_by_side;
         s->samples = take(s, (side_by_side + 1) * s->pitch * size);
-        s->results = take(s, rule->along_rows && vc_has_complex_results(rule)
+        s->results = take(s, spec->along_rows && vc_has_complex_results(spec)
                                  ? side_by_side * s->pitch * 2 * size
                                  : 0);
         s->spectra = take(s, vc_max(4 * s->pitch * size, (s->fourier.points + s->pitch) * 16));
         j->results = results;
-        j->lines = vc_round_up(vc_max(tile / rule->length, 1), side_by_side);
+        j->lines = vc_round_up(vc_max(tile / spec->length, 1), side_by_side);
     } else {
         side_by_side = VC_RUN_BYTES / size;
-        const int64_t row_bytes = rule->along_rows ? VC_RUN_PITCH : 64;
+        const int64_t row_bytes = spec->along_rows ? VC_RUN_PITCH : 64;
         s->run = vc_max(span, 4096);
         s->samples = take(s, span * row_bytes);
         s->results = take(s, s->segment * 2 * row_bytes);
         s->lane_pitch = vc_round_up(vc_max(span, 2 * s->segment), 16) | 16;
-        s->lanes = take(s, rule->along_rows ? 0 : s->lane_pitch * 64);
+        s->lanes = take(s, spec->along_rows ? 0 : s->lane_pitch * 64);
         const int64_t samples =
-            rule->along_rows ? 8 * s->segment : vc_max(tile, MOST_LANES * s->segment);
-        j->results = vc_min(vc_ceil_div(samples, rule->decimation), results);
+            spec->along_rows ? 8 * s->segment : vc_max(tile, MOST_LANES * s->segment);
+        j->results = vc_min(vc_ceil_div(samples, spec->decimation), results);
         j->lines =
-            rule->along_rows ? side_by_side : vc_max(samples / (j->results * rule->decimation), 1);
+            spec->along_rows ? side_by_side : vc_max(samples / (j->results * spec->decimation), 1);
     }
     s->raw = take(s, s->run * 17); /* complex cells and their mask */
     s->bytes = take(s, s->run);
@@ -68,7 +68,7 @@ static void lay_out(const vc_grid *grid, int threads, job *j) {
 
 static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid, const job *j,
                                 vc_tile_kernel *kernel, int64_t lines, int64_t results) {
-    const bool down = j->setup.rule.along_rows;
+    const bool down = j->setup.spec.along_rows;
     return vc_grid_tiles(context, grid, down ? results : lines, down ? lines : results,
                          j->setup.size, kernel, &j->setup);
 }
@@ -78,51 +78,51 @@ static vicinal_status plan_transform(vicinal_context *context, const vc_grid *gr
     vc_signal_setup *s = &j->setup;
     const vc_box *box = &grid->targets[0].box;
     const int threads = vc_grid_threads(context, grid);
-    if (!vc_has_fftw(s->rule.points, s->rule.is_single)) {
+    if (!vc_has_fftw(s->spec.points, s->spec.is_single)) {
         context->report.kernel = "signal_plain_fft";
-        VC_TRY(vc_fourier_create(context, &s->rule, &s->fourier));
+        VC_TRY(vc_fourier_create(context, &s->spec, &s->fourier));
         lay_out(grid, threads, j);
         return VICINAL_OK;
     }
     lay_out(grid, threads, j);
-    const int64_t tiles = box->layers * vc_ceil_div(vc_lines_of(&s->rule, box).lines, j->lines);
+    const int64_t tiles = box->layers * vc_ceil_div(vc_lines_of(&s->spec, box).lines, j->lines);
     const int64_t afforded = context->memory ? (int64_t)(context->memory / s->size) : threads;
     const int64_t used = vc_clamp(afforded, 1, vc_min(threads, tiles));
     VC_TRY(vc_buffer_reserve(context, &context->scratch, s->size * (size_t)used));
-    return vc_fftw_plans(context, s->rule.points, s->rule.is_single, used, &s->fftw);
+    return vc_fftw_plans(context, s->spec.points, s->spec.is_single, used, &s->fftw);
 }
 
 static vicinal_status begin(vicinal_context *context, const vc_grid *grid, job *j) {
     static const char *const names[] = {"signal_fir", "signal_fftw", "signal_iq"};
     vc_signal_setup *s = &j->setup;
-    vc_signal_rule *rule = &s->rule;
-    *rule = *(const vc_signal_rule *)grid->plan;
-    j->kernels = rule->is_single ? VC_AT_LEVEL(vc_signal_floats, context->isa)
+    vc_signal_spec *spec = &s->spec;
+    *spec = *(const vc_signal_spec *)grid->plan;
+    j->kernels = spec->is_single ? VC_AT_LEVEL(vc_signal_floats, context->isa)
                                  : VC_AT_LEVEL(vc_signal_doubles, context->isa);
-    context->report.kernel = names[rule->form];
-    if (rule->form == VC_BY_FFT) {
+    context->report.kernel = names[spec->form];
+    if (spec->form == VC_BY_FFT) {
         VC_TRY(plan_transform(context, grid, j));
     } else {
         lay_out(grid, vc_grid_threads(context, grid), j);
     }
-    if (!vc_is_centered(rule)) {
+    if (!vc_is_centered(spec)) {
         return VICINAL_OK;
     }
     const vc_box *box = &grid->targets[0].box;
     const vc_part whole = context->part;
-    const int64_t lines = box->layers * vc_lines_of(rule, box).lines;
+    const int64_t lines = box->layers * vc_lines_of(spec, box).lines;
     VC_TRY(vc_buffer_reserve(context, &context->planes, (size_t)lines * 2 * sizeof(double)));
-    rule->centers = context->planes.data;
+    spec->centers = context->planes.data;
     context->part.share = 0;
     VC_TRY(run_tiles(context, grid, j, j->kernels->find_centers,
-                     rule->along_rows ? MEAN_LINES : vc_ceil_div(TILE_SAMPLES, rule->length),
-                     rule->length));
+                     spec->along_rows ? MEAN_LINES : vc_ceil_div(TILE_SAMPLES, spec->length),
+                     spec->length));
     context->part = whole;
     return VICINAL_OK;
 }
 
 static vicinal_status run_pass(vicinal_context *context, const vc_grid *grid, const job *j) {
-    return run_tiles(context, grid, j, j->kernels->by_form[j->setup.rule.form], j->lines,
+    return run_tiles(context, grid, j, j->kernels->by_form[j->setup.spec.form], j->lines,
                      j->results);
 }
 
@@ -130,7 +130,7 @@ static vicinal_status find_peak(vicinal_context *context, const vc_grid *grid, j
                                 double *found) {
     vc_peak peak = 0;
     j.setup.peak = &peak;
-    j.setup.rule.result = VC_PEAK;
+    j.setup.spec.result = VC_PEAK;
     VC_TRY(run_pass(context, grid, &j));
     *found = vc_bits_double(peak);
     return VICINAL_OK;
@@ -147,18 +147,18 @@ vicinal_status vc_signal_cpu_peak(vicinal_context *context, const vc_grid *grid,
 static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid, job *j) {
     const vc_part whole = context->part;
     VC_TRY(begin(context, grid, j));
-    if (j->setup.rule.result == VC_LEVELS && isnan(j->setup.rule.reference)) {
+    if (j->setup.spec.result == VC_LEVELS && isnan(j->setup.spec.reference)) {
         context->part = vc_subpart(whole, 0, 2);
-        VC_TRY(find_peak(context, grid, *j, &j->setup.rule.reference));
+        VC_TRY(find_peak(context, grid, *j, &j->setup.spec.reference));
         context->part = vc_subpart(whole, 1, 2);
     }
     return run_pass(context, grid, j);
 }
 
 vicinal_status vc_signal_cpu(vicinal_context *context, const vc_grid *grid) {
-    const vc_signal_rule *rule = grid->plan;
-    if (rule->found_peak) {
-        return vc_signal_cpu_peak(context, grid, rule->found_peak);
+    const vc_signal_spec *spec = grid->plan;
+    if (spec->found_peak) {
+        return vc_signal_cpu_peak(context, grid, spec->found_peak);
     }
     job j = {0};
     const vicinal_status status = run_passes(context, grid, &j);

@@ -25,7 +25,7 @@ VC_INLINE void vc_raise_peak(vc_peak *peak, double value) {
 
 /* The same for all tiles of a call. The offsets are into a thread's scratch. */
 typedef struct vc_signal_setup {
-    vc_signal_rule rule;
+    vc_signal_spec spec;
     int64_t segment;
     int64_t run;          /* the most cells of a grid's row that are taken at once */
     int64_t pitch;        /* of the FFT form's lines, in samples */

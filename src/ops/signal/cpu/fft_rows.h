@@ -7,12 +7,12 @@
 /* Gives the real part, and puts the imaginary one in *im. Both last until the next line. */
 static const real *transform_line(const tile_work *w, const real *line, const real **im) {
     const vc_signal_setup *s = w->setup;
-    const vc_signal_rule *rule = w->rule;
-    const int64_t n = rule->points;
+    const vc_signal_spec *spec = w->spec;
+    const int64_t n = spec->points;
     real *parts = (real *)(w->worker->scratch + s->spectra);
     *im = parts + s->pitch;
-    if (n > rule->length) { /* such lines are centered, and so lie in the scratch */
-        memset((real *)line + rule->length, 0, (size_t)(n - rule->length) * sizeof(real));
+    if (n > spec->length) { /* such lines are centered, and so lie in the scratch */
+        memset((real *)line + spec->length, 0, (size_t)(n - spec->length) * sizeof(real));
     }
     if (!s->fftw.forward.plan) {
         vc_complex *z = (vc_complex *)(parts + 2 * s->pitch);
@@ -24,20 +24,20 @@ static const real *transform_line(const tile_work *w, const real *line, const re
             parts[i] = (real)z[i].re;
             parts[s->pitch + i] = (real)z[i].im;
         }
-        return rule->has_band ? parts : line;
+        return spec->has_band ? parts : line;
     }
     real *restrict spectrum = parts + 2 * s->pitch;
     real *restrict turned = parts + 3 * s->pitch;
     const int64_t bins = n / 2 + 1;
-    const int64_t first = vc_min(rule->first_bin, bins);
-    const int64_t end = vc_max(rule->last_bin + 1, first);
+    const int64_t first = vc_min(spec->first_bin, bins);
+    const int64_t end = vc_max(spec->last_bin + 1, first);
     const real scale = (real)(1 / (double)n);
-    const real signed_scale = (real)rule->sign * scale;
+    const real signed_scale = (real)spec->sign * scale;
     s->fftw.forward.run(s->fftw.forward.plan, (real *)line, spectrum);
     memset(spectrum, 0, (size_t)first * 2 * sizeof(real));
     memset(spectrum + 2 * end, 0, (size_t)(bins - end) * 2 * sizeof(real));
-    const real *restrict gains = rule->bin_gains;
-    for (int64_t k = first; rule->has_band && k < end; k++) {
+    const real *restrict gains = spec->bin_gains;
+    for (int64_t k = first; spec->has_band && k < end; k++) {
         spectrum[2 * k] *= gains[k - first];
         spectrum[2 * k + 1] *= gains[k - first];
     }
@@ -47,7 +47,7 @@ static const real *transform_line(const tile_work *w, const real *line, const re
         turned[2 * k + 1] = spectrum[2 * k] * -signed_scale;
     }
     s->fftw.backward.run(s->fftw.backward.plan, turned, parts + s->pitch);
-    if (!rule->has_band) {
+    if (!spec->has_band) {
         return line;
     }
     for (int64_t k = 2 * first; k < 2 * end; k++) {
@@ -69,9 +69,9 @@ static void line_values(const tile_work *w, const real *line, real *values) {
 
 static void transform_along(tile_work *w, int64_t y) {
     real *aligned = (real *)(w->worker->scratch + w->setup->samples);
-    const real *line = load_run(w, y, 0, w->rule->length, vc_is_centered(w->rule), aligned);
+    const real *line = load_run(w, y, 0, w->spec->length, vc_is_centered(w->spec), aligned);
     if ((uintptr_t)line % 16 != 0) {
-        line = memcpy(aligned, line, (size_t)w->rule->length * sizeof(real));
+        line = memcpy(aligned, line, (size_t)w->spec->length * sizeof(real));
     }
     real *values = place_for_run(w, y, w->lines.first, run_buffer(w, 0));
     line_values(w, line, values);
@@ -82,7 +82,7 @@ static void transform_along(tile_work *w, int64_t y) {
 
 static void transform_across(tile_work *w, int64_t x, int64_t lines) {
     const int64_t pitch = w->setup->pitch;
-    const int64_t length = w->rule->length;
+    const int64_t length = w->spec->length;
     real *samples = (real *)(w->worker->scratch + w->setup->samples) + pitch;
     /* An envelope takes the place of the line before. */
     real *results =
@@ -95,7 +95,7 @@ static void transform_across(tile_work *w, int64_t x, int64_t lines) {
         for (int k = 0; k < SQUARE; k++) {
             real *buffer = run_buffer(w, k);
             runs[k] =
-                load_run(w, vc_min(y + k, length - 1), x, lines, vc_is_centered(w->rule), buffer);
+                load_run(w, vc_min(y + k, length - 1), x, lines, vc_is_centered(w->spec), buffer);
             runs[k] =
                 lines % SQUARE ? memmove(buffer, runs[k], (size_t)lines * sizeof(real)) : runs[k];
         }
@@ -132,7 +132,7 @@ static void fft_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
     tile_work w = begin_tile(grid, setup, tile, worker);
     const int64_t end = w.lines.first_line + w.lines.lines;
     for (int64_t line = w.lines.first_line; line < end; line += w.setup->side_by_side) {
-        if (w.rule->along_rows) {
+        if (w.spec->along_rows) {
             transform_across(&w, line, vc_min(w.setup->side_by_side, end - line));
         } else {
             transform_along(&w, line);

@@ -113,13 +113,13 @@ typedef struct lookahead {
 } lookahead;
 
 /* Writes `count` values, a multiple of BLOCK. A complex one is two vectors, twice as far apart. */
-VC_INLINE void filter_lanes(const vc_signal_rule *rule, bool has_band, bool is_complex,
+VC_INLINE void filter_lanes(const vc_signal_spec *spec, bool has_band, bool is_complex,
                             const reals *x, int64_t pitch, int64_t count, reals *out,
                             lookahead *shared) {
     const int64_t step = has_band ? 1 : 2;
-    const int64_t reach = has_band || rule->reach % 2 ? rule->reach : vc_max(rule->reach - 1, 0);
-    const real *sines = rule->sines;
-    const real *cosines = rule->cosines;
+    const int64_t reach = has_band || spec->reach % 2 ? spec->reach : vc_max(spec->reach - 1, 0);
+    const real *sines = spec->sines;
+    const real *cosines = spec->cosines;
     lookahead ahead = *shared;
     backlog roots = {out, out};
     for (int64_t block = 0; block < count; block += BLOCK) {
@@ -157,18 +157,18 @@ VC_INLINE void filter_lanes(const vc_signal_rule *rule, bool has_band, bool is_c
 VC_INLINE void filter(const tile_work *w, const reals *x, int64_t pitch, int64_t count, reals *out,
                       lookahead *ahead) {
     count = vc_round_up(count, BLOCK);
-    if (w->rule->has_band) {
-        filter_lanes(w->rule, true, w->parts == 2, x, pitch, count, out, ahead);
+    if (w->spec->has_band) {
+        filter_lanes(w->spec, true, w->parts == 2, x, pitch, count, out, ahead);
     } else if (w->parts == 2) {
-        filter_lanes(w->rule, false, true, x, pitch, count, out, ahead);
+        filter_lanes(w->spec, false, true, x, pitch, count, out, ahead);
     } else {
-        filter_lanes(w->rule, false, false, x, pitch, count, out, ahead);
+        filter_lanes(w->spec, false, false, x, pitch, count, out, ahead);
     }
 }
 
 /* For the box of samples at (y, x), with the filter's reach. */
 static lookahead look_at(const tile_work *w, int64_t y, int64_t x, int64_t rows, int64_t cols) {
-    const int64_t down = w->rule->along_rows ? w->rule->reach : 0;
+    const int64_t down = w->spec->along_rows ? w->spec->reach : 0;
     return (lookahead){vc_prefetcher_for(w->source, w->layer, y + down, x, rows, cols),
                        output_ahead(w, y, x, rows, cols)};
 }
@@ -185,8 +185,8 @@ static void load_segments(const tile_work *w, const segment *segments, int64_t s
                           vc_vector *lanes) {
     const real *runs[LANES];
     for (int k = 0; k < LANES; k++) {
-        runs[k] = load_run(w, segments[k].line, segments[k].first - w->rule->reach, span,
-                           vc_is_centered(w->rule), lane_buffer(w, k));
+        runs[k] = load_run(w, segments[k].line, segments[k].first - w->spec->reach, span,
+                           vc_is_centered(w->spec), lane_buffer(w, k));
     }
     for (int64_t i = 0; i < span; i += LANES) {
         vc_vector v[LANES];
@@ -230,9 +230,9 @@ static void finish_segments(tile_work *w, const segment *segments, int64_t lengt
 /* Whether results are many, and lie in whole cache lines. */
 static bool streams_results(const tile_work *w) {
     const vc_target *target = w->target;
-    const vc_plane *cells = &target->cells;
-    return VC_VECTOR == 64 && !w->rule->skipped &&
-           (w->rule->result == VC_ENVELOPE || w->rule->result == VC_ANALYTIC) &&
+    const vc_cells *cells = &target->cells;
+    return VC_VECTOR == 64 && !w->spec->skipped &&
+           (w->spec->result == VC_ENVELOPE || w->spec->result == VC_ANALYTIC) &&
            vc_outgrows_cache(target) &&
            ((uintptr_t)cells->data | (uint64_t)cells->row_stride) % 64 == 0;
 }
@@ -243,7 +243,7 @@ static void filter_along(tile_work *w) {
     const int64_t pieces =
         vc_max(vc_ceil_div(lines.count, w->setup->segment), vc_ceil_div(LANES, lines.lines));
     const int64_t length = vc_round_up(vc_ceil_div(lines.count, pieces), BLOCK);
-    const int64_t span = vc_round_up(length + 2 * (int64_t)w->rule->reach, LANES);
+    const int64_t span = vc_round_up(length + 2 * (int64_t)w->spec->reach, LANES);
     vc_vector *samples = (vc_vector *)(w->worker->scratch + w->setup->samples);
     vc_vector *results = (vc_vector *)(w->worker->scratch + w->setup->results);
     const bool streams = streams_results(w);
@@ -262,9 +262,9 @@ static void filter_along(tile_work *w) {
         lookahead ahead = look_at(w, next.line, next.first, next.first == lines.first ? LANES : 1,
                                   LANES * length);
         ahead.output.rows = streams ? 0 : ahead.output.rows;
-        filter(w, (const reals *)samples + w->rule->reach, 1, length, (reals *)results, &ahead);
+        filter(w, (const reals *)samples + w->spec->reach, 1, length, (reals *)results, &ahead);
         finish_segments(w, segments, length, streams, results);
-        if (w->rule->reach > 256 && vc_worker_cancelled(w->worker)) {
+        if (w->spec->reach > 256 && vc_worker_cancelled(w->worker)) {
             return;
         }
     }
@@ -287,7 +287,7 @@ static void finish_row(tile_work *w, int64_t y, real *values) {
  * all into one set of the cache. */
 static void filter_across(tile_work *w) {
     const vc_lines lines = w->lines;
-    const int64_t reach = w->rule->reach;
+    const int64_t reach = w->spec->reach;
     const int64_t length = vc_max(VC_SEGMENT / 4, vc_round_up(2 * reach, BLOCK));
     const int64_t vectors = vc_ceil_div(lines.lines, LANES);
     reals *samples = (reals *)(w->worker->scratch + w->setup->samples);
@@ -302,7 +302,7 @@ static void filter_across(tile_work *w) {
             reals *row = samples + i * ROW_PITCH;
             row[vectors - 1] = (reals){0};
             const real *run = load_run(w, first - reach + i, lines.first_line, lines.lines,
-                                       vc_is_centered(w->rule), (real *)row);
+                                       vc_is_centered(w->spec), (real *)row);
             if (run != (real *)row) {
                 memcpy(row, run, (size_t)lines.lines * sizeof(real));
             }
@@ -322,7 +322,7 @@ static void filter_across(tile_work *w) {
 static void fir_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
                      vc_worker *worker) {
     tile_work w = begin_tile(grid, setup, tile, worker);
-    if (w.rule->along_rows) {
+    if (w.spec->along_rows) {
         filter_across(&w);
     } else {
         filter_along(&w);

@@ -12,7 +12,7 @@
 
 typedef struct tile_work {
     const vc_signal_setup *setup;
-    const vc_signal_rule *rule;
+    const vc_signal_spec *spec;
     const vc_source *source;
     const vc_target *target;
     vc_worker *worker;
@@ -24,15 +24,15 @@ typedef struct tile_work {
 
 VC_INLINE tile_work begin_tile(const vc_grid *grid, const vc_signal_setup *setup,
                                const vc_box *tile, vc_worker *worker) {
-    const vc_signal_rule *rule = &setup->rule;
+    const vc_signal_spec *spec = &setup->spec;
     return (tile_work){
-        setup,  rule,        &grid->source,           grid->targets,
-        worker, tile->layer, vc_lines_of(rule, tile), 1 + vc_has_complex_results(rule),
+        setup,  spec,        &grid->source,           grid->targets,
+        worker, tile->layer, vc_lines_of(spec, tile), 1 + vc_has_complex_results(spec),
         0};
 }
 
 VC_INLINE void end_tile(const tile_work *w) {
-    if (w->rule->result == VC_PEAK) {
+    if (w->spec->result == VC_PEAK) {
         vc_raise_peak(w->setup->peak, w->peak);
     }
 }
@@ -43,7 +43,7 @@ VC_INLINE real *run_buffer(const tile_work *w, int64_t index) {
 }
 
 VC_INLINE real *center_of(const tile_work *w, int64_t line) {
-    return (real *)w->rule->centers + 2 * vc_line_index(w->rule, &w->target->box, w->layer, line);
+    return (real *)w->spec->centers + 2 * vc_line_index(w->spec, &w->target->box, w->layer, line);
 }
 
 VC_INLINE void convert_samples(const char *restrict cells, int64_t count, vicinal_type type,
@@ -95,7 +95,7 @@ static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t co
     char *raw = w->worker->scratch + w->setup->raw;
     const vc_row row = vc_source_row(w->source, w->layer, y, x, count, raw);
     const int64_t inside = row.end - row.begin;
-    if (inside == count && !is_centered && !w->rule->has_holes && vc_type_is_float(type) &&
+    if (inside == count && !is_centered && !w->spec->has_holes && vc_type_is_float(type) &&
         row.cells != raw && (uintptr_t)row.cells % sizeof(real) == 0) {
         return (const real *)row.cells;
     }
@@ -107,10 +107,10 @@ static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t co
 #define CONVERT(constant) convert_samples(row.cells, inside, constant, out)
     VC_WITH_TYPE(type, CONVERT)
 #undef CONVERT
-    if (w->rule->has_holes) {
+    if (w->spec->has_holes) {
         mark_holes(w->source, &row, out);
     }
-    if (is_centered && w->rule->along_rows) {
+    if (is_centered && w->spec->along_rows) {
         const real *restrict centers = center_of(w, x);
         for (int64_t i = 0; i < inside; i++) {
             out[i] = (out[i] - centers[2 * i]) - centers[2 * i + 1];
@@ -168,31 +168,31 @@ VC_INLINE void interleave(const real *restrict re, const real *restrict im, int6
 
 /* Where to put a run's values: in the target, if they are its results. */
 VC_INLINE real *place_for_run(const tile_work *w, int64_t y, int64_t x, real *buffer) {
-    const bool is_plain = w->rule->result == VC_ANALYTIC || w->rule->result == VC_ENVELOPE;
+    const bool is_plain = w->spec->result == VC_ANALYTIC || w->spec->result == VC_ENVELOPE;
     return is_plain ? vc_target_row(w->target, w->layer, y, x, buffer) : buffer;
 }
 
 /* For the results of the box of samples at (y, x). */
 VC_INLINE vc_prefetcher output_ahead(const tile_work *w, int64_t y, int64_t x, int64_t rows,
                                      int64_t cols) {
-    const bool is_in_place = w->rule->result != VC_PEAK && w->rule->decimation == 1;
+    const bool is_in_place = w->spec->result != VC_PEAK && w->spec->decimation == 1;
     return vc_result_prefetcher(w->target,
                                 &(vc_box){w->layer, y, x, 1, is_in_place ? rows : 0, cols});
 }
 
 static void finish_iq(const tile_work *w, int64_t y, int64_t x, int64_t count,
                       const real *restrict values) {
-    const int64_t step = w->rule->decimation;
-    const real *restrict phases = w->rule->phases;
+    const int64_t step = w->spec->decimation;
+    const real *restrict phases = w->spec->phases;
     real *restrict out = run_buffer(w, 4);
-    if (w->rule->along_rows && y % step == 0) {
+    if (w->spec->along_rows && y % step == 0) {
         for (int64_t i = 0; i < count; i++) {
             rotate(values[2 * i], values[2 * i + 1], phases + 2 * (y / step), out + 2 * i);
         }
         vc_target_commit(w->target, w->layer, y / step, x, out, count);
     }
     const int64_t first = vc_ceil_div(x, step);
-    const int64_t results = w->rule->along_rows ? 0 : vc_ceil_div(x + count, step) - first;
+    const int64_t results = w->spec->along_rows ? 0 : vc_ceil_div(x + count, step) - first;
     for (int64_t n = 0; n < results; n++) {
         const real *z = values + 2 * ((first + n) * step - x);
         rotate(z[0], z[1], phases + 2 * (first + n), out + 2 * n);
@@ -203,15 +203,15 @@ static void finish_iq(const tile_work *w, int64_t y, int64_t x, int64_t count,
 }
 
 static void finish_bmode(tile_work *w, int64_t y, int64_t x, int64_t count, real *restrict values) {
-    const real *restrict gains = w->rule->gains;
+    const real *restrict gains = w->spec->gains;
     const int64_t gained = gains ? count : 0;
-    for (int64_t i = 0; w->rule->along_rows && i < gained; i++) {
+    for (int64_t i = 0; w->spec->along_rows && i < gained; i++) {
         values[i] *= gains[y];
     }
-    for (int64_t i = 0; !w->rule->along_rows && i < gained; i++) {
+    for (int64_t i = 0; !w->spec->along_rows && i < gained; i++) {
         values[i] *= gains[x + i];
     }
-    if (w->rule->result == VC_PEAK) {
+    if (w->spec->result == VC_PEAK) {
         real_bits largest =
             0; /* as bits, since a compiler does not reorder the maximum of floats */
         for (int64_t i = 0; i < count; i++) {
@@ -225,8 +225,8 @@ static void finish_bmode(tile_work *w, int64_t y, int64_t x, int64_t count, real
     }
     uint8_t *restrict out =
         vc_target_row(w->target, w->layer, y, x, w->worker->scratch + w->setup->bytes);
-    const real reference = (real)w->rule->reference;
-    const real slope = (real)w->rule->slope;
+    const real reference = (real)w->spec->reference;
+    const real slope = (real)w->spec->slope;
     for (int64_t i = 0; i < count; i++) {
         out[i] = level_of(values[i], reference, slope);
     }
@@ -235,18 +235,18 @@ static void finish_bmode(tile_work *w, int64_t y, int64_t x, int64_t count, real
 
 /* From a run's values, which it may change, to the target. */
 static void finish_run(tile_work *w, int64_t y, int64_t x, int64_t count, real *values) {
-    const vc_signal_rule *rule = w->rule;
-    if (rule->skipped) {
-        const int64_t at = rule->along_rows ? y : x;
-        const int64_t scale = rule->along_rows ? count : 1;
-        const int64_t begin = vc_clamp(rule->skipped - at, 0, count / scale) * scale;
-        const int64_t end = vc_clamp(rule->length - rule->skipped - at, 0, count / scale) * scale;
+    const vc_signal_spec *spec = w->spec;
+    if (spec->skipped) {
+        const int64_t at = spec->along_rows ? y : x;
+        const int64_t scale = spec->along_rows ? count : 1;
+        const int64_t begin = vc_clamp(spec->skipped - at, 0, count / scale) * scale;
+        const int64_t end = vc_clamp(spec->length - spec->skipped - at, 0, count / scale) * scale;
         memset(values, 0, (size_t)(begin * w->parts) * sizeof(real));
         memset(values + end * w->parts, 0, (size_t)((count - end) * w->parts) * sizeof(real));
     }
-    if (rule->result == VC_IQ) {
+    if (spec->result == VC_IQ) {
         finish_iq(w, y, x, count, values);
-    } else if (rule->result >= VC_PEAK) {
+    } else if (spec->result >= VC_PEAK) {
         finish_bmode(w, y, x, count, values);
     } else {
         vc_target_commit(w->target, w->layer, y, x, values, count);
@@ -268,7 +268,7 @@ static void load_magnitudes(const tile_work *w, int64_t y, int64_t x, int64_t co
         cells = memcpy(raw, cells, (size_t)count * 2 * sizeof(real));
     }
     magnitudes((const real *)cells, (const real *)cells + 1, 2, count, values);
-    if (w->rule->has_holes) {
+    if (w->spec->has_holes) {
         mark_holes(w->source, &row, values);
     }
 }

@@ -46,7 +46,7 @@ template <bool ACROSS> struct Tile {
             const int l = vc_warp() + k / 2 * WARPS;
             const int i = vc_lane() + k % 2 * VC_WARP;
             if (l < lines && i < length) {
-                move(l, i, (first_line + l) * s.rule.points + first + i);
+                move(l, i, (first_line + l) * s.spec.points + first + i);
             }
         }
     }
@@ -68,11 +68,11 @@ __global__ void __launch_bounds__(THREADS) load(const Step s, int64_t first_bloc
         if (ACROSS) {
             turned[vc_lane()][t.own + k * t.STEP] = value;
         } else {
-            put_dense(t.line * s.rule.points + first + k * t.STEP, value);
+            put_dense(t.line * s.spec.points + first + k * t.STEP, value);
         }
     };
     /* The rest of the thread's points lie past the line's end, and are zeros. */
-    const int64_t left = vc_clamp(s.rule.length - first, 0, t.LENGTH);
+    const int64_t left = vc_clamp(s.spec.length - first, 0, t.LENGTH);
     const int samples = min(t.count, ((int)left + t.STEP - 1) / t.STEP);
     Samples<real>(s, LinePlace(s, (uint32_t)s.batch.first + t.line))
         .template read<EACH>(first, t.STEP, samples, put);
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(THREADS) finish(const Step s, int64_t first_bl
     for (int p = 0; p < 2; p++) {
         const real *own =
             ACROSS ? &turned[p][vc_lane()][t.own]
-                   : dense[p] + (t.line * s.rule.points + t.first + t.own) * s.batch.parts;
+                   : dense[p] + (t.line * s.spec.points + t.first + t.own) * s.batch.parts;
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
             parts[p][k] = k < t.count ? own[k * t.STEP * (ACROSS ? 1 : s.batch.parts)] : 1;
@@ -121,14 +121,14 @@ __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_bloc
     const int64_t start = t.line * s.count + t.first + t.own;
     Pair<real> *spectrum = (Pair<real> *)s.batch.spectrum + start;
     Pair<real> *turned = (Pair<real> *)s.batch.turned + start;
-    const real scale = 1 / (real)s.rule.points;
-    const real *gains = (const real *)s.rule.bin_gains;
-    const int64_t first_gain = t.first + t.own - s.rule.first_bin;
+    const real scale = 1 / (real)s.spec.points;
+    const real *gains = (const real *)s.spec.bin_gains;
+    const int64_t first_gain = t.first + t.own - s.spec.first_bin;
     const auto place = [&](int64_t bin) {
         return (int)vc_clamp(bin - t.first - t.own, -1, t.LENGTH);
     };
-    const int kept[2] = {place(s.rule.first_bin), place(s.rule.last_bin)};
-    const int inner[2] = {place(1), place((s.rule.points - 1) / 2)};
+    const int kept[2] = {place(s.spec.first_bin), place(s.spec.last_bin)};
+    const int inner[2] = {place(1), place((s.spec.points - 1) / 2)};
     Pair<real> bins[EACH];
 #pragma unroll
     for (int k = 0; k < EACH; k++) {
@@ -139,11 +139,11 @@ __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_bloc
         const int at = k * VC_WARP;
         const bool is_kept = at >= kept[0] && at <= kept[1];
         const real weight = !is_kept          ? 0
-                            : s.rule.has_band ? scale * __ldg(gains + (first_gain + at))
+                            : s.spec.has_band ? scale * __ldg(gains + (first_gain + at))
                                               : scale;
         const real turned_weight =
-            at >= inner[0] && at <= inner[1] ? weight * (real)s.rule.sign : 0;
-        if (k < t.count && s.rule.has_band) {
+            at >= inner[0] && at <= inner[1] ? weight * (real)s.spec.sign : 0;
+        if (k < t.count && s.spec.has_band) {
             spectrum[at] = {bins[k].x * weight, bins[k].y * weight};
         }
         if (k < t.count) {
@@ -167,7 +167,7 @@ __global__ void __launch_bounds__(THREADS) keep_one_side(const Step s, int64_t f
     for (int k = 0; k < EACH; k++) {
         const int64_t at = t.first + t.own + k * VC_WARP;
         if (k < t.count) {
-            const real weight = (real)vc_bin_weight(&s.rule, at) * scale;
+            const real weight = (real)vc_bin_weight(&s.spec, at) * scale;
             spectrum[k * VC_WARP] = {bins[k].x * weight, bins[k].y * weight};
         }
     }
@@ -189,24 +189,24 @@ vicinal_status launch(vc_gpu *gpu, Kernel kernel, bool is_across, Step s) {
 vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
     const Kernel kernels[2][2] = {{load<double, false>, load<double, true>},
                                   {load<float, false>, load<float, true>}};
-    const vc_signal_rule &rule = job->rule;
-    return launch(gpu, kernels[rule.is_single][rule.along_rows], rule.along_rows,
-                  {*job, *batch, 0, rule.points});
+    const vc_signal_spec &spec = job->spec;
+    return launch(gpu, kernels[spec.is_single][spec.along_rows], spec.along_rows,
+                  {*job, *batch, 0, spec.points});
 }
 
 vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
     if (batch->parts == 2) {
-        return launch(gpu, job->rule.is_single ? keep_one_side<float> : keep_one_side<double>,
-                      false, {*job, *batch, 0, job->rule.points});
+        return launch(gpu, job->spec.is_single ? keep_one_side<float> : keep_one_side<double>,
+                      false, {*job, *batch, 0, job->spec.points});
     }
-    return launch(gpu, job->rule.is_single ? turn<float> : turn<double>, false,
-                  {*job, *batch, 0, job->rule.points / 2 + 1});
+    return launch(gpu, job->spec.is_single ? turn<float> : turn<double>, false,
+                  {*job, *batch, 0, job->spec.points / 2 + 1});
 }
 
 vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
     const Kernel kernels[2][2] = {{finish<double, false>, finish<double, true>},
                                   {finish<float, false>, finish<float, true>}};
-    const vc_signal_rule &rule = job->rule;
-    return launch(gpu, kernels[rule.is_single][rule.along_rows], rule.along_rows,
+    const vc_signal_spec &spec = job->spec;
+    return launch(gpu, kernels[spec.is_single][spec.along_rows], spec.along_rows,
                   {*job, *batch, job->lines.first, job->lines.count});
 }

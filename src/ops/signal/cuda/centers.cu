@@ -1,4 +1,4 @@
-/* The means of lines, in the order that rule.h gives. */
+/* The means of lines, in the order that arithmetic.h gives. */
 #include "ops/signal/cuda/line.cuh"
 
 namespace {
@@ -19,8 +19,8 @@ __global__ void __launch_bounds__(THREADS) add_blocks(const Centering c, int64_t
     __shared__ double sums[LINES][WAYS + 1];
     __shared__ int counts[LINES][WAYS + 1];
     const uint32_t id = (uint32_t)first_block + blockIdx.x;
-    const int own = c.rule.along_rows ? threadIdx.x % LINES : threadIdx.x / WAYS;
-    const int way = c.rule.along_rows ? threadIdx.x / LINES : threadIdx.x % WAYS;
+    const int own = c.spec.along_rows ? threadIdx.x % LINES : threadIdx.x / WAYS;
+    const int way = c.spec.along_rows ? threadIdx.x / LINES : threadIdx.x % WAYS;
     const uint32_t item = id * LINES + own;
     const bool exists = item / c.count < c.blocks;
     const LinePlace at(c, item % c.count);
@@ -28,9 +28,9 @@ __global__ void __launch_bounds__(THREADS) add_blocks(const Centering c, int64_t
     int count = 0;
     if (exists) {
         const int64_t first = (int64_t)(item / c.count) * VC_MEAN_BLOCK;
-        const int length = (int)vc_min(c.rule.length - first, VC_MEAN_BLOCK);
+        const int length = (int)vc_min(c.spec.length - first, VC_MEAN_BLOCK);
         Samples<real> samples(c, at);
-        samples.origin = Math<real>::origin_of(&c.rule, &c.source, at.layer, at.line);
+        samples.origin = Math<real>::origin_of(&c.spec, &c.source, at.layer, at.line);
         ((real *)c.centers)[2 * at.index] = samples.origin;
         samples.template read<8>(first + way, WAYS, (length - way + WAYS - 1) / WAYS,
                                  [&](int, real value) {
@@ -66,17 +66,17 @@ __global__ void __launch_bounds__(THREADS) divide(const Centering c, int64_t fir
 } // namespace
 
 vicinal_status vc_find_centers(vc_gpu *gpu, const vc_signal_job *job, double *partial) {
-    const vc_signal_rule &rule = job->rule;
+    const vc_signal_spec &spec = job->spec;
     const int64_t lines = job->target.box.layers * job->lines.lines;
-    const int64_t blocks = vc_ceil_div(rule.length, VC_MEAN_BLOCK);
-    Centering c = {*job, partial, (void *)rule.centers, (uint32_t)lines, (uint32_t)blocks};
-    c.rule.centers = nullptr;
+    const int64_t blocks = vc_ceil_div(spec.length, VC_MEAN_BLOCK);
+    Centering c = {*job, partial, (void *)spec.centers, (uint32_t)lines, (uint32_t)blocks};
+    c.spec.centers = nullptr;
     const double step = 2 * VC_GLOBAL_COST + 6 * vc_gpu_limits(gpu)->fp64_cost;
     const vc_launch adding = {
-        (const void *)(rule.is_single ? add_blocks<float> : add_blocks<double>),
+        (const void *)(spec.is_single ? add_blocks<float> : add_blocks<double>),
         vc_ceil_div(lines * blocks, THREADS / WAYS), THREADS, 0,
-        THREADS * step * (double)(vc_min(rule.length, VC_MEAN_BLOCK) / WAYS + 100)};
-    const vc_launch dividing = {(const void *)(rule.is_single ? divide<float> : divide<double>),
+        THREADS * step * (double)(vc_min(spec.length, VC_MEAN_BLOCK) / WAYS + 100)};
+    const vc_launch dividing = {(const void *)(spec.is_single ? divide<float> : divide<double>),
                                 vc_ceil_div(lines, THREADS), THREADS, 0,
                                 THREADS * step * (double)(blocks + 4)};
     VC_TRY(vc_gpu_launch(gpu, &adding, &c));

@@ -42,8 +42,8 @@ template <class real, bool HAS_BAND, class Fetch>
 __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
                                              real (&re)[BLOCK<real>], real (&im)[BLOCK<real>]) {
     constexpr int K = BLOCK<real>;
-    const real *sines = (const real *)f.rule.sines;
-    const real *cosines = (const real *)f.rule.cosines;
+    const real *sines = (const real *)f.spec.sines;
+    const real *cosines = (const real *)f.spec.cosines;
 #pragma unroll
     for (int k = 0; k < K; k++) {
         re[k] = im[k] = 0;
@@ -71,7 +71,7 @@ __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
                             : 0;
             }
         };
-        if (!HAS_BAND && near + K - 1 <= f.rule.reach) {
+        if (!HAS_BAND && near + K - 1 <= f.spec.reach) {
             real weights[K];
             read_block((const uint4 *)(sines + near), weights);
 #pragma unroll
@@ -82,7 +82,7 @@ __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
         }
 #pragma unroll
         for (int t = HAS_BAND ? K : K - 1; t > 0; t -= HAS_BAND ? 1 : 2) {
-            if (near + t <= f.rule.reach) {
+            if (near + t <= f.spec.reach) {
                 add_tap(t, __ldg(sines + near + t), HAS_BAND ? __ldg(cosines + near + t) : 0);
             }
         }
@@ -141,9 +141,9 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_
     __syncwarp();
 
     Results<real> results(f, at);
-    const bool is_complex = vc_has_complex_results(&f.rule);
+    const bool is_complex = vc_has_complex_results(&f.spec);
     char *out = results.zero + first * results.stride;
-    const bool stores_chunks = f.rule.result == VC_ENVELOPE && results.stride == sizeof(real) &&
+    const bool stores_chunks = f.spec.result == VC_ENVELOPE && results.stride == sizeof(real) &&
                                (uintptr_t)out % 16 == 0 && count % CHUNK == 0 &&
                                !results.is_skipped(first) && !results.is_skipped(first + count - 1);
 #pragma unroll 1
@@ -251,31 +251,31 @@ template <class real>
 __global__ void __launch_bounds__(PLAIN_THREADS)
     filter_plainly(const Filtering f, int64_t first_block) {
     using M = Math<real>;
-    const vc_signal_rule &rule = f.rule;
+    const vc_signal_spec &spec = f.spec;
     const vc_box box = vc_block_piece(f.target.box, 1, PLAIN_THREADS * f.blocks, first_block);
     const int64_t corner = box.layer * f.lines.lines - f.lines.first_line;
     real peak = 0;
     for (int64_t x = box.col + threadIdx.x; x < box.col + box.cols; x += PLAIN_THREADS) {
-        const LinePlace at(f, (uint32_t)(corner + (rule.along_rows ? x : box.row)));
+        const LinePlace at(f, (uint32_t)(corner + (spec.along_rows ? x : box.row)));
         const Samples<real> samples(f, at);
-        const int64_t i = (rule.along_rows ? box.row : x) * rule.decimation;
+        const int64_t i = (spec.along_rows ? box.row : x) * spec.decimation;
         Pair<real> z = {0, 0};
         if (vc_type_is_complex(f.source.type)) {
-            z = vc_is_hole(&rule, &f.source, at.layer, at.line, i)
+            z = vc_is_hole(&spec, &f.source, at.layer, at.line, i)
                     ? Pair<real>{(real)NAN, 0}
                     : __ldg((const Pair<real> *)samples.address(i));
-        } else if (rule.form == VC_GIVEN) {
+        } else if (spec.form == VC_GIVEN) {
             z.x = samples.at(i);
         } else {
-            for (int j = rule.has_band ? rule.reach : (rule.reach - 1) | 1; j > 0;
-                 j -= rule.has_band ? 1 : 2) {
+            for (int j = spec.has_band ? spec.reach : (spec.reach - 1) | 1; j > 0;
+                 j -= spec.has_band ? 1 : 2) {
                 const real before = samples.at(i - j);
                 const real after = samples.at(i + j);
-                z.x = M::fused(((const real *)rule.cosines)[j], before + after, z.x);
-                z.y = M::fused(((const real *)rule.sines)[j], before - after, z.y);
+                z.x = M::fused(((const real *)spec.cosines)[j], before + after, z.x);
+                z.y = M::fused(((const real *)spec.sines)[j], before - after, z.y);
             }
             const real own = samples.at(i);
-            z.x = rule.has_band ? M::fused(*(const real *)rule.cosines, own, z.x) : own;
+            z.x = spec.has_band ? M::fused(*(const real *)spec.cosines, own, z.x) : own;
         }
         Results<real> results(f, at);
         results.peak = peak;
@@ -290,27 +290,27 @@ __global__ void __launch_bounds__(PLAIN_THREADS)
 
 template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc_signal_job &job) {
     constexpr int K = BLOCK<real>;
-    const vc_signal_rule &rule = job.rule;
-    const vc_plane &cells = job.source.cells;
+    const vc_signal_spec &spec = job.spec;
+    const vc_cells &cells = job.source.cells;
     const vc_box &box = job.target.box;
     const int64_t room = (int64_t)vc_gpu_limits(gpu)->block_shared;
-    const double taps = rule.reach * (HAS_BAND ? 2 : 0.5);
+    const double taps = spec.reach * (HAS_BAND ? 2 : 0.5);
     const double cost = result_cost(gpu, job) + taps * (2 + 2 * real_cost(gpu, job));
-    Filtering f = {job, (int)vc_ceil_div(rule.reach, K)};
+    Filtering f = {job, (int)vc_ceil_div(spec.reach, K)};
     const int64_t skew =
-        rule.along_rows ? box.col - job.source.x.first : job.lines.first - job.source.x.first;
+        spec.along_rows ? box.col - job.source.x.first : job.lines.first - job.source.x.first;
     f.is_aligned =
-        vc_type_is_float(job.source.type) && !rule.centers && !rule.has_holes &&
+        vc_type_is_float(job.source.type) && !spec.centers && !spec.has_holes &&
         cells.col_stride == sizeof(real) &&
         ((uintptr_t)(cells.data + skew * sizeof(real)) | cells.row_stride | cells.layer_stride) %
                 16 ==
             0 &&
-        (rule.along_rows || skew % (K / 4) == 0);
+        (spec.along_rows || skew % (K / 4) == 0);
     f.passes = (int)vc_min(vc_ceil_div(job.lines.count, VC_WARP * K), ALONG_PASSES);
-    const int64_t along = VC_WARP * (f.passes + vc_has_complex_results(&rule)) + 2 * f.halo;
+    const int64_t along = VC_WARP * (f.passes + vc_has_complex_results(&spec)) + 2 * f.halo;
     const int64_t across = vc_min(ACROSS_WARPS * ACROSS_PASSES, room / (VC_WARP * 64) - 2 * f.halo);
     vc_launch launch;
-    if (rule.form == VC_BY_FIR && !rule.along_rows && along * 80 <= room) {
+    if (spec.form == VC_BY_FIR && !spec.along_rows && along * 80 <= room) {
         const int warps = (int)vc_min(room / (along * 80), ALONG_WARPS);
         f.blocks = (int)along;
         f.tiles = (uint32_t)vc_ceil_div(job.lines.count, f.passes * VC_WARP * K);
@@ -318,14 +318,14 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
         launch = {(const void *)filter_along<real, HAS_BAND>, vc_ceil_div(f.count, warps),
                   warps * VC_WARP, (size_t)(warps * along * 80),
                   warps * f.passes * VC_WARP * K * cost};
-    } else if (rule.form == VC_BY_FIR && rule.along_rows && across >= 2) {
+    } else if (spec.form == VC_BY_FIR && spec.along_rows && across >= 2) {
         f.blocks = (int)across + 2 * f.halo;
         launch = {
             (const void *)filter_across<real, HAS_BAND>,
             box.layers * vc_ceil_div(job.lines.count, across * K) * vc_ceil_div(box.cols, VC_WARP),
             ACROSS_WARPS * VC_WARP, (size_t)f.blocks * VC_WARP * 64, f.blocks * VC_WARP * K * cost};
     } else {
-        f.blocks = rule.form == VC_GIVEN ? 8 : 1;
+        f.blocks = spec.form == VC_GIVEN ? 8 : 1;
         launch = {(const void *)filter_plainly<real>,
                   vc_box_pieces(&box, 1, 1, PLAIN_THREADS * f.blocks), PLAIN_THREADS, 0,
                   PLAIN_THREADS * f.blocks * (cost + 200 * taps)};
@@ -336,9 +336,9 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
 } // namespace
 
 vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job) {
-    if (job->rule.is_single) {
-        return job->rule.has_band ? launch<float, true>(gpu, *job)
+    if (job->spec.is_single) {
+        return job->spec.has_band ? launch<float, true>(gpu, *job)
                                   : launch<float, false>(gpu, *job);
     }
-    return job->rule.has_band ? launch<double, true>(gpu, *job) : launch<double, false>(gpu, *job);
+    return job->spec.has_band ? launch<double, true>(gpu, *job) : launch<double, false>(gpu, *job);
 }

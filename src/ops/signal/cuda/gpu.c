@@ -10,7 +10,7 @@
 
 /* The plan of a pass's grid. */
 typedef struct pass {
-    vc_signal_rule rule;
+    vc_signal_spec spec;
     void *peak;
 } pass;
 
@@ -36,23 +36,23 @@ typedef struct piece_work {
 } piece_work;
 
 static void hand_out(piece_work *w, pool *p) {
-    vc_signal_rule *rule = &w->job.rule;
-    const int64_t size = rule->is_single ? 4 : 8;
-    if (vc_is_centered(rule)) {
-        rule->centers = take(p, w->lines * 2 * size);
-        w->partial = take(p, w->lines * vc_ceil_div(rule->length, VC_MEAN_BLOCK) * 2 * 8);
+    vc_signal_spec *spec = &w->job.spec;
+    const int64_t size = spec->is_single ? 4 : 8;
+    if (vc_is_centered(spec)) {
+        spec->centers = take(p, w->lines * 2 * size);
+        w->partial = take(p, w->lines * vc_ceil_div(spec->length, VC_MEAN_BLOCK) * 2 * 8);
     }
-    if (rule->form == VC_BY_FFT) {
+    if (spec->form == VC_BY_FFT) {
         const bool is_real = !w->plan.is_complex;
-        const int64_t samples = w->plan.lines * rule->points * size;
+        const int64_t samples = w->plan.lines * spec->points * size;
         const int64_t spectra =
-            is_real ? w->plan.lines * (rule->points / 2 + 1) * 2 * size : 2 * samples;
+            is_real ? w->plan.lines * (spec->points / 2 + 1) * 2 * size : 2 * samples;
         w->batch.count = w->plan.lines;
         w->batch.parts = is_real ? 1 : 2;
         w->batch.re = take(p, samples * w->batch.parts);
         w->batch.im = take(p, is_real ? samples : 0);
         w->batch.spectrum = take(p, spectra);
-        w->batch.turned = is_real && rule->has_band ? take(p, spectra) : w->batch.spectrum;
+        w->batch.turned = is_real && spec->has_band ? take(p, spectra) : w->batch.spectrum;
         w->work = take(p, (int64_t)w->plan.work_bytes);
     }
 }
@@ -60,10 +60,10 @@ static void hand_out(piece_work *w, pool *p) {
 /* The batch's lines where they lie, if cuFFT can take them from there; else NULL. */
 static void *lines_in_place(const piece_work *w, const vc_batch *batch) {
     const vc_signal_job *job = &w->job;
-    const vc_plane *cells = &job->source.cells;
-    const int64_t line_bytes = job->rule.length * vc_type_size(job->source.type);
-    if (!vc_type_is_float(job->source.type) || job->rule.along_rows || job->rule.centers ||
-        job->rule.has_holes || w->plan.is_complex ||
+    const vc_cells *cells = &job->source.cells;
+    const int64_t line_bytes = job->spec.length * vc_type_size(job->source.type);
+    if (!vc_type_is_float(job->source.type) || job->spec.along_rows || job->spec.centers ||
+        job->spec.has_holes || w->plan.is_complex ||
         cells->col_stride != vc_type_size(job->source.type) ||
         (job->lines.lines > 1 && cells->row_stride != line_bytes) ||
         (job->target.box.layers > 1 && cells->layer_stride != line_bytes * job->lines.lines)) {
@@ -84,12 +84,12 @@ static vicinal_status transform_batch(vc_gpu *gpu, const piece_work *w, int64_t 
     VC_TRY(vc_turn_batch(gpu, &w->job, &batch));
     if (w->plan.is_complex) {
         VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.spectrum, batch.spectrum, w->work));
-        batch.re = w->job.rule.has_band ? batch.spectrum : batch.re;
-        batch.im = (char *)batch.spectrum + (w->job.rule.is_single ? 4 : 8);
+        batch.re = w->job.spec.has_band ? batch.spectrum : batch.re;
+        batch.im = (char *)batch.spectrum + (w->job.spec.is_single ? 4 : 8);
         return vc_finish_batch(gpu, &w->job, &batch);
     }
     VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.turned, batch.im, w->work));
-    if (w->job.rule.has_band) {
+    if (w->job.spec.has_band) {
         VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.spectrum, batch.re, w->work));
     } else if (in_place) {
         batch.re = in_place;
@@ -98,14 +98,14 @@ static vicinal_status transform_batch(vc_gpu *gpu, const piece_work *w, int64_t 
 }
 
 static vicinal_status plan_batches(vc_gpu *gpu, piece_work *w) {
-    const vc_signal_rule *rule = &w->job.rule;
+    const vc_signal_spec *spec = &w->job.spec;
     const int64_t cap = (int64_t)vc_gpu_context(gpu)->gpu_cap.memory;
     const int64_t wanted = vc_gpu_limits(gpu)->multiprocessors * (int64_t)BATCH_BYTES;
     const int64_t bytes = cap ? vc_min(wanted, cap / 64) : wanted;
-    const int64_t most = vc_max(bytes / (rule->points * (rule->is_single ? 4 : 8)), 1);
+    const int64_t most = vc_max(bytes / (spec->points * (spec->is_single ? 4 : 8)), 1);
     const int64_t even = vc_ceil_div(w->lines, vc_ceil_div(w->lines, most));
     const int64_t lines = even < w->lines && even > 32 ? vc_round_up(even, 32) : even;
-    return vc_cufft_plan(gpu, rule->points, vc_min(lines, w->lines), rule->is_single, &w->plan);
+    return vc_cufft_plan(gpu, spec->points, vc_min(lines, w->lines), spec->is_single, &w->plan);
 }
 
 static vicinal_status run_part(void *state, const vc_grid *piece) {
@@ -115,18 +115,18 @@ static vicinal_status run_part(void *state, const vc_grid *piece) {
     const vc_box *box = &piece->targets[0].box;
     const vc_part whole = context->part;
     piece_work w = {
-        .job = {piece->source, piece->targets[0], p->rule, vc_lines_of(&p->rule, box), p->peak}};
+        .job = {piece->source, piece->targets[0], p->spec, vc_lines_of(&p->spec, box), p->peak}};
     pool scratch = {NULL, 0};
     w.lines = box->layers * w.job.lines.lines;
-    VC_TRY(p->rule.form == VC_BY_FFT ? plan_batches(gpu, &w) : VICINAL_OK);
+    VC_TRY(p->spec.form == VC_BY_FFT ? plan_batches(gpu, &w) : VICINAL_OK);
     hand_out(&w, &scratch);
     VC_TRY(vc_gpu_scratch(gpu, scratch.used, &scratch.start));
     scratch.used = 0;
     hand_out(&w, &scratch);
     context->part.share = 0;
-    VC_TRY(vc_is_centered(&p->rule) ? vc_find_centers(gpu, &w.job, w.partial) : VICINAL_OK);
+    VC_TRY(vc_is_centered(&p->spec) ? vc_find_centers(gpu, &w.job, w.partial) : VICINAL_OK);
     context->part = whole;
-    if (p->rule.form != VC_BY_FFT) {
+    if (p->spec.form != VC_BY_FFT) {
         return vc_filter_lines(gpu, &w.job);
     }
     /* The last batch overlaps the one before, so that cuFFT reads no line that is left over. */
@@ -141,30 +141,30 @@ static vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece) {
     return vc_grid_in_parts(vc_gpu_context(gpu), piece, run_part, gpu);
 }
 
-static vicinal_status place_tables(vc_gpu *gpu, vc_signal_rule *rule) {
-    const size_t size = rule->is_single ? 4 : 8;
-    const size_t weights = rule->sines ? ((size_t)rule->reach + 1) * size : 0;
-    const size_t results = (size_t)vc_ceil_div(rule->length, rule->decimation);
-    const size_t bins = rule->bin_gains ? (size_t)(rule->last_bin - rule->first_bin + 1) : 0;
-    vc_gpu_table tables[] = {{rule->sines, weights, NULL},
-                             {rule->cosines, weights, NULL},
-                             {rule->phases, rule->phases ? 2 * results * size : 0, NULL},
-                             {rule->gains, rule->gains ? results * size : 0, NULL},
-                             {rule->bin_gains, bins * size, NULL}};
+static vicinal_status place_tables(vc_gpu *gpu, vc_signal_spec *spec) {
+    const size_t size = spec->is_single ? 4 : 8;
+    const size_t weights = spec->sines ? ((size_t)spec->reach + 1) * size : 0;
+    const size_t results = (size_t)vc_ceil_div(spec->length, spec->decimation);
+    const size_t bins = spec->bin_gains ? (size_t)(spec->last_bin - spec->first_bin + 1) : 0;
+    vc_gpu_table tables[] = {{spec->sines, weights, NULL},
+                             {spec->cosines, weights, NULL},
+                             {spec->phases, spec->phases ? 2 * results * size : 0, NULL},
+                             {spec->gains, spec->gains ? results * size : 0, NULL},
+                             {spec->bin_gains, bins * size, NULL}};
     VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));
-    rule->sines = tables[0].device;
-    rule->cosines = tables[1].device;
-    rule->phases = tables[2].device;
-    rule->gains = tables[3].device;
-    rule->bin_gains = tables[4].device;
+    spec->sines = tables[0].device;
+    spec->cosines = tables[1].device;
+    spec->phases = tables[2].device;
+    spec->gains = tables[3].device;
+    spec->bin_gains = tables[4].device;
     return VICINAL_OK;
 }
 
 static vicinal_status read_peak(vc_gpu *gpu, const pass *p) {
-    const vicinal_type type = p->rule.is_single ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
+    const vicinal_type type = p->spec.is_single ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
     char cell[sizeof(double)];
     VC_TRY(vc_gpu_read(gpu, cell, p->peak, sizeof cell));
-    *p->rule.found_peak = vc_bits_value(vc_read_bits(cell, vc_type_size(type)), type);
+    *p->spec.found_peak = vc_bits_value(vc_read_bits(cell, vc_type_size(type)), type);
     return VICINAL_OK;
 }
 
@@ -173,23 +173,23 @@ vicinal_status vc_signal_cuda(vc_gpu *gpu, const vc_grid *grid) {
     static const vc_grid_paths piecewise = {.cuda = run_piece};
     static const char *const names[] = {"signal_fir", "signal_cufft", "signal_iq"};
     vicinal_context *context = vc_gpu_context(gpu);
-    pass p = {*(const vc_signal_rule *)grid->plan, NULL};
+    pass p = {*(const vc_signal_spec *)grid->plan, NULL};
     vc_grid each = *grid;
     each.paths = &piecewise;
     each.plan = &p;
-    context->report.kernel = names[p.rule.form];
-    VC_TRY(place_tables(gpu, &p.rule));
-    if (p.rule.result == VC_LEVELS && isnan(p.rule.reference)) {
+    context->report.kernel = names[p.spec.form];
+    VC_TRY(place_tables(gpu, &p.spec));
+    if (p.spec.result == VC_LEVELS && isnan(p.spec.reference)) {
         const vc_part whole = context->part;
         VC_TRY(vc_gpu_word(gpu, &p.peak));
-        p.rule.result = VC_PEAK;
+        p.spec.result = VC_PEAK;
         each.target_place = VC_NOT_COPIED;
         context->part = vc_subpart(whole, 0, 2);
         VC_TRY(vc_gpu_stream(gpu, &each));
-        if (p.rule.found_peak) {
+        if (p.spec.found_peak) {
             return read_peak(gpu, &p);
         }
-        p.rule.result = VC_LEVELS;
+        p.spec.result = VC_LEVELS;
         each.target_place = grid->target_place;
         context->part = vc_subpart(whole, 1, 2);
     }

@@ -5,16 +5,16 @@
 #include "engine/cuda/gpu.h"
 #include "ops/signal/arithmetic.h"
 
-/* The rule's tables lie on the device. */
+/* The spec's tables lie on the device. */
 typedef struct vc_signal_job {
     vc_source source;
     vc_target target;
-    vc_signal_rule rule;
+    vc_signal_spec spec;
     vc_lines lines;
     void *peak; /* the largest envelope so far, in the call's precision; or NULL */
 } vc_signal_job;
 
-/* Writes the rule's centers. `partial` has room for two doubles for each block of each line. */
+/* Writes the spec's centers. `partial` has room for two doubles for each block of each line. */
 VC_EXTERN vicinal_status vc_find_centers(vc_gpu *gpu, const vc_signal_job *job, double *partial);
 
 /* The FIR form, and IQ or an envelope as input. */

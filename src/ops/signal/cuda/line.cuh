@@ -59,17 +59,17 @@ template <class real> struct Samples {
     real origin = 0, mean = 0;
 
     __device__ __forceinline__ Samples(const vc_signal_job &job, const LinePlace &at)
-        : source(job.source), axis(job.rule.along_rows ? job.source.y : job.source.x) {
-        const bool down = job.rule.along_rows;
+        : source(job.source), axis(job.spec.along_rows ? job.source.y : job.source.x) {
+        const bool down = job.spec.along_rows;
         const int64_t row = down ? 0 : at.line - source.y.first;
         const int64_t col = down ? at.line - source.x.first : 0;
-        first = vc_plane_at(&source.cells, at.layer, row, col);
+        first = vc_cell_at(&source.cells, at.layer, row, col);
         stride = down ? source.cells.row_stride : source.cells.col_stride;
-        mask = source.mask.data ? vc_plane_at(&source.mask, at.layer, row, col) : nullptr;
+        mask = source.mask.data ? vc_cell_at(&source.mask, at.layer, row, col) : nullptr;
         mask_stride = down ? source.mask.row_stride : source.mask.col_stride;
-        if (job.rule.centers) {
-            origin = ((const real *)job.rule.centers)[2 * at.index];
-            mean = ((const real *)job.rule.centers)[2 * at.index + 1];
+        if (job.spec.centers) {
+            origin = ((const real *)job.spec.centers)[2 * at.index];
+            mean = ((const real *)job.spec.centers)[2 * at.index + 1];
         }
     }
 
@@ -177,14 +177,14 @@ template <class real> struct Results {
     real peak = 0, reference;
 
     __device__ __forceinline__ Results(const vc_signal_job &job, const LinePlace &at)
-        : job(job), zero(vc_result_at(&job.rule, &job.target, at.layer, at.line, 0)),
-          stride(job.rule.along_rows ? job.target.cells.row_stride : job.target.cells.col_stride),
-          reference(job.rule.result == VC_LEVELS && job.peak ? *(const real *)job.peak
-                                                             : (real)job.rule.reference) {}
+        : job(job), zero(vc_result_at(&job.spec, &job.target, at.layer, at.line, 0)),
+          stride(job.spec.along_rows ? job.target.cells.row_stride : job.target.cells.col_stride),
+          reference(job.spec.result == VC_LEVELS && job.peak ? *(const real *)job.peak
+                                                             : (real)job.spec.reference) {}
 
     __device__ __forceinline__ bool is_skipped(int64_t i) const {
-        return job.rule.skipped &&
-               (i < job.rule.skipped || i >= job.rule.length - job.rule.skipped);
+        return job.spec.skipped &&
+               (i < job.spec.skipped || i >= job.spec.length - job.spec.skipped);
     }
 
     /* Below, value k belongs to the sample i + k·step, and the first `count` values exist. */
@@ -213,46 +213,46 @@ template <class real> struct Results {
     template <int K>
     __device__ __forceinline__ void put_pairs(int64_t i, int step, int count, real (&re)[K],
                                               real (&im)[K]) const {
-        const vc_signal_rule &rule = job.rule;
+        const vc_signal_spec &spec = job.spec;
         clear_skipped(i, step, re);
         clear_skipped(i, step, im);
-        if (rule.result == VC_ANALYTIC) {
+        if (spec.result == VC_ANALYTIC) {
             store<Pair<real>, K>(i, step, count, [&](int k) { return Pair<real>{re[k], im[k]}; });
             return;
         }
-        int64_t n = (uint64_t)i / (uint64_t)rule.decimation;
-        int64_t rest = i - n * rule.decimation;
-        const int whole_steps = step / (int)vc_min(rule.decimation, step + 1);
+        int64_t n = (uint64_t)i / (uint64_t)spec.decimation;
+        int64_t rest = i - n * spec.decimation;
+        const int whole_steps = step / (int)vc_min(spec.decimation, step + 1);
 #pragma unroll
         for (int k = 0; k < K; k++) {
             if (rest == 0 && k < count) {
                 real z[2];
-                Math<real>::rotate(re[k], im[k], (const real *)rule.phases + 2 * n, z);
+                Math<real>::rotate(re[k], im[k], (const real *)spec.phases + 2 * n, z);
                 *(Pair<real> *)(zero + n * stride) = {z[0], z[1]};
             }
-            rest += step - whole_steps * rule.decimation;
-            n += whole_steps + (rest >= rule.decimation);
-            rest -= rest >= rule.decimation ? rule.decimation : 0;
+            rest += step - whole_steps * spec.decimation;
+            n += whole_steps + (rest >= spec.decimation);
+            rest -= rest >= spec.decimation ? spec.decimation : 0;
         }
     }
 
     template <int K>
     __device__ __forceinline__ void put_envelopes(int64_t i, int step, int count,
                                                   real (&values)[K]) {
-        const vc_signal_rule &rule = job.rule;
+        const vc_signal_spec &spec = job.spec;
         clear_skipped(i, step, values);
-        if (rule.result == VC_ENVELOPE) {
+        if (spec.result == VC_ENVELOPE) {
             store<real, K>(i, step, count, [&](int k) { return values[k]; });
             return;
         }
-        if (rule.gains) {
+        if (spec.gains) {
 #pragma unroll
             for (int k = 0; k < K; k++) {
-                values[k] *= k < count ? __ldg((const real *)rule.gains + i + k * step) : 1;
+                values[k] *= k < count ? __ldg((const real *)spec.gains + i + k * step) : 1;
             }
         }
-        if (rule.result == VC_LEVELS) {
-            const real slope = (real)rule.slope;
+        if (spec.result == VC_LEVELS) {
+            const real slope = (real)spec.slope;
             store<uint8_t, K>(i, step, count, [&](int k) {
                 return Math<real>::level_of(values[k], reference, slope);
             });
@@ -267,7 +267,7 @@ template <class real> struct Results {
     template <int K>
     __device__ __forceinline__ void put(int64_t i, int step, int count, real (&re)[K],
                                         real (&im)[K]) {
-        if (vc_has_complex_results(&job.rule)) {
+        if (vc_has_complex_results(&job.spec)) {
             put_pairs(i, step, count, re, im);
         } else {
             take_magnitudes(re, im);
@@ -277,7 +277,7 @@ template <class real> struct Results {
 
     __device__ __forceinline__ void end() {
         using Bits = std::conditional_t<sizeof(real) == 4, unsigned, unsigned long long>;
-        if (job.rule.result == VC_PEAK) {
+        if (job.spec.result == VC_PEAK) {
             peak = vc_warp_reduce(peak, [](real a, real b) { return a > b ? a : b; });
             const Bits bits =
                 sizeof(real) == 4 ? vc_float_bits((float)peak) : (Bits)vc_double_bits(peak);
@@ -290,7 +290,7 @@ template <class real> struct Results {
 
 /* Of one operation. */
 inline double real_cost(vc_gpu *gpu, const vc_signal_job &job) {
-    return job.rule.is_single ? 1 : vc_gpu_limits(gpu)->fp64_cost;
+    return job.spec.is_single ? 1 : vc_gpu_limits(gpu)->fp64_cost;
 }
 
 inline double result_cost(vc_gpu *gpu, const vc_signal_job &job) {
