@@ -7,6 +7,17 @@ function(add_program_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+# A test of what the library keeps private is linked with its objects.
+function(add_inner_test name)
+  add_executable(${name} ${ARGN} ${objects})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE $<$<BOOL:${have_cuda}>:VC_HAVE_CUDA>)
+  target_include_directories(${name} PRIVATE include src)
+  target_link_libraries(${name} PRIVATE ${runtime} pthread m dl rt)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 add_program_test(test_api tests/c/test_api.c)
 add_program_test(test_context tests/c/test_context.c)
 add_program_test(example_habitat examples/habitat.c)

@@ -84,15 +84,20 @@ VICINAL_API vicinal_status vicinal_context_set_isa(vicinal_context *context, con
  * slowness of float64); NULL or "" lifts the cap. A new context takes it from VICINAL_GPU_CAP. */
 VICINAL_API vicinal_status vicinal_context_set_gpu_cap(vicinal_context *context, const char *cap);
 
+/* Has messages spell options as the command's flags, such as --cell-size, and not as keywords. */
+VICINAL_API void vicinal_context_spell_flags(vicinal_context *context, bool as_flags);
+
 /* What the last call did. Later releases may add fields at the end. */
 typedef struct vicinal_report {
     const char *device;    /* "reference", "cpu" or "cuda:N" */
-    const char *kernel;    /* the method, such as "habitat_bounds" */
+    const char *kernel;    /* the method, such as "habitat_bounds"; several are joined by + */
     const char *isa;       /* the SIMD level, on the CPU */
-    const char *warning;   /* why "auto" left a GPU unused (given once), or NULL */
+    const char *warning;   /* the first of `warnings`, or NULL */
     int64_t launches;      /* GPU launches */
     double longest_launch; /* in seconds; measured only under a GPU cap */
     int64_t verified;      /* cells compared with the reference */
+    const char *const *warnings;
+    int64_t warning_count;
 } vicinal_report;
 
 /* Valid until the context's next call. */

@@ -58,7 +58,11 @@ static bool run_line(cli_run *run, int count, char **arguments) {
         return true;
     }
     run->context = vicinal_context_create(NULL);
-    return run->context ? run->command->run(run) : IO_FAIL(&run->error, "out of memory");
+    if (!run->context) {
+        return IO_FAIL(&run->error, "out of memory");
+    }
+    vicinal_context_spell_flags(run->context, true);
+    return run->command->run(run);
 }
 
 int main(int count, char **arguments) {

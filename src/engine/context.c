@@ -5,7 +5,6 @@
 #include "engine/pool.h"
 #include "engine/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <vicinal/system.h>
@@ -13,13 +12,6 @@
 
 #define MAX_THREADS 4096
 #define PROGRESS_INTERVAL 0.05
-
-void vc_set_error(vicinal_context *context, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(context->error, sizeof context->error, format, arguments);
-    va_end(arguments);
-}
 
 void *vc_allocate(vicinal_context *context, size_t bytes) {
     const vicinal_allocator *allocator = &context->allocator;
@@ -111,19 +103,12 @@ void vicinal_context_destroy(vicinal_context *context) {
         vc_kept_release(context, &context->rules);
         vc_release(context, context->scratch.allocation);
         vc_release(context, context->planes.allocation);
+        vc_release(context, context->plan);
         for (int i = 0; i < VC_STORES; i++) {
             vc_release(context, context->stores[i].allocation);
         }
         vc_release(context, context);
     }
-}
-
-const char *vicinal_context_error(const vicinal_context *context) {
-    return context ? context->error : "context is NULL";
-}
-
-const vicinal_report *vicinal_context_report(const vicinal_context *context) {
-    return &context->report;
 }
 
 vicinal_status vicinal_context_set_device(vicinal_context *context, const char *device) {
@@ -217,9 +202,13 @@ vicinal_status vc_begin_call(vicinal_context *context) {
                                context->isa_error[0] ? context->isa_error : context->gpu_cap_error);
     }
     context->error[0] = '\0';
-    context->report = (vicinal_report){.device = "", .kernel = "", .isa = ""};
-    context->progress_due = fmin(context->progress_due, 0);
     context->part = (vc_part){0, 1};
+    if (!context->is_in_call) {
+        context->report = (vicinal_report){.device = "", .kernel = "", .isa = ""};
+        memset((void *)context->methods, 0, sizeof context->methods);
+        context->progress_due = fmin(context->progress_due, 0);
+        context->step = (vc_part){0, 1};
+    }
     return VICINAL_OK;
 }
 
@@ -255,8 +244,9 @@ vicinal_status vc_poll(vicinal_context *context, double done) {
         context->progress_due = now + PROGRESS_INTERVAL;
     } else if (now >= context->progress_due) {
         context->progress_due = context->progress_due < 0 ? -1 : now + PROGRESS_INTERVAL;
+        const double of_step = context->part.start + context->part.share * done;
         if (!context->progress(context->progress_user,
-                               context->part.start + context->part.share * done)) {
+                               context->step.start + context->step.share * of_step)) {
             return VC_FAIL(context, VICINAL_ERROR_CANCELLED, "cancelled");
         }
     }

@@ -16,7 +16,11 @@ typedef enum vc_device {
 #define VC_ANY_GPU (-1)
 #define VC_MAX_GPUS 64
 #define VC_MESSAGE_SIZE 512
-#define VC_STORES 16
+#define VC_MOST_WARNINGS 8
+#define VC_MOST_METHODS 12
+
+/* Operations use the stores below VC_SETTLED_STORE, and the steps around them the last two. */
+enum { VC_SETTLED_STORE = 16, VC_VALID_COUNT_STORE, VC_STORES };
 
 /* Limits under which a GPU acts as a smaller one; 0 where there is none. */
 typedef struct vc_gpu_cap {
@@ -82,11 +86,29 @@ struct vicinal_context {
     bool auto_gpu_failed;
 
     vicinal_report report;
-    char report_device[24], warning[VC_MESSAGE_SIZE], error[VC_MESSAGE_SIZE];
+    char report_device[24], kernel[200], error[VC_MESSAGE_SIZE];
+    const char *methods[VC_MOST_METHODS]; /* that have run in this call; the rest are NULL */
+    const char *warnings[VC_MOST_WARNINGS];
+    char warning_texts[VC_MOST_WARNINGS][VC_MESSAGE_SIZE];
+    bool spells_flags;
+
+    /* Within vicinal_call, each entry point adds to one report, and is one step of the progress. */
+    bool is_in_call;
+    vc_part step;
+    struct vicinal_plan *plan; /* what vicinal_describe gave last, or NULL */
 };
 
 VC_EXTERN void vc_set_error(vicinal_context *context, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Adds a warning to the call's report, unless it is there already. Both functions spell the options
+ * in a format as base/spelling.h describes. */
+VC_EXTERN void vc_warn(vicinal_context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Records that a method has computed results, for the report's `kernel`. Any thread may call it,
+ * and `name` must be a constant. */
+VC_EXTERN void vc_note_method(vicinal_context *context, const char *name);
 
 /* Records a message and gives `status`. */
 #define VC_FAIL(context, status, ...) (vc_set_error(context, __VA_ARGS__), (status))

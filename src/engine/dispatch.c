@@ -60,9 +60,7 @@ static vicinal_status run_where_best(vicinal_context *context, const vc_job *job
         if (!may_retry(context, job, status)) {
             return status;
         }
-        snprintf(context->warning, sizeof context->warning, "using the CPU: %.480s",
-                 context->error);
-        context->report.warning = context->warning;
+        vc_warn(context, "using the CPU: %s", context->error);
         context->error[0] = '\0';
         context->part = part;
     }

@@ -55,8 +55,8 @@ vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target,
     return VC_FAIL(
         context, VICINAL_ERROR_MISMATCH,
         "verify failed at row %lld, column %lld: %s on %s gave %.17g, the reference %.17g",
-        (long long)cell->row, (long long)cell->col, context->report.kernel, context->report.device,
-        vc_cell_value(found, type), vc_cell_value(expected, type));
+        (long long)cell->row, (long long)cell->col, vicinal_context_report(context)->kernel,
+        context->report.device, vc_cell_value(found, type), vc_cell_value(expected, type));
 }
 
 static vicinal_status check_cell(vicinal_context *context, const vc_grid *grid,

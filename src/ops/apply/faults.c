@@ -71,27 +71,27 @@ vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_grid *gri
     case VC_FAULT_INEXACT:
         return VC_BAD_ARGUMENT(
             context,
-            "the rule returns %s at %s, which %s cannot hold: pass a dtype that "
+            "the rule returns %s at %s, which %s cannot hold: pass a --dtype that "
             "can, such as float32, or name %s itself to have such values cut to fit",
             value.text, cell.text, vicinal_type_name(type), vicinal_type_name(type));
     case VC_FAULT_NODATA:
         return VC_BAD_ARGUMENT(
             context,
             "the rule returns %s at %s, a valid result that would become the NoData %s: pass "
-            "another result_nodata or dtype, or return NODATA if the cell is to be missing",
+            "another --result-nodata or --dtype, or return NODATA if the cell is to be missing",
             value.text, cell.text,
             name_value(vc_bits_value(plan->values.result_nodata, type)).text);
     case VC_FAULT_UNMARKED:
         return VC_FAIL(context, VICINAL_ERROR_ROOM,
                        "the rule's result is missing at %s, and this %s result has no NoData to "
-                       "mark it: pass result_nodata%s, or a float dtype",
+                       "mark it: pass --result-nodata%s, or a float --dtype",
                        cell.text, vicinal_type_name(type),
-                       type == VICINAL_BOOL ? " with an integer dtype" : "");
+                       type == VICINAL_BOOL ? " with an integer --dtype" : "");
     default:
         return VC_BAD_ARGUMENT(context,
                                "the rule reads a missing cell at %s, and each step would widen the "
-                               "hole: test cells with valid(dy, dx), or pass missing=\"spread\" to "
-                               "allow that, or missing=\"raw\" to read them as they are stored",
+                               "hole: test cells with valid(dy, dx), or pass --missing=spread to "
+                               "allow that, or --missing=raw to read them as they are stored",
                                cell.text);
     }
 }

@@ -92,7 +92,7 @@ static vicinal_status take_result_nodata(vicinal_context *context, const vc_grid
         plan->values.result_nodata = vc_value_bits(NAN, type);
     } else if (policy->can_mark) {
         if (!vc_number_bits(nodata, type, &plan->values.result_nodata)) {
-            return VC_BAD_ARGUMENT(context, "result_nodata is not a value of %s",
+            return VC_BAD_ARGUMENT(context, "--result-nodata is not a value of %s",
                                    vicinal_type_name(type));
         }
         policy->has_result_nodata = true;
@@ -100,7 +100,7 @@ static vicinal_status take_result_nodata(vicinal_context *context, const vc_grid
     }
     return plan->text->nodata_line && !policy->can_mark
                ? vc_rule_blame(context, plan->text, plan->text->nodata_line,
-                               "a %s result has no NODATA unless result_nodata gives one",
+                               "a %s result has no NODATA unless --result-nodata gives one",
                                vicinal_type_name(type))
                : VICINAL_OK;
 }

@@ -37,7 +37,7 @@ vicinal_status vc_begin_reading(vicinal_context *context, vc_source *source, vic
     }
     if (zero == VICINAL_ZERO_GRAIN && vc_number_label(nodata, &label) && label == 0) {
         return VC_BAD_ARGUMENT(context, "0 cannot be both a grain and the NoData: if it is a "
-                                        "grain, pass nodata=\"none\" (--nodata none)");
+                                        "grain, pass --nodata=none");
     }
     vc_source_set_nodata(source, nodata);
     *reading = (vc_reading){.marker = UINT32_MAX,
@@ -71,15 +71,14 @@ vicinal_status vc_settle_labels(vicinal_context *context, const vc_grains_plan *
     const bool has_missing = plan->keeps_missing && (found & VC_FOUND_MISSING);
     const bool has_inert_zero = plan->zero_is_inert && (found & VC_FOUND_ZERO);
     if (plan->refuses_zero && (found & VC_FOUND_ZERO)) {
-        return VC_BAD_ARGUMENT(context,
-                               "the labels hold 0: pass zero=\"grain\" (--zero grain) if it is a "
-                               "grain like any other, or zero=\"inert\" (--zero inert) if it marks "
-                               "pores, particles or the outside, which never move");
+        return VC_BAD_ARGUMENT(context, "the labels hold 0: pass --zero=grain if it is a "
+                                        "grain like any other, or --zero=inert if it marks "
+                                        "pores, particles or the outside, which never move");
     }
     if (has_missing && plan->needs_empty && !(found & VC_FOUND_ZERO)) {
         return VC_BAD_ARGUMENT(context,
                                "nothing can grow: no cell is empty (0), and missing cells never "
-                               "fill; to fill them, pass missing_as=0 (--missing-as 0)");
+                               "fill; to fill them, pass --missing-as=0");
     }
     if ((has_missing || plan->reading.zero_as) && (found & VC_FOUND_MARKER)) {
         return VC_BAD_ARGUMENT(context,

@@ -215,8 +215,8 @@ static vicinal_status begin_levels(call *c, const vicinal_view *input, const vic
     VC_TRY(take_levels(c, &o));
     if (o.input == VICINAL_INPUT_UNSAID && vc_survey_signs(&c->grid) == VICINAL_INPUT_ENVELOPE) {
         return VC_BAD_ARGUMENT(c->context,
-                               "no sample is negative, so these may be an envelope already: say "
-                               "input=\"envelope\", or input=\"rf\" for RF with an offset");
+                               "no sample is negative, so these may be an envelope already: pass "
+                               "--input=envelope, or --input=rf for RF with an offset");
     }
     return VICINAL_OK;
 }

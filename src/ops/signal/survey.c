@@ -62,7 +62,7 @@ static vicinal_status measure(vicinal_context *context, const vc_grid *stretch, 
 static vc_cells line_from(const vc_cells *plane, bool down, int64_t lines, int64_t line,
                           int64_t first) {
     return (vc_cells){plane->data ? vc_cell_at(plane, line / lines, down ? first : line % lines,
-                                                down ? line % lines : first)
+                                               down ? line % lines : first)
                                   : NULL,
                       0, 0, down ? plane->row_stride : plane->col_stride};
 }
@@ -123,13 +123,11 @@ static void warn(vicinal_context *context, const vicinal_hilbert_options *o, dou
     char range[100] = "";
     snprintf(range, isnan(edges[0]) ? 0 : sizeof range, " (%.3g to %.3g%s)", edges[0], edges[1],
              o->fs > 0 ? "" : " fs");
-    snprintf(context->warning, sizeof context->warning,
-             "%.0f%% of the input's energy lies outside the passband of %lld taps%s: %s",
-             100 * lost, (long long)o->taps, range,
-             isnan(o->band_low) ? "remove it with band and fs, use more taps, or leave taps out "
-                                  "for the FFT form"
-                                : "check band and fs");
-    context->report.warning = context->warning;
+    vc_warn(context, "%.0f%% of the input's energy lies outside the passband of %lld taps%s: %s",
+            100 * lost, (long long)o->taps, range,
+            isnan(o->band_low) ? "remove it with band and fs, use more taps, or leave taps out "
+                                 "for the FFT form"
+                               : "check band and fs");
 }
 
 vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,

@@ -1,0 +1,58 @@
+#include "base/spelling.h"
+
+#include <stdio.h>
+
+#define MOST_BYTES 2048
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzT0123456789_-"
+#define VALUE_LETTERS NAME_LETTERS "+"
+
+void vc_format_message(char *message, size_t size, const char *format, va_list arguments) {
+    char marked[MOST_BYTES];
+    size_t used = 0;
+    for (const char *at = format; *at && used + 1 < sizeof marked; at++) {
+        const bool is_option = at[0] == '-' && at[1] == '-' && at[2] > ' ' && at[2] != '-';
+        marked[used++] = *(is_option ? VC_OPTION_MARK : at);
+        at += is_option;
+    }
+    marked[used] = '\0';
+    vsnprintf(message, size, marked, arguments);
+}
+
+static bool is_word(const char *value, int length, const char *word) {
+    return (size_t)length == strlen(word) && strncmp(value, word, (size_t)length) == 0;
+}
+
+/* Writes the option that begins at `text`, and gives the text after it. */
+static const char *spell_option(const char *text, bool as_flags, char *to, size_t room) {
+    const int length = (int)strspn(text, NAME_LETTERS);
+    const char *value = text + length + (text[length] == '=');
+    const int digits = text[length] == '=' ? (int)strspn(value, VALUE_LETTERS) : 0;
+    const bool is_switch = is_word(value, digits, "True");
+    const char *quote = as_flags || is_switch || *value <= '9' ? "" : "\"";
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", length, text);
+    for (char *at = name; *at; at++) {
+        *at = (char)(*at != '-' && *at != '_' ? *at : as_flags ? '-' : '_');
+    }
+    if (digits == 0 || (is_switch && as_flags)) {
+        snprintf(to, room, "%s%s", as_flags ? "--" : "", name);
+        return digits ? value + digits : text + length;
+    }
+    snprintf(to, room, "%s%s%c%s%.*s%s", as_flags ? "--" : "", name, as_flags ? ' ' : '=', quote,
+             digits, value, quote);
+    return value + digits;
+}
+
+void vc_respell(char *message, size_t size, bool as_flags) {
+    char spelled[MOST_BYTES];
+    size_t used = 0;
+    for (const char *at = message; *at && used + 1 < sizeof spelled;) {
+        if (*at == *VC_OPTION_MARK) {
+            at = spell_option(at + 1, as_flags, spelled + used, sizeof spelled - used);
+            used += strlen(spelled + used);
+        } else {
+            spelled[used++] = *at++;
+        }
+    }
+    snprintf(message, size, "%.*s", (int)used, spelled);
+}
