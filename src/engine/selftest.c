@@ -1,5 +1,6 @@
 /* Each path computes a trial's whole output. The first is held against the reference on as many
- * cells as time allows, and the others against the first on every byte, gaps included. */
+ * cells as time allows, and the others against the first on every byte, gaps included.
+ * After the seeded cases come as many fixed ones as it takes to reach each of the methods. */
 #include "engine/selftest.h"
 
 #include "engine/view.h"
@@ -8,6 +9,8 @@
 
 #define POISON 0xa5
 #define REFERENCE_READS 1e6
+#define MOST_SEEKING_CASES 300 /* for one method */
+#define NAME_SIZE 48
 
 typedef struct path {
     const char *name;
@@ -43,7 +46,37 @@ typedef struct harness {
     vc_sample sample;
     outputs first, other;
     const char *failed_path;
+    uint64_t reached[2]; /* on the CPU and the GPU: a bit for each of the test's methods */
+    char sought[NAME_SIZE];
 } harness;
+
+/* Copies one of a test's methods on the CPU or the GPU. False past the last. */
+static bool name_method(const vc_selftest *test, bool on_gpu, int index, char name[NAME_SIZE]) {
+    const char *list = on_gpu ? test->gpu_methods : test->cpu_methods;
+    list = list ? list : "";
+    for (int i = 0; i < index && *list; i++) {
+        list += strcspn(list, " ");
+        list += *list == ' ';
+    }
+    snprintf(name, NAME_SIZE, "%.*s", (int)strcspn(list, " "), list);
+    return *name;
+}
+
+static vicinal_status note_reached(harness *h, bool on_gpu) {
+    for (int i = 0; i < VC_MOST_METHODS && h->context->methods[i]; i++) {
+        const char *method = h->context->methods[i];
+        char name[NAME_SIZE];
+        int index = 0;
+        while (name_method(h->test, on_gpu, index, name) && strcmp(name, method) != 0) {
+            index++;
+        }
+        if (!*name) {
+            return VC_FAIL(h->context, VICINAL_ERROR_MISMATCH, "the test does not list %s", method);
+        }
+        h->reached[on_gpu] |= 1ULL << index;
+    }
+    return VICINAL_OK;
+}
 
 static vicinal_status create_outputs(harness *h, vc_random random, outputs *made) {
     const vc_trial *trial = &h->sample.trial;
@@ -128,6 +161,7 @@ static vicinal_status run_trial(harness *h) {
     vc_trial *trial = &h->sample.trial;
     VC_TRY(vc_sample_create(context, &h->random, h->test->usual_type, &h->sample));
     trial->variant = h->test->variant;
+    trial->sought = h->sought;
     h->test->prepare(trial);
     trial->output_rows = trial->output_rows ? trial->output_rows : trial->input.rows;
     trial->output_cols = trial->output_cols ? trial->output_cols : trial->input.cols;
@@ -145,6 +179,7 @@ static vicinal_status run_trial(harness *h) {
         context->memory = i > 0 && vc_random_one_in(&h->random, 4) ? 300 << 10 : 0;
         h->failed_path = paths[i].name;
         VC_TRY(run_box(h, i == 0 ? &h->first : &h->other, &whole));
+        VC_TRY(note_reached(h, paths[i].device == VC_DEVICE_CUDA));
         if (!trial->is_approximate) {
             VC_TRY(i == 0 ? compare_with_reference(h, &whole) : compare(h, &whole, paths[i].name));
         }
@@ -176,6 +211,22 @@ static vicinal_status run_case(harness *h, uint64_t seed, int index) {
     return status;
 }
 
+static vicinal_status seek_methods(harness *h, bool on_gpu, const vicinal_context *before) {
+    for (int index = 0; name_method(h->test, on_gpu, index, h->sought); index++) {
+        for (int i = 0; !(h->reached[on_gpu] >> index & 1); i++) {
+            if (i == MOST_SEEKING_CASES) {
+                return VC_FAIL(h->context, VICINAL_ERROR_MISMATCH,
+                               "%s: no case reached %s on the %s", h->test->name, h->sought,
+                               on_gpu ? "GPU" : "CPU");
+            }
+            VC_TRY(before->progress && !before->progress(before->progress_user, 1)
+                       ? VC_FAIL(h->context, VICINAL_ERROR_CANCELLED, "cancelled")
+                       : run_case(h, 0, i));
+        }
+    }
+    return VICINAL_OK;
+}
+
 vicinal_status vc_selftest_run(vicinal_context *context, const vc_selftest *test, uint64_t seed,
                                int cases, vicinal_selftest_listener listener, void *user) {
     const vicinal_context before = *context;
@@ -193,6 +244,9 @@ vicinal_status vc_selftest_run(vicinal_context *context, const vc_selftest *test
         status = before.progress && !before.progress(before.progress_user, (double)i / cases)
                      ? VC_FAIL(context, VICINAL_ERROR_CANCELLED, "cancelled")
                      : run_case(&h, seed, i);
+    }
+    for (int side = 0; side < 2 && status == VICINAL_OK; side++) {
+        status = (side ? on_gpu : h.uses[0]) ? seek_methods(&h, side, &before) : VICINAL_OK;
     }
     context->progress = before.progress;
     context->device = before.device;

@@ -15,6 +15,7 @@ typedef struct vc_trial {
     double typical;      /* a value that many cells are near */
     uint64_t seed;       /* for the options */
     const void *variant; /* the test's */
+    const char *sought;  /* a method that no case has reached yet, to steer toward; or "" */
 
     /* The operation's `prepare` sets these. */
     vicinal_type output_types[VC_MAX_OUTPUTS];
@@ -33,6 +34,9 @@ typedef struct vc_selftest {
     vicinal_status (*run)(vicinal_context *context, const vc_trial *trial,
                           const vicinal_view *outputs);
     const void *variant; /* for tests that share their functions; or NULL */
+    /* The names that `run` may pass to vc_note_method on each side, parted by blanks. The test
+     * fails unless it reaches all of them, and no other. */
+    const char *cpu_methods, *gpu_methods;
 } vc_selftest;
 
 VC_EXTERN vicinal_status vc_selftest_run(vicinal_context *context, const vc_selftest *test,

@@ -108,4 +108,5 @@ vicinal_status vc_apply_check_compilers(vicinal_context *context) {
     return status;
 }
 
-const vc_selftest vc_apply_selftest = {"apply", VICINAL_FLOAT32, prepare, run, NULL};
+const vc_selftest vc_apply_selftest = {
+    .name = "apply", .usual_type = VICINAL_FLOAT32, .prepare = prepare, .run = run};

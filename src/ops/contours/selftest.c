@@ -237,6 +237,9 @@ static vicinal_status run_evolve(vicinal_context *context, const vc_trial *trial
     return end_digest(&d, status, outputs);
 }
 
-const vc_selftest vc_trace_selftest = {"trace", VICINAL_UINT8, prepare_trace, run_trace, NULL};
-const vc_selftest vc_simplify_selftest = {"simplify", 0, prepare_digest, run_simplify, NULL};
-const vc_selftest vc_evolve_selftest = {"evolve", 0, prepare_digest, run_evolve, NULL};
+const vc_selftest vc_trace_selftest = {
+    .name = "trace", .usual_type = VICINAL_UINT8, .prepare = prepare_trace, .run = run_trace};
+const vc_selftest vc_simplify_selftest = {
+    .name = "simplify", .prepare = prepare_digest, .run = run_simplify};
+const vc_selftest vc_evolve_selftest = {
+    .name = "evolve", .prepare = prepare_digest, .run = run_evolve};

@@ -129,6 +129,9 @@ static vicinal_status run_gray(vicinal_context *context, const vc_trial *trial,
     return vicinal_gray(context, &trial->input, trial->channel_stride, outputs);
 }
 
-const vc_selftest vc_sobel_selftest = {"sobel", VICINAL_UINT8, prepare_sobel, run_sobel, NULL};
-const vc_selftest vc_canny_selftest = {"canny", VICINAL_UINT8, prepare_canny, run_canny, NULL};
-const vc_selftest vc_gray_selftest = {"gray", VICINAL_UINT8, prepare_gray, run_gray, NULL};
+const vc_selftest vc_sobel_selftest = {
+    .name = "sobel", .usual_type = VICINAL_UINT8, .prepare = prepare_sobel, .run = run_sobel};
+const vc_selftest vc_canny_selftest = {
+    .name = "canny", .usual_type = VICINAL_UINT8, .prepare = prepare_canny, .run = run_canny};
+const vc_selftest vc_gray_selftest = {
+    .name = "gray", .usual_type = VICINAL_UINT8, .prepare = prepare_gray, .run = run_gray};

@@ -206,9 +206,11 @@ vicinal_status vc_try_focal(vicinal_context *context, const vc_trial *trial,
     return vicinal_focal(context, &trial->input, outputs, c.stat, &c.drawn.window, &c.options);
 }
 
-const vc_selftest vc_habitat_selftest = {"habitat", 0, prepare_habitat, run_habitat, NULL};
+const vc_selftest vc_habitat_selftest = {
+    .name = "habitat", .prepare = prepare_habitat, .run = run_habitat};
 static const vc_focal_variant sums = {
     5,
     {VICINAL_STAT_SUM, VICINAL_STAT_SUM, VICINAL_STAT_MEAN, VICINAL_STAT_MEAN, VICINAL_STAT_COUNT},
     NULL};
-const vc_selftest vc_focal_selftest = {"focal", 0, vc_prepare_focal, vc_try_focal, &sums};
+const vc_selftest vc_focal_selftest = {
+    .name = "focal", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &sums};

@@ -207,10 +207,15 @@ static vicinal_status run_color(vicinal_context *context, const vc_trial *trial,
     return vicinal_color_grains_with(context, &trial->input, outputs, trial->seed % 3, &options);
 }
 
-const vc_selftest vc_nucleate_selftest = {"nucleate", VICINAL_UINT32, prepare_grains, run_nucleate,
-                                          NULL};
-const vc_selftest vc_grow_selftest = {"grow", VICINAL_UINT32, prepare_grow, run_grow, NULL};
-const vc_selftest vc_coarsen_selftest = {"coarsen", VICINAL_UINT32, prepare_grains, run_coarsen,
-                                         NULL};
-const vc_selftest vc_stats_selftest = {"stats", VICINAL_UINT32, prepare_stats, run_stats, NULL};
-const vc_selftest vc_color_selftest = {"color", VICINAL_UINT32, prepare_color, run_color, NULL};
+const vc_selftest vc_nucleate_selftest = {.name = "nucleate",
+                                          .usual_type = VICINAL_UINT32,
+                                          .prepare = prepare_grains,
+                                          .run = run_nucleate};
+const vc_selftest vc_grow_selftest = {
+    .name = "grow", .usual_type = VICINAL_UINT32, .prepare = prepare_grow, .run = run_grow};
+const vc_selftest vc_coarsen_selftest = {
+    .name = "coarsen", .usual_type = VICINAL_UINT32, .prepare = prepare_grains, .run = run_coarsen};
+const vc_selftest vc_stats_selftest = {
+    .name = "stats", .usual_type = VICINAL_UINT32, .prepare = prepare_stats, .run = run_stats};
+const vc_selftest vc_color_selftest = {
+    .name = "color", .usual_type = VICINAL_UINT32, .prepare = prepare_color, .run = run_color};

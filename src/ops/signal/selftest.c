@@ -169,6 +169,7 @@ static vicinal_status run_scan(vicinal_context *context, const vc_trial *trial,
     return vicinal_scan_convert(context, &trial->input, outputs, &probe);
 }
 
-const vc_selftest vc_signal_selftest = {"signal", VICINAL_FLOAT32, prepare_signal, run_signal,
-                                        NULL};
-const vc_selftest vc_scan_selftest = {"scan", VICINAL_UINT8, prepare_scan, run_scan, NULL};
+const vc_selftest vc_signal_selftest = {
+    .name = "signal", .usual_type = VICINAL_FLOAT32, .prepare = prepare_signal, .run = run_signal};
+const vc_selftest vc_scan_selftest = {
+    .name = "scan", .usual_type = VICINAL_UINT8, .prepare = prepare_scan, .run = run_scan};

@@ -42,4 +42,5 @@ const vc_focal_family vc_extremes_family = {
 
 static const vc_focal_variant extremes = {
     .count = 3, .stats = {VICINAL_STAT_MIN, VICINAL_STAT_MAX, VICINAL_STAT_RANGE}};
-const vc_selftest vc_extremes_selftest = {"extremes", 0, vc_prepare_focal, vc_try_focal, &extremes};
+const vc_selftest vc_extremes_selftest = {
+    .name = "extremes", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &extremes};

@@ -13,4 +13,5 @@ const vc_focal_family vc_moments_family = {.paths = {.reference = vc_moments_ref
                                            .cpu_cost = cpu_cost};
 
 static const vc_focal_variant variant = {2, {VICINAL_STAT_VAR, VICINAL_STAT_STD}, NULL};
-const vc_selftest vc_moments_selftest = {"moments", 0, vc_prepare_focal, vc_try_focal, &variant};
+const vc_selftest vc_moments_selftest = {
+    .name = "moments", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &variant};

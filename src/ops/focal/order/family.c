@@ -89,4 +89,5 @@ static const vc_focal_variant variant = {6,
                                           VICINAL_STAT_MAJORITY, VICINAL_STAT_MINORITY,
                                           VICINAL_STAT_VARIETY, VICINAL_STAT_SHANNON},
                                          NULL};
-const vc_selftest vc_order_selftest = {"order", 0, vc_prepare_focal, vc_try_focal, &variant};
+const vc_selftest vc_order_selftest = {
+    .name = "order", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &variant};

@@ -64,4 +64,5 @@ const vc_focal_family vc_shares_family = {
 
 static const vc_focal_variant shares = {
     .count = 2, .stats = {VICINAL_STAT_FRACTION, VICINAL_STAT_EDGE_DENSITY}};
-const vc_selftest vc_shares_selftest = {"shares", 0, vc_prepare_focal, vc_try_focal, &shares};
+const vc_selftest vc_shares_selftest = {
+    .name = "shares", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &shares};

@@ -58,5 +58,8 @@ static const vc_focal_variant variant = {5,
                                          {VICINAL_STAT_SUM, VICINAL_STAT_SUM, VICINAL_STAT_MEAN,
                                           VICINAL_STAT_MEAN, VICINAL_STAT_FRACTION},
                                          draw_weights};
-const vc_selftest vc_weighted_selftest = {"weighted", VICINAL_FLOAT32, vc_prepare_focal,
-                                          vc_try_focal, &variant};
+const vc_selftest vc_weighted_selftest = {.name = "weighted",
+                                          .usual_type = VICINAL_FLOAT32,
+                                          .prepare = vc_prepare_focal,
+                                          .run = vc_try_focal,
+                                          .variant = &variant};
