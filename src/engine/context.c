@@ -1,7 +1,7 @@
 #include "engine/context.h"
 
 #include "base/os.h"
-#include "engine/cuda/gpu.h"
+#include "engine/accelerator.h"
 #include "engine/pool.h"
 #include "engine/text.h"
 

@@ -1,6 +1,6 @@
 #include "engine/dispatch.h"
 
-#include "engine/cuda/driver.h"
+#include "engine/accelerator.h"
 
 #include <stdio.h>
 #include <vicinal/system.h>

@@ -1,5 +1,5 @@
 /* Running a grid's work on the path that the context chooses. */
-#include "engine/cuda/gpu.h"
+#include "engine/accelerator.h"
 #include "engine/dispatch.h"
 #include "engine/parts.h"
 

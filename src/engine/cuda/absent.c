@@ -1,6 +1,5 @@
 /* What stands in for this folder in a build without CUDA. */
-#include "engine/cuda/driver.h"
-#include "engine/cuda/gpu.h"
+#include "engine/accelerator.h"
 
 #include <vicinal/system.h>
 

@@ -2,7 +2,6 @@
 #include "engine/cuda/device.h"
 
 #include "base/os.h"
-#include "engine/cuda/driver.h"
 
 #include <stdio.h>
 #include <vicinal/system.h>

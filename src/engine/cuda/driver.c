@@ -1,7 +1,5 @@
 /* The calling thread's CUDA context. The runtime cannot ask for it or restore it without creating
  * one, so this uses the driver's own calls. */
-#include "engine/cuda/driver.h"
-
 #include "base/os.h"
 #include "engine/cuda/device.h"
 

@@ -1,8 +1,9 @@
-/* A context's hold on one GPU. No CUDA types appear here, so that any file may include it. */
+/* What operations use to work on a GPU. All work goes to the context's stream, in order. No CUDA
+ * types appear here, so that a file may include this header in a build without CUDA. */
 #ifndef VC_ENGINE_CUDA_GPU_H
 #define VC_ENGINE_CUDA_GPU_H
 
-#include "engine/grid.h"
+#include "engine/accelerator.h"
 
 /* What kernels are sized by. A cap on the context lowers it. */
 typedef struct vc_gpu_capacity {
@@ -13,39 +14,6 @@ typedef struct vc_gpu_capacity {
     double fp64_cost;             /* of one float64 operation */
     int architecture;             /* such as 90 */
 } vc_gpu_capacity;
-
-typedef struct vc_gpu vc_gpu;
-
-/* For the core. */
-
-/* Runs a grid on a GPU, wherever its arrays lie. */
-VC_EXTERN vicinal_status vc_gpu_run_grid(vicinal_context *context, int ordinal,
-                                         const vc_grid *grid);
-
-/* Lets host code work on a grid that lies on a GPU, through copies. It either only reads the
- * targets, or writes them. */
-VC_EXTERN vicinal_status vc_gpu_through_host(vicinal_context *context, int ordinal,
-                                             const vc_grid *grid, bool reads_targets,
-                                             vc_host_work *work);
-
-/* Runs any other work on a GPU. */
-typedef vicinal_status vc_gpu_job(vc_gpu *gpu, const void *argument);
-VC_EXTERN vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *work,
-                                    const void *argument);
-
-/* For vc_store_reserve and vc_copy_bytes. */
-VC_EXTERN vicinal_status vc_gpu_store(vicinal_context *context, int ordinal, int store,
-                                      size_t bytes, char **memory);
-VC_EXTERN vicinal_status vc_gpu_copy(vicinal_context *context, int ordinal, void *to,
-                                     const void *from, size_t bytes);
-
-/* Checks that memory said to lie on a GPU does. */
-VC_EXTERN vicinal_status vc_gpu_check_memory(vicinal_context *context, int ordinal,
-                                             const char *name, const void *memory);
-
-VC_EXTERN void vc_gpu_close_all(vicinal_context *context);
-
-/* For operations. All work goes to the context's stream, in order. */
 
 VC_EXTERN vicinal_context *vc_gpu_context(const vc_gpu *gpu);
 VC_EXTERN const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu);
