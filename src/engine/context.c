@@ -1,3 +1,4 @@
+/* Creating and configuring a context, its host memory, and what every call begins with. */
 #include "engine/context.h"
 
 #include "base/os.h"
@@ -85,7 +86,7 @@ vicinal_context *vicinal_context_create(const vicinal_allocator *allocator) {
     if (allocator) {
         context->allocator = *allocator;
     }
-    /* A wrong variable is reported by the first call, which has a status to do it with. */
+    /* This function returns no status, so the first call reports a wrong environment variable. */
     if (vicinal_context_set_isa(context, getenv("VICINAL_ISA")) != VICINAL_OK) {
         memcpy(context->isa_error, context->error, sizeof context->error);
     }
@@ -234,7 +235,7 @@ void vc_give_options(void *given, size_t size, const void *defaults, size_t our_
     }
 }
 
-/* Tests make progress_due negative. It then stays so, and every poll reports. */
+/* Tests set progress_due to a negative value, which stays and makes every poll report. */
 vicinal_status vc_poll(vicinal_context *context, double done) {
     if (!context->progress) {
         return VICINAL_OK;

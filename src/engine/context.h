@@ -22,7 +22,7 @@ typedef enum vc_device {
 /* Operations use the stores below VC_SETTLED_STORE, and the steps around them the last two. */
 enum { VC_SETTLED_STORE = 16, VC_VALID_COUNT_STORE, VC_STORES };
 
-/* Limits under which a GPU acts as a smaller one; 0 where there is none. */
+/* The limits of VICINAL_GPU_CAP, which make a GPU act as a smaller one. 0 means no limit. */
 typedef struct vc_gpu_cap {
     bool active;
     size_t shared, memory, cores, fp64;
@@ -47,12 +47,12 @@ VC_INLINE void vc_kept_release(vicinal_context *context, const vc_kept *kept) {
     }
 }
 
-/* The part of a call that the work at hand makes up, for progress. */
+/* The interval of a call's progress, from 0 to 1, that the current work covers. */
 typedef struct vc_part {
     double start, share;
 } vc_part;
 
-/* Piece `index` of `count` equal pieces. */
+/* Interval `index` of the `count` equal intervals that make up `whole`. */
 VC_INLINE vc_part vc_subpart(vc_part whole, int64_t index, int64_t count) {
     const double share = whole.share / (double)count;
     const vc_part part = {whole.start + share * (double)index, share};
@@ -74,12 +74,12 @@ struct vicinal_context {
 
     vicinal_progress progress;
     void *progress_user;
-    double progress_due; /* when to call it next; 0 before the first poll */
+    double progress_due; /* when to call `progress` next; 0 before the first poll */
     vc_part part;
 
     struct vc_pool *pool;
     vc_buffer scratch; /* cut up among the threads */
-    vc_buffer planes;  /* for what one stage of an operation leaves to the next */
+    vc_buffer planes;  /* the planes or tables that one stage of an operation leaves to the next */
     vc_buffer stores[VC_STORES];
     vc_kept transforms, rules;
     struct vc_gpu *gpus[VC_MAX_GPUS];
@@ -141,16 +141,19 @@ VC_EXTERN void vc_release(vicinal_context *context, void *memory);
 VC_EXTERN vicinal_status vc_buffer_reserve(vicinal_context *context, vc_buffer *buffer,
                                            size_t bytes);
 
-/* Working memory on the host or a GPU, for an operation that learns its sizes as it goes. A store
- * holds until the next request for the same one, and is aligned to a cache line. */
+/* A store is numbered working memory on the host or a GPU, for an operation that learns its sizes
+ * as it goes. It is aligned to a cache line, and is valid until the same store is reserved again.
+ */
 VC_EXTERN vicinal_status vc_store_reserve(vicinal_context *context, int place, int store,
                                           size_t bytes, char **memory);
 
-/* Copies within a place, or between the host and a GPU. The host's side is done on return. */
+/* Copies within a place, or between the host and a GPU. The host's memory is no longer in use when
+ * it returns. */
 VC_EXTERN vicinal_status vc_copy_bytes(vicinal_context *context, int to_place, void *to,
                                        int from_place, const void *from, size_t bytes);
 
-/* Reports the share done of the work at hand, if it is time to. On the calling thread only. */
+/* Reports progress if a report is due, and fails if the user cancels. `done` is the finished
+ * fraction of the current work. Only the thread that called the library may poll. */
 VC_EXTERN vicinal_status vc_poll(vicinal_context *context, double done);
 
 #endif

@@ -1,3 +1,4 @@
+/* Choosing the reference, the CPU or a GPU for a job, and falling back from a GPU that fails. */
 #include "engine/dispatch.h"
 
 #include "engine/accelerator.h"
@@ -8,7 +9,7 @@
 #define CUDA_START_SECONDS 1.0
 #define CUDA_CALL_SECONDS 2e-4
 #define BUS_BYTES_A_SECOND 13e9
-#define FURTHER_THREAD 0.7 /* of the first one's speed */
+#define FURTHER_THREAD 0.7 /* the speed that each further thread adds, where the first has 1 */
 
 double vc_seconds_saved(const vicinal_context *context, double nanoseconds, double bytes) {
     const double speed = 1 + FURTHER_THREAD * (vicinal_threads(context) - 1);
@@ -31,7 +32,8 @@ static vicinal_status run_on_gpu(vicinal_context *context, const vc_job *job, in
     return job->run(context, VICINAL_CUDA(ordinal), job->argument);
 }
 
-/* Work in place may have lost its input to a fault, though not to a lack of memory. */
+/* Whether the CPU may redo a job that failed on a GPU. A job that works in place may have
+ * overwritten its input before a device error, but not before it ran out of memory. */
 static bool may_retry(const vicinal_context *context, const vc_job *job, vicinal_status status) {
     return status == VICINAL_ERROR_MEMORY ||
            (status == VICINAL_ERROR_DEVICE && (context->report.launches == 0 || !job->is_in_place));
@@ -47,7 +49,8 @@ static bool has_started_gpu(const vicinal_context *context) {
     return false;
 }
 
-/* A GPU that fails is given up for good, with one warning. Having none is no cause for one. */
+/* After a GPU fails, the context warns once and stays on the CPU. It does not warn on a machine
+ * that has no GPU. */
 static vicinal_status run_where_best(vicinal_context *context, const vc_job *job) {
     const bool gpu_pays = job->saved > CUDA_CALL_SECONDS &&
                           (job->saved_in_all > CUDA_START_SECONDS || has_started_gpu(context));

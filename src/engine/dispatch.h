@@ -4,8 +4,8 @@
 
 #include "engine/context.h"
 
-/* The seconds that a GPU would save on some nanoseconds of one core's work, if it must be sent some
- * bytes. */
+/* The seconds that a GPU would save on work that takes one core `nanoseconds`, if `bytes` must
+ * cross the bus for it. */
 double vc_seconds_saved(const vicinal_context *context, double nanoseconds, double bytes);
 
 typedef struct vc_job {
@@ -16,12 +16,13 @@ typedef struct vc_job {
     double saved, saved_in_all;
     bool is_in_place;
 
-    /* Works on VICINAL_HOST or on VICINAL_CUDA(n), wherever the arrays lie. */
+    /* Does the work on `side`, which is VICINAL_HOST or VICINAL_CUDA(n), wherever the arrays lie.
+     */
     vicinal_status (*run)(vicinal_context *context, int side, const void *argument);
     const void *argument;
 } vc_job;
 
-/* Runs it where the context's device says, and reports where. */
+/* Runs a job on the device that the context asks for, and names that device in the report. */
 VC_EXTERN vicinal_status vc_dispatch(vicinal_context *context, const vc_job *job);
 
 #endif

@@ -1,4 +1,4 @@
-/* Checking a grid's regions. */
+/* Making a grid from a caller's views, and taking parts of it. */
 #include "engine/grid.h"
 
 #include "base/number.h"

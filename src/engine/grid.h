@@ -1,5 +1,5 @@
 /* Operations on grids. An operation says how to compute an output region from an input region on
- * each path; this room checks the regions, picks the path, and moves the data to it. */
+ * each path; the engine checks the regions, picks the path, and moves the data to it. */
 #ifndef VC_ENGINE_GRID_H
 #define VC_ENGINE_GRID_H
 
@@ -23,9 +23,9 @@ typedef struct vc_grid_paths {
     vicinal_status (*cuda)(struct vc_gpu *gpu, const vc_grid *grid);
 
     /* An operation whose results depend on whole lines or layers has these two in place of
-     * `reference`. Its `cuda` gets the arrays wherever they lie, to pass
-     * each of its stages to vc_gpu_stream. Without the second, single results are verified with the
-     * first. */
+     * `reference`. Its `cuda` gets the arrays wherever they lie, and passes each of its stages to
+     * vc_gpu_stream. If `whole_verify` is NULL, single results are verified with `whole_reference`.
+     */
     vc_host_work *whole_reference, *whole_verify;
 } vc_grid_paths;
 
@@ -41,7 +41,7 @@ struct vc_grid {
     int target_count;
     int32_t source_place, target_place;
 
-    int64_t first_layer; /* of the whole batch, when this is a piece of it */
+    int64_t first_layer; /* the number of layer 0 in the whole batch, when this is a piece of it */
 
     /* The operation sets the rest. */
     int more_channels; /* planes that follow the source's cells, such as green and blue */
@@ -50,7 +50,7 @@ struct vc_grid {
     int64_t step_rows, step_cols;   /* result n lies at input n·step; 1 unless it is set */
     double cpu_cost;                /* rough nanoseconds for a cell on one core */
     double reference_cost;          /* the same on the reference */
-    size_t reference_scratch;       /* the bytes that its worker needs */
+    size_t reference_scratch;       /* the bytes of scratch that the reference's worker needs */
     const vc_grid_paths *paths;
     const void *plan;
 
@@ -76,13 +76,13 @@ VC_EXTERN vicinal_status vc_grid_check_type(vicinal_context *context, const vc_g
 VC_EXTERN vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid,
                                             vicinal_border border);
 
-/* That the input region holds all that the output needs. Running a grid checks this too. */
+/* Checks that the input region holds all that the output needs. vc_grid_run does this too. */
 VC_EXTERN vicinal_status vc_grid_check_cover(vicinal_context *context, const vc_grid *grid);
 
 VC_EXTERN vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *grid);
 
-/* Lets host code work on a grid wherever it lies. It either only reads the targets, or writes them.
- */
+/* Calls `work` with the grid's arrays on the host, copying those that lie on a GPU. `work` only
+ * reads the targets if `reads_targets` is set, and else only writes them. */
 VC_EXTERN vicinal_status vc_grid_on_host(vicinal_context *context, const vc_grid *grid,
                                          bool reads_targets, vc_host_work *work);
 
@@ -96,11 +96,11 @@ VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t len
 typedef void vc_tile_kernel(const vc_grid *grid, const void *setup, const vc_box *tile,
                             vc_worker *worker);
 
-/* The least odd multiple of 64 that holds `count` bytes or cells. Rows so far apart spread over the
- * cache's sets. */
+/* The least odd multiple of 64 that holds `count` bytes or cells. Rows with such a pitch spread
+ * evenly over the cache's sets. */
 VC_INLINE int64_t vc_odd_pitch(int64_t count) { return vc_round_up(count, 64) | 64; }
 
-/* The threads that a grid's work on the CPU is worth. */
+/* The number of threads that it pays to use for a grid's work on the CPU. */
 VC_EXTERN int vc_grid_threads(const vicinal_context *context, const vc_grid *grid);
 
 /* Calls `kernel` in parallel on each tile of the output, one layer deep. */
@@ -109,7 +109,8 @@ VC_EXTERN vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *
                                        const void *setup);
 
 /* The same for a kernel that reads the source along its rows, within the grid's reach of the tile.
- * Of a source in Fortran's order, it is given a grid with a transposed copy of that much. */
+ * If the source is in Fortran's order, the kernel gets a grid with a transposed copy of those
+ * cells. */
 VC_EXTERN vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *grid,
                                                int64_t rows, int64_t cols, size_t scratch_bytes,
                                                vc_tile_kernel *kernel, const void *setup);
@@ -124,7 +125,7 @@ VC_EXTERN vicinal_status vc_grid_verify(vicinal_context *context, const vc_grid 
 VC_EXTERN vicinal_status vc_verify_cell(vicinal_context *context, const vc_target *target,
                                         const vc_box *cell, const void *expected);
 
-/* For messages. Of a complex cell, the imaginary part. */
+/* A cell's value, for messages. A complex cell gives its imaginary part. */
 VC_EXTERN double vc_cell_value(const void *cell, vicinal_type type);
 
 /* Whether two cells hold the same bits, or both NaN. */

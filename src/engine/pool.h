@@ -18,7 +18,7 @@ typedef void vc_task(const void *argument, int64_t index, vc_worker *worker);
 VC_EXTERN vicinal_status vc_parallel(vicinal_context *context, int threads, int64_t count,
                                      size_t scratch_bytes, vc_task *task, const void *argument);
 
-/* The threads that some nanoseconds of work are worth. */
+/* The number of threads that it pays to use for work that takes one core `nanoseconds`. */
 VC_EXTERN int vc_threads_for(const vicinal_context *context, double nanoseconds);
 
 /* A task that may take long asks this now and then, and returns at once when it is true. */

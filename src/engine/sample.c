@@ -22,8 +22,8 @@ vicinal_status vc_sample_layout(vicinal_context *context, vc_random *random, vic
     view->row_stride *= !is_plain && vc_random_one_in(random, 4) ? -1 : 1;
     view->col_stride *= !is_plain && vc_random_one_in(random, 8) ? -1 : 1;
 
-    const vc_cells plane = vc_view_cells(view);
-    const vc_extent extent = vc_cells_extent(&plane, view->layers, view->rows, view->cols, size);
+    const vc_cells cells = vc_view_cells(view);
+    const vc_extent extent = vc_cells_extent(&cells, view->layers, view->rows, view->cols, size);
     const int64_t lead = is_plain ? 0 : vc_random_between(random, 0, 17);
     *bytes = (size_t)(lead + extent.end - extent.begin);
     *memory = vc_allocate(context, *bytes);
@@ -111,8 +111,7 @@ static void fill(vc_random *random, bool is_usual, vc_sample *sample) {
         vc_write_bits(vc_cell_at(&cells, cell.layer, cell.row, cell.col), size,
                       view->flags ? vc_swap_bytes(bits, size) : bits);
         if (trial->mask) {
-            *vc_cell_at(&mask, cell.layer, cell.row, cell.col) =
-                (char)vc_random_one_in(random, 10);
+            *vc_cell_at(&mask, cell.layer, cell.row, cell.col) = (char)vc_random_one_in(random, 10);
         }
     }
 }

@@ -2,7 +2,7 @@
 #include "base/block.h"
 #include "engine/grid.h"
 
-#define MOST_TURNED_BYTES ((int64_t)32 << 20)
+#define MOST_TRANSPOSED_BYTES ((int64_t)32 << 20)
 
 int vc_grid_threads(const vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
@@ -14,38 +14,40 @@ typedef struct tiling {
     int64_t rows, cols;
     vc_tile_kernel *kernel;
     const void *setup;
-    /* Where a tile's input and mask are turned into rows, in a thread's scratch; 0 for nowhere. */
-    size_t turned, turned_mask;
+    /* The offsets in a thread's scratch of the transposed copies of a tile's input and mask.
+     * `transposed` is 0 if no copies are made. */
+    size_t transposed, transposed_mask;
 } tiling;
 
-/* Copies the cells that `part` has in place of the source's. One that wraps lies in stretches. */
-static vc_cells turn(const vc_source *source, const vc_cells *plane, int size,
-                     const vc_source *part, int64_t layer, void *room) {
-    const vc_cells turned = {room, 0, vc_odd_pitch(part->x.length * size), size};
+/* Copies the region `part` of the source's cells or mask into dense rows. A region that wraps
+ * around an edge is copied in several blocks. */
+static vc_cells transpose(const vc_source *source, const vc_cells *cells, int size,
+                          const vc_source *part, int64_t layer, void *room) {
+    const vc_cells transposed = {room, 0, vc_odd_pitch(part->x.length * size), size};
     for (int64_t y = 0, rows = 0; y < part->y.length; y += rows) {
         const int64_t row = vc_locate(&source->y, part->y.first + y);
         rows = vc_min(part->y.length - y, source->y.length - row);
         for (int64_t x = 0, cols = 0; x < part->x.length; x += cols) {
             const int64_t col = vc_locate(&source->x, part->x.first + x);
             cols = vc_min(part->x.length - x, source->x.length - col);
-            vc_copy_block(vc_plane_from(&turned, 0, y, x), vc_plane_from(plane, layer, row, col),
-                          rows, cols, size);
+            vc_copy_block(vc_plane_from(&transposed, 0, y, x),
+                          vc_plane_from(cells, layer, row, col), rows, cols, size);
         }
     }
-    return turned;
+    return transposed;
 }
 
-static void run_turned(const tiling *tiles, const vc_box *tile, vc_worker *worker) {
+static void run_transposed(const tiling *tiles, const vc_box *tile, vc_worker *worker) {
     const vc_source *source = &tiles->grid->source;
     vc_grid grid = *tiles->grid;
     vc_source *part = &grid.source;
     part->y = vc_axis_needed(&source->y, tile->row, tile->rows, 1, grid.reach_rows);
     part->x = vc_axis_needed(&source->x, tile->col, tile->cols, 1, grid.reach_cols);
-    part->cells = turn(source, &source->cells, vc_type_size(source->type), part, tile->layer,
-                       worker->scratch + tiles->turned);
+    part->cells = transpose(source, &source->cells, vc_type_size(source->type), part, tile->layer,
+                            worker->scratch + tiles->transposed);
     if (source->mask.data) {
-        part->mask =
-            turn(source, &source->mask, 1, part, tile->layer, worker->scratch + tiles->turned_mask);
+        part->mask = transpose(source, &source->mask, 1, part, tile->layer,
+                               worker->scratch + tiles->transposed_mask);
     }
     tiles->kernel(&grid, tiles->setup, tile, worker);
 }
@@ -54,8 +56,8 @@ static void run_tile(const void *argument, int64_t index, vc_worker *worker) {
     const tiling *tiles = argument;
     const vc_box tile =
         vc_box_piece(&tiles->grid->targets[0].box, 1, tiles->rows, tiles->cols, index);
-    if (tiles->turned) {
-        run_turned(tiles, &tile, worker);
+    if (tiles->transposed) {
+        run_transposed(tiles, &tile, worker);
     } else {
         tiles->kernel(tiles->grid, tiles->setup, &tile, worker);
     }
@@ -84,11 +86,12 @@ vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *gr
     tiling tiles = {grid, rows, cols, kernel, setup, 0, 0};
     size_t bytes = 0;
     vc_take_room(&bytes, (int64_t)scratch_bytes + 1);
-    const size_t turned = vc_take_room(&bytes, height * vc_odd_pitch(width * size));
-    tiles.turned_mask = vc_take_room(&bytes, source->mask.data ? height * vc_odd_pitch(width) : 0);
-    if (vc_lies_by_columns(&source->cells, size) && bytes - turned <= MOST_TURNED_BYTES &&
+    const size_t transposed = vc_take_room(&bytes, height * vc_odd_pitch(width * size));
+    tiles.transposed_mask =
+        vc_take_room(&bytes, source->mask.data ? height * vc_odd_pitch(width) : 0);
+    if (vc_lies_by_columns(&source->cells, size) && bytes - transposed <= MOST_TRANSPOSED_BYTES &&
         (!context->memory || bytes * (size_t)vc_grid_threads(context, grid) <= context->memory)) {
-        tiles.turned = turned;
+        tiles.transposed = transposed;
     }
-    return run_tiles(context, &tiles, tiles.turned ? bytes : scratch_bytes);
+    return run_tiles(context, &tiles, tiles.transposed ? bytes : scratch_bytes);
 }

@@ -5,7 +5,9 @@
 #define TASK_NANOSECONDS 1e6
 #define MOST_SAMPLES 4096
 #define LEAST_SAMPLES 16
-#define REGION_CELLS 256 /* for a sample, so that many small regions cost what a large one does */
+/* A region gets one sample for this many cells, so that many small regions cost what a large one
+ * does. */
+#define REGION_CELLS 256
 #define SAMPLE_NANOSECONDS 1e8 /* the reference's time to spend on one call */
 
 static void reference_tile(const vc_grid *grid, const void *setup, const vc_box *tile,

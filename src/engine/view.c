@@ -1,3 +1,4 @@
+/* Making views, and checking those that callers pass. */
 #include "engine/view.h"
 
 #include <stdlib.h>
@@ -84,18 +85,18 @@ vicinal_status vc_view_check(vicinal_context *context, const char *name, const v
     if (!view->data) {
         return VC_BAD_ARGUMENT(context, "%s has no data", name);
     }
-    const vc_cells plane = vc_view_cells(view);
-    const double extent = (double)view->layers * fabs((double)plane.layer_stride) +
-                          (double)view->rows * fabs((double)plane.row_stride) +
-                          (double)view->cols * fabs((double)plane.col_stride) +
+    const vc_cells cells = vc_view_cells(view);
+    const double extent = (double)view->layers * fabs((double)cells.layer_stride) +
+                          (double)view->rows * fabs((double)cells.row_stride) +
+                          (double)view->cols * fabs((double)cells.col_stride) +
                           (double)view->layers * (double)view->rows * (double)view->cols +
                           (double)view->whole_rows + (double)view->whole_cols +
                           fabs((double)view->first_row) + fabs((double)view->first_col);
     if (extent > MAX_EXTENT) {
         return VC_BAD_ARGUMENT(context, "%s is larger than any memory", name);
     }
-    const uint64_t offsets = (uintptr_t)plane.data | (uint64_t)plane.layer_stride |
-                             (uint64_t)plane.row_stride | (uint64_t)plane.col_stride;
+    const uint64_t offsets = (uintptr_t)cells.data | (uint64_t)cells.layer_stride |
+                             (uint64_t)cells.row_stride | (uint64_t)cells.col_stride;
     if (view->place != VICINAL_HOST &&
         (view->flags || offsets % (uint64_t)vc_type_size(view->type))) {
         return VC_BAD_ARGUMENT(context, "%s on a GPU must be aligned and in native byte order",
@@ -129,10 +130,10 @@ vicinal_status vc_view_check_output(vicinal_context *context, const vicinal_view
     return VICINAL_OK;
 }
 
-vc_extent vc_cells_extent(const vc_cells *plane, int64_t layers, int64_t rows, int64_t cols,
+vc_extent vc_cells_extent(const vc_cells *cells, int64_t layers, int64_t rows, int64_t cols,
                           int size) {
-    const int64_t spans[3] = {(layers - 1) * plane->layer_stride, (rows - 1) * plane->row_stride,
-                              (cols - 1) * plane->col_stride};
+    const int64_t spans[3] = {(layers - 1) * cells->layer_stride, (rows - 1) * cells->row_stride,
+                              (cols - 1) * cells->col_stride};
     vc_extent extent = {0, size};
     for (int i = 0; i < 3; i++) {
         *(spans[i] < 0 ? &extent.begin : &extent.end) += spans[i];
@@ -141,9 +142,9 @@ vc_extent vc_cells_extent(const vc_cells *plane, int64_t layers, int64_t rows, i
 }
 
 static vc_extent address_range(const vicinal_view *view) {
-    const vc_cells plane = vc_view_cells(view);
+    const vc_cells cells = vc_view_cells(view);
     const vc_extent extent =
-        vc_cells_extent(&plane, view->layers, view->rows, view->cols, vc_type_size(view->type));
+        vc_cells_extent(&cells, view->layers, view->rows, view->cols, vc_type_size(view->type));
     return (vc_extent){(intptr_t)view->data + extent.begin, (intptr_t)view->data + extent.end};
 }
 

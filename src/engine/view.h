@@ -9,7 +9,7 @@
 VC_EXTERN vicinal_status vc_view_check(vicinal_context *context, const char *name,
                                        const vicinal_view *view);
 
-/* Also checks that every cell is a place of its own to write to. */
+/* Also checks that no two cells overlap in memory. */
 VC_EXTERN vicinal_status vc_view_check_output(vicinal_context *context, const vicinal_view *view);
 
 VC_EXTERN bool vc_view_is_empty(const vicinal_view *view);
@@ -19,15 +19,15 @@ VC_EXTERN bool vc_views_may_overlap(const vicinal_view *a, const vicinal_view *b
 
 VC_EXTERN vc_cells vc_view_cells(const vicinal_view *view);
 
-/* The bytes that a plane's cells span, counted from its first cell. */
+/* The bytes that an array's cells span, counted from its first cell. */
 typedef struct vc_extent {
     int64_t begin, end;
 } vc_extent;
 
-VC_EXTERN vc_extent vc_cells_extent(const vc_cells *plane, int64_t layers, int64_t rows,
+VC_EXTERN vc_extent vc_cells_extent(const vc_cells *cells, int64_t layers, int64_t rows,
                                     int64_t cols, int size);
 
-/* A plane whose cells follow one another in rows of `pitch` bytes. */
+/* Cells that follow one another in rows of `pitch` bytes, with no gap between layers. */
 VC_EXTERN vc_cells vc_dense_cells(void *data, int64_t rows, int64_t pitch, int size);
 
 #endif

@@ -1,4 +1,4 @@
-/* What stands in for this folder in a build without CUDA. */
+/* The stand-in for this folder in a build without CUDA, which refuses all work on a GPU. */
 #include "engine/accelerator.h"
 
 #include <vicinal/system.h>

@@ -1,4 +1,4 @@
-/* Finding GPUs, and opening and closing a context's hold on them. */
+/* Finding GPUs, and creating and destroying a context's state on each. */
 #include "engine/cuda/device.h"
 
 #include "base/os.h"
@@ -32,7 +32,8 @@ vicinal_status vc_cuda_check(vicinal_context *context, cudaError_t error, const 
 
 int vicinal_cuda_version(void) { return CUDART_VERSION; }
 
-/* The runtime gives one error for a driver that is too old and for none, whose version is 0. */
+/* The runtime gives the same error for a driver that is too old and for no driver. This tells them
+ * apart: without a driver the version is 0. */
 static int driver_version(void) {
     int version = 0;
     return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
@@ -178,7 +179,8 @@ static void release_on_device(vc_gpu *gpu) {
     }
 }
 
-/* What lay on the device has gone with its CUDA context, if the caller has destroyed that. */
+/* If the caller has destroyed the CUDA context, all that lay on the device has gone with it, and
+ * only host memory is left to free. */
 static void destroy(vc_gpu *gpu) {
     if (gpu->process == vc_process_id() && vc_scope_resume(&gpu->scope)) {
         release_on_device(gpu);
@@ -217,7 +219,8 @@ static vicinal_status open_gpu(vicinal_context *context, int ordinal, const vc_c
     return status;
 }
 
-/* Streams, events and memory belong to one CUDA context, so another one needs them anew. */
+/* Streams, events and memory belong to one CUDA context, so they are created again when the
+ * thread's context has changed. */
 static vicinal_status begin_work(vicinal_context *context, int ordinal,
                                  const vc_cuda_scope *scope) {
     if (context->gpus[ordinal] && context->gpus[ordinal]->scope.id != scope->id) {
@@ -276,7 +279,8 @@ vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *wor
     return vc_gpu_leave(gpu, work(gpu, argument));
 }
 
-/* Memory that a graph will allocate lies nowhere yet. */
+/* Nothing is checked during graph capture, since memory that the graph will allocate has no place
+ * yet. */
 static vicinal_status check_place(vc_gpu *gpu, const char *name, const void *data) {
     if (gpu->is_capturing) {
         return VICINAL_OK;

@@ -7,7 +7,8 @@
 #include <cuda_runtime_api.h>
 
 #define VC_CHUNKS 3
-#define VC_BUSY_STREAMS 32 /* of one context; one more waits for one of them */
+#define VC_BUSY_STREAMS                                                                            \
+    32 /* that have buffers of their own; a further stream waits for one of them */
 
 /* Device memory that is kept between calls, and only grows. */
 typedef struct vc_device_buffer {
@@ -19,7 +20,7 @@ typedef struct vc_device_buffer {
 /* The buffers that the work queued on one stream uses. */
 typedef struct vc_stream_buffers {
     unsigned long long stream_id;
-    cudaEvent_t finished; /* the work of the last call that used them */
+    cudaEvent_t finished; /* recorded after the last call that used these buffers */
     vc_device_buffer scratch, tables, word, stores[VC_STORES];
     vc_buffer table_copy; /* what `tables` holds */
     size_t table_bytes;
@@ -51,7 +52,7 @@ typedef struct vc_driver {
 /* NULL when there is no driver for CUDA 12 or later. */
 const vc_driver *vc_cuda_driver(void);
 
-/* A stretch of time in which the calling thread works in one CUDA context. */
+/* A period in which the calling thread works in one CUDA context. */
 typedef struct vc_cuda_scope {
     void *context;
     unsigned long long id; /* no other context ever has it, whatever its handle */
@@ -90,7 +91,8 @@ struct vc_gpu {
     cudaEvent_t handover;  /* from one of the caller's streams to another */
     vc_kept transforms, rules;
 
-    /* A call that uses these waits for its work, so all streams share them. */
+    /* All streams share these, because a call that uses them waits for its work before it returns.
+     */
     vc_device_buffer staging;
     void *mailbox;
     vc_channel up, down;
@@ -107,11 +109,12 @@ VC_EXTERN vicinal_status vc_cuda_check(vicinal_context *context, cudaError_t err
 vicinal_status vc_gpu_enter(vicinal_context *context, int ordinal, vc_gpu **gpu);
 vicinal_status vc_gpu_leave(vc_gpu *gpu, vicinal_status status);
 
-/* For those two: the first sets `stream`, `is_capturing` and `buffers`. */
+/* The steps of vc_gpu_enter and vc_gpu_leave that concern the caller's stream. vc_join_stream sets
+ * `stream`, `is_capturing` and `buffers`. */
 vicinal_status vc_join_stream(vc_gpu *gpu);
 cudaError_t vc_leave_stream(vc_gpu *gpu, bool has_failed);
 
-/* Waits for the work that calls which have returned left queued, on whatever stream. */
+/* Waits for the work that earlier calls left queued, on any stream. */
 void vc_wait_for_earlier_calls(vc_gpu *gpu);
 /* Frees the device memory and the events of all sets. Their work must be done. */
 void vc_release_stream_buffers(vc_gpu *gpu);

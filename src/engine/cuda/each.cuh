@@ -1,4 +1,4 @@
-/* Launching a thread for each of many things, and a warp's search for the least of its keys. */
+/* Launching a thread for each of many items, and a warp's search for the least of its keys. */
 #pragma once
 
 #include "engine/cuda/gpu.h"
@@ -19,7 +19,8 @@ static vicinal_status vc_for_each(vc_gpu *gpu, int64_t count, double cost, const
     return vc_gpu_launch(gpu, &launch, &body);
 }
 
-/* For threads of uneven cost: if all of them together fit one launch, the worst does not matter. */
+/* The cost to give vc_for_each when threads differ in cost. It is about their mean if all of them
+ * together fit one launch, and else that of the worst. */
 inline double vc_uneven_cost(vc_gpu *gpu, int64_t count, double worst, double total) {
     return total < vc_gpu_limits(gpu)->launch_budget / 2 ? fmin(worst, 1 + total / (count + 1024.0))
                                                          : worst;
@@ -47,7 +48,7 @@ struct alignas(16) VcKeyed {
     uint32_t at;
 };
 
-/* A tie goes to the earlier. */
+/* The one with the lesser key. A tie goes to the lesser `at`. */
 __device__ __forceinline__ VcKeyed vc_least(VcKeyed a, VcKeyed b) {
     uint32_t is_less = 0; /* the borrow of a subtraction of 96 bits */
     asm("{.reg .u32 t; sub.cc.u32 t, %1, %4; subc.cc.u32 t, %2, %5; subc.cc.u32 t, %3, %6; "

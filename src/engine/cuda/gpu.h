@@ -5,7 +5,7 @@
 
 #include "engine/accelerator.h"
 
-/* What kernels are sized by. A cap on the context lowers it. */
+/* The limits of a GPU, by which kernels are sized. The context's GPU cap lowers them. */
 typedef struct vc_gpu_capacity {
     int multiprocessors;
     size_t block_shared;          /* the most shared memory for one block */
@@ -28,11 +28,13 @@ VC_EXTERN vicinal_status vc_gpu_may_wait(vc_gpu *gpu);
 VC_EXTERN bool vc_gpu_open_library(const char *const *files, const char *companion,
                                    const char *const *names, void **functions);
 
-/* For libraries: the stream, and a place for their plans, which all streams share. */
+/* For libraries such as cuFFT: the call's stream, and a place for their plans, which all streams
+ * share. */
 VC_EXTERN void *vc_gpu_queue(const vc_gpu *gpu);
 VC_EXTERN vc_kept *vc_gpu_transforms(vc_gpu *gpu);
 
-/* For code that is compiled at run time: a place for it, and one kernel of a cubin or of PTX. */
+/* For code that is compiled at run time: a place to keep it, and the loading of one kernel from a
+ * cubin or from PTX. */
 VC_EXTERN vc_kept *vc_gpu_rules(vc_gpu *gpu);
 VC_EXTERN vicinal_status vc_gpu_load(vc_gpu *gpu, const void *image, const char *name,
                                      void **kernel);
@@ -45,31 +47,34 @@ VC_EXTERN void vc_gpu_unload(vc_gpu *gpu, void *kernel);
 #define VC_NOT_COPIED VICINAL_CUDA(0) /* the place of arrays that a stage does not use */
 VC_EXTERN vicinal_status vc_gpu_stream(vc_gpu *gpu, const vc_grid *grid);
 
-/* Whether this much scratch may be held, with room left to stream. */
+/* Whether an operation may hold this much scratch and still leave room for vc_gpu_stream's pieces.
+ */
 VC_EXTERN vicinal_status vc_gpu_can_hold(vc_gpu *gpu, size_t bytes, bool *answer);
 
 /* The bytes of scratch that an operation should stay within. */
 VC_EXTERN vicinal_status vc_gpu_scratch_budget(vc_gpu *gpu, size_t *bytes);
 
-/* Device memory that holds until the next request for scratch. */
+/* Device memory that is valid until the next request for scratch. */
 VC_EXTERN vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory);
 
-/* Eight bytes of device memory, set to 0, that hold until the next such request. */
+/* Eight bytes of device memory, set to 0, that are valid until the next such request. */
 VC_EXTERN vicinal_status vc_gpu_word(vc_gpu *gpu, void **word);
 
 /* A small host array for kernels to read. */
 typedef struct vc_gpu_table {
     const void *host;
     size_t bytes;
-    const void *device; /* the answer */
+    const void *device; /* set by vc_gpu_tables */
 } vc_gpu_table;
 
 /* Places all of a call's tables on the device, unless the last call left the same ones there. */
 VC_EXTERN vicinal_status vc_gpu_tables(vc_gpu *gpu, vc_gpu_table *tables, int count);
 
-/* Copies to device memory, or from it. Reading waits for the stream, and so may writing more than
- * 256 kB. */
+/* Waits for all the work on the call's stream. */
 VC_EXTERN vicinal_status vc_gpu_wait(vc_gpu *gpu);
+
+/* These copy to device memory and from it. A read waits for the stream, and a write of more than
+ * 256 kB may wait too. */
 VC_EXTERN vicinal_status vc_gpu_write(vc_gpu *gpu, void *device, const void *host, size_t bytes);
 VC_EXTERN vicinal_status vc_gpu_read(vc_gpu *gpu, void *host, const void *device, size_t bytes);
 

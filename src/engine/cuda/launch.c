@@ -1,4 +1,5 @@
-/* Launches that stay short, whatever the amount of work. */
+/* Launching kernels. Long work is cut into short launches, so that a display's watchdog does not
+ * end it and the user can cancel it. */
 #include "engine/cuda/device.h"
 
 /* How many launches' worth of work may be queued before the host waits for it. It bounds how long
@@ -6,7 +7,7 @@
 #define QUEUED_LAUNCHES 3
 #define DEFAULT_SHARED (48 << 10)
 
-/* It is timed unless `seconds` is NULL. */
+/* The launch is timed, and so waited for, unless `seconds` is NULL. */
 static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
                                   int64_t first, int64_t blocks, double *seconds) {
     vicinal_context *context = gpu->context;
@@ -46,8 +47,8 @@ vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *par
     return VICINAL_OK;
 }
 
-/* The limit belongs to the kernel, which other threads launch too, so it is always set to the same
- * value: the most that the device allows. */
+/* The limit on shared memory belongs to the kernel, which other threads launch too, so it is always
+ * set to the same value: the most that the device allows. */
 static vicinal_status allow_shared(vc_gpu *gpu, const void *kernel) {
     struct cudaFuncAttributes attributes;
     VC_CUDA(gpu, cudaFuncGetAttributes(&attributes, kernel));

@@ -3,7 +3,8 @@
 
 #define TABLE_ALIGNMENT 16
 
-/* With less, a large window is cut into millions of launches, to save what no card lacks. */
+/* A smaller budget from the user is raised to this. Every card has this much, and with less the
+ * work for a large window is cut into millions of launches. */
 #define LEAST_BUDGET ((int64_t)64 << 20)
 
 void vc_device_release(vc_gpu *gpu, vc_device_buffer *buffer) {
@@ -87,7 +88,8 @@ vicinal_status vc_gpu_scratch_budget(vc_gpu *gpu, size_t *bytes) {
     return VICINAL_OK;
 }
 
-/* Asking the driver takes longer than a short call, so scratch that is there already is enough. */
+/* Asking the driver for its free memory takes longer than a short call does. So the driver is not
+ * asked if the scratch is large enough already and no limit is set. */
 vicinal_status vc_gpu_can_hold(vc_gpu *gpu, size_t bytes, bool *answer) {
     size_t budget = 2 * gpu->buffers->scratch.size;
     if (bytes > budget / 2 || gpu->context->memory || gpu->context->gpu_cap.memory) {
@@ -108,7 +110,8 @@ vicinal_status vc_gpu_store(vicinal_context *context, int ordinal, int store, si
     vc_gpu *gpu = NULL;
     VC_TRY(vc_gpu_enter(context, ordinal, &gpu));
     vc_device_buffer *buffer = &gpu->buffers->stores[store];
-    /* A graph's buffers are freed on leaving, and outside other work only copies use a store. */
+    /* A store that is reserved outside other work on the GPU is refused during graph capture: the
+     * graph's buffers are freed on leaving, and only copies, which must wait, could use it. */
     vicinal_status status = gpu->entries > 1 ? VICINAL_OK : vc_gpu_may_wait(gpu);
     status = status == VICINAL_OK ? vc_device_reserve(gpu, buffer, bytes + !bytes) : status;
     *memory = buffer->data;

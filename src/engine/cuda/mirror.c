@@ -9,11 +9,11 @@ typedef struct mirrors {
     int count;
 } mirrors;
 
-/* Points `plane` at new host memory, which gets the device's bytes if `fetch` is set. `shift` is
+/* Points `cells` at new host memory, which gets the device's bytes if `fetch` is set. `shift` is
  * how far the last channel lies from the first. */
-static vicinal_status mirror(vc_gpu *gpu, mirrors *held, vc_cells *plane, const vc_box *box,
+static vicinal_status mirror(vc_gpu *gpu, mirrors *held, vc_cells *cells, const vc_box *box,
                              int size, int64_t shift, bool fetch) {
-    vc_extent extent = vc_cells_extent(plane, box->layers, box->rows, box->cols, size);
+    vc_extent extent = vc_cells_extent(cells, box->layers, box->rows, box->cols, size);
     *(shift < 0 ? &extent.begin : &extent.end) += shift;
     const size_t bytes = (size_t)(extent.end - extent.begin);
     char *host = vc_allocate(gpu->context, bytes);
@@ -21,8 +21,8 @@ static vicinal_status mirror(vc_gpu *gpu, mirrors *held, vc_cells *plane, const 
         return VICINAL_ERROR_MEMORY;
     }
     held->memory[held->count++] = host;
-    const char *device = plane->data + extent.begin;
-    plane->data = host - extent.begin;
+    const char *device = cells->data + extent.begin;
+    cells->data = host - extent.begin;
     return fetch ? vc_gpu_read(gpu, host, device, bytes) : VICINAL_OK;
 }
 

@@ -4,7 +4,7 @@
 
 typedef struct vc_gpu_module {
     void *handle, *kernel;
-    bool is_in_graph; /* so it must stay loaded: the graph may outlive the context */
+    bool is_in_graph; /* if so it must stay loaded, since the graph may outlive the context */
 } vc_gpu_module;
 
 static vicinal_status load(vicinal_context *context, const void *image, const char *name,
@@ -44,7 +44,7 @@ vicinal_status vc_launch_loaded(vc_gpu *gpu, const vc_launch *launch, unsigned b
     return vc_cuda_check(gpu->context, (cudaError_t)result, "cuLaunchKernel");
 }
 
-/* It may still be running, for this call or an earlier one. */
+/* The kernel may still be running, for this call or an earlier one, so this waits for it. */
 void vc_gpu_unload(vc_gpu *gpu, void *kernel) {
     const vc_gpu_module *loaded = kernel;
     if (!loaded->is_in_graph && !gpu->is_capturing) {

@@ -74,11 +74,11 @@ static pieces choose_pieces(const vc_grid *grid, int64_t slot_budget) {
     return plan;
 }
 
-static vicinal_status upload_plane(vc_gpu *gpu, const vc_source *source, vc_cells *plane, int size,
+static vicinal_status upload_cells(vc_gpu *gpu, const vc_source *source, vc_cells *cells, int size,
                                    const vc_box *box, char *device) {
-    const vc_transfer transfer = {*plane,          source->y, source->x, size,
+    const vc_transfer transfer = {*cells,          source->y, source->x, size,
                                   source->swapped, *box,      device};
-    *plane = vc_dense_cells(device, box->rows, box->cols * size, size);
+    *cells = vc_dense_cells(device, box->rows, box->cols * size, size);
     return vc_upload(gpu, &transfer);
 }
 
@@ -109,17 +109,17 @@ static vicinal_status send_piece(vc_gpu *gpu, const vc_grid *grid, const pieces 
     for (int i = 1; i <= grid->more_channels; i++) {
         vc_cells channel = source->cells;
         channel.data += i * grid->channel_stride;
-        VC_TRY(upload_plane(gpu, source, &channel, vc_type_size(source->type), &input,
+        VC_TRY(upload_cells(gpu, source, &channel, vc_type_size(source->type), &input,
                             slot + i * plan->channel));
     }
     piece->channel_stride = plan->channel;
-    VC_TRY(upload_plane(gpu, source, &source->cells, vc_type_size(source->type), &input, slot));
+    VC_TRY(upload_cells(gpu, source, &source->cells, vc_type_size(source->type), &input, slot));
     if (source->mask.data) {
-        VC_TRY(upload_plane(gpu, source, &source->mask, 1, &input, slot + plan->mask));
+        VC_TRY(upload_cells(gpu, source, &source->mask, 1, &input, slot + plan->mask));
     }
     for (int i = 0; i < grid->other_count; i++) {
         vc_source *other = &piece->others[i];
-        VC_TRY(upload_plane(gpu, other, &other->cells, vc_type_size(other->type), &input,
+        VC_TRY(upload_cells(gpu, other, &other->cells, vc_type_size(other->type), &input,
                             slot + plan->others[i]));
     }
     for (int i = -1; i < grid->other_count; i++) {

@@ -1,5 +1,6 @@
-/* Running sums over all the threads of a launch, in one pass: each block sums its own, and the last
- * to finish sums the blocks'. Later kernels add a block's base to the sums within it. */
+/* Prefix sums over all the threads of a launch, in one pass. Each block sums its own threads'
+ * values, and the last block to finish turns the blocks' totals into their bases. Later kernels add
+ * a block's base to the sums within it. */
 #pragma once
 
 #include "base/atomic.h"
@@ -7,7 +8,7 @@
 
 struct vc_sums {
     vc_counter *bases;    /* for each block, and then the total */
-    vc_counter *finished; /* blocks; 0 at the start */
+    vc_counter *finished; /* counts the finished blocks; 0 at the start */
     int64_t blocks;
 };
 
@@ -27,7 +28,8 @@ __device__ __forceinline__ vc_counter vc_block_sums(vc_counter value, vc_counter
 }
 
 /* Every thread calls it, after a barrier that follows the block's other writes. It is true in one
- * thread of the last block, which then sees all those, and has the sum of all blocks in `total`. */
+ * thread of the last block, which then sees all blocks' writes, and has the sum of all blocks in
+ * `total`. */
 __device__ __forceinline__ bool vc_finish_sums(const vc_sums &sums, int64_t block,
                                                vc_counter *total) {
     constexpr int EACH = 8;
@@ -63,8 +65,8 @@ __device__ __forceinline__ bool vc_finish_sums(const vc_sums &sums, int64_t bloc
     return is_last;
 }
 
-/* Both steps. Gives the sum of the block's threads before this one. The sum of all goes to
- * `answer`, unless that is NULL. */
+/* vc_block_sums and then vc_finish_sums. Gives the sum of the block's threads before this one. The
+ * sum of all goes to `answer`, unless that is NULL. */
 __device__ __forceinline__ vc_counter vc_launch_sums(const vc_sums &sums, int64_t block,
                                                      vc_counter value, vc_counter *answer) {
     vc_counter total = 0;

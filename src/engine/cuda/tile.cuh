@@ -29,7 +29,8 @@ __device__ __forceinline__ vc_box vc_block_piece(const vc_box &box, int rows, in
             vc_min(cols, box.cols - col)};
 }
 
-/* Starts 16 aligned bytes on their way to shared memory. Older cards copy them at once. */
+/* Starts an asynchronous copy of 16 aligned bytes to shared memory. Cards before sm_80 copy them at
+ * once. */
 __device__ __forceinline__ void vc_start_copy(void *shared, const void *from) {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(
@@ -41,14 +42,14 @@ __device__ __forceinline__ void vc_start_copy(void *shared, const void *from) {
 #endif
 }
 
-/* Waits for the thread's own. */
+/* Waits for the copies that this thread has started. */
 __device__ __forceinline__ void vc_finish_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 
-/* Starts what lies at this address in device memory on its way to the cache. */
+/* Prefetches the cache line at this address in device memory. */
 __device__ __forceinline__ void vc_prefetch_line(const void *address) {
     asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(address)));
 }

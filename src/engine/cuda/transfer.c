@@ -9,29 +9,29 @@
 #define MOST_CHUNK_BYTES ((int64_t)8 << 20)
 #define LEAST_CHUNK_BYTES ((int64_t)64 << 10)
 #define TASK_BYTES ((int64_t)128 << 10)
-#define TURNING_TASK_BYTES ((int64_t)512 << 10) /* for enough rows to use whole cache lines */
+#define TRANSPOSING_TASK_BYTES ((int64_t)512 << 10) /* for enough rows to use whole cache lines */
 
 /* A stretch of a transfer's cells, in dense order, and the pinned memory that holds it. */
-typedef struct chunk {
+typedef struct pinned_chunk {
     const vc_transfer *transfer;
     int64_t first, count;
     char *pinned;
     cudaEvent_t copied;
     bool to_host;
-} chunk;
+} pinned_chunk;
 
-static bool turns(const chunk *part) {
+static bool transposes(const pinned_chunk *part) {
     const vc_transfer *transfer = part->transfer;
     return !part->to_host && !transfer->swap && vc_lies_by_columns(&transfer->host, transfer->size);
 }
 
-static int64_t task_cells(const chunk *part) {
-    return (turns(part) ? TURNING_TASK_BYTES : TASK_BYTES) / part->transfer->size;
+static int64_t task_cells(const pinned_chunk *part) {
+    return (transposes(part) ? TRANSPOSING_TASK_BYTES : TASK_BYTES) / part->transfer->size;
 }
 
 static void move_cells(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
-    const chunk *part = argument;
+    const pinned_chunk *part = argument;
     const vc_transfer *transfer = part->transfer;
     const vc_box *box = &transfer->box;
     const int size = transfer->size;
@@ -45,7 +45,7 @@ static void move_cells(const void *argument, int64_t index, vc_worker *worker) {
         char *host = vc_cell_at(&transfer->host, cell.layer, row, col);
         char *pinned = part->pinned + at * size;
         int64_t rows = 1;
-        if (turns(part) && length == box->cols) {
+        if (transposes(part) && length == box->cols) {
             rows = vc_min(vc_min((end - at) / length, box->row + box->rows - cell.row),
                           transfer->y.length - row);
             vc_copy_block((vc_cells){pinned, 0, length * size, size},
@@ -60,7 +60,7 @@ static void move_cells(const void *argument, int64_t index, vc_worker *worker) {
     }
 }
 
-static vicinal_status move_chunk(vicinal_context *context, const chunk *part) {
+static vicinal_status move_chunk(vicinal_context *context, const pinned_chunk *part) {
     const int64_t tasks = vc_ceil_div(part->count, task_cells(part));
     return vc_parallel(context, vicinal_threads(context), tasks, 0, move_cells, part);
 }
@@ -83,22 +83,23 @@ static vicinal_status reserve_chunks(vc_gpu *gpu, vc_channel *channel, int64_t b
     return VICINAL_OK;
 }
 
-static chunk next_chunk(vc_channel *channel, const vc_transfer *transfer, int64_t first,
-                        int64_t cells) {
+static pinned_chunk next_chunk(vc_channel *channel, const vc_transfer *transfer, int64_t first,
+                               int64_t cells) {
     const int slot = channel->next;
     channel->next = (slot + 1) % VC_CHUNKS;
-    return (chunk){.transfer = transfer,
-                   .first = first,
-                   .count = vc_min((int64_t)channel->chunk_bytes / transfer->size, cells - first),
-                   .pinned = channel->pinned + (size_t)slot * channel->chunk_bytes,
-                   .copied = channel->copied[slot]};
+    return (pinned_chunk){.transfer = transfer,
+                          .first = first,
+                          .count =
+                              vc_min((int64_t)channel->chunk_bytes / transfer->size, cells - first),
+                          .pinned = channel->pinned + (size_t)slot * channel->chunk_bytes,
+                          .copied = channel->copied[slot]};
 }
 
 vicinal_status vc_upload(vc_gpu *gpu, const vc_transfer *transfer) {
     const int64_t cells = vc_box_pieces(&transfer->box, 1, 1, 1);
     VC_TRY(reserve_chunks(gpu, &gpu->up, cells * transfer->size));
     for (int64_t first = 0; first < cells;) {
-        const chunk part = next_chunk(&gpu->up, transfer, first, cells);
+        const pinned_chunk part = next_chunk(&gpu->up, transfer, first, cells);
         VC_CUDA(gpu, cudaEventSynchronize(part.copied));
         VC_TRY(move_chunk(gpu->context, &part));
         VC_CUDA(gpu, cudaMemcpyAsync(transfer->device + first * transfer->size, part.pinned,
@@ -113,9 +114,9 @@ vicinal_status vc_upload(vc_gpu *gpu, const vc_transfer *transfer) {
 vicinal_status vc_download(vc_gpu *gpu, const vc_transfer *transfer) {
     const int64_t cells = vc_box_pieces(&transfer->box, 1, 1, 1);
     VC_TRY(reserve_chunks(gpu, &gpu->down, cells * transfer->size));
-    chunk arriving = {0};
+    pinned_chunk arriving = {0};
     for (int64_t first = 0; first < cells || arriving.count;) {
-        chunk part = next_chunk(&gpu->down, transfer, first, cells);
+        pinned_chunk part = next_chunk(&gpu->down, transfer, first, cells);
         part.to_host = true;
         if (part.count) {
             VC_CUDA(gpu, cudaMemcpyAsync(part.pinned, transfer->device + first * transfer->size,
