@@ -141,6 +141,15 @@ vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count) {
     return part;
 }
 
+vc_grid vc_grid_part(const vc_grid *grid, const vc_box *box) {
+    vc_grid part = vc_grid_layers(grid, box->layer, box->layers);
+    for (vc_target *to = part.targets; to < part.targets + part.target_count; to++) {
+        to->cells.data = vc_target_at(to, to->box.layer, box->row, box->col);
+        to->box = (vc_box){to->box.layer, box->row, box->col, box->layers, box->rows, box->cols};
+    }
+    return part;
+}
+
 /* A reflected coordinate is never farther from the result than the coordinate itself, so cutting
  * the reach off at the edges serves every border but wrap. */
 vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t step,

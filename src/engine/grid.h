@@ -89,6 +89,9 @@ VC_EXTERN vicinal_status vc_grid_on_host(vicinal_context *context, const vc_grid
 /* Some of a grid's layers, as a grid of their own. */
 VC_EXTERN vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count);
 
+/* A box of a grid's results, as a grid of its own. Its layers are those of vc_grid_layers. */
+VC_EXTERN vc_grid vc_grid_part(const vc_grid *grid, const vc_box *box);
+
 /* The stretch of an axis that `length` results from `first` need, as an axis of its own. */
 VC_EXTERN vc_axis vc_axis_needed(const vc_axis *axis, int64_t first, int64_t length, int64_t step,
                                  int64_t reach);

@@ -15,11 +15,7 @@ vicinal_status vc_grid_in_parts(vicinal_context *context, const vc_grid *grid, v
     const vc_part call = context->part;
     for (int64_t i = 0; i < count; i++) {
         const vc_box box = vc_box_piece(whole, layers, rows, cols, i);
-        vc_grid part = vc_grid_layers(grid, box.layer, box.layers);
-        for (vc_target *to = part.targets; to < part.targets + part.target_count; to++) {
-            to->cells.data = vc_target_at(to, 0, box.row, box.col);
-            to->box = (vc_box){0, box.row, box.col, box.layers, box.rows, box.cols};
-        }
+        const vc_grid part = vc_grid_part(grid, &box);
         context->part = vc_subpart(call, i, count);
         VC_TRY(work(state, &part));
     }

@@ -132,16 +132,6 @@ vicinal_status vc_gpu_budget(vc_gpu *gpu, size_t *bytes);
 vicinal_status vc_device_reserve(vc_gpu *gpu, vc_device_buffer *buffer, size_t bytes);
 void vc_device_release(vc_gpu *gpu, vc_device_buffer *buffer);
 
-/* Cells of a host array, by the coordinates of the whole grid, and their dense device copy. */
-typedef struct vc_transfer {
-    vc_cells host;
-    vc_axis y, x;
-    int size;
-    bool swap;
-    vc_box box;
-    char *device;
-} vc_transfer;
-
 /* An upload is queued on gpu->up.stream. A download runs on gpu->down.stream, and is waited for. */
 vicinal_status vc_upload(vc_gpu *gpu, const vc_transfer *transfer);
 vicinal_status vc_download(vc_gpu *gpu, const vc_transfer *transfer);

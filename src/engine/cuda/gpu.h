@@ -4,6 +4,7 @@
 #define VC_ENGINE_CUDA_GPU_H
 
 #include "engine/accelerator.h"
+#include "engine/pieces.h"
 
 /* The limits of a GPU, by which kernels are sized. The context's GPU cap lowers them. */
 typedef struct vc_gpu_capacity {
@@ -40,10 +41,8 @@ VC_EXTERN vicinal_status vc_gpu_load(vc_gpu *gpu, const void *image, const char 
                                      void **kernel);
 VC_EXTERN void vc_gpu_unload(vc_gpu *gpu, void *kernel);
 
-/* Calls the grid's `cuda` path on pieces of it whose arrays are on the device. Pieces begin at
- * multiples of VC_PIECE_COLS from the box's left, unless they are narrow for holding long columns.
- */
-#define VC_PIECE_COLS 64
+/* Calls the grid's `cuda` path on pieces of it whose arrays are on the device. engine/pieces.h says
+ * how they are cut. */
 #define VC_NOT_COPIED VICINAL_CUDA(0) /* the place of arrays that a stage does not use */
 VC_EXTERN vicinal_status vc_gpu_stream(vc_gpu *gpu, const vc_grid *grid);
 
