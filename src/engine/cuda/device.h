@@ -3,6 +3,7 @@
 #define VC_ENGINE_CUDA_DEVICE_H
 
 #include "engine/cuda/gpu.h"
+#include "engine/pieces.h"
 
 #include <cuda_runtime_api.h>
 

@@ -4,7 +4,6 @@
 #define VC_ENGINE_CUDA_GPU_H
 
 #include "engine/accelerator.h"
-#include "engine/pieces.h"
 
 /* The limits of a GPU, by which kernels are sized. The context's GPU cap lowers them. */
 typedef struct vc_gpu_capacity {
