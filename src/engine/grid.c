@@ -30,19 +30,20 @@ static bool fits_axis(int64_t wanted, int64_t first, int64_t length, int64_t who
     return whole == wanted && first >= 0 && length <= whole - first;
 }
 
-/* `shape` is that of the whole output. */
+/* `shape` is that of the whole output, and `layers` is the output's place on the layer axis. */
 static vicinal_status take_output(vicinal_context *context, vc_grid *grid,
                                   const vicinal_view *input, const vicinal_view *mask,
-                                  const vc_box *shape, const vicinal_view *out) {
+                                  const vc_box *shape, const vc_layer_region *layers,
+                                  const vicinal_view *out) {
     VC_TRY(vc_view_check_output(context, out));
-    if (out->layers != input->layers ||
+    if (!fits_axis(shape->layers, layers->output_first, out->layers, layers->whole) ||
         !fits_axis(shape->rows, out->first_row, out->rows, out->whole_rows) ||
         !fits_axis(shape->cols, out->first_col, out->cols, out->whole_cols)) {
         return VC_BAD_ARGUMENT(context,
                                "out (%lld x %lld x %lld) must have the result's shape (%lld x %lld "
                                "x %lld) or be a region of it",
                                (long long)out->layers, (long long)out->rows, (long long)out->cols,
-                               (long long)input->layers, (long long)shape->rows,
+                               (long long)shape->layers, (long long)shape->rows,
                                (long long)shape->cols);
     }
     if (vc_views_may_overlap(input, out) || (mask && vc_views_may_overlap(mask, out))) {
@@ -53,7 +54,8 @@ static vicinal_status take_output(vicinal_context *context, vc_grid *grid,
         out->data == grid->targets[0].cells.data) {
         return VC_BAD_ARGUMENT(context, "the outputs must not be the same array");
     }
-    const vc_box box = {0, out->first_row, out->first_col, out->layers, out->rows, out->cols};
+    const vc_box box = {layers->output_first, out->first_row, out->first_col,
+                        out->layers,          out->rows,      out->cols};
     if (grid->target_count > 0 && (memcmp(&box, &grid->targets[0].box, sizeof box) != 0 ||
                                    out->place != grid->target_place)) {
         return VC_BAD_ARGUMENT(context, "all outputs must be the same region, in the same place");
@@ -78,16 +80,20 @@ static vicinal_status take_input(vicinal_context *context, vc_grid *grid,
     return VICINAL_OK;
 }
 
-vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid, const vicinal_view *input,
-                            const vicinal_view *mask, const vicinal_view *const *outputs,
-                            int output_count) {
+static const vc_layer_region all_layers = {0, 0, 0};
+
+static vicinal_status take_views(vicinal_context *context, vc_grid *grid, const vicinal_view *input,
+                                 const vicinal_view *mask, const vicinal_view *const *outputs,
+                                 int output_count, const vc_layer_region *layers) {
     VC_TRY(take_input(context, grid, input));
     if (mask) {
         VC_TRY(take_mask(context, grid, input, mask));
     }
-    const vc_box shape = {.rows = grid->source.y.whole, .cols = grid->source.x.whole};
+    const vc_box shape = {.layers = layers->whole ? layers->whole : input->layers,
+                          .rows = grid->source.y.whole,
+                          .cols = grid->source.x.whole};
     for (int i = 0; i < output_count; i++) {
-        VC_TRY(take_output(context, grid, input, mask, &shape, outputs[i]));
+        VC_TRY(take_output(context, grid, input, mask, &shape, layers, outputs[i]));
         if (vc_type_is_complex(input->type) || vc_type_is_complex(outputs[i]->type)) {
             return VC_FAIL(context, VICINAL_ERROR_TYPE, "%s must be real, not complex",
                            vc_type_is_complex(input->type) ? "the input" : "out");
@@ -96,12 +102,36 @@ vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid, const vicin
     return VICINAL_OK;
 }
 
+vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid, const vicinal_view *input,
+                            const vicinal_view *mask, const vicinal_view *const *outputs,
+                            int output_count) {
+    return take_views(context, grid, input, mask, outputs, output_count, &all_layers);
+}
+
+vicinal_status vc_grid_open_volume(vicinal_context *context, vc_grid *grid,
+                                   const vicinal_view *input, const vicinal_view *mask,
+                                   const vicinal_view *const *outputs, int output_count,
+                                   vc_layer_region layers) {
+    if (layers.whole < 0 ||
+        (double)layers.whole + fabs((double)layers.input_first) > VC_MAX_EXTENT) {
+        return VC_BAD_ARGUMENT(
+            context, "the region of layers has a negative size, or is larger than any memory");
+    }
+    if (layers.whole == 0 && (layers.input_first != 0 || layers.output_first != 0)) {
+        return VC_BAD_ARGUMENT(
+            context, "a region of a volume's layers needs the number of layers in the whole");
+    }
+    VC_TRY(take_views(context, grid, input, mask, outputs, output_count, &layers));
+    grid->z = view_axis(layers.input_first, input->layers, layers.whole);
+    return VICINAL_OK;
+}
+
 vicinal_status vc_grid_open_shaped(vicinal_context *context, vc_grid *grid,
                                    const vicinal_view *input, const vicinal_view *output,
                                    int64_t rows, int64_t cols) {
-    const vc_box shape = {.rows = rows, .cols = cols};
     VC_TRY(take_input(context, grid, input));
-    return take_output(context, grid, input, NULL, &shape, output);
+    const vc_box shape = {.layers = input->layers, .rows = rows, .cols = cols};
+    return take_output(context, grid, input, NULL, &shape, &all_layers, output);
 }
 
 vicinal_status vc_grid_check_type(vicinal_context *context, const vc_grid *grid,
@@ -119,6 +149,7 @@ vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid, vicin
     if ((unsigned)border > VICINAL_BORDER_SKIP) {
         return VC_BAD_ARGUMENT(context, "border has the unknown value %d", border);
     }
+    grid->z.border = border;
     grid->source.y.border = border;
     grid->source.x.border = border;
     return VICINAL_OK;
@@ -126,6 +157,14 @@ vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid, vicin
 
 vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count) {
     vc_grid part = *grid;
+    if (vc_grid_is_volume(grid)) {
+        for (vc_target *to = part.targets; to < part.targets + part.target_count; to++) {
+            to->cells.data = vc_target_at(to, first, to->box.row, to->box.col);
+            to->box.layer = first;
+            to->box.layers = count;
+        }
+        return part;
+    }
     part.first_layer += first;
     part.source.cells.data = vc_cell_at(&grid->source.cells, first, 0, 0);
     if (grid->source.mask.data) {

@@ -1,5 +1,9 @@
 /* Operations on grids. An operation says how to compute an output region from an input region on
- * each path; the engine checks the regions, picks the path, and moves the data to it. */
+ * each path; the engine checks the regions, picks the path, and moves the data to it.
+ *
+ * A grid's layers are either a batch or a volume. A batch's layers are independent planes, numbered
+ * from 0 in both the source and the targets. A volume's layers are a third axis: like rows, they
+ * are numbered in the whole volume, and vc_locate_layer finds one in the source. */
 #ifndef VC_ENGINE_GRID_H
 #define VC_ENGINE_GRID_H
 
@@ -42,11 +46,13 @@ struct vc_grid {
     int32_t source_place, target_place;
 
     int64_t first_layer; /* the number of layer 0 in the whole batch, when this is a piece of it */
+    vc_axis z;           /* the layers of a volume's input region; z.whole is 0 for a batch */
 
     /* The operation sets the rest. */
     int more_channels; /* planes that follow the source's cells, such as green and blue */
     int64_t channel_stride;
     int64_t reach_rows, reach_cols; /* how far from a cell its inputs may lie */
+    int64_t reach_layers;           /* the same for a volume's layers; 0 for a batch */
     int64_t step_rows, step_cols;   /* result n lies at input n·step; 1 unless it is set */
     double cpu_cost;                /* rough nanoseconds for a cell on one core */
     double reference_cost;          /* the same on the reference */
@@ -59,6 +65,22 @@ struct vc_grid {
     vc_source others[VC_MAX_OTHERS];
 };
 
+VC_INLINE bool vc_grid_is_volume(const vc_grid *grid) { return grid->z.whole > 0; }
+
+/* The index in the source of the layer that a volume's coordinate stands for, or VC_OUTSIDE. `z` is
+ * the grid's, which a kernel takes beside the source. */
+VC_INLINE int64_t vc_locate_layer(const vc_axis *z, int64_t layer) { return vc_locate(z, layer); }
+
+/* vc_source_read for a volume, whose located layer may be VC_OUTSIDE too. */
+VC_INLINE bool vc_volume_read(const vc_source *source, const vc_axis *z, vicinal_type type,
+                              int64_t layer, int64_t row, int64_t col, uint64_t *bits) {
+    if (layer == VC_OUTSIDE) {
+        *bits = 0;
+        return z->border == VICINAL_BORDER_CONSTANT && vc_outside_is_zero(source, row, col);
+    }
+    return vc_source_read(source, type, layer, row, col, bits);
+}
+
 /* Checks the views and fills the first part of a grid, with no NoData and a shrinking border.
  * `mask` may be NULL. */
 VC_EXTERN vicinal_status vc_grid_open(vicinal_context *context, vc_grid *grid,
@@ -70,9 +92,22 @@ VC_EXTERN vicinal_status vc_grid_open_shaped(vicinal_context *context, vc_grid *
                                              const vicinal_view *input, const vicinal_view *output,
                                              int64_t rows, int64_t cols);
 
+/* Where the views' first layers lie in a volume of `whole` layers. If `whole` is 0, so are the
+ * other two, and the input and the outputs have all the layers. */
+typedef struct vc_layer_region {
+    int64_t input_first, output_first, whole;
+} vc_layer_region;
+
+/* vc_grid_open for a volume. The outputs may have fewer layers than the input. */
+VC_EXTERN vicinal_status vc_grid_open_volume(vicinal_context *context, vc_grid *grid,
+                                             const vicinal_view *input, const vicinal_view *mask,
+                                             const vicinal_view *const *outputs, int output_count,
+                                             vc_layer_region layers);
+
 VC_EXTERN vicinal_status vc_grid_check_type(vicinal_context *context, const vc_grid *grid,
                                             vicinal_type type);
 
+/* Sets the border of every axis. */
 VC_EXTERN vicinal_status vc_grid_set_border(vicinal_context *context, vc_grid *grid,
                                             vicinal_border border);
 
@@ -86,7 +121,8 @@ VC_EXTERN vicinal_status vc_grid_run(vicinal_context *context, const vc_grid *gr
 VC_EXTERN vicinal_status vc_grid_on_host(vicinal_context *context, const vc_grid *grid,
                                          bool reads_targets, vc_host_work *work);
 
-/* Some of a grid's layers, as a grid of their own. */
+/* Some layers of a grid's results, as a grid of their own. `first` is numbered as in the targets'
+ * box. A batch's layers are numbered from 0 again. A volume keeps its numbers and all its input. */
 VC_EXTERN vc_grid vc_grid_layers(const vc_grid *grid, int64_t first, int64_t count);
 
 /* A box of a grid's results, as a grid of its own. Its layers are those of vc_grid_layers. */
@@ -111,8 +147,14 @@ VC_EXTERN vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *
                                        int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
                                        const void *setup);
 
-/* The same for a kernel that reads the source along its rows, within the grid's reach of the tile.
- * If the source is in Fortran's order, the kernel gets a grid with a transposed copy of those
+/* The same with tiles of several layers, for a kernel that reuses work from layer to layer. */
+VC_EXTERN vicinal_status vc_grid_deep_tiles(vicinal_context *context, const vc_grid *grid,
+                                            int64_t layers, int64_t rows, int64_t cols,
+                                            size_t scratch_bytes, vc_tile_kernel *kernel,
+                                            const void *setup);
+
+/* vc_grid_tiles for a kernel that reads the source along its rows, within the grid's reach of the
+ * tile. If the source is in Fortran's order, the kernel gets a grid with a transposed copy of those
  * cells. */
 VC_EXTERN vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *grid,
                                                int64_t rows, int64_t cols, size_t scratch_bytes,

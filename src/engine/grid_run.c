@@ -26,6 +26,11 @@ static vicinal_status check_cover(vicinal_context *context, const char *what, co
 
 vicinal_status vc_grid_check_cover(vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
+    if (vc_grid_is_volume(grid)) {
+        VC_TRY(
+            check_cover(context, "layers", &grid->z,
+                        vc_axis_needed(&grid->z, box->layer, box->layers, 1, grid->reach_layers)));
+    }
     VC_TRY(check_cover(
         context, "rows", &grid->source.y,
         vc_axis_needed(&grid->source.y, box->row, box->rows, grid->step_rows, grid->reach_rows)));
@@ -75,11 +80,12 @@ static vc_job job_of(const vicinal_context *context, const vc_grid *grid) {
     for (int i = 0; i < grid->other_count; i++) {
         bytes += vc_type_size(grid->others[i].type);
     }
-    const double saved = vc_seconds_saved(context, grid->cpu_cost, bytes) * (double)box->layers;
+    const double saved = vc_seconds_saved(context, grid->cpu_cost, bytes);
+    const int64_t all_layers = vc_grid_is_volume(grid) ? grid->z.whole : box->layers;
     return (vc_job){.place = place_of(grid),
-                    .saved = saved * (double)(box->rows * box->cols),
-                    .saved_in_all =
-                        saved * (double)grid->source.y.whole * (double)grid->source.x.whole,
+                    .saved = saved * (double)box->layers * (double)(box->rows * box->cols),
+                    .saved_in_all = saved * (double)all_layers * (double)grid->source.y.whole *
+                                    (double)grid->source.x.whole,
                     .is_in_place = grid->source.cells.data == grid->targets[0].cells.data,
                     .run = run_on,
                     .argument = grid};

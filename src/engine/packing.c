@@ -40,15 +40,16 @@ static void move_cells(const void *argument, int64_t index, vc_worker *worker) {
         const int64_t col = vc_locate(&transfer->x, cell.col);
         const int64_t length =
             vc_min(vc_min(end - at, box->col + box->cols - cell.col), transfer->x.length - col);
+        const int64_t layer = vc_locate(&transfer->z, cell.layer);
         const int64_t row = vc_locate(&transfer->y, cell.row);
-        char *host = vc_cell_at(&transfer->host, cell.layer, row, col);
+        char *host = vc_cell_at(&transfer->host, layer, row, col);
         char *dense = part->buffer + at * size;
         int64_t rows = 1;
         if (transposes(part) && length == box->cols) {
             rows = vc_min(vc_min((end - at) / length, box->row + box->rows - cell.row),
                           transfer->y.length - row);
             vc_copy_block((vc_cells){dense, 0, length * size, size},
-                          vc_plane_from(&transfer->host, cell.layer, row, col), rows, length, size);
+                          vc_plane_from(&transfer->host, layer, row, col), rows, length, size);
         } else if (part->to_host) {
             vc_copy_cells(host, transfer->host.col_stride, dense, size, length, size, false);
         } else {

@@ -9,7 +9,7 @@
 /* A box of a host array's cells, and the place of their dense copy on the device. */
 typedef struct vc_transfer {
     vc_cells host;
-    vc_axis y, x; /* the region that `host` holds */
+    vc_axis z, y, x; /* the region that `host` holds */
     int size;
     bool swap;  /* the bytes of each cell, when packing */
     vc_box box; /* it may run past the edge of an axis that wraps */

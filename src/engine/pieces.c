@@ -8,15 +8,37 @@
 #define PIECE_BYTES ((int64_t)12 << 20)
 #define PIECE_REACHES 8 /* rows of a piece, in reaches, so that halos stay cheap */
 
+/* Packing a row takes as long to start as it takes to copy about this many bytes. */
+#define ROW_START_BYTES 512
+
+/* Cutting a volume only so that copies and kernels overlap may raise the uploads by this factor. */
+#define CHEAP_HALOS 1.25
+
 static int64_t padded(int64_t bytes) { return vc_round_up(bytes, 256); }
+
+/* The most input cells along an axis that `length` results need. */
+static int64_t input_length(const vc_axis *axis, int64_t length, int64_t step, int64_t reach) {
+    return vc_min(length * step + 2 * reach, axis->whole);
+}
+
+static int64_t input_layers(const vc_grid *grid, int64_t layers) {
+    return vc_grid_is_volume(grid) ? input_length(&grid->z, layers, 1, grid->reach_layers) : layers;
+}
+
+static int64_t input_rows(const vc_grid *grid, int64_t rows) {
+    return input_length(&grid->source.y, rows, grid->step_rows, grid->reach_rows);
+}
+
+static int64_t input_cols(const vc_grid *grid, int64_t cols) {
+    return input_length(&grid->source.x, cols, grid->step_cols, grid->reach_cols);
+}
 
 static vc_pieces measure(const vc_grid *grid, int64_t layers, int64_t rows, int64_t cols) {
     const vc_source *source = &grid->source;
     vc_pieces plan = {.layers = layers, .rows = rows, .cols = cols};
     if (grid->source_place == VICINAL_HOST) {
         const int64_t cells =
-            layers * vc_min(rows * grid->step_rows + 2 * grid->reach_rows, source->y.whole) *
-            vc_min(cols * grid->step_cols + 2 * grid->reach_cols, source->x.whole);
+            input_layers(grid, layers) * input_rows(grid, rows) * input_cols(grid, cols);
         plan.channel = padded(cells * vc_type_size(source->type));
         plan.mask = plan.channel * (1 + grid->more_channels);
         plan.slot_bytes = plan.mask + (source->mask.data ? padded(cells) : 0);
@@ -32,10 +54,14 @@ static vc_pieces measure(const vc_grid *grid, int64_t layers, int64_t rows, int6
     return plan;
 }
 
-vc_pieces vc_choose_pieces(const vc_grid *grid, int64_t slot_budget) {
+static int64_t widest_cell(const vc_grid *grid) {
+    return vc_max(vc_type_size(grid->source.type), vc_type_size(grid->targets[0].type));
+}
+
+/* Layers that need no halo are cut apart first, then strips of rows, and then columns. */
+static vc_pieces cut_planes(const vc_grid *grid, int64_t slot_budget) {
     const vc_box *box = &grid->targets[0].box;
-    const int64_t row_bytes =
-        box->cols * vc_max(vc_type_size(grid->source.type), vc_type_size(grid->targets[0].type));
+    const int64_t row_bytes = box->cols * widest_cell(grid);
     const int64_t rows =
         vc_max(vc_ceil_div(PIECE_BYTES, row_bytes), PIECE_REACHES * grid->reach_rows);
     vc_pieces plan = measure(grid, vc_clamp(PIECE_BYTES / (row_bytes * box->rows), 1, box->layers),
@@ -64,6 +90,64 @@ vc_pieces vc_choose_pieces(const vc_grid *grid, int64_t slot_budget) {
     return plan;
 }
 
+/* The cost of uploading a piece's input, halos included, in bytes for each result. */
+static double upload_cost(const vc_grid *grid, const vc_pieces *plan) {
+    const int64_t row_bytes =
+        input_cols(grid, plan->cols) * vc_type_size(grid->source.type) + ROW_START_BYTES;
+    return (double)(input_layers(grid, plan->layers) * input_rows(grid, plan->rows)) *
+           (double)row_bytes / (double)(plan->layers * plan->rows * plan->cols);
+}
+
+/* Halves a piece along the axis that leaves the uploads cheapest, and says whether any axis could
+ * be. A side that is no longer than its reach is not halved: the input is then mostly halo, so that
+ * would nearly double the uploads and save little memory. This also keeps lines whole where the
+ * results need whole lines. */
+static bool halve(const vc_grid *grid, vc_pieces *plan) {
+    const int64_t layers = plan->layers;
+    const int64_t rows = plan->rows;
+    const int64_t cols = plan->cols;
+    vc_pieces halves[3];
+    int count = 0;
+    if (layers > grid->reach_layers) {
+        halves[count++] = measure(grid, vc_ceil_div(layers, 2), rows, cols);
+    }
+    if (rows > vc_max(grid->reach_rows / grid->step_rows, 1)) {
+        halves[count++] = measure(grid, layers, vc_ceil_div(rows, 2), cols);
+    }
+    const bool holds_lines =
+        grid->reach_layers >= grid->z.whole || grid->reach_rows >= grid->source.y.whole;
+    const int64_t unit = cols <= VC_PIECE_COLS && holds_lines && count == 0 ? 1 : VC_PIECE_COLS;
+    if (cols > vc_max(grid->reach_cols / grid->step_cols, unit)) {
+        halves[count++] = measure(grid, layers, rows, vc_round_up(vc_ceil_div(cols, 2), unit));
+    }
+    for (int i = 0; i < count; i++) {
+        if (i == 0 || upload_cost(grid, &halves[i]) < upload_cost(grid, plan)) {
+            *plan = halves[i];
+        }
+    }
+    return count > 0;
+}
+
+/* With a halo of layers, thin slabs would be uploaded many times over. So the whole box is halved
+ * along any axis until a piece fits the budget, and on toward PIECE_BYTES while halos stay cheap.
+ */
+static vc_pieces cut_volume(const vc_grid *grid, int64_t slot_budget) {
+    const vc_box *box = &grid->targets[0].box;
+    vc_pieces plan = measure(grid, box->layers, box->rows, box->cols);
+    const double cheap = CHEAP_HALOS * upload_cost(grid, &plan);
+    for (vc_pieces half = plan; halve(grid, &half); plan = half) {
+        const bool is_large = plan.layers * plan.rows * plan.cols * widest_cell(grid) > PIECE_BYTES;
+        if (plan.slot_bytes <= slot_budget && (!is_large || upload_cost(grid, &half) > cheap)) {
+            break;
+        }
+    }
+    return plan;
+}
+
+vc_pieces vc_choose_pieces(const vc_grid *grid, int64_t slot_budget) {
+    return grid->reach_layers > 0 ? cut_volume(grid, slot_budget) : cut_planes(grid, slot_budget);
+}
+
 static vc_box piece_box(const vc_grid *grid, const vc_pieces *plan, int64_t index) {
     return vc_box_piece(&grid->targets[0].box, plan->layers, plan->rows, plan->cols, index);
 }
@@ -72,6 +156,7 @@ static vc_box piece_box(const vc_grid *grid, const vc_pieces *plan, int64_t inde
 typedef struct piece_upload {
     struct vc_gpu *gpu;
     vc_piece_copy *copy;
+    vc_axis z;  /* the layers that the host's arrays hold */
     vc_box box; /* of the input that the piece needs */
     char *slot;
 } piece_upload;
@@ -80,6 +165,7 @@ typedef struct piece_upload {
 static vicinal_status send_cells(const piece_upload *up, const vc_source *source, vc_cells *cells,
                                  int size, int64_t offset) {
     const vc_transfer transfer = {.host = *cells,
+                                  .z = up->z,
                                   .y = source->y,
                                   .x = source->x,
                                   .size = size,
@@ -122,12 +208,19 @@ vicinal_status vc_send_piece(struct vc_gpu *gpu, const vc_grid *grid, const vc_p
     if (grid->source_place != VICINAL_HOST) {
         return VICINAL_OK;
     }
+    /* The piece of a batch has only its own layers already, numbered from 0. */
+    vc_axis held = {.length = box.layers};
+    vc_axis z = held;
+    if (vc_grid_is_volume(grid)) {
+        held = grid->z;
+        piece->z = z = vc_axis_needed(&held, box.layer, box.layers, 1, grid->reach_layers);
+    }
     const vc_axis y =
         vc_axis_needed(&grid->source.y, box.row, box.rows, grid->step_rows, grid->reach_rows);
     const vc_axis x =
         vc_axis_needed(&grid->source.x, box.col, box.cols, grid->step_cols, grid->reach_cols);
     const piece_upload up = {
-        gpu, upload, {0, y.first, x.first, box.layers, y.length, x.length}, slot};
+        gpu, upload, held, {z.first, y.first, x.first, z.length, y.length, x.length}, slot};
     VC_TRY(send_inputs(&up, plan, piece));
     for (int i = -1; i < grid->other_count; i++) {
         vc_source *sent = i < 0 ? &piece->source : &piece->others[i];
@@ -143,6 +236,7 @@ vicinal_status vc_fetch_piece(struct vc_gpu *gpu, const vc_grid *grid, const vc_
     const vc_box *whole = &grid->targets[0].box;
     for (int i = 0; grid->target_place == VICINAL_HOST && i < grid->target_count; i++) {
         const vc_transfer transfer = {.host = grid->targets[i].cells,
+                                      .z = {.first = whole->layer, .length = whole->layers},
                                       .y = {.first = whole->row, .length = whole->rows},
                                       .x = {.first = whole->col, .length = whole->cols},
                                       .size = vc_type_size(grid->targets[i].type),

@@ -11,7 +11,7 @@ int vc_grid_threads(const vicinal_context *context, const vc_grid *grid) {
 
 typedef struct tiling {
     const vc_grid *grid;
-    int64_t rows, cols;
+    int64_t layers, rows, cols;
     vc_tile_kernel *kernel;
     const void *setup;
     /* The offsets in a thread's scratch of the transposed copies of a tile's input and mask.
@@ -19,43 +19,59 @@ typedef struct tiling {
     size_t transposed, transposed_mask;
 } tiling;
 
-/* Copies the region `part` of the source's cells or mask into dense rows. A region that wraps
- * around an edge is copied in several blocks. */
-static vc_cells transpose(const vc_source *source, const vc_cells *cells, int size,
-                          const vc_source *part, int64_t layer, void *room) {
-    const vc_cells transposed = {room, 0, vc_odd_pitch(part->x.length * size), size};
+/* Copies the region `part` of one layer of the source's cells or mask. A region that wraps around
+ * an edge is copied in several blocks. */
+static void transpose_layer(const vc_source *source, const vc_source *part, vc_cells to,
+                            vc_cells from, int size) {
     for (int64_t y = 0, rows = 0; y < part->y.length; y += rows) {
         const int64_t row = vc_locate(&source->y, part->y.first + y);
         rows = vc_min(part->y.length - y, source->y.length - row);
         for (int64_t x = 0, cols = 0; x < part->x.length; x += cols) {
             const int64_t col = vc_locate(&source->x, part->x.first + x);
             cols = vc_min(part->x.length - x, source->x.length - col);
-            vc_copy_block(vc_plane_from(&transposed, 0, y, x),
-                          vc_plane_from(cells, layer, row, col), rows, cols, size);
+            vc_copy_block(vc_plane_from(&to, 0, y, x), vc_plane_from(&from, 0, row, col), rows,
+                          cols, size);
         }
     }
-    return transposed;
+}
+
+/* Copies the input region of `part` into dense rows. The copy of a batch's layer has a layer stride
+ * of 0, so that the tile's own layer number finds it. */
+static vc_cells transpose(const vc_grid *grid, const vc_cells *cells, int size, const vc_grid *part,
+                          int64_t layer, void *room) {
+    const bool is_volume = vc_grid_is_volume(grid);
+    const int64_t pitch = vc_odd_pitch(part->source.x.length * size);
+    const vc_cells copy = {room, is_volume ? part->source.y.length * pitch : 0, pitch, size};
+    for (int64_t i = 0; i < (is_volume ? part->z.length : 1); i++) {
+        const int64_t from = is_volume ? vc_locate_layer(&grid->z, part->z.first + i) : layer;
+        transpose_layer(&grid->source, &part->source, vc_plane_from(&copy, i, 0, 0),
+                        vc_plane_from(cells, from, 0, 0), size);
+    }
+    return copy;
 }
 
 static void run_transposed(const tiling *tiles, const vc_box *tile, vc_worker *worker) {
-    const vc_source *source = &tiles->grid->source;
-    vc_grid grid = *tiles->grid;
-    vc_source *part = &grid.source;
-    part->y = vc_axis_needed(&source->y, tile->row, tile->rows, 1, grid.reach_rows);
-    part->x = vc_axis_needed(&source->x, tile->col, tile->cols, 1, grid.reach_cols);
-    part->cells = transpose(source, &source->cells, vc_type_size(source->type), part, tile->layer,
-                            worker->scratch + tiles->transposed);
-    if (source->mask.data) {
-        part->mask = transpose(source, &source->mask, 1, part, tile->layer,
-                               worker->scratch + tiles->transposed_mask);
+    const vc_grid *grid = tiles->grid;
+    const vc_source *source = &grid->source;
+    vc_grid part = *grid;
+    if (vc_grid_is_volume(grid)) {
+        part.z = vc_axis_needed(&grid->z, tile->layer, 1, 1, grid->reach_layers);
     }
-    tiles->kernel(&grid, tiles->setup, tile, worker);
+    part.source.y = vc_axis_needed(&source->y, tile->row, tile->rows, 1, grid->reach_rows);
+    part.source.x = vc_axis_needed(&source->x, tile->col, tile->cols, 1, grid->reach_cols);
+    part.source.cells = transpose(grid, &source->cells, vc_type_size(source->type), &part,
+                                  tile->layer, worker->scratch + tiles->transposed);
+    if (source->mask.data) {
+        part.source.mask = transpose(grid, &source->mask, 1, &part, tile->layer,
+                                     worker->scratch + tiles->transposed_mask);
+    }
+    tiles->kernel(&part, tiles->setup, tile, worker);
 }
 
 static void run_tile(const void *argument, int64_t index, vc_worker *worker) {
     const tiling *tiles = argument;
     const vc_box tile =
-        vc_box_piece(&tiles->grid->targets[0].box, 1, tiles->rows, tiles->cols, index);
+        vc_box_piece(&tiles->grid->targets[0].box, tiles->layers, tiles->rows, tiles->cols, index);
     if (tiles->transposed) {
         run_transposed(tiles, &tile, worker);
     } else {
@@ -66,13 +82,20 @@ static void run_tile(const void *argument, int64_t index, vc_worker *worker) {
 static vicinal_status run_tiles(vicinal_context *context, const tiling *tiles, size_t scratch) {
     const vc_box *box = &tiles->grid->targets[0].box;
     return vc_parallel(context, vc_grid_threads(context, tiles->grid),
-                       vc_box_pieces(box, 1, tiles->rows, tiles->cols), scratch, run_tile, tiles);
+                       vc_box_pieces(box, tiles->layers, tiles->rows, tiles->cols), scratch,
+                       run_tile, tiles);
 }
 
 vicinal_status vc_grid_tiles(vicinal_context *context, const vc_grid *grid, int64_t rows,
                              int64_t cols, size_t scratch_bytes, vc_tile_kernel *kernel,
                              const void *setup) {
-    const tiling tiles = {grid, rows, cols, kernel, setup, 0, 0};
+    return vc_grid_deep_tiles(context, grid, 1, rows, cols, scratch_bytes, kernel, setup);
+}
+
+vicinal_status vc_grid_deep_tiles(vicinal_context *context, const vc_grid *grid, int64_t layers,
+                                  int64_t rows, int64_t cols, size_t scratch_bytes,
+                                  vc_tile_kernel *kernel, const void *setup) {
+    const tiling tiles = {grid, layers, rows, cols, kernel, setup, 0, 0};
     return run_tiles(context, &tiles, scratch_bytes);
 }
 
@@ -81,14 +104,16 @@ vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *gr
                                      const void *setup) {
     const vc_source *source = &grid->source;
     const int size = vc_type_size(source->type);
-    const int64_t height = vc_min(rows + 2 * grid->reach_rows, source->y.whole);
+    const int64_t depth =
+        vc_grid_is_volume(grid) ? vc_min(1 + 2 * grid->reach_layers, grid->z.whole) : 1;
+    const int64_t all_rows = depth * vc_min(rows + 2 * grid->reach_rows, source->y.whole);
     const int64_t width = vc_min(cols + 2 * grid->reach_cols, source->x.whole);
-    tiling tiles = {grid, rows, cols, kernel, setup, 0, 0};
+    tiling tiles = {grid, 1, rows, cols, kernel, setup, 0, 0};
     size_t bytes = 0;
     vc_take_room(&bytes, (int64_t)scratch_bytes + 1);
-    const size_t transposed = vc_take_room(&bytes, height * vc_odd_pitch(width * size));
+    const size_t transposed = vc_take_room(&bytes, all_rows * vc_odd_pitch(width * size));
     tiles.transposed_mask =
-        vc_take_room(&bytes, source->mask.data ? height * vc_odd_pitch(width) : 0);
+        vc_take_room(&bytes, source->mask.data ? all_rows * vc_odd_pitch(width) : 0);
     if (vc_lies_by_columns(&source->cells, size) && bytes - transposed <= MOST_TRANSPOSED_BYTES &&
         (!context->memory || bytes * (size_t)vc_grid_threads(context, grid) <= context->memory)) {
         tiles.transposed = transposed;

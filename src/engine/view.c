@@ -3,9 +3,6 @@
 
 #include <stdlib.h>
 
-/* Far above any memory, and low enough that products of sizes and strides cannot overflow. */
-#define MAX_EXTENT 0x1p56
-
 size_t vicinal_type_size(vicinal_type type) {
     return vicinal_type_name(type) ? (size_t)vc_type_size(type) : 0;
 }
@@ -92,7 +89,7 @@ vicinal_status vc_view_check(vicinal_context *context, const char *name, const v
                           (double)view->layers * (double)view->rows * (double)view->cols +
                           (double)view->whole_rows + (double)view->whole_cols +
                           fabs((double)view->first_row) + fabs((double)view->first_col);
-    if (extent > MAX_EXTENT) {
+    if (extent > VC_MAX_EXTENT) {
         return VC_BAD_ARGUMENT(context, "%s is larger than any memory", name);
     }
     const uint64_t offsets = (uintptr_t)cells.data | (uint64_t)cells.layer_stride |

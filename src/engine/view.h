@@ -5,6 +5,9 @@
 #include "base/cell.h"
 #include "engine/context.h"
 
+/* Far above any memory, and low enough that products of sizes and strides cannot overflow. */
+#define VC_MAX_EXTENT 0x1p56
+
 /* `name` is the argument that an error blames. */
 VC_EXTERN vicinal_status vc_view_check(vicinal_context *context, const char *name,
                                        const vicinal_view *view);

@@ -57,7 +57,8 @@ static vicinal_status work_on_mirrors(vc_gpu *gpu, mirrors *held, const vc_grid 
     VC_TRY(vc_gpu_may_wait(gpu));
     VC_TRY(vc_gpu_check_places(gpu, grid));
     if (grid->source_place != VICINAL_HOST) {
-        const vc_box input = {0, 0, 0, box->layers, source->y.length, source->x.length};
+        const int64_t layers = vc_grid_is_volume(grid) ? grid->z.length : box->layers;
+        const vc_box input = {0, 0, 0, layers, source->y.length, source->x.length};
         VC_TRY(mirror(gpu, held, &source->cells, &input, vc_type_size(source->type),
                       grid->more_channels * grid->channel_stride, true));
         if (source->mask.data) {
@@ -65,7 +66,7 @@ static vicinal_status work_on_mirrors(vc_gpu *gpu, mirrors *held, const vc_grid 
         }
         for (int i = 0; i < grid->other_count; i++) {
             vc_source *other = &copy.others[i];
-            const vc_box region = {0, 0, 0, box->layers, other->y.length, other->x.length};
+            const vc_box region = {0, 0, 0, layers, other->y.length, other->x.length};
             VC_TRY(mirror(gpu, held, &other->cells, &region, vc_type_size(other->type), 0, true));
         }
     }
