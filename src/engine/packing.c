@@ -65,12 +65,12 @@ static vicinal_status move_in_parallel(vicinal_context *context, const packing *
     return vc_parallel(context, vicinal_threads(context), tasks, 0, move_cells, part);
 }
 
-vicinal_status vc_pack(vicinal_context *context, const vc_transfer *transfer, int64_t first,
-                       int64_t count, char *buffer) {
+vicinal_status vc_pack_box(vicinal_context *context, const vc_transfer *transfer, int64_t first,
+                           int64_t count, char *buffer) {
     return move_in_parallel(context, &(packing){transfer, first, count, buffer, false});
 }
 
-vicinal_status vc_unpack(vicinal_context *context, const vc_transfer *transfer, int64_t first,
-                         int64_t count, const char *buffer) {
+vicinal_status vc_unpack_box(vicinal_context *context, const vc_transfer *transfer, int64_t first,
+                             int64_t count, const char *buffer) {
     return move_in_parallel(context, &(packing){transfer, first, count, (char *)buffer, true});
 }

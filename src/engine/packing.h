@@ -18,9 +18,9 @@ typedef struct vc_transfer {
 
 /* These copy `count` cells of the box, from cell `first` in raster order, into `buffer` or out of
  * it. */
-VC_EXTERN vicinal_status vc_pack(vicinal_context *context, const vc_transfer *transfer,
-                                 int64_t first, int64_t count, char *buffer);
-VC_EXTERN vicinal_status vc_unpack(vicinal_context *context, const vc_transfer *transfer,
-                                   int64_t first, int64_t count, const char *buffer);
+VC_EXTERN vicinal_status vc_pack_box(vicinal_context *context, const vc_transfer *transfer,
+                                     int64_t first, int64_t count, char *buffer);
+VC_EXTERN vicinal_status vc_unpack_box(vicinal_context *context, const vc_transfer *transfer,
+                                       int64_t first, int64_t count, const char *buffer);
 
 #endif

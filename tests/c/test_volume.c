@@ -149,16 +149,16 @@ static vicinal_status upload(struct vc_gpu *gpu, const vc_transfer *t) {
     (void)gpu;
     const int64_t cells = vc_box_pieces(&t->box, 1, 1, 1);
     const int64_t some = cells * 3 / 7;
-    VC_TRY(vc_pack(context, t, 0, some, t->device));
-    return vc_pack(context, t, some, cells - some, t->device + some * t->size);
+    VC_TRY(vc_pack_box(context, t, 0, some, t->device));
+    return vc_pack_box(context, t, some, cells - some, t->device + some * t->size);
 }
 
 static vicinal_status download(struct vc_gpu *gpu, const vc_transfer *t) {
     (void)gpu;
     const int64_t cells = vc_box_pieces(&t->box, 1, 1, 1);
     const int64_t some = cells * 3 / 7;
-    VC_TRY(vc_unpack(context, t, 0, some, t->device));
-    return vc_unpack(context, t, some, cells - some, t->device + some * t->size);
+    VC_TRY(vc_unpack_box(context, t, 0, some, t->device));
+    return vc_unpack_box(context, t, some, cells - some, t->device + some * t->size);
 }
 
 static bool has_cut_every_axis;

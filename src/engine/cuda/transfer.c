@@ -47,7 +47,7 @@ vicinal_status vc_upload(vc_gpu *gpu, const vc_transfer *transfer) {
     for (int64_t first = 0; first < cells;) {
         const pinned_chunk part = next_chunk(&gpu->up, transfer, first, cells);
         VC_CUDA(gpu, cudaEventSynchronize(part.copied));
-        VC_TRY(vc_pack(gpu->context, transfer, part.first, part.count, part.pinned));
+        VC_TRY(vc_pack_box(gpu->context, transfer, part.first, part.count, part.pinned));
         VC_CUDA(gpu, cudaMemcpyAsync(transfer->device + first * transfer->size, part.pinned,
                                      (size_t)(part.count * transfer->size), cudaMemcpyHostToDevice,
                                      gpu->up.stream));
@@ -71,8 +71,8 @@ vicinal_status vc_download(vc_gpu *gpu, const vc_transfer *transfer) {
         }
         if (arriving.count) {
             VC_CUDA(gpu, cudaEventSynchronize(arriving.copied));
-            VC_TRY(
-                vc_unpack(gpu->context, transfer, arriving.first, arriving.count, arriving.pinned));
+            VC_TRY(vc_unpack_box(gpu->context, transfer, arriving.first, arriving.count,
+                                 arriving.pinned));
         }
         arriving = part;
         first += part.count;
