@@ -1,48 +1,7 @@
-/* Choosing a statistic's family, and running it. */
+/* Completes a plan with its footprint and limits, and runs the paths of its family. */
 #include "sums/plan.h"
 
 #include "engine/cuda/gpu.h"
-
-static double sum_cost(const vc_grid *grid) {
-    const vc_focal_plan *plan = grid->plan;
-    const bool is_narrow = plan->spec.has_classes || vc_type_size(grid->source.type) == 1;
-    return (!plan->spec.is_habitat ? 4
-            : is_narrow            ? 0.5
-                                   : 1.6) *
-           (1 + 0.04 * plan->footprint.pair_count);
-}
-
-static const vc_focal_family sums = {
-    {.reference = vc_focal_reference, .cpu = vc_focal_cpu, .cuda = VC_IF_CUDA(vc_focal_cuda)},
-    sum_cost,
-    false};
-
-static const vc_focal_family *family_of(const vc_focal_plan *plan) {
-    if (plan->window.is_weighted && plan->spec.stat != VICINAL_STAT_COUNT) {
-        return &vc_weighted_family;
-    }
-    switch (plan->spec.stat) {
-    case VICINAL_STAT_MIN:
-    case VICINAL_STAT_MAX:
-    case VICINAL_STAT_RANGE:
-        return &vc_extremes_family;
-    case VICINAL_STAT_VAR:
-    case VICINAL_STAT_STD:
-        return &vc_moments_family;
-    case VICINAL_STAT_MEDIAN:
-    case VICINAL_STAT_PERCENTILE:
-    case VICINAL_STAT_MAJORITY:
-    case VICINAL_STAT_MINORITY:
-    case VICINAL_STAT_VARIETY:
-    case VICINAL_STAT_SHANNON:
-        return &vc_order_family;
-    case VICINAL_STAT_FRACTION:
-    case VICINAL_STAT_EDGE_DENSITY:
-        return &vc_shares_family;
-    default:
-        return &sums;
-    }
-}
 
 #ifdef VC_HAVE_CUDA
 /* Kernels cannot reach the host's flag, so each piece has one on the device. */
@@ -53,7 +12,7 @@ static vicinal_status run_flagged(vc_gpu *gpu, const vc_grid *grid) {
     uint32_t found = 0;
     piece.plan = &plan;
     VC_TRY(vc_gpu_word(gpu, (void **)&plan.spec.lacks_value));
-    VC_TRY(family_of(&plan)->paths.cuda(gpu, &piece));
+    VC_TRY(plan.family->paths.cuda(gpu, &piece));
     VC_TRY(vc_gpu_read(gpu, &found, plan.spec.lacks_value, sizeof found));
     *on_host |= found;
     return VICINAL_OK;
@@ -83,7 +42,7 @@ static bool skips_any(const vc_focal_spec *spec, const vc_box *box) {
 
 static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
                                     double checked_share) {
-    const vc_focal_family *family = family_of(plan);
+    const vc_focal_family *family = plan->family;
     const vc_footprint *footprint = &plan->footprint;
     vc_focal_spec *spec = &plan->spec;
     const vicinal_type type = grid.targets[0].type;

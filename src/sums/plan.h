@@ -7,7 +7,15 @@
 #include "window/budget.h"
 #include "window/footprint.h"
 
+/* A family is the paths of some statistics that share their methods. The operations define them. */
+typedef struct vc_focal_family {
+    vc_grid_paths paths;
+    double (*cpu_cost)(const vc_grid *grid); /* as in vc_grid; the grid's plan is complete */
+    bool needs_cells; /* the reference gathers a window's cells, in 8 bytes of scratch for each */
+} vc_focal_family;
+
 typedef struct vc_focal_plan {
+    const vc_focal_family *family; /* set by the entry point */
     vc_focal_spec spec;
     vc_window window;
     bool wrap_x, zero_fills;
@@ -38,16 +46,6 @@ vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,
 vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan,
                                     const vicinal_number *classes, size_t class_count);
 
-/* The statistics that share a method. Each but the sums has a folder of its own. */
-typedef struct vc_focal_family {
-    vc_grid_paths paths;
-    double (*cpu_cost)(const vc_grid *grid); /* as in vc_grid, whose plan is complete */
-    bool needs_cells; /* its reference gathers them: it gets 8 bytes of scratch for each */
-} vc_focal_family;
-
-extern const vc_focal_family vc_extremes_family, vc_moments_family, vc_order_family,
-    vc_shares_family, vc_weighted_family;
-
 /* For references: whether the window holds an offset. Around a cylinder each column comes once, so
  * it is false for the columns from 1 turn after -reach_cols on. */
 bool vc_plan_holds(const vc_grid *grid, int64_t dy, int64_t dx);
@@ -58,6 +56,12 @@ typedef void vc_cell_visitor(void *state, int64_t dy, int64_t dx, uint64_t bits)
 bool vc_visit_window(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker,
                      vc_cell_visitor *visit, void *state);
 
+/* The work of a window sum on the CPU, relative to that of the smallest window. */
+VC_INLINE double vc_outline_cost(const vc_footprint *footprint) {
+    return 1 + 0.04 * footprint->pair_count;
+}
+
+/* The three paths of a sum, a mean or a count. The reference also defines the habitat model. */
 VC_EXTERN void vc_focal_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                                   vc_worker *worker);
 VC_EXTERN vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid);

@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/os.h"
 #include "engine/text.h"
-#include "sums/plan.h"
+#include "ops/focal/families.h"
 
 #include <stdio.h>
 
@@ -245,6 +245,7 @@ vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input
     VC_TRY(check_weights(context, stat, &plan.window));
     VC_TRY(check_min_valid(context, taken.min_valid));
     VC_TRY(set_border(context, taken.border, &grid, &plan));
+    plan.family = vc_family_of(stat, &plan.window);
 
     vicinal_number nodata;
     uint32_t lacks_value = 0;

@@ -2,18 +2,8 @@
 #ifndef VC_OPS_FOCAL_SELFTEST_H
 #define VC_OPS_FOCAL_SELFTEST_H
 
-#include "engine/selftest.h"
+#include "sums/selftest.h"
 #include <vicinal/focal.h>
-
-#define VC_DRAWN_SIDE 25
-
-typedef struct vc_drawn_window {
-    vicinal_window window;
-    uint8_t cells[VC_DRAWN_SIDE * VC_DRAWN_SIDE];
-    double weights[VC_DRAWN_SIDE * VC_DRAWN_SIDE];
-    double area;
-    char words[64];
-} vc_drawn_window;
 
 /* A test's variant. */
 typedef struct vc_focal_variant {

@@ -1,7 +1,7 @@
 /* The entry point of the habitat model. */
 #include "base/float_mode.h"
 #include "base/number.h"
-#include "sums/plan.h"
+#include "ops/habitat/family.h"
 
 static const vicinal_habitat_options defaults = {.size = sizeof defaults};
 
@@ -39,6 +39,7 @@ vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *inp
     vc_source_set_nodata(&grid.source, taken.nodata);
 
     vc_focal_plan plan = {
+        .family = &vc_habitat_family,
         .spec = {.is_habitat = true, .stat = VICINAL_STAT_SUM, .threshold = threshold},
         .wrap_x = taken.wrap_x != 0};
     VC_TRY(vc_window_check(context, window, &plan.window));

@@ -1,7 +1,6 @@
 /* Sizing tiles, and trying the methods on each from the quickest to the most general. */
 #include "sums/cpu/cpu.h"
 
-#include "sums/exact/bounds.h"
 #include "sums/exact/slide.h"
 
 #define TABLE_BYTES ((int64_t)4 << 20)
@@ -12,7 +11,7 @@
 
 typedef struct setup {
     vc_tile_layout layout;
-    vc_tile_method *bounds, *exact; /* the first is NULL where it does not apply */
+    vc_tile_method *shortcut, *exact; /* the first is NULL where it does not apply */
     const void *state;
 } setup;
 
@@ -139,12 +138,11 @@ static void run_box(const vc_grid *grid, const setup *methods, const vc_box *til
                          .table = scratch + layout->table,
                          .centers = (uint8_t *)scratch + layout->centers,
                          .row_counts = (uint32_t *)(scratch + layout->row_counts),
-                         .cap = methods->bounds ? vc_weight_cap(&plan->spec) : 0,
                          .counts = scratch + layout->counts};
     for (int i = 0; i <= VC_MAX_LIMBS; i++) {
         work.sums[i] = scratch + layout->sums[i];
     }
-    if (!(methods->bounds && methods->bounds(&work)) && !methods->exact(&work)) {
+    if (!(methods->shortcut && methods->shortcut(&work)) && !methods->exact(&work)) {
         slide_over_tile(&work);
     }
 }
@@ -204,14 +202,14 @@ vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
     return run_methods(context, grid, (setup){*layout, NULL, method, state});
 }
 
-vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
-    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
-    setup methods = {vc_lay_out_sums(context, grid), NULL,
-                     VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL};
+vicinal_status vc_run_sum_tiles(vicinal_context *context, const vc_grid *grid,
+                                vc_tile_method *shortcut) {
     context->report.kernel = "focal_limbs";
-    if (spec->is_habitat && (spec->has_classes || vc_bounds_apply(spec, grid->source.type))) {
-        methods.bounds = VC_AT_LEVEL(vc_habitat_bounds, context->isa);
-        context->report.kernel = spec->has_classes ? "habitat_classes" : "habitat_bounds";
-    }
-    return run_methods(context, grid, methods);
+    return run_methods(context, grid,
+                       (setup){vc_lay_out_sums(context, grid), shortcut,
+                               VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL});
+}
+
+vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
+    return vc_run_sum_tiles(context, grid, NULL);
 }

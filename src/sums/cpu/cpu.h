@@ -60,7 +60,7 @@ typedef struct vc_tile_work {
 
     double *lines; /* two rows of results in the making, and one to commit */
     uint32_t *row_counts;
-    float cap; /* of weights */
+    float cap; /* of weights; the caller of vc_load_weights sets it */
     char *table;
     uint8_t *centers;            /* a plane: the codes of the tile's own cells */
     bool has_centers, has_holes; /* what the first pass over the input finds */
@@ -214,6 +214,10 @@ vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
                             const vc_tile_layout *layout, vc_tile_method *method,
                             const void *state);
 
+/* Sums each tile exactly, unless `shortcut` settles it first. That method may be NULL. */
+vicinal_status vc_run_sum_tiles(vicinal_context *context, const vc_grid *grid,
+                                vc_tile_method *shortcut);
+
 /* Writes the keys (see key.h) of `count` cells from (y, x), at their own width, in whole vectors.
  * With `flips` their order is reversed. An invalid cell gets 0. False only if there is none
  * within the grid. */
@@ -241,7 +245,6 @@ vc_window_estimator VC_EVERY_LEVEL(vc_estimate_window);
 vc_row_noter VC_EVERY_LEVEL(vc_note_row);
 vc_byte_summer VC_EVERY_LEVEL(vc_sum_bytes);
 vc_valid_counter VC_EVERY_LEVEL(vc_count_valid);
-vc_tile_method VC_EVERY_LEVEL(vc_habitat_bounds);
 vc_tile_method VC_EVERY_LEVEL(vc_focal_limbs);
 
 #endif

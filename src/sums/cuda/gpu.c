@@ -27,7 +27,7 @@ static vicinal_status any_open(vc_gpu *gpu, const uint8_t *flags, size_t count, 
     return VICINAL_OK;
 }
 
-vicinal_status vc_focal_cuda(vc_gpu *gpu, const vc_grid *grid) {
+vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid, vc_ribbon_launcher *ribbons) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_focal_plan *plan = grid->plan;
     const vc_focal_spec *spec = &plan->spec;
@@ -39,8 +39,7 @@ vicinal_status vc_focal_cuda(vc_gpu *gpu, const vc_grid *grid) {
         context->report.kernel = "focal_shares";
         return vc_class_tiles(gpu, &job, &plan->footprint);
     }
-    VC_TRY((spec->is_habitat ? vc_habitat_ribbons : vc_sum_ribbons)(gpu, &job, &plan->footprint,
-                                                                    &open));
+    VC_TRY(ribbons(gpu, &job, &plan->footprint, &open));
     if (open.rows) {
         context->report.kernel = spec->is_habitat ? "habitat_bounds" : "focal_strips";
         if (!open.flags) {
@@ -61,4 +60,8 @@ vicinal_status vc_focal_cuda(vc_gpu *gpu, const vc_grid *grid) {
         VC_TRY(vc_wide_windows(gpu, &job));
     }
     return VICINAL_OK;
+}
+
+vicinal_status vc_focal_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    return vc_run_sum_kernels(gpu, grid, vc_sum_ribbons);
 }

@@ -24,16 +24,15 @@ typedef struct vc_open_ribbons {
     size_t count;
 } vc_open_ribbons;
 
-/* `footprint` is the host's copy. */
+/* Launches a ribbon kernel and describes its ribbons in `open`, or does nothing if the kernel
+ * cannot take this job. Here and below, `footprint` is the host's copy of the job's. */
+typedef vicinal_status vc_ribbon_launcher(vc_gpu *gpu, const vc_focal_job *job,
+                                          const vc_footprint *footprint, vc_open_ribbons *open);
+VC_EXTERN vc_ribbon_launcher vc_sum_ribbons;
 
-VC_EXTERN vicinal_status vc_habitat_ribbons(vc_gpu *gpu, const vc_focal_job *job,
-                                            const vc_footprint *footprint, vc_open_ribbons *open);
-VC_EXTERN vicinal_status vc_sum_ribbons(vc_gpu *gpu, const vc_focal_job *job,
-                                        const vc_footprint *footprint, vc_open_ribbons *open);
-
-/* Here the job holds the host's footprint. `tallies` (see below) may be NULL. */
-VC_EXTERN vicinal_status vc_extreme_ribbons(vc_gpu *gpu, const vc_focal_job *job,
-                                            const uint64_t *tallies, bool *has_run);
+/* Tries the given ribbon kernel, and computes what that leaves from exact sums. */
+VC_EXTERN vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid,
+                                            vc_ribbon_launcher *ribbons);
 
 /* With flags, only the tiles that meet an open ribbon are computed. */
 VC_EXTERN bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,

@@ -1,5 +1,6 @@
 /* The minimum, maximum and range: their definition, paths and selftest. */
 #include "ops/focal/extremes/cover.h"
+#include "ops/focal/families.h"
 #include "ops/focal/selftest.h"
 
 typedef struct seeking {

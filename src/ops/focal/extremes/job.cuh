@@ -76,6 +76,11 @@ inline vicinal_status vc_place_cover(vc_gpu *gpu, const vc_cover &cover, vc_extr
     return VICINAL_OK;
 }
 
+/* Launches the ribbon kernel if the window is a small circle and a float holds the cells, and says
+ * in `has_run` whether it did. The job holds the host's footprint, and `tallies` may be NULL. */
+vicinal_status vc_extreme_ribbons(vc_gpu *gpu, const vc_focal_job *job, const uint64_t *tallies,
+                                  bool *has_run);
+
 /* For windows too large for shared memory. */
 vicinal_status vc_extremes_in_strips(vc_gpu *gpu, vc_extremes_job job,
                                      const vc_footprint &footprint);

@@ -1,7 +1,7 @@
 /* Extremes over circles on ribbons, for cells that a float holds exactly. A word is a signed number
  * in the order of the values, negated for a minimum. A range takes two passes, and keeps the
  * maximum in the result's place meanwhile. */
-#include "ops/focal/extremes/cover.h"
+#include "ops/focal/extremes/job.cuh"
 #include "sums/cuda/ribbon.cuh"
 
 namespace {

@@ -1,3 +1,4 @@
+#include "ops/focal/families.h"
 #include "ops/focal/moments/paths.h"
 #include "ops/focal/selftest.h"
 

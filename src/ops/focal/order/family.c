@@ -1,4 +1,5 @@
 /* The family's reference, which sorts each window, and its selftest. */
+#include "ops/focal/families.h"
 #include "ops/focal/order/order.h"
 #include "ops/focal/selftest.h"
 

@@ -1,4 +1,5 @@
 /* The fraction and the edge density: their definitions, paths and selftest. */
+#include "ops/focal/families.h"
 #include "ops/focal/selftest.h"
 #include "ops/focal/shares/shares.h"
 

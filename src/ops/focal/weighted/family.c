@@ -1,3 +1,4 @@
+#include "ops/focal/families.h"
 #include "ops/focal/selftest.h"
 #include "ops/focal/weighted/arithmetic.h"
 

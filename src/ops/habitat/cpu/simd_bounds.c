@@ -1,7 +1,7 @@
 /* The habitat model from bounds, as bounds.h describes. Classes and small integers need no
  * rounding, and are summed as they are. */
 #include "base/simd.h"
-#include "sums/cpu/cpu.h"
+#include "ops/habitat/cpu/cpu.h"
 #include "sums/exact/bounds.h"
 
 /* What a near miss costs, in cells of the method that would take over the tile. Summing a window
@@ -276,5 +276,6 @@ static bool decide_tile(vc_tile_work *work, quantizer *q) {
 bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
     quantizer first = {0};
     quantizer second = {.wants_fine = true};
+    work->cap = vc_weight_cap(work->spec);
     return decide_tile(work, &first) || (first.wants_fine && decide_tile(work, &second));
 }

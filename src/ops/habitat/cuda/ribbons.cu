@@ -3,6 +3,7 @@
  * Under a percentage p, an invalid cell weighs p/100. Then every window has the same threshold, and
  * nothing needs counting. */
 #include "ops/habitat/cuda/retry.cuh"
+#include "ops/habitat/family.h"
 #include "sums/cuda/ribbon.cuh"
 #include "sums/exact/bounds.h"
 
@@ -198,10 +199,8 @@ bool describe_weights(parameters &p) {
     return p.is_sampled || rounded;
 }
 
-} // namespace
-
-vicinal_status vc_habitat_ribbons(vc_gpu *gpu, const vc_focal_job *job,
-                                  const vc_footprint *footprint, vc_open_ribbons *open) {
+vicinal_status launch_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
+                              vc_open_ribbons *open) {
     const vc_ribbon_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
     parameters p = {{*job}};
     vc_launch launch;
@@ -220,4 +219,10 @@ vicinal_status vc_habitat_ribbons(vc_gpu *gpu, const vc_focal_job *job,
     launch.most_blocks = 0;
     VC_TRY(vc_gpu_launch(gpu, &launch, &p));
     return p.retries ? vc_retry_cells(gpu, p.ribbons, p.retries, *open) : VICINAL_OK;
+}
+
+} // namespace
+
+vicinal_status vc_habitat_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    return vc_run_sum_kernels(gpu, grid, launch_ribbons);
 }

@@ -1,0 +1,70 @@
+/* Windows and classes for the selftests of the habitat model and of the focal statistics. */
+#include "sums/selftest.h"
+
+#include "base/number.h"
+
+#include <stdio.h>
+
+/* The ring is wide enough to hold a cell. */
+static void draw_part_of_circle(vc_random *random, vc_drawn_window *drawn) {
+    vicinal_window *window = &drawn->window;
+    const size_t used = strlen(drawn->words);
+    if (window->radius >= 1 && vc_random_one_in(random, 2)) {
+        window->shape = VICINAL_WINDOW_ANNULUS;
+        window->inner_radius = floor(vc_random_unit(random) * floor(window->radius));
+        snprintf(drawn->words + used, sizeof drawn->words - used, " beyond %g",
+                 window->inner_radius);
+        return;
+    }
+    window->shape = VICINAL_WINDOW_WEDGE;
+    window->start = 15 * (double)vc_random_between(random, -24, 24);
+    window->end = 15 * (double)vc_random_between(random, 0, 24);
+    snprintf(drawn->words + used, sizeof drawn->words - used, " from %g to %g", window->start,
+             window->end);
+}
+
+void vc_draw_window(vc_random *random, vc_drawn_window *drawn) {
+    vicinal_window *window = &drawn->window;
+    const int64_t shape = vc_random_between(random, 0, 3);
+    const int64_t most = vc_random_one_in(random, 8) ? 130 : vc_random_one_in(random, 2) ? 24 : 5;
+    if (shape < 2) {
+        vicinal_window_circle(window, sizeof *window,
+                              (double)vc_random_between(random, 0, 4 * most) / 4);
+        window->cell_width = vc_random_one_in(random, 4) ? 0.7 + vc_random_unit(random) : 1;
+        drawn->area = fmax(1, 3.14 * window->radius * window->radius / window->cell_width);
+        snprintf(drawn->words, sizeof drawn->words, "circle %g on cells of 1 x %g", window->radius,
+                 window->cell_width);
+        if (vc_random_one_in(random, 3)) {
+            draw_part_of_circle(random, drawn);
+        }
+        return;
+    }
+    const int64_t half = shape == 2 ? most : vc_min(most, VC_DRAWN_SIDE / 2);
+    const int64_t rows = 2 * vc_random_between(random, 0, half) + 1;
+    const int64_t cols = 2 * vc_random_between(random, 0, half) + 1;
+    drawn->area = (double)(rows * cols);
+    vicinal_window_rectangle(window, sizeof *window, rows, cols);
+    if (shape == 3) {
+        const int gaps = (int)vc_random_between(random, 1, 6);
+        for (int64_t i = 0; i < rows * cols; i++) {
+            drawn->cells[i] = !vc_random_one_in(random, gaps);
+        }
+        drawn->cells[vc_random_between(random, 0, rows * cols - 1)] = 1;
+        vicinal_window_footprint(window, sizeof *window, drawn->cells, rows, cols);
+    }
+    snprintf(drawn->words, sizeof drawn->words, "%s %lld x %lld",
+             shape == 2 ? "rectangle" : "footprint", (long long)rows, (long long)cols);
+}
+
+size_t vc_keep_valid_classes(const vc_trial *trial, vicinal_number *classes, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        if (vc_number_bits(classes[i], trial->input.type, &bits) &&
+            !(trial->nodata.kind && classes[i].as.integer == trial->nodata.as.integer)) {
+            classes[kept++] = classes[i];
+        }
+    }
+    classes[0] = kept ? classes[0] : vicinal_integer(0);
+    return kept + !kept;
+}
