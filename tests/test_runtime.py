@@ -84,7 +84,8 @@ def test_cuda_without_a_gpu_is_an_error():
 def test_short_work_on_the_host_stays_on_the_cpu():
     vicinal.release_memory()
     vicinal.habitat(A, 20, 600)
-    assert vicinal.last_call()[:2] == ("cpu", "habitat_bounds")
+    assert vicinal.last_call().device == "cpu"
+    assert "habitat_bounds" in vicinal.last_call().kernel.split("+")
 
 
 def test_an_unknown_simd_level_is_an_error(monkeypatch):

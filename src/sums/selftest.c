@@ -1,9 +1,15 @@
-/* Windows and classes for the selftests of the habitat model and of the focal statistics. */
+/* Windows, classes and fixed cases for the selftests of the habitat model and of the focal
+ * statistics. */
 #include "sums/selftest.h"
 
 #include "base/number.h"
 
 #include <stdio.h>
+
+/* A fixed case's grid is tall enough that no row of VC_TALL_RECTANGLE is dropped as useless, and
+ * its width is one for which coarse sums have room in a tile. */
+#define FIXED_ROWS 70
+#define FIXED_COLS 120
 
 /* The ring is wide enough to hold a cell. */
 static void draw_part_of_circle(vc_random *random, vc_drawn_window *drawn) {
@@ -67,4 +73,62 @@ size_t vc_keep_valid_classes(const vc_trial *trial, vicinal_number *classes, siz
     }
     classes[0] = kept ? classes[0] : vicinal_integer(0);
     return kept + !kept;
+}
+
+const vc_fixed_case *vc_find_fixed_case(const vc_trial *trial, const vc_fixed_case *list) {
+    while (list->method && strcmp(list->method, trial->sought) != 0) {
+        list++;
+    }
+    return list->method ? list : NULL;
+}
+
+static void make_fixed_window(vc_fixed_window kind, vicinal_window *window) {
+    switch (kind) {
+    case VC_ANNULUS:
+        vicinal_window_annulus(window, sizeof *window, 2, 4);
+        break;
+    case VC_TALL_RECTANGLE:
+        vicinal_window_rectangle(window, sizeof *window, 131, 3);
+        break;
+    case VC_GAUSSIAN:
+        vicinal_window_gaussian(window, sizeof *window, 1);
+        break;
+    case VC_EXPONENTIAL:
+        vicinal_window_exponential(window, sizeof *window, 0.5);
+        break;
+    default:
+        vicinal_window_circle(window, sizeof *window,
+                              kind == VC_CIRCLE_2   ? 2
+                              : kind == VC_CIRCLE_4 ? 4
+                                                    : 12);
+    }
+}
+
+void vc_prepare_fixed_case(vc_trial *trial, const vc_fixed_case *fixed, vicinal_type output) {
+    trial->input = vicinal_host_view(NULL, fixed->type, FIXED_ROWS, FIXED_COLS);
+    trial->output_types[0] = output;
+    trial->output_count = 1;
+    trial->reference_cost = 2000;
+    snprintf(trial->options, sizeof trial->options, "the fixed case for %s", fixed->method);
+}
+
+vicinal_status vc_create_fixed_call(vicinal_context *context, const vc_trial *trial,
+                                    const vc_fixed_case *fixed, vc_fixed_call *call) {
+    const int64_t count = (int64_t)FIXED_ROWS * FIXED_COLS;
+    const int size = vc_type_size(fixed->type);
+    char *cells = vc_allocate(context, (size_t)(count * size));
+    if (!cells) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    vc_random random = {trial->seed};
+    for (int64_t i = 0; i < count; i++) {
+        const double whole = (double)(vc_random_bits(&random) >> (64 - fixed->bits));
+        const int exponent = fixed->exponent + (int)vc_random_between(&random, 0, fixed->spread);
+        vc_write_bits(cells + i * size, size, vc_value_bits(ldexp(whole, exponent), fixed->type));
+    }
+    call->input = vicinal_host_view(cells, fixed->type, FIXED_ROWS, FIXED_COLS);
+    make_fixed_window(fixed->window, &call->window);
+    call->classes[0] = vicinal_integer(0);
+    call->classes[1] = vicinal_integer(1);
+    return VICINAL_OK;
 }

@@ -57,7 +57,31 @@ static void draw_focal(const vc_trial *trial, const vc_focal_variant *f, focal_c
     }
 }
 
+static const vc_fixed_case *fixed_case_of(const vc_trial *trial) {
+    return vc_find_fixed_case(trial, ((const vc_focal_variant *)trial->variant)->fixed_cases);
+}
+
+static vicinal_status run_fixed_case(vicinal_context *context, const vc_trial *trial,
+                                     const vc_fixed_case *fixed, const vicinal_view *output) {
+    vc_fixed_call call;
+    VC_TRY(vc_create_fixed_call(context, trial, fixed, &call));
+    vicinal_focal_options options;
+    vicinal_focal_defaults(&options, sizeof options);
+    options.fill = fixed->fill;
+    options.classes = fixed->has_classes ? call.classes : NULL;
+    options.class_count = fixed->has_classes ? VC_COUNT(call.classes) : 0;
+    const vicinal_status status =
+        vicinal_focal(context, &call.input, output, fixed->stat, &call.window, &options);
+    vc_release(context, call.input.data);
+    return status;
+}
+
 void vc_prepare_focal(vc_trial *trial) {
+    const vc_fixed_case *fixed = fixed_case_of(trial);
+    if (fixed) {
+        vc_prepare_fixed_case(trial, fixed, vicinal_focal_type(fixed->stat, fixed->type));
+        return;
+    }
     focal_case c;
     draw_focal(trial, trial->variant, &c);
     trial->output_types[0] = c.type;
@@ -71,6 +95,10 @@ void vc_prepare_focal(vc_trial *trial) {
 
 vicinal_status vc_try_focal(vicinal_context *context, const vc_trial *trial,
                             const vicinal_view *outputs) {
+    const vc_fixed_case *fixed = fixed_case_of(trial);
+    if (fixed) {
+        return run_fixed_case(context, trial, fixed, outputs);
+    }
     focal_case c;
     draw_focal(trial, trial->variant, &c);
     return vicinal_focal(context, &trial->input, outputs, c.stat, &c.drawn.window, &c.options);

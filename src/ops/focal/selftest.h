@@ -10,6 +10,7 @@ typedef struct vc_focal_variant {
     int count;
     vicinal_stat stats[6];
     void (*draw_window)(vc_random *random, vc_drawn_window *drawn); /* or NULL for footprints */
+    const vc_fixed_case *fixed_cases; /* one for each of the family's methods */
 } vc_focal_variant;
 
 void vc_prepare_focal(vc_trial *trial);

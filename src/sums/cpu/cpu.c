@@ -10,6 +10,7 @@
 #define TILES_FOR_A_THREAD 8
 
 typedef struct setup {
+    vicinal_context *context;
     vc_tile_layout layout;
     vc_tile_method *shortcut, *exact; /* the first is NULL where it does not apply */
     const void *state;
@@ -117,7 +118,8 @@ static void run_box(const vc_grid *grid, const setup *methods, const vc_box *til
     const vc_tile_layout *layout = &methods->layout;
     const vc_focal_plan *plan = grid->plan;
     char *scratch = worker->scratch;
-    vc_tile_work work = {.spec = &plan->spec,
+    vc_tile_work work = {.context = methods->context,
+                         .spec = &plan->spec,
                          .source = &grid->source,
                          .target = &grid->targets[0],
                          .footprint = &plan->footprint,
@@ -144,6 +146,7 @@ static void run_box(const vc_grid *grid, const setup *methods, const vc_box *til
     }
     if (!(methods->shortcut && methods->shortcut(&work)) && !methods->exact(&work)) {
         slide_over_tile(&work);
+        vc_note_method(work.context, "focal_slide");
     }
 }
 
@@ -199,14 +202,13 @@ static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid,
 vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
                             const vc_tile_layout *layout, vc_tile_method *method,
                             const void *state) {
-    return run_methods(context, grid, (setup){*layout, NULL, method, state});
+    return run_methods(context, grid, (setup){context, *layout, NULL, method, state});
 }
 
 vicinal_status vc_run_sum_tiles(vicinal_context *context, const vc_grid *grid,
                                 vc_tile_method *shortcut) {
-    context->report.kernel = "focal_limbs";
     return run_methods(context, grid,
-                       (setup){vc_lay_out_sums(context, grid), shortcut,
+                       (setup){context, vc_lay_out_sums(context, grid), shortcut,
                                VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL});
 }
 

@@ -43,6 +43,7 @@ int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_l
 
 /* One tile on one thread. */
 typedef struct vc_tile_work {
+    vicinal_context *context; /* only for vc_note_method */
     const vc_focal_spec *spec;
     const vc_source *source;
     const vc_target *target;
@@ -201,7 +202,8 @@ VC_INLINE const void *vc_resize_digits(const vc_tile_work *work, const void *dig
  * sum, is given that and writes the tile's results. False when the call was cancelled. */
 typedef bool vc_byte_summer(vc_tile_work *work, const uint32_t *needed);
 
-/* False when the method cannot settle this tile. */
+/* False when the method cannot settle this tile. One that can fall back notes its name when it has
+ * settled a tile. */
 typedef bool vc_tile_method(vc_tile_work *work);
 
 /* Tiles of at most this size, cut down until every thread has some and the budget holds them. */

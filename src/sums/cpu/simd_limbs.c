@@ -5,6 +5,7 @@
 #include <float.h>
 
 typedef struct limb_set {
+    const char *method; /* the name of the way in which they were summed */
     int count;
     bool is_narrow; /* one limb of whole numbers, in 32-bit words */
     bool has_infinities;
@@ -110,6 +111,7 @@ static outcome sum_floats(vc_tile_work *work, limb_set *limbs) {
         work, (int32_t)(found.least * scale), (int32_t)(found.most * scale),
         VC_THIS_LEVEL(vc_float_digits), &scale, work->sums[0]);
     if (lane > 0) {
+        limbs->method = "focal_floats";
         limbs->constants[limbs->count++] = 0x1.8p52 * found.unit;
     }
     return lane > 0 ? SUMMED : lane == 0 ? CANCELLED : TOO_WIDE;
@@ -134,9 +136,11 @@ static outcome sum_limbs(vc_tile_work *work, limb_set *limbs) {
         return TOO_WIDE;
     }
     if (!vc_type_is_float(type) && largest * (cells + 1.0) < INT32_MAX) {
+        limbs->method = "focal_integers";
         limbs->is_narrow = true;
         return sum(work, VC_ANY_32_BITS, narrow_digits, NULL, work->sums[0]) ? SUMMED : CANCELLED;
     }
+    limbs->method = "focal_limbs";
     while (limbs->largest_bits != 0) {
         if (limbs->count == VC_MAX_LIMBS) {
             return TOO_WIDE;
@@ -281,12 +285,13 @@ static void write_plain_sums(const vc_tile_work *work, double constant) {
 bool VC_THIS_LEVEL(vc_focal_limbs)(vc_tile_work *work) {
     const vc_box *tile = &work->tile;
     const int64_t pitch = work->layout->sums_pitch;
-    limb_set limbs = {0};
+    limb_set limbs = {.method = "focal_counts"};
     const outcome summed =
         work->spec->stat == VICINAL_STAT_COUNT ? SUMMED : sum_limbs(work, &limbs);
     if (summed != SUMMED || !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return summed != TOO_WIDE;
     }
+    vc_note_method(work->context, limbs.method);
     if (limbs.count == 1 && !limbs.has_infinities && work->spec->stat == VICINAL_STAT_SUM &&
         work->target->type == VICINAL_FLOAT32) {
         write_plain_sums(work, limbs.constants[0]);

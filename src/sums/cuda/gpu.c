@@ -36,19 +36,19 @@ vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid, vc_ribbon_la
     VC_TRY(place_tables(gpu, &job));
 
     if (vc_class_tiles_fit(gpu, spec, &plan->footprint)) {
-        context->report.kernel = "focal_shares";
+        vc_note_method(context, "focal_shares");
         return vc_class_tiles(gpu, &job, &plan->footprint);
     }
     VC_TRY(ribbons(gpu, &job, &plan->footprint, &open));
     if (open.rows) {
-        context->report.kernel = spec->is_habitat ? "habitat_bounds" : "focal_strips";
         if (!open.flags) {
             return VICINAL_OK;
         }
         context->part = (vc_part){context->part.start + context->part.share, 0};
     }
     if (vc_limb_tiles_fit(gpu, spec, &plan->footprint)) {
-        context->report.kernel = open.flags ? context->report.kernel : "focal_limbs";
+        /* The flags stay on the device, so the host does not know whether any ribbon is open. */
+        vc_note_method(context, open.flags ? "focal_leftovers" : "focal_limbs");
         return vc_limb_tiles(gpu, &job, &plan->footprint, open);
     }
     bool is_needed = true;
@@ -56,7 +56,7 @@ vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid, vc_ribbon_la
         VC_TRY(any_open(gpu, open.flags, open.count, &is_needed));
     }
     if (is_needed) {
-        context->report.kernel = "focal_wide";
+        vc_note_method(context, "focal_wide");
         VC_TRY(vc_wide_windows(gpu, &job));
     }
     return VICINAL_OK;

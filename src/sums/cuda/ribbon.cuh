@@ -358,3 +358,11 @@ const vc_ribbon_variant *vc_choose_ribbons(const vc_gpu *gpu,
               wave};
     return chosen;
 }
+
+/* Notes a summing kernel's name, and whether the window is one of the circles compiled into it. */
+inline void vc_note_ribbons(const vc_gpu *gpu, const vc_ribbons &ribbons, const char *name) {
+    vc_note_method(vc_gpu_context(gpu), name);
+    if (ribbons.window.circle) {
+        vc_note_method(vc_gpu_context(gpu), "focal_circles");
+    }
+}

@@ -328,5 +328,6 @@ vicinal_status vc_sum_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_foo
     p.uppers = (int64_t *)(scratch + uppers);
     p.counts = (uint16_t *)(scratch + counts);
     *open = {p.open_flags, p.ribbons.rows, (size_t)launch.blocks};
+    vc_note_ribbons(gpu, p.ribbons, "focal_strips");
     return vc_gpu_launch(gpu, &launch, &p);
 }

@@ -189,6 +189,7 @@ template <class Word> vicinal_status sum_plane(vc_gpu *gpu, parameters p, int64_
                                        vc_box_pieces(&p.piece, 1, VC_RING_RESULTS, VC_RING_COLS),
                                        VC_RING_THREADS, ring,
                                        vc_ring_cost(footprint, sizeof(Word))};
+            vc_note_method(context, "focal_wide_ring");
             return vc_gpu_launch(gpu, &in_ring, &p);
         }
         VC_TRY(launch(gpu, gather<Word>,

@@ -34,7 +34,7 @@ vicinal_status vc_extremes_cpu(vicinal_context *context, const vc_grid *shared_g
     }
     VC_TRY(vc_cover_build(context, &plan.footprint, room - setup.batch_rows + 1, setup.pitch,
                           &setup.cover));
-    context->report.kernel = "focal_extremes";
+    vc_note_method(context, "focal_extremes");
     const vicinal_status status =
         vc_run_tiles(context, &grid, &layout, VC_AT_LEVEL(vc_extremes_tile, context->isa), &setup);
     vc_cover_release(context, &setup.cover);

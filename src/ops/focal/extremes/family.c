@@ -41,7 +41,29 @@ const vc_focal_family vc_extremes_family = {
     .paths = {.reference = reference, .cpu = vc_extremes_cpu, .cuda = VC_IF_CUDA(vc_extremes_cuda)},
     .cpu_cost = cost};
 
-static const vc_focal_variant extremes = {
-    .count = 3, .stats = {VICINAL_STAT_MIN, VICINAL_STAT_MAX, VICINAL_STAT_RANGE}};
+/* With `fill`, a GPU first counts the valid cells of each window, by the methods of a fraction. */
+static const vc_fixed_case fixed_cases[] = {
+    {"focal_extremes", VC_ANNULUS, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
+    {"focal_extreme_strips", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX},
+    {"focal_extremes_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_RANGE},
+    {"focal_shares", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
+     .fill = true},
+    {"focal_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
+     .fill = true},
+    {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
+     .fill = true},
+    {0}};
+
+static const vc_focal_variant variant = {
+    .count = 3,
+    .stats = {VICINAL_STAT_MIN, VICINAL_STAT_MAX, VICINAL_STAT_RANGE},
+    .fixed_cases = fixed_cases};
+
 const vc_selftest vc_extremes_selftest = {
-    .name = "extremes", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &extremes};
+    .name = "extremes",
+    .prepare = vc_prepare_focal,
+    .run = vc_try_focal,
+    .variant = &variant,
+    .cpu_methods = "focal_extremes",
+    .gpu_methods = "focal_extreme_strips focal_extremes focal_extremes_wide focal_shares "
+                   "focal_wide focal_wide_ring"};

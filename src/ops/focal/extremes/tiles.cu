@@ -153,13 +153,13 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *grid, char *tallies, const 
     }
     const vc_focal_job rolled = {job.source, job.target, job.spec, footprint};
     bool has_run = false;
-    context->report.kernel = "focal_extreme_strips";
     VC_TRY(vc_extreme_ribbons(gpu, &rolled, job.tallies, &has_run));
     if (has_run) {
+        vc_note_method(context, "focal_extreme_strips");
         return VICINAL_OK;
     }
     const variant *chosen = choose(gpu, job, footprint);
-    context->report.kernel = chosen ? "focal_extremes" : "focal_extremes_wide";
+    vc_note_method(context, chosen ? "focal_extremes" : "focal_extremes_wide");
     if (!chosen) {
         return vc_extremes_in_strips(gpu, job, footprint);
     }

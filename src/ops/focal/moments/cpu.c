@@ -7,6 +7,7 @@
 #define MOST_TABLE_BYTES ((int64_t)4 << 20)
 
 typedef struct setup {
+    vicinal_context *context;
     vc_tile_layout layout;
     vc_moment_method *method;
 } setup;
@@ -80,8 +81,14 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
     const setup *given = argument;
     const vc_tile_layout *at = &given->layout;
     const vc_focal_plan *plan = grid->plan;
-    vc_tile_work work = {&plan->spec, &grid->source, grid->targets, &plan->footprint,
-                         at,          worker,        .tile = *tile};
+    vc_tile_work work = {.context = given->context,
+                         .spec = &plan->spec,
+                         .source = &grid->source,
+                         .target = grid->targets,
+                         .footprint = &plan->footprint,
+                         .layout = at,
+                         .worker = worker,
+                         .tile = *tile};
     work.top = tile->row - grid->reach_rows;
     work.height = tile->rows + 2 * grid->reach_rows;
     work.left = tile->col - grid->reach_cols - 1;
@@ -98,8 +105,10 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
     work.sums[0] = worker->scratch + at->sums[0];
     vc_cutting cut;
     if (given->method(&work, &cut)) {
+        vc_note_method(work.context, cut.is_packed ? "focal_moments_packed" : "focal_moments");
         return;
     }
+    vc_note_method(work.context, "focal_moments_slide");
     vc_moment_slider slider = {work.spec,      work.source, work.target,
                                work.footprint, cut.unit,    .words = cut.words};
     for (int64_t i = 0; i < tile->rows && !vc_worker_cancelled(worker); i++) {
@@ -109,11 +118,11 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
 }
 
 vicinal_status vc_moments_cpu(vicinal_context *context, const vc_grid *grid) {
-    setup chosen = {fit_layout(context, grid), VC_AT_LEVEL(vc_moment_planes, context->isa)};
+    setup chosen = {context, fit_layout(context, grid),
+                    VC_AT_LEVEL(vc_moment_planes, context->isa)};
     const vc_tile_layout *layout = &chosen.layout;
     VC_TRY(vc_window_afford(context, layout->bytes));
     int64_t *taps = vc_create_taps(context, grid, &chosen.layout);
-    context->report.kernel = "focal_moments";
     const vicinal_status status =
         taps ? vc_grid_tiles_by_rows(context, grid, layout->rows, layout->cols, layout->bytes,
                                      run_tile, &chosen)

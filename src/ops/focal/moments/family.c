@@ -13,6 +13,21 @@ const vc_focal_family vc_moments_family = {.paths = {.reference = vc_moments_ref
                                                      .cuda = VC_IF_CUDA(vc_moments_cuda)},
                                            .cpu_cost = cpu_cost};
 
-static const vc_focal_variant variant = {2, {VICINAL_STAT_VAR, VICINAL_STAT_STD}, NULL};
+static const vc_fixed_case fixed_cases[] = {
+    {"focal_moments_packed", VC_CIRCLE_4, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_VAR},
+    {"focal_moments", VC_CIRCLE_4, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_STD},
+    {"focal_moments_slide", VC_CIRCLE_2, VICINAL_FLOAT64, .bits = 53, .spread = 400,
+     .stat = VICINAL_STAT_STD},
+    {"focal_moments_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_VAR},
+    {0}};
+
+static const vc_focal_variant variant = {
+    .count = 2, .stats = {VICINAL_STAT_VAR, VICINAL_STAT_STD}, .fixed_cases = fixed_cases};
+
 const vc_selftest vc_moments_selftest = {
-    .name = "moments", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &variant};
+    .name = "moments",
+    .prepare = vc_prepare_focal,
+    .run = vc_try_focal,
+    .variant = &variant,
+    .cpu_methods = "focal_moments_packed focal_moments focal_moments_slide",
+    .gpu_methods = "focal_moments focal_moments_wide"};

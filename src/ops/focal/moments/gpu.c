@@ -11,6 +11,6 @@ vicinal_status vc_moments_cuda(vc_gpu *gpu, const vc_grid *grid) {
     VC_TRY(vc_gpu_tables(gpu, &spans, 1));
     job.footprint.spans = (vc_span *)spans.device;
     const bool fits = vc_moment_tiles_fit(gpu, footprint);
-    vc_gpu_context(gpu)->report.kernel = fits ? "focal_moments" : "focal_moments_wide";
+    vc_note_method(vc_gpu_context(gpu), fits ? "focal_moments" : "focal_moments_wide");
     return (fits ? vc_moment_tiles : vc_moment_strips)(gpu, &job, footprint);
 }

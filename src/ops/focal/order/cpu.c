@@ -49,7 +49,7 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
                   : cols > VC_RIBBON_BYTES ? cols / VC_RIBBON_BYTES * VC_RIBBON_BYTES
                                            : cols,
                   box->cols);
-    vc_order_setup setup = {0};
+    vc_order_setup setup = {.context = context};
     for (;; *(rows >= cols ? &rows : &cols) /= 2) {
         lay_out(grid, rows, cols, &setup);
         const bool is_too_large =
@@ -67,7 +67,6 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
         list_exchanges(&setup.networks[0], setup.quads.common_count);
         list_exchanges(&setup.networks[1], setup.quads.own_count);
     }
-    context->report.kernel = setup.may_sort ? "order_network" : "order_ranks";
     return vc_grid_tiles_by_rows(context, grid, rows, cols, setup.bytes,
                                  VC_AT_LEVEL(vc_order_tile_run, context->isa), &setup);
 }

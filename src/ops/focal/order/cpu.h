@@ -16,6 +16,7 @@ typedef struct vc_network {
 } vc_network;
 
 typedef struct vc_order_setup {
+    vicinal_context *context; /* only for vc_note_method */
     vc_moves moves;
     int64_t rows, cols; /* of a full tile */
     int64_t pitch;      /* of its input */

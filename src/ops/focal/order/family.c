@@ -85,10 +85,24 @@ const vc_focal_family vc_order_family = {
     cpu_cost,
     true};
 
-static const vc_focal_variant variant = {6,
-                                         {VICINAL_STAT_MEDIAN, VICINAL_STAT_PERCENTILE,
-                                          VICINAL_STAT_MAJORITY, VICINAL_STAT_MINORITY,
-                                          VICINAL_STAT_VARIETY, VICINAL_STAT_SHANNON},
-                                         NULL};
+static const vc_fixed_case fixed_cases[] = {
+    {"order_network", VC_CIRCLE_2, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"order_quads", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"order_planes", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_MAJORITY},
+    {"order_ranks", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"order_ranks_wide", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {0}};
+
+static const vc_focal_variant variant = {.count = 6,
+                                         .stats = {VICINAL_STAT_MEDIAN, VICINAL_STAT_PERCENTILE,
+                                                   VICINAL_STAT_MAJORITY, VICINAL_STAT_MINORITY,
+                                                   VICINAL_STAT_VARIETY, VICINAL_STAT_SHANNON},
+                                         .fixed_cases = fixed_cases};
+
 const vc_selftest vc_order_selftest = {
-    .name = "order", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &variant};
+    .name = "order",
+    .prepare = vc_prepare_focal,
+    .run = vc_try_focal,
+    .variant = &variant,
+    .cpu_methods = "order_network order_planes order_ranks",
+    .gpu_methods = "order_network order_quads order_ranks order_ranks_wide"};

@@ -132,5 +132,6 @@ vicinal_status vc_order_network(vc_gpu *gpu, const vc_grid *grid) {
     const vc_launch launch = {(const void *)kernel, s.count(), THREADS, s.bytes(),
                               ROWS * COLS *
                                   (200 + 120.0 * cells + 20 * vc_gpu_limits(gpu)->fp64_cost)};
+    vc_note_method(vc_gpu_context(gpu), "order_network");
     return vc_gpu_launch(gpu, &launch, &s);
 }

@@ -102,6 +102,7 @@ vicinal_status vc_try_quads(vc_gpu *gpu, const VcKeyTile &tile, const int32_t *c
             const vc_launch launch = {size.kernel, tile.count(), THREADS, shared,
                                       VC_SORTED_ROWS * VC_SORTED_COLS * cost};
             *is_done = true;
+            vc_note_method(vc_gpu_context(gpu), "order_quads");
             return vc_gpu_launch(gpu, &launch, &q);
         }
     }

@@ -166,13 +166,20 @@ void VC_THIS_LEVEL(vc_order_tile_run)(const vc_grid *grid, const void *setup, co
     VC_THIS_LEVEL(vc_load_keys)(&t);
     if (s->may_sort && (t.spec->cells <= VC_ALWAYS_SORTED || !VC_THIS_LEVEL(vc_has_few_keys)(&t))) {
         VC_THIS_LEVEL(vc_sort_windows)(&t);
+        vc_note_method(s->context, "order_network");
         return;
     }
     VC_THIS_LEVEL(vc_rank_keys)(&t);
     vc_order_method *const by_planes = vc_has_wide_tallies(t.spec)
                                            ? VC_THIS_LEVEL(vc_count_wide_planes)
                                            : VC_THIS_LEVEL(vc_count_planes);
-    if (!vc_worker_cancelled(worker) && !by_planes(&t)) {
+    if (vc_worker_cancelled(worker)) {
+        return;
+    }
+    if (by_planes(&t)) {
+        vc_note_method(s->context, "order_planes");
+    } else {
         VC_THIS_LEVEL(vc_slide_window)(&t);
+        vc_note_method(s->context, "order_ranks");
     }
 }

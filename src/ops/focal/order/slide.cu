@@ -227,6 +227,7 @@ vicinal_status slide_windows(vc_gpu *gpu, Sliding s, int64_t room) {
     const double idleness = is_shared ? fmax(1, 32.0 / (double)vc_max(fit, 1)) : 8;
     const double cost = idleness * warps * (60 * cells + 10.0 * s.bins + s.tiles.rows * step);
     const int64_t runs = s.tiles.count * s.tiles.cols;
+    vc_note_method(vc_gpu_context(gpu), is_shared ? "order_ranks" : "order_ranks_wide");
     for (s.first_run = 0; s.first_run < runs; s.first_run += s.runs) {
         s.runs = vc_min(runs - s.first_run, is_shared ? runs : room / bytes);
         const vc_launch launch = {is_shared ? kernel_for<true>(s.job.spec.stat)
@@ -273,10 +274,8 @@ vicinal_status vc_place_moves(vc_gpu *gpu, const vc_grid *grid, int64_t rows, in
 vicinal_status vc_order_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vicinal_context *context = vc_gpu_context(gpu);
     if (vc_network_fits(gpu, grid)) {
-        context->report.kernel = "order_network";
         return vc_order_network(gpu, grid);
     }
-    context->report.kernel = "order_ranks";
     Sliding s = {vc_order_job(grid), shape_tiles(grid)};
     size_t budget = 0;
     char *scratch = NULL;

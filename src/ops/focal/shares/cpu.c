@@ -22,7 +22,7 @@ static vicinal_status run_pairs(vicinal_context *context, const vc_grid *grid,
 
 vicinal_status vc_shares_cpu(vicinal_context *context, const vc_grid *grid) {
     const vc_tile_layout layout = vc_lay_out_sums(context, grid);
-    context->report.kernel = "focal_shares";
+    vc_note_method(context, "focal_shares");
     if (((const vc_focal_plan *)grid->plan)->spec.stat == VICINAL_STAT_FRACTION) {
         return vc_run_tiles(context, grid, &layout, VC_AT_LEVEL(vc_fraction_tile, context->isa),
                             NULL);

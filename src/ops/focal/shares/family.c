@@ -63,7 +63,22 @@ const vc_focal_family vc_shares_family = {
     .paths = {.reference = reference, .cpu = vc_shares_cpu, .cuda = VC_IF_CUDA(vc_shares_cuda)},
     .cpu_cost = cost};
 
-static const vc_focal_variant shares = {
-    .count = 2, .stats = {VICINAL_STAT_FRACTION, VICINAL_STAT_EDGE_DENSITY}};
-const vc_selftest vc_shares_selftest = {
-    .name = "shares", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &shares};
+static const vc_fixed_case fixed_cases[] = {
+    {"focal_shares", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
+     .has_classes = true},
+    {"focal_wide", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_EDGE_DENSITY},
+    {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
+     .has_classes = true},
+    {0}};
+
+static const vc_focal_variant variant = {
+    .count = 2,
+    .stats = {VICINAL_STAT_FRACTION, VICINAL_STAT_EDGE_DENSITY},
+    .fixed_cases = fixed_cases};
+
+const vc_selftest vc_shares_selftest = {.name = "shares",
+                                        .prepare = vc_prepare_focal,
+                                        .run = vc_try_focal,
+                                        .variant = &variant,
+                                        .cpu_methods = "focal_shares",
+                                        .gpu_methods = "focal_shares focal_wide focal_wide_ring"};

@@ -11,9 +11,32 @@ const vc_focal_family vc_sum_family = {.paths = {.reference = vc_focal_reference
                                                  .cuda = VC_IF_CUDA(vc_focal_cuda)},
                                        .cpu_cost = cpu_cost};
 
+static const vc_fixed_case fixed_cases[] = {
+    {"focal_counts", VC_CIRCLE_4, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_COUNT},
+    {"focal_integers", VC_CIRCLE_4, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_SUM},
+    {"focal_floats", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
+    {"focal_limbs", VC_ANNULUS, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_MEAN},
+    {"focal_slide", VC_CIRCLE_2, VICINAL_FLOAT64, .bits = 53, .spread = 400,
+     .stat = VICINAL_STAT_SUM},
+    {"focal_strips", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
+    {"focal_circles", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEAN},
+    {"focal_leftovers", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .spread = 100,
+     .stat = VICINAL_STAT_SUM},
+    {"focal_wide", VC_CIRCLE_4, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_SUM},
+    {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_SUM},
+    {0}};
+
 static const vc_focal_variant variant = {.count = 5,
                                          .stats = {VICINAL_STAT_SUM, VICINAL_STAT_SUM,
                                                    VICINAL_STAT_MEAN, VICINAL_STAT_MEAN,
-                                                   VICINAL_STAT_COUNT}};
+                                                   VICINAL_STAT_COUNT},
+                                         .fixed_cases = fixed_cases};
+
 const vc_selftest vc_focal_selftest = {
-    .name = "focal", .prepare = vc_prepare_focal, .run = vc_try_focal, .variant = &variant};
+    .name = "focal",
+    .prepare = vc_prepare_focal,
+    .run = vc_try_focal,
+    .variant = &variant,
+    .cpu_methods = "focal_counts focal_integers focal_floats focal_limbs focal_slide",
+    .gpu_methods =
+        "focal_strips focal_circles focal_leftovers focal_limbs focal_wide focal_wide_ring"};

@@ -52,7 +52,7 @@ vicinal_status vc_weighted_cpu(vicinal_context *context, const vc_grid *grid) {
         status = vc_window_afford(context, layout.weights.bytes + layout.bytes);
     }
     if (status == VICINAL_OK) {
-        context->report.kernel = layout.weights.is_separable ? "focal_separable" : "focal_weighted";
+        vc_note_method(context, layout.weights.is_separable ? "focal_separable" : "focal_weighted");
         status = vc_grid_tiles_by_rows(context, grid, layout.rows, layout.cols, layout.bytes,
                                        layout.weights.is_single
                                            ? VC_AT_LEVEL(vc_weigh_floats, context->isa)

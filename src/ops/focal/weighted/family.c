@@ -55,12 +55,24 @@ static void draw_weights(vc_random *random, vc_drawn_window *drawn) {
              shape == 2 ? "exponential" : "gaussian", window->radius, window->cell_width);
 }
 
-static const vc_focal_variant variant = {5,
-                                         {VICINAL_STAT_SUM, VICINAL_STAT_SUM, VICINAL_STAT_MEAN,
-                                          VICINAL_STAT_MEAN, VICINAL_STAT_FRACTION},
-                                         draw_weights};
+static const vc_fixed_case fixed_cases[] = {
+    {"focal_separable", VC_GAUSSIAN, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEAN},
+    {"focal_weighted", VC_EXPONENTIAL, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
+    {"focal_weighted_wide", VC_GAUSSIAN, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
+    {0}};
+
+static const vc_focal_variant variant = {.count = 5,
+                                         .stats = {VICINAL_STAT_SUM, VICINAL_STAT_SUM,
+                                                   VICINAL_STAT_MEAN, VICINAL_STAT_MEAN,
+                                                   VICINAL_STAT_FRACTION},
+                                         .draw_window = draw_weights,
+                                         .fixed_cases = fixed_cases};
+
 const vc_selftest vc_weighted_selftest = {.name = "weighted",
                                           .usual_type = VICINAL_FLOAT32,
                                           .prepare = vc_prepare_focal,
                                           .run = vc_try_focal,
-                                          .variant = &variant};
+                                          .variant = &variant,
+                                          .cpu_methods = "focal_separable focal_weighted",
+                                          .gpu_methods =
+                                              "focal_separable focal_weighted focal_weighted_wide"};

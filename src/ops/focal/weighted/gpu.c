@@ -4,15 +4,12 @@
 #include "sums/cuda/gpu.h"
 
 static vicinal_status run_job(vc_gpu *gpu, vc_weighted_job job) {
-    vicinal_report *report = &vc_gpu_context(gpu)->report;
     bool fits = true;
-    report->kernel = job.weights.is_separable ? "focal_separable" : "focal_weighted";
     VC_TRY(vc_weighted_tiles(gpu, &job, &fits));
-    if (fits) {
-        return VICINAL_OK;
-    }
-    report->kernel = "focal_weighted_wide";
-    return vc_weighted_strips(gpu, &job);
+    vc_note_method(vc_gpu_context(gpu), !fits                      ? "focal_weighted_wide"
+                                        : job.weights.is_separable ? "focal_separable"
+                                                                   : "focal_weighted");
+    return fits ? VICINAL_OK : vc_weighted_strips(gpu, &job);
 }
 
 static vicinal_status run_fraction(vc_gpu *gpu, const vc_grid *piece, char *memory,

@@ -17,8 +17,9 @@
 #define OUTPUT_LEAD 4 /* rows */
 
 typedef struct quantizer {
-    int lane, shift; /* of the sums */
-    bool wants_fine; /* coarse sums have failed */
+    const char *method; /* the name of the way in which the tile is summed */
+    int lane, shift;    /* of the sums */
+    bool wants_fine;    /* coarse sums have failed */
     bool has_failed;
     int64_t finished; /* rows */
     vc_weighing weighing;
@@ -219,6 +220,7 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
     const uint32_t cells = work->spec->cells;
     if (work->spec->has_classes) {
+        q->method = "habitat_classes";
         q->lane = sum(work, 1, VC_THIS_LEVEL(vc_class_digits), NULL, work->sums[0]);
         return q->lane;
     }
@@ -226,16 +228,19 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     if (work->layout->sums_bytes && largest * work->footprint->turnover > INT8_MAX) {
         const bool waits = work->spec->needs_count;
         const vc_limits limits = vc_bounds_limits(vc_top_threshold(work->spec), 1, 0);
+        q->method = "habitat_bytes";
         q->lane = 4;
         return VC_THIS_LEVEL(vc_sum_bytes)(work, waits ? NULL : &limits.sure) && waits;
     }
     if (largest * cells < UINT32_MAX) {
+        q->method = "habitat_integers";
         if (work->layout->coarse_limit && largest > work->layout->coarse_limit) {
             return sum_wide_digits(work, q, whole_digits);
         }
         q->lane = sum(work, largest, whole_digits, NULL, work->sums[0]);
         return q->lane;
     }
+    q->method = "habitat_bounds";
     for (int i = 0; i < SAMPLED_ROWS; i++) {
         weight_digits(work, work->tile.row + i * work->tile.rows / SAMPLED_ROWS, 4, &q->weighing);
     }
@@ -273,9 +278,23 @@ static bool decide_tile(vc_tile_work *work, quantizer *q) {
     return true;
 }
 
+static bool try_tile(vc_tile_work *work, quantizer *q) {
+    if (!decide_tile(work, q)) {
+        return false;
+    }
+    vc_note_method(work->context, q->method);
+    if (q->shift > 0) {
+        vc_note_method(work->context, "habitat_coarse");
+    }
+    if (q->retries > 0) {
+        vc_note_method(work->context, "habitat_retry");
+    }
+    return true;
+}
+
 bool VC_THIS_LEVEL(vc_habitat_bounds)(vc_tile_work *work) {
     quantizer first = {0};
     quantizer second = {.wants_fine = true};
     work->cap = vc_weight_cap(work->spec);
-    return decide_tile(work, &first) || (first.wants_fine && decide_tile(work, &second));
+    return try_tile(work, &first) || (first.wants_fine && try_tile(work, &second));
 }

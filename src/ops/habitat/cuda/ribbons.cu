@@ -217,6 +217,7 @@ vicinal_status launch_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_foo
     }
     launch.block_cost *= 2;
     launch.most_blocks = 0;
+    vc_note_ribbons(gpu, p.ribbons, "habitat_bounds");
     VC_TRY(vc_gpu_launch(gpu, &launch, &p));
     return p.retries ? vc_retry_cells(gpu, p.ribbons, p.retries, *open) : VICINAL_OK;
 }
