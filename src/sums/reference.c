@@ -28,16 +28,16 @@ bool vc_visit_window(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, v
     return true;
 }
 
-typedef struct summing {
+typedef struct window_sum {
     const vc_focal_spec *spec;
     vicinal_type type;
     uint32_t count;
     vc_exact sum;
-} summing;
+} window_sum;
 
 static void add_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
     (void)dy, (void)dx;
-    summing *s = state;
+    window_sum *s = state;
     vc_exact_add(&s->sum, vc_term_of(s->spec, bits, s->type), 1);
     s->count++;
 }
@@ -45,7 +45,7 @@ static void add_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
 void vc_focal_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                         vc_worker *worker) {
     const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
-    summing s;
+    window_sum s;
     s.spec = spec;
     s.type = grid->source.type;
     s.count = 0;

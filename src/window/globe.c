@@ -96,19 +96,19 @@ vicinal_status vc_globe_open(vicinal_context *context, const vc_window *given,
         globe->has_far = border == VICINAL_BORDER_SHRINK && globe->most_cols > globe->half_turn &&
                          !vicinal_spans_globe(cols, width);
     }
-    const size_t bytes = (size_t)(2 * given->reach_rows + 1) * sizeof *globe->rings;
+    const size_t bytes = (size_t)(2 * given->reach_rows + 1) * sizeof *globe->row_steps;
     VC_TRY(vc_window_afford(context, bytes));
-    globe->rings = vc_allocate(context, bytes);
-    if (!globe->rings) {
+    globe->row_steps = vc_allocate(context, bytes);
+    if (!globe->row_steps) {
         return VICINAL_ERROR_MEMORY;
     }
-    memset(globe->rings, 0, bytes);
+    memset(globe->row_steps, 0, bytes);
     return VICINAL_OK;
 }
 
 void vc_globe_close(vicinal_context *context, vc_globe_row *globe) {
     if (context) {
-        vc_release(context, globe->rings);
+        vc_release(context, globe->row_steps);
         vc_release(context, globe->drawing.allocation);
     }
 }
@@ -120,14 +120,14 @@ bool vc_globe_circle(const vc_globe_row *globe, int64_t row, vc_parallel_circle 
 }
 
 /* A search among the steps from `least` to `most`, over which distance only rises or only falls. */
-typedef struct search {
+typedef struct step_search {
     const vc_globe_row *globe;
     vc_parallel_circle from, to;
     int64_t least, most;
     bool falls;
-} search;
+} step_search;
 
-static bool has_crossed(const search *s, vc_range range, int64_t step) {
+static bool has_crossed(const step_search *s, vc_range range, int64_t step) {
     const double degrees = (double)step * fabs(s->globe->given->shape.longitude_step);
     const double apart = fmax(fmin(degrees, 360 - degrees), 0);
     return vc_is_in_range(s->globe->body, s->from, s->to, apart, range) == s->falls;
@@ -135,7 +135,7 @@ static bool has_crossed(const search *s, vc_range range, int64_t step) {
 
 /* The first step past the range's edge, or one more than the last. A right guess takes two tests.
  */
-static int32_t find_crossing(const search *s, vc_range range, int64_t guess) {
+static int32_t find_crossing(const step_search *s, vc_range range, int64_t guess) {
     int64_t before = s->least - 1;
     int64_t after = s->most + 1;
     for (int tries = 0; after - before > 1; tries++) {
@@ -146,24 +146,24 @@ static int32_t find_crossing(const search *s, vc_range range, int64_t guess) {
     return (int32_t)after;
 }
 
-static vc_ring find_ring(const vc_globe_row *globe, vc_parallel_circle from, int64_t row,
-                         vc_ring guess) {
+static vc_row_steps find_steps(const vc_globe_row *globe, vc_parallel_circle from, int64_t row,
+                               vc_row_steps guess) {
     const bool has_hole = globe->given->shape.shape == VICINAL_WINDOW_ANNULUS;
-    search s = {.globe = globe, .from = from, .most = globe->half_turn};
-    vc_ring ring = {{0, -1}, {0, -1}};
+    step_search s = {.globe = globe, .from = from, .most = globe->half_turn};
+    vc_row_steps steps = {{0, -1}, {0, -1}};
     if (!vc_globe_circle(globe, row, &s.to)) {
-        return ring;
+        return steps;
     }
-    ring.near.last = find_crossing(&s, globe->outer, guess.near.last + 1) - 1;
-    ring.near.first = has_hole ? find_crossing(&s, globe->inner, guess.near.first) : 0;
+    steps.near.last = find_crossing(&s, globe->outer, guess.near.last + 1) - 1;
+    steps.near.first = has_hole ? find_crossing(&s, globe->inner, guess.near.first) : 0;
     if (globe->has_far) {
-        s = (search){
+        s = (step_search){
             globe, from, s.to, globe->half_turn + 1, vc_min(globe->most_cols, globe->period), true};
-        ring.far.first = find_crossing(&s, globe->outer, guess.far.first);
-        ring.far.last =
+        steps.far.first = find_crossing(&s, globe->outer, guess.far.first);
+        steps.far.last =
             has_hole ? find_crossing(&s, globe->inner, guess.far.last + 1) - 1 : (int32_t)s.most;
     }
-    return ring;
+    return steps;
 }
 
 void vc_globe_find(vc_globe_row *globe, int64_t row) {
@@ -174,14 +174,15 @@ void vc_globe_find(vc_globe_row *globe, int64_t row) {
     globe->row = row;
     globe->above = globe->below = globe->aside = 0;
     for (int64_t dy = -reach; dy <= reach; dy++) {
-        vc_ring *ring = &globe->rings[dy + reach];
-        *ring = find_ring(globe, from, row + dy, *ring);
-        if (ring->near.last >= 0) {
+        vc_row_steps *steps = &globe->row_steps[dy + reach];
+        *steps = find_steps(globe, from, row + dy, *steps);
+        if (steps->near.last >= 0) {
             globe->above = vc_max(globe->above, -dy);
             globe->below = vc_max(globe->below, dy);
-            globe->aside = vc_max(globe->aside, ring->near.last);
+            globe->aside = vc_max(globe->aside, steps->near.last);
         }
-        cols = vc_max(cols, ring->far.first <= ring->far.last ? ring->far.last : ring->near.last);
+        cols =
+            vc_max(cols, steps->far.first <= steps->far.last ? steps->far.last : steps->near.last);
     }
     globe->window = (vc_window){.reach_rows = vc_max(globe->above, globe->below),
                                 .reach_cols = vc_min(cols, globe->most_cols),
@@ -194,8 +195,9 @@ bool vc_globe_is_same(const vc_globe_row *globe, int64_t row) {
     vc_parallel_circle from;
     vc_globe_circle(globe, row, &from);
     for (int64_t i = 0; is_same && i <= 2 * given->reach_rows; i++) {
-        const vc_ring ring = find_ring(globe, from, row + i - given->reach_rows, globe->rings[i]);
-        is_same = memcmp(&ring, &globe->rings[i], sizeof ring) == 0;
+        const vc_row_steps steps =
+            find_steps(globe, from, row + i - given->reach_rows, globe->row_steps[i]);
+        is_same = memcmp(&steps, &globe->row_steps[i], sizeof steps) == 0;
     }
     return is_same;
 }

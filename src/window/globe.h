@@ -16,9 +16,9 @@ typedef struct vc_steps {
 } vc_steps;
 
 /* `far` holds the cells of a grid that lie the other way around the globe. */
-typedef struct vc_ring {
+typedef struct vc_row_steps {
     vc_steps near, far;
-} vc_ring;
+} vc_row_steps;
 
 typedef struct vc_globe_row {
     const vc_window *given;
@@ -29,7 +29,7 @@ typedef struct vc_globe_row {
     int64_t most_cols; /* beyond this many steps lies no cell of the grid */
     bool closes;       /* the columns half a period east and west are one */
     bool has_far;
-    vc_ring *rings; /* for each row within the given window's reach */
+    vc_row_steps *row_steps; /* for each row within the given window's reach */
     vc_buffer drawing;
 
     /* vc_globe_find sets these, and the reach of `window`. */

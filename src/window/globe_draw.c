@@ -6,21 +6,21 @@
 #define MOST_DRAWN_CELLS INT32_MAX
 
 /* The cells of one row of the window. */
-typedef struct ring_row {
+typedef struct window_row {
     const vc_globe_row *globe;
     vc_parallel_circle from, to;
-    vc_ring ring;
-} ring_row;
+    vc_row_steps steps;
+} window_row;
 
-static ring_row ring_row_at(const vc_globe_row *globe, int64_t dy) {
-    ring_row r = {.globe = globe, .ring = globe->rings[dy + globe->given->reach_rows]};
+static window_row window_row_at(const vc_globe_row *globe, int64_t dy) {
+    window_row r = {.globe = globe, .steps = globe->row_steps[dy + globe->given->reach_rows]};
     vc_globe_circle(globe, globe->row, &r.from);
     vc_globe_circle(globe, globe->row + dy, &r.to);
     return r;
 }
 
-/* The weights `step` columns before and after the center, for a step of the ring. */
-static void weigh(const ring_row *r, int64_t step, double weights[2]) {
+/* The weights `step` columns before and after the center, for a step that the row holds. */
+static void weigh(const window_row *r, int64_t step, double weights[2]) {
     const vc_window *given = r->globe->given;
     const vicinal_window *shape = &given->shape;
     const double degrees = (double)step * fabs(shape->longitude_step);
@@ -44,9 +44,9 @@ static void weigh(const ring_row *r, int64_t step, double weights[2]) {
 int64_t vc_globe_cells(const vc_globe_row *globe) {
     int64_t cells = 0;
     for (int64_t dy = -globe->above; dy <= globe->below; dy++) {
-        const ring_row r = ring_row_at(globe, dy);
-        const vc_steps near = {r.ring.near.first,
-                               (int32_t)vc_min(r.ring.near.last, globe->period / 2)};
+        const window_row r = window_row_at(globe, dy);
+        const vc_steps near = {r.steps.near.first,
+                               (int32_t)vc_min(r.steps.near.last, globe->period / 2)};
         for (int64_t step = near.first; step <= near.last; step++) {
             double weights[2] = {1, 1};
             if (globe->given->shape.shape == VICINAL_WINDOW_WEDGE) {
@@ -58,7 +58,7 @@ int64_t vc_globe_cells(const vc_globe_row *globe) {
     return cells;
 }
 
-static void draw_steps(const ring_row *r, vc_steps steps, int64_t center) {
+static void draw_steps(const window_row *r, vc_steps steps, int64_t center) {
     const vc_globe_row *globe = r->globe;
     for (int64_t step = steps.first; step <= vc_min(steps.last, globe->window.reach_cols); step++) {
         double weights[2];
@@ -89,10 +89,10 @@ vicinal_status vc_globe_draw(vicinal_context *context, vc_globe_row *globe) {
     VC_TRY(vc_buffer_reserve(context, &globe->drawing, bytes));
     memset(globe->drawing.data, 0, bytes);
     for (int64_t dy = -globe->above; dy <= globe->below; dy++) {
-        const ring_row r = ring_row_at(globe, dy);
+        const window_row r = window_row_at(globe, dy);
         const int64_t center = (dy + window->reach_rows) * cols + window->reach_cols;
-        draw_steps(&r, r.ring.near, center);
-        draw_steps(&r, r.ring.far, center);
+        draw_steps(&r, r.steps.near, center);
+        draw_steps(&r, r.steps.far, center);
     }
     const void *array = globe->drawing.data;
     if (window->is_weighted) {

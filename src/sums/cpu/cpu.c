@@ -9,12 +9,12 @@
 #define NARROW_REACHES 18 /* in the side of a tile of narrow sums */
 #define TILES_FOR_A_THREAD 8
 
-typedef struct setup {
+typedef struct tile_methods {
     vicinal_context *context;
     vc_tile_layout layout;
     vc_tile_method *shortcut, *exact; /* the first is NULL where it does not apply */
     const void *state;
-} setup;
+} tile_methods;
 
 static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int64_t rows,
                               int64_t cols) {
@@ -113,7 +113,7 @@ static void slide_over_tile(const vc_tile_work *work) {
     }
 }
 
-static void run_box(const vc_grid *grid, const setup *methods, const vc_box *tile,
+static void run_box(const vc_grid *grid, const tile_methods *methods, const vc_box *tile,
                     vc_worker *worker) {
     const vc_tile_layout *layout = &methods->layout;
     const vc_focal_plan *plan = grid->plan;
@@ -186,7 +186,8 @@ static void run_tile(const vc_grid *grid, const void *methods, const vc_box *til
     }
 }
 
-static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid, setup methods) {
+static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid,
+                                  tile_methods methods) {
     VC_TRY(vc_window_afford(context, methods.layout.bytes));
     int64_t *taps = vc_create_taps(context, grid, &methods.layout);
     if (!taps) {
@@ -202,14 +203,14 @@ static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid,
 vicinal_status vc_run_tiles(vicinal_context *context, const vc_grid *grid,
                             const vc_tile_layout *layout, vc_tile_method *method,
                             const void *state) {
-    return run_methods(context, grid, (setup){context, *layout, NULL, method, state});
+    return run_methods(context, grid, (tile_methods){context, *layout, NULL, method, state});
 }
 
 vicinal_status vc_run_sum_tiles(vicinal_context *context, const vc_grid *grid,
                                 vc_tile_method *shortcut) {
     return run_methods(context, grid,
-                       (setup){context, vc_lay_out_sums(context, grid), shortcut,
-                               VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL});
+                       (tile_methods){context, vc_lay_out_sums(context, grid), shortcut,
+                                      VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL});
 }
 
 vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {

@@ -29,7 +29,7 @@ typedef struct grouping {
 static const grouping ungrouped = {0};
 
 /* What the loops need, apart from the memory that they write, so that it stays in registers. */
-typedef struct summing {
+typedef struct table_summing {
     char *table, *plane;
     vc_taps added, subtracted;
     int64_t tap_rows, ring_rows;
@@ -38,9 +38,10 @@ typedef struct summing {
     bool widens;
     const grouping *groups; /* where 32-bit words are widened */
 
-} summing;
+} table_summing;
 
-VC_INLINE void build_table_row(const summing *s, char *row, const char *digits, int64_t count) {
+VC_INLINE void build_table_row(const table_summing *s, char *row, const char *digits,
+                               int64_t count) {
     vc_vector carry = {0};
     for (int64_t at = 0; at < count * s->lane; at += VC_VECTOR) {
         const vc_vector singles = vc_load(digits + at);
@@ -53,7 +54,7 @@ VC_INLINE void build_table_row(const summing *s, char *row, const char *digits, 
 }
 
 /* Stores the sums at `from` plus a vector of changes. `at` counts the changes' bytes. */
-VC_INLINE void add_change(const summing *s, char *to, const char *from, int64_t at,
+VC_INLINE void add_change(const table_summing *s, char *to, const char *from, int64_t at,
                           vc_vector change) {
     for (int half = 0; s->widens && half < 2; half++) {
         const int64_t wide = 2 * at + (int64_t)half * VC_VECTOR;
@@ -67,9 +68,9 @@ VC_INLINE void add_change(const summing *s, char *to, const char *from, int64_t 
     }
 }
 
-VC_INLINE bool is_grouped(const summing *s) { return s->widens && s->lane == 4; }
+VC_INLINE bool is_grouped(const table_summing *s) { return s->widens && s->lane == 4; }
 
-VC_INLINE void add_span(const summing *s, const char *row, vc_corner_pair ends) {
+VC_INLINE void add_span(const table_summing *s, const char *row, vc_corner_pair ends) {
     const uint32_t bias =
         is_grouped(s) ? (uint32_t)(ends.plus - ends.minus) * (uint32_t)s->groups->middle : 0;
     const char *plus = row + VC_RUNNING_SUMS * s->part_pitch + (int64_t)ends.plus * s->lane;
@@ -81,7 +82,7 @@ VC_INLINE void add_span(const summing *s, const char *row, vc_corner_pair ends) 
 }
 
 /* The taps in rows `first` to `last` of the window, counted from the table's byte `origin`. */
-VC_INLINE void apply_list(const summing *s, const vc_taps *taps, bool adds, int64_t first,
+VC_INLINE void apply_list(const table_summing *s, const vc_taps *taps, bool adds, int64_t first,
                           int64_t last, int64_t origin, int vectors, vc_vector *changes) {
     const int64_t *end = taps->offsets + taps->first[vc_clamp(last, 0, s->tap_rows)];
     for (const int64_t *tap = taps->offsets + taps->first[vc_clamp(first, 0, s->tap_rows)];
@@ -96,22 +97,22 @@ VC_INLINE void apply_list(const summing *s, const vc_taps *taps, bool adds, int6
     }
 }
 
-VC_INLINE void apply_taps(const summing *s, int64_t first, int64_t last, int64_t origin,
+VC_INLINE void apply_taps(const table_summing *s, int64_t first, int64_t last, int64_t origin,
                           int vectors, vc_vector *changes) {
     apply_list(s, &s->added, true, first, last, origin, vectors, changes);
     apply_list(s, &s->subtracted, false, first, last, origin, vectors, changes);
 }
 
 /* Rows of results, and the table rows `first` to `last` that are at hand for them. */
-typedef struct batch {
+typedef struct sum_batch {
     int64_t begin, end, first, last;
     int64_t drained;     /* the rows that have left the plane */
     bool is_strip;       /* the plane collects changes, which are summed down it at the end */
     vc_prefetcher ahead; /* the input of the next batch */
-} batch;
+} sum_batch;
 
-VC_INLINE void run_ribbon(const summing *s, batch *whole, int64_t at, int vectors) {
-    batch b = *whole;
+VC_INLINE void run_ribbon(const table_summing *s, sum_batch *whole, int64_t at, int vectors) {
+    sum_batch b = *whole;
     const int64_t lines = vc_ceil_div(b.ahead.bytes * vectors * VC_VECTOR, s->row_bytes * 64);
     int64_t row = b.is_strip ? b.begin - b.first : b.begin % s->ring_rows;
     for (int64_t y = b.begin; y < b.end; y++) {
@@ -142,7 +143,7 @@ VC_INLINE void run_ribbon(const summing *s, batch *whole, int64_t at, int vector
     whole->ahead = b.ahead;
 }
 
-VC_INLINE void run_batch(const summing *s, batch b) {
+VC_INLINE void run_batch(const table_summing *s, sum_batch b) {
     int64_t at = 0;
     for (; at + (int64_t)RIBBON * VC_VECTOR <= s->row_bytes; at += (int64_t)RIBBON * VC_VECTOR) {
         run_ribbon(s, &b, at, RIBBON);
@@ -181,7 +182,7 @@ void VC_THIS_LEVEL(vc_note_row)(vc_tile_work *work, int64_t y, bool has_codes) {
 }
 
 /* The last row stays, as the first of the plane. */
-static bool drain_batch(vc_tile_work *work, char *plane, int64_t pitch, int lane, batch *b) {
+static bool drain_batch(vc_tile_work *work, char *plane, int64_t pitch, int lane, sum_batch *b) {
     for (int64_t y = b->begin > 1 ? b->begin : 0; y < b->end; y++) {
         if (!work->drain(work, y, plane + (y - b->drained) * pitch, lane)) {
             return false;
@@ -200,21 +201,21 @@ VC_INLINE int sum_windows(vc_tile_work *work, int lane, bool widens, const group
     const int64_t tap_rows = 2 * (int64_t)footprint->reach_rows + 2;
     const int64_t room = layout->table_bytes / (layout->part_pitch * lane * VC_TABLE_PARTS);
     const int64_t needed = vc_min(tap_rows + 2 * (int64_t)BATCH_ROWS, work->height + 1);
-    const summing s = {.table = work->table,
-                       .plane = plane,
-                       .added = layout->taps[VC_ALL_TAPS].added,
-                       .subtracted = layout->taps[VC_ALL_TAPS].subtracted,
-                       .tap_rows = tap_rows,
-                       .ring_rows = needed <= room ? needed : vc_min(room, STRIP_ROWS),
-                       .part_pitch = layout->part_pitch * lane,
-                       .table_pitch = layout->part_pitch * lane * VC_TABLE_PARTS,
-                       .plane_pitch = layout->sums_pitch * sum_lane,
-                       .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
-                       .lane = lane,
-                       .widens = widens,
-                       .groups = groups};
+    const table_summing s = {.table = work->table,
+                             .plane = plane,
+                             .added = layout->taps[VC_ALL_TAPS].added,
+                             .subtracted = layout->taps[VC_ALL_TAPS].subtracted,
+                             .tap_rows = tap_rows,
+                             .ring_rows = needed <= room ? needed : vc_min(room, STRIP_ROWS),
+                             .part_pitch = layout->part_pitch * lane,
+                             .table_pitch = layout->part_pitch * lane * VC_TABLE_PARTS,
+                             .plane_pitch = layout->sums_pitch * sum_lane,
+                             .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
+                             .lane = lane,
+                             .widens = widens,
+                             .groups = groups};
     const int64_t rows = work->tile.rows;
-    batch b = {.end = 1, .last = 1, .is_strip = needed > room};
+    sum_batch b = {.end = 1, .last = 1, .is_strip = needed > room};
     memset(plane, 0, (size_t)(s.plane_pitch * (b.is_strip ? rows : 1)));
     if (is_grouped(&s)) {
         if (b.is_strip) {

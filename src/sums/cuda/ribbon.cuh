@@ -15,7 +15,7 @@
 #include "sums/cuda/ribbon_roll.cuh"
 
 /* A thread's results in a batch. Its rows begin above the ribbon, and may end below. */
-template <class Shape> struct vc_batch {
+template <class Shape> struct vc_ribbon_batch {
     static constexpr int COLUMNS = Shape::COLUMNS;
     using Words = vc_group<uint32_t, COLUMNS>;
 
@@ -28,8 +28,9 @@ template <class Shape> struct vc_batch {
     char *out;
     bool is_wide; /* a row of the thread's results is one aligned group */
 
-    __device__ __forceinline__ vc_batch(const vc_ribbons &p, const typename Shape::room &shared,
-                                        int first_row, int first_slot)
+    __device__ __forceinline__ vc_ribbon_batch(const vc_ribbons &p,
+                                               const typename Shape::room &shared, int first_row,
+                                               int first_slot)
         : target(p.job.target), size(p.result_size), room(shared), first(first_row),
           slot(first_slot) {
         cols = room.place.cols - col();
@@ -292,7 +293,7 @@ template <class Shape, int LEAST> struct vc_ribbon {
             }
             if (slot >= 0) {
                 roller.roll(p.window, room);
-                method.finish(vc_batch<Shape>(
+                method.finish(vc_ribbon_batch<Shape>(
                     p, room, first - delay, slot - delay + (slot < delay ? Shape::RING_ROWS : 0)));
             }
             slot = slot + VC_BATCH == Shape::RING_ROWS ? 0 : slot + VC_BATCH;

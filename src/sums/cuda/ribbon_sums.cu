@@ -16,7 +16,7 @@ constexpr int MOST_PASSES = 10;                          /* with all guesses wro
 constexpr int COUNTING = -1;                             /* the pass before those of the limbs */
 constexpr int LEAST_EXPONENT = -50, MOST_EXPONENT = 100; /* keep all scales within a float */
 
-struct parameters {
+struct sum_ribbon_parameters {
     vc_ribbons ribbons;
     uint8_t *open_flags; /* NULL for 8- and 16-bit cells, which need one limb */
     int64_t *uppers;     /* for each block of a launch: the sums of the limbs so far */
@@ -31,7 +31,7 @@ struct passes {
     bool counts;
 
     __device__ int first() const { return counts ? COUNTING : 0; }
-    __device__ int unit(const parameters &p, int limb) const {
+    __device__ int unit(const sum_ribbon_parameters &p, int limb) const {
         return exponent - p.bits - limb * (p.bits + 1);
     }
 };
@@ -40,11 +40,11 @@ __device__ __forceinline__ float power_of_two(int exponent) {
     return vc_bits_float((uint32_t)(exponent + 127) << 23);
 }
 
-template <int COLUMNS> struct summing {
+template <int COLUMNS> struct limb_method {
     static constexpr bool SUMS = true;
     static constexpr bool TAKES_CLASSES = false;
 
-    const parameters &p;
+    const sum_ribbon_parameters &p;
     const passes &plan;
     const int &pass;
     float least = 0, most = 0;
@@ -238,7 +238,7 @@ template <int COLUMNS> struct summing {
 
 template <class Shape, int LEAST, int BLOCKS>
 __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
-    sum_ribbons(const parameters p, int64_t first_block) {
+    sum_ribbons(const sum_ribbon_parameters p, int64_t first_block) {
     const vc_focal_spec &spec = p.ribbons.job.spec;
     vc_ribbon<Shape, LEAST> ribbon(p.ribbons, first_block);
     const bool only_counts = spec.stat == VICINAL_STAT_COUNT;
@@ -253,7 +253,7 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
             plan = next;
             pass = only_samples ? next.limbs - 1 : turn;
         }
-        summing<Shape::COLUMNS> method = {p, plan, pass};
+        limb_method<Shape::COLUMNS> method = {p, plan, pass};
         ribbon.run(method, only_samples);
         if (pass == COUNTING) {
             next = plan;
@@ -293,7 +293,7 @@ vicinal_status vc_sum_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_foo
                               vc_open_ribbons *open) {
     const vc_ribbon_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
     const vc_focal_spec &spec = job->spec;
-    parameters p = {{*job}};
+    sum_ribbon_parameters p = {{*job}};
     vc_launch launch;
     if (spec.has_classes ||
         !vc_choose_ribbons(gpu, variants, *footprint, 0, MOST_ROWS, p.ribbons, launch)) {

@@ -25,7 +25,7 @@ struct plane_list {
     __host__ __device__ int count() const { return digits + has_infinities + has_counts; }
 };
 
-struct parameters {
+struct wide_parameters {
     vc_focal_job job;
     plane_list planes;
     vc_box piece; /* of the results; for the survey, of the input */
@@ -38,7 +38,7 @@ struct parameters {
     int64_t first_result;
 };
 
-__global__ void __launch_bounds__(THREADS) survey(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS) survey(const wide_parameters p, int64_t first_block) {
     const vc_box box =
         vc_box_piece(&p.piece, 1, SURVEY_ROWS, SURVEY_COLS, first_block + blockIdx.x);
     const vc_tile tile = {box.layer, box.row, box.col, (int)box.rows, (int)box.cols};
@@ -84,7 +84,7 @@ __device__ __forceinline__ uint64_t digit_of(const plane_list &planes, int plane
 
 /* A block makes the running sums along one row of the strip. */
 template <class Word>
-__global__ void __launch_bounds__(THREADS) sum_rows(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS) sum_rows(const wide_parameters p, int64_t first_block) {
     __shared__ Word totals[2][THREADS / VC_WARP];
     const int64_t row = first_block + blockIdx.x;
     const int64_t y = p.piece.row - p.job.footprint.reach_rows - 1 + p.first + row;
@@ -139,7 +139,8 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const parameters p, int64_t 
 /* A block runs down a warp's width of the strip's columns. Its warps take a few rows each in turn.
  */
 template <class Word>
-__global__ void __launch_bounds__(THREADS, 2) sum_columns(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS, 2)
+    sum_columns(const wide_parameters p, int64_t first_block) {
     constexpr int WARPS = THREADS / VC_WARP;
     constexpr int BATCH = 16;
     const int64_t c = (first_block + blockIdx.x) * VC_WARP + vc_lane();

@@ -21,7 +21,7 @@ constexpr double CELL_COST = VC_GLOBAL_COST + 150; /* to read a cell of any type
 /* A warp adds the strip's corners to a stretch of one row of results. */
 template <class Word>
 __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
-    gather(const parameters p, int64_t first_block) {
+    gather(const wide_parameters p, int64_t first_block) {
     const int64_t block = first_block + blockIdx.x;
     const int64_t across = vc_ceil_div(p.piece.cols, VC_TILE_COLS);
     const int64_t y = p.first_result + block / across * GATHER_ROWS + vc_warp();
@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
 /* The same through shared memory, for a strip that is the whole table. */
 template <class Word>
 __global__ void __launch_bounds__(VC_RING_THREADS, 1)
-    gather_in_ring(const parameters p, int64_t first_block) {
+    gather_in_ring(const wide_parameters p, int64_t first_block) {
     const vc_box whole = {0, 0, 0, 1, p.piece.rows, p.piece.cols};
     const vc_box box = vc_block_piece(whole, VC_RING_RESULTS, VC_RING_COLS, first_block);
     Word sums[VC_RING_TURNS][ACROSS] = {};
@@ -80,7 +80,7 @@ __host__ __device__ bool fits_limbs(const plane_list &planes) {
 }
 
 template <bool FITS_LIMBS>
-__global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS) finish(const wide_parameters p, int64_t first_block) {
     const plane_list &planes = p.planes;
     const int64_t cells = p.piece.rows * p.piece.cols;
     const vc_box box = vc_block_piece(p.piece, 1, THREADS, first_block);
@@ -125,13 +125,13 @@ __global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t fi
     vc_focal_store_exact(&p.job.spec, &p.job.target, layer, y, x, center, count, &sum);
 }
 
-vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), int64_t blocks, int threads,
-                      double block_cost, const parameters &p) {
+vicinal_status launch(vc_gpu *gpu, void (*kernel)(wide_parameters, int64_t), int64_t blocks,
+                      int threads, double block_cost, const wide_parameters &p) {
     const vc_launch description = {(const void *)kernel, blocks, threads, 0, block_cost};
     return vc_gpu_launch(gpu, &description, &p);
 }
 
-vicinal_status find_range(vc_gpu *gpu, parameters p, bit_range *range) {
+vicinal_status find_range(vc_gpu *gpu, wide_parameters p, bit_range *range) {
     const vc_focal_job &job = p.job;
     const vc_box &box = job.target.box;
     const vc_axis y = vc_axis_needed(&job.source.y, box.row, box.rows, 1, job.footprint.reach_rows);
@@ -147,7 +147,7 @@ vicinal_status find_range(vc_gpu *gpu, parameters p, bit_range *range) {
     return vc_gpu_read(gpu, range, p.range, sizeof *range);
 }
 
-vicinal_status list_planes(vc_gpu *gpu, parameters &p) {
+vicinal_status list_planes(vc_gpu *gpu, wide_parameters &p) {
     const vc_focal_spec &spec = p.job.spec;
     const int size = vc_type_size(p.job.source.type);
     bit_range range = {0, spec.has_classes ? 1 : 8 * size, 0};
@@ -164,7 +164,7 @@ vicinal_status list_planes(vc_gpu *gpu, parameters &p) {
     return VICINAL_OK;
 }
 
-template <class Word> vicinal_status sum_plane(vc_gpu *gpu, parameters p, int64_t strip) {
+template <class Word> vicinal_status sum_plane(vc_gpu *gpu, wide_parameters p, int64_t strip) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
     const vc_footprint &footprint = p.job.footprint;
@@ -201,7 +201,7 @@ template <class Word> vicinal_status sum_plane(vc_gpu *gpu, parameters p, int64_
     return VICINAL_OK;
 }
 
-vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t strip) {
+vicinal_status run_piece(vc_gpu *gpu, wide_parameters p, int64_t strip) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
     const plane_list &planes = p.planes;
@@ -226,7 +226,7 @@ vicinal_status vc_wide_windows(vc_gpu *gpu, const vc_focal_job *job) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part call = context->part;
     const vc_box &box = job->target.box;
-    parameters p = {};
+    wide_parameters p = {};
     size_t budget = 0;
     p.job = *job;
     context->part.share = 0;

@@ -5,7 +5,7 @@
 
 /* While the cover has no arrays, its entries are only counted. */
 typedef struct covering {
-    vc_cover *cover;
+    vc_window_cover *cover;
     int64_t pitch, reach_cols;
     int64_t top;       /* of the strip */
     int64_t first_tap; /* of the step in the making */
@@ -21,7 +21,7 @@ static void add_tap(const covering *c, int64_t dy, int64_t dx) {
 }
 
 static void end_step(covering *c, int64_t shift) {
-    vc_cover *cover = c->cover;
+    vc_window_cover *cover = c->cover;
     if (cover->taps && cover->tap_count % 2) {
         cover->taps[cover->tap_count] = cover->taps[cover->tap_count - 1];
     }
@@ -116,7 +116,7 @@ static void cover_spans(covering *c, const vc_span *spans, int64_t count) {
 }
 
 static void list_strips(const vc_footprint *footprint, int64_t strip_rows, int64_t pitch,
-                        vc_cover *cover) {
+                        vc_window_cover *cover) {
     covering c = {cover, pitch, footprint->reach_cols, 0, 0};
     for (int64_t first = 0, end = 0; first < footprint->span_count; first = end) {
         const vc_span *spans = footprint->spans + first;
@@ -139,8 +139,8 @@ static void list_strips(const vc_footprint *footprint, int64_t strip_rows, int64
 }
 
 vicinal_status vc_cover_build(vicinal_context *context, const vc_footprint *footprint,
-                              int64_t strip_rows, int64_t pitch, vc_cover *cover) {
-    vc_cover sizes = {0};
+                              int64_t strip_rows, int64_t pitch, vc_window_cover *cover) {
+    vc_window_cover sizes = {0};
     list_strips(footprint, strip_rows, pitch, &sizes);
     size_t bytes = 0;
     vc_take_room(&bytes, (sizes.strip_count + 1) * (int64_t)sizeof(vc_cover_strip));
@@ -150,14 +150,14 @@ vicinal_status vc_cover_build(vicinal_context *context, const vc_footprint *foot
     if (!memory) {
         return VICINAL_ERROR_MEMORY;
     }
-    *cover = (vc_cover){.strips = (vc_cover_strip *)memory,
-                        .steps = (vc_cover_step *)(memory + steps),
-                        .taps = (int64_t *)(memory + taps)};
+    *cover = (vc_window_cover){.strips = (vc_cover_strip *)memory,
+                               .steps = (vc_cover_step *)(memory + steps),
+                               .taps = (int64_t *)(memory + taps)};
     list_strips(footprint, strip_rows, pitch, cover);
     return VICINAL_OK;
 }
 
-void vc_cover_release(vicinal_context *context, vc_cover *cover) {
+void vc_cover_release(vicinal_context *context, vc_window_cover *cover) {
     vc_release(context, cover->strips);
-    *cover = (vc_cover){0};
+    *cover = (vc_window_cover){0};
 }

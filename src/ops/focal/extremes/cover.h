@@ -24,16 +24,16 @@ typedef struct vc_cover_strip {
     int64_t first_step, end_step;
 } vc_cover_strip;
 
-typedef struct vc_cover {
+typedef struct vc_window_cover {
     int64_t strip_count, step_count, tap_count;
     vc_cover_strip *strips;
     vc_cover_step *steps;
     int64_t *taps;
-} vc_cover;
+} vc_window_cover;
 
 VC_EXTERN vicinal_status vc_cover_build(vicinal_context *context, const vc_footprint *footprint,
-                                        int64_t strip_rows, int64_t pitch, vc_cover *cover);
-VC_EXTERN void vc_cover_release(vicinal_context *context, vc_cover *cover);
+                                        int64_t strip_rows, int64_t pitch, vc_window_cover *cover);
+VC_EXTERN void vc_cover_release(vicinal_context *context, vc_window_cover *cover);
 
 /* Else a valid center is all that a result needs. */
 VC_INLINE bool vc_extremes_need_count(const vc_focal_plan *plan) {

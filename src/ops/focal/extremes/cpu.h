@@ -7,7 +7,7 @@
 
 /* The state of a tile's work. */
 typedef struct vc_extremes_setup {
-    vc_cover cover;
+    vc_window_cover cover;
     int64_t pitch;      /* of the table, in words */
     int64_t batch_rows; /* the results that one table serves */
 } vc_extremes_setup;

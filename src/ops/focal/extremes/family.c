@@ -3,15 +3,15 @@
 #include "ops/focal/families.h"
 #include "ops/focal/selftest.h"
 
-typedef struct seeking {
+typedef struct window_extremes {
     vicinal_type type;
     uint32_t count;
     uint64_t high, low; /* keys */
-} seeking;
+} window_extremes;
 
 static void compare_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
     (void)dy, (void)dx;
-    seeking *s = state;
+    window_extremes *s = state;
     const uint64_t key = vc_key_of(bits, s->type);
     s->high = s->count == 0 || key > s->high ? key : s->high;
     s->low = s->count == 0 || key < s->low ? key : s->low;
@@ -21,7 +21,7 @@ static void compare_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
 static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, vc_worker *worker) {
     const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
     const vc_target *target = &grid->targets[0];
-    seeking s = {.type = grid->source.type};
+    window_extremes s = {.type = grid->source.type};
     if (vc_visit_window(grid, layer, y, x, worker, compare_cell, &s)) {
         const uint8_t center = vc_read_center(spec, &grid->source, layer, y, x);
         vc_write_bits(

@@ -67,7 +67,8 @@ inline double vc_extremes_store_cost(const vc_gpu *gpu) {
 }
 
 /* Gives the job the device's copy of a cover. */
-inline vicinal_status vc_place_cover(vc_gpu *gpu, const vc_cover &cover, vc_extremes_job &job) {
+inline vicinal_status vc_place_cover(vc_gpu *gpu, const vc_window_cover &cover,
+                                     vc_extremes_job &job) {
     vc_gpu_table tables[] = {{cover.steps, (size_t)cover.step_count * sizeof *cover.steps, NULL},
                              {cover.taps, (size_t)cover.tap_count * sizeof *cover.taps, NULL}};
     VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));

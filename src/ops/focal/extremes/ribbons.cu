@@ -8,16 +8,16 @@ namespace {
 
 constexpr int MOST_ROWS = 512;
 
-struct parameters {
+struct extreme_ribbon_parameters {
     vc_ribbons ribbons;
     const uint64_t *tallies;
 };
 
-struct seeking {
+struct maximum_method {
     static constexpr bool SUMS = false;
     static constexpr bool TAKES_CLASSES = false;
 
-    const parameters &p;
+    const extreme_ribbon_parameters &p;
     int32_t sign;
 
     __device__ __forceinline__ bool is_float() const {
@@ -132,13 +132,13 @@ struct seeking {
 
 template <class Shape, int LEAST, int BLOCKS>
 __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
-    extreme_ribbons(const parameters p, int64_t first_block) {
+    extreme_ribbons(const extreme_ribbon_parameters p, int64_t first_block) {
     const vicinal_stat stat = p.ribbons.job.spec.stat;
     vc_ribbon<Shape, LEAST> ribbon(p.ribbons, first_block);
 #pragma unroll 1
     for (int sign = stat == VICINAL_STAT_MIN ? -1 : 1; sign >= (stat == VICINAL_STAT_MAX ? 1 : -1);
          sign -= 2) {
-        seeking method = {p, sign};
+        maximum_method method = {p, sign};
         ribbon.run(method, false);
     }
 }
@@ -154,7 +154,7 @@ vicinal_status vc_extreme_ribbons(vc_gpu *gpu, const vc_focal_job *job, const ui
                                   bool *has_run) {
     const vc_ribbon_variant variants[] = {variant_of<1, 10, 4, 6>(), variant_of<11, 20, 2, 3>(),
                                           variant_of<21, 30, 2, 2>()};
-    parameters p = {{*job}, tallies};
+    extreme_ribbon_parameters p = {{*job}, tallies};
     vc_launch launch;
     *has_run = vc_type_fits_float(job->source.type) &&
                (job->spec.stat != VICINAL_STAT_RANGE || vc_type_is_float(job->target.type)) &&

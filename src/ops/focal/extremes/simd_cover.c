@@ -11,13 +11,13 @@
 #define TAPS_FOR_A_LINE 16 /* that is prefetched */
 
 /* Rows of results. */
-typedef struct batch {
+typedef struct extremes_batch {
     int64_t first, rows; /* within the tile */
     char *keys;
     int64_t keys_pitch, row_bytes, table_pitch; /* in bytes */
     vc_prefetcher *ahead; /* the results, and then the input of the tile to the right */
     bool *has_holes;
-} batch;
+} extremes_batch;
 
 /* By `shift`, and in the same pass by `second` unless that is 0. */
 VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int64_t second, int lane) {
@@ -32,8 +32,8 @@ VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int64_t sec
     }
 }
 
-VC_INLINE void read_ribbon(batch b, const char *table, const int64_t *taps, const int64_t *end,
-                           int64_t at, int vectors, int lane) {
+VC_INLINE void read_ribbon(extremes_batch b, const char *table, const int64_t *taps,
+                           const int64_t *end, int64_t at, int vectors, int lane) {
     for (int64_t y = 0; y < b.rows; y++) {
         char *keys = b.keys + y * b.keys_pitch + at;
         const char *origin = table + y * b.table_pitch + at;
@@ -59,8 +59,8 @@ VC_INLINE void read_ribbon(batch b, const char *table, const int64_t *taps, cons
     }
 }
 
-VC_INLINE void read_taps(batch b, const char *table, const int64_t *taps, const int64_t *end,
-                         int lane) {
+VC_INLINE void read_taps(extremes_batch b, const char *table, const int64_t *taps,
+                         const int64_t *end, int lane) {
     int64_t at = 0;
     for (; at + (int64_t)RIBBON * VC_VECTOR <= b.row_bytes; at += (int64_t)RIBBON * VC_VECTOR) {
         read_ribbon(b, table, taps, end, at, RIBBON, lane);
@@ -70,8 +70,8 @@ VC_INLINE void read_taps(batch b, const char *table, const int64_t *taps, const 
     }
 }
 
-VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_strip strip, int lane) {
-    const vc_cover *cover = &((const vc_extremes_setup *)work->state)->cover;
+VC_INLINE bool run_steps(vc_tile_work *work, extremes_batch b, vc_cover_strip strip, int lane) {
+    const vc_window_cover *cover = &((const vc_extremes_setup *)work->state)->cover;
     for (int64_t s = strip.first_step; s < strip.end_step; s++) {
         const vc_cover_step step = cover->steps[s];
         for (int64_t tap = step.first_tap; tap < step.end_tap; tap += TAPS_BETWEEN_POLLS) {
@@ -92,7 +92,7 @@ VC_INLINE bool run_steps(vc_tile_work *work, batch b, vc_cover_strip strip, int 
     return true;
 }
 
-static bool run_strip(vc_tile_work *work, batch b, vc_cover_strip strip, bool flips) {
+static bool run_strip(vc_tile_work *work, extremes_batch b, vc_cover_strip strip, bool flips) {
     const int64_t reach = work->footprint->reach_cols;
     const int64_t top = work->tile.row + b.first + strip.top;
     const int64_t left = work->tile.col - reach;
@@ -115,9 +115,9 @@ static bool run_strip(vc_tile_work *work, batch b, vc_cover_strip strip, bool fl
 static bool find_highest(vc_tile_work *work, bool flips, char *plane, bool *has_holes) {
     const vc_extremes_setup *setup = work->state;
     const int lane = vc_type_size(work->source->type);
-    batch b = {.keys_pitch = work->layout->sums_pitch * lane,
-               .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
-               .table_pitch = setup->pitch * lane};
+    extremes_batch b = {.keys_pitch = work->layout->sums_pitch * lane,
+                        .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
+                        .table_pitch = setup->pitch * lane};
     const vc_box *tile = &work->tile;
     const bool streams = vc_streams_results(work->target, tile);
     vc_prefetcher ahead[] = {streams ? (vc_prefetcher){0}

@@ -12,7 +12,7 @@ constexpr int64_t MOST_TAPS = 4096; /* in a launch */
 constexpr int64_t MOST_PIECE_COLS = 8192;
 constexpr int64_t MOST_SCRATCH = (int64_t)1 << 30;
 
-struct parameters {
+struct extreme_strip_parameters {
     vc_extremes_job job;
     vc_box piece, input;
     void *table, *spare;
@@ -23,7 +23,8 @@ struct parameters {
 };
 
 template <class Word>
-__global__ void __launch_bounds__(THREADS) load(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    load(const extreme_strip_parameters p, int64_t first_block) {
     const vc_box box = vc_block_piece(p.input, WARPS, LOAD_COLS, first_block);
     const int64_t at = (box.row - p.input.row) * p.job.pitch + box.col - p.input.col;
     vc_fill_key_table(p.job, {box.layer, box.row, box.col, (int)box.rows, (int)box.cols}, p.pass,
@@ -31,7 +32,8 @@ __global__ void __launch_bounds__(THREADS) load(const parameters p, int64_t firs
 }
 
 template <class Word>
-__global__ void __launch_bounds__(THREADS) grow(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    grow(const extreme_strip_parameters p, int64_t first_block) {
     const Word *table = (const Word *)p.table;
     const int64_t first = (first_block + blockIdx.x) * THREADS * ACROSS + threadIdx.x;
 #pragma unroll
@@ -45,7 +47,8 @@ __global__ void __launch_bounds__(THREADS) grow(const parameters p, int64_t firs
 
 /* A warp takes a stretch of one row of results. */
 template <class Word>
-__global__ void __launch_bounds__(THREADS) gather(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    gather(const extreme_strip_parameters p, int64_t first_block) {
     const vc_box box = vc_block_piece(p.piece, WARPS, VC_TILE_COLS, first_block);
     if (vc_warp() >= box.rows) {
         return;
@@ -74,7 +77,8 @@ __global__ void __launch_bounds__(THREADS) gather(const parameters p, int64_t fi
 }
 
 template <class Word>
-__global__ void __launch_bounds__(THREADS) store(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    store(const extreme_strip_parameters p, int64_t first_block) {
     const vc_box box = vc_block_piece(p.piece, WARPS, VC_WARP, first_block);
     const int64_t y = box.row + vc_warp();
     const int64_t x = box.col + vc_lane();
@@ -85,14 +89,15 @@ __global__ void __launch_bounds__(THREADS) store(const parameters p, int64_t fir
     }
 }
 
-vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), int64_t blocks,
-                      double thread_cost, const parameters &p) {
+vicinal_status launch(vc_gpu *gpu, void (*kernel)(extreme_strip_parameters, int64_t),
+                      int64_t blocks, double thread_cost, const extreme_strip_parameters &p) {
     const vc_launch description = {(const void *)kernel, blocks, THREADS, 0, THREADS * thread_cost};
     return vc_gpu_launch(gpu, &description, &p);
 }
 
 template <class Word>
-vicinal_status run_strip(vc_gpu *gpu, parameters p, const vc_cover &cover, vc_cover_strip strip) {
+vicinal_status run_strip(vc_gpu *gpu, extreme_strip_parameters p, const vc_window_cover &cover,
+                         vc_cover_strip strip) {
     constexpr double READS = ACROSS * VC_GLOBAL_COST * sizeof(Word) / 4;
     p.input = {p.piece.layer,
                p.piece.row + strip.top,
@@ -122,7 +127,8 @@ vicinal_status run_strip(vc_gpu *gpu, parameters p, const vc_cover &cover, vc_co
 }
 
 template <class Word>
-vicinal_status run_pieces(vc_gpu *gpu, parameters p, const vc_cover &cover, int64_t rows) {
+vicinal_status run_pieces(vc_gpu *gpu, extreme_strip_parameters p, const vc_window_cover &cover,
+                          int64_t rows) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part call = context->part;
     const int passes = vc_extremes_passes(p.job.spec);
@@ -168,14 +174,14 @@ vicinal_status vc_extremes_in_strips(vc_gpu *gpu, vc_extremes_job job,
     char *scratch = NULL;
     VC_TRY(vc_gpu_scratch(gpu, (size_t)(2 * table_bytes + passes * found_bytes), &scratch));
 
-    parameters p = {};
+    extreme_strip_parameters p = {};
     p.job = job;
     p.table = scratch;
     p.spare = scratch + table_bytes;
     p.found[0] = scratch + 2 * table_bytes;
     p.found[1] = scratch + 2 * table_bytes + (passes - 1) * found_bytes;
     p.found_pitch = cols;
-    vc_cover cover;
+    vc_window_cover cover;
     VC_TRY(vc_cover_build(context, &footprint, strip, job.pitch, &cover));
     const vicinal_status status = word == 4 ? run_pieces<unsigned>(gpu, p, cover, rows)
                                             : run_pieces<unsigned long long>(gpu, p, cover, rows);

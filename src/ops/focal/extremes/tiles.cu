@@ -11,7 +11,7 @@ constexpr int ACROSS = VC_TILE_COLS / VC_WARP;
 constexpr int CHUNK = 8; /* words for each thread */
 constexpr int MOST_TAPS = 4096;
 
-struct parameters {
+struct extreme_tile_parameters {
     vc_extremes_job job;
     vc_cover_strip strip;
 };
@@ -38,7 +38,7 @@ template <class Word> __device__ __forceinline__ void grow(Word *table, int word
 }
 
 template <class Word, int TURNS>
-__device__ __forceinline__ void run_steps(const parameters &p, Word *table, int words,
+__device__ __forceinline__ void run_steps(const extreme_tile_parameters &p, Word *table, int words,
                                           Word (&found)[TURNS][ACROSS]) {
     const int pitch = (int)p.job.pitch;
     const Word *origin = table + vc_warp() * pitch + vc_lane();
@@ -66,7 +66,7 @@ __device__ __forceinline__ void run_steps(const parameters &p, Word *table, int 
 /* Each warp takes TURNS rows. */
 template <class Word, int TURNS>
 __global__ void __launch_bounds__(THREADS, 8 / sizeof(Word))
-    extreme_tiles(const parameters p, int64_t first_block) {
+    extreme_tiles(const extreme_tile_parameters p, int64_t first_block) {
     extern __shared__ __align__(8) char key_table[];
     const vc_extremes_job &job = p.job;
     const vc_box box = vc_block_piece(job.target.box, TURNS * WARPS, VC_TILE_COLS, first_block);
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(THREADS, 8 / sizeof(Word))
 
 struct variant {
     int word, rows;
-    void (*kernel)(parameters, int64_t);
+    void (*kernel)(extreme_tile_parameters, int64_t);
 };
 
 constexpr variant variants[] = {{4, 6 * WARPS, extreme_tiles<unsigned, 6>},
@@ -117,10 +117,10 @@ const variant *choose(const vc_gpu *gpu, const vc_extremes_job &job,
     return footprint.span_count > 0 && footprint.span_count <= MOST_TAPS / 2 ? chosen : NULL;
 }
 
-vicinal_status launch(vc_gpu *gpu, vc_extremes_job job, const variant &v, const vc_cover &cover,
-                      int64_t bytes) {
+vicinal_status launch(vc_gpu *gpu, vc_extremes_job job, const variant &v,
+                      const vc_window_cover &cover, int64_t bytes) {
     VC_TRY(vc_place_cover(gpu, cover, job));
-    const parameters p = {job, cover.strips[0]};
+    const extreme_tile_parameters p = {job, cover.strips[0]};
     const double results = v.rows * VC_TILE_COLS;
     const double pass = (double)bytes / v.word * (VC_GLOBAL_COST + 60) +
                         (double)bytes * 4 * cover.step_count +
@@ -163,7 +163,7 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *grid, char *tallies, const 
     if (!chosen) {
         return vc_extremes_in_strips(gpu, job, footprint);
     }
-    vc_cover cover;
+    vc_window_cover cover;
     VC_TRY(vc_cover_build(context, &footprint, 2 * (int64_t)footprint.reach_rows + 1, job.pitch,
                           &cover));
     const vicinal_status status = launch(gpu, job, *chosen, cover, table_bytes(*chosen, footprint));

@@ -6,11 +6,11 @@
 
 #define MOST_TABLE_BYTES ((int64_t)4 << 20)
 
-typedef struct setup {
+typedef struct moments_setup {
     vicinal_context *context;
     vc_tile_layout layout;
     vc_moment_method *method;
-} setup;
+} moments_setup;
 
 static vc_tile_layout layout_for(const vc_grid *grid, int64_t rows, int64_t cols, int64_t table) {
     const int64_t pitch = vc_odd_pitch(cols);
@@ -78,7 +78,7 @@ static void slide_along(vc_moment_slider *slider, int64_t cols, vc_worker *worke
 
 static void run_tile(const vc_grid *grid, const void *argument, const vc_box *tile,
                      vc_worker *worker) {
-    const setup *given = argument;
+    const moments_setup *given = argument;
     const vc_tile_layout *at = &given->layout;
     const vc_focal_plan *plan = grid->plan;
     vc_tile_work work = {.context = given->context,
@@ -118,8 +118,8 @@ static void run_tile(const vc_grid *grid, const void *argument, const vc_box *ti
 }
 
 vicinal_status vc_moments_cpu(vicinal_context *context, const vc_grid *grid) {
-    setup chosen = {context, fit_layout(context, grid),
-                    VC_AT_LEVEL(vc_moment_planes, context->isa)};
+    moments_setup chosen = {context, fit_layout(context, grid),
+                            VC_AT_LEVEL(vc_moment_planes, context->isa)};
     const vc_tile_layout *layout = &chosen.layout;
     VC_TRY(vc_window_afford(context, layout->bytes));
     int64_t *taps = vc_create_taps(context, grid, &chosen.layout);

@@ -14,11 +14,11 @@
 #define VC_MOST_PLANE_WORDS 4
 
 /* Of the finite values. With none, `least` is above `greatest`. */
-typedef struct vc_survey {
+typedef struct vc_moment_survey {
     double least, greatest;
     double finest; /* the least worth of a set bit; infinite if all are 0 */
     bool has_infinities;
-} vc_survey;
+} vc_moment_survey;
 
 typedef struct vc_cutting {
     int unit, words, planes;
@@ -32,18 +32,19 @@ typedef struct vc_cutting {
 } vc_cutting;
 
 /* What an integer type allows. */
-VC_INLINE vc_survey vc_survey_of_type(vicinal_type type) {
+VC_INLINE vc_moment_survey vc_survey_of_type(vicinal_type type) {
     const double most = (double)vc_type_max(type);
-    const vc_survey survey = {vc_type_is_signed(type) ? -most - 1 : 0, most, 1, false};
+    const vc_moment_survey survey = {vc_type_is_signed(type) ? -most - 1 : 0, most, 1, false};
     return survey;
 }
 
 /* Whether the doubles that were surveyed are the cells' exact values. */
-VC_INLINE bool vc_survey_is_exact(const vc_survey *survey, vicinal_type type) {
+VC_INLINE bool vc_survey_is_exact(const vc_moment_survey *survey, vicinal_type type) {
     return vc_type_is_float(type) || (survey->least > -0x1p53 && survey->greatest < 0x1p53);
 }
 
-VC_INLINE vc_cutting vc_choose_cutting(const vc_survey *survey, vicinal_type type, uint32_t cells) {
+VC_INLINE vc_cutting vc_choose_cutting(const vc_moment_survey *survey, vicinal_type type,
+                                       uint32_t cells) {
     const int room = vc_bit_length(cells | 1);
     const bool has_values = survey->least <= survey->greatest;
     const double least = has_values ? survey->least : 0;

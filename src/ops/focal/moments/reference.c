@@ -7,12 +7,12 @@
 #define DIGITS 136
 
 /* Digits may be negative or too large until they are carried. */
-typedef struct moments {
+typedef struct window_moments {
     vicinal_type type;
     uint32_t count;
     bool has_infinity;
     int64_t sum[DIGITS], squares[2 * DIGITS];
-} moments;
+} window_moments;
 
 static void carry(int64_t *digits, int count) {
     for (int i = 0; i + 1 < count; i++) {
@@ -23,7 +23,7 @@ static void carry(int64_t *digits, int count) {
 
 static void add_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
     (void)dy, (void)dx;
-    moments *m = state;
+    window_moments *m = state;
     const vc_term term = vc_cell_term(bits, m->type);
     m->count++;
     if (term.exponent == VC_INFINITE_EXPONENT) {
@@ -48,7 +48,7 @@ static void add_cell(void *state, int64_t dy, int64_t dx, uint64_t bits) {
 }
 
 /* Leaves the spread in place of the squares. */
-static void find_spread(moments *m) {
+static void find_spread(window_moments *m) {
     carry(m->sum, DIGITS);
     if (m->sum[DIGITS - 1] < 0) {
         for (int i = 0; i < DIGITS; i++) {
@@ -68,7 +68,7 @@ static void find_spread(moments *m) {
     carry(m->squares, 2 * DIGITS);
 }
 
-static double result_of(moments *m, bool takes_root) {
+static double result_of(window_moments *m, bool takes_root) {
     find_spread(m);
     int next = 2 * DIGITS - 1;
     while (next > 0 && m->squares[next] == 0) {
@@ -91,7 +91,7 @@ static double result_of(moments *m, bool takes_root) {
 void vc_moments_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                           vc_worker *worker) {
     const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
-    moments m = {.type = grid->source.type};
+    window_moments m = {.type = grid->source.type};
     vc_term center;
     if (vc_visit_window(grid, layer, y, x, worker, add_cell, &m)) {
         vc_store_moment(spec, &grid->targets[0], layer, y, x,

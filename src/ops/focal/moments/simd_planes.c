@@ -7,7 +7,7 @@
 enum { LANES = VC_VECTOR / 8 };
 
 /* The comparisons of the running extremes pass over NaN, which stands for invalid cells. */
-static vc_survey survey_tile(vc_tile_work *work) {
+static vc_moment_survey survey_tile(vc_tile_work *work) {
     const vc_f64s infinite = (vc_f64s){0} + INFINITY;
     const bool is_float = vc_type_is_float(work->source->type);
     const double *values = work->values;
@@ -36,8 +36,8 @@ static vc_survey survey_tile(vc_tile_work *work) {
             greatest = vc_greatest_doubles((vc_f64s)bits, greatest);
         }
     }
-    return (vc_survey){-vc_greatest_lane(-least)[0], vc_greatest_lane(greatest)[0],
-                       -vc_greatest_lane(-finest)[0], vc_has_bits(infinities)};
+    return (vc_moment_survey){-vc_greatest_lane(-least)[0], vc_greatest_lane(greatest)[0],
+                              -vc_greatest_lane(-finest)[0], vc_has_bits(infinities)};
 }
 
 typedef struct plane_state {
@@ -195,7 +195,7 @@ bool VC_THIS_LEVEL(vc_moment_planes)(vc_tile_work *work, vc_cutting *cut) {
     const int64_t pitch = work->layout->sums_pitch;
     const int64_t stride = work->layout->rows * pitch;
     uint64_t *planes = (uint64_t *)work->sums[0];
-    vc_survey survey = vc_survey_of_type(vc_type_size(type) <= 2 ? type : VICINAL_INT64);
+    vc_moment_survey survey = vc_survey_of_type(vc_type_size(type) <= 2 ? type : VICINAL_INT64);
     *cut = vc_choose_cutting(&survey, type, work->spec->cells);
     if (cut->planes > 1) {
         survey = survey_tile(work);

@@ -17,7 +17,7 @@ constexpr int64_t MOST_STRIP_SPANS = 8192;
 constexpr int64_t MOST_WORDS = (int64_t)1 << 26; /* in a strip, and in the planes of a piece */
 constexpr double READ_COST = VC_GLOBAL_COST + 250;
 
-struct parameters {
+struct moment_strip_parameters {
     vc_focal_job job;
     vc_cutting cut;
     vc_box piece; /* of the results; for the survey, of the input */
@@ -28,7 +28,8 @@ struct parameters {
     int64_t first_result, last_result;
 };
 
-__global__ void __launch_bounds__(THREADS) survey(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    survey(const moment_strip_parameters p, int64_t first_block) {
     const vc_box box = vc_block_piece(p.piece, SURVEY_SIDE, SURVEY_SIDE, first_block);
     vc_survey_keys found = {};
     if (p.job.source.y.border == VICINAL_BORDER_CONSTANT) {
@@ -47,7 +48,8 @@ __global__ void __launch_bounds__(THREADS) survey(const parameters p, int64_t fi
     }
 }
 
-__device__ __forceinline__ uint64_t word_at(const parameters &p, int64_t row, int64_t x) {
+__device__ __forceinline__ uint64_t word_at(const moment_strip_parameters &p, int64_t row,
+                                            int64_t x) {
     const vc_source &source = p.job.source;
     uint64_t bits = 0;
     const bool valid =
@@ -60,7 +62,8 @@ __device__ __forceinline__ uint64_t word_at(const parameters &p, int64_t row, in
 }
 
 /* A block takes a row of the strip, a stretch at a time. */
-__global__ void __launch_bounds__(THREADS) fill_strip(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    fill_strip(const moment_strip_parameters p, int64_t first_block) {
     constexpr int EACH = STRETCH / THREADS;
     __shared__ uint64_t of_warp[WARPS];
     const int64_t r = first_block + blockIdx.x;
@@ -111,7 +114,7 @@ __device__ int span_from(const vc_footprint &footprint, int64_t dy) {
 
 /* A warp adds the spans that lie in the strip to a stretch of one row of results. */
 __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
-    add_spans(const parameters p, int64_t first_block) {
+    add_spans(const moment_strip_parameters p, int64_t first_block) {
     const vc_footprint &footprint = p.job.footprint;
     const vc_box rows = {0, p.first_result, 0, 1, p.last_result - p.first_result, p.piece.cols};
     const vc_box box = vc_block_piece(rows, GATHER_ROWS, VC_TILE_COLS, first_block);
@@ -146,7 +149,8 @@ __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
 
 /* WORDS is 0 for packed words, and VC_MOST_WORDS for as many as the cutting has. */
 template <int WORDS>
-__global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    finish(const moment_strip_parameters p, int64_t first_block) {
     const vc_box box = vc_block_piece(p.piece, 1, THREADS, first_block);
     if (threadIdx.x >= box.cols) {
         return;
@@ -171,13 +175,13 @@ __global__ void __launch_bounds__(THREADS) finish(const parameters p, int64_t fi
                     count, result);
 }
 
-vicinal_status run(vc_gpu *gpu, void (*kernel)(parameters, int64_t), const parameters &p,
-                   int64_t blocks, int threads, double cost) {
+vicinal_status run(vc_gpu *gpu, void (*kernel)(moment_strip_parameters, int64_t),
+                   const moment_strip_parameters &p, int64_t blocks, int threads, double cost) {
     const vc_launch launch = {(const void *)kernel, blocks, threads, 0, cost};
     return vc_gpu_launch(gpu, &launch, &p);
 }
 
-vicinal_status survey_input(vc_gpu *gpu, parameters p, vc_survey *findings) {
+vicinal_status survey_input(vc_gpu *gpu, moment_strip_parameters p, vc_moment_survey *findings) {
     const vc_source &source = p.job.source;
     const vc_box &box = p.job.target.box;
     if (vc_type_size(source.type) <= 2) {
@@ -198,7 +202,8 @@ vicinal_status survey_input(vc_gpu *gpu, parameters p, vc_survey *findings) {
 }
 
 /* `row_spans` is the most spans in a row of the window. */
-vicinal_status run_piece(vc_gpu *gpu, parameters p, int64_t strip_rows, int64_t row_spans) {
+vicinal_status run_piece(vc_gpu *gpu, moment_strip_parameters p, int64_t strip_rows,
+                         int64_t row_spans) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
     const double fp64 = vc_gpu_limits(gpu)->fp64_cost;
@@ -240,8 +245,8 @@ vicinal_status vc_moment_strips(vc_gpu *gpu, const vc_focal_job *job,
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part whole = context->part;
     const vc_box &box = job->target.box;
-    parameters p = {};
-    vc_survey findings;
+    moment_strip_parameters p = {};
+    vc_moment_survey findings;
     p.job = *job;
     context->part.share = 0;
     VC_TRY(survey_input(gpu, p, &findings));

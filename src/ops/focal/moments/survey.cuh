@@ -35,7 +35,7 @@ struct vc_survey_keys {
     }
 
     /* Rounding `least` down only clears low bits, so it stays a multiple of the unit. */
-    __host__ __device__ vc_survey findings() const {
+    __host__ __device__ vc_moment_survey findings() const {
         const int lowest = 1024 - (int)keys[FINEST];
         return {-value_of(keys[LEAST]), value_of(keys[GREATEST]),
                 vc_power_of_two(lowest / 2) * vc_power_of_two(lowest - lowest / 2),

@@ -97,8 +97,8 @@ __device__ __forceinline__ double result_of(const vc_cutting &cut, const uint64_
 }
 
 /* Of the loaded values. Every thread calls it. */
-__device__ __forceinline__ vc_survey survey_tile(vicinal_type type, uint64_t *table, int pitch,
-                                                 const vc_tile &tile) {
+__device__ __forceinline__ vc_moment_survey survey_tile(vicinal_type type, uint64_t *table,
+                                                        int pitch, const vc_tile &tile) {
     if (vc_type_size(type) == 1) {
         return vc_survey_of_type(type);
     }
@@ -134,7 +134,8 @@ __global__ void __launch_bounds__(VC_TILE_THREADS, 2)
                      });
         has_holes = __syncthreads_or(lacks);
         if (turn == 0) {
-            const vc_survey survey = survey_tile(job.source.type, table, p.shape.pitch, tile);
+            const vc_moment_survey survey =
+                survey_tile(job.source.type, table, p.shape.pitch, tile);
             cut = vc_choose_cutting(&survey, job.source.type, job.spec.cells);
             if (cut.planes > VC_MOST_MOMENT_PLANES ||
                 !vc_survey_is_exact(&survey, job.source.type)) {

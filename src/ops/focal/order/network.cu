@@ -11,7 +11,7 @@ constexpr int MOST_CELLS = 121;
 constexpr int MOST_WIDE_CELLS = 25;    /* of 64 bits */
 constexpr int MOST_COUNTED_BYTES = 81; /* beyond which a histogram finds frequencies sooner */
 
-struct Sorting : VcKeyTile {
+struct WindowSorting : VcKeyTile {
     const int64_t *entropy;
     int32_t offsets[MOST_CELLS];
 };
@@ -28,8 +28,8 @@ __device__ __forceinline__ Key pick(const Key (&keys)[N], uint32_t rank) {
 
 /* What VcOrderJob::of_frequencies takes. */
 template <class Key, int N>
-__device__ __forceinline__ uint64_t survey_runs(const Sorting &s, const Key (&keys)[N],
-                                                uint32_t count) {
+__device__ __forceinline__ uint64_t count_runs(const WindowSorting &s, const Key (&keys)[N],
+                                               uint32_t count) {
     const vicinal_stat stat = s.job.spec.stat;
     const int32_t sign = stat == VICINAL_STAT_MAJORITY ? -1 : 1;
     int64_t spread = s.entropy ? s.entropy[count] : 0;
@@ -56,7 +56,8 @@ __device__ __forceinline__ uint64_t survey_runs(const Sorting &s, const Key (&ke
 }
 
 template <class Key, int N>
-__global__ void __launch_bounds__(THREADS) sort_windows(const Sorting s, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    sort_windows(const WindowSorting s, int64_t first_block) {
     extern __shared__ __align__(8) char shared[];
     const VcOrderJob &job = s.job;
     const vc_box box = vc_block_piece(job.target.box, ROWS, COLS, first_block);
@@ -83,7 +84,7 @@ __global__ void __launch_bounds__(THREADS) sort_windows(const Sorting s, int64_t
             const Key low = p.low == N / 2 ? keys[N / 2] : pick(keys, p.low);
             bits = job.between(low, p.share > 0 ? pick(keys, p.low + 1) : low, p.share);
         } else {
-            bits = job.of_frequencies(survey_runs(s, keys, count), count);
+            bits = job.of_frequencies(count_runs(s, keys, count), count);
         }
         job.store(box.layer, box.row + i / COLS, box.col + i % COLS, valid[s.center(corner)], count,
                   bits);
@@ -105,7 +106,7 @@ bool vc_network_fits(const vc_gpu *gpu, const vc_grid *grid) {
 }
 
 vicinal_status vc_order_network(vc_gpu *gpu, const vc_grid *grid) {
-    Sorting s = {VcKeyTile(grid), NULL, {}};
+    WindowSorting s = {VcKeyTile(grid), NULL, {}};
     bool is_done = false;
     const uint32_t cells = s.job.spec.cells;
     vc_moves moves;

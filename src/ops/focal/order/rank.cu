@@ -38,7 +38,7 @@ struct RankBytes : Ranking {
     }
 };
 
-template <class Key> struct Sorting : Ranking {
+template <class Key> struct TileSorting : Ranking {
     Key *sorted;
     uint32_t *steps; /* for each slot: the changes of key up to it, within a block that sums */
     vc_sums sums;
@@ -67,7 +67,7 @@ __device__ __forceinline__ void exchange(Key *keys, Index pair, int run, int str
 /* The short strides of the merges into runs of 2^first_run to 2^last_run. The first loads. */
 template <class Key>
 __global__ void __launch_bounds__(SORT_THREADS)
-    sort_chunks(const Sorting<Key> s, int64_t first_block) {
+    sort_chunks(const TileSorting<Key> s, int64_t first_block) {
     extern __shared__ __align__(8) char shared[];
     Key *keys = (Key *)shared;
     const int count = 1 << s.chunk_bits;
@@ -93,7 +93,7 @@ __global__ void __launch_bounds__(SORT_THREADS)
     }
 }
 
-template <class Key> struct ExchangeFar : Sorting<Key> {
+template <class Key> struct ExchangeFar : TileSorting<Key> {
     __device__ void operator()(int64_t pair) const {
         if (pair < this->slots / 2) {
             exchange(this->sorted, pair, this->last_run, this->stride);
@@ -101,7 +101,7 @@ template <class Key> struct ExchangeFar : Sorting<Key> {
     }
 };
 
-template <class Key> struct CountSteps : Sorting<Key> {
+template <class Key> struct CountSteps : TileSorting<Key> {
     __device__ void operator()(int64_t slot) const {
         const bool is_step =
             slot > 0 && slot < this->slots && this->sorted[slot] != this->sorted[slot - 1];
@@ -112,7 +112,7 @@ template <class Key> struct CountSteps : Sorting<Key> {
     }
 };
 
-template <class Key> struct FindIds : Sorting<Key> {
+template <class Key> struct FindIds : TileSorting<Key> {
     __device__ void operator()(int64_t slot) const {
         if (slot >= this->slots) {
             return;
@@ -137,7 +137,7 @@ template <class Key> struct FindIds : Sorting<Key> {
     }
 };
 
-template <class Key> vicinal_status sort_keys(vc_gpu *gpu, Sorting<Key> s) {
+template <class Key> vicinal_status sort_keys(vc_gpu *gpu, TileSorting<Key> s) {
     const int fits = vc_bit_length(vc_gpu_limits(gpu)->block_shared / sizeof(Key)) - 1;
     s.chunk_bits = (int)vc_min(vc_min(fits, MOST_CHUNK_BITS), s.tiles.slot_bits);
     const vc_launch launch = {(const void *)sort_chunks<Key>, s.slots >> s.chunk_bits, SORT_THREADS,
@@ -157,7 +157,7 @@ template <class Key> vicinal_status sort_keys(vc_gpu *gpu, Sorting<Key> s) {
 
 template <class Key>
 vicinal_status rank_by_sorting(vc_gpu *gpu, const Ranking &r, char *scratch, uint32_t *bins) {
-    Sorting<Key> s = {r};
+    TileSorting<Key> s = {r};
     s.sorted = (Key *)(scratch + 8 * r.slots);
     s.steps = (uint32_t *)(scratch + 16 * r.slots);
     s.sums.finished = (vc_counter *)(scratch + 20 * r.slots);

@@ -12,7 +12,7 @@ typedef struct key_range {
 } key_range;
 
 /* Invalid cells take the key of a valid one. */
-static key_range survey(const vc_order_tile *t) {
+static key_range find_key_range(const vc_order_tile *t) {
     const int64_t cells = t->cells;
     const uint8_t *restrict valid = t->valid;
     const uint8_t *any = memchr(valid, 1, (size_t)cells);
@@ -33,7 +33,7 @@ static key_range survey(const vc_order_tile *t) {
 }
 
 bool VC_THIS_LEVEL(vc_has_few_keys)(vc_order_tile *t) {
-    return survey(t).greatest < FEW_KEYS * (uint64_t)vc_type_size(t->grid->source.type);
+    return find_key_range(t).greatest < FEW_KEYS * (uint64_t)vc_type_size(t->grid->source.type);
 }
 
 static void rank_by_table(vc_order_tile *t, key_range range) {
@@ -135,7 +135,7 @@ void VC_THIS_LEVEL(vc_rank_keys)(vc_order_tile *t) {
     const vicinal_type type = t->grid->source.type;
     const bool is_whole = !memchr(t->valid, 0, (size_t)t->cells);
     const key_range range =
-        is_whole && vc_type_size(type) == 1 ? (key_range){0, UINT8_MAX, 0} : survey(t);
+        is_whole && vc_type_size(type) == 1 ? (key_range){0, UINT8_MAX, 0} : find_key_range(t);
     if (range.greatest < (uint64_t)vc_max(VC_TABLE_FOR_A_CELL * t->cells, 256)) {
         rank_by_table(t, range);
     } else {

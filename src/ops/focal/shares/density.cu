@@ -10,7 +10,7 @@ constexpr int THREADS = 256;
 constexpr int BLOCK_ROWS = 8;
 constexpr uint8_t NO_PAIR = 255;
 
-struct parameters {
+struct density_parameters {
     vc_source source;
     vc_target target;
     vc_focal_spec spec;
@@ -19,7 +19,7 @@ struct parameters {
     uint64_t *pairs[VC_PAIR_KINDS], *cells; /* tallies; the last is NULL unless it matters */
 };
 
-__device__ __forceinline__ bool read_key(const parameters &p, int64_t row, int64_t col,
+__device__ __forceinline__ bool read_key(const density_parameters &p, int64_t row, int64_t col,
                                          uint64_t *key) {
     const bool valid = vc_source_read(&p.source, p.source.type, 0, row, col, key);
     *key = vc_pair_key(&p.spec, *key, p.source.type);
@@ -27,7 +27,8 @@ __device__ __forceinline__ bool read_key(const parameters &p, int64_t row, int64
 }
 
 /* A thread goes down a few rows of a column. */
-__global__ void __launch_bounds__(THREADS) mark_pairs(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS)
+    mark_pairs(const density_parameters p, int64_t first_block) {
     const vc_box box = vc_block_piece(p.input, BLOCK_ROWS, THREADS, first_block);
     if (threadIdx.x >= box.cols) {
         return;
@@ -52,7 +53,7 @@ __global__ void __launch_bounds__(THREADS) mark_pairs(const parameters p, int64_
     }
 }
 
-__global__ void __launch_bounds__(THREADS) divide(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS) divide(const density_parameters p, int64_t first_block) {
     const vc_box &whole = p.target.box;
     const vc_box box = vc_block_piece(whole, BLOCK_ROWS, THREADS, first_block);
     const int64_t x = box.col + threadIdx.x;
@@ -70,8 +71,8 @@ __global__ void __launch_bounds__(THREADS) divide(const parameters p, int64_t fi
     }
 }
 
-vicinal_status launch(vc_gpu *gpu, void (*kernel)(parameters, int64_t), const vc_box &box,
-                      const parameters &p) {
+vicinal_status launch(vc_gpu *gpu, void (*kernel)(density_parameters, int64_t), const vc_box &box,
+                      const density_parameters &p) {
     const int reads = 5 + 4 * vc_bit_length((uint64_t)p.spec.range_count);
     const double cost = reads * VC_GLOBAL_COST + 200 + 10 * vc_gpu_limits(gpu)->fp64_cost;
     const vc_launch description = {(const void *)kernel,
@@ -94,7 +95,7 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece, char *memory, const 
     const int64_t results = box.rows * box.cols;
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part part = context->part;
-    parameters p = {piece->source, piece->targets[0], plan->spec, input, {}, {}, NULL};
+    density_parameters p = {piece->source, piece->targets[0], plan->spec, input, {}, {}, NULL};
     for (int kind = 0; kind < VC_PAIR_KINDS; kind++) {
         p.pairs[kind] = (uint64_t *)memory + kind * results;
         p.marks[kind] =

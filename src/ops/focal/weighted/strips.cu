@@ -9,7 +9,7 @@ constexpr int THREADS = 128;
 constexpr int64_t MOST_CELLS = (int64_t)1 << 26; /* in the strip, and in the totals of a piece */
 constexpr int64_t MOST_TAPS = 1 << 15;           /* of a thread, unless one row has more */
 
-template <class Real> struct parameters {
+template <class Real> struct weighted_strip_parameters {
     vc_weighted_job job;
     vc_box piece;
     vc_box cells; /* a thread for each, counted from the corner of the piece or the strip */
@@ -20,8 +20,8 @@ template <class Real> struct parameters {
 };
 
 template <class Real>
-__device__ __forceinline__ bool find_cell(const parameters<Real> &p, int64_t first_block,
-                                          int64_t *row, int64_t *col) {
+__device__ __forceinline__ bool find_cell(const weighted_strip_parameters<Real> &p,
+                                          int64_t first_block, int64_t *row, int64_t *col) {
     const vc_box box = vc_block_piece(p.cells, 1, THREADS, first_block);
     *row = box.row;
     *col = box.col + threadIdx.x;
@@ -40,7 +40,8 @@ __device__ __forceinline__ Real sum_line(const Real *cells, int64_t step, const 
     return sum;
 }
 
-template <class Real> __global__ void convert_strip(const parameters<Real> p, int64_t first_block) {
+template <class Real>
+__global__ void convert_strip(const weighted_strip_parameters<Real> p, int64_t first_block) {
     int64_t row, col;
     if (find_cell(p, first_block, &row, &col)) {
         uint64_t bits = 0;
@@ -53,7 +54,7 @@ template <class Real> __global__ void convert_strip(const parameters<Real> p, in
 }
 
 template <class Real>
-__global__ void sum_along_rows(const parameters<Real> p, int64_t first_block) {
+__global__ void sum_along_rows(const weighted_strip_parameters<Real> p, int64_t first_block) {
     int64_t row, col;
     if (find_cell(p, first_block, &row, &col)) {
         p.row_sums[row * p.piece.cols + col] = sum_line<Real>(
@@ -62,7 +63,8 @@ __global__ void sum_along_rows(const parameters<Real> p, int64_t first_block) {
     }
 }
 
-template <class Real> __global__ void add_strip(const parameters<Real> p, int64_t first_block) {
+template <class Real>
+__global__ void add_strip(const weighted_strip_parameters<Real> p, int64_t first_block) {
     const vc_weights &weights = p.job.weights;
     int64_t row, col;
     if (!find_cell(p, first_block, &row, &col)) {
@@ -89,7 +91,8 @@ template <class Real> __global__ void add_strip(const parameters<Real> p, int64_
     }
 }
 
-template <class Real> __global__ void write_results(const parameters<Real> p, int64_t first_block) {
+template <class Real>
+__global__ void write_results(const weighted_strip_parameters<Real> p, int64_t first_block) {
     const vc_weighted_job &job = p.job;
     int64_t row, col;
     if (!find_cell(p, first_block, &row, &col)) {
@@ -115,9 +118,9 @@ template <class Real> __global__ void write_results(const parameters<Real> p, in
 
 /* A thread for each cell of the rows from `top` to `bottom`, at the cost of so many taps. */
 template <class Real>
-vicinal_status launch_rows(vc_gpu *gpu, void (*kernel)(parameters<Real>, int64_t),
-                           parameters<Real> p, int64_t top, int64_t bottom, int64_t cols,
-                           double taps) {
+vicinal_status launch_rows(vc_gpu *gpu, void (*kernel)(weighted_strip_parameters<Real>, int64_t),
+                           weighted_strip_parameters<Real> p, int64_t top, int64_t bottom,
+                           int64_t cols, double taps) {
     const double tap = VC_GLOBAL_COST + (sizeof(Real) == 4 ? 4 : 2 * vc_gpu_limits(gpu)->fp64_cost);
     p.cells = {0, top, 0, 1, bottom - top, cols};
     const vc_launch launch = {(const void *)kernel, vc_box_pieces(&p.cells, 1, 1, THREADS), THREADS,
@@ -125,7 +128,8 @@ vicinal_status launch_rows(vc_gpu *gpu, void (*kernel)(parameters<Real>, int64_t
     return vc_gpu_launch(gpu, &launch, &p);
 }
 
-template <class Real> vicinal_status add_one_strip(vc_gpu *gpu, const parameters<Real> &p) {
+template <class Real>
+vicinal_status add_one_strip(vc_gpu *gpu, const weighted_strip_parameters<Real> &p) {
     const vc_weights &weights = p.job.weights;
     const int64_t rows = p.last - p.first;
     const int64_t cols = p.piece.cols;
@@ -154,7 +158,7 @@ template <class Real> vicinal_status run_pieces(vc_gpu *gpu, const vc_weighted_j
     const int64_t most = row_taps * weights.rows > MOST_TAPS ? MOST_TAPS / row_taps : INT32_MAX;
     const int64_t strip = vc_clamp(vc_min(room / (width + cols), most), 1, rows + weights.rows - 1);
     const int64_t totals = VC_SWEEPS * rows * cols;
-    parameters<Real> p = {};
+    weighted_strip_parameters<Real> p = {};
     VC_TRY(vc_gpu_scratch(gpu, (size_t)(totals + strip * (width + cols)) * sizeof(Real),
                           (char **)&p.totals));
     VC_TRY(vc_gpu_word(gpu, (void **)&p.has_overflowed));

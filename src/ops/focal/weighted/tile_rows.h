@@ -23,7 +23,7 @@ enum {
 #define HUGE_VALUE ((real)(sizeof(real) == 4 ? 0x1p100 : 0x1p990))
 #define SCALE ((real)VC_OVERFLOW_SCALE(sizeof(real) == 4))
 
-typedef struct tile_work {
+typedef struct weighted_tile {
     const vc_focal_spec *spec;
     const vc_source *source;
     const vc_weights *weights;
@@ -35,7 +35,7 @@ typedef struct tile_work {
     real *line, *strip;
     bool has_holes, may_overflow; /* by all the values loaded so far */
     bool has_huge;                /* among those that are not yet added to the totals */
-} tile_work;
+} weighted_tile;
 
 /* Gives 1 if it met an invalid cell, plus 2 if a huge one. */
 VC_INLINE int convert(const char *restrict cells, int64_t count, vicinal_type type,
@@ -61,7 +61,8 @@ VC_INLINE int convert(const char *restrict cells, int64_t count, vicinal_type ty
     return found;
 }
 
-static void load_classes(tile_work *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
+static void load_classes(weighted_tile *work, int64_t y, int64_t x, int64_t count,
+                         bool wants_values) {
     vc_tile_work coding = {.spec = work->spec,
                            .source = work->source,
                            .tile = work->tile,
@@ -78,7 +79,7 @@ static void load_classes(tile_work *work, int64_t y, int64_t x, int64_t count, b
 }
 
 /* To the line: 0 for an invalid cell, and else its value or 1. */
-static void load_line(tile_work *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
+static void load_line(weighted_tile *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
     if (work->spec->has_classes) {
         load_classes(work, y, x, count, wants_values);
         return;
@@ -132,9 +133,9 @@ VC_INLINE void add_taps(reals sums[GROUP][VECTORS], const real *cells, int64_t s
 }
 
 /* Adds the line, which is input row i, to the totals under a window that is not separable. */
-VC_INLINE void spread_line(const tile_work *work, int64_t i, const real *table, real *totals,
+VC_INLINE void spread_line(const weighted_tile *work, int64_t i, const real *table, real *totals,
                            bool skips_zeros) {
-    const tile_work w = *work;
+    const weighted_tile w = *work;
     const int64_t apart = w.weights->pitch;
     const int64_t end = vc_min(i + 1, w.tile.rows);
     for (int64_t y = vc_max(i + 1 - w.weights->rows, 0); y < end; y += GROUP) {
@@ -153,8 +154,8 @@ VC_INLINE void spread_line(const tile_work *work, int64_t i, const real *table, 
     }
 }
 
-static void sum_along_line(const tile_work *work, const real *factors, real *out) {
-    const tile_work w = *work;
+static void sum_along_line(const weighted_tile *work, const real *factors, real *out) {
+    const weighted_tile w = *work;
     const vc_columns used = *vc_weights_columns(w.weights);
     for (int64_t x = 0; x < w.tile.cols; x += 2 * RIBBON) {
         reals sums[2 * VECTORS] = {{0}};
@@ -168,9 +169,9 @@ static void sum_along_line(const tile_work *work, const real *factors, real *out
 }
 
 /* Adds the strip, which holds the sums along input rows `top` to `bottom`, to the totals. */
-VC_INLINE void spread_strip(const tile_work *work, int64_t top, int64_t bottom, const real *factors,
-                            real *totals, bool skips_zeros) {
-    const tile_work w = *work;
+VC_INLINE void spread_strip(const weighted_tile *work, int64_t top, int64_t bottom,
+                            const real *factors, real *totals, bool skips_zeros) {
+    const weighted_tile w = *work;
     const int64_t taps = w.weights->rows;
     const int64_t end = vc_min(bottom, w.tile.rows);
     for (int64_t x = 0; x < w.tile.cols; x += RIBBON) {
@@ -199,7 +200,7 @@ static void scale_line(real *line, int64_t count) {
 }
 
 /* False when the call was cancelled. */
-static bool run_sweep(tile_work *work, int sweep, real *totals) {
+static bool run_sweep(weighted_tile *work, int sweep, real *totals) {
     const vc_weights *weights = work->weights;
     const vc_box *tile = &work->tile;
     const real *across = vc_weights_across(weights, sweep);
@@ -246,7 +247,7 @@ static bool run_sweep(tile_work *work, int sweep, real *totals) {
 }
 
 /* As vc_result_bits would. `totals` has NULL for a sweep that was not made. */
-static void finish_row(tile_work *work, int64_t i, real *const totals[VC_SWEEPS],
+static void finish_row(weighted_tile *work, int64_t i, real *const totals[VC_SWEEPS],
                        real *restrict out) {
     const vc_focal_spec spec = *work->spec;
     const vc_box tile = work->tile;
@@ -296,17 +297,17 @@ static void finish_row(tile_work *work, int64_t i, real *const totals[VC_SWEEPS]
 void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_worker *worker) {
     const vc_weighted_layout *layout = setup;
     const vc_target *target = grid->targets;
-    tile_work work = {.spec = &((const vc_focal_plan *)grid->plan)->spec,
-                      .source = &grid->source,
-                      .weights = &layout->weights,
-                      .worker = worker,
-                      .tile = *tile,
-                      .pitch = layout->pitch,
-                      .raw = worker->scratch + layout->raw,
-                      .codes = (uint8_t *)worker->scratch + layout->codes,
-                      .line = (real *)(worker->scratch + layout->line),
-                      .strip = (real *)(worker->scratch + layout->strip),
-                      .may_overflow = !layout->weights.is_modest};
+    weighted_tile work = {.spec = &((const vc_focal_plan *)grid->plan)->spec,
+                          .source = &grid->source,
+                          .weights = &layout->weights,
+                          .worker = worker,
+                          .tile = *tile,
+                          .pitch = layout->pitch,
+                          .raw = worker->scratch + layout->raw,
+                          .codes = (uint8_t *)worker->scratch + layout->codes,
+                          .line = (real *)(worker->scratch + layout->line),
+                          .strip = (real *)(worker->scratch + layout->strip),
+                          .may_overflow = !layout->weights.is_modest};
     real *results = (real *)(worker->scratch + layout->results);
     real *totals[VC_SWEEPS] = {NULL};
     memset(work.line, 0, layout->results - layout->line);

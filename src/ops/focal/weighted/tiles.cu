@@ -13,7 +13,7 @@ constexpr int THREADS = SIDE * SIDE / RUN;
 constexpr int SUMS_PITCH = SIDE + 1;
 constexpr int OVERRUN = 2 * RUN; /* the cells beyond a line that are read, and not used */
 
-struct parameters {
+struct weighted_tile_parameters {
     vc_weighted_job job;
     int pitch;
     int strip; /* rows of input if the window is separable; else rows of the window */
@@ -63,8 +63,8 @@ __device__ __forceinline__ void add_taps(Real (&sums)[RUN], const Real *cells, i
 
 /* Loads rows of the tile's input, between barriers. True if it met an invalid cell. */
 template <class Real>
-__device__ __forceinline__ bool load_strip(const parameters &p, const vc_box &box, int sweep,
-                                           int first, int rows, Real *input) {
+__device__ __forceinline__ bool load_strip(const weighted_tile_parameters &p, const vc_box &box,
+                                           int sweep, int first, int rows, Real *input) {
     const vc_weights &weights = p.job.weights;
     const vc_tile tile = {box.layer, box.row - weights.rows / 2 + first, box.col - weights.cols / 2,
                           rows, (int)box.cols + weights.cols - 1};
@@ -91,8 +91,9 @@ __device__ __forceinline__ bool load_strip(const parameters &p, const vc_box &bo
 
 /* Both sweeps leave a thread with eight results down a column, and say if they met a hole. */
 template <class Real>
-__device__ __forceinline__ bool sweep_separable(const parameters &p, const vc_box &box, int sweep,
-                                                Real *shared, Real (&totals)[RUN]) {
+__device__ __forceinline__ bool sweep_separable(const weighted_tile_parameters &p,
+                                                const vc_box &box, int sweep, Real *shared,
+                                                Real (&totals)[RUN]) {
     const vc_weights &weights = p.job.weights;
     const int height = (int)box.rows + weights.rows - 1;
     Real *row_sums = shared + p.strip * p.pitch + OVERRUN;
@@ -121,8 +122,8 @@ __device__ __forceinline__ bool sweep_separable(const parameters &p, const vc_bo
 }
 
 template <class Real>
-__device__ __forceinline__ bool sweep_dense(const parameters &p, const vc_box &box, int sweep,
-                                            Real *shared, Real (&totals)[RUN]) {
+__device__ __forceinline__ bool sweep_dense(const weighted_tile_parameters &p, const vc_box &box,
+                                            int sweep, Real *shared, Real (&totals)[RUN]) {
     const vc_weights &weights = p.job.weights;
     const Real *table = (const Real *)vc_weights_across(&weights, sweep);
     const int row = threadIdx.x % SIDE;
@@ -159,7 +160,7 @@ __device__ __forceinline__ bool sweep_dense(const parameters &p, const vc_box &b
 
 template <class Real, bool IS_SEPARABLE>
 __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2 : 1)
-    weigh_tiles(const parameters p, int64_t first_block) {
+    weigh_tiles(const weighted_tile_parameters p, int64_t first_block) {
     extern __shared__ __align__(8) char weighing_room[];
     const vc_weighted_job &job = p.job;
     const vc_box box = vc_block_piece(job.target.box, SIDE, SIDE, first_block);
@@ -250,7 +251,7 @@ vicinal_status vc_weighted_tiles(vc_gpu *gpu, const vc_weighted_job *job, bool *
         weights.is_single
             ? (weights.is_separable ? weigh_tiles<float, true> : weigh_tiles<float, false>)
             : (weights.is_separable ? weigh_tiles<double, true> : weigh_tiles<double, false>);
-    const parameters p = {*job, (int)pitch, (int)strip};
+    const weighted_tile_parameters p = {*job, (int)pitch, (int)strip};
     const vc_launch launch = {(const void *)kernel, vc_box_pieces(&job->target.box, 1, SIDE, SIDE),
                               THREADS, (size_t)((fixed + strip * pitch) * size), cost};
     return *fits ? vc_gpu_launch(gpu, &launch, &p) : VICINAL_OK;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int THREADS = 256;
 
-struct parameters {
+struct retry_parameters {
     vc_ribbons ribbons;
     const vc_retry_list *lists;
     uint8_t *open_flags;
@@ -48,8 +48,8 @@ __device__ __forceinline__ void add_floats(const vc_source &source, const char *
 }
 
 /* A lane takes a column of the window. No rows exist beyond the region. */
-__device__ __forceinline__ int decide(const parameters &p, const int8_t *heights, int64_t layer,
-                                      int64_t y, int64_t x) {
+__device__ __forceinline__ int decide(const retry_parameters &p, const int8_t *heights,
+                                      int64_t layer, int64_t y, int64_t x) {
     const vc_focal_job &job = p.ribbons.job;
     const vc_source &source = job.source;
     const int reach = job.footprint.reach_cols;
@@ -80,7 +80,8 @@ __device__ __forceinline__ int decide(const parameters &p, const int8_t *heights
                                    vc_warp_reduce(found.count, add));
 }
 
-__global__ void __launch_bounds__(THREADS, 4) retry_cells(const parameters p, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS, 4)
+    retry_cells(const retry_parameters p, int64_t first_block) {
     __shared__ int8_t heights[2 * VC_MOST_ROLLING_REACH + 1];
     const vc_target &target = p.ribbons.job.target;
     const vc_retry_list &list = p.lists[first_block + blockIdx.x];
@@ -113,7 +114,7 @@ __global__ void __launch_bounds__(THREADS, 4) retry_cells(const parameters p, in
 vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_ribbons &ribbons, const vc_retry_list *lists,
                               vc_open_ribbons open) {
     const vc_footprint &footprint = ribbons.job.footprint;
-    const parameters p = {ribbons, lists, open.flags};
+    const retry_parameters p = {ribbons, lists, open.flags};
     const double area = (2.0 * footprint.reach_cols + VC_WARP) * (2 * footprint.reach_rows + 1);
     const vc_launch launch = {(const void *)retry_cells, (int64_t)open.count, THREADS, 0,
                               VC_MOST_RETRIES * area * (60 + 3 * vc_gpu_limits(gpu)->fp64_cost)};

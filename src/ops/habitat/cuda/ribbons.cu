@@ -11,7 +11,7 @@ namespace {
 
 constexpr int MOST_ROWS = 512;
 
-struct parameters {
+struct habitat_parameters {
     vc_ribbons ribbons;
     vc_retry_list *retries; /* for each ribbon; NULL where no weight can be rounded */
     float top;              /* no weight is larger */
@@ -22,7 +22,7 @@ struct parameters {
 };
 
 /* What a pass holds for the whole block, where it takes no registers. */
-struct grading {
+struct pass_limits {
     float scale;
     uint32_t filler_rounds;
     vc_limits limits[2]; /* until a weight has been rounded, and after */
@@ -30,16 +30,16 @@ struct grading {
     int retry_count;
 };
 
-__device__ __forceinline__ grading &shared() {
-    __shared__ grading of_block;
+__device__ __forceinline__ pass_limits &shared() {
+    __shared__ pass_limits of_block;
     return of_block;
 }
 
-struct deciding {
+struct bounds_method {
     static constexpr bool SUMS = true;
     static constexpr bool TAKES_CLASSES = true;
 
-    const parameters &p;
+    const habitat_parameters &p;
     int32_t largest = 0;      /* the bits of the thread's largest weight */
     uint32_t rounded = 0;     /* the thread has rounded one since the last barrier */
     bool has_rounded = false; /* the block has, so it need not look for more */
@@ -142,7 +142,7 @@ struct deciding {
 
 template <class Shape, int LEAST, int BLOCKS>
 __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
-    habitat_ribbons(const parameters p, int64_t first_block) {
+    habitat_ribbons(const habitat_parameters p, int64_t first_block) {
 
     const vc_focal_job &job = p.ribbons.job;
     vc_ribbon<Shape, LEAST> ribbon(p.ribbons, first_block);
@@ -157,7 +157,7 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
                         p.retries + first_block + blockIdx.x};
             vc_weight_digit(p.filler, scale, 1 / scale, &shared().filler_rounds);
         }
-        deciding method = {p};
+        bounds_method method = {p};
         ribbon.run(method, only_samples);
         const float scale = shared().scale;
         const float largest =
@@ -179,7 +179,7 @@ template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_ribbon_variant varia
 }
 
 /* True when a weight may be rounded, which alone can leave a ribbon open. */
-bool describe_weights(parameters &p) {
+bool describe_weights(habitat_parameters &p) {
     const vc_focal_spec &spec = p.ribbons.job.spec;
     const vicinal_type type = p.ribbons.job.source.type;
     const bool is_whole = spec.has_classes || !vc_type_is_float(type);
@@ -202,7 +202,7 @@ bool describe_weights(parameters &p) {
 vicinal_status launch_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
                               vc_open_ribbons *open) {
     const vc_ribbon_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
-    parameters p = {{*job}};
+    habitat_parameters p = {{*job}};
     vc_launch launch;
     if (!vc_bounds_apply(&job->spec, job->source.type) ||
         !vc_choose_ribbons(gpu, variants, *footprint, 0, MOST_ROWS, p.ribbons, launch)) {

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 import vicinal
 
 pytestmark = pytest.mark.gpu
-SHAPE = (150, 790)  # several strips each way, with one that touches no side
+SHAPE = (150, 790)  # several ribbons each way, with one that touches no side
 STATS = ["sum", "mean", "count", "min", "max", "range"]
 
 
