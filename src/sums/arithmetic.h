@@ -1,5 +1,5 @@
-/* What a cell adds to a window, and what a window's sum and count become. Host and device share it.
- */
+/* The arithmetic that the host and the GPU share: what a cell adds to a window's sum, and how a
+ * window's sum and count become a result. */
 #ifndef VC_SUMS_ARITHMETIC_H
 #define VC_SUMS_ARITHMETIC_H
 
@@ -8,16 +8,16 @@
 #include <vicinal/focal.h>
 #include <vicinal/habitat.h>
 
-/* The stored bits from `first` to `first + extra`. */
+/* A range of classes: the cells whose stored bits are from `first` to `first + extra`. */
 typedef struct vc_class_range {
     uint64_t first, extra;
 } vc_class_range;
 
 typedef struct vc_focal_spec {
     bool is_habitat;
-    vicinal_stat stat; /* a sum, for the habitat model */
+    vicinal_stat stat; /* VICINAL_STAT_SUM for the habitat model */
     uint32_t cells;    /* of the footprint */
-    bool needs_count;  /* else any count from 1 up gives the same result */
+    bool needs_count;  /* if false, any count of valid cells from 1 up gives the same result */
 
     bool has_classes;
     int32_t range_count;
@@ -30,7 +30,9 @@ typedef struct vc_focal_spec {
         right;             /* results outside [top, bottom) × [left, right) are skipped */
     double quantile;       /* from 0 to 1 */
     uint64_t missing_bits; /* what the target gets where there is no result */
-    uint32_t *lacks_value; /* unless it is NULL, there is no such value: set this to 1 instead */
+    /* If this is not NULL, no value can mark a missing result, and a path sets it to 1 when it
+     * meets one. */
+    uint32_t *lacks_value;
 } vc_focal_spec;
 
 VC_INLINE bool vc_in_classes(const vc_focal_spec *spec, uint64_t bits) {
@@ -49,7 +51,8 @@ VC_INLINE bool vc_in_classes(const vc_focal_spec *spec, uint64_t bits) {
     return false;
 }
 
-/* The same as a call, for kernels that would inline it once for each type and cell. */
+/* vc_in_classes as a function that is not inlined, for kernels that would otherwise hold a copy for
+ * each type and cell. */
 VC_OUTLINE bool vc_in_ranges(const vc_class_range *ranges, int32_t count, uint64_t bits) {
     vc_focal_spec spec;
     spec.ranges = ranges;
@@ -74,7 +77,8 @@ VC_INLINE bool vc_focal_term(const vc_focal_spec *spec, const vc_source *source,
     return valid;
 }
 
-/* What the habitat model gives a cell at best: 255 if it is invalid, 1 if it is > 0, else 0. */
+/* A cell's center code: 255 if it is invalid, 1 if it is positive, and else 0. The habitat model's
+ * result is this code, except that 1 becomes 0 where the window's sum is too small. */
 VC_INLINE uint8_t vc_center_code(bool valid, bool positive) {
     return valid ? (uint8_t)positive : (uint8_t)VICINAL_HABITAT_NODATA;
 }
@@ -98,7 +102,8 @@ VC_INLINE bool vc_is_skipped(const vc_focal_spec *spec, int64_t y, int64_t x) {
     return (y < spec->top) | (y >= spec->bottom) | (x < spec->left) | (x >= spec->right);
 }
 
-/* The bits for the cell (y, x) of the target, given those of its statistic. */
+/* The bits to store at the cell (y, x) of the target: `bits`, which are its statistic's, or the
+ * missing value if the cell is skipped or has no result. */
 VC_INLINE uint64_t vc_result_bits(const vc_focal_spec *spec, int64_t y, int64_t x,
                                   bool is_center_valid, uint32_t count, uint64_t bits) {
     const bool has_result = (spec->fill | is_center_valid) & (count >= spec->min_valid);
@@ -156,7 +161,8 @@ VC_INLINE void vc_focal_store(const vc_focal_spec *spec, const vc_target *target
                   is_missing ? spec->missing_bits : vc_value_bits(result, target->type));
 }
 
-/* The same from an accumulator. A mean can be finite though its sum overflows. */
+/* vc_focal_store for a sum in an exact accumulator. A mean can be finite though its sum overflows,
+ * so such a sum is scaled down first. */
 VC_INLINE void vc_focal_store_exact(const vc_focal_spec *spec, const vc_target *target,
                                     int64_t layer, int64_t y, int64_t x, uint8_t center,
                                     uint32_t count, vc_exact *sum) {

@@ -1,4 +1,4 @@
-/* Lists of classes, as ranges of stored bits. */
+/* Runs a plan on a list of classes, which it first turns into ranges of stored bits. */
 #include "base/number.h"
 #include "sums/plan.h"
 

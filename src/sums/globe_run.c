@@ -1,4 +1,5 @@
-/* Running a plan with a geodesic window: each stretch of rows that share a window is a region. */
+/* Runs a plan with a geodesic window. Each strip of rows that share a window is run as a region
+ * with an ordinary, flat window. */
 #include "sums/plan.h"
 #include "window/globe.h"
 
@@ -17,8 +18,8 @@ static vicinal_status run_rows(vicinal_context *context, vc_grid grid, vc_focal_
     return vc_focal_run_flat(context, &grid, &plan, extent, checked_share);
 }
 
-static vicinal_status run_stretches(vicinal_context *context, const vc_grid *grid,
-                                    const vc_focal_plan *plan, vc_globe_row *globe, bool verifies) {
+static vicinal_status run_strips(vicinal_context *context, const vc_grid *grid,
+                                 const vc_focal_plan *plan, vc_globe_row *globe, bool verifies) {
     const vc_box *box = &grid->targets[0].box;
     const int64_t end = box->row + box->rows;
     if (box->layers == 0 || box->rows == 0 || box->cols == 0) {
@@ -39,7 +40,7 @@ static vicinal_status run_stretches(vicinal_context *context, const vc_grid *gri
     return VICINAL_OK;
 }
 
-/* Verifying waits for the last stretch, so that progress only rises. */
+/* All strips are computed before any is verified, so that the reported progress never goes back. */
 vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,
                                   const vc_focal_plan *plan) {
     const bool verify = context->verify;
@@ -48,11 +49,11 @@ vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,
         vc_globe_open(context, &plan->window, &grid->source, plan->wrap_x, &globe);
     context->verify = false;
     if (status == VICINAL_OK) {
-        status = run_stretches(context, grid, plan, &globe, false);
+        status = run_strips(context, grid, plan, &globe, false);
     }
     context->verify = verify;
     if (status == VICINAL_OK && verify) {
-        status = run_stretches(context, grid, plan, &globe, true);
+        status = run_strips(context, grid, plan, &globe, true);
     }
     vc_globe_close(context, &globe);
     return status;

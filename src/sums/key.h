@@ -1,4 +1,5 @@
-/* Cells as unsigned keys of their own width, which have the order of their values. −0 is +0. */
+/* Keys: each cell as an unsigned integer of its own width, such that keys have the order of the
+ * cells' values. −0 and +0 have the same key. */
 #ifndef VC_SUMS_KEY_H
 #define VC_SUMS_KEY_H
 
@@ -8,7 +9,7 @@ VC_INLINE uint64_t vc_sign_bit(vicinal_type type) {
     return 1ULL << (8 * vc_type_size(vc_part_type(type)) - 1);
 }
 
-/* Of a valid cell. */
+/* The key of a valid cell. */
 VC_INLINE uint64_t vc_key_of(uint64_t bits, vicinal_type type) {
     const uint64_t sign = vc_sign_bit(type);
     if (vc_type_is_float(type)) {

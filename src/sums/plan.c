@@ -4,7 +4,8 @@
 #include "engine/cuda/gpu.h"
 
 #ifdef VC_HAVE_CUDA
-/* Kernels cannot reach the host's flag, so each piece has one on the device. */
+/* A kernel cannot write the host's `lacks_value`, so each piece gets a flag on the device, which is
+ * read back afterwards. */
 static vicinal_status run_flagged(vc_gpu *gpu, const vc_grid *grid) {
     vc_focal_plan plan = *(const vc_focal_plan *)grid->plan;
     vc_grid piece = *grid;
@@ -78,7 +79,8 @@ static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_f
         VC_TRY(vc_window_afford(context, 2 * grid.reference_scratch)); /* sorting takes as much */
     }
     if (checked_share > 0) {
-        grid.reference_cost /= checked_share; /* so that it affords that share of the samples */
+        /* so that only that share of the samples is verified */
+        grid.reference_cost /= checked_share;
         return vc_grid_on_host(context, &grid, true, vc_grid_verify);
     }
     return vc_grid_run(context, &grid);
@@ -89,7 +91,7 @@ static void fit_spec(const vc_grid *grid, vc_focal_plan *plan, vc_window_extent 
     const vicinal_amount least = plan->min_valid;
     const double cells =
         least.is_percent ? ceil(least.value * (double)extent.cells / 100) : least.value;
-    /* Of no cells there is only a sum and a count. */
+    /* A window with no valid cell has a sum and a count, but no other statistic. */
     const bool may_be_empty = spec->stat <= VICINAL_STAT_COUNT;
     spec->min_valid = (uint32_t)fmin(fmax(cells, !may_be_empty), UINT32_MAX);
 

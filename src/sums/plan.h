@@ -1,4 +1,5 @@
-/* What the entry points hand to the three paths. */
+/* The plan of a focal or habitat call, which the entry point hands to the reference, the CPU and
+ * the GPU. */
 #ifndef VC_SUMS_PLAN_H
 #define VC_SUMS_PLAN_H
 
@@ -26,28 +27,28 @@ typedef struct vc_focal_plan {
 /* Completes a plan whose window and spec are checked, and runs it. */
 VC_EXTERN vicinal_status vc_focal_run(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan);
 
-/* A whole window, also where it lies beyond the grid. */
+/* The reach and the size of a whole window, including any part that lies beyond the grid. */
 typedef struct vc_window_extent {
     int64_t above, below, aside;
     int64_t cells; /* needed only if `min_valid` is a percentage */
 } vc_window_extent;
 
-/* The same for a window that is not geodesic. With a `checked_share` above 0 it only verifies the
- * results, as that share of a call. */
+/* vc_focal_run for a window that is not geodesic. If `checked_share` is above 0, it computes
+ * nothing and verifies the results instead, with that share of a whole call's samples. */
 vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, vc_focal_plan *plan,
                                  vc_window_extent extent, double checked_share);
 
-/* The same for a geodesic window. */
+/* vc_focal_run for a geodesic window. */
 vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,
                                   const vc_focal_plan *plan);
 
-/* The same for a spec on cells that are 1 if they are listed, and else 0. The list is checked
- * already. */
+/* vc_focal_run where a cell counts as 1 if it is one of the classes, and else as 0. The caller has
+ * checked the list. */
 vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan,
                                     const vicinal_number *classes, size_t class_count);
 
-/* For references: whether the window holds an offset. Around a cylinder each column comes once, so
- * it is false for the columns from 1 turn after -reach_cols on. */
+/* Tells a reference whether the window holds an offset. With wrap_x each column of the grid counts
+ * once, so the answer is false from one whole turn after -reach_cols on. */
 bool vc_plan_holds(const vc_grid *grid, int64_t dy, int64_t dx);
 
 /* Calls `visit` with the stored bits of each valid cell in the window of (y, x), in raster order.

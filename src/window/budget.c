@@ -1,8 +1,10 @@
+/* Checks the working memory that a window needs against the budget and the machine. */
 #include "window/budget.h"
 
 #include "base/os.h"
 
-/* So that a tiny budget still serves an ordinary window, with the smallest tiles. */
+/* This much is allowed under any budget, so that a tiny one still serves an ordinary window with
+ * the smallest tiles. */
 #define ALWAYS_ALLOWED ((size_t)32 << 20)
 
 vicinal_status vc_window_afford(vicinal_context *context, size_t bytes) {

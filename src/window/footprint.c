@@ -1,3 +1,5 @@
+/* Builds a window's footprint: lists its spans, and finds its corners from the differences between
+ * neighboring rows. */
 #include "window/footprint.h"
 
 #include "window/budget.h"

@@ -70,7 +70,7 @@ vc_geodesic vc_geodesic_between(vc_ellipsoid body, vc_parallel_circle from, vc_p
     return (vc_geodesic){length_of(body, &a), a.way};
 }
 
-/* Of two curves of one length, the one that bends less has the longer chord (Schur). */
+/* By Schur's theorem, of two curves of one length the one that bends less has the longer chord. */
 vc_range vc_range_of(vc_ellipsoid body, double length) {
     const double radius = vc_least_radius(body);
     return (vc_range){length, 2 * radius * vc_turn(fmin(length / radius, 3) / (4 * VC_PI)).im};

@@ -1,4 +1,4 @@
-/* The shortest way between two points of an ellipsoid, in IEEE arithmetic alone. */
+/* Geodesics: the shortest way between two points of an ellipsoid, in IEEE arithmetic alone. */
 #ifndef VC_WINDOW_GEODESIC_H
 #define VC_WINDOW_GEODESIC_H
 
@@ -20,8 +20,8 @@ typedef struct vc_geodesic {
     vc_direction way; /* at its start, of any length; none if both ends are one point */
 } vc_geodesic;
 
-/* To the point `degrees` farther east, from 0 to 180. On the Earth it is right to 0.1 mm, up to a
- * length of 19,900 km. */
+/* The geodesic to the point that lies `degrees` farther east, from 0 to 180. On the Earth it is
+ * right to 0.1 mm, up to a length of 19,900 km. */
 vc_geodesic vc_geodesic_between(vc_ellipsoid body, vc_parallel_circle from, vc_parallel_circle to,
                                 double degrees);
 

@@ -1,4 +1,4 @@
-/* Finding the steps of each row's window. */
+/* Checks a geodesic window, and finds for each of its rows the steps in longitude that it holds. */
 #include "window/globe.h"
 
 #include "base/float_mode.h"
@@ -92,7 +92,7 @@ vicinal_status vc_globe_open(vicinal_context *context, const vc_window *given,
         if (border == VICINAL_BORDER_SHRINK || border == VICINAL_BORDER_SKIP) {
             globe->most_cols = vc_clamp(cols - 1, 0, INT32_MAX - 1);
         }
-        /* Edges that could be joined, but are not, were meant to stay apart. */
+        /* If the grid spans the globe and wrap_x is off, its two edges are meant to stay apart. */
         globe->has_far = border == VICINAL_BORDER_SHRINK && globe->most_cols > globe->half_turn &&
                          !vicinal_spans_globe(cols, width);
     }

@@ -3,7 +3,7 @@
  * Between two circles of latitude, distance grows with the difference in longitude up to 180°. So
  * each row of a window is known by the steps at which it crosses its radii, and a row of the grid
  * mostly has the steps of the row before. Where they change, the window is drawn as an array, which
- * every path takes like a caller's own. */
+ * every path treats like an array from the caller. */
 #ifndef VC_WINDOW_GLOBE_H
 #define VC_WINDOW_GLOBE_H
 
@@ -15,7 +15,8 @@ typedef struct vc_steps {
     int32_t first, last;
 } vc_steps;
 
-/* `far` holds the cells of a grid that lie the other way around the globe. */
+/* The steps that one row of a window holds. `far` has the cells that lie more than half a turn away
+ * in the grid, and are within reach the other way around the globe. */
 typedef struct vc_row_steps {
     vc_steps near, far;
 } vc_row_steps;
@@ -52,10 +53,10 @@ void vc_globe_find(vc_globe_row *globe, int64_t row);
 /* Whether another row has the same window. */
 bool vc_globe_is_same(const vc_globe_row *globe, int64_t row);
 
-/* Those of the whole window, also beyond the grid. */
+/* Counts the cells of the whole window, including those beyond the grid. */
 int64_t vc_globe_cells(const vc_globe_row *globe);
 
-/* Completes `window`, which holds until the next call. */
+/* Draws the current row's window into `window`, which holds until the next call. */
 vicinal_status vc_globe_draw(vicinal_context *context, vc_globe_row *globe);
 
 /* Whether a row has a latitude at all, and its circle. */

@@ -1,4 +1,4 @@
-/* One row's geodesic window as an array. */
+/* Draws the geodesic window of one row of the grid as an array. */
 #include "base/elementary.h"
 #include "window/budget.h"
 #include "window/globe.h"

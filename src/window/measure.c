@@ -1,8 +1,9 @@
-/* What a caller can ask about a window. */
+/* The entry points that measure a window and draw it. */
 #include "base/float_mode.h"
 #include "window/globe.h"
 
-/* Whatever it returns, release `row`. On a plane, that holds only the window and its cells. */
+/* Whatever this returns, close `row`. For a window that is not geodesic, only `row->window` is
+ * set. */
 static vicinal_status open_window(vicinal_context *context, const vicinal_window *given,
                                   vc_window *checked, vc_globe_row *row) {
     *row = (vc_globe_row){0};

@@ -16,7 +16,8 @@ static bool is_within(const vicinal_window *shape, double radius, int64_t dy, in
     return distance_squared(shape, dy, dx) <= radius * radius * (1 + SLACK);
 }
 
-/* A root gets close, and the definition settles it. */
+/* A square root gives an estimate, which is then corrected by testing offsets against the
+ * definition. */
 int64_t vc_circle_extent(const vicinal_window *shape, double radius, bool along_rows,
                          int64_t other) {
     const double along = along_rows ? shape->cell_height : shape->cell_width;

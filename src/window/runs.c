@@ -1,14 +1,15 @@
 /* A window's rows as runs of offsets.
  *
- * Along a row of any window but an array, the answer can change at a few columns only. Cutting the
- * row there and asking the definition once for each piece takes the same time for any width. */
+ * Along a row of any window but an array, whether an offset is held can change at a few columns
+ * only. Cutting the row there and asking the definition once for each piece takes the same time for
+ * any width. */
 #include "base/cell.h"
 #include "window/window.h"
 
 #define MOST_RUNS 3
 #define MOST_CUTS (2 * MOST_RUNS + 2)
 
-/* Columns in ascending order. Each two in a row bound a piece, which includes the first. */
+/* Columns in ascending order. A piece runs from one of them up to, but not including, the next. */
 typedef struct cut_list {
     int count;
     int64_t at[MOST_CUTS];

@@ -1,4 +1,4 @@
-/* Making windows, and checking them. */
+/* The entry points that make windows, and the checks of a caller's window. */
 #include "window/window.h"
 
 #include "base/elementary.h"
@@ -55,7 +55,7 @@ void vicinal_window_weights(vicinal_window *window, size_t size, const double *w
              .shape = VICINAL_WINDOW_WEIGHTS, .rows = rows, .cols = cols, .weights = weights});
 }
 
-/* Not of unit length on the diagonals, where it is exact instead. */
+/* The direction of an angle. On the diagonals it is exact, and so not of unit length. */
 static vc_direction direction_of(double degrees) {
     const double within = fmod(degrees, 360);
     const vc_complex turn = vc_turn(within / 360);
@@ -100,8 +100,8 @@ static vicinal_status check_lengths(vicinal_context *context, vc_window *window)
     return shape->shape == VICINAL_WINDOW_WEDGE ? check_angles(context, window) : VICINAL_OK;
 }
 
-/* A neighbor whose weight could vanish in a product is left out, so that all that is held counts.
- */
+/* If a neighbor's weight is so small that a product of two could underflow, the window leaves it
+ * out, so that every offset that it holds has a weight above 0. */
 static int64_t gaussian_reach(const vc_window *window, double cell) {
     return cell > 26 * window->shape.radius ? 0 : (int64_t)ceil(window->outer / cell * (1 - 1e-12));
 }
@@ -111,7 +111,7 @@ static void note_run(void *state, int64_t dy, int64_t first, int64_t last) {
     *(bool *)state = true;
 }
 
-/* From the center outward, since most of a large wedge's rows may be empty. */
+/* Rows are searched from the center outward, since most of a large wedge's rows may be empty. */
 static vicinal_status check_not_empty(vicinal_context *context, const vc_window *window) {
     bool found = false;
     for (int64_t dy = 0; dy >= -window->reach_rows && !found; dy = vc_next_row_outward(dy)) {

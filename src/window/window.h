@@ -5,7 +5,8 @@
 #include "engine/context.h"
 #include <vicinal/window.h>
 
-/* Rows and columns from the center. It keeps counting a window's cells quick. */
+/* The most rows or columns that a window may reach from its center. The limit keeps counting its
+ * cells quick. */
 #define VC_MAX_REACH 10000000
 
 typedef struct vc_direction {
@@ -31,11 +32,11 @@ VC_EXTERN vicinal_status vc_window_check(vicinal_context *context, const vicinal
 /* The definition: whether the window holds an offset. */
 VC_EXTERN bool vc_window_holds(const vc_window *window, int64_t dy, int64_t dx);
 
-/* The same where columns that are `period` apart are one column. */
+/* vc_window_holds for a grid whose columns wrap, so that those `period` apart are one column. */
 VC_EXTERN bool vc_window_holds_wrapped(const vc_window *window, int64_t dy, int64_t dx,
                                        int64_t period);
 
-/* 0 outside the window, and 1 inside one without weights. */
+/* An offset's weight: 0 outside the window, and 1 inside one without weights. */
 VC_EXTERN double vc_window_weight(const vc_window *window, int64_t dy, int64_t dx);
 
 /* A Gaussian's weight `step` rows, or columns, from the center. */
@@ -59,7 +60,7 @@ typedef void vc_run_visitor(void *state, int64_t dy, int64_t first, int64_t last
 VC_EXTERN void vc_window_runs(const vc_window *window, int64_t dy, int64_t left, int64_t right,
                               int64_t period, vc_run_visitor *visit, void *state);
 
-/* 0, −1, 1, −2, 2 and so on. */
+/* Steps through the rows in the order 0, −1, 1, −2, 2 and so on. */
 static inline int64_t vc_next_row_outward(int64_t dy) { return dy < 0 ? -dy : -dy - 1; }
 
 /* The cells of the whole window, with columns wrapped at `period` unless that is 0. */

@@ -5,11 +5,11 @@
 #include "sums/selftest.h"
 #include <vicinal/focal.h>
 
-/* A test's variant. */
+/* What differs between the families' selftests. */
 typedef struct vc_focal_variant {
     int count;
     vicinal_stat stats[6];
-    void (*draw_window)(vc_random *random, vc_drawn_window *drawn); /* or NULL for footprints */
+    void (*draw_window)(vc_random *random, vc_drawn_window *drawn); /* or NULL for vc_draw_window */
     const vc_fixed_case *fixed_cases; /* one for each of the family's methods */
 } vc_focal_variant;
 

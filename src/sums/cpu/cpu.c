@@ -1,4 +1,5 @@
-/* Sizing tiles, and trying the methods on each from the quickest to the most general. */
+/* Sizes the CPU's tiles, and tries the methods on each tile from the quickest to the most
+ * general. */
 #include "sums/cpu/cpu.h"
 
 #include "sums/exact/slide.h"
@@ -6,7 +7,7 @@
 #define TABLE_BYTES ((int64_t)4 << 20)
 #define LEAST_STRIP_ROWS 4
 #define MOST_TILE_SIDE 512
-#define NARROW_REACHES 18 /* in the side of a tile of narrow sums */
+#define NARROW_REACHES 18 /* a tile of narrow sums is this many times the reach high */
 #define TILES_FOR_A_THREAD 8
 
 typedef struct tile_methods {
@@ -19,7 +20,7 @@ typedef struct tile_methods {
 static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int64_t rows,
                               int64_t cols) {
     vc_tile_layout layout = {.rows = rows, .cols = cols};
-    /* Whole vectors of the narrowest words. */
+    /* Both pitches hold whole vectors, even of the narrowest words. */
     layout.sums_pitch = vc_odd_pitch(cols);
     layout.part_pitch =
         vc_odd_pitch(vc_round_up(cols, 64) + 2 * (int64_t)footprint->reach_cols + 1);
@@ -150,8 +151,8 @@ static void run_box(const vc_grid *grid, const tile_methods *methods, const vc_b
     }
 }
 
-/* Cuts a tile's stretch of an axis where windows begin to fit within the grid, if that is worth it.
- */
+/* Cuts a tile along one axis into the part whose windows lie within the grid and a margin on each
+ * side, if the tile is long enough for that to pay. */
 static void cut_margins(const vc_axis *axis, int64_t first, int64_t length, int64_t margin,
                         int64_t cuts[4]) {
     const bool pays = axis->border == VICINAL_BORDER_SHRINK && length > 4 * margin;
@@ -161,8 +162,8 @@ static void cut_margins(const vc_axis *axis, int64_t first, int64_t length, int6
     cuts[2] = pays ? vc_clamp(axis->whole - margin, cuts[1], cuts[3]) : cuts[3];
 }
 
-/* Only the grid's margins have windows that overhang it, so the rest of a tile is spared counting.
- */
+/* Only windows in the grid's margins overhang it, so a tile is cut up there, and its inner part
+ * need not count valid cells. */
 static void run_tile(const vc_grid *grid, const void *methods, const vc_box *tile,
                      vc_worker *worker) {
     if (!((const vc_focal_plan *)grid->plan)->spec.needs_count) {

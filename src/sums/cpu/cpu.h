@@ -1,4 +1,6 @@
-/* The CPU path: each thread takes a tile, and moves its windows down it a row at a time. */
+/* Window sums on the CPU. Each thread takes a tile, and moves its windows down it a row at a time.
+ * A digit is the integer that a cell adds to a sum, a lane is the size of a word in bytes, and a
+ * tap is one read from a table of digits. */
 #ifndef VC_SUMS_CPU_CPU_H
 #define VC_SUMS_CPU_CPU_H
 
@@ -6,10 +8,12 @@
 #include "sums/exact/limbs.h"
 #include "sums/plan.h"
 
-/* A table row has three parts, so that a short run of cells is one read, and any other two. */
+/* A row of the table has three parts: each digit, each sum of two neighboring digits, and the
+ * running sums. So a run of one or two cells is one read, and a longer run is two. */
 enum { VC_SINGLES, VC_DOUBLES, VC_RUNNING_SUMS, VC_TABLE_PARTS };
 
-/* The words of a table to add, or to subtract, for the change of a window's sum. */
+/* The words of a table to add, or to subtract, to get the change of a window's sum from one row to
+ * the next. */
 typedef struct vc_taps {
     int64_t *offsets; /* in words, by row */
     int64_t *first;   /* for each row, as vc_footprint's first_pair */
@@ -19,11 +23,12 @@ typedef struct vc_tap_set {
     vc_taps added, subtracted;
 } vc_tap_set;
 
-/* Runs as read from all parts; or, for vc_sum_bytes, from the singles alone; or from the doubles,
- * with the cells that are left over in a set of their own. */
+/* The sets of taps. The first reads runs from all parts of the table. The others are for
+ * vc_sum_bytes: the second reads the singles alone, the third reads the doubles, and the fourth
+ * reads the cells that the doubles leave over. */
 enum { VC_ALL_TAPS, VC_CELL_TAPS, VC_DOUBLE_TAPS, VC_ODD_TAPS, VC_TAP_SETS };
 
-/* The same for all tiles of a call. */
+/* The sizes and taps that all tiles of a call share. */
 typedef struct vc_tile_layout {
     int64_t rows, cols;             /* of a full tile */
     int64_t part_pitch, sums_pitch; /* in words */
@@ -41,7 +46,7 @@ typedef struct vc_tile_layout {
  * out. */
 int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout);
 
-/* One tile on one thread. */
+/* The state of one thread's work on one tile. */
 typedef struct vc_tile_work {
     vicinal_context *context; /* only for vc_note_method */
     const vc_focal_spec *spec;
@@ -66,12 +71,13 @@ typedef struct vc_tile_work {
     uint8_t *centers;            /* a plane: the codes of the tile's own cells */
     bool has_centers, has_holes; /* what the first pass over the input finds */
     char *counts;                /* a plane: the valid cells of each window */
-    int count_lane; /* of that plane; 0 when the spec's `cells` serves for every window */
+    int count_lane; /* the bytes of a count; 0 when the spec's `cells` serves for every window */
     char *sums[VC_MAX_LIMBS + 1]; /* planes: one for each limb, and one for infinities */
     const void *state;            /* as given to vc_run_tiles */
 
-    /* If set, window sums may come here a row at a time, while they are in the cache, and not stay
-     * in their plane. False ends the summing, as a cancellation does. */
+    /* If this is set, the summing may pass it each row of window sums while that is in the cache,
+     * and not keep the row in its plane. Returning false ends the summing, as a cancellation
+     * does. */
     bool (*drain)(struct vc_tile_work *work, int64_t i, const char *sums, int lane);
     void *drain_state;
 } vc_tile_work;
@@ -98,12 +104,12 @@ typedef int vc_window_summer(vc_tile_work *work, double largest, vc_digit_source
 #define VC_ANY_32_BITS (-1.0)
 #define VC_ANY_64_BITS INFINITY
 
-/* The same for 32-bit digits from `least` to `most`, into 64-bit sums, though their changes are
- * added up in 32 bits. Gives −1, having done nothing, when that would not pay. */
+/* Sums 32-bit digits from `least` to `most` into 64-bit sums, as vc_window_summer does, but adds up
+ * their changes in 32 bits. Gives −1, having done nothing, when that would not pay. */
 typedef int vc_widening_summer(vc_tile_work *work, int32_t least, int32_t most,
                                vc_digit_source *source, void *state, void *plane);
 
-/* What the valid cells of a tile's float32 input come to. */
+/* The range of the valid cells in a tile's float32 input. */
 typedef struct vc_float_survey {
     float least, most; /* of 0 and the cells, which may be infinite */
     float unit;        /* a power of two that divides them all */
@@ -112,18 +118,20 @@ typedef struct vc_float_survey {
 typedef vc_float_survey vc_float_surveyor(vc_tile_work *work);
 
 /* Sums 32-bit digits into sums[0] as vc_window_summer does, but in units of 2^shift where that
- * pays. Such a sum is off by less than the footprint's turnover, and exact in units of 1 once its
- * remainder is added. A drain finds the shift at −1 while sums are void. `row` and `col` are within
- * the tile. */
+ * pays. Such a sum is off by less than the footprint's turnover, and becomes exact in units of 1
+ * once its remainder is added. The summer sets *shift as it goes. It is −1 from when a digit
+ * outgrows the guessed unit until the tile is summed again, and a drain must then ignore the sums.
+ * A remainder's `row` and `col` are within the tile. */
 typedef int vc_coarse_summer(vc_tile_work *work, vc_digit_source *source, void *state, int *shift);
 typedef int64_t vc_remainder_finder(const vc_tile_work *work, int64_t row, int64_t col);
 
 /* Each loader converts `count` cells from (y, x). */
-/* To work->codes, as vc_center_code. */
+/* This one writes center codes (vc_center_code) to work->codes. */
 typedef void vc_code_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
-/* To work->values as doubles: NaN where invalid, and not negative for the habitat model. */
+/* This one writes doubles to work->values: NaN where invalid, and not negative for the habitat
+ * model. */
 typedef void vc_value_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
-/* To work->digits, by vc_weight and vc_weight_digit. */
+/* The weight loader writes to work->digits, by vc_weight and vc_weight_digit. */
 typedef struct vc_weighing {
     float scale;
     uint32_t largest; /* the bits of the largest weight so far */
@@ -132,17 +140,19 @@ typedef struct vc_weighing {
 
 typedef void vc_weight_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count,
                               vc_weighing *weighing);
-/* To work->values as uint16, from 8- or 16-bit integers: 0 unless valid and positive. */
+/* This one writes uint16 to work->values, from 8- or 16-bit integers: 0 unless valid and
+ * positive. */
 typedef void vc_whole_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count);
 
 /* The sum in float64, in any order, of the positive cells of the window of (y, x). */
 typedef double vc_window_estimator(vc_tile_work *work, int64_t y, int64_t x);
 
-/* Keeps what later steps need of an input row, on the first pass. `has_codes`: they are loaded. */
+/* On the first pass over an input row, keeps its center codes and notes whether it has invalid
+ * cells. `has_codes` says that work->codes holds the row already. */
 typedef void vc_row_noter(vc_tile_work *work, int64_t y, bool has_codes);
 
-/* Counts each window's valid cells, where that matters, and makes sure of the centers. False when
- * the call was cancelled. */
+/* Counts each window's valid cells, where that matters, and loads the center codes if no pass has
+ * yet. False when the call was cancelled. */
 typedef bool vc_valid_counter(vc_tile_work *work);
 
 VC_INLINE void vc_copy_digits(const char *restrict in, int from, char *restrict out, int to,
@@ -152,7 +162,7 @@ VC_INLINE void vc_copy_digits(const char *restrict in, int from, char *restrict 
     }
 }
 
-/* Afterwards, the counts of row i of the tile. They hold until the next request. */
+/* Gives the counts of row i of the tile, after vc_count_valid. They hold until the next request. */
 VC_INLINE const uint32_t *vc_count_row(const vc_tile_work *work, int64_t i) {
     const int64_t start = i * work->layout->sums_pitch;
     const int64_t cols = work->tile.cols;
@@ -198,15 +208,17 @@ VC_INLINE const void *vc_resize_digits(const vc_tile_work *work, const void *dig
     return work->digits;
 }
 
-/* Sums the windows of uint8 cells into sums[0], in 32 bits. Or, where every window needs the same
- * sum, is given that and writes the tile's results. False when the call was cancelled. */
+/* Sums the windows of uint8 cells into sums[0], in 32 bits. If every window needs the same sum to
+ * be habitat, pass that as `needed`, and it writes the tile's results instead. False when the call
+ * was cancelled. */
 typedef bool vc_byte_summer(vc_tile_work *work, const uint32_t *needed);
 
 /* False when the method cannot settle this tile. One that can fall back notes its name when it has
  * settled a tile. */
 typedef bool vc_tile_method(vc_tile_work *work);
 
-/* Tiles of at most this size, cut down until every thread has some and the budget holds them. */
+/* Lays out tiles of at most this size, cut down until every thread has some and the budget holds
+ * them. */
 vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid, int64_t rows,
                             int64_t cols, int64_t most_table);
 vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid);
@@ -221,8 +233,8 @@ vicinal_status vc_run_sum_tiles(vicinal_context *context, const vc_grid *grid,
                                 vc_tile_method *shortcut);
 
 /* Writes the keys (see key.h) of `count` cells from (y, x), at their own width, in whole vectors.
- * With `flips` their order is reversed. An invalid cell gets 0. False only if there is none
- * within the grid. */
+ * With `flips` their order is reversed. An invalid cell gets 0. Gives false only if no cell within
+ * the grid is invalid. */
 typedef bool vc_key_row_loader(vc_tile_work *work, int64_t y, int64_t x, int64_t count, bool flips,
                                char *keys);
 

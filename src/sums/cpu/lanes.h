@@ -24,7 +24,7 @@ VC_INLINE vc_vector vc_equal_lanes(vc_vector a, vc_vector b, int lane) {
     return lane == 4 ? (vc_vector)((vc_u32s)a == (vc_u32s)b) : (vc_vector)(a == b);
 }
 
-/* Of signed lanes of 4 or 8 bytes. */
+/* Compares signed lanes of 4 or 8 bytes. */
 VC_INLINE vc_vector vc_greater_lanes(vc_vector a, vc_vector b, int lane) {
     return lane == 4 ? (vc_vector)((vc_i32s)a > (vc_i32s)b) : (vc_vector)((vc_i64s)a > (vc_i64s)b);
 }
@@ -55,7 +55,7 @@ VC_INLINE vc_vector vc_larger_keys(vc_vector a, vc_vector b, int lane) {
 #elif VC_VECTOR == 32
     const __m256i x = (__m256i)a;
     const __m256i y = (__m256i)b;
-    if (lane == 8) { /* unlike top bits reverse the signed order */
+    if (lane == 8) { /* where the top bits differ, the signed order is reversed */
         const vc_vector is_less = (vc_vector)_mm256_cmpgt_epi64(y, x) ^ a ^ b;
         return (vc_vector)_mm256_blendv_pd((__m256d)a, (__m256d)b, (__m256d)is_less);
     }

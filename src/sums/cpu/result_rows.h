@@ -1,5 +1,5 @@
-/* Rows of results on their way to the target. Where there are too many for a cache, each is made in
- * a buffer and then stored past the cache. */
+/* Writes rows of results to the target. If the target is too large for the cache, each row is made
+ * in a buffer and then written with non-temporal stores. */
 #ifndef VC_SUMS_CPU_RESULT_ROWS_H
 #define VC_SUMS_CPU_RESULT_ROWS_H
 

@@ -1,17 +1,18 @@
 /* Window sums of uint8 cells, read as bytes. It rolls down the tile as simd_table.c does, but adds
- * each vector of bytes twice as 16-bit words: whole, and shifted down to its odd cells. The even
- * cells are what the odd ones leave of the whole. A table of bytes has no room for running sums, so
- * runs are read cell by cell. While every cell is below 128, any two are added as bytes first. The
- * windows start empty, above the tile. */
+ * each vector of bytes twice as 16-bit words: whole, and shifted down to its odd cells. The sum of
+ * the even cells is then the sum of the whole words, less 256 times that of the odd cells. A table
+ * of bytes has no room for running sums, so runs are read cell by cell. While every cell is below
+ * 128, any two are added as bytes first. The windows start empty, above the tile. */
 #include "base/simd.h"
 #include "sums/cpu/cpu.h"
 
-/* Two rows of a narrow ribbon at once, so that the table under it stays in the L1 cache. */
+/* Two rows of a narrow ribbon are summed at once, so that the table under it stays in the L1
+ * cache. */
 #define RIBBON 2
 #define ROWS 2
 #define BATCH_ROWS 32
 
-/* Gives a byte with all the bits that the row's cells have. */
+/* Gives the bitwise OR of the row's cells. */
 static uint8_t build_table_row(vc_tile_work *work, int64_t y, uint8_t *restrict singles) {
     const int64_t count = work->width;
     const vc_row row = vc_work_row(work, y, work->left, count);
@@ -88,8 +89,8 @@ VC_INLINE void add_changes(char *to, const char *from, vc_u16s even, vc_u16s odd
     }
 }
 
-/* A surplus is a sum less what is needed, as a vector of low halves (biased, to compare as signed)
- * and one of high halves. Gives the high ones. */
+/* A surplus is a window's sum minus the sum that it needs. It is kept as a vector of low halves
+ * (biased, so that they compare as signed) and one of high halves. Gives the high halves. */
 VC_INLINE vc_i16s add_to_surplus(char *surplus, vc_u16s changes) {
     const vc_u16s before = (vc_u16s)vc_load(surplus);
     const vc_u16s after = before + changes;
@@ -100,7 +101,8 @@ VC_INLINE vc_i16s add_to_surplus(char *surplus, vc_u16s changes) {
     return high;
 }
 
-/* High halves lie within ±128, so each of their upper bytes is a mask. */
+/* High halves lie within ±128, so the upper byte of each is all ones exactly where the surplus is
+ * negative. */
 VC_INLINE void decide(char *surplus, const uint8_t *codes, char *results, vc_u16s even,
                       vc_u16s odd) {
     const vc_u16s lacks = (vc_u16s)add_to_surplus(surplus, even) >> 8 |
@@ -117,7 +119,7 @@ VC_INLINE void roll_ribbon(rolling *shared, bool decides, int64_t begin, int64_t
     for (int64_t y = begin; y < end; y += ROWS) {
         vc_u16s whole[ROWS * RIBBON] = {{0}};
         vc_u16s odd[ROWS * RIBBON] = {{0}};
-        /* The next ribbon's results. */
+        /* Prefetch the next ribbon's results. */
         for (int64_t i = 0; decides && y >= 0 && i < ROWS; i++) {
             __builtin_prefetch(r.results + (y + i) * r.results_pitch + at + RIBBON * VC_VECTOR, 1);
         }

@@ -1,4 +1,4 @@
-/* Rows of cells at their own width: keys on the way in, and results on the way out. */
+/* Loads rows of cells as keys of their own width, and finishes rows of results. */
 #include "sums/cpu/cpu.h"
 #include "sums/cpu/lanes.h"
 #include "sums/cpu/result_rows.h"

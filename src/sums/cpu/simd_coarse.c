@@ -16,7 +16,7 @@ typedef struct coarsening {
     void *state;
     int shift;
     uint32_t largest;
-    int *told; /* the shift, for a drain */
+    int *told; /* where a drain finds the shift */
 } coarsening;
 
 /* The carries out of input row y. */

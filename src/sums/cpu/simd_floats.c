@@ -1,4 +1,5 @@
-/* Float32 input at its own width, for exact sums: its range, and its cells as whole numbers. */
+/* Reads float32 input without widening it, for exact sums: surveys its range, and scales its cells
+ * to 32-bit integers. */
 #include "sums/cpu/cpu.h"
 
 typedef struct hole_test {
@@ -17,8 +18,9 @@ static hole_test test_of(const vc_source *source) {
     return (hole_test){(uint32_t)source->nodata_mask, (uint32_t)source->nodata_bits};
 }
 
-/* As bits. Positive floats are ordered as signed words, and negative ones lie above them all as
- * unsigned words. The unit is less by 1, so that the 0 of a cell that is 0 never wins. */
+/* A survey's findings so far, as the bits of floats. Positive floats are ordered as signed words,
+ * and negative ones lie above them all as unsigned words. The unit's bits are kept less 1, so that
+ * a cell of 0 wraps around and is never the least. */
 typedef struct findings {
     int32_t most;
     uint32_t least, unit;
@@ -28,7 +30,8 @@ VC_INLINE findings survey_row(vc_row row, bool has_mask, hole_test test, finding
     for (int64_t i = 0; i < row.end - row.begin; i++) {
         const uint32_t bits = bits_at(&row, has_mask, test, i);
         const uint32_t size = bits & INT32_MAX;
-        /* Clearing the lowest bit of the significand takes its value off. */
+        /* The value of the significand's lowest set bit is what the float loses when that bit is
+         * cleared. */
         const uint32_t rest = size & (size - 1) & -(uint32_t)(size << 9 != 0);
         const uint32_t unit = vc_float_bits(vc_bits_float(size) - vc_bits_float(rest)) - 1;
         found.most = (int32_t)bits > found.most ? (int32_t)bits : found.most;

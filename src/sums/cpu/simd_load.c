@@ -1,5 +1,5 @@
-/* Converting rows of any type to the forms that the methods work on. The loops are written
- * for the compiler to vectorize, once for each type. */
+/* Converts rows of any type to the forms that the methods work on. The loops are written for the
+ * compiler to vectorize, once for each type. */
 #include "base/simd.h"
 #include "sums/cpu/cpu.h"
 #include "sums/exact/bounds.h"
@@ -61,7 +61,8 @@ VC_INLINE bool in_range(uint64_t bits, vicinal_type type, vc_class_range range) 
     }
 }
 
-/* The compiler would narrow each test by itself. Gives the number of cells done. */
+/* Makes the codes of float32 cells with explicit vectors, since the compiler would narrow each
+ * test's result to bytes separately. Gives the number of cells done. */
 VC_INLINE int64_t float_codes(const char *cells, int64_t count, cell_test test, uint8_t *codes) {
     int64_t i = 0;
     for (; i + VC_VECTOR <= count; i += VC_VECTOR) {
@@ -157,7 +158,7 @@ void VC_THIS_LEVEL(vc_load_values)(vc_tile_work *work, int64_t y, int64_t x, int
     }
 }
 
-/* Weights are never negative, so they are ordered as their bits. */
+/* Weights are never negative, so they have the order of their bits. */
 VC_INLINE void convert_weights(const char *restrict cells, int64_t count, vicinal_type type,
                                cell_test test, float cap, bool seeks_rounding,
                                uint32_t *restrict digits, vc_weighing *weighing) {
@@ -202,8 +203,9 @@ void VC_THIS_LEVEL(vc_load_weights)(vc_tile_work *work, int64_t y, int64_t x, in
 typedef float half_floats __attribute__((vector_size(VC_VECTOR / 2), aligned(1), may_alias));
 typedef int64_t double_flags __attribute__((vector_size(VC_VECTOR)));
 
-/* For floats whose NoData, if they have any, adds nothing anyway. A span's last vector ends with
- * it, so the cells before a short one must be there to read. */
+/* Sums a window straight from the source, for floats whose NoData, if any, is not positive and so
+ * adds nothing. Vectors are read backward from a span's end, so the cells before a short span must
+ * exist. */
 VC_INLINE double add_floats(const vc_tile_work *work, const char *center, int size) {
     enum { LANES = VC_VECTOR / 8 };
     vc_f64s sums = {0};
@@ -243,7 +245,8 @@ static bool can_add_floats(const vc_tile_work *work, int64_t row, int64_t col) {
            col + footprint->reach_cols < source->x.length;
 }
 
-/* Otherwise first all the window's values in a line, so that one long loop can add them. */
+/* Where add_floats does not apply, the window's cells are first copied into a line, so that one
+ * long loop can add them. */
 double VC_THIS_LEVEL(vc_estimate_window)(vc_tile_work *work, int64_t y, int64_t x) {
     enum { WAYS = 16 };
     const vicinal_type type = work->source->type;

@@ -3,19 +3,20 @@
  * reads at r = 20. That change is small, so for small digits it is added up in words of half the
  * width of the sums; under 64-bit sums, in a few groups of the window's rows.
  *
- * The table is a ring of rows. One that outgrows its memory is built in strips instead, and each
- * strip adds the runs that lie in it. So memory does not grow with the window's area. */
+ * The table is a ring buffer of rows. One that outgrows its memory is built in strips instead, and
+ * each strip adds the runs that lie in it. So memory does not grow with the window's area. */
 #include "sums/cpu/cpu.h"
 #include "sums/cpu/lanes.h"
 
-/* Vectors of results in registers at once. The rows of the table under one such ribbon stay in the
- * L1 cache while the ribbon moves down a batch of rows, and a batch's rows stay in the L2 cache. */
+/* The width of a ribbon, in vectors of results that are in registers at once. The rows of the table
+ * under one such ribbon stay in the L1 cache while the ribbon moves down a batch of rows, and a
+ * batch's rows stay in the L2 cache. */
 #define RIBBON 8
 #define BATCH_ROWS 32
 #define STRIP_ROWS 64
 
-/* Rows of the window whose change fits 32 signed bits once `bias` is taken off. As many cells enter
- * a window as leave it, so the biases of all groups cancel. */
+/* A group is some rows of the window whose change fits 32 signed bits once the group's bias is
+ * taken off. As many cells enter a window as leave it, so the biases of all groups cancel. */
 #define MOST_GROUPS 6
 
 typedef struct grouping {
@@ -28,7 +29,8 @@ typedef struct grouping {
 
 static const grouping ungrouped = {0};
 
-/* What the loops need, apart from the memory that they write, so that it stays in registers. */
+/* What the loops need. It is kept apart from the memory that they write, so that it stays in
+ * registers. */
 typedef struct table_summing {
     char *table, *plane;
     vc_taps added, subtracted;
@@ -181,7 +183,8 @@ void VC_THIS_LEVEL(vc_note_row)(vc_tile_work *work, int64_t y, bool has_codes) {
     }
 }
 
-/* The last row stays, as the first of the plane. */
+/* Passes a batch's rows to the drain. The last row is kept as the plane's first, since the next
+ * batch starts from it. */
 static bool drain_batch(vc_tile_work *work, char *plane, int64_t pitch, int lane, sum_batch *b) {
     for (int64_t y = b->begin > 1 ? b->begin : 0; y < b->end; y++) {
         if (!work->drain(work, y, plane + (y - b->drained) * pitch, lane)) {

@@ -1,9 +1,10 @@
-/* From a footprint's runs to the reads of the CPU's tables. */
+/* Turns a footprint's runs into taps, the reads from the CPU's tables, and decides which of the
+ * narrow methods pay. */
 #include "sums/cpu/cpu.h"
 
 #include <stdlib.h>
 
-/* A run's taps in one set. `lists` is NULL when only counting. */
+/* Adds a run's taps to one set. `lists` is NULL when only counting. */
 static void add_taps(vc_corner_pair pair, int set, int64_t part_pitch, vc_taps *const *lists,
                      int64_t counts[2]) {
     const int last_part = set == VC_ALL_TAPS    ? VC_RUNNING_SUMS

@@ -1,4 +1,4 @@
-/* Choosing the kernels for a window. */
+/* Chooses the kernels that sum a window. */
 #include "sums/cuda/gpu.h"
 
 static vicinal_status place_tables(vc_gpu *gpu, vc_focal_job *job) {

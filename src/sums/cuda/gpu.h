@@ -1,5 +1,6 @@
-/* The CUDA path. Symmetric windows roll down ribbons of the grid. What that leaves is summed on
- * tiles in shared memory, or for a larger window from tables in device memory. */
+/* Window sums on the GPU. A window that is symmetric top to bottom rolls down ribbons of the grid.
+ * Other windows, and ribbons that the rolling kernel cannot settle, are summed on tiles in shared
+ * memory or, if the window is too large for that, from tables in device memory. */
 #ifndef VC_SUMS_CUDA_GPU_H
 #define VC_SUMS_CUDA_GPU_H
 
@@ -17,7 +18,8 @@ typedef struct vc_focal_job {
     vc_footprint footprint;
 } vc_focal_job;
 
-/* For each ribbon, nonzero if it is left to a more general method. */
+/* A flag on the device for each ribbon, which is nonzero if the ribbon is open: left to a more
+ * general method. */
 typedef struct vc_open_ribbons {
     uint8_t *flags; /* NULL where no ribbon can stay open */
     int rows;       /* of a ribbon; 0 if the window or the device does not allow ribbons */
@@ -45,15 +47,16 @@ VC_EXTERN bool vc_class_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
 VC_EXTERN vicinal_status vc_class_tiles(vc_gpu *gpu, const vc_focal_job *job,
                                         const vc_footprint *footprint);
 
-/* For statistics that need counts beside their own work. A tally is a word for each result of a
- * box, in raster order: the window's valid cells in its upper half, and in its lower half those of
- * them in the `listed` range, which may be NULL. */
+/* Counts cells, for statistics that need counts beside their own work. A tally is a word for each
+ * result of a box, in raster order: the window's valid cells in its upper half, and in its lower
+ * half those of them in the `listed` range, which may be NULL. */
 VC_EXTERN vicinal_status vc_tally_windows(vc_gpu *gpu, const vc_source *source, const vc_box *box,
                                           const vc_footprint *footprint,
                                           const vc_class_range *listed, uint64_t *tallies);
 
-/* Cuts a grid into pieces of one layer, and gives each memory that is not the scratch: so many
- * bytes for each result, and then for each cell that its windows reach. */
+/* Cuts a grid into pieces of one layer, and calls `work` on each with device memory that is
+ * separate from the scratch. It holds `result_bytes` for each result, followed by `input_bytes` for
+ * each cell that the piece's windows reach. */
 typedef vicinal_status vc_piece_work(vc_gpu *gpu, const vc_grid *piece, char *memory,
                                      const void *state);
 VC_EXTERN vicinal_status vc_run_pieces(vc_gpu *gpu, const vc_grid *grid, int result_bytes,

@@ -1,4 +1,4 @@
-/* Counts of a window's cells in device memory, for kernels that go on from them. */
+/* Counts each window's cells into device memory, for kernels that need the counts as an input. */
 #include "engine/cuda/device.h"
 #include "sums/cuda/gpu.h"
 

@@ -14,7 +14,7 @@ constexpr int MOST_TILES_IN_BLOCK = 16;
 
 enum plane { COUNTS = VC_MAX_LIMBS, INFINITIES, PLANES };
 
-/* Orders magnitudes by their upper 32 bits, and tells 0 from all others. */
+/* A key that orders magnitudes by their upper 32 bits, and is 0 only for 0. */
 __device__ __forceinline__ uint32_t magnitude_key(double value) {
     return (__double2hiint(value) & INT32_MAX) | (__double2loint(value) != 0);
 }

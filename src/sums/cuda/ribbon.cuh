@@ -1,8 +1,9 @@
-/* A block rolls down a ribbon of the grid, a batch of rows at a time: it loads them (load.cuh), has
- * a method turn the cells into words, rolls its windows over those (roll.cuh), and gives the method
- * the results. A method has
+/* A block rolls down a ribbon of the grid, a batch of rows at a time. It loads them
+ * (ribbon_load.cuh), has a method turn the cells into words, rolls its windows over those
+ * (ribbon_roll.cuh), and gives the method the results. A method is a struct with these members:
  *
- *   SUMS, TAKES_CLASSES
+ *   SUMS                       true if words are summed, and false if their maximum is taken
+ *   TAKES_CLASSES              whether the spec may list classes
  *   narrow(bits, type, valid)  the float for a cell of a type that a float does not hold
  *   hole()                     the float that stands for an invalid cell
  *   encode(cells, words)       the words of some cells; those of bytes must fit 24 signed bits
@@ -14,7 +15,8 @@
 #include "sums/cuda/ribbon_load.cuh"
 #include "sums/cuda/ribbon_roll.cuh"
 
-/* A thread's results in a batch. Its rows begin above the ribbon, and may end below. */
+/* A thread's results in one batch of rows. The batch may begin above the ribbon, and may end below
+ * it. */
 template <class Shape> struct vc_ribbon_batch {
     static constexpr int COLUMNS = Shape::COLUMNS;
     using Words = vc_group<uint32_t, COLUMNS>;
@@ -24,7 +26,7 @@ template <class Shape> struct vc_ribbon_batch {
     const typename Shape::room &room;
     int first, slot; /* of the first row: in the ribbon, and in the ring of centers */
     int begin, end;  /* the rows within the ribbon */
-    int cols;        /* how many of the thread's columns are within it, or more */
+    int cols;        /* the ribbon's columns from the thread's first on, which may exceed its own */
     char *out;
     bool is_wide; /* a row of the thread's results is one aligned group */
 
@@ -79,7 +81,8 @@ template <class Shape> struct vc_ribbon_batch {
         return spec.top == 0 && spec.left == 0 && room.box.row + room.box.rows <= spec.bottom;
     }
 
-    /* Whether all rows are results of the ribbon with valid centers, and all lanes' are whole. */
+    /* Whether the whole warp can store the batch without checks: all its rows and columns lie in
+     * the ribbon, all centers are valid, and no result is skipped. */
     __device__ __forceinline__ bool is_plain(const vc_focal_spec &spec) const {
         uint32_t all = 0;
 #pragma unroll
@@ -91,7 +94,7 @@ template <class Shape> struct vc_ribbon_batch {
                skips_none(spec);
     }
 
-    /* Bits of 32 are for a target of that width. */
+    /* `Bits` may have 32 bits only if the target's cells do. */
     template <class Bits>
     __device__ __forceinline__ void store(int r, const Bits (&bits)[COLUMNS]) const {
         if (sizeof(Bits) == 4 || size == 4) {
@@ -173,7 +176,8 @@ template <class Shape, int LEAST> struct vc_ribbon {
             method.encode(cells, words);
         } else {
             Method aside = method;
-            aside.encode(cells, words); /* what it finds does not count until one is met */
+            /* a copy, so that this counts only once such a cell is met */
+            aside.encode(cells, words);
         }
         return words[0] << 8 | code_of(cell);
     }
@@ -236,7 +240,7 @@ template <class Shape, int LEAST> struct vc_ribbon {
                 words[i] += words[i - 1];
             }
         }
-        if constexpr (Method::SUMS) { /* of the cells before each */
+        if constexpr (Method::SUMS) { /* each word becomes the sum of those before it */
             uint32_t sum = words[CELLS - 1];
 #pragma unroll
             for (int distance = 1; distance < Shape::PARTS; distance *= 2) {
@@ -259,7 +263,7 @@ template <class Shape, int LEAST> struct vc_ribbon {
         return all_codes & 0x80808080;
     }
 
-    /* With `only_samples`, it encodes one batch from the middle and no more. */
+    /* Rolls down the ribbon. With `only_samples`, it only encodes one batch from the middle. */
     template <class Method> __device__ __forceinline__ void run(Method &method, bool only_samples) {
         const vc_source &source = p.job.source;
         const bool looks_up = p.size == 1 && !source.mask.data;
@@ -313,13 +317,14 @@ template <class Shape> vc_ribbon_variant vc_variant_of(int blocks, const void *k
     return {Shape::REACH, Shape::MARGIN, Shape::THREADS, blocks, Shape::bytes, kernel};
 }
 
-/* Of the kernels that sum: the least and the most reach, the columns, and the blocks. */
+/* The variants of a kernel that sums. Each has its least and its most reach, the columns of a
+ * thread, and the blocks on a multiprocessor. */
 #define VC_SUMMING_VARIANTS(of)                                                                    \
     of<1, 6, 4, 6>(), of<7, 13, 4, 4>(), of<14, 20, 4, 4>(), of<21, 31, 2, 2>(),                   \
         of<32, 40, 2, 2>(), of<41, VC_MOST_ROLLING_REACH, 1, 1>()
 
-/* The first variant that takes the window, with `ribbons` set up for it; or NULL. The launch is of
- * one pass, a wave of blocks at a time. */
+/* Gives the first variant that takes the window, and sets up `ribbons` for it; or gives NULL.
+ * `launch` gets the cost of one pass, and is limited to one wave of blocks at a time. */
 template <size_t COUNT>
 const vc_ribbon_variant *vc_choose_ribbons(const vc_gpu *gpu,
                                            const vc_ribbon_variant (&variants)[COUNT],

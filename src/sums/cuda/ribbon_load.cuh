@@ -1,6 +1,6 @@
-/* A ribbon's input, a batch of rows at a time. Rows are copied to shared memory as they are stored,
- * while the batch before is worked on. Then each thread takes a stretch of one row as floats, with
- * NaN for an invalid cell. */
+/* Loads a ribbon's input, a batch of rows at a time. Rows are copied to shared memory as they are
+ * stored, while the batch before is worked on. Then each thread takes a stretch of one row as
+ * floats, with NaN for an invalid cell. */
 #pragma once
 
 #include "sums/cuda/ribbon_shape.cuh"
@@ -18,8 +18,9 @@ template <class Shape> struct vc_ribbon_loader {
         return room.box.col - Shape::MARGIN - job.source.x.first;
     }
 
-    /* Whole pieces of 16 bytes are copied without waiting, so a row keeps its misalignment. They
-     * may overhang a row that lies between two others, unless a border puts other cells there. */
+    /* Rows are copied asynchronously in aligned pieces of 16 bytes, so a row keeps its
+     * misalignment. The pieces may overhang the ends of a row that lies between two others, unless
+     * the border needs other cells there. */
     __device__ __forceinline__ bool may_overhang(const vc_cells &cells, int bytes) const {
         const vicinal_border border = job.source.x.border;
         const bool repeats = room.place.end - room.place.begin < WIDTH &&
@@ -29,7 +30,7 @@ template <class Shape> struct vc_ribbon_loader {
                (cells.row_stride >= 16 || cells.row_stride <= -16);
     }
 
-    /* For one thread, once the box is set. */
+    /* One thread calls this, once the box is set. */
     __device__ __forceinline__ void find_place() const {
         const vc_source &source = job.source;
         const int64_t top = room.box.row - source.y.first;
@@ -43,7 +44,7 @@ template <class Shape> struct vc_ribbon_loader {
                               : INT16_MIN;
     }
 
-    /* For the whole block, after that. A barrier must follow. */
+    /* The whole block calls this after find_place. A barrier must follow. */
     __device__ __forceinline__ void locate_columns() const {
         const vc_axis &x = job.source.x;
         const int reach = job.footprint.reach_cols;
@@ -68,7 +69,8 @@ template <class Shape> struct vc_ribbon_loader {
         }
     }
 
-    /* Of the cells, or with `plane` 1 of the mask. */
+    /* Where a row is stored in shared memory: a row of cells if `plane` is 0, and of the mask if it
+     * is 1. */
     __device__ __forceinline__ char *stored(int plane, int row) const {
         const int pitch = Shape::stored_pitch(size);
         return (char *)(&room + 1) +
@@ -79,7 +81,8 @@ template <class Shape> struct vc_ribbon_loader {
     __device__ __forceinline__ static int copied_row() { return threadIdx.x / Shape::PARTS; }
     __device__ __forceinline__ static int copied_part() { return threadIdx.x % Shape::PARTS; }
 
-    /* The bytes from `first` to `last` of a row that begins `shift` bytes after 16 aligned ones. */
+    /* Copies the bytes from `first` to `last` of a row that begins `shift` bytes after 16 aligned
+     * ones. */
     __device__ __forceinline__ void copy_pieces(int plane, const char *from, int shift, int first,
                                                 int last) const {
         constexpr int STEP = 16 * Shape::PARTS;
@@ -140,7 +143,7 @@ template <class Shape> struct vc_ribbon_loader {
         }
     }
 
-    /* Starts the batch from row `first` of the ribbon on its way. */
+    /* Starts to copy the batch that begins at row `first` of the ribbon. */
     __device__ __forceinline__ void fetch(int first) const {
         const vc_source &source = job.source;
         const vc_ribbon_place &place = room.place;
@@ -163,7 +166,7 @@ template <class Shape> struct vc_ribbon_loader {
         }
     }
 
-    /* What a cell that is not there counts as. */
+    /* The value of a cell beyond the grid: 0 under a constant border, and else NaN for invalid. */
     __device__ __forceinline__ float beyond() const {
         return job.source.y.border == VICINAL_BORDER_CONSTANT ? 0 : NAN;
     }
@@ -207,7 +210,8 @@ template <class Shape> struct vc_ribbon_loader {
 #pragma unroll
                 for (int k = 0; k < READS; k++) {
                     const int c = start + k * VC_WARP;
-                    /* What lies in the place of a column that is not there must not be judged. */
+                    /* A column beyond the grid holds stray bytes, which `narrow` must not take for
+                     * a value. */
                     const bool is_absent =
                         !vc_type_fits_float(type) && room.columns[c] == VC_OUTSIDE;
                     values[k] = cell_of(method, vc_read_bits(cells + c * bytes, bytes), type,
@@ -222,7 +226,7 @@ template <class Shape> struct vc_ribbon_loader {
         __syncwarp();
     }
 
-    /* The thread's stretch. Aligned float32 needs no conversion. */
+    /* Reads the thread's stretch of a row as floats. Aligned float32 needs no conversion. */
     template <class Method>
     __device__ __forceinline__ void read(Method &method, float (&cells)[CELLS]) const {
         const vc_source &source = job.source;
@@ -263,7 +267,8 @@ template <class Shape> struct vc_ribbon_loader {
         replace_absent(cells, beyond());
     }
 
-    /* The same for cells of one byte and no mask, as their entries in the table of bytes. */
+    /* Does what `read` does for cells of one byte with no mask, and gives their entries in the
+     * table of bytes. */
     __device__ __forceinline__ void look_up(uint32_t (&entries)[CELLS]) const {
         const int shift = room.shifts[0][Shape::row()] % 16;
         const uint32_t *from =

@@ -12,7 +12,8 @@
 
 #include "sums/cuda/ribbon_shape.cuh"
 
-/* Of the row at this distance from the center, in a circle whose radius has this square. */
+/* The half width of the row at this distance from the center, in a circle whose radius has this
+ * square. */
 __host__ __device__ constexpr int vc_half_width(int square, int distance) {
     int half = 0;
     while ((half + 1) * (half + 1) + distance * distance <= square) {
@@ -59,7 +60,8 @@ inline bool vc_describe_rolling(const vc_footprint &footprint, int extra,
     return true;
 }
 
-/* Sums, or else maxima of signed words. Circles from LEAST to the shape's reach are compiled in. */
+/* Rolls sums, or without SUMS maxima of signed words. The circles with radii from LEAST to the
+ * shape's reach are compiled in. */
 template <class Shape, int LEAST, bool SUMS> struct vc_roller {
     static constexpr int COLUMNS = Shape::COLUMNS;
     static constexpr int REACH = Shape::REACH;
@@ -79,7 +81,7 @@ template <class Shape, int LEAST, bool SUMS> struct vc_roller {
 
     __host__ __device__ static constexpr int apart(int a, int b) { return a < b ? b - a : a - b; }
 
-    /* Two rows at once, so that they share each instruction of three operands. */
+    /* Joins two rows at once, so that they share each instruction of three operands. */
     template <int R>
     __device__ __forceinline__ void join_rows(int k, const uint32_t *upper, const uint32_t *lower,
                                               uint32_t &first, uint32_t &second) {
@@ -169,8 +171,8 @@ template <class Shape, int LEAST, bool SUMS> struct vc_roller {
         }
     }
 
-    /* From the table to the results, of which a thread may then read its own neighboring columns.
-     */
+    /* Rolls over a batch's table and writes its results. A thread may then read those of its own
+     * neighboring columns. */
     template <int R = (REACH < VC_MOST_FIXED_CIRCLE ? REACH : VC_MOST_FIXED_CIRCLE)>
     __device__ __forceinline__ void roll(const vc_rolling_window &window,
                                          typename Shape::room &room) {

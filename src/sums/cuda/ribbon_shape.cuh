@@ -1,4 +1,4 @@
-/* How a ribbon lies in shared memory, and what its kernels are told. */
+/* The layout of a ribbon in shared memory, and the parameters that all ribbon kernels share. */
 #pragma once
 
 #include "engine/cuda/tile.cuh"
@@ -32,14 +32,14 @@ struct vc_ribbons {
 /* What a block works out once. Rows and columns count from the ribbon's first. */
 struct alignas(16) vc_ribbon_place {
     int begin, end;             /* the columns of the table that lie in the region */
-    int inner_begin, inner_end; /* the rows that can be copied with no further thought */
+    int inner_begin, inner_end; /* the rows that can be copied without checks */
     const char *origin;         /* of the table's first column in row 0 */
     char *out;
     int rows, cols;
     bool is_aligned; /* each thread's results in a row are a dense, aligned group */
 };
 
-constexpr uint8_t VC_NO_ROW = 0xf0; /* as a shift */
+constexpr uint8_t VC_NO_ROW = 0xf0; /* the shift of a row that lies beyond the grid */
 
 /* For windows that reach up to REACH rows, and threads that each roll down COLUMNS columns. */
 template <int REACH_ROWS, int OWN_COLUMNS> struct vc_ribbon_shape {
@@ -65,14 +65,17 @@ template <int REACH_ROWS, int OWN_COLUMNS> struct vc_ribbon_shape {
         return threadIdx.x / (LANE_STEP * PARTS) * LANE_STEP + threadIdx.x % LANE_STEP;
     }
 
-    /* A batch's stored cells follow it, and then those of the mask. */
+    /* A block's shared memory. A batch's cells as they are stored follow this struct, and then
+     * those of the mask. */
     struct alignas(16) room {
         uint32_t table[VC_BATCH][PITCH];
         uint32_t results[VC_BATCH][VC_RIBBON_COLS];
         uint8_t centers[RING_ROWS][PITCH]; /* a ring of rows of center codes */
         int32_t columns[WIDTH];            /* where each lies in the region, or VC_OUTSIDE */
-        uint32_t bytes[256 + 4]; /* for each byte, and then for no cell: the word, above the code */
-        uint8_t listed[256];     /* whether a byte is one of the classes */
+        /* For each value of a byte, and then for a cell beyond the grid: its word, shifted up by 8
+         * bits, and its center code. */
+        uint32_t bytes[256 + 4];
+        uint8_t listed[256];         /* whether a byte is one of the classes */
         uint8_t shifts[2][VC_BATCH]; /* where each stored row begins, and each of the mask */
         uint64_t outside[PARTS];     /* a bit for each column that is not there */
         vc_ribbon_place place;

@@ -2,10 +2,11 @@
  *
  * Cells are scaled and cut into up to three integer limbs, each of which takes a pass down the
  * ribbon; so does a count. A limb is so short that a window's sum changes by less than 2^31 from
- * one row to the next. So the words may wrap: the changes add up to the whole sum again.
+ * one row to the next. The 32-bit sums may therefore wrap, since their changes add up to the whole
+ * sum again in 64 bits.
  *
  * The scale and the passes are guessed from a sample, and chosen anew if the ribbon proves them
- * wrong. A ribbon that needs more stays open. */
+ * wrong. A ribbon that needs more limbs stays open, for a more general method. */
 #include "sums/cuda/ribbon.cuh"
 
 namespace {
@@ -25,7 +26,7 @@ struct sum_ribbon_parameters {
     double inverse; /* of the window's cells */
 };
 
-/* The cells and 0 span less than 2^(exponent + 1). */
+/* The passes that a ribbon needs. Its cells, together with 0, span less than 2^(exponent + 1). */
 struct passes {
     int exponent, limbs;
     bool counts;
@@ -242,7 +243,7 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
     const vc_focal_spec &spec = p.ribbons.job.spec;
     vc_ribbon<Shape, LEAST> ribbon(p.ribbons, first_block);
     const bool only_counts = spec.stat == VICINAL_STAT_COUNT;
-    __shared__ passes plan; /* here they take no registers */
+    __shared__ passes plan; /* in shared memory, these two take no registers */
     __shared__ int pass;
     passes next = {p.open_flags ? LEAST_EXPONENT : p.bits, !only_counts, only_counts};
     bool only_samples = !only_counts && (p.open_flags || spec.needs_count);

@@ -1,7 +1,7 @@
-/* Window sums from a summed-area table in device memory, through a ring of its rows in shared
- * memory. A block keeps its sums in registers and goes down the window a few rows at a time: it
- * adds the corners in those rows while the table's next ones arrive. So a block reads each word of
- * the table once, and the ring's size follows the window's width alone.
+/* Window sums from a summed-area table in device memory, through a ring buffer of its rows in
+ * shared memory. A block keeps its sums in registers and goes down the window a few rows at a time:
+ * it adds the corners in those rows while the table's next ones arrive. So a block reads each word
+ * of the table once, and the ring's size follows the window's width alone.
  *
  * Most of a circle's corners come in pairs one column apart. Only the left one of each is read: the
  * sum of the right ones is what the next column has read. */
@@ -13,7 +13,8 @@
 constexpr int VC_RING_THREADS = 512;
 constexpr int VC_RING_TURNS = 4; /* the rows of results of a warp */
 constexpr int VC_RING_RESULTS = VC_RING_THREADS / VC_WARP * VC_RING_TURNS;
-constexpr int VC_RING_COLS = VC_TILE_COLS - 4; /* of results: the last column has no next */
+/* of results; the last column read has no right neighbor */
+constexpr int VC_RING_COLS = VC_TILE_COLS - 4;
 constexpr int VC_RING_STEP = 8;
 constexpr int VC_RING_ROWS = VC_RING_RESULTS + 2 * VC_RING_STEP;
 

@@ -19,7 +19,7 @@ struct vc_tile_shape {
     int bytes;
     bool sums_columns;
     int pair_count;
-    int one; /* 1, which the compiler is not to know */
+    int one; /* always 1, but the compiler must not know that */
     struct {
         int plus, minus;
     } offsets[VC_TILE_PAIRS]; /* in bytes */
@@ -103,8 +103,8 @@ __device__ __forceinline__ void vc_gather(const vc_tile_parameters &p, const Wor
 }
 
 /* Where every word of a table of row sums is a multiple of 2^shift, and a span's sum in that unit
- * fits 32 signed bits, half the bytes will do. This packs the table so, and ends with a barrier. A
- * chunk is written below where the next one is read. */
+ * fits 32 signed bits, 32-bit words are enough. This packs the table into such words, and ends with
+ * a barrier. A chunk is written below where the next one is read. */
 __device__ __forceinline__ void vc_narrow_table(uint64_t *table, int words, int shift) {
     constexpr int CHUNK = 12;
 #pragma unroll 1

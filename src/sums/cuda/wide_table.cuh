@@ -1,5 +1,5 @@
-/* The first half of wide_windows.cu: surveying the data, and building a strip of a digit's table.
- */
+/* The kernels of wide_windows.cu that survey the data, and that build a strip of one digit's
+ * summed-area table. */
 #pragma once
 
 #include "engine/cuda/tile.cuh"
@@ -30,7 +30,7 @@ struct wide_parameters {
     plane_list planes;
     vc_box piece; /* of the results; for the survey, of the input */
     bit_range *range;
-    int64_t *sums;       /* a plane after another */
+    int64_t *sums;       /* one plane after another */
     void *table, *above; /* the strip, and the row above it */
     int64_t width;       /* of the table */
     int plane;

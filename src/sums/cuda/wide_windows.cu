@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(GATHER_ROWS *VC_WARP)
     }
 }
 
-/* The same through shared memory, for a strip that is the whole table. */
+/* Does what `gather` does through shared memory, for a strip that is the whole table. */
 template <class Word>
 __global__ void __launch_bounds__(VC_RING_THREADS, 1)
     gather_in_ring(const wide_parameters p, int64_t first_block) {

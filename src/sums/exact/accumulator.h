@@ -1,5 +1,5 @@
-/* An accumulator that adds any doubles and 64-bit integers without error. It is slow: the reference
- * uses it, and the tuned paths do where the data's range is too wide for limbs.h. */
+/* A long accumulator that adds any doubles and 64-bit integers without error. It is slow: the
+ * reference uses it, and the tuned paths do where the data's range is too wide for limbs.h. */
 #ifndef VC_SUMS_EXACT_ACCUMULATOR_H
 #define VC_SUMS_EXACT_ACCUMULATOR_H
 

@@ -1,12 +1,13 @@
-/* The habitat model needs a decision, not a sum, and 32-bit bounds settle nearly every cell.
+/* Integer bounds for the habitat model. The model needs a decision and not a sum, and 32-bit bounds
+ * on the sum settle nearly every cell.
  *
  * A cell's weight is its value as a float, raised to 0 and cut off at a cap no less than the
- * threshold; a cell that is cut off decides its windows alone, so no decision changes. A tile's
+ * threshold. A cell that is cut off decides its windows alone, so no decision changes. A tile's
  * weights are scaled by a power of two (guessed from a sample, and chosen again if a weight
- * outgrows it) and rounded to integers, whose window sum Q is within a
- * slack of the true scaled sum. The slack is 0 when nothing was rounded, so ties in integer or
- * binary data cost nothing. A cell within the slack of the threshold is summed again in float64,
- * and if even that cannot tell, its tile is summed exactly. */
+ * outgrows it) and rounded to integers, whose window sum Q is within a slack of the true scaled
+ * sum. The slack is 0 when nothing was rounded, so ties in integer or binary data cost nothing. A
+ * cell within the slack of the threshold is summed again in float64, and if even that cannot tell,
+ * its tile is summed exactly. */
 #ifndef VC_SUMS_EXACT_BOUNDS_H
 #define VC_SUMS_EXACT_BOUNDS_H
 
@@ -21,7 +22,8 @@ VC_INLINE double vc_top_threshold(const vc_focal_spec *spec) {
     return vc_habitat_threshold(spec, spec->cells);
 }
 
-/* Integers that a double would round must lie above the cap. */
+/* Whether bounds can serve this call. Any 64-bit integer that a double would round must lie above
+ * the cap. */
 VC_INLINE bool vc_bounds_apply(const vc_focal_spec *spec, vicinal_type type) {
     const bool is_long = type == VICINAL_INT64 || type == VICINAL_UINT64;
     return vc_top_threshold(spec) < (is_long ? 0x1p53 : 0x1p120) && spec->cells < 1U << 20;
@@ -32,7 +34,8 @@ VC_INLINE float vc_weight_cap(const vc_focal_spec *spec) {
 }
 
 /* Sets *rounded when the weight differs from the capped value. A positive value keeps a positive
- * weight. It works on bits: positive floats are ordered as theirs, and NaN lies above them all. */
+ * weight. It compares bits, since positive floats have the order of their bits, and NaN lies above
+ * them all. */
 VC_INLINE float vc_weight(uint64_t bits, vicinal_type type, bool valid, float cap,
                           uint32_t *rounded) {
     if (vc_type_fits_float(type)) {
@@ -48,14 +51,15 @@ VC_INLINE float vc_weight(uint64_t bits, vicinal_type type, bool valid, float ca
     const int64_t capped = vc_clamp(value, 0, (int64_t)vc_double_bits(cap)) & kept;
     const int64_t least = -(int64_t)(capped != 0) & (int64_t)vc_double_bits(FLT_MIN);
     const int64_t raised = vc_max(capped, least);
-    /* Not by widening the float again: GCC 12 may drop that round trip. */
+    /* The rounding is found from the bits and not by widening the float again, since GCC 12 may
+     * drop that round trip. */
     const uint64_t change = (uint64_t)((raised ^ capped) | (raised & ((1 << 29) - 1)));
     *rounded |= (uint32_t)change | (uint32_t)(change >> 32);
     return (float)vc_bits_double((uint64_t)raised);
 }
 
-/* What to expect of a tile's weights, from the largest of a sample. The more that exceeds the mean
- * of a window at the threshold, the longer their tail. */
+/* Guesses a tile's largest weight from the largest of a sample. The further that exceeds the mean
+ * of a window at the threshold, the longer a tail the weights are taken to have. */
 VC_INLINE float vc_expected_weight(const vc_focal_spec *spec, float sampled, float cap) {
     const double threshold = vc_top_threshold(spec);
     const double expected =
@@ -63,22 +67,25 @@ VC_INLINE float vc_expected_weight(const vc_focal_spec *spec, float sampled, flo
     return sampled > 0 && expected < cap ? (float)expected : cap;
 }
 
-/* Scaled weights are at most 2^22, so narrowing a double moves one by a quarter at most. */
+/* The power of two that weights are scaled by. Scaled weights are at most 2^22, so rounding a
+ * double to a float moves one by a quarter at most. */
 VC_INLINE float vc_weight_scale(float largest, uint32_t cells) {
     const double below = vc_bits_double(vc_double_bits(fmaxf(largest, FLT_MIN)) - 1);
     const int64_t bits = vc_min(22, 32 - vc_bit_length(cells));
     return (float)vc_power_of_two((int)vc_min(bits - vc_exponent_above(below), 120));
 }
 
-/* `inverse` is 1/scale. */
+/* Scales a weight and rounds it to an integer, and sets *rounded if that changes it. `inverse` is
+ * 1/scale. */
 VC_INLINE uint32_t vc_weight_digit(float weight, float scale, float inverse, uint32_t *rounded) {
     const float shifted = weight * scale + 0x1p23F;
     *rounded |= (shifted - 0x1p23F) * inverse != weight;
     return vc_float_bits(shifted) - vc_float_bits(0x1p23F);
 }
 
-/* Every sum reaches a threshold that is not positive, however it was rounded. `is_narrowed` says
- * that weights were rounded to float first. */
+/* The most that Q can differ from the true scaled sum. A threshold that is not positive needs no
+ * slack, since every sum reaches it however it was rounded. `is_narrowed` says that weights were
+ * rounded to float first. */
 VC_INLINE double vc_bounds_slack(const vc_focal_spec *spec, bool is_narrowed, bool rounded) {
     return rounded && spec->threshold.value > 0 ? ceil((is_narrowed ? 0.8 : 0.5) * spec->cells) : 0;
 }

@@ -1,4 +1,4 @@
-/* From a footprint's spans to the steps and taps that cover them. */
+/* Turns a footprint's spans into the steps and taps that cover them (see cover.h). */
 #include "ops/focal/extremes/cover.h"
 
 #define SPANS_FOR_A_STEP 3
@@ -74,7 +74,7 @@ static int64_t stack_height(const vc_span *spans, int64_t count) {
     return height;
 }
 
-/* The last runs are free to grow downward, for as long as that saves more taps than it costs. */
+/* The longest runs then also grow downward, for as long as that saves more taps than it costs. */
 static void cover_stacks(covering *c, const vc_span *spans, int64_t count, int64_t run) {
     bool goes_on = true;
     for (int64_t tall = 1; goes_on; tall *= 2) {

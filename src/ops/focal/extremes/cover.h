@@ -1,10 +1,11 @@
 /* A window as a cover of blocks that may overlap, which changes no extreme.
  *
- * A table starts as the keys of the input, with 0 for an invalid cell. Taking at each word the
- * larger of itself and the word some way on lets it stand for a longer run of cells, up to twice as
- * long at each step. A span is then two taps, one at each end, from the last table whose runs fit
- * in it. The last runs grow downward too, to cover rows that are alike: 6 steps and 56 taps for the
- * circle of radius 20, and one tap for a rectangle. A minimum is the maximum of the flipped keys.
+ * A table starts as the keys of the input, with 0 for an invalid cell. Each step replaces every
+ * word by the larger of itself and the word a fixed distance on, so that it is the maximum of a run
+ * of cells up to twice as long, as in a sparse table. A span is then two taps, one at each end,
+ * from the last table whose runs fit in it. The last runs grow downward too, to cover rows that are
+ * alike: 6 steps and 56 taps for the circle of radius 20, and one tap for a rectangle. A minimum is
+ * the maximum of the flipped keys.
  *
  * A window too tall for the table is cut into strips of rows, each with a table of its own. */
 #ifndef VC_OPS_FOCAL_EXTREMES_COVER_H
@@ -35,7 +36,8 @@ VC_EXTERN vicinal_status vc_cover_build(vicinal_context *context, const vc_footp
                                         int64_t strip_rows, int64_t pitch, vc_window_cover *cover);
 VC_EXTERN void vc_cover_release(vicinal_context *context, vc_window_cover *cover);
 
-/* Else a valid center is all that a result needs. */
+/* Whether results depend on each window's count of valid cells. If not, a valid center is all that
+ * a result needs. */
 VC_INLINE bool vc_extremes_need_count(const vc_focal_plan *plan) {
     return plan->spec.min_valid > 1 || plan->spec.fill || !plan->footprint.holds_center;
 }

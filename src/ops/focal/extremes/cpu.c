@@ -1,4 +1,4 @@
-/* Sizing the tiles and the table for extremes. */
+/* The CPU path of the extremes: sizes the tiles and the table, and runs them. */
 #include "ops/focal/extremes/cpu.h"
 
 /* With these, the table and the results at a radius of 20 stay in a small L2 cache. */

@@ -1,4 +1,4 @@
-/* Extremes on the CPU, on the tiles of focal/cpu.h. */
+/* Extremes on the CPU, on the tiles of sums/cpu/cpu.h. */
 #ifndef VC_OPS_FOCAL_EXTREMES_CPU_H
 #define VC_OPS_FOCAL_EXTREMES_CPU_H
 

@@ -4,11 +4,11 @@
 #include "sums/cpu/lanes.h"
 #include "sums/cpu/result_rows.h"
 
-/* Vectors of results in registers at once. The table under one such ribbon stays in the L1 cache.
- */
+/* The width of a ribbon, in vectors of results that are in registers at once. The table under one
+ * such ribbon stays in the L1 cache. */
 #define RIBBON 8
 #define TAPS_BETWEEN_POLLS 1024
-#define TAPS_FOR_A_LINE 16 /* that is prefetched */
+#define TAPS_FOR_A_LINE 16 /* one cache line is prefetched for this many taps */
 
 /* Rows of results. */
 typedef struct extremes_batch {
@@ -19,7 +19,7 @@ typedef struct extremes_batch {
     bool *has_holes;
 } extremes_batch;
 
-/* By `shift`, and in the same pass by `second` unless that is 0. */
+/* Grows the table's runs by `shift`, and in the same pass by `second` unless that is 0. */
 VC_INLINE void grow_table(char *table, int64_t bytes, int64_t shift, int64_t second, int lane) {
 #pragma GCC unroll 4
     for (char *at = table; at < table + bytes - shift - second; at += VC_VECTOR) {
@@ -202,7 +202,7 @@ bool VC_THIS_LEVEL(vc_extremes_tile)(vc_tile_work *work) {
         (stat == VICINAL_STAT_RANGE && !find_highest(work, true, work->sums[1], &has_holes))) {
         return true;
     }
-    if (!has_holes) { /* which spares reading the centers again */
+    if (!has_holes) { /* then the centers need not be read again */
         memset(work->centers, 1, (size_t)(work->tile.rows * work->layout->sums_pitch));
         work->has_centers = true;
     }

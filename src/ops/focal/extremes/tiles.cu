@@ -131,7 +131,7 @@ vicinal_status launch(vc_gpu *gpu, vc_extremes_job job, const variant &v,
     return vc_gpu_launch(gpu, &description, &p);
 }
 
-/* With memory for them, the valid cells are tallied first. */
+/* If `tallies` is not NULL, each window's valid cells are first counted into it. */
 vicinal_status run_piece(vc_gpu *gpu, const vc_grid *grid, char *tallies, const void *) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_focal_plan *plan = (const vc_focal_plan *)grid->plan;

@@ -5,7 +5,8 @@
 
 #include "sums/arithmetic.h"
 
-/* rounded·4^unit, where `rounded` is 0, from 1 to 2^128, or NaN for a window with an infinity. */
+/* A spread is rounded·4^unit, where `rounded` is 0, from 1 to 2^128, or NaN for a window with an
+ * infinity. */
 typedef struct vc_spread {
     double rounded;
     int unit;

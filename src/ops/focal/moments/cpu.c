@@ -1,4 +1,5 @@
-/* Sizing the tiles of a variance, and sliding over those whose range is too wide for planes. */
+/* The CPU path of the variance: sizes its tiles, and uses slide.h on those whose range is too wide
+ * for planes of digits. */
 #include "ops/focal/moments/cpu.h"
 
 #include "ops/focal/moments/paths.h"

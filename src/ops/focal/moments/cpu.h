@@ -1,4 +1,4 @@
-/* The CPU path, on the tiles and window sums of focal/cpu.h. */
+/* The variance on the CPU, on the tiles and window sums of sums/cpu/cpu.h. */
 #ifndef VC_OPS_FOCAL_MOMENTS_CPU_H
 #define VC_OPS_FOCAL_MOMENTS_CPU_H
 

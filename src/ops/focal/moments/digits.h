@@ -13,25 +13,26 @@
 #define VC_MOST_MOMENT_PLANES 10
 #define VC_MOST_PLANE_WORDS 4
 
-/* Of the finite values. With none, `least` is above `greatest`. */
+/* The range of a tile's finite values. If it has none, `least` is above `greatest`. */
 typedef struct vc_moment_survey {
     double least, greatest;
-    double finest; /* the least worth of a set bit; infinite if all are 0 */
+    double finest; /* the value of the lowest set bit of any; infinite if all are 0 */
     bool has_infinities;
 } vc_moment_survey;
 
 typedef struct vc_cutting {
     int unit, words, planes;
-    int bits; /* of a digit; of packed words, the bits of X² that the second one takes */
+    /* The bits of a digit. For packed words, the bits of X² that the second word takes. */
+    int bits;
     bool is_packed;
 
     int sum_bits; /* of the field of X, when packed */
     double least;
 
-    int sum_planes, square_planes; /* else; a last plane may count infinities */
+    int sum_planes, square_planes; /* when not packed; one more plane may count infinities */
 } vc_cutting;
 
-/* What an integer type allows. */
+/* The range that an integer type allows, for use without a survey. */
 VC_INLINE vc_moment_survey vc_survey_of_type(vicinal_type type) {
     const double most = (double)vc_type_max(type);
     const vc_moment_survey survey = {vc_type_is_signed(type) ? -most - 1 : 0, most, 1, false};
@@ -77,13 +78,14 @@ VC_INLINE uint64_t vc_packed_word(const vc_cutting *cut, int plane, double value
                       : square & ((1ULL << cut->bits) - 1);
 }
 
-/* For numbers below 2^52, in a form that has vector instructions. */
+/* Converts an integer below 2^52 to a double, in a way that has vector instructions. */
 VC_INLINE double vc_small_double(uint64_t number) {
     return vc_bits_double(number | vc_double_bits(0x1p52)) - 0x1p52;
 }
 
-/* From the window sums of packed words. Both terms of the spread are below 2^84, and are parted at
- * 2^32. The upper parts then differ by a double, and so do the lower: only their sum rounds. */
+/* The result from the window sums of packed words. Both terms of the spread are below 2^84, and
+ * each is split at 2^32. The difference of the upper parts is then exact in a double, and so is
+ * that of the lower parts, so only their sum rounds. */
 VC_INLINE double vc_packed_result(const vc_cutting *cut, int planes, uint64_t first,
                                   uint64_t second, double count, bool takes_root) {
     const double sum = vc_small_double(first & ((1ULL << cut->sum_bits) - 1));
@@ -134,7 +136,8 @@ VC_INLINE uint64_t vc_term_digit(const vc_cutting *cut, int plane, vc_term term)
     return vc_square_digit(cut, plane - cut->sum_planes, low, high, term.exponent);
 }
 
-/* From a window's sums of digits, which lie `stride` apart. `space` holds 3·`words` words. */
+/* The spread from a window's sums of digits, which lie `stride` apart. `space` holds 3·`words`
+ * words. */
 VC_INLINE vc_spread vc_digits_spread(const vc_cutting *cut, const uint64_t *sums, int64_t stride,
                                      uint64_t *space, int words, uint32_t count) {
     const int digits = cut->sum_planes + cut->square_planes;

@@ -1,3 +1,4 @@
+/* The variance and the standard deviation: their paths, cost and selftest. */
 #include "ops/focal/families.h"
 #include "ops/focal/moments/paths.h"
 #include "ops/focal/selftest.h"

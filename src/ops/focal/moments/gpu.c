@@ -1,4 +1,4 @@
-/* Choosing the kernels for a variance. */
+/* Chooses the kernels for a variance. */
 #include "ops/focal/moments/gpu.h"
 
 #include "ops/focal/moments/paths.h"

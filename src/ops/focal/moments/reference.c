@@ -74,7 +74,8 @@ static double result_of(window_moments *m, bool takes_root) {
     while (next > 0 && m->squares[next] == 0) {
         next--;
     }
-    /* Pairs of bits from the top until there are over 60, the last one set if any more are. */
+    /* Take pairs of bits from the top until there are over 60. The last is a sticky bit, which is
+     * set if any lower bit is. */
     uint64_t leading = 0;
     int pairs = 8 * (next + 1);
     for (; pairs > 0 && leading >> 60 == 0; pairs--) {

@@ -45,7 +45,7 @@ typedef struct plane_state {
     int plane;
 } plane_state;
 
-/* As vc_double_term, with all in words, and with 0 for an invalid cell. */
+/* Does what vc_double_term does in 64-bit words alone, and gives 0 for an invalid cell. */
 VC_INLINE uint64_t take_apart(double value, int64_t *exponent) {
     const uint64_t bits = vc_double_bits(fabs(value) < INFINITY ? value : 0);
     const uint64_t biased = bits >> 52 & 0x7ff;

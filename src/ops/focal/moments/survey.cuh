@@ -1,5 +1,6 @@
-/* Surveying values across threads. Each finding is a 32-bit key of which the greatest counts. A key
- * keeps the upper half of a double, rounded outward, which loses nothing for 16-bit integers. */
+/* A survey of values by many threads. Each finding is a 32-bit key, and the threads' keys are
+ * combined by taking the greatest. A key keeps the upper half of a double, rounded outward, which
+ * loses nothing for 16-bit integers. */
 #pragma once
 
 #include "engine/cuda/tile.cuh"
@@ -9,7 +10,7 @@ struct vc_survey_keys {
     enum { LEAST, GREATEST, FINEST, SPECIALS, COUNT };
     uint32_t keys[COUNT]; /* all 0 at the start */
 
-    /* Orders doubles, and stands for one that is not below `value`. */
+    /* A key that has the order of the doubles, and stands for one that is not below `value`. */
     __device__ __forceinline__ static uint32_t key_above(double value) {
         const uint32_t upper = __double2hiint(value);
         return upper >> 31 ? ~upper : (upper | 1U << 31) + (__double2loint(value) != 0);

@@ -1,5 +1,6 @@
 /* The variance on tiles in shared memory: a survey, and then one plane of exact window sums after
- * another (see digits.h and table.cuh). A tile whose range is too wide goes to slide.h. */
+ * another (see digits.h and sums/cuda/table.cuh). A tile whose range is too wide goes to
+ * slide.h. */
 #include "ops/focal/moments/gpu.h"
 #include "ops/focal/moments/slide.h"
 #include "ops/focal/moments/survey.cuh"
@@ -96,7 +97,7 @@ __device__ __forceinline__ double result_of(const vc_cutting &cut, const uint64_
                             : from_digits<VC_MOST_PLANE_WORDS>(cut, sums, count, takes_root);
 }
 
-/* Of the loaded values. Every thread calls it. */
+/* Surveys the loaded values. Every thread must call it. */
 __device__ __forceinline__ vc_moment_survey survey_tile(vicinal_type type, uint64_t *table,
                                                         int pitch, const vc_tile &tile) {
     if (vc_type_size(type) == 1) {

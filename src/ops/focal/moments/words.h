@@ -1,6 +1,6 @@
 /* A window's spread from its two sums, as integers of several words, the lowest first. Σx has
- * `words` of them, in two's complement, and Σx² twice as many. With a constant for `words`, all
- * stays in registers. */
+ * `words` of them, in two's complement, and Σx² twice as many. If `words` is a constant, the
+ * numbers stay in registers. */
 #ifndef VC_OPS_FOCAL_MOMENTS_WORDS_H
 #define VC_OPS_FOCAL_MOMENTS_WORDS_H
 

@@ -23,7 +23,8 @@ VC_INLINE vc_position vc_position_of(double quantile, uint32_t count) {
     return found;
 }
 
-/* Where the difference is infinite, the two are weighed instead, which cannot overflow. */
+/* Interpolates between two values. If their difference is infinite it takes their weighted sum
+ * instead, which cannot overflow. */
 VC_INLINE double vc_between(double a, double b, double share) {
     const bool weighs = fabs(b - a) == INFINITY;
     const double between = a * (weighs ? 1 - share : 1) + (weighs ? b : b - a) * share;
@@ -47,12 +48,14 @@ VC_INLINE int64_t vc_entropy_term(uint32_t n, uint32_t cells) {
     return n > 1 ? (int64_t)(n * vc_log_of_count(n) * vc_power_of_two(vc_entropy_shift(cells))) : 0;
 }
 
-/* `spread` is the term of the count, less those of the values' counts. */
+/* Shannon's index. `spread` is the entropy term of the window's count, minus the terms of the
+ * counts of its values. */
 VC_INLINE double vc_shannon(int64_t spread, uint32_t count, uint32_t cells) {
     return (double)spread * vc_power_of_two(-vc_entropy_shift(cells)) / (int32_t)(count + !count);
 }
 
-/* The least wins: the greatest count or the least above 0, and then the lowest value. */
+/* A key that is least for the mode: the value with the greatest count for a majority, or with the
+ * least count above 0 for a minority. The lowest value wins a tie. */
 VC_INLINE uint64_t vc_mode_key(uint32_t count, uint32_t id, bool is_majority) {
     return (uint64_t)(is_majority ? ~count : count - 1) << 32 | id;
 }

@@ -1,5 +1,6 @@
-/* Sizing tiles. They are small enough that their values span a short range and their ranks stay in
- * the cache, and large enough that the halo is not most of the work. */
+/* The CPU path of the order statistics. Its tiles are small enough that their values span a short
+ * range and their ranks stay in the cache, and large enough that the halo is not most of the
+ * work. */
 #include "ops/focal/order/cpu.h"
 
 #include "base/rows.h"
@@ -41,7 +42,8 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
     const uint32_t most_sorted =
         vc_type_size(grid->source.type) == 8 ? VC_ALWAYS_SORTED : VC_MOST_COMMON + VC_MOST_OWN;
     const bool sorts = is_quantile && plan->spec.cells > 1 && plan->spec.cells <= most_sorted;
-    /* Floats are most often all different, and then their quantiles want few ranks. */
+    /* Floats are usually all different, so their quantiles use small tiles, which have few
+     * ranks. */
     const int64_t least = is_quantile && !sorts && vc_type_is_float(grid->source.type) ? 48 : 128;
     int64_t rows = vc_min(vc_clamp(4 * grid->reach_rows, least, 512), box->rows);
     int64_t cols = vc_clamp(4 * grid->reach_cols, least, 512);

@@ -1,11 +1,12 @@
-/* One tile on one thread. */
+/* The order statistics on the CPU: the state of one thread's work on a tile, and its methods. An id
+ * is the rank of a cell's value among the values of its tile. */
 #ifndef VC_OPS_FOCAL_ORDER_CPU_H
 #define VC_OPS_FOCAL_ORDER_CPU_H
 
 #include "ops/focal/order/order.h"
 
 #define VC_RIBBON_BYTES 128 /* the columns that planes are counted in at once */
-#define VC_ALWAYS_SORTED 50 /* cells of a window that no other method is quicker for */
+#define VC_ALWAYS_SORTED 50 /* for a window of up to so many cells, sorting is quickest */
 #define VC_RESULT_TALLIES 9
 #define VC_TABLE_FOR_A_CELL 4
 #define VC_LEAST_TABLE 8192
@@ -38,8 +39,7 @@ typedef struct vc_order_tile {
     int64_t cells; /* of its input */
 
     /* For each cell of the input. */
-    uint64_t
-        *keys; /* once it is ranked, for each id: its value as a double, or its result's bits */
+    uint64_t *keys; /* after ranking, for each id: its value as a double, or its result's bits */
     uint64_t *spare, *entries;
     uint8_t *valid;
     uint32_t *ids; /* `count` where it is invalid */
@@ -69,10 +69,11 @@ vc_order_step VC_EVERY_LEVEL(vc_load_keys), VC_EVERY_LEVEL(vc_rank_keys),
 vc_order_step VC_EVERY_LEVEL(vc_sort_windows), VC_EVERY_LEVEL(vc_slide_window);
 vc_order_method VC_EVERY_LEVEL(vc_count_planes), VC_EVERY_LEVEL(vc_count_wide_planes);
 
-/* Whether the keys have so few steps between them that planes are quicker than sorting. */
+/* Whether the keys span so few values that planes are quicker than sorting. */
 vc_order_method VC_EVERY_LEVEL(vc_has_few_keys);
 
-/* From the row of results; and for a quantile, from two values for each in `spare`. */
+/* Both write a row of the target. The first reads the tile's row of results. The second is for a
+ * quantile, and interpolates between two values for each result in `spare`. */
 vc_row_writer VC_EVERY_LEVEL(vc_write_order_row), VC_EVERY_LEVEL(vc_write_between);
 vc_tile_kernel VC_EVERY_LEVEL(vc_order_tile_run);
 

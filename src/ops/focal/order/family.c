@@ -1,4 +1,5 @@
-/* The family's reference, which sorts each window, and its selftest. */
+/* The order statistics: their reference, which sorts each window, their paths and their
+ * selftest. */
 #include "ops/focal/families.h"
 #include "ops/focal/order/order.h"
 #include "ops/focal/selftest.h"

@@ -1,4 +1,4 @@
-/* What the kernels share. */
+/* What the CUDA kernels of the order statistics share. */
 #pragma once
 
 #include "engine/cuda/each.cuh"
@@ -40,7 +40,7 @@ inline VcOrderJob vc_order_job(const vc_grid *grid) {
 vicinal_status vc_place_moves(vc_gpu *gpu, const vc_grid *grid, int64_t rows, int64_t pitch,
                               vc_moves *moves);
 
-/* Some tiles and their ranks. Each has `slots` of each array, a power of two. */
+/* Some tiles and their ranks. Each tile has 2^slot_bits slots in each array. */
 struct VcRankedTiles {
     int64_t first, count; /* among the pieces of the target */
     int32_t rows, cols, pitch;

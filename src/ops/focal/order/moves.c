@@ -1,3 +1,5 @@
+/* Lists a window's cells as offsets in a tile: all of them, those that enter and leave when it
+ * moves, and those that a quad's windows share. */
 #include "ops/focal/order/order.h"
 
 /* The first of a context's stores, which no other part of a focal call uses. */
@@ -58,7 +60,7 @@ vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *grid, int6
     return VICINAL_OK;
 }
 
-/* The cells ascend. */
+/* A binary search, for `cells` in ascending order. */
 static bool holds(const int32_t *cells, uint32_t count, int32_t offset) {
     for (; count > 1; count -= count / 2) {
         cells += cells[count / 2] <= offset ? count / 2 : 0;

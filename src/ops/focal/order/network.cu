@@ -1,5 +1,5 @@
-/* Small windows: each thread sorts its own in registers, by a network of the next size up. Invalid
- * cells and spare places sort last. */
+/* The order statistics of small windows. Each thread sorts one window in registers, by the smallest
+ * sorting network that holds it. Invalid cells and spare places sort last. */
 #include "ops/focal/order/network.cuh"
 
 namespace {
@@ -26,7 +26,8 @@ __device__ __forceinline__ Key pick(const Key (&keys)[N], uint32_t rank) {
     return found;
 }
 
-/* What VcOrderJob::of_frequencies takes. */
+/* Goes through the runs of equal keys in a sorted window, and gives what VcOrderJob::of_frequencies
+ * takes. */
 template <class Key, int N>
 __device__ __forceinline__ uint64_t count_runs(const WindowSorting &s, const Key (&keys)[N],
                                                uint32_t count) {

@@ -29,9 +29,9 @@ VC_EXTERN vicinal_status vc_list_moves(vicinal_context *context, const vc_grid *
                                        int64_t pitch, size_t tile_bytes, vc_moves *moves);
 
 /* A quad is two by two results, whose windows share most of their cells. Those are sorted once, and
- * the few that each window has besides are sorted apart. A rank is then read from the two lists
- * without merging them: of all ways to take that many keys from their starts, the right one has the
- * least greatest key. */
+ * the few that each window has besides are sorted apart. The key of rank k is then read from the
+ * two lists without merging them: over all ways to take k + 1 keys from their starts, it is the
+ * minimum of the greatest key taken. */
 #define VC_MOST_COMMON 128
 #define VC_MOST_OWN 32
 

@@ -1,7 +1,7 @@
-/* Tiles with few values. The cells that have a value make a plane of bits, and the counts of all
- * windows roll down that plane in vectors. Two planes share the halves of a byte. A quantile counts
- * the cells up to each value instead, and needs only the values between the tile's least and
- * greatest result.
+/* The order statistics of tiles with few values. For each value, the cells that have it make a
+ * plane of bits, and the counts of all windows roll down that plane in vectors. Two planes share
+ * the halves of a byte. A quantile counts the cells up to each value instead, and needs only the
+ * values between the tile's least and greatest result.
  *
  * The including file defines `tally`, an unsigned type that holds a window's cells. */
 #include "base/simd.h"
@@ -10,7 +10,8 @@
 #define VECTORS (VC_RIBBON_BYTES / VC_VECTOR)
 #define LANE ((int)sizeof(tally))
 #define ALL_BITS ((tally)-1)
-/* Half a byte holds the change from this many taps, counted from as many; a byte holds 18 such. */
+/* Half a byte holds the change from this many taps, with a bias of as many so that it is not
+ * negative. A byte holds 18 such changes. */
 #define FEW_TAPS 7
 #define MANY_TAPS (18 * FEW_TAPS)
 
@@ -135,8 +136,8 @@ static void weigh_value(const planes *p, tally id, const tally *restrict found) 
     }
 }
 
-/* A rank's id is the number of values up to which too few cells lie. False once the results of all
- * windows lie on this side of the value. */
+/* The id at a rank is the number of values up to which the window has too few cells. This moves
+ * each result's ids past one more value where that is due, and gives false once none moved. */
 static bool pass_value(const planes *p, const tally *restrict found, bool goes_up) {
     const int64_t results = p->results;
     const tally *restrict counts = p->counts;
@@ -234,7 +235,8 @@ static planes begin_planes(vc_order_tile *t) {
     return p;
 }
 
-/* How many planes cost as much as sliding a window, by rough counts of cycles for a result. */
+/* Gives how many planes cost as much as sliding a window, by rough counts of cycles for a
+ * result. */
 static int64_t affordable(const vc_order_tile *t) {
     const vc_moves *moves = &t->setup->moves;
     const vicinal_stat stat = t->spec->stat;

@@ -1,4 +1,5 @@
-/* Quantiles of middling windows. A thread takes a quad (order.h). */
+/* Quantiles of windows of 26 to 121 cells, by sorting networks. A thread takes a quad (see
+ * order.h). */
 #include "ops/focal/order/network.cuh"
 
 namespace {

@@ -1,4 +1,4 @@
-/* Ranking many tiles at once. Each tile's keys are sorted by a bitonic network, whose short strides
+/* Ranks many tiles at once. Each tile's keys are sorted by a bitonic network, whose short strides
  * run in shared memory. A running sum numbers the distinct ones, and each cell then finds its own
  * by bisection. Bytes are their own ranks. */
 #include "ops/focal/order/gpu.cuh"
@@ -53,7 +53,8 @@ template <class Key> struct TileSorting : Ranking {
     }
 };
 
-/* Every exchange ascends: the first step of a merge pairs a run's keys from its two ends. */
+/* Every exchange puts the lesser key first, since the first step of a merge pairs a run's keys from
+ * its two ends. */
 template <class Key, class Index>
 __device__ __forceinline__ void exchange(Key *keys, Index pair, int run, int stride) {
     const Index low = (pair >> stride << (stride + 1)) | (pair & (((Index)1 << stride) - 1));
@@ -64,7 +65,8 @@ __device__ __forceinline__ void exchange(Key *keys, Index pair, int run, int str
     keys[high] = max(a, b);
 }
 
-/* The short strides of the merges into runs of 2^first_run to 2^last_run. The first loads. */
+/* Does the short strides of the merges into runs of 2^first_run to 2^last_run. The first launch
+ * also loads the keys from the source. */
 template <class Key>
 __global__ void __launch_bounds__(SORT_THREADS)
     sort_chunks(const TileSorting<Key> s, int64_t first_block) {

@@ -100,7 +100,8 @@ static void count_valid(const vc_order_tile *t, int64_t corner) {
     }
 }
 
-/* Windows with holes want ranks of their own, and each that is wanted is found for all lanes. */
+/* Windows with invalid cells each need ranks of their own. Every rank that any lane needs is found
+ * for all lanes. */
 VC_INLINE void find_own_ranks(const vc_order_tile *t, const sorting *s, int odd, int size,
                               key_line found[2]) {
     const double quantile = t->spec->quantile;

@@ -1,3 +1,4 @@
+/* The method of planes.h with 16-bit counts. */
 #include <stdint.h>
 
 typedef uint16_t tally;

@@ -1,4 +1,4 @@
-/* Numbering a tile's values in ascending order. Keys are first cut down to the bits in which they
+/* Numbers a tile's values in ascending order. Keys are first cut down to the bits in which they
  * differ. If few are left, as for classes and whole numbers of any type, a table numbers them; else
  * a radix sort does. */
 #include "ops/focal/order/cpu.h"
@@ -7,11 +7,11 @@
 #define FEW_KEYS 28 /* for each byte of a cell */
 
 typedef struct key_range {
-    uint64_t least, greatest; /* the second less the first, and shifted */
+    uint64_t least, greatest; /* `greatest` is counted from `least`, and shifted */
     int shift;
 } key_range;
 
-/* Invalid cells take the key of a valid one. */
+/* Also gives each invalid cell the key of a valid one, so that it does not widen the range. */
 static key_range find_key_range(const vc_order_tile *t) {
     const int64_t cells = t->cells;
     const uint8_t *restrict valid = t->valid;
@@ -91,7 +91,8 @@ static uint64_t *sort_entries(uint64_t *from, uint64_t *to, int64_t count, int b
     return from;
 }
 
-/* An entry is 32 bits of a key above its cell's place. Longer keys are sorted by each half. */
+/* An entry has 32 bits of a key in its upper half, and its cell's index in its lower half. Longer
+ * keys are sorted by each half. */
 static void rank_by_sorting(vc_order_tile *t, key_range range) {
     const int bits = vc_bit_length(range.greatest);
     const uint64_t *keys = t->keys;

@@ -1,8 +1,10 @@
-/* Tiles with many values: one window winds over the tile, right and left along its rows.
+/* The order statistics of tiles with many values. One window winds over the tile, right and left
+ * along its rows.
  *
- * For a quantile each cell has a rank of its own, and the window is a set of bits. A word of that
- * set is followed, with the number of bits below it. For the other statistics the window is a
- * histogram. A mode is sought anew only when it no longer beats a bound on all the other values. */
+ * For a quantile each cell has a rank of its own, and the window is a bit set of ranks. The method
+ * keeps a pivot word in that set, and the number of bits below it. For the other statistics the
+ * window is a histogram. The mode is searched for again only when it no longer beats a bound on all
+ * the other values. */
 #include "base/simd.h"
 #include "ops/focal/order/cpu.h"
 
@@ -68,7 +70,7 @@ VC_INLINE void move(slider *s, const uint32_t *corner, vc_move_lists lists, kind
     }
 }
 
-/* Among all ids, in loops that vectorize. */
+/* Searches all ids for the mode, in loops that vectorize. */
 static void seek_mode_by_id(slider *s) {
     const uint32_t *restrict counts = s->counts;
     const uint32_t flip = s->is_majority ? UINT32_MAX : 0;

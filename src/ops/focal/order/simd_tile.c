@@ -1,4 +1,4 @@
-/* A tile's way from its input to its results. */
+/* Loads a tile's keys, chooses the method for it, and writes its results. */
 #include "base/rows.h"
 #include "ops/focal/order/cpu.h"
 

@@ -1,3 +1,4 @@
+/* The method of planes.h with 32-bit counts, for windows too large for 16 bits. */
 #include <stdint.h>
 
 typedef uint32_t tally;

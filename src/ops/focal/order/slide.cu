@@ -1,9 +1,10 @@
-/* A warp moves one window down a column of a tile, and its lanes share the cells that enter and
- * leave the histogram. That lies in shared memory if it fits.
+/* The order statistics of large windows, from a sliding histogram of ranks. A warp moves one window
+ * down a column of a tile, and its lanes share the cells that enter and leave. The histogram lies
+ * in shared memory if it fits.
  *
- * For a quantile it follows a run of 32 bins, with the number of cells below it. A mode is sought
- * anew only when it no longer beats a bound on all the other values. Each lane keeps the answer for
- * one of 32 rows, so that they are turned into results together. */
+ * For a quantile the warp keeps a pivot of 32 bins, and the number of cells below it. The mode is
+ * searched for again only when it no longer beats a bound on all the other values. Each lane keeps
+ * the answer for one of 32 rows, so that they are turned into results together. */
 #include "ops/focal/order/gpu.cuh"
 
 namespace {
@@ -132,7 +133,7 @@ template <Kind KIND> struct Slider {
         }
     }
 
-    /* Two ids, or one, or a sum. */
+    /* Gives two ids for a quantile, one for a mode, and else a sum. */
     __device__ __forceinline__ uint64_t answer() {
         if (KIND == SUM) {
             return vc_warp_reduce(sum, [](int64_t a, int64_t b) { return a + b; });
@@ -239,8 +240,8 @@ vicinal_status slide_windows(vc_gpu *gpu, Sliding s, int64_t room) {
     return VICINAL_OK;
 }
 
-/* The smallest power of two of slots that leaves a tile about as large as its halo. Bytes need no
- * sorting, so their tiles are tall, and spread the cost of the first window further. */
+/* Takes the smallest power of two of slots that leaves a tile about as large as its halo. Bytes
+ * need no sorting, so their tiles are tall, and spread the cost of the first window further. */
 VcRankedTiles shape_tiles(const vc_grid *grid) {
     const vc_box &box = grid->targets[0].box;
     const int64_t halo[2] = {2 * grid->reach_rows, 2 * grid->reach_cols};

@@ -1,4 +1,4 @@
-/* Setting up the window sums that shares need. */
+/* The CPU path of the shares: sets up the window sums that they need. */
 #include "ops/focal/shares/cpu.h"
 
 static vicinal_status run_pairs(vicinal_context *context, const vc_grid *grid,

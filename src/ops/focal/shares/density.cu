@@ -101,7 +101,8 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece, char *memory, const 
         p.marks[kind] =
             (uint8_t *)memory + 8 * tally_count(piece) * results + kind * input.rows * input.cols;
     }
-    if (p.spec.has_classes) { /* the tallies place tables of their own, so each piece does this */
+    /* The tallies replace the device's tables, so each piece places these again. */
+    if (p.spec.has_classes) {
         vc_gpu_table ranges = {p.spec.ranges, p.spec.range_count * sizeof *p.spec.ranges, NULL};
         VC_TRY(vc_gpu_tables(gpu, &ranges, 1));
         p.spec.ranges = (const vc_class_range *)ranges.device;

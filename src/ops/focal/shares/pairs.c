@@ -1,5 +1,5 @@
-/* The footprints of a window's pairs. The pairs across are each span but its last cell, and the
- * pairs down are what two neighboring rows have in common. */
+/* The footprints of a window's pairs of neighboring cells. The pairs across are each span but its
+ * last cell, and the pairs down are what two neighboring rows have in common. */
 #include "ops/focal/shares/shares.h"
 
 /* The spans of one row. */
@@ -7,7 +7,7 @@ typedef struct span_row {
     const vc_span *begin, *end;
 } span_row;
 
-/* Row dy, which is the next one from `from` on, or is empty. */
+/* Gives the spans of row dy, which begin at `from` unless the row is empty. */
 static span_row row_from(const vc_footprint *footprint, const vc_span *from, int64_t dy) {
     span_row row = {from, from};
     while (row.end < footprint->spans + footprint->span_count && row.end->dy == dy) {
@@ -78,7 +78,8 @@ static void find_corners(vc_footprint *footprint) {
     footprint->first_pair[2 * footprint->reach_rows + 2] = footprint->pair_count;
 }
 
-/* An empty footprint with the window's reach. Its spans begin its memory. */
+/* Allocates an empty footprint with the window's reach. The spans come first in its memory, as
+ * vc_footprint_release expects. */
 static vicinal_status reserve(vicinal_context *context, const vc_footprint *window, int64_t spans,
                               vc_footprint *footprint) {
     size_t bytes = 0;

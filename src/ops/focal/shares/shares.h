@@ -1,12 +1,13 @@
-/* Shares: of the valid cells that are in some classes, and of the valid pairs that differ. Both are
- * two window sums of zeros and ones, divided once. */
+/* The two shares. A fraction is the share of the valid cells that are in some classes, and edge
+ * density is the share of the valid pairs of neighbors that differ. Each is two exact window sums
+ * of zeros and ones, divided once. */
 #ifndef VC_OPS_FOCAL_SHARES_SHARES_H
 #define VC_OPS_FOCAL_SHARES_SHARES_H
 
 #include "sums/key.h"
 #include "sums/plan.h"
 
-/* A pair lies at its left or its upper cell. */
+/* A pair is counted at its left or its upper cell. */
 enum { VC_PAIRS_ACROSS, VC_PAIRS_DOWN, VC_PAIR_KINDS };
 
 /* The two cells of a pair differ if these do. With classes, a cell is just listed or not. */

@@ -1,4 +1,4 @@
-/* The shares of a tile, from the window sums of simd_table.c. */
+/* The shares of a tile, from the window sums of sums/cpu/simd_table.c. */
 #include "ops/focal/shares/cpu.h"
 #include "sums/cpu/result_rows.h"
 

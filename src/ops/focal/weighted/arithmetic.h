@@ -20,8 +20,8 @@
 /* Whether the arithmetic is in float32, and not in float64. */
 VC_EXTERN bool vc_weighs_in_singles(const vc_grid *grid);
 
-/* Of the offsets within the grid's reach: w, and v. Where wrap_x folds a window, a cell takes the
- * weight of its nearest offset that has one, and east wins a tie. */
+/* The weights w and v of an offset within the grid's reach. Where wrap_x folds a window, a cell
+ * takes the weight of its nearest offset that has one, and east wins a tie. */
 VC_EXTERN double vc_weight_across(const vc_grid *grid, int64_t dy, int64_t dx);
 VC_EXTERN double vc_weight_down(const vc_grid *grid, int64_t dy);
 

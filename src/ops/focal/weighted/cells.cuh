@@ -8,7 +8,7 @@ template <class Real> __device__ __forceinline__ Real vc_overflow_scale() {
     return (Real)VC_OVERFLOW_SCALE(sizeof(Real) == 4);
 }
 
-/* What a sweep takes a cell for. */
+/* The value that a sweep sums for a cell. */
 template <class Real>
 __device__ __forceinline__ Real vc_swept_value(int sweep, uint64_t bits, vicinal_type type,
                                                bool valid) {

@@ -1,4 +1,4 @@
-/* Sizing the tiles of a weighted sum. */
+/* The CPU path of a weighted sum: sizes its tiles, and runs them. */
 #include "ops/focal/weighted/cpu.h"
 
 #include "base/rows.h"

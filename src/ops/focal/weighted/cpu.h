@@ -16,7 +16,7 @@ typedef struct vc_weighted_layout {
     size_t bytes;
 } vc_weighted_layout;
 
-/* Their setup is the layout. */
+/* These take a vc_weighted_layout as their setup. */
 vc_tile_kernel VC_EVERY_LEVEL(vc_weigh_floats);
 vc_tile_kernel VC_EVERY_LEVEL(vc_weigh_doubles);
 

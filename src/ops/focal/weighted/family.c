@@ -1,3 +1,4 @@
+/* The weighted sum, mean and fraction: their paths, cost and selftest. */
 #include "ops/focal/families.h"
 #include "ops/focal/selftest.h"
 #include "ops/focal/weighted/arithmetic.h"
@@ -17,7 +18,7 @@ const vc_focal_family vc_weighted_family = {.paths = {.reference = vc_weighted_r
                                                       .cuda = VC_IF_CUDA(vc_weighted_cuda)},
                                             .cpu_cost = cpu_cost};
 
-/* With gaps, negative weights, and now and then one that no float32 holds. */
+/* Draws an array with gaps, negative weights, and now and then a weight that no float32 holds. */
 static void draw_array(vc_random *random, vc_drawn_window *drawn) {
     const int64_t half = vc_random_one_in(random, 2) ? 2 : VC_DRAWN_SIDE / 2;
     const int64_t rows = 2 * vc_random_between(random, 0, half) + 1;

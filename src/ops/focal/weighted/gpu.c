@@ -1,4 +1,4 @@
-/* Choosing the kernels for a weighted sum. */
+/* Chooses the kernels for a weighted sum. */
 #include "ops/focal/weighted/gpu.h"
 
 #include "sums/cuda/gpu.h"

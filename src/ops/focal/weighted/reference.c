@@ -5,8 +5,8 @@ static bool suits_single(double weight) {
     return weight == 0 || (fabs(weight) > 0x1p-60 && fabs(weight) < 0x1p60);
 }
 
-/* Only the whole window counts, so that every region of a grid gets the same answer. A float32 must
- * be able to count its cells. */
+/* The answer depends only on the whole window, so that it is the same for every region of a grid. A
+ * float32 must be able to count the window's cells. */
 bool vc_weighs_in_singles(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const vc_window *window = &plan->window;

@@ -14,7 +14,8 @@ template <class Real> struct weighted_strip_parameters {
     vc_box piece;
     vc_box cells; /* a thread for each, counted from the corner of the piece or the strip */
     Real *totals, *strip, *row_sums;
-    uint32_t *has_overflowed; /* until a total has, the scaled sweep does nothing */
+    /* This is set once a total overflows. Until then the scaled sweep does nothing. */
+    uint32_t *has_overflowed;
     int sweep;
     int64_t width, first, last; /* the strip's rows count from the top of the piece's input */
 };
@@ -116,7 +117,8 @@ __global__ void write_results(const weighted_strip_parameters<Real> p, int64_t f
                             result);
 }
 
-/* A thread for each cell of the rows from `top` to `bottom`, at the cost of so many taps. */
+/* Launches a thread for each cell of the rows from `top` to `bottom`, at the cost of so many
+ * taps. */
 template <class Real>
 vicinal_status launch_rows(vc_gpu *gpu, void (*kernel)(weighted_strip_parameters<Real>, int64_t),
                            weighted_strip_parameters<Real> p, int64_t top, int64_t bottom,

@@ -37,7 +37,7 @@ typedef struct weighted_tile {
     bool has_huge;                /* among those that are not yet added to the totals */
 } weighted_tile;
 
-/* Gives 1 if it met an invalid cell, plus 2 if a huge one. */
+/* Gives flags: 1 if it met an invalid cell, and 2 if it met a huge value. */
 VC_INLINE int convert(const char *restrict cells, int64_t count, vicinal_type type,
                       const vc_source *source, bool wants_values, real *restrict line) {
     const uint64_t mask = source->nodata_mask;
@@ -78,7 +78,8 @@ static void load_classes(weighted_tile *work, int64_t y, int64_t x, int64_t coun
     work->has_holes |= memchr(codes, VICINAL_HABITAT_NODATA, (size_t)count) != NULL;
 }
 
-/* To the line: 0 for an invalid cell, and else its value or 1. */
+/* Loads a row into the work's line: 0 for an invalid cell, and for a valid one its value, or 1
+ * without `wants_values`. */
 static void load_line(weighted_tile *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
     if (work->spec->has_classes) {
         load_classes(work, y, x, count, wants_values);
@@ -246,7 +247,8 @@ static bool run_sweep(weighted_tile *work, int sweep, real *totals) {
     return true;
 }
 
-/* As vc_result_bits would. `totals` has NULL for a sweep that was not made. */
+/* Makes a row of results, with NaN where vc_result_bits would put it. `totals` has NULL for a sweep
+ * that was not made. */
 static void finish_row(weighted_tile *work, int64_t i, real *const totals[VC_SWEEPS],
                        real *restrict out) {
     const vc_focal_spec spec = *work->spec;

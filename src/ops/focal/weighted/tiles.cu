@@ -89,7 +89,8 @@ __device__ __forceinline__ bool load_strip(const weighted_tile_parameters &p, co
     return __syncthreads_or(has_holes);
 }
 
-/* Both sweeps leave a thread with eight results down a column, and say if they met a hole. */
+/* This and sweep_dense leave each thread with eight results down a column, and return whether they
+ * met an invalid cell. */
 template <class Real>
 __device__ __forceinline__ bool sweep_separable(const weighted_tile_parameters &p,
                                                 const vc_box &box, int sweep, Real *shared,

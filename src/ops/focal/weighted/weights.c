@@ -1,3 +1,4 @@
+/* Builds the tables of a window's weights, and decides which sweeps a call can need. */
 #include "ops/focal/weighted/weights.h"
 
 /* Room for `count` items, with `spare` more on both sides. Gives where the first one starts. */
@@ -75,7 +76,7 @@ vicinal_status vc_weights_build(vicinal_context *context, const vc_grid *grid,
     }
     weights->is_modest =
         magnitudes * (weights->is_separable ? weights->rows : 1) <= VC_MODEST_WEIGHTS;
-    /* No integer comes near the values that are huge. */
+    /* Integer cells are too small to overflow a sum under modest weights. */
     weights->sweeps[VC_SWEEP_SCALED] =
         !weights->is_modest || (vc_type_is_float(grid->source.type) && !plan->spec.has_classes);
     weights->divisor = is_mean ? total : 1;

@@ -4,9 +4,9 @@
 
 #include "ops/focal/weighted/arithmetic.h"
 
-/* Most tiles need only the first sweep. The second scales the values down, for totals that
- * overflowed. The others are for tiles with invalid cells: they take 1 for each valid cell, and the
- * last also 1 for each weight. */
+/* A sweep is one weighted sum over a tile. Most tiles need only the first. The second scales the
+ * values down, for totals that overflowed. The others are for tiles with invalid cells: they take 1
+ * for each valid cell, and the last also 1 for each weight. */
 typedef enum vc_sweep {
     VC_SWEEP_VALUES,
     VC_SWEEP_SCALED,

@@ -1,11 +1,12 @@
-/* The habitat model from bounds, as bounds.h describes. Classes and small integers need no
- * rounding, and are summed as they are. */
+/* The habitat model from integer bounds, as sums/exact/bounds.h describes. Classes and small
+ * integers need no rounding, and are summed as they are. */
 #include "base/simd.h"
 #include "ops/habitat/cpu/cpu.h"
 #include "sums/exact/bounds.h"
 
-/* What a near miss costs, in cells of the method that would take over the tile. Summing a window
- * again costs more as its area outgrows its outline. */
+/* A near miss is a cell that the bounds leave undecided. These are its costs, counted in cells of
+ * the method that would take over the tile. Summing a window again costs more as its area outgrows
+ * its outline. */
 #define CELLS_FOR_A_REMAINDER 32
 #define LEAST_CELLS_FOR_A_RETRY 128
 #define RETRY_COST 12
@@ -101,8 +102,9 @@ VC_INLINE void decide_row(const vc_tile_work *work, const quantizer *q, int lane
         const uint32_t sum = ((const uint32_t *)sums)[i];
         out[i] = decide(codes[i], sum >= set.full.possible, sum >= set.full.sure);
     }
-    /* Where windows have invalid cells, again with each one's own threshold. Sums are whole, so
-     * comparing them with the scaled threshold is as with its ceiling. */
+    /* Windows with invalid cells are decided again, each with its own threshold. Sums are integers,
+     * so comparing them with the scaled threshold is the same as comparing them with its
+     * ceiling. */
     const vc_focal_spec spec = {.threshold = {work->spec->threshold.value, true},
                                 .cells = work->spec->cells};
     for (int64_t start = 0; work->count_lane && start < cols; start += STRETCH) {
@@ -178,7 +180,7 @@ static bool finish_row(vc_tile_work *work, int64_t i, const char *sums, quantize
     return true;
 }
 
-/* From what the digits so far have shown. */
+/* Sets the scale, the slack and the limits from what the digits so far have shown. */
 static void set_limits(const vc_tile_work *work, quantizer *q) {
     const double unit = vc_power_of_two(-q->shift);
     const bool loses = q->shift && work->spec->threshold.value > 0;
@@ -194,7 +196,8 @@ static bool is_outgrown(const vc_tile_work *work, const quantizer *q) {
            q->weighing.scale;
 }
 
-/* Void sums are passed over, since the tile will be summed again. */
+/* Rows that were summed with a wrong shift or scale are ignored, since the tile will be summed
+ * again. */
 static bool drain_row(vc_tile_work *work, int64_t i, const char *sums, int lane) {
     quantizer *q = work->drain_state;
     if (q->shift < 0 || is_outgrown(work, q)) {

@@ -1,4 +1,6 @@
-/* A block takes a ribbon's list, and each of its warps a window at a time. */
+/* Decides the cells that a ribbon's bounds left undecided, by summing their windows in float64 with
+ * a bound on the error. A block takes one ribbon's list, and each of its warps takes one window at
+ * a time. */
 #include "ops/habitat/cuda/retry.cuh"
 
 #include "sums/exact/bounds.h"

@@ -1,4 +1,4 @@
-/* The habitat model's results that a ribbon's bounds leave undecided. */
+/* The lists of cells that a ribbon's bounds leave undecided. */
 #pragma once
 
 #include "sums/cuda/ribbon_shape.cuh"
@@ -6,12 +6,13 @@
 constexpr int VC_MOST_RETRIES = 1023;
 
 struct vc_retry_list {
-    int count; /* which may be more than it holds */
+    int count; /* of the undecided cells, which may be more than the list holds */
     struct {
         uint16_t row, col;
     } cells[VC_MOST_RETRIES];
 };
 
-/* Decides them from float64 sums, and flags each ribbon in which that does not settle all. */
+/* Decides the listed cells from float64 sums, and flags as open each ribbon in which that does not
+ * settle them all. */
 vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_ribbons &ribbons, const vc_retry_list *lists,
                               vc_open_ribbons open);

@@ -1,4 +1,4 @@
-/* The habitat model from bounds (see bounds.h), on ribbons.
+/* The habitat model from integer bounds (see sums/exact/bounds.h), on ribbons.
  *
  * Under a percentage p, an invalid cell weighs p/100. Then every window has the same threshold, and
  * nothing needs counting. */
@@ -21,7 +21,8 @@ struct habitat_parameters {
     double threshold, slack; /* the slack is for a ribbon that has rounded */
 };
 
-/* What a pass holds for the whole block, where it takes no registers. */
+/* The values of a pass that the whole block shares. They lie in shared memory, where they take no
+ * registers. */
 struct pass_limits {
     float scale;
     uint32_t filler_rounds;
@@ -42,7 +43,7 @@ struct bounds_method {
     const habitat_parameters &p;
     int32_t largest = 0;      /* the bits of the thread's largest weight */
     uint32_t rounded = 0;     /* the thread has rounded one since the last barrier */
-    bool has_rounded = false; /* the block has, so it need not look for more */
+    bool has_rounded = false; /* the block has rounded one, so it need not look for more */
 
     /* A positive value stays positive. */
     __device__ __forceinline__ float narrow(uint64_t bits, vicinal_type type, bool valid) {
@@ -54,7 +55,8 @@ struct bounds_method {
 
     __device__ __forceinline__ float hole() const { return p.filler; }
 
-    /* Positive floats are ordered as their bits, and those of a subnormal count its units. */
+    /* Positive floats have the order of their bits. A weight is scaled down into the subnormal
+     * range, where a float's bits are its rounded integer value. */
     template <int COUNT>
     __device__ __forceinline__ void encode(const float (&cells)[COUNT], uint32_t (&words)[COUNT]) {
         float weights[COUNT];
