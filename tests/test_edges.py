@@ -310,7 +310,8 @@ def test_arrays_on_the_gpu(library, where):
 @pytest.mark.gpu
 @pytest.mark.parametrize("sigma", [0, 1])
 @pytest.mark.parametrize(
-    ("memory", "kernel"), [("40M", "edge_(bytes|reals)"), ("2M", "edge_classes")]
+    ("memory", "kernel"),
+    [("40M", "edge_(bytes|reals)"), ("2M", r"edge_(bytes\+edge_classes|classes\+edge_reals)")],
 )
 def test_canny_streams_through_a_small_card(monkeypatch, memory, kernel, sigma):
     a = noise((900, 11000), blur=1.5)
@@ -336,3 +337,25 @@ def test_nodata_in_only_some_tiles(tuned, dtype, norm):
     a[[0, 48, 51, 101, 199], [0, 2000, 1407, 1409, 4199]] = 7
     for call in (gradient, partial(sobel, norm=norm), partial(canny, low=40, high=80, norm=norm)):
         assert_array_equal(call(a, nodata=7, device=tuned), call(a, nodata=7, device="reference"))
+
+
+def test_the_benchmarks_take_their_fast_methods(tuned):
+    def methods(call, *arguments, **options):
+        call(*arguments, device=tuned, **options)
+        return vicinal.last_call().kernel
+
+    a = noise((70, 1024), blur=1.5)
+    in_place = "+edge_in_place" * (tuned == "cpu")
+    fastest = "edge_diagonals+edge_in_place" if tuned == "cpu" else "edge_registers"
+    assert methods(sobel, a, threshold=70) == fastest
+    assert methods(sobel, a[:, 1:], threshold=70) == "edge_diagonals" + in_place
+    assert methods(sobel, a, threshold=70, kernel="scharr") == "edge_bytes" + in_place
+    assert methods(gradient, a) == methods(canny, a, 40, 80) == "edge_bytes" + in_place
+    assert methods(canny, a, 40, 80, sigma=1.5) == methods(sobel, a.astype("f4")) == "edge_reals"
+
+
+def test_only_tiles_that_hold_nodata_leave_the_byte_kernel():
+    a = noise((256, 100)) | 1
+    a[3, 3] = 0
+    gradient(a, nodata=0, device="cpu")
+    assert vicinal.last_call().kernel == "edge_bytes+edge_reals"

@@ -19,7 +19,7 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
 
 static vicinal_status on_cpu(vicinal_context *context, const vc_grid *grid) {
     const int64_t cols = vc_min(grid->targets[0].box.cols, TILE_COLS);
-    context->report.kernel = "gray";
+    vc_note_method(context, "gray");
     return vc_grid_tiles(context, grid, TILE_CELLS / cols, cols, (size_t)cols * sizeof(double),
                          VC_AT_LEVEL(vc_gray_tile, context->isa), NULL);
 }

@@ -4,6 +4,34 @@
 #include <stdio.h>
 #include <vicinal/edges.h>
 
+static bool seeks(const vc_trial *trial, const char *method) {
+    return strcmp(trial->sought, method) == 0;
+}
+
+/* Some methods need a shape or a layout that the harness seldom or never draws. A trial that seeks
+ * one takes a dense image of random bytes instead. `prepare` gives it this shape, with no cells. */
+static void plan_own_image(vc_trial *trial, int64_t rows, int64_t cols) {
+    trial->input = vicinal_host_view(NULL, VICINAL_UINT8, rows, cols);
+    trial->mask = NULL;
+    trial->nodata = (vicinal_number){VICINAL_NUMBER_NONE, {0}};
+    trial->typical = 128;
+}
+
+/* Gives the trial's input, and makes its cells if it has none. Release *memory afterwards. */
+static vicinal_status open_image(vicinal_context *context, const vc_trial *trial,
+                                 vicinal_view *image, uint8_t **memory) {
+    vc_random random = {~trial->seed};
+    *image = trial->input;
+    if (image->data) {
+        return VICINAL_OK;
+    }
+    image->data = *memory = vc_allocate(context, (size_t)(image->rows * image->cols));
+    for (int64_t i = 0; *memory && i < image->rows * image->cols; i++) {
+        (*memory)[i] = (uint8_t)vc_random_bits(&random);
+    }
+    return *memory ? VICINAL_OK : VICINAL_ERROR_MEMORY;
+}
+
 static vicinal_border draw_border(vc_random *random) {
     return (vicinal_border)vc_random_between(random, VICINAL_BORDER_CONSTANT, VICINAL_BORDER_SKIP);
 }
@@ -26,6 +54,11 @@ typedef struct sobel_case {
     vicinal_sobel_options options;
 } sobel_case;
 
+static bool seeks_sobel_map(const vc_trial *trial) {
+    return seeks(trial, "edge_diagonals") || seeks(trial, "edge_in_place") ||
+           seeks(trial, "edge_registers");
+}
+
 static sobel_case draw_sobel(const vc_trial *trial) {
     vc_random random = {trial->seed};
     sobel_case c;
@@ -37,10 +70,20 @@ static sobel_case draw_sobel(const vc_trial *trial) {
     c.options.border = draw_border(&random);
     c.options.kernel = (vicinal_kernel)vc_max(vc_random_between(&random, -1, 2), 0);
     c.options.norm = vc_random_one_in(&random, 3) ? VICINAL_NORM_L2 : VICINAL_NORM_L1;
+    if (seeks_sobel_map(trial)) {
+        c.result = EDGE_MAP;
+        c.threshold = 500;
+        c.options.border = VICINAL_BORDER_MIRROR;
+        c.options.kernel = VICINAL_KERNEL_SOBEL;
+        c.options.norm = VICINAL_NORM_L1;
+    }
     return c;
 }
 
 static void prepare_sobel(vc_trial *trial) {
+    if (seeks_sobel_map(trial)) { /* a GPU reads into registers if the width is a multiple of 16 */
+        plan_own_image(trial, 21, seeks(trial, "edge_diagonals") ? 700 : 704);
+    }
     const sobel_case c = draw_sobel(trial);
     const vicinal_type type = trial->input.type;
     trial->output_types[1] = vicinal_gradient_type(type);
@@ -57,12 +100,16 @@ static void prepare_sobel(vc_trial *trial) {
 static vicinal_status run_sobel(vicinal_context *context, const vc_trial *trial,
                                 const vicinal_view *outputs) {
     const sobel_case c = draw_sobel(trial);
-    if (c.result == GRADIENT) {
-        return vicinal_gradient(context, &trial->input, &outputs[0], &outputs[1], &c.options);
-    }
-    return c.result == MAGNITUDE
-               ? vicinal_magnitude(context, &trial->input, outputs, &c.options)
-               : vicinal_sobel(context, &trial->input, outputs, c.threshold, &c.options);
+    vicinal_view image;
+    uint8_t *memory = NULL;
+    VC_TRY(open_image(context, trial, &image, &memory));
+    const vicinal_status status =
+        c.result == GRADIENT
+            ? vicinal_gradient(context, &image, &outputs[0], &outputs[1], &c.options)
+        : c.result == MAGNITUDE ? vicinal_magnitude(context, &image, outputs, &c.options)
+                                : vicinal_sobel(context, &image, outputs, c.threshold, &c.options);
+    vc_release(context, memory);
+    return status;
 }
 
 typedef struct canny_case {
@@ -78,7 +125,7 @@ static canny_case draw_canny(const vc_trial *trial) {
     c.options.mask = trial->mask;
     c.options.border = draw_border(&random);
     c.options.norm = vc_random_one_in(&random, 3) ? VICINAL_NORM_L2 : VICINAL_NORM_L1;
-    if (vc_random_one_in(&random, 4)) {
+    if (vc_random_one_in(&random, 4) && trial->input.data) {
         c.options.sigma = (vc_random_one_in(&random, 6) ? 8 : 2) * vc_random_unit(&random);
     }
     const double fading = 1 + 4 * c.options.sigma * c.options.sigma;
@@ -88,6 +135,12 @@ static canny_case draw_canny(const vc_trial *trial) {
 }
 
 static void prepare_canny(vc_trial *trial) {
+    if (seeks(trial, "edge_in_place")) {
+        plan_own_image(trial, 21, 704);
+    } else if (seeks(trial, "edge_classes")) {
+        /* Linking takes 40 bytes for each of these rows, and the small card has 6 MiB for it. */
+        plan_own_image(trial, 200000, 4);
+    }
     const canny_case c = draw_canny(trial);
     trial->output_types[0] = VICINAL_UINT8;
     trial->output_count = 1;
@@ -98,7 +151,13 @@ static void prepare_canny(vc_trial *trial) {
 static vicinal_status run_canny(vicinal_context *context, const vc_trial *trial,
                                 const vicinal_view *outputs) {
     const canny_case c = draw_canny(trial);
-    return vicinal_canny(context, &trial->input, outputs, c.low, c.high, &c.options);
+    vicinal_view image;
+    uint8_t *memory = NULL;
+    VC_TRY(open_image(context, trial, &image, &memory));
+    const vicinal_status status =
+        vicinal_canny(context, &image, outputs, c.low, c.high, &c.options);
+    vc_release(context, memory);
+    return status;
 }
 
 /* Takes neighbors in a row for the channels of a pixel, or else the rows below it. */
@@ -130,8 +189,21 @@ static vicinal_status run_gray(vicinal_context *context, const vc_trial *trial,
 }
 
 const vc_selftest vc_sobel_selftest = {
-    .name = "sobel", .usual_type = VICINAL_UINT8, .prepare = prepare_sobel, .run = run_sobel};
-const vc_selftest vc_canny_selftest = {
-    .name = "canny", .usual_type = VICINAL_UINT8, .prepare = prepare_canny, .run = run_canny};
-const vc_selftest vc_gray_selftest = {
-    .name = "gray", .usual_type = VICINAL_UINT8, .prepare = prepare_gray, .run = run_gray};
+    .name = "sobel",
+    .usual_type = VICINAL_UINT8,
+    .prepare = prepare_sobel,
+    .run = run_sobel,
+    .cpu_methods = "edge_in_place edge_diagonals edge_bytes edge_reals",
+    .gpu_methods = "edge_registers edge_diagonals edge_bytes edge_reals"};
+const vc_selftest vc_canny_selftest = {.name = "canny",
+                                       .usual_type = VICINAL_UINT8,
+                                       .prepare = prepare_canny,
+                                       .run = run_canny,
+                                       .cpu_methods = "edge_in_place edge_bytes edge_reals",
+                                       .gpu_methods = "edge_classes edge_bytes edge_reals"};
+const vc_selftest vc_gray_selftest = {.name = "gray",
+                                      .usual_type = VICINAL_UINT8,
+                                      .prepare = prepare_gray,
+                                      .run = run_gray,
+                                      .cpu_methods = "gray",
+                                      .gpu_methods = "gray"};

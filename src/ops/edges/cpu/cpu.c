@@ -14,6 +14,7 @@ typedef struct stage {
 } stage;
 
 typedef struct setup {
+    vicinal_context *context;
     stage stage;
     vc_ridge_planes planes;
     int64_t rows, cols; /* of a tile */
@@ -46,13 +47,13 @@ static setup set_up(vicinal_context *context, const vc_grid *grid, stage first) 
                                          : is_single    ? 4
                                                         : 8) /
                                         (spec->radius > 8 ? 2 : 1);
-    setup s = {.stage = first,
+    setup s = {.context = context,
+               .stage = first,
                .rows = vc_max(STRIP_ROWS, 16 * (int64_t)spec->radius),
                .cols = vc_round_up(vc_ceil_div(box->cols, vc_ceil_div(box->cols, most_cols)), 64),
                .lines = VC_SMOOTH_LINES + (spec->radius ? 2 * spec->radius + 1 : 0)};
     s.rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, s.rows));
     s.line_bytes = vc_odd_pitch((s.cols + 2 * grid->reach_cols + 128) * (is_single ? 4 : 8));
-    context->report.kernel = spec->on_bytes ? "edge_bytes" : "edge_reals";
     return s;
 }
 
@@ -74,8 +75,8 @@ static void run_strip(const vc_grid *grid, const void *argument, const vc_box *s
                       vc_worker *worker) {
     const setup *s = argument;
     const stage *now = &s->stage;
-    vc_edge_tile tile = {&grid->source, grid->plan, grid->targets,   &s->planes,
-                         *strip,        worker,     worker->scratch, s->line_bytes};
+    vc_edge_tile tile = {&grid->source, grid->plan, grid->targets,   &s->planes,   *strip,
+                         s->context,    worker,     worker->scratch, s->line_bytes};
     for (int64_t at = 0; at < strip->cols; at += s->cols) {
         if (at > 0 && vc_worker_cancelled(worker)) {
             return;

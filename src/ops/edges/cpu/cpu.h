@@ -23,6 +23,7 @@ typedef struct vc_edge_tile {
     const vc_target *targets;
     const vc_ridge_planes *planes;
     vc_box box;
+    vicinal_context *context;
     vc_worker *worker;
     char *lines;
     int64_t line_bytes;

@@ -174,6 +174,7 @@ static void edges_of_reals(const vc_edge_tile *tile) {
     const vc_box box = tile->box;
     const int64_t halo = tile->spec->result == VC_CANNY ? 2 : 1;
     uint8_t *classes = vc_edge_line(tile, VC_OUT_LINES);
+    vc_note_method(tile->context, "edge_reals");
     for (int64_t y = box.row - halo; y < box.row + box.rows + halo; y++) {
         if (tile->spec->radius > 16 && vc_worker_cancelled(tile->worker)) {
             return;

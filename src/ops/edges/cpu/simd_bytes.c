@@ -19,6 +19,7 @@ typedef struct byte_tile {
     bool is_plain;        /* the rows are dense, and at least a vector long */
     bool is_direct;       /* they are read where they lie, not through the ring */
     bool streams;
+    bool by_diagonals; /* the result is Sobel's edge map in L1, for which see sobel_flags */
 } byte_tile;
 
 static void gather_row(const vc_source *source, const vc_box *box, const char *cells,
@@ -230,9 +231,9 @@ VC_INLINE void sobel_row(const byte_tile *t, int64_t y) {
         }
     } else if (spec->result == VC_MAGNITUDE) {
         l1_row(n, cols, VC_MAGNITUDE, side, middle, 0, out[0], NULL);
-    } else if (side == 1 && middle == 2 && t->streams) {
+    } else if (t->by_diagonals && t->streams) {
         sobel_map_row(n, cols, (int16_t)spec->whole_low, true, out[0]);
-    } else if (side == 1 && middle == 2) {
+    } else if (t->by_diagonals) {
         sobel_map_row(n, cols, (int16_t)spec->whole_low, false, out[0]);
     } else {
         l1_row(n, cols, VC_THRESHOLD, side, middle, (int16_t)spec->whole_low, out[0], NULL);
@@ -319,15 +320,12 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
     box.cols = last - first;
     const vc_source *source = tile->source;
     const int64_t end = box.row + box.rows;
-    byte_tile t = {*tile,
-                   *tile->spec,
-                   *source,
-                   vc_cell_at(&source->cells, box.layer, 0, 0),
-                   vc_locate(&source->x, box.col),
-                   {0},
-                   false,
-                   is_direct,
-                   false};
+    byte_tile t = {.tile = *tile,
+                   .spec = *tile->spec,
+                   .source = *source,
+                   .layer = vc_cell_at(&source->cells, box.layer, 0, 0),
+                   .first_col = vc_locate(&source->x, box.col),
+                   .is_direct = is_direct};
     t.tile.box = box;
     t.tile.spec = &t.spec;
     t.is_plain = source->cells.col_stride == 1 && box.cols >= VC_VECTOR &&
@@ -337,6 +335,9 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
     }
     t.streams = box.cols >= 64 && tile->targets->cells.col_stride == 1 &&
                 vc_outgrows_cache(tile->targets) && !t.spec.top;
+    t.by_diagonals =
+        t.spec.result == VC_THRESHOLD && !t.spec.is_l2 && t.spec.side == 1 && t.spec.middle == 2;
+    vc_note_method(tile->context, t.by_diagonals ? "edge_diagonals" : "edge_bytes");
     for (int64_t y = box.row - 1; t.spec.result != VC_CANNY && y < end + 2; y++) {
         if (y <= end) {
             load_row(&t, y, 1);
@@ -378,6 +379,7 @@ void VC_THIS_LEVEL(vc_edges_of_bytes)(const vc_edge_tile *tile) {
         run_columns(tile, 0, cols, false);
         return;
     }
+    vc_note_method(tile->context, "edge_in_place");
     run_columns(tile, first, last, true);
     if (first > 0) {
         run_columns(tile, 0, first, false);

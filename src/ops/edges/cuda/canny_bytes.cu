@@ -186,6 +186,7 @@ __global__ void __launch_bounds__(DRAW_THREADS) draw(const vc_byte_job job, int6
 
 vicinal_status vc_ridges_of_bytes(vc_gpu *gpu, const vc_edge_job *job) {
     const auto kernel = job->spec.is_l2 ? canny_bytes<true> : canny_bytes<false>;
+    vc_note_method(vc_gpu_context(gpu), "edge_bytes");
     return vc_launch_on_bytes(gpu, *job, {(const void *)kernel, THREADS, ROWS, 2, 0, 200});
 }
 

@@ -14,7 +14,6 @@ static vc_edge_job job_of(const vc_grid *grid, const vc_edge_spec *spec) {
 vicinal_status vc_sobel_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vc_edge_job job = job_of(grid, grid->plan);
     job.spec.on_bytes &= job.source.cells.col_stride == 1; /* the reals gather others sooner */
-    vc_gpu_context(gpu)->report.kernel = job.spec.on_bytes ? "edge_bytes" : "edge_reals";
     return job.spec.on_bytes ? vc_sobel_of_bytes(gpu, &job) : vc_edges_of_reals(gpu, &job);
 }
 
@@ -144,7 +143,7 @@ static vicinal_status link_on_host(vc_gpu *gpu, const vc_grid *grid) {
     VC_TRY(vc_gpu_stream(gpu, &stage));
     context->part = vc_subpart(whole, 1, 2);
     VC_TRY(vc_canny_link_classes(context, grid));
-    context->report.kernel = "edge_classes";
+    vc_note_method(context, "edge_classes");
     return VICINAL_OK;
 }
 
@@ -153,7 +152,6 @@ vicinal_status vc_canny_cuda(vc_gpu *gpu, const vc_grid *given) {
     vc_edge_spec spec = *(const vc_edge_spec *)given->plan;
     vc_grid grid = *given;
     grid.plan = &spec;
-    context->report.kernel = spec.on_bytes ? "edge_bytes" : "edge_reals";
     size_t room = 0; /* by which smoothing is sized */
     if (spec.radius) {
         VC_TRY(vc_gpu_scratch_budget(gpu, &room));

@@ -54,6 +54,6 @@ vicinal_status vc_gray_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const vc_launch launch = {(const void *)gray,
                               vc_box_pieces(&conversion.target.box, 1, ROWS, THREADS), THREADS, 0,
                               ROWS * THREADS * pixel_cost};
-    vc_gpu_context(gpu)->report.kernel = "gray";
+    vc_note_method(vc_gpu_context(gpu), "gray");
     return vc_gpu_launch(gpu, &launch, &conversion);
 }

@@ -126,6 +126,7 @@ template <class real> vicinal_status launch_edges(vc_gpu *gpu, const vc_edge_job
     const vc_launch launch = {(const void *)kernel,
                               vc_box_pieces(&job->targets[0].box, 1, ROWS<real>, COLS), THREADS, 0,
                               ROWS<real> * COLS * (200 + 80 * step_cost<real>(gpu))};
+    vc_note_method(vc_gpu_context(gpu), "edge_reals");
     return vc_gpu_launch(gpu, &launch, job);
 }
 

@@ -246,7 +246,8 @@ auto kernel_for(const vc_edge_spec &spec) {
 } // namespace
 
 vicinal_status vc_sobel_of_bytes(vc_gpu *gpu, const vc_edge_job *job) {
-    if (kernel_for(job->spec) == sobel_map && maps_directly(*job)) {
+    const auto kernel = kernel_for(job->spec);
+    if (kernel == sobel_map && maps_directly(*job)) {
         const vc_box &box = job->targets[0].box;
         vc_byte_job direct = {*job};
         direct.tiles_across = (uint32_t)vc_ceil_div(box.cols, VC_WARP * VC_RUN);
@@ -254,10 +255,11 @@ vicinal_status vc_sobel_of_bytes(vc_gpu *gpu, const vc_edge_job *job) {
         const vc_launch launch = {(const void *)sobel_map_directly,
                                   box.layers * direct.tiles_across * direct.tiles_down, THREADS, 0,
                                   THREADS * ROWS * VC_RUN * PIXEL_COST};
+        vc_note_method(vc_gpu_context(gpu), "edge_registers");
         return vc_gpu_launch(gpu, &launch, &direct);
     }
-
-    return vc_launch_on_bytes(gpu, *job,
-                              {(const void *)kernel_for(job->spec), THREADS, ROWS, 1,
-                               vc_type_size(job->targets[0].type), PIXEL_COST});
+    vc_note_method(vc_gpu_context(gpu), kernel == sobel_map ? "edge_diagonals" : "edge_bytes");
+    return vc_launch_on_bytes(
+        gpu, *job,
+        {(const void *)kernel, THREADS, ROWS, 1, vc_type_size(job->targets[0].type), PIXEL_COST});
 }
