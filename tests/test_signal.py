@@ -1,5 +1,6 @@
 """The analytic signal, its envelope, IQ and B-mode, against SciPy and the formulas."""
 
+import ctypes.util
 import math
 import os
 import subprocess
@@ -461,3 +462,32 @@ def test_results_too_large_for_the_cache_equal_those_of_parts(tuned, call, dtype
     times = (33 << 20) // lines.nbytes + 1
     found = call(np.tile(lines, (times, 1)), taps=31, device=tuned).reshape(times, *lines.shape)
     assert (found == call(lines, taps=31, device="reference")).all()
+
+
+def test_the_benchmarks_take_their_fast_methods(tuned):
+    def methods(call, x, **options):
+        call(x, device=tuned, verify=True, **options)
+        return vicinal.last_call().kernel
+
+    x = noise((64, 1024), "f4")
+    aligned = "_aligned" * (tuned == "cuda")
+    assert methods(envelope, x, taps=63) == "signal_fir" + aligned
+    assert methods(envelope, x, taps=63, axis=0) == "signal_fir_across" + aligned
+    assert methods(envelope, x.astype("i2"), taps=63) == methods(bmode, x, taps=63) == "signal_fir"
+    if tuned == "cuda":
+        assert methods(envelope, x) == "signal_cufft_in_place"
+        assert methods(envelope, x, axis=0) == methods(bmode, x) == "signal_cufft"
+    else:
+        has_fftw = ctypes.util.find_library("fftw3f") and os.environ.get("VICINAL_FFTW") != "0"
+        expected = "signal_fftw" if has_fftw else "signal_plain_fft"
+        assert methods(envelope, x) == methods(envelope, x, axis=0) == expected
+
+
+def test_the_check_for_lost_energy_is_not_reported_as_a_method():
+    envelope(pulse(), taps=63, device="reference")
+    assert vicinal.last_call().kernel == "reference"
+
+
+def test_the_selftest_passes_without_fftw(run, monkeypatch):
+    monkeypatch.setenv("VICINAL_FFTW", "0")
+    run("selftest --device cpu --operation signal --cases 1")

@@ -32,6 +32,7 @@ typedef struct entry {
 typedef struct kept_plans {
     entry entries[KEPT_PLANS];
     int next;
+    bool is_withheld;
 } kept_plans;
 
 static library libraries[2]; /* double, then single */
@@ -98,9 +99,31 @@ static bool load(bool is_single) {
     return true;
 }
 
-bool vc_has_fftw(int64_t length, bool is_single) {
+static vicinal_status open_kept(vicinal_context *context, kept_plans **kept) {
+    if (!context->transforms.state) {
+        kept_plans *made = vc_allocate(context, sizeof *made);
+        if (!made) {
+            return VICINAL_ERROR_MEMORY;
+        }
+        *made = (kept_plans){0};
+        context->transforms = (vc_kept){made, release};
+    }
+    *kept = context->transforms.state;
+    return VICINAL_OK;
+}
+
+vicinal_status vc_withhold_fftw(vicinal_context *context, bool is_withheld) {
+    kept_plans *kept = NULL;
+    VC_TRY(open_kept(context, &kept));
+    kept->is_withheld = is_withheld;
+    return VICINAL_OK;
+}
+
+bool vc_has_fftw(const vicinal_context *context, int64_t length, bool is_single) {
+    const kept_plans *kept = context->transforms.state;
     const char *allowed = getenv("VICINAL_FFTW");
-    if ((allowed && strcmp(allowed, "0") == 0) || length > INT32_MAX) {
+    if ((allowed && strcmp(allowed, "0") == 0) || (kept && kept->is_withheld) ||
+        length > INT32_MAX) {
         return false;
     }
     if (states[is_single] == UNSOUGHT) {
@@ -164,15 +187,8 @@ static void plan(int64_t length, bool is_single, entry *e) {
 
 vicinal_status vc_fftw_plans(vicinal_context *context, int64_t length, bool is_single,
                              int64_t threads, vc_fftw *plans) {
-    kept_plans *kept = context->transforms.state;
-    if (!kept) {
-        kept = vc_allocate(context, sizeof *kept);
-        if (!kept) {
-            return VICINAL_ERROR_MEMORY;
-        }
-        *kept = (kept_plans){0};
-        context->transforms = (vc_kept){kept, release};
-    }
+    kept_plans *kept = NULL;
+    VC_TRY(open_kept(context, &kept));
     for (int i = 0; i < KEPT_PLANS; i++) {
         if (kept->entries[i].length == length && kept->entries[i].is_single == is_single) {
             *plans = kept->entries[i].plans;

@@ -14,8 +14,13 @@ typedef struct vc_fftw {
     vc_fftw_step forward, backward; /* the second overwrites its input */
 } vc_fftw;
 
-/* False when the machine has no FFTW, VICINAL_FFTW is 0, or the length is beyond its reach. */
-bool vc_has_fftw(int64_t length, bool is_single);
+/* False when the machine has no FFTW, VICINAL_FFTW is 0, it is withheld, or the length is too great
+ * for it. */
+bool vc_has_fftw(const vicinal_context *context, int64_t length, bool is_single);
+
+/* Makes a context act as if the machine had no FFTW, so that the selftest reaches the plain FFT.
+ * Only the first call on a context can fail. */
+vicinal_status vc_withhold_fftw(vicinal_context *context, bool is_withheld);
 
 /* FFTW ends the process when it cannot get memory, so this fails unless there is enough to plan,
  * and for `threads` threads to run the plans at once. */

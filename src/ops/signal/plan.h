@@ -49,7 +49,9 @@ vicinal_bmode_input vc_survey_signs(const vc_grid *grid);
 vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
                                const vicinal_hilbert_options *options, const vc_band *band);
 
-/* B-mode's default reference. */
-vicinal_status vc_signal_cpu_peak(vicinal_context *context, const vc_grid *grid, double *peak);
+/* The CPU path, for checks that must not appear among the call's methods. If `peak` is not NULL, it
+ * finds only the largest envelope, which is B-mode's default reference. */
+vicinal_status vc_signal_cpu_unreported(vicinal_context *context, const vc_grid *grid,
+                                        double *peak);
 
 #endif

@@ -139,9 +139,7 @@ static vicinal_status check_line(vicinal_context *context, const walk *w, int64_
 /* B-mode's reference is the CPU path's, since the definition would have to see every sample. */
 static vicinal_status check_lines(vicinal_context *context, walk *w) {
     if (w->spec.result == VC_LEVELS && isnan(w->spec.reference)) {
-        const vicinal_report report = context->report;
-        VC_TRY(vc_signal_cpu_peak(context, w->grid, &w->spec.reference));
-        context->report = report;
+        VC_TRY(vc_signal_cpu_unreported(context, w->grid, &w->spec.reference));
     }
     VC_TRY(vc_buffer_reserve(context, &context->scratch,
                              (size_t)w->fourier.points * sizeof(vc_complex)));

@@ -126,7 +126,7 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
 }
 
 static vicinal_status on_cpu(vicinal_context *context, const vc_grid *grid) {
-    context->report.kernel = "scan";
+    vc_note_method(context, "scan");
     return vc_grid_tiles(context, grid, 128, VC_SCAN_COLS, 0,
                          VC_AT_LEVEL(vc_scan_tile, context->isa), NULL);
 }

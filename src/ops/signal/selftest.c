@@ -1,6 +1,9 @@
 /* Seeded options for the signal operations. */
 #include "engine/selftest.h"
 
+#include "ops/signal/cuda/gpu_fft.h"
+#include "ops/signal/fftw.h"
+
 #include <stdio.h>
 #include <vicinal/signal.h>
 
@@ -13,6 +16,10 @@ typedef struct signal_case {
     double fc;
     int64_t decimation;
 } signal_case;
+
+static bool seeks(const vc_trial *trial, const char *part_of_name) {
+    return strstr(trial->sought, part_of_name);
+}
 
 /* Frequencies lie in any of the first three Nyquist zones. */
 static void draw_frequencies(vc_random *random, int64_t length, signal_case *c) {
@@ -53,7 +60,16 @@ static signal_case draw_signal(const vc_trial *trial) {
     o->mask = trial->mask;
     o->conjugate =
         (c.operation == HILBERT || c.operation == DEMODULATE) && vc_random_one_in(&random, 3);
-    if (vc_type_is_complex(trial->input.type)) {
+    if (seeks(trial, "_fir") || seeks(trial, "fft")) {
+        c.operation = ENVELOPE;
+        o->conjugate = false;
+        o->axis = seeks(trial, "_across") ? VICINAL_ALONG_ROWS : VICINAL_ALONG_COLS;
+        o->taps = seeks(trial, "_fir") ? 31 : 0;
+    } else if (seeks(trial, "_iq")) {
+        c.operation = BMODE;
+        o->conjugate = false;
+        c.levels.input = VICINAL_INPUT_ENVELOPE;
+    } else if (vc_type_is_complex(trial->input.type)) {
         c.operation = c.operation % 2 ? BMODE : ENVELOPE;
         o->conjugate = false;
     } else if (c.operation == BMODE && vc_random_one_in(&random, 5)) {
@@ -82,14 +98,19 @@ static signal_case draw_signal(const vc_trial *trial) {
 
 static void prepare_signal(vc_trial *trial) {
     vicinal_view *input = &trial->input;
-    if (trial->seed % 4 == 0 && vc_type_is_float(input->type) && !input->flags && input->cols > 1 &&
-        input->col_stride == vc_type_size(input->type)) {
+    if (seeks(trial, "cufft") || seeks(trial, "_aligned")) {
+        /* Such rows are aligned on a GPU, and cuFFT takes them as real lines. Odd ones it does not.
+         */
+        const int64_t cols = vc_min(input->cols, 256) / 4 * 4;
+        input->cols = vc_max(cols - seeks(trial, "_complex"), 1);
+    } else if (!*trial->sought && trial->seed % 4 == 0 && vc_type_is_float(input->type) &&
+               !input->flags && input->cols > 1 && input->col_stride == vc_type_size(input->type)) {
         input->type = vicinal_hilbert_type(input->type);
         input->cols /= 2;
         input->col_stride *= 2;
-        if (trial->mask) {
-            ((vicinal_view *)trial->mask)->cols = input->cols;
-        }
+    }
+    if (trial->mask) {
+        ((vicinal_view *)trial->mask)->cols = input->cols;
     }
     signal_case c = draw_signal(trial);
     const vicinal_hilbert_options *o = &c.options;
@@ -110,8 +131,8 @@ static void prepare_signal(vc_trial *trial) {
              (long long)c.decimation);
 }
 
-static vicinal_status run_signal(vicinal_context *context, const vc_trial *trial,
-                                 const vicinal_view *outputs) {
+static vicinal_status transform(vicinal_context *context, const vc_trial *trial,
+                                const vicinal_view *outputs) {
     const signal_case c = draw_signal(trial);
     vicinal_view out = *outputs;
     if (c.options.axis == VICINAL_ALONG_LAYERS) {
@@ -127,6 +148,40 @@ static vicinal_status run_signal(vicinal_context *context, const vc_trial *trial
     default:
         return vicinal_bmode(context, &trial->input, &out, &c.options, &c.levels);
     }
+}
+
+static bool has_cufft(void) {
+#ifdef VC_HAVE_CUDA
+    return vc_has_cufft();
+#else
+    return false;
+#endif
+}
+
+/* FFTW and cuFFT are optional, so on a machine that lacks one, its methods count as reached. Where
+ * there is FFTW, a quarter of the cases of the FFT form do without it. */
+static vicinal_status run_signal(vicinal_context *context, const vc_trial *trial,
+                                 const vicinal_view *outputs) {
+    if (!trial->is_approximate) {
+        return transform(context, trial, outputs);
+    }
+    if (context->device == VC_DEVICE_CUDA && !has_cufft()) {
+        VC_TRY(vc_begin_call(context));
+        vc_note_method(context, "signal_cufft");
+        vc_note_method(context, "signal_cufft_in_place");
+        vc_note_method(context, "signal_cufft_complex");
+        return VICINAL_OK;
+    }
+    const bool is_single = vicinal_envelope_type(trial->input.type) == VICINAL_FLOAT32;
+    const bool lacks_fftw = context->device == VC_DEVICE_CPU && !vc_has_fftw(context, 1, is_single);
+    VC_TRY(vc_withhold_fftw(context,
+                            *trial->sought ? seeks(trial, "plain") : trial->seed / 4 % 4 == 0));
+    const vicinal_status status = transform(context, trial, outputs);
+    VC_TRY(vc_withhold_fftw(context, false));
+    if (lacks_fftw) {
+        vc_note_method(context, "signal_fftw");
+    }
+    return status;
 }
 
 static vicinal_probe draw_probe(const vc_trial *trial) {
@@ -170,6 +225,17 @@ static vicinal_status run_scan(vicinal_context *context, const vc_trial *trial,
 }
 
 const vc_selftest vc_signal_selftest = {
-    .name = "signal", .usual_type = VICINAL_FLOAT32, .prepare = prepare_signal, .run = run_signal};
-const vc_selftest vc_scan_selftest = {
-    .name = "scan", .usual_type = VICINAL_UINT8, .prepare = prepare_scan, .run = run_scan};
+    .name = "signal",
+    .usual_type = VICINAL_FLOAT32,
+    .prepare = prepare_signal,
+    .run = run_signal,
+    .cpu_methods = "signal_fir signal_fir_across signal_fftw signal_plain_fft signal_iq",
+    .gpu_methods =
+        "signal_fir signal_fir_aligned signal_fir_across signal_fir_across_aligned "
+        "signal_fir_plain signal_cufft signal_cufft_in_place signal_cufft_complex signal_iq"};
+const vc_selftest vc_scan_selftest = {.name = "scan",
+                                      .usual_type = VICINAL_UINT8,
+                                      .prepare = prepare_scan,
+                                      .run = run_scan,
+                                      .cpu_methods = "scan",
+                                      .gpu_methods = "scan"};

@@ -51,7 +51,7 @@ VC_INLINE moments add_up(const char *pairs, int64_t count, vicinal_type part) {
 
 static vicinal_status measure(vicinal_context *context, const vc_grid *stretch, moments *m) {
     const vc_target *target = stretch->targets;
-    VC_TRY(vc_signal_cpu(context, stretch));
+    VC_TRY(vc_signal_cpu_unreported(context, stretch, NULL));
     *m = target->type == VICINAL_COMPLEX64
              ? add_up(target->cells.data, target->box.cols, VICINAL_FLOAT32)
              : add_up(target->cells.data, target->box.cols, VICINAL_FLOAT64);
@@ -133,10 +133,9 @@ static void warn(vicinal_context *context, const vicinal_hilbert_options *o, dou
 vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
                                const vicinal_hilbert_options *options, const vc_band *band) {
     const vc_signal_spec *spec = grid->plan;
-    const vicinal_report report = context->report;
     const int64_t count =
         vc_min(spec->along_rows ? grid->source.y.length : grid->source.x.length, STRETCH);
-    if (grid->source_place != VICINAL_HOST || report.warning ||
+    if (grid->source_place != VICINAL_HOST || context->report.warning ||
         vc_box_pieces(&grid->targets[0].box, 1, 1, 1) == 0) {
         return VICINAL_OK;
     }
@@ -146,7 +145,6 @@ vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
     const vicinal_status status =
         pairs ? find_loss(context, grid, pairs, count, &lost) : VICINAL_ERROR_MEMORY;
     vc_release(context, pairs);
-    context->report = report;
     if (status == VICINAL_OK && lost > (spec->has_band ? MUCH_FOR_A_BAND : MUCH)) {
         double edges[2];
         VC_TRY(vc_find_passband(context, options, band, VC_GAIN_TOLERANCE, edges));

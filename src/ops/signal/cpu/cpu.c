@@ -78,8 +78,7 @@ static vicinal_status plan_transform(vicinal_context *context, const vc_grid *gr
     vc_signal_setup *s = &j->setup;
     const vc_box *box = &grid->targets[0].box;
     const int threads = vc_grid_threads(context, grid);
-    if (!vc_has_fftw(s->spec.points, s->spec.is_single)) {
-        context->report.kernel = "signal_plain_fft";
+    if (!vc_has_fftw(context, s->spec.points, s->spec.is_single)) {
         VC_TRY(vc_fourier_create(context, &s->spec, &s->fourier));
         lay_out(grid, threads, j);
         return VICINAL_OK;
@@ -93,13 +92,11 @@ static vicinal_status plan_transform(vicinal_context *context, const vc_grid *gr
 }
 
 static vicinal_status begin(vicinal_context *context, const vc_grid *grid, job *j) {
-    static const char *const names[] = {"signal_fir", "signal_fftw", "signal_iq"};
     vc_signal_setup *s = &j->setup;
     vc_signal_spec *spec = &s->spec;
     *spec = *(const vc_signal_spec *)grid->plan;
     j->kernels = spec->is_single ? VC_AT_LEVEL(vc_signal_floats, context->isa)
                                  : VC_AT_LEVEL(vc_signal_doubles, context->isa);
-    context->report.kernel = names[spec->form];
     if (spec->form == VC_BY_FFT) {
         VC_TRY(plan_transform(context, grid, j));
     } else {
@@ -136,17 +133,13 @@ static vicinal_status find_peak(vicinal_context *context, const vc_grid *grid, j
     return VICINAL_OK;
 }
 
-vicinal_status vc_signal_cpu_peak(vicinal_context *context, const vc_grid *grid, double *peak) {
-    job j = {0};
-    vicinal_status status = begin(context, grid, &j);
-    status = status == VICINAL_OK ? find_peak(context, grid, j, peak) : status;
-    vc_fourier_release(context, &j.setup.fourier);
-    return status;
-}
-
-static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid, job *j) {
+static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid, job *j,
+                                 double *peak) {
     const vc_part whole = context->part;
     VC_TRY(begin(context, grid, j));
+    if (peak) {
+        return find_peak(context, grid, *j, peak);
+    }
     if (j->setup.spec.result == VC_LEVELS && isnan(j->setup.spec.reference)) {
         context->part = vc_subpart(whole, 0, 2);
         VC_TRY(find_peak(context, grid, *j, &j->setup.spec.reference));
@@ -155,13 +148,31 @@ static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid, 
     return run_pass(context, grid, j);
 }
 
-vicinal_status vc_signal_cpu(vicinal_context *context, const vc_grid *grid) {
-    const vc_signal_spec *spec = grid->plan;
-    if (spec->found_peak) {
-        return vc_signal_cpu_peak(context, grid, spec->found_peak);
+static const char *method_of(const vc_signal_setup *s) {
+    if (s->spec.form == VC_BY_FFT) {
+        return s->fftw.forward.plan ? "signal_fftw" : "signal_plain_fft";
     }
+    return s->spec.form == VC_GIVEN ? "signal_iq"
+           : s->spec.along_rows     ? "signal_fir_across"
+                                    : "signal_fir";
+}
+
+static vicinal_status run(vicinal_context *context, const vc_grid *grid, double *peak,
+                          bool is_reported) {
     job j = {0};
-    const vicinal_status status = run_passes(context, grid, &j);
+    const vicinal_status status = run_passes(context, grid, &j, peak);
+    if (status == VICINAL_OK && is_reported) {
+        vc_note_method(context, method_of(&j.setup));
+    }
     vc_fourier_release(context, &j.setup.fourier);
     return status;
+}
+
+vicinal_status vc_signal_cpu(vicinal_context *context, const vc_grid *grid) {
+    return run(context, grid, ((const vc_signal_spec *)grid->plan)->found_peak, true);
+}
+
+vicinal_status vc_signal_cpu_unreported(vicinal_context *context, const vc_grid *grid,
+                                        double *peak) {
+    return run(context, grid, peak, false);
 }

@@ -310,8 +310,10 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
     const int64_t along = VC_WARP * (f.passes + vc_has_complex_results(&spec)) + 2 * f.halo;
     const int64_t across = vc_min(ACROSS_WARPS * ACROSS_PASSES, room / (VC_WARP * 64) - 2 * f.halo);
     vc_launch launch;
+    const char *method = nullptr;
     if (spec.form == VC_BY_FIR && !spec.along_rows && along * 80 <= room) {
         const int warps = (int)vc_min(room / (along * 80), ALONG_WARPS);
+        method = f.is_aligned ? "signal_fir_aligned" : "signal_fir";
         f.blocks = (int)along;
         f.tiles = (uint32_t)vc_ceil_div(job.lines.count, f.passes * VC_WARP * K);
         f.count = (uint32_t)(box.layers * job.lines.lines * f.tiles);
@@ -319,17 +321,20 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
                   warps * VC_WARP, (size_t)(warps * along * 80),
                   warps * f.passes * VC_WARP * K * cost};
     } else if (spec.form == VC_BY_FIR && spec.along_rows && across >= 2) {
+        method = f.is_aligned ? "signal_fir_across_aligned" : "signal_fir_across";
         f.blocks = (int)across + 2 * f.halo;
         launch = {
             (const void *)filter_across<real, HAS_BAND>,
             box.layers * vc_ceil_div(job.lines.count, across * K) * vc_ceil_div(box.cols, VC_WARP),
             ACROSS_WARPS * VC_WARP, (size_t)f.blocks * VC_WARP * 64, f.blocks * VC_WARP * K * cost};
     } else {
+        method = spec.form == VC_GIVEN ? "signal_iq" : "signal_fir_plain";
         f.blocks = spec.form == VC_GIVEN ? 8 : 1;
         launch = {(const void *)filter_plainly<real>,
                   vc_box_pieces(&box, 1, 1, PLAIN_THREADS * f.blocks), PLAIN_THREADS, 0,
                   PLAIN_THREADS * f.blocks * (cost + 200 * taps)};
     }
+    vc_note_method(vc_gpu_context(gpu), method);
     return vc_gpu_launch(gpu, &launch, &f);
 }
 

@@ -78,6 +78,9 @@ static vicinal_status transform_batch(vc_gpu *gpu, const piece_work *w, int64_t 
     vc_batch batch = w->batch;
     batch.first = first;
     void *in_place = lines_in_place(w, &batch);
+    vc_note_method(vc_gpu_context(gpu), w->plan.is_complex ? "signal_cufft_complex"
+                                        : in_place         ? "signal_cufft_in_place"
+                                                           : "signal_cufft");
     VC_TRY(in_place ? VICINAL_OK : vc_load_batch(gpu, &w->job, &batch));
     VC_TRY(vc_cufft_run(gpu, &w->plan, false, in_place ? in_place : batch.re, batch.spectrum,
                         w->work));
@@ -171,13 +174,11 @@ static vicinal_status read_peak(vc_gpu *gpu, const pass *p) {
 /* The peak stays on the device, so the host does not wait for it. */
 vicinal_status vc_signal_cuda(vc_gpu *gpu, const vc_grid *grid) {
     static const vc_grid_paths piecewise = {.cuda = run_piece};
-    static const char *const names[] = {"signal_fir", "signal_cufft", "signal_iq"};
     vicinal_context *context = vc_gpu_context(gpu);
     pass p = {*(const vc_signal_spec *)grid->plan, NULL};
     vc_grid each = *grid;
     each.paths = &piecewise;
     each.plan = &p;
-    context->report.kernel = names[p.spec.form];
     VC_TRY(place_tables(gpu, &p.spec));
     if (p.spec.result == VC_LEVELS && isnan(p.spec.reference)) {
         const vc_part whole = context->part;

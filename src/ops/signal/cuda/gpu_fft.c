@@ -48,11 +48,12 @@ static void release(vicinal_context *context, void *state) {
 }
 
 /* Any release that the process has loaded, or that the loader finds, will do. */
-static vicinal_status load(vc_gpu *gpu) {
-    static const char *const files[] = {
-        CUDART_VERSION >= 13000 ? "libcufft.so.12" : "libcufft.so.11",
-        CUDART_VERSION >= 13000 ? "libcufft.so.11" : "libcufft.so.12",
-        (VC_CUDA_LIBRARIES "/libcufft.so"), "/usr/local/cuda/lib64/libcufft.so", NULL};
+static const char *const files[] = {CUDART_VERSION >= 13000 ? "libcufft.so.12" : "libcufft.so.11",
+                                    CUDART_VERSION >= 13000 ? "libcufft.so.11" : "libcufft.so.12",
+                                    (VC_CUDA_LIBRARIES "/libcufft.so"),
+                                    "/usr/local/cuda/lib64/libcufft.so", NULL};
+
+static bool open_library(library *cufft) {
     static const char *const names[] = {"cufftCreate",
                                         "cufftSetAutoAllocation",
                                         "cufftMakePlanMany64",
@@ -66,9 +67,18 @@ static vicinal_status load(vc_gpu *gpu) {
                                         "cufftExecZ2Z",
                                         "cufftExecC2C",
                                         NULL};
+    return vc_gpu_open_library(files, NULL, names, cufft->functions);
+}
+
+bool vc_has_cufft(void) {
+    library cufft;
+    return open_library(&cufft);
+}
+
+static vicinal_status load(vc_gpu *gpu) {
     vicinal_context *context = vc_gpu_context(gpu);
     library cufft;
-    if (!vc_gpu_open_library(files, NULL, names, cufft.functions)) {
+    if (!open_library(&cufft)) {
         return VC_FAIL(context, VICINAL_ERROR_DEVICE,
                        "the FFT form on a GPU needs cuFFT (%s): install it, as with pip's "
                        "nvidia-cufft, or give taps",

@@ -14,6 +14,8 @@ typedef struct vc_cufft {
     size_t work_bytes; /* of scratch that they need */
 } vc_cufft;
 
+bool vc_has_cufft(void);
+
 vicinal_status vc_cufft_plan(vc_gpu *gpu, int64_t length, int64_t lines, bool is_single,
                              vc_cufft *plan);
 

@@ -37,6 +37,6 @@ vicinal_status vc_scan_cuda(vc_gpu *gpu, const vc_grid *grid) {
         400 + 2 * VC_GLOBAL_COST * reads + (150 + 4 * reads) * vc_gpu_limits(gpu)->fp64_cost;
     const vc_launch launch = {(const void *)kernel, vc_box_pieces(&c.target.box, 1, ROWS, VC_WARP),
                               ROWS * VC_WARP, 0, ROWS * VC_WARP * cost};
-    vc_gpu_context(gpu)->report.kernel = "scan";
+    vc_note_method(vc_gpu_context(gpu), "scan");
     return vc_gpu_launch(gpu, &launch, &c);
 }
