@@ -440,3 +440,19 @@ def test_a_lattice_too_large_for_the_gpu_says_what_it_needs(monkeypatch):
     monkeypatch.setenv("VICINAL_GPU_CAP", "memory=16M")
     with pytest.raises(MemoryError, match=r"need 3\d MB"):
         grow(nucleate((3000, 3000), 9), device="cuda")
+
+
+def test_the_benchmarks_take_their_fast_methods(tuned):
+    def methods(call, *arguments, **options):
+        call(*arguments, device=tuned, **options)
+        return vicinal.last_call().kernel
+
+    nuclei = nucleate((300, 300), 9)
+    grown = grow(nuclei, boundary="periodic")
+    assert methods(grow, nuclei) == "grow_leaps"
+    assert methods(grow, nuclei, rule="first", boundary="frozen") == "grow_leaps"
+    assert methods(grow, nuclei, neighborhood="round", seed=1) == "grow_steps"
+    assert methods(grow, nucleate((300, 300), 9000), 8) == "grow_steps"
+    potts = "potts_rows+potts_vectors" if tuned == "cpu" else "potts_restless"
+    assert methods(coarsen, grown, 2, seed=1) == potts
+    assert methods(grain_stats, grown, boundary="periodic") == "grain_survey"

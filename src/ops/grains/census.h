@@ -262,6 +262,9 @@ VC_INLINE bool vc_needs_unwrapping(const vc_lattice *l) { return l->wraps[VC_Y] 
  * when all are 0, so that no cell is left to move. */
 VC_EXTERN bool vc_find_cuts(const vc_survey *s);
 
+/* Reports the methods of a census that has succeeded, given its state on the host. */
+VC_EXTERN void vc_note_census_methods(vicinal_context *context, const vc_survey_state *state);
+
 /* Makes the caller's table of records on the host, which may have free slots, and reorders them. */
 VC_EXTERN vicinal_status vc_make_table(vicinal_context *context, const vc_grid *grid,
                                        vc_record *records, int64_t count);

@@ -17,7 +17,7 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
 }
 
 static vicinal_status on_cpu(vicinal_context *context, const vc_grid *grid) {
-    context->report.kernel = "grain_colors";
+    vc_note_method(context, "grain_colors");
     return vc_grid_tiles(context, grid, TILE_ROWS, VC_COLOR_COLS,
                          (size_t)vc_row_buffer_size(VC_COLOR_COLS + 1),
                          VC_AT_LEVEL(vc_color_tile, context->isa), NULL);

@@ -35,7 +35,6 @@ static vicinal_status nucleate_on_host(vicinal_context *context, const vc_grid *
     vc_host_labels labels;
     vicinal_status status = vc_labels_open(context, grid, VC_START_EMPTY, NULL, &labels);
     plan.lattice = labels.lattice;
-    context->report.kernel = "nucleate";
     if (status == VICINAL_OK) {
         status = vc_parallel(context, vc_grid_threads(context, grid),
                              vc_ceil_div(plan.count, TASK_NUCLEI), 0, place_nuclei, &plan);
@@ -43,10 +42,15 @@ static vicinal_status nucleate_on_host(vicinal_context *context, const vc_grid *
     return vc_labels_close(context, grid, &labels, status);
 }
 
+static vicinal_status nucleate_on_cpu(vicinal_context *context, const vc_grid *grid) {
+    vc_note_method(context, "nucleate");
+    return nucleate_on_host(context, grid);
+}
+
 vicinal_status vicinal_nucleate(vicinal_context *context, const vicinal_view *out, int64_t count,
                                 uint64_t seed) {
     VC_USE_DEFAULT_FLOAT_MODE;
-    static const vc_grid_paths paths = {.cpu = nucleate_on_host,
+    static const vc_grid_paths paths = {.cpu = nucleate_on_cpu,
                                         .cuda = VC_IF_CUDA(vc_nucleate_cuda),
                                         .whole_reference = nucleate_on_host,
                                         .whole_verify = vc_grains_verify};

@@ -89,6 +89,9 @@ static vicinal_status run_nucleate(vicinal_context *context, const vc_trial *tri
     return vicinal_nucleate(context, outputs, vc_random_between(&random, 0, cells), trial->seed);
 }
 
+/* Leaps need a plane, growth without chance, and few grains. */
+static bool seeks_leaps(const vc_trial *trial) { return strcmp(trial->sought, "grow_leaps") == 0; }
+
 static int64_t draw_growth(const vc_trial *trial, vicinal_grow_options *options) {
     vc_random random = {trial->seed};
     vicinal_grow_defaults(options, sizeof *options);
@@ -103,6 +106,10 @@ static int64_t draw_growth(const vc_trial *trial, vicinal_grow_options *options)
     options->missing_as = vc_random_one_in(&random, 8)
                               ? vicinal_integer(vc_random_between(&random, 0, 1))
                               : options->missing_as;
+    if (seeks_leaps(trial)) {
+        options->neighborhood = VICINAL_NEIGHBORHOOD_MOORE;
+        options->nucleation_rate = 0;
+    }
     /* A cell that is walled off waits for a birth of its own. */
     const bool may_be_long = options->nucleation_rate > 0 && options->nucleation_rate < 1.0 / 64;
     return vc_random_one_in(&random, 2) ? (may_be_long ? 300 : VICINAL_UNTIL_FULL)
@@ -114,7 +121,7 @@ static void prepare_grow(vc_trial *trial) {
     vicinal_grow_options options;
     const int64_t steps = draw_growth(trial, &options);
     reshape(&trial->input, &random);
-    plant(trial, &random, 1 << vc_random_between(&random, 1, 11),
+    plant(trial, &random, 1 << vc_random_between(&random, seeks_leaps(trial) ? 10 : 1, 11),
           vc_random_one_in(&random, 4) ? 4 : 1);
     snprintf(trial->options, sizeof trial->options,
              "%lld steps, rule %d, neighborhood %d, boundary %d, rate %g", (long long)steps,
@@ -210,12 +217,30 @@ static vicinal_status run_color(vicinal_context *context, const vc_trial *trial,
 const vc_selftest vc_nucleate_selftest = {.name = "nucleate",
                                           .usual_type = VICINAL_UINT32,
                                           .prepare = prepare_grains,
-                                          .run = run_nucleate};
-const vc_selftest vc_grow_selftest = {
-    .name = "grow", .usual_type = VICINAL_UINT32, .prepare = prepare_grow, .run = run_grow};
-const vc_selftest vc_coarsen_selftest = {
-    .name = "coarsen", .usual_type = VICINAL_UINT32, .prepare = prepare_grains, .run = run_coarsen};
-const vc_selftest vc_stats_selftest = {
-    .name = "stats", .usual_type = VICINAL_UINT32, .prepare = prepare_stats, .run = run_stats};
-const vc_selftest vc_color_selftest = {
-    .name = "color", .usual_type = VICINAL_UINT32, .prepare = prepare_color, .run = run_color};
+                                          .run = run_nucleate,
+                                          .cpu_methods = "nucleate",
+                                          .gpu_methods = "nucleate"};
+const vc_selftest vc_grow_selftest = {.name = "grow",
+                                      .usual_type = VICINAL_UINT32,
+                                      .prepare = prepare_grow,
+                                      .run = run_grow,
+                                      .cpu_methods = "grow_leaps grow_steps",
+                                      .gpu_methods = "grow_leaps grow_steps"};
+const vc_selftest vc_coarsen_selftest = {.name = "coarsen",
+                                         .usual_type = VICINAL_UINT32,
+                                         .prepare = prepare_grains,
+                                         .run = run_coarsen,
+                                         .cpu_methods = "potts_rows potts_vectors",
+                                         .gpu_methods = "potts_restless"};
+const vc_selftest vc_stats_selftest = {.name = "stats",
+                                       .usual_type = VICINAL_UINT32,
+                                       .prepare = prepare_stats,
+                                       .run = run_stats,
+                                       .cpu_methods = "grain_survey grain_exact_gaps",
+                                       .gpu_methods = "grain_survey grain_exact_gaps"};
+const vc_selftest vc_color_selftest = {.name = "color",
+                                       .usual_type = VICINAL_UINT32,
+                                       .prepare = prepare_color,
+                                       .run = run_color,
+                                       .cpu_methods = "grain_colors",
+                                       .gpu_methods = "grain_colors"};

@@ -13,6 +13,13 @@ vc_survey vc_begin_survey(const vc_lattice *l) {
     return (vc_survey){.lattice = *l, .record_bits = bits, .pair_bits = bits + 2 + l->is_volume};
 }
 
+void vc_note_census_methods(vicinal_context *context, const vc_survey_state *state) {
+    vc_note_method(context, "grain_survey");
+    if (state->in_doubt) {
+        vc_note_method(context, "grain_exact_gaps");
+    }
+}
+
 static int by_label(const void *a, const void *b) {
     const vc_counter first = ((const vc_record *)a)->label;
     const vc_counter second = ((const vc_record *)b)->label;
@@ -90,15 +97,17 @@ static vicinal_status try_survey(vicinal_context *context, const vc_grid *grid, 
     if (!*full && s.state->in_doubt && vc_find_cuts(&s)) {
         VC_TRY(run_pass(context, grid, s, VC_UNWRAP_BY_CUTS));
     }
-    return *full ? VICINAL_OK
-                 : vc_make_table(context, grid, s.records, (int64_t)1 << s.record_bits);
+    if (*full) {
+        return VICINAL_OK;
+    }
+    vc_note_census_methods(context, s.state);
+    return vc_make_table(context, grid, s.records, (int64_t)1 << s.record_bits);
 }
 
 static vicinal_status stats_on_cpu(vicinal_context *context, const vc_grid *grid) {
     vc_host_labels state;
     vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, NULL, &state);
     vc_survey s = vc_begin_survey(&state.lattice);
-    context->report.kernel = "grain_survey";
     for (vc_counter full = 1; full && status == VICINAL_OK; vc_enlarge_survey(&s, full)) {
         char *memory = vc_allocate(context, vc_survey_bytes(&s));
         status = memory ? try_survey(context, grid, s, memory, &full) : VICINAL_ERROR_MEMORY;

@@ -48,8 +48,9 @@ VC_INLINE bool vc_carry_tile(const vc_round *round, uint32_t tile) {
     return all != UINT32_MAX;
 }
 
-/* Makes a sub-step's attempts in one row, which is of its sublattice. */
-typedef void vc_row_coarsener(const vc_lattice *l, const vc_potts *potts, const vc_substep *substep,
+/* Makes a sub-step's attempts in one row, which must belong to its sublattice. Returns whether it
+ * used vectors, which a row that is short or lies on an open boundary does not. */
+typedef bool vc_row_coarsener(const vc_lattice *l, const vc_potts *potts, const vc_substep *substep,
                               int32_t z, int32_t y);
 vc_row_coarsener VC_EVERY_LEVEL(vc_coarsen_row);
 

@@ -132,7 +132,7 @@ static vicinal_status run_rounds(vicinal_context *context, const vc_grains_plan 
             continue;
         }
         VC_TRY(plan->growth.nucleates ? give_births(context, g) : VICINAL_OK);
-        context->report.kernel = leaps ? "grow_leaps" : context->report.kernel;
+        vc_note_method(context, leaps ? "grow_leaps" : "grow_steps");
         step += round->steps;
         number++;
     }
@@ -164,7 +164,6 @@ vicinal_status vc_grow_cpu(vicinal_context *context, const vc_grid *grid) {
             g.offsets[d] = g.offsets[d] * l->sides[axis] + vc_step_along(l->is_volume, axis, d);
         }
     }
-    context->report.kernel = "grow_steps";
     vc_host_labels labels;
     const vc_label_bits bits = {g.planes[0],
                                 plan->keeps_missing ? g.planes[1] + tiles * VC_TILE : NULL};

@@ -10,6 +10,7 @@
 #define STRIPS_FOR_A_THREAD 4
 
 typedef struct pass {
+    vicinal_context *context;
     vc_lattice lattice;
     const vc_potts *potts;
     vc_row_coarsener *coarsen_row;
@@ -19,19 +20,29 @@ typedef struct pass {
     vc_substep substeps[MOST_DEPTH];
 } pass;
 
-static void coarsen_slab(const pass *p, int s, int64_t slab) {
+/* Returns whether any row used vectors. */
+static bool coarsen_slab(const pass *p, int s, int64_t slab) {
     const vc_lattice *l = &p->lattice;
     const vc_substep *substep = &p->substeps[s];
     if (slab % 2 != substep->parity[p->axis] || !vc_may_change_along(l, p->axis, (int32_t)slab)) {
-        return;
+        return false;
     }
     if (!l->is_volume) {
-        p->coarsen_row(l, p->potts, substep, 0, (int32_t)slab);
+        return p->coarsen_row(l, p->potts, substep, 0, (int32_t)slab);
     }
-    for (int32_t y = substep->parity[VC_Y]; l->is_volume && y < l->sides[VC_Y]; y += 2) {
+    bool has_vectors = false;
+    for (int32_t y = substep->parity[VC_Y]; y < l->sides[VC_Y]; y += 2) {
         if (vc_may_change_along(l, VC_Y, y)) {
-            p->coarsen_row(l, p->potts, substep, (int32_t)slab, y);
+            has_vectors |= p->coarsen_row(l, p->potts, substep, (int32_t)slab, y);
         }
+    }
+    return has_vectors;
+}
+
+static void note_methods(const pass *p, bool has_vectors) {
+    vc_note_method(p->context, "potts_rows");
+    if (has_vectors) {
+        vc_note_method(p->context, "potts_vectors");
     }
 }
 
@@ -43,12 +54,14 @@ static void run_strip(const void *argument, int64_t strip, vc_worker *worker) {
     const pass *p = argument;
     const int64_t first = strip_start(p, strip);
     const int64_t end = strip_start(p, strip + 1);
+    bool has_vectors = false;
     for (int64_t lead = first + 1; lead < end - 1 && (lead % 16 || !vc_worker_cancelled(worker));
          lead++) {
         for (int s = 0; s < p->depth && lead - s > first + s; s++) {
-            coarsen_slab(p, s, lead - s);
+            has_vectors |= coarsen_slab(p, s, lead - s);
         }
     }
+    note_methods(p, has_vectors);
 }
 
 /* The slabs after the strip's start go before those that precede it: where the lattice wraps, that
@@ -57,23 +70,27 @@ static void run_wedge(const void *argument, int64_t strip, vc_worker *worker) {
     const pass *p = argument;
     const int64_t first = strip_start(p, strip);
     const int64_t end = strip_start(p, strip ? strip : p->strips);
+    bool has_vectors = false;
     for (int s = 0; s < p->depth && !vc_worker_cancelled(worker); s++) {
         for (int64_t slab = first; slab <= first + s; slab++) {
-            coarsen_slab(p, s, slab);
+            has_vectors |= coarsen_slab(p, s, slab);
         }
         for (int64_t slab = vc_max(end - 1 - s, 1); slab < end; slab++) {
-            coarsen_slab(p, s, slab);
+            has_vectors |= coarsen_slab(p, s, slab);
         }
     }
+    note_methods(p, has_vectors);
 }
 
 static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid,
                                  const vc_lattice *l) {
     const vc_grains_plan *plan = grid->plan;
     const int64_t substeps = plan->count * vc_substeps_in_sweep(&plan->potts);
-    pass p = {
-        *l, &plan->potts, VC_AT_LEVEL(vc_coarsen_row, context->isa), l->is_volume ? VC_Z : VC_Y, 0,
-        0,  {{{0}, 0}}};
+    pass p = {.context = context,
+              .lattice = *l,
+              .potts = &plan->potts,
+              .coarsen_row = VC_AT_LEVEL(vc_coarsen_row, context->isa),
+              .axis = l->is_volume ? VC_Z : VC_Y};
     const int64_t slabs = l->sides[p.axis];
     const int64_t slab_bytes = 4 * vc_lattice_cells(l) / slabs;
     vc_grid one_pass = *grid;
@@ -98,7 +115,6 @@ static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid,
 vicinal_status vc_coarsen_cpu(vicinal_context *context, const vc_grid *grid) {
     vc_host_labels state;
     const vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, NULL, &state);
-    context->report.kernel = "potts_rows";
     return vc_labels_close(context, grid, &state,
                            status == VICINAL_OK ? run_passes(context, grid, &state.lattice)
                                                 : status);

@@ -82,7 +82,7 @@ VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int3
     vc_store(cells + LANES, vc_load(cells + LANES) ^ (change & ~LOW_LANES));
 }
 
-VC_INLINE void coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *potts,
+VC_INLINE bool coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *potts,
                            const vc_substep *substep, int32_t z, int32_t y) {
     const int32_t cols = l->sides[VC_X];
     const int32_t parity = substep->parity[VC_X];
@@ -117,13 +117,11 @@ VC_INLINE void coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *
             x = start + SPAN;
         }
     }
+    return has_vectors;
 }
 
-void VC_THIS_LEVEL(vc_coarsen_row)(const vc_lattice *l, const vc_potts *potts,
+bool VC_THIS_LEVEL(vc_coarsen_row)(const vc_lattice *l, const vc_potts *potts,
                                    const vc_substep *substep, int32_t z, int32_t y) {
-    if (l->is_volume) {
-        coarsen_row(l, true, potts, substep, z, y);
-    } else {
-        coarsen_row(l, false, potts, substep, z, y);
-    }
+    return l->is_volume ? coarsen_row(l, true, potts, substep, z, y)
+                        : coarsen_row(l, false, potts, substep, z, y);
 }

@@ -98,7 +98,7 @@ vicinal_status vc_gpu_labels_store(vc_gpu *gpu, const vc_grid *grid, const vc_gp
 vicinal_status vc_nucleate_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const vc_grains_plan *plan = grid->plan;
     vc_gpu_labels labels;
-    vc_gpu_context(gpu)->report.kernel = "nucleate";
+    vc_note_method(vc_gpu_context(gpu), "nucleate");
     VC_TRY(vc_gpu_labels_open(gpu, grid, 0, 0, &labels));
     VC_TRY(
         vc_gpu_fill(gpu, labels.lattice.labels, 0, 4 * (size_t)vc_lattice_cells(&labels.lattice)));
@@ -112,7 +112,6 @@ vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const int64_t substeps = plan->count * vc_substeps_in_sweep(&plan->potts);
     const size_t bytes = vc_restless_bytes(&plan->lattice);
     vc_gpu_labels labels;
-    context->report.kernel = "potts_restless";
     VC_TRY(vc_gpu_labels_open(gpu, grid, bytes, 0, &labels));
     VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
     VC_TRY(vc_gpu_fill(gpu, labels.extra, UINT8_MAX, bytes));
@@ -161,10 +160,10 @@ vicinal_status vc_stats_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vicinal_context *context = vc_gpu_context(gpu);
     vc_survey s = vc_begin_survey(&((const vc_grains_plan *)grid->plan)->lattice);
     vc_survey_state state = {.full = 1};
-    context->report.kernel = "grain_survey";
     for (; state.full; vc_enlarge_survey(&s, state.full)) {
         VC_TRY(try_survey(gpu, grid, &s, &state));
     }
+    vc_note_census_methods(context, &state);
     char *memory = vc_allocate(context, state.in_doubt ? vc_survey_bytes(&s) : vc_record_bytes(&s));
     if (!memory) {
         return VICINAL_ERROR_MEMORY;

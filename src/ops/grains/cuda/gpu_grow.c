@@ -4,18 +4,20 @@
 
 #define LEAPS_IN_A_BATCH 12
 #define STEPS_IN_A_BATCH 48
+#define NO_ROUND INT64_MAX
 
 typedef struct growing {
     vc_gpu_round next;
     uint32_t *planes[2], *lists[2];
     int64_t step;
     int64_t next_leap; /* the step from which leaps are tried again */
-    bool takes_all, has_leaped;
+    bool takes_all;
+    int64_t first_rounds[2]; /* the numbers of the batch's first step and first leap, or NO_ROUND */
 } growing;
 
 static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, growing *g) {
     vc_gpu_round *r = &g->next;
-    g->has_leaped = false;
+    g->first_rounds[0] = g->first_rounds[1] = NO_ROUND;
     for (int load = 0; load < STEPS_IN_A_BATCH && g->step < plan->count; r->number++) {
         const int64_t left = plan->count - g->step;
         const bool leaps =
@@ -28,7 +30,7 @@ static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, grow
         VC_TRY(leaps ? vc_launch_leap(gpu, r) : vc_launch_step(gpu, r));
         VC_TRY(plan->growth.nucleates ? vc_launch_births(gpu, r) : VICINAL_OK);
         g->takes_all = false;
-        g->has_leaped |= leaps;
+        g->first_rounds[leaps] = vc_min(g->first_rounds[leaps], r->number);
         g->step += r->round.steps;
         load += leaps ? STEPS_IN_A_BATCH / LEAPS_IN_A_BATCH : 1;
     }
@@ -46,6 +48,15 @@ static vicinal_status go_back(vc_gpu *gpu, growing *g, vc_tally *tally) {
     return vc_gpu_fill(gpu, g->next.stamps, 0, 4 * (size_t)vc_tile_count(&g->next.round.lattice));
 }
 
+/* Only the rounds before a leap that failed have done any work. */
+static void note_methods(vicinal_context *context, const growing *g, int64_t failed_round) {
+    for (int leaps = 0; leaps < 2; leaps++) {
+        if (g->first_rounds[leaps] < failed_round) {
+            vc_note_method(context, leaps ? "grow_leaps" : "grow_steps");
+        }
+    }
+}
+
 static vicinal_status run_rounds(vc_gpu *gpu, const vc_grains_plan *plan, growing *g) {
     vicinal_context *context = vc_gpu_context(gpu);
     const double cells = (double)vc_lattice_cells(&plan->lattice);
@@ -54,15 +65,15 @@ static vicinal_status run_rounds(vc_gpu *gpu, const vc_grains_plan *plan, growin
         context->part = (vc_part){
             fmin(fmax((double)g->step / (double)plan->count, (double)tally.filled / cells), 1), 0};
         VC_TRY(launch_batch(gpu, plan, g));
-        if (g->step < plan->count || g->has_leaped || plan->growth.nucleates || plan->taken) {
+        const bool has_leaped = g->first_rounds[1] != NO_ROUND;
+        if (g->step < plan->count || has_leaped || plan->growth.nucleates || plan->taken) {
             VC_TRY(vc_gpu_read(gpu, &tally, g->next.tally, sizeof tally));
         }
         const vc_lattice *l = &g->next.round.lattice;
         if (tally.largest[0] > vc_last_label(l) || tally.largest[1] > vc_last_label(l)) {
             return vc_refuse_births(context, l);
         }
-        context->report.kernel =
-            g->has_leaped && !tally.failed ? "grow_leaps" : context->report.kernel;
+        note_methods(context, g, tally.failed ? (int64_t)tally.failed - 1 : NO_ROUND);
         VC_TRY(tally.failed ? go_back(gpu, g, &tally) : VICINAL_OK);
     }
     if (plan->taken) {
@@ -76,7 +87,6 @@ vicinal_status vc_grow_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const int64_t tiles = vc_round_up(vc_tile_count(&plan->lattice), VC_TILE);
     const int64_t groups = vc_ceil_div(vc_birth_blocks(&plan->lattice), VC_BIRTH_GROUP);
     vc_gpu_labels labels;
-    vc_gpu_context(gpu)->report.kernel = "grow_steps";
     /* Words for each tile: a stamp, two places in lists, and its bits in two or three planes. */
     const int64_t tile_words = 3 + (2 + plan->keeps_missing) * VC_TILE;
     VC_TRY(vc_gpu_labels_open(gpu, grid, 4 * (size_t)(tile_words * tiles + groups),

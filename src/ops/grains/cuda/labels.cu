@@ -183,6 +183,6 @@ vicinal_status vc_color_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const vc_launch launch = {(const void *)draw_grains,
                               vc_box_pieces(&drawing.target.box, 1, DRAWN_ROWS, THREADS), THREADS,
                               0, DRAWN_ROWS * THREADS * cell_cost};
-    vc_gpu_context(gpu)->report.kernel = "grain_colors";
+    vc_note_method(vc_gpu_context(gpu), "grain_colors");
     return vc_gpu_launch(gpu, &launch, &drawing);
 }

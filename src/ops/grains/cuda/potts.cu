@@ -162,6 +162,7 @@ vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_pott
             l->is_volume ? (const void *)attempt_flips<true> : (const void *)attempt_flips<false>,
             vc_ceil_div(job.words, job.block_words), THREADS, 0,
             job.block_words * 32.0 * 3 * vc_directions(l->is_volume) * VC_GLOBAL_COST};
+        vc_note_method(vc_gpu_context(gpu), "potts_restless");
         VC_TRY(vc_gpu_launch(gpu, &launch, &job));
     }
     return VICINAL_OK;
