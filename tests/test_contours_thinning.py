@@ -359,3 +359,20 @@ def test_bad_arguments_are_named():
         Contours(c.points, [0.0, 3.0])
     with pytest.raises(TypeError, match="from_list"):
         vicinal.simplify([c[0]])
+
+
+def test_the_benchmarks_take_their_fast_methods(tuned):
+    def methods(call, *arguments, **options):
+        call(*arguments, device=tuned, **options)
+        return vicinal.last_call().kernel
+
+    c = vicinal.find_contours(blobs(1), approx="none")
+    assert methods(vicinal.find_contours, blobs(1)) == "trace"
+    assert methods(vicinal.simplify, c) == "strip"
+    assert methods(vicinal.simplify, c, 1.5) == "douglas_peucker"
+    assert methods(vicinal.evolve, c, points=12, keep_simple=True) == "evolve_simple"
+    walk = Contours(np.random.default_rng(1).integers(-1, 2, (10000, 2)).cumsum(0), [0, 10000])
+    on_gpu = tuned == "cuda"
+    assert methods(vicinal.evolve, walk, points=3) == "evolve" + "+evolve_windows" * on_gpu
+    expected = "drop_spikes" + "+spike_windows" * on_gpu + "+strip"
+    assert methods(vicinal.simplify, walk, spikes="drop") == expected

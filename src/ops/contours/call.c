@@ -254,7 +254,7 @@ static vicinal_status run_on(vicinal_context *context, int side, const void *arg
 /* The reference computes the whole result again. */
 static vicinal_status verify(vicinal_context *context, const vc_result *result) {
     const vc_engine engine = {context, VICINAL_HOST, NULL, true};
-    const vicinal_report *report = &context->report;
+    const vicinal_report *report = vicinal_context_report(context);
     vicinal_contours found = result->wanted;
     vc_result expected = {.call = result->call, .wanted = found};
     context->part = (vc_part){1, 0};

@@ -53,14 +53,26 @@ static vicinal_contours *begin_digest(digested *d, vicinal_context *context, uin
     return &d->contours;
 }
 
-/* The result is measured too, unless its points lie too far out for that. */
+static bool seeks(const vc_trial *trial, const char *part_of_name) {
+    return strstr(trial->sought, part_of_name);
+}
+
+/* Measures the result too, unless its points lie too far out for that. This is a second call, so
+ * the methods of the first are noted again for the harness. */
+static vicinal_status measure_result(const digested *d) {
+    const char *earlier[VC_MOST_METHODS];
+    memcpy((void *)earlier, (const void *)d->context->methods, sizeof earlier);
+    const vicinal_status status = vicinal_measure_contours(
+        d->context, &d->contours, (double *)(d->memory + MEASURES * d->array_bytes));
+    for (int i = 0; i < VC_MOST_METHODS && earlier[i]; i++) {
+        vc_note_method(d->context, earlier[i]);
+    }
+    return status == VICINAL_ERROR_ARGUMENT ? VICINAL_OK : status;
+}
+
 static vicinal_status end_digest(digested *d, vicinal_status status, const vicinal_view *outputs) {
     const vc_cells plane = vc_view_cells(outputs);
-    if (status == VICINAL_OK) {
-        status = vicinal_measure_contours(d->context, &d->contours,
-                                          (double *)(d->memory + MEASURES * d->array_bytes));
-        status = status == VICINAL_ERROR_ARGUMENT ? VICINAL_OK : status;
-    }
+    status = status == VICINAL_OK ? measure_result(d) : status;
     for (int64_t i = 0; status == VICINAL_OK && i < outputs->layers * ARRAYS; i++) {
         const char *array = d->memory + i % ARRAYS * d->array_bytes;
         uint64_t digest = 0;
@@ -164,7 +176,8 @@ static void draw_points(vc_random *random, batch *b, int range) {
     }
 }
 
-static batch *draw_batch(vicinal_context *context, vc_random *random, int range) {
+/* With `is_long` the first contour is so long that a GPU cuts it into windows. */
+static batch *draw_batch(vicinal_context *context, vc_random *random, int range, bool is_long) {
     batch *b = vc_allocate(context, sizeof *b);
     if (!b) {
         return NULL;
@@ -184,7 +197,9 @@ static batch *draw_batch(vicinal_context *context, vc_random *random, int range)
     int64_t at = vc_random_one_in(random, 4) ? 5 : 0;
     for (; c->count < MOST_CONTOURS && !vc_random_one_in(random, 100); c->count++) {
         const int64_t count =
-            vc_random_between(random, 0, 1 << vc_random_between(random, 2, longest));
+            is_long && c->count == 0
+                ? MOST_POINTS - 100
+                : vc_random_between(random, 0, 1 << vc_random_between(random, 2, longest));
         if (at + count + 8 > MOST_POINTS) {
             break;
         }
@@ -202,18 +217,21 @@ static vicinal_status run_simplify(vicinal_context *context, const vc_trial *tri
                                    const vicinal_view *outputs) {
     static const double tolerances[] = {0, 0, 0, 0, 1e-9, 0.5, 1.5, 30};
     vc_random random = {trial->seed};
-    const double tolerance = tolerances[vc_random_between(&random, 0, VC_COUNT(tolerances) - 1)];
+    const double drawn = tolerances[vc_random_between(&random, 0, VC_COUNT(tolerances) - 1)];
+    const double tolerance = seeks(trial, "spike") ? 0 : drawn;
+    const bool only_packs = *trial->sought ? seeks(trial, "pack") : trial->seed % 16 == 0;
     vicinal_simplify_options options;
     vicinal_simplify_defaults(&options, sizeof options);
     options.min_points = vc_max(vc_random_between(&random, -20, 10), 0);
     options.keep_ends = vc_random_one_in(&random, 3);
-    options.spikes = (vicinal_spikes)vc_random_one_in(&random, 2);
-    batch *b = draw_batch(context, &random, tolerance > 0 ? 8 : 1000);
+    options.spikes = (vicinal_spikes)(vc_random_one_in(&random, 2) || seeks(trial, "spike"));
+    batch *b = draw_batch(context, &random, tolerance > 0 ? 8 : 1000, seeks(trial, "_windows"));
     digested d;
     vicinal_contours *result = begin_digest(&d, context, trial->seed);
     const vicinal_status status =
-        b ? vicinal_simplify(context, &b->contours, result, tolerance, &options)
-          : VICINAL_ERROR_MEMORY;
+        !b           ? VICINAL_ERROR_MEMORY
+        : only_packs ? vicinal_pack_contours(context, &b->contours, result)
+                     : vicinal_simplify(context, &b->contours, result, tolerance, &options);
     vc_release(context, b);
     return end_digest(&d, status, outputs);
 }
@@ -227,8 +245,8 @@ static vicinal_status run_evolve(vicinal_context *context, const vc_trial *trial
     options.relevance = vc_random_one_in(&random, 3)
                             ? ldexp(1, (int)vc_random_between(&random, -12, -3))
                             : INFINITY;
-    options.keep_simple = vc_random_one_in(&random, 3);
-    batch *b = draw_batch(context, &random, 400);
+    options.keep_simple = vc_random_one_in(&random, 3) && !seeks(trial, "_windows");
+    batch *b = draw_batch(context, &random, 400, seeks(trial, "_windows"));
     digested d;
     vicinal_contours *result = begin_digest(&d, context, trial->seed);
     const vicinal_status status =
@@ -237,9 +255,21 @@ static vicinal_status run_evolve(vicinal_context *context, const vc_trial *trial
     return end_digest(&d, status, outputs);
 }
 
-const vc_selftest vc_trace_selftest = {
-    .name = "trace", .usual_type = VICINAL_UINT8, .prepare = prepare_trace, .run = run_trace};
+const vc_selftest vc_trace_selftest = {.name = "trace",
+                                       .usual_type = VICINAL_UINT8,
+                                       .prepare = prepare_trace,
+                                       .run = run_trace,
+                                       .cpu_methods = "trace measure",
+                                       .gpu_methods = "trace measure"};
 const vc_selftest vc_simplify_selftest = {
-    .name = "simplify", .prepare = prepare_digest, .run = run_simplify};
-const vc_selftest vc_evolve_selftest = {
-    .name = "evolve", .prepare = prepare_digest, .run = run_evolve};
+    .name = "simplify",
+    .prepare = prepare_digest,
+    .run = run_simplify,
+    .cpu_methods = "strip drop_spikes douglas_peucker pack measure",
+    .gpu_methods = "strip drop_spikes spike_windows douglas_peucker pack measure"};
+const vc_selftest vc_evolve_selftest = {.name = "evolve",
+                                        .prepare = prepare_digest,
+                                        .run = run_evolve,
+                                        .cpu_methods = "evolve evolve_simple measure",
+                                        .gpu_methods =
+                                            "evolve evolve_windows evolve_simple measure"};

@@ -87,29 +87,38 @@ static vicinal_status advance(vc_work *work, int *store) {
     return VICINAL_OK;
 }
 
+static vicinal_status select_points(vc_work *work, vc_stage stage) {
+    static const char *const methods[] = {
+        [VC_KEEP_ALL] = "pack",      [VC_MERGE] = "strip",           [VC_PRUNE] = "strip",
+        [VC_SPIKES] = "drop_spikes", [VC_SPLIT] = "douglas_peucker", [VC_EVOLVE] = "evolve"};
+    if (!work->engine->is_reference) {
+        vc_note_method(work->engine->context,
+                       work->plan->keeps_simple ? "evolve_simple" : methods[stage]);
+    }
+    return stages_of(work->engine)->select(work, stage);
+}
+
 static vicinal_status select_fully(vc_work *work, vc_stage stage, int *store) {
     do {
         VC_TRY(work->is_partial ? advance(work, store) : VICINAL_OK);
-        VC_TRY(stages_of(work->engine)->select(work, stage));
+        VC_TRY(select_points(work, stage));
     } while (work->is_partial);
     return VICINAL_OK;
 }
 
 static vicinal_status prune(vc_work *work, const vicinal_contours *input, int *store) {
-    const vc_stages *stages = stages_of(work->engine);
-    VC_TRY(stages->select(work, VC_PRUNE));
+    VC_TRY(select_points(work, VC_PRUNE));
     VC_TRY(report_fault(work, input));
     if (!work->repeats) {
         return VICINAL_OK;
     }
-    VC_TRY(stages->select(work, VC_MERGE));
+    VC_TRY(select_points(work, VC_MERGE));
     VC_TRY(advance(work, store));
-    return stages->select(work, VC_PRUNE);
+    return select_points(work, VC_PRUNE);
 }
 
 /* A tolerance can make new spikes, so the two take turns until neither drops a point. */
 static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, int *store) {
-    const vc_stages *stages = stages_of(work->engine);
     for (;;) {
         VC_TRY(prune(work, input, store));
         VC_TRY(advance(work, store));
@@ -118,7 +127,7 @@ static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, 
             return VICINAL_OK;
         }
         VC_TRY(advance(work, store));
-        VC_TRY(stages->select(work, VC_SPLIT));
+        VC_TRY(select_points(work, VC_SPLIT));
         if (work->kept == work->batch.length) {
             return VICINAL_OK;
         }
@@ -128,17 +137,10 @@ static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, 
 
 vicinal_status vc_run_thinning(const vc_engine *engine, const void *plan,
                                const vicinal_contours *input, vc_result *result) {
-    static const char *const names[] = {[VC_KEEP_ALL] = "pack",
-                                        [VC_PRUNE] = "strip",
-                                        [VC_SPLIT] = "douglas_peucker",
-                                        [VC_EVOLVE] = "evolve"};
     const vc_stages *stages = stages_of(engine);
     vc_work work = {.engine = engine, .plan = plan};
     const vc_stage method = work.plan->method;
     int store = VC_ODD_STORE;
-    if (!engine->is_reference) {
-        engine->context->report.kernel = names[method];
-    }
     VC_TRY(open_batch(&work, input, method == VC_PRUNE && !work.plan->drops_spikes));
     VC_TRY(work.plan->drops_spikes ? drop_spikes(&work, input, &store)
            : method == VC_PRUNE    ? prune(&work, input, &store)
@@ -157,7 +159,7 @@ vicinal_status vc_run_measuring(const vc_engine *engine, const void *plan,
     vc_work work = {.engine = engine, .plan = plan};
     vicinal_contours arrays;
     if (!engine->is_reference) {
-        engine->context->report.kernel = "measure";
+        vc_note_method(engine->context, "measure");
     }
     VC_TRY(open_batch(&work, input, false));
     VC_TRY(vc_claim(result, &shape, &arrays));

@@ -65,7 +65,7 @@ static vicinal_status run_tracing(const vc_engine *engine, const void *plan,
     tracing.result = result;
     grid.plan = &tracing;
     if (!engine->is_reference) {
-        engine->context->report.kernel = "trace";
+        vc_note_method(engine->context, "trace");
     }
 #ifdef VC_HAVE_CUDA
     if (engine->gpu) {

@@ -98,6 +98,7 @@ struct Stitched {
 struct Outlook {
     vc_counter longest; /* of the contours that are not done */
     vc_counter widens;
+    vc_counter has_joined; /* the windows of some contour could all be joined */
 };
 
 struct Review : VcGreedy {
@@ -116,6 +117,9 @@ struct Review : VcGreedy {
         const int64_t left = holds ? progress[number].survivors : c.count;
         const bool is_done = holds && progress[number].reaches_goal;
         progress[number] = {is_done, 0, 0, 0};
+        if (holds) {
+            outlook->has_joined = 1;
+        }
         if (!is_done) {
             vc_atomic_raise(&outlook->longest, left);
             vc_atomic_raise(&outlook->widens, c.count - left <= (c.count - least_points) / 16);
@@ -159,6 +163,9 @@ vicinal_status end_phase(vc_work *work, const VcGreedy &g, uint8_t *stitched, Ou
     VC_TRY(vc_clear(gpu, outlook, 1));
     VC_TRY(vc_for_each(gpu, work->batch.count, 20 * VC_GLOBAL_COST, Review{g, test, outlook}));
     VC_TRY(vc_gpu_read(gpu, &found, outlook, sizeof found));
+    if (found.has_joined) {
+        vc_note_method(work->engine->context, g.evolves ? "evolve_windows" : "spike_windows");
+    }
     work->longest_left = (int64_t)found.longest;
     work->core *= found.widens ? WIDENING : 1;
     return VICINAL_OK;
