@@ -5,7 +5,7 @@
 
 #include "engine/grid.h"
 #include "ops/signal/arithmetic.h"
-#include "ops/signal/band.h"
+#include "ops/signal/frequency_band.h"
 #include <vicinal/signal.h>
 
 /* Checks options, and puts them over the defaults. */

@@ -1,8 +1,8 @@
 /* Seeded options for the signal operations. */
 #include "engine/selftest.h"
 
+#include "ops/signal/cpu/fftw.h"
 #include "ops/signal/cuda/gpu_fft.h"
-#include "ops/signal/fftw.h"
 
 #include <stdio.h>
 #include <vicinal/signal.h>

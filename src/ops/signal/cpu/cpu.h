@@ -3,7 +3,7 @@
 #define VC_OPS_SIGNAL_CPU_CPU_H
 
 #include "base/rows.h"
-#include "ops/signal/fftw.h"
+#include "ops/signal/cpu/fftw.h"
 #include "ops/signal/fourier.h"
 #include "ops/signal/plan.h"
 

@@ -2,7 +2,7 @@
  * real transform back from the line's spectrum; without a band, the real part is the line itself.
  */
 #include "ops/signal/cpu/runs.h"
-#include "ops/signal/squares.h"
+#include "ops/signal/cpu/squares.h"
 
 /* Gives the real part, and puts the imaginary one in *im. Both last until the next line. */
 static const real *transform_line(const tile_work *w, const real *line, const real **im) {

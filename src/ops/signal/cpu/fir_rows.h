@@ -3,7 +3,7 @@
  * A sample's neighbors are then whole, aligned vectors. A few results a tap's step apart are summed
  * at once, and the samples that they need slide through registers: two loads for each tap. */
 #include "ops/signal/cpu/runs.h"
-#include "ops/signal/squares.h"
+#include "ops/signal/cpu/squares.h"
 
 typedef real reals __attribute__((vector_size(VC_VECTOR)));
 enum { AT_ONCE = VC_VECTOR == 64 ? 8 : 4, BLOCK = 2 * AT_ONCE };

@@ -1,7 +1,7 @@
 /* Transposing `real`s, by squares of 16 bytes a side, which every level shuffles well, or of a
  * whole vector. */
-#ifndef VC_OPS_SIGNAL_SQUARES_H
-#define VC_OPS_SIGNAL_SQUARES_H
+#ifndef VC_OPS_SIGNAL_CPU_SQUARES_H
+#define VC_OPS_SIGNAL_CPU_SQUARES_H
 
 #include "base/block.h"
 #include "base/simd.h"

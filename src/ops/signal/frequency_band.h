@@ -1,6 +1,6 @@
 /* The frequencies that a call keeps, as they appear in the samples. */
-#ifndef VC_OPS_SIGNAL_BAND_H
-#define VC_OPS_SIGNAL_BAND_H
+#ifndef VC_OPS_SIGNAL_FREQUENCY_BAND_H
+#define VC_OPS_SIGNAL_FREQUENCY_BAND_H
 
 #include "engine/context.h"
 #include <vicinal/signal.h>

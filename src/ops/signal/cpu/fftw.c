@@ -1,4 +1,4 @@
-#include "ops/signal/fftw.h"
+#include "ops/signal/cpu/fftw.h"
 
 #include "base/os.h"
 #include "base/private_library.h"

@@ -1,6 +1,6 @@
 /* Sampling folds each Nyquist zone, from k·fs/2 to (k + 1)·fs/2, onto the first, and reverses those
  * with an odd k. The analytic signal of such a zone is the conjugate of that of its samples. */
-#include "ops/signal/band.h"
+#include "ops/signal/frequency_band.h"
 
 #include "base/elementary.h"
 

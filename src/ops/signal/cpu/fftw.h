@@ -1,6 +1,6 @@
 /* FFTW, loaded when it is first needed. A context keeps the plans of the last few lengths. */
-#ifndef VC_OPS_SIGNAL_FFTW_H
-#define VC_OPS_SIGNAL_FFTW_H
+#ifndef VC_OPS_SIGNAL_CPU_FFTW_H
+#define VC_OPS_SIGNAL_CPU_FFTW_H
 
 #include "engine/context.h"
 
