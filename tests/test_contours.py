@@ -36,10 +36,10 @@ def assert_like_opencv(mask, device, mode="tree"):
     assert_holds(every, whole)
     assert_holds(corners, simple)
     assert every.parent.tolist() == corners.parent.tolist() == parents
-    stripped = vicinal.simplify(every, device=device)
-    assert stripped == corners
-    assert np.array_equal(stripped.index, corners.index)
-    assert np.array_equal(stripped.parent, corners.parent)
+    pruned = vicinal.simplify(every, device=device)
+    assert pruned == corners
+    assert np.array_equal(pruned.index, corners.index)
+    assert np.array_equal(pruned.parent, corners.parent)
 
 
 def rings(count):
@@ -119,9 +119,9 @@ def test_three_by_three(device):
 def assert_cells_are_patches(mask, device):
     c = vicinal.find_contours(mask, outline="cells", device=device)
     every = vicinal.find_contours(mask, outline="cells", approx="none", device=device)
-    stripped = vicinal.simplify(every)
-    assert stripped == c
-    assert np.array_equal(stripped.index, c.index)
+    pruned = vicinal.simplify(every)
+    assert pruned == c
+    assert np.array_equal(pruned.index, c.index)
     labels, count = ndimage.label(mask)
     is_outer = c.signed_area > 0
     assert is_outer.sum() == count

@@ -31,8 +31,8 @@ def assert_same(found, expected, like):
 
 def polygons(image, **options):
     traced = vicinal.find_contours(vicinal.canny(image, 40, 80), approx="none", **options)
-    stripped = vicinal.simplify(traced, spikes="drop", **options)
-    return traced, stripped, vicinal.evolve(stripped, points=8, keep_simple=True, **options)
+    pruned = vicinal.simplify(traced, spikes="drop", **options)
+    return traced, pruned, vicinal.evolve(pruned, points=8, keep_simple=True, **options)
 
 
 @pytest.mark.parametrize("options", [{"verify": True}, {"device": "cpu"}, {"device": "reference"}])

@@ -19,7 +19,7 @@ def turn(a, b, c):
     return ux * vy - uy * vx, ux * vx + uy * vy
 
 
-def stripped(points, has_ends, drops_spikes):
+def pruned(points, has_ends, drops_spikes):
     """The positions that stay."""
     left = list(range(len(points)))
 
@@ -98,13 +98,13 @@ def scribbles(seed, count=400, longest=14):
 @pytest.mark.parametrize("spikes", ["keep", "drop"])
 @pytest.mark.parametrize(("closed", "keep_ends"), [(True, False), (True, True), (False, False)])
 @pytest.mark.parametrize("scale", [1, 0.1])
-def test_stripping_follows_its_definition(scale, closed, keep_ends, spikes, device):
+def test_pruning_follows_its_definition(scale, closed, keep_ends, spikes, device):
     arrays = [a * scale for a in scribbles(0, 400 if scale == 1 else 40)]
     c = Contours.from_list(arrays, closed)
     options = {"keep_ends": keep_ends, "spikes": spikes, "device": device}
     found = vicinal.simplify(c, **options)
     has_ends = keep_ends or not closed
-    assert kept(found) == [stripped(a.tolist(), has_ends, spikes == "drop") for a in arrays]
+    assert kept(found) == [pruned(a.tolist(), has_ends, spikes == "drop") for a in arrays]
     assert_is_part_of(found, c)
 
 
@@ -162,7 +162,7 @@ LOW, HIGH = -(2**31), 2**31 - 1
     ],
 )
 def test_no_coordinate_overflows_the_test(points, count, device):
-    assert len(stripped(points, True, False)) == count
+    assert len(pruned(points, True, False)) == count
     padded = [[points[0]], points, [points[0]]]
     for c in (Contours.from_list(padded, False), Contours.from_list(padded[:2], False)):
         assert vicinal.simplify(c, device=device).counts[1] == count
@@ -174,7 +174,7 @@ def test_lines_are_told_exactly_at_any_scale(device):
     lines = along[..., None] * rng.integers(1, 9, (3000, 1, 2))
     lines[::2, 1, 0] = np.nextafter(lines[::2, 1, 0], np.inf)
     found = vicinal.simplify(Contours.from_list(lines, False), device=device)
-    assert kept(found) == [stripped(line.tolist(), True, False) for line in lines]
+    assert kept(found) == [pruned(line.tolist(), True, False) for line in lines]
     assert 1000 < (found.counts == 2).sum() < 2000
 
 

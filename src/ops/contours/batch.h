@@ -6,7 +6,7 @@
 #include "ops/contours/arithmetic.h"
 #include <vicinal/contours.h>
 
-typedef struct vc_batch {
+typedef struct vc_contour_batch {
     const void *points;
     const int64_t *offsets; /* the first need not be 0, nor the last `length` */
     const int32_t *index;   /* or NULL */
@@ -18,7 +18,7 @@ typedef struct vc_batch {
     /* A contour that had this many points or fewer, by the first batch's offsets, is left alone. */
     int64_t min_points;
     const int64_t *first_offsets;
-} vc_batch;
+} vc_contour_batch;
 
 typedef enum vc_stage {
     VC_KEEP_ALL,
@@ -35,13 +35,13 @@ typedef struct vc_contour {
     int32_t count;
 } vc_contour;
 
-VC_INLINE vc_contour vc_contour_at(const vc_batch *batch, int64_t number) {
+VC_INLINE vc_contour vc_contour_at(const vc_contour_batch *batch, int64_t number) {
     const int64_t begin = batch->offsets[number];
     const vc_contour contour = {number, begin, (int32_t)(batch->offsets[number + 1] - begin)};
     return contour;
 }
 
-VC_INLINE bool vc_is_left_alone(const vc_batch *batch, int64_t number) {
+VC_INLINE bool vc_is_left_alone(const vc_contour_batch *batch, int64_t number) {
     return batch->min_points > 0 &&
            batch->first_offsets[number + 1] - batch->first_offsets[number] <= batch->min_points;
 }
@@ -57,7 +57,7 @@ VC_INLINE int64_t vc_find_contour(const int64_t *offsets, int64_t low, int64_t h
     return low;
 }
 
-VC_INLINE vc_point vc_point_at(const vc_batch *batch, int64_t at) {
+VC_INLINE vc_point vc_point_at(const vc_contour_batch *batch, int64_t at) {
 #ifdef __CUDA_ARCH__
     if (batch->is_real) {
         const double2 pair = __ldg((const double2 *)batch->points + at);
@@ -94,12 +94,12 @@ VC_INLINE bool vc_goes_straight(vc_pixel a, vc_pixel b, vc_pixel c) {
 
 enum { VC_STAYS = 1, VC_REPEATS = 2 };
 
-VC_INLINE int vc_merge_point(const vc_batch *batch, vc_contour c, int32_t i) {
+VC_INLINE int vc_merge_point(const vc_contour_batch *batch, vc_contour c, int32_t i) {
     return i == 0 || (batch->has_ends && i == c.count - 1) || vc_is_left_alone(batch, c.number) ||
            !vc_same_point(vc_point_at(batch, c.begin + i - 1), vc_point_at(batch, c.begin + i));
 }
 
-VC_INLINE bool vc_are_same(const vc_batch *batch, bool is_real, int64_t a, int64_t b) {
+VC_INLINE bool vc_are_same(const vc_contour_batch *batch, bool is_real, int64_t a, int64_t b) {
     if (is_real) {
         return vc_same_point(vc_point_at(batch, a), vc_point_at(batch, b));
     }
@@ -109,7 +109,7 @@ VC_INLINE bool vc_are_same(const vc_batch *batch, bool is_real, int64_t a, int64
 
 /* Gives VC_STAYS or not, and VC_REPEATS if the batch must be merged first. `is_real` is the
  * batch's: pass a constant to get code for that type alone. */
-VC_INLINE int vc_prune_point(const vc_batch *batch, bool is_real, vc_contour c, int32_t i) {
+VC_INLINE int vc_prune_point(const vc_contour_batch *batch, bool is_real, vc_contour c, int32_t i) {
     const vc_pixel *p = (const vc_pixel *)batch->points;
     const int32_t last = c.count - 1;
     if (last == 0 || (batch->has_ends && (i == 0 || i == last)) ||
@@ -132,7 +132,7 @@ VC_INLINE int vc_prune_point(const vc_batch *batch, bool is_real, vc_contour c, 
 }
 
 /* Run `run` of a contour that has points. */
-VC_INLINE vc_measures vc_measure_run(const vc_batch *batch, vc_contour c, int32_t run) {
+VC_INLINE vc_measures vc_measure_run(const vc_contour_batch *batch, vc_contour c, int32_t run) {
     const int32_t first = run * VC_MEASURED_RUN;
     const vc_point origin = vc_point_at(batch, c.begin);
     vc_point a = vc_point_at(batch, c.begin + first);

@@ -18,7 +18,7 @@ enum {
     VC_SELECTION_STORE, /* or the planes of tracing */
     VC_WORK_STORE,
     VC_MORE_WORK_STORE,
-    VC_CROWD_STORE,
+    VC_SPATIAL_INDEX_STORE,
     VC_PROGRESS_STORE
 };
 

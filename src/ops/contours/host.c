@@ -28,7 +28,7 @@ static vicinal_status gather(vc_work *work, const vicinal_contours *input, int64
     return VICINAL_OK;
 }
 
-static int64_t check_points(const vc_batch *batch, double limit) {
+static int64_t check_points(const vc_contour_batch *batch, double limit) {
     const vc_point *points = batch->points;
     for (int64_t at = 0; at < batch->length; at++) {
         if (vc_point_fault(points[at], limit, 0) != VC_NO_FAULT) {
@@ -60,7 +60,7 @@ vicinal_status vc_open_on_host(vc_work *work, const vicinal_contours *input, boo
     return VICINAL_OK;
 }
 
-vc_measures vc_measure_contour(const vc_batch *batch, vc_contour c) {
+vc_measures vc_measure_contour(const vc_contour_batch *batch, vc_contour c) {
     vc_measures sums = c.count ? vc_measure_run(batch, c, 0) : (vc_measures){0};
     for (int32_t run = 1; run < vc_ceil_div(c.count, VC_MEASURED_RUN); run++) {
         sums = vc_join_measures(sums, vc_measure_run(batch, c, run));
@@ -69,7 +69,7 @@ vc_measures vc_measure_contour(const vc_batch *batch, vc_contour c) {
 }
 
 typedef struct measuring {
-    const vc_batch *batch;
+    const vc_contour_batch *batch;
     vc_measures *measures;
 } measuring;
 
@@ -90,7 +90,7 @@ vicinal_status vc_measure_on_host(vc_work *work, vc_measures *measures) {
 }
 
 typedef struct linking {
-    vc_batch batch;
+    vc_contour_batch batch;
     const vicinal_contours *to;
 } linking;
 

@@ -4,10 +4,10 @@
 
 #define NEVER INFINITY
 
-typedef struct entry {
+typedef struct queue_entry {
     double urgency;
     int32_t at;
-} entry;
+} queue_entry;
 
 /* One contour, as a ring of the points that are left, and a queue of those that may go. */
 typedef struct ring {
@@ -17,7 +17,7 @@ typedef struct ring {
     uint8_t *stays;
     int32_t *before, *after;
     int32_t left;
-    entry *queue; /* a binary heap, in which an outdated entry stays until it comes up */
+    queue_entry *queue; /* a binary heap, in which an outdated entry stays until it comes up */
     int64_t queued;
     int32_t *waiting, *blockers; /* points that are passed over, and what each triangle holds */
     int32_t waiting_count;
@@ -50,12 +50,12 @@ static double urgency(const ring *r, int32_t i) {
     return course > 0 ? 1 : course < 0 && r->stage == VC_SPIKES && r->left > 2 ? 2 : NEVER;
 }
 
-static bool comes_first(entry a, entry b) {
+static bool comes_first(queue_entry a, queue_entry b) {
     return a.urgency < b.urgency || (a.urgency == b.urgency && a.at < b.at);
 }
 
 static void push(ring *r, int32_t i) {
-    const entry added = {urgency(r, i), i};
+    const queue_entry added = {urgency(r, i), i};
     int64_t at = r->queued++;
     for (; at > 0 && comes_first(added, r->queue[(at - 1) / 2]); at = (at - 1) / 2) {
         r->queue[at] = r->queue[(at - 1) / 2];
@@ -63,9 +63,9 @@ static void push(ring *r, int32_t i) {
     r->queue[at] = added;
 }
 
-static entry pop(ring *r) {
-    const entry first = r->queue[0];
-    const entry moved = r->queue[--r->queued];
+static queue_entry pop(ring *r) {
+    const queue_entry first = r->queue[0];
+    const queue_entry moved = r->queue[--r->queued];
     int64_t at = 0;
     for (int64_t child = 1; child < r->queued; at = child, child = 2 * child + 1) {
         child += child + 1 < r->queued && comes_first(r->queue[child + 1], r->queue[child]);
@@ -113,7 +113,7 @@ static void drop(ring *r, int32_t i) {
 
 static vicinal_status drop_in_order(ring *r) {
     const vc_thinning *plan = r->work->plan;
-    const vc_batch *batch = &r->work->batch;
+    const vc_contour_batch *batch = &r->work->batch;
     const int32_t count = r->contour.count;
     const bool evolves = r->stage == VC_EVOLVE;
     const double most = evolves ? vc_most_relevance(plan->relevance,
@@ -130,7 +130,7 @@ static vicinal_status drop_in_order(ring *r) {
         push(r, i);
     }
     while (r->queued > 0 && r->left > (evolves ? plan->points : 0)) {
-        const entry next = pop(r);
+        const queue_entry next = pop(r);
         if (next.urgency == NEVER || next.urgency > most) {
             break;
         }
@@ -178,7 +178,7 @@ static vicinal_status split(ring *r) {
 }
 
 static vicinal_status select_points(vc_work *work, vc_stage stage) {
-    const vc_batch *batch = &work->batch;
+    const vc_contour_batch *batch = &work->batch;
     const int64_t most = work->longest;
     char *stays = NULL;
     char *memory = NULL;
@@ -186,8 +186,9 @@ static vicinal_status select_points(vc_work *work, vc_stage stage) {
                             (size_t)batch->length, &stays));
     /* A point is queued at the start, twice for each drop, and again only after it has left. */
     VC_TRY(vc_store_reserve(work->engine->context, VICINAL_HOST, VC_WORK_STORE,
-                            (size_t)most * (3 * sizeof(entry) + 4 * sizeof(int32_t)), &memory));
-    ring r = {.work = work, .stage = stage, .queue = (entry *)memory};
+                            (size_t)most * (3 * sizeof(queue_entry) + 4 * sizeof(int32_t)),
+                            &memory));
+    ring r = {.work = work, .stage = stage, .queue = (queue_entry *)memory};
     r.before = (int32_t *)(r.queue + 3 * most);
     r.after = r.before + most;
     r.waiting = r.after + most;
@@ -209,7 +210,7 @@ static vicinal_status select_points(vc_work *work, vc_stage stage) {
 }
 
 static vicinal_status emit(vc_work *work, const vicinal_contours *to) {
-    const vc_batch *batch = &work->batch;
+    const vc_contour_batch *batch = &work->batch;
     const uint8_t *stays = work->selection;
     int64_t kept = 0;
     vc_write_offset(to, to->offsets, 0, 0);

@@ -71,7 +71,7 @@ static vicinal_status measure_result(const digested *d) {
 }
 
 static vicinal_status end_digest(digested *d, vicinal_status status, const vicinal_view *outputs) {
-    const vc_cells plane = vc_view_cells(outputs);
+    const vc_cells cells = vc_view_cells(outputs);
     status = status == VICINAL_OK ? measure_result(d) : status;
     for (int64_t i = 0; status == VICINAL_OK && i < outputs->layers * ARRAYS; i++) {
         const char *array = d->memory + i % ARRAYS * d->array_bytes;
@@ -79,7 +79,7 @@ static vicinal_status end_digest(digested *d, vicinal_status status, const vicin
         for (int64_t at = 0; at < d->array_bytes; at += 8) {
             digest = vc_mix(digest + vc_read_bits(array + at, 8));
         }
-        vc_write_bits(vc_cell_at(&plane, i / ARRAYS, 0, i % ARRAYS), 8, digest);
+        vc_write_bits(vc_cell_at(&cells, i / ARRAYS, 0, i % ARRAYS), 8, digest);
     }
     vc_release(d->context, d->memory);
     return status;
@@ -114,13 +114,13 @@ static void prepare_trace(vc_trial *trial) {
     const int run = vc_random_one_in(&random, 2) ? 1 : 1 << vc_random_between(&random, 2, 10);
     const int size = vc_type_size(v->type);
     v->rows = trial->mask ? v->rows : vc_min(v->rows, MOST_CELLS / (v->cols * v->layers));
-    const vc_cells plane = vc_view_cells(v);
+    const vc_cells cells = vc_view_cells(v);
     for (int64_t y = 1; y < v->rows; y++) {
         for (int64_t x = 1; x + 1 < v->cols; x++) {
             const int64_t from = vc_random_between(&random, -2, 1);
             if (!vc_random_one_in(&random, run)) {
-                memcpy(vc_cell_at(&plane, 0, y, x),
-                       vc_cell_at(&plane, 0, y - (from > -2), x + vc_max(from, -1)), (size_t)size);
+                memcpy(vc_cell_at(&cells, 0, y, x),
+                       vc_cell_at(&cells, 0, y - (from > -2), x + vc_max(from, -1)), (size_t)size);
             }
         }
     }
@@ -137,15 +137,15 @@ static vicinal_status run_trace(vicinal_context *context, const vc_trial *trial,
     return end_digest(&d, vicinal_find_contours(context, &trial->input, result, &options), outputs);
 }
 
-typedef struct batch {
+typedef struct drawn_batch {
     vicinal_contours contours;
     double x[2 * MOST_POINTS], y[MOST_POINTS];
     int64_t offsets[MOST_CONTOURS + 1], counts[MOST_CONTOURS];
     int32_t index[MOST_POINTS];
-} batch;
+} drawn_batch;
 
 /* A walk of short steps that often go on, stop or turn back; at any scale up to 2^`range`. */
-static void draw_points(vc_random *random, batch *b, int range) {
+static void draw_points(vc_random *random, drawn_batch *b, int range) {
     const vicinal_contours *c = &b->contours;
     const int size = vc_type_size(c->type);
     const int64_t reach = vc_random_one_in(random, 2) ? 1 : vc_random_between(random, 2, 40);
@@ -177,8 +177,9 @@ static void draw_points(vc_random *random, batch *b, int range) {
 }
 
 /* With `is_long` the first contour is so long that a GPU cuts it into windows. */
-static batch *draw_batch(vicinal_context *context, vc_random *random, int range, bool is_long) {
-    batch *b = vc_allocate(context, sizeof *b);
+static drawn_batch *draw_batch(vicinal_context *context, vc_random *random, int range,
+                               bool is_long) {
+    drawn_batch *b = vc_allocate(context, sizeof *b);
     if (!b) {
         return NULL;
     }
@@ -225,7 +226,8 @@ static vicinal_status run_simplify(vicinal_context *context, const vc_trial *tri
     options.min_points = vc_max(vc_random_between(&random, -20, 10), 0);
     options.keep_ends = vc_random_one_in(&random, 3);
     options.spikes = (vicinal_spikes)(vc_random_one_in(&random, 2) || seeks(trial, "spike"));
-    batch *b = draw_batch(context, &random, tolerance > 0 ? 8 : 1000, seeks(trial, "_windows"));
+    drawn_batch *b =
+        draw_batch(context, &random, tolerance > 0 ? 8 : 1000, seeks(trial, "_windows"));
     digested d;
     vicinal_contours *result = begin_digest(&d, context, trial->seed);
     const vicinal_status status =
@@ -246,7 +248,7 @@ static vicinal_status run_evolve(vicinal_context *context, const vc_trial *trial
                             ? ldexp(1, (int)vc_random_between(&random, -12, -3))
                             : INFINITY;
     options.keep_simple = vc_random_one_in(&random, 3) && !seeks(trial, "_windows");
-    batch *b = draw_batch(context, &random, 400, seeks(trial, "_windows"));
+    drawn_batch *b = draw_batch(context, &random, 400, seeks(trial, "_windows"));
     digested d;
     vicinal_contours *result = begin_digest(&d, context, trial->seed);
     const vicinal_status status =

@@ -27,13 +27,13 @@ typedef struct vc_waiter {
     uint32_t before, after;
 } vc_waiter;
 
-typedef struct vc_crowd {
+typedef struct vc_spatial_index {
     int32_t count;
     int32_t *ranks, *order; /* from a point to its place in `sorted`, and back */
     vc_point *sorted;
     vc_bounds *nodes; /* level 1, whose children are points, and then each level above */
     vc_waiter *waiters;
-} vc_crowd;
+} vc_spatial_index;
 
 VC_INLINE int32_t vc_level_nodes(int32_t count, int level) {
     return (int32_t)(((count - 1LL) >> vc_min(VC_FAN_BITS * level, 32)) + 1);
@@ -67,27 +67,28 @@ VC_INLINE int32_t vc_cell_of(vc_point p, const vc_measures *m, int32_t count) {
                      vc_spread_coordinate(p.y, m->least.y, m->greatest.y, bits) << 1);
 }
 
-VC_INLINE void vc_join_crowd(const vc_crowd *w, int32_t i, vc_point p, int32_t rank) {
-    const uint32_t head = (uint32_t)w->count + (uint32_t)i;
-    w->ranks[i] = rank;
-    w->order[rank] = i;
-    w->sorted[rank] = p;
-    w->waiters[i].before = w->waiters[i].after = (uint32_t)i;
-    w->waiters[head].before = w->waiters[head].after = head;
+VC_INLINE void vc_add_to_index(const vc_spatial_index *index, int32_t i, vc_point p, int32_t rank) {
+    const uint32_t head = (uint32_t)index->count + (uint32_t)i;
+    index->ranks[i] = rank;
+    index->order[rank] = i;
+    index->sorted[rank] = p;
+    index->waiters[i].before = index->waiters[i].after = (uint32_t)i;
+    index->waiters[head].before = index->waiters[head].after = head;
 }
 
 /* The level below must be done. */
-VC_INLINE void vc_bound_node(const vc_crowd *w, int level, int32_t node) {
+VC_INLINE void vc_bound_node(const vc_spatial_index *index, int level, int32_t node) {
     const int32_t first = node * VC_FAN;
-    const int32_t children = (int32_t)vc_min(vc_level_nodes(w->count, level - 1) - first, VC_FAN);
-    const vc_bounds *below = w->nodes + vc_level_start(w->count, level - 1);
+    const int32_t children =
+        (int32_t)vc_min(vc_level_nodes(index->count, level - 1) - first, VC_FAN);
+    const vc_bounds *below = index->nodes + vc_level_start(index->count, level - 1);
     vc_bounds all = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}, UINT32_MAX >> (32 - children)};
     for (int32_t i = first; i < first + children; i++) {
-        all.least = vc_least_corner(all.least, level == 1 ? w->sorted[i] : below[i].least);
+        all.least = vc_least_corner(all.least, level == 1 ? index->sorted[i] : below[i].least);
         all.greatest =
-            vc_greatest_corner(all.greatest, level == 1 ? w->sorted[i] : below[i].greatest);
+            vc_greatest_corner(all.greatest, level == 1 ? index->sorted[i] : below[i].greatest);
     }
-    w->nodes[vc_level_start(w->count, level) + node] = all;
+    index->nodes[vc_level_start(index->count, level) + node] = all;
 }
 
 typedef struct vc_search {
@@ -117,14 +118,14 @@ VC_INLINE bool vc_triangle_meets(const vc_search *s, const vc_bounds *box) {
 }
 
 /* `start` is that of the child's level. */
-VC_INLINE bool vc_child_is_hit(const vc_crowd *w, const vc_search *s, int level, int32_t start,
-                               int32_t child) {
+VC_INLINE bool vc_child_is_hit(const vc_spatial_index *index, const vc_search *s, int level,
+                               int32_t start, int32_t child) {
     if (level == 1) {
-        const vc_point p = w->sorted[child];
+        const vc_point p = index->sorted[child];
         return vc_boxes_meet(s, p, p) & (child != s->own_rank) &&
                vc_triangle_holds(&s->triangle, p);
     }
-    const vc_bounds *box = &w->nodes[start + child];
+    const vc_bounds *box = &index->nodes[start + child];
     if (vc_same_point(box->least, box->greatest) &&
         (vc_same_point(box->least, s->triangle.a) || vc_same_point(box->least, s->triangle.c))) {
         return false; /* however many copies of a corner it holds */
@@ -134,18 +135,18 @@ VC_INLINE bool vc_child_is_hit(const vc_crowd *w, const vc_search *s, int level,
             vc_triangle_meets(s, box));
 }
 
-VC_INLINE uint32_t vc_children_hit(const vc_crowd *w, const vc_search *s, int level, int32_t start,
-                                   int32_t node) {
-    const uint32_t children = w->nodes[start + node].children;
-    const int32_t below = start - vc_level_nodes(w->count, level - 1);
+VC_INLINE uint32_t vc_children_hit(const vc_spatial_index *index, const vc_search *s, int level,
+                                   int32_t start, int32_t node) {
+    const uint32_t children = index->nodes[start + node].children;
+    const int32_t below = start - vc_level_nodes(index->count, level - 1);
 #ifdef __CUDA_ARCH__
     const int lane = threadIdx.x % VC_FAN;
-    return __ballot_sync(UINT32_MAX, children >> lane & 1 &&
-                                         vc_child_is_hit(w, s, level, below, node * VC_FAN + lane));
+    return __ballot_sync(UINT32_MAX, children >> lane & 1 && vc_child_is_hit(index, s, level, below,
+                                                                             node * VC_FAN + lane));
 #else
     uint32_t hit = 0;
     for (uint32_t rest = children; rest; rest &= rest - 1) {
-        hit |= vc_child_is_hit(w, s, level, below, node * VC_FAN + vc_lowest_bit(rest))
+        hit |= vc_child_is_hit(index, s, level, below, node * VC_FAN + vc_lowest_bit(rest))
                    ? rest & -rest
                    : 0;
     }
@@ -155,67 +156,67 @@ VC_INLINE uint32_t vc_children_hit(const vc_crowd *w, const vc_search *s, int le
 
 /* A point that the triangle of point i holds, or VC_NONE. Ties drop early points first, so late
  * ones are preferred. `effort` counts the nodes that are visited. */
-VC_INLINE int32_t vc_find_blocker(const vc_crowd *w, int32_t i, vc_point a, vc_point b, vc_point c,
-                                  int64_t *effort) {
+VC_INLINE int32_t vc_find_blocker(const vc_spatial_index *index, int32_t i, vc_point a, vc_point b,
+                                  vc_point c, int64_t *effort) {
     const vc_search s = {{a, b, c, vc_side(a, b, c)},
                          vc_least_corner(vc_least_corner(a, b), c),
                          vc_greatest_corner(vc_greatest_corner(a, b), c),
-                         w->ranks[i]};
-    const int top = vc_top_level(w->count);
+                         index->ranks[i]};
+    const int top = vc_top_level(index->count);
     uint32_t pending[32 / VC_FAN_BITS + 2];
-    int32_t start = vc_level_start(w->count, top);
+    int32_t start = vc_level_start(index->count, top);
     int32_t node = 0;
     for (int level = top; s.triangle.side;) {
-        pending[level] = vc_children_hit(w, &s, level, start, node);
+        pending[level] = vc_children_hit(index, &s, level, start, node);
         ++*effort;
         for (; !pending[level]; node /= VC_FAN) {
             if (level == top) {
                 return VC_NONE;
             }
-            start += vc_level_nodes(w->count, level++);
+            start += vc_level_nodes(index->count, level++);
         }
         const int child = vc_bit_length(pending[level]) - 1;
         node = node * VC_FAN + child;
         if (level == 1) {
-            return w->order[node];
+            return index->order[node];
         }
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): some bit is pending
         pending[level] ^= 1U << child;
-        start -= vc_level_nodes(w->count, --level);
+        start -= vc_level_nodes(index->count, --level);
     }
     return VC_NONE;
 }
 
-VC_INLINE void vc_stop_waiting(const vc_crowd *w, uint32_t i) {
-    const vc_waiter own = w->waiters[i];
-    w->waiters[own.before].after = own.after;
-    w->waiters[own.after].before = own.before;
-    w->waiters[i].before = w->waiters[i].after = i;
+VC_INLINE void vc_stop_waiting(const vc_spatial_index *index, uint32_t i) {
+    const vc_waiter own = index->waiters[i];
+    index->waiters[own.before].after = own.after;
+    index->waiters[own.after].before = own.before;
+    index->waiters[i].before = index->waiters[i].after = i;
 }
 
-VC_INLINE void vc_wait_for(const vc_crowd *w, int32_t i, int32_t blocker) {
-    const uint32_t head = (uint32_t)w->count + (uint32_t)blocker;
-    vc_stop_waiting(w, (uint32_t)i);
-    const vc_waiter own = {head, w->waiters[head].after};
-    w->waiters[i] = own;
-    w->waiters[head].after = w->waiters[own.after].before = (uint32_t)i;
+VC_INLINE void vc_wait_for(const vc_spatial_index *index, int32_t i, int32_t blocker) {
+    const uint32_t head = (uint32_t)index->count + (uint32_t)blocker;
+    vc_stop_waiting(index, (uint32_t)i);
+    const vc_waiter own = {head, index->waiters[head].after};
+    index->waiters[i] = own;
+    index->waiters[head].after = index->waiters[own.after].before = (uint32_t)i;
 }
 
 /* The first point that waits for another, or VC_NONE. */
-VC_INLINE int32_t vc_first_waiter(const vc_crowd *w, int32_t blocker) {
-    const uint32_t first = w->waiters[(uint32_t)w->count + (uint32_t)blocker].after;
-    return first < (uint32_t)w->count ? (int32_t)first : VC_NONE;
+VC_INLINE int32_t vc_first_waiter(const vc_spatial_index *index, int32_t blocker) {
+    const uint32_t first = index->waiters[(uint32_t)index->count + (uint32_t)blocker].after;
+    return first < (uint32_t)index->count ? (int32_t)first : VC_NONE;
 }
 
-VC_INLINE void vc_leave_crowd(const vc_crowd *w, int32_t i) {
-    const int top = vc_top_level(w->count);
-    int32_t child = w->ranks[i];
-    vc_stop_waiting(w, (uint32_t)i);
+VC_INLINE void vc_remove_from_index(const vc_spatial_index *index, int32_t i) {
+    const int top = vc_top_level(index->count);
+    int32_t child = index->ranks[i];
+    vc_stop_waiting(index, (uint32_t)i);
     for (int32_t level = 1, start = 0; level <= top; child /= VC_FAN) {
-        if (w->nodes[start + child / VC_FAN].children &= ~(1U << child % VC_FAN)) {
+        if (index->nodes[start + child / VC_FAN].children &= ~(1U << child % VC_FAN)) {
             break;
         }
-        start += vc_level_nodes(w->count, level++);
+        start += vc_level_nodes(index->count, level++);
     }
 }
 

@@ -17,14 +17,14 @@ VC_INLINE vc_links vc_first_links(int32_t count, int32_t i) {
 }
 
 /* The points that are left of a contour. Its arrays begin at its first point. */
-typedef struct vc_ring {
+typedef struct vc_point_ring {
     vc_contour contour;
     vc_links *links;
     uint8_t *stays;
     int32_t left, last;
-} vc_ring;
+} vc_point_ring;
 
-VC_INLINE void vc_unlink(vc_ring *r, int32_t i) {
+VC_INLINE void vc_unlink(vc_point_ring *r, int32_t i) {
     const vc_links links = r->links[i];
     r->links[links.before].after = links.after;
     r->links[links.after].before = links.before;
@@ -33,25 +33,25 @@ VC_INLINE void vc_unlink(vc_ring *r, int32_t i) {
     r->last = i == r->last ? links.before : r->last;
 }
 
-VC_INLINE bool vc_is_end(const vc_batch *batch, vc_contour c, int32_t i) {
+VC_INLINE bool vc_is_end(const vc_contour_batch *batch, vc_contour c, int32_t i) {
     return batch->has_ends && (i == 0 || i == c.count - 1);
 }
 
 /* vc_course, or 0 at an end that stays. */
-VC_INLINE int vc_course_at(const vc_batch *batch, vc_contour c, int32_t i, vc_links links) {
+VC_INLINE int vc_course_at(const vc_contour_batch *batch, vc_contour c, int32_t i, vc_links links) {
     return vc_is_end(batch, c, i) ? 0
                                   : vc_course(vc_point_at(batch, c.begin + links.before),
                                               vc_point_at(batch, c.begin + i),
                                               vc_point_at(batch, c.begin + links.after));
 }
 
-VC_INLINE bool vc_is_spike(const vc_batch *batch, const vc_ring *r, int32_t i) {
+VC_INLINE bool vc_is_spike(const vc_contour_batch *batch, const vc_point_ring *r, int32_t i) {
     return r->left > 2 && r->stays[i] && vc_course_at(batch, r->contour, i, r->links[i]) < 0;
 }
 
 /* Drops a spike and prunes again. Gives a spike beside the gap that is now the earliest, or
  * VC_NONE. If that makes a spike of the last point, the caller finds it in the end. */
-VC_INLINE int32_t vc_drop_spike(const vc_batch *batch, vc_ring *r, int32_t spike) {
+VC_INLINE int32_t vc_drop_spike(const vc_contour_batch *batch, vc_point_ring *r, int32_t spike) {
     int32_t a = r->links[spike].before;
     int32_t c = r->links[spike].after;
     vc_unlink(r, spike);

@@ -38,21 +38,21 @@ static vicinal_status report_fault(const vc_work *work, const vicinal_contours *
 
 static vicinal_status open_batch(vc_work *work, const vicinal_contours *input, bool prunes_first) {
     work->fault = VC_NO_FAULT;
-    work->batch = (vc_batch){.points = input->x,
-                             .offsets = input->offsets,
-                             .index = input->index,
-                             .count = input->count,
-                             .length = input->length,
-                             .is_real = input->type == VICINAL_FLOAT64,
-                             .is_open = input->is_open,
-                             .has_ends = input->is_open || work->plan->keeps_ends,
-                             .min_points = work->plan->min_points};
+    work->batch = (vc_contour_batch){.points = input->x,
+                                     .offsets = input->offsets,
+                                     .index = input->index,
+                                     .count = input->count,
+                                     .length = input->length,
+                                     .is_real = input->type == VICINAL_FLOAT64,
+                                     .is_open = input->is_open,
+                                     .has_ends = input->is_open || work->plan->keeps_ends,
+                                     .min_points = work->plan->min_points};
     VC_TRY(stages_of(work->engine)->open(work, input, prunes_first));
     work->batch.first_offsets = work->batch.offsets;
     return report_fault(work, input);
 }
 
-static vicinal_contours shape_of(const vc_batch *batch, int64_t length) {
+static vicinal_contours shape_of(const vc_contour_batch *batch, int64_t length) {
     return (vicinal_contours){.type = batch->is_real ? VICINAL_FLOAT64 : VICINAL_INT32,
                               .offset_type = VICINAL_INT64,
                               .is_open = batch->is_open,

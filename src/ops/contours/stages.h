@@ -18,7 +18,7 @@ typedef struct vc_thinning {
 typedef struct vc_work {
     const vc_engine *engine;
     const vc_thinning *plan;
-    vc_batch batch;
+    vc_contour_batch batch;
     int64_t fault;
     int64_t longest; /* of the contours, at most */
 
@@ -57,7 +57,7 @@ VC_EXTERN vicinal_status vc_gathering_room(vc_work *work, const vicinal_contours
 
 vicinal_status vc_open_on_host(vc_work *work, const vicinal_contours *input, bool prunes_first);
 vicinal_status vc_measure_on_host(vc_work *work, vc_measures *measures);
-vc_measures vc_measure_contour(const vc_batch *batch, vc_contour c);
+vc_measures vc_measure_contour(const vc_contour_batch *batch, vc_contour c);
 
 /* Writes a result's offsets, counts and links, from offsets of our own. */
 vicinal_status vc_finish_on_host(vicinal_context *context, const int64_t *offsets,

@@ -25,54 +25,54 @@ typedef struct vc_record {
 } vc_record;
 
 /* A bit for each of 64 coordinates along an axis that a grain covers. */
-typedef struct vc_cover {
+typedef struct vc_coverage_word {
     vc_counter key; /* from the top: the label, two bits for the axis, and the word's number */
     vc_counter bits;
-} vc_cover;
+} vc_coverage_word;
 
-#define VC_COVER_WORD_BITS 24
+#define VC_COVERAGE_WORD_BITS 24
 
-VC_INLINE int64_t vc_cover_start(vc_counter key) {
-    return (int64_t)(key % (1 << VC_COVER_WORD_BITS)) * 64;
+VC_INLINE int64_t vc_coverage_start(vc_counter key) {
+    return (int64_t)(key % (1 << VC_COVERAGE_WORD_BITS)) * 64;
 }
 
-typedef enum vc_survey_pass { VC_MEASURE, VC_UNWRAP_BY_BINS, VC_UNWRAP_BY_CUTS } vc_survey_pass;
+typedef enum vc_census_pass { VC_MEASURE, VC_UNWRAP_BY_BINS, VC_UNWRAP_BY_CUTS } vc_census_pass;
 
 enum { VC_RECORDS_FULL = 1, VC_PAIRS_FULL = 2 };
 
-typedef struct vc_survey_state {
+typedef struct vc_census_state {
     vc_counter full;     /* the tables that proved too small */
     vc_counter in_doubt; /* whether some grain's bins did not show its widest gap */
-} vc_survey_state;
+} vc_census_state;
 
-typedef struct vc_survey {
+typedef struct vc_census {
     vc_lattice lattice;
     int record_bits, pair_bits; /* a table has 2 to that power slots */
-    vc_survey_state *state;
+    vc_census_state *state;
     vc_record *records;
     vc_counter *pairs;
-    vc_survey_pass pass;
-} vc_survey;
+    vc_census_pass pass;
+} vc_census;
 
 /* The bytes of the state and the two tables, which follow one another. */
-VC_INLINE size_t vc_record_bytes(const vc_survey *s) {
+VC_INLINE size_t vc_record_bytes(const vc_census *s) {
     return sizeof *s->state + (sizeof *s->records << s->record_bits);
 }
 
-VC_INLINE size_t vc_survey_bytes(const vc_survey *s) {
+VC_INLINE size_t vc_census_bytes(const vc_census *s) {
     return vc_record_bytes(s) + (sizeof *s->pairs << s->pair_bits);
 }
 
-VC_INLINE void vc_place_survey(vc_survey *s, char *memory) {
-    s->state = (vc_survey_state *)memory;
+VC_INLINE void vc_place_census(vc_census *s, char *memory) {
+    s->state = (vc_census_state *)memory;
     s->records = (vc_record *)(s->state + 1);
     s->pairs = (vc_counter *)(memory + vc_record_bytes(s));
 }
 
-VC_INLINE int vc_cover_bits(const vc_survey *s) { return s->pair_bits - 1; }
+VC_INLINE int vc_coverage_bits(const vc_census *s) { return s->pair_bits - 1; }
 
 /* For the next try, given what the last one left in `full`. */
-VC_INLINE void vc_enlarge_survey(vc_survey *s, vc_counter full) {
+VC_INLINE void vc_enlarge_census(vc_census *s, vc_counter full) {
     s->record_bits += full & VC_RECORDS_FULL ? 2 : 0;
     s->pair_bits = (int)vc_max(s->pair_bits + (full & VC_PAIRS_FULL ? 2 : 0), s->record_bits + 2);
 }
@@ -125,7 +125,7 @@ VC_INLINE vc_counter *vc_slot_for(vc_counter *table, int bits, int words, vc_cou
     return NULL;
 }
 
-VC_INLINE vc_record *vc_record_for(const vc_survey *s, uint32_t label) {
+VC_INLINE vc_record *vc_record_for(const vc_census *s, uint32_t label) {
     bool is_new = false;
     vc_counter *slot = vc_slot_for(&s->records->label, s->record_bits,
                                    sizeof(vc_record) / sizeof *slot, label, &is_new);
@@ -135,7 +135,7 @@ VC_INLINE vc_record *vc_record_for(const vc_survey *s, uint32_t label) {
     return (vc_record *)slot;
 }
 
-VC_OUTLINE void vc_note_pair(const vc_survey *s, vc_record *record, uint32_t own, uint32_t other) {
+VC_OUTLINE void vc_note_pair(const vc_census *s, vc_record *record, uint32_t own, uint32_t other) {
     bool is_new = false;
     const vc_counter key =
         own < other ? (vc_counter)own << 32 | other : (vc_counter)other << 32 | own;
@@ -165,7 +165,7 @@ VC_INLINE int32_t vc_run_end(const uint32_t *row, int32_t x, int32_t end, uint32
 }
 
 /* Notes the grains that a run touches on the near side of each axis. */
-VC_INLINE void vc_note_neighbors(const vc_survey *s, vc_record *record, uint32_t own, vc_site first,
+VC_INLINE void vc_note_neighbors(const vc_census *s, vc_record *record, uint32_t own, vc_site first,
                                  int32_t end) {
     const vc_lattice *l = &s->lattice;
     VC_UNROLL for (int axis = 0; axis < 3; axis++) {
@@ -184,14 +184,15 @@ VC_INLINE void vc_note_neighbors(const vc_survey *s, vc_record *record, uint32_t
 }
 
 /* Notes that a grain covers the coordinates from `start` to `last` of an axis. */
-VC_OUTLINE void vc_note_cover(const vc_survey *s, uint32_t label, int axis, int32_t start,
-                              int32_t last) {
+VC_OUTLINE void vc_note_coverage(const vc_census *s, uint32_t label, int axis, int32_t start,
+                                 int32_t last) {
     for (int32_t word = start / 64; word <= last / 64; word++) {
         const vc_counter key =
-            ((vc_counter)label * 4 + (vc_counter)axis) << VC_COVER_WORD_BITS | (vc_counter)word;
+            ((vc_counter)label * 4 + (vc_counter)axis) << VC_COVERAGE_WORD_BITS | (vc_counter)word;
         const uint64_t bits = vc_bit_range(start - 64 * word, last + 1 - 64 * word);
         bool is_new = false;
-        vc_cover *cover = (vc_cover *)vc_slot_for(s->pairs, vc_cover_bits(s), 2, key, &is_new);
+        vc_coverage_word *cover =
+            (vc_coverage_word *)vc_slot_for(s->pairs, vc_coverage_bits(s), 2, key, &is_new);
         if (!cover) {
             vc_atomic_or(&s->state->full, VC_PAIRS_FULL);
             return;
@@ -205,7 +206,7 @@ VC_OUTLINE void vc_note_cover(const vc_survey *s, uint32_t label, int axis, int3
     }
 }
 
-VC_INLINE void vc_note_run(const vc_survey *s, vc_record *record, uint32_t label, vc_site first,
+VC_INLINE void vc_note_run(const vc_census *s, vc_record *record, uint32_t label, vc_site first,
                            int32_t length) {
     const vc_lattice *l = &s->lattice;
     const int32_t starts[3] = {first.z, first.y, first.x};
@@ -219,7 +220,7 @@ VC_INLINE void vc_note_run(const vc_survey *s, vc_record *record, uint32_t label
                                     ? vc_cut_of(l, axis, record->bins[axis])
                                     : (int32_t)record->cuts[axis];
             if (cut == VC_IN_DOUBT) {
-                vc_note_cover(s, label, axis, start, last);
+                vc_note_coverage(s, label, axis, start, last);
             }
             sum = start < cut ? (int64_t)length * l->sides[axis] : 0; /* no run crosses a cut */
         } else if (l->wraps[axis]) {
@@ -236,7 +237,7 @@ VC_INLINE void vc_note_run(const vc_survey *s, vc_record *record, uint32_t label
 }
 
 /* Surveys a row's cells from `first` up to column `end`. */
-VC_INLINE void vc_survey_stretch(const vc_survey *s, vc_site first, int32_t end) {
+VC_INLINE void vc_add_to_census(const vc_census *s, vc_site first, int32_t end) {
     const uint32_t *row = vc_label_at(&s->lattice, first.z, first.y, 0);
     while (first.x < end && !vc_atomic_read(&s->state->full)) {
         const uint32_t label = row[first.x];
@@ -254,16 +255,16 @@ VC_INLINE void vc_survey_stretch(const vc_survey *s, vc_site first, int32_t end)
 }
 
 /* A survey with no memory yet. */
-VC_EXTERN vc_survey vc_begin_survey(const vc_lattice *l);
+VC_EXTERN vc_census vc_begin_census(const vc_lattice *l);
 
 VC_INLINE bool vc_needs_unwrapping(const vc_lattice *l) { return l->wraps[VC_Y] || l->wraps[VC_X]; }
 
 /* After the second pass, on the host: sets the records' cuts, and spoils the other table. False
  * when all are 0, so that no cell is left to move. */
-VC_EXTERN bool vc_find_cuts(const vc_survey *s);
+VC_EXTERN bool vc_find_cuts(const vc_census *s);
 
 /* Reports the methods of a census that has succeeded, given its state on the host. */
-VC_EXTERN void vc_note_census_methods(vicinal_context *context, const vc_survey_state *state);
+VC_EXTERN void vc_note_census_methods(vicinal_context *context, const vc_census_state *state);
 
 /* Makes the caller's table of records on the host, which may have free slots, and reorders them. */
 VC_EXTERN vicinal_status vc_make_table(vicinal_context *context, const vc_grid *grid,

@@ -59,11 +59,11 @@ typedef struct vc_round {
     uint64_t corners, births; /* the keys of a step */
 } vc_round;
 
-VC_INLINE void vc_begin_round(vc_round *round, uint32_t *const planes[2], int64_t number,
+VC_INLINE void vc_begin_round(vc_round *round, uint32_t *const bitmaps[2], int64_t number,
                               int64_t step, int64_t steps) {
     const vc_growth *growth = &round->growth;
-    round->before = planes[number % 2];
-    round->after = planes[1 - number % 2];
+    round->before = bitmaps[number % 2];
+    round->after = bitmaps[1 - number % 2];
     round->step = step;
     round->steps = (int32_t)steps;
     round->corners = vc_step_key(growth->seed, VC_FOR_CORNERS, growth->first_step + (uint64_t)step);
@@ -81,7 +81,7 @@ VC_INLINE uint64_t vc_join_words(uint32_t west, uint32_t own, uint32_t east) {
 }
 
 /* The cells that are set in a plane. `z` and `y` may lie outside. */
-VC_INLINE uint64_t vc_filled_window(const vc_lattice *l, const uint32_t *plane, int32_t z,
+VC_INLINE uint64_t vc_filled_window(const vc_lattice *l, const uint32_t *bitmap, int32_t z,
                                     int32_t y, int32_t left) {
     const int32_t cols = l->sides[VC_X];
     z = vc_wrap(l, VC_Z, z);
@@ -89,7 +89,7 @@ VC_INLINE uint64_t vc_filled_window(const vc_lattice *l, const uint32_t *plane, 
     if ((z | y) < 0) {
         return 0;
     }
-    const uint32_t *words = plane + vc_word_of(l, z, y, 0);
+    const uint32_t *words = bitmap + vc_word_of(l, z, y, 0);
     if (!l->wraps[VC_X] || (left > 0 && left + VC_TILE + VC_LEAP <= cols)) {
         return vc_join_words(left > 0 ? words[left - VC_TILE] : 0, words[left],
                              left + VC_TILE < cols ? words[left + VC_TILE] : 0);
@@ -277,8 +277,8 @@ VC_INLINE bool vc_woken_tile(const vc_round *round, vc_site corner, vc_stirred s
     return (z | y | x) >= 0;
 }
 
-VC_INLINE bool vc_is_filled(const vc_lattice *l, const uint32_t *plane, vc_site s) {
-    return plane[vc_word_of(l, s.z, s.y, s.x / VC_TILE)] >> s.x % VC_TILE & 1;
+VC_INLINE bool vc_is_filled(const vc_lattice *l, const uint32_t *bitmap, vc_site s) {
+    return bitmap[vc_word_of(l, s.z, s.y, s.x / VC_TILE)] >> s.x % VC_TILE & 1;
 }
 
 /* How many of the 32 cells from `first` on may ever fill, given those that are filled or inert. */

@@ -109,15 +109,15 @@ vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains
 uint32_t *vc_labels_in_place(const vc_grid *grid, int32_t place) {
     const vc_box *box = &grid->targets[0].box;
     const bool writes = grid->target_count > 0;
-    const vc_cells *plane = writes ? &grid->targets[0].cells : &grid->source.cells;
+    const vc_cells *cells = writes ? &grid->targets[0].cells : &grid->source.cells;
     const bool suits = writes ? grid->target_place == place
                               : grid->source_place == place &&
                                     grid->source.type == VICINAL_UINT32 && !grid->source.swapped &&
                                     !vc_may_relabel(&((const vc_grains_plan *)grid->plan)->reading);
-    const bool is_dense = (uintptr_t)plane->data % 4 == 0 && plane->col_stride == 4 &&
-                          (box->rows == 1 || plane->row_stride == 4 * box->cols) &&
-                          (box->layers == 1 || plane->layer_stride == 4 * box->rows * box->cols);
-    return suits && is_dense ? (uint32_t *)plane->data : NULL;
+    const bool is_dense = (uintptr_t)cells->data % 4 == 0 && cells->col_stride == 4 &&
+                          (box->rows == 1 || cells->row_stride == 4 * box->cols) &&
+                          (box->layers == 1 || cells->layer_stride == 4 * box->rows * box->cols);
+    return suits && is_dense ? (uint32_t *)cells->data : NULL;
 }
 
 vicinal_status vc_refuse_label(vicinal_context *context, const vc_grid *grid, int64_t cell) {

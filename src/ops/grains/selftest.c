@@ -40,7 +40,7 @@ static const vicinal_view *shape_mask(const vc_trial *trial, vicinal_view *mask)
  * then makes runs of cells missing, from a few to so many that they wall the others off. */
 static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
     const vicinal_view *v = &trial->input;
-    const vc_cells plane = vc_view_cells(v);
+    const vc_cells cells = vc_view_cells(v);
     const vc_box box = {0, 0, 0, v->layers, v->rows, v->cols};
     const int size = vc_type_size(v->type);
     const int64_t room =
@@ -64,7 +64,7 @@ static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
             is_hole = vc_random_one_in(random, hole_spacing);
         }
         const uint64_t bits = vc_value_bits(is_hole ? hole : (double)label, v->type);
-        vc_write_bits(vc_cell_at(&plane, cell.layer, cell.row, cell.col), size,
+        vc_write_bits(vc_cell_at(&cells, cell.layer, cell.row, cell.col), size,
                       v->flags ? vc_swap_bytes(bits, size) : bits);
     }
     trial->output_types[0] = VICINAL_UINT32;
@@ -179,7 +179,7 @@ static void prepare_stats(vc_trial *trial) {
 /* The output gets the table, with its rows added up in turns. */
 static vicinal_status run_stats(vicinal_context *context, const vc_trial *trial,
                                 const vicinal_view *outputs) {
-    const vc_cells plane = vc_view_cells(outputs);
+    const vc_cells cells = vc_view_cells(outputs);
     const vicinal_grain_table *table = NULL;
     uint64_t sums[TABLE_ROWS][6] = {{0}};
     vicinal_view mask;
@@ -196,7 +196,7 @@ static vicinal_status run_stats(vicinal_context *context, const vc_trial *trial,
         }
     }
     for (int64_t i = 0; i < outputs->layers * TABLE_ROWS * 6; i++) {
-        vc_write_bits(vc_cell_at(&plane, i / 6 / TABLE_ROWS, i / 6 % TABLE_ROWS, i % 6), 8,
+        vc_write_bits(vc_cell_at(&cells, i / 6 / TABLE_ROWS, i / 6 % TABLE_ROWS, i % 6), 8,
                       sums[i / 6 % TABLE_ROWS][i % 6]);
     }
     return VICINAL_OK;

@@ -8,12 +8,12 @@
 #define TASK_CELLS (1 << 18)
 #define FIRST_RECORD_BITS 13
 
-vc_survey vc_begin_survey(const vc_lattice *l) {
+vc_census vc_begin_census(const vc_lattice *l) {
     const int bits = (int)vc_min(vc_bit_length((uint64_t)vc_lattice_cells(l)), FIRST_RECORD_BITS);
-    return (vc_survey){.lattice = *l, .record_bits = bits, .pair_bits = bits + 2 + l->is_volume};
+    return (vc_census){.lattice = *l, .record_bits = bits, .pair_bits = bits + 2 + l->is_volume};
 }
 
-void vc_note_census_methods(vicinal_context *context, const vc_survey_state *state) {
+void vc_note_census_methods(vicinal_context *context, const vc_census_state *state) {
     vc_note_method(context, "grain_survey");
     if (state->in_doubt) {
         vc_note_method(context, "grain_exact_gaps");
@@ -65,29 +65,29 @@ vicinal_status vc_make_table(vicinal_context *context, const vc_grid *grid, vc_r
     return VICINAL_OK;
 }
 
-static void survey_cells(const void *argument, int64_t task, vc_worker *worker) {
+static void count_cells(const void *argument, int64_t task, vc_worker *worker) {
     (void)worker;
-    const vc_survey *s = argument;
+    const vc_census *s = argument;
     const int64_t end = vc_min((task + 1) * TASK_CELLS, vc_lattice_cells(&s->lattice));
     for (int64_t cell = task * TASK_CELLS; cell < end;) {
         const vc_site first = vc_site_of(&s->lattice, cell);
         const int32_t count = (int32_t)vc_min(end - cell, s->lattice.sides[VC_X] - first.x);
-        vc_survey_stretch(s, first, first.x + count);
+        vc_add_to_census(s, first, first.x + count);
         cell += count;
     }
 }
 
-static vicinal_status run_pass(vicinal_context *context, const vc_grid *grid, vc_survey s,
-                               vc_survey_pass pass) {
+static vicinal_status run_pass(vicinal_context *context, const vc_grid *grid, vc_census s,
+                               vc_census_pass pass) {
     const int64_t tasks = vc_ceil_div(vc_lattice_cells(&s.lattice), TASK_CELLS);
     s.pass = pass;
-    return vc_parallel(context, vc_grid_threads(context, grid), tasks, 0, survey_cells, &s);
+    return vc_parallel(context, vc_grid_threads(context, grid), tasks, 0, count_cells, &s);
 }
 
 /* Sets *full, and unless a table was, makes the caller's. */
-static vicinal_status try_survey(vicinal_context *context, const vc_grid *grid, vc_survey s,
+static vicinal_status try_census(vicinal_context *context, const vc_grid *grid, vc_census s,
                                  char *memory, vc_counter *full) {
-    vc_place_survey(&s, memset(memory, 0, vc_survey_bytes(&s)));
+    vc_place_census(&s, memset(memory, 0, vc_census_bytes(&s)));
     VC_TRY(run_pass(context, grid, s, VC_MEASURE));
     if (!s.state->full && vc_needs_unwrapping(&s.lattice)) {
         memset(s.pairs, 0, sizeof *s.pairs << s.pair_bits);
@@ -107,10 +107,10 @@ static vicinal_status try_survey(vicinal_context *context, const vc_grid *grid, 
 static vicinal_status stats_on_cpu(vicinal_context *context, const vc_grid *grid) {
     vc_host_labels state;
     vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, NULL, &state);
-    vc_survey s = vc_begin_survey(&state.lattice);
-    for (vc_counter full = 1; full && status == VICINAL_OK; vc_enlarge_survey(&s, full)) {
-        char *memory = vc_allocate(context, vc_survey_bytes(&s));
-        status = memory ? try_survey(context, grid, s, memory, &full) : VICINAL_ERROR_MEMORY;
+    vc_census s = vc_begin_census(&state.lattice);
+    for (vc_counter full = 1; full && status == VICINAL_OK; vc_enlarge_census(&s, full)) {
+        char *memory = vc_allocate(context, vc_census_bytes(&s));
+        status = memory ? try_census(context, grid, s, memory, &full) : VICINAL_ERROR_MEMORY;
         vc_release(context, memory);
     }
     return vc_labels_close(context, grid, &state, status);

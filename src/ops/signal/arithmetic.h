@@ -28,7 +28,7 @@ typedef struct vc_signal_spec {
     vc_signal_form form;
     vc_signal_result result;
     bool along_rows; /* the grid's columns are the lines */
-    bool is_single, has_band;
+    bool is_single, has_passband;
     bool has_holes; /* the source has a mask or a NoData, whose samples are NaN */
     int64_t length; /* of a whole line */
 
@@ -125,7 +125,7 @@ VC_INLINE char *vc_result_at(const vc_signal_spec *spec, const vc_target *target
 VC_INLINE double vc_bin_gain(const vc_signal_spec *spec, int64_t bin) {
     const int64_t at = bin - spec->first_bin;
     return at < 0 || bin > spec->last_bin ? 0
-           : !spec->has_band              ? 1
+           : !spec->has_passband          ? 1
            : spec->is_single              ? ((const float *)spec->bin_gains)[at]
                                           : ((const double *)spec->bin_gains)[at];
 }

@@ -58,16 +58,16 @@ static void analytic_at(const vc_reference_line *l, int64_t i, real z[2]) {
     } else if (spec->form == VC_GIVEN) {
         memcpy(z, vc_sample_at(spec, l->source, l->layer, l->line, i), 2 * sizeof(real));
     } else if (spec->form == VC_BY_FFT) {
-        z[0] = spec->has_band ? (real)l->analytic[i].re : sample(l, i);
+        z[0] = spec->has_passband ? (real)l->analytic[i].re : sample(l, i);
         z[1] = (real)l->analytic[i].im;
     } else if (i >= spec->skipped && i < spec->length - spec->skipped) {
         for (int j = spec->reach; j > 0; j--) {
-            if (spec->has_band || j % 2) {
+            if (spec->has_passband || j % 2) {
                 z[0] = fused(cosines[j], sample(l, i - j) + sample(l, i + j), z[0]);
                 z[1] = fused(sines[j], sample(l, i - j) - sample(l, i + j), z[1]);
             }
         }
-        z[0] = spec->has_band ? fused(cosines[0], sample(l, i), z[0]) : sample(l, i);
+        z[0] = spec->has_passband ? fused(cosines[0], sample(l, i), z[0]) : sample(l, i);
     }
 }
 

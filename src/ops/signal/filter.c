@@ -80,7 +80,8 @@ typedef struct edge {
 
 /* The ideal edge takes what the window's blur leaves of the skirt, so that a long filter rings no
  * more than the FFT form. `outward` is the direction of the skirt. */
-static edge place_edge(const vc_band *band, double end, double skirt, double outward, double lobe) {
+static edge place_edge(const vc_frequency_band *band, double end, double skirt, double outward,
+                       double lobe) {
     if (skirt == 0) {
         return (edge){end, 0};
     }
@@ -114,7 +115,7 @@ static void remove_offset(double beta, int64_t reach, double *cosines) {
     }
 }
 
-static void design(const vicinal_hilbert_options *o, const vc_band *band, double *sines) {
+static void design(const vicinal_hilbert_options *o, const vc_frequency_band *band, double *sines) {
     const int64_t reach = o->taps / 2;
     double *cosines = sines + reach + 1;
     const edge low = place_edge(band, band->low, band->low_skirt, -1, lobe_of(o));
@@ -154,7 +155,8 @@ static bool passes(const double *sines, int64_t reach, double frequency, double 
 /* Designs the filter, and tells whether its gain at the band's center is 1. A given band must also
  * be wide enough to have that gain with edges in the middle of its skirts: a filter can pass a
  * narrower one only by keeping mostly other frequencies. */
-static bool is_long_enough(const vicinal_hilbert_options *o, const vc_band *band, double *weights) {
+static bool is_long_enough(const vicinal_hilbert_options *o, const vc_frequency_band *band,
+                           double *weights) {
     design(o, band, weights);
     return band->kind == VC_ALL_FREQUENCIES ||
            ((band->kind == VC_AGAINST_ALIASES ||
@@ -163,7 +165,7 @@ static bool is_long_enough(const vicinal_hilbert_options *o, const vc_band *band
 }
 
 static vicinal_status refuse_taps(vicinal_context *context, const vicinal_hilbert_options *given,
-                                  const vc_band *band) {
+                                  const vc_frequency_band *band) {
     vicinal_hilbert_options o = *given;
     double *weights = vc_allocate(context, (MOST_TAPS + 1) * sizeof *weights);
     if (!weights) {
@@ -175,7 +177,7 @@ static vicinal_status refuse_taps(vicinal_context *context, const vicinal_hilber
         is_found = is_long_enough(&o, band, weights);
     }
     vc_release(context, weights);
-    const char *what = band->kind == VC_GIVEN_BAND ? "band" : "what decimation keeps around fc";
+    const char *what = band->kind == VC_GIVEN_PASSBAND ? "band" : "what decimation keeps around fc";
     return is_found ? VC_BAD_ARGUMENT(context,
                                       "%lld taps would do, but %lld are too few for a gain within "
                                       "1%% at the center of %s",
@@ -187,7 +189,7 @@ static vicinal_status refuse_taps(vicinal_context *context, const vicinal_hilber
 }
 
 vicinal_status vc_design_filter(vicinal_context *context, const vicinal_hilbert_options *o,
-                                const vc_band *band, vicinal_type type, void *weights) {
+                                const vc_frequency_band *band, vicinal_type type, void *weights) {
     if (!is_long_enough(o, band, weights)) {
         return refuse_taps(context, o, band);
     }
@@ -200,8 +202,8 @@ vicinal_status vc_design_filter(vicinal_context *context, const vicinal_hilbert_
 
 /* Walks outward from the middle of the band, at most to `limit`. Of a long filter, only the part
  * near the band's `end` needs a close look. */
-static double band_edge(const double *weights, int64_t reach, double middle, double end,
-                        double limit, double tolerance) {
+static double passband_edge(const double *weights, int64_t reach, double middle, double end,
+                            double limit, double tolerance) {
     const double step = copysign(1 / (STEPS_FOR_A_TAP * (2.0 * (double)reach + 1)), limit - middle);
     const int64_t steps = (int64_t)((limit - middle) / step);
     int64_t at = vc_max((int64_t)((end - middle) / step) - MOST_STEPS, 0);
@@ -216,7 +218,7 @@ static double band_edge(const double *weights, int64_t reach, double middle, dou
 }
 
 vicinal_status vc_find_passband(vicinal_context *context, const vicinal_hilbert_options *o,
-                                const vc_band *band, double tolerance, double edges[2]) {
+                                const vc_frequency_band *band, double tolerance, double edges[2]) {
     double *weights = vc_allocate(context, vc_filter_bytes(o));
     if (!weights) {
         return VICINAL_ERROR_MEMORY;
@@ -227,7 +229,7 @@ vicinal_status vc_find_passband(vicinal_context *context, const vicinal_hilbert_
     for (int side = 0; side < 2; side++) {
         const double end = side ? band->high : band->low;
         const double found =
-            has_one ? band_edge(weights, o->taps / 2, middle, end, 0.5 * side, tolerance) : NAN;
+            has_one ? passband_edge(weights, o->taps / 2, middle, end, 0.5 * side, tolerance) : NAN;
         edges[side != vc_is_inverted(band)] =
             (o->fs > 0 ? o->fs : 1) *
             (0.5 * (double)band->zone + (vc_is_inverted(band) ? 0.5 - found : found));
@@ -241,11 +243,11 @@ vicinal_status vicinal_hilbert_passband(vicinal_context *context,
                                         double *low, double *high) {
     VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_hilbert_options o;
-    vc_band band;
+    vc_frequency_band band;
     double edges[2];
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_transform(context, options, &o));
-    VC_TRY(vc_find_band(context, &o, NULL, 1, &band));
+    VC_TRY(vc_find_frequency_band(context, &o, NULL, 1, &band));
     if (!o.taps || !(tolerance > 0 && tolerance < 1) || !low || !high) {
         return VC_BAD_ARGUMENT(context, "a passband needs taps, and a tolerance between 0 and 1");
     }

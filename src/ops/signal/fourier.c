@@ -58,8 +58,8 @@ static void sum_series(const vc_signal_spec *spec, vc_complex *kernel) {
 
 /* With a band it is found by Bluestein's method: 2jk = j² + k² − (j − k)² makes it a convolution.
  */
-static vicinal_status sum_band(vicinal_context *context, const vc_signal_spec *spec,
-                               const vc_fourier *f) {
+static vicinal_status sum_passband(vicinal_context *context, const vc_signal_spec *spec,
+                                   const vc_fourier *f) {
     const int64_t n = spec->points;
     vc_complex *chirp = vc_allocate(context, (size_t)f->points * sizeof *chirp);
     if (!chirp) {
@@ -109,9 +109,9 @@ vicinal_status vc_fourier_create(vicinal_context *context, const vc_signal_spec 
         place_weights(spec, f);
         return VICINAL_OK;
     }
-    if (!spec->has_band) {
+    if (!spec->has_passband) {
         sum_series(spec, f->kernel);
-    } else if (sum_band(context, spec, f) != VICINAL_OK) {
+    } else if (sum_passband(context, spec, f) != VICINAL_OK) {
         vc_fourier_release(context, f);
         return VICINAL_ERROR_MEMORY;
     }

@@ -16,7 +16,7 @@ static double folded(double frequency, double zone) {
 }
 
 static vicinal_status take_band(vicinal_context *context, const vicinal_hilbert_options *o,
-                                const double *fc, vc_band *band) {
+                                const double *fc, vc_frequency_band *band) {
     if (o->fs == 0) {
         return VC_BAD_ARGUMENT(context, "band needs fs, the sampling rate");
     }
@@ -35,7 +35,7 @@ static vicinal_status take_band(vicinal_context *context, const vicinal_hilbert_
                                "fs/2 = %g: give both as the true frequencies",
                                *fc, o->band_low, o->band_high, o->fs / 2);
     }
-    band->kind = VC_GIVEN_BAND;
+    band->kind = VC_GIVEN_PASSBAND;
     band->zone = (int64_t)zone;
     band->low = folded(vc_is_inverted(band) ? high : low, zone);
     band->high = folded(vc_is_inverted(band) ? low : high, zone);
@@ -46,7 +46,7 @@ static vicinal_status take_band(vicinal_context *context, const vicinal_hilbert_
 }
 
 static vicinal_status take_carrier(vicinal_context *context, double fc, double fs,
-                                   int64_t decimation, vc_band *band) {
+                                   int64_t decimation, vc_frequency_band *band) {
     const double zones = 2 * fc / fs;
     if (zones > 0.5 && fabs(zones - round(zones)) <= SLACK) {
         return VC_BAD_ARGUMENT(context,
@@ -75,9 +75,10 @@ static vicinal_status take_carrier(vicinal_context *context, double fc, double f
     return VICINAL_OK;
 }
 
-vicinal_status vc_find_band(vicinal_context *context, const vicinal_hilbert_options *o,
-                            const double *fc, int64_t decimation, vc_band *band) {
-    *band = (vc_band){.kind = VC_ALL_FREQUENCIES, .high = 0.5};
+vicinal_status vc_find_frequency_band(vicinal_context *context, const vicinal_hilbert_options *o,
+                                      const double *fc, int64_t decimation,
+                                      vc_frequency_band *band) {
+    *band = (vc_frequency_band){.kind = VC_ALL_FREQUENCIES, .high = 0.5};
     if (fc && o->fs == 0) {
         return VC_BAD_ARGUMENT(context, "demodulating needs fs, the sampling rate");
     }
@@ -91,14 +92,14 @@ vicinal_status vc_find_band(vicinal_context *context, const vicinal_hilbert_opti
     return fc ? take_carrier(context, *fc, o->fs, decimation, band) : VICINAL_OK;
 }
 
-double vc_band_gain(const vc_band *band, double frequency) {
+double vc_passband_gain(const vc_frequency_band *band, double frequency) {
     const double beyond = fmax(band->low - frequency, frequency - band->high);
     const double skirt = frequency < band->low ? band->low_skirt : band->high_skirt;
     return beyond <= 0 ? 1 : beyond >= skirt ? 0 : (1 + vc_turn(beyond / skirt / 2).re) / 2;
 }
 
 vicinal_status vc_check_bins(vicinal_context *context, const vicinal_hilbert_options *o,
-                             const vc_band *band, int64_t length) {
+                             const vc_frequency_band *band, int64_t length) {
     const double bins = (double)length;
     /* Bin 0 is the line's mean, which alone makes no band. */
     const double first = fmax(ceil(band->low * bins - SLACK), length > 1);

@@ -6,34 +6,36 @@
 #include <vicinal/signal.h>
 
 /* Frequencies are in cycles for each sample, from 0 to 0.5. */
-typedef struct vc_band {
+typedef struct vc_frequency_band {
     enum {
         VC_ALL_FREQUENCIES,
-        VC_GIVEN_BAND,      /* the gain must be 1 up to `low` and `high` */
+        VC_GIVEN_PASSBAND,  /* the gain must be 1 up to `low` and `high` */
         VC_AGAINST_ALIASES, /* the gain must be 0 beyond the skirts */
     } kind;
     double low, high;
     double low_skirt, high_skirt; /* the widths over which the gain falls to 0 */
     int64_t zone;                 /* the true frequencies lie from zone·fs/2 to (zone + 1)·fs/2 */
-} vc_band;
+} vc_frequency_band;
 
 /* Whether sampling has reversed the order of the true frequencies. */
-VC_INLINE bool vc_is_inverted(const vc_band *band) { return band->zone % 2 != 0; }
+VC_INLINE bool vc_is_inverted(const vc_frequency_band *band) { return band->zone % 2 != 0; }
 
 /* By the options' band, or else by demodulation's carrier and decimation. Other calls pass NULL for
  * `fc`, and 1. */
-vicinal_status vc_find_band(vicinal_context *context, const vicinal_hilbert_options *options,
-                            const double *fc, int64_t decimation, vc_band *band);
+vicinal_status vc_find_frequency_band(vicinal_context *context,
+                                      const vicinal_hilbert_options *options, const double *fc,
+                                      int64_t decimation, vc_frequency_band *band);
 
 /* 1 within the band, and a raised cosine over each skirt. */
-double vc_band_gain(const vc_band *band, double frequency);
+double vc_passband_gain(const vc_frequency_band *band, double frequency);
 
 /* For the FFT form, which needs a bin within the band in lines of this length. */
 vicinal_status vc_check_bins(vicinal_context *context, const vicinal_hilbert_options *options,
-                             const vc_band *band, int64_t length);
+                             const vc_frequency_band *band, int64_t length);
 
 /* The sign of the imaginary part, as against that of the samples' own analytic signal. */
-VC_INLINE int vc_imaginary_sign(const vicinal_hilbert_options *options, const vc_band *band) {
+VC_INLINE int vc_imaginary_sign(const vicinal_hilbert_options *options,
+                                const vc_frequency_band *band) {
     return (options->conjugate != 0) != vc_is_inverted(band) ? -1 : 1;
 }
 

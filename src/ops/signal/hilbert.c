@@ -28,7 +28,7 @@ typedef struct call {
     vicinal_context *context;
     vicinal_hilbert_options options;
     const double *fc; /* of demodulation; else NULL */
-    vc_band band;
+    vc_frequency_band band;
     vc_signal_spec spec;
     vc_grid grid;
     vicinal_type real;
@@ -53,7 +53,7 @@ static vicinal_status take_bins(call *c) {
     VC_TRY(create_table(c, count, &c->bin_gains));
     for (int64_t i = 0; i < count; i++) {
         const double frequency = (double)(spec->first_bin + i) / (double)vc_max(spec->points, 1);
-        VC_TRY(set_entry(c, c->bin_gains, i, vc_band_gain(&c->band, frequency)));
+        VC_TRY(set_entry(c, c->bin_gains, i, vc_passband_gain(&c->band, frequency)));
     }
     c->spec.bin_gains = c->bin_gains;
     return VICINAL_OK;
@@ -67,15 +67,15 @@ static vicinal_status begin(call *c, const vicinal_view *input, const vicinal_vi
     if (!c->fc && o->t0 != 0) {
         return VC_BAD_ARGUMENT(c->context, "t0 applies only to demodulating");
     }
-    VC_TRY(vc_find_band(c->context, o, c->fc, vc_max(c->spec.decimation, 1), &c->band));
+    VC_TRY(vc_find_frequency_band(c->context, o, c->fc, vc_max(c->spec.decimation, 1), &c->band));
     if (o->taps && !(c->weights = vc_allocate(c->context, vc_filter_bytes(o)))) {
         return VICINAL_ERROR_MEMORY;
     }
     VC_TRY(vc_signal_open(c->context, &c->grid, &c->spec, input, output, o, &c->band, c->weights));
     c->real = vicinal_envelope_type(input->type);
-    return o->taps            ? vc_design_filter(c->context, o, &c->band, c->real, c->weights)
-           : c->spec.has_band ? take_bins(c)
-                              : VICINAL_OK;
+    return o->taps                ? vc_design_filter(c->context, o, &c->band, c->real, c->weights)
+           : c->spec.has_passband ? take_bins(c)
+                                  : VICINAL_OK;
 }
 
 static vicinal_status release(const call *c, vicinal_status status) {

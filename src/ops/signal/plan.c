@@ -80,12 +80,12 @@ static int64_t padded_length(int64_t length) {
     return best;
 }
 
-static void set_form(vc_signal_spec *spec, const vicinal_hilbert_options *o, const vc_band *band,
-                     vicinal_type type, const char *weights) {
+static void set_form(vc_signal_spec *spec, const vicinal_hilbert_options *o,
+                     const vc_frequency_band *band, vicinal_type type, const char *weights) {
     const bool is_given = spec->form == VC_GIVEN || vc_type_is_complex(type);
     spec->form = is_given ? VC_GIVEN : o->taps ? VC_BY_FIR : VC_BY_FFT;
     spec->is_single = vicinal_envelope_type(type) == VICINAL_FLOAT32;
-    spec->has_band = band->kind != VC_ALL_FREQUENCIES;
+    spec->has_passband = band->kind != VC_ALL_FREQUENCIES;
     spec->sign = vc_imaginary_sign(o, band);
     if (spec->form == VC_BY_FIR) {
         spec->reach = (int)(o->taps / 2);
@@ -139,7 +139,7 @@ vicinal_status vc_take_holes(vicinal_context *context, vc_grid *grid, const vici
 
 vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_spec *spec,
                               const vicinal_view *input, const vicinal_view *output,
-                              const vicinal_hilbert_options *options, const vc_band *band,
+                              const vicinal_hilbert_options *options, const vc_frequency_band *band,
                               const void *weights) {
     VC_TRY(vc_view_check(context, "input", input));
     VC_TRY(vc_view_check(context, "out", output));
@@ -175,7 +175,7 @@ vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal
     *(down ? &grid->step_rows : &grid->step_cols) = spec->decimation;
     const double transform = spec->form == VC_BY_FFT
                                  ? (spec->points > spec->length ? 5 : 2.5)
-                                 : 0.5 + spec->reach * (spec->has_band ? 0.07 : 0.025);
+                                 : 0.5 + spec->reach * (spec->has_passband ? 0.07 : 0.025);
     grid->cpu_cost = transform * (spec->is_single ? 1 : 2) * (double)spec->decimation;
     grid->reference_cost = 200 + 10.0 * spec->reach;
     grid->paths = &paths;

@@ -17,11 +17,11 @@ vicinal_status vc_take_transform(vicinal_context *context, const vicinal_hilbert
 /* The FIR filter's weights: `reach` + 1 sines, and then as many cosines. It refuses taps that are
  * too few for the band. */
 vicinal_status vc_design_filter(vicinal_context *context, const vicinal_hilbert_options *options,
-                                const vc_band *band, vicinal_type type, void *weights);
+                                const vc_frequency_band *band, vicinal_type type, void *weights);
 
 /* As vicinal_hilbert_passband does. */
 vicinal_status vc_find_passband(vicinal_context *context, const vicinal_hilbert_options *options,
-                                const vc_band *band, double tolerance, double edges[2]);
+                                const vc_frequency_band *band, double tolerance, double edges[2]);
 
 VC_INLINE size_t vc_filter_bytes(const vicinal_hilbert_options *options) {
     return (size_t)(options->taps + 1) * sizeof(double);
@@ -36,7 +36,7 @@ vicinal_status vc_take_holes(vicinal_context *context, vc_grid *grid, const vici
  * form. `weights` are as above. The gains of a band's bins are left to the caller. */
 vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_spec *spec,
                               const vicinal_view *input, const vicinal_view *output,
-                              const vicinal_hilbert_options *options, const vc_band *band,
+                              const vicinal_hilbert_options *options, const vc_frequency_band *band,
                               const void *weights);
 
 vc_host_work vc_signal_reference, vc_signal_verify, vc_signal_cpu;
@@ -47,7 +47,8 @@ vicinal_bmode_input vc_survey_signs(const vc_grid *grid);
 
 /* After a call of the FIR form, reports a warning if it has lost much of the input's energy. */
 vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
-                               const vicinal_hilbert_options *options, const vc_band *band);
+                               const vicinal_hilbert_options *options,
+                               const vc_frequency_band *band);
 
 /* The CPU path, for checks that must not appear among the call's methods. If `peak` is not NULL, it
  * finds only the largest envelope, which is B-mode's default reference. */

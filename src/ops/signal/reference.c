@@ -6,19 +6,19 @@
 #define VERIFIED_LINES 16
 #define VERIFY_NANOSECONDS 1e8
 
-typedef struct walk {
+typedef struct line_walk {
     const vc_grid *grid;
     vc_signal_spec spec;
     vc_fourier fourier;
     vc_lines lines;
     vc_peak *peak;
-} walk;
+} line_walk;
 
-static const vc_signal_definition *definition_of(const walk *w) {
+static const vc_signal_definition *definition_of(const line_walk *w) {
     return w->spec.is_single ? &vc_single_definition : &vc_double_definition;
 }
 
-static vc_reference_line begin_line(const walk *w, int64_t index, void *scratch) {
+static vc_reference_line begin_line(const line_walk *w, int64_t index, void *scratch) {
     vc_reference_line line = {.spec = &w->spec,
                               .source = &w->grid->source,
                               .fourier = &w->fourier,
@@ -29,15 +29,15 @@ static vc_reference_line begin_line(const walk *w, int64_t index, void *scratch)
     return line;
 }
 
-static vicinal_status begin_walk(vicinal_context *context, const vc_grid *grid, walk *w) {
-    *w = (walk){.grid = grid, .spec = *(const vc_signal_spec *)grid->plan};
+static vicinal_status begin_walk(vicinal_context *context, const vc_grid *grid, line_walk *w) {
+    *w = (line_walk){.grid = grid, .spec = *(const vc_signal_spec *)grid->plan};
     w->lines = vc_lines_of(&w->spec, &grid->targets[0].box);
     return w->spec.form == VC_BY_FFT ? vc_fourier_create(context, &w->spec, &w->fourier)
                                      : VICINAL_OK;
 }
 
 static void run_line(const void *argument, int64_t index, vc_worker *worker) {
-    const walk *w = argument;
+    const line_walk *w = argument;
     const vc_reference_line line = begin_line(w, index, worker->scratch);
     double largest = 0;
     for (int64_t i = 0; i < w->lines.count; i += w->spec.decimation) {
@@ -52,7 +52,7 @@ static void run_line(const void *argument, int64_t index, vc_worker *worker) {
     vc_raise_peak(w->peak, largest);
 }
 
-static vicinal_status run_lines(vicinal_context *context, const walk *w) {
+static vicinal_status run_lines(vicinal_context *context, const line_walk *w) {
     vc_grid slow = *w->grid;
     slow.cpu_cost = slow.reference_cost;
     return vc_parallel(context, vc_grid_threads(context, &slow),
@@ -61,7 +61,7 @@ static vicinal_status run_lines(vicinal_context *context, const walk *w) {
 }
 
 vicinal_status vc_signal_reference(vicinal_context *context, const vc_grid *grid) {
-    walk w;
+    line_walk w;
     vc_peak peak = 0;
     VC_TRY(begin_walk(context, grid, &w));
     vicinal_status status = VICINAL_OK;
@@ -85,7 +85,8 @@ vicinal_status vc_signal_reference(vicinal_context *context, const vc_grid *grid
 }
 
 /* For the FFT form. It promises nothing where its sums may leave the type's range. */
-static bool is_close(const walk *w, const vc_reference_line *line, int64_t n, const char *found) {
+static bool is_close(const line_walk *w, const vc_reference_line *line, int64_t n,
+                     const char *found) {
     const bool is_single = w->spec.is_single;
     const double error = line->largest * (is_single ? 1e-5 : 1e-12) + (is_single ? 1e-37 : 1e-300);
     if (!(line->largest < (is_single ? 1e20 : 1e280))) {
@@ -111,7 +112,7 @@ static bool is_close(const walk *w, const vc_reference_line *line, int64_t n, co
     return all;
 }
 
-static vicinal_status check_line(vicinal_context *context, const walk *w, int64_t index) {
+static vicinal_status check_line(vicinal_context *context, const line_walk *w, int64_t index) {
     const vc_target *target = w->grid->targets;
     const vc_reference_line line = begin_line(w, index, context->scratch.data);
     const int64_t last = (w->lines.count - 1) / w->spec.decimation;
@@ -137,7 +138,7 @@ static vicinal_status check_line(vicinal_context *context, const walk *w, int64_
 }
 
 /* B-mode's reference is the CPU path's, since the definition would have to see every sample. */
-static vicinal_status check_lines(vicinal_context *context, walk *w) {
+static vicinal_status check_lines(vicinal_context *context, line_walk *w) {
     if (w->spec.result == VC_LEVELS && isnan(w->spec.reference)) {
         VC_TRY(vc_signal_cpu_unreported(context, w->grid, &w->spec.reference));
     }
@@ -152,7 +153,7 @@ static vicinal_status check_lines(vicinal_context *context, walk *w) {
 }
 
 vicinal_status vc_signal_verify(vicinal_context *context, const vc_grid *grid) {
-    walk w;
+    line_walk w;
     VC_TRY(begin_walk(context, grid, &w));
     const vicinal_status status = check_lines(context, &w);
     vc_fourier_release(context, &w.fourier);

@@ -12,7 +12,7 @@
 struct vicinal_stream {
     vicinal_context *context;
     vicinal_hilbert_options options; /* for views whose rows are the lines */
-    vc_band band;
+    vc_frequency_band band;
     bool along_rows; /* the caller's are the other way */
     vicinal_type result;
     vicinal_view window; /* `cols` and `first_col` tell what it holds */
@@ -62,10 +62,10 @@ vicinal_status vicinal_stream_create(vicinal_context *context, vicinal_type inpu
                                      vicinal_stream **stream) {
     VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_hilbert_options o;
-    vc_band band;
+    vc_frequency_band band;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_transform(context, options, &o));
-    VC_TRY(vc_find_band(context, &o, NULL, 1, &band));
+    VC_TRY(vc_find_frequency_band(context, &o, NULL, 1, &band));
     if (!stream || lines < 1 || lines > INT32_MAX || !vicinal_type_name(input) ||
         !vicinal_type_name(result)) {
         return VC_BAD_ARGUMENT(context,

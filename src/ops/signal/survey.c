@@ -8,7 +8,7 @@
 #define SAMPLES_FOR_A_STRETCH (1 << 22) /* so that a large call hardly feels them */
 #define MOST_STRETCHES 8
 #define MUCH 0.1
-#define MUCH_FOR_A_BAND 0.9 /* which is there to remove something */
+#define MUCH_FOR_A_PASSBAND 0.9 /* which is there to remove something */
 
 vicinal_bmode_input vc_survey_signs(const vc_grid *grid) {
     const vc_source *source = &grid->source;
@@ -32,24 +32,25 @@ vicinal_bmode_input vc_survey_signs(const vc_grid *grid) {
 }
 
 /* Sums over the analytic signal's finite samples. */
-typedef struct moments {
+typedef struct energy_sums {
     double count, re, re_squares, im_squares;
-} moments;
+} energy_sums;
 
-VC_INLINE moments add_up(const char *pairs, int64_t count, vicinal_type part) {
+VC_INLINE energy_sums add_up(const char *pairs, int64_t count, vicinal_type part) {
     const int64_t size = vc_type_size(part);
-    moments m = {0};
+    energy_sums m = {0};
     for (int64_t i = 0; i < count; i++) {
         const double re = vc_bits_value(vc_read_bits(pairs + 2 * i * size, (int)size), part);
         const double im = vc_bits_value(vc_read_bits(pairs + (2 * i + 1) * size, (int)size), part);
         if (isfinite(re + im)) {
-            m = (moments){m.count + 1, m.re + re, m.re_squares + re * re, m.im_squares + im * im};
+            m = (energy_sums){m.count + 1, m.re + re, m.re_squares + re * re,
+                              m.im_squares + im * im};
         }
     }
     return m;
 }
 
-static vicinal_status measure(vicinal_context *context, const vc_grid *stretch, moments *m) {
+static vicinal_status measure(vicinal_context *context, const vc_grid *stretch, energy_sums *m) {
     const vc_target *target = stretch->targets;
     VC_TRY(vc_signal_cpu_unreported(context, stretch, NULL));
     *m = target->type == VICINAL_COMPLEX64
@@ -59,12 +60,12 @@ static vicinal_status measure(vicinal_context *context, const vc_grid *stretch, 
 }
 
 /* The plane of one line, from its sample `first` on. Lines count through all layers. */
-static vc_cells line_from(const vc_cells *plane, bool down, int64_t lines, int64_t line,
+static vc_cells line_from(const vc_cells *cells, bool down, int64_t lines, int64_t line,
                           int64_t first) {
-    return (vc_cells){plane->data ? vc_cell_at(plane, line / lines, down ? first : line % lines,
+    return (vc_cells){cells->data ? vc_cell_at(cells, line / lines, down ? first : line % lines,
                                                down ? line % lines : first)
                                   : NULL,
-                      0, 0, down ? plane->row_stride : plane->col_stride};
+                      0, 0, down ? cells->row_stride : cells->col_stride};
 }
 
 /* A true Hilbert transform keeps a signal's energy, so what the filter's imaginary part lacks is
@@ -87,7 +88,7 @@ static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, c
     spec.skipped = 0;
     vc_signal_spec unfiltered = spec;
     unfiltered.reach = 0;
-    unfiltered.has_band = false;
+    unfiltered.has_passband = false;
     vc_grid stretch = {.source = *source, .target_count = 1};
     stretch.source.y = (vc_axis){0, 1, 1, VICINAL_BORDER_SHRINK};
     stretch.source.x = (vc_axis){0, count, count, VICINAL_BORDER_WRAP};
@@ -100,7 +101,7 @@ static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, c
         const int64_t first = (2 * s + 1) * (length - count) / (2 * stretches);
         stretch.source.cells = line_from(&source->cells, down, lines, line, first);
         stretch.source.mask = line_from(&source->mask, down, lines, line, first);
-        moments m;
+        energy_sums m;
         stretch.plan = &spec;
         VC_TRY(measure(context, &stretch, &m));
         if (m.count == 0) {
@@ -108,9 +109,9 @@ static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, c
         }
         after += m.im_squares / m.count;
         stretch.plan = &unfiltered;
-        VC_TRY(spec.has_band ? measure(context, &stretch, &m) : VICINAL_OK);
+        VC_TRY(spec.has_passband ? measure(context, &stretch, &m) : VICINAL_OK);
         /* An offset is no loss to B-mode, nor to a band that is meant to remove it. */
-        const double mean = vc_is_centered(given) || spec.has_band ? m.re / m.count : 0;
+        const double mean = vc_is_centered(given) || spec.has_passband ? m.re / m.count : 0;
         const double energy = m.re_squares / m.count - mean * mean;
         before += energy > 1e-9 * mean * mean ? energy : 0;
     }
@@ -131,7 +132,8 @@ static void warn(vicinal_context *context, const vicinal_hilbert_options *o, dou
 }
 
 vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
-                               const vicinal_hilbert_options *options, const vc_band *band) {
+                               const vicinal_hilbert_options *options,
+                               const vc_frequency_band *band) {
     const vc_signal_spec *spec = grid->plan;
     const int64_t count =
         vc_min(spec->along_rows ? grid->source.y.length : grid->source.x.length, STRETCH);
@@ -145,7 +147,7 @@ vicinal_status vc_warn_of_loss(vicinal_context *context, const vc_grid *grid,
     const vicinal_status status =
         pairs ? find_loss(context, grid, pairs, count, &lost) : VICINAL_ERROR_MEMORY;
     vc_release(context, pairs);
-    if (status == VICINAL_OK && lost > (spec->has_band ? MUCH_FOR_A_BAND : MUCH)) {
+    if (status == VICINAL_OK && lost > (spec->has_passband ? MUCH_FOR_A_PASSBAND : MUCH)) {
         double edges[2];
         VC_TRY(vc_find_passband(context, options, band, VC_GAIN_TOLERANCE, edges));
         warn(context, options, lost, edges);

@@ -14,7 +14,7 @@ typedef struct selection {
 } selection;
 
 static void drop_spikes(const vc_selecting *s, vc_contour c, vc_worker *worker) {
-    vc_ring r = {c, (vc_links *)worker->scratch, s->stays + c.begin, c.count, c.count - 1};
+    vc_point_ring r = {c, (vc_links *)worker->scratch, s->stays + c.begin, c.count, c.count - 1};
     for (int32_t i = 0; i < c.count; i++) {
         r.links[i] = vc_first_links(c.count, i);
     }
@@ -78,7 +78,7 @@ static vicinal_status select_by_contour(vc_work *work, selection *all) {
 
 static vicinal_status select_points(vc_work *work, vc_stage stage) {
     vicinal_context *context = work->engine->context;
-    const vc_batch *batch = &work->batch;
+    const vc_contour_batch *batch = &work->batch;
     const int64_t blocks = vc_block_count(batch);
     size_t bytes = 0;
     char *memory = NULL;
@@ -108,7 +108,7 @@ static vicinal_status select_points(vc_work *work, vc_stage stage) {
 
 /* Each point is written, and written over unless it stays. That ends with the block's last one. */
 VC_INLINE void pack_block(const selection *all, int64_t index, int size, bool is_usual) {
-    const vc_batch batch = all->s.batch;
+    const vc_contour_batch batch = all->s.batch;
     const vicinal_contours to = *all->to;
     const uint8_t *stays = all->s.stays;
     vc_block block = vc_block_at(&batch, index);

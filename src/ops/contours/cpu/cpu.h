@@ -13,11 +13,11 @@ typedef struct vc_block {
     int64_t first, last; /* the contours that begin in it are those from `first` up to `last` */
 } vc_block;
 
-VC_INLINE int64_t vc_block_count(const vc_batch *batch) {
+VC_INLINE int64_t vc_block_count(const vc_contour_batch *batch) {
     return batch->length / VC_BLOCK_POINTS + 1;
 }
 
-VC_INLINE vc_block vc_block_at(const vc_batch *batch, int64_t index) {
+VC_INLINE vc_block vc_block_at(const vc_contour_batch *batch, int64_t index) {
     const int64_t begin = index * VC_BLOCK_POINTS;
     const int64_t end = begin + VC_BLOCK_POINTS;
     return (vc_block){begin, vc_min(end, batch->length),
@@ -37,7 +37,7 @@ VC_INLINE vc_piece vc_piece_of(const vc_block *block, vc_contour c) {
 
 /* A task's argument. It sets each of its points' bytes to 0 or VC_STAYS. */
 typedef struct vc_selecting {
-    vc_batch batch;
+    vc_contour_batch batch;
     const vc_thinning *plan;
     vc_stage stage;
     uint8_t *stays;

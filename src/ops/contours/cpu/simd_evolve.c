@@ -13,14 +13,14 @@ typedef struct vertex {
 } vertex;
 
 /* Relevances are not negative, so their bits have their order. */
-typedef struct entry {
+typedef struct tree_entry {
     uint64_t key;
     int64_t at;
-} entry;
+} tree_entry;
 
 typedef struct evolution {
     vertex *vertices;
-    entry *tree;
+    tree_entry *tree;
     int64_t leaves;      /* a power of two, so that the earlier point is always the left child */
     int32_t first, last; /* that may go */
 } evolution;
@@ -34,17 +34,17 @@ VC_INLINE uint64_t key_of(const evolution *e, int32_t i) {
 }
 
 VC_INLINE void set_key(const evolution *e, int32_t i, uint64_t key) {
-    entry *tree = e->tree;
+    tree_entry *tree = e->tree;
     uint64_t at = (uint64_t)i;
     uint64_t node = (uint64_t)e->leaves + at;
     for (; node > 1; node /= 2) {
-        const entry other = tree[node ^ 1];
+        const tree_entry other = tree[node ^ 1];
         const uint64_t loses = -(uint64_t)(other.key < key + (node & 1));
-        tree[node] = (entry){key, (int64_t)at};
+        tree[node] = (tree_entry){key, (int64_t)at};
         at ^= (at ^ (uint64_t)other.at) & loses;
         key = other.key < key ? other.key : key;
     }
-    tree[1] = (entry){key, (int64_t)at};
+    tree[1] = (tree_entry){key, (int64_t)at};
 }
 
 /* For the loops that set up a contour. Once one is cancelled, the later ones do not begin. */
@@ -52,10 +52,10 @@ VC_INLINE bool goes_on(vc_worker *worker, int64_t i, int64_t end) {
     return i < end && (i % POLLED_EFFORT || end < POLLED_EFFORT || !vc_worker_cancelled(worker));
 }
 
-static evolution begin(const vc_batch *batch, vc_contour c, vc_worker *worker) {
+static evolution begin(const vc_contour_batch *batch, vc_contour c, vc_worker *worker) {
     const int64_t leaves = (int64_t)1 << vc_bit_length((uint64_t)c.count - 1);
     vertex *vertices = (vertex *)worker->scratch;
-    const evolution e = {vertices, (entry *)(vertices + c.count), leaves, batch->has_ends,
+    const evolution e = {vertices, (tree_entry *)(vertices + c.count), leaves, batch->has_ends,
                          c.count - 1 - batch->has_ends};
     for (int32_t i = 0; goes_on(worker, i, c.count); i++) {
         const vc_links links = vc_first_links(c.count, i);
@@ -64,42 +64,42 @@ static evolution begin(const vc_batch *batch, vc_contour c, vc_worker *worker) {
             (vertex){own, vc_distance(own, vc_point_at(batch, c.begin + links.after)), links};
     }
     for (int32_t i = 0; goes_on(worker, i, c.count); i++) {
-        e.tree[leaves + i] = (entry){key_of(&e, i), i};
+        e.tree[leaves + i] = (tree_entry){key_of(&e, i), i};
     }
     for (int64_t i = c.count; i < leaves; i++) {
-        e.tree[leaves + i] = (entry){NEVER, i};
+        e.tree[leaves + i] = (tree_entry){NEVER, i};
     }
     for (int64_t i = 0; goes_on(worker, i, leaves) && i < leaves - 1; i++) {
-        const entry *children = &e.tree[2 * (leaves - 1 - i)];
+        const tree_entry *children = &e.tree[2 * (leaves - 1 - i)];
         e.tree[leaves - 1 - i] = children[children[1].key < children[0].key];
     }
     return e;
 }
 
-static vc_crowd gather_crowd(const evolution *e, int32_t count, const vc_measures *measures,
-                             vc_worker *worker) {
-    vc_crowd w = {.count = count, .sorted = (vc_point *)(e->tree + 2 * e->leaves)};
-    w.nodes = (vc_bounds *)(w.sorted + count);
-    w.waiters = (vc_waiter *)(w.nodes + vc_level_start(count, vc_top_level(count)) + 1);
-    w.ranks = (int32_t *)(w.waiters + 2 * (int64_t)count);
-    w.order = w.ranks + count;
-    int32_t *starts = memset(w.order + count, 0, ((size_t)count + 1) * sizeof *starts);
+static vc_spatial_index build_index(const evolution *e, int32_t count, const vc_measures *measures,
+                                    vc_worker *worker) {
+    vc_spatial_index index = {.count = count, .sorted = (vc_point *)(e->tree + 2 * e->leaves)};
+    index.nodes = (vc_bounds *)(index.sorted + count);
+    index.waiters = (vc_waiter *)(index.nodes + vc_level_start(count, vc_top_level(count)) + 1);
+    index.ranks = (int32_t *)(index.waiters + 2 * (int64_t)count);
+    index.order = index.ranks + count;
+    int32_t *starts = memset(index.order + count, 0, ((size_t)count + 1) * sizeof *starts);
     for (int32_t i = 0; goes_on(worker, i, count); i++) {
-        w.ranks[i] = vc_cell_of(e->vertices[i].point, measures, count);
-        starts[w.ranks[i] + 1]++;
+        index.ranks[i] = vc_cell_of(e->vertices[i].point, measures, count);
+        starts[index.ranks[i] + 1]++;
     }
     for (int32_t i = 0; i < count; i++) {
         starts[i + 1] += starts[i];
     }
     for (int32_t i = 0; goes_on(worker, i, count); i++) {
-        vc_join_crowd(&w, i, e->vertices[i].point, starts[w.ranks[i]]++);
+        vc_add_to_index(&index, i, e->vertices[i].point, starts[index.ranks[i]]++);
     }
     for (int level = 1; level <= vc_top_level(count) && goes_on(worker, 0, count); level++) {
         for (int32_t node = 0; node < vc_level_nodes(count, level); node++) {
-            vc_bound_node(&w, level, node);
+            vc_bound_node(&index, level, node);
         }
     }
-    return w;
+    return index;
 }
 
 VC_INLINE void drop(const evolution *e, int32_t i) {
@@ -116,19 +116,20 @@ VC_INLINE void drop(const evolution *e, int32_t i) {
 }
 
 /* False if the point must wait. */
-static bool drop_if_free(const evolution *e, const vc_crowd *w, int32_t i, int64_t *effort) {
+static bool drop_if_free(const evolution *e, const vc_spatial_index *index, int32_t i,
+                         int64_t *effort) {
     const vertex *b = &e->vertices[i];
-    const int32_t blocker = vc_find_blocker(w, i, e->vertices[b->links.before].point, b->point,
+    const int32_t blocker = vc_find_blocker(index, i, e->vertices[b->links.before].point, b->point,
                                             e->vertices[b->links.after].point, effort);
     if (blocker != VC_NONE) {
-        vc_wait_for(w, i, blocker);
+        vc_wait_for(index, i, blocker);
         set_key(e, i, NEVER);
         return false;
     }
     drop(e, i);
-    vc_leave_crowd(w, i);
-    for (int32_t waiter = 0; (waiter = vc_first_waiter(w, i)) != VC_NONE;) {
-        vc_stop_waiting(w, (uint32_t)waiter);
+    vc_remove_from_index(index, i);
+    for (int32_t waiter = 0; (waiter = vc_first_waiter(index, i)) != VC_NONE;) {
+        vc_stop_waiting(index, (uint32_t)waiter);
         set_key(e, waiter, key_of(e, waiter));
     }
     return true;
@@ -145,8 +146,8 @@ void VC_THIS_LEVEL(vc_evolve_contour)(const vc_selecting *s, vc_contour c, vc_wo
                                      ? vc_measure_contour(&s->batch, c)
                                      : (vc_measures){0};
     const uint64_t most = vc_double_bits(vc_most_relevance(plan.relevance, measures.perimeter));
-    const vc_crowd crowd =
-        plan.keeps_simple ? gather_crowd(&e, c.count, &measures, worker) : (vc_crowd){0};
+    const vc_spatial_index spatial_index =
+        plan.keeps_simple ? build_index(&e, c.count, &measures, worker) : (vc_spatial_index){0};
     if (!goes_on(worker, 0, c.count)) {
         return;
     }
@@ -156,7 +157,7 @@ void VC_THIS_LEVEL(vc_evolve_contour)(const vc_selecting *s, vc_contour c, vc_wo
         if (!plan.keeps_simple) {
             drop(&e, i);
         }
-        if (!plan.keeps_simple || drop_if_free(&e, &crowd, i, &effort)) {
+        if (!plan.keeps_simple || drop_if_free(&e, &spatial_index, i, &effort)) {
             s->stays[c.begin + i] = 0;
             left--;
         }

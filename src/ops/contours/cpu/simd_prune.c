@@ -54,7 +54,7 @@ static void prune_ends(const vc_selecting *s, vc_contour c, vc_piece piece) {
 void VC_THIS_LEVEL(vc_prune_block)(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
     const vc_selecting *s = argument;
-    const vc_batch *batch = &s->batch;
+    const vc_contour_batch *batch = &s->batch;
     const vc_block block = vc_block_at(batch, index);
     const int64_t begin = vc_max(block.begin, 1);
     const int64_t end = vc_min(block.end, batch->length - 1);

@@ -43,7 +43,7 @@ VC_INLINE int64_t find_farthest(const double *x, const double *y, int64_t a, int
     return (int64_t)-earliest[0];
 }
 
-static int32_t find_opening(const vc_batch *batch, vc_contour c) {
+static int32_t find_opening(const vc_contour_batch *batch, vc_contour c) {
     int32_t start = 0;
     if (batch->is_real) {
         const vc_point *p = (const vc_point *)batch->points + c.begin;
@@ -62,7 +62,7 @@ static int32_t find_opening(const vc_batch *batch, vc_contour c) {
     return start;
 }
 
-static void lay_out(const vc_batch *batch, int64_t from, int64_t count, double *restrict x,
+static void lay_out(const vc_contour_batch *batch, int64_t from, int64_t count, double *restrict x,
                     double *restrict y) {
     const vc_point *reals = batch->points;
     const vc_pixel *pixels = batch->points;
@@ -75,7 +75,7 @@ static void lay_out(const vc_batch *batch, int64_t from, int64_t count, double *
 }
 
 void VC_THIS_LEVEL(vc_split_contour)(const vc_selecting *s, vc_contour c, vc_worker *worker) {
-    const vc_batch batch = s->batch;
+    const vc_contour_batch batch = s->batch;
     const double tolerance = s->plan->tolerance;
     const int64_t count = c.count;
     const int64_t start = batch.has_ends ? 0 : find_opening(&batch, c);

@@ -39,7 +39,7 @@ struct AddBases : Gathering {
 struct Copy {
     vicinal_contours input, room;
 
-    __device__ void operator()(const vc_batch &, vc_contour c, int32_t i) const {
+    __device__ void operator()(const vc_contour_batch &, vc_contour c, int32_t i) const {
         const int64_t from = vc_read_offset(&input, input.offsets, c.number) + i;
         vc_copy_point(room.x, NULL, c.begin + i, input.x, input.y, from, vc_type_size(input.type));
         if (input.index) {

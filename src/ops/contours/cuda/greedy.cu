@@ -14,7 +14,7 @@ constexpr int NEAR_LEVELS = 5; /* whose siblings are read while the key is compu
 /* A span or a launch of more steps leaves its state for the next launch. */
 constexpr int STEPS = 1 << 14;
 
-enum Rule { RELEVANCE, RELEVANCE_IF_FREE, SPIKES };
+enum Criterion { RELEVANCE, RELEVANCE_IF_FREE, SPIKES };
 
 /* Else the compiler works the address out anew for each use. */
 template <class Item> __device__ __forceinline__ Item *held(Item *array) {
@@ -25,7 +25,7 @@ template <class Item> __device__ __forceinline__ Item *held(Item *array) {
 
 /* A lane's tree: node t has the children 2t and 2t + 1, and its points are the nodes from `leaves`.
  * The root is not stored. */
-template <Rule RULE> struct Tree {
+template <Criterion CRITERION> struct Tree {
     VcVertex *vertices;
     uint4 *nodes;
     uint8_t *stays;
@@ -59,7 +59,7 @@ template <Rule RULE> struct Tree {
         const vc_point before = a.point;
         const vc_point after = vertices[own.links.after].point;
         uint64_t key = 0;
-        if (RULE == SPIKES) {
+        if (CRITERION == SPIKES) {
             key = urgency(i, before, own, after);
         } else {
             const double old = is_new_before ? own.length : a.length;
@@ -120,7 +120,7 @@ template <Rule RULE> struct Tree {
     /* Takes `out` from the tree, and weighs a and c again; if both are given, as neighbors now. */
     __device__ __forceinline__ void change(int32_t out, int32_t a, int32_t c) {
         const auto is_own = [](int32_t i) {
-            return (RULE != RELEVANCE_IF_FREE || i >= 0) && (i & (VC_WARP - 1)) == vc_lane();
+            return (CRITERION != RELEVANCE_IF_FREE || i >= 0) && (i & (VC_WARP - 1)) == vc_lane();
         };
         unsigned tasks = is_own(a) | is_own(c) << 1 | is_own(out) << 2;
         do {
@@ -148,12 +148,12 @@ template <Rule RULE> struct Tree {
     }
 
     /* Tries a waiter again, or passes over or drops the least point. */
-    __device__ __forceinline__ bool try_least(const vc_crowd &crowd, uint64_t most, VcSpanState &s,
-                                              int64_t *effort) {
+    __device__ __forceinline__ bool try_least(const vc_spatial_index &spatial_index, uint64_t most,
+                                              VcSpanState &s, int64_t *effort) {
         int32_t out = VC_NONE;
         int32_t blocker = VC_NONE;
-        vc_links beside = {s.waking == VC_NONE ? VC_NONE : vc_first_waiter(&crowd, s.waking),
-                           VC_NONE};
+        vc_links beside = {
+            s.waking == VC_NONE ? VC_NONE : vc_first_waiter(&spatial_index, s.waking), VC_NONE};
         if (beside.before == VC_NONE) {
             const VcKeyed least = vc_warp_least(root);
             if (least.key > most) {
@@ -161,19 +161,19 @@ template <Rule RULE> struct Tree {
             }
             out = (int32_t)least.at;
             beside = vertices[out].links;
-            blocker = vc_find_blocker(&crowd, out, vertices[beside.before].point,
+            blocker = vc_find_blocker(&spatial_index, out, vertices[beside.before].point,
                                       vertices[out].point, vertices[beside.after].point, effort);
             s.waking = blocker == VC_NONE ? out : VC_NONE;
             s.left -= blocker == VC_NONE;
         }
         __syncwarp();
         if (vc_lane() == 0 && out == VC_NONE) {
-            vc_stop_waiting(&crowd, beside.before);
+            vc_stop_waiting(&spatial_index, beside.before);
         } else if (vc_lane() == 0 && blocker != VC_NONE) {
-            vc_wait_for(&crowd, out, blocker);
+            vc_wait_for(&spatial_index, out, blocker);
         } else if (vc_lane() == 0) {
             stays[out] = 0;
-            vc_leave_crowd(&crowd, out);
+            vc_remove_from_index(&spatial_index, out);
         }
         beside = blocker == VC_NONE ? beside : vc_links{VC_NONE, VC_NONE};
         change(out, beside.before, beside.after);
@@ -181,7 +181,7 @@ template <Rule RULE> struct Tree {
     }
 };
 
-template <Rule RULE> struct DropLeast : VcGreedy {
+template <Criterion CRITERION> struct DropLeast : VcGreedy {
     bool is_first;
     vc_counter *is_unfinished;
 
@@ -203,10 +203,11 @@ template <Rule RULE> struct DropLeast : VcGreedy {
 
     __device__ uint64_t most_key(const VcSpan &span) const {
         const uint64_t goal = vc_double_bits(
-            RULE == SPIKES ? INFINITY
-                           : vc_most_relevance(plan.relevance,
-                                               measures ? measures[span.c.number].perimeter : 0));
-        const uint64_t level = RULE == RELEVANCE && core ? level_of(span.c) : goal;
+            CRITERION == SPIKES
+                ? INFINITY
+                : vc_most_relevance(plan.relevance,
+                                    measures ? measures[span.c.number].perimeter : 0));
+        const uint64_t level = CRITERION == RELEVANCE && core ? level_of(span.c) : goal;
         if (core && span.window == 0 && vc_lane() == 0) {
             progress[span.c.number].reaches_goal = level >= goal;
         }
@@ -220,11 +221,12 @@ template <Rule RULE> struct DropLeast : VcGreedy {
             const vc_point own = vc_point_at(&points.batch, span.c.begin + span.position(i));
             const vc_point next =
                 vc_point_at(&points.batch, span.c.begin + span.position(links.after));
-            vertices[span.base + i] = {own, links, RULE == SPIKES ? 0 : vc_distance(own, next)};
+            vertices[span.base + i] = {own, links,
+                                       CRITERION == SPIKES ? 0 : vc_distance(own, next)};
         }
     }
 
-    __device__ Tree<RULE> tree_of(const VcSpan &span) const {
+    __device__ Tree<CRITERION> tree_of(const VcSpan &span) const {
         const bool has_ends = points.batch.has_ends;
         const int32_t last = (span.wrapped ? span.wrapped : span.count) - 1;
         return {held(vertices + span.base),
@@ -240,11 +242,12 @@ template <Rule RULE> struct DropLeast : VcGreedy {
         if (!find_span(thread / VC_WARP, &span)) {
             return;
         }
-        Tree<RULE> tree = tree_of(span);
+        Tree<CRITERION> tree = tree_of(span);
         const uint32_t built = 2 * tree.leaves - 1;
         const int32_t fewest = core ? 2 : least_points;
         const uint64_t most = most_key(span);
-        const vc_crowd crowd = RULE == RELEVANCE_IF_FREE ? crowds.of(span.c) : vc_crowd{};
+        const vc_spatial_index spatial_index =
+            CRITERION == RELEVANCE_IF_FREE ? indexes.of(span.c) : vc_spatial_index{};
         VcSpanState s = {span.count, built + tree.leaves, VC_NONE};
         if (!is_first) {
             s = states[thread / VC_WARP];
@@ -263,8 +266,8 @@ template <Rule RULE> struct DropLeast : VcGreedy {
         __syncwarp();
         for (; s.left > fewest && step < steps; step++) {
             int64_t effort = 0;
-            if (RULE == RELEVANCE_IF_FREE ? !tree.try_least(crowd, most, s, &effort)
-                                          : !tree.drop_least(most, s)) {
+            if (CRITERION == RELEVANCE_IF_FREE ? !tree.try_least(spatial_index, most, s, &effort)
+                                               : !tree.drop_least(most, s)) {
                 s.left = 0;
             }
             step += (int)vc_min(effort, STEPS);
@@ -278,23 +281,23 @@ template <Rule RULE> struct DropLeast : VcGreedy {
     }
 };
 
-template <Rule RULE> vicinal_status drop_by(const vc_work *work, const VcGreedy &greedy) {
+template <Criterion CRITERION> vicinal_status drop_by(const vc_work *work, const VcGreedy &greedy) {
     vc_gpu *gpu = work->engine->gpu;
     const int64_t threads = greedy.spans * VC_WARP;
     const double step = 400 + 100 * vc_gpu_limits(gpu)->fp64_cost;
-    const double for_a_point = RULE == RELEVANCE_IF_FREE ? 8 : 1.125; /* steps, as a rule */
+    const double for_a_point = CRITERION == RELEVANCE_IF_FREE ? 8 : 1.125; /* steps, as a rule */
     const double steps = for_a_point * (double)(greedy.core ? 3 * greedy.core : work->longest) + 3;
     const double total = step * for_a_point * (greedy.core ? VcGreedy::ROOM : 1) * VC_WARP *
                          (double)work->batch.length;
     const double cost = vc_uneven_cost(gpu, threads, step * fmin(steps, STEPS), total);
     vc_counter is_unfinished = 1;
     for (int64_t round = 0; is_unfinished; round++) {
-        DropLeast<RULE> drop = {greedy, round == 0, NULL};
+        DropLeast<CRITERION> drop = {greedy, round == 0, NULL};
         work->engine->context->part = {fmin((double)round * STEPS / steps, 1), 0};
         VC_TRY(vc_gpu_word(gpu, (void **)&drop.is_unfinished));
         VC_TRY(vc_for_each<THREADS>(gpu, threads, cost, drop));
         is_unfinished = 0;
-        if (RULE == RELEVANCE_IF_FREE || steps >= STEPS) {
+        if (CRITERION == RELEVANCE_IF_FREE || steps >= STEPS) {
             VC_TRY(vc_gpu_read(gpu, &is_unfinished, drop.is_unfinished, sizeof is_unfinished));
         }
     }

@@ -54,7 +54,7 @@ struct VcGreedy {
     uint4 *nodes;
     uint8_t *stays;
     VcSpanState *states;
-    VcCrowds crowds;
+    VcSpatialIndexes indexes;
 
     /* Halos are half a core, so a window has room in twice the place of its core. */
     static constexpr int ROOM = 2;

@@ -193,7 +193,7 @@ vicinal_status vc_greedy_cuda(vc_work *work, const VcPoints &points, bool evolve
     }));
     VC_TRY(vc_gpu_fill(work->engine->gpu, g.stays, VC_STAYS, (size_t)room_for));
     if (evolves && g.plan.keeps_simple) {
-        VC_TRY(vc_gather_crowds(work, points, g.measures, &g.crowds));
+        VC_TRY(vc_build_indexes(work, points, g.measures, &g.indexes));
     }
     VC_TRY(vc_drop_least(work, g));
     return g.core ? end_phase(work, g, stitched, outlook) : vc_select_bytes(work, points, g.stays);

@@ -16,7 +16,7 @@ struct VcTally {
 };
 
 struct VcPoints {
-    vc_batch batch;
+    vc_contour_batch batch;
     VcTally *tally;
     int64_t *tiles; /* the contour of each one's first point */
     uint2 *words;   /* 32 bits, and the rank of the first within its block */

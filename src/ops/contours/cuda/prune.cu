@@ -55,7 +55,7 @@ __device__ __forceinline__ uint32_t vc_test_tile(const VcPoints &points, const P
     constexpr int WORDS = VC_TILE_POINTS / 32;
     constexpr uint64_t ONES = 0x0101010101010101;
     __shared__ uint64_t shared[VC_RANKED_POINTS / 8];
-    const vc_batch &batch = points.batch;
+    const vc_contour_batch &batch = points.batch;
     if (first > 0 && first + VC_TILE_POINTS < batch.length) {
         const Pair *p = (const Pair *)batch.points + first + vc_lane();
         const int64_t low = points.tiles[first / VC_TILE_POINTS];

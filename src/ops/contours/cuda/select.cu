@@ -8,7 +8,7 @@ struct Prepare {
     vicinal_contours layout;
 
     __device__ void operator()(int64_t thread) const {
-        const vc_batch &batch = points.batch;
+        const vc_contour_batch &batch = points.batch;
         int64_t count = 0;
         const int64_t fault =
             thread < batch.count ? vc_check_offsets(&layout, thread, &count) : VC_NO_FAULT;
@@ -75,7 +75,7 @@ template <class Pair> struct Emit {
     }
 
     __device__ void write(int64_t at, Pair pair) const {
-        const vc_batch &batch = points.batch;
+        const vc_contour_batch &batch = points.batch;
         const int64_t rank = points.rank(at);
         const bool links = to.left || to.right;
         vc_contour c = {};
@@ -153,7 +153,7 @@ vicinal_status vc_place_points(const vc_work *work, VcPoints *points) {
 }
 
 vicinal_status vc_prepare_points(const vc_work *work, VcPoints *points) {
-    const vc_batch &batch = work->batch;
+    const vc_contour_batch &batch = work->batch;
     vicinal_contours layout = {};
     layout.offset_type = VICINAL_INT64;
     layout.offsets = (void *)batch.offsets;

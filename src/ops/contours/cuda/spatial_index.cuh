@@ -4,13 +4,13 @@
 #include "ops/contours/cuda/points.cuh"
 #include "ops/contours/spatial_index.h"
 
-struct VcCrowds {
-    vc_crowd all;
+struct VcSpatialIndexes {
+    vc_spatial_index all;
 
     /* A contour that can evolve has four points or more, and fewer nodes than a quarter of them. */
     static constexpr int POINTS_TO_A_NODE = 4;
 
-    __device__ vc_crowd of(vc_contour c) const {
+    __device__ vc_spatial_index of(vc_contour c) const {
         return {c.count,
                 all.ranks + c.begin,
                 all.order + c.begin,
@@ -20,5 +20,5 @@ struct VcCrowds {
     }
 };
 
-vicinal_status vc_gather_crowds(const vc_work *work, const VcPoints &points,
-                                const vc_measures *measures, VcCrowds *crowds);
+vicinal_status vc_build_indexes(const vc_work *work, const VcPoints &points,
+                                const vc_measures *measures, VcSpatialIndexes *indexes);

@@ -39,7 +39,7 @@ __device__ __forceinline__ Best warp_best(Best own) {
 }
 
 struct Split {
-    vc_batch batch;
+    vc_contour_batch batch;
     double tolerance;
     uint8_t *stays;
     Piece *pieces, *next_pieces; /* the first is NULL in the first round, which takes contours */
@@ -183,7 +183,7 @@ struct Split {
 
 vicinal_status vc_split_cuda(vc_work *work, const VcPoints &points) {
     vc_gpu *gpu = work->engine->gpu;
-    const vc_batch &batch = work->batch;
+    const vc_contour_batch &batch = work->batch;
     const double step = 100 + 40 * vc_gpu_limits(gpu)->fp64_cost; /* for a point in each lane */
     const double depth = (double)vc_min(work->longest, PIECE);
     Split split = {batch, work->plan->tolerance};

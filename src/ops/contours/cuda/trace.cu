@@ -127,7 +127,7 @@ struct Widen : Trace {
     }
 };
 
-struct Place : Trace {
+struct PlaceNodes : Trace {
     const Window *ranked;
 
     __device__ void operator()(int64_t node) const {
@@ -303,7 +303,7 @@ vicinal_status rank_nodes(vc_gpu *gpu, const Trace &t, uint32_t *is_busy) {
         VC_TRY(
             vc_for_each(gpu, t.nodes, hops * 20 * VC_GLOBAL_COST, Widen{t, is_busy, round, hops}));
     }
-    return vc_for_each(gpu, t.nodes, 40 * VC_GLOBAL_COST, Place{t, t.windows[round % 2]});
+    return vc_for_each(gpu, t.nodes, 40 * VC_GLOBAL_COST, PlaceNodes{t, t.windows[round % 2]});
 }
 
 vicinal_status find_parents(vc_gpu *gpu, const Trace &t) {

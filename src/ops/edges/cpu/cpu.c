@@ -13,13 +13,13 @@ typedef struct stage {
     bool reads_source;
 } stage;
 
-typedef struct setup {
+typedef struct edge_setup {
     vicinal_context *context;
     stage stage;
     vc_ridge_planes planes;
     int64_t rows, cols; /* of a tile */
     int64_t line_bytes, lines;
-} setup;
+} edge_setup;
 
 static stage from_pixels(const vicinal_context *context, const vc_grid *grid) {
     const vc_edge_spec *spec = grid->plan;
@@ -36,7 +36,7 @@ static stage from_pixels(const vicinal_context *context, const vc_grid *grid) {
                    .reads_source = true};
 }
 
-static setup set_up(vicinal_context *context, const vc_grid *grid, stage first) {
+static edge_setup set_up(vicinal_context *context, const vc_grid *grid, stage first) {
     const vc_edge_spec *spec = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const bool is_single = vc_type_fits_float(grid->source.type);
@@ -47,11 +47,12 @@ static setup set_up(vicinal_context *context, const vc_grid *grid, stage first) 
                                          : is_single    ? 4
                                                         : 8) /
                                         (spec->radius > 8 ? 2 : 1);
-    setup s = {.context = context,
-               .stage = first,
-               .rows = vc_max(STRIP_ROWS, 16 * (int64_t)spec->radius),
-               .cols = vc_round_up(vc_ceil_div(box->cols, vc_ceil_div(box->cols, most_cols)), 64),
-               .lines = VC_SMOOTH_LINES + (spec->radius ? 2 * spec->radius + 1 : 0)};
+    edge_setup s = {.context = context,
+                    .stage = first,
+                    .rows = vc_max(STRIP_ROWS, 16 * (int64_t)spec->radius),
+                    .cols =
+                        vc_round_up(vc_ceil_div(box->cols, vc_ceil_div(box->cols, most_cols)), 64),
+                    .lines = VC_SMOOTH_LINES + (spec->radius ? 2 * spec->radius + 1 : 0)};
     s.rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, s.rows));
     s.line_bytes = vc_odd_pitch((s.cols + 2 * grid->reach_cols + 128) * (is_single ? 4 : 8));
     return s;
@@ -73,7 +74,7 @@ static bool holds_nodata(const vc_grid *grid, const vc_edge_tile *tile) {
 
 static void run_strip(const vc_grid *grid, const void *argument, const vc_box *strip,
                       vc_worker *worker) {
-    const setup *s = argument;
+    const edge_setup *s = argument;
     const stage *now = &s->stage;
     vc_edge_tile tile = {&grid->source, grid->plan, grid->targets,   &s->planes,   *strip,
                          s->context,    worker,     worker->scratch, s->line_bytes};
@@ -91,14 +92,14 @@ static void run_strip(const vc_grid *grid, const void *argument, const vc_box *s
     }
 }
 
-static vicinal_status run_strips(vicinal_context *context, const vc_grid *grid, const setup *s,
+static vicinal_status run_strips(vicinal_context *context, const vc_grid *grid, const edge_setup *s,
                                  int64_t cols) {
     return (s->stage.reads_source ? vc_grid_tiles_by_rows : vc_grid_tiles)(
         context, grid, s->rows, cols, (size_t)(s->lines * s->line_bytes), run_strip, s);
 }
 
 vicinal_status vc_sobel_cpu(vicinal_context *context, const vc_grid *grid) {
-    const setup s = set_up(context, grid, from_pixels(context, grid));
+    const edge_setup s = set_up(context, grid, from_pixels(context, grid));
     return run_strips(context, grid, &s, s.cols);
 }
 
@@ -125,7 +126,7 @@ static vicinal_status lay_out_planes(vicinal_context *context, const vc_box *box
 
 /* Threads find the ridges of strips and follow the chains within them. One thread follows those
  * that cross between strips, and then all draw the map. */
-static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid, setup s) {
+static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid, edge_setup s) {
     const vc_box *box = &grid->targets[0].box;
     const vc_part whole = context->part;
     VC_TRY(lay_out_planes(context, box, &s.planes));
@@ -143,7 +144,7 @@ static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid,
     return run_strips(context, grid, &s, box->cols);
 }
 
-static vicinal_status link_in_groups(vicinal_context *context, const vc_grid *grid, setup s) {
+static vicinal_status link_in_groups(vicinal_context *context, const vc_grid *grid, edge_setup s) {
     const vc_box *box = &grid->targets[0].box;
     s.planes.pitch = vc_ceil_div(box->cols, 64) + 1;
     s.planes.layer_pitch = (box->rows + 1) * s.planes.pitch;

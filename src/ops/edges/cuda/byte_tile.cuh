@@ -18,8 +18,8 @@ struct vc_byte_job : vc_edge_job {
     bool reads_aligned, writes_aligned; /* every row of a tile starts on 16 bytes */
 };
 
-static bool vc_is_aligned(const vc_cells &plane, int64_t col) {
-    return ((uintptr_t)(plane.data + col) | plane.row_stride | plane.layer_stride) % 16 == 0;
+static bool vc_is_aligned(const vc_cells &cells, int64_t col) {
+    return ((uintptr_t)(cells.data + col) | cells.row_stride | cells.layer_stride) % 16 == 0;
 }
 
 /* A kernel's needs. Its shared memory holds the tile, and then a line for each group's stores. */

@@ -9,14 +9,15 @@ constexpr int THREADS = 128;
 constexpr int ROWS = 32;
 constexpr int AT_ONCE = 8;
 
-struct Conversion {
+struct GrayConversion {
     vc_source source;
     vc_target target;
     int64_t channel_stride;
 };
 
 template <vicinal_type TYPE>
-__device__ __forceinline__ void convert(const Conversion &c, const char *red, char *out, int rows) {
+__device__ __forceinline__ void convert(const GrayConversion &c, const char *red, char *out,
+                                        int rows) {
     for (int first = 0; first < rows; first += AT_ONCE) {
         uint64_t grays[AT_ONCE];
 #pragma unroll
@@ -34,7 +35,7 @@ __device__ __forceinline__ void convert(const Conversion &c, const char *red, ch
     }
 }
 
-__global__ void __launch_bounds__(THREADS) gray(const Conversion c, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS) gray(const GrayConversion c, int64_t first_block) {
     const vc_box box = vc_block_piece(c.target.box, ROWS, THREADS, first_block);
     const int64_t x = box.col + threadIdx.x;
     if (threadIdx.x < box.cols) {
@@ -49,7 +50,7 @@ __global__ void __launch_bounds__(THREADS) gray(const Conversion c, int64_t firs
 } // namespace
 
 vicinal_status vc_gray_cuda(vc_gpu *gpu, const vc_grid *grid) {
-    const Conversion conversion = {grid->source, grid->targets[0], grid->channel_stride};
+    const GrayConversion conversion = {grid->source, grid->targets[0], grid->channel_stride};
     const double pixel_cost = 5 * VC_GLOBAL_COST + 3 * vc_gpu_limits(gpu)->fp64_cost;
     const vc_launch launch = {(const void *)gray,
                               vc_box_pieces(&conversion.target.box, 1, ROWS, THREADS), THREADS, 0,

@@ -27,12 +27,12 @@ struct Linking {
 };
 
 /* A thread's word column, in a strip of `height` rows. */
-struct Place {
+struct WordPlace {
     uint32_t x, cell;
     int64_t y, at;
     bool exists;
 
-    __device__ __forceinline__ Place(const Linking &p, int height, int64_t first_block) {
+    __device__ __forceinline__ WordPlace(const Linking &p, int height, int64_t first_block) {
         const uint32_t index = ((uint32_t)first_block + blockIdx.x) * THREADS + threadIdx.x;
         const uint32_t strips = (uint32_t)vc_ceil_div(p.rows, height);
         const uint32_t layer = index / p.pitch / strips;
@@ -66,7 +66,7 @@ __device__ __forceinline__ uint32_t run_from(uint32_t columns, uint32_t bits) {
 
 /* Leaves in the weak plane only what is still weak, each run a set of its own. */
 __global__ void __launch_bounds__(THREADS) sweep(const Linking p, int64_t first_block) {
-    const Place place(p, STRIP, first_block);
+    const WordPlace place(p, STRIP, first_block);
     const uint32_t has_left = vc_lane() > 0 && place.x > 0 ? ~0U : 0;
     const uint32_t has_right = vc_lane() < VC_WARP - 1 && place.x + 1 < p.pitch ? ~0U : 0;
     uint32_t weak[STRIP];
@@ -151,7 +151,7 @@ __device__ void unite(const Linking &p, uint32_t a, uint32_t b) {
 
 /* Joins each run to the strong pixels that it touches, and to the runs to its left and above. */
 __global__ void __launch_bounds__(THREADS) join(const Linking p, int64_t first_block) {
-    const Place place(p, 2, first_block);
+    const WordPlace place(p, 2, first_block);
     const uint32_t upper = place.read(p, p.weak, 0);
     const uint32_t lower = place.read(p, p.weak, 1);
     if (!(upper | lower)) {
@@ -202,7 +202,7 @@ __global__ void __launch_bounds__(THREADS) join(const Linking p, int64_t first_b
 }
 
 __global__ void __launch_bounds__(THREADS) settle(const Linking p, int64_t first_block) {
-    const Place place(p, 2, first_block);
+    const WordPlace place(p, 2, first_block);
     const uint32_t rows[2] = {place.read(p, p.weak, 0), place.read(p, p.weak, 1)};
     uint32_t joined = 0;
     uint32_t rest = rows[0] | rows[1];

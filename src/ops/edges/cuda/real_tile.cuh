@@ -9,14 +9,14 @@ namespace {
 constexpr int THREADS = 256;
 template <class real> constexpr int ROWS = 128 / sizeof(real);
 
-template <class real> struct Math {
+template <class real> struct EdgeMath {
 #include "ops/edges/real.h"
 };
 
 template <class real>
 __device__ __forceinline__ void load(const vc_source &source, const vc_tile &tile, real *pixels) {
     vc_load_tile(source, tile, [&](int r, int c, uint64_t bits, vicinal_type type, bool valid) {
-        pixels[r * tile.cols + c] = valid ? Math<real>::real_value(bits, type) : (real)NAN;
+        pixels[r * tile.cols + c] = valid ? EdgeMath<real>::real_value(bits, type) : (real)NAN;
     });
     __syncthreads();
 }

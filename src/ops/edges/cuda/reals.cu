@@ -8,7 +8,7 @@ constexpr int COLS = 128;
 template <class real, int SIZE>
 __device__ __forceinline__ void sobel_column(const vc_edge_job &job, const vc_box &box,
                                              const real *pixels, vicinal_type type) {
-    using M = Math<real>;
+    using M = EdgeMath<real>;
     constexpr int PITCH = COLS + 2;
     constexpr int OWN_ROWS = ROWS<real> * COLS / THREADS;
     const vc_edge_spec &spec = job.spec;
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(THREADS) sobel_reals(const vc_edge_job job, in
  * halo fall to the first threads. */
 template <class real>
 __global__ void __launch_bounds__(THREADS) canny_reals(const vc_edge_job job, int64_t first_block) {
-    using M = Math<real>;
+    using M = EdgeMath<real>;
     constexpr int PITCH = COLS + 4;
     constexpr int OWN_ROWS = ROWS<real> * COLS / THREADS;
     __shared__ real pixels[(ROWS<real> + 4) * PITCH];

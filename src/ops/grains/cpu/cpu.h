@@ -17,18 +17,18 @@ typedef vc_visit vc_tile_visitor(const vc_round *round, const int64_t *offsets, 
 vc_tile_visitor VC_EVERY_LEVEL(vc_step_tile), VC_EVERY_LEVEL(vc_leap_tile);
 
 /* `count` windows of vc_filled_window, from row y down. */
-VC_INLINE void vc_load_windows(const vc_lattice *l, const uint32_t *plane, int32_t z, int32_t y,
+VC_INLINE void vc_load_windows(const vc_lattice *l, const uint32_t *bitmap, int32_t z, int32_t y,
                                int32_t left, int count, uint64_t *restrict windows) {
     const bool is_inner = left > 0 && left + VC_TILE + VC_LEAP <= l->sides[VC_X] &&
                           (uint32_t)z < (uint32_t)l->sides[VC_Z] && y >= 0 &&
                           y + count <= l->sides[VC_Y];
     for (int done = 0; done < count;) {
         if (!is_inner) {
-            windows[done] = vc_filled_window(l, plane, z, y + done, left);
+            windows[done] = vc_filled_window(l, bitmap, z, y + done, left);
             done++;
             continue;
         }
-        const uint32_t *words = plane + vc_word_of(l, z, y + done, left / VC_TILE);
+        const uint32_t *words = bitmap + vc_word_of(l, z, y + done, left / VC_TILE);
         const int rows = (int)vc_min(count - done, VC_TILE - (y + done) % VC_TILE);
         for (int i = 0; i < rows; i++) {
             windows[done + i] = vc_join_words(words[i - VC_TILE], words[i], words[i + VC_TILE]);

@@ -14,11 +14,11 @@ typedef struct tally {
     vc_counter has_failed;
 } tally;
 
-typedef struct growing {
+typedef struct cpu_growth {
     vc_round round;
     vc_tile_visitor *visit;
     int64_t offsets[26];
-    uint32_t *planes[2];
+    uint32_t *bitmaps[2];
     uint8_t *woken; /* for each tile */
     uint32_t *list;
     int64_t listed;
@@ -26,9 +26,9 @@ typedef struct growing {
     uint64_t room; /* the cells that could fill at the start; counted only for births among inert
                       cells */
     tally *tally;
-} growing;
+} cpu_growth;
 
-static void wake_around(const growing *g, vc_site corner, vc_stirred stirred) {
+static void wake_around(const cpu_growth *g, vc_site corner, vc_stirred stirred) {
     const vc_round round = g->round;
     VC_UNROLL for (int choice = 0; choice < 27; choice++) {
         uint32_t tile = 0;
@@ -41,7 +41,7 @@ static void wake_around(const growing *g, vc_site corner, vc_stirred stirred) {
 
 static void visit_tiles(const void *argument, int64_t task, vc_worker *worker) {
     (void)worker;
-    const growing *g = argument;
+    const cpu_growth *g = argument;
     tally sum = {0};
     for (int64_t i = task * TASK_TILES; i < vc_min((task + 1) * TASK_TILES, g->listed); i++) {
         if (sum.has_failed || vc_atomic_read(&g->tally->has_failed)) {
@@ -60,7 +60,7 @@ static void visit_tiles(const void *argument, int64_t task, vc_worker *worker) {
     vc_atomic_raise(&g->tally->has_failed, sum.has_failed);
 }
 
-static void list_tiles(growing *g, bool takes_all) {
+static void list_tiles(cpu_growth *g, bool takes_all) {
     const size_t tiles = (size_t)vc_tile_count(&g->round.lattice);
     uint8_t *const end = g->woken + tiles;
     if (takes_all) {
@@ -74,7 +74,7 @@ static void list_tiles(growing *g, bool takes_all) {
     }
 }
 
-static vicinal_status give_births(vicinal_context *context, growing *g) {
+static vicinal_status give_births(vicinal_context *context, cpu_growth *g) {
     const vc_round *round = &g->round;
     const vc_lattice *l = &round->lattice;
     if (vc_has_room_without_front(round, g->tally->filled, g->room)) {
@@ -107,7 +107,8 @@ static uint64_t count_room(const vc_lattice *l, const vc_label_bits *bits) {
     return room;
 }
 
-static vicinal_status run_rounds(vicinal_context *context, const vc_grains_plan *plan, growing *g) {
+static vicinal_status run_rounds(vicinal_context *context, const vc_grains_plan *plan,
+                                 cpu_growth *g) {
     vc_round *round = &g->round;
     const double cells = (double)vc_lattice_cells(&round->lattice);
     int64_t next_leap = 0; /* the step from which leaps are tried again */
@@ -117,7 +118,7 @@ static vicinal_status run_rounds(vicinal_context *context, const vc_grains_plan 
             step >= next_leap && vc_may_leap(&plan->lattice, &plan->growth, plan->count - step);
         /* Steps wake only what the next step needs. */
         list_tiles(g, takes_all || (leaps && round->steps == 1));
-        vc_begin_round(round, g->planes, number, step,
+        vc_begin_round(round, g->bitmaps, number, step,
                        leaps ? vc_min(VC_LEAP, plan->count - step) : 1);
         g->visit = leaps ? VC_AT_LEVEL(vc_leap_tile, context->isa)
                          : VC_AT_LEVEL(vc_step_tile, context->isa);
@@ -147,26 +148,26 @@ vicinal_status vc_grow_cpu(vicinal_context *context, const vc_grid *grid) {
     const vc_lattice *l = &plan->lattice;
     const int64_t tiles = vc_tile_count(l);
     size_t bytes = 0;
-    const size_t planes = vc_take_room(&bytes, (2 + plan->keeps_missing) * tiles * VC_TILE * 4);
+    const size_t bitmaps = vc_take_room(&bytes, (2 + plan->keeps_missing) * tiles * VC_TILE * 4);
     const size_t list = vc_take_room(&bytes, tiles * 4);
     const size_t woken = vc_take_room(&bytes, tiles);
     VC_TRY(vc_buffer_reserve(context, &context->planes, bytes));
     char *memory = context->planes.data;
     tally total = {0};
-    growing g = {
-        .round.growth = plan->growth,
-        .planes = {(uint32_t *)(memory + planes), (uint32_t *)(memory + planes) + tiles * VC_TILE},
-        .woken = (uint8_t *)memory + woken,
-        .list = (uint32_t *)(memory + list),
-        .tally = &total};
+    cpu_growth g = {.round.growth = plan->growth,
+                    .bitmaps = {(uint32_t *)(memory + bitmaps),
+                                (uint32_t *)(memory + bitmaps) + tiles * VC_TILE},
+                    .woken = (uint8_t *)memory + woken,
+                    .list = (uint32_t *)(memory + list),
+                    .tally = &total};
     for (int d = 0; d < vc_directions(l->is_volume); d++) {
         for (int axis = 0; axis < 3; axis++) {
             g.offsets[d] = g.offsets[d] * l->sides[axis] + vc_step_along(l->is_volume, axis, d);
         }
     }
     vc_host_labels labels;
-    const vc_label_bits bits = {g.planes[0],
-                                plan->keeps_missing ? g.planes[1] + tiles * VC_TILE : NULL};
+    const vc_label_bits bits = {g.bitmaps[0],
+                                plan->keeps_missing ? g.bitmaps[1] + tiles * VC_TILE : NULL};
     vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, &bits, &labels);
     if (bits.missing && labels.lattice.has_inert) {
         g.round.inert = bits.missing;

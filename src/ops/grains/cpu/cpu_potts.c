@@ -9,7 +9,7 @@
 #define CACHE_BYTES ((int64_t)4 << 20)
 #define STRIPS_FOR_A_THREAD 4
 
-typedef struct pass {
+typedef struct potts_pass {
     vicinal_context *context;
     vc_lattice lattice;
     const vc_potts *potts;
@@ -18,10 +18,10 @@ typedef struct pass {
     int64_t strips;
     int depth;
     vc_substep substeps[MOST_DEPTH];
-} pass;
+} potts_pass;
 
 /* Returns whether any row used vectors. */
-static bool coarsen_slab(const pass *p, int s, int64_t slab) {
+static bool coarsen_slab(const potts_pass *p, int s, int64_t slab) {
     const vc_lattice *l = &p->lattice;
     const vc_substep *substep = &p->substeps[s];
     if (slab % 2 != substep->parity[p->axis] || !vc_may_change_along(l, p->axis, (int32_t)slab)) {
@@ -39,19 +39,19 @@ static bool coarsen_slab(const pass *p, int s, int64_t slab) {
     return has_vectors;
 }
 
-static void note_methods(const pass *p, bool has_vectors) {
+static void note_methods(const potts_pass *p, bool has_vectors) {
     vc_note_method(p->context, "potts_rows");
     if (has_vectors) {
         vc_note_method(p->context, "potts_vectors");
     }
 }
 
-static int64_t strip_start(const pass *p, int64_t strip) {
+static int64_t strip_start(const potts_pass *p, int64_t strip) {
     return strip * p->lattice.sides[p->axis] / p->strips;
 }
 
 static void run_strip(const void *argument, int64_t strip, vc_worker *worker) {
-    const pass *p = argument;
+    const potts_pass *p = argument;
     const int64_t first = strip_start(p, strip);
     const int64_t end = strip_start(p, strip + 1);
     bool has_vectors = false;
@@ -67,7 +67,7 @@ static void run_strip(const void *argument, int64_t strip, vc_worker *worker) {
 /* The slabs after the strip's start go before those that precede it: where the lattice wraps, that
  * is raster order. */
 static void run_wedge(const void *argument, int64_t strip, vc_worker *worker) {
-    const pass *p = argument;
+    const potts_pass *p = argument;
     const int64_t first = strip_start(p, strip);
     const int64_t end = strip_start(p, strip ? strip : p->strips);
     bool has_vectors = false;
@@ -86,11 +86,11 @@ static vicinal_status run_passes(vicinal_context *context, const vc_grid *grid,
                                  const vc_lattice *l) {
     const vc_grains_plan *plan = grid->plan;
     const int64_t substeps = plan->count * vc_substeps_in_sweep(&plan->potts);
-    pass p = {.context = context,
-              .lattice = *l,
-              .potts = &plan->potts,
-              .coarsen_row = VC_AT_LEVEL(vc_coarsen_row, context->isa),
-              .axis = l->is_volume ? VC_Z : VC_Y};
+    potts_pass p = {.context = context,
+                    .lattice = *l,
+                    .potts = &plan->potts,
+                    .coarsen_row = VC_AT_LEVEL(vc_coarsen_row, context->isa),
+                    .axis = l->is_volume ? VC_Z : VC_Y};
     const int64_t slabs = l->sides[p.axis];
     const int64_t slab_bytes = 4 * vc_lattice_cells(l) / slabs;
     vc_grid one_pass = *grid;

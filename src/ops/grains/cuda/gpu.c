@@ -24,12 +24,12 @@ vicinal_status vc_gpu_labels_open(vc_gpu *gpu, const vc_grid *grid, size_t extra
     }
     VC_TRY(status);
     l->labels = l->labels ? l->labels : (uint32_t *)(memory + labels_at);
-    labels->tally = (vc_tally *)memory;
+    labels->tally = (vc_grain_tally *)memory;
     labels->extra = memory + extra_at;
     return vc_gpu_fill(gpu, memory, 0, extra_at + cleared);
 }
 
-_Static_assert(sizeof(vc_tally) <= 2 * 64, "the tally has outgrown its room");
+_Static_assert(sizeof(vc_grain_tally) <= 2 * 64, "the tally has outgrown its room");
 
 static vicinal_status copy_piece(vc_gpu *gpu, const vc_grid *piece) {
     vc_label_copy copy = *(const vc_label_copy *)piece->plan;
@@ -48,7 +48,7 @@ static vicinal_status run_stage(vc_gpu *gpu, vc_grid *stage, const vc_label_copy
     return vc_gpu_stream(gpu, stage);
 }
 
-static vc_cells plane_of(const vc_lattice *l) {
+static vc_cells cells_of(const vc_lattice *l) {
     return vc_dense_cells(l->labels, l->sides[VC_Y], 4 * (int64_t)l->sides[VC_X], 4);
 }
 
@@ -64,13 +64,13 @@ vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid, vc_gpu_label
                                 .inspects = vc_may_relabel(&plan->reading) || plan->refuses_zero,
                                 .counts_room = plan->keeps_missing && plan->growth.nucleates};
     vc_grid stage = *grid;
-    stage.targets[0].cells = plane_of(&labels->lattice);
+    stage.targets[0].cells = cells_of(&labels->lattice);
     stage.target_count = 1;
     stage.target_place = VC_NOT_COPIED;
     if (bits || copy.inspects || grid->source.cells.data != (char *)labels->lattice.labels) {
         VC_TRY(run_stage(gpu, &stage, &copy, 0));
     }
-    vc_tally tally = {.found = VC_FOUND_MISSING | VC_FOUND_ZERO};
+    vc_grain_tally tally = {.found = VC_FOUND_MISSING | VC_FOUND_ZERO};
     if (vc_type_is_float(type) || vc_type_is_signed(type) || type == VICINAL_UINT64 ||
         vc_may_refuse_cells(plan) || (plan->keeps_missing && grid->source_place == VICINAL_HOST)) {
         VC_TRY(vc_gpu_read(gpu, &tally, labels->tally, sizeof tally));
@@ -87,7 +87,7 @@ vicinal_status vc_gpu_labels_store(vc_gpu *gpu, const vc_grid *grid, const vc_gp
     if (grid->targets[0].cells.data == (char *)labels->lattice.labels) {
         return VICINAL_OK;
     }
-    stage.source.cells = plane_of(&labels->lattice);
+    stage.source.cells = cells_of(&labels->lattice);
     stage.source.type = VICINAL_UINT32;
     stage.source.swapped = false;
     stage.source.mask.data = NULL;
@@ -125,51 +125,51 @@ vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
 }
 
 /* `host` is the survey `s` with its memory on the host. */
-static vicinal_status fetch_table(vc_gpu *gpu, const vc_grid *grid, vc_survey *s,
-                                  const vc_survey *host, bool in_doubt) {
+static vicinal_status fetch_table(vc_gpu *gpu, const vc_grid *grid, vc_census *s,
+                                  const vc_census *host, bool in_doubt) {
     const size_t bytes = vc_record_bytes(s);
-    VC_TRY(vc_gpu_read(gpu, host->state, s->state, in_doubt ? vc_survey_bytes(s) : bytes));
+    VC_TRY(vc_gpu_read(gpu, host->state, s->state, in_doubt ? vc_census_bytes(s) : bytes));
     if (in_doubt && vc_find_cuts(host)) {
         s->pass = VC_UNWRAP_BY_CUTS;
         VC_TRY(vc_gpu_write(gpu, s->state, host->state, bytes));
-        VC_TRY(vc_launch_survey(gpu, s));
+        VC_TRY(vc_launch_census(gpu, s));
         VC_TRY(vc_gpu_read(gpu, host->state, s->state, bytes));
     }
     return vc_make_table(vc_gpu_context(gpu), grid, host->records, (int64_t)1 << s->record_bits);
 }
 
 /* The second pass does nothing after a first in which a table was full. */
-static vicinal_status try_survey(vc_gpu *gpu, const vc_grid *grid, vc_survey *s,
-                                 vc_survey_state *state) {
+static vicinal_status try_census(vc_gpu *gpu, const vc_grid *grid, vc_census *s,
+                                 vc_census_state *state) {
     vc_gpu_labels labels;
-    VC_TRY(vc_gpu_labels_open(gpu, grid, vc_survey_bytes(s), vc_survey_bytes(s), &labels));
+    VC_TRY(vc_gpu_labels_open(gpu, grid, vc_census_bytes(s), vc_census_bytes(s), &labels));
     VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
     s->lattice = labels.lattice;
     s->pass = VC_MEASURE;
-    vc_place_survey(s, labels.extra);
-    VC_TRY(vc_launch_survey(gpu, s));
+    vc_place_census(s, labels.extra);
+    VC_TRY(vc_launch_census(gpu, s));
     if (vc_needs_unwrapping(&s->lattice)) {
         s->pass = VC_UNWRAP_BY_BINS;
         VC_TRY(vc_gpu_fill(gpu, s->pairs, 0, sizeof *s->pairs << s->pair_bits));
-        VC_TRY(vc_launch_survey(gpu, s));
+        VC_TRY(vc_launch_census(gpu, s));
     }
     return vc_gpu_read(gpu, state, s->state, sizeof *state);
 }
 
 vicinal_status vc_stats_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vicinal_context *context = vc_gpu_context(gpu);
-    vc_survey s = vc_begin_survey(&((const vc_grains_plan *)grid->plan)->lattice);
-    vc_survey_state state = {.full = 1};
-    for (; state.full; vc_enlarge_survey(&s, state.full)) {
-        VC_TRY(try_survey(gpu, grid, &s, &state));
+    vc_census s = vc_begin_census(&((const vc_grains_plan *)grid->plan)->lattice);
+    vc_census_state state = {.full = 1};
+    for (; state.full; vc_enlarge_census(&s, state.full)) {
+        VC_TRY(try_census(gpu, grid, &s, &state));
     }
     vc_note_census_methods(context, &state);
-    char *memory = vc_allocate(context, state.in_doubt ? vc_survey_bytes(&s) : vc_record_bytes(&s));
+    char *memory = vc_allocate(context, state.in_doubt ? vc_census_bytes(&s) : vc_record_bytes(&s));
     if (!memory) {
         return VICINAL_ERROR_MEMORY;
     }
-    vc_survey host = s;
-    vc_place_survey(&host, memory);
+    vc_census host = s;
+    vc_place_census(&host, memory);
     const vicinal_status status = fetch_table(gpu, grid, &s, &host, state.in_doubt);
     vc_release(context, memory);
     return status;

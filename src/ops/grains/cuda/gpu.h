@@ -7,7 +7,7 @@
 #include "ops/grains/front.h"
 
 /* What kernels tell the host, and one another. */
-typedef struct vc_tally {
+typedef struct vc_grain_tally {
     vc_counter refused;    /* the complement of the first cell that is no label, or 0 */
     vc_counter found;      /* the kinds of cells in the input */
     vc_counter room;       /* the cells that could fill at the start, if the load counts them */
@@ -17,11 +17,11 @@ typedef struct vc_tally {
     vc_counter failed;     /* 1 more than the number of a leap's round that failed, or 0 */
     vc_counter failed_step;
     uint32_t listed[3]; /* the tiles of each round's list, by its number modulo 3 */
-} vc_tally;
+} vc_grain_tally;
 
 typedef struct vc_gpu_labels {
     vc_lattice lattice;
-    vc_tally *tally;
+    vc_grain_tally *tally;
     char *extra; /* the scratch that the operation asked for */
 } vc_gpu_labels;
 
@@ -40,7 +40,7 @@ typedef struct vc_label_copy {
     vc_target target;
     int64_t first_layer;
     vc_lattice lattice;
-    vc_tally *tally;
+    vc_grain_tally *tally;
     vc_label_bits bits;
     vc_reading reading;
     bool inspects; /* it obeys `reading`, and tallies the kinds of cells */
@@ -53,7 +53,7 @@ VC_EXTERN vicinal_status vc_place_nuclei(vc_gpu *gpu, const vc_lattice *l, int64
 
 typedef struct vc_gpu_round {
     vc_round round;
-    vc_tally *tally;
+    vc_grain_tally *tally;
     int64_t number;
     int32_t turn;         /* the number modulo 3 */
     const uint32_t *list; /* of the tiles to visit; NULL for all */
@@ -74,6 +74,6 @@ VC_EXTERN size_t vc_restless_bytes(const vc_lattice *l);
 VC_EXTERN vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_potts *potts,
                                            const vc_substep *substep, uint32_t *restless);
 
-VC_EXTERN vicinal_status vc_launch_survey(vc_gpu *gpu, const vc_survey *survey);
+VC_EXTERN vicinal_status vc_launch_census(vc_gpu *gpu, const vc_census *census);
 
 #endif

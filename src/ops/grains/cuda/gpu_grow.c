@@ -6,16 +6,16 @@
 #define STEPS_IN_A_BATCH 48
 #define NO_ROUND INT64_MAX
 
-typedef struct growing {
+typedef struct gpu_growth {
     vc_gpu_round next;
-    uint32_t *planes[2], *lists[2];
+    uint32_t *bitmaps[2], *lists[2];
     int64_t step;
     int64_t next_leap; /* the step from which leaps are tried again */
     bool takes_all;
     int64_t first_rounds[2]; /* the numbers of the batch's first step and first leap, or NO_ROUND */
-} growing;
+} gpu_growth;
 
-static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, growing *g) {
+static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, gpu_growth *g) {
     vc_gpu_round *r = &g->next;
     g->first_rounds[0] = g->first_rounds[1] = NO_ROUND;
     for (int load = 0; load < STEPS_IN_A_BATCH && g->step < plan->count; r->number++) {
@@ -26,7 +26,8 @@ static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, grow
         r->list = g->takes_all || (leaps && r->round.steps == 1) ? NULL : g->lists[r->number % 2];
         r->next_list = g->lists[1 - r->number % 2];
         r->turn = (int32_t)(r->number % 3);
-        vc_begin_round(&r->round, g->planes, r->number, g->step, leaps ? vc_min(VC_LEAP, left) : 1);
+        vc_begin_round(&r->round, g->bitmaps, r->number, g->step,
+                       leaps ? vc_min(VC_LEAP, left) : 1);
         VC_TRY(leaps ? vc_launch_leap(gpu, r) : vc_launch_step(gpu, r));
         VC_TRY(plan->growth.nucleates ? vc_launch_births(gpu, r) : VICINAL_OK);
         g->takes_all = false;
@@ -38,18 +39,18 @@ static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, grow
 }
 
 /* Goes back to the start of the leap that failed. */
-static vicinal_status go_back(vc_gpu *gpu, growing *g, vc_tally *tally) {
+static vicinal_status go_back(vc_gpu *gpu, gpu_growth *g, vc_grain_tally *tally) {
     g->next.number = (int64_t)tally->failed - 1;
     g->step = (int64_t)tally->failed_step;
     g->next_leap = g->step + VC_LEAP;
     g->takes_all = true;
-    *tally = (vc_tally){.live = tally->live, .filled = tally->filled};
+    *tally = (vc_grain_tally){.live = tally->live, .filled = tally->filled};
     VC_TRY(vc_gpu_write(gpu, g->next.tally, tally, sizeof *tally));
     return vc_gpu_fill(gpu, g->next.stamps, 0, 4 * (size_t)vc_tile_count(&g->next.round.lattice));
 }
 
 /* Only the rounds before a leap that failed have done any work. */
-static void note_methods(vicinal_context *context, const growing *g, int64_t failed_round) {
+static void note_methods(vicinal_context *context, const gpu_growth *g, int64_t failed_round) {
     for (int leaps = 0; leaps < 2; leaps++) {
         if (g->first_rounds[leaps] < failed_round) {
             vc_note_method(context, leaps ? "grow_leaps" : "grow_steps");
@@ -57,10 +58,10 @@ static void note_methods(vicinal_context *context, const growing *g, int64_t fai
     }
 }
 
-static vicinal_status run_rounds(vc_gpu *gpu, const vc_grains_plan *plan, growing *g) {
+static vicinal_status run_rounds(vc_gpu *gpu, const vc_grains_plan *plan, gpu_growth *g) {
     vicinal_context *context = vc_gpu_context(gpu);
     const double cells = (double)vc_lattice_cells(&plan->lattice);
-    vc_tally tally = {0};
+    vc_grain_tally tally = {0};
     while (g->step < plan->count && tally.live >= (vc_counter)g->step) {
         context->part = (vc_part){
             fmin(fmax((double)g->step / (double)plan->count, (double)tally.filled / cells), 1), 0};
@@ -92,15 +93,15 @@ vicinal_status vc_grow_cuda(vc_gpu *gpu, const vc_grid *grid) {
     VC_TRY(vc_gpu_labels_open(gpu, grid, 4 * (size_t)(tile_words * tiles + groups),
                               4 * (size_t)tiles, &labels));
     uint32_t *words = (uint32_t *)labels.extra;
-    growing g = {.next = {.round = {.growth = plan->growth},
-                          .tally = labels.tally,
-                          .stamps = words,
-                          .births = words + tile_words * tiles},
-                 .lists = {words + tiles, words + 2 * tiles},
-                 .planes = {words + 3 * tiles, words + (3 + VC_TILE) * tiles},
-                 .takes_all = true};
-    const vc_label_bits bits = {g.planes[0],
-                                plan->keeps_missing ? g.planes[1] + VC_TILE * tiles : NULL};
+    gpu_growth g = {.next = {.round = {.growth = plan->growth},
+                             .tally = labels.tally,
+                             .stamps = words,
+                             .births = words + tile_words * tiles},
+                    .lists = {words + tiles, words + 2 * tiles},
+                    .bitmaps = {words + 3 * tiles, words + (3 + VC_TILE) * tiles},
+                    .takes_all = true};
+    const vc_label_bits bits = {g.bitmaps[0],
+                                plan->keeps_missing ? g.bitmaps[1] + VC_TILE * tiles : NULL};
     VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, &bits));
     g.next.round.lattice = labels.lattice;
     g.next.round.inert = labels.lattice.has_inert ? bits.missing : NULL;

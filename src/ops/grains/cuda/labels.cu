@@ -122,14 +122,13 @@ __global__ void __launch_bounds__(THREADS) place_nuclei(const Nuclei n, int64_t 
     }
 }
 
-__global__ void __launch_bounds__(THREADS)
-    survey_stretches(const vc_survey s, int64_t first_block) {
+__global__ void __launch_bounds__(THREADS) take_census(const vc_census s, int64_t first_block) {
     const vc_lattice *l = &s.lattice;
     const int64_t across = vc_ceil_div(l->sides[VC_X], STRETCH);
     const int64_t i = (first_block + blockIdx.x) * THREADS + threadIdx.x;
     if (i < across * vc_lattice_rows(l)) {
         const vc_site first = vc_site_of(l, i / across * l->sides[VC_X] + i % across * STRETCH);
-        vc_survey_stretch(&s, first, min(first.x + STRETCH, l->sides[VC_X]));
+        vc_add_to_census(&s, first, min(first.x + STRETCH, l->sides[VC_X]));
     }
 }
 
@@ -167,13 +166,13 @@ vicinal_status vc_place_nuclei(vc_gpu *gpu, const vc_lattice *l, int64_t count, 
     return vc_gpu_launch(gpu, &launch, &nuclei);
 }
 
-vicinal_status vc_launch_survey(vc_gpu *gpu, const vc_survey *survey) {
-    const vc_lattice *l = &survey->lattice;
+vicinal_status vc_launch_census(vc_gpu *gpu, const vc_census *census) {
+    const vc_lattice *l = &census->lattice;
     const vc_launch launch = {
-        (const void *)survey_stretches,
+        (const void *)take_census,
         vc_ceil_div(vc_ceil_div(l->sides[VC_X], STRETCH) * vc_lattice_rows(l), THREADS), THREADS, 0,
         THREADS * STRETCH * 200.0 * VC_GLOBAL_COST};
-    return vc_gpu_launch(gpu, &launch, survey);
+    return vc_gpu_launch(gpu, &launch, census);
 }
 
 vicinal_status vc_color_cuda(vc_gpu *gpu, const vc_grid *grid) {

@@ -15,22 +15,22 @@ namespace {
 constexpr int THREADS = 256;
 constexpr int BLOCKS_FOR_A_MULTIPROCESSOR = 16;
 
-struct Planes {
+struct Bitmaps {
     uint32_t *words;
     int32_t halves[3]; /* a sublattice's sides at most; for x, in words */
 
-    __host__ __device__ int64_t plane_words() const {
+    __host__ __device__ int64_t bitmap_words() const {
         return (int64_t)halves[VC_Z] * halves[VC_Y] * halves[VC_X];
     }
 
     __device__ uint32_t *word_of(vc_site s) const {
-        const int plane = (s.z & 1) << 2 | (s.y & 1) << 1 | (s.x & 1);
-        return words + plane * plane_words() +
+        const int bitmap = (s.z & 1) << 2 | (s.y & 1) << 1 | (s.x & 1);
+        return words + bitmap * bitmap_words() +
                (int64_t)((s.z >> 1) * halves[VC_Y] + (s.y >> 1)) * halves[VC_X] + (s.x >> 6);
     }
 };
 
-Planes planes_of(const vc_lattice *l, uint32_t *words) {
+Bitmaps bitmaps_of(const vc_lattice *l, uint32_t *words) {
     return {words,
             {(l->sides[VC_Z] + 1) / 2, (l->sides[VC_Y] + 1) / 2, (l->sides[VC_X] + 63) / 64}};
 }
@@ -55,7 +55,7 @@ struct Job {
     vc_lattice lattice;
     vc_potts potts;
     vc_substep substep;
-    Planes planes;
+    Bitmaps bitmaps;
     int32_t first[3], end[3]; /* the cells of the sublattice to take, by their numbers in it */
     int32_t across;           /* the words of a row that hold them */
     int32_t block_words;
@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
                                2 * (job.first[VC_Y] + (int32_t)(row - layer * rows)) +
                                    job.substep.parity[VC_Y],
                                2 * left + job.substep.parity[VC_X]};
-        word = job.planes.word_of(start);
+        word = job.bitmaps.word_of(start);
         bits = *word & (uint32_t)vc_bit_range(job.first[VC_X] - left, job.end[VC_X] - left);
         starts[threadIdx.x] = start;
     }
@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
             for (int d = 0; d < vc_directions(IS_VOLUME); d++) {
                 const vc_site n = vc_toward(&around, IS_VOLUME, d);
                 if (flip.left >> d & 1 && !(flip.unlike & beside(IS_VOLUME, d))) {
-                    atomicOr(job.planes.word_of(n), 1U << (n.x >> 1) % 32);
+                    atomicOr(job.bitmaps.word_of(n), 1U << (n.x >> 1) % 32);
                 }
             }
         }
@@ -132,12 +132,13 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
 } // namespace
 
 size_t vc_restless_bytes(const vc_lattice *l) {
-    return (size_t)planes_of(l, nullptr).plane_words() * (l->is_volume ? 8 : 4) * sizeof(uint32_t);
+    return (size_t)bitmaps_of(l, nullptr).bitmap_words() * (l->is_volume ? 8 : 4) *
+           sizeof(uint32_t);
 }
 
 vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_potts *potts,
                                  const vc_substep *substep, uint32_t *restless) {
-    Job job = {*l, *potts, *substep, planes_of(l, restless)};
+    Job job = {*l, *potts, *substep, bitmaps_of(l, restless)};
     for (int phase = 0; phase < 8; phase++) {
         bool has_cells = true;
         for (int axis = 0; axis < 3; axis++) {

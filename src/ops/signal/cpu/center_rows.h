@@ -12,7 +12,7 @@ VC_INLINE void add_differences(const real *restrict values, const real *restrict
 }
 
 /* For up to 64 lines side by side, or one that lies along a row. */
-static void find_some_centers(const tile_work *w, int64_t first, int64_t lines) {
+static void find_some_centers(const signal_tile *w, int64_t first, int64_t lines) {
     enum { MOST = 64, WAYS = VC_MEAN_WAYS };
     const vc_signal_spec *spec = w->spec;
     const int64_t run = spec->along_rows ? 1 : w->setup->run / WAYS * WAYS;
@@ -57,7 +57,7 @@ static void find_some_centers(const tile_work *w, int64_t first, int64_t lines) 
 
 static void find_centers(const vc_grid *grid, const void *setup, const vc_box *tile,
                          vc_worker *worker) {
-    const tile_work w = begin_tile(grid, setup, tile, worker);
+    const signal_tile w = begin_tile(grid, setup, tile, worker);
     const int64_t together = w.spec->along_rows ? w.lines.lines : 1;
     for (int64_t i = 0; i < w.lines.lines; i += together) {
         find_some_centers(&w, w.lines.first_line + i, together);

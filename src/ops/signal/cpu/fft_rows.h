@@ -5,7 +5,7 @@
 #include "ops/signal/cpu/squares.h"
 
 /* Gives the real part, and puts the imaginary one in *im. Both last until the next line. */
-static const real *transform_line(const tile_work *w, const real *line, const real **im) {
+static const real *transform_line(const signal_tile *w, const real *line, const real **im) {
     const vc_signal_setup *s = w->setup;
     const vc_signal_spec *spec = w->spec;
     const int64_t n = spec->points;
@@ -24,7 +24,7 @@ static const real *transform_line(const tile_work *w, const real *line, const re
             parts[i] = (real)z[i].re;
             parts[s->pitch + i] = (real)z[i].im;
         }
-        return spec->has_band ? parts : line;
+        return spec->has_passband ? parts : line;
     }
     real *restrict spectrum = parts + 2 * s->pitch;
     real *restrict turned = parts + 3 * s->pitch;
@@ -37,7 +37,7 @@ static const real *transform_line(const tile_work *w, const real *line, const re
     memset(spectrum, 0, (size_t)first * 2 * sizeof(real));
     memset(spectrum + 2 * end, 0, (size_t)(bins - end) * 2 * sizeof(real));
     const real *restrict gains = spec->bin_gains;
-    for (int64_t k = first; spec->has_band && k < end; k++) {
+    for (int64_t k = first; spec->has_passband && k < end; k++) {
         spectrum[2 * k] *= gains[k - first];
         spectrum[2 * k + 1] *= gains[k - first];
     }
@@ -47,7 +47,7 @@ static const real *transform_line(const tile_work *w, const real *line, const re
         turned[2 * k + 1] = spectrum[2 * k] * -signed_scale;
     }
     s->fftw.backward.run(s->fftw.backward.plan, turned, parts + s->pitch);
-    if (!spec->has_band) {
+    if (!spec->has_passband) {
         return line;
     }
     for (int64_t k = 2 * first; k < 2 * end; k++) {
@@ -57,7 +57,7 @@ static const real *transform_line(const tile_work *w, const real *line, const re
     return parts;
 }
 
-static void line_values(const tile_work *w, const real *line, real *values) {
+static void line_values(const signal_tile *w, const real *line, real *values) {
     const real *im = NULL;
     const real *re = transform_line(w, line, &im);
     if (w->parts == 2) {
@@ -67,7 +67,7 @@ static void line_values(const tile_work *w, const real *line, real *values) {
     }
 }
 
-static void transform_along(tile_work *w, int64_t y) {
+static void transform_along(signal_tile *w, int64_t y) {
     real *aligned = (real *)(w->worker->scratch + w->setup->samples);
     const real *line = load_run(w, y, 0, w->spec->length, vc_is_centered(w->spec), aligned);
     if ((uintptr_t)line % 16 != 0) {
@@ -80,7 +80,7 @@ static void transform_along(tile_work *w, int64_t y) {
 
 #define ROWS_AHEAD 12
 
-static void transform_across(tile_work *w, int64_t x, int64_t lines) {
+static void transform_across(signal_tile *w, int64_t x, int64_t lines) {
     const int64_t pitch = w->setup->pitch;
     const int64_t length = w->spec->length;
     real *samples = (real *)(w->worker->scratch + w->setup->samples) + pitch;
@@ -129,7 +129,7 @@ static void transform_across(tile_work *w, int64_t x, int64_t lines) {
 
 static void fft_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
                      vc_worker *worker) {
-    tile_work w = begin_tile(grid, setup, tile, worker);
+    signal_tile w = begin_tile(grid, setup, tile, worker);
     const int64_t end = w.lines.first_line + w.lines.lines;
     for (int64_t line = w.lines.first_line; line < end; line += w.setup->side_by_side) {
         if (w.spec->along_rows) {

@@ -23,17 +23,17 @@ typedef union library {
     void *functions[5];
 } library;
 
-typedef struct entry {
+typedef struct fftw_entry {
     int64_t length;
     bool is_single;
     vc_fftw plans;
-} entry;
+} fftw_entry;
 
-typedef struct kept_plans {
-    entry entries[KEPT_PLANS];
+typedef struct kept_fftw_plans {
+    fftw_entry entries[KEPT_PLANS];
     int next;
     bool is_withheld;
-} kept_plans;
+} kept_fftw_plans;
 
 static library libraries[2]; /* double, then single */
 static _Atomic enum { UNSOUGHT, ABSENT, LOADED } states[2];
@@ -49,18 +49,18 @@ static void lock_planner(void) {
     }
 }
 
-static void forget(entry *e) {
+static void forget(fftw_entry *e) {
     void *const plans[] = {e->plans.forward.plan, e->plans.backward.plan};
     for (int i = 0; i < 2; i++) {
         if (plans[i]) {
             libraries[e->is_single].call.destroy(plans[i]);
         }
     }
-    *e = (entry){0};
+    *e = (fftw_entry){0};
 }
 
 static void release(vicinal_context *context, void *state) {
-    kept_plans *kept = state;
+    kept_fftw_plans *kept = state;
     lock_planner();
     for (int i = 0; i < KEPT_PLANS; i++) {
         forget(&kept->entries[i]);
@@ -99,13 +99,13 @@ static bool load(bool is_single) {
     return true;
 }
 
-static vicinal_status open_kept(vicinal_context *context, kept_plans **kept) {
+static vicinal_status open_kept(vicinal_context *context, kept_fftw_plans **kept) {
     if (!context->transforms.state) {
-        kept_plans *made = vc_allocate(context, sizeof *made);
+        kept_fftw_plans *made = vc_allocate(context, sizeof *made);
         if (!made) {
             return VICINAL_ERROR_MEMORY;
         }
-        *made = (kept_plans){0};
+        *made = (kept_fftw_plans){0};
         context->transforms = (vc_kept){made, release};
     }
     *kept = context->transforms.state;
@@ -113,14 +113,14 @@ static vicinal_status open_kept(vicinal_context *context, kept_plans **kept) {
 }
 
 vicinal_status vc_withhold_fftw(vicinal_context *context, bool is_withheld) {
-    kept_plans *kept = NULL;
+    kept_fftw_plans *kept = NULL;
     VC_TRY(open_kept(context, &kept));
     kept->is_withheld = is_withheld;
     return VICINAL_OK;
 }
 
 bool vc_has_fftw(const vicinal_context *context, int64_t length, bool is_single) {
-    const kept_plans *kept = context->transforms.state;
+    const kept_fftw_plans *kept = context->transforms.state;
     const char *allowed = getenv("VICINAL_FFTW");
     if ((allowed && strcmp(allowed, "0") == 0) || (kept && kept->is_withheld) ||
         length > INT32_MAX) {
@@ -171,11 +171,11 @@ static vicinal_status check_memory(vicinal_context *context, int64_t length, boo
     return VICINAL_OK;
 }
 
-static void plan(int64_t length, bool is_single, entry *e) {
+static void plan(int64_t length, bool is_single, fftw_entry *e) {
     /* Such planning looks only at the arrays' alignment, and at whether they are the same. */
     _Alignas(64) char arrays[2][64];
     const library *fftw = &libraries[is_single];
-    *e = (entry){
+    *e = (fftw_entry){
         length,
         is_single,
         {{fftw->call.run[0], fftw->call.plan[0]((int)length, arrays[0], arrays[1], ESTIMATE)},
@@ -187,7 +187,7 @@ static void plan(int64_t length, bool is_single, entry *e) {
 
 vicinal_status vc_fftw_plans(vicinal_context *context, int64_t length, bool is_single,
                              int64_t threads, vc_fftw *plans) {
-    kept_plans *kept = NULL;
+    kept_fftw_plans *kept = NULL;
     VC_TRY(open_kept(context, &kept));
     for (int i = 0; i < KEPT_PLANS; i++) {
         if (kept->entries[i].length == length && kept->entries[i].is_single == is_single) {
@@ -195,7 +195,7 @@ vicinal_status vc_fftw_plans(vicinal_context *context, int64_t length, bool is_s
             return check_memory(context, length, is_single, threads, false);
         }
     }
-    entry *e = &kept->entries[kept->next];
+    fftw_entry *e = &kept->entries[kept->next];
     kept->next = (kept->next + 1) % KEPT_PLANS;
     lock_planner();
     forget(e);

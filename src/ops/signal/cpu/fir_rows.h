@@ -113,11 +113,12 @@ typedef struct lookahead {
 } lookahead;
 
 /* Writes `count` values, a multiple of BLOCK. A complex one is two vectors, twice as far apart. */
-VC_INLINE void filter_lanes(const vc_signal_spec *spec, bool has_band, bool is_complex,
+VC_INLINE void filter_lanes(const vc_signal_spec *spec, bool has_passband, bool is_complex,
                             const reals *x, int64_t pitch, int64_t count, reals *out,
                             lookahead *shared) {
-    const int64_t step = has_band ? 1 : 2;
-    const int64_t reach = has_band || spec->reach % 2 ? spec->reach : vc_max(spec->reach - 1, 0);
+    const int64_t step = has_passband ? 1 : 2;
+    const int64_t reach =
+        has_passband || spec->reach % 2 ? spec->reach : vc_max(spec->reach - 1, 0);
     const real *sines = spec->sines;
     const real *cosines = spec->cosines;
     lookahead ahead = *shared;
@@ -125,7 +126,7 @@ VC_INLINE void filter_lanes(const vc_signal_spec *spec, bool has_band, bool is_c
     for (int64_t block = 0; block < count; block += BLOCK) {
 #pragma GCC unroll 1
         for (int64_t half = 0; half < 2; half++) {
-            const int64_t first = block + (has_band ? half * AT_ONCE : half);
+            const int64_t first = block + (has_passband ? half * AT_ONCE : half);
             vc_prefetch_bytes(&ahead.input, (int64_t)AT_ONCE * VC_VECTOR);
             for (int part = 0; part <= is_complex; part++) {
                 vc_prefetch_bytes(&ahead.output, (int64_t)AT_ONCE * VC_VECTOR);
@@ -133,12 +134,12 @@ VC_INLINE void filter_lanes(const vc_signal_spec *spec, bool has_band, bool is_c
             reals re[AT_ONCE];
             reals im[AT_ONCE];
             sum_taps(x + first * pitch, pitch, sines, reach, step, false, &roots, im);
-            if (has_band) {
+            if (has_passband) {
                 sum_taps(x + first * pitch, pitch, cosines, reach, step, true, &roots, re);
             }
             for (int64_t k = 0; k < AT_ONCE; k++) {
                 const reals own = x[(first + k * step) * pitch];
-                re[k] = has_band ? weighted(cosines[0], own, (reals){0}, false, re[k]) : own;
+                re[k] = has_passband ? weighted(cosines[0], own, (reals){0}, false, re[k]) : own;
             }
             for (int64_t k = 0; is_complex && k < AT_ONCE; k++) {
                 out[2 * (first + k * step) * pitch] = re[k];
@@ -154,10 +155,10 @@ VC_INLINE void filter_lanes(const vc_signal_spec *spec, bool has_band, bool is_c
     *shared = ahead;
 }
 
-VC_INLINE void filter(const tile_work *w, const reals *x, int64_t pitch, int64_t count, reals *out,
-                      lookahead *ahead) {
+VC_INLINE void filter(const signal_tile *w, const reals *x, int64_t pitch, int64_t count,
+                      reals *out, lookahead *ahead) {
     count = vc_round_up(count, BLOCK);
-    if (w->spec->has_band) {
+    if (w->spec->has_passband) {
         filter_lanes(w->spec, true, w->parts == 2, x, pitch, count, out, ahead);
     } else if (w->parts == 2) {
         filter_lanes(w->spec, false, true, x, pitch, count, out, ahead);
@@ -167,7 +168,7 @@ VC_INLINE void filter(const tile_work *w, const reals *x, int64_t pitch, int64_t
 }
 
 /* For the box of samples at (y, x), with the filter's reach. */
-static lookahead look_at(const tile_work *w, int64_t y, int64_t x, int64_t rows, int64_t cols) {
+static lookahead look_at(const signal_tile *w, int64_t y, int64_t x, int64_t rows, int64_t cols) {
     const int64_t down = w->spec->along_rows ? w->spec->reach : 0;
     return (lookahead){vc_prefetcher_for(w->source, w->layer, y + down, x, rows, cols),
                        output_ahead(w, y, x, rows, cols)};
@@ -177,11 +178,11 @@ typedef struct segment {
     int64_t line, first, count;
 } segment;
 
-static real *lane_buffer(const tile_work *w, int64_t lane) {
+static real *lane_buffer(const signal_tile *w, int64_t lane) {
     return (real *)(w->worker->scratch + w->setup->lanes) + lane * w->setup->lane_pitch;
 }
 
-static void load_segments(const tile_work *w, const segment *segments, int64_t span,
+static void load_segments(const signal_tile *w, const segment *segments, int64_t span,
                           vc_vector *lanes) {
     const real *runs[LANES];
     for (int k = 0; k < LANES; k++) {
@@ -208,7 +209,7 @@ VC_INLINE void store_lanes(const vc_vector *lanes, int64_t count, bool streams,
     }
 }
 
-static void finish_segments(tile_work *w, const segment *segments, int64_t length, bool streams,
+static void finish_segments(signal_tile *w, const segment *segments, int64_t length, bool streams,
                             const vc_vector *lanes) {
     real *runs[LANES];
     for (int k = 0; k < LANES; k++) {
@@ -228,7 +229,7 @@ static void finish_segments(tile_work *w, const segment *segments, int64_t lengt
 }
 
 /* Whether results are many, and lie in whole cache lines. */
-static bool streams_results(const tile_work *w) {
+static bool streams_results(const signal_tile *w) {
     const vc_target *target = w->target;
     const vc_cells *cells = &target->cells;
     return VC_VECTOR == 64 && !w->spec->skipped &&
@@ -238,7 +239,7 @@ static bool streams_results(const tile_work *w) {
 }
 
 /* Lines lie along rows. They are cut into segments, and those are transposed into the lanes. */
-static void filter_along(tile_work *w) {
+static void filter_along(signal_tile *w) {
     const vc_lines lines = w->lines;
     const int64_t pieces =
         vc_max(vc_ceil_div(lines.count, w->setup->segment), vc_ceil_div(LANES, lines.lines));
@@ -270,7 +271,7 @@ static void filter_along(tile_work *w) {
     }
 }
 
-static void finish_row(tile_work *w, int64_t y, real *values) {
+static void finish_row(signal_tile *w, int64_t y, real *values) {
     const int64_t x = w->lines.first_line;
     const int64_t lines = w->lines.lines;
     if (w->parts == 2) {
@@ -285,7 +286,7 @@ static void finish_row(tile_work *w, int64_t y, real *values) {
 
 /* Lines lie side by side already. Their rows are copied, since the input's own pitch may put them
  * all into one set of the cache. */
-static void filter_across(tile_work *w) {
+static void filter_across(signal_tile *w) {
     const vc_lines lines = w->lines;
     const int64_t reach = w->spec->reach;
     const int64_t length = vc_max(VC_SEGMENT / 4, vc_round_up(2 * reach, BLOCK));
@@ -321,7 +322,7 @@ static void filter_across(tile_work *w) {
 
 static void fir_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
                      vc_worker *worker) {
-    tile_work w = begin_tile(grid, setup, tile, worker);
+    signal_tile w = begin_tile(grid, setup, tile, worker);
     if (w.spec->along_rows) {
         filter_across(&w);
     } else {

@@ -10,7 +10,7 @@
 
 #include "ops/signal/real.h"
 
-typedef struct tile_work {
+typedef struct signal_tile {
     const vc_signal_setup *setup;
     const vc_signal_spec *spec;
     const vc_source *source;
@@ -20,29 +20,29 @@ typedef struct tile_work {
     vc_lines lines;
     int parts; /* of a value */
     real peak;
-} tile_work;
+} signal_tile;
 
-VC_INLINE tile_work begin_tile(const vc_grid *grid, const vc_signal_setup *setup,
-                               const vc_box *tile, vc_worker *worker) {
+VC_INLINE signal_tile begin_tile(const vc_grid *grid, const vc_signal_setup *setup,
+                                 const vc_box *tile, vc_worker *worker) {
     const vc_signal_spec *spec = &setup->spec;
-    return (tile_work){
+    return (signal_tile){
         setup,  spec,        &grid->source,           grid->targets,
         worker, tile->layer, vc_lines_of(spec, tile), 1 + vc_has_complex_results(spec),
         0};
 }
 
-VC_INLINE void end_tile(const tile_work *w) {
+VC_INLINE void end_tile(const signal_tile *w) {
     if (w->spec->result == VC_PEAK) {
         vc_raise_peak(w->setup->peak, w->peak);
     }
 }
 
 /* Four are for the kernels, and one for finishing. */
-VC_INLINE real *run_buffer(const tile_work *w, int64_t index) {
+VC_INLINE real *run_buffer(const signal_tile *w, int64_t index) {
     return (real *)(w->worker->scratch + w->setup->runs) + index * 2 * w->setup->run;
 }
 
-VC_INLINE real *center_of(const tile_work *w, int64_t line) {
+VC_INLINE real *center_of(const signal_tile *w, int64_t line) {
     return (real *)w->spec->centers + 2 * vc_line_index(w->spec, &w->target->box, w->layer, line);
 }
 
@@ -89,7 +89,7 @@ static void mark_holes(const vc_source *source, const vc_row *row, real *restric
 
 /* A run's samples, with the border applied. They lie in the source if they can, else in `buffer`.
  */
-static const real *load_run(const tile_work *w, int64_t y, int64_t x, int64_t count,
+static const real *load_run(const signal_tile *w, int64_t y, int64_t x, int64_t count,
                             bool is_centered, real *restrict buffer) {
     const vicinal_type type = w->source->type;
     char *raw = w->worker->scratch + w->setup->raw;
@@ -167,20 +167,20 @@ VC_INLINE void interleave(const real *restrict re, const real *restrict im, int6
 }
 
 /* Where to put a run's values: in the target, if they are its results. */
-VC_INLINE real *place_for_run(const tile_work *w, int64_t y, int64_t x, real *buffer) {
+VC_INLINE real *place_for_run(const signal_tile *w, int64_t y, int64_t x, real *buffer) {
     const bool is_plain = w->spec->result == VC_ANALYTIC || w->spec->result == VC_ENVELOPE;
     return is_plain ? vc_target_row(w->target, w->layer, y, x, buffer) : buffer;
 }
 
 /* For the results of the box of samples at (y, x). */
-VC_INLINE vc_prefetcher output_ahead(const tile_work *w, int64_t y, int64_t x, int64_t rows,
+VC_INLINE vc_prefetcher output_ahead(const signal_tile *w, int64_t y, int64_t x, int64_t rows,
                                      int64_t cols) {
     const bool is_in_place = w->spec->result != VC_PEAK && w->spec->decimation == 1;
     return vc_result_prefetcher(w->target,
                                 &(vc_box){w->layer, y, x, 1, is_in_place ? rows : 0, cols});
 }
 
-static void finish_iq(const tile_work *w, int64_t y, int64_t x, int64_t count,
+static void finish_iq(const signal_tile *w, int64_t y, int64_t x, int64_t count,
                       const real *restrict values) {
     const int64_t step = w->spec->decimation;
     const real *restrict phases = w->spec->phases;
@@ -202,7 +202,8 @@ static void finish_iq(const tile_work *w, int64_t y, int64_t x, int64_t count,
     }
 }
 
-static void finish_bmode(tile_work *w, int64_t y, int64_t x, int64_t count, real *restrict values) {
+static void finish_bmode(signal_tile *w, int64_t y, int64_t x, int64_t count,
+                         real *restrict values) {
     const real *restrict gains = w->spec->gains;
     const int64_t gained = gains ? count : 0;
     for (int64_t i = 0; w->spec->along_rows && i < gained; i++) {
@@ -234,7 +235,7 @@ static void finish_bmode(tile_work *w, int64_t y, int64_t x, int64_t count, real
 }
 
 /* From a run's values, which it may change, to the target. */
-static void finish_run(tile_work *w, int64_t y, int64_t x, int64_t count, real *values) {
+static void finish_run(signal_tile *w, int64_t y, int64_t x, int64_t count, real *values) {
     const vc_signal_spec *spec = w->spec;
     if (spec->skipped) {
         const int64_t at = spec->along_rows ? y : x;
@@ -253,7 +254,8 @@ static void finish_run(tile_work *w, int64_t y, int64_t x, int64_t count, real *
     }
 }
 
-static void load_magnitudes(const tile_work *w, int64_t y, int64_t x, int64_t count, real *values) {
+static void load_magnitudes(const signal_tile *w, int64_t y, int64_t x, int64_t count,
+                            real *values) {
     if (!vc_type_is_complex(w->source->type)) {
         const real *samples = load_run(w, y, x, count, false, run_buffer(w, 1));
         for (int64_t i = 0; i < count; i++) {
@@ -276,7 +278,7 @@ static void load_magnitudes(const tile_work *w, int64_t y, int64_t x, int64_t co
 /* IQ and envelopes need only their magnitudes. */
 static void given_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
                        vc_worker *worker) {
-    tile_work w = begin_tile(grid, setup, tile, worker);
+    signal_tile w = begin_tile(grid, setup, tile, worker);
     for (int64_t y = tile->row; y < tile->row + tile->rows; y++) {
         for (int64_t x = tile->col; x < tile->col + tile->cols; x += w.setup->run) {
             const int64_t count = vc_min(w.setup->run, tile->col + tile->cols - x);

@@ -9,7 +9,7 @@ constexpr int WARPS = THREADS / VC_WARP;
 constexpr int EACH = 8; /* samples for a thread */
 
 struct Step : vc_signal_job {
-    vc_batch batch;
+    vc_fft_batch batch;
     int64_t first, count; /* of the samples */
     uint32_t tiles;       /* in a line */
 };
@@ -138,12 +138,12 @@ __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_bloc
     for (int k = 0; k < EACH; k++) {
         const int at = k * VC_WARP;
         const bool is_kept = at >= kept[0] && at <= kept[1];
-        const real weight = !is_kept          ? 0
-                            : s.spec.has_band ? scale * __ldg(gains + (first_gain + at))
-                                              : scale;
+        const real weight = !is_kept              ? 0
+                            : s.spec.has_passband ? scale * __ldg(gains + (first_gain + at))
+                                                  : scale;
         const real turned_weight =
             at >= inner[0] && at <= inner[1] ? weight * (real)s.spec.sign : 0;
-        if (k < t.count && s.spec.has_band) {
+        if (k < t.count && s.spec.has_passband) {
             spectrum[at] = {bins[k].x * weight, bins[k].y * weight};
         }
         if (k < t.count) {
@@ -186,7 +186,7 @@ vicinal_status launch(vc_gpu *gpu, Kernel kernel, bool is_across, Step s) {
 
 } // namespace
 
-vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
+vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_fft_batch *batch) {
     const Kernel kernels[2][2] = {{load<double, false>, load<double, true>},
                                   {load<float, false>, load<float, true>}};
     const vc_signal_spec &spec = job->spec;
@@ -194,7 +194,7 @@ vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_bat
                   {*job, *batch, 0, spec.points});
 }
 
-vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
+vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_fft_batch *batch) {
     if (batch->parts == 2) {
         return launch(gpu, job->spec.is_single ? keep_one_side<float> : keep_one_side<double>,
                       false, {*job, *batch, 0, job->spec.points});
@@ -203,7 +203,7 @@ vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_bat
                   {*job, *batch, 0, job->spec.points / 2 + 1});
 }
 
-vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_batch *batch) {
+vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job, const vc_fft_batch *batch) {
     const Kernel kernels[2][2] = {{finish<double, false>, finish<double, true>},
                                   {finish<float, false>, finish<float, true>}};
     const vc_signal_spec &spec = job->spec;

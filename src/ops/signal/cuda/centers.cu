@@ -30,12 +30,12 @@ __global__ void __launch_bounds__(THREADS) add_blocks(const Centering c, int64_t
         const int64_t first = (int64_t)(item / c.count) * VC_MEAN_BLOCK;
         const int length = (int)vc_min(c.spec.length - first, VC_MEAN_BLOCK);
         Samples<real> samples(c, at);
-        samples.origin = Math<real>::origin_of(&c.spec, &c.source, at.layer, at.line);
+        samples.origin = SignalMath<real>::origin_of(&c.spec, &c.source, at.layer, at.line);
         ((real *)c.centers)[2 * at.index] = samples.origin;
         samples.template read<8>(first + way, WAYS, (length - way + WAYS - 1) / WAYS,
                                  [&](int, real value) {
-                                     sum += Math<real>::is_finite(value) ? value : 0;
-                                     count += Math<real>::is_finite(value);
+                                     sum += SignalMath<real>::is_finite(value) ? value : 0;
+                                     count += SignalMath<real>::is_finite(value);
                                  });
     }
     sums[own][way] = sum;

@@ -38,7 +38,7 @@ __device__ __forceinline__ void write_block(const real *values, uint4 *chunks) {
 }
 
 /* `fetch(b, values)` gives the block b blocks from the thread's own. */
-template <class real, bool HAS_BAND, class Fetch>
+template <class real, bool HAS_PASSBAND, class Fetch>
 __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
                                              real (&re)[BLOCK<real>], real (&im)[BLOCK<real>]) {
     constexpr int K = BLOCK<real>;
@@ -65,13 +65,14 @@ __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
         const auto add_tap = [&](int t, real sine, real cosine) {
 #pragma unroll
             for (int k = 0; k < K; k++) {
-                im[k] = Math<real>::fused(sine, before[K + k - t] - after[k + t], im[k]);
-                re[k] = HAS_BAND
-                            ? Math<real>::fused(cosine, before[K + k - t] + after[k + t], re[k])
-                            : 0;
+                im[k] = SignalMath<real>::fused(sine, before[K + k - t] - after[k + t], im[k]);
+                re[k] =
+                    HAS_PASSBAND
+                        ? SignalMath<real>::fused(cosine, before[K + k - t] + after[k + t], re[k])
+                        : 0;
             }
         };
-        if (!HAS_BAND && near + K - 1 <= f.spec.reach) {
+        if (!HAS_PASSBAND && near + K - 1 <= f.spec.reach) {
             real weights[K];
             read_block((const uint4 *)(sines + near), weights);
 #pragma unroll
@@ -81,22 +82,22 @@ __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
             continue;
         }
 #pragma unroll
-        for (int t = HAS_BAND ? K : K - 1; t > 0; t -= HAS_BAND ? 1 : 2) {
+        for (int t = HAS_PASSBAND ? K : K - 1; t > 0; t -= HAS_PASSBAND ? 1 : 2) {
             if (near + t <= f.spec.reach) {
-                add_tap(t, __ldg(sines + near + t), HAS_BAND ? __ldg(cosines + near + t) : 0);
+                add_tap(t, __ldg(sines + near + t), HAS_PASSBAND ? __ldg(cosines + near + t) : 0);
             }
         }
     }
 #pragma unroll
     for (int k = 0; k < K; k++) {
-        re[k] = HAS_BAND ? Math<real>::fused(__ldg(cosines), after[k], re[k]) : after[k];
+        re[k] = HAS_PASSBAND ? SignalMath<real>::fused(__ldg(cosines), after[k], re[k]) : after[k];
     }
 }
 
 /* A warp takes a stretch of a line, 32 blocks at a time. In shared memory a block is followed by a
  * gap of one chunk, which keeps the lanes on different banks. */
-template <class real, bool HAS_BAND>
-__global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_BLOCKS)
+template <class real, bool HAS_PASSBAND>
+__global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_PASSBAND ? 1 : RESIDENT_BLOCKS)
     filter_along(const Filtering f, int64_t first_block) {
     constexpr int K = BLOCK<real>;
     constexpr int CHUNK = K / 4;
@@ -152,7 +153,7 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_
         real im[K];
         uint4 *tile = chunks + done / K * 5;
         const uint4 *own = tile + (f.halo + lane) * 5;
-        filter_block<real, HAS_BAND>(
+        filter_block<real, HAS_PASSBAND>(
             f, [&](int b, real *values) { read_block(own + b * 5, values); }, re, im);
         if (!is_complex && done + lane * K < count) {
             take_magnitudes(re, im);
@@ -192,8 +193,8 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_
 }
 
 /* A block of threads takes a stretch of 32 lines that lie side by side, each lane its own. */
-template <class real, bool HAS_BAND>
-__global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT_BLOCKS)
+template <class real, bool HAS_PASSBAND>
+__global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_PASSBAND ? 1 : RESIDENT_BLOCKS)
     filter_across(const Filtering f, int64_t first_block) {
     constexpr int K = BLOCK<real>;
     constexpr int ROW_CHUNKS = VC_WARP * sizeof(real) / 16;
@@ -229,7 +230,7 @@ __global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_BAND ? 1 : RESIDENT
         real re[K];
         real im[K];
         const real *own = column + (top + f.halo * K) * VC_WARP;
-        filter_block<real, HAS_BAND>(
+        filter_block<real, HAS_PASSBAND>(
             f,
             [&](int b, real *values) {
 #pragma unroll
@@ -250,7 +251,7 @@ constexpr int PLAIN_THREADS = 128;
 template <class real>
 __global__ void __launch_bounds__(PLAIN_THREADS)
     filter_plainly(const Filtering f, int64_t first_block) {
-    using M = Math<real>;
+    using M = SignalMath<real>;
     const vc_signal_spec &spec = f.spec;
     const vc_box box = vc_block_piece(f.target.box, 1, PLAIN_THREADS * f.blocks, first_block);
     const int64_t corner = box.layer * f.lines.lines - f.lines.first_line;
@@ -267,15 +268,15 @@ __global__ void __launch_bounds__(PLAIN_THREADS)
         } else if (spec.form == VC_GIVEN) {
             z.x = samples.at(i);
         } else {
-            for (int j = spec.has_band ? spec.reach : (spec.reach - 1) | 1; j > 0;
-                 j -= spec.has_band ? 1 : 2) {
+            for (int j = spec.has_passband ? spec.reach : (spec.reach - 1) | 1; j > 0;
+                 j -= spec.has_passband ? 1 : 2) {
                 const real before = samples.at(i - j);
                 const real after = samples.at(i + j);
                 z.x = M::fused(((const real *)spec.cosines)[j], before + after, z.x);
                 z.y = M::fused(((const real *)spec.sines)[j], before - after, z.y);
             }
             const real own = samples.at(i);
-            z.x = spec.has_band ? M::fused(*(const real *)spec.cosines, own, z.x) : own;
+            z.x = spec.has_passband ? M::fused(*(const real *)spec.cosines, own, z.x) : own;
         }
         Results<real> results(f, at);
         results.peak = peak;
@@ -288,13 +289,14 @@ __global__ void __launch_bounds__(PLAIN_THREADS)
     all.end();
 }
 
-template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc_signal_job &job) {
+template <class real, bool HAS_PASSBAND>
+vicinal_status launch(vc_gpu *gpu, const vc_signal_job &job) {
     constexpr int K = BLOCK<real>;
     const vc_signal_spec &spec = job.spec;
     const vc_cells &cells = job.source.cells;
     const vc_box &box = job.target.box;
     const int64_t room = (int64_t)vc_gpu_limits(gpu)->block_shared;
-    const double taps = spec.reach * (HAS_BAND ? 2 : 0.5);
+    const double taps = spec.reach * (HAS_PASSBAND ? 2 : 0.5);
     const double cost = result_cost(gpu, job) + taps * (2 + 2 * real_cost(gpu, job));
     Filtering f = {job, (int)vc_ceil_div(spec.reach, K)};
     const int64_t skew =
@@ -317,14 +319,14 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
         f.blocks = (int)along;
         f.tiles = (uint32_t)vc_ceil_div(job.lines.count, f.passes * VC_WARP * K);
         f.count = (uint32_t)(box.layers * job.lines.lines * f.tiles);
-        launch = {(const void *)filter_along<real, HAS_BAND>, vc_ceil_div(f.count, warps),
+        launch = {(const void *)filter_along<real, HAS_PASSBAND>, vc_ceil_div(f.count, warps),
                   warps * VC_WARP, (size_t)(warps * along * 80),
                   warps * f.passes * VC_WARP * K * cost};
     } else if (spec.form == VC_BY_FIR && spec.along_rows && across >= 2) {
         method = f.is_aligned ? "signal_fir_across_aligned" : "signal_fir_across";
         f.blocks = (int)across + 2 * f.halo;
         launch = {
-            (const void *)filter_across<real, HAS_BAND>,
+            (const void *)filter_across<real, HAS_PASSBAND>,
             box.layers * vc_ceil_div(job.lines.count, across * K) * vc_ceil_div(box.cols, VC_WARP),
             ACROSS_WARPS * VC_WARP, (size_t)f.blocks * VC_WARP * 64, f.blocks * VC_WARP * K * cost};
     } else {
@@ -342,8 +344,9 @@ template <class real, bool HAS_BAND> vicinal_status launch(vc_gpu *gpu, const vc
 
 vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job) {
     if (job->spec.is_single) {
-        return job->spec.has_band ? launch<float, true>(gpu, *job)
-                                  : launch<float, false>(gpu, *job);
+        return job->spec.has_passband ? launch<float, true>(gpu, *job)
+                                      : launch<float, false>(gpu, *job);
     }
-    return job->spec.has_band ? launch<double, true>(gpu, *job) : launch<double, false>(gpu, *job);
+    return job->spec.has_passband ? launch<double, true>(gpu, *job)
+                                  : launch<double, false>(gpu, *job);
 }

@@ -9,10 +9,10 @@
 #define BATCH_BYTES (192 << 10)
 
 /* The plan of a pass's grid. */
-typedef struct pass {
+typedef struct signal_pass {
     vc_signal_spec spec;
     void *peak;
-} pass;
+} signal_pass;
 
 /* Scratch is measured with a NULL start, and then handed out. */
 typedef struct pool {
@@ -30,7 +30,7 @@ typedef struct piece_work {
     vc_signal_job job;
     int64_t lines; /* of all layers */
     vc_cufft plan;
-    vc_batch batch;
+    vc_fft_batch batch;
     double *partial;
     void *work;
 } piece_work;
@@ -52,13 +52,13 @@ static void hand_out(piece_work *w, pool *p) {
         w->batch.re = take(p, samples * w->batch.parts);
         w->batch.im = take(p, is_real ? samples : 0);
         w->batch.spectrum = take(p, spectra);
-        w->batch.turned = is_real && spec->has_band ? take(p, spectra) : w->batch.spectrum;
+        w->batch.turned = is_real && spec->has_passband ? take(p, spectra) : w->batch.spectrum;
         w->work = take(p, (int64_t)w->plan.work_bytes);
     }
 }
 
 /* The batch's lines where they lie, if cuFFT can take them from there; else NULL. */
-static void *lines_in_place(const piece_work *w, const vc_batch *batch) {
+static void *lines_in_place(const piece_work *w, const vc_fft_batch *batch) {
     const vc_signal_job *job = &w->job;
     const vc_cells *cells = &job->source.cells;
     const int64_t line_bytes = job->spec.length * vc_type_size(job->source.type);
@@ -75,7 +75,7 @@ static void *lines_in_place(const piece_work *w, const vc_batch *batch) {
 }
 
 static vicinal_status transform_batch(vc_gpu *gpu, const piece_work *w, int64_t first) {
-    vc_batch batch = w->batch;
+    vc_fft_batch batch = w->batch;
     batch.first = first;
     void *in_place = lines_in_place(w, &batch);
     vc_note_method(vc_gpu_context(gpu), w->plan.is_complex ? "signal_cufft_complex"
@@ -87,12 +87,12 @@ static vicinal_status transform_batch(vc_gpu *gpu, const piece_work *w, int64_t 
     VC_TRY(vc_turn_batch(gpu, &w->job, &batch));
     if (w->plan.is_complex) {
         VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.spectrum, batch.spectrum, w->work));
-        batch.re = w->job.spec.has_band ? batch.spectrum : batch.re;
+        batch.re = w->job.spec.has_passband ? batch.spectrum : batch.re;
         batch.im = (char *)batch.spectrum + (w->job.spec.is_single ? 4 : 8);
         return vc_finish_batch(gpu, &w->job, &batch);
     }
     VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.turned, batch.im, w->work));
-    if (w->job.spec.has_band) {
+    if (w->job.spec.has_passband) {
         VC_TRY(vc_cufft_run(gpu, &w->plan, true, batch.spectrum, batch.re, w->work));
     } else if (in_place) {
         batch.re = in_place;
@@ -114,7 +114,7 @@ static vicinal_status plan_batches(vc_gpu *gpu, piece_work *w) {
 static vicinal_status run_part(void *state, const vc_grid *piece) {
     vc_gpu *gpu = state;
     vicinal_context *context = vc_gpu_context(gpu);
-    const pass *p = piece->plan;
+    const signal_pass *p = piece->plan;
     const vc_box *box = &piece->targets[0].box;
     const vc_part whole = context->part;
     piece_work w = {
@@ -163,7 +163,7 @@ static vicinal_status place_tables(vc_gpu *gpu, vc_signal_spec *spec) {
     return VICINAL_OK;
 }
 
-static vicinal_status read_peak(vc_gpu *gpu, const pass *p) {
+static vicinal_status read_peak(vc_gpu *gpu, const signal_pass *p) {
     const vicinal_type type = p->spec.is_single ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
     char cell[sizeof(double)];
     VC_TRY(vc_gpu_read(gpu, cell, p->peak, sizeof cell));
@@ -175,7 +175,7 @@ static vicinal_status read_peak(vc_gpu *gpu, const pass *p) {
 vicinal_status vc_signal_cuda(vc_gpu *gpu, const vc_grid *grid) {
     static const vc_grid_paths piecewise = {.cuda = run_piece};
     vicinal_context *context = vc_gpu_context(gpu);
-    pass p = {*(const vc_signal_spec *)grid->plan, NULL};
+    signal_pass p = {*(const vc_signal_spec *)grid->plan, NULL};
     vc_grid each = *grid;
     each.paths = &piecewise;
     each.plan = &p;

@@ -21,18 +21,18 @@ VC_EXTERN vicinal_status vc_find_centers(vc_gpu *gpu, const vc_signal_job *job, 
 VC_EXTERN vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job);
 
 /* Lines of the FFT form, counted through all layers, in dense arrays. */
-typedef struct vc_batch {
+typedef struct vc_fft_batch {
     int64_t first, count;
     int parts; /* of a sample in `re` and `im`: 2 where the transforms are complex */
     void *re, *im;
     void *spectrum, *turned; /* the second is the first times −i, and may be the same array */
-} vc_batch;
+} vc_fft_batch;
 
 VC_EXTERN vicinal_status vc_load_batch(vc_gpu *gpu, const vc_signal_job *job,
-                                       const vc_batch *batch);
+                                       const vc_fft_batch *batch);
 VC_EXTERN vicinal_status vc_turn_batch(vc_gpu *gpu, const vc_signal_job *job,
-                                       const vc_batch *batch);
+                                       const vc_fft_batch *batch);
 VC_EXTERN vicinal_status vc_finish_batch(vc_gpu *gpu, const vc_signal_job *job,
-                                         const vc_batch *batch);
+                                         const vc_fft_batch *batch);
 
 #endif

@@ -23,15 +23,15 @@ typedef union library {
     void *functions[12];
 } library;
 
-typedef struct kept_plans {
+typedef struct kept_cufft_plans {
     library cufft;
     vc_cufft entries[KEPT_PLANS];
     int made[KEPT_PLANS];         /* of each entry's two plans */
     bool is_captured[KEPT_PLANS]; /* a CUDA graph may use its tables at any time to come */
     int next;
-} kept_plans;
+} kept_cufft_plans;
 
-static void forget(kept_plans *kept, int slot) {
+static void forget(kept_cufft_plans *kept, int slot) {
     while (kept->made[slot] > 0 && !kept->is_captured[slot]) {
         kept->cufft.call.destroy(kept->entries[slot].plans[--kept->made[slot]]);
     }
@@ -84,11 +84,11 @@ static vicinal_status load(vc_gpu *gpu) {
                        "nvidia-cufft, or give taps",
                        files[0]);
     }
-    kept_plans *kept = vc_allocate(context, sizeof *kept);
+    kept_cufft_plans *kept = vc_allocate(context, sizeof *kept);
     if (!kept) {
         return VICINAL_ERROR_MEMORY;
     }
-    *kept = (kept_plans){.cufft = cufft};
+    *kept = (kept_cufft_plans){.cufft = cufft};
     *vc_gpu_transforms(gpu) = (vc_kept){kept, release};
     return VICINAL_OK;
 }
@@ -114,7 +114,7 @@ static bool takes_real_lines_alone(int64_t length) {
     return length % 4 == 0 && rest == 1;
 }
 
-static int make_plans(kept_plans *kept, int slot) {
+static int make_plans(kept_cufft_plans *kept, int slot) {
     /* By is_single: real to complex, complex to real, and complex to complex. */
     static const int types[2][3] = {{0x6a, 0x6c, 0x69}, {0x2a, 0x2c, 0x29}};
     vc_cufft *e = &kept->entries[slot];
@@ -138,7 +138,7 @@ vicinal_status vc_cufft_plan(vc_gpu *gpu, int64_t length, int64_t lines, bool is
                              vc_cufft *plan) {
     const bool is_capturing = vc_gpu_is_capturing(gpu);
     VC_TRY(vc_gpu_transforms(gpu)->state || is_capturing ? VICINAL_OK : load(gpu));
-    kept_plans *kept = vc_gpu_transforms(gpu)->state;
+    kept_cufft_plans *kept = vc_gpu_transforms(gpu)->state;
     for (int i = 0; kept && i < KEPT_PLANS; i++) {
         *plan = kept->entries[i];
         if (plan->length == length && plan->lines == lines && plan->is_single == is_single) {
@@ -169,7 +169,7 @@ vicinal_status vc_cufft_plan(vc_gpu *gpu, int64_t length, int64_t lines, bool is
 
 vicinal_status vc_cufft_run(vc_gpu *gpu, const vc_cufft *plan, bool goes_back, void *from, void *to,
                             void *work) {
-    const library *cufft = &((const kept_plans *)vc_gpu_transforms(gpu)->state)->cufft;
+    const library *cufft = &((const kept_cufft_plans *)vc_gpu_transforms(gpu)->state)->cufft;
     const int handle = plan->plans[goes_back && !plan->is_complex];
     VC_TRY(check(gpu, cufft->call.set_stream(handle, vc_gpu_queue(gpu)), plan));
     VC_TRY(check(gpu, plan->work_bytes ? cufft->call.set_work_area(handle, work) : 0, plan));

@@ -7,7 +7,7 @@
 
 namespace {
 
-template <class real> struct Math {
+template <class real> struct SignalMath {
 #include "ops/signal/real.h"
 };
 
@@ -142,13 +142,13 @@ __device__ __forceinline__ float plain_root(float value) {
 __device__ __forceinline__ double plain_root(double value) { return sqrt(value); }
 
 template <class real> __device__ __noinline__ real scaled_magnitude(real re, real im) {
-    return Math<real>::magnitude_of(re, im);
+    return SignalMath<real>::magnitude_of(re, im);
 }
 
 /* Into `re`. One test serves the whole block. */
 template <class real, int K>
 __device__ __forceinline__ void take_magnitudes(real (&re)[K], const real (&im)[K]) {
-    using M = Math<real>;
+    using M = SignalMath<real>;
     real squares[K];
     bool is_plain = true;
 #pragma unroll
@@ -227,7 +227,7 @@ template <class real> struct Results {
         for (int k = 0; k < K; k++) {
             if (rest == 0 && k < count) {
                 real z[2];
-                Math<real>::rotate(re[k], im[k], (const real *)spec.phases + 2 * n, z);
+                SignalMath<real>::rotate(re[k], im[k], (const real *)spec.phases + 2 * n, z);
                 *(Pair<real> *)(zero + n * stride) = {z[0], z[1]};
             }
             rest += step - whole_steps * spec.decimation;
@@ -254,7 +254,7 @@ template <class real> struct Results {
         if (spec.result == VC_LEVELS) {
             const real slope = (real)spec.slope;
             store<uint8_t, K>(i, step, count, [&](int k) {
-                return Math<real>::level_of(values[k], reference, slope);
+                return SignalMath<real>::level_of(values[k], reference, slope);
             });
             return;
         }

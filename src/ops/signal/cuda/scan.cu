@@ -7,7 +7,7 @@ namespace {
 
 constexpr int ROWS = 8;
 
-struct Conversion {
+struct ScanConversion {
     vc_scan scan;
     vc_source source;
     vc_target target;
@@ -15,7 +15,8 @@ struct Conversion {
 
 /* TYPE is that of a plain source, or 0 for any source. */
 template <int TYPE>
-__global__ void __launch_bounds__(ROWS *VC_WARP) convert(const Conversion c, int64_t first_block) {
+__global__ void __launch_bounds__(ROWS *VC_WARP)
+    convert(const ScanConversion c, int64_t first_block) {
     const vc_box box = vc_block_piece(c.target.box, ROWS, VC_WARP, first_block);
     if (vc_warp() < box.rows && vc_lane() < box.cols) {
         vc_scan_pixel(&c.scan, &c.source, &c.target, TYPE ? (vicinal_type)TYPE : c.source.type,
@@ -26,7 +27,7 @@ __global__ void __launch_bounds__(ROWS *VC_WARP) convert(const Conversion c, int
 } // namespace
 
 vicinal_status vc_scan_cuda(vc_gpu *gpu, const vc_grid *grid) {
-    const Conversion c = {*(const vc_scan *)grid->plan, grid->source, grid->targets[0]};
+    const ScanConversion c = {*(const vc_scan *)grid->plan, grid->source, grid->targets[0]};
     const vicinal_type type = c.source.type;
     const auto kernel = !vc_scan_is_plain(&c.source) ? convert<0>
                         : type == VICINAL_UINT8      ? convert<VICINAL_UINT8>
