@@ -1,12 +1,13 @@
-/* The definition of Canny's edges: smooth, find the ridges of the magnitude, and follow chains of
- * them from the strong ones. */
+/* The reference of Canny's detector: it smooths the image, finds the ridges of the gradient's
+ * magnitude (non-maximum suppression), and follows chains of ridges from the strong ones
+ * (hysteresis). */
 #include "ops/edges/definition.h"
 
 #define TILE 64
 #define MOST_PATCHES 64
 #define VERIFY_NANOSECONDS 1e8
 
-/* The doubles that classify_tile needs. */
+/* The number of doubles of scratch that classify_tile needs. */
 static int64_t room_for(const vc_edge_spec *spec) {
     const int64_t side = TILE + 4;
     return (side + 2 * (int64_t)spec->radius) * (side + 1) + side * side * 4;
@@ -26,8 +27,8 @@ static double smooth(const vc_grid *grid, const double *center, int64_t step) {
     return sum;
 }
 
-/* The smoothed box with a margin of 2: first along rows, then along columns. False when the call
- * was cancelled. */
+/* Smooths a box and a margin of 2 pixels into `image`, first along rows and then along columns.
+ * Returns false when the call was cancelled. */
 static bool smooth_box(const vc_grid *grid, const vc_box *box, vc_worker *worker, double *room,
                        double *image) {
     const int64_t radius = ((const vc_edge_spec *)grid->plan)->radius;
@@ -160,7 +161,8 @@ static bool is_on_rim(const vc_box *whole, const vc_box *patch, const vc_box *ce
            (cell->col + 1 == patch->col + patch->cols && cell->col + 1 < whole->cols);
 }
 
-/* Where a chain leaves the patch, the result is taken on trust. */
+/* Checks the result within one patch. A weak pixel on the patch's rim may be joined to a strong one
+ * outside, so there the result is taken on trust. */
 static vicinal_status check_patch(vicinal_context *context, const vc_grid *grid,
                                   const vc_box *patch) {
     const vc_target *target = &grid->targets[0];
@@ -183,7 +185,8 @@ static vicinal_status check_patch(vicinal_context *context, const vc_grid *grid,
     return VICINAL_OK;
 }
 
-/* Takes patches from corner to corner, with sides that do not meet the tuned paths' tiles. */
+/* Checks patches from the first corner to the last. Their size is odd, so that their sides do not
+ * coincide with those of the tuned paths' tiles. */
 vicinal_status vc_canny_verify(vicinal_context *context, const vc_grid *grid) {
     const vc_box *box = &grid->targets[0].box;
     const int64_t side = TILE - 3;

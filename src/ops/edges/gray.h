@@ -18,9 +18,10 @@ VC_INLINE uint64_t vc_gray_bits(uint64_t red, uint64_t green, uint64_t blue, vic
         return vc_double_bits(fma(vc_bits_double(blue), 0.114, part));
     }
     if (type == VICINAL_BOOL) {
-        return green != 0; /* which outweighs the other two */
+        return green != 0; /* green outweighs red and blue together */
     }
-    /* Signed values are moved up to unsigned ones, which moves their mean by as much. */
+    /* Flipping the sign bit adds an offset that makes signed values unsigned. Their weighted mean
+     * moves by the same offset, which the last flip removes. */
     const uint64_t sign = vc_type_is_signed(type) ? vc_type_max(type) + 1 : 0;
     const uint32_t fraction = vc_type_size(type) <= 2 ? UINT16_MAX : (1U << VC_GRAY_BITS) - 1;
     red ^= sign, green ^= sign, blue ^= sign;

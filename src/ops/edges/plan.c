@@ -1,3 +1,4 @@
+/* Checks the options that the edge operations share, and puts them into the spec. */
 #include "ops/edges/plan.h"
 
 #include "base/number.h"
@@ -59,7 +60,8 @@ vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, con
     *level = vc_type_fits_float(grid->source.type) ? round_down_to_float(threshold) : threshold;
     if (spec->result == VC_CANNY && spec->is_l2 && vc_type_size(grid->source.type) == 1 &&
         spec->radius == 0 && threshold > 0) {
-        /* OpenCV compares squares. Those of Sobel's bytes all have different roots in float32. */
+        /* OpenCV compares the squares. Each sum of squares that Sobel's weights can give on bytes
+         * has its own root in float32, so comparing the roots gives the same answer. */
         *level = sqrtf((float)floor(fmin(threshold * threshold, 0x1p24)));
     }
     const double limited = fmin(*level, BYTE_MAGNITUDE_LIMIT);

@@ -7,16 +7,17 @@
 #include "ops/edges/arithmetic.h"
 #include <vicinal/edges.h>
 
-/* Whether all but the NoData value allows the kernels for bytes. */
+/* Whether the kernels for bytes can take this input wherever it holds no NoData. */
 VC_INLINE bool vc_edges_fit_bytes(const vc_source *source, const vc_edge_spec *spec) {
     return vc_type_size(source->type) == 1 && !source->mask.data && spec->radius == 0;
 }
 
-/* Applies NoData, the border and the norm, to a spec whose result and radius are set. */
+/* Applies NoData, the border and the norm. The spec's `result` and `radius` must be set. */
 vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_spec *spec,
                                vicinal_number nodata, vicinal_border border, vicinal_norm norm);
 
-/* Checks a threshold, and gives its two forms for the spec. */
+/* Checks a threshold, and converts it for the kernels in floating point (`level`) and for those on
+ * bytes (`whole`). */
 vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, const vc_grid *grid,
                                  double threshold, double *level, int32_t *whole);
 
@@ -26,7 +27,8 @@ vc_host_work vc_sobel_cpu, vc_canny_reference, vc_canny_verify, vc_canny_cpu;
 VC_EXTERN vicinal_status vc_sobel_cuda(struct vc_gpu *gpu, const vc_grid *grid);
 VC_EXTERN vicinal_status vc_canny_cuda(struct vc_gpu *gpu, const vc_grid *grid);
 
-/* Turns classes in a target on the host into the edge map. */
+/* Runs hysteresis on a target on the host that holds each pixel's class, and leaves the edge map
+ * there. */
 vc_host_work vc_canny_link_classes;
 
 #endif

@@ -1,5 +1,6 @@
-/* The arithmetic of the tuned paths, in the type `real`. A file defines that as float or double
- * before it includes this one; CUDA includes it in a template. NaN stands for no value. */
+/* The arithmetic of the tuned paths, in the type `real`. They all use this one order of operations,
+ * and so give the same bits. A C file defines `real` as float or double before it includes this
+ * one, and CUDA includes it in a template. NaN stands for a missing value. */
 
 typedef struct slope {
     real x, y;
@@ -15,7 +16,7 @@ VC_INLINE real real_value(uint64_t bits, vicinal_type type) {
                              : (real)vc_bits_value(bits, type);
 }
 
-/* Each pointer is to the middle of three pixels. */
+/* The gradient at a pixel. Each pointer is to the middle one of three pixels in its row. */
 VC_INLINE slope slope_at(const real *above, const real *row, const real *below, real side,
                          real middle) {
     const real x =
@@ -26,7 +27,8 @@ VC_INLINE slope slope_at(const real *above, const real *row, const real *below, 
     return found;
 }
 
-/* Scaling by a power of two keeps the squares in range. */
+/* The gradient's magnitude. For L2, scaling by a power of two keeps the squares from overflowing or
+ * underflowing. */
 VC_INLINE real magnitude_of(slope g, bool is_l2) {
     const real sum = absolute(g.x) + absolute(g.y);
     if (!is_l2) {
@@ -39,7 +41,8 @@ VC_INLINE real magnitude_of(slope g, bool is_l2) {
     return (sizeof(real) == 4 ? (real)sqrtf((float)squares) : (real)sqrt(squares)) * back;
 }
 
-/* A real, so that loops need lanes of one width only. */
+/* The gradient's sector. It is returned as a real, so that a vectorized loop needs lanes of only
+ * one width. */
 VC_INLINE real sector_of(slope g) {
     const real x = absolute(g.x);
     const real y = absolute(g.y);
@@ -49,7 +52,8 @@ VC_INLINE real sector_of(slope g) {
     return y < rise ? (real)VC_ACROSS : steep;
 }
 
-/* The pointers are to magnitudes, with 0 for none. */
+/* Non-maximum suppression and Canny's two thresholds, for one pixel. The pointers are to
+ * magnitudes, which are 0 where a pixel has none. */
 VC_INLINE uint8_t class_at(const real *above, const real *row, const real *below, real sector,
                            real low, real high) {
     const real m = row[0];

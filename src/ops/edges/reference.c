@@ -1,7 +1,8 @@
 /* The definition of the gradient, its magnitude, and the edge map by a threshold. */
 #include "ops/edges/definition.h"
 
-/* Volatile, because GCC 12 drops the rounding when it narrows and widens two values at once. */
+/* The float is volatile because GCC 12 drops the rounding when it narrows and widens two values at
+ * once. */
 double vc_edge_round(const vc_grid *grid, double value) {
     const volatile float narrow = (float)value;
     return vc_type_fits_float(grid->source.type) ? narrow : value;
@@ -16,7 +17,7 @@ double vc_edge_pixel(const vc_grid *grid, int64_t layer, int64_t y, int64_t x) {
                : NAN;
 }
 
-/* Three central differences along `step`, side by side, weighted. */
+/* The weighted sum of three central differences along `step`, which lie `aside` apart. */
 static double derivative(const vc_grid *grid, const double *center, int64_t step, int64_t aside) {
     const vc_edge_spec *spec = grid->plan;
     double differences[3];

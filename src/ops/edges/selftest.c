@@ -160,7 +160,8 @@ static vicinal_status run_canny(vicinal_context *context, const vc_trial *trial,
     return status;
 }
 
-/* Takes neighbors in a row for the channels of a pixel, or else the rows below it. */
+/* Makes a color image of the sample. A pixel's channels are either neighbors in a row, or lie in
+ * the three thirds of the rows. */
 static void prepare_gray(vc_trial *trial) {
     vicinal_view *red = &trial->input;
     const int64_t channels = 3 + (int64_t)(trial->seed % 2);

@@ -1,14 +1,17 @@
-/* Cutting the edge operations into tiles, and Canny into its stages. */
+/* The CPU path of the edge operations. It cuts the image into strips and those into tiles, and runs
+ * Canny's stages in turn. */
 #include "ops/edges/cpu/cpu.h"
 
-#define LINE_BYTES 8192 /* of a row in a ring, which should stay near the L1 cache */
+/* The most bytes in a row of a ring buffer, so that the rings stay near the L1 cache. */
+#define LINE_BYTES 8192
 #define STRIP_ROWS 64
-#define GROUP_WORDS (1 << 18) /* of a plane, for the layers that are worked on together */
+/* The most words in a bit plane, which limits the layers that Canny works on together. */
+#define GROUP_WORDS (1 << 18)
 
 /* What is done to each strip. */
 typedef struct stage {
     vc_edge_kernel *kernel;
-    vc_edge_kernel *without_holes; /* a quicker one for such tiles; or NULL */
+    vc_edge_kernel *without_holes; /* a quicker kernel for tiles without NoData; or NULL */
     vc_strip_linker *link;         /* or NULL */
     bool reads_source;
 } stage;
@@ -124,8 +127,8 @@ static vicinal_status lay_out_planes(vicinal_context *context, const vc_box *box
     return VICINAL_OK;
 }
 
-/* Threads find the ridges of strips and follow the chains within them. One thread follows those
- * that cross between strips, and then all draw the map. */
+/* Canny in three stages. The threads find each strip's ridges and follow the chains within it. One
+ * thread then follows the chains that cross between strips, and finally all draw the map. */
 static vicinal_status link_layers(vicinal_context *context, const vc_grid *grid, edge_setup s) {
     const vc_box *box = &grid->targets[0].box;
     const vc_part whole = context->part;

@@ -1,22 +1,23 @@
-/* The CPU path: each thread takes a tile and goes down it, with the last few rows in a ring. */
+/* The CPU's kernels for edges. Each thread goes down a tile, and keeps the last few rows in ring
+ * buffers. */
 #ifndef VC_OPS_EDGES_CPU_CPU_H
 #define VC_OPS_EDGES_CPU_CPU_H
 
 #include "base/rows.h"
 #include "ops/edges/plan.h"
 
-/* Canny's ridges, a bit for each pixel. Each row ends in an empty word, and each layer in an empty
- * row; so does what comes before the first. */
+/* Canny's ridges, as planes with a bit for each pixel. An empty word follows each row, and an empty
+ * row lies before and after each layer, so that neighbors can be read without a test. */
 typedef struct vc_ridge_planes {
-    uint64_t *weak;   /* and strong */
-    uint64_t *strong; /* and, in the end, all that are joined to them */
+    uint64_t *weak;   /* all ridges, the strong ones included */
+    uint64_t *strong; /* the strong ridges; after hysteresis, also all that are joined to them */
     uint8_t *waits;   /* for each word, whether it is on the stack */
     int64_t *stack;
     int64_t pitch, layer_pitch; /* in words */
 } vc_ridge_planes;
 
-/* A thread's scratch is cut into lines of equal size. Each holds a row of the widest cells, with
- * its halo and some vectors to spare on both sides. */
+/* A tile's work. The thread's scratch is cut into lines of equal size. Each line can hold a row of
+ * the widest cells, with its halo and a few spare vectors on both sides. */
 typedef struct vc_edge_tile {
     const vc_source *source;
     const vc_edge_spec *spec;
@@ -29,6 +30,7 @@ typedef struct vc_edge_tile {
     int64_t line_bytes;
 } vc_edge_tile;
 
+/* The first line of each buffer in that scratch, and the number of lines that it has. */
 enum {
     VC_RAW_LINES = 0,     /* 2, for vc_source_row */
     VC_OUT_LINES = 2,     /* 2 */
@@ -54,7 +56,7 @@ VC_INLINE void *vc_result_row(const vc_edge_tile *tile, int output, int64_t y) {
                          vc_edge_line(tile, VC_OUT_LINES + output));
 }
 
-/* Zeroes the cells outside the spec's frame, of the `count` at `row` that start at (y, x). */
+/* Given `count` cells at `row` that start at (y, x), zeroes those outside the spec's frame. */
 VC_INLINE void vc_clear_outside(const vc_edge_spec *spec, int64_t y, int64_t x, int64_t count,
                                 int size, void *row) {
     const bool has_row = y >= spec->top && y < spec->bottom;
@@ -68,7 +70,7 @@ VC_INLINE void vc_clear_outside(const vc_edge_spec *spec, int64_t y, int64_t x, 
     }
 }
 
-/* Takes what vc_result_row gave. */
+/* Stores a row of results. `row` is what vc_result_row returned. */
 VC_INLINE void vc_commit_result(const vc_edge_tile *tile, int output, int64_t y, void *row) {
     const vc_target *target = &tile->targets[output];
     vc_clear_outside(tile->spec, y, tile->box.col, tile->box.cols, vc_type_size(target->type), row);
@@ -90,7 +92,7 @@ typedef void vc_seam_linker(const vc_ridge_planes *planes, int64_t layer, int64_
 vc_edge_kernel VC_EVERY_LEVEL(vc_edges_of_bytes);
 vc_edge_kernel VC_EVERY_LEVEL(vc_edges_of_floats);
 vc_edge_kernel VC_EVERY_LEVEL(vc_edges_of_doubles);
-vc_edge_kernel VC_EVERY_LEVEL(vc_ridges_of_classes); /* which are in the target */
+vc_edge_kernel VC_EVERY_LEVEL(vc_ridges_of_classes); /* reads the classes from the target */
 vc_edge_kernel VC_EVERY_LEVEL(vc_draw_edges);
 vc_class_packer VC_EVERY_LEVEL(vc_pack_classes);
 vc_strip_linker VC_EVERY_LEVEL(vc_link_strip);

@@ -1,5 +1,6 @@
-/* Edges of any pixels, in the type `real`, which the including file defines. The loops are written
- * for the compiler to vectorize. */
+/* The CPU's kernel for pixels of any type. It computes row by row with the operations of real.h, in
+ * the type `real`, which the including file defines. The loops are written for the compiler to
+ * vectorize. */
 #include "base/simd.h"
 #include "ops/edges/cpu/cpu.h"
 
@@ -37,7 +38,8 @@ static void load_pixels(const vc_edge_tile *tile, int64_t y, int64_t halo, real 
     }
 }
 
-/* Smooths along a line, or else across the ring of lines in which `center` is the middle one. */
+/* Smooths along the line at `center`, or else down the ring of lines in which `center` is the
+ * middle one. */
 VC_INLINE void smooth_line(const vc_edge_tile *tile, const real *center, bool along, real *out) {
     typedef real reals __attribute__((vector_size(VC_VECTOR)));
     enum { LANES = VC_VECTOR / sizeof(real), WAYS = VC_VECTOR == 64 ? 4 : 8 };
@@ -67,7 +69,8 @@ VC_INLINE void smooth_line(const vc_edge_tile *tile, const real *center, bool al
     }
 }
 
-/* Puts row y into the ring of pixels, from the halo's first. Rows must come in order. */
+/* Puts row y, smoothed if need be, into the ring of pixels, starting at the halo's first column.
+ * Rows must come in order. */
 static void load_row(const vc_edge_tile *tile, int64_t y, int64_t halo) {
     const int64_t radius = tile->spec->radius;
     real *out = vc_ring_line(tile, VC_PIXEL_LINES, y);
@@ -86,7 +89,8 @@ static void load_row(const vc_edge_tile *tile, int64_t y, int64_t halo) {
     smooth_line(tile, vc_edge_line(tile, VC_SMOOTH_LINES + vc_modulo(y, lines)), false, out);
 }
 
-/* From the ring's rows around y, less a pixel at each end. For Canny, `second` gets the sectors. */
+/* Computes a row of results from the ring's rows around y, which have one more pixel at each end.
+ * For Canny, `first` gets the magnitudes and `second` the sectors. */
 VC_INLINE void result_row(const vc_edge_tile *tile, int64_t y, int64_t count, vc_edge_result result,
                           bool is_l2, vicinal_type type, char *restrict first,
                           char *restrict second) {

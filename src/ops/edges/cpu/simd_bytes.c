@@ -1,5 +1,6 @@
-/* Edges of 8-bit pixels, exactly, in 16-bit lanes. A vector of bytes is split into its even and its
- * odd pixels, which takes no shuffle, and two such loads hold each pixel's left and right. */
+/* The CPU's kernel for 8-bit pixels. It computes in 16-bit integer lanes, which hold every gradient
+ * exactly. A vector of bytes is split into its even and its odd pixels by a mask and a shift, with
+ * no shuffle. Two such loads, two pixels apart, hold every pixel's left and right neighbors. */
 #include "base/simd.h"
 #include "ops/edges/cpu/cpu.h"
 
@@ -8,16 +9,17 @@
 #define PREFETCH_BYTES 2048
 #define LEAST_DIRECT_COLS 512
 
-/* A tile's input, in a form that makes a row cheap to start: small images are all starts. */
+/* A tile's input, worked out in advance so that a row is cheap to start. In small images, starting
+ * rows takes most of the time. */
 typedef struct byte_tile {
     vc_edge_tile tile;
     vc_edge_spec spec;
     vc_source source;
     const char *layer;
-    int64_t first_col;    /* located */
-    int64_t halo_cols[4]; /* likewise: two to the left, and two to the right */
+    int64_t first_col;    /* the tile's first column in the source */
+    int64_t halo_cols[4]; /* the source's columns for the two pixels on each side */
     bool is_plain;        /* the rows are dense, and at least a vector long */
-    bool is_direct;       /* they are read where they lie, not through the ring */
+    bool is_direct;       /* the rows are read in place, and not copied to the ring */
     bool streams;
     bool by_diagonals; /* the result is Sobel's edge map in L1, for which see sobel_flags */
 } byte_tile;
@@ -71,8 +73,8 @@ VC_INLINE void load_row(const byte_tile *t, int64_t y, int64_t halo) {
 
 typedef struct neighborhood {
     const uint8_t *rows[3];
-    int64_t turn,
-        jump; /* from column `turn` on, what is read next lies `jump` farther, in the next row */
+    /* From column `turn` on, what is prefetched lies in the next row, `jump` bytes farther. */
+    int64_t turn, jump;
 } neighborhood;
 
 VC_INLINE neighborhood around(const byte_tile *t, int64_t y) {
@@ -87,13 +89,13 @@ VC_INLINE neighborhood around(const byte_tile *t, int64_t y) {
     return n;
 }
 
-/* Asks for what lies some way on, which may be beyond the array. */
+/* Prefetches what lies PREFETCH_BYTES + `more` ahead, which may be beyond the array. */
 VC_INLINE void prefetch(const void *place, int64_t more) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch((const void *)((uintptr_t)place + (uintptr_t)(PREFETCH_BYTES + more)), 0, 2);
 }
 
-/* Of a vector's even pixels, and its odd ones. */
+/* The gradients of a vector's even pixels (0) and of its odd ones (1). */
 typedef struct slopes {
     vc_i16s x[2], y[2];
 } slopes;
@@ -132,7 +134,9 @@ VC_INLINE vc_vector merge_flags(vc_i16s even, vc_i16s odd) {
     return (vc_vector)((even & 255) | (odd & ~255));
 }
 
-/* With Sobel's weights, |gx| + |gy| is twice the larger of two differences across the diagonals. */
+/* Tests a vector of pixels against the threshold. With Sobel's weights, |gx| + |gy| is twice the
+ * larger of the two differences across the diagonals, and those take fewer operations than gx and
+ * gy. */
 VC_INLINE vc_vector sobel_flags(const neighborhood *n, int64_t x, int16_t half_level) {
     vc_i16s above[3];
     vc_i16s below[3];
@@ -178,7 +182,8 @@ VC_INLINE void sobel_map_row(neighborhood n, int64_t cols, int16_t level, bool s
     }
 }
 
-/* Results in L1, for `cols` pixels and no more unless they are fewer than a vector. */
+/* Writes a row of gradients, or of results in the L1 norm. It writes exactly `cols` of them, or a
+ * whole vector if they are fewer. */
 VC_INLINE void l1_row(neighborhood n, int64_t cols, vc_edge_result result, int16_t side,
                       int16_t middle, int16_t level, void *first, void *second) {
     for (int64_t next = 0; next < cols; next += VC_VECTOR) {
@@ -243,8 +248,9 @@ VC_INLINE void sobel_row(const byte_tile *t, int64_t y) {
     }
 }
 
-/* For Canny, a pixel's key is its measure (|gx| + |gy| in 16 bits, or gx² + gy² in 32) times 4,
- * plus its sector. The rise of a sector's side is never a whole number, so its floor decides. */
+/* For Canny, a pixel's key is 4 times its measure (|gx| + |gy| in 16 bits, or gx² + gy² in 32),
+ * plus its sector. The bound between two sectors, |gx|·tan 22.5°, is never a whole number unless gx
+ * is 0, so comparing with its floor is exact. */
 VC_INLINE vc_i16s sectors_of(const slopes *g, int i) {
     const vc_i16s x = vc_absolute(g->x[i]);
     const vc_i16s y = vc_absolute(g->y[i]);
@@ -280,8 +286,9 @@ VC_INLINE void key_row(const byte_tile *t, int64_t y) {
     vc_clear_outside(tile->spec, y, tile->box.col - 1, count, is_l2 ? 4 : 2, keys);
 }
 
-/* The sector picks the key to beat. Where a tie is enough, that is the neighbor's less 4, which may
- * wrap in the unused lanes past the end. */
+/* Non-maximum suppression on keys: a pixel's sector picks the neighbors whose keys it must exceed.
+ * Where a tie is enough, 4 is taken from the neighbor's key. That may wrap around in the unused
+ * lanes past the row's end, so it is unsigned. */
 #define CLASSIFY(key)                                                                              \
     do {                                                                                           \
         const key *restrict above = vc_ring_line(tile, VC_RIDGE_LINES, y - 1);                     \
@@ -313,7 +320,8 @@ VC_INLINE void classify_row(const vc_edge_tile *tile, int64_t y, uint8_t *restri
     }
 }
 
-/* Each step runs a row behind what it could, so as not to load what was only just stored. */
+/* Works down the tile's columns from `first` to `last`. Each stage runs one row later than it
+ * could, so that it does not load what was only just stored. */
 static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, bool is_direct) {
     vc_box box = tile->box;
     box.col += first;
@@ -364,8 +372,8 @@ static void run_columns(const vc_edge_tile *tile, int64_t first, int64_t last, b
     }
 }
 
-/* The columns whose vectors lie within the rows are read directly. Parts start on whole words of
- * Canny's planes. */
+/* The columns whose vectors lie wholly within the source's rows are read in place, and those at the
+ * sides through the ring. Each part starts on a whole word of Canny's bit planes. */
 void VC_THIS_LEVEL(vc_edges_of_bytes)(const vc_edge_tile *tile) {
     const vc_source *source = tile->source;
     const int64_t cols = tile->box.cols;

@@ -1,3 +1,4 @@
+/* The CPU's kernel for edges in float64. */
 typedef double real;
 #include "ops/edges/cpu/real_rows.h"
 

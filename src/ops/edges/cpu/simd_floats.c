@@ -1,3 +1,4 @@
+/* The CPU's kernel for edges in float32. */
 typedef float real;
 #include "ops/edges/cpu/real_rows.h"
 

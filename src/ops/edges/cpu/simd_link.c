@@ -1,8 +1,9 @@
-/* Canny's hysteresis on planes of bits, 64 pixels at a time.
+/* Canny's hysteresis on bit planes, 64 pixels at a time.
  *
- * A few sweeps down and up settle nearly all chains. The rest is a flood from word to word, which
- * takes a word up only when it has gained a pixel, so no shape of chain costs more than a step for
- * each of its pixels. */
+ * A few sweeps down and up settle nearly all chains. A flood fill from word to word settles the
+ * rest. It revisits a word only when that has gained a pixel, so no shape of chain costs more than
+ * one step for each of its pixels. The result is the set of ridges that are connected to a strong
+ * one, whatever the order. */
 #include "base/simd.h"
 #include "ops/edges/cpu/cpu.h"
 
@@ -57,7 +58,8 @@ VC_INLINE uint64_t beside(const uint64_t *word) {
     return *word | *word << 1 | *word >> 1 | word[-1] >> 63 | word[1] << 63;
 }
 
-/* The runs of `weak` that hold a seed. A carry fills them upward, and doubling steps downward. */
+/* The runs of set bits in `weak` that hold a seed. The carry of an addition fills them toward the
+ * high bits, and shifts of doubling length toward the low bits. */
 VC_INLINE uint64_t fill_runs(uint64_t seeds, uint64_t weak) {
     seeds |= ((weak + seeds) ^ weak) & weak;
     for (int step = 1; step < 64; step *= 2) {
@@ -83,7 +85,7 @@ typedef struct flood {
     int64_t count;
 } flood;
 
-/* Marks the weak pixels among `reached`. */
+/* Makes strong the weak pixels among `reached`, and puts their word on the stack. */
 VC_INLINE void reach(flood *f, int64_t at, uint64_t reached) {
     const vc_ridge_planes *p = &f->planes;
     if (at < f->begin || at >= f->end || !(reached & p->weak[at] & ~p->strong[at])) {
@@ -110,8 +112,8 @@ static void drain(flood *f) {
     }
 }
 
-/* Floods from what the rows at `above` and `below`, and the row itself, reach of the row at `at`.
- */
+/* Starts a flood at each weak pixel of the row at `at` that touches a strong one in that row, or in
+ * the rows at `above` and `below`. */
 static void flood_row(flood *f, int64_t at, int64_t above, int64_t below) {
     const uint64_t *strong = f->planes.strong;
     const uint64_t *weak = f->planes.weak;

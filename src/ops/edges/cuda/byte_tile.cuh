@@ -1,9 +1,11 @@
-/* Tiles of 8-bit pixels. A thread has 16 columns of a few rows. `across` threads side by side make
- * a group, and a block's groups lie one below the other; narrow images get narrow groups.
+/* Loading, storing and arithmetic for the GPU's kernels on 8-bit pixels. A thread takes 16 columns
+ * of a few rows. `across` threads side by side make a group, and a block's groups lie one below the
+ * other. Narrow images get narrow groups.
  *
- * Arithmetic is on pairs: pixels i and i + 8 in the halves of a word, so that a pair's neighbors
- * are whole words too. Sums wrap freely between the halves, and come right once a bias has made
- * both positive. With a bias of 2^15, the top bit of a half is the result of a comparison. */
+ * The arithmetic is exact, and works on pairs: pixels i and i + 8 lie in the 16-bit halves of a
+ * word, so that a pair's left and right neighbors are whole words too. Carries and borrows may pass
+ * between the halves, and cancel once a bias has made both halves positive. With a bias of 2^15,
+ * the top bit of each half is the result of a comparison. */
 #pragma once
 
 #include "engine/cuda/tile.cuh"
@@ -22,7 +24,8 @@ static bool vc_is_aligned(const vc_cells &cells, int64_t col) {
     return ((uintptr_t)(cells.data + col) | cells.row_stride | cells.layer_stride) % 16 == 0;
 }
 
-/* A kernel's needs. Its shared memory holds the tile, and then a line for each group's stores. */
+/* What a kernel needs for its launch. Its shared memory holds the tile, and then a line for each
+ * group's stores. */
 struct vc_byte_kernel {
     const void *kernel;
     int threads, rows, halo, result_size;
@@ -53,7 +56,8 @@ static vicinal_status vc_launch_on_bytes(vc_gpu *gpu, const vc_edge_job &given,
     return vc_gpu_launch(gpu, &launch, &job);
 }
 
-/* Bytes of b:a by the selector's digits. A digit with 8 added gives the byte's sign in all bits. */
+/* PTX's byte permutation: each hexadecimal digit of `selector` picks one of the eight bytes of b:a.
+ * Adding 8 to a digit gives that byte's sign in all bits instead. */
 __device__ __forceinline__ uint32_t vc_permute(uint32_t a, uint32_t b, uint32_t selector) {
     uint32_t result;
     asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(selector));
@@ -67,7 +71,8 @@ __device__ __forceinline__ uint4 vc_shift_words(const uint32_t (&w)[5], int byte
         __funnelshift_r(w[2], w[3], 8 * bytes), __funnelshift_r(w[3], w[4], 8 * bytes));
 }
 
-/* The pairs of 16 pixels, from HALO pixels to their left, given the words on either side. */
+/* Unpacks 16 pixels into pairs, with HALO more on each side, which come from the words `before` and
+ * `after`. */
 template <int HALO>
 __device__ __forceinline__ void vc_unpack_pairs(uint32_t before, uint4 w, uint32_t after,
                                                 uint32_t (&pairs)[8 + 2 * HALO]) {
@@ -85,9 +90,9 @@ template <int ROWS, int HALO> struct vc_byte_tile {
     const vc_byte_job &job;
     uint4 *shared;
     int64_t layer, top, left;
-    int across, rows, cols; /* the last two as far as the box goes */
+    int across, rows, cols; /* `rows` and `cols` end where the box does */
     int lane, group;
-    bool has_inner_rows; /* all of them, halo included, lie in the source */
+    bool has_inner_rows; /* all the tile's rows, with the halo, lie within the source */
 
     __device__ __forceinline__ vc_byte_tile(const vc_byte_job &job, int64_t first_block,
                                             uint4 *shared)
@@ -109,12 +114,12 @@ template <int ROWS, int HALO> struct vc_byte_tile {
     __device__ __forceinline__ int64_t x() const { return left + lane * VC_RUN; }
     __device__ __forceinline__ int64_t y() const { return top + group * ROWS; }
 
-    /* Rows count from the halo's first. */
+    /* A chunk is 16 pixels in shared memory. Rows count from the halo's first. */
     __device__ __forceinline__ uint4 *chunk(int row, int index) const {
         return shared + row * (across + 2) + 1 + index;
     }
 
-    /* The left halo, and the columns from chunk `end` on. */
+    /* Loads the left halo, and the columns from chunk `end` on, one pixel at a time. */
     template <int AT_ONCE> __device__ __forceinline__ void load_by_pixel(int end) const {
         const vc_source &source = job.source;
         const int count = HALO + cols + HALO - end * VC_RUN;
@@ -204,8 +209,8 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         }
     }
 
-    /* Whole chunks as far as their words end within the rows, and the rest pixel by pixel. False
-     * when the thread's warp then has nothing to do. */
+    /* Loads the tile: by whole chunks as far as their words end within the source's rows, and the
+     * rest pixel by pixel. Returns false if the thread's warp then has nothing to do. */
     __device__ __forceinline__ bool load() const {
         const vc_source &source = job.source;
         const bool copies = job.reads_aligned && has_inner_rows && source.type == VICINAL_UINT8;
@@ -225,7 +230,7 @@ template <int ROWS, int HALO> struct vc_byte_tile {
         return __any_sync(VC_ALL_LANES, group * ROWS < rows);
     }
 
-    /* The pairs of a row of the thread's, from HALO pixels to the left. */
+    /* Unpacks one of the thread's rows into pairs, starting HALO pixels to its left. */
     __device__ __forceinline__ void unpack(int row, uint32_t (&pairs)[8 + 2 * HALO]) const {
         const uint4 *own = chunk(group * ROWS + row, lane);
         vc_unpack_pairs<HALO>(((const uint32_t *)own)[-1], *own, ((const uint32_t *)own)[4], pairs);
@@ -239,9 +244,9 @@ template <int ROWS, int HALO> struct vc_byte_tile {
     }
 };
 
-/* Stores a thread's rows of 16 results of SIZE bytes, one after another. The whole warp must call
- * it. Unless they are aligned bytes they go through shared memory, to be stored as aligned chunks.
- */
+/* Stores a thread's results, a row of 16 at a time, each of SIZE bytes. The whole warp must call
+ * it. Unless the results are single bytes in aligned rows, they pass through shared memory, so that
+ * they can be stored as aligned chunks. */
 template <int SIZE> struct vc_byte_writer {
     const vc_cells &cells;
     char *out;
@@ -309,7 +314,8 @@ template <int SIZE> struct vc_byte_writer {
     }
 };
 
-/* The gradients of COUNT pairs, from three rows of two more. Both are plus `bias`. */
+/* The gradients of COUNT pairs, from three rows of COUNT + 2 pairs. `bias` is added to both gx and
+ * gy. */
 template <int COUNT>
 __device__ __forceinline__ void
 vc_pair_slopes(const uint32_t *above, const uint32_t *row, const uint32_t *below, uint32_t side,
@@ -328,7 +334,7 @@ vc_pair_slopes(const uint32_t *above, const uint32_t *row, const uint32_t *below
     }
 }
 
-/* Of halves with a bias of 2^15, which stays. */
+/* The absolute values of two halves that have a bias of 2^15. The results have that bias too. */
 __device__ __forceinline__ uint32_t vc_pair_absolute(uint32_t biased) {
     return __vmaxu2(biased, 2 * VC_TOPS - biased);
 }

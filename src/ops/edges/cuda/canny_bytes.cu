@@ -1,5 +1,6 @@
-/* Canny's ridges of 8-bit pixels, in pairs (see byte_tile.cuh), and the way back from bits to a
- * picture. */
+/* The GPU's kernels that find Canny's ridges in 8-bit pixels, and that draw the bit planes as an
+ * image. The first works on pairs of pixels in exact integers (see byte_tile.cuh), and keeps three
+ * rows in registers. */
 #include "ops/edges/cuda/byte_tile.cuh"
 
 namespace {
@@ -7,18 +8,20 @@ namespace {
 constexpr int THREADS = 128;
 constexpr int ROWS = 16;
 
-/* In the top bits of the halves. */
+/* The sectors of a pair of pixels. Each flag is the top bit of a half. */
 struct Sectors {
     uint32_t is_across, is_down, is_rising;
 };
 
-/* A row's measures from a pixel to the left: |gx| + |gy| in pairs, or gx² + gy² for each half. */
+/* A row's magnitudes, starting one pixel to the left: |gx| + |gy| in pairs, or for L2, gx² + gy² in
+ * a word for each half. */
 template <bool IS_L2> struct Row {
     uint32_t measures[1 + IS_L2][10];
     Sectors sectors[8];
 };
 
-/* The rise of a sector's side is never a whole number, so its floor decides. */
+/* The bound between two sectors, |gx|·tan 22.5°, is never a whole number unless gx is 0, so
+ * comparing with its floor is exact. */
 __device__ __forceinline__ Sectors sectors_of(uint32_t gx, uint32_t gy) {
     const uint32_t x = vc_pair_absolute(gx) - VC_TOPS;
     const uint32_t y = vc_pair_absolute(gy);
@@ -54,8 +57,9 @@ __device__ __forceinline__ Row<IS_L2> measure_row(const uint32_t *above, const u
 template <uint32_t ONE>
 __device__ __forceinline__ uint32_t is_ridge(const uint32_t *above, const uint32_t *row,
                                              const uint32_t *below, int i, Sectors s) {
-    const uint32_t level = row[i] + (ONE == 1 ? 1U << 31 : VC_TOPS); /* minus n: is it ≥ n? */
-    const uint32_t over = level - ONE;                               /* is it > n? */
+    /* level − n has its top bit set if ≥ n */
+    const uint32_t level = row[i] + (ONE == 1 ? 1U << 31 : VC_TOPS);
+    const uint32_t over = level - ONE; /* over − n has it set if > n */
     const uint32_t across = (over - row[i - 1]) & (level - row[i + 1]);
     const uint32_t down = (over - above[i]) & (level - below[i]);
     const uint32_t falling = (over - above[i - 1]) & (over - below[i + 1]) & ~s.is_rising;
@@ -124,7 +128,8 @@ __global__ void __launch_bounds__(THREADS) canny_bytes(const vc_byte_job job, in
     Row<IS_L2> rows[3];
     tile.unpack(0, pixels[0]);
     tile.unpack(1, pixels[1]);
-    /* Three steps bring the registers round. Step n measures row n − 1, and classifies n − 2. */
+    /* The three rows in registers are back in their places after three steps. Step n measures row n
+     * − 1, and classifies row n − 2. */
     static_assert((ROWS + 2) % 3 == 0);
 #pragma unroll 1
     for (int round = 0; round < ROWS + 2; round += 3) {

@@ -1,5 +1,5 @@
-/* Choosing the kernels, and the stages of Canny. Its planes of bits stay on the device while images
- * on the host stream through. */
+/* The GPU path of the edge operations: it chooses the kernels, and runs Canny's stages. Canny's bit
+ * planes stay on the device while an image on the host streams through. */
 #include "ops/edges/cuda/gpu.h"
 
 #include "ops/edges/plan.h"
@@ -13,7 +13,8 @@ static vc_edge_job job_of(const vc_grid *grid, const vc_edge_spec *spec) {
 
 vicinal_status vc_sobel_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vc_edge_job job = job_of(grid, grid->plan);
-    job.spec.on_bytes &= job.source.cells.col_stride == 1; /* the reals gather others sooner */
+    /* The floating-point kernel is quicker at gathering bytes that are not adjacent. */
+    job.spec.on_bytes &= job.source.cells.col_stride == 1;
     return job.spec.on_bytes ? vc_sobel_of_bytes(gpu, &job) : vc_edges_of_reals(gpu, &job);
 }
 
@@ -132,7 +133,8 @@ static vicinal_status classify_piece(vc_gpu *gpu, const vc_grid *piece) {
     return vc_draw_ridges(gpu, &job, true);
 }
 
-/* For an image whose chains are too many for the device to hold. */
+/* If the device cannot hold an image's bit planes and union-find nodes, it only classifies the
+ * pixels, and the CPU runs hysteresis. */
 static vicinal_status link_on_host(vc_gpu *gpu, const vc_grid *grid) {
     static const vc_grid_paths classifying = {.cuda = classify_piece};
     vicinal_context *context = vc_gpu_context(gpu);
@@ -152,7 +154,7 @@ vicinal_status vc_canny_cuda(vc_gpu *gpu, const vc_grid *given) {
     vc_edge_spec spec = *(const vc_edge_spec *)given->plan;
     vc_grid grid = *given;
     grid.plan = &spec;
-    size_t room = 0; /* by which smoothing is sized */
+    size_t room = 0; /* the scratch budget, which limits what is smoothed at once */
     if (spec.radius) {
         VC_TRY(vc_gpu_scratch_budget(gpu, &room));
         const size_t size = (size_t)vc_type_size(vc_edge_arithmetic(grid.source.type));

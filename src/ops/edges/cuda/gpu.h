@@ -30,14 +30,15 @@ VC_EXTERN vicinal_status vc_sobel_of_bytes(vc_gpu *gpu, const vc_edge_job *job);
 VC_EXTERN vicinal_status vc_ridges_of_bytes(vc_gpu *gpu, const vc_edge_job *job);
 VC_EXTERN vicinal_status vc_edges_of_reals(vc_gpu *gpu, const vc_edge_job *job);
 
-/* Smooths the job's box and a margin of 2, and makes that the job's source. */
+/* Smooths the job's box and a margin of 2 pixels into `scratch`, and makes the result the job's
+ * source. */
 VC_EXTERN vicinal_status vc_smooth(vc_gpu *gpu, vc_edge_job *job, char *scratch);
 VC_EXTERN int64_t vc_smooth_bytes(const vc_edge_job *job, const vc_box *box);
 
-/* Makes strong all that is joined to something strong. */
+/* Hysteresis: makes strong every weak pixel that a chain joins to a strong one. */
 VC_EXTERN vicinal_status vc_link_ridges(vc_gpu *gpu, const vc_bit_planes *planes, char *scratch);
 
-/* The scratch that this takes. */
+/* The bytes of scratch that vc_link_ridges needs. */
 VC_INLINE int64_t vc_link_bytes(const vc_bit_planes *planes) {
     return planes->box.layers * vc_ceil_div(planes->box.rows, 2) * planes->pitch * 16 * 4;
 }

@@ -1,10 +1,11 @@
-/* Canny's hysteresis on planes of bits, in three launches whatever the chains.
+/* Canny's hysteresis on bit planes, in three launches whatever the shape of the chains.
  *
- * A few sweeps in registers settle nearly all of them. What stays weak is joined by union-find,
- * with one more node for "strong". A cell is two rows of a word; its columns that hold a pixel form
- * runs, and since side-by-side columns of two rows always touch, a run is a node. Roots hang on one
- * another in the order of a hash, so trees stay shallow for any shape. The sets, and so the result,
- * do not depend on which thread came first. */
+ * A few sweeps in registers settle nearly all chains. The pixels that are still weak are then
+ * joined by union-find, with one more node that stands for all strong pixels. Here a cell is one
+ * word in two rows. Its columns that hold a pixel form runs, and each run is one node, because
+ * pixels in adjacent columns of two rows always touch. Of two roots, a hash decides which becomes
+ * the parent, so trees stay shallow for any shape. The sets, and so the result, do not depend on
+ * the order of the threads. */
 #include "engine/cuda/tile.cuh"
 #include "ops/edges/cuda/gpu.h"
 
@@ -26,7 +27,7 @@ struct Linking {
     }
 };
 
-/* A thread's word column, in a strip of `height` rows. */
+/* A thread's place: one column of words, in a strip of `height` rows. */
 struct WordPlace {
     uint32_t x, cell;
     int64_t y, at;
@@ -43,7 +44,7 @@ struct WordPlace {
         exists = layer < p.layers;
     }
 
-    /* 0 outside the layer. */
+    /* Reads the word `dy` rows and `dx` words away, or gives 0 outside the layer. */
     __device__ __forceinline__ uint32_t read(const Linking &p, const uint32_t *plane, int dy,
                                              int dx = 0) const {
         const bool is_inside = exists && (uint64_t)(y + dy) < (uint64_t)p.rows && x + dx < p.pitch;
@@ -64,7 +65,8 @@ __device__ __forceinline__ uint32_t run_from(uint32_t columns, uint32_t bits) {
     return columns & ~(columns + (bits & -bits));
 }
 
-/* Leaves in the weak plane only what is still weak, each run a set of its own. */
+/* Sweeps a strip down and up. Afterwards the weak plane holds only the pixels that are still weak,
+ * and each of their runs is a set of its own. */
 __global__ void __launch_bounds__(THREADS) sweep(const Linking p, int64_t first_block) {
     const WordPlace place(p, STRIP, first_block);
     const uint32_t has_left = vc_lane() > 0 && place.x > 0 ? ~0U : 0;
@@ -101,8 +103,9 @@ __global__ void __launch_bounds__(THREADS) sweep(const Linking p, int64_t first_
     }
 }
 
-/* Through the multiprocessor's cache, or else all threads of a long chain would queue for its root.
- * An old parent is still an ancestor, and only an atomic decides that a node is a root. */
+/* Reads a parent through the L1 cache, or else all threads of a long chain would queue for its
+ * root. A stale value is harmless: an old parent is still an ancestor, and only an atomic decides
+ * that a node is a root. */
 __device__ __forceinline__ uint32_t parent_of(const Linking &p, uint32_t node) {
     uint32_t parent = STRONG_NODE;
     if (node != STRONG_NODE) {
@@ -114,7 +117,8 @@ __device__ __forceinline__ uint32_t parent_of(const Linking &p, uint32_t node) {
     return parent;
 }
 
-/* Halves the path. An ancestor stays one, so it is safe to write beside other threads. */
+/* Finds a root, with path halving. An ancestor always stays one, so racing with other threads is
+ * safe. */
 __device__ uint32_t find_root(const Linking &p, uint32_t node) {
     for (uint32_t parent = parent_of(p, node); parent != node;) {
         const uint32_t grandparent = parent_of(p, parent);
@@ -127,7 +131,7 @@ __device__ uint32_t find_root(const Linking &p, uint32_t node) {
     return node;
 }
 
-/* One to one, and least for the strong node. */
+/* A one-to-one hash of a node, which is least for the strong node. */
 __device__ __forceinline__ uint32_t rank_of(uint32_t node) {
     node *= 0x9e3779b1;
     return (node ^ node >> 15) * 0x85ebca6b;

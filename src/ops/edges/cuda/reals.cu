@@ -1,4 +1,5 @@
-/* Edges of any pixels, in float32 or float64, through tiles in shared memory. */
+/* The GPU's kernels for pixels of any type. A block converts a tile to float32 or float64 in shared
+ * memory, and computes with the operations of real.h, as the CPU does. */
 #include "ops/edges/cuda/real_tile.cuh"
 
 namespace {
@@ -60,8 +61,8 @@ __global__ void __launch_bounds__(THREADS) sobel_reals(const vc_edge_job job, in
     }
 }
 
-/* Each thread goes down a column, and keeps its sectors for the second pass. The columns of the
- * halo fall to the first threads. */
+/* Each thread computes the magnitudes down a column, and keeps their sectors for the second pass,
+ * which classifies the pixels. The block's first threads also take the halo's columns. */
 template <class real>
 __global__ void __launch_bounds__(THREADS) canny_reals(const vc_edge_job job, int64_t first_block) {
     using M = EdgeMath<real>;

@@ -1,4 +1,5 @@
-/* Gaussian smoothing: along rows from the source, and then along columns. */
+/* Canny's Gaussian smoothing on the GPU: first along rows, from the source, and then along columns.
+ * Each sum is added from the center outward, as in the reference, so it has the same bits. */
 #include "engine/view.h"
 #include "ops/edges/cuda/real_tile.cuh"
 
@@ -11,7 +12,8 @@ struct Smoothing {
     int radius, tile_rows;
 };
 
-/* COUNT sums at once, `apart` from one another, over the pixels `step` apart. */
+/* Computes COUNT weighted sums, whose centers lie `apart` from one another, over pixels that lie
+ * `step` apart. */
 template <class real, int COUNT>
 __device__ __forceinline__ void smooth(const Smoothing &s, const real *center, int64_t step,
                                        int apart, real (&sums)[COUNT]) {
@@ -71,7 +73,7 @@ __global__ void __launch_bounds__(THREADS) smooth_columns(const Smoothing s, int
     }
 }
 
-/* A box with a margin, in rows of whole tiles. */
+/* A buffer for a box and its margin, with rows that are padded to whole tiles. */
 vc_target smoothed(const vc_edge_job &job, vc_box box, int64_t more_rows, char *memory) {
     const vicinal_type type = vc_edge_arithmetic(job.source.type);
     const int size = vc_type_size(type);

@@ -1,4 +1,5 @@
-/* Gradients, magnitudes and edge maps of 8-bit pixels, in pairs (see byte_tile.cuh). */
+/* The GPU's kernels for the gradients, magnitudes and edge maps of 8-bit pixels. They work on pairs
+ * of pixels in exact integers (see byte_tile.cuh). */
 #include "ops/edges/cuda/byte_tile.cuh"
 
 namespace {
@@ -46,7 +47,7 @@ __device__ __forceinline__ void finish_pairs(Writer<2> &writer, const uint32_t (
     writer.finish(words);
 }
 
-/* From the top bits of the halves. */
+/* Turns the top bit of each half into a byte of 0 or 255, in the order of the pixels. */
 __device__ __forceinline__ void pack_flags(const uint32_t (&flags)[8], uint32_t (&words)[4]) {
 #pragma unroll
     for (int i = 0; i < 2; i++) {
