@@ -1,14 +1,16 @@
-/* What all paths need to know of a call to one of the signal operations. Tables are in the call's
- * precision. */
+/* The spec of a call to one of the signal operations, which every path reads. Its tables are in the
+ * call's precision. */
 #ifndef VC_OPS_SIGNAL_ARITHMETIC_H
 #define VC_OPS_SIGNAL_ARITHMETIC_H
 
 #include "base/cell.h"
 
-/* How the analytic signal is had. IQ and envelopes are given as they are. */
+/* How the analytic signal is computed. VC_GIVEN is for IQ or an envelope as input, which need no
+ * transform. */
 typedef enum vc_signal_form { VC_BY_FIR, VC_BY_FFT, VC_GIVEN } vc_signal_form;
 
-/* B-mode is levels, after a pass for the peak unless it has a reference. */
+/* What a pass computes. B-mode computes VC_LEVELS, after a pass for VC_PEAK unless its reference
+ * level is given. */
 typedef enum vc_signal_result {
     VC_ANALYTIC,
     VC_IQ,
@@ -17,9 +19,11 @@ typedef enum vc_signal_result {
     VC_LEVELS
 } vc_signal_result;
 
-/* A line's mean is taken from its origin, the first finite sample of its first VC_ORIGIN_SAMPLES,
- * so that an offset changes no bit and a constant line gives exactly 0. The finite differences are
- * added in float64: in blocks of VC_MEAN_BLOCK, within each by their index modulo VC_MEAN_WAYS. */
+/* B-mode centers each line by subtracting its mean. The mean is measured from the line's origin,
+ * which is the first finite sample among its first VC_ORIGIN_SAMPLES, so that an offset changes no
+ * bit and a constant line gives exactly 0. Every path adds the finite differences from the origin
+ * in float64 and in one order: by blocks of VC_MEAN_BLOCK samples, and within a block into
+ * VC_MEAN_WAYS partial sums ("ways"), by their index modulo that number. */
 #define VC_ORIGIN_SAMPLES 64
 #define VC_MEAN_BLOCK 65536
 #define VC_MEAN_WAYS 32
@@ -32,33 +36,34 @@ typedef struct vc_signal_spec {
     bool has_holes; /* the source has a mask or a NoData, whose samples are NaN */
     int64_t length; /* of a whole line */
 
-    /* FIR: weights 0 to `reach`, for x[i−j] − x[i+j] and, with a band, for x[i−j] + x[i+j]. Each is
-     * added by one fma, from the farthest in. Without a band only the odd ones count. */
+    /* For the FIR form: the weights 0 to `reach`. `sines` weigh x[i−j] − x[i+j], and with a
+     * passband, `cosines` weigh x[i−j] + x[i+j]. Each term is added by one fma, from the farthest
+     * inward. Without a passband only the odd weights count. */
     int reach;
     const void *sines, *cosines;
-    int64_t skipped; /* samples at each end */
+    int64_t skipped; /* the results at each end of a line that the border `skip` sets to 0 */
 
-    /* FFT: the points of a line that is padded with zeros, the bins that are kept, the gain of each
-     * of those if there is a band, and the sign of the imaginary part. */
+    /* For the FFT form: a line's length once it is padded with zeros, the range of bins that are
+     * kept, their gains if there is a passband, and the sign of the imaginary part. */
     int64_t points, first_bin, last_bin;
     const void *bin_gains;
     int sign;
 
     int64_t decimation;
-    double
-        *found_peak; /* on the host, for a call that ends with the pass for the peak; else NULL */
-    const void *phases; /* complex, for each result of a whole line */
+    /* Where on the host to put the peak, if the call ends with that pass; otherwise NULL. */
+    double *found_peak;
+    const void *phases; /* IQ's complex phase for each result of a whole line */
 
-    const void
-        *centers;      /* for each line of the output, its origin and its mean from that; or NULL */
+    /* For each line of the output, its origin and then its mean measured from that; or NULL. */
+    const void *centers;
     const void *gains; /* for each sample, or NULL */
-    double slope;      /* levels for each doubling */
-    double reference;  /* NaN while it is to be found */
+    double slope;      /* the gray levels for each doubling of the envelope */
+    double reference;  /* the envelope that gives white; NaN until the peak is found */
 } vc_signal_spec;
 
 VC_INLINE bool vc_has_complex_results(const vc_signal_spec *spec) { return spec->result <= VC_IQ; }
 
-/* Whether lines are taken less their means. */
+/* Whether each line's mean is subtracted from it. */
 VC_INLINE bool vc_is_centered(const vc_signal_spec *spec) {
     return spec->result >= VC_PEAK && spec->form != VC_GIVEN;
 }
@@ -84,7 +89,7 @@ VC_INLINE int64_t vc_line_index(const vc_signal_spec *spec, const vc_box *box, i
                             : layer * box->rows + line - box->row;
 }
 
-/* Where sample i of a line lies, with the border applied; NULL where it is 0. */
+/* The address of sample i of a line, with the border applied, or NULL where the border gives 0. */
 VC_INLINE const char *vc_sample_at(const vc_signal_spec *spec, const vc_source *source,
                                    int64_t layer, int64_t line, int64_t i) {
     const int64_t row = vc_locate(&source->y, spec->along_rows ? i : line);
@@ -115,13 +120,13 @@ VC_INLINE bool vc_is_hole(const vc_signal_spec *spec, const vc_source *source, i
            vc_holds_nodata(source, vc_cell_at(&source->cells, layer, row, col), source->swapped);
 }
 
-/* Result n of a line. */
+/* The address of result n of a line. */
 VC_INLINE char *vc_result_at(const vc_signal_spec *spec, const vc_target *target, int64_t layer,
                              int64_t line, int64_t n) {
     return vc_target_at(target, layer, spec->along_rows ? n : line, spec->along_rows ? line : n);
 }
 
-/* The band's gain at a bin. */
+/* The passband's gain at a bin. */
 VC_INLINE double vc_bin_gain(const vc_signal_spec *spec, int64_t bin) {
     const int64_t at = bin - spec->first_bin;
     return at < 0 || bin > spec->last_bin ? 0

@@ -8,8 +8,8 @@
 #define STEPS_FOR_A_TAP 16
 #define MOST_STEPS 4096
 
-/* A window blurs each edge of the band. In half widths of its main lobe, these are the distances
- * from an edge at which the gain is within 0.5% of 1, and 60 dB down. */
+/* The Kaiser window blurs each edge of the passband. These are the distances from an edge, in half
+ * widths of the window's main lobe, at which the gain is within 0.5% of 1, and 60 dB down. */
 #define TO_PASS 0.8
 #define TO_STOP 0.9
 
@@ -101,8 +101,8 @@ static vc_complex edge_term(edge e, int64_t j) {
     return (vc_complex){turn.re * fade, turn.im * fade};
 }
 
-/* Takes a multiple of the window from the cosines, so that a constant gives 0. That changes the
- * gain only within the main lobe. */
+/* Subtracts a multiple of the window from the cosines, so that a constant input gives 0. That
+ * changes the gain only within the main lobe. */
 static void remove_offset(double beta, int64_t reach, double *cosines) {
     double gain = 0;
     double area = 0;
@@ -152,9 +152,9 @@ static bool passes(const double *sines, int64_t reach, double frequency, double 
     return fabs(gain.re - 1) <= tolerance && fabs(fabs(gain.im) - 1) <= tolerance;
 }
 
-/* Designs the filter, and tells whether its gain at the band's center is 1. A given band must also
- * be wide enough to have that gain with edges in the middle of its skirts: a filter can pass a
- * narrower one only by keeping mostly other frequencies. */
+/* Designs the filter, and tells whether its gain at the passband's center is 1. A passband that the
+ * user gave must also be wide enough to have that gain with edges in the middle of its skirts: a
+ * filter can pass a narrower one only by keeping mostly other frequencies. */
 static bool is_long_enough(const vicinal_hilbert_options *o, const vc_frequency_band *band,
                            double *weights) {
     design(o, band, weights);
@@ -200,8 +200,8 @@ vicinal_status vc_design_filter(vicinal_context *context, const vicinal_hilbert_
     return VICINAL_OK;
 }
 
-/* Walks outward from the middle of the band, at most to `limit`. Of a long filter, only the part
- * near the band's `end` needs a close look. */
+/* Finds where the gain leaves the tolerance, by walking outward from the passband's middle, at most
+ * to `limit`. For a long filter, only the part near the passband's `end` needs a close look. */
 static double passband_edge(const double *weights, int64_t reach, double middle, double end,
                             double limit, double tolerance) {
     const double step = copysign(1 / (STEPS_FOR_A_TAP * (2.0 * (double)reach + 1)), limit - middle);

@@ -1,3 +1,4 @@
+/* A radix-2 FFT in float64, and the convolution kernel that gives the analytic signal. */
 #include "ops/signal/fourier.h"
 
 static vc_complex times(vc_complex a, vc_complex b) {
@@ -43,8 +44,8 @@ static vc_complex half_turns(int64_t a, int64_t b, int64_t n) {
     return (vc_complex){sign * turn.re, sign * copysign(turn.im, (double)small)};
 }
 
-/* The kernel at j is the sum over the n bins k of their weight times e^(2πi·jk/n). Without a band
- * that is a geometric series. */
+/* The kernel at j is the sum over the n bins k of their weight times e^(2πi·jk/n). Without a
+ * passband that is a geometric series. */
 static void sum_series(const vc_signal_spec *spec, vc_complex *kernel) {
     const int64_t n = spec->points;
     const int64_t bins = n / 2 + 1;
@@ -56,8 +57,8 @@ static void sum_series(const vc_signal_spec *spec, vc_complex *kernel) {
     }
 }
 
-/* With a band it is found by Bluestein's method: 2jk = j² + k² − (j − k)² makes it a convolution.
- */
+/* With a passband the kernel is found by Bluestein's method: 2jk = j² + k² − (j − k)² makes the sum
+ * a convolution. */
 static vicinal_status sum_passband(vicinal_context *context, const vc_signal_spec *spec,
                                    const vc_fourier *f) {
     const int64_t n = spec->points;
@@ -80,7 +81,8 @@ static vicinal_status sum_passband(vicinal_context *context, const vc_signal_spe
     return VICINAL_OK;
 }
 
-/* Where the bins are the convolution's own, the kernel's spectrum is their weights. */
+/* If a line's length is a power of two, the convolution has that length too, and the kernel's
+ * spectrum is just the bins' weights. */
 static void place_weights(const vc_signal_spec *spec, const vc_fourier *f) {
     for (int64_t k = 0; k < f->points; k++) {
         int64_t reversed = 0;

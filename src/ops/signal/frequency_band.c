@@ -1,10 +1,12 @@
-/* Sampling folds each Nyquist zone, from k·fs/2 to (k + 1)·fs/2, onto the first, and reverses those
- * with an odd k. The analytic signal of such a zone is the conjugate of that of its samples. */
+/* Works out a call's passband from its options.
+ *
+ * Sampling folds each Nyquist zone, from k·fs/2 to (k + 1)·fs/2, onto the first, and reverses those
+ * with an odd k. The analytic signal of a reversed zone is the conjugate of that of its samples. */
 #include "ops/signal/frequency_band.h"
 
 #include "base/elementary.h"
 
-#define SKIRT 0.25 /* of a given band's width */
+#define SKIRT 0.25 /* a skirt's width, as a share of the given passband's */
 #define FLAT 0.8   /* the share of the decimated spectrum that keeps a gain of 1 */
 #define SLACK 1e-9 /* for rounding, in zones or bins */
 #define MOST_ZONES 1e6
@@ -101,7 +103,7 @@ double vc_passband_gain(const vc_frequency_band *band, double frequency) {
 vicinal_status vc_check_bins(vicinal_context *context, const vicinal_hilbert_options *o,
                              const vc_frequency_band *band, int64_t length) {
     const double bins = (double)length;
-    /* Bin 0 is the line's mean, which alone makes no band. */
+    /* Bin 0 is the line's mean, which alone makes no passband. */
     const double first = fmax(ceil(band->low * bins - SLACK), length > 1);
     if (length == 0 || first <= band->high * bins + SLACK) {
         return VICINAL_OK;

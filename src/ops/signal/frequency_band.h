@@ -1,4 +1,4 @@
-/* The frequencies that a call keeps, as they appear in the samples. */
+/* The frequency band that a call keeps, as it appears in the samples. */
 #ifndef VC_OPS_SIGNAL_FREQUENCY_BAND_H
 #define VC_OPS_SIGNAL_FREQUENCY_BAND_H
 
@@ -20,20 +20,20 @@ typedef struct vc_frequency_band {
 /* Whether sampling has reversed the order of the true frequencies. */
 VC_INLINE bool vc_is_inverted(const vc_frequency_band *band) { return band->zone % 2 != 0; }
 
-/* By the options' band, or else by demodulation's carrier and decimation. Other calls pass NULL for
- * `fc`, and 1. */
+/* Takes the passband from the option `band`, or else from demodulation's carrier and decimation.
+ * Calls that do not demodulate pass NULL for `fc` and 1 for `decimation`. */
 vicinal_status vc_find_frequency_band(vicinal_context *context,
                                       const vicinal_hilbert_options *options, const double *fc,
                                       int64_t decimation, vc_frequency_band *band);
 
-/* 1 within the band, and a raised cosine over each skirt. */
+/* The gain at a frequency: 1 within the passband, and a raised cosine over each skirt. */
 double vc_passband_gain(const vc_frequency_band *band, double frequency);
 
-/* For the FFT form, which needs a bin within the band in lines of this length. */
+/* Refuses a passband that holds no bin of the FFT of lines of this length. */
 vicinal_status vc_check_bins(vicinal_context *context, const vicinal_hilbert_options *options,
                              const vc_frequency_band *band, int64_t length);
 
-/* The sign of the imaginary part, as against that of the samples' own analytic signal. */
+/* The sign of the result's imaginary part, relative to that of the samples' own analytic signal. */
 VC_INLINE int vc_imaginary_sign(const vicinal_hilbert_options *options,
                                 const vc_frequency_band *band) {
     return (options->conjugate != 0) != vc_is_inverted(band) ? -1 : 1;

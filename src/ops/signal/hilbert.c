@@ -87,7 +87,7 @@ static vicinal_status release(const call *c, vicinal_status status) {
     return status;
 }
 
-/* Runs the call if it has begun well. */
+/* Runs the call if `status` is OK, and releases its tables. */
 static vicinal_status end(call *c, vicinal_status status) {
     status = status == VICINAL_OK ? vc_grid_run(c->context, &c->grid) : status;
     if (status == VICINAL_OK && c->spec.form == VC_BY_FIR && !c->spec.found_peak) {
@@ -184,7 +184,7 @@ static vicinal_status take_levels(call *c, const vicinal_bmode_options *o) {
     return take_gain(c, o);
 }
 
-/* A call that only reads has no output. */
+/* Sets up a call of B-mode. With `only_reads` the call has no output, as when it finds the peak. */
 static vicinal_status begin_levels(call *c, const vicinal_view *input, const vicinal_view *output,
                                    const vicinal_hilbert_options *transform,
                                    const vicinal_bmode_options *given, bool only_reads) {
@@ -201,8 +201,8 @@ static vicinal_status begin_levels(call *c, const vicinal_view *input, const vic
     c->spec.result = VC_LEVELS;
     c->spec.form = o.input == VICINAL_INPUT_ENVELOPE ? VC_GIVEN : c->spec.form;
     if (only_reads) {
-        /* A grid needs an output. This one is never touched, and is said to lie where no input
-         * does. */
+        /* A grid needs an output. This one is never touched, and claims a place other than the
+         * input's, so that the two cannot overlap. */
         vicinal_view unwritten = vicinal_host_view(c, VICINAL_UINT8, input->rows, input->cols);
         unwritten.layers = input->layers;
         unwritten.place = input->place == VICINAL_HOST ? VICINAL_CUDA(0) : VICINAL_HOST;

@@ -1,4 +1,4 @@
-/* From views with samples along any axis to a grid. */
+/* Makes the grid and the spec of a call, from views whose lines may run along any axis. */
 #include "ops/signal/plan.h"
 
 #include "base/number.h"
@@ -8,7 +8,8 @@
 
 /* With fewer lines side by side, working across them would leave most lanes idle. */
 #define LEAST_LINES_ACROSS 8
-/* With a longer filter, gathering a line costs little beside it, and saves much scratch. */
+/* With a longer filter, lines are gathered one by one. That costs little compared with filtering
+ * them, and saves much scratch. */
 #define MOST_TAPS_ACROSS 1025
 
 static const vc_grid_paths paths = {.cpu = vc_signal_cpu,
@@ -36,7 +37,8 @@ static vicinal_view reordered(const vicinal_view *view, const vicinal_axis order
                           y[1],       x[1],       y[2],        x[2], y[3], x[3], view->flags};
 }
 
-/* The grid's rows should be dense in memory, whether they run along the lines or across them. */
+/* Orders the axes so that the grid's rows are dense in memory, whether they run along the lines or
+ * across them. Returns whether they run across. */
 static bool choose_order(const vicinal_view *input, const vicinal_view *output,
                          const vicinal_hilbert_options *options, vicinal_axis order[3]) {
     const vicinal_axis axis = options->axis;
@@ -62,8 +64,8 @@ static bool choose_order(const vicinal_view *input, const vicinal_view *output,
     return is_across;
 }
 
-/* The least multiple of 4 with no prime factor above 7, which FFT libraries are quick at, that
- * holds twice this length. */
+/* The least length that is at least twice this one and that FFT libraries are quick at: a multiple
+ * of 4 with no prime factor above 7. */
 static int64_t padded_length(int64_t length) {
     int64_t best = 4 * vc_clamp(length, 1, INT64_MAX / 64); /* a power of two lies below it */
     for (int64_t sevens = 4; sevens < best; sevens *= 7) {

@@ -14,12 +14,13 @@ vicinal_status vc_take_transform(vicinal_context *context, const vicinal_hilbert
 
 #define VC_GAIN_TOLERANCE 0.01
 
-/* The FIR filter's weights: `reach` + 1 sines, and then as many cosines. It refuses taps that are
- * too few for the band. */
+/* Computes the FIR filter's weights: `reach` + 1 sines, and then as many cosines. It refuses taps
+ * that are too few for the passband. */
 vicinal_status vc_design_filter(vicinal_context *context, const vicinal_hilbert_options *options,
                                 const vc_frequency_band *band, vicinal_type type, void *weights);
 
-/* As vicinal_hilbert_passband does. */
+/* Finds the frequencies between which the filter's gain is within `tolerance` of 1, as
+ * vicinal_hilbert_passband does. */
 vicinal_status vc_find_passband(vicinal_context *context, const vicinal_hilbert_options *options,
                                 const vc_frequency_band *band, double tolerance, double edges[2]);
 
@@ -32,8 +33,9 @@ vicinal_status vc_take_holes(vicinal_context *context, vc_grid *grid, const vici
                              const vicinal_view *output, const vicinal_view *mask,
                              vicinal_number nodata);
 
-/* Fills a grid and its spec, whose result and decimation are set, and for an envelope as input its
- * form. `weights` are as above. The gains of a band's bins are left to the caller. */
+/* Fills a grid and its spec. The spec's `result` and `decimation` must be set, and so must its
+ * `form` if the input is an envelope. `weights` is where vc_design_filter puts them. The caller
+ * sets the gains of a passband's bins. */
 vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal_spec *spec,
                               const vicinal_view *input, const vicinal_view *output,
                               const vicinal_hilbert_options *options, const vc_frequency_band *band,
@@ -42,7 +44,7 @@ vicinal_status vc_signal_open(vicinal_context *context, vc_grid *grid, vc_signal
 vc_host_work vc_signal_reference, vc_signal_verify, vc_signal_cpu;
 VC_EXTERN vicinal_status vc_signal_cuda(struct vc_gpu *gpu, const vc_grid *grid);
 
-/* As vicinal_bmode_survey does. */
+/* Tells RF from an envelope by the samples' signs, as vicinal_bmode_survey does. */
 vicinal_bmode_input vc_survey_signs(const vc_grid *grid);
 
 /* After a call of the FIR form, reports a warning if it has lost much of the input's energy. */

@@ -1,5 +1,6 @@
-/* The arithmetic that fixes the bits, in the type `real`. A file defines that as float or double
- * before it includes this one; CUDA includes it in a template. */
+/* The arithmetic that every path shares, so that all give the same bits. It is in the type `real`,
+ * which a C file defines as float or double before it includes this one. CUDA includes it in a
+ * template. */
 
 VC_INLINE real fused(real a, real b, real c) {
     return sizeof(real) == 4 ? (real)fmaf((float)a, (float)b, (float)c) : (real)fma(a, b, c);
@@ -23,7 +24,7 @@ VC_INLINE real far_value(void) { return sizeof(real) == 4 ? (real)0x1p90 : (real
 
 VC_INLINE real squares_of(real re, real im) { return fused(re, re, im * im); }
 
-/* Whether the squares have lost to overflow or underflow, or may have. */
+/* Whether the sum of squares may have lost accuracy to overflow or underflow. */
 VC_INLINE bool needs_scaling(real re, real im, real squares) {
     return (squares > far_value()) | ((squares < 1 / far_value()) & ((re != 0) | (im != 0)));
 }
@@ -37,7 +38,7 @@ VC_INLINE real magnitude_of(real re, real im) {
     return root(squares_of(re * scale, im * scale)) * (squares > 1 ? far_value() : 1 / far_value());
 }
 
-/* Of a positive, normal value, by the series of artanh. */
+/* The base-2 logarithm of a positive, normal value, by the series of artanh. */
 VC_INLINE real logarithm2(real value) {
     real exponent;
     real mantissa; /* from √½ to √2 */

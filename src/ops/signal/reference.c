@@ -1,4 +1,5 @@
-/* Running the definition over all lines, and checking some lines of a finished call against it. */
+/* The reference of the signal operations, which runs the definition over all lines. Verifying
+ * checks some lines of a finished call against it. */
 #include "ops/signal/reference.h"
 
 #include "ops/signal/cpu/cpu.h"
@@ -84,7 +85,8 @@ vicinal_status vc_signal_reference(vicinal_context *context, const vc_grid *grid
     return status;
 }
 
-/* For the FFT form. It promises nothing where its sums may leave the type's range. */
+/* Whether a result of the FFT form is within its tolerance. Any result passes if the transform's
+ * sums may overflow. */
 static bool is_close(const line_walk *w, const vc_reference_line *line, int64_t n,
                      const char *found) {
     const bool is_single = w->spec.is_single;
@@ -137,7 +139,8 @@ static vicinal_status check_line(vicinal_context *context, const line_walk *w, i
     return vc_poll(context, 1);
 }
 
-/* B-mode's reference is the CPU path's, since the definition would have to see every sample. */
+/* B-mode's reference level is taken from the CPU path, since the definition would have to read
+ * every sample to find it. */
 static vicinal_status check_lines(vicinal_context *context, line_walk *w) {
     if (w->spec.result == VC_LEVELS && isnan(w->spec.reference)) {
         VC_TRY(vc_signal_cpu_unreported(context, w->grid, &w->spec.reference));

@@ -18,7 +18,7 @@ typedef struct vc_reference_line {
 
 /* One for each precision. */
 typedef struct vc_signal_definition {
-    /* Fills the second part of the line. */
+    /* Sets the line's `origin`, `mean` and `largest`, and for the FFT form fills `analytic`. */
     void (*begin)(vc_reference_line *line);
     /* Writes result n to `cell`, and gives its envelope, gain included. `error` is added to the
      * envelope first. */

@@ -1,3 +1,4 @@
+/* The definition of the signal operations in float64. */
 typedef double real;
 #include "ops/signal/definition.h"
 

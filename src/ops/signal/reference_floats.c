@@ -1,3 +1,4 @@
+/* The definition of the signal operations in float32. */
 typedef float real;
 #include "ops/signal/definition.h"
 

@@ -9,7 +9,8 @@
 #include "base/elementary.h"
 #include "engine/grid.h"
 
-/* Lengths count samples. A sector's apex is at (0, 0), and its middle line runs down. */
+/* The geometry of a scan. Lengths are in units of the sample spacing. A sector's apex is at (0, 0),
+ * and its middle line runs down. */
 typedef struct vc_scan {
     bool is_sector, along_rows;
     int64_t lines, samples;
@@ -21,7 +22,7 @@ typedef struct vc_scan {
 
 typedef struct vc_scan_place {
     double line, sample;
-    double lines; /* that the pixel is wide */
+    double lines; /* the pixel's width, in lines */
 } vc_scan_place;
 
 VC_INLINE vc_scan_place vc_scan_locate(const vc_scan *scan, bool is_sector, double row,
@@ -43,7 +44,8 @@ VC_INLINE vc_scan_place vc_scan_locate(const vc_scan *scan, bool is_sector, doub
 /* Rounding must not push the outermost samples out of the picture. */
 #define VC_SCAN_SLACK 1e-6
 
-/* The cells under a box on one axis. The second to the last but one weigh 1. */
+/* The cells under a pixel's box along one axis. Those between the first and the last have a weight
+ * of 1. */
 typedef struct vc_scan_span {
     int64_t first, last;
     double last_weight;

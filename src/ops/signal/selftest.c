@@ -122,7 +122,8 @@ static void prepare_signal(vc_trial *trial) {
     trial->output_cols = vc_ceil_div(input->cols, o->axis == VICINAL_ALONG_COLS ? c.decimation : 1);
     trial->is_approximate = o->taps == 0 && !vc_type_is_complex(input->type) &&
                             c.levels.input != VICINAL_INPUT_ENVELOPE;
-    /* Neither of these can be cut into regions. */
+    /* B-mode, and lines along layers, cannot be cut into regions, so the reference takes them
+     * whole. */
     trial->reference_cost =
         c.operation == BMODE || o->axis == VICINAL_ALONG_LAYERS ? 0 : 10 + (double)o->taps;
     snprintf(trial->options, sizeof trial->options,

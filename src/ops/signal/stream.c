@@ -1,5 +1,6 @@
-/* Lines that arrive block by block. A window holds the samples that are still needed, and each
- * stretch of results is a region of lines whose end lies far off until it is known. */
+/* Streams: the FIR form on lines that arrive block by block. A window holds the samples that are
+ * still needed. Each stretch of results is computed as a region of the whole lines, which are taken
+ * to be FAR_OFF samples long until their end is known. */
 #include "base/float_mode.h"
 #include "base/rows.h"
 #include "engine/view.h"
@@ -13,7 +14,7 @@ struct vicinal_stream {
     vicinal_context *context;
     vicinal_hilbert_options options; /* for views whose rows are the lines */
     vc_frequency_band band;
-    bool along_rows; /* the caller's are the other way */
+    bool along_rows; /* the caller's views have their lines in columns */
     vicinal_type result;
     vicinal_view window; /* `cols` and `first_col` tell what it holds */
     int64_t room, reach, given;
@@ -42,7 +43,8 @@ static vicinal_status give(vicinal_stream *s, int64_t end, int64_t length, vicin
 
 static void restart(vicinal_stream *s) { s->given = s->window.first_col = s->window.cols = 0; }
 
-/* A full window of silence makes the context take all the threads and buffers that it will need. */
+/* Filters a full window of zeros, so that the context takes all the threads and buffers that it
+ * will need before the first block comes. */
 static vicinal_status warm_up(vicinal_stream *s) {
     vicinal_view out = vicinal_host_view(NULL, s->result, s->window.rows, s->room);
     int64_t at = 0;
@@ -134,7 +136,8 @@ static vicinal_status take_view(const vicinal_stream *s, const char *name,
     return VICINAL_OK;
 }
 
-/* Drops what no result needs any more, if room is short, and adds samples. Gives how many. */
+/* Adds a block's samples from `first` on to the window, and returns how many fitted. If room is
+ * short, it first drops the samples that no result needs any more. */
 static int64_t append(vicinal_stream *s, const vicinal_view *block, int64_t first) {
     vicinal_view *w = &s->window;
     const int size = vc_type_size(w->type);

@@ -1,14 +1,14 @@
-/* Looks at samples on the host: whether they can be RF, and how much of them the FIR filter loses.
- */
+/* Two checks that only read samples on the host: a survey of their signs, which tells RF from an
+ * envelope, and an estimate of how much of their energy the FIR filter loses. */
 #include "ops/signal/plan.h"
 
 #include <stdio.h>
 
 #define STRETCH 16384
-#define SAMPLES_FOR_A_STRETCH (1 << 22) /* so that a large call hardly feels them */
+#define SAMPLES_FOR_A_STRETCH (1 << 22) /* so that the check adds little to a large call */
 #define MOST_STRETCHES 8
 #define MUCH 0.1
-#define MUCH_FOR_A_PASSBAND 0.9 /* which is there to remove something */
+#define MUCH_FOR_A_PASSBAND 0.9 /* a passband is meant to remove something */
 
 vicinal_bmode_input vc_survey_signs(const vc_grid *grid) {
     const vc_source *source = &grid->source;
@@ -59,7 +59,7 @@ static vicinal_status measure(vicinal_context *context, const vc_grid *stretch, 
     return VICINAL_OK;
 }
 
-/* The plane of one line, from its sample `first` on. Lines count through all layers. */
+/* The cells of one line, from its sample `first` on. Lines are counted through all layers. */
 static vc_cells line_from(const vc_cells *cells, bool down, int64_t lines, int64_t line,
                           int64_t first) {
     return (vc_cells){cells->data ? vc_cell_at(cells, line / lines, down ? first : line % lines,
@@ -110,7 +110,8 @@ static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, c
         after += m.im_squares / m.count;
         stretch.plan = &unfiltered;
         VC_TRY(spec.has_passband ? measure(context, &stretch, &m) : VICINAL_OK);
-        /* An offset is no loss to B-mode, nor to a band that is meant to remove it. */
+        /* Losing an offset does not count for B-mode, nor for a passband, since both are meant to
+         * remove it. */
         const double mean = vc_is_centered(given) || spec.has_passband ? m.re / m.count : 0;
         const double energy = m.re_squares / m.count - mean * mean;
         before += energy > 1e-9 * mean * mean ? energy : 0;

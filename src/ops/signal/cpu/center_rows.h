@@ -1,7 +1,7 @@
-/* The means of lines, in the order that arithmetic.h gives. */
+/* Finds the means of lines on the CPU, adding in the order that arithmetic.h prescribes. */
 #include "ops/signal/cpu/runs.h"
 
-/* Adds the finite differences from their origins to as many sums. */
+/* Adds each value's difference from its origin to its own sum, if the difference is finite. */
 VC_INLINE void add_differences(const real *restrict values, const real *restrict origins,
                                int64_t count, double *restrict sums, double *restrict counts) {
     for (int64_t i = 0; i < count; i++) {
@@ -11,7 +11,8 @@ VC_INLINE void add_differences(const real *restrict values, const real *restrict
     }
 }
 
-/* For up to 64 lines side by side, or one that lies along a row. */
+/* Finds the origins and means of up to 64 lines that lie side by side, or of one that lies along a
+ * row. */
 static void find_some_centers(const signal_tile *w, int64_t first, int64_t lines) {
     enum { MOST = 64, WAYS = VC_MEAN_WAYS };
     const vc_signal_spec *spec = w->spec;

@@ -1,4 +1,5 @@
-/* Sizing tiles and scratch, and the passes of B-mode. */
+/* The CPU path of the signal operations: it sizes the tiles and the scratch, and runs the passes of
+ * B-mode. */
 #include "ops/signal/cpu/cpu.h"
 
 #define TILE_SAMPLES 32768
@@ -73,7 +74,8 @@ static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid, c
                          j->setup.size, kernel, &j->setup);
 }
 
-/* FFTW is planned once the scratch is taken, so that it knows whether the rest is enough for it. */
+/* The scratch is reserved before FFTW plans, so that the test of memory sees what is left for
+ * FFTW. */
 static vicinal_status plan_transform(vicinal_context *context, const vc_grid *grid, job *j) {
     vc_signal_setup *s = &j->setup;
     const vc_box *box = &grid->targets[0].box;

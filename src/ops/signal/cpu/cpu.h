@@ -9,7 +9,8 @@
 
 #include <stdatomic.h>
 
-/* The bits of a double that is not negative, which are ordered as it is. */
+/* The largest envelope so far, as the bits of a double. It is not negative, so its bits compare as
+ * its value does. */
 typedef _Atomic uint64_t vc_peak;
 
 VC_INLINE void vc_raise_peak(vc_peak *peak, double value) {
@@ -23,13 +24,14 @@ VC_INLINE void vc_raise_peak(vc_peak *peak, double value) {
 #define VC_RUN_BYTES 1024 /* of lines side by side that it takes at once */
 #define VC_RUN_PITCH (VC_RUN_BYTES + 64)
 
-/* The same for all tiles of a call. The offsets are into a thread's scratch. */
+/* What is the same for all tiles of a call. The size_t fields are offsets into a thread's scratch,
+ * and its size. */
 typedef struct vc_signal_setup {
     vc_signal_spec spec;
     int64_t segment;
     int64_t run;          /* the most cells of a grid's row that are taken at once */
     int64_t pitch;        /* of the FFT form's lines, in samples */
-    int64_t side_by_side; /* and how many of them it takes at once */
+    int64_t side_by_side; /* the lines that the FFT form takes at once */
     int64_t lane_pitch;   /* of the buffers for the FIR filter's lanes, in samples */
     size_t raw, bytes, runs, lanes, samples, results, spectra, size;
     vc_fftw fftw;

@@ -1,10 +1,12 @@
-/* The FFT form, a line at a time while it is in the cache. Each part of the analytic signal is one
- * real transform back from the line's spectrum; without a band, the real part is the line itself.
- */
+/* The FFT form on the CPU, which finishes one line at a time while it is in the cache. Each part of
+ * the analytic signal is one inverse real transform of the line's spectrum. Without a passband, the
+ * real part is the line itself. The bits depend on the FFT library, so this form is held to a
+ * tolerance. */
 #include "ops/signal/cpu/runs.h"
 #include "ops/signal/cpu/squares.h"
 
-/* Gives the real part, and puts the imaginary one in *im. Both last until the next line. */
+/* Returns the real part of a line's analytic signal, and sets *im to the imaginary part. Both last
+ * until the next line. */
 static const real *transform_line(const signal_tile *w, const real *line, const real **im) {
     const vc_signal_setup *s = w->setup;
     const vc_signal_spec *spec = w->spec;
@@ -41,7 +43,8 @@ static const real *transform_line(const signal_tile *w, const real *line, const 
         spectrum[2 * k] *= gains[k - first];
         spectrum[2 * k + 1] *= gains[k - first];
     }
-    /* Times −i. The transform back ignores the imaginary parts at 0 and fs/2. */
+    /* Multiplies the spectrum by −i. The inverse transform ignores the imaginary parts at 0 and
+     * fs/2. */
     for (int64_t k = 0; k < bins; k++) {
         turned[2 * k] = spectrum[2 * k + 1] * signed_scale;
         turned[2 * k + 1] = spectrum[2 * k] * -signed_scale;
@@ -84,7 +87,7 @@ static void transform_across(signal_tile *w, int64_t x, int64_t lines) {
     const int64_t pitch = w->setup->pitch;
     const int64_t length = w->spec->length;
     real *samples = (real *)(w->worker->scratch + w->setup->samples) + pitch;
-    /* An envelope takes the place of the line before. */
+    /* A line's envelope overwrites the samples of the line before it. */
     real *results =
         w->parts == 1 ? samples - pitch : (real *)(w->worker->scratch + w->setup->results);
     vc_prefetcher ahead = vc_prefetcher_for(w->source, w->layer, ROWS_AHEAD, x, length, lines);

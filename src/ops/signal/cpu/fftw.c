@@ -1,3 +1,5 @@
+/* Loads FFTW at run time, keeps each context's plans, and guards against two of its hazards: a
+ * planner that the whole process shares, and an abort when memory runs out. */
 #include "ops/signal/cpu/fftw.h"
 
 #include "base/os.h"
@@ -10,9 +12,10 @@
 
 #define KEPT_PLANS 8
 #define ESTIMATE (1U << 6) /* plan at once, and the same way every time */
-#define PLANNER_BYTES 2e6  /* that planning takes at any length */
-#define SMALL_BYTES 1e6    /* for a run, which is too short to be worth a test of the memory */
-#define THREAD_BYTES 80e6  /* of addresses, for a new thread's stack and heap */
+#define PLANNER_BYTES 2e6  /* the memory that planning takes at any length */
+/* A transform that needs less memory than this is too short to be worth a test of the memory. */
+#define SMALL_BYTES 1e6
+#define THREAD_BYTES 80e6 /* the address space for a new thread's stack and heap */
 
 typedef union library {
     struct {
@@ -172,7 +175,8 @@ static vicinal_status check_memory(vicinal_context *context, int64_t length, boo
 }
 
 static void plan(int64_t length, bool is_single, fftw_entry *e) {
-    /* Such planning looks only at the arrays' alignment, and at whether they are the same. */
+    /* With ESTIMATE, planning looks only at the arrays' alignment, and at whether they are the
+     * same. */
     _Alignas(64) char arrays[2][64];
     const library *fftw = &libraries[is_single];
     *e = (fftw_entry){

@@ -4,7 +4,8 @@
 
 #include "engine/context.h"
 
-/* Real to complex, and back. Any thread may run one, on arrays aligned to 64 bytes. */
+/* A transform from real to complex, or back. Any thread may run one, on arrays aligned to 64
+ * bytes. */
 typedef struct vc_fftw_step {
     void (*run)(void *plan, void *from, void *to);
     void *plan;

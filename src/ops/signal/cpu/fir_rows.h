@@ -1,7 +1,9 @@
-/* The FIR filter, with a different line, or a different segment of a line, in each lane.
+/* The FIR filter on the CPU, with a different line, or a different segment of a line, in each lane.
  *
- * A sample's neighbors are then whole, aligned vectors. A few results a tap's step apart are summed
- * at once, and the samples that they need slide through registers: two loads for each tap. */
+ * A sample's neighbors are then whole, aligned vectors. Several results that lie one tap's step
+ * apart are summed at once, and the samples that they need slide through registers, so each tap
+ * costs two loads. Every result still adds its taps in the order of the definition, and so has the
+ * same bits. */
 #include "ops/signal/cpu/runs.h"
 #include "ops/signal/cpu/squares.h"
 
@@ -15,8 +17,8 @@ VC_INLINE reals weighted(real weight, reals a, reals b, bool adds, reals sums) {
                            sizeof(real));
 }
 
-/* Squares whose roots are still to be taken, in place. One at a time among the next taps, the slow
- * roots cost nothing; all at once they would hold everything up. */
+/* Sums of squares whose roots are still to be taken, in place. Square roots are slow: one at a time
+ * among the next results' taps they cost nothing, but all at once they would stall the pipeline. */
 typedef struct backlog {
     reals *next, *end;
 } backlog;
@@ -32,8 +34,8 @@ VC_INLINE void take_roots(backlog *b, int64_t stride) {
     }
 }
 
-/* Over the taps `reach`, reach − step, ... above 0, for the samples 0, step, ... which lie `pitch`
- * apart. */
+/* Sums the taps `reach`, reach − step, ... down to the last above 0, for the results at samples 0,
+ * step, 2·step, ... Consecutive samples lie `pitch` vectors apart. */
 VC_INLINE void sum_taps(const reals *x, int64_t pitch, const real *weights, int64_t reach,
                         int64_t step, bool adds, backlog *roots, reals sums[AT_ONCE]) {
     const int64_t stride = step * pitch;
@@ -47,7 +49,8 @@ VC_INLINE void sum_taps(const reals *x, int64_t pitch, const real *weights, int6
                                adds, sums[k]);
         }
     }
-    /* Two rings, which come round in AT_ONCE taps. */
+    /* The samples before and after the results lie in two rings of registers, which are back in
+     * their places after AT_ONCE taps. */
     reals before[AT_ONCE];
     reals after[AT_ONCE];
     const reals *left = x - j * pitch;
@@ -78,7 +81,8 @@ VC_INLINE void sum_taps(const reals *x, int64_t pitch, const real *weights, int6
     }
 }
 
-/* As `magnitudes` does, but from registers, and leaving the roots for later if it can. */
+/* Computes envelopes as `magnitudes` does, but from registers. Unless they need scaling, it leaves
+ * their roots for later. */
 VC_INLINE backlog put_squares(const reals re[AT_ONCE], const reals im[AT_ONCE], reals *out,
                               int64_t stride) {
     typedef real_bits bit_lanes __attribute__((vector_size(VC_VECTOR)));
@@ -112,7 +116,8 @@ typedef struct lookahead {
     vc_prefetcher input, output;
 } lookahead;
 
-/* Writes `count` values, a multiple of BLOCK. A complex one is two vectors, twice as far apart. */
+/* Writes `count` results, a multiple of BLOCK. A complex result takes two vectors, so those lie
+ * twice as far apart. */
 VC_INLINE void filter_lanes(const vc_signal_spec *spec, bool has_passband, bool is_complex,
                             const reals *x, int64_t pitch, int64_t count, reals *out,
                             lookahead *shared) {
@@ -167,7 +172,7 @@ VC_INLINE void filter(const signal_tile *w, const reals *x, int64_t pitch, int64
     }
 }
 
-/* For the box of samples at (y, x), with the filter's reach. */
+/* The prefetches for the box of samples at (y, x), allowing for the filter's reach. */
 static lookahead look_at(const signal_tile *w, int64_t y, int64_t x, int64_t rows, int64_t cols) {
     const int64_t down = w->spec->along_rows ? w->spec->reach : 0;
     return (lookahead){vc_prefetcher_for(w->source, w->layer, y + down, x, rows, cols),
@@ -228,7 +233,8 @@ static void finish_segments(signal_tile *w, const segment *segments, int64_t len
     }
 }
 
-/* Whether results are many, and lie in whole cache lines. */
+/* Whether to use non-temporal stores: the results outgrow the cache, and their rows start on cache
+ * lines. */
 static bool streams_results(const signal_tile *w) {
     const vc_target *target = w->target;
     const vc_cells *cells = &target->cells;
@@ -238,7 +244,8 @@ static bool streams_results(const signal_tile *w) {
            ((uintptr_t)cells->data | (uint64_t)cells->row_stride) % 64 == 0;
 }
 
-/* Lines lie along rows. They are cut into segments, and those are transposed into the lanes. */
+/* Filters lines that lie along rows. They are cut into segments, which are transposed into the
+ * lanes. */
 static void filter_along(signal_tile *w) {
     const vc_lines lines = w->lines;
     const int64_t pieces =
@@ -284,8 +291,8 @@ static void finish_row(signal_tile *w, int64_t y, real *values) {
     finish_run(w, y, x, lines, values);
 }
 
-/* Lines lie side by side already. Their rows are copied, since the input's own pitch may put them
- * all into one set of the cache. */
+/* Filters lines that already lie side by side. Their rows are still copied, since the input's own
+ * pitch may put them all into one set of the cache. */
 static void filter_across(signal_tile *w) {
     const vc_lines lines = w->lines;
     const int64_t reach = w->spec->reach;

@@ -18,7 +18,7 @@ typedef struct signal_tile {
     vc_worker *worker;
     int64_t layer;
     vc_lines lines;
-    int parts; /* of a value */
+    int parts; /* 2 if the results are complex, and else 1 */
     real peak;
 } signal_tile;
 
@@ -37,7 +37,7 @@ VC_INLINE void end_tile(const signal_tile *w) {
     }
 }
 
-/* Four are for the kernels, and one for finishing. */
+/* One of five buffers for a run: 0 to 3 are for the kernels, and 4 is for finish_iq. */
 VC_INLINE real *run_buffer(const signal_tile *w, int64_t index) {
     return (real *)(w->worker->scratch + w->setup->runs) + index * 2 * w->setup->run;
 }
@@ -87,8 +87,8 @@ static void mark_holes(const vc_source *source, const vc_row *row, real *restric
     }
 }
 
-/* A run's samples, with the border applied. They lie in the source if they can, else in `buffer`.
- */
+/* Returns a run's samples, with the border applied. They are read in place if they need no change,
+ * and otherwise put into `buffer`. */
 static const real *load_run(const signal_tile *w, int64_t y, int64_t x, int64_t count,
                             bool is_centered, real *restrict buffer) {
     const vicinal_type type = w->source->type;
@@ -143,10 +143,10 @@ VC_OUTLINE __attribute__((noinline)) void rescale(const real *re, const real *im
     }
 }
 
-/* The parts lie `step` apart. */
+/* Computes `count` envelopes, from real and imaginary parts whose elements lie `step` apart. */
 VC_INLINE void magnitudes(const real *restrict re, const real *restrict im, int64_t step,
                           int64_t count, real *restrict out) {
-    real_bits signs = 0; /* its top bit is set once a square leaves the plain range */
+    real_bits signs = 0; /* its top bit is set once a square may need scaling */
     for (int64_t i = 0; i < count; i++) {
         const real squares = squares_of(re[i * step], im[i * step]);
         const real_bits bits = bits_of(squares);
@@ -172,7 +172,7 @@ VC_INLINE real *place_for_run(const signal_tile *w, int64_t y, int64_t x, real *
     return is_plain ? vc_target_row(w->target, w->layer, y, x, buffer) : buffer;
 }
 
-/* For the results of the box of samples at (y, x). */
+/* The prefetches for the results of the box of samples at (y, x). */
 VC_INLINE vc_prefetcher output_ahead(const signal_tile *w, int64_t y, int64_t x, int64_t rows,
                                      int64_t cols) {
     const bool is_in_place = w->spec->result != VC_PEAK && w->spec->decimation == 1;
@@ -213,8 +213,8 @@ static void finish_bmode(signal_tile *w, int64_t y, int64_t x, int64_t count,
         values[i] *= gains[x + i];
     }
     if (w->spec->result == VC_PEAK) {
-        real_bits largest =
-            0; /* as bits, since a compiler does not reorder the maximum of floats */
+        /* The maximum is taken of the bits, since a compiler does not reorder that of floats. */
+        real_bits largest = 0;
         for (int64_t i = 0; i < count; i++) {
             const real_bits bits = bits_of(is_finite(values[i]) ? values[i] : 0);
             largest = bits > largest ? bits : largest;
@@ -234,7 +234,7 @@ static void finish_bmode(signal_tile *w, int64_t y, int64_t x, int64_t count,
     vc_target_commit(w->target, w->layer, y, x, out, count);
 }
 
-/* From a run's values, which it may change, to the target. */
+/* Turns a run's values into the call's results, and stores those. It may change the values. */
 static void finish_run(signal_tile *w, int64_t y, int64_t x, int64_t count, real *values) {
     const vc_signal_spec *spec = w->spec;
     if (spec->skipped) {

@@ -1,3 +1,4 @@
+/* The CPU's kernels for signals in float64. */
 #include <stdint.h>
 
 typedef double real;

@@ -1,3 +1,4 @@
+/* The CPU's kernels for signals in float32. */
 #include <stdint.h>
 
 typedef float real;

@@ -1,4 +1,5 @@
-/* Scan conversion. The places of a row of pixels are found in vectors, and then blended. */
+/* Scan conversion on the CPU. A vectorized loop locates a row of pixels among the lines, and then
+ * each is interpolated, with the arithmetic of scan.h. */
 #include "ops/signal/scan.h"
 
 VC_INLINE void convert_row(const vc_grid *grid, const vc_box *tile, int64_t y, bool is_sector,

@@ -1,5 +1,5 @@
-/* Transposing `real`s, by squares of 16 bytes a side, which every level shuffles well, or of a
- * whole vector. */
+/* Transposes arrays of `real`, in square blocks. A block's side is either 16 bytes, which every
+ * SIMD level shuffles well, or a whole vector. */
 #ifndef VC_OPS_SIGNAL_CPU_SQUARES_H
 #define VC_OPS_SIGNAL_CPU_SQUARES_H
 
@@ -37,8 +37,9 @@ VC_INLINE void lanes_to_runs(const real *lanes, int64_t pitch, int64_t count,
     }
 }
 
-/* The lower (0) or upper (1) halves of two vectors' items in turn: of 4 or 8 bytes within each 16,
- * or else the even or odd items of 16 bytes of one vector and then the other. */
+/* Interleaves two vectors. With items of 4 or 8 bytes, it takes the lower (0) or upper (1) half of
+ * each 16 bytes. With items of 16 bytes, it takes the even (0) or odd (1) items of `a`, and then
+ * those of `b`. */
 VC_INLINE vc_vector zip(vc_vector a, vc_vector b, int item, int half) {
 #if VC_VECTOR == 64
     const __m512i x = (__m512i)a;

@@ -1,5 +1,5 @@
-/* The steps around cuFFT: lines into dense arrays, the turn by −i, and the results. Lines that lie
- * side by side pass through a transposing tile. */
+/* The kernels around cuFFT. They copy lines into dense arrays, multiply spectra by −i ("turn"
+ * them), and make the results. Lines that lie side by side are transposed through shared memory. */
 #include "ops/signal/cuda/line.cuh"
 
 namespace {
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(THREADS) finish(const Step s, int64_t first_bl
     results.end();
 }
 
-/* Also scales, and applies the band's gains. */
+/* Multiplies real lines' spectra by −i. It also scales them, and applies the passband's gains. */
 template <class real>
 __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_block) {
     const Tile<false> t(s, first_block);
@@ -152,7 +152,8 @@ __global__ void __launch_bounds__(THREADS) turn(const Step s, int64_t first_bloc
     }
 }
 
-/* The same for a complex transform: the bins of one sign are doubled, and the others dropped. */
+/* Makes the analytic signal's spectrum after a complex transform: the bins of one sign are doubled,
+ * and the others dropped. */
 template <class real>
 __global__ void __launch_bounds__(THREADS) keep_one_side(const Step s, int64_t first_block) {
     const Tile<false> t(s, first_block);

@@ -1,4 +1,4 @@
-/* The means of lines, in the order that arithmetic.h gives. */
+/* Finds the means of lines on the GPU, adding in the order that arithmetic.h prescribes. */
 #include "ops/signal/cuda/line.cuh"
 
 namespace {
@@ -9,10 +9,10 @@ constexpr int THREADS = 256;
 struct Centering : vc_signal_job {
     double *partial; /* a sum and a count for each block of each line */
     void *centers;
-    uint32_t count, blocks; /* of lines, and in each */
+    uint32_t count, blocks; /* the lines, and the blocks in each */
 };
 
-/* A thread adds up one way of one block. */
+/* A thread adds up one partial sum ("way") of one block of a line. */
 template <class real>
 __global__ void __launch_bounds__(THREADS) add_blocks(const Centering c, int64_t first_block) {
     constexpr int LINES = THREADS / WAYS;

@@ -1,11 +1,13 @@
-/* The FIR filter. A thread sums 64 bytes' worth of neighboring results at once, so that it reads a
- * sample from shared memory once for all of them. A block of samples is as long. */
+/* The FIR filter on the GPU. A thread sums a block of neighboring results at once, so that it reads
+ * a sample from shared memory only once for all of them. A block of results or of samples has 64
+ * bytes. Every result adds its taps in the order of the definition, and so has the same bits. */
 #include "ops/signal/cuda/line.cuh"
 
 namespace {
 
 template <class real> constexpr int BLOCK = 64 / sizeof(real);
-template <class real> constexpr int READS = sizeof(real) == 4 ? 33 : 17; /* half of a thread's */
+/* The reads that a thread has in flight: about half of all the samples that it loads. */
+template <class real> constexpr int READS = sizeof(real) == 4 ? 33 : 17;
 constexpr int ALONG_WARPS = 4, ALONG_PASSES = 4;
 constexpr int ACROSS_WARPS = 4, ACROSS_PASSES = 3;
 constexpr int RESIDENT_BLOCKS = 4; /* with more, registers spill */
@@ -37,7 +39,7 @@ __device__ __forceinline__ void write_block(const real *values, uint4 *chunks) {
     }
 }
 
-/* `fetch(b, values)` gives the block b blocks from the thread's own. */
+/* Filters the thread's block. `fetch(b, values)` reads the samples that lie b blocks from it. */
 template <class real, bool HAS_PASSBAND, class Fetch>
 __device__ __forceinline__ void filter_block(const Filtering &f, Fetch fetch,
                                              real (&re)[BLOCK<real>], real (&im)[BLOCK<real>]) {
@@ -158,9 +160,9 @@ __global__ void __launch_bounds__(ALONG_WARPS *VC_WARP, HAS_PASSBAND ? 1 : RESID
         if (!is_complex && done + lane * K < count) {
             take_magnitudes(re, im);
         }
-        /* Through shared memory again, so that neighboring lanes store neighboring results. They
-         * take the place of samples that are done with; imaginary parts lie after all the samples.
-         */
+        /* The results pass through shared memory, so that neighboring lanes store neighboring ones.
+         * They overwrite samples that are no longer needed, and imaginary parts lie after all the
+         * samples. */
         uint4 *imaginary = chunks + (f.blocks - VC_WARP) * 5;
         __syncwarp();
         write_block(re, tile + lane * 5);
@@ -244,8 +246,8 @@ __global__ void __launch_bounds__(ACROSS_WARPS *VC_WARP, HAS_PASSBAND ? 1 : RESI
     results.end();
 }
 
-/* For IQ and envelopes as input, and for filters too long for shared memory: threads go along the
- * grid's rows. */
+/* The plain kernel takes IQ or envelopes as input, and filters that are too long for shared memory.
+ * Its threads go along the grid's rows, and read straight from global memory. */
 constexpr int PLAIN_THREADS = 128;
 
 template <class real>

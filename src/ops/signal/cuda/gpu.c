@@ -14,7 +14,7 @@ typedef struct signal_pass {
     void *peak;
 } signal_pass;
 
-/* Scratch is measured with a NULL start, and then handed out. */
+/* Scratch is laid out twice: first with a NULL start to measure it, and then to hand it out. */
 typedef struct pool {
     char *start;
     size_t used;
@@ -57,7 +57,7 @@ static void hand_out(piece_work *w, pool *p) {
     }
 }
 
-/* The batch's lines where they lie, if cuFFT can take them from there; else NULL. */
+/* The address of the batch's lines in the source, if cuFFT can read them there; otherwise NULL. */
 static void *lines_in_place(const piece_work *w, const vc_fft_batch *batch) {
     const vc_signal_job *job = &w->job;
     const vc_cells *cells = &job->source.cells;
@@ -171,7 +171,7 @@ static vicinal_status read_peak(vc_gpu *gpu, const signal_pass *p) {
     return VICINAL_OK;
 }
 
-/* The peak stays on the device, so the host does not wait for it. */
+/* B-mode's peak stays on the device between its two passes, so the host does not wait for it. */
 vicinal_status vc_signal_cuda(vc_gpu *gpu, const vc_grid *grid) {
     static const vc_grid_paths piecewise = {.cuda = run_piece};
     vicinal_context *context = vc_gpu_context(gpu);

@@ -17,10 +17,10 @@ typedef struct vc_signal_job {
 /* Writes the spec's centers. `partial` has room for two doubles for each block of each line. */
 VC_EXTERN vicinal_status vc_find_centers(vc_gpu *gpu, const vc_signal_job *job, double *partial);
 
-/* The FIR form, and IQ or an envelope as input. */
+/* Runs the FIR form, or takes the magnitudes of IQ or of an envelope. */
 VC_EXTERN vicinal_status vc_filter_lines(vc_gpu *gpu, const vc_signal_job *job);
 
-/* Lines of the FFT form, counted through all layers, in dense arrays. */
+/* A batch of lines of the FFT form, in dense arrays. Lines are counted through all layers. */
 typedef struct vc_fft_batch {
     int64_t first, count;
     int parts; /* of a sample in `re` and `im`: 2 where the transforms are complex */

@@ -1,3 +1,4 @@
+/* Loads cuFFT at run time, and keeps each GPU's plans. */
 #include "ops/signal/cuda/gpu_fft.h"
 
 #include <cuda_runtime_api.h>
@@ -26,7 +27,7 @@ typedef union library {
 typedef struct kept_cufft_plans {
     library cufft;
     vc_cufft entries[KEPT_PLANS];
-    int made[KEPT_PLANS];         /* of each entry's two plans */
+    int made[KEPT_PLANS];         /* how many of each entry's two plans exist */
     bool is_captured[KEPT_PLANS]; /* a CUDA graph may use its tables at any time to come */
     int next;
 } kept_cufft_plans;

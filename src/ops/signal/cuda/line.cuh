@@ -54,7 +54,8 @@ __device__ __forceinline__ void with_reader(const vc_source &source, Any any, Wo
 template <class real> struct Samples {
     const vc_source &source;
     const vc_axis &axis;
-    const char *first, *mask; /* of those at hand; the second may be NULL */
+    /* The line's first sample in the source, and its byte in the mask, which may be NULL. */
+    const char *first, *mask;
     int64_t stride, mask_stride;
     real origin = 0, mean = 0;
 
@@ -101,7 +102,7 @@ template <class real> struct Samples {
                 put(k, at(i + k * step));
             }
         }
-        /* The cells are read in order, so this one can follow them through the mask. */
+        /* The cells are read in order, so `any` can step through the mask alongside them. */
         int64_t flag = (i + done * step - axis.first) * mask_stride;
         const auto any = [&](const char *cell) {
             const bool is_masked = mask && mask[flag];
@@ -145,7 +146,7 @@ template <class real> __device__ __noinline__ real scaled_magnitude(real re, rea
     return SignalMath<real>::magnitude_of(re, im);
 }
 
-/* Into `re`. One test serves the whole block. */
+/* Replaces `re` by the magnitudes. One test tells whether any of the K needs scaling. */
 template <class real, int K>
 __device__ __forceinline__ void take_magnitudes(real (&re)[K], const real (&im)[K]) {
     using M = SignalMath<real>;
@@ -169,7 +170,8 @@ __device__ __forceinline__ void take_magnitudes(real (&re)[K], const real (&im)[
     }
 }
 
-/* Samples are counted in the whole line. All the lanes of a warp must reach `end`. */
+/* Stores a line's results. Positions count the samples of the whole line. All the lanes of a warp
+ * must call `end`. */
 template <class real> struct Results {
     const vc_signal_job &job;
     char *zero; /* where the line's first result lies, or would */
@@ -288,7 +290,7 @@ template <class real> struct Results {
     }
 };
 
-/* Of one operation. */
+/* The cost of one arithmetic operation in the call's precision. */
 inline double real_cost(vc_gpu *gpu, const vc_signal_job &job) {
     return job.spec.is_single ? 1 : vc_gpu_limits(gpu)->fp64_cost;
 }

@@ -1,4 +1,4 @@
-/* Scan conversion, a thread for each pixel. */
+/* Scan conversion on the GPU: a thread computes one pixel, with the arithmetic of scan.h. */
 #include "engine/cuda/gpu.h"
 #include "engine/cuda/tile.cuh"
 #include "ops/signal/scan.h"
