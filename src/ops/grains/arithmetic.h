@@ -8,7 +8,8 @@
 
 enum { VC_FOR_NUCLEI, VC_FOR_CORNERS, VC_FOR_BIRTHS, VC_FOR_SUBLATTICE, VC_FOR_FLIPS };
 
-/* The cell of nucleus `number`, from 0: a Feistel permutation, repeated until it lands in range. */
+/* The cell of the nucleus with this number, counted from 0. A Feistel permutation, repeated until
+ * it lands within the lattice (cycle walking), gives each nucleus a different cell. */
 VC_INLINE int64_t vc_nucleus_cell(uint64_t seed, int64_t cells, int64_t number) {
     const uint64_t key = vc_step_key(seed, VC_FOR_NUCLEI, 0);
     const int half = (int)vc_max((vc_bit_length((uint64_t)cells - 1) + 1) / 2, 3);
@@ -24,7 +25,8 @@ VC_INLINE int64_t vc_nucleus_cell(uint64_t seed, int64_t cells, int64_t number) 
     return (int64_t)cell;
 }
 
-/* Births are drawn for blocks of cells in raster order, as the gaps from one to the next. */
+/* A birth is a new grain that nucleates during growth. Births are drawn for blocks of
+ * 2^VC_BLOCK_BITS cells in raster order, as the gaps from one birth to the next. */
 #define VC_BLOCK_BITS 12
 
 typedef struct vc_growth {
@@ -34,8 +36,8 @@ typedef struct vc_growth {
     double chances[VC_BLOCK_BITS + 1]; /* of a birth within 2^i cells */
 } vc_growth;
 
-/* The chances of `round`, in units of 2^-32. Those for a volume were fitted for the roundest grain.
- */
+/* In the neighborhood `round`, these are the chances that a cell's diagonal neighbors count in a
+ * step, in units of 2^-32. Those for a volume were fitted for the roundest grain. */
 #define VC_CHANCE(share) ((uint32_t)((share)*0x1p32))
 #define VC_PLANE_CORNER_CHANCE VC_CHANCE(0.2)
 #define VC_VOLUME_EDGE_CHANCE VC_CHANCE(0.08)
@@ -47,7 +49,8 @@ VC_INLINE uint32_t vc_possible_directions(const vc_growth *growth, bool is_volum
                                                                     : UINT32_MAX;
 }
 
-/* Those that count for a cell in one step, whose key is for corners. */
+/* The directions that count for one cell in one step. `key` is the step's key for
+ * VC_FOR_CORNERS. */
 VC_INLINE uint32_t vc_counting_directions(const vc_growth *growth, bool is_volume, uint64_t key,
                                           uint32_t row, int32_t x) {
     if (growth->neighborhood != VICINAL_NEIGHBORHOOD_ROUND) {
@@ -77,7 +80,8 @@ VC_INLINE vc_births vc_births_in(const vc_lattice *l, uint64_t key, int64_t bloc
     return births;
 }
 
-/* Moves to the next, by the longest gap whose chance of holding a birth is at most the draw. */
+/* Moves to the next birth, over the longest gap whose chance of holding a birth is at most the
+ * draw. Returns false at the block's end. */
 VC_INLINE bool vc_next_birth(const vc_growth *growth, vc_births *births) {
     const double draw = vc_random_unit(&births->random);
     double passed = 0;
@@ -92,12 +96,15 @@ VC_INLINE bool vc_next_birth(const vc_growth *growth, vc_births *births) {
     return ++births->cell < births->end;
 }
 
-/* A sweep is one sub-step for each sublattice, on average. In a sub-step the cells of a sublattice
- * make their attempts as if in raster order, which matters only where an odd axis wraps. */
+/* Potts coarsening. The cells whose coordinates have the same parities form a sublattice, and each
+ * sub-step draws one sublattice, so a sweep takes each once on average. In a sub-step the cells
+ * make their attempts as if in raster order, which matters only where an axis of odd length
+ * wraps. */
 typedef struct vc_potts {
     uint64_t seed, first_step;
-    int32_t parities;     /* a bit for each axis that there is, the lowest for x */
-    uint32_t chances[26]; /* of accepting a rise in energy by the index, in units of 2^-32 */
+    int32_t parities; /* a bit for each axis longer than 1, the lowest for x */
+    /* The chance of accepting a flip that raises the energy by the index, in units of 2^-32. */
+    uint32_t chances[26];
 } vc_potts;
 
 typedef struct vc_substep {
@@ -124,7 +131,8 @@ typedef struct vc_attempt {
     uint32_t luck; /* a rise in energy is accepted when this is below its chance */
 } vc_attempt;
 
-/* One draw times the number of neighbors gives both. A line has only E and W, or N and S. */
+/* One draw, times the number of neighbors, gives both the direction (the high word) and the luck
+ * (the low word). A single row has only E and W, and a single column N and S. */
 VC_INLINE vc_attempt vc_attempt_at(const vc_lattice *l, bool is_volume, uint64_t key, vc_site s) {
     const bool is_line = !is_volume && (l->sides[VC_Y] == 1 || l->sides[VC_X] == 1);
     const uint64_t scaled = (uint64_t)vc_cell_draw(key, vc_row_number(l, s.z, s.y), (uint32_t)s.x) *

@@ -1,12 +1,12 @@
-/* Grain statistics, gathered run by run into two hash tables: one of grains, and one of the pairs
- * that share a face. All sums are integers, so their order does not matter. Tables that prove too
- * small are made larger, and the survey starts again.
+/* The census, which gathers grain statistics run by run into two hash tables: one of grains, and
+ * one of the pairs of grains that share a face. All sums are integers, so their order does not
+ * matter. If a table proves too small, it is made larger and the census starts again.
  *
- * Where the lattice wraps, each axis is cut open in the widest gap that a grain leaves, and the
- * grain's cells before the cut move to the far side. The first pass notes which of up to 64 equal
- * bins a grain reaches. Mostly those show the widest gap, and the second pass moves the cells.
- * Where they leave it in doubt, the second pass notes the very coordinates, in the table that held
- * the pairs, and a third moves the cells. */
+ * Where the lattice wraps, a centroid needs the grain in one piece. So each axis is cut open in the
+ * widest gap that the grain leaves, and its cells before the cut move to the far side. The first
+ * pass notes which of up to 64 equal bins a grain reaches. Those usually show the widest gap, and
+ * the second pass then moves the cells. Where they leave it in doubt, the second pass notes the
+ * grain's exact coordinates, in the table that held the pairs, and a third pass moves the cells. */
 #ifndef VC_OPS_GRAINS_CENSUS_H
 #define VC_OPS_GRAINS_CENSUS_H
 
@@ -19,8 +19,8 @@ typedef struct vc_record {
     vc_counter label; /* 0 in a free slot */
     vc_counter size, neighbors, sums[3];
     union {
-        vc_counter bins[3]; /* a bit for each that the grain reaches */
-        vc_counter cuts[3]; /* in the third pass: those that were in doubt, and else 0 */
+        vc_counter bins[3]; /* a bit for each bin that the grain reaches */
+        vc_counter cuts[3]; /* in the third pass: the cuts that were in doubt, and else 0 */
     };
 } vc_record;
 
@@ -54,7 +54,8 @@ typedef struct vc_census {
     vc_census_pass pass;
 } vc_census;
 
-/* The bytes of the state and the two tables, which follow one another. */
+/* The state, the table of records and the table of pairs follow one another in memory. These two
+ * functions give the bytes of the first two, and of all three. */
 VC_INLINE size_t vc_record_bytes(const vc_census *s) {
     return sizeof *s->state + (sizeof *s->records << s->record_bits);
 }
@@ -71,7 +72,7 @@ VC_INLINE void vc_place_census(vc_census *s, char *memory) {
 
 VC_INLINE int vc_coverage_bits(const vc_census *s) { return s->pair_bits - 1; }
 
-/* For the next try, given what the last one left in `full`. */
+/* Enlarges the tables for the next try, given what the last one left in `full`. */
 VC_INLINE void vc_enlarge_census(vc_census *s, vc_counter full) {
     s->record_bits += full & VC_RECORDS_FULL ? 2 : 0;
     s->pair_bits = (int)vc_max(s->pair_bits + (full & VC_PAIRS_FULL ? 2 : 0), s->record_bits + 2);
@@ -87,8 +88,9 @@ VC_INLINE int32_t vc_bin_of(const vc_lattice *l, int axis, int32_t at) {
 
 #define VC_IN_DOUBT (-1)
 
-/* A coordinate in or just after the widest gap, or VC_IN_DOUBT. The earliest gap wins a tie,
- * beginning with the seam. A gap is less than two bins wider than the empty bins in it. */
+/* Where to cut an axis open, given a grain's bins: a coordinate in or just after its widest gap, or
+ * VC_IN_DOUBT. The earliest gap wins a tie, beginning with the one across the seam. A gap is less
+ * than two bins wider than the empty bins in it, so a lead of two bins is sure. */
 VC_INLINE int32_t vc_cut_of(const vc_lattice *l, int axis, uint64_t bins) {
     const int32_t count = vc_bin_count(l, axis);
     int32_t widest = vc_lowest_bit(bins) + count - vc_bit_length(bins);
@@ -108,8 +110,8 @@ VC_INLINE int32_t vc_cut_of(const vc_lattice *l, int axis, uint64_t bins) {
     return cut ? (int32_t)vc_ceil_div((int64_t)cut * l->sides[axis], count) : 0;
 }
 
-/* Finds or takes the slot of a key that is not 0, in a table of `words` to a slot. NULL when it is
- * full. */
+/* Finds or claims the slot of a key, which must not be 0, in a table with `words` words to a slot.
+ * Returns NULL when the table is full. */
 VC_INLINE vc_counter *vc_slot_for(vc_counter *table, int bits, int words, vc_counter key,
                                   bool *is_new) {
     uint64_t index = vc_mix(key);
@@ -164,7 +166,7 @@ VC_INLINE int32_t vc_run_end(const uint32_t *row, int32_t x, int32_t end, uint32
     return x;
 }
 
-/* Notes the grains that a run touches on the near side of each axis. */
+/* Notes the grains that a run touches on its lower side along each axis. */
 VC_INLINE void vc_note_neighbors(const vc_census *s, vc_record *record, uint32_t own, vc_site first,
                                  int32_t end) {
     const vc_lattice *l = &s->lattice;
@@ -236,7 +238,7 @@ VC_INLINE void vc_note_run(const vc_census *s, vc_record *record, uint32_t label
     }
 }
 
-/* Surveys a row's cells from `first` up to column `end`. */
+/* Adds a row's cells, from `first` up to column `end`, to the census. */
 VC_INLINE void vc_add_to_census(const vc_census *s, vc_site first, int32_t end) {
     const uint32_t *row = vc_label_at(&s->lattice, first.z, first.y, 0);
     while (first.x < end && !vc_atomic_read(&s->state->full)) {
@@ -254,19 +256,20 @@ VC_INLINE void vc_add_to_census(const vc_census *s, vc_site first, int32_t end) 
     }
 }
 
-/* A survey with no memory yet. */
+/* A census with its first table sizes, and no memory yet. */
 VC_EXTERN vc_census vc_begin_census(const vc_lattice *l);
 
 VC_INLINE bool vc_needs_unwrapping(const vc_lattice *l) { return l->wraps[VC_Y] || l->wraps[VC_X]; }
 
-/* After the second pass, on the host: sets the records' cuts, and spoils the other table. False
- * when all are 0, so that no cell is left to move. */
+/* Runs on the host after the second pass. It sets the records' cuts, and destroys the other table.
+ * Returns false when all cuts are 0, so that no cell is left to move. */
 VC_EXTERN bool vc_find_cuts(const vc_census *s);
 
 /* Reports the methods of a census that has succeeded, given its state on the host. */
 VC_EXTERN void vc_note_census_methods(vicinal_context *context, const vc_census_state *state);
 
-/* Makes the caller's table of records on the host, which may have free slots, and reorders them. */
+/* Makes the caller's table from records on the host. `records` may have free slots, and is
+ * reordered. */
 VC_EXTERN vicinal_status vc_make_table(vicinal_context *context, const vc_grid *grid,
                                        vc_record *records, int64_t count);
 

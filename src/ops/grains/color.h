@@ -42,7 +42,8 @@ VC_INLINE uint32_t vc_drawn_missing(int size) {
     return size == 1 ? VICINAL_BOUNDARY_INDEX : vc_opaque(255, 255, 255) ^ vc_opaque(0, 0, 0);
 }
 
-/* What is outside, missing or no label gives 0. The result tells whether the cell is valid. */
+/* Reads a cell's label, which is 0 if the cell is outside the grid, is missing or holds no label.
+ * Returns whether the cell is valid. */
 VC_INLINE bool vc_source_label(const vc_source *source, const vc_reading *reading, int64_t layer,
                                int64_t y, int64_t x, uint32_t *label) {
     uint64_t bits = 0;

@@ -1,4 +1,5 @@
-/* The widest gaps of the grains whose bins did not tell, from the coordinates that they cover. */
+/* Finds the widest gaps of the grains whose bins left them in doubt, from the exact coordinates
+ * that those grains cover. See census.h. */
 #include "ops/grains/census.h"
 
 #include <stdlib.h>

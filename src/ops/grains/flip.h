@@ -1,4 +1,4 @@
-/* One cell's attempt, with all its neighbors read at once. */
+/* One cell's attempt to flip in Potts coarsening, with all its neighbors read at once. */
 #ifndef VC_OPS_GRAINS_FLIP_H
 #define VC_OPS_GRAINS_FLIP_H
 
@@ -6,7 +6,7 @@
 
 typedef struct vc_flip {
     uint32_t unlike; /* the directions to the neighbors that had another label */
-    uint32_t left;   /* and to those with the label that it gave up, if it did */
+    uint32_t left;   /* if it flipped: the directions to the neighbors with its old label */
 } vc_flip;
 
 /* The coordinates around a cell, by axis and step; VC_OUTSIDE where there are none. */

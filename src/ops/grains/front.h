@@ -1,15 +1,17 @@
-/* Growth that follows the front.
+/* Growth that visits only the tiles at the grains' fronts, as the CPU and the GPU both do it.
  *
- * A plane of bits tells which cells are filled. A round reads one such plane and writes another, so
- * the labels need no second copy: only cells that were filled are read, and only cells that were
- * empty are written. A round visits the tiles that the last one woke. It is a step, or on a plane
- * with no chance in its rule a leap of several. A leap follows the front in a region around the
- * tile, with a board of bits for each grain there. What lies beyond the region could reach only its
- * halo in that time. If some region has too many grains, the leap is done again by steps, which
- * write the same labels.
+ * A bitmap tells which cells are filled. A round reads one such bitmap and writes another, so the
+ * labels need no second copy: only cells that were filled are read, and only cells that were empty
+ * are written. A round visits the tiles that the last one woke.
  *
- * Inert cells have a third plane, which never changes. They are not filled, so nothing reads them,
- * and they are taken out of the cells that may fill. */
+ * A round is one step, or a "leap" of up to VC_LEAP steps, which is possible on a plane if growth
+ * draws no random numbers. A leap follows the front in a region made of the tile and a halo, with a
+ * board of bits for each grain there. It is exact because what lies beyond the region can reach
+ * only the halo in that many steps. If some region has too many grains, the leap is done again by
+ * steps, which write the same labels.
+ *
+ * Inert cells have a third bitmap, which never changes. They do not count as filled, so nothing
+ * reads them, and they are taken out of the cells that may fill. */
 #ifndef VC_OPS_GRAINS_FRONT_H
 #define VC_OPS_GRAINS_FRONT_H
 
@@ -19,7 +21,7 @@
 #define VC_TILE 32
 #define VC_LEAP 16 /* steps, and the width of the halo */
 #define VC_LEAST_LEAP 3
-#define VC_MOST_BOARDS 16 /* on any path */
+#define VC_MOST_BOARDS 16 /* the most grains in a leap's region, on any path */
 
 VC_INLINE int32_t vc_tiles_along(const vc_lattice *l, int axis) {
     return (l->sides[axis] + VC_TILE - 1) / VC_TILE;
@@ -53,10 +55,10 @@ typedef struct vc_round {
     vc_growth growth;
     const uint32_t *before;
     uint32_t *after;
-    const uint32_t *inert; /* NULL where no cell is */
-    int64_t step;          /* the steps of this call before it */
+    const uint32_t *inert; /* NULL if no cell is inert */
+    int64_t step;          /* the steps that this call has taken before the round */
     int32_t steps;
-    uint64_t corners, births; /* the keys of a step */
+    uint64_t corners, births; /* the step's random keys */
 } vc_round;
 
 VC_INLINE void vc_begin_round(vc_round *round, uint32_t *const bitmaps[2], int64_t number,
@@ -80,7 +82,7 @@ VC_INLINE uint64_t vc_join_words(uint32_t west, uint32_t own, uint32_t east) {
     return west >> VC_LEAP | (uint64_t)own << VC_LEAP | (uint64_t)east << (VC_LEAP + VC_TILE);
 }
 
-/* The cells that are set in a plane. `z` and `y` may lie outside. */
+/* Reads a window of a bitmap. `z` and `y` may lie outside the lattice. */
 VC_INLINE uint64_t vc_filled_window(const vc_lattice *l, const uint32_t *bitmap, int32_t z,
                                     int32_t y, int32_t left) {
     const int32_t cols = l->sides[VC_X];
@@ -136,7 +138,7 @@ VC_INLINE uint32_t vc_ring_around(uint64_t above, uint64_t own, uint64_t below, 
            (0x73516240U >> 4 * low & 7) << 4;
 }
 
-/* Of the grains that reach a cell, the rule takes the one whose directions score highest. */
+/* Of the grains that reach a cell, the growth rule takes the one whose directions score highest. */
 VC_INLINE int vc_score(const vc_growth *growth, uint32_t directions) {
     const int votes = growth->by_majority ? vc_count_bits(directions) : 0;
     return 16 * votes + 8 - vc_lowest_bit(directions | 1U << 8);
@@ -166,7 +168,7 @@ VC_INLINE uint64_t vc_candidates(const vc_round *round, bool is_volume, const vc
                    : 0;
 }
 
-/* Takes the inert cells out of those, which must be some. */
+/* Takes the inert cells out of a row's candidates, of which there must be at least one. */
 VC_INLINE uint64_t vc_without_inert(const vc_round *round, vc_site corner, int r,
                                     uint64_t candidates) {
     const int64_t word = vc_word_of(&round->lattice, corner.z, corner.y + r, corner.x / VC_TILE);
@@ -185,8 +187,9 @@ VC_INLINE uint32_t vc_filled_directions(bool is_volume, const vc_surroundings *n
     return (cube & 0x1fff) | cube >> 14 << 13;
 }
 
-/* The label in the first of these directions. `offsets` lead from a cell to its neighbors, or are
- * NULL, as they must be where those wrap. */
+/* The label of the neighbor in the first of these directions. `offsets` lead from a cell to its
+ * neighbors in memory. They may be NULL, and must be where a neighbor lies across a wrapping
+ * boundary. */
 VC_INLINE uint32_t vc_first_label(const vc_lattice *l, bool is_volume, const int64_t *offsets,
                                   vc_site s, uint32_t directions) {
     const int direction = vc_lowest_bit(directions);
@@ -194,7 +197,8 @@ VC_INLINE uint32_t vc_first_label(const vc_lattice *l, bool is_volume, const int
     return vc_label_at(l, s.z, s.y, s.x)[offsets ? offsets[direction] : 0];
 }
 
-/* Fills a candidate, unless chance has it that none of its filled neighbors counts. */
+/* Fills a candidate by the growth rule, and returns whether it did. In the neighborhood `round`, it
+ * may be that none of its filled neighbors counts in this step. */
 VC_INLINE bool vc_fill_cell(const vc_round *round, bool is_volume, const vc_surroundings *near,
                             const int64_t *offsets, vc_site corner, int r, int bit) {
     const vc_lattice *l = &round->lattice;
@@ -238,8 +242,9 @@ VC_INLINE vc_stirred vc_stirred_at(vc_site s) {
     return stirred;
 }
 
-/* Along an axis, choice 0 to 3 of the coordinates whose tiles those cells can reach within the next
- * round; or VC_OUTSIDE. The last is for a narrow tile at the end, which a leap can cross. */
+/* One of four coordinates along an axis whose tiles the stirred cells can reach within the next
+ * round, or VC_OUTSIDE. Choice 0 is the tile's own, and 1 and 2 lie before and after it. Choice 3
+ * is for a narrow tile at the lattice's end, which a leap can cross. */
 VC_INLINE int32_t vc_woken_along(const vc_lattice *l, int axis, int32_t corner, uint32_t stirred,
                                  int32_t reach, int choice) {
     const int32_t low = corner + vc_lowest_bit(stirred) - reach;
@@ -290,9 +295,10 @@ VC_INLINE int vc_room_in_word(const vc_lattice *l, vc_site first, uint32_t taken
                : 0;
 }
 
-/* Where no front is left, the cells that may change are all filled or all empty. But inert cells
- * can wall off empty ones, so with them the cells that have filled are held against all that could.
- */
+/* Whether a birth could still find an empty cell once no front is left. Without inert cells, the
+ * cells that may change are then all filled or all empty, so one of them tells. Inert cells can
+ * wall off empty ones, so with them the number that have filled is compared with the number that
+ * could. */
 VC_INLINE bool vc_has_room_without_front(const vc_round *round, uint64_t filled, uint64_t room) {
     const vc_lattice *l = &round->lattice;
     const vc_site first = {l->rims[VC_Z], l->rims[VC_Y], l->rims[VC_X]};

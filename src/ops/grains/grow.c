@@ -29,7 +29,7 @@ static void place_nuclei(const void *argument, int64_t task, vc_worker *worker) 
     }
 }
 
-/* The definition is as quick as anything, so it is the CPU's path too. */
+/* The reference is as quick as any other method, so the CPU path uses it too. */
 static vicinal_status nucleate_on_host(vicinal_context *context, const vc_grid *grid) {
     vc_grains_plan plan = *(const vc_grains_plan *)grid->plan;
     vc_host_labels labels;
@@ -117,7 +117,8 @@ static vicinal_status take_missing(vicinal_context *context, const vicinal_grow_
                                      "missing_as must be a label: a whole number from 0 to %u",
                                      UINT32_MAX);
     }
-    /* New grains could reach any label but the last. */
+    /* New grains could take any label but the largest, so with births no other can mark the missing
+     * cells. */
     const bool may_be_taken = plan->growth.nucleates && label != UINT32_MAX;
     vc_keep_missing(plan, source, may_be_taken ? none : options->nodata, options->result_nodata);
     plan->needs_empty = options->first_step == 0;

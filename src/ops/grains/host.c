@@ -16,7 +16,8 @@ typedef struct copying {
     vc_label_bits bits;
     int64_t rows; /* of a task */
     vc_counter *largest, *found;
-    vc_counter *refused; /* the complement of the first cell that is no label, or 0 */
+    /* The bitwise complement of the index of the first cell that holds no label, or 0 if all do. */
+    vc_counter *refused;
 } copying;
 
 /* The first cell of a row that is neither a label nor missing. There must be one. */

@@ -11,7 +11,7 @@ enum { VC_Z, VC_Y, VC_X };
 typedef struct vc_lattice {
     uint32_t *labels;
     int32_t sides[3];
-    int32_t rims[3]; /* 1 where the first and last cells never change */
+    int32_t rims[3]; /* 1 along an axis whose first and last cells are frozen */
     bool wraps[3];
     bool is_volume;
     bool has_inert;
@@ -77,10 +77,11 @@ VC_INLINE bool vc_may_change(const vc_lattice *l, vc_site s) {
            vc_may_change_along(l, VC_X, s.x);
 }
 
-/* Directions are numbered in the order of the rules. A set of them is a mask. */
+/* Directions are numbered in the order in which the growth rules prefer them: clockwise from the
+ * northwest in a plane, and in raster order in a volume. A set of directions is a bit mask. */
 VC_INLINE int vc_directions(bool is_volume) { return is_volume ? 26 : 8; }
 
-/* −1, 0 or 1, from tables of two bits for each direction. */
+/* A direction's step along an axis: −1, 0 or 1. The tables have two bits for each direction. */
 VC_INLINE int vc_step_along(bool is_volume, int axis, int direction) {
     const uint64_t plane = axis == VC_Z ? 0x5555 : axis == VC_Y ? 0x6a40 : 0x06a4;
     const uint64_t volume = axis == VC_Z   ? 0xaaaa955540000ULL
@@ -93,7 +94,7 @@ VC_INLINE int vc_step_along(bool is_volume, int axis, int direction) {
 VC_INLINE uint32_t vc_faces(bool is_volume) { return is_volume ? 0x20b410 : 0xaa; }
 #define VC_EDGES 0x1554aaa
 
-/* The neighbor in a direction in which there is one. */
+/* A cell's neighbor in a direction, which must exist. */
 VC_INLINE vc_site vc_next_site(const vc_lattice *l, bool is_volume, vc_site s, int direction) {
     int32_t at[3] = {s.z, s.y, s.x};
     VC_UNROLL for (int axis = !is_volume; axis < 3; axis++) {

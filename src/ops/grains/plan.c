@@ -1,4 +1,5 @@
-/* Checking grids of labels, the names of choices, and verifying. */
+/* What the operations on grains share: checking and opening grids of labels, their errors, and
+ * verifying. */
 #include "ops/grains/plan.h"
 
 #include "engine/text.h"

@@ -26,7 +26,8 @@ typedef struct vc_grains_plan {
     vicinal_number *result_nodata; /* or NULL */
 } vc_grains_plan;
 
-/* `mask` may be NULL, and `out` is for an operation that only reads. */
+/* Checks the views, and fills the grid and the plan's lattice. `mask` may be NULL, and so may `out`
+ * for an operation that only reads. */
 VC_EXTERN vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid,
                                         vc_grains_plan *plan, const vicinal_view *labels,
                                         const vicinal_view *mask, const vicinal_view *out,
@@ -36,7 +37,7 @@ VC_EXTERN vicinal_status vc_take_grain_options(vicinal_context *context,
                                                vicinal_grain_options *chosen,
                                                const vicinal_grain_options *given);
 
-/* False when the number is none, or is no label. */
+/* Converts a number to a label. Returns false if no number is given, or it is not a valid label. */
 VC_EXTERN bool vc_number_label(vicinal_number number, uint32_t *label);
 
 /* Gives the source its NoData, and sets up a reading in which missing cells and zeros are empty. */
@@ -44,12 +45,14 @@ VC_EXTERN vicinal_status vc_begin_reading(vicinal_context *context, vc_source *s
                                           vicinal_number nodata, vicinal_zero zero,
                                           vc_reading *reading);
 
-/* Makes the missing cells inert. Their label is `nodata` if that is one, and else the largest. */
+/* Makes the missing cells inert. They get `nodata` as their label if it is a valid one, and
+ * otherwise the largest label. */
 VC_EXTERN void vc_keep_missing(vc_grains_plan *plan, const vc_source *source, vicinal_number nodata,
                                vicinal_number *result_nodata);
 
-/* Given the kinds of cells that were found, refuses the input or tells the lattice of its inert
- * cells. Unless vc_may_refuse_cells is true, `found` may claim missing cells and zeros unseen. */
+/* Given the kinds of cells that were found, either refuses the input or tells the lattice of its
+ * inert cells. Unless vc_may_refuse_cells is true, the caller may put missing cells and zeros into
+ * `found` without having looked for them. */
 VC_EXTERN vicinal_status vc_settle_labels(vicinal_context *context, const vc_grains_plan *plan,
                                           uint32_t found, vc_lattice *l);
 VC_EXTERN bool vc_may_refuse_cells(const vc_grains_plan *plan);
@@ -57,14 +60,16 @@ VC_EXTERN bool vc_may_refuse_cells(const vc_grains_plan *plan);
 VC_EXTERN vicinal_status vc_check_steps(vicinal_context *context, const char *name, int64_t steps,
                                         int64_t first_step);
 
-/* vc_grid_run. Any cell may depend on any other, so verifying runs all of the reference. */
+/* Runs the grid as vc_grid_run does. Any cell may depend on any other, so verifying runs the whole
+ * reference. */
 VC_EXTERN vicinal_status vc_grains_run(vicinal_context *context, const vc_grid *grid);
 VC_EXTERN vc_host_work vc_grains_verify;
 
 /* A caller's array at `place` that can serve as the working copy, or NULL. */
 VC_EXTERN uint32_t *vc_labels_in_place(const vc_grid *grid, int32_t place);
 
-/* The errors for a cell, counted in raster order, that is no label; and for running out of them. */
+/* These report that a cell, counted in raster order, holds no label, and that no label is left for
+ * a new grain. */
 VC_EXTERN vicinal_status vc_refuse_label(vicinal_context *context, const vc_grid *grid,
                                          int64_t cell);
 VC_EXTERN vicinal_status vc_refuse_births(vicinal_context *context, const vc_lattice *l);
@@ -72,19 +77,19 @@ VC_EXTERN vicinal_status vc_refuse_births(vicinal_context *context, const vc_lat
 /* The working copy on the host. */
 typedef struct vc_host_labels {
     vc_lattice lattice;
-    void *memory; /* unless it is a caller's */
+    void *memory; /* what was allocated for it; NULL if it is the caller's array */
     uint32_t largest;
 } vc_host_labels;
 
 typedef enum vc_label_start { VC_START_EMPTY, VC_START_FROM_INPUT } vc_label_start;
 
-/* Planes of bits, as in front.h, for the filled and the missing cells. Either may be NULL. */
+/* Bitmaps, as in front.h, of the filled and of the missing cells. Either may be NULL. */
 typedef struct vc_label_bits {
     uint32_t *filled, *missing;
 } vc_label_bits;
 
-/* `bits` may be NULL. Whatever it returns,
- * end with vc_labels_close, which writes the result if all is well and passes on the status. */
+/* Makes the working copy, and fills `bits` unless that is NULL. Whatever it returns, end with
+ * vc_labels_close, which writes the result if the status is OK, and passes the status on. */
 VC_EXTERN vicinal_status vc_labels_open(vicinal_context *context, const vc_grid *grid,
                                         vc_label_start start, const vc_label_bits *bits,
                                         vc_host_labels *labels);

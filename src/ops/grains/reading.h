@@ -1,4 +1,4 @@
-/* How stored cells become labels, and what a grid proves to hold. */
+/* How stored cells become labels, and which kinds of cells a grid turns out to hold. */
 #ifndef VC_OPS_GRAINS_READING_H
 #define VC_OPS_GRAINS_READING_H
 
@@ -6,7 +6,7 @@
 
 typedef struct vc_reading {
     uint32_t missing_as, zero_as; /* the labels that missing cells and zeros get */
-    uint32_t marker;              /* the label that is set aside for one of those two kinds */
+    uint32_t marker;              /* the label that is reserved for missing cells, or for grain 0 */
     bool may_miss;                /* the input is of floats, or has a mask or a NoData */
 } vc_reading;
 

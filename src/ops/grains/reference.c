@@ -9,8 +9,8 @@
 static const int ring[8][2] = {{-1, -1}, {-1, 0}, {-1, 1}, {0, 1},
                                {1, 1},   {1, 0},  {1, -1}, {0, -1}};
 
-/* NULL where there is none. An inert cell counts as none: it offers no label, and is as unlike one
- * grain as another. */
+/* A cell's neighbor in a direction, or NULL if there is none. An inert cell counts as none: it
+ * offers no label, and is as unlike one grain as another. */
 static const uint32_t *neighbor(const vc_lattice *l, vc_site s, int direction) {
     const int cube = direction + (direction >= 13);
     const int32_t z = vc_wrap(l, VC_Z, s.z + (l->is_volume ? cube / 9 - 1 : 0));
@@ -30,7 +30,8 @@ static int neighbors_labeled(const vc_lattice *l, vc_site s, uint32_t directions
     return count;
 }
 
-/* 0 when none of these neighbors is filled. */
+/* The label that an empty cell takes from its neighbors in these directions, or 0 if none of them
+ * is filled. */
 static uint32_t grown_label(const vc_lattice *l, bool by_majority, vc_site s, uint32_t directions) {
     uint32_t chosen = 0;
     int most = 0;

@@ -101,7 +101,7 @@ static int64_t draw_growth(const vc_trial *trial, vicinal_grow_options *options)
     options->nucleation_rate =
         vc_random_one_in(&random, 5) ? ldexp(1, (int)vc_random_between(&random, -12, 0)) : 0;
     options->seed = trial->seed;
-    /* A run that is continued takes labels with no empty cell, too. */
+    /* Only a continued run accepts labels that have missing cells but no empty one. */
     options->first_step = vc_random_between(&random, 1, 3);
     options->missing_as = vc_random_one_in(&random, 8)
                               ? vicinal_integer(vc_random_between(&random, 0, 1))
@@ -176,7 +176,7 @@ static void prepare_stats(vc_trial *trial) {
     trial->output_cols = 6;
 }
 
-/* The output gets the table, with its rows added up in turns. */
+/* The output gets a digest of the table: row i is added to row i modulo TABLE_ROWS. */
 static vicinal_status run_stats(vicinal_context *context, const vc_trial *trial,
                                 const vicinal_view *outputs) {
     const vc_cells cells = vc_view_cells(outputs);

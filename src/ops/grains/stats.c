@@ -26,7 +26,7 @@ static int by_label(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* The table and its arrays lie together in the context's planes. */
+/* The caller's table and its arrays lie together in the context's buffer `planes`. */
 static size_t table_bytes(int64_t count) {
     return sizeof(vicinal_grain_table) +
            (size_t)count * (2 * sizeof(int64_t) + 3 * sizeof(double) + sizeof(uint32_t));
@@ -84,7 +84,8 @@ static vicinal_status run_pass(vicinal_context *context, const vc_grid *grid, vc
     return vc_parallel(context, vc_grid_threads(context, grid), tasks, 0, count_cells, &s);
 }
 
-/* Sets *full, and unless a table was, makes the caller's. */
+/* Takes the census once. It sets *full to the hash tables that were too small, and if none was,
+ * makes the caller's table. */
 static vicinal_status try_census(vicinal_context *context, const vc_grid *grid, vc_census s,
                                  char *memory, vc_counter *full) {
     vc_place_census(&s, memset(memory, 0, vc_census_bytes(&s)));
@@ -161,7 +162,7 @@ vicinal_status vicinal_grain_stats_with(vicinal_context *context, const vicinal_
     VC_TRY(vc_take_grain_options(context, &chosen, options));
     VC_TRY(vc_grains_open(context, &grid, &plan, labels, chosen.mask, NULL, boundary));
     VC_TRY(vc_begin_reading(context, &grid.source, chosen.nodata, chosen.zero, &plan.reading));
-    /* To a survey 0 is no grain, so grain 0 goes by another label until the table is made. */
+    /* The census takes 0 for no grain, so grain 0 goes by another label until the table is made. */
     plan.reading.zero_as = chosen.zero == VICINAL_ZERO_GRAIN ? plan.reading.marker : 0;
     const double longest = (double)vc_max(vc_max(labels->layers, labels->rows), labels->cols);
     if (longest * (double)labels->layers * (double)labels->rows * (double)labels->cols > 0x1p62) {

@@ -1,4 +1,4 @@
-/* Grain statistics, cell by cell, from sorted lists. */
+/* The reference of grain statistics, which works cell by cell and from sorted lists. */
 #include "ops/grains/census.h"
 
 #include <stdlib.h>
@@ -52,7 +52,8 @@ typedef struct progress {
     int64_t widest, moved; /* its widest gap, and its cells before that */
 } progress;
 
-/* Goes through the cells in the order of one coordinate. */
+/* Sums the grains' coordinates along one axis. It visits the cells in the order of that coordinate,
+ * so that it also finds each grain's widest gap. */
 static vicinal_status sum_along(vicinal_context *context, const vc_lattice *l, int axis,
                                 vc_record *records, int64_t count, progress *grains) {
     const int64_t side = l->sides[axis];

@@ -1,4 +1,4 @@
-/* The CPU's kernels. */
+/* The CPU's kernels for grains. */
 #ifndef VC_OPS_GRAINS_CPU_CPU_H
 #define VC_OPS_GRAINS_CPU_CPU_H
 
@@ -16,7 +16,7 @@ typedef struct vc_visit {
 typedef vc_visit vc_tile_visitor(const vc_round *round, const int64_t *offsets, uint32_t tile);
 vc_tile_visitor VC_EVERY_LEVEL(vc_step_tile), VC_EVERY_LEVEL(vc_leap_tile);
 
-/* `count` windows of vc_filled_window, from row y down. */
+/* Reads `count` windows of a bitmap, as vc_filled_window does, from row y down. */
 VC_INLINE void vc_load_windows(const vc_lattice *l, const uint32_t *bitmap, int32_t z, int32_t y,
                                int32_t left, int count, uint64_t *restrict windows) {
     const bool is_inner = left > 0 && left + VC_TILE + VC_LEAP <= l->sides[VC_X] &&
@@ -37,7 +37,8 @@ VC_INLINE void vc_load_windows(const vc_lattice *l, const uint32_t *bitmap, int3
     }
 }
 
-/* Copies a tile's bits to the plane after. False when all its 32 by 32 cells are filled. */
+/* Copies a tile's bits to the bitmap that the round writes. Returns false if all its 32 by 32 cells
+ * are filled. */
 VC_INLINE bool vc_carry_tile(const vc_round *round, uint32_t tile) {
     const uint32_t *restrict before = round->before + (int64_t)tile * VC_TILE;
     uint32_t *restrict after = round->after + (int64_t)tile * VC_TILE;

@@ -23,8 +23,9 @@ typedef struct cpu_growth {
     uint32_t *list;
     int64_t listed;
     uint32_t largest;
-    uint64_t room; /* the cells that could fill at the start; counted only for births among inert
-                      cells */
+    /* The cells that could fill at the start. They are counted only if there are both births and
+     * inert cells. */
+    uint64_t room;
     tally *tally;
 } cpu_growth;
 
@@ -116,7 +117,8 @@ static vicinal_status run_rounds(vicinal_context *context, const vc_grains_plan 
     for (int64_t number = 0, step = 0; step < plan->count && g->tally->live >= (vc_counter)step;) {
         const bool leaps =
             step >= next_leap && vc_may_leap(&plan->lattice, &plan->growth, plan->count - step);
-        /* Steps wake only what the next step needs. */
+        /* A step wakes only the tiles that the next step needs, so a leap after a step visits
+         * all. */
         list_tiles(g, takes_all || (leaps && round->steps == 1));
         vc_begin_round(round, g->bitmaps, number, step,
                        leaps ? vc_min(VC_LEAP, plan->count - step) : 1);

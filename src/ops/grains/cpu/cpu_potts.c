@@ -1,7 +1,8 @@
-/* Several sub-steps in one pass over memory. The lattice is cut into strips of slabs: the rows of a
- * plane, or the layers of a volume. Within a strip each sub-step follows one slab behind the last,
- * and keeps one slab farther from the strip's ends. A second phase fills in the wedges between
- * strips. */
+/* Potts coarsening on the CPU, which makes several sub-steps in one pass over memory (temporal
+ * blocking). A slab is a row of a plane or a layer of a volume, and the lattice is cut into strips
+ * of slabs. Within a strip, each sub-step follows one slab behind the one before it, and stays one
+ * slab farther from the strip's ends. A second phase fills in the wedges that this leaves between
+ * strips. So every attempt sees the same labels as when the sub-steps run one after another. */
 #include "ops/grains/cpu/cpu.h"
 #include "ops/grains/plan.h"
 
@@ -64,8 +65,8 @@ static void run_strip(const void *argument, int64_t strip, vc_worker *worker) {
     note_methods(p, has_vectors);
 }
 
-/* The slabs after the strip's start go before those that precede it: where the lattice wraps, that
- * is raster order. */
+/* Fills in the wedge around a strip's start. The slabs after the start go before those that precede
+ * it, because where the lattice wraps, that is raster order. */
 static void run_wedge(const void *argument, int64_t strip, vc_worker *worker) {
     const potts_pass *p = argument;
     const int64_t first = strip_start(p, strip);

@@ -1,5 +1,6 @@
-/* A leap in a tile, as front.h describes. Each step widens every grain's board into the empty
- * cells. Only a cell that two grains reach at once needs the rule. */
+/* A leap of growth in one tile on the CPU; front.h says why it is exact. Each step dilates every
+ * grain's board into the empty cells. Only a cell that two grains reach at once needs the growth
+ * rule. */
 #include "base/simd.h"
 #include "ops/grains/cpu/cpu.h"
 
@@ -12,7 +13,7 @@ typedef struct board {
 } __attribute__((aligned(VC_VECTOR))) board;
 
 typedef struct region {
-    board empty;                     /* and free to change */
+    board empty;                     /* the cells that are empty and may change */
     board fronts[2][VC_MOST_BOARDS]; /* what each grain filled in the last step, and in this one */
     uint32_t won[VC_MOST_BOARDS][VC_TILE];
     uint32_t labels[VC_MOST_BOARDS];
@@ -25,7 +26,8 @@ VC_INLINE vc_vector reached(const uint64_t *rows, bool by_faces) {
     return others | wide | wide << 1 | wide >> 1;
 }
 
-/* Gives each filled cell beside an empty one to its grain's board. False for too many grains. */
+/* Puts each filled cell that touches an empty one on its grain's board. Returns false if there are
+ * too many grains. */
 static bool find_fronts(const vc_lattice *l, vc_site corner, const uint64_t *filled, region *g) {
     uint64_t front[SIDE];
     const uint32_t *rows[SIDE];
@@ -71,8 +73,8 @@ static bool find_fronts(const vc_lattice *l, vc_site corner, const uint64_t *fil
     return true;
 }
 
-/* Takes a contested cell from all grains but one. Its filled neighbors are all on the last fronts,
- * or it would have been filled before. */
+/* Gives a cell that several grains have reached to the one that the growth rule picks. The cell's
+ * filled neighbors are all on the last step's fronts, or it would have been filled earlier. */
 static void settle(const vc_growth *growth, int grains, const board *last, board *next, int y,
                    int bit) {
     const uint32_t counting = vc_possible_directions(growth, false);
@@ -87,8 +89,8 @@ static void settle(const vc_growth *growth, int grains, const board *last, board
     next[best % VC_MOST_BOARDS].rows[y] |= 1ULL << bit;
 }
 
-/* Step `step`, from 1, on the cells that can still matter to the tile: those within `margin` of it.
- */
+/* Takes one step, counted from 1, on the cells that can still affect the tile: those within
+ * `margin` of it. */
 VC_INLINE void take_step(const vc_growth *growth, bool by_faces, int grains, int step, int margin,
                          region *g) {
     const board *last = g->fronts[1 - step % 2];
@@ -114,7 +116,7 @@ VC_INLINE void take_step(const vc_growth *growth, bool by_faces, int grains, int
     }
 }
 
-/* Gives the steps up to the last that filled a cell of the tile. */
+/* Takes the leap's steps, and returns the number of the last one that filled a cell of the tile. */
 VC_INLINE int take_steps(const vc_round *round, bool by_faces, int grains, const uint32_t *own,
                          region *g) {
     int live = 0;
@@ -174,7 +176,7 @@ vc_visit VC_THIS_LEVEL(vc_leap_tile)(const vc_round *round, const int64_t *offse
     if (visit.has_failed || g.grains == 0) {
         return visit;
     }
-    /* The labels that may be written arrive while the steps are taken. */
+    /* The labels that may be written are prefetched, and arrive while the steps are taken. */
     for (int r = 0; r < VC_TILE; r++) {
         const uint32_t open = (uint32_t)(g.empty.rows[VC_LEAP + r] >> VC_LEAP) & own[r];
         if (open) {

@@ -1,5 +1,5 @@
-/* Rows of any type as labels, and as bits. A row in which no cell gets another label than its value
- * is only converted. */
+/* Converts rows of any type to labels, and to bitmaps of their filled and missing cells. A row with
+ * no missing cell and no label to replace takes a quicker loop. */
 #include "base/simd.h"
 #include "ops/grains/front.h"
 #include "ops/grains/plan.h"
@@ -28,7 +28,7 @@ VC_INLINE uint32_t set_bits(const uint32_t *words, int64_t count) {
     return bits;
 }
 
-/* False when a cell is NaN, or is no label. */
+/* The quicker loop. It returns false when a cell is NaN, or is not a valid label. */
 static bool load_values(vc_loading *loading, const char *cells, int64_t count, uint32_t *labels) {
     bool are_labels = true;
     if (cells != (const char *)labels) {

@@ -1,5 +1,6 @@
-/* A row's attempts, a vector of cells of the sublattice at a time. A stretch whose cells and
- * neighbors all have one label is passed over. */
+/* Potts attempts in one row, for a vector of the sublattice's cells at a time. Those cells are not
+ * neighbors, so their order does not matter. A stretch in which all cells and their neighbors have
+ * one label cannot change, and is passed over. */
 #include "base/simd.h"
 #include "ops/grains/cpu/cpu.h"
 #include "ops/grains/flip.h"
@@ -8,7 +9,8 @@
 #define SPAN (2 * LANES) /* the columns of a vector's cells */
 #define LOW_LANES 0xffffffffULL
 
-/* Every other cell from `cells` on: of two vectors, the first in the even lanes. */
+/* Gathers every other cell from `cells` on, out of two loads. The first load's cells go to the even
+ * lanes, and the second's to the odd lanes. */
 VC_INLINE vc_u32s alternate(const uint32_t *cells) {
     return (vc_u32s)((vc_load(cells) & LOW_LANES) | (vc_load(cells + LANES - 1) & ~LOW_LANES));
 }
@@ -30,7 +32,7 @@ typedef struct row_work {
     uint32_t *rows[9]; /* by (dz, dy) */
     const uint32_t *chances;
     const uint32_t *inert; /* the lattice's two labels, or NULL */
-    int rises;             /* that have a chance */
+    int rises;             /* the largest rise in energy that has any chance */
     uint32_t number;
     uint64_t key;
 } row_work;
@@ -41,7 +43,7 @@ VC_INLINE vc_u32s neighbors(bool is_volume, const row_work *w, int32_t x, int d)
         vc_step_along(is_volume, VC_X, d));
 }
 
-/* The cells from column x on, but for those before `first`. */
+/* Makes the attempts of a vector's cells from column x on, except those before column `first`. */
 VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int32_t first) {
     const uint32_t directions = (uint32_t)vc_directions(is_volume);
     vc_i32s cols;
@@ -65,7 +67,8 @@ VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int3
         rise -= labels[d] == own;
     }
     VC_UNROLL for (uint32_t d = 0; d < directions; d++) { rise += labels[d] == proposed; }
-    /* Chances fall as the energy rises, so luck allows the rises up to some one. */
+    /* Chances fall as the energy rises, so a cell's luck allows all rises up to some limit. This
+     * subtracts that limit from its rise. */
     for (int i = 1; i <= w->rises; i++) {
         const vc_i32s allows = luck < w->chances[i];
         rise += allows;

@@ -1,12 +1,13 @@
-/* One step of growth in a tile: bits find the cells that may fill, and each reads its neighbors. */
+/* One step of growth in a tile on the CPU. The bitmap shows which cells may fill, and only those
+ * read their neighbors' labels. */
 #include "ops/grains/cpu/cpu.h"
 
 VC_INLINE bool touches_seam(const vc_lattice *l, int axis, int32_t first, int32_t length) {
     return l->wraps[axis] && (first == 0 || first + length >= l->sides[axis]);
 }
 
-/* The front is scattered over memory, so all that a tile will touch is asked for at once: in each
- * row, the first and last of the filled cells beside a candidate. `candidates` has two zeros at
+/* The front is scattered over memory, so all that a tile will touch is prefetched at once: in each
+ * row, the first and the last of the filled cells beside a candidate. `candidates` has two zeros at
  * each end. */
 VC_INLINE void prefetch_labels(const vc_lattice *l, bool is_volume, const vc_surroundings *near,
                                const uint64_t *candidates, vc_site corner, uint64_t rows) {

@@ -1,4 +1,5 @@
-/* What the kernels of growth share. Each visitor of tiles is a warp, or a block. */
+/* What the GPU's kernels of growth share. A visitor is the warp, or the block, that works on one
+ * tile at a time. */
 #ifndef VC_OPS_GRAINS_CUDA_FRONT_CUH
 #define VC_OPS_GRAINS_CUDA_FRONT_CUH
 
@@ -41,8 +42,8 @@ static __device__ __forceinline__ int vc_set_bit(uint64_t bits, int number) {
     return position;
 }
 
-/* Deals out the set bits of all lanes' words evenly, however they lie. All lanes call each method.
- */
+/* Shares out the set bits of all lanes' words evenly among the lanes, however they lie. All lanes
+ * must call each method. */
 struct VcDealer {
     uint64_t bits;
     int before, total;
@@ -53,7 +54,8 @@ struct VcDealer {
         total = __shfl_sync(VC_ALL_LANES, through, 31);
     }
 
-    /* Where set bit `number` lies. False if there are not so many. */
+    /* Finds the lane and the position of the set bit with this number. Returns false if there are
+     * not so many. */
     __device__ __forceinline__ bool find(int number, int *lane, int *bit) const {
         int rest = number;
         *lane = 0;
@@ -85,7 +87,8 @@ struct VcVisit {
 };
 
 /* Runs `visit(corner, the bits of the lane's row)` on a visitor's share of the round's tiles. One
- * of its warps keeps the books; any other must find nothing. */
+ * of the visitor's warps has `keeps_books`, and writes the new bitmap. In any other warp, `visit`
+ * must return an empty result. */
 template <typename Visit>
 static __device__ __forceinline__ void vc_visit_tiles(const vc_gpu_round &r, int64_t visitor,
                                                       bool keeps_books, Visit visit) {
@@ -127,7 +130,8 @@ static __device__ __forceinline__ void vc_visit_tiles(const vc_gpu_round &r, int
     }
 }
 
-/* The host does not know how long the list is, so enough visitors share it for the longest. */
+/* The host does not know how many tiles are listed, so it launches enough visitors for all the
+ * lattice's tiles. */
 inline vicinal_status vc_launch_visitors(vc_gpu *gpu, vc_gpu_round *r, const void *kernel,
                                          int in_a_block, int threads, double cell_cost) {
     constexpr int FOR_A_MULTIPROCESSOR = 64;

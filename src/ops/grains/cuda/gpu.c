@@ -124,7 +124,8 @@ vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
     return vc_gpu_labels_store(gpu, grid, &labels);
 }
 
-/* `host` is the survey `s` with its memory on the host. */
+/* Makes the caller's table, after a third pass if that is needed. `host` is a copy of the census
+ * `s` whose memory is on the host. */
 static vicinal_status fetch_table(vc_gpu *gpu, const vc_grid *grid, vc_census *s,
                                   const vc_census *host, bool in_doubt) {
     const size_t bytes = vc_record_bytes(s);

@@ -8,15 +8,16 @@
 
 /* What kernels tell the host, and one another. */
 typedef struct vc_grain_tally {
-    vc_counter refused;    /* the complement of the first cell that is no label, or 0 */
+    /* The bitwise complement of the index of the first cell that holds no label, or 0 if all do. */
+    vc_counter refused;
     vc_counter found;      /* the kinds of cells in the input */
     vc_counter room;       /* the cells that could fill at the start, if the load counts them */
-    vc_counter largest[2]; /* label, before even and odd rounds */
+    vc_counter largest[2]; /* the largest label, before even and before odd rounds */
     vc_counter live;       /* the steps up to the last in which a cell could fill */
     vc_counter filled;     /* cells */
     vc_counter failed;     /* 1 more than the number of a leap's round that failed, or 0 */
     vc_counter failed_step;
-    uint32_t listed[3]; /* the tiles of each round's list, by its number modulo 3 */
+    uint32_t listed[3]; /* the length of each round's list of tiles, by its number modulo 3 */
 } vc_grain_tally;
 
 typedef struct vc_gpu_labels {
@@ -29,7 +30,8 @@ typedef struct vc_gpu_labels {
 VC_EXTERN vicinal_status vc_gpu_labels_open(vc_gpu *gpu, const vc_grid *grid, size_t extra,
                                             size_t cleared, vc_gpu_labels *labels);
 
-/* `bits` may be NULL. It waits for the device only if the input could be refused. */
+/* Copies the input into the working copy, and fills `bits` unless that is NULL. It waits for the
+ * device only if the input could be refused. */
 VC_EXTERN vicinal_status vc_gpu_labels_load(vc_gpu *gpu, const vc_grid *grid, vc_gpu_labels *labels,
                                             const vc_label_bits *bits);
 VC_EXTERN vicinal_status vc_gpu_labels_store(vc_gpu *gpu, const vc_grid *grid,
@@ -59,7 +61,7 @@ typedef struct vc_gpu_round {
     const uint32_t *list; /* of the tiles to visit; NULL for all */
     uint32_t *next_list;
     uint32_t *stamps; /* for each tile: 1 more than the number of the last round that woke it */
-    uint32_t *births; /* for each group of blocks */
+    uint32_t *births; /* the number of births in each group of blocks */
     int64_t visitors; /* that share the list */
 } vc_gpu_round;
 
@@ -69,7 +71,8 @@ VC_EXTERN vicinal_status vc_launch_step(vc_gpu *gpu, vc_gpu_round *round);
 VC_EXTERN vicinal_status vc_launch_leap(vc_gpu *gpu, vc_gpu_round *round);
 VC_EXTERN vicinal_status vc_launch_births(vc_gpu *gpu, const vc_gpu_round *round);
 
-/* `restless` has vc_restless_bytes, with all bits set at the start. */
+/* `restless` is the bitmaps of potts.cu. It has vc_restless_bytes bytes, with all bits set at the
+ * start. */
 VC_EXTERN size_t vc_restless_bytes(const vc_lattice *l);
 VC_EXTERN vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_potts *potts,
                                            const vc_substep *substep, uint32_t *restless);

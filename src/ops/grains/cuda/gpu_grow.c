@@ -22,7 +22,8 @@ static vicinal_status launch_batch(vc_gpu *gpu, const vc_grains_plan *plan, gpu_
         const int64_t left = plan->count - g->step;
         const bool leaps =
             g->step >= g->next_leap && vc_may_leap(&plan->lattice, &plan->growth, left);
-        /* Steps wake only what the next step needs. */
+        /* A step wakes only the tiles that the next step needs, so a leap after a step visits
+         * all. */
         r->list = g->takes_all || (leaps && r->round.steps == 1) ? NULL : g->lists[r->number % 2];
         r->next_list = g->lists[1 - r->number % 2];
         r->turn = (int32_t)(r->number % 3);
@@ -88,7 +89,7 @@ vicinal_status vc_grow_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const int64_t tiles = vc_round_up(vc_tile_count(&plan->lattice), VC_TILE);
     const int64_t groups = vc_ceil_div(vc_birth_blocks(&plan->lattice), VC_BIRTH_GROUP);
     vc_gpu_labels labels;
-    /* Words for each tile: a stamp, two places in lists, and its bits in two or three planes. */
+    /* Words for each tile: a stamp, two places in lists, and its bits in two or three bitmaps. */
     const int64_t tile_words = 3 + (2 + plan->keeps_missing) * VC_TILE;
     VC_TRY(vc_gpu_labels_open(gpu, grid, 4 * (size_t)(tile_words * tiles + groups),
                               4 * (size_t)tiles, &labels));

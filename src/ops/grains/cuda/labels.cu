@@ -1,4 +1,5 @@
-/* Kernels that touch each cell once: copying labels, placing nuclei, surveying and drawing. */
+/* The GPU's kernels that touch each cell once: they copy labels, place nuclei, take the census and
+ * draw. */
 #include "ops/grains/color.h"
 #include "ops/grains/cuda/front.cuh"
 
@@ -6,7 +7,7 @@ namespace {
 
 constexpr int THREADS = 128;
 constexpr int AT_ONCE = 8;
-constexpr int STRETCH = 32; /* the cells that a thread surveys */
+constexpr int STRETCH = 32; /* the cells that a thread adds to the census */
 constexpr int DRAWN_ROWS = 8;
 
 /* Tallies the kinds of cells that a warp found, and the room in each lane's word. */

@@ -1,12 +1,13 @@
-/* A leap, as front.h describes. A thread holds one row of the region: the block's first warp has
- * the tile's own rows, and the second those above and below. Each step widens every grain's board
- * into the empty cells, and only a cell that two grains reach at once needs the rule. */
+/* A leap of growth on the GPU; front.h says why it is exact. A thread holds one row of the region:
+ * the block's first warp has the tile's own rows, and the second has those above and below. Each
+ * step dilates every grain's board into the empty cells, and only a cell that two grains reach at
+ * once needs the growth rule. */
 #include "ops/grains/cuda/front.cuh"
 
 namespace {
 
 constexpr int SIDE = VC_TILE + 2 * VC_LEAP;
-constexpr int BOARDS = 12; /* each one more costs room for other blocks */
+constexpr int BOARDS = 12; /* more would take shared memory from other blocks */
 constexpr int FEW_CELLS = 3;
 
 union Board {
@@ -24,13 +25,15 @@ __device__ __forceinline__ int row_of(int lane) {
     return threadIdx.x < 32 ? VC_LEAP + lane : lane < VC_LEAP ? lane : VC_TILE + lane;
 }
 
-/* The first and the last row get a wrong one from beyond the region, as any there would be. */
+/* The region's first and last rows stand in for the rows beyond it. That is wrong, but the error
+ * cannot reach the tile within a leap. */
 __device__ __forceinline__ uint64_t reached(const uint64_t *rows, bool by_faces) {
     const int y = row_of(vc_lane());
     return vc_reached(rows[max(y - 1, 0)], rows[y], rows[min(y + 1, SIDE - 1)], by_faces);
 }
 
-/* Gives each lane's cell, unless its label is 0, to its grain. False for too many grains. */
+/* Puts each lane's cell on its grain's board, unless its label is 0. Returns false if there are too
+ * many grains. */
 __device__ __forceinline__ bool take_cells(Region &g, uint32_t label, int y, int bit) {
     for (uint32_t waiting = __ballot_sync(VC_ALL_LANES, label); waiting;) {
         const uint32_t next = __shfl_sync(VC_ALL_LANES, label, __ffs((int)waiting) - 1);
@@ -53,7 +56,8 @@ __device__ __forceinline__ bool take_cells(Region &g, uint32_t label, int y, int
     return true;
 }
 
-/* Several labels are on their way at once. */
+/* Puts the front's cells on their grains' boards. Each lane has several reads of labels in
+ * flight. */
 __device__ __forceinline__ bool take_front(Region &g, const vc_lattice *l, vc_site corner,
                                            uint64_t front) {
     constexpr int AT_ONCE = 2;
@@ -81,8 +85,9 @@ __device__ __forceinline__ bool take_front(Region &g, const vc_lattice *l, vc_si
     return true;
 }
 
-/* Below, boards are read GROUP at a time, so that their waits overlap; those past the last grain
- * are empty. This takes a contested cell from all grains but one. */
+/* Gives a cell that several grains have reached to the one that the growth rule picks. Here and
+ * below, boards are read GROUP at a time so that their latencies overlap, and those past the last
+ * grain are empty. */
 template <int GROUP>
 __device__ __forceinline__ void settle_cell(const vc_growth *growth, int grains,
                                             const Board *before, Board *after, int y, int bit) {
@@ -106,8 +111,8 @@ __device__ __forceinline__ void settle_cell(const vc_growth *growth, int grains,
     atomicOr(&after[best % VC_MOST_BOARDS].words[2 * y + bit / 32], 1U << bit % 32);
 }
 
-/* Mostly a row has few contested cells. Where fronts meet head on it has many, which are dealt out.
- */
+/* A row usually has few contested cells, and its lane settles them. Where fronts meet head on it
+ * has many, and those are shared out among the lanes. */
 template <int GROUP>
 __device__ __forceinline__ void settle(const vc_growth *growth, int grains, const Board *before,
                                        Board *after, uint64_t contested) {
@@ -129,8 +134,8 @@ __device__ __forceinline__ void settle(const vc_growth *growth, int grains, cons
     }
 }
 
-/* Gives the steps taken, and in *live those up to the last that filled one of the row's `own`
- * cells. */
+/* Takes the leap's steps, and returns how many it took. *live gets the number of the last that
+ * filled one of the row's `own` cells. */
 template <int GROUP>
 __device__ __forceinline__ int take_steps(const vc_round &round, Region &g, int grains,
                                           uint64_t empty, uint64_t own, int *live) {

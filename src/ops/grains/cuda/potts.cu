@@ -1,12 +1,13 @@
-/* A sub-step of coarsening, on the cells at grain boundaries alone.
+/* A sub-step of Potts coarsening on the GPU, which visits only the cells at grain boundaries.
  *
- * Each sublattice has a plane of bits for its restless cells: those that may have a neighbor with
- * another label. An attempt by any other cell would change nothing. A block lists the restless
- * cells of its words and deals them out. A cell that proves calm loses its bit, and one that flips
- * sets the bits of the neighbors that may have been calm until then.
+ * Each sublattice has a bitmap of its restless cells: those that may have a neighbor with another
+ * label. An attempt by any other cell would change nothing, so leaving it out is exact. A block
+ * lists the restless cells of its words and shares them out among its threads. A cell whose
+ * neighbors all have its label is calm, and loses its bit. A cell that flips sets the bits of the
+ * neighbors that may have been calm until then.
  *
- * Where an odd axis wraps, its first and last cells are neighbors in one sublattice. The last ones
- * then get launches of their own, in raster order. */
+ * Where an axis of odd length wraps, its first and last cells are neighbors in one sublattice. The
+ * last ones then get launches of their own, in raster order. */
 #include "ops/grains/cuda/front.cuh"
 #include "ops/grains/flip.h"
 

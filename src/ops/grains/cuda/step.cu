@@ -1,5 +1,5 @@
-/* One step of growth, and its births. A lane finds the cells of a row that may fill, and the warp
- * deals them out to read their neighbors. */
+/* One step of growth on the GPU, and its births. Each lane finds the cells of one row that may
+ * fill, and the warp shares those out to read their neighbors' labels. */
 #include "ops/grains/cuda/front.cuh"
 
 namespace {
