@@ -1,4 +1,5 @@
-/* The arithmetic that fixes the bits of simplifying, evolving and measuring. All paths share it. */
+/* The arithmetic of simplifying, evolving and measuring contours. All paths share it, and so give
+ * the same bits. */
 #ifndef VC_OPS_CONTOURS_ARITHMETIC_H
 #define VC_OPS_CONTOURS_ARITHMETIC_H
 
@@ -10,7 +11,8 @@
 
 VC_INLINE bool vc_same_point(vc_point a, vc_point b) { return (a.x == b.x) & (a.y == b.y); }
 
-/* At b: 1 if the way from a to c goes straight on, −1 if it turns straight back, and else 0. */
+/* How the path from a through b to c behaves at b: 1 if it goes straight on, −1 if it turns
+ * straight back, and otherwise 0. */
 VC_INLINE int vc_course(vc_point a, vc_point b, vc_point c) {
     const int in_x = vc_sign(b.x - a.x);
     const int in_y = vc_sign(b.y - a.y);
@@ -20,8 +22,8 @@ VC_INLINE int vc_course(vc_point a, vc_point b, vc_point c) {
     return course && in_x && in_y && vc_side(a, b, c) ? 0 : course;
 }
 
-/* A segment, for Douglas and Peucker's method. Its direction is scaled by a power of two, so that
- * products with it keep their range. */
+/* A segment, for the Douglas–Peucker method. Its direction is scaled by a power of two, so that
+ * products with it neither overflow nor underflow. */
 typedef struct vc_chord {
     vc_point start, direction;
     double end;   /* the product of the direction and the segment */
@@ -48,7 +50,7 @@ VC_INLINE double vc_deviation(const vc_chord *chord, vc_point p) {
     return across * across + beyond * beyond;
 }
 
-/* The first point of a closed contour in this order is where that method opens it. */
+/* The Douglas–Peucker method opens a closed contour at the point that comes first in this order. */
 VC_INLINE bool vc_is_before(vc_point a, vc_point b) {
     return a.y < b.y || (a.y == b.y && a.x < b.x);
 }
@@ -57,9 +59,9 @@ VC_INLINE double vc_distance(vc_point a, vc_point b) {
     return sqrt((b.x - a.x) * (b.x - a.x) + (b.y - a.y) * (b.y - a.y));
 }
 
-/* atan2 for y ≥ 0. Evolution waits for it at every step, so it has one division and a short chain,
- * unlike vc_atan2: the angle is counted from the nearest of five slopes. Whole numbers in the same
- * ratio give the same bits, and multiples of 45° those of libm. */
+/* atan2 for y ≥ 0. Every step of evolution waits for it, so unlike vc_atan2 it has one division and
+ * a short dependency chain: the angle is measured from the nearest of five slopes. Whole numbers in
+ * the same ratio give the same bits, and multiples of 45° give the bits of libm. */
 VC_INLINE double vc_angle(double y, double x) {
     const bool is_steep = y > fabs(x);
     const double small = is_steep ? fabs(x) : y;
@@ -81,7 +83,7 @@ VC_INLINE double vc_angle(double y, double x) {
     return from + (is_steep == (x < 0) ? acute : -acute);
 }
 
-/* Evolution's K at b, given the distances to a and to c. */
+/* The relevance K of the point b in discrete curve evolution, given its distances to a and to c. */
 VC_INLINE double vc_relevance(vc_point a, vc_point b, vc_point c, double before, double after) {
     const vc_point u = {b.x - a.x, b.y - a.y};
     const vc_point v = {c.x - b.x, c.y - b.y};
@@ -89,18 +91,19 @@ VC_INLINE double vc_relevance(vc_point a, vc_point b, vc_point c, double before,
     return turn * ((before * after) / (before + after > 0 ? before + after : 1));
 }
 
-/* Evolution stops above this. */
+/* The relevance above which evolution stops. */
 VC_INLINE double vc_most_relevance(double share, double perimeter) {
     return share < INFINITY ? share * perimeter + 0.0 : INFINITY;
 }
 
-/* What dropping b cuts off or adds. */
+/* The triangle that dropping the point b cuts off from a contour, or adds to it. */
 typedef struct vc_triangle {
     vc_point a, b, c;
     int side; /* vc_side of the three */
 } vc_triangle;
 
-/* Edges count, but not the corners that stay. A triangle without area holds nothing. */
+/* Whether a triangle holds a point. Its edges count, but not the corners a and c, which stay. A
+ * triangle without area holds nothing. */
 VC_INLINE bool vc_triangle_holds(const vc_triangle *t, vc_point p) {
     return t->side && !vc_same_point(p, t->a) && !vc_same_point(p, t->c) &&
            vc_side(t->c, t->a, p) != -t->side && vc_side(t->a, t->b, p) != -t->side &&
@@ -115,7 +118,7 @@ typedef struct vc_measures {
     vc_point least, greatest;
 } vc_measures;
 
-/* Those of the edge from a to b, in a contour that starts at `origin`. */
+/* The measures of the edge from a to b, in a contour that starts at `origin`. */
 VC_INLINE vc_measures vc_measure_edge(vc_point origin, vc_point a, vc_point b) {
     const vc_measures edge = {
         0.5 * ((a.y - origin.y) * (b.x - origin.x) - (a.x - origin.x) * (b.y - origin.y)) + 0.0,

@@ -1,5 +1,6 @@
-/* A batch as the stages of simplifying and evolving see it, on the host and on the device: pairs,
- * with no gaps between contours. A stage selects points, and those make the next batch. */
+/* A batch of contours as the stages of simplifying and evolving see it, on the host and on the
+ * device: its points are (x, y) pairs, with no gaps between contours. Each stage selects some
+ * points, and those make the next batch. */
 #ifndef VC_OPS_CONTOURS_BATCH_H
 #define VC_OPS_CONTOURS_BATCH_H
 
@@ -22,14 +23,16 @@ typedef struct vc_contour_batch {
 
 typedef enum vc_stage {
     VC_KEEP_ALL,
-    VC_MERGE,  /* repeats go, but for one at the end of a contour */
-    VC_PRUNE,  /* that one goes, and points between their neighbors; void if there are others */
-    VC_SPIKES, /* of a batch that has been pruned */
-    VC_SPLIT,  /* Douglas and Peucker's method */
+    VC_MERGE, /* drops repeated points, except one at the end of a contour */
+    /* Drops that last repeat, and the points that lie exactly on the line between their neighbors.
+     * Its result is invalid if there are other repeats. */
+    VC_PRUNE,
+    VC_SPIKES, /* drops the spikes of a batch that has been pruned */
+    VC_SPLIT,  /* the Douglas–Peucker method */
     VC_EVOLVE
 } vc_stage;
 
-/* One of its contours. */
+/* One of a batch's contours. */
 typedef struct vc_contour {
     int64_t number, begin;
     int32_t count;
@@ -79,7 +82,8 @@ typedef struct vc_pixel {
     int32_t x, y;
 } vc_pixel;
 
-/* Whether vc_course is 1, in integers alone. Steps of one sign have sizes that fit 32 bits. */
+/* Whether vc_course is 1, computed in integers alone. The size of a step fits 32 unsigned bits, so
+ * the products fit 64. */
 VC_INLINE bool vc_goes_straight(vc_pixel a, vc_pixel b, vc_pixel c) {
     const bool is_alike = ((b.x > a.x) == (c.x > b.x)) & ((b.x < a.x) == (c.x < b.x)) &
                           ((b.y > a.y) == (c.y > b.y)) & ((b.y < a.y) == (c.y < b.y));
@@ -107,8 +111,8 @@ VC_INLINE bool vc_are_same(const vc_contour_batch *batch, bool is_real, int64_t 
     return (p[a].x == p[b].x) & (p[a].y == p[b].y);
 }
 
-/* Gives VC_STAYS or not, and VC_REPEATS if the batch must be merged first. `is_real` is the
- * batch's: pass a constant to get code for that type alone. */
+/* Tests one point for pruning. It returns VC_STAYS or 0, or VC_REPEATS if the batch must be merged
+ * first. `is_real` is the batch's: pass a constant to get code for that type alone. */
 VC_INLINE int vc_prune_point(const vc_contour_batch *batch, bool is_real, vc_contour c, int32_t i) {
     const vc_pixel *p = (const vc_pixel *)batch->points;
     const int32_t last = c.count - 1;
@@ -131,7 +135,7 @@ VC_INLINE int vc_prune_point(const vc_contour_batch *batch, bool is_real, vc_con
     return !is_between & !((i + batch->has_ends == last) & vc_are_same(batch, is_real, own, next));
 }
 
-/* Run `run` of a contour that has points. */
+/* Measures one run of VC_MEASURED_RUN points, in a contour that is not empty. */
 VC_INLINE vc_measures vc_measure_run(const vc_contour_batch *batch, vc_contour c, int32_t run) {
     const int32_t first = run * VC_MEASURED_RUN;
     const vc_point origin = vc_point_at(batch, c.begin);
@@ -152,7 +156,8 @@ VC_INLINE vc_measures vc_measure_run(const vc_contour_batch *batch, vc_contour c
 enum { VC_BACKWARD, VC_PAST_END, VC_TOO_LONG, VC_NOT_FINITE, VC_TOO_FAR, VC_FAULTS };
 #define VC_NO_FAULT INT64_MAX
 
-/* Coordinates must be below `limit`. */
+/* The fault of a point in contour `number`, if a coordinate is not finite or not below `limit` in
+ * size. */
 VC_INLINE int64_t vc_point_fault(vc_point p, double limit, int64_t number) {
     return fabs(p.x) < limit && fabs(p.y) < limit         ? VC_NO_FAULT
            : fabs(p.x) < INFINITY && fabs(p.y) < INFINITY ? number * VC_FAULTS + VC_TOO_FAR
@@ -205,7 +210,7 @@ VC_INLINE void vc_copy_point(void *to_x, void *to_y, int64_t to, const void *x, 
     }
 }
 
-/* Point i of a result's contour. */
+/* Writes the links of point i of a result's contour to its two neighbors. */
 VC_INLINE void vc_write_links(const vicinal_contours *to, vc_contour c, int32_t i) {
     if (to->left) {
         to->left[c.begin + i] = i > 0 || to->is_open ? i - 1 : c.count - 1;

@@ -1,3 +1,5 @@
+/* Runs a call on contours: it checks the batches, moves them to where the work runs, delivers the
+ * result, and verifies it. */
 #include "ops/contours/call.h"
 
 #include "base/cell.h"
@@ -120,7 +122,7 @@ static vicinal_status copy_arrays(vicinal_context *context, const vicinal_contou
     return VICINAL_OK;
 }
 
-/* Leaves `batch` as it is if it lies there already. */
+/* Copies a batch into a store at `place`, unless it lies at that place already. */
 static vicinal_status bring(vicinal_context *context, int place, int store, bool is_input,
                             vicinal_contours *batch) {
     const vicinal_contours from = *batch;
@@ -134,9 +136,9 @@ static vicinal_status bring(vicinal_context *context, int place, int store, bool
 struct vc_result {
     const vc_engine *engine;
     const vc_contour_call *call;
-    vicinal_contours *callers; /* or NULL for the reference's, when verifying */
+    vicinal_contours *callers; /* the caller's result; NULL for the reference's, when verifying */
     vicinal_contours wanted;   /* the caller's arrays */
-    vicinal_contours made;     /* those, or their like in a store */
+    vicinal_contours made; /* the arrays that the work fills: the caller's, or copies in a store */
 };
 
 static bool overlap(const vicinal_contours *input, const vicinal_contours *result) {
@@ -283,8 +285,8 @@ static vicinal_status verify(vicinal_context *context, const vc_result *result) 
     return VICINAL_OK;
 }
 
-/* Thinning keeps every contour, so the result's parents or layers are the input's. If it has none,
- * each byte of them is `filler`. */
+/* Simplifying and evolving keep every contour, so the result's parents or layers are the input's.
+ * If the input has none, each of their bytes is set to `filler`. */
 static vicinal_status pass_on(vicinal_context *context, const vicinal_contours *input,
                               const vicinal_contours *result, int which, int filler) {
     char *to = array_of(result, which).data;

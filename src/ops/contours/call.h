@@ -6,16 +6,17 @@
 #include "engine/context.h"
 #include <vicinal/contours.h>
 
+/* What a call keeps in each of the context's stores. */
 enum {
     VC_INPUT_STORE, /* a copy of the input, where the work runs */
     VC_RESULT_STORE,
-    VC_FETCHED_STORE,  /* that result on the host, for verifying */
-    VC_EXPECTED_STORE, /* the reference's */
-    VC_GATHERED_STORE, /* the first batch, and then its offsets */
+    VC_FETCHED_STORE,  /* the result on the host, for verifying */
+    VC_EXPECTED_STORE, /* the reference's result */
+    VC_GATHERED_STORE, /* the first batch, if it had to be copied */
     VC_GATHERED_OFFSETS_STORE,
     VC_EVEN_STORE, /* the batches between stages */
     VC_ODD_STORE,
-    VC_SELECTION_STORE, /* or the planes of tracing */
+    VC_SELECTION_STORE, /* a stage's selection, or the bit planes of tracing */
     VC_WORK_STORE,
     VC_MORE_WORK_STORE,
     VC_SPATIAL_INDEX_STORE,
@@ -39,7 +40,8 @@ typedef struct vc_contour_call {
     double cpu_cost;               /* rough nanoseconds on one core */
     double bytes;                  /* that would cross the bus */
 
-    /* `input` lies where the engine is. It ends by filling what vc_claim gives. */
+    /* Does the work. `input` lies at the engine's place. It ends by filling the arrays that
+     * vc_claim gives. */
     vicinal_status (*run)(const vc_engine *engine, const void *plan, const vicinal_contours *input,
                           vc_result *result);
     const void *plan;

@@ -31,7 +31,7 @@ static bool is_end(const ring *r, int32_t i) {
     return r->work->batch.has_ends && (i == 0 || i == r->contour.count - 1);
 }
 
-/* Points go in ascending order of this, a tie going to the earliest. */
+/* Points are dropped in ascending order of this, and the earliest first on a tie. */
 static double urgency(const ring *r, int32_t i) {
     const vc_point a = point(r, r->before[i]);
     const vc_point b = point(r, i);
@@ -144,7 +144,8 @@ static vicinal_status drop_in_order(ring *r) {
     return VICINAL_OK;
 }
 
-/* Each stretch between two points that stay keeps its farthest point, if that is too far. */
+/* The Douglas–Peucker method: each stretch between two points that stay keeps its farthest point,
+ * if that is beyond the tolerance. */
 static vicinal_status split(ring *r) {
     const int64_t count = r->contour.count;
     const bool has_ends = r->work->batch.has_ends;

@@ -144,7 +144,8 @@ typedef struct drawn_batch {
     int32_t index[MOST_POINTS];
 } drawn_batch;
 
-/* A walk of short steps that often go on, stop or turn back; at any scale up to 2^`range`. */
+/* Draws a random walk whose short steps often go straight on, stop or turn back, at any scale up to
+ * 2^`range`. */
 static void draw_points(vc_random *random, drawn_batch *b, int range) {
     const vicinal_contours *c = &b->contours;
     const int size = vc_type_size(c->type);

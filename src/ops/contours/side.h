@@ -1,4 +1,5 @@
-/* On which side of a line a point lies: exactly, for any finite coordinates. */
+/* The orientation test, which tells on which side of a line a point lies. It is exact for any
+ * finite coordinates. */
 #ifndef VC_OPS_CONTOURS_SIDE_H
 #define VC_OPS_CONTOURS_SIDE_H
 
@@ -11,16 +12,17 @@ typedef struct vc_point {
 
 VC_INLINE int vc_sign(double value) { return (value > 0) - (value < 0); }
 
-/* What rounding took from `sum`, which is a + b. */
+/* The rounding error of `sum`, which is a + b (the TwoSum algorithm). */
 VC_INLINE double vc_sum_error(double a, double b, double sum) {
     const double b_part = sum - a;
     return (a - (sum - b_part)) + (b - b_part);
 }
 
-/* The determinant is a sum of six products. Each is split into an exponent and an exact pair of
- * doubles. A gap between exponents that is too wide for the lower terms to outweigh any bit of the
- * higher ones is narrowed, which keeps the sign and brings all within the range of a double. They
- * are then added without loss, into parts that share no bit. */
+/* The slow case of vc_side. The determinant is a sum of six products, and each is split into an
+ * exponent and an exact pair of doubles. Where a gap between exponents is so wide that the lower
+ * terms cannot outweigh any bit of the higher ones, it is narrowed. That keeps the sign, and brings
+ * all terms within the range of a double. They are then added without loss, into a nonoverlapping
+ * expansion, whose largest part has the sign. */
 VC_OUTLINE int vc_side_of_any(vc_point a, vc_point b, vc_point c) {
     enum { TERMS = 6, WIDEST_GAP = 120 };
     double left[TERMS] = {a.x, -a.x, -a.y, a.y, b.x, -b.y};

@@ -1,10 +1,12 @@
-/* Finding a point in a triangle, for evolution that keeps a contour simple.
+/* The spatial index that finds a point within a triangle, for evolution that keeps a contour
+ * simple.
  *
- * The contour's points are sorted by the cells of a grid, in Z order, and bounded by a tree of
- * boxes whose nodes know which children still have points. A point that is passed over waits in a
- * list of the one that blocks it. Which blocker is found does not change the result.
+ * A contour's points are sorted by the cells of a grid, in Z order, under a tree of bounding boxes
+ * whose nodes know which children still have points. A point may not be dropped while its triangle
+ * holds another point, its blocker. It then waits in a list that belongs to the blocker. Which
+ * blocker is found does not change the result.
  *
- * On the GPU a warp searches together, with a child for each lane. */
+ * On the GPU a warp searches together, with one child for each lane. */
 #ifndef VC_OPS_CONTOURS_SPATIAL_INDEX_H
 #define VC_OPS_CONTOURS_SPATIAL_INDEX_H
 
@@ -22,7 +24,8 @@ typedef struct vc_bounds {
     uint32_t children;
 } vc_bounds;
 
-/* Entry i is point i in a circular list, and entry count + i the head of its own list. */
+/* A link in a circular list of waiting points. Entry i is point i itself, and entry count + i is
+ * the head of the list of those that wait for it. */
 typedef struct vc_waiter {
     uint32_t before, after;
 } vc_waiter;
@@ -60,7 +63,7 @@ VC_INLINE uint32_t vc_spread_coordinate(double value, double least, double great
     return (spread | spread << 1) & 0x55555555;
 }
 
-/* There are no more cells than points. */
+/* A point's grid cell, in Z order. There are no more cells than points. */
 VC_INLINE int32_t vc_cell_of(vc_point p, const vc_measures *m, int32_t count) {
     const int bits = (vc_bit_length((uint64_t)count) - 1) / 2;
     return (int32_t)(vc_spread_coordinate(p.x, m->least.x, m->greatest.x, bits) |
@@ -76,7 +79,7 @@ VC_INLINE void vc_add_to_index(const vc_spatial_index *index, int32_t i, vc_poin
     index->waiters[head].before = index->waiters[head].after = head;
 }
 
-/* The level below must be done. */
+/* Sets a node's bounding box. The level below must be done. */
 VC_INLINE void vc_bound_node(const vc_spatial_index *index, int level, int32_t node) {
     const int32_t first = node * VC_FAN;
     const int32_t children =
@@ -102,7 +105,8 @@ VC_INLINE bool vc_boxes_meet(const vc_search *s, vc_point least, vc_point greate
            (greatest.y >= s->least.y);
 }
 
-/* False if even the box's innermost corner lies outside one of the edges. */
+/* Whether the triangle may meet a box. It does not if even the box's innermost corner lies outside
+ * one of its edges. */
 VC_INLINE bool vc_triangle_meets(const vc_search *s, const vc_bounds *box) {
     vc_triangle t = s->triangle;
     for (int edge = 0; edge < 3; edge++) {
@@ -117,7 +121,8 @@ VC_INLINE bool vc_triangle_meets(const vc_search *s, const vc_bounds *box) {
     return true;
 }
 
-/* `start` is that of the child's level. */
+/* Whether a child may hold a blocker. `start` is the index of the first node of the child's
+ * level. */
 VC_INLINE bool vc_child_is_hit(const vc_spatial_index *index, const vc_search *s, int level,
                                int32_t start, int32_t child) {
     if (level == 1) {
@@ -154,8 +159,8 @@ VC_INLINE uint32_t vc_children_hit(const vc_spatial_index *index, const vc_searc
 #endif
 }
 
-/* A point that the triangle of point i holds, or VC_NONE. Ties drop early points first, so late
- * ones are preferred. `effort` counts the nodes that are visited. */
+/* Finds a point within the triangle of point i, or returns VC_NONE. It prefers late points, since
+ * on a tie the early ones are dropped first. `effort` counts the nodes that are visited. */
 VC_INLINE int32_t vc_find_blocker(const vc_spatial_index *index, int32_t i, vc_point a, vc_point b,
                                   vc_point c, int64_t *effort) {
     const vc_search s = {{a, b, c, vc_side(a, b, c)},
@@ -202,7 +207,7 @@ VC_INLINE void vc_wait_for(const vc_spatial_index *index, int32_t i, int32_t blo
     index->waiters[head].after = index->waiters[own.after].before = (uint32_t)i;
 }
 
-/* The first point that waits for another, or VC_NONE. */
+/* The first point that waits for `blocker`, or VC_NONE. */
 VC_INLINE int32_t vc_first_waiter(const vc_spatial_index *index, int32_t blocker) {
     const uint32_t first = index->waiters[(uint32_t)index->count + (uint32_t)blocker].after;
     return first < (uint32_t)index->count ? (int32_t)first : VC_NONE;

@@ -1,5 +1,6 @@
-/* Dropping spikes from a pruned contour, earliest first. A drop can change only the two points
- * beside it, so each spike that was there at the start sets off a chain of drops at one gap. */
+/* Drops spikes from a pruned contour, earliest first. A spike is a point at which the contour turns
+ * straight back. A drop can change only the two points beside it, so each spike that was there at
+ * the start sets off a chain of drops at one gap. */
 #ifndef VC_OPS_CONTOURS_SPIKES_H
 #define VC_OPS_CONTOURS_SPIKES_H
 
@@ -49,8 +50,8 @@ VC_INLINE bool vc_is_spike(const vc_contour_batch *batch, const vc_point_ring *r
     return r->left > 2 && r->stays[i] && vc_course_at(batch, r->contour, i, r->links[i]) < 0;
 }
 
-/* Drops a spike and prunes again. Gives a spike beside the gap that is now the earliest, or
- * VC_NONE. If that makes a spike of the last point, the caller finds it in the end. */
+/* Drops a spike, and prunes beside the gap. Returns a new spike there that is now the earliest, or
+ * VC_NONE. If the contour's last point has become a spike, the caller finds that at the end. */
 VC_INLINE int32_t vc_drop_spike(const vc_contour_batch *batch, vc_point_ring *r, int32_t spike) {
     int32_t a = r->links[spike].before;
     int32_t c = r->links[spike].after;

@@ -1,4 +1,4 @@
-/* The order of the stages, which is the same on every path. */
+/* Runs the stages of simplifying and evolving, in an order that is the same on every path. */
 #include "ops/contours/stages.h"
 
 static const vc_stages *stages_of(const vc_engine *engine) {
@@ -72,7 +72,7 @@ vicinal_status vc_gathering_room(vc_work *work, const vicinal_contours *input, i
     return VICINAL_OK;
 }
 
-/* Makes the selected points the batch, in the store that the last one is not in. */
+/* Makes the selected points the next batch. Batches take turns between two stores. */
 static vicinal_status advance(vc_work *work, int *store) {
     vicinal_contours next = shape_of(&work->batch, work->kept);
     int32_t wanted = 0;
@@ -117,7 +117,8 @@ static vicinal_status prune(vc_work *work, const vicinal_contours *input, int *s
     return select_points(work, VC_PRUNE);
 }
 
-/* A tolerance can make new spikes, so the two take turns until neither drops a point. */
+/* The Douglas–Peucker method can make new spikes, so it takes turns with dropping them until
+ * neither drops a point. */
 static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, int *store) {
     for (;;) {
         VC_TRY(prune(work, input, store));

@@ -5,14 +5,16 @@
 #include "ops/contours/batch.h"
 #include "ops/contours/call.h"
 
+/* The spec of a call that drops points: simplifying or evolving. */
 typedef struct vc_thinning {
     vc_stage method;
     bool keeps_ends, drops_spikes, keeps_simple;
     int64_t min_points;
     double tolerance;
-    int32_t points;   /* at which evolution stops */
-    double relevance; /* likewise, as a share of the perimeter; or infinity */
-    double limit;     /* of coordinates */
+    int32_t points; /* at which evolution stops */
+    /* the relevance at which it stops, as a share of the perimeter; or infinity */
+    double relevance;
+    double limit; /* of coordinates */
 } vc_thinning;
 
 typedef struct vc_work {
@@ -20,7 +22,7 @@ typedef struct vc_work {
     const vc_thinning *plan;
     vc_contour_batch batch;
     int64_t fault;
-    int64_t longest; /* of the contours, at most */
+    int64_t longest; /* no contour has more points than this */
 
     /* What the last stage found. */
     int64_t kept;
@@ -32,7 +34,7 @@ typedef struct vc_work {
     int64_t core, longest_left;
 } vc_work;
 
-/* The first two may set `fault`. */
+/* One path's stages. `open` and `select` may set the work's `fault`. */
 typedef struct vc_stages {
     /* Checks the input, and sets the batch's arrays and length. If pruning comes first, the
      * checks may be left to it. */

@@ -5,7 +5,8 @@
 #include "engine/grid.h"
 #include "ops/contours/call.h"
 
-/* Which valid cells are foreground: those above a level of the image's own type, or the others. */
+/* The test for foreground: a valid cell is foreground if it is above `level`, which is in the
+ * image's own type, or with `flips` if it is not. */
 typedef struct vc_foreground {
     uint64_t level;
     bool flips;

@@ -160,8 +160,8 @@ static vicinal_status label_cells(tracer *t) {
     return VICINAL_OK;
 }
 
-/* Goes from corner to corner with one component on its left, turning right wherever it can. A
- * corner has the place of the cell below and to the right of it. */
+/* Follows a border from corner to corner, with one component on its left, and turns right wherever
+ * it can. A corner has the index of the cell below and to the right of it. */
 static vicinal_status follow_edges(tracer *t, int64_t start, bool is_hole) {
     const int64_t around[4] = {-t->pitch, 0, -1, -t->pitch - 1}; /* clockwise from northeast */
     const int64_t label = t->cells[start - is_hole];

@@ -1,19 +1,19 @@
 /* Tracing in parallel, as the CPU and the GPU both do it.
  *
- * A contour runs along the cracks between foreground and background, with foreground on its left.
- * At each corner the four cells around it say which way it turns. A contour of cells has a point at
- * each corner; one of pixels has a point at each corner but those where it turns left, since it
- * then stays on its pixel.
+ * A crack is the edge between a foreground cell and a background cell. A contour runs along cracks,
+ * with foreground on its left, and at each corner the four cells around it say which way it turns.
+ * A contour of cells has a point at each corner. A contour of pixels has none at the corners where
+ * it turns left, since it then stays on the same pixel.
  *
- * Some cracks are nodes: those in every 32nd row, those that lead from one word of bits to the
- * next, and those that could be a contour's first in raster order. So every contour has a node, and
- * the stretch from one node to the next lies in a tile of 32 by 64. Nodes are numbered in raster
- * order. All stretches are walked at once, first to count their points. Ranking the cycles of nodes
- * then gives each its contour, which starts at its least node, and its place there. A second walk
- * writes the points.
+ * Some cracks are nodes: the upright (vertical) ones in every 32nd row, the level (horizontal) ones
+ * that lead from one word of bits to the next, and those that could be a contour's first in raster
+ * order. So every contour has a node, and the stretch from one node to the next lies within a tile
+ * of 32 by 64. Nodes are numbered in raster order. All stretches are walked at once, first to count
+ * their points. List ranking on the cycles of nodes then tells each node its contour, which starts
+ * at its least node, and its place in that. A second walk writes the points.
  *
- * The crack to the left of a contour's first belongs to its parent, or if that runs the same way
- * round, to a sibling. */
+ * The nearest crack to the left of a contour's first belongs to its parent, or to a sibling if the
+ * two contours run the same way round. */
 #ifndef VC_OPS_CONTOURS_WALK_H
 #define VC_OPS_CONTOURS_WALK_H
 
@@ -23,16 +23,19 @@
 #define VC_NODE_ROWS 32
 #define VC_NO_NODE UINT32_MAX
 
-/* Planes of bits. A cell, its upper left corner, and the cracks from there down and to the right
- * all have one position: row·64·pitch + column. Background surrounds each layer. */
+/* The image as bit planes. A cell, its upper left corner, and the cracks from there down and to the
+ * right all have one position: row·64·pitch + column. Background surrounds each layer. */
 typedef struct vc_sheet {
     uint64_t *cells;
     uint64_t *marks;  /* the upright cracks that are nodes */
     uint32_t *firsts; /* for each word: the number of its first node */
-    uint64_t *joins;  /* for cells: corners where two that touch only there are walked as joined */
+    /* For outlines of cells: the saddles at which the two diagonal cells are walked as joined. */
+    uint64_t *joins;
     int64_t pitch, words;
-    int64_t layer_rows;    /* with the background below */
-    uint64_t emits, keeps; /* a bit for each vc_walker.turns: it gives a point, which is kept */
+    int64_t layer_rows; /* a layer's rows, and one of background below */
+    /* A bit for each value of vc_walker.turns: whether the corner gives a point, and whether that
+     * point is kept. */
+    uint64_t emits, keeps;
     const struct vc_move *moves; /* on the CPU */
 } vc_sheet;
 
@@ -61,12 +64,14 @@ VC_INLINE uint64_t vc_upright_cracks(const uint64_t *word) {
     return word[0] ^ (word[0] << 1 | word[-1] >> 63);
 }
 
-/* The level crack that leaves a word to the right is its last node. */
+/* Whether a level crack leaves a word to the right. If so, that is the word's last node. */
 VC_INLINE uint32_t vc_leaves_word(const vc_sheet *s, int64_t word) {
     return (uint32_t)((s->cells[word] ^ s->cells[word - s->pitch]) >> 63);
 }
 
-/* A first crack hangs from the left end of level ones, and another from their right end. */
+/* A word's upright cracks that are nodes. With `marks_all` those are all of them, and otherwise the
+ * ones that could be a contour's first: such a crack hangs from the left end of a run of level
+ * cracks, with another hanging from its right end. */
 VC_INLINE uint64_t vc_marks_of(const uint64_t *word, int64_t pitch, bool marks_all) {
     const uint64_t below = vc_upright_cracks(word);
     uint64_t passes = ~(below | vc_upright_cracks(word - pitch)) >> 1;
@@ -78,7 +83,7 @@ VC_INLINE uint64_t vc_marks_of(const uint64_t *word, int64_t pitch, bool marks_a
     return below & (marks_all ? UINT64_MAX : (word[0] ^ word[-pitch]) & ends_down);
 }
 
-/* Corners where foreground meets only diagonally. */
+/* A word's saddles: the corners at which foreground meets only diagonally. */
 VC_INLINE uint64_t vc_saddles_of(const vc_sheet *s, int64_t word) {
     const uint64_t *cells = s->cells + word;
     return vc_upright_cracks(cells) & vc_upright_cracks(cells - s->pitch) &
@@ -103,7 +108,7 @@ VC_INLINE void vc_list_nodes(const vc_sheet *s, int64_t word, uint32_t first, vc
     }
 }
 
-/* For a contour's first crack. */
+/* Whether the contour that has this as its first crack is a hole. */
 VC_INLINE bool vc_starts_hole(const vc_sheet *s, vc_crack crack) {
     return !vc_bit_at(s->cells, crack >> 1);
 }
@@ -160,7 +165,7 @@ VC_INLINE vc_walker vc_walk_from(const vc_sheet *s, vc_crack crack) {
     return w;
 }
 
-/* The same, knowing the two turns before. */
+/* Starts a walk as vc_walk_from does, and also works out the two turns before the crack. */
 VC_INLINE vc_walker vc_resume_at(const vc_sheet *s, vc_crack crack) {
     vc_walker w = vc_walk_from(s, crack);
     int64_t at = w.at;
@@ -188,7 +193,7 @@ typedef struct vc_stretch_ahead {
     uint16_t points, kept;
 } vc_stretch_ahead;
 
-/* From any crack to the next node. The CPU and the GPU each have their own. */
+/* Walks from any crack to the next node. The CPU and the GPU each define their own. */
 VC_INLINE vc_stretch_ahead vc_walk_to_node(const vc_sheet *s, vc_walker w);
 
 VC_INLINE uint32_t vc_node_at(const vc_sheet *s, int64_t at, bool is_upright) {
@@ -218,8 +223,9 @@ typedef struct vc_node_place {
     uint32_t points, kept; /* before it; for the first node, in the whole contour */
 } vc_node_place;
 
-/* With cells walked apart at every saddle, both ways through one are on the same contour just when
- * its two cells are of one component. Joining those instead leaves no ring touching itself. */
+/* Decides a word's saddles, after a first ranking in which the cells were walked apart at every
+ * saddle. The two ways through a saddle then lie on the same contour exactly when its two cells
+ * belong to one component. Joining those cells instead leaves no ring touching itself. */
 VC_INLINE uint64_t vc_joins_of(const vc_sheet *s, int64_t word, const vc_node_place *places) {
     uint64_t joins = 0;
     for (uint64_t saddles = vc_saddles_of(s, word); saddles; saddles &= saddles - 1) {
@@ -239,7 +245,8 @@ VC_INLINE vc_pixel vc_step_of(unsigned heading) {
     return step;
 }
 
-/* For pixels, to the one that the walk has been going along. */
+/* The shift from a corner to its point. For an outline of pixels, that is the pixel which the walk
+ * has been going along. */
 VC_INLINE vc_pixel vc_point_from_corner(unsigned heading, bool on_cells) {
     const vc_pixel shift = {on_cells ? 0 : -(0x9 >> heading & 1),
                             on_cells ? 0 : -(0x3 >> heading & 1)};
@@ -254,9 +261,9 @@ typedef struct vc_writer {
     int64_t at, end;
 } vc_writer;
 
-/* For a node in a contour that begins at `begin`. A lone pixel is written here, and so is the start
- * point of an outer contour of cells: it is the last that the walk passes, and all the others move
- * up by one. */
+/* Starts the writing of a node's stretch, in a contour that begins at `begin` in the result. A lone
+ * pixel is written here. So is the start point of an outer contour of cells, because the walk
+ * passes it last, and all the other points move up by one. */
 VC_INLINE vc_writer vc_begin_writing(const vc_sheet *s, const vicinal_contours *to,
                                      const vc_crack *cracks, uint32_t node,
                                      vc_stretch_ahead stretch, vc_node_place place, int64_t begin) {

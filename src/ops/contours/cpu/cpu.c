@@ -1,4 +1,5 @@
-/* Selecting points as a byte for each, and packing those that stay. */
+/* The stages of simplifying and evolving on the CPU. A selection is a byte for each point, and the
+ * points that stay are then packed. */
 #include "ops/contours/cpu/cpu.h"
 
 #include "ops/contours/spikes.h"
@@ -106,7 +107,8 @@ static vicinal_status select_points(vc_work *work, vc_stage stage) {
     return VICINAL_OK;
 }
 
-/* Each point is written, and written over unless it stays. That ends with the block's last one. */
+/* Packs a block without a branch: each point is written, and then overwritten unless it stays. The
+ * loop ends with the last point that stays, so it never writes into the next block's place. */
 VC_INLINE void pack_block(const selection *all, int64_t index, int size, bool is_usual) {
     const vc_contour_batch batch = all->s.batch;
     const vicinal_contours to = *all->to;

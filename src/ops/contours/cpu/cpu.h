@@ -1,5 +1,6 @@
-/* The stages on the CPU. A task takes a block of points, whatever contours they are in; or where a
- * contour must be worked on in order, the contours that begin in its block. */
+/* The CPU's tasks for the stages. A task takes a block of points, whatever contours they are in. In
+ * a stage that must go through a contour in order, it takes the contours that begin in its
+ * block. */
 #ifndef VC_OPS_CONTOURS_CPU_CPU_H
 #define VC_OPS_CONTOURS_CPU_CPU_H
 
@@ -47,7 +48,7 @@ typedef struct vc_selecting {
 /* Works on a contour that is not left alone, whose bytes are all VC_STAYS at first. */
 typedef void vc_contour_task(const vc_selecting *s, vc_contour c, vc_worker *worker);
 
-/* The scratch that they need for a contour. */
+/* The bytes of scratch that those tasks need for a contour of `count` points. */
 #define VC_SPLIT_BYTES(count) (24 * (count) + 512)
 #define VC_EVOLVE_BYTES(count, keeps_simple) (((keeps_simple) ? 152 : 96) * (count) + 1024)
 

@@ -1,5 +1,5 @@
-/* The steps of tracing on the CPU; see walk.h. Threads share the words and the stretches. Ranking
- * the nodes, which are few, is left to one. */
+/* The steps of tracing on the CPU; see walk.h. The threads share the words and the stretches. The
+ * nodes are few, so one thread ranks them. */
 #include "ops/contours/cpu/cpu_trace.h"
 
 #include "base/rows.h"
@@ -77,7 +77,8 @@ static vicinal_status make_nodes(vicinal_context *context, vc_cpu_trace *t) {
     return for_words(context, t, VC_AT_LEVEL(vc_number_nodes, context->isa), (vc_part){0.25, 0.05});
 }
 
-/* A node that no cycle before it has reached is the least of its own. */
+/* Follows each cycle of nodes. A node that no earlier cycle has reached is the least of its own,
+ * and so starts a contour. */
 static vicinal_status rank_nodes(vicinal_context *context, vc_cpu_trace *t, vc_part part) {
     VC_TRY(for_nodes(context, t, VC_AT_LEVEL(vc_count_stretches, context->isa), part));
     int64_t reached = 0;

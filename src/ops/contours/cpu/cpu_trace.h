@@ -17,7 +17,8 @@ typedef struct vc_traced {
 typedef struct vc_cpu_trace {
     const vc_grid *grid;
     vc_sheet sheet;
-    int64_t *task_nodes; /* for each task of words: how many it has, and then its first */
+    /* For each task of words: the number of its nodes, and later the index of its first. */
+    int64_t *task_nodes;
     uint64_t *new_joins;
 
     int64_t nodes;
@@ -32,7 +33,7 @@ typedef struct vc_cpu_trace {
     vicinal_contours to;
 } vc_cpu_trace;
 
-/* These take words, and the others nodes. */
+/* The first four tasks take words, and the other three take nodes. */
 vc_task VC_EVERY_LEVEL(vc_pack_cells), VC_EVERY_LEVEL(vc_mark_nodes),
     VC_EVERY_LEVEL(vc_number_nodes), VC_EVERY_LEVEL(vc_join_saddles);
 vc_task VC_EVERY_LEVEL(vc_count_stretches), VC_EVERY_LEVEL(vc_find_neighbors),

@@ -1,15 +1,17 @@
-/* Walking on the CPU, where a table does all that follows from the cells around a corner. */
+/* Walks along contours on the CPU, where one look-up in a table gives all that follows from the
+ * cells around a corner. */
 #ifndef VC_OPS_CONTOURS_CPU_CPU_WALK_H
 #define VC_OPS_CONTOURS_CPU_CPU_WALK_H
 
 #include "ops/contours/walk.h"
 
-/* Pairs are two int32 in one word, the first lowest, with any borrow left in. */
+/* One entry of that table. `step` and `to_point` each hold x + y·2^32, so that one addition moves
+ * both. */
 struct vc_move {
     int64_t stride;
     int64_t to_crack; /* from the corner to the position of the crack that follows */
     uint64_t upright; /* all ones if that is upright */
-    uint64_t level;   /* else the bit that makes it a node */
+    uint64_t level;   /* if it is level, the bit of a word at which it is a node */
     int64_t step;     /* x and y to the next corner */
     int64_t to_point; /* and from this one to its point */
     uint32_t counts;  /* what it adds to the points, and above 16 bits to those that are kept */
@@ -20,7 +22,8 @@ struct vc_move {
 #define VC_CORNERS 32 /* by the cells around, and whether they are joined */
 #define VC_MOVES (16 * VC_CORNERS)
 
-/* Of the turns before, only the last matters; or that it was left after right. */
+/* The table's moves for a walker. Of its earlier turns only the last matters, and whether that was
+ * a left turn after a right one. */
 VC_INLINE const struct vc_move *vc_moves_for(const vc_sheet *s, vc_walker w) {
     const unsigned past = w.turns % 16 == (VC_RIGHT << 2 | VC_LEFT) ? 2 : w.turns % 4;
     return s->moves + (w.heading * 4 + past) * VC_CORNERS;
@@ -60,7 +63,8 @@ VC_INLINE const struct vc_move *vc_move_at(const vc_sheet *s, const struct vc_mo
 typedef struct vc_counting {
     int64_t at;
     const struct vc_move *moves;
-    uint64_t counts; /* points, those that are kept, and 32 bits for its node */
+    /* from the lowest: 16 bits for the points, 16 for those kept, and 32 for the node */
+    uint64_t counts;
 } vc_counting;
 
 VC_INLINE vc_counting vc_begin_counting(const vc_sheet *s, vc_walker from, uint32_t node) {

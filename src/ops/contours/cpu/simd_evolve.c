@@ -1,5 +1,6 @@
-/* Evolving one contour. A tournament tree holds the least relevance at its root, and climbing it
- * takes no branch that depends on the data. The code is scalar, but needs the level's fma. */
+/* Discrete curve evolution of one contour on the CPU. A tournament tree holds the least relevance
+ * at its root, and climbing it takes no branch that depends on the data. The code is scalar, but is
+ * compiled for each SIMD level to get its fma. */
 #include "ops/contours/cpu/cpu.h"
 #include "ops/contours/spatial_index.h"
 
@@ -12,7 +13,8 @@ typedef struct vertex {
     vc_links links;
 } vertex;
 
-/* Relevances are not negative, so their bits have their order. */
+/* A key is the bits of a relevance. Relevances are not negative, so their bits compare as their
+ * values do. */
 typedef struct tree_entry {
     uint64_t key;
     int64_t at;
@@ -22,7 +24,7 @@ typedef struct evolution {
     vertex *vertices;
     tree_entry *tree;
     int64_t leaves;      /* a power of two, so that the earlier point is always the left child */
-    int32_t first, last; /* that may go */
+    int32_t first, last; /* the range of the points that may be dropped */
 } evolution;
 
 VC_INLINE uint64_t key_of(const evolution *e, int32_t i) {
@@ -47,7 +49,8 @@ VC_INLINE void set_key(const evolution *e, int32_t i, uint64_t key) {
     tree[1] = (tree_entry){key, (int64_t)at};
 }
 
-/* For the loops that set up a contour. Once one is cancelled, the later ones do not begin. */
+/* The condition of the loops that set up a contour, which also polls for cancelling. Once one loop
+ * is cancelled, the later ones do not begin. */
 VC_INLINE bool goes_on(vc_worker *worker, int64_t i, int64_t end) {
     return i < end && (i % POLLED_EFFORT || end < POLLED_EFFORT || !vc_worker_cancelled(worker));
 }
@@ -115,7 +118,7 @@ VC_INLINE void drop(const evolution *e, int32_t i) {
     set_key(e, links.after, keys[1]);
 }
 
-/* False if the point must wait. */
+/* Drops a point unless its triangle holds another. Returns false if the point must wait. */
 static bool drop_if_free(const evolution *e, const vc_spatial_index *index, int32_t i,
                          int64_t *effort) {
     const vertex *b = &e->vertices[i];

@@ -1,11 +1,13 @@
-/* Pruning a block. Every point is first tested between the two beside it in memory, in a loop
- * that vectorizes; then the few at the ends of contours are tested again. */
+/* Prunes a block of points on the CPU, with exact tests. Every point is first tested between the
+ * two beside it in memory, in a loop that vectorizes. The few at the ends of contours are then
+ * tested again, with their true neighbors. */
 #include "ops/contours/cpu/cpu.h"
 
 #define UNSURE 4 /* a verdict, beside VC_STAYS and VC_REPEATS */
 
-/* The points from `begin` to `end` have others on both sides. Short steps between points that are
- * not far out need only 32 bits. */
+/* Tests the points from `begin` to `end`, which have others on both sides. Short steps between
+ * points that are not far from the origin need only 32 bits. Other points are marked UNSURE, and
+ * tested again in 64 bits. */
 static void prune_pixels(const vc_pixel *restrict p, int64_t begin, int64_t end,
                          uint8_t *restrict stays) {
     const uint32_t *restrict words = (const uint32_t *)p;

@@ -1,4 +1,4 @@
-/* The planes of tracing: foreground as bits, and the nodes. */
+/* Makes the bit planes of tracing on the CPU: the foreground, the nodes and the joined saddles. */
 #include "base/rows.h"
 #include "base/simd.h"
 #include "ops/contours/cpu/cpu_trace.h"

@@ -1,6 +1,7 @@
-/* Douglas and Peucker's method on one contour. Its points are laid out as doubles from where it is
- * opened, and vectors seek the farthest with the very operations of vc_deviation. The right ends
- * that are yet to come lie on a stack. */
+/* The Douglas–Peucker method on one contour, on the CPU. Its points are laid out as doubles,
+ * starting where it is opened. Vectors seek the farthest point with exactly the operations of
+ * vc_deviation, so they find the same one. The right ends of the spans that are yet to come lie on
+ * a stack. */
 #include "base/simd.h"
 #include "ops/contours/cpu/cpu.h"
 

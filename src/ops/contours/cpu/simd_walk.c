@@ -1,5 +1,5 @@
-/* The walks of tracing. Each step of a walk waits for the one before, so two go side by side. The
- * code is scalar, but gains from each level's instructions on bits. */
+/* The walks of tracing on the CPU. Each step of a walk depends on the one before, so two walks are
+ * interleaved. The code is scalar, but gains from each SIMD level's bit instructions. */
 #include "ops/contours/cpu/cpu_trace.h"
 
 #define LINE_WORDS (VC_CACHE_LINE / 8)
@@ -71,7 +71,8 @@ void VC_THIS_LEVEL(vc_count_stretches)(const void *argument, int64_t index, vc_w
     }
 }
 
-/* Leaves as each contour's parent the contour to its left. */
+/* Sets each contour's `parent` to the contour on its left, from which list_contours finds the true
+ * parent. */
 void VC_THIS_LEVEL(vc_find_neighbors)(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
     const vc_cpu_trace *t = argument;
@@ -110,7 +111,7 @@ VC_INLINE writing begin_writing(const vc_cpu_trace *t, const vc_sheet *s, uint32
         (int32_t)(w.end - w.at),   w.index};
 }
 
-/* Each point is written, and written over unless it is kept. */
+/* Takes a step without a branch: each point is written, and then overwritten unless it is kept. */
 VC_INLINE writing write_step(const vicinal_contours *to, writing w, const struct vc_move *move,
                              bool is_usual) {
     const int64_t point = w.pair + move->to_point;

@@ -1,7 +1,7 @@
-/* A warp's work on a span. Its steps must come in order, so what counts is how long one takes.
- * Point i belongs to lane i mod 32, which keeps a tournament tree of its own points: the dropped
- * point and its two neighbors mostly lie in three lanes, which climb at once, and one reduction
- * over the roots finds the next. */
+/* A warp's work on a span; see greedy.cuh. Its drops must come in order, so what counts is the
+ * latency of one. Point i belongs to lane i mod 32, which keeps a tournament tree of its own
+ * points. The dropped point and its two neighbors usually lie in three lanes, which climb their
+ * trees at once, and one reduction over the roots finds the next point to drop. */
 #include "base/random.h"
 #include "ops/contours/cuda/greedy.cuh"
 
@@ -11,12 +11,12 @@ constexpr uint64_t NEVER = UINT64_MAX;
 constexpr int THREADS = 32;
 constexpr int NEAR_LEVELS = 5; /* whose siblings are read while the key is computed */
 
-/* A span or a launch of more steps leaves its state for the next launch. */
+/* The most steps in one launch. A span that needs more saves its state for the next. */
 constexpr int STEPS = 1 << 14;
 
 enum Criterion { RELEVANCE, RELEVANCE_IF_FREE, SPIKES };
 
-/* Else the compiler works the address out anew for each use. */
+/* Keeps an address in a register. Otherwise the compiler works it out anew for each use. */
 template <class Item> __device__ __forceinline__ Item *held(Item *array) {
     size_t address = __cvta_generic_to_global(array);
     asm volatile("" : "+l"(address));
@@ -31,7 +31,7 @@ template <Criterion CRITERION> struct Tree {
     uint8_t *stays;
     uint32_t leaves;
     int32_t fixed[2];
-    int32_t last_end; /* the contour's, if it stays */
+    int32_t last_end; /* the contour's last point, if that must stay */
     VcKeyed root;
 
     __device__ VcKeyed read(uint32_t t) const {
@@ -53,7 +53,8 @@ template <Criterion CRITERION> struct Tree {
         return course > 0 ? 1 : course < 0 ? 2 : NEVER;
     }
 
-    /* One of its two edges may be new: the one before it, or else the one after. */
+    /* Computes a point's key. One of its two edges may be new: the one before it with
+     * `is_new_before`, and otherwise the one after it. */
     __device__ __forceinline__ uint64_t weigh(int32_t i, VcVertex &own, bool is_new_before) const {
         const VcVertex &a = vertices[own.links.before];
         const vc_point before = a.point;
@@ -117,7 +118,8 @@ template <Criterion CRITERION> struct Tree {
         }
     }
 
-    /* Takes `out` from the tree, and weighs a and c again; if both are given, as neighbors now. */
+    /* Takes `out` from the tree, and computes the keys of a and c again. If both are given, they
+     * become neighbors. */
     __device__ __forceinline__ void change(int32_t out, int32_t a, int32_t c) {
         const auto is_own = [](int32_t i) {
             return (CRITERION != RELEVANCE_IF_FREE || i >= 0) && (i & (VC_WARP - 1)) == vc_lane();
@@ -132,7 +134,7 @@ template <Criterion CRITERION> struct Tree {
         __syncwarp();
     }
 
-    /* False when no key is low enough. */
+    /* Drops the point of least key. Returns false if that key is above `most`. */
     __device__ __forceinline__ bool drop_least(uint64_t most, VcSpanState &s) {
         const VcKeyed least = vc_warp_least(root);
         if (least.key > most) {
@@ -147,7 +149,8 @@ template <Criterion CRITERION> struct Tree {
         return true;
     }
 
-    /* Tries a waiter again, or passes over or drops the least point. */
+    /* One step of evolution that keeps the contour simple. It puts back a point whose blocker has
+     * been dropped, or else takes the point of least key, and drops it or makes it wait. */
     __device__ __forceinline__ bool try_least(const vc_spatial_index &spatial_index, uint64_t most,
                                               VcSpanState &s, int64_t *effort) {
         int32_t out = VC_NONE;
@@ -185,7 +188,8 @@ template <Criterion CRITERION> struct DropLeast : VcGreedy {
     bool is_first;
     vc_counter *is_unfinished;
 
-    /* About the median key, or less when few points are to go. All windows draw the same sample. */
+    /* The key up to which a phase drops points: about the median, or less when few points are to
+     * go. All windows of a contour draw the same sample, and so get the same level. */
     __device__ uint64_t level_of(vc_contour c) const {
         const int64_t at = c.begin + 1 + (int64_t)(vc_mix(vc_lane() + 1) % (uint64_t)(c.count - 2));
         const vc_point p[3] = {vc_point_at(&points.batch, at - 1), vc_point_at(&points.batch, at),
@@ -285,7 +289,8 @@ template <Criterion CRITERION> vicinal_status drop_by(const vc_work *work, const
     vc_gpu *gpu = work->engine->gpu;
     const int64_t threads = greedy.spans * VC_WARP;
     const double step = 400 + 100 * vc_gpu_limits(gpu)->fp64_cost;
-    const double for_a_point = CRITERION == RELEVANCE_IF_FREE ? 8 : 1.125; /* steps, as a rule */
+    /* the usual number of steps */
+    const double for_a_point = CRITERION == RELEVANCE_IF_FREE ? 8 : 1.125;
     const double steps = for_a_point * (double)(greedy.core ? 3 * greedy.core : work->longest) + 3;
     const double total = step * for_a_point * (greedy.core ? VcGreedy::ROOM : 1) * VC_WARP *
                          (double)work->batch.length;

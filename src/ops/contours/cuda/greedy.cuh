@@ -1,13 +1,13 @@
-/* Evolving and dropping spikes on the GPU. Both drop the point of least key again and again, where
- * a key depends on a point and its two neighbors. A warp does that for one span: a whole contour,
- * or a window of a long one.
+/* Evolving and dropping spikes on the GPU. Both are greedy: they drop the point of least key again
+ * and again, where a key depends on a point and its two neighbors. A warp does that for one span,
+ * which is a whole contour or a window of a long one.
  *
- * Windows overlap, and their two end points are held fixed. Each drops points until the least key
- * is above a level that is the same for the whole contour. What happens between two points that
- * both stay depends on nothing outside them, and whether a point stays only on the stretches on its
- * two sides. So where two windows have kept two points in common, they can be joined there, and if
- * all can, the result is exactly the contour at that level. If not, the phase is void for that
- * contour, and the next has wider windows. */
+ * Windows overlap, and their two end points are held fixed. In one phase, each window drops points
+ * until its least key is above a level that is the same for the whole contour. What happens between
+ * two points that both stay depends on nothing outside them, and whether a point stays depends only
+ * on the stretches on its two sides. So two windows that have kept two points in common can be
+ * joined there, and if all can, the result is exactly the contour at that level. If not, the phase
+ * is discarded ("void") for that contour, and the next phase has wider windows. */
 #pragma once
 
 #include "ops/contours/cuda/spatial_index.cuh"
@@ -20,7 +20,7 @@ struct alignas(16) VcVertex {
 
 struct VcSpanState {
     int32_t left;
-    uint32_t unbuilt; /* the nodes of each tree, up to this one */
+    uint32_t unbuilt; /* each tree's nodes up to this one are still to be built */
     int32_t waking;   /* the dropped point whose waiters have yet to be tried, or VC_NONE */
 };
 
@@ -28,7 +28,7 @@ struct VcSpanState {
 struct VcSpan {
     vc_contour c;
     int32_t window, windows;
-    int32_t first, count, wrapped; /* the last counts those at the start of the contour */
+    int32_t first, count, wrapped; /* `wrapped` counts the points at the contour's start */
     int64_t base;                  /* of its part of the arrays */
 
     __device__ int32_t position(int32_t i) const { return i < wrapped ? i : first + (i - wrapped); }
@@ -46,7 +46,7 @@ struct VcGreedy {
     vc_thinning plan;
     bool evolves;
     int32_t least_points;
-    int64_t core; /* of a window, at least; or 0 for whole contours */
+    int64_t core; /* the least length of a window without its halos; 0 for whole contours */
     int64_t spans;
     const vc_measures *measures; /* of the contours as they came; or NULL */
     VcProgress *progress;
@@ -56,7 +56,7 @@ struct VcGreedy {
     VcSpanState *states;
     VcSpatialIndexes indexes;
 
-    /* Halos are half a core, so a window has room in twice the place of its core. */
+    /* Each halo is half a core long, so a window's arrays take twice the room of its core. */
     static constexpr int ROOM = 2;
 
     __host__ __device__ bool is_long(int64_t count) const {
@@ -89,7 +89,7 @@ struct VcGreedy {
                 ROOM * (c.begin + start)};
     }
 
-    /* False if there is nothing to do under this number. */
+    /* Finds the span with this index. Returns false if there is none, or it has no work. */
     __device__ bool find_span(int64_t index, VcSpan *span) const {
         vc_contour c;
         if (index >= spans) {
@@ -109,5 +109,5 @@ struct VcGreedy {
     }
 };
 
-/* Works all the spans down, and clears the bytes of their points that go. */
+/* Drops the points of all spans, and clears their bytes in `stays`. */
 vicinal_status vc_drop_least(const vc_work *work, const VcGreedy &greedy);

@@ -1,7 +1,8 @@
-/* Measuring: a thread for each run of a contour's points, and then one for each contour.
+/* Measures contours on the GPU: first with a thread for each run of a contour's points, and then
+ * with one for each contour, which adds its runs in order, as the CPU does.
  *
- * A tile of points is as long as a run, so of the runs that are not a contour's first, just one can
- * begin in it: one of the contour that holds its first point. */
+ * A tile of points is as long as a run. So apart from contours' first runs, only one run can begin
+ * in a tile, and it belongs to the contour that holds the tile's first point. */
 #include "ops/contours/cuda/points.cuh"
 
 static_assert(VC_TILE_POINTS == VC_MEASURED_RUN, "see above");

@@ -37,7 +37,8 @@ struct Stitch : VcGreedy {
         return stays[span.base + span.number(wrap(span.c, at))];
     }
 
-    /* The first point that a window shares with the one before it, if they share two; else void. */
+    /* The first point that both a window and the one before it have kept. Unless they have two in
+     * common, it marks the phase void for the contour. */
     __device__ int64_t find_joint(const VcSpan &span, int32_t window) const {
         const vc_contour c = span.c;
         const int64_t start = core_start(c, window, span.windows);
@@ -127,7 +128,7 @@ struct Review : VcGreedy {
     }
 };
 
-/* What lasts through the phases. The first fills it. */
+/* Lays out the state that lasts through all phases, and fills it in the first. */
 vicinal_status begin_phase(vc_work *work, VcGreedy &g, Outlook *&outlook) {
     const int64_t count = work->batch.count;
     const bool needs_measures = g.evolves && (g.plan.keeps_simple || g.plan.relevance < INFINITY);

@@ -11,18 +11,18 @@ constexpr int VC_RANKED_POINTS = 8 * VC_TILE_POINTS; /* and a block */
 
 struct VcTally {
     vc_counter finished;
-    vc_counter bad_offsets, bad_points; /* the complement of the first fault, or 0 */
+    vc_counter bad_offsets, bad_points; /* the bitwise complement of the first fault, or 0 */
     vc_counter longest, repeats, kept;
 };
 
 struct VcPoints {
     vc_contour_batch batch;
     VcTally *tally;
-    int64_t *tiles; /* the contour of each one's first point */
-    uint2 *words;   /* 32 bits, and the rank of the first within its block */
+    int64_t *tiles; /* the contour of each tile's first point */
+    uint2 *words; /* For each 32 points: their bits, and the rank of the first within its block. */
     vc_sums sums;
 
-    /* False for a point that is in no contour. */
+    /* Finds a point's contour. Returns false if it is in none. */
     __device__ __forceinline__ bool find(int64_t at, vc_contour *c) const {
         const int64_t *tile = tiles + at / VC_TILE_POINTS;
         if (at >= batch.length) {
@@ -48,10 +48,11 @@ __device__ __forceinline__ void vc_check_point(const VcPoints &points, vc_contou
     }
 }
 
-/* Places them in the selection's store. For a batch, they always lie in the same place. */
+/* Places the arrays of `points` in the selection's store. For one batch, they always get the same
+ * addresses. */
 vicinal_status vc_place_points(const vc_work *work, VcPoints *points);
 
-/* Also checks the offsets, and fills the table of tiles. */
+/* Does the same, and also checks the offsets and fills the table of tiles. */
 vicinal_status vc_prepare_points(const vc_work *work, VcPoints *points);
 
 /* Calls body(contour, i) for each point. */
@@ -92,14 +93,16 @@ __device__ __forceinline__ uint32_t vc_test_each(const VcPoints &points, const T
     return own;
 }
 
-/* A test gives VC_STAYS and VC_REPEATS. It may overload this with a quicker way. */
+/* A test returns VC_STAYS and VC_REPEATS as flags. It may overload this function to test a tile
+ * more quickly. */
 template <class Test>
 __device__ __forceinline__ uint32_t vc_test_tile(const VcPoints &points, const Test &test,
                                                  int64_t first, int *found) {
     return vc_test_each(points, test, first, found);
 }
 
-/* The last block sends the tally to the host. */
+/* Tests all points and counts those that stay. The last block to finish sends the tally to the
+ * host. */
 template <class Test> struct VcSelect {
     VcPoints points;
     Test test;

@@ -1,5 +1,6 @@
-/* Pruning. As on the CPU, every point of a tile is first tested between the two beside it in
- * memory, and then the few at the ends of contours are tested again. */
+/* Pruning on the GPU, with exact tests. As on the CPU, every point of a tile is first tested
+ * between the two beside it in memory, and then the few at the ends of contours are tested
+ * again. */
 #include "ops/contours/cuda/points.cuh"
 
 namespace {
@@ -29,7 +30,7 @@ template <class Pair> struct Prune {
     }
 };
 
-/* Three lanes take a contour. */
+/* Tests the ends of a tile's contours again, with three lanes for each contour. */
 template <class Pair>
 __device__ __forceinline__ void judge_ends(const VcPoints &points, int64_t first, int64_t low,
                                            int contours, uint8_t *verdicts) {

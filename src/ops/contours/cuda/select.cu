@@ -51,7 +51,8 @@ struct ByBytes {
     }
 };
 
-/* A thread takes several points; those after the last point's take a contour each. */
+/* Packs the points that stay. Each of the first `point_threads` threads takes several points, and
+ * each later one writes a contour's offset and count. */
 template <class Pair> struct Emit {
     static constexpr int EACH = 4;
     VcPoints points;

@@ -1,4 +1,5 @@
-/* Foreground as bits, from an image that lies on the device or streams through it. */
+/* Packs an image's foreground into a bit plane. The image lies on the device, or streams through
+ * it. */
 #include "ops/contours/cuda/room.cuh"
 #include "ops/contours/cuda/walk.cuh"
 

@@ -1,5 +1,6 @@
-/* Sorting all contours' points into their crowds at once. A contour has no more cells than points,
- * so its cells are counted in the places of its points, and one running sum serves the batch. */
+/* Builds the spatial indexes of all contours at once, by a counting sort of their points. A contour
+ * has no more grid cells than points, so its cells' counts are kept in the places of its points,
+ * and one prefix sum serves the whole batch. */
 #include "ops/contours/cuda/spatial_index.cuh"
 
 namespace {

@@ -1,4 +1,4 @@
-/* The crowds of all a batch's contours, on the GPU; see crowd.h. */
+/* The spatial indexes of all a batch's contours, on the GPU; see spatial_index.h. */
 #pragma once
 
 #include "ops/contours/cuda/points.cuh"

@@ -1,5 +1,7 @@
-/* Douglas and Peucker's method, in rounds. A warp settles a short span whole. A long one is queued
- * for the next round in pieces, a warp for each, and the last of those to finish splits it. */
+/* The Douglas–Peucker method on the GPU, in rounds. A warp simplifies a short span completely. A
+ * long span is queued for the next round in pieces, with a warp for each, and the last of those to
+ * finish splits it. Distances come from vc_deviation and ties go to the earliest point, as on the
+ * CPU. */
 #include "ops/contours/cuda/points.cuh"
 
 namespace {
@@ -8,7 +10,8 @@ constexpr int PIECE = 256;
 constexpr int THREADS = 128;
 constexpr uint32_t NOWHERE = UINT32_MAX;
 
-/* The least wins. Only the opening needs a major key. */
+/* A candidate point, of which the least wins. Only the search for a closed contour's opening uses
+ * the major key. */
 struct Best {
     VcKeyed minor;
     uint64_t major;
@@ -67,7 +70,8 @@ struct Split {
         return warp_best(own);
     }
 
-    /* At NOWHERE if none is too far. */
+    /* The farthest point of the piece that starts at `first`. Its position is NOWHERE if all are
+     * within the tolerance. */
     __device__ VcKeyed seek_farthest(vc_contour c, uint32_t a, uint32_t b, uint32_t first) const {
         const vc_chord chord =
             vc_chord_between(point(c, a), point(c, b), b - a == (uint32_t)c.count ? 0 : tolerance);
@@ -91,7 +95,8 @@ struct Split {
         }
     }
 
-    /* The stack of right ends is a bit for each point, a word in each lane. */
+    /* Simplifies a short span, or queues a long one. The stack of right ends is a bit for each
+     * point, with a word in each lane. */
     __device__ void settle(vc_contour c, uint32_t a, uint32_t b) const {
         if (b - a > PIECE + 1) {
             queue(c, a, b);
@@ -116,7 +121,8 @@ struct Split {
         }
     }
 
-    /* False in all warps of a span but the last. */
+    /* Searches one piece. The last of a span's warps to finish gets the best of all its pieces, and
+     * the others return false. */
     __device__ bool seek(int64_t index, const Piece &piece, vc_contour c, Best *best) const {
         const uint32_t skipped = piece.number * PIECE;
         const uint32_t all = piece_count(c, piece.a, piece.b);

@@ -28,7 +28,8 @@ struct alignas(8) Window {
     uint32_t points, kept;
 };
 
-/* For a contour's first node: a sibling's first node, or with IS_PARENT its parent's. */
+/* An entry of `kin`, for a contour's first node, is a sibling's first node, or with IS_PARENT its
+ * parent's. */
 constexpr vc_counter IS_PARENT = 1ULL << 32;
 constexpr vc_counter AT_TOP = IS_PARENT | VC_NO_NODE;
 
@@ -43,8 +44,8 @@ struct Trace {
     Window *windows[2];
     vc_node_place *places;
     vc_counter *kin;
-    uint32_t *numbers;  /* of contours, and */
-    vc_counter *begins; /* of their points: both within a block that sums */
+    uint32_t *numbers;  /* each contour's number, within its block of the prefix sum */
+    vc_counter *begins; /* and the place of its first point, likewise */
     vicinal_contour_mode mode;
 
     __device__ bool is_start(int64_t node) const {
@@ -97,8 +98,8 @@ struct Count : Trace {
 
 __device__ __forceinline__ uint32_t add(uint32_t a, uint32_t b) { return a + min(b, TOO_MANY - a); }
 
-/* A window that meets its own least node again has been round. After a round without work both
- * buffers are final. */
+/* A round of pointer jumping. A window that meets its own least node again has been round its whole
+ * cycle. After a round without work, both buffers are final. */
 struct Widen : Trace {
     uint32_t *is_busy;
     int round, hops;
@@ -173,7 +174,8 @@ struct Meet : Trace {
     }
 };
 
-/* Others may see a link before or after it moves on; either leads to the same parent. */
+/* Follows links from sibling to sibling until they give the parent. Other threads may see a link
+ * before or after it moves on, and both lead to the same parent. */
 struct Adopt : Trace {
     static constexpr int HOPS = 1023;
 
@@ -294,7 +296,7 @@ vicinal_status find_nodes(const vc_engine *engine, const vc_grid *grid, Trace &t
     return vc_for_each(gpu, s.words, 65 * VC_GLOBAL_COST, Number{t});
 }
 
-/* Few nodes want few rounds, and many want little work. */
+/* With few nodes, many hops in each round save launches. With many nodes, few hops save work. */
 vicinal_status rank_nodes(vc_gpu *gpu, const Trace &t, uint32_t *is_busy) {
     const int hops = t.nodes < 1 << 20 ? 15 : 3;
     int round = 0;

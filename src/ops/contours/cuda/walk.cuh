@@ -1,4 +1,4 @@
-/* Walking on the GPU, where arithmetic is cheaper than a table. */
+/* Walks along contours on the GPU, where computing each turn is cheaper than looking it up. */
 #pragma once
 
 #include "ops/contours/walk.h"
