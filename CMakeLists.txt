@@ -46,6 +46,7 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 
 include(cmake/cuda.cmake)
+include(cmake/base.cmake)
 include(cmake/library.cmake)
 include(cmake/command.cmake)
 include(cmake/manual.cmake)

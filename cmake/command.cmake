@@ -6,7 +6,7 @@ set_target_properties(vicinal_command PROPERTIES OUTPUT_NAME vicinal RUNTIME_OUT
                       INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(vicinal_command PRIVATE src)
 target_compile_definitions(vicinal_command PRIVATE _GNU_SOURCE)
-target_link_libraries(vicinal_command PRIVATE vicinal_static pthread m)
+target_link_libraries(vicinal_command PRIVATE vicinal_static vicinal_base)
 
 # The command does not start without each library that it was linked with.
 foreach(name GDAL PNG GIF SDL SNDFILE MATIO JSONC)

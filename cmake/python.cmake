@@ -5,7 +5,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 file(GLOB extension_sources CONFIGURE_DEPENDS python/extension/*.c)
 add_library(vicinal_extension MODULE ${extension_sources})
 target_compile_definitions(vicinal_extension PRIVATE Py_LIMITED_API=0x030B0000)
-target_link_libraries(vicinal_extension PRIVATE vicinal_static Python::Module)
+target_link_libraries(vicinal_extension PRIVATE vicinal_static vicinal_base Python::Module)
 target_link_options(vicinal_extension PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(vicinal_extension PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so
                       LIBRARY_OUTPUT_DIRECTORY python/vicinal)

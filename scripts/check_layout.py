@@ -24,7 +24,20 @@ LAYERS = [
 CLIENTS = {"files": ("base", "files"), "cli": ("base", "cli"), "extension": ("base",)}
 SYSTEM_HEADER = re.compile(
     r"#include <(sys/\w+|linux/\w+|unistd|fcntl|dirent|dlfcn|pthread|sched|semaphore|ftw|glob|pwd"
-    r"|spawn|poll|link|locale|signal|setjmp|ucontext|windows)\.h>"
+    r"|spawn|poll|link|locale|signal|setjmp|ucontext|iconv|windows)\.h>"
+)
+# What the standard headers declare only on POSIX, and the standard functions that on Windows take
+# no UTF-8 path or no 64-bit offset.
+SYSTEM_NAME = re.compile(
+    r"(?<![\w.>])(?:(?:f(?:re|d|mem)?open|fseeko?|ftello?|fileno|open_memstream|p(?:open|close)"
+    r"|(?:f?getc|f?putc|fgets|fputs|fread|fwrite|fflush)_unlocked|f(?:un)?lockfile|getline|getdelim"
+    r"|remove|rename(?:at2?)?|tmpfile|realpath|mk[do]?s?temp|system|secure_getenv|(?:put|set|unset)env"
+    r"|clock_gettime|nanosleep|(?:local|gm)time_r|posix_\w+|aligned_alloc|strsignal|strtod_l"
+    r"|strcasestr|strchrnul|strndup|strsep|strtok_r|stpcpy|mem(?:mem|pcpy|rchr)|v?asprintf|qsort_r"
+    r")(?=\()|(?:PATH_MAX|NAME_MAX|off_t|ssize_t)\b)"
+)
+COMMENT_OR_STRING = re.compile(
+    r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL
 )
 
 
@@ -52,7 +65,9 @@ def faults() -> Iterator[str]:
         for included in re.findall(r'^#include "(\w+/[^"]+)"', text, re.MULTILINE):
             if not may_include(name, included):
                 yield f"{name} must not include {included}"
-        if not name.startswith("base/os") and (found := SYSTEM_HEADER.search(text)):
+        code = COMMENT_OR_STRING.sub("", text)
+        found = SYSTEM_HEADER.search(text) or SYSTEM_NAME.search(code)
+        if found and not name.startswith("base/os"):
             yield f"{name} has {found[0]}, but system calls belong in base/os"
         for struct in re.findall(r"\bstruct (?:alignas\(\w+\) )?(\w+)\s*(?::[^{;]*)?\{", text):
             structs[struct].append(name)

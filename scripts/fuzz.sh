@@ -14,7 +14,8 @@ shopt -s extglob
 sources=(tests/fuzz/*.c
     src/io/!(gdal_*|gif|image|mat|output|overlay|picture|png|wav).c
     src/cli/{arguments,files,ground,terminal,windows}.c
-    src/core/{context,isa,number,platform,text}.c
+    src/base/os_posix*.c
+    src/core/{context,isa,number,text}.c
     src/focal/{geodesic,globe,globe_draw,window,window_measure,window_offsets,window_runs}.c
     src/rule/{blame,builder,source}.c)
 sanitizers=address,undefined,float-cast-overflow

@@ -4,13 +4,12 @@
  * the hook with the GIL held. */
 #include "extension.h"
 
+#include "base/os.h"
+
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define MOST_KEPT 8
 #define MOST_KEPT_BYTES ((size_t)1 << 30)
-#define HUGE_PAGE ((size_t)2 << 20)
 #define SET_HANDLER 304 /* the place of PyDataMem_SetHandler in NumPy's table, which is fixed */
 
 /* Cells start half a page into their memory. NumPy's own arrays start 16 bytes into a page, and on
@@ -59,12 +58,7 @@ static void *allocate(void *user, size_t bytes) {
             i++;
         }
     }
-    void *memory = NULL;
-    if (posix_memalign(&memory, HUGE_PAGE, LEAD + bytes) != 0) {
-        return NULL;
-    }
-    madvise(memory, LEAD + bytes, MADV_HUGEPAGE);
-    return cells_in(memory);
+    return cells_in(vc_allocate_huge(LEAD + bytes));
 }
 
 static void *allocate_zeros(void *user, size_t count, size_t size) {
@@ -81,8 +75,7 @@ static void *resize(void *user, void *cells, size_t bytes) {
 static void release(void *user, void *cells, size_t bytes) {
     (void)user;
     void *memory = memory_of(cells);
-    const size_t share = (size_t)sysconf(_SC_PHYS_PAGES) / 16 * (size_t)sysconf(_SC_PAGESIZE);
-    const size_t room = share < MOST_KEPT_BYTES ? share : MOST_KEPT_BYTES;
+    const size_t room = (size_t)fmin(vc_machine_memory() / 16, MOST_KEPT_BYTES);
     if (!memory || bytes > room) {
         free(memory);
         return;

@@ -1,7 +1,5 @@
 #include "base/isa.h"
 
-#include "engine/text.h"
-
 /* Every platform knows every name, so that one setting serves a mixed cluster. */
 static const char *const caps[] = {"scalar", "neon", "avx2", "avx512"};
 
@@ -33,8 +31,11 @@ vc_isa vc_isa_best(void) {
 const char *vc_isa_name(vc_isa isa) { return names[isa]; }
 
 bool vc_isa_capped(const char *name, vc_isa *isa) {
-    const int cap = name && *name ? vc_find_name(caps, VC_COUNT(caps), name) : VC_COUNT(caps) - 1;
-    if (cap < 0) {
+    int cap = name && *name ? 0 : VC_COUNT(caps) - 1;
+    while (name && *name && cap < VC_COUNT(caps) && strcmp(name, caps[cap]) != 0) {
+        cap++;
+    }
+    if (cap == VC_COUNT(caps)) {
         return false;
     }
     *isa = (vc_isa)vc_min(allowed[cap], vc_isa_best());

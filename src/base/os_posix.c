@@ -1,61 +1,41 @@
+/* The clock, the identity and environment of the process, and its terminal. */
 #include "base/os.h"
 
-#include "base/cgroup.h"
-
-#include <dlfcn.h>
-#include <locale.h>
-#include <sched.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <sys/random.h>
+#include <time.h>
 #include <unistd.h>
 
-int vc_usable_cores(void) {
-    cpu_set_t set;
-    const long cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
-                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)fmax(fmin((double)cores, vc_group_cores("")), 1);
+double vc_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-double vc_usable_memory(void) {
-    const long pages = sysconf(_SC_PHYS_PAGES);
-    return fmin(pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY,
-                vc_group_bytes(""));
+void vc_sleep(double seconds) {
+    struct timespec left = {(time_t)seconds, 0};
+    left.tv_nsec = (long)((seconds - (double)left.tv_sec) * 1e9);
+    while (nanosleep(&left, &left) != 0 && errno == EINTR) {
+    }
 }
 
 long vc_process_id(void) { return (long)getpid(); }
 
-void vc_prefer_huge_pages(void *memory, size_t bytes) {
-    const size_t huge = (size_t)2 << 20;
-    const size_t lead = -(uintptr_t)memory % huge;
-    if (bytes >= lead + huge) {
-        madvise((char *)memory + lead, (bytes - lead) / huge * huge, MADV_HUGEPAGE);
-    }
+void vc_host_name(char name[VC_HOST_NAME_SIZE]) {
+    memset(name, 0, VC_HOST_NAME_SIZE);
+    gethostname(name, VC_HOST_NAME_SIZE - 1);
 }
 
-double vc_strtod(const char *text, char **end) {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) {
-        return strtod(text, end);
-    }
-    const double value = strtod_l(text, end, plain);
-    freelocale(plain);
-    return value;
+bool vc_random_bytes(void *bytes, size_t count) {
+    return getrandom(bytes, count, 0) == (ssize_t)count;
 }
 
-bool vc_load_library(const char *const *libraries, const char *const *names, void **functions) {
-    for (; *libraries; libraries++) {
-        void *library = dlopen(*libraries, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-        bool is_whole = library != NULL;
-        for (int i = 0; is_whole && names[i]; i++) {
-            functions[i] = dlsym(library, names[i]);
-            is_whole = functions[i] != NULL;
-        }
-        if (library) {
-            dlclose(library);
-        }
-        if (is_whole) {
-            return true;
-        }
-    }
-    return false;
+const char *vc_trusted_variable(const char *name) { return secure_getenv(name); }
+
+bool vc_stderr_is_terminal(void) { return isatty(STDERR_FILENO); }
+
+void vc_print_last_words(const char *text) {
+    const ssize_t written = write(STDERR_FILENO, text, strlen(text));
+    (void)written;
 }

@@ -206,7 +206,11 @@ bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list)
     }
     char *rest = memcpy(list->items + length, text, length);
     while (rest) {
-        char *item = strsep(&rest, ",");
+        char *item = rest;
+        rest = strchr(item, ',');
+        if (rest) {
+            *rest++ = '\0';
+        }
         item += strspn(item, " ");
         if (!*item) {
             return IO_MISUSE(&run->error, "--%s has an empty item: '%s'", name, text);

@@ -1,3 +1,4 @@
+#include "base/os_process.h"
 #include "files/job/job.h"
 
 #include <errno.h>
@@ -80,8 +81,7 @@ int main(int count, char **arguments) {
     if (cli_interrupted) {
         /* Ending by the signal lets a shell's loop stop too. */
         fputs("vicinal: interrupted; nothing was written\n", stderr);
-        signal(cli_interrupted, SIG_DFL);
-        raise(cli_interrupted);
+        vc_end_by_signal(cli_interrupted);
         return 1;
     }
     for (char *at = run.error.message; *at; at++) {

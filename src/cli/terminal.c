@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define BAR_WIDTH 30
 #define BAR_INTERVAL 0.1
@@ -66,7 +65,7 @@ void cli_show_remarks(cli_run *run) {
 bool cli_progress(void *user, double done) {
     cli_run *run = user;
     const double now = vc_now();
-    if (now >= run->progress_due && !cli_value(run, "quiet") && isatty(STDERR_FILENO)) {
+    if (now >= run->progress_due && !cli_value(run, "quiet") && vc_stderr_is_terminal()) {
         char bar[BAR_WIDTH + 1] = "";
         for (int i = 0; i < BAR_WIDTH; i++) {
             bar[i] = i < done * BAR_WIDTH ? '#' : '.';

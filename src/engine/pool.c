@@ -7,14 +7,12 @@
 #include "engine/pool.h"
 
 #include "base/os.h"
+#include "base/os_threads.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 #include <vicinal/system.h>
 
-#define WAIT_NANOSECONDS 20000000L
+#define WAIT_SECONDS 0.02
 #define WATCH_SECONDS 2e-4
 #define SEAT ((uint64_t)1 << 32)
 
@@ -34,7 +32,7 @@ typedef struct vc_run {
 
 typedef struct helper {
     struct helper *next;
-    pthread_t thread;
+    vc_thread thread;
 } helper;
 
 typedef struct vc_pool {
@@ -46,8 +44,8 @@ typedef struct vc_pool {
         places; /* a SEAT for each helper that may yet join the run, and 1 for each in it */
     atomic_int sleepers;
     atomic_bool caller_sleeps, closing;
-    pthread_mutex_t lock; /* for falling asleep and waking */
-    pthread_cond_t wake, idle;
+    vc_mutex lock; /* for falling asleep and waking */
+    vc_condition wake, idle;
 } vc_pool;
 
 int vc_threads_for(const vicinal_context *context, double nanoseconds) {
@@ -85,23 +83,23 @@ static bool keeps_watch(double since) {
 }
 
 /* Passing the lock keeps a sleeper from missing what has changed. */
-static void rouse(vc_pool *pool, pthread_cond_t *sleepers) {
-    pthread_mutex_lock(&pool->lock);
-    pthread_mutex_unlock(&pool->lock);
-    pthread_cond_broadcast(sleepers);
+static void rouse(vc_pool *pool, vc_condition *sleepers) {
+    vc_lock(&pool->lock);
+    vc_unlock(&pool->lock);
+    vc_wake_all(sleepers);
 }
 
 static void sleep_until_needed(vc_pool *pool) {
-    pthread_mutex_lock(&pool->lock);
+    vc_lock(&pool->lock);
     pool->sleepers++;
     if (pool->places < SEAT && !pool->closing) {
-        pthread_cond_wait(&pool->wake, &pool->lock);
+        vc_wait(&pool->wake, &pool->lock);
     }
     pool->sleepers--;
-    pthread_mutex_unlock(&pool->lock);
+    vc_unlock(&pool->lock);
 }
 
-static void *serve(void *argument) {
+static void serve(void *argument) {
     vc_pool *pool = argument;
     for (double since = vc_now(); !pool->closing;) {
         uint64_t seen = pool->places;
@@ -118,7 +116,6 @@ static void *serve(void *argument) {
             since = vc_now();
         }
     }
-    return NULL;
 }
 
 void vc_pool_destroy(vicinal_context *context) {
@@ -130,11 +127,10 @@ void vc_pool_destroy(vicinal_context *context) {
         pool->closing = true;
         rouse(pool, &pool->wake);
         for (const helper *each = pool->helpers; each; each = each->next) {
-            pthread_join(each->thread, NULL);
+            vc_join_thread(&each->thread);
         }
-        pthread_cond_destroy(&pool->wake);
-        pthread_cond_destroy(&pool->idle);
-        pthread_mutex_destroy(&pool->lock);
+        vc_destroy_condition(&pool->wake);
+        vc_destroy_condition(&pool->idle);
     }
     while (pool->helpers) {
         helper *first = pool->helpers;
@@ -149,13 +145,8 @@ static vc_pool *create_pool(vicinal_context *context) {
     vc_pool *pool = vc_allocate(context, sizeof *pool);
     if (pool) {
         *pool = (vc_pool){.process = vc_process_id()};
-        pthread_condattr_t monotonic;
-        pthread_condattr_init(&monotonic);
-        pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-        pthread_mutex_init(&pool->lock, NULL);
-        pthread_cond_init(&pool->wake, NULL);
-        pthread_cond_init(&pool->idle, &monotonic);
-        pthread_condattr_destroy(&monotonic);
+        vc_init_condition(&pool->wake);
+        vc_init_condition(&pool->idle);
     }
     return pool;
 }
@@ -165,14 +156,8 @@ static bool add_helper(vicinal_context *context, vc_pool *pool) {
     if (!added) {
         return false;
     }
-    /* Signals belong to the program's own threads. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&added->thread, NULL, serve, pool) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!started) {
+    added->thread = (vc_thread){.run = serve, .argument = pool, .blocks_signals = true};
+    if (!vc_start_thread(&added->thread)) {
         vc_release(context, added);
         return false;
     }
@@ -198,22 +183,17 @@ static int gather_helpers(vicinal_context *context, int wanted) {
 
 static void sleep_until_done(vc_pool *pool, vc_run *run) {
     vc_worker caller = {NULL, run, 0};
-    pthread_mutex_lock(&pool->lock);
+    vc_lock(&pool->lock);
     pool->caller_sleeps = true;
     while (pool->places > 0) {
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_nsec += WAIT_NANOSECONDS;
-        until.tv_sec += until.tv_nsec / 1000000000L;
-        until.tv_nsec %= 1000000000L;
-        if (pthread_cond_timedwait(&pool->idle, &pool->lock, &until) != 0) {
-            pthread_mutex_unlock(&pool->lock);
+        if (!vc_wait_at_most(&pool->idle, &pool->lock, WAIT_SECONDS)) {
+            vc_unlock(&pool->lock);
             vc_worker_cancelled(&caller);
-            pthread_mutex_lock(&pool->lock);
+            vc_lock(&pool->lock);
         }
     }
     pool->caller_sleeps = false;
-    pthread_mutex_unlock(&pool->lock);
+    vc_unlock(&pool->lock);
 }
 
 static void work_with_helpers(vc_pool *pool, vc_run *run) {

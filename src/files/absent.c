@@ -89,7 +89,7 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
                         io_error *error) {
     (void)options;
     char head[8] = "";
-    FILE *file = fopen(path, "rbe");
+    FILE *file = vc_open_file(path, VC_TO_READ);
     if (file) {
         /* An ESRI ASCII grid is text, but not a plain table. */
         *is_known = fgets(head, sizeof head, file) && strncasecmp(head, "ncols", 5) == 0;

@@ -105,7 +105,7 @@ bool io_stream_finish(io_writer *writer, io_error *error) {
 }
 
 bool io_stream_start(io_writer *writer, io_error *error) {
-    writer->state = fopen(writer->path, "wbe");
+    writer->state = vc_open_file(writer->path, VC_TO_WRITE);
     writer->finish = io_stream_finish;
     writer->close = close_stream;
     return writer->state || io_cannot_write(writer, error);

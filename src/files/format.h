@@ -2,6 +2,7 @@
 #ifndef VC_FILES_FORMAT_H
 #define VC_FILES_FORMAT_H
 
+#include "base/os_files.h"
 #include "files/raster.h"
 
 #include <stdio.h>
@@ -16,6 +17,7 @@ typedef struct io_input {
     FILE *file;
     int64_t size;
     const io_read_options *options;
+    bool is_recoded; /* `file` is a copy of the text in UTF-8 */
 } io_input;
 
 io_reader *io_open_npy(io_input *input, io_error *error);
@@ -120,7 +122,7 @@ bool io_dense_start(io_writer *writer, const char *header, int64_t bytes, io_err
 
 /* A window of cells that lie in a file in C's order from `start` on. On a failure errno says why,
  * and is 0 if the file is too short. */
-bool io_move_window(int file, int64_t start, const io_layout *layout, const io_window *window,
+bool io_move_window(FILE *file, int64_t start, const io_layout *layout, const io_window *window,
                     void *cells, bool writes);
 
 /* A file of the writer's own, for raw cells. */

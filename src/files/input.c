@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define MOST_EMPTY_SIDE (1 << 22) /* it takes no room in a file, but time to go through */
 
@@ -75,7 +74,7 @@ static io_reader *with_place(io_reader *picture, const io_input *input, io_error
 bool io_peek(const io_input *input, unsigned char head[IO_HEAD_BYTES], bool *is_text,
              io_error *error) {
     const size_t length = fread(head, 1, IO_HEAD_BYTES, input->file);
-    if (ferror(input->file) || fseek(input->file, 0, SEEK_SET) != 0) {
+    if (ferror(input->file) || !vc_seek(input->file, 0)) {
         return io_cannot_read(input->path, error);
     }
     *is_text = looks_like_text(head, length);
@@ -104,11 +103,10 @@ static bool recode(io_input *input, io_error *error) {
     }
     fclose(input->file);
     input->size = (int64_t)strlen(text);
-    input->file = fmemopen(NULL, (size_t)input->size + 1, "w+");
-    const bool ok =
-        input->file && fputs(text, input->file) >= 0 && fseek(input->file, 0, SEEK_SET) == 0;
+    input->file = vc_open_text(text);
+    input->is_recoded = true;
     free(text);
-    return ok || io_lacks_memory(input->path, 2 * (double)input->size, error);
+    return input->file || io_lacks_memory(input->path, 2 * (double)input->size, error);
 }
 
 static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *error) {
@@ -159,24 +157,24 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
 
 bool io_open_file(io_input *input, io_error *error) {
     const char *path = input->path;
-    struct stat found;
-    if (stat(path, &found) != 0) {
+    const vc_file_info found = vc_inspect_file(path);
+    if (!found.kind) {
         return IO_MISUSE(error, "cannot read %s: %s", path, strerror(errno));
     }
-    if (!S_ISREG(found.st_mode)) {
+    if (found.kind != VC_REGULAR_FILE) {
         return IO_MISUSE(error, "cannot read %s: %s", path,
-                         S_ISDIR(found.st_mode) ? strerror(EISDIR)
-                                                : "it is a pipe or a device, not a file");
+                         found.kind == VC_FOLDER ? strerror(EISDIR)
+                                                 : "it is a pipe or a device, not a file");
     }
-    input->size = found.st_size;
-    input->file = fopen(path, "rbe");
+    input->size = found.size;
+    input->file = vc_open_file(path, VC_TO_READ);
     return input->file || io_cannot_read(path, error);
 }
 
 static io_reader *open_path(const char *path, const io_read_options *options, bool *used_gdal,
                             io_error *error) {
-    struct stat found;
-    if (stat(path, &found) != 0 || S_ISDIR(found.st_mode)) {
+    const vc_file_kind kind = vc_inspect_file(path).kind;
+    if (kind == VC_NO_FILE || kind == VC_FOLDER) {
         /* GDAL has formats that are folders, and names that are not paths. */
         io_reader *reader = io_open_gdal(path, options, used_gdal, error);
         if (*used_gdal) {

@@ -3,7 +3,6 @@
 #include "base/portable.h"
 
 #include <limits.h>
-#include <unistd.h>
 #ifdef VC_HAVE_ZLIB
 #include <zlib.h>
 #endif
@@ -21,7 +20,7 @@ static void refill(z_stream *stream, io_packed *packed, Bytef chunk[CHUNK_BYTES]
     }
     int64_t count = vc_min(packed->size, CHUNK_BYTES);
     if (!packed->bytes) {
-        count = vc_max(pread(fileno(packed->file), chunk, (size_t)count, packed->start), 0);
+        count = vc_max(vc_read_at(packed->file, packed->start, chunk, (size_t)count), 0);
     }
     stream->next_in = packed->bytes ? (Bytef *)packed->bytes + packed->start : chunk;
     stream->avail_in = (uInt)count;

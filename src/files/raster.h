@@ -4,7 +4,6 @@
 
 #include "base/cell.h"
 
-#include <signal.h>
 #include <vicinal/vicinal.h>
 
 /* A function that returns false or NULL has filled one of these. */
@@ -206,7 +205,7 @@ typedef struct io_write_options {
     const io_reader *input;        /* whose files must not be replaced; or NULL */
     io_reader *const *more_inputs; /* nor theirs: a list that ends in NULL; or NULL */
     const char *other_input;       /* nor this one; or NULL */
-    const volatile sig_atomic_t *interrupted;
+    const volatile int *interrupted;
 } io_write_options;
 
 /* A file in the making. Until io_commit, whatever was at its path stays as it is. */

@@ -1,9 +1,7 @@
 /* The limits of control groups, in a made-up tree of their files. */
-#include "base/cgroup.h"
+#include "base/os_files.h"
+#include "base/os_posix_cgroup.h"
 #include "check.h"
-
-#include <ftw.h>
-#include <sys/stat.h>
 
 static char root[] = "cgroup-XXXXXX";
 
@@ -12,20 +10,15 @@ static void put(const char *name, const char *text) {
     snprintf(path, sizeof path, "%s/%s", root, name);
     for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        mkdir(path, 0700);
+        vc_make_folder(path);
         *slash = '/';
     }
-    FILE *file = fopen(path, "we");
+    FILE *file = vc_open_file(path, VC_TO_WRITE);
     CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place) {
-    (void)found, (void)kind, (void)place;
-    return remove(path);
-}
-
 int main(void) {
-    CHECK(mkdtemp(root));
+    CHECK(vc_make_unique_folder(root));
     CHECK(isinf(vc_group_cores(root)) && isinf(vc_group_bytes(root)));
 
     put("proc/self/cgroup", "0::/job/step\n");
@@ -45,6 +38,6 @@ int main(void) {
     put("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "8192\n");
     CHECK(vc_group_cores(root) == 4 && vc_group_bytes(root) == 8192);
 
-    CHECK(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
+    vc_remove_tree(root);
     return 0;
 }

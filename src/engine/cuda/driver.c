@@ -1,9 +1,8 @@
 /* The calling thread's CUDA context. The runtime cannot ask for it or restore it without creating
  * one, so this uses the driver's own calls. */
 #include "base/os.h"
+#include "base/os_threads.h"
 #include "engine/cuda/device.h"
-
-#include <pthread.h>
 
 static union {
     vc_driver call;
@@ -21,8 +20,8 @@ static void load(void) {
 }
 
 const vc_driver *vc_cuda_driver(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    static vc_once once;
+    vc_call_once(&once, load);
     return is_loaded ? &driver.call : NULL;
 }
 

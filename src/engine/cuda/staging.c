@@ -1,9 +1,8 @@
 /* Streaming host arrays through a GPU in pieces. Two pieces are on the device at a time: while one
  * is computed, the results of the one before come down and the input of the next goes up. */
+#include "base/os.h"
 #include "engine/cuda/device.h"
 #include "engine/view.h"
-
-#include <sys/mman.h>
 
 #include <vicinal/system.h>
 
@@ -29,31 +28,24 @@ static vicinal_status fetch_piece(vc_gpu *gpu, const vc_grid *grid, const vc_pie
     return vc_fetch_piece(gpu, grid, plan, index, slot_of(gpu, plan, index), vc_download);
 }
 
-#ifdef MADV_POPULATE_WRITE
-#define HUGE_PAGE ((int64_t)2 << 20)
-
 static void map_page(const void *first, int64_t index, vc_worker *worker) {
     (void)worker;
-    madvise((char *)first + index * HUGE_PAGE, HUGE_PAGE, MADV_POPULATE_WRITE);
+    vc_prefault((char *)first + index * VC_HUGE_PAGE, VC_HUGE_PAGE);
 }
-#endif
 
 /* A download covers only a few huge pages, so most of its threads would wait for their faults. */
 static vicinal_status map_target(vicinal_context *context, const vc_target *target) {
-#ifdef MADV_POPULATE_WRITE
     const vc_box *box = &target->box;
     const int size = vc_type_size(target->type);
     const vc_cells dense = vc_dense_cells(target->cells.data, box->rows, box->cols * size, size);
-    const int64_t lead = (int64_t)(-(uintptr_t)dense.data % HUGE_PAGE);
-    const int64_t pages = (box->layers * dense.layer_stride - lead) / HUGE_PAGE;
-    if (pages > 1 && target->cells.col_stride == size &&
+    const int64_t lead = (int64_t)(-(uintptr_t)dense.data % VC_HUGE_PAGE);
+    const int64_t pages = (box->layers * dense.layer_stride - lead) / VC_HUGE_PAGE;
+    if (vc_can_prefault() && pages > 1 && target->cells.col_stride == size &&
         target->cells.row_stride == dense.row_stride &&
         (box->layers == 1 || target->cells.layer_stride == dense.layer_stride)) {
         return vc_parallel(context, vicinal_threads(context), pages, 0, map_page,
                            dense.data + lead);
     }
-#endif
-    (void)context, (void)target;
     return VICINAL_OK;
 }
 

@@ -2,9 +2,6 @@
  * nothing but the output. */
 #include "files/gdal/writer.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #define CREATOR "Vicinal" /* a NetCDF file's source */
 
 /* Each is set unless the user gave it, or one of the options that ask for a loss. */
@@ -161,7 +158,7 @@ static bool check_subdatasets(const io_writer *writer, GDALDatasetH old, io_erro
 bool io_gdal_check_old_file(const io_writer *writer, GDALDriverH driver, io_error *error) {
     const char *format = GDALGetDriverShortName(driver);
     const char *const readers[] = {EQUAL(format, "COG") ? "GTiff" : format, NULL};
-    GDALDatasetH old = writer->options.overwrite && access(writer->shown, F_OK) == 0
+    GDALDatasetH old = writer->options.overwrite && vc_inspect_file(writer->shown).kind
                            ? GDALOpenEx(writer->shown, GDAL_OF_RASTER | GDAL_OF_VECTOR, readers,
                                         NULL, (const char *const[]){NULL})
                            : NULL;
@@ -179,32 +176,33 @@ static int goes_on(double done, const char *message, void *writer) {
     return !*((const io_writer *)writer)->options.interrupted;
 }
 
+static bool copy_dataset(bool is_in_folder, void *user) {
+    io_writer *writer = user;
+    const io_gdal_writer *gdal = writer->state;
+    GDALDatasetH copy =
+        GDALCreateCopy(gdal->driver, is_in_folder ? CPLGetFilename(writer->path) : writer->path,
+                       gdal->dataset, FALSE, gdal->creation_options, goes_on, writer);
+    if (copy) {
+        /* JPEG holds missing cells in an exact mask, and its loss could turn others into NoData. */
+        if (EQUAL(GDALGetDriverShortName(gdal->driver), "JPEG") && writer->layout.bands == 1 &&
+            writer->layout.nodata.kind) {
+            GDALDeleteRasterNoDataValue(GDALGetRasterBand(copy, 1));
+        }
+        GDALClose(copy);
+    }
+    return copy;
+}
+
 /* Some formats record the path that they are given, so they get the bare name, from its folder. */
 bool io_gdal_copy(io_writer *writer) {
     const io_gdal_writer *gdal = writer->state;
     const char *format = GDALGetDriverShortName(gdal->driver);
-    const int home = io_gdal_has_word("ENVI netCDF HDF4Image PCIDSK Rasterlite", format)
-                         ? open(".", O_PATH | O_CLOEXEC)
-                         : -1;
     if (EQUAL(format, "netCDF") && writer->layout.bands > 1) {
         GDALSetMetadataItem(gdal->dataset, "NC_GLOBAL#source",
                             CPLSPrintf(CREATOR ", %d bands", (int)writer->layout.bands), NULL);
     }
     GDALFlushCache(gdal->dataset);
-    const bool has_moved = home >= 0 && chdir(CPLGetPath(writer->path)) == 0;
-    GDALDatasetH copy =
-        GDALCreateCopy(gdal->driver, has_moved ? CPLGetFilename(writer->path) : writer->path,
-                       gdal->dataset, FALSE, gdal->creation_options, goes_on, writer);
-    if (copy) {
-        /* JPEG holds missing cells in an exact mask, and its loss could turn others into NoData. */
-        if (EQUAL(format, "JPEG") && writer->layout.bands == 1 && writer->layout.nodata.kind) {
-            GDALDeleteRasterNoDataValue(GDALGetRasterBand(copy, 1));
-        }
-        GDALClose(copy);
-    }
-    const bool is_back = !has_moved || fchdir(home) == 0;
-    if (home >= 0) {
-        close(home);
-    }
-    return copy && is_back;
+    return io_gdal_has_word("ENVI netCDF HDF4Image PCIDSK Rasterlite", format)
+               ? vc_work_in_folder(CPLGetPath(writer->path), copy_dataset, writer)
+               : copy_dataset(false, writer);
 }

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* A float32 NoData this far out is the type's limit, rounded in text by someone along the way. */
 #define NEAR_FLOAT_LIMIT 3.39e38
@@ -360,9 +359,9 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
 
 io_reader *io_open_sidecars(const char *path, const io_read_options *options) {
     static const char *const extensions[] = {"pgw", "pngw", "wld", "PGW"};
-    bool found = access(CPLSPrintf("%s.aux.xml", path), F_OK) == 0;
+    bool found = vc_inspect_file(CPLSPrintf("%s.aux.xml", path)).kind;
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
-        found = found || access(CPLResetExtension(path, extensions[i]), F_OK) == 0;
+        found = found || vc_inspect_file(CPLResetExtension(path, extensions[i])).kind;
     }
     io_error ignored;
     return found ? io_open_gdal(path, options, &found, &ignored) : NULL;

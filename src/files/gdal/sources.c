@@ -39,7 +39,7 @@ static bool any_below(const CPLXMLNode *node, const char *folder, io_source_test
 
 bool io_any_source(const char *name, io_source_test *test, void *user) {
     const bool is_inline = *name == '<';
-    char path[PATH_MAX];
+    char path[VC_PATH_SIZE];
     io_gdal_start();
     if (!is_inline && !(is_local(name) && GDALIdentifyDriverEx(name, GDAL_OF_RASTER,
                                                                (const char *const[]){"VRT", NULL},
@@ -47,7 +47,7 @@ bool io_any_source(const char *name, io_source_test *test, void *user) {
         return false;
     }
     /* The sources of a linked VRT lie beside the file, not the link. */
-    const char *real = is_inline ? "" : realpath(name, path) ? path : name;
+    const char *real = is_inline ? "" : vc_real_path(name, path) ? path : name;
     char *folder = CPLStrdup(real);
     folder[CPLGetFilename(folder) - folder] = '\0';
     CPLXMLNode *tree = is_inline ? CPLParseXMLString(name) : CPLParseXMLFile(name);

@@ -265,7 +265,7 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
     if (!check_format(writer, gdal, error)) {
         return false;
     }
-    char strips[PATH_MAX + 320];
+    char strips[VC_PATH_SIZE + 320];
     snprintf(strips, sizeof strips, "%s/strips.tif", writer->folder);
     char **options =
         geotiff_options(writer, gdal->is_copied ? (const char *const[]){"SPARSE_OK=TRUE", NULL}

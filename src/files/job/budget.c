@@ -1,27 +1,18 @@
 #include "files/job/budget.h"
 
-#include "base/cgroup.h"
-
-#include <unistd.h>
-
 /* Swap does not count: work on a whole input would thrash in it. */
-static double machine_memory(void) {
-    const long pages = sysconf(_SC_PHYS_PAGES);
-    return pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY;
-}
-
 bool cli_afford(cli_run *run, double bytes, const char *what) {
     const char *name = run->command->name;
     const char *text = cli_value(run, "memory");
-    const double machine = machine_memory();
-    const double group = vc_group_bytes("");
+    const double machine = vc_machine_memory();
+    const double usable = vc_usable_memory();
     const double megabytes = ceil(bytes / 0x1p20);
     size_t allowed = 0;
-    if (bytes > fmin(machine, group)) {
+    if (bytes > usable) {
         return IO_FAIL(&run->error, "out of memory: %s needs %.0fM to hold %s, but %s has %.0fM",
                        name, megabytes, what,
-                       group < machine ? "its control group" : "this machine",
-                       floor(fmin(machine, group) / 0x1p20));
+                       usable < machine ? "its control group" : "this machine",
+                       floor(usable / 0x1p20));
     }
     return !text ||
            (cli_check(run, vicinal_parse_bytes(run->context, "--memory", text, &allowed)) &&

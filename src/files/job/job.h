@@ -95,7 +95,7 @@ bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count);
 
 /* The signal that asked the run to stop, or 0. Until cli_catch_signals, a signal ends it at once.
  */
-extern volatile sig_atomic_t cli_interrupted;
+extern volatile int cli_interrupted;
 void cli_catch_signals(void);
 
 /* Turns a library status into the run's error. */

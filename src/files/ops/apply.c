@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/random.h>
 
 #define NAME_SIZE 128
 #define MOST_CELLS_APART 0.05     /* more than the rounding of coordinates in text */
@@ -178,8 +177,7 @@ static bool take_layer(cli_strips *strips, int index, rule *job) {
 static bool take_seed(cli_run *run, rule *job) {
     uint32_t fresh = 0;
     job->draws = may_use(job, "rand01");
-    if (job->draws && !cli_value(run, "seed") &&
-        getrandom(&fresh, sizeof fresh, 0) != sizeof fresh) {
+    if (job->draws && !cli_value(run, "seed") && !vc_random_bytes(&fresh, sizeof fresh)) {
         return IO_FAIL(&run->error, "cannot draw a seed: pass --seed");
     }
     job->options.seed = fresh;

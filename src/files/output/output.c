@@ -6,26 +6,20 @@
 #include "files/output/sidecars.h"
 #include "files/output/workspace.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define MARKED_CELLS (1 << 18) /* that are rewritten at a time */
-#define LOCK_TRIES 2000
-#define LOCK_PAUSE 1000 /* microseconds */
+#define LOCK_WAIT_SECONDS 2
 
 struct io_output {
     io_writer writer;
     io_marks marks;
     bool is_finished;
-    FILE *spool;           /* for windows, until the end */
-    char parent[PATH_MAX]; /* the destination's folder */
-    char name[NAME_MAX + 1];
+    FILE *spool;               /* for windows, until the end */
+    char parent[VC_PATH_SIZE]; /* the destination's folder */
+    char name[VC_NAME_SIZE];
     io_workspace space;
     char files[IO_PATH_SIZE + 8], path[IO_PATH_SIZE + 300];
 };
@@ -35,14 +29,14 @@ static bool is_taken(const char *path, io_error *error) {
 }
 
 static bool may_replace(const io_write_options *options, const char *path, io_error *error) {
-    struct stat found;
-    if (lstat(path, &found) != 0) {
+    if (!vc_inspect_entry(path).kind) {
         return true;
     }
     if (io_is_input(options, path)) {
         return IO_MISUSE(error, "%s is the input, or a part of it: choose another output", path);
     }
-    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode)) {
+    const vc_file_kind kind = vc_inspect_file(path).kind;
+    if (kind && kind != VC_REGULAR_FILE) {
         return IO_MISUSE(error, "cannot write %s: it is not a regular file", path);
     }
     return options->overwrite || is_taken(path, error);
@@ -50,11 +44,11 @@ static bool may_replace(const io_write_options *options, const char *path, io_er
 
 /* Follows a symbolic link, so that the file it names is replaced and the link stays. */
 static bool make_folder(io_output *output, const char *path, io_error *error) {
-    char resolved[PATH_MAX];
-    path = realpath(path, resolved) ? resolved : path;
+    char resolved[VC_PATH_SIZE];
+    path = vc_real_path(path, resolved) ? resolved : path;
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    if (!*name || strlen(name) > NAME_MAX || strlen(path) >= PATH_MAX) {
+    if (!*name || strlen(name) >= VC_NAME_SIZE || strlen(path) >= VC_PATH_SIZE) {
         errno = *name ? ENAMETOOLONG : ENOENT;
         return io_cannot_write(&output->writer, error);
     }
@@ -67,7 +61,7 @@ static bool make_folder(io_output *output, const char *path, io_error *error) {
     }
     snprintf(output->files, sizeof output->files, "%s/files/", output->space.path);
     snprintf(output->path, sizeof output->path, "%s%s", output->files, output->name);
-    return mkdir(output->files, 0700) == 0 || io_cannot_write(&output->writer, error);
+    return vc_make_folder(output->files) || io_cannot_write(&output->writer, error);
 }
 
 static bool start_format(io_writer *writer, io_error *error) {
@@ -120,15 +114,15 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
 io_writer *io_writer_of(io_output *output) { return &output->writer; }
 
 bool io_share_path(const io_output *a, const io_output *b) {
-    struct stat folder;
-    return strcmp(a->name, b->name) == 0 && stat(a->parent[0] ? a->parent : ".", &folder) == 0 &&
-           io_is_same_file(b->parent[0] ? b->parent : ".", &folder);
+    const vc_file_info folder = vc_inspect_file(a->parent[0] ? a->parent : ".");
+    return strcmp(a->name, b->name) == 0 && folder.kind &&
+           vc_is_same_file(b->parent[0] ? b->parent : ".", &folder);
 }
 
 FILE *io_open_spool(const io_writer *writer, io_error *error) {
     char path[IO_PATH_SIZE + 8];
     snprintf(path, sizeof path, "%s/cells", writer->folder);
-    FILE *file = fopen(path, "w+be");
+    FILE *file = vc_open_file(path, VC_TO_WRITE_AND_READ);
     if (!file) {
         io_cannot_write(writer, error);
     }
@@ -145,9 +139,9 @@ static bool write_marked(io_output *output, const io_window *window, const void 
         return writer->write_window(writer, window, cells, error);
     }
     output->spool = output->spool ? output->spool : io_open_spool(writer, error);
-    return output->spool && (io_move_window(fileno(output->spool), 0, &writer->layout, window,
-                                            (void *)cells, true) ||
-                             io_cannot_write(writer, error));
+    return output->spool &&
+           (io_move_window(output->spool, 0, &writer->layout, window, (void *)cells, true) ||
+            io_cannot_write(writer, error));
 }
 
 bool io_write_window(io_output *output, const io_window *window, const void *cells,
@@ -191,7 +185,7 @@ static bool write_spooled(io_output *output, io_error *error) {
     for (int64_t i = 0; ok && i < layout->bands * layout->rows; i++) {
         const io_window row = {i / layout->rows, i % layout->rows, 1, 0, layout->cols};
         ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
-             (io_move_window(fileno(output->spool), 0, layout, &row, cells, false) ||
+             (io_move_window(output->spool, 0, layout, &row, cells, false) ||
               io_cannot_write(writer, error)) &&
              writer->write(writer, row.band, row.row, 1, cells, error);
     }
@@ -209,36 +203,16 @@ static bool check_file(const io_site *site, const char *name, const char *from, 
                               : io_may_replace_sidecar(site, name, error);
 }
 
-/* Gives the new file the old one's permissions, and flushes it to disk. */
 static bool prepare_file(const io_site *site, const char *name, const char *from, const char *to,
                          io_error *error) {
     (void)name;
-    struct stat old;
-    const int file = open(from, O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return io_cannot_write(site->writer, error);
-    }
-    if (stat(to, &old) == 0) {
-        fchmod(file, old.st_mode & 0777);
-    }
-    const bool is_flushed =
-        fsync(file) == 0 || errno == EINVAL || io_cannot_write(site->writer, error);
-    close(file);
-    return is_flushed;
-}
-
-/* Fails with EEXIST rather than replace a file, wherever the file system can promise that. */
-static bool move_to_new_name(const char *from, const char *to) {
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) {
-        return true;
-    }
-    return errno != EEXIST && (link(from, to) == 0 || (errno != EEXIST && rename(from, to) == 0));
+    return vc_prepare_replacement(from, to) || io_cannot_write(site->writer, error);
 }
 
 static bool move_file(const io_site *site, const char *name, const char *from, const char *to,
                       io_error *error) {
     const bool must_be_new = name == site->name && !site->writer->options.overwrite;
-    return (must_be_new ? move_to_new_name(from, to) : rename(from, to) == 0) ||
+    return (must_be_new ? vc_move_to_new_name(from, to) : vc_move_file(from, to)) ||
            (errno == EEXIST ? is_taken(to, error) : io_cannot_write(site->writer, error));
 }
 
@@ -251,18 +225,12 @@ static bool apply(const io_site *site, const char *name, file_step *step, io_err
 }
 
 static bool for_each_sidecar(const io_site *site, file_step *step, io_error *error) {
-    struct dirent **entries = NULL;
-    const int count = scandir(site->made, &entries, NULL, NULL);
-    bool ok = count >= 0 || io_cannot_write(site->writer, error);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (ok && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-            strcmp(name, site->name) != 0) {
-            ok = apply(site, name, step, error);
-        }
-        free(entries[i]);
+    char **names = vc_list_folder(site->made);
+    bool ok = names || io_cannot_write(site->writer, error);
+    for (int i = 0; names && ok && names[i]; i++) {
+        ok = strcmp(names[i], site->name) == 0 || apply(site, names[i], step, error);
     }
-    free(entries);
+    free(names);
     return ok;
 }
 
@@ -288,25 +256,18 @@ bool io_finish(io_output *output, io_error *error) {
 
 /* Runs take turns at moving their files into a folder, so that one's sidecars never end up beside
  * another's main file. Someone else may hold the lock for long, so the wait has an end. */
-static int lock_folder(const char *parent) {
-    const int folder = open(*parent ? parent : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (int i = 0; folder >= 0 && i < LOCK_TRIES && flock(folder, LOCK_EX | LOCK_NB) != 0 &&
-                    errno == EWOULDBLOCK;
-         i++) {
-        usleep(LOCK_PAUSE);
-    }
-    return folder;
+static vc_file_lock lock_folder(const char *parent) {
+    return vc_lock_folder(*parent ? parent : ".", LOCK_WAIT_SECONDS);
 }
 
 /* An output that is reached through a link has sidecars beside that too. */
 static bool clear_beside_link(const io_output *output, bool removes, io_error *error) {
     const char *path = output->writer.shown;
     const char *slash = strrchr(path, '/');
-    char parent[PATH_MAX];
-    struct stat found;
+    char parent[VC_PATH_SIZE];
     snprintf(parent, sizeof parent, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
     const io_site site = {&output->writer, parent, path + strlen(parent), output->files};
-    return lstat(path, &found) != 0 || !S_ISLNK(found.st_mode) ||
+    return vc_inspect_entry(path).kind != VC_SYMBOLIC_LINK ||
            io_clear_own_sidecars(&site, removes, error);
 }
 
@@ -336,15 +297,13 @@ bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) 
         io_note_unstated(&output->writer, &notes[1]);
     }
     note_losses(&output->writer, &notes[2]);
-    const int lock = lock_folder(output->parent);
+    const vc_file_lock lock = lock_folder(output->parent);
     const bool ok =
         (!*output->writer.options.interrupted || IO_FAIL(error, "interrupted")) &&
         check_site(&site, error) && clear_beside_link(output, false, error) &&
         clear_beside_link(output, true, error) && io_clear_sidecars(&site, true, error) &&
         for_each_sidecar(&site, move_file, error) && apply(&site, site.name, move_file, error);
-    if (lock >= 0) {
-        close(lock);
-    }
+    vc_release_file_lock(lock);
     return ok;
 }
 

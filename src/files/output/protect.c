@@ -11,15 +11,9 @@
 #define MOST_NAMES 1000000 /* ends a tangle of VRTs that name each other */
 
 typedef struct search {
-    struct stat wanted;
+    vc_file_info wanted;
     int depth, names;
 } search;
-
-bool io_is_same_file(const char *path, const struct stat *other) {
-    struct stat found;
-    return stat(path, &found) == 0 && found.st_dev == other->st_dev &&
-           found.st_ino == other->st_ino;
-}
 
 /* After a delimiter, or after a prefix such as /vsigzip/. */
 static bool may_begin_path(const char *name, size_t at) {
@@ -46,11 +40,11 @@ static bool has_wanted_source(const char *name, search *s) {
 /* Sets *exists. */
 static bool try_part(const char *part, size_t length, const char *folder, search *s, bool *exists) {
     char path[IO_PATH_SIZE];
-    struct stat found;
     snprintf(path, sizeof path, "%s%.*s", *part == '/' ? "" : folder, (int)length, part);
-    *exists = stat(path, &found) == 0;
-    return *exists && (io_is_same_file(path, &s->wanted) ||
-                       (S_ISREG(found.st_mode) && has_wanted_source(path, s)));
+    const vc_file_kind kind = vc_inspect_file(path).kind;
+    *exists = kind != VC_NO_FILE;
+    return *exists && (vc_is_same_file(path, &s->wanted) ||
+                       (kind == VC_REGULAR_FILE && has_wanted_source(path, s)));
 }
 
 static bool reads_wanted(const char *name, const char *folder, void *user) {
@@ -73,14 +67,14 @@ static bool reads_wanted(const char *name, const char *folder, void *user) {
 static bool reads_file(const io_reader *input, search *s) {
     bool found = reads_wanted(input->path, "", s);
     for (char **file = input->files; !found && file && *file; file++) {
-        found = io_is_same_file(*file, &s->wanted);
+        found = vc_is_same_file(*file, &s->wanted);
     }
     return found;
 }
 
 bool io_is_input(const io_write_options *options, const char *path) {
-    search s = {0};
-    if (stat(path, &s.wanted) != 0) {
+    search s = {.wanted = vc_inspect_file(path)};
+    if (!s.wanted.kind) {
         return false;
     }
     bool found = (options->input && reads_file(options->input, &s)) ||

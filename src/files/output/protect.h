@@ -2,14 +2,10 @@
 #ifndef VC_FILES_OUTPUT_PROTECT_H
 #define VC_FILES_OUTPUT_PROTECT_H
 
-#include <sys/stat.h>
-
 #include "files/format.h"
 
 /* By any name or link, also through an archive, a subdataset's name or a VRT. */
 bool io_is_input(const io_write_options *options, const char *path);
-
-bool io_is_same_file(const char *path, const struct stat *other);
 
 /* Whether `test` holds for a source of the VRT that `name` names; false for anything else. It gets
  * the folder that the source is relative to: "", or one that ends in a slash. */

@@ -2,18 +2,17 @@
  * takes the place of the extension, such as a.wld, may belong to a.jpg as well, or instead. */
 #include "files/output/sidecars.h"
 
+#include "base/os_stdio.h"
 #include "files/output/protect.h"
 #include "files/output/workspace.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
-#define PATH_SIZE (IO_PATH_SIZE + 2 * NAME_MAX)
+#define PATH_SIZE (IO_PATH_SIZE + 2 * VC_NAME_SIZE)
 #define ENDING_SIZE 16
 #define IMAGES "png jpg jpeg gif bmp tif tiff jp2 j2k webp pgm ppm pnm bil bip bsq"
 #define RASTERS IMAGES " img asc flt dat ntf ecw sid"
@@ -72,34 +71,31 @@ static const char *join(char path[PATH_SIZE], const char *folder, const char *na
 
 static bool is_in(const char *folder, const char *name) {
     char path[PATH_SIZE];
-    struct stat found;
-    return stat(join(path, folder, name), &found) == 0 && S_ISREG(found.st_mode);
+    return vc_inspect_file(join(path, folder, name)).kind == VC_REGULAR_FILE;
 }
 
 /* Sets `owner` to another file of the output's stem that has one of these extensions, or to "". */
-static void find_owner(const io_site *site, const char *extensions, char owner[NAME_MAX + 1]) {
+static void find_owner(const io_site *site, const char *extensions, char owner[VC_NAME_SIZE]) {
     const int stem = stem_length(site->name);
-    DIR *folder = opendir(*site->parent ? site->parent : ".");
+    char **names = vc_list_folder(*site->parent ? site->parent : ".");
     owner[0] = '\0';
-    for (const struct dirent *entry = NULL; folder && !*owner && (entry = readdir(folder));) {
-        const char *name = entry->d_name;
+    for (int i = 0; names && !*owner && names[i]; i++) {
+        const char *name = names[i];
         if (stem_length(name) == stem && strncmp(name, site->name, (size_t)stem) == 0 &&
             io_has_extension(name, extensions) && !is_in(site->made, name)) {
-            snprintf(owner, NAME_MAX + 1, "%s", name);
+            snprintf(owner, VC_NAME_SIZE, "%s", name);
         }
     }
-    if (folder) {
-        closedir(folder);
-    }
+    free(names);
 }
 
 static bool have_same_bytes(const char *path, const char *other) {
-    FILE *a = fopen(path, "rbe");
-    FILE *b = a ? fopen(other, "rbe") : NULL;
+    FILE *a = vc_open_file(path, VC_TO_READ);
+    FILE *b = a ? vc_open_file(other, VC_TO_READ) : NULL;
     bool is_same = b;
     for (int byte = 0; is_same && byte != EOF;) {
-        byte = getc_unlocked(a);
-        is_same = byte == getc_unlocked(b);
+        byte = vc_get_char(a);
+        is_same = byte == vc_get_char(b);
     }
     if (a) {
         fclose(a);
@@ -142,12 +138,12 @@ static bool is_own(const io_site *site, const char *name) {
 bool io_may_replace_sidecar(const io_site *site, const char *name, io_error *error) {
     char old[PATH_SIZE];
     char made[PATH_SIZE];
-    char owner[NAME_MAX + 1] = "";
-    struct stat found;
-    if (stat(join(old, site->parent, name), &found) != 0) {
+    char owner[VC_NAME_SIZE] = "";
+    const vc_file_kind found = vc_inspect_file(join(old, site->parent, name)).kind;
+    if (found == VC_NO_FILE) {
         return true;
     }
-    if (!S_ISREG(found.st_mode)) {
+    if (found != VC_REGULAR_FILE) {
         return IO_MISUSE(error, "cannot write %s: it is not a regular file", old);
     }
     if (have_same_bytes(old, join(made, site->made, name))) {
@@ -166,13 +162,13 @@ bool io_may_replace_sidecar(const io_site *site, const char *name, io_error *err
 /* Whether the new file reads differently with the old sidecar `name` beside it. */
 static bool misleads(const io_site *site, const char *name) {
     char path[PATH_SIZE];
-    char old[PATH_MAX];
+    char old[PATH_SIZE];
     char *alone = io_describe_raster(site->writer->path);
-    const bool is_linked = realpath(join(path, site->parent, name), old) &&
-                           symlink(old, join(path, site->made, name)) == 0;
+    const bool is_linked =
+        vc_alias_file(join(old, site->parent, name), join(path, site->made, name));
     char *beside = is_linked ? io_describe_raster(site->writer->path) : NULL;
     if (is_linked) {
-        unlink(path);
+        vc_remove_file(path);
     }
     const bool differs = alone && (!beside || strcmp(alone, beside) != 0);
     free(alone);
@@ -184,7 +180,7 @@ static bool misleads(const io_site *site, const char *name) {
 static bool clear(const io_site *site, const char *name, const shared_kind *kind, bool removes,
                   io_error *error) {
     char path[PATH_SIZE];
-    char owner[NAME_MAX + 1] = "";
+    char owner[VC_NAME_SIZE] = "";
     if (!is_in(site->parent, name) || (kind && is_in(site->made, name))) {
         return true;
     }
@@ -198,7 +194,7 @@ static bool clear(const io_site *site, const char *name, const shared_kind *kind
         }
     }
     return may_go(site, path, owner, kind, error) &&
-           (!removes || unlink(path) == 0 || errno == ENOENT ||
+           (!removes || vc_remove_file(path) || errno == ENOENT ||
             IO_FAIL(error, "cannot remove %s, which would describe %s: %s", path,
                     site->writer->shown, strerror(errno)));
 }
@@ -209,7 +205,7 @@ static bool clear_both_cases(const io_site *site, const char *ending, const shar
     const int stem = kind ? stem_length(site->name) : (int)strlen(site->name);
     bool ok = true;
     for (int is_upper = 0; ok && is_upper < 2; is_upper++) {
-        char name[NAME_MAX + ENDING_SIZE];
+        char name[VC_NAME_SIZE + ENDING_SIZE];
         snprintf(name, sizeof name, "%.*s%s", stem, site->name, ending);
         for (char *at = name + stem; *at; at++) {
             *at = (char)(is_upper ? toupper((unsigned char)*at) : tolower((unsigned char)*at));

@@ -2,14 +2,13 @@
 #ifndef VC_FILES_OUTPUT_WORKSPACE_H
 #define VC_FILES_OUTPUT_WORKSPACE_H
 
-#include <limits.h>
-#include <stdbool.h>
+#include "base/os_files.h"
 
-#define IO_PATH_SIZE (PATH_MAX + 300)
+#define IO_PATH_SIZE (VC_PATH_SIZE + 300)
 
 typedef struct io_workspace {
     char path[IO_PATH_SIZE]; /* or "" */
-    int lock;
+    vc_file_lock lock;
     struct io_workspace *next; /* among all that exist */
 } io_workspace;
 

@@ -72,7 +72,7 @@ typedef struct dense_reader {
 
 static bool read_stored(const dense_reader *d, const io_layout *stored, const io_window *window,
                         void *cells, io_error *error) {
-    return io_move_window(fileno(d->dense.file), d->dense.start, stored, window, cells, false) ||
+    return io_move_window(d->dense.file, d->dense.start, stored, window, cells, false) ||
            (errno ? io_cannot_read(d->reader.path, error) : io_is_truncated(d->reader.path, error));
 }
 
@@ -182,7 +182,7 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
 static bool write_window(io_writer *writer, const io_window *window, const void *cells,
                          io_error *error) {
     return (fflush(writer->state) == 0 &&
-            io_move_window(fileno(writer->state), writer->header_bytes, &writer->layout, window,
+            io_move_window(writer->state, writer->header_bytes, &writer->layout, window,
                            (void *)cells, true)) ||
            io_cannot_write(writer, error);
 }

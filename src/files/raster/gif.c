@@ -74,7 +74,7 @@ bool io_start_animation(io_writer *writer, io_error *error) {
     writer->write = write_frame;
     writer->finish = finish;
     writer->close = close_animation;
-    if (!(a->file = fopen(writer->path, "wbe")) ||
+    if (!(a->file = vc_open_file(writer->path, VC_TO_WRITE)) ||
         !(a->gif = EGifOpen(a->file, put_bytes, &code))) {
         return io_cannot_write(writer, error);
     }

@@ -199,9 +199,9 @@ static bool write_variable(const io_writer *writer, void *data) {
     bool ok = file && variable && Mat_VarWrite(file, variable, MAT_COMPRESSION_NONE) == 0;
     Mat_VarFree(variable);
     ok = (!file || Mat_Close(file) == 0) && ok && !has_complained;
-    FILE *written =
-        ok ? fopen(writer->path, "rbe") : NULL; /* the library does not notice a full disk */
-    const int64_t size = written && fseeko(written, 0, SEEK_END) == 0 ? ftello(written) : 0;
+    /* The library does not notice a full disk. */
+    int64_t size = 0;
+    FILE *written = ok ? vc_open_regular_file(writer->path, &size) : NULL;
     ok = written && size > io_bytes(layout) + 128 + 55 && io_mat_is_whole(written, size);
     if (written) {
         fclose(written);

@@ -3,8 +3,6 @@
 #include "base/cell.h"
 #include "files/packed.h"
 
-#include <unistd.h>
-
 #define HEAD_BYTES 128
 #define TAG_BYTES 8
 #define LEAD_BYTES 1024 /* of a variable: more than its flags, sides and name take */
@@ -30,14 +28,14 @@ static uint32_t word_at(const walk *w, const char *at) {
 /* False unless the format is 5. */
 static bool begin(FILE *file, walk *w) {
     unsigned char head[HEAD_BYTES] = {0};
-    const bool has_head = pread(fileno(file), head, sizeof head, 0) == sizeof head;
+    const bool has_head = vc_read_at(file, 0, head, sizeof head) == sizeof head;
     *w = (walk){file, vc_read_bits(head + 126, 2) != ('M' << 8 | 'I'), {.end = HEAD_BYTES}};
     return has_head && head[124] + head[125] == 1;
 }
 
 static bool next_variable(walk *w) {
     char tag[TAG_BYTES];
-    if (pread(fileno(w->file), tag, sizeof tag, w->variable.end) != sizeof tag) {
+    if (vc_read_at(w->file, w->variable.end, tag, sizeof tag) != sizeof tag) {
         return false;
     }
     const int64_t start = w->variable.end + TAG_BYTES;
@@ -93,7 +91,7 @@ bool io_mat_may_hold(FILE *file, const char *name, const io_layout *layout) {
         const int64_t length =
             variable->type == PACKED_TYPE
                 ? io_unpack(packed, lead, sizeof lead, &is_complete)
-                : pread(fileno(file), lead, sizeof lead, variable->start - TAG_BYTES);
+                : vc_read_at(file, variable->start - TAG_BYTES, lead, sizeof lead);
         const element flags = part_at(&w, lead, TAG_BYTES);
         const element sides = part_at(&w, lead, flags.end);
         const element found = part_at(&w, lead, sides.end);

@@ -1,14 +1,13 @@
 /* ITK's MetaImage: lines of "Key = value", and then the cells (.mha) or the name of their file
  * (.mhd). Its first axis is the fastest, so it is the last one here. */
 #include "base/cell.h"
+#include "base/os_stdio.h"
 #include "files/packed.h"
 #include "files/text/fields.h"
 #include "files/whole.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #define LINE_SIZE 4096
 #define IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
@@ -150,7 +149,7 @@ bool io_is_metaimage(const char *head) {
     static const char *const keys[] = {"NDims", "ObjectType"};
     bool is_found = false;
     for (int i = 0; i < VC_COUNT(keys); i++) {
-        const char *key = strcasestr(head, keys[i]);
+        const char *key = io_find_any_case(head, keys[i]);
         is_found |= key && *io_skip_blanks(key + strlen(keys[i])) == '=';
     }
     return is_found;
@@ -179,16 +178,16 @@ static bool set_layout(header *h) {
 /* It keeps the beginning of a long line. False at the end of the text, or among cells. */
 static bool read_line(FILE *file, char line[LINE_SIZE]) {
     int length = 0;
-    int c = getc_unlocked(file);
+    int c = vc_get_char(file);
     const bool has_line = c > 0;
-    for (; c > 0 && c != '\n' && c != '\r'; c = getc_unlocked(file)) {
+    for (; c > 0 && c != '\n' && c != '\r'; c = vc_get_char(file)) {
         line[length] = (char)c;
         length += length < LINE_SIZE - 1;
     }
     line[length] = '\0';
     if (c == '\r') {
         while (c == '\r') {
-            c = getc_unlocked(file);
+            c = vc_get_char(file);
         }
         ungetc(c == '\n' ? EOF : c, file);
         return true;
@@ -261,30 +260,28 @@ static bool unpack_cells(const char *path, io_packed packed, io_dense *dense, in
 static bool open_cells(io_input *input, const header *h, char *data_path, io_dense *dense,
                        io_error *error) {
     const int64_t bytes = io_bytes(&h->layout);
-    struct stat found = {.st_size = input->size};
+    int64_t size = input->size;
     if (strcasecmp(h->data_file, "LOCAL") == 0) {
-        if (fileno(input->file) < 0) {
+        if (input->is_recoded) {
             return IO_FAIL(error, "%s was saved as UTF-16 text, which has changed its cells",
                            input->path);
         }
         dense->file = input->file;
-        dense->start = ftello(input->file);
+        dense->start = vc_tell(input->file);
         input->file = NULL;
     } else {
         const char *slash = h->data_file[0] == '/' ? NULL : strrchr(input->path, '/');
-        snprintf(data_path, PATH_MAX + LINE_SIZE, "%.*s%s",
+        snprintf(data_path, VC_PATH_SIZE + LINE_SIZE, "%.*s%s",
                  slash ? (int)(slash + 1 - input->path) : 0, input->path, h->data_file);
-        if (stat(data_path, &found) != 0 || !S_ISREG(found.st_mode) ||
-            !(dense->file = fopen(data_path, "rbe"))) {
+        if (!(dense->file = vc_open_regular_file(data_path, &size))) {
             return IO_FAIL(error, "cannot read %s, the data file of %s", data_path, input->path);
         }
     }
-    dense->start = h->skipped > 0 ? h->skipped
-                   : h->skipped < 0 && !h->is_compressed
-                       ? vc_max(found.st_size - bytes, dense->start)
-                       : dense->start;
+    dense->start = h->skipped > 0                        ? h->skipped
+                   : h->skipped < 0 && !h->is_compressed ? vc_max(size - bytes, dense->start)
+                                                         : dense->start;
     const io_packed rest = {
-        .file = dense->file, .start = dense->start, .size = found.st_size - dense->start};
+        .file = dense->file, .start = dense->start, .size = size - dense->start};
     if (rest.size < (h->is_compressed ? vc_max(h->packed_bytes, 0) : bytes)) {
         return io_is_truncated(input->path, error);
     }
@@ -293,7 +290,7 @@ static bool open_cells(io_input *input, const header *h, char *data_path, io_den
 
 io_reader *io_open_metaimage(io_input *input, io_error *error) {
     header h = {.channels = 1, .is_binary = true};
-    char data_path[PATH_MAX + LINE_SIZE] = "";
+    char data_path[VC_PATH_SIZE + LINE_SIZE] = "";
     io_dense dense = {.other_path = data_path};
     if (!read_entries(input, &h, error) || !check_header(input->path, &h, error) ||
         !open_cells(input, &h, data_path, &dense, error)) {

@@ -3,7 +3,6 @@
 #include "files/format.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #define MAX_HEADER 65535
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
@@ -70,7 +69,7 @@ static bool read_header(io_input *input, npy_header *header, io_error *error) {
     const size_t length = lead[8] | lead[9] << 8;
     header->start = (int64_t)(lead_bytes + length);
     if (!has_lead || lead[6] < 1 || lead[6] > 3 || (lead[6] > 1 && (lead[10] || lead[11])) ||
-        pread(fileno(input->file), text, length, (off_t)lead_bytes) != (ssize_t)length ||
+        vc_read_at(input->file, (int64_t)lead_bytes, text, length) != (int64_t)length ||
         !parse_shape(find_value(text, "shape"), &header->layout, &is_possible)) {
         return IO_FAIL(error, "%s has a damaged or truncated .npy header", input->path);
     }

@@ -2,7 +2,6 @@
 
 #include "base/cell.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #define NODATA_LEVEL 255
@@ -105,8 +104,8 @@ static bool finish(io_writer *writer, io_error *error) {
                  "the values",
                  p->least, p->greatest);
     }
-    FILE *file = fflush(p->spool) == 0 && fseek(p->spool, 0, SEEK_SET) == 0
-                     ? fopen(writer->path, "wbe")
+    FILE *file = fflush(p->spool) == 0 && vc_seek(p->spool, 0)
+                     ? vc_open_file(writer->path, VC_TO_WRITE)
                      : NULL;
     if (!file) {
         return io_cannot_write(writer, error);
@@ -144,13 +143,13 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kin
     if (!p) {
         return false;
     }
-    char path[PATH_MAX + 320];
+    char path[VC_PATH_SIZE + 320];
     snprintf(path, sizeof path, "%s/rows", writer->folder);
     *p = (picture){.encode = encode,
                    .in_color = in_color,
                    .is_stretched = !layout->is_rgb && (layout->type != VICINAL_UINT8 ||
                                                        (in_color && !layout->palette.count)),
-                   .spool = fopen(path, "w+be"),
+                   .spool = vc_open_file(path, VC_TO_WRITE_AND_READ),
                    .least = layout->is_gray ? 0 : INFINITY,
                    .greatest = -INFINITY,
                    .cells = (char *)(p + 1),

@@ -4,9 +4,7 @@
 #include "files/whole.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define ALWAYS_HELD (1 << 20)
 
@@ -14,30 +12,9 @@ static int64_t row_bytes(const io_layout *layout) {
     return layout->cols * layout->bands * vc_type_size(layout->type);
 }
 
-/* Not /tmp, which is often memory itself. */
-static const char *temporary_folder(void) {
-    const char *named = getenv("TMPDIR");
-    return named && *named ? named : "/var/tmp";
-}
-
 static bool cannot_store(const io_pixels *pixels, io_error *error) {
     return IO_FAIL(error, "cannot decode %s into %s: %s; set TMPDIR, or raise --memory",
-                   pixels->path, temporary_folder(), strerror(errno));
-}
-
-static FILE *open_nameless(void) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/vicinal-XXXXXX", temporary_folder());
-    const int descriptor = mkstemp(path);
-    if (descriptor < 0) {
-        return NULL;
-    }
-    unlink(path);
-    FILE *file = fdopen(descriptor, "r+b");
-    if (!file) {
-        close(descriptor);
-    }
-    return file;
+                   pixels->path, vc_large_temporary_folder(), strerror(errno));
 }
 
 bool io_pixels_start(io_pixels *pixels, const io_input *input, io_error *error) {
@@ -47,7 +24,7 @@ bool io_pixels_start(io_pixels *pixels, const io_input *input, io_error *error) 
         pixels->cells = io_hold(pixels->path, bytes, 0, error);
         return pixels->cells;
     }
-    pixels->file = open_nameless();
+    pixels->file = vc_open_temporary_file(vc_large_temporary_folder());
     if (!pixels->file) {
         return cannot_store(pixels, error);
     }
@@ -56,7 +33,7 @@ bool io_pixels_start(io_pixels *pixels, const io_input *input, io_error *error) 
 }
 
 bool io_pixels_in_place(io_pixels *pixels, io_input *input, io_error *error) {
-    pixels->start = ftello(input->file);
+    pixels->start = vc_tell(input->file);
     pixels->file = input->file;
     input->file = NULL;
     pixels->cells = io_allocate((size_t)row_bytes(&pixels->layout), error);
@@ -70,7 +47,7 @@ static bool move(const io_pixels *pixels, const io_window *window, void *cells, 
         .rows = layout->rows, .cols = layout->cols * layout->bands, .type = layout->type};
     const io_window samples = {0, window->row, window->rows, window->col * layout->bands,
                                window->cols * layout->bands};
-    return io_move_window(fileno(pixels->file), pixels->start, &stored, &samples, cells, writes);
+    return io_move_window(pixels->file, pixels->start, &stored, &samples, cells, writes);
 }
 
 static bool fetch(const io_pixels *pixels, const io_window *window, void *cells, io_error *error) {

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <png.h>
 #include <string.h>
-#include <unistd.h>
 
 #define SUM_BYTES 4 /* after each chunk */
 
@@ -74,7 +73,7 @@ static bool states_nodata(const png_job *job) {
 static bool next_pixels(io_packed *part) {
     png_byte head[8];
     const int64_t at = part->start + part->size + SUM_BYTES;
-    if (pread(fileno(part->file), head, sizeof head, at) != sizeof head ||
+    if (vc_read_at(part->file, at, head, sizeof head) != sizeof head ||
         memcmp(head + 4, "IDAT", 4) != 0) {
         return false;
     }
@@ -88,7 +87,7 @@ static bool may_hold_pixels(const png_job *job, const io_input *input) {
     const io_layout *layout = &job->pixels.layout;
     const double rows = (double)layout->rows;
     const io_packed pixels = {
-        .file = input->file, .start = ftello(input->file) - 8 - SUM_BYTES, .next = next_pixels};
+        .file = input->file, .start = vc_tell(input->file) - 8 - SUM_BYTES, .next = next_pixels};
     io_packed last = pixels;
     while (next_pixels(&last)) {
     }

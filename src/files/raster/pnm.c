@@ -1,5 +1,6 @@
 /* Netpbm's PBM, PGM and PPM, plain and raw. Values are read as stored, so in a PBM black is 1. */
 #include "base/cell.h"
+#include "base/os_stdio.h"
 #include "files/raster/picture.h"
 #include "files/raster/pixels.h"
 
@@ -9,10 +10,10 @@
 #define NODATA_COMMENT "\n# " IO_NODATA_KEY " "
 
 static int next_character(FILE *file) {
-    int c = getc_unlocked(file);
+    int c = vc_get_char(file);
     if (c == '#') {
         while (c != '\n' && c != '\r' && c != EOF) {
-            c = getc_unlocked(file);
+            c = vc_get_char(file);
         }
     }
     return c;
@@ -44,13 +45,13 @@ typedef struct pnm_header {
 /* A picture that was written here states it right after its first line. */
 static vicinal_number read_nodata(FILE *file) {
     char text[sizeof NODATA_COMMENT + 4] = "";
-    const off_t start = ftello(file);
+    const int64_t start = vc_tell(file);
     const size_t length = strlen(NODATA_COMMENT);
     const bool is_found = fread(text, 1, sizeof text - 1, file) > length &&
                           strncmp(text, NODATA_COMMENT, length) == 0;
     char *end = NULL;
     const long level = strtol(text + length, &end, 10);
-    fseeko(file, start, SEEK_SET);
+    vc_seek(file, start);
     return is_found && end > text + length && *end == '\n'
                ? vicinal_integer(level)
                : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
@@ -79,7 +80,7 @@ static bool read_header(io_input *input, pnm_header *header, io_error *error) {
     const double bytes = !header->is_plain   ? count * vc_type_size(layout->type)
                          : header->is_bitmap ? count
                                              : 2 * count - 1;
-    const double left = (double)(input->size - ftello(file));
+    const double left = (double)(input->size - vc_tell(file));
     if (!header->is_plain && ending == '\r' && left == bytes + 1) {
         getc(file); /* the header was written with Windows line ends */
     }
@@ -102,7 +103,7 @@ static bool read_row(io_input *input, const pnm_header *header, int64_t row, cha
             value = next_number(input->file, header->is_bitmap, &byte);
         } else {
             const int bit = (int)(i % 8);
-            byte = bit ? byte : getc_unlocked(input->file);
+            byte = bit ? byte : vc_get_char(input->file);
             value = byte >> (7 - bit) & 1;
         }
         if (value < 0 && feof(input->file)) {
@@ -193,7 +194,7 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
             fwrite(levels, 1, (size_t)layout->cols, file);
         }
         for (int64_t x = 0; palette && x < layout->cols; x++) {
-            fwrite_unlocked(layout->is_rgb ? levels + 4 * x : colors[levels[x]], 1, 3, file);
+            vc_put_bytes(layout->is_rgb ? levels + 4 * x : colors[levels[x]], 3, file);
         }
     }
     return true;
@@ -229,7 +230,7 @@ static bool encode_bits(io_writer *writer, FILE *file, const io_palette *palette
             for (int64_t x = first; x < first + 8; x++) {
                 byte = 2 * byte + (x < layout->cols && levels[x] == 0);
             }
-            putc_unlocked(byte, file);
+            vc_put_char(byte, file);
         }
     }
     return true;

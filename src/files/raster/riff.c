@@ -2,7 +2,6 @@
 #include "files/format.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define HEAD_BYTES 8 /* of a chunk: its name and its length */
 
@@ -21,14 +20,14 @@ static bool is_placeholder(uint64_t length) {
 }
 
 bool io_riff_is_whole(const io_input *input) {
-    const int file = fileno(input->file);
+    FILE *file = input->file;
     unsigned char head[HEAD_BYTES + 16] = {0};
-    if (pread(file, head, 4, 0) != 4 || memcmp(head, "fLaC", 4) == 0) {
+    if (vc_read_at(file, 0, head, 4) != 4 || memcmp(head, "fLaC", 4) == 0) {
         return true;
     }
     const bool is_big_endian = memcmp(head, "RIFX", 4) == 0;
     uint64_t wide_length = 0; /* of the samples, as RF64 states it */
-    for (int64_t at = 12; pread(file, head, sizeof head, at) >= HEAD_BYTES;) {
+    for (int64_t at = 12; vc_read_at(file, at, head, sizeof head) >= HEAD_BYTES;) {
         const uint64_t length = read_number(head + 4, 4, is_big_endian);
         at += HEAD_BYTES;
         if (memcmp(head, "ds64", 4) == 0) {

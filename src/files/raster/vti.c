@@ -2,12 +2,12 @@
  * written as plain base64, and read also as text or compressed by zlib. The format has
  * no NoData, so that of the array NAME is stated as the field data NAME_nodata. */
 #include "base/number.h"
+#include "base/os_stdio.h"
 #include "files/packed.h"
 #include "files/text/text.h"
 #include "files/whole.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #ifdef VC_HAVE_ZLIB
 #define COMPRESSION "with zlib or no compression"
@@ -33,7 +33,7 @@ static void put_base64(io_writer *writer, const void *bytes, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         held = held << 8 | ((const uint8_t *)bytes)[i];
         for (int shift = 18; held >> 24 && shift >= 0; shift -= 6) {
-            putc_unlocked(digits[held >> shift & 63], file);
+            vc_put_char(digits[held >> shift & 63], file);
         }
         held = held >> 24 ? 1 : held;
     }
@@ -334,8 +334,8 @@ static io_reader *read_image(io_input *input, char *text, io_error *error) {
 /* It spares reading a file that was cut among its cells. */
 static bool ends_in_tag(const io_input *input) {
     char tail[IO_HEAD_BYTES];
-    const ssize_t length =
-        pread(fileno(input->file), tail, sizeof tail, vc_max(input->size - IO_HEAD_BYTES, 0));
+    const int64_t length =
+        vc_read_at(input->file, vc_max(input->size - IO_HEAD_BYTES, 0), tail, sizeof tail);
     return length > 0 && memchr(tail, '>', (size_t)length);
 }
 

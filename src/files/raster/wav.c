@@ -140,7 +140,7 @@ static bool write_frames(io_writer *writer, SNDFILE *sound, const io_window *win
     const bool is_single = vc_part_type(layout->type) == VICINAL_FLOAT32;
     const int size = vc_type_size(layout->type);
     void *frames = held + HELD_BYTES;
-    if (!io_move_window(fileno(writer->state), 0, layout, window, held, false)) {
+    if (!io_move_window(writer->state, 0, layout, window, held, false)) {
         return io_cannot_write(writer, error);
     }
     for (int64_t y = 0; y < window->rows; y++) {

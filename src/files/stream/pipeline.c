@@ -1,10 +1,10 @@
 /* Three threads pass pieces along a ring of slots: one reads, the caller's computes, one writes.
  * The rows that two strips share are copied from slot to slot, so they are read once. */
 #include "base/cell.h"
+#include "base/os_threads.h"
 #include "files/job/budget.h"
 #include "files/stream/pieces.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #define READ_CELLS (1 << 24) /* between two looks for Ctrl-C */
@@ -23,8 +23,8 @@ typedef struct pipeline {
     int64_t computing; /* these two are for progress */
     int result;
 
-    pthread_mutex_t lock; /* guards the fields below */
-    pthread_cond_t changed;
+    vc_mutex lock; /* guards the fields below */
+    vc_condition changed;
     int64_t done[STAGES]; /* the pieces that each stage has finished */
     bool has_failed;
     io_error error;
@@ -186,58 +186,53 @@ static void fail(pipeline *p, const io_error *error) {
         p->has_failed = true;
         p->error = *error;
     }
-    pthread_cond_broadcast(&p->changed);
+    vc_wake_all(&p->changed);
 }
 
 static void run_stage(pipeline *p, int stage) {
     static bool (*const steps[STAGES])(pipeline *, int64_t,
                                        io_error *) = {read_piece, compute_piece, write_piece};
-    pthread_mutex_lock(&p->lock);
+    vc_lock(&p->lock);
     while (p->done[stage] < p->cut.count && !p->has_failed) {
         const int64_t index = p->done[stage];
         if (!is_ready(p, stage, index)) {
-            pthread_cond_wait(&p->changed, &p->lock);
+            vc_wait(&p->changed, &p->lock);
             continue;
         }
         io_error error = {.message = "interrupted"};
-        pthread_mutex_unlock(&p->lock);
+        vc_unlock(&p->lock);
         const bool ok = steps[stage](p, index, &error) && !cli_interrupted;
-        pthread_mutex_lock(&p->lock);
+        vc_lock(&p->lock);
         if (!ok) {
             fail(p, &error);
         }
         p->done[stage]++;
-        pthread_cond_broadcast(&p->changed);
+        vc_wake_all(&p->changed);
     }
-    pthread_mutex_unlock(&p->lock);
+    vc_unlock(&p->lock);
 }
 
-static void *run_reader(void *p) {
-    run_stage(p, READ);
-    return NULL;
-}
+static void run_reader(void *p) { run_stage(p, READ); }
 
-static void *run_writer(void *p) {
-    run_stage(p, WRITE);
-    return NULL;
-}
+static void run_writer(void *p) { run_stage(p, WRITE); }
 
 static void run_stages(pipeline *p) {
-    pthread_t threads[2];
+    vc_thread threads[2] = {{.run = run_reader, .argument = p}, {.run = run_writer, .argument = p}};
     int started = 0;
-    while (started < 2 &&
-           pthread_create(&threads[started], NULL, started ? run_writer : run_reader, p) == 0) {
+    vc_init_condition(&p->changed);
+    while (started < 2 && vc_start_thread(&threads[started])) {
         started++;
     }
     if (started < 2) {
-        pthread_mutex_lock(&p->lock);
+        vc_lock(&p->lock);
         fail(p, &(io_error){.message = "cannot start a thread"});
-        pthread_mutex_unlock(&p->lock);
+        vc_unlock(&p->lock);
     }
     run_stage(p, COMPUTE);
     while (started > 0) {
-        pthread_join(threads[--started], NULL);
+        vc_join_thread(&threads[--started]);
     }
+    vc_destroy_condition(&p->changed);
 }
 
 /* The window or the file's blocks may leave no choice but to pass the budget. Work in pieces then
@@ -267,12 +262,8 @@ static bool check_memory(const pipeline *p) {
 
 bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *total) {
     cli_run *run = strips->run;
-    pipeline p = {.strips = strips,
-                  .layout = &strips->reader->layout,
-                  .output = output,
-                  .total = total,
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .changed = PTHREAD_COND_INITIALIZER};
+    pipeline p = {
+        .strips = strips, .layout = &strips->reader->layout, .output = output, .total = total};
     if (p.layout->rows == 0 || p.layout->cols == 0) {
         return true;
     }

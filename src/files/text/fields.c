@@ -8,6 +8,15 @@
 
 const char *io_skip_blanks(const char *text) { return text + strspn(text, " \t"); }
 
+const char *io_find_any_case(const char *text, const char *word) {
+    for (const size_t length = strlen(word); *text; text++) {
+        if (strncasecmp(text, word, length) == 0) {
+            return text;
+        }
+    }
+    return NULL;
+}
+
 /* Whether text begins with such as #N/A or #DIV/0!, which is a cell and not a comment. */
 static bool is_error_value(const char *text) {
     static const char *const names[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
@@ -199,9 +208,9 @@ bool io_parse_grouped(char *field, double *value, char *sign) {
         const size_t leading = strspn(field + minus, digits);
         const char *at = field + minus + leading;
         const char gap = (char)(leading > 0 && leading <= 3 && strchr(",. '", *at) ? *at : 0);
-        char *to = mempcpy(plain, field, minus + leading);
+        char *to = (char *)memcpy(plain, field, minus + leading) + minus + leading;
         for (; gap && *at == gap && strspn(at + 1, digits) == 3; at += 4) {
-            to = mempcpy(to, at + 1, 3);
+            to = (char *)memcpy(to, at + 1, 3) + 3;
         }
         memcpy(to, at, strlen(at) + 1);
         ok = *at != gap && io_parse_field(plain, value);

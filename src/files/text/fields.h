@@ -6,6 +6,9 @@
 
 const char *io_skip_blanks(const char *text);
 
+/* strstr, but in any letter case. */
+const char *io_find_any_case(const char *text, const char *word);
+
 /* Whether a line is blank or a comment. */
 bool io_is_skipped(const char *line);
 

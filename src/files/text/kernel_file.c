@@ -3,7 +3,6 @@
 #include "files/format.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #define SHORT_ROW_BYTES 2048
 #define HELD_BYTES 32768
@@ -25,22 +24,17 @@ void io_close(io_reader *reader) {
     }
 }
 
-static bool move_bytes(int file, int64_t offset, char *bytes, int64_t count, bool writes) {
-    for (int64_t done = 0; done < count;) {
-        const ssize_t moved =
-            writes ? pwrite(file, bytes + done, (size_t)(count - done), offset + done)
-                   : pread(file, bytes + done, (size_t)(count - done), offset + done);
-        if (moved <= 0) {
-            errno = moved ? errno : 0;
-            return false;
-        }
-        done += moved;
+static bool move_bytes(FILE *file, int64_t offset, char *bytes, int64_t count, bool writes) {
+    if (writes) {
+        return vc_write_at(file, offset, bytes, (size_t)count);
     }
-    return true;
+    const int64_t done = vc_read_at(file, offset, bytes, (size_t)count);
+    errno = done < 0 ? errno : 0;
+    return done == count;
 }
 
 /* Reading the gaps between short rows costs less than a call for each row. */
-static bool read_narrow(int file, int64_t start, const io_layout *layout, const io_window *window,
+static bool read_narrow(FILE *file, int64_t start, const io_layout *layout, const io_window *window,
                         char *cells) {
     const int size = vc_type_size(layout->type);
     const int64_t pitch = layout->cols * size;
@@ -58,7 +52,7 @@ static bool read_narrow(int file, int64_t start, const io_layout *layout, const 
     return true;
 }
 
-bool io_move_window(int file, int64_t start, const io_layout *layout, const io_window *window,
+bool io_move_window(FILE *file, int64_t start, const io_layout *layout, const io_window *window,
                     void *cells, bool writes) {
     const int size = vc_type_size(layout->type);
     const int64_t rows = window->cols == layout->cols ? window->rows : 1;

@@ -1,6 +1,7 @@
 #include "files/text/print.h"
 
 #include "base/cell.h"
+#include "base/os_stdio.h"
 
 #include <stdlib.h>
 
@@ -43,7 +44,7 @@ static char *put_fraction(char *to, unsigned __int128 rest, int bits) {
 void io_print_number(FILE *file, double value) {
     const double size = fabs(value);
     if (value == 0) {
-        fputs_unlocked(signbit(value) ? "-0.0" : "0", file); /* JSON's -0 is read as an integer */
+        vc_put_text(signbit(value) ? "-0.0" : "0", file); /* JSON's -0 is read as an integer */
         return;
     }
     if (!(size >= 1e-5 && size < 0x1p53)) {
@@ -68,7 +69,7 @@ void io_print_number(FILE *file, double value) {
         end = put_fraction(end, (uint64_t)(fraction * vc_power_of_two(bits)), bits);
     }
     while (start < end) {
-        putc_unlocked(*start++, file);
+        vc_put_char(*start++, file);
     }
 }
 

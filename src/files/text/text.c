@@ -2,7 +2,6 @@
 
 #include "files/whole.h"
 
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,25 +32,57 @@ bool io_is_utf16(const void *head) {
     return memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0;
 }
 
-/* It frees `wide`. */
-static char *from_utf16(const char *path, char *wide, size_t *length, io_error *error) {
-    size_t room = *length / 2 * 3;
-    char *text = io_hold(path, (int64_t)room + 2, (int64_t)*length, error);
-    char *from = wide;
-    char *to = text;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    const bool is_open = (intptr_t)converter != -1;
-    if (text && (!is_open || iconv(converter, &from, length, &to, &room) == (size_t)-1)) {
-        io_set_error(error, false, "cannot read %s: its UTF-16 fails at byte %td", path,
-                     from - wide);
-        free(text);
-        to = text = NULL;
+/* The 16-bit unit at byte `at`, in the byte order that the text's mark states. */
+static uint32_t unit_at(const char *wide, size_t at) {
+    const bool is_big_endian = wide[0] == '\xfe';
+    return (uint32_t)(uint8_t)wide[at + !is_big_endian] << 8 | (uint8_t)wide[at + is_big_endian];
+}
+
+/* Returns the bytes of the character at byte `at`, or 0 for a lone surrogate or a cut unit. */
+static size_t decode_utf16(const char *wide, size_t at, size_t length, uint32_t *code) {
+    if (length - at < 2) {
+        return 0;
     }
-    if (is_open) {
-        iconv_close(converter);
+    *code = unit_at(wide, at);
+    if (*code < 0xd800 || *code > 0xdfff) {
+        return 2;
+    }
+    if (*code >= 0xdc00 || length - at < 4 || unit_at(wide, at + 2) >> 10 != 0xdc00 >> 10) {
+        return 0;
+    }
+    *code = 0x10000 + ((*code & 0x3ff) << 10 | (unit_at(wide, at + 2) & 0x3ff));
+    return 4;
+}
+
+/* Returns the bytes that it wrote. */
+static size_t encode_utf8(uint32_t code, char *to) {
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    to[0] = (char)(leads[trailing] | code >> 6 * trailing);
+    for (int i = 1; i <= trailing; i++) {
+        to[i] = (char)(0x80 | (code >> 6 * (trailing - i) & 0x3f));
+    }
+    return (size_t)trailing + 1;
+}
+
+/* It frees `wide`, which begins with a byte order mark. */
+static char *from_utf16(const char *path, char *wide, size_t *length, io_error *error) {
+    char *text = io_hold(path, (int64_t)(*length / 2 * 3) + 2, (int64_t)*length, error);
+    size_t used = 0;
+    for (size_t at = 2; text && at < *length;) {
+        uint32_t code = 0;
+        const size_t bytes = decode_utf16(wide, at, *length, &code);
+        if (bytes) {
+            used += encode_utf8(code, text + used);
+            at += bytes;
+        } else {
+            io_set_error(error, false, "cannot read %s: its UTF-16 fails at byte %zu", path, at);
+            free(text);
+            text = NULL;
+        }
     }
     free(wide);
-    *length = text ? (size_t)(to - text) : 0;
+    *length = text ? used : 0;
     return text;
 }
 

@@ -236,7 +236,7 @@ static bool check_labels(const table *t) {
 
 static bool ends_in_total(const io_shapes *s) {
     const char *label = s->count > 1 ? s->words + s->contours[s->count - 1].label : "";
-    return (strcasestr(label, "total") || strncasecmp(label, "sum", 3) == 0) &&
+    return (io_find_any_case(label, "total") || strncasecmp(label, "sum", 3) == 0) &&
            io_point_count(s, s->count - 1) == 1;
 }
 

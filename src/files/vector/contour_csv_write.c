@@ -1,4 +1,5 @@
 /* Contours as a table with a row for each point. */
+#include "base/os_stdio.h"
 #include "files/text/fields.h"
 #include "files/vector/shape_format.h"
 
@@ -8,15 +9,15 @@ static void print_label(FILE *file, const char *label) {
     const bool is_formula = io_is_formula(label);
     if (!is_formula && !strpbrk(label, ",;\"\t\n#") && *label != ' ' &&
         label[strlen(label) - 1] != ' ') {
-        fputs_unlocked(label, file);
+        vc_put_text(label, file);
         return;
     }
-    fputs_unlocked(is_formula ? "\"'" : "\"", file);
+    vc_put_text(is_formula ? "\"'" : "\"", file);
     for (; *label; label++) {
-        fputs_unlocked(*label == '"' ? "\"" : "", file);
-        putc_unlocked(*label, file);
+        vc_put_text(*label == '"' ? "\"" : "", file);
+        vc_put_char(*label, file);
     }
-    putc_unlocked('"', file);
+    vc_put_char('"', file);
 }
 
 void io_write_contour_csv(io_pen *pen) {
@@ -31,13 +32,13 @@ void io_write_contour_csv(io_pen *pen) {
             } else {
                 io_print_number(file, (double)c);
             }
-            putc_unlocked(',', file);
+            vc_put_char(',', file);
             io_print_pair(file, s->points[i][0], ',', s->points[i][1]);
             if (s->has_layers) {
-                putc_unlocked(',', file);
+                vc_put_char(',', file);
                 io_print_number(file, (double)contour->layer);
             }
-            putc_unlocked('\n', file);
+            vc_put_char('\n', file);
         }
     }
 }

@@ -1,4 +1,5 @@
 /* Writing GeoJSON (RFC 7946), with the `crs` member of its forerunner, which GDAL still reads. */
+#include "base/os_stdio.h"
 #include "base/portable.h"
 #include "files/vector/geojson.h"
 
@@ -8,27 +9,27 @@ enum { AREA, PERIMETER };
 
 static void print_position(io_pen *pen, int64_t point) {
     const io_shapes *s = pen->shapes;
-    putc_unlocked('[', pen->file);
+    vc_put_char('[', pen->file);
     io_print_pair(pen->file, s->points[point][0], ',', s->points[point][1]);
     if (s->extras) {
-        fputs_unlocked(s->words + s->extras[point], pen->file);
+        vc_put_text(s->words + s->extras[point], pen->file);
     }
-    putc_unlocked(']', pen->file);
+    vc_put_char(']', pen->file);
 }
 
 /* A ring needs 4 positions and a line 2, so the first point is repeated as often as that takes. */
 static void print_positions(io_pen *pen, int64_t contour, bool is_ring, bool is_reversed) {
     const int64_t count = io_point_count(pen->shapes, contour);
     const int64_t total = count == 0 ? 0 : is_ring ? vc_max(count + 1, 4) : vc_max(count, 2);
-    putc_unlocked('[', pen->file);
+    vc_put_char('[', pen->file);
     for (int64_t i = 0; i < total && io_advance(pen); i++) {
         if (i > 0) {
-            putc_unlocked(',', pen->file);
+            vc_put_char(',', pen->file);
         }
         const int64_t at = i == 0 || i >= count ? 0 : is_reversed ? count - i : i;
         print_position(pen, pen->shapes->offsets[contour] + at);
     }
-    putc_unlocked(']', pen->file);
+    vc_put_char(']', pen->file);
 }
 
 /* With y up, the library's area is positive for a clockwise ring, which a hole must be. */
@@ -37,26 +38,26 @@ static void print_polygon(io_pen *pen, int64_t contour) {
     do {
         const bool is_hole = s->contours[contour].is_hole;
         const double area = s->measures[contour][AREA];
-        putc_unlocked(is_hole ? ',' : '[', pen->file);
+        vc_put_char(is_hole ? ',' : '[', pen->file);
         print_positions(pen, contour, true, is_hole ? area < 0 : area > 0);
         contour = s->contours[contour].next_hole;
     } while (contour);
-    putc_unlocked(']', pen->file);
+    vc_put_char(']', pen->file);
 }
 
 static void print_edit(io_pen *pen, const io_edit *edit) {
     const bool is_multiple = edit->kind == IO_LINES || edit->kind == IO_POLYGONS;
-    fputs_unlocked(is_multiple ? "[" : "", pen->file);
+    vc_put_text(is_multiple ? "[" : "", pen->file);
     for (int64_t i = edit->first; i < edit->first + edit->count; i++) {
         const io_contour *contour = &pen->shapes->contours[i];
-        fputs_unlocked(i > edit->first && !contour->is_hole ? "," : "", pen->file);
+        vc_put_text(i > edit->first && !contour->is_hole ? "," : "", pen->file);
         if (contour->is_open) {
             print_positions(pen, i, false, false);
         } else if (!contour->is_hole) {
             print_polygon(pen, i);
         }
     }
-    fputs_unlocked(is_multiple ? "]" : "", pen->file);
+    vc_put_text(is_multiple ? "]" : "", pen->file);
 }
 
 static void rewrite(io_pen *pen) {
@@ -65,7 +66,7 @@ static void rewrite(io_pen *pen) {
     for (int64_t i = 0; i < s->edit_count && !pen->has_stopped; i++) {
         const io_edit *edit = &s->edits[i];
         if (edit->kind != IO_KEEP) {
-            fwrite_unlocked(rest, 1, (size_t)(edit->start - rest), pen->file);
+            vc_put_bytes(rest, (size_t)(edit->start - rest), pen->file);
             print_edit(pen, edit);
             rest = edit->end;
         }
@@ -74,9 +75,9 @@ static void rewrite(io_pen *pen) {
 }
 
 static void print_property(FILE *file, const char *name, double value) {
-    fputs_unlocked(",\"", file);
-    fputs_unlocked(name, file);
-    fputs_unlocked(isfinite(value) ? "\":" : "\":null", file);
+    vc_put_text(",\"", file);
+    vc_put_text(name, file);
+    vc_put_text(isfinite(value) ? "\":" : "\":null", file);
     if (isfinite(value)) {
         io_print_number(file, value);
     }
@@ -104,11 +105,11 @@ static void print_properties(io_pen *pen, int64_t outer, bool quotes_labels) {
         area -= fabs(s->measures[i][AREA]);
         perimeter += s->measures[i][PERIMETER];
     }
-    fputs_unlocked("{\"id\":", file);
+    vc_put_text("{\"id\":", file);
     if (quotes_labels) {
         io_print_json(file, s->words + contour->label);
     } else if (contour->label) {
-        fputs_unlocked(s->words + contour->label, file);
+        vc_put_text(s->words + contour->label, file);
     } else {
         io_print_number(file, (double)outer);
     }
@@ -125,7 +126,7 @@ static void print_properties(io_pen *pen, int64_t outer, bool quotes_labels) {
         print_property(file, "area", area);
     }
     print_property(file, contour->is_open ? "length" : "perimeter", perimeter);
-    putc_unlocked('}', file);
+    vc_put_char('}', file);
 }
 
 /* False for a contour that is too short for its kind. */
@@ -133,17 +134,17 @@ static bool print_geometry(io_pen *pen, int64_t contour) {
     const int64_t count = io_point_count(pen->shapes, contour);
     const bool is_open = pen->shapes->contours[contour].is_open;
     if (count == 1) {
-        fputs_unlocked("{\"type\":\"Point\",\"coordinates\":", pen->file);
+        vc_put_text("{\"type\":\"Point\",\"coordinates\":", pen->file);
         print_position(pen, pen->shapes->offsets[contour]);
         io_advance(pen);
     } else if (count == 2 || is_open) {
-        fputs_unlocked("{\"type\":\"LineString\",\"coordinates\":", pen->file);
+        vc_put_text("{\"type\":\"LineString\",\"coordinates\":", pen->file);
         print_positions(pen, contour, false, false);
     } else {
-        fputs_unlocked("{\"type\":\"Polygon\",\"coordinates\":", pen->file);
+        vc_put_text("{\"type\":\"Polygon\",\"coordinates\":", pen->file);
         print_polygon(pen, contour);
     }
-    putc_unlocked('}', pen->file);
+    vc_put_char('}', pen->file);
     return count > 2 - is_open;
 }
 
@@ -173,12 +174,12 @@ static void print_features(io_pen *pen) {
     fputs("\"features\":[", pen->file);
     for (int64_t i = 0; i < s->count && !pen->has_stopped; i++) {
         if (!s->contours[i].is_hole) {
-            fputs_unlocked(i ? ",\n" : "\n", pen->file);
-            fputs_unlocked("{\"type\":\"Feature\",\"properties\":", pen->file);
+            vc_put_text(i ? ",\n" : "\n", pen->file);
+            vc_put_text("{\"type\":\"Feature\",\"properties\":", pen->file);
             print_properties(pen, i, quotes_labels);
-            fputs_unlocked(",\"geometry\":", pen->file);
+            vc_put_text(",\"geometry\":", pen->file);
             short_ones += !print_geometry(pen, i);
-            putc_unlocked('}', pen->file);
+            vc_put_char('}', pen->file);
         }
     }
     fputs("\n]}\n", pen->file);

@@ -40,7 +40,7 @@ static double backdrop_value(const io_backdrop *grid, int64_t i) {
 /* Bytes stay as they are, unless they are only 0 and 1. Anything else is stretched. */
 static void paint_backdrop(const io_pen *pen, const canvas *c) {
     const io_backdrop *grid = &pen->shapes->backdrop;
-    const volatile sig_atomic_t *interrupted = pen->writer->options.interrupted;
+    const volatile int *interrupted = pen->writer->options.interrupted;
     const bool is_bytes = grid->reader->layout.type == VICINAL_UINT8;
     double least = INFINITY;
     double greatest = -INFINITY;

@@ -1,4 +1,5 @@
 /* Shapes in memory, and the choice of their formats. */
+#include "base/os_stdio.h"
 #include "base/portable.h"
 #include "files/text/text.h"
 #include "files/vector/geojson.h"
@@ -153,7 +154,7 @@ bool io_advance(io_pen *pen) {
 
 void io_print_pair(FILE *file, double x, char separator, double y) {
     io_print_number(file, x);
-    putc_unlocked(separator, file);
+    vc_put_char(separator, file);
     io_print_number(file, y);
 }
 

@@ -1,5 +1,6 @@
 /* Contours as SVG. An image's coordinates stay as they are. A map's count from its northwest
  * corner, because viewers work in single precision. */
+#include "base/os_stdio.h"
 #include "base/portable.h"
 #include "files/vector/shape_format.h"
 
@@ -10,13 +11,13 @@ static void print_subpath(io_pen *pen, int64_t contour) {
     const int64_t count = io_point_count(s, contour);
     for (int64_t i = 0; i < count && io_advance(pen); i++) {
         const double *point = s->points[s->offsets[contour] + i];
-        putc_unlocked(i == 0 ? 'M' : i == 1 ? 'L' : ' ', pen->file);
+        vc_put_char(i == 0 ? 'M' : i == 1 ? 'L' : ' ', pen->file);
         io_print_pair(pen->file, s->is_y_up ? point[0] - s->frame[0] : point[0], ',',
                       s->is_y_up ? s->frame[3] - point[1] : point[1]);
     }
     /* Closed, a lone point shows as a dot. */
     if (count == 1 || (count > 1 && !s->contours[contour].is_open)) {
-        putc_unlocked('Z', pen->file);
+        vc_put_char('Z', pen->file);
     }
 }
 
@@ -50,11 +51,11 @@ void io_write_svg(io_pen *pen) {
         if (contours[i].is_hole) {
             continue;
         }
-        fputs_unlocked(contours[i].is_open ? "<path fill=\"none\" " : "<path ", pen->file);
+        vc_put_text(contours[i].is_open ? "<path fill=\"none\" " : "<path ", pen->file);
         if (s->has_layers) {
             fprintf(pen->file, "class=\"layer-%lld\" ", (long long)contours[i].layer);
         }
-        fputs_unlocked("d=\"", pen->file);
+        vc_put_text("d=\"", pen->file);
         print_subpath(pen, i);
         for (int64_t hole = contours[i].next_hole; hole; hole = contours[hole].next_hole) {
             print_subpath(pen, hole);
@@ -62,10 +63,10 @@ void io_write_svg(io_pen *pen) {
         /* A table does not say which contours are holes, but in one path they show as such. */
         while (s->origin == IO_FROM_CSV && !contours[i].is_open && i + 1 < s->count &&
                contours[i + 1].layer == contours[i].layer) {
-            putc_unlocked('\n', pen->file);
+            vc_put_char('\n', pen->file);
             print_subpath(pen, ++i);
         }
-        fputs_unlocked("\"/>\n", pen->file);
+        vc_put_text("\"/>\n", pen->file);
     }
     fputs("</svg>\n", pen->file);
 }

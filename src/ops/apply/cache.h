@@ -3,9 +3,8 @@
 #ifndef VC_OPS_APPLY_CACHE_H
 #define VC_OPS_APPLY_CACHE_H
 
+#include "base/os_files.h"
 #include "ops/apply/builder.h"
-
-#include <limits.h>
 
 uint64_t vc_digest(uint64_t seed, const char *bytes, size_t size);
 
@@ -14,9 +13,9 @@ void vc_cache_write(const vc_builder *key, const vc_builder *product);
 
 /* A new private folder for files in the making. There are VC_WORK_PLACES places to try, since some
  * may be full, or allow no code to be loaded. */
-#define VC_WORK_PLACES 4
+#define VC_WORK_PLACES (1 + VC_TEMPORARY_FOLDERS)
 typedef struct vc_workshop {
-    char path[PATH_MAX];
+    char path[VC_PATH_SIZE];
 } vc_workshop;
 
 bool vc_workshop_open(vc_workshop *shop, int place);
@@ -24,14 +23,13 @@ void vc_workshop_close(const vc_workshop *shop);
 
 /* The path of a file in it, whose name is short. */
 typedef struct vc_path {
-    char text[PATH_MAX + 64];
+    char text[VC_PATH_SIZE + 64];
 } vc_path;
 
 vc_path vc_workshop_file(const vc_workshop *shop, const char *name);
 
-/* When these fail, errno says why. */
+/* Appends the whole of a regular file. */
 bool vc_read_file(const char *path, vc_builder *bytes);
-bool vc_write_file(const char *path, const char *bytes, size_t size);
 
 /* Adds what tells one release of a file from the next. False if it is not there. */
 bool vc_append_file_identity(vc_builder *identity, const char *path);

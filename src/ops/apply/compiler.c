@@ -1,14 +1,16 @@
 /* The system's C compiler, which makes a shared library of a rule. */
+#include "base/os.h"
+#include "base/os_process.h"
+#include "ops/apply/cache.h"
 #include "ops/apply/host.h"
-#include "ops/apply/process.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define MOST_WORDS 96
 #define MOST_GIVEN_WORDS 32
+#define MOST_LOG_BYTES (1 << 20)
 
 /* They follow the user's own, which so cannot change the bits. Division by zero calls a function
  * of host_faults.h, and -nostdlib keeps the sanitizer's own library out. */
@@ -46,19 +48,21 @@ static const char *level_flags(const vc_recipe *recipe) {
 }
 
 typedef struct command {
-    char program[PATH_MAX], text[2 * PATH_MAX];
+    char program[VC_PATH_SIZE], text[2 * VC_PATH_SIZE];
     size_t used;
     const char *words[MOST_WORDS];
     int count;
 } command;
 
 static void add_words(command *line, const char *words) {
-    char *rest = NULL;
-    char *copy = memcpy(line->text + line->used, words, strlen(words) + 1);
+    char *at = memcpy(line->text + line->used, words, strlen(words) + 1);
     line->used += strlen(words) + 1;
-    for (char *word = strtok_r(copy, " \t", &rest); word && line->count < MOST_WORDS - 8;
-         word = strtok_r(NULL, " \t", &rest)) {
-        line->words[line->count++] = word;
+    for (at += strspn(at, " \t"); *at && line->count < MOST_WORDS - 8; at += strspn(at, " \t")) {
+        line->words[line->count++] = at;
+        at += strcspn(at, " \t");
+        if (*at) {
+            *at++ = '\0';
+        }
     }
 }
 
@@ -68,7 +72,7 @@ static vicinal_status find_compiler(vicinal_context *context, command *line) {
     static const char *const usual[] = {"cc", "gcc", "clang"};
     *line = (command){.words = {line->program}, .count = 1};
     for (int i = 0; i < VC_COUNT(variables); i++) {
-        const char *given = secure_getenv(variables[i]);
+        const char *given = vc_trusted_variable(variables[i]);
         if (!given || !given[strspn(given, " \t")]) {
             continue;
         }
@@ -76,7 +80,7 @@ static vicinal_status find_compiler(vicinal_context *context, command *line) {
             return VICINAL_OK;
         }
         line->count = 0;
-        add_words(line, strlen(given) < PATH_MAX ? given : "");
+        add_words(line, strlen(given) < VC_PATH_SIZE ? given : "");
         if (line->count > 0 && line->count <= MOST_GIVEN_WORDS &&
             vc_find_program(line->words[0], line->program)) {
             line->words[0] = line->program;
@@ -102,7 +106,7 @@ static vicinal_status identify(const vc_recipe *recipe, vc_builder *identity) {
     command line;
     VC_TRY(find_compiler(recipe->context, &line));
     for (int i = 0; i < line.count; i++) {
-        char path[PATH_MAX];
+        char path[VC_PATH_SIZE];
         if (line.words[i][0] == '-' || !vc_find_program(line.words[i], path) ||
             !vc_append_file_identity(identity, path)) {
             vc_append_format(identity, "%s\n", line.words[i]);
@@ -111,6 +115,31 @@ static vicinal_status identify(const vc_recipe *recipe, vc_builder *identity) {
     vc_append_format(identity, "%s %s %s %s\n", common_flags, gcc_flags, clang_flags,
                      level_flags(recipe));
     return VICINAL_OK;
+}
+
+typedef struct compiler_output {
+    vc_builder *log;
+    vicinal_status status; /* of the last poll for a cancellation */
+} compiler_output;
+
+static bool take_output(void *user, const char *text, size_t size) {
+    compiler_output *output = user;
+    if (size > 0 && output->log->size < MOST_LOG_BYTES) {
+        vc_append_bytes(output->log, text, size);
+    }
+    output->status = vc_poll(output->log->context, 0);
+    return output->status == VICINAL_OK;
+}
+
+static vicinal_status run_command(const command *line, const vc_workshop *shop, vc_builder *log,
+                                  bool *has_succeeded) {
+    compiler_output output = {log, VICINAL_OK};
+    vc_append(log, "");
+    if (!vc_run_program(line->words, shop->path, take_output, &output, has_succeeded)) {
+        return VC_FAIL(log->context, VICINAL_ERROR_COMPILER, "cannot start %s: %s", line->words[0],
+                       strerror(errno));
+    }
+    return output.status == VICINAL_OK ? vc_built(log) : output.status;
 }
 
 static vicinal_status run_compiler(const vc_recipe *recipe, const vc_workshop *shop,
@@ -130,7 +159,7 @@ static vicinal_status run_compiler(const vc_recipe *recipe, const vc_workshop *s
 
     vc_builder log = {.context = context};
     bool has_succeeded = false;
-    vicinal_status status = vc_run_program(context, line.words, shop, &log, &has_succeeded);
+    vicinal_status status = run_command(&line, shop, &log, &has_succeeded);
     if (status == VICINAL_OK && !(has_succeeded && vc_read_file(library.text, product))) {
         const vc_rule_plan *plan = recipe->grid->plan;
         status = product->has_failed
@@ -148,7 +177,7 @@ static vicinal_status compile(const vc_recipe *recipe, const char *code, vc_buil
             continue;
         }
         const vc_path source = vc_workshop_file(&shop, "frame.c");
-        const bool is_written = vc_write_file(source.text, code, strlen(code));
+        const bool is_written = vc_write_private_file(source.text, code, strlen(code));
         vicinal_status status = VICINAL_ERROR_COMPILER;
         for (int i = 0; is_written && status == VICINAL_ERROR_COMPILER && i < VC_COUNT(own_flags);
              i++) {
@@ -172,9 +201,8 @@ static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
         vc_workshop shop;
         if (vc_workshop_open(&shop, place)) {
             const vc_path library = vc_workshop_file(&shop, "rule.so");
-            if (vc_write_file(library.text, product->data, product->size)) {
-                program->module = dlopen(library.text, RTLD_NOW | RTLD_LOCAL);
-                cause = program->module ? cause : dlerror();
+            if (vc_write_private_file(library.text, product->data, product->size)) {
+                program->module = vc_open_plugin(library.text, &cause);
             }
             vc_workshop_close(&shop);
         }
@@ -183,10 +211,10 @@ static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
         return VC_FAIL(recipe->context, VICINAL_ERROR_COMPILER, "cannot load the compiled rule: %s",
                        cause);
     }
-    vc_host_calls *calls = dlsym(program->module, "vc_host");
-    program->entry = dlsym(program->module, "vc_entry");
+    vc_host_calls *calls = vc_plugin_symbol(program->module, "vc_host");
+    program->entry = vc_plugin_symbol(program->module, "vc_entry");
     if (!calls || !program->entry) {
-        dlclose(program->module);
+        vc_close_plugin(program->module);
         program->module = NULL;
         return VC_FAIL(recipe->context, VICINAL_ERROR_COMPILER,
                        "the compiler left the rule's entry out of what it made");
@@ -197,7 +225,7 @@ static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
 
 static void unload(void *owner, const vc_program *program) {
     (void)owner;
-    dlclose(program->module);
+    vc_close_plugin(program->module);
 }
 
 const vc_toolchain vc_host_toolchain = {identify, compile, load, unload};

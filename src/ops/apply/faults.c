@@ -1,4 +1,5 @@
 /* The messages for what goes wrong while a rule runs. */
+#include "base/os_process.h"
 #include "ops/apply/plan.h"
 
 #include <stdio.h>
@@ -67,7 +68,7 @@ vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_grid *gri
         return VC_BAD_ARGUMENT(context,
                                "the rule crashed (%s): check its pointers, the sizes and indices "
                                "of its arrays, and what it calls",
-                               strsignal(fault->input));
+                               vc_crash_name(fault->input));
     case VC_FAULT_INEXACT:
         return VC_BAD_ARGUMENT(
             context,

@@ -1,74 +1,77 @@
 #include "ops/apply/host.h"
 
-#include "ops/apply/crash.h"
+#include "base/os_process.h"
 
-#include <setjmp.h>
-
-typedef struct escape {
-    jmp_buf place;
+/* One call into a rule's code. */
+typedef struct rule_call {
+    vc_escape *escape;
     vc_host_rule *rule;
     vc_worker *worker;
-    bool is_attempt; /* whose faults do not count */
-} escape;
+    const void *argument;
+
+    /* These are set for an attempt at one row, whose faults do not count. */
+    vc_row_function *row;
+    int64_t y;
+    void *results;
+} rule_call;
 
 /* Set only while this thread runs a rule's own code. */
-static _Thread_local escape *running;
+static _Thread_local rule_call *running;
 
 static void stop(const vc_fault *fault) {
-    if (!running->is_attempt && !atomic_exchange(&running->rule->has_faulted, true)) {
+    if (!running->row && !atomic_exchange(&running->rule->has_faulted, true)) {
         running->rule->fault = *fault;
     }
-    longjmp(running->place, 1);
+    vc_take_escape(running->escape);
 }
 
 /* The caller's progress function may run meanwhile, and may even apply another rule. */
 static void pause_rule(void) {
-    escape *way = running;
+    rule_call *call = running;
     running = NULL;
-    if (vc_worker_cancelled(way->worker) || way->rule->has_faulted) {
-        longjmp(way->place, 1);
+    if (vc_worker_cancelled(call->worker) || call->rule->has_faulted) {
+        vc_take_escape(call->escape);
     }
-    running = way;
+    running = call;
+}
+
+static bool enter_row(vc_escape *escape, void *argument) {
+    rule_call *call = argument;
+    call->escape = escape;
+    running = call;
+    return call->row(call->argument, call->y, call->results);
 }
 
 static bool attempt(vc_row_function *row, const vc_rule_rows *job, int64_t y, void *results) {
-    escape *outer = running;
-    escape way;
-    way.rule = outer->rule;
-    way.worker = outer->worker;
-    way.is_attempt = true;
-    if (setjmp(way.place) != 0) {
-        running = outer;
-        return false;
-    }
-    running = &way;
-    const bool is_done = row(job, y, results);
+    rule_call *outer = running;
+    rule_call call = {NULL, outer->rule, outer->worker, job, row, y, results};
+    const bool is_done = vc_call_with_escape(enter_row, &call);
     running = outer;
     return is_done;
 }
 
 const vc_host_calls vc_host_services = {stop, pause_rule, attempt};
 
-static void stop_if_running(int signal) {
+static void stop_if_running(int crash) {
     if (running) {
-        stop(&(vc_fault){.kind = VC_FAULT_CRASH, .input = signal});
+        stop(&(vc_fault){.kind = VC_FAULT_CRASH, .input = crash});
     }
 }
 
+static bool enter_rule(vc_escape *escape, void *argument) {
+    rule_call *call = argument;
+    call->escape = escape;
+    running = call;
+    call->rule->entry(call->argument);
+    return !call->rule->has_faulted;
+}
+
 bool vc_host_call(vc_host_rule *rule, const void *argument, vc_worker *worker) {
-    escape way;
-    way.rule = rule;
-    way.worker = worker;
-    way.is_attempt = false;
+    rule_call call = {.rule = rule, .worker = worker, .argument = argument};
     vc_catch_crashes(stop_if_running);
-    if (setjmp(way.place) != 0) {
-        running = NULL;
-        return false;
-    }
-    running = &way;
-    rule->entry(argument);
+    const bool is_done = vc_call_with_escape(enter_rule, &call);
     running = NULL;
-    return !rule->has_faulted;
+    return is_done;
 }
 
 typedef struct walk {

@@ -2,12 +2,12 @@
  * read then lose the others, so that all else that the file holds stays with them. */
 #include "files/ops/contours/output.h"
 
+#include "base/os_files.h"
 #include "base/portable.h"
 #include "files/job/budget.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define SAMPLE_BYTES 65536
 
@@ -56,22 +56,18 @@ static bool take_options(cli_run *run, thinning *t) {
 /* Both formats part a point's fields with two signs, so the file's middle tells how many it has. */
 static bool afford_input(cli_run *run) {
     static char sample[SAMPLE_BYTES];
-    struct stat found;
-    FILE *file = stat(run->operands[0], &found) == 0 && S_ISREG(found.st_mode)
-                     ? fopen(run->operands[0], "rbe")
-                     : NULL;
+    int64_t size = 0;
+    FILE *file = vc_open_regular_file(run->operands[0], &size);
     if (!file) {
         return true;
     }
-    const size_t count =
-        fseeko(file, found.st_size / 2, SEEK_SET) == 0 ? fread(sample, 1, sizeof sample, file) : 0;
+    const size_t count = vc_seek(file, size / 2) ? fread(sample, 1, sizeof sample, file) : 0;
     fclose(file);
     double signs = 0;
     for (size_t i = 0; i < count; i++) {
         signs += sample[i] == ',' || sample[i] == ';' || sample[i] == '\t';
     }
-    return cli_afford(run,
-                      (double)found.st_size * (1 + signs / 2 / (double)(count + 1) * POINT_BYTES),
+    return cli_afford(run, (double)size * (1 + signs / 2 / (double)(count + 1) * POINT_BYTES),
                       CLI_WHOLE_INPUT);
 }
 

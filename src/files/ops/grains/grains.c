@@ -3,12 +3,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 /* A fresh one is short enough to type, and for JSON's numbers. */
 static bool take_seed(cli_run *run, uint64_t *seed) {
     uint32_t fresh = 0;
-    if (!cli_value(run, "seed") && getrandom(&fresh, sizeof fresh, 0) != sizeof fresh) {
+    if (!cli_value(run, "seed") && !vc_random_bytes(&fresh, sizeof fresh)) {
         return IO_FAIL(&run->error, "cannot draw a seed: pass --seed");
     }
     *seed = fresh;

@@ -1,4 +1,5 @@
 /* NVRTC, which is loaded only when a rule is not in the cache. */
+#include "base/os.h"
 #include "engine/cuda/gpu.h"
 #include "ops/apply/cache.h"
 #include "ops/apply/program.h"
@@ -41,7 +42,7 @@ static const char *const flags[] = {"--std=c++17",
 
 /* The file to load, if its place is known. A file can be identified without loading it. */
 static const char *known_file(vc_builder *identity) {
-    const char *given = secure_getenv("VICINAL_NVRTC");
+    const char *given = vc_trusted_variable("VICINAL_NVRTC");
     if (given && *given) {
         return vc_append_file_identity(identity, given) ? given : NULL;
     }
@@ -70,7 +71,7 @@ static vicinal_status open_nvrtc(vicinal_context *context, library *nvrtc) {
                                         "nvrtcGetCUBIN",
                                         NULL};
     vc_builder unused = {.context = context};
-    const char *given = secure_getenv("VICINAL_NVRTC");
+    const char *given = vc_trusted_variable("VICINAL_NVRTC");
     const char *known = given && *given ? given : known_file(&unused);
     vc_builder_release(&unused);
     const char *const one[] = {known, NULL};
@@ -128,6 +129,15 @@ static bool starts(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool contains(const char *word, size_t length, const char *part) {
+    for (size_t at = 0; at + strlen(part) <= length; at++) {
+        if (starts(word + at, part)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A branch to a label that came earlier. */
 static bool goes_back(const char *ptx, const char *branch) {
     char label[80];
@@ -152,13 +162,13 @@ static vc_survey read_survey(const char *ptx) {
         const bool is_long = starts(word, "div") || starts(word, "rem") || starts(word, "sqrt");
         const bool is_access = starts(word, "ld.") || starts(word, "st.");
         survey.instructions += is_long ? 30 : 1;
-        survey.doubles += memmem(word, length, "f64", 3) ? (is_long ? 12 : 1) : 0;
+        survey.doubles += contains(word, length, "f64") ? (is_long ? 12 : 1) : 0;
         survey.may_refuse |= starts(word, "trap");
         survey.may_fault |= starts(word, "exit");
         survey.has_loops |= starts(word, "call") || starts(word, "brx") ||
                             (starts(word, "bra") && goes_back(ptx, word));
         survey.uses_memory |=
-            is_access && !memmem(word, length, ".param", 6) && !memmem(word, length, ".shared", 7);
+            is_access && !contains(word, length, ".param") && !contains(word, length, ".shared");
     }
     return survey;
 }

@@ -3,12 +3,10 @@
 #include "ops/signal/cpu/fftw.h"
 
 #include "base/os.h"
-#include "base/private_library.h"
+#include "base/os_threads.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #define KEPT_PLANS 8
 #define ESTIMATE (1U << 6) /* plan at once, and the same way every time */
@@ -48,7 +46,7 @@ static _Atomic long planner;
 static void lock_planner(void) {
     const long own = vc_process_id();
     while (atomic_exchange(&planner, own) == own) {
-        sched_yield();
+        vc_yield();
     }
 }
 
@@ -159,18 +157,12 @@ static vicinal_status check_memory(vicinal_context *context, int64_t length, boo
     const double bytes =
         (plans ? PLANNER_BYTES + (3 * n + 12 * p) * size : 0) +
         (run > SMALL_BYTES ? run + (double)(threads - 1) * (run + THREAD_BYTES) : 0);
-    if (bytes == 0) {
-        return VICINAL_OK;
-    }
-    void *trial = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (trial == MAP_FAILED) {
+    if (bytes > 0 && !vc_could_allocate((size_t)bytes)) {
         return VC_FAIL(
             context, VICINAL_ERROR_MEMORY,
             "out of memory: the FFT of %lld samples needs %.0f MB more; taps need little",
             (long long)length, bytes / 1e6);
     }
-    munmap(trial, (size_t)bytes);
     return VICINAL_OK;
 }
 

@@ -1,5 +1,5 @@
-/* The loader tells libraries apart by their files, so a copy in a memory file is a new library. */
-#include "base/private_library.h"
+/* Shared libraries, through dlopen. */
+#include "base/os.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -12,7 +12,25 @@
 #define RTLD_DEEPBIND 0
 #endif
 
-/* A descriptor, or −1. */
+bool vc_load_library(const char *const *libraries, const char *const *names, void **functions) {
+    for (; *libraries; libraries++) {
+        void *library = dlopen(*libraries, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+        bool is_whole = library != NULL;
+        for (int i = 0; is_whole && names[i]; i++) {
+            functions[i] = dlsym(library, names[i]);
+            is_whole = functions[i] != NULL;
+        }
+        if (library) {
+            dlclose(library);
+        }
+        if (is_whole) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns the descriptor of a memory file, or −1. */
 static int copy_to_memory(const char *path) {
     const int from = open(path, O_RDONLY | O_CLOEXEC);
     if (from < 0) {
@@ -30,9 +48,10 @@ static int copy_to_memory(const char *path) {
     return sent < 0 ? -1 : to;
 }
 
+/* The loader tells libraries apart by their files, so a copy in a memory file is a new library. */
 bool vc_make_library_private(const char *const *names, void **functions) {
-    /* If the program has the original's symbols, the copy must prefer its own. A sanitizer ends a
-     * process that asks for that. */
+    /* If the program exports the original's symbols, the copy must prefer its own, which takes
+     * RTLD_DEEPBIND. A sanitizer ends a process that uses that flag. */
     const bool is_global = dlsym(RTLD_DEFAULT, names[0]) != NULL;
     if (is_global && (!RTLD_DEEPBIND || dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace"))) {
         return false;
@@ -42,7 +61,8 @@ bool vc_make_library_private(const char *const *names, void **functions) {
     if (file < 0) {
         return false;
     }
-    /* The descriptor stays open, since the loader would take its next user for this library. */
+    /* The descriptor stays open. If its number were reused, the loader would take that other file
+     * for this library. */
     char path[40];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     void *copy = dlopen(path, RTLD_NOW | RTLD_LOCAL | (is_global ? RTLD_DEEPBIND : 0));
@@ -58,3 +78,15 @@ bool vc_make_library_private(const char *const *names, void **functions) {
     }
     return is_whole;
 }
+
+void *vc_open_plugin(const char *path, const char **cause) {
+    void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!plugin) {
+        *cause = dlerror();
+    }
+    return plugin;
+}
+
+void *vc_plugin_symbol(void *plugin, const char *name) { return dlsym(plugin, name); }
+
+void vc_close_plugin(void *plugin) { dlclose(plugin); }

@@ -1,8 +1,8 @@
-#include "ops/apply/crash.h"
-
-#include "base/portable.h"
+/* Catching the signals with which native code crashes, and jumping out of that code. */
+#include "base/os_process.h"
 
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -16,6 +16,23 @@ static vc_crash_handler *_Atomic callback;
 static pthread_key_t stack_key;
 static bool has_stack_key;
 
+struct vc_escape {
+    jmp_buf place;
+};
+
+bool vc_call_with_escape(bool (*work)(vc_escape *escape, void *argument), void *argument) {
+    vc_escape escape;
+    if (setjmp(escape.place) != 0) {
+        return false;
+    }
+    return work(&escape, argument);
+}
+
+void vc_take_escape(vc_escape *escape) { longjmp(escape->place, 1); }
+
+const char *vc_crash_name(int crash) { return strsignal(crash); }
+
+/* A signal that another process sent is no crash. It goes straight to the earlier handler. */
 static void on_signal(int number, siginfo_t *cause, void *state) {
     const bool is_own = cause->si_code > 0 || (number == SIGABRT && cause->si_pid == getpid());
     if (is_own) {

@@ -1,18 +1,16 @@
-/* The limits that control groups of either version set for the process, or infinity. They are here
- * because the command uses them too. `root` is "", but for tests. */
-#ifndef VC_BASE_CGROUP_H
-#define VC_BASE_CGROUP_H
+/* Reading the limits of control groups, of version 1 or of the unified version 2. */
+#include "base/os_posix_cgroup.h"
 
 #include "base/portable.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#define VC_GROUP_LINE_SIZE 1024
+#define LINE_SIZE 1024
 
 /* Word 0 or 1 of a file; infinity unless that is a positive number. */
-VC_OUTLINE double vc_group_number(const char *folder, const char *name, int word) {
-    char path[3 * VC_GROUP_LINE_SIZE];
+static double read_number(const char *folder, const char *name, int word) {
+    char path[3 * LINE_SIZE];
     char line[64] = "";
     snprintf(path, sizeof path, "%s/%s", folder, name);
     FILE *file = fopen(path, "re");
@@ -25,7 +23,7 @@ VC_OUTLINE double vc_group_number(const char *folder, const char *name, int word
     return number > 0 ? (double)number : INFINITY;
 }
 
-VC_OUTLINE bool vc_names_controller(const char *line, const char *end, const char *name) {
+static bool names_controller(const char *line, const char *end, const char *name) {
     const size_t length = strlen(name);
     while (line < end && (strcspn(line, ",:") != length || strncmp(line, name, length) != 0)) {
         line += strcspn(line, ",:") + 1;
@@ -34,17 +32,17 @@ VC_OUTLINE bool vc_names_controller(const char *line, const char *end, const cha
 }
 
 /* A group is bound by each one above it too. In a container, only the topmost may be there. */
-VC_OUTLINE double vc_group_limit(const char *root, const char *controller,
-                                 double (*limit)(const char *folder, bool is_unified)) {
-    char line[VC_GROUP_LINE_SIZE];
-    char folder[2 * VC_GROUP_LINE_SIZE];
+static double least_limit(const char *root, const char *controller,
+                          double (*limit)(const char *folder, bool is_unified)) {
+    char line[LINE_SIZE];
+    char folder[2 * LINE_SIZE];
     double least = INFINITY;
     snprintf(folder, sizeof folder, "%s/proc/self/cgroup", root);
     FILE *file = fopen(folder, "re");
     while (file && fgets(line, sizeof line, file)) { /* such as 3:cpu,cpuacct:/a/b, or 0::/a/b */
         const char *group = strstr(line, ":/");
         const bool is_unified = strncmp(line, "0::", 3) == 0;
-        if (!group || !(is_unified || vc_names_controller(line, group, controller))) {
+        if (!group || !(is_unified || names_controller(line, group, controller))) {
             continue;
         }
         const int mount = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s", root,
@@ -62,23 +60,17 @@ VC_OUTLINE double vc_group_limit(const char *root, const char *controller,
     return least;
 }
 
-VC_OUTLINE double vc_folder_bytes(const char *folder, bool is_unified) {
-    return vc_group_number(folder, is_unified ? "memory.max" : "memory.limit_in_bytes", 0);
+static double folder_bytes(const char *folder, bool is_unified) {
+    return read_number(folder, is_unified ? "memory.max" : "memory.limit_in_bytes", 0);
 }
 
-VC_OUTLINE double vc_folder_cores(const char *folder, bool is_unified) {
-    const double quota = vc_group_number(folder, is_unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
+static double folder_cores(const char *folder, bool is_unified) {
+    const double quota = read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
     const double period =
-        vc_group_number(folder, is_unified ? "cpu.max" : "cpu.cfs_period_us", is_unified);
+        read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_period_us", is_unified);
     return isinf(period) ? INFINITY : ceil(quota / period);
 }
 
-VC_OUTLINE double vc_group_bytes(const char *root) {
-    return vc_group_limit(root, "memory", vc_folder_bytes);
-}
+double vc_group_bytes(const char *root) { return least_limit(root, "memory", folder_bytes); }
 
-VC_OUTLINE double vc_group_cores(const char *root) {
-    return vc_group_limit(root, "cpu", vc_folder_cores);
-}
-
-#endif
+double vc_group_cores(const char *root) { return least_limit(root, "cpu", folder_cores); }
