@@ -1,4 +1,5 @@
 /* Mistakes in a rule, in one line that quotes the user's own. */
+#include "base/spelling.h"
 #include "ops/apply/source.h"
 
 #include <stdarg.h>
@@ -24,7 +25,7 @@ vicinal_status vc_rule_blame(vicinal_context *context, const vc_rule_text *text,
     char cause[300];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
+    vc_format_message(cause, sizeof cause, format, arguments);
     va_end(arguments);
     const char *quoted = find_line(text->given, line);
     if (!quoted) { /* the rule has renumbered its lines */
