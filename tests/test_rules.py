@@ -313,6 +313,37 @@ def test_long_work_can_be_cancelled(device):
         vicinal.apply(a, SLOW, 0, params={"n": 1e6}, steps=1000, progress=stop, device=device)
 
 
+@pytest.mark.parametrize(
+    ("name", "dtype", "options", "on_cpu", "on_gpu"),
+    [
+        ("sobel", np.uint8, {"border": "mirror", "params": {"threshold": 9}}, "rows", "tiles"),
+        ("heat", np.float32, {"params": {"k": 0.2}}, "rows", "tiles"),
+        ("heat", np.float32, {"steps": 100, "params": {"k": 0.2}}, "fused", "fused"),
+        ("life", np.uint8, {"steps": 100, "border": "wrap"}, "fused", "fused"),
+    ],
+)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_the_benchmark_takes_the_fast_methods(device, name, dtype, options, on_cpu, on_gpu):
+    vicinal.apply(noise((200, 1500), dtype) % 2, example(name), 1, device=device, **options)
+    assert vicinal.last_call().kernel == f"rule_{on_cpu if device == 'cpu' else on_gpu}"
+
+
+@pytest.mark.parametrize(
+    ("source", "methods"),
+    [
+        ("return at(0, 1) > 9 ? at(1, 0) : 0;", "rule_rows+rule_watching"),
+        ("const int w[] = {1, 2}; return w[col % 2] * at(1, 0);", "rule_careful+rule_rows"),
+    ],
+)
+def test_the_slower_loops_near_missing_cells_are_named(source, methods):
+    a = noise((40, 70), np.float32)
+    vicinal.apply(a, source, 1, device="cpu")
+    assert vicinal.last_call().kernel == "rule_rows"
+    a[20, 30] = np.nan
+    vicinal.apply(a, source, 1, device="cpu")
+    assert vicinal.last_call().kernel == methods
+
+
 @pytest.mark.gpu
 def test_arrays_on_the_gpu_stay_there():
     cupy = pytest.importorskip("cupy")

@@ -31,14 +31,30 @@ static const recipe recipes[] = {
     {VICINAL_INT16, VICINAL_INT16, 2, 3,
      "int sum = 0;"
      "for (int dx = -(at(0, 0) & 3); dx <= (int)k % 4; dx++) sum += at(dx % 3, dx) * (dx + 4);"
-     "return sum / (abs(at(0, 1)) + 1) % 200;"}};
+     "return sum / (abs(at(0, 1)) + 1) % 200;"},
+    /* Its array keeps the CPU from running it past a missing cell. */
+    {VICINAL_UINT8, VICINAL_UINT8, 1, 1,
+     "const int weights[3] = {1, 2, 3};"
+     "return (weights[col % 3] * at(0, -1) + at(1, 0) + (int)k) % 200;"}};
 
-#define SIZES 4 /* the recipes after so many spread the missing cells of integers */
+#define SIZES 4      /* the recipes after so many spread the missing cells of integers */
+#define WITH_ARRAY 6 /* this recipe is drawn only when its method is sought */
 #define SPREAD_NODATA 250
 
+static bool seeks(const vc_trial *trial, const char *method) {
+    return strcmp(trial->sought, method) == 0;
+}
+
+static bool spreads_integers(const recipe *chosen) { return chosen >= recipes + SIZES; }
+
 static const recipe *recipe_for(const vc_trial *trial) {
+    if (*trial->sought) {
+        return &recipes[seeks(trial, "rule_careful")    ? WITH_ARRAY
+                        : seeks(trial, "rule_watching") ? SIZES
+                                                        : 0];
+    }
     const int index = vc_bit_length((uint64_t)vc_type_size(trial->input.type)) - 1;
-    const bool spreads = SIZES + index < VC_COUNT(recipes) && vc_mix(trial->seed) % 2;
+    const bool spreads = SIZES + index < WITH_ARRAY && vc_mix(trial->seed) % 2;
     return &recipes[spreads ? SIZES + index : index];
 }
 
@@ -55,7 +71,10 @@ static vicinal_apply_options draw_options(const vc_trial *trial) {
     options.seed = vc_random_bits(&random);
     options.nodata = trial->nodata;
     options.mask = vc_type_size(trial->input.type) == 1 ? trial->mask : NULL;
-    if (chosen >= recipes + SIZES) {
+    if (*trial->sought) {
+        options.steps = seeks(trial, "rule_fused") ? 8 : 1;
+    }
+    if (spreads_integers(chosen)) {
         options.result_nodata = vicinal_integer(SPREAD_NODATA);
         options.missing = VICINAL_MISSING_SPREAD;
     } else if (chosen->output == VICINAL_FLOAT32) {
@@ -69,8 +88,23 @@ static vicinal_apply_options draw_options(const vc_trial *trial) {
     return options;
 }
 
+/* The input of such a case is read as bytes. Its first cell is missing if the rule looks for that.
+ */
+static void steer(vc_trial *trial, const recipe *chosen) {
+    trial->mask = NULL;
+    if (spreads_integers(chosen)) {
+        trial->nodata = vicinal_integer(*(const uint8_t *)trial->input.data);
+    }
+    if (seeks(trial, "rule_direct")) {
+        trial->input.rows = vc_min(trial->input.rows, 8); /* too few for a tile */
+    }
+}
+
 static void prepare(vc_trial *trial) {
     const recipe *chosen = recipe_for(trial);
+    if (*trial->sought) {
+        steer(trial, chosen);
+    }
     const vicinal_apply_options options = draw_options(trial);
     trial->input.type = chosen->input;
     trial->output_types[0] = chosen->output;
@@ -108,5 +142,10 @@ vicinal_status vc_apply_check_compilers(vicinal_context *context) {
     return status;
 }
 
-const vc_selftest vc_apply_selftest = {
-    .name = "apply", .usual_type = VICINAL_FLOAT32, .prepare = prepare, .run = run};
+const vc_selftest vc_apply_selftest = {.name = "apply",
+                                       .usual_type = VICINAL_FLOAT32,
+                                       .prepare = prepare,
+                                       .run = run,
+                                       .cpu_methods =
+                                           "rule_rows rule_fused rule_watching rule_careful",
+                                       .gpu_methods = "rule_tiles rule_fused rule_direct"};

@@ -46,7 +46,7 @@ static vicinal_status take_pass(vicinal_context *context, const vc_grid *grid, v
     for (int n = 1; n <= grid->other_count; n++) {
         cell_bytes += vc_type_size(vc_rule_source_at(grid, n)->type);
     }
-    vc_rule_tiling tiling = {.rule = rule, .radius_rows = rows_radius(grid)};
+    vc_rule_tiling tiling = {.context = context, .rule = rule, .radius_rows = rows_radius(grid)};
     const int64_t least_rows = vc_max((fuses ? 4 * plan->steps : 2) * tiling.radius_rows, 1);
     const int64_t row_bytes = fuses ? FUSED_ROW_BYTES : SINGLE_ROW_BYTES;
     const int64_t cols = vc_max(row_bytes / cell_bytes, 4 * plan->steps * plan->radius_cols);
@@ -88,8 +88,5 @@ static int64_t most_steps(const vc_grid *grid) {
 }
 
 vicinal_status vc_rule_cpu(vicinal_context *context, const vc_grid *grid) {
-    const int64_t steps = most_steps(grid);
-    const vc_rule_plan *plan = grid->plan;
-    context->report.kernel = steps > 1 && plan->steps > 1 ? "rule_fused" : "rule_rows";
-    return vc_host_march(context, grid, VC_FRAME_ROWS, steps, take_pass);
+    return vc_host_march(context, grid, VC_FRAME_ROWS, most_steps(grid), take_pass);
 }

@@ -5,6 +5,7 @@
 #include "ops/apply/host.h"
 
 typedef struct vc_rule_tiling {
+    vicinal_context *context;
     vc_host_rule *rule;
     int64_t rows, cols;
     int64_t radius_rows; /* 0 for a single row that is its own neighbor */

@@ -29,6 +29,7 @@ typedef struct work {
     int64_t step;
     int64_t stretch; /* the cells for one call of a rule whose cost is unknown; else 0 */
     bool may_have_missing, has_met_missing; /* see vc_rule_rows */
+    int slower_loops;                       /* likewise */
     sheet sources[VC_RULE_SOURCES];
 } work;
 
@@ -132,6 +133,7 @@ static bool call_rule(work *w, const vc_box *box, const sheet *results) {
                         vc_modulo(box->col, grid->source.x.whole), w->step};
     job.may_have_missing = w->may_have_missing;
     job.has_met_missing = &w->has_met_missing;
+    job.slower_loops = &w->slower_loops;
     job.rows = box->rows;
     job.cols = box->cols;
     job.results = results ? sheet_at(results, box->row, box->col)
@@ -283,6 +285,17 @@ static vc_box uncopied_part(const work *w, const vc_box *tile) {
     return w->plan->steps == 1 && inner.cols >= 16 * EDGE_COLS ? inner : *tile;
 }
 
+static void note_methods(const work *w) {
+    vicinal_context *context = w->tiling->context;
+    vc_note_method(context, w->plan->steps > 1 ? "rule_fused" : "rule_rows");
+    if (w->slower_loops & VC_LOOP_WATCHING) {
+        vc_note_method(context, "rule_watching");
+    }
+    if (w->slower_loops & VC_LOOP_CAREFUL) {
+        vc_note_method(context, "rule_careful");
+    }
+}
+
 void vc_rule_tile(const vc_grid *grid, const void *setup, const vc_box *tile, vc_worker *worker) {
     work w = {.grid = grid, .plan = grid->plan, .tiling = setup, .worker = worker};
     const vc_rule_text *text = w.plan->text;
@@ -294,4 +307,5 @@ void vc_rule_tile(const vc_grid *grid, const void *setup, const vc_box *tile, vc
             return;
         }
     }
+    note_methods(&w);
 }

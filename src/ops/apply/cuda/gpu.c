@@ -91,6 +91,9 @@ static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid
                         .threads = kernel->threads,
                         .block_cost = counted_cost(w, grid, kernel),
                         .is_loaded = true};
+    vc_note_method(marcher->context, kernel->most_steps > 1 ? "rule_fused"
+                                     : kernel->rows         ? "rule_tiles"
+                                                            : "rule_direct");
     w->passes = plan->step == w->first_step ? 0 : w->passes + 1;
     if (kernel->survey.has_loops) {
         bool is_done = false;
@@ -147,9 +150,6 @@ static vicinal_status launch_passes(vc_gpu *gpu, const vc_grid *grid, bool is_al
     walk w = {.gpu = gpu, .first_step = plan->step};
     VC_TRY(choose_kernels(grid, &w));
     const vc_rule_kernel *last = &w.kernels[1];
-    context->report.kernel = last->most_steps > 1 ? "rule_fused"
-                             : last->rows         ? "rule_tiles"
-                                                  : "rule_direct";
     if (w.may_fault) {
         VC_TRY(is_alone ? clear_fault(gpu) : VICINAL_OK);
         VC_TRY(vc_gpu_word(gpu, (void **)&w.job.has_faulted));

@@ -63,6 +63,9 @@ typedef struct vc_rule_cell {
     void *result;
 } vc_rule_cell;
 
+/* The slower loops that the CPU's entry may need for a row: see rows_entry.h. */
+enum { VC_LOOP_WATCHING = 1, VC_LOOP_CAREFUL = 2 };
+
 /* For the CPU: rows of cells, around which each source has the radius to spare. Pitches count
  * bytes. A row of results overlaps nothing that it, or a later row, reads. */
 typedef struct vc_rule_rows {
@@ -75,6 +78,7 @@ typedef struct vc_rule_rows {
     int64_t pitches[VC_RULE_SOURCES];
     bool may_have_missing; /* false if the watched sources are known to have no missing cell */
     bool *has_met_missing; /* is set if they, or results that are stepped again, may have one */
+    int *slower_loops;     /* gains the bit of each such loop that has computed a row */
 } vc_rule_rows;
 
 typedef bool vc_row_function(const vc_rule_rows *job, int64_t y, void *results);

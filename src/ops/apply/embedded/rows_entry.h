@@ -129,9 +129,13 @@ VC_EXPORT void vc_entry(const vc_rule_rows *job) {
             continue;
         }
         vc_result *results = (vc_result *)(job->results + y * job->result_pitch);
-        if (VC_ALWAYS_WATCHES || (watches && y < first_plain) ? !vc_try_watching(job, y, results)
-                                                              : !vc_plain_row(job, y, results)) {
+        const bool is_suspect = !VC_ALWAYS_WATCHES && watches && y < first_plain;
+        if (VC_ALWAYS_WATCHES || is_suspect ? !vc_try_watching(job, y, results)
+                                            : !vc_plain_row(job, y, results)) {
             vc_careful_row(job, y, results);
+            *job->slower_loops |= VC_LOOP_CAREFUL;
+        } else if (is_suspect) {
+            *job->slower_loops |= VC_LOOP_WATCHING;
         }
     }
 }
