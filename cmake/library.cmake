@@ -3,7 +3,7 @@
 set(plain_sources "")
 set(simd_sources "")
 set(gpu_sources "")
-foreach(folder base engine meaning window sums ops)
+foreach(folder base engine meaning window sums call ops)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
        src/${folder}/*.c src/${folder}/*.cu)
   foreach(file IN LISTS found)

@@ -22,7 +22,8 @@ typedef enum vicinal_status {
     VICINAL_ERROR_CANCELLED = 5, /* the progress callback asked to stop */
     VICINAL_ERROR_MISMATCH = 6,  /* a tuned path differed from the reference */
     VICINAL_ERROR_ROOM = 7,      /* a result needs more room, and says how much */
-    VICINAL_ERROR_COMPILER = 8 /* a rule's compiler is missing, or failed for a reason of its own */
+    VICINAL_ERROR_COMPILER = 8, /* a rule's compiler is missing, or failed for a reason of its own */
+    VICINAL_ERROR_FILE = 9 /* a file cannot be read or written */
 } vicinal_status;
 
 /* A context holds settings, and keeps threads and working buffers between calls. One thread uses it
@@ -86,6 +87,21 @@ VICINAL_API vicinal_status vicinal_context_set_gpu_cap(vicinal_context *context,
 
 /* Has messages spell options as the command's flags, such as --cell-size, and not as keywords. */
 VICINAL_API void vicinal_context_spell_flags(vicinal_context *context, bool as_flags);
+
+/* For a layer that works through a caller's context, as libvicinal_io does: the settings that it
+ * must heed and put back. Pass sizeof(vicinal_settings) as `size`. */
+typedef struct vicinal_settings {
+    size_t size, memory;
+    vicinal_progress progress;
+    void *progress_user;
+    bool verify, spells_flags;
+} vicinal_settings;
+
+VICINAL_API void vicinal_context_settings(const vicinal_context *context, vicinal_settings *settings,
+                                          size_t size);
+
+/* Sets what vicinal_context_error gives, for such a layer's own failures. */
+VICINAL_API void vicinal_context_set_error(vicinal_context *context, const char *message);
 
 /* What the last call did. Later releases may add fields at the end. */
 typedef struct vicinal_report {

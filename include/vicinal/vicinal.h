@@ -3,6 +3,7 @@
 #ifndef VICINAL_VICINAL_H
 #define VICINAL_VICINAL_H
 
+#include <vicinal/call.h>
 #include <vicinal/classes.h>
 #include <vicinal/context.h>
 #include <vicinal/contours.h>

@@ -44,6 +44,14 @@ VC_OUTLINE bool vc_number_bits(vicinal_number number, vicinal_type type, uint64_
                      : word <= vc_type_max(type);
 }
 
+/* NaN for none. */
+VC_INLINE double vc_number_value(vicinal_number number) {
+    return number.kind == VICINAL_NUMBER_REAL       ? number.as.real
+           : number.kind == VICINAL_NUMBER_INTEGER  ? (double)number.as.integer
+           : number.kind == VICINAL_NUMBER_UNSIGNED ? (double)number.as.unsigned_integer
+                                                    : NAN;
+}
+
 /* Sets a source's test for NoData. Its type must be set. */
 VC_EXTERN void vc_source_set_nodata(vc_source *source, vicinal_number nodata);
 

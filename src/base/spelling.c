@@ -1,5 +1,7 @@
 #include "base/spelling.h"
 
+#include "base/os.h"
+
 #include <stdio.h>
 
 #define MOST_BYTES 2048
@@ -55,4 +57,55 @@ void vc_respell(char *message, size_t size, bool as_flags) {
         }
     }
     snprintf(message, size, "%.*s", (int)used, spelled);
+}
+
+const char *vc_spell_number(vicinal_number number, char *text, size_t size) {
+    VC_USE_C_LOCALE;
+    if (number.kind == VICINAL_NUMBER_INTEGER) {
+        snprintf(text, size, "%lld", (long long)number.as.integer);
+    } else if (number.kind == VICINAL_NUMBER_UNSIGNED) {
+        snprintf(text, size, "%llu", (unsigned long long)number.as.unsigned_integer);
+    } else {
+        snprintf(text, size, "%.15g", number.as.real);
+        if (vc_strtod(text, NULL) != number.as.real) {
+            snprintf(text, size, "%.17g", number.as.real);
+        }
+    }
+    return text;
+}
+
+/* The bytes of the UTF-8 character at `text`, or 0 if it is not one. */
+static int character_length(const unsigned char *text) {
+    const int length = text[0] < 0x80   ? 1
+                       : text[0] < 0xc2 ? 0
+                       : text[0] < 0xe0 ? 2
+                       : text[0] < 0xf0 ? 3
+                       : text[0] < 0xf5 ? 4
+                                        : 0;
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+    }
+    /* Not spelled too long, nor half of a pair of UTF-16, nor past the last character. */
+    const int lead = length > 2 ? text[0] << 8 | text[1] : 0xe0a0;
+    return lead < 0xe0a0 || (lead >= 0xeda0 && lead < 0xee00) ||
+                   (lead >= 0xf000 && lead < 0xf090) || lead >= 0xf490
+               ? 0
+               : length;
+}
+
+void vc_quote_json(const char *text, char *to) {
+    *to++ = '"';
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const int length = character_length(at);
+        if (length == 0 || *at < ' ' || *at == '"' || *at == '\\') {
+            to += snprintf(to, sizeof "\\u0000", "\\u%04x", *at++);
+        } else {
+            memcpy(to, at, (size_t)length);
+            to += length;
+            at += length;
+        }
+    }
+    memcpy(to, "\"", 2);
 }

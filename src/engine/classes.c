@@ -1,6 +1,7 @@
 /* Parsing and checking lists of classes, for every front end. */
 #include "base/float_mode.h"
 #include "base/number.h"
+#include "base/spelling.h"
 #include "engine/context.h"
 
 #include <stdio.h>
@@ -98,17 +99,6 @@ static bool can_hold(vicinal_type type, vicinal_number number, uint64_t *bits) {
             word == number.as.unsigned_integer);
 }
 
-static const char *spell(vicinal_number number, char text[TEXT_SIZE]) {
-    if (!is_whole(number)) {
-        snprintf(text, TEXT_SIZE, "%.15g", number.as.real);
-    } else if (is_negative(number)) {
-        snprintf(text, TEXT_SIZE, "%lld", (long long)number.as.integer);
-    } else {
-        snprintf(text, TEXT_SIZE, "%llu", (unsigned long long)number.as.unsigned_integer);
-    }
-    return text;
-}
-
 vicinal_status vicinal_check_classes(vicinal_context *context, const vicinal_number *classes,
                                      size_t count, vicinal_type type, vicinal_number nodata) {
     VC_USE_DEFAULT_FLOAT_MODE;
@@ -126,13 +116,13 @@ vicinal_status vicinal_check_classes(vicinal_context *context, const vicinal_num
         uint64_t bits = 0;
         if (!can_hold(type, classes[i], &bits)) {
             return VC_BAD_ARGUMENT(context, "classes lists %s, which no valid cell of %s can hold",
-                                   spell(classes[i], text), vicinal_type_name(type));
+                                   vc_spell_number(classes[i], text, sizeof text), vicinal_type_name(type));
         }
         if (has_nodata && bits == nodata_bits) {
             return VC_BAD_ARGUMENT(context,
                                    "classes lists %s, which is the input's NoData: leave it out, "
-                                   "or set nodata to none",
-                                   spell(classes[i], text));
+                                   "or pass --nodata=none",
+                                   vc_spell_number(classes[i], text, sizeof text));
         }
     }
     return VICINAL_OK;

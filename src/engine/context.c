@@ -194,6 +194,13 @@ int vicinal_threads(const vicinal_context *context) {
     return context->threads ? context->threads : context->cores;
 }
 
+void vicinal_context_settings(const vicinal_context *context, vicinal_settings *settings,
+                              size_t size) {
+    const vicinal_settings own = {0, context->memory, context->progress, context->progress_user,
+                                  context->verify, context->spells_flags};
+    vc_give_options(settings, size, &own, sizeof own);
+}
+
 vicinal_status vc_begin_call(vicinal_context *context) {
     if (!context) {
         return VICINAL_ERROR_ARGUMENT;

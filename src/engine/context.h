@@ -15,7 +15,7 @@ typedef enum vc_device {
 
 #define VC_ANY_GPU (-1)
 #define VC_MAX_GPUS 64
-#define VC_MESSAGE_SIZE 512
+#define VC_MESSAGE_SIZE 1200
 #define VC_MOST_WARNINGS 8
 #define VC_MOST_METHODS 12
 

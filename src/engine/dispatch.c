@@ -66,6 +66,7 @@ static vicinal_status run_where_best(vicinal_context *context, const vc_job *job
         vc_warn(context, "using the CPU: %s", context->error);
         context->error[0] = '\0';
         context->part = part;
+        memset((void *)context->methods, 0, sizeof context->methods);
     }
     context->auto_gpu_failed = true;
     return run_on_host(context, job);

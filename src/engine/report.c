@@ -80,3 +80,7 @@ const char *vicinal_context_error(const vicinal_context *context) {
 void vicinal_context_spell_flags(vicinal_context *context, bool as_flags) {
     context->spells_flags = as_flags;
 }
+
+void vicinal_context_set_error(vicinal_context *context, const char *message) {
+    snprintf(context->error, sizeof context->error, "%s", message);
+}

@@ -11,6 +11,9 @@
 #include <strings.h>
 #include <vicinal/values.h>
 
+#define MOST_CHOICES 16
+#define CHOICE_SIZE 32
+
 int vc_find_name(const char *const *names, int count, const char *text) {
     for (int i = 0; text && i < count; i++) {
         if (names[i] && strcmp(names[i], text) == 0) {
@@ -36,6 +39,39 @@ vicinal_status vc_parse_name(vicinal_context *context, const char *argument,
         }
     }
     return VC_BAD_ARGUMENT(context, "%s must be %s, not '%s'", argument, choices, text ? text : "");
+}
+
+vicinal_status vc_parse_choice(vicinal_context *context, const char *argument, const char *choices,
+                               const char *text, void *value) {
+    const size_t length = text && *text != '-' ? strlen(text) : 0;
+    int index = 0;
+    for (const char *at = choices; length && *at; index++, at += *at == ' ') {
+        const char *name = at;
+        while (*at && *at != ' ') {
+            at++;
+        }
+        if ((size_t)(at - name) == length && memcmp(name, text, length) == 0) {
+            *(int *)value = index;
+            return VICINAL_OK;
+        }
+    }
+    char texts[MOST_CHOICES][CHOICE_SIZE];
+    const char *names[MOST_CHOICES];
+    int count = 0;
+    for (int i = 0; i < MOST_CHOICES; i++) {
+        names[i] = vc_name_choice(choices, i, texts[i], CHOICE_SIZE) ? texts[i] : NULL;
+        count = names[i] ? i + 1 : count;
+    }
+    return vc_parse_name(context, argument, names, count, text, value);
+}
+
+bool vc_name_choice(const char *choices, int value, char *text, size_t size) {
+    for (int i = 0; i < value && *choices; i++) {
+        choices += strcspn(choices, " ");
+        choices += *choices == ' ';
+    }
+    snprintf(text, size, "%.*s", (int)strcspn(choices, " "), choices);
+    return value >= 0 && *choices && *choices != '-';
 }
 
 /* Splits text into a number and the unit after it, without blanks. */
@@ -130,9 +166,7 @@ vicinal_status vicinal_parse_bytes(vicinal_context *context, const char *name, c
 
 vicinal_status vicinal_parse_border(vicinal_context *context, const char *text,
                                     vicinal_border *border) {
-    static const char *const names[] = {"shrink", "constant", "nearest", "reflect",
-                                        "mirror", "wrap",     "skip"};
-    return VC_PARSE_ENUM(context, "border", names, text, border);
+    return vc_parse_choice(context, "border", VC_BORDERS, text, border);
 }
 
 static const char *const type_names[] = {NULL,      "bool",    "uint8",     "int8",      "uint16",
@@ -144,5 +178,5 @@ const char *vicinal_type_name(vicinal_type type) {
 }
 
 vicinal_status vicinal_parse_type(vicinal_context *context, const char *text, vicinal_type *type) {
-    return VC_PARSE_ENUM(context, "dtype", type_names, text, type);
+    return vc_parse_name(context, "dtype", type_names, VC_COUNT(type_names), text, (int *)type);
 }

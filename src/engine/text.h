@@ -12,8 +12,14 @@ VC_EXTERN int vc_find_name(const char *const *names, int count, const char *text
 VC_EXTERN vicinal_status vc_parse_name(vicinal_context *context, const char *argument,
                                        const char *const *names, int count, const char *text,
                                        int *index);
-/* The same for an array of the names of an enum's values, and a pointer to such a value. */
-#define VC_PARSE_ENUM(context, argument, names, text, value)                                       \
-    vc_parse_name(context, argument, names, VC_COUNT(names), text, (int *)(value))
+/* The same for names that are parted by blanks, among which a dash is a gap. `value` points to an
+ * enum, and gets the name's position. */
+VC_EXTERN vicinal_status vc_parse_choice(vicinal_context *context, const char *argument,
+                                         const char *choices, const char *text, void *value);
+
+/* The reverse. False for a value that has no name. */
+VC_EXTERN bool vc_name_choice(const char *choices, int value, char *text, size_t size);
+
+#define VC_BORDERS "shrink constant nearest reflect mirror wrap skip"
 
 #endif

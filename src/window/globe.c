@@ -22,11 +22,6 @@ void vicinal_window_on_globe(vicinal_window *window, double latitude, double lat
     }
 }
 
-bool vicinal_spans_globe(int64_t cols, double longitude_step) {
-    VC_USE_DEFAULT_FLOAT_MODE;
-    return fabs(fabs(longitude_step) * (double)cols - 360) < fabs(longitude_step) / 4;
-}
-
 static vc_ellipsoid body_of(const vicinal_window *shape) {
     return (vc_ellipsoid){shape->semi_major_axis, shape->flattening};
 }

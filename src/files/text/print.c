@@ -1,6 +1,7 @@
 #include "files/text/print.h"
 
 #include "base/cell.h"
+#include "base/spelling.h"
 #include "base/os_stdio.h"
 
 #include <stdlib.h>
@@ -73,36 +74,11 @@ void io_print_number(FILE *file, double value) {
     }
 }
 
-/* The bytes of the UTF-8 character at `text`, or 0 if it is not one. */
-static int character_length(const unsigned char *text) {
-    const int length = text[0] < 0x80   ? 1
-                       : text[0] < 0xc2 ? 0
-                       : text[0] < 0xe0 ? 2
-                       : text[0] < 0xf0 ? 3
-                       : text[0] < 0xf5 ? 4
-                                        : 0;
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-    }
-    /* Not spelled too long, nor half of a pair of UTF-16, nor past the last character. */
-    const int lead = length > 2 ? text[0] << 8 | text[1] : 0xe0a0;
-    return lead < 0xe0a0 || (lead >= 0xeda0 && lead < 0xee00) ||
-                   (lead >= 0xf000 && lead < 0xf090) || lead >= 0xf490
-               ? 0
-               : length;
-}
-
 void io_print_json(FILE *file, const char *text) {
-    fputc('"', file);
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        const int length = character_length(at);
-        if (length == 0 || *at < ' ' || *at == '"' || *at == '\\') {
-            fprintf(file, "\\u%04x", *at++);
-        } else {
-            at += fwrite(at, 1, (size_t)length, file) ? length : 1;
-        }
+    char *quoted = malloc(6 * strlen(text) + 3);
+    if (quoted) {
+        vc_quote_json(text, quoted);
     }
-    fputc('"', file);
+    fputs(quoted ? quoted : "null", file);
+    free(quoted);
 }

@@ -1,15 +1,8 @@
 /* Deciding how a call treats missing cells, and values that its result cannot hold. */
 #include "base/number.h"
-#include "engine/text.h"
 #include "ops/apply/plan.h"
 
 #include <stdio.h>
-
-vicinal_status vicinal_parse_missing(vicinal_context *context, const char *text,
-                                     vicinal_missing *missing) {
-    static const char *const names[] = {"auto", "spread", "raw"};
-    return VC_PARSE_ENUM(context, "missing", names, text, missing);
-}
 
 vicinal_number vicinal_apply_nodata(vicinal_type input, vicinal_type output, vicinal_number nodata,
                                     vicinal_number result_nodata) {

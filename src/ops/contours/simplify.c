@@ -1,7 +1,6 @@
 /* The entry points that take a batch of contours. */
 #include "base/cell.h"
 #include "base/float_mode.h"
-#include "engine/text.h"
 #include "ops/contours/stages.h"
 
 #define LEAST_POINTS 3
@@ -16,12 +15,6 @@ void vicinal_simplify_defaults(vicinal_simplify_options *options, size_t size) {
 
 void vicinal_evolve_defaults(vicinal_evolve_options *options, size_t size) {
     vc_give_options(options, size, &evolve_defaults, sizeof evolve_defaults);
-}
-
-vicinal_status vicinal_parse_spikes(vicinal_context *context, const char *text,
-                                    vicinal_spikes *spikes) {
-    static const char *const names[] = {"keep", "drop"};
-    return VC_PARSE_ENUM(context, "spikes", names, text, spikes);
 }
 
 /* `cost` is rough nanoseconds for a point on one core. */

@@ -3,7 +3,6 @@
 #include "base/float_mode.h"
 
 #include "base/number.h"
-#include "engine/text.h"
 #include "engine/view.h"
 
 #define MOST_SIDE (1 << 30)
@@ -12,24 +11,6 @@ static const vicinal_trace_options defaults = {.size = sizeof defaults};
 
 void vicinal_trace_defaults(vicinal_trace_options *options, size_t size) {
     vc_give_options(options, size, &defaults, sizeof defaults);
-}
-
-vicinal_status vicinal_parse_contour_mode(vicinal_context *context, const char *text,
-                                          vicinal_contour_mode *mode) {
-    static const char *const names[] = {"tree", "list", "external"};
-    return VC_PARSE_ENUM(context, "mode", names, text, mode);
-}
-
-vicinal_status vicinal_parse_approx(vicinal_context *context, const char *text,
-                                    vicinal_approx *approx) {
-    static const char *const names[] = {"simple", "none"};
-    return VC_PARSE_ENUM(context, "approx", names, text, approx);
-}
-
-vicinal_status vicinal_parse_outline(vicinal_context *context, const char *text,
-                                     vicinal_outline *outline) {
-    static const char *const names[] = {"pixels", "cells"};
-    return VC_PARSE_ENUM(context, "outline", names, text, outline);
 }
 
 /* A float image rounds the threshold to its own type, as NumPy does, so that a pixel of 0.1 is not

@@ -2,18 +2,12 @@
 #include "ops/edges/plan.h"
 
 #include "base/number.h"
-#include "engine/text.h"
 
 #include <float.h>
 
 /* Above the magnitude of any gradient of bytes. */
 #define BYTE_MAGNITUDE_LIMIT 8191
 
-static const char *const norm_names[] = {"l1", "l2"};
-
-vicinal_status vicinal_parse_norm(vicinal_context *context, const char *text, vicinal_norm *norm) {
-    return VC_PARSE_ENUM(context, "norm", norm_names, text, norm);
-}
 
 vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_spec *spec,
                                vicinal_number nodata, vicinal_border border, vicinal_norm norm) {

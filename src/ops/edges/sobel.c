@@ -1,9 +1,7 @@
 /* The entry points of the gradient, its magnitude, and the edge map by a threshold. */
 #include "base/float_mode.h"
-#include "engine/text.h"
 #include "ops/edges/plan.h"
 
-static const char *const kernel_names[] = {"sobel", "scharr", "prewitt"};
 static const int kernel_weights[][2] = {{1, 2}, {3, 10}, {1, 1}};
 
 static const vicinal_sobel_options defaults = {.size = sizeof defaults,
@@ -14,11 +12,6 @@ static const vc_grid_paths paths = {
 
 void vicinal_sobel_defaults(vicinal_sobel_options *options, size_t size) {
     vc_give_options(options, size, &defaults, sizeof defaults);
-}
-
-vicinal_status vicinal_parse_kernel(vicinal_context *context, const char *text,
-                                    vicinal_kernel *kernel) {
-    return VC_PARSE_ENUM(context, "kernel", kernel_names, text, kernel);
 }
 
 vicinal_type vicinal_gradient_type(vicinal_type input) {

@@ -22,7 +22,7 @@ void vicinal_focal_defaults(vicinal_focal_options *options, size_t size) {
 }
 
 vicinal_status vicinal_parse_stat(vicinal_context *context, const char *text, vicinal_stat *stat) {
-    return VC_PARSE_ENUM(context, "stat", stat_names, text, stat);
+    return vc_parse_name(context, "stat", stat_names, VC_COUNT(stat_names), text, (int *)stat);
 }
 
 vicinal_status vicinal_parse_statistic(vicinal_context *context, const char *text,

@@ -1,24 +1,11 @@
 /* The entry points of nucleation and growth. */
 #include "base/float_mode.h"
-#include "engine/text.h"
 #include "engine/view.h"
 #include "ops/grains/front.h"
 #include "ops/grains/plan.h"
 
 #define TASK_NUCLEI 65536
 
-static const char *const rule_names[] = {"majority", "first"};
-static const char *const neighborhood_names[] = {"moore", "von_neumann", "round"};
-
-vicinal_status vicinal_parse_growth_rule(vicinal_context *context, const char *text,
-                                         vicinal_growth_rule *rule) {
-    return VC_PARSE_ENUM(context, "rule", rule_names, text, rule);
-}
-
-vicinal_status vicinal_parse_neighborhood(vicinal_context *context, const char *text,
-                                          vicinal_neighborhood *neighborhood) {
-    return VC_PARSE_ENUM(context, "neighborhood", neighborhood_names, text, neighborhood);
-}
 
 static void place_nuclei(const void *argument, int64_t task, vc_worker *worker) {
     (void)worker;
@@ -79,8 +66,8 @@ void vicinal_grow_defaults(vicinal_grow_options *options, size_t size) {
 static vicinal_status take_growth(vicinal_context *context, const vicinal_grow_options *options,
                                   vc_growth *growth) {
     const double rate = options->nucleation_rate;
-    if ((unsigned)options->rule >= VC_COUNT(rule_names) ||
-        (unsigned)options->neighborhood >= VC_COUNT(neighborhood_names)) {
+    if ((unsigned)options->rule > VICINAL_RULE_FIRST ||
+        (unsigned)options->neighborhood > VICINAL_NEIGHBORHOOD_ROUND) {
         return VC_BAD_ARGUMENT(context, "rule or neighborhood has an unknown value");
     }
     if (!(rate >= 0 && rate <= 1)) {

@@ -1,14 +1,8 @@
 /* Missing cells and zeros: which label stands for them, and which inputs are refused for them. */
 #include "base/number.h"
-#include "engine/text.h"
 #include "engine/view.h"
 #include "ops/grains/plan.h"
 
-static const char *const zero_names[] = {NULL, "grain", "inert"};
-
-vicinal_status vicinal_parse_zero(vicinal_context *context, const char *text, vicinal_zero *zero) {
-    return VC_PARSE_ENUM(context, "zero", zero_names, text, zero);
-}
 
 static const vicinal_grain_options defaults = {.size = sizeof defaults};
 
@@ -32,7 +26,7 @@ bool vc_number_label(vicinal_number number, uint32_t *label) {
 vicinal_status vc_begin_reading(vicinal_context *context, vc_source *source, vicinal_number nodata,
                                 vicinal_zero zero, vc_reading *reading) {
     uint32_t label = 0;
-    if ((unsigned)zero >= VC_COUNT(zero_names)) {
+    if ((unsigned)zero > VICINAL_ZERO_INERT) {
         return VC_BAD_ARGUMENT(context, "zero has the unknown value %d", zero);
     }
     if (zero == VICINAL_ZERO_GRAIN && vc_number_label(nodata, &label) && label == 0) {

@@ -2,18 +2,11 @@
  * verifying. */
 #include "ops/grains/plan.h"
 
-#include "engine/text.h"
 #include "engine/view.h"
 
 #define MOST_SIDE (1 << 30)
 #define MOST_CELLS 0x1p36
 
-static const char *const boundary_names[] = {"open", "periodic", "frozen"};
-
-vicinal_status vicinal_parse_boundary(vicinal_context *context, const char *text,
-                                      vicinal_boundary *boundary) {
-    return VC_PARSE_ENUM(context, "boundary", boundary_names, text, boundary);
-}
 
 /* Makes a plane of a volume that has a side of 1. Raster order stays the same. */
 static vicinal_view flatten(vicinal_view view, int axes[3]) {

@@ -13,16 +13,6 @@ void vicinal_bmode_defaults(vicinal_bmode_options *options, size_t size) {
     vc_give_options(options, size, &bmode_defaults, sizeof bmode_defaults);
 }
 
-vicinal_status vicinal_parse_bmode_input(vicinal_context *context, const char *text,
-                                         vicinal_bmode_input *input) {
-    VC_TRY(vc_begin_call(context));
-    if (!text || !input || (strcmp(text, "rf") != 0 && strcmp(text, "envelope") != 0)) {
-        return VC_BAD_ARGUMENT(context, "input must be rf or envelope, not '%s'", text ? text : "");
-    }
-    *input = strcmp(text, "rf") == 0 ? VICINAL_INPUT_RF : VICINAL_INPUT_ENVELOPE;
-    return VICINAL_OK;
-}
-
 /* A call, and the tables that it has allocated. */
 typedef struct call {
     vicinal_context *context;

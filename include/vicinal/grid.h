@@ -1,0 +1,76 @@
+/* A grid and what is known of it. A front end copies facts into this description, and the library
+ * draws the conclusions: which cells are missing, how large a cell is, and which way north lies. */
+#ifndef VICINAL_GRID_H
+#define VICINAL_GRID_H
+
+#include <vicinal/values.h>
+
+#define VICINAL_MAX_AXES 64
+
+/* Without roles, the last two axes are y and x, and the others are a batch. */
+typedef enum vicinal_role {
+    VICINAL_ROLE_UNSAID = 0,
+    VICINAL_ROLE_X = 1,
+    VICINAL_ROLE_Y = 2,
+    VICINAL_ROLE_Z = 3,
+    VICINAL_ROLE_SAMPLE = 4 /* along which a signal runs */
+} vicinal_role;
+
+typedef enum vicinal_system {
+    VICINAL_SYSTEM_NONE = 0,
+    /* The grid has a reference system, whose facts are read only if a plan asks for them. */
+    VICINAL_SYSTEM_UNREAD = 1,
+    VICINAL_SYSTEM_GEOGRAPHIC = 2,
+    VICINAL_SYSTEM_PROJECTED = 3
+} vicinal_system;
+
+/* It owns nothing that it points to. A field that is 0 or NULL states nothing. */
+typedef struct vicinal_grid {
+    size_t size;
+
+    void *data; /* it may be NULL where a grid is only described */
+    vicinal_type type;
+    int32_t place;  /* VICINAL_HOST or VICINAL_CUDA(n) */
+    uint64_t flags; /* VICINAL_SWAPPED, or 0 */
+
+    /* Each of these arrays has an entry for each axis. */
+    int64_t axis_count;
+    const int64_t *shape;
+    const int64_t *strides; /* in bytes; NULL for dense cells in C's order */
+    /* For a region of a larger grid, as with a view: the index of its first cell, and the larger
+     * grid's length. Everything below describes that whole grid. */
+    const int64_t *origins, *wholes;
+    const vicinal_role *roles;
+    const char *const *names, *const *units;
+    const double *const *centers; /* the coordinate of each cell along the axis, on the host */
+
+    /* A byte for each cell, which lies where the cells lie and is nonzero where one is missing. An
+     * output's mask must be dense. */
+    void *mask;
+    const int64_t *mask_strides;
+    vicinal_number nodata; /* a call sets that of an output */
+    double scale, offset;  /* a cell means stored value · scale + offset, unless the scale is 0 */
+    int32_t holds_classes; /* the values are codes, as under a color table, and not amounts */
+
+    vicinal_system system;
+    double unit;                        /* of the system's axes, in degrees or in meters */
+    double semi_major_axis, flattening; /* of its ellipsoid; by default those of WGS 84 */
+    double worst_scale;                 /* of a projection, as vicinal_measure_scale gives it */
+    const double *transform;            /* six numbers, in GDAL's order */
+
+    const char *label; /* what messages call the grid, such as its path */
+} vicinal_grid;
+
+/* Describes dense cells on the host, and nothing else. Pass sizeof(vicinal_grid) as `size`. */
+VICINAL_API void vicinal_grid_init(vicinal_grid *grid, size_t size, const void *data,
+                                   vicinal_type type, int64_t axis_count, const int64_t *shape);
+
+/* Turns points of a projection into degrees of longitude and latitude, in place. */
+typedef bool (*vicinal_unproject)(void *user, int count, double *x, double *y);
+
+/* Of the lengths that a grid's projection gives to a meter of ground, the one that is farthest from
+ * a meter; or 1 if that cannot be told. The grid needs its `unit`. */
+VICINAL_API double vicinal_measure_scale(const vicinal_grid *grid, vicinal_unproject unproject,
+                                         void *user);
+
+#endif

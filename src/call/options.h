@@ -1,0 +1,67 @@
+/* Filling an operation's struct from options, by its table. */
+#ifndef VC_CALL_OPTIONS_H
+#define VC_CALL_OPTIONS_H
+
+#include "call/operation.h"
+#include "engine/text.h"
+
+/* A row of a table, which goes on with further fields of vicinal_option_info. The field has the
+ * type that belongs to the row: int32_t for a switch, an enum for a choice, int64_t, uint64_t,
+ * double, vicinal_number, vicinal_amount, vicinal_type, a string, or for ANY a pointer to the
+ * option. That stays NULL unless the option is given. */
+#define VC_OPTION(takes, options, field, keyword, value_name, words)                               \
+    .name = (keyword), .type = VICINAL_TAKES_##takes, .value = (value_name), .help = (words),      \
+    .offset = offsetof(options, field)
+
+/* The options that the call takes itself, for all operations on grids. */
+#define VC_NO_FIELD SIZE_MAX
+#define VC_NODATA_OPTION                                                                           \
+    {                                                                                              \
+        .name = "nodata", .type = VICINAL_TAKES_ANY, .value = "V", .offset = VC_NO_FIELD,          \
+        .help = "a further NoData of the input; none clears what the file states"                  \
+    }
+#define VC_LAYER_NODATA_OPTION                                                                     \
+    {                                                                                              \
+        .name = "layer_nodata", .type = VICINAL_TAKES_ANY, .flags = VICINAL_OPTION_REPEATS,        \
+        .value = "NAME=V", .offset = VC_NO_FIELD,                                                  \
+        .help = "as --nodata, for that --layer; may be repeated"                                   \
+    }
+
+/* Sets the defaults, and then the request's options. */
+vicinal_status vc_take_call_options(vc_call *call);
+
+/* What the options say of an input's NoData. */
+vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given);
+
+/* For options of the type ANY. `name` is the option that an error blames. */
+
+typedef struct vc_list {
+    const vicinal_option *items;
+    size_t count;
+} vc_list;
+
+/* A list as it is, a text cut at any of `separators`, or any other value as the one item. */
+vicinal_status vc_take_list(vc_call *call, const vicinal_option *value, const char *separators,
+                            vc_list *list);
+
+/* The values of a repeating option by their names: its items, or each text NAME=VALUE. */
+vicinal_status vc_take_named(vc_call *call, const char *name, const char *form, vc_list *list);
+
+vicinal_status vc_take_cell(vicinal_context *context, const char *name, const vicinal_option *value,
+                            vicinal_number *cell);
+vicinal_status vc_take_real(vicinal_context *context, const char *name, const vicinal_option *value,
+                            double *real);
+
+/* ROWSxCOLS, a pair, or one number for both. */
+vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, int64_t sides[2]);
+
+/* Numbers and ranges, which the first input's valid cells must be able to hold. It leaves both
+ * as they are if `value` is NULL. */
+vicinal_status vc_take_classes(vc_call *call, const vicinal_option *value,
+                               const vicinal_number **classes, size_t *count);
+
+/* A value as the caller wrote it, for a message. */
+#define VC_SPELLED_SIZE 96
+const char *vc_spell_value(const vicinal_option *value, char text[VC_SPELLED_SIZE]);
+
+#endif

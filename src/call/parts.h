@@ -1,0 +1,20 @@
+/* What the entry points of this folder do with a call's arrays. */
+#ifndef VC_CALL_PARTS_H
+#define VC_CALL_PARTS_H
+
+#include "call/operation.h"
+
+/* Has the caller supply the outputs if it does that, and checks them against the plan. */
+vicinal_status vc_take_outputs(vc_call *call);
+
+/* Whether the arrays, as they lie in memory, take more than one part. */
+bool vc_has_several_parts(const vc_call *call);
+
+/* Each hands the operation all the parts in turn. */
+vicinal_status vc_run_parts(vc_call *call);
+vicinal_status vc_survey_parts(vc_call *call);
+
+/* Runs the operation on a part with no cells, which meets all the checks of its options. */
+vicinal_status vc_run_empty_part(vc_call *call);
+
+#endif

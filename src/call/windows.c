@@ -1,0 +1,295 @@
+#include "call/windows.h"
+
+#include "base/spelling.h"
+#include "meaning/ground.h"
+
+#include <stdio.h>
+
+enum { RADIUS, ANNULUS, WEDGE, SIZE, ARRAY, GAUSSIAN, EXPONENTIAL };
+
+/* What --cell-size and --latitude say. */
+typedef struct given_cells {
+    bool is_given, has_unit, has_each_latitude;
+    vc_ground_cells cells;
+} given_cells;
+
+static vicinal_status take_length(vicinal_context *context, const char *name,
+                                  const vicinal_option *value, double *length, bool *is_ground) {
+    char flag[32];
+    *is_ground = false;
+    if (!value->text) {
+        return vc_take_real(context, name, value, length);
+    }
+    snprintf(flag, sizeof flag, VC_OPTION_MARK "%s", name);
+    return vicinal_parse_length(context, flag, value->text, length, is_ground);
+}
+
+/* Takes a list of exactly `count` items. */
+static vicinal_status take_tuple(vc_call *call, const vicinal_option *value, size_t count,
+                                 const char *form, vc_list *list) {
+    char text[VC_SPELLED_SIZE];
+    VC_TRY(vc_take_list(call, value, ",", list));
+    return list->count == count ? VICINAL_OK
+                                : VC_BAD_ARGUMENT(call->context, "--%s must be %s, not %s",
+                                                  value->name, form, vc_spell_value(value, text));
+}
+
+static vicinal_status take_latitudes(vc_call *call, const vicinal_option *value, given_cells *given) {
+    vc_ground_cells *cells = &given->cells;
+    const vicinal_grid *grid = &call->inputs->grid;
+    const int64_t rows = call->input_count ? vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_Y)) : 1;
+    const double height = cells->height;
+    cells->is_on_globe = true;
+    cells->height = -height;
+    if (!(height > 0 && cells->width > 0)) {
+        return VC_BAD_ARGUMENT(call->context, "--cell-size must be positive");
+    }
+    if (!value->array) {
+        return vc_take_real(call->context, "latitude", value, &cells->latitude);
+    }
+    const vicinal_view *each = value->array;
+    if (each->type != VICINAL_FLOAT64 || each->layers * each->rows != 1 || each->cols != rows) {
+        return VC_BAD_ARGUMENT(call->context,
+                               "--latitude must be one number, or one for each of the %lld rows",
+                               (long long)rows);
+    }
+    cells->latitude = rows ? *(const double *)each->data : 0;
+    given->has_each_latitude = rows > 1;
+    cells->height = rows > 1 ? vc_even_step(each->data, rows, false) : -height;
+    return fabs(fabs(cells->height) - height) <= VC_UNEVENNESS * height
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(call->context,
+                                 "--latitude must rise or fall by the --cell-size, %g, in each row",
+                                 height);
+}
+
+static vicinal_status take_given_cells(vc_call *call, const vc_window_options *options,
+                                       given_cells *given) {
+    *given = (given_cells){.is_given = options->cell_size};
+    if (!options->cell_size) {
+        return options->latitude
+                   ? VC_BAD_ARGUMENT(call->context, "--latitude needs --cell-size, in degrees")
+                   : VICINAL_OK;
+    }
+    vc_list list;
+    VC_TRY(vc_take_list(call, options->cell_size, ",", &list));
+    if (list.count != 1 || options->cell_size->items) {
+        VC_TRY(take_tuple(call, options->cell_size, 2, "one length, or a height and a width", &list));
+    }
+    VC_TRY(take_length(call->context, "cell_size", list.items, &given->cells.height, &given->has_unit));
+    VC_TRY(take_length(call->context, "cell_size", &list.items[list.count - 1], &given->cells.width,
+                       &given->has_unit));
+    return options->latitude ? take_latitudes(call, options->latitude, given) : VICINAL_OK;
+}
+
+static void set_cells(vicinal_window *window, const vc_ground_cells *cells) {
+    if (!cells->is_on_globe) {
+        window->cell_height = cells->height;
+        window->cell_width = cells->width;
+        return;
+    }
+    vicinal_window_on_globe(window, cells->latitude, cells->height, cells->width);
+    if (cells->semi_major_axis > 0) {
+        window->semi_major_axis = cells->semi_major_axis;
+        window->flattening = cells->flattening;
+    }
+}
+
+/* A map may run from the south, or from the east. */
+static void follow_heading(vc_heading heading, vicinal_window *window) {
+    if (heading.is_known && window->semi_major_axis > 0) {
+        window->latitude_step = copysign(window->latitude_step, heading.is_south_up ? 1 : -1);
+        window->longitude_step = copysign(window->longitude_step, heading.is_east_first ? -1 : 1);
+    } else if (heading.is_known) {
+        const double turn = heading.is_east_first ? 180 : 0;
+        const double start = window->start;
+        const bool is_mirrored = heading.is_south_up != heading.is_east_first;
+        window->start = turn + (is_mirrored ? -window->end : start);
+        window->end = turn + (is_mirrored ? -start : window->end);
+    }
+}
+
+static vicinal_status find_cells(vc_call *call, const char *name, const char *length,
+                                 vc_ground_cells *cells) {
+    char distance[VC_SPELLED_SIZE];
+    snprintf(distance, sizeof distance, VC_OPTION_MARK "%s %s", name, length);
+    if (!call->input_count) {
+        return VC_BAD_ARGUMENT(call->context, "%s needs the size of a cell: pass --cell-size", distance);
+    }
+    return call->inputs->grid.system == VICINAL_SYSTEM_UNREAD
+               ? vc_ask_for_system(call)
+               : vc_find_ground_cells(call->context, &call->inputs->grid, distance, cells);
+}
+
+/* Gives a window its radius, sigma or scale, and the cells that it is measured in. */
+static vicinal_status lay_window(vc_call *call, const vc_window_options *options,
+                                 const given_cells *given, const vicinal_option *length,
+                                 vc_windows *made, vicinal_window *window) {
+    vc_ground_cells cells = given->cells;
+    VC_TRY(take_length(call->context, made->name, length, &window->radius, &made->is_ground));
+    if (options->is_unplaced) {
+        const bool is_usual = window->radius > 1e-99 && window->radius < 1e99;
+        window->cell_height = window->cell_width = is_usual ? window->radius : 1;
+        return VICINAL_OK;
+    }
+    if (cells.is_on_globe && (!made->is_ground || given->has_unit)) {
+        return VC_BAD_ARGUMENT(call->context,
+                               "with --latitude, --cell-size is in degrees and --%s needs a unit, "
+                               "as in 5km",
+                               made->name);
+    }
+    if (given->has_unit && !made->is_ground) {
+        return VC_BAD_ARGUMENT(call->context, "--cell-size has a unit, so --%s needs one too",
+                               made->name);
+    }
+    if (made->is_ground && !given->is_given) {
+        VC_TRY(find_cells(call, made->name, length->text, &cells));
+    }
+    if (made->is_ground || given->is_given) {
+        set_cells(window, &cells);
+    }
+    const bool has_direction = window->shape == VICINAL_WINDOW_WEDGE || cells.is_on_globe;
+    if (call->input_count && has_direction && !given->has_each_latitude) {
+        follow_heading(vc_find_heading(&call->inputs->grid), window);
+    }
+    return VICINAL_OK;
+}
+
+static vicinal_status take_array(vicinal_context *context, const vicinal_view *array,
+                                 vicinal_window *window) {
+    if (!array || array->layers != 1 || array->place != VICINAL_HOST ||
+        (array->type != VICINAL_BOOL && array->type != VICINAL_FLOAT64)) {
+        return VC_FAIL(context, VICINAL_ERROR_TYPE,
+                       "--window must be one plane of bool or float64 on the host");
+    }
+    if (array->type == VICINAL_BOOL) {
+        vicinal_window_footprint(window, sizeof *window, array->data, array->rows, array->cols);
+    } else {
+        vicinal_window_weights(window, sizeof *window, array->data, array->rows, array->cols);
+    }
+    return VICINAL_OK;
+}
+
+static vicinal_status make_window(vc_call *call, const vc_window_options *options, int shape,
+                                  const given_cells *given, vc_windows *made, int index) {
+    const vicinal_option *value = options->shapes[shape];
+    vicinal_window *window = &made->windows[index];
+    vc_list list;
+    int64_t sides[2];
+    bool is_inner_ground = false;
+    switch (shape) {
+    case SIZE:
+        VC_TRY(vc_take_sides(call, value, sides));
+        vicinal_window_rectangle(window, sizeof *window, sides[0], sides[1]);
+        return VICINAL_OK;
+    case ARRAY:
+        return take_array(call->context, value->array, window);
+    case WEDGE:
+        vicinal_window_wedge(window, sizeof *window, 0, 0, 0);
+        VC_TRY(take_tuple(call, value, 3, "a radius, a start and an end", &list));
+        VC_TRY(vc_take_real(call->context, "wedge's start", &list.items[1], &window->start));
+        VC_TRY(vc_take_real(call->context, "wedge's end", &list.items[2], &window->end));
+        return lay_window(call, options, given, list.items, made, window);
+    case ANNULUS:
+        vicinal_window_annulus(window, sizeof *window, 0, 0);
+        VC_TRY(take_tuple(call, value, 2, "an inner and an outer radius", &list));
+        VC_TRY(take_length(call->context, "annulus's inner radius", list.items, &window->inner_radius,
+                           &is_inner_ground));
+        VC_TRY(lay_window(call, options, given, &list.items[1], made, window));
+        return is_inner_ground == made->is_ground || window->inner_radius == 0
+                   ? VICINAL_OK
+                   : VC_BAD_ARGUMENT(call->context,
+                                     "both radii of --annulus must have a unit, or neither");
+    default:
+        (shape == RADIUS     ? vicinal_window_circle
+         : shape == GAUSSIAN ? vicinal_window_gaussian
+                             : vicinal_window_exponential)(window, sizeof *window, 0);
+        return lay_window(call, options, given, &made->lengths.items[index], made, window);
+    }
+}
+
+static vicinal_status decide_wrapping(vc_call *call, const vc_window_options *options,
+                                      const given_cells *given, bool *wraps) {
+    const vicinal_grid *grid = &call->inputs->grid;
+    bool needs_system = false;
+    *wraps = options->wrap_x > 0;
+    if (options->wrap_x < 0 && call->input_count) {
+        const int64_t cols = vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_X));
+        *wraps = given->cells.is_on_globe ? vicinal_spans_globe(cols, given->cells.width)
+                                          : vc_goes_around(grid, &needs_system);
+    }
+    return needs_system ? vc_ask_for_system(call) : VICINAL_OK;
+}
+
+vicinal_status vc_take_windows(vc_call *call, const vc_window_options *options, int most,
+                               vc_windows *made) {
+    int shape = 0;
+    int found = 0;
+    for (int i = 0; i < VC_SHAPE_OPTION_COUNT; i++) {
+        shape = options->shapes[i] ? i : shape;
+        found += options->shapes[i] != NULL;
+    }
+    if (found != 1) {
+        return VC_FAIL(call->context, VICINAL_ERROR_TYPE,
+                       "give one window: --radius, --size, --window or one of their like");
+    }
+    *made = (vc_windows){.name = options->shapes[shape]->name, .count = 1};
+    if (shape == RADIUS || shape >= GAUSSIAN) {
+        VC_TRY(vc_take_list(call, options->shapes[shape], ",", &made->lengths));
+        if (made->lengths.count < 1 || made->lengths.count > (size_t)most) {
+            return most == 1 ? VC_BAD_ARGUMENT(call->context, "--%s must be one length here", made->name)
+                             : VC_BAD_ARGUMENT(call->context, "--%s must list from 1 to %d lengths",
+                                               made->name, most);
+        }
+        made->count = (int)made->lengths.count;
+    }
+    given_cells given;
+    VC_TRY(take_given_cells(call, options, &given));
+    if (!(made->windows = vc_call_allocate(call, (size_t)made->count, sizeof *made->windows))) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    for (int i = 0; i < made->count; i++) {
+        VC_TRY(make_window(call, options, shape, &given, made, i));
+    }
+    return decide_wrapping(call, options, &given, &made->wraps_x);
+}
+
+/* A window widens toward the poles, so it is widest in the first or the last row of a region. Two
+ * more columns allow for the rounding of their latitudes. The edges of a grid that nearly spans the
+ * globe are near one another the other way round. */
+static vicinal_status reach_on_globe(vc_call *call, const vicinal_window *window, bool wraps_x,
+                                     int64_t *reach) {
+    const vicinal_grid *grid = &call->inputs->grid;
+    const int y = vc_spatial_axis(grid, VICINAL_ROLE_Y);
+    const int64_t cols = vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_X));
+    for (int i = 0; y != VC_NO_AXIS && i < 2; i++) {
+        const int64_t row = vc_origin(grid, y) + i * vc_max(grid->shape[y] - 1, 0);
+        vicinal_window moved = *window;
+        int64_t found = 0;
+        moved.latitude = fmax(-90, fmin(90, moved.latitude + (double)row * moved.latitude_step));
+        VC_TRY(vicinal_window_measure(call->context, &moved, NULL, &found, NULL));
+        *reach = i ? vc_max(*reach, found) : found;
+    }
+    *reach += 2;
+    const bool closes = !wraps_x && (double)(cols + *reach) * fabs(window->longitude_step) >= 360;
+    *reach = closes ? cols : *reach;
+    return VICINAL_OK;
+}
+
+vicinal_status vc_plan_windows(vc_call *call, const vc_windows *made, vicinal_border border) {
+    const bool wraps = border == VICINAL_BORDER_WRAP;
+    call->plan->is_geodesic = made->windows->semi_major_axis > 0;
+    for (int i = 0; call->is_describing && i < made->count; i++) {
+        const vicinal_window *window = &made->windows[i];
+        int64_t rows = 0;
+        int64_t cols = 0;
+        VC_TRY(vicinal_window_measure(call->context, window, &rows, &cols,
+                                      i ? NULL : &call->plan->window_cells));
+        if (window->semi_major_axis > 0) {
+            VC_TRY(reach_on_globe(call, window, made->wraps_x, &cols));
+        }
+        vc_plan_reach(call, VICINAL_ROLE_Y, rows, wraps);
+        vc_plan_reach(call, VICINAL_ROLE_X, cols, wraps || made->wraps_x);
+    }
+    return VICINAL_OK;
+}

@@ -1,0 +1,40 @@
+/* Where a grid lies on the ground: how large its cells are, which way its axes run, and whether it
+ * goes around the globe. Coordinates win over a transform, and an axis's own units over those of
+ * the reference system. */
+#ifndef VC_MEANING_GROUND_H
+#define VC_MEANING_GROUND_H
+
+#include "meaning/axes.h"
+
+/* How far coordinates may lie from even steps, in cells. Files often hold them as float32. */
+#define VC_UNEVENNESS 0.02
+
+/* The cells of a grid in meters on a plane, or else in degrees on an ellipsoid. */
+typedef struct vc_ground_cells {
+    bool is_on_globe;
+    double height, width; /* on a globe, the signed steps to the next row and column */
+    double latitude;      /* of the centers of the first row */
+    double semi_major_axis, flattening; /* 0 for WGS 84 */
+} vc_ground_cells;
+
+/* The step from each value to the next; or 0 if they are not evenly spaced, or fewer than two.
+ * Longitudes may jump by 360°. */
+double vc_even_step(const double *values, int64_t count, bool are_longitudes);
+
+/* Finds the cells for a ground distance, or refuses it. `distance` names that in messages. The
+ * grid's reference system must have been read. */
+vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid *grid,
+                                    const char *distance, vc_ground_cells *cells);
+
+/* Which way the axes of a map run. Both are false for a grid that is not known to be one. */
+typedef struct vc_heading {
+    bool is_known, is_south_up, is_east_first;
+} vc_heading;
+
+vc_heading vc_find_heading(const vicinal_grid *grid);
+
+/* Whether the columns are longitudes that go once around. Where only an unread reference system
+ * could tell, it sets *needs_system instead. */
+bool vc_goes_around(const vicinal_grid *grid, bool *needs_system);
+
+#endif

@@ -1,0 +1,102 @@
+/* The descriptor of the habitat model. */
+#include "base/number.h"
+#include "call/windows.h"
+
+#include <vicinal/habitat.h>
+
+typedef struct habitat_call {
+    vicinal_habitat_options options;
+    vc_window_options windows;
+    vicinal_amount threshold;
+    const vicinal_option *classes;
+    int32_t as_values;
+    vc_windows made;
+} habitat_call;
+
+static const vicinal_option_info options[] = {
+    VC_WINDOW_OPTIONS(habitat_call, 0),
+    {VC_OPTION(AMOUNT, habitat_call, threshold, "threshold", "T",
+               "the least sum: a number, or as 50% of the window's valid cells"),
+     .flags = VICINAL_OPTION_REQUIRED},
+    {VC_OPTION(ANY, habitat_call, classes, "classes", "A,B,...",
+               "count cells of these values as 1, and all others as 0; 41-43 is a range"),
+     .flags = VICINAL_OPTION_LIST},
+    {VC_OPTION(SWITCH, habitat_call, as_values, "as_values", NULL,
+               "sum the values of a raster whose color table marks them as classes")},
+    VC_WRAP_OPTION(habitat_call),
+    VC_NODATA_OPTION,
+    {0}};
+
+static void set_defaults(void *room) {
+    habitat_call *h = room;
+    vicinal_habitat_defaults(&h->options, sizeof h->options);
+    h->windows.wrap_x = -1;
+}
+
+static vicinal_status plan(vc_call *call) {
+    habitat_call *h = call->options;
+    const vc_settled_input *input = call->inputs;
+    if (h->classes && h->as_values) {
+        return VC_BAD_ARGUMENT(call->context, "pass --classes or --as-values, not both");
+    }
+    VC_TRY(vc_take_windows(call, &h->windows, 1, &h->made));
+    VC_TRY(vc_plan_windows(call, &h->made, VICINAL_BORDER_SHRINK));
+    VC_TRY(vc_take_classes(call, h->classes, &h->options.classes, &h->options.class_count));
+    h->options.nodata = input->nodata;
+    h->options.wrap_x = h->made.wraps_x;
+    vc_plan_grid(call, "habitat", VICINAL_UINT8, vicinal_integer(VICINAL_HABITAT_NODATA))
+        ->may_be_missing = vc_states_missing(input) || vc_type_is_float(input->type);
+    if (input->grid.holds_classes && !h->classes && !h->as_values && !call->state->passes) {
+        call->plan->need = VICINAL_NEEDS_SURVEY;
+    }
+    return VICINAL_OK;
+}
+
+static vicinal_status refuse_codes(vicinal_context *context, const vc_grid *grid) {
+    const vc_source *source = &grid->source;
+    const vc_box *box = &grid->targets[0].box;
+    for (int64_t row = 0; row < box->layers * box->rows; row++) {
+        for (int64_t col = 0; col < box->cols; col++) {
+            uint64_t bits = 0;
+            const bool is_valid =
+                vc_source_read(source, source->type, row / box->rows, row % box->rows, col, &bits);
+            const double value = vc_bits_value(bits, source->type);
+            if (is_valid && value != 0 && value != 1) {
+                return VC_BAD_ARGUMENT(context,
+                                       "%s has a color table, so its values, such as %g, are "
+                                       "classes: list those that count with --classes, or pass "
+                                       "--as-values=True to sum them",
+                                       (const char *)grid->plan, value);
+            }
+        }
+    }
+    return VICINAL_OK;
+}
+
+/* The codes of classes can be summed only if they are all 0 and 1. */
+static vicinal_status survey(vc_call *call, const vc_views *views) {
+    const vicinal_view *cells = views->inputs;
+    vc_grid grid;
+    VC_TRY(vc_grid_open(call->context, &grid, cells, views->masks[0], NULL, 0));
+    vc_source_set_nodata(&grid.source, call->inputs->nodata);
+    grid.targets[0].box = (vc_box){0, cells->first_row, cells->first_col, cells->layers, cells->rows, cells->cols};
+    grid.plan = vc_label(&call->inputs->grid);
+    return vc_grid_on_host(call->context, &grid, true, refuse_codes);
+}
+
+static vicinal_status run(vc_call *call, const vc_views *views) {
+    habitat_call *h = call->options;
+    h->options.mask = views->masks[0];
+    return vicinal_habitat(call->context, views->inputs, views->outputs, h->made.windows,
+                           h->threshold, &h->options);
+}
+
+const vc_operation vc_habitat_operation = {
+    .about = {"habitat", "mark the cells that are habitat and have enough habitat around them",
+              VICINAL_READS_HALO, {&vc_grid_in}, {&vc_grid_out}},
+    .options = options,
+    .options_size = sizeof(habitat_call),
+    .set_defaults = set_defaults,
+    .plan = plan,
+    .run = run,
+    .survey = survey};
