@@ -105,8 +105,8 @@ void vc_remove_tree(const char *path);
  * free releases it all. */
 char **vc_list_folder(const char *path);
 
-/* The first file below `folder` that matches a pattern, in which * stands for any part of a name.
- */
+/* The first file below `folder` that matches a pattern, in which * stands for any part of a
+ * name. */
 bool vc_find_file(const char *folder, const char *pattern, char path[VC_PATH_SIZE]);
 
 /* Calls `work` while `folder` is the current folder of the whole process, and tells it whether that

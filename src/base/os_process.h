@@ -17,8 +17,8 @@ bool vc_find_program(const char *name, char path[VC_PATH_SIZE]);
 typedef bool vc_listener(void *user, const char *text, size_t size);
 
 /* Runs arguments[0], a path, and waits for its end. The program gets no input, keeps its temporary
- * files in `folder`, and prints its messages in English. False, with errno set, if it cannot start.
- */
+ * files in `folder`, and prints its messages in English. False, with errno set, if it cannot
+ * start. */
 bool vc_run_program(const char *const *arguments, const char *folder, vc_listener *listen,
                     void *user, bool *has_succeeded);
 

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-/* Deflate cannot expand by more than this, so a header that needs more is false. */
+/* Deflate cannot expand data by more than this factor, so a header that needs more is wrong. */
 #define IO_MOST_INFLATION 1040
 
 /* An open file whose content has been recognized. The reader may keep `file`, and sets it to NULL.
@@ -53,7 +53,7 @@ io_reader *io_open_sidecars(const char *path, const io_read_options *options);
 
 /* An array's cells, one after another. */
 typedef struct io_dense {
-    char *cells; /* or else they lie in `file`, from `start` on */
+    char *cells; /* if NULL, they are in `file`, from `start` on */
     FILE *file;
     int64_t start;
     bool is_swapped, is_fortran;
@@ -65,7 +65,8 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
                            io_error *error);
 void io_dense_release(const io_dense *dense);
 
-/* It owns `stored`, also when it fails. It holds one band at a time. */
+/* Turns a picture as its EXIF orientation asks, holding one band at a time. It owns `stored`, also
+ * when it fails. */
 io_reader *io_upright(io_reader *stored, io_error *error);
 
 /* What a format does with the cells that have its layout's NoData. It need not heed NaN. */
@@ -117,15 +118,15 @@ bool io_start_vti(io_writer *writer, io_error *error);
 bool io_start_animation(io_writer *writer, io_error *error);
 bool io_start_mat(io_writer *writer, io_error *error);
 
-/* For a header and then the cells in C's order. */
+/* Starts a format that is a header followed by the cells in C's order. */
 bool io_dense_start(io_writer *writer, const char *header, int64_t bytes, io_error *error);
 
-/* A window of cells that lie in a file in C's order from `start` on. On a failure errno says why,
- * and is 0 if the file is too short. */
+/* Reads or writes a window of the cells that lie in a file in C's order from `start` on. On a
+ * failure errno says why, and is 0 if the file is too short. */
 bool io_move_window(FILE *file, int64_t start, const io_layout *layout, const io_window *window,
                     void *cells, bool writes);
 
-/* A file of the writer's own, for raw cells. */
+/* Opens a spool: a temporary file of raw cells, in the writer's folder. */
 FILE *io_open_spool(const io_writer *writer, io_error *error);
 
 /* For formats that need the cells in another order: `finish` finds such a file in the state. */

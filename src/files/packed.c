@@ -1,3 +1,4 @@
+/* Inflating zlib and gzip streams. */
 #include "files/packed.h"
 
 #include "base/portable.h"

@@ -1,3 +1,4 @@
+/* Memory for files that are read whole. */
 #include "files/whole.h"
 
 #include <math.h>

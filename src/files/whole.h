@@ -7,7 +7,8 @@
 /* Records that reading `path` needs this much, and returns false. */
 bool io_lacks_memory(const char *path, double bytes, io_error *error);
 
-/* Zeroed memory, or NULL with that error. The reader holds `beside` bytes more. */
+/* Zeroed memory, or NULL with that error. `beside` is what the reader holds besides, for the
+ * message. */
 void *io_hold(const char *path, int64_t bytes, int64_t beside, io_error *error);
 
 #endif

@@ -1,4 +1,5 @@
-/* The length that a file's header promises. Some drivers read past the end of a file as zeros. */
+/* Detecting a truncated file by the length that its header promises. Some of GDAL's drivers read
+ * past the end of a file as zeros. */
 #include "files/gdal/common.h"
 
 #include <math.h>
@@ -64,7 +65,7 @@ static double end_of_variables(header_walk *walk, const double *lengths, int64_t
         }
         skip_attributes(walk);
         bytes *= next_type_bytes(walk);
-        next_number(walk, walk->count_bytes); /* the same with padding, if it fits */
+        next_number(walk, walk->count_bytes); /* skips vsize: the padded size, if that fits */
         const double end = next_number(walk, offset_bytes) + bytes;
         if (is_record) {
             first_record_end = fmax(first_record_end, end);
@@ -117,7 +118,8 @@ static double envi_size(GDALDatasetH dataset) {
                GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)));
 }
 
-/* The size of a page times their number, if the counters say that this is up to date. */
+/* The page size times the number of pages, if the header's change counters say that the number is
+ * up to date. */
 static double sqlite_size(VSILFILE *file) {
     header_walk walk = {file, 4, false};
     char magic[6] = "";

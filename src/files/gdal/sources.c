@@ -4,7 +4,8 @@
 
 #include <cpl_minixml.h>
 
-/* Asking about any other of GDAL's virtual files could go to the network. */
+/* Of GDAL's virtual file systems, only archives count as local. Asking about any other could go to
+ * the network. */
 static bool is_local(const char *name) {
     static const char *const archives[] = {"/vsizip/", "/vsigzip/", "/vsitar/", "/vsisubfile/"};
     for (const char *at = strstr(name, "/vsi"); at; at = strstr(at + 1, "/vsi")) {

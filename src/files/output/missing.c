@@ -1,3 +1,4 @@
+/* Rewriting the mark of missing cells, and the type of cells, on their way into a file. */
 #include "files/output/missing.h"
 
 #include "base/number.h"
@@ -93,8 +94,8 @@ bool io_marks_adapt(io_marks *marks, io_writer *writer, io_error *error) {
     return true;
 }
 
-/* How the cells of one type are told to be missing. Floats are compared as numbers, so that −0 is
- * 0, and integers by their bits, so that all 64 count. */
+/* The value that marks missing cells of one type. Floats are compared as numbers, so that −0 equals
+ * 0. Integers are compared by their bits, so that all 64 count. */
 typedef struct mark {
     bool is_set;
     uint64_t bits;
@@ -126,7 +127,8 @@ VC_INLINE bool holds_mark(const char *cells, int64_t count, vicinal_type type, m
 
 enum { COLLIDES = 1, ROUNDS = 2 };
 
-/* Gives what is wrong with the valid cells, or 0. */
+/* Converts cells and replaces their mark. Returns COLLIDES if a valid cell equals the new mark,
+ * plus ROUNDS if one loses precision. */
 VC_INLINE int rewrite(const char *restrict cells, vicinal_type from, mark old, char *restrict out,
                       vicinal_type to, mark new, int64_t count) {
     const int size = vc_type_size(from);

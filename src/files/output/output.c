@@ -1,6 +1,6 @@
 /* Atomic output. A format writes into a private folder beside the destination, sidecar files and
- * all. Only when that is complete and on disk are the files renamed into place, the main one last.
- */
+ * all. Only when that is complete and on disk are the files renamed into place, the main one
+ * last. */
 #include "files/output/missing.h"
 #include "files/output/protect.h"
 #include "files/output/sidecars.h"
@@ -254,13 +254,14 @@ bool io_finish(io_output *output, io_error *error) {
     return output->is_finished;
 }
 
-/* Runs take turns at moving their files into a folder, so that one's sidecars never end up beside
- * another's main file. Someone else may hold the lock for long, so the wait has an end. */
+/* Processes take turns at moving their files into a folder, so that the sidecars of one never end
+ * up beside the main file of another. An unrelated program may hold the lock for long, so the wait
+ * is limited. */
 static vc_file_lock lock_folder(const char *parent) {
     return vc_lock_folder(*parent ? parent : ".", LOCK_WAIT_SECONDS);
 }
 
-/* An output that is reached through a link has sidecars beside that too. */
+/* An output that is reached through a symbolic link may have sidecars beside the link too. */
 static bool clear_beside_link(const io_output *output, bool removes, io_error *error) {
     const char *path = output->writer.shown;
     const char *slash = strrchr(path, '/');

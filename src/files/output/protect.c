@@ -10,10 +10,10 @@
 #define MOST_DEPTH 32
 #define MOST_NAMES 1000000 /* ends a tangle of VRTs that name each other */
 
-typedef struct search {
+typedef struct input_search {
     vc_file_info wanted;
     int depth, names;
-} search;
+} input_search;
 
 /* After a delimiter, or after a prefix such as /vsigzip/. */
 static bool may_begin_path(const char *name, size_t at) {
@@ -30,15 +30,17 @@ static bool may_begin_path(const char *name, size_t at) {
 
 static bool reads_wanted(const char *name, const char *folder, void *user);
 
-static bool has_wanted_source(const char *name, search *s) {
+static bool has_wanted_source(const char *name, input_search *s) {
     s->depth++;
     const bool found = s->depth <= MOST_DEPTH && io_any_source(name, reads_wanted, s);
     s->depth--;
     return found;
 }
 
-/* Sets *exists. */
-static bool try_part(const char *part, size_t length, const char *folder, search *s, bool *exists) {
+/* Whether this part of a name is the wanted file, or a VRT that reads it. It sets *exists if the
+ * part names any file. */
+static bool try_part(const char *part, size_t length, const char *folder, input_search *s,
+                     bool *exists) {
     char path[IO_PATH_SIZE];
     snprintf(path, sizeof path, "%s%.*s", *part == '/' ? "" : folder, (int)length, part);
     const vc_file_kind kind = vc_inspect_file(path).kind;
@@ -48,7 +50,7 @@ static bool try_part(const char *part, size_t length, const char *folder, search
 }
 
 static bool reads_wanted(const char *name, const char *folder, void *user) {
-    search *s = user;
+    input_search *s = user;
     const size_t length = strlen(name);
     bool exists = false;
     bool found = s->names++ < MOST_NAMES && try_part(name, length, folder, s, &exists);
@@ -64,7 +66,7 @@ static bool reads_wanted(const char *name, const char *folder, void *user) {
     return found || has_wanted_source(name, s);
 }
 
-static bool reads_file(const io_reader *input, search *s) {
+static bool reads_file(const io_reader *input, input_search *s) {
     bool found = reads_wanted(input->path, "", s);
     for (char **file = input->files; !found && file && *file; file++) {
         found = vc_is_same_file(*file, &s->wanted);
@@ -73,7 +75,7 @@ static bool reads_file(const io_reader *input, search *s) {
 }
 
 bool io_is_input(const io_write_options *options, const char *path) {
-    search s = {.wanted = vc_inspect_file(path)};
+    input_search s = {.wanted = vc_inspect_file(path)};
     if (!s.wanted.kind) {
         return false;
     }

@@ -4,7 +4,8 @@
 
 #include "files/format.h"
 
-/* By any name or link, also through an archive, a subdataset's name or a VRT. */
+/* Whether `path` is read as an input: by any name or link, or through an archive, the name of a
+ * subdataset or a VRT. */
 bool io_is_input(const io_write_options *options, const char *path);
 
 /* Whether `test` holds for a source of the VRT that `name` names; false for anything else. It gets

@@ -1,5 +1,7 @@
-/* A sidecar that extends the whole name, such as a.png.aux.xml, can only describe a.png. One that
- * takes the place of the extension, such as a.wld, may belong to a.jpg as well, or instead. */
+/* Deciding which old sidecars an output may replace or must remove. A sidecar that extends the
+ * whole name, such as a.png.aux.xml, is the file's "own": it can only describe a.png. One that
+ * replaces the extension, such as a.wld, is "shared": it may belong to a.jpg as well, or
+ * instead. */
 #include "files/output/sidecars.h"
 
 #include "base/os_stdio.h"
@@ -41,7 +43,8 @@ static const shared_kind fixed_kinds[] = {{".wld", IMAGES, true},
 
 #define KINDS (VC_COUNT(fixed_kinds) + 2)
 
-/* The last two are the world files of this extension: for .png, .pgw and .pngw. */
+/* The kinds of shared sidecar. The last two are the world files of this extension: for .png, .pgw
+ * and .pngw. */
 static shared_kind kind_of(const io_site *site, int index) {
     if (index < VC_COUNT(fixed_kinds)) {
         return fixed_kinds[index];
@@ -106,7 +109,8 @@ static bool have_same_bytes(const char *path, const char *other) {
     return is_same;
 }
 
-/* Whether the old file at `path` may go. `owner` is another file that it describes, or "". */
+/* Whether the old file at `path` may be replaced or removed. `owner` is another file that it
+ * describes, or "". */
 static bool may_go(const io_site *site, const char *path, const char *owner, bool needs_consent,
                    io_error *error) {
     const io_writer *writer = site->writer;

@@ -1,6 +1,7 @@
-/* A folder's name follows from its output's, so that the next run finds it without a search. Its
- * owner holds a lock, which ends with the process. Locks may not reach across a network, so the
- * lock is named after the host, and only that host takes the folder for abandoned. */
+/* The private folders in which outputs are made. A folder's name follows from its output's, so that
+ * the next run finds it without a search. Its owner holds a lock, which ends with the process.
+ * Locks may not reach across a network, so the lock file is named after the host, and only that
+ * host can take the folder for abandoned. */
 #include "files/output/workspace.h"
 
 #include "base/os.h"

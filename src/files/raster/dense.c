@@ -48,8 +48,8 @@ static int64_t reversed_band(const io_layout *layout, int64_t band) {
     return index;
 }
 
-/* `pitch` counts cells. */
-// NOLINTBEGIN(readability-non-const-parameter): they are written through planes
+/* Copies a window between an array in Fortran's order and rows that are `pitch` cells apart. */
+// NOLINTBEGIN(readability-non-const-parameter): they are written through vc_cells
 static void transpose(const io_layout *layout, char *fortran, const io_window *window, char *cells,
                       int64_t pitch, bool to_fortran) {
     // NOLINTEND(readability-non-const-parameter)
@@ -165,7 +165,8 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
         d->files[0] = memcpy(d->other_path, dense->other_path, length + 1);
         d->reader.files = d->files;
     }
-    /* Each band of such a file costs reading them all. */
+    /* In Fortran's order the bands are interleaved, so reading one costs as much as reading all. A
+     * file with many is read once, whole. */
     if (dense->is_fortran && !dense->cells && layout->bands > MOST_INTERLEAVED) {
         const io_layout flat = {
             .rows = 1, .cols = layout->bands * layout->rows * layout->cols, .type = layout->type};

@@ -1,4 +1,4 @@
-/* A file as the gray image that it shows. */
+/* A reader that presents a file as a gray image, converting colors and palettes. */
 #include "files/format.h"
 
 #include "base/cell.h"

@@ -23,7 +23,7 @@ static const struct {
              [VICINAL_FLOAT32] = {MAT_C_SINGLE, MAT_T_SINGLE},
              [VICINAL_FLOAT64] = {MAT_C_DOUBLE, MAT_T_DOUBLE}};
 
-/* The library tells of most damage only through its log. */
+/* libmatio reports most damage only through its log. */
 static bool has_complained;
 
 static void on_message(int level, char *message) { // NOLINT(readability-non-const-parameter)
@@ -67,7 +67,7 @@ static double largest_within(const matvar_t *variable) { // NOLINT(misc-no-recur
     return largest;
 }
 
-/* Without a name, the only numeric array that is more than a number. */
+/* The variable that the user named, or else the only numeric array with more than one element. */
 static matvar_t *choose(mat_t *file, const io_input *input, io_error *error) {
     const char *wanted = input->options->variable;
     char names[600] = "";

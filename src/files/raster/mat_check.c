@@ -1,3 +1,4 @@
+/* Walking through the data elements of a MATLAB file, to check their lengths. */
 #include "files/raster/mat_check.h"
 
 #include "base/cell.h"
@@ -14,26 +15,26 @@ typedef struct element {
     int64_t end;         /* with its padding */
 } element;
 
-typedef struct walk {
+typedef struct mat_cursor {
     FILE *file;
     bool is_swapped;
     element variable;
-} walk;
+} mat_cursor;
 
-static uint32_t word_at(const walk *w, const char *at) {
+static uint32_t word_at(const mat_cursor *w, const char *at) {
     const uint64_t word = vc_read_bits(at, 4);
     return (uint32_t)(w->is_swapped ? vc_swap_bytes(word, 4) : word);
 }
 
-/* False unless the format is 5. */
-static bool begin(FILE *file, walk *w) {
+/* Starts at the file's header. False unless its format is 5. */
+static bool begin(FILE *file, mat_cursor *w) {
     unsigned char head[HEAD_BYTES] = {0};
     const bool has_head = vc_read_at(file, 0, head, sizeof head) == sizeof head;
-    *w = (walk){file, vc_read_bits(head + 126, 2) != ('M' << 8 | 'I'), {.end = HEAD_BYTES}};
+    *w = (mat_cursor){file, vc_read_bits(head + 126, 2) != ('M' << 8 | 'I'), {.end = HEAD_BYTES}};
     return has_head && head[124] + head[125] == 1;
 }
 
-static bool next_variable(walk *w) {
+static bool next_variable(mat_cursor *w) {
     char tag[TAG_BYTES];
     if (vc_read_at(w->file, w->variable.end, tag, sizeof tag) != sizeof tag) {
         return false;
@@ -45,15 +46,16 @@ static bool next_variable(walk *w) {
 }
 
 bool io_mat_is_whole(FILE *file, int64_t size) {
-    walk w;
+    mat_cursor w;
     for (bool has_more = begin(file, &w); has_more;) {
         has_more = next_variable(&w);
     }
     return w.variable.end <= size;
 }
 
-/* Content of up to 4 bytes may lie within its tag. Past the lead, the type is 0. */
-static element part_at(const walk *w, const char lead[LEAD_BYTES], int64_t at) {
+/* The data element at `at` in a variable's first bytes. Content of up to 4 bytes may lie within the
+ * element's tag. Beyond those first bytes, the type is 0. */
+static element part_at(const mat_cursor *w, const char lead[LEAD_BYTES], int64_t at) {
     if (at > LEAD_BYTES - TAG_BYTES) {
         return (element){.end = at};
     }
@@ -64,7 +66,7 @@ static element part_at(const walk *w, const char lead[LEAD_BYTES], int64_t at) {
                        : (element){first, start, size, start + vc_round_up(size, TAG_BYTES)};
 }
 
-static bool holds_cells(const walk *w, element cells, const io_layout *layout) {
+static bool holds_cells(const mat_cursor *w, element cells, const io_layout *layout) {
     static const int sizes[] = {0, 1, 1, 2, 2, 4, 4, 4, 0, 8, 0, 0, 8, 8}; /* of stored types */
     const element *variable = &w->variable;
     const int64_t count = layout->bands * layout->rows * layout->cols;
@@ -81,7 +83,7 @@ static bool holds_cells(const walk *w, element cells, const io_layout *layout) {
 }
 
 bool io_mat_may_hold(FILE *file, const char *name, const io_layout *layout) {
-    walk w;
+    mat_cursor w;
     const bool is_known = begin(file, &w);
     while (is_known && next_variable(&w)) {
         const element *variable = &w.variable;

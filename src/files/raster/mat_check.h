@@ -1,5 +1,5 @@
-/* The lengths within a MATLAB file of format 5, which libmatio does not check. Other formats pass.
- */
+/* The lengths within a MATLAB file of format 5, which libmatio does not check. Other formats
+ * pass. */
 #ifndef VC_FILES_RASTER_MAT_CHECK_H
 #define VC_FILES_RASTER_MAT_CHECK_H
 

@@ -25,7 +25,8 @@ typedef struct header {
     char data_file[LINE_SIZE];
 } header;
 
-/* Gives their count; or −1 for a word, or for more than an image has axes. */
+/* Returns how many numbers the text lists; or −1 if it has a word, or more numbers than an image
+ * has axes. */
 static int read_numbers(char *text, double numbers[IO_MAX_AXES - 1]) {
     int count = 0;
     for (char *rest = *text ? text : NULL; rest; count++) {
@@ -78,7 +79,7 @@ static vicinal_type type_named(const char *name) {
                                                 : (vicinal_type)0;
 }
 
-/* Windows parts folders by backslashes, and copies a path in quotes. */
+/* Windows separates folders by backslashes, and puts quotes around a copied path. */
 static void take_file_name(header *h, char *value) {
     snprintf(h->data_file, sizeof h->data_file, "%s",
              *value == '"' ? io_next_field(&value, '\n') : value);
@@ -155,8 +156,8 @@ bool io_is_metaimage(const char *head) {
     return is_found;
 }
 
-/* Two channels of floats are a complex number, and others a last axis. Slow axes of 1 are dropped.
- */
+/* Two channels of floats are a complex number. Any other channels become a last axis. Leading axes
+ * of length 1 are dropped. */
 static bool set_layout(header *h) {
     int64_t shape[IO_MAX_AXES];
     int axes = 0;
@@ -175,7 +176,8 @@ static bool set_layout(header *h) {
     return h->channels > 0 && io_set_shape(&h->layout, shape, axes);
 }
 
-/* It keeps the beginning of a long line. False at the end of the text, or among cells. */
+/* A long line is cut short. False at the end of the file, or at a zero byte, which must be among
+ * the cells. */
 static bool read_line(FILE *file, char line[LINE_SIZE]) {
     int length = 0;
     int c = vc_get_char(file);

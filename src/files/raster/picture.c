@@ -1,3 +1,4 @@
+/* Spooling a result, and stretching it to the 8-bit levels that an encoder writes. */
 #include "files/raster/picture.h"
 
 #include "base/cell.h"

@@ -1,5 +1,5 @@
-/* Results as pictures of 8 bits. A result with a palette keeps its values. Any other is stretched
- * from its least to its greatest value, so its rows wait in a file until both are known. */
+/* Results as 8-bit pictures. A result with a palette keeps its values. Any other is stretched from
+ * its least to its greatest value, so its rows wait in a temporary file until both are known. */
 #ifndef VC_FILES_RASTER_PICTURE_H
 #define VC_FILES_RASTER_PICTURE_H
 

@@ -1,3 +1,4 @@
+/* Holding decoded pixels, and reading single bands from them. */
 #include "files/raster/pixels.h"
 
 #include "base/cell.h"
@@ -40,7 +41,7 @@ bool io_pixels_in_place(io_pixels *pixels, io_input *input, io_error *error) {
     return pixels->cells;
 }
 
-/* Between the file and `cells`. */
+/* Reads or writes a window, between the file and `cells`. */
 static bool move(const io_pixels *pixels, const io_window *window, void *cells, bool writes) {
     const io_layout *layout = &pixels->layout;
     const io_layout stored = {

@@ -1,5 +1,5 @@
-/* PNG through libpng. Values are read as stored: a palette's indices, and each channel as a band.
- */
+/* PNG through libpng. Values are read as stored: a palette's indices, and each channel as a
+ * band. */
 #include "files/packed.h"
 #include "files/raster/picture.h"
 #include "files/raster/pixels.h"
@@ -69,7 +69,7 @@ static bool states_nodata(const png_job *job) {
     return found;
 }
 
-/* To the chunk that follows, if it holds pixels. */
+/* Moves to the next chunk, if that is an IDAT. */
 static bool next_pixels(io_packed *part) {
     png_byte head[8];
     const int64_t at = part->start + part->size + SUM_BYTES;
@@ -82,7 +82,8 @@ static bool next_pixels(io_packed *part) {
     return true;
 }
 
-/* The library has read up to the first pixels. Interlacing only adds bytes. */
+/* Whether the IDAT chunks can hold as many pixels as the header says. libpng has read up to the
+ * first of them. Interlacing only adds bytes. */
 static bool may_hold_pixels(const png_job *job, const io_input *input) {
     const io_layout *layout = &job->pixels.layout;
     const double rows = (double)layout->rows;
@@ -97,7 +98,7 @@ static bool may_hold_pixels(const png_job *job, const io_input *input) {
                            (double)vicinal_type_size(layout->type));
 }
 
-/* Not inlined, so that none of its variables lives across the jump. */
+/* This is not inlined, so that none of its variables lives across libpng's longjmp. */
 static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
     png_structp png = job->png;
     png_init_io(png, input->file);

@@ -42,7 +42,7 @@ typedef struct pnm_header {
     int64_t top;
 } pnm_header;
 
-/* A picture that was written here states it right after its first line. */
+/* A picture that Vicinal wrote states its NoData in a comment, right after the magic number. */
 static vicinal_number read_nodata(FILE *file) {
     char text[sizeof NODATA_COMMENT + 4] = "";
     const int64_t start = vc_tell(file);

@@ -1,4 +1,5 @@
-/* libsndfile shortens a sound that ends early without a word, so its chunks are measured here. */
+/* Detecting a truncated WAV file by the lengths of its RIFF chunks. libsndfile would silently
+ * shorten the sound. */
 #include "files/format.h"
 
 #include <string.h>
@@ -13,8 +14,8 @@ static uint64_t read_number(const unsigned char *bytes, int count, bool is_big_e
     return number;
 }
 
-/* Recorders that could not seek leave about the most that a length can be, with a sign or without.
- */
+/* A recorder that could not seek back leaves a length near the largest 32-bit number, signed or
+ * unsigned. */
 static bool is_placeholder(uint64_t length) {
     return (length & INT32_MAX) >= 0x7fff0000 || length == 0x80000000;
 }

@@ -1,3 +1,4 @@
+/* Comparing the corners of two grids on the ground. */
 #include "files/raster/same_ground.h"
 
 #ifdef VC_HAVE_GDAL

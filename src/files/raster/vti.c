@@ -26,7 +26,7 @@ static const char *const type_names[] = {"",       "UInt8", "UInt8",   "Int8",
                                          "UInt16", "Int16", "UInt32",  "Int32",
                                          "UInt64", "Int64", "Float32", "Float64"};
 
-/* The writer's `held` are the bits not yet written, below a leading 1. */
+/* writer->held has the bits that are not yet written, below a leading 1 that marks their count. */
 static void put_base64(io_writer *writer, const void *bytes, int64_t count) {
     FILE *file = writer->state;
     uint32_t held = writer->held;
@@ -47,7 +47,7 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     return !ferror((FILE *)writer->state) || io_cannot_write(writer, error);
 }
 
-/* The cells follow by put_base64. `count` is an attribute, or "". */
+/* The caller then passes the cells to put_base64. `count` is an XML attribute, or "". */
 static void begin_array(io_writer *writer, const char *name, const char *suffix, const char *count,
                         uint64_t bytes) {
     fprintf(writer->state,
@@ -172,7 +172,8 @@ static char *find_nodata(char *text, const char *array) {
     return find_between(text, "<FieldData", "</FieldData", wanted);
 }
 
-/* In place, up to the next tag. Padding may part several runs. Gives the bytes. */
+/* Decodes in place, up to the next tag, and returns the number of bytes. The text may be several
+ * runs, each with its own padding. */
 static size_t decode_base64(char *text) {
     size_t count = 0;
     uint32_t held = 0;
@@ -331,7 +332,7 @@ static io_reader *read_image(io_input *input, char *text, io_error *error) {
     return reader;
 }
 
-/* It spares reading a file that was cut among its cells. */
+/* A quick test that avoids reading the whole of a file that was truncated among its cells. */
 static bool ends_in_tag(const io_input *input) {
     char tail[IO_HEAD_BYTES];
     const int64_t length =

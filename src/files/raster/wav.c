@@ -32,7 +32,7 @@ static bool holds_complex(SNDFILE *sound, const SF_INFO *info) {
            vc_type_is_float(sample_type(info->format));
 }
 
-/* Steps count samples. */
+/* The steps count samples, not bytes. */
 static void copy_samples(char *to, int64_t to_step, const char *from, int64_t from_step,
                          int64_t count, int size) {
     for (int64_t i = 0; i < count; i++) {
@@ -57,7 +57,8 @@ static bool read_frames(sound_reader *s, int64_t frames) {
                                                 : sf_readf_double(s->sound, held, frames));
 }
 
-/* Some codecs cannot seek, so a sound is opened anew to go back, and read through to go on. */
+/* Some codecs cannot seek. Then the file is opened again, and read from its start up to the
+ * frame. */
 static bool go_to(sound_reader *s, int64_t frame, int64_t most) {
     if (frame == s->next || sf_seek(s->sound, frame, SEEK_SET) == frame) {
         s->next = frame;

@@ -1,10 +1,10 @@
 /* Tables of numbers as text, read as float64.
  *
- * Fields are parted by semicolons, tabs, commas or blanks, whichever of these the last line has
- * first; beside any but the comma, a comma is a decimal sign. Blank lines and lines that start with
- * # are skipped, and so are titles and names above the numbers. A first column without a name holds
- * row names. Signs between thousands are skipped. An empty field, NA or a spreadsheet's error value
- * is NaN. */
+ * The delimiter is a semicolon, a comma, a tab or blanks, as io_find_separator finds from the last
+ * line. If the delimiter is not a comma, a comma in a number is its decimal sign. Blank lines and
+ * lines that start with # are skipped, and so are titles and names above the numbers. A first
+ * column without a name holds row names. Thousands separators are skipped. An empty field, NA or a
+ * spreadsheet's error value is NaN. */
 #include "base/number.h"
 #include "files/raster/pixels.h"
 #include "files/text/fields.h"
@@ -18,7 +18,7 @@
 
 #define COMPLEX_MARK "# complex:"
 
-typedef struct table {
+typedef struct number_table {
     const char *path;
     char separator; /* ' ' for any run of blanks */
     int64_t names;  /* in the last line above the numbers */
@@ -36,7 +36,7 @@ typedef struct table {
     int64_t text_bytes;
     int64_t gap; /* the first blank line below some numbers, or 0 */
     io_note note;
-} table;
+} number_table;
 
 /* Whether the numbers can be one column with decimal commas. Two columns of whole numbers look the
  * same, unless a fraction begins with 0 or a line with −0. */
@@ -65,13 +65,13 @@ static bool is_decimal_column(const char *text, bool *is_sure, bool *has_comma) 
     return true;
 }
 
-static bool make_room(table *t, int64_t count, io_error *error) {
+static bool make_room(number_table *t, int64_t count, io_error *error) {
     return io_grow(&t->cells, &t->room, count, sizeof *t->cells, error) ||
            io_lacks_memory(t->path, (double)t->text_bytes + (double)count * sizeof *t->cells,
                            error);
 }
 
-/* No fewer than the rest of the text can hold, once the width is known. */
+/* An upper bound on the cells in the rest of the text, once the table's width is known. */
 static int64_t most_cells(const char *rest, int64_t cols) {
     int64_t count = 0;
     for (const char *end = NULL; *rest; rest = end + 1) {
@@ -81,7 +81,7 @@ static int64_t most_cells(const char *rest, int64_t cols) {
     return count;
 }
 
-static bool append(table *t, double value, io_error *error) {
+static bool append(number_table *t, double value, io_error *error) {
     if (!make_room(t, t->count + 1, error)) {
         return false;
     }
@@ -95,12 +95,12 @@ typedef struct line_summary {
     bool starts_empty, starts_with_word;
     bool counts_up; /* after its first field it reads 0, 1, 2, ... */
     bool holds_units;
-    bool has_column;      /* the options' column is no word */
+    bool has_column;      /* the wanted column holds a number */
     io_decimals decimals; /* of the table with this line */
     const char *word;
 } line_summary;
 
-/* As in a line below the names. */
+/* Whether a field is a unit, as in a line of units below the names. */
 static bool is_unit(const char *field) {
     static const char *const units[] = {"",   "-", "px", "pixel", "pixels", "cell",      "cells",
                                         "km", "m", "cm", "mm",    "um",     "\xc2\xb5m", "nm"};
@@ -111,7 +111,7 @@ static bool is_unit(const char *field) {
     return found;
 }
 
-static bool read_line(table *t, char *line, line_summary *found, io_error *error) {
+static bool read_line(number_table *t, char *line, line_summary *found, io_error *error) {
     *found =
         (line_summary){.counts_up = true, .holds_units = t->names > 1, .decimals = t->decimals};
     if (t->rows == 0) {
@@ -148,8 +148,9 @@ static bool read_line(table *t, char *line, line_summary *found, io_error *error
     return true;
 }
 
-/* A row of numbers with a slip in it would pass for a heading too. */
-static void note_heading(table *t, const line_summary *found) {
+/* A row of numbers with a typo in it would pass for a heading too, so a doubtful heading gets a
+ * note. */
+static void note_heading(number_table *t, const line_summary *found) {
     const char *word = found->word ? found->word : "";
     const char *digit = strpbrk(word, "0123456789");
     const unsigned char *bytes = (const unsigned char *)word;
@@ -164,7 +165,7 @@ static void note_heading(table *t, const line_summary *found) {
     }
 }
 
-static bool take_line(table *t, char *line, io_error *error) {
+static bool take_line(number_table *t, char *line, io_error *error) {
     line_summary found;
     if (!read_line(t, line, &found, error)) {
         return false;
@@ -219,8 +220,9 @@ static bool take_line(table *t, char *line, io_error *error) {
     return true;
 }
 
-/* ArcGIS begins a kernel file with its width and height. No window has two columns itself. */
-static bool take_sides(table *t, const char *line) {
+/* ArcGIS begins a kernel file with its width and height. That line cannot be a row of the window,
+ * because no window is two columns wide. */
+static bool take_sides(number_table *t, const char *line) {
     static const char gaps[] = " \t,;\"";
     int64_t sides[2];
     for (int i = 0; i < 2; i++) {
@@ -241,7 +243,7 @@ static bool take_sides(table *t, const char *line) {
     return true;
 }
 
-static bool check_sides(const table *t, io_error *error) {
+static bool check_sides(const number_table *t, io_error *error) {
     return !t->stated[0] || (t->stated[0] == t->used_cols && t->stated[1] == t->used_rows) ||
            IO_MISUSE(error,
                      "%s begins with a width of %lld and a height of %lld, but then has %lld "
@@ -250,7 +252,7 @@ static bool check_sides(const table *t, io_error *error) {
                      (long long)t->used_cols, (long long)t->used_rows);
 }
 
-static bool read_table(table *t, char *text, io_error *error) {
+static bool read_table(number_table *t, char *text, io_error *error) {
     bool is_sure = false;
     bool has_comma = false;
     io_join_quoted(text);
@@ -291,7 +293,7 @@ static bool read_table(table *t, char *text, io_error *error) {
 }
 
 io_reader *io_open_csv(io_input *input, io_error *error) {
-    table t = {.path = input->path, .options = input->options, .text_bytes = input->size};
+    number_table t = {.path = input->path, .options = input->options, .text_bytes = input->size};
     char *text = io_read_text(input, error);
     const bool ok = text && read_table(&t, text, error);
     free(text);

@@ -1,3 +1,4 @@
+/* Splitting the lines of a table into fields, and parsing numbers as spreadsheets write them. */
 #include "files/text/fields.h"
 
 #include "base/portable.h"
@@ -17,7 +18,8 @@ const char *io_find_any_case(const char *text, const char *word) {
     return NULL;
 }
 
-/* Whether text begins with such as #N/A or #DIV/0!, which is a cell and not a comment. */
+/* Whether text begins with a spreadsheet's error value, such as #N/A or #DIV/0!, which is a cell
+ * and not a comment. */
 static bool is_error_value(const char *text) {
     static const char *const names[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
                                         "#NUM!", "#NAME?",  "#NULL!"};
@@ -48,7 +50,7 @@ static bool has_decimal_commas(const char *line) {
     return fields > 1;
 }
 
-/* Of the field that opens at `field`; or NULL. */
+/* The closing quote of the field that opens at `field`, or NULL. */
 static char *closing_quote(const char *field) {
     char *quote = strchr(field + 1, '"');
     while (quote && quote[1] == '"') {
@@ -70,7 +72,7 @@ void io_join_quoted(char *text) {
     }
 }
 
-/* Outside quotes. */
+/* Whether the line has `sign` outside quotes. */
 static bool has_sign(const char *line, size_t length, char sign) {
     bool is_quoted = false;
     for (size_t i = 0; i < length; i++) {
@@ -108,7 +110,7 @@ char io_find_separator(const char *text) {
     if (has_sign(last, length, '\t')) {
         return '\t';
     }
-    /* Only between commas does a lone number need quotes for its own. */
+    /* A lone number needs quotes only if it holds a comma and commas are the delimiter. */
     return quotes_numbers && !has_sign(last, length, ' ') ? ',' : ' ';
 }
 

@@ -15,14 +15,14 @@ bool io_is_skipped(const char *line);
 /* A cell in quotes may hold line breaks. This makes them blanks, so that each row is a line. */
 void io_join_quoted(char *text);
 
-/* By the last line with a digit; ' ' stands for any run of blanks. */
+/* Finds the delimiter from the last line that has a digit. ' ' stands for any run of blanks. */
 char io_find_separator(const char *text);
 
 /* Cuts the next field off a line that ends in a zero byte, without blanks and quotes. *rest becomes
  * NULL after the last. */
 char *io_next_field(char **rest, char separator);
 
-/* False for a word. What stands for a missing value is NaN. */
+/* False if the field is not a number. An empty field, NA and the like give NaN. */
 bool io_parse_field(char *field, double *value);
 
 /* The same, but also for 1,234.5 or 1.234.567 or 1 234,5. *sign is the decimal sign that the field
@@ -37,11 +37,12 @@ typedef struct io_decimals {
     char field[44]; /* one that leaves the sign in doubt, unless it `is_sure` */
 } io_decimals;
 
-/* For a number that was parsed with this `sign`. */
+/* Records a number that io_parse_grouped has parsed with this `sign`. */
 void io_note_decimals(io_decimals *found, const char *field, char sign, char separator,
                       long long line);
 
-/* Between commas, or in a table with both signs, 1,234 or 1.234 could be either number. */
+/* Fails if the decimal sign is in doubt. If commas are the delimiter, or the table has both signs,
+ * 1,234 or 1.234 could be either a thousand or about one. */
 bool io_check_decimals(const io_decimals *found, const char *path, io_error *error);
 
 /* Whether a spreadsheet would run a name as a formula, after any apostrophes. One more apostrophe

@@ -1,3 +1,4 @@
+/* A cursor in a JSON text, with errors that give the line and column. */
 #include "files/text/json.h"
 
 #include "base/portable.h"

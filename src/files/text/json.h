@@ -26,7 +26,8 @@ bool io_json_end(io_json *json);
 bool io_json_fail(io_json *json, const char *at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Parses a value, which the caller puts; null is NULL. Without `value` it is passed over. */
+/* Parses a value, which the caller releases with json_object_put; null is NULL. If `value` is NULL,
+ * the value is skipped. */
 bool io_json_value(io_json *json, json_object **value);
 
 /* Steps to item `index` of the array or object that `brackets` ("[]" or "{}") encloses. False past

@@ -1,3 +1,4 @@
+/* Printing numbers with the fewest digits that read back the same, and JSON strings. */
 #include "files/text/print.h"
 
 #include "base/cell.h"
@@ -26,8 +27,9 @@ void io_print_cell(FILE *file, uint64_t bits, vicinal_type type) {
     fputs(text, file);
 }
 
-/* Steele and White's method: digits of rest / 2^bits, until they are nearer to it than half a unit
- * of `rest` is. Since the digits before did not suffice, rounding the last one up cannot carry. */
+/* Steele and White's method: it writes digits of rest / 2^bits until they differ from it by less
+ * than half a unit of `rest`. Rounding the last digit up cannot carry, since fewer digits would
+ * then have sufficed. */
 static char *put_fraction(char *to, unsigned __int128 rest, int bits) {
     const unsigned __int128 one = (unsigned __int128)1 << bits;
     for (unsigned __int128 unit = 10;; unit *= 10) {

@@ -1,3 +1,4 @@
+/* Reading a whole text file as UTF-8, and normalizing its line ends and lookalike characters. */
 #include "files/text/text.h"
 
 #include "files/whole.h"

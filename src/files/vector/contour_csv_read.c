@@ -1,5 +1,6 @@
-/* Contours as a table with a row for each point. Its columns go by their names, or else are x and
- * y, after an optional label. Labels are text, which a table of numbers could not keep. */
+/* Reading contours from a table with a row for each point. Columns are found by their names.
+ * Without names they are x and y, after an optional label. Labels are text, so the reader of
+ * numeric tables cannot serve. */
 #include "base/portable.h"
 #include "files/text/fields.h"
 #include "files/vector/shape_format.h"
@@ -9,7 +10,7 @@
 
 #define MOST_FIELDS 1024
 #define MOST_NAMES 12
-#define IMAGE_NAMES 2 /* the names of y after these are those of maps */
+#define IMAGE_NAMES 2 /* later names of y belong to maps, whose y points up */
 
 enum { X, Y, LABEL, LAYER, ROLES };
 
@@ -21,7 +22,7 @@ static const char *const names[ROLES][MOST_NAMES] = {
      "name"},
     {"layer"}};
 
-typedef struct table {
+typedef struct point_table {
     const char *path;
     io_shapes *shapes;
     io_error *error;
@@ -34,9 +35,9 @@ typedef struct table {
     long long line;
     char *fields[MOST_FIELDS];
     int count; /* of fields, up to the last that is not empty */
-} table;
+} point_table;
 
-static void split(table *t, char *line, char separator) {
+static void split(point_table *t, char *line, char separator) {
     t->count = 0;
     for (int i = 0; line && i < MOST_FIELDS; i++) {
         t->fields[i] = io_next_field(&line, separator);
@@ -45,7 +46,7 @@ static void split(table *t, char *line, char separator) {
 }
 
 /* A unit may follow a name, as in "x (mm)". */
-static int find_column(const table *t, int role, int *rank) {
+static int find_column(const point_table *t, int role, int *rank) {
     for (*rank = 0; *rank < MOST_NAMES && names[role][*rank]; ++*rank) {
         const size_t length = strlen(names[role][*rank]);
         for (int i = 0; i < t->count; i++) {
@@ -58,7 +59,7 @@ static int find_column(const table *t, int role, int *rank) {
     return -1;
 }
 
-static bool take_names(table *t) {
+static bool take_names(point_table *t) {
     int ranks[ROLES];
     for (int role = 0; role < ROLES; role++) {
         t->columns[role] = find_column(t, role, &ranks[role]);
@@ -80,9 +81,10 @@ static bool take_names(table *t) {
     return true;
 }
 
-/* The names tell the separator more surely than a row does, whose words may hold any sign. They may
- * be in a comment, as NumPy writes them. False when memory runs out. */
-static bool try_names(table *t, const char *line) {
+/* Tries a line as the column names, with each delimiter in turn. The names show the delimiter more
+ * surely than a row does, whose words may hold any character. They may be in a comment, as NumPy
+ * writes them. False when memory runs out. */
+static bool try_names(point_table *t, const char *line) {
     const bool is_comment = *line == '#';
     const char separators[] = {t->separator, ';', ',', '\t', '|'};
     const size_t size = strlen(line + is_comment) + 1;
@@ -104,20 +106,20 @@ static bool is_number(char *field) {
     return *field && io_parse_grouped(field, &value, &sign);
 }
 
-static bool lacks_names(const table *t) {
+static bool lacks_names(const point_table *t) {
     return IO_MISUSE(t->error,
                      "%s must list points in columns named x, y and optionally contour, or as "
                      "contour,x,y with no names",
                      t->path);
 }
 
-static char *field_of(const table *t, int role) {
+static char *field_of(const point_table *t, int role) {
     static char none[1];
     const int column = t->columns[role];
     return column >= 0 && column < t->count ? t->fields[column] : none;
 }
 
-static bool take_number(table *t, int role, double *value) {
+static bool take_number(point_table *t, int role, double *value) {
     char *field = field_of(t, role);
     char sign = 0;
     if (!io_parse_grouped(field, value, &sign) || !isfinite(*value)) {
@@ -128,8 +130,8 @@ static bool take_number(table *t, int role, double *value) {
     return true;
 }
 
-/* Below the names, such as "mm". */
-static bool holds_units(const table *t) {
+/* Whether this is a line of units below the names, such as "mm". */
+static bool holds_units(const point_table *t) {
     double value = 0;
     char sign = 0;
     return t->shapes->length == 0 && !io_parse_grouped(field_of(t, X), &value, &sign) &&
@@ -137,7 +139,7 @@ static bool holds_units(const table *t) {
            !strpbrk(field_of(t, X), "0123456789");
 }
 
-static bool take_row(table *t) {
+static bool take_row(point_table *t) {
     io_shapes *s = t->shapes;
     const int column = t->columns[LABEL];
     const char *label = field_of(t, LABEL);
@@ -172,8 +174,9 @@ static bool take_row(table *t) {
     return io_add_point(s, x, y, t->error);
 }
 
-/* In a table with no names. A line of words is a title, unless it is as wide as the rows. */
-static bool try_first_row(table *t) {
+/* Tries a line as the first row of a table with no names. A line of words is a title, unless it is
+ * as wide as the rows. */
+static bool try_first_row(point_table *t) {
     const int count = t->count;
     if (count < 2 || !is_number(t->fields[count - 1]) || !is_number(t->fields[count - 2])) {
         t->words_above = count;
@@ -187,7 +190,7 @@ static bool try_first_row(table *t) {
     return (count <= 3 && t->words_above != count && first == floor(first)) || lacks_names(t);
 }
 
-static bool take_line(table *t, char *line, bool is_skipped) {
+static bool take_line(point_table *t, char *line, bool is_skipped) {
     const bool may_be_label = line[0] == '#' && line[1] != ' '; /* such as #1 */
     if (!t->width) {
         const bool ok = try_names(t, line);
@@ -210,8 +213,9 @@ static int compare_labels(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Rows that are apart may be one contour or two, and either guess would draw a wrong shape. */
-static bool check_labels(const table *t) {
+/* Separate runs of rows with the same label may be one contour or two. A wrong guess would draw a
+ * wrong shape, so they are refused. */
+static bool check_labels(const point_table *t) {
     const io_shapes *s = t->shapes;
     const char **labels = io_allocate((size_t)s->count * sizeof *labels, t->error);
     if (!labels) {
@@ -241,7 +245,7 @@ static bool ends_in_total(const io_shapes *s) {
 }
 
 bool io_read_contour_csv(const char *path, char *text, io_shapes *shapes, io_error *error) {
-    table t = {.path = path, .shapes = shapes, .error = error};
+    point_table t = {.path = path, .shapes = shapes, .error = error};
     io_join_quoted(text);
     t.separator = io_find_separator(text);
     for (char *line = text, *end = NULL; *line; line = end + 1) {

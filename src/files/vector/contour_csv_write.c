@@ -1,4 +1,4 @@
-/* Contours as a table with a row for each point. */
+/* Writing contours as a table with a row for each point. */
 #include "base/os_stdio.h"
 #include "files/text/fields.h"
 #include "files/vector/shape_format.h"

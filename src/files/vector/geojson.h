@@ -1,5 +1,5 @@
-/* GeoJSON that was read is written as its own text with some spans replaced. So all else in it
- * keeps its very spelling, which a tree of parsed values would lose. */
+/* GeoJSON that was read is written back as its own text, with some spans replaced. Everything else
+ * in it therefore keeps its exact spelling, which a tree of parsed values would lose. */
 #ifndef VC_FILES_VECTOR_GEOJSON_H
 #define VC_FILES_VECTOR_GEOJSON_H
 
@@ -21,7 +21,8 @@ typedef struct io_edit {
     int64_t first, count; /* the contours that take the span's place */
 } io_edit;
 
-/* A foreign member of ours, with the value "down" for the coordinates of an image. */
+/* A foreign member (RFC 7946) that Vicinal adds, with the value "down" for the coordinates of an
+ * image. */
 #define IO_Y_AXIS "y_axis"
 
 /* Parses the shapes' `text`. */

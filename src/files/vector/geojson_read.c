@@ -26,11 +26,11 @@ static const object_type types[] = {
     {"MultiLineString", COORDINATES, 2, IO_LINES},  {"Polygon", COORDINATES, 2, IO_POLYGON},
     {"MultiPolygon", COORDINATES, 3, IO_POLYGONS}};
 
-typedef struct reading {
+typedef struct geojson_parser {
     io_json json;
     io_shapes *shapes;
     int64_t feature; /* from 1; 0 outside of "features" */
-} reading;
+} geojson_parser;
 
 typedef struct object {
     const char *start;
@@ -40,13 +40,13 @@ typedef struct object {
     int64_t coordinates_edit, box_edit; /* or −1 */
 } object;
 
-static bool refuse(reading *r, const object *o, const char *cause, const char *detail) {
+static bool refuse(geojson_parser *r, const object *o, const char *cause, const char *detail) {
     char feature[40] = "";
     snprintf(feature, r->feature ? sizeof feature : 0, "feature %lld: ", (long long)r->feature);
     return io_json_fail(&r->json, o->start, "%s%s%.60s", feature, cause, detail);
 }
 
-static bool is_misshapen(reading *r, const object *o) {
+static bool is_misshapen(geojson_parser *r, const object *o) {
     static const char *const forms[] = {"[x, y]", "[[x, y], ...]", "[[[x, y], ...], ...]",
                                         "[[[[x, y], ...], ...], ...]"};
     char cause[80];
@@ -54,7 +54,7 @@ static bool is_misshapen(reading *r, const object *o) {
     return refuse(r, o, cause, forms[o->type->depth]);
 }
 
-static bool take_number(reading *r, const object *o, json_object *number, double *value) {
+static bool take_number(geojson_parser *r, const object *o, json_object *number, double *value) {
     const bool is_integer = json_object_is_type(number, json_type_int);
     if (json_object_is_type(number, json_type_array)) {
         return is_misshapen(r, o);
@@ -69,7 +69,7 @@ static bool take_number(reading *r, const object *o, json_object *number, double
                                       json_object_to_json_string(number));
 }
 
-static bool take_position(reading *r, const object *o, json_object *position) {
+static bool take_position(geojson_parser *r, const object *o, json_object *position) {
     io_shapes *s = r->shapes;
     io_error *error = r->json.error;
     double xy[2] = {0};
@@ -106,7 +106,8 @@ static void drop_closing_point(io_shapes *s) {
 
 /* `array` is item `index` of the one around it. */
 // NOLINTNEXTLINE(misc-no-recursion): to a depth of 3
-static bool take_array(reading *r, const object *o, json_object *array, int depth, size_t index) {
+static bool take_array(geojson_parser *r, const object *o, json_object *array, int depth,
+                       size_t index) {
     io_shapes *s = r->shapes;
     const bool is_ring =
         depth == 1 && (o->type->kind == IO_POLYGON || o->type->kind == IO_POLYGONS);
@@ -131,7 +132,7 @@ static bool take_array(reading *r, const object *o, json_object *array, int dept
     return ok;
 }
 
-static bool take_coordinates(reading *r, const object *o) {
+static bool take_coordinates(geojson_parser *r, const object *o) {
     io_shapes *s = r->shapes;
     const int64_t first = s->count;
     if (!o->coordinates || (json_object_is_type(o->coordinates, json_type_array) &&
@@ -144,8 +145,8 @@ static bool take_coordinates(reading *r, const object *o) {
     return ok;
 }
 
-/* An edit that does nothing yet, up to the end of the value before the cursor. */
-static bool add_edit(reading *r, const char *start, int64_t *index) {
+/* Adds an edit that does nothing yet, from `start` to the end of the value before the cursor. */
+static bool add_edit(geojson_parser *r, const char *start, int64_t *index) {
     io_shapes *s = r->shapes;
     if (!io_grow(&s->edits, &s->edit_room, s->edit_count + 1, sizeof *s->edits, r->json.error)) {
         return false;
@@ -155,8 +156,9 @@ static bool add_edit(reading *r, const char *start, int64_t *index) {
     return true;
 }
 
-/* A member leaves with one comma: the one before it, or for the first member the one after. */
-static bool mark_box(reading *r, object *o, const char *name, const char *previous_end) {
+/* Marks a "bbox" member for removal, together with one comma: the one before it, or for the first
+ * member the one after. */
+static bool mark_box(geojson_parser *r, object *o, const char *name, const char *previous_end) {
     if (!io_json_value(&r->json, NULL) ||
         !add_edit(r, previous_end ? previous_end : name, &o->box_edit)) {
         return false;
@@ -167,7 +169,7 @@ static bool mark_box(reading *r, object *o, const char *name, const char *previo
     return true;
 }
 
-static bool read_word(reading *r, object *o, const char *name) {
+static bool read_word(geojson_parser *r, object *o, const char *name) {
     json_object *value = NULL;
     if (!io_json_value(&r->json, &value)) {
         return false;
@@ -187,9 +189,9 @@ static bool read_word(reading *r, object *o, const char *name) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): to MOST_NESTING
-static bool read_object(reading *r, int depth);
+static bool read_object(geojson_parser *r, int depth);
 
-static bool read_content(reading *r, object *o, int content, int depth) {
+static bool read_content(geojson_parser *r, object *o, int content, int depth) {
     io_json *json = &r->json;
     const char *start = json->at;
     if (o->has[content]) {
@@ -212,7 +214,7 @@ static bool read_content(reading *r, object *o, int content, int depth) {
     return !json->has_failed;
 }
 
-static bool read_members(reading *r, object *o, int depth) {
+static bool read_members(geojson_parser *r, object *o, int depth) {
     io_json *json = &r->json;
     const char *previous_end = NULL;
     for (int64_t i = 0; io_json_next(json, "{}", i); i++) {
@@ -237,7 +239,7 @@ static bool read_members(reading *r, object *o, int depth) {
     return !json->has_failed;
 }
 
-static bool read_object(reading *r, int depth) {
+static bool read_object(geojson_parser *r, int depth) {
     io_shapes *s = r->shapes;
     object o = {.start = r->json.at, .coordinates_edit = -1, .box_edit = -1};
     const int64_t first_edit = s->edit_count;
@@ -253,7 +255,7 @@ static bool read_object(reading *r, int depth) {
     }
     json_object_put(o.coordinates);
 
-    /* The box of anything that may lose points would go stale. */
+    /* The "bbox" of anything that may lose points would go stale, so it is removed. */
     for (int64_t i = first_edit; ok && o.box_edit >= 0 && i < s->edit_count; i++) {
         if (s->edits[i].kind != IO_KEEP) {
             s->edits[o.box_edit].kind = IO_REMOVE;
@@ -264,7 +266,7 @@ static bool read_object(reading *r, int depth) {
 // NOLINTEND(misc-no-recursion)
 
 bool io_read_geojson(const io_input *input, io_shapes *shapes, io_error *error) {
-    reading r = {.shapes = shapes};
+    geojson_parser r = {.shapes = shapes};
     shapes->is_y_up = true;
     r.json.has_failed =
         !io_json_begin(&r.json, input->path, shapes->text, error) || !read_object(&r, 0);

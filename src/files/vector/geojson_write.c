@@ -1,4 +1,5 @@
-/* Writing GeoJSON (RFC 7946), with the `crs` member of its forerunner, which GDAL still reads. */
+/* Writing GeoJSON (RFC 7946), with the `crs` member of the earlier specification, which GDAL still
+ * reads. */
 #include "base/os_stdio.h"
 #include "base/portable.h"
 #include "files/vector/geojson.h"

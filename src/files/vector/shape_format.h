@@ -13,14 +13,15 @@ bool io_add_point(io_shapes *shapes, double x, double y, io_error *error);
 /* Adds a string to `words`, and gives its place. If *place is not 0, the last string grows. */
 bool io_add_word(io_shapes *shapes, const char *word, int64_t *place, io_error *error);
 
-/* It changes the text. */
+/* Parses CSV, and changes `text` in doing so. */
 bool io_read_contour_csv(const char *path, char *text, io_shapes *shapes, io_error *error);
 
 static inline int64_t io_point_count(const io_shapes *shapes, int64_t contour) {
     return shapes->offsets[contour + 1] - shapes->offsets[contour];
 }
 
-/* One writing of shapes. A format leaves it to the caller to notice that the file has failed. */
+/* The state while shapes are written. A format's code need not check the file for errors: its
+ * caller does. */
 typedef struct io_pen {
     io_writer *writer;
     FILE *file; /* of a text format */

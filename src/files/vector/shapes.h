@@ -64,8 +64,8 @@ typedef enum io_shape_format { IO_GEOJSON, IO_CONTOUR_CSV, IO_SVG, IO_OVERLAY } 
 /* By the extension. */
 bool io_choose_shape_format(const char *path, io_shape_format *format, io_error *error);
 
-/* The layout to create an output with. `grid` is what is traced; or NULL, for shapes from a file.
- */
+/* The layout to create an output with. `grid` is what is traced; or NULL, for shapes from a
+ * file. */
 io_layout io_shapes_layout(const io_shapes *shapes, io_shape_format format, const io_layout *grid);
 
 /* For an output that `holds_shapes`. An overlay of a grid takes points in its columns and rows. */

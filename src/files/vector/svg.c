@@ -1,5 +1,5 @@
-/* Contours as SVG. An image's coordinates stay as they are. A map's count from its northwest
- * corner, because viewers work in single precision. */
+/* Contours as SVG. An image's coordinates stay as they are. A map's coordinates are counted from
+ * its northwest corner, because viewers work in single precision. */
 #include "base/os_stdio.h"
 #include "base/portable.h"
 #include "files/vector/shape_format.h"

@@ -1,4 +1,5 @@
-/* The entry point of a user's own rule. */
+/* The entry point of `apply`, which runs a user's own rule: it checks the arguments and makes a
+ * plan. */
 #include "base/float_mode.h"
 #include "base/number.h"
 #include "engine/view.h"
@@ -6,7 +7,7 @@
 
 #define MOST_WINDOW_CELLS (1 << 24)
 #define MOST_STEPS ((int64_t)1 << 48)
-#define VERIFIED_REACH 32 /* of the steps between two checks */
+#define VERIFIED_REACH 32 /* radius times steps, between two verifications */
 
 _Static_assert(VC_RULE_PARAMS == VICINAL_RULE_MAX_PARAMS &&
                    VC_RULE_SOURCES == 2 * VICINAL_RULE_MAX_INPUTS &&
@@ -56,7 +57,8 @@ static bool names_validity(const char *name, const char *input) {
     return strncmp(name, input, length) == 0 && strcmp(name + length, "_valid") == 0;
 }
 
-/* Each is held against those before it: the inputs, and then the parameters. */
+/* Compares each name with those before it: the inputs' names come first, and then the
+ * parameters'. */
 static vicinal_status check_names(vicinal_context *context, const vc_rule_plan *plan) {
     const char *names[VICINAL_RULE_MAX_INPUTS + VICINAL_RULE_MAX_PARAMS];
     const int first = plan->names[0] ? 0 : 1;
@@ -154,7 +156,8 @@ static vicinal_status run_round(const vc_marcher *marcher, const vc_grid *grid) 
     return vc_grid_run(marcher->context, grid);
 }
 
-/* Checking a cell means computing its whole cone, so a long run is checked in rounds. */
+/* Verifying a cell means computing every cell that it depends on, a cone that widens with each
+ * step. So a long run is verified in rounds of a few steps. */
 static vicinal_status run(vicinal_context *context, vc_grid *grid) {
     const vc_rule_plan *plan = grid->plan;
     const vc_marcher rounds = {.context = context,

@@ -1,4 +1,4 @@
-/* Mistakes in a rule, in one line that quotes the user's own. */
+/* Error messages that quote the faulty line of a rule, also from a compiler's log. */
 #include "base/spelling.h"
 #include "ops/apply/source.h"
 
@@ -57,7 +57,7 @@ static bool heads_statement(const char *line) {
            strncmp(line, "else", 4) == 0 || strncmp(line, "while", 5) == 0;
 }
 
-/* A compiler often misses a semicolon only at the next statement. */
+/* A compiler often notices a missing semicolon only at the next statement. */
 static int line_at_fault(const vc_rule_text *text, int line, const char *message) {
     if (!find_line(text->body.data, line)) {
         return line_before(text, line);

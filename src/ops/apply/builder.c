@@ -1,3 +1,4 @@
+/* A growing buffer of text or bytes. */
 #include "ops/apply/builder.h"
 
 #include <stdarg.h>

@@ -1,10 +1,10 @@
-/* Text or bytes that grow at their end. */
+/* A growing buffer of text or bytes, from the context's allocator. */
 #ifndef VC_OPS_APPLY_BUILDER_H
 #define VC_OPS_APPLY_BUILDER_H
 
 #include "engine/context.h"
 
-/* Start with the context alone. `data` ends in a zero byte, which `size` does not count. */
+/* Initialize only `context`. `data` ends in a zero byte, which `size` does not count. */
 typedef struct vc_builder {
     vicinal_context *context;
     char *data;
@@ -19,7 +19,7 @@ void vc_append(vc_builder *builder, const char *text);
 void vc_append_format(vc_builder *builder, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Ask this before using `data`. */
+/* Fails if memory ran out. Call it before using `data`. */
 VC_INLINE vicinal_status vc_built(const vc_builder *builder) {
     return builder->has_failed || !builder->data ? VICINAL_ERROR_MEMORY : VICINAL_OK;
 }

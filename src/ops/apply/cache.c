@@ -1,5 +1,6 @@
-/* An entry is named by its key's digest, and holds the key, the product, and a digest of both. It
- * is written elsewhere and renamed into place, so that processes may fill the cache at once. */
+/* The disk cache of compiled rules. An entry is named by its key's digest, and holds the key, the
+ * compiler's product, and a digest of both. It is written elsewhere and renamed into place, so that
+ * several processes may fill the cache at once. */
 #include "ops/apply/cache.h"
 
 #include "base/os.h"
@@ -122,7 +123,7 @@ bool vc_cache_read(const vc_builder *key, vc_builder *product) {
     product->size = size - key->size;
     memmove(product->data, product->data + key->size, product->size);
     product->data[product->size] = '\0';
-    vc_touch_file(path.text); /* its time is that of its last use */
+    vc_touch_file(path.text); /* eviction goes by the time of last use */
     return true;
 }
 

@@ -11,8 +11,8 @@ uint64_t vc_digest(uint64_t seed, const char *bytes, size_t size);
 bool vc_cache_read(const vc_builder *key, vc_builder *product);
 void vc_cache_write(const vc_builder *key, const vc_builder *product);
 
-/* A new private folder for files in the making. There are VC_WORK_PLACES places to try, since some
- * may be full, or allow no code to be loaded. */
+/* A workshop is a new private folder for temporary files. There are VC_WORK_PLACES places to try
+ * for one, since some may be full, or allow no code to be loaded. */
 #define VC_WORK_PLACES (1 + VC_TEMPORARY_FOLDERS)
 typedef struct vc_workshop {
     char path[VC_PATH_SIZE];
@@ -21,7 +21,7 @@ typedef struct vc_workshop {
 bool vc_workshop_open(vc_workshop *shop, int place);
 void vc_workshop_close(const vc_workshop *shop);
 
-/* The path of a file in it, whose name is short. */
+/* The path of a file in a workshop. Its name must be short. */
 typedef struct vc_path {
     char text[VC_PATH_SIZE + 64];
 } vc_path;
@@ -31,7 +31,8 @@ vc_path vc_workshop_file(const vc_workshop *shop, const char *name);
 /* Appends the whole of a regular file. */
 bool vc_read_file(const char *path, vc_builder *bytes);
 
-/* Adds what tells one release of a file from the next. False if it is not there. */
+/* Appends a file's real path, size and time, which tell one version of it from the next. False if
+ * the file is not there. */
 bool vc_append_file_identity(vc_builder *identity, const char *path);
 
 #endif

@@ -12,8 +12,9 @@
 #define MOST_GIVEN_WORDS 32
 #define MOST_LOG_BYTES (1 << 20)
 
-/* They follow the user's own, which so cannot change the bits. Division by zero calls a function
- * of host_faults.h, and -nostdlib keeps the sanitizer's own library out. */
+/* These flags come after the user's, so the user's cannot change the result. The sanitizer makes a
+ * division by zero call a function of host_faults.h, and -nostdlib keeps the sanitizer's own
+ * library out. */
 static const char common_flags[] =
     "-std=gnu11 -pipe -shared -fPIC -nostdlib -fvisibility=hidden -fsigned-char -fno-fast-math "
     "-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -Ulinux -Uunix "
@@ -22,9 +23,11 @@ static const char common_flags[] =
     "-Wl,-z,defs";
 static const char libraries[] = "-lm -lc -lgcc";
 
-/* GCC 12's SLP drops a rounding to float, and sinking puts loads back under their conditions. PRE
- * spreads a row's tally over the rule's branches, where it no longer vectorizes. A rule's loops
- * must be unrolled whole for the loop around them to vectorize. */
+/* Three of GCC's passes are turned off. GCC 12's SLP vectorizer drops a rounding to float. Code
+ * sinking puts loads back under their conditions. Partial redundancy elimination (PRE) spreads the
+ * updates of vc_row_flags over the rule's branches, where they no longer vectorize. The other
+ * limits are raised because a rule's loops must be unrolled completely for the loop over cells to
+ * vectorize. */
 static const char gcc_flags[] =
     "-fopenmp-simd -ftrack-macro-expansion=0 -fmax-errors=1 -fno-tree-slp-vectorize "
     "-fno-tree-sink -fno-tree-pre "
@@ -32,7 +35,7 @@ static const char gcc_flags[] =
     "--param=max-peel-branches=200";
 static const char clang_flags[] = "-mllvm -unroll-threshold=2000";
 
-/* They are tried in turn, since each compiler refuses the other's. */
+/* These sets are tried in turn, since each compiler refuses the other's flags. */
 static const char *const own_flags[] = {gcc_flags, clang_flags, ""};
 
 static const char *level_flags(const vc_recipe *recipe) {
@@ -66,7 +69,7 @@ static void add_words(command *line, const char *words) {
     }
 }
 
-/* A variable names a program, or gives words such as "ccache gcc". */
+/* VICINAL_CC or CC may hold the path of a program, or several words such as "ccache gcc". */
 static vicinal_status find_compiler(vicinal_context *context, command *line) {
     static const char *const variables[] = {"VICINAL_CC", "CC"};
     static const char *const usual[] = {"cc", "gcc", "clang"};
@@ -193,7 +196,7 @@ static vicinal_status compile(const vc_recipe *recipe, const char *code, vc_buil
                    strerror(errno));
 }
 
-/* From a copy of its own, which nothing can change while it runs. */
+/* Loads the library from a private copy, which nothing can change while the rule runs. */
 static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
                            vc_program *program) {
     const char *cause = "no temporary folder can be written";

@@ -1,4 +1,5 @@
-/* The code that is compiled around a rule. */
+/* Composes the source that is compiled at run time: a head of macros for the call, the frame from
+ * embedded/, and a tail that holds the rule. */
 #include "ops/apply/program.h"
 
 /* cmake/embed.cmake makes these of the headers and of the files in embedded/. */
@@ -6,7 +7,7 @@ extern const char vc_text_context[], vc_text_view[], vc_text_values[], vc_text_p
     vc_text_cell[], vc_text_random[], vc_text_call[], vc_text_settle[], vc_text_convert[],
     vc_text_rows_scan[], vc_text_reads[], vc_text_language[], vc_text_host_prelude[],
     vc_text_host_faults[], vc_text_cell_window[], vc_text_cell_entry[], vc_text_rows_window[],
-    vc_text_rows_entry[], vc_text_gpu_prelude[], vc_text_gpu_common[], vc_text_survey[],
+    vc_text_rows_entry[], vc_text_gpu_prelude[], vc_text_gpu_common[], vc_text_probe[],
     vc_text_direct[], vc_text_tile_load[], vc_text_tiles[];
 
 static const char *const shared[] = {vc_text_context,  vc_text_view,   vc_text_values,
@@ -17,12 +18,12 @@ static const char *const frames[][5] = {
     [VC_FRAME_CELL] = {vc_text_host_faults, vc_text_cell_window, vc_text_reads, vc_text_cell_entry},
     [VC_FRAME_ROWS] = {vc_text_host_faults, vc_text_rows_window, vc_text_reads, vc_text_rows_scan,
                        vc_text_rows_entry},
-    [VC_FRAME_SURVEY] = {vc_text_gpu_common, vc_text_reads, vc_text_survey},
+    [VC_FRAME_PROBE] = {vc_text_gpu_common, vc_text_reads, vc_text_probe},
     [VC_FRAME_DIRECT] = {vc_text_gpu_common, vc_text_reads, vc_text_direct},
     [VC_FRAME_TILES] = {vc_text_gpu_common, vc_text_reads, vc_text_tile_load, vc_text_tiles}};
 
 void vc_compose_frame(vc_frame frame, vc_builder *code) {
-    vc_append(code, frame < VC_FRAME_SURVEY ? vc_text_host_prelude : vc_text_gpu_prelude);
+    vc_append(code, frame < VC_FRAME_PROBE ? vc_text_host_prelude : vc_text_gpu_prelude);
     for (int i = 0; i < VC_COUNT(shared); i++) {
         vc_append(code, shared[i]);
     }
@@ -39,7 +40,7 @@ static const char *c_type(vicinal_type type) {
     return names[vc_part_type(type)];
 }
 
-/* A bool's byte may hold any value. */
+/* A bool is loaded as uint8_t, because its byte may hold any value. */
 static const char *stored_type(const vc_grid *grid, int n) {
     const vicinal_type type = vc_rule_source_at(grid, n)->type;
     const bool is_mask = n >= ((const vc_rule_plan *)grid->plan)->inputs;
@@ -61,8 +62,8 @@ static void append_switch(vc_builder *head, const char *name, bool is_on) {
     vc_append(head, is_on ? " 1\n" : " 0\n");
 }
 
-/* The switches of settle.h and reads.h. Those that cannot matter are left off, so that fewer
- * programs differ. */
+/* Defines the switches of settle.h and reads.h. Those that cannot matter are left off, so that more
+ * calls share a program. */
 static void append_policy(const vc_grid *grid, vc_builder *head) {
     const vc_rule_plan *plan = grid->plan;
     const vc_rule_policy *policy = &plan->policy;
@@ -131,7 +132,7 @@ void vc_compose_tail(const vc_recipe *recipe, vc_builder *tail) {
     vc_append(tail, "{\n");
     for (int i = 0; i < plan->param_count; i++) {
         const char *name = plan->params[i].name;
-        if (name[0] < 'a') { /* as constants are spelled; min and the like need no undoing */
+        if (name[0] < 'a') { /* capitals may name a macro; min and the like take arguments */
             vc_append_format(tail, "#undef %s\n", name);
         }
         append_named(tail, "const double ", name);

@@ -26,7 +26,7 @@ static phrase name_cell(const vc_rule_place *place) {
     return said;
 }
 
-/* With few digits, unless they would hide its fraction. */
+/* A value is shown with 7 digits, or with 17 if 7 would hide its fraction. */
 static phrase name_value(double value) {
     phrase said;
     snprintf(said.text, sizeof said.text, "%.7g", value);

@@ -1,3 +1,5 @@
+/* Calling a compiled rule on the host. A rule that faults, crashes or is cancelled is left by a
+ * jump. */
 #include "ops/apply/host.h"
 
 #include "base/os_process.h"
@@ -25,7 +27,8 @@ static void stop(const vc_fault *fault) {
     vc_take_escape(running->escape);
 }
 
-/* The caller's progress function may run meanwhile, and may even apply another rule. */
+/* Polls for a cancellation from inside a rule's loop. `running` is cleared meanwhile, because the
+ * caller's progress function may run, and may even apply another rule. */
 static void pause_rule(void) {
     rule_call *call = running;
     running = NULL;
@@ -74,15 +77,15 @@ bool vc_host_call(vc_host_rule *rule, const void *argument, vc_worker *worker) {
     return is_done;
 }
 
-typedef struct walk {
+typedef struct host_march {
     vc_frame frame;
     vc_host_pass *pass;
     vc_host_rule rule;
     int64_t first_step;
     int loaded; /* 1 for the first step's program, 2 for that of later steps, or 0 */
-} walk;
+} host_march;
 
-static vicinal_status load(vicinal_context *context, const vc_grid *grid, walk *w) {
+static vicinal_status load(vicinal_context *context, const vc_grid *grid, host_march *w) {
     static const char *const defines[] = {"#define VC_LEAST_SIZE 1\n", "#define VC_LEAST_SIZE 2\n",
                                           "#define VC_LEAST_SIZE 4\n"};
     int least = vc_type_size(grid->targets[0].type);
@@ -103,7 +106,7 @@ static vicinal_status load(vicinal_context *context, const vc_grid *grid, walk *
 }
 
 static vicinal_status take_pass(const vc_marcher *marcher, const vc_grid *grid) {
-    walk *w = marcher->state;
+    host_march *w = marcher->state;
     const int needed = 1 + (((const vc_rule_plan *)grid->plan)->step > w->first_step);
     if (w->loaded != needed) {
         w->loaded = needed;
@@ -122,7 +125,8 @@ static vicinal_status reserve(const vc_marcher *marcher, size_t bytes, char **me
 
 vicinal_status vc_host_march(vicinal_context *context, const vc_grid *grid, vc_frame frame,
                              int64_t most_steps, vc_host_pass *pass) {
-    walk w = {.frame = frame, .pass = pass, .first_step = ((const vc_rule_plan *)grid->plan)->step};
+    host_march w = {
+        .frame = frame, .pass = pass, .first_step = ((const vc_rule_plan *)grid->plan)->step};
     const vc_marcher marcher = {context, VICINAL_HOST, most_steps, context->memory,
                                 reserve, take_pass,    &w};
     return vc_rule_march(&marcher, grid);

@@ -1,5 +1,6 @@
-/* Many steps as passes between two states. Each pass computes the region that the remaining steps
- * need, so a region of the output costs a cone, and the whole output just the grid. */
+/* Many steps, taken as passes that alternate between two buffers (the "states"). Each pass computes
+ * only the region that the remaining steps need. For a part of the output that region is a cone,
+ * which narrows by the radius at each step. For the whole output it is just the grid. */
 #include "engine/view.h"
 #include "ops/apply/plan.h"
 
@@ -38,7 +39,7 @@ bool vc_rule_advance(vc_grid *grid, vc_rule_plan *plan) {
     return differs;
 }
 
-/* What must be known of a state that has `steps` still to go. */
+/* The region of a state that is needed when `steps` steps remain. */
 static vc_box box_before(const vc_grid *grid, int64_t steps) {
     const vc_rule_plan *plan = grid->plan;
     const vc_box *box = &grid->targets[0].box;
@@ -59,7 +60,7 @@ static int64_t pitch_of(const vc_grid *grid, const vc_box *box) {
 
 typedef struct route {
     int64_t passes;
-    bool starts_alone; /* the first step is unlike the others */
+    bool starts_alone; /* the first step needs another program than the later ones */
     bool uses_target;  /* as one of the two states */
     size_t state_bytes, bytes;
 } route;
@@ -128,8 +129,8 @@ static vc_grid piece_of(const vc_grid *grid, const vc_box *box) {
     return piece;
 }
 
-/* To meet the budget it takes fewer layers at a time, and then bands, until a band's cone would
- * be mostly waste. */
+/* To meet the memory budget, this takes fewer layers at a time, and then strips of rows, until most
+ * of a strip's cone would be halo. */
 vicinal_status vc_rule_march(const vc_marcher *marcher, const vc_grid *grid) {
     const vc_box *whole = &grid->targets[0].box;
     vc_box size = *whole;

@@ -1,4 +1,4 @@
-/* A call of `apply`, and its paths. */
+/* The plan for a call of `apply`, which all of its paths share. */
 #ifndef VC_OPS_APPLY_PLAN_H
 #define VC_OPS_APPLY_PLAN_H
 
@@ -10,12 +10,12 @@
 
 /* How missing cells and the values that a rule returns are treated. */
 typedef struct vc_rule_policy {
-    bool spreads;           /* to read a missing cell makes the result missing */
-    bool refuses_missing;   /* or is an error, where it would spread over several steps unasked */
+    bool spreads;           /* reading a missing cell makes the result missing */
+    bool refuses_missing;   /* it is an error instead: the default for several steps */
     bool goes_on;           /* the call takes several steps */
     bool is_raw;            /* any value that equals the NoData is meant to be missing */
     bool is_exact;          /* a value that the result's type cannot hold is an error */
-    bool has_result_nodata; /* other than NaN */
+    bool has_result_nodata; /* the result has a NoData other than NaN */
     bool ends_in_nan;       /* the last step writes NaN for that NoData */
     bool can_mark;          /* a missing result is no error, and holds values.result_nodata */
     bool gives_mask;        /* the result is whether the rule's own would be missing */
@@ -29,7 +29,7 @@ typedef struct vc_rule_plan {
     int64_t step, steps; /* the first one's number, and how many */
     int inputs;
     const char *names[VICINAL_RULE_MAX_INPUTS]; /* the first may be NULL */
-    int masks[VICINAL_RULE_MAX_INPUTS];         /* each input's, as a source; or its own number */
+    int masks[VICINAL_RULE_MAX_INPUTS]; /* the source that is an input's mask, else the input */
     const vicinal_rule_param *params;
     int param_count;
     uint32_t has_nodata, is_read; /* a bit for each input */
@@ -49,7 +49,7 @@ VC_INLINE int64_t vc_rule_radius(const vc_rule_plan *plan) {
 vicinal_status vc_rule_take_policy(vicinal_context *context, const vc_grid *grid,
                                    const vicinal_apply_options *options, vc_rule_plan *plan);
 
-/* A bit for each input whose reads must look for missing cells. */
+/* The "watched" inputs, whose reads must look for missing cells: a bit for each. */
 uint32_t vc_rule_watched(const vc_grid *grid);
 
 /* Sets a grid's reach and costs by its plan. */
@@ -59,7 +59,8 @@ void vc_rule_measure(vc_grid *grid);
  * if that changes nothing. The source's cells are left to the caller. */
 bool vc_rule_advance(vc_grid *grid, vc_rule_plan *plan);
 
-/* Something that can take a few steps at once, from one array to another. */
+/* A way of taking a few steps at once, from one array to another: on the CPU, on a GPU, or in
+ * rounds. */
 typedef struct vc_marcher vc_marcher;
 struct vc_marcher {
     vicinal_context *context;

@@ -47,7 +47,8 @@ bool vicinal_rule_handles_missing(const char *source, const char *const *inputs,
     return handles;
 }
 
-/* A name may also be pasted together by the preprocessor. */
+/* A bit for each input that the rule names. All count if the rule pastes tokens, which could form
+ * any name. */
 static uint32_t inputs_read(const vc_rule_plan *plan) {
     const char *source = plan->text->given;
     uint32_t found = strstr(source, "##") ? UINT32_MAX : vicinal_rule_names(source, "at");

@@ -1,4 +1,5 @@
-/* The programs that a context or a GPU has loaded. */
+/* The programs that a context or a GPU keeps loaded. The least recently used one makes way for a
+ * new one. */
 #include "ops/apply/program.h"
 
 #include "ops/apply/cache.h"
@@ -7,20 +8,20 @@
 
 #define SHELF_SIZE 32
 
-typedef struct entry {
+typedef struct shelved_program {
     vc_builder key;
     vc_program program;
-} entry;
+} shelved_program;
 
 typedef struct shelf {
     const vc_toolchain *toolchain;
     void *owner;
     int count;
-    entry entries[SHELF_SIZE]; /* the last one used comes first */
+    shelved_program entries[SHELF_SIZE]; /* the last one used comes first */
 } shelf;
 
 static void drop_last(shelf *kept) {
-    entry *last = &kept->entries[--kept->count];
+    shelved_program *last = &kept->entries[--kept->count];
     kept->toolchain->unload(kept->owner, &last->program);
     vc_builder_release(&last->key);
 }
@@ -34,12 +35,13 @@ static void release(vicinal_context *context, void *state) {
 }
 
 static void move_to_front(shelf *kept, int index) {
-    const entry moved = kept->entries[index];
+    const shelved_program moved = kept->entries[index];
     memmove(kept->entries + 1, kept->entries, (size_t)index * sizeof moved);
     kept->entries[0] = moved;
 }
 
-/* All that the program depends on, short of asking the file system. */
+/* The key holds all that a program depends on and that can be known without asking the file
+ * system. */
 static void write_key(const vc_recipe *recipe, vc_builder *key) {
     static const char *const variables[] = {
         "VICINAL_CC", "CC", "VICINAL_NVRTC", "PATH", "VICINAL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"};
@@ -75,7 +77,7 @@ static vicinal_status build(const vc_recipe *recipe, vc_builder *code, vc_builde
     return VICINAL_OK;
 }
 
-/* It takes the key over, if all goes well. */
+/* Builds a program and adds it to the shelf. On success the shelf owns the key. */
 static vicinal_status add(const vc_recipe *recipe, shelf *kept, vc_builder *key) {
     vc_builder code = {.context = recipe->context};
     vc_builder name = code;
@@ -89,7 +91,7 @@ static vicinal_status add(const vc_recipe *recipe, shelf *kept, vc_builder *key)
     if (kept->count == SHELF_SIZE) {
         drop_last(kept);
     }
-    kept->entries[kept->count++] = (entry){*key, program};
+    kept->entries[kept->count++] = (shelved_program){*key, program};
     *key = code;
     return VICINAL_OK;
 }

@@ -1,35 +1,36 @@
-/* Programs: a rule within the code of one path, compiled and loaded. */
+/* A program is a rule that has been compiled within a frame and loaded. A frame is the code from
+ * embedded/ that calls the rule on one path. */
 #ifndef VC_OPS_APPLY_PROGRAM_H
 #define VC_OPS_APPLY_PROGRAM_H
 
 #include "ops/apply/plan.h"
 
 typedef enum vc_frame {
-    VC_FRAME_CELL, /* the reference */
-    VC_FRAME_ROWS, /* the CPU */
-    VC_FRAME_SURVEY,
+    VC_FRAME_CELL,  /* the reference */
+    VC_FRAME_ROWS,  /* the CPU */
+    VC_FRAME_PROBE, /* this and the next two are for a GPU */
     VC_FRAME_DIRECT,
     VC_FRAME_TILES
 } vc_frame;
 
-/* What the survey found in a rule's machine code. */
-typedef struct vc_survey {
+/* What the PTX of the probe kernel (embedded/probe.cuh) shows of a rule. */
+typedef struct vc_ptx_summary {
     int32_t instructions, doubles; /* the second counts those in float64 */
     bool has_loops, may_fault;
     bool uses_memory; /* of its own, such as a table */
     bool may_refuse;  /* it may return a value that the result cannot take */
-} vc_survey;
+} vc_ptx_summary;
 
 typedef struct vc_program {
     void *module, *entry;
-    vc_survey survey;
+    vc_ptx_summary summary;
 } vc_program;
 
 typedef struct vc_recipe vc_recipe;
 
 /* A compiler, and the loader of what it makes. */
 typedef struct vc_toolchain {
-    /* Adds all that tells this compiler's products from another's, or fails if there is none. */
+    /* Appends this compiler's identity for the cache's key, or fails if there is no compiler. */
     vicinal_status (*identify)(const vc_recipe *recipe, vc_builder *identity);
     vicinal_status (*compile)(const vc_recipe *recipe, const char *code, vc_builder *product);
     vicinal_status (*load)(const vc_recipe *recipe, const vc_builder *product, vc_program *program);
@@ -47,8 +48,8 @@ struct vc_recipe {
     vc_kept *kept; /* where the owner keeps its programs */
 };
 
-/* Finds a program among those loaded or in the cache, or compiles it. It stays loaded until many
- * others have been asked for. */
+/* Finds a program among those loaded or in the disk cache, or compiles it. It stays loaded until
+ * many others have been asked for. */
 vicinal_status vc_rule_program(const vc_recipe *recipe, vc_program *program);
 
 /* compose.c. The code is `head`, the frame, and `tail`. */

@@ -1,4 +1,5 @@
-/* The definition: one step at a time, one cell at a time, and every read through the border. */
+/* The reference for `apply`: one step at a time, one cell at a time, with the border applied at
+ * every read. */
 #include "ops/apply/host.h"
 
 #define TASK_CELLS 256

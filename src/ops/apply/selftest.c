@@ -1,5 +1,6 @@
-/* Each program costs a compilation on every path, so the rule and the result's type follow from the
- * size of the input's cells. Between them the rules take every kernel. */
+/* The selftest of `apply`. Each program costs a compilation on every path, so there are only a few
+ * rules, and the size of the input's cells chooses the rule and the result's type. Together the
+ * rules reach every kernel. */
 #include "engine/selftest.h"
 #include "ops/apply/program.h"
 
@@ -37,7 +38,7 @@ static const recipe recipes[] = {
      "const int weights[3] = {1, 2, 3};"
      "return (weights[col % 3] * at(0, -1) + at(1, 0) + (int)k) % 200;"}};
 
-#define SIZES 4      /* the recipes after so many spread the missing cells of integers */
+#define SIZES 4      /* the recipes from this index on spread the missing cells of integers */
 #define WITH_ARRAY 6 /* this recipe is drawn only when its method is sought */
 #define SPREAD_NODATA 250
 
@@ -88,8 +89,8 @@ static vicinal_apply_options draw_options(const vc_trial *trial) {
     return options;
 }
 
-/* The input of such a case is read as bytes. Its first cell is missing if the rule looks for that.
- */
+/* Sets up a case that seeks a method. Its input is read as bytes, and the first cell is made NoData
+ * if the rule is to meet a missing cell. */
 static void steer(vc_trial *trial, const recipe *chosen) {
     trial->mask = NULL;
     if (spreads_integers(chosen)) {

@@ -1,6 +1,6 @@
-/* Reads a rule as tokens. That drops its comments, puts the conversion of convert.h around each
- * value that it returns, lets its loops be cancelled, and finds the mistakes that a compiler would
- * blame on the code around it. */
+/* Rewrites a rule's text, token by token. It drops the comments, puts the conversion of convert.h
+ * around each value that is returned, and lets loops be cancelled. It also finds the mistakes that
+ * a compiler would blame on the code around the rule. */
 #include "ops/apply/source.h"
 
 #include <ctype.h>
@@ -68,7 +68,7 @@ typedef struct level {
     char bracket;
     int line;
     bool is_returning;
-    int semicolons_to_turn; /* in the head of a for statement: VC_TURN follows so many more */
+    int semicolons_to_turn; /* in a for statement's head: those left until VC_TURN */
 } level;
 
 typedef enum loop_kind { NO_LOOP, WHILE_LOOP, FOR_LOOP } loop_kind;
@@ -79,7 +79,7 @@ typedef struct reader {
     const char *at;
     int line, last_line; /* the second is that of the token before */
     bool has_return, is_after_turn;
-    loop_kind opening; /* that of the word before, if the loop is to have a VC_TURN */
+    loop_kind opening; /* the loop that the previous word began, if it needs a VC_TURN */
     int directive;     /* the depth at which the directive at hand began, or 0 */
     int depth;
     level levels[MOST_DEPTH + 1];
@@ -178,7 +178,8 @@ static vicinal_status close_level(reader *r) {
                : refuse_open_bracket(r);
 }
 
-/* The standard headers are there already. No other could be the same on a GPU. */
+/* An #include is dropped, since the frame already provides the standard headers. Any other header
+ * is refused, because it could not be the same on a GPU. */
 static vicinal_status take_directive(reader *r) {
     const char *word = r->at + 1 + strspn(r->at + 1, " \t");
     if (strncmp(word, "include", 7) == 0) {
@@ -196,7 +197,7 @@ static vicinal_status take_directive(reader *r) {
     return VICINAL_OK;
 }
 
-/* Of a for statement, as far as a glance tells. */
+/* Whether a for statement has a condition, as far as its first GLANCE characters show. */
 static bool has_condition(const char *head) {
     for (int i = 0; i < GLANCE && !strchr(";/{", *head); i++) {
         head++;
@@ -283,7 +284,8 @@ static size_t quoted_length(const char *at) {
     return length + (at[length] == at[0]);
 }
 
-/* After a sign: VC_TURN goes before a while's condition, and before a for's last clause. */
+/* Called after each punctuation mark. VC_TURN goes before a while's condition, and before a for's
+ * last clause. */
 static void add_turn(reader *r, char sign, loop_kind opening) {
     int *left = &r->levels[r->depth].semicolons_to_turn;
     if (sign == '(' && opening == FOR_LOOP) {

@@ -1,4 +1,4 @@
-/* The user's text: reading it, and blaming its lines. */
+/* The text of a user's rule: rewriting it for the compilers, and reporting mistakes by line. */
 #ifndef VC_OPS_APPLY_SOURCE_H
 #define VC_OPS_APPLY_SOURCE_H
 
@@ -8,12 +8,12 @@
 
 typedef struct vc_rule_text {
     const char *given;
-    vc_builder body; /* line for line the same, in the form that both C and C++ compile */
+    vc_builder body; /* the same lines, in a form that both C and C++ compile */
     int64_t tokens;
     bool has_loops, has_branches;
     bool is_fragile;  /* it has arrays, or loops that may never end */
     int nodata_line;  /* where it first names NODATA, or 0 */
-    bool says_nodata; /* other than in a comparison */
+    bool says_nodata; /* it uses NODATA other than in a comparison */
 } vc_rule_text;
 
 /* Release `body` afterwards, whatever it returns. */

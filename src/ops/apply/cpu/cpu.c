@@ -1,7 +1,8 @@
-/* Sizes the CPU's tiles. A tile takes several steps while it lies in the core's own cache. */
+/* Chooses the size of the CPU's tiles, and the steps of a pass. A tile takes several steps
+ * ("fused") while it lies in the core's own cache. */
 #include "ops/apply/cpu/cpu.h"
 
-#define FUSED_REACH 20 /* of the steps of a pass */
+#define FUSED_REACH 20 /* radius times steps, for one pass */
 #define FUSED_BYTES (640 << 10)
 #define FUSED_ROW_BYTES 4096
 #define SINGLE_BYTES (512 << 10)
@@ -15,8 +16,8 @@ static int64_t rows_radius(const vc_grid *grid) {
     return y->whole == 1 && repeats ? 0 : ((const vc_rule_plan *)grid->plan)->radius_rows;
 }
 
-/* The first source's copy is also the state, which moves up by more than the radius at each step.
- */
+/* Lays out a thread's scratch. The first source's copy also holds the state between steps, which
+ * moves up by the radius plus one row at each step, so it has spare rows above it. */
 static void lay_out(const vc_grid *grid, vc_rule_tiling *tiling) {
     const vc_rule_plan *plan = grid->plan;
     const int64_t rows = tiling->rows + 2 * plan->steps * tiling->radius_rows;
@@ -73,8 +74,8 @@ static vicinal_status take_pass(vicinal_context *context, const vc_grid *grid, v
                          &tiling);
 }
 
-/* A rule that loops over a wide window is not bound by memory. Around a small grid that wraps, the
- * halo would outweigh the grid. */
+/* A rule that loops over a wide window is not bound by memory, so fusing its steps gains nothing.
+ * Fewer steps are also fused on a small grid that wraps, where the halo would outweigh the grid. */
 static int64_t most_steps(const vc_grid *grid) {
     const vc_rule_plan *plan = grid->plan;
     const vc_source *source = &grid->source;

@@ -1,4 +1,4 @@
-/* The CPU's pass, in tiles. */
+/* How one pass of a rule is cut into tiles on the CPU. */
 #ifndef VC_OPS_APPLY_CPU_CPU_H
 #define VC_OPS_APPLY_CPU_CPU_H
 

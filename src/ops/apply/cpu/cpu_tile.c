@@ -1,16 +1,17 @@
-/* One tile's steps on the CPU. The rule reads the sources where they lie if it can, and else copies
- * that have the border applied. Only cells that a result depends on are ever computed. */
+/* One tile's steps on the CPU. The rule reads the sources in place if it can, and otherwise reads
+ * copies that have the border applied. Each step computes only the cells that a result depends on,
+ * from the same neighbors as in the reference, so the results are the same. */
 #include "base/block.h"
 #include "base/os.h"
 #include "base/rows.h"
 #include "ops/apply/cpu/cpu.h"
 
-#define EDGE_COLS 64 /* a strip along an edge is at least a vector wide */
+#define EDGE_COLS 64 /* so that the ribbon along an edge is at least a vector wide */
 #define PLAIN_TOKENS 2000
 #define FIRST_STRETCH 16
 #define STRETCH_SECONDS 2e-3
 
-/* Dense rows, by the coordinates of the whole grid. */
+/* A block of dense rows that is addressed by the coordinates of the whole grid. */
 typedef struct sheet {
     char *cells;
     int64_t row, col, pitch;
@@ -71,10 +72,10 @@ static vc_box held_by(const vc_source *source) {
     return (vc_box){0, source->y.first, source->x.first, 1, source->y.length, source->x.length};
 }
 
-static bool is_dense(const vc_cells *plane, int size) {
+static bool is_dense(const vc_cells *cells, int size) {
     const uint64_t offsets =
-        (uintptr_t)plane->data | (uint64_t)plane->row_stride | (uint64_t)plane->layer_stride;
-    return plane->col_stride == size && offsets % (uint64_t)size == 0;
+        (uintptr_t)cells->data | (uint64_t)cells->row_stride | (uint64_t)cells->layer_stride;
+    return cells->col_stride == size && offsets % (uint64_t)size == 0;
 }
 
 static sheet own_sheet(const work *w, int n, const vc_box *box) {
@@ -122,7 +123,7 @@ static sheet place_source(const work *w, int n, const vc_box *box) {
     return copy;
 }
 
-/* `results` is NULL for the target. */
+/* If `results` is NULL, the rule writes to the target. */
 static bool call_rule(work *w, const vc_box *box, const sheet *results) {
     const vc_grid *grid = w->grid;
     const vc_target *target = &grid->targets[0];
@@ -151,8 +152,9 @@ static bool call_rule(work *w, const vc_box *box, const sheet *results) {
     return is_well;
 }
 
-/* Goes row after row, as a state that is overwritten in place needs. A call spans no seam of a grid
- * that wraps, and lasts no longer than a cancellation may. */
+/* Calls the rule on parts of a box from the top down, since the state is overwritten in place. No
+ * call spans the seam of a grid that wraps. If the cost of the rule is unknown, calls are timed and
+ * kept short, so that the work can be cancelled between them. */
 static bool call_in_stretches(work *w, const vc_box *box, const sheet *results) {
     const vc_source *source = &w->grid->source;
     const vc_target *target = &w->grid->targets[0];
@@ -244,9 +246,9 @@ static void renew_border(const work *w, const vc_box *box, const sheet *state) {
     }
 }
 
-/* Each state is written over the one before, so many rows higher that no later read is hit. A
- * step looks for missing cells only if an earlier one has met any, or a skipped rim of zeros may
- * be. */
+/* Each step's results overwrite the previous state, shifted up by enough rows that no cell is lost
+ * before it is read. A later step looks for missing cells only if an earlier one has met any, or if
+ * the zeros that the skip border writes may be NoData. */
 static bool take_steps(work *w, const vc_box *box) {
     const int64_t steps = w->plan->steps;
     const vc_box widest = widened(w, box, steps);
@@ -274,7 +276,8 @@ static bool take_steps(work *w, const vc_box *box) {
     return take_step(w, box, NULL);
 }
 
-/* For a single step, only strips along the source's edges are worth a copy. */
+/* The part of a tile that can be read in place. For a single step, only the margins along the
+ * source's edges are worth a copy. */
 static vc_box uncopied_part(const work *w, const vc_box *tile) {
     const vc_box held = held_by(&w->grid->source);
     vc_box inner = widened(w, &held, -1);

@@ -1,4 +1,5 @@
-/* A rule's passes on a GPU. The state stays there, unless the grid is too large for it. */
+/* A rule's passes on a GPU. The state stays on the device between steps, unless the grid is too
+ * large for it. */
 #include "ops/apply/cuda/gpu.h"
 
 #define DIRECT_COLS 64
@@ -9,20 +10,21 @@
 #define SIDES_FOR_A_ROUND 16
 #define BLOCKS_FOR_A_MULTIPROCESSOR 12
 
-typedef struct walk {
+typedef struct gpu_march {
     vc_gpu *gpu;
     vc_rule_kernel kernels[2]; /* for the first step, and for those that follow */
     bool may_fault;
     int64_t first_step, passes;
     double timed_cost; /* of a block */
     vc_rule_launch job;
-} walk;
+} gpu_march;
 
-/* Fewer than the kernel has room for, while multiprocessors would stay idle. */
+/* A tile has fewer rows than the kernel has room for if multiprocessors would otherwise stay
+ * idle. */
 static int tile_rows(const vc_gpu *gpu, const vc_rule_kernel *kernel, const vc_box *box) {
-    const int64_t bands = vc_box_pieces(box, 1, kernel->band, kernel->cols);
+    const int64_t strips = vc_box_pieces(box, 1, kernel->strip_rows, kernel->cols);
     const int wanted = vc_gpu_limits(gpu)->multiprocessors * BLOCKS_FOR_A_MULTIPROCESSOR;
-    return (int)vc_clamp(bands / wanted * kernel->band, kernel->band, kernel->rows);
+    return (int)vc_clamp(strips / wanted * kernel->strip_rows, kernel->strip_rows, kernel->rows);
 }
 
 static void cut_into_blocks(const vc_gpu *gpu, const vc_grid *grid, const vc_rule_kernel *kernel,
@@ -35,7 +37,7 @@ static void cut_into_blocks(const vc_gpu *gpu, const vc_grid *grid, const vc_rul
     } else {
         const int64_t wanted = vc_max(DIRECT_COLS, kernel->threads / box->rows);
         job->cols = 1 << vc_bit_length((uint64_t)vc_min(wanted, box->cols) - 1);
-        job->rows = kernel->threads / job->cols * (kernel->survey.has_loops ? 1 : DIRECT_DOWN);
+        job->rows = kernel->threads / job->cols * (kernel->summary.has_loops ? 1 : DIRECT_DOWN);
     }
     job->across = vc_ceil_div(box->cols, job->cols);
     job->down = vc_ceil_div(box->rows, job->rows);
@@ -57,23 +59,24 @@ static void describe_pass(const vc_grid *grid, vc_rule_launch *job) {
     }
 }
 
-static double counted_cost(const walk *w, const vc_grid *grid, const vc_rule_kernel *kernel) {
-    const vc_survey *survey = &kernel->survey;
+static double counted_cost(const gpu_march *w, const vc_grid *grid, const vc_rule_kernel *kernel) {
+    const vc_ptx_summary *summary = &kernel->summary;
     const double cells = kernel->most_steps > 1 ? (double)kernel->rows * kernel->cols * w->job.steps
                                                 : (double)w->job.rows * w->job.cols;
     const int care = vc_rule_watched(grid) ? WATCHING_FACTOR : 1;
     return care * cells *
-           (CELL_COST + survey->instructions * (kernel->rows ? 2 : VC_GLOBAL_COST) +
-            survey->doubles * vc_gpu_limits(w->gpu)->fp64_cost);
+           (CELL_COST + summary->instructions * (kernel->rows ? 2 : VC_GLOBAL_COST) +
+            summary->doubles * vc_gpu_limits(w->gpu)->fp64_cost);
 }
 
 /* The cost of a rule with loops shows only by running it: on one block for each multiprocessor,
  * from all over the grid. It may change with the state, so passes 0, 1, 2, 4 … are timed anew. */
-static vicinal_status time_blocks(walk *w, const vc_launch *all, bool *is_done) {
+static vicinal_status time_blocks(gpu_march *w, const vc_launch *all, bool *is_done) {
     vc_launch trial = *all;
     trial.blocks = vc_min(all->blocks, vc_gpu_limits(w->gpu)->multiprocessors);
     w->job.spread = all->blocks / trial.blocks;
-    w->job.spread -= w->job.spread > 1 && w->job.spread % 2 == 0; /* or it may keep to one column */
+    w->job.spread -=
+        w->job.spread > 1 && w->job.spread % 2 == 0; /* an even one may hit only one column */
     VC_TRY(vc_gpu_time(w->gpu, &trial, &w->job, &w->timed_cost));
     w->job.spread = 1;
     *is_done = trial.blocks == all->blocks;
@@ -81,7 +84,7 @@ static vicinal_status time_blocks(walk *w, const vc_launch *all, bool *is_done) 
 }
 
 static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid) {
-    walk *w = marcher->state;
+    gpu_march *w = marcher->state;
     const vc_rule_plan *plan = grid->plan;
     const vc_rule_kernel *kernel = &w->kernels[plan->step > w->first_step];
     describe_pass(grid, &w->job);
@@ -95,7 +98,7 @@ static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid
                                      : kernel->rows         ? "rule_tiles"
                                                             : "rule_direct");
     w->passes = plan->step == w->first_step ? 0 : w->passes + 1;
-    if (kernel->survey.has_loops) {
+    if (kernel->summary.has_loops) {
         bool is_done = false;
         VC_TRY(w->passes & (w->passes - 1) ? VICINAL_OK : time_blocks(w, &launch, &is_done));
         launch.block_cost = TIMED_MARGIN * w->timed_cost;
@@ -105,19 +108,19 @@ static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid
 }
 
 static vicinal_status reserve_on_device(const vc_marcher *marcher, size_t bytes, char **memory) {
-    return vc_gpu_scratch(((walk *)marcher->state)->gpu, bytes, memory);
+    return vc_gpu_scratch(((gpu_march *)marcher->state)->gpu, bytes, memory);
 }
 
-static vicinal_status choose_kernel(walk *w, const vc_grid *grid, bool goes_on,
+static vicinal_status choose_kernel(gpu_march *w, const vc_grid *grid, bool goes_on,
                                     vc_rule_kernel *kernel) {
     const vc_rule_policy *policy = &((const vc_rule_plan *)grid->plan)->policy;
     VC_TRY(vc_rule_choose_kernel(w->gpu, grid, goes_on, kernel));
-    w->may_fault |= kernel->survey.may_fault || kernel->survey.may_refuse ||
+    w->may_fault |= kernel->summary.may_fault || kernel->summary.may_refuse ||
                     (vc_rule_watched(grid) && (policy->refuses_missing || !policy->can_mark));
     return VICINAL_OK;
 }
 
-static vicinal_status choose_kernels(const vc_grid *grid, walk *w) {
+static vicinal_status choose_kernels(const vc_grid *grid, gpu_march *w) {
     vc_rule_plan plan = *(const vc_rule_plan *)grid->plan;
     vc_grid later = *grid;
     const bool differs = vc_rule_advance(&later, &plan);
@@ -142,12 +145,12 @@ static vicinal_status await_fault(vc_gpu *gpu, const vc_grid *grid) {
                                         : vc_rule_report_fault(vc_gpu_context(gpu), grid, fault);
 }
 
-/* For arrays on the device. With `is_alone`, it waits for a rule that may fault, and reports that.
- */
+/* Takes all the steps on arrays that are on the device. With `is_alone`, the grid is not one of
+ * several pieces, so this waits for a rule that may fault and reports the fault. */
 static vicinal_status launch_passes(vc_gpu *gpu, const vc_grid *grid, bool is_alone) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_rule_plan *plan = grid->plan;
-    walk w = {.gpu = gpu, .first_step = plan->step};
+    gpu_march w = {.gpu = gpu, .first_step = plan->step};
     VC_TRY(choose_kernels(grid, &w));
     const vc_rule_kernel *last = &w.kernels[1];
     if (w.may_fault) {
@@ -175,7 +178,8 @@ static vicinal_status launch_piece(vc_gpu *gpu, const vc_grid *grid) {
     return launch_passes(gpu, grid, false);
 }
 
-/* The pieces of host arrays overlap their copies with work, so faults are looked for at the end. */
+/* Host arrays go through in pieces whose copies overlap the work, so faults are looked for only at
+ * the end. */
 static vicinal_status stream(vc_gpu *gpu, const vc_grid *grid) {
     static const vc_grid_paths pieces = {.cuda = launch_piece};
     if (grid->source_place != VICINAL_HOST && grid->target_place != VICINAL_HOST) {

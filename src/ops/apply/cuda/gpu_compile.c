@@ -1,4 +1,4 @@
-/* NVRTC, which is loaded only when a rule is not in the cache. */
+/* Compiling a rule for a GPU with NVRTC, which is loaded only when the rule is not in the cache. */
 #include "base/os.h"
 #include "engine/cuda/gpu.h"
 #include "ops/apply/cache.h"
@@ -31,7 +31,7 @@ typedef union library {
 
 enum { LOG, PTX, CUBIN };
 
-/* C allows the narrowing in braces that the last one is about. */
+/* The last flag allows narrowing conversions in braces, as C does. */
 static const char *const flags[] = {"--std=c++17",
                                     "-default-device",
                                     "--fmad=false",
@@ -40,7 +40,8 @@ static const char *const flags[] = {"--std=c++17",
                                     "-w",
                                     "--diag-suppress=2361,2362,2363"};
 
-/* The file to load, if its place is known. A file can be identified without loading it. */
+/* The path of NVRTC if it is known, or NULL. It appends the file's identity, for which the library
+ * need not be loaded. */
 static const char *known_file(vc_builder *identity) {
     const char *given = vc_trusted_variable("VICINAL_NVRTC");
     if (given && *given) {
@@ -100,7 +101,7 @@ static vicinal_status identify(const vc_recipe *recipe, vc_builder *identity) {
     return VICINAL_OK;
 }
 
-/* The latest that NVRTC knows and the GPU can run, or 0. */
+/* The latest architecture that NVRTC knows and the GPU can run, or 0. */
 static int best_architecture(const library *nvrtc, int wanted) {
     int known[MOST_ARCHITECTURES] = {0};
     int count = 0;
@@ -138,7 +139,7 @@ static bool contains(const char *word, size_t length, const char *part) {
     return false;
 }
 
-/* A branch to a label that came earlier. */
+/* Whether a branch leads to an earlier label, and so closes a loop. */
 static bool goes_back(const char *ptx, const char *branch) {
     char label[80];
     const char *name = branch + strcspn(branch, "$\n");
@@ -147,8 +148,8 @@ static bool goes_back(const char *ptx, const char *branch) {
     return !place || place < branch;
 }
 
-static vc_survey read_survey(const char *ptx) {
-    vc_survey survey = {0};
+static vc_ptx_summary summarize_ptx(const char *ptx) {
+    vc_ptx_summary summary = {0};
     for (const char *line = strstr(ptx, "\n\t"); line; line = strstr(line + 1, "\n\t")) {
         const char *word = line + strspn(line, "\n\t {");
         if (*word == '@') {
@@ -161,16 +162,16 @@ static vc_survey read_survey(const char *ptx) {
         }
         const bool is_long = starts(word, "div") || starts(word, "rem") || starts(word, "sqrt");
         const bool is_access = starts(word, "ld.") || starts(word, "st.");
-        survey.instructions += is_long ? 30 : 1;
-        survey.doubles += contains(word, length, "f64") ? (is_long ? 12 : 1) : 0;
-        survey.may_refuse |= starts(word, "trap");
-        survey.may_fault |= starts(word, "exit");
-        survey.has_loops |= starts(word, "call") || starts(word, "brx") ||
-                            (starts(word, "bra") && goes_back(ptx, word));
-        survey.uses_memory |=
+        summary.instructions += is_long ? 30 : 1;
+        summary.doubles += contains(word, length, "f64") ? (is_long ? 12 : 1) : 0;
+        summary.may_refuse |= starts(word, "trap");
+        summary.may_fault |= starts(word, "exit");
+        summary.has_loops |= starts(word, "call") || starts(word, "brx") ||
+                             (starts(word, "bra") && goes_back(ptx, word));
+        summary.uses_memory |=
             is_access && !contains(word, length, ".param") && !contains(word, length, ".shared");
     }
-    return survey;
+    return summary;
 }
 
 static vicinal_status run_nvrtc(const vc_recipe *recipe, const library *nvrtc, void *program,
@@ -182,7 +183,7 @@ static vicinal_status run_nvrtc(const vc_recipe *recipe, const library *nvrtc, v
                        "this NVRTC is too new for sm_%d: name that of CUDA 12 in VICINAL_NVRTC",
                        recipe->target);
     }
-    const bool wants_ptx = recipe->frame == VC_FRAME_SURVEY || architecture != recipe->target;
+    const bool wants_ptx = recipe->frame == VC_FRAME_PROBE || architecture != recipe->target;
     char target[40];
     const char *options[VC_COUNT(flags) + 1] = {target};
     snprintf(target, sizeof target, "-arch=%s_%d", wants_ptx ? "compute" : "sm", architecture);
@@ -196,10 +197,10 @@ static vicinal_status run_nvrtc(const vc_recipe *recipe, const library *nvrtc, v
         const vc_rule_plan *plan = recipe->grid->plan;
         return vc_rule_diagnose(context, plan->text, "NVRTC", product->data);
     }
-    if (recipe->frame == VC_FRAME_SURVEY) {
-        const vc_survey survey = read_survey(product->data);
+    if (recipe->frame == VC_FRAME_PROBE) {
+        const vc_ptx_summary summary = summarize_ptx(product->data);
         product->size = 0;
-        vc_append_bytes(product, &survey, sizeof survey);
+        vc_append_bytes(product, &summary, sizeof summary);
     }
     return vc_built(product);
 }
@@ -218,13 +219,14 @@ static vicinal_status compile(const vc_recipe *recipe, const char *code, vc_buil
 
 static vicinal_status load(const vc_recipe *recipe, const vc_builder *product,
                            vc_program *program) {
-    if (recipe->frame != VC_FRAME_SURVEY) {
+    if (recipe->frame != VC_FRAME_PROBE) {
         return vc_gpu_load(recipe->owner, product->data, "vc_entry", &program->entry);
     }
-    if (product->size != sizeof program->survey) {
-        return VC_FAIL(recipe->context, VICINAL_ERROR_COMPILER, "the rule's survey is damaged");
+    if (product->size != sizeof program->summary) {
+        return VC_FAIL(recipe->context, VICINAL_ERROR_COMPILER,
+                       "the summary of the rule's PTX is damaged");
     }
-    memcpy(&program->survey, product->data, product->size);
+    memcpy(&program->summary, product->data, product->size);
     return VICINAL_OK;
 }
 

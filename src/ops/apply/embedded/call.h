@@ -11,7 +11,7 @@
 #define VC_RULE_PARAMS 64
 #define VC_RULE_SOURCES 32 /* the inputs, and then their masks */
 
-/* What may change without compiling again. NoData is given as a cell's bits. */
+/* The values that may change without a new compilation. NoData is given as the bits of a cell. */
 typedef struct vc_rule_values {
     double params[VC_RULE_PARAMS];
     uint64_t nodata[VC_RULE_SOURCES / 2], result_nodata;
@@ -66,7 +66,7 @@ typedef struct vc_rule_cell {
 /* The slower loops that the CPU's entry may need for a row: see rows_entry.h. */
 enum { VC_LOOP_WATCHING = 1, VC_LOOP_CAREFUL = 2 };
 
-/* For the CPU: rows of cells, around which each source has the radius to spare. Pitches count
+/* For the CPU: rows of cells. Each source can be read out to the radius around them. Pitches count
  * bytes. A row of results overlaps nothing that it, or a later row, reads. */
 typedef struct vc_rule_rows {
     const vc_rule_values *values;
@@ -83,7 +83,7 @@ typedef struct vc_rule_rows {
 
 typedef bool vc_row_function(const vc_rule_rows *job, int64_t y, void *results);
 
-/* It also has the variable vc_host, which the library sets. */
+/* A compiled rule also has the variable vc_host, which the library sets to these functions. */
 typedef struct vc_host_calls {
     void (*stop)(const vc_fault *fault); /* does not return */
     void (*pause)(void);                 /* does not return if the work is to end */
@@ -105,7 +105,7 @@ typedef struct vc_rule_launch {
     int32_t steps;
     int32_t rows, cols;        /* of the results of a block */
     int64_t across, down;      /* blocks */
-    int64_t spread;            /* a trial takes every so many blocks; else 1 */
+    int64_t spread;            /* a timed launch takes every so many blocks; else 1 */
     unsigned int *has_faulted; /* on the device */
     vc_fault *fault;           /* on the host */
     vc_rule_source sources[VC_RULE_SOURCES];

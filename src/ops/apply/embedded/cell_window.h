@@ -1,5 +1,5 @@
 /* The reference's window: every read goes back to the library. */
-typedef vc_rule_cell vc_window;
+typedef vc_rule_cell vc_rule_window;
 
 #define VC_LOAD(n, stored, window, dy, dx)                                                         \
     ({                                                                                             \

@@ -1,11 +1,11 @@
-/* Converting what a rule returns to vc_result. An integer result drops the fraction, and stops at
- * VC_LOW and VC_HIGH; settle.h decides whether that is allowed. Each conversion works at its
- * argument's own width, for narrow lanes. */
+/* Converting what a rule returns to vc_result. An integer result drops the fraction, and is clamped
+ * to VC_LOW and VC_HIGH; settle.h decides whether that is allowed. Each conversion works at its
+ * argument's own width, so that vector lanes stay narrow. */
 
 #if VC_RESULT_IS_INTEGER
 
-/* Where GCC knows that 16 bits hold a value, it can be made to compare it in lanes of that width.
- */
+/* Where GCC knows that 16 bits hold a value, it can be made to compare it in lanes of that
+ * width. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && VC_HIGH < 256
 #define VC_IS_BEYOND(x, low, high)                                                                 \
     (__builtin_constant_p((x) + 16384ULL < 32768) && (x) + 16384ULL < 32768                        \
@@ -25,7 +25,8 @@
         return vc_settle(notes, (vc_result)held, VC_IS_BEYOND(x, low, high), false, (double)x);    \
     }
 
-/* Where a bound is not exact in `type` it rounds away from 0, so what lies within it converts. */
+/* A bound that `type` cannot hold exactly rounds away from 0, so every value strictly between the
+ * bounds can be converted. */
 #define VC_FROM_REAL(name, type)                                                                   \
     VC_INLINE vc_result name(vc_notes *notes, type x) {                                            \
         const type low = (type)VC_LOW;                                                             \
@@ -35,7 +36,7 @@
             const int whole = (int)(held < high ? held : high);                                    \
             return vc_settle(notes, (vc_result)whole, (type)whole != x, x != x, x);                \
         }                                                                                          \
-        /* Beside a float in `a ? b : NODATA`, C rounds a long NoData. */                          \
+        /* In `a ? b : NODATA` with a float b, C rounds a wide NoData. */                          \
         const bool is_nodata =                                                                     \
             VC_HAS_RESULT_NODATA & notes->may_mean_nodata & (x == (type)notes->nodata);            \
         const vc_result whole = held >= high ? (vc_result)VC_HIGH : (vc_result)held;               \

@@ -1,5 +1,6 @@
-/* For any rule: a thread for each cell, which reads through the cache. A block has job.cols
- * threads across, and goes down job.rows. */
+/* The GPU kernel for any rule: a thread evaluates one cell at a time, and reads its neighbors from
+ * global memory through the cache. It computes only cells that are results, as the reference does.
+ * A block is job.cols threads wide, and covers job.rows rows. */
 template <bool is_inside> struct vc_direct_window {
     const vc_rule_launch *job;
     vc_rule_place place;

@@ -9,7 +9,8 @@ VC_DEVICE void vc_report(const vc_rule_launch &job, const vc_fault &fault) {
     }
 }
 
-/* Only kernels without barriers run rules that may get here. */
+/* Reports a fault and ends the thread. That is safe because only the direct kernel, which has no
+ * barriers, runs rules that may fault. */
 template <class window>
 VC_DEVICE void vc_fail(const window *near, int kind, int input, int line, int64_t dy, int64_t dx) {
     vc_report(*near->job, {kind, input, line, dy, dx, near->place, 0});

@@ -1,4 +1,4 @@
-/* How a rule on the host gives up. */
+/* How a rule on the host reports a fault to the library, which then jumps out of the rule. */
 #define VC_EXPORT __attribute__((visibility("default")))
 
 VC_EXPORT vc_host_calls vc_host;
@@ -21,7 +21,7 @@ static __attribute__((noreturn, noinline, cold)) void vc_fail_at(int64_t layer, 
 
 static __attribute__((noinline, cold, unused)) void vc_pause(void) { vc_host.pause(); }
 
-/* -fsanitize=integer-divide-by-zero calls this, where the division would end the process. */
+/* -fsanitize=integer-divide-by-zero calls this instead of a division that would end the process. */
 struct vc_source_line {
     const char *file;
     uint32_t line;

@@ -15,8 +15,8 @@
 #define exit(status) abort()
 #endif
 
-/* source.c puts this before loops. GCC vectorizes across cells only if it has unrolled those over a
- * small window, which by itself it does too late. */
+/* source.c puts this before loops. GCC vectorizes across cells only if it has first unrolled the
+ * loops over a small window, and without the pragma it unrolls them too late. */
 #if defined(VC_BLOCK) && !defined(__clang__) && RADIUS <= 3
 #define VC_LOOP _Pragma("GCC unroll 9")
 #else

@@ -1,4 +1,4 @@
-/* Reading neighbors, on every path. A path supplies the type vc_window, vc_fail, and
+/* Reading neighbors, on every path. A path supplies the type vc_rule_window, vc_fail, and
  * VC_LOAD(source, stored type, window, dy, dx), which is called only within the radius.
  *
  * VC_SOURCES(X) lists X(number, stored type), and VC_INPUTS(X) lists X(number, stored type, type,
@@ -6,7 +6,7 @@
  * and VC_WATCHED one for each whose missing cells make the result missing. */
 
 #ifdef __cplusplus
-#define VC_FOR_WINDOW template <class vc_window>
+#define VC_FOR_WINDOW template <class vc_rule_window>
 #else
 #define VC_FOR_WINDOW
 #endif
@@ -16,7 +16,7 @@
     memcpy(&name, &(bits), sizeof name);
 
 /* False if the read must not be made. */
-VC_FOR_WINDOW VC_INLINE bool vc_check_read(const vc_window *window, const vc_notes *notes,
+VC_FOR_WINDOW VC_INLINE bool vc_check_read(const vc_rule_window *window, const vc_notes *notes,
                                            int input, int line, int64_t dy, int64_t dx) {
     if (dy < -VC_RADIUS_ROWS || dy > VC_RADIUS_ROWS || dx < -VC_RADIUS_COLS ||
         dx > VC_RADIUS_COLS) {
@@ -35,8 +35,8 @@ VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, 
                                   ((uint64_t)(place.col + dx) >= (uint64_t)values->whole_cols));
 }
 
-/* A rule that goes on after it has read a missing cell gets 1 for a NoData, which might otherwise
- * serve as an index or as the count of a loop. */
+/* A rule that goes on after reading a missing cell gets 1 in place of the NoData, which it might
+ * otherwise use as an index or as the count of a loop. */
 #define VC_READERS(n, stored, type, mask)                                                          \
     VC_INLINE bool vc_is_nodata_##n(const vc_rule_values *values, type value) {                    \
         VC_CONSTANT(type, nodata, values->nodata[n])                                               \
@@ -45,11 +45,12 @@ VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, 
     VC_INLINE bool vc_is_missing_##n(const vc_rule_values *values, type value) {                   \
         return (value != value) | vc_is_nodata_##n(values, value);                                 \
     }                                                                                              \
-    VC_FOR_WINDOW VC_INLINE bool vc_is_masked_##n(const vc_window *window, int dy, int dx) {       \
+    VC_FOR_WINDOW VC_INLINE bool vc_is_masked_##n(const vc_rule_window *window, int dy, int dx) {  \
         return (mask) != (n) && VC_LOAD(mask, uint8_t, window, dy, dx);                            \
     }                                                                                              \
-    VC_FOR_WINDOW VC_INLINE type vc_at_##n(const vc_window *window, const vc_rule_values *values,  \
-                                           vc_notes *notes, int line, int64_t dy, int64_t dx) {    \
+    VC_FOR_WINDOW VC_INLINE type vc_at_##n(const vc_rule_window *window,                           \
+                                           const vc_rule_values *values, vc_notes *notes,          \
+                                           int line, int64_t dy, int64_t dx) {                     \
         if (!vc_check_read(window, notes, n, line, dy, dx)) {                                      \
             return 1;                                                                              \
         }                                                                                          \
@@ -66,7 +67,7 @@ VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, 
         }                                                                                          \
         return value;                                                                              \
     }                                                                                              \
-    VC_FOR_WINDOW VC_INLINE bool vc_valid_##n(const vc_window *window,                             \
+    VC_FOR_WINDOW VC_INLINE bool vc_valid_##n(const vc_rule_window *window,                        \
                                               const vc_rule_values *values, vc_notes *notes,       \
                                               int line, int64_t dy, int64_t dx) {                  \
         if (!vc_check_read(window, notes, n, line, dy, dx)) {                                      \
@@ -82,8 +83,9 @@ VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, 
     }
 VC_INPUTS(VC_READERS)
 
-/* An unsigned int is taken as an int would take it, so that u - 1 can be −1. Compilers differ in
- * the order in which they evaluate arguments, which rand01() would show, so C's is fixed here. */
+/* An offset of type unsigned is converted to int, so that u - 1 can be −1. Compilers differ in the
+ * order in which they evaluate arguments, which rand01() would reveal, so in C dy is evaluated
+ * first. */
 #ifdef __cplusplus
 template <class type> VC_INLINE int64_t vc_offset(type x) { return (int64_t)x; }
 VC_INLINE int64_t vc_offset(unsigned x) { return (int)x; }
@@ -116,7 +118,7 @@ VC_INLINE int64_t vc_unsigned_offset(unsigned x) { return (int)x; }
 
 /* The function's head and end. The rule lies between them, in a block of its own. */
 #define VC_RULE                                                                                    \
-    VC_FOR_WINDOW VC_INLINE vc_result vc_rule(const vc_window *vc_near,                            \
+    VC_FOR_WINDOW VC_INLINE vc_result vc_rule(const vc_rule_window *vc_near,                       \
                                               const vc_rule_values *vc_values, vc_notes *vc_noted)
 #define VC_RULE_LOCALS                                                                             \
     const long long row = vc_near->place.row, col = vc_near->place.col,                            \
@@ -132,8 +134,9 @@ VC_INLINE int64_t vc_unsigned_offset(unsigned x) { return (int)x; }
 VC_RULE;
 
 /* One cell's result, unless `notes` then says that it is refused. `care` must be a constant. */
-VC_FOR_WINDOW VC_INLINE vc_result vc_evaluate(const vc_window *window, const vc_rule_values *values,
-                                              vc_care care, vc_notes *notes) {
+VC_FOR_WINDOW VC_INLINE vc_result vc_evaluate(const vc_rule_window *window,
+                                              const vc_rule_values *values, vc_care care,
+                                              vc_notes *notes) {
     VC_CONSTANT(vc_result, nodata, values->result_nodata)
     const vc_notes fresh = {care,   false, false,         window->place.step == values->last_step,
                             nodata, 0,     VC_FAULT_NONE, 0};

@@ -1,7 +1,11 @@
-/* The CPU's entry: loops for the compiler to vectorize. A row whose window holds no missing cell
- * runs the rule without looking for any. */
+/* The CPU's entry: loops over a row, for the compiler to vectorize. There are three, which all call
+ * vc_evaluate and so agree:
+ * - the plain loop looks for no missing cells, and serves rows whose windows hold none;
+ * - the watching loop tests each read, and is vectorized too;
+ * - the careful loop takes one cell at a time, and leaves the rule at a missing cell. It serves
+ *   where watching is not safe, and finds the cell whose value is refused. */
 
-/* Written out, since the loads must have constant places before loops are unrolled. */
+/* The preloads are written out, since their offsets must be constant before loops are unrolled. */
 #define VC_PRELOAD(n, stored, dy, dx)                                                              \
     if (VC_IS_NEAR(dy, VC_NEAR_ROWS) && VC_IS_NEAR(dx, VC_NEAR_COLS)) {                            \
         window.near_##n[(dy) + VC_NEAR_ROWS][(dx) + VC_NEAR_COLS] =                                \
@@ -26,30 +30,30 @@ VC_INLINE vc_rule_place vc_place_of(const vc_rule_rows *job, int64_t y, int64_t 
 
 VC_INLINE vc_result vc_cell(const vc_rule_rows *job, int64_t y, int64_t x, vc_care care,
                             vc_notes *notes) {
-    vc_window window;
+    vc_rule_window window;
     window.place = vc_place_of(job, y, x);
     VC_SOURCES(VC_PLACE_WINDOW)
     return vc_evaluate(&window, job->values, care, notes);
 }
 
-/* Each is nonzero if it holds for any cell of a row. */
-typedef struct vc_tally {
+/* Each flag is nonzero if it holds for any cell of a row. */
+typedef struct vc_row_flags {
     vc_flag is_refused, may_be_missing;
-} vc_tally;
+} vc_row_flags;
 
 /* Subtracting a float from itself is the cheapest test for NaN, though infinities fail it too. */
-VC_INLINE vc_result vc_tallied_cell(const vc_rule_rows *job, int64_t y, int64_t x, vc_care care,
-                                    vc_tally *tally) {
+VC_INLINE vc_result vc_flagged_cell(const vc_rule_rows *job, int64_t y, int64_t x, vc_care care,
+                                    vc_row_flags *flags) {
     vc_notes notes;
     const vc_result result = vc_cell(job, y, x, care, &notes);
     const vc_result difference = result - result;
     VC_CONSTANT(vc_flag, bits, difference)
-    tally->is_refused |= notes.is_refused;
-    tally->may_be_missing |= bits | (VC_HAS_RESULT_NODATA & (result == notes.nodata));
+    flags->is_refused |= notes.is_refused;
+    flags->may_be_missing |= bits | (VC_HAS_RESULT_NODATA & (result == notes.nodata));
     return result;
 }
 
-/* One cell at a time, so that it can name the one that is refused. */
+/* The careful loop. */
 VC_INLINE void vc_careful_row(const vc_rule_rows *job, int64_t y, vc_result *results) {
     for (int64_t x = 0; x < job->cols; x++) {
         vc_notes notes;
@@ -62,41 +66,41 @@ VC_INLINE void vc_careful_row(const vc_rule_rows *job, int64_t y, vc_result *res
 
 #define VC_BLOCK ((int64_t)(64 / VC_LEAST_SIZE)) /* cells that fill whole vectors */
 
-/* A long row is done in three stretches of whole blocks, of which the middle one is aligned. They
- * overlap, so that no cell is left to scalar code. */
-VC_INLINE vc_tally vc_row(const vc_rule_rows *job, int64_t y, vc_result *restrict results,
-                          vc_care care) {
+/* A long row is done in three stretches of whole blocks, of which the middle one is aligned. The
+ * stretches overlap, so that no cell is left to scalar code. */
+VC_INLINE vc_row_flags vc_row(const vc_rule_rows *job, int64_t y, vc_result *restrict results,
+                              vc_care care) {
     const int64_t cols = job->cols;
     const int64_t lead = (int64_t)(-(uintptr_t)results % 64 / sizeof *results);
     int64_t begin = 0;
     int64_t end = cols < VC_BLOCK                ? cols
                   : lead && cols >= 8 * VC_BLOCK ? VC_BLOCK
                                                  : cols - cols % VC_BLOCK;
-    vc_tally tally = {0, 0};
+    vc_row_flags flags = {0, 0};
     for (;;) {
 #ifndef __clang__
 #pragma omp simd /* or GCC gives up on a rule with more than four returns */
 #endif
         for (int64_t x = begin; x < end; x++) {
-            results[x] = vc_tallied_cell(job, y, x, care, &tally);
+            results[x] = vc_flagged_cell(job, y, x, care, &flags);
         }
         if (end == cols) {
-            return tally;
+            return flags;
         }
         begin = cols - end < VC_BLOCK ? cols - VC_BLOCK : lead;
         end = cols - (cols - begin) % VC_BLOCK;
     }
 }
 
-/* These two give false if the row needs more care. */
+/* These two return false if the row needs the careful loop. */
 
 static __attribute__((noinline)) bool vc_plain_row(const vc_rule_rows *job, int64_t y,
                                                    vc_result *restrict results) {
-    const vc_tally tally = vc_row(job, y, results, VC_IGNORE);
-    if (VC_WATCHED && VC_GOES_ON && tally.may_be_missing) {
+    const vc_row_flags flags = vc_row(job, y, results, VC_IGNORE);
+    if (VC_WATCHED && VC_GOES_ON && flags.may_be_missing) {
         *job->has_met_missing = true;
     }
-    return !tally.is_refused;
+    return !flags.is_refused;
 }
 
 static bool vc_watching_row(const vc_rule_rows *job, int64_t y, void *restrict results) {
@@ -104,15 +108,16 @@ static bool vc_watching_row(const vc_rule_rows *job, int64_t y, void *restrict r
 }
 
 /* A rule that goes on past a missing cell vectorizes, but may divide by zero for that reason alone,
- * so it is only attempted. One with arrays or endless loops could do worse. */
+ * so the row is only attempted. A rule with arrays or unbounded loops could corrupt memory or hang,
+ * so it is never run that way. */
 #define VC_MAY_WATCH (VC_CAN_MARK && !VC_REFUSES_MISSING && !VC_IS_FRAGILE)
 VC_INLINE bool vc_try_watching(const vc_rule_rows *job, int64_t y, vc_result *results) {
     *job->has_met_missing = true;
     return VC_MAY_WATCH && vc_host.attempt(vc_watching_row, job, y, results);
 }
 
-/* One step of a small formula in floats is bound by memory, which hides the watching but not a
- * scan. */
+/* One step of a small formula in floats is bound by memory. That hides the cost of watching, but
+ * not the cost of a separate scan for missing cells. */
 #define VC_ALWAYS_WATCHES                                                                          \
     (VC_WATCHED && VC_MAY_WATCH && VC_IS_FLOAT_FORMULA && !VC_GOES_ON && !VC_HAS_NODATA &&         \
      VC_RADIUS_ROWS <= 1 && VC_RADIUS_COLS <= 1)

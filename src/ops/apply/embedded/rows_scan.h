@@ -1,6 +1,6 @@
 /* Looking for missing cells in the rows that the CPU is about to read. */
 
-/* Whole vectors, and then one that ends with the row. */
+/* It scans whole vectors, and then one more that ends where the row does. */
 #define VC_SCAN(stored, first, count, test)                                                        \
     ({                                                                                             \
         const int64_t lanes = 64 / sizeof(stored);                                                 \
@@ -24,7 +24,7 @@
          ((mask) != (n) &&                                                                         \
           VC_SCAN(uint8_t, job->cells[mask] + y * job->pitches[mask], count, VC_IS_SET))))
 
-/* In one row of the watched inputs, with the radius on both sides. */
+/* Whether row y of a watched input has a missing cell, out to the radius on both sides. */
 VC_INLINE bool vc_has_missing(const vc_rule_rows *job, int64_t y) {
     const vc_rule_values *values = job->values;
     const int64_t count = job->cols + 2 * VC_RADIUS_COLS;

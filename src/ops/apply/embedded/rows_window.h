@@ -1,5 +1,6 @@
-/* The CPU's window. A compiler vectorizes no load that a condition guards, so the nearest cells
- * are loaded before the rule begins; it drops those that the rule does not use. */
+/* The CPU's window. A compiler does not vectorize a load that a condition guards, so the nearest
+ * cells are loaded before the rule begins. The compiler drops the loads that the rule does not
+ * use. */
 #define VC_NEAR_ROWS (VC_RADIUS_ROWS < 2 ? VC_RADIUS_ROWS : 2)
 #define VC_NEAR_COLS (VC_RADIUS_COLS < 2 ? VC_RADIUS_COLS : 2)
 
@@ -8,10 +9,10 @@
     int64_t pitch_##n;                                                                             \
     stored near_##n[2 * VC_NEAR_ROWS + 1][2 * VC_NEAR_COLS + 1];
 
-typedef struct vc_window {
+typedef struct vc_rule_window {
     vc_rule_place place;
     VC_SOURCES(VC_WINDOW_FIELDS)
-} vc_window;
+} vc_rule_window;
 
 #define VC_FETCH(n, stored, window, dy, dx)                                                        \
     ((const stored *)((window)->cell_##n + (dy) * (window)->pitch_##n))[dx]

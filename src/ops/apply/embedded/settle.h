@@ -1,6 +1,7 @@
-/* What becomes of a cell: its value, the mark of a missing result, or a refusal. compose.c defines
- * the VC_ switches below from the plan's policy, so a call pays only for the checks that it needs.
- * The logic has no branches, so that the loop over cells still vectorizes. */
+/* Deciding a cell's result: the rule's value, the mark of a missing result, or an error (a
+ * "refusal"). compose.c defines the VC_ switches below from the plan's policy, so a call pays only
+ * for the checks that it needs. The logic has no branches, so that the loop over cells still
+ * vectorizes. */
 
 /* What a read does about a missing cell. */
 typedef enum vc_care {
@@ -54,7 +55,7 @@ VC_INLINE vc_result vc_settle_reads(vc_notes *notes, vc_result result) {
     return !is_missing ? result : VC_GIVES_MASK ? (vc_result)1 : notes->nodata;
 }
 
-/* A rule says NODATA through this, except in a comparison. */
+/* NODATA in a rule expands to this, except in a comparison. */
 VC_INLINE vc_result vc_say_nodata(vc_notes *notes) {
     notes->may_mean_nodata = true;
     return notes->nodata;

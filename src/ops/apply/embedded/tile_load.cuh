@@ -1,6 +1,6 @@
 /* A block's tile of each source, in shared memory. Up to VC_TILE_ROWS × VC_TILE_COLS cells are
  * computed. Around them lies the radius, widened across to whole chunks of 16 bytes. */
-template <class stored> struct vc_tile {
+template <class stored> struct vc_shared_tile {
     static constexpr int chunk = 16 / sizeof(stored);
     static constexpr int pad = (VC_RADIUS_COLS + chunk - 1) / chunk * chunk;
     static constexpr int rows = VC_TILE_ROWS + 2 * VC_RADIUS_ROWS, pitch = VC_TILE_COLS + 2 * pad;
@@ -11,8 +11,8 @@ template <class stored> struct vc_tile {
     }
 };
 
-template <int n, class stored> VC_DEVICE vc_tile<stored> &vc_tile_of() {
-    __shared__ vc_tile<stored> tile;
+template <int n, class stored> VC_DEVICE vc_shared_tile<stored> &vc_tile_of() {
+    __shared__ vc_shared_tile<stored> tile;
     return tile;
 }
 
@@ -33,7 +33,7 @@ template <int bytes> VC_DEVICE void vc_start_copy(void *to, const char *from) {
 #endif
 }
 
-/* Afterwards a thread sees the chunks that it has copied itself. */
+/* After this a thread sees the chunks that it has copied itself. */
 VC_DEVICE void vc_await_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
@@ -64,23 +64,23 @@ VC_DEVICE void vc_copy_chunk(void *to, const char *from) {
 /* `corner` and `height` are those of the computed cells. */
 template <int n, class stored>
 VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, int height) {
-    typedef vc_tile<stored> tile;
+    typedef vc_shared_tile<stored> tile;
     constexpr int across = tile::pitch / tile::chunk, spare = sizeof(stored) < 4 ? 3 : 0;
     stored *cells = vc_tile_of<n, stored>().cells;
-    const vc_cells &plane = job.sources[n].cells;
+    const vc_cells &source = job.sources[n].cells;
     const vc_axis rows = vc_rows_of(job, n), cols = vc_cols_of(job, n);
     const int64_t top = corner.row - VC_RADIUS_ROWS, left = corner.col - tile::pad;
     const int64_t y0 = top - rows.first, x0 = left - cols.first;
-    const bool is_dense = plane.col_stride == sizeof(stored);
+    const bool is_dense = source.col_stride == sizeof(stored);
     const unsigned lines = height + 2 * VC_RADIUS_ROWS;
 
     if (is_dense && y0 >= 0 && y0 + lines <= rows.length && x0 >= spare &&
         x0 + tile::pitch + spare <= cols.length) {
-        const char *first = vc_cell_at(&plane, corner.layer, y0, x0);
+        const char *first = vc_cell_at(&source, corner.layer, y0, x0);
         const auto chunk_at = [&](unsigned i) {
-            return first + i / across * plane.row_stride + i % across * 16;
+            return first + i / across * source.row_stride + i % across * 16;
         };
-        if (((uint64_t)first | plane.row_stride) % 16 == 0) {
+        if (((uint64_t)first | source.row_stride) % 16 == 0) {
 #pragma unroll 1
             for (unsigned i = threadIdx.x; i < lines * across; i += VC_THREADS) {
                 vc_start_copy<16>(cells + i * tile::chunk, chunk_at(i));
@@ -97,7 +97,7 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
     for (unsigned i = threadIdx.x; i < lines * across; i += VC_THREADS) {
         stored *to = cells + i * tile::chunk;
         const int64_t y = vc_locate(&rows, top + i / across), x = x0 + i % across * tile::chunk;
-        const char *line = vc_cell_at(&plane, corner.layer, y, 0);
+        const char *line = vc_cell_at(&source, corner.layer, y, 0);
         const char *from = line + x * (int64_t)sizeof(stored);
         const int margin = (uint64_t)from % 4 ? spare : 0;
         if (y == VC_OUTSIDE) {
@@ -105,7 +105,7 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
         } else if (is_dense && x >= margin && x + tile::chunk + margin <= cols.length) {
             vc_copy_chunk(to, from);
         } else {
-            /* Far beyond the results, a cell is of no use. */
+            /* Cells farther from the results than the steps reach are not loaded. */
             const vc_box &box = job.target.box;
             const int64_t reach = job.steps * VC_RADIUS_COLS, start = cols.first + x;
             const int end = (int)vc_clamp(box.col + box.cols + reach - start, 0, tile::chunk);
@@ -113,26 +113,26 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
             for (int k = (int)vc_clamp(box.col - reach - start, 0, end); k < end; k++) {
                 const int64_t found = vc_locate(&cols, start + k);
                 to[k] =
-                    found == VC_OUTSIDE ? 0 : *(const stored *)(line + found * plane.col_stride);
+                    found == VC_OUTSIDE ? 0 : *(const stored *)(line + found * source.col_stride);
             }
         }
     }
 }
 
-/* Whether `test` holds for a cell among the chunks that this thread has copied. Cells that were of
- * no use may count too, which costs only time. */
+/* Whether `test` holds for a cell among the chunks that this thread has copied. Cells that were not
+ * loaded may count too, which costs only time. */
 template <int n, class stored, class predicate>
 VC_DEVICE bool vc_any_copied(int height, predicate test) {
-    typedef vc_tile<stored> tile;
-    struct alignas(16) chunk {
+    typedef vc_shared_tile<stored> tile;
+    struct alignas(16) chunk_of_cells {
         stored cells[tile::chunk];
     };
-    const chunk *chunks = (const chunk *)vc_tile_of<n, stored>().cells;
+    const chunk_of_cells *chunks = (const chunk_of_cells *)vc_tile_of<n, stored>().cells;
     const unsigned count = (height + 2 * VC_RADIUS_ROWS) * (tile::pitch / tile::chunk);
     bool found = false;
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < count; i += VC_THREADS) {
-        const chunk copied = chunks[i];
+        const chunk_of_cells copied = chunks[i];
         VC_UNROLL
         for (int k = 0; k < tile::chunk; k++) {
             found |= test(copied.cells[k]);

@@ -1,10 +1,13 @@
-/* For a plain rule, which is safe on any data: every cell of a tile is computed, needed or not.
- * A thread holds VC_DOWN × VC_ACROSS results in registers, and the compiler shares their reads.
- * For a further step they go back into the tile, whose true part shrinks by the radius. With one
- * step a tile may be several such bands high, which then share the cost of setting it up.
+/* The GPU kernel for a plain rule (see gpu_kernel.c). Such a rule is safe on any data, so every
+ * cell of a tile in shared memory is computed, needed or not. A thread holds VC_DOWN × VC_ACROSS
+ * results in registers, and the compiler shares their reads. For a further step the results go back
+ * into the tile, whose correct part shrinks by the radius. Only that part is stored, so the results
+ * are the reference's. With one step, a tile may be several strips high, which then share the cost
+ * of setting it up; a strip is the rows that the block's threads compute at once.
  *
- * That code looks for no missing cells, and only notes that a value is refused. In a tile that has
- * missing cells, and after such a value, a thread takes its cells one at a time instead. */
+ * The fast code (vc_step) looks for no missing cells, and only notes that a value is refused. In a
+ * tile that has missing cells, and after such a value, a thread takes its cells one at a time
+ * instead. */
 struct vc_tile_window {
     const vc_rule_launch *job;
     vc_rule_place place;
@@ -38,7 +41,7 @@ struct alignas(VC_ACROSS * sizeof(vc_result) < 16 ? VC_ACROSS * sizeof(vc_result
 VC_DEVICE void vc_renew_border(const vc_rule_launch &job, const vc_corner &corner) {
     constexpr int in_rows = 2 * VC_RADIUS_ROWS * VC_TILE_COLS;
     constexpr int in_cols = 2 * VC_RADIUS_COLS * VC_TILE_ROWS;
-    vc_tile<vc_state> &tile = vc_tile_of<0, vc_state>();
+    vc_shared_tile<vc_state> &tile = vc_tile_of<0, vc_state>();
     const vc_axis rows = {0, job.values.whole_rows, job.values.whole_rows, job.border};
     const vc_axis cols = {0, job.values.whole_cols, job.values.whole_cols, job.border};
 #pragma unroll 1
@@ -65,14 +68,14 @@ VC_DEVICE void vc_renew_border(const vc_rule_launch &job, const vc_corner &corne
 #endif
 
 /* Writes a thread's rows from `begin` up to `end`, and of each the cells up to `cols`. */
-VC_DEVICE void vc_store(const vc_cells &plane, char *first, int begin, int end, int cols,
+VC_DEVICE void vc_store(const vc_cells &target, char *first, int begin, int end, int cols,
                         const vc_pack (&results)[VC_DOWN]) {
     const bool is_packed =
-        VC_ACROSS == 1 || (cols == VC_ACROSS && plane.col_stride == sizeof(vc_result) &&
-                           ((uint64_t)first | plane.row_stride) % alignof(vc_pack) == 0);
+        VC_ACROSS == 1 || (cols == VC_ACROSS && target.col_stride == sizeof(vc_result) &&
+                           ((uint64_t)first | target.row_stride) % alignof(vc_pack) == 0);
     if (is_packed) {
         VC_UNROLL
-        for (int dy = 0; dy < VC_DOWN; dy++, first += plane.row_stride) {
+        for (int dy = 0; dy < VC_DOWN; dy++, first += target.row_stride) {
             if (dy >= begin && dy < end) {
                 *(vc_pack *)first = results[dy];
             }
@@ -80,18 +83,18 @@ VC_DEVICE void vc_store(const vc_cells &plane, char *first, int begin, int end, 
         return;
     }
     VC_UNROLL
-    for (int dy = 0; dy < VC_DOWN; dy++, first += plane.row_stride) {
+    for (int dy = 0; dy < VC_DOWN; dy++, first += target.row_stride) {
         VC_UNROLL
         for (int dx = 0; dx < VC_ACROSS; dx++) {
             if (dy >= begin && dy < end && dx < cols) {
-                *(vc_result *)(first + dx * plane.col_stride) = results[dy].cells[dx];
+                *(vc_result *)(first + dx * target.col_stride) = results[dy].cells[dx];
             }
         }
     }
 }
 
-/* The first `count` of a thread's cells from `at` on, as bits that are set where the radius fits.
- */
+/* A bit for each cell from `at` on along one axis, which is set if the cell's window lies within
+ * the grid. */
 VC_DEVICE uint32_t vc_fitting(int64_t at, int64_t whole, int radius) {
     return (uint32_t)vc_bit_range(radius - at, whole - radius - at);
 }
@@ -117,7 +120,8 @@ VC_DEVICE bool vc_is_needed(const vc_rule_launch &job, int64_t at, int64_t first
            (job.border == VICINAL_BORDER_WRAP || (at >= rim && at < whole - rim));
 }
 
-/* The tile's other cells are computed from stale or arbitrary values, and refuse nothing. */
+/* Whether a result of the block depends on this cell. The tile's other cells are computed from
+ * stale or arbitrary values, so they must not report a refusal. */
 VC_DEVICE bool vc_counts(const vc_rule_launch &job, const vc_corner &corner, int64_t row,
                          int64_t col, int step) {
     const vc_box &box = job.target.box;
@@ -185,8 +189,9 @@ VC_DEVICE bool vc_share_finding(bool found) {
     return false;
 }
 
-/* Takes the thread's cells from (y, x) on through the launch's steps. `has_missing` speaks of the
- * whole tile, and `found_in_others` of this thread's share of the inputs that do not change. */
+/* Takes the thread's cells from (y, x) on through the launch's steps. `has_missing` says that the
+ * tile has a missing cell. `found_in_others` says that this thread copied one from an input other
+ * than the first, which stays the same over the steps. */
 VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bool is_at_edge,
                           bool has_missing, bool found_in_others, int y, int x,
                           vc_pack (&results)[VC_DOWN]) {
@@ -236,7 +241,7 @@ VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bo
 
 extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
     vc_entry(const vc_rule_launch job, int64_t first_block) {
-    constexpr int lanes = VC_TILE_COLS / VC_ACROSS, band = VC_THREADS / lanes * VC_DOWN;
+    constexpr int lanes = VC_TILE_COLS / VC_ACROSS, strip_rows = VC_THREADS / lanes * VC_DOWN;
     const vc_box &box = job.target.box;
     const int top = vc_top(job), left = vc_left(job);
     vc_corner corner = vc_block_corner(job, first_block);
@@ -264,7 +269,7 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
         if (cols > 0 && (!VC_FUSES || (x >= left && x < left + job.cols))) {
             vc_store(job.target.cells, first, top - y, end - y, cols, results);
         }
-        y += band;
-        first += band * job.target.cells.row_stride;
-    } while (VC_TILE_ROWS > band && y < rows);
+        y += strip_rows;
+        first += strip_rows * job.target.cells.row_stride;
+    } while (VC_TILE_ROWS > strip_rows && y < rows);
 }

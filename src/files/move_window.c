@@ -1,4 +1,4 @@
-/* Windows of cells, from readers and in plain files. */
+/* Reading windows of cells from a reader, and moving them to and from a file of raw cells. */
 #include "base/cell.h"
 #include "files/format.h"
 
@@ -33,7 +33,8 @@ static bool move_bytes(FILE *file, int64_t offset, char *bytes, int64_t count, b
     return done == count;
 }
 
-/* Reading the gaps between short rows costs less than a call for each row. */
+/* Reads a narrow window through whole rows, since reading the gaps costs less than a system call
+ * for each row. */
 static bool read_narrow(FILE *file, int64_t start, const io_layout *layout, const io_window *window,
                         char *cells) {
     const int size = vc_type_size(layout->type);

@@ -1,7 +1,8 @@
-/* A kernel that is never run: its PTX shows what is left of the rule once loops are unrolled. It
- * reads nothing but shared memory and its parameters, so any other access is the rule's own. The
- * trap remains unless the compiler can prove that no value is refused. */
-struct vc_survey_window {
+/* The probe is a kernel that is compiled but never run. Its PTX shows what is left of the rule once
+ * loops are unrolled, and so decides which kernel the rule gets. It reads only shared memory and
+ * its parameters, so any other access is the rule's own. The trap remains unless the compiler can
+ * prove that no value is refused. */
+struct vc_probe_window {
     const vc_rule_launch *job;
     vc_rule_place place;
     const uint64_t *cell;
@@ -13,7 +14,7 @@ struct vc_survey_window {
 
 extern "C" __global__ void vc_entry(const vc_rule_launch job, vc_rule_place place, int offset) {
     extern __shared__ uint64_t cells[];
-    const vc_survey_window window = {&job, place, cells + offset};
+    const vc_probe_window window = {&job, place, cells + offset};
     vc_notes notes;
     *(vc_result *)cells = vc_evaluate(&window, &job.values, VC_IGNORE, &notes);
     if (notes.is_refused) {
