@@ -13,7 +13,8 @@
 #define SET_HANDLER 304 /* the place of PyDataMem_SetHandler in NumPy's table, which is fixed */
 
 /* Cells start half a page into their memory. NumPy's own arrays start 16 bytes into a page, and on
- * Zen 3 memcpy is five times slower to a place that lies just after its source's in the page. */
+ * Zen 3 memcpy is five times slower when the destination's offset within its page is just above the
+ * source's. */
 #define LEAD 2048
 
 static void *cells_in(void *memory) { return memory ? (char *)memory + LEAD : NULL; }
@@ -48,8 +49,9 @@ static void *allocate(void *user, size_t bytes) {
             return cells_in(withdraw(i));
         }
     }
-    /* As much makes way, so that results of ever new sizes take no more memory than they would. A
-     * far larger block stays, for a program whose large and small results take turns. */
+    /* Kept blocks of about the same total size are freed, so that results of ever new sizes take no
+     * more memory than they would without this allocator. A far larger block stays, for a program
+     * whose large and small results alternate. */
     const size_t before = kept_bytes;
     for (int i = 0; i < kept_count && before - kept_bytes < bytes;) {
         if (kept[i].bytes / 2 <= bytes) {
@@ -98,8 +100,8 @@ static struct {
     void (*release)(void *, void *, size_t);
 } handler = {"vicinal", 1, NULL, allocate, allocate_zeros, resize, release};
 
-/* swap_allocator(table, allocator) makes that NumPy's allocator for this thread, and gives the one
- * before. None stands for ours. */
+/* swap_allocator(table, allocator) sets NumPy's allocator for this thread, and returns the previous
+ * one. None stands for the allocator of this file. */
 PyObject *py_swap_allocator(PyObject *module, PyObject *arguments) {
     (void)module;
     static PyObject *ours;

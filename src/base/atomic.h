@@ -1,11 +1,11 @@
-/* Atomic operations that order nothing else, for code that both threads and kernels run. Each gives
- * the value from before. */
+/* Relaxed atomic operations, for code that runs both on CPU threads and in CUDA kernels. Those that
+ * return a value return the one from before the operation. */
 #ifndef VC_BASE_ATOMIC_H
 #define VC_BASE_ATOMIC_H
 
 #include "base/portable.h"
 
-/* CUDA's name for 64 bits. */
+/* CUDA's atomics take this type, and not uint64_t. */
 typedef unsigned long long vc_counter;
 
 // NOLINTBEGIN(readability-non-const-parameter): the builtins write through these
@@ -33,7 +33,7 @@ VC_INLINE vc_counter vc_atomic_or(vc_counter *at, vc_counter value) {
 #endif
 }
 
-/* Stores `value` if `expected` is there. */
+/* Compare-and-swap: stores `value` if `expected` is there. */
 VC_INLINE vc_counter vc_atomic_replace(vc_counter *at, vc_counter expected, vc_counter value) {
 #ifdef __CUDA_ARCH__
     return atomicCAS(at, expected, value);
@@ -44,7 +44,7 @@ VC_INLINE vc_counter vc_atomic_replace(vc_counter *at, vc_counter expected, vc_c
 }
 // NOLINTEND(readability-non-const-parameter)
 
-/* Keeps the larger value. */
+/* Atomic maximum. */
 VC_INLINE void vc_atomic_raise(vc_counter *at, vc_counter value) {
 #ifdef __CUDA_ARCH__
     atomicMax(at, value);

@@ -1,4 +1,5 @@
-/* Copying blocks of cells between planes, of which one may lie in Fortran's order. */
+/* Copying a block of cells between two arrays, of which one may be in Fortran's order. That case is
+ * a transpose, which is done in squares of 16 bytes a side in vector registers. */
 #ifndef VC_BASE_BLOCK_H
 #define VC_BASE_BLOCK_H
 
@@ -8,17 +9,18 @@
 
 typedef uint8_t vc_square_row __attribute__((vector_size(16), aligned(1), may_alias));
 
-/* Whether a row's cells lie so far apart that each has a cache line, and a column's do not. */
-VC_INLINE bool vc_lies_by_columns(const vc_cells *plane, int size) {
-    return plane->row_stride == size && vc_max(plane->col_stride, -plane->col_stride) >= 64;
+/* Whether the cells of a column are adjacent, while each cell of a row lies in a cache line of its
+ * own. */
+VC_INLINE bool vc_lies_by_columns(const vc_cells *cells, int size) {
+    return cells->row_stride == size && vc_max(cells->col_stride, -cells->col_stride) >= 64;
 }
 
-VC_INLINE vc_cells vc_plane_from(const vc_cells *plane, int64_t layer, int64_t row, int64_t col) {
-    return (vc_cells){vc_cell_at(plane, layer, row, col), plane->layer_stride, plane->row_stride,
-                      plane->col_stride};
+VC_INLINE vc_cells vc_plane_from(const vc_cells *cells, int64_t layer, int64_t row, int64_t col) {
+    return (vc_cells){vc_cell_at(cells, layer, row, col), cells->layer_stride, cells->row_stride,
+                      cells->col_stride};
 }
 
-/* The lower (0) or upper (1) halves of two rows' cells in turn. */
+/* Interleaves the cells of the lower (0) or upper (1) halves of two rows. */
 VC_INLINE vc_square_row vc_zip_cells(vc_square_row a, vc_square_row b, int size, int half) {
 #define VC_BYTE(size, half, i)                                                                     \
     ((i) / (size) % 2 * 16 + (half)*8 + (i) / (size) / 2 * (size) + (i) % (size))
@@ -79,7 +81,8 @@ VC_INLINE void vc_copy_sized_block(vc_cells to, vc_cells from, int64_t rows, int
     }
 }
 
-/* Copies from the first cell of each plane on. It is quickest from columns to dense rows. */
+/* Copies a block that starts at the first cell of each array. It is fastest from Fortran's order to
+ * dense rows. */
 static inline void vc_copy_block(vc_cells to, vc_cells from, int64_t rows, int64_t cols, int size) {
     for (int64_t top = 0; top < rows; top += VC_BLOCK_SIDE) {
         const int64_t count = vc_min(rows - top, VC_BLOCK_SIDE);

@@ -6,12 +6,14 @@
 #include "base/portable.h"
 #include <vicinal/values.h>
 
-/* One axis of an input region. */
+/* One axis of an input region, which holds `length` cells from `first` on, of `whole` in the grid.
+ */
 typedef struct vc_axis {
     int64_t first, length, whole;
     vicinal_border border;
 } vc_axis;
 
+/* A pointer to cells, with strides in bytes. */
 typedef struct vc_cells {
     char *data;
     int64_t layer_stride, row_stride, col_stride;
@@ -87,7 +89,8 @@ VC_INLINE bool vc_type_is_float(vicinal_type type) {
     return type == VICINAL_FLOAT32 || type == VICINAL_FLOAT64;
 }
 
-/* The functions below take the parts of a complex cell one by one. */
+/* The functions below that read or write cells take the two parts of a complex cell one at a time.
+ */
 VC_INLINE bool vc_type_is_complex(vicinal_type type) { return type >= VICINAL_COMPLEX64; }
 
 VC_INLINE vicinal_type vc_part_type(vicinal_type type) {
@@ -134,9 +137,9 @@ VC_INLINE int64_t vc_locate(const vc_axis *axis, int64_t at) {
     return (uint64_t)index < (uint64_t)axis->length ? index : vc_locate_beyond(*axis, at);
 }
 
-VC_INLINE char *vc_cell_at(const vc_cells *plane, int64_t layer, int64_t row, int64_t col) {
-    return plane->data + layer * plane->layer_stride + row * plane->row_stride +
-           col * plane->col_stride;
+VC_INLINE char *vc_cell_at(const vc_cells *cells, int64_t layer, int64_t row, int64_t col) {
+    return cells->data + layer * cells->layer_stride + row * cells->row_stride +
+           col * cells->col_stride;
 }
 
 VC_INLINE char *vc_target_at(const vc_target *target, int64_t layer, int64_t y, int64_t x) {
@@ -193,8 +196,8 @@ VC_INLINE uint64_t vc_swap_bytes(uint64_t bits, int size) {
 #endif
 }
 
-/* Vectors without a conversion of their own add the halves, each put into a double's bits. That
- * rounds once, as the conversion does. */
+/* A 64-bit integer as a double. AVX2 has no such conversion, so there each 32-bit half is put into
+ * the bits of a double, and the two are added. That rounds once, as the conversion does. */
 VC_INLINE double vc_long_value(uint64_t bits, bool is_signed) {
 #if defined(__AVX2__) && !defined(__AVX512DQ__)
     const uint64_t raised = bits ^ (uint64_t)is_signed << 63;
@@ -234,7 +237,7 @@ VC_INLINE double vc_bits_value(uint64_t bits, vicinal_type type) {
     }
 }
 
-/* The same as a float, for the types that a float holds exactly. */
+/* Whether a float holds every value of the type exactly, as vc_bits_float_value needs. */
 VC_INLINE bool vc_type_fits_float(vicinal_type type) {
     return vc_type_size(type) <= 2 || type == VICINAL_FLOAT32;
 }
@@ -272,7 +275,7 @@ VC_INLINE bool vc_bits_are_nan(uint64_t bits, vicinal_type type) {
            (type == VICINAL_FLOAT64 && (bits & (UINT64_MAX >> 1)) > 0x7ff0000000000000ULL);
 }
 
-/* Compared at the cell's own width, which lets loops use narrow lanes. */
+/* The bits are compared at the cell's own width, which lets vectorized loops use narrow lanes. */
 VC_INLINE bool vc_bits_are_nodata(uint64_t bits, int size, uint64_t mask, uint64_t nodata) {
     switch (size) {
     case 1:

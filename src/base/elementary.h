@@ -50,7 +50,7 @@ VC_INLINE double vc_atan2(double y, double x) {
     const bool is_steep = fabs(y) > fabs(x);
     const double small = is_steep ? fabs(x) : fabs(y);
     const double large = is_steep ? fabs(y) : fabs(x);
-    const bool is_wide = small > 0.41421356 * large; /* then from 45° */
+    const bool is_wide = small > 0.41421356 * large; /* then measure from 45° */
     const double below = is_wide ? small + large : large;
     const double t = (is_wide ? small - large : small) / (below > 0 ? below : 1);
     const double half = t / (1 + sqrt(1 + t * t));

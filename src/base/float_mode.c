@@ -1,11 +1,12 @@
-/* The control registers are written only where they differ, so the usual call just reads them. */
+/* Setting the floating-point mode. The control registers are written only if they differ from what
+ * is wanted, so the usual call just reads them. */
 #include "base/float_mode.h"
 
 #if defined(__x86_64__)
 
 #include <xmmintrin.h>
 
-#define EXCEPTION_FLAGS 0x3fU /* of MXCSR: they are a record, and no part of the mode */
+#define EXCEPTION_FLAGS 0x3fU /* MXCSR's sticky flags, which are not part of the mode */
 
 static const vc_float_mode default_mode = {0x1f80, 0x37f};
 
@@ -17,7 +18,7 @@ static vc_float_mode swap_mode(vc_float_mode wanted) {
         _mm_setcsr((status & EXCEPTION_FLAGS) | (unsigned)wanted.control);
     }
     if (found.x87_control != wanted.x87_control) {
-        /* An x87 exception that is on record would trap as soon as it is unmasked. */
+        /* A pending x87 exception would trap as soon as it is unmasked, so it is cleared first. */
         __asm__ volatile("fnclex; fldcw %0" : : "m"(wanted.x87_control));
     }
     return found;

@@ -11,7 +11,7 @@
 
 typedef struct vc_float_mode {
     uint64_t control;     /* MXCSR, or FPCR */
-    uint16_t x87_control; /* by which the C library rounds text on x86 */
+    uint16_t x87_control; /* glibc's printf and strtod round by this on x86 */
 } vc_float_mode;
 
 /* Sets the default mode, and gives the one that the thread had. */

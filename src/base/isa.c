@@ -1,3 +1,4 @@
+/* Detecting the CPU's SIMD level, and the names by which a user caps it. */
 #include "base/isa.h"
 
 /* Every platform knows every name, so that one setting serves a mixed cluster. */

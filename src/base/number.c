@@ -1,3 +1,4 @@
+/* Constructors of the public number types, and the test of a source for NoData. */
 #include "base/number.h"
 
 vicinal_number vicinal_real(double value) {

@@ -18,8 +18,8 @@ VC_INLINE bool vc_real_bits(double value, vicinal_type type, uint64_t *bits) {
     return !isnan(value);
 }
 
-/* The bits with which `type` stores a number; false when no valid cell can equal it. It is here
- * because the command uses it too. */
+/* The bits with which `type` stores a number; false when no valid cell can equal it. It is defined
+ * here because the file layer needs it too, and the library does not export it. */
 VC_OUTLINE bool vc_number_bits(vicinal_number number, vicinal_type type, uint64_t *bits) {
     double value = number.as.real;
     uint64_t word = number.as.unsigned_integer;

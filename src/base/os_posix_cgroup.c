@@ -8,7 +8,7 @@
 
 #define LINE_SIZE 1024
 
-/* Word 0 or 1 of a file; infinity unless that is a positive number. */
+/* The first (0) or second (1) word of a file; infinity unless that is a positive number. */
 static double read_number(const char *folder, const char *name, int word) {
     char path[3 * LINE_SIZE];
     char line[64] = "";
@@ -31,7 +31,8 @@ static bool names_controller(const char *line, const char *end, const char *name
     return line < end;
 }
 
-/* A group is bound by each one above it too. In a container, only the topmost may be there. */
+/* A group is also bound by the limits of its ancestors. In a container, only the topmost group's
+ * folder may exist. */
 static double least_limit(const char *root, const char *controller,
                           double (*limit)(const char *folder, bool is_unified)) {
     char line[LINE_SIZE];

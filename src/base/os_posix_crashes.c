@@ -96,7 +96,8 @@ static void provide_stack(void) {
     }
 }
 
-/* The pool's threads start with all signals blocked, and a blocked crash ends the process. */
+/* The pool's threads start with all signals blocked, and a crash whose signal is blocked ends the
+ * process, so these signals are unblocked. */
 void vc_catch_crashes(vc_crash_handler *handler) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static _Thread_local bool is_ready;

@@ -38,7 +38,7 @@ VC_INLINE double vc_random_unit(vc_random *random) {
 
 /* Users' results depend on what follows, and on vc_mix and vc_random_unit: none may ever change. */
 
-/* What one step of a simulation draws its numbers from, for one purpose. */
+/* The key from which one step of a simulation draws its numbers, for one purpose. */
 VC_INLINE uint64_t vc_step_key(uint64_t seed, uint64_t purpose, uint64_t step) {
     return vc_mix(vc_mix(vc_mix(seed + VC_GOLDEN) + purpose) + step * VC_GOLDEN);
 }

@@ -1,3 +1,4 @@
+/* Copying strided cells, and assembling a row with its border. */
 #include "base/rows.h"
 
 VC_INLINE void copy_sized(char *to, int64_t to_stride, const char *from, int64_t from_stride,
@@ -41,12 +42,12 @@ void vc_copy_cells(char *to, int64_t to_stride, const char *from, int64_t from_s
     }
 }
 
-static const char *dense_cells(const vc_cells *plane, const vc_axis *axis, int64_t layer,
+static const char *dense_cells(const vc_cells *cells, const vc_axis *axis, int64_t layer,
                                int64_t row, int64_t x, int64_t count, int size, bool swap,
                                char *buffer) {
     const int64_t start = x - axis->first;
-    if (start >= 0 && start + count <= axis->length && plane->col_stride == size && !swap) {
-        return vc_cell_at(plane, layer, row, start);
+    if (start >= 0 && start + count <= axis->length && cells->col_stride == size && !swap) {
+        return vc_cell_at(cells, layer, row, start);
     }
     for (int64_t done = 0; done < count;) {
         const int64_t col = vc_locate(axis, x + done);
@@ -56,8 +57,8 @@ static const char *dense_cells(const vc_cells *plane, const vc_axis *axis, int64
             memset(buffer + done * size, 0, (size_t)size); /* beyond what the region needs */
         } else {
             length = runs_on ? vc_min(count - done, axis->length - col) : 1;
-            vc_copy_cells(buffer + done * size, size, vc_cell_at(plane, layer, row, col),
-                          plane->col_stride, length, size, swap);
+            vc_copy_cells(buffer + done * size, size, vc_cell_at(cells, layer, row, col),
+                          cells->col_stride, length, size, swap);
         }
         done += length;
     }

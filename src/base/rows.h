@@ -32,7 +32,7 @@ VC_INLINE vc_row vc_source_row(const vc_source *source, int64_t layer, int64_t y
     return direct;
 }
 
-/* Rows that will soon be read, to be asked for a few cache lines at a time in the midst of other
+/* Software prefetching of rows that will soon be read, a few cache lines at a time between other
  * work. The processor's own prefetching does not follow a tile from row to row. */
 typedef struct vc_prefetcher {
     const char *row;
@@ -51,7 +51,7 @@ VC_INLINE vc_prefetcher vc_prefetcher_for(const vc_source *source, int64_t layer
     return ahead;
 }
 
-/* The same for a box of results, as far as the target has them. */
+/* A prefetcher for a box of results, clipped to the target. */
 VC_INLINE vc_prefetcher vc_result_prefetcher(const vc_target *target, const vc_box *box) {
     const int size = vc_type_size(target->type);
     const int64_t rows = vc_min(box->rows, target->box.row + target->box.rows - box->row);
@@ -74,7 +74,8 @@ VC_INLINE void vc_prefetch(vc_prefetcher *ahead, int64_t lines) {
     }
 }
 
-/* The same for a constant number of bytes, without a test for each line. It may overshoot a row. */
+/* Like vc_prefetch, but for a constant number of bytes, without a test for each line. It may run
+ * past the end of a row. */
 VC_INLINE void vc_prefetch_bytes(vc_prefetcher *ahead, int64_t bytes) {
     if (ahead->rows > 0) {
         for (int64_t at = 0; at < bytes; at += 64) {

@@ -29,8 +29,8 @@ typedef uint64_t vc_u64s __attribute__((vector_size(VC_VECTOR)));
 typedef vc_u64s vc_vector;
 typedef vc_u64s vc_loose_vector __attribute__((aligned(1), may_alias));
 
-/* The first stops the compiler from reading a vector from memory again for each use. The second
- * also keeps it from reordering steps until their values no longer fit the registers. */
+/* VC_KEEP_IN_REGISTER stops the compiler from loading a vector again for each use. VC_HOLD_IN_ORDER
+ * also stops it from reordering steps so far that their values no longer fit in registers. */
 #ifdef __x86_64__
 #define VC_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 #define VC_HOLD_IN_ORDER(vector) __asm__ volatile("" : "+v"(vector))
@@ -45,8 +45,8 @@ typedef vc_u64s vc_loose_vector __attribute__((aligned(1), may_alias));
 VC_INLINE vc_vector vc_load(const void *from) { return *(const vc_loose_vector *)from; }
 VC_INLINE void vc_store(void *to, vc_vector v) { *(vc_loose_vector *)to = v; }
 
-/* Stores past the cache, which saves reading the place first: to an aligned address, and with
- * vc_end_streaming before others may read it. */
+/* A non-temporal store, which bypasses the cache and so saves reading the line first. The address
+ * must be aligned, and vc_end_streaming must follow before other threads read it. */
 VC_INLINE void vc_stream(void *to, vc_vector v) {
 #if VC_VECTOR == 64
     _mm512_stream_si512(to, (__m512i)v);
@@ -408,7 +408,7 @@ VC_INLINE vc_vector vc_spread_last(vc_vector v, int lane) {
 #endif
 }
 
-/* The running sums of a vector's lanes, continued from `carry`, which is advanced. It sums within
+/* The prefix sums of a vector's lanes, continued from `carry`, which is advanced. It sums within
  * each 64-bit word by shifts, and then across the words by shuffles. */
 VC_INLINE vc_vector vc_running_sums(vc_vector v, vc_vector *carry, int lane) {
     const vc_vector zero = {0};

@@ -1,3 +1,4 @@
+/* Marking the options in a message, and spelling them as flags or as keywords. */
 #include "base/spelling.h"
 
 #include "base/os.h"
