@@ -15,7 +15,7 @@ VC_INLINE bool vc_lies_by_columns(const vc_cells *cells, int size) {
     return cells->row_stride == size && vc_max(cells->col_stride, -cells->col_stride) >= 64;
 }
 
-VC_INLINE vc_cells vc_plane_from(const vc_cells *cells, int64_t layer, int64_t row, int64_t col) {
+VC_INLINE vc_cells vc_cells_from(const vc_cells *cells, int64_t layer, int64_t row, int64_t col) {
     return (vc_cells){vc_cell_at(cells, layer, row, col), cells->layer_stride, cells->row_stride,
                       cells->col_stride};
 }

@@ -49,7 +49,7 @@ static void move_cells(const void *argument, int64_t index, vc_worker *worker) {
             rows = vc_min(vc_min((end - at) / length, box->row + box->rows - cell.row),
                           transfer->y.length - row);
             vc_copy_block((vc_cells){dense, 0, length * size, size},
-                          vc_plane_from(&transfer->host, layer, row, col), rows, length, size);
+                          vc_cells_from(&transfer->host, layer, row, col), rows, length, size);
         } else if (part->to_host) {
             vc_copy_cells(host, transfer->host.col_stride, dense, size, length, size, false);
         } else {

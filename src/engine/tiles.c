@@ -29,7 +29,7 @@ static void transpose_layer(const vc_source *source, const vc_source *part, vc_c
         for (int64_t x = 0, cols = 0; x < part->x.length; x += cols) {
             const int64_t col = vc_locate(&source->x, part->x.first + x);
             cols = vc_min(part->x.length - x, source->x.length - col);
-            vc_copy_block(vc_plane_from(&to, 0, y, x), vc_plane_from(&from, 0, row, col), rows,
+            vc_copy_block(vc_cells_from(&to, 0, y, x), vc_plane_from(&from, 0, row, col), rows,
                           cols, size);
         }
     }
@@ -44,8 +44,8 @@ static vc_cells transpose(const vc_grid *grid, const vc_cells *cells, int size, 
     const vc_cells copy = {room, is_volume ? part->source.y.length * pitch : 0, pitch, size};
     for (int64_t i = 0; i < (is_volume ? part->z.length : 1); i++) {
         const int64_t from = is_volume ? vc_locate_layer(&grid->z, part->z.first + i) : layer;
-        transpose_layer(&grid->source, &part->source, vc_plane_from(&copy, i, 0, 0),
-                        vc_plane_from(cells, from, 0, 0), size);
+        transpose_layer(&grid->source, &part->source, vc_cells_from(&copy, i, 0, 0),
+                        vc_cells_from(cells, from, 0, 0), size);
     }
     return copy;
 }

@@ -57,7 +57,7 @@ static void transpose(const io_layout *layout, char *fortran, const io_window *w
     const vc_cells whole = {fortran, size, layout->bands * size,
                             layout->rows * layout->bands * size};
     const vc_cells there =
-        vc_plane_from(&whole, reversed_band(layout, window->band), window->row, window->col);
+        vc_cells_from(&whole, reversed_band(layout, window->band), window->row, window->col);
     const vc_cells here = {cells, 0, pitch * size, size};
     vc_copy_block(to_fortran ? there : here, to_fortran ? here : there, window->rows, window->cols,
                   size);

@@ -113,7 +113,7 @@ static sheet place_source(const work *w, int n, const vc_box *box) {
     }
     vc_copy_block(
         (vc_cells){sheet_at(&copy, inside.row, inside.col), 0, copy.pitch, copy.size},
-        vc_plane_from(&source->cells, box->layer, inside.row - held.row, inside.col - held.col),
+        vc_cells_from(&source->cells, box->layer, inside.row - held.row, inside.col - held.col),
         inside.rows, inside.cols, copy.size);
     vc_box sides[4];
     frame(box, &inside, sides);
