@@ -29,7 +29,7 @@ static void transpose_layer(const vc_source *source, const vc_source *part, vc_c
         for (int64_t x = 0, cols = 0; x < part->x.length; x += cols) {
             const int64_t col = vc_locate(&source->x, part->x.first + x);
             cols = vc_min(part->x.length - x, source->x.length - col);
-            vc_copy_block(vc_cells_from(&to, 0, y, x), vc_plane_from(&from, 0, row, col), rows,
+            vc_copy_block(vc_cells_from(&to, 0, y, x), vc_cells_from(&from, 0, row, col), rows,
                           cols, size);
         }
     }
