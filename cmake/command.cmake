@@ -1,82 +1,12 @@
-# The `vicinal` command and its file formats.
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/files/*.c)
-list(FILTER command_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z]+|png|gif|wav|/mat|/json|geojson_read)\\.c$")
+# The `vicinal` command.
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(vicinal_command ${command_sources})
 set_target_properties(vicinal_command PROPERTIES OUTPUT_NAME vicinal RUNTIME_OUTPUT_DIRECTORY bin
                       INSTALL_RPATH_USE_LINK_PATH ON)
-target_include_directories(vicinal_command PRIVATE src)
-target_compile_definitions(vicinal_command PRIVATE _GNU_SOURCE)
-target_link_libraries(vicinal_command PRIVATE vicinal_static vicinal_base)
-
-# The command does not start without each library that it was linked with.
-foreach(name GDAL PNG GIF SDL SNDFILE MATIO JSONC)
-  if(VICINAL_PORTABLE AND VICINAL_${name} STREQUAL AUTO)
-    set(VICINAL_${name} OFF)
-  endif()
-endforeach()
-
-macro(find_optional package setting)
-  if(${setting} STREQUAL AUTO)
-    find_package(${package} ${ARGN})
-  elseif(${setting})
-    find_package(${package} ${ARGN} REQUIRED)
-  endif()
-endmacro()
-
-find_optional(PNG VICINAL_PNG)
-if(PNG_FOUND)
-  target_sources(vicinal_command PRIVATE src/files/raster/png.c)
-  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_PNG)
-  target_link_libraries(vicinal_command PRIVATE PNG::PNG)
-endif()
-
-find_optional(GIF VICINAL_GIF 5)
-if(GIF_FOUND)
-  target_sources(vicinal_command PRIVATE src/files/raster/gif.c)
-  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_GIF)
-  target_link_libraries(vicinal_command PRIVATE GIF::GIF)
-endif()
+target_link_libraries(vicinal_command PRIVATE vicinal_io_static vicinal_base)
 
 find_optional(SDL2 VICINAL_SDL QUIET)
 if(TARGET SDL2::SDL2)
   target_compile_definitions(vicinal_command PRIVATE VC_HAVE_SDL)
   target_link_libraries(vicinal_command PRIVATE SDL2::SDL2)
-endif()
-
-find_package(ZLIB)
-if(ZLIB_FOUND)
-  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_ZLIB)
-  target_link_libraries(vicinal_command PRIVATE ZLIB::ZLIB)
-endif()
-
-# For a library that is found by its header. The sources follow.
-function(add_format name library header)
-  if(VICINAL_${name} STREQUAL AUTO)
-    set(required "")
-  elseif(VICINAL_${name})
-    set(required REQUIRED)
-  else()
-    return()
-  endif()
-  find_path(${name}_INCLUDE_DIR ${header} ${required})
-  find_library(${name}_LIBRARY ${library} ${required})
-  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
-    target_sources(vicinal_command PRIVATE ${ARGN})
-    target_compile_definitions(vicinal_command PRIVATE VC_HAVE_${name})
-    target_include_directories(vicinal_command SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
-    target_link_libraries(vicinal_command PRIVATE ${${name}_LIBRARY})
-  endif()
-endfunction()
-
-add_format(SNDFILE sndfile sndfile.h src/files/raster/wav.c)
-add_format(MATIO matio matio.h src/files/raster/mat.c)
-add_format(JSONC json-c json-c/json_types.h src/files/text/json.c
-           src/files/vector/geojson_read.c) # from 0.14 on
-
-find_optional(GDAL VICINAL_GDAL 3.0)
-if(GDAL_FOUND)
-  file(GLOB gdal_sources CONFIGURE_DEPENDS src/files/gdal/*.c)
-  target_sources(vicinal_command PRIVATE ${gdal_sources})
-  target_compile_definitions(vicinal_command PRIVATE VC_HAVE_GDAL VC_GDAL_VERSION="${GDAL_VERSION}")
-  target_link_libraries(vicinal_command PRIVATE GDAL::GDAL)
 endif()

@@ -1,9 +1,9 @@
-# `cmake --install`: the command, both libraries, the headers, and the files that find them.
+# `cmake --install`: the command, the libraries, the headers, and the files that find them.
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/vicinal)
 
 install(TARGETS vicinal_command)
-install(TARGETS vicinal vicinal_static EXPORT vicinal)
+install(TARGETS vicinal vicinal_static vicinal_io vicinal_io_static EXPORT vicinal)
 install(DIRECTORY include/vicinal TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT vicinal NAMESPACE vicinal:: FILE vicinal-config.cmake DESTINATION ${package_dir})
@@ -19,4 +19,14 @@ Cflags: -I${pcfiledir}/@to_include@
 Libs: -L${pcfiledir}/.. -lvicinal
 Libs.private: -lpthread -lm -ldl -lrt
 ]])
-install(FILES ${PROJECT_BINARY_DIR}/vicinal.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+list(JOIN io_libraries " " io_libraries)
+file(CONFIGURE OUTPUT vicinal_io.pc @ONLY CONTENT [[
+Name: vicinal_io
+Description: Vicinal's operations from file to file
+Version: @PROJECT_VERSION@
+Requires: vicinal
+Libs: -L${pcfiledir}/.. -lvicinal_io
+Libs.private: @io_libraries@
+]])
+install(FILES ${PROJECT_BINARY_DIR}/vicinal.pc ${PROJECT_BINARY_DIR}/vicinal_io.pc
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

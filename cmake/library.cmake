@@ -74,26 +74,36 @@ if(gnu_ld MATCHES "lld")
   find_program(VICINAL_GNU_LD ld.bfd REQUIRED)
   set(gnu_ld ${VICINAL_GNU_LD})
 endif()
-set(whole ${PROJECT_BINARY_DIR}/vicinal.o)
-add_custom_command(
-  OUTPUT ${whole}
-  COMMAND ${gnu_ld} -r --force-group-allocation -o ${whole} ${objects} ${runtime}
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=vicinal_* ${whole}
-  DEPENDS ${parts} ${objects}
-  COMMAND_EXPAND_LISTS VERBATIM)
-add_custom_target(vicinal_object DEPENDS ${whole})
+macro(add_whole_object target path depends)
+  set(${path} ${PROJECT_BINARY_DIR}/${target}.o)
+  add_custom_command(
+    OUTPUT ${${path}}
+    COMMAND ${gnu_ld} -r --force-group-allocation -o ${${path}} ${ARGN}
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=vicinal_* ${${path}}
+    DEPENDS ${depends} ${ARGN}
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(${target} DEPENDS ${${path}})
+endmacro()
 
-add_library(vicinal SHARED ${whole})
-add_library(vicinal_static STATIC ${whole})
-foreach(library vicinal vicinal_static)
-  add_dependencies(${library} vicinal_object)
-  add_library(vicinal::${library} ALIAS ${library})
-  set_target_properties(${library} PROPERTIES OUTPUT_NAME vicinal LINKER_LANGUAGE C)
-  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE pthread m dl rt)
-endforeach()
-set_target_properties(vicinal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-if(NOT VICINAL_SANITIZE)
-  target_link_options(vicinal PRIVATE -Wl,--no-undefined)
-endif()
+# The libraries to link follow. In a wheel, a shared library's name has no version.
+function(add_both_libraries name object_target object)
+  add_library(${name} SHARED ${object})
+  add_library(${name}_static STATIC ${object})
+  foreach(library ${name} ${name}_static)
+    add_dependencies(${library} ${object_target})
+    add_library(vicinal::${library} ALIAS ${library})
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE C)
+    target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${library} PRIVATE ${ARGN} pthread m dl rt)
+  endforeach()
+  if(NOT SKBUILD)
+    set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  endif()
+  if(NOT VICINAL_SANITIZE)
+    target_link_options(${name} PRIVATE -Wl,--no-undefined)
+  endif()
+endfunction()
+
+add_whole_object(vicinal_object whole "${parts}" ${objects} ${runtime})
+add_both_libraries(vicinal vicinal_object ${whole})

@@ -9,6 +9,7 @@ Usage: same_bits.py WORD...    where the words run the other build's command
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -107,8 +108,8 @@ def cases(builds: list[dict[str, str]]) -> Iterator[Case]:
         paths += [("cuda", {}), ("cuda", {"VICINAL_GPU_CAP": SMALL_CARD})]
     yield from (Case(line, *path) for line in LINES for path in paths)
     data = os.environ.get("VICINAL_TEST_DATA")
-    if not data or builds[0]["formats"] != builds[1]["formats"]:
-        print("Skipping the real files: they need VICINAL_TEST_DATA, and the same formats in both")
+    if not data or not all("GDAL" in build["formats"] for build in builds):
+        print("Skipping the real files: they need VICINAL_TEST_DATA, and GDAL in both builds")
         return
     for pattern, lines in REAL_LINES.items():
         for path in sorted(Path(data).resolve().glob(pattern)):
@@ -126,7 +127,8 @@ def result(command: list[str], case: Case, inputs: Path) -> tuple[int, bytes, di
         if case.line in LINES:
             done.check_returncode()
         written = {path.name: path.read_bytes() for path in Path(name).glob("out*")}
-    return done.returncode, done.stderr, written
+    # The share of energy that a filter loses is that of the first piece.
+    return done.returncode, re.sub(rb"\d+% of", b"some of", done.stderr), written
 
 
 def main(other: list[str]) -> int:

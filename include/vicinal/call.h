@@ -66,6 +66,7 @@ typedef struct vicinal_plan {
     vicinal_need need;
     /* A result depends on nothing but the cells in its reach, and so not on where it lies. */
     int32_t is_local;
+    int32_t minds_edges; /* but it also depends on whether that reach passes an edge of the grid */
     vicinal_number nodata; /* of the first input, from its own and the option's */
 
     /* For each axis of the first input. */

@@ -11,6 +11,7 @@
 #include <vicinal/focal.h>
 #include <vicinal/grains.h>
 #include <vicinal/habitat.h>
+#include <vicinal/io.h>
 #include <vicinal/rule.h>
 #include <vicinal/signal.h>
 #include <vicinal/system.h>

@@ -46,6 +46,12 @@ void vc_plan_reach(vc_call *call, vicinal_role role, int64_t reach, bool wraps) 
     }
 }
 
+void vc_plan_halo(vc_call *call, int64_t rows, int64_t cols, vicinal_border border, bool wraps_x) {
+    vc_plan_reach(call, VICINAL_ROLE_Y, rows, border == VICINAL_BORDER_WRAP);
+    vc_plan_reach(call, VICINAL_ROLE_X, cols, border == VICINAL_BORDER_WRAP || wraps_x);
+    call->plan->minds_edges = border == VICINAL_BORDER_CONSTANT || border == VICINAL_BORDER_SKIP;
+}
+
 vicinal_status vc_ask_for_system(vc_call *call) {
     call->plan->need = VICINAL_NEEDS_SYSTEM;
     return VC_BAD_ARGUMENT(call->context, "the reference system of %s must be read first",
@@ -99,7 +105,7 @@ static vicinal_status make_plan(vc_call *call) {
     plan->is_local = reading == VICINAL_READS_HALO;
     plan->nodata = call->input_count ? call->inputs->nodata : (vicinal_number){0};
     plan->scratch = plan->pixel = plan->origin[0] = plan->origin[1] = 0;
-    plan->window_cells = plan->is_geodesic = plan->result_count = 0;
+    plan->window_cells = plan->minds_edges = plan->is_geodesic = plan->result_count = 0;
     plan->axis_count = call->input_count ? grid->axis_count : 0;
     for (int axis = 0; axis < plan->axis_count; axis++) {
         plan->shape[axis] = vc_whole(grid, axis);

@@ -96,6 +96,9 @@ void vc_plan_other(vc_call *call, const char *name, vicinal_kind kind);
 /* Sets the halo along x, y or z, if the input has that axis. */
 void vc_plan_reach(vc_call *call, vicinal_role role, int64_t reach, bool wraps);
 
+/* The same for the rows and the columns under a border. */
+void vc_plan_halo(vc_call *call, int64_t rows, int64_t cols, vicinal_border border, bool wraps_x);
+
 /* Ends planning, since the input's reference system is needed and has not been read. */
 vicinal_status vc_ask_for_system(vc_call *call);
 

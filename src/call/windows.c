@@ -277,7 +277,6 @@ static vicinal_status reach_on_globe(vc_call *call, const vicinal_window *window
 }
 
 vicinal_status vc_plan_windows(vc_call *call, const vc_windows *made, vicinal_border border) {
-    const bool wraps = border == VICINAL_BORDER_WRAP;
     call->plan->is_geodesic = made->windows->semi_major_axis > 0;
     for (int i = 0; call->is_describing && i < made->count; i++) {
         const vicinal_window *window = &made->windows[i];
@@ -288,8 +287,7 @@ vicinal_status vc_plan_windows(vc_call *call, const vc_windows *made, vicinal_bo
         if (window->semi_major_axis > 0) {
             VC_TRY(reach_on_globe(call, window, made->wraps_x, &cols));
         }
-        vc_plan_reach(call, VICINAL_ROLE_Y, rows, wraps);
-        vc_plan_reach(call, VICINAL_ROLE_X, cols, wraps || made->wraps_x);
+        vc_plan_halo(call, rows, cols, border, made->wraps_x);
     }
     return VICINAL_OK;
 }

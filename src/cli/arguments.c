@@ -1,59 +1,50 @@
-/* Parsing a command line by a command's tables, and printing them as help. */
-#include "files/job/job.h"
+/* Parsing a command line by a command's flags, and printing them as help. */
+#include "cli/command.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <vicinal/classes.h>
 
 /* Python spells a name with underscores, so those are taken too. */
-static const cli_flag *find_flag(const cli_command *command, const char *name, size_t length) {
-    for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
-        for (const cli_flag *flag = command->flags[group]; flag->name; flag++) {
-            size_t same = 0;
-            while (same < length && flag->name[same] == (name[same] == '_' ? '-' : name[same])) {
-                same++;
-            }
-            if (same == length && !flag->name[same]) {
-                return flag;
-            }
-        }
+static bool is_named(const cli_flag *flag, const char *name, size_t length) {
+    size_t same = 0;
+    while (same < length && flag->name[same] == (name[same] == '_' ? '-' : name[same])) {
+        same++;
     }
-    return NULL;
+    return same == length && !flag->name[same];
 }
 
-static bool takes_list(const cli_flag *flag) {
-    return strchr(flag->value, ',') && strstr(flag->value, "...");
-}
-
-static bool add_to_list(cli_run *run, cli_given *earlier, const char *value) {
-    const size_t size = strlen(earlier->value) + strlen(value) + 2;
-    char *joined = cli_allocate(run, (int64_t)size, 1);
+static bool add_to_list(cli_run *run, cli_given *earlier, const char *text) {
+    const size_t size = strlen(earlier->text) + strlen(text) + 2;
+    char *joined = malloc(size);
     if (joined) {
-        snprintf(joined, size, "%s,%s", earlier->value, value);
+        snprintf(joined, size, "%s,%s", earlier->text, text);
         free(earlier->joined);
-        earlier->value = earlier->joined = joined;
+        earlier->text = earlier->joined = joined;
     }
-    return joined;
+    return joined || CLI_FAIL(run, "out of memory");
 }
 
-static bool record_flag(cli_run *run, const cli_flag *flag, const char *value) {
-    const bool may_repeat = !flag->value || strstr(flag->help, "may be repeated");
-    for (int i = 0; !may_repeat && i < run->given_count; i++) {
+/* A flag that is given twice adds to its list, repeats, or else must be the same switch. */
+static bool record_flag(cli_run *run, const cli_flag *flag, const char *text) {
+    const uint32_t traits = flag->option->flags;
+    for (int i = 0; !(traits & VICINAL_OPTION_REPEATS) && i < run->given_count; i++) {
         cli_given *earlier = &run->given[i];
-        if (strcmp(earlier->name, flag->name) == 0) {
-            return takes_list(flag)
-                       ? add_to_list(run, earlier, value)
-                       : IO_MISUSE(&run->error,
-                                   "--%s takes one value, but is given twice: '%s' and '%s'",
-                                   flag->name, earlier->value, value);
+        if (earlier->option != flag->option) {
+            continue;
         }
+        if (!flag->value) {
+            const char *name = flag->name + (flag->negates ? strlen("no-") : 0);
+            return strcmp(earlier->text, text) == 0 || CLI_MISUSE(run, "pass --%s or --no-%s, not both", name, name);
+        }
+        return traits & VICINAL_OPTION_LIST
+                   ? add_to_list(run, earlier, text)
+                   : CLI_MISUSE(run, "--%s takes one value, but is given twice: '%s' and '%s'", flag->name, earlier->text, text);
     }
     if (run->given_count == CLI_MAX_GIVEN) {
-        return IO_MISUSE(&run->error, "more than %d options", CLI_MAX_GIVEN);
+        return CLI_MISUSE(run, "more than %d options", CLI_MAX_GIVEN);
     }
-    run->given[run->given_count++] = (cli_given){flag->name, value, NULL};
+    run->given[run->given_count++] = (cli_given){flag->option, text, flag->is_own, NULL};
     return true;
 }
 
@@ -61,23 +52,40 @@ static bool record_flag(cli_run *run, const cli_flag *flag, const char *value) {
 static bool take_flag(cli_run *run, int count, char **arguments, int *index) {
     const char *argument = arguments[*index];
     const int length = (int)strcspn(argument, "=");
-    const cli_flag *flag =
-        argument[1] == '-' ? find_flag(run->command, argument + 2, (size_t)length - 2) : NULL;
+    cli_flag flags[CLI_MAX_FLAGS];
+    const cli_flag *flag = NULL;
+    for (int i = argument[1] == '-' ? cli_list_flags(run->command, flags) : 0; i-- > 0;) {
+        flag = is_named(&flags[i], argument + 2, (size_t)length - 2) ? &flags[i] : flag;
+    }
     if (!flag) {
-        return IO_MISUSE(&run->error, "unknown option %.*s: see vicinal %s --help", length,
-                         argument, run->command->name);
+        return CLI_MISUSE(run, "unknown option %.*s: see vicinal %s --help", length, argument, run->command->name);
     }
-    const char *value = argument[length] ? argument + length + 1 : NULL;
-    if (value && !flag->value) {
-        return IO_MISUSE(&run->error, "--%s takes no value", flag->name);
+    const char *text = argument[length] ? argument + length + 1 : NULL;
+    if (text && !flag->value) {
+        return CLI_MISUSE(run, "--%s takes no value", flag->name);
     }
-    if (!value && flag->value) {
+    if (!text && flag->value) {
         if (*index + 1 == count || strncmp(arguments[*index + 1], "--", 2) == 0) {
-            return IO_MISUSE(&run->error, "--%s needs a value: %s", flag->name, flag->value);
+            return CLI_MISUSE(run, "--%s needs a value: %s", flag->name, flag->value);
         }
-        value = arguments[++*index];
+        text = arguments[++*index];
     }
-    return record_flag(run, flag, value ? value : "");
+    return record_flag(run, flag, text ? text : flag->negates ? "false" : "");
+}
+
+static bool check_required(cli_run *run) {
+    const cli_command *command = run->command;
+    cli_flag flags[CLI_MAX_FLAGS];
+    for (int i = 0, count = cli_list_flags(command, flags); i < count; i++) {
+        bool is_met = !(flags[i].option->flags & VICINAL_OPTION_REQUIRED);
+        for (int k = 0; k < run->given_count; k++) {
+            is_met |= run->given[k].option == flags[i].option;
+        }
+        if (!is_met) {
+            return CLI_MISUSE(run, "--%s is missing; usage: vicinal %s %s", flags[i].name, command->name, command->usage);
+        }
+    }
+    return true;
 }
 
 bool cli_parse(cli_run *run, int count, char **arguments) {
@@ -97,139 +105,55 @@ bool cli_parse(cli_run *run, int count, char **arguments) {
                 return false;
             }
         } else if (operands == command->operands) {
-            return IO_MISUSE(&run->error, "unexpected argument '%s'; usage: vicinal %s %s",
-                             argument, command->name, command->usage);
+            return CLI_MISUSE(run, "unexpected argument '%s'; usage: vicinal %s %s", argument, command->name, command->usage);
         } else {
             run->operands[operands++] = argument;
         }
     }
-    return operands >= command->operands - command->may_lack_last ||
-           IO_MISUSE(&run->error, "%s missing; usage: vicinal %s %s",
-                     operands + 1 == command->operands ? "OUT is" : "IN and OUT are", command->name,
-                     command->usage);
+    return operands >= command->operands - command->may_lack_last
+               ? check_required(run)
+               : CLI_MISUSE(run, "%s missing; usage: vicinal %s %s",
+                            operands + 1 == command->operands ? "OUT is" : "IN and OUT are", command->name, command->usage);
 }
 
 void cli_print_help(const cli_command *command) {
-    printf("Usage: vicinal %s %s\n\n%s\n%s", command->name, command->usage, command->description,
-           command->flags[0] ? "\nOptions:\n" : "");
-    for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
-        for (const cli_flag *flag = command->flags[group]; flag->name; flag++) {
-            char spelled[64];
-            snprintf(spelled, sizeof spelled, "--%s %s", flag->name,
-                     flag->value ? flag->value : "");
-            printf("  %-22s %s\n", spelled, flag->help);
-        }
+    cli_flag flags[CLI_MAX_FLAGS];
+    const int count = cli_list_flags(command, flags);
+    printf("Usage: vicinal %s %s\n\n%s\n%s", command->name, command->usage, command->description, count ? "\nOptions:\n" : "");
+    for (const cli_flag *flag = flags; flag < flags + count; flag++) {
+        char spelled[64];
+        snprintf(spelled, sizeof spelled, "--%.39s %.20s", flag->name, flag->value ? flag->value : "");
+        printf("  %-22s %s\n", spelled, flag->help);
     }
     printf("\nExample:\n  vicinal %s %s\n", command->name, command->example);
 }
 
 const char *cli_value(const cli_run *run, const char *name) {
-    for (int i = run->given_count - 1; i >= 0; i--) {
-        if (strcmp(run->given[i].name, name) == 0) {
-            return run->given[i].value;
+    for (int i = 0; i < run->given_count; i++) {
+        if (run->given[i].is_own && strcmp(run->given[i].option->name, name) == 0) {
+            return run->given[i].text;
         }
     }
     return NULL;
 }
 
-bool cli_require(cli_run *run, const char *name, const char **value) {
-    *value = cli_value(run, name);
-    return *value || IO_MISUSE(&run->error, "--%s is missing; usage: vicinal %s %s", name,
-                               run->command->name, run->command->usage);
-}
-
-bool cli_integer(cli_run *run, const char *name, int64_t least, int64_t most, int64_t *value) {
+bool cli_whole_number(cli_run *run, const char *name, uint64_t least, uint64_t most, uint64_t *value) {
     const char *text = cli_value(run, name);
-    if (!text) {
-        return true;
-    }
-    char *end = NULL;
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    return (end > text && !*end && !errno && *value >= least && *value <= most) ||
-           IO_MISUSE(&run->error, "--%s must be a whole number from %lld to %lld, not '%s'", name,
-                     (long long)least, (long long)most, text);
-}
-
-bool cli_real(cli_run *run, const char *name, double *value) {
-    const char *text = cli_value(run, name);
-    if (!text) {
-        return true;
-    }
-    char *end = NULL;
-    *value = strtod(text, &end);
-    return (end > text && !*end && !isnan(*value)) ||
-           IO_MISUSE(&run->error, "--%s must be a number, not '%s'", name, text);
-}
-
-bool cli_number(cli_run *run, const char *name, vicinal_number *value) {
-    const char *text = cli_value(run, name);
-    char flag[32];
-    snprintf(flag, sizeof flag, "--%s", name);
-    return !text || cli_check(run, vicinal_parse_number(run->context, flag, text, value));
-}
-
-bool cli_seed(cli_run *run, uint64_t *value) {
-    const char *text = cli_value(run, "seed");
     if (!text) {
         return true;
     }
     char *end = NULL;
     errno = 0;
     *value = strtoull(text, &end, 10);
-    return (end > text && !*end && !errno && !strchr(text, '-')) ||
-           IO_MISUSE(&run->error, "--seed must be a whole number from 0 to 2^64 - 1, not '%s'",
-                     text);
-}
-
-bool cli_sides(const char *text, int64_t *rows, int64_t *cols) {
-    char *end = NULL;
-    *rows = strtoll(text, &end, 10);
-    const char *second = end > text && *end && strchr("xX,", *end) ? end + 1 : text;
-    *cols = strtoll(second, &end, 10);
-    return end > second && !*end;
+    return (end > text && !*end && !errno && !strchr(text, '-') && *value >= least && *value <= most) ||
+           CLI_MISUSE(run, "--%s must be a whole number from %llu to %llu, not '%s'", name,
+                      (unsigned long long)least, (unsigned long long)most, text);
 }
 
 bool cli_take_device(cli_run *run) {
     const char *device = cli_value(run, "device");
-    int64_t threads = 0;
-    return cli_integer(run, "threads", 1, INT32_MAX, &threads) &&
-           cli_check(run, vicinal_context_set_threads(run->context, threads)) &&
+    uint64_t threads = 0;
+    return cli_whole_number(run, "threads", 1, INT32_MAX, &threads) &&
+           cli_check(run, vicinal_context_set_threads(run->context, (int64_t)threads)) &&
            cli_check(run, vicinal_context_set_device(run->context, device ? device : "auto"));
-}
-
-bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list) {
-    const size_t length = strlen(text) + 1;
-    *list = (cli_list){cli_allocate(run, (int64_t)length, sizeof(char *) + 1), 0};
-    if (!list->items) {
-        return false;
-    }
-    char *rest = memcpy(list->items + length, text, length);
-    while (rest) {
-        char *item = rest;
-        rest = strchr(item, ',');
-        if (rest) {
-            *rest++ = '\0';
-        }
-        item += strspn(item, " ");
-        if (!*item) {
-            return IO_MISUSE(&run->error, "--%s has an empty item: '%s'", name, text);
-        }
-        list->items[list->count++] = item;
-    }
-    return true;
-}
-
-bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count) {
-    vicinal_context *context = run->context;
-    const char *text = cli_value(run, "classes");
-    if (!text) {
-        return true;
-    }
-    if (!cli_check(run, vicinal_parse_classes(context, "--classes", text, NULL, 0, count))) {
-        return false;
-    }
-    *classes = cli_allocate(run, (int64_t)*count, sizeof **classes);
-    return *classes && cli_check(run, vicinal_parse_classes(context, "--classes", text, *classes,
-                                                            *count, count));
 }

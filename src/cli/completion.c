@@ -1,5 +1,5 @@
 /* Completion for bash, printed from the commands' tables. It needs no other package. */
-#include "files/job/job.h"
+#include "cli/command.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -54,16 +54,16 @@ static void print_choices(const char *help) {
 
 static void print_command(const cli_command *command) {
     printf("    %s)\n        operands=%d flags=(\n", command->name, command->operands);
-    for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
-        for (const cli_flag *flag = command->flags[group]; flag->name; flag++) {
-            printf("            [--%s]='", flag->name);
-            if (flag->value && !takes_file(flag)) {
-                print_choices(flag->help);
-            } else {
-                fputs(flag->value ? "<file>" : "<switch>", stdout);
-            }
-            puts("'");
+    cli_flag flags[CLI_MAX_FLAGS];
+    const int count = cli_list_flags(command, flags);
+    for (const cli_flag *flag = flags; flag < flags + count; flag++) {
+        printf("            [--%s]='", flag->name);
+        if (flag->value && !takes_file(flag)) {
+            print_choices(flag->help);
+        } else {
+            fputs(flag->value ? "<file>" : "<switch>", stdout);
         }
+        puts("'");
     }
     puts("        ) ;;");
 }
@@ -72,12 +72,12 @@ static bool run_completion(cli_run *run) {
     (void)run;
     printf("# Bash completion for Vicinal %s.\n_vicinal() {\n    local operands=0 commands='",
            vicinal_version());
-    for (const cli_command *const *command = cli_commands; *command; command++) {
-        printf("%s%s", (*command)->name, command[1] ? " " : "'\n");
+    for (int i = 0; cli_command_at(i); i++) {
+        printf("%s%s", cli_command_at(i)->name, cli_command_at(i + 1) ? " " : "'\n");
     }
     puts("    local -A flags=()\n    case ${COMP_WORDS[1]} in");
-    for (const cli_command *const *command = cli_commands; *command; command++) {
-        print_command(*command);
+    for (int i = 0; cli_command_at(i); i++) {
+        print_command(cli_command_at(i));
     }
     printf("    esac\n%s}\ncomplete -F _vicinal vicinal\n", logic);
     return true;

@@ -1,4 +1,5 @@
-#include "files/job/job.h"
+#include "base/spelling.h"
+#include "cli/command.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,8 +21,9 @@ static bool print_gpus(cli_run *run, bool as_json) {
             return false;
         }
         if (as_json) {
-            fputs(i ? ", " : "", stdout);
-            cli_print_json(text);
+            char quoted[6 * sizeof text + 3];
+            vc_quote_json(text, quoted);
+            printf("%s%s", i ? ", " : "", quoted);
         } else {
             printf("GPUs:     cuda:%d %s\n", i, text);
         }
@@ -40,10 +42,10 @@ static bool run_info(cli_run *run) {
         printf("{\"version\": \"%s\", \"isa\": \"%s\", \"threads\": %d, \"cuda_version\": %d, "
                "\"formats\": \"%s\", \"view\": \"" VIEW "\", \"gpus\": [",
                vicinal_version(), vicinal_isa(context), vicinal_threads(context), cuda,
-               io_formats());
+               vicinal_io_formats());
     } else {
         printf("vicinal %s\nSIMD:     %s\nThreads:  %d\nFormats:  %s\nView:     " VIEW "\n",
-               vicinal_version(), vicinal_isa(context), vicinal_threads(context), io_formats());
+               vicinal_version(), vicinal_isa(context), vicinal_threads(context), vicinal_io_formats());
         if (cuda) {
             printf("CUDA:     %d.%d\n", cuda / 1000, cuda % 1000 / 10);
         }
@@ -53,12 +55,12 @@ static bool run_info(cli_run *run) {
     return ok;
 }
 
-static const cli_flag flags[] = {{"json", NULL, "print it as JSON"}, {NULL, NULL, NULL}};
+static const vicinal_option_info flags[] = {CLI_FLAG("json", NULL, "print it as JSON"), {0}};
 
 const cli_command cli_info = {.name = "info",
                               .summary = "show the version, SIMD level, GPUs and formats",
                               .usage = "[--json]",
                               .description = "Shows what this build can do on this machine.",
                               .example = "--json",
-                              .flags = {flags},
+                              .flags = flags,
                               .run = run_info};

@@ -1,44 +1,37 @@
 #include "base/os_process.h"
-#include "files/job/job.h"
+#include "cli/command.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-const cli_command *const cli_commands[] = {
-    &cli_habitat, &cli_focal,   &cli_window,   &cli_gradient,   &cli_sobel,
-    &cli_canny,   &cli_hilbert, &cli_envelope, &cli_demodulate, &cli_bmode,
-    &cli_grow,    &cli_coarsen, &cli_contours, &cli_simplify,   &cli_evolve,
-    &cli_apply,   &cli_info,    &cli_selftest, &cli_manual,     &cli_completion,
-    NULL};
-
 static void print_overview(void) {
     puts("Usage: vicinal COMMAND [IN OUT] [options]\n\n"
          "Computations in which each cell depends on its neighbors, on the CPU or a "
          "GPU.\n\nCommands:");
-    for (size_t i = 0; cli_commands[i]; i++) {
-        printf("  %-10s %s\n", cli_commands[i]->name, cli_commands[i]->summary);
+    for (int i = 0; cli_command_at(i); i++) {
+        printf("  %-10s %s\n", cli_command_at(i)->name, cli_summary_of(cli_command_at(i)));
     }
     puts("\nExamples:");
-    for (size_t i = 0; cli_commands[i]; i++) {
-        printf("  vicinal %s %s\n", cli_commands[i]->name, cli_commands[i]->example);
+    for (int i = 0; cli_command_at(i); i++) {
+        printf("  vicinal %s %s\n", cli_command_at(i)->name, cli_command_at(i)->example);
     }
     puts("\n`vicinal COMMAND --help` lists a command's options.");
 }
 
 static bool find_command(cli_run *run, const char *name) {
-    for (size_t i = 0; cli_commands[i]; i++) {
-        if (strcmp(cli_commands[i]->name, name) == 0) {
-            run->command = cli_commands[i];
+    for (int i = 0; cli_command_at(i); i++) {
+        if (strcmp(cli_command_at(i)->name, name) == 0) {
+            run->command = cli_command_at(i);
             return true;
         }
     }
-    return IO_MISUSE(&run->error, "unknown command '%s': see vicinal --help", name);
+    return CLI_MISUSE(run, "unknown command '%s': see vicinal --help", name);
 }
 
 static bool run_line(cli_run *run, int count, char **arguments) {
     if (count == 0) {
-        return IO_MISUSE(&run->error, "a command is missing: see vicinal --help");
+        return CLI_MISUSE(run, "a command is missing: see vicinal --help");
     }
     if (strcmp(arguments[0], "--version") == 0) {
         printf("vicinal %s\n", vicinal_version());
@@ -60,10 +53,10 @@ static bool run_line(cli_run *run, int count, char **arguments) {
     }
     run->context = vicinal_context_create(NULL);
     if (!run->context) {
-        return IO_FAIL(&run->error, "out of memory");
+        return CLI_FAIL(run, "out of memory");
     }
     vicinal_context_spell_flags(run->context, true);
-    return run->command->run(run);
+    return run->command->run ? run->command->run(run) : cli_run_job(run);
 }
 
 int main(int count, char **arguments) {
@@ -71,7 +64,7 @@ int main(int count, char **arguments) {
     run.started = vc_now();
     const bool ok =
         run_line(&run, count - 1, arguments + 1) &&
-        (fflush(stdout) == 0 || IO_FAIL(&run.error, "cannot write to stdout: %s", strerror(errno)));
+        (fflush(stdout) == 0 || CLI_FAIL(&run, "cannot write to stdout: %s", strerror(errno)));
     vicinal_context_destroy(run.context);
     cli_clear_progress(&run);
     if (ok) {
@@ -84,9 +77,9 @@ int main(int count, char **arguments) {
         vc_end_by_signal(cli_interrupted);
         return 1;
     }
-    for (char *at = run.error.message; *at; at++) {
+    for (char *at = run.error; *at; at++) {
         *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
     }
-    fprintf(stderr, "vicinal: %s\n", run.error.message);
-    return run.error.is_usage ? 2 : 1;
+    fprintf(stderr, "vicinal: %s\n", run.error);
+    return run.is_misused ? 2 : 1;
 }

@@ -1,17 +1,17 @@
 /* The man page, printed from the commands' tables. */
-#include "files/job/job.h"
+#include "cli/command.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static const cli_flag variables[] = {
-    {"VICINAL_ISA", NULL, "caps the SIMD level: scalar, neon, avx2 or avx512"},
-    {"VICINAL_FFTW", NULL, "0 keeps FFTW from being used"},
-    {"VICINAL_CC", NULL, "the C compiler for the rules of apply"},
-    {"VICINAL_NVRTC", NULL, "the NVRTC library, which compiles rules for the GPU"},
-    {"VICINAL_CACHE_DIR", NULL, "where compiled rules are kept"},
-    {"VICINAL_GPU_CAP", NULL, "treats the GPU as a smaller one, such as shared=48K,memory=2G"},
-    {NULL, NULL, NULL}};
+static const char *const variables[][2] = {
+    {"VICINAL_ISA", "caps the SIMD level: scalar, neon, avx2 or avx512"},
+    {"VICINAL_GDAL", "the GDAL library, through which most raster formats are read and written"},
+    {"VICINAL_FFTW", "0 keeps FFTW from being used"},
+    {"VICINAL_CC", "the C compiler for the rules of apply"},
+    {"VICINAL_NVRTC", "the NVRTC library, which compiles rules for the GPU"},
+    {"VICINAL_CACHE_DIR", "where compiled rules are kept"},
+    {"VICINAL_GPU_CAP", "treats the GPU as a smaller one, such as shared=48K,memory=2G"}};
 
 /* Prints the UTF-8 sequence at `at` as an escape, and returns what follows it. */
 static const char *put_wide(const char *at) {
@@ -60,55 +60,52 @@ static void print_description(const char *at) {
     }
 }
 
-static void print_entries(const char *prefix, const cli_flag *flag) {
-    for (; flag->name; flag++) {
-        printf(".TP\n\\fB%s", prefix);
-        put("", flag->name, "\\fR");
-        if (flag->value) {
-            put(" \\fI", flag->value, "\\fR");
-        }
-        put("\n", flag->help, "\n");
+static void print_entry(const char *prefix, const char *name, const char *value, const char *help) {
+    printf(".TP\n\\fB%s", prefix);
+    put("", name, "\\fR");
+    if (value) {
+        put(" \\fI", value, "\\fR");
     }
+    put("\n", help, "\n");
 }
 
-/* The first command that takes a group of flags, under which the page describes them. */
-static const cli_command *first_with(const cli_flag *flags) {
-    for (const cli_command *const *command = cli_commands; *command; command++) {
-        for (int group = 0; group < CLI_MAX_GROUPS; group++) {
-            if ((*command)->flags[group] == flags) {
-                return *command;
+/* The number of the first command that has this very flag, under which the page describes it. */
+static int first_with(const cli_flag *flag) {
+    for (int number = 0;; number++) {
+        cli_flag flags[CLI_MAX_FLAGS];
+        for (int i = cli_list_flags(cli_command_at(number), flags); i-- > 0;) {
+            if (strcmp(flags[i].name, flag->name) == 0 && strcmp(flags[i].help, flag->help) == 0) {
+                return number;
             }
         }
     }
-    return NULL;
 }
 
-static void print_shared_flags(const cli_command *command, const cli_command *earlier) {
-    bool has_any = false;
-    for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
-        const cli_flag *flag = command->flags[group];
-        for (const bool is_shared = first_with(flag) == earlier; is_shared && flag->name; flag++) {
-            if (!has_any) {
-                printf(".PP\nAs for \\fB%s\\fR:\n", earlier->name);
-            }
-            put(has_any ? ",\n\\fB\\-\\-" : "\\fB\\-\\-", flag->name, "\\fR");
-            has_any = true;
-        }
-    }
-    fputs(has_any ? ".\n" : "", stdout);
-}
-
-static void print_command(const cli_command *command) {
+static void print_command(int number) {
+    const cli_command *command = cli_command_at(number);
+    cli_flag flags[CLI_MAX_FLAGS];
+    int homes[CLI_MAX_FLAGS];
+    const int count = cli_list_flags(command, flags);
     printf(".SS %s\n\\fBvicinal %s\\fR", command->name, command->name);
     put(" ", command->usage, "\n");
     print_description(command->description);
-    for (int group = 0; group < CLI_MAX_GROUPS && command->flags[group]; group++) {
-        if (first_with(command->flags[group]) == command) {
-            print_entries("\\-\\-", command->flags[group]);
+    for (int i = 0; i < count; i++) {
+        if ((homes[i] = first_with(&flags[i])) == number) {
+            print_entry("\\-\\-", flags[i].name, flags[i].value, flags[i].help);
         }
     }
-    for (const cli_command *const *earlier = cli_commands; *earlier != command; earlier++) {
-        print_shared_flags(command, *earlier);
+    for (int earlier = 0; earlier < number; earlier++) {
+        bool has_any = false;
+        for (int i = 0; i < count; i++) {
+            if (homes[i] == earlier && !has_any) {
+                printf(".PP\nAs for \\fB%s\\fR:\n", cli_command_at(earlier)->name);
+            }
+            if (homes[i] == earlier) {
+                put(has_any ? ",\n\\fB\\-\\-" : "\\fB\\-\\-", flags[i].name, "\\fR");
+                has_any = true;
+            }
+        }
+        fputs(has_any ? ".\n" : "", stdout);
     }
     printf(".PP\nExample:\n.IP\nvicinal %s", command->name);
     put(" ", command->example, "\n");
@@ -125,16 +122,18 @@ static bool run_manual(cli_run *run) {
          "Vicinal works on rasters, images, signals and contours, on the CPU or a GPU.\n"
          "An input's format is known by its content, and an output's by its extension;\n"
          "\\fBvicinal info\\fR lists the formats of this build.");
-    for (const cli_command *const *command = cli_commands; *command; command++) {
-        printf(".TP 12\n.B %s\n", (*command)->name);
-        put("", (*command)->summary, "\n");
+    for (int i = 0; cli_command_at(i); i++) {
+        printf(".TP 12\n.B %s\n", cli_command_at(i)->name);
+        put("", cli_summary_of(cli_command_at(i)), "\n");
     }
     puts(".SH COMMANDS");
-    for (const cli_command *const *command = cli_commands; *command; command++) {
-        print_command(*command);
+    for (int i = 0; cli_command_at(i); i++) {
+        print_command(i);
     }
     puts(".SH ENVIRONMENT");
-    print_entries("", variables);
+    for (int i = 0; i < VC_COUNT(variables); i++) {
+        print_entry("", variables[i][0], NULL, variables[i][1]);
+    }
     puts(".SH EXIT STATUS\n"
          "0 for success, 2 for bad use, and 1 for a failure. One line on stderr names the cause.\n"
          "A run that fails leaves no partial output, and an old file untouched.");

@@ -1,4 +1,4 @@
-#include "files/job/job.h"
+#include "cli/command.h"
 
 #include <stdio.h>
 
@@ -11,7 +11,9 @@ static void on_pass(void *user, const char *operation, const char *path, int cas
     listener *state = user;
     cli_clear_progress(state->run);
     if (cases == 0) {
-        cli_remark(state->run, true, "%s was not tested: %s", operation, path);
+        char text[400];
+        snprintf(text, sizeof text, "%s was not tested: %s", operation, path);
+        cli_remark(state->run, true, text);
     } else if (!cli_value(state->run, "quiet") && !cli_value(state->run, "json")) {
         printf("%-10s %-24s %d cases ok\n", operation, path, cases);
         fflush(stdout);
@@ -21,10 +23,10 @@ static void on_pass(void *user, const char *operation, const char *path, int cas
 
 static bool run_selftest(cli_run *run) {
     uint64_t seed = 1;
-    int64_t cases = 200;
+    uint64_t cases = 200;
     listener state = {run, 0};
     vicinal_context_set_progress(run->context, cli_progress, run);
-    if (!cli_seed(run, &seed) || !cli_integer(run, "cases", 1, 10000000, &cases) ||
+    if (!cli_whole_number(run, "seed", 0, UINT64_MAX, &seed) || !cli_whole_number(run, "cases", 1, 10000000, &cases) ||
         !cli_take_device(run) ||
         !cli_check(run, vicinal_selftest(run->context, cli_value(run, "operation"), seed,
                                          (int)cases, on_pass, &state))) {
@@ -39,15 +41,15 @@ static bool run_selftest(cli_run *run) {
     return true;
 }
 
-static const cli_flag flags[] = {
-    {"device", "D", "cpu, cuda or cuda:N; the default, auto, tests all there is"},
-    {"seed", "N", "chooses the inputs (default 1)"},
-    {"cases", "N", "inputs for each operation (default 200)"},
-    {"operation", "NAME", "test this operation alone"},
-    {"threads", "N", "default: the cores that the process may use"},
-    {"quiet", NULL, "print only a failure"},
-    {"json", NULL, "print a summary as JSON"},
-    {NULL, NULL, NULL}};
+static const vicinal_option_info flags[] = {
+    CLI_FLAG("device", "D", "cpu, cuda or cuda:N; the default, auto, tests all there is"),
+    CLI_FLAG("seed", "N", "chooses the inputs (default 1)"),
+    CLI_FLAG("cases", "N", "inputs for each operation (default 200)"),
+    CLI_FLAG("operation", "NAME", "test this operation alone"),
+    CLI_FLAG("threads", "N", "default: the cores that the process may use"),
+    CLI_FLAG("quiet", NULL, "print only a failure"),
+    CLI_FLAG("json", NULL, "print a summary as JSON"),
+    {0}};
 
 const cli_command cli_selftest = {
     .name = "selftest",
@@ -57,5 +59,5 @@ const cli_command cli_selftest = {
         "Runs every SIMD level and the GPU on seeded inputs of every type, layout and border,\n"
         "and compares them bit for bit with the plain reference. A failure names its case.",
     .example = "--device cuda --seed 7",
-    .flags = {flags},
+    .flags = flags,
     .run = run_selftest};

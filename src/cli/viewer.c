@@ -12,14 +12,14 @@
 #define FRAME_SECONDS (1.0 / 60)
 #define MOST_TEXTURE_SIDE 4096
 
-struct cli_viewer {
+typedef struct cli_viewer {
     SDL_Window *window;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
     int64_t cols;
     int width, height, stride; /* of the texture, which has every stride-th cell */
     double due;
-};
+} cli_viewer;
 
 /* With no display SDL falls back on drivers that show nothing. */
 static bool has_display(void) {
@@ -45,12 +45,10 @@ static bool create_window(cli_viewer *v) {
            SDL_RenderSetLogicalSize(v->renderer, v->width, v->height) == 0;
 }
 
-cli_viewer *cli_open_viewer(cli_run *run, int64_t rows, int64_t cols) {
+static bool open_viewer(cli_run *run, int64_t rows, int64_t cols) {
+    static cli_viewer only;
     const int64_t stride = vc_max(vc_ceil_div(vc_max(rows, cols), MOST_TEXTURE_SIDE), 1);
-    cli_viewer *v = cli_allocate(run, 1, sizeof *v);
-    if (!v) {
-        return NULL;
-    }
+    cli_viewer *v = run->viewer = &only;
     *v = (cli_viewer){.cols = cols,
                       .width = (int)vc_ceil_div(cols, stride),
                       .height = (int)vc_ceil_div(rows, stride),
@@ -60,18 +58,16 @@ cli_viewer *cli_open_viewer(cli_run *run, int64_t rows, int64_t cols) {
     const bool may_have_one =
         getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") || getenv("SDL_VIDEODRIVER");
     if (!may_have_one || !has_display()) {
-        io_set_error(&run->error, true, "--view needs a display, and there is none; " INSTEAD);
-    } else if (!create_window(v)) {
-        io_set_error(&run->error, false, "--view cannot open a window: %s; " INSTEAD,
-                     SDL_GetError());
-    } else {
-        return v;
+        return CLI_MISUSE(run, "--view needs a display, and there is none; " INSTEAD);
     }
-    cli_close_viewer(v);
-    return NULL;
+    return create_window(v) || CLI_FAIL(run, "--view cannot open a window: %s; " INSTEAD, SDL_GetError());
 }
 
-void cli_close_viewer(cli_viewer *v) {
+void cli_close_viewer(cli_run *run) {
+    const cli_viewer *v = run->viewer;
+    if (!v) {
+        return;
+    }
     if (v->renderer) {
         SDL_DestroyRenderer(v->renderer);
     }
@@ -79,7 +75,7 @@ void cli_close_viewer(cli_viewer *v) {
         SDL_DestroyWindow(v->window);
     }
     SDL_Quit();
-    free(v);
+    run->viewer = NULL;
 }
 
 static void present(const cli_viewer *v) {
@@ -88,7 +84,7 @@ static void present(const cli_viewer *v) {
     SDL_RenderPresent(v->renderer);
 }
 
-void cli_show(cli_viewer *v, const uint32_t *pixels, const char *title) {
+static void draw(cli_viewer *v, const uint32_t *pixels, const char *title) {
     void *texels = NULL;
     int pitch = 0;
     if (SDL_LockTexture(v->texture, NULL, &texels, &pitch) == 0) {
@@ -104,26 +100,27 @@ void cli_show(cli_viewer *v, const uint32_t *pixels, const char *title) {
     SDL_SetWindowTitle(v->window, title);
 }
 
-static cli_key key_of(const SDL_Event *event) {
+static vicinal_cue key_of(const SDL_Event *event) {
     static const struct {
         SDL_Keycode code;
-        cli_key key;
-    } keys[] = {{SDLK_SPACE, CLI_PAUSE}, {SDLK_p, CLI_PAUSE},   {SDLK_RIGHT, CLI_STEP},
-                {SDLK_n, CLI_STEP},      {SDLK_s, CLI_STEP},    {SDLK_r, CLI_RESTART},
-                {SDLK_UP, CLI_UP},       {SDLK_DOWN, CLI_DOWN}, {SDLK_q, CLI_CLOSE},
-                {SDLK_ESCAPE, CLI_CLOSE}};
+        vicinal_cue key;
+    } keys[] = {{SDLK_SPACE, VICINAL_CUE_PAUSE}, {SDLK_p, VICINAL_CUE_PAUSE},   {SDLK_RIGHT, VICINAL_CUE_STEP},
+                {SDLK_n, VICINAL_CUE_STEP},      {SDLK_s, VICINAL_CUE_STEP},    {SDLK_r, VICINAL_CUE_RESTART},
+                {SDLK_UP, VICINAL_CUE_UP},       {SDLK_DOWN, VICINAL_CUE_DOWN}, {SDLK_q, VICINAL_CUE_CLOSE},
+                {SDLK_ESCAPE, VICINAL_CUE_CLOSE}};
     for (int i = 0; event->type == SDL_KEYDOWN && i < VC_COUNT(keys); i++) {
         if (event->key.keysym.sym == keys[i].code) {
             return keys[i].key;
         }
     }
-    return event->type == SDL_QUIT ? CLI_CLOSE : CLI_NO_KEY;
+    return event->type == SDL_QUIT ? VICINAL_CUE_CLOSE : VICINAL_CUE_NONE;
 }
 
-cli_key cli_next_key(cli_viewer *v) {
+/* Waits until the next frame is due, at the most. */
+static vicinal_cue next_key(cli_viewer *v) {
     SDL_Event event;
     while (SDL_WaitEventTimeout(&event, (int)fmax(1e3 * (v->due - vc_now()), 0))) {
-        if (key_of(&event) != CLI_NO_KEY) {
+        if (key_of(&event) != VICINAL_CUE_NONE) {
             return key_of(&event);
         }
         if (event.type == SDL_WINDOWEVENT) {
@@ -131,24 +128,31 @@ cli_key cli_next_key(cli_viewer *v) {
         }
     }
     v->due = vc_now() + FRAME_SECONDS;
-    return CLI_NO_KEY;
+    return VICINAL_CUE_NONE;
 }
+vicinal_cue cli_show(void *user, const vicinal_view *pixels, const char *caption) {
+    cli_run *run = user;
+    if (!run->viewer && !open_viewer(run, pixels->rows, pixels->cols)) {
+        return VICINAL_CUE_FAIL;
+    }
+    if (pixels) {
+        draw(run->viewer, pixels->data, caption);
+    }
+    const vicinal_cue cue = next_key(run->viewer);
+    if (cue == VICINAL_CUE_CLOSE) {
+        cli_close_viewer(run);
+    }
+    return cue;
+}
+
 #else
-cli_viewer *cli_open_viewer(cli_run *run, int64_t rows, int64_t cols) {
-    (void)rows, (void)cols;
-    io_set_error(&run->error, true,
-                 "--view needs SDL2: install libsdl2-dev and build again; " INSTEAD);
-    return NULL;
+
+vicinal_cue cli_show(void *user, const vicinal_view *pixels, const char *caption) {
+    (void)pixels, (void)caption;
+    cli_set_error(user, true, "--view needs SDL2: install libsdl2-dev and build again; " INSTEAD);
+    return VICINAL_CUE_FAIL;
 }
 
-void cli_close_viewer(cli_viewer *viewer) { free(viewer); }
+void cli_close_viewer(cli_run *run) { (void)run; }
 
-void cli_show(cli_viewer *viewer, const uint32_t *pixels, const char *title) {
-    (void)viewer, (void)pixels, (void)title;
-}
-
-cli_key cli_next_key(cli_viewer *viewer) {
-    (void)viewer;
-    return CLI_CLOSE;
-}
 #endif

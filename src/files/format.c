@@ -1,6 +1,6 @@
 #include "files/format.h"
 
-#include "base/portable.h"
+#include "base/spelling.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -10,9 +10,17 @@
 void io_set_error(io_error *error, bool is_usage, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    vc_format_message(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
-    error->is_usage = is_usage;
+    error->status = is_usage ? VICINAL_ERROR_ARGUMENT : VICINAL_ERROR_FILE;
+}
+
+void io_set_note(io_note *note, bool is_warning, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vc_format_message(note->text, sizeof note->text, format, arguments);
+    va_end(arguments);
+    note->is_warning = is_warning;
 }
 
 bool io_cannot_write(const io_writer *writer, io_error *error) {
@@ -84,12 +92,6 @@ int64_t io_find_column(const io_reader *table, const char *words) {
     }
     return -1;
 }
-
-bool io_names_picture(const char *path) {
-    return io_has_extension(path, "png pgm ppm pnm jpg jpeg bmp gif tif tiff");
-}
-
-bool io_names_sound(const char *path) { return io_has_extension(path, "wav"); }
 
 static void close_stream(io_writer *writer) {
     if (writer->state) {

@@ -44,13 +44,6 @@ bool io_peek(const io_input *input, unsigned char head[IO_HEAD_BYTES], bool *is_
 
 bool io_is_metaimage(const char *head);
 
-/* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
-io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *is_known,
-                        io_error *error);
-
-/* Reads the place that sidecar files give a picture. NULL, with no error, when there is none. */
-io_reader *io_open_sidecars(const char *path, const io_read_options *options);
-
 /* An array's cells, one after another. */
 typedef struct io_dense {
     char *cells; /* if NULL, they are in `file`, from `start` on */
@@ -110,7 +103,6 @@ bool io_start_pbm(io_writer *writer, io_error *error);
 bool io_start_pgm(io_writer *writer, io_error *error);
 bool io_start_ppm(io_writer *writer, io_error *error);
 bool io_start_png(io_writer *writer, io_error *error);
-bool io_start_gdal(io_writer *writer, io_error *error);
 bool io_start_raw(io_writer *writer, io_error *error);
 bool io_start_metaimage(io_writer *writer, io_error *error);
 bool io_start_wav(io_writer *writer, io_error *error);
@@ -134,12 +126,6 @@ bool io_spool_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), 
 
 /* For libraries that take a whole array in Fortran's order: `finish` finds it in the state. */
 bool io_fortran_start(io_writer *writer, bool (*finish)(io_writer *, io_error *), io_error *error);
-
-/* Gives a finished picture its place, in a sidecar file. */
-bool io_write_sidecar(const io_writer *writer, io_error *error);
-
-/* A reference system as a URN, or else as WKT; NULL for none. The caller frees it. */
-char *io_name_system(const io_place *place);
 
 /* For formats written through one FILE, which is the writer's state. */
 bool io_stream_start(io_writer *writer, io_error *error);

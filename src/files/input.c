@@ -1,5 +1,6 @@
 /* Telling an input's format from its content. */
-#include "files/format.h"
+#include "files/formats.h"
+#include "files/gdal.h"
 
 #include "base/cell.h"
 #include "files/text/text.h"
@@ -23,14 +24,6 @@ static bool looks_like_text(const unsigned char *head, size_t length) {
     return true;
 }
 
-static bool is_pnm(const io_input *input, const unsigned char *head) {
-    /* A table may have a first column named P1, but no number follows that. */
-    const char *after = (const char *)head + 2;
-    const char *next = after + strspn(after, " \t\r\n");
-    return input->size > 3 && head[0] == 'P' && head[1] >= '1' && head[1] <= '6' &&
-           (*next == '#' || (next > after && *next >= '0' && *next <= '9'));
-}
-
 /* With a world file beside it, a picture is a raster. */
 typedef struct placed_reader {
     io_reader reader;
@@ -49,8 +42,24 @@ static void close_placed(io_reader *reader) {
     free(placed);
 }
 
+/* Reads the place that sidecar files give a picture. NULL when there is none. */
+static io_reader *open_sidecars(const io_input *input) {
+    static const char *const endings[] = {"aux.xml", "pgw", "pngw", "wld", "PGW"};
+    const size_t extension = strlen(io_extension(input->path));
+    const size_t length = strlen(input->path);
+    bool found = false;
+    for (int i = 0; !found && i < VC_COUNT(endings); i++) {
+        char path[VC_PATH_SIZE + 16];
+        snprintf(path, sizeof path, "%.*s.%s", (int)(i && extension ? length - extension - 1 : length),
+                 input->path, endings[i]);
+        found = vc_inspect_file(path).kind;
+    }
+    io_error ignored;
+    return found ? io_gdal()->open(input->path, input->options, &found, &ignored) : NULL;
+}
+
 static io_reader *with_place(io_reader *picture, const io_input *input, io_error *error) {
-    io_reader *sidecars = picture ? io_open_sidecars(input->path, input->options) : NULL;
+    io_reader *sidecars = picture ? open_sidecars(input) : NULL;
     if (!sidecars) {
         return picture;
     }
@@ -81,18 +90,15 @@ bool io_peek(const io_input *input, unsigned char head[IO_HEAD_BYTES], bool *is_
     return length > 0 || IO_FAIL(error, "%s is empty", input->path);
 }
 
-/* Leaves of a text with a byte order mark what tells its format. False for any other file. */
-static bool drop_mark(unsigned char head[IO_HEAD_BYTES + 1]) {
-    const int mark = io_is_utf16(head) ? 2 : memcmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    int used = 0;
-    for (int i = mark; mark && i < IO_HEAD_BYTES; i++) {
-        head[used] = head[i];
-        used += head[i] != 0;
+/* Fills the rest of the head from its bytes. */
+static void drop_mark(io_head *head) {
+    const unsigned char *bytes = (const unsigned char *)head->bytes;
+    const int mark = io_is_utf16(bytes) ? 2 : memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (int i = mark, used = 0; i < IO_HEAD_BYTES; i++) {
+        head->text[used] = head->bytes[i];
+        used += !mark || bytes[i];
     }
-    if (mark) {
-        memset(head + used, 0, (size_t)(IO_HEAD_BYTES - used));
-    }
-    return mark;
+    head->is_marked = mark;
 }
 
 /* For readers that take a byte at a time: the file becomes its text in UTF-8, in memory. */
@@ -109,43 +115,34 @@ static bool recode(io_input *input, io_error *error) {
     return input->file || io_lacks_memory(input->path, 2 * (double)input->size, error);
 }
 
+static io_reader *open_format(const io_format *format, const io_head *head, io_input *input,
+                              io_error *error) {
+    const bool is_utf16 = io_is_utf16((const unsigned char *)head->bytes);
+    const bool recodes = (head->is_marked && (format->traits & IO_NEEDS_BARE_TEXT)) ||
+                         (is_utf16 && (format->traits & IO_NEEDS_UTF8));
+    const bool is_ready =
+        (format->open || io_lacks_library(input->path, format->library, error)) &&
+        (!(format->traits & IO_OF_SOUND) || io_riff_is_whole(input) || io_is_truncated(input->path, error)) &&
+        (!recodes || recode(input, error));
+    io_reader *reader = is_ready ? format->open(input, error) : NULL;
+    return format->traits & IO_FOR_PICTURES ? with_place(reader, input, error) : reader;
+}
+
 static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *error) {
-    unsigned char head[IO_HEAD_BYTES + 1] = {0};
+    io_head head = {0};
     bool is_text = false;
-    if (!io_peek(input, head, &is_text, error)) {
+    if (!io_peek(input, (unsigned char *)head.bytes, &is_text, error)) {
         return NULL;
     }
     if (input->options->raw) {
         return io_open_raw(input, error);
     }
-    if (memcmp(head, "MATLAB", 6) == 0 && strstr((const char *)head, "MAT-file")) {
-        return io_open_mat(input, error);
+    drop_mark(&head);
+    const io_format *format = io_recognize(&head);
+    if (format) {
+        return open_format(format, &head, input, error);
     }
-    if (memcmp(head + 8, "WAVE", 4) == 0 || memcmp(head, "fLaC", 4) == 0) {
-        return io_riff_is_whole(input) || io_is_truncated(input->path, error)
-                   ? io_open_wav(input, error)
-                   : NULL;
-    }
-    if (memcmp(head, "\x93NUMPY", 6) == 0) {
-        return io_open_npy(input, error);
-    }
-    if (memcmp(head, "\x89PNG", 4) == 0) {
-        return with_place(io_open_png(input, error), input, error);
-    }
-    const bool is_utf16 = io_is_utf16(head);
-    const bool is_marked = drop_mark(head);
-    if (is_pnm(input, head) && (!is_marked || head[1] <= '3')) {
-        return !is_marked || recode(input, error)
-                   ? with_place(io_open_pnm(input, error), input, error)
-                   : NULL;
-    }
-    if (strstr((const char *)head, "<VTKFile")) {
-        return io_open_vti(input, error);
-    }
-    if (io_is_metaimage((const char *)head)) {
-        return !is_utf16 || recode(input, error) ? io_open_metaimage(input, error) : NULL;
-    }
-    io_reader *reader = io_open_gdal(input->path, input->options, used_gdal, error);
+    io_reader *reader = io_gdal()->open(input->path, input->options, used_gdal, error);
     if (!*used_gdal && !is_text && input->options->is_signal) {
         io_set_error(error, true,
                      "%s is in no format that is read here (see vicinal info); if it holds raw "
@@ -176,7 +173,7 @@ static io_reader *open_path(const char *path, const io_read_options *options, bo
     const vc_file_kind kind = vc_inspect_file(path).kind;
     if (kind == VC_NO_FILE || kind == VC_FOLDER) {
         /* GDAL has formats that are folders, and names that are not paths. */
-        io_reader *reader = io_open_gdal(path, options, used_gdal, error);
+        io_reader *reader = io_gdal()->open(path, options, used_gdal, error);
         if (*used_gdal) {
             return reader;
         }
@@ -222,5 +219,5 @@ io_reader *io_open(const char *path, const io_read_options *options, io_error *e
         reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
         reader->has_mask = false;
     }
-    return options->defers_nodata ? reader : io_add_nodata(reader, options->nodata, error);
+    return reader;
 }

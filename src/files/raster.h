@@ -8,30 +8,33 @@
 
 /* A function that returns false or NULL has filled one of these. */
 typedef struct io_error {
-    bool is_usage; /* the caller asked for something wrong, rather than something failing */
-    char message[1200];
+    vicinal_status status;
+    char message[1200]; /* with its options marked, as by vc_format_message */
 } io_error;
 
+/* With `is_usage`, the caller asked for something wrong, rather than something failing. */
 void io_set_error(io_error *error, bool is_usage, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 #define IO_FAIL(error, ...) (io_set_error(error, false, __VA_ARGS__), false)
 #define IO_MISUSE(error, ...) (io_set_error(error, true, __VA_ARGS__), false)
 
+typedef struct io_job io_job;
+
+/* Any of a job's threads may ask. The second also sets the error. */
+bool io_is_cancelled(io_job *job);
+#define IO_GOES_ON(job, error) (!io_is_cancelled(job) || IO_FAIL(error, "cancelled"))
+
 /* Where a grid lies on the ground. */
 typedef struct io_place {
     bool has_transform;
     double transform[6];                /* as GDAL's */
     bool is_geographic;                 /* its units are degrees of longitude and latitude */
-    double unit_meters;                 /* of a projection's unit; 0 when it is not known */
-    double unit_degrees;                /* of a geographic unit */
+    double unit; /* of its reference system, in degrees or in meters; 0 without one */
+    const char *x_units, *y_units; /* of the axes themselves, or NULL */
     double semi_major_axis, flattening; /* 0 when they are not known */
     void *dataset; /* the open file, from which a writer copies the rest; or NULL */
 } io_place;
-
-/* Of the lengths that a projection gives to a meter of ground across a grid, the one farthest from
- * a meter; 1 when that is not known. */
-double io_worst_scale(const io_place *place);
 
 typedef struct io_palette {
     int count;
@@ -81,6 +84,8 @@ typedef struct io_note {
     char text[200];
 } io_note;
 
+void io_set_note(io_note *note, bool is_warning, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
 typedef struct io_reader io_reader;
 
 struct io_reader {
@@ -91,6 +96,7 @@ struct io_reader {
     bool is_color;  /* the first three bands are red, green and blue */
     bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
     bool is_scaled; /* its cells are float64 from a scale and an offset, NaN for every NoData */
+    bool applies_nodata; /* it has marked the cells of the NoData that was given, whose value is gone */
     bool is_lossy;  /* its compression has changed the values */
     bool is_vtk;    /* a VTK image, in which grains are often counted from 0 */
     bool is_text, has_variables;
@@ -134,7 +140,7 @@ typedef struct io_raw {
 typedef struct io_read_options {
     int64_t band;          /* from 0: the one whose type, NoData and palette the layout gives */
     const char *variable;  /* of a file with several, or NULL */
-    vicinal_number nodata; /* adds to the file's own */
+    vicinal_number nodata; /* a further one, for a reader that changes the stored values */
     bool clears_nodata;    /* the NoData and the mask that the file states do not count */
     size_t cache_bytes;
     const io_raw *raw;    /* or NULL */
@@ -145,14 +151,10 @@ typedef struct io_read_options {
     bool takes_all_bands; /* where they differ in type, NoData or scale, all come as float64 */
     bool is_window;       /* a table may begin with its width and height */
     bool scales_gray; /* samples of under 8 bits come as the levels from 0 to 255 that they show */
-    bool defers_nodata; /* the caller passes `nodata` to io_as_image or io_add_nodata */
 } io_read_options;
 
 /* Tells the format by the content. */
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error);
-
-/* Makes cells of this value missing too. It owns `file`, also when it fails. */
-io_reader *io_add_nodata(io_reader *file, vicinal_number nodata, io_error *error);
 
 /* The value of cell `index` of some dense ones. */
 VC_INLINE double io_value_at(const void *cells, int64_t index, vicinal_type type, bool is_swapped) {
@@ -202,10 +204,9 @@ typedef struct io_write_options {
     vicinal_type type;                   /* a float type to convert the cells to; or 0 */
     vicinal_number result_nodata;        /* the user's value for missing cells */
     int threads;
-    const io_reader *input;        /* whose files must not be replaced; or NULL */
-    io_reader *const *more_inputs; /* nor theirs: a list that ends in NULL; or NULL */
-    const char *other_input;       /* nor this one; or NULL */
-    const volatile int *interrupted;
+    const io_reader *inputs[VICINAL_MAX_INPUTS]; /* whose files must not be replaced */
+    const char *other_input; /* nor this one; or NULL */
+    io_job *job;
 } io_write_options;
 
 /* A file in the making. Until io_commit, whatever was at its path stays as it is. */
@@ -246,10 +247,19 @@ void io_release(io_output *output);
 
 /* By the extension. */
 bool io_has_extension(const char *path, const char *words); /* one of them, in any letter case */
-bool io_names_picture(const char *path);
-bool io_names_sound(const char *path);
 
-/* One line on the formats of this build. */
-const char *io_formats(void);
+/* The traits of a format. */
+enum {
+    IO_FOR_PICTURES = 1,    /* its files are pictures to look at, unless they have a place */
+    IO_OF_LEVELS = 2,       /* a gray result is drawn in it */
+    IO_OF_ONE_BAND = 4,
+    IO_OF_SOUND = 8,
+    IO_ANIMATED = 16,
+    IO_NEEDS_UTF8 = 32,     /* its reader takes no UTF-16 */
+    IO_NEEDS_BARE_TEXT = 64 /* nor any byte order mark */
+};
+
+/* Whether the format that its extension names has one of the traits. */
+bool io_path_is(const char *path, unsigned traits);
 
 #endif

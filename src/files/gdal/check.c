@@ -108,7 +108,7 @@ static void compare_all(comparison *c) {
     const io_gdal_writer *gdal = c->writer->state;
     const vc_box all = {c->first_band, 0, 0, c->bands, layout->rows, layout->cols};
     const int64_t count = vc_box_pieces(&all, 1, 1, MOST_SAMPLED_COLS);
-    for (int64_t i = 0; i < count && c->faults < UNREADABLE && !*c->writer->options.interrupted;
+    for (int64_t i = 0; i < count && c->faults < UNREADABLE && !io_is_cancelled(c->writer->options.job);
          i++) {
         const vc_box box = vc_box_piece(&all, 1, 1, MOST_SAMPLED_COLS, i);
         const io_window part = {box.layer, box.row, 1, box.col, box.cols};
@@ -194,8 +194,7 @@ static bool judge(io_writer *writer, int faults, io_error *error) {
     }
     const bool is_lossy = faults && io_gdal_asks_for_loss(writer);
     if (is_lossy || ((faults & ALTERED) && writer->options.is_view)) {
-        writer->note.is_warning = true;
-        snprintf(writer->note.text, sizeof writer->note.text,
+        io_set_note(&writer->note, true,
                  "the output does not hold the exact values as %s with these options", format);
         return is_lossy || faults == ALTERED || is_chosen || io_cannot_state_missing(writer, error);
     }

@@ -1,27 +1,7 @@
 #include "files/gdal/common.h"
-#include "files/output/sidecars.h"
-
 #include <errno.h>
-#include <gdal_utils.h>
 #include <string.h>
 #include <strings.h>
-
-static void set_default(const char *key, const char *value) {
-    if (!CPLGetConfigOption(key, NULL)) {
-        CPLSetConfigOption(key, value);
-    }
-}
-
-void io_gdal_start(void) {
-    if (GDALGetDriverCount() == 0) {
-        CPLSetErrorHandler(CPLQuietErrorHandler);
-        set_default("GDAL_ERROR_ON_LIBJPEG_WARNING",
-                    "TRUE"); /* else a truncated JPEG reads as gray */
-        /* GeoPackage would hold the time of the run. */
-        set_default("OGR_CURRENT_DATE", "1970-01-01T00:00:00.000Z");
-        GDALAllRegister();
-    }
-}
 
 static void on_error(CPLErr level, CPLErrorNum number, const char *message) {
     (void)number;
@@ -36,6 +16,7 @@ static void on_error(CPLErr level, CPLErrorNum number, const char *message) {
 
 void io_gdal_watch_begin(io_gdal_watch *watch) {
     *watch = (io_gdal_watch){.message = "GDAL gave no cause"};
+    io_enter_gdal();
     errno = 0;
     CPLPushErrorHandlerEx(on_error, watch);
 }
@@ -66,8 +47,7 @@ GDALDataType io_gdal_type(vicinal_type type) {
     return GDALGetDataTypeByName(names[type]);
 }
 
-char *io_describe_raster(const char *path) {
-    io_gdal_start();
+char *io_gdal_describe(const char *path) {
     GDALDatasetH dataset = io_gdal_open(path);
     if (!dataset) {
         return NULL;
@@ -76,14 +56,14 @@ char *io_describe_raster(const char *path) {
     GDALInfoOptions *options = GDALInfoOptionsNew((char *[]){without_files, NULL}, NULL);
     char *text = GDALInfo(dataset, options);
     char *description = text ? strdup(text) : NULL;
-    CPLFree(text);
+    VSIFree(text);
     GDALInfoOptionsFree(options);
     GDALClose(dataset);
     return description;
 }
 
-char *io_name_system(const io_place *place) {
-    OGRSpatialReferenceH system = place->dataset ? GDALGetSpatialRef(place->dataset) : NULL;
+char *io_gdal_name_system(const io_place *place) {
+    OGRSpatialReferenceH system = GDALGetSpatialRef(place->dataset);
     if (!system) {
         return NULL;
     }
@@ -97,6 +77,6 @@ char *io_name_system(const io_place *place) {
     char *wkt = NULL;
     OSRExportToWktEx(system, &wkt, (const char *const[]){"FORMAT=WKT2_2018", NULL});
     char *name = wkt && *wkt ? strdup(wkt) : NULL;
-    CPLFree(wkt);
+    VSIFree(wkt);
     return name;
 }

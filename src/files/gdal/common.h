@@ -2,15 +2,21 @@
 #ifndef VC_FILES_GDAL_COMMON_H
 #define VC_FILES_GDAL_COMMON_H
 
-#include "files/format.h"
+#include "files/gdal.h"
+#include "files/gdal/functions.h"
 
-#include <cpl_conv.h>
-#include <cpl_string.h>
-#include <gdal.h>
-#include <ogr_srs_api.h>
+/* The functions of io_gdal_layer. */
+io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known, io_error *error);
+bool io_gdal_start_writer(io_writer *writer, io_error *error);
+bool io_gdal_write_sidecar(const io_writer *writer, io_error *error);
+char *io_gdal_describe(const char *path);
+bool io_gdal_any_source(const char *name, io_source_test *test, void *user);
+char *io_gdal_name_system(const io_place *place);
+double io_gdal_measure_scale(const io_place *place, const vicinal_grid *grid);
+bool io_gdal_reproject(const io_place *from, const io_place *to, int count, double *x, double *y);
 
-/* Registers the drivers, and keeps GDAL from printing. */
-void io_gdal_start(void);
+/* Sizes the cache for one more input, to which so many bytes of it are useful. */
+void io_gdal_size_cache(size_t budget, int64_t block_bytes, double useful);
 
 /* Keeps the first failure that GDAL reports on this thread, between the two calls below. Some calls
  * tell of a failure in no other way. */

@@ -173,7 +173,7 @@ bool io_gdal_check_old_file(const io_writer *writer, GDALDriverH driver, io_erro
 
 static int goes_on(double done, const char *message, void *writer) {
     (void)done, (void)message;
-    return !*((const io_writer *)writer)->options.interrupted;
+    return !io_is_cancelled(((const io_writer *)writer)->options.job);
 }
 
 static bool copy_dataset(bool is_in_folder, void *user) {

@@ -64,14 +64,12 @@ static void close_gdal(io_reader *reader) {
 static vicinal_number band_nodata(const gdal_reader *gdal) {
     int has_one = 0;
     vicinal_number nodata;
-#if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 5, 0)
-    if (gdal->read_as == GDT_Int64 || gdal->read_as == GDT_UInt64) {
-        nodata = gdal->read_as == GDT_Int64
+    if (gdal->reader.layout.type == VICINAL_INT64 || gdal->reader.layout.type == VICINAL_UINT64) {
+        nodata = gdal->reader.layout.type == VICINAL_INT64
                      ? vicinal_integer(GDALGetRasterNoDataValueAsInt64(gdal->band, &has_one))
                      : vicinal_unsigned(GDALGetRasterNoDataValueAsUInt64(gdal->band, &has_one));
         return has_one ? nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
     }
-#endif
     nodata = vicinal_real(GDALGetRasterNoDataValue(gdal->band, &has_one));
     if (gdal->is_signed_byte && nodata.as.real > INT8_MAX && nodata.as.real <= UINT8_MAX) {
         nodata.as.real -= 256;
@@ -103,7 +101,7 @@ static bool describe_cells(gdal_reader *gdal, io_error *error) {
         const bool is_limit = is_single && isfinite(nodata) && fabs(nodata) > NEAR_FLOAT_LIMIT;
         gdal->holes[k] = is_limit ? nodata : !is_scaled ? NAN : is_single ? (float)nodata : nodata;
     }
-    gdal->reader.is_scaled = is_scaled;
+    gdal->reader.is_scaled = gdal->reader.applies_nodata = is_scaled;
     if (is_scaled) {
         layout->type = VICINAL_FLOAT64;
         layout->nodata.kind = VICINAL_NUMBER_NONE;
@@ -214,7 +212,6 @@ static double useful_cache(const gdal_reader *gdal) {
                     : INFINITY;
 }
 
-/* A block that the cache cannot keep would be decoded again for every strip. */
 static void describe_blocks(gdal_reader *gdal, size_t cache_bytes) {
     io_reader *reader = &gdal->reader;
     const char *order = GDALGetMetadataItem(gdal->dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
@@ -226,16 +223,7 @@ static void describe_blocks(gdal_reader *gdal, size_t cache_bytes) {
         (double)rows * cols * GDALGetDataTypeSizeBytes(GDALGetRasterDataType(gdal->band)) *
             (order && strcmp(order, "PIXEL") == 0 ? (double)reader->layout.bands : 1),
         0x1p60);
-    static double useful; /* to all inputs, which share the cache */
-    useful += useful_cache(gdal);
-    if (CPLGetConfigOption("GDAL_CACHEMAX", NULL)) {
-        return;
-    }
-    if (reader->block_bytes > (int64_t)cache_bytes / 2) {
-        GDALSetCacheMax64(GDALGetCacheMax64() + reader->block_bytes);
-    } else if (useful < (double)cache_bytes) {
-        GDALSetCacheMax64((GIntBig)useful);
-    }
+    io_gdal_size_cache(cache_bytes, reader->block_bytes, useful_cache(gdal));
 }
 
 static void describe_palette(GDALRasterBandH band, io_palette *palette) {
@@ -331,12 +319,7 @@ static bool is_plain_table(const char *path, GDALDriverH driver) {
            strcasecmp(io_extension(path), "xyz") != 0;
 }
 
-io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *is_known,
-                        io_error *error) {
-    io_gdal_start();
-    if (!CPLGetConfigOption("GDAL_CACHEMAX", NULL)) {
-        GDALSetCacheMax64((GIntBig)options->cache_bytes);
-    }
+io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known, io_error *error) {
     GDALDatasetH dataset = open_dataset(path, path, error);
     GDALDriverH driver = dataset ? GDALGetDatasetDriver(dataset)
                                  : GDALIdentifyDriverEx(path, GDAL_OF_RASTER, NULL, NULL);
@@ -357,12 +340,3 @@ io_reader *io_open_gdal(const char *path, const io_read_options *options, bool *
     return &gdal->reader;
 }
 
-io_reader *io_open_sidecars(const char *path, const io_read_options *options) {
-    static const char *const extensions[] = {"pgw", "pngw", "wld", "PGW"};
-    bool found = vc_inspect_file(CPLSPrintf("%s.aux.xml", path)).kind;
-    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
-        found = found || vc_inspect_file(CPLResetExtension(path, extensions[i])).kind;
-    }
-    io_error ignored;
-    return found ? io_open_gdal(path, options, &found, &ignored) : NULL;
-}

@@ -1,8 +1,5 @@
 /* The sources of a VRT, from its XML. GDAL's own list leaves out those that are not plain paths. */
 #include "files/gdal/common.h"
-#include "files/output/protect.h"
-
-#include <cpl_minixml.h>
 
 /* Of GDAL's virtual file systems, only archives count as local. Asking about any other could go to
  * the network. */
@@ -38,10 +35,9 @@ static bool any_below(const CPLXMLNode *node, const char *folder, io_source_test
     return found;
 }
 
-bool io_any_source(const char *name, io_source_test *test, void *user) {
+bool io_gdal_any_source(const char *name, io_source_test *test, void *user) {
     const bool is_inline = *name == '<';
     char path[VC_PATH_SIZE];
-    io_gdal_start();
     if (!is_inline && !(is_local(name) && GDALIdentifyDriverEx(name, GDAL_OF_RASTER,
                                                                (const char *const[]){"VRT", NULL},
                                                                (const char *const[]){NULL}))) {
@@ -54,6 +50,6 @@ bool io_any_source(const char *name, io_source_test *test, void *user) {
     CPLXMLNode *tree = is_inline ? CPLParseXMLString(name) : CPLParseXMLFile(name);
     const bool found = any_below(tree, folder, test, user);
     CPLDestroyXMLNode(tree);
-    CPLFree(folder);
+    VSIFree(folder);
     return found;
 }

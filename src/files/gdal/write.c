@@ -123,13 +123,11 @@ static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
         if (nodata.kind == VICINAL_NUMBER_REAL) {
             GDALSetRasterNoDataValue(band, nodata.as.real);
         }
-#if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 5, 0)
         if (nodata.kind == VICINAL_NUMBER_INTEGER && layout->type == VICINAL_INT64) {
             GDALSetRasterNoDataValueAsInt64(band, nodata.as.integer);
         } else if (nodata.kind == VICINAL_NUMBER_UNSIGNED && layout->type == VICINAL_UINT64) {
             GDALSetRasterNoDataValueAsUInt64(band, nodata.as.unsigned_integer);
         }
-#endif
         if (writer->options.band_names) {
             GDALSetDescription(band, writer->options.band_names[i]);
         }
@@ -217,7 +215,7 @@ static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palet
     bytes.options.is_view = true;
     bytes.options.may_convert = false;
     bytes.close = NULL;
-    bool ok = io_start_gdal(&bytes, error);
+    bool ok = io_gdal_start_writer(&bytes, error);
     for (int64_t y = 0; ok && y < bytes.layout.rows; y++) {
         const uint8_t *levels = io_picture_row(writer, error);
         ok = levels && bytes.write(&bytes, 0, y, 1, levels, error);
@@ -234,9 +232,8 @@ static bool is_for_pictures(GDALDriverH driver) {
     return io_gdal_has_word(types, "Byte") && !io_gdal_has_word(types, "Int16");
 }
 
-bool io_start_gdal(io_writer *writer, io_error *error) {
+bool io_gdal_start_writer(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
-    io_gdal_start();
     GDALDriverH driver = find_driver(writer, error);
     if (driver && layout->is_gray && layout->type != VICINAL_UINT8 && is_for_pictures(driver)) {
         return io_picture_start(writer, encode_levels, IO_GRAY_PICTURE, error);
@@ -289,10 +286,7 @@ bool io_start_gdal(io_writer *writer, io_error *error) {
            io_gdal_take_cells(writer, error);
 }
 
-bool io_write_sidecar(const io_writer *writer, io_error *error) {
-    if (!writer->layout.place.has_transform) {
-        return true;
-    }
+bool io_gdal_write_sidecar(const io_writer *writer, io_error *error) {
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
     GDALDatasetH picture = GDALOpen(writer->path, GA_ReadOnly);

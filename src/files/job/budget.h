@@ -4,10 +4,10 @@
 
 #include "files/job/job.h"
 
-#define CLI_WHOLE_INPUT "the whole input"
+#define IO_WHOLE_INPUT "the whole input"
 
 /* Refuses a peak of `bytes` for holding `what`, naming the amount: as a failure if the machine or
  * the process's control group has less, and as bad use if an explicit --memory is less. */
-bool cli_afford(cli_run *run, double bytes, const char *what);
+bool io_afford(io_job *job, double bytes, const char *what);
 
 #endif

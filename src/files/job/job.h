@@ -1,121 +1,138 @@
-/* A command: its tables, from which parsing, --help, the man page and the completion come, and the
- * state of one run. */
+/* A job: one run of an operation from file to file. Functions that return false or NULL have set
+ * the job's error. */
 #ifndef VC_FILES_JOB_JOB_H
 #define VC_FILES_JOB_JOB_H
 
 #include "base/os.h"
 #include "files/raster.h"
 
-/* A flag that is given twice is refused, with three exceptions. A list, whose `value` has a comma
- * and dots as in "A,B,...", grows. A flag whose `help` says "may be repeated" has an entry in
- * `given` for each time. A switch stays on. */
-typedef struct cli_flag {
-    const char *name;  /* without the dashes; NULL ends a list */
-    const char *value; /* what --help calls its value; NULL for a switch */
-    const char *help;
-} cli_flag;
+#include <vicinal/io.h>
 
-#define CLI_MAX_GROUPS 8
-#define CLI_MAX_GIVEN 256
+#define IO_MAX_GROUPS 8
+#define IO_SUMMARY_SIZE 600
 
-typedef struct cli_run cli_run;
+/* How the files of an operation are read and written. */
+typedef struct io_driver {
+    const char *operation; /* NULL for a driver that serves many */
+    const char *name;      /* in messages, if it is not the operation's */
+    bool may_lack_input, may_lack_output;
+    const vicinal_option_info *options[IO_MAX_GROUPS]; /* groups of those for its files */
+    bool (*run)(io_job *job);
+} io_driver;
 
-typedef struct cli_command {
-    const char *name, *summary;
-    const char *usage; /* after the name */
-    const char *description, *example;
-    int operands;
-    bool may_lack_last;                    /* of its operands */
-    const cli_flag *flags[CLI_MAX_GROUPS]; /* groups of them */
-    bool (*run)(cli_run *run);
-} cli_command;
+/* A row of such a group. */
+#define IO_OPTION(takes, keyword, value_name, words)                                               \
+    .name = (keyword), .type = VICINAL_TAKES_##takes, .value = (value_name), .help = (words)
 
-extern const cli_command cli_habitat, cli_focal, cli_window, cli_gradient, cli_sobel, cli_canny,
-    cli_hilbert, cli_envelope, cli_demodulate, cli_bmode, cli_grow, cli_coarsen, cli_contours,
-    cli_simplify, cli_evolve, cli_apply, cli_info, cli_selftest, cli_manual, cli_completion;
+typedef struct io_given {
+    const char *name, *text;
+} io_given;
 
-/* All of them, and then NULL. */
-extern const cli_command *const cli_commands[];
-
-typedef struct cli_given {
-    const char *name, *value;
-    char *joined; /* owns the value of a list that was given in parts, for as long as the process */
-} cli_given;
-
-/* Functions that return false have set `error`. */
-struct cli_run {
-    const cli_command *command;
-    const char *operands[2];
-    cli_given given[CLI_MAX_GIVEN];
-    int given_count;
-    const char *creation_options[CLI_MAX_GIVEN + 1]; /* the values of --co */
-    bool wants_help;
-
+struct io_job {
+    vicinal_job request;
     vicinal_context *context;
+    vicinal_settings settings; /* as the caller had them */
+    const vicinal_operation *operation;
+    const io_driver *driver;
+    const char *name, *input, *output;
+    size_t memory; /* the budget for working buffers */
     io_error error;
-    char remarks[2048]; /* notes and warnings not yet shown */
-    double started, progress_due;
-    bool shows_progress;
+    void *blocks; /* of io_keep */
+
+    /* options.c */
+    io_given *given; /* all options as text, with an entry for each time that one repeats */
+    size_t given_count;
+    vicinal_option *passed; /* those that go to the operation */
+    size_t passed_count;
+
+    /* news.c */
+    double started, done, poll_due;
+    double from, to; /* the shares of the job at which the step at hand begins and ends */
+    int is_cancelled;
+    struct io_warning *warnings;
+    vicinal_report total;
+    char device[24], methods[256];
+    char words[IO_SUMMARY_SIZE], members[IO_SUMMARY_SIZE];
 };
 
-/* arguments.c */
-bool cli_parse(cli_run *run, int count, char **arguments);
-void cli_print_help(const cli_command *command);
+/* job.c */
 
-/* The flag's value, "" for a switch, or NULL when it was not given. */
-const char *cli_value(const cli_run *run, const char *name);
-bool cli_require(cli_run *run, const char *name, const char **value);
+/* Turns a library status into the job's error. */
+bool io_check(io_job *job, vicinal_status status);
 
-/* These leave *value as it is when the flag was not given. */
-bool cli_real(cli_run *run, const char *name, double *value);
-bool cli_integer(cli_run *run, const char *name, int64_t least, int64_t most, int64_t *value);
+/* Zeroed memory, for the caller to free. */
+void *io_calloc(io_job *job, int64_t count, size_t size);
 
-bool cli_number(cli_run *run, const char *name, vicinal_number *value);
-bool cli_seed(cli_run *run, uint64_t *value);
+/* Zeroed memory that lasts as long as the job. */
+void *io_keep(io_job *job, size_t bytes);
+
+/* Gives the calling thread the locale and the floating-point mode that a job needs while it calls
+ * `work`, and leaves GDAL as it found it. */
+void io_work_as_guest(void (*work)(void *argument), void *argument);
+
+/* drivers.c */
+
+/* NULL for an operation that has nothing to do with files. */
+const io_driver *io_find_driver(const vicinal_operation *operation);
+
+/* options.c */
+
+/* Checks the names of the request's options, and sorts them into `given` and `passed`. */
+bool io_take_options(io_job *job);
+
+/* An option as text; "" for a switch that is on, and NULL if it was not given. */
+const char *io_option(const io_job *job, const char *name);
+
+bool io_require(io_job *job, const char *name, const char **text);
+
+/* These leave *value as it is if the option was not given. */
+bool io_take_real(io_job *job, const char *name, double *value);
+bool io_take_integer(io_job *job, const char *name, int64_t least, int64_t most, int64_t *value);
+bool io_take_number(io_job *job, const char *name, vicinal_number *value);
+
 /* `parse` is the library's parser of some names, such as vicinal_parse_border. */
-#define CLI_CHOICE(run, name, parse, value)                                                        \
-    (!cli_value(run, name) || cli_check(run, parse((run)->context, cli_value(run, name), value)))
-/* ROWSxCOLS, or one number for both. It sets no error. */
-bool cli_sides(const char *text, int64_t *rows, int64_t *cols);
-/* Applies --device and --threads. */
-bool cli_take_device(cli_run *run);
+#define IO_CHOICE(job, name, parse, value)                                                         \
+    (!io_option(job, name) || io_check(job, parse((job)->context, io_option(job, name), value)))
 
-/* The items of a value such as "41,42,43". */
-typedef struct cli_list {
-    char **items;
-    int count;
-} cli_list;
+/* Passes an option to the operation in place of any of its name. With no value, it passes none. */
+void io_pass(io_job *job, vicinal_option option);
 
-/* Free `items` afterwards. */
-bool cli_split(cli_run *run, const char *name, const char *text, cli_list *list);
-/* By --classes. The caller frees them, whatever it returns. */
-bool cli_take_classes(cli_run *run, vicinal_number **classes, size_t *count);
+/* The option of that name which goes to the operation; it has no value if there is none. */
+vicinal_option io_passed(const io_job *job, const char *name);
 
-/* terminal.c */
+/* Gives the seed, and unless one was given passes a fresh one that is short enough to type. */
+bool io_take_seed(io_job *job, uint64_t *seed);
 
-/* The signal that asked the run to stop, or 0. Until cli_catch_signals, a signal ends it at once.
- */
-extern volatile int cli_interrupted;
-void cli_catch_signals(void);
+/* A request for the job's operation with the passed options. */
+vicinal_request io_request(const io_job *job, const vicinal_data *inputs, size_t count);
 
-/* Turns a library status into the run's error. */
-bool cli_check(cli_run *run, vicinal_status status);
+/* news.c */
 
-/* Zeroed memory, or NULL with the error set. */
-void *cli_allocate(cli_run *run, int64_t count, size_t size);
-/* A remark waits for cli_show_remarks, so that a run that is refused prints one line alone. --quiet
- * drops notes, but not warnings. */
-void cli_remark(cli_run *run, bool is_warning, const char *format, ...)
+void io_tell(const io_job *job, vicinal_news kind, const char *text);
+
+/* Tells a note or a warning. A warning is told once. */
+void io_remark(io_job *job, bool is_warning, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-void cli_note(cli_run *run, const io_note *note);
-void cli_show_remarks(cli_run *run);
+void io_pass_note(io_job *job, const io_note *note);
 
-/* Draws a bar on a terminal. False when the run was interrupted. It takes a cli_run, and serves
- * as a context's progress callback. */
-bool cli_progress(void *user, double done);
-void cli_clear_progress(cli_run *run);
+/* Checks the status of a call of the library, and adds its report and warnings to the job's. */
+bool io_record(io_job *job, vicinal_status status);
 
-/* Prints a JSON string to stdout. */
-void cli_print_json(const char *text);
+/* Starts following a job's progress on the calling thread, and gives the job that was followed. */
+io_job *io_follow(io_job *job);
+
+/* Begins the step that takes the job from one share of its work to another. */
+void io_step(io_job *job, double from, double to);
+
+/* Tells the share of that step which is done. False if the job was cancelled. It takes an io_job,
+ * and serves as the context's progress callback. */
+bool io_progress(void *job, double done);
+
+/* These add to the summary: words that begin with "; ", and JSON members that begin with ", ". */
+void io_add_words(io_job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void io_add_members(io_job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Tells the summary of a job that has written `what`. */
+bool io_summarize(io_job *job, const char *what);
 
 #endif

@@ -1,340 +1,213 @@
+/* The files of a user's rule: its source, and its further inputs. */
+#include "files/ops/drivers.h"
+#include "files/ops/rasters.h"
 #include "files/raster/same_ground.h"
-#include "files/stream/rasters.h"
 #include "files/text/text.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #define NAME_SIZE 128
 #define MOST_CELLS_APART 0.05     /* more than the rounding of coordinates in text */
 #define MOST_RULE_BYTES (4 << 20) /* the library's own limit is lower, but UTF-16 takes more */
 
-typedef struct rule {
-    char *source;
-    int64_t radius;
-    vicinal_apply_options options;
-    vicinal_rule_param params[VICINAL_RULE_MAX_PARAMS];
-    vicinal_rule_input layers[VICINAL_RULE_MAX_INPUTS - 1];
-    char names[VICINAL_RULE_MAX_PARAMS + VICINAL_RULE_MAX_INPUTS][NAME_SIZE];
-    int name_count;
-    bool draws;       /* random numbers */
-    bool is_unmarked; /* the result has a missing cell, and no NoData */
-} rule;
-
-static vicinal_status compute(const cli_strips *strips, const cli_piece *piece) {
-    rule *job = strips->state;
-    job->options.mask = piece->masks[0];
-    job->options.first_layer = strips->first_band + piece->band;
-    for (size_t i = 0; i < job->options.more_count; i++) {
-        job->layers[i].cells = &piece->inputs[1 + i];
-        job->layers[i].mask = piece->masks[1 + i];
-    }
-    const vicinal_status status = vicinal_apply(strips->run->context, piece->inputs, piece->outputs,
-                                                job->source, job->radius, &job->options);
-    job->is_unmarked = status == VICINAL_ERROR_ROOM;
-    return job->is_unmarked ? VICINAL_ERROR_ARGUMENT : status;
-}
-
-static void summarize(const cli_strips *strips, bool as_json, char *text, size_t size) {
-    const rule *job = strips->state;
-    snprintf(text, size, as_json ? ", \"seed\": %llu" : "; seed %llu",
-             (unsigned long long)job->options.seed);
-}
+typedef struct rule_files {
+    io_rasters rasters;
+    const char *source;
+    char *read; /* the source, if it came from a file */
+    uint64_t seed;
+    vicinal_option nodata[VICINAL_MAX_INPUTS]; /* of the layers */
+    size_t nodata_count;
+} rule_files;
 
 /* The preprocessor may also paste a name together. */
-static bool may_use(const rule *job, const char *word) {
-    return vicinal_rule_names(job->source, word) || strstr(job->source, "##");
+static bool may_use(const rule_files *rule, const char *word) {
+    return vicinal_rule_names(rule->source, word) || strstr(rule->source, "##");
 }
 
-static bool may_read(const rule *job, const char *input) {
+static bool may_read(const rule_files *rule, const char *input) {
     char validity[NAME_SIZE + sizeof "_valid"];
-    snprintf(validity, sizeof validity, "%s_valid", input);
-    return may_use(job, input) || may_use(job, validity);
+    snprintf(validity, sizeof validity, "%.*s_valid", NAME_SIZE, input);
+    return may_use(rule, input) || may_use(rule, validity);
 }
 
-static bool read_source(cli_run *run, rule *job) {
+static bool take_source(io_job *job, rule_files *rule) {
     io_input file = {0};
-    if (!cli_require(run, "rule", &file.path) || !io_open_file(&file, &run->error)) {
+    if ((rule->source = io_option(job, "source"))) {
+        return !io_option(job, "rule") || IO_MISUSE(&job->error, "pass --rule or --source, not both");
+    }
+    if (!io_require(job, "rule", &file.path) || !io_open_file(&file, &job->error)) {
         return false;
     }
     if (file.size > MOST_RULE_BYTES) {
-        io_set_error(&run->error, true, "%s is too large for a rule", file.path);
+        io_set_error(&job->error, true, "%s is too large for a rule", file.path);
     } else {
-        job->source = io_read_text(&file, &run->error);
+        rule->source = rule->read = io_read_text(&file, &job->error);
     }
     fclose(file.file);
-    return job->source;
-}
-
-/* R, or ROWSxCOLS. */
-static bool take_radius(cli_run *run, rule *job) {
-    const char *text = NULL;
-    if (!cli_require(run, "radius", &text)) {
-        return false;
-    }
-    return (cli_sides(text, &job->options.radius_rows, &job->radius) && !strchr(text, '-')) ||
-           IO_MISUSE(&run->error, "--radius must be a number of cells, or such as 0x31, not '%s'",
-                     text);
+    io_pass(job, (vicinal_option){"source", .text = rule->source});
+    return rule->source;
 }
 
 /* Splits NAME=VALUE. */
-static bool take_name(cli_run *run, int index, rule *job, const char **name, const char **value) {
-    const char *text = run->given[index].value;
-    const int length = (int)strcspn(text, "=");
-    if (!text[length] || !text[length + 1]) {
-        return IO_MISUSE(&run->error, "--%s must be NAME=%s, not '%s'", run->given[index].name,
-                         run->given[index].name[0] == 'p' ? "NUMBER" : "FILE", text);
+static bool split(io_job *job, const io_given *given, const char *form, vicinal_option *item) {
+    const size_t length = strcspn(given->text, "=");
+    if (!given->text[length] || !given->text[length + 1]) {
+        return IO_MISUSE(&job->error, "--%s must be NAME=%s, not '%s'", given->name, form, given->text);
     }
-    *name = job->names[job->name_count];
-    *value = text + length + 1;
-    snprintf(job->names[job->name_count++], NAME_SIZE, "%.*s", length, text);
-    return true;
+    char *name = io_keep(job, length + 1);
+    *item = (vicinal_option){name ? memcpy(name, given->text, length) : NULL, .text = given->text + length + 1};
+    return name;
 }
 
-static bool take_param(cli_run *run, int index, rule *job) {
-    const char *text = NULL;
-    vicinal_number number;
-    if (job->options.param_count == VICINAL_RULE_MAX_PARAMS) {
-        return IO_MISUSE(&run->error, "more than %d of --param", VICINAL_RULE_MAX_PARAMS);
-    }
-    vicinal_rule_param *param = &job->params[job->options.param_count++];
-    if (!take_name(run, index, job, &param->name, &text) ||
-        !cli_check(run, vicinal_parse_number(run->context, "each --param", text, &number))) {
-        return false;
-    }
-    param->value = io_number_value(number);
-    return true;
-}
-
-/* What --layer-nodata says of a layer. */
-static bool take_layer_nodata(cli_run *run, const char *name, io_read_options *options) {
-    const size_t length = strlen(name);
-    const char *text = NULL;
-    for (int i = 0; i < run->given_count; i++) {
-        const char *given = run->given[i].value;
-        if (strcmp(run->given[i].name, "layer-nodata") == 0 && strncmp(given, name, length) == 0 &&
-            given[length] == '=') {
-            if (text) {
-                return IO_MISUSE(&run->error, "--layer-nodata gives %s twice", name);
+/* Gives what --layer-nodata says of an input, or NULL. With no name, it checks that each names one. */
+static bool find_nodata(io_job *job, const io_stream *stream, const char *name, const char **text) {
+    *text = NULL;
+    for (size_t i = 0; i < job->given_count; i++) {
+        vicinal_option item = {0};
+        if (strcmp(job->given[i].name, "layer_nodata") != 0) {
+            continue;
+        }
+        if (!split(job, &job->given[i], "V", &item)) {
+            return false;
+        }
+        bool is_known = name;
+        for (int n = 1; n < stream->source_count; n++) {
+            is_known |= strcmp(stream->sources[n].name, item.name) == 0;
+        }
+        if (!is_known) {
+            return IO_MISUSE(&job->error,
+                             "--layer-nodata must be NAME=V with the name of a --layer, not '%s'",
+                             job->given[i].text);
+        }
+        if (name && strcmp(item.name, name) == 0) {
+            if (*text) {
+                return IO_MISUSE(&job->error, "--layer-nodata gives %s twice", name);
             }
-            text = given + length + 1;
+            *text = item.text;
         }
     }
-    options->clears_nodata = text && strcasecmp(text, "none") == 0;
-    return !text || options->clears_nodata ||
-           cli_check(run,
-                     vicinal_parse_number(run->context, "--layer-nodata", text, &options->nodata));
+    return true;
 }
 
-static bool check_layer_nodata(cli_run *run, const char *text, const rule *job) {
-    const size_t length = strcspn(text, "=");
-    bool is_known = false;
-    for (size_t i = 0; i < job->options.more_count; i++) {
-        const char *name = job->layers[i].name;
-        is_known |= text[length] && strlen(name) == length && strncmp(name, text, length) == 0;
+static bool check_layer(io_job *job, const io_layout *first, const io_reader *layer) {
+    const io_layout *own = &layer->layout;
+    if (own->rows != first->rows || own->cols != first->cols ||
+        (own->bands != 1 && own->bands != first->bands)) {
+        return IO_MISUSE(&job->error,
+                         "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
+                         layer->path, (long long)own->bands, (long long)own->rows,
+                         (long long)own->cols, job->input, (long long)first->bands,
+                         (long long)first->rows, (long long)first->cols);
     }
-    return is_known ||
-           IO_MISUSE(&run->error,
-                     "--layer-nodata must be NAME=V with the name of a --layer, not '%s'", text);
+    return io_cells_apart(first, own) <= MOST_CELLS_APART ||
+           IO_MISUSE(&job->error,
+                     "--layer %s lies elsewhere on the ground than %s, so their cells cannot be "
+                     "paired: bring it onto the same grid first, as with gdalwarp",
+                     layer->path, job->input);
 }
 
-static bool take_layer(cli_strips *strips, int index, rule *job) {
-    cli_run *run = strips->run;
-    const io_layout *first = &strips->reader->layout;
-    const char *path = NULL;
-    if (job->options.more_count == VICINAL_RULE_MAX_INPUTS - 1) {
-        return IO_MISUSE(&run->error, "more than %d of --layer", VICINAL_RULE_MAX_INPUTS - 1);
+/* A layer of one band serves each band of the first input. */
+static bool open_layer(io_job *job, const io_given *given, rule_files *rule) {
+    io_stream *stream = &rule->rasters.stream;
+    io_read_options options = {.cache_bytes = job->memory / 4, .takes_all_bands = true};
+    vicinal_option layer = {0};
+    const char *nodata = NULL;
+    if (stream->source_count == VICINAL_MAX_INPUTS) {
+        return IO_MISUSE(&job->error, "more than %d of --layer", VICINAL_MAX_INPUTS - 1);
     }
-    vicinal_rule_input *layer = &job->layers[job->options.more_count];
-    io_read_options options = {.cache_bytes = strips->memory / 4, .takes_all_bands = true};
-    if (!take_name(run, index, job, &layer->name, &path) ||
-        !take_layer_nodata(run, layer->name, &options)) {
-        return false;
-    }
-    io_reader *reader = cli_open_path(run, path, options);
+    io_reader *reader = split(job, given, "FILE", &layer) && find_nodata(job, stream, layer.name, &nodata) &&
+                                io_take_nodata(job, nodata, &options)
+                            ? io_open_path(job, layer.text, options)
+                            : NULL;
     if (!reader) {
         return false;
     }
-    strips->more[job->options.more_count++] = reader;
-    const io_layout *own = &reader->layout;
-    layer->nodata = own->nodata;
-    if (own->rows != first->rows || own->cols != first->cols ||
-        (own->bands != 1 && own->bands != first->bands)) {
-        return IO_MISUSE(&run->error,
-                         "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
-                         path, (long long)own->bands, (long long)own->rows, (long long)own->cols,
-                         run->operands[0], (long long)first->bands, (long long)first->rows,
-                         (long long)first->cols);
+    io_source *source = &stream->sources[stream->source_count++];
+    *source = (io_source){reader, layer.name, .stored = stream->whole};
+    source->stored.layers = reader->layout.bands;
+    if (nodata && !reader->applies_nodata) {
+        rule->nodata[rule->nodata_count++] = (vicinal_option){layer.name, .text = nodata};
     }
-    return io_cells_apart(first, own) <= MOST_CELLS_APART ||
-           IO_MISUSE(&run->error,
-                     "--layer %s lies elsewhere on the ground than %s, so their cells cannot be "
-                     "paired: bring it onto the same grid first, as with gdalwarp",
-                     path, run->operands[0]);
+    return check_layer(job, &rule->rasters.reader->layout, reader);
 }
 
-/* A fresh one is short enough to type, and for JSON's numbers. */
-static bool take_seed(cli_run *run, rule *job) {
-    uint32_t fresh = 0;
-    job->draws = may_use(job, "rand01");
-    if (job->draws && !cli_value(run, "seed") && !vc_random_bytes(&fresh, sizeof fresh)) {
-        return IO_FAIL(&run->error, "cannot draw a seed: pass --seed");
+static bool open_layers(io_job *job, rule_files *rule) {
+    const char *unused = NULL;
+    bool ok = true;
+    rule->rasters.stream.sources->name = io_option(job, "name");
+    for (size_t i = 0; ok && i < job->given_count; i++) {
+        ok = strcmp(job->given[i].name, "layer") != 0 || open_layer(job, &job->given[i], rule);
     }
-    job->options.seed = fresh;
-    return cli_seed(run, &job->options.seed);
+    io_pass(job, (vicinal_option){"layer_nodata", .items = rule->nodata, .item_count = rule->nodata_count});
+    return ok && find_nodata(job, &rule->rasters.stream, NULL, &unused);
 }
 
-/* That no flag is without effect. */
-static bool check_uses(cli_run *run, const rule *job) {
-    const vicinal_apply_options *options = &job->options;
-    if (cli_value(run, "seed") && !job->draws) {
-        return IO_MISUSE(&run->error, "--seed has no effect: the rule does not call rand01()");
+static bool check_steps(io_job *job, const rule_files *rule) {
+    const bool draws = may_use(rule, "rand01");
+    if (io_option(job, "seed") && !draws) {
+        return IO_MISUSE(&job->error, "--seed has no effect: the rule does not call rand01()");
     }
-    if (cli_value(run, "first-step") && !job->draws && !may_use(job, "step")) {
-        return IO_MISUSE(&run->error,
+    if (io_option(job, "first_step") && !draws && !may_use(rule, "step")) {
+        return IO_MISUSE(&job->error,
                          "--first-step has no effect: the rule uses neither step nor rand01()");
     }
-    if (cli_value(run, "first-step") && job->draws && !cli_value(run, "seed")) {
-        return IO_MISUSE(&run->error, "--first-step needs the --seed of the run that it continues");
-    }
-    if (options->name && !may_read(job, options->name)) {
-        return IO_MISUSE(&run->error, "--name has no effect: the rule does not read '%s'",
-                         options->name);
-    }
-    for (size_t i = 0; i < options->more_count; i++) {
-        if (!may_read(job, job->layers[i].name)) {
-            return IO_MISUSE(&run->error, "--layer has no effect: the rule reads no input '%s'",
-                             job->layers[i].name);
-        }
-    }
-    for (size_t i = 0; i < options->param_count; i++) {
-        if (!may_use(job, job->params[i].name)) {
-            return IO_MISUSE(&run->error, "--param has no effect: the rule does not use '%s'",
-                             job->params[i].name);
-        }
-    }
-    return true;
+    return !io_option(job, "first_step") || !draws || io_option(job, "seed") ||
+           IO_MISUSE(&job->error, "--first-step needs the --seed of the run that it continues");
 }
 
-static bool take_options(cli_run *run, rule *job) {
-    vicinal_apply_options *options = &job->options;
-    options->params = job->params;
-    options->more_inputs = job->layers;
-    options->name = cli_value(run, "name");
-    options->saturate = cli_value(run, "dtype") != NULL;
-    return take_seed(run, job) && take_radius(run, job) &&
-           cli_integer(run, "steps", 0, INT64_MAX, &options->steps) &&
-           cli_integer(run, "first-step", 0, INT64_MAX, &options->first_step) &&
-           CLI_CHOICE(run, "border", vicinal_parse_border, &options->border) &&
-           CLI_CHOICE(run, "missing", vicinal_parse_missing, &options->missing) &&
-           cli_number(run, "result-nodata", &options->result_nodata);
-}
-
-static bool prepare(cli_strips *strips, rule *job) {
-    cli_run *run = strips->run;
-    const io_layout *layout = &strips->reader->layout;
-    vicinal_apply_options *options = &job->options;
-    strips->type = layout->type;
-    bool ok = CLI_CHOICE(run, "dtype", vicinal_parse_type, &strips->type);
-    for (int i = 0; ok && i < run->given_count; i++) {
-        ok = strcmp(run->given[i].name, "param") == 0   ? take_param(run, i, job)
-             : strcmp(run->given[i].name, "layer") == 0 ? take_layer(strips, i, job)
-                                                        : true;
+/* That each name which is given is one that the rule uses. */
+static bool check_names(io_job *job, const rule_files *rule) {
+    const io_stream *stream = &rule->rasters.stream;
+    for (int i = 0; i < stream->source_count; i++) {
+        const char *name = stream->sources[i].name;
+        if (name && !may_read(rule, name) && (i || rule->read)) {
+            return i ? IO_MISUSE(&job->error, "--layer has no effect: the rule reads no input '%s'", name)
+                     : IO_MISUSE(&job->error, "--name has no effect: the rule does not read '%s'", name);
+        }
     }
-    for (int i = 0; ok && i < run->given_count; i++) {
-        ok = strcmp(run->given[i].name, "layer-nodata") != 0 ||
-             check_layer_nodata(run, run->given[i].value, job);
+    bool ok = true;
+    for (size_t i = 0; ok && i < job->given_count; i++) {
+        vicinal_option param = {0};
+        ok = strcmp(job->given[i].name, "param") != 0 ||
+             (split(job, &job->given[i], "NUMBER", &param) &&
+              (may_use(rule, param.name) ||
+               IO_MISUSE(&job->error, "--param has no effect: the rule does not use '%s'", param.name)));
     }
-    options->nodata = layout->nodata;
-    strips->nodata = vicinal_apply_result_nodata(layout->type, strips->type, options->nodata,
-                                                 options->result_nodata);
-    strips->palette =
-        strips->type == layout->type && layout->palette.count ? &layout->palette : NULL;
-    strips->other_input = cli_value(run, "rule");
-    strips->reach_rows =
-        (int64_t)fmin((double)options->steps * (double)options->radius_rows, (double)layout->rows);
-    strips->reach_cols =
-        (int64_t)fmin((double)options->steps * (double)job->radius, (double)layout->cols);
-    strips->border = options->border;
-    strips->varies_by_place =
-        options->more_count || job->draws || may_use(job, "row") || may_use(job, "col");
-    /* Strips would compute each other's rows over and over. */
-    strips->needs_whole = options->steps > 1 && 4 * strips->reach_rows >= layout->rows;
-    strips->cell_scratch = (double)vicinal_type_size(strips->type);
-    strips->state = job;
-    strips->compute = compute;
-    strips->summarize = job->draws ? summarize : NULL;
     return ok;
 }
 
-/* A file states its NoData before its cells. So an integer result without one starts over with a
- * spare value at its first missing cell, and any other keeps all its type's values. */
-static bool write_result(cli_strips *strips, rule *job) {
-    if (cli_strips_run(strips)) {
-        return true;
-    }
-    strips->nodata = job->options.result_nodata = vicinal_apply_spare_nodata(strips->type);
-    return job->is_unmarked && strips->nodata.kind && cli_strips_run(strips);
-}
-
-/* The library's advice names its options, which are flags here. A line that it quotes from the rule
- * follows a backtick. */
-static void name_flags(io_error *error) {
-    static const char *const spellings[][2] = {{"missing=\"spread\"", "--missing spread"},
-                                               {"missing=\"raw\"", "--missing raw"},
-                                               {" result_nodata", " --result-nodata"},
-                                               {" dtype", " --dtype"}};
-    const bool is_advice = strncmp(error->message, "the rule", strlen("the rule")) == 0 ||
-                           strncmp(error->message, "rule, ", strlen("rule, ")) == 0;
-    for (int i = 0; is_advice && i < VC_COUNT(spellings); i++) {
-        const io_error said = *error;
-        const char *word = strstr(said.message, spellings[i][0]);
-        if (word && word < said.message + strcspn(said.message, "`")) {
-            io_set_error(error, said.is_usage, "%.*s%s%s", (int)(word - said.message), said.message,
-                         spellings[i][1], word + strlen(spellings[i][0]));
-        }
+static void begin(io_rasters *rasters, io_layout *layout) {
+    const io_layout *input = &rasters->reader->layout;
+    if (layout->type == input->type) {
+        layout->palette = input->palette;
     }
 }
 
-static bool run_apply(cli_run *run) {
-    static rule job;
-    cli_strips strips = {0};
-    vicinal_apply_defaults(&job.options, sizeof job.options);
-    const bool ok = read_source(run, &job) && take_options(run, &job) &&
-                    cli_strips_open(run, &strips, CLI_ALL_BANDS) && prepare(&strips, &job) &&
-                    check_uses(run, &job) && write_result(&strips, &job);
-    name_flags(&run->error);
-    cli_strips_close(&strips);
-    free(job.source);
+static void summarize(io_rasters *rasters) {
+    const unsigned long long seed = ((const rule_files *)rasters)->seed;
+    io_add_words(rasters->stream.job, "; seed %llu", seed);
+    io_add_members(rasters->stream.job, ", \"seed\": %llu", seed);
+}
+
+static bool run(io_job *job) {
+    rule_files rule = {0};
+    io_rasters *rasters = &rule.rasters;
+    bool ok = take_source(job, &rule) && io_open_rasters(job, rasters, IO_AS_STORED) &&
+              open_layers(job, &rule) && check_steps(job, &rule) && check_names(job, &rule);
+    rasters->other_input = io_option(job, "rule");
+    rasters->begin = begin;
+    rasters->summarize = ok && may_use(&rule, "rand01") ? summarize : NULL;
+    ok = ok && (!rasters->summarize || io_take_seed(job, &rule.seed)) && io_run_rasters(rasters);
+    io_close_rasters(rasters);
+    free(rule.read);
     return ok;
 }
 
-static const cli_flag flags[] = {
-    {"rule", "FILE", "the body of a C function that returns a cell's new value"},
-    {"radius", "R", "how far the rule reads, in cells; 0x31 is 0 rows and 31 columns"},
-    {"steps", "N", "apply it so many times over (default 1)"},
-    {"param", "NAME=NUMBER", "a double that the rule sees; may be repeated"},
-    {"layer", "NAME=FILE", "a further input, read as NAME(dy, dx); may be repeated"},
-    {"layer-nodata", "NAME=V", "as --nodata, for that --layer; may be repeated"},
-    {"name", "NAME", "a name for IN, beside `at`"},
-    {"dtype", "TYPE",
-     "of the result, which is cut to fit (default: that of IN, which must hold it)"},
-    {"missing", "M", "auto (default), spread to allow it over several steps, or raw"},
-    {"border", "B", "nearest (default), constant, reflect, mirror, wrap or skip"},
-    {"seed", "N", "for rand01() (default: a fresh one, which is printed)"},
-    {"first-step", "N", "the number of the first step, to continue a run"},
-    {NULL, NULL, NULL}};
+static const vicinal_option_info options[] = {
+    {IO_OPTION(TEXT, "rule", "FILE", "the body of a C function that returns a cell's new value")},
+    {IO_OPTION(ANY, "layer", "NAME=FILE", "a further input, read as NAME(dy, dx); may be repeated"),
+     .flags = VICINAL_OPTION_REPEATS},
+    {IO_OPTION(TEXT, "name", "NAME", "a name for IN, beside `at`")},
+    {0}};
 
-const cli_command cli_apply = {
-    .name = "apply",
-    .summary = "run your own rule, written in C, for every cell",
-    .usage = "IN OUT --rule FILE.c --radius R [options]",
-    .description =
-        "The rule sees at(dy, dx), valid(dy, dx), RADIUS, row, col, step, rand01(), NODATA and\n"
-        "its parameters. Unless it tests cells with valid, its result is missing where it reads a\n"
-        "missing cell. It is compiled to native code, and runs with all your rights: use only\n"
-        "rules that you trust.",
-    .example = "in.npy out.npy --rule heat.c --radius 1 --steps 100 --param k=0.2",
-    .operands = 2,
-    .flags = {flags, cli_raster_flags, cli_input_flags, cli_output_flags, cli_work_flags},
-    .run = run_apply};
+const io_driver io_apply_driver = {"apply", .options = {options, IO_RASTER_GROUPS}, .run = run};

@@ -23,7 +23,7 @@ bool io_cannot_state_missing(const io_writer *writer, io_error *error) {
                      "the result has missing cells, which %s cannot state for %s: write .tif, %sor "
                      "choose their value with --result-nodata",
                      writer->shown, vicinal_type_name(writer->layout.type),
-                     offers_floats ? "pass --dtype float32 or float64 to make them NaN, " : "");
+                     offers_floats ? "pass --dtype=float32 or float64 to make them NaN, " : "");
 }
 
 /* The color of missing cells goes with them to their new value. */
@@ -172,7 +172,7 @@ static bool rewrite_cells(io_marks *marks, const io_writer *writer, const char *
     }
     return !faults ||
            IO_MISUSE(error,
-                     "float32 cannot hold this result's integers exactly: pass --dtype float64");
+                     "float32 cannot hold this result's integers exactly: pass --dtype=float64");
 }
 
 const void *io_mark_cells(io_marks *marks, const io_writer *writer, const void *cells,
@@ -193,8 +193,7 @@ const void *io_mark_cells(io_marks *marks, const io_writer *writer, const void *
 
 void io_note_unstated(const io_writer *writer, io_note *note) {
     char text[NUMBER_SIZE];
-    note->is_warning = true;
-    snprintf(note->text, sizeof note->text,
-             "%.100s cannot state its NoData: pass --nodata %s when you read it", writer->shown,
+    io_set_note(note, true,
+             "%.100s cannot state its NoData: pass --nodata=%s when you read it", writer->shown,
              spell(writer->options.result_nodata, text));
 }

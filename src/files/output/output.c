@@ -1,6 +1,7 @@
 /* Atomic output. A format writes into a private folder beside the destination, sidecar files and
  * all. Only when that is complete and on disk are the files renamed into place, the main one
  * last. */
+#include "files/formats.h"
 #include "files/output/missing.h"
 #include "files/output/protect.h"
 #include "files/output/sidecars.h"
@@ -56,38 +57,12 @@ static bool make_folder(io_output *output, const char *path, io_error *error) {
     snprintf(output->name, sizeof output->name, "%.255s", name);
     if (!io_make_workspace(&output->space, output->parent, output->name)) {
         io_cannot_write(&output->writer, error);
-        error->is_usage = errno == ENOENT || errno == ENOTDIR;
+        error->status = errno == ENOENT || errno == ENOTDIR ? VICINAL_ERROR_ARGUMENT : error->status;
         return false;
     }
     snprintf(output->files, sizeof output->files, "%s/files/", output->space.path);
     snprintf(output->path, sizeof output->path, "%s%s", output->files, output->name);
     return vc_make_folder(output->files) || io_cannot_write(&output->writer, error);
-}
-
-static bool start_format(io_writer *writer, io_error *error) {
-    static const struct {
-        const char *extensions;
-        bool (*start)(io_writer *, io_error *);
-    } formats[] = {{"npy", io_start_npy},     {"csv txt", io_start_csv},   {"pbm", io_start_pbm},
-                   {"pgm pnm", io_start_pgm}, {"ppm", io_start_ppm},       {"png", io_start_png},
-                   {"raw bin", io_start_raw}, {"mha", io_start_metaimage}, {"wav", io_start_wav},
-                   {"mat", io_start_mat},     {"vti", io_start_vti}};
-    if (writer->options.is_animation) {
-        return io_start_animation(writer, error);
-    }
-    if (writer->options.holds_shapes && !writer->layout.is_rgb) {
-        return io_stream_start(writer, error);
-    }
-    for (size_t i = 0; !writer->options.format && i < sizeof formats / sizeof *formats; i++) {
-        if (io_has_extension(writer->shown, formats[i].extensions)) {
-            const char *const *given = writer->options.creation_options;
-            if (given && *given) {
-                return IO_MISUSE(error, "--co is for GDAL's formats, not for %s", writer->shown);
-            }
-            return formats[i].start(writer, error);
-        }
-    }
-    return io_start_gdal(writer, error);
 }
 
 io_output *io_create(const char *path, const io_layout *layout, const io_write_options *options,
@@ -103,7 +78,7 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
                                  .layout = *layout,
                                  .options = *options};
     if (!io_marks_begin(&output->marks, &output->writer, error) ||
-        !make_folder(output, path, error) || !start_format(&output->writer, error) ||
+        !make_folder(output, path, error) || !io_start_format(&output->writer, error) ||
         !io_marks_adapt(&output->marks, &output->writer, error)) {
         io_release(output);
         return NULL;
@@ -184,7 +159,7 @@ static bool write_spooled(io_output *output, io_error *error) {
     bool ok = cells;
     for (int64_t i = 0; ok && i < layout->bands * layout->rows; i++) {
         const io_window row = {i / layout->rows, i % layout->rows, 1, 0, layout->cols};
-        ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
+        ok = IO_GOES_ON(writer->options.job, error) &&
              (io_move_window(output->spool, 0, layout, &row, cells, false) ||
               io_cannot_write(writer, error)) &&
              writer->write(writer, row.band, row.row, 1, cells, error);
@@ -273,15 +248,14 @@ static bool clear_beside_link(const io_output *output, bool removes, io_error *e
 }
 
 static void note_losses(const io_writer *writer, io_note *note) {
-    const io_reader *input = writer->options.input;
+    const io_reader *input = writer->options.inputs[0];
     const bool has_place = writer->layout.place.has_transform;
     const bool has_colors =
         input && writer->layout.palette.count &&
         memcmp(&writer->layout.palette, &input->layout.palette, sizeof(io_palette)) == 0;
     if ((has_place || has_colors) && !writer->keeps_place && !writer->options.holds_shapes &&
         !writer->options.is_animation) {
-        note->is_warning = true;
-        snprintf(note->text, sizeof note->text,
+        io_set_note(note, true,
                  "%.100s cannot hold the input's %s%s%s, as .tif would", writer->shown,
                  has_place ? "georeferencing" : "", has_place && has_colors ? " and " : "",
                  has_colors ? "color table" : "");
@@ -300,7 +274,7 @@ bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) 
     note_losses(&output->writer, &notes[2]);
     const vc_file_lock lock = lock_folder(output->parent);
     const bool ok =
-        (!*output->writer.options.interrupted || IO_FAIL(error, "interrupted")) &&
+        IO_GOES_ON(output->writer.options.job, error) &&
         check_site(&site, error) && clear_beside_link(output, false, error) &&
         clear_beside_link(output, true, error) && io_clear_sidecars(&site, true, error) &&
         for_each_sidecar(&site, move_file, error) && apply(&site, site.name, move_file, error);

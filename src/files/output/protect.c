@@ -3,6 +3,7 @@
  * a path. */
 #include "files/output/protect.h"
 
+#include "files/gdal.h"
 #include "files/output/workspace.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ static bool reads_wanted(const char *name, const char *folder, void *user);
 
 static bool has_wanted_source(const char *name, input_search *s) {
     s->depth++;
-    const bool found = s->depth <= MOST_DEPTH && io_any_source(name, reads_wanted, s);
+    const bool found = s->depth <= MOST_DEPTH && io_gdal()->any_source(name, reads_wanted, s);
     s->depth--;
     return found;
 }
@@ -79,10 +80,9 @@ bool io_is_input(const io_write_options *options, const char *path) {
     if (!s.wanted.kind) {
         return false;
     }
-    bool found = (options->input && reads_file(options->input, &s)) ||
-                 (options->other_input && reads_wanted(options->other_input, "", &s));
-    for (io_reader *const *more = options->more_inputs; !found && more && *more; more++) {
-        found = reads_file(*more, &s);
+    bool found = options->other_input && reads_wanted(options->other_input, "", &s);
+    for (int i = 0; !found && i < VICINAL_MAX_INPUTS; i++) {
+        found = options->inputs[i] && reads_file(options->inputs[i], &s);
     }
     return found;
 }

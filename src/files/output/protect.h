@@ -8,9 +8,4 @@
  * subdataset or a VRT. */
 bool io_is_input(const io_write_options *options, const char *path);
 
-/* Whether `test` holds for a source of the VRT that `name` names; false for anything else. It gets
- * the folder that the source is relative to: "", or one that ends in a slash. */
-typedef bool io_source_test(const char *source, const char *folder, void *user);
-bool io_any_source(const char *name, io_source_test *test, void *user);
-
 #endif

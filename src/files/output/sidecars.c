@@ -5,6 +5,7 @@
 #include "files/output/sidecars.h"
 
 #include "base/os_stdio.h"
+#include "files/gdal.h"
 #include "files/output/protect.h"
 #include "files/output/workspace.h"
 
@@ -167,10 +168,10 @@ bool io_may_replace_sidecar(const io_site *site, const char *name, io_error *err
 static bool misleads(const io_site *site, const char *name) {
     char path[PATH_SIZE];
     char old[PATH_SIZE];
-    char *alone = io_describe_raster(site->writer->path);
+    char *alone = io_gdal()->describe(site->writer->path);
     const bool is_linked =
         vc_alias_file(join(old, site->parent, name), join(path, site->made, name));
-    char *beside = is_linked ? io_describe_raster(site->writer->path) : NULL;
+    char *beside = is_linked ? io_gdal()->describe(site->writer->path) : NULL;
     if (is_linked) {
         vc_remove_file(path);
     }

@@ -21,7 +21,4 @@ bool io_clear_sidecars(const io_site *site, bool removes, io_error *error);
 /* The same for those alone that extend the whole name, such as a.tif.ovr. */
 bool io_clear_own_sidecars(const io_site *site, bool removes, io_error *error);
 
-/* All that GDAL tells of a raster, or NULL. The caller frees it. */
-char *io_describe_raster(const char *path);
-
 #endif

@@ -26,7 +26,7 @@ static bool write_frame(io_writer *writer, int64_t band, int64_t row, int64_t ro
     const GifByteType control[4] = {DISPOSE_DO_NOT << 2, FRAME_CENTISECONDS, 0, 0};
     bool ok = EGifPutExtension(a->gif, GRAPHICS_EXT_FUNC_CODE, sizeof control, control) &&
               EGifPutImageDesc(a->gif, 0, 0, cols, (int)rows, false, NULL);
-    for (int64_t y = 0; ok && y < rows && !*writer->options.interrupted; y++) {
+    for (int64_t y = 0; ok && y < rows && !io_is_cancelled(writer->options.job); y++) {
         ok =
             EGifPutLine(a->gif, memcpy(a->row, (const char *)cells + y * cols, (size_t)cols), cols);
     }

@@ -128,8 +128,8 @@ static bool take_channels(image_reader *image, int64_t axis, io_error *error) {
         (layout->cols == 3 || layout->cols == 4)) {
         return IO_MISUSE(
             error,
-            "the last axis of %s has a length of %lld: pass --channel-axis -1 if it is "
-            "in color, or --channel-axis none if it is a batch of gray images",
+            "the last axis of %s has a length of %lld: pass --channel-axis=-1 if it is "
+            "in color, or --channel-axis=none if it is a batch of gray images",
             path, (long long)layout->cols);
     }
     if (axis == IO_CHANNELS_UNSAID || axis == IO_NO_CHANNELS) {
@@ -213,14 +213,13 @@ io_reader *io_as_image(io_reader *file, const io_image_options *options, io_erro
         close_image(reader);
         return NULL;
     }
-    if (image->kind == AS_STORED) {
-        reader = io_add_nodata(reader, options->nodata, error);
-    } else {
+    if (image->kind != AS_STORED) {
+        reader->applies_nodata = true;
         image->nodata[0] = reader->layout.nodata;
         image->nodata[1] = options->nodata;
         reader->has_mask |= reader->layout.nodata.kind || options->nodata.kind;
         reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
         reader->is_swapped = false;
     }
-    return reader ? io_upright(reader, error) : NULL;
+    return io_upright(reader, error);
 }

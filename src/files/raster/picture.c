@@ -1,6 +1,8 @@
 /* Spooling a result, and stretching it to the 8-bit levels that an encoder writes. */
 #include "files/raster/picture.h"
 
+#include "files/gdal.h"
+
 #include "base/cell.h"
 
 #include <stdlib.h>
@@ -57,7 +59,7 @@ int io_picture_missing(const io_writer *writer) {
 const uint8_t *io_picture_row(io_writer *writer, io_error *error) {
     const picture *p = writer->state;
     const size_t cols = (size_t)writer->layout.cols;
-    if (*writer->options.interrupted ||
+    if (io_is_cancelled(writer->options.job) ||
         fread(p->cells, vicinal_type_size(writer->layout.type), cols, p->spool) != cols) {
         io_cannot_write(writer, error);
         return NULL;
@@ -115,7 +117,7 @@ static bool finish(io_writer *writer, io_error *error) {
                             (!ferror(file) || io_cannot_write(writer, error));
     const bool is_closed = fclose(file) == 0;
     return is_encoded && (is_closed || io_cannot_write(writer, error)) &&
-           io_write_sidecar(writer, error);
+           (!writer->layout.place.has_transform || io_gdal()->write_sidecar(writer, error));
 }
 
 static void close_picture(io_writer *writer) {

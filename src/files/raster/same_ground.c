@@ -1,10 +1,7 @@
 /* Comparing the corners of two grids on the ground. */
 #include "files/raster/same_ground.h"
 
-#ifdef VC_HAVE_GDAL
-#include <gdal.h>
-#include <ogr_srs_api.h>
-#endif
+#include "files/gdal.h"
 
 #define CORNERS 4
 
@@ -24,22 +21,6 @@ static corners corners_of(const io_layout *layout) {
     return found;
 }
 
-/* A grid that names no reference system is taken to have the other's. */
-static bool reproject(corners *points, const io_place *from, const io_place *to) {
-#ifdef VC_HAVE_GDAL
-    OGRSpatialReferenceH source = from->dataset ? GDALGetSpatialRef(from->dataset) : NULL;
-    OGRSpatialReferenceH target = to->dataset ? GDALGetSpatialRef(to->dataset) : NULL;
-    if (source && target && !OSRIsSame(source, target)) {
-        OGRCoordinateTransformationH change = OCTNewCoordinateTransformation(source, target);
-        const bool ok = change && OCTTransform(change, CORNERS, points->x, points->y, NULL);
-        OCTDestroyCoordinateTransformation(change);
-        return ok;
-    }
-#endif
-    (void)points, (void)from, (void)to;
-    return true;
-}
-
 double io_cells_apart(const io_layout *a, const io_layout *b) {
     if (!a->place.has_transform || !b->place.has_transform) {
         return 0;
@@ -47,7 +28,8 @@ double io_cells_apart(const io_layout *a, const io_layout *b) {
     const double *t = a->place.transform;
     const corners own = corners_of(a);
     corners other = corners_of(b);
-    if (!reproject(&other, &b->place, &a->place)) {
+    if (a->place.dataset && b->place.dataset &&
+        !io_gdal()->reproject(&b->place, &a->place, CORNERS, other.x, other.y)) {
         return INFINITY;
     }
     double most = 0;

@@ -180,7 +180,7 @@ static bool finish(io_writer *writer, io_error *error) {
     bool ok = held;
     for (int64_t x = 0; ok && x < layout->cols; x += most) {
         const io_window window = {0, 0, layout->rows, x, vc_min(most, layout->cols - x)};
-        ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
+        ok = IO_GOES_ON(writer->options.job, error) &&
              write_frames(writer, sound, &window, held, error);
     }
     free(held);
@@ -202,8 +202,7 @@ bool io_start_wav(io_writer *writer, io_error *error) {
                          writer->shown);
     }
     if (layout->fs != round(layout->fs)) {
-        writer->note.is_warning = true;
-        snprintf(writer->note.text, sizeof writer->note.text,
+        io_set_note(&writer->note, true,
                  "%.80s holds only a whole sampling rate: pass --fs %.17g when you read it",
                  writer->shown, layout->fs);
     }

@@ -1,220 +1,164 @@
-/* Three threads pass pieces along a ring of slots: one reads, the caller's computes, one writes.
- * The rows that two strips share are copied from slot to slot, so they are read once. */
-#include "base/cell.h"
+/* Three threads pass pieces along a ring of slots: one reads, the caller's computes, and one
+ * writes. The rows that two strips share are copied from slot to slot, so they are read once. */
+#include "files/stream/pipeline.h"
+
 #include "base/os_threads.h"
-#include "files/job/budget.h"
-#include "files/stream/pieces.h"
 
 #include <stdlib.h>
 
-#define READ_CELLS (1 << 24) /* between two looks for Ctrl-C */
-#define REMARK_DELAY 1.0     /* seconds after which a run is taken to be under way */
-#define NEGLIGIBLE_BYTES (16 << 20)
+#define WAIT_SECONDS 0.05 /* between two looks for a cancellation */
 
 enum { READ, COMPUTE, WRITE, STAGES };
 
 typedef struct pipeline {
-    const cli_strips *strips;
-    const io_layout *layout;
-    io_output *output;
-    vicinal_report *total;
-    cli_cut cut;
-    cli_slot slots[CLI_SLOTS];
-    int64_t computing; /* these two are for progress */
-    int result;
+    const io_cut *cut;
+    io_stream *stream;
+    bool surveys;
+    double from, to; /* shares of the job */
+    io_slot slots[IO_MAX_SLOTS];
 
     vc_mutex lock; /* guards the fields below */
     vc_condition changed;
     int64_t done[STAGES]; /* the pieces that each stage has finished */
-    bool has_failed;
+    bool has_ended, has_failed;
     io_error error;
 } pipeline;
 
-/* Of rows that wrap around the grid's east edge, the two parts are read in turn. */
-static bool read_rows(io_reader *reader, const io_window *window, char *cells, uint8_t *mask,
-                      io_error *error) {
-    const int size = vc_type_size(reader->layout.type);
-    io_window part = *window;
-    part.col = vc_modulo(window->col, reader->layout.cols);
-    if (part.col + part.cols <= reader->layout.cols) {
-        return io_read_window(reader, &part, cells, mask, error);
-    }
-    char *held = malloc((size_t)(window->rows * window->cols * (size + 1)));
-    bool ok = held || IO_FAIL(error, "out of memory");
-    for (int64_t x = 0; ok && x < window->cols; x += part.cols, part.col = 0) {
-        part.cols = vc_min(window->cols - x, reader->layout.cols - part.col);
-        uint8_t *held_mask = mask ? (uint8_t *)held + part.rows * part.cols * size : NULL;
-        ok = io_read_window(reader, &part, held, held_mask, error);
-        for (int64_t y = 0; ok && y < part.rows; y++) {
-            memcpy(cells + (y * window->cols + x) * size, held + y * part.cols * size,
-                   (size_t)(part.cols * size));
-            if (mask) {
-                memcpy(mask + y * window->cols + x, held_mask + y * part.cols, (size_t)part.cols);
-            }
-        }
-    }
-    free(held);
-    return ok;
+static const io_slot *slot_of(const pipeline *p, int64_t index) {
+    return &p->slots[index % p->cut->slots];
 }
 
-static io_window input_of(const pipeline *p, int64_t index) {
-    const io_window results = cli_results_of(&p->cut, index);
-    return cli_needed_by(p->strips, &results);
+static vc_box input_of(const pipeline *p, int64_t index) {
+    const vc_box box = io_piece_box(p->cut, index);
+    return p->surveys ? box : io_needed_by(p->stream, box);
 }
 
 static bool read_input(pipeline *p, int64_t index, int input, io_error *error) {
-    io_reader *reader = cli_input(p->strips, input);
-    const io_window all = input_of(p, index);
-    const io_window before = index % p->cut.down ? input_of(p, index - 1) : (io_window){0};
-    char *cells = p->slots[index % CLI_SLOTS].cells[input];
-    uint8_t *mask = p->slots[index % CLI_SLOTS].masks[input];
-    const int64_t row_bytes = all.cols * vc_type_size(reader->layout.type);
-    int64_t have = 0;
-    if (all.row >= before.row && all.row < before.row + before.rows) {
-        const cli_slot *from = &p->slots[(index - 1) % CLI_SLOTS];
-        const int64_t skipped = all.row - before.row;
-        have = vc_min(before.rows - skipped, all.rows);
-        memcpy(cells, from->cells[input] + skipped * row_bytes, (size_t)(have * row_bytes));
-        if (mask) {
-            memcpy(mask, from->masks[input] + skipped * all.cols, (size_t)(have * all.cols));
-        }
+    const io_source *source = &p->stream->sources[input];
+    const vc_box all = input_of(p, index);
+    const bool follows = index % p->cut->down && p->cut->slots > 1;
+    const vc_box before = follows ? input_of(p, index - 1) : (vc_box){0};
+    const int size = vc_type_size(source->reader->layout.type);
+    const int64_t skipped = all.row - before.row;
+    char *cells = slot_of(p, index)->cells[input];
+    uint8_t *mask = slot_of(p, index)->masks[input];
+    if (skipped < 0 || skipped >= before.rows) {
+        return io_read_box(p->stream->job, source, &all, cells, mask, error);
     }
-    io_window part = all;
-    part.band = input && reader->layout.bands == 1 ? 0 : p->strips->first_band + all.band;
-    const bool wraps = all.col < 0 || all.col + all.cols > p->layout->cols;
-    const int64_t most = vc_ceil_div(wraps ? READ_CELLS / 64 : READ_CELLS, all.cols);
+    const io_slot *from = slot_of(p, index - 1);
+    const int64_t shared = vc_min(before.rows - skipped, all.rows);
     bool ok = true;
-    for (; ok && have < all.rows && !cli_interrupted; have += part.rows) {
-        part.row = vc_modulo(all.row + have, p->layout->rows);
-        part.rows = vc_min(vc_min(all.rows - have, p->layout->rows - part.row), most);
-        ok = read_rows(reader, &part, cells + have * row_bytes,
-                       mask ? mask + have * all.cols : NULL, error);
+    for (int64_t z = 0; ok && z < all.layers; z++) {
+        const int64_t old = (z * before.rows + skipped) * all.cols;
+        const int64_t first = z * all.rows * all.cols;
+        const int64_t count = shared * all.cols;
+        const vc_box rest = {all.layer + z, all.row + shared, all.col, 1, all.rows - shared, all.cols};
+        memcpy(cells + first * size, from->cells[input] + old * size, (size_t)(count * size));
+        if (mask) {
+            memcpy(mask + first, from->masks[input] + old, (size_t)count);
+        }
+        ok = io_read_box(p->stream->job, source, &rest, cells + (first + count) * size,
+                         mask ? mask + first + count : NULL, error);
     }
     return ok;
 }
 
 static bool read_piece(pipeline *p, int64_t index, io_error *error) {
     bool ok = true;
-    for (int i = 0; ok && cli_input(p->strips, i); i++) {
+    for (int i = 0; ok && i < p->stream->source_count; i++) {
         ok = read_input(p, index, i, error);
     }
     return ok;
 }
 
-static char *result_cells(const pipeline *p, int64_t index, int result) {
-    return p->slots[index % CLI_SLOTS].results +
-           result * p->cut.rows * p->cut.cols * vc_type_size(p->strips->type);
-}
-
-static vicinal_view view_of(const pipeline *p, const void *cells, vicinal_type type,
-                            const io_window *window) {
-    vicinal_view view = vicinal_host_view(cells, type, window->rows, window->cols);
-    view.first_row = window->row;
-    view.first_col = window->col;
-    view.whole_rows = p->layout->rows;
-    view.whole_cols = p->layout->cols;
-    return view;
-}
-
-static bool show_progress(void *user, double done) {
-    const pipeline *p = user;
-    cli_run *run = p->strips->run;
-    if (vc_now() > run->started + REMARK_DELAY) {
-        cli_show_remarks(run);
-    }
-    const double within = (p->result + done * p->strips->results_at_once) / p->strips->results;
-    return cli_progress(run, ((double)p->computing + within) / (double)p->cut.count);
-}
-
 static bool compute_piece(pipeline *p, int64_t index, io_error *error) {
-    const cli_strips *strips = p->strips;
-    const io_window results = cli_results_of(&p->cut, index);
-    const io_window needed = input_of(p, index);
-    const cli_slot *at = &p->slots[index % CLI_SLOTS];
-    cli_piece piece = {.band = results.band};
-    vicinal_view masks[CLI_MAX_INPUTS];
-    for (int i = 0; cli_input(strips, i); i++) {
-        const io_reader *reader = cli_input(strips, i);
-        piece.inputs[i] = view_of(p, at->cells[i], reader->layout.type, &needed);
-        piece.inputs[i].flags = reader->is_swapped ? VICINAL_SWAPPED : 0;
-        masks[i] = view_of(p, at->masks[i], VICINAL_BOOL, &needed);
-        piece.masks[i] = at->masks[i] ? &masks[i] : NULL;
+    io_stream *stream = p->stream;
+    io_job *job = stream->job;
+    const io_slot *slot = slot_of(p, index);
+    const double share = (p->to - p->from) / (double)p->cut->count;
+    io_piece piece = {index, io_piece_box(p->cut, index), input_of(p, index), .results = slot->results};
+    piece.made = io_result_box(p->cut, piece.box);
+    for (int i = 0; i < stream->source_count; i++) {
+        piece.inputs[i].name = stream->sources[i].name;
+        piece.inputs[i].grid = io_cut_part(&piece.parts[i], &stream->described[i], &piece.needed,
+                                           slot->cells[i], slot->masks[i]);
     }
-    p->computing = index;
-    for (p->result = 0; p->result < strips->results; p->result += strips->results_at_once) {
-        piece.result = p->result;
-        for (int i = 0; i < strips->results_at_once; i++) {
-            piece.outputs[i] =
-                view_of(p, result_cells(p, index, p->result + i), strips->type, &results);
-        }
-        show_progress(p, 0);
-        vicinal_status status = cli_compute_piece(strips, &piece, p->total);
-        if (status == VICINAL_OK && strips->review) {
-            status = strips->review(strips, piece.inputs, piece.outputs);
-        }
-        if (!cli_check(strips->run, status)) {
-            *error = strips->run->error;
-            return false;
-        }
-    }
-    return true;
+    io_step(job, p->from + share * (double)index, p->from + share * (double)(index + 1));
+    const vicinal_request request = io_stream_request(stream, piece.inputs);
+    const bool ok = p->surveys ? io_check(job, vicinal_survey(job->context, &request))
+                               : io_compute_piece(stream, &piece) &&
+                                     (!stream->review || stream->review(stream, &piece));
+    io_step(job, job->to, job->to);
+    *error = job->error;
+    return ok;
 }
 
+/* Each layer of the input gives a layer of the output for each result. */
 static bool write_piece(pipeline *p, int64_t index, io_error *error) {
-    const cli_strips *strips = p->strips;
-    io_window window = cli_results_of(&p->cut, index);
-    window.band *= strips->results;
-    for (int result = 0; result < strips->results; result++, window.band++) {
-        const char *cells = result_cells(p, index, result);
-        if (strips->observe) {
-            strips->observe(strips, cells, window.rows * window.cols);
-        }
-        if (!io_write_window(p->output, &window, cells, error)) {
-            return false;
+    const io_stream *stream = p->stream;
+    const int count = p->surveys || stream->review_writes ? 0 : stream->result_count;
+    const vc_box made = io_result_box(p->cut, io_piece_box(p->cut, index));
+    vc_box all = io_result_box(p->cut, stream->all);
+    vc_box part = made;
+    all.layers *= count;
+    part.layers = count == 1 ? made.layers : 1;
+    const int64_t layer_bytes = made.rows * made.cols * vc_type_size(stream->plan.results->type);
+    bool ok = true;
+    for (int64_t z = 0; z < made.layers; z += part.layers) {
+        for (int i = 0; ok && i < count; i++) {
+            part.layer = (made.layer - all.layer + z) * count + i;
+            ok = io_write_box(stream->job, stream->output, &stream->layout, &all, &part,
+                              slot_of(p, index)->results + (i * made.layers + z) * layer_bytes, error);
         }
     }
-    return true;
+    return ok;
 }
 
 static bool is_ready(const pipeline *p, int stage, int64_t index) {
     return (stage == READ || p->done[stage - 1] > index) &&
-           (stage == WRITE || p->done[stage + 1] + CLI_SLOTS > index);
+           (stage == WRITE || p->done[stage + 1] + p->cut->slots > index);
 }
 
 static void fail(pipeline *p, const io_error *error) {
-    if (!p->has_failed) {
-        p->has_failed = true;
+    if (!p->has_ended) {
+        p->has_ended = p->has_failed = true;
         p->error = *error;
     }
     vc_wake_all(&p->changed);
 }
 
+/* The computing thread stays until all is written, since it alone can learn of a cancellation. */
 static void run_stage(pipeline *p, int stage) {
-    static bool (*const steps[STAGES])(pipeline *, int64_t,
-                                       io_error *) = {read_piece, compute_piece, write_piece};
+    static bool (*const steps[STAGES])(pipeline *, int64_t, io_error *) = {
+        read_piece, compute_piece, write_piece};
+    const int64_t count = p->cut->count;
     vc_lock(&p->lock);
-    while (p->done[stage] < p->cut.count && !p->has_failed) {
+    while (p->done[stage == READ ? READ : WRITE] < count && !p->has_ended) {
         const int64_t index = p->done[stage];
-        if (!is_ready(p, stage, index)) {
-            vc_wait(&p->changed, &p->lock);
+        const bool works = index < count && is_ready(p, stage, index);
+        if (!works && vc_wait_at_most(&p->changed, &p->lock, WAIT_SECONDS)) {
             continue;
         }
-        io_error error = {.message = "interrupted"};
+        io_error error;
         vc_unlock(&p->lock);
-        const bool ok = steps[stage](p, index, &error) && !cli_interrupted;
+        const bool ok = (!works || steps[stage](p, index, &error)) && IO_GOES_ON(p->stream->job, &error);
         vc_lock(&p->lock);
         if (!ok) {
             fail(p, &error);
         }
-        p->done[stage]++;
-        vc_wake_all(&p->changed);
+        if (works) {
+            p->has_ended |= stage == COMPUTE && p->surveys && p->stream->state.is_settled;
+            p->done[stage]++;
+            vc_wake_all(&p->changed);
+        }
     }
     vc_unlock(&p->lock);
 }
 
-static void run_reader(void *p) { run_stage(p, READ); }
-
-static void run_writer(void *p) { run_stage(p, WRITE); }
+static void read_all(void *p) { run_stage(p, READ); }
+static void write_all(void *p) { run_stage(p, WRITE); }
+static void run_reader(void *p) { io_work_as_guest(read_all, p); }
+static void run_writer(void *p) { io_work_as_guest(write_all, p); }
 
 static void run_stages(pipeline *p) {
     vc_thread threads[2] = {{.run = run_reader, .argument = p}, {.run = run_writer, .argument = p}};
@@ -225,7 +169,7 @@ static void run_stages(pipeline *p) {
     }
     if (started < 2) {
         vc_lock(&p->lock);
-        fail(p, &(io_error){.message = "cannot start a thread"});
+        fail(p, &(io_error){VICINAL_ERROR_MEMORY, "cannot start a thread"});
         vc_unlock(&p->lock);
     }
     run_stage(p, COMPUTE);
@@ -235,56 +179,21 @@ static void run_stages(pipeline *p) {
     vc_destroy_condition(&p->changed);
 }
 
-/* The window or the file's blocks may leave no choice but to pass the budget. Work in pieces then
- * goes on, unless the user has set it. */
-static bool check_memory(const pipeline *p) {
-    const cli_strips *strips = p->strips;
-    cli_run *run = strips->run;
-    double bytes = (double)vc_min(CLI_SLOTS, p->cut.count) * (double)p->cut.slot_bytes;
-    if (strips->needs_whole) {
-        return cli_afford(run, bytes + strips->cell_scratch * (double)(p->cut.rows * p->cut.cols),
-                          CLI_WHOLE_INPUT);
-    }
-    const double block = (double)strips->reader->block_bytes;
-    const double megabytes = ceil((bytes + block) / 0x1p20);
-    const char *cause = block > bytes ? "the input's blocks are so large that they take"
-                                      : "the window is so large that it takes";
-    if (bytes + block <= (double)strips->memory + NEGLIGIBLE_BYTES) {
-        return true;
-    }
-    if (cli_value(run, "memory")) {
-        return IO_MISUSE(&run->error, "%s about %.0fM: raise --memory to that, or leave it out",
-                         cause, megabytes);
-    }
-    cli_remark(run, false, "%s about %.0fM", cause, megabytes);
-    return true;
-}
-
-bool cli_pipeline(const cli_strips *strips, io_output *output, vicinal_report *total) {
-    cli_run *run = strips->run;
-    pipeline p = {
-        .strips = strips, .layout = &strips->reader->layout, .output = output, .total = total};
-    if (p.layout->rows == 0 || p.layout->cols == 0) {
-        return true;
-    }
-    p.cut = cli_cut_grid(strips, io_held_rows(output));
-    if (!check_memory(&p)) {
-        return false;
-    }
-    for (int i = 0; i < vc_min(CLI_SLOTS, p.cut.count); i++) {
-        cli_lay_out_slot(&p.cut, malloc(p.cut.slot_bytes), &p.slots[i]);
+bool io_run_pipeline(const io_cut *cut, bool surveys, double to) {
+    io_job *job = cut->stream->job;
+    pipeline p = {.cut = cut, .stream = cut->stream, .surveys = surveys, .from = job->done, .to = to};
+    for (int i = 0; i < cut->slots; i++) {
+        io_lay_out_slot(cut, malloc(cut->slot_bytes), &p.slots[i]);
         if (!p.slots[i].results) {
-            p.has_failed = true;
-            io_set_error(&p.error, false, "out of memory: each strip needs %.0f MB",
-                         (double)p.cut.slot_bytes / 1e6);
+            p.has_ended = p.has_failed = true;
+            io_set_error(&p.error, false, "out of memory: each piece needs %.0f MB",
+                         (double)cut->slot_bytes / 1e6);
         }
     }
-    vicinal_context_set_progress(run->context, show_progress, &p);
     run_stages(&p);
-    vicinal_context_set_progress(run->context, NULL, NULL);
-    for (int i = 0; i < CLI_SLOTS; i++) {
+    for (int i = 0; i < cut->slots; i++) {
         free(p.slots[i].results);
     }
-    run->error = p.error;
+    job->error = p.has_failed ? p.error : job->error;
     return !p.has_failed;
 }

@@ -1,96 +1,98 @@
-/* A void is a block of results that has nothing but one invalid value in reach. All its results are
- * the same, so one is computed and copied. Each other stretch of blocks is one call. */
-#include "base/cell.h"
-#include "files/stream/pieces.h"
+/* Computing a piece, less the blocks that have nothing but one missing value in reach. All results
+ * of such an empty block are the same, so one is computed and copied. Each other stretch of blocks
+ * is one call. */
+#include "files/stream/stream.h"
 
 #define BLOCK_COLS 256
 #define BLOCK_REACHES 4
 
-static const char *cell_at(const vicinal_view *view, int64_t row, int64_t col) {
-    return (const char *)view->data + row * view->row_stride + col * view->col_stride;
-}
-
-static bool is_uniform(const vicinal_view *view, int64_t col, int64_t cols) {
-    const char *first = cell_at(view, 0, col);
-    const size_t size = (size_t)view->col_stride;
-    bool is_same = memcmp(first, first + size, (size_t)(cols - 1) * size) == 0;
-    for (int64_t y = 1; is_same && y < view->rows; y++) {
-        is_same = memcmp(first, cell_at(view, y, col), (size_t)cols * size) == 0;
+static bool is_uniform(const char *first, int64_t size, const vc_box *held, int64_t cols) {
+    bool is_same = memcmp(first, first + size, (size_t)((cols - 1) * size)) == 0;
+    for (int64_t y = 1; is_same && y < held->rows; y++) {
+        is_same = memcmp(first, first + y * held->cols * size, (size_t)(cols * size)) == 0;
     }
     return is_same;
 }
 
 /* `col` counts from the piece's first result. */
-static bool is_void(const cli_strips *strips, const cli_piece *piece, int64_t col, int64_t cols) {
-    const io_reader *reader = strips->reader;
-    const vicinal_view *input = piece->inputs;
-    const vicinal_view *output = piece->outputs;
-    const vicinal_view *mask = piece->masks[0];
-    const io_window results = {0, output->first_row, output->rows, output->first_col + col, cols};
-    const io_window needed = cli_needed_by(strips, &results);
-    const bool meets_rim = needed.rows < results.rows + 2 * strips->reach_rows ||
-                           needed.cols < results.cols + 2 * strips->reach_cols;
-    const int64_t left = needed.col - input->first_col;
-    if (left < 0 || left + needed.cols > input->cols ||
-        (meets_rim &&
-         (strips->border == VICINAL_BORDER_CONSTANT || strips->border == VICINAL_BORDER_SKIP))) {
+static bool is_empty(const io_stream *stream, const io_piece *piece, int64_t col, int64_t cols) {
+    const vicinal_plan *plan = &stream->plan;
+    const vicinal_grid *input = piece->inputs->grid;
+    vc_box block = piece->box;
+    block.col += col;
+    block.cols = cols;
+    const vc_box needed = io_needed_by(stream, block);
+    const bool meets_edge = needed.rows < block.rows + 2 * plan->reach[1] ||
+                            needed.cols < block.cols + 2 * plan->reach[2];
+    const int64_t left = needed.col - piece->needed.col;
+    if (left < 0 || left + needed.cols > piece->needed.cols || (meets_edge && plan->minds_edges)) {
         return false;
     }
-    const double value = io_cell_value(reader, cell_at(input, 0, left), 0);
+    const int size = vc_type_size(input->type);
+    const char *cells = (const char *)input->data + left * size;
+    const char *mask = input->mask ? (const char *)input->mask + left : NULL;
+    const double value = io_value_at(cells, 0, input->type, input->flags);
     const bool is_exact = vc_type_is_float(input->type) || fabs(value) < 0x1p53;
-    const bool is_invalid =
-        isnan(value) || (mask && *cell_at(mask, 0, left)) ||
-        (is_exact && value == io_stored_value(reader->layout.nodata, input->type));
-    return is_invalid && is_uniform(input, left, needed.cols) &&
-           (!mask || is_uniform(mask, left, needed.cols));
+    const bool is_missing = isnan(value) || (mask && *mask) ||
+                            (is_exact && value == io_stored_value(plan->nodata, input->type));
+    return is_missing && is_uniform(cells, size, &piece->needed, needed.cols) &&
+           (!mask || is_uniform(mask, 1, &piece->needed, needed.cols));
 }
 
-static void spread_first(const vicinal_view *view) {
-    char *first = view->data;
-    const size_t bytes = (size_t)(view->cols * view->col_stride);
-    for (size_t done = (size_t)view->col_stride; done < bytes; done *= 2) {
+static void spread_first(char *first, size_t size, const vc_box *made, int64_t cols) {
+    const size_t bytes = (size_t)cols * size;
+    for (size_t done = size; done < bytes; done *= 2) {
         memcpy(first + done, first, done < bytes - done ? done : bytes - done);
     }
-    for (int64_t y = 1; y < view->rows; y++) {
-        memcpy(first + y * view->row_stride, first, bytes);
+    for (int64_t y = 1; y < made->rows; y++) {
+        memcpy(first + (size_t)(y * made->cols) * size, first, bytes);
     }
 }
 
-static vicinal_status compute_stretch(const cli_strips *strips, const cli_piece *piece, int64_t col,
-                                      int64_t cols, bool are_voids, vicinal_report *total) {
-    cli_piece part = *piece;
-    const int64_t rows = piece->outputs->rows;
-    for (int i = 0; i < strips->results_at_once; i++) {
-        part.outputs[i] = vicinal_view_region(&piece->outputs[i], 0, col, are_voids ? 1 : rows,
-                                              are_voids ? 1 : cols);
+static bool compute_stretch(io_stream *stream, const io_piece *piece, int64_t col, int64_t cols,
+                            bool is_copied) {
+    const vc_box *made = &piece->made;
+    const int64_t size = vc_type_size(stream->plan.results->type);
+    const int64_t strides[3] = {made->rows * made->cols * size, made->cols * size, size};
+    const int64_t origins[3] = {made->layer, made->row, made->col + col};
+    const int64_t shape[3] = {made->layers, is_copied ? 1 : made->rows, is_copied ? 1 : cols};
+    vicinal_grid grids[VICINAL_MAX_OUTPUTS];
+    vicinal_data outputs[VICINAL_MAX_OUTPUTS];
+    for (int i = 0; i < stream->result_count; i++) {
+        vicinal_grid_init(&grids[i], sizeof *grids, piece->results + (i * io_box_cells(made) + col) * size,
+                          stream->plan.results->type, 3, shape);
+        grids[i].strides = strides;
+        grids[i].origins = origins;
+        grids[i].wholes = stream->plan.shape;
+        outputs[i] = (vicinal_data){.grid = &grids[i]};
     }
-    const vicinal_status status = strips->compute(strips, &part);
-    cli_add_report(strips->run, total);
-    for (int i = 0; are_voids && i < strips->results_at_once; i++) {
-        const vicinal_view all = vicinal_view_region(&piece->outputs[i], 0, col, rows, cols);
-        spread_first(&all);
+    vicinal_request request = io_stream_request(stream, piece->inputs);
+    request.outputs = outputs;
+    request.output_count = (size_t)stream->result_count;
+    const bool ok = io_record(stream->job, vicinal_call(stream->job->context, &request));
+    for (int i = 0; ok && is_copied && i < stream->result_count; i++) {
+        spread_first(grids[i].data, (size_t)size, made, cols);
     }
-    return status;
+    return ok;
 }
 
-/* Neighboring voids overlap in what they read, so they hold the same value. */
-vicinal_status cli_compute_piece(const cli_strips *strips, const cli_piece *piece,
-                                 vicinal_report *total) {
-    const int64_t cols = piece->outputs->cols;
-    const int64_t block = vc_max(BLOCK_COLS, BLOCK_REACHES * strips->reach_cols);
-    if (strips->varies_by_place || strips->needs_whole) {
-        return compute_stretch(strips, piece, 0, cols, false, total);
+/* Neighboring empty blocks overlap in what they read, so they hold the same value. */
+bool io_compute_piece(io_stream *stream, const io_piece *piece) {
+    const int64_t cols = piece->made.cols;
+    const int64_t block = vc_max(BLOCK_COLS, BLOCK_REACHES * stream->plan.reach[2]);
+    if (!stream->plan.is_local || piece->needed.layers > 1) {
+        return compute_stretch(stream, piece, 0, cols, false);
     }
-    vicinal_status status = VICINAL_OK;
-    bool are_voids = is_void(strips, piece, 0, vc_min(block, cols));
-    for (int64_t start = 0, end = 0; status == VICINAL_OK && start < cols; start = end) {
+    bool ok = true;
+    bool are_empty = is_empty(stream, piece, 0, vc_min(block, cols));
+    for (int64_t start = 0, end = 0; ok && start < cols; start = end) {
         bool next = false;
         do {
             end = vc_min(end + block, cols);
-            next = end < cols && is_void(strips, piece, end - 1, vc_min(block, cols - end) + 1);
-        } while (end < cols && next == are_voids);
-        status = compute_stretch(strips, piece, start, end - start, are_voids, total);
-        are_voids = next;
+            next = end < cols && is_empty(stream, piece, end - 1, vc_min(block, cols - end) + 1);
+        } while (end < cols && next == are_empty);
+        ok = compute_stretch(stream, piece, start, end - start, are_empty);
+        are_empty = next;
     }
-    return status;
+    return ok;
 }

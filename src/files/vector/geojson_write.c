@@ -2,6 +2,7 @@
  * reads. */
 #include "base/os_stdio.h"
 #include "base/portable.h"
+#include "files/gdal.h"
 #include "files/vector/geojson.h"
 
 #include <stdlib.h>
@@ -151,7 +152,7 @@ static bool print_geometry(io_pen *pen, int64_t contour) {
 
 static void print_system(io_pen *pen) {
     const io_place *place = &pen->writer->layout.place;
-    char *system = place->has_transform ? io_name_system(place) : NULL;
+    char *system = place->has_transform && place->dataset ? io_gdal()->name_system(place) : NULL;
     if (system) {
         fputs("\"crs\":{\"type\":\"name\",\"properties\":{\"name\":", pen->file);
         io_print_json(pen->file, system);

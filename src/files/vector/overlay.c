@@ -7,6 +7,8 @@
 #define SIDE 1024
 #define MARGIN 16
 
+#define POLL_PIXELS 65536 /* between two looks for a cancellation */
+
 typedef struct canvas {
     uint8_t (*pixels)[4];
     int64_t rows, cols;
@@ -37,14 +39,17 @@ static double backdrop_value(const io_backdrop *grid, int64_t i) {
     return (grid->mask && grid->mask[i]) || value == grid->nodata ? NAN : value;
 }
 
+static bool has_pixel(const io_pen *pen, const canvas *c, int64_t i) {
+    return i < c->rows * c->cols && (i % POLL_PIXELS || !io_is_cancelled(pen->writer->options.job));
+}
+
 /* Bytes stay as they are, unless they are only 0 and 1. Anything else is stretched. */
 static void paint_backdrop(const io_pen *pen, const canvas *c) {
     const io_backdrop *grid = &pen->shapes->backdrop;
-    const volatile int *interrupted = pen->writer->options.interrupted;
     const bool is_bytes = grid->reader->layout.type == VICINAL_UINT8;
     double least = INFINITY;
     double greatest = -INFINITY;
-    for (int64_t i = 0; i < c->rows * c->cols && !*interrupted; i++) {
+    for (int64_t i = 0; has_pixel(pen, c, i); i++) {
         const double value = backdrop_value(grid, i);
         least = isfinite(value) && value < least ? value : least;
         greatest = isfinite(value) && value > greatest ? value : greatest;
@@ -54,7 +59,7 @@ static void paint_backdrop(const io_pen *pen, const canvas *c) {
         greatest = greatest > 1 ? UINT8_MAX : 1;
     }
     const double half_range = greatest / 2 - least / 2; /* halves cannot overflow */
-    for (int64_t i = 0; i < c->rows * c->cols && !*interrupted; i++) {
+    for (int64_t i = 0; has_pixel(pen, c, i); i++) {
         static const uint8_t no_data[4] = {214, 228, 240};
         const double value = backdrop_value(grid, i);
         const double share = half_range > 0 ? (value / 2 - least / 2) / half_range : value > 0;
@@ -123,7 +128,7 @@ bool io_write_overlay(io_pen *pen, io_error *error) {
     for (int64_t i = 0; i < pen->shapes->count; i++) {
         draw_contour(pen, &c, i);
     }
-    const bool ok = (!*writer->options.interrupted || IO_FAIL(error, "interrupted")) &&
+    const bool ok = IO_GOES_ON(writer->options.job, error) &&
                     writer->write(writer, 0, 0, c.rows, c.pixels, error);
     free(c.pixels);
     return ok;

@@ -123,12 +123,12 @@ static vicinal_status plan(vc_call *call) {
         nodata = o->result_nodata = vicinal_apply_spare_nodata(type);
     }
     vc_plan_grid(call, "result", type, nodata);
-    for (int i = 0; call->is_describing && i < 2; i++) {
-        const vicinal_role role = i ? VICINAL_ROLE_X : VICINAL_ROLE_Y;
-        const double whole = (double)vc_whole(grid, vc_spatial_axis(grid, role));
-        vc_plan_reach(call, role, (int64_t)fmin((double)o->steps * (double)a->radii[i], whole),
-                      o->border == VICINAL_BORDER_WRAP);
+    int64_t reach[2];
+    for (int i = 0; i < 2; i++) {
+        const int64_t whole = vc_whole(grid, vc_spatial_axis(grid, i ? VICINAL_ROLE_X : VICINAL_ROLE_Y));
+        reach[i] = (int64_t)fmin((double)o->steps * (double)a->radii[i], (double)whole);
     }
+    vc_plan_halo(call, reach[0], reach[1], o->border, false);
     call->plan->is_local = call->is_describing && call->input_count == 1 && !knows_place(a->source);
     call->plan->scratch = o->steps > 1 ? vc_type_size(type) : 0;
     return VICINAL_OK;

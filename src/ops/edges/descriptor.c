@@ -82,8 +82,9 @@ static void plan_map(vc_call *call) {
 static sobel_call *plan_halo(vc_call *call) {
     sobel_call *s = call->options;
     s->options.nodata = call->inputs->nodata;
-    vc_plan_reach(call, VICINAL_ROLE_Y, 1, s->options.border == VICINAL_BORDER_WRAP);
-    vc_plan_reach(call, VICINAL_ROLE_X, 1, s->options.border == VICINAL_BORDER_WRAP);
+    if (call->is_describing) {
+        vc_plan_halo(call, 1, 1, s->options.border, false);
+    }
     return s;
 }
 

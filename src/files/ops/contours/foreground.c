@@ -11,102 +11,101 @@
 #define READ_CELLS (1 << 22) /* at once, between looks at Ctrl-C */
 
 /* Of the valid cells. */
-typedef struct survey {
+typedef struct value_range {
     double least, greatest;
     bool has_one, has_255, has_other; /* than those and 0 */
-} survey;
+} value_range;
 
-bool cli_foreground_open(cli_run *run, cli_foreground *f) {
-    const char *axis = cli_value(run, "channel-axis");
-    f->options.invert = cli_value(run, "invert") != NULL;
-    if (!cli_real(run, "threshold", &f->options.threshold) ||
-        !cli_take_classes(run, &f->classes, &f->class_count)) {
+bool io_foreground_open(io_job *job, io_foreground *f) {
+    const char *axis = io_option(job, "channel_axis");
+    f->has_classes = io_option(job, "classes");
+    if (!io_take_real(job, "threshold", &f->threshold)) {
         return false;
     }
-    if (f->classes && cli_value(run, "threshold")) {
-        return IO_MISUSE(&run->error, "pass --classes or --threshold, not both");
+    if (f->has_classes && io_option(job, "threshold")) {
+        return IO_MISUSE(&job->error, "pass --classes or --threshold, not both");
     }
-    if (f->classes && axis && strcasecmp(axis, "none") != 0) {
-        return IO_MISUSE(&run->error, "--classes is for stored values, not for --channel-axis");
+    if (f->has_classes && axis && strcasecmp(axis, "none") != 0) {
+        return IO_MISUSE(&job->error, "--classes is for stored values, not for --channel-axis");
     }
-    return cli_strips_open(run, &f->input, f->classes ? CLI_AS_STORED : CLI_AS_MAP_OR_IMAGE);
+    return io_open_rasters(job, &f->input, f->has_classes ? IO_AS_STORED : IO_AS_MAP_OR_IMAGE);
 }
 
-static vicinal_view layers_view(const cli_foreground *f, const void *cells, vicinal_type type) {
-    const io_layout *layout = &f->input.reader->layout;
-    vicinal_view view = vicinal_host_view(cells, type, layout->rows, layout->cols);
-    view.layers = f->input.bands;
-    return view;
-}
-
-static bool read_cells(cli_shapes *job, cli_foreground *f) {
-    cli_run *run = job->run;
+static bool read_cells(io_shapes_task *task, io_foreground *f) {
+    io_job *job = task->job;
     io_reader *reader = f->input.reader;
     const int64_t rows = reader->layout.rows;
     const int64_t cols = reader->layout.cols;
     const int64_t count = f->input.bands * rows * cols;
     const int size = vc_type_size(reader->layout.type);
-    if (!cli_afford(
-            run, (double)count * (size + reader->has_mask + (f->classes != NULL) + TRACING_BYTES),
-            CLI_WHOLE_INPUT) ||
-        !(f->cells = cli_allocate(run, count, (size_t)size)) ||
-        (reader->has_mask && !(f->invalid = cli_allocate(run, count, 1)))) {
+    if (!io_afford(
+            job, (double)count * (size + reader->has_mask + f->has_classes + TRACING_BYTES),
+            IO_WHOLE_INPUT) ||
+        !(f->cells = io_calloc(job, count, (size_t)size)) ||
+        (reader->has_mask && !(f->invalid = io_calloc(job, count, 1)))) {
         return false;
     }
     for (int64_t done = 0; done < count;) {
         const int64_t row = done / cols % rows;
         const int64_t strip = vc_min(vc_round_up(READ_CELLS / cols + 1, IO_STRIP_ROWS), rows - row);
-        if (!cli_shapes_progress(job, (double)done / (double)count)) {
-            return IO_FAIL(&run->error, "interrupted");
+        if (!io_progress(job, (double)done / (double)count)) {
+            return false;
         }
         if (!io_read_rows(reader, f->input.first_band + done / cols / rows, row, strip,
                           f->cells + done * size, f->invalid ? f->invalid + done : NULL,
-                          &run->error)) {
+                          &job->error)) {
             return false;
         }
         done += strip * cols;
     }
-    f->image = layers_view(f, f->cells, reader->layout.type);
-    f->image.flags = reader->is_swapped ? VICINAL_SWAPPED : 0;
-    f->mask = layers_view(f, f->invalid, VICINAL_BOOL);
-    f->options.mask = f->invalid ? &f->mask : NULL;
-    f->options.nodata = reader->layout.nodata;
+    io_describe_reader(&f->described, reader, &f->input.stream.whole);
+    io_cut_part(&f->image, &f->described, &f->input.stream.all, f->cells, f->invalid);
     return true;
 }
 
 /* The habitat model with a window of one cell tells just that cell's class. */
-static bool choose_classes(cli_shapes *job, cli_foreground *f) {
-    cli_run *run = job->run;
-    f->chosen = cli_allocate(run, f->image.layers * f->image.rows * f->image.cols, 1);
-    const vicinal_view chosen = layers_view(f, f->chosen, VICINAL_UINT8);
-    vicinal_window window;
-    vicinal_habitat_options options;
-    vicinal_window_circle(&window, sizeof window, 0);
-    vicinal_habitat_defaults(&options, sizeof options);
-    options.classes = f->classes;
-    options.class_count = f->class_count;
-    options.mask = f->options.mask;
-    options.nodata = f->options.nodata;
-    cli_shapes_step(job, job->to);
-    if (!f->chosen || !cli_check(run, vicinal_habitat(run->context, &f->image, &chosen, &window,
-                                                      vicinal_absolute(1), &options))) {
-        return false;
-    }
-    cli_add_report(run, &job->total);
-    f->image = chosen;
-    f->options.mask = NULL;
-    f->options.nodata = vicinal_integer(VICINAL_HABITAT_NODATA);
-    return true;
+static bool choose_classes(io_job *job, io_foreground *f) {
+    const vc_box *all = &f->input.stream.all;
+    const vicinal_option options[] = {{"radius", .text = "0"},
+                                      {"threshold", .text = "1"},
+                                      {"classes", .text = io_option(job, "classes")},
+                                      io_passed(job, "nodata")};
+    vicinal_grid cells = f->image.grid;
+    cells.origins = cells.wholes = NULL;
+    f->chosen = io_calloc(job, io_box_cells(all), 1);
+    io_step(job, job->to, job->to);
+    const vicinal_data chosen = {.grid = io_plain_part(&f->image, f->chosen, VICINAL_UINT8, all)};
+    const bool ok = f->chosen && io_call_aside(job, "habitat", &cells, chosen, options, VC_COUNT(options));
+    io_pass(job, (vicinal_option){.name = "nodata"});
+    return ok && io_record(job, VICINAL_OK);
 }
 
-VC_INLINE void survey_cells(const cli_foreground *f, vicinal_type type, survey *found) {
-    const int64_t count = f->image.layers * f->image.rows * f->image.cols;
-    const uint8_t *invalid = f->options.mask ? f->invalid : NULL;
-    const double nodata = io_stored_value(f->options.nodata, type);
-    survey s = {.least = INFINITY, .greatest = -INFINITY};
-    for (int64_t start = 0; start < count && !cli_interrupted; start += READ_CELLS) {
+/* The mask serves the review and the backdrop, which know only the file's own NoData. */
+static bool mask_given_nodata(io_job *job, io_foreground *f) {
+    const io_reader *reader = f->input.reader;
+    const int64_t count = io_box_cells(&f->input.stream.all);
+    io_read_options given = {0};
+    if (reader->applies_nodata || !io_take_nodata(job, io_option(job, "nodata"), &given) || !given.nodata.kind) {
+        return true;
+    }
+    const double nodata = io_stored_value(given.nodata, reader->layout.type);
+    const bool is_exact = vc_type_is_float(reader->layout.type) || fabs(nodata) < 0x1p53;
+    f->invalid = f->invalid ? f->invalid : io_calloc(job, count, 1);
+    for (int64_t i = 0; f->invalid && is_exact && i < count; i++) {
+        f->invalid[i] |= io_cell_value(reader, f->cells, i) == nodata;
+    }
+    return f->invalid;
+}
+
+VC_INLINE void find_values(const io_foreground *f, vicinal_type type, value_range *found) {
+    const vicinal_grid *image = &f->image.grid;
+    const int64_t count = io_box_cells(&f->input.stream.all);
+    const uint8_t *invalid = f->has_classes ? NULL : f->invalid;
+    const double nodata = io_stored_value(image->nodata, type);
+    value_range s = {.least = INFINITY, .greatest = -INFINITY};
+    for (int64_t start = 0; start < count && !io_is_cancelled(f->input.stream.job); start += READ_CELLS) {
         for (int64_t i = start; i < vc_min(start + READ_CELLS, count); i++) {
-            const double value = io_value_at(f->image.data, i, type, f->image.flags);
+            const double value = io_value_at(image->data, i, type, image->flags);
             if (!(invalid && invalid[i]) && !isnan(value) && value != nodata) {
                 s.least = value < s.least ? value : s.least;
                 s.greatest = value > s.greatest ? value : s.greatest;
@@ -116,72 +115,70 @@ VC_INLINE void survey_cells(const cli_foreground *f, vicinal_type type, survey *
             }
         }
         /* No warning or refusal can apply any more. */
-        if ((s.has_other || f->classes) && s.least <= f->options.threshold &&
-            s.greatest > f->options.threshold) {
+        if ((s.has_other || f->has_classes) && s.least <= f->threshold &&
+            s.greatest > f->threshold) {
             break;
         }
     }
     *found = s;
 }
 
-static void warn_of_uniform(cli_run *run, const cli_foreground *f, const survey *s) {
-    const double threshold = f->options.threshold;
+static void warn_of_uniform(io_job *job, const io_foreground *f, const value_range *s) {
+    const double threshold = f->threshold;
     const bool is_any_above = s->greatest > threshold;
-    const char *share = is_any_above == f->options.invert ? "no cell is" : "every valid cell is";
+    const char *share = is_any_above == (io_option(job, "invert") != NULL) ? "no cell is" : "every valid cell is";
     if (s->least > s->greatest) {
-        cli_remark(run, true, "no cell is foreground: %s has no valid cell", run->operands[0]);
+        io_remark(job, true, "no cell is foreground: %s has no valid cell", job->input);
     } else if (is_any_above && s->least <= threshold) {
         return;
-    } else if (f->classes) {
-        cli_remark(run, true, "%s foreground: %s of the classes %s", share,
-                   is_any_above ? "all are" : "none is", cli_value(run, "classes"));
+    } else if (f->has_classes) {
+        io_remark(job, true, "%s foreground: %s of the classes %s", share,
+                   is_any_above ? "all are" : "none is", io_option(job, "classes"));
     } else {
-        cli_remark(run, true,
+        io_remark(job, true,
                    "%s foreground at a --threshold of %g: the values run from %.9g to %.9g", share,
                    threshold, s->least, s->greatest);
     }
 }
 
-static bool review(cli_run *run, cli_foreground *f, bool keeps_classes) {
-    survey s = {0};
-#define SURVEY(type) survey_cells(f, type, &s)
-    VC_WITH_TYPE(f->image.type, SURVEY)
-    const bool is_said = f->classes || cli_value(run, "threshold");
-    if (!is_said && !cli_value(run, "nodata") && !f->options.nodata.kind && s.has_one &&
+static bool review(io_job *job, io_foreground *f, bool keeps_classes) {
+    value_range s = {0};
+#define FIND(type) find_values(f, type, &s)
+    VC_WITH_TYPE(f->image.grid.type, FIND)
+    const bool is_said = f->has_classes || io_option(job, "threshold");
+    if (!is_said && !io_option(job, "nodata") && !f->image.grid.nodata.kind && s.has_one &&
         s.has_255 && !s.has_other) {
-        return IO_MISUSE(&run->error,
+        return IO_MISUSE(&job->error,
                          "%s holds only 0, 1 and 255, as a habitat map does, and states no NoData: "
-                         "pass --nodata 255 if those cells are missing, or else --classes 1,255",
-                         run->operands[0]);
+                         "pass --nodata=255 if those cells are missing, or else --classes=1,255",
+                         job->input);
     }
     if (!is_said && keeps_classes && s.has_other) {
-        return IO_MISUSE(&run->error,
+        return IO_MISUSE(&job->error,
                          "%s has a color table, so its values are classes: choose some with "
-                         "--classes, or pass --threshold 0 for all but 0",
-                         run->operands[0]);
+                         "--classes, or pass --threshold=0 for all but 0",
+                         job->input);
     }
-    warn_of_uniform(run, f, &s);
+    warn_of_uniform(job, f, &s);
     return true;
 }
 
-bool cli_foreground_read(cli_shapes *job, cli_foreground *f) {
+bool io_foreground_read(io_shapes_task *task, io_foreground *f) {
     const io_reader *reader = f->input.reader;
     const bool keeps_classes = reader->layout.palette.count && !f->input.is_image;
-    cli_shapes_step(job, 0.3);
-    if (!read_cells(job, f) || (f->classes && !choose_classes(job, f)) ||
-        !review(job->run, f, keeps_classes)) {
+    io_job *job = task->job;
+    io_step(job, 0, 0.3);
+    if (!read_cells(task, f) || !mask_given_nodata(job, f) ||
+        (f->has_classes && !choose_classes(job, f)) || !review(job, f, keeps_classes)) {
         return false;
     }
-    job->shapes.backdrop =
-        (io_backdrop){reader, f->cells, f->invalid, keeps_classes ? &reader->layout.palette : NULL,
-                      io_stored_value(f->classes ? reader->layout.nodata : f->options.nodata,
-                                      reader->layout.type)};
+    task->shapes.backdrop = (io_backdrop){reader, f->cells, f->invalid, keeps_classes ? &reader->layout.palette : NULL,
+                                         io_stored_value(reader->layout.nodata, reader->layout.type)};
     return true;
 }
 
-void cli_foreground_close(cli_foreground *f) {
-    cli_strips_close(&f->input);
-    free(f->classes);
+void io_foreground_close(io_foreground *f) {
+    io_close_rasters(&f->input);
     free(f->cells);
     free(f->invalid);
     free(f->chosen);

@@ -3,26 +3,24 @@
 #define VC_FILES_OPS_CONTOURS_FOREGROUND_H
 
 #include "files/ops/contours/output.h"
-#include "files/stream/rasters.h"
+#include "files/ops/rasters.h"
 
-typedef struct cli_foreground {
-    cli_strips input;
-    vicinal_trace_options options;
-    vicinal_view image, mask; /* what is to be traced, by those options */
-    vicinal_number *classes;
-    size_t class_count;
+typedef struct io_foreground {
+    io_rasters input;
+    double threshold;
+    io_part described, image; /* the file, and what is to be traced */
+    bool has_classes;
     char *cells;      /* all the layers, as they were read */
     uint8_t *invalid; /* or NULL */
     uint8_t *chosen;  /* by the classes; or NULL */
-} cli_foreground;
+} io_foreground;
 
-/* Takes --threshold, --invert and --classes, and opens IN. `f` starts as zeros but for the defaults
- * of its options. Whatever it returns, end with cli_foreground_close. */
-bool cli_foreground_open(cli_run *run, cli_foreground *f);
+/* Opens the input. `f` starts as zeros. Whatever it returns, end with io_foreground_close. */
+bool io_foreground_open(io_job *job, io_foreground *f);
 
 /* Reads the cells, sets the shapes' backdrop, and warns of a choice that is likely a mistake. */
-bool cli_foreground_read(cli_shapes *job, cli_foreground *f);
+bool io_foreground_read(io_shapes_task *task, io_foreground *f);
 
-void cli_foreground_close(cli_foreground *f);
+void io_foreground_close(io_foreground *f);
 
 #endif

@@ -1,44 +1,44 @@
-/* The command contours. */
+/* The files of find_contours. */
 #include "files/ops/contours/foreground.h"
 
-#include "base/portable.h"
+#include "files/ops/drivers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-static bool take_options(cli_run *run, vicinal_trace_options *options) {
-    vicinal_trace_defaults(options, sizeof *options);
-    return CLI_CHOICE(run, "mode", vicinal_parse_contour_mode, &options->mode) &&
-           CLI_CHOICE(run, "approx", vicinal_parse_approx, &options->approx) &&
-           CLI_CHOICE(run, "outline", vicinal_parse_outline, &options->outline);
+static bool is_given_as(const io_job *job, const char *name, const char *value) {
+    const char *text = io_passed(job, name).text;
+    return text && strcmp(text, value) == 0;
 }
 
-static bool prepare(cli_shapes *job, cli_foreground *f) {
+static bool prepare(io_shapes_task *task, io_foreground *f) {
+    io_job *job = task->job;
     const io_layout *layout = &f->input.reader->layout;
-    if (layout->place.has_transform && !cli_value(job->run, "outline")) {
-        f->options.outline = VICINAL_OUTLINE_CELLS;
+    if (layout->place.has_transform && !io_option(job, "outline")) {
+        io_pass(job, (vicinal_option){"outline", .text = "cells"});
     }
     /* Holes are known by the tree, so even a list needs it. */
-    job->shapes.has_parents = f->options.mode == VICINAL_MODE_TREE;
-    f->options.mode = f->options.mode == VICINAL_MODE_LIST ? VICINAL_MODE_TREE : f->options.mode;
-    job->shapes.has_layers = f->input.reader->is_batch && layout->axes > 2;
-    if (job->format == IO_OVERLAY && f->input.bands > 1) {
-        cli_remark(job->run, false, "drawing image 1 of %lld; --band chooses another",
-                   (long long)f->input.bands);
-        f->input.bands = 1;
+    task->shapes.has_parents = !io_option(job, "mode") || is_given_as(job, "mode", "tree");
+    if (is_given_as(job, "mode", "list")) {
+        io_pass(job, (vicinal_option){"mode", .text = "tree"});
     }
-    return job->format != IO_OVERLAY || f->input.bands > 0 ||
-           IO_MISUSE(&job->run->error, "%s holds no image to draw", f->input.reader->path);
+    task->shapes.has_layers = f->input.reader->is_batch && layout->axes > 2;
+    if (task->format == IO_OVERLAY && f->input.bands > 1) {
+        io_remark(task->job, false, "drawing image 1 of %lld; --band chooses another",
+                   (long long)f->input.bands);
+        f->input.bands = f->input.stream.all.layers = 1;
+    }
+    return task->format != IO_OVERLAY || f->input.bands > 0 ||
+           IO_MISUSE(&task->job->error, "%s holds no image to draw", f->input.reader->path);
 }
 
 static bool reserve(void *user, vicinal_contours *result) {
-    cli_run *run = user;
+    io_job *job = user;
     result->contour_room = result->count;
     result->point_room = result->length;
-    return (result->x = cli_allocate(run, result->length, 2 * sizeof(int32_t))) &&
-           (result->offsets = cli_allocate(run, result->count + 1, sizeof(int64_t))) &&
-           (result->parent = cli_allocate(run, result->count, sizeof(int64_t))) &&
-           (result->layer = cli_allocate(run, result->count, sizeof(int64_t)));
+    return (result->x = io_calloc(job, result->length, 2 * sizeof(int32_t))) &&
+           (result->offsets = io_calloc(job, result->count + 1, sizeof(int64_t))) &&
+           (result->parent = io_calloc(job, result->count, sizeof(int64_t))) &&
+           (result->layer = io_calloc(job, result->count, sizeof(int64_t)));
 }
 
 /* Gives the number of holes. A parent comes before its children. */
@@ -68,12 +68,12 @@ static void transform(const double t[6], double col, double row, double point[2]
 }
 
 /* A transform counts from the corner of the first cell, and a pixel stands for its center. */
-static void place_points(cli_shapes *job, const cli_foreground *f, const int32_t *traced) {
-    io_shapes *s = &job->shapes;
+static void place_points(io_shapes_task *task, const io_foreground *f, const int32_t *traced) {
+    io_shapes *s = &task->shapes;
     const io_layout *layout = &f->input.reader->layout;
-    const double shift = f->options.outline == VICINAL_OUTLINE_CELLS ? 0 : 0.5;
+    const double shift = is_given_as(task->job, "outline", "cells") ? 0 : 0.5;
     const double in_image[6] = {-shift, 1, 0, -shift, 0, 1};
-    s->is_y_up = layout->place.has_transform && job->format != IO_OVERLAY;
+    s->is_y_up = layout->place.has_transform && task->format != IO_OVERLAY;
     const double *t = s->is_y_up ? layout->place.transform : in_image;
     s->cell_area = shift > 0 ? 0 : fabs(t[1] * t[5] - t[2] * t[4]);
     for (int64_t i = 0; i < s->length; i++) {
@@ -89,24 +89,28 @@ static void place_points(cli_shapes *job, const cli_foreground *f, const int32_t
     }
 }
 
-static bool trace(cli_shapes *job, const cli_foreground *f, int64_t *holes) {
-    cli_run *run = job->run;
-    io_shapes *s = &job->shapes;
+static bool trace(io_shapes_task *task, io_foreground *f) {
+    io_job *job = task->job;
+    io_shapes *s = &task->shapes;
     vicinal_contours traced;
     vicinal_contours_defaults(&traced, sizeof traced);
     traced.reserve = reserve;
-    traced.user = run;
-    cli_shapes_step(job, 0.5);
-    bool ok = cli_check(run, vicinal_find_contours(run->context, &f->image, &traced, &f->options));
-    cli_add_report(run, &job->total);
+    traced.user = job;
+    vicinal_request request = io_request(job, &(vicinal_data){.grid = &f->image.grid}, 1);
+    request.outputs = &(vicinal_data){.contours = &traced};
+    request.output_count = 1;
+    io_step(job, job->to, 0.5);
+    bool ok = io_record(job, vicinal_call(job->context, &request));
     s->offsets = traced.offsets;
-    ok = ok && (s->contours = cli_allocate(run, traced.count, sizeof *s->contours)) &&
-         (s->points = cli_allocate(run, traced.length, sizeof *s->points));
+    ok = ok && (s->contours = io_calloc(job, traced.count, sizeof *s->contours)) &&
+         (s->points = io_calloc(job, traced.length, sizeof *s->points));
     if (ok) {
         s->count = traced.count;
         s->length = traced.length;
-        *holes = link_holes(s, &traced, f->input.first_band);
-        place_points(job, f, traced.x);
+        const long long holes = link_holes(s, &traced, f->input.first_band);
+        io_add_words(job, "; holes: %lld", holes);
+        io_add_members(job, ", \"holes\": %lld", holes);
+        place_points(task, f, traced.x);
     }
     free(traced.x);
     free(traced.parent);
@@ -114,41 +118,19 @@ static bool trace(cli_shapes *job, const cli_foreground *f, int64_t *holes) {
     return ok;
 }
 
-static bool run_contours(cli_run *run) {
-    cli_shapes job;
-    cli_foreground f = {0};
-    int64_t holes = 0;
-    char more[60];
-    bool ok = cli_shapes_begin(run, &job) && take_options(run, &f.options) &&
-              cli_foreground_open(run, &f) && cli_shapes_create(&job, f.input.reader) &&
-              prepare(&job, &f) && cli_foreground_read(&job, &f) && trace(&job, &f, &holes);
-    snprintf(more, sizeof more, cli_value(run, "json") ? ", \"holes\": %lld" : "; holes: %lld",
-             (long long)holes);
-    ok = cli_shapes_end(&job, ok, more);
-    cli_foreground_close(&f);
+static bool run(io_job *job) {
+    io_shapes_task task;
+    io_foreground f = {0};
+    bool ok = io_shapes_begin(job, &task) && io_foreground_open(job, &f) &&
+              io_shapes_create(&task, f.input.reader) && prepare(&task, &f) &&
+              io_foreground_read(&task, &f) && trace(&task, &f);
+    ok = io_shapes_end(&task, ok);
+    io_foreground_close(&f);
     return ok;
 }
 
-static const cli_flag flags[] = {
-    {"threshold", "T", "foreground is above T (default 0)"},
-    {"classes", "A,B,...", "foreground is the cells of these values"},
-    {"invert", NULL, "foreground is the other valid cells"},
-    {"mode", "M", "tree (default), list for no parents, or external for the outermost only"},
-    {"approx", "A", "simple for the corners (default), or none for a point at each step"},
-    {"outline", "O", "pixels through their centers, or cells along their edges (default for maps)"},
-    {NULL, NULL, NULL}};
+static const vicinal_option_info options[] = {
+    {IO_OPTION(ANY, "classes", "A,B,...", "foreground is the cells of these values"), .flags = VICINAL_OPTION_LIST}, {0}};
 
-const cli_command cli_contours = {
-    .name = "contours",
-    .summary = "trace the outlines of shapes, or of a map's patches",
-    .usage = "IN OUT [options]",
-    .description =
-        "Writes the contours of the foreground as .geojson, .csv or .svg, in map coordinates if "
-        "IN\n"
-        "has them; or draws them over the image as .png. Color becomes gray first, and NoData is\n"
-        "never foreground.",
-    .example = "landcover.tif forest.geojson --classes 41,42,43",
-    .operands = 2,
-    .flags = {flags, cli_image_flags, cli_raster_flags, cli_input_flags, cli_shapes_flags,
-              cli_work_flags},
-    .run = run_contours};
+const io_driver io_contours_driver = {"find_contours", "contours",
+    .options = {options, io_channel_options, io_raster_options, io_input_options, io_shapes_options}, .run = run};

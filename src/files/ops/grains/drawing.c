@@ -6,13 +6,13 @@
 #define NOISE_SHARE 16 /* of the range of levels: less contrast than this may be noise */
 #define LEAST_PATCH 16 /* pixels; a smaller faint mark may be the ringing of compression */
 
-static uint32_t level_of(const cli_picture *p, uint32_t pixel, int channel) {
-    return cli_is_in_color(p) ? pixel >> 8 * channel & UINT8_MAX : pixel;
+static uint32_t level_of(const io_grain_picture *p, uint32_t pixel, int channel) {
+    return io_is_in_color(p) ? pixel >> 8 * channel & UINT8_MAX : pixel;
 }
 
-static int channels_of(const cli_picture *p) { return cli_is_in_color(p) ? 3 : 1; }
+static int channels_of(const io_grain_picture *p) { return io_is_in_color(p) ? 3 : 1; }
 
-uint32_t cli_contrast(const cli_picture *p, uint32_t a, uint32_t b) {
+uint32_t io_contrast(const io_grain_picture *p, uint32_t a, uint32_t b) {
     int64_t most = 0;
     for (int i = 0; i < channels_of(p); i++) {
         most = vc_max(most, llabs((int64_t)level_of(p, a, i) - level_of(p, b, i)));
@@ -21,25 +21,25 @@ uint32_t cli_contrast(const cli_picture *p, uint32_t a, uint32_t b) {
 }
 
 /* From the paper; 0 for a missing cell. */
-static uint32_t contrast_at(const cli_picture *p, int64_t cell) {
-    return cli_is_masked(p->labels, cell) ? 0 : cli_contrast(p, p->labels->cells[cell], p->paper);
+static uint32_t contrast_at(const io_grain_picture *p, int64_t cell) {
+    return io_is_masked(p->labels, cell) ? 0 : io_contrast(p, p->labels->cells[cell], p->paper);
 }
 
-cli_plane cli_marked_plane(const cli_picture *p, bool joins_corners) {
+io_keyed_plane io_marked_plane(const io_grain_picture *p, bool joins_corners) {
     const io_layout *layout = &p->labels->layout;
-    return (cli_plane){p->marks, layout->rows, layout->cols, p->request->wraps, joins_corners};
+    return (io_keyed_plane){p->marks, layout->rows, layout->cols, p->request->wraps, joins_corners};
 }
 
 /* `marks` holds a level for each pixel. */
-static bool find_median(const cli_picture *p, uint32_t *median) {
-    int64_t *counts = cli_allocate(p->run, (int64_t)cli_top_level(p) + 1, sizeof *counts);
+static bool find_median(const io_grain_picture *p, uint32_t *median) {
+    int64_t *counts = io_calloc(p->job, (int64_t)io_top_level(p) + 1, sizeof *counts);
     int64_t total = 0;
     if (!counts) {
         return false;
     }
-    for (int64_t i = 0; i < cli_label_count(p->labels); i++) {
-        counts[vc_min(p->marks[i], cli_top_level(p))] += !cli_is_masked(p->labels, i);
-        total += !cli_is_masked(p->labels, i);
+    for (int64_t i = 0; i < io_label_count(p->labels); i++) {
+        counts[vc_min(p->marks[i], io_top_level(p))] += !io_is_masked(p->labels, i);
+        total += !io_is_masked(p->labels, i);
     }
     *median = 0;
     for (int64_t below = counts[0]; 2 * below < total; below += counts[*median]) {
@@ -49,8 +49,8 @@ static bool find_median(const cli_picture *p, uint32_t *median) {
     return true;
 }
 
-bool cli_find_paper(cli_picture *p) {
-    const int64_t count = cli_label_count(p->labels);
+bool io_find_paper(io_grain_picture *p) {
+    const int64_t count = io_label_count(p->labels);
     p->paper = 0;
     for (int channel = 0; channel < channels_of(p); channel++) {
         uint32_t median = 0;
@@ -65,9 +65,9 @@ bool cli_find_paper(cli_picture *p) {
     int64_t equal = 0; /* those that are, less those that are not */
     int64_t close = 0;
     for (int64_t i = 0; i < count; i++) {
-        if (!cli_is_masked(p->labels, i)) {
+        if (!io_is_masked(p->labels, i)) {
             equal += p->labels->cells[i] == p->paper ? 1 : -1;
-            close += contrast_at(p, i) <= cli_top_level(p) / NOISE_SHARE ? 1 : -1;
+            close += contrast_at(p, i) <= io_top_level(p) / NOISE_SHARE ? 1 : -1;
         }
     }
     p->has_clean_paper = equal > 0 && !p->is_lossy;
@@ -83,18 +83,18 @@ typedef struct patch {
     bool varies, has_color;
 } patch;
 
-static void measure_patches(const cli_picture *p, patch *patches) {
-    const cli_plane plane = cli_marked_plane(p, true);
-    for (int64_t cell = 0; cell < cli_label_count(p->labels); cell++) {
+static void measure_patches(const io_grain_picture *p, patch *patches) {
+    const io_keyed_plane plane = io_marked_plane(p, true);
+    for (int64_t cell = 0; cell < io_label_count(p->labels); cell++) {
         if (!p->numbers[cell]) {
             continue;
         }
         patch *own = &patches[p->numbers[cell]];
         const uint32_t pixel = p->labels->cells[cell];
         const uint32_t contrast = contrast_at(p, cell);
-        const uint32_t gray = cli_is_in_color(p) ? level_of(p, pixel, 1) * 0x010101 : pixel;
+        const uint32_t gray = io_is_in_color(p) ? level_of(p, pixel, 1) * 0x010101 : pixel;
         int64_t beside[4];
-        cli_cells_beside(&plane, cell / plane.cols, cell % plane.cols, beside);
+        io_cells_beside(&plane, cell / plane.cols, cell % plane.cols, beside);
         for (int i = 0; i < 4; i++) {
             if (beside[i] >= 0 && !p->numbers[beside[i]]) {
                 own->rim_peak = (uint32_t)vc_max(own->rim_peak, contrast);
@@ -102,29 +102,29 @@ static void measure_patches(const cli_picture *p, patch *patches) {
         }
         own->peak = (uint32_t)vc_max(own->peak, contrast);
         own->varies |= own->cells++ && pixel != own->pixel;
-        own->has_color |= cli_contrast(p, pixel, gray) > cli_top_level(p) / NOISE_SHARE;
+        own->has_color |= io_contrast(p, pixel, gray) > io_top_level(p) / NOISE_SHARE;
         own->pixel = pixel;
     }
 }
 
 /* The peak up to which a patch is noise. Where the paper is clean and the patches are flat, or are
  * levels on 0 as labels are, none is. */
-static uint32_t noise_peak(const cli_picture *p, const patch *patches, uint32_t count) {
+static uint32_t noise_peak(const io_grain_picture *p, const patch *patches, uint32_t count) {
     uint32_t strongest = 0;
     bool varies = false;
     for (int64_t i = 1; i <= count; i++) {
         strongest = (uint32_t)vc_max(strongest, patches[i].peak);
         varies |= patches[i].varies;
     }
-    return p->has_clean_paper && (!varies || (!cli_is_in_color(p) && p->paper == 0))
+    return p->has_clean_paper && (!varies || (!io_is_in_color(p) && p->paper == 0))
                ? 0
                : strongest / 4;
 }
 
 /* On black, only white is sure to be ink: other levels may be labels. */
-static bool is_blurred(const cli_picture *p, const patch *own, uint32_t noise) {
-    const uint32_t top = cli_top_level(p);
-    const bool is_on_black = cli_contrast(p, p->paper, 0) < top / 2;
+static bool is_blurred(const io_grain_picture *p, const patch *own, uint32_t noise) {
+    const uint32_t top = io_top_level(p);
+    const bool is_on_black = io_contrast(p, p->paper, 0) < top / 2;
     if (own->peak <= noise) {
         return !p->has_clean_paper && own->cells < LEAST_PATCH;
     }
@@ -133,14 +133,14 @@ static bool is_blurred(const cli_picture *p, const patch *own, uint32_t noise) {
 }
 
 /* A spot is the part of a patch with over a third of its peak. */
-static bool mark_spots(const cli_picture *p, cli_spots *spots) {
-    const int64_t cells = cli_label_count(p->labels);
-    const cli_plane plane = cli_marked_plane(p, true);
+static bool mark_spots(const io_grain_picture *p, io_spots *spots) {
+    const int64_t cells = io_label_count(p->labels);
+    const io_keyed_plane plane = io_marked_plane(p, true);
     for (int64_t i = 0; i < cells; i++) {
-        p->marks[i] = contrast_at(p, i) > (p->has_clean_paper ? 0 : cli_top_level(p) / NOISE_SHARE);
+        p->marks[i] = contrast_at(p, i) > (p->has_clean_paper ? 0 : io_top_level(p) / NOISE_SHARE);
     }
-    const uint32_t count = cli_number_regions(&plane, p->numbers);
-    patch *patches = cli_allocate(p->run, (int64_t)count + 1, sizeof *patches);
+    const uint32_t count = io_number_regions(&plane, p->numbers);
+    patch *patches = io_calloc(p->job, (int64_t)count + 1, sizeof *patches);
     if (!patches) {
         return false;
     }
@@ -158,28 +158,28 @@ static bool mark_spots(const cli_picture *p, cli_spots *spots) {
     return true;
 }
 
-static void invert_marks(const cli_picture *p) {
-    for (int64_t i = 0; i < cli_label_count(p->labels); i++) {
+static void invert_marks(const io_grain_picture *p) {
+    for (int64_t i = 0; i < io_label_count(p->labels); i++) {
         p->marks[i] = !p->marks[i];
     }
 }
 
-bool cli_number_spots(const cli_picture *p, cli_spots *spots) {
-    const cli_plane paper = cli_marked_plane(p, false);
-    const cli_plane ink = cli_marked_plane(p, true);
+bool io_number_spots(const io_grain_picture *p, io_spots *spots) {
+    const io_keyed_plane paper = io_marked_plane(p, false);
+    const io_keyed_plane ink = io_marked_plane(p, true);
     if (!mark_spots(p, spots)) {
         return false;
     }
     invert_marks(p);
-    spots->are_dots = cli_number_regions(&paper, p->numbers) <= 1;
+    spots->are_dots = io_number_regions(&paper, p->numbers) <= 1;
     invert_marks(p);
-    spots->count = cli_number_regions(&ink, p->numbers);
-    cli_region *regions = cli_measure_regions(p->run, &ink, p->numbers, spots->count);
+    spots->count = io_number_regions(&ink, p->numbers);
+    io_region *regions = io_measure_regions(p->job, &ink, p->numbers, spots->count);
     if (!regions) {
         return false;
     }
     for (int64_t i = 1; i <= spots->count; i++) {
-        spots->are_dots = spots->are_dots && !cli_is_line(&regions[i]);
+        spots->are_dots = spots->are_dots && !io_is_line(&regions[i]);
     }
     free(regions);
     return true;
@@ -187,15 +187,15 @@ bool cli_number_spots(const cli_picture *p, cli_spots *spots) {
 
 /* Lines are the dark pixels, whatever colors lie between them. Where nothing is much darker than
  * the paper, they are what differs from it. */
-bool cli_number_between_lines(const cli_picture *p, uint32_t *count) {
-    const int64_t cells = cli_label_count(p->labels);
-    const uint32_t top = cli_top_level(p);
+bool io_number_between_lines(const io_grain_picture *p, uint32_t *count) {
+    const int64_t cells = io_label_count(p->labels);
+    const uint32_t top = io_top_level(p);
     uint32_t darkest = top;
     uint32_t strongest = 0;
     uint32_t median = 0;
     for (int64_t i = 0; i < cells; i++) {
-        p->marks[i] = cli_contrast(p, p->labels->cells[i], 0);
-        darkest = cli_is_masked(p->labels, i) ? darkest : (uint32_t)vc_min(darkest, p->marks[i]);
+        p->marks[i] = io_contrast(p, p->labels->cells[i], 0);
+        darkest = io_is_masked(p->labels, i) ? darkest : (uint32_t)vc_min(darkest, p->marks[i]);
         strongest = (uint32_t)vc_max(strongest, contrast_at(p, i));
     }
     if (!find_median(p, &median)) {
@@ -208,9 +208,9 @@ bool cli_number_between_lines(const cli_picture *p, uint32_t *count) {
     for (int64_t i = 0; i < cells; i++) {
         const bool is_line =
             are_dark ? p->marks[i] < darkest_grain : contrast_at(p, i) > strongest / 3;
-        p->marks[i] = !is_line && !cli_is_masked(p->labels, i);
+        p->marks[i] = !is_line && !io_is_masked(p->labels, i);
     }
-    const cli_plane plane = cli_marked_plane(p, false);
-    *count = cli_number_regions(&plane, p->numbers);
+    const io_keyed_plane plane = io_marked_plane(p, false);
+    *count = io_number_regions(&plane, p->numbers);
     return true;
 }

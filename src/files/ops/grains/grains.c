@@ -1,18 +1,8 @@
-/* The commands grow and coarsen. */
+/* The files of the operations on grains. */
+#include "files/ops/drivers.h"
 #include "files/ops/grains/simulation.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-/* A fresh one is short enough to type, and for JSON's numbers. */
-static bool take_seed(cli_run *run, uint64_t *seed) {
-    uint32_t fresh = 0;
-    if (!cli_value(run, "seed") && !vc_random_bytes(&fresh, sizeof fresh)) {
-        return IO_FAIL(&run->error, "cannot draw a seed: pass --seed");
-    }
-    *seed = fresh;
-    return cli_seed(run, seed);
-}
 
 typedef struct requirement {
     const char *flag;
@@ -21,212 +11,185 @@ typedef struct requirement {
 } requirement;
 
 /* Refuses a flag that would have no effect. Those on OUT wait until its layout is known. */
-static bool check_flags(cli_run *run, bool has_input) {
-    const bool is_watched = cli_value(run, "view") || cli_value(run, "animate");
-    const bool reads_grid = has_input && !cli_value(run, "size");
+static bool check_flags(io_job *job, bool has_input) {
+    const bool is_watched = io_option(job, "view") || io_option(job, "animate");
+    const bool reads_grid = has_input && !io_option(job, "size");
     const char *grid = "a grid or a picture from --from, without --size";
     const requirement requirements[] = {
         {"every", is_watched, "--view or --animate, whose frames it spaces"},
-        {"paused", cli_value(run, "view"), "--view"},
-        {"first-step", cli_value(run, "seed"), "the --seed of the run that it continues"},
+        {"paused", io_option(job, "view"), "--view"},
+        {"first_step", io_option(job, "seed"), "the --seed of the run that it continues"},
         {"variable", has_input, "a file from --from"},
         {"as", has_input, "a file from --from"},
         {"nodata", reads_grid, grid},
-        {"missing-as", reads_grid, grid}};
+        {"missing_as", reads_grid, grid},
+        {"view", job->request.show, "a program that has a window, as the command does"}};
     for (int i = 0; i < VC_COUNT(requirements); i++) {
-        if (cli_value(run, requirements[i].flag) && !requirements[i].is_met) {
-            return IO_MISUSE(&run->error, "--%s needs %s", requirements[i].flag,
+        if (io_option(job, requirements[i].flag) && !requirements[i].is_met) {
+            return IO_MISUSE(&job->error, "--%s needs %s", requirements[i].flag,
                              requirements[i].needs);
         }
     }
     return true;
 }
 
-static bool take_meaning(cli_run *run, cli_meaning *meaning) {
+static bool take_meaning(io_job *job, io_meaning *meaning) {
     static const char *const names[] = {"", "labels", "nuclei", "boundaries"};
-    const char *text = cli_value(run, "as");
-    for (int i = CLI_LABELS; text && i < VC_COUNT(names); i++) {
-        *meaning = strcmp(text, names[i]) == 0 ? (cli_meaning)i : *meaning;
+    const char *text = io_option(job, "as");
+    for (int i = IO_LABELS; text && i < VC_COUNT(names); i++) {
+        *meaning = strcmp(text, names[i]) == 0 ? (io_meaning)i : *meaning;
     }
     if (text && !*meaning) {
-        return IO_MISUSE(&run->error, "--as must be labels, nuclei or boundaries, not '%s'", text);
+        return IO_MISUSE(&job->error, "--as must be labels, nuclei or boundaries, not '%s'", text);
     }
-    return !text || !cli_value(run, "size") || *meaning == CLI_NUCLEI ||
-           IO_MISUSE(&run->error, "--as %s reads a grid, but with --size the file lists nuclei",
+    return !text || !io_option(job, "size") || *meaning == IO_NUCLEI ||
+           IO_MISUSE(&job->error, "--as %s reads a grid, but with --size the file lists nuclei",
                      text);
 }
 
-static bool take_options(cli_run *run, cli_simulation *s) {
-    vicinal_grow_options *growth = &s->growth;
-    vicinal_coarsen_options potts;
-    const char *text = NULL;
-    size_t memory = 0;
-    vicinal_grow_defaults(growth, sizeof *growth);
-    vicinal_coarsen_defaults(&potts, sizeof potts);
-    s->kT = potts.kT;
-    s->steps = VICINAL_UNTIL_FULL;
+/* The library checks the options on an empty grid, before any reading. The labels are read with
+ * their NoData, so that option is not passed on. */
+static bool take_options(io_job *job, io_simulation *s) {
+    io_part none;
+    const vicinal_plan *plan = NULL;
+    const bool has_seed = job->driver == &io_nucleate_driver || !s->has_ended;
+    io_pass(job, (vicinal_option){.name = "nodata"});
+    vicinal_grid *grid = io_plain_part(&none, NULL, VICINAL_UINT32, &(vc_box){0});
+    const vicinal_request request = io_request(job, &(vicinal_data){.grid = grid}, job->operation->inputs[0] != NULL);
+    s->steps = s->has_ended ? 0 : VICINAL_UNTIL_FULL;
     s->every = 1;
-    return cli_take_work_flags(run, &memory) && (s->grows || cli_require(run, "sweeps", &text)) &&
-           cli_integer(run, s->grows ? "steps" : "sweeps", 0, INT64_MAX, &s->steps) &&
-           cli_integer(run, "first-step", 0, INT64_MAX / 2, &growth->first_step) &&
-           cli_integer(run, "every", 1, INT64_MAX, &s->every) && take_seed(run, &growth->seed) &&
-           cli_real(run, "kT", &s->kT) && cli_number(run, "missing-as", &growth->missing_as) &&
-           CLI_CHOICE(run, "zero", vicinal_parse_zero, &s->results.labels->zero) &&
-           cli_real(run, "nucleation-rate", &growth->nucleation_rate) &&
-           CLI_CHOICE(run, "rule", vicinal_parse_growth_rule, &growth->rule) &&
-           CLI_CHOICE(run, "neighborhood", vicinal_parse_neighborhood, &growth->neighborhood) &&
-           CLI_CHOICE(run, "boundary", vicinal_parse_boundary, &growth->boundary);
+    return io_check(job, vicinal_describe(job->context, &request, &plan)) &&
+           io_take_integer(job, s->grows ? "steps" : "sweeps", 0, INT64_MAX, &s->steps) &&
+           io_take_integer(job, "first_step", 0, INT64_MAX, &s->first_step) &&
+           io_take_integer(job, "every", 1, INT64_MAX, &s->every) &&
+           (!has_seed || io_take_seed(job, &s->seed)) &&
+           IO_CHOICE(job, "zero", vicinal_parse_zero, &s->results.labels->zero);
 }
 
-static bool take_size(cli_run *run, const char *text, cli_labels *labels) {
+static bool take_size(io_job *job, const char *text, io_labels *labels) {
     io_raw sides = {0};
-    bool ok = cli_take_shape(text, &sides) && sides.axes >= 2 && sides.axes <= 3;
+    bool ok = io_take_shape(text, &sides) && sides.axes >= 2 && sides.axes <= 3;
     ok = (ok && io_set_shape(&labels->layout, sides.shape, sides.axes)) ||
-         IO_MISUSE(&run->error,
+         IO_MISUSE(&job->error,
                    "--size must be ROWSxCOLS or LAYERSxROWSxCOLS, such as 1000x1000, not '%s'",
                    text);
-    return ok && cli_allocate_labels(run, labels);
+    return ok && io_allocate_labels(job, labels);
 }
 
-static bool make_start(cli_run *run, const cli_simulation *s, io_reader *reader,
-                       cli_labels *labels) {
-    const char *size = cli_value(run, "size");
+static bool make_start(io_job *job, const io_simulation *s, io_reader *reader,
+                       io_labels *labels) {
+    const bool only_nucleates = job->driver == &io_nucleate_driver;
+    const char *size = io_option(job, only_nucleates ? "shape" : "size");
+    const char *boundary = io_option(job, "boundary");
     int64_t count = 0;
+    double rate = 0;
     io_read_options given = {0};
-    cli_label_request request = {.grows = s->grows,
-                                 .wraps = s->growth.boundary == VICINAL_BOUNDARY_PERIODIC};
-    if (!take_meaning(run, &request.meaning) || !cli_take_nodata(run, &given)) {
+    io_label_request request = {.grows = s->grows,
+                                 .wraps = boundary && strcmp(boundary, "periodic") == 0};
+    if (!take_meaning(job, &request.meaning) || !io_take_nodata(job, io_option(job, "nodata"), &given)) {
         return false;
     }
     request.nodata = given.nodata;
-    if (reader && cli_value(run, "nuclei")) {
-        return IO_MISUSE(&run->error, "pass --nuclei or --from, not both");
+    if (reader && io_option(job, "nuclei")) {
+        return IO_MISUSE(&job->error, "pass --nuclei or --from, not both");
     }
     if (reader && !size) {
-        return (request.meaning == CLI_LABELS || !cli_names_coordinates(reader) ||
-                IO_MISUSE(&run->error, "%s lists coordinates: they need vicinal grow with --size",
+        return (request.meaning == IO_LABELS || !io_names_coordinates(reader) ||
+                IO_MISUSE(&job->error, "%s lists coordinates: they need vicinal grow with --size",
                           reader->path)) &&
-               cli_read_labels(run, reader, &request, labels);
+               io_read_labels(job, reader, &request, labels);
     }
-    if (!cli_require(run, "size", &size) || !take_size(run, size, labels)) {
+    if ((!size && !io_require(job, "size", &size)) || !take_size(job, size, labels)) {
         return false;
     }
     if (reader) {
-        return cli_place_nuclei(run, reader, labels);
+        return io_place_nuclei(job, reader, labels);
     }
-    const vicinal_view view = cli_labels_view(labels);
-    return (s->growth.nucleation_rate != 0 || cli_require(run, "nuclei", &size)) &&
-           cli_integer(run, "nuclei", 0, INT64_MAX, &count) &&
-           cli_check(run, vicinal_nucleate(run->context, &view, count, s->growth.seed));
+    if (!io_take_real(job, "nucleation_rate", &rate) ||
+        !(rate != 0 || only_nucleates || io_require(job, "nuclei", &size)) ||
+        !io_take_integer(job, only_nucleates ? "count" : "nuclei", 0, INT64_MAX, &count)) {
+        return false;
+    }
+    io_part all;
+    vicinal_grid *grid = io_labels_part(&all, labels, 0, labels->layout.bands);
+    const vicinal_option sides[] = {{.number = vicinal_integer(all.shape[0])}, {.number = vicinal_integer(all.shape[1])}, {.number = vicinal_integer(all.shape[2])}};
+    const vicinal_option options[] = {{"shape", .items = sides, .item_count = 3}, {"count", .number = vicinal_integer(count)}, io_passed(job, "seed")};
+    return io_call_aside(job, "nucleate", NULL, (vicinal_data){.grid = grid}, options, VC_COUNT(options));
 }
 
-static void print_summary(cli_run *run, const cli_simulation *s) {
-    const cli_results *r = &s->results;
-    const double share =
-        (double)r->filled / (double)vc_max(cli_label_count(r->labels) - r->labels->missing, 1);
+static bool summarize(io_job *job, const io_simulation *s) {
+    const io_results *r = &s->results;
+    const double share = (double)r->filled / (double)vc_max(io_label_count(r->labels) - r->labels->missing, 1);
     const char *unit = s->grows ? "steps" : "sweeps";
-    char more[200];
-    if (cli_value(run, "json")) {
-        snprintf(more, sizeof more,
-                 ", \"%s\": %lld, \"grains\": %lld, \"filled\": %.17g, \"seed\": %llu", unit,
-                 (long long)s->done, (long long)r->grains, share,
-                 (unsigned long long)s->growth.seed);
-    } else {
-        snprintf(more, sizeof more, "; %lld grains after %lld %s, %.1f%% filled; seed %llu",
-                 (long long)r->grains, (long long)s->done, unit, floor(1e3 * share) / 10,
-                 (unsigned long long)s->growth.seed);
+    io_add_words(job, "; %lld grains", (long long)r->grains);
+    io_add_members(job, ", \"grains\": %lld, \"filled\": %.17g", (long long)r->grains, share);
+    if (job->driver == &io_grow_driver || job->driver == &io_coarsen_driver) {
+        io_add_words(job, " after %lld %s, %.1f%% filled", (long long)s->done, unit, floor(1e3 * share) / 10);
+        io_add_members(job, ", \"%s\": %lld", unit, (long long)s->done);
+    }
+    if (io_passed(job, "seed").number.kind || io_option(job, "seed")) {
+        io_add_words(job, "; seed %llu", (unsigned long long)s->seed);
+        io_add_members(job, ", \"seed\": %llu", (unsigned long long)s->seed);
     }
     if (s->grows && s->done == 0 && s->steps > 0 && share == 1) {
-        cli_remark(run, true, "nothing grew: no cell was empty");
+        io_remark(job, true, "nothing grew: no cell was empty");
     }
     if (r->grains == 0) {
-        cli_remark(run, true, "there are no grains: all cells are empty or missing");
+        io_remark(job, true, "there are no grains: all cells are empty or missing");
     }
-    cli_print_summary(run, &r->layout, &s->report, more);
+    return io_summarize_grid(job, r->out ? &r->layout : &r->labels->layout);
 }
 
-static bool run_grains(cli_run *run) {
-    cli_labels labels = {0};
-    cli_simulation s = {.results = {.run = run, .labels = &labels},
-                        .grows = run->command == &cli_grow};
-    const char *from = s.grows ? cli_value(run, "from") : run->operands[0];
-    run->operands[1] = run->operands[!s.grows];
-    run->operands[0] = from ? from : "";
+/* An operation that takes no steps is a run that has ended. */
+static bool run(io_job *job) {
+    io_labels labels = {0};
+    io_simulation s = {.results = {.job = job, .labels = &labels}, .grows = job->driver == &io_grow_driver};
+    s.has_ended = !s.grows && job->driver != &io_coarsen_driver;
+    job->input = job->input ? job->input : io_option(job, "from");
+    const io_read_options options = {.cache_bytes = job->memory / 4, .has_remarks = io_option(job, "size"), .scales_gray = true};
     io_reader *reader = NULL;
-    bool ok =
-        take_options(run, &s) && check_flags(run, from) &&
-        (!from || (reader = cli_open(run, (io_read_options){.has_remarks = cli_value(run, "size"),
-                                                            .scales_gray = true,
-                                                            .defers_nodata = true}))) &&
-        make_start(run, &s, reader, &labels) && cli_settle_missing(&s);
-    s.results.boundary = s.growth.boundary;
-    ok = cli_end_results(&s.results,
-                         ok && cli_begin_results(&s.results, reader) && cli_simulate(&s));
-    if (ok) {
-        print_summary(run, &s);
-    }
+    bool ok = take_options(job, &s) && check_flags(job, job->input) &&
+              (!job->input || (reader = io_open_input(job, options))) &&
+              make_start(job, &s, reader, &labels) && io_settle_missing(&s);
+    ok = io_end_results(&s.results, ok && io_begin_results(&s.results, reader) && io_simulate(&s)) &&
+         summarize(job, &s);
     io_close(reader);
     free(labels.cells);
     free(labels.mask);
     return ok;
 }
 
-static const cli_flag grow_flags[] = {
-    {"size", "ROWSxCOLS", "of a new grid; LAYERSxROWSxCOLS for a volume"},
-    {"nuclei", "N", "how many, on random cells"},
-    {"from", "FILE", "labels or a picture; with --size, a table of x, y and for a volume z"},
-    {"steps", "N", "default: until no empty cell can fill"},
-    {"rule", "R", "majority (default) or first"},
-    {"neighborhood", "N", "moore (default), von_neumann or round"},
-    {"nucleation-rate", "P", "the chance of a new grain, for each empty cell and step"},
-    {"missing-as", "LABEL", "what missing cells count as, such as 0 for empty (default: inert)"},
-    {NULL, NULL, NULL}};
+static const vicinal_option_info start_options[] = {
+    {IO_OPTION(ANY, "size", "ROWSxCOLS", "of a new grid; LAYERSxROWSxCOLS for a volume")},
+    {IO_OPTION(INTEGER, "nuclei", "N", "how many, on random cells")},
+    {IO_OPTION(TEXT, "from", "FILE", "labels or a picture; with --size, a table of x, y and for a volume z")},
+    {0}};
 
-static const cli_flag coarsen_flags[] = {
-    {"sweeps", "N", "attempts for each cell"},
-    {"kT", "T", "the temperature, in the energy of one unlike pair (default 0.5)"},
-    {"zero", "Z", "what the label 0 is, if it occurs: grain, or inert for pores and the outside"},
-    {NULL, NULL, NULL}};
+static const vicinal_option_info reading_options[] = {
+    {IO_OPTION(CHOICE, "as", "WHAT", "what a picture shows: labels, nuclei or boundaries"), .choices = "labels nuclei boundaries"}, {0}};
 
-static const cli_flag common_flags[] = {
-    {"as", "WHAT", "what a picture shows: labels, nuclei or boundaries"},
-    CLI_NODATA_FLAG,
-    {"boundary", "B", "open (default), periodic or frozen"},
-    {"seed", "N", "default: a fresh one, which is printed"},
-    {"first-step", "N", "the steps or sweeps that came before, to continue a run with its --seed"},
-    {"view", NULL, "watch in a window; space pauses, n steps, r restarts, q closes"},
-    {"paused", NULL, "open the window paused"},
-    {"animate", "F.gif", "record the run"},
-    {"every", "N", "the steps or sweeps from one frame to the next (default 1)"},
-    {"boundaries", NULL, "draw black lines between grains"},
-    {"slice", "N", "the layer of a volume to draw, from 0 (default: the middle)"},
-    {"stats", "F.csv", "write each grain's size, centroid and number of neighbors"},
-    {"cell-size", "LENGTH", "a cell's side, for .vti and .mha (default: the input's, or 1)"},
-    {NULL, NULL, NULL}};
+static const vicinal_option_info run_options[] = {
+    {IO_OPTION(SWITCH, "view", NULL, "watch in a window; space pauses, n steps, r restarts, q closes")},
+    {IO_OPTION(SWITCH, "paused", NULL, "open the window paused")},
+    {IO_OPTION(TEXT, "animate", "F.gif", "record the run")},
+    {IO_OPTION(INTEGER, "every", "N", "the steps or sweeps from one frame to the next (default 1)")},
+    {IO_OPTION(TEXT, "stats", "F.csv", "write each grain's size, centroid and number of neighbors")},
+    {0}};
 
-const cli_command cli_grow = {
-    .name = "grow",
-    .summary = "grow grains from nuclei",
-    .usage = "OUT (--size ROWSxCOLS --nuclei N | --from FILE) [options]",
-    .description =
-        "In each step, every empty cell that has a filled neighbor takes a neighbor's label.\n"
-        "OUT is a picture (.png), the labels (.npy, .tif, .csv), or .vti for ParaView and DAMASK.",
-    .example = "grains.png --size 1000x1000 --nuclei 100 --neighborhood round --view",
-    .operands = 1,
-    .flags = {grow_flags, common_flags, cli_input_flags, cli_float_flags, cli_output_flags,
-              cli_work_flags},
-    .run = run_grains};
+static const vicinal_option_info label_options[] = {
+    {IO_OPTION(SWITCH, "boundaries", NULL, "draw black lines between grains")},
+    {IO_OPTION(INTEGER, "slice", "N", "the layer of a volume to draw, from 0 (default: the middle)")},
+    {IO_OPTION(REAL, "cell_size", "LENGTH", "a cell's side, for .vti and .mha (default: the input's, or 1)")},
+    {0}};
 
-const cli_command cli_coarsen = {
-    .name = "coarsen",
-    .summary = "coarsen grains by Potts Monte Carlo",
-    .usage = "IN OUT --sweeps N [options]",
-    .description =
-        "Cells try their neighbors' labels, so that boundaries straighten and small grains "
-        "vanish.\n"
-        "IN holds labels, or is a picture with a color for each grain. OUT is as for grow.",
-    .example = "grains.npy coarse.vti --sweeps 1000 --boundary periodic --stats coarse.csv",
-    .operands = 2,
-    .flags = {coarsen_flags, common_flags, cli_input_flags, cli_float_flags, cli_output_flags,
-              cli_work_flags},
-    .run = run_grains};
+static const vicinal_option_info table_options[] = {
+    {IO_OPTION(SWITCH, "overwrite", NULL, "replace OUT if it exists")}, {0}};
+
+#define READS reading_options, io_input_options
+#define WRITES label_options, io_float_options, io_output_options
+
+const io_driver io_nucleate_driver = {"nucleate", .may_lack_input = true, .options = {WRITES}, .run = run};
+const io_driver io_grow_driver = {"grow", .may_lack_input = true, .options = {start_options, READS, run_options, WRITES}, .run = run};
+const io_driver io_coarsen_driver = {"coarsen", .options = {READS, run_options, WRITES}, .run = run};
+const io_driver io_grain_stats_driver = {"grain_stats", .options = {READS, table_options}, .run = run};
+const io_driver io_color_grains_driver = {"color_grains", .options = {READS, WRITES}, .run = run};

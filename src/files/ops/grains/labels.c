@@ -7,53 +7,41 @@
 
 #include <stdlib.h>
 
-vicinal_view cli_labels_view(const cli_labels *labels) {
-    vicinal_view view =
-        vicinal_host_view(labels->cells, VICINAL_UINT32, labels->layout.rows, labels->layout.cols);
-    view.layers = labels->layout.bands;
-    return view;
-}
-
-vicinal_view cli_mask_view(const cli_labels *labels) {
-    vicinal_view view =
-        vicinal_host_view(labels->mask, VICINAL_UINT8, labels->layout.rows, labels->layout.cols);
-    view.layers = labels->layout.bands;
-    return view;
-}
-
-vicinal_grain_options cli_grain_options(const cli_labels *labels) {
-    vicinal_grain_options options;
-    vicinal_grain_defaults(&options, sizeof options);
-    options.nodata = labels->layout.nodata;
-    options.zero = labels->zero;
-    return options;
+vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t first, int64_t layers) {
+    const io_layout *layout = &labels->layout;
+    const int64_t skipped = first * layout->rows * layout->cols;
+    vicinal_grid *grid = io_plain_part(part, labels->cells + skipped, VICINAL_UINT32,
+                                       &(vc_box){0, 0, 0, layers, layout->rows, layout->cols});
+    grid->nodata = layout->nodata;
+    grid->mask = labels->mask ? labels->mask + skipped : NULL;
+    return grid;
 }
 
 /* Growth keeps bits on each cell, and each of these flags takes another plane. So does counting
  * the grains where 0 or a missing cell must be relabeled first. */
-static bool afford(cli_run *run, const cli_labels *labels, double more_planes) {
-    const bool relabels = cli_value(run, "zero") || labels->layout.nodata.kind || labels->mask;
+static bool afford(io_job *job, const io_labels *labels, double more_planes) {
+    const bool relabels = io_option(job, "zero") || labels->layout.nodata.kind || labels->mask;
     const double planes =
-        1.1 + relabels + (cli_value(run, "verify") != NULL) + (cli_value(run, "view") != NULL) +
-        (cli_value(run, "view") || cli_value(run, "animate") || io_names_picture(run->operands[1]));
-    return cli_afford(run, (planes + more_planes) * (double)io_bytes(&labels->layout),
+        1.1 + relabels + job->settings.verify + (io_option(job, "view") != NULL) +
+        (io_option(job, "view") || io_option(job, "animate") || io_path_is(job->output, IO_OF_LEVELS));
+    return io_afford(job, (planes + more_planes) * (double)io_bytes(&labels->layout),
                       "the whole grid");
 }
 
-bool cli_allocate_labels(cli_run *run, cli_labels *labels) {
+bool io_allocate_labels(io_job *job, io_labels *labels) {
     labels->layout.type = VICINAL_UINT32;
-    if (!afford(run, labels, 0)) {
+    if (!afford(job, labels, 0)) {
         return false;
     }
-    labels->cells = calloc((size_t)cli_label_count(labels) + 1, sizeof *labels->cells);
-    return labels->cells || IO_FAIL(&run->error, "out of memory: the grains need %.0f MB",
+    labels->cells = calloc((size_t)io_label_count(labels) + 1, sizeof *labels->cells);
+    return labels->cells || IO_FAIL(&job->error, "out of memory: the grains need %.0f MB",
                                     (double)io_bytes(&labels->layout) / 1e6);
 }
 
 typedef struct reading {
-    cli_run *run;
+    io_job *job;
     io_reader *reader;
-    cli_labels *labels;
+    io_labels *labels;
     bool by_color, drops_bits;
     double nodata[2]; /* the file's and the user's; NaN for none */
     int64_t zeros;
@@ -83,13 +71,13 @@ static uint32_t next_color(reading *r, uint32_t color, uint32_t sample) {
         r->drops_bits = r->drops_bits || (sample % 256 && sample % 257);
         sample >>= 8;
     }
-    return (color << 8 | sample) & CLI_WHITE;
+    return (color << 8 | sample) & IO_WHITE;
 }
 
 static bool mask_cell(reading *r, int64_t cell) {
-    cli_labels *labels = r->labels;
-    if (!labels->mask && !(afford(r->run, labels, 1.25) &&
-                           (labels->mask = cli_allocate(r->run, cli_label_count(labels), 1)))) {
+    io_labels *labels = r->labels;
+    if (!labels->mask && !(afford(r->job, labels, 1.25) &&
+                           (labels->mask = io_calloc(r->job, io_label_count(labels), 1)))) {
         return false;
     }
     labels->mask[cell] = 1;
@@ -104,14 +92,14 @@ static bool read_band(reading *r, int64_t band, int64_t cell) {
     for (int64_t top = 0; top < reader->layout.rows; top += IO_STRIP_ROWS) {
         const int64_t rows = vc_min(IO_STRIP_ROWS, reader->layout.rows - top);
         if (!io_read_rows(reader, band, top, rows, r->cells, reader->has_mask ? r->mask : NULL,
-                          &r->run->error)) {
+                          &r->job->error)) {
             return false;
         }
         for (int64_t i = 0; i < rows * cols; i++, cell++) {
             const double value = value_at(r, i);
             const double label = isnan(value) ? 0 : value + reader->counts_from_zero;
             if (label < 0 || label > UINT32_MAX || label != floor(label)) {
-                return IO_MISUSE(&r->run->error,
+                return IO_MISUSE(&r->job->error,
                                  "%s holds %.17g in layer %lld, row %lld, column %lld, but labels "
                                  "are whole numbers from 0 to %u; if it marks missing cells, pass "
                                  "it to --nodata",
@@ -132,8 +120,8 @@ static bool read_band(reading *r, int64_t band, int64_t cell) {
 static bool read_cells(reading *r) {
     const io_layout *stored = &r->reader->layout;
     const size_t strip = (size_t)(vc_min(IO_STRIP_ROWS, stored->rows) * stored->cols);
-    r->cells = cli_allocate(r->run, (int64_t)strip, sizeof(double) + 1);
-    bool ok = r->cells && cli_allocate_labels(r->run, r->labels);
+    r->cells = io_calloc(r->job, (int64_t)strip, sizeof(double) + 1);
+    bool ok = r->cells && io_allocate_labels(r->job, r->labels);
     r->mask = ok ? (uint8_t *)r->cells + strip * sizeof(double) : NULL;
     for (int64_t i = 0; ok && strip && i < (r->by_color ? 3 : r->labels->layout.bands); i++) {
         ok = r->by_color ? read_band(r, r->reader->is_color ? i : 0, 0)
@@ -144,10 +132,10 @@ static bool read_cells(reading *r) {
 }
 
 /* Sets the values that are missing, and the NoData that the result should keep. */
-static void take_nodata(reading *r, const cli_label_request *request) {
+static void take_nodata(reading *r, const io_label_request *request) {
     const io_reader *reader = r->reader;
     const vicinal_number stated[2] = {reader->layout.nodata, request->nodata};
-    const bool zero_is_empty = request->grows && !cli_value(r->run, "missing-as") &&
+    const bool zero_is_empty = request->grows && !io_option(r->job, "missing_as") &&
                                !reader->counts_from_zero && !r->by_color;
     r->labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
     for (int i = 1; i >= 0; i--) {
@@ -184,65 +172,65 @@ static bool check_growth(const reading *r) {
     const io_reader *reader = r->reader;
     const io_layout *grid = &r->labels->layout;
     int64_t filled = 0;
-    for (int64_t i = 0; i < cli_label_count(r->labels); i++) {
+    for (int64_t i = 0; i < io_label_count(r->labels); i++) {
         filled += r->labels->cells[i] != 0;
     }
-    if (2 * filled <= cli_label_count(r->labels)) {
+    if (2 * filled <= io_label_count(r->labels)) {
         return true;
     }
     if (reader->is_vtk && !reader->counts_from_zero && r->zeros) {
         return IO_MISUSE(
-            &r->run->error,
+            &r->job->error,
             "the 0 in %s may be a grain, which growth would take for empty cells: "
-            "pass --as labels if they are empty, or use vicinal coarsen with --zero grain",
+            "pass --as=labels if they are empty, or use vicinal coarsen with --zero=grain",
             reader->path);
     }
     const bool may_be_list = reader->is_text || (reader->is_batch && grid->rows > grid->cols);
     return !(may_be_list && grid->bands == 1 && grid->cols >= 2 && grid->cols <= 4) ||
-           IO_MISUSE(&r->run->error,
+           IO_MISUSE(&r->job->error,
                      "%s has %lld columns, and may list coordinates: pass --size if it does, or "
-                     "--as labels if it is a grid",
+                     "--as=labels if it is a grid",
                      reader->path, (long long)grid->cols);
 }
 
-static bool check_layout(cli_run *run, const io_reader *reader, const cli_label_request *request,
+static bool check_layout(io_job *job, const io_reader *reader, const io_label_request *request,
                          bool is_volume) {
     if (reader->is_batch && reader->layout.axes > 3) {
-        return IO_MISUSE(&run->error, "%s has %d axes, but grains lie in a plane or a volume",
+        return IO_MISUSE(&job->error, "%s has %d axes, but grains lie in a plane or a volume",
                          reader->path, reader->layout.axes);
     }
     if (reader->is_color && !is_picture(reader)) {
-        return IO_MISUSE(&run->error,
+        return IO_MISUSE(&job->error,
                          "%s has colors of %s, but a picture of grains has 8 or 16 bits",
                          reader->path, vicinal_type_name(reader->layout.type));
     }
     if (reader->is_color && request->nodata.kind) {
-        return IO_MISUSE(&run->error,
+        return IO_MISUSE(&job->error,
                          "--nodata does not apply: %s is a picture in color, whose "
                          "missing cells are its transparent ones",
                          reader->path);
     }
-    if (request->meaning > CLI_LABELS) {
-        return !is_volume || IO_MISUSE(&run->error, "--as %s reads a drawing, but %s is a volume",
-                                       cli_value(run, "as"), reader->path);
+    if (request->meaning > IO_LABELS) {
+        return !is_volume || IO_MISUSE(&job->error, "--as %s reads a drawing, but %s is a volume",
+                                       io_option(job, "as"), reader->path);
     }
     const bool may_be_drawing =
         request->grows && !request->meaning && !is_volume && is_picture(reader);
     return !reader->is_lossy || may_be_drawing ||
            IO_MISUSE(
-               &run->error,
+               &job->error,
                "%s cannot hold labels, because lossy compression has changed its values: use a "
                ".png, .tif or "
-               ".npy of the grains, or if it is a drawing pass --as nuclei or --as boundaries",
+               ".npy of the grains, or if it is a drawing pass --as=nuclei or --as=boundaries",
                reader->path);
 }
 
-bool cli_read_labels(cli_run *run, io_reader *reader, const cli_label_request *request,
-                     cli_labels *labels) {
+bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *request,
+                     io_labels *labels) {
     const io_layout *stored = &reader->layout;
     const bool is_volume = stored->bands > 1 && !reader->is_color && !reader->has_alpha;
     const bool is_drawn = is_picture(reader) && !is_volume;
-    reading r = {.run = run,
+    reading r = {.job = job,
                  .reader = reader,
                  .labels = labels,
                  .by_color = is_drawn && (stored->bands > 1 || stored->palette.count)};
@@ -253,24 +241,24 @@ bool cli_read_labels(cli_run *run, io_reader *reader, const cli_label_request *r
         const int64_t shape[3] = {stored->bands, stored->rows, stored->cols};
         io_set_shape(&labels->layout, shape + !is_volume, 2 + is_volume);
     }
-    if (!check_layout(run, reader, request, is_volume) || !read_cells(&r)) {
+    if (!check_layout(job, reader, request, is_volume) || !read_cells(&r)) {
         return false;
     }
-    if (!is_drawn && request->meaning <= CLI_LABELS) {
+    if (!is_drawn && request->meaning <= IO_LABELS) {
         return request->meaning || !request->grows || check_growth(&r);
     }
     const uint32_t top =
         reader->white ? (uint32_t)reader->white : (uint32_t)vc_type_max(stored->type);
-    cli_picture picture = {.run = run,
+    io_grain_picture picture = {.job = job,
                            .path = reader->path,
                            .labels = labels,
                            .request = request,
-                           .white = r.by_color ? CLI_WHITE : top,
+                           .white = r.by_color ? IO_WHITE : top,
                            .holds_numbers = !is_drawn,
                            .is_lossy = reader->is_lossy,
                            .drops_bits = r.drops_bits,
                            .repeats_colors = has_palette_of_grains(&stored->palette),
                            .has_alpha = reader->has_alpha && !request->nodata.kind};
     labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
-    return afford(run, labels, 2.25) && cli_label_picture(&picture);
+    return afford(job, labels, 2.25) && io_label_picture(&picture);
 }

@@ -2,9 +2,10 @@
 #ifndef VC_FILES_OPS_GRAINS_LABELS_H
 #define VC_FILES_OPS_GRAINS_LABELS_H
 
+#include "files/job/facts.h"
 #include "files/job/files.h"
 
-typedef struct cli_labels {
+typedef struct io_labels {
     io_layout layout; /* of uint32 */
     uint32_t *cells;
     /* Nonzero where a cell that was read is missing; or NULL. Before a run the library gives those
@@ -12,39 +13,38 @@ typedef struct cli_labels {
     uint8_t *mask;
     int64_t missing; /* cells with that label */
     vicinal_zero zero;
-} cli_labels;
+} io_labels;
 
-static inline int64_t cli_label_count(const cli_labels *labels) {
+static inline int64_t io_label_count(const io_labels *labels) {
     return labels->layout.bands * labels->layout.rows * labels->layout.cols;
 }
 
-static inline bool cli_is_masked(const cli_labels *labels, int64_t cell) {
+static inline bool io_is_masked(const io_labels *labels, int64_t cell) {
     return labels->mask && labels->mask[cell];
 }
 
-vicinal_view cli_labels_view(const cli_labels *labels);
-vicinal_view cli_mask_view(const cli_labels *labels);
-vicinal_grain_options cli_grain_options(const cli_labels *labels);
+/* Describes some layers of the labels, with their NoData and their mask. */
+vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t first, int64_t layers);
 
 /* Gives zeros for the layout's shape. The caller frees the cells and the mask. */
-bool cli_allocate_labels(cli_run *run, cli_labels *labels);
+bool io_allocate_labels(io_job *job, io_labels *labels);
 
 /* What an input shows, by --as. */
-typedef enum cli_meaning { CLI_UNSAID, CLI_LABELS, CLI_NUCLEI, CLI_BOUNDARIES } cli_meaning;
+typedef enum io_meaning { IO_UNSAID, IO_LABELS, IO_NUCLEI, IO_BOUNDARIES } io_meaning;
 
-typedef struct cli_label_request {
-    cli_meaning meaning;
+typedef struct io_label_request {
+    io_meaning meaning;
     bool grows;            /* the labels are for growth, in which 0 is empty */
     bool wraps;            /* opposite edges are joined */
     vicinal_number nodata; /* the user's, which the reader has not applied */
-} cli_label_request;
+} io_label_request;
 
 /* Reads a grid or a picture. The layout's NoData is then the one that the result should keep. */
-bool cli_read_labels(cli_run *run, io_reader *reader, const cli_label_request *request,
-                     cli_labels *labels);
+bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *request,
+                     io_labels *labels);
 
 /* Marks the cells that a table of coordinates names. */
-bool cli_place_nuclei(cli_run *run, io_reader *table, cli_labels *labels);
-bool cli_names_coordinates(const io_reader *table);
+bool io_place_nuclei(io_job *job, io_reader *table, io_labels *labels);
+bool io_names_coordinates(const io_reader *table);
 
 #endif

@@ -8,29 +8,29 @@
 #define LABELS_FOR_A_COLOR 4096
 #define MOST_LABELS_TRIED (1 << 22)
 
-static void take_plane(const cli_picture *p, const uint32_t *plane) {
+static void take_plane(const io_grain_picture *p, const uint32_t *plane) {
     memcpy(p->labels->cells, plane, (size_t)io_bytes(&p->labels->layout));
 }
 
-static int64_t count_pixels(const cli_picture *p, uint32_t pixel) {
+static int64_t count_pixels(const io_grain_picture *p, uint32_t pixel) {
     int64_t count = 0;
-    for (int64_t i = 0; i < cli_label_count(p->labels); i++) {
-        count += p->labels->cells[i] == pixel && !cli_is_masked(p->labels, i);
+    for (int64_t i = 0; i < io_label_count(p->labels); i++) {
+        count += p->labels->cells[i] == pixel && !io_is_masked(p->labels, i);
     }
     return count;
 }
 
 /* Sets *answer if all colors but white and black are those that Vicinal gives to labels. Only so
  * many labels are tried that other colors will hardly pass. */
-static bool has_colors_of_grains(const cli_picture *p, bool *answer) {
-    bool *is_present = cli_allocate(p->run, CLI_WHITE + 1, sizeof *is_present);
+static bool has_colors_of_grains(const io_grain_picture *p, bool *answer) {
+    bool *is_present = io_calloc(p->job, IO_WHITE + 1, sizeof *is_present);
     int64_t left = 0;
     if (!is_present) {
         return false;
     }
-    is_present[0] = is_present[CLI_WHITE] = true;
-    for (int64_t i = 0; i < cli_label_count(p->labels); i++) {
-        if (!cli_is_masked(p->labels, i) && !is_present[p->labels->cells[i]]) {
+    is_present[0] = is_present[IO_WHITE] = true;
+    for (int64_t i = 0; i < io_label_count(p->labels); i++) {
+        if (!io_is_masked(p->labels, i) && !is_present[p->labels->cells[i]]) {
             is_present[p->labels->cells[i]] = true;
             left++;
         }
@@ -50,12 +50,12 @@ static bool has_colors_of_grains(const cli_picture *p, bool *answer) {
 
 /* A picture that is mostly transparent is a drawing without its paper. It gets white paper, or
  * black if all its marks are white. White among other colors is paper already. */
-static void supply_paper(cli_picture *p) {
-    cli_labels *labels = p->labels;
-    const int64_t cells = cli_label_count(labels);
+static void supply_paper(io_grain_picture *p) {
+    io_labels *labels = p->labels;
+    const int64_t cells = io_label_count(labels);
     int64_t opaque = 0;
     for (int64_t i = 0; i < cells; i++) {
-        opaque += !cli_is_masked(labels, i);
+        opaque += !io_is_masked(labels, i);
     }
     const int64_t white = 2 * opaque < cells ? count_pixels(p, p->white) : -1;
     if (p->has_alpha && (white == 0 || white == opaque)) {
@@ -67,21 +67,21 @@ static void supply_paper(cli_picture *p) {
     }
 }
 
-static bool is_on_white_or_black(const cli_picture *p) {
+static bool is_on_white_or_black(const io_grain_picture *p) {
     return p->is_mostly_paper &&
-           vc_min(cli_contrast(p, p->paper, 0), cli_contrast(p, p->paper, p->white)) <=
-               (cli_is_in_color(p) || p->is_lossy ? 8 : 0);
+           vc_min(io_contrast(p, p->paper, 0), io_contrast(p, p->paper, p->white)) <=
+               (io_is_in_color(p) || p->is_lossy ? 8 : 0);
 }
 
 /* Gives `marks` the pixels' labels, in the order in which they first appear. Two may be empty. */
-static bool number_colors(const cli_picture *p, uint32_t empty, uint32_t also_empty) {
-    uint32_t *numbers = cli_allocate(p->run, CLI_WHITE + 1, sizeof *numbers);
+static bool number_colors(const io_grain_picture *p, uint32_t empty, uint32_t also_empty) {
+    uint32_t *numbers = io_calloc(p->job, IO_WHITE + 1, sizeof *numbers);
     uint32_t count = 0;
     if (!numbers) {
         return false;
     }
-    for (int64_t i = 0; i < cli_label_count(p->labels); i++) {
-        const uint32_t pixel = cli_is_masked(p->labels, i) ? empty : p->labels->cells[i];
+    for (int64_t i = 0; i < io_label_count(p->labels); i++) {
+        const uint32_t pixel = io_is_masked(p->labels, i) ? empty : p->labels->cells[i];
         if (!numbers[pixel] && pixel != empty && pixel != also_empty) {
             numbers[pixel] = ++count;
         }
@@ -92,66 +92,66 @@ static bool number_colors(const cli_picture *p, uint32_t empty, uint32_t also_em
 }
 
 /* Gives `marks` the labels that the levels or colors stand for. */
-static bool mark_labels(const cli_picture *p) {
+static bool mark_labels(const io_grain_picture *p) {
     const bool grows = p->request->grows;
     const bool has_paper = grows && p->has_clean_paper && is_on_white_or_black(p);
-    if (has_paper && (cli_is_in_color(p) || p->paper)) {
+    if (has_paper && (io_is_in_color(p) || p->paper)) {
         return number_colors(p, p->paper, p->paper);
     }
-    if (cli_is_in_color(p)) {
-        return number_colors(p, CLI_WHITE, grows ? 0 : CLI_WHITE);
+    if (io_is_in_color(p)) {
+        return number_colors(p, IO_WHITE, grows ? 0 : IO_WHITE);
     }
     memcpy(p->marks, p->labels->cells, (size_t)io_bytes(&p->labels->layout));
     return true;
 }
 
 static int by_key(const void *a, const void *b) {
-    const uint32_t first = ((const cli_region *)a)->key;
-    const uint32_t second = ((const cli_region *)b)->key;
+    const uint32_t first = ((const io_region *)a)->key;
+    const uint32_t second = ((const io_region *)b)->key;
     return (first > second) - (first < second);
 }
 
 /* How the labels in `marks` lie. Regions are joined across the edges, as a periodic grain is. */
-typedef struct survey {
+typedef struct region_counts {
     int64_t regions, labels;
     int64_t specks; /* regions of a pixel or two against another, as blurring leaves them */
     bool has_lines;
-} survey;
+} region_counts;
 
-static bool survey_labels(const cli_picture *p, survey *found) {
-    cli_plane plane = cli_marked_plane(p, true);
+static bool count_regions(const io_grain_picture *p, region_counts *found) {
+    io_keyed_plane plane = io_marked_plane(p, true);
     plane.wraps = true;
-    const uint32_t count = cli_number_regions(&plane, p->numbers);
-    cli_region *regions = cli_measure_regions(p->run, &plane, p->numbers, count);
+    const uint32_t count = io_number_regions(&plane, p->numbers);
+    io_region *regions = io_measure_regions(p->job, &plane, p->numbers, count);
     if (!regions) {
         return false;
     }
     qsort(regions + 1, count, sizeof *regions, by_key);
-    *found = (survey){.regions = count};
+    *found = (region_counts){.regions = count};
     for (int64_t i = 1; i <= count; i++) {
         found->labels += regions[i].key != regions[i - 1].key;
         found->specks += regions[i].cells <= 2 && regions[i].touches_other;
-        found->has_lines |= cli_is_line(&regions[i]);
+        found->has_lines |= io_is_line(&regions[i]);
     }
     free(regions);
     return true;
 }
 
-static bool refuse(const cli_picture *p, const char *cause) {
-    return IO_MISUSE(&p->run->error,
+static bool refuse(const io_grain_picture *p, const char *cause) {
+    return IO_MISUSE(&p->job->error,
                      "cannot tell what %s shows, because %s: pass %s--as nuclei if each spot is a "
-                     "grain, or --as boundaries if lines part the grains",
+                     "grain, or --as=boundaries if lines part the grains",
                      p->path, cause,
-                     p->is_lossy ? "" : "--as labels if each color or level is a grain, ");
+                     p->is_lossy ? "" : "--as=labels if each color or level is a grain, ");
 }
 
 /* Leaves the labels in `marks`. *doubt gets the reason why they may be none, or NULL. */
-static bool try_labels(const cli_picture *p, const char **doubt) {
-    survey found;
-    if (!mark_labels(p) || !survey_labels(p, &found)) {
+static bool try_labels(const io_grain_picture *p, const char **doubt) {
+    region_counts found;
+    if (!mark_labels(p) || !count_regions(p, &found)) {
         return false;
     }
-    const bool has_black = cli_is_in_color(p) && !p->request->grows && count_pixels(p, 0);
+    const bool has_black = io_is_in_color(p) && !p->request->grows && count_pixels(p, 0);
     *doubt = has_black                          ? "its black may be a grain or lines"
              : p->drops_bits                    ? "only 8 of its colors' 16 bits are read"
              : 2 * found.specks > found.regions ? "its colors are blurred or noisy"
@@ -162,12 +162,12 @@ static bool try_labels(const cli_picture *p, const char **doubt) {
 }
 
 /* Gives the largest pixel, and sets *varies if those other than `paper` have several values. */
-static uint32_t find_largest(const cli_picture *p, uint32_t paper, bool *varies) {
+static uint32_t find_largest(const io_grain_picture *p, uint32_t paper, bool *varies) {
     uint32_t ink = paper;
     uint32_t largest = 0;
     *varies = false;
-    for (int64_t i = 0; i < cli_label_count(p->labels); i++) {
-        const uint32_t pixel = cli_is_masked(p->labels, i) ? paper : p->labels->cells[i];
+    for (int64_t i = 0; i < io_label_count(p->labels); i++) {
+        const uint32_t pixel = io_is_masked(p->labels, i) ? paper : p->labels->cells[i];
         ink = ink == paper ? pixel : ink;
         *varies |= pixel != paper && pixel != ink;
         largest = pixel > largest ? pixel : largest;
@@ -175,17 +175,17 @@ static uint32_t find_largest(const cli_picture *p, uint32_t paper, bool *varies)
     return largest;
 }
 
-static bool take_spots(const cli_picture *p) {
-    cli_spots spots;
-    if (!cli_number_spots(p, &spots)) {
+static bool take_spots(const io_grain_picture *p) {
+    io_spots spots;
+    if (!io_number_spots(p, &spots)) {
         return false;
     }
     take_plane(p, p->numbers);
-    cli_remark(p->run, false, "taking the %u spots of %s as nuclei", spots.count, p->path);
+    io_remark(p->job, false, "taking the %u spots of %s as nuclei", spots.count, p->path);
     return true;
 }
 
-static bool take_labels(const cli_picture *p) {
+static bool take_labels(const io_grain_picture *p) {
     if (!mark_labels(p)) {
         return false;
     }
@@ -193,10 +193,10 @@ static bool take_labels(const cli_picture *p) {
     return true;
 }
 
-static bool take_unsaid(const cli_picture *p) {
+static bool take_unsaid(const io_grain_picture *p) {
     const bool grows = p->request->grows;
     const bool has_paper = grows && is_on_white_or_black(p);
-    const bool is_gray = !cli_is_in_color(p) && !p->is_lossy;
+    const bool is_gray = !io_is_in_color(p) && !p->is_lossy;
     bool varies = false;
     const uint32_t largest = find_largest(p, has_paper ? p->paper : 0, &varies);
     if (is_gray && largest <= MOST_UNSEEN_LEVEL && largest < p->white && (varies || !grows)) {
@@ -206,8 +206,8 @@ static bool take_unsaid(const cli_picture *p) {
     const bool may_be_drawing =
         has_paper && !(is_gray && p->paper == 0 && (varies || largest < p->white));
     const char *doubt = "lossy compression has changed its values";
-    cli_spots spots = {0};
-    if (may_be_drawing && !cli_number_spots(p, &spots)) {
+    io_spots spots = {0};
+    if (may_be_drawing && !io_number_spots(p, &spots)) {
         return false;
     }
     if (may_be_drawing && !varies) {
@@ -227,58 +227,58 @@ static bool take_unsaid(const cli_picture *p) {
 }
 
 /* Lets the grains grow over the cells of 0, but for those that are white in `pixels`, if given. */
-static bool fill_lines(const cli_picture *p, const uint32_t *pixels) {
-    cli_labels *labels = p->labels;
-    const vicinal_view view = cli_labels_view(labels);
-    vicinal_grow_options options;
-    vicinal_grow_defaults(&options, sizeof options);
-    options.boundary = p->request->wraps ? VICINAL_BOUNDARY_PERIODIC : VICINAL_BOUNDARY_OPEN;
-    options.nodata = vicinal_integer(UINT32_MAX);
-    options.first_step = 1; /* so that a picture with no lines is not refused */
-    for (int64_t i = 0; i < cli_label_count(labels); i++) {
-        if (cli_is_masked(labels, i) || (pixels && pixels[i] == CLI_WHITE)) {
+static bool fill_lines(const io_grain_picture *p, const uint32_t *pixels) {
+    io_labels *labels = p->labels;
+    /* Growth refuses a first step of 0 where nothing is empty, as in a picture with no lines. */
+    const vicinal_option options[] = {{"boundary", .text = p->request->wraps ? "periodic" : "open"},
+                                      {"first_step", .text = "1"}};
+    io_part part;
+    vicinal_grid *grid = io_labels_part(&part, labels, 0, 1);
+    grid->nodata = vicinal_integer(UINT32_MAX);
+    grid->mask = NULL;
+    for (int64_t i = 0; i < io_label_count(labels); i++) {
+        if (io_is_masked(labels, i) || (pixels && pixels[i] == IO_WHITE)) {
             labels->cells[i] = UINT32_MAX;
         }
     }
-    if (!cli_check(p->run, vicinal_grow(p->run->context, &view, &view, VICINAL_UNTIL_FULL, &options,
-                                        NULL))) {
+    if (!io_call_aside(p->job, "grow", grid, (vicinal_data){.grid = grid}, options, VC_COUNT(options))) {
         return false;
     }
-    for (int64_t i = 0; i < cli_label_count(labels); i++) {
+    for (int64_t i = 0; i < io_label_count(labels); i++) {
         labels->cells[i] = labels->cells[i] == UINT32_MAX ? 0 : labels->cells[i];
     }
     return true;
 }
 
-static bool take_boundaries(const cli_picture *p) {
+static bool take_boundaries(const io_grain_picture *p) {
     uint32_t count = 0;
-    if (!cli_number_between_lines(p, &count)) {
+    if (!io_number_between_lines(p, &count)) {
         return false;
     }
     take_plane(p, p->numbers);
-    cli_remark(p->run, false, "taking the %u regions between the lines of %s as grains", count,
+    io_remark(p->job, false, "taking the %u regions between the lines of %s as grains", count,
                p->path);
     return p->request->grows || fill_lines(p, NULL);
 }
 
 /* In Vicinal's own picture each color is a grain, white is empty and black is a line. */
-static bool take_own(const cli_picture *p) {
-    const bool is_unsaid = p->request->meaning == CLI_UNSAID;
+static bool take_own(const io_grain_picture *p) {
+    const bool is_unsaid = p->request->meaning == IO_UNSAID;
     const bool hides_cells = !p->request->grows && count_pixels(p, 0);
-    survey found = {0};
-    if (!number_colors(p, CLI_WHITE, 0) ||
-        (is_unsaid && p->repeats_colors && !survey_labels(p, &found))) {
+    region_counts found = {0};
+    if (!number_colors(p, IO_WHITE, 0) ||
+        (is_unsaid && p->repeats_colors && !count_regions(p, &found))) {
         return false;
     }
     if (found.regions > found.labels) {
-        return IO_MISUSE(&p->run->error,
+        return IO_MISUSE(&p->job->error,
                          "separate regions of %s share one of its 254 colors: use a .png or .npy "
-                         "of the grains, or pass --as labels if each color is one grain",
+                         "of the grains, or pass --as=labels if each color is one grain",
                          p->path);
     }
     if (is_unsaid && hides_cells) {
-        return IO_MISUSE(&p->run->error,
-                         "black lines hide some cells of %s: pass --as boundaries "
+        return IO_MISUSE(&p->job->error,
+                         "black lines hide some cells of %s: pass --as=boundaries "
                          "to give those to the grains beside them",
                          p->path);
     }
@@ -287,33 +287,33 @@ static bool take_own(const cli_picture *p) {
     return !hides_cells || fill_lines(p, p->numbers);
 }
 
-static bool take_picture(cli_picture *p) {
-    const cli_meaning meaning = p->request->meaning;
+static bool take_picture(io_grain_picture *p) {
+    const io_meaning meaning = p->request->meaning;
     bool is_own = false;
-    if (cli_is_in_color(p) && meaning != CLI_NUCLEI && !has_colors_of_grains(p, &is_own)) {
+    if (io_is_in_color(p) && meaning != IO_NUCLEI && !has_colors_of_grains(p, &is_own)) {
         return false;
     }
     if (is_own) {
         return take_own(p);
     }
-    if (p->request->grows || meaning > CLI_LABELS) {
+    if (p->request->grows || meaning > IO_LABELS) {
         supply_paper(p);
     }
-    if (p->holds_numbers && meaning == CLI_NUCLEI) {
+    if (p->holds_numbers && meaning == IO_NUCLEI) {
         p->has_clean_paper = true;
-    } else if (!cli_find_paper(p)) {
+    } else if (!io_find_paper(p)) {
         return false;
     }
-    return meaning == CLI_LABELS       ? take_labels(p)
-           : meaning == CLI_NUCLEI     ? take_spots(p)
-           : meaning == CLI_BOUNDARIES ? take_boundaries(p)
+    return meaning == IO_LABELS       ? take_labels(p)
+           : meaning == IO_NUCLEI     ? take_spots(p)
+           : meaning == IO_BOUNDARIES ? take_boundaries(p)
                                        : take_unsaid(p);
 }
 
-bool cli_label_picture(cli_picture *p) {
-    const int64_t cells = cli_label_count(p->labels);
+bool io_label_picture(io_grain_picture *p) {
+    const int64_t cells = io_label_count(p->labels);
     if (cells > UINT32_MAX - 1) {
-        return IO_MISUSE(&p->run->error,
+        return IO_MISUSE(&p->job->error,
                          "%s is too large for a picture of grains: store its labels as uint32",
                          p->path);
     }
@@ -323,7 +323,7 @@ bool cli_label_picture(cli_picture *p) {
             p->labels->cells[i] = p->labels->cells[i] != 0;
         }
     }
-    p->marks = cli_allocate(p->run, 2 * cells, sizeof *p->marks);
+    p->marks = io_calloc(p->job, 2 * cells, sizeof *p->marks);
     p->numbers = p->marks ? p->marks + cells : NULL;
     const bool ok = p->marks && take_picture(p);
     free(p->marks);

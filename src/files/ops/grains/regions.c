@@ -1,14 +1,14 @@
 /* Regions by union-find. A cell's parent never comes after it, so a root is its region's first. */
 #include "files/ops/grains/regions.h"
 
-static int64_t cell_at(const cli_plane *plane, int64_t y, int64_t x) {
+static int64_t cell_at(const io_keyed_plane *plane, int64_t y, int64_t x) {
     if (y >= 0 && y < plane->rows && x >= 0 && x < plane->cols) {
         return y * plane->cols + x;
     }
     return plane->wraps ? vc_modulo(y, plane->rows) * plane->cols + vc_modulo(x, plane->cols) : -1;
 }
 
-void cli_cells_beside(const cli_plane *plane, int64_t y, int64_t x, int64_t beside[4]) {
+void io_cells_beside(const io_keyed_plane *plane, int64_t y, int64_t x, int64_t beside[4]) {
     beside[0] = cell_at(plane, y - 1, x);
     beside[1] = cell_at(plane, y, x - 1);
     beside[2] = cell_at(plane, y, x + 1);
@@ -22,7 +22,7 @@ static uint32_t root_of(uint32_t *parents, uint32_t cell) {
     return cell;
 }
 
-static void join_earlier(const cli_plane *plane, int64_t y, int64_t x, uint32_t *parents) {
+static void join_earlier(const io_keyed_plane *plane, int64_t y, int64_t x, uint32_t *parents) {
     static const int steps[4][2] = {{0, -1}, {-1, 0}, {-1, -1}, {-1, 1}};
     const int64_t cell = y * plane->cols + x;
     for (int i = 0; plane->keys[cell] && i < (plane->joins_corners ? 4 : 2); i++) {
@@ -35,7 +35,7 @@ static void join_earlier(const cli_plane *plane, int64_t y, int64_t x, uint32_t 
     }
 }
 
-uint32_t cli_number_regions(const cli_plane *plane, uint32_t *numbers) {
+uint32_t io_number_regions(const io_keyed_plane *plane, uint32_t *numbers) {
     const int64_t cells = plane->rows * plane->cols;
     for (int64_t i = 0; i < cells; i++) {
         numbers[i] = (uint32_t)i;
@@ -52,14 +52,14 @@ uint32_t cli_number_regions(const cli_plane *plane, uint32_t *numbers) {
     return count;
 }
 
-cli_region *cli_measure_regions(cli_run *run, const cli_plane *plane, const uint32_t *numbers,
+io_region *io_measure_regions(io_job *job, const io_keyed_plane *plane, const uint32_t *numbers,
                                 uint32_t count) {
-    cli_region *regions = cli_allocate(run, (int64_t)count + 1, sizeof *regions);
+    io_region *regions = io_calloc(job, (int64_t)count + 1, sizeof *regions);
     for (int64_t y = 0, cell = 0; regions && y < plane->rows; y++) {
         for (int64_t x = 0; x < plane->cols; x++, cell++) {
-            cli_region *region = &regions[numbers[cell]];
+            io_region *region = &regions[numbers[cell]];
             int64_t beside[4];
-            cli_cells_beside(plane, y, x, beside);
+            io_cells_beside(plane, y, x, beside);
             region->key = plane->keys[cell];
             region->cells++;
             for (int i = 0; i < 4; i++) {

@@ -5,30 +5,30 @@
 #include "files/job/job.h"
 
 /* It has fewer than 2^32 cells. A region is a connected set of cells with one key other than 0. */
-typedef struct cli_plane {
+typedef struct io_keyed_plane {
     const uint32_t *keys;
     int64_t rows, cols;
     bool wraps, joins_corners;
-} cli_plane;
+} io_keyed_plane;
 
 /* Gives each cell its region's number, from 1 in raster order, or 0; and the number of regions. */
-uint32_t cli_number_regions(const cli_plane *plane, uint32_t *numbers);
+uint32_t io_number_regions(const io_keyed_plane *plane, uint32_t *numbers);
 
 /* The cells that share a side with a cell, or −1 beyond an edge. */
-void cli_cells_beside(const cli_plane *plane, int64_t y, int64_t x, int64_t beside[4]);
+void io_cells_beside(const io_keyed_plane *plane, int64_t y, int64_t x, int64_t beside[4]);
 
-typedef struct cli_region {
+typedef struct io_region {
     int64_t cells, perimeter;
     uint32_t key;
     bool touches_other; /* region */
-} cli_region;
+} io_region;
 
 /* Gives an entry for each number from 0 to `count`, which the caller frees; or NULL. */
-cli_region *cli_measure_regions(cli_run *run, const cli_plane *plane, const uint32_t *numbers,
+io_region *io_measure_regions(io_job *job, const io_keyed_plane *plane, const uint32_t *numbers,
                                 uint32_t count);
 
 /* Whether it has the outline of a line over 32 times as long as it is wide. */
-static inline bool cli_is_line(const cli_region *region) {
+static inline bool io_is_line(const io_region *region) {
     return (double)region->perimeter * (double)region->perimeter > 128 * (double)region->cells;
 }
 

@@ -4,22 +4,21 @@
 
 #include "files/ops/grains/results.h"
 
-typedef struct cli_simulation {
-    cli_results results;
+typedef struct io_simulation {
+    io_results results;
     bool grows;
-    vicinal_grow_options growth; /* its seed, first step and boundary serve coarsening too */
-    double kT;
+    uint64_t seed;
+    int64_t first_step;
     int64_t steps; /* that were asked for */
     int64_t every;
 
     int64_t done, recorded; /* steps: in the state, and in the animation */
     bool has_ended;
-    vicinal_report report;
-} cli_simulation;
+} io_simulation;
 
 /* Has the library give the masked cells their label, or refuse the grid for them. */
-bool cli_settle_missing(cli_simulation *simulation);
+bool io_settle_missing(io_simulation *simulation);
 
-bool cli_simulate(cli_simulation *simulation);
+bool io_simulate(io_simulation *simulation);
 
 #endif

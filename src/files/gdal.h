@@ -1,0 +1,42 @@
+/* All that the rest of this library asks of GDAL, which is loaded when it is first needed. */
+#ifndef VC_FILES_GDAL_H
+#define VC_FILES_GDAL_H
+
+#include "files/format.h"
+
+#include <vicinal/grid.h>
+
+/* It gets the folder that the source is relative to: "", or one that ends in a slash. */
+typedef bool io_source_test(const char *source, const char *folder, void *user);
+
+typedef struct io_gdal_layer {
+    const char *(*version)(void); /* NULL without GDAL */
+    /* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
+    io_reader *(*open)(const char *path, const io_read_options *options, bool *is_known, io_error *error);
+    bool (*start)(io_writer *writer, io_error *error);
+    /* Gives a finished picture its place, in a sidecar file. */
+    bool (*write_sidecar)(const io_writer *writer, io_error *error);
+    /* All that GDAL tells of a raster, or NULL. The caller frees it. */
+    char *(*describe)(const char *path);
+    /* Whether `test` holds for a source of the VRT that `name` names; false for anything else. */
+    bool (*any_source)(const char *name, io_source_test *test, void *user);
+
+    /* The rest are for places that GDAL has read. */
+
+    /* The reference system as a URN, or else as WKT, or NULL. The caller frees it. */
+    char *(*name_system)(const io_place *place);
+    double (*measure_scale)(const io_place *place, const vicinal_grid *grid);
+    /* Moves points in place. A grid that names no reference system is taken to have the other's. */
+    bool (*reproject)(const io_place *from, const io_place *to, int count, double *x, double *y);
+} io_gdal_layer;
+
+/* Readies the calling thread for GDAL. If there is none, the layer refuses or does nothing. */
+const io_gdal_layer *io_gdal(void);
+
+/* Undoes what that has set for the thread, and after the last thread for the process. */
+void io_leave_gdal(void);
+
+/* gdal/load.c. NULL if no GDAL is found. */
+const io_gdal_layer *io_enter_gdal(void);
+
+#endif
