@@ -12,12 +12,16 @@ work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
 
 shopt -s extglob
 sources=(tests/fuzz/*.c
-    src/io/!(gdal_*|gif|image|mat|output|overlay|picture|png|wav).c
-    src/cli/{arguments,files,ground,terminal,windows}.c
-    src/base/os_posix*.c
-    src/core/{context,isa,number,text}.c
-    src/focal/{geodesic,globe,globe_draw,window,window_measure,window_offsets,window_runs}.c
-    src/rule/{blame,builder,source}.c)
+    src/{base,call,window}/*.c
+    src/engine/{classes,context,report,text,view}.c
+    src/meaning/{axes,ground}.c
+    src/ops/apply/{blame,builder,source}.c
+    src/ops/focal/window_descriptor.c
+    src/files/*.c src/files/text/*.c
+    src/files/job/!(drivers).c
+    src/files/raster/!(gif|image|mat|png|wav).c
+    src/files/vector/!(overlay).c
+    src/cli/{arguments,commands,terminal}.c)
 sanitizers=address,undefined,float-cast-overflow
 
 build() {

@@ -15,6 +15,7 @@ clang-format --dry-run --Werror "${sources[@]}"
 .venv/bin/ruff format --check
 .venv/bin/ruff check
 .venv/bin/mypy
+.venv/bin/python scripts/check_layout.py
 
 tidy=(clang-tidy --quiet -p "$1/tidy")
 for word in -Wno-bitwise-instead-of-logical \

@@ -18,7 +18,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "tests/interface.txt"
 # Only the library allocates these, so they may grow although they carry no size.
-LIBRARY_OWNED = {"vicinal_report", "vicinal_grain_table"}
+LIBRARY_OWNED = {f"vicinal_{name}" for name in ("report", "grain_table", "plan", "operation", "port", "option_info")}
 # Likewise, only the package makes these, so how they are made is no promise.
 PACKAGE_MADE = {"CallReport", "Info", "Window"}
 # A struct's body, with one level of braces inside.
@@ -142,6 +142,7 @@ def recorded() -> set[str]:
 def present(build: Path) -> set[str]:
     return {
         *symbols(build / "libvicinal.so"),
+        *symbols(build / "libvicinal_io.so"),
         *headers(ROOT / "include"),
         *package(importlib.import_module("vicinal")),
         *commands(build / "bin/vicinal"),

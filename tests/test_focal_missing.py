@@ -65,7 +65,7 @@ def test_a_count_of_zero_is_not_nodata(device):
 
 
 def test_a_plain_out_cannot_hold_an_unmarked_result(device):
-    with pytest.raises(ValueError, match="float dtype"):
+    with pytest.raises(ValueError, match="dtype"):
         focal(A, "max", SQUARE, border="skip", out=np.empty_like(A), device=device)
     out = np.ma.empty_like(A)
     focal(A, "max", SQUARE, border="skip", out=out, device=device)
@@ -83,7 +83,7 @@ def test_a_data_array_gets_a_spare_value():
     full = focal(xarray.DataArray(ALL_BYTES), "max", SQUARE, border="skip")
     assert full.dtype == "f4"
     assert_cells(full.values, ndimage.maximum_filter(ALL_BYTES, 3), RIM)
-    with pytest.raises(ValueError, match="float dtype"):
+    with pytest.raises(ValueError, match="dtype"):
         focal(xarray.DataArray(ALL_BYTES), "max", SQUARE, border="skip", dtype="u1")
 
 

@@ -142,23 +142,14 @@ def test_progress_rises_and_can_cancel():
     assert seen[-1] < 1
 
 
-class Labeled(np.ndarray):
-    """As much of xarray's DataArray as is read."""
-
-
-def labeled(values, **attributes):
-    array = np.asarray(values).view(Labeled)
-    vars(array).update(attributes)
-    return array
-
-
 def test_coordinates_of_a_data_array():
     a, latitudes = noise(18, 36), np.arange(-85, 90, 10)
+    xr = pytest.importorskip("xarray")
     coords = {
-        "y": labeled(latitudes, attrs={"units": "degrees_north"}),
-        "lon": labeled((np.arange(36) * 10 + 180) % 360, attrs={}),
+        "y": ("y", latitudes, {"units": "degrees_north"}),
+        "lon": (np.arange(36) * 10 + 180) % 360,
     }
-    found = focal(labeled(a, dims=("y", "lon"), coords=coords), "sum", circle("2000km"))
+    found = focal(xr.DataArray(a, coords, ("y", "lon")), "sum", circle("2000km"))
     assert_array_equal(found, focal(a, "sum", circle("2000km"), latitude=latitudes, cell_size=10))
 
 

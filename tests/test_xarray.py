@@ -183,8 +183,10 @@ def test_color_drops_its_axis(hold):
     assert not expected.mask[12, 9]
     assert_array_equal(found, expected.data)
     assert_array_equal(vicinal.sobel(cells, channel_axis=0, nodata=0).mask, expected.mask)
-    with pytest.raises(ValueError, match="takes one NoData"):
-        vicinal.sobel(a, channel_axis="band", nodata=255)
+    a[:, 20:22, 10:12] = 255
+    holes = (a.values == 0).all(0) | (a.values == 255).all(0)
+    expected = vicinal.sobel(np.ma.array(a.values, mask=[holes] * 3), channel_axis=0)
+    assert_array_equal(vicinal.sobel(a, channel_axis="band", nodata=255), expected.data)
     with pytest.raises(ValueError, match="channel_axis is 'color'"):
         vicinal.sobel(a, channel_axis="color")
 

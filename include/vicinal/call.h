@@ -80,7 +80,7 @@ typedef struct vicinal_plan {
     int64_t axis_count, shape[VICINAL_MAX_AXES];
     double pixel, origin[2]; /* of a picture whose steps are 0: its first row and column */
 
-    int64_t window_cells; /* of the first window, which on a globe is that of the first row */
+    int64_t window_cells; /* of habitat and of a drawn window; on a globe, in the first row */
     int32_t is_geodesic;
     int32_t result_count;
     vicinal_result results[VICINAL_MAX_OUTPUTS];

@@ -41,7 +41,8 @@ typedef struct vicinal_grid {
      * grid's length. Everything below describes that whole grid. */
     const int64_t *origins, *wholes;
     const vicinal_role *roles;
-    const char *const *names, *const *units;
+    const char *const *names;
+    const char *const *units;
     const double *const *centers; /* the coordinate of each cell along the axis, on the host */
 
     /* A byte for each cell, which lies where the cells lie and is nonzero where one is missing. An

@@ -1,4 +1,4 @@
-/* Contexts, the GIL, Ctrl-C and exceptions. */
+/* Contexts, what a call keeps alive, the GIL, Ctrl-C and exceptions. */
 #include "extension.h"
 
 #include <stdlib.h>
@@ -11,12 +11,77 @@ static vicinal_context *idle[MOST_IDLE_CONTEXTS];
 static int idle_count;
 static PyObject *error_class;
 
+enum { DEVICE, THREADS, MEMORY, VERIFY, PROGRESS, SETTINGS };
+static PyObject *setting_keys[SETTINGS];
+
 static _Thread_local struct {
     char device[24];
+    char kernel[256];
     vicinal_report report; /* its other strings are constants */
 } last;
 
-bool py_create_error(PyObject *module) {
+#define BLOCK_HEADER 16 /* which holds the address of the block before */
+
+typedef struct py_held {
+    struct py_held *next;
+    PyObject *object; /* or else */
+    Py_buffer buffer;
+} py_held;
+
+void *py_allocate(py_call *call, size_t count, size_t size) {
+    const size_t bytes = (count * size + 15) / 16 * 16;
+    if (bytes <= sizeof call->room - call->used) {
+        call->used += bytes;
+        return memset(call->room + call->used - bytes, 0, bytes);
+    }
+    char *block = PyMem_Calloc(1, BLOCK_HEADER + bytes);
+    if (!block) {
+        return PyErr_NoMemory();
+    }
+    *(void **)block = call->blocks;
+    call->blocks = block;
+    return block + BLOCK_HEADER;
+}
+
+const Py_buffer *py_hold_buffer(py_call *call, PyObject *object, bool is_written) {
+    py_held *held = py_allocate(call, 1, sizeof *held);
+    if (!held || PyObject_GetBuffer(object, &held->buffer, is_written ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
+        return NULL;
+    }
+    held->next = call->held;
+    call->held = held;
+    return &held->buffer;
+}
+
+PyObject *py_hold(py_call *call, PyObject *object) {
+    py_held *held = object ? py_allocate(call, 1, sizeof *held) : NULL;
+    if (!held) {
+        Py_XDECREF(object);
+        return NULL;
+    }
+    held->next = call->held;
+    call->held = held;
+    return held->object = object;
+}
+
+void py_release_gil(py_call *call) {
+    call->thread = call->thread ? call->thread : PyEval_SaveThread();
+}
+
+void py_regain_gil(py_call *call) {
+    if (call->thread) {
+        PyEval_RestoreThread(call->thread);
+        call->thread = NULL;
+    }
+}
+
+bool py_prepare_calls(PyObject *module) {
+    static const char *const names[SETTINGS] = {"device", "threads", "memory", "verify", "progress"};
+    for (int i = 0; i < SETTINGS; i++) {
+        if (!(setting_keys[i] = PyUnicode_InternFromString(names[i]))) {
+            return false;
+        }
+    }
     error_class = PyErr_NewExceptionWithDoc(
         "vicinal.Error", "A failure that is not the caller's mistake, such as a missing GPU.",
         PyExc_RuntimeError, NULL);
@@ -24,13 +89,15 @@ bool py_create_error(PyObject *module) {
 }
 
 bool py_check(py_call *call, vicinal_status status) {
+    py_regain_gil(call);
     if (status == VICINAL_OK) {
         return true;
     }
     if (!PyErr_Occurred()) {
-        PyObject *kind = status == VICINAL_ERROR_ARGUMENT ? PyExc_ValueError
+        PyObject *kind = status == VICINAL_ERROR_ARGUMENT || status == VICINAL_ERROR_ROOM ? PyExc_ValueError
                          : status == VICINAL_ERROR_TYPE   ? PyExc_TypeError
                          : status == VICINAL_ERROR_MEMORY ? PyExc_MemoryError
+                         : status == VICINAL_ERROR_FILE   ? PyExc_OSError
                                                           : error_class;
         PyErr_Format(kind, "%s", vicinal_context_error(call->context));
     }
@@ -40,17 +107,17 @@ bool py_check(py_call *call, vicinal_status status) {
 /* An exception, from a signal handler or the caller's function, cancels the work. */
 static bool report_progress(void *user, double done) {
     py_call *call = user;
-    PyEval_RestoreThread(call->thread);
-    if (PyErr_CheckSignals() == 0 && call->progress != Py_None) {
+    py_regain_gil(call);
+    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && call->progress) {
         Py_XDECREF(PyObject_CallFunction(call->progress, "d", done));
     }
     const bool goes_on = !PyErr_Occurred();
-    call->thread = PyEval_SaveThread();
+    py_release_gil(call);
     return goes_on;
 }
 
 static bool take_count(const char *name, PyObject *object, int64_t *count) {
-    if (object == Py_None) {
+    if (!object) {
         return true;
     }
     if (!py_take_integer(name, object, count)) {
@@ -65,7 +132,7 @@ static bool take_count(const char *name, PyObject *object, int64_t *count) {
 static bool take_memory(py_call *call, PyObject *object, size_t *bytes) {
     const char *text = NULL;
     int64_t count = 0;
-    if (PyUnicode_Check(object)) {
+    if (object && PyUnicode_Check(object)) {
         return py_take_text("memory", object, &text) &&
                py_check(call, vicinal_parse_bytes(call->context, "memory", text, bytes));
     }
@@ -74,39 +141,36 @@ static bool take_memory(py_call *call, PyObject *object, size_t *bytes) {
     return taken;
 }
 
-static bool apply_settings(py_call *call, PyObject *settings) {
+static bool apply_settings(py_call *call, PyObject *dict, PyObject *stream) {
     vicinal_context *context = call->context;
-    PyObject *device = NULL;
-    PyObject *threads = NULL;
-    PyObject *memory = NULL;
-    unsigned long long stream = 0;
-    int verify = 0;
-    const char *device_name = NULL;
-    int64_t thread_count = 0;
+    PyObject *given[SETTINGS] = {NULL};
+    for (int i = 0; dict && i < SETTINGS; i++) {
+        given[i] = PyDict_GetItem(dict, setting_keys[i]);
+        given[i] = given[i] != Py_None || i == DEVICE ? given[i] : NULL;
+    }
+    const char *device = "auto";
+    int64_t threads = 0;
     size_t bytes = 0;
-    if (!PyArg_ParseTuple(settings, "OOKOpO", &device, &threads, &stream, &memory, &verify,
-                          &call->progress) ||
-        !py_take_text("device", device, &device_name) ||
-        !take_count("threads", threads, &thread_count) || !take_memory(call, memory, &bytes)) {
+    const int verify = given[VERIFY] ? PyObject_IsTrue(given[VERIFY]) : 0;
+    if (verify < 0 || (given[DEVICE] && !py_take_text("device", given[DEVICE], &device)) ||
+        !take_count("threads", given[THREADS], &threads) || !take_memory(call, given[MEMORY], &bytes)) {
         return false;
     }
-    if (call->progress != Py_None && !PyCallable_Check(call->progress)) {
+    if ((call->progress = given[PROGRESS]) && !PyCallable_Check(call->progress)) {
         PyErr_SetString(PyExc_TypeError, "progress must be a function or None");
         return false;
     }
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): array libraries give their stream as an integer
-    vicinal_context_set_stream(context, (void *)(uintptr_t)stream);
+    vicinal_context_set_stream(context, stream ? PyLong_AsVoidPtr(stream) : NULL);
     vicinal_context_set_memory(context, bytes);
     vicinal_context_set_verify(context, verify);
     vicinal_context_set_progress(context, report_progress, call);
-    return py_check(call, vicinal_context_set_device(context, device_name)) &&
-           py_check(call, vicinal_context_set_threads(context, thread_count));
+    return py_check(call, vicinal_context_set_device(context, device)) &&
+           py_check(call, vicinal_context_set_threads(context, threads)) && !PyErr_Occurred();
 }
 
-bool py_call_begin(py_call *call, PyObject *settings) {
+bool py_call_begin(py_call *call, PyObject *given, PyObject *stream) {
+    memset(call, 0, offsetof(py_call, room));
     call->context = idle_count ? idle[--idle_count] : vicinal_context_create(NULL);
-    call->progress = Py_None;
-    call->array_count = 0;
     if (!call->context) {
         PyErr_NoMemory();
         return false;
@@ -114,14 +178,21 @@ bool py_call_begin(py_call *call, PyObject *settings) {
     /* Contexts outlive changes to os.environ. */
     return py_check(call, vicinal_context_set_isa(call->context, getenv("VICINAL_ISA"))) &&
            py_check(call, vicinal_context_set_gpu_cap(call->context, getenv("VICINAL_GPU_CAP"))) &&
-           (!settings || apply_settings(call, settings));
+           apply_settings(call, given, stream);
 }
 
 void py_call_end(py_call *call) {
-    for (int i = 0; i < call->array_count; i++) {
-        if (call->arrays[i].buffer.obj) {
-            PyBuffer_Release(&call->arrays[i].buffer);
+    py_regain_gil(call);
+    for (py_held *held = call->held; held; held = held->next) {
+        if (held->object) {
+            Py_DECREF(held->object);
+        } else {
+            PyBuffer_Release(&held->buffer);
         }
+    }
+    for (void *block = call->blocks; block; block = call->blocks) {
+        call->blocks = *(void **)block;
+        PyMem_Free(block);
     }
     if (call->context && idle_count < MOST_IDLE_CONTEXTS) {
         vicinal_context_set_progress(call->context, NULL, NULL);
@@ -136,19 +207,24 @@ PyObject *py_call_finish(py_call *call, bool succeeded) {
     return succeeded ? Py_NewRef(Py_None) : NULL;
 }
 
-bool py_regain_gil(py_call *call, vicinal_status status) {
-    PyEval_RestoreThread(call->thread);
+static void keep_text(char *to, size_t size, const char *text) {
+    const size_t length = strnlen(text, size - 1);
+    memcpy(to, text, length);
+    to[length] = '\0';
+}
+
+bool py_report(py_call *call, vicinal_status status) {
+    py_regain_gil(call);
     last.report = *vicinal_context_report(call->context);
-    strncpy(last.device, last.report.device, sizeof last.device - 1);
-    return py_check(call, status) &&
-           (!last.report.warning ||
-            PyErr_WarnEx(PyExc_RuntimeWarning, last.report.warning, 4) == 0);
+    keep_text(last.device, sizeof last.device, last.report.device);
+    keep_text(last.kernel, sizeof last.kernel, last.report.kernel);
+    return py_check(call, status) && !PyErr_Occurred();
 }
 
 PyObject *py_last_call(PyObject *module, PyObject *arguments) {
     (void)module, (void)arguments;
     const vicinal_report *report = &last.report;
-    return Py_BuildValue("sssLdL", last.device, report->kernel ? report->kernel : "",
+    return Py_BuildValue("sssLdL", last.device, last.kernel,
                          report->isa ? report->isa : "", (long long)report->launches,
                          report->longest_launch, (long long)report->verified);
 }

@@ -1,4 +1,4 @@
-/* The module's table, and what it tells of the machine. */
+/* The module's table, and its small functions. */
 #include "extension.h"
 
 static PyObject *list_gpus(py_call *call) {
@@ -21,8 +21,7 @@ static PyObject *py_info(PyObject *module, PyObject *arguments) {
     (void)module, (void)arguments;
     py_call call;
     PyObject *info = NULL;
-    if (py_call_begin(&call, NULL) &&
-        py_check(&call, vicinal_context_set_threads(call.context, 0))) {
+    if (py_call_begin(&call, NULL, NULL)) {
         info =
             Py_BuildValue("ssiiN", vicinal_version(), vicinal_isa(call.context),
                           vicinal_threads(call.context), vicinal_cuda_version(), list_gpus(&call));
@@ -34,22 +33,60 @@ static PyObject *py_info(PyObject *module, PyObject *arguments) {
 static PyObject *py_follow_stream(PyObject *module, PyObject *arguments) {
     (void)module;
     int device = 0;
-    void *streams[2] = {NULL, NULL};
-    PyObject *given[2] = {NULL, NULL};
-    if (!PyArg_ParseTuple(arguments, "iOO", &device, &given[0], &given[1])) {
+    PyObject *streams[2] = {NULL, NULL};
+    if (!PyArg_ParseTuple(arguments, "iO!O!", &device, &PyLong_Type, &streams[0], &PyLong_Type, &streams[1])) {
         return NULL;
     }
-    for (int i = 0; i < 2; i++) {
-        streams[i] = PyLong_AsVoidPtr(given[i]);
+    py_call call;
+    return py_call_finish(&call, py_call_begin(&call, NULL, streams[0]) &&
+                          py_check(&call, vicinal_follow_stream(call.context, device, PyLong_AsVoidPtr(streams[1]))));
+}
+
+/* Takes the red and the green samples as two views of one array. */
+static PyObject *py_gray(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *given[5] = {NULL};
+    if (!PyArg_ParseTuple(arguments, "O!OOOO", &PyDict_Type, &given[0], &given[1], &given[2], &given[3], &given[4])) {
+        return NULL;
     }
     py_call call;
-    const bool has_begun = py_call_begin(&call, NULL) && !PyErr_Occurred();
-    if (has_begun) {
-        vicinal_context_set_stream(call.context, streams[0]);
+    vicinal_view views[3];
+    bool ok = py_call_begin(&call, given[0], given[1]);
+    for (int i = 0; ok && i < 3; i++) {
+        const vicinal_grid *grid = py_take_grid(&call, given[2 + i], i == 2);
+        if ((ok = grid)) {
+            views[i] = py_view_of(grid);
+        }
     }
-    return py_call_finish(
-        &call,
-        has_begun && py_check(&call, vicinal_follow_stream(call.context, device, streams[1])));
+    if (ok) {
+        py_release_gil(&call);
+        ok = py_report(&call, vicinal_gray(call.context, views, (intptr_t)views[1].data - (intptr_t)views[0].data, &views[2]));
+    }
+    return py_call_finish(&call, ok);
+}
+
+static bool unproject(void *function, int count, double *x, double *y) {
+    for (int i = 0; i < count && !PyErr_Occurred(); i++) {
+        PyObject *point = PyObject_CallFunction(function, "dd", x[i], y[i]);
+        if (point) {
+            PyArg_ParseTuple(point, "dd", &x[i], &y[i]);
+            Py_DECREF(point);
+        }
+    }
+    return !PyErr_Occurred();
+}
+
+static PyObject *py_measure_scale(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *given[2] = {NULL};
+    if (!PyArg_ParseTuple(arguments, "OO", &given[0], &given[1])) {
+        return NULL;
+    }
+    py_call call;
+    const vicinal_grid *grid = py_call_begin(&call, NULL, NULL) ? py_take_grid(&call, given[0], false) : NULL;
+    const double scale = grid ? vicinal_measure_scale(grid, unproject, given[1]) : 0;
+    py_call_end(&call);
+    return PyErr_Occurred() ? NULL : PyFloat_FromDouble(scale);
 }
 
 static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
@@ -61,38 +98,16 @@ static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
     return text ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyMethodDef methods[] = {{"habitat", py_habitat, METH_VARARGS, NULL},
-                                {"focal", py_focal, METH_VARARGS, NULL},
-                                {"focal_type", py_focal_type, METH_VARARGS, NULL},
-                                {"spare_value", py_spare_value, METH_VARARGS, NULL},
-                                {"sobel", py_sobel, METH_VARARGS, NULL},
-                                {"canny", py_canny, METH_VARARGS, NULL},
-                                {"gray", py_gray, METH_VARARGS, NULL},
-                                {"magnitude_type", py_magnitude_type, METH_VARARGS, NULL},
-                                {"hilbert", py_hilbert, METH_VARARGS, NULL},
-                                {"envelope", py_envelope, METH_VARARGS, NULL},
-                                {"demodulate", py_demodulate, METH_VARARGS, NULL},
-                                {"bmode", py_bmode, METH_VARARGS, NULL},
-                                {"bmode_peak", py_bmode_peak, METH_VARARGS, NULL},
-                                {"passband", py_passband, METH_VARARGS, NULL},
-                                {"signal_types", py_signal_types, METH_VARARGS, NULL},
-                                {"scan_shape", py_scan_shape, METH_VARARGS, NULL},
-                                {"scan_convert", py_scan_convert, METH_VARARGS, NULL},
-                                {"nucleate", py_nucleate, METH_VARARGS, NULL},
-                                {"grow", py_grow, METH_VARARGS, NULL},
-                                {"coarsen", py_coarsen, METH_VARARGS, NULL},
-                                {"grain_stats", py_grain_stats, METH_VARARGS, NULL},
-                                {"color_grains", py_color_grains, METH_VARARGS, NULL},
-                                {"find_contours", py_find_contours, METH_VARARGS, NULL},
-                                {"simplify", py_simplify, METH_VARARGS, NULL},
-                                {"evolve", py_evolve, METH_VARARGS, NULL},
-                                {"pack_contours", py_pack_contours, METH_VARARGS, NULL},
-                                {"measure_contours", py_measure_contours, METH_VARARGS, NULL},
-                                {"apply", py_apply, METH_VARARGS, NULL},
-                                {"spans_globe", py_spans_globe, METH_VARARGS, NULL},
-                                {"window_reach", py_window_reach, METH_VARARGS, NULL},
-                                {"check_window", py_check_window, METH_VARARGS, NULL},
-                                {"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},
+static PyMethodDef methods[] = {{"compute", py_compute, METH_VARARGS, NULL},
+{"describe", py_describe, METH_VARARGS, NULL},
+{"survey", py_survey, METH_VARARGS, NULL},
+{"merge_states", py_merge_states, METH_VARARGS, NULL},
+{"run_job", py_run_job, METH_VARARGS, NULL},
+{"gray", py_gray, METH_VARARGS, NULL},
+{"measure_scale", py_measure_scale, METH_VARARGS, NULL},
+{"pack_contours", py_pack_contours, METH_VARARGS, NULL},
+{"measure_contours", py_measure_contours, METH_VARARGS, NULL},
+{"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},
                                 {"follow_stream", py_follow_stream, METH_VARARGS, NULL},
                                 {"add_nvidia_folder", py_add_nvidia_folder, METH_O, NULL},
                                 {"info", py_info, METH_NOARGS, NULL},
@@ -105,7 +120,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "vicinal._core
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (!py_create_error(module) ||
+    if (module && (!py_prepare_calls(module) || !py_prepare_operations(module) ||
                    PyModule_AddStringConstant(module, "version", vicinal_version()) != 0)) {
         Py_CLEAR(module);
     }

@@ -1,6 +1,7 @@
 """Computations in which each cell depends on its neighbors, with the same bits on CPU and GPU."""
 
 from vicinal._batch import Contours
+from vicinal._call import DataWarning
 from vicinal._contours import evolve, find_contours, simplify
 from vicinal._core import Error
 from vicinal._core import version as __version__
@@ -17,6 +18,7 @@ from vicinal._windows import Window, annulus, circle, exponential, gaussian, rec
 __all__ = [
     "CallReport",
     "Contours",
+    "DataWarning",
     "Error",
     "Gradient",
     "Info",

@@ -20,6 +20,10 @@ _TYPE_NAMES = {np.dtype(name).newbyteorder(order): name for name in _TYPES for o
 _RECYCLED_CELLS = 1 << 19  # and more; the memory of smaller results is left to NumPy
 _NUMPY_CORE = "numpy.core" if np.__version__.startswith("1.") else "numpy._core"
 _NUMPY_TABLE = importlib.import_module(f"{_NUMPY_CORE}._multiarray_umath")._ARRAY_API
+# How the library is to treat results. Only NumPy has masks; pieces, and `out`, cannot change their
+# type or their NoData; and some results need finishing although no cell is missing.
+TAKES_MASKS, KEEPS_PLAN, FINISHES_ALL = 1, 2, 512
+
 _DLPACK_HOSTS = (1, 3)  # plain and pinned host memory
 _NO_SYNC = -1  # the work goes to the array's own stream, so the library need not order anything
 
@@ -48,6 +52,10 @@ class Array:
     mask: Any = None
     on_gpu = False
     is_masked = False
+    flags = TAKES_MASKS
+    result_order: Order = "C"
+    nodata: Any = None  # that it states
+    facts: Any = None
     spans: tuple[Span, ...] | None = None  # of a piece
 
     def __init__(self, data: Any, argument: str) -> None:
@@ -57,21 +65,41 @@ class Array:
         if not self.shape:
             raise ValueError(f"{argument} must have at least one axis")
 
-    def stacked(self, data: Any) -> Any:
-        """Fold the leading axes of an array of this shape into one."""
-        if len(self.shape) <= 3:
-            return data
-        return data.reshape(math.prod(self.shape[:-2]), *self.shape[-2:])
-
     def handle(self) -> object:
-        """What the extension takes."""
-        if not self.spans:
-            return self._export()
-        rows, cols = (Span(0, 0, 0, 0), *self.spans)[-2:]
-        return (self._export(), rows.first, rows.whole, cols.first, cols.whole)
+        """The cells as the extension takes them."""
+        return self.data
 
-    def _export(self) -> object:
-        return self.stacked(self.data)
+    def grid(self) -> object:
+        """The same with all that is known of them."""
+        mask = self.mask
+        if mask is not None and type(mask) is not np.ndarray:
+            mask = type(self)(mask, "mask").handle()
+        region = None
+        if self.spans and any(
+            n != span.whole for n, span in zip(self.shape, self.spans, strict=True)
+        ):
+            region = tuple(zip(*self.spans, strict=True))[:2]
+        return (self.handle(), mask, region, self.nodata, self.facts)
+
+    def make(self, _: int, shape: tuple[int, ...], dtype: str) -> object:
+        """A new result of that whole shape, or the part of one that belongs to this piece."""
+        if self.spans:
+            cuts = [span.cut(side) for span, side in zip(self.spans, shape, strict=True)]
+            origins, sides = zip(*cuts, strict=True)
+            made = self.empty(dtype, sides)
+            return made.data, (made.handle(), None, None if sides == shape else (origins, shape))
+        if type(self) is Array and math.prod(shape) < _RECYCLED_CELLS:
+            return np.empty(shape, dtype, self.result_order)
+        made = self.empty(dtype, shape, self.result_order)
+        return made.data, made.handle()
+
+    def finish(self, _: int, cells: Any, nodata: Any, may_be_missing: int, mask: Any) -> Any:
+        """The result as the caller gets it, which for a piece comes with its NoData."""
+        if self.facts is not None:
+            cells = cells if self.is_masked else self.result(cells, nodata, None)
+        elif may_be_missing or self.is_masked:
+            cells = self.result(cells, nodata, mask)
+        return cells if self.spans is None else Marked(cells, nodata)
 
     def stream(self) -> int:
         """The current CUDA stream of the array's library."""
@@ -133,31 +161,39 @@ class Array:
         return copied
 
     def order(self) -> Order:
-        """Fortran's for a transposed array whose axes need no folding."""
+        """Fortran's for a transposed array of up to three axes."""
         return "F" if len(self.shape) <= 3 and self.data.flags.f_contiguous else "C"
 
     def is_swapped(self) -> bool:
         """Whether the cells are in the other byte order."""
         return not getattr(self.data.dtype, "isnative", True)
 
-    def part(self, index: tuple[int | slice, ...]) -> "Array":
+    def like(self, data: Any) -> "Array":
+        """Other cells of the same kind, of which the same is stated. They have no mask."""
+        made = type(self)(data, "a")
+        made.nodata, made.facts, made.spans = self.nodata, self.facts, self.spans
+        made.flags = self.flags
+        return made
+
+    def unmasked(self) -> "Array":
+        """The same cells as a plain array, whose results are plain too."""
+        made = Array(self.data, "a")
+        made.facts, made.spans, made.flags = self.facts, self.spans, self.flags
+        return made
+
+    def part(self, index: tuple[Any, ...]) -> "Array":
         """A view of some of the array."""
-        part = type(self)(self.data[index], "a")
-        if self.mask is not None:
-            part.mask = part.stacked(self.mask.reshape(self.shape)[index])
+        part = self.like(self.data[index])
+        part.mask = None if self.mask is None else self.mask[index]
         return part
 
     def is_writable_in_place(self) -> bool:
         """Whether the extension's results land in this very array."""
-        return bool(
-            (len(self.shape) <= 3 or self.data.flags.c_contiguous) and self.data.dtype.isnative
-        )
+        return not self.is_swapped()
 
     def result(self, data: Any, nodata: float | None, mask: Any) -> Any:
         """A new result, which states its missing cells: `mask`, or else those equal to `nodata`."""
-        if mask is None and _missing.needs_stating(nodata) and _missing.occurs(nodata, data):
-            mask = data == nodata
-        return data if mask is None or not mask.any() else _masked(data, nodata, mask)
+        return data if mask is None else _masked(data, nodata, mask)
 
     def receive(self, written: "Array", nodata: float | None, mask: Any) -> None:
         """As the caller's `out`, take over a result, which may lie in this array already."""
@@ -172,12 +208,13 @@ def _masked(data: Any, nodata: float | None, mask: Any) -> Any:
 
 class _Masked(Array):
     is_masked = True
+    flags = TAKES_MASKS | FINISHES_ALL
 
     def __init__(self, data: Any, argument: str) -> None:
         super().__init__(np.ma.getdata(data), argument)
         self._given = data
         if np.ma.getmask(data) is not np.ma.nomask:
-            self.mask = self.stacked(np.ma.getmask(data))
+            self.mask = np.ma.getmask(data)
 
     def result(self, data: Any, nodata: float | None, mask: Any) -> Any:
         return _masked(data, nodata, mask)
@@ -189,10 +226,12 @@ class _Masked(Array):
 
 class _CuPy(Array):
     on_gpu = True
+    flags = 0
 
     def __init__(self, data: Any, argument: str) -> None:
         super().__init__(data, argument)
         self._device: int = data.data.device_id
+        self.nodata = getattr(data, "nodata", None)
 
     def _on_device(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         """Switching to the device that is current already costs as much as a short kernel."""
@@ -201,9 +240,8 @@ class _CuPy(Array):
         with self.data.device:
             return function(*arguments, **keywords)
 
-    def _export(self) -> object:
-        data = self.data if len(self.shape) <= 3 else self._on_device(self.stacked, self.data)
-        return self._on_device(data.__dlpack__, stream=_NO_SYNC)
+    def handle(self) -> object:
+        return self._on_device(self.data.__dlpack__, stream=_NO_SYNC)
 
     def adopt(self, data: Any) -> Any:
         return self._on_device(sys.modules["cupy"].asarray, data)
@@ -237,17 +275,19 @@ class _CuPy(Array):
 
 
 class _Torch(Array):
+    flags = 0
+
     def __init__(self, data: Any, argument: str) -> None:
         is_plain = not (data.requires_grad or data.is_neg() or data.is_conj())
         super().__init__(data if is_plain else data.detach().resolve_conj().resolve_neg(), argument)
         self._given = data
         self.on_gpu = data.is_cuda
+        self.nodata = _missing.carried(data)
         if not (data.is_cuda or data.is_cpu) or data.is_sparse:
             raise TypeError(f"{argument} must be a dense tensor on the CPU or a CUDA GPU")
 
-    def _export(self) -> object:
-        data = self.stacked(self.data)
-        return sys.modules["torch"].to_dlpack(data) if self.on_gpu else data.numpy()
+    def handle(self) -> object:
+        return sys.modules["torch"].to_dlpack(self.data) if self.on_gpu else self.data.numpy()
 
     def stream(self) -> int:
         if not self.on_gpu:
@@ -284,8 +324,7 @@ class _Torch(Array):
     def is_writable_in_place(self) -> bool:
         if self._given.requires_grad and sys.modules["torch"].is_grad_enabled():
             raise ValueError("out requires a gradient, which Vicinal cannot give: detach it")
-        is_stored_as_seen = not (self._given.is_neg() or self._given.is_conj())
-        return is_stored_as_seen and (len(self.shape) <= 3 or bool(self.data.is_contiguous()))
+        return not (self._given.is_neg() or self._given.is_conj())
 
     def result(self, data: Any, nodata: float | None, mask: Any) -> Any:
         _restate(data, nodata)
@@ -308,11 +347,16 @@ def _restate(data: Any, nodata: float | None) -> None:
         data.nodata = None
 
 
+# The types that have been seen and need no preparing, since a short call must stay short.
+KINDS: dict[type, type[Array]] = {np.ndarray: Array}
+
+
 def _kind_of(value: Any) -> type[Array] | None:
     if isinstance(value, np.ndarray):
         return _Masked if isinstance(value, np.ma.MaskedArray) else Array
     for library, name, kind in (("cupy", "ndarray", _CuPy), ("torch", "Tensor", _Torch)):
         if isinstance(value, getattr(sys.modules.get(library), name, ())):
+            KINDS[type(value)] = kind
             return kind
     return None
 
@@ -336,15 +380,23 @@ def take(value: Any, argument: str = "a") -> Array:
 
 
 def take_any(value: Any, argument: str) -> Array:
-    """The same for one that may be complex."""
-    if type(value) is np.ndarray:
-        return Array(value, argument)
-    if kind := _kind_of(value):
-        return kind(value, argument)
+    """The same for one that may be complex. Those become native."""
     if isinstance(value, Piece):
         array = take_any(value.cells, argument)
-        array.spans = value.spans
+        array.nodata = array.nodata if value.nodata is None else value.nodata
+        array.facts, array.spans = value.facts, value.spans
+        array.flags &= ~TAKES_MASKS if value.facts else -1
+        array.flags |= FINISHES_ALL | (KEEPS_PLAN if value.spans else 0)
         return array
+    array = _wrap(value, argument)
+    if array.type[0] == "c" and array.is_swapped():
+        array.data = array.data.astype(array.type)
+    return array
+
+
+def _wrap(value: Any, argument: str) -> Array:
+    if kind := KINDS.get(type(value)) or _kind_of(value):
+        return kind(value, argument)
     if is_on_gpu(value):
         raise TypeError(
             f"{argument} is a GPU array of an unknown library: pass it through cupy.from_dlpack "
@@ -356,59 +408,45 @@ def take_any(value: Any, argument: str) -> Array:
         data = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{argument} is not an array: {error}") from None
-    return Array(data, argument)
+    array = Array(data, argument)
+    array.nodata = _missing.carried(value)
+    return array
 
 
-class Output:
-    """Where one result goes: the caller's `out`, or a new array of the input's kind."""
+class Outs:
+    """The caller's `out`, for one result or for a pair."""
 
-    def __init__(
-        self,
-        source: Array,
-        dtype: str | None,
-        out: Any,
-        shape: tuple[int, ...] | None = None,
-        keeps_order: bool = False,
-    ) -> None:
-        """With `out`, `dtype` is the type that it must have, or None for any."""
-        spans = None if shape else source.spans
-        shape = shape or (tuple(span.length() for span in spans) if spans else source.shape)
+    def __init__(self, out: Any, source: Array, is_pair: bool) -> None:
+        if is_pair and not (isinstance(out, tuple | list) and len(out) == 2):
+            raise TypeError("out must be a pair of arrays, for gx and gy")
         self._source = source
-        self._out = out
-        if out is None:
-            assert dtype is not None
-            self._given = self.array = source.empty(
-                dtype, shape, source.order() if keeps_order else "C"
-            )
-            if spans:
-                self.array.spans = tuple(span.results() for span in spans)
-            return
-        kind = _kind_of(out)
+        self._outs = [self._take(each) for each in out] if is_pair else [self._take(out)]
+        _, given, self.first = self._outs[0]
+        self.is_masked = given.is_masked
+        if is_pair:
+            self.first.follow(self._outs[1][2])
+
+    def _take(self, out: Any) -> tuple[Any, Array, Array]:
+        """Itself, wrapped, and the array that is written in its place."""
+        kind = KINDS.get(type(out)) or _kind_of(out)
         if kind is None:
-            raise TypeError(f"out must be a NumPy, CuPy or PyTorch array, not {type(out).__name__}")
-        given = kind(out, "out")
-        if given.shape != shape:
-            raise ValueError(f"out must have the shape {shape}, not {given.shape}")
-        if dtype not in (None, given.type):
-            raise TypeError(f"out must be {dtype}, not {given.type}")
+            raise TypeError(
+                "out must be a NumPy, CuPy or PyTorch array, or a path if the input is one; not "
+                + type(out).__name__
+            )
         if isinstance(out, np.ndarray) and not out.flags.writeable:
             raise ValueError("out is read-only")
-        self._given = given
-        self.array = given if given.is_writable_in_place() else given.empty(given.type)
-        if type(given) is not type(source):
-            source.follow(given)
+        given = kind(out, "out")
+        if kind is not type(self._source):
+            self._source.follow(given)
+        return out, given, given if given.is_writable_in_place() else given.empty(given.type)
 
-    def stream(self) -> int:
-        """The stream on which to work."""
-        return (self._source if self._source.on_gpu else self.array).stream()
+    def make(self, index: int, *_: object) -> object:
+        return None, self._outs[index][2].handle()
 
-    def finish(self, nodata: float | None = None, mask: Any = None) -> Any:
-        """The result as the caller gets it. `nodata` or else `mask` marks cells with no value."""
-        source = self._source
-        if self._out is not None:
-            if type(self._given) is not type(source):
-                self._given.follow(source)
-            self._given.receive(self.array, nodata, mask)
-            return self._out
-        result = source.result(self.array.data, nodata, mask)
-        return result if source.spans is None else Marked(result, nodata)
+    def finish(self, index: int, _: Any, nodata: Any, may_be_missing: int, mask: Any) -> Any:
+        out, given, written = self._outs[index]
+        if type(given) is not type(self._source):
+            given.follow(self._source)
+        given.receive(written, nodata if may_be_missing else None, mask)
+        return out

@@ -228,7 +228,7 @@ class Contours:
                 raise ValueError("offsets were changed, and no longer cover the points")
             return (0, 0, index, 0, 0, 0, left, right)
 
-        self._call(_core.pack_contours, reserve, self._points.place())
+        self._call(_core.pack_contours, reserve)
         return [array.data for array in arrays]
 
     @cached_property
@@ -258,10 +258,10 @@ class Contours:
     def _settings(self) -> Any:
         """For work where the batch lies."""
         device = "auto" if self._points.on_gpu else "cpu"
-        return (device, None, self._points.stream(), None, False, None)
+        return ({"device": device}, self._points.stream())
 
     def _call(self, function: Any, *arguments: Any) -> None:
-        function(self._settings(), self._handle(self._offsets, None), *arguments)
+        function(*self._settings(), self._handle(self._offsets, None), *arguments)
 
     def _check(self) -> int:
         """Refuse bad offsets and coordinates, and count the points that are in contours."""
@@ -271,7 +271,7 @@ class Contours:
             lengths.append(length)
             return ()
 
-        self._call(_core.pack_contours, reserve, self._points.place())
+        self._call(_core.pack_contours, reserve)
         return lengths[0]
 
     def _reserve(
@@ -294,10 +294,9 @@ class Contours:
             )
         like = source._points
         _core.pack_contours(
-            source._settings(),
+            *source._settings(),
             source._handle(offsets, counts),
             lambda count, length: self._reserve(like, like.type, count, length),
-            like.place(),
         )
 
     def _chosen(self, which: Any) -> "Contours":

@@ -1,14 +1,43 @@
 """Tracing contours, and simplifying and evolving whole batches of them."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from vicinal import _arrays, _core, _images, _kinds, _plans
+from vicinal import _arrays, _call, _core, _files, _images, _kinds
 from vicinal._batch import Contours
 
 
-@_kinds.lift(_plans.contours)
+def _fill(
+    operation: str,
+    given: _call.Arguments,
+    like: _arrays.Array,
+    source: Any,
+    reserve: Callable[..., Any],
+) -> None:
+    """Run an operation whose result is contours, for which `reserve` makes the arrays."""
+    _core.compute(operation, given, like.stream(), [source], 0, None, lambda *_: reserve, None)
+
+
+def _trace(operation: str, given: _call.Arguments, sources: list[_arrays.Array]) -> list[Any]:
+    source, given = _images.take(sources[0], given, "image")
+    if len(source.shape) > 3:  # the layers of a result count through one axis
+        shape = (math.prod(source.shape[:-2]), *source.shape[-2:])
+        mask, source = source.mask, source.like(source.data.reshape(shape))
+        source.mask, source.facts = None if mask is None else mask.reshape(shape), None
+    made = Contours.__new__(Contours)
+    made._closed = True
+
+    def reserve(count: int, length: int) -> tuple[int, ...]:
+        parent, layer = (source.empty("int64", (count,)) for _ in range(2))
+        made._parent, made._layer = parent.data, layer.data
+        return (*made._reserve(source, "int32", count, length), parent.address(), layer.address())
+
+    _fill(operation, given, source, source.grid(), reserve)
+    return [made]
+
+
 def find_contours(
     image: Any,
     *,
@@ -24,7 +53,8 @@ def find_contours(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
-) -> Contours:
+    **files: Any,
+) -> Contours | Any:
     """Trace the borders of the foreground, in raster order of their unsimplified start points.
 
     The contours of a batch of images come as one batch, whose `layer` tells them apart.
@@ -40,45 +70,25 @@ def find_contours(
             "cells" for valid polygons along the edges of cells, which join 4 ways.
         channel_axis: The axis of a color image's channels, or None for a batch.
     """
-    source, stated = _images.take(image, channel_axis, nodata, device, threads, "image")
-    made = Contours.__new__(Contours)
-    made._closed = True
-
-    def reserve(count: int, length: int) -> tuple[int, ...]:
-        parent, layer = (source.empty("int64", (count,)) for _ in range(2))
-        made._parent, made._layer = parent.data, layer.data
-        return (*made._reserve(source, "int32", count, length), parent.address(), layer.address())
-
-    _core.find_contours(
-        (device, threads, source.stream(), memory, verify, progress),
-        source.handle(),
-        source.mask,
-        reserve,
-        stated,
-        threshold,
-        invert,
-        mode,
-        approx,
-        outline,
-    )
-    return made
+    return _kinds.run("find_contours", "image", locals(), _trace)
 
 
-def _thin(operation: Callable[..., None], c: Contours, work: Any, *options: Any) -> Contours:
+def _thin(operation: str, given: _call.Arguments) -> Any:
+    c = given.pop("c")
     if not isinstance(c, Contours):
+        if _kinds.is_path(c):
+            return _files.run(operation, [c], given)
         raise TypeError(
             f"c must be a vicinal.Contours, not {type(c).__name__}: see Contours.from_list"
         )
+    if given["files"]:
+        _kinds.check_no_files(operation, given)
     like = c._points
     made = Contours.__new__(Contours)
     made._closed, made._parent, made._layer = c._closed, c._parent, c._layer
     made._offsets = like.empty("int64", c._offsets.shape)  # the GPU waits while the rest is made
-    operation(
-        (*work[:2], like.stream(), *work[2:]),
-        c._handle(c._offsets, None),
-        partial(made._reserve, like, like.type, has_offsets=True),
-        *options,
-    )
+    reserve = partial(made._reserve, like, like.type, has_offsets=True)
+    _fill(operation, given, like, c._handle(c._offsets, None), reserve)
     return made
 
 
@@ -94,7 +104,8 @@ def simplify(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
-) -> Contours:
+    **files: Any,
+) -> Contours | Any:
     """Drop the points that a contour can do without. Simplifying twice changes nothing.
 
     Args:
@@ -105,8 +116,7 @@ def simplify(
         spikes: "drop" also drops points where the line turns straight back, down to 2 points.
             Their tips go however far out they lie, even with a tolerance.
     """
-    work = (device, threads, memory, verify, progress)
-    return _thin(_core.simplify, c, work, tolerance, min_points, keep_ends, spikes)
+    return _thin("simplify", locals())
 
 
 def evolve(
@@ -120,7 +130,8 @@ def evolve(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
-) -> Contours:
+    **files: Any,
+) -> Contours | Any:
     """Discrete curve evolution: again and again, drop the point of least turn·l1·l2/(l1 + l2).
 
     Args:
@@ -129,5 +140,4 @@ def evolve(
         keep_simple: Pass over a point whose triangle holds another point of the contour, so that
             a contour that does not cross itself never comes to.
     """
-    work = (device, threads, memory, verify, progress)
-    return _thin(_core.evolve, c, work, points, relevance, keep_simple)
+    return _thin("evolve", locals())

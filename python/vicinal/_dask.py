@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from vicinal import _core, _halos, _missing, _pieces, _tasks
-from vicinal._call import Call
-from vicinal._plans import Arguments, Plan
+from vicinal import _call, _core, _halos, _missing, _tasks
+from vicinal._call import Arguments, Plan
+from vicinal._pieces import Marked, Piece
+from vicinal._tasks import Call
 
 _Key = tuple[Any, ...]
 
@@ -46,24 +47,13 @@ def _chunked(array: Any, chunks: Any) -> Any:
     return dask.array.from_array(cells, chunks, asarray=False)
 
 
-def _try_out(call: Call, plan: Plan, arrays: list[Any]) -> Any:
-    """The result for an input with no cells, which has met the checks and has the right types."""
-
-    def samples(shape: Any) -> list[Any]:
-        made = [
-            (np.ma if np.ma.isMaskedArray(array._meta) else np).zeros(shape, array.dtype)
-            for array in arrays
-        ]
-        return [_pieces.Piece(cells) for cells in made]
-
-    result = call(samples(plan.sample), **plan.sample_arguments)
-    if plan.has_rule:
-        # One cell has the rule compiled, and is skipped. Only the workers need a compiler, though.
-        radius = call.arguments["radius"] if np.any(call.arguments["radius"]) else 1
-        steps = min(call.arguments["steps"], 1)
-        with contextlib.suppress(_core.Error):
-            call(samples((1, 1)), radius=radius, steps=steps, border="skip", device="cpu")
-    return result
+def _try_rule(call: Call, pieces: list[Piece], arrays: list[Any]) -> None:
+    """One cell has the rule compiled, and is skipped. Only the workers need a compiler, though."""
+    cells = [Piece(np.zeros((1, 1), a.dtype), p.nodata) for p, a in zip(pieces, arrays, strict=True)]
+    radius = call.given["radius"] if np.any(call.given["radius"]) else 1
+    steps = min(call.given["steps"], 1)
+    with contextlib.suppress(_core.Error):
+        call.run(cells, radius=radius, steps=steps, border="skip", device="cpu")
 
 
 def _slim(array: Any, reach: tuple[int, ...]) -> Any:
@@ -91,130 +81,159 @@ def _slim(array: Any, reach: tuple[int, ...]) -> Any:
 class _Graph:
     """The tasks of one call."""
 
-    def __init__(self, name: str, plan: Plan, arrays: list[Any], reach: tuple[int, ...]) -> None:
+    def __init__(self, call: Call, plan: Plan, pieces: list[Piece], lazy: Any) -> None:
+        from dask.base import tokenize
+
         self.tasks: dict[_Key, Any] = {}
-        self._name = name
-        self._plan = plan
-        self._arrays = arrays
-        self._axes = [
-            _halos.Axis(chunks, reach[axis], axis in plan.wraps)
-            for axis, chunks in enumerate(arrays[0].chunks)
-        ]
+        self._call, self._plan, self._pieces = call, plan, pieces
+        self._channel = call.given.get("channel_axis")
+        self._shape = lazy.shape
+        self._reach = functools.cache(self._find_reach)
+        middle = plan.shape[-2] // 2 if len(plan.shape) > 1 else 0
+        reach = self._reach(range(middle, middle + 1))
+        chunks = _slim(lazy, reach)
+        self.arrays = [_chunked(piece.cells, chunks) for piece in pieces]
+        wraps = self._with_channel(plan.wraps, False)
+        self._axes = list(map(_halos.Axis, chunks, reach, wraps))
+        self._shared = _tasks.Shared(
+            call,
+            [piece._replace(cells=None) for piece in pieces],
+            tuple(np.ma.isMaskedArray(array._meta) for array in self.arrays),
+        )
+        stated = [piece[1:] for piece in pieces]
+        names = [array.name for array in self.arrays]
+        self.name = f"{call.operation}-{tokenize(call.given, stated, names)}"
+
+    def _with_channel(self, values: Sequence[Any], value: Any) -> tuple[Any, ...]:
+        """For each axis of the input, from those of the plan."""
+        axis = self._channel
+        return tuple(values) if axis is None else (*values[:axis], value, *values[axis:])
+
+    def _find_reach(self, rows: range) -> tuple[int, ...]:
+        """On a globe it depends on the rows. An axis that cannot be cut reaches all of itself."""
+        plan = self._plan
+        if plan.is_geodesic and len(plan.shape) > 1:
+            plan = self._call.describe(self._pieces, True, rows)
+        axes = zip(
+            self._with_channel(plan.reach, 0),
+            self._with_channel(plan.is_whole, True),
+            self._shape,
+            strict=True,
+        )
+        return tuple(side if is_whole else reach for reach, is_whole, side in axes)
 
     def _part(self, number: int, cuts: tuple[_halos.Cut, ...]) -> _Key:
         """Halos are cut where their chunk lies, so that only they travel between workers."""
-        chunk = (self._arrays[number].name, *(cut.chunk for cut in cuts))
+        chunk = (self.arrays[number].name, *(cut.chunk for cut in cuts))
         if all(cut.is_whole for cut in cuts):
             return chunk
-        key = (f"halo-{self._name}", number, *(value for cut in cuts for value in cut[:3]))
+        key = (f"halo-{self.name}", number, *(value for cut in cuts for value in cut[:3]))
         index = tuple(slice(cut.start, cut.stop) for cut in cuts)
         self.tasks[key] = (functools.partial(_tasks.cut, index), chunk)
         return key
 
     def _layouts(self) -> Iterator[tuple[tuple[int, ...], _tasks.Layout, list[_Key]]]:
         """For each group of chunks: its index, and how it is made from which parts."""
-        shape, axes = self._arrays[0].shape, self._axes
-        reach_of = functools.cache(self._plan.reach or (lambda _: shape))
-        is_masked = tuple(np.ma.isMaskedArray(array._meta) for array in self._arrays)
+        axes = self._axes
         for index in np.ndindex(*(len(axis.groups) for axis in axes)):
             groups = [axis.groups[n] for axis, n in zip(axes, index, strict=True)]
-            reach = reach_of(groups[-2] if len(groups) > 1 else range(1))
+            reach = self._reach(groups[-2] if len(groups) > 1 else range(1))
             spans, cuts = zip(*map(_halos.Axis.gather, axes, groups, reach), strict=True)
             boxes = list(itertools.product(*cuts))
             places = [
                 tuple(slice(cut.offset, cut.offset + cut.stop - cut.start) for cut in box)
                 for box in boxes
             ]
-            keys = [self._part(n, box) for n in range(len(self._arrays)) for box in boxes]
-            yield index, _tasks.Layout(spans if self._plan.reach else None, places, is_masked), keys
+            keys = [self._part(n, box) for n in range(len(self.arrays)) for box in boxes]
+            yield index, _tasks.Layout(spans, places), keys
 
-    def add_call(self, call: Call) -> None:
-        """Add a task for each group."""
-        largest, peaks = (f"reference-{self._name}", 0), []
+    def add_call(self) -> None:
+        """Add a task for each group, and before those any survey that the plan needs."""
+        shared, state = (f"arguments-{self.name}", 0), (f"state-{self.name}", 0)
+        self.tasks[shared] = (self._shared.give,)
+        surveys = []
         for index, layout, keys in self._layouts():
-            if self._plan.needs_peak:
-                peaks.append((f"peak-{self._name}", *index))
-                self.tasks[peaks[-1]] = (functools.partial(_tasks.peak, call, layout), *keys)
-                task = (functools.partial(_tasks.compute_levels, call, layout), largest, *keys)
-            else:
-                task = (functools.partial(_tasks.compute, call, layout), *keys)
-            self.tasks[(f"regions-{self._name}", *index)] = task
-        if peaks:
-            self.tasks[largest] = (_tasks.join_peaks, peaks)
+            work = functools.partial(_tasks.compute, layout)
+            self.tasks[(f"regions-{self.name}", *index)] = (
+                work,
+                shared,
+                state if self._plan.need else b"",
+                *keys,
+            )
+            if self._plan.need:
+                surveys.append((f"survey-{self.name}", *index))
+                self.tasks[surveys[-1]] = (functools.partial(_tasks.survey, layout), shared, *keys)
+        if surveys:
+            self.tasks[state] = (functools.partial(_tasks.merge, self._call.operation), surveys)
 
     def result(self, name: str, number: int) -> tuple[dict[_Key, Any], list[tuple[int, ...]]]:
         """The tasks that cut one result into chunks like the input's, and those chunks."""
-        plan, array = self._plan, self._arrays[0]
-        kept = [axis for axis in range(array.ndim) if axis not in plan.dropped]
-        places = {axis: self._axes[axis].places() for axis in kept}
-        for axis, step in plan.steps.items():
-            if (length := -(-array.shape[axis] // step)) < array.shape[axis]:
-                places[axis] = [(0, slice(0, length))]
+        plan, added = self._plan, self._call.given.get("adds", {})
+        kept = [axis for axis in range(len(self._shape)) if axis != self._channel]
+        places = {
+            axis: self._axes[axis].places()
+            if step and length == self._shape[axis]
+            else [(0, slice(0, length))]
+            for axis, step, length in zip(kept, plan.steps, plan.shape, strict=True)
+        }
         chunks = [tuple(part.stop - part.start for _, part in places[axis]) for axis in kept]
         tasks = {}
         for index in np.ndindex(*map(len, chunks)):
             chosen = {axis: places[axis][n] for axis, n in zip(kept, index, strict=True)}
-            group = [chosen[axis][0] if axis in chosen else 0 for axis in range(array.ndim)]
+            group = [chosen[axis][0] if axis in chosen else 0 for axis in range(len(self._shape))]
             work = functools.partial(_tasks.pick, number, tuple(p for _, p in chosen.values()))
-            tasks[(name, *index, *[0] * len(plan.added))] = (
-                work,
-                (f"regions-{self._name}", *group),
-            )
-        return tasks, [*chunks, *((side,) for side in plan.added.values())]
+            tasks[(name, *index, *[0] * len(added))] = (work, (f"regions-{self.name}", *group))
+        return tasks, [*chunks, *((side,) for side in added.values())]
 
 
-def _run_now(call: Call, lazy: Any) -> Any:
+def _run_now(call: Call, piece: Piece) -> list[Marked]:
     """A function that watches the work must run in this process, while the caller waits."""
     import dask.array
 
-    (result,) = _pieces.unpack(call([_pieces.Piece(lazy.compute())]))
+    lazy = piece.cells
+    (result,) = call.run([piece._replace(cells=lazy.compute())])
     chunks = lazy.chunks if result.cells.shape == lazy.shape else -1
     cells = dask.array.from_array(result.cells, chunks, name=False, asarray=False)
-    return result._replace(cells=cells)
+    return [result._replace(cells=cells)]
 
 
-def run(call: Call, plan: Plan, arrays: list[Any], lazy: Any) -> Any:
-    """The call's result, with Dask arrays in it. `lazy` is the first input that is one."""
+def run(call: Call, plan: Plan, pieces: list[Piece], lazy: Any) -> list[Marked]:
+    """The call's results as Dask arrays. `lazy` is the first input that is one."""
     import dask.array
     from dask.array.utils import meta_from_array
-    from dask.base import tokenize
     from dask.highlevelgraph import HighLevelGraph
 
-    given = call.arguments
+    given = call.given
     if given.get("progress") is not None or given.get("callback") is not None:
-        if plan.reach:
+        if not plan.is_whole[-1] or call.operation in _call.READS_LINES:
             raise ValueError("progress cannot follow a lazy result: use Dask's own diagnostics")
-        return _run_now(call, arrays[0])
-    if given["threads"] is None:
-        given["threads"] = 1
-    arrays = [_chunked(array, lazy.chunks) for array in arrays]
-    sample = _try_out(call, plan, arrays)
-    call = call._replace(arguments=copy.deepcopy(given))  # the caller's lists may change meanwhile
-
-    middle = lazy.shape[-2] // 2 if lazy.ndim > 1 else 0
-    reach = plan.reach(range(middle, middle + 1)) if plan.reach else lazy.shape
-    chunks = _slim(lazy, reach)
-    arrays = [_chunked(array, chunks) for array in arrays]
-    operation = call.operation.__name__
-    token = tokenize(operation, call[1:], [array.name for array in arrays])
-    graph = _Graph(f"{operation}-{token}", plan, arrays, reach)
-    graph.add_call(call)
-    work = f"regions-{operation}-{token}"
-    shared = HighLevelGraph.from_collections(work, graph.tasks, arrays)
-
+        return _run_now(call, pieces[0])
+    _call.warn(plan.warnings, {})
+    # The caller's lists may change meanwhile.
+    given = copy.deepcopy(given) | {"threads": given["threads"] or 1, "told": plan.warnings}
+    call = call._replace(given=given)
+    graph = _Graph(call, plan, pieces, lazy)
+    if "source" in given:
+        _try_rule(call, pieces, graph.arrays)
+    graph.add_call()
+    work = f"regions-{graph.name}"
+    shared = HighLevelGraph.from_collections(work, graph.tasks, graph.arrays)
+    like = graph.arrays[0]._meta
+    is_cupy = hasattr(like, "__cuda_array_interface__")
+    is_plain = pieces[0].facts or "adds" in given or isinstance(given["nodata"], str)
     results = []
-    for number, part in enumerate(_pieces.unpack(sample)):
-        name = f"{operation}-{tokenize(token, number)}"
-        tasks, result_chunks = graph.result(name, number)
+    for number, (dtype, nodata, _) in enumerate(plan.results):
+        if dtype is None:
+            continue
+        name = f"{graph.name}{number:02x}"
+        tasks, chunks = graph.result(name, number)
         layers = HighLevelGraph(
             {**shared.layers, name: tasks}, {**shared.dependencies, name: {work}}
         )
-        like = (
-            arrays[0]._meta if hasattr(arrays[0]._meta, "__cuda_array_interface__") else part.cells
-        )
-        meta = meta_from_array(like, len(result_chunks), part.cells.dtype)
-        cells = dask.array.Array(layers, name, result_chunks, meta=meta)
-        if hasattr(like, "__cuda_array_interface__") and _missing.needs_stating(part.nodata):
-            cells.nodata = part.nodata
-        results.append(_pieces.Marked(cells, part.nodata))
-    return _pieces.pack(sample, results)
+        sample = np.empty(0) if is_plain and not is_cupy else like
+        meta = meta_from_array(sample, len(chunks), np.dtype("uint8" if "adds" in given else dtype))
+        cells = dask.array.Array(layers, name, chunks, meta=meta)
+        if is_cupy and _missing.needs_stating(nodata):
+            cells.nodata = nodata
+        results.append(Marked(cells, nodata))
+    return results

@@ -1,12 +1,8 @@
 """Gradients and edge maps."""
 
-import functools
-import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from vicinal import _arrays, _core, _images, _kinds, _missing, _plans
+from vicinal import _arrays, _images, _kinds, _missing
 
 
 class Gradient(NamedTuple):
@@ -16,26 +12,6 @@ class Gradient(NamedTuple):
     gy: Any
 
 
-_NO_RESULT: dict[str, float] = {name: np.iinfo(name).min for name in ("int16", "int32", "int64")}
-
-
-def _no_result(dtype: str, source: _arrays.Array, nodata: _missing.NoData) -> float | None:
-    """What marks missing cells. Integers come from integers, which have none unless told so."""
-    if dtype not in _NO_RESULT:
-        return math.nan
-    return (
-        _NO_RESULT[dtype]
-        if nodata is not None or source.is_masked or source.mask is not None
-        else None
-    )
-
-
-@functools.cache
-def _gradient_type(input_type: str) -> str:
-    return _core.magnitude_type(input_type, "l1")
-
-
-@_kinds.lift(_plans.sobel)
 def gradient(
     a: Any,
     *,
@@ -45,11 +21,12 @@ def gradient(
     channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
     threads: int | None = None,
-    out: tuple[Any, Any] | None = None,
+    out: Any = None,
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
-) -> Gradient:
+    **files: Any,
+) -> Gradient | Any:
     """Compute an image's gradient, unscaled.
 
     It is int16 for 8-bit pixels, int32 for 16 bits, int64 for 32-bit integers, float32 for float32,
@@ -66,31 +43,9 @@ def gradient(
 
     The other arguments are those of `habitat`.
     """
-    if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
-        raise TypeError("out must be a pair of arrays, for gx and gy")
-    source, nodata = _images.take(a, channel_axis, nodata, device, threads)
-    dtype = _gradient_type(source.type)
-    gx = _arrays.Output(source, dtype, out and out[0])
-    gy = _arrays.Output(source, dtype, out and out[1])
-    if out is not None:
-        gx.array.follow(gy.array)
-    _core.sobel(
-        (device, threads, gx.stream(), memory, verify, progress),
-        source.handle(),
-        source.mask,
-        gx.array.handle(),
-        nodata,
-        gy.array.handle(),
-        None,
-        "l1",
-        kernel,
-        border,
-    )
-    no_result = _no_result(dtype, source, nodata)
-    return Gradient(gx.finish(no_result), gy.finish(no_result))
+    return _kinds.run("gradient", "a", locals(), _images.compute, Gradient._make)
 
 
-@_kinds.lift(_plans.sobel)
 def sobel(
     a: Any,
     *,
@@ -106,6 +61,7 @@ def sobel(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Compute the gradient's magnitude, or an edge map from it.
 
@@ -116,25 +72,9 @@ def sobel(
 
     The other arguments are those of `gradient`.
     """
-    source, nodata = _images.take(a, channel_axis, nodata, device, threads)
-    dtype = _core.magnitude_type(source.type, norm) if threshold is None else "uint8"
-    output = _arrays.Output(source, dtype, out)
-    _core.sobel(
-        (device, threads, output.stream(), memory, verify, progress),
-        source.handle(),
-        source.mask,
-        output.array.handle(),
-        nodata,
-        None,
-        threshold,
-        norm,
-        kernel,
-        border,
-    )
-    return output.finish(_no_result(dtype, source, nodata) if threshold is None else None)
+    return _kinds.run("sobel", "a", locals(), _images.compute)
 
 
-@_kinds.lift(_plans.canny)
 def canny(
     a: Any,
     low: float,
@@ -151,6 +91,7 @@ def canny(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Find thin edges by Canny's method, as uint8: 255 on an edge, else 0.
 
@@ -162,18 +103,4 @@ def canny(
 
     The other arguments are those of `sobel` and `gradient`.
     """
-    source, nodata = _images.take(a, channel_axis, nodata, device, threads)
-    output = _arrays.Output(source, "uint8", out)
-    _core.canny(
-        (device, threads, output.stream(), memory, verify, progress),
-        source.handle(),
-        source.mask,
-        output.array.handle(),
-        nodata,
-        low,
-        high,
-        sigma,
-        norm,
-        border,
-    )
-    return output.finish()
+    return _kinds.run("canny", "a", locals(), _images.compute)

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from vicinal import _arrays, _missing, _pieces
+from vicinal import _arrays, _missing
+from vicinal._pieces import Marked, Piece
 
 
 def is_standard(value: Any) -> bool:
@@ -50,7 +51,7 @@ def _keeping_types(like: Any) -> Any:
     return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
 
 
-def _give_back(part: _pieces.Marked, like: Any) -> Any:
+def _give_back(part: Marked, like: Any) -> Any:
     """A result as an array of the library of `like`, on its device."""
     library, cells = like.__array_namespace__(), part.cells
     with _keeping_types(like):
@@ -63,16 +64,19 @@ def _give_back(part: _pieces.Marked, like: Any) -> Any:
     return result
 
 
-def run(work: Callable[[list[Any], bool], Any], arrays: list[Any]) -> Any:
-    """The result of work on the arrays, each with its NoData, in the first one's library."""
-    library = _go_between()
+def run(work: Callable[[list[Piece]], list[Any]], pieces: list[Piece]) -> list[Any]:
+    """The results of work on the pieces, in the first one's library."""
+    library, like = _go_between(), pieces[0].cells
     borrow = np.asarray if library is None else library.from_dlpack
-    borrowed = [borrow(array) if is_foreign(array) else array for array in arrays]
-    result = work(borrowed, True)
-    _wait(borrowed[0])
-    if not is_foreign(arrays[0]) or not _pieces.is_marked(result):
-        return result
-    parts = _pieces.unpack(result)
-    return _pieces.pack(
-        result, [part._replace(cells=_give_back(part, arrays[0])) for part in parts]
-    )
+    borrowed = [
+        piece._replace(cells=borrow(piece.cells)) if is_foreign(piece.cells) else piece
+        for piece in pieces
+    ]
+    results = work(borrowed)
+    _wait(borrowed[0].cells)
+    return [
+        part._replace(cells=_give_back(part, like))
+        if isinstance(part, Marked) and is_foreign(like)
+        else part
+        for part in results
+    ]

@@ -6,17 +6,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core, _kinds, _missing, _plans
-from vicinal._options import Work, settled_seed, whole_number
+from vicinal import _arrays, _call, _files, _kinds, _missing
+from vicinal._call import Arguments, settled_seed, whole_number
+from vicinal._pieces import Marked, Piece
 
 Callback: TypeAlias = Callable[[Any], object] | Callable[[Any, int], object]
-
-
-def _take(labels: Any) -> _arrays.Array:
-    source = _arrays.take(labels, "labels")
-    if len(source.shape) > 3:
-        raise ValueError(f"labels must be a plane or a volume, not of shape {source.shape}")
-    return source
 
 
 def _takes_step(callback: Callback) -> bool:
@@ -29,59 +23,72 @@ def _takes_step(callback: Callback) -> bool:
     return is_positional and (second.default is second.empty or second.name == "step")
 
 
-def _run_seed(seed: int | None, first_step: int) -> int:
-    if seed is None and whole_number(first_step, "first_step") > 0:
+def _simulate(operation: str, given: Arguments) -> Any:
+    if given["seed"] is None and whole_number(given["first_step"], "first_step") > 0:
         raise ValueError("first_step continues a run, and so needs that run's seed")
-    return settled_seed(seed)
-
-
-def _simulate(
-    operation: Callable[..., tuple[int, int | None]],
-    labels: Any,
-    nodata: _missing.NoData,
-    steps: int | None,
-    first_step: int,
-    seed: int | None,
-    callback: Callback | None,
-    every: int,
-    work: Work,
-    *options: Any,
-) -> Any:
-    source = _take(labels)
-    output = _arrays.Output(source, "uint32", work.out)
-    state, settings, seed = (
-        output.array,
-        work.settings(output.stream()),
-        _run_seed(seed, first_step),
-    )
-    if whole_number(every, "every") < 1:
-        raise ValueError(f"every must be at least 1, not {every}")
-    if callback is None:
-        if every != 1:
+    given["seed"] = settled_seed(given["seed"])
+    if whole_number(given["every"], "every") < 1:
+        raise ValueError(f"every must be at least 1, not {given['every']}")
+    if given["callback"] is None:
+        if given["every"] != 1 and not _kinds.is_path(given["labels"]):
             raise ValueError("every counts the steps between calls of callback, and there is none")
-        grids = (source.handle(), source.mask, state.handle(), nodata)
-        _, marker = operation(settings, *grids, steps, first_step, seed, False, *options)
-        return output.finish(marker)
-    if not callable(callback):
+        return _kinds.run(operation, "labels", given)
+    if not callable(given["callback"]):
         raise TypeError("callback must be a function or None")
-    show: Callable[..., object] = callback
-    takes_step = _takes_step(callback)
-    step, start, mask = first_step, source, source.mask
+    return _kinds.run(operation, "labels", given, _watch)
+
+
+def _watch(operation: str, given: Arguments, sources: list[_arrays.Array]) -> list[Any]:
+    """Run from frame to frame. The state stays plain, and states its NoData as a piece does."""
+    source, show, every = sources[0], given["callback"], given["every"]
+    unit = "steps" if operation == "grow" else "sweeps"
+    steps = None if given[unit] is None else whole_number(given[unit], unit)
+    takes_step = _takes_step(show)
+    out = given["out"]
+    state = source.like(source.data)
+    state.mask, state.spans, state.flags = source.mask, (), _arrays.FINISHES_ALL
+    step = first = given["first_step"]
+    given = given | {"out": None}
     while True:
-        count = every if steps is None else min(every, first_step + steps - step)
-        grids = (start.handle(), mask, state.handle(), nodata)
-        taken, marker = operation(settings, *grids, count, step, seed, True, *options)
-        step, start, mask, nodata = step + taken, state, None, marker
-        answer = taken > 0 and show(*(_frame(source, state, marker), step)[: 1 + takes_step])
+        given[unit] = every if steps is None else min(every, first + steps - step)
+        (cells, nodata), table = _call.compute_any(
+            operation, given | {"first_step": step}, [state], True
+        )
+        taken = int(np.frombuffer(table["steps"][2], np.int64)[0])
+        state = _arrays.take(Piece(np.ma.getdata(cells) if source.is_masked else cells, nodata))
+        step, given["nodata"], state.flags = step + taken, None, _arrays.FINISHES_ALL
+        answer = taken > 0 and show(*(_frame(source, state), step)[: 1 + takes_step])
         if answer is False or answer is np.False_ or taken < every:
-            return output.finish(marker)
+            break
+    if out is not None:  # no steps more copy the state, wherever the two lie
+        return _call.compute(
+            operation, given | {unit: 0, "first_step": step + 1, "out": out}, [state]
+        )[:1]
+    result = state.data if source.facts else _frame(source, state)
+    return [result if source.spans is None else Marked(result, nodata)]
 
 
-def _frame(source: _arrays.Array, state: _arrays.Array, nodata: int | None) -> Any:
+def _frame(source: _arrays.Array, state: _arrays.Array) -> Any:
     """A copy of the state, which marks its missing cells as a result does."""
-    return (source if source.is_masked and not state.on_gpu else state).result(
-        state.copy(), nodata, None
-    )
+    cells, nodata = state.copy(), state.nodata
+    holes = cells == nodata if isinstance(cells, np.ndarray) and nodata is not None else None
+    return source.result(cells, nodata, holes if holes is not None and holes.any() else None)
+
+
+def _measure(operation: str, given: Arguments, sources: list[_arrays.Array]) -> list[Any]:
+    (table,) = _call.compute(operation, given, sources)
+    columns = {name: np.frombuffer(cells, dtype) for name, (dtype, _, cells) in table.items()}
+    columns["centroid"] = columns["centroid"].reshape(-1, 3)[:, -len(sources[0].shape) :].copy()
+    return [{name: sources[0].adopt(column) for name, column in columns.items()}]
+
+
+def _color(operation: str, given: Arguments, sources: list[_arrays.Array]) -> list[Any]:
+    """The library writes the four bytes of a pixel as one uint32."""
+    source = sources[0]
+    pixels = source.empty("uint8", (*source.shape, 4))
+    words = pixels.data.view(pixels.empty("uint32", (1,)).data.dtype)[..., 0]
+    _call.compute(operation, given | {"out": words}, sources)
+    return [pixels.data if source.spans is None else Marked(pixels.data, None)]
 
 
 def nucleate(
@@ -95,35 +102,21 @@ def nucleate(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Make a uint32 grid with the labels 1 to `count` on distinct random cells, and 0 elsewhere.
 
     The result is a NumPy array, unless `out` is given. A seed of None draws a fresh one.
     """
-    given = shape if isinstance(shape, Sequence) or np.ndim(shape) else [shape]
-    sides = tuple(whole_number(side, "each side of shape") for side in given)  # type: ignore[union-attr]
-    if not 1 <= len(sides) <= 3 or min(sides) < 0:
-        raise ValueError(f"shape must be 1 to 3 sides, none negative, not {shape}")
-    output = _arrays.Output(_arrays.take(np.empty(0, np.uint32)), "uint32", out, sides)
-    settings = (device, threads, output.stream(), memory, verify, progress)
-    _core.nucleate(settings, output.array.handle(), count, settled_seed(seed))
-    return output.finish()
+    given = dict(locals(), seed=settled_seed(seed))
+    sides: Any = shape if isinstance(shape, Sequence) or np.ndim(shape) else [shape]
+    given["shape"] = tuple(whole_number(side, "each side of shape") for side in sides)
+    if _kinds.is_path(out):
+        return _files.run("nucleate", [], given)
+    _kinds.check_no_files("nucleate", given)
+    return _call.compute("nucleate", given, [])[0]
 
 
-def _plan_simulation(labels: Any, given: _plans.Arguments) -> _plans.Plan:
-    given["seed"] = _run_seed(given["seed"], given["first_step"])
-    return _plans.Plan((0,) * labels.ndim)
-
-
-def _plan_colors(labels: Any, given: _plans.Arguments) -> _plans.Plan:
-    return _plans.Plan((0,) * labels.ndim, added={"rgba": 4})
-
-
-def _plan_at_once(labels: Any, given: _plans.Arguments) -> _plans.Plan:
-    return _plans.Plan(None)
-
-
-@_kinds.lift(_plan_simulation, zero_is_empty=True)
 def grow(
     labels: Any,
     steps: int | None = None,
@@ -144,6 +137,7 @@ def grow(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Grow the grains of a plane or a volume into its empty cells (0), and give uint32 labels.
 
@@ -166,16 +160,9 @@ def grow(
             steps so far if it requires a second argument. It may return False to stop the run.
         out: May be `labels` itself.
     """
-    work = Work(device, threads, out, memory, verify, progress)
-    steps = None if steps is None else whole_number(steps, "steps")
-    options = (boundary, rule, neighborhood, nucleation_rate, missing_as)
-    first_step = whole_number(first_step, "first_step")
-    return _simulate(
-        _core.grow, labels, nodata, steps, first_step, seed, callback, every, work, *options
-    )
+    return _simulate("grow", locals())
 
 
-@_kinds.lift(_plan_simulation)
 def coarsen(
     labels: Any,
     sweeps: int,
@@ -194,6 +181,7 @@ def coarsen(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Coarsen grains by Potts Monte Carlo over the Moore neighborhood, and give uint32 labels.
 
@@ -207,13 +195,9 @@ def coarsen(
 
     The other arguments are those of `grow`, with sweeps for steps.
     """
-    work = Work(device, threads, out, memory, verify, progress)
-    counts = (whole_number(sweeps, "sweeps"), whole_number(first_step, "first_step"))
-    options = (boundary, kT, zero)
-    return _simulate(_core.coarsen, labels, nodata, *counts, seed, callback, every, work, *options)
+    return _simulate("coarsen", locals())
 
 
-@_kinds.lift(_plan_at_once)
 def grain_stats(
     labels: Any,
     *,
@@ -225,7 +209,8 @@ def grain_stats(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
-) -> dict[str, Any]:
+    **files: Any,
+) -> dict[str, Any] | Any:
     """Measure each grain, in ascending order of labels.
 
     Missing cells belong to no grain, and neither does the label 0 unless `zero` is "grain".
@@ -233,21 +218,9 @@ def grain_stats(
     Gives arrays of the input's kind: "label", "size" in cells, "centroid" with a column for each
     axis, and "neighbors", the number of other grains that share a face with it.
     """
-    source = _take(labels)
-    settings = (device, threads, source.stream(), memory, verify, progress)
-    label, size, centroid, neighbors = _core.grain_stats(
-        settings, source.handle(), source.mask, nodata, zero, boundary
-    )
-    columns = {
-        "label": np.frombuffer(label, np.uint32),
-        "size": np.frombuffer(size, np.int64),
-        "centroid": np.frombuffer(centroid).reshape(-1, 3)[:, -len(source.shape) :].copy(),
-        "neighbors": np.frombuffer(neighbors, np.int64),
-    }
-    return {name: source.adopt(column) for name, column in columns.items()}
+    return _kinds.run("grain_stats", "labels", locals(), _measure)
 
 
-@_kinds.lift(_plan_colors)
 def color_grains(
     labels: Any,
     *,
@@ -259,17 +232,11 @@ def color_grains(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Draw grains in well-separated colors, as uint8 with a last axis for RGBA.
 
     Missing cells are transparent, and the label 0 is white unless `zero` is "grain". With
     `boundaries`, black lines part the grains within each layer.
     """
-    source = _take(labels)
-    pixels = source.empty("uint8", (*source.shape, 4))
-    words = type(pixels)(pixels.data.view(pixels.empty("uint32", (1,)).data.dtype)[..., 0], "out")
-    settings = (device, threads, source.stream(), memory, verify, progress)
-    _core.color_grains(
-        settings, source.handle(), source.mask, words.handle(), nodata, zero, boundaries
-    )
-    return pixels.data
+    return _kinds.run("color_grains", "labels", dict(locals(), adds={"rgba": 4}), _color)

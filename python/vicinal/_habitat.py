@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from vicinal import _arrays, _core, _ground, _kinds, _missing, _window_plans, _windows
-
-_NODATA = 255
+from vicinal import _arrays, _kinds, _missing, _windows
 
 
-@_kinds.lift(_window_plans.habitat)
 def habitat(
     a: Any,
     radius: float | str | _windows.Window,
@@ -15,7 +12,8 @@ def habitat(
     *,
     nodata: _missing.NoData = None,
     classes: _windows.Classes = None,
-    cell_size: _ground.CellSize = None,
+    as_values: bool = False,
+    cell_size: _windows.CellSize = None,
     latitude: Any = None,
     wrap_x: bool | None = None,
     device: str = "auto",
@@ -24,6 +22,7 @@ def habitat(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Ask of each cell: is it habitat, and is there enough habitat within `radius` of it?
 
@@ -32,7 +31,7 @@ def habitat(
     least `threshold`; else 0. Cells outside the array do not exist. Leading axes are a batch.
 
     Args:
-        a: A NumPy, CuPy, PyTorch, Dask or xarray array, or a list.
+        a: A NumPy, CuPy, PyTorch, Dask or xarray array, a list, or the path of a file.
         radius: In cells; in the units of `cell_size` if that is given; or such as "500m". Or a
             window without weights, such as `annulus(2, 5)`.
         threshold: A number, or such as "50%" of the number of valid cells in the circle. With
@@ -41,6 +40,7 @@ def habitat(
             what the input states, and "none" clears that.
         classes: If given, a cell counts 1 if its value is listed, and else 0. A string such as
             "41-43" is a range. A class that the type cannot hold, or that is `nodata`, is refused.
+        as_values: Sum the values of a file whose color table marks them as classes.
         cell_size: (height, width), or one number for both. A DataArray's own serves a distance.
         latitude: Of the center of each row, or of the first if the later ones lie south of it.
             `cell_size` is then in degrees, and a distance follows geodesics on WGS 84. An xarray
@@ -48,27 +48,15 @@ def habitat(
         wrap_x: Join the east and west edges. By default, if the columns are known to span 360°.
         device: "auto", "cpu", "cuda", "cuda:N" or "reference".
         threads: By default, the cores that the process may use; for a Dask array, 1 in each task.
-        out: An array to write the result to.
+        out: An array to write the result to. If `a` is a path, this must be one too: the work then
+            streams from file to file, and the function gives a summary as a dict.
         memory: The budget for working buffers, in bytes or such as "512M".
         verify: Recompute a spread of cells with the reference, and raise on a difference.
         progress: Called with the share done during long work. An exception cancels the call.
+        files: With paths, any further option of the command, such as `overwrite=True` or `band=2`.
     """
-    source = _arrays.take(a)
-    window = _windows.from_radius(radius)
-    placed, wrap_x = _ground.place(a, source.shape, window, cell_size, latitude, wrap_x)
-    output = _arrays.Output(source, "uint8", out)
-    _core.habitat(
-        (device, threads, output.stream(), memory, verify, progress),
-        source.handle(),
-        source.mask,
-        output.array.handle(),
-        placed,
-        nodata,
-        threshold,
-        _windows.list_classes(classes),
-        wrap_x,
-    )
-    # A plain result that can have no missing cell is spared the search for one.
-    is_plain = source.spans is None and not source.is_masked and out is None
-    is_whole = nodata is None and source.mask is None and not source.type.startswith("float")
-    return output.finish(None if is_plain and is_whole else _NODATA)
+    given = dict(locals(), radius=None)
+    window = radius if isinstance(radius, _windows.Window) else _windows.Window("circle", (radius,))
+    if window.shape in ("gaussian", "exponential"):
+        raise ValueError(f"habitat takes a window without weights, not {window}")
+    return _kinds.run("habitat", "a", _windows.arguments(given, window))

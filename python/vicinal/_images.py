@@ -2,11 +2,11 @@
 
 import enum
 import operator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core, _missing
+from vicinal import _arrays, _call, _core, _missing
 
 
 class _Unsaid(enum.Enum):
@@ -21,48 +21,56 @@ ChannelAxis: TypeAlias = int | _Unsaid | None
 
 
 def take(
-    a: Any,
-    channel_axis: ChannelAxis,
-    nodata: _missing.NoData,
-    device: str,
-    threads: int | None,
-    argument: str = "a",
-) -> tuple[_arrays.Array, _missing.NoData]:
-    """Wrap an image or a batch of them as gray, and give the NoData that applies to that."""
-    source = _arrays.take(a, argument)
-    axis = checked_axis(channel_axis, source.shape, argument)
+    source: _arrays.Array, given: _call.Arguments, argument: str
+) -> tuple[_arrays.Array, _call.Arguments]:
+    """An image or a batch of them as gray, and the arguments that apply to that."""
+    axis = _checked_axis(given["channel_axis"], source.shape, argument)
     if axis is None:
-        return source, nodata
+        return source, given
     if source.shape[axis] < 3:
-        gray = source.part((*[slice(None)] * axis, 0))
-    else:
-        gray, nodata = _gray(source, axis, nodata, device, threads), None
-    gray.spans = source.spans and (*source.spans[:axis], *source.spans[axis + 1 :])
-    return gray, nodata
+        return _channel(source, axis, 0), given
+    return _gray(source, axis, given), given | {"nodata": None}
 
 
-def _gray(
-    source: _arrays.Array, axis: int, nodata: _missing.NoData, device: str, threads: int | None
-) -> _arrays.Array:
-    """A pixel is missing where any channel is masked, or all three equal the NoData."""
-    before = [slice(None)] * axis
-    red, green, blue = (source.part((*before, channel)) for channel in range(3))
-    gray = type(red)(red.empty(red.type).data, "a")
-    settings = (device, threads, source.stream(), None, False, None)
-    # Folding leading axes may copy, which would part the channels.
+def compute(operation: str, given: _call.Arguments, sources: list[_arrays.Array]) -> list[object]:
+    """The work of an operation on images."""
+    if len(sources[0].shape) < 3 and given["channel_axis"] is UNSAID:
+        return _call.compute(operation, given, sources)
+    source, given = take(sources[0], given, "a")
+    return _call.compute(operation, given, [source])
+
+
+def stand_in(source: _arrays.Array, given: _call.Arguments, argument: str) -> _arrays.Array:
+    """What describes the gray image. This settles the axis, which a piece's shape must not."""
+    axis = given["channel_axis"] = _checked_axis(given["channel_axis"], source.shape, argument)
+    return source if axis is None else _channel(source, axis, 0)
+
+
+def _channel(source: _arrays.Array, axis: int, channel: int) -> _arrays.Array:
+    part = source.part((*[slice(None)] * axis, channel))
+    part.spans = source.spans and (*source.spans[:axis], *source.spans[axis + 1 :])
+    part.facts = source.facts and source.facts.without(axis)
+    return part
+
+
+def _gray(source: _arrays.Array, axis: int, given: _call.Arguments) -> _arrays.Array:
+    """A pixel is missing where any channel is masked, or all three equal one NoData."""
+    red, green, blue = (_channel(source, axis, channel) for channel in range(3))
+    gray = red.like(red.empty(red.type).data)
+    gray.nodata = None
+    settings = {"device": given["device"], "threads": given["threads"]}
     for index in np.ndindex(red.shape[:-3]):
-        _core.gray(settings, *(array.part(index).handle() for array in (red, green, gray)))
-    if red.mask is not None:
+        grids = (array.part(index).handle() for array in (red, green, gray))
+        _core.gray(settings, source.stream(), *grids)
+    if red.mask is not None and not _missing.clears(given["nodata"]):
         gray.mask = red.mask | green.mask | blue.mask
-    if (value := _missing.stored(nodata, red.type)) is not None:
-        holes = (red.data == value.item()) & (green.data == value.item())
-        holes &= blue.data == value.item()
-        found = type(red)(holes, "a").handle()
-        gray.mask = found if gray.mask is None else gray.mask | found
+    for value in _missing.marks(source.nodata, given["nodata"], red.type):
+        holes = (red.data == value) & (green.data == value) & (blue.data == value)
+        gray.mask = holes if gray.mask is None else gray.mask | holes
     return gray
 
 
-def checked_axis(channel_axis: ChannelAxis, shape: tuple[int, ...], argument: str) -> int | None:
+def _checked_axis(channel_axis: ChannelAxis, shape: tuple[int, ...], argument: str) -> int | None:
     """The axis of the channels, counted from the first, if there is one."""
     if channel_axis is UNSAID and len(shape) > 2 and shape[-1] in (3, 4):
         raise ValueError(

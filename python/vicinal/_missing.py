@@ -3,7 +3,6 @@
 import functools
 import math
 import sys
-from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -36,13 +35,17 @@ def needs_stating(nodata: float | None) -> bool:
     return nodata is not None and nodata == nodata
 
 
-def occurs(nodata: Any, cells: Any) -> bool:
-    """Whether a NumPy array holds the value. A type's limit is found without making a mask."""
-    if cells.size and cells.dtype.kind in "iu":
-        limits = np.iinfo(cells.dtype)
-        if nodata in (limits.min, limits.max):
-            return bool(nodata == (cells.max() if nodata == limits.max else cells.min()))
-    return bool(np.any(cells == nodata))
+def clears(nodata: NoData) -> bool:
+    """Whether the argument `nodata` clears what an array states, and its mask with that."""
+    if isinstance(nodata, str) and nodata.lower() != "none":
+        raise ValueError(f'nodata must be a number or "none", not {nodata!r}')
+    return isinstance(nodata, str)
+
+
+def marks(stated: float | None, given: NoData, dtype: Any) -> list[Any]:
+    """The values of a type that mark missing cells, for work that is done outside the library."""
+    values = () if clears(given) else (stored(value, dtype) for value in (stated, given))
+    return [value.item() for value in values if value is not None]
 
 
 @functools.cache
@@ -87,44 +90,3 @@ def carried(value: Any) -> Any:
         return own["nodata"]
     base = getattr(value, "_base", None)
     return None if base is None or base.dtype != value.dtype else carried(base)
-
-
-def _numpy_type(cells: Any) -> Any:
-    is_tensor = type(cells.dtype).__module__ == "torch"
-    return np.dtype(str(cells.dtype).removeprefix("torch.") if is_tensor else cells.dtype)
-
-
-def _unmasked(cells: Any) -> Any:
-    return cells.data if np.ma.isMaskedArray(cells) else cells
-
-
-def _replaced(cells: Any, old: Any, new: Any) -> Any:
-    if hasattr(cells, "masked_fill"):
-        return cells.masked_fill(cells == old.item(), new.item())
-    if np.ma.isMaskedArray(cells):
-        return np.ma.MaskedArray(np.where(cells.data == old, new, cells.data), cells.mask)
-    library = cells.__array_namespace__() if hasattr(cells, "__array_namespace__") else np
-    return library.where(cells == old, new, cells)
-
-
-def _each_chunk(function: Callable[..., Any], cells: Any, *arguments: Any) -> Any:
-    if hasattr(cells, "map_blocks"):
-        return cells.map_blocks(function, *arguments, meta=function(cells._meta, *arguments))
-    return function(cells, *arguments)
-
-
-def combine(cells: Any, stated: Any, given: Any) -> tuple[Any, Any]:
-    """The cells and their one NoData, from the value that they state and the caller's `nodata`.
-
-    That adds to what is stated, and "none" clears it, and a mask with it.
-    """
-    if isinstance(given, str):
-        if given.lower() != "none":
-            raise ValueError(f'nodata must be a number or "none", not {given!r}')
-        return _each_chunk(_unmasked, cells), None
-    if stated is None or given is None:
-        return cells, stated if given is None else given
-    kept, added = (stored(value, _numpy_type(cells)) for value in (stated, given))
-    if kept is None or added is None or kept == added or added != added:
-        return cells, given if kept is None else stated
-    return _each_chunk(_replaced, cells, added, kept), stated

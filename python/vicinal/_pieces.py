@@ -11,24 +11,19 @@ class Span(NamedTuple):
     start: int  # of the results that are wanted
     stop: int
 
-    def length(self) -> int:
-        """The number of results."""
-        return self.stop - self.start
-
-    def is_whole(self) -> bool:
-        """Whether all the axis's results are wanted."""
-        return self.length() == self.whole
-
-    def results(self) -> "Span":
-        """The span of the results themselves."""
-        return self._replace(first=self.start)
+    def cut(self, length: int) -> tuple[int, int]:
+        """The origin and the length of the piece's results, on an axis where all have `length`."""
+        count = self.stop - self.start
+        return (0, length) if count == self.whole else (self.start, count)
 
 
 class Piece(NamedTuple):
-    """An operation's input, with a span for each axis, or with none if it is the whole array."""
+    """An operation's input, and what the array that it comes from states."""
 
     cells: Any
-    spans: tuple[Span, ...] = ()
+    nodata: float | None = None
+    facts: Any = None  # of a DataArray, whose results state their NoData and so take no mask
+    spans: tuple[Span, ...] = ()  # one for each axis, or none for a whole array that is not lazy
 
 
 class Marked(NamedTuple):
@@ -36,28 +31,3 @@ class Marked(NamedTuple):
 
     cells: Any
     nodata: float | None
-
-
-def unpack(result: Any) -> list[Marked]:
-    """The arrays of a result: itself, or those of a dict or a named tuple."""
-    is_pair = isinstance(result, tuple) and not isinstance(result, Marked)
-    parts = result.values() if isinstance(result, dict) else result if is_pair else [result]
-    return [part if isinstance(part, Marked) else Marked(part, None) for part in parts]
-
-
-def pack(like: Any, parts: list[Any]) -> Any:
-    """Other arrays in the form of a result."""
-    if isinstance(like, dict):
-        return dict(zip(like, parts, strict=True))
-    return type(like)(*parts) if len(parts) > 1 else parts[0]
-
-
-def is_marked(result: Any) -> bool:
-    """Whether it holds arrays that came from pieces, and is not a table or the caller's `out`."""
-    first = next(iter(result.values()), None) if isinstance(result, dict) else result
-    return isinstance(first, tuple) and (isinstance(first, Marked) or isinstance(first[0], Marked))
-
-
-def unmarked(result: Any) -> Any:
-    """A result as the caller gets it."""
-    return pack(result, [part.cells for part in unpack(result)]) if is_marked(result) else result

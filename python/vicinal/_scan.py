@@ -1,15 +1,12 @@
 """Scan conversion: a probe's lines as a picture in true proportions."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal import _arrays, _core, _kinds, _lines
+from vicinal import _arrays, _call, _kinds
 from vicinal._missing import NoData
-from vicinal._options import Work
-from vicinal._plans import Arguments, Plan, no_layers
 
 
 class ScanGrid(NamedTuple):
@@ -34,13 +31,6 @@ class ScanGrid(NamedTuple):
         return self.origin[1] + self.pixel * np.arange(self.shape[1])
 
 
-def _probe(shape: Sequence[int], axis: int, *lengths: float | None) -> tuple[float | None, ...]:
-    """What the extension takes."""
-    if len(shape) < 2:
-        raise ValueError(f"image must have lines and samples, not the shape {shape}")
-    return (len(shape) - 1 - _lines.checked_axis(axis, tuple(shape)), *lengths)
-
-
 def scan_grid(
     shape: Sequence[int],
     sample_spacing: float,
@@ -55,23 +45,27 @@ def scan_grid(
 
     The other arguments are those of `scan_convert`.
     """
-    probe = _probe(shape, axis, sample_spacing, line_spacing, angle, radius, pixel)
-    return ScanGrid(*_core.scan_shape(probe, *shape[-2:]))
-
-
-def _plan(image: Any, given: Arguments) -> Plan:
-    names = ("sample_spacing", "line_spacing", "angle", "radius", "pixel", "axis")
-    grid = scan_grid(image.shape, **{name: given[name] for name in names})
-    return Plan(
-        no_layers(image.shape),
-        {"axis": given["axis"] % image.ndim - image.ndim},
-        dropped=(image.ndim - 2, image.ndim - 1),
-        added={"depth": grid.shape[0], "lateral": grid.shape[1]},
-        coordinates={"depth": grid.depth, "lateral": grid.lateral},
+    given = locals()
+    if len(shape) < 2:
+        raise ValueError(f"image must have lines and samples, not the shape {shape}")
+    plan = _call.describe(
+        "scan_convert", given, [_arrays.take(np.broadcast_to(np.uint8(0), shape))]
     )
+    return ScanGrid((plan.shape[-2], plan.shape[-1]), plan.pixel, plan.origin)
 
 
-@_kinds.lift(_plan)
+def _draw(operation: str, given: _call.Arguments, sources: list[_arrays.Array]) -> list[Any]:
+    """Bytes have no value to spare, so the pixels without one are those that follow the fill."""
+    (picture,) = _call.compute(operation, given, sources)
+    masked = _call.cells_of(picture)
+    if sources[0].is_masked and np.ma.isMaskedArray(masked) and masked.dtype == np.uint8:
+        other = given | {"out": None, "fill": 0 if given["fill"] else 1}
+        masked.mask = (
+            masked.data != _call.cells_of(_call.compute(operation, other, sources)[0]).data
+        )
+    return [picture]
+
+
 def scan_convert(
     image: Any,
     sample_spacing: float,
@@ -89,6 +83,7 @@ def scan_convert(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Draw a probe's lines with square pixels and depth running down.
 
@@ -109,22 +104,4 @@ def scan_convert(
 
     The other arguments are those of `habitat`.
     """
-    source = _arrays.take(image, "image")
-    probe = _probe(source.shape, axis, sample_spacing, line_spacing, angle, radius, pixel)
-    shape = (*source.shape[:-2], *_core.scan_shape(probe, *source.shape[-2:])[0])
-    output = _arrays.Output(source, source.type, out, shape)
-    settings = Work(device, threads, out, memory, verify, progress).settings(output.stream())
-
-    def draw(picture: _arrays.Array, value: float | None) -> Any:
-        _core.scan_convert(
-            settings, source.handle(), source.mask, picture.handle(), nodata, probe, value
-        )
-        return picture.data
-
-    drawn = draw(output.array, fill)
-    if source.type != "uint8":
-        return output.finish(math.nan)
-    if not source.is_masked or output.array.on_gpu:
-        return output.finish()
-    # Bytes have no value to spare, so the pixels without one are those that follow the fill.
-    return output.finish(None, drawn != draw(source.empty("uint8", shape), 0 if fill else 1))
+    return _kinds.run("scan_convert", "image", locals(), _draw)

@@ -3,20 +3,65 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from vicinal import _arrays, _core, _kinds, _lines, _signal_plans
+import numpy as np
+
+from vicinal import _arrays, _call, _core, _kinds, _missing
 from vicinal._missing import NoData
-from vicinal._options import Work, whole_number
 
 Band: TypeAlias = Sequence[float] | None
 
 
-@_kinds.lift(_signal_plans.transform)
+class _Unsaid(int):
+    """The default of `axis`, which can be told from a caller's own -1."""
+
+
+_LAST: int = _Unsaid(-1)
+
+
+def _arguments(given: _call.Arguments) -> _call.Arguments:
+    """The library's options."""
+    band = given["band"]
+    if band is not None and (isinstance(band, str) or not np.iterable(band)):
+        raise TypeError(f"band must be a pair of frequencies (low, high), not {band!r}")
+    axis = None if given.get("axis") is _LAST else given.get("axis")
+    return given | {"band": band if band is None else tuple(band), "axis": axis}
+
+
+def _gains(gain: Any) -> Any:
+    if gain is None or isinstance(gain, int | float) or _kinds.is_path(gain):
+        return gain
+    try:
+        values = np.array(gain if isinstance(gain, np.ndarray | Sequence) else gain.tolist(), float)
+    except (AttributeError, TypeError, ValueError):
+        raise TypeError("gain must be a number, or one for each sample") from None
+    if values.ndim and values.size != max(values.shape):
+        raise ValueError(f"gain must have one value for each sample, not the shape {values.shape}")
+    return values.ravel() if values.ndim else float(values)
+
+
+def _draw(operation: str, given: _call.Arguments, sources: list[_arrays.Array]) -> list[Any]:
+    """Levels have no value to spare, so a masked array's are masked where the envelope is NaN."""
+    (levels,), source = _call.compute(operation, given, sources), sources[0]
+    masked = _call.cells_of(levels)
+    if not source.is_masked or not np.ma.isMaskedArray(masked):
+        return [levels]
+    holes = np.isnan(source.data) | (False if source.mask is None else source.mask)
+    for value in _missing.marks(source.nodata, given["nodata"], source.data.real.dtype):
+        holes |= source.data == value
+    if given["input"] != "envelope" and source.type[0] != "c" and holes.any():
+        marks = _arrays.take(np.where(holes, np.float32(np.nan), np.float32(0)))
+        form = {name: given[name] for name in _core.operations["envelope"][1] if name != "nodata"}
+        holes = np.isnan(_call.compute("envelope", form | {"device": "cpu"}, [marks])[0])
+    masked.mask = holes
+    return [levels]
+
+
 def hilbert(
     x: Any,
     *,
     taps: int | None = None,
     beta: float = 6.0,
-    axis: int = _lines.LAST,
+    axis: int = _LAST,
     border: str = "constant",
     conjugate: bool = False,
     fs: float | None = None,
@@ -28,6 +73,7 @@ def hilbert(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Compute the analytic signal of each line: a cosine gains +i times the sine.
 
@@ -50,18 +96,15 @@ def hilbert(
 
     The other arguments are those of `habitat`.
     """
-    work = Work(device, threads, out, memory, verify, progress)
-    transform = _lines.transform(taps, beta, border, conjugate, fs, band)
-    return _lines.run(_core.hilbert, x, nodata, axis, "complex", work, transform)
+    return _kinds.run("hilbert", "x", _arguments(locals()))
 
 
-@_kinds.lift(_signal_plans.transform)
 def envelope(
     x: Any,
     *,
     taps: int | None = None,
     beta: float = 6.0,
-    axis: int = _lines.LAST,
+    axis: int = _LAST,
     border: str = "constant",
     conjugate: bool = False,
     fs: float | None = None,
@@ -73,17 +116,15 @@ def envelope(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Compute the magnitude of the analytic signal, or of complex input as IQ.
 
     The arguments are those of `hilbert`.
     """
-    work = Work(device, threads, out, memory, verify, progress)
-    transform = _lines.transform(taps, beta, border, conjugate, fs, band)
-    return _lines.run(_core.envelope, x, nodata, axis, "real", work, transform)
+    return _kinds.run("envelope", "x", _arguments(locals()))
 
 
-@_kinds.lift(_signal_plans.demodulate)
 def demodulate(
     x: Any,
     fc: float,
@@ -93,7 +134,7 @@ def demodulate(
     decimation: int = 1,
     taps: int | None = None,
     beta: float = 6.0,
-    axis: int = _lines.LAST,
+    axis: int = _LAST,
     border: str = "constant",
     conjugate: bool = False,
     band: Band = None,
@@ -104,6 +145,7 @@ def demodulate(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Compute IQ: the analytic signal times exp(−2πi·fc·(t0 + n/fs)).
 
@@ -115,15 +157,9 @@ def demodulate(
 
     The other arguments are those of `hilbert`.
     """
-    work = Work(device, threads, out, memory, verify, progress)
-    transform = _lines.transform(taps, beta, border, conjugate, fs, band)
-    step = whole_number(decimation, "decimation")
-    return _lines.run(
-        _core.demodulate, x, nodata, axis, "complex", work, transform, fc, step, t0, decimation=step
-    )
+    return _kinds.run("demodulate", "x", _arguments(locals()))
 
 
-@_kinds.lift(_signal_plans.bmode)
 def bmode(
     x: Any,
     *,
@@ -133,7 +169,7 @@ def bmode(
     reference: float | None = None,
     taps: int | None = None,
     beta: float = 6.0,
-    axis: int = _lines.LAST,
+    axis: int = _LAST,
     border: str = "constant",
     conjugate: bool = False,
     fs: float | None = None,
@@ -145,6 +181,7 @@ def bmode(
     memory: int | str | None = None,
     verify: bool = False,
     progress: _arrays.Progress | None = None,
+    **files: Any,
 ) -> Any:
     """Compute B-mode levels as uint8: 255·(1 + 20·log10(e/reference)/dynamic_range).
 
@@ -160,11 +197,7 @@ def bmode(
 
     The other arguments are those of `envelope`.
     """
-    work = Work(device, threads, out, memory, verify, progress)
-    transform = _lines.transform(taps, beta, border, conjugate, fs, band)
-    levels = (dynamic_range, _lines.gains(gain), reference, input)
-    mask = _lines.spoiled(x, nodata, axis, transform, input == "envelope")
-    return _lines.run(_core.bmode, x, nodata, axis, "uint8", work, transform, *levels, mask=mask)
+    return _kinds.run("bmode", "x", _arguments(locals()) | {"gain": _gains(gain)}, _draw)
 
 
 def passband(
@@ -179,4 +212,6 @@ def passband(
 
     They are in the unit of `fs`, or else of the sampling rate; NaN if there are none.
     """
-    return _core.passband(_lines.transform(taps, beta, "constant", False, fs, band), tolerance)
+    (table,) = _call.compute("passband", _arguments(locals()), [])
+    low, high = (float(np.frombuffer(cells)[0]) for _, _, cells in table.values())
+    return low, high

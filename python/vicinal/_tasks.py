@@ -1,22 +1,71 @@
-"""What Dask's workers run. Tasks hold these by name, with arguments that pickle."""
+"""A call that waits for its inputs, and what Dask's workers run. All of it pickles."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal import _arrays, _lines, _pieces
-from vicinal._call import Call
+from vicinal import _arrays, _call, _core, _images
+from vicinal._pieces import Piece, Span
 
 Index = tuple[slice, ...]
+
+
+class Call(NamedTuple):
+    """An operation with all its arguments but the inputs."""
+
+    operation: str
+    names: Sequence[str]  # of the inputs, for messages
+    given: _call.Arguments
+    work: _call.Work
+
+    def take(self, inputs: Sequence[Any]) -> list[_arrays.Array]:
+        take = _arrays.take_any if self.operation in _call.READS_LINES else _arrays.take
+        return [take(item, name) for item, name in zip(inputs, self.names, strict=True)]
+
+    def run(self, inputs: Sequence[Any], **changes: Any) -> list[Any]:
+        return self.work(self.operation, self.given | changes, self.take(inputs))
+
+    def describe(self, pieces: list[Piece], is_lazy: bool, rows: range | None = None) -> _call.Plan:
+        """The plan for whole inputs or for some of their rows. It has no axis of channels."""
+        sources = self.take([piece._replace(cells=_stand_in(piece.cells)) for piece in pieces])
+        if "channel_axis" in self.given:
+            sources = [_images.stand_in(sources[0], self.given, self.names[0])]
+        if rows is not None:
+            shape = sources[0].shape
+            sources[0] = sources[0].part((..., slice(len(rows)), slice(None)))
+            firsts = [*[0] * len(shape), rows.start, 0][2:]
+            sources[0].spans = tuple(Span(*pair, 0, 0) for pair in zip(firsts, shape, strict=True))
+        return _call.describe(self.operation, self.given, sources, _arrays.KEEPS_PLAN * is_lazy)
+
+
+def _stand_in(cells: Any) -> Any:
+    """A NumPy array of the same shape and type that takes no memory."""
+    dtype = _arrays.type_name(cells.dtype, "a") if hasattr(cells, "dtype") else None
+    if dtype is None:
+        return cells
+    nothing = np.broadcast_to(np.zeros((), dtype), cells.shape)
+    if np.ma.isMaskedArray(getattr(cells, "_meta", cells)):
+        return np.ma.MaskedArray(nothing, np.broadcast_to(False, cells.shape))
+    return nothing
+
+
+class Shared(NamedTuple):
+    """What all the tasks of one call need. It stands in the graph once."""
+
+    call: Call
+    pieces: list[Piece]  # without cells
+    is_masked: tuple[bool, ...]  # for each input, also where a chunk is a plain array
+
+    def give(self) -> "Shared":
+        return self
 
 
 class Layout(NamedTuple):
     """How parts of chunks make a piece."""
 
-    spans: tuple[_pieces.Span, ...] | None  # None for an operation that takes no pieces
+    spans: tuple[Span, ...]
     places: list[Index]
-    is_masked: tuple[bool, ...]  # for each input, also where a chunk is a plain array
 
 
 def cut(index: Index, chunk: Any) -> Any:
@@ -35,39 +84,35 @@ def _join(parts: Sequence[Any], places: list[Index], is_masked: bool) -> Any:
     for array, place in zip(arrays, places, strict=True):
         cells[place] = array.data
         if mask is not None and array.mask is not None:
-            mask[place] = array.mask.reshape(array.shape)
+            mask[place] = array.mask
     return np.ma.MaskedArray(cells, np.ma.nomask if mask is None else mask) if is_masked else cells
 
 
-def _inputs(layout: Layout, parts: Sequence[Any]) -> list[Any]:
+def _pieces(layout: Layout, shared: Shared, parts: Sequence[Any]) -> list[Piece]:
     count = len(layout.places)
-    joined = [
-        _join(parts[n * count : (n + 1) * count], layout.places, is_masked)
-        for n, is_masked in enumerate(layout.is_masked)
+    return [
+        piece._replace(
+            cells=_join(parts[n * count : (n + 1) * count], layout.places, shared.is_masked[n]),
+            spans=layout.spans,
+        )
+        for n, piece in enumerate(shared.pieces)
     ]
-    spans = layout.spans
-    return joined if spans is None else [_pieces.Piece(cells, spans) for cells in joined]
 
 
-def compute(call: Call, layout: Layout, *parts: Any) -> list[Any]:
-    """The results for a piece, from the parts of each input in turn."""
-    return [part.cells for part in _pieces.unpack(call(_inputs(layout, parts)))]
+def survey(layout: Layout, shared: Shared, *parts: Any) -> bytes:
+    """What a piece shows, from the parts of each input in turn."""
+    call = shared.call
+    return _call.survey(call.operation, call.given, call.take(_pieces(layout, shared, parts)))
 
 
-def peak(call: Call, layout: Layout, *parts: Any) -> tuple[float, bool]:
-    """The largest envelope in a piece of `bmode`'s input, and whether its floats must be RF."""
-    return _lines.peak(_inputs(layout, parts)[0], call.arguments)
+def merge(operation: str, states: list[bytes]) -> bytes:
+    """What all the pieces show."""
+    return _core.merge_states(operation, states)
 
 
-def join_peaks(peaks: Sequence[tuple[float, bool]]) -> dict[str, Any]:
-    """The arguments of `bmode` that all pieces settle. Under silence any reference will do."""
-    reference = {"reference": max(largest for largest, _ in peaks) or 1}
-    return reference | {"input": "rf"} if any(is_rf for _, is_rf in peaks) else reference
-
-
-def compute_levels(call: Call, layout: Layout, settled: dict[str, Any], *parts: Any) -> list[Any]:
-    """`bmode` for a piece, given what all have settled."""
-    return compute(call._replace(arguments=call.arguments | settled), layout, *parts)
+def compute(layout: Layout, shared: Shared, state: bytes, *parts: Any) -> list[Any]:
+    """The results for a piece."""
+    return [part.cells for part in shared.call.run(_pieces(layout, shared, parts), state=state)]
 
 
 def pick(number: int, index: Index, results: list[Any]) -> Any:

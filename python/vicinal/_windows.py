@@ -1,45 +1,34 @@
 """Windows: which neighbors a cell depends on."""
 
-import enum
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from vicinal import _arrays, _core
+from vicinal import _arrays, _call
 
 Length: TypeAlias = float | str
 Classes: TypeAlias = Iterable[float | str] | float | str | None
+CellSize: TypeAlias = float | tuple[float, float] | None
 
-
-class Shape(enum.IntEnum):
-    """The numbers of vicinal_window_shape."""
-
-    CIRCLE = 1
-    RECTANGLE = 2
-    FOOTPRINT = 3
-    ANNULUS = 4
-    WEDGE = 5
-    GAUSSIAN = 6
-    EXPONENTIAL = 7
-    WEIGHTS = 8
+_OPTIONS = {"circle": "radius", "rectangle": "size"}  # the others have their function's name
 
 
 @dataclass(frozen=True, repr=False)
 class Window:
     """A window, as `circle`, `rectangle` and their like make it."""
 
-    shape: Shape
+    shape: str
     values: tuple[Any, ...]
 
     def __repr__(self) -> str:
-        values = self.values[::-1] if self.shape == Shape.ANNULUS else self.values
-        return f"{self.shape.name.lower()}({', '.join(map(repr, values))})"
+        return f"{self.shape}({', '.join(map(repr, self.values))})"
 
 
-def _checked(shape: Shape, *values: Any) -> Window:
-    _core.check_window(shape, values)
+def _checked(shape: str, *values: Any) -> Window:
+    _call.describe("window", {_OPTIONS.get(shape, shape): values, "unplaced": True}, [])
     return Window(shape, values)
 
 
@@ -49,12 +38,12 @@ def circle(r: Length) -> Window:
     With `cell_size`, a bare radius is in its units. A distance needs `cell_size` in meters, or
     in degrees with `latitude`.
     """
-    return _checked(Shape.CIRCLE, r)
+    return _checked("circle", r)
 
 
 def annulus(inner: Length, outer: Length) -> Window:
     """The cells at a distance d with `inner` < d <= `outer`. Lengths are as for `circle`."""
-    return _checked(Shape.ANNULUS, outer, inner)
+    return _checked("annulus", inner, outer)
 
 
 def wedge(r: Length, start: float, end: float) -> Window:
@@ -62,61 +51,58 @@ def wedge(r: Length, start: float, end: float) -> Window:
 
     Angles are in degrees: 0 is toward later columns, 90 toward earlier rows. Both edges belong.
     """
-    return _checked(Shape.WEDGE, r, start, end)
+    return _checked("wedge", r, start, end)
 
 
 def rectangle(rows: int, cols: int) -> Window:
     """A rectangle around the center. Both sides count cells, and are odd."""
-    return _checked(Shape.RECTANGLE, rows, cols)
+    return _checked("rectangle", rows, cols)
 
 
 def gaussian(sigma: Length) -> Window:
     """Weights of exp(-d²/(2·sigma²)), to ceil(4·sigma) cells on each axis; 1 at the center."""
-    return _checked(Shape.GAUSSIAN, sigma)
+    return _checked("gaussian", sigma)
 
 
 def exponential(scale: Length) -> Window:
     """Weights of exp(-d/scale), within the circle of 8 scales; 1 at the center."""
-    return _checked(Shape.EXPONENTIAL, scale)
+    return _checked("exponential", scale)
 
 
-def _from_array(window: Any) -> Window:
+def _cells(window: Any) -> Any:
+    """An array of bools or weights as the library takes it. A path stays as it is."""
+    if isinstance(window, str | os.PathLike):
+        return os.fspath(window)
     if np.isscalar(window) or window is None:
         raise TypeError(f"window must be circle(r), one of its like, or an array: {window!r}")
     array = _arrays.take(window, "window")
     if len(array.shape) != 2:
         raise ValueError(f"window must have 2 axes, not {len(array.shape)}")
-    cells = np.asarray(array.data.tolist() if array.on_gpu else array.data)
+    cells = np.asarray(array.on_host())
     if array.mask is not None:
         cells = np.where(array.mask, False, cells)
-    if cells.dtype == bool:
-        return Window(Shape.FOOTPRINT, (*array.shape, cells.tobytes()))
-    return Window(Shape.WEIGHTS, (*array.shape, cells.astype(np.float64).tobytes()))
+    return np.array(cells, bool if cells.dtype == bool else np.float64, order="C")
 
 
-def take(window: Any) -> Window:
-    """A window as it is, or made from an array."""
-    return window if isinstance(window, Window) else _from_array(window)
+def _listed(value: Any) -> Any:
+    return tuple(value) if np.iterable(value) and not isinstance(value, str | bytes) else value
 
 
-def from_radius(radius: Any) -> Window:
-    """A window as it is, or a circle."""
-    return radius if isinstance(radius, Window) else Window(Shape.CIRCLE, (radius,))
+def _degrees(latitude: Any) -> Any:
+    try:
+        degrees = np.array(latitude, np.float64)
+    except (TypeError, ValueError):
+        raise TypeError(f"latitude must be numbers of degrees, not {latitude!r}") from None
+    return degrees if degrees.ndim else degrees.item()
 
 
-def list_classes(classes: Any) -> list[float | str] | None:
-    """`classes=` as the extension takes it."""
-    if classes is None:
-        return None
-    if isinstance(classes, bytes):
-        raise TypeError(f"classes must be a list of numbers, not {classes!r}")
-    return list(classes) if np.iterable(classes) and not isinstance(classes, str) else [classes]
-
-
-def radii(radius: Any) -> tuple[Any, Any]:
-    """A rule's radius as (rows, cols)."""
-    if not isinstance(radius, tuple | list):
-        return radius, radius
-    if len(radius) != 2:
-        raise ValueError(f"radius must be an integer or (rows, cols), not {radius!r}")
-    return radius[0], radius[1]
+def arguments(given: _call.Arguments, window: Any) -> _call.Arguments:
+    """Turn a window, and the arguments on classes and on the ground, into the library's options."""
+    if isinstance(window, Window):
+        given[_OPTIONS.get(window.shape, window.shape)] = window.values
+    else:
+        given["window"] = _cells(window)
+    for name, take in (("classes", _listed), ("cell_size", _listed), ("latitude", _degrees)):
+        if given[name] is not None:
+            given[name] = take(given[name])
+    return given

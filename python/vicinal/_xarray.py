@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from vicinal import _missing
+from vicinal._call import Arguments, Plan
 from vicinal._pieces import Marked
-from vicinal._plans import Arguments, Plan
 
 _NODATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
 _PLACE_KEYS = ("grid_mapping", "crs", "transform", "res", "AREA_OR_POINT")
@@ -37,17 +37,21 @@ def nodata(a: Any) -> Any:
     return None if number != number else number
 
 
-def label(like: Any, plan: Plan, parts: list[Marked]) -> list[Any]:
+def label(like: Any, plan: Plan, given: Arguments, parts: list[Marked]) -> list[Any]:
     """Results as DataArrays. Attributes that describe the input's values stay only with those."""
-    dropped = {like.dims[axis] for axis in plan.dropped}
-    frame = like.coords.to_dataset().drop_dims(dropped, errors="ignore")
-    steps = {like.dims[axis]: slice(None, None, step) for axis, step in plan.steps.items()}
-    coords = frame.isel(steps, missing_dims="ignore").coords
-    dims = [name for name in like.dims if name not in dropped]
-    added = {name: f"{name}_" if name in dims else name for name in plan.added}
+    channel = given.get("channel_axis")
+    steps = dict(zip((d for n, d in enumerate(like.dims) if n != channel), plan.steps, strict=True))
+    dims = [name for name, step in steps.items() if step]
+    frame = like.coords.to_dataset().drop_dims(set(like.dims) - set(dims), errors="ignore")
+    thinned = {name: slice(None, None, steps[name]) for name in dims if steps[name] > 1}
+    coords = frame.isel(thinned, missing_dims="ignore").coords
+    # The axes of a picture in true proportions, or that of colors.
+    sides = zip(("depth", "lateral"), plan.origin, plan.shape[-2:], strict=False)
+    own = {name: start + plan.pixel * np.arange(n) for name, start, n in sides if plan.pixel}
+    added = {name: f"{name}_" if name in dims else name for name in (*own, *given.get("adds", ()))}
     dims += added.values()
     results = []
-    for part, keeps in zip(parts, plan.keeps_values or [False] * len(parts), strict=True):
+    for part, (_, _, keeps) in zip(parts, plan.results, strict=False):
         attrs = {
             key: value
             for key, value in like.attrs.items()
@@ -56,7 +60,7 @@ def label(like: Any, plan: Plan, parts: list[Marked]) -> list[Any]:
         if (fill_value := _missing.stored(part.nodata, part.cells.dtype)) is not None:
             attrs["_FillValue"] = fill_value
         result = type(like)(part.cells, coords, dims, attrs=attrs)
-        result.coords.update({added[name]: values for name, values in plan.coordinates.items()})
+        result.coords.update({added[name]: values for name, values in own.items()})
         result.name = like.name  # and not the name of a Dask array's graph
         if "grid_mapping" in like.encoding:
             result.encoding["grid_mapping"] = like.encoding["grid_mapping"]

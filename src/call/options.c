@@ -341,13 +341,15 @@ vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, int64_t
                                value->name, vc_spell_value(value, text));
     }
     for (size_t i = 0; i < 2; i++) {
-        vicinal_number whole;
+        vicinal_number whole = {0};
         const vicinal_option *item = &list.items[i % list.count];
-        if (!take_whole(call->context, item, &whole) || !fits_int64(whole)) {
+        const bool is_whole = take_whole(call->context, item, &whole) && fits_int64(whole);
+        const bool is_huge = !is_whole && vc_number_value(whole) >= 0x1p63; /* it meets the limit later */
+        if (!is_whole && !is_huge) {
             return refuse(call->context, value->name,
                           "whole numbers of rows and columns, such as 3x5", value->text ? value : item);
         }
-        sides[i] = whole.as.integer;
+        sides[i] = is_huge ? INT64_MAX : whole.as.integer;
     }
     return VICINAL_OK;
 }

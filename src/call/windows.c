@@ -283,7 +283,7 @@ vicinal_status vc_plan_windows(vc_call *call, const vc_windows *made, vicinal_bo
         int64_t rows = 0;
         int64_t cols = 0;
         VC_TRY(vicinal_window_measure(call->context, window, &rows, &cols,
-                                      i ? NULL : &call->plan->window_cells));
+                                      NULL));
         if (window->semi_major_axis > 0) {
             VC_TRY(reach_on_globe(call, window, made->wraps_x, &cols));
         }

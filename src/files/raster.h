@@ -3,6 +3,7 @@
 #define VC_FILES_RASTER_H
 
 #include "base/cell.h"
+#include "base/spelling.h"
 
 #include <vicinal/vicinal.h>
 

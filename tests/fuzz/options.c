@@ -2,69 +2,89 @@
 #include "fuzz.h"
 
 #include "base/number.h"
-#include "files/job/windows.h"
-#include "window/window.h"
+#include "call/operation.h"
+#include "cli/command.h"
+#include "files/job/files.h"
+#include "files/job/window_file.h"
 
 #define MOST_ARGUMENTS 16
 #define MOST_DRAWN 4096
 #define MOST_ROWS 2000 /* counting the cells of taller windows would slow the search */
 
-static const cli_flag own_flags[] = {{"count", "N", ""}, {"level", "X", ""}, {NULL, NULL, NULL}};
+/* The only operation here draws a window, and its job also takes the options of a raw file. */
+extern const vc_operation vc_window_operation;
+const vc_operation *const vc_operations[] = {&vc_window_operation, NULL};
 
-static const cli_command command = {
-    .name = "fuzz",
-    .usage = "",
-    .operands = 1,
-    .may_lack_last = true,
-    .flags = {cli_window_flags, cli_cell_flags, cli_raw_flags, cli_work_flags, own_flags}};
+const vicinal_option_info *vicinal_job_option_at(const char *operation, int index) {
+    return index < 3 ? &io_raw_options[index] : vicinal_option_at(vicinal_find_operation(operation), index - 3);
+}
 
-/* A bound on its rows, or more than MOST_ROWS on a globe. */
-static double height_of(const vicinal_window *window) {
-    const double round = 8 * window->radius / window->cell_height;
-    return window->semi_major_axis != 0 ? INFINITY : fmax(round, (double)window->rows);
+static const cli_command command = {.name = "window", .usage = "", .operands = 1, .may_lack_last = true};
+
+/* A window on a plane, for which no option has a number that could make it tall. */
+static bool is_quick(const io_job *job) {
+    double height = 1;
+    bool is_small = !io_option(job, "latitude");
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < job->given_count; i++) {
+            const bool is_cell = strcmp(job->given[i].name, "cell_size") == 0;
+            for (const char *at = job->given[i].text; *at; at++) {
+                const double value = fabs(strtod(at, NULL));
+                height = is_cell && value > 0 ? fmin(height, value) : height;
+                is_small &= !pass || !(8 * value > MOST_ROWS * height) || value > 1e9;
+                is_small &= !strchr("kKiI", *at); /* kilometers and miles */
+            }
+        }
+    }
+    return is_small;
 }
 
 /* Counting by runs must agree with drawing by the definition. */
-static void check_window(vicinal_context *context, const vicinal_window *window) {
-    int64_t rows = 0;
-    int64_t cols = 0;
-    int64_t cells = 0;
-    const double height = height_of(window);
-    if ((height > MOST_ROWS && height <= 8.0 * VC_MAX_REACH) || window->semi_major_axis != 0 ||
-        vicinal_window_measure(context, window, &rows, &cols, &cells) != VICINAL_OK) {
+static void draw_window(io_job *job) {
+    const vicinal_plan *plan = NULL;
+    vicinal_request request = io_request(job, NULL, 0);
+    if (!io_check(job, vicinal_describe(job->context, &request, &plan))) {
+        FUZZ_REQUIRE(job->error.message[0]);
         return;
     }
-    FUZZ_REQUIRE(rows >= 0 && cols >= 0 && cells > 0);
-    const int64_t count = (2 * rows + 1) * (2 * cols + 1);
-    if (count <= MOST_DRAWN) {
-        double *weights = malloc((size_t)count * sizeof *weights);
-        FUZZ_REQUIRE(weights && vicinal_window_draw(context, window, weights) == VICINAL_OK);
-        for (int64_t i = 0; i < count; i++) {
+    FUZZ_REQUIRE(plan->shape[0] > 0 && plan->shape[1] > 0 && plan->window_cells > 0);
+    int64_t cells = plan->window_cells;
+    double weights[MOST_DRAWN];
+    vicinal_grid out;
+    vicinal_grid_init(&out, sizeof out, weights, VICINAL_FLOAT64, 2, plan->shape);
+    request.outputs = &(vicinal_data){.grid = &out};
+    request.output_count = 1;
+    if (plan->shape[0] * plan->shape[1] <= MOST_DRAWN) {
+        FUZZ_REQUIRE(vicinal_call(job->context, &request) == VICINAL_OK);
+        for (int64_t i = 0; i < plan->shape[0] * plan->shape[1]; i++) {
             FUZZ_REQUIRE(isfinite(weights[i]));
             cells -= weights[i] != 0;
         }
         FUZZ_REQUIRE(cells == 0);
-        free(weights);
     }
 }
 
-static void make_windows(cli_run *run) {
-    cli_windows set = {0};
-    if (cli_windows_open(run, &set) && cli_windows_make(run, NULL, &set)) {
-        for (int i = 0; i < set.count; i++) {
-            check_window(run->context, &set.windows[i]);
+static void use_options(const fuzz_case *given, const vicinal_option *options, size_t count) {
+    io_job job = {.request = {.options = options, .option_count = count},
+                  .context = given->context,
+                  .operation = &vc_window_operation.about,
+                  .name = "window"};
+    io_raw raw;
+    if (io_take_options(&job)) {
+        if (io_take_window_file(&job) && (io_option(&job, "window") || is_quick(&job))) {
+            draw_window(&job);
         }
-    } else {
-        FUZZ_REQUIRE(run->error.message[0]);
+        if (io_take_raw(&job, &raw) && raw.axes > 0) {
+            fuzz_write_file(given);
+            fuzz_read_grid(&(io_read_options){.raw = &raw, .is_signal = true});
+        }
     }
-    cli_windows_close(&set);
+    io_forget(&job);
 }
 
 void fuzz_window(const fuzz_case *given) {
-    cli_run run = {.command = &command, .context = given->context};
-    FUZZ_REQUIRE(cli_parse(&run, 2, (char *[]){"--window", FUZZ_PATH}));
     fuzz_write_file(given);
-    make_windows(&run);
+    use_options(given, &(vicinal_option){"window", .text = FUZZ_PATH}, 1);
 }
 
 static void parse_value(vicinal_context *context, const char *text) {
@@ -101,19 +121,20 @@ void fuzz_lengths(const fuzz_case *given) {
         arguments[count] = strsep(&rest, "\n");
         parse_value(run.context, arguments[count]);
     }
-    if (cli_parse(&run, count, arguments) && !cli_value(&run, "window")) {
-        size_t memory = 0;
-        int64_t whole = 0;
-        double real = 0;
-        io_raw raw;
-        cli_take_work_flags(&run, &memory);
-        cli_integer(&run, "count", -5, INT64_MAX, &whole);
-        cli_real(&run, "level", &real);
-        make_windows(&run);
-        if (cli_take_raw(&run, &raw) && raw.axes > 0) {
-            fuzz_write_file(given);
-            fuzz_read_grid(&(io_read_options){.raw = &raw, .is_signal = true});
+    vicinal_option options[MOST_ARGUMENTS];
+    size_t option_count = 0;
+    const bool is_parsed = cli_parse(&run, count, arguments) && cli_take_device(&run);
+    for (int i = 0; i < run.given_count; i++) {
+        const char *name = run.given[i].option->name;
+        if (!run.given[i].is_own && strcmp(name, "window") != 0) {
+            options[option_count++] = (vicinal_option){name, .text = run.given[i].text};
         }
+    }
+    if (is_parsed) {
+        use_options(given, options, option_count);
+    }
+    for (int i = 0; i < run.given_count; i++) {
+        free(run.given[i].joined);
     }
     free(text);
 }

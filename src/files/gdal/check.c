@@ -175,8 +175,8 @@ bool io_gdal_refuse_loss(const io_writer *writer, io_error *error) {
                      "%s cannot hold the exact values as %s: write .tif, or accept the loss "
                      "with %s",
                      writer->shown, format,
-                     EQUAL(format, "JPEG") ? "--co QUALITY=95"
-                                           : "a --co that sets its quality or precision");
+                     EQUAL(format, "JPEG") ? VC_OPTION_MARK "co QUALITY=95"
+                                           : "a " VC_OPTION_MARK "co that sets its quality or precision");
 }
 
 static bool judge(io_writer *writer, int faults, io_error *error) {

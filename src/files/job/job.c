@@ -39,6 +39,13 @@ void *io_keep(io_job *job, size_t bytes) {
     return block + BLOCK_HEADER;
 }
 
+void io_forget(io_job *job) {
+    for (void *block = job->blocks; block; block = job->blocks) {
+        job->blocks = *(void **)block;
+        free(block);
+    }
+}
+
 void io_work_as_guest(void (*work)(void *argument), void *argument) {
     VC_USE_C_LOCALE;
     VC_USE_DEFAULT_FLOAT_MODE;
@@ -107,10 +114,7 @@ vicinal_status vicinal_run_job(vicinal_context *context, const vicinal_job *give
     memcpy(&job.request, given, given->size < sizeof *given ? given->size : sizeof *given);
     vicinal_context_settings(context, &job.settings, sizeof job.settings);
     io_work_as_guest(run, &job);
-    for (void *block = job.blocks; block; block = job.blocks) {
-        job.blocks = *(void **)block;
-        free(block);
-    }
+    io_forget(&job);
     if (job.error.status != VICINAL_OK) {
         vc_respell(job.error.message, sizeof job.error.message, job.settings.spells_flags);
         vicinal_context_set_error(context, job.error.message);

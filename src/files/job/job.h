@@ -63,8 +63,9 @@ bool io_check(io_job *job, vicinal_status status);
 /* Zeroed memory, for the caller to free. */
 void *io_calloc(io_job *job, int64_t count, size_t size);
 
-/* Zeroed memory that lasts as long as the job. */
+/* Zeroed memory that lasts until io_forget, with which a job ends. */
 void *io_keep(io_job *job, size_t bytes);
+void io_forget(io_job *job);
 
 /* Gives the calling thread the locale and the floating-point mode that a job needs while it calls
  * `work`, and leaves GDAL as it found it. */

@@ -176,11 +176,13 @@ static bool check_names(io_job *job, const rule_files *rule) {
     return ok;
 }
 
-static void begin(io_rasters *rasters, io_layout *layout) {
+static bool begin(io_rasters *rasters, io_layout *layout) {
     const io_layout *input = &rasters->reader->layout;
     if (layout->type == input->type) {
         layout->palette = input->palette;
     }
+    const rule_files *rule = (const rule_files *)rasters;
+    return check_steps(rasters->stream.job, rule) && check_names(rasters->stream.job, rule);
 }
 
 static void summarize(io_rasters *rasters) {
@@ -193,7 +195,7 @@ static bool run(io_job *job) {
     rule_files rule = {0};
     io_rasters *rasters = &rule.rasters;
     bool ok = take_source(job, &rule) && io_open_rasters(job, rasters, IO_AS_STORED) &&
-              open_layers(job, &rule) && check_steps(job, &rule) && check_names(job, &rule);
+              open_layers(job, &rule);
     rasters->other_input = io_option(job, "rule");
     rasters->begin = begin;
     rasters->summarize = ok && may_use(&rule, "rand01") ? summarize : NULL;

@@ -68,9 +68,10 @@ static void summarize(io_rasters *rasters) {
     }
 }
 
-static void begin(io_rasters *rasters, io_layout *layout) {
+static bool begin(io_rasters *rasters, io_layout *layout) {
     (void)rasters;
     layout->is_gray = true;
+    return true;
 }
 
 static bool prepare_map(io_job *job, io_rasters *rasters, edge_counts *counts) {

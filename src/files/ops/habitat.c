@@ -21,9 +21,10 @@ bool io_is_habitat_palette(const io_palette *palette) {
     return memcmp(palette->colors, ours.colors, 2 * sizeof *ours.colors) == 0;
 }
 
-static void begin(io_rasters *rasters, io_layout *layout) {
+static bool begin(io_rasters *rasters, io_layout *layout) {
     (void)rasters;
     fill_palette(&layout->palette);
+    return true;
 }
 
 static bool count_cells(io_stream *stream, const io_piece *piece) {

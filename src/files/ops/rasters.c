@@ -158,8 +158,8 @@ static bool begin(io_stream *stream) {
                          job->output, job->input, (long long)rasters->bands);
     }
     stream->layout = output_layout(rasters);
-    if (rasters->begin) {
-        rasters->begin(rasters, &stream->layout);
+    if (rasters->begin && !rasters->begin(rasters, &stream->layout)) {
+        return false;
     }
     io_write_options options = {.may_convert = true, .other_input = rasters->other_input};
     /* A picture that was made from a picture is no map. */

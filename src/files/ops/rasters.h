@@ -21,8 +21,8 @@ struct io_rasters {
 
     /* The driver may set these. */
     const char *other_input; /* another file that was read */
-    /* Gives the output's layout its colors, each time that the work starts. */
-    void (*begin)(io_rasters *rasters, io_layout *layout);
+    /* Gives the output's layout its colors, once the library has checked the options. */
+    bool (*begin)(io_rasters *rasters, io_layout *layout);
     void (*summarize)(io_rasters *rasters);
 
     const char **band_names;

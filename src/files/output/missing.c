@@ -23,7 +23,7 @@ bool io_cannot_state_missing(const io_writer *writer, io_error *error) {
                      "the result has missing cells, which %s cannot state for %s: write .tif, %sor "
                      "choose their value with --result-nodata",
                      writer->shown, vicinal_type_name(writer->layout.type),
-                     offers_floats ? "pass --dtype=float32 or float64 to make them NaN, " : "");
+                     offers_floats ? "pass " VC_OPTION_MARK "dtype=float32 or float64 to make them NaN, " : "");
 }
 
 /* The color of missing cells goes with them to their new value. */

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#define VRT_HEAD_BYTES 1024
 #define MOST_DEPTH 32
 #define MOST_NAMES 1000000 /* ends a tangle of VRTs that name each other */
 
@@ -31,9 +32,21 @@ static bool may_begin_path(const char *name, size_t at) {
 
 static bool reads_wanted(const char *name, const char *folder, void *user);
 
+/* GDAL knows a VRT by this tag in its first bytes. Looking for it here spares loading GDAL. */
+static bool may_have_sources(const char *name) {
+    char head[VRT_HEAD_BYTES + 1] = "";
+    int64_t size = 0;
+    FILE *file = vc_open_regular_file(name, &size);
+    const bool is_plain = file && fread(head, 1, VRT_HEAD_BYTES, file) > 0 && !strstr(head, "<VRTDataset");
+    if (file) {
+        fclose(file);
+    }
+    return !is_plain;
+}
+
 static bool has_wanted_source(const char *name, input_search *s) {
     s->depth++;
-    const bool found = s->depth <= MOST_DEPTH && io_gdal()->any_source(name, reads_wanted, s);
+    const bool found = s->depth <= MOST_DEPTH && may_have_sources(name) && io_gdal()->any_source(name, reads_wanted, s);
     s->depth--;
     return found;
 }

@@ -16,7 +16,7 @@ io_reader *io_open_raw(io_input *input, io_error *error) {
     }
     if (bytes <= 0 || !io_set_shape(&layout, shape, raw->axes) || io_bytes(&layout) != bytes) {
         io_set_error(error, true, "%s has %lld bytes%s, but --shape and --dtype ask for %s%.0f",
-                     input->path, (long long)vc_max(bytes, 0), raw->offset ? " after --offset" : "",
+                     input->path, (long long)vc_max(bytes, 0), raw->offset ? " after " VC_OPTION_MARK "offset" : "",
                      memcmp(shape, raw->shape, (size_t)raw->axes * sizeof *shape) ? "a multiple of "
                                                                                   : "",
                      known);

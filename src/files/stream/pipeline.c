@@ -190,6 +190,7 @@ bool io_run_pipeline(const io_cut *cut, bool surveys, double to) {
                          (double)cut->slot_bytes / 1e6);
         }
     }
+    io_progress(job, 0);
     run_stages(&p);
     for (int i = 0; i < cut->slots; i++) {
         free(p.slots[i].results);

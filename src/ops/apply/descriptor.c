@@ -122,7 +122,7 @@ static vicinal_status plan(vc_call *call) {
     if (!nodata.kind && needs_spare(call, a)) {
         nodata = o->result_nodata = vicinal_apply_spare_nodata(type);
     }
-    vc_plan_grid(call, "result", type, nodata);
+    vc_plan_grid(call, "result", type, nodata)->may_be_missing = true;
     int64_t reach[2];
     for (int i = 0; i < 2; i++) {
         const int64_t whole = vc_whole(grid, vc_spatial_axis(grid, i ? VICINAL_ROLE_X : VICINAL_ROLE_Y));

@@ -41,6 +41,9 @@ static vicinal_status plan(vc_call *call) {
     }
     VC_TRY(vc_take_windows(call, &h->windows, 1, &h->made));
     VC_TRY(vc_plan_windows(call, &h->made, VICINAL_BORDER_SHRINK));
+    if (call->is_describing) {
+        VC_TRY(vicinal_window_measure(call->context, h->made.windows, NULL, NULL, &call->plan->window_cells));
+    }
     VC_TRY(vc_take_classes(call, h->classes, &h->options.classes, &h->options.class_count));
     h->options.nodata = input->nodata;
     h->options.wrap_x = h->made.wraps_x;

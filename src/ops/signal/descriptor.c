@@ -192,7 +192,7 @@ static vicinal_status take_gain(vc_call *call, signal_call *s) {
     }
     s->levels.gains = each->data ? each->data : &s->levels.gain;
     s->levels.gain_count = each->layers * each->rows * each->cols;
-    return each->type == VICINAL_FLOAT64 && s->levels.gain_count == vc_max(each->rows, each->cols)
+    return each->type == VICINAL_FLOAT64 && each->layers * vc_min(each->rows, each->cols) <= 1
                ? VICINAL_OK
                : VC_BAD_ARGUMENT(call->context, "--gain must have one value for each sample");
 }

@@ -150,7 +150,7 @@ static bool review(io_job *job, io_foreground *f, bool keeps_classes) {
         s.has_255 && !s.has_other) {
         return IO_MISUSE(&job->error,
                          "%s holds only 0, 1 and 255, as a habitat map does, and states no NoData: "
-                         "pass --nodata=255 if those cells are missing, or else --classes=1,255",
+                         "pass --nodata=255 if those cells are missing, or else --classes 1,255",
                          job->input);
     }
     if (!is_said && keeps_classes && s.has_other) {

@@ -14,13 +14,13 @@ typedef struct requirement {
 static bool check_flags(io_job *job, bool has_input) {
     const bool is_watched = io_option(job, "view") || io_option(job, "animate");
     const bool reads_grid = has_input && !io_option(job, "size");
-    const char *grid = "a grid or a picture from --from, without --size";
+    const char *grid = "a grid or a picture from " VC_OPTION_MARK "from, without " VC_OPTION_MARK "size";
     const requirement requirements[] = {
-        {"every", is_watched, "--view or --animate, whose frames it spaces"},
-        {"paused", io_option(job, "view"), "--view"},
-        {"first_step", io_option(job, "seed"), "the --seed of the run that it continues"},
-        {"variable", has_input, "a file from --from"},
-        {"as", has_input, "a file from --from"},
+        {"every", is_watched, VC_OPTION_MARK "view or " VC_OPTION_MARK "animate, whose frames it spaces"},
+        {"paused", io_option(job, "view"), VC_OPTION_MARK "view"},
+        {"first_step", io_option(job, "seed"), "the " VC_OPTION_MARK "seed of the run that it continues"},
+        {"variable", has_input, "a file from " VC_OPTION_MARK "from"},
+        {"as", has_input, "a file from " VC_OPTION_MARK "from"},
         {"nodata", reads_grid, grid},
         {"missing_as", reads_grid, grid},
         {"view", job->request.show, "a program that has a window, as the command does"}};

@@ -139,10 +139,10 @@ static bool count_regions(const io_grain_picture *p, region_counts *found) {
 
 static bool refuse(const io_grain_picture *p, const char *cause) {
     return IO_MISUSE(&p->job->error,
-                     "cannot tell what %s shows, because %s: pass %s--as nuclei if each spot is a "
+                     "cannot tell what %s shows, because %s: pass %s--as=nuclei if each spot is a "
                      "grain, or --as=boundaries if lines part the grains",
                      p->path, cause,
-                     p->is_lossy ? "" : "--as=labels if each color or level is a grain, ");
+                     p->is_lossy ? "" : VC_OPTION_MARK "as=labels if each color or level is a grain, ");
 }
 
 /* Leaves the labels in `marks`. *doubt gets the reason why they may be none, or NULL. */

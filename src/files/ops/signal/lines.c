@@ -82,7 +82,7 @@ static bool find_axis(io_job *job, const io_reader *reader, bool needs_axis, io_
             "the samples of %s may run down (%lld) or across (%lld): pass --axis %d if "
             "they run down, or else --axis=-1%s",
             reader->path, other, length, longest,
-            layout->axes == 2 ? "; --column N takes one column" : "");
+            layout->axes == 2 ? "; " VC_OPTION_MARK "column N takes one column" : "");
     }
     if (length <= SHORT_LINE && other >= 4 * length &&
         (layout->rows >= 4 * length || length < 16)) {

@@ -1,0 +1,111 @@
+"""What a DataArray states of its place, by the conventions of rioxarray and CF.
+
+These are copied for the library, which draws the conclusions.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vicinal import _core
+
+_NONE, _UNREAD, _GEOGRAPHIC, _PROJECTED = range(4)  # kinds of reference system
+
+
+def _grid_mapping(a: Any) -> Any:
+    """The attributes that hold the reference system and the transform."""
+    named = a.encoding.get("grid_mapping") or a.attrs.get("grid_mapping")
+    for name in (named, "spatial_ref", *a.coords):
+        found = a.coords[name].attrs if name in a.coords else {}
+        if found.keys() & {"spatial_ref", "crs_wkt", "grid_mapping_name", "GeoTransform"}:
+            return found
+    return {"crs_wkt": a.attrs["crs"]} if a.attrs.get("crs") else {}
+
+
+def _transform(mapping: Any) -> Any:
+    stated = mapping.get("GeoTransform", ())
+    words = stated.strip("[]()").replace(",", " ").split() if isinstance(stated, str) else stated
+    try:
+        numbers = [float(word) for word in words]
+    except (TypeError, ValueError):
+        return None
+    return np.array(numbers) if len(numbers) == 6 else None
+
+
+def _read_system(mapping: Any) -> Any:
+    try:
+        import pyproj
+    except ImportError:
+        raise ValueError(
+            "reading the reference system of a needs pyproj: install it, or pass cell_size and "
+            "wrap_x"
+        ) from None
+    text = mapping.get("spatial_ref") or mapping.get("crs_wkt")
+    try:
+        return pyproj.CRS.from_user_input(text) if text else pyproj.CRS.from_cf(mapping)
+    except pyproj.exceptions.CRSError:
+        raise ValueError(
+            "the reference system of a is unknown: pass cell_size and wrap_x"
+        ) from None
+
+
+class Facts(NamedTuple):
+    """The fields of vicinal_grid that have the same names."""
+
+    names: tuple[str, ...]
+    units: tuple[str | None, ...]
+    centers: tuple[Any, ...]
+    transform: Any
+    system: int
+    unit: float = 0
+    semi_major_axis: float = 0
+    flattening: float = 0
+    worst_scale: float = 0
+
+    @classmethod
+    def of(cls, a: Any) -> "Facts":
+        """All but those of the reference system, which take time to read."""
+        axes = list(map(dict(a.coords).get, a.dims))  # xarray would make up those that are lacking
+        mapping = _grid_mapping(a)
+        has_system = any(map(mapping.get, ("spatial_ref", "crs_wkt", "grid_mapping_name")))
+        return cls(
+            tuple(map(str, a.dims)),
+            tuple(None if axis is None else str(axis.attrs.get("units", "")) for axis in axes),
+            tuple(
+                np.ascontiguousarray(axis, np.float64)
+                if axis is not None and axis.dtype.kind in "iuf"
+                else None
+                for axis in axes
+            ),
+            _transform(mapping),
+            _UNREAD if has_system else _NONE,
+        )
+
+    def with_system(self, a: Any) -> "Facts":
+        """The same with those."""
+        crs = _read_system(_grid_mapping(a))
+        unit = crs.axis_info[0].unit_conversion_factor if crs.axis_info else 0
+        body = crs.ellipsoid
+        facts = self._replace(
+            system=_GEOGRAPHIC if crs.is_geographic else _PROJECTED,
+            unit=math.degrees(unit) if crs.is_geographic else unit,
+            semi_major_axis=body.semi_major_metre if body else 0,
+            flattening=1 / body.inverse_flattening if body and body.inverse_flattening else 0,
+        )
+        if not crs.is_projected:
+            return facts
+        import pyproj
+
+        change = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
+        degrees = math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
+        grid = (np.broadcast_to(False, a.shape), None, None, None, facts)
+        scale = _core.measure_scale(
+            grid, lambda x, y: tuple(degrees * angle for angle in change.transform(x, y))
+        )
+        return facts._replace(worst_scale=scale)
+
+    def without(self, axis: int) -> "Facts":
+        """Those of an array that lacks one of the axes."""
+        names, units, centers = ((*each[:axis], *each[axis + 1 :]) for each in self[:3])
+        return self._replace(names=names, units=units, centers=centers)
