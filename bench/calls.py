@@ -60,7 +60,7 @@ def _contours(move: Move) -> Calls:
     yield "trace cells", partial(vicinal.find_contours, mask, outline="cells")
     yield "trace a spiral", partial(vicinal.find_contours, move(contours.spiral()), approx="none")
     every = vicinal.find_contours(mask, approx="none")
-    yield "strip", partial(vicinal.simplify, every)
+    yield "prune", partial(vicinal.simplify, every)
     yield "drop spikes", partial(vicinal.simplify, every, spikes="drop")
     yield "tolerance", partial(vicinal.simplify, every, contours.TOLERANCE)
     yield "evolve", partial(vicinal.evolve, vicinal.find_contours(mask), points=contours.POINTS)

@@ -58,14 +58,14 @@ class _Place:
         counts = f"{len(found)}; {len(found.points)}"
         timing.row(name, counts, ours, from_host, theirs, timing.speedup(theirs, ours))
 
-    def strip(self, c: vicinal.Contours) -> None:
-        stripped = vicinal.simplify(c, device=self.device)
-        arrays = (c.points, c.offsets, stripped.points, stripped.offsets, stripped.index)
+    def prune(self, c: vicinal.Contours) -> None:
+        pruned = vicinal.simplify(c, device=self.device)
+        arrays = (c.points, c.offsets, pruned.points, pruned.offsets, pruned.index)
         source = self.put(np.ones(sum(array.nbytes for array in arrays), np.uint8))
         out = source.copy()
         copy = timing.copy_job(out, source) if self.device == "cpu" else _device_copy(out, source)
         theirs, ours = self.time(copy, lambda: vicinal.simplify(c, device=self.device))
-        timing.row("strip", len(c.points), ours, "a copy", theirs, timing.speedup(theirs, ours))
+        timing.row("prune", len(c.points), ours, "a copy", theirs, timing.speedup(theirs, ours))
 
     def split(self, c: vicinal.Contours) -> None:
         arrays = list(c.numpy())
@@ -111,10 +111,10 @@ class _Place:
         on = {"device": self.device}
         self.other('trace, `outline="cells"`', vicinal.find_contours, mask, outline="cells", **on)
         self.other("trace 8192² noise of density 0.5", vicinal.find_contours, noise, **on)
-        self.other("strip, dropping spikes", vicinal.simplify, every, spikes="drop", **on)
+        self.other("prune, dropping spikes", vicinal.simplify, every, spikes="drop", **on)
         batches = {"the spiral": one, "a walk of a million": walk, "a million of four": many}
         for name, c in batches.items():
-            self.other(f"{name}: strip", vicinal.simplify, c, **on)
+            self.other(f"{name}: prune", vicinal.simplify, c, **on)
             self.other(f"{name}: drop spikes", vicinal.simplify, c, spikes="drop", **on)
             self.other(f"{name}: tolerance {TOLERANCE}", vicinal.simplify, c, TOLERANCE, **on)
             self.other(f"{name}: evolve to 3", vicinal.evolve, c, points=3, **on)
@@ -131,7 +131,7 @@ class _Place:
         corners = vicinal.find_contours(mask, device=self.device)
         columns = ("points", "Vicinal", "peer", "its time", "speedup")
         timing.heading(f"Simplifying the blobs, {self.name} (ms)", "job", *columns)
-        self.strip(every)
+        self.prune(every)
         for c in (corners, every):
             self.split(c)
         for c in (corners, every):

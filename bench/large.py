@@ -99,7 +99,7 @@ JOBS: dict[str, tuple[Callable[[int], Any], Callable[..., object]]] = {
     ),
     "grow": (_nuclei, vicinal.grow),
     "trace": (lambda n: _stacked(contours.blobs(), n), vicinal.find_contours),
-    "strip": (_traced, vicinal.simplify),
+    "prune": (_traced, vicinal.simplify),
     "evolve": (_traced, lambda c, **on: vicinal.evolve(c, points=12, **on)),
 }
 

@@ -19,14 +19,14 @@ Cflags: -I${pcfiledir}/@to_include@
 Libs: -L${pcfiledir}/.. -lvicinal
 Libs.private: -lpthread -lm -ldl -lrt
 ]])
-list(JOIN io_libraries " " io_libraries)
+list(JOIN io_libraries " " io_flags)
 file(CONFIGURE OUTPUT vicinal_io.pc @ONLY CONTENT [[
 Name: vicinal_io
 Description: Vicinal's operations from file to file
 Version: @PROJECT_VERSION@
 Requires: vicinal
 Libs: -L${pcfiledir}/.. -lvicinal_io
-Libs.private: @io_libraries@
+Libs.private: @io_flags@
 ]])
 install(FILES ${PROJECT_BINARY_DIR}/vicinal.pc ${PROJECT_BINARY_DIR}/vicinal_io.pc
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

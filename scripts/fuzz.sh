@@ -13,15 +13,15 @@ work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
 shopt -s extglob
 sources=(tests/fuzz/*.c
     src/{base,call,window}/*.c
-    src/engine/{classes,context,report,text,view}.c
-    src/meaning/{axes,ground}.c
+    src/engine/*.c src/engine/cuda/absent.c
+    src/meaning/*.c
     src/ops/apply/{blame,builder,source}.c
     src/ops/focal/window_descriptor.c
     src/files/*.c src/files/text/*.c
     src/files/job/!(drivers).c
     src/files/raster/!(gif|image|mat|png|wav).c
     src/files/vector/!(overlay).c
-    src/cli/{arguments,commands,terminal}.c)
+    src/cli/{arguments,flags,terminal}.c)
 sanitizers=address,undefined,float-cast-overflow
 
 build() {
@@ -33,8 +33,10 @@ build() {
         -Wno-bitwise-instead-of-logical -ffp-contract=off -ffunction-sections -fdata-sections \
         -Iinclude -Isrc -D_GNU_SOURCE -DVC_HAVE_JSONC -DVC_HAVE_ZLIB -DVC_VERSION='"0"' \
         -fsanitize=fuzzer-no-link,$sanitizers -fno-sanitize-recover=all
-    # Dropping what is never reached drops the need for the rest of the library.
+    # Dropping what is never reached drops the need for the rest of the library. The one kernel that
+    # is reached is compiled for no SIMD level.
     clang -fsanitize=fuzzer,$sanitizers "$work"/objects/*.o -ljson-c -lz -lm \
+        -Wl,--defsym,vc_convert_tile_{avx2,avx512,neon}=vc_convert_tile_scalar \
         -Wl,--gc-sections,-z,start-stop-gc -o "$work/fuzz"
 }
 

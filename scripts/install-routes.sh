@@ -26,6 +26,7 @@ try_pip_install() { # REQUIREMENT; leaves the environment in $work/venv
     as_stranger venv/bin/python - <<'PYTHON'
 import importlib.metadata, vicinal
 assert vicinal.habitat([1, 1, 0, 1], 1, 2).tolist() == [1, 1, 0, 0]
+assert vicinal.nucleate((4, 5), 3, out="nuclei.npy", overwrite=True)["grains"] == 3
 package = importlib.metadata.distribution("vicinal")
 assert (package.version, package.metadata["License-Expression"]) == (vicinal.__version__, "MIT")
 assert {"LICENSE", "py.typed", "_core.pyi"} <= {file.name for file in package.files}
@@ -60,7 +61,7 @@ check_portable() {
     needed=$(readelf --dynamic "$work/venv/bin/vicinal" "$work"/venv/lib/*/site-packages/vicinal/*.so |
         sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u)
     echo "It needs ${needed//$'\n'/ }"
-    [[ $needed && ! $(grep -Ev '^(ld-linux.*|lib(c|m|dl|rt|pthread|z))\.so' <<<"$needed" || true) ]]
+    [[ $needed && ! $(grep -Ev '^(ld-linux.*|lib(c|m|dl|rt|pthread|z|vicinal))\.so' <<<"$needed" || true) ]]
     as_stranger venv/bin/vicinal info | grep -E '^(CUDA|GPUs):'
     as_stranger venv/bin/python -c 'import vicinal; assert vicinal.info().cuda_version'
 }
@@ -73,13 +74,13 @@ check_install() {
     mv "$work/first" "$prefix"
     try_command "$prefix"
     local lib=("$prefix"/lib*)
-    if nm -g --defined-only "${lib[0]}"/libvicinal.{a,so} | grep -E ' [A-Z] ' | grep -v ' vicinal_'; then
+    if nm -g --defined-only "${lib[0]}"/libvicinal{,_io}.{a,so} | grep -E ' [A-Z] ' | grep -v ' vicinal_'; then
         return 1
     fi
     cmp LICENSE "$prefix/share/doc/vicinal/LICENSE"
 
     mkdir "$work/user"
-    cp examples/habitat.c "$work/user"
+    cp examples/{habitat,files}.c "$work/user"
     cat >"$work/user/CMakeLists.txt" <<'CMAKE'
 cmake_minimum_required(VERSION 3.24)
 project(user C)
@@ -88,12 +89,18 @@ add_executable(shared habitat.c)
 target_link_libraries(shared vicinal::vicinal)
 add_executable(static habitat.c)
 target_link_libraries(static vicinal::vicinal_static)
+add_executable(files files.c)
+target_link_libraries(files vicinal::vicinal_io)
+add_executable(static-files files.c)
+target_link_libraries(static-files vicinal::vicinal_io_static)
 CMAKE
     quietly as_stranger "$(command -v cmake)" -S user -B user -DCMAKE_PREFIX_PATH="$prefix"
     quietly as_stranger "$(command -v cmake)" --build user
-    read -ra flags < <(as_stranger PKG_CONFIG_PATH="${lib[0]}/pkgconfig" pkg-config --cflags --libs vicinal)
+    read -ra flags < <(as_stranger PKG_CONFIG_PATH="${lib[0]}/pkgconfig" pkg-config --cflags --libs vicinal_io)
     as_stranger cc user/habitat.c -o user/by-pkg-config "${flags[@]}" -Wl,-rpath,"${lib[0]}"
     for program in shared static by-pkg-config; do
         [[ $(as_stranger "user/$program" | xargs) == '####.... ####.... ####.... .#...... ........' ]]
     done
+    quietly as_stranger user/files
+    quietly as_stranger user/static-files
 }

@@ -26,7 +26,8 @@ source scripts/install-routes.sh
 
 # No nvcc, and none of the libraries for file formats.
 check_bare() {
-    configure_and_build bare -DVICINAL_CUDA=OFF -DVICINAL_PORTABLE=ON -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
+    configure_and_build bare -DVICINAL_CUDA=OFF -DVICINAL_PORTABLE=ON -DVICINAL_GDAL=OFF \
+        -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
     PATH=$builds-bare/bin:$PATH "$root/.venv/bin/python" -m pytest -q --no-summary \
         tests/test_formats.py tests/test_safety.py tests/test_contours_files.py
     printf '1,2\n' >"$work/in.csv"

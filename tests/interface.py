@@ -18,7 +18,10 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "tests/interface.txt"
 # Only the library allocates these, so they may grow although they carry no size.
-LIBRARY_OWNED = {f"vicinal_{name}" for name in ("report", "grain_table", "plan", "operation", "port", "option_info")}
+LIBRARY_OWNED = {
+    f"vicinal_{name}"
+    for name in ("report", "grain_table", "plan", "operation", "port", "option_info")
+}
 # Likewise, only the package makes these, so how they are made is no promise.
 PACKAGE_MADE = {"CallReport", "Info", "Window"}
 # A struct's body, with one level of braces inside.

@@ -368,11 +368,11 @@ def test_the_benchmarks_take_their_fast_methods(tuned):
 
     c = vicinal.find_contours(blobs(1), approx="none")
     assert methods(vicinal.find_contours, blobs(1)) == "trace"
-    assert methods(vicinal.simplify, c) == "strip"
+    assert methods(vicinal.simplify, c) == "prune"
     assert methods(vicinal.simplify, c, 1.5) == "douglas_peucker"
     assert methods(vicinal.evolve, c, points=12, keep_simple=True) == "evolve_simple"
     walk = Contours(np.random.default_rng(1).integers(-1, 2, (10000, 2)).cumsum(0), [0, 10000])
     on_gpu = tuned == "cuda"
     assert methods(vicinal.evolve, walk, points=3) == "evolve" + "+evolve_windows" * on_gpu
-    expected = "drop_spikes" + "+spike_windows" * on_gpu + "+strip"
+    expected = "drop_spikes" + "+spike_windows" * on_gpu + "+prune"
     assert methods(vicinal.simplify, walk, spikes="drop") == expected

@@ -101,7 +101,7 @@ def test_none_clears_what_is_stated(labeled):
     expected = mean_of_valid(HEIGHTS, np.zeros_like(GAPS))
     for heights in labeled(HEIGHTS, _FillValue=-9999), np.ma.array(HEIGHTS, mask=GAPS):
         assert_array_equal(focal(heights, "mean", SQUARE, nodata="none"), expected)
-    with pytest.raises(ValueError, match='nodata must be a number or none'):
+    with pytest.raises(ValueError, match="nodata must be a number or none"):
         focal(HEIGHTS, "mean", SQUARE, nodata="nothing")
 
 

@@ -56,8 +56,8 @@ typedef struct vicinal_result {
 
 typedef enum vicinal_need {
     VICINAL_NEEDS_NOTHING = 0,
-    VICINAL_NEEDS_SYSTEM = 1,       /* read the first input's reference system, and describe again */
-    VICINAL_NEEDS_SURVEY = 2,       /* survey the input, and describe again */
+    VICINAL_NEEDS_SYSTEM = 1, /* read the first input's reference system, and describe again */
+    VICINAL_NEEDS_SURVEY = 2, /* survey the input, and describe again */
     VICINAL_NEEDS_SURVEY_IF_CUT = 3 /* the same, unless one call gets all of the input */
 } vicinal_need;
 

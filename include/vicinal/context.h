@@ -22,7 +22,8 @@ typedef enum vicinal_status {
     VICINAL_ERROR_CANCELLED = 5, /* the progress callback asked to stop */
     VICINAL_ERROR_MISMATCH = 6,  /* a tuned path differed from the reference */
     VICINAL_ERROR_ROOM = 7,      /* a result needs more room, and says how much */
-    VICINAL_ERROR_COMPILER = 8, /* a rule's compiler is missing, or failed for a reason of its own */
+    VICINAL_ERROR_COMPILER =
+        8,                 /* a rule's compiler is missing, or failed for a reason of its own */
     VICINAL_ERROR_FILE = 9 /* a file cannot be read or written */
 } vicinal_status;
 
@@ -97,8 +98,8 @@ typedef struct vicinal_settings {
     bool verify, spells_flags;
 } vicinal_settings;
 
-VICINAL_API void vicinal_context_settings(const vicinal_context *context, vicinal_settings *settings,
-                                          size_t size);
+VICINAL_API void vicinal_context_settings(const vicinal_context *context,
+                                          vicinal_settings *settings, size_t size);
 
 /* Sets what vicinal_context_error gives, for such a layer's own failures. */
 VICINAL_API void vicinal_context_set_error(vicinal_context *context, const char *message);

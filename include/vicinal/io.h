@@ -44,7 +44,8 @@ typedef struct vicinal_job {
  * leaves no output, and an old file as it was. */
 VICINAL_API vicinal_status vicinal_run_job(vicinal_context *context, const vicinal_job *job);
 
-/* The options that a job takes: the operation's own, and those for its files. NULL past the last. */
+/* The options that a job takes: the operation's own, and those for its files. NULL past the last.
+ */
 VICINAL_API const vicinal_option_info *vicinal_job_option_at(const char *operation, int index);
 
 /* Names a further GDAL library to try if neither VICINAL_GDAL nor the system gives one. */

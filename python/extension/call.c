@@ -45,7 +45,8 @@ void *py_allocate(py_call *call, size_t count, size_t size) {
 
 const Py_buffer *py_hold_buffer(py_call *call, PyObject *object, bool is_written) {
     py_held *held = py_allocate(call, 1, sizeof *held);
-    if (!held || PyObject_GetBuffer(object, &held->buffer, is_written ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
+    if (!held || PyObject_GetBuffer(object, &held->buffer,
+                                    is_written ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
         return NULL;
     }
     held->next = call->held;
@@ -76,7 +77,8 @@ void py_regain_gil(py_call *call) {
 }
 
 bool py_prepare_calls(PyObject *module) {
-    static const char *const names[SETTINGS] = {"device", "threads", "memory", "verify", "progress"};
+    static const char *const names[SETTINGS] = {"device", "threads", "memory", "verify",
+                                                "progress"};
     for (int i = 0; i < SETTINGS; i++) {
         if (!(setting_keys[i] = PyUnicode_InternFromString(names[i]))) {
             return false;
@@ -94,7 +96,8 @@ bool py_check(py_call *call, vicinal_status status) {
         return true;
     }
     if (!PyErr_Occurred()) {
-        PyObject *kind = status == VICINAL_ERROR_ARGUMENT || status == VICINAL_ERROR_ROOM ? PyExc_ValueError
+        PyObject *kind = status == VICINAL_ERROR_ARGUMENT || status == VICINAL_ERROR_ROOM
+                             ? PyExc_ValueError
                          : status == VICINAL_ERROR_TYPE   ? PyExc_TypeError
                          : status == VICINAL_ERROR_MEMORY ? PyExc_MemoryError
                          : status == VICINAL_ERROR_FILE   ? PyExc_OSError
@@ -153,7 +156,8 @@ static bool apply_settings(py_call *call, PyObject *dict, PyObject *stream) {
     size_t bytes = 0;
     const int verify = given[VERIFY] ? PyObject_IsTrue(given[VERIFY]) : 0;
     if (verify < 0 || (given[DEVICE] && !py_take_text("device", given[DEVICE], &device)) ||
-        !take_count("threads", given[THREADS], &threads) || !take_memory(call, given[MEMORY], &bytes)) {
+        !take_count("threads", given[THREADS], &threads) ||
+        !take_memory(call, given[MEMORY], &bytes)) {
         return false;
     }
     if ((call->progress = given[PROGRESS]) && !PyCallable_Check(call->progress)) {
@@ -224,9 +228,9 @@ bool py_report(py_call *call, vicinal_status status) {
 PyObject *py_last_call(PyObject *module, PyObject *arguments) {
     (void)module, (void)arguments;
     const vicinal_report *report = &last.report;
-    return Py_BuildValue("sssLdL", last.device, last.kernel,
-                         report->isa ? report->isa : "", (long long)report->launches,
-                         report->longest_launch, (long long)report->verified);
+    return Py_BuildValue("sssLdL", last.device, last.kernel, report->isa ? report->isa : "",
+                         (long long)report->launches, report->longest_launch,
+                         (long long)report->verified);
 }
 
 PyObject *py_release_memory(PyObject *module, PyObject *arguments) {

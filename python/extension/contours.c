@@ -69,19 +69,23 @@ vicinal_contours *py_begin_contours(py_call *call, PyObject *function, int place
 /* The last argument is `reserve`, or else the address of the measures. */
 static PyObject *use_batch(PyObject *arguments, bool packs) {
     PyObject *given[4] = {NULL};
-    if (!PyArg_ParseTuple(arguments, "O!OOO", &PyDict_Type, &given[0], &given[1], &given[2], &given[3])) {
+    if (!PyArg_ParseTuple(arguments, "O!OOO", &PyDict_Type, &given[0], &given[1], &given[2],
+                          &given[3])) {
         return NULL;
     }
     py_call call;
-    const vicinal_contours *input = py_call_begin(&call, given[0], given[1]) ? py_take_contours(&call, given[2]) : NULL;
+    const vicinal_contours *input =
+        py_call_begin(&call, given[0], given[1]) ? py_take_contours(&call, given[2]) : NULL;
     vicinal_contours *packed = NULL;
     double *measures = NULL;
-    if (!input || !(packs ? (packed = py_begin_contours(&call, given[3], input->place)) != NULL : take_address(given[3], &measures))) {
+    if (!input || !(packs ? (packed = py_begin_contours(&call, given[3], input->place)) != NULL
+                          : take_address(given[3], &measures))) {
         return py_call_finish(&call, false);
     }
     py_release_gil(&call);
-    return py_call_finish(&call, py_report(&call, packs ? vicinal_pack_contours(call.context, input, packed)
-                                                        : vicinal_measure_contours(call.context, input, measures)));
+    return py_call_finish(
+        &call, py_report(&call, packs ? vicinal_pack_contours(call.context, input, packed)
+                                      : vicinal_measure_contours(call.context, input, measures)));
 }
 
 PyObject *py_pack_contours(PyObject *module, PyObject *arguments) {

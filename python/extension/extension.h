@@ -22,8 +22,8 @@ typedef struct py_call {
     _Alignas(16) char room[2048];
 } py_call;
 
-/* `given` is a dict that may hold device, threads, memory, verify and progress; or NULL. `stream` is
- * an integer, or NULL. Whatever it returns, end with py_call_end. */
+/* `given` is a dict that may hold device, threads, memory, verify and progress; or NULL. `stream`
+ * is an integer, or NULL. Whatever it returns, end with py_call_end. */
 bool py_call_begin(py_call *call, PyObject *given, PyObject *stream);
 void py_call_end(py_call *call);
 
@@ -62,9 +62,9 @@ bool py_take_option(py_call *call, const char *name, vicinal_option_type type, P
 
 /* grids.c */
 
-/* `object` is cells, or (cells, mask, region, nodata, facts), of which all but the first may be left
- * out or be None. Cells are a buffer or a DLPack capsule, a region is (origins, wholes), and facts are as in
- * vicinal._facts. */
+/* `object` is cells, or (cells, mask, region, nodata, facts), of which all but the first may be
+ * left out or be None. Cells are a buffer or a DLPack capsule, a region is (origins, wholes), and
+ * facts are as in vicinal._facts. */
 vicinal_grid *py_take_grid(py_call *call, PyObject *object, bool is_output);
 
 /* A grid of up to three axes as a view. */
@@ -85,8 +85,8 @@ bool py_prepare_operations(PyObject *module);
 
 /* What the module offers. vicinal/_core.pyi has their signatures. */
 typedef PyObject *py_function(PyObject *module, PyObject *arguments);
-py_function py_compute, py_describe, py_survey, py_merge_states, py_run_job,
-    py_pack_contours, py_measure_contours, py_last_call, py_release_memory, py_swap_allocator;
+py_function py_compute, py_describe, py_survey, py_merge_states, py_run_job, py_pack_contours,
+    py_measure_contours, py_last_call, py_release_memory, py_swap_allocator;
 void py_release_results(void);
 
 #endif

@@ -39,14 +39,16 @@ static bool set_type(int code, int64_t size, vicinal_grid *grid) {
 /* The capsule stays unconsumed, so it frees the tensor itself once the call is over. */
 static bool from_capsule(py_call *call, PyObject *capsule, vicinal_grid *grid) {
     const dl_tensor *tensor = PyCapsule_GetPointer(capsule, "dltensor");
-    if (!tensor || !set_type(tensor->type_lanes == 1 ? tensor->type_code : DL_OTHER, tensor->type_bits / 8, grid)) {
+    if (!tensor || !set_type(tensor->type_lanes == 1 ? tensor->type_code : DL_OTHER,
+                             tensor->type_bits / 8, grid)) {
         return false;
     }
     if (tensor->device_type != DL_CUDA && tensor->device_type != DL_CUDA_MANAGED) {
         PyErr_SetString(PyExc_TypeError, "an array lies on a device that is not a CUDA GPU");
         return false;
     }
-    int64_t *strides = tensor->strides ? py_allocate(call, (size_t)tensor->axes, sizeof *strides) : NULL;
+    int64_t *strides =
+        tensor->strides ? py_allocate(call, (size_t)tensor->axes, sizeof *strides) : NULL;
     for (int i = 0; strides && i < tensor->axes; i++) {
         /* Unsigned, because CuPy divides a negative stride as an unsigned number. */
         strides[i] = (int64_t)((uint64_t)tensor->strides[i] * (tensor->type_bits / 8));
@@ -123,7 +125,8 @@ static bool take_reals(py_call *call, PyObject *object, void *entry) {
 }
 
 /* A tuple with an item or None for each axis, as an array of entries of 8 bytes. */
-static const void *take_axes(py_call *call, PyObject *tuple, const vicinal_grid *grid, entry_taker *take) {
+static const void *take_axes(py_call *call, PyObject *tuple, const vicinal_grid *grid,
+                             entry_taker *take) {
     int64_t *entries = py_allocate(call, (size_t)grid->axis_count, sizeof *entries);
     for (int i = 0; entries && i < grid->axis_count; i++) {
         PyObject *item = PyTuple_GetItem(tuple, i);
@@ -142,8 +145,9 @@ static bool take_region(py_call *call, PyObject *object, vicinal_grid *grid) {
 static bool take_facts(py_call *call, PyObject *object, vicinal_grid *grid) {
     PyObject *given[4] = {NULL};
     grid->label = "a";
-    return PyArg_ParseTuple(object, "OOOOidddd", &given[0], &given[1], &given[2], &given[3], &grid->system,
-                            &grid->unit, &grid->semi_major_axis, &grid->flattening, &grid->worst_scale) &&
+    return PyArg_ParseTuple(object, "OOOOidddd", &given[0], &given[1], &given[2], &given[3],
+                            &grid->system, &grid->unit, &grid->semi_major_axis, &grid->flattening,
+                            &grid->worst_scale) &&
            (grid->names = take_axes(call, given[0], grid, take_word)) &&
            (grid->units = take_axes(call, given[1], grid, take_word)) &&
            (grid->centers = take_axes(call, given[2], grid, take_reals)) &&

@@ -10,7 +10,8 @@ typedef struct py_job {
 static void tell(void *user, vicinal_news kind, const char *text) {
     py_job *job = user;
     py_regain_gil(&job->call);
-    PyObject *item = PyErr_Occurred() ? NULL : Py_BuildValue("iN", kind, PyUnicode_DecodeFSDefault(text));
+    PyObject *item =
+        PyErr_Occurred() ? NULL : Py_BuildValue("iN", kind, PyUnicode_DecodeFSDefault(text));
     if (item) {
         PyList_Append(job->news, item);
         Py_DECREF(item);
@@ -48,8 +49,10 @@ PyObject *py_run_job(PyObject *module, PyObject *arguments) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ctypes gives an address as an integer
     __typeof__(vicinal_run_job) *run = (__typeof__(run))(uintptr_t)address;
     job.news = PyList_New(0);
-    const bool ok = py_call_begin(&job.call, settings, NULL) && job.news && take_options(&job.call, options, &request) &&
-                    (py_release_gil(&job.call), py_report(&job.call, run(job.call.context, &request)));
+    const bool ok =
+        py_call_begin(&job.call, settings, NULL) && job.news &&
+        take_options(&job.call, options, &request) &&
+        (py_release_gil(&job.call), py_report(&job.call, run(job.call.context, &request)));
     py_call_end(&job.call);
     if (!ok) {
         Py_CLEAR(job.news);

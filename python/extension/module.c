@@ -34,19 +34,23 @@ static PyObject *py_follow_stream(PyObject *module, PyObject *arguments) {
     (void)module;
     int device = 0;
     PyObject *streams[2] = {NULL, NULL};
-    if (!PyArg_ParseTuple(arguments, "iO!O!", &device, &PyLong_Type, &streams[0], &PyLong_Type, &streams[1])) {
+    if (!PyArg_ParseTuple(arguments, "iO!O!", &device, &PyLong_Type, &streams[0], &PyLong_Type,
+                          &streams[1])) {
         return NULL;
     }
     py_call call;
-    return py_call_finish(&call, py_call_begin(&call, NULL, streams[0]) &&
-                          py_check(&call, vicinal_follow_stream(call.context, device, PyLong_AsVoidPtr(streams[1]))));
+    return py_call_finish(&call,
+                          py_call_begin(&call, NULL, streams[0]) &&
+                              py_check(&call, vicinal_follow_stream(call.context, device,
+                                                                    PyLong_AsVoidPtr(streams[1]))));
 }
 
 /* Takes the red and the green samples as two views of one array. */
 static PyObject *py_gray(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *given[5] = {NULL};
-    if (!PyArg_ParseTuple(arguments, "O!OOOO", &PyDict_Type, &given[0], &given[1], &given[2], &given[3], &given[4])) {
+    if (!PyArg_ParseTuple(arguments, "O!OOOO", &PyDict_Type, &given[0], &given[1], &given[2],
+                          &given[3], &given[4])) {
         return NULL;
     }
     py_call call;
@@ -60,7 +64,9 @@ static PyObject *py_gray(PyObject *module, PyObject *arguments) {
     }
     if (ok) {
         py_release_gil(&call);
-        ok = py_report(&call, vicinal_gray(call.context, views, (intptr_t)views[1].data - (intptr_t)views[0].data, &views[2]));
+        ok = py_report(&call,
+                       vicinal_gray(call.context, views,
+                                    (intptr_t)views[1].data - (intptr_t)views[0].data, &views[2]));
     }
     return py_call_finish(&call, ok);
 }
@@ -83,7 +89,8 @@ static PyObject *py_measure_scale(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     py_call call;
-    const vicinal_grid *grid = py_call_begin(&call, NULL, NULL) ? py_take_grid(&call, given[0], false) : NULL;
+    const vicinal_grid *grid =
+        py_call_begin(&call, NULL, NULL) ? py_take_grid(&call, given[0], false) : NULL;
     const double scale = grid ? vicinal_measure_scale(grid, unproject, given[1]) : 0;
     py_call_end(&call);
     return PyErr_Occurred() ? NULL : PyFloat_FromDouble(scale);
@@ -99,15 +106,15 @@ static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
 }
 
 static PyMethodDef methods[] = {{"compute", py_compute, METH_VARARGS, NULL},
-{"describe", py_describe, METH_VARARGS, NULL},
-{"survey", py_survey, METH_VARARGS, NULL},
-{"merge_states", py_merge_states, METH_VARARGS, NULL},
-{"run_job", py_run_job, METH_VARARGS, NULL},
-{"gray", py_gray, METH_VARARGS, NULL},
-{"measure_scale", py_measure_scale, METH_VARARGS, NULL},
-{"pack_contours", py_pack_contours, METH_VARARGS, NULL},
-{"measure_contours", py_measure_contours, METH_VARARGS, NULL},
-{"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},
+                                {"describe", py_describe, METH_VARARGS, NULL},
+                                {"survey", py_survey, METH_VARARGS, NULL},
+                                {"merge_states", py_merge_states, METH_VARARGS, NULL},
+                                {"run_job", py_run_job, METH_VARARGS, NULL},
+                                {"gray", py_gray, METH_VARARGS, NULL},
+                                {"measure_scale", py_measure_scale, METH_VARARGS, NULL},
+                                {"pack_contours", py_pack_contours, METH_VARARGS, NULL},
+                                {"measure_contours", py_measure_contours, METH_VARARGS, NULL},
+                                {"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},
                                 {"follow_stream", py_follow_stream, METH_VARARGS, NULL},
                                 {"add_nvidia_folder", py_add_nvidia_folder, METH_O, NULL},
                                 {"info", py_info, METH_NOARGS, NULL},

@@ -14,7 +14,7 @@ typedef struct known_operation {
 } known_operation;
 
 static known_operation known[MOST_OPERATIONS];
-static PyObject *numbers;                /* of the operations, by their names */
+static PyObject *numbers; /* of the operations, by their names */
 static PyObject *names_key, *state_key;
 static PyObject *type_names[TYPE_COUNT]; /* None for no type */
 
@@ -26,7 +26,8 @@ static PyObject *learn(const vicinal_operation *about, known_operation *operatio
         char text[64];
         operation->rows[operation->count++] = vicinal_option_at(about, i);
         PyObject *key = operation->keys[i] = PyUnicode_InternFromString(operation->rows[i]->name);
-        PyObject *value = Py_BuildValue("z", vicinal_option_default(about, i, text, sizeof text) ? text : NULL);
+        PyObject *value =
+            Py_BuildValue("z", vicinal_option_default(about, i, text, sizeof text) ? text : NULL);
         if (!key || !value || PyDict_SetItem(defaults, key, value) != 0) {
             Py_CLEAR(defaults);
         }
@@ -43,14 +44,17 @@ static bool set_item(PyObject *dict, const char *key, PyObject *value) {
 
 bool py_prepare_operations(PyObject *module) {
     PyObject *all = PyDict_New();
-    bool ok = all && (numbers = PyDict_New()) && (names_key = PyUnicode_InternFromString("names")) &&
+    bool ok = all && (numbers = PyDict_New()) &&
+              (names_key = PyUnicode_InternFromString("names")) &&
               (state_key = PyUnicode_InternFromString("state"));
     for (int i = 0; ok && i < MOST_OPERATIONS && vicinal_operation_at(i); i++) {
         const vicinal_operation *about = vicinal_operation_at(i);
-        ok = set_item(numbers, about->name, PyLong_FromLong(i)) && set_item(all, about->name, learn(about, &known[i]));
+        ok = set_item(numbers, about->name, PyLong_FromLong(i)) &&
+             set_item(all, about->name, learn(about, &known[i]));
     }
     for (int type = 0; ok && type < TYPE_COUNT; type++) {
-        ok = (type_names[type] = type ? PyUnicode_InternFromString(vicinal_type_name(type)) : Py_None);
+        ok = (type_names[type] =
+                  type ? PyUnicode_InternFromString(vicinal_type_name(type)) : Py_None);
     }
     ok = ok && PyModule_AddObjectRef(module, "operations", all) == 0;
     Py_XDECREF(all);
@@ -87,19 +91,23 @@ typedef struct py_request {
 /* Flags beside those of a request. */
 enum { WANTS_TABLES = 256, FINISHES_ALL = 512 };
 
-static bool take_inputs(py_request *r, const vicinal_operation *about, PyObject *list, PyObject *names) {
+static bool take_inputs(py_request *r, const vicinal_operation *about, PyObject *list,
+                        PyObject *names) {
     const Py_ssize_t count = PyList_Size(list);
     if (count > VICINAL_MAX_INPUTS) {
-        PyErr_Format(PyExc_ValueError, "%s takes at most %d inputs", about->name, VICINAL_MAX_INPUTS);
+        PyErr_Format(PyExc_ValueError, "%s takes at most %d inputs", about->name,
+                     VICINAL_MAX_INPUTS);
     }
     bool ok = !PyErr_Occurred();
     for (Py_ssize_t i = 0; ok && i < count; i++) {
         vicinal_data *input = &r->inputs[r->request.input_count++];
         PyObject *item = PyList_GetItem(list, i);
         *input = (vicinal_data){0};
-        ok = about->reading == VICINAL_READS_POINTS ? (input->contours = py_take_contours(&r->call, item)) != NULL
-                                                    : (input->grid = py_take_grid(&r->call, item, false)) != NULL;
-        ok = ok && (!names || py_take_text("each input's name", PyTuple_GetItem(names, i), &input->name));
+        ok = about->reading == VICINAL_READS_POINTS
+                 ? (input->contours = py_take_contours(&r->call, item)) != NULL
+                 : (input->grid = py_take_grid(&r->call, item, false)) != NULL;
+        ok = ok &&
+             (!names || py_take_text("each input's name", PyTuple_GetItem(names, i), &input->name));
     }
     return ok;
 }
@@ -120,16 +128,20 @@ static bool begin(py_request *r, PyObject *arguments) {
         ok = ok && (given[i] = PyTuple_GetItem(arguments, i));
     }
     const known_operation *operation = ok ? find(given[OPERATION]) : NULL;
-    if (!py_call_begin(&r->call, operation ? given[GIVEN] : NULL, operation ? given[STREAM] : NULL) || !operation) {
+    if (!py_call_begin(&r->call, operation ? given[GIVEN] : NULL,
+                       operation ? given[STREAM] : NULL) ||
+        !operation) {
         return false;
     }
     vicinal_request *request = &r->request;
-    *request = (vicinal_request){sizeof *request, operation->about->name, r->inputs, .options = r->options};
+    *request = (vicinal_request){sizeof *request, operation->about->name, r->inputs,
+                                 .options = r->options};
     for (int i = 0; ok && i < operation->count; i++) {
         const vicinal_option_info *row = operation->rows[i];
         PyObject *value = PyDict_GetItem(given[GIVEN], operation->keys[i]);
         ok = !value || value == Py_None ||
-             py_take_option(&r->call, row->name, row->type, value, &r->options[request->option_count++]);
+             py_take_option(&r->call, row->name, row->type, value,
+                            &r->options[request->option_count++]);
     }
     if (!ok) {
         return false;
@@ -157,7 +169,8 @@ static PyObject *put(PyObject *tuple, Py_ssize_t index, PyObject *item) {
 static PyObject *give_axes(const int64_t *values, const uint8_t *switches, int64_t count) {
     PyObject *tuple = PyTuple_New(count);
     for (int64_t i = 0; i < count; i++) {
-        tuple = put(tuple, i, values ? PyLong_FromLongLong(values[i]) : PyBool_FromLong(switches[i]));
+        tuple =
+            put(tuple, i, values ? PyLong_FromLongLong(values[i]) : PyBool_FromLong(switches[i]));
     }
     return tuple;
 }
@@ -192,17 +205,24 @@ static bool make_output(py_request *r, const vicinal_plan *plan, int index) {
     Py_XDECREF(arguments);
     if (made && result->kind == VICINAL_KIND_CONTOURS) {
         const vicinal_data *first = r->inputs;
-        return (out->contours = py_begin_contours(&r->call, made, first->grid ? first->grid->place : first->contours->place));
+        return (out->contours = py_begin_contours(
+                    &r->call, made, first->grid ? first->grid->place : first->contours->place));
     }
     const bool is_pair = made && PyTuple_CheckExact(made);
-    r->made[index] = (py_output){is_pair ? PyTuple_GetItem(made, 0) : made, Py_None, result->may_be_missing};
-    return made && (out->grid = py_take_grid(&r->call, is_pair ? PyTuple_GetItem(made, 1) : made, true));
+    r->made[index] =
+        (py_output){is_pair ? PyTuple_GetItem(made, 0) : made, Py_None, result->may_be_missing};
+    return made &&
+           (out->grid = py_take_grid(&r->call, is_pair ? PyTuple_GetItem(made, 1) : made, true));
 }
 
 static bool make_mask(py_request *r, int index) {
     vicinal_grid *grid = r->outputs[index].grid;
     PyObject *numpy = py_hold(&r->call, PyImport_ImportModule("numpy"));
-    PyObject *mask = numpy ? py_hold(&r->call, PyObject_CallMethod(numpy, "zeros", "Ns", give_axes(grid->shape, NULL, grid->axis_count), "bool")) : NULL;
+    PyObject *mask =
+        numpy ? py_hold(&r->call,
+                        PyObject_CallMethod(numpy, "zeros", "Ns",
+                                            give_axes(grid->shape, NULL, grid->axis_count), "bool"))
+              : NULL;
     const Py_buffer *buffer = mask ? py_hold_buffer(&r->call, mask, true) : NULL;
     r->made[index].mask = mask;
     grid->mask = buffer ? buffer->buf : NULL;
@@ -242,7 +262,8 @@ static bool supply(void *user, const vicinal_plan *plan, vicinal_request *reques
 /* Gives (type, width, bytes) for each column, by its name. */
 static PyObject *give_table(const vicinal_table *table) {
     PyObject *columns = PyDict_New();
-    for (const vicinal_column *c = table->columns; columns && c < table->columns + table->column_count; c++) {
+    for (const vicinal_column *c = table->columns;
+         columns && c < table->columns + table->column_count; c++) {
         const Py_ssize_t bytes = table->rows * c->width * (Py_ssize_t)vicinal_type_size(c->type);
         if (!set_item(columns, c->name,
                       Py_BuildValue("OLN", type_names[c->type], (long long)c->width,
@@ -263,9 +284,12 @@ static PyObject *give_result(const py_request *r, Py_ssize_t index, PyObject *fi
     }
     const vicinal_number nodata = out->grid->nodata;
     const bool is_nan = nodata.kind == VICINAL_NUMBER_REAL && nodata.as.real != nodata.as.real;
-    const bool states = r->flags & VICINAL_TAKES_MASKS ? made->mask != Py_None : made->may_be_missing && nodata.kind && !is_nan;
+    const bool states = r->flags & VICINAL_TAKES_MASKS
+                            ? made->mask != Py_None
+                            : made->may_be_missing && nodata.kind && !is_nan;
     return states || (r->flags & FINISHES_ALL)
-               ? PyObject_CallFunction(finish, "nONiO", index, made->cells, py_give_number(nodata), made->may_be_missing, made->mask)
+               ? PyObject_CallFunction(finish, "nONiO", index, made->cells, py_give_number(nodata),
+                                       made->may_be_missing, made->mask)
                : Py_NewRef(made->cells);
 }
 
@@ -275,7 +299,9 @@ static bool warn(const py_request *r) {
         return true;
     }
     PyObject *module = PyImport_ImportModule("vicinal._call");
-    PyObject *done = module ? PyObject_CallMethod(module, "warn", "NO", give_warnings(&r->call), r->given) : NULL;
+    PyObject *done =
+        module ? PyObject_CallMethod(module, "warn", "NO", give_warnings(&r->call), r->given)
+               : NULL;
     Py_XDECREF(module);
     Py_XDECREF(done);
     return done;
@@ -285,10 +311,14 @@ PyObject *py_compute(PyObject *module, PyObject *arguments) {
     (void)module;
     py_request r;
     const char *text = NULL;
-    PyObject *finish = begin(&r, arguments) ? PyTuple_GetItem(arguments, SHARED_ARGUMENTS + 2) : NULL;
+    PyObject *finish =
+        begin(&r, arguments) ? PyTuple_GetItem(arguments, SHARED_ARGUMENTS + 2) : NULL;
     PyObject *type = finish ? PyTuple_GetItem(arguments, SHARED_ARGUMENTS) : NULL;
     PyObject *results = NULL;
-    if (type && (type == Py_None || (py_take_text("out", type, &text) && py_check(&r.call, vicinal_parse_type(r.call.context, text, &r.request.output_type))))) {
+    if (type &&
+        (type == Py_None ||
+         (py_take_text("out", type, &text) &&
+          py_check(&r.call, vicinal_parse_type(r.call.context, text, &r.request.output_type))))) {
         r.make = PyTuple_GetItem(arguments, SHARED_ARGUMENTS + 1);
         r.request.supply = supply;
         r.request.user = &r;
@@ -327,7 +357,8 @@ PyObject *py_describe(PyObject *module, PyObject *arguments) {
     (void)module;
     py_request r;
     const vicinal_plan *plan = NULL;
-    const bool ok = begin(&r, arguments) && py_check(&r.call, vicinal_describe(r.call.context, &r.request, &plan));
+    const bool ok = begin(&r, arguments) &&
+                    py_check(&r.call, vicinal_describe(r.call.context, &r.request, &plan));
     PyObject *outcome = ok ? give_plan(&r.call, plan) : NULL;
     py_call_end(&r.call);
     return outcome;
@@ -340,7 +371,9 @@ static PyObject *give_state(const vicinal_state *state) {
 PyObject *py_survey(PyObject *module, PyObject *arguments) {
     (void)module;
     py_request r;
-    const bool ok = begin(&r, arguments) && (py_release_gil(&r.call), py_report(&r.call, vicinal_survey(r.call.context, &r.request)));
+    const bool ok =
+        begin(&r, arguments) &&
+        (py_release_gil(&r.call), py_report(&r.call, vicinal_survey(r.call.context, &r.request)));
     PyObject *outcome = ok ? give_state(r.request.state) : NULL;
     py_call_end(&r.call);
     return outcome;
@@ -351,12 +384,14 @@ PyObject *py_merge_states(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *name = NULL;
     PyObject *list = NULL;
-    const known_operation *operation = PyArg_ParseTuple(arguments, "OO!", &name, &PyList_Type, &list) ? find(name) : NULL;
+    const known_operation *operation =
+        PyArg_ParseTuple(arguments, "OO!", &name, &PyList_Type, &list) ? find(name) : NULL;
     vicinal_state merged = {0};
     for (Py_ssize_t i = 0; operation && i < PyList_Size(list); i++) {
         vicinal_state other;
         if (PyBytes_Size(PyList_GetItem(list, i)) != sizeof other) {
-            return PyErr_Format(PyExc_ValueError, "each state must be the bytes that a survey gave");
+            return PyErr_Format(PyExc_ValueError,
+                                "each state must be the bytes that a survey gave");
         }
         memcpy(&other, PyBytes_AsString(PyList_GetItem(list, i)), sizeof other);
         merged.passes = other.passes;

@@ -55,8 +55,9 @@ PyObject *py_give_number(vicinal_number number) {
 }
 
 static bool take_scalar(const char *name, PyObject *object, vicinal_option *option) {
-    return object == Py_None || (PyUnicode_Check(object) ? py_take_text(name, object, &option->text)
-                                                         : py_take_number(name, object, &option->number));
+    return object == Py_None ||
+           (PyUnicode_Check(object) ? py_take_text(name, object, &option->text)
+                                    : py_take_number(name, object, &option->number));
 }
 
 /* The items are copied, since another thread may change a list or a dict during the call. */
@@ -69,8 +70,7 @@ static bool take_items(py_call *call, PyObject *object, vicinal_option *option) 
     for (Py_ssize_t i = 0; ok && i < count; i++) {
         PyObject *item = PyList_GetItem(all, i);
         ok = (!are_named || py_take_text(option->name, PyTuple_GetItem(item, 0), &items[i].name)) &&
-             take_scalar(option->name,
-                         are_named ? PyTuple_GetItem(item, 1) : item, &items[i]);
+             take_scalar(option->name, are_named ? PyTuple_GetItem(item, 1) : item, &items[i]);
     }
     option->items = items;
     option->item_count = (size_t)count;
@@ -110,8 +110,9 @@ bool py_take_option(py_call *call, const char *name, vicinal_option_type type, P
         option->number.kind = VICINAL_NUMBER_INTEGER;
         return py_take_integer(name, object, &option->number.as.integer);
     case VICINAL_TAKES_SEED:
-        return PyIndex_Check(object) ? py_take_number(name, object, &option->number)
-                                     : refuse(name, "an integer from 0 to 2**64 - 1, or None", object);
+        return PyIndex_Check(object)
+                   ? py_take_number(name, object, &option->number)
+                   : refuse(name, "an integer from 0 to 2**64 - 1, or None", object);
     case VICINAL_TAKES_REAL:
     case VICINAL_TAKES_CELL:
         return py_take_number(name, object, &option->number);

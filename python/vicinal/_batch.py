@@ -255,7 +255,7 @@ class Contours:
             self._index.address() if self._index else 0,
         )
 
-    def _settings(self) -> Any:
+    def _settings(self) -> tuple[dict[str, Any], int]:
         """For work where the batch lies."""
         device = "auto" if self._points.on_gpu else "cpu"
         return ({"device": device}, self._points.stream())

@@ -49,7 +49,9 @@ def _chunked(array: Any, chunks: Any) -> Any:
 
 def _try_rule(call: Call, pieces: list[Piece], arrays: list[Any]) -> None:
     """One cell has the rule compiled, and is skipped. Only the workers need a compiler, though."""
-    cells = [Piece(np.zeros((1, 1), a.dtype), p.nodata) for p, a in zip(pieces, arrays, strict=True)]
+    cells = [
+        Piece(np.zeros((1, 1), a.dtype), p.nodata) for p, a in zip(pieces, arrays, strict=True)
+    ]
     radius = call.given["radius"] if np.any(call.given["radius"]) else 1
     steps = min(call.given["steps"], 1)
     with contextlib.suppress(_core.Error):

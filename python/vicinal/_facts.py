@@ -11,6 +11,7 @@ import numpy as np
 from vicinal import _core
 
 _NONE, _UNREAD, _GEOGRAPHIC, _PROJECTED = range(4)  # kinds of reference system
+_UNPLACED = [0, 1, 0, 0, 0, 1]  # the transform that rioxarray gives a file that has none
 
 
 def _grid_mapping(a: Any) -> Any:
@@ -23,6 +24,10 @@ def _grid_mapping(a: Any) -> Any:
     return {"crs_wkt": a.attrs["crs"]} if a.attrs.get("crs") else {}
 
 
+def _has_system(mapping: Any) -> bool:
+    return any(map(mapping.get, ("spatial_ref", "crs_wkt", "grid_mapping_name")))
+
+
 def _transform(mapping: Any) -> Any:
     stated = mapping.get("GeoTransform", ())
     words = stated.strip("[]()").replace(",", " ").split() if isinstance(stated, str) else stated
@@ -30,7 +35,8 @@ def _transform(mapping: Any) -> Any:
         numbers = [float(word) for word in words]
     except (TypeError, ValueError):
         return None
-    return np.array(numbers) if len(numbers) == 6 else None
+    is_placed = len(numbers) == 6 and (numbers != _UNPLACED or _has_system(mapping))
+    return np.array(numbers) if is_placed else None
 
 
 def _read_system(mapping: Any) -> Any:
@@ -68,7 +74,6 @@ class Facts(NamedTuple):
         """All but those of the reference system, which take time to read."""
         axes = list(map(dict(a.coords).get, a.dims))  # xarray would make up those that are lacking
         mapping = _grid_mapping(a)
-        has_system = any(map(mapping.get, ("spatial_ref", "crs_wkt", "grid_mapping_name")))
         return cls(
             tuple(map(str, a.dims)),
             tuple(None if axis is None else str(axis.attrs.get("units", "")) for axis in axes),
@@ -79,7 +84,7 @@ class Facts(NamedTuple):
                 for axis in axes
             ),
             _transform(mapping),
-            _UNREAD if has_system else _NONE,
+            _UNREAD if _has_system(mapping) else _NONE,
         )
 
     def with_system(self, a: Any) -> "Facts":

@@ -109,9 +109,9 @@ char **vc_list_folder(const char *path);
  * name. */
 bool vc_find_file(const char *folder, const char *pattern, char path[VC_PATH_SIZE]);
 
-/* Calls `work` while `folder` is the current folder of the whole process, and tells it whether that
- * could be arranged. False if the work fails, or if there is no way back. */
-bool vc_work_in_folder(const char *folder, bool (*work)(bool has_entered, void *user), void *user);
+/* Calls `work` with a path to `folder` that tells nothing of where it lies, if there can be one. */
+bool vc_work_under_alias(const char *folder, bool (*work)(const char *alias, void *user),
+                         void *user);
 
 /* Usual places */
 

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define ALIAS_DESCRIPTOR 200
+
 bool vc_make_folder(const char *path) { return mkdir(path, 0700) == 0; }
 
 bool vc_make_unique_folder(char *path) { return mkdtemp(path); }
@@ -69,15 +71,21 @@ bool vc_find_file(const char *folder, const char *pattern, char path[VC_PATH_SIZ
     return found;
 }
 
-bool vc_work_in_folder(const char *folder, bool (*work)(bool has_entered, void *user), void *user) {
-    const int home = open(".", O_PATH | O_CLOEXEC);
-    const bool has_entered = home >= 0 && chdir(folder) == 0;
-    const bool ok = work(has_entered, user);
-    const bool is_back = !has_entered || fchdir(home) == 0;
-    if (home >= 0) {
-        close(home);
+/* The descriptor gets a high number, which is then most often the same in every run. */
+bool vc_work_under_alias(const char *folder, bool (*work)(const char *alias, void *user),
+                         void *user) {
+    const int low = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, ALIAS_DESCRIPTOR);
+    char alias[40];
+    snprintf(alias, sizeof alias, "/proc/self/fd/%d", high);
+    const bool ok = work(vc_inspect_file(alias).kind == VC_FOLDER ? alias : folder, user);
+    if (high >= 0) {
+        close(high);
     }
-    return ok && is_back;
+    if (low >= 0) {
+        close(low);
+    }
+    return ok;
 }
 
 bool vc_user_cache_folder(char path[VC_PATH_SIZE]) {

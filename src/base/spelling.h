@@ -1,7 +1,7 @@
-/* Values and options as text. A message's format names an option as the command does, such as --cell-size,
- * or with a value as --missing=spread. The reader then sees it either as a flag (--missing spread)
- * or as a keyword (missing="spread"). Only the format is searched, so users' text stays as it
- * is. */
+/* Values and options as text. A message's format names an option as the command does, such as
+ * --cell-size, or with a value as --missing=spread. The reader then sees it either as a flag
+ * (--missing spread) or as a keyword (missing="spread"). Only the format is searched, so users'
+ * text stays as it is. */
 #ifndef VC_BASE_SPELLING_H
 #define VC_BASE_SPELLING_H
 

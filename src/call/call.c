@@ -71,9 +71,11 @@ static vicinal_status take_inputs(vc_call *call) {
     const vicinal_port *port = operation->about.inputs[0];
     const size_t count = call->request.input_count;
     const size_t most = !port ? 0 : port->repeats ? VICINAL_MAX_INPUTS : 1;
-    if (count > most || (count && !call->request.inputs) || (port && !port->is_optional && !count)) {
-        return VC_BAD_ARGUMENT(call->context, "%s takes %s%zu input%s, not %zu", operation->about.name,
-                               most > 1 ? "at most " : "", most, most == 1 ? "" : "s", count);
+    if (count > most || (count && !call->request.inputs) ||
+        (port && !port->is_optional && !count)) {
+        return VC_BAD_ARGUMENT(call->context, "%s takes %s%zu input%s, not %zu",
+                               operation->about.name, most > 1 ? "at most " : "", most,
+                               most == 1 ? "" : "s", count);
     }
     if (port && port->kind == VICINAL_KIND_CONTOURS) {
         return call->request.inputs->contours
@@ -137,16 +139,19 @@ static vicinal_status begin_call(vicinal_context *context, const vicinal_request
     VC_TRY(vc_take_options(context, "request", request, sizeof *request, given));
     call->operation = (const vc_operation *)vicinal_find_operation(request->operation);
     if (!call->operation || (request->option_count && !request->options)) {
-        return VC_BAD_ARGUMENT(context, "the request must name an operation and its options, not '%s'",
+        return VC_BAD_ARGUMENT(context,
+                               "the request must name an operation and its options, not '%s'",
                                request->operation ? request->operation : "");
     }
-    if (!request->output_type && request->output_count && request->outputs && request->outputs->grid) {
+    if (!request->output_type && request->output_count && request->outputs &&
+        request->outputs->grid) {
         request->output_type = request->outputs->grid->type;
     }
     call->is_in_pieces = request->state;
     call->state = request->state ? request->state : own_state;
     if (!request->state) {
-        memset(own_state, 0, call->operation->survey ? sizeof *own_state : offsetof(vicinal_state, carried));
+        memset(own_state, 0,
+               call->operation->survey ? sizeof *own_state : offsetof(vicinal_state, carried));
     }
     VC_TRY(vc_take_call_options(call));
     VC_TRY(take_inputs(call));

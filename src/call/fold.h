@@ -16,8 +16,8 @@ typedef struct vc_axis_group {
 } vc_axis_group;
 
 struct vc_fold {
-    const vicinal_grid *grid; /* whose axes these are */
-    int kept[VC_PLACES];      /* the axis that works in each place, or VC_NO_AXIS */
+    const vicinal_grid *grid;        /* whose axes these are */
+    int kept[VC_PLACES];             /* the axis that works in each place, or VC_NO_AXIS */
     vc_axis_group filled[VC_PLACES]; /* or else the group in it */
     vc_axis_group loops[VICINAL_MAX_AXES];
     int loop_count;
@@ -29,7 +29,8 @@ struct vc_fold {
 void vc_fold_grids(const vc_call *call, bool is_empty, vc_fold *fold);
 
 /* One part of a grid's cells, or of its mask. */
-vicinal_view vc_fold_view(const vc_fold *fold, const vicinal_grid *grid, bool of_mask, int64_t part);
+vicinal_view vc_fold_view(const vc_fold *fold, const vicinal_grid *grid, bool of_mask,
+                          int64_t part);
 
 /* The number, in the whole batch, of a part's first layer. */
 int64_t vc_first_layer(const vc_fold *fold, int64_t part);

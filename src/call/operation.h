@@ -49,7 +49,7 @@ typedef struct vc_views {
     vicinal_view inputs[VICINAL_MAX_INPUTS];
     const vicinal_view *masks[VICINAL_MAX_INPUTS]; /* each may be NULL */
     vicinal_view outputs[VICINAL_MAX_OUTPUTS];
-    int64_t first_layer; /* counted through the whole batch */
+    int64_t first_layer;                             /* counted through the whole batch */
     int64_t input_layer, output_layer, whole_layers; /* the regions of a volume */
     vicinal_axis axis;                               /* of the samples */
 
@@ -62,7 +62,7 @@ struct vc_operation {
     vicinal_operation about;
     const vicinal_option_info *options; /* ending in one with no name */
     size_t options_size;
-    void (*set_defaults)(void *options); /* they start as zeros; it may be NULL */
+    void (*set_defaults)(void *options);        /* they start as zeros; it may be NULL */
     bool (*is_zero_empty)(const void *options); /* as for vc_settle_input; or NULL */
 
     /* It is called again after each survey. The plan starts with the input's shape and no halo. */

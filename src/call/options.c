@@ -58,7 +58,8 @@ vicinal_status vc_take_real(vicinal_context *context, const char *name, const vi
 }
 
 /* False unless it is a whole number, as it was written. */
-static bool take_whole(vicinal_context *context, const vicinal_option *value, vicinal_number *whole) {
+static bool take_whole(vicinal_context *context, const vicinal_option *value,
+                       vicinal_number *whole) {
     return vc_take_cell(context, "", value, whole) == VICINAL_OK &&
            whole->kind != VICINAL_NUMBER_REAL;
 }
@@ -77,10 +78,9 @@ static vicinal_status take_integer(vicinal_context *context, const vicinal_optio
     }
     *field = whole.as.integer;
     if (*field < row->least || *field > most) {
-        return VC_BAD_ARGUMENT(context, "--%s must be at %s %lld, not %s", row->name,
-                               *field > most ? "most" : "least",
-                               (long long)(*field > most ? most : row->least),
-                               vc_spell_value(value, text));
+        return VC_BAD_ARGUMENT(
+            context, "--%s must be at %s %lld, not %s", row->name, *field > most ? "most" : "least",
+            (long long)(*field > most ? most : row->least), vc_spell_value(value, text));
     }
     return VICINAL_OK;
 }
@@ -127,7 +127,8 @@ static vicinal_status take_text(vicinal_context *context, const vicinal_option_i
     }
     if (!value->text) {
         return refuse(context, row->name,
-                      row->type == VICINAL_TAKES_AMOUNT ? "a number or a percentage" : "text", value);
+                      row->type == VICINAL_TAKES_AMOUNT ? "a number or a percentage" : "text",
+                      value);
     }
     switch (row->type) {
     case VICINAL_TAKES_AMOUNT:
@@ -202,7 +203,8 @@ vicinal_status vc_take_call_options(vc_call *call) {
         }
         seen |= 1ULL << row;
         if (rows[row].offset != VC_NO_FIELD) {
-            VC_TRY(take_value(context, &rows[row], value, (char *)call->options + rows[row].offset));
+            VC_TRY(
+                take_value(context, &rows[row], value, (char *)call->options + rows[row].offset));
         }
     }
     for (row = 0; row < MOST_OPTIONS && rows[row].name; row++) {
@@ -289,7 +291,8 @@ vicinal_status vc_take_named(vc_call *call, const char *name, const char *form, 
 }
 
 static bool is_none(const char *text) {
-    return text && (strcmp(text, "none") == 0 || strcmp(text, "None") == 0 || strcmp(text, "NONE") == 0);
+    return text &&
+           (strcmp(text, "none") == 0 || strcmp(text, "None") == 0 || strcmp(text, "NONE") == 0);
 }
 
 static bool names_input(const vc_call *call, const char *name, int input) {
@@ -307,8 +310,8 @@ static vicinal_status find_layer_nodata(vc_call *call, int input, const vicinal_
             is_known |= names_input(call, name, n);
         }
         if (!is_known) {
-            return VC_BAD_ARGUMENT(call->context, "--layer-nodata names '%s', which is not an input",
-                                   name);
+            return VC_BAD_ARGUMENT(call->context,
+                                   "--layer-nodata names '%s', which is not an input", name);
         }
         if (names_input(call, name, input) && *value) {
             return VC_BAD_ARGUMENT(call->context, "--layer-nodata gives %s twice", name);
@@ -337,17 +340,20 @@ vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, int64_t
     VC_TRY(vc_take_list(call, value, "xX,", &list));
     if (list.count != 2 && (list.count != 1 || value->items)) {
         char text[VC_SPELLED_SIZE];
-        return VC_BAD_ARGUMENT(call->context, "--%s must be one number, or rows and columns, not %s",
-                               value->name, vc_spell_value(value, text));
+        return VC_BAD_ARGUMENT(call->context,
+                               "--%s must be one number, or rows and columns, not %s", value->name,
+                               vc_spell_value(value, text));
     }
     for (size_t i = 0; i < 2; i++) {
         vicinal_number whole = {0};
         const vicinal_option *item = &list.items[i % list.count];
         const bool is_whole = take_whole(call->context, item, &whole) && fits_int64(whole);
-        const bool is_huge = !is_whole && vc_number_value(whole) >= 0x1p63; /* it meets the limit later */
+        const bool is_huge =
+            !is_whole && vc_number_value(whole) >= 0x1p63; /* it meets the limit later */
         if (!is_whole && !is_huge) {
             return refuse(call->context, value->name,
-                          "whole numbers of rows and columns, such as 3x5", value->text ? value : item);
+                          "whole numbers of rows and columns, such as 3x5",
+                          value->text ? value : item);
         }
         sides[i] = is_huge ? INT64_MAX : whole.as.integer;
     }
@@ -381,7 +387,8 @@ vicinal_status vc_take_classes(vc_call *call, const vicinal_option *value,
     if (!value) {
         return VICINAL_OK;
     }
-    const vc_list list = value->items ? (vc_list){value->items, value->item_count} : (vc_list){value, 1};
+    const vc_list list =
+        value->items ? (vc_list){value->items, value->item_count} : (vc_list){value, 1};
     const vc_settled_input *input = call->inputs;
     VC_TRY(list_classes(call->context, list, NULL, 0, count));
     vicinal_number *listed = vc_call_allocate(call, *count + 1, sizeof *listed);

@@ -14,10 +14,11 @@ static vicinal_status check_shape(const vc_call *call, const vicinal_grid *out) 
     }
     char texts[2][SHAPE_SIZE];
     return fits ? VICINAL_OK
-                : VC_BAD_ARGUMENT(call->context, "out must have the shape %s, not %s",
-                                  vc_spell_shape(plan->shape, plan->axis_count, texts[0], SHAPE_SIZE),
-                                  vc_spell_shape(out->wholes ? out->wholes : out->shape,
-                                                 out->axis_count, texts[1], SHAPE_SIZE));
+                : VC_BAD_ARGUMENT(
+                      call->context, "out must have the shape %s, not %s",
+                      vc_spell_shape(plan->shape, plan->axis_count, texts[0], SHAPE_SIZE),
+                      vc_spell_shape(out->wholes ? out->wholes : out->shape, out->axis_count,
+                                     texts[1], SHAPE_SIZE));
 }
 
 static vicinal_status take_output(vc_call *call, const vicinal_data *given,
@@ -72,12 +73,15 @@ vicinal_status vc_take_outputs(vc_call *call) {
 
 /* Along the axes of a batch, an output has the layers of the input. The entry points check the
  * other axes, and within one part they also check that an output does not overlap an input. */
-static vicinal_status check_batch(const vc_call *call, const vc_fold *fold, const vicinal_grid *out) {
+static vicinal_status check_batch(const vc_call *call, const vc_fold *fold,
+                                  const vicinal_grid *out) {
     for (int axis = 0; axis < out->axis_count; axis++) {
-        const bool is_kept = axis == fold->kept[0] || axis == fold->kept[1] || axis == fold->kept[2];
+        const bool is_kept =
+            axis == fold->kept[0] || axis == fold->kept[1] || axis == fold->kept[2];
         if (!is_kept && (out->shape[axis] != fold->grid->shape[axis] ||
                          vc_origin(out, axis) != vc_origin(fold->grid, axis))) {
-            return VC_BAD_ARGUMENT(call->context, "out must be the input's region along axis %d", axis);
+            return VC_BAD_ARGUMENT(call->context, "out must be the input's region along axis %d",
+                                   axis);
         }
     }
     for (int i = 0; out->axis_count && fold->parts > 1 && i < call->input_count; i++) {
@@ -102,7 +106,8 @@ static vicinal_status convert_inputs(const vc_call *call, vc_views *views) {
             &bytes, vc_needs_converting(input) ? dense_bytes(&views->inputs[i], input->type) : 0);
     }
     char *memory = NULL;
-    VC_TRY(bytes ? vc_store_reserve(call->context, views->inputs->place, VC_SETTLED_STORE, bytes, &memory)
+    VC_TRY(bytes ? vc_store_reserve(call->context, views->inputs->place, VC_SETTLED_STORE, bytes,
+                                    &memory)
                  : VICINAL_OK);
     for (int i = 0; i < call->input_count; i++) {
         if (vc_needs_converting(&call->inputs[i])) {
@@ -159,7 +164,8 @@ bool vc_takes_mask(const vc_call *call, int output) {
            ((call->request.flags & VICINAL_TAKES_MASKS) && call->request.supply);
 }
 
-vicinal_status vc_output_mask(vc_call *call, const vc_views *views, int output, vicinal_view *mask) {
+vicinal_status vc_output_mask(vc_call *call, const vc_views *views, int output,
+                              vicinal_view *mask) {
     if (!call->outputs[output].mask) {
         call->plan->results[output].needs_mask = 1;
         VC_TRY(vc_take_outputs(call));
@@ -284,5 +290,6 @@ void vc_add_column(vicinal_table *table, const char *name, vicinal_type type, in
 }
 
 vicinal_status vc_table_room(const vc_call *call, size_t bytes, void **room) {
-    return vc_store_reserve(call->context, VICINAL_HOST, VC_VALID_COUNT_STORE, bytes, (char **)room);
+    return vc_store_reserve(call->context, VICINAL_HOST, VC_VALID_COUNT_STORE, bytes,
+                            (char **)room);
 }

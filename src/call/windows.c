@@ -34,10 +34,12 @@ static vicinal_status take_tuple(vc_call *call, const vicinal_option *value, siz
                                                   value->name, form, vc_spell_value(value, text));
 }
 
-static vicinal_status take_latitudes(vc_call *call, const vicinal_option *value, given_cells *given) {
+static vicinal_status take_latitudes(vc_call *call, const vicinal_option *value,
+                                     given_cells *given) {
     vc_ground_cells *cells = &given->cells;
     const vicinal_grid *grid = &call->inputs->grid;
-    const int64_t rows = call->input_count ? vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_Y)) : 1;
+    const int64_t rows =
+        call->input_count ? vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_Y)) : 1;
     const double height = cells->height;
     cells->is_on_globe = true;
     cells->height = -height;
@@ -74,9 +76,11 @@ static vicinal_status take_given_cells(vc_call *call, const vc_window_options *o
     vc_list list;
     VC_TRY(vc_take_list(call, options->cell_size, ",", &list));
     if (list.count != 1 || options->cell_size->items) {
-        VC_TRY(take_tuple(call, options->cell_size, 2, "one length, or a height and a width", &list));
+        VC_TRY(
+            take_tuple(call, options->cell_size, 2, "one length, or a height and a width", &list));
     }
-    VC_TRY(take_length(call->context, "cell_size", list.items, &given->cells.height, &given->has_unit));
+    VC_TRY(take_length(call->context, "cell_size", list.items, &given->cells.height,
+                       &given->has_unit));
     VC_TRY(take_length(call->context, "cell_size", &list.items[list.count - 1], &given->cells.width,
                        &given->has_unit));
     return options->latitude ? take_latitudes(call, options->latitude, given) : VICINAL_OK;
@@ -114,7 +118,8 @@ static vicinal_status find_cells(vc_call *call, const char *name, const char *le
     char distance[VC_SPELLED_SIZE];
     snprintf(distance, sizeof distance, VC_OPTION_MARK "%s %s", name, length);
     if (!call->input_count) {
-        return VC_BAD_ARGUMENT(call->context, "%s needs the size of a cell: pass --cell-size", distance);
+        return VC_BAD_ARGUMENT(call->context, "%s needs the size of a cell: pass --cell-size",
+                               distance);
     }
     return call->inputs->grid.system == VICINAL_SYSTEM_UNREAD
                ? vc_ask_for_system(call)
@@ -193,8 +198,8 @@ static vicinal_status make_window(vc_call *call, const vc_window_options *option
     case ANNULUS:
         vicinal_window_annulus(window, sizeof *window, 0, 0);
         VC_TRY(take_tuple(call, value, 2, "an inner and an outer radius", &list));
-        VC_TRY(take_length(call->context, "annulus's inner radius", list.items, &window->inner_radius,
-                           &is_inner_ground));
+        VC_TRY(take_length(call->context, "annulus's inner radius", list.items,
+                           &window->inner_radius, &is_inner_ground));
         VC_TRY(lay_window(call, options, given, &list.items[1], made, window));
         return is_inner_ground == made->is_ground || window->inner_radius == 0
                    ? VICINAL_OK
@@ -237,9 +242,10 @@ vicinal_status vc_take_windows(vc_call *call, const vc_window_options *options, 
     if (shape == RADIUS || shape >= GAUSSIAN) {
         VC_TRY(vc_take_list(call, options->shapes[shape], ",", &made->lengths));
         if (made->lengths.count < 1 || made->lengths.count > (size_t)most) {
-            return most == 1 ? VC_BAD_ARGUMENT(call->context, "--%s must be one length here", made->name)
-                             : VC_BAD_ARGUMENT(call->context, "--%s must list from 1 to %d lengths",
-                                               made->name, most);
+            return most == 1
+                       ? VC_BAD_ARGUMENT(call->context, "--%s must be one length here", made->name)
+                       : VC_BAD_ARGUMENT(call->context, "--%s must list from 1 to %d lengths",
+                                         made->name, most);
         }
         made->count = (int)made->lengths.count;
     }
@@ -282,8 +288,7 @@ vicinal_status vc_plan_windows(vc_call *call, const vc_windows *made, vicinal_bo
         const vicinal_window *window = &made->windows[i];
         int64_t rows = 0;
         int64_t cols = 0;
-        VC_TRY(vicinal_window_measure(call->context, window, &rows, &cols,
-                                      NULL));
+        VC_TRY(vicinal_window_measure(call->context, window, &rows, &cols, NULL));
         if (window->semi_major_axis > 0) {
             VC_TRY(reach_on_globe(call, window, made->wraps_x, &cols));
         }

@@ -11,7 +11,7 @@
 typedef struct vc_window_options {
     const vicinal_option *shapes[VC_SHAPE_OPTION_COUNT]; /* one of them must be given */
     const vicinal_option *cell_size, *latitude;
-    int32_t wrap_x; /* −1 unless it is given */
+    int32_t wrap_x;      /* −1 unless it is given */
     int32_t is_unplaced; /* a ground distance counts as one cell, so that it can be checked */
 } vc_window_options;
 

@@ -35,11 +35,13 @@ static bool record_flag(cli_run *run, const cli_flag *flag, const char *text) {
         }
         if (!flag->value) {
             const char *name = flag->name + (flag->negates ? strlen("no-") : 0);
-            return strcmp(earlier->text, text) == 0 || CLI_MISUSE(run, "pass --%s or --no-%s, not both", name, name);
+            return strcmp(earlier->text, text) == 0 ||
+                   CLI_MISUSE(run, "pass --%s or --no-%s, not both", name, name);
         }
         return traits & VICINAL_OPTION_LIST
                    ? add_to_list(run, earlier, text)
-                   : CLI_MISUSE(run, "--%s takes one value, but is given twice: '%s' and '%s'", flag->name, earlier->text, text);
+                   : CLI_MISUSE(run, "--%s takes one value, but is given twice: '%s' and '%s'",
+                                flag->name, earlier->text, text);
     }
     if (run->given_count == CLI_MAX_GIVEN) {
         return CLI_MISUSE(run, "more than %d options", CLI_MAX_GIVEN);
@@ -58,7 +60,8 @@ static bool take_flag(cli_run *run, int count, char **arguments, int *index) {
         flag = is_named(&flags[i], argument + 2, (size_t)length - 2) ? &flags[i] : flag;
     }
     if (!flag) {
-        return CLI_MISUSE(run, "unknown option %.*s: see vicinal %s --help", length, argument, run->command->name);
+        return CLI_MISUSE(run, "unknown option %.*s: see vicinal %s --help", length, argument,
+                          run->command->name);
     }
     const char *text = argument[length] ? argument + length + 1 : NULL;
     if (text && !flag->value) {
@@ -82,7 +85,8 @@ static bool check_required(cli_run *run) {
             is_met |= run->given[k].option == flags[i].option;
         }
         if (!is_met) {
-            return CLI_MISUSE(run, "--%s is missing; usage: vicinal %s %s", flags[i].name, command->name, command->usage);
+            return CLI_MISUSE(run, "--%s is missing; usage: vicinal %s %s", flags[i].name,
+                              command->name, command->usage);
         }
     }
     return true;
@@ -105,7 +109,8 @@ bool cli_parse(cli_run *run, int count, char **arguments) {
                 return false;
             }
         } else if (operands == command->operands) {
-            return CLI_MISUSE(run, "unexpected argument '%s'; usage: vicinal %s %s", argument, command->name, command->usage);
+            return CLI_MISUSE(run, "unexpected argument '%s'; usage: vicinal %s %s", argument,
+                              command->name, command->usage);
         } else {
             run->operands[operands++] = argument;
         }
@@ -113,16 +118,19 @@ bool cli_parse(cli_run *run, int count, char **arguments) {
     return operands >= command->operands - command->may_lack_last
                ? check_required(run)
                : CLI_MISUSE(run, "%s missing; usage: vicinal %s %s",
-                            operands + 1 == command->operands ? "OUT is" : "IN and OUT are", command->name, command->usage);
+                            operands + 1 == command->operands ? "OUT is" : "IN and OUT are",
+                            command->name, command->usage);
 }
 
 void cli_print_help(const cli_command *command) {
     cli_flag flags[CLI_MAX_FLAGS];
     const int count = cli_list_flags(command, flags);
-    printf("Usage: vicinal %s %s\n\n%s\n%s", command->name, command->usage, command->description, count ? "\nOptions:\n" : "");
+    printf("Usage: vicinal %s %s\n\n%s\n%s", command->name, command->usage, command->description,
+           count ? "\nOptions:\n" : "");
     for (const cli_flag *flag = flags; flag < flags + count; flag++) {
         char spelled[64];
-        snprintf(spelled, sizeof spelled, "--%.39s %.20s", flag->name, flag->value ? flag->value : "");
+        snprintf(spelled, sizeof spelled, "--%.39s %.20s", flag->name,
+                 flag->value ? flag->value : "");
         printf("  %-22s %s\n", spelled, flag->help);
     }
     printf("\nExample:\n  vicinal %s %s\n", command->name, command->example);
@@ -137,7 +145,8 @@ const char *cli_value(const cli_run *run, const char *name) {
     return NULL;
 }
 
-bool cli_whole_number(cli_run *run, const char *name, uint64_t least, uint64_t most, uint64_t *value) {
+bool cli_whole_number(cli_run *run, const char *name, uint64_t least, uint64_t most,
+                      uint64_t *value) {
     const char *text = cli_value(run, name);
     if (!text) {
         return true;
@@ -145,7 +154,8 @@ bool cli_whole_number(cli_run *run, const char *name, uint64_t least, uint64_t m
     char *end = NULL;
     errno = 0;
     *value = strtoull(text, &end, 10);
-    return (end > text && !*end && !errno && !strchr(text, '-') && *value >= least && *value <= most) ||
+    return (end > text && !*end && !errno && !strchr(text, '-') && *value >= least &&
+            *value <= most) ||
            CLI_MISUSE(run, "--%s must be a whole number from %llu to %llu, not '%s'", name,
                       (unsigned long long)least, (unsigned long long)most, text);
 }

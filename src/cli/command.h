@@ -26,13 +26,13 @@ typedef struct cli_command {
 } cli_command;
 
 /* A row of such flags. */
-#define CLI_FLAG(keyword, value_name, words) {.name = (keyword), .value = (value_name), .help = (words)}
+#define CLI_FLAG(keyword, value_name, words)                                                       \
+    { .name = (keyword), .value = (value_name), .help = (words) }
 
 extern const cli_command cli_info, cli_selftest, cli_manual, cli_completion;
 
 /* commands.c. NULL past the last. */
 const cli_command *cli_command_at(int index);
-const char *cli_operation_of(const cli_command *command);
 const char *cli_summary_of(const cli_command *command);
 
 typedef struct cli_flag {
@@ -42,6 +42,11 @@ typedef struct cli_flag {
     const vicinal_option_info *option;
     bool negates, is_own; /* the second if it is no option of the job */
 } cli_flag;
+
+/* flags.c */
+
+/* NULL for a command that runs none. */
+const char *cli_operation_of(const cli_command *command);
 
 /* Gives the number of a command's flags. */
 int cli_list_flags(const cli_command *command, cli_flag flags[CLI_MAX_FLAGS]);
@@ -78,7 +83,8 @@ void cli_print_help(const cli_command *command);
 const char *cli_value(const cli_run *run, const char *name);
 
 /* Leaves *value as it is if the flag was not given. */
-bool cli_whole_number(cli_run *run, const char *name, uint64_t least, uint64_t most, uint64_t *value);
+bool cli_whole_number(cli_run *run, const char *name, uint64_t least, uint64_t most,
+                      uint64_t *value);
 
 /* Applies --device and --threads. */
 bool cli_take_device(cli_run *run);
@@ -92,7 +98,8 @@ extern volatile int cli_interrupted;
 
 /* terminal.c */
 
-void cli_set_error(cli_run *run, bool is_misused, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void cli_set_error(cli_run *run, bool is_misused, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 #define CLI_FAIL(run, ...) (cli_set_error(run, false, __VA_ARGS__), false)
 #define CLI_MISUSE(run, ...) (cli_set_error(run, true, __VA_ARGS__), false)
 

@@ -1,180 +1,144 @@
-/* The table of commands, and the flags that each takes. */
+/* The table of commands. */
 #include "cli/command.h"
-
-#include <stdio.h>
-
-static const vicinal_option_info work_flags[] = {
-    CLI_FLAG("device", "D", "auto (default), cpu, cuda, cuda:N or reference"),
-    CLI_FLAG("threads", "N", "default: the cores that the process may use"),
-    CLI_FLAG("memory", "SIZE", "the budget for working buffers (default 256M)"),
-    CLI_FLAG("verify", NULL, "recompute a spread of cells with the reference; fail on a difference"),
-    CLI_FLAG("quiet", NULL, "print only warnings and errors"),
-    CLI_FLAG("json", NULL, "print a summary as JSON on stdout"),
-    {0}};
 
 static const vicinal_option_info telling_flags[] = {
     CLI_FLAG("quiet", NULL, "print no notes"),
-    CLI_FLAG("json", NULL, "print only the count and the sides, as JSON"), {0}};
+    CLI_FLAG("json", NULL, "print only the count and the sides, as JSON"),
+    {0}};
 
 #define FILES                                                                                      \
     "IN is GeoJSON, or CSV with the columns contour, x and y. OUT is .geojson, .csv, .svg or\n"    \
     ".png. Features keep their properties."
 
 static const cli_command jobs[] = {
-{.name = "habitat",
-    .usage = "IN OUT --radius R --threshold T [options]",
-    .description =
-        "Writes 1 where a cell is > 0 and the sum of the cells > 0 within the radius reaches the\n"
-        "threshold, 0 elsewhere, and 255 where the cell is NoData. The sum is exact.\n"
-        "Each band or time step gives one band.",
-    .example = "landcover.tif out.tif --classes 41,42,43 --radius 500m --threshold 50%",
-    .operands = 2},
-{.name = "focal",
-    .usage = "IN OUT --stat S (--radius R | --size 3x3 | --window FILE | ...) [options]",
-    .description =
-        "Writes statistics of the valid cells in a window around each cell: one band for each "
-        "band\n"
-        "of the input, window and statistic. Sums are exact, and rounded once.\n\n"
-        "  amounts  sum, mean, var, std, min, max, range, median, p90 (any percentile), count\n"
-        "  classes  majority, minority, variety, fraction, shannon, edge_density\n\n"
-        "Windows with weights serve sum, mean, count and fraction.",
-    .example = "elevation.tif smooth.tif --stat mean --radius 300m --fill",
-    .operands = 2},
-{.name = "window",
-    .usage = "[OUT] (--radius R | --size 3x3 | --window FILE | ...) [options]",
-    .description =
-        "Prints the window that these options select in focal, with its count of cells. With OUT,\n"
-        "writes it as a table, a picture or an array instead.",
-    .example = "--radius 500km --cell-size 0.5 --latitude 60.25",
-    .operands = 1,
-    .may_lack_last = true,
-.flags = telling_flags},
-{.name = "gradient",
-    .usage = "IN OUT [options]",
-    .description = "Writes gx, which grows to the right, and gy, which grows downward, unscaled.\n"
-                   "Color becomes gray first. Next to NoData, both are NoData.",
-    .example = "dem.tif slopes.tif --kernel scharr",
-    .operands = 2},
-{.name = "sobel",
-    .usage = "IN OUT [--threshold T] [options]",
-    .description =
-        "Writes the magnitude, scaled if OUT is a picture of 8 bits; or with --threshold a\n"
-        "black-and-white edge map. Color becomes gray first.",
-    .example = "photo.png edges.png --threshold 70",
-    .operands = 2},
-{.name = "canny",
-    .usage = "IN OUT --low L --high H [options]",
-    .description =
-        "Writes 255 on the ridges of the Sobel magnitude that are above L and are joined to\n"
-        "a pixel above H, and 0 elsewhere. Color becomes gray first.",
-    .example = "photo.png edges.png --low 40 --high 80 --sigma 1.4",
-    .operands = 2},
-{.name = "hilbert",
-    .usage = "IN OUT [--taps N] [options]",
-    .description = "Writes complex samples: the line, plus i times its Hilbert transform.",
-    .example = "rf.csv analytic.npy --taps 63",
-    .operands = 2},
-{.name = "envelope",
-    .usage = "IN OUT [--taps N] [options]",
-    .description = "Writes each line's envelope. Complex input is taken as IQ.",
-    .example = "rf.bin envelope.npy --shape 128x2048 --dtype int16 --taps 63",
-    .operands = 2},
-{.name = "demodulate",
-    .usage = "IN OUT --fc HZ --fs HZ [--decimation N] [options]",
-    .description =
-        "Writes the analytic signal times exp(-2 pi i fc (t0 + n / fs)), at every Nth sample n.",
-    .example = "rf.mat iq.mat --axis 0 --fs 40e6 --fc 5e6 --band 2e6,8e6 --decimation 4",
-    .operands = 2},
-{.name = "bmode",
-    .usage = "IN OUT [options]",
-    .description =
-        "Removes each line's mean, and writes its envelope in dB as levels from 0 to 255.\n"
-        "In a picture, depth runs down.",
-    .example = "rf.mha picture.png --fs 60e6 --band 5e6,25e6 --gain 10 --scan-convert",
-    .operands = 2},
-{.name = "grow",
-    .usage = "OUT (--size ROWSxCOLS --nuclei N | --from FILE) [options]",
-    .description =
-        "In each step, every empty cell that has a filled neighbor takes a neighbor's label.\n"
-        "OUT is a picture (.png), the labels (.npy, .tif, .csv), or .vti for ParaView and DAMASK.",
-    .example = "grains.png --size 1000x1000 --nuclei 100 --neighborhood round --view",
-    .operands = 1},
-{.name = "coarsen",
-    .usage = "IN OUT --sweeps N [options]",
-    .description =
-        "Cells try their neighbors' labels, so that boundaries straighten and small grains "
-        "vanish.\n"
-        "IN holds labels, or is a picture with a color for each grain. OUT is as for grow.",
-    .example = "grains.npy coarse.vti --sweeps 1000 --boundary periodic --stats coarse.csv",
-    .operands = 2},
-{.name = "contours",
-    .usage = "IN OUT [options]",
-    .description =
-        "Writes the contours of the foreground as .geojson, .csv or .svg, in map coordinates if "
-        "IN\n"
-        "has them; or draws them over the image as .png. Color becomes gray first, and NoData is\n"
-        "never foreground.",
-    .example = "landcover.tif forest.geojson --classes 41,42,43",
-    .operands = 2,
-.operation = "find_contours"},
-{.name = "simplify",
-    .usage = "IN OUT [--tolerance T] [options]",
-    .description =
-        "Drops repeated points and those exactly between their neighbors; or with a\n"
-        "tolerance, in the units of the coordinates, simplifies by Douglas and Peucker.\n" FILES,
-    .example = "forest.geojson simple.geojson --tolerance 45",
-    .operands = 2},
-{.name = "evolve",
-    .usage = "IN OUT (--points N | --relevance R) [options]",
-    .description = "Discrete curve evolution: again and again, drops the point that adds least to\n"
-                   "the shape.\n" FILES,
-    .example = "shapes.csv shapes.svg --points 12",
-    .operands = 2},
-{.name = "apply",
-    .usage = "IN OUT --rule FILE.c --radius R [options]",
-    .description =
-        "The rule sees at(dy, dx), valid(dy, dx), RADIUS, row, col, step, rand01(), NODATA and\n"
-        "its parameters. Unless it tests cells with valid, its result is missing where it reads a\n"
-        "missing cell. It is compiled to native code, and runs with all your rights: use only\n"
-        "rules that you trust.",
-    .example = "in.npy out.npy --rule heat.c --radius 1 --steps 100 --param k=0.2",
-    .operands = 2}};
+    {.name = "habitat",
+     .usage = "IN OUT --radius R --threshold T [options]",
+     .description =
+         "Writes 1 where a cell is > 0 and the sum of the cells > 0 within the radius reaches the\n"
+         "threshold, 0 elsewhere, and 255 where the cell is NoData. The sum is exact.\n"
+         "Each band or time step gives one band.",
+     .example = "landcover.tif out.tif --classes 41,42,43 --radius 500m --threshold 50%",
+     .operands = 2},
+    {.name = "focal",
+     .usage = "IN OUT --stat S (--radius R | --size 3x3 | --window FILE | ...) [options]",
+     .description =
+         "Writes statistics of the valid cells in a window around each cell: one band for each "
+         "band\n"
+         "of the input, window and statistic. Sums are exact, and rounded once.\n\n"
+         "  amounts  sum, mean, var, std, min, max, range, median, p90 (any percentile), count\n"
+         "  classes  majority, minority, variety, fraction, shannon, edge_density\n\n"
+         "Windows with weights serve sum, mean, count and fraction.",
+     .example = "elevation.tif smooth.tif --stat mean --radius 300m --fill",
+     .operands = 2},
+    {.name = "window",
+     .usage = "[OUT] (--radius R | --size 3x3 | --window FILE | ...) [options]",
+     .description = "Prints the window that these options select in focal, with its count of "
+                    "cells. With OUT,\n"
+                    "writes it as a table, a picture or an array instead.",
+     .example = "--radius 500km --cell-size 0.5 --latitude 60.25",
+     .operands = 1,
+     .may_lack_last = true,
+     .flags = telling_flags},
+    {.name = "gradient",
+     .usage = "IN OUT [options]",
+     .description = "Writes gx, which grows to the right, and gy, which grows downward, unscaled.\n"
+                    "Color becomes gray first. Next to NoData, both are NoData.",
+     .example = "dem.tif slopes.tif --kernel scharr",
+     .operands = 2},
+    {.name = "sobel",
+     .usage = "IN OUT [--threshold T] [options]",
+     .description =
+         "Writes the magnitude, scaled if OUT is a picture of 8 bits; or with --threshold a\n"
+         "black-and-white edge map. Color becomes gray first.",
+     .example = "photo.png edges.png --threshold 70",
+     .operands = 2},
+    {.name = "canny",
+     .usage = "IN OUT --low L --high H [options]",
+     .description =
+         "Writes 255 on the ridges of the Sobel magnitude that are above L and are joined to\n"
+         "a pixel above H, and 0 elsewhere. Color becomes gray first.",
+     .example = "photo.png edges.png --low 40 --high 80 --sigma 1.4",
+     .operands = 2},
+    {.name = "hilbert",
+     .usage = "IN OUT [--taps N] [options]",
+     .description = "Writes complex samples: the line, plus i times its Hilbert transform.",
+     .example = "rf.csv analytic.npy --taps 63",
+     .operands = 2},
+    {.name = "envelope",
+     .usage = "IN OUT [--taps N] [options]",
+     .description = "Writes each line's envelope. Complex input is taken as IQ.",
+     .example = "rf.bin envelope.npy --shape 128x2048 --dtype int16 --taps 63",
+     .operands = 2},
+    {.name = "demodulate",
+     .usage = "IN OUT --fc HZ --fs HZ [--decimation N] [options]",
+     .description =
+         "Writes the analytic signal times exp(-2 pi i fc (t0 + n / fs)), at every Nth sample n.",
+     .example = "rf.mat iq.mat --axis 0 --fs 40e6 --fc 5e6 --band 2e6,8e6 --decimation 4",
+     .operands = 2},
+    {.name = "bmode",
+     .usage = "IN OUT [options]",
+     .description =
+         "Removes each line's mean, and writes its envelope in dB as levels from 0 to 255.\n"
+         "In a picture, depth runs down.",
+     .example = "rf.mha picture.png --fs 60e6 --band 5e6,25e6 --gain 10 --scan-convert",
+     .operands = 2},
+    {.name = "grow",
+     .usage = "OUT (--size ROWSxCOLS --nuclei N | --from FILE) [options]",
+     .description =
+         "In each step, every empty cell that has a filled neighbor takes a neighbor's label.\n"
+         "OUT is a picture (.png), the labels (.npy, .tif, .csv), or .vti for ParaView and DAMASK.",
+     .example = "grains.png --size 1000x1000 --nuclei 100 --neighborhood round --view",
+     .operands = 1},
+    {.name = "coarsen",
+     .usage = "IN OUT --sweeps N [options]",
+     .description =
+         "Cells try their neighbors' labels, so that boundaries straighten and small grains "
+         "vanish.\n"
+         "IN holds labels, or is a picture with a color for each grain. OUT is as for grow.",
+     .example = "grains.npy coarse.vti --sweeps 1000 --boundary periodic --stats coarse.csv",
+     .operands = 2},
+    {.name = "contours",
+     .usage = "IN OUT [options]",
+     .description =
+         "Writes the contours of the foreground as .geojson, .csv or .svg, in map coordinates if "
+         "IN\n"
+         "has them; or draws them over the image as .png. Color becomes gray first, and NoData is\n"
+         "never foreground.",
+     .example = "landcover.tif forest.geojson --classes 41,42,43",
+     .operands = 2,
+     .operation = "find_contours"},
+    {.name = "simplify",
+     .usage = "IN OUT [--tolerance T] [options]",
+     .description =
+         "Drops repeated points and those exactly between their neighbors; or with a\n"
+         "tolerance, in the units of the coordinates, simplifies by Douglas and Peucker.\n" FILES,
+     .example = "forest.geojson simple.geojson --tolerance 45",
+     .operands = 2},
+    {.name = "evolve",
+     .usage = "IN OUT (--points N | --relevance R) [options]",
+     .description =
+         "Discrete curve evolution: again and again, drops the point that adds least to\n"
+         "the shape.\n" FILES,
+     .example = "shapes.csv shapes.svg --points 12",
+     .operands = 2},
+    {.name = "apply",
+     .usage = "IN OUT --rule FILE.c --radius R [options]",
+     .description =
+         "The rule sees at(dy, dx), valid(dy, dx), RADIUS, row, col, step, rand01(), NODATA and\n"
+         "its parameters. Unless it tests cells with valid, its result is missing where it reads "
+         "a\n"
+         "missing cell. It is compiled to native code, and runs with all your rights: use only\n"
+         "rules that you trust.",
+     .example = "in.npy out.npy --rule heat.c --radius 1 --steps 100 --param k=0.2",
+     .operands = 2}};
 
 const cli_command *cli_command_at(int index) {
-    static const cli_command *const others[] = {&cli_info, &cli_selftest, &cli_manual, &cli_completion, NULL};
+    static const cli_command *const others[] = {&cli_info, &cli_selftest, &cli_manual,
+                                                &cli_completion, NULL};
     return index < VC_COUNT(jobs) ? &jobs[index] : others[index - VC_COUNT(jobs)];
 }
 
-const char *cli_operation_of(const cli_command *command) {
-    return command->run ? NULL : command->operation ? command->operation : command->name;
-}
-
 const char *cli_summary_of(const cli_command *command) {
-    return command->summary ? command->summary : vicinal_find_operation(cli_operation_of(command))->summary;
-}
-
-static cli_flag flag_of(const vicinal_option_info *option, bool negates, bool is_own) {
-    cli_flag flag = {"", option->value, negates ? "turn that off" : option->help, option, negates, is_own};
-    snprintf(flag.name, sizeof flag.name, "%s%s", negates ? "no-" : "", option->name);
-    for (char *at = flag.name; (at = strchr(at, '_'));) {
-        *at = '-';
-    }
-    return flag;
-}
-
-int cli_list_flags(const cli_command *command, cli_flag flags[CLI_MAX_FLAGS]) {
-    const vicinal_option_info *option = NULL;
-    int count = 0;
-    for (int i = 0; (option = vicinal_job_option_at(cli_operation_of(command), i)); i++) {
-        if (!(option->flags & VICINAL_OPTION_NO_FLAG)) {
-            flags[count++] = flag_of(option, false, false);
-        }
-        if (option->flags & VICINAL_OPTION_NEGATABLE) {
-            flags[count++] = flag_of(option, true, false);
-        }
-    }
-    for (option = command->flags || command->run ? command->flags : work_flags; option && option->name; option++) {
-        flags[count++] = flag_of(option, false, true);
-    }
-    return count;
+    return command->summary ? command->summary
+                            : vicinal_find_operation(cli_operation_of(command))->summary;
 }

@@ -45,7 +45,8 @@ static bool run_info(cli_run *run) {
                vicinal_io_formats());
     } else {
         printf("vicinal %s\nSIMD:     %s\nThreads:  %d\nFormats:  %s\nView:     " VIEW "\n",
-               vicinal_version(), vicinal_isa(context), vicinal_threads(context), vicinal_io_formats());
+               vicinal_version(), vicinal_isa(context), vicinal_threads(context),
+               vicinal_io_formats());
         if (cuda) {
             printf("CUDA:     %d.%d\n", cuda / 1000, cuda % 1000 / 10);
         }

@@ -40,11 +40,14 @@ bool cli_run_job(cli_run *run) {
                        .user = run};
     for (int i = 0; i < run->given_count; i++) {
         if (!run->given[i].is_own) {
-            options[job.option_count++] = (vicinal_option){run->given[i].option->name, .text = run->given[i].text};
+            options[job.option_count++] =
+                (vicinal_option){run->given[i].option->name, .text = run->given[i].text};
         }
     }
     size_t bytes = 0;
-    if (!cli_take_device(run) || (memory && !cli_check(run, vicinal_parse_bytes(run->context, "--memory", memory, &bytes)))) {
+    if (!cli_take_device(run) ||
+        (memory &&
+         !cli_check(run, vicinal_parse_bytes(run->context, "--memory", memory, &bytes)))) {
         return false;
     }
     vicinal_context_set_memory(run->context, bytes);

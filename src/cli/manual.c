@@ -75,7 +75,7 @@ static int first_with(const cli_flag *flag) {
         cli_flag flags[CLI_MAX_FLAGS];
         for (int i = cli_list_flags(cli_command_at(number), flags); i-- > 0;) {
             if (strcmp(flags[i].name, flag->name) == 0 && strcmp(flags[i].help, flag->help) == 0 &&
- (!flag->value || strcmp(flags[i].value, flag->value) == 0)) {
+                (!flag->value || strcmp(flags[i].value, flag->value) == 0)) {
                 return number;
             }
         }

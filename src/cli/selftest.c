@@ -26,8 +26,8 @@ static bool run_selftest(cli_run *run) {
     uint64_t cases = 200;
     listener state = {run, 0};
     vicinal_context_set_progress(run->context, cli_progress, run);
-    if (!cli_whole_number(run, "seed", 0, UINT64_MAX, &seed) || !cli_whole_number(run, "cases", 1, 10000000, &cases) ||
-        !cli_take_device(run) ||
+    if (!cli_whole_number(run, "seed", 0, UINT64_MAX, &seed) ||
+        !cli_whole_number(run, "cases", 1, 10000000, &cases) || !cli_take_device(run) ||
         !cli_check(run, vicinal_selftest(run->context, cli_value(run, "operation"), seed,
                                          (int)cases, on_pass, &state))) {
         return false;

@@ -19,7 +19,8 @@ void cli_set_error(cli_run *run, bool is_misused, const char *format, ...) {
 
 bool cli_check(cli_run *run, vicinal_status status) {
     if (status != VICINAL_OK) {
-        cli_set_error(run, status == VICINAL_ERROR_ARGUMENT || status == VICINAL_ERROR_TYPE, "%s", vicinal_context_error(run->context));
+        cli_set_error(run, status == VICINAL_ERROR_ARGUMENT || status == VICINAL_ERROR_TYPE, "%s",
+                      vicinal_context_error(run->context));
     }
     return status == VICINAL_OK;
 }

@@ -60,7 +60,8 @@ static bool open_viewer(cli_run *run, int64_t rows, int64_t cols) {
     if (!may_have_one || !has_display()) {
         return CLI_MISUSE(run, "--view needs a display, and there is none; " INSTEAD);
     }
-    return create_window(v) || CLI_FAIL(run, "--view cannot open a window: %s; " INSTEAD, SDL_GetError());
+    return create_window(v) ||
+           CLI_FAIL(run, "--view cannot open a window: %s; " INSTEAD, SDL_GetError());
 }
 
 void cli_close_viewer(cli_run *run) {
@@ -104,10 +105,11 @@ static vicinal_cue key_of(const SDL_Event *event) {
     static const struct {
         SDL_Keycode code;
         vicinal_cue key;
-    } keys[] = {{SDLK_SPACE, VICINAL_CUE_PAUSE}, {SDLK_p, VICINAL_CUE_PAUSE},   {SDLK_RIGHT, VICINAL_CUE_STEP},
-                {SDLK_n, VICINAL_CUE_STEP},      {SDLK_s, VICINAL_CUE_STEP},    {SDLK_r, VICINAL_CUE_RESTART},
-                {SDLK_UP, VICINAL_CUE_UP},       {SDLK_DOWN, VICINAL_CUE_DOWN}, {SDLK_q, VICINAL_CUE_CLOSE},
-                {SDLK_ESCAPE, VICINAL_CUE_CLOSE}};
+    } keys[] = {{SDLK_SPACE, VICINAL_CUE_PAUSE}, {SDLK_p, VICINAL_CUE_PAUSE},
+                {SDLK_RIGHT, VICINAL_CUE_STEP},  {SDLK_n, VICINAL_CUE_STEP},
+                {SDLK_s, VICINAL_CUE_STEP},      {SDLK_r, VICINAL_CUE_RESTART},
+                {SDLK_UP, VICINAL_CUE_UP},       {SDLK_DOWN, VICINAL_CUE_DOWN},
+                {SDLK_q, VICINAL_CUE_CLOSE},     {SDLK_ESCAPE, VICINAL_CUE_CLOSE}};
     for (int i = 0; event->type == SDL_KEYDOWN && i < VC_COUNT(keys); i++) {
         if (event->key.keysym.sym == keys[i].code) {
             return keys[i].key;

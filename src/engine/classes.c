@@ -116,7 +116,8 @@ vicinal_status vicinal_check_classes(vicinal_context *context, const vicinal_num
         uint64_t bits = 0;
         if (!can_hold(type, classes[i], &bits)) {
             return VC_BAD_ARGUMENT(context, "classes lists %s, which no valid cell of %s can hold",
-                                   vc_spell_number(classes[i], text, sizeof text), vicinal_type_name(type));
+                                   vc_spell_number(classes[i], text, sizeof text),
+                                   vicinal_type_name(type));
         }
         if (has_nodata && bits == nodata_bits) {
             return VC_BAD_ARGUMENT(context,

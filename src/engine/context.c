@@ -196,8 +196,12 @@ int vicinal_threads(const vicinal_context *context) {
 
 void vicinal_context_settings(const vicinal_context *context, vicinal_settings *settings,
                               size_t size) {
-    const vicinal_settings own = {0, context->memory, context->progress, context->progress_user,
-                                  context->verify, context->spells_flags};
+    const vicinal_settings own = {0,
+                                  context->memory,
+                                  context->progress,
+                                  context->progress_user,
+                                  context->verify,
+                                  context->spells_flags};
     vc_give_options(settings, size, &own, sizeof own);
 }
 

@@ -56,7 +56,8 @@ static bool is_metaimage(const io_head *head) { return io_is_metaimage(head->tex
 /* An input is tested against the rows in this order. */
 static const io_format formats[] = {
     {"MATLAB", "mat", 0, is_matlab, IF_MATIO(io_open_mat), IF_MATIO(io_start_mat), "matio"},
-    {"WAV", "wav", IO_OF_SOUND, is_sound, IF_SNDFILE(io_open_wav), IF_SNDFILE(io_start_wav), "sndfile1"},
+    {"WAV", "wav", IO_OF_SOUND, is_sound, IF_SNDFILE(io_open_wav), IF_SNDFILE(io_start_wav),
+     "sndfile1"},
     {".npy", "npy", 0, is_npy, io_open_npy, io_start_npy, NULL},
     {"PNG", "png", PICTURE, is_png, IF_PNG(io_open_png), IF_PNG(io_start_png), "png"},
     {"PNM", "pgm pnm", PICTURE | IO_NEEDS_BARE_TEXT, is_pnm, io_open_pnm, io_start_pgm, NULL},
@@ -84,7 +85,8 @@ const io_format *io_recognize(const io_head *head) {
 
 static const io_format *find_format(const char *path, bool is_animation) {
     for (int i = 0; i < VC_COUNT(formats); i++) {
-        if (is_animation ? formats[i].traits & IO_ANIMATED : io_has_extension(path, formats[i].extensions)) {
+        if (is_animation ? formats[i].traits & IO_ANIMATED
+                         : io_has_extension(path, formats[i].extensions)) {
             return &formats[i];
         }
     }
@@ -102,7 +104,8 @@ bool io_lacks_library(const char *path, const char *library, io_error *error) {
 
 bool io_start_format(io_writer *writer, io_error *error) {
     const io_write_options *options = &writer->options;
-    const io_format *format = options->format ? NULL : find_format(writer->shown, options->is_animation);
+    const io_format *format =
+        options->format ? NULL : find_format(writer->shown, options->is_animation);
     if (options->holds_shapes && !writer->layout.is_rgb) {
         return io_stream_start(writer, error);
     }

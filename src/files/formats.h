@@ -9,7 +9,8 @@
 /* The start of a file. */
 typedef struct io_head {
     char bytes[IO_HEAD_BYTES + 1];
-    char text[IO_HEAD_BYTES + 1]; /* the same, but after a byte order mark without it and any zeros */
+    char text[IO_HEAD_BYTES +
+              1]; /* the same, but after a byte order mark without it and any zeros */
     bool is_marked;
 } io_head;
 

@@ -6,7 +6,9 @@
 #include <strings.h>
 
 #ifdef VC_HAVE_GDAL
-#define LACKS_GDAL "without GDAL there are only %s; for other formats install it, or name its library in VICINAL_GDAL"
+#define LACKS_GDAL                                                                                 \
+    "without GDAL there are only %s; for other formats install it, or name its library in "        \
+    "VICINAL_GDAL"
 #else
 #define LACKS_GDAL "this build has only %s; for other formats install libgdal-dev and build again"
 
@@ -57,7 +59,8 @@ static bool has_no_source(const char *name, io_source_test *test, void *user) {
 }
 
 const io_gdal_layer *io_gdal(void) {
-    static const io_gdal_layer absent = {no_version,       refuse_input,  refuse_output, write_nothing,
+    static const io_gdal_layer absent = {no_version,       refuse_input,
+                                         refuse_output,    write_nothing,
                                          describe_nothing, .any_source = has_no_source};
     const io_gdal_layer *found = io_enter_gdal();
     return found ? found : &absent;

@@ -12,7 +12,8 @@ typedef bool io_source_test(const char *source, const char *folder, void *user);
 typedef struct io_gdal_layer {
     const char *(*version)(void); /* NULL without GDAL */
     /* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
-    io_reader *(*open)(const char *path, const io_read_options *options, bool *is_known, io_error *error);
+    io_reader *(*open)(const char *path, const io_read_options *options, bool *is_known,
+                       io_error *error);
     bool (*start)(io_writer *writer, io_error *error);
     /* Gives a finished picture its place, in a sidecar file. */
     bool (*write_sidecar)(const io_writer *writer, io_error *error);

@@ -50,8 +50,8 @@ static io_reader *open_sidecars(const io_input *input) {
     bool found = false;
     for (int i = 0; !found && i < VC_COUNT(endings); i++) {
         char path[VC_PATH_SIZE + 16];
-        snprintf(path, sizeof path, "%.*s.%s", (int)(i && extension ? length - extension - 1 : length),
-                 input->path, endings[i]);
+        snprintf(path, sizeof path, "%.*s.%s",
+                 (int)(i && extension ? length - extension - 1 : length), input->path, endings[i]);
         found = vc_inspect_file(path).kind;
     }
     io_error ignored;
@@ -120,10 +120,10 @@ static io_reader *open_format(const io_format *format, const io_head *head, io_i
     const bool is_utf16 = io_is_utf16((const unsigned char *)head->bytes);
     const bool recodes = (head->is_marked && (format->traits & IO_NEEDS_BARE_TEXT)) ||
                          (is_utf16 && (format->traits & IO_NEEDS_UTF8));
-    const bool is_ready =
-        (format->open || io_lacks_library(input->path, format->library, error)) &&
-        (!(format->traits & IO_OF_SOUND) || io_riff_is_whole(input) || io_is_truncated(input->path, error)) &&
-        (!recodes || recode(input, error));
+    const bool is_ready = (format->open || io_lacks_library(input->path, format->library, error)) &&
+                          (!(format->traits & IO_OF_SOUND) || io_riff_is_whole(input) ||
+                           io_is_truncated(input->path, error)) &&
+                          (!recodes || recode(input, error));
     io_reader *reader = is_ready ? format->open(input, error) : NULL;
     return format->traits & IO_FOR_PICTURES ? with_place(reader, input, error) : reader;
 }

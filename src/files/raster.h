@@ -29,10 +29,10 @@ bool io_is_cancelled(io_job *job);
 /* Where a grid lies on the ground. */
 typedef struct io_place {
     bool has_transform;
-    double transform[6];                /* as GDAL's */
-    bool is_geographic;                 /* its units are degrees of longitude and latitude */
-    double unit; /* of its reference system, in degrees or in meters; 0 without one */
-    const char *x_units, *y_units; /* of the axes themselves, or NULL */
+    double transform[6]; /* as GDAL's */
+    bool is_geographic;  /* its units are degrees of longitude and latitude */
+    double unit;         /* of its reference system, in degrees or in meters; 0 without one */
+    const char *x_units, *y_units;      /* of the axes themselves, or NULL */
     double semi_major_axis, flattening; /* 0 when they are not known */
     void *dataset; /* the open file, from which a writer copies the rest; or NULL */
 } io_place;
@@ -85,7 +85,8 @@ typedef struct io_note {
     char text[200];
 } io_note;
 
-void io_set_note(io_note *note, bool is_warning, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void io_set_note(io_note *note, bool is_warning, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 typedef struct io_reader io_reader;
 
@@ -97,9 +98,10 @@ struct io_reader {
     bool is_color;  /* the first three bands are red, green and blue */
     bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
     bool is_scaled; /* its cells are float64 from a scale and an offset, NaN for every NoData */
-    bool applies_nodata; /* it has marked the cells of the NoData that was given, whose value is gone */
-    bool is_lossy;  /* its compression has changed the values */
-    bool is_vtk;    /* a VTK image, in which grains are often counted from 0 */
+    bool applies_nodata; /* it has marked the cells of the NoData that was given, whose value is
+                            gone */
+    bool is_lossy;       /* its compression has changed the values */
+    bool is_vtk;         /* a VTK image, in which grains are often counted from 0 */
     bool is_text, has_variables;
     bool states_sides;            /* a window with its line of width and height */
     bool counts_from_zero;        /* its values are labels less 1 */
@@ -206,7 +208,7 @@ typedef struct io_write_options {
     vicinal_number result_nodata;        /* the user's value for missing cells */
     int threads;
     const io_reader *inputs[VICINAL_MAX_INPUTS]; /* whose files must not be replaced */
-    const char *other_input; /* nor this one; or NULL */
+    const char *other_input;                     /* nor this one; or NULL */
     io_job *job;
 } io_write_options;
 
@@ -251,8 +253,8 @@ bool io_has_extension(const char *path, const char *words); /* one of them, in a
 
 /* The traits of a format. */
 enum {
-    IO_FOR_PICTURES = 1,    /* its files are pictures to look at, unless they have a place */
-    IO_OF_LEVELS = 2,       /* a gray result is drawn in it */
+    IO_FOR_PICTURES = 1, /* its files are pictures to look at, unless they have a place */
+    IO_OF_LEVELS = 2,    /* a gray result is drawn in it */
     IO_OF_ONE_BAND = 4,
     IO_OF_SOUND = 8,
     IO_ANIMATED = 16,

@@ -25,8 +25,9 @@ VC_INLINE uint64_t vc_convert_bits(const vc_conversion *c, vc_conversion_kind ki
                                    const vc_source *source, vicinal_type type, uint64_t bits) {
     const int size = vc_type_size(type);
     const bool is_second = vc_bits_are_nodata(bits, size, c->second_mask, c->second_bits);
-    const bool is_missing = is_second | vc_bits_are_nan(bits, type) |
-                            vc_bits_are_nodata(bits, size, source->nodata_mask, source->nodata_bits);
+    const bool is_missing =
+        is_second | vc_bits_are_nan(bits, type) |
+        vc_bits_are_nodata(bits, size, source->nodata_mask, source->nodata_bits);
     if (kind == VC_TO_SCALED) {
         return vc_double_bits(is_missing ? (double)NAN
                                          : vc_bits_value(bits, type) * c->scale + c->offset);

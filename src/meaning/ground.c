@@ -43,7 +43,8 @@ static stated_axis state_axis(const vicinal_grid *grid, vicinal_role role) {
     stated_axis found = {.length = vc_whole(grid, axis)};
     if (axis != VC_NO_AXIS) {
         found.name = grid->names ? grid->names[axis] : NULL;
-        found.units = grid->units && grid->units[axis] && *grid->units[axis] ? grid->units[axis] : NULL;
+        found.units =
+            grid->units && grid->units[axis] && *grid->units[axis] ? grid->units[axis] : NULL;
         found.centers = grid->centers && found.length ? grid->centers[axis] : NULL;
     }
     if (grid->transform) {
@@ -94,7 +95,8 @@ static double first_center(const stated_axis *axis) {
 /* Whether an axis's units, or else its name, is one of the words. */
 static bool is_in_degrees(const stated_axis *axis, const char *words) {
     return is_among(axis->units, words) ||
-           ((!axis->units || is_among(axis->units, "degree degrees")) && is_among(axis->name, words));
+           ((!axis->units || is_among(axis->units, "degree degrees")) &&
+            is_among(axis->name, words));
 }
 
 static bool is_rotated(const vicinal_grid *grid) {
@@ -114,7 +116,7 @@ static double degrees_in_unit(const vicinal_grid *grid) {
 
 /* 0 for units that are not a known length. */
 static double meters_in(const char *units) {
-    return is_among(units, "m meter meters metre metres")                   ? 1
+    return is_among(units, "m meter meters metre metres")                    ? 1
            : is_among(units, "km kilometer kilometers kilometre kilometres") ? 1000
            : is_among(units, "ft foot feet")                                 ? 0.3048
                                                                              : 0;

@@ -25,7 +25,8 @@ vicinal_status vc_settle_input(vicinal_context *context, vc_given_nodata given, 
     if (given.added.kind && (!is_stated || (differ && zero_is_empty && stated == 0))) {
         grid->nodata = given.added;
     }
-    input->replaced = differ && !(zero_is_empty && (stated == 0 || added == 0)) ? given.added : none;
+    input->replaced =
+        differ && !(zero_is_empty && (stated == 0 || added == 0)) ? given.added : none;
     input->is_scaled = grid->scale != 0 && (grid->scale != 1 || grid->offset != 0);
     input->type = input->is_scaled ? VICINAL_FLOAT64 : grid->type;
     input->nodata = input->is_scaled ? none : grid->nodata;

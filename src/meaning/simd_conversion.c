@@ -15,7 +15,7 @@ VC_INLINE void convert_row(const vc_conversion c, vc_conversion_kind kind, const
 }
 
 void VC_THIS_LEVEL(vc_convert_tile)(const vc_grid *grid, const void *setup, const vc_box *tile,
-                                       vc_worker *worker) {
+                                    vc_worker *worker) {
     const vc_conversion *c = setup;
     const vc_source *source = &grid->source;
     char *buffer = worker->scratch;

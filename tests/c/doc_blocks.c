@@ -11,6 +11,15 @@ static bool agree(int64_t first_row, int64_t rows) {
     return memcmp((const void *)part[first_row], whole[first_row], rows * sizeof whole[0]) == 0;
 }
 
+static void check_summits(vicinal_context *context) {
+    const int16_t heights[] = {1, 2, -9999, 9, 3};
+    int16_t highest[5];
+    uint8_t is_missing[5];
+    CHECK(find_summits(context, heights, highest, is_missing, (const int64_t[]){1, 5},
+                       (const double[]){0, 125, 0, 0, 0, -125}) == VICINAL_OK);
+    CHECK(highest[0] == 2 && highest[1] == 9 && !is_missing[1] && is_missing[2]);
+}
+
 static void check_region(vicinal_context *context) {
     const vicinal_view input = landscape(cells);
     const vicinal_view sums = vicinal_host_view(whole, VICINAL_FLOAT32, ROWS, COLS);
@@ -64,6 +73,7 @@ static void check_stream(vicinal_context *context) {
 
 int main(void) {
     vicinal_context *context = vicinal_context_create(NULL);
+    check_summits(context);
     check_region(context);
     check_globe(context);
     check_stream(context);

@@ -16,10 +16,12 @@ extern const vc_operation vc_window_operation;
 const vc_operation *const vc_operations[] = {&vc_window_operation, NULL};
 
 const vicinal_option_info *vicinal_job_option_at(const char *operation, int index) {
-    return index < 3 ? &io_raw_options[index] : vicinal_option_at(vicinal_find_operation(operation), index - 3);
+    return index < 3 ? &io_raw_options[index]
+                     : vicinal_option_at(vicinal_find_operation(operation), index - 3);
 }
 
-static const cli_command command = {.name = "window", .usage = "", .operands = 1, .may_lack_last = true};
+static const cli_command command = {
+    .name = "window", .usage = "", .operands = 1, .may_lack_last = true};
 
 /* A window on a plane, for which no option has a number that could make it tall. */
 static bool is_quick(const io_job *job) {

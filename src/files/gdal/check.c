@@ -108,8 +108,8 @@ static void compare_all(comparison *c) {
     const io_gdal_writer *gdal = c->writer->state;
     const vc_box all = {c->first_band, 0, 0, c->bands, layout->rows, layout->cols};
     const int64_t count = vc_box_pieces(&all, 1, 1, MOST_SAMPLED_COLS);
-    for (int64_t i = 0; i < count && c->faults < UNREADABLE && !io_is_cancelled(c->writer->options.job);
-         i++) {
+    for (int64_t i = 0;
+         i < count && c->faults < UNREADABLE && !io_is_cancelled(c->writer->options.job); i++) {
         const vc_box box = vc_box_piece(&all, 1, 1, MOST_SAMPLED_COLS, i);
         const io_window part = {box.layer, box.row, 1, box.col, box.cols};
         if (read_part(GDALGetRasterBand(gdal->dataset, (int)box.layer + 1), &part, c->written,
@@ -176,7 +176,8 @@ bool io_gdal_refuse_loss(const io_writer *writer, io_error *error) {
                      "with %s",
                      writer->shown, format,
                      EQUAL(format, "JPEG") ? VC_OPTION_MARK "co QUALITY=95"
-                                           : "a " VC_OPTION_MARK "co that sets its quality or precision");
+                                           : "a " VC_OPTION_MARK
+                                             "co that sets its quality or precision");
 }
 
 static bool judge(io_writer *writer, int faults, io_error *error) {
@@ -195,7 +196,7 @@ static bool judge(io_writer *writer, int faults, io_error *error) {
     const bool is_lossy = faults && io_gdal_asks_for_loss(writer);
     if (is_lossy || ((faults & ALTERED) && writer->options.is_view)) {
         io_set_note(&writer->note, true,
-                 "the output does not hold the exact values as %s with these options", format);
+                    "the output does not hold the exact values as %s with these options", format);
         return is_lossy || faults == ALTERED || is_chosen || io_cannot_state_missing(writer, error);
     }
     if (faults & MARKED) {

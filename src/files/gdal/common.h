@@ -6,7 +6,8 @@
 #include "files/gdal/functions.h"
 
 /* The functions of io_gdal_layer. */
-io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known, io_error *error);
+io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known,
+                               io_error *error);
 bool io_gdal_start_writer(io_writer *writer, io_error *error);
 bool io_gdal_write_sidecar(const io_writer *writer, io_error *error);
 char *io_gdal_describe(const char *path);

@@ -2,6 +2,8 @@
  * nothing but the output. */
 #include "files/gdal/writer.h"
 
+#include <stdlib.h>
+
 #define CREATOR "Vicinal" /* a NetCDF file's source */
 
 /* Each is set unless the user gave it, or one of the options that ask for a loss. */
@@ -176,24 +178,55 @@ static int goes_on(double done, const char *message, void *writer) {
     return !io_is_cancelled(((const io_writer *)writer)->options.job);
 }
 
-static bool copy_dataset(bool is_in_folder, void *user) {
+/* ENVI's header describes the file by its path, of which only the name is to stay. */
+static bool drop_folder(const char *header, const char *folder) {
+    int64_t size = 0;
+    FILE *file = vc_open_regular_file(header, &size);
+    char *text = file ? calloc((size_t)size + 1, 1) : NULL;
+    char *found =
+        text && vc_read_at(file, 0, text, (size_t)size) == size ? strstr(text, folder) : NULL;
+    bool ok = true;
+    if (file) {
+        fclose(file);
+    }
+    if (found) {
+        *found = '\0';
+        file = vc_open_file(header, VC_TO_WRITE);
+        ok = file && fprintf(file, "%s%s", text, found + strlen(folder) + 1) > 0;
+        ok = file && fclose(file) == 0 && ok;
+    }
+    free(text);
+    return ok;
+}
+
+static bool copy_dataset(const char *folder, void *user) {
     io_writer *writer = user;
     const io_gdal_writer *gdal = writer->state;
-    GDALDatasetH copy =
-        GDALCreateCopy(gdal->driver, is_in_folder ? CPLGetFilename(writer->path) : writer->path,
-                       gdal->dataset, FALSE, gdal->creation_options, goes_on, writer);
+    char path[VC_PATH_SIZE + VC_NAME_SIZE];
+    char header[sizeof path + 8] = "";
+    snprintf(path, sizeof path, "%s/%s", folder, CPLGetFilename(writer->path));
+    GDALDatasetH copy = GDALCreateCopy(gdal->driver, path, gdal->dataset, FALSE,
+                                       gdal->creation_options, goes_on, writer);
     if (copy) {
         /* JPEG holds missing cells in an exact mask, and its loss could turn others into NoData. */
         if (EQUAL(GDALGetDriverShortName(gdal->driver), "JPEG") && writer->layout.bands == 1 &&
             writer->layout.nodata.kind) {
             GDALDeleteRasterNoDataValue(GDALGetRasterBand(copy, 1));
         }
+        char **files =
+            EQUAL(GDALGetDriverShortName(gdal->driver), "ENVI") ? GDALGetFileList(copy) : NULL;
+        for (char **file = files; file && *file; file++) {
+            if (io_has_extension(*file, "hdr")) {
+                snprintf(header, sizeof header, "%s", *file);
+            }
+        }
+        CSLDestroy(files);
         GDALClose(copy);
     }
-    return copy;
+    return copy && (!*header || drop_folder(header, folder));
 }
 
-/* Some formats record the path that they are given, so they get the bare name, from its folder. */
+/* Some formats record the path that they are given, so they get one that hides the folder. */
 bool io_gdal_copy(io_writer *writer) {
     const io_gdal_writer *gdal = writer->state;
     const char *format = GDALGetDriverShortName(gdal->driver);
@@ -202,7 +235,9 @@ bool io_gdal_copy(io_writer *writer) {
                             CPLSPrintf(CREATOR ", %d bands", (int)writer->layout.bands), NULL);
     }
     GDALFlushCache(gdal->dataset);
-    return io_gdal_has_word("ENVI netCDF HDF4Image PCIDSK Rasterlite", format)
-               ? vc_work_in_folder(CPLGetPath(writer->path), copy_dataset, writer)
-               : copy_dataset(false, writer);
+    char folder[VC_PATH_SIZE];
+    snprintf(folder, sizeof folder, "%s", CPLGetPath(writer->path));
+    return io_gdal_has_word("netCDF HDF4Image PCIDSK", format)
+               ? vc_work_under_alias(folder, copy_dataset, writer)
+               : copy_dataset(folder, writer);
 }

@@ -13,8 +13,9 @@ io_gdal_functions io_gdal_api;
 
 /* Each is set for a thread unless the user has set it. */
 static const char *const defaults[][2] = {
-    {"GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE"},            /* else a truncated JPEG reads as gray */
-    {"OGR_CURRENT_DATE", "1970-01-01T00:00:00.000Z"}};    /* GeoPackage would hold the time of the run */
+    {"GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE"}, /* else a truncated JPEG reads as gray */
+    {"OGR_CURRENT_DATE",
+     "1970-01-01T00:00:00.000Z"}}; /* GeoPackage would hold the time of the run */
 
 static vc_mutex lock; /* guards all that follows */
 static char offered[VC_PATH_SIZE];
@@ -63,14 +64,10 @@ static bool load(void) {
 static const char *version(void) { return GDALVersionInfo("RELEASE_NAME"); }
 
 const io_gdal_layer *io_enter_gdal(void) {
-    static const io_gdal_layer layer = {version,
-                                        io_gdal_open_reader,
-                                        io_gdal_start_writer,
-                                        io_gdal_write_sidecar,
-                                        io_gdal_describe,
-                                        io_gdal_any_source,
-                                        io_gdal_name_system,
-                                        io_gdal_measure_scale, io_gdal_reproject};
+    static const io_gdal_layer layer = {
+        version,          io_gdal_open_reader, io_gdal_start_writer, io_gdal_write_sidecar,
+        io_gdal_describe, io_gdal_any_source,  io_gdal_name_system,  io_gdal_measure_scale,
+        io_gdal_reproject};
     if (has_entered) {
         return &layer;
     }
@@ -118,7 +115,8 @@ void io_gdal_size_cache(size_t budget, int64_t block_bytes, double useful) {
     }
     vc_lock(&lock);
     useful_cache += useful;
-    GDALSetCacheMax64(block_bytes > (int64_t)budget / 2 ? (int64_t)budget + block_bytes
-                                                        : (int64_t)fmin(useful_cache, (double)budget));
+    GDALSetCacheMax64(block_bytes > (int64_t)budget / 2
+                          ? (int64_t)budget + block_bytes
+                          : (int64_t)fmin(useful_cache, (double)budget));
     vc_unlock(&lock);
 }

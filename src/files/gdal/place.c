@@ -86,7 +86,8 @@ double io_gdal_measure_scale(const io_place *place, const vicinal_grid *grid) {
         return 1;
     }
     OSRSetAxisMappingStrategy(base, OAMS_TRADITIONAL_GIS_ORDER);
-    unprojection u = {OCTNewCoordinateTransformation(system, base), OSRGetAngularUnits(base, NULL) / RADIANS};
+    unprojection u = {OCTNewCoordinateTransformation(system, base),
+                      OSRGetAngularUnits(base, NULL) / RADIANS};
     const double worst = u.transformation ? vicinal_measure_scale(grid, unproject, &u) : 1;
     OCTDestroyCoordinateTransformation(u.transformation);
     OSRRelease(base);

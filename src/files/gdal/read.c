@@ -319,7 +319,8 @@ static bool is_plain_table(const char *path, GDALDriverH driver) {
            strcasecmp(io_extension(path), "xyz") != 0;
 }
 
-io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known, io_error *error) {
+io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known,
+                               io_error *error) {
     GDALDatasetH dataset = open_dataset(path, path, error);
     GDALDriverH driver = dataset ? GDALGetDatasetDriver(dataset)
                                  : GDALIdentifyDriverEx(path, GDAL_OF_RASTER, NULL, NULL);
@@ -339,4 +340,3 @@ io_reader *io_gdal_open_reader(const char *path, const io_read_options *options,
     }
     return &gdal->reader;
 }
-

@@ -22,7 +22,8 @@ void io_describe_reader(io_part *part, const io_reader *reader, const vc_box *al
 vicinal_grid *io_cut_part(io_part *part, const io_part *whole, const vc_box *box, void *cells,
                           void *mask);
 
-/* Describes a request whose first input is `first`, reading the reference system if it is needed. */
+/* Describes a request whose first input is `first`, reading the reference system if it is needed.
+ */
 bool io_plan(io_job *job, const vicinal_request *request, io_part *first, const io_reader *reader,
              vicinal_plan *plan);
 

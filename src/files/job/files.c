@@ -6,11 +6,14 @@
 #include <strings.h>
 
 const vicinal_option_info io_input_options[] = {
-    {IO_OPTION(TEXT, "variable", "NAME", "the variable to read from a NetCDF, HDF or MATLAB file")}, {0}};
+    {IO_OPTION(TEXT, "variable", "NAME", "the variable to read from a NetCDF, HDF or MATLAB file")},
+    {0}};
 
 const vicinal_option_info io_raw_options[] = {
-    {IO_OPTION(TEXT, "dtype", "TYPE", "read IN as raw samples, such as int16; int16be is big-endian")},
-    {IO_OPTION(ANY, "shape", "AxB...", "of a raw file, the last axis the fastest; one length may be -1")},
+    {IO_OPTION(TEXT, "dtype", "TYPE",
+               "read IN as raw samples, such as int16; int16be is big-endian")},
+    {IO_OPTION(ANY, "shape", "AxB...",
+               "of a raw file, the last axis the fastest; one length may be -1")},
     {IO_OPTION(INTEGER, "offset", "BYTES", "of a raw file's header, to skip")},
     {0}};
 
@@ -18,9 +21,11 @@ const vicinal_option_info io_float_options[] = {
     {IO_OPTION(TYPE, "dtype", "TYPE", "write float32 or float64, with NaN in missing cells")}, {0}};
 
 const vicinal_option_info io_output_options[] = {
-    {IO_OPTION(CELL, "result_nodata", "V", "the value for the result's missing cells, which no valid cell may have")},
+    {IO_OPTION(CELL, "result_nodata", "V",
+               "the value for the result's missing cells, which no valid cell may have")},
     {IO_OPTION(TEXT, "format", "DRIVER", "a GDAL format such as COG (default: by the extension)")},
-    {IO_OPTION(ANY, "co", "KEY=VALUE", "a GDAL creation option; may be repeated"), .flags = VICINAL_OPTION_REPEATS},
+    {IO_OPTION(ANY, "co", "KEY=VALUE", "a GDAL creation option; may be repeated"),
+     .flags = VICINAL_OPTION_REPEATS},
     {IO_OPTION(SWITCH, "overwrite", NULL, "replace OUT if it exists")},
     {0}};
 
@@ -76,7 +81,7 @@ io_reader *io_open_path(io_job *job, const char *path, io_read_options options) 
     io_reader *reader = io_open(path, &options, &job->error);
     if (reader && reader->pages > 1) {
         io_remark(job, false, "reading page 1 of %d; GTIFF_DIR:2:%s names the next", reader->pages,
-                   path);
+                  path);
     }
     if (reader) {
         io_pass_note(job, &reader->note);
@@ -86,7 +91,9 @@ io_reader *io_open_path(io_job *job, const char *path, io_read_options options) 
 
 io_reader *io_open_input(io_job *job, io_read_options options) {
     options.variable = io_option(job, "variable");
-    return io_take_nodata(job, io_option(job, "nodata"), &options) ? io_open_path(job, job->input, options) : NULL;
+    return io_take_nodata(job, io_option(job, "nodata"), &options)
+               ? io_open_path(job, job->input, options)
+               : NULL;
 }
 
 /* The list ends in NULL. */
@@ -130,7 +137,8 @@ static bool take_float_type(io_job *job, vicinal_type *type) {
 }
 
 io_output *io_create_result(io_job *job, const io_layout *layout, io_write_options options) {
-    if (!(options.creation_options = list_creation_options(job)) || !take_float_type(job, &options.type) ||
+    if (!(options.creation_options = list_creation_options(job)) ||
+        !take_float_type(job, &options.type) ||
         !io_take_number(job, "result_nodata", &options.result_nodata)) {
         return NULL;
     }
@@ -184,8 +192,8 @@ bool io_summarize_grid(io_job *job, const io_layout *layout) {
     vicinal_type type = layout->type;
     char what[96];
     take_float_type(job, &type);
-    io_add_members(job, ", \"bands\": %lld, \"rows\": %lld, \"cols\": %lld, \"dtype\": \"%s\"", bands,
-                   rows, cols, vicinal_type_name(type));
+    io_add_members(job, ", \"bands\": %lld, \"rows\": %lld, \"cols\": %lld, \"dtype\": \"%s\"",
+                   bands, rows, cols, vicinal_type_name(type));
     if (layout->axes == 3) {
         snprintf(what, sizeof what, "%lld x %lld x %lld cells", bands, rows, cols);
     } else {

@@ -74,7 +74,8 @@ static bool begin(io_job *job) {
     return check_paths(job) && io_take_options(job);
 }
 
-/* A quarter of the budget goes to the library, a quarter to GDAL's cache, and half to the pieces. */
+/* A quarter of the budget goes to the library, a quarter to GDAL's cache, and half to the pieces.
+ */
 static void run(void *argument) {
     io_job *job = argument;
     const vicinal_settings *settings = &job->settings;

@@ -46,9 +46,9 @@ static const char *spell(io_job *job, const vicinal_option *items, size_t count,
         if (items[i].number.kind) {
             vc_spell_number(items[i].number, number, sizeof number);
         }
-        used += (size_t)snprintf(text + used, size - used, "%s%s%s%s", i ? "," : "",
-                                 name ? name : "", name ? "=" : "",
-                                 items[i].text ? items[i].text : number);
+        used +=
+            (size_t)snprintf(text + used, size - used, "%s%s%s%s", i ? "," : "", name ? name : "",
+                             name ? "=" : "", items[i].text ? items[i].text : number);
     }
     return text;
 }
@@ -67,7 +67,8 @@ static bool take_option(io_job *job, const vicinal_option_info *row, const vicin
     }
     if (row->type == VICINAL_TAKES_SWITCH) {
         const char *text = option->text;
-        const bool is_on = text ? !*text || strcmp(text, "true") == 0 : io_number_value(option->number) != 0;
+        const bool is_on =
+            text ? !*text || strcmp(text, "true") == 0 : io_number_value(option->number) != 0;
         if (!option->number.kind && !(text && (is_on || strcmp(text, "false") == 0))) {
             return IO_MISUSE(&job->error, "--%s must be true or false", row->name);
         }

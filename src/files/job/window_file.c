@@ -6,7 +6,9 @@
 
 /* Together, the two options still tell whether a raster spans the globe. */
 static bool check_no_cells(io_job *job) {
-    const char *shape = io_option(job, "size") ? "size" : io_option(job, "window") ? "window" : NULL;
+    const char *shape = io_option(job, "size")     ? "size"
+                        : io_option(job, "window") ? "window"
+                                                   : NULL;
     const bool has_size = io_option(job, "cell_size");
     return !shape || has_size == (io_option(job, "latitude") != NULL) ||
            IO_MISUSE(&job->error, "--%s has no effect, since --%s counts cells",

@@ -33,7 +33,8 @@ static bool may_read(const rule_files *rule, const char *input) {
 static bool take_source(io_job *job, rule_files *rule) {
     io_input file = {0};
     if ((rule->source = io_option(job, "source"))) {
-        return !io_option(job, "rule") || IO_MISUSE(&job->error, "pass --rule or --source, not both");
+        return !io_option(job, "rule") ||
+               IO_MISUSE(&job->error, "pass --rule or --source, not both");
     }
     if (!io_require(job, "rule", &file.path) || !io_open_file(&file, &job->error)) {
         return false;
@@ -52,14 +53,17 @@ static bool take_source(io_job *job, rule_files *rule) {
 static bool split(io_job *job, const io_given *given, const char *form, vicinal_option *item) {
     const size_t length = strcspn(given->text, "=");
     if (!given->text[length] || !given->text[length + 1]) {
-        return IO_MISUSE(&job->error, "--%s must be NAME=%s, not '%s'", given->name, form, given->text);
+        return IO_MISUSE(&job->error, "--%s must be NAME=%s, not '%s'", given->name, form,
+                         given->text);
     }
     char *name = io_keep(job, length + 1);
-    *item = (vicinal_option){name ? memcpy(name, given->text, length) : NULL, .text = given->text + length + 1};
+    *item = (vicinal_option){name ? memcpy(name, given->text, length) : NULL,
+                             .text = given->text + length + 1};
     return name;
 }
 
-/* Gives what --layer-nodata says of an input, or NULL. With no name, it checks that each names one. */
+/* Gives what --layer-nodata says of an input, or NULL. With no name, it checks that each names one.
+ */
 static bool find_nodata(io_job *job, const io_stream *stream, const char *name, const char **text) {
     *text = NULL;
     for (size_t i = 0; i < job->given_count; i++) {
@@ -93,11 +97,10 @@ static bool check_layer(io_job *job, const io_layout *first, const io_reader *la
     const io_layout *own = &layer->layout;
     if (own->rows != first->rows || own->cols != first->cols ||
         (own->bands != 1 && own->bands != first->bands)) {
-        return IO_MISUSE(&job->error,
-                         "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
-                         layer->path, (long long)own->bands, (long long)own->rows,
-                         (long long)own->cols, job->input, (long long)first->bands,
-                         (long long)first->rows, (long long)first->cols);
+        return IO_MISUSE(
+            &job->error, "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
+            layer->path, (long long)own->bands, (long long)own->rows, (long long)own->cols,
+            job->input, (long long)first->bands, (long long)first->rows, (long long)first->cols);
     }
     return io_cells_apart(first, own) <= MOST_CELLS_APART ||
            IO_MISUSE(&job->error,
@@ -115,7 +118,8 @@ static bool open_layer(io_job *job, const io_given *given, rule_files *rule) {
     if (stream->source_count == VICINAL_MAX_INPUTS) {
         return IO_MISUSE(&job->error, "more than %d of --layer", VICINAL_MAX_INPUTS - 1);
     }
-    io_reader *reader = split(job, given, "FILE", &layer) && find_nodata(job, stream, layer.name, &nodata) &&
+    io_reader *reader = split(job, given, "FILE", &layer) &&
+                                find_nodata(job, stream, layer.name, &nodata) &&
                                 io_take_nodata(job, nodata, &options)
                             ? io_open_path(job, layer.text, options)
                             : NULL;
@@ -138,7 +142,8 @@ static bool open_layers(io_job *job, rule_files *rule) {
     for (size_t i = 0; ok && i < job->given_count; i++) {
         ok = strcmp(job->given[i].name, "layer") != 0 || open_layer(job, &job->given[i], rule);
     }
-    io_pass(job, (vicinal_option){"layer_nodata", .items = rule->nodata, .item_count = rule->nodata_count});
+    io_pass(job, (vicinal_option){"layer_nodata", .items = rule->nodata,
+                                  .item_count = rule->nodata_count});
     return ok && find_nodata(job, &rule->rasters.stream, NULL, &unused);
 }
 
@@ -161,8 +166,10 @@ static bool check_names(io_job *job, const rule_files *rule) {
     for (int i = 0; i < stream->source_count; i++) {
         const char *name = stream->sources[i].name;
         if (name && !may_read(rule, name) && (i || rule->read)) {
-            return i ? IO_MISUSE(&job->error, "--layer has no effect: the rule reads no input '%s'", name)
-                     : IO_MISUSE(&job->error, "--name has no effect: the rule does not read '%s'", name);
+            return i ? IO_MISUSE(&job->error, "--layer has no effect: the rule reads no input '%s'",
+                                 name)
+                     : IO_MISUSE(&job->error, "--name has no effect: the rule does not read '%s'",
+                                 name);
         }
     }
     bool ok = true;
@@ -171,7 +178,8 @@ static bool check_names(io_job *job, const rule_files *rule) {
         ok = strcmp(job->given[i].name, "param") != 0 ||
              (split(job, &job->given[i], "NUMBER", &param) &&
               (may_use(rule, param.name) ||
-               IO_MISUSE(&job->error, "--param has no effect: the rule does not use '%s'", param.name)));
+               IO_MISUSE(&job->error, "--param has no effect: the rule does not use '%s'",
+                         param.name)));
     }
     return ok;
 }

@@ -23,7 +23,8 @@ static bool seek_largest(io_stream *stream, const io_piece *piece, edge_counts *
         is_nearest ? (vicinal_option){"border", .text = "nearest"} : io_passed(job, "border")};
     vicinal_norm norm = VICINAL_NORM_L1;
     const vc_box *made = &piece->made;
-    const int64_t rows = vc_ceil_div(vc_min(MEASURED_CELLS, (int64_t)job->memory / 64 + 1), made->cols);
+    const int64_t rows =
+        vc_ceil_div(vc_min(MEASURED_CELLS, (int64_t)job->memory / 64 + 1), made->cols);
     char *cells = io_calloc(job, rows * made->cols, sizeof(double));
     bool ok = cells && IO_CHOICE(job, "norm", vicinal_parse_norm, &norm);
     const vicinal_type type = vicinal_magnitude_type(piece->inputs->grid->type, norm);
@@ -64,7 +65,8 @@ static void summarize(io_rasters *rasters) {
         io_add_members(job, ", \"largest_magnitude\": %.17g", counts->largest);
     }
     if (!counts->edges && counts->pixels) {
-        io_remark(job, true, "no pixel is an edge at a threshold of %g%s", counts->threshold, largest);
+        io_remark(job, true, "no pixel is an edge at a threshold of %g%s", counts->threshold,
+                  largest);
     }
 }
 

@@ -64,4 +64,5 @@ static bool run(io_job *job) {
     return ok;
 }
 
-const io_driver io_habitat_driver = {"habitat", .options = {io_float_options, IO_RASTER_GROUPS}, .run = run};
+const io_driver io_habitat_driver = {"habitat", .options = {io_float_options, IO_RASTER_GROUPS},
+                                     .run = run};

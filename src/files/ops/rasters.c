@@ -25,11 +25,10 @@ static bool take_image(io_job *job, io_rasters *rasters, bool takes_band, vicina
         return false;
     }
     rasters->reader = io_as_image(rasters->reader, &options, &job->error);
-    return rasters->reader &&
-           (rasters->first_band < vc_max(rasters->reader->layout.bands, 1) ||
-            IO_MISUSE(&job->error, "--band is %lld, but %s has %lld images",
-                      (long long)rasters->first_band + 1, job->input,
-                      (long long)rasters->reader->layout.bands));
+    return rasters->reader && (rasters->first_band < vc_max(rasters->reader->layout.bands, 1) ||
+                               IO_MISUSE(&job->error, "--band is %lld, but %s has %lld images",
+                                         (long long)rasters->first_band + 1, job->input,
+                                         (long long)rasters->reader->layout.bands));
 }
 
 static bool is_image(const io_layout *layout, io_reading reading) {
@@ -110,8 +109,8 @@ static io_layout output_layout(const io_rasters *rasters) {
     if (!keeps_cells || (layout.type != VICINAL_UINT8 && layout.type != VICINAL_UINT16)) {
         layout.palette = (io_palette){0};
     }
-    layout.is_gray = keeps_cells && layout.type == VICINAL_UINT8 && !layout.palette.count &&
-                     !layout.nodata.kind;
+    layout.is_gray =
+        keeps_cells && layout.type == VICINAL_UINT8 && !layout.palette.count && !layout.nodata.kind;
     if (plan->pixel > 0) {
         layout.place = (io_place){0};
         layout.spacing[0] = layout.spacing[1] = plan->pixel;
@@ -151,7 +150,8 @@ static bool begin(io_stream *stream) {
     io_rasters *rasters = (io_rasters *)stream;
     io_job *job = stream->job;
     const io_reader *reader = rasters->reader;
-    if (rasters->bands > 1 && !io_option(job, "format") && io_path_is(job->output, IO_OF_ONE_BAND)) {
+    if (rasters->bands > 1 && !io_option(job, "format") &&
+        io_path_is(job->output, IO_OF_ONE_BAND)) {
         return IO_MISUSE(&job->error,
                          "%s can hold one band, but %s has %lld: choose one with --band, or write "
                          ".tif or .npy",

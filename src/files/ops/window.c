@@ -53,7 +53,8 @@ static bool draw(io_job *job, drawing *d) {
         const io_layout *layout = &d->raster->layout;
         io_describe_reader(&like, d->raster, &(vc_box){0, 0, 0, 1, layout->rows, layout->cols});
     }
-    vicinal_request request = io_request(job, &(vicinal_data){.grid = &like.grid}, d->raster != NULL);
+    vicinal_request request =
+        io_request(job, &(vicinal_data){.grid = &like.grid}, d->raster != NULL);
     if (!io_plan(job, &request, &like, d->raster, &d->plan) || !check_options(job, d)) {
         return false;
     }
@@ -70,7 +71,8 @@ static bool draw(io_job *job, drawing *d) {
     if (!d->weights || !io_record(job, vicinal_call(job->context, &request))) {
         return false;
     }
-    while (d->plan.is_geodesic && d->rows > 1 && is_empty_row(d, 0) && is_empty_row(d, d->rows - 1)) {
+    while (d->plan.is_geodesic && d->rows > 1 && is_empty_row(d, 0) &&
+           is_empty_row(d, d->rows - 1)) {
         d->weights += d->cols;
         d->rows -= 2;
     }
@@ -84,7 +86,8 @@ static bool tell_cells(io_job *job, const drawing *d) {
     char *line = io_keep(job, (size_t)d->cols * WEIGHT_SIZE);
     for (int64_t y = 0; line && y < d->rows; y++) {
         char *end = line;
-        for (const double *weight = d->weights + y * d->cols; weight < d->weights + (y + 1) * d->cols; weight++) {
+        for (const double *weight = d->weights + y * d->cols;
+             weight < d->weights + (y + 1) * d->cols; weight++) {
             if (d->is_weighted) {
                 end += snprintf(end, WEIGHT_SIZE, "%9.3g", *weight);
             } else {
@@ -100,7 +103,8 @@ static bool tell_cells(io_job *job, const drawing *d) {
 
 /* A footprint goes out as 0 and 1, in a picture too. */
 static bool write_cells(io_job *job, const drawing *d) {
-    io_layout layout = {.bands = 1, .rows = d->rows, .cols = d->cols, .type = VICINAL_FLOAT64, .axes = 2};
+    io_layout layout = {
+        .bands = 1, .rows = d->rows, .cols = d->cols, .type = VICINAL_FLOAT64, .axes = 2};
     if (!d->is_weighted) {
         for (int64_t i = 0; i < d->rows * d->cols; i++) {
             ((uint8_t *)d->weights)[i] = d->weights[i] != 0;
@@ -109,7 +113,8 @@ static bool write_cells(io_job *job, const drawing *d) {
         layout.palette = (io_palette){2, {{255, 255, 255, 255}, {24, 20, 70, 255}}};
     }
     io_output *output = io_create_output(
-        job, &layout, (io_write_options){.inputs = {d->raster}, .other_input = io_option(job, "window")});
+        job, &layout,
+        (io_write_options){.inputs = {d->raster}, .other_input = io_option(job, "window")});
     return io_commit_output(job, output, output && io_write_all(job, output, &layout, d->weights));
 }
 
@@ -120,17 +125,19 @@ static bool summarize(io_job *job, const drawing *d) {
     char line[96];
     snprintf(line, sizeof line, "%lld cells in %lld x %lld", cells, rows, cols);
     io_tell(job, VICINAL_NEWS_RESULT, line);
-    io_add_members(job, ", \"cells\": %lld, \"rows\": %lld, \"cols\": %lld, \"weighted\": %s", cells,
-                   rows, cols, d->is_weighted ? "true" : "false");
+    io_add_members(job, ", \"cells\": %lld, \"rows\": %lld, \"cols\": %lld, \"weighted\": %s",
+                   cells, rows, cols, d->is_weighted ? "true" : "false");
     return io_summarize(job, "");
 }
 
 static bool run(io_job *job) {
     const char *path = job->input ? job->input : io_option(job, "like");
-    const io_read_options options = {.variable = io_option(job, "variable"), .cache_bytes = CACHE_BYTES};
+    const io_read_options options = {.variable = io_option(job, "variable"),
+                                     .cache_bytes = CACHE_BYTES};
     drawing d = {0};
-    const bool ok = io_take_window_file(job) && (!path || (d.raster = io_open_path(job, path, options))) &&
-                    draw(job, &d) && (job->output ? write_cells(job, &d) : tell_cells(job, &d)) &&
+    const bool ok = io_take_window_file(job) &&
+                    (!path || (d.raster = io_open_path(job, path, options))) && draw(job, &d) &&
+                    (job->output ? write_cells(job, &d) : tell_cells(job, &d)) &&
                     summarize(job, &d);
     io_close(d.raster);
     return ok;

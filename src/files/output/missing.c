@@ -19,11 +19,12 @@ static const char *spell(vicinal_number number, char text[NUMBER_SIZE]) {
 bool io_cannot_state_missing(const io_writer *writer, io_error *error) {
     const bool offers_floats =
         writer->options.may_convert && !vc_type_is_float(writer->layout.type);
-    return IO_MISUSE(error,
-                     "the result has missing cells, which %s cannot state for %s: write .tif, %sor "
-                     "choose their value with --result-nodata",
-                     writer->shown, vicinal_type_name(writer->layout.type),
-                     offers_floats ? "pass " VC_OPTION_MARK "dtype=float32 or float64 to make them NaN, " : "");
+    return IO_MISUSE(
+        error,
+        "the result has missing cells, which %s cannot state for %s: write .tif, %sor "
+        "choose their value with --result-nodata",
+        writer->shown, vicinal_type_name(writer->layout.type),
+        offers_floats ? "pass " VC_OPTION_MARK "dtype=float32 or float64 to make them NaN, " : "");
 }
 
 /* The color of missing cells goes with them to their new value. */
@@ -193,7 +194,6 @@ const void *io_mark_cells(io_marks *marks, const io_writer *writer, const void *
 
 void io_note_unstated(const io_writer *writer, io_note *note) {
     char text[NUMBER_SIZE];
-    io_set_note(note, true,
-             "%.100s cannot state its NoData: pass --nodata=%s when you read it", writer->shown,
-             spell(writer->options.result_nodata, text));
+    io_set_note(note, true, "%.100s cannot state its NoData: pass --nodata=%s when you read it",
+                writer->shown, spell(writer->options.result_nodata, text));
 }

@@ -57,7 +57,8 @@ static bool make_folder(io_output *output, const char *path, io_error *error) {
     snprintf(output->name, sizeof output->name, "%.255s", name);
     if (!io_make_workspace(&output->space, output->parent, output->name)) {
         io_cannot_write(&output->writer, error);
-        error->status = errno == ENOENT || errno == ENOTDIR ? VICINAL_ERROR_ARGUMENT : error->status;
+        error->status =
+            errno == ENOENT || errno == ENOTDIR ? VICINAL_ERROR_ARGUMENT : error->status;
         return false;
     }
     snprintf(output->files, sizeof output->files, "%s/files/", output->space.path);
@@ -255,10 +256,9 @@ static void note_losses(const io_writer *writer, io_note *note) {
         memcmp(&writer->layout.palette, &input->layout.palette, sizeof(io_palette)) == 0;
     if ((has_place || has_colors) && !writer->keeps_place && !writer->options.holds_shapes &&
         !writer->options.is_animation) {
-        io_set_note(note, true,
-                 "%.100s cannot hold the input's %s%s%s, as .tif would", writer->shown,
-                 has_place ? "georeferencing" : "", has_place && has_colors ? " and " : "",
-                 has_colors ? "color table" : "");
+        io_set_note(note, true, "%.100s cannot hold the input's %s%s%s, as .tif would",
+                    writer->shown, has_place ? "georeferencing" : "",
+                    has_place && has_colors ? " and " : "", has_colors ? "color table" : "");
     }
 }
 
@@ -274,10 +274,10 @@ bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) 
     note_losses(&output->writer, &notes[2]);
     const vc_file_lock lock = lock_folder(output->parent);
     const bool ok =
-        IO_GOES_ON(output->writer.options.job, error) &&
-        check_site(&site, error) && clear_beside_link(output, false, error) &&
-        clear_beside_link(output, true, error) && io_clear_sidecars(&site, true, error) &&
-        for_each_sidecar(&site, move_file, error) && apply(&site, site.name, move_file, error);
+        IO_GOES_ON(output->writer.options.job, error) && check_site(&site, error) &&
+        clear_beside_link(output, false, error) && clear_beside_link(output, true, error) &&
+        io_clear_sidecars(&site, true, error) && for_each_sidecar(&site, move_file, error) &&
+        apply(&site, site.name, move_file, error);
     vc_release_file_lock(lock);
     return ok;
 }

@@ -37,7 +37,8 @@ static bool may_have_sources(const char *name) {
     char head[VRT_HEAD_BYTES + 1] = "";
     int64_t size = 0;
     FILE *file = vc_open_regular_file(name, &size);
-    const bool is_plain = file && fread(head, 1, VRT_HEAD_BYTES, file) > 0 && !strstr(head, "<VRTDataset");
+    const bool is_plain =
+        file && fread(head, 1, VRT_HEAD_BYTES, file) > 0 && !strstr(head, "<VRTDataset");
     if (file) {
         fclose(file);
     }
@@ -46,7 +47,8 @@ static bool may_have_sources(const char *name) {
 
 static bool has_wanted_source(const char *name, input_search *s) {
     s->depth++;
-    const bool found = s->depth <= MOST_DEPTH && may_have_sources(name) && io_gdal()->any_source(name, reads_wanted, s);
+    const bool found = s->depth <= MOST_DEPTH && may_have_sources(name) &&
+                       io_gdal()->any_source(name, reads_wanted, s);
     s->depth--;
     return found;
 }

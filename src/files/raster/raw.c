@@ -15,11 +15,11 @@ io_reader *io_open_raw(io_input *input, io_error *error) {
         shape[i] = raw->shape[i] < 0 ? (int64_t)((double)bytes / known) : raw->shape[i];
     }
     if (bytes <= 0 || !io_set_shape(&layout, shape, raw->axes) || io_bytes(&layout) != bytes) {
-        io_set_error(error, true, "%s has %lld bytes%s, but --shape and --dtype ask for %s%.0f",
-                     input->path, (long long)vc_max(bytes, 0), raw->offset ? " after " VC_OPTION_MARK "offset" : "",
-                     memcmp(shape, raw->shape, (size_t)raw->axes * sizeof *shape) ? "a multiple of "
-                                                                                  : "",
-                     known);
+        io_set_error(
+            error, true, "%s has %lld bytes%s, but --shape and --dtype ask for %s%.0f", input->path,
+            (long long)vc_max(bytes, 0), raw->offset ? " after " VC_OPTION_MARK "offset" : "",
+            memcmp(shape, raw->shape, (size_t)raw->axes * sizeof *shape) ? "a multiple of " : "",
+            known);
         return NULL;
     }
     const io_dense dense = {

@@ -203,8 +203,8 @@ bool io_start_wav(io_writer *writer, io_error *error) {
     }
     if (layout->fs != round(layout->fs)) {
         io_set_note(&writer->note, true,
-                 "%.80s holds only a whole sampling rate: pass --fs %.17g when you read it",
-                 writer->shown, layout->fs);
+                    "%.80s holds only a whole sampling rate: pass --fs %.17g when you read it",
+                    writer->shown, layout->fs);
     }
     return io_spool_start(writer, finish, error);
 }

@@ -179,11 +179,11 @@ bool io_afford_cut(const io_cut *cut) {
     if (cut->is_whole[1] || stream->frame_bytes > 0) {
         const bool is_line = reads_lines(stream);
         const double cells = cut->is_whole[1] ? (double)cut->most.rows : 0;
-        return io_afford(job,
-                         bytes + stream->plan.scratch * cells * (is_line ? 1 : (double)cut->most.cols),
-                         stream->frame_bytes > 0 ? "a whole frame"
-                         : is_line               ? "a whole line"
-                                                 : IO_WHOLE_INPUT);
+        return io_afford(
+            job, bytes + stream->plan.scratch * cells * (is_line ? 1 : (double)cut->most.cols),
+            stream->frame_bytes > 0 ? "a whole frame"
+            : is_line               ? "a whole line"
+                                    : IO_WHOLE_INPUT);
     }
     const double block = (double)stream->sources->reader->block_bytes;
     const double megabytes = ceil((bytes + block) / 0x1p20);

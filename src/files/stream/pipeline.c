@@ -52,7 +52,8 @@ static bool read_input(pipeline *p, int64_t index, int input, io_error *error) {
         const int64_t old = (z * before.rows + skipped) * all.cols;
         const int64_t first = z * all.rows * all.cols;
         const int64_t count = shared * all.cols;
-        const vc_box rest = {all.layer + z, all.row + shared, all.col, 1, all.rows - shared, all.cols};
+        const vc_box rest = {all.layer + z,     all.row + shared, all.col, 1,
+                             all.rows - shared, all.cols};
         memcpy(cells + first * size, from->cells[input] + old * size, (size_t)(count * size));
         if (mask) {
             memcpy(mask + first, from->masks[input] + old, (size_t)count);
@@ -76,7 +77,8 @@ static bool compute_piece(pipeline *p, int64_t index, io_error *error) {
     io_job *job = stream->job;
     const io_slot *slot = slot_of(p, index);
     const double share = (p->to - p->from) / (double)p->cut->count;
-    io_piece piece = {index, io_piece_box(p->cut, index), input_of(p, index), .results = slot->results};
+    io_piece piece = {index, io_piece_box(p->cut, index), input_of(p, index),
+                      .results = slot->results};
     piece.made = io_result_box(p->cut, piece.box);
     for (int i = 0; i < stream->source_count; i++) {
         piece.inputs[i].name = stream->sources[i].name;
@@ -108,7 +110,8 @@ static bool write_piece(pipeline *p, int64_t index, io_error *error) {
         for (int i = 0; ok && i < count; i++) {
             part.layer = (made.layer - all.layer + z) * count + i;
             ok = io_write_box(stream->job, stream->output, &stream->layout, &all, &part,
-                              slot_of(p, index)->results + (i * made.layers + z) * layer_bytes, error);
+                              slot_of(p, index)->results + (i * made.layers + z) * layer_bytes,
+                              error);
         }
     }
     return ok;
@@ -129,8 +132,8 @@ static void fail(pipeline *p, const io_error *error) {
 
 /* The computing thread stays until all is written, since it alone can learn of a cancellation. */
 static void run_stage(pipeline *p, int stage) {
-    static bool (*const steps[STAGES])(pipeline *, int64_t, io_error *) = {
-        read_piece, compute_piece, write_piece};
+    static bool (*const steps[STAGES])(pipeline *, int64_t,
+                                       io_error *) = {read_piece, compute_piece, write_piece};
     const int64_t count = p->cut->count;
     vc_lock(&p->lock);
     while (p->done[stage == READ ? READ : WRITE] < count && !p->has_ended) {
@@ -141,7 +144,8 @@ static void run_stage(pipeline *p, int stage) {
         }
         io_error error;
         vc_unlock(&p->lock);
-        const bool ok = (!works || steps[stage](p, index, &error)) && IO_GOES_ON(p->stream->job, &error);
+        const bool ok =
+            (!works || steps[stage](p, index, &error)) && IO_GOES_ON(p->stream->job, &error);
         vc_lock(&p->lock);
         if (!ok) {
             fail(p, &error);
@@ -181,7 +185,8 @@ static void run_stages(pipeline *p) {
 
 bool io_run_pipeline(const io_cut *cut, bool surveys, double to) {
     io_job *job = cut->stream->job;
-    pipeline p = {.cut = cut, .stream = cut->stream, .surveys = surveys, .from = job->done, .to = to};
+    pipeline p = {
+        .cut = cut, .stream = cut->stream, .surveys = surveys, .from = job->done, .to = to};
     for (int i = 0; i < cut->slots; i++) {
         io_lay_out_slot(cut, malloc(cut->slot_bytes), &p.slots[i]);
         if (!p.slots[i].results) {

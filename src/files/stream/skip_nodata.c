@@ -59,7 +59,8 @@ static bool compute_stretch(io_stream *stream, const io_piece *piece, int64_t co
     vicinal_grid grids[VICINAL_MAX_OUTPUTS];
     vicinal_data outputs[VICINAL_MAX_OUTPUTS];
     for (int i = 0; i < stream->result_count; i++) {
-        vicinal_grid_init(&grids[i], sizeof *grids, piece->results + (i * io_box_cells(made) + col) * size,
+        vicinal_grid_init(&grids[i], sizeof *grids,
+                          piece->results + (i * io_box_cells(made) + col) * size,
                           stream->plan.results->type, 3, shape);
         grids[i].strides = strides;
         grids[i].origins = origins;

@@ -37,7 +37,8 @@ static bool make_plan(io_stream *stream) {
     }
     const vicinal_request request = io_stream_request(stream, inputs);
     const vicinal_plan *plan = &stream->plan;
-    if (!io_plan(stream->job, &request, stream->described, stream->sources->reader, &stream->plan)) {
+    if (!io_plan(stream->job, &request, stream->described, stream->sources->reader,
+                 &stream->plan)) {
         return false;
     }
     int count = 0;

@@ -334,8 +334,8 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     uint64_t hole = 0;
     const bool has_holes =
         writer->missing == IO_STATES_MISSING && vc_number_bits(layout->nodata, type, &hole);
-    for (int64_t y = 0; y < (is_column ? layout->cols : rows) && !io_is_cancelled(writer->options.job);
-         y++) {
+    for (int64_t y = 0;
+         y < (is_column ? layout->cols : rows) && !io_is_cancelled(writer->options.job); y++) {
         for (int64_t x = 0; x < cols; x++) {
             const uint64_t bits = vc_read_bits((const char *)cells + (y * cols + x) * size, size);
             if (has_holes && bits == hole) {

@@ -2,8 +2,8 @@
 #include "files/text/print.h"
 
 #include "base/cell.h"
-#include "base/spelling.h"
 #include "base/os_stdio.h"
+#include "base/spelling.h"
 
 #include <stdlib.h>
 

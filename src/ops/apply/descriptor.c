@@ -31,9 +31,14 @@ static const vicinal_option_info options[] = {
     {VC_OPTION(ANY, apply_call, radius, "radius", "R",
                "how far the rule reads, in cells; 0x31 is 0 rows and 31 columns"),
      .flags = VICINAL_OPTION_REQUIRED},
-    {VC_OPTION(INTEGER, apply_call, options.steps, "steps", "N", "apply it so many times over (default 1)")},
-    {.name = "param", .type = VICINAL_TAKES_ANY, .flags = VICINAL_OPTION_REPEATS, .value = "NAME=NUMBER",
-     .help = "a double that the rule sees; may be repeated", .offset = VC_NO_FIELD},
+    {VC_OPTION(INTEGER, apply_call, options.steps, "steps", "N",
+               "apply it so many times over (default 1)")},
+    {.name = "param",
+     .type = VICINAL_TAKES_ANY,
+     .flags = VICINAL_OPTION_REPEATS,
+     .value = "NAME=NUMBER",
+     .help = "a double that the rule sees; may be repeated",
+     .offset = VC_NO_FIELD},
     {VC_OPTION(TYPE, apply_call, dtype, "dtype", "TYPE",
                "of the result, which is cut to fit (default: that of IN, which must hold it)")},
     {VC_OPTION(CHOICE, apply_call, options.missing, "missing", "M",
@@ -64,7 +69,8 @@ static vicinal_status take_params(vc_call *call, apply_call *a) {
     for (size_t i = 0; params && i < list.count; i++) {
         char text[VC_SPELLED_SIZE];
         params[i].name = list.items[i].name;
-        const vicinal_status status = vc_take_real(call->context, "", &list.items[i], &params[i].value);
+        const vicinal_status status =
+            vc_take_real(call->context, "", &list.items[i], &params[i].value);
         if (status != VICINAL_OK) {
             return VC_FAIL(call->context, status, "the parameter '%.80s' must be a number, not %s",
                            params[i].name, vc_spell_value(&list.items[i], text));
@@ -108,7 +114,9 @@ static vicinal_status plan(vc_call *call) {
     vicinal_apply_options *o = &a->options;
     const vicinal_grid *grid = &call->inputs->grid;
     const vicinal_type input = call->inputs->type;
-    const vicinal_type type = a->dtype ? a->dtype : call->request.output_type ? call->request.output_type : input;
+    const vicinal_type type = a->dtype                    ? a->dtype
+                              : call->request.output_type ? call->request.output_type
+                                                          : input;
     VC_TRY(vc_take_sides(call, a->radius, a->radii));
     VC_TRY(take_params(call, a));
     if (a->radii[0] < 0 || a->radii[1] < 0) {
@@ -125,7 +133,8 @@ static vicinal_status plan(vc_call *call) {
     vc_plan_grid(call, "result", type, nodata)->may_be_missing = true;
     int64_t reach[2];
     for (int i = 0; i < 2; i++) {
-        const int64_t whole = vc_whole(grid, vc_spatial_axis(grid, i ? VICINAL_ROLE_X : VICINAL_ROLE_Y));
+        const int64_t whole =
+            vc_whole(grid, vc_spatial_axis(grid, i ? VICINAL_ROLE_X : VICINAL_ROLE_Y));
         reach[i] = (int64_t)fmin((double)o->steps * (double)a->radii[i], (double)whole);
     }
     vc_plan_halo(call, reach[0], reach[1], o->border, false);
@@ -146,7 +155,8 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
     o.more_count = (size_t)call->input_count - 1;
     o.mask = views->masks[0];
     o.first_layer = views->first_layer;
-    const bool may_mask = !call->plan->results->nodata.kind && o.steps <= 1 && vc_takes_mask(call, 0);
+    const bool may_mask =
+        !call->plan->results->nodata.kind && o.steps <= 1 && vc_takes_mask(call, 0);
     if (!may_mask || !call->outputs->mask) {
         const vicinal_status status =
             vicinal_apply(call->context, views->inputs, views->outputs, a->source, a->radii[1], &o);
@@ -163,7 +173,11 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
 static const vicinal_port inputs = {.name = "input", .kind = VICINAL_KIND_GRID, .repeats = true};
 
 const vc_operation vc_apply_operation = {
-    .about = {"apply", "run your own rule, written in C, for every cell", VICINAL_READS_HALO, {&inputs}, {&vc_grid_out}},
+    .about = {"apply",
+              "run your own rule, written in C, for every cell",
+              VICINAL_READS_HALO,
+              {&inputs},
+              {&vc_grid_out}},
     .options = options,
     .options_size = sizeof(apply_call),
     .set_defaults = set_defaults,

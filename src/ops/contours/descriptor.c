@@ -11,7 +11,8 @@ vicinal_status vicinal_parse_contour_mode(vicinal_context *context, const char *
     return vc_parse_choice(context, "mode", MODES, text, mode);
 }
 
-vicinal_status vicinal_parse_approx(vicinal_context *context, const char *text, vicinal_approx *approx) {
+vicinal_status vicinal_parse_approx(vicinal_context *context, const char *text,
+                                    vicinal_approx *approx) {
     return vc_parse_choice(context, "approx", APPROXIMATIONS, text, approx);
 }
 
@@ -20,7 +21,8 @@ vicinal_status vicinal_parse_outline(vicinal_context *context, const char *text,
     return vc_parse_choice(context, "outline", OUTLINES, text, outline);
 }
 
-vicinal_status vicinal_parse_spikes(vicinal_context *context, const char *text, vicinal_spikes *spikes) {
+vicinal_status vicinal_parse_spikes(vicinal_context *context, const char *text,
+                                    vicinal_spikes *spikes) {
     return vc_parse_choice(context, "spikes", SPIKES, text, spikes);
 }
 
@@ -32,8 +34,10 @@ typedef struct contours_call {
 } contours_call;
 
 static const vicinal_option_info trace_options[] = {
-    {VC_OPTION(REAL, contours_call, trace.threshold, "threshold", "T", "foreground is above T (default 0)")},
-    {VC_OPTION(SWITCH, contours_call, trace.invert, "invert", NULL, "foreground is the other valid cells")},
+    {VC_OPTION(REAL, contours_call, trace.threshold, "threshold", "T",
+               "foreground is above T (default 0)")},
+    {VC_OPTION(SWITCH, contours_call, trace.invert, "invert", NULL,
+               "foreground is the other valid cells")},
     {VC_OPTION(CHOICE, contours_call, trace.mode, "mode", "M",
                "tree (default), list for no parents, or external for the outermost only"),
      .choices = MODES},
@@ -59,7 +63,8 @@ static const vicinal_option_info simplify_options[] = {
     {0}};
 
 static const vicinal_option_info evolve_options[] = {
-    {VC_OPTION(INTEGER, contours_call, evolve.points, "points", "N", "stop at N points, which is 3 at least"),
+    {VC_OPTION(INTEGER, contours_call, evolve.points, "points", "N",
+               "stop at N points, which is 3 at least"),
      .least = 3},
     {VC_OPTION(REAL, contours_call, evolve.relevance, "relevance", "R",
                "stop when the least relevance is above R times the perimeter")},
@@ -83,7 +88,8 @@ static vicinal_status run_trace(vc_call *call, const vc_views *views) {
     contours_call *c = call->options;
     c->trace.nodata = call->inputs->nodata;
     c->trace.mask = views->masks[0];
-    return vicinal_find_contours(call->context, views->inputs, call->request.outputs->contours, &c->trace);
+    return vicinal_find_contours(call->context, views->inputs, call->request.outputs->contours,
+                                 &c->trace);
 }
 
 static vicinal_status run_simplify(vc_call *call, const vc_views *views) {
@@ -103,16 +109,31 @@ static vicinal_status run_evolve(vc_call *call, const vc_views *views) {
 static const vicinal_port contours = {.name = "contours", .kind = VICINAL_KIND_CONTOURS};
 
 #define WITH_OPTIONS(table)                                                                        \
-    .options = (table), .options_size = sizeof(contours_call), .set_defaults = set_defaults, .plan = plan
+    .options = (table), .options_size = sizeof(contours_call), .set_defaults = set_defaults,       \
+    .plan = plan
 
 const vc_operation vc_find_contours_operation = {
-    .about = {"find_contours", "trace the outlines of shapes, or of a map's patches", VICINAL_READS_PLANES, {&vc_grid_in}, {&contours}},
-    WITH_OPTIONS(trace_options), .run = run_trace};
+    .about = {"find_contours",
+              "trace the outlines of shapes, or of a map's patches",
+              VICINAL_READS_PLANES,
+              {&vc_grid_in},
+              {&contours}},
+    WITH_OPTIONS(trace_options),
+    .run = run_trace};
 
 const vc_operation vc_simplify_operation = {
-    .about = {"simplify", "drop the points of contours that lie on a line, or near one", VICINAL_READS_POINTS, {&contours}, {&contours}},
-    WITH_OPTIONS(simplify_options), .run = run_simplify};
+    .about = {"simplify",
+              "drop the points of contours that lie on a line, or near one",
+              VICINAL_READS_POINTS,
+              {&contours},
+              {&contours}},
+    WITH_OPTIONS(simplify_options),
+    .run = run_simplify};
 
-const vc_operation vc_evolve_operation = {
-    .about = {"evolve", "reduce contours to their most telling points", VICINAL_READS_POINTS, {&contours}, {&contours}},
-    WITH_OPTIONS(evolve_options), .run = run_evolve};
+const vc_operation vc_evolve_operation = {.about = {"evolve",
+                                                    "reduce contours to their most telling points",
+                                                    VICINAL_READS_POINTS,
+                                                    {&contours},
+                                                    {&contours}},
+                                          WITH_OPTIONS(evolve_options),
+                                          .run = run_evolve};

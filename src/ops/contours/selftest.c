@@ -268,8 +268,8 @@ const vc_selftest vc_simplify_selftest = {
     .name = "simplify",
     .prepare = prepare_digest,
     .run = run_simplify,
-    .cpu_methods = "strip drop_spikes douglas_peucker pack measure",
-    .gpu_methods = "strip drop_spikes spike_windows douglas_peucker pack measure"};
+    .cpu_methods = "prune drop_spikes douglas_peucker pack measure",
+    .gpu_methods = "prune drop_spikes spike_windows douglas_peucker pack measure"};
 const vc_selftest vc_evolve_selftest = {.name = "evolve",
                                         .prepare = prepare_digest,
                                         .run = run_evolve,

@@ -89,7 +89,7 @@ static vicinal_status advance(vc_work *work, int *store) {
 
 static vicinal_status select_points(vc_work *work, vc_stage stage) {
     static const char *const methods[] = {
-        [VC_KEEP_ALL] = "pack",      [VC_MERGE] = "strip",           [VC_PRUNE] = "strip",
+        [VC_KEEP_ALL] = "pack",      [VC_MERGE] = "prune",           [VC_PRUNE] = "prune",
         [VC_SPIKES] = "drop_spikes", [VC_SPLIT] = "douglas_peucker", [VC_EVOLVE] = "evolve"};
     if (!work->engine->is_reference) {
         vc_note_method(work->engine->context,

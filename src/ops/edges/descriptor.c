@@ -38,7 +38,8 @@ static const vicinal_option_info sobel_options[] = {
     {VC_OPTION(REAL, sobel_call, threshold, "threshold", "T",
                "write 255 where the magnitude is above T, and 0 elsewhere")},
     NORM_OPTION(sobel_call),
-    {VC_OPTION(CHOICE, sobel_call, options.kernel, "kernel", "K", "sobel (default), scharr or prewitt"),
+    {VC_OPTION(CHOICE, sobel_call, options.kernel, "kernel", "K",
+               "sobel (default), scharr or prewitt"),
      .choices = KERNELS},
     {VC_OPTION(CHOICE, sobel_call, options.border, "border", "B",
                "mirror (default), nearest, reflect, constant, wrap, or skip for a rim of 0"),
@@ -49,7 +50,8 @@ static const vicinal_option_info sobel_options[] = {
 static const vicinal_option_info canny_options[] = {
     {VC_OPTION(REAL, canny_call, low, "low", "L", "an edge goes on while its magnitude is above L"),
      .flags = VICINAL_OPTION_REQUIRED},
-    {VC_OPTION(REAL, canny_call, high, "high", "H", "an edge needs a pixel whose magnitude is above H"),
+    {VC_OPTION(REAL, canny_call, high, "high", "H",
+               "an edge needs a pixel whose magnitude is above H"),
      .flags = VICINAL_OPTION_REQUIRED},
     {VC_OPTION(REAL, canny_call, options.sigma, "sigma", "S",
                "smooth first with a Gaussian of S pixels (default 0: none)")},
@@ -132,33 +134,43 @@ static vicinal_status run_canny(vc_call *call, const vc_views *views) {
     canny_call *c = call->options;
     c->options.nodata = call->inputs->nodata;
     c->options.mask = views->masks[0];
-    return vicinal_canny(call->context, views->inputs, views->outputs, c->low, c->high, &c->options);
+    return vicinal_canny(call->context, views->inputs, views->outputs, c->low, c->high,
+                         &c->options);
 }
 
 static const vicinal_port gx = {.name = "gx", .kind = VICINAL_KIND_GRID};
 static const vicinal_port gy = {.name = "gy", .kind = VICINAL_KIND_GRID};
 
-const vc_operation vc_gradient_operation = {
-    .about = {"gradient", "an image's gradient, as two bands", VICINAL_READS_HALO, {&vc_grid_in}, {&gx, &gy}},
-    .options = sobel_options + 2,
-    .options_size = sizeof(sobel_call),
-    .set_defaults = set_sobel_defaults,
-    .plan = plan_gradient,
-    .run = run_sobel};
+const vc_operation vc_gradient_operation = {.about = {"gradient",
+                                                      "an image's gradient, as two bands",
+                                                      VICINAL_READS_HALO,
+                                                      {&vc_grid_in},
+                                                      {&gx, &gy}},
+                                            .options = sobel_options + 2,
+                                            .options_size = sizeof(sobel_call),
+                                            .set_defaults = set_sobel_defaults,
+                                            .plan = plan_gradient,
+                                            .run = run_sobel};
 
 const vc_operation vc_sobel_operation = {
-    .about = {"sobel", "the gradient's magnitude, or the pixels where it is above a threshold",
-              VICINAL_READS_HALO, {&vc_grid_in}, {&vc_grid_out}},
+    .about = {"sobel",
+              "the gradient's magnitude, or the pixels where it is above a threshold",
+              VICINAL_READS_HALO,
+              {&vc_grid_in},
+              {&vc_grid_out}},
     .options = sobel_options,
     .options_size = sizeof(sobel_call),
     .set_defaults = set_sobel_defaults,
     .plan = plan_sobel,
     .run = run_sobel};
 
-const vc_operation vc_canny_operation = {
-    .about = {"canny", "thin, connected edges by Canny's method", VICINAL_READS_PLANES, {&vc_grid_in}, {&vc_grid_out}},
-    .options = canny_options,
-    .options_size = sizeof(canny_call),
-    .set_defaults = set_canny_defaults,
-    .plan = plan_canny,
-    .run = run_canny};
+const vc_operation vc_canny_operation = {.about = {"canny",
+                                                   "thin, connected edges by Canny's method",
+                                                   VICINAL_READS_PLANES,
+                                                   {&vc_grid_in},
+                                                   {&vc_grid_out}},
+                                         .options = canny_options,
+                                         .options_size = sizeof(canny_call),
+                                         .set_defaults = set_canny_defaults,
+                                         .plan = plan_canny,
+                                         .run = run_canny};

@@ -8,7 +8,6 @@
 /* Above the magnitude of any gradient of bytes. */
 #define BYTE_MAGNITUDE_LIMIT 8191
 
-
 vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_spec *spec,
                                vicinal_number nodata, vicinal_border border, vicinal_norm norm) {
     vc_source *source = &grid->source;

@@ -37,8 +37,9 @@ typedef struct used_values {
 static const vicinal_option_info options[] = {
     {VC_OPTION(ANY, focal_call, stat, "stat", "S[,S...]", "the statistics, from the list above"),
      .flags = VICINAL_OPTION_REQUIRED | VICINAL_OPTION_LIST},
-    {VC_OPTION(ANY, focal_call, classes, "classes", "A,B,...",
-               "the values of a fraction, or on one side of edge_density's edges; 41-43 is a range"),
+    {VC_OPTION(
+         ANY, focal_call, classes, "classes", "A,B,...",
+         "the values of a fraction, or on one side of edge_density's edges; 41-43 is a range"),
      .flags = VICINAL_OPTION_LIST},
     {VC_OPTION(CHOICE, focal_call, options.border, "border", "B",
                "shrink (default), mirror (default for negative weights), constant, nearest, "
@@ -65,9 +66,10 @@ static vicinal_status take_stats(vc_call *call, focal_call *f) {
     vc_list list;
     VC_TRY(vc_take_list(call, f->stat, ",", &list));
     if (list.count < 1 || list.count * (size_t)f->made.count > VICINAL_MAX_OUTPUTS) {
-        return list.count ? VC_BAD_ARGUMENT(call->context, "--stat and --%s ask for more than %d bands",
-                                            f->made.name, VICINAL_MAX_OUTPUTS)
-                          : VC_BAD_ARGUMENT(call->context, "--stat lists no statistic");
+        return list.count
+                   ? VC_BAD_ARGUMENT(call->context, "--stat and --%s ask for more than %d bands",
+                                     f->made.name, VICINAL_MAX_OUTPUTS)
+                   : VC_BAD_ARGUMENT(call->context, "--stat lists no statistic");
     }
     f->stat_count = (int)list.count;
     if (!(f->stats = vc_call_allocate(call, list.count, sizeof *f->stats))) {
@@ -101,8 +103,9 @@ static vicinal_status join_types(vc_call *call, const focal_call *f, vicinal_typ
     *type = *type ? *type : is_mixed && !vc_type_is_float(usual) ? VICINAL_FLOAT64 : usual;
     return !is_mixed || vc_type_is_float(*type)
                ? VICINAL_OK
-               : VC_BAD_ARGUMENT(call->context,
-                                 "--dtype must be float32 or float64 for these statistics together");
+               : VC_BAD_ARGUMENT(
+                     call->context,
+                     "--dtype must be float32 or float64 for these statistics together");
 }
 
 /* Joined results can differ in NoData only in that one has none, or that a count which can be 0 has
@@ -166,17 +169,19 @@ static vicinal_status provide_nodata(vc_call *call, const focal_call *f, vicinal
         VC_TRY(vicinal_find_spare_value(call->context, &nothing, NULL, used.seen, &spare));
     }
     const bool is_needed = call->state->lacks_nodata;
-    if (is_needed || used.has_masked_cells || vc_number_bits(call->inputs->nodata, result->type, &bits)) {
+    if (is_needed || used.has_masked_cells ||
+        vc_number_bits(call->inputs->nodata, result->type, &bits)) {
         result->nodata = spare;
     }
     if (!is_needed || spare.kind) {
         return VICINAL_OK;
     }
     if (f->dtype || call->request.output_type || vc_type_size(result->type) == 8) {
-        return VC_BAD_ARGUMENT(call->context,
-                               "some cells have no result, and the input leaves no value of %s free "
-                               "to mark them: pass --dtype=float32 or float64",
-                               vicinal_type_name(result->type));
+        return VC_BAD_ARGUMENT(
+            call->context,
+            "some cells have no result, and the input leaves no value of %s free "
+            "to mark them: pass --dtype=float32 or float64",
+            vicinal_type_name(result->type));
     }
     result->type = vc_type_fits_float(result->type) ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
     result->nodata = vicinal_real(NAN);
@@ -217,10 +222,12 @@ static vicinal_status survey(vc_call *call, const vc_views *views) {
         vicinal_view mask = *views->masks[0];
         bool is_any = mask.place != VICINAL_HOST;
         mask.type = VICINAL_UINT8;
-        VC_TRY(is_any ? VICINAL_OK : vc_find_missing(call->context, &mask, vicinal_integer(1), &is_any));
+        VC_TRY(is_any ? VICINAL_OK
+                      : vc_find_missing(call->context, &mask, vicinal_integer(1), &is_any));
         used->has_masked_cells = is_any;
     }
-    return vicinal_find_spare_value(call->context, views->inputs, views->masks[0], used->seen, &spare);
+    return vicinal_find_spare_value(call->context, views->inputs, views->masks[0], used->seen,
+                                    &spare);
 }
 
 /* A result is missing exactly where a count under the same options is. */
@@ -237,7 +244,8 @@ static vicinal_status mask_by_counts(vc_call *call, const vc_views *views, int i
     counting.result_nodata = vicinal_integer(0);
     counting.min_valid.value = fmax(counting.min_valid.value, !counting.min_valid.is_percent);
     for (int64_t row = 0; row < out->rows; row += rows) {
-        const vicinal_view strip = vicinal_view_region(&mask, row, 0, vc_min(rows, out->rows - row), out->cols);
+        const vicinal_view strip =
+            vicinal_view_region(&mask, row, 0, vc_min(rows, out->rows - row), out->cols);
         vicinal_view counts = strip;
         counts.data = memory;
         counts.type = VICINAL_UINT32;
@@ -285,11 +293,14 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
 
 static const vicinal_port results = {.name = "result", .kind = VICINAL_KIND_GRID, .repeats = true};
 
-const vc_operation vc_focal_operation = {
-    .about = {"focal", "compute a statistic over a moving window", VICINAL_READS_HALO, {&vc_grid_in}, {&results}},
-    .options = options,
-    .options_size = sizeof(focal_call),
-    .set_defaults = set_defaults,
-    .plan = plan,
-    .run = run,
-    .survey = survey};
+const vc_operation vc_focal_operation = {.about = {"focal",
+                                                   "compute a statistic over a moving window",
+                                                   VICINAL_READS_HALO,
+                                                   {&vc_grid_in},
+                                                   {&results}},
+                                         .options = options,
+                                         .options_size = sizeof(focal_call),
+                                         .set_defaults = set_defaults,
+                                         .plan = plan,
+                                         .run = run,
+                                         .survey = survey};

@@ -16,7 +16,8 @@ static const vicinal_option_info options[] = {
      .flags = VICINAL_OPTION_NO_FLAG},
     {0}};
 
-/* On a grid of longitude and latitude, --latitude alone chooses a row. The default is the middle. */
+/* On a grid of longitude and latitude, --latitude alone chooses a row. The default is the middle.
+ */
 static vicinal_status make_window(vc_call *call, drawing_call *d) {
     vc_window_options given = d->windows;
     const bool chooses_row = call->input_count && !given.cell_size;
@@ -25,8 +26,9 @@ static vicinal_status make_window(vc_call *call, drawing_call *d) {
     vicinal_window *window = d->made.windows;
     const bool is_on_globe = window->semi_major_axis > 0;
     if (d->windows.latitude && !is_on_globe) {
-        return VC_BAD_ARGUMENT(call->context, "--latitude has no effect unless a length has a unit, "
-                                              "and the cells are in degrees");
+        return VC_BAD_ARGUMENT(call->context,
+                               "--latitude has no effect unless a length has a unit, "
+                               "and the cells are in degrees");
     }
     if (chooses_row && is_on_globe) {
         const vicinal_grid *grid = &call->inputs->grid;
@@ -54,10 +56,9 @@ static vicinal_status plan(vc_call *call) {
     }
     vc_plan_grid(call, "weights", VICINAL_FLOAT64, (vicinal_number){VICINAL_NUMBER_NONE, {0}});
     if (!d->windows.is_unplaced && p->shape[0] * p->shape[1] > MOST_CELLS) {
-        return VC_BAD_ARGUMENT(call->context,
-                               "the window holds %lld cells in %lld x %lld, too many to draw",
-                               (long long)p->window_cells, (long long)p->shape[0],
-                               (long long)p->shape[1]);
+        return VC_BAD_ARGUMENT(
+            call->context, "the window holds %lld cells in %lld x %lld, too many to draw",
+            (long long)p->window_cells, (long long)p->shape[0], (long long)p->shape[1]);
     }
     return VICINAL_OK;
 }
@@ -73,9 +74,12 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
 
 static const vicinal_port like = {.name = "like", .kind = VICINAL_KIND_GRID, .is_optional = true};
 
-const vc_operation vc_window_operation = {
-    .about = {"window", "show the cells that a window holds", VICINAL_READS_NOTHING, {&like}, {&vc_grid_out}},
-    .options = options,
-    .options_size = sizeof(drawing_call),
-    .plan = plan,
-    .run = run};
+const vc_operation vc_window_operation = {.about = {"window",
+                                                    "show the cells that a window holds",
+                                                    VICINAL_READS_NOTHING,
+                                                    {&like},
+                                                    {&vc_grid_out}},
+                                          .options = options,
+                                          .options_size = sizeof(drawing_call),
+                                          .plan = plan,
+                                          .run = run};

@@ -49,7 +49,10 @@ typedef struct grains_call {
             .choices = ZEROS                                                                       \
     }
 #define SEED_OPTION                                                                                \
-    { VC_OPTION(SEED, grains_call, growth.seed, "seed", "N", "default: a fresh one, which is printed") }
+    {                                                                                              \
+        VC_OPTION(SEED, grains_call, growth.seed, "seed", "N",                                     \
+                  "default: a fresh one, which is printed")                                        \
+    }
 #define RUN_OPTIONS                                                                                \
     BOUNDARY_OPTION, SEED_OPTION,                                                                  \
         {VC_OPTION(INTEGER, grains_call, growth.first_step, "first_step", "N",                     \
@@ -88,10 +91,12 @@ static const vicinal_option_info coarsen_options[] = {
     RUN_OPTIONS,
     {0}};
 
-static const vicinal_option_info stats_options[] = {BOUNDARY_OPTION, ZERO_OPTION, VC_NODATA_OPTION, {0}};
+static const vicinal_option_info stats_options[] = {
+    BOUNDARY_OPTION, ZERO_OPTION, VC_NODATA_OPTION, {0}};
 
 static const vicinal_option_info color_options[] = {
-    {VC_OPTION(SWITCH, grains_call, boundaries, "boundaries", NULL, "draw black lines between grains")},
+    {VC_OPTION(SWITCH, grains_call, boundaries, "boundaries", NULL,
+               "draw black lines between grains")},
     ZERO_OPTION,
     VC_NODATA_OPTION,
     {0}};
@@ -115,7 +120,8 @@ static vicinal_status plan_nucleate(vc_call *call) {
         vicinal_number side;
         VC_TRY(vc_take_cell(call->context, "shape", &sides.items[i], &side));
         if (side.kind == VICINAL_NUMBER_REAL) {
-            return VC_FAIL(call->context, VICINAL_ERROR_TYPE, "each side of --shape must be an integer");
+            return VC_FAIL(call->context, VICINAL_ERROR_TYPE,
+                           "each side of --shape must be an integer");
         }
         call->plan->shape[call->plan->axis_count++] = side.as.integer;
         fits = side.as.integer >= 0;
@@ -135,8 +141,9 @@ static vicinal_status check_axes(const vc_call *call) {
     const vicinal_plan *plan = call->plan;
     return plan->axis_count <= 3
                ? VICINAL_OK
-               : VC_BAD_ARGUMENT(call->context, "labels must be a plane or a volume, not of shape %s",
-                                 vc_spell_shape(plan->shape, plan->axis_count, shape, sizeof shape));
+               : VC_BAD_ARGUMENT(
+                     call->context, "labels must be a plane or a volume, not of shape %s",
+                     vc_spell_shape(plan->shape, plan->axis_count, shape, sizeof shape));
 }
 
 /* The run finds the NoData of its result. */
@@ -224,28 +231,52 @@ static vicinal_status run_colors(vc_call *call, const vc_views *views) {
                                      reading_of(call, views));
 }
 
-static const vicinal_port steps = {.name = "steps", .kind = VICINAL_KIND_TABLE, .is_optional = true};
+static const vicinal_port steps = {
+    .name = "steps", .kind = VICINAL_KIND_TABLE, .is_optional = true};
 static const vicinal_port grains = {.name = "grains", .kind = VICINAL_KIND_TABLE};
 
 #define WITH_OPTIONS(table)                                                                        \
     .options = (table), .options_size = sizeof(grains_call), .set_defaults = set_defaults
 
-const vc_operation vc_nucleate_operation = {
-    .about = {"nucleate", "put nuclei on random cells", VICINAL_READS_NOTHING, {NULL}, {&vc_grid_out}},
-    WITH_OPTIONS(nucleate_options), .plan = plan_nucleate, .run = run_nucleate};
+const vc_operation vc_nucleate_operation = {.about = {"nucleate",
+                                                      "put nuclei on random cells",
+                                                      VICINAL_READS_NOTHING,
+                                                      {NULL},
+                                                      {&vc_grid_out}},
+                                            WITH_OPTIONS(nucleate_options),
+                                            .plan = plan_nucleate,
+                                            .run = run_nucleate};
 
-const vc_operation vc_grow_operation = {
-    .about = {"grow", "grow grains from nuclei", VICINAL_READS_ALL, {&vc_grid_in}, {&vc_grid_out, &steps}},
-    WITH_OPTIONS(grow_options), .is_zero_empty = is_zero_empty, .plan = plan_run, .run = run_grow};
+const vc_operation vc_grow_operation = {.about = {"grow",
+                                                  "grow grains from nuclei",
+                                                  VICINAL_READS_ALL,
+                                                  {&vc_grid_in},
+                                                  {&vc_grid_out, &steps}},
+                                        WITH_OPTIONS(grow_options),
+                                        .is_zero_empty = is_zero_empty,
+                                        .plan = plan_run,
+                                        .run = run_grow};
 
-const vc_operation vc_coarsen_operation = {
-    .about = {"coarsen", "coarsen grains by Potts Monte Carlo", VICINAL_READS_ALL, {&vc_grid_in}, {&vc_grid_out, &steps}},
-    WITH_OPTIONS(coarsen_options), .plan = plan_run, .run = run_coarsen};
+const vc_operation vc_coarsen_operation = {.about = {"coarsen",
+                                                     "coarsen grains by Potts Monte Carlo",
+                                                     VICINAL_READS_ALL,
+                                                     {&vc_grid_in},
+                                                     {&vc_grid_out, &steps}},
+                                           WITH_OPTIONS(coarsen_options),
+                                           .plan = plan_run,
+                                           .run = run_coarsen};
 
 const vc_operation vc_grain_stats_operation = {
     .about = {"grain_stats", "measure each grain", VICINAL_READS_ALL, {&vc_grid_in}, {&grains}},
-    WITH_OPTIONS(stats_options), .plan = plan_stats, .run = run_stats};
+    WITH_OPTIONS(stats_options),
+    .plan = plan_stats,
+    .run = run_stats};
 
-const vc_operation vc_color_grains_operation = {
-    .about = {"color_grains", "draw grains in well-separated colors", VICINAL_READS_ALL, {&vc_grid_in}, {&vc_grid_out}},
-    WITH_OPTIONS(color_options), .plan = plan_colors, .run = run_colors};
+const vc_operation vc_color_grains_operation = {.about = {"color_grains",
+                                                          "draw grains in well-separated colors",
+                                                          VICINAL_READS_ALL,
+                                                          {&vc_grid_in},
+                                                          {&vc_grid_out}},
+                                                WITH_OPTIONS(color_options),
+                                                .plan = plan_colors,
+                                                .run = run_colors};

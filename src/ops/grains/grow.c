@@ -6,7 +6,6 @@
 
 #define TASK_NUCLEI 65536
 
-
 static void place_nuclei(const void *argument, int64_t task, vc_worker *worker) {
     (void)worker;
     const vc_grains_plan *plan = argument;

@@ -3,7 +3,6 @@
 #include "engine/view.h"
 #include "ops/grains/plan.h"
 
-
 static const vicinal_grain_options defaults = {.size = sizeof defaults};
 
 void vicinal_grain_defaults(vicinal_grain_options *options, size_t size) {

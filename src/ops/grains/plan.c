@@ -7,7 +7,6 @@
 #define MOST_SIDE (1 << 30)
 #define MOST_CELLS 0x1p36
 
-
 /* Makes a plane of a volume that has a side of 1. Raster order stays the same. */
 static vicinal_view flatten(vicinal_view view, int axes[3]) {
     const int gone = view.layers == 1 ? VC_Z : view.rows == 1 ? VC_Y : view.cols == 1 ? VC_X : VC_Z;

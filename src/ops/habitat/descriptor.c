@@ -42,7 +42,8 @@ static vicinal_status plan(vc_call *call) {
     VC_TRY(vc_take_windows(call, &h->windows, 1, &h->made));
     VC_TRY(vc_plan_windows(call, &h->made, VICINAL_BORDER_SHRINK));
     if (call->is_describing) {
-        VC_TRY(vicinal_window_measure(call->context, h->made.windows, NULL, NULL, &call->plan->window_cells));
+        VC_TRY(vicinal_window_measure(call->context, h->made.windows, NULL, NULL,
+                                      &call->plan->window_cells));
     }
     VC_TRY(vc_take_classes(call, h->classes, &h->options.classes, &h->options.class_count));
     h->options.nodata = input->nodata;
@@ -82,7 +83,8 @@ static vicinal_status survey(vc_call *call, const vc_views *views) {
     vc_grid grid;
     VC_TRY(vc_grid_open(call->context, &grid, cells, views->masks[0], NULL, 0));
     vc_source_set_nodata(&grid.source, call->inputs->nodata);
-    grid.targets[0].box = (vc_box){0, cells->first_row, cells->first_col, cells->layers, cells->rows, cells->cols};
+    grid.targets[0].box =
+        (vc_box){0, cells->first_row, cells->first_col, cells->layers, cells->rows, cells->cols};
     grid.plan = vc_label(&call->inputs->grid);
     return vc_grid_on_host(call->context, &grid, true, refuse_codes);
 }
@@ -95,8 +97,11 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
 }
 
 const vc_operation vc_habitat_operation = {
-    .about = {"habitat", "mark the cells that are habitat and have enough habitat around them",
-              VICINAL_READS_HALO, {&vc_grid_in}, {&vc_grid_out}},
+    .about = {"habitat",
+              "mark the cells that are habitat and have enough habitat around them",
+              VICINAL_READS_HALO,
+              {&vc_grid_in},
+              {&vc_grid_out}},
     .options = options,
     .options_size = sizeof(habitat_call),
     .set_defaults = set_defaults,

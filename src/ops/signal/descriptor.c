@@ -116,7 +116,8 @@ static vicinal_status take_band(vc_call *call, signal_call *s) {
     char text[VC_SPELLED_SIZE];
     return !band || (is_pair && !isnan(*low + *high))
                ? VICINAL_OK
-               : VC_FAIL(call->context, is_pair || band->text ? VICINAL_ERROR_ARGUMENT : VICINAL_ERROR_TYPE,
+               : VC_FAIL(call->context,
+                         is_pair || band->text ? VICINAL_ERROR_ARGUMENT : VICINAL_ERROR_TYPE,
                          "--band must be a pair of frequencies, such as 2e6,8e6, not %s",
                          vc_spell_value(band, text));
 }
@@ -126,7 +127,8 @@ static bool is_transformed(const vc_call *call, const signal_call *s) {
 }
 
 /* With `cuts_lines`, a filter needs only the samples in its reach. */
-static vicinal_status plan_lines(vc_call *call, const char *name, vicinal_type type, bool cuts_lines) {
+static vicinal_status plan_lines(vc_call *call, const char *name, vicinal_type type,
+                                 bool cuts_lines) {
     signal_call *s = call->options;
     const vicinal_grid *grid = &call->inputs->grid;
     vicinal_plan *plan = call->plan;
@@ -148,7 +150,8 @@ static vicinal_status plan_lines(vc_call *call, const char *name, vicinal_type t
     plan->scratch = by_fft ? FFT_REALS * real_size * (type == VICINAL_UINT8 ? 2 : 1) : TABLE_BYTES;
     s->options.nodata = call->inputs->nodata;
     vc_plan_grid(call, name, type,
-                 type == VICINAL_UINT8 ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_real(NAN));
+                 type == VICINAL_UINT8 ? (vicinal_number){VICINAL_NUMBER_NONE, {0}}
+                                       : vicinal_real(NAN));
     return take_band(call, s);
 }
 
@@ -203,7 +206,8 @@ static vicinal_status plan_bmode(vc_call *call) {
     const level_findings *found = vc_findings(call);
     VC_TRY(plan_lines(call, "levels", VICINAL_UINT8, false));
     VC_TRY(take_gain(call, s));
-    s->doubts_input = s->levels.input == VICINAL_INPUT_UNSAID && vc_type_is_float(call->inputs->type);
+    s->doubts_input =
+        s->levels.input == VICINAL_INPUT_UNSAID && vc_type_is_float(call->inputs->type);
     s->lacks_reference = isnan(s->levels.reference);
     if (!call->state->passes) {
         const bool is_open = s->doubts_input || s->lacks_reference;
@@ -216,7 +220,9 @@ static vicinal_status plan_bmode(vc_call *call) {
                                "--input=envelope, or --input=rf for RF with an offset");
     }
     s->levels.input = s->doubts_input ? VICINAL_INPUT_RF : s->levels.input;
-    s->levels.reference = !s->lacks_reference ? s->levels.reference : found->peak > 0 ? found->peak : 1;
+    s->levels.reference = !s->lacks_reference ? s->levels.reference
+                          : found->peak > 0   ? found->peak
+                                              : 1;
     return VICINAL_OK;
 }
 
@@ -231,7 +237,8 @@ static vicinal_status survey_bmode(vc_call *call, const vc_views *views) {
     }
     double peak = 0;
     if (s->lacks_reference) {
-        VC_TRY(vicinal_bmode_peak(call->context, views->inputs, options_for(call, views), &s->levels, &peak));
+        VC_TRY(vicinal_bmode_peak(call->context, views->inputs, options_for(call, views),
+                                  &s->levels, &peak));
     }
     found->peak = fmax(found->peak, peak);
     call->state->is_settled = !s->lacks_reference && found->has_negative;
@@ -241,13 +248,15 @@ static vicinal_status survey_bmode(vc_call *call, const vc_views *views) {
 static void merge_findings(void *carried, const void *other) {
     level_findings *found = carried;
     const level_findings *more = other;
-    *found = (level_findings){fmax(found->peak, more->peak), found->has_negative || more->has_negative,
-                              found->has_positive || more->has_positive};
+    *found =
+        (level_findings){fmax(found->peak, more->peak), found->has_negative || more->has_negative,
+                         found->has_positive || more->has_positive};
 }
 
 static vicinal_status run_bmode(vc_call *call, const vc_views *views) {
     const signal_call *s = call->options;
-    return vicinal_bmode(call->context, views->inputs, views->outputs, options_for(call, views), &s->levels);
+    return vicinal_bmode(call->context, views->inputs, views->outputs, options_for(call, views),
+                         &s->levels);
 }
 
 static vicinal_status plan_passband(vc_call *call) {
@@ -279,8 +288,8 @@ const vc_operation vc_envelope_operation = {
     .plan = plan_envelope, .run = run_envelope};
 
 const vc_operation vc_demodulate_operation = {
-    ON_LINES("demodulate", "IQ samples from RF lines", demodulate_options),
-    .plan = plan_demodulate, .run = run_demodulate};
+    ON_LINES("demodulate", "IQ samples from RF lines", demodulate_options), .plan = plan_demodulate,
+    .run = run_demodulate};
 
 const vc_operation vc_bmode_operation = {
     ON_LINES("bmode", "an ultrasound picture from RF, IQ or an envelope", bmode_options),
@@ -288,10 +297,13 @@ const vc_operation vc_bmode_operation = {
 
 static const vicinal_port passband = {.name = "passband", .kind = VICINAL_KIND_TABLE};
 
-const vc_operation vc_passband_operation = {
-    .about = {"passband", "the frequencies that an FIR filter passes", VICINAL_READS_NOTHING, {NULL}, {&passband}},
-    .options = passband_options,
-    .options_size = sizeof(signal_call),
-    .set_defaults = set_defaults,
-    .plan = plan_passband,
-    .run = run_passband};
+const vc_operation vc_passband_operation = {.about = {"passband",
+                                                      "the frequencies that an FIR filter passes",
+                                                      VICINAL_READS_NOTHING,
+                                                      {NULL},
+                                                      {&passband}},
+                                            .options = passband_options,
+                                            .options_size = sizeof(signal_call),
+                                            .set_defaults = set_defaults,
+                                            .plan = plan_passband,
+                                            .run = run_passband};

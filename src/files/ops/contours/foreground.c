@@ -38,9 +38,8 @@ static bool read_cells(io_shapes_task *task, io_foreground *f) {
     const int64_t cols = reader->layout.cols;
     const int64_t count = f->input.bands * rows * cols;
     const int size = vc_type_size(reader->layout.type);
-    if (!io_afford(
-            job, (double)count * (size + reader->has_mask + f->has_classes + TRACING_BYTES),
-            IO_WHOLE_INPUT) ||
+    if (!io_afford(job, (double)count * (size + reader->has_mask + f->has_classes + TRACING_BYTES),
+                   IO_WHOLE_INPUT) ||
         !(f->cells = io_calloc(job, count, (size_t)size)) ||
         (reader->has_mask && !(f->invalid = io_calloc(job, count, 1)))) {
         return false;
@@ -75,7 +74,8 @@ static bool choose_classes(io_job *job, io_foreground *f) {
     f->chosen = io_calloc(job, io_box_cells(all), 1);
     io_step(job, job->to, job->to);
     const vicinal_data chosen = {.grid = io_plain_part(&f->image, f->chosen, VICINAL_UINT8, all)};
-    const bool ok = f->chosen && io_call_aside(job, "habitat", &cells, chosen, options, VC_COUNT(options));
+    const bool ok =
+        f->chosen && io_call_aside(job, "habitat", &cells, chosen, options, VC_COUNT(options));
     io_pass(job, (vicinal_option){.name = "nodata"});
     return ok && io_record(job, VICINAL_OK);
 }
@@ -85,7 +85,8 @@ static bool mask_given_nodata(io_job *job, io_foreground *f) {
     const io_reader *reader = f->input.reader;
     const int64_t count = io_box_cells(&f->input.stream.all);
     io_read_options given = {0};
-    if (reader->applies_nodata || !io_take_nodata(job, io_option(job, "nodata"), &given) || !given.nodata.kind) {
+    if (reader->applies_nodata || !io_take_nodata(job, io_option(job, "nodata"), &given) ||
+        !given.nodata.kind) {
         return true;
     }
     const double nodata = io_stored_value(given.nodata, reader->layout.type);
@@ -103,7 +104,8 @@ VC_INLINE void find_values(const io_foreground *f, vicinal_type type, value_rang
     const uint8_t *invalid = f->has_classes ? NULL : f->invalid;
     const double nodata = io_stored_value(image->nodata, type);
     value_range s = {.least = INFINITY, .greatest = -INFINITY};
-    for (int64_t start = 0; start < count && !io_is_cancelled(f->input.stream.job); start += READ_CELLS) {
+    for (int64_t start = 0; start < count && !io_is_cancelled(f->input.stream.job);
+         start += READ_CELLS) {
         for (int64_t i = start; i < vc_min(start + READ_CELLS, count); i++) {
             const double value = io_value_at(image->data, i, type, image->flags);
             if (!(invalid && invalid[i]) && !isnan(value) && value != nodata) {
@@ -126,18 +128,19 @@ VC_INLINE void find_values(const io_foreground *f, vicinal_type type, value_rang
 static void warn_of_uniform(io_job *job, const io_foreground *f, const value_range *s) {
     const double threshold = f->threshold;
     const bool is_any_above = s->greatest > threshold;
-    const char *share = is_any_above == (io_option(job, "invert") != NULL) ? "no cell is" : "every valid cell is";
+    const char *share =
+        is_any_above == (io_option(job, "invert") != NULL) ? "no cell is" : "every valid cell is";
     if (s->least > s->greatest) {
         io_remark(job, true, "no cell is foreground: %s has no valid cell", job->input);
     } else if (is_any_above && s->least <= threshold) {
         return;
     } else if (f->has_classes) {
         io_remark(job, true, "%s foreground: %s of the classes %s", share,
-                   is_any_above ? "all are" : "none is", io_option(job, "classes"));
+                  is_any_above ? "all are" : "none is", io_option(job, "classes"));
     } else {
         io_remark(job, true,
-                   "%s foreground at a --threshold of %g: the values run from %.9g to %.9g", share,
-                   threshold, s->least, s->greatest);
+                  "%s foreground at a --threshold of %g: the values run from %.9g to %.9g", share,
+                  threshold, s->least, s->greatest);
     }
 }
 
@@ -172,8 +175,9 @@ bool io_foreground_read(io_shapes_task *task, io_foreground *f) {
         (f->has_classes && !choose_classes(job, f)) || !review(job, f, keeps_classes)) {
         return false;
     }
-    task->shapes.backdrop = (io_backdrop){reader, f->cells, f->invalid, keeps_classes ? &reader->layout.palette : NULL,
-                                         io_stored_value(reader->layout.nodata, reader->layout.type)};
+    task->shapes.backdrop =
+        (io_backdrop){reader, f->cells, f->invalid, keeps_classes ? &reader->layout.palette : NULL,
+                      io_stored_value(reader->layout.nodata, reader->layout.type)};
     return true;
 }
 

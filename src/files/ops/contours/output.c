@@ -43,8 +43,8 @@ static void rename_contour(io_job *job, const io_shapes *s) {
     if (contour >= 0 && contour < s->count && end > start + strlen(word)) {
         char name[80];
         io_name_contour(s, contour, name, sizeof name);
-        io_set_error(&job->error, true, "%s: %.*s%s%s", job->input,
-                     (int)(start - said.message), said.message, name, end);
+        io_set_error(&job->error, true, "%s: %.*s%s%s", job->input, (int)(start - said.message),
+                     said.message, name, end);
     }
 }
 
@@ -64,7 +64,9 @@ static bool measure(io_shapes_task *task) {
     const vicinal_contours batch = io_shapes_batch(s, s->contours[0].is_open);
     io_step(task->job, task->job->to, task->job->to);
     return (s->measures = io_calloc(task->job, s->count, sizeof *s->measures)) &&
-           (io_check(task->job, vicinal_measure_contours(task->job->context, &batch, *s->measures)) || (rename_contour(task->job, s), false));
+           (io_check(task->job,
+                     vicinal_measure_contours(task->job->context, &batch, *s->measures)) ||
+            (rename_contour(task->job, s), false));
 }
 
 static bool summarize(io_shapes_task *task) {

@@ -3,8 +3,8 @@
 #include "files/ops/contours/output.h"
 
 #include "base/os_files.h"
-#include "files/ops/drivers.h"
 #include "files/job/budget.h"
+#include "files/ops/drivers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,7 +54,7 @@ static bool afford_input(io_job *job) {
         signs += sample[i] == ',' || sample[i] == ';' || sample[i] == '\t';
     }
     return io_afford(job, (double)size * (1 + signs / 2 / (double)(count + 1) * POINT_BYTES),
-                      IO_WHOLE_INPUT);
+                     IO_WHOLE_INPUT);
 }
 
 static bool read_input(io_job *job, io_shapes *s) {
@@ -161,7 +161,7 @@ static bool thin(thinning *t) {
     }
     if (t->triangles) {
         io_remark(job, true, "%lld %s would have had fewer than 3 points, and kept a triangle",
-                   (long long)t->triangles, t->triangles == 1 ? "ring" : "rings");
+                  (long long)t->triangles, t->triangles == 1 ? "ring" : "rings");
     }
     free(t->kept);
     free(counts);
@@ -178,14 +178,18 @@ static bool run(io_job *job) {
     io_step(job, 0, 0);
     ok = ok && thin(&t);
     io_add_words(job, "; the input had %lld", length);
-    io_add_members(job, ", \"input_points\": %lld, \"collapsed_rings\": %lld", length, (long long)t.triangles);
+    io_add_members(job, ", \"input_points\": %lld, \"collapsed_rings\": %lld", length,
+                   (long long)t.triangles);
     return io_shapes_end(&t.task, ok);
 }
 
 static const vicinal_option_info options[] = {
     {IO_OPTION(SWITCH, "open", NULL, "the contours of a CSV are open lines")},
-    {IO_OPTION(CHOICE, "y_axis", "D", "up or down, for drawing (default: down for CSV and traced images)"), .choices = "up down"},
+    {IO_OPTION(CHOICE, "y_axis", "D",
+               "up or down, for drawing (default: down for CSV and traced images)"),
+     .choices = "up down"},
     {0}};
 
-const io_driver io_simplify_driver = {"simplify", .options = {options, io_shapes_options}, .run = run};
+const io_driver io_simplify_driver = {"simplify", .options = {options, io_shapes_options},
+                                      .run = run};
 const io_driver io_evolve_driver = {"evolve", .options = {options, io_shapes_options}, .run = run};

@@ -24,7 +24,7 @@ static bool prepare(io_shapes_task *task, io_foreground *f) {
     task->shapes.has_layers = f->input.reader->is_batch && layout->axes > 2;
     if (task->format == IO_OVERLAY && f->input.bands > 1) {
         io_remark(task->job, false, "drawing image 1 of %lld; --band chooses another",
-                   (long long)f->input.bands);
+                  (long long)f->input.bands);
         f->input.bands = f->input.stream.all.layers = 1;
     }
     return task->format != IO_OVERLAY || f->input.bands > 0 ||
@@ -130,7 +130,11 @@ static bool run(io_job *job) {
 }
 
 static const vicinal_option_info options[] = {
-    {IO_OPTION(ANY, "classes", "A,B,...", "foreground is the cells of these values"), .flags = VICINAL_OPTION_LIST}, {0}};
+    {IO_OPTION(ANY, "classes", "A,B,...", "foreground is the cells of these values"),
+     .flags = VICINAL_OPTION_LIST},
+    {0}};
 
 const io_driver io_contours_driver = {"find_contours", "contours",
-    .options = {options, io_channel_options, io_raster_options, io_input_options, io_shapes_options}, .run = run};
+                                      .options = {options, io_channel_options, io_raster_options,
+                                                  io_input_options, io_shapes_options},
+                                      .run = run};

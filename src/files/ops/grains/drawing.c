@@ -116,9 +116,8 @@ static uint32_t noise_peak(const io_grain_picture *p, const patch *patches, uint
         strongest = (uint32_t)vc_max(strongest, patches[i].peak);
         varies |= patches[i].varies;
     }
-    return p->has_clean_paper && (!varies || (!io_is_in_color(p) && p->paper == 0))
-               ? 0
-               : strongest / 4;
+    return p->has_clean_paper && (!varies || (!io_is_in_color(p) && p->paper == 0)) ? 0
+                                                                                    : strongest / 4;
 }
 
 /* On black, only white is sure to be ink: other levels may be labels. */

@@ -14,11 +14,14 @@ typedef struct requirement {
 static bool check_flags(io_job *job, bool has_input) {
     const bool is_watched = io_option(job, "view") || io_option(job, "animate");
     const bool reads_grid = has_input && !io_option(job, "size");
-    const char *grid = "a grid or a picture from " VC_OPTION_MARK "from, without " VC_OPTION_MARK "size";
+    const char *grid =
+        "a grid or a picture from " VC_OPTION_MARK "from, without " VC_OPTION_MARK "size";
     const requirement requirements[] = {
-        {"every", is_watched, VC_OPTION_MARK "view or " VC_OPTION_MARK "animate, whose frames it spaces"},
+        {"every", is_watched,
+         VC_OPTION_MARK "view or " VC_OPTION_MARK "animate, whose frames it spaces"},
         {"paused", io_option(job, "view"), VC_OPTION_MARK "view"},
-        {"first_step", io_option(job, "seed"), "the " VC_OPTION_MARK "seed of the run that it continues"},
+        {"first_step", io_option(job, "seed"),
+         "the " VC_OPTION_MARK "seed of the run that it continues"},
         {"variable", has_input, "a file from " VC_OPTION_MARK "from"},
         {"as", has_input, "a file from " VC_OPTION_MARK "from"},
         {"nodata", reads_grid, grid},
@@ -55,7 +58,8 @@ static bool take_options(io_job *job, io_simulation *s) {
     const bool has_seed = job->driver == &io_nucleate_driver || !s->has_ended;
     io_pass(job, (vicinal_option){.name = "nodata"});
     vicinal_grid *grid = io_plain_part(&none, NULL, VICINAL_UINT32, &(vc_box){0});
-    const vicinal_request request = io_request(job, &(vicinal_data){.grid = grid}, job->operation->inputs[0] != NULL);
+    const vicinal_request request =
+        io_request(job, &(vicinal_data){.grid = grid}, job->operation->inputs[0] != NULL);
     s->steps = s->has_ended ? 0 : VICINAL_UNTIL_FULL;
     s->every = 1;
     return io_check(job, vicinal_describe(job->context, &request, &plan)) &&
@@ -76,8 +80,7 @@ static bool take_size(io_job *job, const char *text, io_labels *labels) {
     return ok && io_allocate_labels(job, labels);
 }
 
-static bool make_start(io_job *job, const io_simulation *s, io_reader *reader,
-                       io_labels *labels) {
+static bool make_start(io_job *job, const io_simulation *s, io_reader *reader, io_labels *labels) {
     const bool only_nucleates = job->driver == &io_nucleate_driver;
     const char *size = io_option(job, only_nucleates ? "shape" : "size");
     const char *boundary = io_option(job, "boundary");
@@ -85,8 +88,9 @@ static bool make_start(io_job *job, const io_simulation *s, io_reader *reader,
     double rate = 0;
     io_read_options given = {0};
     io_label_request request = {.grows = s->grows,
-                                 .wraps = boundary && strcmp(boundary, "periodic") == 0};
-    if (!take_meaning(job, &request.meaning) || !io_take_nodata(job, io_option(job, "nodata"), &given)) {
+                                .wraps = boundary && strcmp(boundary, "periodic") == 0};
+    if (!take_meaning(job, &request.meaning) ||
+        !io_take_nodata(job, io_option(job, "nodata"), &given)) {
         return false;
     }
     request.nodata = given.nodata;
@@ -112,19 +116,26 @@ static bool make_start(io_job *job, const io_simulation *s, io_reader *reader,
     }
     io_part all;
     vicinal_grid *grid = io_labels_part(&all, labels, 0, labels->layout.bands);
-    const vicinal_option sides[] = {{.number = vicinal_integer(all.shape[0])}, {.number = vicinal_integer(all.shape[1])}, {.number = vicinal_integer(all.shape[2])}};
-    const vicinal_option options[] = {{"shape", .items = sides, .item_count = 3}, {"count", .number = vicinal_integer(count)}, io_passed(job, "seed")};
-    return io_call_aside(job, "nucleate", NULL, (vicinal_data){.grid = grid}, options, VC_COUNT(options));
+    const vicinal_option sides[] = {{.number = vicinal_integer(all.shape[0])},
+                                    {.number = vicinal_integer(all.shape[1])},
+                                    {.number = vicinal_integer(all.shape[2])}};
+    const vicinal_option options[] = {{"shape", .items = sides, .item_count = 3},
+                                      {"count", .number = vicinal_integer(count)},
+                                      io_passed(job, "seed")};
+    return io_call_aside(job, "nucleate", NULL, (vicinal_data){.grid = grid}, options,
+                         VC_COUNT(options));
 }
 
 static bool summarize(io_job *job, const io_simulation *s) {
     const io_results *r = &s->results;
-    const double share = (double)r->filled / (double)vc_max(io_label_count(r->labels) - r->labels->missing, 1);
+    const double share =
+        (double)r->filled / (double)vc_max(io_label_count(r->labels) - r->labels->missing, 1);
     const char *unit = s->grows ? "steps" : "sweeps";
     io_add_words(job, "; %lld grains", (long long)r->grains);
     io_add_members(job, ", \"grains\": %lld, \"filled\": %.17g", (long long)r->grains, share);
     if (job->driver == &io_grow_driver || job->driver == &io_coarsen_driver) {
-        io_add_words(job, " after %lld %s, %.1f%% filled", (long long)s->done, unit, floor(1e3 * share) / 10);
+        io_add_words(job, " after %lld %s, %.1f%% filled", (long long)s->done, unit,
+                     floor(1e3 * share) / 10);
         io_add_members(job, ", \"%s\": %lld", unit, (long long)s->done);
     }
     if (io_passed(job, "seed").number.kind || io_option(job, "seed")) {
@@ -143,16 +154,19 @@ static bool summarize(io_job *job, const io_simulation *s) {
 /* An operation that takes no steps is a run that has ended. */
 static bool run(io_job *job) {
     io_labels labels = {0};
-    io_simulation s = {.results = {.job = job, .labels = &labels}, .grows = job->driver == &io_grow_driver};
+    io_simulation s = {.results = {.job = job, .labels = &labels},
+                       .grows = job->driver == &io_grow_driver};
     s.has_ended = !s.grows && job->driver != &io_coarsen_driver;
     job->input = job->input ? job->input : io_option(job, "from");
-    const io_read_options options = {.cache_bytes = job->memory / 4, .has_remarks = io_option(job, "size"), .scales_gray = true};
+    const io_read_options options = {
+        .cache_bytes = job->memory / 4, .has_remarks = io_option(job, "size"), .scales_gray = true};
     io_reader *reader = NULL;
     bool ok = take_options(job, &s) && check_flags(job, job->input) &&
               (!job->input || (reader = io_open_input(job, options))) &&
               make_start(job, &s, reader, &labels) && io_settle_missing(&s);
-    ok = io_end_results(&s.results, ok && io_begin_results(&s.results, reader) && io_simulate(&s)) &&
-         summarize(job, &s);
+    ok =
+        io_end_results(&s.results, ok && io_begin_results(&s.results, reader) && io_simulate(&s)) &&
+        summarize(job, &s);
     io_close(reader);
     free(labels.cells);
     free(labels.mask);
@@ -162,24 +176,32 @@ static bool run(io_job *job) {
 static const vicinal_option_info start_options[] = {
     {IO_OPTION(ANY, "size", "ROWSxCOLS", "of a new grid; LAYERSxROWSxCOLS for a volume")},
     {IO_OPTION(INTEGER, "nuclei", "N", "how many, on random cells")},
-    {IO_OPTION(TEXT, "from", "FILE", "labels or a picture; with --size, a table of x, y and for a volume z")},
+    {IO_OPTION(TEXT, "from", "FILE",
+               "labels or a picture; with --size, a table of x, y and for a volume z")},
     {0}};
 
 static const vicinal_option_info reading_options[] = {
-    {IO_OPTION(CHOICE, "as", "WHAT", "what a picture shows: labels, nuclei or boundaries"), .choices = "labels nuclei boundaries"}, {0}};
+    {IO_OPTION(CHOICE, "as", "WHAT", "what a picture shows: labels, nuclei or boundaries"),
+     .choices = "labels nuclei boundaries"},
+    {0}};
 
 static const vicinal_option_info run_options[] = {
-    {IO_OPTION(SWITCH, "view", NULL, "watch in a window; space pauses, n steps, r restarts, q closes")},
+    {IO_OPTION(SWITCH, "view", NULL,
+               "watch in a window; space pauses, n steps, r restarts, q closes")},
     {IO_OPTION(SWITCH, "paused", NULL, "open the window paused")},
     {IO_OPTION(TEXT, "animate", "F.gif", "record the run")},
-    {IO_OPTION(INTEGER, "every", "N", "the steps or sweeps from one frame to the next (default 1)")},
-    {IO_OPTION(TEXT, "stats", "F.csv", "write each grain's size, centroid and number of neighbors")},
+    {IO_OPTION(INTEGER, "every", "N",
+               "the steps or sweeps from one frame to the next (default 1)")},
+    {IO_OPTION(TEXT, "stats", "F.csv",
+               "write each grain's size, centroid and number of neighbors")},
     {0}};
 
 static const vicinal_option_info label_options[] = {
     {IO_OPTION(SWITCH, "boundaries", NULL, "draw black lines between grains")},
-    {IO_OPTION(INTEGER, "slice", "N", "the layer of a volume to draw, from 0 (default: the middle)")},
-    {IO_OPTION(REAL, "cell_size", "LENGTH", "a cell's side, for .vti and .mha (default: the input's, or 1)")},
+    {IO_OPTION(INTEGER, "slice", "N",
+               "the layer of a volume to draw, from 0 (default: the middle)")},
+    {IO_OPTION(REAL, "cell_size", "LENGTH",
+               "a cell's side, for .vti and .mha (default: the input's, or 1)")},
     {0}};
 
 static const vicinal_option_info table_options[] = {
@@ -188,8 +210,13 @@ static const vicinal_option_info table_options[] = {
 #define READS reading_options, io_input_options
 #define WRITES label_options, io_float_options, io_output_options
 
-const io_driver io_nucleate_driver = {"nucleate", .may_lack_input = true, .options = {WRITES}, .run = run};
-const io_driver io_grow_driver = {"grow", .may_lack_input = true, .options = {start_options, READS, run_options, WRITES}, .run = run};
-const io_driver io_coarsen_driver = {"coarsen", .options = {READS, run_options, WRITES}, .run = run};
-const io_driver io_grain_stats_driver = {"grain_stats", .options = {READS, table_options}, .run = run};
+const io_driver io_nucleate_driver = {"nucleate", .may_lack_input = true, .options = {WRITES},
+                                      .run = run};
+const io_driver io_grow_driver = {"grow", .may_lack_input = true,
+                                  .options = {start_options, READS, run_options, WRITES},
+                                  .run = run};
+const io_driver io_coarsen_driver = {"coarsen", .options = {READS, run_options, WRITES},
+                                     .run = run};
+const io_driver io_grain_stats_driver = {"grain_stats", .options = {READS, table_options},
+                                         .run = run};
 const io_driver io_color_grains_driver = {"color_grains", .options = {READS, WRITES}, .run = run};

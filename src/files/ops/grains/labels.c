@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t first, int64_t layers) {
+vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t first,
+                             int64_t layers) {
     const io_layout *layout = &labels->layout;
     const int64_t skipped = first * layout->rows * layout->cols;
     vicinal_grid *grid = io_plain_part(part, labels->cells + skipped, VICINAL_UINT32,
@@ -21,11 +22,11 @@ vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t fir
  * the grains where 0 or a missing cell must be relabeled first. */
 static bool afford(io_job *job, const io_labels *labels, double more_planes) {
     const bool relabels = io_option(job, "zero") || labels->layout.nodata.kind || labels->mask;
-    const double planes =
-        1.1 + relabels + job->settings.verify + (io_option(job, "view") != NULL) +
-        (io_option(job, "view") || io_option(job, "animate") || io_path_is(job->output, IO_OF_LEVELS));
+    const double planes = 1.1 + relabels + job->settings.verify + (io_option(job, "view") != NULL) +
+                          (io_option(job, "view") || io_option(job, "animate") ||
+                           io_path_is(job->output, IO_OF_LEVELS));
     return io_afford(job, (planes + more_planes) * (double)io_bytes(&labels->layout),
-                      "the whole grid");
+                     "the whole grid");
 }
 
 bool io_allocate_labels(io_job *job, io_labels *labels) {
@@ -226,7 +227,7 @@ static bool check_layout(io_job *job, const io_reader *reader, const io_label_re
 }
 
 bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *request,
-                     io_labels *labels) {
+                    io_labels *labels) {
     const io_layout *stored = &reader->layout;
     const bool is_volume = stored->bands > 1 && !reader->is_color && !reader->has_alpha;
     const bool is_drawn = is_picture(reader) && !is_volume;
@@ -250,15 +251,15 @@ bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *requ
     const uint32_t top =
         reader->white ? (uint32_t)reader->white : (uint32_t)vc_type_max(stored->type);
     io_grain_picture picture = {.job = job,
-                           .path = reader->path,
-                           .labels = labels,
-                           .request = request,
-                           .white = r.by_color ? IO_WHITE : top,
-                           .holds_numbers = !is_drawn,
-                           .is_lossy = reader->is_lossy,
-                           .drops_bits = r.drops_bits,
-                           .repeats_colors = has_palette_of_grains(&stored->palette),
-                           .has_alpha = reader->has_alpha && !request->nodata.kind};
+                                .path = reader->path,
+                                .labels = labels,
+                                .request = request,
+                                .white = r.by_color ? IO_WHITE : top,
+                                .holds_numbers = !is_drawn,
+                                .is_lossy = reader->is_lossy,
+                                .drops_bits = r.drops_bits,
+                                .repeats_colors = has_palette_of_grains(&stored->palette),
+                                .has_alpha = reader->has_alpha && !request->nodata.kind};
     labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
     return afford(job, labels, 2.25) && io_label_picture(&picture);
 }

@@ -41,7 +41,7 @@ typedef struct io_label_request {
 
 /* Reads a grid or a picture. The layout's NoData is then the one that the result should keep. */
 bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *request,
-                     io_labels *labels);
+                    io_labels *labels);
 
 /* Marks the cells that a table of coordinates names. */
 bool io_place_nuclei(io_job *job, io_reader *table, io_labels *labels);

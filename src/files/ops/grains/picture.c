@@ -142,7 +142,8 @@ static bool refuse(const io_grain_picture *p, const char *cause) {
                      "cannot tell what %s shows, because %s: pass %s--as=nuclei if each spot is a "
                      "grain, or --as=boundaries if lines part the grains",
                      p->path, cause,
-                     p->is_lossy ? "" : VC_OPTION_MARK "as=labels if each color or level is a grain, ");
+                     p->is_lossy ? ""
+                                 : VC_OPTION_MARK "as=labels if each color or level is a grain, ");
 }
 
 /* Leaves the labels in `marks`. *doubt gets the reason why they may be none, or NULL. */
@@ -241,7 +242,8 @@ static bool fill_lines(const io_grain_picture *p, const uint32_t *pixels) {
             labels->cells[i] = UINT32_MAX;
         }
     }
-    if (!io_call_aside(p->job, "grow", grid, (vicinal_data){.grid = grid}, options, VC_COUNT(options))) {
+    if (!io_call_aside(p->job, "grow", grid, (vicinal_data){.grid = grid}, options,
+                       VC_COUNT(options))) {
         return false;
     }
     for (int64_t i = 0; i < io_label_count(labels); i++) {
@@ -257,7 +259,7 @@ static bool take_boundaries(const io_grain_picture *p) {
     }
     take_plane(p, p->numbers);
     io_remark(p->job, false, "taking the %u regions between the lines of %s as grains", count,
-               p->path);
+              p->path);
     return p->request->grows || fill_lines(p, NULL);
 }
 
@@ -307,7 +309,7 @@ static bool take_picture(io_grain_picture *p) {
     return meaning == IO_LABELS       ? take_labels(p)
            : meaning == IO_NUCLEI     ? take_spots(p)
            : meaning == IO_BOUNDARIES ? take_boundaries(p)
-                                       : take_unsaid(p);
+                                      : take_unsaid(p);
 }
 
 bool io_label_picture(io_grain_picture *p) {

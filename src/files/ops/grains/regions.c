@@ -53,7 +53,7 @@ uint32_t io_number_regions(const io_keyed_plane *plane, uint32_t *numbers) {
 }
 
 io_region *io_measure_regions(io_job *job, const io_keyed_plane *plane, const uint32_t *numbers,
-                                uint32_t count) {
+                              uint32_t count) {
     io_region *regions = io_calloc(job, (int64_t)count + 1, sizeof *regions);
     for (int64_t y = 0, cell = 0; regions && y < plane->rows; y++) {
         for (int64_t x = 0; x < plane->cols; x++, cell++) {

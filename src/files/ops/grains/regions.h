@@ -25,7 +25,7 @@ typedef struct io_region {
 
 /* Gives an entry for each number from 0 to `count`, which the caller frees; or NULL. */
 io_region *io_measure_regions(io_job *job, const io_keyed_plane *plane, const uint32_t *numbers,
-                                uint32_t count);
+                              uint32_t count);
 
 /* Whether it has the outline of a line over 32 times as long as it is wide. */
 static inline bool io_is_line(const io_region *region) {

@@ -137,8 +137,8 @@ static bool create_other(io_results *r, const char *flag, const char *extensions
         return true;
     }
     if (!io_has_extension(path, extensions)) {
-        return IO_MISUSE(&job->error, "--%s must name a .%.3s file, not '%s'", is_main ? "out" : flag, extensions,
-                         path);
+        return IO_MISUSE(&job->error, "--%s must name a .%.3s file, not '%s'",
+                         is_main ? "out" : flag, extensions, path);
     }
     options.overwrite = io_option(job, "overwrite");
     options.job = job;
@@ -161,15 +161,14 @@ bool io_begin_results(io_results *r, const io_reader *input) {
     }
     return choose_layout(r) &&
            (r->pixels = io_calloc(r->job, grid->rows * grid->cols, sizeof(uint32_t))) &&
-           (r->out =
-                io_create_output(r->job, &r->layout,
-                           (io_write_options){
-                               .inputs = {input},
-                               .name = r->layout.type == VICINAL_INT32 ? "material" : "labels"})) &&
+           (r->out = io_create_output(r->job, &r->layout,
+                                      (io_write_options){.inputs = {input},
+                                                         .name = r->layout.type == VICINAL_INT32
+                                                                     ? "material"
+                                                                     : "labels"})) &&
            (!r->labels->missing || is_picture(&r->layout) ||
             io_expect_missing(r->out, &r->job->error)) &&
-           create_other(r, "stats", "csv txt", table,
-                        stats, &r->stats) &&
+           create_other(r, "stats", "csv txt", table, stats, &r->stats) &&
            create_other(r, "animate", "gif", picture_layout(grid, VICINAL_UINT8),
                         (io_write_options){.inputs = {input}, .is_animation = true}, &r->animation);
 }
@@ -241,7 +240,8 @@ static bool write_stats(io_results *r) {
     const vicinal_option options[] = {io_passed(r->job, "boundary"), io_passed(r->job, "zero")};
     io_part all;
     vicinal_table table;
-    if (!io_call_aside(r->job, "grain_stats", io_labels_part(&all, r->labels, 0, r->labels->layout.bands),
+    if (!io_call_aside(r->job, "grain_stats",
+                       io_labels_part(&all, r->labels, 0, r->labels->layout.bands),
                        (vicinal_data){.table = &table}, options, VC_COUNT(options))) {
         return false;
     }

@@ -9,11 +9,14 @@ static vicinal_status take_steps(const io_simulation *s, int64_t count, int64_t 
     io_labels *labels = s->results.labels;
     io_part parts[2];
     vicinal_table steps;
-    const vicinal_data outputs[] = {{.grid = io_labels_part(&parts[1], labels, 0, labels->layout.bands)}, {.table = &steps}};
+    const vicinal_data outputs[] = {
+        {.grid = io_labels_part(&parts[1], labels, 0, labels->layout.bands)}, {.table = &steps}};
     outputs->grid->mask = NULL;
     io_pass(job, (vicinal_option){s->grows ? "steps" : "sweeps", .number = vicinal_integer(count)});
-    io_pass(job, (vicinal_option){"first_step", .number = vicinal_integer(s->first_step + s->done)});
-    vicinal_request request = io_request(job, &(vicinal_data){.grid = io_labels_part(parts, labels, 0, labels->layout.bands)}, 1);
+    io_pass(job,
+            (vicinal_option){"first_step", .number = vicinal_integer(s->first_step + s->done)});
+    vicinal_request request = io_request(
+        job, &(vicinal_data){.grid = io_labels_part(parts, labels, 0, labels->layout.bands)}, 1);
     request.operation = s->grows ? "grow" : "coarsen";
     request.outputs = outputs;
     request.output_count = VC_COUNT(outputs);
@@ -29,7 +32,8 @@ static vicinal_status take_steps(const io_simulation *s, int64_t count, int64_t 
 static bool mark_missing(io_job *job, io_labels *labels) {
     for (int64_t i = 0; i < io_label_count(labels); i++) {
         if (!labels->mask[i] && labels->cells[i] == UINT32_MAX) {
-            return IO_MISUSE(&job->error, "%s has missing cells, and so cannot have the label %u", job->input, UINT32_MAX);
+            return IO_MISUSE(&job->error, "%s has missing cells, and so cannot have the label %u",
+                             job->input, UINT32_MAX);
         }
         labels->cells[i] = labels->mask[i] ? UINT32_MAX : labels->cells[i];
     }
@@ -43,7 +47,8 @@ bool io_settle_missing(io_simulation *s) {
     int64_t taken = 0;
     if (!labels->mask) {
         labels->layout.nodata.kind = VICINAL_NUMBER_NONE;
-    } else if (!(s->has_ended ? mark_missing(job, labels) : io_check(job, take_steps(s, 0, &taken)))) {
+    } else if (!(s->has_ended ? mark_missing(job, labels)
+                              : io_check(job, take_steps(s, 0, &taken)))) {
         return false;
     }
     for (int64_t i = 0; labels->layout.nodata.kind && i < io_label_count(labels); i++) {
@@ -97,7 +102,8 @@ static vicinal_cue show(const io_simulation *s, int64_t slice, bool is_paused) {
              s->has_ended ? ", done"
              : is_paused  ? ", paused"
                           : "");
-    const vicinal_view pixels = vicinal_host_view(s->results.pixels, VICINAL_UINT32, labels->layout.rows, labels->layout.cols);
+    const vicinal_view pixels = vicinal_host_view(s->results.pixels, VICINAL_UINT32,
+                                                  labels->layout.rows, labels->layout.cols);
     return io_draw_labels(&s->results, slice, VICINAL_UINT32)
                ? job->request.show(job->request.user, &pixels, title)
                : VICINAL_CUE_FAIL;
@@ -112,8 +118,10 @@ static bool watch(io_simulation *s, const uint32_t *start) {
     vicinal_cue cue = show(s, slice, is_paused);
     while (cue != VICINAL_CUE_CLOSE && cue != VICINAL_CUE_FAIL && !io_is_cancelled(job)) {
         is_paused = cue == VICINAL_CUE_STEP || is_paused != (cue == VICINAL_CUE_PAUSE);
-        slice = vc_clamp(slice + (cue == VICINAL_CUE_UP) - (cue == VICINAL_CUE_DOWN), 0, labels->layout.bands - 1);
-        const bool moves = !s->has_ended && (cue == VICINAL_CUE_STEP || (cue == VICINAL_CUE_NONE && !is_paused));
+        slice = vc_clamp(slice + (cue == VICINAL_CUE_UP) - (cue == VICINAL_CUE_DOWN), 0,
+                         labels->layout.bands - 1);
+        const bool moves =
+            !s->has_ended && (cue == VICINAL_CUE_STEP || (cue == VICINAL_CUE_NONE && !is_paused));
         if (cue == VICINAL_CUE_RESTART) {
             memcpy(labels->cells, start, (size_t)io_bytes(&labels->layout));
             s->done = 0;
@@ -122,9 +130,11 @@ static bool watch(io_simulation *s, const uint32_t *start) {
         if (moves && !advance(s, is_paused ? 1 : s->every)) {
             return false;
         }
-        cue = moves || cue != VICINAL_CUE_NONE ? show(s, slice, is_paused) : job->request.show(job->request.user, NULL, NULL);
+        cue = moves || cue != VICINAL_CUE_NONE ? show(s, slice, is_paused)
+                                               : job->request.show(job->request.user, NULL, NULL);
     }
-    return cue == VICINAL_CUE_FAIL ? IO_FAIL(&job->error, "the run cannot be shown") : IO_GOES_ON(job, &job->error);
+    return cue == VICINAL_CUE_FAIL ? IO_FAIL(&job->error, "the run cannot be shown")
+                                   : IO_GOES_ON(job, &job->error);
 }
 
 static bool copy_and_watch(io_simulation *s) {

@@ -24,21 +24,21 @@ bool io_choose_frame(io_job *job, const io_lines *lines, bool is_picture, io_fra
     }
     if (frames > 1 && !io_option(job, "frame")) {
         io_remark(job, false, "drawing frame 1 of %lld; --frame chooses another",
-                   (long long)frames);
+                  (long long)frames);
     }
     const bool runs_down = is_picture || !is_last;
     const int64_t every = is_last ? 1 : all.cols / count;
     const int64_t layers = is_last ? count : 1;
     *frame = (io_frame){.image = {.layout = {.type = layout->type,
-                                              .nodata = layout->nodata,
-                                              .fs = layout->fs,
-                                              .full_scale = layout->full_scale,
-                                              .is_gray = layout->is_gray},
-                                   .axis = !runs_down},
-                         .box = {(number - 1) / every * layers, 0, 0, layers, all.rows, all.cols},
-                         .is_of_layers = is_last,
-                         .first = (number - 1) % every,
-                         .every = every};
+                                             .nodata = layout->nodata,
+                                             .fs = layout->fs,
+                                             .full_scale = layout->full_scale,
+                                             .is_gray = layout->is_gray},
+                                  .axis = !runs_down},
+                        .box = {(number - 1) / every * layers, 0, 0, layers, all.rows, all.cols},
+                        .is_of_layers = is_last,
+                        .first = (number - 1) % every,
+                        .every = every};
     io_layout *image = &frame->image.layout;
     io_set_shape(image,
                  (const int64_t[]){runs_down ? all.rows : count, runs_down ? count : all.rows}, 2);

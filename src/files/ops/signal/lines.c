@@ -44,7 +44,7 @@ io_reader *io_open_samples(io_job *job) {
     }
     if (is_given && options.column < 2) {
         io_remark(job, true, "taking %s as two columns; if it is one, pass --decimal-comma",
-                   reader->path);
+                  reader->path);
     }
     return is_given ? reader : settle_commas(job, reader, options);
 }
@@ -87,8 +87,8 @@ static bool find_axis(io_job *job, const io_reader *reader, bool needs_axis, io_
     if (length <= SHORT_LINE && other >= 4 * length &&
         (layout->rows >= 4 * length || length < 16)) {
         io_remark(job, true,
-                   "taking %s as lines of %lld samples; if its samples run down, pass --axis %d",
-                   reader->path, length, reader->is_batch ? longest : 0);
+                  "taking %s as lines of %lld samples; if its samples run down, pass --axis %d",
+                  reader->path, length, reader->is_batch ? longest : 0);
     }
     return true;
 }
@@ -109,8 +109,8 @@ static bool take_axis(io_job *job, const io_reader *reader, io_lines *lines) {
 static bool take_column(io_job *job, io_lines *lines, io_source *source) {
     io_layout *layout = &lines->layout;
     if (layout->axes != 2) {
-        return IO_MISUSE(&job->error, "--column needs a table, but %s has %d axes",
-                         job->input, layout->axes);
+        return IO_MISUSE(&job->error, "--column needs a table, but %s has %d axes", job->input,
+                         layout->axes);
     }
     if (!io_take_integer(job, "column", 1, layout->cols, &source->column)) {
         return false;
@@ -121,7 +121,8 @@ static bool take_column(io_job *job, io_lines *lines, io_source *source) {
     return io_set_shape(layout, (const int64_t[]){layout->rows}, 1);
 }
 
-bool io_open_lines(io_job *job, io_reader *reader, bool needs_axis, io_lines *lines, io_source *source) {
+bool io_open_lines(io_job *job, io_reader *reader, bool needs_axis, io_lines *lines,
+                   io_source *source) {
     io_layout *layout = &lines->layout;
     *lines = (io_lines){.layout = reader->layout};
     *source = (io_source){.reader = reader};

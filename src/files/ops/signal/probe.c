@@ -6,14 +6,18 @@
 #define LEAST_HERTZ 1000   /* a lower --fs is in some other unit */
 
 const vicinal_option_info io_probe_options[] = {
-    {IO_OPTION(SWITCH, "scan_convert", NULL, "draw true proportions, by the file's spacings and the flags below")},
+    {IO_OPTION(SWITCH, "scan_convert", NULL,
+               "draw true proportions, by the file's spacings and the flags below")},
     {IO_OPTION(REAL, "line_spacing", "MM", "the distance between a linear probe's lines")},
     {IO_OPTION(REAL, "angle", "DEGREES", "or else a sector's, from its first line to its last")},
     {IO_OPTION(REAL, "radius", "MM", "from the sector's apex to the first sample (default 0)")},
-    {IO_OPTION(REAL, "sample_spacing", "MM", "the depth from sample to sample (default: by the file, or --fs)")},
+    {IO_OPTION(REAL, "sample_spacing", "MM",
+               "the depth from sample to sample (default: by the file, or --fs)")},
     {IO_OPTION(REAL, "sound_speed", "M/S", "which turns --fs into depth (default 1540)")},
-    {IO_OPTION(REAL, "pixel", "MM", "a pixel's side (default: the finer spacing, within 1024 pixels)")},
-    {IO_OPTION(REAL, "fill", "V", "the value outside the scan (default: NaN for floats, 0 for levels)")},
+    {IO_OPTION(REAL, "pixel", "MM",
+               "a pixel's side (default: the finer spacing, within 1024 pixels)")},
+    {IO_OPTION(REAL, "fill", "V",
+               "the value outside the scan (default: NaN for floats, 0 for levels)")},
     {0}};
 
 bool io_scans(const io_job *job) {
@@ -49,8 +53,11 @@ static bool take_probe(io_job *job, const io_lines *lines, bool is_picture, io_p
         along = 1000 * speed / (2 * layout->fs);
     }
     const char *fill = io_option(job, "fill");
-    *probe = (io_probe){{given_or(job, "sample_spacing", along), given_or(job, "line_spacing", across),
-                         given_or(job, "angle", 0), given_or(job, "radius", 0), given_or(job, "pixel", 0),
+    *probe = (io_probe){{given_or(job, "sample_spacing", along),
+                         given_or(job, "line_spacing", across),
+                         given_or(job, "angle", 0),
+                         given_or(job, "radius", 0),
+                         given_or(job, "pixel", 0),
                          {"fill", .text = fill || !is_picture ? fill : "0"},
                          {"axis", .number = vicinal_integer(runs_down ? -2 : -1)}}};
     return (along != 0 || io_option(job, "sample_spacing") ||
@@ -60,7 +67,8 @@ static bool take_probe(io_job *job, const io_lines *lines, bool is_picture, io_p
 }
 
 static vicinal_grid *band_of(io_part *part, const io_layout *layout, const void *cells) {
-    return io_plain_part(part, cells, layout->type, &(vc_box){0, 0, 0, 1, layout->rows, layout->cols});
+    return io_plain_part(part, cells, layout->type,
+                         &(vc_box){0, 0, 0, 1, layout->rows, layout->cols});
 }
 
 /* A GeoTIFF's y runs up, and counts from the first pixel's corner. */
@@ -76,13 +84,17 @@ bool io_plan_scan(io_job *job, const io_lines *lines, io_probe *probe, io_layout
     const bool is_tiff = io_has_extension(job->output, "tif tiff");
     const bool is_picture = !is_tiff && io_path_is(job->output, IO_OF_LEVELS);
     if (axes < 2 || lines->axis < axes - 2) {
-        return IO_MISUSE(&job->error,
-                         "true proportions need lines and samples in the last two axes, or --frame");
+        return IO_MISUSE(
+            &job->error,
+            "true proportions need lines and samples in the last two axes, or --frame");
     }
     io_part part;
-    const vicinal_request request = {sizeof request, "scan_convert",
-                                     &(vicinal_data){.grid = band_of(&part, &lines->layout, NULL)}, 1,
-                                     probe->options, .option_count = VC_COUNT(probe->options)};
+    const vicinal_request request = {sizeof request,
+                                     "scan_convert",
+                                     &(vicinal_data){.grid = band_of(&part, &lines->layout, NULL)},
+                                     1,
+                                     probe->options,
+                                     .option_count = VC_COUNT(probe->options)};
     const vicinal_plan *plan = NULL;
     if (!take_probe(job, lines, is_picture, probe) ||
         !io_check(job, vicinal_describe(job->context, &request, &plan))) {

@@ -1,4 +1,5 @@
-/* Scan conversion of a job's results, by its options and by what the file tells. Lengths are in mm. */
+/* Scan conversion of a job's results, by its options and by what the file tells. Lengths are in mm.
+ */
 #ifndef VC_FILES_OPS_SIGNAL_PROBE_H
 #define VC_FILES_OPS_SIGNAL_PROBE_H
 

@@ -51,8 +51,8 @@ static bool take_gain(io_job *job, signal_files *s) {
     if (!text || (strtod(text, &end), end > text && !*end)) {
         return true;
     }
-    io_reader *reader =
-        io_open_path(job, text, (io_read_options){.cache_bytes = job->memory / 4, .prefers_column = true});
+    io_reader *reader = io_open_path(
+        job, text, (io_read_options){.cache_bytes = job->memory / 4, .prefers_column = true});
     const bool ok = reader && read_gains(job, reader);
     s->gain_file = text;
     io_close(reader);
@@ -85,7 +85,8 @@ static bool check_filter(io_job *job, vicinal_type type) {
 /* Whether the result depends on which axis holds the samples. */
 static bool needs_axis(const io_job *job, const io_reader *reader) {
     return is_transformed(job, reader->layout.type) || io_option(job, "gain") ||
-           io_option(job, "frame") || io_scans(job) || io_path_is(job->output, IO_OF_LEVELS | IO_OF_SOUND);
+           io_option(job, "frame") || io_scans(job) ||
+           io_path_is(job->output, IO_OF_LEVELS | IO_OF_SOUND);
 }
 
 static bool describe_result(signal_files *s) {
@@ -126,7 +127,8 @@ static bool shape_output(io_job *job, signal_files *s) {
         io_remark(job, false, "a pixel is a sample; --scan-convert draws true proportions");
     }
     if (io_path_is(job->output, IO_OF_SOUND) && s->images.axis != images->axes - 1) {
-        return IO_MISUSE(&job->error, "%s needs samples along the last axis: write .npy", job->output);
+        return IO_MISUSE(&job->error, "%s needs samples along the last axis: write .npy",
+                         job->output);
     }
     stream->layout = *images;
     if (s->scans && !io_plan_scan(job, &s->images, &s->probe, &stream->layout)) {
@@ -139,14 +141,16 @@ static bool shape_output(io_job *job, signal_files *s) {
         stream->layers_at_once = s->result.axis == result->axes - 1 ? vc_max(result->rows, 1) : 1;
     }
     stream->review_writes = s->takes_frame || s->scans;
-    stream->frame_bytes = (double)(s->takes_frame * band_bytes(images) + s->scans * band_bytes(&stream->layout));
+    stream->frame_bytes =
+        (double)(s->takes_frame * band_bytes(images) + s->scans * band_bytes(&stream->layout));
     return true;
 }
 
 static bool begin(io_stream *stream) {
     signal_files *s = (signal_files *)stream;
     io_job *job = stream->job;
-    const io_write_options options = {.name = job->name, .inputs = {stream->sources->reader}, .other_input = s->gain_file};
+    const io_write_options options = {
+        .name = job->name, .inputs = {stream->sources->reader}, .other_input = s->gain_file};
     return describe_result(s) && shape_output(job, s) &&
            (stream->output = io_create_output(job, &stream->layout, options));
 }
@@ -154,11 +158,14 @@ static bool begin(io_stream *stream) {
 static bool write_image(signal_files *s, int64_t band, const char *cells) {
     io_stream *stream = &s->stream;
     io_job *job = stream->job;
-    if (s->scans && !s->picture && !(s->picture = io_keep(job, (size_t)band_bytes(&stream->layout)))) {
+    if (s->scans && !s->picture &&
+        !(s->picture = io_keep(job, (size_t)band_bytes(&stream->layout)))) {
         return false;
     }
-    return (!s->scans || io_scan(job, &s->probe, &s->images.layout, cells, &stream->layout, s->picture)) &&
-           io_write(stream->output, band, 0, stream->layout.rows, s->scans ? s->picture : cells, &job->error);
+    return (!s->scans ||
+            io_scan(job, &s->probe, &s->images.layout, cells, &stream->layout, s->picture)) &&
+           io_write(stream->output, band, 0, stream->layout.rows, s->scans ? s->picture : cells,
+                    &job->error);
 }
 
 static int64_t count_missing(const vicinal_grid *lines, int64_t count, vicinal_number given) {
@@ -199,13 +206,15 @@ static bool end(io_stream *stream) {
     signal_files *s = (signal_files *)stream;
     io_job *job = stream->job;
     if (strstr(job->methods, "signal_plain_fft") && vc_now() > job->started + 1) {
-        io_remark(job, false,
-                  "installing FFTW (libfftw3-single3 and libfftw3-double3) would make this much quicker");
+        io_remark(
+            job, false,
+            "installing FFTW (libfftw3-single3 and libfftw3-double3) would make this much quicker");
     }
     if (s->missing) {
-        io_remark(job, true,
-                  "missing samples (%lld) make their whole lines %s; with --taps, only their neighbors",
-                  (long long)s->missing, job->driver == &io_bmode_driver ? "black" : "missing");
+        io_remark(
+            job, true,
+            "missing samples (%lld) make their whole lines %s; with --taps, only their neighbors",
+            (long long)s->missing, job->driver == &io_bmode_driver ? "black" : "missing");
     }
     if (s->scans) {
         io_summarize_scan(job, &stream->layout);
@@ -237,7 +246,8 @@ static bool transform(io_job *job, io_reader *reader, signal_files *s) {
 }
 
 static bool run(io_job *job) {
-    signal_files s = {.stream = {.job = job, .source_count = 1, .begin = begin, .review = review, .end = end}};
+    signal_files s = {
+        .stream = {.job = job, .source_count = 1, .begin = begin, .review = review, .end = end}};
     io_reader *reader = take_gain(job, &s) ? io_open_samples(job) : NULL;
     const bool ok = reader && transform(job, reader, &s);
     io_close(reader);
@@ -245,14 +255,19 @@ static bool run(io_job *job) {
 }
 
 static const vicinal_option_info options[] = {
-    {IO_OPTION(INTEGER, "axis", "A", "the axis of the samples (default: the last; a tall table needs it)")},
+    {IO_OPTION(INTEGER, "axis", "A",
+               "the axis of the samples (default: the last; a tall table needs it)")},
     {IO_OPTION(INTEGER, "column", "N", "take only this column of a table, from 1, as one line")},
-    {IO_OPTION(SWITCH, "decimal_comma", NULL, "IN is text of one column, with commas as decimal signs")},
-    {IO_OPTION(INTEGER, "frame", "N", "write only this frame, from 1 (default: all, or 1 for a picture)")},
+    {IO_OPTION(SWITCH, "decimal_comma", NULL,
+               "IN is text of one column, with commas as decimal signs")},
+    {IO_OPTION(INTEGER, "frame", "N",
+               "write only this frame, from 1 (default: all, or 1 for a picture)")},
     {0}};
 
 #define FILE_GROUPS io_raw_options, io_input_options, io_output_options
 
 const io_driver io_signal_driver = {.options = {options, FILE_GROUPS}, .run = run};
-const io_driver io_envelope_driver = {"envelope", .options = {options, io_probe_options, FILE_GROUPS}, .run = run};
-const io_driver io_bmode_driver = {"bmode", .options = {options, io_probe_options, FILE_GROUPS}, .run = run};
+const io_driver io_envelope_driver = {
+    "envelope", .options = {options, io_probe_options, FILE_GROUPS}, .run = run};
+const io_driver io_bmode_driver = {"bmode", .options = {options, io_probe_options, FILE_GROUPS},
+                                   .run = run};
