@@ -147,7 +147,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_architecture_names_real_files():
     names = re.findall(r"`([\w/]+\.(?:c|h|cu|cuh|py|cmake))`", prose(ROOT / "docs/architecture.md"))
-    folders = ["bench", "cmake", "python", "src"]
+    folders = ["bench", "cmake", "python", "scripts", "src"]
     files = [path.as_posix() for folder in folders for path in (ROOT / folder).rglob("*")]
     assert names
     assert [name for name in names if not any(f.endswith(f"/{name}") for f in files)] == []

@@ -68,7 +68,7 @@ def test_a_rule_as_editors_save_it(run, encoding, end):
         ("int a;\nint b;\nint c = ;\nreturn 1;", "", "line 3"),
         ("return at(2,0);", "", "at(2, 0)"),
         ("at(0, 0);", "", "no return"),
-        ("return 1;", "--param 2t=1", "does not use '2t'"),
+        ("return 1;", "--param 2t=1", "'2t' is not a C identifier"),
         ("return 1;", "--param t", "NAME=NUMBER"),
         ("return 1;", "--param t=high", "high"),
         ("return 1;", "--radius 1.5", "--radius"),
