@@ -98,7 +98,7 @@ static int64_t dense_bytes(const vicinal_view *view, vicinal_type type) {
 
 /* Replaces the views of the inputs that need it with converted copies. */
 static vicinal_status convert_inputs(const vc_call *call, vc_views *views) {
-    size_t starts[VICINAL_MAX_INPUTS];
+    size_t starts[VICINAL_MAX_INPUTS] = {0};
     size_t bytes = 0;
     for (int i = 0; i < call->input_count; i++) {
         const vc_settled_input *input = &call->inputs[i];

@@ -231,8 +231,10 @@ vicinal_status vc_send_piece(struct vc_gpu *gpu, const vc_grid *grid, const vc_p
     return VICINAL_OK;
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): a transfer has one type for both directions
 vicinal_status vc_fetch_piece(struct vc_gpu *gpu, const vc_grid *grid, const vc_pieces *plan,
                               int64_t index, char *slot, vc_piece_copy *download) {
+    // NOLINTEND(readability-non-const-parameter)
     const vc_box *whole = &grid->targets[0].box;
     for (int i = 0; grid->target_place == VICINAL_HOST && i < grid->target_count; i++) {
         const vc_transfer transfer = {.host = grid->targets[i].cells,

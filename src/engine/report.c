@@ -56,6 +56,9 @@ static void join_methods(vicinal_context *context) {
             const char *name = context->methods[i];
             next = strcmp(name, last) > 0 && (!next || strcmp(name, next) < 0) ? name : next;
         }
+        if (!next) {
+            break;
+        }
         snprintf(context->kernel + used, sizeof context->kernel - used, "%s%s", n ? "+" : "", next);
         used += strlen(context->kernel + used);
         last = next;

@@ -120,8 +120,11 @@ static io_reader *open_format(const io_format *format, const io_head *head, io_i
     const bool is_utf16 = io_is_utf16((const unsigned char *)head->bytes);
     const bool recodes = (head->is_marked && (format->traits & IO_NEEDS_BARE_TEXT)) ||
                          (is_utf16 && (format->traits & IO_NEEDS_UTF8));
-    const bool is_ready = (format->open || io_lacks_library(input->path, format->library, error)) &&
-                          (!(format->traits & IO_OF_SOUND) || io_riff_is_whole(input) ||
+    if (!format->open) {
+        io_lacks_library(input->path, format->library, error);
+        return NULL;
+    }
+    const bool is_ready = (!(format->traits & IO_OF_SOUND) || io_riff_is_whole(input) ||
                            io_is_truncated(input->path, error)) &&
                           (!recodes || recode(input, error));
     io_reader *reader = is_ready ? format->open(input, error) : NULL;

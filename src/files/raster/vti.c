@@ -22,9 +22,9 @@
 #define NODATA_SUFFIX "_nodata"
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-static const char *const type_names[] = {"",       "UInt8", "UInt8",   "Int8",
-                                         "UInt16", "Int16", "UInt32",  "Int32",
-                                         "UInt64", "Int64", "Float32", "Float64"};
+static const char *const type_names[] = {"",        "UInt8",   "UInt8", "Int8",   "UInt16",
+                                         "Int16",   "UInt32",  "Int32", "UInt64", "Int64",
+                                         "Float32", "Float64", "",      ""};
 
 /* writer->held has the bits that are not yet written, below a leading 1 that marks their count. */
 static void put_base64(io_writer *writer, const void *bytes, int64_t count) {

@@ -1,6 +1,7 @@
 /* Shapes in memory, and the choice of their formats. */
 #include "base/os_stdio.h"
 #include "base/portable.h"
+#include "files/formats.h"
 #include "files/text/text.h"
 #include "files/vector/geojson.h"
 
@@ -66,7 +67,11 @@ static bool read_by_content(io_input *input, io_shapes *shapes, io_error *error)
     if (*start == '{' || (*start == '[' && !isalpha((unsigned char)start[1])) ||
         strstr(start, "\"coordinates\":")) {
         shapes->origin = IO_FROM_GEOJSON;
+#ifdef VC_HAVE_JSONC
         return io_read_geojson(input, shapes, error);
+#else
+        return io_lacks_library(input->path, "json-c", error);
+#endif
     }
     shapes->origin = IO_FROM_CSV;
     shapes->text = NULL;

@@ -70,7 +70,7 @@ static vc_cells line_from(const vc_cells *cells, bool down, int64_t lines, int64
 
 /* A true Hilbert transform keeps a signal's energy, so what the filter's imaginary part lacks is
  * the energy outside its passband. Each stretch is taken as periodic. */
-static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, char *pairs,
+static vicinal_status find_loss(vicinal_context *context, const vc_grid *grid, void *pairs,
                                 int64_t count, double *lost) {
     const vc_signal_spec *given = grid->plan;
     const vc_source *source = &grid->source;
