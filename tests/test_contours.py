@@ -246,7 +246,8 @@ def test_verify_and_report(tuned):
     c = vicinal.find_contours(blobs(7), verify=True, device=tuned)
     assert vicinal.last_call()[1::4] == ("trace", len(c.points))
     few = vicinal.evolve(c, points=5, verify=True, device=tuned)
-    assert vicinal.last_call()[1::4] == ("evolve", len(few.points))
+    kernel, verified = vicinal.last_call()[1::4]
+    assert (kernel.split("+")[0], verified) == ("evolve", len(few.points))
 
 
 @pytest.mark.parametrize(

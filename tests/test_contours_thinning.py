@@ -374,5 +374,5 @@ def test_the_benchmarks_take_their_fast_methods(tuned):
     walk = Contours(np.random.default_rng(1).integers(-1, 2, (10000, 2)).cumsum(0), [0, 10000])
     on_gpu = tuned == "cuda"
     assert methods(vicinal.evolve, walk, points=3) == "evolve" + "+evolve_windows" * on_gpu
-    expected = "drop_spikes" + "+spike_windows" * on_gpu + "+prune"
+    expected = "drop_spikes+prune" + "+spike_windows" * on_gpu
     assert methods(vicinal.simplify, walk, spikes="drop") == expected

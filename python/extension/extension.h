@@ -76,7 +76,7 @@ vicinal_view py_view_of(const vicinal_grid *grid);
 vicinal_contours *py_take_contours(py_call *call, PyObject *object);
 
 /* A result whose arrays a Python function makes. */
-vicinal_contours *py_begin_contours(py_call *call, PyObject *reserve, int place);
+vicinal_contours *py_begin_contours(py_call *call, PyObject *function, int place);
 
 /* operations.c */
 

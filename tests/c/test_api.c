@@ -87,7 +87,7 @@ static void options_can_grow(vicinal_context *context) {
 /* With a constant border, the NoData 0 is also a valid minimum. */
 static void a_result_gets_a_nodata_of_its_own(vicinal_context *context) {
     const uint8_t row[] = {255, 0, 7};
-    uint8_t least[3];
+    uint8_t least[3] = {0};
     const vicinal_view input = vicinal_host_view(row, VICINAL_UINT8, 1, 3);
     const vicinal_view output = vicinal_host_view(least, VICINAL_UINT8, 1, 3);
     vicinal_window window;

@@ -50,7 +50,7 @@ static void test_ground_distance(void) {
 static void test_mask(void) {
     const int64_t sides[] = {3, 4};
     const uint8_t bytes[] = {9, 8, 7, 6, 5, 4, 3, 2, 0, 1, 2, 255};
-    uint8_t least[12];
+    uint8_t least[12] = {0};
     uint8_t mask[12] = {0};
     vicinal_grid input = grid_of(bytes, VICINAL_UINT8, sides);
     vicinal_grid output = grid_of(least, VICINAL_UINT8, sides);
@@ -73,7 +73,8 @@ static void test_mask(void) {
 static void test_passes(void) {
     static uint8_t whole[CELLS], joined[CELLS];
     for (int i = 0; i < CELLS; i++) {
-        cells[i] = sinf((float)i) * (float)(1 + i / COLS);
+        const int row = i / COLS;
+        cells[i] = sinf((float)i) * (float)(1 + row);
     }
     vicinal_grid input = grid_of(cells, VICINAL_FLOAT32, shape);
     vicinal_grid output = grid_of(whole, VICINAL_UINT8, shape);

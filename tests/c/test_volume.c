@@ -12,6 +12,7 @@ enum { C_ORDER, TRANSPOSED_PLANES, FORTRAN_ORDER, LAYOUTS };
 /* A call has a quarter of three quarters of the GPU's memory for a slot. */
 #define SLOT_BUDGET 6144
 #define GPU_CAP "memory=32768"
+#define PLANES_CAP "memory=65536" /* planes are not cut into such small pieces */
 
 static vicinal_context *context;
 
@@ -323,7 +324,8 @@ static vicinal_status run_placed(const box_call *call, const box_path *path) {
             placed.views[i].place = gpu;
         }
     }
-    VC_TRY(vicinal_context_set_gpu_cap(context, path->gpu_cap));
+    const bool is_planes = path->gpu_cap && call->scene->reach_layers == 0;
+    VC_TRY(vicinal_context_set_gpu_cap(context, is_planes ? PLANES_CAP : path->gpu_cap));
     VC_TRY(vicinal_context_set_device(context, path->device));
     VC_TRY(box_sum(&placed, path->cpu));
     for (int i = SUMS; i < ARRAYS && path->outputs_on_gpu; i++) {
