@@ -81,7 +81,7 @@ class Array:
             region = tuple(zip(*self.spans, strict=True))[:2]
         return (self.handle(), mask, region, self.nodata, self.facts)
 
-    def make(self, _: int, shape: tuple[int, ...], dtype: str) -> object:
+    def make(self, index: int, shape: tuple[int, ...], dtype: str) -> object:
         """A new result of that whole shape, or the part of one that belongs to this piece."""
         if self.spans:
             cuts = [span.cut(side) for span, side in zip(self.spans, shape, strict=True)]
@@ -241,7 +241,17 @@ class _CuPy(Array):
             return function(*arguments, **keywords)
 
     def handle(self) -> object:
-        return self._on_device(self.data.__dlpack__, stream=_NO_SYNC)
+        if self._device == sys.modules["cupy"].cuda.runtime.getDevice():
+            return self.data.__dlpack__(stream=_NO_SYNC)
+        with self.data.device:
+            return self.data.__dlpack__(stream=_NO_SYNC)
+
+    def make(self, index: int, shape: tuple[int, ...], dtype: str) -> object:
+        cupy = sys.modules["cupy"]
+        if self.spans or self._device != cupy.cuda.runtime.getDevice():
+            return super().make(index, shape, dtype)
+        made = cupy.ndarray(shape, dtype, None, None, self.result_order)
+        return made, made.__dlpack__(stream=_NO_SYNC)
 
     def adopt(self, data: Any) -> Any:
         return self._on_device(sys.modules["cupy"].asarray, data)

@@ -25,9 +25,14 @@ const vc_driver *vc_cuda_driver(void) {
     return is_loaded ? &driver.call : NULL;
 }
 
+/* Asking for the device without a context is an error, which compute-sanitizer would report. */
 int vc_current_device(void) {
+    void *context = NULL;
     int ordinal = 0;
-    return vc_cuda_driver() && driver.call.get_device(&ordinal) == 0 ? ordinal : 0;
+    if (vc_cuda_driver()) {
+        driver.call.get_context(&context);
+    }
+    return context && driver.call.get_device(&ordinal) == 0 ? ordinal : 0;
 }
 
 /* While any thread captures a graph, CUDA forbids the others to allocate or to wait, unless they
