@@ -83,15 +83,21 @@ def test_grains(pillow):
     assert_array_equal(np.load("nuclei.npy"), NUCLEI)
     masked = np.ma.masked_equal(LABELS, 4)
     np.save("labels.npy", LABELS)
-    vicinal.grain_stats("labels.npy", out="stats.csv", nodata=4)
+    summary = vicinal.grain_stats("labels.npy", out="stats.csv", nodata=4)
     table, expected = (
         np.genfromtxt("stats.csv", delimiter=",", names=True),
         vicinal.grain_stats(masked),
     )
+    assert summary["kernel"] == vicinal.last_call().kernel != ""
     assert_array_equal(table["size"], expected["size"])
     assert_array_equal(table["centroid_x"], expected["centroid"][:, 1])
     vicinal.color_grains("labels.npy", out="colors.png", boundaries=True, nodata=4)
     assert_array_equal(pillow.open("colors.png"), vicinal.color_grains(masked, boundaries=True))
+
+
+def test_a_window_is_a_path_only_beside_other_paths():
+    with pytest.raises(TypeError, match=r"window must be circle\(r\).*'10km'"):
+        vicinal.focal(CELLS, "sum", "10km")
 
 
 def test_contours():

@@ -70,10 +70,8 @@ def exponential(scale: Length) -> Window:
 
 
 def _cells(window: Any) -> Any:
-    """An array of bools or weights as the library takes it. A path stays as it is."""
-    if isinstance(window, str | os.PathLike):
-        return os.fspath(window)
-    if np.isscalar(window) or window is None:
+    """An array of bools or weights as the library takes it."""
+    if np.isscalar(window) or window is None or isinstance(window, os.PathLike):
         raise TypeError(f"window must be circle(r), one of its like, or an array: {window!r}")
     array = _arrays.take(window, "window")
     if len(array.shape) != 2:
@@ -100,6 +98,8 @@ def arguments(given: _call.Arguments, window: Any) -> _call.Arguments:
     """Turn a window, and the arguments on classes and on the ground, into the library's options."""
     if isinstance(window, Window):
         given[_OPTIONS.get(window.shape, window.shape)] = window.values
+    elif isinstance(window, str | os.PathLike) and isinstance(given["out"], str | os.PathLike):
+        given["window"] = os.fspath(window)
     else:
         given["window"] = _cells(window)
     for name, take in (("classes", _listed), ("cell_size", _listed), ("latitude", _degrees)):

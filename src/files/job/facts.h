@@ -31,4 +31,9 @@ bool io_plan(io_job *job, const vicinal_request *request, io_part *first, const 
 bool io_call_aside(io_job *job, const char *operation, vicinal_grid *input, vicinal_data output,
                    const vicinal_option *options, size_t count);
 
+/* Takes that step into the summary after all, if the job is that driver's. */
+static inline bool io_record_for(io_job *job, const io_driver *driver) {
+    return job->driver != driver || io_record(job, VICINAL_OK);
+}
+
 #endif

@@ -123,7 +123,8 @@ static bool make_start(io_job *job, const io_simulation *s, io_reader *reader, i
                                       {"count", .number = vicinal_integer(count)},
                                       io_passed(job, "seed")};
     return io_call_aside(job, "nucleate", NULL, (vicinal_data){.grid = grid}, options,
-                         VC_COUNT(options));
+                         VC_COUNT(options)) &&
+           io_record_for(job, &io_nucleate_driver);
 }
 
 static bool summarize(io_job *job, const io_simulation *s) {

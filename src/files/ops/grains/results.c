@@ -181,7 +181,8 @@ bool io_draw_labels(const io_results *r, int64_t slice, vicinal_type type) {
     io_part pixels;
     io_plain_part(&pixels, r->pixels, type, &(vc_box){0, 0, 0, 1, grid->rows, grid->cols});
     return io_call_aside(r->job, "color_grains", io_labels_part(&layer, r->labels, slice, 1),
-                         (vicinal_data){.grid = &pixels.grid}, options, VC_COUNT(options));
+                         (vicinal_data){.grid = &pixels.grid}, options, VC_COUNT(options)) &&
+           io_record_for(r->job, &io_color_grains_driver);
 }
 
 bool io_add_frame(const io_results *r) {
@@ -242,7 +243,8 @@ static bool write_stats(io_results *r) {
     vicinal_table table;
     if (!io_call_aside(r->job, "grain_stats",
                        io_labels_part(&all, r->labels, 0, r->labels->layout.bands),
-                       (vicinal_data){.table = &table}, options, VC_COUNT(options))) {
+                       (vicinal_data){.table = &table}, options, VC_COUNT(options)) ||
+        !io_record_for(r->job, &io_grain_stats_driver)) {
         return false;
     }
     const uint32_t *labels = table.columns[0].values;
