@@ -61,7 +61,7 @@ check_portable() {
     needed=$(readelf --dynamic "$work/venv/bin/vicinal" "$work"/venv/lib/*/site-packages/vicinal/*.so |
         sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u)
     echo "It needs ${needed//$'\n'/ }"
-    [[ $needed && ! $(grep -Ev '^(ld-linux.*|lib(c|m|dl|rt|pthread|z|vicinal|vicinal_io))\.so' <<<"$needed" || true) ]]
+    [[ $needed && ! $(grep -Ev '^(ld-linux.*|lib(c|m|dl|rt|pthread|z|vicinal))\.so' <<<"$needed" || true) ]]
     as_stranger venv/bin/vicinal info | grep -E '^(CUDA|GPUs):'
     as_stranger venv/bin/python -c 'import vicinal; assert vicinal.info().cuda_version'
 }
