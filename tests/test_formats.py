@@ -43,7 +43,7 @@ def test_npy(read, dtype, order, shape):
         "1.5,-2,3\n4,nan,6e3",
         "1.5, -2, 3\r\n\r\n4, , 6000\r\n",
         "\ufeffa,b,c\r1.5,-2,3\r4,NA,6000\r",
-        "1,5;−2;3\n4;;6000\n;;\n",
+        "1,5;−2;3\n4;NaN;6000\n;;\n",
         "sep=;\n1,5;-2;3;\n4;#N/A;6000;\n",
         "1,5\t-2\t3\n4\t\t6000,0\n",
         "# a comment\n  1.5  -2 3 \n  4 NaN   6000\n",

@@ -89,7 +89,8 @@ def open_raster(rasterio, path, variable):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize(("name", "variable", "distance"), RASTERS)
-def test_the_front_ends_agree(run, rasterio, data, name, variable, distance, call):
+def test_the_front_ends_agree(run, rasterio, data, name, variable, distance, call, monkeypatch):
+    monkeypatch.setenv("AAIGRID_DATATYPE", "Float64")  # so that rasterio keeps every digit too
     path, (line, make) = data / name, CALLS[call]
     function, *arguments = make(distance)
     options = {"as_values": True} if call == "habitat" else {}

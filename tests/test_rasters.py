@@ -36,7 +36,8 @@ def write(rasterio, name, a, *, crs="EPSG:32612", step=30, **options):
 
 
 @pytest.mark.parametrize("name", RASTERS)
-def test_real_rasters_match_numpy_and_keep_their_place(run, rasterio, data, name):
+def test_real_rasters_match_numpy_and_keep_their_place(run, rasterio, data, name, monkeypatch):
+    monkeypatch.setenv("AAIGRID_DATATYPE", "Float64")  # so that rasterio keeps every digit too
     filename, _, variable = name.partition(":")
     path = data / "rasters" / filename
     source = rasterio.open(f'NETCDF:"{path}":{variable}' if variable else path)

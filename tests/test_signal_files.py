@@ -206,7 +206,7 @@ def test_energy_outside_the_passband_is_warned_of(run):
         ("envelope rf.npy out.npy --conjugate", "conjugate"),
         ("envelope iq.npy out.npy --taps 31", "taps does not apply"),
         ("envelope rf.npy out.npy --column 2 --axis 1", "--column"),
-        ("envelope rf.npy out.npy --decimal-comma", "--decimal-comma"),
+        ("envelope rf.npy out.npy --decimal comma", "--decimal does not apply"),
         ("bmode rf.npy out.npy --angle 9 --sample-spacing 1 --sound-speed 9", "not both"),
         ("envelope rf.npy out.npy --axis 2", "--axis"),
         ("envelope rf.npy out.npy --shape 3x300", "--dtype"),
@@ -248,16 +248,9 @@ def test_headings_are_not_samples(run, tmp_path, text):
     assert np.load("out.npy").real.tolist() == [1.5, -0.5, 2]
 
 
-@pytest.mark.parametrize(
-    ("text", "flags", "words"),
-    [
-        ("2048,1500\n2050,1498\n", "--axis 0", "two columns"),
-        ("1,2,,4\n", "", "missing samples (1)"),
-    ],
-)
-def test_doubts_are_voiced(run, tmp_path, text, flags, words):
-    (tmp_path / "rf.csv").write_text(text)
-    assert words in run(f"envelope rf.csv out.npy --quiet {flags}").stderr
+def test_missing_samples_are_counted(run, tmp_path):
+    (tmp_path / "rf.csv").write_text("1,2,,4\n")
+    assert "missing samples (1)" in run("envelope rf.csv out.npy --quiet").stderr
 
 
 @pytest.mark.parametrize("extension", ["npy", "csv", "wav", "mha", "mat"])
@@ -317,8 +310,8 @@ def test_a_tall_table_must_say_where_its_samples_run(run, needs, name):
 
 def test_commas_that_can_be_read_both_ways_are_refused(run, tmp_path):
     (tmp_path / "rf.csv").write_text("1,5\n2,25\n3,5\n")
-    assert "--decimal-comma" in run("hilbert rf.csv out.npy", status=2).stderr
-    run("hilbert rf.csv one.npy --decimal-comma")
+    assert "--decimal comma" in run("hilbert rf.csv out.npy", status=2).stderr
+    run("hilbert rf.csv one.npy --decimal comma")
     assert np.load("one.npy").real.ravel().tolist() == [1.5, 2.25, 3.5]
     run("hilbert rf.csv two.npy --column 2")
     assert np.load("two.npy").real.tolist() == [5, 25, 5]

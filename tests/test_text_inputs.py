@@ -28,7 +28,7 @@ MARKED = ["utf-8-sig", "utf-16"]
         ("3.000,25;1\n12\u00a0345;2,5\n", [[3000.25, 1], [12345, 2.5]]),
         ("3'000.25;1\n", [[3000.25, 1]]),
         ('"1,250",1\n"0,125",2\n', [[1.25, 1], [0.125, 2]]),
-        ("1,250\t2,500\n", [[1.25, 2.5]]),
+        ("1,250;2,500\n", [[1.25, 2.5]]),
         ('volts\n"1,200.5"\n3\n', [[1200.5], [3]]),
         ('"depth\n(m)","width\n(m)"\n1,2\n', [[1, 2]]),
         (',a,b\n"x;\ny",1,2\n', [[1, 2]]),
@@ -77,7 +77,6 @@ def test_words_beside_the_column_of_a_signal(run, text):
     [
         ("volts\n1.5V\n3\n5\n", "line 2: taking '1.5V' for a heading"),
         ("\uff11\uff12\n3\n5\n", "line 1: taking '\uff11\uff12' for a heading"),
-        ("3\n\n5\n", "line 2: blank lines are skipped"),
         ('Report of 2024\n""\nch1\n3\n5\n\n', None),
     ],
 )

@@ -211,10 +211,18 @@ static bool check_reader(const io_reader *reader, const io_read_options *options
                      (long long)layout->bands);
 }
 
+bool io_refuse_dialect(const io_dialect *dialect, const char *path, io_error *error) {
+    const char *given = dialect->delimiter ? "delimiter" : dialect->decimal ? "decimal" : "header";
+    return !(dialect->delimiter || dialect->decimal || dialect->has_header) ||
+           IO_MISUSE(error, VC_OPTION_MARK "%s does not apply: %s is no table of text", given,
+                     path);
+}
+
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error) {
     bool used_gdal = false;
     io_reader *reader = open_path(path, options, &used_gdal, error);
-    if (!reader || (!used_gdal && !check_reader(reader, options, error))) {
+    if (!reader || (!used_gdal && !check_reader(reader, options, error)) ||
+        !(reader->is_text || io_refuse_dialect(&options->dialect, path, error))) {
         io_close(reader);
         return NULL;
     }

@@ -106,7 +106,6 @@ struct io_reader {
     bool states_sides;            /* a window with its line of width and height */
     bool counts_from_zero;        /* its values are labels less 1 */
     char names[IO_MAX_NAMES][32]; /* of a table's first columns, or "" */
-    bool is_ambiguous;            /* text that can be read both ways of `prefers_column` */
     io_note note;                 /* on how it was read */
     int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
     int orientation; /* as in EXIF, or 0 */
@@ -140,12 +139,24 @@ typedef struct io_raw {
     int64_t shape[IO_MAX_AXES]; /* one may be −1, for the rest */
 } io_raw;
 
+/* How a table is written, as far as the user has said. The reader finds the rest. */
+typedef struct io_dialect {
+    char delimiter, decimal; /* or 0 */
+    bool has_header;
+    int64_t header;     /* the lines above the rows, without blank lines and comments */
+    bool can_be_stated; /* this file has options for these, which messages may name */
+} io_dialect;
+
+/* Refuses a stated dialect for a file that is no table. */
+bool io_refuse_dialect(const io_dialect *dialect, const char *path, io_error *error);
+
 typedef struct io_read_options {
     int64_t band;          /* from 0: the one whose type, NoData and palette the layout gives */
     const char *variable;  /* of a file with several, or NULL */
     vicinal_number nodata; /* a further one, for a reader that changes the stored values */
     bool clears_nodata;    /* the NoData and the mask that the file states do not count */
     size_t cache_bytes;
+    io_dialect dialect;
     const io_raw *raw;    /* or NULL */
     bool is_signal;       /* it may be complex, or raw */
     bool has_remarks;     /* below its names, a table may have words, which are NaN */

@@ -47,11 +47,15 @@ void fuzz_read_grid(const io_read_options *options) {
 static void read_if(bool is_of_format, const fuzz_case *given) {
     if (is_of_format) {
         fuzz_write_file(given);
-        fuzz_read_grid(&(io_read_options){.is_signal = given->options & 1,
-                                          .has_remarks = given->options & 2,
-                                          .prefers_column = given->options & 4,
-                                          .scales_gray = given->options & 8,
-                                          .variable = given->options == 0x80 ? "phase" : NULL});
+        fuzz_read_grid(
+            &(io_read_options){.is_signal = given->options & 1,
+                               .has_remarks = given->options & 2,
+                               .prefers_column = given->options & 4,
+                               .scales_gray = given->options & 8,
+                               .dialect = {.decimal = (char)(given->options & 16 ? ',' : 0),
+                                           .has_header = given->options & 32,
+                                           .header = (given->options & 96) == 96},
+                               .variable = given->options == 0x80 ? "phase" : NULL});
     }
 }
 
@@ -109,7 +113,7 @@ static void check_labels(io_shapes *shapes) {
     io_shapes again = {0};
     io_error error = {0};
     fuzz_write_file(&(fuzz_case){.bytes = table, .size = strlen(table)});
-    FUZZ_REQUIRE(io_read_shapes(FUZZ_PATH, &again, &error));
+    FUZZ_REQUIRE(io_read_shapes(FUZZ_PATH, &(io_dialect){0}, &again, &error));
     FUZZ_REQUIRE(again.count == shapes->count && again.length == shapes->length);
     io_free_shapes(&again);
     free(table);
@@ -130,7 +134,7 @@ void fuzz_contours(const fuzz_case *given) {
     io_shapes shapes = {0};
     io_error error = {0};
     fuzz_write_file(given);
-    if (io_read_shapes(FUZZ_PATH, &shapes, &error)) {
+    if (io_read_shapes(FUZZ_PATH, &(io_dialect){0}, &shapes, &error)) {
         FUZZ_REQUIRE(shapes.offsets[0] == 0 && shapes.offsets[shapes.count] == shapes.length);
         for (int64_t i = 0; i < shapes.count; i++) {
             char name[80];

@@ -27,12 +27,16 @@ bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const ch
     return (ok && !watch->failed) || IO_FAIL(error, "cannot %s %s: %s", verb, path, watch->message);
 }
 
+bool io_gdal_is_ascii_grid(GDALDriverH driver) {
+    const char *name = driver ? GDALGetDriverShortName(driver) : "";
+    return strcmp(name, "AAIGrid") == 0 || strcmp(name, "GRASSASCIIGrid") == 0;
+}
+
+/* GDAL would round an ASCII grid's decimals to float32, and wrap its large integers. */
 GDALDatasetH io_gdal_open(const char *name) {
     const unsigned flags = GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR;
     GDALDatasetH dataset = GDALOpenEx(name, flags, NULL, NULL, NULL);
-    /* GDAL would wrap an ASCII grid's large integers, and read its nan as 0. */
-    if (dataset && strcmp(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "AAIGrid") == 0 &&
-        GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)) == GDT_Int32) {
+    if (dataset && io_gdal_is_ascii_grid(GDALGetDatasetDriver(dataset))) {
         GDALClose(dataset);
         dataset =
             GDALOpenEx(name, flags, NULL, (const char *const[]){"DATATYPE=Float64", NULL}, NULL);

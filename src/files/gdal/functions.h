@@ -43,7 +43,7 @@
     X(OSRGetSemiMajor) X(OSRIsGeographic) X(OSRIsProjected) X(OSRIsSame) \
     X(OSRRelease) \
     X(OSRSetAxisMappingStrategy) X(VSIFCloseL) X(VSIFOpenL) X(VSIFReadL) X(VSIFSeekL) \
-    X(VSIFTellL) X(VSIFree)
+    X(VSIFTellL) X(VSIFWriteL) X(VSIFree) X(VSIUnlink)
 
 /* From GDAL 3.5 on, as are the types that they serve. */
 #define IO_NEWER_GDAL_FUNCTIONS(X) \

@@ -15,6 +15,7 @@
 typedef struct gdal_reader {
     io_reader reader;
     GDALDatasetH dataset;
+    GDALDatasetH cells; /* if they are read from another one; else NULL */
     GDALRasterBandH band;
     GDALDataType read_as;
     bool is_signed_byte; /* which GDAL before 3.7 reports as unsigned */
@@ -55,8 +56,16 @@ static void decode_cells(const gdal_reader *gdal, void *cells, int64_t count) {
     }
 }
 
+static GDALRasterBandH band_at(const gdal_reader *gdal, int64_t index) {
+    return GDALGetRasterBand(gdal->cells ? gdal->cells : gdal->dataset, (int)index + 1);
+}
+
 static void close_gdal(io_reader *reader) {
-    GDALClose(((gdal_reader *)reader)->dataset);
+    const gdal_reader *gdal = (gdal_reader *)reader;
+    if (gdal->cells) {
+        GDALClose(gdal->cells);
+    }
+    GDALClose(gdal->dataset);
     CSLDestroy(reader->files);
     free(reader);
 }
@@ -142,7 +151,7 @@ static bool read_window(io_reader *reader, const io_window *window, void *cells,
     const int rows = (int)window->rows;
     const int cols = (int)window->cols;
     const int64_t count = window->rows * window->cols;
-    GDALRasterBandH source = GDALGetRasterBand(gdal->dataset, (int)window->band + 1);
+    GDALRasterBandH source = band_at(gdal, window->band);
     if (own.is_mixed) {
         own.band = source;
         if (!describe_cells(&own, error)) {
@@ -298,7 +307,11 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
         return IO_MISUSE(error, "--band is %lld, but %s has %lld", (long long)options->band + 1,
                          gdal->reader.path, (long long)layout->bands);
     }
-    gdal->band = GDALGetRasterBand(gdal->dataset, (int)options->band + 1);
+    if (io_gdal_is_ascii_grid(GDALGetDatasetDriver(gdal->dataset)) &&
+        !io_gdal_open_words(gdal->reader.path, &gdal->cells, error)) {
+        return false;
+    }
+    gdal->band = band_at(gdal, options->band);
     gdal->reader.files = GDALGetFileList(gdal->dataset);
     if (gdal->reader.files && !io_gdal_is_whole(gdal->dataset, gdal->reader.files[0])) {
         return io_is_truncated(gdal->reader.path, error);

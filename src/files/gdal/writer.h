@@ -33,9 +33,8 @@ static inline GDALDataType io_gdal_stored_type(const io_layout *layout) {
 bool io_gdal_take_cells(io_writer *writer, io_error *error);
 void io_gdal_drop_cells(const io_writer *writer);
 
-/* gdal_formats.c */
+/* formats.c */
 
-bool io_gdal_has_word(const char *words, const char *word);
 /* Whether one of the user's creation options asks for values to be changed. */
 bool io_gdal_asks_for_loss(const io_writer *writer);
 /* The user's and our defaults, for CSLDestroy. */
@@ -46,7 +45,7 @@ bool io_gdal_check_old_file(const io_writer *writer, GDALDriverH driver, io_erro
 /* Makes the final file from the GeoTIFF. GDAL reports a failure. */
 bool io_gdal_copy(io_writer *writer);
 
-/* gdal_check.c */
+/* check.c */
 
 /* Fails unless the finished file holds the result. The GeoTIFF of a copy must still be open. */
 bool io_gdal_read_back(io_writer *writer, io_error *error);

@@ -1,5 +1,6 @@
 #include "files/job/files.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,14 @@
 
 const vicinal_option_info io_input_options[] = {
     {IO_OPTION(TEXT, "variable", "NAME", "the variable to read from a NetCDF, HDF or MATLAB file")},
+    {0}};
+
+const vicinal_option_info io_table_options[] = {
+    {IO_OPTION(TEXT, "delimiter", "SIGN",
+               "between a table's fields: one character, tab or space (default: found)")},
+    {IO_OPTION(TEXT, "decimal", "SIGN", "a table's decimal sign: point or comma (default: found)")},
+    {IO_OPTION(ANY, "header", "N",
+               "the lines above a table's numbers: a count, yes or no (default: found)")},
     {0}};
 
 const vicinal_option_info io_raw_options[] = {
@@ -77,6 +86,42 @@ bool io_take_nodata(io_job *job, const char *text, io_read_options *options) {
            IO_MISUSE(&job->error, "--nodata must be a number or none, not '%s'", text);
 }
 
+/* The character that a text is or names, or 0. */
+static char sign_of(const char *text) {
+    static const char *const names[][2] = {{"comma", ","}, {"semicolon", ";"}, {"tab", "\t"},
+                                           {"\\t", "\t"},  {"space", " "},     {"point", "."},
+                                           {"dot", "."}};
+    for (int i = 0; text && i < VC_COUNT(names); i++) {
+        text = strcasecmp(text, names[i][0]) == 0 ? names[i][1] : text;
+    }
+    return (char)(text && text[0] && !text[1] ? text[0] : 0);
+}
+
+bool io_take_dialect(io_job *job, io_dialect *dialect) {
+    const char *delimiter = io_option(job, "delimiter");
+    const char *decimal = io_option(job, "decimal");
+    const char *header = io_option(job, "header");
+    const char sign = sign_of(delimiter);
+    *dialect = (io_dialect){sign, sign_of(decimal), header != NULL, .can_be_stated = true};
+    if (delimiter && (sign <= 0 || isalnum(sign) || strchr("\".+-#\r\n", sign))) {
+        return IO_MISUSE(&job->error,
+                         "--delimiter must be tab, space or a character that is in no number, "
+                         "such as ';', not '%s'",
+                         delimiter);
+    }
+    if (decimal && dialect->decimal != '.' && dialect->decimal != ',') {
+        return IO_MISUSE(&job->error, "--decimal must be point or comma, not '%s'", decimal);
+    }
+    if (header && (strcasecmp(header, "yes") == 0 || strcasecmp(header, "true") == 0)) {
+        dialect->header = 1;
+        return true;
+    }
+    return !header || strcasecmp(header, "no") == 0 || strcasecmp(header, "none") == 0 ||
+           strcasecmp(header, "false") == 0 ||
+           io_take_integer(job, "header", 0, INT32_MAX, &dialect->header) ||
+           IO_MISUSE(&job->error, "--header must be yes, no or a count of lines, not '%s'", header);
+}
+
 io_reader *io_open_path(io_job *job, const char *path, io_read_options options) {
     io_reader *reader = io_open(path, &options, &job->error);
     if (reader && reader->pages > 1) {
@@ -91,7 +136,8 @@ io_reader *io_open_path(io_job *job, const char *path, io_read_options options) 
 
 io_reader *io_open_input(io_job *job, io_read_options options) {
     options.variable = io_option(job, "variable");
-    return io_take_nodata(job, io_option(job, "nodata"), &options)
+    return io_take_dialect(job, &options.dialect) &&
+                   io_take_nodata(job, io_option(job, "nodata"), &options)
                ? io_open_path(job, job->input, options)
                : NULL;
 }

@@ -6,6 +6,10 @@
 
 extern const vicinal_option_info io_input_options[], io_raw_options[], io_output_options[];
 
+/* How a table of text is written. */
+extern const vicinal_option_info io_table_options[];
+bool io_take_dialect(io_job *job, io_dialect *dialect);
+
 /* --dtype for an operation that has one type of result, which is converted on its way out. */
 extern const vicinal_option_info io_float_options[];
 
@@ -21,7 +25,7 @@ bool io_take_raw(io_job *job, io_raw *raw);
 /* Opens any grid, and passes on what the user should know of how it is read. */
 io_reader *io_open_path(io_job *job, const char *path, io_read_options options);
 
-/* Opens the job's input, by io_input_options, --nodata and `options`. */
+/* Opens the job's input, by io_input_options, io_table_options, --nodata and `options`. */
 io_reader *io_open_input(io_job *job, io_read_options options);
 
 /* Creates the job's output, by io_output_options and `options`. */

@@ -8,7 +8,7 @@
 extern const vicinal_option_info io_raster_options[], io_channel_options[];
 
 /* The groups of options that all drivers of rasters end with. */
-#define IO_RASTER_GROUPS io_raster_options, io_input_options, io_output_options
+#define IO_RASTER_GROUPS io_raster_options, io_input_options, io_table_options, io_output_options
 
 typedef struct io_rasters io_rasters;
 struct io_rasters {

@@ -84,15 +84,38 @@ static bool has_sign(const char *line, size_t length, char sign) {
     return false;
 }
 
-char io_find_separator(const char *text) {
+/* Whether tabs part the fields, and do not just pad commas. */
+static bool has_tabs_alone(const char *line, size_t length) {
+    const char *tab = memchr(line, '\t', length);
+    return tab && tab[-1] != ',' && *io_skip_blanks(tab) != ',' && has_sign(line, length, '\t');
+}
+
+char io_stated_separator(char *text, const io_dialect *dialect) {
+    const bool has_line = strncasecmp(text + (*text != '\0'), "ep=", 3) == 0 &&
+                          strchr("sS#", *text) && text[4] && text[4] != '\n' && text[5] == '\n';
+    if (has_line) {
+        text[0] = '#';
+    }
+    return (char)(dialect->delimiter ? dialect->delimiter : has_line ? text[4] : 0);
+}
+
+char io_find_separator(char *text, const io_dialect *dialect) {
+    const char stated = io_stated_separator(text, dialect);
+    if (stated) {
+        return stated;
+    }
     const char *last = "\n";
     bool has_digit = false;
     bool quotes_numbers = false;
+    bool has_tabs = false; /* after a number */
     for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
         const bool is_numeric = line[strcspn(line, "0123456789\n")] != '\n';
         if (!io_is_skipped(line) && (is_numeric || !has_digit)) {
             last = line;
             has_digit = is_numeric;
+            const char *first = io_skip_blanks(line);
+            const char *gap = first + strspn(first, "+-.0123456789");
+            has_tabs |= gap > first && *gap == '\t' && *io_skip_blanks(gap) != '\n';
             quotes_numbers |= *line == '"' && strspn(line + 1, "-0123456789") > 0;
         }
     }
@@ -104,10 +127,10 @@ char io_find_separator(const char *text) {
     if (has_sign(last, length, ';')) {
         return ';';
     }
-    if (has_sign(last, length, ',') && !has_decimal_commas(last)) {
+    if (has_sign(last, length, ',') && !has_decimal_commas(last) && !has_tabs_alone(last, length)) {
         return ',';
     }
-    if (has_sign(last, length, '\t')) {
+    if (has_sign(last, length, '\t') || (has_tabs && !has_sign(last, length, ' '))) {
         return '\t';
     }
     /* A lone number needs quotes only if it holds a comma and commas are the delimiter. */
@@ -146,13 +169,21 @@ char *io_next_field(char **rest, char separator) {
 }
 
 bool io_parse_field(char *field, double *value) {
-    static const char *const missing[] = {"", "NA", "N/A", "null", "None"};
+    static const char *const missing[] = {"",     "NA", "N/A", "<NA>", "null",
+                                          "None", "*",  "-",   "--",   "."};
     char *comma = strchr(field, ',');
     char *end = NULL;
     if (comma) {
         *comma = '.';
     }
     *value = strtod(field, &end);
+    if (end > field && (*end == 'D' || *end == 'd') && (end[1] == '+' || end[1] == '-')) {
+        char *letter = end; /* Fortran's exponent */
+        const char typed = *letter;
+        *letter = 'e';
+        *value = strtod(field, &end);
+        *letter = typed;
+    }
     if (comma) {
         *comma = ',';
     }
@@ -174,7 +205,7 @@ void io_note_decimals(io_decimals *found, const char *field, char sign, char sep
     }
     const char *digits = field + strspn(field, "+-");
     const size_t whole = strspn(digits, "0123456789");
-    const bool may_be_thousands = separator == ',' && whole >= 1 && whole <= 3 && *digits != '0' &&
+    const bool may_be_thousands = separator != ';' && whole >= 1 && whole <= 3 && *digits != '0' &&
                                   digits[whole] == ',' && strlen(digits + whole) == 4;
     found->has_both = found->sign && sign != found->sign;
     found->is_sure = !found->has_both && !may_be_thousands;
@@ -185,12 +216,14 @@ void io_note_decimals(io_decimals *found, const char *field, char sign, char sep
     }
 }
 
-bool io_check_decimals(const io_decimals *found, const char *path, io_error *error) {
+bool io_check_decimals(const io_decimals *found, const io_dialect *dialect, const char *path,
+                       io_error *error) {
     return !found->sign || found->is_sure ||
-           IO_FAIL(error,
-                   "%s, line %lld: '%s' leaves the decimal sign in doubt: save numbers with "
-                   "decimal points, and no sign between thousands",
-                   path, found->line, found->field);
+           IO_FAIL(error, "%s, line %lld: '%s' leaves the decimal sign in doubt: %s", path,
+                   found->line, found->field,
+                   dialect->can_be_stated
+                       ? "pass " VC_OPTION_MARK "decimal=comma or " VC_OPTION_MARK "decimal=point"
+                       : "save numbers with decimal points, and no sign between thousands");
 }
 
 bool io_is_formula(const char *name) {
@@ -199,11 +232,12 @@ bool io_is_formula(const char *name) {
     return *name == '=' || *name == '@' || (is_signed && name[1 + strspn(name + 1, "0123456789.")]);
 }
 
-bool io_parse_grouped(char *field, double *value, char *sign) {
+bool io_parse_grouped(char *field, char decimal, double *value, char *sign) {
     static const char digits[] = "0123456789";
     char plain[64];
     const char *number = field;
-    bool ok = io_parse_field(field, value);
+    const char *other = decimal == ',' ? "." : decimal ? "," : "";
+    bool ok = io_parse_field(field, value) && (isnan(*value) || !strpbrk(field, other));
     *sign = 0;
     if (!ok && strlen(field) < sizeof plain) {
         const size_t minus = *field == '-';
@@ -215,11 +249,12 @@ bool io_parse_grouped(char *field, double *value, char *sign) {
             to = (char *)memcpy(to, at + 1, 3) + 3;
         }
         memcpy(to, at, strlen(at) + 1);
-        ok = *at != gap && io_parse_field(plain, value);
+        ok = *at != gap && gap != decimal && !strpbrk(plain, other) && io_parse_field(plain, value);
         *sign = (char)(gap == '.' ? ',' : gap == ',' ? '.' : 0);
         number = plain;
     }
     const char *found = strpbrk(number, ",.");
-    *sign = (char)(found ? *found : *sign);
+    *sign = (char)(decimal || (ok && isnan(*value)) ? 0 : found ? *found : *sign);
+    *value = ok ? *value : NAN;
     return ok;
 }

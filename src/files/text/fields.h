@@ -15,8 +15,12 @@ bool io_is_skipped(const char *line);
 /* A cell in quotes may hold line breaks. This makes them blanks, so that each row is a line. */
 void io_join_quoted(char *text);
 
-/* Finds the delimiter from the last line that has a digit. ' ' stands for any run of blanks. */
-char io_find_separator(const char *text);
+/* The delimiter that the user gave, or else that of Excel's first line "sep=;", or 0. It makes that
+ * line a comment. ' ' stands for any run of blanks. */
+char io_stated_separator(char *text, const io_dialect *dialect);
+
+/* That one, or else the delimiter of the last line that has a digit. */
+char io_find_separator(char *text, const io_dialect *dialect);
 
 /* Cuts the next field off a line that ends in a zero byte, without blanks and quotes. *rest becomes
  * NULL after the last. */
@@ -25,9 +29,9 @@ char *io_next_field(char **rest, char separator);
 /* False if the field is not a number. An empty field, NA and the like give NaN. */
 bool io_parse_field(char *field, double *value);
 
-/* The same, but also for 1,234.5 or 1.234.567 or 1 234,5. *sign is the decimal sign that the field
- * has or implies, or 0. */
-bool io_parse_grouped(char *field, double *value, char *sign);
+/* The same, but also for 1,234.5 or 1.234.567 or 1 234,5. `decimal` is the decimal sign, if it is
+ * known. If not, *sign is the one that the field has or implies; else it is 0. */
+bool io_parse_grouped(char *field, char decimal, double *value, char *sign);
 
 /* What the numbers of a table have shown of its decimal sign. It starts as zeros. */
 typedef struct io_decimals {
@@ -41,9 +45,10 @@ typedef struct io_decimals {
 void io_note_decimals(io_decimals *found, const char *field, char sign, char separator,
                       long long line);
 
-/* Fails if the decimal sign is in doubt. If commas are the delimiter, or the table has both signs,
- * 1,234 or 1.234 could be either a thousand or about one. */
-bool io_check_decimals(const io_decimals *found, const char *path, io_error *error);
+/* Fails if the decimal sign is in doubt. 1,234 could be a thousand or about one, unless semicolons
+ * are the delimiter; and so could 1.234 in a table that has both signs. */
+bool io_check_decimals(const io_decimals *found, const io_dialect *dialect, const char *path,
+                       io_error *error);
 
 /* Whether a spreadsheet would run a name as a formula, after any apostrophes. One more apostrophe
  * before it keeps it text. */

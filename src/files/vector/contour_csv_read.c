@@ -24,6 +24,7 @@ static const char *const names[ROLES][MOST_NAMES] = {
 
 typedef struct point_table {
     const char *path;
+    const io_dialect *dialect;
     io_shapes *shapes;
     io_error *error;
     char separator;
@@ -33,6 +34,7 @@ typedef struct point_table {
     int words_above;    /* fields in the last title */
     bool has_gap;
     long long line;
+    int64_t taken; /* lines that are neither blank nor comments */
     char *fields[MOST_FIELDS];
     int count; /* of fields, up to the last that is not empty */
 } point_table;
@@ -89,7 +91,9 @@ static bool try_names(point_table *t, const char *line) {
     const char separators[] = {t->separator, ';', ',', '\t', '|'};
     const size_t size = strlen(line + is_comment) + 1;
     char *copy = io_allocate(size, t->error);
-    for (int i = 0; copy && !t->width && i < (is_comment ? 1 : VC_COUNT(separators)); i++) {
+    for (int i = 0;
+         copy && !t->width && i < (is_comment || t->dialect->delimiter ? 1 : VC_COUNT(separators));
+         i++) {
         split(t, memcpy(copy, line + is_comment, size), separators[i]);
         if ((!is_comment || t->count <= ROLES) && take_names(t)) {
             t->separator = separators[i];
@@ -100,10 +104,10 @@ static bool try_names(point_table *t, const char *line) {
     return ok;
 }
 
-static bool is_number(char *field) {
+static bool is_number(const point_table *t, char *field) {
     double value = 0;
     char sign = 0;
-    return *field && io_parse_grouped(field, &value, &sign);
+    return *field && io_parse_grouped(field, t->dialect->decimal, &value, &sign);
 }
 
 static bool lacks_names(const point_table *t) {
@@ -122,7 +126,7 @@ static char *field_of(const point_table *t, int role) {
 static bool take_number(point_table *t, int role, double *value) {
     char *field = field_of(t, role);
     char sign = 0;
-    if (!io_parse_grouped(field, value, &sign) || !isfinite(*value)) {
+    if (!io_parse_grouped(field, t->dialect->decimal, value, &sign) || !isfinite(*value)) {
         return IO_FAIL(t->error, "%s, line %lld: %s must be a finite number, not '%.40s'", t->path,
                        t->line, names[role][0], field);
     }
@@ -134,8 +138,9 @@ static bool take_number(point_table *t, int role, double *value) {
 static bool holds_units(const point_table *t) {
     double value = 0;
     char sign = 0;
-    return t->shapes->length == 0 && !io_parse_grouped(field_of(t, X), &value, &sign) &&
-           !io_parse_grouped(field_of(t, Y), &value, &sign) &&
+    return t->shapes->length == 0 &&
+           !io_parse_grouped(field_of(t, X), t->dialect->decimal, &value, &sign) &&
+           !io_parse_grouped(field_of(t, Y), t->dialect->decimal, &value, &sign) &&
            !strpbrk(field_of(t, X), "0123456789");
 }
 
@@ -178,25 +183,30 @@ static bool take_row(point_table *t) {
  * as wide as the rows. */
 static bool try_first_row(point_table *t) {
     const int count = t->count;
-    if (count < 2 || !is_number(t->fields[count - 1]) || !is_number(t->fields[count - 2])) {
+    if (count < 2 || !is_number(t, t->fields[count - 1]) || !is_number(t, t->fields[count - 2])) {
         t->words_above = count;
-        return true;
+        return !t->dialect->has_header || lacks_names(t);
     }
     const int columns[ROLES] = {count - 2, count - 1, count - 3, -1};
     memcpy(t->columns, columns, sizeof columns);
     t->width = count;
     /* Three numbers of which the first has a fraction are more likely x, y and z. */
-    const double first = count == 3 && is_number(t->fields[0]) ? strtod(t->fields[0], NULL) : 0;
+    const double first = count == 3 && is_number(t, t->fields[0]) ? strtod(t->fields[0], NULL) : 0;
     return (count <= 3 && t->words_above != count && first == floor(first)) || lacks_names(t);
 }
 
 static bool take_line(point_table *t, char *line, bool is_skipped) {
     const bool may_be_label = line[0] == '#' && line[1] != ' '; /* such as #1 */
-    if (!t->width) {
+    const bool is_heading = t->taken < t->dialect->header;
+    t->taken += !is_skipped;
+    if (!t->width && (is_heading || !t->dialect->has_header)) {
         const bool ok = try_names(t, line);
         if (!ok || t->width) {
             return ok;
         }
+    }
+    if (is_heading) {
+        return true;
     }
     split(t, line, t->separator);
     if (t->count == 0) {
@@ -244,10 +254,11 @@ static bool ends_in_total(const io_shapes *s) {
            io_point_count(s, s->count - 1) == 1;
 }
 
-bool io_read_contour_csv(const char *path, char *text, io_shapes *shapes, io_error *error) {
-    point_table t = {.path = path, .shapes = shapes, .error = error};
+bool io_read_contour_csv(const io_input *input, char *text, io_shapes *shapes, io_error *error) {
+    point_table t = {
+        .path = input->path, .dialect = &input->options->dialect, .shapes = shapes, .error = error};
     io_join_quoted(text);
-    t.separator = io_find_separator(text);
+    t.separator = io_find_separator(text, t.dialect);
     for (char *line = text, *end = NULL; *line; line = end + 1) {
         const bool is_skipped = io_is_skipped(line);
         end = strchr(line, '\n');
@@ -257,8 +268,8 @@ bool io_read_contour_csv(const char *path, char *text, io_shapes *shapes, io_err
             return false;
         }
     }
-    if (!(t.width || lacks_names(&t)) || !io_check_decimals(&t.decimals, path, error) ||
-        !check_labels(&t)) {
+    if (!(t.width || lacks_names(&t)) ||
+        !io_check_decimals(&t.decimals, t.dialect, t.path, error) || !check_labels(&t)) {
         return false;
     }
     if (shapes->count > 2 && shapes->count == shapes->length) {

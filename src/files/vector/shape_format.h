@@ -14,7 +14,7 @@ bool io_add_point(io_shapes *shapes, double x, double y, io_error *error);
 bool io_add_word(io_shapes *shapes, const char *word, int64_t *place, io_error *error);
 
 /* Parses CSV, and changes `text` in doing so. */
-bool io_read_contour_csv(const char *path, char *text, io_shapes *shapes, io_error *error);
+bool io_read_contour_csv(const io_input *input, char *text, io_shapes *shapes, io_error *error);
 
 static inline int64_t io_point_count(const io_shapes *shapes, int64_t contour) {
     return shapes->offsets[contour + 1] - shapes->offsets[contour];

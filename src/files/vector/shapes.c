@@ -67,6 +67,9 @@ static bool read_by_content(io_input *input, io_shapes *shapes, io_error *error)
     if (*start == '{' || (*start == '[' && !isalpha((unsigned char)start[1])) ||
         strstr(start, "\"coordinates\":")) {
         shapes->origin = IO_FROM_GEOJSON;
+        if (!io_refuse_dialect(&input->options->dialect, input->path, error)) {
+            return false;
+        }
 #ifdef VC_HAVE_JSONC
         return io_read_geojson(input, shapes, error);
 #else
@@ -76,13 +79,14 @@ static bool read_by_content(io_input *input, io_shapes *shapes, io_error *error)
     shapes->origin = IO_FROM_CSV;
     shapes->text = NULL;
     io_normalize_text(text);
-    const bool ok = io_read_contour_csv(input->path, text, shapes, error);
+    const bool ok = io_read_contour_csv(input, text, shapes, error);
     free(text);
     return ok;
 }
 
-bool io_read_shapes(const char *path, io_shapes *shapes, io_error *error) {
-    io_input input = {.path = path};
+bool io_read_shapes(const char *path, const io_dialect *dialect, io_shapes *shapes,
+                    io_error *error) {
+    io_input input = {.path = path, .options = &(io_read_options){.dialect = *dialect}};
     int64_t place = 0;
     if (!(shapes->offsets = io_allocate(sizeof *shapes->offsets, error)) ||
         !io_add_word(shapes, "", &place, error) || !io_open_file(&input, error)) {

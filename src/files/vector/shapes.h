@@ -50,7 +50,8 @@ typedef struct io_shapes {
 } io_shapes;
 
 /* Tells GeoJSON from CSV by the content. Whatever it returns, end with io_free_shapes. */
-bool io_read_shapes(const char *path, io_shapes *shapes, io_error *error);
+bool io_read_shapes(const char *path, const io_dialect *dialect, io_shapes *shapes,
+                    io_error *error);
 void io_free_shapes(io_shapes *shapes);
 
 /* What the file calls a contour, such as "contour 'lake'" or "feature 3". */

@@ -60,7 +60,9 @@ static bool afford_input(io_job *job) {
 static bool read_input(io_job *job, io_shapes *s) {
     const char *y_axis = io_option(job, "y_axis");
     const bool is_open = io_option(job, "open");
-    if (!afford_input(job) || !io_read_shapes(job->input, s, &job->error)) {
+    io_dialect dialect;
+    if (!io_take_dialect(job, &dialect) || !afford_input(job) ||
+        !io_read_shapes(job->input, &dialect, s, &job->error)) {
         return false;
     }
     if (is_open && s->origin != IO_FROM_CSV) {
@@ -190,6 +192,7 @@ static const vicinal_option_info options[] = {
      .choices = "up down"},
     {0}};
 
-const io_driver io_simplify_driver = {"simplify", .options = {options, io_shapes_options},
-                                      .run = run};
-const io_driver io_evolve_driver = {"evolve", .options = {options, io_shapes_options}, .run = run};
+const io_driver io_simplify_driver = {
+    "simplify", .options = {options, io_table_options, io_shapes_options}, .run = run};
+const io_driver io_evolve_driver = {
+    "evolve", .options = {options, io_table_options, io_shapes_options}, .run = run};

@@ -136,5 +136,6 @@ static const vicinal_option_info options[] = {
 
 const io_driver io_contours_driver = {"find_contours", "contours",
                                       .options = {options, io_channel_options, io_raster_options,
-                                                  io_input_options, io_shapes_options},
+                                                  io_input_options, io_table_options,
+                                                  io_shapes_options},
                                       .run = run};

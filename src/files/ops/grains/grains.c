@@ -16,14 +16,18 @@ static bool check_flags(io_job *job, bool has_input) {
     const bool reads_grid = has_input && !io_option(job, "size");
     const char *grid =
         "a grid or a picture from " VC_OPTION_MARK "from, without " VC_OPTION_MARK "size";
+    const char *file = "a file from " VC_OPTION_MARK "from";
     const requirement requirements[] = {
         {"every", is_watched,
          VC_OPTION_MARK "view or " VC_OPTION_MARK "animate, whose frames it spaces"},
         {"paused", io_option(job, "view"), VC_OPTION_MARK "view"},
         {"first_step", io_option(job, "seed"),
          "the " VC_OPTION_MARK "seed of the run that it continues"},
-        {"variable", has_input, "a file from " VC_OPTION_MARK "from"},
-        {"as", has_input, "a file from " VC_OPTION_MARK "from"},
+        {"variable", has_input, file},
+        {"delimiter", has_input, file},
+        {"decimal", has_input, file},
+        {"header", has_input, file},
+        {"as", has_input, file},
         {"nodata", reads_grid, grid},
         {"missing_as", reads_grid, grid},
         {"view", job->request.show, "a program that has a window, as the command does"}};
@@ -208,7 +212,7 @@ static const vicinal_option_info label_options[] = {
 static const vicinal_option_info table_options[] = {
     {IO_OPTION(SWITCH, "overwrite", NULL, "replace OUT if it exists")}, {0}};
 
-#define READS reading_options, io_input_options
+#define READS reading_options, io_input_options, io_table_options
 #define WRITES label_options, io_float_options, io_output_options
 
 const io_driver io_nucleate_driver = {"nucleate", .may_lack_input = true, .options = {WRITES},

@@ -2,51 +2,15 @@
 
 #define SHORT_LINE 256
 
-/* A table that can be one column with decimal commas, or two of whole numbers, is the second only
- * if every row has both. Then the flags must tell. */
-static io_reader *settle_commas(io_job *job, io_reader *column, io_read_options options) {
-    io_error unused;
-    options.prefers_column = false;
-    io_reader *pairs = io_open(column->path, &options, &unused);
-    io_close(pairs);
-    if (!pairs) {
-        return column;
-    }
-    io_set_error(&job->error, true,
-                 "%s may be one column with decimal commas, or two columns: pass --decimal-comma, "
-                 "or else --column N or --axis=0",
-                 column->path);
-    io_close(column);
-    return NULL;
-}
-
 io_reader *io_open_samples(io_job *job) {
-    const bool has_commas = io_option(job, "decimal_comma");
-    const bool is_given = io_option(job, "axis") || io_option(job, "column");
-    io_read_options options = {.cache_bytes = job->memory / 4,
-                               .is_signal = true,
-                               .takes_all_bands = true,
-                               .prefers_column = has_commas || !is_given};
+    io_read_options options = {
+        .cache_bytes = job->memory / 4, .is_signal = true, .takes_all_bands = true};
     io_raw raw;
     if (!io_take_raw(job, &raw) || !io_take_integer(job, "column", 1, INT64_MAX, &options.column)) {
         return NULL;
     }
     options.raw = raw.axes ? &raw : NULL;
-    io_reader *reader = io_open_input(job, options);
-    if (reader && has_commas && !(reader->is_text && reader->layout.cols == 1)) {
-        io_set_error(&job->error, true,
-                     "--decimal-comma is for text of one column, which %s is not", reader->path);
-        io_close(reader);
-        return NULL;
-    }
-    if (!reader || !reader->is_ambiguous || has_commas) {
-        return reader;
-    }
-    if (is_given && options.column < 2) {
-        io_remark(job, true, "taking %s as two columns; if it is one, pass --decimal-comma",
-                  reader->path);
-    }
-    return is_given ? reader : settle_commas(job, reader, options);
+    return io_open_input(job, options);
 }
 
 static int longest_axis(const io_layout *layout) {

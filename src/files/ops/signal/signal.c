@@ -258,13 +258,11 @@ static const vicinal_option_info options[] = {
     {IO_OPTION(INTEGER, "axis", "A",
                "the axis of the samples (default: the last; a tall table needs it)")},
     {IO_OPTION(INTEGER, "column", "N", "take only this column of a table, from 1, as one line")},
-    {IO_OPTION(SWITCH, "decimal_comma", NULL,
-               "IN is text of one column, with commas as decimal signs")},
     {IO_OPTION(INTEGER, "frame", "N",
                "write only this frame, from 1 (default: all, or 1 for a picture)")},
     {0}};
 
-#define FILE_GROUPS io_raw_options, io_input_options, io_output_options
+#define FILE_GROUPS io_raw_options, io_input_options, io_table_options, io_output_options
 
 const io_driver io_signal_driver = {.options = {options, FILE_GROUPS}, .run = run};
 const io_driver io_envelope_driver = {
