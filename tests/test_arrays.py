@@ -81,7 +81,7 @@ def test_out_with_leading_axes_that_do_not_fold():
     ("a", "out", "error", "words"),
     [
         (BASE.astype(complex), None, TypeError, "a must be bool, an integer, float32 or float64"),
-        (BASE.astype(np.float16), None, TypeError, "float16"),
+        (BASE.astype(np.longdouble), None, TypeError, "float128"),
         (["x"], None, TypeError, "a must be"),
         ([[1, 2], [3]], None, ValueError, "a is not an array"),
         (5, None, ValueError, "a must have at least one axis"),

@@ -287,7 +287,7 @@ def unreadable(shape=(20, 20), dtype="float32"):
         (lambda a: vicinal.habitat(a, 1, 3, progress=print), ValueError, "progress"),
         (lambda a: vicinal.habitat(a, "9km", 3, latitude=-80, cell_size=1), ValueError, "row 19"),
         (lambda a: vicinal.habitat(a[a[:, 0] > 0], 1, 3), ValueError, "unknown size"),
-        (lambda a: vicinal.habitat(a.astype("float16"), 1, 3), TypeError, "float16"),
+        (lambda a: vicinal.habitat(a.astype("complex64"), 1, 3), TypeError, "complex64"),
         (lambda a: vicinal.habitat(a.sum(), 1, 3), ValueError, "at least one axis"),
         (lambda a: vicinal.focal(a, "mode", circle(1)), ValueError, "stat"),
         (lambda a: vicinal.focal(a, [], circle(1)), ValueError, "stat"),

@@ -157,8 +157,6 @@ def test_a_file_gives_what_the_command_gives(run, rasterio, hold, crs, steps, co
 @pytest.mark.parametrize(
     ("make", "words"),
     [
-        (lambda: on_map().transpose("y", "x", "band"), "transpose"),
-        (lambda: on_map().transpose("band", "x", "y"), "transpose"),
         (lambda: on_map()[:, [0, 1, 5]], "evenly"),
         (lambda: on_map().rio.write_transform(Affine(20, 5, 0, 0, -30, 0)), "sheared"),
         (lambda: on_map(None, (-0.1, 0.1), (50, 10)), "units"),

@@ -69,6 +69,8 @@ typedef struct vicinal_plan {
     int32_t minds_edges; /* but it also depends on whether that reach passes an edge of the grid */
     vicinal_number nodata; /* of the first input, from its own and the option's */
 
+    int32_t y_axis, x_axis; /* of the first input, or −1 */
+
     /* For each axis of the first input. */
     int64_t reach[VICINAL_MAX_AXES];    /* the halo that the rows of its region need */
     uint8_t wraps[VICINAL_MAX_AXES];    /* the halo comes from the far side at an edge */

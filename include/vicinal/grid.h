@@ -7,13 +7,15 @@
 
 #define VICINAL_MAX_AXES 64
 
-/* Without roles, the last two axes are y and x, and the others are a batch. */
+/* Without roles, axes are found by their standard names, units and names. Failing that, the last
+ * two are y and x. The others are a batch. */
 typedef enum vicinal_role {
     VICINAL_ROLE_UNSAID = 0,
     VICINAL_ROLE_X = 1,
     VICINAL_ROLE_Y = 2,
     VICINAL_ROLE_Z = 3,
-    VICINAL_ROLE_SAMPLE = 4 /* along which a signal runs */
+    VICINAL_ROLE_SAMPLE = 4, /* along which a signal runs */
+    VICINAL_ROLE_BATCH = 5   /* it never stands in for y or x */
 } vicinal_role;
 
 typedef enum vicinal_system {
@@ -42,6 +44,7 @@ typedef struct vicinal_grid {
     const int64_t *origins, *wholes;
     const vicinal_role *roles;
     const char *const *names;
+    const char *const *standard_names; /* CF's attribute axis, or else standard_name */
     const char *const *units;
     const double *const *centers; /* the coordinate of each cell along the axis, on the host */
 

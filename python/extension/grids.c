@@ -143,15 +143,16 @@ static bool take_region(py_call *call, PyObject *object, vicinal_grid *grid) {
 }
 
 static bool take_facts(py_call *call, PyObject *object, vicinal_grid *grid) {
-    PyObject *given[4] = {NULL};
+    PyObject *given[5] = {NULL};
     grid->label = "a";
-    return PyArg_ParseTuple(object, "OOOOidddd", &given[0], &given[1], &given[2], &given[3],
-                            &grid->system, &grid->unit, &grid->semi_major_axis, &grid->flattening,
-                            &grid->worst_scale) &&
+    return PyArg_ParseTuple(object, "OOOOOddidddd", &given[0], &given[1], &given[2], &given[3],
+                            &given[4], &grid->scale, &grid->offset, &grid->system, &grid->unit,
+                            &grid->semi_major_axis, &grid->flattening, &grid->worst_scale) &&
            (grid->names = take_axes(call, given[0], grid, take_word)) &&
            (grid->units = take_axes(call, given[1], grid, take_word)) &&
            (grid->centers = take_axes(call, given[2], grid, take_reals)) &&
-           (given[3] == Py_None || take_reals(call, given[3], &grid->transform));
+           (grid->standard_names = take_axes(call, given[3], grid, take_word)) &&
+           (given[4] == Py_None || take_reals(call, given[4], &grid->transform));
 }
 
 vicinal_grid *py_take_grid(py_call *call, PyObject *object, bool is_output) {

@@ -346,11 +346,12 @@ static PyObject *give_plan(const py_call *call, const vicinal_plan *plan) {
                       Py_BuildValue("ONN", type_names[result->type], py_give_number(result->nodata),
                                     PyBool_FromLong(result->keeps_values)));
     }
-    return Py_BuildValue("iNNNNNNd(dd)NN", plan->need, results, give_axes(plan->shape, NULL, axes),
-                         give_axes(plan->steps, NULL, axes), give_axes(plan->reach, NULL, axes),
-                         give_axes(NULL, plan->wraps, axes), give_axes(NULL, plan->is_whole, axes),
-                         plan->pixel, plan->origin[0], plan->origin[1],
-                         PyBool_FromLong(plan->is_geodesic), give_warnings(call));
+    return Py_BuildValue("iNNNNNNd(dd)NNii", plan->need, results,
+                         give_axes(plan->shape, NULL, axes), give_axes(plan->steps, NULL, axes),
+                         give_axes(plan->reach, NULL, axes), give_axes(NULL, plan->wraps, axes),
+                         give_axes(NULL, plan->is_whole, axes), plan->pixel, plan->origin[0],
+                         plan->origin[1], PyBool_FromLong(plan->is_geodesic), give_warnings(call),
+                         plan->y_axis, plan->x_axis);
 }
 
 PyObject *py_describe(PyObject *module, PyObject *arguments) {

@@ -376,6 +376,15 @@ def is_known(value: Any) -> bool:
     return _kind_of(value) is not None
 
 
+def widened(value: Any) -> Any:
+    """An array of any library, with float32 in place of float16 or bfloat16."""
+    if not str(
+        getattr(getattr(value, "dtype", None), "name", getattr(value, "dtype", ""))
+    ).endswith("float16"):
+        return value
+    return value.astype("float32") if hasattr(value, "astype") else value.float()
+
+
 def is_on_gpu(value: Any) -> bool:
     """Whether it is an array of any library that lies on a GPU."""
     return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in _DLPACK_HOSTS

@@ -50,6 +50,8 @@ class Plan(NamedTuple):
     origin: tuple[float, float]
     is_geodesic: bool
     warnings: tuple[str, ...]
+    y_axis: int
+    x_axis: int
 
 
 def describe(

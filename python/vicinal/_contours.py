@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from vicinal import _arrays, _call, _core, _files, _images, _kinds
 from vicinal._batch import Contours
 
@@ -23,9 +25,15 @@ def _fill(
 def _trace(operation: str, given: _call.Arguments, sources: list[_arrays.Array]) -> list[Any]:
     source, given = _images.take(sources[0], given, "image")
     if len(source.shape) > 3:  # the layers of a result count through one axis
-        shape = (math.prod(source.shape[:-2]), *source.shape[-2:])
-        mask, source = source.mask, source.like(source.data.reshape(shape))
-        source.mask, source.facts = None if mask is None else mask.reshape(shape), None
+        cells, mask, facts = source.data, source.mask, source.facts
+        if facts:
+            plan = _call.describe(operation, given, [source])
+            cells = np.moveaxis(cells, (plan.y_axis, plan.x_axis), (-2, -1))
+            mask = None if mask is None else np.moveaxis(mask, (plan.y_axis, plan.x_axis), (-2, -1))
+        shape = (math.prod(cells.shape[:-2]), *cells.shape[-2:])
+        source = source.like(cells.reshape(shape))
+        source.mask = None if mask is None else mask.reshape(shape)
+        source.facts = facts and facts.unnamed(3)
     made = Contours.__new__(Contours)
     made._closed = True
 

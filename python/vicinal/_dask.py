@@ -91,7 +91,7 @@ class _Graph:
         self._channel = call.given.get("channel_axis")
         self._shape = lazy.shape
         self._reach = functools.cache(self._find_reach)
-        middle = plan.shape[-2] // 2 if len(plan.shape) > 1 else 0
+        middle = plan.shape[plan.y_axis] // 2 if plan.y_axis >= 0 else 0
         reach = self._reach(range(middle, middle + 1))
         chunks = _slim(lazy, reach)
         self.arrays = [_chunked(piece.cells, chunks) for piece in pieces]
@@ -114,8 +114,8 @@ class _Graph:
     def _find_reach(self, rows: range) -> tuple[int, ...]:
         """On a globe it depends on the rows. An axis that cannot be cut reaches all of itself."""
         plan = self._plan
-        if plan.is_geodesic and len(plan.shape) > 1:
-            plan = self._call.describe(self._pieces, True, rows)
+        if plan.is_geodesic and plan.y_axis >= 0:
+            plan = self._call.describe(self._pieces, True, rows, plan.y_axis)
         axes = zip(
             self._with_channel(plan.reach, 0),
             self._with_channel(plan.is_whole, True),
@@ -139,7 +139,7 @@ class _Graph:
         axes = self._axes
         for index in np.ndindex(*(len(axis.groups) for axis in axes)):
             groups = [axis.groups[n] for axis, n in zip(axes, index, strict=True)]
-            reach = self._reach(groups[-2] if len(groups) > 1 else range(1))
+            reach = self._reach(groups[self._plan.y_axis] if self._plan.y_axis >= 0 else range(1))
             spans, cuts = zip(*map(_halos.Axis.gather, axes, groups, reach), strict=True)
             boxes = list(itertools.product(*cuts))
             places = [

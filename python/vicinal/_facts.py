@@ -1,4 +1,4 @@
-"""What a DataArray states of its place, by the conventions of rioxarray and CF.
+"""What a DataArray states of its place and its scale, by the conventions of rioxarray and CF.
 
 These are copied for the library, which draws the conclusions.
 """
@@ -39,6 +39,21 @@ def _transform(mapping: Any) -> Any:
     return np.array(numbers) if is_placed else None
 
 
+def _standard_name(attrs: Any) -> str:
+    return str(attrs.get("axis") or attrs.get("standard_name", ""))
+
+
+def _scaling(a: Any) -> tuple[float, float]:
+    """Once xarray has applied them, they are no longer among the attributes."""
+    if any(len(set(np.ravel(a.attrs.get(key, 0)))) > 1 for key in ("scales", "offsets")):
+        raise ValueError(
+            "the bands of a differ in scale or offset: open it with mask_and_scale=True, or pass "
+            "unscaled=True"
+        )
+    scale, offset = a.attrs.get("scale_factor", 1), a.attrs.get("add_offset", 0)
+    return float(np.ravel(scale)[0]), float(np.ravel(offset)[0])
+
+
 def _read_system(mapping: Any) -> Any:
     try:
         import pyproj
@@ -62,7 +77,10 @@ class Facts(NamedTuple):
     names: tuple[str, ...]
     units: tuple[str | None, ...]
     centers: tuple[Any, ...]
+    standard_names: tuple[str | None, ...]
     transform: Any
+    scale: float
+    offset: float
     system: int
     unit: float = 0
     semi_major_axis: float = 0
@@ -70,10 +88,11 @@ class Facts(NamedTuple):
     worst_scale: float = 0
 
     @classmethod
-    def of(cls, a: Any) -> "Facts":
+    def of(cls, a: Any, unscaled: bool) -> "Facts":
         """All but those of the reference system, which take time to read."""
         axes = list(map(dict(a.coords).get, a.dims))  # xarray would make up those that are lacking
         mapping = _grid_mapping(a)
+        scale, offset = (1, 0) if unscaled else _scaling(a)
         return cls(
             tuple(map(str, a.dims)),
             tuple(None if axis is None else str(axis.attrs.get("units", "")) for axis in axes),
@@ -83,7 +102,10 @@ class Facts(NamedTuple):
                 else None
                 for axis in axes
             ),
+            tuple(None if axis is None else _standard_name(axis.attrs) for axis in axes),
             _transform(mapping),
+            scale,
+            offset,
             _UNREAD if _has_system(mapping) else _NONE,
         )
 
@@ -112,5 +134,10 @@ class Facts(NamedTuple):
 
     def without(self, axis: int) -> "Facts":
         """Those of an array that lacks one of the axes."""
-        names, units, centers = ((*each[:axis], *each[axis + 1 :]) for each in self[:3])
-        return self._replace(names=names, units=units, centers=centers)
+        names, units, centers, standard = ((*each[:axis], *each[axis + 1 :]) for each in self[:4])
+        return self._replace(names=names, units=units, centers=centers, standard_names=standard)
+
+    def unnamed(self, axes: int) -> "Facts":
+        """Those of the same values on so many plain axes."""
+        nothing = (None,) * axes
+        return Facts(("",) * axes, nothing, nothing, nothing, None, self.scale, self.offset, _NONE)

@@ -49,22 +49,29 @@ def run(
     value = given.pop(argument)
     kind = _arrays.KINDS.get(type(value))
     if kind and not given["files"]:
-        source = kind(value, argument)
-        if source.type[0] != "c":
-            return pack(work(operation, given, [source]))
+        try:
+            source = kind(value, argument)
+        except TypeError:
+            pass  # it may be float16
+        else:
+            if source.type[0] != "c":
+                return pack(work(operation, given, [source]))
     inputs = value if given.get("names") else [value]
     if any(map(is_path, inputs)):
         return _files.run(operation, inputs, given)
+    given["unscaled"] = given["files"].pop("unscaled", False)
     check_no_files(operation, given)
+    inputs = list(map(_arrays.widened, inputs))
     names = given.get("names") or (argument,)
     return pack(_run(_tasks.Call(operation, names, given, work), inputs))
 
 
-def _piece(value: Any) -> Piece:
+def _piece(value: Any, unscaled: bool) -> Piece:
     if not _is_labeled(value):
         return Piece(value, _missing.carried(value))
     stated = _xarray.nodata(value)
-    return Piece(value.data, _missing.carried(value.data) if stated is None else stated)
+    stated = _missing.carried(value.data) if stated is None else stated
+    return Piece(value.data, stated, facts=_facts.Facts.of(value, unscaled))
 
 
 def _run_whole(call: _tasks.Call, pieces: list[Piece]) -> list[Any]:
@@ -76,7 +83,12 @@ def _run_whole(call: _tasks.Call, pieces: list[Piece]) -> list[Any]:
 def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
     given = call.given
     like = next((item for item in inputs if _is_labeled(item)), None)
-    pieces = list(map(_piece, inputs))
+    unscaled = given.pop("unscaled")
+    inputs = [
+        _xarray.pair(item, like, name) if _is_labeled(item) and item is not like else item
+        for item, name in zip(inputs, call.names, strict=True)
+    ]
+    pieces = [_piece(item, unscaled) for item in inputs]
     lazy = next((piece.cells for piece in pieces if _is_dask(piece.cells)), None)
     if lazy is None and like is None:
         if not any(map(_foreign.is_foreign, inputs)):
@@ -86,7 +98,8 @@ def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
         _dask.check([piece.cells for piece in pieces], call.names, given)
     if like is not None:
         _xarray.number_axes(like, given)
-        pieces[0] = pieces[0]._replace(facts=_facts.Facts.of(like))
+        if pieces[0].facts is None:
+            pieces[0] = pieces[0]._replace(facts=_facts.Facts.of(like, True))
     describe = functools.partial(call.describe, is_lazy=lazy is not None)
     plan = describe(pieces)
     if plan.need == _call.NEEDS_SYSTEM:
@@ -101,4 +114,4 @@ def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
         results = _run_whole(call, [computed, *pieces[1:]])
     if like is None or not has_grids or given.get("out") is not None:
         return [_call.cells_of(result) for result in results]
-    return _xarray.label(like, plan, given, results)
+    return _xarray.label(like, plan, given, results, unscaled)

@@ -26,15 +26,17 @@ class Call(NamedTuple):
     def run(self, inputs: Sequence[Any], **changes: Any) -> list[Any]:
         return self.work(self.operation, self.given | changes, self.take(inputs))
 
-    def describe(self, pieces: list[Piece], is_lazy: bool, rows: range | None = None) -> _call.Plan:
+    def describe(
+        self, pieces: list[Piece], is_lazy: bool, rows: range | None = None, y_axis: int = 0
+    ) -> _call.Plan:
         """The plan for whole inputs or for some of their rows. It has no axis of channels."""
         sources = self.take([piece._replace(cells=_stand_in(piece.cells)) for piece in pieces])
         if "channel_axis" in self.given:
             sources = [_images.stand_in(sources[0], self.given, self.names[0])]
         if rows is not None:
             shape = sources[0].shape
-            sources[0] = sources[0].part((..., slice(len(rows)), slice(None)))
-            firsts = [*[0] * len(shape), rows.start, 0][2:]
+            sources[0] = sources[0].part((*[slice(None)] * y_axis, slice(len(rows))))
+            firsts = [rows.start * (axis == y_axis) for axis in range(len(shape))]
             sources[0].spans = tuple(Span(*pair, 0, 0) for pair in zip(firsts, shape, strict=True))
         return _call.describe(self.operation, self.given, sources, _arrays.KEEPS_PLAN * is_lazy)
 

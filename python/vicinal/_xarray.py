@@ -1,4 +1,4 @@
-"""DataArrays: their NoData on the way in, and their labels on the way out."""
+"""DataArrays: their pairing and NoData on the way in, and their labels on the way out."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from vicinal._call import Arguments, Plan
 from vicinal._pieces import Marked
 
 _NODATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
+_SCALE_KEYS = ("scale_factor", "add_offset", "scales", "offsets")
 _PLACE_KEYS = ("grid_mapping", "crs", "transform", "res", "AREA_OR_POINT")
 
 
@@ -19,6 +20,41 @@ def number_axes(like: Any, given: Arguments) -> None:
             if name not in like.dims:
                 raise ValueError(f"{argument} is {name!r}, but the dimensions are {like.dims}")
             given[argument] = like.dims.index(name)
+
+
+def _order(own: Any, wanted: Any) -> Any:
+    """The index that brings coordinates into the order of others, or None if they differ."""
+    if own.shape != wanted.shape:
+        return None
+    ranks = np.argsort(wanted, kind="stable")
+    index = np.argsort(own, kind="stable")[np.argsort(ranks)]
+    if own.dtype.kind in "iuf" and wanted.dtype.kind in "iuf":
+        slack = np.diff(wanted[ranks].astype(float)).min() / 100  # files round their coordinates
+        return index if np.allclose(own[index], wanted, 0, slack) else None
+    return index if np.array_equal(own[index], wanted) else None
+
+
+def pair(a: Any, like: Any, name: str) -> Any:
+    """A further input, with each cell where the first DataArray has the same coordinates.
+
+    A dimension of one cell may differ, as that of two bands does.
+    """
+    if a.ndim != like.ndim:
+        return a  # its shape is refused later
+    others = iter(dim for dim in a.dims if dim not in like.dims)
+    a = a.transpose(*(dim if dim in a.dims else next(others) for dim in like.dims))
+    for dim, first in zip(a.dims, like.dims, strict=True):
+        if dim not in a.coords or first not in like.coords or like.sizes[first] < 2:
+            continue
+        index = _order(a[dim].values, like[first].values)
+        if index is None:
+            raise ValueError(
+                f"{name} does not cover the first input's cells, since its {dim} differs: bring it "
+                "onto that grid, as with reindex_like or rio.reproject_match"
+            )
+        if (np.diff(index) != 1).any():
+            a = a.isel({dim: slice(None, None, -1) if (np.diff(index) == -1).all() else index})
+    return a
 
 
 def nodata(a: Any) -> Any:
@@ -37,7 +73,9 @@ def nodata(a: Any) -> Any:
     return None if number != number else number
 
 
-def label(like: Any, plan: Plan, given: Arguments, parts: list[Marked]) -> list[Any]:
+def label(
+    like: Any, plan: Plan, given: Arguments, parts: list[Marked], unscaled: bool
+) -> list[Any]:
     """Results as DataArrays. Attributes that describe the input's values stay only with those."""
     channel = given.get("channel_axis")
     steps = dict(zip((d for n, d in enumerate(like.dims) if n != channel), plan.steps, strict=True))
@@ -50,12 +88,13 @@ def label(like: Any, plan: Plan, given: Arguments, parts: list[Marked]) -> list[
     own = {name: start + plan.pixel * np.arange(n) for name, start, n in sides if plan.pixel}
     added = {name: f"{name}_" if name in dims else name for name in (*own, *given.get("adds", ()))}
     dims += added.values()
+    stale = _NODATA_KEYS if unscaled else _NODATA_KEYS + _SCALE_KEYS
     results = []
     for part, (_, _, keeps) in zip(parts, plan.results, strict=False):
         attrs = {
             key: value
             for key, value in like.attrs.items()
-            if key in _PLACE_KEYS or (keeps and key not in _NODATA_KEYS)
+            if key in _PLACE_KEYS or (keeps and key not in stale)
         }
         if (fill_value := _missing.stored(part.nodata, part.cells.dtype)) is not None:
             attrs["_FillValue"] = fill_value

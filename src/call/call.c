@@ -2,6 +2,7 @@
 #include "base/float_mode.h"
 #include "call/options.h"
 #include "call/parts.h"
+#include "meaning/names.h"
 
 #include <stdio.h>
 
@@ -90,6 +91,11 @@ static vicinal_status take_inputs(vc_call *call) {
         vc_settled_input *input = &call->inputs[i];
         vc_given_nodata nodata;
         VC_TRY(vc_take_grid(call->context, name, given->grid, &input->grid));
+        if (operation->about.reading == VICINAL_READS_LINES) {
+            vc_find_sample_role(&input->grid, input->roles);
+        } else if (!operation->goes_by_position) {
+            vc_find_spatial_roles(&input->grid, input->roles);
+        }
         if (i > 0 && !is_same_region(&input->grid, &call->inputs->grid)) {
             return VC_BAD_ARGUMENT(call->context, "%s must have the first input's shape", name);
         }
@@ -109,14 +115,15 @@ static vicinal_status make_plan(vc_call *call) {
     plan->scratch = plan->pixel = plan->origin[0] = plan->origin[1] = 0;
     plan->window_cells = plan->minds_edges = plan->is_geodesic = plan->result_count = 0;
     plan->axis_count = call->input_count ? grid->axis_count : 0;
+    plan->y_axis = call->input_count ? vc_spatial_axis(grid, VICINAL_ROLE_Y) : VC_NO_AXIS;
+    plan->x_axis = call->input_count ? vc_spatial_axis(grid, VICINAL_ROLE_X) : VC_NO_AXIS;
     for (int axis = 0; axis < plan->axis_count; axis++) {
         plan->shape[axis] = vc_whole(grid, axis);
         plan->steps[axis] = 1;
         plan->reach[axis] = plan->wraps[axis] = 0;
         plan->is_whole[axis] =
             reading == VICINAL_READS_ALL ||
-            (reading == VICINAL_READS_PLANES && (axis == vc_spatial_axis(grid, VICINAL_ROLE_X) ||
-                                                 axis == vc_spatial_axis(grid, VICINAL_ROLE_Y)));
+            (reading == VICINAL_READS_PLANES && (axis == plan->x_axis || axis == plan->y_axis));
     }
     return call->operation->plan(call);
 }

@@ -64,6 +64,7 @@ struct vc_operation {
     size_t options_size;
     void (*set_defaults)(void *options);        /* they start as zeros; it may be NULL */
     bool (*is_zero_empty)(const void *options); /* as for vc_settle_input; or NULL */
+    bool goes_by_position; /* the names of its input's axes give them no roles */
 
     /* It is called again after each survey. The plan starts with the input's shape and no halo. */
     vicinal_status (*plan)(vc_call *call);

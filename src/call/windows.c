@@ -175,11 +175,33 @@ static vicinal_status take_array(vicinal_context *context, const vicinal_view *a
     return VICINAL_OK;
 }
 
+/* A window that is drawn in a file has north at its top and east at its right. */
+static vicinal_status turn_array(vc_call *call, vicinal_view *array) {
+    const vc_heading heading =
+        call->input_count ? vc_find_heading(&call->inputs->grid) : (vc_heading){0};
+    if (!heading.is_south_up && !heading.is_east_first) {
+        return VICINAL_OK;
+    }
+    const int64_t size = vc_type_size(array->type);
+    const int64_t count = array->rows * array->cols;
+    char *cells = vc_call_allocate(call, (size_t)count, (size_t)size);
+    for (int64_t i = 0; cells && i < count; i++) {
+        const int64_t y = heading.is_south_up ? array->rows - 1 - i / array->cols : i / array->cols;
+        const int64_t x =
+            heading.is_east_first ? array->cols - 1 - i % array->cols : i % array->cols;
+        memcpy(cells + i * size, (const char *)array->data + (y * array->cols + x) * size,
+               (size_t)size);
+    }
+    array->data = cells;
+    return cells ? VICINAL_OK : VICINAL_ERROR_MEMORY;
+}
+
 static vicinal_status make_window(vc_call *call, const vc_window_options *options, int shape,
                                   const given_cells *given, vc_windows *made, int index) {
     const vicinal_option *value = options->shapes[shape];
     vicinal_window *window = &made->windows[index];
     vc_list list;
+    vicinal_view array;
     int64_t sides[2];
     bool is_inner_ground = false;
     switch (shape) {
@@ -188,7 +210,10 @@ static vicinal_status make_window(vc_call *call, const vc_window_options *option
         vicinal_window_rectangle(window, sizeof *window, sides[0], sides[1]);
         return VICINAL_OK;
     case ARRAY:
-        return take_array(call->context, value->array, window);
+        VC_TRY(take_array(call->context, value->array, window));
+        array = *value->array;
+        VC_TRY(value->text ? turn_array(call, &array) : VICINAL_OK);
+        return take_array(call->context, &array, window);
     case WEDGE:
         vicinal_window_wedge(window, sizeof *window, 0, 0, 0);
         VC_TRY(take_tuple(call, value, 3, "a radius, a start and an end", &list));

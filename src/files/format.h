@@ -58,6 +58,9 @@ io_reader *io_dense_reader(const char *path, const io_layout *layout, const io_d
                            io_error *error);
 void io_dense_release(const io_dense *dense);
 
+/* Reads a grid of uint16 whose cells are float16. It owns `stored`, which may be NULL. */
+io_reader *io_widen_halves(io_reader *stored, io_error *error);
+
 /* Turns a picture as its EXIF orientation asks, holding one band at a time. It owns `stored`, also
  * when it fails. */
 io_reader *io_upright(io_reader *stored, io_error *error);

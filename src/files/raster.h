@@ -98,10 +98,11 @@ struct io_reader {
     bool is_color;  /* the first three bands are red, green and blue */
     bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
     bool is_scaled; /* its cells are float64 from a scale and an offset, NaN for every NoData */
-    bool applies_nodata; /* it has marked the cells of the NoData that was given, whose value is
-                            gone */
-    bool is_lossy;       /* its compression has changed the values */
-    bool is_vtk;         /* a VTK image, in which grains are often counted from 0 */
+    double scale, offset; /* those of its first band, if they were applied; else 0 */
+    bool applies_nodata;  /* it has marked the cells of the NoData that was given, whose value is
+                             gone */
+    bool is_lossy;        /* its compression has changed the values */
+    bool is_vtk;          /* a VTK image, in which grains are often counted from 0 */
     bool is_text, has_variables;
     bool states_sides;            /* a window with its line of width and height */
     bool counts_from_zero;        /* its values are labels less 1 */
@@ -155,6 +156,7 @@ typedef struct io_read_options {
     const char *variable;  /* of a file with several, or NULL */
     vicinal_number nodata; /* a further one, for a reader that changes the stored values */
     bool clears_nodata;    /* the NoData and the mask that the file states do not count */
+    bool is_unscaled;      /* nor do its scale and offset */
     size_t cache_bytes;
     io_dialect dialect;
     const io_raw *raw;    /* or NULL */

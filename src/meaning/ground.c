@@ -2,32 +2,14 @@
 
 #include "base/elementary.h"
 #include "base/float_mode.h"
+#include "meaning/names.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <vicinal/window.h>
 
 #define MOST_DISTORTION 0.05 /* national grids stay within this */
 #define WGS84_AXIS 6378137.0
 #define RADIANS (VC_PI / 180)
-#define NORTH "lat latitude degrees_north degree_north degrees_n degree_n degreesn degreen"
-#define EAST "lon longitude degrees_east degree_east degrees_e degree_e degreese degreee"
-
-/* In any letter case. `word` may be NULL. */
-static bool is_among(const char *word, const char *words) {
-    while (word && *words) {
-        size_t same = 0;
-        while (word[same] && tolower((unsigned char)word[same]) == words[same]) {
-            same++;
-        }
-        if (!word[same] && (!words[same] || words[same] == ' ')) {
-            return true;
-        }
-        words += strcspn(words, " ");
-        words += *words == ' ';
-    }
-    return false;
-}
 
 /* What a grid states of its x or y axis. */
 typedef struct stated_axis {
@@ -94,9 +76,9 @@ static double first_center(const stated_axis *axis) {
 
 /* Whether an axis's units, or else its name, is one of the words. */
 static bool is_in_degrees(const stated_axis *axis, const char *words) {
-    return is_among(axis->units, words) ||
-           ((!axis->units || is_among(axis->units, "degree degrees")) &&
-            is_among(axis->name, words));
+    return vc_is_among(axis->units, words) ||
+           ((!axis->units || vc_is_among(axis->units, "degree degrees")) &&
+            vc_is_among(axis->name, words));
 }
 
 static bool is_rotated(const vicinal_grid *grid) {
@@ -105,7 +87,7 @@ static bool is_rotated(const vicinal_grid *grid) {
 
 static bool is_geographic(const vicinal_grid *grid, const stated_axis *y, const stated_axis *x) {
     return grid->system == VICINAL_SYSTEM_GEOGRAPHIC ||
-           (is_in_degrees(y, NORTH) && is_in_degrees(x, EAST));
+           (is_in_degrees(y, VC_NORTH) && is_in_degrees(x, VC_EAST));
 }
 
 static double degrees_in_unit(const vicinal_grid *grid) {
@@ -116,10 +98,10 @@ static double degrees_in_unit(const vicinal_grid *grid) {
 
 /* 0 for units that are not a known length. */
 static double meters_in(const char *units) {
-    return is_among(units, "m meter meters metre metres")                    ? 1
-           : is_among(units, "km kilometer kilometers kilometre kilometres") ? 1000
-           : is_among(units, "ft foot feet")                                 ? 0.3048
-                                                                             : 0;
+    return vc_is_among(units, "m meter meters metre metres")                    ? 1
+           : vc_is_among(units, "km kilometer kilometers kilometre kilometres") ? 1000
+           : vc_is_among(units, "ft foot feet")                                 ? 0.3048
+                                                                                : 0;
 }
 
 /* Only the reference system tells which foot a foot is. */
@@ -133,22 +115,6 @@ static bool is_within(const stated_axis *axis, double step, double most) {
     const double first = first_center(axis);
     const double last = first + step * (double)(axis->length - 1);
     return fmax(fabs(first), fabs(last)) <= most + fabs(step);
-}
-
-static vicinal_status check_order(vicinal_context *context, const vicinal_grid *grid,
-                                  const char *distance) {
-    const int y = vc_spatial_axis(grid, VICINAL_ROLE_Y);
-    const int x = vc_spatial_axis(grid, VICINAL_ROLE_X);
-    for (int axis = 0; grid->names && axis < grid->axis_count; axis++) {
-        if ((axis != y && is_among(grid->names[axis], "y lat latitude")) ||
-            (axis != x && is_among(grid->names[axis], "x lon longitude"))) {
-            return VC_BAD_ARGUMENT(context,
-                                   "%s needs y and then x as the last axes of %s, but %s stands "
-                                   "elsewhere: transpose it",
-                                   distance, vc_label(grid), grid->names[axis]);
-        }
-    }
-    return VICINAL_OK;
 }
 
 /* For a grid that names no units. Its steps are in `cells` already. */
@@ -212,7 +178,6 @@ static vicinal_status find_steps(vicinal_context *context, const vicinal_grid *g
 
 vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid *grid,
                                     const char *distance, vc_ground_cells *cells) {
-    VC_TRY(check_order(context, grid, distance));
     VC_TRY(find_steps(context, grid, distance, cells));
     if (cells->is_on_globe) {
         const double unit = degrees_in_unit(grid);
@@ -266,7 +231,8 @@ bool vc_goes_around(const vicinal_grid *grid, bool *needs_system) {
     if (step == 0 || is_rotated(grid) || !vicinal_spans_globe(x.length, step)) {
         return false;
     }
-    const bool is_longitude = grid->system == VICINAL_SYSTEM_GEOGRAPHIC || is_in_degrees(&x, EAST);
+    const bool is_longitude =
+        grid->system == VICINAL_SYSTEM_GEOGRAPHIC || is_in_degrees(&x, VC_EAST);
     *needs_system = !is_longitude && grid->system == VICINAL_SYSTEM_UNREAD;
     return is_longitude;
 }
@@ -282,6 +248,10 @@ static double ground_meters(double radius, const double *east, const double *nor
 /* Tries a step of 100 m along each axis at the corners, the middles of the edges and the center. */
 double vicinal_measure_scale(const vicinal_grid *grid, vicinal_unproject unproject, void *user) {
     VC_USE_DEFAULT_FLOAT_MODE;
+    vicinal_role roles[VICINAL_MAX_AXES];
+    vicinal_grid named = *grid;
+    vc_find_spatial_roles(&named, roles);
+    grid = &named;
     const stated_axis y = state_axis(grid, VICINAL_ROLE_Y);
     const stated_axis x = state_axis(grid, VICINAL_ROLE_X);
     const double radius = grid->semi_major_axis > 0 ? grid->semi_major_axis : WGS84_AXIS;

@@ -14,6 +14,7 @@ typedef struct vc_given_nodata {
 /* An input as an operation sees it. */
 typedef struct vc_settled_input {
     vicinal_grid grid;
+    vicinal_role roles[VICINAL_MAX_AXES]; /* those that are found from names */
     vicinal_type type;
     vicinal_number nodata;
     vicinal_number replaced; /* a second NoData, whose cells get the first; or none */

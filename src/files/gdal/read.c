@@ -21,7 +21,7 @@ typedef struct gdal_reader {
     bool is_signed_byte; /* which GDAL before 3.7 reports as unsigned */
     bool is_mixed;       /* its bands differ, so each is decoded as a scaled one */
     vicinal_number given_nodata;
-    bool clears_nodata;
+    bool clears_nodata, is_unscaled;
     double scale, offset;
     /* The band's NoData and the user's, as stored, where decoding makes them NaN; else NaN. */
     double holes[2];
@@ -101,8 +101,12 @@ static bool describe_cells(gdal_reader *gdal, io_error *error) {
     }
     layout->nodata =
         gdal->clears_nodata ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : band_nodata(gdal);
-    gdal->scale = GDALGetRasterScale(gdal->band, NULL);
-    gdal->offset = GDALGetRasterOffset(gdal->band, NULL);
+    gdal->scale = gdal->is_unscaled ? 1 : GDALGetRasterScale(gdal->band, NULL);
+    gdal->offset = gdal->is_unscaled ? 0 : GDALGetRasterOffset(gdal->band, NULL);
+    if (gdal->scale != 1 || gdal->offset != 0) {
+        gdal->reader.scale = gdal->scale;
+        gdal->reader.offset = gdal->offset;
+    }
     const bool is_scaled = gdal->is_mixed || gdal->scale != 1 || gdal->offset != 0;
     const bool is_single = layout->type == VICINAL_FLOAT32;
     for (int k = 0; k < 2; k++) {
@@ -322,6 +326,7 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
     io_gdal_describe_place(gdal->dataset, &layout->place);
     gdal->given_nodata = options->nodata;
     gdal->clears_nodata = options->clears_nodata;
+    gdal->is_unscaled = options->is_unscaled;
     return describe_cells(gdal, error) &&
            (!options->takes_all_bands || describe_all_cells(gdal, error));
 }

@@ -8,6 +8,7 @@
 
 const vicinal_option_info io_input_options[] = {
     {IO_OPTION(TEXT, "variable", "NAME", "the variable to read from a NetCDF, HDF or MATLAB file")},
+    {IO_OPTION(SWITCH, "unscaled", NULL, "take the stored values, without their scale and offset")},
     {0}};
 
 const vicinal_option_info io_table_options[] = {
@@ -136,10 +137,16 @@ io_reader *io_open_path(io_job *job, const char *path, io_read_options options) 
 
 io_reader *io_open_input(io_job *job, io_read_options options) {
     options.variable = io_option(job, "variable");
-    return io_take_dialect(job, &options.dialect) &&
-                   io_take_nodata(job, io_option(job, "nodata"), &options)
-               ? io_open_path(job, job->input, options)
-               : NULL;
+    options.is_unscaled = io_option(job, "unscaled");
+    const bool ok = io_take_dialect(job, &options.dialect) &&
+                    io_take_nodata(job, io_option(job, "nodata"), &options);
+    io_reader *reader = ok ? io_open_path(job, job->input, options) : NULL;
+    if (reader && reader->scale != 0 && isfinite(reader->scale + reader->offset)) {
+        io_add_words(job, "; read with a scale of %.9g and an offset of %.9g", reader->scale,
+                     reader->offset);
+        io_add_members(job, ", \"scale\": %.17g, \"offset\": %.17g", reader->scale, reader->offset);
+    }
+    return reader;
 }
 
 /* The list ends in NULL. */

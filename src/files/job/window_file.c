@@ -62,7 +62,7 @@ static bool take_grid(io_job *job, io_reader *reader) {
         return false;
     }
     *array = vicinal_host_view(array + 1, VICINAL_FLOAT64, rows, cols);
-    io_pass(job, (vicinal_option){"window", .array = array});
+    io_pass(job, (vicinal_option){"window", .text = reader->path, .array = array});
     return read_weights(job, reader, (double *)array->data + top * cols + left, cols);
 }
 

@@ -112,13 +112,16 @@ static bool check_layer(io_job *job, const io_layout *first, const io_reader *la
 /* A layer of one band serves each band of the first input. */
 static bool open_layer(io_job *job, const io_given *given, rule_files *rule) {
     io_stream *stream = &rule->rasters.stream;
-    io_read_options options = {.cache_bytes = job->memory / 4, .takes_all_bands = true};
+    io_read_options options = {.is_unscaled = io_option(job, "unscaled"),
+                               .cache_bytes = job->memory / 4,
+                               .takes_all_bands = true};
     vicinal_option layer = {0};
     const char *nodata = NULL;
     if (stream->source_count == VICINAL_MAX_INPUTS) {
         return IO_MISUSE(&job->error, "more than %d of --layer", VICINAL_MAX_INPUTS - 1);
     }
     io_reader *reader = split(job, given, "FILE", &layer) &&
+                                io_take_dialect(job, &options.dialect) &&
                                 find_nodata(job, stream, layer.name, &nodata) &&
                                 io_take_nodata(job, nodata, &options)
                             ? io_open_path(job, layer.text, options)

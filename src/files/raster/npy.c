@@ -18,6 +18,7 @@ static char type_letter(vicinal_type type) {
 typedef struct npy_header {
     io_layout layout;
     bool is_swapped, is_fortran;
+    bool is_half; /* float16, whose layout says uint16 */
     int64_t start;
 } npy_header;
 
@@ -32,13 +33,15 @@ static bool parse_type(const char *descr, npy_header *header) {
         return false;
     }
     header->is_swapped = strchr("<>", descr[0]) && descr[0] != NATIVE_ORDER;
+    header->is_half = strncmp(descr + 1, "f2", 2) == 0;
+    header->layout.type = VICINAL_UINT16;
     for (vicinal_type type = VICINAL_BOOL; type <= VICINAL_COMPLEX128; type++) {
         if (descr[1] == type_letter(type) && strtol(descr + 2, NULL, 10) == vc_type_size(type)) {
             header->layout.type = type;
             return true;
         }
     }
-    return false;
+    return header->is_half;
 }
 
 static bool parse_shape(const char *text, io_layout *layout, bool *is_possible) {
@@ -75,7 +78,8 @@ static bool read_header(io_input *input, npy_header *header, io_error *error) {
     }
     const char *descr = find_value(text, "descr");
     if (!parse_type(descr, header)) {
-        return IO_MISUSE(error, "%s holds the type '%.*s', not bool, integers, float32 or float64",
+        return IO_MISUSE(error,
+                         "%s holds the type '%.*s', not bool, integers or floats of up to 64 bits",
                          input->path, (int)vc_min((int64_t)strcspn(descr, "'\"\n"), 20), descr);
     }
     if (header->layout.axes == 0) {
@@ -96,7 +100,8 @@ io_reader *io_open_npy(io_input *input, io_error *error) {
                             .is_swapped = header.is_swapped,
                             .is_fortran = header.is_fortran};
     input->file = NULL;
-    return io_dense_reader(input->path, &header.layout, &dense, error);
+    io_reader *reader = io_dense_reader(input->path, &header.layout, &dense, error);
+    return header.is_half ? io_widen_halves(reader, error) : reader;
 }
 
 /* The header's length is a multiple of 64. */

@@ -245,6 +245,7 @@ const vc_operation vc_nucleate_operation = {.about = {"nucleate",
                                                       {&vc_grid_out}},
                                             WITH_OPTIONS(nucleate_options),
                                             .plan = plan_nucleate,
+                                            .goes_by_position = true,
                                             .run = run_nucleate};
 
 const vc_operation vc_grow_operation = {.about = {"grow",
@@ -255,6 +256,7 @@ const vc_operation vc_grow_operation = {.about = {"grow",
                                         WITH_OPTIONS(grow_options),
                                         .is_zero_empty = is_zero_empty,
                                         .plan = plan_run,
+                                        .goes_by_position = true,
                                         .run = run_grow};
 
 const vc_operation vc_coarsen_operation = {.about = {"coarsen",
@@ -264,12 +266,14 @@ const vc_operation vc_coarsen_operation = {.about = {"coarsen",
                                                      {&vc_grid_out, &steps}},
                                            WITH_OPTIONS(coarsen_options),
                                            .plan = plan_run,
+                                           .goes_by_position = true,
                                            .run = run_coarsen};
 
 const vc_operation vc_grain_stats_operation = {
     .about = {"grain_stats", "measure each grain", VICINAL_READS_ALL, {&vc_grid_in}, {&grains}},
     WITH_OPTIONS(stats_options),
     .plan = plan_stats,
+    .goes_by_position = true,
     .run = run_stats};
 
 const vc_operation vc_color_grains_operation = {.about = {"color_grains",
@@ -279,4 +283,5 @@ const vc_operation vc_color_grains_operation = {.about = {"color_grains",
                                                           {&vc_grid_out}},
                                                 WITH_OPTIONS(color_options),
                                                 .plan = plan_colors,
+                                                .goes_by_position = true,
                                                 .run = run_colors};

@@ -78,4 +78,5 @@ const vc_operation vc_scan_convert_operation = {
     .options_size = sizeof(scan_call),
     .set_defaults = set_defaults,
     .plan = plan,
+    .goes_by_position = true,
     .run = run};

@@ -24,6 +24,7 @@ static bool check_flags(io_job *job, bool has_input) {
         {"first_step", io_option(job, "seed"),
          "the " VC_OPTION_MARK "seed of the run that it continues"},
         {"variable", has_input, file},
+        {"unscaled", has_input, file},
         {"delimiter", has_input, file},
         {"decimal", has_input, file},
         {"header", has_input, file},

@@ -1,0 +1,93 @@
+#include "meaning/names.h"
+
+#include <ctype.h>
+
+#define BATCH_NAMES "t time band bands channel channels variable member month year season frame"
+
+/* An axis's standard name is trusted first, then its units, and then its name. */
+enum { STANDARD_NAME, UNITS, NAME, KINDS };
+
+static const char *const spatial_words[][KINDS] = {
+    [VICINAL_ROLE_X] = {"x longitude grid_longitude projection_x_coordinate", VC_EAST,
+                        "x lon long longitude rlon easting west_east col cols column columns"},
+    [VICINAL_ROLE_Y] = {"y latitude grid_latitude projection_y_coordinate", VC_NORTH,
+                        "y lat latitude rlat northing south_north row rows"}};
+
+bool vc_is_among(const char *word, const char *words) {
+    while (word && *words) {
+        size_t same = 0;
+        while (word[same] && tolower((unsigned char)word[same]) == words[same]) {
+            same++;
+        }
+        if (!word[same] && (!words[same] || words[same] == ' ')) {
+            return true;
+        }
+        words += strcspn(words, " ");
+        words += *words == ' ';
+    }
+    return false;
+}
+
+/* The last axis without a role whose text is one of the words. */
+static int find_axis(const vicinal_grid *grid, const char *const *texts, const char *words) {
+    int axis = texts ? (int)grid->axis_count - 1 : VC_NO_AXIS;
+    while (axis >= 0 && (grid->roles[axis] || !vc_is_among(texts[axis], words))) {
+        axis--;
+    }
+    return axis;
+}
+
+static bool begin_roles(vicinal_grid *grid, vicinal_role *room) {
+    if (grid->roles || !grid->names) {
+        return false;
+    }
+    grid->roles = memset(room, 0, (size_t)grid->axis_count * sizeof *room);
+    return true;
+}
+
+static bool is_batch(const vicinal_grid *grid, int axis) {
+    return !grid->roles[axis] &&
+           (vc_is_among(grid->names[axis], BATCH_NAMES) ||
+            (grid->standard_names && vc_is_among(grid->standard_names[axis], "t time")));
+}
+
+void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]) {
+    const char *const *const texts[KINDS] = {grid->standard_names, grid->units, grid->names};
+    bool is_found[VICINAL_ROLE_Y + 1] = {false};
+    if (!begin_roles(grid, room)) {
+        return;
+    }
+    for (int kind = 0; kind < KINDS; kind++) {
+        for (vicinal_role role = VICINAL_ROLE_X; role <= VICINAL_ROLE_Y; role++) {
+            const int axis = find_axis(grid, texts[kind], spatial_words[role][kind]);
+            if (!is_found[role] && axis != VC_NO_AXIS) {
+                room[axis] = role;
+                is_found[role] = true;
+            }
+        }
+    }
+    /* A series or a table with no spatial axis goes by position, as a plain array does. */
+    int others = 0;
+    for (int axis = 0; axis < grid->axis_count; axis++) {
+        others += !is_batch(grid, axis);
+    }
+    const bool is_spatial = is_found[VICINAL_ROLE_X] || is_found[VICINAL_ROLE_Y] || others >= 2;
+    for (int axis = 0; is_spatial && axis < grid->axis_count; axis++) {
+        room[axis] = is_batch(grid, axis) ? VICINAL_ROLE_BATCH : room[axis];
+    }
+}
+
+/* A time axis that is shorter than another counts frames. */
+void vc_find_sample_role(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]) {
+    if (!begin_roles(grid, room)) {
+        return;
+    }
+    const int named = find_axis(grid, grid->names, "sample samples fast_time depth");
+    int time = find_axis(grid, grid->names, "time");
+    for (int axis = 0; time != VC_NO_AXIS && axis < grid->axis_count; axis++) {
+        time = vc_whole(grid, axis) > vc_whole(grid, time) ? VC_NO_AXIS : time;
+    }
+    if (named != VC_NO_AXIS || time != VC_NO_AXIS) {
+        room[named != VC_NO_AXIS ? named : time] = VICINAL_ROLE_SAMPLE;
+    }
+}
