@@ -188,7 +188,7 @@ def test_a_small_array_beside_a_struct_of_data_must_be_named(run, read, formats)
     savemat("in.mat", {"a": A, "settings": {"band": [1, 2]}})
     assert_array_equal(read("in.mat"), A)
     savemat("in.mat", {"band": [1, 2], "data": {"a": A}}, do_compression=True)
-    assert "--variable band" in run("focal in.mat o.npy --stat sum --size 1", status=2).stderr
+    assert "one of band, data.a" in run("focal in.mat o.npy --stat sum --size 1", status=2).stderr
     assert_array_equal(read("in.mat", "--variable band"), [[1, 2]])
 
 

@@ -368,7 +368,7 @@ def test_a_picture_says_where_its_pixels_lie(run, rasterio, tmp_path):
 def test_a_struct_is_not_passed_over_in_silence(run, needs):
     needs("MATLAB")
     io.savemat("rf.mat", {"data": {"rf": LINES}, "t": np.arange(300.0)})
-    assert "--variable t" in run("envelope rf.mat out.npy", status=2).stderr
+    assert "one of data.rf, t" in run("envelope rf.mat out.npy", status=2).stderr
 
 
 def test_a_sample_with_a_remark_is_no_heading(run, tmp_path):

@@ -61,10 +61,12 @@ typedef struct io_layout {
     int64_t leading[IO_MAX_AXES - 2];
 
     /* What a file may tell of its samples; else 0. */
-    double spacing[3]; /* from the last axis back */
-    double origin[3];  /* likewise */
-    double fs;         /* in Hz */
-    double full_scale; /* of a sound's integers */
+    double spacing[3];      /* from the last axis back */
+    double origin[3];       /* likewise */
+    int direction_axes;     /* up to 3, of a MetaImage whose axes are turned */
+    double direction[3][3]; /* its TransformMatrix */
+    double fs;              /* in Hz */
+    double full_scale;      /* of a sound's integers */
 } io_layout;
 
 /* False for a shape that is larger than any memory. */

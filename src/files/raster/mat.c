@@ -1,10 +1,10 @@
 /* MATLAB's files through libmatio. An array keeps the shape that MATLAB shows. */
 #include "base/cell.h"
 #include "files/raster/mat_check.h"
+#include "files/raster/mat_choose.h"
 #include "files/whole.h"
 
 #include <errno.h>
-#include <matio.h>
 #include <stdlib.h>
 
 #define MOST_EXPANSION (8 * IO_MOST_INFLATION) /* of doubles that are stored as bytes */
@@ -46,68 +46,6 @@ static vicinal_type type_of(const matvar_t *variable) {
     return (vicinal_type)0;
 }
 
-static double count_of(const matvar_t *variable) {
-    double count = type_of(variable) && variable->name && variable->dims;
-    for (int i = 0; count > 0 && i < variable->rank; i++) {
-        count *= (double)variable->dims[i];
-    }
-    return count;
-}
-
-/* The cells of the largest numeric array in a variable, also within its structs and cells. */
-static double largest_within(const matvar_t *variable) { // NOLINT(misc-no-recursion)
-    double largest = count_of(variable);
-    if ((variable->class_type == MAT_C_STRUCT || variable->class_type == MAT_C_CELL) &&
-        variable->data) {
-        matvar_t *const *members = variable->data;
-        for (size_t i = 0; i < variable->nbytes / sizeof(void *); i++) {
-            largest = members[i] ? fmax(largest, largest_within(members[i])) : largest;
-        }
-    }
-    return largest;
-}
-
-/* The variable that the user named, or else the only numeric array with more than one element. */
-static matvar_t *choose(mat_t *file, const io_input *input, io_error *error) {
-    const char *wanted = input->options->variable;
-    char names[600] = "";
-    matvar_t *chosen = NULL;
-    int found = 0;
-    double nested = 0;
-    for (matvar_t *next = Mat_VarReadNextInfo(file); next; next = Mat_VarReadNextInfo(file)) {
-        const double count = count_of(next);
-        nested = count > 0 ? nested : fmax(nested, largest_within(next));
-        if (count > 1) {
-            snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
-                     names[0] ? ", " : "", next->name);
-        }
-        if ((wanted ? count > 0 && strcmp(next->name, wanted) == 0 : count > 1) && found++ == 0) {
-            chosen = next;
-        } else {
-            Mat_VarFree(next);
-        }
-    }
-    if (found == 1 && (wanted || count_of(chosen) > nested)) {
-        return chosen;
-    }
-    Mat_VarFree(chosen);
-    if (found == 1) {
-        io_set_error(error, true,
-                     "%s holds its largest array within a struct or a cell, which is not read: "
-                     "save that by itself, or pass --variable %s",
-                     input->path, names);
-    } else if (names[0]) {
-        io_set_error(error, true, "%s holds %s%s: pass --variable with one of %s", input->path,
-                     wanted ? "no numeric array " : "several arrays", wanted ? wanted : "", names);
-    } else {
-        io_set_error(error, false,
-                     has_complained ? "%s is truncated or damaged"
-                                    : "%s holds no numeric array outside structs and cells",
-                     input->path);
-    }
-    return NULL;
-}
-
 /* Complex integers become floats. */
 static void join_parts(const matvar_t *variable, const io_layout *layout, char *cells) {
     const mat_complex_split_t *split = variable->data;
@@ -120,8 +58,9 @@ static void join_parts(const matvar_t *variable, const io_layout *layout, char *
     }
 }
 
-static char *read_cells(mat_t *file, matvar_t *variable, const io_input *input, io_layout *layout,
-                        io_error *error) {
+static char *read_cells(mat_t *file, const io_mat_choice *choice, const io_input *input,
+                        io_layout *layout, io_error *error) {
+    matvar_t *variable = choice->array;
     int64_t shape[IO_MAX_AXES];
     for (int i = 0; i < vc_min(variable->rank, IO_MAX_AXES); i++) {
         shape[i] = (int64_t)variable->dims[i];
@@ -130,15 +69,16 @@ static char *read_cells(mat_t *file, matvar_t *variable, const io_input *input, 
         variable->isComplex ? vicinal_hilbert_type(type_of(variable)) : type_of(variable);
     if (!io_set_shape(layout, shape, variable->rank) ||
         (double)io_bytes(layout) > MOST_EXPANSION * (double)input->size ||
-        !io_mat_may_hold(input->file, variable->name, layout)) {
+        choice->cells > IO_MOST_INFLATION * (double)input->size ||
+        (variable == choice->variable && !io_mat_may_hold(input->file, variable->name, layout))) {
         io_is_truncated(input->path, error);
         return NULL;
     }
-    const int64_t parts =
-        variable->isComplex ? 2 * (int64_t)count_of(variable) * vc_type_size(type_of(variable)) : 0;
+    const int64_t count = layout->bands * layout->rows * layout->cols;
+    const int64_t parts = variable->isComplex ? 2 * count * vc_type_size(type_of(variable)) : 0;
     has_complained = false;
     errno = 0;
-    if (Mat_VarReadDataAll(file, variable) != 0 || !variable->data || has_complained) {
+    if (Mat_VarReadDataAll(file, choice->variable) != 0 || !variable->data || has_complained) {
         if (errno == ENOMEM) {
             io_lacks_memory(input->path, (double)(io_bytes(layout) + parts), error);
         } else {
@@ -167,11 +107,15 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
         return NULL;
     }
     io_layout layout = {0};
-    matvar_t *variable = choose(file, input, error);
+    io_mat_choice choice = {0};
+    const bool is_chosen = io_mat_choose(file, input, &choice, error);
+    if (!is_chosen && has_complained && error->status != VICINAL_ERROR_ARGUMENT) {
+        io_set_error(error, false, "%s is truncated or damaged", input->path);
+    }
     const io_dense dense = {.is_fortran = true,
-                            .cells = variable ? read_cells(file, variable, input, &layout, error)
-                                              : NULL};
-    Mat_VarFree(variable);
+                            .cells = is_chosen ? read_cells(file, &choice, input, &layout, error)
+                                               : NULL};
+    Mat_VarFree(choice.variable);
     Mat_Close(file);
     io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {

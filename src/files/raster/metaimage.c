@@ -68,6 +68,26 @@ static void take_origin(header *h, char *text) {
     }
 }
 
+/* The identity is left unsaid. */
+static bool take_direction(header *h, char *text) {
+    double numbers[IO_MAX_AXES - 1];
+    const int count = read_numbers(text, numbers);
+    const int axes = count == 4 ? 2 : count == 9 ? 3 : count == 16 ? 4 : count == 1;
+    for (int i = 0; i < axes * axes; i++) {
+        const int row = i / axes;
+        const int col = i % axes;
+        if (!isfinite(numbers[i])) {
+            return false;
+        }
+        if (row < 3 && col < 3) {
+            h->layout.direction[row][col] = numbers[i];
+            h->layout.direction_axes =
+                numbers[i] != (row == col) ? (int)vc_min(axes, 3) : h->layout.direction_axes;
+        }
+    }
+    return true;
+}
+
 static vicinal_type type_named(const char *name) {
     for (vicinal_type type = VICINAL_UINT8; type <= VICINAL_FLOAT64; type++) {
         if (strcasecmp(name, type_names[type]) == 0) {
@@ -128,6 +148,10 @@ static bool take_entry(header *h, const char *key, char *value) {
         strcasecmp(key, "Position") == 0) {
         take_origin(h, value);
     }
+    if (strcasecmp(key, "TransformMatrix") == 0 || strcasecmp(key, "Rotation") == 0 ||
+        strcasecmp(key, "Orientation") == 0) {
+        return take_direction(h, value);
+    }
     if (strcasecmp(key, "ElementDataFile") == 0) {
         take_file_name(h, value);
     }
@@ -172,6 +196,7 @@ static bool set_layout(header *h) {
         shape[axes++] = h->channels;
         memset(h->layout.spacing, 0, sizeof h->layout.spacing);
         memset(h->layout.origin, 0, sizeof h->layout.origin);
+        h->layout.direction_axes = 0;
     }
     return h->channels > 0 && io_set_shape(&h->layout, shape, axes);
 }
@@ -305,24 +330,32 @@ io_reader *io_open_metaimage(io_input *input, io_error *error) {
 
 bool io_start_metaimage(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
-    char text[LINE_SIZE];
+    const int turned = layout->direction_axes;
+    const int axes = (int)vc_max(layout->axes, turned); /* a turned slice stays in its volume */
+    char text[2 * LINE_SIZE];
     int used =
         sprintf(text,
                 "ObjectType = Image\nNDims = %d\nBinaryData = True\nBinaryDataByteOrderMSB = %s\n"
                 "CompressedData = False\nDimSize =",
-                layout->axes, IS_BIG_ENDIAN ? "True" : "False");
-    for (int i = layout->axes - 1; i >= 0; i--) {
-        used += sprintf(text + used, " %lld", (long long)io_side(layout, i));
+                axes, IS_BIG_ENDIAN ? "True" : "False");
+    for (int i = layout->axes - 1; i >= layout->axes - axes; i--) {
+        used += sprintf(text + used, " %lld", i < 0 ? 1 : (long long)io_side(layout, i));
+    }
+    for (int i = 0; turned && i < axes * axes; i++) {
+        const int row = i / axes;
+        const int col = i % axes;
+        used += sprintf(text + used, "%s %.17g", i ? "" : "\nTransformMatrix =",
+                        row < turned && col < turned ? layout->direction[row][col] : row == col);
     }
     const double *origin = layout->origin;
     if (origin[0] != 0 || origin[1] != 0 || origin[2] != 0) {
         used += sprintf(text + used, "\nOffset =");
-        for (int i = 0; i < layout->axes; i++) {
+        for (int i = 0; i < axes; i++) {
             used += sprintf(text + used, " %.15g", i < VC_COUNT(layout->origin) ? origin[i] : 0);
         }
     }
     used += sprintf(text + used, "\nElementSpacing =");
-    for (int i = 0; i < layout->axes; i++) {
+    for (int i = 0; i < axes; i++) {
         used += sprintf(text + used, " %.15g",
                         i < VC_COUNT(layout->spacing) && layout->spacing[i] > 0 ? layout->spacing[i]
                                                                                 : 1);
