@@ -1,7 +1,7 @@
 # libvicinal_io, static and shared. A format whose library is missing is left out. GDAL is loaded at
 # run time, so the build needs only its headers.
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS src/files/*.c)
-list(FILTER io_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z]+|png|gif|wav|/mat|mat_choose|/json|geojson_read)\\.c$")
+list(FILTER io_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z_]+|png|gif|wav|/mat|mat_choose|/json|geojson_read)\\.c$")
 add_library(vicinal_files OBJECT ${io_sources})
 target_include_directories(vicinal_files PRIVATE include src)
 target_compile_definitions(vicinal_files PRIVATE _GNU_SOURCE)

@@ -15,7 +15,7 @@ typedef struct search {
 
 static double count_of(const matvar_t *variable) {
     double count = variable->dims != NULL;
-    for (int i = 0; count > 0 && i < variable->rank; i++) {
+    for (int i = 0; variable->dims && i < variable->rank; i++) {
         count *= (double)variable->dims[i];
     }
     return count;
