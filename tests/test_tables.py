@@ -40,6 +40,7 @@ GRASS = "north: 520\nsouth: 500\neast: 530\nwest: 500\nrows: 2\ncols: 3\n"
         ("V1 V2\n1 1.5 2\n2 3 4\n", "", [[1.5, 2], [3, 4]]),
         ("* * *\n1 * 3\n", "", [[nan, nan, nan], [1, nan, 3]]),
         ("--\n3\n\n5\n\n", "", [[nan], [3], [nan], [5]]),
+        ("volts\n-\n3\n-\n", "", [[3], [nan]]),
         ("3\r\r\n5\r\r\n", "", [[3], [5]]),
         ("1.0D+00 -2.5d-01\n", "", [[1, -0.25]]),
         (",,\n,5,\n,,\n", "", [[nan] * 3, [nan, 5, nan], [nan] * 3]),
@@ -64,6 +65,7 @@ def test_grids(run, text, flags, expected):
         ("1,2\n3,4\n5\n", GRID, "line 3: 1 values"),
         ("a,b\n1,2\n", f"{GRID} --header no", "'a' is not a number"),
         ("1.5;2\n", f"{GRID} --decimal comma", "'1.5' is not a number"),
+        ("", "window --radius 1 --unscaled", "--unscaled has no effect"),
         ("1,2\n", f"{GRID} --decimal x", "--decimal must be"),
         ("1,2\n", f"{GRID} --delimiter 1", "--delimiter must be"),
         ("1,2\n", f"{GRID} --header some", "--header must be"),
@@ -122,6 +124,12 @@ def test_a_window_keeps_its_center(run, text):
 def test_a_window_with_two_centers_is_refused(run):
     Path("w").write_text("1,,\n,,\n,,\n")
     assert "center in doubt" in run("window --window w", status=2).stderr
+
+
+def test_dashes_for_the_units_of_contours(run):
+    Path("in").write_text("x,y\n-,-\n0,0\n2,0\n2,3\n")
+    run("simplify in out.csv")
+    assert len(np.loadtxt("out.csv", delimiter=",", skiprows=1)) == 3
 
 
 def test_contours(run):

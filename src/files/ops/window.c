@@ -135,7 +135,9 @@ static bool run(io_job *job) {
     const io_read_options options = {.variable = io_option(job, "variable"),
                                      .cache_bytes = CACHE_BYTES};
     drawing d = {0};
-    const bool ok = io_take_window_file(job) &&
+    const bool ok = (!io_option(job, "unscaled") ||
+                     IO_MISUSE(&job->error, "--unscaled has no effect, since no cell is read")) &&
+                    io_take_window_file(job) &&
                     (!path || (d.raster = io_open_path(job, path, options))) && draw(job, &d) &&
                     (job->output ? write_cells(job, &d) : tell_cells(job, &d)) &&
                     summarize(job, &d);

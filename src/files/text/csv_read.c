@@ -61,8 +61,9 @@ static bool is_unit(const char *field) {
 }
 
 static bool read_line(io_table *t, char *line, line_summary *found, io_error *error) {
-    *found = (line_summary){
-        .counts_up = {true, true}, .holds_units = t->names > 1, .decimals = t->decimals};
+    *found = (line_summary){.counts_up = {true, true},
+                            .holds_units = t->names > 1 || (t->names && strcmp(line, "-") == 0),
+                            .decimals = t->decimals};
     if (t->rows == 0) {
         memset(t->line_fields, 0, sizeof t->line_fields);
     }

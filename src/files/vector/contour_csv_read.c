@@ -136,12 +136,12 @@ static bool take_number(point_table *t, int role, double *value) {
 
 /* Whether this is a line of units below the names, such as "mm". */
 static bool holds_units(const point_table *t) {
-    double value = 0;
-    char sign = 0;
-    return t->shapes->length == 0 &&
-           !io_parse_grouped(field_of(t, X), t->dialect->decimal, &value, &sign) &&
-           !io_parse_grouped(field_of(t, Y), t->dialect->decimal, &value, &sign) &&
-           !strpbrk(field_of(t, X), "0123456789");
+    bool has_units = t->shapes->length == 0 && !strpbrk(field_of(t, X), "0123456789");
+    for (int role = X; role <= Y; role++) {
+        char *field = field_of(t, role);
+        has_units = has_units && *field && (!is_number(t, field) || strcmp(field, "-") == 0);
+    }
+    return has_units;
 }
 
 static bool take_row(point_table *t) {
