@@ -378,9 +378,8 @@ def is_known(value: Any) -> bool:
 
 def widened(value: Any) -> Any:
     """An array of any library, with float32 in place of float16 or bfloat16."""
-    if not str(
-        getattr(getattr(value, "dtype", None), "name", getattr(value, "dtype", ""))
-    ).endswith("float16"):
+    dtype = getattr(value, "dtype", "")
+    if not str(getattr(dtype, "name", dtype)).endswith("float16"):
         return value
     return value.astype("float32") if hasattr(value, "astype") else value.float()
 

@@ -4,6 +4,7 @@
 #include "base/os.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #define MOST_BYTES 2048
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzT0123456789_-"
@@ -109,4 +110,14 @@ void vc_quote_json(const char *text, char *to) {
         }
     }
     memcpy(to, "\"", 2);
+}
+
+bool vc_is_among(const char *word, const char *words) {
+    for (size_t length = 0; word && words && *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (length && length == strlen(word) && strncasecmp(words, word, length) == 0) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -26,4 +26,7 @@ VC_EXTERN const char *vc_spell_number(vicinal_number number, char *text, size_t 
  * A byte that is not UTF-8 is taken for Latin-1. */
 VC_EXTERN void vc_quote_json(const char *text, char *to);
 
+/* Whether it is one of the blank-separated words, in any letter case. Either may be NULL. */
+bool vc_is_among(const char *word, const char *words);
+
 #endif

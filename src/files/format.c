@@ -70,23 +70,13 @@ const char *io_extension(const char *path) {
     return dot && !strchr(dot, '/') ? dot + 1 : "";
 }
 
-static bool is_among(const char *word, const char *words) {
-    for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        if (length == strlen(word) && strncasecmp(words, word, length) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool io_has_extension(const char *path, const char *words) {
-    return is_among(io_extension(path), words);
+    return vc_is_among(io_extension(path), words);
 }
 
 int64_t io_find_column(const io_reader *table, const char *words) {
     for (int64_t i = 0; i < vc_min(table->layout.cols, IO_MAX_NAMES); i++) {
-        if (is_among(table->names[i], words)) {
+        if (vc_is_among(table->names[i], words)) {
             return i;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/elementary.h"
 #include "base/float_mode.h"
+#include "base/spelling.h"
 #include "meaning/names.h"
 
 #include <stdio.h>

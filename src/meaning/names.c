@@ -1,6 +1,6 @@
 #include "meaning/names.h"
 
-#include <ctype.h>
+#include "base/spelling.h"
 
 #define BATCH_NAMES "t time band bands channel channels variable member month year season frame"
 
@@ -12,21 +12,6 @@ static const char *const spatial_words[][KINDS] = {
                         "x lon long longitude rlon easting west_east col cols column columns"},
     [VICINAL_ROLE_Y] = {"y latitude grid_latitude projection_y_coordinate", VC_NORTH,
                         "y lat latitude rlat northing south_north row rows"}};
-
-bool vc_is_among(const char *word, const char *words) {
-    while (word && *words) {
-        size_t same = 0;
-        while (word[same] && tolower((unsigned char)word[same]) == words[same]) {
-            same++;
-        }
-        if (!word[same] && (!words[same] || words[same] == ' ')) {
-            return true;
-        }
-        words += strcspn(words, " ");
-        words += *words == ' ';
-    }
-    return false;
-}
 
 /* The last axis without a role whose text is one of the words. */
 static int find_axis(const vicinal_grid *grid, const char *const *texts, const char *words) {

@@ -6,9 +6,6 @@
 #define VC_NORTH "lat latitude degrees_north degree_north degrees_n degree_n degreesn degreen"
 #define VC_EAST "lon longitude degrees_east degree_east degrees_e degree_e degreese degreee"
 
-/* Whether it is one of the blank-separated words, in any letter case. `word` may be NULL. */
-bool vc_is_among(const char *word, const char *words);
-
 /* Unless a grid has roles or lacks names, these give it those that they find, in `room`. */
 void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]);
 void vc_find_sample_role(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]);

@@ -59,7 +59,7 @@ static bool is_number(const char *word) {
 /* Leaves the first cell in `word`, and a NoData that is no number in `hole`. */
 static void pass_header(grid_text *g, char word[WORD_SIZE], char hole[WORD_SIZE]) {
     char value[WORD_SIZE];
-    while (next_word(g, word) && io_gdal_has_word(HEADER_KEYS, word)) {
+    while (next_word(g, word) && vc_is_among(word, HEADER_KEYS)) {
         const bool has_colon = peek(g) == ':';
         const bool is_null = strcasecmp(word, "null") == 0;
         if (is_null && !has_colon) {

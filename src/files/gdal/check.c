@@ -125,7 +125,7 @@ static bool is_known_exact(const comparison *c) {
     const io_gdal_writer *gdal = c->writer->state;
     const double ours = io_number_value(c->writer->layout.nodata);
     const double theirs = nodata_of(GDALGetRasterBand(c->found, 1));
-    return io_gdal_has_word(EXACT_FORMATS, GDALGetDriverShortName(gdal->driver)) &&
+    return vc_is_among(GDALGetDriverShortName(gdal->driver), EXACT_FORMATS) &&
            !io_gdal_asks_for_loss(c->writer) && (ours == theirs || (isnan(ours) && isnan(theirs)));
 }
 
@@ -221,7 +221,7 @@ bool io_gdal_read_back(io_writer *writer, io_error *error) {
         return false;
     }
     c->writer = writer;
-    c->is_text = io_gdal_has_word(TEXT_FORMATS, GDALGetDriverShortName(gdal->driver));
+    c->is_text = vc_is_among(GDALGetDriverShortName(gdal->driver), TEXT_FORMATS);
     c->bands = writer->layout.bands;
     GDALDatasetH file = c->found = io_gdal_open(writer->path);
     if (file) {

@@ -36,9 +36,6 @@ bool io_gdal_watch_end(io_gdal_watch *watch, bool ok, const char *verb, const ch
 /* Opens a raster so that its values read as they are stored; or gives NULL. */
 GDALDatasetH io_gdal_open(const char *name);
 
-/* In any letter case. `words` are parted by blanks, and may be NULL. */
-bool io_gdal_has_word(const char *words, const char *word);
-
 bool io_gdal_is_ascii_grid(GDALDriverH driver);
 
 /* If an ASCII grid has words for missing cells, sets *cells to a dataset that reads them as NaN. */

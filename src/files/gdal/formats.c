@@ -57,13 +57,6 @@ static const struct {
                      {"MAX_Z_ERROR", "LERC LERC_DEFLATE LERC_ZSTD"},
                      {"PREDICTOR", "DEFLATE LZW ZSTD LZMA"}};
 
-bool io_gdal_has_word(const char *words, const char *word) {
-    char **list = CSLTokenizeString(words ? words : "");
-    const bool found = CSLFindString(list, word) >= 0;
-    CSLDestroy(list);
-    return found;
-}
-
 static const char *given_value(const io_writer *writer, const char *key) {
     return CSLFetchNameValue((CSLConstList)writer->options.creation_options, key);
 }
@@ -72,7 +65,7 @@ bool io_gdal_asks_for_loss(const io_writer *writer) {
     bool asks = false;
     for (int i = 0; i < VC_COUNT(losses); i++) {
         const char *value = given_value(writer, losses[i].key);
-        asks = asks || (value && (!losses[i].values || io_gdal_has_word(losses[i].values, value)));
+        asks = asks || (value && (!losses[i].values || vc_is_among(value, losses[i].values)));
     }
     return asks;
 }
@@ -108,7 +101,7 @@ bool io_gdal_check_options(const io_writer *writer, GDALDriverH driver, io_error
     const char *codec = CSLFetchNameValueDef(given, "COMPRESS", "DEFLATE");
     for (int i = 0; EQUAL(format, "GTiff") && i < VC_COUNT(codec_options); i++) {
         const char *value = given_value(writer, codec_options[i].key);
-        if (value && !io_gdal_has_word(codec_options[i].codecs, codec) &&
+        if (value && !vc_is_among(codec, codec_options[i].codecs) &&
             !(EQUAL(codec_options[i].key, "PREDICTOR") && EQUAL(value, "1"))) {
             return IO_MISUSE(error, "--co %s has no effect with COMPRESS=%s; it needs one of: %s",
                              codec_options[i].key, codec, codec_options[i].codecs);
@@ -237,7 +230,7 @@ bool io_gdal_copy(io_writer *writer) {
     GDALFlushCache(gdal->dataset);
     char folder[VC_PATH_SIZE];
     snprintf(folder, sizeof folder, "%s", CPLGetPath(writer->path));
-    return io_gdal_has_word("netCDF HDF4Image PCIDSK", format)
+    return vc_is_among(format, "netCDF HDF4Image PCIDSK")
                ? vc_work_under_alias(folder, copy_dataset, writer)
                : copy_dataset(folder, writer);
 }

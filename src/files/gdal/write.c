@@ -17,8 +17,7 @@ static bool can_write(GDALDriverH driver) {
     return driver && GDALGetMetadataItem(driver, GDAL_DCAP_RASTER, NULL) &&
            (GDALGetMetadataItem(driver, GDAL_DCAP_CREATE, NULL) ||
             GDALGetMetadataItem(driver, GDAL_DCAP_CREATECOPY, NULL)) &&
-           !io_gdal_has_word("VRT MEM",
-                             GDALGetDriverShortName(driver)); /* these would hold no cells */
+           !vc_is_among(GDALGetDriverShortName(driver), "VRT MEM"); /* these would hold no cells */
 }
 
 static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
@@ -35,7 +34,7 @@ static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
     for (int i = 0; !name && i < GDALGetDriverCount(); i++) {
         GDALDriverH driver = GDALGetDriver(i);
         if (can_write(driver) &&
-            io_gdal_has_word(GDALGetMetadataItem(driver, GDAL_DMD_EXTENSIONS, NULL), extension)) {
+            vc_is_among(extension, GDALGetMetadataItem(driver, GDAL_DMD_EXTENSIONS, NULL))) {
             return driver;
         }
     }
@@ -177,17 +176,17 @@ static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io
     /* These hold more than their drivers list: an ASCII grid is text, and TIFF has 64-bit integers.
      */
     if (io_gdal_stored_type(layout) == GDT_Unknown ||
-        (io_gdal_marks_signed(layout) && !io_gdal_has_word("GTiff HFA", format)) ||
+        (io_gdal_marks_signed(layout) && !vc_is_among(format, "GTiff HFA")) ||
         layout->type >= VICINAL_COMPLEX64 ||
-        (types && !io_gdal_has_word("AAIGrid GTiff COG", format) &&
-         !io_gdal_has_word(types, GDALGetDataTypeName(io_gdal_stored_type(layout))))) {
+        (types && !vc_is_among(format, "AAIGrid GTiff COG") &&
+         !vc_is_among(GDALGetDataTypeName(io_gdal_stored_type(layout)), types))) {
         return IO_MISUSE(error, "%s cannot hold %s as %s: write %s", writer->shown,
                          vicinal_type_name(layout->type), format,
                          strcmp(format, "GTiff") != 0 && layout->type < VICINAL_COMPLEX64
                              ? ".tif or .npy"
                              : ".npy");
     }
-    if (io_gdal_has_word(GRID_FORMATS " GIF", format) && !io_need_one_band(writer, error)) {
+    if (vc_is_among(format, GRID_FORMATS " GIF") && !io_need_one_band(writer, error)) {
         return false;
     }
     if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 || layout->bands > UINT16_MAX ||
@@ -229,7 +228,7 @@ static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palet
 
 static bool is_for_pictures(GDALDriverH driver) {
     const char *types = GDALGetMetadataItem(driver, GDAL_DMD_CREATIONDATATYPES, NULL);
-    return io_gdal_has_word(types, "Byte") && !io_gdal_has_word(types, "Int16");
+    return vc_is_among("Byte", types) && !vc_is_among("Int16", types);
 }
 
 bool io_gdal_start_writer(io_writer *writer, io_error *error) {
@@ -278,7 +277,7 @@ bool io_gdal_start_writer(io_writer *writer, io_error *error) {
         describe_bands(writer, gdal->dataset);
 
         if (!layout->place.has_transform &&
-            io_gdal_has_word(GRID_FORMATS, GDALGetDriverShortName(driver))) {
+            vc_is_among(GDALGetDriverShortName(driver), GRID_FORMATS)) {
             GDALSetGeoTransform(gdal->dataset, (double[]){0, 1, 0, (double)layout->rows, 0, -1});
         }
     }
