@@ -1,14 +1,14 @@
 # libvicinal_io, static and shared. A format whose library is missing is left out. GDAL is loaded at
 # run time, so the build needs only its headers.
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS src/files/*.c)
-list(FILTER io_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z_]+|png|gif|wav|/mat|mat_choose|/json|geojson_read)\\.c$")
+list(FILTER io_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z_]+|png|gif|gif_read|vti_read|vtk_cells|wav|/mat|mat_choose|/json|geojson_read)\\.c$")
 add_library(vicinal_files OBJECT ${io_sources})
 target_include_directories(vicinal_files PRIVATE include src)
 target_compile_definitions(vicinal_files PRIVATE _GNU_SOURCE)
 set(io_libraries "")
 
 # A program does not start without each library that it was linked with.
-foreach(name PNG GIF SDL SNDFILE MATIO JSONC)
+foreach(name PNG GIF SDL SNDFILE MATIO JSONC EXPAT)
   if(VICINAL_PORTABLE AND VICINAL_${name} STREQUAL AUTO)
     set(VICINAL_${name} OFF)
   endif()
@@ -37,7 +37,8 @@ endif()
 
 find_optional(GIF VICINAL_GIF 5)
 if(GIF_FOUND)
-  add_format(GIF "${GIF_INCLUDE_DIRS}" "${GIF_LIBRARIES}" src/files/raster/gif.c)
+  add_format(GIF "${GIF_INCLUDE_DIRS}" "${GIF_LIBRARIES}" src/files/raster/gif.c
+             src/files/raster/gif_read.c)
 endif()
 
 find_package(ZLIB)
@@ -62,10 +63,11 @@ endmacro()
 
 find_format(SNDFILE sndfile sndfile.h src/files/raster/wav.c)
 find_format(MATIO matio matio.h src/files/raster/mat.c src/files/raster/mat_choose.c)
+find_format(EXPAT expat expat.h src/files/raster/vti_read.c src/files/raster/vtk_cells.c)
 find_format(JSONC json-c json-c/json_types.h src/files/text/json.c
             src/files/vector/geojson_read.c) # from 0.14 on
 
-find_optional(GDAL VICINAL_GDAL 3.0)
+find_optional(GDAL VICINAL_GDAL 3.4)
 if(GDAL_FOUND)
   file(GLOB gdal_sources CONFIGURE_DEPENDS src/files/gdal/*.c)
   add_format(GDAL "$<TARGET_PROPERTY:GDAL::GDAL,INTERFACE_INCLUDE_DIRECTORIES>" "" ${gdal_sources})

@@ -17,6 +17,7 @@ need libgif-dev test -e /usr/include/gif_lib.h
 need libsdl2-dev pkg-config --exists sdl2
 need libsndfile1-dev pkg-config --exists sndfile
 need libmatio-dev pkg-config --exists matio
+need libexpat1-dev pkg-config --exists expat
 need libjson-c-dev pkg-config --exists json-c
 need libfftw3-double3 python3 -c 'import ctypes; ctypes.CDLL("libfftw3.so.3")'
 need libfftw3-single3 python3 -c 'import ctypes; ctypes.CDLL("libfftw3f.so.3")'

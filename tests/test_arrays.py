@@ -44,7 +44,8 @@ def test_leading_axes_are_a_batch(device):
 
 @pytest.mark.parametrize("shape", [(0,), (0, 5), (5, 0), (0, 3, 3), (2, 0, 3, 3)])
 def test_empty_arrays(device, shape):
-    assert habitat(np.empty(shape), 2, 1, wrap_x=True, device=device).shape == shape
+    options = {"wrap_x": True, "channel_axis": None, "device": device}
+    assert habitat(np.empty(shape), 2, 1, **options).shape == shape
 
 
 def test_masked_arrays(device):

@@ -140,7 +140,7 @@ HABITAT = "habitat in.npy out.npy --radius 2 --threshold 3"
         ("focal in.npy out.npy --stat sum --size 4x4", "even"),
         ("focal in.npy out.npy --stat sum --size 3by3", "--size"),
         ("focal in.npy out.npy --stat sum --size 3x3 --radius 2", "one of"),
-        ("focal in.npy out.npy --stat sum --size 3x3 --dtype int8", "dtype"),
+        ("focal in.npy out.npy --stat sum --size 3x3 --dtype complex64", "dtype"),
         ("focal in.npy out.csv --stat sum,mean --size 3x3", "one band"),
     ],
 )

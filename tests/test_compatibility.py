@@ -31,7 +31,7 @@ def test_the_library_exports_just_what_the_headers_declare(facts):
 @pytest.mark.parametrize(
     ("header", "old", "new", "blamed"),
     [
-        ("habitat", "int32_t wrap_x;", "int32_t wrap_x; double more;", None),
+        ("habitat", "weighs_cells_alike;", "weighs_cells_alike; double more;", None),
         ("signal", "int32_t unused;", "int32_t more;", None),
         ("window", "WEIGHTS = 8", "WEIGHTS = 8, VICINAL_WINDOW_MORE = 9", None),
         ("habitat", "vicinal_amount threshold", "vicinal_amount least", None),

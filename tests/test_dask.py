@@ -76,7 +76,7 @@ def check(rng, operation, a, *arguments, **keywords):
 def test_habitat(rng):
     for _ in range(40):
         a, nodata = raster(rng)
-        options = {"nodata": nodata, "wrap_x": rng.random() < 0.5}
+        options = {"nodata": nodata, "wrap_x": rng.random() < 0.5, "channel_axis": None}
         options["classes"] = [1, 2] if rng.random() < 0.3 else None
         radius = rng.choice([0, 1, 2.5, 7, 40])
         check(rng, vicinal.habitat, a, radius, ["40%", 3 * radius][rng.integers(2)], **options)
@@ -98,6 +98,7 @@ def test_focal(rng, border):
             a,
             stat,
             windows[rng.integers(len(windows))],
+            channel_axis=None,
             nodata=nodata,
             border=border,
             wrap_x=rng.random() < 0.3,
@@ -148,7 +149,7 @@ def test_edges(rng, border):
 
 @pytest.mark.parametrize(
     ("shape", "axis"),
-    [((20, 30, 3), -1), ((4, 20, 30), 0), ((2, 9, 2, 8), 2), ((2, 2, 9, 8, 3), 4)],
+    [((20, 30, 3), -1), ((4, 20, 30), 0), ((2, 9, 1, 8), 2), ((2, 2, 9, 8, 3), 4)],
 )
 def test_color(rng, shape, axis):
     a = rng.integers(0, 256, shape, np.uint8)
@@ -293,7 +294,7 @@ def unreadable(shape=(20, 20), dtype="float32"):
         (lambda a: vicinal.focal(a, [], circle(1)), ValueError, "stat"),
         (lambda a: vicinal.focal(a, "max", gaussian(1)), ValueError, "weights"),
         (lambda a: vicinal.focal(a, "sum", circle(1), border="none"), ValueError, "border"),
-        (lambda a: vicinal.focal(a, "count", circle(20), dtype="u1"), TypeError, "dtype"),
+        (lambda a: vicinal.focal(a, "count", circle(20), dtype="c8"), TypeError, "dtype"),
         (lambda a: vicinal.sobel(a.reshape(20, 5, 4)), ValueError, "channel_axis"),
         (lambda a: vicinal.sobel(a, kernel="roberts"), ValueError, "kernel"),
         (lambda a: vicinal.canny(a, 1, 2, sigma=-1), ValueError, "sigma"),

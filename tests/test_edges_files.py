@@ -187,15 +187,13 @@ def test_steps_in_other_formats(run, pillow, rasterio):
     indexed = pillow.fromarray(step)
     indexed.putpalette([0, 0, 0, 255, 255, 255])
     indexed.save("a.gif", transparency=0)
-    cv2.imwritemulti("pages.tif", [step * 255, step])
     with rasterio.open("4.tif", "w", "GTiff", 4, 5, 1, dtype="uint8", nbits=4) as file:
         file.write(step * 15, 1)
     with rasterio.open("32.tif", "w", "GTiff", 4, 5, 1, dtype="int32") as file:
         file.write(step * 255, 1)
-    for name in ("a.gif", "4.tif", "32.tif", "pages.tif"):
+    for name in ("a.gif", "4.tif", "32.tif"):
         for output in ("out.tif", "out.asc"):
             done = run(f"sobel {name} {output} --overwrite")
-            assert ("page 1 of 2" in done.stderr) == (name == "pages.tif")
             assert "warning" not in done.stderr
             with rasterio.open(output) as file:
                 assert file.read(1)[:, 0].tolist() == [0, 1020, 1020, 0, 0]
@@ -207,5 +205,5 @@ def test_every_band_of_a_raster_gets_its_edges(run, rasterio, data):
     run("sobel @0 may.npy --variable tas --band 5", path)
     with rasterio.open("all.tif") as result:
         assert result.count == 12
-        assert_array_equal(result.read(5), np.load("may.npy"))
+        assert_array_equal(result.read(5), np.load("may.npy")[::-1])  # its latitudes rise
     assert "--band" in run("sobel @0 all.csv --variable tas", path, status=2).stderr

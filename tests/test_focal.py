@@ -223,10 +223,9 @@ def test_dtype():
     a = np.ones((3, 3), np.float32)
     assert focal(a, "sum", THREE, dtype="float64").dtype == np.float64
     assert focal(a, "count", THREE, dtype=np.uint8).dtype == np.uint8
-    with pytest.raises(TypeError, match="dtype of a sum"):
-        focal(a, "sum", THREE, dtype=np.int32)
-    with pytest.raises(TypeError, match="dtype uint8 cannot hold"):
-        focal(a, "count", circle(20), dtype=np.uint8, border="wrap")
+    assert focal(a, "sum", THREE, dtype=np.int32)[1].tolist() == [6, 9, 6]
+    many = focal(a, "count", circle(20), dtype=np.uint8, border="wrap")
+    assert (many == 255).all()
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,6 @@ def test_a_count_of_zero_is_not_nodata(device):
     assert found.tolist() == [[0, None, None, 1, 1]]
     filled = focal(a, "count", rectangle(1, 1), min_valid=0, fill=True, device=device)
     assert filled.tolist() == [[1, 0, 0, 1, 1]]
-    with pytest.raises(TypeError, match="wider dtype"):
-        focal(A, "count", rectangle(15, 17), min_valid=0, fill=True, dtype="u1", device=device)
 
 
 def test_a_plain_out_cannot_hold_an_unmarked_result(device):

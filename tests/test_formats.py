@@ -19,7 +19,7 @@ TABLE = [[1.5, -2, 3], [4, np.nan, 6e3]]
 @pytest.fixture
 def read(run):
     def read_back(path, flags=""):
-        run(f"focal @0 out.npy --stat sum --radius 0 --overwrite {flags}", path)
+        run(f"focal @0 out.npy --stat sum --radius 0 --as-values --overwrite {flags}", path)
         return np.load("out.npy")
 
     return read_back

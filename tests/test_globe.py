@@ -80,8 +80,10 @@ def test_every_window_on_every_kind_of_grid(geod, device, grid, window):
     shape, weigh = WINDOWS[window]
     a = noise(len(latitudes), len(longitudes))
     place = {"latitude": latitudes, "cell_size": (abs(np.diff(latitudes)[0]), longitudes[1])}
+    once = longitudes < 360
+    a[:, ~once] = a[:, : (~once).sum()]
     found = focal(a, "sum", shape, **place, min_valid=0, device=device, verify=True)
-    assert_allclose(found, sums(geod, a, latitudes, longitudes, weigh), rtol=1e-10)
+    assert_allclose(found, sums(geod, a * once, latitudes, longitudes, weigh), rtol=1e-10)
 
 
 def test_rows_that_share_a_window_on_a_fine_grid(geod, tuned):
@@ -117,7 +119,7 @@ def test_habitat(device):
     options = {"latitude": 85, "cell_size": 10, "device": device}
     found = focal(a, ["sum", "count"], circle("2000km"), **options)
     expected = a & (2 * found["sum"] >= found["count"])
-    assert_array_equal(vicinal.habitat(a, "2000km", "50%", **options), expected)
+    assert_array_equal(vicinal.habitat(a, "2000km", "50%", weight="cells", **options), expected)
 
 
 def test_the_edges_of_a_global_row_are_joined():

@@ -112,10 +112,9 @@ def test_vtk_and_damask_read_the_vti_back(run, shape):
         getattr(writer, f"SetDataModeTo{mode}")()
         writer.SetFileName(f"{mode}.vti")
         writer.Write()
-    for name in ("a.vti", "damask.vti", "Ascii.vti"):
+    for name in ("a.vti", "damask.vti", "Ascii.vti", "Appended.vti"):
         run(f"coarsen {name} b.npy --sweeps 0 --overwrite")
         assert_array_equal(np.load("b.npy"), labels)
-    assert "inline" in run("coarsen Appended.vti c.npy --sweeps 0", status=1).stderr
 
 
 def test_a_cut_vti_is_refused_and_empty_cells_are_kept(run):

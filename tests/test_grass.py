@@ -43,7 +43,7 @@ def test_equal_to_r_neighbors(run, rasterio, data, name, theirs, ours):
         for m in {methods.replace(",", " ")}; do r.out.bin -f $m output=$m bytes=8 null=nan; done
         """
     subprocess.run(["grass", "-c", path, "db/p", "--exec", "sh", "-c", job], check=True)
-    run(f"focal @0 out.npy --stat {','.join(METHODS)} {ours} --fill", path)
+    run(f"focal @0 out.npy --stat {','.join(METHODS)} {ours} --fill --as-values", path)
     for found, (stat, method) in zip(np.load("out.npy"), METHODS.items(), strict=True):
         expected = np.fromfile(method).reshape(found.shape)
         if stat in ("count", "variety"):

@@ -196,7 +196,8 @@ def test_a_line_for_each_cell(ground, noise):
 
 
 def test_a_layer_for_each_cell(ground, noise):
-    ground.compare_bands(partial(vicinal.sobel, threshold=0), noise.reshape(-1, 1, 1), 0)
+    marks = partial(vicinal.sobel, threshold=0, channel_axis=None)
+    ground.compare_bands(marks, noise.reshape(-1, 1, 1), 0)
 
 
 def test_rules_know_their_row_and_draw_by_it(ground, noise):

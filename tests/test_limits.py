@@ -227,7 +227,7 @@ def sparse(content, size):
 def test_a_large_download_that_broke_off(refuse, formats, kind, head):
     need(formats, kind)
     sparse(head, 400_000_000)
-    refuse(FOCAL, "truncated")
+    refuse(FOCAL, "not well-formed" if kind == "VTK" else "truncated")
 
 
 def test_offsets_past_32_bits(run):

@@ -34,7 +34,7 @@ def read(run):
     """A file's first band as Vicinal reads it, with NaN where it is missing."""
 
     def read_back(name, flags=""):
-        run(f"focal {name} back.npy --stat sum --radius 0 --band 1 --overwrite {flags}")
+        run(f"focal {name} back.npy --stat sum --radius 0 --band 1 --as-values --overwrite {flags}")
         return np.load("back.npy")
 
     np.save("in.npy", A)
@@ -100,20 +100,17 @@ def test_a_format_of_gdal_without_nodata(run, read, rasterio):
     assert_array_equal(np.isnan(read("out.xyz", "--nodata 99")), HOLES)
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "stats"),
-    [("o.nc", -32767, "max"), ("o.nc", -32767, "min,max"), ("o.sdat", -32767, "max")],
-)
-def test_a_formats_own_nodata_takes_no_valid_cell(run, read, rasterio, name, value, stats):
+@pytest.mark.usefixtures("rasterio")
+def test_a_formats_own_nodata_takes_no_valid_cell(run, read):
     a = A.astype("i2")
-    a[3, 3] = value
+    a[3, 3] = -32767
     np.save("in.npy", a)
-    line = f"focal in.npy {name} --stat {stats} --radius 0"
+    line = f"focal in.npy o.sdat {COPY}"
     assert "--result-nodata" in run(line, status=2).stderr
     run(f"{line} --result-nodata -5")
-    with rasterio.open(name) as file:
-        (first, *_) = file.subdatasets or [name]
-    assert_array_equal(read(first), a)
+    run(f"focal in.npy o.nc {COPY}")
+    assert_array_equal(read("o.nc"), a)
+    assert_array_equal(read("o.sdat"), a)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

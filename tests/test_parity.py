@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import vicinal
 rioxarray = pytest.importorskip("rioxarray")
 xr = pytest.importorskip("xarray")
 pytest.importorskip("dask")
+pytest.importorskip("netCDF4")
 
 # The file, its variable, and a ground distance of a few cells.
 RASTERS = [
@@ -42,7 +44,7 @@ CALLS = {
         lambda r: (vicinal.focal, "count", vicinal.circle(r)),
     ),
     "mean": (
-        "focal --stat mean --wedge {},20,160",
+        "focal --stat mean --wedge {},20,160 --as-values",
         lambda r: (vicinal.focal, "mean", vicinal.wedge(r, 20, 160)),
     ),
     "max": ("focal --stat max --radius {}", lambda r: (vicinal.focal, "max", vicinal.circle(r))),
@@ -74,16 +76,14 @@ def missing_as_nan(a):
     return a.where(a != a.rio.nodata).astype(float).values
 
 
-def open_raster(rasterio, path, variable):
-    """As a DataArray with its north up, and whether its values were packed."""
-    source = f'NETCDF:"{path}":{variable}' if variable else path
-    with rasterio.open(source) as file:
-        is_scaled = (file.scales[0], file.offsets[0]) != (1, 0)
-    if variable in ("sst", "tas"):  # rioxarray loses the units of their axes
-        a = xr.open_dataset(path, engine="scipy", decode_times=False)[variable]
-        return a[..., ::-1, :].rename({a.dims[-2]: "y", a.dims[-1]: "x"}), is_scaled
-    a = rioxarray.open_rasterio(source, decode_times=False, mask_and_scale=is_scaled)
-    return a[next(iter(a.data_vars))] if hasattr(a, "data_vars") else a, is_scaled
+def open_variable(path, name):
+    """With its values as they are stored."""
+    found = xr.load_dataset(path, decode_coords="all", decode_times=False, mask_and_scale=False)
+    a = found[name or next(name for name, a in found.data_vars.items() if a.ndim > 1)]
+    if a.attrs.pop("_Unsigned", None):
+        a = a.astype(f"u{a.dtype.itemsize}")
+        a.attrs["_FillValue"] = np.array(a.attrs["_FillValue"]).astype(a.dtype)[()]
+    return a
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -93,29 +93,29 @@ def test_the_front_ends_agree(run, rasterio, data, name, variable, distance, cal
     monkeypatch.setenv("AAIGRID_DATATYPE", "Float64")  # so that rasterio keeps every digit too
     path, (line, make) = data / name, CALLS[call]
     function, *arguments = make(distance)
-    options = {"as_values": True} if call == "habitat" else {}
-    line = f"{line.format(distance)} @0 command.tif --json" + f" --variable {variable}" * bool(
-        variable
-    )
+    options = {"as_values": True} if call in ("habitat", "mean") else {}
+    options |= {"distance": "map"} if name.endswith(".asc") else {}
+    line = f"{line.format(distance)} @0 out.tif --json" + " --distance map" * name.endswith(".asc")
+    line += f" --variable {variable}" * bool(variable)
     told = json.loads(run(line, path).stdout)["warnings"]
+    Path("out.tif").rename("command.tif")
     _, found = recording(
-        lambda: function(path, *arguments, out="path.tif", variable=variable, **options)
+        lambda: function(path, *arguments, out="out.tif", variable=variable, **options)
     )
     assert found == told
-    with open("command.tif", "rb") as ours, open("path.tif", "rb") as theirs:
-        assert ours.read() == theirs.read()
+    assert Path("command.tif").read_bytes() == Path("out.tif").read_bytes()
 
-    written = rioxarray.open_rasterio("command.tif")
-    a, is_scaled = open_raster(rasterio, path, variable)
-    for held in (a.load(), a.chunk({"y": 37, "x": 101} if a.size < 1e5 else {"y": 300, "x": 411})):
+    if path.suffix == ".nc":
+        told = json.loads(run(line.replace("out.tif", "out.nc"), path).stdout)["warnings"]
+        a, written = (open_variable(each, variable) for each in (path, "out.nc"))
+    else:
+        a, written = map(rioxarray.open_rasterio, (path, "command.tif"))
+    sides = (37, 101) if a.size < 1e5 else (300, 411)
+    for held in (a.load(), a.chunk(dict(zip(a.dims[-2:], sides, strict=True)))):
         result, found = recording(lambda: function(held, *arguments, **options).compute())  # noqa: B023
         assert found == [text.replace(str(path), "a") for text in told]
-        cells = missing_as_nan(result).reshape(written.shape)
-        if is_scaled:  # xarray may unpack to float32
-            np.testing.assert_allclose(cells, missing_as_nan(written), rtol=1e-5, atol=1e-5)
-        else:
-            assert result.dtype == written.dtype
-            assert_array_equal(cells, missing_as_nan(written))
+        assert result.dtype == written.dtype
+        assert_array_equal(missing_as_nan(result), missing_as_nan(written))
         xr.testing.assert_equal(result.coords.to_dataset(), a.coords.to_dataset())
         if path.suffix != ".nc":
             assert result.rio.transform().almost_equals(written.rio.transform())

@@ -57,7 +57,7 @@ def test_real_rasters_match_numpy_and_keep_their_place(run, rasterio, data, name
     flags = f"--radius 2 --band {band}" + f" --variable {variable}" * bool(variable)
     as_values = " --as-values" * name.startswith("nlcd")
     run(f"habitat @0 habitat.tif --threshold {level!r} {flags}{as_values}", path)
-    run(f"focal @0 sum.tif --stat sum {flags}", path)
+    run(f"focal @0 sum.tif --stat sum {flags}{as_values}", path)
     with rasterio.open("habitat.tif") as marks, rasterio.open("sum.tif") as totals:
         assert_array_equal(marks.read(1), oracle.habitat(a, valid, disc, level, wrap_x=wrap_x))
         expected = np.where(valid, sums, np.nan).astype("f4" if a.dtype == "f4" else "f8")

@@ -55,7 +55,7 @@ def test_labels_and_nodata_are_kept(hold):
         xr.testing.assert_identical(result.coords.to_dataset(), a.coords.to_dataset())
         assert (result.rio.crs, result.rio.transform()) == (a.rio.crs, a.rio.transform())
         np.testing.assert_equal(result.rio.nodata, marks[key])
-        assert ("units" in result.attrs) == (key == "max")
+        assert ("units" in result.attrs) == (key in ("max", "mean"))
     assert a.attrs == {"units": "t", "_FillValue": 8}
 
 
@@ -119,8 +119,9 @@ def test_distances_on_a_map(hold, make, cell_size):
 
 def test_coordinates_with_no_reference_system():
     a, expected = on_map(None), habitat(CELLS, "90m", 120, cell_size=(30, 20))
-    with pytest.warns(RuntimeWarning, match="30 m by 20 m"):
-        assert_array_equal(habitat(a, "90m", 120), expected)
+    with pytest.raises(ValueError, match='names none: pass distance="map"'):
+        habitat(a, "90m", 120)
+    assert_array_equal(habitat(a, "90m", 120, distance="map"), expected)
     a = a.assign_coords({name: (a[name] / 1000).assign_attrs(units="km") for name in "yx"})
     assert_array_equal(habitat(a, "91m", 120), habitat(CELLS, "91m", 120, cell_size=(30, 20)))
 

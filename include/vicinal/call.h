@@ -43,14 +43,22 @@ typedef struct vicinal_data {
 #define VICINAL_MAX_INPUTS 16
 #define VICINAL_MAX_OUTPUTS 64
 
+/* What a result's values share with the input's. Each of these includes those before it. */
+typedef enum vicinal_likeness {
+    VICINAL_KEEPS_NOTHING = 0,
+    VICINAL_KEEPS_UNITS = 1,
+    VICINAL_KEEPS_RANGE = 2, /* they lie between the input's, so a picture stays one */
+    VICINAL_KEEPS_VALUES = 3 /* they are the input's own, so its classes and colors still apply */
+} vicinal_likeness;
+
 typedef struct vicinal_result {
     char name[64]; /* such as "gx" or "mean_r500m" */
     vicinal_kind kind;
     vicinal_type type;
     vicinal_number nodata; /* which marks its missing cells, and no valid one; or none */
     int32_t may_be_missing;
-    int32_t keeps_values; /* its cells are the input's, so their units and colors still apply */
-    int32_t needs_mask;   /* set for `supply` alone */
+    vicinal_likeness likeness;
+    int32_t needs_mask; /* set for `supply` alone */
     int32_t unused;
 } vicinal_result;
 

@@ -25,7 +25,7 @@ typedef struct vicinal_sobel_options {
     vicinal_border border;    /* any but shrink; default: mirror */
     vicinal_kernel kernel;    /* default: Sobel */
     vicinal_norm norm;        /* default: L1 */
-    int32_t unused;
+    int32_t wrap_x;           /* join the east and west edges, whatever the border */
 } vicinal_sobel_options;
 
 /* Pass sizeof(vicinal_sobel_options) as `size`. `options` may be NULL in the calls below. */
@@ -59,6 +59,7 @@ typedef struct vicinal_canny_options {
     vicinal_border border;    /* any but shrink; default: nearest */
     vicinal_norm norm;        /* default: L1 */
     double sigma;             /* of a Gaussian that smooths first, up to 500; default: 0, none */
+    int32_t wrap_x;           /* join the east and west edges, for the chains of edge pixels too */
 } vicinal_canny_options;
 
 VICINAL_API void vicinal_canny_defaults(vicinal_canny_options *options, size_t size);

@@ -44,28 +44,35 @@ typedef struct vicinal_focal_options {
     size_t class_count;
     vicinal_number result_nodata; /* no valid result may equal it; default: vicinal_focal_nodata */
     int32_t
-        *lacks_nodata; /* unless NULL, set to 1 if an integer needs a NoData and there is none */
+        *lacks_nodata;   /* unless NULL, set to 1 if an integer needs a NoData and there is none */
+    vicinal_number cval; /* the value beyond a constant border; default: 0 */
+    /* With 0, a median or percentile p of n cells is the sorted cell at floor(n·p/100), or the
+     * last. It is then a cell's own value. Default: 1. */
+    int32_t interpolate;
+    /* On a globe, a mean, variance or fraction weights cells by their areas unless this is set. */
+    int32_t weighs_cells_alike;
 } vicinal_focal_options;
 
 /* Pass sizeof(vicinal_focal_options) as `size`. */
 VICINAL_API void vicinal_focal_defaults(vicinal_focal_options *options, size_t size);
 
-/* Any statistic goes to float32 or float64. A count or variety also goes to any type that can hold
- * it, and a cell's own value (min, max, majority, minority) to the input's type.
+/* Any statistic goes to any real type. For an integer type it is computed in float64, rounded to
+ * the nearest with ties to even, and stops at the type's limits. A cell's own value (min, max,
+ * majority, minority) goes to the input's type exactly.
  *
  * Cells that have no result, skipped ones too, get the value that vicinal_focal_nodata gives. If
- * one is needed and there is none, that is an error, unless `zero_fills` is set. `options` may be
- * NULL. */
+ * one is needed and there is none, that is an error, unless `zero_fills` is set. So is a rounded
+ * result that equals it, which also sets `lacks_nodata`. `options` may be NULL. */
 VICINAL_API vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input,
                                          const vicinal_view *output, vicinal_stat stat,
                                          const vicinal_window *window,
                                          const vicinal_focal_options *options);
 
 /* The value that marks a missing result in an output of that type, and that no valid result equals.
- * It is `result_nodata` if that is set. Otherwise it is NaN in floats, and 0 for a count or
- * variety, but the type's greatest value if a valid count can be 0. A cell's own value in an
- * integer type has the input's `nodata`. It has none if the input has none, or if that is the 0
- * which a constant border brings in as a valid value. */
+ * It is `result_nodata` if that is set; for integers, NaN there means none. Otherwise it is NaN in
+ * floats, and 0 for a count or variety, but the type's greatest value if a valid count can be 0. A
+ * cell's own value, a mean or a percentile has the input's `nodata` in an integer type that can
+ * hold it, unless a constant border brings that in as a valid value. Any other has none. */
 VICINAL_API vicinal_status vicinal_focal_nodata(vicinal_context *context, vicinal_type output,
                                                 vicinal_stat stat, const vicinal_window *window,
                                                 const vicinal_focal_options *options,

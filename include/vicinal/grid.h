@@ -6,6 +6,7 @@
 #include <vicinal/values.h>
 
 #define VICINAL_MAX_AXES 64
+#define VICINAL_MORE_NODATA 4
 
 /* Without roles, axes are found by their standard names, units and names. Failing that, the last
  * two are y and x. The others are a batch. */
@@ -53,14 +54,24 @@ typedef struct vicinal_grid {
     void *mask;
     const int64_t *mask_strides;
     vicinal_number nodata; /* a call sets that of an output */
-    double scale, offset;  /* a cell means stored value · scale + offset, unless the scale is 0 */
+    vicinal_number more_nodata[VICINAL_MORE_NODATA];
+    /* As in CF: they bound the stored values, unless they are reals beside packed integers. */
+    vicinal_number valid_min, valid_max;
+    double scale, offset; /* a cell means stored value · scale + offset, unless the scale is 0 */
+    int32_t is_unscaled;  /* the stored values are wanted, so those two serve only the bounds */
+    /* If a reader has applied the scale and the offset already: the type that it unpacked. */
+    vicinal_type packed_type;
     int32_t holds_classes; /* the values are codes, as under a color table, and not amounts */
 
     vicinal_system system;
     double unit;                        /* of the system's axes, in degrees or in meters */
     double semi_major_axis, flattening; /* of its ellipsoid; by default those of WGS 84 */
-    double worst_scale;                 /* of a projection, as vicinal_measure_scale gives it */
     const double *transform;            /* six numbers, in GDAL's order */
+
+    /* vicinal_measure_projection sets these. */
+    double worst_scale; /* the length on the map of a meter of ground that is farthest from 1 */
+    const double *latitudes; /* of each row of a cylindrical projection, in degrees */
+    double longitude_step;   /* from each of its columns to the next */
 
     const char *label; /* what messages call the grid, such as its path */
 } vicinal_grid;
@@ -69,12 +80,34 @@ typedef struct vicinal_grid {
 VICINAL_API void vicinal_grid_init(vicinal_grid *grid, size_t size, const void *data,
                                    vicinal_type type, int64_t axis_count, const int64_t *shape);
 
-/* Turns points of a projection into degrees of longitude and latitude, in place. */
-typedef bool (*vicinal_unproject)(void *user, int count, double *x, double *y);
+/* What the library makes of a grid's axes. An axis that it lacks is −1. */
+typedef struct vicinal_axes {
+    int32_t y, x;               /* along which a window's rows and columns run */
+    int32_t sample;             /* along which a signal runs, if a name says so */
+    int32_t needs_channel_axis; /* its last axis has no name, and could hold colors */
+    int32_t is_geographic;
+    int32_t is_south_up; /* it is known to be a map, and its rows run north */
+    /* Evenly spaced coordinates give a transform, in the units of the reference system. */
+    int32_t has_transform;
+    double transform[6];
+} vicinal_axes;
 
-/* Of the lengths that a grid's projection gives to a meter of ground, the one that is farthest from
- * a meter; or 1 if that cannot be told. The grid needs its `unit`. */
-VICINAL_API double vicinal_measure_scale(const vicinal_grid *grid, vicinal_unproject unproject,
-                                         void *user);
+VICINAL_API void vicinal_find_axes(const vicinal_grid *grid, vicinal_axes *axes);
+
+/* Turns points of a projection into degrees of longitude and latitude, in place. A point that is
+ * not on the Earth becomes infinite. */
+typedef void (*vicinal_unproject)(void *user, int64_t count, double *x, double *y);
+
+/* Finds how a projected grid is distorted. The grid needs its `unit`. `latitudes` has room for a
+ * number for each row, and the grid may point to it afterwards. */
+VICINAL_API void vicinal_measure_projection(vicinal_grid *grid, vicinal_unproject unproject,
+                                            void *user, double *latitudes);
+
+/* Applies all that a grid states of its values, for a reader that passes the cells on by itself.
+ * Both grids are dense and on the host. It sets the type and the one NoData of `settled`, and
+ * writes its cells unless its `data` is NULL; a type of float64 stays. *differs tells whether those
+ * cells can differ from the stored ones. */
+VICINAL_API vicinal_status vicinal_settle(vicinal_context *context, const vicinal_grid *stored,
+                                          vicinal_grid *settled, bool *differs);
 
 #endif

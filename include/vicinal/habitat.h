@@ -14,6 +14,8 @@ typedef struct vicinal_habitat_options {
     const vicinal_number *classes; /* if set, a valid cell becomes 1 if it is listed, else 0 */
     size_t class_count;
     int32_t wrap_x; /* join the east and west edges, and count a cell once */
+    /* On a globe, a percentage weights cells by their areas unless this is set. */
+    int32_t weighs_cells_alike;
 } vicinal_habitat_options;
 
 /* Pass sizeof(vicinal_habitat_options) as `size`. */

@@ -57,6 +57,7 @@ typedef struct vicinal_apply_options {
     /* In place of a NoData, for one step: bools beside the output, which are set where the result
      * is missing. The output holds 0 there. Default: NULL. */
     const vicinal_view *result_mask;
+    int32_t wrap_x; /* join the east and west edges, whatever the border */
 } vicinal_apply_options;
 
 /* Pass sizeof(vicinal_apply_options) as `size`. */

@@ -32,6 +32,9 @@ typedef struct vicinal_window {
     double latitude, latitude_step, longitude_step;
     double semi_major_axis; /* 0 on a plane */
     double flattening;
+    const double *latitudes; /* of all rows, if those are unevenly spaced; else NULL */
+    int64_t latitude_count;
+    int64_t first_latitude; /* the index among them of the grid's first row */
 } vicinal_window;
 
 /* The offsets with (dx·width)² + (dy·height)² ≤ radius²·(1 + 1e-9). */
@@ -67,6 +70,11 @@ VICINAL_API void vicinal_window_weights(vicinal_window *window, size_t size, con
  * is WGS 84 unless you then set another. */
 VICINAL_API void vicinal_window_on_globe(vicinal_window *window, double latitude,
                                          double latitude_step, double longitude_step);
+
+/* The same for rows that are unevenly spaced, as on a Mercator map. The `latitudes` of their
+ * centers must rise or fall throughout, and are not copied. */
+VICINAL_API void vicinal_window_on_parallels(vicinal_window *window, const double *latitudes,
+                                             int64_t count, double longitude_step);
 
 /* Whether such columns go once around the globe, and so call for `wrap_x`. */
 VICINAL_API bool vicinal_spans_globe(int64_t cols, double longitude_step);

@@ -142,17 +142,52 @@ static bool take_region(py_call *call, PyObject *object, vicinal_grid *grid) {
            (grid->wholes = take_axes(call, given[1], grid, take_index));
 }
 
+static bool take_optional(PyObject *object, vicinal_number *number) {
+    return object == Py_None || py_take_number("an attribute", object, number);
+}
+
+/* The fields of vicinal._facts.Values. */
+static bool take_values(PyObject *object, vicinal_grid *grid) {
+    PyObject *given[3] = {NULL};
+    int kind = 0;
+    int size = 0;
+    bool ok =
+        PyArg_ParseTuple(object, "OOOddp(Ci)p", &given[0], &given[1], &given[2], &grid->scale,
+                         &grid->offset, &grid->is_unscaled, &kind, &size, &grid->holds_classes) &&
+        take_optional(given[1], &grid->valid_min) && take_optional(given[2], &grid->valid_max);
+    if (ok && PyTuple_Size(given[0]) > VICINAL_MORE_NODATA) {
+        PyErr_Format(PyExc_ValueError, "a states more than %d missing values",
+                     VICINAL_MORE_NODATA + 1);
+        return false;
+    }
+    for (Py_ssize_t i = 0; ok && i < PyTuple_Size(given[0]); i++) {
+        ok = take_optional(PyTuple_GetItem(given[0], i), &grid->more_nodata[i]);
+    }
+    vicinal_grid packed = {0};
+    ok = ok && (!size || set_type(kind == 'i'   ? DL_INT
+                                  : kind == 'u' ? DL_UINT
+                                                : DL_FLOAT,
+                                  size, &packed));
+    grid->packed_type = packed.type;
+    return ok;
+}
+
+/* The fields of vicinal._facts.Facts. */
 static bool take_facts(py_call *call, PyObject *object, vicinal_grid *grid) {
-    PyObject *given[5] = {NULL};
+    enum { NAMES, UNITS, CENTERS, STANDARD_NAMES, TRANSFORM, VALUES, LATITUDES, FIELDS };
+    PyObject *given[FIELDS] = {NULL};
     grid->label = "a";
-    return PyArg_ParseTuple(object, "OOOOOddidddd", &given[0], &given[1], &given[2], &given[3],
-                            &given[4], &grid->scale, &grid->offset, &grid->system, &grid->unit,
-                            &grid->semi_major_axis, &grid->flattening, &grid->worst_scale) &&
-           (grid->names = take_axes(call, given[0], grid, take_word)) &&
-           (grid->units = take_axes(call, given[1], grid, take_word)) &&
-           (grid->centers = take_axes(call, given[2], grid, take_reals)) &&
-           (grid->standard_names = take_axes(call, given[3], grid, take_word)) &&
-           (given[4] == Py_None || take_reals(call, given[4], &grid->transform));
+    return PyArg_ParseTuple(object, "OOOOOOiddddOd", &given[NAMES], &given[UNITS], &given[CENTERS],
+                            &given[STANDARD_NAMES], &given[TRANSFORM], &given[VALUES],
+                            &grid->system, &grid->unit, &grid->semi_major_axis, &grid->flattening,
+                            &grid->worst_scale, &given[LATITUDES], &grid->longitude_step) &&
+           take_values(given[VALUES], grid) &&
+           (grid->names = take_axes(call, given[NAMES], grid, take_word)) &&
+           (grid->units = take_axes(call, given[UNITS], grid, take_word)) &&
+           (grid->centers = take_axes(call, given[CENTERS], grid, take_reals)) &&
+           (grid->standard_names = take_axes(call, given[STANDARD_NAMES], grid, take_word)) &&
+           (given[TRANSFORM] == Py_None || take_reals(call, given[TRANSFORM], &grid->transform)) &&
+           (given[LATITUDES] == Py_None || take_reals(call, given[LATITUDES], &grid->latitudes));
 }
 
 vicinal_grid *py_take_grid(py_call *call, PyObject *object, bool is_output) {

@@ -71,29 +71,55 @@ static PyObject *py_gray(PyObject *module, PyObject *arguments) {
     return py_call_finish(&call, ok);
 }
 
-static bool unproject(void *function, int count, double *x, double *y) {
-    for (int i = 0; i < count && !PyErr_Occurred(); i++) {
-        PyObject *point = PyObject_CallFunction(function, "dd", x[i], y[i]);
-        if (point) {
-            PyArg_ParseTuple(point, "dd", &x[i], &y[i]);
-            Py_DECREF(point);
-        }
+/* The function changes two buffers of doubles in place. */
+static void unproject(void *function, int64_t count, double *x, double *y) {
+    const Py_ssize_t bytes = count * (Py_ssize_t)sizeof *x;
+    if (!PyErr_Occurred()) {
+        Py_XDECREF(PyObject_CallFunction(function, "NN",
+                                         PyMemoryView_FromMemory((char *)x, bytes, PyBUF_WRITE),
+                                         PyMemoryView_FromMemory((char *)y, bytes, PyBUF_WRITE)));
     }
-    return !PyErr_Occurred();
 }
 
-static PyObject *py_measure_scale(PyObject *module, PyObject *arguments) {
+/* Gives the worst scale, the bytes of the latitudes or None, and the step in longitude. */
+static PyObject *py_measure_projection(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *given[2] = {NULL};
     if (!PyArg_ParseTuple(arguments, "OO", &given[0], &given[1])) {
         return NULL;
     }
     py_call call;
-    const vicinal_grid *grid =
+    PyObject *result = NULL;
+    vicinal_axes axes = {0};
+    vicinal_grid *grid =
         py_call_begin(&call, NULL, NULL) ? py_take_grid(&call, given[0], false) : NULL;
-    const double scale = grid ? vicinal_measure_scale(grid, unproject, given[1]) : 0;
+    if (grid) {
+        vicinal_find_axes(grid, &axes);
+    }
+    const Py_ssize_t rows = grid && axes.y >= 0 ? grid->shape[axes.y] : 1;
+    double *latitudes = grid ? py_allocate(&call, (size_t)rows + 1, sizeof *latitudes) : NULL;
+    if (latitudes) {
+        vicinal_measure_projection(grid, unproject, given[1], latitudes);
+    }
+    if (latitudes && !PyErr_Occurred()) {
+        result = Py_BuildValue("dy#d", grid->worst_scale, (const char *)grid->latitudes,
+                               rows * (Py_ssize_t)sizeof *latitudes, grid->longitude_step);
+    }
     py_call_end(&call);
-    return PyErr_Occurred() ? NULL : PyFloat_FromDouble(scale);
+    return result;
+}
+
+static PyObject *py_needs_channel_axis(PyObject *module, PyObject *object) {
+    (void)module;
+    py_call call;
+    vicinal_axes axes = {0};
+    const vicinal_grid *grid =
+        py_call_begin(&call, NULL, NULL) ? py_take_grid(&call, object, false) : NULL;
+    if (grid) {
+        vicinal_find_axes(grid, &axes);
+    }
+    py_call_end(&call);
+    return grid ? PyBool_FromLong(axes.needs_channel_axis) : NULL;
 }
 
 static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
@@ -111,7 +137,8 @@ static PyMethodDef methods[] = {{"compute", py_compute, METH_VARARGS, NULL},
                                 {"merge_states", py_merge_states, METH_VARARGS, NULL},
                                 {"run_job", py_run_job, METH_VARARGS, NULL},
                                 {"gray", py_gray, METH_VARARGS, NULL},
-                                {"measure_scale", py_measure_scale, METH_VARARGS, NULL},
+                                {"measure_projection", py_measure_projection, METH_VARARGS, NULL},
+                                {"needs_channel_axis", py_needs_channel_axis, METH_O, NULL},
                                 {"pack_contours", py_pack_contours, METH_VARARGS, NULL},
                                 {"measure_contours", py_measure_contours, METH_VARARGS, NULL},
                                 {"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},

@@ -343,8 +343,8 @@ static PyObject *give_plan(const py_call *call, const vicinal_plan *plan) {
     for (int i = 0; i < plan->result_count; i++) {
         const vicinal_result *result = &plan->results[i];
         results = put(results, i,
-                      Py_BuildValue("ONN", type_names[result->type], py_give_number(result->nodata),
-                                    PyBool_FromLong(result->keeps_values)));
+                      Py_BuildValue("ONi", type_names[result->type], py_give_number(result->nodata),
+                                    result->likeness));
     }
     return Py_BuildValue("iNNNNNNd(dd)NNii", plan->need, results,
                          give_axes(plan->shape, NULL, axes), give_axes(plan->steps, NULL, axes),

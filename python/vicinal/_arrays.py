@@ -381,7 +381,12 @@ def widened(value: Any) -> Any:
     dtype = getattr(value, "dtype", "")
     if not str(getattr(dtype, "name", dtype)).endswith("float16"):
         return value
-    return value.astype("float32") if hasattr(value, "astype") else value.float()
+    wide = value.astype("float32") if hasattr(value, "astype") else value.float()
+    if hasattr(value, "encoding"):
+        wide.encoding = value.encoding
+    elif (nodata := _missing.carried(value)) is not None and _missing.can_carry(wide):
+        wide.nodata = float(np.float16(nodata)) if "bfloat" not in str(dtype) else nodata
+    return wide
 
 
 def is_on_gpu(value: Any) -> bool:

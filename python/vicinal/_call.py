@@ -40,7 +40,7 @@ class Plan(NamedTuple):
     """What a call will read and write. vicinal/call.h explains the fields."""
 
     need: int
-    results: tuple[tuple[str | None, float | None, bool], ...]  # type, NoData, keeps the values
+    results: tuple[tuple[str | None, float | None, int], ...]  # type, NoData, likeness
     shape: tuple[int, ...]
     steps: tuple[int, ...]
     reach: tuple[int, ...]

@@ -55,7 +55,15 @@ def _try_rule(call: Call, pieces: list[Piece], arrays: list[Any]) -> None:
     radius = call.given["radius"] if np.any(call.given["radius"]) else 1
     steps = min(call.given["steps"], 1)
     with contextlib.suppress(_core.Error):
-        call.run(cells, radius=radius, steps=steps, border="skip", device="cpu")
+        call.run(
+            cells,
+            radius=radius,
+            steps=steps,
+            border="skip",
+            device="cpu",
+            channel_axis=None,
+            wrap_x=False,
+        )
 
 
 def _slim(array: Any, reach: tuple[int, ...]) -> Any:
@@ -88,7 +96,7 @@ class _Graph:
 
         self.tasks: dict[_Key, Any] = {}
         self._call, self._plan, self._pieces = call, plan, pieces
-        self._channel = call.given.get("channel_axis")
+        self._channel = call.given.get("gray_axis")
         self._shape = lazy.shape
         self._reach = functools.cache(self._find_reach)
         middle = plan.shape[plan.y_axis] // 2 if plan.y_axis >= 0 else 0

@@ -19,6 +19,7 @@ def gradient(
     border: str = "mirror",
     nodata: _missing.NoData = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
+    wrap_x: bool | None = None,
     device: str = "auto",
     threads: int | None = None,
     out: Any = None,
@@ -38,7 +39,7 @@ def gradient(
         border: "mirror", "nearest", "reflect", "constant", "wrap", or "skip" for 0 on the rim.
         nodata: The value of invalid pixels. NaN and masked pixels are invalid too.
         channel_axis: The axis of red, green, blue and perhaps alpha, which become gray; or None.
-            It must be given when the last of three or more axes has a length of 3 or 4.
+            It must be given when the last of three or more axes is unnamed and 1 to 4 long.
         out: A pair of arrays for gx and gy.
 
     The other arguments are those of `habitat`.
@@ -55,6 +56,7 @@ def sobel(
     border: str = "mirror",
     nodata: _missing.NoData = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
+    wrap_x: bool | None = None,
     device: str = "auto",
     threads: int | None = None,
     out: Any = None,
@@ -85,6 +87,7 @@ def canny(
     border: str = "nearest",
     nodata: _missing.NoData = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
+    wrap_x: bool | None = None,
     device: str = "auto",
     threads: int | None = None,
     out: Any = None,

@@ -1,4 +1,4 @@
-"""What a DataArray states of its place and its scale, by the conventions of rioxarray and CF.
+"""What a DataArray states of its axes and its place, by the conventions of rioxarray and CF.
 
 These are copied for the library, which draws the conclusions.
 """
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vicinal import _core
+from vicinal._values import Values
 
 _NONE, _UNREAD, _GEOGRAPHIC, _PROJECTED = range(4)  # kinds of reference system
 _UNPLACED = [0, 1, 0, 0, 0, 1]  # the transform that rioxarray gives a file that has none
@@ -43,17 +44,6 @@ def _standard_name(attrs: Any) -> str:
     return str(attrs.get("axis") or attrs.get("standard_name", ""))
 
 
-def _scaling(a: Any) -> tuple[float, float]:
-    """Once xarray has applied them, they are no longer among the attributes."""
-    if any(len(set(np.ravel(a.attrs.get(key, 0)))) > 1 for key in ("scales", "offsets")):
-        raise ValueError(
-            "the bands of a differ in scale or offset: open it with mask_and_scale=True, or pass "
-            "unscaled=True"
-        )
-    scale, offset = a.attrs.get("scale_factor", 1), a.attrs.get("add_offset", 0)
-    return float(np.ravel(scale)[0]), float(np.ravel(offset)[0])
-
-
 def _read_system(mapping: Any) -> Any:
     try:
         import pyproj
@@ -79,20 +69,20 @@ class Facts(NamedTuple):
     centers: tuple[Any, ...]
     standard_names: tuple[str | None, ...]
     transform: Any
-    scale: float
-    offset: float
+    values: Values
     system: int
     unit: float = 0
     semi_major_axis: float = 0
     flattening: float = 0
     worst_scale: float = 0
+    latitudes: bytes | None = None
+    longitude_step: float = 0
 
     @classmethod
     def of(cls, a: Any, unscaled: bool) -> "Facts":
         """All but those of the reference system, which take time to read."""
         axes = list(map(dict(a.coords).get, a.dims))  # xarray would make up those that are lacking
         mapping = _grid_mapping(a)
-        scale, offset = (1, 0) if unscaled else _scaling(a)
         return cls(
             tuple(map(str, a.dims)),
             tuple(None if axis is None else str(axis.attrs.get("units", "")) for axis in axes),
@@ -104,8 +94,7 @@ class Facts(NamedTuple):
             ),
             tuple(None if axis is None else _standard_name(axis.attrs) for axis in axes),
             _transform(mapping),
-            scale,
-            offset,
+            Values.of(a, unscaled),
             _UNREAD if _has_system(mapping) else _NONE,
         )
 
@@ -127,10 +116,13 @@ class Facts(NamedTuple):
         change = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
         degrees = math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
         grid = (np.broadcast_to(False, a.shape), None, None, None, facts)
-        scale = _core.measure_scale(
-            grid, lambda x, y: tuple(degrees * angle for angle in change.transform(x, y))
-        )
-        return facts._replace(worst_scale=scale)
+
+        def unproject(*buffers: memoryview) -> None:
+            x, y = map(np.frombuffer, buffers)
+            x[:], y[:] = (degrees * angles for angles in change.transform(x, y))
+
+        scale, latitudes, step = _core.measure_projection(grid, unproject)
+        return facts._replace(worst_scale=scale, latitudes=latitudes, longitude_step=step)
 
     def without(self, axis: int) -> "Facts":
         """Those of an array that lacks one of the axes."""
@@ -140,4 +132,4 @@ class Facts(NamedTuple):
     def unnamed(self, axes: int) -> "Facts":
         """Those of the same values on so many plain axes."""
         nothing = (None,) * axes
-        return Facts(("",) * axes, nothing, nothing, nothing, None, self.scale, self.offset, _NONE)
+        return Facts(("",) * axes, nothing, nothing, nothing, None, self.values, _NONE)

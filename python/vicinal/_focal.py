@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vicinal import _arrays, _kinds, _missing, _windows
+from vicinal import _arrays, _images, _kinds, _missing, _windows
 
 
 def focal(
@@ -14,12 +14,19 @@ def focal(
     nodata: _missing.NoData = None,
     cell_size: _windows.CellSize = None,
     latitude: Any = None,
+    distance: str = "ground",
+    weight: str = "area",
     border: str | None = None,
+    cval: float | None = None,
     min_valid: int | str = 1,
     fill: bool = False,
     dtype: Any = None,
+    interpolate: bool = True,
+    result_nodata: float | None = None,
     wrap_x: bool | None = None,
     classes: _windows.Classes = None,
+    as_values: bool = False,
+    channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
     threads: int | None = None,
     out: Any = None,
@@ -47,19 +54,27 @@ def focal(
         window: `circle`, `annulus`, `wedge`, `rectangle`, `gaussian` or `exponential`; or a 2-D
             array with odd sides, of bools or weights. Weights serve sum, mean, count and fraction.
             With paths, it may be the path of such a grid.
+        weight: Where a window's cells differ in area, a mean, var, std or fraction weights them by
+            "area", or takes all "cells" alike.
         border: "shrink", "constant", "nearest", "reflect", "mirror", "wrap" or "skip". By default
             "shrink", but "mirror" for a sum or mean with negative weights.
+        cval: The value beyond a "constant" border; by default 0.
         min_valid: The fewest valid cells that give a result: a count, or such as "50%" of the
             whole window.
         fill: Give a result where the center itself is invalid too.
-        dtype: The type of the result.
+        dtype: The type of the result, or "same" for that of `a`. For an integer type the result is
+            rounded to the nearest, with ties to even, and stops at the type's limits.
+        interpolate: With False, a median or percentile p of n cells is the sorted cell at
+            floor(n·p/100), or the last, and has the type of `a`.
+        result_nodata: What a result that is rounded to integers holds where it is missing.
         classes: The values whose share a fraction is, as for `habitat`. `edge_density` then counts
             the edges between them and the rest.
 
     The other arguments are those of `habitat`.
     """
-    given = _windows.arguments(dict(locals(), window=None), window)
-    given["dtype"] = None if dtype is None else _arrays.type_name(dtype, "dtype")
+    given = _windows.arguments(_images.as_option(dict(locals(), window=None)), window)
+    if dtype is not None and not (isinstance(dtype, str) and dtype == "same"):
+        given["dtype"] = _arrays.type_name(dtype, "dtype")
     if isinstance(stat, str) or not isinstance(stat, Sequence):
         return _kinds.run("focal", "a", given | {"stat": (stat,)})
     if out is not None and not _kinds.is_path(out):

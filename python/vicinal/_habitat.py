@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vicinal import _arrays, _kinds, _missing, _windows
+from vicinal import _arrays, _images, _kinds, _missing, _windows
 
 
 def habitat(
@@ -15,7 +15,10 @@ def habitat(
     as_values: bool = False,
     cell_size: _windows.CellSize = None,
     latitude: Any = None,
+    distance: str = "ground",
+    weight: str = "area",
     wrap_x: bool | None = None,
+    channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
     threads: int | None = None,
     out: Any = None,
@@ -40,12 +43,16 @@ def habitat(
             what the input states, and "none" clears that.
         classes: If given, a cell counts 1 if its value is listed, and else 0. A string such as
             "41-43" is a range. A class that the type cannot hold, or that is `nodata`, is refused.
-        as_values: Sum the values of a file whose color table marks them as classes.
+        as_values: Sum the values of an input that marks them as classes.
         cell_size: (height, width), or one number for both. A DataArray's own serves a distance.
         latitude: Of the center of each row, or of the first if the later ones lie south of it.
             `cell_size` is then in degrees, and a distance follows geodesics on WGS 84. An xarray
             DataArray with axes of latitude and longitude needs neither.
+        distance: With "map", a distance is in the meters of the coordinates, and not of the ground.
+        weight: Where a window's cells differ in area, a percentage is one of "area", or of "cells".
         wrap_x: Join the east and west edges. By default, if the columns are known to span 360°.
+        channel_axis: The axis of an image's channels, each of which is treated alone; or None. It
+            must be given when the last of three or more axes has a length of 1 to 4, and no name.
         device: "auto", "cpu", "cuda", "cuda:N" or "reference".
         threads: By default, the cores that the process may use; for a Dask array, 1 in each task.
         out: An array to write the result to. If `a` is a path, this must be one too: the work then
@@ -55,7 +62,7 @@ def habitat(
         progress: Called with the share done during long work. An exception cancels the call.
         files: With paths, any further option of the command, such as `overwrite=True` or `band=2`.
     """
-    given = dict(locals(), radius=None)
+    given = _images.as_option(dict(locals(), radius=None))
     window = radius if isinstance(radius, _windows.Window) else _windows.Window("circle", (radius,))
     if window.shape in ("gaussian", "exponential"):
         raise ValueError(f"habitat takes a window without weights, not {window}")

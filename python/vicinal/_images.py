@@ -1,4 +1,4 @@
-"""Images on their way in: color becomes gray."""
+"""Images on their way in: for edges and contours, color becomes gray."""
 
 import enum
 import operator
@@ -20,14 +20,22 @@ UNSAID = _Unsaid.UNSAID
 ChannelAxis: TypeAlias = int | _Unsaid | None
 
 
+def as_option(given: _call.Arguments) -> _call.Arguments:
+    """Spell `channel_axis` for an operation that treats each channel alone."""
+    axis = given.pop("channel_axis")
+    if axis is not UNSAID:
+        given["channel_axis"] = "none" if axis is None else axis
+    return given
+
+
 def take(
     source: _arrays.Array, given: _call.Arguments, argument: str
 ) -> tuple[_arrays.Array, _call.Arguments]:
     """An image or a batch of them as gray, and the arguments that apply to that."""
-    axis = _checked_axis(given["channel_axis"], source.shape, argument)
+    axis = _checked_axis(given["channel_axis"], source, argument)
     if axis is None:
         return source, given
-    if source.shape[axis] < 3:
+    if source.shape[axis] == 1:
         return _channel(source, axis, 0), given
     return _gray(source, axis, given), given | {"nodata": None}
 
@@ -42,7 +50,8 @@ def compute(operation: str, given: _call.Arguments, sources: list[_arrays.Array]
 
 def stand_in(source: _arrays.Array, given: _call.Arguments, argument: str) -> _arrays.Array:
     """What describes the gray image. This settles the axis, which a piece's shape must not."""
-    axis = given["channel_axis"] = _checked_axis(given["channel_axis"], source.shape, argument)
+    axis = _checked_axis(given["channel_axis"], source, argument)
+    given["channel_axis"] = given["gray_axis"] = axis
     return source if axis is None else _channel(source, axis, 0)
 
 
@@ -70,12 +79,13 @@ def _gray(source: _arrays.Array, axis: int, given: _call.Arguments) -> _arrays.A
     return gray
 
 
-def _checked_axis(channel_axis: ChannelAxis, shape: tuple[int, ...], argument: str) -> int | None:
+def _checked_axis(channel_axis: ChannelAxis, source: _arrays.Array, argument: str) -> int | None:
     """The axis of the channels, counted from the first, if there is one."""
-    if channel_axis is UNSAID and len(shape) > 2 and shape[-1] in (3, 4):
+    shape = source.shape
+    if channel_axis is UNSAID and len(shape) > 2 and _core.needs_channel_axis(source.grid()):
         raise ValueError(
-            f"{argument} has the shape {shape}: pass channel_axis=-1 if it is in color, or "
-            "channel_axis=None if it is a batch of gray images"
+            f"{argument} has the shape {shape}: pass channel_axis=-1 if that holds the channels "
+            "of an image, or channel_axis=None if it is a batch of gray images"
         )
     if channel_axis is UNSAID or channel_axis is None:
         return None
@@ -88,8 +98,9 @@ def _checked_axis(channel_axis: ChannelAxis, shape: tuple[int, ...], argument: s
             f"channel_axis is {axis}, but the image has the shape {shape}: a color image has "
             "rows, columns and channels"
         )
-    if not 1 <= shape[axis] <= 4:
+    if shape[axis] not in (1, 3, 4):
         raise ValueError(
-            f"channel_axis must hold gray, RGB, or either with alpha, not {shape[axis]} channels"
+            f"channel_axis must hold gray, RGB or RGBA, not {shape[axis]} channels: pass one of "
+            "them alone"
         )
     return axis % len(shape)

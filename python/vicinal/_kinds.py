@@ -7,7 +7,18 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from vicinal import _arrays, _call, _dask, _facts, _files, _foreign, _missing, _tasks, _xarray
+from vicinal import (
+    _arrays,
+    _call,
+    _dask,
+    _facts,
+    _files,
+    _foreign,
+    _missing,
+    _tasks,
+    _values,
+    _xarray,
+)
 from vicinal._pieces import Marked, Piece
 
 _first = operator.itemgetter(0)
@@ -69,7 +80,7 @@ def run(
 def _piece(value: Any, unscaled: bool) -> Piece:
     if not _is_labeled(value):
         return Piece(value, _missing.carried(value))
-    stated = _xarray.nodata(value)
+    stated = _values.nodata(value)
     stated = _missing.carried(value.data) if stated is None else stated
     return Piece(value.data, stated, facts=_facts.Facts.of(value, unscaled))
 
@@ -99,7 +110,9 @@ def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
     if like is not None:
         _xarray.number_axes(like, given)
         if pieces[0].facts is None:
-            pieces[0] = pieces[0]._replace(facts=_facts.Facts.of(like, True))
+            pieces[0] = pieces[0]._replace(
+                facts=_facts.Facts.of(like, True)._replace(values=_values.Values())
+            )
     describe = functools.partial(call.describe, is_lazy=lazy is not None)
     plan = describe(pieces)
     if plan.need == _call.NEEDS_SYSTEM:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vicinal import _arrays, _call, _kinds, _missing
+from vicinal import _arrays, _call, _images, _kinds, _missing
 
 
 def _name_inputs(a: Mapping[str, Any], nodata: Any) -> _call.Arguments:
@@ -29,6 +29,8 @@ def apply(
     nodata: _missing.NoData | Mapping[str, _missing.NoData] = None,
     result_nodata: float | None = None,
     missing: str = "auto",
+    wrap_x: bool | None = None,
+    channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
     threads: int | None = None,
     out: Any = None,
@@ -62,7 +64,7 @@ def apply(
 
     The other arguments are those of `habitat`.
     """
-    given = dict(locals())
+    given = _images.as_option(dict(locals()))
     if params is not None and not isinstance(params, Mapping):
         raise TypeError(f"params must be a dict of numbers, not {type(params).__name__}")
     if isinstance(nodata, Mapping):

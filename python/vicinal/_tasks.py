@@ -31,7 +31,7 @@ class Call(NamedTuple):
     ) -> _call.Plan:
         """The plan for whole inputs or for some of their rows. It has no axis of channels."""
         sources = self.take([piece._replace(cells=_stand_in(piece.cells)) for piece in pieces])
-        if "channel_axis" in self.given:
+        if "channel_axis" in self.given.keys() - _core.operations[self.operation][1].keys():
             sources = [_images.stand_in(sources[0], self.given, self.names[0])]
         if rows is not None:
             shape = sources[0].shape

@@ -1,22 +1,21 @@
-"""DataArrays: their pairing and NoData on the way in, and their labels on the way out."""
+"""DataArrays: their pairing on the way in, and their labels on the way out."""
 
 from typing import Any
 
 import numpy as np
 
-from vicinal import _missing
+from vicinal import _missing, _values
 from vicinal._call import Arguments, Plan
 from vicinal._pieces import Marked
 
-_NODATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
-_SCALE_KEYS = ("scale_factor", "add_offset", "scales", "offsets")
+_KEEPS_UNITS, _KEEPS_RANGE, _KEEPS_VALUES = 1, 2, 3  # how like the input a result is
 _PLACE_KEYS = ("grid_mapping", "crs", "transform", "res", "AREA_OR_POINT")
 
 
 def number_axes(like: Any, given: Arguments) -> None:
     """Replace the name of a dimension with its number."""
     for argument in ("axis", "channel_axis"):
-        if isinstance(name := given.get(argument), str):
+        if isinstance(name := given.get(argument), str) and name != "none":
             if name not in like.dims:
                 raise ValueError(f"{argument} is {name!r}, but the dimensions are {like.dims}")
             given[argument] = like.dims.index(name)
@@ -57,27 +56,24 @@ def pair(a: Any, like: Any, name: str) -> Any:
     return a
 
 
-def nodata(a: Any) -> Any:
-    """None where it is NaN, as it is in an array that was decoded when it was read."""
-    if a.dtype.kind in "fc" and a.encoding.get("_FillValue") is not None:
-        return None
-    value = next((a.attrs[key] for key in _NODATA_KEYS if a.attrs.get(key) is not None), None)
-    # What rio.set_nodata left. Asking rio.nodata would make it deaf to later changes of attrs.
-    held = getattr(getattr(a, "rio", None), "_nodata", None)
-    value = value if held is None or held is False else held
-    if value is None or not np.size(value):
-        return None
-    number = np.ravel(value)[0].item()
-    if isinstance(number, str | bytes):
-        raise TypeError(f"the DataArray's nodata must be a number, not {number!r}")
-    return None if number != number else number
+def _applies(key: Any, likeness: int, unscaled: bool) -> bool:
+    """Whether an attribute of the input describes a result too."""
+    if key in _PLACE_KEYS:
+        return True
+    if key in _values.MISSING_KEYS or str(key).startswith(("actual_range", "STATISTICS_")):
+        return False
+    if key in _values.SCALE_KEYS:
+        return unscaled and likeness >= _KEEPS_RANGE
+    if str(key).startswith("flag_"):
+        return likeness >= _KEEPS_VALUES
+    return likeness >= (_KEEPS_UNITS if key == "units" else _KEEPS_RANGE)
 
 
 def label(
     like: Any, plan: Plan, given: Arguments, parts: list[Marked], unscaled: bool
 ) -> list[Any]:
     """Results as DataArrays. Attributes that describe the input's values stay only with those."""
-    channel = given.get("channel_axis")
+    channel = given.get("gray_axis")
     steps = dict(zip((d for n, d in enumerate(like.dims) if n != channel), plan.steps, strict=True))
     dims = [name for name, step in steps.items() if step]
     frame = like.coords.to_dataset().drop_dims(set(like.dims) - set(dims), errors="ignore")
@@ -88,14 +84,9 @@ def label(
     own = {name: start + plan.pixel * np.arange(n) for name, start, n in sides if plan.pixel}
     added = {name: f"{name}_" if name in dims else name for name in (*own, *given.get("adds", ()))}
     dims += added.values()
-    stale = _NODATA_KEYS if unscaled else _NODATA_KEYS + _SCALE_KEYS
     results = []
-    for part, (_, _, keeps) in zip(parts, plan.results, strict=False):
-        attrs = {
-            key: value
-            for key, value in like.attrs.items()
-            if key in _PLACE_KEYS or (keeps and key not in stale)
-        }
+    for part, (_, _, likeness) in zip(parts, plan.results, strict=False):
+        attrs = {k: value for k, value in like.attrs.items() if _applies(k, likeness, unscaled)}
         if (fill_value := _missing.stored(part.nodata, part.cells.dtype)) is not None:
             attrs["_FillValue"] = fill_value
         result = type(like)(part.cells, coords, dims, attrs=attrs)

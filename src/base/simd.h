@@ -42,6 +42,13 @@ typedef vc_u64s vc_loose_vector __attribute__((aligned(1), may_alias));
 #define VC_HOLD_IN_ORDER(vector) (void)(vector)
 #endif
 
+/* Before a loop whose turns touch different memory, which the compiler cannot see. */
+#ifdef __clang__
+#define VC_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define VC_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 VC_INLINE vc_vector vc_load(const void *from) { return *(const vc_loose_vector *)from; }
 VC_INLINE void vc_store(void *to, vc_vector v) { *(vc_loose_vector *)to = v; }
 

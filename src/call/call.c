@@ -2,6 +2,7 @@
 #include "base/float_mode.h"
 #include "call/options.h"
 #include "call/parts.h"
+#include "meaning/ground.h"
 #include "meaning/names.h"
 
 #include <stdio.h>
@@ -53,6 +54,26 @@ void vc_plan_halo(vc_call *call, int64_t rows, int64_t cols, vicinal_border bord
     call->plan->minds_edges = border == VICINAL_BORDER_CONSTANT || border == VICINAL_BORDER_SKIP;
 }
 
+/* The columns that repeat others are computed from the first ones, so a row cannot be cut. */
+vicinal_status vc_plan_wrapping(vc_call *call, int32_t wrap_x, double longitude_step, bool *wraps) {
+    const vicinal_grid *grid = &call->inputs->grid;
+    const int x = call->plan->x_axis;
+    bool needs_system = false;
+    int64_t period = 0;
+    if (wrap_x && x != VC_NO_AXIS && longitude_step != 0) {
+        period = vc_columns_around(vc_whole(grid, x), longitude_step);
+    } else if (wrap_x && x != VC_NO_AXIS && (grid->transform || grid->centers)) {
+        period = vc_goes_around(grid, &needs_system);
+    }
+    *wraps = wrap_x > 0 || period;
+    if (period && period < vc_whole(grid, x)) {
+        call->period = period;
+        call->plan->is_whole[x] = true;
+        call->plan->is_local = false;
+    }
+    return needs_system && wrap_x < 0 ? vc_ask_for_system(call) : VICINAL_OK;
+}
+
 vicinal_status vc_ask_for_system(vc_call *call) {
     call->plan->need = VICINAL_NEEDS_SYSTEM;
     return VC_BAD_ARGUMENT(call->context, "the reference system of %s must be read first",
@@ -102,7 +123,7 @@ static vicinal_status take_inputs(vc_call *call) {
         VC_TRY(vc_take_nodata(call, i, &nodata));
         VC_TRY(vc_settle_input(call->context, nodata, zero_is_empty, input));
     }
-    return VICINAL_OK;
+    return operation->takes_channels ? vc_take_channel_axis(call) : VICINAL_OK;
 }
 
 static vicinal_status make_plan(vc_call *call) {
@@ -140,6 +161,7 @@ static vicinal_status begin_call(vicinal_context *context, const vicinal_request
     call->options = room;
     call->input_count = call->sample_axis = 0;
     call->is_volume = false;
+    call->period = 0;
     VC_TRY(vc_begin_call(context));
     context->is_in_call = true;
     vicinal_request *request = &call->request;

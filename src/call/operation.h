@@ -37,6 +37,7 @@ typedef struct vc_call {
     vc_settled_input inputs[VICINAL_MAX_INPUTS];
     int sample_axis; /* of an operation on lines; `plan` sets it */
     bool is_volume;  /* `plan` sets it if results depend on other layers too */
+    int64_t period;  /* the columns once around the globe, if the others repeat them; else 0 */
 
     /* For the files of this folder. */
     vicinal_grid *outputs; /* copies of those that are grids; the others have no axes */
@@ -55,6 +56,7 @@ typedef struct vc_views {
 
     /* For the files of this folder. */
     int64_t index;
+    bool is_second_turn;
     vicinal_view mask_views[VICINAL_MAX_INPUTS];
 } vc_views;
 
@@ -65,6 +67,7 @@ struct vc_operation {
     void (*set_defaults)(void *options);        /* they start as zeros; it may be NULL */
     bool (*is_zero_empty)(const void *options); /* as for vc_settle_input; or NULL */
     bool goes_by_position; /* the names of its input's axes give them no roles */
+    bool takes_channels;   /* it has VC_CHANNEL_OPTION */
 
     /* It is called again after each survey. The plan starts with the input's shape and no halo. */
     vicinal_status (*plan)(vc_call *call);
@@ -99,6 +102,10 @@ void vc_plan_reach(vc_call *call, vicinal_role role, int64_t reach, bool wraps);
 
 /* The same for the rows and the columns under a border. */
 void vc_plan_halo(vc_call *call, int64_t rows, int64_t cols, vicinal_border border, bool wraps_x);
+
+/* Whether the east and west edges are joined. `wrap_x` is the option, or −1 if it is not given.
+ * `longitude_step` is that of the columns if the caller has given it, and else 0. */
+vicinal_status vc_plan_wrapping(vc_call *call, int32_t wrap_x, double longitude_step, bool *wraps);
 
 /* Ends planning, since the input's reference system is needed and has not been read. */
 vicinal_status vc_ask_for_system(vc_call *call);

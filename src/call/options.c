@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/spelling.h"
+#include "meaning/names.h"
 
 #include <stdio.h>
 #include <vicinal/classes.h>
@@ -321,12 +322,38 @@ static vicinal_status find_layer_nodata(vc_call *call, int input, const vicinal_
     return VICINAL_OK;
 }
 
-vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given) {
-    const vicinal_option *value = NULL;
-    for (size_t i = 0; input == 0 && i < call->request.option_count; i++) {
+static const vicinal_option *find_given(const vc_call *call, const char *name) {
+    for (size_t i = 0; i < call->request.option_count; i++) {
         const vicinal_option *option = &call->request.options[i];
-        value = strcmp(option->name, "nodata") == 0 && is_given(option) ? option : value;
+        if (is_given(option) && strcmp(option->name, name) == 0) {
+            return option;
+        }
     }
+    return NULL;
+}
+
+vicinal_status vc_take_channel_axis(vc_call *call) {
+    vc_settled_input *input = call->inputs;
+    const vicinal_option *value = find_given(call, "channel_axis");
+    vicinal_number axis;
+    if (!value && !call->request.inputs->grid->roles && vc_may_hold_colors(&input->grid)) {
+        return VC_BAD_ARGUMENT(call->context,
+                               "the last axis of %s has a length of %lld: pass --channel-axis=-1 "
+                               "if it holds the channels of an image, or --channel-axis=None if it "
+                               "is a batch of narrow grids",
+                               vc_label(&input->grid),
+                               (long long)vc_whole(&input->grid, (int)input->grid.axis_count - 1));
+    }
+    if (!value || is_none(value->text)) {
+        return VICINAL_OK;
+    }
+    return take_whole(call->context, value, &axis) && fits_int64(axis)
+               ? vc_set_channel_axis(call->context, &input->grid, input->roles, axis.as.integer)
+               : refuse(call->context, value->name, "an integer or none", value);
+}
+
+vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given) {
+    const vicinal_option *value = input == 0 ? find_given(call, "nodata") : NULL;
     VC_TRY(find_layer_nodata(call, input, &value));
     *given = (vc_given_nodata){.clears = value && is_none(value->text)};
     return !value || given->clears || !is_given(value) ||

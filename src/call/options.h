@@ -27,11 +27,29 @@
         .help = "as --nodata, for that --layer; may be repeated"                                   \
     }
 
+#define VC_CHANNEL_OPTION                                                                          \
+    {                                                                                              \
+        .name = "channel_axis", .type = VICINAL_TAKES_ANY, .value = "A", .offset = VC_NO_FIELD,    \
+        .help = "the axis of an array that holds colors, such as -1; none for a batch"             \
+    }
+
+/* For a field that starts as −1, and goes to vc_plan_wrapping. */
+#define VC_WRAP_OPTION(options, field)                                                             \
+    {                                                                                              \
+        VC_OPTION(SWITCH, options, field, "wrap_x", NULL,                                          \
+                  "join the east and west edges (default for a raster that spans 360°)"),          \
+            .flags = VICINAL_OPTION_NEGATABLE                                                      \
+    }
+
 /* Sets the defaults, and then the request's options. */
 vicinal_status vc_take_call_options(vc_call *call);
 
 /* What the options say of an input's NoData. */
 vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given);
+
+/* Gives the first input's axis of channels its role, or refuses an input that may have one unsaid.
+ */
+vicinal_status vc_take_channel_axis(vc_call *call);
 
 /* For options of the type ANY. `name` is the option that an error blames. */
 

@@ -84,6 +84,12 @@ static vicinal_status check_batch(const vc_call *call, const vc_fold *fold,
                                    axis);
         }
     }
+    const int x = fold->kept[VC_COLS];
+    if (call->period && (out->shape[x] < vc_whole(out, x) || fold->grid->shape[x] < out->shape[x] ||
+                         vc_origin(fold->grid, x) != 0)) {
+        return VC_BAD_ARGUMENT(call->context,
+                               "a grid that repeats a meridian must come in whole rows");
+    }
     for (int i = 0; out->axis_count && fold->parts > 1 && i < call->input_count; i++) {
         if (vc_grids_may_overlap(out, &call->inputs[i].grid)) {
             return VC_BAD_ARGUMENT(call->context, "out must not share memory with the input");
@@ -128,6 +134,19 @@ static vicinal_status convert_inputs(const vc_call *call, vc_views *views) {
     return VICINAL_OK;
 }
 
+/* A view of the columns that go once around the globe, as a grid of its own. For the outputs there
+ * is a second turn, in which the columns that repeat the first ones stand for those. */
+static vicinal_view one_turn(const vc_call *call, vicinal_view view, bool is_second) {
+    if (call->period) {
+        view.data =
+            is_second && view.data ? (char *)view.data + call->period * view.col_stride : view.data;
+        view.cols = is_second ? view.cols - call->period : call->period;
+        view.whole_cols = call->period;
+        view.whole_rows = view.whole_rows ? view.whole_rows : view.rows;
+    }
+    return view;
+}
+
 static vicinal_status view_part(const vc_call *call, int64_t part, vc_views *views) {
     const vc_fold *fold = call->fold;
     const int z = fold->kept[VC_LAYERS];
@@ -138,15 +157,16 @@ static vicinal_status view_part(const vc_call *call, int64_t part, vc_views *vie
     views->whole_layers = z == VC_NO_AXIS ? 0 : vc_whole(fold->grid, z);
     for (int i = 0; i < call->input_count; i++) {
         const vicinal_grid *grid = &call->inputs[i].grid;
-        views->inputs[i] = vc_fold_view(fold, grid, false, part);
+        views->inputs[i] = one_turn(call, vc_fold_view(fold, grid, false, part), false);
         views->masks[i] = grid->mask ? &views->mask_views[i] : NULL;
         if (grid->mask) {
-            views->mask_views[i] = vc_fold_view(fold, grid, true, part);
+            views->mask_views[i] = one_turn(call, vc_fold_view(fold, grid, true, part), false);
         }
     }
     for (size_t i = 0; call->outputs && i < call->request.output_count; i++) {
         if (call->outputs[i].axis_count) {
-            views->outputs[i] = vc_fold_view(fold, &call->outputs[i], false, part);
+            views->outputs[i] = one_turn(call, vc_fold_view(fold, &call->outputs[i], false, part),
+                                         views->is_second_turn);
             views->output_layer = z == VC_NO_AXIS ? 0 : vc_origin(&call->outputs[i], z);
         }
     }
@@ -156,7 +176,8 @@ static vicinal_status view_part(const vc_call *call, int64_t part, vc_views *vie
 
 void vc_call_step(const vc_call *call, const vc_views *views, int index, int count) {
     const vc_part part = vc_subpart((vc_part){0, 1}, views->index, call->fold->parts);
-    call->context->step = vc_subpart(part, index, count);
+    call->context->step = views->is_second_turn ? (vc_part){part.start + part.share, 0}
+                                                : vc_subpart(part, index, count);
 }
 
 bool vc_takes_mask(const vc_call *call, int output) {
@@ -170,7 +191,8 @@ vicinal_status vc_output_mask(vc_call *call, const vc_views *views, int output,
         call->plan->results[output].needs_mask = 1;
         VC_TRY(vc_take_outputs(call));
     }
-    *mask = vc_fold_view(call->fold, &call->outputs[output], true, views->index);
+    *mask = one_turn(call, vc_fold_view(call->fold, &call->outputs[output], true, views->index),
+                     views->is_second_turn);
     return mask->data ? VICINAL_OK : VC_BAD_ARGUMENT(call->context, "a mask was not supplied");
 }
 
@@ -201,9 +223,19 @@ bool vc_has_several_parts(const vc_call *call) {
     return fold.parts > 1;
 }
 
+static vicinal_status run_part(vc_call *call, int64_t part, bool is_second_turn) {
+    vc_views views;
+    views.is_second_turn = is_second_turn;
+    VC_TRY(view_part(call, part, &views));
+    VC_TRY(call->operation->run(call, &views));
+    for (size_t i = 0; i < call->request.output_count; i++) {
+        VC_TRY(mask_output(call, &views, (int)i));
+    }
+    return VICINAL_OK;
+}
+
 vicinal_status vc_run_parts(vc_call *call) {
     vc_fold fold;
-    vc_views views;
     if (!has_grids(call)) {
         return call->operation->run(call, NULL);
     }
@@ -217,11 +249,8 @@ vicinal_status vc_run_parts(vc_call *call) {
         }
     }
     for (int64_t part = 0; status == VICINAL_OK && part < fold.parts; part++) {
-        status = view_part(call, part, &views);
-        status = status == VICINAL_OK ? call->operation->run(call, &views) : status;
-        for (size_t i = 0; status == VICINAL_OK && i < call->request.output_count; i++) {
-            status = mask_output(call, &views, (int)i);
-        }
+        status = run_part(call, part, false);
+        status = status == VICINAL_OK && call->period ? run_part(call, part, true) : status;
         status = status == VICINAL_OK && part + 1 < fold.parts ? vc_poll(call->context, 1) : status;
     }
     call->fold = NULL;
@@ -231,6 +260,8 @@ vicinal_status vc_run_parts(vc_call *call) {
 vicinal_status vc_survey_parts(vc_call *call) {
     vc_fold fold;
     vc_views views;
+    views.is_second_turn = false;
+    call->period = 0; /* a survey sees all columns, and the plan is made again after it */
     vc_fold_grids(call, false, &fold);
     call->fold = &fold;
     vicinal_status status = VICINAL_OK;
@@ -266,13 +297,11 @@ vicinal_status vc_run_empty_part(vc_call *call) {
         call->inputs[i].grid.roles = given.roles;
     }
     vc_fold fold;
-    vc_views views;
     call->outputs = outputs;
     call->request.flags &= ~(uint32_t)VICINAL_TAKES_MASKS;
     vc_fold_grids(call, true, &fold);
     call->fold = &fold;
-    vicinal_status status = view_part(call, 0, &views);
-    status = status == VICINAL_OK ? call->operation->run(call, &views) : status;
+    const vicinal_status status = run_part(call, 0, false);
     call->fold = NULL;
     return status;
 }

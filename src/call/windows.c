@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 #include "meaning/ground.h"
+#include "window/globe.h"
 
 #include <stdio.h>
 
@@ -86,13 +87,19 @@ static vicinal_status take_given_cells(vc_call *call, const vc_window_options *o
     return options->latitude ? take_latitudes(call, options->latitude, given) : VICINAL_OK;
 }
 
-static void set_cells(vicinal_window *window, const vc_ground_cells *cells) {
+static void set_cells(const vc_call *call, vicinal_window *window, const vc_ground_cells *cells) {
     if (!cells->is_on_globe) {
         window->cell_height = cells->height;
         window->cell_width = cells->width;
         return;
     }
-    vicinal_window_on_globe(window, cells->latitude, cells->height, cells->width);
+    if (cells->latitudes) {
+        vicinal_window_on_parallels(window, cells->latitudes,
+                                    vc_whole(&call->inputs->grid, call->plan->y_axis),
+                                    cells->width);
+    } else {
+        vicinal_window_on_globe(window, cells->latitude, cells->height, cells->width);
+    }
     if (cells->semi_major_axis > 0) {
         window->semi_major_axis = cells->semi_major_axis;
         window->flattening = cells->flattening;
@@ -114,7 +121,7 @@ static void follow_heading(vc_heading heading, vicinal_window *window) {
 }
 
 static vicinal_status find_cells(vc_call *call, const char *name, const char *length,
-                                 vc_ground_cells *cells) {
+                                 bool takes_map, vc_ground_cells *cells) {
     char distance[VC_SPELLED_SIZE];
     snprintf(distance, sizeof distance, VC_OPTION_MARK "%s %s", name, length);
     if (!call->input_count) {
@@ -123,7 +130,8 @@ static vicinal_status find_cells(vc_call *call, const char *name, const char *le
     }
     return call->inputs->grid.system == VICINAL_SYSTEM_UNREAD
                ? vc_ask_for_system(call)
-               : vc_find_ground_cells(call->context, &call->inputs->grid, distance, cells);
+               : vc_find_ground_cells(call->context, &call->inputs->grid, distance, takes_map,
+                                      cells);
 }
 
 /* Gives a window its radius, sigma or scale, and the cells that it is measured in. */
@@ -148,10 +156,10 @@ static vicinal_status lay_window(vc_call *call, const vc_window_options *options
                                made->name);
     }
     if (made->is_ground && !given->is_given) {
-        VC_TRY(find_cells(call, made->name, length->text, &cells));
+        VC_TRY(find_cells(call, made->name, length->text, options->takes_map, &cells));
     }
     if (made->is_ground || given->is_given) {
-        set_cells(window, &cells);
+        set_cells(call, window, &cells);
     }
     const bool has_direction = window->shape == VICINAL_WINDOW_WEDGE || cells.is_on_globe;
     if (call->input_count && has_direction && !given->has_each_latitude) {
@@ -238,19 +246,6 @@ static vicinal_status make_window(vc_call *call, const vc_window_options *option
     }
 }
 
-static vicinal_status decide_wrapping(vc_call *call, const vc_window_options *options,
-                                      const given_cells *given, bool *wraps) {
-    const vicinal_grid *grid = &call->inputs->grid;
-    bool needs_system = false;
-    *wraps = options->wrap_x > 0;
-    if (options->wrap_x < 0 && call->input_count) {
-        const int64_t cols = vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_X));
-        *wraps = given->cells.is_on_globe ? vicinal_spans_globe(cols, given->cells.width)
-                                          : vc_goes_around(grid, &needs_system);
-    }
-    return needs_system ? vc_ask_for_system(call) : VICINAL_OK;
-}
-
 vicinal_status vc_take_windows(vc_call *call, const vc_window_options *options, int most,
                                vc_windows *made) {
     int shape = 0;
@@ -282,7 +277,8 @@ vicinal_status vc_take_windows(vc_call *call, const vc_window_options *options, 
     for (int i = 0; i < made->count; i++) {
         VC_TRY(make_window(call, options, shape, &given, made, i));
     }
-    return decide_wrapping(call, options, &given, &made->wraps_x);
+    return vc_plan_wrapping(call, options->wrap_x, given.cells.is_on_globe ? given.cells.width : 0,
+                            &made->wraps_x);
 }
 
 /* A window widens toward the poles, so it is widest in the first or the last row of a region. Two
@@ -297,7 +293,7 @@ static vicinal_status reach_on_globe(vc_call *call, const vicinal_window *window
         const int64_t row = vc_origin(grid, y) + i * vc_max(grid->shape[y] - 1, 0);
         vicinal_window moved = *window;
         int64_t found = 0;
-        moved.latitude = fmax(-90, fmin(90, moved.latitude + (double)row * moved.latitude_step));
+        vc_globe_move(&moved, row);
         VC_TRY(vicinal_window_measure(call->context, &moved, NULL, &found, NULL));
         *reach = i ? vc_max(*reach, found) : found;
     }

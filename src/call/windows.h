@@ -12,6 +12,7 @@ typedef struct vc_window_options {
     const vicinal_option *shapes[VC_SHAPE_OPTION_COUNT]; /* one of them must be given */
     const vicinal_option *cell_size, *latitude;
     int32_t wrap_x;      /* −1 unless it is given */
+    int32_t takes_map;   /* the option `distance` */
     int32_t is_unplaced; /* a ground distance counts as one cell, so that it can be checked */
 } vc_window_options;
 
@@ -28,6 +29,9 @@ typedef struct vc_window_options {
                    "a rectangle with odd sides")},                                                 \
         {VC_OPTION(ANY, options, windows.shapes[4], "window", "FILE",                              \
                    "a grid of 0 and 1 or of weights, or an ArcGIS kernel file")},                  \
+        {VC_OPTION(CHOICE, options, windows.takes_map, "distance", "D",                            \
+                   "ground (default), or map to take the coordinates' meters as they are"),        \
+         .choices = "ground map"},                                                                 \
         {VC_OPTION(ANY, options, windows.cell_size, "cell_size", "H[,W]",                          \
                    "a cell's height and width, in the units of a bare radius, or in meters")},     \
     {                                                                                              \
@@ -43,11 +47,11 @@ typedef struct vc_window_options {
                   "weights of exp(-distance/S), to 8 S"),                                          \
             .flags = VICINAL_OPTION_LIST                                                           \
     }
-#define VC_WRAP_OPTION(options)                                                                    \
+#define VC_AREA_OPTION(options, field)                                                             \
     {                                                                                              \
-        VC_OPTION(SWITCH, options, windows.wrap_x, "wrap_x", NULL,                                 \
-                  "join the east and west edges (default for a raster that spans 360°)"),          \
-            .flags = VICINAL_OPTION_NEGATABLE                                                      \
+        VC_OPTION(CHOICE, options, field, "weight", "W",                                           \
+                  "area (default) weights cells that differ in area by that; cells does not"),     \
+            .choices = "area cells"                                                                \
     }
 
 typedef struct vc_windows {

@@ -19,8 +19,14 @@ typedef enum vc_device {
 #define VC_MOST_WARNINGS 8
 #define VC_MOST_METHODS 12
 
-/* Operations use the stores below VC_SETTLED_STORE, and the steps around them the last two. */
-enum { VC_SETTLED_STORE = 16, VC_VALID_COUNT_STORE, VC_STORES };
+/* Operations use the stores below VC_SETTLED_STORE, and the steps around them the others. */
+enum {
+    VC_SETTLED_STORE = 16,
+    VC_VALID_COUNT_STORE,
+    VC_UNROUNDED_STORE,
+    VC_PADDED_STORE,
+    VC_STORES
+};
 
 /* The limits of VICINAL_GPU_CAP, which make a GPU act as a smaller one. 0 means no limit. */
 typedef struct vc_gpu_cap {

@@ -30,6 +30,8 @@ io_reader *io_open_wav(io_input *input, io_error *error);
 io_reader *io_open_mat(io_input *input, io_error *error);
 
 io_reader *io_open_vti(io_input *input, io_error *error);
+io_reader *io_open_npz(io_input *input, io_error *error);
+io_reader *io_open_gif(io_input *input, io_error *error);
 
 /* False for a WAV file with fewer samples than it states. */
 bool io_riff_is_whole(const io_input *input);
@@ -61,16 +63,20 @@ void io_dense_release(const io_dense *dense);
 /* Reads a grid of uint16 whose cells are float16. It owns `stored`, which may be NULL. */
 io_reader *io_widen_halves(io_reader *stored, io_error *error);
 
-/* Turns a picture as its EXIF orientation asks, holding one band at a time. It owns `stored`, also
- * when it fails. */
-io_reader *io_upright(io_reader *stored, io_error *error);
-
 /* What a format does with the cells that have its layout's NoData. It need not heed NaN. */
 typedef enum io_missing {
     IO_CANNOT_STATE_MISSING,
     IO_STATES_MISSING,
     IO_DRAWS_MISSING /* it holds levels, not values, and --result-nodata chooses a level */
 } io_missing;
+
+enum {
+    IO_KEEPS_PLACE = 1, /* GDAL reads the file, and finds its georeferencing and colors */
+    IO_KEEPS_AXES = 2,
+    IO_KEEPS_CLASS_NAMES = 4,
+    IO_KEEPS_RESOLUTION = 8,
+    IO_KEEPS_FIELDS = 16
+};
 
 typedef struct io_writer io_writer;
 
@@ -82,7 +88,7 @@ struct io_writer {
     io_write_options options;
     io_note note;
     io_missing missing; /* a format sets it when it starts */
-    bool keeps_place;   /* GDAL reads the file, and finds its georeferencing and colors */
+    unsigned keeps;     /* the kinds of metadata below that it holds */
     void *state;
     int64_t header_bytes;
     uint32_t held;     /* for a format that encodes several bytes at once */
@@ -110,6 +116,7 @@ bool io_start_raw(io_writer *writer, io_error *error);
 bool io_start_metaimage(io_writer *writer, io_error *error);
 bool io_start_wav(io_writer *writer, io_error *error);
 bool io_start_vti(io_writer *writer, io_error *error);
+bool io_start_gif(io_writer *writer, io_error *error);
 bool io_start_animation(io_writer *writer, io_error *error);
 bool io_start_mat(io_writer *writer, io_error *error);
 
@@ -120,6 +127,8 @@ bool io_dense_start(io_writer *writer, const char *header, int64_t bytes, io_err
  * failure errno says why, and is 0 if the file is too short. */
 bool io_move_window(FILE *file, int64_t start, const io_layout *layout, const io_window *window,
                     void *cells, bool writes);
+
+void io_reverse_rows(void *cells, int64_t rows, int64_t row_bytes);
 
 /* Opens a spool: a temporary file of raw cells, in the writer's folder. */
 FILE *io_open_spool(const io_writer *writer, io_error *error);

@@ -20,6 +20,11 @@
 #else
 #define IF_SNDFILE(function) NULL
 #endif
+#ifdef VC_HAVE_EXPAT
+#define IF_EXPAT(function) function
+#else
+#define IF_EXPAT(function) NULL
+#endif
 #ifdef VC_HAVE_MATIO
 #define IF_MATIO(function) function
 #else
@@ -35,6 +40,13 @@ static bool is_sound(const io_head *head) {
 }
 
 static bool is_npy(const io_head *head) { return memcmp(head->bytes, "\x93NUMPY", 6) == 0; }
+
+static bool is_npz(const io_head *head) {
+    const int end = 30 + (unsigned char)head->bytes[26]; /* of the first entry's name */
+    return memcmp(head->bytes, "PK\3\4", 4) == 0 && memcmp(head->bytes + end - 4, ".npy", 4) == 0;
+}
+
+static bool is_gif(const io_head *head) { return memcmp(head->bytes, "GIF8", 4) == 0; }
 
 static bool is_png(const io_head *head) { return memcmp(head->bytes, "\x89PNG", 4) == 0; }
 
@@ -55,23 +67,29 @@ static bool is_metaimage(const io_head *head) { return io_is_metaimage(head->tex
 
 /* An input is tested against the rows in this order. */
 static const io_format formats[] = {
-    {"MATLAB", "mat", 0, is_matlab, IF_MATIO(io_open_mat), IF_MATIO(io_start_mat), "matio"},
-    {"WAV", "wav", IO_OF_SOUND, is_sound, IF_SNDFILE(io_open_wav), IF_SNDFILE(io_start_wav),
-     "sndfile1"},
-    {".npy", "npy", 0, is_npy, io_open_npy, io_start_npy, NULL},
-    {"PNG", "png", PICTURE, is_png, IF_PNG(io_open_png), IF_PNG(io_start_png), "png"},
+    {"MATLAB", "mat", IO_OF_ARRAYS, is_matlab, IF_MATIO(io_open_mat), IF_MATIO(io_start_mat),
+     "matio"},
+    {"WAV", "wav", IO_OF_SOUND | IO_OF_ARRAYS, is_sound, IF_SNDFILE(io_open_wav),
+     IF_SNDFILE(io_start_wav), "sndfile1"},
+    {".npy", "npy", IO_OF_ARRAYS, is_npy, io_open_npy, io_start_npy, NULL},
+    {NULL, "", 0, is_npz, io_open_npz, NULL, NULL},
+    {"PNG", "png", PICTURE | IO_WITH_ALPHA, is_png, IF_PNG(io_open_png), IF_PNG(io_start_png),
+     "png"},
     {"PNM", "pgm pnm", PICTURE | IO_NEEDS_BARE_TEXT, is_pnm, io_open_pnm, io_start_pgm, NULL},
     {NULL, "ppm", PICTURE, .start = io_start_ppm},
     {NULL, "pbm", IO_FOR_PICTURES | IO_OF_ONE_BAND, .start = io_start_pbm},
-    {"VTI", "vti", 0, is_vti, io_open_vti, io_start_vti, NULL},
-    {"MetaImage", "mha", IO_NEEDS_UTF8, is_metaimage, io_open_metaimage, io_start_metaimage, NULL},
-    {"CSV", "csv txt", IO_OF_ONE_BAND, .start = io_start_csv},
-    {"raw", "raw bin", .start = io_start_raw},
+    {"VTI", "vti", IO_OF_ARRAYS | IO_NEEDS_UTF8, is_vti, IF_EXPAT(io_open_vti), io_start_vti,
+     "expat1"},
+    {"MetaImage", "mha", IO_OF_ARRAYS | IO_NEEDS_UTF8, is_metaimage, io_open_metaimage,
+     io_start_metaimage, NULL},
+    {"CSV", "csv txt", IO_OF_ARRAYS | IO_OF_ONE_BAND, .start = io_start_csv},
+    {"raw", "raw bin", IO_OF_ARRAYS, .start = io_start_raw},
     {"animated GIF", "", IO_ANIMATED, .start = IF_GIF(io_start_animation), .library = "gif"},
-    {NULL, "gif", .traits = PICTURE},
+    {NULL, "gif", PICTURE | IO_OF_PAGES, is_gif, IF_GIF(io_open_gif), NULL, NULL},
+    {NULL, "nc nc4 zarr", .traits = IO_OF_ARRAYS},
     {NULL, "jpg jpeg bmp", .traits = IO_FOR_PICTURES | IO_OF_LEVELS},
-    {NULL, "webp", .traits = IO_FOR_PICTURES},
-    {NULL, "tif tiff", .traits = IO_OF_LEVELS},
+    {NULL, "webp", .traits = IO_FOR_PICTURES | IO_WITH_ALPHA},
+    {NULL, "tif tiff", .traits = IO_OF_LEVELS | IO_OF_PAGES | IO_WITH_ALPHA},
     {NULL, "asc xyz", .traits = IO_OF_ONE_BAND}};
 
 const io_format *io_recognize(const io_head *head) {
@@ -109,6 +127,12 @@ bool io_start_format(io_writer *writer, io_error *error) {
     if (options->holds_shapes && !writer->layout.is_rgb) {
         return io_stream_start(writer, error);
     }
+#ifdef VC_HAVE_GIF
+    if (writer->layout.has_pages && !options->is_animation && format &&
+        format->recognizes == is_gif) {
+        return io_start_gif(writer, error);
+    }
+#endif
     if (!format || !(format->start || format->library)) {
         return io_gdal()->start(writer, error);
     }

@@ -19,6 +19,7 @@ typedef struct io_format {
     const char *extensions;
     unsigned traits;
     bool (*recognizes)(const io_head *head);
+    /* If it gives NULL and sets no error, the file is GDAL's. */
     io_reader *(*open)(io_input *input, io_error *error);
     bool (*start)(io_writer *writer, io_error *error);
     const char *library; /* without which a build has neither function */

@@ -58,10 +58,21 @@ static bool has_no_source(const char *name, io_source_test *test, void *user) {
     return false;
 }
 
+static FILE *refuse_archive(const io_input *input, io_member_choice *choose, io_error *error) {
+    (void)choose;
+    bool is_known = false;
+    refuse_input(input->path, input->options, &is_known, error);
+    return NULL;
+}
+
 const io_gdal_layer *io_gdal(void) {
-    static const io_gdal_layer absent = {no_version,       refuse_input,
-                                         refuse_output,    write_nothing,
-                                         describe_nothing, .any_source = has_no_source};
+    static const io_gdal_layer absent = {no_version,
+                                         refuse_input,
+                                         refuse_output,
+                                         write_nothing,
+                                         describe_nothing,
+                                         .any_source = has_no_source,
+                                         .unzip = refuse_archive};
     const io_gdal_layer *found = io_enter_gdal();
     return found ? found : &absent;
 }

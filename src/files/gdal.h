@@ -9,6 +9,8 @@
 /* It gets the folder that the source is relative to: "", or one that ends in a slash. */
 typedef bool io_source_test(const char *source, const char *folder, void *user);
 
+typedef const char *io_member_choice(const io_input *input, char *const *names, io_error *error);
+
 typedef struct io_gdal_layer {
     const char *(*version)(void); /* NULL without GDAL */
     /* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
@@ -21,12 +23,16 @@ typedef struct io_gdal_layer {
     char *(*describe)(const char *path);
     /* Whether `test` holds for a source of the VRT that `name` names; false for anything else. */
     bool (*any_source)(const char *name, io_source_test *test, void *user);
+    /* Copies a member of a zip archive into a temporary file. `choose` gets all their names, which
+     * end in NULL, and gives one, or NULL with the error set. */
+    FILE *(*unzip)(const io_input *input, io_member_choice *choose, io_error *error);
 
     /* The rest are for places that GDAL has read. */
 
     /* The reference system as a URN, or else as WKT, or NULL. The caller frees it. */
     char *(*name_system)(const io_place *place);
-    double (*measure_scale)(const io_place *place, const vicinal_grid *grid);
+    /* As vicinal_measure_projection. */
+    void (*measure_projection)(const io_place *place, vicinal_grid *grid, double *latitudes);
     /* Moves points in place. A grid that names no reference system is taken to have the other's. */
     bool (*reproject)(const io_place *from, const io_place *to, int count, double *x, double *y);
 } io_gdal_layer;

@@ -142,8 +142,12 @@ static io_reader *open_by_content(io_input *input, bool *used_gdal, io_error *er
     }
     drop_mark(&head);
     const io_format *format = io_recognize(&head);
-    if (format) {
-        return open_format(format, &head, input, error);
+    if (format && (format->open || format->library)) {
+        error->status = VICINAL_OK;
+        io_reader *own = open_format(format, &head, input, error);
+        if (own || error->status != VICINAL_OK) {
+            return own;
+        }
     }
     io_reader *reader = io_gdal()->open(input->path, input->options, used_gdal, error);
     if (!*used_gdal && !is_text && input->options->is_signal) {
@@ -206,7 +210,7 @@ static bool check_reader(const io_reader *reader, const io_read_options *options
     if (options->variable && !reader->has_variables) {
         return IO_MISUSE(error, "--variable does not apply: %s holds one grid", path);
     }
-    return options->band < layout->bands || options->band == 0 ||
+    return options->band < layout->bands || options->band == 0 || reader->is_batch ||
            IO_MISUSE(error, "--band is %lld, but %s has %lld", (long long)options->band + 1, path,
                      (long long)layout->bands);
 }
@@ -221,7 +225,7 @@ bool io_refuse_dialect(const io_dialect *dialect, const char *path, io_error *er
 io_reader *io_open(const char *path, const io_read_options *options, io_error *error) {
     bool used_gdal = false;
     io_reader *reader = open_path(path, options, &used_gdal, error);
-    if (!reader || (!used_gdal && !check_reader(reader, options, error)) ||
+    if (!reader || !check_reader(reader, options, error) ||
         !(reader->is_text || io_refuse_dialect(&options->dialect, path, error))) {
         io_close(reader);
         return NULL;
@@ -230,5 +234,10 @@ io_reader *io_open(const char *path, const io_read_options *options, io_error *e
         reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
         reader->has_mask = false;
     }
-    return reader;
+    if (options->ignores_alpha && reader->alpha) {
+        reader->has_mask = reader->has_alpha = false;
+        reader->alpha = 0;
+    }
+    return reader->layout.place.has_transform ? reader
+                                              : io_turn(reader, reader->orientation, error);
 }

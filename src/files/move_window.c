@@ -18,6 +18,15 @@ bool io_read_window(io_reader *reader, const io_window *window, void *cells, uin
     return reader->read_window(reader, window, cells, mask, error);
 }
 
+io_window io_run_window(const io_layout *layout, int64_t first, int64_t count) {
+    const int64_t rows = layout->rows;
+    const int64_t cols = layout->cols;
+    io_window window = {first / cols / rows, first / cols % rows, 1, first % cols,
+                        vc_min(cols - first % cols, count)};
+    window.rows = window.cols < cols ? 1 : vc_min(count / cols, rows - window.row);
+    return window;
+}
+
 void io_close(io_reader *reader) {
     if (reader) {
         reader->close(reader);

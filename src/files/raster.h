@@ -32,7 +32,8 @@ typedef struct io_place {
     double transform[6]; /* as GDAL's */
     bool is_geographic;  /* its units are degrees of longitude and latitude */
     double unit;         /* of its reference system, in degrees or in meters; 0 without one */
-    const char *x_units, *y_units;      /* of the axes themselves, or NULL */
+    bool is_south_up; /* its rows run north as an array's may, so a map's format gets them reversed
+                       */
     double semi_major_axis, flattening; /* 0 when they are not known */
     void *dataset; /* the open file, from which a writer copies the rest; or NULL */
 } io_place;
@@ -44,6 +45,43 @@ typedef struct io_palette {
 
 #define IO_MAX_AXES 32
 
+/* What a file such as NetCDF states of its axes, in their stored order. An entry may be NULL. */
+typedef struct io_axes {
+    int count;
+    int64_t shape[IO_MAX_AXES];
+    const char *names[IO_MAX_AXES], *standard_names[IO_MAX_AXES], *units[IO_MAX_AXES];
+    const double *centers[IO_MAX_AXES];
+    const double *transform;            /* that the file states beside its coordinates, or NULL */
+    vicinal_axes found;                 /* by the library */
+    io_place place;                     /* which holds once y and x are the last two */
+    const char *unplaced;               /* a coordinate that a transform cannot express, or NULL */
+    const struct io_variable *variable; /* for a writer of such a format to copy from; or NULL */
+} io_axes;
+
+enum { IO_RESULTS_AXIS = -1, IO_ADDED_AXIS = -2 };
+
+/* How the axes of a layout derive from those of an array's file. An array's format gets them back
+ * in the stored order. It counts only while the layout has as many axes. */
+typedef struct io_framing {
+    const io_axes *named; /* or NULL */
+    int axes;
+    int8_t sources[IO_MAX_AXES]; /* for each: the stored axis, or one of the two kinds above */
+    int64_t band;                /* from 1, if the other axes were dropped by choosing it; or 0 */
+    int thinned;                 /* the stored axis of which each `step`th cell is left */
+    int64_t step;                /* or 0 */
+} io_framing;
+
+/* What a picture states beside its pixels. */
+typedef struct io_look {
+    int top;           /* the level of white, if that is not the type's greatest value; or 0 */
+    bool is_inverted;  /* white is 0 */
+    bool is_planar;    /* its channels are stored one after the other */
+    int unit;          /* as in TIFF: 1 for none, 2 for an inch, 3 for a centimeter */
+    double density[2]; /* the pixels in a unit along x and y; or 0 */
+    int delay;         /* from frame to frame, in hundredths of a second; or 0 */
+    const char *stack; /* the description that gives the pages of a TIFF their axes; or NULL */
+} io_look;
+
 /* A file holds one or more bands of the same shape. */
 typedef struct io_layout {
     int64_t bands, rows, cols;
@@ -54,15 +92,24 @@ typedef struct io_layout {
     bool is_rgb;    /* of a result: three bands, or for PNG and PPM a uint32 of red, green, blue and
                        one more byte */
     bool has_alpha; /* with `is_rgb`, that byte is the opacity */
+    bool is_picture;  /* of a result: its channels are gray or RGB, and then perhaps opacity */
+    bool has_pages;   /* its images are a picture's pages or frames */
+    int64_t channels; /* the bands of each image; 0 if all bands make one */
+    io_look look;
+    vicinal_likeness likeness; /* of a result, to the first input */
     io_place place;
     /* An array file's axes: `axes` counts them all, and `leading` gives those before the last two.
      */
     int axes;
     int64_t leading[IO_MAX_AXES - 2];
+    io_framing framing;
+    bool ends_in_channels; /* an array's last stored axis does, and the fields below leave it out */
+    const struct io_vtk *vtk; /* the extent and the other fields of a VTK image; or NULL */
 
     /* What a file may tell of its samples; else 0. */
     double spacing[3];      /* from the last axis back */
     double origin[3];       /* likewise */
+    int space_axes;         /* of a MetaImage, with the leading ones of length 1 */
     int direction_axes;     /* up to 3, of a MetaImage whose axes are turned */
     double direction[3][3]; /* its TransformMatrix */
     double fs;              /* in Hz */
@@ -74,12 +121,26 @@ bool io_set_shape(io_layout *layout, const int64_t *shape, int axes);
 int64_t io_side(const io_layout *layout, int axis);
 int64_t io_bytes(const io_layout *layout);
 
+static inline int64_t io_channels(const io_layout *layout) {
+    return layout->channels ? layout->channels : layout->bands;
+}
+
+/* Gives each axis of a layout itself for its source. */
+void io_frame_as_stored(io_layout *layout, const io_axes *named);
+
+/* These change the shape and the framing together. */
+void io_drop_axis(io_layout *layout, int axis);
+void io_insert_axis(io_layout *layout, int axis, int64_t length, int source);
+
 #define IO_MAX_NAMES 32
 
 /* Some rows and columns of a band. Their cells are passed dense. */
 typedef struct io_window {
     int64_t band, row, rows, col, cols;
 } io_window;
+
+/* The first window of `count` cells that follow one another from the cell `first` on. */
+io_window io_run_window(const io_layout *layout, int64_t first, int64_t count);
 
 /* What the user should know of a file that was read or written; the text may be "". */
 typedef struct io_note {
@@ -95,26 +156,29 @@ typedef struct io_reader io_reader;
 struct io_reader {
     const char *path;
     io_layout layout;
-    bool is_batch;  /* the bands are an array's leading axes, not different things */
-    bool has_mask;  /* it marks invalid cells apart from their values */
-    bool is_color;  /* the first three bands are red, green and blue */
-    bool has_alpha; /* its mask or NoData, if any, is a picture's transparency */
-    bool is_scaled; /* its cells are float64 from a scale and an offset, NaN for every NoData */
+    bool is_batch;      /* the bands are an array's leading axes, not different things */
+    bool is_arranged;   /* it comes from io_as_raster */
+    bool has_mask;      /* it marks invalid cells apart from their values */
+    bool is_color;      /* the first three channels are red, green and blue */
+    int alpha;          /* the channel, from 1, whose zeros are the mask; or 0 */
+    bool names_classes; /* its values are codes that have names */
+    void *band;         /* of GDAL's, from which a writer copies those; or NULL */
+    const char *units;  /* of its values, or NULL */
+    bool has_alpha;     /* its mask or NoData, if any, is a picture's transparency */
+    bool is_scaled;     /* its cells are float64 from a scale and an offset, NaN for every NoData */
     double scale, offset; /* those of its first band, if they were applied; else 0 */
     bool applies_nodata;  /* it has marked the cells of the NoData that was given, whose value is
                              gone */
     bool is_lossy;        /* its compression has changed the values */
     bool is_vtk;          /* a VTK image, in which grains are often counted from 0 */
-    bool is_text, has_variables;
+    bool is_text, is_matlab, has_variables;
     bool states_sides;            /* a window with its line of width and height */
     bool counts_from_zero;        /* its values are labels less 1 */
     char names[IO_MAX_NAMES][32]; /* of a table's first columns, or "" */
     io_note note;                 /* on how it was read */
-    int white; /* the largest sample of a gray picture of under 8 bits that was not scaled; or 0 */
-    int orientation; /* as in EXIF, or 0 */
-    int pages;       /* of a file with more pictures than the first, or 0 */
-    bool is_swapped; /* cells come in the other byte order */
-    char **files;    /* all that it reads, ending in NULL; or NULL for `path` alone */
+    int orientation;              /* as in EXIF, or 0; io_open has applied it */
+    bool is_swapped;              /* cells come in the other byte order */
+    char **files;                 /* all that it reads, ending in NULL; or NULL for `path` alone */
 
     /* What is decoded at once, if it is more than the cells asked for; else 0. */
     int64_t block_cols, block_bytes;
@@ -167,6 +231,9 @@ typedef struct io_read_options {
     int64_t column;       /* from 1: the only one of a table that must hold numbers; or 0 */
     bool prefers_column;  /* of decimal commas, to two columns of whole numbers */
     bool takes_all_bands; /* where they differ in type, NoData or scale, all come as float64 */
+    bool ignores_alpha;   /* a band of opacity is a band like the others */
+    bool wants_labels;    /* of several fields, that of the grains */
+    io_job *job;          /* or NULL */
     bool is_window;       /* a table may begin with its width and height */
     bool scales_gray; /* samples of under 8 bits come as the levels from 0 to 255 that they show */
 } io_read_options;
@@ -184,6 +251,8 @@ VC_INLINE double io_value_at(const void *cells, int64_t index, vicinal_type type
 /* The same for those that a reader gave. */
 double io_cell_value(const io_reader *reader, const void *cells, int64_t index);
 
+vicinal_number io_number_in(const void *cell, vicinal_type type);
+
 /* NaN for none. */
 double io_number_value(vicinal_number number);
 
@@ -198,21 +267,35 @@ int64_t io_find_column(const io_reader *table, const char *words);
 #define IO_CHANNELS_UNSAID INT64_MAX
 #define IO_NO_CHANNELS INT64_MIN
 
-typedef struct io_image_options {
-    int64_t channel_axis;  /* of an array */
-    bool takes_band;       /* one band is wanted as it is stored */
-    vicinal_number nodata; /* that the user gave */
-} io_image_options;
+/* Each of these owns the reader that it is given, also when it fails. That may be NULL. */
 
-/* Makes colors gray, and ignores the transparency of a picture that has no place on the ground. It
- * owns `file`, also when it fails. */
-io_reader *io_as_image(io_reader *file, const io_image_options *options, io_error *error);
+/* Presents an array with its rows and columns last, and its channels just before those. */
+io_reader *io_as_raster(io_reader *file, int64_t channel_axis, const io_read_options *options,
+                        io_error *error);
+
+/* The same for a reader that takes no channels. */
+static inline io_reader *io_as_plane(io_reader *file, const io_read_options *options,
+                                     io_error *error) {
+    return file && file->is_batch ? io_as_raster(file, IO_NO_CHANNELS, options, error) : file;
+}
+
+/* Leaves out the band of opacity. */
+io_reader *io_without_alpha(io_reader *file, io_error *error);
+
+/* Turns a raster as an EXIF orientation asks: 2 mirrors its columns, 4 its rows, and 3 both. */
+io_reader *io_turn(io_reader *file, int orientation, io_error *error);
+
+/* Makes colors gray, and ignores the transparency of a picture that has no place on the ground.
+ * With `takes_band`, one band is wanted as it is stored. `nodata` is the user's. */
+io_reader *io_as_image(io_reader *file, bool takes_band, vicinal_number nodata, io_error *error);
 
 typedef struct io_write_options {
     bool overwrite;
     const char *format;                  /* a GDAL driver; NULL to go by the extension */
     const char *const *creation_options; /* GDAL's, ending in NULL; or NULL */
     const char *const *band_names;       /* or NULL */
+    const char *const *result_names;     /* for each index of the axis of results; or NULL */
+    const vicinal_likeness *likenesses;  /* likewise */
     const char *name;                    /* of the result, for a format with variables; or NULL */
     const char *heading;                 /* the first line of a table; or NULL */
     bool is_animation;                   /* a GIF, of which each write is a frame */
@@ -273,8 +356,11 @@ enum {
     IO_OF_ONE_BAND = 4,
     IO_OF_SOUND = 8,
     IO_ANIMATED = 16,
-    IO_NEEDS_UTF8 = 32,     /* its reader takes no UTF-16 */
-    IO_NEEDS_BARE_TEXT = 64 /* nor any byte order mark */
+    IO_NEEDS_UTF8 = 32,      /* its reader takes no UTF-16 */
+    IO_NEEDS_BARE_TEXT = 64, /* nor any byte order mark */
+    IO_OF_ARRAYS = 128,      /* it holds axes in any order, and has no north */
+    IO_OF_PAGES = 256,
+    IO_WITH_ALPHA = 512
 };
 
 /* Whether the format that its extension names has one of the traits. */

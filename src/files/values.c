@@ -6,6 +6,13 @@ double io_cell_value(const io_reader *reader, const void *cells, int64_t index) 
     return io_value_at(cells, index, reader->layout.type, reader->is_swapped);
 }
 
+vicinal_number io_number_in(const void *cell, vicinal_type type) {
+    const uint64_t bits = vc_read_bits(cell, vc_type_size(type));
+    return type == VICINAL_INT64    ? vicinal_integer((int64_t)bits)
+           : type == VICINAL_UINT64 ? vicinal_unsigned(bits)
+                                    : vicinal_real(vc_bits_value(bits, type));
+}
+
 double io_number_value(vicinal_number number) {
     switch (number.kind) {
     case VICINAL_NUMBER_REAL:

@@ -33,7 +33,7 @@ vicinal_status vc_take_grid(vicinal_context *context, const char *name, const vi
     return cells < 0x1p62 ? VICINAL_OK : VC_BAD_ARGUMENT(context, "%s is too large", name);
 }
 
-static int axis_with_role(const vicinal_grid *grid, vicinal_role role) {
+int vc_axis_with_role(const vicinal_grid *grid, vicinal_role role) {
     for (int axis = 0; grid->roles && axis < grid->axis_count; axis++) {
         if (grid->roles[axis] == role) {
             return axis;
@@ -47,7 +47,7 @@ int vc_spatial_axis(const vicinal_grid *grid, vicinal_role role) {
     int found = VC_NO_AXIS;
     int next = (int)grid->axis_count - 1;
     for (vicinal_role each = VICINAL_ROLE_X; each <= role; each++) {
-        found = axis_with_role(grid, each);
+        found = vc_axis_with_role(grid, each);
         while (next >= 0 && grid->roles && grid->roles[next]) {
             next--;
         }
@@ -58,7 +58,7 @@ int vc_spatial_axis(const vicinal_grid *grid, vicinal_role role) {
 
 int vc_sample_axis(const vicinal_grid *grid) {
     const int last = (int)grid->axis_count - 1;
-    int axis = axis_with_role(grid, VICINAL_ROLE_SAMPLE);
+    int axis = vc_axis_with_role(grid, VICINAL_ROLE_SAMPLE);
     if (axis != VC_NO_AXIS || vc_whole(grid, last) != 1) {
         return axis == VC_NO_AXIS ? last : axis;
     }

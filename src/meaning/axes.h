@@ -25,6 +25,9 @@ VC_INLINE const char *vc_label(const vicinal_grid *grid) {
     return grid && grid->label ? grid->label : "the input";
 }
 
+/* Or VC_NO_AXIS. */
+int vc_axis_with_role(const vicinal_grid *grid, vicinal_role role);
+
 /* The axis that has the role x, y or z, or else stands in its usual place; or VC_NO_AXIS. */
 int vc_spatial_axis(const vicinal_grid *grid, vicinal_role role);
 

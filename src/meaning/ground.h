@@ -15,16 +15,21 @@ typedef struct vc_ground_cells {
     double height, width; /* on a globe, the signed steps to the next row and column */
     double latitude;      /* of the centers of the first row */
     double semi_major_axis, flattening; /* 0 for WGS 84 */
+    const double *latitudes; /* of all rows, in place of `latitude` and `height`; or NULL */
 } vc_ground_cells;
 
 /* The step from each value to the next; or 0 if they are not evenly spaced, or fewer than two.
  * Longitudes may jump by 360°. */
 double vc_even_step(const double *values, int64_t count, bool are_longitudes);
 
-/* Finds the cells for a ground distance, or refuses it. `distance` names that in messages. The
- * grid's reference system must have been read. */
+/* The step between neighbors that is nearest to 0; or 0 unless all steps have one sign. */
+double vc_least_step(const double *values, int64_t count);
+
+/* Finds the cells for a ground distance, or refuses it. `distance` names that in messages. With
+ * `takes_map`, the coordinates serve as meters, however the projection distorts them. The grid's
+ * reference system must have been read. */
 vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid *grid,
-                                    const char *distance, vc_ground_cells *cells);
+                                    const char *distance, bool takes_map, vc_ground_cells *cells);
 
 /* Which way the axes of a map run. Both are false for a grid that is not known to be one. */
 typedef struct vc_heading {
@@ -33,8 +38,12 @@ typedef struct vc_heading {
 
 vc_heading vc_find_heading(const vicinal_grid *grid);
 
-/* Whether the columns are longitudes that go once around. Where only an unread reference system
+/* How many of these columns go once around the globe, if the others only repeat the first ones;
+ * else 0. */
+int64_t vc_columns_around(int64_t cols, double longitude_step);
+
+/* The same for a grid's columns, if they are longitudes. Where only an unread reference system
  * could tell, it sets *needs_system instead. */
-bool vc_goes_around(const vicinal_grid *grid, bool *needs_system);
+int64_t vc_goes_around(const vicinal_grid *grid, bool *needs_system);
 
 #endif

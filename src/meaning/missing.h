@@ -1,9 +1,10 @@
 /* Which cells of an input are missing, and what the others are worth. A kernel tests a cell against
- * one NoData and one mask, so an input that has more is first converted. */
+ * one NoData and one mask, so an input that states more is first converted. */
 #ifndef VC_MEANING_MISSING_H
 #define VC_MEANING_MISSING_H
 
 #include "meaning/axes.h"
+#include "meaning/conversion.h"
 
 /* The option `nodata`, which adds to what an input states, or clears that. */
 typedef struct vc_given_nodata {
@@ -17,8 +18,9 @@ typedef struct vc_settled_input {
     vicinal_role roles[VICINAL_MAX_AXES]; /* those that are found from names */
     vicinal_type type;
     vicinal_number nodata;
-    vicinal_number replaced; /* a second NoData, whose cells get the first; or none */
+    vicinal_number replaced; /* the option's NoData, if its cells get the stated one; or none */
     bool is_scaled;          /* then it is float64, with NaN in all missing cells */
+    vc_holes holes;          /* the missing values other than the grid's NoData */
 } vc_settled_input;
 
 /* Fills the rest of `input` from its grid. Where `zero_is_empty`, a NoData of 0 gives way to any
@@ -27,22 +29,10 @@ vicinal_status vc_settle_input(vicinal_context *context, vc_given_nodata given, 
                                vc_settled_input *input);
 
 VC_INLINE bool vc_needs_converting(const vc_settled_input *input) {
-    return input->is_scaled || input->replaced.kind;
+    return input->is_scaled || input->holes.value_count || input->holes.range_count;
 }
 
 /* Whether an input has a mask, or a NoData that a cell can hold. */
 bool vc_states_missing(const vc_settled_input *input);
-
-/* Writes the stored `cells` of such an input as the operation is to see them. */
-vicinal_status vc_convert_input(vicinal_context *context, const vc_settled_input *input,
-                                const vicinal_view *cells, const vicinal_view *out);
-
-/* Writes bools, which are set where a cell is NaN or NoData. */
-vicinal_status vc_mask_missing(vicinal_context *context, const vicinal_view *cells,
-                               vicinal_number nodata, const vicinal_view *mask);
-
-/* Whether any cell on the host is. */
-vicinal_status vc_find_missing(vicinal_context *context, const vicinal_view *cells,
-                               vicinal_number nodata, bool *found);
 
 #endif

@@ -62,6 +62,30 @@ void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXE
     }
 }
 
+bool vc_may_hold_colors(const vicinal_grid *grid) {
+    const int last = (int)grid->axis_count - 1;
+    const bool is_placed =
+        vc_axis_with_role(grid, VICINAL_ROLE_X) != VC_NO_AXIS || (grid->roles && grid->roles[last]);
+    return last >= 2 && !is_placed && vc_whole(grid, last) >= 1 && vc_whole(grid, last) <= 4;
+}
+
+vicinal_status vc_set_channel_axis(vicinal_context *context, vicinal_grid *grid,
+                                   vicinal_role room[VICINAL_MAX_AXES], int64_t axis) {
+    const int64_t count = grid->axis_count;
+    if (count < 3 || axis < -count || axis >= count) {
+        return VC_BAD_ARGUMENT(context,
+                               "--channel-axis is %lld, but %s has %lld axes: an image in color "
+                               "has rows, columns and channels",
+                               (long long)axis, vc_label(grid), (long long)count);
+    }
+    for (int i = 0; i < count; i++) {
+        room[i] = grid->roles ? grid->roles[i] : VICINAL_ROLE_UNSAID;
+    }
+    room[axis < 0 ? axis + count : axis] = VICINAL_ROLE_BATCH;
+    grid->roles = room;
+    return VICINAL_OK;
+}
+
 /* A time axis that is shorter than another counts frames. */
 void vc_find_sample_role(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]) {
     if (!begin_roles(grid, room)) {

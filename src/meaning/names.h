@@ -10,4 +10,11 @@
 void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]);
 void vc_find_sample_role(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]);
 
+/* Whether a grid ends in an axis that is as short as one of colors, and that has no role. */
+bool vc_may_hold_colors(const vicinal_grid *grid);
+
+/* Makes an axis, which counts from the last if it is negative, a batch. */
+vicinal_status vc_set_channel_axis(vicinal_context *context, vicinal_grid *grid,
+                                   vicinal_role room[VICINAL_MAX_AXES], int64_t axis);
+
 #endif

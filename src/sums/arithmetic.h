@@ -13,6 +13,11 @@ typedef struct vc_class_range {
     uint64_t first, extra;
 } vc_class_range;
 
+typedef struct vc_quantile {
+    double share;    /* from 0 to 1; but in percent if it picks a cell */
+    bool picks_cell; /* it does not interpolate, and gives the cell's own bits */
+} vc_quantile;
+
 typedef struct vc_focal_spec {
     bool is_habitat;
     vicinal_stat stat; /* VICINAL_STAT_SUM for the habitat model */
@@ -27,8 +32,8 @@ typedef struct vc_focal_spec {
     uint32_t min_valid;
     bool fill;
     int64_t top, bottom, left,
-        right;             /* results outside [top, bottom) × [left, right) are skipped */
-    double quantile;       /* from 0 to 1 */
+        right; /* results outside [top, bottom) × [left, right) are skipped */
+    vc_quantile quantile;
     uint64_t missing_bits; /* what the target gets where there is no result */
     /* If this is not NULL, no value can mark a missing result, and a path sets it to 1 when it
      * meets one. */

@@ -21,11 +21,7 @@ static vicinal_status run_flagged(vc_gpu *gpu, const vc_grid *grid) {
 #endif
 
 static vicinal_status check_counts(vicinal_context *context, const vc_focal_spec *spec,
-                                   uint32_t cells, vicinal_type type) {
-    if (cells > vc_type_max(type)) {
-        return VC_FAIL(context, VICINAL_ERROR_TYPE, "dtype %s cannot hold a count of up to %u",
-                       vicinal_type_name(type), cells);
-    }
+                                   uint32_t cells) {
     if (spec->missing_bits > 0 && spec->missing_bits <= cells) {
         return VC_FAIL(
             context, VICINAL_ERROR_TYPE,
@@ -41,15 +37,14 @@ static bool skips_any(const vc_focal_spec *spec, const vc_box *box) {
             vc_is_skipped(spec, box->row + box->rows - 1, box->col + box->cols - 1));
 }
 
-static vicinal_status run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
-                                    double checked_share) {
+vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
+                                      double checked_share) {
     const vc_focal_family *family = plan->family;
     const vc_footprint *footprint = &plan->footprint;
     vc_focal_spec *spec = &plan->spec;
-    const vicinal_type type = grid.targets[0].type;
     const bool counts = spec->stat == VICINAL_STAT_COUNT || spec->stat == VICINAL_STAT_VARIETY;
-    if (counts && !vc_type_is_float(type)) {
-        VC_TRY(check_counts(context, spec, footprint->cells, type));
+    if (counts && !vc_type_is_float(grid.targets[0].type)) {
+        VC_TRY(check_counts(context, spec, footprint->cells));
     }
     spec->cells = footprint->cells;
     spec->needs_count = spec->stat != VICINAL_STAT_SUM || spec->threshold.is_percent ||
@@ -107,7 +102,9 @@ vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, 
     fit_spec(grid, plan, extent);
     VC_TRY(
         vc_footprint_build(context, &plan->window, &grid->source, plan->wrap_x, &plan->footprint));
-    const vicinal_status status = run_footprint(context, *grid, plan, checked_share);
+    const vicinal_status status = plan->cval.kind
+                                      ? vc_focal_run_padded(context, grid, plan, checked_share)
+                                      : vc_focal_run_footprint(context, *grid, plan, checked_share);
     vc_footprint_release(context, &plan->footprint);
     return status;
 }

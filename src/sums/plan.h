@@ -22,6 +22,10 @@ typedef struct vc_focal_plan {
     bool wrap_x, zero_fills;
     vicinal_amount min_valid; /* as given; the spec has it in cells */
     vc_footprint footprint;
+    bool weighs_areas;  /* if the window is geodesic */
+    const float *areas; /* of the rows that the windows reach, from `first_area` on; or NULL */
+    int64_t first_area;
+    vicinal_number cval; /* beyond a constant border; none for 0 */
 } vc_focal_plan;
 
 /* Completes a plan whose window and spec are checked, and runs it. */
@@ -37,6 +41,14 @@ typedef struct vc_window_extent {
  * nothing and verifies the results instead, with that share of a whole call's samples. */
 vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, vc_focal_plan *plan,
                                  vc_window_extent extent, double checked_share);
+
+/* The last step of vc_focal_run_flat, for a plan that has its footprint. */
+vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
+                                      double checked_share);
+
+/* The same for a plan with a `cval`. */
+vicinal_status vc_focal_run_padded(vicinal_context *context, const vc_grid *grid,
+                                   const vc_focal_plan *plan, double checked_share);
 
 /* vc_focal_run for a geodesic window. */
 vicinal_status vc_focal_run_globe(vicinal_context *context, const vc_grid *grid,

@@ -5,6 +5,7 @@
 #include "window/budget.h"
 
 #include "base/elementary.h"
+#include "meaning/ground.h"
 
 #define WGS84_AXIS 6378137.0
 #define WGS84_FLATTENING (1 / 298.257223563)
@@ -22,12 +23,57 @@ void vicinal_window_on_globe(vicinal_window *window, double latitude, double lat
     }
 }
 
+/* The window's step is the least one, by which its reach is enough for every row. */
+void vicinal_window_on_parallels(vicinal_window *window, const double *latitudes, int64_t count,
+                                 double longitude_step) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    if (window && window->size >= offsetof(vicinal_window, first_latitude) + sizeof(int64_t)) {
+        const bool is_listed = latitudes && count > 1;
+        vicinal_window_on_globe(window, is_listed ? latitudes[0] : 0,
+                                is_listed ? vc_least_step(latitudes, count) : 0, longitude_step);
+        window->latitudes = is_listed ? latitudes : NULL;
+        window->latitude_count = count;
+        window->first_latitude = 0;
+    }
+}
+
 static vc_ellipsoid body_of(const vicinal_window *shape) {
     return (vc_ellipsoid){shape->semi_major_axis, shape->flattening};
 }
 
+/* Beyond a list of latitudes, rows go on by the step at its end. */
 static double latitude_of(const vicinal_window *shape, int64_t row) {
-    return shape->latitude + (double)row * shape->latitude_step;
+    if (!shape->latitudes) {
+        return shape->latitude + (double)row * shape->latitude_step;
+    }
+    const int64_t index = shape->first_latitude + row;
+    const int64_t nearest = vc_clamp(index, 0, shape->latitude_count - 1);
+    const double *end = shape->latitudes + vc_min(nearest, shape->latitude_count - 2);
+    return shape->latitudes[nearest] + (double)(index - nearest) * (end[1] - end[0]);
+}
+
+void vc_globe_move(vicinal_window *window, int64_t rows) {
+    window->latitude = fmax(-90, fmin(90, latitude_of(window, rows)));
+    window->first_latitude += rows;
+}
+
+/* The area of a zone of the ellipsoid grows by 1/(1 − e²·s²)² with the sine s of the latitude. */
+static double area_for_sine(double eccentricity2, double latitude) {
+    const double sine = vc_turn(latitude / 360).im;
+    const double rest = 1 - eccentricity2 * sine * sine;
+    return 1 / (rest * rest);
+}
+
+/* A row reaches halfway to its neighbors, or to the pole. Simpson's rule gives the mean growth. */
+float vc_globe_area(const vicinal_window *shape, int64_t row) {
+    const double center = latitude_of(shape, row);
+    const double e2 = shape->flattening * (2 - shape->flattening);
+    const double a = fmax(-90, fmin(90, (latitude_of(shape, row - 1) + center) / 2));
+    const double b = fmax(-90, fmin(90, (latitude_of(shape, row + 1) + center) / 2));
+    const double sines = 2 * vc_turn((a + b) / 720).re * vc_turn(fabs(a - b) / 720).im;
+    const double growth =
+        (area_for_sine(e2, a) + 4 * area_for_sine(e2, (a + b) / 2) + area_for_sine(e2, b)) / 6;
+    return (float)(sines * growth / (fabs(shape->latitude_step) * (VC_PI / 180)));
 }
 
 static bool has_latitude(const vicinal_window *shape, int64_t row) {
@@ -46,6 +92,10 @@ vicinal_status vc_globe_check(vicinal_context *context, vc_window *window) {
     const vicinal_window *shape = &window->shape;
     const double height = fabs(shape->latitude_step);
     const double width = fabs(shape->longitude_step);
+    if (shape->latitudes && (shape->latitude_count < 2 || height == 0)) {
+        return VC_BAD_ARGUMENT(context,
+                               "the latitudes must rise or fall from each row to the next");
+    }
     if (!(height >= 1e-9 && height <= 180 && width >= 1e-9 && width <= 360)) {
         return VC_BAD_ARGUMENT(
             context, "cell_size must be in degrees beside a latitude, not (%g, %g)", height, width);

@@ -30,6 +30,7 @@ typedef struct vc_globe_row {
     int64_t most_cols; /* beyond this many steps lies no cell of the grid */
     bool closes;       /* the columns half a period east and west are one */
     bool has_far;
+    bool weighs_areas;       /* set it to draw weights that are multiplied by the cells' areas */
     vc_row_steps *row_steps; /* for each row within the given window's reach */
     vc_buffer drawing;
 
@@ -41,6 +42,13 @@ typedef struct vc_globe_row {
 
 /* Completes the check of a window whose lengths are checked. */
 vicinal_status vc_globe_check(vicinal_context *context, vc_window *window);
+
+/* Makes a later row of its grid a geodesic window's first. */
+void vc_globe_move(vicinal_window *window, int64_t rows);
+
+/* The area of a row's cells, which is about 1 on the equator. It has only a float's bits, so that
+ * its products with counts are exact. */
+float vc_globe_area(const vicinal_window *shape, int64_t row);
 
 /* `source` may be NULL. Whatever it returns, end with vc_globe_close. */
 vicinal_status vc_globe_open(vicinal_context *context, const vc_window *given,

@@ -10,12 +10,14 @@ typedef struct window_row {
     const vc_globe_row *globe;
     vc_parallel_circle from, to;
     vc_row_steps steps;
+    double area;
 } window_row;
 
 static window_row window_row_at(const vc_globe_row *globe, int64_t dy) {
     window_row r = {.globe = globe, .steps = globe->row_steps[dy + globe->given->reach_rows]};
     vc_globe_circle(globe, globe->row, &r.from);
     vc_globe_circle(globe, globe->row + dy, &r.to);
+    r.area = globe->weighs_areas ? vc_globe_area(&globe->given->shape, globe->row + dy) : 1;
     return r;
 }
 
@@ -32,7 +34,8 @@ static void weigh(const window_row *r, int64_t step, double weights[2]) {
         vc_geodesic_between(r->globe->body, r->from, r->to, fmax(fmin(degrees, 360 - degrees), 0));
     if (given->is_weighted) {
         const double lengths = line.length / shape->radius;
-        weights[0] = weights[1] = vc_exp(given->is_separable ? -0.5 * lengths * lengths : -lengths);
+        weights[0] = weights[1] =
+            r->area * vc_exp(given->is_separable ? -0.5 * lengths * lengths : -lengths);
         return;
     }
     const double east =

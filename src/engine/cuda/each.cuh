@@ -19,6 +19,25 @@ static vicinal_status vc_for_each(vc_gpu *gpu, int64_t count, double cost, const
     return vc_gpu_launch(gpu, &launch, &body);
 }
 
+template <class Body> struct VcEachCell {
+    vc_box box;
+    Body body;
+
+    __device__ void operator()(int64_t i) const {
+        const int64_t row = i / box.cols;
+        if (row < box.layers * box.rows) {
+            body(box.layer + row / box.rows, box.row + row % box.rows, box.col + i % box.cols);
+        }
+    }
+};
+
+/* The same for the cells of a box. The body's operator() takes a layer, a row and a column. */
+template <class Body>
+static vicinal_status vc_for_each_cell(vc_gpu *gpu, const vc_box &box, double cost,
+                                       const Body &body) {
+    return vc_for_each(gpu, vc_box_pieces(&box, 1, 1, 1), cost, VcEachCell<Body>{box, body});
+}
+
 /* The cost to give vc_for_each when threads differ in cost. It is about their mean if all of them
  * together fit one launch, and else that of the worst. */
 inline double vc_uneven_cost(vc_gpu *gpu, int64_t count, double worst, double total) {

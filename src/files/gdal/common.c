@@ -1,5 +1,6 @@
 #include "files/gdal/common.h"
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -42,6 +43,24 @@ GDALDatasetH io_gdal_open(const char *name) {
             GDALOpenEx(name, flags, NULL, (const char *const[]){"DATATYPE=Float64", NULL}, NULL);
     }
     return dataset;
+}
+
+int64_t io_gdal_parse_numbers(const char *text, vicinal_number *numbers, int64_t room) {
+    char **words = text ? CSLTokenizeString2(text, " ,{}[]()", 0) : NULL;
+    int64_t count = 0;
+    for (char **word = words; word && *word; word++) {
+        char *end = NULL;
+        const double value = strtod(*word, &end);
+        const bool is_whole =
+            strspn(*word, "+-0123456789") == strlen(*word) && fabs(value) < 0x1p63;
+        if (end > *word && count < room) {
+            numbers[count] =
+                is_whole ? vicinal_integer(strtoll(*word, NULL, 10)) : vicinal_real(value);
+        }
+        count += end > *word;
+    }
+    CSLDestroy(words);
+    return count;
 }
 
 GDALDataType io_gdal_type(vicinal_type type) {

@@ -12,9 +12,25 @@ bool io_gdal_start_writer(io_writer *writer, io_error *error);
 bool io_gdal_write_sidecar(const io_writer *writer, io_error *error);
 char *io_gdal_describe(const char *path);
 bool io_gdal_any_source(const char *name, io_source_test *test, void *user);
+FILE *io_gdal_unzip(const io_input *input, io_member_choice *choose, io_error *error);
 char *io_gdal_name_system(const io_place *place);
-double io_gdal_measure_scale(const io_place *place, const vicinal_grid *grid);
+void io_gdal_measure_projection(const io_place *place, vicinal_grid *grid, double *latitudes);
 bool io_gdal_reproject(const io_place *from, const io_place *to, int count, double *x, double *y);
+
+/* Opens one raster in the classic view. Messages call it `path`. */
+io_reader *io_gdal_open_raster(const char *name, const char *path, const io_read_options *options,
+                               bool *is_known, io_error *error);
+
+/* Adds the later pages of a TIFF file to its first, which it owns. */
+io_reader *io_gdal_stack_pages(io_reader *first, const io_read_options *options, io_error *error);
+
+/* Sets all that a reader tells of a picture, and of the classes and the units of a band. */
+void io_gdal_describe_look(GDALDatasetH dataset, GDALRasterBandH band, io_reader *reader);
+
+#define IO_JFIF_DENSITY 13 /* where a JPEG's header has its unit, and then two densities */
+
+/* Writes up to `room` of the numbers in a text, which may be NULL, and gives how many it holds. */
+int64_t io_gdal_parse_numbers(const char *text, vicinal_number *numbers, int64_t room);
 
 /* Sizes the cache for one more input, to which so many bytes of it are useful. */
 void io_gdal_size_cache(size_t budget, int64_t block_bytes, double useful);

@@ -1,5 +1,6 @@
 /* What GDAL's formats need so that they keep the values, hold nothing of the run, and destroy
  * nothing but the output. */
+#include "files/gdal/variable.h"
 #include "files/gdal/writer.h"
 
 #include <stdlib.h>
@@ -139,11 +140,15 @@ static bool check_tables(const io_writer *writer, GDALDatasetH old, io_error *er
     return ok;
 }
 
-/* The bands of a NetCDF output are variables, which the next run may replace together. */
+/* The results in a NetCDF output are variables, which the next run may replace together, as a stack
+ * may replace a stack. */
 static bool check_subdatasets(const io_writer *writer, GDALDatasetH old, io_error *error) {
-    const int count = CSLCount(GDALGetMetadata(old, "SUBDATASETS")) / 2;
+    const bool is_netcdf = EQUAL(GDALGetDriverShortName(GDALGetDatasetDriver(old)), "netCDF");
+    const int count = is_netcdf ? io_count_foreign_arrays(writer->shown)
+                                : CSLCount(GDALGetMetadata(old, "SUBDATASETS")) / 2;
     const char *source = GDALGetMetadataItem(old, "NC_GLOBAL#source", NULL);
-    return count < 2 || (source && EQUAL(source, CPLSPrintf(CREATOR ", %d bands", count))) ||
+    return count < 2 || (!is_netcdf && writer->layout.has_pages) ||
+           (source && EQUAL(source, CPLSPrintf(CREATOR ", %d bands", count))) ||
            IO_MISUSE(error,
                      "--overwrite would destroy the %d variables or pages of %s: choose another "
                      "output, or delete the file first",

@@ -7,7 +7,7 @@
 #include <vicinal/io.h>
 
 #define NEWEST_SONAME 45
-#define OLDEST_SONAME 26 /* of GDAL 3.0 */
+#define OLDEST_SONAME 28 /* of GDAL 3.2 */
 
 io_gdal_functions io_gdal_api;
 
@@ -64,10 +64,16 @@ static bool load(void) {
 static const char *version(void) { return GDALVersionInfo("RELEASE_NAME"); }
 
 const io_gdal_layer *io_enter_gdal(void) {
-    static const io_gdal_layer layer = {
-        version,          io_gdal_open_reader, io_gdal_start_writer, io_gdal_write_sidecar,
-        io_gdal_describe, io_gdal_any_source,  io_gdal_name_system,  io_gdal_measure_scale,
-        io_gdal_reproject};
+    static const io_gdal_layer layer = {version,
+                                        io_gdal_open_reader,
+                                        io_gdal_start_writer,
+                                        io_gdal_write_sidecar,
+                                        io_gdal_describe,
+                                        io_gdal_any_source,
+                                        io_gdal_unzip,
+                                        io_gdal_name_system,
+                                        io_gdal_measure_projection,
+                                        io_gdal_reproject};
     if (has_entered) {
         return &layer;
     }

@@ -6,41 +6,11 @@
 
 #define RADIANS (VC_PI / 180)
 
-/* NetCDF often has no reference system, only an axis in degrees east. */
-static bool has_longitude_axis(GDALDatasetH dataset) {
-    for (char **item = GDALGetMetadata(dataset, NULL); item && *item; item++) {
-        const char *units = strstr(*item, "#units=degree");
-        if (units && (strstr(units, "east") || strstr(units, "E"))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The units of NetCDF's coordinate along "x" or "y", or NULL. A raster that was made from such a
- * file may still carry them, but need not be in them. */
-static const char *axis_units(GDALDatasetH dataset, const char *axis) {
-    if (!EQUAL(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "netCDF")) {
-        return NULL;
-    }
-    char **items = GDALGetMetadata(dataset, NULL);
-    for (char **item = items; item && *item; item++) {
-        const int length = (int)strcspn(*item, "#");
-        if (EQUAL(*item + length, CPLSPrintf("#axis=%s", axis)) ||
-            EQUAL(*item + length, CPLSPrintf("#standard_name=projection_%s_coordinate", axis))) {
-            return CSLFetchNameValue(items, CPLSPrintf("%.*s#units", length, *item));
-        }
-    }
-    return CSLFetchNameValue(items, CPLSPrintf("%s#units", axis));
-}
-
 void io_gdal_describe_place(GDALDatasetH dataset, io_place *place) {
     OGRSpatialReferenceH system = GDALGetSpatialRef(dataset);
     place->dataset = dataset;
     place->has_transform = GDALGetGeoTransform(dataset, place->transform) == CE_None;
-    place->is_geographic = system ? OSRIsGeographic(system) : has_longitude_axis(dataset);
-    place->x_units = axis_units(dataset, "x");
-    place->y_units = axis_units(dataset, "y");
+    place->is_geographic = system && OSRIsGeographic(system);
     if (system) {
         place->unit = place->is_geographic ? OSRGetAngularUnits(system, NULL) / RADIANS
                                            : OSRGetLinearUnits(system, NULL);
@@ -69,27 +39,27 @@ typedef struct unprojection {
     double degrees; /* in its unit of angles */
 } unprojection;
 
-static bool unproject(void *user, int count, double *x, double *y) {
+static void unproject(void *user, int64_t count, double *x, double *y) {
     const unprojection *u = user;
-    const bool ok = OCTTransform(u->transformation, count, x, y, NULL);
-    for (int i = 0; i < count; i++) {
-        x[i] *= u->degrees;
-        y[i] *= u->degrees;
+    for (int64_t i = 0; i < count; i++) {
+        const bool ok = OCTTransform(u->transformation, 1, &x[i], &y[i], NULL);
+        x[i] = ok ? x[i] * u->degrees : INFINITY;
+        y[i] = ok ? y[i] * u->degrees : INFINITY;
     }
-    return ok;
 }
 
-double io_gdal_measure_scale(const io_place *place, const vicinal_grid *grid) {
+void io_gdal_measure_projection(const io_place *place, vicinal_grid *grid, double *latitudes) {
     OGRSpatialReferenceH system = GDALGetSpatialRef(place->dataset);
     OGRSpatialReferenceH base = OSRIsProjected(system) ? OSRCloneGeogCS(system) : NULL;
     if (!base) {
-        return 1;
+        return;
     }
     OSRSetAxisMappingStrategy(base, OAMS_TRADITIONAL_GIS_ORDER);
     unprojection u = {OCTNewCoordinateTransformation(system, base),
                       OSRGetAngularUnits(base, NULL) / RADIANS};
-    const double worst = u.transformation ? vicinal_measure_scale(grid, unproject, &u) : 1;
+    if (u.transformation) {
+        vicinal_measure_projection(grid, unproject, &u, latitudes);
+    }
     OCTDestroyCoordinateTransformation(u.transformation);
     OSRRelease(base);
-    return worst;
 }

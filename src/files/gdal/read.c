@@ -1,16 +1,13 @@
 /* Reading rasters through GDAL. */
-#include "files/gdal/common.h"
+#include "files/decoder.h"
+#include "files/gdal/variable.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
-
-/* A float32 NoData this far out is the type's limit, rounded in text by someone along the way. */
-#define NEAR_FLOAT_LIMIT 3.39e38
 
 #define LEAST_CACHE (8 << 20)
 #define KEPT_BLOCK_ROWS 4
+#define ALPHA_CELLS 4096 /* that are read at a time */
 
 typedef struct gdal_reader {
     io_reader reader;
@@ -18,43 +15,10 @@ typedef struct gdal_reader {
     GDALDatasetH cells; /* if they are read from another one; else NULL */
     GDALRasterBandH band;
     GDALDataType read_as;
-    bool is_signed_byte; /* which GDAL before 3.7 reports as unsigned */
-    bool is_mixed;       /* its bands differ, so each is decoded as a scaled one */
-    vicinal_number given_nodata;
-    bool clears_nodata, is_unscaled;
-    double scale, offset;
-    /* The band's NoData and the user's, as stored, where decoding makes them NaN; else NaN. */
-    double holes[2];
+    bool is_mixed; /* its bands differ, so each is decoded as a scaled one */
+    io_read_options options;
+    io_decoder decoder;
 } gdal_reader;
-
-/* `limit` is 1 or −1 if the hole stands for all finite values near that end of float32, else 0. */
-static bool is_hole(double value, double hole, double limit) {
-    return value == hole || (limit * value > NEAR_FLOAT_LIMIT && isfinite(value));
-}
-
-static void decode_cells(const gdal_reader *gdal, void *cells, int64_t count) {
-    const bool is_scaled = gdal->reader.is_scaled;
-    const bool is_single = GDALGetRasterDataType(gdal->band) == GDT_Float32;
-    const double *holes = gdal->holes;
-    double *doubles = cells;
-    float *floats = cells;
-    float limits[2];
-    for (int k = 0; k < 2; k++) {
-        const bool is_limit = is_single && isfinite(holes[k]) && fabs(holes[k]) > NEAR_FLOAT_LIMIT;
-        const float sign = limits[k] = is_limit ? (float)copysign(1, holes[k]) : 0;
-        for (int64_t i = 0; is_limit && !is_scaled && i < count; i++) {
-            const float outward = sign * floats[i];
-            floats[i] = outward > (float)NEAR_FLOAT_LIMIT && outward < INFINITY ? NAN : floats[i];
-        }
-    }
-    for (int64_t i = 0; is_scaled && i < count; i++) {
-        const double stored =
-            gdal->is_signed_byte && doubles[i] > INT8_MAX ? doubles[i] - 256 : doubles[i];
-        doubles[i] = is_hole(stored, holes[0], limits[0]) || is_hole(stored, holes[1], limits[1])
-                         ? NAN
-                         : stored * gdal->scale + gdal->offset;
-    }
-}
 
 static GDALRasterBandH band_at(const gdal_reader *gdal, int64_t index) {
     return GDALGetRasterBand(gdal->cells ? gdal->cells : gdal->dataset, (int)index + 1);
@@ -66,68 +30,68 @@ static void close_gdal(io_reader *reader) {
         GDALClose(gdal->cells);
     }
     GDALClose(gdal->dataset);
+    vicinal_context_destroy(gdal->decoder.context);
     CSLDestroy(reader->files);
     free(reader);
 }
 
-static vicinal_number band_nodata(const gdal_reader *gdal) {
+static vicinal_number band_nodata(GDALRasterBandH band, vicinal_type type) {
     int has_one = 0;
-    vicinal_number nodata;
-    if (gdal->reader.layout.type == VICINAL_INT64 || gdal->reader.layout.type == VICINAL_UINT64) {
-        nodata = gdal->reader.layout.type == VICINAL_INT64
-                     ? vicinal_integer(GDALGetRasterNoDataValueAsInt64(gdal->band, &has_one))
-                     : vicinal_unsigned(GDALGetRasterNoDataValueAsUInt64(gdal->band, &has_one));
-        return has_one ? nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
-    }
-    nodata = vicinal_real(GDALGetRasterNoDataValue(gdal->band, &has_one));
-    if (gdal->is_signed_byte && nodata.as.real > INT8_MAX && nodata.as.real <= UINT8_MAX) {
+    vicinal_number nodata = type == VICINAL_INT64
+                                ? vicinal_integer(GDALGetRasterNoDataValueAsInt64(band, &has_one))
+                            : type == VICINAL_UINT64
+                                ? vicinal_unsigned(GDALGetRasterNoDataValueAsUInt64(band, &has_one))
+                                : vicinal_real(GDALGetRasterNoDataValue(band, &has_one));
+    if (type == VICINAL_INT8 && nodata.as.real > INT8_MAX && nodata.as.real <= UINT8_MAX) {
         nodata.as.real -= 256;
     }
     return has_one ? nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
 }
 
+/* GDAL before 3.7 reports signed bytes as unsigned. */
 static bool describe_cells(gdal_reader *gdal, io_error *error) {
-    io_layout *layout = &gdal->reader.layout;
+    static const char *const attributes[] = {IO_MISSING_ATTRIBUTES};
     const char *pixel_type = GDALGetMetadataItem(gdal->band, "PIXELTYPE", "IMAGE_STRUCTURE");
-    gdal->read_as = GDALGetRasterDataType(gdal->band);
-    gdal->is_signed_byte =
-        gdal->read_as == GDT_Byte && pixel_type && strcasecmp(pixel_type, "SIGNEDBYTE") == 0;
-    if (GDALDataTypeIsComplex(gdal->read_as)) {
+    const GDALDataType own = GDALGetRasterDataType(gdal->band);
+    if (GDALDataTypeIsComplex(own)) {
         return IO_MISUSE(error, "%s holds complex numbers", gdal->reader.path);
     }
-    layout->type = VICINAL_UINT8;
-    while (layout->type < VICINAL_FLOAT64 && io_gdal_type(layout->type) != gdal->read_as) {
-        layout->type++;
+    vicinal_type type = VICINAL_UINT8;
+    while (type < VICINAL_FLOAT64 && io_gdal_type(type) != own) {
+        type++;
     }
-    layout->nodata =
-        gdal->clears_nodata ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : band_nodata(gdal);
-    gdal->scale = gdal->is_unscaled ? 1 : GDALGetRasterScale(gdal->band, NULL);
-    gdal->offset = gdal->is_unscaled ? 0 : GDALGetRasterOffset(gdal->band, NULL);
-    if (gdal->scale != 1 || gdal->offset != 0) {
-        gdal->reader.scale = gdal->scale;
-        gdal->reader.offset = gdal->offset;
+    gdal->read_as = io_gdal_type(type);
+    type = own == GDT_Byte && vc_is_among(pixel_type, "SIGNEDBYTE") ? VICINAL_INT8 : type;
+    gdal->decoder.stated = (vicinal_grid){.type = type,
+                                          .nodata = band_nodata(gdal->band, type),
+                                          .scale = GDALGetRasterScale(gdal->band, NULL),
+                                          .offset = GDALGetRasterOffset(gdal->band, NULL)};
+    bool ok = true;
+    for (int i = 0; ok && !gdal->options.clears_nodata && i < VC_COUNT(attributes); i++) {
+        const char *text = GDALGetMetadataItem(gdal->band, attributes[i], NULL);
+        vicinal_number numbers[VICINAL_MORE_NODATA];
+        text = text ? text : GDALGetMetadataItem(gdal->dataset, attributes[i], NULL);
+        ok = io_take_missing(&gdal->decoder, gdal->reader.path, attributes[i], numbers,
+                             io_gdal_parse_numbers(text, numbers, VC_COUNT(numbers)), error);
     }
-    const bool is_scaled = gdal->is_mixed || gdal->scale != 1 || gdal->offset != 0;
-    const bool is_single = layout->type == VICINAL_FLOAT32;
-    for (int k = 0; k < 2; k++) {
-        const double nodata = io_number_value(k ? gdal->given_nodata : layout->nodata);
-        const bool is_limit = is_single && isfinite(nodata) && fabs(nodata) > NEAR_FLOAT_LIMIT;
-        gdal->holes[k] = is_limit ? nodata : !is_scaled ? NAN : is_single ? (float)nodata : nodata;
-    }
-    gdal->reader.is_scaled = gdal->reader.applies_nodata = is_scaled;
-    if (is_scaled) {
-        layout->type = VICINAL_FLOAT64;
-        layout->nodata.kind = VICINAL_NUMBER_NONE;
-    }
-    gdal->read_as = io_gdal_type(layout->type);
-    layout->type = gdal->is_signed_byte && !is_scaled ? VICINAL_INT8 : layout->type;
     const int masks = GDALGetMaskFlags(gdal->band);
-    gdal->reader.has_mask = masks != GMF_ALL_VALID && masks != GMF_NODATA;
-    gdal->reader.has_alpha |= (masks & GMF_ALPHA) != 0;
-    return true;
+    gdal->reader.has_mask = gdal->reader.alpha || (masks != GMF_ALL_VALID && masks != GMF_NODATA);
+    return ok &&
+           io_plan_decoding(&gdal->decoder, &gdal->options, gdal->is_mixed, &gdal->reader, error);
 }
 
-static bool is_same_number(double a, double b) { return a == b || (isnan(a) && isnan(b)); }
+static bool is_same_number(vicinal_number a, vicinal_number b) {
+    const double values[2] = {io_number_value(a), io_number_value(b)};
+    return values[0] == values[1] || (isnan(values[0]) && isnan(values[1]));
+}
+
+static bool states_the_same(const vicinal_grid *a, const vicinal_grid *b) {
+    return a->type == b->type &&
+           (a->is_unscaled || (a->scale == b->scale && a->offset == b->offset)) &&
+           is_same_number(a->nodata, b->nodata) &&
+           is_same_number(*a->more_nodata, *b->more_nodata) &&
+           is_same_number(a->valid_min, b->valid_min) && is_same_number(a->valid_max, b->valid_max);
+}
 
 static bool describe_all_cells(gdal_reader *gdal, io_error *error) {
     gdal_reader other = *gdal;
@@ -136,81 +100,62 @@ static bool describe_all_cells(gdal_reader *gdal, io_error *error) {
         if (!describe_cells(&other, error)) {
             return false;
         }
-        const io_layout *first = &gdal->reader.layout;
-        const io_layout *layout = &other.reader.layout;
-        gdal->is_mixed |=
-            layout->type != first->type || other.scale != gdal->scale ||
-            other.offset != gdal->offset || !is_same_number(other.holes[0], gdal->holes[0]) ||
-            !is_same_number(io_number_value(layout->nodata), io_number_value(first->nodata));
+        gdal->is_mixed |= !states_the_same(&other.decoder.stated, &gdal->decoder.stated);
     }
     return describe_cells(gdal, error);
 }
 
+static bool read_band(GDALRasterBandH band, const vc_box *box, void *cells, GDALDataType type) {
+    return GDALRasterIO(band, GF_Read, (int)box->col, (int)box->row, (int)box->cols, (int)box->rows,
+                        cells, (int)box->cols, (int)box->rows, type, 0, 0) == CE_None;
+}
+
+/* GDAL itself heeds a band of opacity only as the second of two or the fourth of four, and only
+ * without a NoData. */
+static bool read_mask(const gdal_reader *gdal, const vc_box *box, uint8_t *mask) {
+    const int alpha = gdal->reader.alpha;
+    const int64_t count = box->rows * box->cols;
+    if (!alpha || GDALGetMaskFlags(band_at(gdal, box->layer)) & GMF_PER_DATASET) {
+        const bool ok = read_band(GDALGetMaskBand(band_at(gdal, box->layer)), box, mask, GDT_Byte);
+        for (int64_t i = 0; i < count; i++) {
+            mask[i] = mask[i] == 0;
+        }
+        return ok;
+    }
+    const int64_t cols = vc_min(box->cols, ALPHA_CELLS);
+    bool ok = true;
+    for (int64_t n = 0; ok && count && n < vc_box_pieces(box, 1, ALPHA_CELLS / cols, cols); n++) {
+        const vc_box part = vc_box_piece(box, 1, ALPHA_CELLS / cols, cols, n);
+        float opacity[ALPHA_CELLS];
+        ok = read_band(band_at(gdal, alpha - 1), &part, opacity, GDT_Float32);
+        for (int64_t i = 0; ok && i < part.rows * part.cols; i++) {
+            *mask++ = opacity[i] == 0 && box->layer != alpha - 1;
+        }
+    }
+    return ok;
+}
+
 static bool read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
                         io_error *error) {
-    gdal_reader own = *(const gdal_reader *)reader;
-    const gdal_reader *gdal = &own;
-    const int row = (int)window->row;
-    const int col = (int)window->col;
-    const int rows = (int)window->rows;
-    const int cols = (int)window->cols;
+    gdal_reader *gdal = (gdal_reader *)reader;
+    const vc_box box = {window->band, window->row, window->col, 1, window->rows, window->cols};
     const int64_t count = window->rows * window->cols;
-    GDALRasterBandH source = band_at(gdal, window->band);
-    if (own.is_mixed) {
-        own.band = source;
-        if (!describe_cells(&own, error)) {
+    gdal_reader own;
+    if (gdal->is_mixed) {
+        own = *gdal;
+        own.band = band_at(gdal, window->band);
+        if (!describe_cells(gdal = &own, error)) {
             return false;
         }
     }
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
-    const bool ok = GDALRasterIO(source, GF_Read, col, row, cols, rows, cells, cols, rows,
-                                 gdal->read_as, 0, 0) == CE_None &&
-                    (!mask || GDALRasterIO(GDALGetMaskBand(source), GF_Read, col, row, cols, rows,
-                                           mask, cols, rows, GDT_Byte, 0, 0) == CE_None);
-    if (!io_gdal_watch_end(&watch, ok, "read the truncated or damaged file", reader->path, error)) {
-        return false;
-    }
-    decode_cells(gdal, cells, count);
-    for (int64_t i = 0; mask && i < count; i++) {
-        mask[i] = mask[i] == 0;
-    }
-    return true;
-}
-
-static bool is_color(GDALDatasetH dataset) {
-    static const GDALColorInterp colors[] = {GCI_RedBand, GCI_GreenBand, GCI_BlueBand};
-    bool matches = GDALGetRasterCount(dataset) >= 3;
-    for (int i = 0; matches && i < 3; i++) {
-        matches = GDALGetRasterColorInterpretation(GDALGetRasterBand(dataset, i + 1)) == colors[i];
-    }
-    return matches;
-}
-
-static bool is_lossy(GDALDatasetH dataset) {
-    const char *format = GDALGetDriverShortName(GDALGetDatasetDriver(dataset));
-    const char *codec = GDALGetMetadataItem(dataset, "COMPRESSION", "IMAGE_STRUCTURE");
-    const char *stated =
-        GDALGetMetadataItem(dataset, "COMPRESSION_REVERSIBILITY", "IMAGE_STRUCTURE");
-    return stated ? STARTS_WITH(stated, "LOSSY")
-                  : EQUAL(format, "JPEG") ||
-                        (codec && (strstr(codec, "JPEG") || strstr(codec, "WEBP")));
-}
-
-static void describe_picture(gdal_reader *gdal) {
-    io_reader *reader = &gdal->reader;
-    const char *format = GDALGetDriverShortName(GDALGetDatasetDriver(gdal->dataset));
-    const char *bits = GDALGetMetadataItem(gdal->band, "NBITS", "IMAGE_STRUCTURE");
-    const char *turn = GDALGetMetadataItem(gdal->dataset, "EXIF_Orientation", NULL);
-    const long depth = bits ? strtol(bits, NULL, 10) : 8;
-    reader->is_color = is_color(gdal->dataset);
-    reader->is_lossy = is_lossy(gdal->dataset);
-    reader->has_alpha = strstr(format, "GIF") != NULL;
-    reader->white = depth > 0 && depth < 8 ? (1 << depth) - 1 : 0;
-    reader->orientation = turn ? (int)strtol(turn, NULL, 10) : 0;
-    if (strcmp(format, "GTiff") == 0) {
-        reader->pages = CSLCount(GDALGetMetadata(gdal->dataset, "SUBDATASETS")) / 2;
-    }
+    const bool ok = read_band(band_at(gdal, window->band), &box,
+                              io_stored_place(&gdal->decoder, cells, count), gdal->read_as) &&
+                    (!mask || read_mask(gdal, &box, mask));
+    return io_gdal_watch_end(&watch, ok, "read the truncated or damaged file", reader->path,
+                             error) &&
+           io_decode(&gdal->decoder, cells, count, error);
 }
 
 /* The blocks of a GeoTIFF of one band are done with once the strips have passed them. Keeping them
@@ -237,17 +182,6 @@ static void describe_blocks(gdal_reader *gdal, size_t cache_bytes) {
             (order && strcmp(order, "PIXEL") == 0 ? (double)reader->layout.bands : 1),
         0x1p60);
     io_gdal_size_cache(cache_bytes, reader->block_bytes, useful_cache(gdal));
-}
-
-static void describe_palette(GDALRasterBandH band, io_palette *palette) {
-    GDALColorTableH table = GDALGetRasterColorTable(band);
-    const int count = table ? GDALGetColorEntryCount(table) : 0;
-    for (; palette->count < count && palette->count < 256; palette->count++) {
-        const GDALColorEntry *entry = GDALGetColorEntry(table, palette->count);
-        const uint8_t color[4] = {(uint8_t)entry->c1, (uint8_t)entry->c2, (uint8_t)entry->c3,
-                                  (uint8_t)entry->c4};
-        memcpy(palette->colors[palette->count], color, sizeof color);
-    }
 }
 
 static GDALDatasetH open_dataset(const char *name, const char *path, io_error *error) {
@@ -289,11 +223,7 @@ static bool choose_variable(gdal_reader *gdal, const char *wanted, io_error *err
         return IO_MISUSE(error, "%s holds several variables: pass --variable with one of %s",
                          gdal->reader.path, names);
     }
-    GDALRasterBandH only =
-        GDALGetRasterCount(gdal->dataset) ? GDALGetRasterBand(gdal->dataset, 1) : NULL;
-    const char *own = only ? GDALGetMetadataItem(only, "NETCDF_VARNAME", NULL) : NULL;
-    return (own && wanted && strcmp(own, wanted) == 0) ||
-           IO_MISUSE(error, "%s holds no %s%s", gdal->reader.path, wanted ? "variable " : "raster",
+    return IO_MISUSE(error, "%s holds no %s%s", gdal->reader.path, wanted ? "variable " : "raster",
                      wanted ? wanted : "");
 }
 
@@ -307,26 +237,20 @@ static bool describe(gdal_reader *gdal, const io_read_options *options, io_error
                           .rows = GDALGetRasterYSize(gdal->dataset),
                           .cols = GDALGetRasterXSize(gdal->dataset),
                           .axes = 2};
-    if (options->band >= layout->bands) {
-        return IO_MISUSE(error, "--band is %lld, but %s has %lld", (long long)options->band + 1,
-                         gdal->reader.path, (long long)layout->bands);
-    }
     if (io_gdal_is_ascii_grid(GDALGetDatasetDriver(gdal->dataset)) &&
         !io_gdal_open_words(gdal->reader.path, &gdal->cells, error)) {
         return false;
     }
-    gdal->band = band_at(gdal, options->band);
+    gdal->band = band_at(gdal, options->band % layout->bands);
+    gdal->reader.has_variables = options->variable;
     gdal->reader.files = GDALGetFileList(gdal->dataset);
     if (gdal->reader.files && !io_gdal_is_whole(gdal->dataset, gdal->reader.files[0])) {
         return io_is_truncated(gdal->reader.path, error);
     }
-    describe_palette(gdal->band, &layout->palette);
-    describe_picture(gdal);
+    io_gdal_describe_look(gdal->dataset, gdal->band, &gdal->reader);
     describe_blocks(gdal, options->cache_bytes);
     io_gdal_describe_place(gdal->dataset, &layout->place);
-    gdal->given_nodata = options->nodata;
-    gdal->clears_nodata = options->clears_nodata;
-    gdal->is_unscaled = options->is_unscaled;
+    gdal->options = *options;
     return describe_cells(gdal, error) &&
            (!options->takes_all_bands || describe_all_cells(gdal, error));
 }
@@ -337,9 +261,9 @@ static bool is_plain_table(const char *path, GDALDriverH driver) {
            strcasecmp(io_extension(path), "xyz") != 0;
 }
 
-io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known,
-                               io_error *error) {
-    GDALDatasetH dataset = open_dataset(path, path, error);
+io_reader *io_gdal_open_raster(const char *name, const char *path, const io_read_options *options,
+                               bool *is_known, io_error *error) {
+    GDALDatasetH dataset = open_dataset(name, path, error);
     GDALDriverH driver = dataset ? GDALGetDatasetDriver(dataset)
                                  : GDALIdentifyDriverEx(path, GDAL_OF_RASTER, NULL, NULL);
     *is_known = driver && !is_plain_table(path, driver);
@@ -357,4 +281,17 @@ io_reader *io_gdal_open_reader(const char *path, const io_read_options *options,
         return NULL;
     }
     return &gdal->reader;
+}
+
+io_reader *io_gdal_open_reader(const char *path, const io_read_options *options, bool *is_known,
+                               io_error *error) {
+    io_reader *reader = io_open_variable(path, options, is_known, error);
+    if (*is_known) {
+        return reader;
+    }
+    reader = io_gdal_open_raster(path, path, options, is_known, error);
+    const bool is_tiff =
+        reader && !STARTS_WITH_CI(path, "GTIFF_") &&
+        EQUAL(GDALGetDriverShortName(GDALGetDatasetDriver(reader->layout.place.dataset)), "GTiff");
+    return is_tiff ? io_gdal_stack_pages(reader, options, error) : reader;
 }

@@ -1,5 +1,6 @@
 /* Writing rasters through GDAL. Strips go to a GeoTIFF. Many formats can only copy a finished
  * dataset, so any other format is copied from a GeoTIFF at the end. */
+#include "files/gdal/variable.h"
 #include "files/gdal/writer.h"
 #include "files/raster/picture.h"
 
@@ -21,8 +22,9 @@ static bool can_write(GDALDriverH driver) {
 }
 
 static GDALDriverH find_driver(const io_writer *writer, io_error *error) {
-    static const char *const usual[][2] = {
-        {"tif", "GTiff"}, {"tiff", "GTiff"}, {"img", "HFA"}, {"nc", "netCDF"}, {"dat", "ENVI"}};
+    static const char *const usual[][2] = {{"tif", "GTiff"}, {"tiff", "GTiff"}, {"img", "HFA"},
+                                           {"nc", "netCDF"}, {"nc4", "netCDF"}, {"zarr", "Zarr"},
+                                           {"dat", "ENVI"}};
     const char *extension = io_extension(writer->shown);
     const char *name = writer->options.format;
     for (size_t i = 0; !name && i < sizeof usual / sizeof *usual; i++) {
@@ -58,18 +60,24 @@ static bool is_in_color(const io_layout *layout) {
             GDALGetRasterColorInterpretation(GDALGetRasterBand(source, 1)) == GCI_RedBand);
 }
 
-static char **geotiff_options(const io_writer *writer, const char *const *given) {
+char **io_gdal_tiff_options(const io_writer *writer, const char *const *given) {
     char **options = CSLDuplicate((char **)given);
     const char *compress = CSLFetchNameValueDef(options, "COMPRESS", "DEFLATE");
+    const io_look *look = &writer->layout.look;
+    char bits[16];
     char threads[16];
+    snprintf(bits, sizeof bits, "%d", vc_bit_length((uint64_t)look->top));
     snprintf(threads, sizeof threads, "%d", writer->options.threads);
     const char *const defaults[][2] = {
         {"TILED", "YES"},
         {"COMPRESS", compress},
         {"ZLEVEL", strcasecmp(compress, "DEFLATE") == 0 ? "1" : NULL},
         {"PIXELTYPE", io_gdal_marks_signed(&writer->layout) ? "SIGNEDBYTE" : NULL},
-        {"PHOTOMETRIC",
-         writer->layout.bands > 1 && !is_in_color(&writer->layout) ? "MINISBLACK" : NULL},
+        {"NBITS", look->top && (look->top & (look->top + 1)) == 0 ? bits : NULL},
+        {"PHOTOMETRIC", look->is_inverted ? "MINISWHITE"
+                        : io_channels(&writer->layout) > 1 && !is_in_color(&writer->layout)
+                            ? "MINISBLACK"
+                            : NULL},
         {"BIGTIFF", "IF_SAFER"},
         {"INTERLEAVE", "BAND"},
         {"NUM_THREADS", threads}};
@@ -79,71 +87,6 @@ static char **geotiff_options(const io_writer *writer, const char *const *given)
         }
     }
     return options;
-}
-
-static void set_place(GDALDatasetH dataset, const io_place *place) {
-    double transform[6];
-    GDALDatasetH source = place->dataset;
-    const char *area_or_point =
-        source ? GDALGetMetadataItem(source, GDALMD_AREA_OR_POINT, NULL) : NULL;
-    if (area_or_point) {
-        GDALSetMetadataItem(dataset, GDALMD_AREA_OR_POINT, area_or_point, NULL);
-    }
-    if (place->has_transform) {
-        memcpy(transform, place->transform, sizeof transform);
-        GDALSetGeoTransform(dataset, transform);
-    }
-    if (!source) {
-        return;
-    }
-    if (!place->has_transform && GDALGetGCPCount(source) > 0) {
-        GDALSetGCPs2(dataset, GDALGetGCPCount(source), GDALGetGCPs(source),
-                     GDALGetGCPSpatialRef(source));
-    }
-    if (GDALGetSpatialRef(source)) {
-        GDALSetSpatialRef(dataset, GDALGetSpatialRef(source));
-    } else if (place->is_geographic) { /* by NetCDF's axes, which no other format has */
-        GDALSetProjection(dataset, SRS_WKT_WGS84_LAT_LONG);
-    }
-    if (GDALGetMetadata(source, "RPC")) {
-        GDALSetMetadata(dataset, GDALGetMetadata(source, "RPC"), "RPC");
-    }
-}
-
-static void describe_bands(const io_writer *writer, GDALDatasetH dataset) {
-    const io_layout *layout = &writer->layout;
-    const char *format = GDALGetDriverShortName(((const io_gdal_writer *)writer->state)->driver);
-    /* GDAL fails to copy the NoData of 64-bit integers to an ASCII grid, unless it is a real. */
-    const vicinal_number nodata = layout->nodata.kind && strcmp(format, "AAIGrid") == 0
-                                      ? vicinal_real(io_number_value(layout->nodata))
-                                      : layout->nodata;
-    for (int i = 0; i < layout->bands; i++) {
-        GDALRasterBandH band = GDALGetRasterBand(dataset, i + 1);
-        if (nodata.kind == VICINAL_NUMBER_REAL) {
-            GDALSetRasterNoDataValue(band, nodata.as.real);
-        }
-        if (nodata.kind == VICINAL_NUMBER_INTEGER && layout->type == VICINAL_INT64) {
-            GDALSetRasterNoDataValueAsInt64(band, nodata.as.integer);
-        } else if (nodata.kind == VICINAL_NUMBER_UNSIGNED && layout->type == VICINAL_UINT64) {
-            GDALSetRasterNoDataValueAsUInt64(band, nodata.as.unsigned_integer);
-        }
-        if (writer->options.band_names) {
-            GDALSetDescription(band, writer->options.band_names[i]);
-        }
-        if (writer->options.band_names && strcmp(format, "netCDF") == 0) {
-            GDALSetMetadataItem(band, "NETCDF_VARNAME", writer->options.band_names[i], NULL);
-            GDALSetMetadataItem(band, "long_name", writer->options.band_names[i], NULL);
-        }
-    }
-    if (layout->palette.count && layout->bands == 1) {
-        GDALColorTableH table = GDALCreateColorTable(GPI_RGB);
-        for (int i = 0; i < layout->palette.count; i++) {
-            const uint8_t *color = layout->palette.colors[i];
-            GDALSetColorEntry(table, i, &(GDALColorEntry){color[0], color[1], color[2], color[3]});
-        }
-        GDALSetRasterColorTable(GDALGetRasterBand(dataset, 1), table);
-        GDALDestroyColorTable(table);
-    }
 }
 
 static bool finish(io_writer *writer, io_error *error) {
@@ -156,6 +99,8 @@ static bool finish(io_writer *writer, io_error *error) {
         gdal->dataset = NULL;
     }
     return io_gdal_watch_end(&watch, ok, "write", writer->shown, error) &&
+           (!EQUAL(GDALGetDriverShortName(gdal->driver), "JPEG") ||
+            io_gdal_set_jpeg_resolution(writer, error)) &&
            io_gdal_read_back(writer, error);
 }
 
@@ -169,10 +114,10 @@ static void close_gdal(io_writer *writer) {
     free(gdal);
 }
 
-static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io_error *error) {
+static bool check_format(const io_writer *writer, GDALDriverH driver, io_error *error) {
     const io_layout *layout = &writer->layout;
-    const char *types = GDALGetMetadataItem(gdal->driver, GDAL_DMD_CREATIONDATATYPES, NULL);
-    const char *format = GDALGetDriverShortName(gdal->driver);
+    const char *types = GDALGetMetadataItem(driver, GDAL_DMD_CREATIONDATATYPES, NULL);
+    const char *format = GDALGetDriverShortName(driver);
     /* These hold more than their drivers list: an ASCII grid is text, and TIFF has 64-bit integers.
      */
     if (io_gdal_stored_type(layout) == GDT_Unknown ||
@@ -189,7 +134,8 @@ static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io
     if (vc_is_among(format, GRID_FORMATS " GIF") && !io_need_one_band(writer, error)) {
         return false;
     }
-    if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 || layout->bands > UINT16_MAX ||
+    if (layout->bands < 1 || layout->rows < 1 || layout->cols < 1 ||
+        (layout->has_pages ? io_channels(layout) : layout->bands) > UINT16_MAX ||
         layout->rows > INT_MAX || layout->cols > INT_MAX) {
         return IO_MISUSE(error, "%s cannot hold %lld bands of %lld x %lld", writer->shown,
                          (long long)layout->bands, (long long)layout->rows,
@@ -198,8 +144,8 @@ static bool check_format(const io_writer *writer, const io_gdal_writer *gdal, io
     if (EQUAL(format, "JPEG") && !writer->options.is_view && !io_gdal_asks_for_loss(writer)) {
         return io_gdal_refuse_loss(writer, error);
     }
-    return io_gdal_check_options(writer, gdal->driver, error) &&
-           io_gdal_check_old_file(writer, gdal->driver, error);
+    return io_gdal_check_options(writer, driver, error) &&
+           io_gdal_check_old_file(writer, driver, error);
 }
 
 /* Writes a picture's levels in the same format, as a raster of bytes. */
@@ -211,15 +157,28 @@ static bool encode_levels(io_writer *writer, FILE *file, const io_palette *palet
     bytes.layout.type = VICINAL_UINT8;
     bytes.layout.nodata =
         missing < 0 ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_real(missing);
+    bytes.layout.is_rgb = writer->layout.is_picture && bytes.layout.bands > 2;
+    bytes.layout.is_picture = bytes.layout.look.is_inverted = false;
+    bytes.layout.look.top = 0;
     bytes.options.is_view = true;
     bytes.options.may_convert = false;
     bytes.close = NULL;
-    bool ok = io_gdal_start_writer(&bytes, error);
+    const int64_t channels = bytes.layout.bands;
+    uint8_t *row = io_allocate((size_t)bytes.layout.cols, error);
+    bool ok = row && io_gdal_start_writer(&bytes, error);
     for (int64_t y = 0; ok && y < bytes.layout.rows; y++) {
         const uint8_t *levels = io_picture_row(writer, error);
-        ok = levels && bytes.write(&bytes, 0, y, 1, levels, error);
+        ok = levels;
+        for (int64_t channel = 0; ok && channel < channels; channel++) {
+            for (int64_t x = 0; x < bytes.layout.cols; x++) {
+                row[x] = levels[x * channels + channel];
+            }
+            ok = bytes.write(&bytes, channel, y, 1, row, error);
+        }
     }
+    free(row);
     ok = ok && bytes.finish(&bytes, error);
+    writer->note = bytes.note.text[0] && writer->layout.is_picture ? bytes.note : writer->note;
     if (bytes.close) {
         bytes.close(&bytes);
     }
@@ -231,17 +190,44 @@ static bool is_for_pictures(GDALDriverH driver) {
     return vc_is_among("Byte", types) && !vc_is_among("Int16", types);
 }
 
+/* A raster that has a place, and no axes of its own, gets its coordinates from GDAL. */
+static bool is_variable(const io_layout *layout, const char *format) {
+    return vc_is_among(format, "netCDF Zarr") &&
+           (layout->framing.named || !layout->place.has_transform);
+}
+
+static unsigned kept_by(const io_writer *writer, const char *format) {
+    const io_reader *input = writer->options.inputs[0];
+    return IO_KEEPS_PLACE | (vc_is_among(format, "GTiff COG JPEG") ? IO_KEEPS_RESOLUTION : 0) |
+           (input && input->band && vc_is_among(format, "GTiff COG HFA") ? IO_KEEPS_CLASS_NAMES
+                                                                         : 0);
+}
+
 bool io_gdal_start_writer(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     GDALDriverH driver = find_driver(writer, error);
-    if (driver && layout->is_gray && layout->type != VICINAL_UINT8 && is_for_pictures(driver)) {
+    if (!driver) {
+        return false;
+    }
+    const char *format = GDALGetDriverShortName(driver);
+    if (is_variable(layout, format)) {
+        return io_start_variable(writer, driver, error);
+    }
+    writer->keeps = kept_by(writer, format);
+    if (layout->is_picture && is_for_pictures(driver)) {
+        writer->missing = layout->bands == 1 ? IO_STATES_MISSING : IO_CANNOT_STATE_MISSING;
+        return io_picture_keep(writer, encode_levels, UINT8_MAX, error);
+    }
+    if (layout->is_gray && layout->type != VICINAL_UINT8 && is_for_pictures(driver)) {
         return io_picture_start(writer, encode_levels, IO_GRAY_PICTURE, error);
     }
-    io_gdal_writer *gdal =
-        driver ? io_allocate(sizeof *gdal + IO_SAMPLED_ROWS * (size_t)io_gdal_sampled_cols(layout) *
-                                                sizeof(double),
-                             error)
-               : NULL;
+    writer->missing = IO_STATES_MISSING;
+    if (EQUAL(format, "GTiff") && (layout->has_pages || layout->is_picture)) {
+        return check_format(writer, driver, error) && io_gdal_start_pages(writer, error);
+    }
+    io_gdal_writer *gdal = io_allocate(
+        sizeof *gdal + IO_SAMPLED_ROWS * (size_t)io_gdal_sampled_cols(layout) * sizeof(double),
+        error);
     if (!gdal) {
         return false;
     }
@@ -250,22 +236,20 @@ bool io_gdal_start_writer(io_writer *writer, io_error *error) {
                              .is_copied = driver != geotiff,
                              .creation_options = io_gdal_creation_options(writer, driver)};
     writer->state = gdal;
-    writer->missing = IO_STATES_MISSING;
-    writer->keeps_place = true;
     writer->finish = finish;
     writer->close = close_gdal;
-    if (EQUAL(GDALGetDriverShortName(driver), "GSAG") && vc_type_is_float(layout->type) &&
+    if (EQUAL(format, "GSAG") && vc_type_is_float(layout->type) &&
         !writer->options.result_nodata.kind) {
         writer->layout.nodata = vicinal_real(SURFER_BLANK);
     }
-    if (!check_format(writer, gdal, error)) {
+    if (!check_format(writer, driver, error)) {
         return false;
     }
     char strips[VC_PATH_SIZE + 320];
     snprintf(strips, sizeof strips, "%s/strips.tif", writer->folder);
     char **options =
-        geotiff_options(writer, gdal->is_copied ? (const char *const[]){"SPARSE_OK=TRUE", NULL}
-                                                : writer->options.creation_options);
+        io_gdal_tiff_options(writer, gdal->is_copied ? (const char *const[]){"SPARSE_OK=TRUE", NULL}
+                                                     : writer->options.creation_options);
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
     gdal->dataset =
@@ -273,11 +257,8 @@ bool io_gdal_start_writer(io_writer *writer, io_error *error) {
                    (int)layout->rows, (int)layout->bands, io_gdal_stored_type(layout), options);
     CSLDestroy(options);
     if (gdal->dataset) {
-        set_place(gdal->dataset, &layout->place);
-        describe_bands(writer, gdal->dataset);
-
-        if (!layout->place.has_transform &&
-            vc_is_among(GDALGetDriverShortName(driver), GRID_FORMATS)) {
+        io_gdal_describe_output(writer, format, 0, gdal->dataset);
+        if (!layout->place.has_transform && vc_is_among(format, GRID_FORMATS)) {
             GDALSetGeoTransform(gdal->dataset, (double[]){0, 1, 0, (double)layout->rows, 0, -1});
         }
     }
@@ -290,7 +271,7 @@ bool io_gdal_write_sidecar(const io_writer *writer, io_error *error) {
     io_gdal_watch_begin(&watch);
     GDALDatasetH picture = GDALOpen(writer->path, GA_ReadOnly);
     if (picture) {
-        set_place(picture, &writer->layout.place);
+        io_gdal_set_place(picture, &writer->layout.place);
         GDALClose(picture);
     }
     return io_gdal_watch_end(&watch, picture != NULL, "write", writer->shown, error);

@@ -33,6 +33,22 @@ static inline GDALDataType io_gdal_stored_type(const io_layout *layout) {
 bool io_gdal_take_cells(io_writer *writer, io_error *error);
 void io_gdal_drop_cells(const io_writer *writer);
 
+/* GeoTIFF's creation options: those given, and then the defaults. They are for CSLDestroy. */
+char **io_gdal_tiff_options(const io_writer *writer, const char *const *given);
+
+/* pages_write.c */
+bool io_gdal_start_pages(io_writer *writer, io_error *error);
+
+/* metadata.c */
+
+void io_gdal_set_place(GDALDatasetH dataset, const io_place *place);
+
+/* `dataset` is a GeoTIFF that has been created, and that is to become a file of that format. */
+void io_gdal_describe_output(const io_writer *writer, const char *format, int64_t page,
+                             GDALDatasetH dataset);
+
+bool io_gdal_set_jpeg_resolution(const io_writer *writer, io_error *error);
+
 /* formats.c */
 
 /* Whether one of the user's creation options asks for values to be changed. */

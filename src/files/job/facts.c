@@ -2,6 +2,9 @@
 
 #include "files/gdal.h"
 
+/* A reader has put the axes in their order, so the library is not to go by their names. */
+static const vicinal_role by_position[3] = {VICINAL_ROLE_UNSAID};
+
 static void set_box(io_part *part, const vc_box *box) {
     memcpy(part->shape, (const int64_t[]){box->layers, box->rows, box->cols}, sizeof part->shape);
     memcpy(part->origins, (const int64_t[]){box->layer, box->row, box->col}, sizeof part->origins);
@@ -12,41 +15,70 @@ vicinal_grid *io_plain_part(io_part *part, const void *cells, vicinal_type type,
                             const vc_box *box) {
     vicinal_grid_init(&part->grid, sizeof part->grid, cells, type, 3, part->shape);
     set_box(part, box);
+    part->grid.roles = by_position;
     return &part->grid;
 }
 
-/* A table of grays only says how to show amounts. */
-static bool has_colors(const io_palette *palette) {
-    bool found = false;
+/* A ramp of grays only says how to show amounts. Equal entries pad a table at its end. */
+bool io_holds_classes(const io_reader *reader) {
+    const io_palette *palette = &reader->layout.palette;
+    int count = palette->count;
+    while (count > 1 &&
+           memcmp(palette->colors[count - 1], palette->colors[palette->count - 1], 3) == 0) {
+        count--;
+    }
+    bool has_colors = false;
+    int ways = 0;
     for (int i = 0; i < palette->count; i++) {
         const uint8_t *color = palette->colors[i];
-        found |= color[0] != color[1] || color[1] != color[2];
+        const int step = i > 0 && i < count ? color[0] - palette->colors[i - 1][0] : 0;
+        has_colors |= color[0] != color[1] || color[1] != color[2];
+        ways |= (step > 0) | (step < 0) << 1;
     }
-    return found;
+    return reader->names_classes || has_colors || ways == 3;
+}
+
+/* The library gets the same facts of an array's rows and columns as it would from xarray. */
+static void describe_axes(io_part *part, const io_framing *framing) {
+    const io_axes *named = framing->named;
+    for (int i = 1; i < 3; i++) {
+        const int axis = framing->axes + i < 3 ? -1 : framing->sources[framing->axes + i - 3];
+        if (axis >= 0 && named->shape[axis] == part->wholes[i]) {
+            part->names[i] = named->names[axis];
+            part->standard_names[i] = named->standard_names[axis];
+            part->units[i] = named->units[axis];
+            part->centers[i] = named->centers[axis];
+        }
+    }
+    part->grid.names = part->names;
+    part->grid.standard_names = part->standard_names;
+    part->grid.units = part->units;
+    part->grid.centers = part->centers;
+    part->grid.transform = named->transform;
 }
 
 void io_describe_reader(io_part *part, const io_reader *reader, const vc_box *all) {
     const io_layout *layout = &reader->layout;
     const io_place *place = &layout->place;
+    *part = (io_part){0};
     vicinal_grid *grid = io_plain_part(part, NULL, layout->type, all);
     memcpy(part->wholes, part->shape, sizeof part->wholes);
     grid->flags = reader->is_swapped ? VICINAL_SWAPPED : 0;
     grid->mask = reader->has_mask ? part : NULL; /* any address says that there is one */
     grid->nodata = layout->nodata;
-    grid->holds_classes = has_colors(&layout->palette);
+    grid->holds_classes = io_holds_classes(reader);
     grid->label = reader->path;
     grid->transform = place->has_transform ? place->transform : NULL;
-    grid->system = !place->has_transform  ? VICINAL_SYSTEM_NONE
+    const bool is_named = layout->framing.named && reader->is_arranged;
+    grid->system = !(place->has_transform || is_named) || !(place->unit > 0) ? VICINAL_SYSTEM_NONE
                    : place->is_geographic ? VICINAL_SYSTEM_GEOGRAPHIC
-                   : place->unit > 0      ? VICINAL_SYSTEM_UNREAD
-                                          : VICINAL_SYSTEM_NONE;
+                                          : VICINAL_SYSTEM_UNREAD;
     grid->unit = place->unit;
     grid->semi_major_axis = place->semi_major_axis;
     grid->flattening = place->flattening;
-    part->units[0] = NULL;
-    part->units[1] = place->y_units;
-    part->units[2] = place->x_units;
-    grid->units = part->units;
+    if (is_named) {
+        describe_axes(part, &layout->framing);
+    }
 }
 
 vicinal_grid *io_cut_part(io_part *part, const io_part *whole, const vc_box *box, void *cells,
@@ -66,7 +98,11 @@ bool io_plan(io_job *job, const vicinal_request *request, io_part *first, const 
     vicinal_status status = vicinal_describe(job->context, request, &found);
     if (status == VICINAL_OK && found->need == VICINAL_NEEDS_SYSTEM) {
         first->grid.system = VICINAL_SYSTEM_PROJECTED;
-        first->grid.worst_scale = io_gdal()->measure_scale(&reader->layout.place, &first->grid);
+        double *latitudes = io_keep(job, (size_t)first->wholes[1] * sizeof *latitudes);
+        if (!latitudes) {
+            return false;
+        }
+        io_gdal()->measure_projection(&reader->layout.place, &first->grid, latitudes);
         status = vicinal_describe(job->context, request, &found);
     }
     if (status == VICINAL_OK) {

@@ -8,7 +8,8 @@
 typedef struct io_part {
     vicinal_grid grid;
     int64_t shape[3], origins[3], wholes[3], strides[3];
-    const char *units[3];
+    const char *names[3], *standard_names[3], *units[3];
+    const double *centers[3];
 } io_part;
 
 /* Describes dense cells, and nothing else. */
@@ -17,6 +18,9 @@ vicinal_grid *io_plain_part(io_part *part, const void *cells, vicinal_type type,
 /* Describes the cells of a reader, seen as `all`, with all that its file states of them. There are
  * no cells behind the description. */
 void io_describe_reader(io_part *part, const io_reader *reader, const vc_box *all);
+
+/* Whether its values are the codes of classes. */
+bool io_holds_classes(const io_reader *reader);
 
 /* Describes a box of a described grid. The cells and the mask are dense. */
 vicinal_grid *io_cut_part(io_part *part, const io_part *whole, const vc_box *box, void *cells,

@@ -7,7 +7,8 @@
 #include <strings.h>
 
 const vicinal_option_info io_input_options[] = {
-    {IO_OPTION(TEXT, "variable", "NAME", "the variable to read from a NetCDF, HDF or MATLAB file")},
+    {IO_OPTION(TEXT, "variable", "NAME",
+               "the array to read from a file of several, such as NetCDF, HDF5, .npz or MATLAB")},
     {IO_OPTION(SWITCH, "unscaled", NULL, "take the stored values, without their scale and offset")},
     {0}};
 
@@ -124,11 +125,8 @@ bool io_take_dialect(io_job *job, io_dialect *dialect) {
 }
 
 io_reader *io_open_path(io_job *job, const char *path, io_read_options options) {
+    options.job = job;
     io_reader *reader = io_open(path, &options, &job->error);
-    if (reader && reader->pages > 1) {
-        io_remark(job, false, "reading page 1 of %d; GTIFF_DIR:2:%s names the next", reader->pages,
-                  path);
-    }
     if (reader) {
         io_pass_note(job, &reader->note);
     }
@@ -247,7 +245,7 @@ bool io_summarize_grid(io_job *job, const io_layout *layout) {
     take_float_type(job, &type);
     io_add_members(job, ", \"bands\": %lld, \"rows\": %lld, \"cols\": %lld, \"dtype\": \"%s\"",
                    bands, rows, cols, vicinal_type_name(type));
-    if (layout->axes == 3) {
+    if (layout->axes >= 3) {
         snprintf(what, sizeof what, "%lld x %lld x %lld cells", bands, rows, cols);
     } else {
         snprintf(what, sizeof what, "%lld x %lld cells", rows, cols);

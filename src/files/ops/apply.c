@@ -1,13 +1,12 @@
 /* The files of a user's rule: its source, and its further inputs. */
 #include "files/ops/drivers.h"
 #include "files/ops/rasters.h"
-#include "files/raster/same_ground.h"
+#include "files/raster/pairing.h"
 #include "files/text/text.h"
 
 #include <stdlib.h>
 
 #define NAME_SIZE 128
-#define MOST_CELLS_APART 0.05     /* more than the rounding of coordinates in text */
 #define MOST_RULE_BYTES (4 << 20) /* the library's own limit is lower, but UTF-16 takes more */
 
 typedef struct rule_files {
@@ -93,28 +92,13 @@ static bool find_nodata(io_job *job, const io_stream *stream, const char *name, 
     return true;
 }
 
-static bool check_layer(io_job *job, const io_layout *first, const io_reader *layer) {
-    const io_layout *own = &layer->layout;
-    if (own->rows != first->rows || own->cols != first->cols ||
-        (own->bands != 1 && own->bands != first->bands)) {
-        return IO_MISUSE(
-            &job->error, "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
-            layer->path, (long long)own->bands, (long long)own->rows, (long long)own->cols,
-            job->input, (long long)first->bands, (long long)first->rows, (long long)first->cols);
-    }
-    return io_cells_apart(first, own) <= MOST_CELLS_APART ||
-           IO_MISUSE(&job->error,
-                     "--layer %s lies elsewhere on the ground than %s, so their cells cannot be "
-                     "paired: bring it onto the same grid first, as with gdalwarp",
-                     layer->path, job->input);
-}
-
 /* A layer of one band serves each band of the first input. */
 static bool open_layer(io_job *job, const io_given *given, rule_files *rule) {
     io_stream *stream = &rule->rasters.stream;
     io_read_options options = {.is_unscaled = io_option(job, "unscaled"),
                                .cache_bytes = job->memory / 4,
-                               .takes_all_bands = true};
+                               .takes_all_bands = true,
+                               .job = job};
     vicinal_option layer = {0};
     const char *nodata = NULL;
     if (stream->source_count == VICINAL_MAX_INPUTS) {
@@ -126,7 +110,14 @@ static bool open_layer(io_job *job, const io_given *given, rule_files *rule) {
                                 io_take_nodata(job, nodata, &options)
                             ? io_open_path(job, layer.text, options)
                             : NULL;
-    if (!reader) {
+    const io_reader *first = rule->rasters.reader;
+    if (reader && reader->is_batch && reader->layout.axes > 2 &&
+        reader->layout.axes == first->layout.axes && first->is_batch) {
+        reader = io_arrange(job, reader);
+    } else {
+        reader = io_as_plane(reader, &options, &job->error);
+    }
+    if (!(reader = io_pair(io_without_alpha(reader, &job->error), first, &job->error))) {
         return false;
     }
     io_source *source = &stream->sources[stream->source_count++];
@@ -135,7 +126,7 @@ static bool open_layer(io_job *job, const io_given *given, rule_files *rule) {
     if (nodata && !reader->applies_nodata) {
         rule->nodata[rule->nodata_count++] = (vicinal_option){layer.name, .text = nodata};
     }
-    return check_layer(job, &rule->rasters.reader->layout, reader);
+    return true;
 }
 
 static bool open_layers(io_job *job, rule_files *rule) {

@@ -9,30 +9,30 @@
 #define NAME_SIZE 96
 
 const vicinal_option_info io_raster_options[] = {
-    {IO_OPTION(ANY, "band", "N", "the one band to read, from 1 (default: all)")}, {0}};
+    {IO_OPTION(ANY, "band", "N",
+               "the one band or page to read, from 1; all takes one of opacity as data too")},
+    {0}};
 
 const vicinal_option_info io_channel_options[] = {
     {IO_OPTION(ANY, "channel_axis", "A",
-               "the axis of a .npy that holds RGB, such as -1; none for gray images")},
+               "the axis of an array that holds RGB, such as -1; none for gray images")},
     {0}};
 
-static bool take_image(io_job *job, io_rasters *rasters, bool takes_band, vicinal_number nodata) {
-    const char *axis = io_option(job, "channel_axis");
-    io_image_options options = {IO_CHANNELS_UNSAID, takes_band, nodata};
-    if (axis && strcasecmp(axis, "none") == 0) {
-        options.channel_axis = IO_NO_CHANNELS;
-    } else if (!io_take_integer(job, "channel_axis", -32, 31, &options.channel_axis)) {
-        return false;
+io_reader *io_arrange(io_job *job, io_reader *file) {
+    const char *text = io_option(job, "channel_axis");
+    const io_read_options options = {.cache_bytes = job->memory / 4, .job = job};
+    int64_t axis = vc_is_among(text, "none") ? IO_NO_CHANNELS : IO_CHANNELS_UNSAID;
+    if (axis == IO_CHANNELS_UNSAID && !io_take_integer(job, "channel_axis", -32, 31, &axis)) {
+        io_close(file);
+        return NULL;
     }
-    rasters->reader = io_as_image(rasters->reader, &options, &job->error);
-    return rasters->reader && (rasters->first_band < vc_max(rasters->reader->layout.bands, 1) ||
-                               IO_MISUSE(&job->error, "--band is %lld, but %s has %lld images",
-                                         (long long)rasters->first_band + 1, job->input,
-                                         (long long)rasters->reader->layout.bands));
+    io_pass(job, (vicinal_option){.name = "channel_axis"});
+    return io_as_raster(file, axis, &options, &job->error);
 }
 
-static bool is_image(const io_layout *layout, io_reading reading) {
-    const bool is_map = layout->palette.count &&
+static bool is_image(const io_reader *reader, io_reading reading) {
+    const io_layout *layout = &reader->layout;
+    const bool is_map = (layout->palette.count || reader->names_classes) &&
                         (layout->place.has_transform || io_is_habitat_palette(&layout->palette));
     return reading == IO_AS_IMAGE || (reading == IO_AS_MAP_OR_IMAGE && !is_map);
 }
@@ -44,27 +44,27 @@ bool io_open_rasters(io_job *job, io_rasters *rasters, io_reading reading) {
     const bool takes_all = !chosen || strcmp(chosen, "all") == 0;
     io_read_options options = {.cache_bytes = job->memory / 4,
                                .scales_gray = reading != IO_AS_STORED,
-                               .takes_all_bands = takes_all};
+                               .takes_all_bands = takes_all,
+                               .ignores_alpha = chosen && takes_all};
     if ((!takes_all && !io_take_integer(job, "band", 1, INT32_MAX, &band)) ||
         !io_take_nodata(job, io_option(job, "nodata"), &options)) {
         return false;
     }
     rasters->first_band = options.band = band - 1;
-    if (!(rasters->reader = io_open_input(job, options))) {
+    io_reader *reader = io_arrange(job, io_open_input(job, options));
+    rasters->with_alpha = reader && reader->alpha && takes_all ? reader : NULL;
+    reader = takes_all ? io_without_alpha(reader, &job->error) : reader;
+    rasters->is_image = reader && is_image(reader, reading);
+    reader = rasters->is_image ? io_as_image(reader, chosen, options.nodata, &job->error) : reader;
+    if (!(rasters->reader = reader)) {
         return false;
     }
-    rasters->is_image = is_image(&rasters->reader->layout, reading);
-    if (!rasters->is_image && reading != IO_AS_STORED && io_option(job, "channel_axis")) {
-        return IO_MISUSE(&job->error, "--channel-axis is for arrays, such as .npy, not for %s",
-                         job->input);
-    }
-    if (rasters->is_image && !take_image(job, rasters, chosen, options.nodata)) {
-        return false;
-    }
-    const io_reader *reader = rasters->reader;
     const io_layout *layout = &reader->layout;
-    const bool has_alpha_band = reader->has_alpha && (layout->bands == 2 || layout->bands == 4);
-    rasters->bands = takes_all ? layout->bands - has_alpha_band : 1;
+    if (band > vc_max(layout->bands, 1)) {
+        return IO_MISUSE(&job->error, "--band is %lld, but %s has %lld", (long long)band,
+                         job->input, (long long)layout->bands);
+    }
+    rasters->bands = takes_all ? layout->bands : 1;
     io_stream *stream = &rasters->stream;
     stream->whole = (vc_box){0, 0, 0, layout->bands, layout->rows, layout->cols};
     stream->all = (vc_box){rasters->first_band, 0, 0, rasters->bands, layout->rows, layout->cols};
@@ -76,6 +76,9 @@ bool io_open_rasters(io_job *job, io_rasters *rasters, io_reading reading) {
 }
 
 void io_close_rasters(io_rasters *rasters) {
+    if (rasters->transparency.file) {
+        fclose(rasters->transparency.file);
+    }
     io_close(rasters->reader);
     for (int i = 1; i < rasters->stream.source_count; i++) {
         io_close(rasters->stream.sources[i].reader);
@@ -94,14 +97,48 @@ int64_t io_count_bytes(const void *bytes, int64_t count, uint8_t value) {
     return total;
 }
 
-/* A result whose cells are the input's is shown in the input's colors. */
+/* The bands of a raster become an axis, and several results one more. */
+static void shape_output(const io_rasters *rasters, io_layout *layout) {
+    const int count = rasters->stream.result_count;
+    if (io_option(rasters->stream.job, "band") && rasters->bands == 1) {
+        while (layout->axes > 2) {
+            io_drop_axis(layout, 0);
+        }
+        layout->bands = 1;
+        layout->framing.band = rasters->first_band + 1;
+        layout->channels = layout->has_pages = layout->ends_in_channels = false;
+    }
+    if (layout->axes <= 2 && layout->bands > 1) {
+        io_set_shape(layout, (const int64_t[]){layout->bands * count, layout->rows, layout->cols},
+                     3);
+        return;
+    }
+    if (!layout->framing.named && layout->axes <= 2 && count > 1) {
+        io_set_shape(layout, (const int64_t[]){layout->rows, layout->cols}, 2);
+        io_frame_as_stored(layout, NULL);
+    }
+    if (count > 1 && layout->axes == 1) {
+        io_insert_axis(layout, 0, 1, IO_ADDED_AXIS);
+    }
+    if (count > 1) {
+        io_insert_axis(layout, layout->axes - 2, count, IO_RESULTS_AXIS);
+        layout->channels *= count;
+    }
+}
+
+/* A result that stays within the input's range is shown in the input's colors. */
 static io_layout output_layout(const io_rasters *rasters) {
     const vicinal_plan *plan = &rasters->stream.plan;
     const vicinal_result *result = plan->results;
-    const int count = rasters->stream.result_count;
-    io_layout layout = rasters->reader->layout;
-    const bool keeps_cells = result->keeps_values && result->type == layout.type;
-    layout.bands = rasters->bands * count;
+    const io_reader *reader = rasters->reader;
+    io_layout layout = reader->layout;
+    layout.likeness = result->likeness;
+    for (int i = 1; i < rasters->stream.result_count; i++) {
+        layout.likeness = (vicinal_likeness)vc_min(layout.likeness, result[i].likeness);
+    }
+    const bool keeps_cells =
+        result->type == layout.type &&
+        layout.likeness >= (io_holds_classes(reader) ? VICINAL_KEEPS_VALUES : VICINAL_KEEPS_RANGE);
     layout.rows = plan->shape[1];
     layout.cols = plan->shape[2];
     layout.type = result->type;
@@ -113,17 +150,14 @@ static io_layout output_layout(const io_rasters *rasters) {
         keeps_cells && layout.type == VICINAL_UINT8 && !layout.palette.count && !layout.nodata.kind;
     if (plan->pixel > 0) {
         layout.place = (io_place){0};
+        layout.framing = (io_framing){0};
+        layout.look = (io_look){0};
+        layout.vtk = NULL;
         layout.spacing[0] = layout.spacing[1] = plan->pixel;
         layout.origin[0] = plan->origin[1];
         layout.origin[1] = plan->origin[0];
     }
-    if (layout.axes > 2 && io_option(rasters->stream.job, "band") && rasters->bands == 1) {
-        layout.axes = 2;
-    }
-    if (count > 1 || (layout.axes <= 2 && layout.bands > 1)) {
-        layout.axes = layout.axes > 2 && layout.axes < IO_MAX_AXES ? layout.axes + 1 : 3;
-        layout.leading[layout.axes - 3] = layout.axes > 3 ? count : layout.bands;
-    }
+    shape_output(rasters, &layout);
     return layout;
 }
 
@@ -150,29 +184,44 @@ static bool begin(io_stream *stream) {
     io_rasters *rasters = (io_rasters *)stream;
     io_job *job = stream->job;
     const io_reader *reader = rasters->reader;
-    if (rasters->bands > 1 && !io_option(job, "format") &&
+    stream->layout = output_layout(rasters);
+    if (rasters->begin && !rasters->begin(rasters, &stream->layout)) {
+        return false;
+    }
+    io_keep_look(rasters, &stream->layout);
+    const bool takes_pages = stream->layout.has_pages && io_path_is(job->output, IO_OF_PAGES);
+    const int64_t images =
+        rasters->bands / (stream->layout.is_picture ? io_channels(&stream->layout) : 1);
+    if (images > 1 && !takes_pages && !io_option(job, "format") &&
         io_path_is(job->output, IO_OF_ONE_BAND)) {
         return IO_MISUSE(&job->error,
                          "%s can hold one band, but %s has %lld: choose one with --band, or write "
                          ".tif or .npy",
                          job->output, job->input, (long long)rasters->bands);
     }
-    stream->layout = output_layout(rasters);
-    if (rasters->begin && !rasters->begin(rasters, &stream->layout)) {
-        return false;
+    const char **names =
+        io_keep(job, VICINAL_MAX_OUTPUTS * (sizeof *names + sizeof(vicinal_likeness)));
+    vicinal_likeness *likenesses = names ? (vicinal_likeness *)(names + VICINAL_MAX_OUTPUTS) : NULL;
+    for (int i = 0; names && i < stream->result_count; i++) {
+        names[i] = stream->plan.results[i].name;
+        likenesses[i] = stream->plan.results[i].likeness;
     }
-    io_write_options options = {.may_convert = true, .other_input = rasters->other_input};
+    io_write_options options = {.may_convert = true,
+                                .other_input = rasters->other_input,
+                                .result_names = names,
+                                .likenesses = likenesses};
     /* A picture that was made from a picture is no map. */
-    options.is_view = io_path_is(reader->path, IO_FOR_PICTURES) &&
+    options.is_view = (stream->layout.is_picture || io_path_is(reader->path, IO_FOR_PICTURES)) &&
                       !reader->layout.place.has_transform && !stream->layout.palette.count;
     for (int i = 0; i < stream->source_count; i++) {
         options.inputs[i] = stream->sources[i].reader;
     }
-    if (name_bands(rasters)) {
-        options.band_names = rasters->band_names;
-        stream->output = io_create_result(job, &stream->layout, options);
+    if (!names || !name_bands(rasters)) {
+        return false;
     }
-    return stream->output;
+    options.band_names = rasters->band_names;
+    return (!rasters->transparency.is_wanted || io_begin_transparency(rasters, &options)) &&
+           (stream->output = io_create_result(job, &stream->layout, options));
 }
 
 bool io_run_rasters(io_rasters *rasters) {
@@ -182,8 +231,16 @@ bool io_run_rasters(io_rasters *rasters) {
     if (io_passed(job, "window").text) {
         rasters->other_input = io_option(job, "window");
     }
-    if (!io_take_window_file(job) || !io_stream_job(stream)) {
+    if (!io_take_window_file(job) || !io_plan_picture(rasters) || !io_stream_job(stream)) {
         return false;
+    }
+    if (rasters->with_alpha && !rasters->transparency.is_wanted &&
+        (!rasters->is_image || rasters->reader->has_mask)) {
+        io_remark(
+            job, rasters->reader->layout.place.has_transform,
+            "band %d of %s is marked as alpha, so it is left out, and cells where it is 0 are "
+            "missing; --band=all takes it as data",
+            rasters->with_alpha->alpha, job->input);
     }
     if (rasters->summarize) {
         rasters->summarize(rasters);

@@ -138,8 +138,9 @@ static bool run(io_job *job) {
     const bool ok = (!io_option(job, "unscaled") ||
                      IO_MISUSE(&job->error, "--unscaled has no effect, since no cell is read")) &&
                     io_take_window_file(job) &&
-                    (!path || (d.raster = io_open_path(job, path, options))) && draw(job, &d) &&
-                    (job->output ? write_cells(job, &d) : tell_cells(job, &d)) &&
+                    (!path || (d.raster = io_as_plane(io_open_path(job, path, options), &options,
+                                                      &job->error))) &&
+                    draw(job, &d) && (job->output ? write_cells(job, &d) : tell_cells(job, &d)) &&
                     summarize(job, &d);
     io_close(d.raster);
     return ok;

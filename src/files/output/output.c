@@ -2,7 +2,9 @@
  * all. Only when that is complete and on disk are the files renamed into place, the main one
  * last. */
 #include "files/formats.h"
+#include "files/output/losses.h"
 #include "files/output/missing.h"
+#include "files/output/order.h"
 #include "files/output/protect.h"
 #include "files/output/sidecars.h"
 #include "files/output/workspace.h"
@@ -18,7 +20,7 @@ struct io_output {
     io_writer writer;
     io_marks marks;
     bool is_finished;
-    FILE *spool;               /* for windows, until the end */
+    io_order order;
     char parent[VC_PATH_SIZE]; /* the destination's folder */
     char name[VC_NAME_SIZE];
     io_workspace space;
@@ -78,8 +80,10 @@ io_output *io_create(const char *path, const io_layout *layout, const io_write_o
                                  .folder = output->space.path,
                                  .layout = *layout,
                                  .options = *options};
-    if (!io_marks_begin(&output->marks, &output->writer, error) ||
-        !make_folder(output, path, error) || !io_start_format(&output->writer, error) ||
+    const bool is_marked = io_marks_begin(&output->marks, &output->writer, error);
+    io_order_begin(&output->order, &output->writer);
+    if (!is_marked || !make_folder(output, path, error) ||
+        !io_start_format(&output->writer, error) ||
         !io_marks_adapt(&output->marks, &output->writer, error)) {
         io_release(output);
         return NULL;
@@ -105,21 +109,6 @@ FILE *io_open_spool(const io_writer *writer, io_error *error) {
     return file;
 }
 
-static bool write_marked(io_output *output, const io_window *window, const void *cells,
-                         io_error *error) {
-    io_writer *writer = &output->writer;
-    if (!output->spool && window->cols == writer->layout.cols) {
-        return writer->write(writer, window->band, window->row, window->rows, cells, error);
-    }
-    if (writer->write_window) {
-        return writer->write_window(writer, window, cells, error);
-    }
-    output->spool = output->spool ? output->spool : io_open_spool(writer, error);
-    return output->spool &&
-           (io_move_window(output->spool, 0, &writer->layout, window, (void *)cells, true) ||
-            io_cannot_write(writer, error));
-}
-
 bool io_write_window(io_output *output, const io_window *window, const void *cells,
                      io_error *error) {
     io_marks *marks = &output->marks;
@@ -134,14 +123,14 @@ bool io_write_window(io_output *output, const io_window *window, const void *cel
         const void *marked =
             io_mark_cells(marks, &output->writer, (const char *)cells + y * row_bytes,
                           part.rows * part.cols, error);
-        ok = marked && write_marked(output, &part, marked, error);
+        ok = marked && io_order_write(&output->order, &output->writer, &part, marked, error);
     }
     return ok;
 }
 
 bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const void *cells,
               io_error *error) {
-    const io_window window = {band, row, rows, 0, output->writer.layout.cols};
+    const io_window window = {band, row, rows, 0, output->order.given.cols};
     return io_write_window(output, &window, cells, error);
 }
 
@@ -152,22 +141,6 @@ bool io_expect_missing(io_output *output, io_error *error) {
 }
 
 int64_t io_held_rows(const io_output *output) { return output->writer.held_rows; }
-
-static bool write_spooled(io_output *output, io_error *error) {
-    io_writer *writer = &output->writer;
-    const io_layout *layout = &writer->layout;
-    char *cells = io_allocate((size_t)layout->cols * vicinal_type_size(layout->type), error);
-    bool ok = cells;
-    for (int64_t i = 0; ok && i < layout->bands * layout->rows; i++) {
-        const io_window row = {i / layout->rows, i % layout->rows, 1, 0, layout->cols};
-        ok = IO_GOES_ON(writer->options.job, error) &&
-             (io_move_window(output->spool, 0, layout, &row, cells, false) ||
-              io_cannot_write(writer, error)) &&
-             writer->write(writer, row.band, row.row, 1, cells, error);
-    }
-    free(cells);
-    return ok;
-}
 
 typedef bool file_step(const io_site *site, const char *name, const char *from, const char *to,
                        io_error *error);
@@ -223,7 +196,7 @@ bool io_finish(io_output *output, io_error *error) {
     const io_site site = site_of(output);
     output->is_finished =
         output->is_finished ||
-        ((!output->spool || write_spooled(output, error)) &&
+        (io_order_finish(&output->order, &output->writer, error) &&
          output->writer.finish(&output->writer, error) && check_site(&site, error) &&
          for_each_sidecar(&site, prepare_file, error) &&
          apply(&site, site.name, prepare_file, error));
@@ -248,20 +221,6 @@ static bool clear_beside_link(const io_output *output, bool removes, io_error *e
            io_clear_own_sidecars(&site, removes, error);
 }
 
-static void note_losses(const io_writer *writer, io_note *note) {
-    const io_reader *input = writer->options.inputs[0];
-    const bool has_place = writer->layout.place.has_transform;
-    const bool has_colors =
-        input && writer->layout.palette.count &&
-        memcmp(&writer->layout.palette, &input->layout.palette, sizeof(io_palette)) == 0;
-    if ((has_place || has_colors) && !writer->keeps_place && !writer->options.holds_shapes &&
-        !writer->options.is_animation) {
-        io_set_note(note, true, "%.100s cannot hold the input's %s%s%s, as .tif would",
-                    writer->shown, has_place ? "georeferencing" : "",
-                    has_place && has_colors ? " and " : "", has_colors ? "color table" : "");
-    }
-}
-
 bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) {
     const io_site site = site_of(output);
     if (!io_finish(output, error)) {
@@ -271,7 +230,7 @@ bool io_commit(io_output *output, io_note notes[IO_MAX_NOTES], io_error *error) 
     if (output->marks.has_missing) {
         io_note_unstated(&output->writer, &notes[1]);
     }
-    note_losses(&output->writer, &notes[2]);
+    io_note_losses(&output->writer, &notes[2]);
     const vc_file_lock lock = lock_folder(output->parent);
     const bool ok =
         IO_GOES_ON(output->writer.options.job, error) && check_site(&site, error) &&
@@ -289,9 +248,7 @@ void io_release(io_output *output) {
     if (output->writer.close) {
         output->writer.close(&output->writer);
     }
-    if (output->spool) {
-        fclose(output->spool);
-    }
+    io_order_release(&output->order);
     io_remove_workspace(&output->space);
     free(output->marks.cells);
     free(output);

@@ -230,7 +230,7 @@ bool io_clear_own_sidecars(const io_site *site, bool removes, io_error *error) {
 
 bool io_clear_sidecars(const io_site *site, bool removes, io_error *error) {
     bool ok = io_clear_own_sidecars(site, removes, error);
-    for (int i = 0; ok && site->writer->keeps_place && i < KINDS; i++) {
+    for (int i = 0; ok && (site->writer->keeps & IO_KEEPS_PLACE) && i < KINDS; i++) {
         const shared_kind kind = kind_of(site, i);
         ok = clear_both_cases(site, kind.ending, &kind, removes, error);
     }

@@ -5,38 +5,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define MOST_CELLS 0x1p56
 #define TRANSPOSED_BYTES (256 << 10)
 #define MOST_INTERLEAVED 4 /* bands of a file in Fortran's order that is not read whole */
-
-bool io_set_shape(io_layout *layout, const int64_t *shape, int axes) {
-    double room = 1;
-    layout->axes = axes;
-    layout->bands = layout->rows = layout->cols = 1;
-    for (int i = 0; i < axes; i++) {
-        room *= (double)vc_max(shape[i], 1);
-        if (room > MOST_CELLS || shape[i] < 0 || axes > IO_MAX_AXES) {
-            return false;
-        }
-        if (i < axes - 2) {
-            layout->leading[i] = shape[i];
-        }
-        *(i == axes - 1   ? &layout->cols
-          : i == axes - 2 ? &layout->rows
-                          : &layout->bands) *= shape[i];
-    }
-    return true;
-}
-
-int64_t io_side(const io_layout *layout, int axis) {
-    return axis == layout->axes - 1   ? layout->cols
-           : axis == layout->axes - 2 ? layout->rows
-                                      : layout->leading[axis];
-}
-
-int64_t io_bytes(const io_layout *layout) {
-    return layout->bands * layout->rows * layout->cols * vc_type_size(layout->type);
-}
 
 /* The band's index, with the leading axes reversed. */
 static int64_t reversed_band(const io_layout *layout, int64_t band) {

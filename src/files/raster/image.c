@@ -7,14 +7,13 @@
 
 #define COLOR_BYTES (4 << 20) /* of the channels that are held at a time */
 
-typedef enum image_kind { AS_STORED, BY_LEVELS, IN_BANDS, IN_PIXELS } image_kind;
+typedef enum image_kind { AS_STORED, BY_LEVELS, INVERTED, IN_COLOR } image_kind;
 
 typedef struct image_reader {
     io_reader reader;
     io_reader *file;
     vicinal_context *context; /* its own, because reading has a thread to itself */
     image_kind kind;
-    int64_t channels;
     vicinal_number nodata[2]; /* of the stored values: the file's and the user's */
     uint8_t levels[256];
 } image_reader;
@@ -47,30 +46,17 @@ static bool read_color(const image_reader *image, const io_window *window, char 
                        void *cells, uint8_t *mask, io_error *error) {
     io_reader *file = image->file;
     const io_layout *layout = &image->reader.layout;
-    const int64_t size = vc_type_size(layout->type);
     vicinal_view red = vicinal_host_view(stored, layout->type, window->rows, window->cols);
-    int64_t stride = red.layer_stride;
+    const int64_t stride = red.layer_stride;
     red.flags = file->is_swapped ? VICINAL_SWAPPED : 0;
-    for (int64_t c = 0; image->kind == IN_BANDS && c < vc_min(image->channels, 3); c++) {
+    for (int64_t c = 0; c < 3; c++) {
         io_window channel = *window;
-        channel.band = window->band * image->channels + c;
+        channel.band = window->band * io_channels(&file->layout) + c;
         if (!io_read_window(file, &channel, stored + c * stride,
                             file->has_mask && c == 0 ? mask : NULL, error)) {
             return false;
         }
     }
-    if (image->kind == IN_PIXELS) { /* the file takes each row of the image for a band */
-        stride = size;
-        red.col_stride *= image->channels;
-        red.row_stride *= image->channels;
-    }
-    for (int64_t y = 0; image->kind == IN_PIXELS && y < window->rows; y++) {
-        if (!io_read_rows(file, window->band * layout->rows + window->row + y, window->col,
-                          window->cols, stored + y * red.row_stride, NULL, error)) {
-            return false;
-        }
-    }
-    stride = image->channels < 3 ? 0 : stride;
     if (mask) {
         mask_nodata(image, &red, stride, mask);
     }
@@ -85,7 +71,7 @@ static bool read_image(io_reader *reader, const io_window *window, void *cells, 
     if (mask && !file->has_mask) {
         memset(mask, 0, (size_t)count);
     }
-    if (image->kind == IN_BANDS || image->kind == IN_PIXELS) {
+    if (image->kind == IN_COLOR) {
         const int64_t row_bytes = vc_max(window->cols * vc_type_size(file->layout.type), 1);
         const int64_t rows = vc_min(vc_ceil_div(COLOR_BYTES, 4 * row_bytes), window->rows);
         char *stored = io_allocate((size_t)(4 * rows * row_bytes), error);
@@ -102,13 +88,16 @@ static bool read_image(io_reader *reader, const io_window *window, void *cells, 
     if (!io_read_window(file, window, cells, file->has_mask ? mask : NULL, error)) {
         return false;
     }
-    if (image->kind == BY_LEVELS && mask) {
-        const vicinal_view indices = vicinal_host_view(cells, VICINAL_UINT8, 1, count);
+    if (image->kind != AS_STORED && mask) {
+        const vicinal_view indices = vicinal_host_view(cells, file->layout.type, 1, count);
         mask_nodata(image, &indices, 0, mask);
     }
     uint8_t *bytes = cells;
     for (int64_t i = 0; image->kind == BY_LEVELS && i < count; i++) {
         bytes[i] = image->levels[bytes[i]];
+    }
+    for (int64_t i = 0; image->kind == INVERTED && i < count; i++) {
+        vc_write_bits(bytes + 2 * i, 2, ~vc_read_bits(bytes + 2 * i, 2));
     }
     return true;
 }
@@ -120,71 +109,46 @@ static void close_image(io_reader *reader) {
     free(image);
 }
 
-/* An array says nothing of its channels, so the caller must. */
-static bool take_channels(image_reader *image, int64_t axis, io_error *error) {
-    io_layout *layout = &image->reader.layout;
-    const char *path = image->reader.path;
-    if (axis == IO_CHANNELS_UNSAID && layout->axes > 2 &&
-        (layout->cols == 3 || layout->cols == 4)) {
-        return IO_MISUSE(
-            error,
-            "the last axis of %s has a length of %lld: pass --channel-axis=-1 if it is "
-            "in color, or --channel-axis=none if it is a batch of gray images",
-            path, (long long)layout->cols);
-    }
-    if (axis == IO_CHANNELS_UNSAID || axis == IO_NO_CHANNELS) {
-        return true;
-    }
-    axis -= axis >= 0 ? layout->axes : 0;
-    if (layout->axes < 3 || (axis != -1 && axis != -3)) {
-        return IO_MISUSE(error,
-                         "--channel-axis must be the axis just before or after the rows and "
-                         "columns, but %s has %d axes",
-                         path, layout->axes);
-    }
-    const int64_t innermost = layout->leading[layout->axes - 3];
-    image->kind = axis == -1 ? IN_PIXELS : IN_BANDS;
-    image->channels = axis == -1 ? layout->cols : innermost;
-    if (axis == -1) {
-        layout->cols = layout->rows;
-        layout->rows = innermost;
-    }
-    layout->axes--;
-    layout->bands = 1;
-    for (int i = 0; i < layout->axes - 2; i++) {
-        layout->bands *= layout->leading[i];
-    }
-    return (image->channels >= 1 && image->channels <= 4) ||
-           IO_MISUSE(error,
-                     "--channel-axis must hold gray, RGB, or either with alpha, not %lld channels",
-                     (long long)image->channels);
-}
-
 static bool take_colors(image_reader *image, io_error *error) {
     const io_reader *file = image->file;
     io_layout *layout = &image->reader.layout;
-    if (file->is_color) {
-        image->kind = IN_BANDS;
-        image->channels = 3;
-        layout->bands = 1;
+    const io_look look = layout->place.has_transform ? (io_look){0} : layout->look;
+    const int64_t channels = io_channels(layout);
+    if (file->is_batch && layout->channels && channels != 1 && !file->is_color) {
+        return IO_MISUSE(error,
+                         "%s has %lld channels, but an image is gray, RGB or RGBA: choose one with "
+                         "--band",
+                         file->path, (long long)channels);
+    }
+    if (file->is_color || (file->is_batch && layout->channels)) {
+        image->kind = file->is_color ? IN_COLOR : AS_STORED;
+        if (layout->axes > 2) {
+            io_drop_axis(layout, layout->axes - 3);
+        } else {
+            layout->bands = 1;
+        }
+        layout->channels = layout->has_pages;
+        layout->ends_in_channels = false;
     } else if (layout->type == VICINAL_UINT8 && layout->palette.count) {
         vicinal_view reds = vicinal_host_view(layout->palette.colors, VICINAL_UINT8, 1, 256);
         reds.col_stride = 4;
         image->kind = BY_LEVELS;
         return to_gray(image, &reds, 1, image->levels, error);
-    } else if (file->white && layout->bands == 1 && !layout->place.has_transform) {
+    } else if (layout->type == VICINAL_UINT8 && (look.top || look.is_inverted) && channels == 1) {
+        const int top = look.top ? look.top : UINT8_MAX;
         image->kind = BY_LEVELS;
-        for (int i = 0; i <= file->white; i++) {
-            image->levels[i] = (uint8_t)((i * UINT8_MAX + file->white / 2) / file->white);
+        for (int i = 0; i <= top; i++) {
+            image->levels[look.is_inverted ? top - i : i] =
+                (uint8_t)((i * UINT8_MAX + top / 2) / top);
         }
-    } else if (file->has_alpha && layout->bands == 2) {
-        layout->bands = 1;
+    } else if (layout->type == VICINAL_UINT16 && look.is_inverted) {
+        image->kind = INVERTED;
     }
     return true;
 }
 
-io_reader *io_as_image(io_reader *file, const io_image_options *options, io_error *error) {
-    image_reader *image = io_allocate(sizeof *image, error);
+io_reader *io_as_image(io_reader *file, bool takes_band, vicinal_number nodata, io_error *error) {
+    image_reader *image = file ? io_allocate(sizeof *image, error) : NULL;
     if (!image) {
         io_close(file);
         return NULL;
@@ -202,24 +166,18 @@ io_reader *io_as_image(io_reader *file, const io_image_options *options, io_erro
         vicinal_context_set_device(image->context, "cpu");
         vicinal_context_set_threads(image->context, 1);
     }
-    if (ok && file->is_batch) {
-        ok = take_channels(image, options->channel_axis, error);
-    } else if (ok && options->channel_axis != IO_CHANNELS_UNSAID) {
-        ok = IO_MISUSE(error, "--channel-axis is for arrays, such as .npy, not for %s", file->path);
-    } else if (ok && !options->takes_band) {
-        ok = take_colors(image, error);
-    }
-    if (!ok) {
+    if (!ok || (!takes_band && !take_colors(image, error))) {
         close_image(reader);
         return NULL;
     }
     if (image->kind != AS_STORED) {
         reader->applies_nodata = true;
         image->nodata[0] = reader->layout.nodata;
-        image->nodata[1] = options->nodata;
-        reader->has_mask |= reader->layout.nodata.kind || options->nodata.kind;
+        image->nodata[1] = nodata;
+        reader->has_mask |= reader->layout.nodata.kind || nodata.kind;
         reader->layout.nodata.kind = VICINAL_NUMBER_NONE;
         reader->is_swapped = false;
     }
-    return io_upright(reader, error);
+    reader->layout.look.top = reader->layout.look.is_inverted = false;
+    return reader;
 }

@@ -119,7 +119,7 @@ io_reader *io_open_mat(io_input *input, io_error *error) {
     Mat_Close(file);
     io_reader *reader = dense.cells ? io_dense_reader(input->path, &layout, &dense, error) : NULL;
     if (reader) {
-        reader->has_variables = true;
+        reader->has_variables = reader->is_matlab = true;
     }
     return reader;
 }

@@ -180,9 +180,9 @@ bool io_is_metaimage(const char *head) {
     return is_found;
 }
 
-/* Two channels of floats are a complex number. Any other channels become a last axis. Leading axes
- * of length 1 are dropped. */
-static bool set_layout(header *h) {
+/* In a signal, two channels of floats are a complex number. Any other channels become a last axis.
+ * Leading axes of length 1 are dropped. */
+static bool set_layout(header *h, bool is_signal) {
     int64_t shape[IO_MAX_AXES];
     int axes = 0;
     for (int i = h->axes - 1; i >= 0; i--) {
@@ -190,14 +190,13 @@ static bool set_layout(header *h) {
             shape[axes++] = h->sides[i];
         }
     }
-    if (h->channels == 2 && vc_type_is_float(h->layout.type)) {
+    if (is_signal && h->channels == 2 && vc_type_is_float(h->layout.type)) {
         h->layout.type = h->layout.type == VICINAL_FLOAT32 ? VICINAL_COMPLEX64 : VICINAL_COMPLEX128;
     } else if (h->channels != 1) {
         shape[axes++] = h->channels;
-        memset(h->layout.spacing, 0, sizeof h->layout.spacing);
-        memset(h->layout.origin, 0, sizeof h->layout.origin);
-        h->layout.direction_axes = 0;
+        h->layout.ends_in_channels = true;
     }
+    h->layout.space_axes = h->axes;
     return h->channels > 0 && io_set_shape(&h->layout, shape, axes);
 }
 
@@ -241,7 +240,8 @@ static bool read_entries(io_input *input, header *h, io_error *error) {
     return true;
 }
 
-static bool check_header(const char *path, header *h, io_error *error) {
+static bool check_header(const io_input *input, header *h, io_error *error) {
+    const char *path = input->path;
     if (!h->data_file[0] || !h->layout.type || !h->axes) {
         return IO_FAIL(error,
                        "%s has a damaged MetaImage header: it needs DimSize, ElementType and then "
@@ -257,7 +257,7 @@ static bool check_header(const char *path, header *h, io_error *error) {
         return IO_FAIL(
             error, "%s holds its cells as text or in several files, which is not supported", path);
     }
-    return set_layout(h) ||
+    return set_layout(h, input->options->is_signal) ||
            IO_FAIL(error, "%s has a damaged MetaImage header: no file has that size", path);
 }
 
@@ -319,7 +319,7 @@ io_reader *io_open_metaimage(io_input *input, io_error *error) {
     header h = {.channels = 1, .is_binary = true};
     char data_path[VC_PATH_SIZE + LINE_SIZE] = "";
     io_dense dense = {.other_path = data_path};
-    if (!read_entries(input, &h, error) || !check_header(input->path, &h, error) ||
+    if (!read_entries(input, &h, error) || !check_header(input, &h, error) ||
         !open_cells(input, &h, data_path, &dense, error)) {
         io_dense_release(&dense);
         return NULL;
@@ -331,14 +331,15 @@ io_reader *io_open_metaimage(io_input *input, io_error *error) {
 bool io_start_metaimage(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     const int turned = layout->direction_axes;
-    const int axes = (int)vc_max(layout->axes, turned); /* a turned slice stays in its volume */
+    const int own = layout->axes - layout->ends_in_channels;
+    const int axes = (int)vc_max(own, layout->space_axes); /* a slice stays in its volume */
     char text[2 * LINE_SIZE];
     int used =
         sprintf(text,
                 "ObjectType = Image\nNDims = %d\nBinaryData = True\nBinaryDataByteOrderMSB = %s\n"
                 "CompressedData = False\nDimSize =",
                 axes, IS_BIG_ENDIAN ? "True" : "False");
-    for (int i = layout->axes - 1; i >= layout->axes - axes; i--) {
+    for (int i = own - 1; i >= own - axes; i--) {
         used += sprintf(text + used, " %lld", i < 0 ? 1 : (long long)io_side(layout, i));
     }
     for (int i = 0; turned && i < axes * axes; i++) {
@@ -361,7 +362,9 @@ bool io_start_metaimage(io_writer *writer, io_error *error) {
                                                                                 : 1);
     }
     used += sprintf(text + used,
-                    "\nElementNumberOfChannels = %d\nElementType = %s\nElementDataFile = LOCAL\n",
-                    1 + vc_type_is_complex(layout->type), type_names[vc_part_type(layout->type)]);
+                    "\nElementNumberOfChannels = %lld\nElementType = %s\nElementDataFile = LOCAL\n",
+                    (layout->ends_in_channels ? layout->cols : 1LL) *
+                        (1 + vc_type_is_complex(layout->type)),
+                    type_names[vc_part_type(layout->type)]);
     return io_dense_start(writer, text, used, error);
 }

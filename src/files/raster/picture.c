@@ -16,6 +16,8 @@ typedef struct picture {
     double least, greatest, nodata;
     char *cells; /* one row */
     uint8_t *levels;
+    int top;      /* of io_picture_keep, or 0 */
+    int64_t next; /* the rows that the encoder has had */
 } picture;
 
 /* NaN for NoData. */
@@ -26,12 +28,15 @@ static double value_at(const io_writer *writer, const void *cells, int64_t index
 
 static bool spool_rows(io_writer *writer, int64_t band, int64_t row, int64_t rows,
                        const void *cells, io_error *error) {
-    (void)band, (void)row;
     picture *p = writer->state;
     const int64_t count = rows * writer->layout.cols;
     p->nodata = io_number_value(writer->layout.nodata);
-    if (!p->is_stretched && !writer->layout.is_rgb && !isnan(p->nodata)) {
+    const bool is_marked = !p->is_stretched && !writer->layout.is_rgb && !isnan(p->nodata);
+    if (is_marked && writer->layout.type == VICINAL_UINT8) {
         p->has_missing = p->has_missing || memchr(cells, (int)p->nodata, (size_t)count);
+    }
+    for (int64_t i = 0; is_marked && writer->layout.type != VICINAL_UINT8 && i < count; i++) {
+        p->has_missing |= isnan(value_at(writer, cells, i));
     }
     for (int64_t i = 0; p->is_stretched && i < count; i++) {
         const double value = value_at(writer, cells, i);
@@ -41,29 +46,69 @@ static bool spool_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
             p->greatest = value > p->greatest ? value : p->greatest;
         }
     }
-    return fwrite(cells, vicinal_type_size(writer->layout.type), (size_t)count, p->spool) ==
-               (size_t)count ||
+    const io_window window = {band, row, rows, 0, writer->layout.cols};
+    return io_move_window(p->spool, 0, &writer->layout, &window, (void *)cells, true) ||
            io_cannot_write(writer, error);
+}
+
+static int kept_level(const io_layout *layout, int top, int stored) {
+    const int64_t own = io_top_level(layout);
+    const int64_t level = vc_min(stored, own);
+    return (int)(((layout->look.is_inverted ? own - level : level) * top + own / 2) / own);
 }
 
 int io_picture_missing(const io_writer *writer) {
     const picture *p = writer->state;
     const vicinal_number chosen = writer->options.result_nodata;
     return !p->has_missing          ? -1
+           : p->top                 ? kept_level(&writer->layout, p->top, (int)p->nodata)
            : !p->is_stretched       ? (int)p->nodata
            : chosen.kind            ? (int)io_number_value(chosen)
            : writer->layout.is_gray ? 0
                                     : NODATA_LEVEL;
 }
 
-const uint8_t *io_picture_row(io_writer *writer, io_error *error) {
+static bool fetch_row(io_writer *writer, int64_t channel, io_error *error) {
     const picture *p = writer->state;
+    const io_layout *layout = &writer->layout;
+    const io_window window = {p->next / layout->rows * io_channels(layout) + channel,
+                              p->next % layout->rows, 1, 0, layout->cols};
+    return IO_GOES_ON(writer->options.job, error) &&
+           (io_move_window(p->spool, 0, layout, &window, p->cells, false) ||
+            io_cannot_write(writer, error));
+}
+
+static const uint8_t *kept_row(io_writer *writer, io_error *error) {
+    picture *p = writer->state;
+    const io_layout *layout = &writer->layout;
+    const int64_t channels = io_channels(layout);
+    const int size = vc_type_size(layout->type);
+    const int new_size = 1 + (p->top > UINT8_MAX);
+    const bool changes = layout->look.is_inverted || p->top != io_top_level(layout);
+    for (int64_t channel = 0; channel < channels; channel++) {
+        if (!fetch_row(writer, channel, error)) {
+            return NULL;
+        }
+        for (int64_t x = 0; x < layout->cols; x++) {
+            const int stored = (int)vc_read_bits(p->cells + x * size, size);
+            vc_write_bits(p->levels + (x * channels + channel) * new_size, new_size,
+                          (uint64_t)(changes ? kept_level(layout, p->top, stored) : stored));
+        }
+    }
+    p->next++;
+    return p->levels;
+}
+
+const uint8_t *io_picture_row(io_writer *writer, io_error *error) {
+    picture *p = writer->state;
     const size_t cols = (size_t)writer->layout.cols;
-    if (io_is_cancelled(writer->options.job) ||
-        fread(p->cells, vicinal_type_size(writer->layout.type), cols, p->spool) != cols) {
-        io_cannot_write(writer, error);
+    if (p->top) {
+        return kept_row(writer, error);
+    }
+    if (!fetch_row(writer, 0, error)) {
         return NULL;
     }
+    p->next++;
     if (!p->is_stretched) {
         return (const uint8_t *)p->cells;
     }
@@ -107,9 +152,7 @@ static bool finish(io_writer *writer, io_error *error) {
                  "the values",
                  p->least, p->greatest);
     }
-    FILE *file = fflush(p->spool) == 0 && vc_seek(p->spool, 0)
-                     ? vc_open_file(writer->path, VC_TO_WRITE)
-                     : NULL;
+    FILE *file = vc_open_file(writer->path, VC_TO_WRITE);
     if (!file) {
         return io_cannot_write(writer, error);
     }
@@ -128,8 +171,8 @@ static void close_picture(io_writer *writer) {
     free(p);
 }
 
-bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kind,
-                      io_error *error) {
+static bool start(io_writer *writer, io_encoder *encode, io_picture_kind kind, int top,
+                  io_error *error) {
     const bool in_color = kind != IO_GRAY_PICTURE;
     const io_layout *layout = &writer->layout;
     const size_t cols = (size_t)layout->cols;
@@ -142,7 +185,12 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kin
         return IO_MISUSE(error, "%s cannot hold a picture of %lld x %lld", writer->shown,
                          (long long)layout->rows, (long long)layout->cols);
     }
-    picture *p = io_need_one_band(writer, error) ? io_allocate(sizeof *p + cols * 9, error) : NULL;
+    const bool takes_pages = layout->has_pages && io_path_is(writer->shown, IO_OF_PAGES);
+    const bool is_one = layout->bands == (top ? io_channels(layout) : 1) ||
+                        (takes_pages && io_channels(layout) == 1);
+    picture *p = is_one || io_need_one_band(writer, error)
+                     ? io_allocate(sizeof *p + cols * 16, error)
+                     : NULL;
     if (!p) {
         return false;
     }
@@ -150,8 +198,10 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kin
     snprintf(path, sizeof path, "%s/rows", writer->folder);
     *p = (picture){.encode = encode,
                    .in_color = in_color,
-                   .is_stretched = !layout->is_rgb && (layout->type != VICINAL_UINT8 ||
-                                                       (in_color && !layout->palette.count)),
+                   .top = top,
+                   .is_stretched =
+                       !top && !layout->is_rgb &&
+                       (layout->type != VICINAL_UINT8 || (in_color && !layout->palette.count)),
                    .spool = vc_open_file(path, VC_TO_WRITE_AND_READ),
                    .least = layout->is_gray ? 0 : INFINITY,
                    .greatest = -INFINITY,
@@ -159,10 +209,28 @@ bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kin
                    .levels = (uint8_t *)(p + 1) + cols * 8};
     writer->missing =
         p->is_stretched || kind == IO_COLOR_PICTURE ? IO_DRAWS_MISSING : writer->missing;
-    writer->keeps_place = true;
+    writer->keeps |= IO_KEEPS_PLACE;
     writer->state = p;
     writer->write = spool_rows;
     writer->finish = finish;
     writer->close = close_picture;
     return p->spool || io_cannot_write(writer, error);
+}
+
+bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kind,
+                      io_error *error) {
+    return start(writer, encode, kind, 0, error);
+}
+
+bool io_picture_keep(io_writer *writer, io_encoder *encode, int top, io_error *error) {
+    const io_layout *layout = &writer->layout;
+    if (io_channels(layout) % 2 == 0 && !io_path_is(writer->shown, IO_WITH_ALPHA)) {
+        return IO_MISUSE(error, "%s cannot hold a channel of opacity: write .png or .tif",
+                         writer->shown);
+    }
+    if (top < io_top_level(layout) && top == UINT8_MAX) {
+        io_set_note(&writer->note, true, "%.100s holds only 8 bits of each level, and .png all",
+                    writer->shown);
+    }
+    return start(writer, encode, IO_GRAY_PICTURE, top, error);
 }

@@ -17,6 +17,15 @@ typedef enum io_picture_kind {
 
 bool io_picture_start(io_writer *writer, io_encoder *encode, io_picture_kind kind, io_error *error);
 
+/* Starts a result whose layout says that it is a picture already, and so is not stretched. The
+ * encoder gets rows of whole pixels from black at 0 to white at `top`, page after page. A level has
+ * two bytes if that is above 255. */
+bool io_picture_keep(io_writer *writer, io_encoder *encode, int top, io_error *error);
+
+static inline int io_top_level(const io_layout *layout) {
+    return layout->look.top ? layout->look.top : (int)vc_type_max(layout->type);
+}
+
 /* For an encoder: the level that missing cells have, and no valid one; −1 if none is missing. */
 int io_picture_missing(const io_writer *writer);
 

@@ -2,6 +2,7 @@
 #include "files/raster/pixels.h"
 
 #include "base/cell.h"
+#include "files/transpose.h"
 #include "files/whole.h"
 
 #include <errno.h>
@@ -13,11 +14,6 @@ static int64_t row_bytes(const io_layout *layout) {
     return layout->cols * layout->bands * vc_type_size(layout->type);
 }
 
-static bool cannot_store(const io_pixels *pixels, io_error *error) {
-    return IO_FAIL(error, "cannot decode %s into %s: %s; set TMPDIR, or raise --memory",
-                   pixels->path, vc_large_temporary_folder(), strerror(errno));
-}
-
 bool io_pixels_start(io_pixels *pixels, const io_input *input, io_error *error) {
     const int64_t bytes = io_bytes(&pixels->layout);
     const size_t cache = input->options->cache_bytes;
@@ -25,9 +21,9 @@ bool io_pixels_start(io_pixels *pixels, const io_input *input, io_error *error) 
         pixels->cells = io_hold(pixels->path, bytes, 0, error);
         return pixels->cells;
     }
-    pixels->file = vc_open_temporary_file(vc_large_temporary_folder());
+    pixels->file = io_open_staging(pixels->path, error);
     if (!pixels->file) {
-        return cannot_store(pixels, error);
+        return false;
     }
     pixels->cells = io_allocate((size_t)row_bytes(&pixels->layout), error);
     return pixels->cells;
@@ -67,7 +63,7 @@ char *io_pixels_take(const io_pixels *pixels, int64_t row, bool was_kept, io_err
 bool io_pixels_keep(const io_pixels *pixels, int64_t row, io_error *error) {
     const io_window window = {0, row, 1, 0, pixels->layout.cols};
     return !pixels->file || move(pixels, &window, pixels->cells, true) ||
-           cannot_store(pixels, error);
+           io_cannot_stage(pixels->path, error);
 }
 
 void io_pixels_release(const io_pixels *pixels) {
@@ -104,7 +100,9 @@ static bool read_window(io_reader *reader, const io_window *window, void *cells,
         const char *opacity = first + stride - size;
         char *to = (char *)cells + y * cols * size;
         for (int64_t x = 0; mask && x < cols; x++) {
-            mask[y * cols + x] = opacity != from && vc_read_bits(opacity + x * stride, size) == 0;
+            mask[y * cols + x] =
+                pixels->has_key ? memcmp(first + x * stride, pixels->key, (size_t)stride) == 0
+                                : opacity != from && vc_read_bits(opacity + x * stride, size) == 0;
         }
         if (stride == size) {
             memcpy(to, from, (size_t)(cols * size));
@@ -128,9 +126,11 @@ io_reader *io_pixels_reader(const io_pixels *pixels, io_error *error) {
         io_pixels_release(pixels);
         return NULL;
     }
+    const bool has_opacity = pixels->layout.bands % 2 == 0;
     *held = (pixel_reader){{.path = pixels->path,
                             .layout = pixels->layout,
-                            .has_mask = pixels->layout.bands % 2 == 0,
+                            .has_mask = has_opacity || pixels->has_key,
+                            .alpha = has_opacity ? (int)pixels->layout.bands : 0,
                             .is_color = pixels->layout.bands >= 3,
                             .has_alpha = true,
                             .close = close_pixels,

@@ -10,6 +10,8 @@ typedef struct io_pixels {
     char *cells; /* all rows; with a file, room for one */
     FILE *file;
     int64_t start;
+    bool has_key;
+    char key[24]; /* the pixel in color that is transparent */
 } io_pixels;
 
 /* Given the path and the layout, makes room for a decoder's rows. */

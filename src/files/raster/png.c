@@ -1,6 +1,7 @@
 /* PNG through libpng. Values are read as stored: a palette's indices, and each channel as a
  * band. */
 #include "files/packed.h"
+#include "files/raster/exif.h"
 #include "files/raster/picture.h"
 #include "files/raster/pixels.h"
 
@@ -16,6 +17,7 @@ typedef struct png_job {
     png_structp png;
     png_infop info;
     io_pixels pixels;
+    int orientation;
 } png_job;
 
 static void on_error(png_structp png, png_const_charp message) {
@@ -39,9 +41,17 @@ static void read_colors(png_job *job) {
     png_color_16p clear = NULL;
     int listed = 0;
     const int kind = png_get_color_type(job->png, job->info);
-    if (png_get_tRNS(job->png, job->info, &opacities, &listed, &clear) &&
-        kind == PNG_COLOR_TYPE_GRAY) {
+    const bool has_clear = png_get_tRNS(job->png, job->info, &opacities, &listed, &clear);
+    if (has_clear && kind == PNG_COLOR_TYPE_GRAY) {
         layout->nodata = vicinal_integer(clear->gray);
+    }
+    if (has_clear && kind == PNG_COLOR_TYPE_RGB) {
+        const int64_t size = vc_type_size(layout->type);
+        const uint16_t key[3] = {clear->red, clear->green, clear->blue};
+        for (int64_t i = 0; i < 3; i++) {
+            vc_write_bits(job->pixels.key + i * size, (int)size, key[i]);
+        }
+        job->pixels.has_key = true;
     }
     if (kind != PNG_COLOR_TYPE_PALETTE ||
         !png_get_PLTE(job->png, job->info, &colors, &layout->palette.count)) {
@@ -56,6 +66,22 @@ static void read_colors(png_job *job) {
             layout->nodata =
                 transparent++ ? (vicinal_number){VICINAL_NUMBER_NONE, {0}} : vicinal_integer(i);
         }
+    }
+}
+
+static void read_look(png_job *job) {
+    io_look *look = &job->pixels.layout.look;
+    png_uint_32 density[2] = {0};
+    int unit = 0;
+    png_uint_32 size = 0;
+    png_bytep exif = NULL;
+    if (png_get_pHYs(job->png, job->info, &density[0], &density[1], &unit)) {
+        look->unit = unit == PNG_RESOLUTION_METER ? 3 : 1;
+        look->density[0] = density[0] / (look->unit == 3 ? 100.0 : 1);
+        look->density[1] = density[1] / (look->unit == 3 ? 100.0 : 1);
+    }
+    if (png_get_eXIf_1(job->png, job->info, &size, &exif)) {
+        job->orientation = io_exif_orientation(exif, size);
     }
 }
 
@@ -115,11 +141,14 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
         return io_is_truncated(input->path, job->error);
     }
     read_colors(job);
-    if (input->options->scales_gray && png_get_color_type(png, job->info) == PNG_COLOR_TYPE_GRAY &&
-        png_get_bit_depth(png, job->info) < 8) {
-        job->pixels.layout.nodata.as.integer *=
-            UINT8_MAX / ((1 << png_get_bit_depth(png, job->info)) - 1);
-        png_set_expand_gray_1_2_4_to_8(png);
+    read_look(job);
+    const int top = (1 << png_get_bit_depth(png, job->info)) - 1;
+    if (png_get_color_type(png, job->info) == PNG_COLOR_TYPE_GRAY && top < UINT8_MAX) {
+        job->pixels.layout.look.top = input->options->scales_gray ? 0 : top;
+        if (input->options->scales_gray) {
+            job->pixels.layout.nodata.as.integer *= UINT8_MAX / top;
+            png_set_expand_gray_1_2_4_to_8(png);
+        }
     }
     png_set_packing(png);
     if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
@@ -162,8 +191,9 @@ io_reader *io_open_png(io_input *input, io_error *error) {
         return NULL;
     }
     io_reader *reader = io_pixels_reader(&job.pixels, error);
-    if (reader && is_stated && reader->layout.bands == 1) {
-        reader->has_alpha = false;
+    if (reader) {
+        reader->has_alpha = !is_stated || reader->layout.bands > 1;
+        reader->orientation = job.orientation;
     }
     return reader;
 }
@@ -202,6 +232,33 @@ static void set_colors(png_job *job, const io_writer *writer, const io_palette *
     }
 }
 
+/* Gray has depths below 8 bits. Any other picture is scaled to its type's. */
+static int top_of(const io_layout *layout) {
+    const int top = layout->look.top;
+    return layout->bands == 1 && (top == 1 || top == 3 || top == 15)
+               ? top
+               : (int)vc_type_max(layout->type);
+}
+
+static int kind_of(const io_layout *layout, const io_palette *palette) {
+    const bool is_rgb = layout->is_picture ? layout->bands > 2 : layout->is_rgb;
+    const bool has_alpha = layout->is_picture ? layout->bands % 2 == 0 : layout->has_alpha;
+    return (is_rgb           ? PNG_COLOR_TYPE_RGB
+            : palette->count ? PNG_COLOR_TYPE_PALETTE
+                             : PNG_COLOR_TYPE_GRAY) |
+           (has_alpha ? PNG_COLOR_MASK_ALPHA : 0);
+}
+
+static void set_resolution(png_job *job, const io_look *look) {
+    const double units = look->unit == 2 ? 100 / 2.54 : look->unit == 3 ? 100 : 1; /* in a meter */
+    const double x = round(look->density[0] * units);
+    const double y = round(look->density[1] * units);
+    if (fmin(x, y) >= 1 && fmax(x, y) <= INT32_MAX) {
+        png_set_pHYs(job->png, job->info, (png_uint_32)x, (png_uint_32)y,
+                     units > 1 ? PNG_RESOLUTION_METER : PNG_RESOLUTION_UNKNOWN);
+    }
+}
+
 static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_palette *palette) {
     png_structp png = job->png;
     if (setjmp(png_jmpbuf(png))) {
@@ -210,16 +267,19 @@ static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_pa
     png_init_io(png, file);
     png_set_user_limits(png, INT32_MAX, INT32_MAX);
     png_set_compression_level(png, 2);
-    png_set_filter(png, 0, writer->layout.is_rgb ? PNG_FILTER_UP : PNG_FILTER_NONE);
-    png_set_IHDR(png, job->info, (png_uint_32)writer->layout.cols, (png_uint_32)writer->layout.rows,
-                 8,
-                 writer->layout.is_rgb
-                     ? PNG_COLOR_TYPE_RGB | (writer->layout.has_alpha ? PNG_COLOR_MASK_ALPHA : 0)
-                 : palette->count ? PNG_COLOR_TYPE_PALETTE
-                                  : PNG_COLOR_TYPE_GRAY,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    const io_layout *layout = &writer->layout;
+    png_set_filter(png, 0, layout->is_rgb || layout->is_picture ? PNG_FILTER_UP : PNG_FILTER_NONE);
+    png_set_IHDR(png, job->info, (png_uint_32)layout->cols, (png_uint_32)layout->rows,
+                 layout->is_picture ? vc_bit_length((uint64_t)top_of(layout)) : 8,
+                 kind_of(layout, palette), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
     set_colors(job, writer, palette);
+    set_resolution(job, &layout->look);
     png_write_info(png, job->info);
+    png_set_packing(png);
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
+        png_set_swap(png);
+    }
     if (writer->layout.is_rgb && !writer->layout.has_alpha) {
         png_set_filler(png, 0, PNG_FILLER_AFTER);
     }
@@ -243,7 +303,13 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
 }
 
 bool io_start_png(io_writer *writer, io_error *error) {
-    writer->missing = IO_STATES_MISSING;
+    const io_layout *layout = &writer->layout;
+    writer->missing =
+        layout->is_picture && layout->bands > 1 ? IO_CANNOT_STATE_MISSING : IO_STATES_MISSING;
+    writer->keeps = IO_KEEPS_RESOLUTION;
+    if (layout->is_picture) {
+        return io_picture_keep(writer, encode, top_of(layout), error);
+    }
     return io_picture_start(writer, encode,
                             writer->layout.is_gray ? IO_GRAY_PICTURE : IO_INDEXED_PICTURE, error);
 }

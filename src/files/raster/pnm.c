@@ -152,6 +152,9 @@ io_reader *io_open_pnm(io_input *input, io_error *error) {
     }
     io_reader *reader = io_pixels_reader(&pixels, error);
     if (reader) {
+        const bool is_full = scales || header.top == (int64_t)vc_type_max(header.layout.type);
+        reader->layout.look.top = is_full ? 0 : (int)header.top;
+        reader->layout.look.is_inverted = header.is_bitmap && !scales;
         reader->has_alpha = !header.layout.nodata.kind;
         reader->is_swapped =
             header.top > UINT8_MAX && !header.is_plain && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
@@ -200,6 +203,38 @@ static bool encode(io_writer *writer, FILE *file, const io_palette *palette, io_
     return true;
 }
 
+/* A picture's samples of 16 bits have their high byte first. */
+static bool encode_picture(io_writer *writer, FILE *file, const io_palette *palette,
+                           io_error *error) {
+    (void)palette;
+    const io_layout *layout = &writer->layout;
+    const int size = vc_type_size(layout->type);
+    const int missing = io_picture_missing(writer);
+    fprintf(file, "P%d", layout->bands > 1 ? 6 : 5);
+    if (missing >= 0) {
+        fprintf(file, NODATA_COMMENT "%d", missing);
+    }
+    fprintf(file, "\n%lld %lld\n%d\n", (long long)layout->cols, (long long)layout->rows,
+            io_top_level(layout));
+    for (int64_t y = 0; y < layout->rows; y++) {
+        const uint8_t *row = io_picture_row(writer, error);
+        if (!row) {
+            return false;
+        }
+        for (int64_t i = 0; i < layout->cols * layout->bands; i++) {
+            const uint64_t level = vc_read_bits(row + i * size, size);
+            vc_put_bytes((const uint8_t[]){(uint8_t)(level >> 8), (uint8_t)level} + 2 - size,
+                         (size_t)size, file);
+        }
+    }
+    return true;
+}
+
+static bool start_picture(io_writer *writer, io_error *error) {
+    writer->missing = writer->layout.bands == 1 ? IO_STATES_MISSING : IO_CANNOT_STATE_MISSING;
+    return io_picture_keep(writer, encode_picture, io_top_level(&writer->layout), error);
+}
+
 static bool encode_gray(io_writer *writer, FILE *file, const io_palette *palette, io_error *error) {
     (void)palette;
     return encode(writer, file, NULL, error);
@@ -237,6 +272,9 @@ static bool encode_bits(io_writer *writer, FILE *file, const io_palette *palette
 }
 
 bool io_start_pbm(io_writer *writer, io_error *error) {
+    if (writer->layout.is_picture && writer->layout.bands == 1) {
+        return io_picture_keep(writer, encode_bits, UINT8_MAX, error);
+    }
     if (writer->layout.bands == 1 &&
         (!writer->layout.is_gray || writer->layout.type != VICINAL_UINT8)) {
         return cannot_hold_grays(writer, error);
@@ -245,10 +283,17 @@ bool io_start_pbm(io_writer *writer, io_error *error) {
 }
 
 bool io_start_pgm(io_writer *writer, io_error *error) {
+    if (writer->layout.is_picture &&
+        (writer->layout.bands == 1 || io_has_extension(writer->shown, "pnm"))) {
+        return start_picture(writer, error);
+    }
     return io_picture_start(writer, encode_gray, IO_GRAY_PICTURE, error);
 }
 
 bool io_start_ppm(io_writer *writer, io_error *error) {
+    if (writer->layout.is_picture) {
+        return start_picture(writer, error);
+    }
     return io_picture_start(writer, encode,
                             writer->layout.is_gray ? IO_GRAY_PICTURE : IO_COLOR_PICTURE, error);
 }

@@ -36,14 +36,9 @@ static bool move_window(mover *m, io_window window) {
 
 /* Cells that follow one another in the file. */
 static bool move_run(mover *m, int64_t first, int64_t count) {
-    const int64_t rows = m->layout->rows;
-    const int64_t cols = m->layout->cols;
     bool ok = true;
     for (const int64_t end = first + count; ok && first < end;) {
-        const int64_t col = first % cols;
-        io_window window = {first / cols / rows, first / cols % rows, 1, col,
-                            vc_min(cols - col, end - first)};
-        window.rows = window.cols < cols ? 1 : vc_min((end - first) / cols, rows - window.row);
+        const io_window window = io_run_window(m->layout, first, end - first);
         ok = move_window(m, window);
         first += window.rows * window.cols;
     }

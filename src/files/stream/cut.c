@@ -107,7 +107,7 @@ static void cut_raster(io_cut *cut) {
         cut->most.cols =
             vc_min(vc_round_up(cols, cols > IO_PANEL_COLS / 2 ? IO_PANEL_COLS : LEAST_COLS), whole);
         cut->most.rows = wanted;
-        const bool is_last = cols <= vc_max(LEAST_COLS, reach[2] / 2);
+        const bool is_last = cut->is_whole[2] || cols <= vc_max(LEAST_COLS, reach[2] / 2);
         if (shorten(cut, has_strips || is_last ? least_rows : good_rows) || is_last) {
             return;
         }

@@ -81,13 +81,22 @@ static bool attempt(io_stream *stream) {
     return ok && io_run_pipeline(&wanted, false, 1) && (!stream->end || stream->end(stream));
 }
 
+static void describe_sources(io_stream *stream) {
+    for (int i = 0; i < stream->source_count; i++) {
+        io_describe_reader(&stream->described[i], stream->sources[i].reader, &stream->whole);
+    }
+}
+
+bool io_plan_stream(io_stream *stream) {
+    describe_sources(stream);
+    return make_plan(stream);
+}
+
 /* A file states its NoData before its cells, so the work starts over if it turns out to need one.
  * That is most often found in a corner of the grid, and so at once. */
 bool io_stream_job(io_stream *stream) {
     io_job *job = stream->job;
-    for (int i = 0; i < stream->source_count; i++) {
-        io_describe_reader(&stream->described[i], stream->sources[i].reader, &stream->whole);
-    }
+    describe_sources(stream);
     bool ok = attempt(stream);
     if (!ok && job->error.status == VICINAL_ERROR_ROOM && stream->state.lacks_nodata) {
         io_release(stream->output);

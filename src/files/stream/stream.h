@@ -53,6 +53,9 @@ struct io_stream {
 /* Writes and commits the output. */
 bool io_stream_job(io_stream *stream);
 
+/* Only sets the plan, for a driver that chooses options by it. */
+bool io_plan_stream(io_stream *stream);
+
 /* For the files of this folder. */
 
 /* A request for the job's operation on a piece, or with NULL on the whole input. */

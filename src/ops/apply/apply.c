@@ -231,6 +231,7 @@ static vicinal_status apply(vicinal_context *context, const vicinal_view *input,
     VC_TRY(take_params(context, options, &plan));
     VC_TRY(vc_grid_open(context, &grid, input, NULL, &output, 1));
     VC_TRY(vc_grid_set_border(context, &grid, options->border));
+    grid.source.x.border = options->wrap_x ? VICINAL_BORDER_WRAP : options->border;
     VC_TRY(take_inputs(context, &grid, &plan, input, output, options));
     VC_TRY(vc_rule_take_policy(context, &grid, options, &plan));
     VC_TRY(plan.steps ? VICINAL_OK : plan_copy(context, &grid, options, text, &plan));

@@ -22,6 +22,7 @@ typedef struct apply_call {
     const vicinal_option *radius;
     vicinal_type dtype;
     int64_t radii[2];
+    bool wraps_x;
 } apply_call;
 
 static const vicinal_option_info options[] = {
@@ -53,6 +54,8 @@ static const vicinal_option_info options[] = {
                "the number of the first step, to continue a run")},
     {VC_OPTION(CELL, apply_call, options.result_nodata, "result_nodata", "V",
                "the value for the result's missing cells, which no valid cell may have")},
+    VC_WRAP_OPTION(apply_call, options.wrap_x),
+    VC_CHANNEL_OPTION,
     VC_NODATA_OPTION,
     VC_LAYER_NODATA_OPTION,
     {0}};
@@ -60,6 +63,7 @@ static const vicinal_option_info options[] = {
 static void set_defaults(void *room) {
     apply_call *a = room;
     vicinal_apply_defaults(&a->options, sizeof a->options);
+    a->options.wrap_x = -1;
 }
 
 static vicinal_status take_params(vc_call *call, apply_call *a) {
@@ -137,8 +141,9 @@ static vicinal_status plan(vc_call *call) {
             vc_whole(grid, vc_spatial_axis(grid, i ? VICINAL_ROLE_X : VICINAL_ROLE_Y));
         reach[i] = (int64_t)fmin((double)o->steps * (double)a->radii[i], (double)whole);
     }
-    vc_plan_halo(call, reach[0], reach[1], o->border, false);
     call->plan->is_local = call->is_describing && call->input_count == 1 && !knows_place(a->source);
+    VC_TRY(vc_plan_wrapping(call, o->wrap_x, 0, &a->wraps_x));
+    vc_plan_halo(call, reach[0], reach[1], o->border, a->wraps_x);
     call->plan->scratch = o->steps > 1 ? vc_type_size(type) : 0;
     return VICINAL_OK;
 }
@@ -154,6 +159,7 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
     o.more_inputs = more;
     o.more_count = (size_t)call->input_count - 1;
     o.mask = views->masks[0];
+    o.wrap_x = a->wraps_x;
     o.first_layer = views->first_layer;
     const bool may_mask =
         !call->plan->results->nodata.kind && o.steps <= 1 && vc_takes_mask(call, 0);
@@ -181,5 +187,6 @@ const vc_operation vc_apply_operation = {
     .options = options,
     .options_size = sizeof(apply_call),
     .set_defaults = set_defaults,
+    .takes_channels = true,
     .plan = plan,
     .run = run};

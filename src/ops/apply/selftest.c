@@ -72,6 +72,7 @@ static vicinal_apply_options draw_options(const vc_trial *trial) {
     options.seed = vc_random_bits(&random);
     options.nodata = trial->nodata;
     options.mask = vc_type_size(trial->input.type) == 1 ? trial->mask : NULL;
+    options.wrap_x = vc_random_one_in(&random, 4) && !*trial->sought;
     if (*trial->sought) {
         options.steps = seeks(trial, "rule_fused") ? 8 : 1;
     }

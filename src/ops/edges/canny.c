@@ -47,7 +47,8 @@ vicinal_status vicinal_canny(vicinal_context *context, const vicinal_view *input
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
     VC_TRY(vc_grid_open(context, &grid, input, taken.mask, &output, 1));
     VC_TRY(vc_grid_check_type(context, &grid, VICINAL_UINT8));
-    if (!is_whole(&grid.source.y, output->rows) || !is_whole(&grid.source.x, output->cols)) {
+    if (!is_whole(&grid.source.y, output->rows) ||
+        !is_whole(&grid.source.x, taken.wrap_x ? input->cols : output->cols)) {
         return VC_BAD_ARGUMENT(context, "input and out must be whole images, not regions: a chain "
                                         "of edge pixels may run anywhere");
     }
@@ -57,7 +58,8 @@ vicinal_status vicinal_canny(vicinal_context *context, const vicinal_view *input
     }
     vc_edge_spec spec = {
         .result = VC_CANNY, .side = 1, .middle = 2, .radius = (int)ceil(4 * taken.sigma)};
-    VC_TRY(vc_edge_prepare(context, &grid, &spec, taken.nodata, taken.border, taken.norm));
+    VC_TRY(vc_edge_prepare(context, &grid, &spec, taken.nodata, taken.border, taken.wrap_x,
+                           taken.norm));
     const bool is_reversed = low > high;
     VC_TRY(vc_edge_threshold(context, "low", &grid, is_reversed ? high : low, &spec.low,
                              &spec.whole_low));
@@ -71,5 +73,5 @@ vicinal_status vicinal_canny(vicinal_context *context, const vicinal_view *input
     grid.cpu_cost = spec.on_bytes ? 0.8 : 2 + 0.15 * spec.radius;
     grid.reference_cost = 150 + 20.0 * spec.radius * (1 + spec.radius / 50.0);
     grid.paths = &paths;
-    return vc_grid_run(context, &grid);
+    return (taken.wrap_x ? vc_canny_around : vc_grid_run)(context, &grid);
 }

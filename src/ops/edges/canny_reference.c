@@ -103,9 +103,8 @@ static uint8_t *class_of(const vc_target *classes, int64_t layer, int64_t index)
     return (uint8_t *)vc_cell_at(&classes->cells, layer, index / cols, index % cols);
 }
 
-/* `stack` has room for all the pixels of a layer. */
-static vicinal_status follow_chains(vicinal_context *context, const vc_target *classes,
-                                    int64_t layer, int64_t *stack) {
+vicinal_status vc_follow_chains(vicinal_context *context, const vc_target *classes, int64_t layer,
+                                bool wrap_x, int64_t *stack) {
     const int64_t rows = classes->box.rows;
     const int64_t cols = classes->box.cols;
     int64_t count = 0;
@@ -117,8 +116,9 @@ static vicinal_status follow_chains(vicinal_context *context, const vc_target *c
     for (int64_t steps = 0; count > 0; steps++) {
         const int64_t at = stack[--count];
         for (int64_t y = vc_max(at / cols - 1, 0); y < vc_min(at / cols + 2, rows); y++) {
-            for (int64_t x = vc_max(at % cols - 1, 0); x < vc_min(at % cols + 2, cols); x++) {
-                if (*class_of(classes, layer, y * cols + x) == VC_WEAK) {
+            for (int64_t near = at % cols - 1; near < at % cols + 2; near++) {
+                const int64_t x = vc_modulo(near, cols);
+                if ((wrap_x || x == near) && *class_of(classes, layer, y * cols + x) == VC_WEAK) {
                     *class_of(classes, layer, y * cols + x) = VC_STRONG;
                     stack[count++] = y * cols + x;
                 }
@@ -147,7 +147,7 @@ vicinal_status vc_canny_reference(vicinal_context *context, const vc_grid *grid)
     int64_t *stack = vc_allocate(context, (size_t)(box->rows * box->cols) * sizeof *stack);
     vicinal_status status = stack ? VICINAL_OK : VICINAL_ERROR_MEMORY;
     for (int64_t layer = 0; layer < box->layers && status == VICINAL_OK; layer++) {
-        status = follow_chains(context, &grid->targets[0], layer, stack);
+        status = vc_follow_chains(context, &grid->targets[0], layer, false, stack);
     }
     vc_release(context, stack);
     return status;
@@ -176,7 +176,7 @@ static vicinal_status check_patch(vicinal_context *context, const vc_grid *grid,
             classes[i] = VC_STRONG;
         }
     }
-    VC_TRY(follow_chains(context, &expected, 0, (int64_t *)context->scratch.data));
+    VC_TRY(vc_follow_chains(context, &expected, 0, false, (int64_t *)context->scratch.data));
     for (int64_t i = 0; i < patch->rows * patch->cols; i++) {
         const vc_box cell = vc_box_piece(patch, 1, 1, 1, i);
         VC_TRY(vc_verify_cell(context, target, &cell, &classes[i]));

@@ -5,7 +5,8 @@
 
 #define KERNELS "sobel scharr prewitt"
 #define NORMS "l1 l2"
-#define CANNY_SCRATCH 0.4
+#define CANNY_SCRATCH 0.4 /* bytes for each pixel */
+#define AROUND_SCRATCH 13
 
 vicinal_status vicinal_parse_kernel(vicinal_context *context, const char *text,
                                     vicinal_kernel *kernel) {
@@ -19,11 +20,13 @@ vicinal_status vicinal_parse_norm(vicinal_context *context, const char *text, vi
 typedef struct sobel_call {
     vicinal_sobel_options options;
     double threshold; /* NaN for the magnitude itself */
+    bool wraps_x;
 } sobel_call;
 
 typedef struct canny_call {
     vicinal_canny_options options;
     double low, high;
+    bool wraps_x;
 } canny_call;
 
 #define NORM_OPTION(call)                                                                          \
@@ -44,6 +47,7 @@ static const vicinal_option_info sobel_options[] = {
     {VC_OPTION(CHOICE, sobel_call, options.border, "border", "B",
                "mirror (default), nearest, reflect, constant, wrap, or skip for a rim of 0"),
      .choices = VC_BORDERS},
+    VC_WRAP_OPTION(sobel_call, options.wrap_x),
     VC_NODATA_OPTION,
     {0}};
 
@@ -59,6 +63,7 @@ static const vicinal_option_info canny_options[] = {
                "nearest (default), mirror, reflect, constant, wrap or skip"),
      .choices = VC_BORDERS},
     NORM_OPTION(canny_call),
+    VC_WRAP_OPTION(canny_call, options.wrap_x),
     VC_NODATA_OPTION,
     {0}};
 
@@ -66,6 +71,7 @@ static void set_sobel_defaults(void *room) {
     sobel_call *s = room;
     vicinal_sobel_defaults(&s->options, sizeof s->options);
     s->threshold = NAN;
+    s->options.wrap_x = -1;
 }
 
 /* Integers come from integers, which have no missing cells unless they state some. */
@@ -81,24 +87,26 @@ static void plan_map(vc_call *call) {
     vc_plan_grid(call, "edges", VICINAL_UINT8, (vicinal_number){VICINAL_NUMBER_NONE, {0}});
 }
 
-static sobel_call *plan_halo(vc_call *call) {
+static vicinal_status plan_halo(vc_call *call) {
     sobel_call *s = call->options;
     s->options.nodata = call->inputs->nodata;
+    VC_TRY(vc_plan_wrapping(call, s->options.wrap_x, 0, &s->wraps_x));
     if (call->is_describing) {
-        vc_plan_halo(call, 1, 1, s->options.border, false);
+        vc_plan_halo(call, 1, 1, s->options.border, s->wraps_x);
     }
-    return s;
+    return VICINAL_OK;
 }
 
 static vicinal_status plan_gradient(vc_call *call) {
-    plan_halo(call);
+    VC_TRY(plan_halo(call));
     plan_values(call, "gx", vicinal_gradient_type(call->inputs->type));
     plan_values(call, "gy", vicinal_gradient_type(call->inputs->type));
     return VICINAL_OK;
 }
 
 static vicinal_status plan_sobel(vc_call *call) {
-    const sobel_call *s = plan_halo(call);
+    const sobel_call *s = call->options;
+    VC_TRY(plan_halo(call));
     if (isnan(s->threshold)) {
         plan_values(call, "magnitude", vicinal_magnitude_type(call->inputs->type, s->options.norm));
     } else {
@@ -108,34 +116,40 @@ static vicinal_status plan_sobel(vc_call *call) {
 }
 
 static vicinal_status run_sobel(vc_call *call, const vc_views *views) {
-    sobel_call *s = call->options;
+    const sobel_call *s = call->options;
     const vicinal_view *out = views->outputs;
-    s->options.mask = views->masks[0];
+    vicinal_sobel_options o = s->options;
+    o.mask = views->masks[0];
+    o.wrap_x = s->wraps_x;
     if (call->plan->result_count == 2) {
-        return vicinal_gradient(call->context, views->inputs, out, out + 1, &s->options);
+        return vicinal_gradient(call->context, views->inputs, out, out + 1, &o);
     }
-    return isnan(s->threshold)
-               ? vicinal_magnitude(call->context, views->inputs, out, &s->options)
-               : vicinal_sobel(call->context, views->inputs, out, s->threshold, &s->options);
+    return isnan(s->threshold) ? vicinal_magnitude(call->context, views->inputs, out, &o)
+                               : vicinal_sobel(call->context, views->inputs, out, s->threshold, &o);
 }
 
 static void set_canny_defaults(void *room) {
     canny_call *c = room;
     vicinal_canny_defaults(&c->options, sizeof c->options);
+    c->options.wrap_x = -1;
 }
 
 static vicinal_status plan_canny(vc_call *call) {
-    call->plan->scratch = CANNY_SCRATCH;
+    canny_call *c = call->options;
+    VC_TRY(vc_plan_wrapping(call, c->options.wrap_x, 0, &c->wraps_x));
+    call->plan->scratch =
+        c->wraps_x ? AROUND_SCRATCH + vc_type_size(call->inputs->type) : CANNY_SCRATCH;
     plan_map(call);
     return VICINAL_OK;
 }
 
 static vicinal_status run_canny(vc_call *call, const vc_views *views) {
-    canny_call *c = call->options;
-    c->options.nodata = call->inputs->nodata;
-    c->options.mask = views->masks[0];
-    return vicinal_canny(call->context, views->inputs, views->outputs, c->low, c->high,
-                         &c->options);
+    const canny_call *c = call->options;
+    vicinal_canny_options o = c->options;
+    o.nodata = call->inputs->nodata;
+    o.mask = views->masks[0];
+    o.wrap_x = c->wraps_x;
+    return vicinal_canny(call->context, views->inputs, views->outputs, c->low, c->high, &o);
 }
 
 static const vicinal_port gx = {.name = "gx", .kind = VICINAL_KIND_GRID};

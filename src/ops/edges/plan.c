@@ -9,7 +9,8 @@
 #define BYTE_MAGNITUDE_LIMIT 8191
 
 vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_spec *spec,
-                               vicinal_number nodata, vicinal_border border, vicinal_norm norm) {
+                               vicinal_number nodata, vicinal_border border, bool wrap_x,
+                               vicinal_norm norm) {
     vc_source *source = &grid->source;
     VC_TRY(vc_grid_set_border(context, grid, border));
     if (border == VICINAL_BORDER_SHRINK) {
@@ -22,7 +23,9 @@ vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_
     vc_source_set_nodata(source, nodata);
     spec->is_l2 = norm == VICINAL_NORM_L2;
     spec->on_bytes = vc_edges_fit_bytes(source, spec) && !source->nodata_mask;
-    spec->top = spec->left = border == VICINAL_BORDER_SKIP;
+    source->x.border = wrap_x ? VICINAL_BORDER_WRAP : border;
+    spec->top = border == VICINAL_BORDER_SKIP;
+    spec->left = spec->top && !wrap_x;
     spec->bottom = source->y.whole - spec->top;
     spec->right = source->x.whole - spec->left;
     grid->reach_rows = grid->reach_cols = spec->radius + (spec->result == VC_CANNY ? 2 : 1);

@@ -14,7 +14,8 @@ VC_INLINE bool vc_edges_fit_bytes(const vc_source *source, const vc_edge_spec *s
 
 /* Applies NoData, the border and the norm. The spec's `result` and `radius` must be set. */
 vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_spec *spec,
-                               vicinal_number nodata, vicinal_border border, vicinal_norm norm);
+                               vicinal_number nodata, vicinal_border border, bool wrap_x,
+                               vicinal_norm norm);
 
 /* Checks a threshold, and converts it for the kernels in floating point (`level`) and for those on
  * bytes (`whole`). */
@@ -30,5 +31,13 @@ VC_EXTERN vicinal_status vc_canny_cuda(struct vc_gpu *gpu, const vc_grid *grid);
 /* Runs hysteresis on a target on the host that holds each pixel's class, and leaves the edge map
  * there. */
 vc_host_work vc_canny_link_classes;
+
+/* Runs a complete grid of Canny's detector whose east and west edges are joined. */
+vicinal_status vc_canny_around(vicinal_context *context, const vc_grid *grid);
+
+/* Follows chains from the strong pixels of one layer of classes, and leaves the edge map. `stack`
+ * has room for all the pixels of a layer. */
+vicinal_status vc_follow_chains(vicinal_context *context, const vc_target *classes, int64_t layer,
+                                bool wrap_x, int64_t *stack);
 
 #endif

@@ -70,6 +70,7 @@ static sobel_case draw_sobel(const vc_trial *trial) {
     c.options.border = draw_border(&random);
     c.options.kernel = (vicinal_kernel)vc_max(vc_random_between(&random, -1, 2), 0);
     c.options.norm = vc_random_one_in(&random, 3) ? VICINAL_NORM_L2 : VICINAL_NORM_L1;
+    c.options.wrap_x = vc_random_one_in(&random, 5) && !*trial->sought;
     if (seeks_sobel_map(trial)) {
         c.result = EDGE_MAP;
         c.threshold = 500;
@@ -131,6 +132,7 @@ static canny_case draw_canny(const vc_trial *trial) {
     const double fading = 1 + 4 * c.options.sigma * c.options.sigma;
     c.low = draw_threshold(&random, trial) / 2 / fading;
     c.high = draw_threshold(&random, trial) * 2 / fading;
+    c.options.wrap_x = vc_random_one_in(&random, 6) && !*trial->sought;
     return c;
 }
 

@@ -36,7 +36,8 @@ static vicinal_status run(vicinal_context *context, vc_edge_result result,
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
     VC_TRY(vc_grid_open(context, &grid, input, taken.mask, outputs, result == VC_GRADIENT ? 2 : 1));
-    VC_TRY(vc_edge_prepare(context, &grid, &spec, taken.nodata, taken.border, taken.norm));
+    VC_TRY(vc_edge_prepare(context, &grid, &spec, taken.nodata, taken.border, taken.wrap_x,
+                           taken.norm));
     VC_TRY(vc_edge_threshold(context, "threshold", &grid, threshold, &spec.low, &spec.whole_low));
     if ((unsigned)taken.kernel >= VC_COUNT(kernel_weights)) {
         return VC_BAD_ARGUMENT(context, "kernel has the unknown value %d", taken.kernel);

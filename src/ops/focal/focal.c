@@ -2,8 +2,10 @@
 #include "base/float_mode.h"
 #include "base/number.h"
 #include "base/os.h"
+#include "base/spelling.h"
 #include "engine/text.h"
 #include "ops/focal/families.h"
+#include "ops/focal/rounding/rounding.h"
 
 #include <stdio.h>
 
@@ -15,7 +17,8 @@ static const char *const stat_names[] = {
 static const vicinal_focal_options defaults = {.size = sizeof defaults,
                                                .border = VICINAL_FOCAL_USUAL_BORDER,
                                                .min_valid = {1, 0},
-                                               .percentile = 50};
+                                               .percentile = 50,
+                                               .interpolate = 1};
 
 void vicinal_focal_defaults(vicinal_focal_options *options, size_t size) {
     vc_give_options(options, size, &defaults, sizeof defaults);
@@ -56,11 +59,36 @@ bool vicinal_stat_takes_classes(vicinal_stat stat) {
     return stat == VICINAL_STAT_FRACTION || stat == VICINAL_STAT_EDGE_DENSITY;
 }
 
+static bool is_quantile(vicinal_stat stat) {
+    return stat == VICINAL_STAT_MEDIAN || stat == VICINAL_STAT_PERCENTILE;
+}
+
+static bool is_count(vicinal_stat stat) {
+    return stat == VICINAL_STAT_COUNT || stat == VICINAL_STAT_VARIETY;
+}
+
+vicinal_likeness vc_focal_likeness(vicinal_stat stat, const vicinal_focal_options *options) {
+    if (vicinal_stat_is_cell(stat) || (is_quantile(stat) && !options->interpolate)) {
+        return VICINAL_KEEPS_VALUES;
+    }
+    const bool has_units =
+        stat == VICINAL_STAT_SUM || stat == VICINAL_STAT_STD || stat == VICINAL_STAT_RANGE;
+    return is_quantile(stat) || stat == VICINAL_STAT_MEAN ? VICINAL_KEEPS_RANGE
+           : has_units                                    ? VICINAL_KEEPS_UNITS
+                                                          : VICINAL_KEEPS_NOTHING;
+}
+
+bool vc_focal_rounds(vicinal_stat stat, const vicinal_focal_options *options, vicinal_type input,
+                     vicinal_type output) {
+    const bool is_own = vc_focal_likeness(stat, options) == VICINAL_KEEPS_VALUES && output == input;
+    return !vc_type_is_float(output) && !is_own && !(is_count(stat) && vc_type_size(output) >= 4);
+}
+
 vicinal_type vicinal_focal_type(vicinal_stat stat, vicinal_type input) {
     if (vicinal_stat_is_cell(stat)) {
         return input;
     }
-    if (stat == VICINAL_STAT_COUNT || stat == VICINAL_STAT_VARIETY) {
+    if (is_count(stat)) {
         return VICINAL_UINT32;
     }
     const bool is_share = stat == VICINAL_STAT_FRACTION || stat == VICINAL_STAT_SHANNON ||
@@ -73,17 +101,9 @@ static const char *name_of(vicinal_stat stat) {
 }
 
 static vicinal_status check_stat(vicinal_context *context, vicinal_stat stat,
-                                 const vicinal_focal_options *options, vicinal_type input,
-                                 vicinal_type output) {
+                                 const vicinal_focal_options *options, vicinal_type input) {
     if (stat < 1 || stat >= VC_COUNT(stat_names)) {
         return VC_BAD_ARGUMENT(context, "stat has the unknown value %d", stat);
-    }
-    const bool is_cell = vicinal_stat_is_cell(stat);
-    if (!vc_type_is_float(output) &&
-        (is_cell ? output != input : vicinal_focal_type(stat, input) != VICINAL_UINT32)) {
-        return VC_FAIL(context, VICINAL_ERROR_TYPE,
-                       "dtype of a %s must be %sfloat32 or float64, not %s", name_of(stat),
-                       is_cell ? "the input's, " : "", vicinal_type_name(output));
     }
     if (!(options->percentile >= 0 && options->percentile <= 100)) {
         return VC_BAD_ARGUMENT(context, "percentile must be from 0 to 100, not %g",
@@ -155,6 +175,10 @@ static vicinal_status choose_nodata(vicinal_context *context, vicinal_type type,
                    ? VICINAL_OK
                    : VC_BAD_ARGUMENT(context, "result_nodata is for integers: floats hold NaN");
     }
+    if (is_nan) {
+        *nodata = (vicinal_number){VICINAL_NUMBER_NONE, {0}};
+        return VICINAL_OK;
+    }
     if (given.kind) {
         *nodata = given;
         return vc_number_bits(given, type, &bits)
@@ -163,18 +187,21 @@ static vicinal_status choose_nodata(vicinal_context *context, vicinal_type type,
                                      vicinal_type_name(type));
     }
     bool is_centered = false;
-    if (!vicinal_stat_is_cell(stat)) {
+    if (is_count(stat)) {
         const bool may_be_empty = stat == VICINAL_STAT_COUNT && options->min_valid.value == 0;
         VC_TRY(may_be_empty ? holds_valid_center(context, window, options, &is_centered)
                             : VICINAL_OK);
         *nodata = vicinal_unsigned(may_be_empty && !is_centered ? vc_type_max(type) : 0);
         return VICINAL_OK;
     }
-    bool serves = vc_number_bits(options->nodata, type, &bits);
-    if (serves && bits == 0 && options->border == VICINAL_BORDER_CONSTANT) {
+    uint64_t beyond = 0;
+    bool serves = vc_focal_likeness(stat, options) >= VICINAL_KEEPS_RANGE &&
+                  vc_number_bits(options->nodata, type, &bits);
+    if (serves && options->border == VICINAL_BORDER_CONSTANT &&
+        (!options->cval.kind || vc_number_bits(options->cval, type, &beyond)) && bits == beyond) {
         /* Only a maximum that includes a positive center is sure not to be the border's 0. */
         VC_TRY(holds_valid_center(context, window, options, &is_centered));
-        serves = is_centered && stat == VICINAL_STAT_MAX && !vc_type_is_signed(type);
+        serves = is_centered && stat == VICINAL_STAT_MAX && !vc_type_is_signed(type) && bits == 0;
     }
     *nodata = serves ? options->nodata : (vicinal_number){VICINAL_NUMBER_NONE, {0}};
     return VICINAL_OK;
@@ -207,19 +234,50 @@ static vicinal_status set_border(vicinal_context *context, vicinal_border border
     return vc_grid_set_border(context, grid, border == VICINAL_FOCAL_USUAL_BORDER ? usual : border);
 }
 
+static vicinal_status take_cval(vicinal_context *context, const vicinal_focal_options *options,
+                                const vc_grid *grid, bool needs_input_type, vc_focal_plan *plan) {
+    uint64_t bits = 0;
+    if (!options->cval.kind || vc_number_value(options->cval) == 0) {
+        return VICINAL_OK;
+    }
+    if (options->border != VICINAL_BORDER_CONSTANT) {
+        return VC_BAD_ARGUMENT(context, "--cval needs --border=constant");
+    }
+    plan->cval = options->cval;
+    return !needs_input_type || vc_number_bits(options->cval, grid->source.type, &bits)
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(context, "--cval must be a value that %s can hold, not %g",
+                                 vicinal_type_name(grid->source.type),
+                                 vc_number_value(options->cval));
+}
+
 static vicinal_status refuse_unmarked(vicinal_context *context, vicinal_stat stat,
-                                      const vc_source *source) {
-    if (source->nodata_mask) {
+                                      const vc_grid *grid, bool rounds) {
+    if (grid->source.nodata_mask && !rounds) {
         return VC_BAD_ARGUMENT(context,
-                               "some cells have no %s, and the NoData 0 cannot mark them, since a "
-                               "constant border makes 0 a valid result: pass a float dtype, or "
+                               "some cells have no %s, and the NoData cannot mark them, since the "
+                               "constant border makes it a valid result: pass a float dtype, or "
                                "another border",
                                name_of(stat));
     }
     return VC_BAD_ARGUMENT(context,
-                           "some cells have no %s, and %s has no value to mark them: pass nodata, "
+                           "some cells have no %s, and %s has no value to mark them: pass %s, "
                            "or a float dtype",
-                           name_of(stat), vicinal_type_name(source->type));
+                           name_of(stat), vicinal_type_name(grid->targets[0].type),
+                           rounds ? VC_OPTION_MARK "result_nodata" : "nodata");
+}
+
+static vicinal_status run(vicinal_context *context, vc_grid *grid,
+                          const vicinal_focal_options *options, vc_focal_plan *plan) {
+    return options->classes
+               ? vc_focal_run_classes(context, grid, plan, options->classes, options->class_count)
+               : vc_focal_run(context, grid, plan);
+}
+
+static vc_quantile quantile_of(vicinal_stat stat, const vicinal_focal_options *options) {
+    const double percent = stat == VICINAL_STAT_PERCENTILE ? options->percentile : 50;
+    const bool picks_cell = is_quantile(stat) && !options->interpolate;
+    return (vc_quantile){picks_cell ? percent : percent / 100, picks_cell};
 }
 
 vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input,
@@ -231,20 +289,24 @@ vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
     VC_TRY(vc_grid_open(context, &grid, input, taken.mask, &output, 1));
-    VC_TRY(check_stat(context, stat, &taken, input->type, output->type));
+    VC_TRY(check_stat(context, stat, &taken, input->type));
     vc_source_set_nodata(&grid.source, taken.nodata);
 
     vc_focal_plan plan = {
-        .spec = {.stat = stat,
-                 .fill = taken.fill != 0,
-                 .quantile = stat == VICINAL_STAT_PERCENTILE ? taken.percentile / 100 : 0.5},
+        .spec = {.stat = stat, .fill = taken.fill != 0, .quantile = quantile_of(stat, &taken)},
         .min_valid = taken.min_valid,
         .wrap_x = taken.wrap_x != 0,
-        .zero_fills = taken.zero_fills != 0};
+        .zero_fills = taken.zero_fills != 0,
+        .weighs_areas = !taken.weighs_cells_alike &&
+                        (stat == VICINAL_STAT_MEAN || stat == VICINAL_STAT_VAR ||
+                         stat == VICINAL_STAT_STD || stat == VICINAL_STAT_FRACTION)};
+    const bool rounds = vc_focal_rounds(stat, &taken, input->type, output->type);
+    const bool gives_integer_cells = !rounds && !vc_type_is_float(output->type) && !is_count(stat);
     VC_TRY(vc_window_check(context, window, &plan.window));
     VC_TRY(check_weights(context, stat, &plan.window));
     VC_TRY(check_min_valid(context, taken.min_valid));
     VC_TRY(set_border(context, taken.border, &grid, &plan));
+    VC_TRY(take_cval(context, &taken, &grid, gives_integer_cells || taken.classes, &plan));
     plan.family = vc_family_of(stat, &plan.window);
 
     vicinal_number nodata;
@@ -256,12 +318,18 @@ vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input
                (!taken.zero_fills || taken.lacks_nodata)) {
         plan.spec.lacks_value = &lacks_value;
     }
-    VC_TRY(taken.classes
-               ? vc_focal_run_classes(context, &grid, &plan, taken.classes, taken.class_count)
-               : vc_focal_run(context, &grid, &plan));
-    if (lacks_value && taken.lacks_nodata) {
+    bool collides = false;
+    VC_TRY(rounds ? vc_focal_run_rounded(context, &grid, &plan, nodata, run, &taken, &collides)
+                  : run(context, &grid, &taken, &plan));
+    if ((lacks_value || collides) && taken.lacks_nodata) {
         *taken.lacks_nodata = 1;
     }
-    return lacks_value && !taken.zero_fills ? refuse_unmarked(context, stat, &grid.source)
+    if (collides) {
+        return VC_BAD_ARGUMENT(context,
+                               "a valid %s is %g, which is the result's NoData: pass another "
+                               "--result-nodata, or a wider --dtype",
+                               name_of(stat), vc_number_value(nodata));
+    }
+    return lacks_value && !taken.zero_fills ? refuse_unmarked(context, stat, &grid, rounds)
                                             : VICINAL_OK;
 }

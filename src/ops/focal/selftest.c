@@ -2,6 +2,7 @@
 #include "ops/focal/selftest.h"
 
 #include "base/number.h"
+#include "ops/focal/families.h"
 
 #include <stdio.h>
 #include <vicinal/focal.h>
@@ -49,10 +50,21 @@ static void draw_focal(const vc_trial *trial, const vc_focal_variant *f, focal_c
         (c->stat == VICINAL_STAT_EDGE_DENSITY && vc_random_one_in(&random, 2))) {
         draw_classes(&random, trial, c);
     }
-    if (vicinal_stat_is_cell(c->stat) && !vc_type_is_float(c->type)) {
+    c->options.interpolate = !vc_random_one_in(&random, 3);
+    if (border == VICINAL_BORDER_CONSTANT && !c->options.classes && vc_random_one_in(&random, 2)) {
+        c->options.cval = vicinal_integer(1);
+    }
+    if (vc_random_one_in(&random, 4)) {
+        c->type = vc_random_one_in(&random, 2)
+                      ? trial->input.type
+                      : (vicinal_type)vc_random_between(&random, VICINAL_BOOL, VICINAL_INT64);
+    }
+    if (!vc_type_is_float(c->type)) {
+        const bool is_own = !vc_focal_rounds(c->stat, &c->options, trial->input.type, c->type) &&
+                            c->stat != VICINAL_STAT_COUNT && c->stat != VICINAL_STAT_VARIETY;
         c->options.zero_fills = true;
-        if (vc_random_one_in(&random, 2)) {
-            c->options.result_nodata = vicinal_integer(1);
+        if (!is_own || vc_random_one_in(&random, 2)) {
+            c->options.result_nodata = is_own ? vicinal_integer(1) : vicinal_real(NAN);
         }
     }
 }

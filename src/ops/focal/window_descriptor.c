@@ -1,5 +1,6 @@
 /* The descriptor of the operation that draws a window. Its input only tells of the cells. */
 #include "call/windows.h"
+#include "window/globe.h"
 
 #define MOST_CELLS (1 << 26)
 
@@ -15,6 +16,16 @@ static const vicinal_option_info options[] = {
                "take the radius for one cell, to check a window before its grid is known"),
      .flags = VICINAL_OPTION_NO_FLAG},
     {0}};
+
+static void choose_nearest_row(vicinal_window *window) {
+    for (int64_t row = 0; row < window->latitude_count; row++) {
+        if (fabs(window->latitudes[row] - window->latitude) <
+            fabs(window->latitudes[window->first_latitude] - window->latitude)) {
+            window->first_latitude = row;
+        }
+    }
+    vc_globe_move(window, 0);
+}
 
 /* On a grid of longitude and latitude, --latitude alone chooses a row. The default is the middle.
  */
@@ -33,11 +44,16 @@ static vicinal_status make_window(vc_call *call, drawing_call *d) {
     if (chooses_row && is_on_globe) {
         const vicinal_grid *grid = &call->inputs->grid;
         const int64_t middle = vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_Y)) / 2;
-        window->latitude += (double)middle * window->latitude_step;
+        vc_globe_move(window, middle);
     }
-    return chooses_row && d->windows.latitude
-               ? vc_take_real(call->context, "latitude", d->windows.latitude, &window->latitude)
-               : VICINAL_OK;
+    if (!chooses_row || !d->windows.latitude) {
+        return VICINAL_OK;
+    }
+    VC_TRY(vc_take_real(call->context, "latitude", d->windows.latitude, &window->latitude));
+    if (window->latitudes) {
+        choose_nearest_row(window);
+    }
+    return VICINAL_OK;
 }
 
 static vicinal_status plan(vc_call *call) {

@@ -1,6 +1,7 @@
 /* The descriptor of the habitat model. */
-#include "base/number.h"
+#include "base/spelling.h"
 #include "call/windows.h"
+#include "meaning/classes.h"
 
 #include <vicinal/habitat.h>
 
@@ -22,8 +23,10 @@ static const vicinal_option_info options[] = {
                "count cells of these values as 1, and all others as 0; 41-43 is a range"),
      .flags = VICINAL_OPTION_LIST},
     {VC_OPTION(SWITCH, habitat_call, as_values, "as_values", NULL,
-               "sum the values of a raster whose color table marks them as classes")},
-    VC_WRAP_OPTION(habitat_call),
+               "sum the values of a raster that marks them as classes")},
+    VC_AREA_OPTION(habitat_call, options.weighs_cells_alike),
+    VC_WRAP_OPTION(habitat_call, windows.wrap_x),
+    VC_CHANNEL_OPTION,
     VC_NODATA_OPTION,
     {0}};
 
@@ -56,37 +59,9 @@ static vicinal_status plan(vc_call *call) {
     return VICINAL_OK;
 }
 
-static vicinal_status refuse_codes(vicinal_context *context, const vc_grid *grid) {
-    const vc_source *source = &grid->source;
-    const vc_box *box = &grid->targets[0].box;
-    for (int64_t row = 0; row < box->layers * box->rows; row++) {
-        for (int64_t col = 0; col < box->cols; col++) {
-            uint64_t bits = 0;
-            const bool is_valid =
-                vc_source_read(source, source->type, row / box->rows, row % box->rows, col, &bits);
-            const double value = vc_bits_value(bits, source->type);
-            if (is_valid && value != 0 && value != 1) {
-                return VC_BAD_ARGUMENT(context,
-                                       "%s has a color table, so its values, such as %g, are "
-                                       "classes: list those that count with --classes, or pass "
-                                       "--as-values=True to sum them",
-                                       (const char *)grid->plan, value);
-            }
-        }
-    }
-    return VICINAL_OK;
-}
-
-/* The codes of classes can be summed only if they are all 0 and 1. */
 static vicinal_status survey(vc_call *call, const vc_views *views) {
-    const vicinal_view *cells = views->inputs;
-    vc_grid grid;
-    VC_TRY(vc_grid_open(call->context, &grid, cells, views->masks[0], NULL, 0));
-    vc_source_set_nodata(&grid.source, call->inputs->nodata);
-    grid.targets[0].box =
-        (vc_box){0, cells->first_row, cells->first_col, cells->layers, cells->rows, cells->cols};
-    grid.plan = vc_label(&call->inputs->grid);
-    return vc_grid_on_host(call->context, &grid, true, refuse_codes);
+    return vc_refuse_codes(call->context, call->inputs, views->inputs, views->masks[0],
+                           "list those that count with " VC_OPTION_MARK "classes");
 }
 
 static vicinal_status run(vc_call *call, const vc_views *views) {
@@ -105,6 +80,7 @@ const vc_operation vc_habitat_operation = {
     .options = options,
     .options_size = sizeof(habitat_call),
     .set_defaults = set_defaults,
+    .takes_channels = true,
     .plan = plan,
     .run = run,
     .survey = survey};

@@ -41,7 +41,8 @@ vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *inp
     vc_focal_plan plan = {
         .family = &vc_habitat_family,
         .spec = {.is_habitat = true, .stat = VICINAL_STAT_SUM, .threshold = threshold},
-        .wrap_x = taken.wrap_x != 0};
+        .wrap_x = taken.wrap_x != 0,
+        .weighs_areas = threshold.is_percent && !taken.weighs_cells_alike};
     VC_TRY(vc_window_check(context, window, &plan.window));
     if (plan.window.is_weighted) {
         return VC_BAD_ARGUMENT(context, "habitat takes no window with weights");

@@ -157,10 +157,11 @@ static bool review(io_job *job, io_foreground *f, bool keeps_classes) {
                          job->input);
     }
     if (!is_said && keeps_classes && s.has_other) {
-        return IO_MISUSE(&job->error,
-                         "%s has a color table, so its values are classes: choose some with "
-                         "--classes, or pass --threshold=0 for all but 0",
-                         job->input);
+        return IO_MISUSE(
+            &job->error,
+            "%s has class names or a color table, so its values are classes: choose some with "
+            "--classes, or pass --threshold=0 for all but 0",
+            job->input);
     }
     warn_of_uniform(job, f, &s);
     return true;
@@ -168,16 +169,18 @@ static bool review(io_job *job, io_foreground *f, bool keeps_classes) {
 
 bool io_foreground_read(io_shapes_task *task, io_foreground *f) {
     const io_reader *reader = f->input.reader;
-    const bool keeps_classes = reader->layout.palette.count && !f->input.is_image;
+    const bool keeps_classes =
+        (reader->layout.palette.count || reader->names_classes) && !f->input.is_image;
     io_job *job = task->job;
     io_step(job, 0, 0.3);
     if (!read_cells(task, f) || !mask_given_nodata(job, f) ||
         (f->has_classes && !choose_classes(job, f)) || !review(job, f, keeps_classes)) {
         return false;
     }
-    task->shapes.backdrop =
-        (io_backdrop){reader, f->cells, f->invalid, keeps_classes ? &reader->layout.palette : NULL,
-                      io_stored_value(reader->layout.nodata, reader->layout.type)};
+    task->shapes.backdrop = (io_backdrop){
+        reader, f->cells, f->invalid,
+        keeps_classes && reader->layout.palette.count ? &reader->layout.palette : NULL,
+        io_stored_value(reader->layout.nodata, reader->layout.type)};
     return true;
 }
 

@@ -21,7 +21,7 @@ static bool prepare(io_shapes_task *task, io_foreground *f) {
     if (is_given_as(job, "mode", "list")) {
         io_pass(job, (vicinal_option){"mode", .text = "tree"});
     }
-    task->shapes.has_layers = f->input.reader->is_batch && layout->axes > 2;
+    task->shapes.has_layers = (f->input.reader->is_batch || layout->has_pages) && layout->axes > 2;
     if (task->format == IO_OVERLAY && f->input.bands > 1) {
         io_remark(task->job, false, "drawing image 1 of %lld; --band chooses another",
                   (long long)f->input.bands);

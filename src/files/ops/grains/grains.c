@@ -164,11 +164,16 @@ static bool run(io_job *job) {
                        .grows = job->driver == &io_grow_driver};
     s.has_ended = !s.grows && job->driver != &io_coarsen_driver;
     job->input = job->input ? job->input : io_option(job, "from");
-    const io_read_options options = {
-        .cache_bytes = job->memory / 4, .has_remarks = io_option(job, "size"), .scales_gray = true};
+    const io_read_options options = {.cache_bytes = job->memory / 4,
+                                     .has_remarks = io_option(job, "size"),
+                                     .scales_gray = true,
+                                     .wants_labels = true,
+                                     .takes_all_bands = true,
+                                     .job = job};
     io_reader *reader = NULL;
     bool ok = take_options(job, &s) && check_flags(job, job->input) &&
-              (!job->input || (reader = io_open_input(job, options))) &&
+              (!job->input ||
+               (reader = io_arrange_labels(io_open_input(job, options), &options, &job->error))) &&
               make_start(job, &s, reader, &labels) && io_settle_missing(&s);
     ok =
         io_end_results(&s.results, ok && io_begin_results(&s.results, reader) && io_simulate(&s)) &&

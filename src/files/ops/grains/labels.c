@@ -39,6 +39,11 @@ bool io_allocate_labels(io_job *job, io_labels *labels) {
                                     (double)io_bytes(&labels->layout) / 1e6);
 }
 
+io_reader *io_arrange_labels(io_reader *file, const io_read_options *options, io_error *error) {
+    const io_axes *named = file ? file->layout.framing.named : NULL;
+    return named && named->place.has_transform ? io_as_plane(file, options, error) : file;
+}
+
 typedef struct reading {
     io_job *job;
     io_reader *reader;
@@ -124,7 +129,7 @@ static bool read_cells(reading *r) {
     r->cells = io_calloc(r->job, (int64_t)strip, sizeof(double) + 1);
     bool ok = r->cells && io_allocate_labels(r->job, r->labels);
     r->mask = ok ? (uint8_t *)r->cells + strip * sizeof(double) : NULL;
-    for (int64_t i = 0; ok && strip && i < (r->by_color ? 3 : r->labels->layout.bands); i++) {
+    for (int64_t i = 0; ok && strip && i < (r->by_color ? 3 : stored->bands); i++) {
         ok = r->by_color ? read_band(r, r->reader->is_color ? i : 0, 0)
                          : read_band(r, i, i * stored->rows * stored->cols);
     }
@@ -194,9 +199,23 @@ static bool check_growth(const reading *r) {
                      reader->path, (long long)grid->cols);
 }
 
+/* Files with named axes, and DREAM.3D's, have axes of one cell for a time or a component. */
+static void drop_single_axes(io_layout *layout) {
+    const int least = layout->framing.named ? 2 : 3;
+    for (int i = layout->axes - 1; layout->axes > 3 && i == layout->axes - 1 && layout->cols == 1;
+         i--) {
+        io_drop_axis(layout, i);
+    }
+    while (layout->axes > least && io_side(layout, 0) == 1) {
+        io_drop_axis(layout, 0);
+    }
+    layout->framing.band = 1;
+}
+
 static bool check_layout(io_job *job, const io_reader *reader, const io_label_request *request,
-                         bool is_volume) {
-    if (reader->is_batch && reader->layout.axes > 3) {
+                         const io_layout *labels, bool is_volume) {
+    if (labels->axes > 3 || (labels->has_pages && labels->channels > 1) ||
+        labels->ends_in_channels) {
         return IO_MISUSE(&job->error, "%s has %d axes, but grains lie in a plane or a volume",
                          reader->path, reader->layout.axes);
     }
@@ -237,19 +256,24 @@ bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *requ
                  .by_color = is_drawn && (stored->bands > 1 || stored->palette.count)};
     labels->layout = *stored;
     labels->layout.palette.count = 0;
+    labels->layout.look = (io_look){.unit = stored->look.unit,
+                                    .density = {stored->look.density[0], stored->look.density[1]}};
     take_nodata(&r, request);
     if (!reader->is_batch) {
         const int64_t shape[3] = {stored->bands, stored->rows, stored->cols};
         io_set_shape(&labels->layout, shape + !is_volume, 2 + is_volume);
     }
-    if (!check_layout(job, reader, request, is_volume) || !read_cells(&r)) {
+    if (reader->is_batch) {
+        drop_single_axes(&labels->layout);
+    }
+    if (!check_layout(job, reader, request, &labels->layout, is_volume) || !read_cells(&r)) {
         return false;
     }
     if (!is_drawn && request->meaning <= IO_LABELS) {
         return request->meaning || !request->grows || check_growth(&r);
     }
     const uint32_t top =
-        reader->white ? (uint32_t)reader->white : (uint32_t)vc_type_max(stored->type);
+        stored->look.top ? (uint32_t)stored->look.top : (uint32_t)vc_type_max(stored->type);
     io_grain_picture picture = {.job = job,
                                 .path = reader->path,
                                 .labels = labels,

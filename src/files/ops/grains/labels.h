@@ -39,6 +39,9 @@ typedef struct io_label_request {
     vicinal_number nodata; /* the user's, which the reader has not applied */
 } io_label_request;
 
+/* Puts the rows and the columns of a map last, and leaves any other array as it is stored. */
+io_reader *io_arrange_labels(io_reader *file, const io_read_options *options, io_error *error);
+
 /* Reads a grid or a picture. The layout's NoData is then the one that the result should keep. */
 bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *request,
                     io_labels *labels);

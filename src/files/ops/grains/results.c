@@ -7,7 +7,10 @@
 #define MISSING_MATERIAL (-2) /* that of empty cells is −1 */
 
 static io_layout picture_layout(const io_layout *labels, vicinal_type type) {
-    io_layout layout = {.type = type, .is_rgb = type == VICINAL_UINT32, .place = labels->place};
+    io_layout layout = {.type = type,
+                        .is_rgb = type == VICINAL_UINT32,
+                        .place = labels->place,
+                        .look = labels->look};
     io_set_shape(&layout, (const int64_t[]){labels->rows, labels->cols}, 2);
     layout.palette.count = layout.is_rgb ? 0 : 256;
     for (int i = 0; i < layout.palette.count; i++) {

@@ -2,8 +2,9 @@
 
 /* An axis's entry in the layout's spacings or origins. */
 static double entry_of(const io_layout *layout, const double *entries, int axis) {
-    const int from_last = layout->axes - 1 - axis;
-    return axis >= 0 && from_last < VC_COUNT(layout->spacing) ? entries[from_last] : 0;
+    const int from_last = layout->axes - 1 - layout->ends_in_channels - axis;
+    return axis >= 0 && from_last >= 0 && from_last < VC_COUNT(layout->spacing) ? entries[from_last]
+                                                                                : 0;
 }
 
 /* The lines of a frame follow one another along the axis after the samples, or else the one before.
@@ -22,8 +23,11 @@ bool io_choose_frame(io_job *job, const io_lines *lines, bool is_picture, io_fra
     if (!io_take_integer(job, "frame", 1, frames, &number)) {
         return false;
     }
-    if (frames > 1 && !io_option(job, "frame")) {
-        io_remark(job, false, "drawing frame 1 of %lld; --frame chooses another",
+    const bool takes_all =
+        frames > 1 && !io_option(job, "frame") && io_path_is(job->output, IO_OF_PAGES);
+    if (frames > 1 && !io_option(job, "frame") && !takes_all) {
+        io_remark(job, false,
+                  "drawing frame 1 of %lld; --frame chooses another, and .gif or .tif holds all",
                   (long long)frames);
     }
     const bool runs_down = is_picture || !is_last;
@@ -38,7 +42,8 @@ bool io_choose_frame(io_job *job, const io_lines *lines, bool is_picture, io_fra
                         .box = {(number - 1) / every * layers, 0, 0, layers, all.rows, all.cols},
                         .is_of_layers = is_last,
                         .first = (number - 1) % every,
-                        .every = every};
+                        .every = every,
+                        .count = takes_all ? frames : 1};
     io_layout *image = &frame->image.layout;
     io_set_shape(image,
                  (const int64_t[]){runs_down ? all.rows : count, runs_down ? count : all.rows}, 2);

@@ -9,6 +9,7 @@ typedef struct io_frame {
     vc_box box;           /* of the lines, which holds the frame */
     bool is_of_layers;    /* each layer of that is a line */
     int64_t first, every; /* or else these columns are */
+    int64_t count; /* of the frames from this one on that are drawn: 1, or all for a cine loop */
 } io_frame;
 
 /* By --frame. Depth runs down if `is_picture`. */

@@ -25,8 +25,12 @@ static int longest_axis(const io_layout *layout) {
  * are as often columns, and there are no arrays of one axis. */
 static bool find_axis(io_job *job, const io_reader *reader, bool needs_axis, io_lines *lines) {
     io_layout *layout = &lines->layout;
-    const bool is_table =
-        reader->is_text || (reader->has_variables && !io_has_extension(reader->path, "vti"));
+    const io_axes *named = layout->framing.named;
+    const bool is_table = reader->is_text || reader->is_matlab;
+    if (layout->ends_in_channels || (named && named->found.sample >= 0)) {
+        lines->axis = named ? named->found.sample : layout->axes - 2;
+        return true;
+    }
     if (is_table && layout->axes == 2 && layout->cols == 1) {
         io_set_shape(layout, (const int64_t[]){layout->rows}, 1);
     }
@@ -92,8 +96,9 @@ bool io_open_lines(io_job *job, io_reader *reader, bool needs_axis, io_lines *li
     *source = (io_source){.reader = reader};
     layout->place = (io_place){0};
     layout->palette.count = 0;
+    layout->look = (io_look){0};
     layout->nodata.kind = VICINAL_NUMBER_NONE;
-    if (!reader->is_batch && layout->bands > 1) {
+    if (!reader->is_batch && layout->axes < 3 && layout->bands > 1) {
         io_set_shape(layout, (const int64_t[]){layout->bands, layout->rows, layout->cols}, 3);
     }
     if (!(io_option(job, "axis") || io_option(job, "column")
@@ -120,7 +125,13 @@ void io_resize_axis(io_lines *lines, int axis, int64_t length, double spacing) {
         shape[i] = i == axis ? length : io_side(layout, i);
     }
     io_set_shape(layout, shape, layout->axes);
-    if (layout->axes - 1 - axis < VC_COUNT(layout->spacing)) {
-        layout->spacing[layout->axes - 1 - axis] *= spacing;
+    const int from_last = layout->axes - 1 - layout->ends_in_channels - axis;
+    if (from_last >= 0 && from_last < VC_COUNT(layout->spacing)) {
+        layout->spacing[from_last] *= spacing;
+    }
+    if (spacing != 1) {
+        layout->framing.thinned = axis;
+        layout->framing.step = (int64_t)spacing;
+        layout->vtk = NULL;
     }
 }

@@ -104,6 +104,8 @@ bool io_plan_scan(io_job *job, const io_lines *lines, io_probe *probe, io_layout
     io_resize_axis(&drawn, axes - 2, plan->shape[1], 1);
     io_resize_axis(&drawn, axes - 1, plan->shape[2], 1);
     *pictures = drawn.layout;
+    pictures->framing = (io_framing){0};
+    pictures->vtk = NULL;
     pictures->spacing[0] = pictures->spacing[1] = plan->pixel;
     pictures->origin[0] = plan->origin[1];
     pictures->origin[1] = plan->origin[0];

@@ -99,6 +99,7 @@ static bool describe_result(signal_files *s) {
     }
     layout->fs /= (double)plan->steps[1];
     layout->type = plan->results->type;
+    layout->likeness = plan->results->likeness;
     layout->is_gray = !vc_type_is_complex(layout->type);
     if (plan->nodata.kind || stream->sources->reader->has_mask) {
         layout->nodata = plan->results->nodata;
@@ -134,7 +135,11 @@ static bool shape_output(io_job *job, signal_files *s) {
     if (s->scans && !io_plan_scan(job, &s->images, &s->probe, &stream->layout)) {
         return false;
     }
-    if (s->takes_frame) {
+    if (s->takes_frame && s->frame.count > 1) {
+        io_insert_axis(&stream->layout, 0, s->frame.count, IO_ADDED_AXIS);
+        stream->layout.channels = stream->layout.has_pages = true;
+        stream->layers_at_once = s->frame.box.layers;
+    } else if (s->takes_frame) {
         stream->wanted.layer = s->frame.box.layer;
         stream->wanted.layers = s->frame.box.layers;
     } else if (s->scans) {
@@ -198,8 +203,19 @@ static bool review(io_stream *stream, const io_piece *piece) {
     if (!s->image && !(s->image = io_keep(job, (size_t)band_bytes(&s->images.layout)))) {
         return false;
     }
-    io_fill_frame(&s->frame, &piece->made, piece->results, s->image);
-    return true;
+    if (s->frame.count == 1) {
+        io_fill_frame(&s->frame, &piece->made, piece->results, s->image);
+        return true;
+    }
+    /* A piece of a cine loop holds whole frames. */
+    io_frame frame = s->frame;
+    bool ok = true;
+    frame.box.layer = piece->made.layer;
+    for (frame.first = 0; ok && frame.first < frame.every; frame.first++) {
+        io_fill_frame(&frame, &piece->made, piece->results, s->image);
+        ok = write_image(s, piece->index * frame.every + frame.first, s->image);
+    }
+    return ok;
 }
 
 static bool end(io_stream *stream) {
@@ -222,7 +238,7 @@ static bool end(io_stream *stream) {
         io_add_words(job, "; its sampling rate is %.9g", stream->layout.fs);
         io_add_members(job, ", \"fs\": %.17g", stream->layout.fs);
     }
-    return !s->takes_frame || write_image(s, 0, s->image);
+    return !s->takes_frame || s->frame.count > 1 || write_image(s, 0, s->image);
 }
 
 static bool transform(io_job *job, io_reader *reader, signal_files *s) {
@@ -259,7 +275,7 @@ static const vicinal_option_info options[] = {
                "the axis of the samples (default: the last; a tall table needs it)")},
     {IO_OPTION(INTEGER, "column", "N", "take only this column of a table, from 1, as one line")},
     {IO_OPTION(INTEGER, "frame", "N",
-               "write only this frame, from 1 (default: all, or 1 for a picture)")},
+               "write only this frame, from 1 (default: all, or 1 for a still picture)")},
     {0}};
 
 #define FILE_GROUPS io_raw_options, io_input_options, io_table_options, io_output_options

@@ -197,13 +197,23 @@ static void clear(const work *w, const vc_box *box, const sheet *results) {
     }
 }
 
+/* The part of a box that lies so many radii or more within the grid. An axis that wraps has no
+ * edge. */
+static vc_box away_from_edges(const work *w, const vc_box *box, int64_t radii) {
+    const vc_source *source = &w->grid->source;
+    const vc_box whole = whole_grid(source);
+    vc_box inner = widened(w, &whole, -radii);
+    if (source->x.border == VICINAL_BORDER_WRAP) {
+        inner.col = box->col, inner.cols = box->cols;
+    }
+    return source->y.border == VICINAL_BORDER_WRAP ? *box : overlap(box, &inner);
+}
+
 static bool take_step(work *w, const vc_box *box, const sheet *results) {
     if (w->grid->source.y.border != VICINAL_BORDER_SKIP) {
         return call_in_stretches(w, box, results);
     }
-    const vc_box whole = whole_grid(&w->grid->source);
-    const vc_box fitting = widened(w, &whole, -1);
-    const vc_box inner = overlap(box, &fitting);
+    const vc_box inner = away_from_edges(w, box, 1);
     const bool is_well = call_in_stretches(w, &inner, results);
     vc_box sides[4];
     frame(box, &inner, sides);
@@ -213,11 +223,6 @@ static bool take_step(work *w, const vc_box *box, const sheet *results) {
     return is_well;
 }
 
-static vc_box within_grid(const work *w, const vc_box *box) {
-    const vc_box whole = whole_grid(&w->grid->source);
-    return w->grid->source.y.border == VICINAL_BORDER_WRAP ? *box : overlap(box, &whole);
-}
-
 /* Gives the cells of `box` that lie beyond the grid the border's values: first beside the rows
  * within it, and then as whole rows. */
 static void renew_border(const work *w, const vc_box *box, const sheet *state) {
@@ -225,7 +230,7 @@ static void renew_border(const work *w, const vc_box *box, const sheet *state) {
     const vc_source *source = &w->grid->source;
     const vc_axis rows = {0, source->y.whole, source->y.whole, source->y.border};
     const vc_axis cols = {0, source->x.whole, source->x.whole, source->x.border};
-    const vc_box inner = within_grid(w, box);
+    const vc_box inner = away_from_edges(w, box, 0);
     vc_box sides[4];
     frame(box, &inner, sides);
     for (int i = 2; i < 4; i++) {
@@ -261,13 +266,13 @@ static bool take_steps(work *w, const vc_box *box) {
     w->has_met_missing = w->grid->source.y.border == VICINAL_BORDER_SKIP && w->plan->has_nodata;
     for (int64_t left = steps - 1; left > 0; left--, w->step++) {
         const vc_box needed = widened(w, box, left);
-        const vc_box computed = within_grid(w, &needed);
+        const vc_box computed = away_from_edges(w, &needed, 0);
         state.row += w->tiling->radius_rows + 1;
         if (!take_step(w, &computed, &state)) {
             return false;
         }
         const vc_box next = widened(w, box, left - 1);
-        const vc_box next_computed = within_grid(w, &next);
+        const vc_box next_computed = away_from_edges(w, &next, 0);
         const vc_box read = widened(w, &next_computed, 1);
         renew_border(w, &read, &state);
         w->sources[0] = state;

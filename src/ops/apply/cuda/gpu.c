@@ -50,6 +50,7 @@ static void describe_pass(const vc_grid *grid, vc_rule_launch *job) {
     job->first_layer = grid->first_layer;
     job->step = plan->step;
     job->border = grid->source.y.border;
+    job->col_border = grid->source.x.border;
     job->steps = (int32_t)plan->steps;
     job->spread = 1;
     for (int n = 0; n <= grid->other_count; n++) {

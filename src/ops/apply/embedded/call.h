@@ -101,7 +101,7 @@ typedef struct vc_rule_launch {
     vc_rule_values values;
     vc_target target;
     int64_t first_layer, step;
-    vicinal_border border;
+    vicinal_border border, col_border; /* the second is the same, or wrap */
     int32_t steps;
     int32_t rows, cols;        /* of the results of a block */
     int64_t across, down;      /* blocks */

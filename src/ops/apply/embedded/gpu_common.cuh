@@ -38,7 +38,8 @@ VC_DEVICE int64_t vc_wrapped(int64_t at, int64_t whole) {
 
 VC_DEVICE bool vc_window_fits(const vc_rule_launch &job, int64_t row, int64_t col) {
     return row >= VC_RADIUS_ROWS && row < job.values.whole_rows - VC_RADIUS_ROWS &&
-           col >= VC_RADIUS_COLS && col < job.values.whole_cols - VC_RADIUS_COLS;
+           (job.col_border == VICINAL_BORDER_WRAP ||
+            (col >= VC_RADIUS_COLS && col < job.values.whole_cols - VC_RADIUS_COLS));
 }
 
 VC_DEVICE vc_axis vc_rows_of(const vc_rule_launch &job, int n) {
@@ -46,5 +47,5 @@ VC_DEVICE vc_axis vc_rows_of(const vc_rule_launch &job, int n) {
 }
 
 VC_DEVICE vc_axis vc_cols_of(const vc_rule_launch &job, int n) {
-    return {job.sources[n].first_col, job.sources[n].cols, job.values.whole_cols, job.border};
+    return {job.sources[n].first_col, job.sources[n].cols, job.values.whole_cols, job.col_border};
 }

@@ -40,7 +40,8 @@ struct alignas(VC_ACROSS * sizeof(vc_result) < 16 ? VC_ACROSS * sizeof(vc_result
 /* Gives the cells within the radius beyond the grid's edges the border's new values. */
 VC_DEVICE void vc_renew_border(const vc_rule_launch &job, const vc_corner &corner) {
     constexpr int in_rows = 2 * VC_RADIUS_ROWS * VC_TILE_COLS;
-    constexpr int in_cols = 2 * VC_RADIUS_COLS * VC_TILE_ROWS;
+    const bool wraps_x = job.col_border == VICINAL_BORDER_WRAP;
+    const int in_cols = wraps_x ? 0 : 2 * VC_RADIUS_COLS * VC_TILE_ROWS;
     vc_shared_tile<vc_state> &tile = vc_tile_of<0, vc_state>();
     const vc_axis rows = {0, job.values.whole_rows, job.values.whole_rows, job.border};
     const vc_axis cols = {0, job.values.whole_cols, job.values.whole_cols, job.border};
@@ -57,9 +58,10 @@ VC_DEVICE void vc_renew_border(const vc_rule_launch &job, const vc_corner &corne
             continue;
         }
         const int64_t row = vc_locate(&rows, corner.row + y),
-                      col = vc_locate(&cols, corner.col + x);
+                      col = wraps_x ? corner.col + x : vc_locate(&cols, corner.col + x);
         const bool is_held = row != VC_OUTSIDE && (uint64_t)(row - corner.row) < VC_TILE_ROWS &&
-                             col != VC_OUTSIDE && (uint64_t)(col - corner.col) < VC_TILE_COLS;
+                             (wraps_x || col != VC_OUTSIDE) &&
+                             (uint64_t)(col - corner.col) < VC_TILE_COLS;
         *tile.at((int)y, (int)x) =
             is_held ? *tile.at((int)(row - corner.row), (int)(col - corner.col)) : 0;
     }
@@ -113,11 +115,11 @@ VC_DEVICE int64_t vc_next(int64_t at, int64_t whole) { return at + 1 == whole ? 
 
 /* Along one axis: whether a result of the block depends on the cell at `at`. The
  * block's results begin at `first` and end before `end`. */
-VC_DEVICE bool vc_is_needed(const vc_rule_launch &job, int64_t at, int64_t first, int64_t end,
+VC_DEVICE bool vc_is_needed(vicinal_border border, int64_t at, int64_t first, int64_t end,
                             int64_t whole, int radius, int steps_left) {
-    const int rim = job.border == VICINAL_BORDER_SKIP ? radius : 0;
+    const int rim = border == VICINAL_BORDER_SKIP ? radius : 0;
     return at >= first - steps_left * radius && at < end + steps_left * radius &&
-           (job.border == VICINAL_BORDER_WRAP || (at >= rim && at < whole - rim));
+           (border == VICINAL_BORDER_WRAP || (at >= rim && at < whole - rim));
 }
 
 /* Whether a result of the block depends on this cell. The tile's other cells are computed from
@@ -126,9 +128,9 @@ VC_DEVICE bool vc_counts(const vc_rule_launch &job, const vc_corner &corner, int
                          int64_t col, int step) {
     const vc_box &box = job.target.box;
     const int64_t top = corner.row + vc_top(job), left = corner.col + vc_left(job);
-    return vc_is_needed(job, row, top, vc_min(top + job.rows, box.row + box.rows),
+    return vc_is_needed(job.border, row, top, vc_min(top + job.rows, box.row + box.rows),
                         job.values.whole_rows, VC_RADIUS_ROWS, job.steps - 1 - step) &&
-           vc_is_needed(job, col, left, vc_min(left + job.cols, box.col + box.cols),
+           vc_is_needed(job.col_border, col, left, vc_min(left + job.cols, box.col + box.cols),
                         job.values.whole_cols, VC_RADIUS_COLS, job.steps - 1 - step);
 }
 
@@ -207,7 +209,9 @@ VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bo
         }
         if (is_at_edge && job.border == VICINAL_BORDER_SKIP) {
             const uint32_t rows = vc_fitting(row, job.values.whole_rows, VC_RADIUS_ROWS);
-            const uint32_t cols = vc_fitting(col, job.values.whole_cols, VC_RADIUS_COLS);
+            const uint32_t cols = job.col_border == VICINAL_BORDER_WRAP
+                                      ? ~0U
+                                      : vc_fitting(col, job.values.whole_cols, VC_RADIUS_COLS);
             VC_UNROLL
             for (int i = 0; i < VC_DOWN * VC_ACROSS; i++) {
                 vc_result &cell = results[i / VC_ACROSS].cells[i % VC_ACROSS];

@@ -16,8 +16,14 @@ typedef struct vc_position {
     double share;
 } vc_position;
 
-VC_INLINE vc_position vc_position_of(double quantile, uint32_t count) {
-    const double position = quantile * (int32_t)(count - (count > 0));
+VC_INLINE vc_position vc_position_of(vc_quantile quantile, uint32_t count) {
+    const int32_t last = (int32_t)(count - (count > 0));
+    if (quantile.picks_cell) {
+        const int32_t rank = (int32_t)((int32_t)count * quantile.share / 100);
+        const vc_position picked = {(uint32_t)(rank < last ? rank : last), 0};
+        return picked;
+    }
+    const double position = quantile.share * last;
     const int32_t low = (int32_t)position;
     const vc_position found = {(uint32_t)low, position - low};
     return found;
@@ -29,6 +35,15 @@ VC_INLINE double vc_between(double a, double b, double share) {
     const bool weighs = fabs(b - a) == INFINITY;
     const double between = a * (weighs ? 1 - share : 1) + (weighs ? b : b - a) * share;
     return ((share == 0) | (a == b)) ? a : between;
+}
+
+/* The bits of a quantile, from the keys of the two cells that it lies between. */
+VC_INLINE uint64_t vc_quantile_bits(vc_quantile quantile, uint64_t low, uint64_t high, double share,
+                                    vicinal_type type, vicinal_type target) {
+    return quantile.picks_cell
+               ? vc_key_result(low, type, target)
+               : vc_value_bits(vc_between(vc_key_value(low, type), vc_key_value(high, type), share),
+                               target);
 }
 
 /* ln n for n ≥ 1, from the series of atanh, since libms differ in their last bits. */

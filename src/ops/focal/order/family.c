@@ -26,10 +26,8 @@ static int compare_keys(const void *a, const void *b) {
 static uint64_t statistic(const vc_focal_spec *spec, const gathered *g, vicinal_type target) {
     if (vc_is_quantile(spec->stat)) {
         const vc_position p = vc_position_of(spec->quantile, g->count);
-        return vc_value_bits(vc_between(vc_key_value(g->keys[p.low], g->type),
-                                        vc_key_value(g->keys[p.low + (p.share > 0)], g->type),
-                                        p.share),
-                             target);
+        return vc_quantile_bits(spec->quantile, g->keys[p.low], g->keys[p.low + (p.share > 0)],
+                                p.share, g->type, target);
     }
     uint32_t variety = 0;
     uint32_t most = 0;

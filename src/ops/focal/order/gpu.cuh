@@ -17,9 +17,7 @@ struct VcOrderJob {
     }
 
     __device__ uint64_t between(uint64_t low, uint64_t high, double share) const {
-        return vc_value_bits(
-            vc_between(vc_key_value(low, source.type), vc_key_value(high, source.type), share),
-            target.type);
+        return vc_quantile_bits(spec.quantile, low, high, share, source.type, target.type);
     }
 
     /* `found` is the mode's key, the variety, or the spread of vc_shannon. */

@@ -173,7 +173,7 @@ static uint32_t probe(const vc_order_tile *t, int64_t row, int64_t col) {
 /* False if that takes more than `budget` planes after all. */
 static bool find_quantiles(const planes *p, uint32_t start, int64_t budget) {
     const vc_order_tile *t = p->t;
-    const double quantile = t->spec->quantile;
+    const vc_quantile quantile = t->spec->quantile;
     for (int64_t i = 0, results = p->results; i < results; i++) {
         const vc_position position = vc_position_of(quantile, p->counts[i]);
         p->ranks[0][i] = (tally)position.low;

@@ -104,7 +104,7 @@ static void count_valid(const vc_order_tile *t, int64_t corner) {
  * for all lanes. */
 VC_INLINE void find_own_ranks(const vc_order_tile *t, const sorting *s, int odd, int size,
                               key_line found[2]) {
-    const double quantile = t->spec->quantile;
+    const vc_quantile quantile = t->spec->quantile;
     uint8_t ranks[2][LANES];
     bool is_wanted[UINT8_MAX + 1] = {false};
     for (int64_t i = 0; i < LANES; i++) {
@@ -130,6 +130,8 @@ VC_INLINE void find_values(const vc_order_tile *t, const sorting *s, int odd, vi
     const int size = vc_type_size(type);
     const vc_position usual = vc_position_of(t->spec->quantile, t->spec->cells);
     const int sides = t->has_holes || usual.share > 0 ? 2 : 1;
+    const bool picks_cell = t->spec->quantile.picks_cell;
+    const vicinal_type target = t->grid->targets[0].type;
     key_line found[2];
     if (t->has_holes) {
         memset(found, 0, sizeof found);
@@ -140,7 +142,11 @@ VC_INLINE void find_values(const vc_order_tile *t, const sorting *s, int odd, vi
         if (!t->has_holes) {
             find_rank(s, usual.low + side, size, found[side].bytes);
         }
-        for (int64_t i = 0; i < LANES; i++) {
+        for (int64_t i = 0; picks_cell && i < LANES; i++) {
+            const uint64_t key = vc_read_bits(found[side].bytes + i * size, size);
+            vc_write_bits(values + 2 * i, 8, vc_key_result(key, type, target));
+        }
+        for (int64_t i = 0; !picks_cell && i < LANES; i++) {
             values[2 * i] = vc_key_value(vc_read_bits(found[side].bytes + i * size, size), type);
         }
     }

@@ -79,7 +79,7 @@ VC_INLINE void interpolate(const vc_order_tile *t, vicinal_type type, char *rest
     const double *restrict low = (const double *)t->spare;
     const double *restrict high = low + t->setup->result_pitch;
     const uint32_t *restrict counts = t->counts;
-    const double quantile = t->spec->quantile;
+    const vc_quantile quantile = t->spec->quantile;
     const int64_t cols = t->tile.cols;
     for (int64_t i = 0; i < cols; i++) {
         const double value = vc_between(low[i], high[i], vc_position_of(quantile, counts[i]).share);
@@ -91,9 +91,20 @@ VC_INLINE void interpolate(const vc_order_tile *t, vicinal_type type, char *rest
     }
 }
 
+VC_INLINE void write_picked(const vc_order_tile *t, int size, char *restrict out) {
+    const uint64_t *restrict bits = t->spare;
+    for (int64_t i = 0, cols = t->tile.cols; i < cols; i++) {
+        vc_write_bits(out + i * size, size, bits[i]);
+    }
+}
+
 void VC_THIS_LEVEL(vc_write_between)(const vc_order_tile *t, int64_t row) {
     char *out = begin_row(t, row);
-    if (t->grid->targets[0].type == VICINAL_FLOAT32) {
+    if (t->spec->quantile.picks_cell) {
+#define WRITE(type) write_picked(t, vc_type_size(type), out)
+        VC_WITH_TYPE(t->grid->targets[0].type, WRITE)
+#undef WRITE
+    } else if (t->grid->targets[0].type == VICINAL_FLOAT32) {
         interpolate(t, VICINAL_FLOAT32, out);
     } else {
         interpolate(t, VICINAL_FLOAT64, out);

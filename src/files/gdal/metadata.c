@@ -1,0 +1,180 @@
+/* Giving a raster that is written all that is known of it beside its cells. */
+#include "files/gdal/writer.h"
+
+void io_gdal_set_place(GDALDatasetH dataset, const io_place *place) {
+    double transform[6];
+    GDALDatasetH source = place->dataset;
+    const char *area_or_point =
+        source ? GDALGetMetadataItem(source, GDALMD_AREA_OR_POINT, NULL) : NULL;
+    if (area_or_point) {
+        GDALSetMetadataItem(dataset, GDALMD_AREA_OR_POINT, area_or_point, NULL);
+    }
+    if (place->has_transform) {
+        memcpy(transform, place->transform, sizeof transform);
+        GDALSetGeoTransform(dataset, transform);
+    }
+    if (!source) {
+        return;
+    }
+    if (!place->has_transform && GDALGetGCPCount(source) > 0) {
+        GDALSetGCPs2(dataset, GDALGetGCPCount(source), GDALGetGCPs(source),
+                     GDALGetGCPSpatialRef(source));
+    }
+    /* Without the coordinates of an array, its reference system would place it wrongly. */
+    if (GDALGetSpatialRef(source) && (place->has_transform || GDALGetRasterCount(source))) {
+        GDALSetSpatialRef(dataset, GDALGetSpatialRef(source));
+    }
+    if (GDALGetMetadata(source, "RPC")) {
+        GDALSetMetadata(dataset, GDALGetMetadata(source, "RPC"), "RPC");
+    }
+}
+
+/* The counts of cells in an attribute table are those of the input, and are left out. */
+static void copy_classes(GDALRasterBandH from, GDALRasterBandH to) {
+    GDALRasterAttributeTableH table = GDALGetDefaultRAT(from);
+    if (GDALGetRasterCategoryNames(from)) {
+        GDALSetRasterCategoryNames(to, GDALGetRasterCategoryNames(from));
+    }
+    if (!table) {
+        return;
+    }
+    GDALRasterAttributeTableH copy = GDALCreateRasterAttributeTable();
+    double first = 0;
+    double step = 0;
+    if (GDALRATGetLinearBinning(table, &first, &step)) {
+        GDALRATSetLinearBinning(copy, first, step);
+    }
+    for (int col = 0, kept = 0; col < GDALRATGetColumnCount(table); col++) {
+        const char *name = GDALRATGetNameOfCol(table, col);
+        if (GDALRATGetUsageOfCol(table, col) == GFU_PixelCount ||
+            vc_is_among(name, "count histogram")) {
+            continue;
+        }
+        GDALRATCreateColumn(copy, name, GDALRATGetTypeOfCol(table, col),
+                            GDALRATGetUsageOfCol(table, col));
+        GDALRATSetRowCount(copy, GDALRATGetRowCount(table));
+        for (int row = 0; row < GDALRATGetRowCount(table); row++) {
+            GDALRATSetValueAsString(copy, row, kept, GDALRATGetValueAsString(table, row, col));
+        }
+        kept++;
+    }
+    GDALSetDefaultRAT(to, copy);
+    GDALDestroyRasterAttributeTable(copy);
+}
+
+static void describe_values(const io_writer *writer, GDALRasterBandH band) {
+    const io_reader *input = writer->options.inputs[0];
+    const vicinal_likeness likeness = writer->layout.likeness;
+    if (input && input->units && likeness >= VICINAL_KEEPS_UNITS) {
+        GDALSetRasterUnitType(band, input->units);
+    }
+    if (input && input->names_classes && input->band && likeness == VICINAL_KEEPS_VALUES) {
+        copy_classes(input->band, band);
+    }
+}
+
+static void set_nodata(const io_layout *layout, const char *format, GDALRasterBandH band) {
+    /* GDAL fails to copy the NoData of 64-bit integers to an ASCII grid, unless it is a real. */
+    const vicinal_number nodata = layout->nodata.kind && strcmp(format, "AAIGrid") == 0
+                                      ? vicinal_real(io_number_value(layout->nodata))
+                                      : layout->nodata;
+    if (nodata.kind == VICINAL_NUMBER_REAL) {
+        GDALSetRasterNoDataValue(band, nodata.as.real);
+    } else if (nodata.kind == VICINAL_NUMBER_INTEGER && layout->type == VICINAL_INT64) {
+        GDALSetRasterNoDataValueAsInt64(band, nodata.as.integer);
+    } else if (nodata.kind == VICINAL_NUMBER_UNSIGNED && layout->type == VICINAL_UINT64) {
+        GDALSetRasterNoDataValueAsUInt64(band, nodata.as.unsigned_integer);
+    }
+}
+
+static void set_palette(const io_palette *palette, GDALRasterBandH band) {
+    GDALColorTableH table = GDALCreateColorTable(GPI_RGB);
+    for (int i = 0; i < palette->count; i++) {
+        const uint8_t *color = palette->colors[i];
+        GDALSetColorEntry(table, i, &(GDALColorEntry){color[0], color[1], color[2], color[3]});
+    }
+    GDALSetRasterColorTable(band, table);
+    GDALDestroyColorTable(table);
+}
+
+/* OME's description states the type of the pixels. */
+static void describe_stack(const io_layout *layout, GDALDatasetH dataset) {
+    const char *stack = layout->look.stack;
+    CPLXMLNode *tree = strstr(stack, "<OME") ? CPLParseXMLString(stack) : NULL;
+    const CPLXMLNode *ome = CPLGetXMLNode(tree, "=OME");
+    for (CPLXMLNode *image = ome ? ome->psChild : NULL; image; image = image->psNext) {
+        CPLXMLNode *pixels = CPLGetXMLNode(image, "Pixels");
+        if (pixels) {
+            CPLSetXMLValue(pixels, "#Type",
+                           layout->type == VICINAL_FLOAT32   ? "float"
+                           : layout->type == VICINAL_FLOAT64 ? "double"
+                                                             : vicinal_type_name(layout->type));
+            CPLSetXMLValue(pixels, "#SignificantBits",
+                           CPLSPrintf("%d", 8 * vc_type_size(layout->type)));
+        }
+    }
+    char *text = ome ? CPLSerializeXMLTree(tree) : NULL;
+    GDALSetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", text ? text : stack, NULL);
+    VSIFree(text);
+    CPLDestroyXMLNode(tree);
+}
+
+static void set_tiff_tags(const io_layout *layout, int64_t page, GDALDatasetH dataset) {
+    const io_look *look = &layout->look;
+    if (look->density[0] > 0) {
+        GDALSetMetadataItem(dataset, "TIFFTAG_XRESOLUTION", CPLSPrintf("%.9g", look->density[0]),
+                            NULL);
+        GDALSetMetadataItem(dataset, "TIFFTAG_YRESOLUTION", CPLSPrintf("%.9g", look->density[1]),
+                            NULL);
+        GDALSetMetadataItem(dataset, "TIFFTAG_RESOLUTIONUNIT", CPLSPrintf("%d", look->unit), NULL);
+    }
+    if (look->stack && page == 0) {
+        describe_stack(layout, dataset);
+    }
+}
+
+void io_gdal_describe_output(const io_writer *writer, const char *format, int64_t page,
+                             GDALDatasetH dataset) {
+    const io_layout *layout = &writer->layout;
+    const char *const *names =
+        layout->has_pages || layout->is_picture ? NULL : writer->options.band_names;
+    io_gdal_set_place(dataset, &layout->place);
+    if (vc_is_among(format, "GTiff COG")) {
+        set_tiff_tags(layout, page, dataset);
+    }
+    for (int i = 0; i < GDALGetRasterCount(dataset); i++) {
+        GDALRasterBandH band = GDALGetRasterBand(dataset, i + 1);
+        set_nodata(layout, format, band);
+        describe_values(writer, band);
+        if (names) {
+            GDALSetDescription(band, names[i]);
+        }
+        if (names && strcmp(format, "netCDF") == 0) {
+            GDALSetMetadataItem(band, "NETCDF_VARNAME", names[i], NULL);
+            GDALSetMetadataItem(band, "long_name", names[i], NULL);
+        }
+    }
+    if (layout->palette.count && GDALGetRasterCount(dataset) == 1) {
+        set_palette(&layout->palette, GDALGetRasterBand(dataset, 1));
+    }
+}
+
+/* GDAL writes a JFIF header, but no resolution into it. */
+bool io_gdal_set_jpeg_resolution(const io_writer *writer, io_error *error) {
+    const io_look *look = &writer->layout.look;
+    const double to_inch = look->unit == 3 ? 2.54 : 1; /* whole numbers are finer there */
+    const double x = round(look->density[0] * to_inch);
+    const double y = round(look->density[1] * to_inch);
+    if (!(fmin(x, y) >= 1 && fmax(x, y) <= UINT16_MAX)) {
+        return true;
+    }
+    const uint8_t density[] = {look->unit > 1, (uint8_t)(x / 256), (uint8_t)(int)x,
+                               (uint8_t)(y / 256), (uint8_t)(int)y};
+    char head[IO_JFIF_DENSITY];
+    VSILFILE *file = VSIFOpenL(writer->path, "r+b");
+    const bool ok = file && VSIFReadL(head, 1, sizeof head, file) == sizeof head &&
+                    (memcmp(head + 6, "JFIF", 4) != 0 ||
+                     (VSIFSeekL(file, sizeof head, SEEK_SET) == 0 &&
+                      VSIFWriteL(density, 1, sizeof density, file) == sizeof density));
+    return (file && VSIFCloseL(file) == 0 && ok) || io_cannot_write(writer, error);
+}

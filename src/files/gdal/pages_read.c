@@ -1,0 +1,139 @@
+/* The pages of a TIFF file as one stack. To GDAL each is a raster of its own. */
+#include "files/gdal/common.h"
+#include "files/raster/exif.h"
+
+#include <stdlib.h>
+
+typedef struct stack_reader {
+    io_reader reader;
+    io_reader *first, *other;
+    int64_t other_page;
+    io_directories directories;
+    io_read_options options;
+} stack_reader;
+
+static bool is_like(const io_reader *page, const io_reader *first) {
+    const io_layout *a = &page->layout;
+    const io_layout *b = &first->layout;
+    const double nodata[2] = {io_number_value(a->nodata), io_number_value(b->nodata)};
+    return a->bands == b->bands && a->rows == b->rows && a->cols == b->cols && a->type == b->type &&
+           page->has_mask == first->has_mask && (isnan(nodata[0]) || nodata[0] == nodata[1]);
+}
+
+static io_reader *turn_to(stack_reader *s, int64_t page, io_error *error) {
+    if (page == 0 || (s->other && page == s->other_page)) {
+        return page ? s->other : s->first;
+    }
+    const char *path = s->reader.path;
+    char name[VC_PATH_SIZE + 48];
+    bool is_known = false;
+    snprintf(name, sizeof name, "GTIFF_DIR:off:%lld:%s", (long long)s->directories.offsets[page],
+             path);
+    io_close(s->other);
+    s->other = io_gdal_open_raster(name, path, &s->options, &is_known, error);
+    s->other_page = page;
+    if (s->other && !is_like(s->other, s->first)) {
+        io_set_error(
+            error, true,
+            "page %lld of %s differs from the first in size, type or NoData, so they are no "
+            "stack: name one page as GTIFF_DIR:1:%s",
+            (long long)page + 1, path, path);
+        io_close(s->other);
+        s->other = NULL;
+    }
+    return s->other;
+}
+
+static bool read_window(io_reader *reader, const io_window *window, void *cells, uint8_t *mask,
+                        io_error *error) {
+    const int64_t channels = reader->layout.channels;
+    io_reader *page = turn_to((stack_reader *)reader, window->band / channels, error);
+    io_window own = *window;
+    own.band %= channels;
+    return page && io_read_window(page, &own, cells, mask, error);
+}
+
+static void close_stack(io_reader *reader) {
+    stack_reader *s = (stack_reader *)reader;
+    io_close(s->other);
+    io_close(s->first);
+    free(s->directories.offsets);
+    free(s);
+}
+
+/* A number of ImageJ's description, or 1. */
+static int64_t stated_count(const char *description, const char *key) {
+    const char *found =
+        description && STARTS_WITH(description, "ImageJ=") ? strstr(description, key) : NULL;
+    return found ? vc_clamp(strtoll(found + strlen(key), NULL, 10), 1, INT32_MAX) : 1;
+}
+
+/* ImageJ's pages run through channels, then slices, then frames. */
+static void shape_stack(stack_reader *s) {
+    static const char *const keys[] = {"\nframes=", "\nslices=", "\nchannels="};
+    io_layout *layout = &s->reader.layout;
+    const int64_t channels = layout->channels = layout->bands;
+    int64_t shape[6];
+    int axes = 0;
+    double pages = 1;
+    for (int i = 0; i < VC_COUNT(keys); i++) {
+        shape[axes] = stated_count(layout->look.stack, keys[i]);
+        pages *= (double)shape[axes];
+        axes += shape[axes] > 1;
+    }
+    if (pages != (double)s->directories.count) {
+        shape[0] = s->directories.count;
+        axes = 1;
+    }
+    shape[axes] = channels;
+    axes += channels > 1;
+    shape[axes++] = layout->rows;
+    shape[axes++] = layout->cols;
+    io_set_shape(layout, shape, axes);
+    layout->has_pages = true;
+}
+
+static bool list_pages(const io_reader *first, io_directories *directories, io_error *error) {
+    int64_t size = 0;
+    FILE *file = vc_open_regular_file(first->path, &size);
+    if (!file) {
+        const int pages = CSLCount(GDALGetMetadata(first->layout.place.dataset, "SUBDATASETS")) / 2;
+        return pages < 2 ||
+               IO_MISUSE(error,
+                         "%s has %d pages, which are read only from a plain file: unpack it first",
+                         first->path, pages);
+    }
+    const bool ok = io_list_directories(file, directories, error);
+    const int64_t images = stated_count(first->layout.look.stack, "\nimages=");
+    fclose(file);
+    return ok &&
+           (images <= directories->count * first->layout.bands ||
+            IO_FAIL(error,
+                    "%s lists %lld of its %lld images, as a truncated file does, or one of over "
+                    "4 GB from ImageJ: save it as BigTIFF",
+                    first->path, (long long)directories->count, (long long)images));
+}
+
+io_reader *io_gdal_stack_pages(io_reader *first, const io_read_options *options, io_error *error) {
+    io_directories directories = {0};
+    const bool ok = list_pages(first, &directories, error);
+    first->orientation = directories.orientation;
+    stack_reader *s = ok && directories.count > 1 ? io_allocate(sizeof *s, error) : NULL;
+    if (!s) {
+        free(directories.offsets);
+        if (!ok || directories.count > 1) {
+            io_close(first);
+            return NULL;
+        }
+        return first;
+    }
+    *s = (stack_reader){*first, first, .directories = directories, .options = *options};
+    s->reader.read_window = read_window;
+    s->reader.close = close_stack;
+    shape_stack(s);
+    if (!turn_to(s, directories.count - 1, error)) {
+        close_stack(&s->reader);
+        return NULL;
+    }
+    return &s->reader;
+}

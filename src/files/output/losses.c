@@ -1,0 +1,48 @@
+#include "files/output/losses.h"
+
+#include "files/raster/vtk.h"
+
+/* Programs write a screen's resolution, or none, into a picture that has no size of its own. */
+static bool has_true_size(const io_look *look) {
+    const double in_inch = look->density[0] * (look->unit == 3 ? 2.54 : 1);
+    const bool is_default =
+        look->unit < 2 || in_inch <= 1 || fabs(in_inch - 72) < 0.5 || fabs(in_inch - 96) < 0.5;
+    return look->density[0] != look->density[1] || !is_default;
+}
+
+void io_note_losses(const io_writer *writer, io_note *note) {
+    const io_layout *layout = &writer->layout;
+    const io_reader *input = writer->options.inputs[0];
+    const io_axes *named = layout->framing.named;
+    const bool has_colors =
+        input && layout->palette.count &&
+        memcmp(&layout->palette, &input->layout.palette, sizeof(io_palette)) == 0;
+    const struct {
+        bool applies;
+        unsigned kind;
+        const char *what, *detail;
+    } losses[] = {
+        {layout->place.has_transform, IO_KEEPS_PLACE, "georeferencing", ""},
+        {has_colors, IO_KEEPS_PLACE, "color table", ""},
+        {input && input->names_classes && layout->likeness == VICINAL_KEEPS_VALUES,
+         IO_KEEPS_CLASS_NAMES, "class names", ""},
+        {has_true_size(&layout->look), IO_KEEPS_RESOLUTION, "resolution", ""},
+        {named && named->unplaced, IO_KEEPS_AXES, "coordinate ", named ? named->unplaced : ""},
+        {layout->vtk && layout->vtk->field_count, IO_KEEPS_FIELDS, "other fields", ""}};
+    char list[sizeof note->text] = "";
+    unsigned lost = 0;
+    for (int i = 0; i < VC_COUNT(losses); i++) {
+        if (losses[i].applies && !(writer->keeps & losses[i].kind)) {
+            snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s%.30s",
+                     lost ? " and " : "", losses[i].what, losses[i].detail);
+            lost |= losses[i].kind;
+        }
+    }
+    if (lost && !writer->options.holds_shapes && !writer->options.is_animation) {
+        io_set_note(
+            note, true, "%.100s cannot hold the input's %s, as %s would", writer->shown, list,
+            named && named->variable && (lost & (IO_KEEPS_AXES | IO_KEEPS_CLASS_NAMES)) ? ".nc"
+            : lost & IO_KEEPS_FIELDS                                                    ? ".vti"
+                                                                                        : ".tif");
+    }
+}

@@ -1,0 +1,116 @@
+#include "files/raster/pairing.h"
+
+#include "files/gdal.h"
+
+#define CORNERS 4
+#define MOST_CELLS_APART 0.05 /* more than the rounding of coordinates in text */
+
+typedef struct corners {
+    double x[CORNERS], y[CORNERS];
+} corners;
+
+/* `mirror` is 1 to swap east and west, 2 for north and south, or their sum. */
+static corners corners_of(const io_layout *layout, int mirror) {
+    const double *t = layout->place.transform;
+    corners found;
+    for (int i = 0; i < CORNERS; i++) {
+        const double col = (i ^ mirror) & 1 ? (double)layout->cols : 0;
+        const double row = (i ^ mirror) & 2 ? (double)layout->rows : 0;
+        found.x[i] = t[0] + col * t[1] + row * t[2];
+        found.y[i] = t[3] + col * t[4] + row * t[5];
+    }
+    return found;
+}
+
+static double cells_apart(const io_layout *a, const io_layout *b, int mirror) {
+    const double *t = a->place.transform;
+    const corners own = corners_of(a, 0);
+    corners other = corners_of(b, mirror);
+    if (a->place.dataset && b->place.dataset &&
+        !io_gdal()->reproject(&b->place, &a->place, CORNERS, other.x, other.y)) {
+        return INFINITY;
+    }
+    double most = 0;
+    for (int i = 0; i < CORNERS; i++) {
+        most = fmax(most, hypot(other.x[i] - own.x[i], other.y[i] - own.y[i]));
+    }
+    return most / fmin(hypot(t[1], t[4]), hypot(t[2], t[5]));
+}
+
+/* The stored axis that stands so many from a raster's last, if it has coordinates; else −1. */
+static int labeled_axis(const io_layout *layout, int from_last) {
+    const io_framing *framing = &layout->framing;
+    const int axis = framing->named && from_last < framing->axes
+                         ? framing->sources[framing->axes - 1 - from_last]
+                         : -1;
+    return axis >= 0 && framing->named->centers[axis] && framing->named->shape[axis] > 1 ? axis
+                                                                                         : -1;
+}
+
+static bool has_same_centers(const io_layout *a, const io_layout *b, int from_last,
+                             bool is_mirrored) {
+    const int axes[2] = {labeled_axis(a, from_last), labeled_axis(b, from_last)};
+    if (axes[0] < 0 || axes[1] < 0) {
+        return !is_mirrored;
+    }
+    const io_axes *named[2] = {a->framing.named, b->framing.named};
+    const int64_t count = named[0]->shape[axes[0]];
+    const char *units[2] = {named[0]->units[axes[0]], named[1]->units[axes[1]]};
+    const double *own = named[0]->centers[axes[0]];
+    bool is_same = count == named[1]->shape[axes[1]] &&
+                   (from_last < 2 || !units[0] || !units[1] || strcmp(units[0], units[1]) == 0);
+    for (int64_t i = 0; is_same && i < count; i++) {
+        is_same = fabs(own[i] - named[1]->centers[axes[1]][is_mirrored ? count - 1 - i : i]) <=
+                  MOST_CELLS_APART * fabs(own[i] - own[i ? i - 1 : 1]);
+    }
+    return is_same;
+}
+
+/* −1 if no mirroring brings the second onto the first. */
+static int find_mirror(const io_layout *a, const io_layout *b) {
+    for (int mirror = 0; mirror < 4; mirror++) {
+        if (a->place.has_transform && b->place.has_transform
+                ? cells_apart(a, b, mirror) <= MOST_CELLS_APART
+                : has_same_centers(a, b, 0, mirror & 1) && has_same_centers(a, b, 1, mirror & 2)) {
+            return mirror;
+        }
+    }
+    return -1;
+}
+
+static bool check_batch(const io_reader *layer, const io_reader *first, io_error *error) {
+    const io_layout *own = &layer->layout;
+    const io_layout *other = &first->layout;
+    if (own->rows != other->rows || own->cols != other->cols ||
+        (own->bands != 1 && own->bands != other->bands)) {
+        return IO_MISUSE(
+            error, "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
+            layer->path, (long long)own->bands, (long long)own->rows, (long long)own->cols,
+            first->path, (long long)other->bands, (long long)other->rows, (long long)other->cols);
+    }
+    for (int from_last = 2; own->bands > 1 && from_last < own->axes; from_last++) {
+        if (!has_same_centers(other, own, from_last, false)) {
+            return IO_MISUSE(
+                error, "--layer %s does not cover the cells of %s, since its %s differs",
+                layer->path, first->path, own->framing.named->names[labeled_axis(own, from_last)]);
+        }
+    }
+    return true;
+}
+
+io_reader *io_pair(io_reader *layer, const io_reader *first, io_error *error) {
+    static const int orientations[] = {1, 2, 4, 3};
+    const bool fits = layer && check_batch(layer, first, error);
+    const int mirror = fits ? find_mirror(&first->layout, &layer->layout) : -1;
+    if (fits && mirror < 0) {
+        io_set_error(error, true,
+                     "--layer %s lies elsewhere on the ground than %s, so their cells cannot be "
+                     "paired: bring it onto the same grid first, as with gdalwarp",
+                     layer->path, first->path);
+    }
+    if (mirror < 0) {
+        io_close(layer);
+        return NULL;
+    }
+    return io_turn(layer, orientations[mirror], error);
+}
