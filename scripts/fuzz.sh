@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes our own parsers under ASan and UBSan. It needs clang with libFuzzer, zlib and json-c.
+# Fuzzes our own parsers under ASan and UBSan. It needs clang with libFuzzer, zlib, Expat and json-c.
 #   scripts/fuzz.sh                      a short run, the same each time
 #   scripts/fuzz.sh SECONDS [TARGET...]  a search of that length for each target, which keeps its corpus
 # Corpora, logs and failing inputs go in FUZZ_DIR, by default build/fuzz.
@@ -19,7 +19,7 @@ sources=(tests/fuzz/*.c
     src/ops/focal/window_descriptor.c
     src/files/*.c src/files/text/*.c
     src/files/job/!(drivers).c
-    src/files/raster/!(gif|image|mat|png|wav).c
+    src/files/raster/!(gif|gif_read|image|mat|png|wav).c
     src/files/vector/!(overlay).c
     src/cli/{arguments,flags,terminal}.c)
 sanitizers=address,undefined,float-cast-overflow
@@ -31,11 +31,11 @@ build() {
         'source=$1 && shift && clang "$@" -c "$source" -o "$0/$(echo "$source" | tr / _).o"' \
         "$work/objects" {} -std=c11 -O1 -gline-tables-only -Wall -Wextra -Werror \
         -Wno-bitwise-instead-of-logical -ffp-contract=off -ffunction-sections -fdata-sections \
-        -Iinclude -Isrc -D_GNU_SOURCE -DVC_HAVE_JSONC -DVC_HAVE_ZLIB -DVC_VERSION='"0"' \
+        -Iinclude -Isrc -D_GNU_SOURCE -DVC_HAVE_EXPAT -DVC_HAVE_JSONC -DVC_HAVE_ZLIB -DVC_VERSION='"0"' \
         -fsanitize=fuzzer-no-link,$sanitizers -fno-sanitize-recover=all
     # Dropping what is never reached drops the need for the rest of the library. The one kernel that
     # is reached is compiled for no SIMD level.
-    clang -fsanitize=fuzzer,$sanitizers "$work"/objects/*.o -ljson-c -lz -lm \
+    clang -fsanitize=fuzzer,$sanitizers "$work"/objects/*.o -lexpat -ljson-c -lz -lm \
         -Wl,--defsym,vc_convert_tile_{avx2,avx512,neon}=vc_convert_tile_scalar \
         -Wl,--gc-sections,-z,start-stop-gc -o "$work/fuzz"
 }

@@ -135,3 +135,25 @@ def test_a_file_of_the_globe_is_joined_too(run, rasterio):
     for call, flags in lines.items():
         run(f"{call} in.tif {call}.npy {flags}")
         assert_array_equal(np.load(f"{call}.npy"), JOINED[call](np.tile(cells, 5))[:, 72:108])
+
+
+def test_grains_cross_the_date_line(device):
+    nuclei = vicinal.nucleate((18, 36), 7)
+    a = xr.DataArray(nuclei, {"lat": np.arange(85, -90, -10), "lon": np.arange(36) * 10}, name="v")
+    expected = vicinal.grow(np.tile(nuclei, 3))[:, 36:72]
+    assert_array_equal(vicinal.grow(a, device=device), expected)
+    assert_array_equal(vicinal.grow(a, callback=len, device=device), expected)
+    assert_array_equal(vicinal.grow(a, wrap_x=False, device=device), vicinal.grow(nuclei))
+    with pytest.raises(ValueError, match="on the last axis"):
+        vicinal.grow(a.T)
+
+
+def test_grains_cross_it_in_a_file(run, rasterio):
+    nuclei = vicinal.nucleate((18, 36), 7)
+    place = rasterio.Affine(10, 0, -180, 0, -10, 90)
+    with rasterio.open("in.tif", "w", "GTiff", 36, 18, 1, 4326, place, "uint32") as file:
+        file.write(nuclei, 1)
+    run("grow joined.npy --from in.tif --stats joined.csv")
+    run("grow apart.npy --from in.tif --no-wrap-x")
+    assert_array_equal(np.load("joined.npy"), vicinal.grow(np.tile(nuclei, 3))[:, 36:72])
+    assert_array_equal(np.load("apart.npy"), vicinal.grow(nuclei))

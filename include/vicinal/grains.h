@@ -31,7 +31,8 @@ typedef enum vicinal_neighborhood {
 typedef enum vicinal_boundary {
     VICINAL_BOUNDARY_OPEN = 0,     /* cells outside do not exist */
     VICINAL_BOUNDARY_PERIODIC = 1, /* opposite edges are joined */
-    VICINAL_BOUNDARY_FROZEN = 2    /* the outer ring is read, but never changes */
+    VICINAL_BOUNDARY_FROZEN = 2,   /* the outer ring is read, but never changes */
+    VICINAL_BOUNDARY_WRAP_X = 3    /* open, but the first and last columns are joined */
 } vicinal_boundary;
 
 /* What the label 0 stands for. */

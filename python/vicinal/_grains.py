@@ -9,6 +9,7 @@ import numpy as np
 from vicinal import _arrays, _call, _files, _kinds, _missing
 from vicinal._call import Arguments, settled_seed, whole_number
 from vicinal._pieces import Marked, Piece
+from vicinal._values import Values
 
 Callback: TypeAlias = Callable[[Any], object] | Callable[[Any, int], object]
 
@@ -56,6 +57,7 @@ def _watch(operation: str, given: Arguments, sources: list[_arrays.Array]) -> li
         )
         taken = int(np.frombuffer(table["steps"][2], np.int64)[0])
         state = _arrays.take(Piece(np.ma.getdata(cells) if source.is_masked else cells, nodata))
+        state.facts = source.facts and source.facts._replace(values=Values())
         step, given["nodata"], state.flags = step + taken, None, _arrays.FINISHES_ALL
         answer = taken > 0 and show(*(_frame(source, state), step)[: 1 + takes_step])
         if answer is False or answer is np.False_ or taken < every:
@@ -124,6 +126,7 @@ def grow(
     rule: str = "majority",
     neighborhood: str = "moore",
     boundary: str = "open",
+    wrap_x: bool | None = None,
     nucleation_rate: float = 0,
     nodata: _missing.NoData = None,
     missing_as: int | None = None,
@@ -150,6 +153,7 @@ def grow(
             order NW, N, NE, E, SE, S, SW, W, which also breaks ties.
         neighborhood: "moore", "von_neumann", or "round", in which corners count by chance.
         boundary: "open", "periodic", or "frozen": the outer ring is read but never changes.
+        wrap_x: Joins the east and west edges of an open grid; by default, if it spans 360°.
         nucleation_rate: The chance that a cell which a step leaves empty starts a new grain.
         nodata: A value that marks missing cells, besides any that the input states. A NoData of 0
             is empty.
@@ -169,6 +173,7 @@ def coarsen(
     *,
     kT: float = 0.5,
     boundary: str = "open",
+    wrap_x: bool | None = None,
     zero: str | None = None,
     nodata: _missing.NoData = None,
     seed: int | None = None,
@@ -202,6 +207,7 @@ def grain_stats(
     labels: Any,
     *,
     boundary: str = "open",
+    wrap_x: bool | None = None,
     zero: str | None = None,
     nodata: _missing.NoData = None,
     device: str = "auto",

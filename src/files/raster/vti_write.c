@@ -87,7 +87,7 @@ static io_vtk describe(const io_writer *writer) {
     }
     io_vtk vtk = {.extent = {0, grid.cols, 0, grid.rows, 0, grid.bands},
                   .direction = {1, 0, 0, 0, 1, 0, 0, 0, 1},
-                  .read = {"values", IO_VTK_CELLS}};
+                  .read = {.name = "values", .section = IO_VTK_CELLS}};
     for (int i = 0; i < 9; i++) {
         const bool is_turned = i / 3 < layout->direction_axes && i % 3 < layout->direction_axes;
         vtk.direction[i] = is_turned ? layout->direction[i % 3][i / 3] : vtk.direction[i];

@@ -1,5 +1,6 @@
 /* The descriptors of the operations on grains. */
 #include "call/options.h"
+#include "meaning/names.h"
 
 #include <vicinal/grains.h>
 
@@ -33,15 +34,14 @@ typedef struct grains_call {
     vicinal_grain_options reading;
     const vicinal_option *shape;
     int64_t count; /* of nuclei, steps or sweeps */
-    int32_t boundaries;
+    int32_t boundaries, wrap_x;
 } grains_call;
 
 #define BOUNDARY_OPTION                                                                            \
-    {                                                                                              \
-        VC_OPTION(CHOICE, grains_call, growth.boundary, "boundary", "B",                           \
-                  "open (default), periodic or frozen"),                                           \
-            .choices = BOUNDARIES                                                                  \
-    }
+    {VC_OPTION(CHOICE, grains_call, growth.boundary, "boundary", "B",                              \
+               "open (default), periodic or frozen"),                                              \
+     .choices = BOUNDARIES},                                                                       \
+        VC_WRAP_OPTION(grains_call, wrap_x)
 #define ZERO_OPTION                                                                                \
     {                                                                                              \
         VC_OPTION(CHOICE, grains_call, reading.zero, "zero", "Z",                                  \
@@ -107,6 +107,7 @@ static void set_defaults(void *room) {
     vicinal_coarsen_defaults(&g->potts, sizeof g->potts);
     vicinal_grain_defaults(&g->reading, sizeof g->reading);
     g->count = VICINAL_UNTIL_FULL;
+    g->wrap_x = -1;
 }
 
 static const vicinal_number none = {VICINAL_NUMBER_NONE, {0}};
@@ -146,11 +147,39 @@ static vicinal_status check_axes(const vc_call *call) {
                      vc_spell_shape(plan->shape, plan->axis_count, shape, sizeof shape));
 }
 
+/* Grains take their axes by position, so only longitudes on the last axis can be joined. */
+static vicinal_status plan_boundary(vc_call *call) {
+    grains_call *g = call->options;
+    vicinal_axes axes;
+    bool wraps = false;
+    VC_TRY(check_axes(call));
+    if (g->growth.boundary == VICINAL_BOUNDARY_PERIODIC ||
+        g->growth.boundary == VICINAL_BOUNDARY_FROZEN) {
+        return g->wrap_x < 0 ? VICINAL_OK
+                             : VC_BAD_ARGUMENT(call->context, "--wrap-x is for an open --boundary");
+    }
+    vicinal_grid *grid = &call->inputs->grid;
+    const vicinal_role *by_position = grid->roles;
+    vicinal_role roles[VICINAL_MAX_AXES];
+    vicinal_find_axes(grid, &axes);
+    vc_find_spatial_roles(grid, roles);
+    const vicinal_status status = vc_plan_wrapping(call, g->wrap_x, 0, &wraps);
+    grid->roles = by_position;
+    if (status == VICINAL_OK && wraps && (call->period || axes.x != grid->axis_count - 1)) {
+        return VC_BAD_ARGUMENT(call->context,
+                               "grains join east and west only if each longitude comes once, on "
+                               "the last axis: rearrange %s, or pass --no-wrap-x",
+                               vc_label(grid));
+    }
+    g->growth.boundary = wraps ? VICINAL_BOUNDARY_WRAP_X : VICINAL_BOUNDARY_OPEN;
+    return status;
+}
+
 /* The run finds the NoData of its result. */
 static vicinal_status plan_run(vc_call *call) {
     vc_plan_grid(call, "labels", VICINAL_UINT32, none)->may_be_missing = true;
     vc_plan_other(call, "steps", VICINAL_KIND_TABLE);
-    return check_axes(call);
+    return plan_boundary(call);
 }
 
 /* Leaves *taken NULL unless the caller wants it, since counting steps waits for a GPU. */
@@ -201,7 +230,7 @@ static const vicinal_grain_options *reading_of(const vc_call *call, const vc_vie
 
 static vicinal_status plan_stats(vc_call *call) {
     vc_plan_other(call, "grains", VICINAL_KIND_TABLE);
-    return check_axes(call);
+    return plan_boundary(call);
 }
 
 /* A centroid has three values: its layer, row and column. */

@@ -59,7 +59,7 @@ vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains
                               const vicinal_view *out, vicinal_boundary boundary) {
     VC_TRY(out ? check_whole(context, "out", out) : VICINAL_OK);
     VC_TRY(check_whole(context, "labels", labels));
-    if ((unsigned)boundary > VICINAL_BOUNDARY_FROZEN) {
+    if ((unsigned)boundary > VICINAL_BOUNDARY_WRAP_X) {
         return VC_BAD_ARGUMENT(context, "boundary has the unknown value %d", boundary);
     }
     if (out &&
@@ -92,7 +92,9 @@ vicinal_status vc_grains_open(vicinal_context *context, vc_grid *grid, vc_grains
     *l = (vc_lattice){.sides = {(int32_t)input.layers, (int32_t)input.rows, (int32_t)input.cols},
                       .is_volume = input.layers > 1};
     for (int axis = 0; axis < 3; axis++) {
-        l->wraps[axis] = l->sides[axis] > 1 && boundary == VICINAL_BOUNDARY_PERIODIC;
+        const bool is_joined =
+            boundary == VICINAL_BOUNDARY_WRAP_X && plan->given_axes[axis] == VC_X;
+        l->wraps[axis] = l->sides[axis] > 1 && (is_joined || boundary == VICINAL_BOUNDARY_PERIODIC);
         l->rims[axis] = l->sides[axis] > 1 && boundary == VICINAL_BOUNDARY_FROZEN;
     }
     grid->plan = plan;

@@ -79,7 +79,7 @@ static void prepare_grains(vc_trial *trial) {
 }
 
 static vicinal_boundary draw_boundary(const vc_trial *trial) {
-    return (vicinal_boundary)(trial->seed % 3);
+    return (vicinal_boundary)(trial->seed % 7 % 4);
 }
 
 static vicinal_status run_nucleate(vicinal_context *context, const vc_trial *trial,

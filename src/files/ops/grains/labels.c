@@ -13,6 +13,11 @@ vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t fir
     const int64_t skipped = first * layout->rows * layout->cols;
     vicinal_grid *grid = io_plain_part(part, labels->cells + skipped, VICINAL_UINT32,
                                        &(vc_box){0, 0, 0, layers, layout->rows, layout->cols});
+    if (layout->place.has_transform && layout->place.is_geographic) {
+        grid->transform = layout->place.transform;
+        grid->system = VICINAL_SYSTEM_GEOGRAPHIC;
+        grid->unit = layout->place.unit;
+    }
     grid->nodata = layout->nodata;
     grid->mask = labels->mask ? labels->mask + skipped : NULL;
     return grid;

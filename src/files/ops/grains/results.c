@@ -241,7 +241,8 @@ static bool write_out(io_results *r) {
 }
 
 static bool write_stats(io_results *r) {
-    const vicinal_option options[] = {io_passed(r->job, "boundary"), io_passed(r->job, "zero")};
+    const vicinal_option options[] = {io_passed(r->job, "boundary"), io_passed(r->job, "wrap_x"),
+                                      io_passed(r->job, "zero")};
     io_part all;
     vicinal_table table;
     if (!io_call_aside(r->job, "grain_stats",
