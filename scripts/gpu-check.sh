@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Everything that needs a GPU, with no network: build, selftest, tests, sanitizers, benchmark.
 # An argument limits it to one operation. The Python on the PATH needs NumPy, SciPy, Pillow, pytest,
-# OpenCV and CuPy; PyTorch and Dask are tested if they are there.
+# pytest-xdist, OpenCV and CuPy; PyTorch and Dask are tested if they are there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 operation=${1:-}
@@ -19,22 +19,24 @@ edges) kernels=(sobel canny gray) ;;
 signal) kernels=(signal scan) ;;
 grains) kernels=(nucleate grow coarsen stats color) ;;
 contours) kernels=(trace simplify evolve) ;;
+"") mapfile -t kernels < <(vicinal selftest --device cpu --cases 1 | awk '$NF == "ok" { print $1 }' | uniq) ;;
 *) kernels=("$operation") ;;
 esac
+jobs=$(($(nproc) < 13 ? $(nproc) : 13)) # each holds a CUDA context
 
 # Takes a command that ends in `vicinal selftest` and its flags.
 for_each_kernel() {
-    for kernel in "${kernels[@]}"; do
-        "$@" ${kernel:+--operation "$kernel"}
-    done
+    printf '%s\n' "${kernels[@]}" | xargs -P "$jobs" -n 1 "$@" --operation
 }
 
 step selftest
-for_each_kernel vicinal selftest
+for_each_kernel vicinal selftest --seed "${SEED:-$RANDOM}"
 
 step tests
-ctest --test-dir "$build" --output-on-failure --exclude-regex selftest
-"$python" -m pytest -q -m gpu ${operation:+-k "${operation/apply/rules} or test_gpu or test_arrays or test_runtime"}
+ctest --test-dir "$build" --output-on-failure --exclude-regex selftest --parallel "$jobs"
+chosen=(${operation:+-k "${operation/apply/rules} or test_gpu or test_arrays or test_runtime"})
+"$python" -m pytest -q --numprocesses "$jobs" -m "gpu and not alone" "${chosen[@]}"
+"$python" -m pytest -q -m alone
 
 if command -v compute-sanitizer >/dev/null; then
     step memcheck

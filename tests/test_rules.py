@@ -380,6 +380,7 @@ def test_tiles_grow_taller_where_there_are_plenty(monkeypatch, border):
 
 
 @pytest.mark.gpu
+@pytest.mark.alone
 def test_a_costly_rule_is_cut_into_more_launches(monkeypatch):
     monkeypatch.setenv("VICINAL_GPU_CAP", "cores=384")
     launches = []
