@@ -59,6 +59,13 @@ def test_a_projections_meters_serve_within_5_percent_and_are_refused_beyond():
         focal(far, "sum", circle("500m"))
 
 
+def test_a_wedge_needs_north(run, rasterio):
+    place = rasterio.Affine(30, 0, 5e5, 0, -30, 5e6) * rasterio.Affine.rotation(30)
+    with rasterio.open("in.tif", "w", "GTiff", 9, 9, 1, 32633, place, "uint8") as file:
+        file.write(np.ones((1, 9, 9), "u1"))
+    assert "rotated" in run("focal in.tif out.tif --stat sum --wedge 2,80,100", status=2).stderr
+
+
 def cell_areas(latitudes, step):
     """On the ellipsoid, from the projection that keeps areas."""
     change = pyproj.Transformer.from_crs(4326, 6933, always_xy=True)

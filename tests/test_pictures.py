@@ -34,7 +34,7 @@ def test_a_median_keeps_color_depth_and_levels(run, name, dtype, channels):
     a = RGB[..., channels].astype(dtype) * (300 if dtype == "u2" else 1)
     cv2.imwrite(name, a)
     run(f"focal {name} out{name} {MEDIAN}")
-    assert_array_equal(cv2.imread(f"out{name}", cv2.IMREAD_UNCHANGED), median(a))
+    assert_array_equal(cv2.imread(f"out{name}", cv2.IMREAD_UNCHANGED), median(a), strict=True)
 
 
 def test_a_mean_is_rounded_as_opencv_rounds_it(run):
@@ -98,20 +98,20 @@ def test_resolution_is_kept_or_its_loss_is_named(run, pillow, name, output):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-@pytest.mark.parametrize("name", ["in.jpg", "in.png", "in.tif"])
+@pytest.mark.parametrize("name", ["in.jpg", "in.png", "in.tif", "in.webp"])
 def test_every_command_turns_a_picture_alike(run, pillow, name, orientation):
     turning = pytest.importorskip("PIL.ImageOps")
     tags = pillow.Exif()
     tags[274] = orientation
-    pillow.fromarray(PAGES[0]).save(name, exif=tags)
+    pillow.fromarray(PAGES[0]).save(name, exif=tags, lossless=True)
     with open(name, "rb") as file:
-        upright = np.asarray(turning.exif_transpose(pillow.open(file)))
+        upright = np.asarray(turning.exif_transpose(pillow.open(file)).convert("L"))
     run(f"focal {name} focal.png {COPY}")
     run(f"sobel {name} sobel.npy")
     Path("copy.c").write_text("return at(0, 0);")
     run(f"apply {name} apply.npy --radius 0 --rule copy.c")
-    assert_array_equal(pillow.open("focal.png"), upright)
-    assert_array_equal(np.load("apply.npy"), upright)
+    assert_array_equal(pillow.open("focal.png").convert("L"), upright)
+    assert (np.load("apply.npy") == upright).all()
     assert_array_equal(np.load("sobel.npy"), vicinal.sobel(upright))
 
 
@@ -155,9 +155,34 @@ def test_pages_are_written_back_as_pages(run, stack, stat):
     )
     with tifffile.TiffFile("in.tif") as given, tifffile.TiffFile("out.tif") as found:
         assert len(found.pages) == len(given.pages)
-        assert_array_equal(found.asarray(), expected)
+        assert_array_equal(found.asarray(), expected, strict=True)
         assert found.series[0].axes == given.series[0].axes
         assert found.pages[0].resolution == given.pages[0].resolution
+
+
+def test_the_exact_means_of_a_stack_keep_its_axes(run):
+    a, options = STACKS["ome"]
+    tifffile.imwrite("in.tif", a, **options)
+    run("focal in.tif out.tif --stat mean --size 3x3 --dtype float32")
+    expected = vicinal.focal(a, "mean", vicinal.rectangle(3, 3), dtype="float32")
+    assert_array_equal(tifffile.imread("out.tif"), expected, strict=True)
+    assert "axes of the stack" in run("gradient in.tif both.tif").stderr
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.jpg"])
+def test_a_color_profile_is_kept(run, pillow, name):
+    cms = pytest.importorskip("PIL.ImageCms")
+    profile = cms.ImageCmsProfile(cms.createProfile("sRGB")).tobytes()
+    pillow.fromarray(RGB).save(name, icc_profile=profile)
+    run(f"focal {name} out{name} {MEDIAN}")
+    assert pillow.open(f"out{name}").info["icc_profile"] == profile
+    assert "color profile" in run(f"focal {name} out.bmp {MEDIAN}").stderr
+
+
+def test_an_animated_png_is_refused(run, pillow):
+    first, *rest = map(pillow.fromarray, PAGES)
+    first.save("in.png", save_all=True, append_images=rest)
+    assert "animated" in run("sobel in.png out.npy", status=2).stderr
 
 
 def test_pages_of_different_sizes_are_refused(run):
@@ -173,11 +198,12 @@ def frames_of(picture):
 
 def test_the_frames_of_a_gif(run, pillow):
     first, *rest = map(pillow.fromarray, PAGES)
-    first.save("in.gif", save_all=True, append_images=rest, duration=70)
+    first.save("in.gif", save_all=True, append_images=rest, duration=[500, 70, 80, 90, 10], loop=2)
     run("sobel in.gif edges.npy")
     assert_array_equal(np.load("edges.npy"), vicinal.sobel(PAGES))
     run(f"focal in.gif out.gif {MEDIAN}")
-    assert pillow.open("out.gif").info["duration"] == 70
+    assert pillow.open("out.gif").info["duration"] == 500
+    assert pillow.open("out.gif").info["loop"] == 2
     assert_array_equal(frames_of(pillow.open("out.gif")), median(PAGES, (1, 2)))
     assert "--band" in run("sobel in.gif edges.png", status=2).stderr
 
@@ -203,6 +229,25 @@ def test_class_names_stay_with_their_codes(run, rasterio):
     run("focal in.tif out.tif --stat majority --size 1x3")
     assert "Water" in Path("out.tif.aux.xml").read_text()
     assert "class names" in run("focal in.tif out.npy --stat majority --size 1x3").stderr
+
+
+def test_each_band_keeps_its_units_and_tags(run, rasterio):
+    place = rasterio.Affine(30, 0, 5e5, 0, -30, 5e6)
+    with rasterio.open("in.tif", "w", "GTiff", 14, 9, 2, 32633, place, "uint8") as file:
+        file.write(PAGES[:2])
+        file.units, file.descriptions = ("m", "K"), ("height", "heat")
+        file.update_tags(TIFFTAG_COPYRIGHT="CC0", survey="7")
+    run("focal in.tif out.tif --stat mean,max --size 3x3")
+    with rasterio.open("out.tif") as file:
+        assert file.units == ("m", "m", "K", "K")
+        assert file.tags().items() >= {"TIFFTAG_COPYRIGHT": "CC0", "survey": "7"}.items()
+        assert file.tags(3)["source_band"] == "heat"
+
+
+@pytest.mark.parametrize("name", ["out.nc", "out.zarr"])
+def test_the_loss_of_a_color_table_is_named(run, data, name):
+    line = f"focal @0 {name} --stat majority --size 3x3"
+    assert "color table" in run(line, data / "rasters/nlcd_2016_frederick_md.tif").stderr
 
 
 def test_a_mask_with_a_stray_one_is_in_doubt(run, pillow):

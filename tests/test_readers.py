@@ -1,5 +1,7 @@
 """Real files are read as xarray, h5py, VTK, SimpleITK and tifffile read them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scipy.io
@@ -109,6 +111,19 @@ def test_the_channels_of_a_metaimage(run, itk, shape):
     expected = vicinal.focal(a, "max", vicinal.rectangle(3, 3), channel_axis=-1)
     assert_array_equal(itk.GetArrayFromImage(found), expected)
     assert (found.GetSize(), found.GetOrigin()) == (given.GetSize(), given.GetOrigin())
+
+
+def test_a_metaimage_states_its_channels_and_its_place(run, itk):
+    given = itk.GetImageFromArray(CELLS[..., :3].copy())
+    itk.WriteImage(given, "in.mha")
+    given.SetOrigin((100, 0, 0))
+    itk.WriteImage(given, "far.mha")
+    run(f"focal in.mha out.npy {COPY}")
+    assert_array_equal(np.load("out.npy"), CELLS[..., :3])
+    Path("rule.c").write_text("return b(0, 0);")
+    line = "apply in.mha no.mha --rule rule.c --radius 0 --layer b=far.mha"
+    assert "elsewhere" in run(line, status=2).stderr
+    assert "no axis to spare" in run("gradient in.mha no.mha", status=2).stderr
 
 
 def test_vtk(run, data, vtk):

@@ -73,18 +73,19 @@ def test_words_beside_the_column_of_a_signal(run, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "note"),
-    [
-        ("volts\n1.5V\n3\n5\n", "line 2: taking '1.5V' for a heading"),
-        ("\uff11\uff12\n3\n5\n", "line 1: taking '\uff11\uff12' for a heading"),
-        ('Report of 2024\n""\nch1\n3\n5\n\n', None),
-    ],
+    ("text", "header"), [("volts\n1.5V\n3\n5\n", 2), ("\uff11\uff12\n3\n5\n", 1)]
 )
-def test_what_may_be_a_lost_value_is_noted(run, text, note):
+def test_what_may_be_a_lost_value_is_refused(run, text, header):
     Path("in").write_text(text)
-    remarks = run("hilbert in out.npy --taps 3").stderr
+    assert f"line {header} may be" in run("hilbert in out.npy --taps 3", status=2).stderr
+    run(f"hilbert in out.npy --taps 3 --header {header}")
     assert np.load("out.npy").real.tolist() == [3, 5]
-    assert note in remarks if note else ", line" not in remarks
+
+
+def test_a_title_may_hold_a_number(run):
+    Path("in").write_text('Report of 2024\n""\nch1\n3\n5\n\n')
+    assert ", line" not in run("hilbert in out.npy --taps 3").stderr
+    assert np.load("out.npy").real.tolist() == [3, 5]
 
 
 def test_a_gap_below_a_title_of_several_words(run):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -199,6 +200,88 @@ def test_zarr(run):
     assert_array_equal(xr.load_dataarray("out.nc"), mean(a))
     run(f"focal out.nc out.zarr {COPY}")
     xr.testing.assert_equal(xr.open_zarr("out.zarr", consolidated=False).tas, mean(a))
+
+
+def test_a_lone_word_that_cannot_be_written_is_named(run):
+    CUBE.assign_coords(member="abc").to_netcdf("in.nc")
+    assert "lacks the coordinate member" in run(f"focal in.nc out.nc {COPY}").stderr
+    xr.testing.assert_equal(xr.load_dataarray("out.nc"), CUBE)
+
+
+def test_text_in_classic_netcdf(run):
+    a = CUBE.assign_coords(member="abc", season=("time", ["DJF", "DJF", "spring"]))
+    a.to_netcdf("in.nc", format="NETCDF3_CLASSIC")
+    run(f"focal in.nc out.nc {COPY}")
+    xr.testing.assert_equal(xr.load_dataarray("out.nc"), a)
+
+
+def test_a_grid_mapping_is_fetched_from_the_file_or_missed_aloud(run):
+    pyproj = pytest.importorskip("pyproj")
+    coords = {
+        k: (k, at + 100 * np.arange(61), {"units": "m"}) for k, at in (("y", 8.4e6), ("x", 0))
+    }
+    a = xr.DataArray(np.ones((61, 61)), coords, attrs={"grid_mapping": "crs"})
+    xr.Dataset({"v": a, "crs": ((), 0, pyproj.CRS(3395).to_cf())}).to_netcdf("in.nc")
+    run("focal in.nc out.npy --stat count --radius 1km --dtype float32")
+    found = vicinal.focal(xr.open_dataset("in.nc").v, "count", vicinal.circle("1km"))
+    assert_array_equal(found, np.load("out.npy"))
+    assert found[30, 30] > 1200
+    with pytest.raises(ValueError, match="decode_coords"):
+        vicinal.focal(a, "count", vicinal.circle("1km"))
+
+
+def test_a_data_array_states_what_its_file_does(run):
+    with netcdf.Dataset("in.nc", "w") as file:
+        axes = [file.createDimension(*each).name for each in (("y", 1), ("x", 3))]
+        file.createVariable("unwritten", "f4", axes)[0, :2] = 1
+        file.createVariable("bytes", "i1", axes)[:] = [[-56, 1, 2]]
+        file["bytes"]._Unsigned = "true"
+        file.createVariable("packed", "i2", axes)[:] = 1
+        file["packed"].scale_factor = 0.5
+    held = xr.load_dataset("in.nc", mask_and_scale=False)
+    assert_array_equal(mean(held.unwritten), [[1, 1, np.nan]])
+    assert_allclose(mean(held.bytes), 203 / 3)
+    with pytest.raises(ValueError, match="mask_and_scale=False"):
+        vicinal.focal(xr.load_dataset("in.nc").packed, "max", vicinal.circle(0), unscaled=True)
+
+
+SQUARE = xr.DataArray(RNG.random((2, 2, 6, 6)), dims=("level", "member", "j", "i"), name="v")
+SWATH = SQUARE.assign_coords(lat=SQUARE[0, 0])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "words"),
+    [
+        (SQUARE, SQUARE.transpose("member", ...), "another place"),
+        (SQUARE, SQUARE.transpose(..., "i", "j"), "another place"),
+        (SWATH, SWATH.assign_coords(lat=SWATH.lat + 40), "elsewhere"),
+    ],
+)
+def test_layers_are_never_paired_wrongly(run, a, b, words):
+    a.to_netcdf("a.nc")
+    b.to_netcdf("b.nc")
+    Path("rule.c").write_text("return b(0, 0);")
+    line = "apply a.nc out.nc --rule rule.c --radius 0 --layer b="
+    assert words in run(f"{line}b.nc", status=2).stderr
+    run(f"{line}a.nc")
+
+
+def test_data_arrays_are_paired_as_files_are():
+    rule = "return b(0, 0);"
+    assert (vicinal.apply({"a": CUBE, "b": CUBE[1]}, rule, 0) == CUBE.values[1]).all()
+    with pytest.raises(ValueError, match="lat differs"):
+        vicinal.apply({"a": SWATH, "b": SWATH.assign_coords(lat=SWATH.lat + 40)}, rule, 0)
+    zones = (SQUARE.assign_attrs(crs=f"EPSG:{code}") for code in (32633, 32634))
+    with pytest.raises(ValueError, match="reference system differs"):
+        vicinal.apply(dict(zip("ab", zones, strict=True)), rule, 0)
+
+
+def test_grains_do_not_grow_through_time(run):
+    labels = (CUBE > 290).astype("i4")
+    labels.to_netcdf("in.nc")
+    assert "axis of time" in run("grow out.nc --from in.nc", status=2).stderr
+    with pytest.raises(ValueError, match="axis of time"):
+        vicinal.grow(labels)
 
 
 def test_hdf5_of_any_rank_at_any_path(run):

@@ -25,6 +25,26 @@ def _grid_mapping(a: Any) -> Any:
     return {"crs_wkt": a.attrs["crs"]} if a.attrs.get("crs") else {}
 
 
+def _lacked_mapping(a: Any) -> Any:
+    """The name of a projection's grid mapping that xarray has left behind in its file."""
+    named = a.attrs.get("grid_mapping")
+    in_degrees = any(str(axis.attrs.get("units")).startswith("deg") for axis in a.coords.values())
+    return None if in_degrees or _grid_mapping(a) else named
+
+
+def _fetch_mapping(a: Any) -> Any:
+    import xarray
+
+    try:
+        with xarray.open_dataset(a.encoding["source"], decode_cf=False) as file:
+            return file[_lacked_mapping(a)].attrs
+    except (KeyError, OSError, ValueError):
+        raise ValueError(
+            f"a names the grid mapping {_lacked_mapping(a)}, but lacks it: open its file with "
+            'decode_coords="all", or pass cell_size and wrap_x'
+        ) from None
+
+
 def _has_system(mapping: Any) -> bool:
     return any(map(mapping.get, ("spatial_ref", "crs_wkt", "grid_mapping_name")))
 
@@ -61,6 +81,14 @@ def _read_system(mapping: Any) -> Any:
         ) from None
 
 
+def differ_in_system(a: Any, b: Any) -> bool:
+    """Whether both state a reference system, and not the same one."""
+    own, other = _grid_mapping(a), _grid_mapping(b)
+    if not (_has_system(own) and _has_system(other)) or repr(own) == repr(other):
+        return False
+    return not _read_system(own).equals(_read_system(other), ignore_axis_order=True)
+
+
 class Facts(NamedTuple):
     """The fields of vicinal_grid that have the same names."""
 
@@ -95,12 +123,12 @@ class Facts(NamedTuple):
             tuple(None if axis is None else _standard_name(axis.attrs) for axis in axes),
             _transform(mapping),
             Values.of(a, unscaled),
-            _UNREAD if _has_system(mapping) else _NONE,
+            _UNREAD if _has_system(mapping) or _lacked_mapping(a) else _NONE,
         )
 
     def with_system(self, a: Any) -> "Facts":
         """The same with those."""
-        crs = _read_system(_grid_mapping(a))
+        crs = _read_system(_fetch_mapping(a) if _lacked_mapping(a) else _grid_mapping(a))
         unit = crs.axis_info[0].unit_conversion_factor if crs.axis_info else 0
         body = crs.ellipsoid
         facts = self._replace(

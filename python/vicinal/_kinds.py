@@ -93,6 +93,7 @@ def _run_whole(call: _tasks.Call, pieces: list[Piece]) -> list[Any]:
 
 def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
     given = call.given
+    inputs = [_xarray.with_own_sign(item) if _is_labeled(item) else item for item in inputs]
     like = next((item for item in inputs if _is_labeled(item)), None)
     unscaled = given.pop("unscaled")
     inputs = [
@@ -111,7 +112,7 @@ def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
         _xarray.number_axes(like, given)
         if pieces[0].facts is None:
             pieces[0] = pieces[0]._replace(
-                facts=_facts.Facts.of(like, True)._replace(values=_values.Values())
+                facts=_facts.Facts.of(like, False)._replace(values=_values.Values())
             )
     describe = functools.partial(call.describe, is_lazy=lazy is not None)
     plan = describe(pieces)

@@ -7,6 +7,7 @@ import numpy as np
 
 _NODATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
 MISSING_KEYS = (*_NODATA_KEYS, "valid_range", "valid_min", "valid_max")
+_NETCDF_FILL = 9.969209968386869e36  # of floats that were never written
 SCALE_KEYS = ("scale_factor", "add_offset", "scales", "offsets")
 
 
@@ -23,10 +24,14 @@ def nodata(a: Any) -> Any:
     held = getattr(getattr(a, "rio", None), "_nodata", None)
     value = value if held is None or held is False else held
     if value is None or not np.size(value):
-        return None
+        is_netcdf = a.dtype.kind == "f" and str(a.encoding.get("source")).endswith((".nc", ".nc4"))
+        return _NETCDF_FILL if is_netcdf and a.dtype.itemsize > 2 else None
     number = np.ravel(value)[0].item()
     if isinstance(number, str | bytes):
-        raise TypeError(f"the DataArray's nodata must be a number, not {number!r}")
+        try:
+            number = float(number)
+        except ValueError:
+            raise TypeError(f"the DataArray's nodata must be a number, not {number!r}") from None
     return None if number != number else number
 
 
@@ -89,12 +94,20 @@ class Values(NamedTuple):
         scaling, packed = _scaling(a.attrs), ("f", 0)
         more = _numbers(a, "missing_value")
         if scaling == (1, 0) and a.dtype.kind == "f" and _scaling(a.encoding) != (1, 0):
+            if unscaled:
+                raise ValueError(
+                    "unscaled needs the stored values, but xarray has unpacked them: open the "
+                    "array with mask_and_scale=False"
+                )
             stored = np.dtype(a.encoding.get("rasterio_dtype") or a.encoding.get("dtype", a.dtype))
             is_unsigned = str(a.encoding.get("_Unsigned")).lower() == "true"
             scaling = _scaling(a.encoding)
             packed, more = ("u" if is_unsigned else stored.kind, stored.itemsize), []
         elif _is_decoded(a) and abs(fill := np.ravel(a.encoding["_FillValue"])[0].item()) > 1e38:
             more.append(fill)  # a cell may hold the type's limit, of which this is a rounding
+        if not packed[1] and a.dtype.kind == "f":  # xarray misses one of another precision
+            stated = np.ravel(a.encoding.get("missing_value", []))
+            more += [v for v in stated.tolist() if stated.dtype.itemsize > a.dtype.itemsize]
         first = nodata(a)
         others = tuple(dict.fromkeys(v for v in more if v == v and v != first))
         low, high = _bounds(a)

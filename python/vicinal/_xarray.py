@@ -4,12 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from vicinal import _missing, _values
+from vicinal import _facts, _missing, _values
 from vicinal._call import Arguments, Plan
 from vicinal._pieces import Marked
 
 _KEEPS_UNITS, _KEEPS_RANGE, _KEEPS_VALUES = 1, 2, 3  # how like the input a result is
 _PLACE_KEYS = ("grid_mapping", "crs", "transform", "res", "AREA_OR_POINT")
+
+
+def with_own_sign(a: Any) -> Any:
+    """Classic NetCDF marks unsigned integers by an attribute, which xarray may have left."""
+    if a.dtype.kind != "i" or str(a.attrs.get("_Unsigned")).lower() != "true":
+        return a
+    unsigned = a.copy(data=a.data.astype(f"u{a.dtype.itemsize}"))
+    del unsigned.attrs["_Unsigned"]
+    for key in a.attrs.keys() & _values.MISSING_KEYS:
+        unsigned.attrs[key] = np.asarray(a.attrs[key]).astype(unsigned.dtype)[()]
+    return unsigned
 
 
 def number_axes(like: Any, given: Arguments) -> None:
@@ -33,11 +44,21 @@ def _order(own: Any, wanted: Any) -> Any:
     return index if np.array_equal(own[index], wanted) else None
 
 
+def _uncovered(name: str, what: Any) -> ValueError:
+    return ValueError(
+        f"{name} does not cover the first input's cells, since its {what} differs: bring it onto "
+        "that grid, as with reindex_like or rio.reproject_match"
+    )
+
+
 def pair(a: Any, like: Any, name: str) -> Any:
     """A further input, with each cell where the first DataArray has the same coordinates.
 
     A dimension of one cell may differ, as that of two bands does.
     """
+    if set(a.dims) < set(like.dims):
+        lacked = {dim: n for dim, n in like.sizes.items() if dim not in a.dims}
+        a = a.drop_vars(lacked, errors="ignore").expand_dims(lacked)
     if a.ndim != like.ndim:
         return a  # its shape is refused later
     others = iter(dim for dim in a.dims if dim not in like.dims)
@@ -47,12 +68,20 @@ def pair(a: Any, like: Any, name: str) -> Any:
             continue
         index = _order(a[dim].values, like[first].values)
         if index is None:
-            raise ValueError(
-                f"{name} does not cover the first input's cells, since its {dim} differs: bring it "
-                "onto that grid, as with reindex_like or rio.reproject_match"
-            )
+            raise _uncovered(name, dim)
         if (np.diff(index) != 1).any():
             a = a.isel({dim: slice(None, None, -1) if (np.diff(index) == -1).all() else index})
+    for key, own in a.coords.items():
+        wanted = like.coords.get(key)
+        if (
+            own.ndim > 1
+            and own.dtype.kind == "f"
+            and own.shape == getattr(wanted, "shape", ())
+            and not np.allclose(own, wanted, 1e-6, 0, equal_nan=True)
+        ):
+            raise _uncovered(name, key)
+    if _facts.differ_in_system(a, like):
+        raise _uncovered(name, "reference system")
     return a
 
 

@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 #include "meaning/ground.h"
+#include "meaning/stated_axis.h"
 #include "window/globe.h"
 
 #include <stdio.h>
@@ -120,6 +121,16 @@ static void follow_heading(vc_heading heading, vicinal_window *window) {
     }
 }
 
+static vicinal_status check_north(const vc_call *call) {
+    const vicinal_grid *grid = &call->inputs->grid;
+    return call->input_count && vc_is_rotated(grid)
+               ? VC_BAD_ARGUMENT(call->context,
+                                 "a wedge needs the rows to run east, but %s is rotated: bring it "
+                                 "upright first, as with gdalwarp",
+                                 vc_label(grid))
+               : VICINAL_OK;
+}
+
 static vicinal_status find_cells(vc_call *call, const char *name, const char *length,
                                  bool takes_map, vc_ground_cells *cells) {
     char distance[VC_SPELLED_SIZE];
@@ -163,6 +174,7 @@ static vicinal_status lay_window(vc_call *call, const vc_window_options *options
     }
     const bool has_direction = window->shape == VICINAL_WINDOW_WEDGE || cells.is_on_globe;
     if (call->input_count && has_direction && !given->has_each_latitude) {
+        VC_TRY(check_north(call));
         follow_heading(vc_find_heading(&call->inputs->grid), window);
     }
     return VICINAL_OK;

@@ -71,11 +71,13 @@ typedef enum io_missing {
 } io_missing;
 
 enum {
-    IO_KEEPS_PLACE = 1, /* GDAL reads the file, and finds its georeferencing and colors */
+    IO_KEEPS_PLACE = 1, /* GDAL reads the file, and finds its georeferencing */
     IO_KEEPS_AXES = 2,
     IO_KEEPS_CLASS_NAMES = 4,
     IO_KEEPS_RESOLUTION = 8,
-    IO_KEEPS_FIELDS = 16
+    IO_KEEPS_FIELDS = 16,
+    IO_KEEPS_COLORS = 32,
+    IO_KEEPS_PROFILE = 64
 };
 
 typedef struct io_writer io_writer;

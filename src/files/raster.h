@@ -45,13 +45,20 @@ typedef struct io_palette {
 
 #define IO_MAX_AXES 32
 
+/* The first and the last value of each coordinate that has several axes. */
+typedef struct io_ends {
+    int count;
+    double values[8];
+} io_ends;
+
 /* What a file such as NetCDF states of its axes, in their stored order. An entry may be NULL. */
 typedef struct io_axes {
     int count;
     int64_t shape[IO_MAX_AXES];
     const char *names[IO_MAX_AXES], *standard_names[IO_MAX_AXES], *units[IO_MAX_AXES];
     const double *centers[IO_MAX_AXES];
-    const double *transform;            /* that the file states beside its coordinates, or NULL */
+    const double *transform; /* that the file states beside its coordinates, or NULL */
+    io_ends ends;
     vicinal_axes found;                 /* by the library */
     io_place place;                     /* which holds once y and x are the last two */
     const char *unplaced;               /* a coordinate that a transform cannot express, or NULL */
@@ -73,12 +80,15 @@ typedef struct io_framing {
 
 /* What a picture states beside its pixels. */
 typedef struct io_look {
-    int top;           /* the level of white, if that is not the type's greatest value; or 0 */
-    bool is_inverted;  /* white is 0 */
-    bool is_planar;    /* its channels are stored one after the other */
-    int unit;          /* as in TIFF: 1 for none, 2 for an inch, 3 for a centimeter */
-    double density[2]; /* the pixels in a unit along x and y; or 0 */
-    int delay;         /* from frame to frame, in hundredths of a second; or 0 */
+    int top;             /* the level of white, if that is not the type's greatest value; or 0 */
+    bool is_inverted;    /* white is 0 */
+    bool is_planar;      /* its channels are stored one after the other */
+    int unit;            /* as in TIFF: 1 for none, 2 for an inch, 3 for a centimeter */
+    double density[2];   /* the pixels in a unit along x and y; or 0 */
+    const char *profile; /* its ICC color profile in base64, from GDAL; or NULL */
+    const uint8_t *png_profile; /* the same from a PNG, which begins with its length */
+    const int *delays; /* how long each frame is shown, in hundredths of a second; or NULL */
+    int repeats;       /* of an animation: 0 for ever, and −1 for none */
     const char *stack; /* the description that gives the pages of a TIFF their axes; or NULL */
 } io_look;
 
@@ -295,15 +305,16 @@ typedef struct io_write_options {
     const char *const *creation_options; /* GDAL's, ending in NULL; or NULL */
     const char *const *band_names;       /* or NULL */
     const char *const *result_names;     /* for each index of the axis of results; or NULL */
-    const vicinal_likeness *likenesses;  /* likewise */
-    const char *name;                    /* of the result, for a format with variables; or NULL */
-    const char *heading;                 /* the first line of a table; or NULL */
-    bool is_animation;                   /* a GIF, of which each write is a frame */
-    bool holds_shapes;                   /* for io_write_shapes */
-    bool is_view;                        /* a picture to look at, which a lossy format may hold */
-    bool may_convert;                    /* the command has a --dtype that gives floats */
-    vicinal_type type;                   /* a float type to convert the cells to; or 0 */
-    vicinal_number result_nodata;        /* the user's value for missing cells */
+    int result_count;
+    const vicinal_likeness *likenesses; /* likewise */
+    const char *name;                   /* of the result, for a format with variables; or NULL */
+    const char *heading;                /* the first line of a table; or NULL */
+    bool is_animation;                  /* a GIF, of which each write is a frame */
+    bool holds_shapes;                  /* for io_write_shapes */
+    bool is_view;                       /* a picture to look at, which a lossy format may hold */
+    bool may_convert;                   /* the command has a --dtype that gives floats */
+    vicinal_type type;                  /* a float type to convert the cells to; or 0 */
+    vicinal_number result_nodata;       /* the user's value for missing cells */
     int threads;
     const io_reader *inputs[VICINAL_MAX_INPUTS]; /* whose files must not be replaced */
     const char *other_input;                     /* nor this one; or NULL */

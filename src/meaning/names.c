@@ -2,7 +2,7 @@
 
 #include "base/spelling.h"
 
-#define BATCH_NAMES "t time band bands channel channels variable member month year season frame"
+#define BATCH_NAMES "band bands channel channels variable member month year season frame"
 
 /* An axis's standard name is trusted first, then its units, and then its name. */
 enum { STANDARD_NAME, UNITS, NAME, KINDS };
@@ -30,10 +30,14 @@ static bool begin_roles(vicinal_grid *grid, vicinal_role *room) {
     return true;
 }
 
+bool vc_is_time(const vicinal_grid *grid, int axis) {
+    return (grid->names && vc_is_among(grid->names[axis], "t time")) ||
+           (grid->standard_names && vc_is_among(grid->standard_names[axis], "t time"));
+}
+
 static bool is_batch(const vicinal_grid *grid, int axis) {
     return !grid->roles[axis] &&
-           (vc_is_among(grid->names[axis], BATCH_NAMES) ||
-            (grid->standard_names && vc_is_among(grid->standard_names[axis], "t time")));
+           (vc_is_among(grid->names[axis], BATCH_NAMES) || vc_is_time(grid, axis));
 }
 
 void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]) {

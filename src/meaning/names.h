@@ -6,6 +6,8 @@
 #define VC_NORTH "lat latitude degrees_north degree_north degrees_n degree_n degreesn degreen"
 #define VC_EAST "lon longitude degrees_east degree_east degrees_e degree_e degreese degreee"
 
+bool vc_is_time(const vicinal_grid *grid, int axis);
+
 /* Unless a grid has roles or lacks names, these give it those that they find, in `room`. */
 void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]);
 void vc_find_sample_role(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]);

@@ -31,9 +31,13 @@ double vc_degrees_in_unit(const vicinal_grid *grid) {
 
 /* 0 for units that are not a known length. */
 static double meters_in(const char *units) {
-    return vc_is_among(units, "m meter meters metre metres")                    ? 1
-           : vc_is_among(units, "km kilometer kilometers kilometre kilometres") ? 1000
-           : vc_is_among(units, "ft foot feet international_foot")              ? 0.3048
+    return vc_is_among(units, "m meter meters metre metres")                        ? 1
+           : vc_is_among(units, "km kilometer kilometers kilometre kilometres")     ? 1000
+           : vc_is_among(units, "cm centimeter centimeters centimetre centimetres") ? 1e-2
+           : units && strcmp(units, "mm") == 0                                      ? 1e-3
+           : vc_is_among(units, "um micron microns micrometer micrometers")         ? 1e-6
+           : vc_is_among(units, "mi mile miles")                                    ? 1609.344
+           : vc_is_among(units, "ft foot feet international_foot")                  ? 0.3048
            : vc_is_among(units, "us_survey_foot us_survey_feet ftus us-ft") ||
                    (units && strcmp(units, "US survey foot") == 0)
                ? 1200 / 3937.0

@@ -61,6 +61,24 @@ static bool is_mapping(GDALMDArrayH array) {
     return found;
 }
 
+static void note_ends(GDALMDArrayH array, io_ends *ends) {
+    size_t axes = 0;
+    GUInt64 at[2][IO_MAX_AXES] = {{0}};
+    size_t ones[IO_MAX_AXES];
+    GDALDimensionH *dimensions = GDALMDArrayGetDimensions(array, &axes);
+    GDALExtendedDataTypeH type = GDALExtendedDataTypeCreate(GDT_Float64);
+    for (size_t i = 0; i < axes && i < IO_MAX_AXES; i++) {
+        at[1][i] = GDALDimensionGetSize(dimensions[i]) - 1;
+        ones[i] = 1;
+    }
+    for (int i = 0; i < 2 && axes <= IO_MAX_AXES && ends->count < VC_COUNT(ends->values); i++) {
+        ends->count += GDALMDArrayRead(array, at[i], ones, NULL, NULL, type,
+                                       &ends->values[ends->count], NULL, 0);
+    }
+    GDALExtendedDataTypeRelease(type);
+    GDALReleaseDimensions(dimensions, axes);
+}
+
 /* Also finds a coordinate of several axes. */
 static void find_mapping(io_variable *v) {
     static const char *const lists[] = {"grid_mapping", "coordinates"};
@@ -69,8 +87,9 @@ static void find_mapping(io_variable *v) {
         names = i ? CSLAddString(names, "spatial_ref") : names;
         for (char **name = names; name && *name; name++) {
             GDALMDArrayH other = io_find_relative(v->root, v->array, *name);
-            if (other && !v->axes.unplaced && GDALMDArrayGetDimensionCount(other) > 1) {
-                v->axes.unplaced = CPLStrdup(*name);
+            if (other && GDALMDArrayGetDimensionCount(other) > 1 && io_array_type(other)) {
+                v->axes.unplaced = v->axes.unplaced ? v->axes.unplaced : CPLStrdup(*name);
+                note_ends(other, &v->axes.ends);
             }
             if (other && !v->mapping && is_mapping(other)) {
                 v->mapping = other;

@@ -25,6 +25,8 @@ struct io_copy {
     const io_selection *selections;
     GDALMDArrayH mapping; /* the input's while it is being defined, and then its copy */
     char coordinates[IO_VARIABLE_SIZE]; /* the attribute */
+    bool is_classic;
+    char lost[64]; /* text that GDAL cannot write: a lone word */
     int count, dimension_count;
     GDALDimensionH dimensions[MOST_COPIED]; /* that only the copied arrays have */
     copied_array arrays[MOST_COPIED];
@@ -113,13 +115,20 @@ static GDALMDArrayH define(io_copy *copy, GDALMDArrayH from) {
         fits = (new_dimensions[i] = made.selections[i].dimension);
     }
     GDALReleaseDimensions(dimensions, axes);
-    if (fits) {
+    if (fits && !io_array_type(from) && from != copy->mapping && axes == 0) {
+        snprintf(copy->lost, sizeof copy->lost, "%s", GDALMDArrayGetName(from));
+    } else if (fits) {
         /* A reference system is often held by a lone character, which GDAL cannot make. */
         GDALExtendedDataTypeH type = axes == 0 && !io_array_type(from) && from == copy->mapping
                                          ? GDALExtendedDataTypeCreate(GDT_Int32)
                                          : GDALMDArrayGetDataType(from);
+        /* GDAL gives the characters of a word in classic NetCDF as bytes. */
+        char **options = copy->is_classic && io_array_type(from) == VICINAL_UINT8
+                             ? CSLSetNameValue(NULL, "NC_TYPE", "NC_CHAR")
+                             : NULL;
         made.to = GDALGroupCreateMDArray(copy->group, GDALMDArrayGetName(from), axes,
-                                         new_dimensions, type, NULL);
+                                         new_dimensions, type, options);
+        CSLDestroy(options);
         GDALExtendedDataTypeRelease(type);
     }
     if (!made.to) {
@@ -165,7 +174,7 @@ static void define_mapping(io_copy *copy) {
 }
 
 io_copy *io_define_coordinates(const io_variable *variable, GDALGroupH group,
-                               const io_selection *selections) {
+                               const io_selection *selections, bool is_classic, io_note *note) {
     io_copy *copy = calloc(1, sizeof *copy);
     if (!copy) {
         return NULL;
@@ -173,6 +182,7 @@ io_copy *io_define_coordinates(const io_variable *variable, GDALGroupH group,
     copy->variable = variable;
     copy->group = group;
     copy->selections = selections;
+    copy->is_classic = is_classic;
     size_t count = 0;
     GDALAttributeH *all = GDALGroupGetAttributes(variable->root, &count, NULL);
     for (size_t i = 0; i < count; i++) {
@@ -194,6 +204,11 @@ io_copy *io_define_coordinates(const io_variable *variable, GDALGroupH group,
     for (int i = 0; i < copy->count; i++) {
         define_named(copy, copy->arrays[i].from, "bounds", NULL);
         define_named(copy, copy->arrays[i].from, "climatology", NULL);
+    }
+    if (*copy->lost) {
+        io_set_note(note, true,
+                    "the output lacks the coordinate %s, since GDAL cannot write such text",
+                    copy->lost);
     }
     return copy;
 }

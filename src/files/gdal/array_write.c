@@ -276,12 +276,14 @@ static void name_zarr_axes(GDALGroupH root) {
     CSLDestroy(names);
 }
 
-static bool define_all(const io_writer *writer, array_writer *a) {
+static bool define_all(io_writer *writer, array_writer *a) {
     const io_layout *layout = &writer->layout;
     const io_variable *source = source_of(writer);
     char list[VICINAL_MAX_OUTPUTS * IO_VARIABLE_SIZE / 8] = "";
     bool ok = source ? define_named_axes(writer, a) : define_plain_axes(layout, a);
-    io_copy *copy = ok && source ? io_define_coordinates(source, a->root, a->selections) : NULL;
+    io_copy *copy = ok && source ? io_define_coordinates(source, a->root, a->selections,
+                                                         a->is_classic, &writer->note)
+                                 : NULL;
     ok = ok && (copy || !source);
     while (ok && a->count < (a->results_axis < 0 ? 1 : io_side(layout, a->results_axis))) {
         ok = define_result(writer, a, copy, list);

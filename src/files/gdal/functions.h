@@ -15,10 +15,10 @@
 #define IO_GDAL_FUNCTIONS(X) \
     X(CPLAtof) X(CPLDestroyXMLNode) X(CPLFetchBool) X(CPLGetBasename) X(CPLGetConfigOption) \
     X(CPLGetErrorHandlerUserData) X(CPLGetFilename) X(CPLGetPath) X(CPLGetXMLNode) \
-    X(CPLGetXMLValue) X(CPLParseXMLFile) X(CPLParseXMLString) X(CPLPopErrorHandler) \
-    X(CPLPushErrorHandlerEx) X(CPLQuietErrorHandler) X(CPLSPrintf) X(CPLSerializeXMLTree) \
-    X(CPLSetThreadLocalConfigOption) X(CPLSetXMLValue) X(CPLStrdup) X(CPLTestBool) \
-    X(CSLAddNameValue) X(CSLAddString) X(CSLCount) X(CSLDestroy) X(CSLDuplicate) \
+    X(CPLGetXMLValue) X(CPLParseNameValue) X(CPLParseXMLFile) X(CPLParseXMLString) \
+    X(CPLPopErrorHandler) X(CPLPushErrorHandlerEx) X(CPLQuietErrorHandler) X(CPLSPrintf) \
+    X(CPLSerializeXMLTree) X(CPLSetThreadLocalConfigOption) X(CPLSetXMLValue) X(CPLStrdup) \
+    X(CPLTestBool) X(CSLAddNameValue) X(CSLAddString) X(CSLCount) X(CSLDestroy) X(CSLDuplicate) \
     X(CSLFetchNameValue) X(CSLFetchNameValueDef) X(CSLFindStringCaseSensitive) \
     X(CSLSetNameValue) X(CSLTokenizeString2) X(GDALAllRegister) X(GDALAttributeFreeRawResult) \
     X(GDALAttributeGetDataType) X(GDALAttributeGetDimensionsSize) X(GDALAttributeGetName) \
@@ -35,38 +35,38 @@
     X(GDALExtendedDataTypeCreateStringEx) X(GDALExtendedDataTypeEquals) \
     X(GDALExtendedDataTypeGetClass) X(GDALExtendedDataTypeGetNumericDataType) \
     X(GDALExtendedDataTypeGetSize) X(GDALExtendedDataTypeRelease) X(GDALFlushCache) \
-    X(GDALGetBlockSize) X(GDALGetCacheMax64) X(GDALGetColorEntry) X(GDALGetColorEntryCount) \
-    X(GDALGetDataTypeByName) X(GDALGetDataTypeName) X(GDALGetDataTypeSizeBytes) \
-    X(GDALGetDatasetDriver) X(GDALGetDefaultRAT) X(GDALGetDescription) X(GDALGetDriver) \
-    X(GDALGetDriverByName) X(GDALGetDriverCount) X(GDALGetDriverShortName) X(GDALGetFileList) \
-    X(GDALGetGCPCount) X(GDALGetGCPSpatialRef) X(GDALGetGCPs) X(GDALGetGeoTransform) \
-    X(GDALGetMaskBand) X(GDALGetMaskFlags) X(GDALGetMetadata) X(GDALGetMetadataItem) \
-    X(GDALGetRasterBand) X(GDALGetRasterCategoryNames) X(GDALGetRasterColorInterpretation) \
-    X(GDALGetRasterColorTable) X(GDALGetRasterCount) X(GDALGetRasterDataType) \
-    X(GDALGetRasterNoDataValue) X(GDALGetRasterOffset) X(GDALGetRasterScale) \
-    X(GDALGetRasterUnitType) X(GDALGetRasterXSize) X(GDALGetRasterYSize) X(GDALGetSpatialRef) \
-    X(GDALGroupCreateAttribute) X(GDALGroupCreateDimension) X(GDALGroupCreateMDArray) \
-    X(GDALGroupGetAttribute) X(GDALGroupGetAttributes) X(GDALGroupGetGroupNames) \
-    X(GDALGroupGetMDArrayNames) X(GDALGroupGetStructuralInfo) X(GDALGroupOpenGroup) \
-    X(GDALGroupOpenMDArray) X(GDALGroupOpenMDArrayFromFullname) X(GDALGroupRelease) \
-    X(GDALGroupResolveMDArray) X(GDALIdentifyDriverEx) X(GDALInfo) X(GDALInfoOptionsFree) \
-    X(GDALInfoOptionsNew) X(GDALMDArrayCreateAttribute) X(GDALMDArrayGetAttribute) \
-    X(GDALMDArrayGetAttributes) X(GDALMDArrayGetBlockSize) X(GDALMDArrayGetDataType) \
-    X(GDALMDArrayGetDimensionCount) X(GDALMDArrayGetDimensions) X(GDALMDArrayGetFullName) \
-    X(GDALMDArrayGetName) X(GDALMDArrayGetOffset) X(GDALMDArrayGetRawNoDataValue) \
-    X(GDALMDArrayGetScale) X(GDALMDArrayGetSpatialRef) X(GDALMDArrayGetTotalElementsCount) \
-    X(GDALMDArrayGetUnit) X(GDALMDArrayRead) X(GDALMDArrayRelease) X(GDALMDArraySetOffset) \
-    X(GDALMDArraySetRawNoDataValue) X(GDALMDArraySetScale) X(GDALMDArraySetSpatialRef) \
-    X(GDALMDArraySetUnit) X(GDALMDArrayWrite) X(GDALOpen) X(GDALOpenEx) X(GDALRATCreateColumn) \
-    X(GDALRATGetColumnCount) X(GDALRATGetLinearBinning) X(GDALRATGetNameOfCol) \
-    X(GDALRATGetRowCount) X(GDALRATGetTypeOfCol) X(GDALRATGetUsageOfCol) \
-    X(GDALRATGetValueAsString) X(GDALRATSetLinearBinning) X(GDALRATSetRowCount) \
-    X(GDALRATSetValueAsString) X(GDALRasterIO) X(GDALReleaseAttributes) X(GDALReleaseDimensions) \
-    X(GDALSetCacheMax64) X(GDALSetColorEntry) X(GDALSetDefaultRAT) X(GDALSetDescription) \
-    X(GDALSetGCPs2) X(GDALSetGeoTransform) X(GDALSetMetadata) X(GDALSetMetadataItem) \
-    X(GDALSetProjection) X(GDALSetRasterCategoryNames) X(GDALSetRasterColorTable) \
-    X(GDALSetRasterNoDataValue) X(GDALSetRasterUnitType) X(GDALSetSpatialRef) \
-    X(GDALValidateCreationOptions) X(GDALVersionInfo) X(GDALWriteBlock) \
+    X(GDALGetBandDataset) X(GDALGetBlockSize) X(GDALGetCacheMax64) X(GDALGetColorEntry) \
+    X(GDALGetColorEntryCount) X(GDALGetDataTypeByName) X(GDALGetDataTypeName) \
+    X(GDALGetDataTypeSizeBytes) X(GDALGetDatasetDriver) X(GDALGetDefaultRAT) \
+    X(GDALGetDescription) X(GDALGetDriver) X(GDALGetDriverByName) X(GDALGetDriverCount) \
+    X(GDALGetDriverShortName) X(GDALGetFileList) X(GDALGetGCPCount) X(GDALGetGCPSpatialRef) \
+    X(GDALGetGCPs) X(GDALGetGeoTransform) X(GDALGetMaskBand) X(GDALGetMaskFlags) \
+    X(GDALGetMetadata) X(GDALGetMetadataItem) X(GDALGetRasterBand) X(GDALGetRasterCategoryNames) \
+    X(GDALGetRasterColorInterpretation) X(GDALGetRasterColorTable) X(GDALGetRasterCount) \
+    X(GDALGetRasterDataType) X(GDALGetRasterNoDataValue) X(GDALGetRasterOffset) \
+    X(GDALGetRasterScale) X(GDALGetRasterUnitType) X(GDALGetRasterXSize) X(GDALGetRasterYSize) \
+    X(GDALGetSpatialRef) X(GDALGroupCreateAttribute) X(GDALGroupCreateDimension) \
+    X(GDALGroupCreateMDArray) X(GDALGroupGetAttribute) X(GDALGroupGetAttributes) \
+    X(GDALGroupGetGroupNames) X(GDALGroupGetMDArrayNames) X(GDALGroupGetStructuralInfo) \
+    X(GDALGroupOpenGroup) X(GDALGroupOpenMDArray) X(GDALGroupOpenMDArrayFromFullname) \
+    X(GDALGroupRelease) X(GDALGroupResolveMDArray) X(GDALIdentifyDriverEx) X(GDALInfo) \
+    X(GDALInfoOptionsFree) X(GDALInfoOptionsNew) X(GDALMDArrayCreateAttribute) \
+    X(GDALMDArrayGetAttribute) X(GDALMDArrayGetAttributes) X(GDALMDArrayGetBlockSize) \
+    X(GDALMDArrayGetDataType) X(GDALMDArrayGetDimensionCount) X(GDALMDArrayGetDimensions) \
+    X(GDALMDArrayGetFullName) X(GDALMDArrayGetName) X(GDALMDArrayGetOffset) \
+    X(GDALMDArrayGetRawNoDataValue) X(GDALMDArrayGetScale) X(GDALMDArrayGetSpatialRef) \
+    X(GDALMDArrayGetTotalElementsCount) X(GDALMDArrayGetUnit) X(GDALMDArrayRead) \
+    X(GDALMDArrayRelease) X(GDALMDArraySetOffset) X(GDALMDArraySetRawNoDataValue) \
+    X(GDALMDArraySetScale) X(GDALMDArraySetSpatialRef) X(GDALMDArraySetUnit) X(GDALMDArrayWrite) \
+    X(GDALOpen) X(GDALOpenEx) X(GDALRATCreateColumn) X(GDALRATGetColumnCount) \
+    X(GDALRATGetLinearBinning) X(GDALRATGetNameOfCol) X(GDALRATGetRowCount) \
+    X(GDALRATGetTypeOfCol) X(GDALRATGetUsageOfCol) X(GDALRATGetValueAsString) \
+    X(GDALRATSetLinearBinning) X(GDALRATSetRowCount) X(GDALRATSetValueAsString) X(GDALRasterIO) \
+    X(GDALReleaseAttributes) X(GDALReleaseDimensions) X(GDALSetCacheMax64) X(GDALSetColorEntry) \
+    X(GDALSetDefaultRAT) X(GDALSetDescription) X(GDALSetGCPs2) X(GDALSetGeoTransform) \
+    X(GDALSetMetadata) X(GDALSetMetadataItem) X(GDALSetProjection) X(GDALSetRasterCategoryNames) \
+    X(GDALSetRasterColorTable) X(GDALSetRasterNoDataValue) X(GDALSetRasterUnitType) \
+    X(GDALSetSpatialRef) X(GDALValidateCreationOptions) X(GDALVersionInfo) X(GDALWriteBlock) \
     X(OCTDestroyCoordinateTransformation) X(OCTNewCoordinateTransformation) X(OCTTransform) \
     X(OGR_F_Destroy) X(OGR_F_GetFieldAsString) X(OGR_L_GetNextFeature) X(OSRCloneGeogCS) \
     X(OSRExportToWktEx) X(OSRGetAngularUnits) X(OSRGetAuthorityCode) X(OSRGetAuthorityName) \

@@ -1,5 +1,6 @@
 /* What GDAL tells of a raster as a picture, and of its classes. */
 #include "files/gdal/common.h"
+#include "files/raster/exif.h"
 
 #include <stdlib.h>
 
@@ -40,6 +41,23 @@ static void read_jfif(GDALDatasetH dataset, io_look *look) {
     if (file) {
         VSIFCloseL(file);
     }
+}
+
+/* GDAL does not read its EXIF chunk. */
+static int read_webp_orientation(GDALDatasetH dataset) {
+    VSILFILE *file = VSIFOpenL(GDALGetDescription(dataset), "rb");
+    uint8_t chunk[1024] = {0};
+    for (vsi_l_offset at = 12; file && memcmp(chunk, "EXIF", 4) != 0 &&
+                               VSIFSeekL(file, at, SEEK_SET) == 0 &&
+                               VSIFReadL(chunk, 1, sizeof chunk, file) > 8;) {
+        at += 8 + ((vc_read_bits(chunk + 4, 4) + 1) & ~1ULL);
+    }
+    if (file) {
+        VSIFCloseL(file);
+    }
+    const size_t start = memcmp(chunk + 8, "Exif", 4) == 0 ? 14 : 8;
+    return memcmp(chunk, "EXIF", 4) == 0 ? io_exif_orientation(chunk + start, sizeof chunk - start)
+                                         : 0;
 }
 
 static void read_resolution(GDALDatasetH dataset, const char *format, io_look *look) {
@@ -110,12 +128,15 @@ void io_gdal_describe_look(GDALDatasetH dataset, GDALRasterBandH band, io_reader
     reader->is_lossy = is_lossy(dataset, format);
     reader->has_alpha = reader->alpha || strstr(format, "GIF");
     reader->orientation = (int)fmin(fabs(tag_number(dataset, "EXIF_", "Orientation")), 9);
+    reader->orientation =
+        EQUAL(format, "WEBP") ? read_webp_orientation(dataset) : reader->orientation;
     reader->names_classes = names_classes(band);
     reader->band = band;
     reader->units = units && *units ? units : NULL;
     look->top = depth > 0 && depth < 8 ? (1 << depth) - 1 : 0;
     look->is_inverted = EQUAL(structure(dataset, "MINISWHITE"), "YES");
     look->is_planar = EQUAL(format, "GTiff") && EQUAL(structure(dataset, "INTERLEAVE"), "BAND");
+    look->profile = GDALGetMetadataItem(dataset, "SOURCE_ICC_PROFILE", "COLOR_PROFILE");
     look->stack = stack_description(dataset);
     read_resolution(dataset, format, look);
     if (!look->is_inverted) {

@@ -62,11 +62,52 @@ static void copy_classes(GDALRasterBandH from, GDALRasterBandH to) {
     GDALDestroyRasterAttributeTable(copy);
 }
 
-static void describe_values(const io_writer *writer, GDALRasterBandH band) {
+/* The band of the input that a band of the output comes from, or NULL. */
+static GDALRasterBandH source_band(const io_writer *writer, int index) {
+    const io_reader *input = writer->options.inputs[0];
+    GDALDatasetH source = input && input->band ? GDALGetBandDataset(input->band) : NULL;
+    const int64_t results = vc_max(writer->options.result_count, 1);
+    if (!source || writer->layout.bands == results) {
+        return source ? input->band : NULL;
+    }
+    return writer->layout.bands == results * GDALGetRasterCount(source)
+               ? GDALGetRasterBand(source, (int)(index / results) + 1)
+               : NULL;
+}
+
+/* Those that tell how the input was stored, or what was measured of its values, are left out. */
+static void copy_tags(GDALMajorObjectH from, GDALMajorObjectH to, vicinal_likeness likeness) {
+    for (char **item = GDALGetMetadata(from, NULL); item && *item; item++) {
+        char *key = NULL;
+        const char *value = CPLParseNameValue(*item, &key);
+        const bool is_credit = vc_is_among(key, "TIFFTAG_COPYRIGHT TIFFTAG_ARTIST");
+        if (key && (is_credit ||
+                    (likeness >= VICINAL_KEEPS_RANGE && !STARTS_WITH(key, "TIFFTAG_") &&
+                     !STARTS_WITH(key, "STATISTICS_") && !STARTS_WITH(key, "EXIF_") &&
+                     !vc_is_among(key, "AREA_OR_POINT _FillValue missing_value valid_min valid_max "
+                                       "valid_range actual_range scale_factor add_offset")))) {
+            GDALSetMetadataItem(to, key, value, NULL);
+        }
+        VSIFree(key);
+    }
+}
+
+static void describe_values(const io_writer *writer, int index, GDALRasterBandH band) {
     const io_reader *input = writer->options.inputs[0];
     const vicinal_likeness likeness = writer->layout.likeness;
-    if (input && input->units && likeness >= VICINAL_KEEPS_UNITS) {
-        GDALSetRasterUnitType(band, input->units);
+    GDALRasterBandH source = source_band(writer, index);
+    const char *units = source ? GDALGetRasterUnitType(source) : input ? input->units : NULL;
+    if (units && *units && likeness >= VICINAL_KEEPS_UNITS) {
+        GDALSetRasterUnitType(band, units);
+    }
+    if (source && writer->keeps & IO_KEEPS_CLASS_NAMES) {
+        copy_tags(source, band, likeness);
+        if (*GDALGetDescription(source) && !GDALGetMetadataItem(source, "source_band", NULL)) {
+            GDALSetMetadataItem(band, "source_band", GDALGetDescription(source), NULL);
+        }
+    }
+    if (index == 0 && writer->keeps & IO_KEEPS_CLASS_NAMES) {
+        copy_tags(GDALGetBandDataset(input->band), GDALGetBandDataset(band), likeness);
     }
     if (input && input->names_classes && input->band && likeness == VICINAL_KEEPS_VALUES) {
         copy_classes(input->band, band);
@@ -145,7 +186,7 @@ void io_gdal_describe_output(const io_writer *writer, const char *format, int64_
     for (int i = 0; i < GDALGetRasterCount(dataset); i++) {
         GDALRasterBandH band = GDALGetRasterBand(dataset, i + 1);
         set_nodata(layout, format, band);
-        describe_values(writer, band);
+        describe_values(writer, i, band);
         if (names) {
             GDALSetDescription(band, names[i]);
         }
@@ -154,7 +195,8 @@ void io_gdal_describe_output(const io_writer *writer, const char *format, int64_
             GDALSetMetadataItem(band, "long_name", names[i], NULL);
         }
     }
-    if (layout->palette.count && GDALGetRasterCount(dataset) == 1) {
+    if (layout->palette.count && GDALGetRasterCount(dataset) == 1 &&
+        (writer->keeps & IO_KEEPS_COLORS)) {
         set_palette(&layout->palette, GDALGetRasterBand(dataset, 1));
     }
 }

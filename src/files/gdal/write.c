@@ -12,6 +12,7 @@
 
 /* These have one band, and take the order of their rows from the georeferencing. */
 #define GRID_FORMATS "AAIGrid XYZ GSAG GSBG GS7BG SAGA"
+#define COLORLESS_FORMATS GRID_FORMATS " netCDF Zarr"
 #define SURFER_BLANK 1.701410009187828e38 /* its ASCII grid has no NaN */
 
 static bool can_write(GDALDriverH driver) {
@@ -78,6 +79,8 @@ char **io_gdal_tiff_options(const io_writer *writer, const char *const *given) {
                         : io_channels(&writer->layout) > 1 && !is_in_color(&writer->layout)
                             ? "MINISBLACK"
                             : NULL},
+        {"SOURCE_ICC_PROFILE",
+         writer->layout.is_picture || writer->layout.is_rgb ? look->profile : NULL},
         {"BIGTIFF", "IF_SAFER"},
         {"INTERLEAVE", "BAND"},
         {"NUM_THREADS", threads}};
@@ -198,7 +201,10 @@ static bool is_variable(const io_layout *layout, const char *format) {
 
 static unsigned kept_by(const io_writer *writer, const char *format) {
     const io_reader *input = writer->options.inputs[0];
-    return IO_KEEPS_PLACE | (vc_is_among(format, "GTiff COG JPEG") ? IO_KEEPS_RESOLUTION : 0) |
+    return IO_KEEPS_PLACE | (vc_is_among(format, COLORLESS_FORMATS) ? 0 : IO_KEEPS_COLORS) |
+           (vc_is_among(format, "GTiff COG JPEG")
+                ? IO_KEEPS_RESOLUTION | (writer->layout.look.profile ? IO_KEEPS_PROFILE : 0)
+                : 0) |
            (input && input->band && vc_is_among(format, "GTiff COG HFA") ? IO_KEEPS_CLASS_NAMES
                                                                          : 0);
 }

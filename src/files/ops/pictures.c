@@ -36,7 +36,7 @@ static bool may_stay_picture(const io_rasters *rasters) {
                         : has_levels(layout->type) && io_path_is(job->output, IO_FOR_PICTURES);
 }
 
-/* A TIFF can hold a gray picture's exact statistics, and a viewer shows those too. */
+/* A gray TIFF that states a NoData is a raster, which gets the exact statistics. */
 bool io_plan_picture(io_rasters *rasters) {
     io_stream *stream = &rasters->stream;
     io_job *job = stream->job;
@@ -50,9 +50,11 @@ bool io_plan_picture(io_rasters *rasters) {
     if (!io_plan_stream(stream)) {
         return false;
     }
-    const bool is_same = result->type == reader->layout.type ||
-                         (result->likeness >= VICINAL_KEEPS_RANGE &&
-                          (!is_tiff(job) || (reader->is_color && rasters->bands > 1)));
+    const bool has_nodata =
+        (reader->layout.nodata.kind && !reader->has_alpha) || io_option(job, "nodata");
+    const bool is_same =
+        result->type == reader->layout.type || (result->likeness >= VICINAL_KEEPS_RANGE &&
+                                                (!is_tiff(job) || reader->is_color || !has_nodata));
     if (stream->result_count > 1 || !is_same || result->likeness < VICINAL_KEEPS_UNITS) {
         return true;
     }
@@ -77,6 +79,7 @@ void io_keep_look(const io_rasters *rasters, io_layout *layout) {
     layout->is_picture = is_one && is_same && !layout->palette.count && may_stay_picture(rasters) &&
                          (layout->likeness >= VICINAL_KEEPS_RANGE || has_levels(input->type));
     layout->has_pages |= layout->is_picture && layout->bands > io_channels(layout);
+    layout->look.delays = is_one ? layout->look.delays : NULL;
     if (!layout->is_picture) {
         layout->look.top = 0;
         layout->look.is_inverted &=

@@ -199,6 +199,14 @@ static bool begin(io_stream *stream) {
                          ".tif or .npy",
                          job->output, job->input, (long long)rasters->bands);
     }
+    if (stream->result_count > 1 && ((stream->layout.vtk && io_has_extension(job->output, "vti")) ||
+                                     (stream->layout.space_axes > 2 && rasters->bands > 1 &&
+                                      io_has_extension(job->output, "mha")))) {
+        return IO_MISUSE(
+            &job->error,
+            "%s has no axis to spare for %d results: write .npy, or one result at a time",
+            job->output, stream->result_count);
+    }
     const char **names =
         io_keep(job, VICINAL_MAX_OUTPUTS * (sizeof *names + sizeof(vicinal_likeness)));
     vicinal_likeness *likenesses = names ? (vicinal_likeness *)(names + VICINAL_MAX_OUTPUTS) : NULL;
@@ -209,6 +217,7 @@ static bool begin(io_stream *stream) {
     io_write_options options = {.may_convert = true,
                                 .other_input = rasters->other_input,
                                 .result_names = names,
+                                .result_count = stream->result_count,
                                 .likenesses = likenesses};
     /* A picture that was made from a picture is no map. */
     options.is_view = (stream->layout.is_picture || io_path_is(reader->path, IO_FOR_PICTURES)) &&

@@ -23,7 +23,12 @@ void io_note_losses(const io_writer *writer, io_note *note) {
         const char *what, *detail;
     } losses[] = {
         {layout->place.has_transform, IO_KEEPS_PLACE, "georeferencing", ""},
-        {has_colors, IO_KEEPS_PLACE, "color table", ""},
+        {input && input->layout.look.stack && !layout->look.stack &&
+             io_path_is(writer->shown, IO_OF_PAGES),
+         0, "axes of the stack", ""},
+        {(layout->look.profile || layout->look.png_profile) && layout->is_picture, IO_KEEPS_PROFILE,
+         "color profile", ""},
+        {has_colors, IO_KEEPS_COLORS, "color table", ""},
         {input && input->names_classes && layout->likeness == VICINAL_KEEPS_VALUES,
          IO_KEEPS_CLASS_NAMES, "class names", ""},
         {has_true_size(&layout->look), IO_KEEPS_RESOLUTION, "resolution", ""},
@@ -34,15 +39,21 @@ void io_note_losses(const io_writer *writer, io_note *note) {
     for (int i = 0; i < VC_COUNT(losses); i++) {
         if (losses[i].applies && !(writer->keeps & losses[i].kind)) {
             snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s%.30s",
-                     lost ? " and " : "", losses[i].what, losses[i].detail);
+                     *list ? " and " : "", losses[i].what, losses[i].detail);
             lost |= losses[i].kind;
         }
     }
-    if (lost && !writer->options.holds_shapes && !writer->options.is_animation) {
-        io_set_note(
-            note, true, "%.100s cannot hold the input's %s, as %s would", writer->shown, list,
-            named && named->variable && (lost & (IO_KEEPS_AXES | IO_KEEPS_CLASS_NAMES)) ? ".nc"
-            : lost & IO_KEEPS_FIELDS                                                    ? ".vti"
-                                                                                        : ".tif");
+    if (*list && !writer->options.holds_shapes && !writer->options.is_animation) {
+        const bool is_of_axes =
+            named && named->variable && (lost & (IO_KEEPS_AXES | IO_KEEPS_CLASS_NAMES));
+        const char *better = is_of_axes                                          ? "nc"
+                             : lost & IO_KEEPS_FIELDS                            ? "vti"
+                             : lost == IO_KEEPS_PROFILE && !layout->look.profile ? "png"
+                                                                                 : "tif";
+        io_set_note(note, true,
+                    io_has_extension(writer->shown, better)
+                        ? "%.100s cannot hold the input's %s"
+                        : "%.100s cannot hold the input's %s, as .%s would",
+                    writer->shown, list, better);
     }
 }

@@ -98,7 +98,8 @@ static bool find_axes(const io_reader *file, int64_t channel_axis, int last[3], 
     found = named ? named->found : found;
     channel_axis =
         layout->ends_in_channels && channel_axis == IO_CHANNELS_UNSAID ? -1 : channel_axis;
-    if (channel_axis == IO_CHANNELS_UNSAID && found.needs_channel_axis) {
+    if (channel_axis == IO_CHANNELS_UNSAID && found.needs_channel_axis && !layout->space_axes &&
+        !layout->vtk) {
         return IO_MISUSE(error,
                          "the last axis of %s has a length of %lld: pass --channel-axis=-1 if it "
                          "holds the channels of an image, or --channel-axis=none if it is a batch "

@@ -20,7 +20,8 @@ static int put_bytes(GifFileType *gif, const GifByteType *bytes, int count) {
 
 /* Without a palette it is gray. */
 static bool begin_file(animation *a, const io_layout *layout, const io_palette *palette) {
-    static const GifByteType forever[3] = {1, 0, 0};
+    const int repeats = layout->look.repeats;
+    const GifByteType loop[3] = {1, (GifByteType)repeats, (GifByteType)(repeats >> 8)};
     GifColorType colors[256];
     const ColorMapObject map = {.ColorCount = 256, .BitsPerPixel = 8, .Colors = colors};
     int code = 0;
@@ -34,15 +35,15 @@ static bool begin_file(animation *a, const io_layout *layout, const io_palette *
     }
     EGifSetGifVersion(a->gif, true);
     return EGifPutScreenDesc(a->gif, (int)layout->cols, (int)layout->rows, 8, 0, &map) &&
-           EGifPutExtensionLeader(a->gif, APPLICATION_EXT_FUNC_CODE) &&
-           EGifPutExtensionBlock(a->gif, 11, "NETSCAPE2.0") &&
-           EGifPutExtensionBlock(a->gif, sizeof forever, forever) &&
-           EGifPutExtensionTrailer(a->gif);
+           (repeats < 0 ||
+            (EGifPutExtensionLeader(a->gif, APPLICATION_EXT_FUNC_CODE) &&
+             EGifPutExtensionBlock(a->gif, 11, "NETSCAPE2.0") &&
+             EGifPutExtensionBlock(a->gif, sizeof loop, loop) && EGifPutExtensionTrailer(a->gif)));
 }
 
 /* `clear` is the transparent index, or −1. */
-static bool begin_frame(const animation *a, const io_layout *layout, int clear) {
-    const int delay = layout->look.delay ? layout->look.delay : FRAME_CENTISECONDS;
+static bool begin_frame(const animation *a, const io_layout *layout, int64_t index, int clear) {
+    const int delay = layout->look.delays ? layout->look.delays[index] : FRAME_CENTISECONDS;
     const GraphicsControlBlock block = {clear < 0 ? DISPOSE_DO_NOT : DISPOSE_BACKGROUND, false,
                                         delay, clear};
     GifByteType control[4];
@@ -76,7 +77,7 @@ static bool write_frame(io_writer *writer, int64_t band, int64_t row, int64_t ro
                         const void *cells, io_error *error) {
     (void)band, (void)row;
     const int64_t cols = writer->layout.cols;
-    bool ok = begin_frame(writer->state, &writer->layout, -1);
+    bool ok = begin_frame(writer->state, &writer->layout, 0, -1);
     for (int64_t y = 0; ok && y < rows && !io_is_cancelled(writer->options.job); y++) {
         ok = put_row(writer->state, (const char *)cells + y * cols, cols);
     }
@@ -123,7 +124,8 @@ static bool encode_pages(io_writer *writer, FILE *file, const io_palette *palett
     bool ok = begin_file(a, layout, palette) || io_cannot_write(writer, error);
     for (int64_t i = 0; ok && i < layout->bands * layout->rows; i++) {
         const uint8_t *levels = io_picture_row(writer, error);
-        ok = levels && (((i % layout->rows || begin_frame(a, layout, io_picture_missing(writer))) &&
+        ok = levels && (((i % layout->rows ||
+                          begin_frame(a, layout, i / layout->rows, io_picture_missing(writer))) &&
                          put_row(a, levels, layout->cols)) ||
                         io_cannot_write(writer, error));
     }

@@ -12,6 +12,7 @@ typedef struct frames {
     io_reader reader;
     FILE *file;       /* the red, green, blue and opacity of each frame */
     io_layout stored; /* of that */
+    int delays[];
 } frames;
 
 typedef struct player {
@@ -20,6 +21,8 @@ typedef struct player {
     int64_t rows, cols, pixels, count;
     uint8_t *screen, *saved, *row; /* the first two have all planes */
     bool has_colors, has_clear;
+    int *delays, repeats;
+    int64_t room; /* for delays */
 } player;
 
 static int take_bytes(GifFileType *gif, GifByteType *bytes, int count) {
@@ -33,8 +36,11 @@ static bool read_extension(player *p) {
     if (ok && block && code == GRAPHICS_EXT_FUNC_CODE) {
         ok = DGifExtensionToGCB(block[0], block + 1, &p->control);
     }
+    const bool is_loop = ok && block && block[0] == 11 && memcmp(block + 1, "NETSCAPE", 8) == 0;
     while (ok && block) {
         ok = DGifGetExtensionNext(p->gif, &block);
+        p->repeats =
+            ok && is_loop && block && block[0] == 3 ? block[2] | block[3] << 8 : p->repeats;
     }
     return ok;
 }
@@ -122,6 +128,7 @@ static bool play(const io_input *input, player *p, FILE *file, io_error *error) 
                        fflush(file) == 0) ||
                       io_cannot_stage(input->path, error);
             is_kept = is_kept && (!input->options->job || IO_GOES_ON(input->options->job, error));
+            p->delays[vc_min(p->count, p->room) - 1] = p->control.DelayTime;
             dispose(p);
         }
     }
@@ -166,7 +173,7 @@ static void describe(const player *p, frames *f) {
     reader->layout = (io_layout){.type = VICINAL_UINT8,
                                  .has_pages = true,
                                  .channels = channels,
-                                 .look.delay = p->control.DelayTime};
+                                 .look = {.delays = p->delays, .repeats = p->repeats}};
     io_set_shape(&reader->layout, (const int64_t[]){p->count, p->rows, p->cols}, 3);
     f->stored = reader->layout;
     if (channels > 1) {
@@ -178,7 +185,7 @@ static void describe(const player *p, frames *f) {
 }
 
 io_reader *io_open_gif(io_input *input, io_error *error) {
-    player p = {0};
+    player p = {.repeats = -1};
     if (!play(input, &p, NULL, error) || p.count < 2) {
         return NULL;
     }
@@ -187,17 +194,19 @@ io_reader *io_open_gif(io_input *input, io_error *error) {
         io_is_truncated(input->path, error);
         return NULL;
     }
-    frames *f = io_allocate(sizeof *f, error);
+    frames *f = io_allocate(sizeof *f + (size_t)p.count * sizeof *f->delays, error);
     if (!f) {
         return NULL;
     }
     f->reader = (io_reader){.path = input->path, .read_window = read_window, .close = close_frames};
+    p.delays = f->delays;
+    p.room = p.count;
     p.screen = io_hold(input->path, 2 * PLANES * p.pixels + p.cols, 0, error);
     p.saved = p.screen ? p.screen + PLANES * p.pixels : NULL;
     p.row = p.screen ? p.saved + PLANES * p.pixels : NULL;
     const bool ok = p.screen && (f->file = io_open_staging(input->path, error)) &&
                     play(input, &p, f->file, error) &&
-                    (p.count > 1 || io_is_truncated(input->path, error));
+                    (p.count == p.room || io_is_truncated(input->path, error));
     free(p.screen);
     if (!ok) {
         close_frames(&f->reader);

@@ -66,9 +66,34 @@ static bool has_same_centers(const io_layout *a, const io_layout *b, int from_la
     return is_same;
 }
 
+/* A MetaImage or a VTK image is placed by its origin and spacing. */
+static bool has_same_origin(const io_layout *a, const io_layout *b) {
+    const double lengths[3] = {(double)a->cols, (double)a->rows, (double)a->bands};
+    bool is_same = true;
+    for (int i = 0;
+         (a->space_axes || a->vtk) && (b->space_axes || b->vtk) && i < 2 + (b->bands > 1); i++) {
+        const double steps[2] = {a->spacing[i] > 0 ? a->spacing[i] : 1,
+                                 b->spacing[i] > 0 ? b->spacing[i] : 1};
+        is_same &= fabs(a->origin[i] - b->origin[i]) + lengths[i] * fabs(steps[0] - steps[1]) <=
+                   MOST_CELLS_APART * steps[0];
+    }
+    return is_same;
+}
+
+static bool has_same_ends(const io_ends *a, const io_ends *b) {
+    bool is_same = true;
+    for (int i = 0; i < a->count; i++) {
+        is_same &= !(fabs(a->values[i] - b->values[i]) > 1e-6 * fabs(a->values[i]));
+    }
+    return is_same;
+}
+
 /* −1 if no mirroring brings the second onto the first. */
 static int find_mirror(const io_layout *a, const io_layout *b) {
-    for (int mirror = 0; mirror < 4; mirror++) {
+    const io_axes *named[2] = {a->framing.named, b->framing.named};
+    const bool is_apart = named[0] && named[1] && named[0]->ends.count == named[1]->ends.count &&
+                          !has_same_ends(&named[0]->ends, &named[1]->ends);
+    for (int mirror = 0; !is_apart && has_same_origin(a, b) && mirror < 4; mirror++) {
         if (a->place.has_transform && b->place.has_transform
                 ? cells_apart(a, b, mirror) <= MOST_CELLS_APART
                 : has_same_centers(a, b, 0, mirror & 1) && has_same_centers(a, b, 1, mirror & 2)) {
@@ -76,6 +101,26 @@ static int find_mirror(const io_layout *a, const io_layout *b) {
         }
     }
     return -1;
+}
+
+static const char *axis_name(const io_layout *layout, int from_last) {
+    const io_framing *framing = &layout->framing;
+    const int axis = framing->named && from_last < framing->axes
+                         ? framing->sources[framing->axes - 1 - from_last]
+                         : -1;
+    return axis >= 0 && framing->named->shape[axis] > 1 ? framing->named->names[axis] : NULL;
+}
+
+/* The name of an axis that the two have in different places, or NULL. */
+static const char *find_moved_axis(const io_layout *a, const io_layout *b) {
+    for (int i = 0; i < a->axes; i++) {
+        for (int j = 0; axis_name(a, i) && j < b->axes; j++) {
+            if (i != j && axis_name(b, j) && strcmp(axis_name(a, i), axis_name(b, j)) == 0) {
+                return axis_name(a, i);
+            }
+        }
+    }
+    return NULL;
 }
 
 static bool check_batch(const io_reader *layer, const io_reader *first, io_error *error) {
@@ -87,6 +132,11 @@ static bool check_batch(const io_reader *layer, const io_reader *first, io_error
             error, "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
             layer->path, (long long)own->bands, (long long)own->rows, (long long)own->cols,
             first->path, (long long)other->bands, (long long)other->rows, (long long)other->cols);
+    }
+    if (find_moved_axis(own, other)) {
+        return IO_MISUSE(error,
+                         "--layer %s has its axis %s in another place than %s has: transpose it",
+                         layer->path, find_moved_axis(own, other), first->path);
     }
     for (int from_last = 2; own->bands > 1 && from_last < own->axes; from_last++) {
         if (!has_same_centers(other, own, from_last, false)) {

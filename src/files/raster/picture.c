@@ -209,7 +209,7 @@ static bool start(io_writer *writer, io_encoder *encode, io_picture_kind kind, i
                    .levels = (uint8_t *)(p + 1) + cols * 8};
     writer->missing =
         p->is_stretched || kind == IO_COLOR_PICTURE ? IO_DRAWS_MISSING : writer->missing;
-    writer->keeps |= IO_KEEPS_PLACE;
+    writer->keeps |= IO_KEEPS_PLACE | IO_KEEPS_COLORS;
     writer->state = p;
     writer->write = spool_rows;
     writer->finish = finish;

@@ -1,5 +1,6 @@
 /* PNG through libpng. Values are read as stored: a palette's indices, and each channel as a
  * band. */
+#include "files/job/job.h"
 #include "files/packed.h"
 #include "files/raster/exif.h"
 #include "files/raster/picture.h"
@@ -69,6 +70,16 @@ static void read_colors(png_job *job) {
     }
 }
 
+static void read_profile(png_job *job, io_job *keeper) {
+    png_charp name = NULL;
+    png_bytep profile = NULL;
+    png_uint_32 size = 0;
+    void *kept = keeper && png_get_iCCP(job->png, job->info, &name, &(int){0}, &profile, &size)
+                     ? io_keep(keeper, size)
+                     : NULL;
+    job->pixels.layout.look.png_profile = kept ? memcpy(kept, profile, size) : NULL;
+}
+
 static void read_look(png_job *job) {
     io_look *look = &job->pixels.layout.look;
     png_uint_32 density[2] = {0};
@@ -129,6 +140,7 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
     png_structp png = job->png;
     png_init_io(png, input->file);
     png_set_user_limits(png, INT32_MAX, INT32_MAX);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "acTL", 1);
     png_read_info(png, job->info);
     job->pixels.path = input->path;
     job->pixels.layout = (io_layout){
@@ -140,8 +152,15 @@ static __attribute__((noinline)) bool decode(png_job *job, io_input *input) {
     if (!may_hold_pixels(job, input)) {
         return io_is_truncated(input->path, job->error);
     }
+    if (png_get_unknown_chunks(png, job->info, &(png_unknown_chunkp){0})) {
+        return IO_MISUSE(
+            job->error,
+            "%s is an animated PNG, whose frames cannot be read: save them as TIFF or GIF",
+            input->path);
+    }
     read_colors(job);
     read_look(job);
+    read_profile(job, input->options->job);
     const int top = (1 << png_get_bit_depth(png, job->info)) - 1;
     if (png_get_color_type(png, job->info) == PNG_COLOR_TYPE_GRAY && top < UINT8_MAX) {
         job->pixels.layout.look.top = input->options->scales_gray ? 0 : top;
@@ -275,6 +294,11 @@ static bool encode_rows(png_job *job, io_writer *writer, FILE *file, const io_pa
                  PNG_FILTER_TYPE_DEFAULT);
     set_colors(job, writer, palette);
     set_resolution(job, &layout->look);
+    if (layout->is_picture && layout->look.png_profile) {
+        png_set_benign_errors(png, 1); /* a profile of colors is dropped from one channel */
+        png_set_iCCP(png, job->info, "ICC", 0, layout->look.png_profile,
+                     png_get_uint_32(layout->look.png_profile));
+    }
     png_write_info(png, job->info);
     png_set_packing(png);
     if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
@@ -306,7 +330,8 @@ bool io_start_png(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     writer->missing =
         layout->is_picture && layout->bands > 1 ? IO_CANNOT_STATE_MISSING : IO_STATES_MISSING;
-    writer->keeps = IO_KEEPS_RESOLUTION;
+    writer->keeps =
+        IO_KEEPS_RESOLUTION | IO_KEEPS_COLORS | (layout->look.png_profile ? IO_KEEPS_PROFILE : 0);
     if (layout->is_picture) {
         return io_picture_keep(writer, encode, top_of(layout), error);
     }

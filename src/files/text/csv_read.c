@@ -112,6 +112,8 @@ static void note_heading(io_table *t, const line_summary *found) {
     const bool starts_wide = /* with a full-width digit */
         bytes[0] == 0xef && bytes[1] == 0xbc && bytes[2] >= 0x90 && bytes[2] <= 0x99;
     const bool has_number = starts_wide || (digit && (digit == word || strchr(" (-", digit[-1])));
+    t->doubtful_line =
+        found->fields == 1 && (starts_wide || (digit == word && t->names == 1)) ? t->line : 0;
     t->note.text[0] = '\0';
     if (*word && (has_number || found->numbers)) {
         snprintf(t->note.text, sizeof t->note.text,
@@ -145,7 +147,9 @@ static bool take_row(io_table *t, const line_summary *found, io_error *error) {
     if (t->rows == 0) {
         t->first_line = t->line;
         t->starts_with_count = found->counts_up[0];
+        t->has_empty_corner = found->starts_empty && found->empties == 1;
         if (t->names != found->fields) {
+            t->doubtful_line = 0;
             t->note.text[0] = '\0'; /* that was a title */
         }
     } else {
@@ -199,8 +203,8 @@ static bool take_line(io_table *t, char *line, io_error *error) {
         t->has_row_names = false;
         take_heading(t, &found);
     } else if (is_above && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
-        take_heading(t, &found);
         note_heading(t, &found);
+        take_heading(t, &found);
     } else if (is_above && found.filled == 0 &&
                (t->names == 1 || t->names > found.fields || is_signal)) {
         /* A gap below a title. */

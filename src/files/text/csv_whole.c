@@ -130,6 +130,40 @@ static bool counts_from(const double *cells, int64_t count, int64_t stride, doub
     return counts;
 }
 
+static bool is_monotonic(const double *cells, int64_t count, int64_t stride) {
+    bool holds = count > 1;
+    for (int64_t i = 1; holds && i < count; i++) {
+        holds = (cells[i * stride] - cells[(i - 1) * stride]) * (cells[stride] - cells[0]) > 0;
+    }
+    return holds;
+}
+
+static bool refuse_heading(const io_table *t, int64_t line, const char *what, io_error *error) {
+    return IO_MISUSE(error, "%s, line %lld: %s may be a heading or a row: %s", t->path,
+                     (long long)line, what,
+                     t->options->dialect.can_be_stated
+                         ? "pass " VC_OPTION_MARK "header=yes or " VC_OPTION_MARK "header=no"
+                         : "delete it, or put a line of names above it");
+}
+
+/* Numbers that label the columns and the rows, such as years or coordinates, rise or fall. */
+static bool check_headings(const io_table *t, io_error *error) {
+    if (t->doubtful_line) {
+        return IO_MISUSE(error, "%s, line %lld may be a heading or a mistyped number: mend it%s",
+                         t->path, (long long)t->doubtful_line,
+                         t->options->dialect.can_be_stated
+                             ? ", or pass " VC_OPTION_MARK
+                               "header with the count of lines above the rows"
+                             : "");
+    }
+    const bool may_be_labeled = t->has_empty_corner && !t->names &&
+                                !t->options->dialect.has_header && !t->options->is_window &&
+                                is_monotonic(t->cells + 1, t->cols - 1, 1) &&
+                                is_monotonic(t->cells + t->cols, t->rows - 1, t->cols);
+    return !may_be_labeled ||
+           refuse_heading(t, t->first_line, "numbers after an empty field", error);
+}
+
 /* pandas names the columns 0, 1, 2, ... Such a row is data if the next goes on counting, and in a
  * table of two columns if any number below it is whole too. A window has an odd number of rows. */
 static bool settle_first_row(io_table *t, io_error *error) {
@@ -142,11 +176,7 @@ static bool settle_first_row(io_table *t, io_error *error) {
         return true;
     }
     return counts_from(t->cells + t->cols, t->cols, 1, (double)t->cols) ||
-           IO_MISUSE(error, "%s, line %lld: 0, 1, ... may be a heading or a row: %s", t->path,
-                     (long long)t->first_line,
-                     t->options->dialect.can_be_stated
-                         ? "pass " VC_OPTION_MARK "header=yes or " VC_OPTION_MARK "header=no"
-                         : "delete it, or put a line of names above it");
+           refuse_heading(t, t->first_line, "0, 1, ...", error);
 }
 
 /* R gives the column of row numbers no name. */
@@ -164,7 +194,7 @@ bool io_settle_table(io_table *t, io_error *error) {
     if (t->cols == 1 && !t->is_single_spaced && (t->rows > 3 || t->blanks == 2)) {
         keep_cells(t, 0, 0, 2);
     }
-    if (!settle_ends(t, error) || !settle_first_row(t, error)) {
+    if (!settle_ends(t, error) || !check_headings(t, error) || !settle_first_row(t, error)) {
         return false;
     }
     settle_first_column(t);

@@ -169,8 +169,8 @@ char *io_next_field(char **rest, char separator) {
 }
 
 bool io_parse_field(char *field, double *value) {
-    static const char *const missing[] = {"",     "NA", "N/A", "<NA>", "null",
-                                          "None", "*",  "-",   "--",   "."};
+    static const char *const missing[] = {"",  "NA", "N/A", "<NA>", "null", "None",
+                                          "*", "-",  "--",  ".",    "?"};
     char *comma = strchr(field, ',');
     char *end = NULL;
     if (comma) {

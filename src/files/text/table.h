@@ -28,6 +28,8 @@ typedef struct io_table {
     int64_t written;              /* the fields that are not empty */
     int64_t first_line;           /* of the rows */
     bool starts_with_count;       /* the first row reads 0, 1, 2, ... */
+    bool has_empty_corner;        /* its first field is the only empty one */
+    int64_t doubtful_line;        /* a heading just above the rows that may be one; or 0 */
     bool has_whole_numbers;       /* a later row has a number with no decimal sign */
     bool is_single_spaced;        /* not every row follows one blank line */
     double *cells;

@@ -140,6 +140,12 @@ static vicinal_status run_nucleate(vc_call *call, const vc_views *views) {
 static vicinal_status check_axes(const vc_call *call) {
     char shape[VC_SPELLED_SIZE];
     const vicinal_plan *plan = call->plan;
+    for (int axis = 0; axis < plan->axis_count; axis++) {
+        if (plan->shape[axis] > 1 && vc_is_time(&call->inputs->grid, axis)) {
+            return VC_BAD_ARGUMENT(call->context, "labels must be a plane or a volume, but have an "
+                                                  "axis of time: select one step of it");
+        }
+    }
     return plan->axis_count <= 3
                ? VICINAL_OK
                : VC_BAD_ARGUMENT(

@@ -74,6 +74,12 @@ static void place_points(io_shapes_task *task, const io_foreground *f, const int
     const double shift = is_given_as(task->job, "outline", "cells") ? 0 : 0.5;
     const double in_image[6] = {-shift, 1, 0, -shift, 0, 1};
     s->is_y_up = layout->place.has_transform && task->format != IO_OVERLAY;
+    if (!layout->place.has_transform && layout->framing.named && layout->framing.named->unplaced) {
+        io_remark(
+            task->job, true,
+            "the contours are in rows and columns, since the coordinate %s gives no transform",
+            layout->framing.named->unplaced);
+    }
     const double *t = s->is_y_up ? layout->place.transform : in_image;
     s->cell_area = shift > 0 ? 0 : fabs(t[1] * t[5] - t[2] * t[4]);
     for (int64_t i = 0; i < s->length; i++) {

@@ -18,6 +18,12 @@ vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t fir
         grid->system = VICINAL_SYSTEM_GEOGRAPHIC;
         grid->unit = layout->place.unit;
     }
+    const io_framing *framing = &layout->framing;
+    for (int i = 0; framing->named && framing->axes == 3 && i < 3; i++) {
+        const int axis = framing->sources[i];
+        part->names[i] = axis < 0 ? NULL : framing->named->names[axis];
+        grid->names = part->names;
+    }
     grid->nodata = layout->nodata;
     grid->mask = labels->mask ? labels->mask + skipped : NULL;
     return grid;
