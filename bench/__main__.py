@@ -8,10 +8,12 @@ from bench import (
     chunks,
     contours,
     edges,
+    everyday,
     focal,
     grains,
     habitat,
     habitat_files,
+    landscape,
     large,
     rules,
     signals,
@@ -20,6 +22,8 @@ from bench import (
 )
 
 ON_CPU: dict[str, list[Callable[[], None]]] = {
+    "everyday": [everyday.on_cpu],
+    "landscape": [landscape.on_cpu],
     "habitat": [habitat.on_cpu, habitat_files.run],
     "focal": [focal.on_cpu],
     "edges": [edges.on_cpu],
@@ -33,6 +37,8 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "sweeps": [sweeps.on_cpu, sweeps.cores],
 }
 ON_GPU: dict[str, list[Callable[[], None]]] = {
+    "everyday": [everyday.on_gpu],
+    "landscape": [landscape.on_gpu],
     "habitat": [habitat.on_gpu, habitat.launches],
     "focal": [focal.on_gpu],
     "edges": [edges.on_gpu],

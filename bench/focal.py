@@ -81,7 +81,8 @@ def _gpu_peer(work: Workload, cells: Any) -> tuple[str, timing.Job] | None:
     if work.stat == "sum":
         return "CuPy FFT", partial(signal.fftconvolve, cells, disc.astype(np.float32), "same")
     if work.stat == "max":
-        return "NPP", npp.dilate(cells, disc.astype(np.uint8))
+        job = npp.dilate(cells, disc)
+        return ("NPP", job) if job else None
     if work.stat == "median":
         return "CuPy", partial(ndimage.median_filter, cells, footprint=disc)
     return None

@@ -42,8 +42,8 @@ class Workload:
         return vicinal.habitat(cells, RADIUS, self.threshold, **self.options, **options)
 
 
-def disc(radius: int = RADIUS) -> Any:
-    y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+def disc(radius: float = RADIUS) -> Any:
+    y, x = np.mgrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
     return x * x + y * y <= radius * radius
 
 

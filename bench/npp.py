@@ -63,21 +63,58 @@ def canny(image: Any, low: int, high: int) -> timing.Job:
     return run
 
 
-def dilate(image: Any, mask: Any) -> timing.Job:
-    """A call of NPP's dilation of float32 by a uint8 mask, with its output made beforehand."""
+def _filter(library: str, name: str, image: Any, *middle: Any) -> timing.Job | None:
+    """A filter that repeats the edge, with its output made beforehand; None if NPP refuses it.
+
+    Arrays among its own arguments are passed as their addresses.
+    """
     import cupy
 
-    library, context, out = _library("nppim"), _context(), cupy.empty_like(image)
-    size, mask_size = _Pair(*image.shape[::-1]), _Pair(*mask.shape[::-1])
-    anchor = _Pair(mask_size.x // 2, mask_size.y // 2)
+    suffix = {"uint8": "8u", "uint16": "16u", "float32": "32f"}[image.dtype.name]
+    function = getattr(_library(library), f"nppi{name}_{suffix}_C1R_Ctx", None)
+    size, out = _Pair(*image.shape[::-1]), cupy.empty_like(image)
+    given = (image, image.strides[0], size, _Pair(0, 0), out, out.strides[0], size, *middle)
+    arguments = [ctypes.c_void_p(a.data.ptr) if hasattr(a, "data") else a for a in given]
+    arguments += [REPLICATE, _context()]
 
-    def run() -> None:
-        status = library.nppiDilateBorder_32f_C1R_Ctx(
-            *(ctypes.c_void_p(image.data.ptr), image.strides[0], size, _Pair(0, 0)),
-            *(ctypes.c_void_p(out.data.ptr), out.strides[0], size),
-            *(ctypes.c_void_p(mask.data.ptr), mask_size, anchor, REPLICATE, context),
-        )
-        if status < 0:
-            raise RuntimeError(f"NPP's dilation failed with status {status}")
+    def run(_kept: object = given) -> object:
+        return function and function(*arguments)
 
-    return run
+    return run if run() == 0 else None
+
+
+def _centered(side: int) -> tuple[_Pair, _Pair]:
+    return _Pair(side, side), _Pair(side // 2, side // 2)
+
+
+def dilate(image: Any, mask: Any) -> timing.Job | None:
+    return _filter("nppim", "DilateBorder", image, mask.astype("uint8"), *_centered(len(mask)))
+
+
+def box(stat: str, image: Any, side: int) -> timing.Job | None:
+    """`stat` is Box for the mean, or Max."""
+    return _filter("nppif", f"Filter{stat}Border", image, *_centered(side))
+
+
+def median(image: Any, side: int) -> timing.Job | None:
+    import cupy
+
+    suffix = {"uint8": "8u", "uint16": "16u", "float32": "32f"}[image.dtype.name]
+    measure = getattr(_library("nppif"), f"nppiFilterMedianBorderGetBufferSize_{suffix}_C1R_Ctx")
+    needed, size = ctypes.c_uint32(), _Pair(*image.shape[::-1])
+    measure(size, _Pair(side, side), ctypes.byref(needed), REPLICATE, _context())
+    buffer = cupy.empty(needed.value + 1, "uint8")
+    return _filter("nppif", "FilterMedianBorder", image, *_centered(side), buffer)
+
+
+def gaussian(image: Any, sigma: int) -> timing.Job | None:
+    import cupy
+
+    taps = cupy.exp(-((cupy.arange(-4 * sigma, 4 * sigma + 1) / sigma) ** 2) / 2)
+    factors = (taps / taps.sum()).astype("float32")
+    return _filter("nppif", "FilterGaussAdvancedBorder", image, len(factors), factors)
+
+
+def weighted(image: Any, kernel: Any) -> timing.Job | None:
+    name = "FilterBorder" if image.dtype.kind == "f" else "FilterBorder32f"
+    return _filter("nppif", name, image, kernel, *_centered(len(kernel)))

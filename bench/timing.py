@@ -40,6 +40,12 @@ def alone_on_host(job: Job, slow: float) -> float:
     return first if first > slow else on_host(job, rounds=3)[0]
 
 
+def briefly_on_host(*jobs: Job) -> list[float]:
+    """In turns, for as many rounds as fit in about a second."""
+    first = sum(map(once, jobs))
+    return on_host(*jobs, rounds=min(max(int(1000 / first), 1), 15))
+
+
 def copy_job(out: Any, source: Any) -> Job:
     """The quickest plain copy: each core copies a part."""
     pool = ThreadPoolExecutor()
@@ -68,6 +74,12 @@ def alone_on_device(job: Job) -> float:
     """Fewer calls for a longer job."""
     (first,) = on_device(job, rounds=1, calls=1)
     return first if first > 50 else on_device(job, rounds=3, calls=1 + int(10 / first))[0]
+
+
+def briefly_on_device(*jobs: Job) -> list[float]:
+    """In turns, with fewer calls for longer jobs."""
+    first = max(on_device(*jobs, rounds=1, calls=1))
+    return on_device(*jobs, rounds=1 if first > 10 else 5, calls=min(1 + int(3 / first), 20))
 
 
 def figure(value: float) -> str:

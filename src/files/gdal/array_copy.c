@@ -25,8 +25,7 @@ struct io_copy {
     const io_selection *selections;
     GDALMDArrayH mapping; /* the input's while it is being defined, and then its copy */
     char coordinates[IO_VARIABLE_SIZE]; /* the attribute */
-    bool is_classic;
-    char lost[64]; /* text that GDAL cannot write: a lone word */
+    char lost[64];                      /* text that GDAL cannot write: a lone word */
     int count, dimension_count;
     GDALDimensionH dimensions[MOST_COPIED]; /* that only the copied arrays have */
     copied_array arrays[MOST_COPIED];
@@ -123,7 +122,7 @@ static GDALMDArrayH define(io_copy *copy, GDALMDArrayH from) {
                                          ? GDALExtendedDataTypeCreate(GDT_Int32)
                                          : GDALMDArrayGetDataType(from);
         /* GDAL gives the characters of a word in classic NetCDF as bytes. */
-        char **options = copy->is_classic && io_array_type(from) == VICINAL_UINT8
+        char **options = copy->variable->is_classic && io_array_type(from) == VICINAL_UINT8
                              ? CSLSetNameValue(NULL, "NC_TYPE", "NC_CHAR")
                              : NULL;
         made.to = GDALGroupCreateMDArray(copy->group, GDALMDArrayGetName(from), axes,
@@ -174,7 +173,7 @@ static void define_mapping(io_copy *copy) {
 }
 
 io_copy *io_define_coordinates(const io_variable *variable, GDALGroupH group,
-                               const io_selection *selections, bool is_classic, io_note *note) {
+                               const io_selection *selections, io_note *note) {
     io_copy *copy = calloc(1, sizeof *copy);
     if (!copy) {
         return NULL;
@@ -182,7 +181,6 @@ io_copy *io_define_coordinates(const io_variable *variable, GDALGroupH group,
     copy->variable = variable;
     copy->group = group;
     copy->selections = selections;
-    copy->is_classic = is_classic;
     size_t count = 0;
     GDALAttributeH *all = GDALGroupGetAttributes(variable->root, &count, NULL);
     for (size_t i = 0; i < count; i++) {

@@ -281,9 +281,8 @@ static bool define_all(io_writer *writer, array_writer *a) {
     const io_variable *source = source_of(writer);
     char list[VICINAL_MAX_OUTPUTS * IO_VARIABLE_SIZE / 8] = "";
     bool ok = source ? define_named_axes(writer, a) : define_plain_axes(layout, a);
-    io_copy *copy = ok && source ? io_define_coordinates(source, a->root, a->selections,
-                                                         a->is_classic, &writer->note)
-                                 : NULL;
+    io_copy *copy =
+        ok && source ? io_define_coordinates(source, a->root, a->selections, &writer->note) : NULL;
     ok = ok && (copy || !source);
     while (ok && a->count < (a->results_axis < 0 ? 1 : io_side(layout, a->results_axis))) {
         ok = define_result(writer, a, copy, list);
@@ -322,7 +321,8 @@ static const char *choose_format(const io_writer *writer) {
     const io_layout *layout = &writer->layout;
     const io_variable *source = source_of(writer);
     CSLConstList given = (CSLConstList)writer->options.creation_options;
-    const bool fits = (!source || source->is_classic) && io_bytes(layout) < MOST_CLASSIC_BYTES &&
+    const bool fits = (!source || (source->is_classic && !source->has_text)) &&
+                      io_bytes(layout) < MOST_CLASSIC_BYTES &&
                       (vc_type_size(layout->type) < 8 || layout->type == VICINAL_FLOAT64) &&
                       !CSLFetchNameValue(given, "COMPRESS") &&
                       !CSLFetchNameValue(given, "BLOCKSIZE");

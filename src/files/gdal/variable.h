@@ -12,6 +12,7 @@ typedef struct io_variable {
     GDALMDArrayH array;
     GDALMDArrayH mapping; /* that holds its reference system, or NULL */
     bool is_classic;      /* NetCDF before version 4, which more programs read */
+    bool has_text;        /* among its coordinates, which GDAL writes only in version 4 */
     bool is_unscaled;
     io_axes axes;
 } io_variable;
@@ -73,7 +74,7 @@ typedef struct io_copy io_copy;
 /* Defines them in a group. `selections` has an entry for each of the variable's axes, whose
  * dimension is NULL if the output lacks it. NULL if memory ran out. */
 io_copy *io_define_coordinates(const io_variable *variable, GDALGroupH group,
-                               const io_selection *selections, bool is_classic, io_note *note);
+                               const io_selection *selections, io_note *note);
 
 /* Gives a result the attributes that still apply, and those that name its coordinates. */
 void io_describe_result(const io_copy *copy, GDALMDArrayH result, vicinal_likeness likeness);
