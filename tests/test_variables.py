@@ -202,16 +202,11 @@ def test_zarr(run):
     xr.testing.assert_equal(xr.open_zarr("out.zarr", consolidated=False).tas, mean(a))
 
 
-def test_a_lone_word_that_cannot_be_written_is_named(run):
-    CUBE.assign_coords(member="abc").to_netcdf("in.nc")
+@pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_CLASSIC"])
+def test_a_lone_word_that_cannot_be_written_is_named(run, kind):
+    a = CUBE.assign_coords(season=("time", ["DJF", "DJF", "spring"]))
+    a.assign_coords(member="abc").to_netcdf("in.nc", format=kind)
     assert "lacks the coordinate member" in run(f"focal in.nc out.nc {COPY}").stderr
-    xr.testing.assert_equal(xr.load_dataarray("out.nc"), CUBE)
-
-
-def test_text_in_classic_netcdf(run):
-    a = CUBE.assign_coords(member="abc", season=("time", ["DJF", "DJF", "spring"]))
-    a.to_netcdf("in.nc", format="NETCDF3_CLASSIC")
-    run(f"focal in.nc out.nc {COPY}")
     xr.testing.assert_equal(xr.load_dataarray("out.nc"), a)
 
 

@@ -87,8 +87,6 @@ static void find_mapping(io_variable *v) {
         names = i ? CSLAddString(names, "spatial_ref") : names;
         for (char **name = names; name && *name; name++) {
             GDALMDArrayH other = io_find_relative(v->root, v->array, *name);
-            v->has_text |=
-                other && GDALMDArrayGetDimensionCount(other) > 0 && !io_array_type(other);
             if (other && GDALMDArrayGetDimensionCount(other) > 1 && io_array_type(other)) {
                 v->axes.unplaced = v->axes.unplaced ? v->axes.unplaced : CPLStrdup(*name);
                 note_ends(other, &v->axes.ends);
@@ -171,7 +169,6 @@ bool io_read_axes(io_variable *variable, io_error *error) {
     for (int i = 0; i < axes->count; i++) {
         axes->shape[i] = (int64_t)(GDALDimensionGetSize(dimensions[i]) & INT64_MAX);
         has_coordinates[i] = read_axis(dimensions[i], axes, i);
-        variable->has_text |= has_coordinates[i] && !axes->centers[i];
     }
     GDALReleaseDimensions(dimensions, count);
     find_mapping(variable);

@@ -114,20 +114,18 @@ static GDALMDArrayH define(io_copy *copy, GDALMDArrayH from) {
         fits = (new_dimensions[i] = made.selections[i].dimension);
     }
     GDALReleaseDimensions(dimensions, axes);
-    if (fits && !io_array_type(from) && from != copy->mapping && axes == 0) {
+    /* GDAL gives the characters of a word in classic NetCDF as bytes. */
+    if (fits && from != copy->mapping &&
+        (axes == 0 ? !io_array_type(from)
+                   : copy->variable->is_classic && io_array_type(from) == VICINAL_UINT8)) {
         snprintf(copy->lost, sizeof copy->lost, "%s", GDALMDArrayGetName(from));
     } else if (fits) {
         /* A reference system is often held by a lone character, which GDAL cannot make. */
         GDALExtendedDataTypeH type = axes == 0 && !io_array_type(from) && from == copy->mapping
                                          ? GDALExtendedDataTypeCreate(GDT_Int32)
                                          : GDALMDArrayGetDataType(from);
-        /* GDAL gives the characters of a word in classic NetCDF as bytes. */
-        char **options = copy->variable->is_classic && io_array_type(from) == VICINAL_UINT8
-                             ? CSLSetNameValue(NULL, "NC_TYPE", "NC_CHAR")
-                             : NULL;
         made.to = GDALGroupCreateMDArray(copy->group, GDALMDArrayGetName(from), axes,
-                                         new_dimensions, type, options);
-        CSLDestroy(options);
+                                         new_dimensions, type, NULL);
         GDALExtendedDataTypeRelease(type);
     }
     if (!made.to) {

@@ -321,8 +321,7 @@ static const char *choose_format(const io_writer *writer) {
     const io_layout *layout = &writer->layout;
     const io_variable *source = source_of(writer);
     CSLConstList given = (CSLConstList)writer->options.creation_options;
-    const bool fits = (!source || (source->is_classic && !source->has_text)) &&
-                      io_bytes(layout) < MOST_CLASSIC_BYTES &&
+    const bool fits = (!source || source->is_classic) && io_bytes(layout) < MOST_CLASSIC_BYTES &&
                       (vc_type_size(layout->type) < 8 || layout->type == VICINAL_FLOAT64) &&
                       !CSLFetchNameValue(given, "COMPRESS") &&
                       !CSLFetchNameValue(given, "BLOCKSIZE");

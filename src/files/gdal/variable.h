@@ -12,7 +12,6 @@ typedef struct io_variable {
     GDALMDArrayH array;
     GDALMDArrayH mapping; /* that holds its reference system, or NULL */
     bool is_classic;      /* NetCDF before version 4, which more programs read */
-    bool has_text;        /* among its coordinates, which GDAL writes only in version 4 */
     bool is_unscaled;
     io_axes axes;
 } io_variable;
