@@ -45,7 +45,7 @@ def methods():
         ("lognormal", {"habitat_bounds"}),
         ("float64", {"habitat_bounds", "habitat_coarse"}),
         ("uint8", {"habitat_bytes"}),
-        ("16 classes", {"habitat_classes"}),
+        ("16 classes", {"rolling_integers"}),
         ("elevation", {"habitat_integers", "habitat_coarse"}),
     ],
 )
@@ -64,10 +64,11 @@ def test_habitat(kind, on_cpu, full_size):
     [
         ("sum", "float32", 20, "focal_floats", RIBBONS),
         ("sum", "float32", 100, "focal_floats", {"focal_wide"}),
-        ("sum", "uint8", 20, "focal_integers", RIBBONS),
+        ("sum", "uint8", 20, "rolling_integers", RIBBONS),
         ("max", "float32", 20, "focal_extremes", {"focal_extreme_strips"}),
         ("std", "uint8", 20, "focal_moments_packed", {"focal_moments"}),
-        ("median", "uint8", 20, "order_planes", {"order_ranks"}),
+        ("median", "16 classes", 20, "order_planes", {"order_ranks"}),
+        ("median", "float32", 20, "order_pivots", {"order_ranks"}),
         ("majority", "16 classes", 20, "order_planes", {"order_ranks"}),
         ("median", "float32", 5, "order_network", {"order_quads"}),
     ],

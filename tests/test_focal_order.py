@@ -95,7 +95,7 @@ def test_median_of_bytes_equals_opencv(side, smoothing, tuned):
 @pytest.mark.parametrize("border", ["reflect", "mirror", "wrap", "constant"])
 @pytest.mark.parametrize(
     ("radius", "kernel"),
-    [(2, "order_network"), (4, None), (5, None), (6, None), (7, None), (8, "order_ranks")],
+    [(2, "order_network"), (4, None), (5, None), (6, None), (7, None), (8, None)],
 )
 def test_median_of_floats_equals_scipy(radius, kernel, border, tuned):
     a = np.random.default_rng(0).lognormal(0, 3, (111, 171)).astype(np.float32)

@@ -86,7 +86,7 @@ def test_forest_within_500_m(run, rasterio, data):
         disc = oracle.disc(500, source.res[1], source.res[0])
     expected = oracle.habitat(forest, forest | True, disc, 50, percent=True)
     assert_array_equal(rasterio.open("out.tif").read(1), expected)
-    assert json.loads(done.stdout)["kernel"] == "habitat_classes"
+    assert json.loads(done.stdout)["kernel"] == "rolling_integers"
     assert done.stderr == ""
 
 

@@ -154,8 +154,10 @@ VC_EXTERN vicinal_status vc_grid_deep_tiles(vicinal_context *context, const vc_g
                                             const void *setup);
 
 /* vc_grid_tiles for a kernel that reads the source along its rows, within the grid's reach of the
- * tile. If the source is in Fortran's order, the kernel gets a grid with a transposed copy of those
- * cells. */
+ * tile. If the source is in Fortran's order, or its layers are the channels of its pixels, the
+ * kernel gets a grid with a plain copy of those cells. A tile of channels may be cut down to this
+ * many rows. */
+#define VC_LEAST_STAGED_ROWS 32
 VC_EXTERN vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *grid,
                                                int64_t rows, int64_t cols, size_t scratch_bytes,
                                                vc_tile_kernel *kernel, const void *setup);

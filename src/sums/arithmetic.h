@@ -38,6 +38,8 @@ typedef struct vc_focal_spec {
     /* If this is not NULL, no value can mark a missing result, and a path sets it to 1 when it
      * meets one. */
     uint32_t *lacks_value;
+    bool rounds;        /* the statistic is rounded to the target's integers */
+    uint32_t *collides; /* unless NULL, set to 1 if that makes a valid result the missing value */
 } vc_focal_spec;
 
 VC_INLINE bool vc_in_classes(const vc_focal_spec *spec, uint64_t bits) {

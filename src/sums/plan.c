@@ -4,17 +4,18 @@
 #include "engine/cuda/gpu.h"
 
 #ifdef VC_HAVE_CUDA
-/* A kernel cannot write the host's `lacks_value`, so each piece gets a flag on the device, which is
- * read back afterwards. */
+/* A kernel cannot write the host's flag, of which a spec has at most one. So each piece gets one on
+ * the device, which is read back afterwards. */
 static vicinal_status run_flagged(vc_gpu *gpu, const vc_grid *grid) {
     vc_focal_plan plan = *(const vc_focal_plan *)grid->plan;
     vc_grid piece = *grid;
-    uint32_t *on_host = plan.spec.lacks_value;
+    uint32_t **flag = plan.spec.collides ? &plan.spec.collides : &plan.spec.lacks_value;
+    uint32_t *on_host = *flag;
     uint32_t found = 0;
     piece.plan = &plan;
-    VC_TRY(vc_gpu_word(gpu, (void **)&plan.spec.lacks_value));
-    VC_TRY(plan.family->paths.cuda(gpu, &piece));
-    VC_TRY(vc_gpu_read(gpu, &found, plan.spec.lacks_value, sizeof found));
+    VC_TRY(vc_gpu_outer_word(gpu, (void **)flag));
+    VC_TRY((plan.paths ? plan.paths : &plan.family->paths)->cuda(gpu, &piece));
+    VC_TRY(vc_gpu_read(gpu, &found, *flag, sizeof found));
     *on_host |= found;
     return VICINAL_OK;
 }
@@ -37,13 +38,32 @@ static bool skips_any(const vc_focal_spec *spec, const vc_box *box) {
             vc_is_skipped(spec, box->row + box->rows - 1, box->col + box->cols - 1));
 }
 
+/* Asking a GPU for a flag makes the host wait, so that is spared where every cell has a result. */
+static bool may_lack_results(const vc_source *source, const vc_focal_plan *plan) {
+    return source->mask.data || source->nodata_mask || vc_type_is_float(source->type) ||
+           plan->spec.min_valid > 1 || !plan->footprint.holds_center ||
+           plan->window.has_negative_weights || plan->spec.stat == VICINAL_STAT_EDGE_DENSITY;
+}
+
+static vicinal_status run_or_verify(vicinal_context *context, vc_grid *grid, double checked_share) {
+    if (context->device == VC_DEVICE_REFERENCE || context->verify || checked_share > 0) {
+        VC_TRY(vc_window_afford(context, 2 * grid->reference_scratch)); /* sorting takes as much */
+    }
+    if (checked_share > 0) {
+        /* so that only that share of the samples is verified */
+        grid->reference_cost /= checked_share;
+        return vc_grid_on_host(context, grid, true, vc_grid_verify);
+    }
+    return vc_grid_run(context, grid);
+}
+
 vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
                                       double checked_share) {
     const vc_focal_family *family = plan->family;
     const vc_footprint *footprint = &plan->footprint;
     vc_focal_spec *spec = &plan->spec;
     const bool counts = spec->stat == VICINAL_STAT_COUNT || spec->stat == VICINAL_STAT_VARIETY;
-    if (counts && !vc_type_is_float(grid.targets[0].type)) {
+    if (counts && !spec->rounds && !vc_type_is_float(grid.targets[0].type)) {
         VC_TRY(check_counts(context, spec, footprint->cells));
     }
     spec->cells = footprint->cells;
@@ -56,11 +76,10 @@ vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc
     if (spec->lacks_value && *spec->lacks_value && !plan->zero_fills) {
         return VICINAL_OK; /* the entry point refuses the call, so the work would be in vain */
     }
-    vc_grid_paths paths = family->paths;
-    if (spec->lacks_value && (grid.source.mask.data || grid.source.nodata_mask ||
-                              spec->min_valid > 1 || !footprint->holds_center)) {
-        paths.cuda = VC_IF_CUDA(run_flagged); /* else every cell has a result */
-    }
+    vc_grid_paths paths = plan->paths ? *plan->paths : family->paths;
+    uint32_t *lacks_value = spec->lacks_value;
+    spec->lacks_value = may_lack_results(&grid.source, plan) ? lacks_value : NULL;
+    paths.cuda = spec->lacks_value || spec->collides ? VC_IF_CUDA(run_flagged) : paths.cuda;
     grid.reach_rows = footprint->reach_rows;
     grid.reach_cols = footprint->reach_cols;
     grid.paths = &paths;
@@ -70,15 +89,9 @@ vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc
                                     (2.0 * footprint->reach_rows + 1) *
                                     (2.0 * footprint->reach_cols + 1);
     grid.reference_scratch = family->needs_cells ? footprint->cells * sizeof(uint64_t) : 0;
-    if (context->device == VC_DEVICE_REFERENCE || context->verify || checked_share > 0) {
-        VC_TRY(vc_window_afford(context, 2 * grid.reference_scratch)); /* sorting takes as much */
-    }
-    if (checked_share > 0) {
-        /* so that only that share of the samples is verified */
-        grid.reference_cost /= checked_share;
-        return vc_grid_on_host(context, &grid, true, vc_grid_verify);
-    }
-    return vc_grid_run(context, &grid);
+    const vicinal_status status = run_or_verify(context, &grid, checked_share);
+    spec->lacks_value = lacks_value;
+    return status;
 }
 
 static void fit_spec(const vc_grid *grid, vc_focal_plan *plan, vc_window_extent extent) {

@@ -13,10 +13,14 @@ typedef struct vc_focal_family {
     vc_grid_paths paths;
     double (*cpu_cost)(const vc_grid *grid); /* as in vc_grid; the grid's plan is complete */
     bool needs_cells; /* the reference gathers a window's cells, in 8 bytes of scratch for each */
+    /* Whether the CPU path can take a grid whose spec rounds. NULL if it never can. */
+    bool (*rounds_on_cpu)(const vicinal_context *context, const vc_grid *grid);
+    bool has_gpu_squares; /* its CUDA path gives small squares to a kernel that can round */
 } vc_focal_family;
 
 typedef struct vc_focal_plan {
     const vc_focal_family *family; /* set by the entry point */
+    const vc_grid_paths *paths;    /* that run in place of the family's; or NULL */
     vc_focal_spec spec;
     vc_window window;
     bool wrap_x, zero_fills;
@@ -27,6 +31,17 @@ typedef struct vc_focal_plan {
     int64_t first_area;
     vicinal_number cval; /* beyond a constant border; none for 0 */
 } vc_focal_plan;
+
+/* The type of a statistic before it is rounded. Float32 is precise enough for weighted sums of
+ * bytes, and rounds their plain means as float64 does. */
+VC_INLINE vicinal_type vc_unrounded_type(const vc_grid *grid) {
+    const vc_focal_plan *plan = (const vc_focal_plan *)grid->plan;
+    const bool is_single = (plan->window.is_weighted ||
+                            (plan->spec.stat == VICINAL_STAT_MEAN && plan->spec.cells < 1 << 15)) &&
+                           vc_type_size(grid->targets->type) == 1 &&
+                           vc_type_size(grid->source.type) == 1;
+    return is_single ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
+}
 
 /* Completes a plan whose window and spec are checked, and runs it. */
 VC_EXTERN vicinal_status vc_focal_run(vicinal_context *context, vc_grid *grid, vc_focal_plan *plan);

@@ -31,6 +31,13 @@ static void draw_part_of_circle(vc_random *random, vc_drawn_window *drawn) {
 
 void vc_draw_window(vc_random *random, vc_drawn_window *drawn) {
     vicinal_window *window = &drawn->window;
+    if (vc_random_one_in(random, 6)) {
+        const int64_t side = vc_random_one_in(random, 2) ? 3 : 5;
+        vicinal_window_rectangle(window, sizeof *window, side, side);
+        drawn->area = (double)(side * side);
+        snprintf(drawn->words, sizeof drawn->words, "square of %d", (int)side);
+        return;
+    }
     const int64_t shape = vc_random_between(random, 0, 3);
     const int64_t most = vc_random_one_in(random, 8) ? 130 : vc_random_one_in(random, 2) ? 24 : 5;
     if (shape < 2) {
@@ -86,6 +93,15 @@ static void make_fixed_window(vc_fixed_window kind, vicinal_window *window) {
     switch (kind) {
     case VC_ANNULUS:
         vicinal_window_annulus(window, sizeof *window, 2, 4);
+        break;
+    case VC_WIDE_ANNULUS:
+        vicinal_window_annulus(window, sizeof *window, 2, 12);
+        break;
+    case VC_SQUARE_3:
+        vicinal_window_rectangle(window, sizeof *window, 3, 3);
+        break;
+    case VC_SQUARE_15:
+        vicinal_window_rectangle(window, sizeof *window, 15, 15);
         break;
     case VC_TALL_RECTANGLE:
         vicinal_window_rectangle(window, sizeof *window, 131, 3);

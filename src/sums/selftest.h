@@ -26,7 +26,10 @@ typedef enum vc_fixed_window {
     VC_CIRCLE_2, /* circles of these radii */
     VC_CIRCLE_4,
     VC_CIRCLE_12,
+    VC_SQUARE_3,
+    VC_SQUARE_15,
     VC_ANNULUS,        /* which no ribbon kernel takes */
+    VC_WIDE_ANNULUS,   /* which is too large to sort */
     VC_TALL_RECTANGLE, /* too tall for ribbons, and for tiles in 48 kB of shared memory */
     VC_GAUSSIAN,
     VC_EXPONENTIAL

@@ -320,6 +320,8 @@ vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid) {
 
 vicinal_context *vc_gpu_context(const vc_gpu *gpu) { return gpu->context; }
 
+int vc_gpu_place(const vc_gpu *gpu) { return VICINAL_CUDA(gpu->ordinal); }
+
 const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu) { return &gpu->capacity; }
 
 void *vc_gpu_queue(const vc_gpu *gpu) { return gpu->stream; }

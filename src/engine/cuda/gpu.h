@@ -16,6 +16,7 @@ typedef struct vc_gpu_capacity {
 } vc_gpu_capacity;
 
 VC_EXTERN vicinal_context *vc_gpu_context(const vc_gpu *gpu);
+VC_EXTERN int vc_gpu_place(const vc_gpu *gpu);
 VC_EXTERN const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu);
 
 /* While the stream is captured into a graph, nothing runs. Each step that would wait for it is then
@@ -57,6 +58,9 @@ VC_EXTERN vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory
 
 /* Eight bytes of device memory, set to 0, that are valid until the next such request. */
 VC_EXTERN vicinal_status vc_gpu_word(vc_gpu *gpu, void **word);
+
+/* Another such word, for the caller of a path that may take the first. */
+VC_EXTERN vicinal_status vc_gpu_outer_word(vc_gpu *gpu, void **word);
 
 /* A small host array for kernels to read. */
 typedef struct vc_gpu_table {

@@ -146,11 +146,15 @@ vicinal_status vc_gpu_fill(vc_gpu *gpu, void *device, int byte, size_t bytes) {
     return VICINAL_OK;
 }
 
-vicinal_status vc_gpu_word(vc_gpu *gpu, void **word) {
-    VC_TRY(vc_device_reserve(gpu, &gpu->buffers->word, sizeof(uint64_t)));
-    *word = gpu->buffers->word.data;
+static vicinal_status clear_word(vc_gpu *gpu, int index, void **word) {
+    VC_TRY(vc_device_reserve(gpu, &gpu->buffers->word, 2 * sizeof(uint64_t)));
+    *word = (uint64_t *)gpu->buffers->word.data + index;
     return vc_gpu_fill(gpu, *word, 0, sizeof(uint64_t));
 }
+
+vicinal_status vc_gpu_word(vc_gpu *gpu, void **word) { return clear_word(gpu, 0, word); }
+
+vicinal_status vc_gpu_outer_word(vc_gpu *gpu, void **word) { return clear_word(gpu, 1, word); }
 
 static size_t padded(size_t bytes) { return (size_t)vc_round_up((int64_t)bytes, TABLE_ALIGNMENT); }
 

@@ -267,11 +267,21 @@ static vicinal_status refuse_unmarked(vicinal_context *context, vicinal_stat sta
                            rounds ? VC_OPTION_MARK "result_nodata" : "nodata");
 }
 
-static vicinal_status run(vicinal_context *context, vc_grid *grid,
-                          const vicinal_focal_options *options, vc_focal_plan *plan) {
-    return options->classes
-               ? vc_focal_run_classes(context, grid, plan, options->classes, options->class_count)
-               : vc_focal_run(context, grid, plan);
+/* A statistic that lies between valid cells cannot reach their NoData if that is a limit of the
+ * type. */
+static bool may_collide(const vc_grid *grid, const vc_focal_plan *plan,
+                        const vicinal_focal_options *options, vicinal_number nodata) {
+    const vc_source *source = &grid->source;
+    const uint64_t most = vc_type_max(source->type);
+    uint64_t bits = 0;
+    if (!vc_number_bits(nodata, grid->targets->type, &bits)) {
+        return false;
+    }
+    const bool is_limit = bits == most || bits == (vc_type_is_signed(source->type) ? most + 1 : 0);
+    return !(is_limit && source->type == grid->targets->type && source->type != VICINAL_BOOL &&
+             vc_type_size(source->type) < 8 && source->nodata_mask && source->nodata_bits == bits &&
+             vc_focal_likeness(plan->spec.stat, options) >= VICINAL_KEEPS_RANGE &&
+             !plan->window.has_negative_weights && options->border != VICINAL_BORDER_CONSTANT);
 }
 
 static vc_quantile quantile_of(vicinal_stat stat, const vicinal_focal_options *options) {
@@ -318,9 +328,15 @@ vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input
                (!taken.zero_fills || taken.lacks_nodata)) {
         plan.spec.lacks_value = &lacks_value;
     }
-    bool collides = false;
-    VC_TRY(rounds ? vc_focal_run_rounded(context, &grid, &plan, nodata, run, &taken, &collides)
-                  : run(context, &grid, &taken, &plan));
+    uint32_t collides = 0;
+    if (rounds) {
+        plan.paths = &vc_rounding_paths;
+        plan.spec.rounds = true;
+        plan.spec.collides = may_collide(&grid, &plan, &taken, nodata) ? &collides : NULL;
+    }
+    VC_TRY(taken.classes
+               ? vc_focal_run_classes(context, &grid, &plan, taken.classes, taken.class_count)
+               : vc_focal_run(context, &grid, &plan));
     if ((lacks_value || collides) && taken.lacks_nodata) {
         *taken.lacks_nodata = 1;
     }

@@ -54,7 +54,7 @@ static void draw_focal(const vc_trial *trial, const vc_focal_variant *f, focal_c
     if (border == VICINAL_BORDER_CONSTANT && !c->options.classes && vc_random_one_in(&random, 2)) {
         c->options.cval = vicinal_integer(1);
     }
-    if (vc_random_one_in(&random, 4)) {
+    if (vc_random_one_in(&random, 3)) {
         c->type = vc_random_one_in(&random, 2)
                       ? trial->input.type
                       : (vicinal_type)vc_random_between(&random, VICINAL_BOOL, VICINAL_INT64);

@@ -52,7 +52,7 @@ static void draw_habitat(const vc_trial *trial, habitat_case *c) {
 /* Integer bounds do not apply to a threshold of 2^120 or more, so such cases reach the exact sums.
  */
 static const vc_fixed_case fixed_cases[] = {
-    {"habitat_classes", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .has_classes = true},
+    {"rolling_integers", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .has_classes = true},
     {"habitat_bytes", VC_CIRCLE_2, VICINAL_UINT8, .bits = 8},
     {"habitat_integers", VC_CIRCLE_4, VICINAL_INT16, .bits = 12},
     {"habitat_bounds", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24},
@@ -138,7 +138,7 @@ const vc_selftest vc_habitat_selftest = {
     .name = "habitat",
     .prepare = prepare_habitat,
     .run = run_habitat,
-    .cpu_methods = "habitat_classes habitat_bytes habitat_integers habitat_bounds habitat_coarse "
+    .cpu_methods = "rolling_integers habitat_bytes habitat_integers habitat_bounds habitat_coarse "
                    "habitat_retry focal_integers focal_limbs focal_slide",
     .gpu_methods =
         "habitat_bounds focal_circles focal_leftovers focal_limbs focal_wide focal_wide_ring"};

@@ -3,6 +3,7 @@
 #include "sums/cpu/cpu.h"
 
 #include "sums/exact/slide.h"
+#include "sums/rolling/rolling.h"
 
 #define TABLE_BYTES ((int64_t)4 << 20)
 #define LEAST_STRIP_ROWS 4
@@ -214,6 +215,10 @@ vicinal_status vc_run_sum_tiles(vicinal_context *context, const vc_grid *grid,
                                       VC_AT_LEVEL(vc_focal_limbs, context->isa), NULL});
 }
 
-vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
+static vicinal_status sum_by_limbs(vicinal_context *context, const vc_grid *grid) {
     return vc_run_sum_tiles(context, grid, NULL);
+}
+
+vicinal_status vc_focal_cpu(vicinal_context *context, const vc_grid *grid) {
+    return vc_roll_or_run(context, grid, sum_by_limbs);
 }

@@ -2,6 +2,7 @@
 #include "ops/focal/extremes/cover.h"
 #include "ops/focal/families.h"
 #include "ops/focal/selftest.h"
+#include "ops/focal/squares/squares.h"
 
 typedef struct window_extremes {
     vicinal_type type;
@@ -37,8 +38,14 @@ static double cost(const vc_grid *grid) {
     return plan->spec.stat == VICINAL_STAT_RANGE ? 2 * one : one;
 }
 
+#ifdef VC_HAVE_CUDA
+static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
+    return (vc_squares_suit_gpu(grid) ? vc_squares_cuda : vc_extremes_cuda)(gpu, grid);
+}
+#endif
+
 const vc_focal_family vc_extremes_family = {
-    .paths = {.reference = reference, .cpu = vc_extremes_cpu, .cuda = VC_IF_CUDA(vc_extremes_cuda)},
+    .paths = {.reference = reference, .cpu = vc_extremes_cpu, .cuda = VC_IF_CUDA(on_gpu)},
     .cpu_cost = cost};
 
 /* With `fill`, a GPU first counts the valid cells of each window, by the methods of a fraction. */
@@ -52,6 +59,7 @@ static const vc_fixed_case fixed_cases[] = {
      .fill = true},
     {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
      .fill = true},
+    {"square_windows", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
     {0}};
 
 static const vc_focal_variant variant = {
@@ -65,5 +73,6 @@ const vc_selftest vc_extremes_selftest = {
     .run = vc_try_focal,
     .variant = &variant,
     .cpu_methods = "focal_extremes",
-    .gpu_methods = "focal_extreme_strips focal_extremes focal_extremes_wide focal_shares "
-                   "focal_wide focal_wide_ring"};
+    .gpu_methods =
+        "square_windows focal_extreme_strips focal_extremes focal_extremes_wide focal_shares "
+        "focal_wide focal_wide_ring"};

@@ -4,6 +4,10 @@
 #include "ops/focal/order/cpu.h"
 
 #include "base/rows.h"
+#include "ops/focal/order/squares.h"
+
+#define SQUARE_ROWS 128
+#define MOST_PIVOT_REACH 63 /* the difference of two places then fits a signed byte */
 
 static void lay_out(const vc_grid *grid, int64_t rows, int64_t cols, vc_order_setup *s) {
     s->rows = rows;
@@ -20,7 +24,9 @@ static void lay_out(const vc_grid *grid, int64_t rows, int64_t cols, vc_order_se
         &s->bytes, 8 * vc_max(cells, (VC_MOST_COMMON + VC_MOST_OWN + 2) * VC_RIBBON_BYTES / 2));
     s->valid = vc_take_room(&s->bytes, cells);
     s->ids = vc_take_room(&s->bytes, 4 * cells);
-    s->table = vc_take_room(&s->bytes, 4 * vc_max(VC_TABLE_FOR_A_CELL * cells, VC_LEAST_TABLE));
+    s->table =
+        vc_take_room(&s->bytes, vc_max(4 * vc_max(VC_TABLE_FOR_A_CELL * cells, VC_LEAST_TABLE),
+                                       s->has_histograms * (s->pitch + 1) * VC_MOST_BINS));
     s->results = vc_take_room(&s->bytes, VC_RESULT_TALLIES * tally * rows * s->result_pitch);
     s->row = vc_take_room(&s->bytes, 28 * s->result_pitch);
 }
@@ -34,7 +40,45 @@ static void list_exchanges(vc_network *network, int items) {
 #undef LIST
 }
 
-vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
+/* The least square of a distance outside the window, if it is a disc; else 0. */
+static int32_t disc_limit(const vc_footprint *f) {
+    int32_t most = 0;
+    uint32_t cells = 0;
+    for (int32_t i = 0; i < f->span_count; i++) {
+        const vc_span span = f->spans[i];
+        most = (int32_t)vc_max(most, span.dy * span.dy +
+                                         vc_max(span.first * span.first, span.last * span.last));
+    }
+    for (int32_t dy = -(int32_t)sqrt(most); dy * dy <= most; dy++) {
+        cells += 2 * (uint32_t)sqrt(most - dy * dy) + 1;
+    }
+    return cells == f->cells ? most + 1 : 0;
+}
+
+static void choose_pivots(const vc_grid *grid, vc_order_setup *s) {
+    const vc_footprint *f = &((const vc_focal_plan *)grid->plan)->footprint;
+    const int64_t reach = vc_max(grid->reach_rows, grid->reach_cols);
+    const bool is_rectangle = f->cells == (2 * grid->reach_rows + 1) * (2 * grid->reach_cols + 1);
+    if (reach <= MOST_PIVOT_REACH && f->cells > VC_ALWAYS_SORTED) {
+        s->has_histograms = is_rectangle;
+        s->disc_limit = is_rectangle ? 0 : disc_limit(f);
+        s->has_pivots = is_rectangle || s->disc_limit;
+    }
+}
+
+static vicinal_status run_squares(vicinal_context *context, const vc_grid *grid) {
+    const vc_box *box = &grid->targets[0].box;
+    const int64_t across =
+        vc_ceil_div(box->cols * vc_type_size(grid->source.type), VC_SQUARE_ROW_BYTES);
+    const int64_t cols = vc_round_up(vc_ceil_div(box->cols, across), VC_CACHE_LINE);
+    const int64_t rows =
+        vc_clamp(box->rows / (4 * (int64_t)vc_grid_threads(context, grid)), 16, SQUARE_ROWS);
+    vc_note_method(context, "square_medians");
+    return vc_grid_tiles_by_rows(context, grid, rows, cols, sizeof(vc_square_rows),
+                                 VC_AT_LEVEL(vc_square_medians, context->isa), NULL);
+}
+
+static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const int threads = vc_grid_threads(context, grid);
@@ -42,16 +86,22 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
     const uint32_t most_sorted =
         vc_type_size(grid->source.type) == 8 ? VC_ALWAYS_SORTED : VC_MOST_COMMON + VC_MOST_OWN;
     const bool sorts = is_quantile && plan->spec.cells > 1 && plan->spec.cells <= most_sorted;
+    vc_order_setup setup = {.context = context};
+    if (is_quantile) {
+        choose_pivots(grid, &setup);
+    }
     /* Floats are usually all different, so their quantiles use small tiles, which have few
      * ranks. */
-    const int64_t least = is_quantile && !sorts && vc_type_is_float(grid->source.type) ? 48 : 128;
-    int64_t rows = vc_min(vc_clamp(4 * grid->reach_rows, least, 512), box->rows);
-    int64_t cols = vc_clamp(4 * grid->reach_cols, least, 512);
+    const int64_t least =
+        is_quantile && !sorts && !setup.has_pivots && vc_type_is_float(grid->source.type) ? 48
+                                                                                          : 128;
+    const int64_t most = setup.has_pivots ? least : 512; /* a place is a byte */
+    int64_t rows = vc_min(vc_clamp(4 * grid->reach_rows, least, most), box->rows);
+    int64_t cols = vc_clamp(4 * grid->reach_cols, least, most);
     cols = vc_min(sorts                    ? VC_RIBBON_BYTES
                   : cols > VC_RIBBON_BYTES ? cols / VC_RIBBON_BYTES * VC_RIBBON_BYTES
                                            : cols,
                   box->cols);
-    vc_order_setup setup = {.context = context};
     for (;; *(rows >= cols ? &rows : &cols) /= 2) {
         lay_out(grid, rows, cols, &setup);
         const bool is_too_large =
@@ -71,4 +121,8 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
     }
     return vc_grid_tiles_by_rows(context, grid, rows, cols, setup.bytes,
                                  VC_AT_LEVEL(vc_order_tile_run, context->isa), &setup);
+}
+
+vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
+    return vc_has_square_medians(grid) ? run_squares(context, grid) : run_tiles(context, grid);
 }

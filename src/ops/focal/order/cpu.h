@@ -10,6 +10,7 @@
 #define VC_RESULT_TALLIES 9
 #define VC_TABLE_FOR_A_CELL 4
 #define VC_LEAST_TABLE 8192
+#define VC_MOST_BINS 256
 
 typedef struct vc_network {
     int items, count;
@@ -22,7 +23,8 @@ typedef struct vc_order_setup {
     int64_t rows, cols; /* of a full tile */
     int64_t pitch;      /* of its input */
     int64_t result_pitch;
-    bool may_sort;
+    bool may_sort, has_histograms, has_pivots;
+    int32_t disc_limit; /* the least square of a distance outside a disc; 0 for a rectangle */
     vc_quads quads;
     vc_network networks[2]; /* for the common cells, and for a window's own */
 
@@ -48,7 +50,8 @@ typedef struct vc_order_tile {
     char *results;   /* VC_RESULT_TALLIES for each result */
     uint32_t count;  /* of ids */
     bool has_holes;
-    bool is_unique; /* no two cells share an id */
+    bool picks_cells; /* each quantile is a cell's own value */
+    bool is_unique;   /* no two cells share an id */
 
     /* A row of results: two ids, or one, or a variety; a count; and for Shannon's index the sum of
      * the values' terms. */
@@ -66,7 +69,8 @@ typedef void vc_row_writer(const vc_order_tile *t, int64_t row);
 
 vc_order_step VC_EVERY_LEVEL(vc_load_keys), VC_EVERY_LEVEL(vc_rank_keys),
     VC_EVERY_LEVEL(vc_make_unique);
-vc_order_step VC_EVERY_LEVEL(vc_sort_windows), VC_EVERY_LEVEL(vc_slide_window);
+vc_order_step VC_EVERY_LEVEL(vc_sort_windows), VC_EVERY_LEVEL(vc_slide_window),
+    VC_EVERY_LEVEL(vc_follow_pivots), VC_EVERY_LEVEL(vc_sum_histograms);
 vc_order_method VC_EVERY_LEVEL(vc_count_planes), VC_EVERY_LEVEL(vc_count_wide_planes);
 
 /* Whether the keys span so few values that planes are quicker than sorting. */
@@ -75,6 +79,6 @@ vc_order_method VC_EVERY_LEVEL(vc_has_few_keys);
 /* Both write a row of the target. The first reads the tile's row of results. The second is for a
  * quantile, and interpolates between two values for each result in `spare`. */
 vc_row_writer VC_EVERY_LEVEL(vc_write_order_row), VC_EVERY_LEVEL(vc_write_between);
-vc_tile_kernel VC_EVERY_LEVEL(vc_order_tile_run);
+vc_tile_kernel VC_EVERY_LEVEL(vc_order_tile_run), VC_EVERY_LEVEL(vc_square_medians);
 
 #endif

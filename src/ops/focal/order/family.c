@@ -3,6 +3,7 @@
 #include "ops/focal/families.h"
 #include "ops/focal/order/order.h"
 #include "ops/focal/selftest.h"
+#include "ops/focal/squares/squares.h"
 
 #include <stdlib.h>
 
@@ -79,17 +80,35 @@ static double cpu_cost(const vc_grid *grid) {
                                                 : 20 + 2.0 * plan->footprint.span_count;
 }
 
+static bool interpolates(const vicinal_context *context, const vc_grid *grid) {
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
+    (void)context;
+    return vc_is_quantile(spec->stat) && !spec->quantile.picks_cell;
+}
+
+#ifdef VC_HAVE_CUDA
+static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
+    return (vc_squares_suit_gpu(grid) ? vc_squares_cuda : vc_order_cuda)(gpu, grid);
+}
+#endif
+
 const vc_focal_family vc_order_family = {
-    {.reference = reference, .cpu = vc_order_cpu, .cuda = VC_IF_CUDA(vc_order_cuda)},
+    {.reference = reference, .cpu = vc_order_cpu, .cuda = VC_IF_CUDA(on_gpu)},
     cpu_cost,
-    true};
+    true,
+    .rounds_on_cpu = interpolates,
+    .has_gpu_squares = true};
 
 static const vc_fixed_case fixed_cases[] = {
     {"order_network", VC_CIRCLE_2, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {"order_quads", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {"order_planes", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_MAJORITY},
-    {"order_ranks", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"square_medians", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"order_histograms", VC_SQUARE_15, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_MEDIAN},
+    {"order_pivots", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"order_ranks", VC_WIDE_ANNULUS, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {"order_ranks_wide", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"square_windows", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {0}};
 
 static const vc_focal_variant variant = {.count = 6,
@@ -103,5 +122,6 @@ const vc_selftest vc_order_selftest = {
     .prepare = vc_prepare_focal,
     .run = vc_try_focal,
     .variant = &variant,
-    .cpu_methods = "order_network order_planes order_ranks",
-    .gpu_methods = "order_network order_quads order_ranks order_ranks_wide"};
+    .cpu_methods =
+        "square_medians order_network order_planes order_histograms order_pivots order_ranks",
+    .gpu_methods = "square_windows order_network order_quads order_ranks order_ranks_wide"};

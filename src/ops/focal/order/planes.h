@@ -235,7 +235,7 @@ static planes begin_planes(vc_order_tile *t) {
     return p;
 }
 
-/* Gives how many planes cost as much as sliding a window, by rough counts of cycles for a
+/* Gives how many planes cost as much as the other method, by rough counts of cycles for a
  * result. */
 static int64_t affordable(const vc_order_tile *t) {
     const vc_moves *moves = &t->setup->moves;
@@ -244,7 +244,11 @@ static int64_t affordable(const vc_order_tile *t) {
     const double plane =
         ((0.6 * taps + 30) / VC_VECTOR + (stat == VICINAL_STAT_SHANNON ? 1.5 : 0)) *
         (double)t->setup->result_pitch / (double)t->tile.cols;
-    return (int64_t)((40 + moves->right.count * (vicinal_stat_is_cell(stat) ? 10.0 : 6.0)) / plane);
+    const double sliding = 40 + moves->right.count * (vicinal_stat_is_cell(stat) ? 10.0 : 6.0);
+    return (int64_t)((t->setup->has_histograms && t->count <= VC_MOST_BINS ? 10
+                      : t->setup->has_pivots ? 20 + 0.6 * moves->right.count
+                                             : sliding) /
+                     plane);
 }
 
 static bool count_by_planes(vc_order_tile *t) {

@@ -149,7 +149,7 @@ void VC_THIS_LEVEL(vc_rank_keys)(vc_order_tile *t) {
         ids[i] = count ^ ((ids[i] ^ count) & -(uint32_t)valid[i]);
     }
     t->keys[count] = t->keys[0]; /* for windows without a cell */
-    const bool gives_cells = vicinal_stat_is_cell(t->spec->stat) || t->spec->quantile.picks_cell;
+    const bool gives_cells = vicinal_stat_is_cell(t->spec->stat) || t->picks_cells;
     if (vc_is_quantile(t->spec->stat) && !gives_cells) {
 #define TO_VALUES(type) keys_to_values(t->keys, count + 1, type)
         VC_WITH_TYPE(type, TO_VALUES)

@@ -5,7 +5,7 @@
  * keeps a pivot word in that set, and the number of bits below it. For the other statistics the
  * window is a histogram. The mode is searched for again only when it no longer beats a bound on all
  * the other values. */
-#include "base/simd.h"
+#include "base/simd_lanes.h"
 #include "ops/focal/order/cpu.h"
 
 typedef enum kind { QUANTILE, QUANTILE_WITH_HOLES, MODE, VARIETY, SHANNON } kind;
@@ -117,14 +117,7 @@ VC_INLINE uint32_t find_rank(slider *s, uint32_t rank) {
          s->word++) {
         s->below += here;
     }
-    uint64_t bits = s->bits[s->word];
-#if VC_VECTOR > 16
-    bits = _pdep_u64(1ULL << (rank - s->below), bits);
-#else
-    for (uint32_t i = s->below; i < rank; i++) {
-        bits &= bits - 1;
-    }
-#endif
+    const uint64_t bits = vc_drop_lowest_bits(s->bits[s->word], (int)(rank - s->below));
     return 64 * s->word + (uint32_t)vc_lowest_bit(bits);
 }
 

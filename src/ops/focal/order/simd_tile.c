@@ -1,6 +1,7 @@
 /* Loads a tile's keys, chooses the method for it, and writes its results. */
 #include "base/rows.h"
 #include "ops/focal/order/cpu.h"
+#include "sums/rounding.h"
 
 VC_INLINE void convert_keys(const char *restrict cells, const vc_source *source, int64_t count,
                             vicinal_type type, uint64_t *restrict keys, uint8_t *restrict valid) {
@@ -98,9 +99,31 @@ VC_INLINE void write_picked(const vc_order_tile *t, int size, char *restrict out
     }
 }
 
+static void write_rounded(const vc_order_tile *t, int64_t row, char *out) {
+    const vc_focal_spec spec = *t->spec;
+    const vc_box tile = t->tile;
+    const uint8_t *restrict centers =
+        t->valid + (row + t->grid->reach_rows) * t->setup->pitch + t->grid->reach_cols;
+    const uint32_t *restrict counts = t->counts;
+    double *restrict values = (double *)t->terms;
+    interpolate(t, VICINAL_FLOAT64, (char *)values);
+    for (int64_t i = 0; i < tile.cols; i++) {
+        const bool has_result = (centers[i] | spec.fill) & (counts[i] >= spec.min_valid) &
+                                !vc_is_skipped(&spec, tile.row + row, tile.col + i);
+        values[i] = has_result ? values[i] : NAN;
+    }
+    VC_THIS_LEVEL(vc_round_row)
+    (&spec, values, VICINAL_FLOAT64, tile.cols, t->grid->targets->type, out);
+    vc_target_commit(t->grid->targets, tile.layer, tile.row + row, tile.col, out, tile.cols);
+}
+
 void VC_THIS_LEVEL(vc_write_between)(const vc_order_tile *t, int64_t row) {
     char *out = begin_row(t, row);
-    if (t->spec->quantile.picks_cell) {
+    if (t->spec->rounds && !t->picks_cells) {
+        write_rounded(t, row, out);
+        return;
+    }
+    if (t->picks_cells) {
 #define WRITE(type) write_picked(t, vc_type_size(type), out)
         VC_WITH_TYPE(t->grid->targets[0].type, WRITE)
 #undef WRITE
@@ -140,6 +163,8 @@ void VC_THIS_LEVEL(vc_write_order_row)(const vc_order_tile *t, int64_t row) {
         uint64_t *restrict high = low + t->setup->result_pitch;
         for (int64_t i = 0; i < cols; i++) {
             low[i] = t->keys[t->low[i]];
+        }
+        for (int64_t i = 0; !t->picks_cells && i < cols; i++) {
             high[i] = t->keys[t->high[i]];
         }
         VC_THIS_LEVEL(vc_write_between)(t, row);
@@ -150,6 +175,15 @@ void VC_THIS_LEVEL(vc_write_order_row)(const vc_order_tile *t, int64_t row) {
     VC_WITH_TYPE(t->grid->targets[0].type, WRITE)
 #undef WRITE
     finish_row(t, row, out);
+}
+
+/* Whether each quantile of a loaded tile falls on a cell, and is written as that cell is. */
+static bool falls_on_cells(const vc_order_tile *t) {
+    const vicinal_type target = t->grid->targets->type;
+    return vc_is_quantile(t->spec->stat) && !t->has_holes && !t->spec->collides &&
+           vc_position_of(t->spec->quantile, t->spec->cells).share == 0 &&
+           (vc_type_is_float(target) ||
+            (target == t->grid->source.type && vc_type_size(target) < 8));
 }
 
 void VC_THIS_LEVEL(vc_order_tile_run)(const vc_grid *grid, const void *setup, const vc_box *tile,
@@ -175,20 +209,28 @@ void VC_THIS_LEVEL(vc_order_tile_run)(const vc_grid *grid, const void *setup, co
                        .counts = row + 2 * s->result_pitch,
                        .terms = (int64_t *)(row + 3 * s->result_pitch)};
     VC_THIS_LEVEL(vc_load_keys)(&t);
+    t.picks_cells = t.spec->quantile.picks_cell;
     if (s->may_sort && (t.spec->cells <= VC_ALWAYS_SORTED || !VC_THIS_LEVEL(vc_has_few_keys)(&t))) {
         VC_THIS_LEVEL(vc_sort_windows)(&t);
         vc_note_method(s->context, "order_network");
         return;
     }
-    VC_THIS_LEVEL(vc_rank_keys)(&t);
     vc_order_method *const by_planes = vc_has_wide_tallies(t.spec)
                                            ? VC_THIS_LEVEL(vc_count_wide_planes)
                                            : VC_THIS_LEVEL(vc_count_planes);
+    t.picks_cells |= falls_on_cells(&t);
+    VC_THIS_LEVEL(vc_rank_keys)(&t);
     if (vc_worker_cancelled(worker)) {
         return;
     }
     if (by_planes(&t)) {
         vc_note_method(s->context, "order_planes");
+    } else if (s->has_histograms && t.count <= VC_MOST_BINS) {
+        VC_THIS_LEVEL(vc_sum_histograms)(&t);
+        vc_note_method(s->context, "order_histograms");
+    } else if (s->has_pivots) {
+        VC_THIS_LEVEL(vc_follow_pivots)(&t);
+        vc_note_method(s->context, "order_pivots");
     } else {
         VC_THIS_LEVEL(vc_slide_window)(&t);
         vc_note_method(s->context, "order_ranks");

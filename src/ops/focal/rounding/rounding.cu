@@ -1,36 +1,58 @@
-/* Rounding on the GPU, with a thread for each cell. */
+/* Rounding on the GPU. A warp takes a stretch of a row. */
 #include "engine/cuda/each.cuh"
 #include "ops/focal/rounding/rounding.h"
 
 namespace {
 
-struct Rounder {
-    vc_rounding rounding;
+constexpr int CELLS = 8; /* for each thread */
+
+template <class Real> struct Rounder {
+    vc_focal_spec spec;
     vc_source source;
     vc_target target;
+    int64_t across; /* warps */
 
-    __device__ void operator()(int64_t layer, int64_t y, int64_t x) const {
-        const char *cell = vc_cell_at(&source.cells, layer, y - source.y.first, x - source.x.first);
-        const uint32_t faults = vc_round_cell(&rounding, target.type, *(const double *)cell,
-                                              vc_target_at(&target, layer, y, x));
-        if (faults && rounding.faults && (*(volatile uint32_t *)rounding.faults & faults) == 0) {
-            atomicOr(rounding.faults, faults);
+    template <vicinal_type TYPE>
+    __device__ void round_cells(const Real *values, int64_t count, char *out) const {
+        Real read[CELLS];
+        VC_UNROLL for (int i = 0; i < CELLS; i++) {
+            read[i] = i * VC_WARP < count ? values[i * VC_WARP] : 0;
+        }
+        VC_UNROLL for (int i = 0; i < CELLS; i++) {
+            if (i * VC_WARP < count) {
+                vc_write_bits(out + i * VC_WARP * target.cells.col_stride, vc_type_size(TYPE),
+                              vc_round_result(&spec, read[i], TYPE));
+            }
+        }
+    }
+
+    __device__ void operator()(int64_t thread) const {
+        const vc_box &box = target.box;
+        const int64_t row = thread / VC_WARP / across;
+        const int64_t col = (thread / VC_WARP - row * across) * CELLS * VC_WARP + thread % VC_WARP;
+        const int64_t layer = box.layers == 1 ? 0 : row / box.rows;
+        if (row < box.layers * box.rows) {
+            const Real *values = (const Real *)vc_cell_at(&source.cells, box.layer + layer,
+                                                          row - layer * box.rows, col);
+            char *out = vc_cell_at(&target.cells, layer, row - layer * box.rows, col);
+#define ROUND(type) round_cells<type>(values, box.cols - col, out)
+            VC_WITH_TYPE(target.type, ROUND)
         }
     }
 };
 
+template <class Real> vicinal_status round_grid(vc_gpu *gpu, const vc_grid *grid) {
+    const vc_box &box = grid->targets[0].box;
+    const Rounder<Real> body = {((const vc_focal_plan *)grid->plan)->spec, grid->source,
+                                grid->targets[0], vc_ceil_div(box.cols, CELLS * VC_WARP)};
+    return vc_for_each(gpu, box.layers * box.rows * body.across * VC_WARP,
+                       200 + CELLS * (20 + 2 * VC_GLOBAL_COST + 6 * vc_gpu_limits(gpu)->fp64_cost),
+                       body);
+}
+
 } // namespace
 
 vicinal_status vc_round_cuda(vc_gpu *gpu, const vc_grid *grid) {
-    Rounder body = {*(const vc_rounding *)grid->plan, grid->source, grid->targets[0]};
-    uint32_t *on_host = body.rounding.faults;
-    uint32_t found = 0;
-    VC_TRY(on_host ? vc_gpu_word(gpu, (void **)&body.rounding.faults) : VICINAL_OK);
-    VC_TRY(vc_for_each_cell(gpu, body.target.box,
-                            200 + 2 * VC_GLOBAL_COST + 6 * vc_gpu_limits(gpu)->fp64_cost, body));
-    if (on_host) {
-        VC_TRY(vc_gpu_read(gpu, &found, body.rounding.faults, sizeof found));
-        *on_host |= found;
-    }
-    return VICINAL_OK;
+    return grid->source.type == VICINAL_FLOAT32 ? round_grid<float>(gpu, grid)
+                                                : round_grid<double>(gpu, grid);
 }

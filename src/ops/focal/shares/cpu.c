@@ -1,6 +1,8 @@
 /* The CPU path of the shares: sets up the window sums that they need. */
 #include "ops/focal/shares/cpu.h"
 
+#include "sums/rolling/rolling.h"
+
 static vicinal_status run_pairs(vicinal_context *context, const vc_grid *grid,
                                 const vc_tile_layout *layout, vc_pair_windows *pairs,
                                 int64_t *taps[VC_PAIR_KINDS]) {
@@ -20,9 +22,9 @@ static vicinal_status run_pairs(vicinal_context *context, const vc_grid *grid,
                         pairs);
 }
 
-vicinal_status vc_shares_cpu(vicinal_context *context, const vc_grid *grid) {
+static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid) {
     const vc_tile_layout layout = vc_lay_out_sums(context, grid);
-    vc_note_method(context, "focal_shares");
+    vc_note_method(context, "share_tables");
     if (((const vc_focal_plan *)grid->plan)->spec.stat == VICINAL_STAT_FRACTION) {
         return vc_run_tiles(context, grid, &layout, VC_AT_LEVEL(vc_fraction_tile, context->isa),
                             NULL);
@@ -35,4 +37,8 @@ vicinal_status vc_shares_cpu(vicinal_context *context, const vc_grid *grid) {
         vc_footprint_release(context, &pairs.footprints[kind]);
     }
     return status;
+}
+
+vicinal_status vc_shares_cpu(vicinal_context *context, const vc_grid *grid) {
+    return vc_roll_or_run(context, grid, run_tiles);
 }

@@ -1,20 +1,33 @@
 /* The sum, mean and count: their paths, which are the engines in src/sums, and their selftest. */
 #include "ops/focal/families.h"
 #include "ops/focal/selftest.h"
+#include "ops/focal/squares/squares.h"
+#include "sums/rolling/rolling.h"
 
 static double cpu_cost(const vc_grid *grid) {
     return 4 * vc_outline_cost(&((const vc_focal_plan *)grid->plan)->footprint);
 }
 
-const vc_focal_family vc_sum_family = {.paths = {.reference = vc_focal_reference,
-                                                 .cpu = vc_focal_cpu,
-                                                 .cuda = VC_IF_CUDA(vc_focal_cuda)},
-                                       .cpu_cost = cpu_cost};
+#ifdef VC_HAVE_CUDA
+static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
+    return (vc_squares_suit_gpu(grid) ? vc_squares_cuda : vc_focal_cuda)(gpu, grid);
+}
+#endif
+
+const vc_focal_family vc_sum_family = {
+    .paths = {.reference = vc_focal_reference, .cpu = vc_focal_cpu, .cuda = VC_IF_CUDA(on_gpu)},
+    .cpu_cost = cpu_cost,
+    .rounds_on_cpu = vc_can_roll,
+    .has_gpu_squares = true};
 
 static const vc_fixed_case fixed_cases[] = {
     {"focal_counts", VC_CIRCLE_4, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_COUNT},
-    {"focal_integers", VC_CIRCLE_4, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_SUM},
+    {"square_means", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 12, .stat = VICINAL_STAT_MEAN},
+    {"rolling_integers", VC_CIRCLE_4, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_MEAN},
+    {"rolling_floats", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .spread = 28,
+     .stat = VICINAL_STAT_SUM},
     {"focal_floats", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
+    {"focal_integers", VC_CIRCLE_4, VICINAL_INT32, .bits = 8, .stat = VICINAL_STAT_SUM},
     {"focal_limbs", VC_ANNULUS, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_MEAN},
     {"focal_slide", VC_CIRCLE_2, VICINAL_FLOAT64, .bits = 53, .spread = 400,
      .stat = VICINAL_STAT_SUM},
@@ -24,6 +37,7 @@ static const vc_fixed_case fixed_cases[] = {
      .stat = VICINAL_STAT_SUM},
     {"focal_wide", VC_CIRCLE_4, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_SUM},
     {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_SUM},
+    {"square_windows", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEAN},
     {0}};
 
 static const vc_focal_variant variant = {.count = 5,
@@ -37,6 +51,7 @@ const vc_selftest vc_focal_selftest = {
     .prepare = vc_prepare_focal,
     .run = vc_try_focal,
     .variant = &variant,
-    .cpu_methods = "focal_counts focal_integers focal_floats focal_limbs focal_slide",
-    .gpu_methods =
-        "focal_strips focal_circles focal_leftovers focal_limbs focal_wide focal_wide_ring"};
+    .cpu_methods = "square_means rolling_integers rolling_floats focal_counts focal_integers "
+                   "focal_floats focal_limbs focal_slide",
+    .gpu_methods = "square_windows focal_strips focal_circles focal_leftovers focal_limbs "
+                   "focal_wide focal_wide_ring"};

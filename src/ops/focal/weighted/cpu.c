@@ -3,11 +3,13 @@
 
 #include "base/rows.h"
 
+#define RIBBON_COLS 128
+
 static void lay_out(vc_weighted_layout *layout) {
     const vc_weights *weights = &layout->weights;
     const int64_t size = weights->is_single ? 4 : 8;
     /* Whole ribbons, and a cache line more, so that a column spreads over the cache's sets. */
-    layout->pitch = vc_round_up(layout->cols, 128) + 64 / size;
+    layout->pitch = vc_round_up(layout->cols, RIBBON_COLS) + 64 / size;
     const int64_t row_bytes = layout->pitch * size;
     size_t used = 0;
     layout->raw = vc_take_room(&used, vc_row_buffer_size(layout->pitch + weights->cols));
@@ -44,6 +46,26 @@ static void size_tiles(const vicinal_context *context, const vc_grid *grid,
     }
 }
 
+/* A tile with a window that overhangs the grid must sum the weights too, so its part at the grid's
+ * sides is cut off. */
+static void run_tile(const vc_grid *grid, const void *setup, const vc_box *tile,
+                     vc_worker *worker) {
+    const vc_weighted_layout *layout = setup;
+    const vc_axis *x = &grid->source.x;
+    const int64_t margin = x->border == VICINAL_BORDER_SHRINK && tile->cols > 2 * RIBBON_COLS
+                               ? vc_round_up(grid->reach_cols, RIBBON_COLS)
+                               : 0;
+    const int64_t end = tile->col + tile->cols;
+    int64_t cuts[4] = {tile->col, vc_clamp(margin, tile->col, end), end, end};
+    cuts[2] = vc_clamp(x->whole - margin, cuts[1], end);
+    for (int i = 0; i < 3; i++) {
+        const vc_box part = {tile->layer, tile->row, cuts[i], 1, tile->rows, cuts[i + 1] - cuts[i]};
+        if (part.cols > 0) {
+            layout->weigh(grid, layout, &part, worker);
+        }
+    }
+}
+
 vicinal_status vc_weighted_cpu(vicinal_context *context, const vc_grid *grid) {
     vc_weighted_layout layout;
     vicinal_status status = vc_weights_build(context, grid, &layout.weights);
@@ -53,11 +75,10 @@ vicinal_status vc_weighted_cpu(vicinal_context *context, const vc_grid *grid) {
     }
     if (status == VICINAL_OK) {
         vc_note_method(context, layout.weights.is_separable ? "focal_separable" : "focal_weighted");
+        layout.weigh = layout.weights.is_single ? VC_AT_LEVEL(vc_weigh_floats, context->isa)
+                                                : VC_AT_LEVEL(vc_weigh_doubles, context->isa);
         status = vc_grid_tiles_by_rows(context, grid, layout.rows, layout.cols, layout.bytes,
-                                       layout.weights.is_single
-                                           ? VC_AT_LEVEL(vc_weigh_floats, context->isa)
-                                           : VC_AT_LEVEL(vc_weigh_doubles, context->isa),
-                                       &layout);
+                                       run_tile, &layout);
     }
     vc_release(context, layout.weights.memory);
     return status;

@@ -14,6 +14,7 @@ typedef struct vc_weighted_layout {
     int64_t pitch;      /* of the strip and the totals, in cells */
     size_t raw, codes, line, results, strip, totals[VC_SWEEPS]; /* starts in a thread's scratch */
     size_t bytes;
+    vc_tile_kernel *weigh;
 } vc_weighted_layout;
 
 /* These take a vc_weighted_layout as their setup. */

@@ -13,10 +13,16 @@ static double cpu_cost(const vc_grid *grid) {
     return (0.5 + 0.025 * taps) * (vc_weighs_in_singles(grid) ? 1 : 2);
 }
 
+static bool always(const vicinal_context *context, const vc_grid *grid) {
+    (void)context, (void)grid;
+    return true;
+}
+
 const vc_focal_family vc_weighted_family = {.paths = {.reference = vc_weighted_reference,
                                                       .cpu = vc_weighted_cpu,
                                                       .cuda = VC_IF_CUDA(vc_weighted_cuda)},
-                                            .cpu_cost = cpu_cost};
+                                            .cpu_cost = cpu_cost,
+                                            .rounds_on_cpu = always};
 
 /* Draws an array with gaps, negative weights, and now and then a weight that no float32 holds. */
 static void draw_array(vc_random *random, vc_drawn_window *drawn) {

@@ -11,9 +11,9 @@ bool vc_weighs_in_singles(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const vc_window *window = &plan->window;
     const int64_t area = (2 * window->reach_rows + 1) * (2 * window->reach_cols + 1);
-    bool suits = grid->targets[0].type == VICINAL_FLOAT32 &&
-                 (plan->spec.has_classes || vc_type_fits_float(grid->source.type)) &&
-                 area <= 1 << 24;
+    bool suits =
+        (plan->spec.rounds ? vc_unrounded_type(grid) : grid->targets[0].type) == VICINAL_FLOAT32 &&
+        (plan->spec.has_classes || vc_type_fits_float(grid->source.type)) && area <= 1 << 24;
     if (window->is_separable) {
         return suits && suits_single(vc_window_weight(window, window->reach_rows, 0)) &&
                suits_single(vc_window_weight(window, 0, window->reach_cols));

@@ -9,6 +9,7 @@
 #include "ops/focal/weighted/cpu.h"
 #include "sums/cpu/cpu.h"
 #include "sums/cpu/result_rows.h"
+#include "sums/rounding.h"
 
 typedef real reals __attribute__((vector_size(VC_VECTOR)));
 
@@ -322,12 +323,19 @@ void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_w
             }
         }
     }
-    const bool narrows = vc_type_size(target->type) < (int)sizeof(real);
+    const bool rounds = work.spec->rounds;
+    const vicinal_type type = rounds ? vc_unrounded_type(grid) : target->type;
+    const bool narrows = vc_type_size(type) < (int)sizeof(real);
     for (int64_t i = 0; i < tile->rows; i++) {
-        void *out = vc_result_row(target, tile, i, narrows ? (void *)work.raw : (void *)results);
-        finish_row(&work, i, totals, narrows ? results : out);
+        void *out =
+            vc_result_row(target, tile, i, narrows || rounds ? (void *)work.raw : (void *)results);
+        void *floats = !rounds ? out : narrows ? work.line : results;
+        finish_row(&work, i, totals, narrows ? results : floats);
         for (int64_t k = 0, cols = tile->cols; narrows && k < cols; k++) {
-            ((float *)out)[k] = (float)results[k];
+            ((float *)floats)[k] = (float)results[k];
+        }
+        if (rounds) {
+            VC_THIS_LEVEL(vc_round_row)(work.spec, floats, type, tile->cols, target->type, out);
         }
         vc_commit_results(target, tile, i, out);
     }

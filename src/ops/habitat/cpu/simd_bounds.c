@@ -223,7 +223,7 @@ static bool sum_bounds(vc_tile_work *work, quantizer *q) {
     vc_window_summer *const sum = VC_THIS_LEVEL(vc_sum_windows);
     const uint32_t cells = work->spec->cells;
     if (work->spec->has_classes) {
-        q->method = "habitat_classes";
+        q->method = "habitat_integers";
         q->lane = sum(work, 1, VC_THIS_LEVEL(vc_class_digits), NULL, work->sums[0]);
         return q->lane;
     }

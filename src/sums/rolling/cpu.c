@@ -1,0 +1,279 @@
+/* Chooses the lanes, the tiles and the taps of rolling sums, and runs them. */
+#include "sums/rolling/rolling.h"
+
+#include "sums/squares/squares.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#define ROW_BYTES 4096 /* of digits, so that the rows of a small window stay in the L1 cache */
+#define LEAST_ROW_BYTES 1024 /* of input, which is read badly in shorter pieces */
+#define GROUP_TAPS 64        /* the lines under these stay in the L1 cache from row to row */
+#define BATCH_ROWS 16
+#define FEW_PAIRS 12 /* up to these, one row rolls at a time */
+#define SHORT_RUN 3  /* if no run is longer, running sums do not pay */
+#define RECTANGLE_PAIRS 2
+#define SAMPLES 1024
+#define NARROW_BITS 26
+#define USUAL_BYTES ((size_t)96 << 20)
+
+static const vc_focal_plan *plan_of(const vc_grid *grid) { return grid->plan; }
+
+/* The greatest magnitude of a digit; 0 for floats. */
+static int64_t largest_digit(const vc_grid *grid) {
+    const vicinal_type type = grid->source.type;
+    return plan_of(grid)->spec.has_classes ? 1
+           : vc_type_is_float(type)        ? 0
+                                           : (int64_t)vc_type_max(type) + vc_type_is_signed(type);
+}
+
+static int32_t run_length(vc_corner_pair pair) { return abs(pair.plus - pair.minus); }
+
+static void choose_lanes(const vc_footprint *footprint, int64_t largest, bool is_signed,
+                         bool needs_centers, vc_rolled_plane *p) {
+    const int64_t total = largest * footprint->cells;
+    int32_t longest = 0;
+    bool has_singles = false;
+    for (int32_t i = 0; i < footprint->pair_count; i++) {
+        longest = (int32_t)vc_max(longest, run_length(footprint->pairs[i]));
+        has_singles |= run_length(footprint->pairs[i]) == 1;
+    }
+    for (int32_t i = 0; i < footprint->span_count; i++) {
+        longest =
+            (int32_t)vc_max(longest, footprint->spans[i].last + 1 - footprint->spans[i].first);
+    }
+    p->digit = largest == 0 ? 8 : largest == 1 ? 1 : largest <= UINT8_MAX ? 2 : 4;
+    p->sum = largest == 0 || total > INT32_MAX                  ? 8
+             : total > UINT16_MAX || is_signed || p->digit == 4 ? 4
+                                                                : 2;
+    p->running = longest > SHORT_RUN ? 0 : -1;
+    p->keeps_digits = needs_centers || has_singles || p->running < 0;
+}
+
+static void lay_out(const vc_grid *grid, vc_rolling *s) {
+    const int64_t cols = vc_round_up(s->cols, VC_ROLLED_COLS);
+    s->width = vc_round_up(cols + 2 * grid->reach_cols + 1, 64);
+    s->slots = 2 * grid->reach_rows + 1 + s->batch;
+    s->bytes = 0;
+    for (int i = 0; i < VC_PLANES; i++) {
+        vc_rolled_plane *p = &s->planes[i];
+        const int64_t part = s->width * p->digit;
+        p->running = p->running < 0 ? -1 : p->keeps_digits * part;
+        p->pitch = vc_odd_pitch(part * (p->keeps_digits + (p->running >= 0)));
+        p->ring = vc_take_room(&s->bytes, (s->slots + 1) * p->pitch);
+        p->changes = vc_take_room(&s->bytes, s->batch * vc_odd_pitch(cols * p->sum));
+        p->sums = vc_take_room(&s->bytes, s->batch * vc_odd_pitch(cols * p->sum));
+    }
+    s->raw = vc_take_room(&s->bytes, vc_row_buffer_size(s->width));
+    s->codes = vc_take_room(&s->bytes, s->width);
+    s->notes = vc_take_room(&s->bytes, s->slots * (int64_t)sizeof(vc_row_note));
+    s->wide_sums = vc_take_room(&s->bytes, 4 * cols);
+    s->counts = vc_take_room(&s->bytes, 4 * cols);
+    s->values = vc_take_room(&s->bytes, 8 * cols);
+    s->results = vc_take_room(&s->bytes, 8 * cols);
+}
+
+/* Tiles are tall and wide beside the window, as long as the threads finish together. */
+static void size_tiles(const vc_grid *grid, int threads, vc_rolling *s) {
+    const vc_box *box = &grid->targets->box;
+    const bool is_batched = plan_of(grid)->footprint.pair_count > FEW_PAIRS;
+    const int64_t cols = vc_max(vc_max(ROW_BYTES / (1 + is_batched) / s->planes->digit,
+                                       LEAST_ROW_BYTES / vc_type_size(grid->source.type)),
+                                3 * grid->reach_cols);
+    const int64_t across = vc_ceil_div(box->cols, cols);
+    int64_t down = vc_ceil_div(box->rows, vc_max(128, 24 * grid->reach_rows));
+    while (box->layers * across * down < 8 * threads && box->layers * across * down % threads &&
+           down < box->rows) {
+        down++;
+    }
+    s->cols = vc_min(vc_round_up(vc_ceil_div(box->cols, across), VC_ROLLED_COLS), box->cols);
+    s->rows = vc_ceil_div(box->rows, down);
+    s->batch = is_batched ? vc_min(BATCH_ROWS, s->rows) : 1;
+}
+
+/* Whether a sample of the floats are short whole numbers in some unit. The limbs read those at half
+ * the size, which pays once there are more than a few taps. */
+static bool seem_narrow(const vc_source *source, int64_t layer) {
+    const int64_t count = source->y.length * source->x.length;
+    int top = 0;
+    int bottom = INT_MAX;
+    for (int64_t i = 0; i < count; i += count / SAMPLES | 1) {
+        const uint64_t raw = vc_read_bits(
+            vc_cell_at(&source->cells, layer, i / source->x.length, i % source->x.length), 4);
+        const uint64_t bits = source->swapped ? vc_swap_bytes(raw, 4) : raw;
+        const int exponent = (int)(bits >> 23 & UINT8_MAX);
+        if (exponent > 0 && exponent < UINT8_MAX &&
+            !vc_bits_are_nodata(bits, 4, source->nodata_mask, source->nodata_bits)) {
+            top = (int)vc_max(top, exponent + 24);
+            bottom = (int)vc_min(bottom, exponent + vc_lowest_bit(bits | 1 << 23));
+        }
+    }
+    return top - bottom <= NARROW_BITS;
+}
+
+static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolling *s) {
+    const vc_focal_spec *spec = &plan_of(grid)->spec;
+    const vc_footprint *footprint = &plan_of(grid)->footprint;
+    const vicinal_type type = grid->source.type;
+    const int threads = vc_grid_threads(context, grid);
+    *s = (vc_rolling){.is_float = !spec->has_classes && type == VICINAL_FLOAT32,
+                      .is_signed = !spec->has_classes && vc_type_is_signed(type)};
+    if (spec->stat == VICINAL_STAT_COUNT || spec->stat == VICINAL_STAT_EDGE_DENSITY ||
+        footprint->cells == 0 || footprint->cells > 1 << 23 ||
+        !(spec->has_classes || vc_type_size(type) <= 2 ||
+          (s->is_float && grid->targets->type == type))) {
+        return false;
+    }
+    if (s->is_float && footprint->pair_count > RECTANGLE_PAIRS &&
+        seem_narrow(&grid->source, grid->targets->box.layer)) {
+        return false;
+    }
+    choose_lanes(footprint, largest_digit(grid), s->is_signed, spec->is_habitat,
+                 &s->planes[VC_VALUES]);
+    choose_lanes(footprint, 1, false, true, &s->planes[VC_VALIDITY]);
+    size_tiles(grid, threads, s);
+    const size_t budget = context->memory ? context->memory / (size_t)threads : USUAL_BYTES;
+    for (lay_out(grid, s); s->bytes > budget && s->cols > 2 * VC_ROLLED_COLS; lay_out(grid, s)) {
+        s->cols = vc_round_up(s->cols / 2, VC_ROLLED_COLS);
+    }
+    return s->bytes <= budget;
+}
+
+bool vc_can_roll(const vicinal_context *context, const vc_grid *grid) {
+    vc_rolling setup;
+    return set_up(context, grid, &setup);
+}
+
+/* Lists a plane's taps, or without room for them only counts them. */
+typedef struct tap_lister {
+    vc_rolled_plane *plane;
+    int64_t most_cells; /* that may enter or leave within a group */
+    int64_t pending[2][GROUP_TAPS + SHORT_RUN];
+    int32_t counts[2], taps;
+    int64_t cells[2];
+} tap_lister;
+
+static void end_group(tap_lister *l) {
+    vc_rolled_plane *p = l->plane;
+    const vc_tap_group group = {l->taps, l->taps + l->counts[0],
+                                l->taps + l->counts[0] + l->counts[1]};
+    if (p->taps) {
+        memcpy(p->taps + group.first, l->pending[0], (size_t)l->counts[0] * sizeof *p->taps);
+        memcpy(p->taps + group.middle, l->pending[1], (size_t)l->counts[1] * sizeof *p->taps);
+        p->groups[p->group_count] = group;
+    }
+    p->group_count++;
+    l->taps = group.end;
+    l->counts[0] = l->counts[1] = 0;
+    l->cells[0] = l->cells[1] = 0;
+}
+
+static void list_run(tap_lister *l, vc_corner_pair run) {
+    const vc_rolled_plane *p = l->plane;
+    const int side = run.plus < run.minus;
+    const int64_t end = vc_max(run.plus, run.minus);
+    for (int64_t before = vc_min(run.plus, run.minus), length = 0; before < end; before += length) {
+        length = vc_min(end - before, l->most_cells);
+        if (l->cells[side] + length > l->most_cells || l->counts[0] + l->counts[1] >= GROUP_TAPS) {
+            end_group(l);
+        }
+        const int64_t at = run.row * p->pitch + before * p->digit;
+        const bool is_by_cell = p->running < 0 || (length == 1 && p->keeps_digits);
+        l->cells[side] += length;
+        for (int64_t i = 1; is_by_cell && i <= length; i++) {
+            l->pending[side][l->counts[side]++] = at + i * p->digit;
+        }
+        if (!is_by_cell) {
+            l->pending[side][l->counts[side]++] = at + p->running + length * p->digit;
+            l->pending[!side][l->counts[!side]++] = at + p->running;
+        }
+    }
+}
+
+static int32_t list_taps(const vc_footprint *footprint, int64_t largest, bool is_signed,
+                         vc_rolled_plane *p) {
+    tap_lister l = {p, INT32_MAX, {{0}}, {0}, 0, {0}};
+    if (p->digit < p->sum) {
+        l.most_cells = ((1LL << (8 * p->digit - 1)) - 1) / largest / (1 + is_signed);
+    }
+    p->group_count = 0;
+    for (int32_t i = 0; i < footprint->span_count; i++) {
+        list_run(&l, vc_span_ends(footprint, footprint->spans[i]));
+    }
+    end_group(&l);
+    p->whole_groups = p->group_count;
+    for (int32_t i = 0; i < footprint->pair_count; i++) {
+        list_run(&l, footprint->pairs[i]);
+    }
+    end_group(&l);
+    return l.taps;
+}
+
+/* The lists and the leftovers lie in one store. */
+static vicinal_status make_lists(vicinal_context *context, const vc_grid *grid, vc_rolling *s) {
+    const vc_footprint *footprint = &plan_of(grid)->footprint;
+    const int64_t largest[VC_PLANES] = {largest_digit(grid), 1};
+    /* A tile, and each stretch of so many rows within one, leaves a box at most. */
+    const int64_t tiles = s->is_float
+                              ? 2 * vc_box_pieces(&grid->targets->box, 1,
+                                                  vc_min(s->rows, VC_LEAST_STAGED_ROWS), s->cols)
+                              : 0;
+    size_t starts[VC_PLANES][2];
+    size_t bytes = 0;
+    char *memory = NULL;
+    vc_take_room(&bytes, tiles * (int64_t)sizeof(vc_box));
+    for (int i = 0; i < VC_PLANES; i++) {
+        const int64_t taps =
+            list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
+        starts[i][0] = vc_take_room(&bytes, taps * (int64_t)sizeof(int64_t));
+        starts[i][1] =
+            vc_take_room(&bytes, s->planes[i].group_count * (int64_t)sizeof(vc_tap_group));
+    }
+    VC_TRY(vc_store_reserve(context, VICINAL_HOST, 0, bytes, &memory));
+    s->leftovers->boxes = (vc_box *)memory;
+    for (int i = 0; i < VC_PLANES; i++) {
+        s->planes[i].taps = (int64_t *)(memory + starts[i][0]);
+        s->planes[i].groups = (vc_tap_group *)(memory + starts[i][1]);
+        list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
+    }
+    return VICINAL_OK;
+}
+
+static vicinal_status run_leftovers(vicinal_context *context, const vc_grid *grid,
+                                    const vc_leftovers *left, vc_host_work *general) {
+    int64_t cells = 0;
+    for (int64_t i = 0; i < left->count; i++) {
+        cells += left->boxes[i].rows * left->boxes[i].cols;
+    }
+    context->part = (vc_part){context->part.start + context->part.share, 0};
+    if (2 * cells > vc_box_pieces(&grid->targets->box, 1, 1, 1)) {
+        return general(context, grid);
+    }
+    for (int64_t i = 0; i < left->count; i++) {
+        const vc_grid part = vc_grid_part(grid, &left->boxes[i]);
+        VC_TRY(general(context, &part));
+    }
+    return VICINAL_OK;
+}
+
+vicinal_status vc_roll_or_run(vicinal_context *context, const vc_grid *grid,
+                              vc_host_work *general) {
+    vc_rolling setup;
+    vc_leftovers leftovers = {0};
+    if (!set_up(context, grid, &setup)) {
+        return general(context, grid);
+    }
+    setup.context = context;
+    setup.leftovers = &leftovers;
+    VC_TRY(make_lists(context, grid, &setup));
+    const bool is_small = vc_has_square_means(grid);
+    VC_TRY(vc_grid_tiles_by_rows(context, grid, setup.rows, setup.cols,
+                                 setup.bytes + is_small * sizeof(vc_square_rows),
+                                 is_small ? VC_AT_LEVEL(vc_square_means, context->isa)
+                                          : VC_AT_LEVEL(vc_roll_tile, context->isa),
+                                 &setup));
+    const vc_part part = context->part;
+    const vicinal_status status = run_leftovers(context, grid, &leftovers, general);
+    context->part = part;
+    return status;
+}

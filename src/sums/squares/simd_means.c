@@ -1,0 +1,122 @@
+/* Means of small squares in the cells' own type. Integers are summed at twice their size, the even
+ * cells of a vector apart from the odd ones. Floats are summed as doubles. */
+#define IS_MEAN true
+#include "sums/rolling/rolling.h"
+#include "sums/squares/descent.h"
+
+#define WHOLE 0x1p23F /* a sum with it is rounded to a whole number, which its low bits hold */
+
+/* The even (0) or the odd (1) lanes, at twice their size. */
+VC_INLINE vc_vector every_other(vc_vector v, int odd, int lane) {
+    if (lane == 1) {
+        return (vc_vector)(odd ? (vc_u16s)v >> 8 : (vc_u16s)v & UINT8_MAX);
+    }
+    return (vc_vector)(odd ? (vc_u32s)v >> 16 : (vc_u32s)v & UINT16_MAX);
+}
+
+VC_INLINE vc_vector interleaved(vc_vector even, vc_vector odd, int lane) {
+    return even | odd << 8 * lane;
+}
+
+VC_INLINE char *doubles_at(vc_square_rows *rows, int64_t at) {
+    return (char *)rows->columns + 2 * at;
+}
+
+VC_INLINE void combine_columns(vc_square_rows *rows, int64_t first, int64_t end, form f) {
+    for (int64_t at = first; at < end + (f.side - 1) * f.lane; at += VC_VECTOR) {
+        VC_UNROLL for (int half = 0; half < 2; half++) {
+            vc_vector sum = {0};
+            VC_UNROLL for (int r = 0; r < f.side; r++) {
+                const vc_f64s wide = vc_widen_floats(rows->keys[r] + at + half * VC_VECTOR / 2);
+                sum = !f.is_float
+                          ? vc_add(sum, every_other(vc_load(rows->keys[r] + at), half, f.lane),
+                                   2 * f.lane)
+                          : (vc_vector)(r ? (vc_f64s)sum + wide : wide);
+            }
+            vc_store(f.is_float ? doubles_at(rows, at) + half * VC_VECTOR
+                                : rows->columns[half] + at,
+                     sum);
+        }
+    }
+}
+
+/* Rounded quotients of 32-bit lanes. One that is no tie lies 1/50 or more from the next, which is
+ * more than the errors of floats below 2^16. A full square has no ties. */
+VC_INLINE vc_vector divide_words(vc_vector sums, vc_vector counts, form f) {
+    const vc_f32s zero = {0};
+    const vc_f32s dividends = __builtin_convertvector((vc_i32s)sums, vc_f32s);
+    const vc_f32s means = f.is_holed ? dividends / __builtin_convertvector((vc_i32s)counts, vc_f32s)
+                                     : dividends * (zero + 1.0F / (float)(f.side * f.side));
+    return every_other((vc_vector)(means + WHOLE), 0, 2);
+}
+
+VC_INLINE vc_vector divide(vc_vector sums, vc_vector counts, form f) {
+    if (f.lane == 2) {
+        return divide_words(sums, counts, f);
+    }
+    if (f.is_holed) {
+        return interleaved(divide_words(every_other(sums, 0, 2), every_other(counts, 0, 2), f),
+                           divide_words(every_other(sums, 1, 2), every_other(counts, 1, 2), f), 2) &
+               vc_in_all_lanes(UINT8_MAX, 2);
+    }
+    /* The factors are 2^16/9 and 2^17/25, rounded up. */
+    return (vc_vector)(f.side == 3 ? vc_multiply_high((vc_u16s)sums + 4, 7282)
+                                   : vc_multiply_high((vc_u16s)sums + 12, 5243) >> 1);
+}
+
+/* The steps of vc_total_mean. */
+VC_INLINE vc_vector float_means(vc_square_rows *rows, int64_t at, vc_vector count, form f) {
+    const vc_f32s counts = __builtin_convertvector((vc_i32s)count, vc_f32s);
+    vc_f64s means[2];
+    VC_UNROLL for (int64_t half = 0; half < 2; half++) {
+        const char *columns = doubles_at(rows, at) + half * VC_VECTOR;
+        const vc_f64s cells = f.is_holed
+                                  ? vc_widen_floats((const char *)&counts + half * VC_VECTOR / 2)
+                                  : (vc_f64s){0} + f.side * f.side;
+        const vc_f64s inverse = 1 / cells;
+        vc_f64s sum = (vc_f64s)vc_load(columns);
+        VC_UNROLL for (int64_t c = 1; c < f.side; c++) { sum += (vc_f64s)vc_load(columns + 8 * c); }
+        const vc_f64s quotient = sum * inverse;
+        const vc_vector remainder =
+            vc_fused((vc_vector)quotient, (vc_vector)-cells, (vc_vector)sum, 8);
+        means[half] = (vc_f64s)vc_fused(remainder, (vc_vector)inverse, (vc_vector)quotient, 8);
+    }
+    return (vc_vector)vc_narrow_doubles(means[0], means[1]);
+}
+
+VC_INLINE vc_vector combine_window(const squares *s, int64_t at, vc_vector count, form f) {
+    if (f.is_float) {
+        return float_means(s->rows, at, count, f);
+    }
+#define COLUMN(c) vc_load(s->rows->columns[(c) % 2] + at + (int64_t)(c) / 2 * 2 * f.lane)
+    vc_vector shared = COLUMN(1);
+    VC_UNROLL for (int c = 2; c < f.side; c++) { shared = vc_add(shared, COLUMN(c), 2 * f.lane); }
+    return interleaved(
+        divide(vc_add(shared, COLUMN(0), 2 * f.lane), every_other(count, 0, f.lane), f),
+        divide(vc_add(shared, COLUMN(f.side), 2 * f.lane), every_other(count, 1, f.lane), f),
+        f.lane);
+}
+
+static void convert_row(const squares *s, int64_t first, int64_t end, char *out) {
+    (void)s, (void)first, (void)end, (void)out;
+}
+
+/* Floats of a wide range go to the rolling sums for some rows. */
+void VC_THIS_LEVEL(vc_square_means)(const vc_grid *grid, const void *setup, const vc_box *tile,
+                                    vc_worker *worker) {
+    const vc_rolling *s = setup;
+    for (vc_box rest = *tile; rest.rows > 0;) {
+        const int64_t done = run_squares(grid, &rest, worker->scratch + s->bytes);
+        const int64_t rolled = vc_min(rest.rows - done, VC_LEAST_STAGED_ROWS);
+        if (done > 0) {
+            vc_note_method(s->context, "square_means");
+        }
+        if (rolled > 0) {
+            VC_THIS_LEVEL(vc_roll_tile)
+            (grid, setup, &(vc_box){rest.layer, rest.row + done, rest.col, 1, rolled, rest.cols},
+             worker);
+        }
+        rest.row += done + rolled;
+        rest.rows -= done + rolled;
+    }
+}
