@@ -72,15 +72,15 @@ def picture(shape: tuple[int, int], dtype: str) -> Any:
     return np.clip(np.rint(levels * top), 1, top).astype(dtype)
 
 
-def variants(case: Case, cells: Any, move: Callable[[Any], Any]) -> list[timing.Job]:
-    """With the default border, as a third as many rows of RGB, and with NoData."""
+def variants(cells: Any, move: Callable[[Any], Any]) -> list[tuple[Any, dict[str, Any]]]:
+    """Cells and options for the default border, for a third as many rows of RGB, and for NoData."""
     holes = np.random.default_rng(2).random(cells.shape, np.float32) < NODATA_SHARE
     hole = np.nan if cells.dtype.kind == "f" else 0
     thirds = np.split(cells[: len(cells) // 3 * 3], 3)
     return [
-        case.job(move(cells), border=None),
-        case.job(move(np.dstack(thirds)), channel_axis=-1),
-        case.job(move(np.where(holes, hole, cells).astype(cells.dtype)), nodata=hole),
+        (move(cells), {"border": None}),
+        (move(np.dstack(thirds)), {"channel_axis": -1}),
+        (move(np.where(holes, hole, cells).astype(cells.dtype)), {"nodata": hole}),
     ]
 
 
@@ -172,9 +172,10 @@ def _table(
             if (cells := picture(shape, dtype)) is None:
                 return
             placed = move(cells)
+            varied = variants(cells, move) if shape == SHAPES[0] else []
             for case in cases():
                 peers = peers_of(case, placed)
-                others = variants(case, cells, move) if shape == SHAPES[0] else []
+                others = [case.job(other, **options) for other, options in varied]
                 ours, *times = in_turns(case.job(placed), *others, *(j for j, _ in peers.values()))
                 scaled = zip(times[len(others) :], peers.items(), strict=True)
                 theirs, name = min((time * factor, name) for time, (name, (_, factor)) in scaled)

@@ -7,6 +7,7 @@ from typing import Any
 from bench import timing
 
 SOBEL, MASK_3X3, NORM_L1, REPLICATE = 0, 200, 1, 2
+SUFFIXES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 
 
 class _Pair(ctypes.Structure):
@@ -63,24 +64,24 @@ def canny(image: Any, low: int, high: int) -> timing.Job:
     return run
 
 
-def _filter(library: str, name: str, image: Any, *middle: Any) -> timing.Job | None:
-    """A filter that repeats the edge, with its output made beforehand; None if NPP refuses it.
-
-    Arrays among its own arguments are passed as their addresses.
-    """
-    import cupy
-
-    suffix = {"uint8": "8u", "uint16": "16u", "float32": "32f"}[image.dtype.name]
-    function = getattr(_library(library), f"nppi{name}_{suffix}_C1R_Ctx", None)
-    size, out = _Pair(*image.shape[::-1]), cupy.empty_like(image)
-    given = (image, image.strides[0], size, _Pair(0, 0), out, out.strides[0], size, *middle)
+def _job(function: Any, given: tuple[Any, ...]) -> timing.Job | None:
+    """Arrays are passed as their addresses. None if NPP refuses the call."""
     arguments = [ctypes.c_void_p(a.data.ptr) if hasattr(a, "data") else a for a in given]
-    arguments += [REPLICATE, _context()]
 
     def run(_kept: object = given) -> object:
-        return function and function(*arguments)
+        return function(*arguments)
 
-    return run if run() == 0 else None
+    return run if function and run() == 0 else None
+
+
+def _filter(library: str, name: str, image: Any, *middle: Any) -> timing.Job | None:
+    """A filter that repeats the edge, with its output made beforehand."""
+    import cupy
+
+    function = getattr(_library(library), f"nppi{name}_{SUFFIXES[image.dtype.name]}_C1R_Ctx", None)
+    size, out = _Pair(*image.shape[::-1]), cupy.empty_like(image)
+    given = (image, image.strides[0], size, _Pair(0, 0), out, out.strides[0], size, *middle)
+    return _job(function, (*given, REPLICATE, _context()))
 
 
 def _centered(side: int) -> tuple[_Pair, _Pair]:
@@ -97,14 +98,17 @@ def box(stat: str, image: Any, side: int) -> timing.Job | None:
 
 
 def median(image: Any, side: int) -> timing.Job | None:
+    """On a padded copy, since NPP's median with a border reads out of bounds at 15×15."""
     import cupy
 
-    suffix = {"uint8": "8u", "uint16": "16u", "float32": "32f"}[image.dtype.name]
-    measure = getattr(_library("nppif"), f"nppiFilterMedianBorderGetBufferSize_{suffix}_C1R_Ctx")
-    needed, size = ctypes.c_uint32(), _Pair(*image.shape[::-1])
-    measure(size, _Pair(side, side), ctypes.byref(needed), REPLICATE, _context())
-    buffer = cupy.empty(needed.value + 1, "uint8")
-    return _filter("nppif", "FilterMedianBorder", image, *_centered(side), buffer)
+    library, suffix = _library("nppif"), SUFFIXES[image.dtype.name]
+    needed, size, context = ctypes.c_uint32(), _Pair(*image.shape[::-1]), _context()
+    measure = getattr(library, f"nppiFilterMedianGetBufferSize_{suffix}_C1R_Ctx")
+    measure(size, _Pair(side, side), ctypes.byref(needed), context)
+    inner = cupy.pad(image, 2 * side, "edge")[2 * side :, 2 * side :]
+    out, buffer = cupy.empty_like(image), cupy.empty(needed.value + 1, "uint8")
+    given = (inner, inner.strides[0], out, out.strides[0], size, *_centered(side), buffer, context)
+    return _job(getattr(library, f"nppiFilterMedian_{suffix}_C1R_Ctx"), given)
 
 
 def gaussian(image: Any, sigma: int) -> timing.Job | None:
