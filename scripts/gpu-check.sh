@@ -33,10 +33,10 @@ step selftest
 for_each_kernel vicinal selftest --seed "${SEED:-$RANDOM}"
 
 step tests
-ctest --test-dir "$build" --output-on-failure --exclude-regex selftest --parallel "$jobs"
+ctest --test-dir "$build" --output-on-failure --exclude-regex selftest --parallel 3 &
+c_tests=$!
 chosen=(${operation:+-k "${operation/apply/rules} or test_gpu or test_arrays or test_runtime"})
 "$python" -m pytest -q --numprocesses "$jobs" -m "gpu and not alone" "${chosen[@]}"
-"$python" -m pytest -q -m alone
 
 if command -v compute-sanitizer >/dev/null; then
     step memcheck
@@ -46,6 +46,10 @@ if command -v compute-sanitizer >/dev/null; then
 else
     step "no compute-sanitizer here: skipping memcheck and racecheck"
 fi
+
+step "tests that need the GPU to themselves"
+wait "$c_tests"
+"$python" -m pytest -q -m alone
 
 step benchmark
 "$python" -m bench --gpu ${operation:+"$operation"}

@@ -78,6 +78,7 @@ def test_large_and_intricate_images():
 
 
 @pytest.mark.gpu
+@pytest.mark.alone
 def test_long_work_is_cut_into_short_launches(monkeypatch):
     monkeypatch.setenv("VICINAL_GPU_CAP", "cores=384,fp64=32")
     c = Contours(np.random.default_rng(3).integers(-1, 2, (150_000, 2)).cumsum(0), [0, 150_000])

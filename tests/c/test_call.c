@@ -38,12 +38,13 @@ static void test_ground_distance(void) {
     CHECK(vicinal_describe(context, &request, &plan) == VICINAL_OK &&
           plan->need == VICINAL_NEEDS_SYSTEM);
     input.system = VICINAL_SYSTEM_NONE;
+    CHECK(vicinal_describe(context, &request, &plan) == VICINAL_ERROR_ARGUMENT);
+    input.units = (const char *const[]){"m", "m"};
     CHECK(vicinal_describe(context, &request, &plan) == VICINAL_OK);
     CHECK(plan->reach[0] == 12 && plan->reach[1] == 12 && plan->window_cells == 441);
     CHECK(vicinal_call(context, &request) == VICINAL_OK && memcmp(typed, named, CELLS) == 0);
     CHECK(output.nodata.as.integer == VICINAL_HABITAT_NODATA);
-    const vicinal_report *report = vicinal_context_report(context);
-    CHECK(report->warning_count == 1 && strstr(report->warnings[0], "names no units"));
+    CHECK(vicinal_context_report(context)->warning_count == 0);
 }
 
 /* The minimum of bytes has no value to spare for the rim that is skipped. */
