@@ -21,7 +21,7 @@ typedef __m256i vc_x86_words;
                    : (vc_vector)(form(vc_u32s, 32)))
 
 VC_INLINE vc_vector vc_in_all_lanes(uint64_t value, int lane) {
-#define VC_FORM(type, bits) (type){0} + (uint##bits##_t)value
+#define VC_FORM(type, bits) ((type){0} + (uint##bits##_t)value)
     return VC_BY_LANE(lane, VC_FORM);
 #undef VC_FORM
 }

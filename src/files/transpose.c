@@ -152,7 +152,7 @@ bool io_transpose(const io_transposition *t, bool fills_file, io_error *error) {
     char *cells = io_allocate(2 * (size_t)bytes, error);
     bool ok = cells;
     for (io_box box = {0}; ok && io_next_box(t->stored, most, &box);) {
-        io_box turned;
+        io_box turned = {0};
         for (int i = 0; i < axes; i++) {
             turned.first[i] = box.first[t->sources[i]];
             turned.count[i] = box.count[t->sources[i]];

@@ -17,6 +17,7 @@ VC_INLINE uint64_t vc_rounded_bits(double value, vicinal_type type) {
 }
 
 /* Sets one of a spec's flags, unless it is NULL. */
+// NOLINTNEXTLINE(readability-non-const-parameter)
 VC_INLINE void vc_raise(uint32_t *flag, bool is_raised) {
     if (flag && is_raised) {
 #ifdef __CUDA_ARCH__

@@ -254,7 +254,8 @@ static bool copy_values(const copied_array *a) {
         GInt64 steps[IO_MAX_AXES];
         size_t count[IO_MAX_AXES];
         for (size_t i = 0; i < axes; i++) {
-            from[i] = (GUInt64)(a->selections[i].first + box.first[i] * a->selections[i].step);
+            const int64_t first = a->selections[i].first + box.first[i] * a->selections[i].step;
+            from[i] = (GUInt64)first;
             to[i] = (GUInt64)box.first[i];
             steps[i] = a->selections[i].step;
             count[i] = (size_t)box.count[i];

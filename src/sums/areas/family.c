@@ -15,7 +15,7 @@ int vc_block_levels(const vc_footprint *footprint) {
 // NOLINTNEXTLINE(misc-no-recursion): it is at most 31 levels deep
 static vc_area_sums block_at(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, int level) {
     const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
-    return level == 0 ? vc_read_area_leaf(spec, &grid->source, layer, y, x)
+    return level <= 0 ? vc_read_area_leaf(spec, &grid->source, layer, y, x)
                       : vc_area_join(block_at(grid, layer, y, x, level - 1),
                                      block_at(grid, layer, y, x + (1LL << (level - 1)), level - 1),
                                      1, vc_needs_squares(spec));

@@ -205,10 +205,12 @@ static void add_run(const area_work *w, vc_span span, int64_t row, double area, 
     run r;
     r.count = 0;
     r.area = area;
-    for (int32_t dx = span.first, level = 0; dx <= span.last; dx += 1 << level) {
-        level = vc_highest_block(span.last + 1 - dx);
+    int32_t dx = span.first;
+    do {
+        const int level = (int)vc_max(vc_highest_block(span.last + 1 - dx), 0);
         r.blocks[r.count++] = blocks_of(w, level, SUM) + w->grid->reach_cols + dx;
-    }
+        dx += 1 << level;
+    } while (dx <= span.last);
     if (w->layout->planes == 4) {
         add_moments(w, &r, row);
         return;

@@ -65,7 +65,7 @@ static void write_habitat(const vc_rolled_tile *r, vc_summed_row row, const int3
 /* Means of bytes by a multiplication, for an odd count, which has no ties. False if that could err.
  */
 static bool divide_bytes(uint32_t cells, vc_summed_row row) {
-    const int shift = vc_bit_length(cells) - 1;
+    const int shift = vc_bit_length(cells / 2);
     const uint32_t factor = (uint32_t)vc_ceil_div(0x10000LL << shift, cells);
     const uint32_t most = UINT8_MAX * cells + cells / 2;
     if (cells % 2 == 0 || cells == 1 || most > UINT16_MAX ||

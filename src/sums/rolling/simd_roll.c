@@ -70,7 +70,7 @@ VC_INLINE void roll_ribbon(const pass *p, vc_prefetcher *ahead, int64_t lines, i
                  totals);
         add_taps(p, top, col * digit, p->group.middle, p->group.end, false, vectors, digit, totals);
         const char *added = p->is_first ? p->is_last ? before : NULL : changes;
-        if (!added) {
+        if (p->is_first && !added) {
             keep_totals(totals, vectors, digit, sum, NULL, NULL, p->is_last ? sums : changes);
         } else if (p->is_first || !p->is_last || !before) {
             keep_totals(totals, vectors, digit, sum, added, NULL, p->is_last ? sums : changes);

@@ -1,5 +1,5 @@
-/* Runs a statistic of small squares down a tile. The including file defines IS_MEAN, and then the
- * three functions declared here. */
+/* Runs a statistic of small squares down a tile. The including file defines IS_MEAN and CONVERTS
+ * (whether the results may have another type), and then the functions declared here. */
 #ifndef VC_SUMS_SQUARES_DESCENT_H
 #define VC_SUMS_SQUARES_DESCENT_H
 #include "base/rows.h"
@@ -16,7 +16,7 @@ typedef struct squares {
     vc_square_rows *rows;
     vc_box tile;
     bool keeps_type;
-    uint64_t flip; /* the sign bit of a signed integer */
+    uint64_t flip; /* turns a cell into its key */
 } squares;
 
 /* The constants of one variant of the loops. */
@@ -30,7 +30,9 @@ VC_INLINE void combine_columns(vc_square_rows *rows, int64_t first, int64_t end,
 
 /* Gives a vector of results as keys. If the type is not kept, it stores them for convert_row. */
 VC_INLINE vc_vector combine_window(const squares *s, int64_t at, vc_vector count, form f);
+#if CONVERTS
 static void convert_row(const squares *s, int64_t first, int64_t end, char *out);
+#endif
 
 /* What a row of input holds. The magnitudes are the bits of valid floats, and `least` is less 1. */
 typedef struct row_survey {
@@ -43,11 +45,15 @@ VC_INLINE void make_keys(const squares *s, const vc_source *source, vc_vector bi
         invalid |= vc_equals(bits & vc_in_all_lanes(source->nodata_mask, f.lane),
                              vc_in_all_lanes(source->nodata_bits, f.lane), f.lane);
     }
-    invalid |= f.is_float ? (vc_vector)((vc_f32s)bits != (vc_f32s)bits) : invalid;
+    invalid |=
+        f.is_float
+            ? (vc_vector)((vc_i32s)((vc_u32s)bits & INT32_MAX) > (int32_t)vc_float_bits(INFINITY))
+            : invalid;
     const uint64_t filler = IS_MEAN ? 0 : f.is_float ? vc_float_bits(INFINITY) : UINT64_MAX;
-    const vc_vector keys = vc_select(invalid, vc_in_all_lanes(filler, f.lane),
-                                     f.is_float ? (vc_vector)((vc_f32s)bits + 0.0F)
-                                                : bits ^ vc_in_all_lanes(s->flip, f.lane));
+    const vc_vector keys =
+        vc_select(invalid, vc_in_all_lanes(filler, f.lane),
+                  f.is_float ? (vc_vector)((vc_f32s)(bits ^ vc_in_all_lanes(s->flip, 4)) + 0.0F)
+                             : bits ^ vc_in_all_lanes(s->flip, f.lane));
     vc_store(s->rows->keys[slot] + at, keys);
     vc_store(s->rows->valid[slot] + at, ~invalid);
     found->holes |= invalid;
@@ -159,7 +165,7 @@ VC_INLINE void write_stretch(const squares *shared, const char *ahead, const cha
             combine_window(&s, at, count, f) ^ vc_in_all_lanes(f.is_float ? 0 : s.flip, f.lane);
         const vc_vector results = vc_select(has_result, bits, missing);
         vc_vector wanted = ~(vc_vector){0};
-        if (!IS_MEAN && !s.keeps_type) {
+        if (CONVERTS && !s.keeps_type) {
             vc_store(s.rows->has_result + at, has_result);
             continue;
         }
@@ -206,9 +212,11 @@ VC_INLINE void write_row(const squares *s, int64_t y, bool is_holed, form f) {
                           (form){f.side, f.lane, f.is_float, true}, out);
         }
     }
+#if CONVERTS
     if (!s->keeps_type) {
         convert_row(s, cuts[0], cuts[3], out);
     }
+#endif
     for (int64_t x = cuts[0] ? 0 : cuts[3]; x < tile->cols;
          x = x + 1 == cuts[0] ? cuts[3] : x + 1) {
         vc_write_bits(out + x * size, size, s->spec.missing_bits);
@@ -254,12 +262,12 @@ VC_INLINE int64_t descend(const squares *s, form f) {
 static int64_t run_squares(const vc_grid *grid, const vc_box *tile, void *rows) {
     const vicinal_type type = grid->source.type;
     const int lane = vc_type_size(type);
-    const squares s = {grid,
-                       ((const vc_focal_plan *)grid->plan)->spec,
-                       rows,
-                       *tile,
-                       type == grid->targets->type,
-                       vc_key_of(0, type)};
+    const bool reverses = ((const vc_focal_plan *)grid->plan)->spec.stat == VICINAL_STAT_MAX;
+    const uint64_t zero = vc_key_of(0, type);
+    const uint64_t flip = type == VICINAL_FLOAT32 ? zero * reverses : reverses ? ~zero : zero;
+    const squares s = {
+        grid, ((const vc_focal_plan *)grid->plan)->spec, rows, *tile, type == grid->targets->type,
+        flip};
 #define DESCEND(lane, is_float)                                                                    \
     (grid->reach_rows == 1 ? descend(&s, (form){3, lane, is_float, false})                         \
                            : descend(&s, (form){5, lane, is_float, false}))

@@ -1,6 +1,7 @@
 /* Means of small squares in the cells' own type. Integers are summed at twice their size, the even
  * cells of a vector apart from the odd ones. Floats are summed as doubles. */
 #define IS_MEAN true
+#define CONVERTS false
 #include "sums/rolling/rolling.h"
 #include "sums/squares/descent.h"
 
@@ -95,10 +96,6 @@ VC_INLINE vc_vector combine_window(const squares *s, int64_t at, vc_vector count
         divide(vc_add(shared, COLUMN(0), 2 * f.lane), every_other(count, 0, f.lane), f),
         divide(vc_add(shared, COLUMN(f.side), 2 * f.lane), every_other(count, 1, f.lane), f),
         f.lane);
-}
-
-static void convert_row(const squares *s, int64_t first, int64_t end, char *out) {
-    (void)s, (void)first, (void)end, (void)out;
 }
 
 /* Floats of a wide range go to the rolling sums for some rows. */

@@ -20,7 +20,7 @@ vicinal_grid *io_labels_part(io_part *part, const io_labels *labels, int64_t fir
     }
     const io_framing *framing = &layout->framing;
     for (int i = 0; framing->named && framing->axes == 3 && i < 3; i++) {
-        const int axis = framing->sources[i];
+        const int8_t axis = framing->sources[i];
         part->names[i] = axis < 0 ? NULL : framing->named->names[axis];
         grid->names = part->names;
     }

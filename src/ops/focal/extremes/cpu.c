@@ -1,6 +1,8 @@
 /* The CPU path of the extremes: sizes the tiles and the table, and runs them. */
 #include "ops/focal/extremes/cpu.h"
 
+#include "sums/squares/tiles.h"
+
 /* With these, the table and the results at a radius of 20 stay in a small L2 cache. */
 #define LEAST_ROWS 64
 #define LEAST_ROW_BYTES 1024
@@ -13,6 +15,11 @@
 vicinal_status vc_extremes_cpu(vicinal_context *context, const vc_grid *shared_grid) {
     vc_focal_plan plan = *(const vc_focal_plan *)shared_grid->plan;
     vc_grid grid = *shared_grid;
+    if (vc_small_square(&grid) && plan.spec.stat != VICINAL_STAT_RANGE &&
+        grid.source.type == grid.targets->type) {
+        vc_note_method(context, "square_extremes");
+        return vc_run_squares(context, &grid, VC_AT_LEVEL(vc_square_extremes, context->isa));
+    }
     plan.spec.needs_count = vc_extremes_need_count(&plan);
     grid.plan = &plan;
 

@@ -13,5 +13,6 @@ typedef struct vc_extremes_setup {
 } vc_extremes_setup;
 
 vc_tile_method VC_EVERY_LEVEL(vc_extremes_tile);
+vc_tile_kernel VC_EVERY_LEVEL(vc_square_extremes);
 
 #endif

@@ -59,6 +59,7 @@ static const vc_fixed_case fixed_cases[] = {
      .fill = true},
     {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
      .fill = true},
+    {"square_extremes", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX},
     {"square_windows", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
     {0}};
 
@@ -72,7 +73,7 @@ const vc_selftest vc_extremes_selftest = {
     .prepare = vc_prepare_focal,
     .run = vc_try_focal,
     .variant = &variant,
-    .cpu_methods = "focal_extremes",
+    .cpu_methods = "square_extremes focal_extremes",
     .gpu_methods =
         "square_windows focal_extreme_strips focal_extremes focal_extremes_wide focal_shares "
         "focal_wide focal_wide_ring"};

@@ -5,8 +5,8 @@
 
 #include "base/rows.h"
 #include "ops/focal/order/squares.h"
+#include "sums/squares/tiles.h"
 
-#define SQUARE_ROWS 128
 #define MOST_PIVOT_REACH 63 /* the difference of two places then fits a signed byte */
 
 static void lay_out(const vc_grid *grid, int64_t rows, int64_t cols, vc_order_setup *s) {
@@ -66,18 +66,6 @@ static void choose_pivots(const vc_grid *grid, vc_order_setup *s) {
     }
 }
 
-static vicinal_status run_squares(vicinal_context *context, const vc_grid *grid) {
-    const vc_box *box = &grid->targets[0].box;
-    const int64_t across =
-        vc_ceil_div(box->cols * vc_type_size(grid->source.type), VC_SQUARE_ROW_BYTES);
-    const int64_t cols = vc_round_up(vc_ceil_div(box->cols, across), VC_CACHE_LINE);
-    const int64_t rows =
-        vc_clamp(box->rows / (4 * (int64_t)vc_grid_threads(context, grid)), 16, SQUARE_ROWS);
-    vc_note_method(context, "square_medians");
-    return vc_grid_tiles_by_rows(context, grid, rows, cols, sizeof(vc_square_rows),
-                                 VC_AT_LEVEL(vc_square_medians, context->isa), NULL);
-}
-
 static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const vc_box *box = &grid->targets[0].box;
@@ -124,5 +112,9 @@ static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid) {
 }
 
 vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
-    return vc_has_square_medians(grid) ? run_squares(context, grid) : run_tiles(context, grid);
+    if (!vc_has_square_medians(grid)) {
+        return run_tiles(context, grid);
+    }
+    vc_note_method(context, "square_medians");
+    return vc_run_squares(context, grid, VC_AT_LEVEL(vc_square_medians, context->isa));
 }

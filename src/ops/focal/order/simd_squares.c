@@ -1,5 +1,6 @@
 /* Medians of small squares, by the networks of squares.h. */
 #define IS_MEAN false
+#define CONVERTS true
 #include "ops/focal/order/cpu.h"
 #include "ops/focal/order/squares.h"
 #include "sums/squares/descent.h"
