@@ -12,9 +12,10 @@
 #define RTLD_DEEPBIND 0
 #endif
 
+/* Binding all of GDAL's functions at once would take longer than many a job. */
 bool vc_load_library(const char *const *libraries, const char *const *names, void **functions) {
     for (; *libraries; libraries++) {
-        void *library = dlopen(*libraries, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+        void *library = dlopen(*libraries, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
         bool is_whole = library != NULL;
         for (int i = 0; is_whole && names[i]; i++) {
             functions[i] = dlsym(library, names[i]);

@@ -14,7 +14,7 @@
 #define SHORT_RUN 3  /* if no run is longer, running sums do not pay */
 #define RECTANGLE_PAIRS 2
 #define SAMPLES 1024
-#define NARROW_BITS 26
+#define NARROW_BITS 26 /* more where few cells enter the window in a step */
 #define USUAL_BYTES ((size_t)96 << 20)
 
 static const vc_focal_plan *plan_of(const vc_grid *grid) { return grid->plan; }
@@ -93,7 +93,7 @@ static void size_tiles(const vc_grid *grid, int threads, vc_rolling *s) {
 
 /* Whether a sample of the floats are short whole numbers in some unit. The limbs read those at half
  * the size, which pays once there are more than a few taps. */
-static bool seem_narrow(const vc_source *source, int64_t layer) {
+static bool seem_narrow(const vc_source *source, int64_t layer, uint32_t turnover) {
     const int64_t count = source->y.length * source->x.length;
     int top = 0;
     int bottom = INT_MAX;
@@ -108,7 +108,7 @@ static bool seem_narrow(const vc_source *source, int64_t layer) {
             bottom = (int)vc_min(bottom, exponent + vc_lowest_bit(bits | 1 << 23));
         }
     }
-    return top - bottom <= NARROW_BITS;
+    return top - bottom <= vc_max(NARROW_BITS, 33 - vc_bit_length(turnover | 8));
 }
 
 static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolling *s) {
@@ -125,7 +125,7 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
         return false;
     }
     if (s->is_float && footprint->pair_count > RECTANGLE_PAIRS &&
-        seem_narrow(&grid->source, grid->targets->box.layer)) {
+        seem_narrow(&grid->source, grid->targets->box.layer, footprint->turnover)) {
         return false;
     }
     choose_lanes(footprint, largest_digit(grid), s->is_signed, spec->is_habitat,
