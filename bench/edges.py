@@ -83,17 +83,24 @@ def _time_other_calls(move: Any, timer: Any, device: str) -> None:
         timing.row(name, *timer(lambda: call(image, device=device, **options), rounds=5))  # noqa: B023
 
 
-def _opencv_sobel(image: Any) -> Any:
-    gx, gy = cv2.spatialGradient(image)
+def _opencv_sobel(image: Any) -> timing.Job:
+    """With all its arrays made beforehand."""
+    gx, gy, out = np.empty_like(image, "int16"), np.empty_like(image, "int16"), np.empty_like(image)
     zero: Any = 0
     threshold: Any = THRESHOLD
-    return cv2.compare(cv2.add(cv2.absdiff(gx, zero), cv2.absdiff(gy, zero)), threshold, cv2.CMP_GT)
+
+    def run() -> None:
+        cv2.spatialGradient(image, gx, gy)
+        cv2.add(cv2.absdiff(gx, zero, gx), cv2.absdiff(gy, zero, gy), gx)
+        cv2.compare(gx, threshold, cv2.CMP_GT, out)
+
+    return run
 
 
 def _sobel_on_cpu(name: str, image: Any) -> None:
     out = np.empty_like(image)
     theirs, ours, reused, *copies = timing.on_host(
-        lambda: _opencv_sobel(image),
+        _opencv_sobel(image),
         lambda: vicinal.sobel(image, threshold=THRESHOLD, device="cpu"),
         lambda: vicinal.sobel(image, threshold=THRESHOLD, device="cpu", out=out),
         lambda: np.copyto(out, image),

@@ -1,4 +1,4 @@
-"""Draw docs/performance.svg from the tables of targets in docs/performance.md."""
+"""Draw docs/performance.svg from the tables of main jobs in docs/performance.md."""
 
 import math
 from html import escape
@@ -15,7 +15,7 @@ def rows_under(title: str) -> list[dict[str, str]]:
     text = (DOCS / "performance.md").read_text()
     table = text.split(f"### {title}\n\n")[1].split("\n\n")[0]
     names, _, *rows = (
-        [cell.strip(" *") for cell in line.split("|")[1:-1]] for line in table.splitlines()
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()
     )
     named = (dict(zip(names, row, strict=True)) for row in rows)
     return [row for row in named if row["Peer"]]
@@ -29,19 +29,16 @@ def label(x: float, y: float, text: str, anchor: str = "start") -> str:
     return f'<text x="{x:.0f}" y="{y + 4:.0f}" text-anchor="{anchor}">{escape(text)}</text>'
 
 
-def upright(x: float, top: float, height: float, color: str, width: int = 1) -> str:
-    return f'<path d="M{x:.0f} {top:.0f}v{height:.0f}" stroke="{color}" stroke-width="{width}"/>'
+def upright(x: float, top: float, height: float, color: str) -> str:
+    return f'<path d="M{x:.0f} {top:.0f}v{height:.0f}" stroke="{color}"/>'
 
 
 def bar(row: dict[str, str], y: float, color: str) -> list[str]:
-    peer = float(row["Peer"].split()[-1])
-    ours, must, goal = (place(peer / float(row[name])) for name in ("Vicinal", "Must", "Goal"))
+    ours = place(float(row["Speedup"].rstrip("×")))
     return [
         label(LABELS - 6, y, row["Job"], "end"),
         f'<path d="M{place(1):.0f} {y:.0f}H{ours:.0f}" stroke="{color}" stroke-width="11"/>',
-        upright(must, y - 8, 16, "#111", 2),
-        upright(goal, y - 8, 16, "#e8930c", 2),
-        label(max(ours, goal) + 6, y, row["Speedup"]),
+        label(max(ours, place(1)) + 6, y, row["Speedup"]),
     ]
 
 
@@ -62,7 +59,7 @@ def main() -> None:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-size="12" font-family="sans-serif">',
         f'<rect {size} fill="white"/>',
-        label(10, 14, "Speedup over the peer. Black marks the must, and orange the goal."),
+        label(10, 14, "Speedup over the peer"),
     ]
     for index, (title, rows) in enumerate(tables.items()):
         parts += [f'<g transform="translate({PANEL * index})">', *panel(title, rows), "</g>"]
