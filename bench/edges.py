@@ -1,7 +1,7 @@
 """Sobel and Canny, beside OpenCV on the CPU, and NPP and a plain kernel on the GPU."""
 
 import timeit
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import cv2
@@ -83,16 +83,16 @@ def _time_other_calls(move: Any, timer: Any, device: str) -> None:
         timing.row(name, *timer(lambda: call(image, device=device, **options), rounds=5))  # noqa: B023
 
 
-def _opencv_sobel(image: Any) -> timing.Job:
+def _opencv_sobel(image: Any) -> Callable[[], Any]:
     """With all its arrays made beforehand."""
     gx, gy, out = np.empty_like(image, "int16"), np.empty_like(image, "int16"), np.empty_like(image)
     zero: Any = 0
     threshold: Any = THRESHOLD
 
-    def run() -> None:
+    def run() -> Any:
         cv2.spatialGradient(image, gx, gy)
         cv2.add(cv2.absdiff(gx, zero, gx), cv2.absdiff(gy, zero, gy), gx)
-        cv2.compare(gx, threshold, cv2.CMP_GT, out)
+        return cv2.compare(gx, threshold, cv2.CMP_GT, out)
 
     return run
 
@@ -154,7 +154,7 @@ def _sobel_on_gpu(name: str, image: Any) -> None:
     )
     host = image.get()
     (from_host,) = timing.on_host(lambda: vicinal.sobel(host, threshold=THRESHOLD, device="cuda"))
-    if not np.array_equal(vicinal.sobel(image, threshold=THRESHOLD).get(), _opencv_sobel(host)):
+    if not np.array_equal(vicinal.sobel(image, threshold=THRESHOLD).get(), _opencv_sobel(host)()):
         raise AssertionError(f"{name}: the GPU differs from OpenCV")
     timing.row(name, ours, from_host, copy, timing.speedup(ours, copy), plain)
 
