@@ -34,7 +34,7 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
         }
         vc_area_sums run = {0};
         for (int32_t dx = span.first, level = 0; dx <= span.last; dx += 1 << level) {
-            level = vc_highest_block(span.last + 1 - dx);
+            level = (int32_t)vc_max(vc_highest_block(span.last + 1 - dx), 0);
             const vc_area_sums block = block_at(grid, layer, y + span.dy, x + dx, level);
             run = dx == span.first ? block : vc_area_join(run, block, 1, has_squares);
         }
