@@ -1,4 +1,4 @@
-/* Creating and configuring a context, its host memory, and what every call begins with. */
+/* Creating and configuring a context, and what every call begins with. */
 #include "engine/context.h"
 
 #include "base/os.h"
@@ -13,61 +13,6 @@
 
 #define MAX_THREADS 4096
 #define PROGRESS_INTERVAL 0.05
-
-void *vc_allocate(vicinal_context *context, size_t bytes) {
-    const vicinal_allocator *allocator = &context->allocator;
-    bytes += bytes == 0;
-    void *memory = allocator->allocate ? allocator->allocate(allocator->user, bytes, VICINAL_HOST)
-                                       : malloc(bytes);
-    if (!memory) {
-        vc_set_error(context, "out of memory: could not allocate %zu bytes", bytes);
-    }
-    return memory;
-}
-
-void vc_release(vicinal_context *context, void *memory) {
-    if (!context->allocator.release) {
-        free(memory);
-    } else if (memory) {
-        context->allocator.release(context->allocator.user, memory, VICINAL_HOST);
-    }
-}
-
-vicinal_status vc_buffer_reserve(vicinal_context *context, vc_buffer *buffer, size_t bytes) {
-    if (buffer->allocation && bytes <= buffer->size) {
-        return VICINAL_OK;
-    }
-    vc_release(context, buffer->allocation);
-    *buffer = (vc_buffer){vc_allocate(context, bytes + VC_CACHE_LINE), NULL, 0};
-    if (!buffer->allocation) {
-        return VICINAL_ERROR_MEMORY;
-    }
-    buffer->data = (char *)buffer->allocation + (-(uintptr_t)buffer->allocation % VC_CACHE_LINE);
-    buffer->size = bytes;
-    vc_prefer_huge_pages(buffer->data, bytes);
-    return VICINAL_OK;
-}
-
-vicinal_status vc_store_reserve(vicinal_context *context, int place, int store, size_t bytes,
-                                char **memory) {
-    if (place != VICINAL_HOST) {
-        return vc_gpu_store(context, place - 1, store, bytes, memory);
-    }
-    VC_TRY(vc_buffer_reserve(context, &context->stores[store], bytes));
-    *memory = context->stores[store].data;
-    return VICINAL_OK;
-}
-
-vicinal_status vc_copy_bytes(vicinal_context *context, int to_place, void *to, int from_place,
-                             const void *from, size_t bytes) {
-    if (bytes && (to_place != VICINAL_HOST || from_place != VICINAL_HOST)) {
-        return vc_gpu_copy(context, (int)vc_max(to_place, from_place) - 1, to, from, bytes);
-    }
-    if (bytes) {
-        memcpy(to, from, bytes);
-    }
-    return VICINAL_OK;
-}
 
 vicinal_context *vicinal_context_create(const vicinal_allocator *allocator) {
     if (allocator && (!allocator->allocate || !allocator->release)) {
@@ -102,13 +47,14 @@ void vicinal_context_destroy(vicinal_context *context) {
         vc_pool_destroy(context);
         vc_kept_release(context, &context->transforms);
         vc_kept_release(context, &context->rules);
+        vc_kept_release(context, &context->scan_map);
         vc_release(context, context->scratch.allocation);
         vc_release(context, context->planes.allocation);
         vc_release(context, context->plan);
         for (int i = 0; i < VC_STORES; i++) {
             vc_release(context, context->stores[i].allocation);
         }
-        vc_release(context, context);
+        vc_free_context(context);
     }
 }
 

@@ -18,6 +18,7 @@ typedef enum vc_device {
 #define VC_MESSAGE_SIZE 1200
 #define VC_MOST_WARNINGS 8
 #define VC_MOST_METHODS 12
+#define VC_SPARE_BLOCKS 16
 
 /* Operations use the stores below VC_SETTLED_STORE, and the steps around them the others. */
 enum {
@@ -87,7 +88,9 @@ struct vicinal_context {
     vc_buffer scratch; /* cut up among the threads */
     vc_buffer planes;  /* the planes or tables that one stage of an operation leaves to the next */
     vc_buffer stores[VC_STORES];
-    vc_kept transforms, rules;
+    vc_kept transforms, rules, scan_map;
+    void *spare_blocks[VC_SPARE_BLOCKS]; /* see host_memory.c */
+    int spare_count;
     struct vc_gpu *gpus[VC_MAX_GPUS];
     bool auto_gpu_failed;
 
@@ -142,6 +145,9 @@ VC_EXTERN void vc_give_options(void *given, size_t size, const void *defaults, s
 /* NULL, with the error recorded, when memory ran out. */
 VC_EXTERN void *vc_allocate(vicinal_context *context, size_t bytes);
 VC_EXTERN void vc_release(vicinal_context *context, void *memory);
+
+/* The last step of destroying a context. */
+VC_EXTERN void vc_free_context(vicinal_context *context);
 
 /* Makes a buffer at least this large. Its contents are lost when it grows. */
 VC_EXTERN vicinal_status vc_buffer_reserve(vicinal_context *context, vc_buffer *buffer,
