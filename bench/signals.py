@@ -15,6 +15,7 @@ from bench import timing
 
 TAPS = 63
 SAMPLES = 4096
+SECTOR: dict[str, Any] = {"sample_spacing": 1, "angle": 87}
 
 PLAIN_KERNEL = r"""
 extern "C" __global__ void envelope(const float *x, float *out, const float *weights, int n) {
@@ -84,6 +85,36 @@ def _on_cpu(x: Any, taps: int | None) -> None:
         )
 
 
+def _remap(frame: Any, shape: tuple[int, int]) -> timing.Job:
+    """OpenCV's interpolation between the four nearest samples, with its quickest maps."""
+    pixel = (frame.shape[1] - 1) / (shape[0] - 1)
+    z, x = np.indices(shape) * pixel
+    x -= x.mean()
+    line = (np.degrees(np.arctan2(x, z)) / SECTOR["angle"] + 0.5) * (len(frame) - 1)
+    maps = np.hypot(x, z).astype("f4"), line.astype("f4")
+    out = np.empty(shape, frame.dtype)
+    forms = (maps, cv2.convertMaps(*maps, cv2.CV_16SC2))
+    jobs = [partial(cv2.remap, frame, *form, cv2.INTER_LINEAR, out) for form in forms]
+    return jobs[int(np.argmin(timing.on_host(*jobs)))]
+
+
+def scans_on_cpu() -> None:
+    timing.heading("Scan conversion, one thread (ms)", "frame", "Vicinal", "`remap`", "speedup")
+    cv2.setNumThreads(1)
+    for count, samples in ((128, 2048), (192, 1500)):
+        levels = vicinal.bmode(lines(count)[:, :samples])
+        for frame in (levels, levels.astype("f4")):
+            out = vicinal.scan_convert(frame, **SECTOR)
+            ours, theirs = timing.on_host(
+                partial(vicinal.scan_convert, frame, **SECTOR, out=out, threads=1, device="cpu"),
+                _remap(frame, out.shape),
+                rounds=25,
+            )
+            name = f"{count}×{samples} {frame.dtype} to {out.shape[0]}×{out.shape[1]}"
+            timing.row(name, ours, theirs, timing.speedup(theirs, ours))
+    cv2.setNumThreads(-1)
+
+
 def on_cpu() -> None:
     x = lines(4096)
     timing.heading(
@@ -103,6 +134,7 @@ def on_cpu() -> None:
     for name, time in zip(jobs, times, strict=True):
         timing.row(name, 10 * time, timing.speedup(times[0], time))
     _report_others(x, timing.on_host)
+    scans_on_cpu()
 
 
 def _on_gpu(x: Any, axis: int) -> None:

@@ -3,6 +3,7 @@
 
 #include "base/float_mode.h"
 #include "engine/view.h"
+#include "ops/signal/cpu/scan_map.h"
 #include "ops/signal/plan.h"
 
 #define USUAL_SIDE 1024
@@ -125,14 +126,8 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
     vc_scan_pixel(grid->plan, &grid->source, grid->targets, grid->source.type, false, layer, y, x);
 }
 
-static vicinal_status on_cpu(vicinal_context *context, const vc_grid *grid) {
-    vc_note_method(context, "scan");
-    return vc_grid_tiles(context, grid, 128, VC_SCAN_COLS, 0,
-                         VC_AT_LEVEL(vc_scan_tile, context->isa), NULL);
-}
-
 static const vc_grid_paths paths = {
-    .reference = reference, .cpu = on_cpu, .cuda = VC_IF_CUDA(vc_scan_cuda)};
+    .reference = reference, .cpu = vc_scan_cpu, .cuda = VC_IF_CUDA(vc_scan_cuda)};
 
 vicinal_status vicinal_scan_convert(vicinal_context *context, const vicinal_view *input,
                                     const vicinal_view *output, const vicinal_probe *probe) {
