@@ -13,7 +13,7 @@ work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
 shopt -s extglob
 sources=(tests/fuzz/*.c
     src/{base,call,window}/*.c
-    src/engine/*.c src/engine/cuda/absent.c
+    src/engine/!(simd_channels).c src/engine/cuda/absent.c
     src/meaning/*.c
     src/ops/apply/{blame,builder,source}.c
     src/ops/focal/window_descriptor.c
