@@ -18,9 +18,9 @@ typedef struct tile_methods {
     const void *state;
 } tile_methods;
 
-static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int64_t rows,
-                              int64_t cols) {
-    vc_tile_layout layout = {.rows = rows, .cols = cols};
+static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table, int planes,
+                              int64_t rows, int64_t cols) {
+    vc_tile_layout layout = {.rows = rows, .cols = cols, .planes = planes};
     /* Both pitches hold whole vectors, even of the narrowest words. */
     layout.sums_pitch = vc_odd_pitch(cols);
     layout.part_pitch =
@@ -38,15 +38,13 @@ static vc_tile_layout lay_out(const vc_footprint *footprint, int64_t most_table,
     layout.row_counts = vc_take_room(&layout.bytes, layout.sums_pitch * 4);
     layout.centers = vc_take_room(&layout.bytes, rows * layout.sums_pitch);
     layout.table = vc_take_room(&layout.bytes, layout.table_bytes);
-    for (int i = 0; i <= VC_MAX_LIMBS; i++) {
-        layout.sums[i] = vc_take_room(&layout.bytes, rows * layout.sums_pitch * 8);
-    }
+    layout.sums = vc_take_room(&layout.bytes, planes * rows * layout.sums_pitch * 8);
     layout.counts = vc_take_room(&layout.bytes, rows * layout.sums_pitch * 4);
     return layout;
 }
 
 vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid, int64_t rows,
-                            int64_t cols, int64_t most_table) {
+                            int64_t cols, int64_t most_table, int planes) {
     const vc_footprint *footprint = &((const vc_focal_plan *)grid->plan)->footprint;
     const vc_box *box = &grid->targets[0].box;
     const int threads = vc_grid_threads(context, grid);
@@ -56,7 +54,7 @@ vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid,
         most_table = vc_min((int64_t)context->memory / threads / 2, most_table);
     }
     for (;;) {
-        const vc_tile_layout layout = lay_out(footprint, most_table, rows, cols);
+        const vc_tile_layout layout = lay_out(footprint, most_table, planes, rows, cols);
         const bool too_few = threads > 1 && vc_box_pieces(box, 1, rows, cols) < threads;
         const bool too_large = context->memory && layout.bytes * (size_t)threads > context->memory;
         if ((!too_few && !too_large) || (rows <= 16 && cols <= 64)) {
@@ -88,7 +86,7 @@ vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *gr
     if (vc_box_pieces(box, 1, rows, cols) < wanted && rows >= NARROW_REACHES * grid->reach_rows) {
         rows /= 2;
     }
-    return vc_fit_tiles(context, grid, rows, cols, TABLE_BYTES);
+    return vc_fit_tiles(context, grid, rows, cols, TABLE_BYTES, VC_MAX_LIMBS + 1);
 }
 
 static void slide_over_tile(const vc_tile_work *work) {
@@ -143,8 +141,8 @@ static void run_box(const vc_grid *grid, const tile_methods *methods, const vc_b
                          .centers = (uint8_t *)scratch + layout->centers,
                          .row_counts = (uint32_t *)(scratch + layout->row_counts),
                          .counts = scratch + layout->counts};
-    for (int i = 0; i <= VC_MAX_LIMBS; i++) {
-        work.sums[i] = scratch + layout->sums[i];
+    for (int i = 0; i <= VC_MAX_LIMBS && i < layout->planes; i++) {
+        work.sums[i] = scratch + layout->sums + i * layout->rows * layout->sums_pitch * 8;
     }
     if (!(methods->shortcut && methods->shortcut(&work)) && !methods->exact(&work)) {
         slide_over_tile(&work);

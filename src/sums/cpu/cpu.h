@@ -33,12 +33,12 @@ typedef struct vc_tile_layout {
     int64_t rows, cols;             /* of a full tile */
     int64_t part_pitch, sums_pitch; /* in words */
     int64_t table_bytes;
+    int planes; /* of 64-bit sums, one after another */
     vc_tap_set taps[VC_TAP_SETS];
     bool sums_bytes;
     uint32_t coarse_limit; /* the largest digit of vc_sum_coarsely; 0 where that does not pay */
     /* Where the buffers of vc_tile_work start in a thread's scratch. */
-    size_t raw, codes, marks, values, digits, lines, row_counts, centers, table, counts,
-        sums[VC_MAX_LIMBS + 1];
+    size_t raw, codes, marks, values, digits, lines, row_counts, centers, table, counts, sums;
     size_t bytes;
 } vc_tile_layout;
 
@@ -220,7 +220,7 @@ typedef bool vc_tile_method(vc_tile_work *work);
 /* Lays out tiles of at most this size, cut down until every thread has some and the budget holds
  * them. */
 vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid, int64_t rows,
-                            int64_t cols, int64_t most_table);
+                            int64_t cols, int64_t most_table, int planes);
 vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid);
 
 /* Runs a method that settles every tile. */

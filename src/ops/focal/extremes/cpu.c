@@ -30,7 +30,7 @@ vicinal_status vc_extremes_cpu(vicinal_context *context, const vc_grid *shared_g
     const int64_t wanted =
         (rows + 2 * grid.reach_rows + 2) * (cols + 2 * grid.reach_cols + 256) * (int64_t)lane;
     const vc_tile_layout layout =
-        vc_fit_tiles(context, &grid, rows, cols, vc_min(wanted, MOST_TABLE_BYTES));
+        vc_fit_tiles(context, &grid, rows, cols, vc_min(wanted, MOST_TABLE_BYTES), 2);
 
     /* The last rows are spare, for vectors that overshoot. */
     const int64_t row_bytes = vc_odd_pitch((layout.cols + 2 * grid.reach_cols) * lane);
