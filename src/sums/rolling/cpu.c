@@ -1,17 +1,14 @@
-/* Chooses the lanes, the tiles and the taps of rolling sums, and runs them. */
-#include "sums/rolling/rolling.h"
+/* Sizes the tiles of rolling sums, and runs them. */
+#include "sums/rolling/taps.h"
 
 #include "sums/squares/squares.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 #define ROW_BYTES 4096 /* of digits, so that the rows of a small window stay in the L1 cache */
 #define LEAST_ROW_BYTES 1024 /* of input, which is read badly in shorter pieces */
-#define GROUP_TAPS 64        /* the lines under these stay in the L1 cache from row to row */
 #define BATCH_ROWS 16
 #define FEW_PAIRS 12 /* up to these, one row rolls at a time */
-#define SHORT_RUN 3  /* if no run is longer, running sums do not pay */
 #define RECTANGLE_PAIRS 2
 #define SAMPLES 1024
 #define NARROW_BITS 26 /* more where few cells enter the window in a step */
@@ -27,29 +24,6 @@ static int64_t largest_digit(const vc_grid *grid) {
                                            : (int64_t)vc_type_max(type) + vc_type_is_signed(type);
 }
 
-static int32_t run_length(vc_corner_pair pair) { return abs(pair.plus - pair.minus); }
-
-static void choose_lanes(const vc_footprint *footprint, int64_t largest, bool is_signed,
-                         bool needs_centers, vc_rolled_plane *p) {
-    const int64_t total = largest * footprint->cells;
-    int32_t longest = 0;
-    bool has_singles = false;
-    for (int32_t i = 0; i < footprint->pair_count; i++) {
-        longest = (int32_t)vc_max(longest, run_length(footprint->pairs[i]));
-        has_singles |= run_length(footprint->pairs[i]) == 1;
-    }
-    for (int32_t i = 0; i < footprint->span_count; i++) {
-        longest =
-            (int32_t)vc_max(longest, footprint->spans[i].last + 1 - footprint->spans[i].first);
-    }
-    p->digit = largest == 0 ? 8 : largest == 1 ? 1 : largest <= UINT8_MAX ? 2 : 4;
-    p->sum = largest == 0 || total > INT32_MAX                  ? 8
-             : total > UINT16_MAX || is_signed || p->digit == 4 ? 4
-                                                                : 2;
-    p->running = longest > SHORT_RUN ? 0 : -1;
-    p->keeps_digits = needs_centers || has_singles || p->running < 0;
-}
-
 static void lay_out(const vc_grid *grid, vc_rolling *s) {
     const int64_t cols = vc_round_up(s->cols, VC_ROLLED_COLS);
     s->width = vc_round_up(cols + 2 * grid->reach_cols + 1, 64);
@@ -59,7 +33,8 @@ static void lay_out(const vc_grid *grid, vc_rolling *s) {
         vc_rolled_plane *p = &s->planes[i];
         const int64_t part = s->width * p->digit;
         p->running = p->running < 0 ? -1 : p->keeps_digits * part;
-        p->pitch = vc_odd_pitch(part * (p->keeps_digits + (p->running >= 0)));
+        p->steps = p->steps ? p->running + part : 0;
+        p->pitch = vc_odd_pitch(part * (p->keeps_digits + (p->running >= 0) + (p->steps > 0)));
         p->ring = vc_take_room(&s->bytes, (s->slots + 1) * p->pitch);
         p->changes = vc_take_room(&s->bytes, s->batch * vc_odd_pitch(cols * p->sum));
         p->sums = vc_take_room(&s->bytes, s->batch * vc_odd_pitch(cols * p->sum));
@@ -128,9 +103,9 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
         seem_narrow(&grid->source, grid->targets->box.layer, footprint->turnover)) {
         return false;
     }
-    choose_lanes(footprint, largest_digit(grid), s->is_signed, spec->is_habitat,
-                 &s->planes[VC_VALUES]);
-    choose_lanes(footprint, 1, false, true, &s->planes[VC_VALIDITY]);
+    vc_choose_lanes(footprint, largest_digit(grid), s->is_signed, spec->is_habitat,
+                    &s->planes[VC_VALUES]);
+    vc_choose_lanes(footprint, 1, false, true, &s->planes[VC_VALIDITY]);
     size_tiles(grid, threads, s);
     const size_t budget = context->memory ? context->memory / (size_t)threads : USUAL_BYTES;
     for (lay_out(grid, s); s->bytes > budget && s->cols > 2 * VC_ROLLED_COLS; lay_out(grid, s)) {
@@ -142,71 +117,6 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
 bool vc_can_roll(const vicinal_context *context, const vc_grid *grid) {
     vc_rolling setup;
     return set_up(context, grid, &setup);
-}
-
-/* Lists a plane's taps, or without room for them only counts them. */
-typedef struct tap_lister {
-    vc_rolled_plane *plane;
-    int64_t most_cells; /* that may enter or leave within a group */
-    int64_t pending[2][GROUP_TAPS + SHORT_RUN];
-    int32_t counts[2], taps;
-    int64_t cells[2];
-} tap_lister;
-
-static void end_group(tap_lister *l) {
-    vc_rolled_plane *p = l->plane;
-    const vc_tap_group group = {l->taps, l->taps + l->counts[0],
-                                l->taps + l->counts[0] + l->counts[1]};
-    if (p->taps) {
-        memcpy(p->taps + group.first, l->pending[0], (size_t)l->counts[0] * sizeof *p->taps);
-        memcpy(p->taps + group.middle, l->pending[1], (size_t)l->counts[1] * sizeof *p->taps);
-        p->groups[p->group_count] = group;
-    }
-    p->group_count++;
-    l->taps = group.end;
-    l->counts[0] = l->counts[1] = 0;
-    l->cells[0] = l->cells[1] = 0;
-}
-
-static void list_run(tap_lister *l, vc_corner_pair run) {
-    const vc_rolled_plane *p = l->plane;
-    const int side = run.plus < run.minus;
-    const int64_t end = vc_max(run.plus, run.minus);
-    for (int64_t before = vc_min(run.plus, run.minus), length = 0; before < end; before += length) {
-        length = vc_min(end - before, l->most_cells);
-        if (l->cells[side] + length > l->most_cells || l->counts[0] + l->counts[1] >= GROUP_TAPS) {
-            end_group(l);
-        }
-        const int64_t at = run.row * p->pitch + before * p->digit;
-        const bool is_by_cell = p->running < 0 || (length == 1 && p->keeps_digits);
-        l->cells[side] += length;
-        for (int64_t i = 1; is_by_cell && i <= length; i++) {
-            l->pending[side][l->counts[side]++] = at + i * p->digit;
-        }
-        if (!is_by_cell) {
-            l->pending[side][l->counts[side]++] = at + p->running + length * p->digit;
-            l->pending[!side][l->counts[!side]++] = at + p->running;
-        }
-    }
-}
-
-static int32_t list_taps(const vc_footprint *footprint, int64_t largest, bool is_signed,
-                         vc_rolled_plane *p) {
-    tap_lister l = {p, INT32_MAX, {{0}}, {0}, 0, {0}};
-    if (p->digit < p->sum) {
-        l.most_cells = ((1LL << (8 * p->digit - 1)) - 1) / largest / (1 + is_signed);
-    }
-    p->group_count = 0;
-    for (int32_t i = 0; i < footprint->span_count; i++) {
-        list_run(&l, vc_span_ends(footprint, footprint->spans[i]));
-    }
-    end_group(&l);
-    p->whole_groups = p->group_count;
-    for (int32_t i = 0; i < footprint->pair_count; i++) {
-        list_run(&l, footprint->pairs[i]);
-    }
-    end_group(&l);
-    return l.taps;
 }
 
 /* The lists and the leftovers lie in one store. */
@@ -224,7 +134,7 @@ static vicinal_status make_lists(vicinal_context *context, const vc_grid *grid, 
     vc_take_room(&bytes, tiles * (int64_t)sizeof(vc_box));
     for (int i = 0; i < VC_PLANES; i++) {
         const int64_t taps =
-            list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
+            vc_list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
         starts[i][0] = vc_take_room(&bytes, taps * (int64_t)sizeof(int64_t));
         starts[i][1] =
             vc_take_room(&bytes, s->planes[i].group_count * (int64_t)sizeof(vc_tap_group));
@@ -234,7 +144,7 @@ static vicinal_status make_lists(vicinal_context *context, const vc_grid *grid, 
     for (int i = 0; i < VC_PLANES; i++) {
         s->planes[i].taps = (int64_t *)(memory + starts[i][0]);
         s->planes[i].groups = (vc_tap_group *)(memory + starts[i][1]);
-        list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
+        vc_list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
     }
     return VICINAL_OK;
 }

@@ -3,7 +3,8 @@
  *
  * A digit is the integer that a cell adds to a sum, a lane is the size of a word in bytes, and a
  * tap is one read from the ring. A run of cells is a tap for each cell, or two taps of the row's
- * running sums. Taps are added in the digits' own lane, in groups whose total fits it.
+ * running sums, or fewer (taps.c). Taps are added in the digits' own lane, in groups whose total
+ * fits it.
  *
  * A float's digit is its value in a unit that the tile's largest value sets, so that no sum
  * outgrows 63 bits. The few cells too small for that unit are rounded. A result that their errors
@@ -27,6 +28,7 @@ typedef struct vc_rolled_plane {
     int digit, sum;       /* lanes */
     int64_t pitch;        /* of the ring, in bytes */
     int64_t running;      /* where a row's running sums start in it; or −1 if it has none */
+    int64_t steps;        /* likewise for those less the row above's; or 0 */
     bool keeps_digits;    /* else they pass through one row after the ring */
     int64_t *taps;        /* in bytes, from the row above a window */
     vc_tap_group *groups; /* those that sum a whole window, and then those that move it down */
@@ -57,6 +59,7 @@ typedef enum vc_validity { VC_STALE, VC_AS_USUAL, VC_HOLED } vc_validity;
 
 typedef struct vc_row_note {
     vc_validity validity; /* the usual row lacks only the cells beyond the grid's sides */
+    bool has_steps;       /* those of its validity are up to date */
     int32_t rounded;      /* its floats that may have been */
 } vc_row_note;
 

@@ -191,9 +191,19 @@ static bool write_own_type(const vc_rolled_tile *r, vc_summed_row row) {
     return true;
 }
 
-/* A sum of floats as a total. Its halves go into the bits of two doubles, and the unit into their
- * exponents. */
+#if VC_VECTOR == 64
+#define CONVERTS_LONGS true /* vectors of 64-bit integers to floats */
+#else
+#define CONVERTS_LONGS false
+#endif
+
+/* A sum of floats as a total. Without a conversion, its halves go into the bits of two doubles, and
+ * the unit into their exponents. */
 VC_INLINE vc_total total_of(uint64_t sum, double unit) {
+    if (CONVERTS_LONGS) {
+        const double nearest = (double)(int64_t)sum;
+        return (vc_total){nearest * unit, (double)((int64_t)sum - (int64_t)nearest) * unit};
+    }
     const double high = vc_bits_double((sum ^ 1ULL << 63) >> 32 | vc_double_bits(0x1p84 * unit)) -
                         (0x1p84 + 0x1p63 + 0x1p52) * unit;
     const double low = vc_bits_double((sum & UINT32_MAX) | vc_double_bits(0x1p52 * unit));
@@ -225,7 +235,9 @@ VC_INLINE void compute(const vc_rolled_tile *r, const void *restrict sums,
             result = s.type == VICINAL_FLOAT32 ? (float)((const int32_t *)sums)[i] / (float)count
                                                : total.high / count;
         }
-        if (s.type == VICINAL_FLOAT32) {
+        if (CONVERTS_LONGS && s.is_float && s.stat == VICINAL_STAT_SUM) {
+            ((float *)out)[i] = (float)((const int64_t *)sums)[i] * (float)unit;
+        } else if (s.type == VICINAL_FLOAT32) {
             ((float *)out)[i] = (float)result;
         } else {
             ((double *)out)[i] = result;

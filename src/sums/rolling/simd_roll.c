@@ -167,6 +167,32 @@ static void make_running_sums(const descent *d, int plane, int64_t slot) {
     }
 }
 
+VC_INLINE void subtract_rows(const char *row, const char *above, int64_t count, int lane,
+                             char *out) {
+    for (int64_t at = 0; at < (count + 1) * lane; at += VC_VECTOR) {
+        vc_store(out + at, vc_subtract(vc_load(row + at), vc_load(above + at), lane));
+    }
+}
+
+static void make_steps(const descent *d, int plane, int64_t slot) {
+    const vc_rolled_plane *p = &d->r.setup->planes[plane];
+    char *row = d->r.scratch + p->ring + slot * p->pitch;
+    const char *above = row + (slot > 0 ? -1 : d->r.setup->slots - 1) * p->pitch + p->running;
+#define SUBTRACT(lane) subtract_rows(row + p->running, above, d->r.width, lane, row + p->steps)
+    if (p->steps) {
+        p->digit == 1   ? SUBTRACT(1)
+        : p->digit == 2 ? SUBTRACT(2)
+        : p->digit == 4 ? SUBTRACT(4)
+                        : SUBTRACT(8);
+    }
+}
+
+/* The steps of the next row depend on this one too. */
+static void sum_validity(const descent *d, int64_t slot) {
+    make_running_sums(d, VC_VALIDITY, slot);
+    d->notes[slot].has_steps = d->notes[(slot + 1) % d->r.setup->slots].has_steps = false;
+}
+
 /* False when a float is too large for the unit. */
 static bool load_rows(descent *d, int64_t end) {
     vc_rolled_tile *r = &d->r;
@@ -181,15 +207,16 @@ static bool load_rows(descent *d, int64_t end) {
             return false;
         }
         make_running_sums(d, VC_VALUES, slot);
+        make_steps(d, VC_VALUES, slot);
         if (row.has_holes && r->spec->needs_count) {
-            make_running_sums(d, VC_VALIDITY, slot);
+            sum_validity(d, slot);
         }
         d->last_holed = row.has_holes ? d->loaded : d->last_holed;
         r->rounded += row.rounded - note->rounded;
         *note = (vc_row_note){row.has_holes                   ? VC_HOLED
                               : note->validity == VC_AS_USUAL ? VC_AS_USUAL
                                                               : VC_STALE,
-                              row.rounded};
+                              note->has_steps, row.rounded};
     }
     return true;
 }
@@ -201,8 +228,14 @@ static void refresh_validity(const descent *d) {
             char *valid = digits_of(d, VC_VALIDITY, slot);
             memset(valid, 0, (size_t)r->width);
             memset(valid + r->begin, 1, (size_t)(r->end - r->begin));
-            make_running_sums(d, VC_VALIDITY, slot);
+            sum_validity(d, slot);
             d->notes[slot].validity = VC_AS_USUAL;
+        }
+    }
+    for (int64_t slot = 0; slot < r->setup->slots; slot++) {
+        if (!d->notes[slot].has_steps) {
+            make_steps(d, VC_VALIDITY, slot);
+            d->notes[slot].has_steps = true;
         }
     }
 }

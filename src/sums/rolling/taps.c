@@ -1,0 +1,145 @@
+/* Turns a window's outline into taps. Where the outline is steep, a column adds one cell, which is
+ * one tap. Where it is flat, the runs of successive rows form a chain, each ending where the next
+ * begins. The two running sums at such a link are one tap of their difference, the step. So a
+ * circle of radius r takes about 2.4·r taps. */
+#include "sums/rolling/taps.h"
+
+#include <stdlib.h>
+
+#define GROUP_TAPS 64 /* the lines under these stay in the L1 cache from row to row */
+#define SHORT_RUN 3   /* if no run is longer, running sums do not pay */
+#define FEW_LINKS 10  /* nor do steps, with fewer links at longer runs than this */
+#define NEARBY 8      /* bounds each search, among a row's runs or along a chain */
+
+static int32_t run_length(vc_corner_pair pair) { return abs(pair.plus - pair.minus); }
+
+/* The run in the row above (−1) or below (1) that a run is linked to; or NULL. */
+static const vc_corner_pair *linked_run(const vc_footprint *footprint, const vc_corner_pair *run,
+                                        int way) {
+    const int32_t first = vc_first_pair(footprint, run->row + way);
+    const int64_t end = vc_min(vc_first_pair(footprint, run->row + way + 1), first + NEARBY);
+    for (const vc_corner_pair *other = footprint->pairs + first; other < footprint->pairs + end;
+         other++) {
+        if (other->plus == run->minus || other->minus == run->plus) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
+static bool is_in_flat_chain(const vc_footprint *footprint, const vc_corner_pair *run) {
+    for (int way = -1; way <= 1; way += 2) {
+        const vc_corner_pair *other = run;
+        for (int i = 0; i < NEARBY && (other = linked_run(footprint, other, way)); i++) {
+            if (run_length(*other) > 1) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+void vc_choose_lanes(const vc_footprint *footprint, int64_t largest, bool is_signed,
+                     bool needs_centers, vc_rolled_plane *p) {
+    const int64_t total = largest * footprint->cells;
+    int32_t longest = 0;
+    int32_t links = 0;
+    bool has_singles = false;
+    for (int32_t i = 0; i < footprint->pair_count; i++) {
+        longest = (int32_t)vc_max(longest, run_length(footprint->pairs[i]));
+        has_singles |= run_length(footprint->pairs[i]) == 1;
+        links +=
+            run_length(footprint->pairs[i]) > 1 && linked_run(footprint, footprint->pairs + i, 1);
+    }
+    for (int32_t i = 0; i < footprint->span_count; i++) {
+        longest =
+            (int32_t)vc_max(longest, footprint->spans[i].last + 1 - footprint->spans[i].first);
+    }
+    p->digit = largest == 0 ? 8 : largest == 1 ? 1 : largest <= UINT8_MAX ? 2 : 4;
+    p->sum = largest == 0 || total > INT32_MAX                  ? 8
+             : total > UINT16_MAX || is_signed || p->digit == 4 ? 4
+                                                                : 2;
+    p->running = longest > SHORT_RUN ? 0 : -1;
+    p->steps = p->running == 0 && links >= FEW_LINKS;
+    p->keeps_digits = needs_centers || has_singles || p->running < 0;
+}
+
+typedef struct tap_lister {
+    vc_rolled_plane *plane;
+    int64_t most_cells; /* that may enter or leave within a group */
+    int64_t pending[2][GROUP_TAPS + SHORT_RUN];
+    int32_t counts[2], taps;
+    int64_t cells[2];
+} tap_lister;
+
+static void end_group(tap_lister *l) {
+    vc_rolled_plane *p = l->plane;
+    const vc_tap_group group = {l->taps, l->taps + l->counts[0],
+                                l->taps + l->counts[0] + l->counts[1]};
+    if (p->taps) {
+        memcpy(p->taps + group.first, l->pending[0], (size_t)l->counts[0] * sizeof *p->taps);
+        memcpy(p->taps + group.middle, l->pending[1], (size_t)l->counts[1] * sizeof *p->taps);
+        p->groups[p->group_count] = group;
+    }
+    p->group_count++;
+    l->taps = group.end;
+    l->counts[0] = l->counts[1] = 0;
+    l->cells[0] = l->cells[1] = 0;
+}
+
+/* Joins a running sum with its opposite in the row above, if that was listed lately. */
+static void list_running_sum(tap_lister *l, int side, int64_t at) {
+    const vc_rolled_plane *p = l->plane;
+    int64_t *opposite = l->pending[!side];
+    int32_t *count = &l->counts[!side];
+    for (int32_t i = *count - 1; p->steps && i >= 0 && i >= *count - NEARBY; i--) {
+        if (opposite[i] == at + p->running - p->pitch) {
+            memmove(opposite + i, opposite + i + 1, (size_t)(--*count - i) * sizeof *opposite);
+            l->pending[side][l->counts[side]++] = at + p->steps;
+            return;
+        }
+    }
+    l->pending[side][l->counts[side]++] = at + p->running;
+}
+
+static void list_run(tap_lister *l, vc_corner_pair run, bool is_chained) {
+    const vc_rolled_plane *p = l->plane;
+    const int side = run.plus < run.minus;
+    const int64_t end = vc_max(run.plus, run.minus);
+    for (int64_t before = vc_min(run.plus, run.minus), length = 0; before < end; before += length) {
+        length = vc_min(end - before, l->most_cells);
+        if (l->cells[side] + length > l->most_cells || l->counts[0] + l->counts[1] >= GROUP_TAPS) {
+            end_group(l);
+        }
+        const int64_t at = run.row * p->pitch + before * p->digit;
+        const bool is_by_cell = p->running < 0 || (length == 1 && p->keeps_digits && !is_chained);
+        l->cells[side] += length;
+        for (int64_t i = 1; is_by_cell && i <= length; i++) {
+            l->pending[side][l->counts[side]++] = at + i * p->digit;
+        }
+        if (!is_by_cell) {
+            list_running_sum(l, side, at + length * p->digit);
+            list_running_sum(l, !side, at);
+        }
+    }
+}
+
+int32_t vc_list_taps(const vc_footprint *footprint, int64_t largest, bool is_signed,
+                     vc_rolled_plane *p) {
+    tap_lister l = {p, INT32_MAX, {{0}}, {0}, 0, {0}};
+    if (p->digit < p->sum) {
+        l.most_cells = ((1LL << (8 * p->digit - 1)) - 1) / largest / (1 + is_signed);
+    }
+    p->group_count = 0;
+    for (int32_t i = 0; i < footprint->span_count; i++) {
+        list_run(&l, vc_span_ends(footprint, footprint->spans[i]), false);
+    }
+    end_group(&l);
+    p->whole_groups = p->group_count;
+    for (int32_t i = 0; i < footprint->pair_count; i++) {
+        list_run(&l, footprint->pairs[i],
+                 p->steps && is_in_flat_chain(footprint, footprint->pairs + i));
+    }
+    end_group(&l);
+    return l.taps;
+}
