@@ -8,8 +8,9 @@
 #define ROW_BYTES 4096 /* of digits, so that the rows of a small window stay in the L1 cache */
 #define LEAST_ROW_BYTES 1024 /* of input, which is read badly in shorter pieces */
 #define BATCH_ROWS 16
-#define FEW_PAIRS 12 /* up to these, one row rolls at a time */
+#define FEW_PAIRS 24 /* up to these, one row rolls at a time */
 #define RECTANGLE_PAIRS 2
+#define LEAST_RECTANGLE_COLS 1024 /* its taps read only two rows */
 #define SAMPLES 1024
 #define NARROW_BITS 26 /* more where few cells enter the window in a step */
 #define USUAL_BYTES ((size_t)96 << 20)
@@ -26,12 +27,12 @@ static int64_t largest_digit(const vc_grid *grid) {
 
 static void lay_out(const vc_grid *grid, vc_rolling *s) {
     const int64_t cols = vc_round_up(s->cols, VC_ROLLED_COLS);
-    s->width = vc_round_up(cols + 2 * grid->reach_cols + 1, 64);
+    s->width = vc_round_up(cols + 2 * grid->reach_cols, 64);
     s->slots = 2 * grid->reach_rows + 1 + s->batch;
     s->bytes = 0;
     for (int i = 0; i < VC_PLANES; i++) {
         vc_rolled_plane *p = &s->planes[i];
-        const int64_t part = s->width * p->digit;
+        const int64_t part = VC_CACHE_LINE + s->width * p->digit;
         p->running = p->running < 0 ? -1 : p->keeps_digits * part;
         p->steps = p->steps ? p->running + part : 0;
         p->pitch = vc_odd_pitch(part * (p->keeps_digits + (p->running >= 0) + (p->steps > 0)));
@@ -52,8 +53,10 @@ static void lay_out(const vc_grid *grid, vc_rolling *s) {
 static void size_tiles(const vc_grid *grid, int threads, vc_rolling *s) {
     const vc_box *box = &grid->targets->box;
     const bool is_batched = plan_of(grid)->footprint.pair_count > FEW_PAIRS;
-    const int64_t cols = vc_max(vc_max(ROW_BYTES / (1 + is_batched) / s->planes->digit,
-                                       LEAST_ROW_BYTES / vc_type_size(grid->source.type)),
+    const int64_t least = plan_of(grid)->footprint.pair_count <= RECTANGLE_PAIRS
+                              ? LEAST_RECTANGLE_COLS
+                              : LEAST_ROW_BYTES / vc_type_size(grid->source.type);
+    const int64_t cols = vc_max(vc_max(ROW_BYTES / (1 + is_batched) / s->planes->digit, least),
                                 3 * grid->reach_cols);
     const int64_t across = vc_ceil_div(box->cols, cols);
     int64_t down = vc_ceil_div(box->rows, vc_max(128, 24 * grid->reach_rows));
@@ -106,6 +109,7 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
     vc_choose_lanes(footprint, largest_digit(grid), s->is_signed, spec->is_habitat,
                     &s->planes[VC_VALUES]);
     vc_choose_lanes(footprint, 1, false, true, &s->planes[VC_VALIDITY]);
+    s->planes->aligns = context->isa == VC_ISA_AVX512 && s->planes->digit >= 4;
     size_tiles(grid, threads, s);
     const size_t budget = context->memory ? context->memory / (size_t)threads : USUAL_BYTES;
     for (lay_out(grid, s); s->bytes > budget && s->cols > 2 * VC_ROLLED_COLS; lay_out(grid, s)) {
@@ -137,13 +141,13 @@ static vicinal_status make_lists(vicinal_context *context, const vc_grid *grid, 
             vc_list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
         starts[i][0] = vc_take_room(&bytes, taps * (int64_t)sizeof(int64_t));
         starts[i][1] =
-            vc_take_room(&bytes, s->planes[i].group_count * (int64_t)sizeof(vc_tap_group));
+            vc_take_room(&bytes, s->planes[i].set_count * (int64_t)sizeof(vc_aligned_taps));
     }
     VC_TRY(vc_store_reserve(context, VICINAL_HOST, 0, bytes, &memory));
     s->leftovers->boxes = (vc_box *)memory;
     for (int i = 0; i < VC_PLANES; i++) {
         s->planes[i].taps = (int64_t *)(memory + starts[i][0]);
-        s->planes[i].groups = (vc_tap_group *)(memory + starts[i][1]);
+        s->planes[i].sets = (vc_aligned_taps *)(memory + starts[i][1]);
         vc_list_taps(footprint, largest[i], i == VC_VALUES && s->is_signed, &s->planes[i]);
     }
     return VICINAL_OK;

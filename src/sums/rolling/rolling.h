@@ -6,6 +6,9 @@
  * running sums, or fewer (taps.c). Taps are added in the digits' own lane, in groups whose total
  * fits it.
  *
+ * Each part of a row in the ring begins with a spare cache line, which holds the running sum before
+ * the first column.
+ *
  * A float's digit is its value in a unit that the tile's largest value sets, so that no sum
  * outgrows 63 bits. The few cells too small for that unit are rounded. A result that their errors
  * could change is computed by the reference, and a tile that has many is left to the limbs. */
@@ -16,23 +19,30 @@
 
 #define VC_ROLLED_COLS 128 /* rows of sums are a multiple of this long */
 
-/* The taps before `middle` are added, and the others subtracted. */
-typedef struct vc_tap_group {
+/* The taps before `middle` are added, and the others subtracted.
+ *
+ * A vector that fills a cache line is read far more slowly across two. So there, a set holds the
+ * taps that lie equally far into their lines, and is read from the lines' starts. The totals so far
+ * are then moved down by `shift` bytes, as in Horner's scheme. Otherwise a group is one set. */
+typedef struct vc_aligned_taps {
     int32_t first, middle, end;
-} vc_tap_group;
+    int16_t shift;
+    bool ends_group;
+} vc_aligned_taps;
 
 /* A tile sums its values, and where cells are invalid also the validity of its cells. */
 enum { VC_VALUES, VC_VALIDITY, VC_PLANES };
 
 typedef struct vc_rolled_plane {
-    int digit, sum;       /* lanes */
-    int64_t pitch;        /* of the ring, in bytes */
-    int64_t running;      /* where a row's running sums start in it; or −1 if it has none */
-    int64_t steps;        /* likewise for those less the row above's; or 0 */
-    bool keeps_digits;    /* else they pass through one row after the ring */
-    int64_t *taps;        /* in bytes, from the row above a window */
-    vc_tap_group *groups; /* those that sum a whole window, and then those that move it down */
-    int32_t whole_groups, group_count;
+    int digit, sum;        /* lanes */
+    int64_t pitch;         /* of the ring, in bytes */
+    int64_t running;       /* where a row's running sums start in it; or −1 if it has none */
+    int64_t steps;         /* likewise for those less the row above's; or 0 */
+    bool keeps_digits;     /* else they pass through one row after the ring */
+    int64_t *taps;         /* in bytes, from the row above a window */
+    bool aligns;           /* its taps are read from the starts of cache lines */
+    vc_aligned_taps *sets; /* those that sum a whole window, and then those that move it down */
+    int32_t whole_sets, set_count;
     size_t ring, changes, sums; /* in a thread's scratch */
 } vc_rolled_plane;
 
@@ -46,7 +56,7 @@ typedef struct vc_rolling {
     vicinal_context *context; /* only for vc_note_method */
     vc_rolled_plane planes[VC_PLANES];
     int64_t rows, cols; /* of a full tile */
-    int64_t width;      /* of its input, with a spare column on the left */
+    int64_t width;      /* of its input */
     int64_t batch;      /* the rows that roll at once */
     int64_t slots;      /* the rows of a ring */
     bool is_float, is_signed;

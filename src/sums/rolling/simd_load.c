@@ -88,8 +88,10 @@ static vc_loaded_row scale_floats(const vc_rolled_tile *r, const vc_row *row,
         largest = size > largest ? size : largest;
         least = size - 1 < least ? size - 1 : least;
         met |= (cells[i] & mask) == nodata;
-        digits[i] = (int64_t)(vc_double_bits(vc_bits_float(cells[i]) * scale + MAGIC) -
-                              vc_double_bits(MAGIC));
+        /* The product is exact, so fusing it only saves time. */
+        const double value = vc_bits_float(cells[i]);
+        const double shifted = VC_VECTOR > 16 ? fma(value, scale, MAGIC) : value * scale + MAGIC;
+        digits[i] = (int64_t)(vc_double_bits(shifted) - vc_double_bits(MAGIC));
     }
     vc_loaded_row found = {met || masked || largest > vc_float_bits(INFINITY), 0,
                            vc_bits_float(largest)};

@@ -5,6 +5,8 @@
 #include "sums/rolling/rolling.h"
 
 #define RIBBON 8 /* the vectors that are summed in registers at once */
+#define ALIGNS(digit)                                                                              \
+    (VC_VECTOR == VC_CACHE_LINE && (digit) >= 4) /* then there are twice as many */
 #define ROWS_AHEAD 2
 #define MOST_RESTARTS 6
 #define HEADROOM 1      /* bits above the largest float so far */
@@ -16,7 +18,7 @@ typedef struct pass {
     const char *ring;
     int64_t ring_bytes, pitch, top; /* `top` is that of the row above the first window */
     const int64_t *taps;
-    vc_tap_group group;
+    const vc_aligned_taps *sets;
     char *changes, *sums;
     const char *before; /* the sums that the batch starts from, or NULL for whole windows */
     int64_t sums_pitch, rows;
@@ -36,6 +38,27 @@ VC_INLINE void add_taps(const pass *p, int64_t top, int64_t at, int32_t first, i
             totals[v] = adds ? vc_add(totals[v], read, lane) : vc_subtract(totals[v], read, lane);
         }
     }
+}
+
+/* Aligned taps need one more total, which lies beyond the ribbon. */
+VC_INLINE void add_group(const pass *p, int64_t top, int64_t at, int vectors, int lane,
+                         vc_vector *totals) {
+    const bool aligns = ALIGNS(lane);
+    const vc_aligned_taps *set = p->sets;
+    do {
+        add_taps(p, top, at, set->first, set->middle, true, vectors + aligns, lane, totals);
+        add_taps(p, top, at, set->middle, set->end, false, vectors + aligns, lane, totals);
+#if VC_VECTOR == VC_CACHE_LINE
+        const vc_i32s order =
+            (vc_i32s){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + (set->shift >> 2);
+        VC_UNROLL for (int v = 0; v < aligns * (vectors + 1); v++) {
+            /* With the intrinsic, GCC copies each total twice. */
+            __asm__ volatile("vpermt2d %2, %1, %0"
+                             : "+v"(totals[v])
+                             : "v"(order), "v"(totals[v + (v < vectors)]));
+        }
+#endif
+    } while (aligns && !set++->ends_group);
 }
 
 /* One of the vectors that a vector of signed words widens into. */
@@ -62,13 +85,11 @@ VC_INLINE void roll_ribbon(const pass *p, vc_prefetcher *ahead, int64_t lines, i
     const char *before = p->before ? p->before + col * sum : NULL;
     int64_t top = p->top;
     for (int64_t y = 0; y < p->rows; y++) {
-        vc_vector totals[RIBBON] = {{0}};
+        vc_vector totals[2 * RIBBON + 1] = {{0}};
         char *changes = p->changes + y * p->sums_pitch + col * sum;
         char *sums = p->sums + y * p->sums_pitch + col * sum;
         vc_prefetch(ahead, lines);
-        add_taps(p, top, col * digit, p->group.first, p->group.middle, true, vectors, digit,
-                 totals);
-        add_taps(p, top, col * digit, p->group.middle, p->group.end, false, vectors, digit, totals);
+        add_group(p, top, col * digit, vectors, digit, totals);
         const char *added = p->is_first ? p->is_last ? before : NULL : changes;
         if (p->is_first && !added) {
             keep_totals(totals, vectors, digit, sum, NULL, NULL, p->is_last ? sums : changes);
@@ -84,15 +105,17 @@ VC_INLINE void roll_ribbon(const pass *p, vc_prefetcher *ahead, int64_t lines, i
 
 VC_INLINE void roll_group(vc_rolled_tile *r, const pass p, int digit, int sum) {
     const int64_t cols = r->tile.cols;
-    const int64_t step = RIBBON * VC_VECTOR / digit;
+    const int vectors = RIBBON << ALIGNS(digit);
+    const int last_vectors = ALIGNS(digit) ? RIBBON : 2;
+    const int64_t step = vectors * VC_VECTOR / digit;
     const int64_t lines = vc_ceil_div(step * vc_type_size(r->grid->source.type), VC_CACHE_LINE) + 1;
     vc_prefetcher ahead = r->ahead;
     int64_t col = 0;
     for (; col + step <= vc_round_up(cols, VC_ROLLED_COLS); col += step) {
-        roll_ribbon(&p, &ahead, lines, col, RIBBON, digit, sum);
+        roll_ribbon(&p, &ahead, lines, col, vectors, digit, sum);
     }
-    for (; step > VC_ROLLED_COLS && col < cols; col += 2 * VC_VECTOR / digit) {
-        roll_ribbon(&p, &ahead, lines, col, 2, digit, sum);
+    for (; step > VC_ROLLED_COLS && col < cols; col += last_vectors * VC_VECTOR / digit) {
+        roll_ribbon(&p, &ahead, lines, col, last_vectors, digit, sum);
     }
     r->ahead = ahead;
 }
@@ -125,11 +148,11 @@ static int64_t slot_of(const descent *d, int64_t y) {
     return (y - d->first + d->r.grid->reach_rows + 1) % d->r.setup->slots;
 }
 
-/* Where a row's digits lie, after its spare column. */
+/* Where a row's digits lie, after the spare line. */
 static char *digits_of(const descent *d, int plane, int64_t slot) {
     const vc_rolling *s = d->r.setup;
     const vc_rolled_plane *p = &s->planes[plane];
-    return d->r.scratch + p->ring + (p->keeps_digits ? slot : s->slots) * p->pitch + p->digit;
+    return d->r.scratch + p->ring + (p->keeps_digits ? slot : s->slots) * p->pitch + VC_CACHE_LINE;
 }
 
 static char *sums_of(const descent *d, int plane, int64_t row) {
@@ -140,15 +163,16 @@ static char *sums_of(const descent *d, int plane, int64_t row) {
 
 VC_INLINE void add_up(const char *digits, int64_t count, int lane, char *running) {
     vc_vector carry = {0};
-    for (int64_t at = 0; at < (count + 1) * lane; at += VC_VECTOR) {
+    vc_store(running - VC_VECTOR, carry);
+    for (int64_t at = 0; at < count * lane; at += VC_VECTOR) {
         vc_store(running + at, vc_running_sums(vc_load(digits + at), &carry, lane));
     }
 }
 
 static void make_running_sums(const descent *d, int plane, int64_t slot) {
     const vc_rolled_plane *p = &d->r.setup->planes[plane];
-    const char *digits = digits_of(d, plane, slot) - p->digit;
-    char *running = d->r.scratch + p->ring + slot * p->pitch + p->running;
+    const char *digits = digits_of(d, plane, slot);
+    char *running = d->r.scratch + p->ring + slot * p->pitch + p->running + VC_CACHE_LINE;
     switch (p->running < 0 ? 0 : p->digit) {
     case 1:
         add_up(digits, d->r.width, 1, running);
@@ -169,7 +193,7 @@ static void make_running_sums(const descent *d, int plane, int64_t slot) {
 
 VC_INLINE void subtract_rows(const char *row, const char *above, int64_t count, int lane,
                              char *out) {
-    for (int64_t at = 0; at < (count + 1) * lane; at += VC_VECTOR) {
+    for (int64_t at = 0; at < VC_CACHE_LINE + count * lane; at += VC_VECTOR) {
         vc_store(out + at, vc_subtract(vc_load(row + at), vc_load(above + at), lane));
     }
 }
@@ -244,8 +268,8 @@ static void roll(descent *d, int plane, int64_t y, int64_t rows) {
     const vc_rolling *s = d->r.setup;
     const vc_rolled_plane *own = &s->planes[plane];
     const bool starts = d->latest[plane] < 0;
-    const int32_t first = starts ? 0 : own->whole_groups;
-    const int32_t end = starts ? own->whole_groups : own->group_count;
+    const int32_t first = starts ? 0 : own->whole_sets;
+    const int32_t end = starts ? own->whole_sets : own->set_count;
     pass p = {.ring = d->r.scratch + own->ring,
               .ring_bytes = s->slots * own->pitch,
               .pitch = own->pitch,
@@ -257,8 +281,11 @@ static void roll(descent *d, int plane, int64_t y, int64_t rows) {
               .sums_pitch = sums_of(d, plane, 1) - sums_of(d, plane, 0),
               .rows = rows};
     for (int32_t i = first; i < end; i++) {
-        p.group = own->groups[i];
+        p.sets = own->sets + i;
         p.is_first = i == first;
+        while (!own->sets[i].ends_group) {
+            i++;
+        }
         p.is_last = i == end - 1;
         run_pass(&d->r, &p, own->digit, own->sum);
     }

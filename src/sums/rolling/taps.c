@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 #define GROUP_TAPS 64 /* the lines under these stay in the L1 cache from row to row */
-#define SHORT_RUN 3   /* if no run is longer, running sums do not pay */
+#define FEW_CELLS 128 /* up to these, the first window of a tile may be summed cell by cell */
+#define SHORT_RUN 5   /* if no run is longer, running sums do not pay */
 #define FEW_LINKS 10  /* nor do steps, with fewer links at longer runs than this */
 #define NEARBY 8      /* bounds each search, among a row's runs or along a chain */
 
@@ -51,7 +52,7 @@ void vc_choose_lanes(const vc_footprint *footprint, int64_t largest, bool is_sig
         links +=
             run_length(footprint->pairs[i]) > 1 && linked_run(footprint, footprint->pairs + i, 1);
     }
-    for (int32_t i = 0; i < footprint->span_count; i++) {
+    for (int32_t i = 0; footprint->cells > FEW_CELLS && i < footprint->span_count; i++) {
         longest =
             (int32_t)vc_max(longest, footprint->spans[i].last + 1 - footprint->spans[i].first);
     }
@@ -72,17 +73,40 @@ typedef struct tap_lister {
     int64_t cells[2];
 } tap_lister;
 
+/* Moves to the list those pending taps of one side that lie `rest` bytes into a unit. */
+static int32_t take_pending(tap_lister *l, int side, int64_t unit, int64_t rest) {
+    for (int32_t i = 0; i < l->counts[side]; i++) {
+        if (l->pending[side][i] % unit == rest) {
+            if (l->plane->taps) {
+                l->plane->taps[l->taps] = l->pending[side][i] - rest;
+            }
+            l->taps++;
+        }
+    }
+    return l->taps;
+}
+
 static void end_group(tap_lister *l) {
     vc_rolled_plane *p = l->plane;
-    const vc_tap_group group = {l->taps, l->taps + l->counts[0],
-                                l->taps + l->counts[0] + l->counts[1]};
-    if (p->taps) {
-        memcpy(p->taps + group.first, l->pending[0], (size_t)l->counts[0] * sizeof *p->taps);
-        memcpy(p->taps + group.middle, l->pending[1], (size_t)l->counts[1] * sizeof *p->taps);
-        p->groups[p->group_count] = group;
+    const int64_t unit = p->aligns ? VC_CACHE_LINE : 1;
+    uint64_t rests = l->counts[0] + l->counts[1] == 0;
+    for (int side = 0; side < 2; side++) {
+        for (int32_t i = 0; i < l->counts[side]; i++) {
+            rests |= 1ULL << l->pending[side][i] % unit;
+        }
     }
-    p->group_count++;
-    l->taps = group.end;
+    for (; rests; p->set_count++) {
+        const int rest = vc_bit_length(rests) - 1;
+        vc_aligned_taps set = {.first = l->taps};
+        rests &= vc_bit_range(0, rest);
+        set.middle = take_pending(l, 0, unit, rest);
+        set.end = take_pending(l, 1, unit, rest);
+        set.shift = (int16_t)(rest + 1 - vc_bit_length(rests | 1));
+        set.ends_group = !rests;
+        if (p->taps) {
+            p->sets[p->set_count] = set;
+        }
+    }
     l->counts[0] = l->counts[1] = 0;
     l->cells[0] = l->cells[1] = 0;
 }
@@ -107,11 +131,11 @@ static void list_run(tap_lister *l, vc_corner_pair run, bool is_chained) {
     const int side = run.plus < run.minus;
     const int64_t end = vc_max(run.plus, run.minus);
     for (int64_t before = vc_min(run.plus, run.minus), length = 0; before < end; before += length) {
-        length = vc_min(end - before, l->most_cells);
+        length = vc_min(end - before, p->running < 0 ? SHORT_RUN : l->most_cells);
         if (l->cells[side] + length > l->most_cells || l->counts[0] + l->counts[1] >= GROUP_TAPS) {
             end_group(l);
         }
-        const int64_t at = run.row * p->pitch + before * p->digit;
+        const int64_t at = run.row * p->pitch + VC_CACHE_LINE + (before - 1) * p->digit;
         const bool is_by_cell = p->running < 0 || (length == 1 && p->keeps_digits && !is_chained);
         l->cells[side] += length;
         for (int64_t i = 1; is_by_cell && i <= length; i++) {
@@ -130,12 +154,12 @@ int32_t vc_list_taps(const vc_footprint *footprint, int64_t largest, bool is_sig
     if (p->digit < p->sum) {
         l.most_cells = ((1LL << (8 * p->digit - 1)) - 1) / largest / (1 + is_signed);
     }
-    p->group_count = 0;
+    p->set_count = 0;
     for (int32_t i = 0; i < footprint->span_count; i++) {
         list_run(&l, vc_span_ends(footprint, footprint->spans[i]), false);
     }
     end_group(&l);
-    p->whole_groups = p->group_count;
+    p->whole_sets = p->set_count;
     for (int32_t i = 0; i < footprint->pair_count; i++) {
         list_run(&l, footprint->pairs[i],
                  p->steps && is_in_flat_chain(footprint, footprint->pairs + i));
