@@ -2,41 +2,62 @@
 #include "base/simd.h"
 #include "sums/rounding.h"
 
+/* Adding this to a number below 2^22 or 2^51 rounds it, and leaves it in the low bits. */
+#define WHOLE(is_single) ((is_single) ? 0x1.8p23 : 0x1.8p52)
+
 /* Floats go only to bytes, and get a loop in their own width. */
-VC_INLINE void round_cells(const vc_focal_spec *spec, const void *restrict values, bool is_single,
-                           int64_t count, vicinal_type type, char *restrict out) {
-    const int size = vc_type_size(type);
-    const uint64_t missing = spec->missing_bits;
+VC_INLINE void round_singles(const vc_focal_spec *spec, const float *restrict values, int64_t count,
+                             vicinal_type type, bool may_collide, char *restrict out) {
+    const uint32_t missing = (uint32_t)spec->missing_bits;
     const float most = (float)vc_type_max(type);
     const float least = vc_type_is_signed(type) ? -most - 1 : 0;
     uint32_t lacks = 0;
     uint32_t collides = 0;
-    for (int64_t i = 0; is_single && i < count; i++) {
-        const float value = ((const float *)values)[i];
-        const float raised = value > least ? value : least;
-        const uint32_t bits = (uint32_t)(int32_t)rintf(raised < most ? raised : most) & UINT8_MAX;
-        lacks |= value != value;
-        collides |= (value == value) & (bits == (uint32_t)missing);
-        out[i] = (char)(value != value ? (uint32_t)missing : bits);
+    for (int64_t i = 0; i < count; i++) {
+        const float raised = values[i] > least ? values[i] : least;
+        const uint32_t bits = vc_float_bits((raised < most ? raised : most) + (float)WHOLE(true));
+        const uint32_t is_missing = -(uint32_t)(values[i] != values[i]);
+        lacks |= is_missing;
+        collides |= may_collide && (bits & UINT8_MAX) == missing ? ~is_missing : 0;
+        out[i] = (char)((missing & is_missing) | (bits & ~is_missing));
     }
-    uint64_t faults = 0;
-    for (int64_t i = 0; !is_single && i < count; i++) {
-        const double value = ((const double *)values)[i];
-        const uint64_t bits = vc_rounded_bits(value, type) & vc_bit_range(0, 8 * (int64_t)size);
-        faults |= value != value ? 1 : bits == missing ? 2 : 0;
-        vc_write_bits(out + i * size, size, value != value ? missing : bits);
+    vc_raise(spec->lacks_value, lacks);
+    vc_raise(spec->collides, collides);
+}
+
+VC_INLINE void round_doubles(const vc_focal_spec *spec, const double *restrict values,
+                             int64_t count, vicinal_type type, bool may_collide,
+                             char *restrict out) {
+    const int size = vc_type_size(type);
+    const uint64_t missing = spec->missing_bits;
+    const double most = (double)vc_type_max(type);
+    const double least = vc_type_is_signed(type) ? -most - 1 : 0;
+    uint64_t lacks = 0;
+    uint64_t collides = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double raised = values[i] > least ? values[i] : least;
+        const uint64_t bits = size == 8
+                                  ? vc_rounded_bits(values[i], type)
+                                  : vc_double_bits((raised < most ? raised : most) + WHOLE(false));
+        const uint64_t is_missing = -(uint64_t)(values[i] != values[i]);
+        lacks |= is_missing;
+        collides |=
+            may_collide && (bits & vc_bit_range(0, 8 * (int64_t)size)) == missing ? ~is_missing : 0;
+        vc_write_bits(out + i * size, size, (missing & is_missing) | (bits & ~is_missing));
     }
-    vc_raise(spec->lacks_value, lacks | (faults & 1));
-    vc_raise(spec->collides, collides | (faults & 2));
+    vc_raise(spec->lacks_value, lacks);
+    vc_raise(spec->collides, collides);
 }
 
 void VC_THIS_LEVEL(vc_round_row)(const vc_focal_spec *spec, const void *values, vicinal_type from,
                                  int64_t count, vicinal_type type, char *out) {
 #define ROUND(type)                                                                                \
     if (vc_type_size(type) == 1 && from == VICINAL_FLOAT32) {                                      \
-        round_cells(spec, values, true, count, type, out);                                         \
+        spec->collides ? round_singles(spec, values, count, type, true, out)                       \
+                       : round_singles(spec, values, count, type, false, out);                     \
     } else if (!vc_type_is_float(type)) {                                                          \
-        round_cells(spec, values, false, count, type, out);                                        \
+        spec->collides ? round_doubles(spec, values, count, type, true, out)                       \
+                       : round_doubles(spec, values, count, type, false, out);                     \
     }
     VC_WITH_TYPE(type, ROUND)
 }

@@ -4,22 +4,35 @@
 #include "base/rows.h"
 
 #define RIBBON_COLS 128
+#define SHORT_WINDOW 64 /* in rows */
+#define USUAL_SLOTS 48
+#define LEAST_BATCH 9
+#define ROW_BYTES 4096
 
 static void lay_out(vc_weighted_layout *layout) {
     const vc_weights *weights = &layout->weights;
     const int64_t size = weights->is_single ? 4 : 8;
     /* Whole ribbons, and a cache line more, so that a column spreads over the cache's sets. */
     layout->pitch = vc_round_up(layout->cols, RIBBON_COLS) + 64 / size;
-    const int64_t row_bytes = layout->pitch * size;
+    const int64_t width = vc_odd_pitch((layout->pitch + weights->cols) * size) / size;
+    const int64_t group = VC_SPARE_ROWS + 1;
+    const bool is_short = weights->rows <= SHORT_WINDOW;
+    layout->ring_pitch = weights->is_separable ? layout->pitch : width;
+    layout->batch = vc_min(
+        is_short ? vc_round_up(weights->rows / 4 + LEAST_BATCH, group) : INT64_MAX, layout->rows);
+    layout->slots = is_short ? layout->batch + weights->rows - 1
+                             : vc_clamp(USUAL_SLOTS * ROW_BYTES / (layout->ring_pitch * size),
+                                        group, USUAL_SLOTS);
     size_t used = 0;
-    layout->raw = vc_take_room(&used, vc_row_buffer_size(layout->pitch + weights->cols));
-    layout->codes = vc_take_room(&used, layout->pitch + weights->cols);
-    layout->line = vc_take_room(&used, row_bytes + weights->cols * size);
-    layout->results = vc_take_room(&used, row_bytes);
-    layout->strip = vc_take_room(&used, weights->is_separable ? VC_STRIP_ROWS * row_bytes : 0);
+    layout->raw = vc_take_room(&used, vc_row_buffer_size(width));
+    layout->codes = vc_take_room(&used, width);
+    layout->line = vc_take_room(&used, width * size);
+    layout->results = vc_take_room(&used, layout->pitch * size);
     for (int i = 0; i < VC_SWEEPS; i++) {
-        layout->totals[i] =
-            vc_take_room(&used, weights->sweeps[i] * (layout->rows + VC_SPARE_ROWS) * row_bytes);
+        layout->rings[i] =
+            vc_take_room(&used, weights->sweeps[i] * layout->slots * layout->ring_pitch * size);
+        layout->totals[i] = vc_take_room(
+            &used, weights->sweeps[i] * (layout->batch + VC_SPARE_ROWS) * layout->pitch * size);
     }
     layout->bytes = used;
 }
@@ -29,10 +42,12 @@ static void size_tiles(const vicinal_context *context, const vc_grid *grid,
                        vc_weighted_layout *layout) {
     const vc_box *box = &grid->targets[0].box;
     const int threads = vc_grid_threads(context, grid);
-    const int64_t rows = layout->weights.is_separable ? vc_clamp(12 * grid->reach_rows, 48, 768)
-                                                      : vc_clamp(3 * grid->reach_rows, 24, 96);
-    layout->rows = vc_min(rows, box->rows);
-    layout->cols = vc_min(rows > 48 ? 512 : 1024, box->cols);
+    const bool is_short = layout->weights.rows <= SHORT_WINDOW;
+    const int64_t rows =
+        layout->weights.is_separable ? vc_clamp(18 * grid->reach_rows, 144, 768) : 96;
+    const int64_t cols = is_short ? ROW_BYTES / (layout->weights.is_single ? 4 : 8) : 512;
+    layout->rows = vc_ceil_div(box->rows, vc_ceil_div(box->rows, rows));
+    layout->cols = vc_min(cols, box->cols);
     for (lay_out(layout); layout->rows > 6 || layout->cols > 128; lay_out(layout)) {
         if (vc_box_pieces(box, 1, layout->rows, layout->cols) >= threads &&
             (!context->memory || layout->bytes <= context->memory / (size_t)threads)) {

@@ -1,117 +1,14 @@
-/* The weighted sums of a tile, in the order of arithmetic.h. The including file defines the type
- * `real` and the name WEIGH_TILE.
+/* The weighted sums of a tile, in the order of arithmetic.h. The including file defines the types
+ * `real` and `real_bits`, and the names FMA and WEIGH_TILE.
  *
  * Three rows of results, four vectors wide, are summed in registers at once, so that each load
  * serves three products. Where the three do not all use a cell, the table has zeros. Those would
  * turn an infinity into NaN, so rows with huge values take a variant that passes over them. */
-#include "base/rows.h"
-#include "base/simd.h"
-#include "ops/focal/weighted/cpu.h"
-#include "sums/cpu/cpu.h"
+#ifndef VC_OPS_FOCAL_WEIGHTED_TILE_ROWS_H
+#define VC_OPS_FOCAL_WEIGHTED_TILE_ROWS_H
+#include "ops/focal/weighted/lines.h"
 #include "sums/cpu/result_rows.h"
 #include "sums/rounding.h"
-
-typedef real reals __attribute__((vector_size(VC_VECTOR)));
-
-enum {
-    LANES = VC_VECTOR / sizeof(real),
-    GROUP = VC_SPARE_ROWS + 1,
-    VECTORS = 4,
-    RIBBON = VECTORS * LANES
-};
-
-/* No sum of smaller values can overflow under VC_MODEST_WEIGHTS. */
-#define HUGE_VALUE ((real)(sizeof(real) == 4 ? 0x1p100 : 0x1p990))
-#define SCALE ((real)VC_OVERFLOW_SCALE(sizeof(real) == 4))
-
-typedef struct weighted_tile {
-    const vc_focal_spec *spec;
-    const vc_source *source;
-    const vc_weights *weights;
-    vc_worker *worker;
-    vc_box tile;
-    int64_t pitch;
-    char *raw;
-    uint8_t *codes;
-    real *line, *strip;
-    bool has_holes, may_overflow; /* by all the values loaded so far */
-    bool has_huge;                /* among those that are not yet added to the totals */
-} weighted_tile;
-
-/* Gives flags: 1 if it met an invalid cell, and 2 if it met a huge value. */
-VC_INLINE int convert(const char *restrict cells, int64_t count, vicinal_type type,
-                      const vc_source *source, bool wants_values, real *restrict line) {
-    const uint64_t mask = source->nodata_mask;
-    const uint64_t nodata = source->nodata_bits;
-    const int size = vc_type_size(type);
-    int found = 0;
-    if (sizeof(real) == 4 && !vc_type_fits_float(type)) {
-        return 0;
-    }
-    for (int64_t i = 0; i < count; i++) {
-        const uint64_t bits = vc_read_bits(cells + i * size, size);
-        const real value = vc_type_fits_float(type) ? (real)vc_bits_float_value(bits, type)
-                                                    : (real)vc_bits_value(bits, type);
-        const bool valid = !vc_bits_are_nodata(bits, size, mask, nodata) &
-                           !(vc_type_is_float(type) && isnan(value));
-        const real kept = valid ? (wants_values ? value : 1) : 0;
-        line[i] = kept;
-        found |= !valid;
-        found |= vc_type_is_float(type) && (kept > HUGE_VALUE) | (kept < -HUGE_VALUE) ? 2 : 0;
-    }
-    return found;
-}
-
-static void load_classes(weighted_tile *work, int64_t y, int64_t x, int64_t count,
-                         bool wants_values) {
-    vc_tile_work coding = {.spec = work->spec,
-                           .source = work->source,
-                           .tile = work->tile,
-                           .raw = work->raw,
-                           .codes = work->codes};
-    VC_THIS_LEVEL(vc_load_codes)(&coding, y, x, count);
-    const uint8_t *restrict codes = work->codes;
-    real *restrict line = work->line;
-    const uint8_t least = wants_values;
-    for (int64_t i = 0; i < count; i++) {
-        line[i] = (real)((codes[i] >= least) & (codes[i] != VICINAL_HABITAT_NODATA));
-    }
-    work->has_holes |= memchr(codes, VICINAL_HABITAT_NODATA, (size_t)count) != NULL;
-}
-
-/* Loads a row into the work's line: 0 for an invalid cell, and for a valid one its value, or 1
- * without `wants_values`. */
-static void load_line(weighted_tile *work, int64_t y, int64_t x, int64_t count, bool wants_values) {
-    if (work->spec->has_classes) {
-        load_classes(work, y, x, count, wants_values);
-        return;
-    }
-    const vc_source *source = work->source;
-    const vc_row row = vc_source_row(source, work->tile.layer, y, x, count, work->raw);
-    const int64_t inside = row.end - row.begin;
-    real *restrict line = work->line;
-    int found = inside < count && !row.outside_is_zero;
-    for (int64_t i = 0; inside < count && i < count; i++) {
-        line[i] = (real)(row.outside_is_zero && !wants_values);
-    }
-    line += row.begin;
-#define CONVERT(type) found |= convert(row.cells, inside, type, source, WANTS_VALUES, line)
-    if (wants_values) {
-        enum { WANTS_VALUES = true };
-        VC_WITH_TYPE(source->type, CONVERT)
-    } else {
-        enum { WANTS_VALUES = false };
-        VC_WITH_TYPE(source->type, CONVERT)
-    }
-#undef CONVERT
-    for (int64_t i = 0; row.mask && i < inside; i++) {
-        line[i] = row.mask[i] ? 0 : line[i];
-        found |= row.mask[i] != 0;
-    }
-    work->has_holes |= (found & 1) != 0;
-    work->has_huge |= (found & 2) != 0;
-    work->may_overflow |= work->has_huge;
-}
 
 VC_INLINE reals weigh(real weight, reals cells, reals sums) {
     return (reals)vc_fused((vc_vector)(weight - (reals){0}), (vc_vector)cells, (vc_vector)sums,
@@ -129,123 +26,188 @@ VC_INLINE void add_taps(reals sums[GROUP][VECTORS], const real *cells, int64_t s
                 const real weight = weights[t - j * apart];
                 sums[j][v] =
                     skips_zeros && weight == 0 ? sums[j][v] : weigh(weight, read, sums[j][v]);
+                VC_KEEP_IN_REGISTER(sums[j][v]);
             }
         }
     }
 }
 
-/* Adds the line, which is input row i, to the totals under a window that is not separable. */
-VC_INLINE void spread_line(const weighted_tile *work, int64_t i, const real *table, real *totals,
-                           bool skips_zeros) {
-    const weighted_tile w = *work;
-    const int64_t apart = w.weights->pitch;
-    const int64_t end = vc_min(i + 1, w.tile.rows);
-    for (int64_t y = vc_max(i + 1 - w.weights->rows, 0); y < end; y += GROUP) {
-        const vc_columns *used = vc_weights_columns(w.weights) + (i - y);
-        const int64_t first = vc_min(used[0].first, vc_min(used[-1].first, used[-2].first));
-        const int64_t count = vc_max(used[0].end, vc_max(used[-1].end, used[-2].end)) - first;
-        for (int64_t x = 0; count > 0 && x < w.tile.cols; x += RIBBON) {
-            reals sums[GROUP][VECTORS] = {{{0}}};
-            add_taps(sums, w.line + x + first, 1, table + (i - y) * apart + first, apart, count,
-                     skips_zeros);
-            VC_UNROLL for (int j = 0; j < GROUP; j++) {
-                reals *out = (reals *)(totals + (y + j) * w.pitch + x);
-                VC_UNROLL for (int v = 0; v < VECTORS; v++) { out[v] += sums[j][v]; }
+/* Adds the taps from `first` to `end`. A vector of a whole cache line is slow to load across two,
+ * so that level makes every other tap by moving lanes in registers. */
+VC_INLINE void add_along_line(const real *line, const real *factors, int64_t first, int64_t end,
+                              reals sums[2 * VECTORS]) {
+#if VC_VECTOR == VC_CACHE_LINE
+    while (end - first >= 2) {
+        __m512i cells[2 * VECTORS + 1];
+        VC_UNROLL for (int64_t v = 0; v <= 2 * VECTORS; v++) {
+            cells[v] = (__m512i)vc_load(line + first + v * LANES);
+        }
+        for (const int64_t last = vc_min(first + LANES, end - 1); first < last; first += 2) {
+            VC_UNROLL for (int64_t v = 0; v < 2 * VECTORS; v++) {
+                sums[v] = weigh(factors[first + 1], (reals)vc_load(line + first + 1 + v * LANES),
+                                weigh(factors[first], (reals)cells[v], sums[v]));
             }
+            VC_UNROLL for (int v = 0; v <= 2 * VECTORS; v++) {
+                cells[v] =
+                    _mm512_alignr_epi32(cells[v + (v < 2 * VECTORS)], cells[v], sizeof(real) / 2);
+                VC_HOLD_IN_ORDER(cells[v]);
+            }
+        }
+    }
+#endif
+    for (; first < end; first++) {
+        VC_UNROLL for (int64_t v = 0; v < 2 * VECTORS; v++) {
+            sums[v] = weigh(factors[first], (reals)vc_load(line + first + v * LANES), sums[v]);
         }
     }
 }
 
 static void sum_along_line(const weighted_tile *work, const real *factors, real *out) {
-    const weighted_tile w = *work;
-    const vc_columns used = *vc_weights_columns(w.weights);
-    for (int64_t x = 0; x < w.tile.cols; x += 2 * RIBBON) {
+    const vc_columns used = *vc_weights_columns(work->weights);
+    const real *line = work->line;
+    for (int64_t x = 0, cols = work->tile.cols; x < cols; x += 2 * RIBBON) {
         reals sums[2 * VECTORS] = {{0}};
-        for (int64_t t = used.first; t < used.end; t++) {
-            VC_UNROLL for (int64_t v = 0; v < 2 * VECTORS; v++) {
-                sums[v] = weigh(factors[t], (reals)vc_load(w.line + x + t + v * LANES), sums[v]);
-            }
-        }
+        add_along_line(line + x, factors, used.first, used.end, sums);
         VC_UNROLL for (int v = 0; v < 2 * VECTORS; v++) { ((reals *)(out + x))[v] = sums[v]; }
     }
 }
 
-/* Adds the strip, which holds the sums along input rows `top` to `bottom`, to the totals. */
-VC_INLINE void spread_strip(const weighted_tile *work, int64_t top, int64_t bottom,
-                            const real *factors, real *totals, bool skips_zeros) {
-    const weighted_tile w = *work;
-    const int64_t taps = w.weights->rows;
-    const int64_t end = vc_min(bottom, w.tile.rows);
-    for (int64_t x = 0; x < w.tile.cols; x += RIBBON) {
-        for (int64_t y = vc_max(top + 1 - taps, 0) / GROUP * GROUP; y < end; y += GROUP) {
-            const int64_t first = vc_max(top, y);
-            real *out = totals + y * w.pitch + x;
-            reals sums[GROUP][VECTORS];
-            VC_UNROLL for (int k = 0; k < GROUP * VECTORS; k++) {
-                const reals *kept = (reals *)(out + k / VECTORS * w.pitch) + k % VECTORS;
-                sums[k / VECTORS][k % VECTORS] = y < top ? *kept : (reals){0};
-            }
-            add_taps(sums, w.strip + (first - top) * w.pitch + x, w.pitch, factors + (first - y), 1,
-                     vc_min(bottom, y + taps + GROUP - 1) - first, skips_zeros);
-            VC_UNROLL for (int k = 0; k < GROUP * VECTORS; k++) {
-                ((reals *)(out + k / VECTORS * w.pitch))[k % VECTORS] =
-                    sums[k / VECTORS][k % VECTORS];
-            }
+/* Adds input rows to the totals of a group of results, whose first is row y. The rows lie one after
+ * another. */
+VC_INLINE void add_rows(const weighted_tile *w, int sweep, const real *cells, int64_t first,
+                        int64_t end, int64_t y, reals totals[GROUP][VECTORS], bool is_separable,
+                        bool skips_zeros) {
+    const int64_t pitch = w->layout->ring_pitch;
+    const int64_t apart = w->weights->pitch;
+    if (is_separable) {
+        add_taps(totals, cells, pitch,
+                 (const real *)vc_weights_down(w->weights, sweep) + (first - y), 1, end - first,
+                 skips_zeros);
+    }
+    for (int64_t t = first - y; !is_separable && t < end - y; t++, cells += pitch) {
+        const vc_columns *used = vc_weights_columns(w->weights) + t;
+        const int64_t left = vc_min(used[0].first, vc_min(used[-1].first, used[-2].first));
+        reals sums[GROUP][VECTORS] = {{{0}}};
+        add_taps(sums, cells + left, 1,
+                 (const real *)vc_weights_across(w->weights, sweep) + t * apart + left, apart,
+                 vc_max(used[0].end, vc_max(used[-1].end, used[-2].end)) - left, skips_zeros);
+        VC_UNROLL for (int k = 0; k < GROUP * VECTORS; k++) {
+            totals[k / VECTORS][k % VECTORS] += sums[k / VECTORS][k % VECTORS];
         }
     }
 }
 
-static void scale_line(real *line, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        line[i] *= SCALE;
+/* Adds the input rows from `top` to `bottom`, which are in the ring, to the batch's totals. */
+VC_INLINE void spread_ring(weighted_tile *work, int sweep, int64_t top, int64_t bottom,
+                           bool is_separable, bool skips_zeros) {
+    weighted_tile w = *work;
+    const vc_weighted_layout *layout = w.layout;
+    const int64_t taps = w.weights->rows;
+    const int64_t pitch = layout->pitch;
+    const real *ring = (const real *)(w.worker->scratch + layout->rings[sweep]);
+    const int64_t turn = top - top % layout->slots + layout->slots; /* the next row in slot 0 */
+    const int64_t lines[2] = {vc_ceil_div(w.ahead[0].bytes * GROUP * RIBBON, w.tile.cols * 64),
+                              vc_ceil_div(w.ahead[1].bytes * GROUP * RIBBON, w.tile.cols * 64)};
+    for (int64_t x = 0; x < w.tile.cols; x += RIBBON) {
+        for (int64_t y = w.first + vc_max(top - w.first + 1 - taps, 0) / GROUP * GROUP;
+             y < vc_min(bottom, w.end); y += GROUP) {
+            real *out =
+                (real *)(w.worker->scratch + layout->totals[sweep]) + (y - w.first) * pitch + x;
+            const int64_t end = vc_min(bottom, y + taps + GROUP - 1);
+            reals totals[GROUP][VECTORS];
+            VC_UNROLL for (int k = 0; k < GROUP * VECTORS; k++) {
+                const reals *kept = (reals *)(out + k / VECTORS * pitch) + k % VECTORS;
+                totals[k / VECTORS][k % VECTORS] = y < top ? *kept : (reals){0};
+            }
+            for (int i = 0; i < 2; i++) {
+                vc_prefetch(&work->ahead[i], lines[i]);
+            }
+            for (int64_t first = vc_max(top, y); first < end; first = first < turn ? turn : end) {
+                const int64_t slot = first - turn + (first < turn ? layout->slots : 0);
+                add_rows(&w, sweep, ring + slot * layout->ring_pitch + x, first,
+                         first < turn ? vc_min(end, turn) : end, y, totals, is_separable,
+                         skips_zeros);
+            }
+            VC_UNROLL for (int k = 0; k < GROUP * VECTORS; k++) {
+                ((reals *)(out + k / VECTORS * pitch))[k % VECTORS] =
+                    totals[k / VECTORS][k % VECTORS];
+            }
+        }
+        if (!is_separable && w.weights->cols > 30 && vc_worker_cancelled(w.worker)) {
+            return;
+        }
+    }
+}
+
+static void load_slot(weighted_tile *work, int sweep, int64_t i) {
+    const vc_weights *weights = work->weights;
+    const vc_weighted_layout *layout = work->layout;
+    const int64_t width = work->tile.cols + weights->cols - 1;
+    real *slot = (real *)(work->worker->scratch + layout->rings[sweep]) +
+                 i % layout->slots * layout->ring_pitch;
+    real *line = weights->is_separable ? work->line : slot;
+    const int met =
+        load_line(work, work->tile.row - weights->rows / 2 + i, work->tile.col - weights->cols / 2,
+                  width, sweep <= VC_SWEEP_SCALED, line);
+    work->last_holed = met & MET_HOLE ? vc_max(work->last_holed, i) : work->last_holed;
+    work->last_huge = met & MET_HUGE ? vc_max(work->last_huge, i) : work->last_huge;
+    for (int64_t k = 0; sweep == VC_SWEEP_SCALED && k < width; k++) {
+        line[k] *= SCALE;
+    }
+    if (weights->is_separable) {
+        sum_along_line(work, vc_weights_across(weights, sweep), slot);
+    } else {
+        /* Whatever lay beyond the row could be a slow, subnormal number. */
+        memset(line + width, 0, (size_t)(-work->tile.cols & (RIBBON - 1)) * sizeof(real));
     }
 }
 
 /* False when the call was cancelled. */
-static bool run_sweep(weighted_tile *work, int sweep, real *totals) {
+static bool run_sweep(weighted_tile *work, int sweep) {
     const vc_weights *weights = work->weights;
-    const vc_box *tile = &work->tile;
-    const real *across = vc_weights_across(weights, sweep);
-    const real *down = vc_weights_down(weights, sweep);
-    const int64_t height = tile->rows + weights->rows - 1;
-    const int64_t width = tile->cols + weights->cols - 1;
-    const int64_t y = tile->row - weights->rows / 2;
-    const int64_t x = tile->col - weights->cols / 2;
-    if (!weights->is_separable) {
-        memset(totals, 0, (size_t)((tile->rows + VC_SPARE_ROWS) * work->pitch) * sizeof(real));
-    }
-    work->has_huge = false;
-    for (int64_t i = 0; i < height; i++) {
-        const int64_t in_strip = i % VC_STRIP_ROWS;
-        if ((in_strip == 0 || weights->cols > 30) && vc_worker_cancelled(work->worker)) {
-            return false;
-        }
-        load_line(work, y + i, x, width, sweep <= VC_SWEEP_SCALED);
-        if (sweep == VC_SWEEP_SCALED) {
-            scale_line(work->line, width);
-        }
-        vc_prefetcher ahead = vc_prefetcher_for(work->source, tile->layer, y + i + 1, x, 1, width);
-        vc_prefetch(&ahead, width);
-        if (!weights->is_separable) {
-            if (work->has_huge) {
-                spread_line(work, i, across, totals, true);
-            } else {
-                spread_line(work, i, across, totals, false);
+    const int64_t end = work->end + weights->rows - 1;
+    for (int64_t top = work->first, bottom = 0; top < end; top = bottom) {
+        bottom = vc_min(top + work->layout->slots, end);
+        for (int64_t i = vc_max(top, work->loaded[sweep]); i < bottom; i++) {
+            if ((i % 64 == 0 || weights->cols > 100) && vc_worker_cancelled(work->worker)) {
+                return false;
             }
-            work->has_huge = false;
-            continue;
+            load_slot(work, sweep, i);
         }
-        sum_along_line(work, across, work->strip + in_strip * work->pitch);
-        if (in_strip == VC_STRIP_ROWS - 1 || i == height - 1) {
-            if (work->has_huge) {
-                spread_strip(work, i - in_strip, i + 1, down, totals, true);
-            } else {
-                spread_strip(work, i - in_strip, i + 1, down, totals, false);
-            }
-            work->has_huge = false;
+        work->loaded[sweep] = bottom;
+        if (sweep == VC_SWEEP_VALUES) {
+            work->ahead[0] = vc_prefetcher_for(
+                work->source, work->tile.layer, work->tile.row - weights->rows / 2 + bottom,
+                work->tile.col - weights->cols / 2, work->layout->batch,
+                work->tile.cols + weights->cols + 64 / vc_type_size(work->source->type));
+        }
+#define SPREAD(is_separable, skips) spread_ring(work, sweep, top, bottom, is_separable, skips)
+        if (work->last_huge >= top) {
+            SPREAD(weights->is_separable, true);
+        } else {
+            weights->is_separable ? SPREAD(true, false) : SPREAD(false, false);
         }
     }
-    return true;
+    return weights->rows <= 100 || !vc_worker_cancelled(work->worker);
+}
+
+/* Divides by a product and one correction, which is rounded as the quotient is unless a step
+ * overflows or underflows (Brisebarre, Muller and Raina, IEEE Transactions on Computers 53, 2004).
+ * False if that could be, for totals that are finite and not huge. */
+static bool divide_quickly(const real *totals, int64_t count, real divisor, real *restrict out) {
+    const real inverse = 1 / divisor;
+    real_bits least = -1;
+    if (VC_VECTOR == 16 || !(divisor >= (real)0.5)) {
+        return false;
+    }
+    for (int64_t k = 0; k < count; k++) {
+        const real quotient = totals[k] * inverse;
+        const real rest = FMA(-quotient, divisor, totals[k]);
+        const real_bits size = (real_bits)(2 * vc_read_bits(totals + k, sizeof(real)) - 1);
+        least = size < least ? size : least;
+        out[k] = FMA(rest, inverse, quotient) + 0;
+    }
+    return least >= 2 * (sizeof(real) == 4 ? vc_float_bits(0x1p-64F) : vc_double_bits(0x1p-900));
 }
 
 /* Makes a row of results, with NaN where vc_result_bits would put it. `totals` has NULL for a sweep
@@ -254,7 +216,7 @@ static void finish_row(weighted_tile *work, int64_t i, real *const totals[VC_SWE
                        real *restrict out) {
     const vc_focal_spec spec = *work->spec;
     const vc_box tile = work->tile;
-    const int64_t start = i * work->pitch;
+    const int64_t start = (i - work->first) * work->layout->pitch;
     const real *restrict values = totals[VC_SWEEP_VALUES] + start;
     const real divisor = spec.cells >= spec.min_valid ? (real)work->weights->divisor : 0;
     if (totals[VC_SWEEP_WEIGHTS]) {
@@ -266,7 +228,7 @@ static void finish_row(weighted_tile *work, int64_t i, real *const totals[VC_SWE
         for (int64_t k = 0; k < tile.cols; k++) {
             out[k] = VC_WEIGHTED_RESULT(values[k], 1);
         }
-    } else {
+    } else if (totals[VC_SWEEP_SCALED] || !divide_quickly(values, tile.cols, divisor, out)) {
         for (int64_t k = 0; k < tile.cols; k++) {
             out[k] = VC_WEIGHTED_RESULT(values[k], divisor);
         }
@@ -285,8 +247,8 @@ static void finish_row(weighted_tile *work, int64_t i, real *const totals[VC_SWE
             out[k] = counts[k] >= least ? out[k] : NAN;
         }
     }
-    if (work->has_holes && !spec.fill) {
-        load_line(work, tile.row + i, tile.col, tile.cols, false);
+    if (work->last_holed >= work->first && !spec.fill) {
+        load_line(work, tile.row + i, tile.col, tile.cols, false, work->line);
         const real *restrict centers = work->line;
         for (int64_t k = 0; k < tile.cols; k++) {
             out[k] = centers[k] != 0 ? out[k] : NAN;
@@ -297,46 +259,64 @@ static void finish_row(weighted_tile *work, int64_t i, real *const totals[VC_SWE
     }
 }
 
-void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_worker *worker) {
-    const vc_weighted_layout *layout = setup;
+static void write_batch(weighted_tile *work, const vc_grid *grid, real *const totals[VC_SWEEPS]) {
     const vc_target *target = grid->targets;
-    weighted_tile work = {.spec = &((const vc_focal_plan *)grid->plan)->spec,
-                          .source = &grid->source,
-                          .weights = &layout->weights,
-                          .worker = worker,
-                          .tile = *tile,
-                          .pitch = layout->pitch,
-                          .raw = worker->scratch + layout->raw,
-                          .codes = (uint8_t *)worker->scratch + layout->codes,
-                          .line = (real *)(worker->scratch + layout->line),
-                          .strip = (real *)(worker->scratch + layout->strip),
-                          .may_overflow = !layout->weights.is_modest};
-    real *results = (real *)(worker->scratch + layout->results);
-    real *totals[VC_SWEEPS] = {NULL};
-    memset(work.line, 0, layout->results - layout->line);
-    for (int sweep = 0; sweep < VC_SWEEPS; sweep++) {
-        const bool is_needed = sweep == VC_SWEEP_SCALED ? work.may_overflow : work.has_holes;
-        if (sweep == VC_SWEEP_VALUES || (is_needed && layout->weights.sweeps[sweep])) {
-            totals[sweep] = (real *)(worker->scratch + layout->totals[sweep]);
-            if (!run_sweep(&work, sweep, totals[sweep])) {
-                return;
-            }
-        }
-    }
-    const bool rounds = work.spec->rounds;
+    const vc_box *tile = &work->tile;
+    real *results = (real *)(work->worker->scratch + work->layout->results);
+    const bool rounds = work->spec->rounds;
     const vicinal_type type = rounds ? vc_unrounded_type(grid) : target->type;
     const bool narrows = vc_type_size(type) < (int)sizeof(real);
-    for (int64_t i = 0; i < tile->rows; i++) {
+    for (int64_t i = work->first; i < work->end; i++) {
         void *out =
-            vc_result_row(target, tile, i, narrows || rounds ? (void *)work.raw : (void *)results);
-        void *floats = !rounds ? out : narrows ? work.line : results;
-        finish_row(&work, i, totals, narrows ? results : floats);
+            vc_result_row(target, tile, i, narrows || rounds ? (void *)work->raw : (void *)results);
+        void *floats = !rounds ? out : narrows ? work->line : results;
+        finish_row(work, i, totals, narrows ? results : floats);
         for (int64_t k = 0, cols = tile->cols; narrows && k < cols; k++) {
             ((float *)floats)[k] = (float)results[k];
         }
         if (rounds) {
-            VC_THIS_LEVEL(vc_round_row)(work.spec, floats, type, tile->cols, target->type, out);
+            VC_THIS_LEVEL(vc_round_row)(work->spec, floats, type, tile->cols, target->type, out);
         }
         vc_commit_results(target, tile, i, out);
     }
 }
+
+void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_worker *worker) {
+    const vc_weighted_layout *layout = setup;
+    weighted_tile work = {.spec = &((const vc_focal_plan *)grid->plan)->spec,
+                          .source = &grid->source,
+                          .layout = layout,
+                          .weights = &layout->weights,
+                          .worker = worker,
+                          .tile = *tile,
+                          .raw = worker->scratch + layout->raw,
+                          .codes = (uint8_t *)worker->scratch + layout->codes,
+                          .line = (real *)(worker->scratch + layout->line),
+                          .last_holed = -1,
+                          .last_huge = -1};
+    memset(work.line, 0, layout->results - layout->line);
+    for (; work.first < tile->rows; work.first = work.end) {
+        real *totals[VC_SWEEPS] = {NULL};
+        work.end = vc_min(work.first + layout->batch, tile->rows);
+        work.ahead[1] =
+            vc_streams_results(grid->targets, tile)
+                ? (vc_prefetcher){0}
+                : vc_result_prefetcher(grid->targets,
+                                       &(vc_box){tile->layer, tile->row + work.first, tile->col, 1,
+                                                 layout->batch, tile->cols});
+        for (int sweep = 0; sweep < VC_SWEEPS; sweep++) {
+            const bool is_needed = sweep == VC_SWEEP_SCALED
+                                       ? !layout->weights.is_modest || work.last_huge >= work.first
+                                       : work.last_holed >= work.first;
+            if (sweep == VC_SWEEP_VALUES || (is_needed && layout->weights.sweeps[sweep])) {
+                totals[sweep] = (real *)(worker->scratch + layout->totals[sweep]);
+                if (!run_sweep(&work, sweep)) {
+                    return;
+                }
+            }
+        }
+        write_batch(&work, grid, totals);
+    }
+}
+
+#endif
