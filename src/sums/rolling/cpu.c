@@ -1,7 +1,7 @@
 /* Sizes the tiles of rolling sums, and runs them. */
 #include "sums/rolling/taps.h"
 
-#include "sums/squares/squares.h"
+#include "sums/squares/tiles.h"
 
 #include <limits.h>
 
@@ -127,11 +127,14 @@ bool vc_can_roll(const vicinal_context *context, const vc_grid *grid) {
 static vicinal_status make_lists(vicinal_context *context, const vc_grid *grid, vc_rolling *s) {
     const vc_footprint *footprint = &plan_of(grid)->footprint;
     const int64_t largest[VC_PLANES] = {largest_digit(grid), 1};
-    /* A tile, and each stretch of so many rows within one, leaves a box at most. */
-    const int64_t tiles = s->is_float
-                              ? 2 * vc_box_pieces(&grid->targets->box, 1,
-                                                  vc_min(s->rows, VC_LEAST_STAGED_ROWS), s->cols)
-                              : 0;
+    /* Each tile leaves one box at most. Small squares roll parts of their own tiles, which have at
+     * least the first of these sizes. */
+    const vc_box *box = &grid->targets->box;
+    const int64_t tiles =
+        !s->is_float ? 0
+        : vc_has_square_means(grid)
+            ? vc_box_pieces(box, 1, 16, 64)
+            : 2 * vc_box_pieces(box, 1, vc_min(s->rows, VC_LEAST_STAGED_ROWS), s->cols);
     size_t starts[VC_PLANES][2];
     size_t bytes = 0;
     char *memory = NULL;
@@ -180,12 +183,11 @@ vicinal_status vc_roll_or_run(vicinal_context *context, const vc_grid *grid,
     setup.context = context;
     setup.leftovers = &leftovers;
     VC_TRY(make_lists(context, grid, &setup));
-    const bool is_small = vc_has_square_means(grid);
-    VC_TRY(vc_grid_tiles_by_rows(context, grid, setup.rows, setup.cols,
-                                 setup.bytes + is_small * sizeof(vc_square_rows),
-                                 is_small ? VC_AT_LEVEL(vc_square_means, context->isa)
-                                          : VC_AT_LEVEL(vc_roll_tile, context->isa),
-                                 &setup));
+    VC_TRY(vc_has_square_means(grid)
+               ? vc_run_squares(context, grid, VC_AT_LEVEL(vc_square_means, context->isa),
+                                setup.bytes, &setup)
+               : vc_grid_tiles_by_rows(context, grid, setup.rows, setup.cols, setup.bytes,
+                                       VC_AT_LEVEL(vc_roll_tile, context->isa), &setup));
     const vc_part part = context->part;
     const vicinal_status status = run_leftovers(context, grid, &leftovers, general);
     context->part = part;

@@ -6,16 +6,18 @@
 #include "base/simd_lanes.h"
 #include "sums/key.h"
 #include "sums/rounding.h"
-#include "sums/squares/squares.h"
+#include "sums/squares/tiles.h"
 
-#define ROWS_AHEAD 2
+#define ROWS_AHEAD 3
+#define STREAMED_BYTES (12 << 20) /* results of this size would hardly stay in a cache */
 
 typedef struct squares {
     const vc_grid *grid;
     vc_focal_spec spec;
     vc_square_rows *rows;
-    vc_box tile;
-    bool keeps_type;
+    vc_box tile;  /* its layers are interleaved channels */
+    int64_t step; /* the bytes of a pixel */
+    bool keeps_type, streams;
     uint64_t flip; /* turns a cell into its key */
 } squares;
 
@@ -25,8 +27,8 @@ typedef struct form {
     bool is_float, is_holed;
 } form;
 
-/* Combines the columns of the keys, for the results from byte `first` to `end`. */
-VC_INLINE void combine_columns(vc_square_rows *rows, int64_t first, int64_t end, form f);
+/* Combines a vector of columns of the keys. */
+VC_INLINE void combine_columns(vc_square_rows *rows, int64_t at, form f);
 
 /* Gives a vector of results as keys. If the type is not kept, it stores them for convert_row. */
 VC_INLINE vc_vector combine_window(const squares *s, int64_t at, vc_vector count, form f);
@@ -39,28 +41,54 @@ typedef struct row_survey {
     vc_vector holes, largest, least;
 } row_survey;
 
-VC_INLINE void make_keys(const squares *s, const vc_source *source, vc_vector bits,
-                         vc_vector invalid, int64_t slot, int64_t at, form f, row_survey *found) {
-    if (source->nodata_mask) {
-        invalid |= vc_equals(bits & vc_in_all_lanes(source->nodata_mask, f.lane),
-                             vc_in_all_lanes(source->nodata_bits, f.lane), f.lane);
+/* What turns the cells of a row into keys, and where those go. */
+typedef struct key_maker {
+    uint64_t nodata_mask, nodata_bits, flip;
+    char *keys, *valid;
+} key_maker;
+
+VC_INLINE key_maker maker_for(const squares *s, int64_t slot, bool seeks_nodata, form f) {
+    return (key_maker){seeks_nodata ? s->grid->source.nodata_mask : 0, s->grid->source.nodata_bits,
+                       s->flip,
+                       IS_MEAN && f.is_float ? s->rows->wide_keys[slot] : s->rows->keys[slot],
+                       s->rows->valid[slot]};
+}
+
+VC_INLINE vc_vector are_nan(vc_vector bits) {
+    return (vc_vector)((vc_i32s)((vc_u32s)bits & INT32_MAX) > (int32_t)vc_float_bits(INFINITY));
+}
+
+/* Unless the form is holed, the keys are right only if it finds no hole, and no NaN as the largest.
+ * A mean drops the sign of a zero by itself. */
+VC_INLINE void make_keys(key_maker k, vc_vector bits, vc_vector invalid, int64_t at, form f,
+                         row_survey *found) {
+    if (k.nodata_mask) {
+        invalid |= vc_equals(bits & vc_in_all_lanes(k.nodata_mask, f.lane),
+                             vc_in_all_lanes(k.nodata_bits, f.lane), f.lane);
     }
-    invalid |=
-        f.is_float
-            ? (vc_vector)((vc_i32s)((vc_u32s)bits & INT32_MAX) > (int32_t)vc_float_bits(INFINITY))
-            : invalid;
+    invalid |= f.is_float && f.is_holed ? are_nan(bits) : invalid;
     const uint64_t filler = IS_MEAN ? 0 : f.is_float ? vc_float_bits(INFINITY) : UINT64_MAX;
+    const vc_vector flipped = bits ^ vc_in_all_lanes(k.flip, f.lane);
     const vc_vector keys =
-        vc_select(invalid, vc_in_all_lanes(filler, f.lane),
-                  f.is_float ? (vc_vector)((vc_f32s)(bits ^ vc_in_all_lanes(s->flip, 4)) + 0.0F)
-                             : bits ^ vc_in_all_lanes(s->flip, f.lane));
-    vc_store(s->rows->keys[slot] + at, keys);
-    vc_store(s->rows->valid[slot] + at, ~invalid);
+        vc_select(f.is_holed ? invalid : (vc_vector){0}, vc_in_all_lanes(filler, f.lane),
+                  !f.is_float ? flipped
+                  : IS_MEAN   ? bits
+                              : (vc_vector)((vc_f32s)flipped + 0.0F));
+    for (int64_t half = 0; IS_MEAN && f.is_float && half < 2; half++) {
+        vc_store(k.keys + 2 * at + half * VC_VECTOR,
+                 (vc_vector)vc_widen_floats((const char *)&keys + half * VC_VECTOR / 2));
+    }
+    if (!IS_MEAN || !f.is_float) {
+        vc_store(k.keys + at, keys);
+    }
+    if (f.is_holed) {
+        vc_store(k.valid + at, ~invalid);
+    }
     found->holes |= invalid;
-    if (IS_MEAN && f.is_float) {
+    if (f.is_float && (IS_MEAN || !f.is_holed)) {
         const vc_u32s sizes = (vc_u32s)keys & INT32_MAX;
         found->largest = vc_greatest(found->largest, (vc_vector)sizes, 4);
-        found->least = vc_least(found->least, (vc_vector)(sizes - 1), 4);
+        found->least = IS_MEAN ? vc_least(found->least, (vc_vector)(sizes - 1), 4) : found->least;
     }
 }
 
@@ -69,21 +97,21 @@ VC_INLINE void load_cells(const squares *s, int64_t y, int64_t first, int64_t en
                           form f, row_survey *found) {
     const vc_source *source = &s->grid->source;
     const int64_t row = vc_locate(&source->y, y);
-    for (int64_t i = first; i < end; i++) {
-        const int64_t col = vc_locate(&source->x, s->tile.col - f.side / 2 + i);
+    for (int64_t i = first * s->tile.layers, x = first, channel = 0; x < end; i++) {
+        const int64_t col = vc_locate(&source->x, s->tile.col - f.side / 2 + x);
+        const int64_t layer = s->tile.layer + channel;
         const bool is_outside = row == VC_OUTSIDE || col == VC_OUTSIDE;
         const vc_vector holes = found->holes;
         const uint64_t bits =
-            is_outside ? 0
-                       : vc_read_bits(vc_cell_at(&source->cells, s->tile.layer, row, col), f.lane);
+            is_outside ? 0 : vc_read_bits(vc_cell_at(&source->cells, layer, row, col), f.lane);
         const bool is_invalid =
             is_outside ? !vc_outside_is_zero(source, row, col)
-                       : source->mask.data && *vc_cell_at(&source->mask, s->tile.layer, row, col);
-        make_keys(s,
-                  &(vc_source){.nodata_mask = is_outside ? 0 : source->nodata_mask,
-                               .nodata_bits = source->nodata_bits},
+                       : source->mask.data && *vc_cell_at(&source->mask, layer, row, col);
+        channel = channel + 1 < s->tile.layers ? channel + 1 : 0;
+        x += channel == 0;
+        make_keys(maker_for(s, slot, !is_outside, f),
                   vc_in_all_lanes(source->swapped ? vc_swap_bytes(bits, f.lane) : bits, f.lane),
-                  vc_in_all_lanes(-(uint64_t)is_invalid, f.lane), slot, i * f.lane, f, found);
+                  vc_in_all_lanes(-(uint64_t)is_invalid, f.lane), i * f.lane, f, found);
         found->holes = row != VC_OUTSIDE && col == VC_OUTSIDE ? holes : found->holes;
     }
 }
@@ -96,41 +124,67 @@ VC_INLINE vc_vector masked_lanes(const uint8_t *mask, int lane) {
     return vc_load(lanes);
 }
 
-VC_INLINE row_survey load_row(const squares *shared, int64_t y, int64_t slot, form f) {
-    const squares s = *shared;
-    const vc_source source = s.grid->source;
-    const int64_t left = s.tile.col - f.side / 2;
-    const int64_t width = s.tile.cols + f.side - 1;
-    const int64_t begin = vc_clamp(source.x.first - left, 0, width);
-    const int64_t inside = vc_clamp(source.x.first + source.x.length - left, begin, width) - begin;
-    const int64_t last = inside * f.lane - VC_VECTOR;
+/* Loads all but the first and the last vector of a row. */
+VC_INLINE void load_middle(key_maker k, const char *cells, int64_t start, int64_t last, form f,
+                           row_survey *found) {
+#pragma GCC unroll 2
+    for (int64_t at = VC_VECTOR; at < last; at += VC_VECTOR) {
+        make_keys(k, vc_load(cells + at), (vc_vector){0}, start + at, f, found);
+    }
+}
+
+/* `was_whole` says that the slot's last row had no holes. Then this one is expected to have none
+ * either, which spares marking its cells as valid. */
+VC_INLINE row_survey load_row(const squares *s, int64_t y, int64_t slot, bool was_whole,
+                              form plain) {
+    const form f = {plain.side, plain.lane, plain.is_float, true};
+    const vc_source *source = &s->grid->source;
+    const key_maker k = maker_for(s, slot, true, f);
+    const int64_t left = s->tile.col - f.side / 2;
+    const int64_t width = s->tile.cols + f.side - 1;
+    const int64_t begin = vc_clamp(source->x.first - left, 0, width);
+    const int64_t inside =
+        vc_clamp(source->x.first + source->x.length - left, begin, width) - begin;
+    const int64_t start = begin * s->step;
+    const int64_t last = inside * s->step - VC_VECTOR;
+    const int64_t located = vc_locate(&source->y, y);
     row_survey found = {{0}, {0}, ~(vc_vector){0}};
-    const bool is_plain = last >= 0 && vc_locate(&source.y, y) != VC_OUTSIDE;
-    load_cells(shared, y, 0, is_plain ? begin : width, slot, f, &found);
+    const bool is_plain = last >= 0 && located != VC_OUTSIDE;
+    load_cells(s, y, 0, is_plain ? begin : width, slot, f, &found);
     if (!is_plain) {
         return found;
     }
     const vc_row row =
-        vc_source_row(&s.grid->source, s.tile.layer, y, left + begin, inside, s.rows->raw);
+        s->tile.layers > 1
+            ? (vc_row){.cells = vc_cell_at(&source->cells, s->tile.layer, located,
+                                           left + begin - source->x.first)}
+            : vc_source_row(source, s->tile.layer, y, left + begin, inside, s->rows->raw);
     for (int64_t next = 0; row.mask && next < last + VC_VECTOR; next += VC_VECTOR) {
         const int64_t at = vc_min(next, last);
-        make_keys(&s, &source, vc_load(row.cells + at),
-                  masked_lanes(row.mask + at / f.lane, f.lane), slot, begin * f.lane + at, f,
-                  &found);
+        make_keys(k, vc_load(row.cells + at), masked_lanes(row.mask + at / f.lane, f.lane),
+                  start + at, f, &found);
     }
-    const char *ahead = vc_prefetcher_for(&source, s.tile.layer, y + ROWS_AHEAD, left, 1, 1).row;
-    for (int64_t next = 0; !row.mask && next < last + VC_VECTOR; next += VC_VECTOR) {
-        const int64_t at = vc_min(next, last);
-        __builtin_prefetch(ahead + at, 0, 2);
-        make_keys(&s, &source, vc_load(row.cells + at), (vc_vector){0}, slot, begin * f.lane + at,
-                  f, &found);
+    if (!row.mask) {
+        row_survey middle = found;
+        if (was_whole) {
+            k.nodata_mask
+                ? load_middle(k, row.cells, start, last, plain, &middle)
+                : load_middle(maker_for(s, slot, false, f), row.cells, start, last, plain, &middle);
+        }
+        if (!was_whole || vc_has_bits(middle.holes | are_nan(middle.largest))) {
+            middle = found;
+            load_middle(k, row.cells, start, last, f, &middle);
+        }
+        found = middle;
+        make_keys(k, vc_load(row.cells), (vc_vector){0}, start, f, &found);
+        make_keys(k, vc_load(row.cells + last), (vc_vector){0}, start + last, f, &found);
     }
-    load_cells(shared, y, begin + inside, width, slot, f, &found);
+    load_cells(s, y, begin + inside, width, slot, f, &found);
     return found;
 }
 
 VC_INLINE void count_columns(vc_square_rows *rows, int64_t first, int64_t end, form f) {
-    for (int64_t at = first; at < end + (f.side - 1) * f.lane; at += VC_VECTOR) {
+    for (int64_t at = first; at < end; at += VC_VECTOR) {
         vc_vector count = {0};
         VC_UNROLL for (int r = 0; r < f.side; r++) {
             count = vc_subtract(count, vc_load(rows->valid[r] + at), f.lane);
@@ -139,89 +193,135 @@ VC_INLINE void count_columns(vc_square_rows *rows, int64_t first, int64_t end, f
     }
 }
 
-/* Writes the bytes from `first` to `end` of a row, and prefetches those of the row `ahead`. */
-VC_INLINE void write_stretch(const squares *shared, const char *ahead, const char *centers,
-                             int64_t first, int64_t end, form f, char *out) {
-    const squares s = *shared;
-    const vc_vector missing = vc_in_all_lanes(s.spec.missing_bits, f.lane);
-    const vc_vector least = vc_in_all_lanes((uint64_t)vc_min(s.spec.min_valid, INT8_MAX), f.lane);
-    const vc_vector fills = vc_in_all_lanes(-(uint64_t)s.spec.fill, f.lane);
-    vc_vector lacks = {0};
-    vc_vector collides = {0};
-    combine_columns(s.rows, first, end, f);
-    if (f.is_holed) {
-        count_columns(s.rows, first, end, f);
+/* Where a row of results goes, and the rows to prefetch meanwhile. */
+typedef struct row_places {
+    char *out;
+    const char *centers, *next_input, *later_input, *later_results;
+} row_places;
+
+typedef struct row_faults {
+    vc_vector lacks, collides;
+} row_faults;
+
+/* Writes a vector of results, or its first `bytes`. */
+VC_INLINE void write_vector(const squares *s, row_places row, int64_t at, int64_t bytes,
+                            bool streams, form f, row_faults *faults) {
+    const vc_vector missing = vc_in_all_lanes(s->spec.missing_bits, f.lane);
+    const vc_vector least = vc_in_all_lanes((uint64_t)vc_min(s->spec.min_valid, INT8_MAX), f.lane);
+    const vc_vector fills = vc_in_all_lanes(-(uint64_t)s->spec.fill, f.lane);
+    vc_vector count = {0};
+    __builtin_prefetch(row.next_input + at, 0, 3);
+    VC_UNROLL for (int64_t c = 0; c < f.side * f.is_holed; c++) {
+        count = vc_add(count, vc_load(s->rows->counts + at + c * s->step), f.lane);
     }
-    for (int64_t at = first; at < end; at += VC_VECTOR) {
-        __builtin_prefetch(ahead + at, 0, 2);
-        vc_vector count = {0};
-        VC_UNROLL for (int64_t c = 0; c < f.side * f.is_holed; c++) {
-            count = vc_add(count, vc_load(s.rows->counts + at + c * f.lane), f.lane);
-        }
-        const vc_vector has_result =
-            f.is_holed ? (vc_load(centers + at) | fills) & ~vc_exceeds(least, count, f.lane)
-                       : ~(vc_vector){0};
-        const vc_vector bits =
-            combine_window(&s, at, count, f) ^ vc_in_all_lanes(f.is_float ? 0 : s.flip, f.lane);
-        const vc_vector results = vc_select(has_result, bits, missing);
-        vc_vector wanted = ~(vc_vector){0};
-        if (CONVERTS && !s.keeps_type) {
-            vc_store(s.rows->has_result + at, has_result);
-            continue;
-        }
-        if (at + VC_VECTOR <= end) {
-            vc_store(out + at, results);
-        } else {
-            wanted = vc_store_part(out + at, results, end - at);
-        }
-        lacks |= wanted & ~has_result;
-        if (!f.is_float && s.spec.collides) {
-            collides |= wanted & has_result & vc_equals(bits, missing, f.lane);
-        }
+    const vc_vector has_result =
+        f.is_holed ? (vc_load(row.centers + at) | fills) & ~vc_exceeds(least, count, f.lane)
+                   : ~(vc_vector){0};
+    const vc_vector bits =
+        combine_window(s, at, count, f) ^ vc_in_all_lanes(f.is_float ? 0 : s->flip, f.lane);
+    const vc_vector results = vc_select(has_result, bits, missing);
+    vc_vector wanted = ~(vc_vector){0};
+    if (CONVERTS && !s->keeps_type) {
+        vc_store(s->rows->has_result + at, has_result);
+        return;
     }
-    vc_raise(s.spec.lacks_value, vc_has_bits(lacks));
-    vc_raise(s.spec.collides, vc_has_bits(collides));
+    if (bytes < VC_VECTOR) {
+        wanted = vc_store_part(row.out + at, results, bytes);
+    } else if (streams) {
+        vc_stream(row.out + at, results);
+    } else {
+        __builtin_prefetch(row.later_results + at, 0, 2);
+        vc_store(row.out + at, results);
+    }
+    faults->lacks |= wanted & ~has_result;
+    if (!f.is_float && s->spec.collides) {
+        faults->collides |= wanted & has_result & vc_equals(bits, missing, f.lane);
+    }
 }
 
-/* The columns between the cuts have windows that pass a side, are whole, and pass the other. */
-VC_INLINE void write_row(const squares *s, int64_t y, bool is_holed, form f) {
+/* Writes the bytes from `first` to `end` of a row. The stores are aligned if the distance to the
+ * next line is a number of whole pairs of cells. */
+VC_INLINE void write_stretch(const squares *shared, row_places row, int64_t first, int64_t end,
+                             form f) {
+    const squares s = *shared;
+    const int64_t gap = (int64_t)(-(uintptr_t)(row.out + first) % VC_VECTOR);
+    const bool aligns = gap % (2 * f.lane) == 0 && end - first >= 4 * VC_VECTOR;
+    const bool streams = s.streams && aligns;
+    const bool has_quick_loop =
+        !CONVERTS || (f.side == 3 && s.keeps_type); /* else the work dwarfs the tests */
+    row_faults faults = {{0}, {0}};
+#pragma GCC unroll 2
+    for (int64_t at = first; at < end + (f.side - 1) * s.step; at += VC_VECTOR) {
+        __builtin_prefetch(row.later_input + at, 0, 2);
+        combine_columns(s.rows, at, f);
+    }
+    if (f.is_holed) {
+        count_columns(s.rows, first, end + (f.side - 1) * s.step, f);
+    }
+    for (int64_t at = first, bytes = aligns && gap ? gap : VC_VECTOR; at < end; at += bytes) {
+        for (; has_quick_loop && bytes == VC_VECTOR && at <= end - VC_VECTOR; at += VC_VECTOR) {
+            write_vector(&s, row, at, VC_VECTOR, streams, f, &faults);
+        }
+        if (at < end) {
+            write_vector(&s, row, at, vc_min(bytes, end - at), streams, f, &faults);
+        }
+        at += bytes - VC_VECTOR;
+        bytes = VC_VECTOR;
+    }
+    if (streams) {
+        __builtin_prefetch(row.later_results + first, 0, 2);
+        __builtin_prefetch(row.later_results + end - 1, 0, 2);
+    }
+    __builtin_prefetch(row.later_input + end + (f.side - 1) * s.step, 0, 2);
+    vc_raise(s.spec.lacks_value, vc_has_bits(faults.lacks));
+    vc_raise(s.spec.collides, vc_has_bits(faults.collides));
+}
+
+/* The cells between the cuts have windows that pass a side, are whole, and pass the other. */
+VC_INLINE void write_row(const squares *s, int64_t y, const char *valid, bool is_holed, form f) {
     const vc_source *source = &s->grid->source;
     const vc_target *target = s->grid->targets;
     const vc_box *tile = &s->tile;
     const int size = vc_type_size(target->type);
+    const int64_t channels = tile->layers;
     const int64_t reach = source->x.border == VICINAL_BORDER_SHRINK ? f.side / 2 : 0;
-    const char *centers =
-        s->rows->valid[(y - tile->row + f.side / 2) % f.side] + (int64_t)f.side / 2 * f.lane;
-    char *out = vc_target_row(target, tile->layer, y, tile->col, s->rows->results);
-    const char *ahead = vc_target_at(target, tile->layer,
-                                     vc_min(y + ROWS_AHEAD, tile->row + tile->rows - 1), tile->col);
+    const int64_t below = y + f.side / 2;
+    const row_places row = {
+        channels > 1 ? vc_target_at(target, tile->layer, y, tile->col)
+                     : vc_target_row(target, tile->layer, y, tile->col, s->rows->results),
+        valid + f.side / 2 * s->step,
+        vc_prefetcher_for(source, tile->layer, below + 1, tile->col - f.side / 2, 1, 1).row,
+        vc_prefetcher_for(source, tile->layer, below + ROWS_AHEAD, tile->col - f.side / 2, 1, 1)
+            .row,
+        vc_target_at(target, tile->layer, vc_min(y + ROWS_AHEAD, tile->row + tile->rows - 1),
+                     tile->col)};
+    const int64_t length = channels * tile->cols;
     int64_t cuts[4] = {y < s->spec.top || y >= s->spec.bottom
-                           ? tile->cols
-                           : vc_clamp(s->spec.left - tile->col, 0, tile->cols)};
-    cuts[3] = vc_clamp(s->spec.right - tile->col, cuts[0], tile->cols);
-    cuts[1] =
-        is_holed ? cuts[3] : vc_clamp(tile->col < reach ? VC_VECTOR / f.lane : 0, cuts[0], cuts[3]);
-    cuts[2] = vc_clamp(source->x.whole - reach - tile->col, cuts[1], cuts[3]);
-    cuts[2] -= cuts[2] < cuts[3] ? (cuts[2] - cuts[1]) % (VC_VECTOR / f.lane) : 0;
+                           ? length
+                           : channels * vc_clamp(s->spec.left - tile->col, 0, tile->cols)};
+    cuts[3] = vc_clamp(channels * (s->spec.right - tile->col), cuts[0], length);
+    cuts[1] = is_holed ? cuts[3]
+                       : vc_clamp(tile->col < reach ? vc_max(VC_VECTOR / f.lane, 2 * channels) : 0,
+                                  cuts[0], cuts[3]);
+    cuts[2] = vc_clamp(channels * (source->x.whole - reach - tile->col), cuts[1], cuts[3]);
     if (cuts[1] < cuts[2]) {
-        write_stretch(s, ahead, centers, cuts[1] * f.lane, cuts[2] * f.lane, f, out);
+        write_stretch(s, row, cuts[1] * f.lane, cuts[2] * f.lane, f);
     }
     for (int part = 0; part < 3; part += 2) {
         if (cuts[part] < cuts[part + 1]) {
-            write_stretch(s, ahead, centers, cuts[part] * f.lane, cuts[part + 1] * f.lane,
-                          (form){f.side, f.lane, f.is_float, true}, out);
+            write_stretch(s, row, cuts[part] * f.lane, cuts[part + 1] * f.lane,
+                          (form){f.side, f.lane, f.is_float, true});
         }
     }
 #if CONVERTS
     if (!s->keeps_type) {
-        convert_row(s, cuts[0], cuts[3], out);
+        convert_row(s, cuts[0], cuts[3], row.out);
     }
 #endif
-    for (int64_t x = cuts[0] ? 0 : cuts[3]; x < tile->cols;
-         x = x + 1 == cuts[0] ? cuts[3] : x + 1) {
-        vc_write_bits(out + x * size, size, s->spec.missing_bits);
+    for (int64_t x = cuts[0] ? 0 : cuts[3]; x < length; x = x + 1 == cuts[0] ? cuts[3] : x + 1) {
+        vc_write_bits(row.out + x * size, size, s->spec.missing_bits);
     }
-    vc_target_commit(target, tile->layer, y, tile->col, out, tile->cols);
+    vc_target_commit(target, tile->layer, y, tile->col, row.out, tile->cols);
 }
 
 /* Whether the floats of these rows are finite, and have exact sums in doubles. */
@@ -246,13 +346,14 @@ VC_INLINE int64_t descend(const squares *s, form f) {
     int64_t last_holed = -f.side;
     for (int64_t i = 0; i < s->tile.rows + f.side - 1; i++) {
         const int64_t done = i - (f.side - 1);
-        found[i % f.side] = load_row(s, s->tile.row - f.side / 2 + i, i % f.side, f);
+        found[i % f.side] = load_row(s, s->tile.row - f.side / 2 + i, i % f.side,
+                                     i >= f.side && last_holed < i - f.side, f);
         last_holed = vc_has_bits(found[i % f.side].holes) ? i : last_holed;
         if (done >= 0 && IS_MEAN && f.is_float && !sums_are_exact(found, f.side)) {
             return done;
         }
         if (done >= 0) {
-            write_row(s, s->tile.row + done,
+            write_row(s, s->tile.row + done, s->rows->valid[(done + f.side / 2) % f.side],
                       last_holed >= done || s->spec.min_valid > s->spec.cells, f);
         }
     }
@@ -265,16 +366,25 @@ static int64_t run_squares(const vc_grid *grid, const vc_box *tile, void *rows) 
     const bool reverses = ((const vc_focal_plan *)grid->plan)->spec.stat == VICINAL_STAT_MAX;
     const uint64_t zero = vc_key_of(0, type);
     const uint64_t flip = type == VICINAL_FLOAT32 ? zero * reverses : reverses ? ~zero : zero;
-    const squares s = {
-        grid, ((const vc_focal_plan *)grid->plan)->spec, rows, *tile, type == grid->targets->type,
-        flip};
+    const squares s = {grid,
+                       ((const vc_focal_plan *)grid->plan)->spec,
+                       rows,
+                       *tile,
+                       tile->layers * lane,
+                       type == grid->targets->type,
+                       vc_box_pieces(&grid->targets->box, 1, 1, 1) * lane >= STREAMED_BYTES &&
+                           type == grid->targets->type &&
+                           grid->targets->cells.col_stride == tile->layers * lane,
+                       flip};
 #define DESCEND(lane, is_float)                                                                    \
     (grid->reach_rows == 1 ? descend(&s, (form){3, lane, is_float, false})                         \
                            : descend(&s, (form){5, lane, is_float, false}))
-    return lane == 1                            ? DESCEND(1, false)
-           : lane == 2                          ? DESCEND(2, false)
-           : IS_MEAN || type == VICINAL_FLOAT32 ? DESCEND(4, true)
-                                                : DESCEND(4, false);
+    const int64_t done = lane == 1                            ? DESCEND(1, false)
+                         : lane == 2                          ? DESCEND(2, false)
+                         : IS_MEAN || type == VICINAL_FLOAT32 ? DESCEND(4, true)
+                                                              : DESCEND(4, false);
+    vc_end_streaming();
+    return done;
 }
 
 #endif

@@ -23,21 +23,17 @@ VC_INLINE char *doubles_at(vc_square_rows *rows, int64_t at) {
     return (char *)rows->columns + 2 * at;
 }
 
-VC_INLINE void combine_columns(vc_square_rows *rows, int64_t first, int64_t end, form f) {
-    for (int64_t at = first; at < end + (f.side - 1) * f.lane; at += VC_VECTOR) {
-        VC_UNROLL for (int half = 0; half < 2; half++) {
-            vc_vector sum = {0};
-            VC_UNROLL for (int r = 0; r < f.side; r++) {
-                const vc_f64s wide = vc_widen_floats(rows->keys[r] + at + half * VC_VECTOR / 2);
-                sum = !f.is_float
-                          ? vc_add(sum, every_other(vc_load(rows->keys[r] + at), half, f.lane),
-                                   2 * f.lane)
-                          : (vc_vector)(r ? (vc_f64s)sum + wide : wide);
-            }
-            vc_store(f.is_float ? doubles_at(rows, at) + half * VC_VECTOR
-                                : rows->columns[half] + at,
-                     sum);
+VC_INLINE void combine_columns(vc_square_rows *rows, int64_t at, form f) {
+    VC_UNROLL for (int half = 0; half < 2; half++) {
+        vc_vector sum = {0};
+        VC_UNROLL for (int r = 0; r < f.side; r++) {
+            const vc_f64s wide = (vc_f64s)vc_load(rows->wide_keys[r] + 2 * at + half * VC_VECTOR);
+            sum = !f.is_float ? vc_add(sum, every_other(vc_load(rows->keys[r] + at), half, f.lane),
+                                       2 * f.lane)
+                              : (vc_vector)(r ? (vc_f64s)sum + wide : wide);
         }
+        vc_store(f.is_float ? doubles_at(rows, at) + half * VC_VECTOR : rows->columns[half] + at,
+                 sum);
     }
 }
 
@@ -66,17 +62,19 @@ VC_INLINE vc_vector divide(vc_vector sums, vc_vector counts, form f) {
 }
 
 /* The steps of vc_total_mean. */
-VC_INLINE vc_vector float_means(vc_square_rows *rows, int64_t at, vc_vector count, form f) {
+VC_INLINE vc_vector float_means(const squares *s, int64_t at, vc_vector count, form f) {
     const vc_f32s counts = __builtin_convertvector((vc_i32s)count, vc_f32s);
     vc_f64s means[2];
     VC_UNROLL for (int64_t half = 0; half < 2; half++) {
-        const char *columns = doubles_at(rows, at) + half * VC_VECTOR;
+        const char *columns = doubles_at(s->rows, at) + half * VC_VECTOR;
         const vc_f64s cells = f.is_holed
                                   ? vc_widen_floats((const char *)&counts + half * VC_VECTOR / 2)
                                   : (vc_f64s){0} + f.side * f.side;
         const vc_f64s inverse = 1 / cells;
         vc_f64s sum = (vc_f64s)vc_load(columns);
-        VC_UNROLL for (int64_t c = 1; c < f.side; c++) { sum += (vc_f64s)vc_load(columns + 8 * c); }
+        VC_UNROLL for (int64_t c = 1; c < f.side; c++) {
+            sum += (vc_f64s)vc_load(columns + 2 * c * s->step);
+        }
         const vc_f64s quotient = sum * inverse;
         const vc_vector remainder =
             vc_fused((vc_vector)quotient, (vc_vector)-cells, (vc_vector)sum, 8);
@@ -87,15 +85,26 @@ VC_INLINE vc_vector float_means(vc_square_rows *rows, int64_t at, vc_vector coun
 
 VC_INLINE vc_vector combine_window(const squares *s, int64_t at, vc_vector count, form f) {
     if (f.is_float) {
-        return float_means(s->rows, at, count, f);
+        return float_means(s, at, count, f);
     }
-#define COLUMN(c) vc_load(s->rows->columns[(c) % 2] + at + (int64_t)(c) / 2 * 2 * f.lane)
-    vc_vector shared = COLUMN(1);
-    VC_UNROLL for (int c = 2; c < f.side; c++) { shared = vc_add(shared, COLUMN(c), 2 * f.lane); }
-    return interleaved(
-        divide(vc_add(shared, COLUMN(0), 2 * f.lane), every_other(count, 0, f.lane), f),
-        divide(vc_add(shared, COLUMN(f.side), 2 * f.lane), every_other(count, 1, f.lane), f),
-        f.lane);
+    vc_vector sums[2] = {{0}, {0}};
+    VC_UNROLL for (int64_t k = 0; k < 2 * f.side; k++) {
+        /* how many cells lie before this one */
+        const int64_t cells = k % 2 + k / 2 * s->tile.layers;
+        sums[k % 2] =
+            vc_add(sums[k % 2], vc_load(s->rows->columns[cells & 1] + (cells & ~1) * f.lane + at),
+                   2 * f.lane);
+    }
+    return interleaved(divide(sums[0], every_other(count, 0, f.lane), f),
+                       divide(sums[1], every_other(count, 1, f.lane), f), f.lane);
+}
+
+static void roll_box(const vc_grid *grid, const vc_rolling *s, const vc_box *box,
+                     vc_worker *worker) {
+    for (int64_t i = 0; i < vc_box_pieces(box, 1, box->rows, s->cols); i++) {
+        const vc_box piece = vc_box_piece(box, 1, box->rows, s->cols, i);
+        VC_THIS_LEVEL(vc_roll_tile)(grid, s, &piece, worker);
+    }
 }
 
 /* Floats of a wide range go to the rolling sums for some rows. */
@@ -109,9 +118,10 @@ void VC_THIS_LEVEL(vc_square_means)(const vc_grid *grid, const void *setup, cons
             vc_note_method(s->context, "square_means");
         }
         if (rolled > 0) {
-            VC_THIS_LEVEL(vc_roll_tile)
-            (grid, setup, &(vc_box){rest.layer, rest.row + done, rest.col, 1, rolled, rest.cols},
-             worker);
+            roll_box(
+                grid, s,
+                &(vc_box){rest.layer, rest.row + done, rest.col, rest.layers, rolled, rest.cols},
+                worker);
         }
         rest.row += done + rolled;
         rest.rows -= done + rolled;

@@ -6,18 +6,6 @@
 #include "base/isa.h"
 #include "sums/plan.h"
 
-#define VC_SQUARE_ROW_BYTES 2048 /* of a tile, so that its rows stay in the L1 cache */
-#define VC_SQUARE_PITCH (VC_SQUARE_ROW_BYTES + 192)
-
-/* A thread's scratch. The keys and their validity are rings of rows. A key is a float that is not
- * −0, or an integer that is counted from its type's least. */
-typedef struct vc_square_rows {
-    char keys[5][VC_SQUARE_PITCH], valid[5][VC_SQUARE_PITCH], columns[5][VC_SQUARE_PITCH];
-    char counts[VC_SQUARE_PITCH], raw[9 * VC_SQUARE_PITCH];
-    char low[VC_SQUARE_PITCH], high[VC_SQUARE_PITCH], has_result[VC_SQUARE_PITCH];
-    double values[VC_SQUARE_PITCH], results[VC_SQUARE_PITCH];
-} vc_square_rows;
-
 /* The side of a grid's window if it is such a square, and else 0. */
 VC_INLINE int vc_small_square(const vc_grid *grid) {
     const vicinal_type type = grid->source.type;

@@ -18,7 +18,8 @@ vicinal_status vc_extremes_cpu(vicinal_context *context, const vc_grid *shared_g
     if (vc_small_square(&grid) && plan.spec.stat != VICINAL_STAT_RANGE &&
         grid.source.type == grid.targets->type) {
         vc_note_method(context, "square_extremes");
-        return vc_run_squares(context, &grid, VC_AT_LEVEL(vc_square_extremes, context->isa));
+        return vc_run_squares(context, &grid, VC_AT_LEVEL(vc_square_extremes, context->isa), 0,
+                              NULL);
     }
     plan.spec.needs_count = vc_extremes_need_count(&plan);
     grid.plan = &plan;

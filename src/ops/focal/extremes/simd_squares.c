@@ -13,15 +13,12 @@ VC_INLINE vc_vector least_key(const char *keys, int64_t step, form f) {
     return least;
 }
 
-VC_INLINE void combine_columns(vc_square_rows *rows, int64_t first, int64_t end, form f) {
-    for (int64_t at = first; at < end + (f.side - 1L) * f.lane; at += VC_VECTOR) {
-        vc_store(rows->columns[0] + at,
-                 least_key((const char *)rows->keys + at, VC_SQUARE_PITCH, f));
-    }
+VC_INLINE void combine_columns(vc_square_rows *rows, int64_t at, form f) {
+    vc_store(rows->columns[0] + at, least_key((const char *)rows->keys + at, VC_SQUARE_PITCH, f));
 }
 
 VC_INLINE vc_vector combine_window(const squares *s, int64_t at, vc_vector count, form f) {
-    const vc_vector least = least_key(s->rows->columns[0] + at, f.lane, f);
+    const vc_vector least = least_key(s->rows->columns[0] + at, s->step, f);
     (void)count;
     return f.is_float ? (vc_vector)((vc_f32s)(least ^ vc_in_all_lanes(s->flip, 4)) + 0.0F) : least;
 }

@@ -116,5 +116,5 @@ vicinal_status vc_order_cpu(vicinal_context *context, const vc_grid *grid) {
         return run_tiles(context, grid);
     }
     vc_note_method(context, "square_medians");
-    return vc_run_squares(context, grid, VC_AT_LEVEL(vc_square_medians, context->isa));
+    return vc_run_squares(context, grid, VC_AT_LEVEL(vc_square_medians, context->isa), 0, NULL);
 }

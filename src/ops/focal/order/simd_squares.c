@@ -14,17 +14,15 @@ VC_INLINE void exchange(vc_vector *low, vc_vector *high, form f) {
     *low = least;
 }
 
-VC_INLINE void combine_columns(vc_square_rows *rows, int64_t first, int64_t end, form f) {
-    for (int64_t at = first; at < end + (f.side - 1) * f.lane; at += VC_VECTOR) {
-        vc_vector w[5];
-        VC_UNROLL for (int r = 0; r < f.side; r++) { w[r] = vc_load(rows->keys[r] + at); }
-        if (f.side == 3) {
-            VC_SORT_3(EXCHANGE)
-        } else {
-            VC_SORT_5(EXCHANGE)
-        }
-        VC_UNROLL for (int r = 0; r < f.side; r++) { vc_store(rows->columns[r] + at, w[r]); }
+VC_INLINE void combine_columns(vc_square_rows *rows, int64_t at, form f) {
+    vc_vector w[5];
+    VC_UNROLL for (int r = 0; r < f.side; r++) { w[r] = vc_load(rows->keys[r] + at); }
+    if (f.side == 3) {
+        VC_SORT_3(EXCHANGE)
+    } else {
+        VC_SORT_5(EXCHANGE)
     }
+    VC_UNROLL for (int r = 0; r < f.side; r++) { vc_store(rows->columns[r] + at, w[r]); }
 }
 
 /* The keys that a median lies between. */
@@ -32,10 +30,10 @@ typedef struct middle {
     vc_vector low, high;
 } middle;
 
-VC_INLINE middle find_middle(const vc_square_rows *rows, int64_t at, vc_vector count, form f) {
+VC_INLINE middle find_middle(const squares *s, int64_t at, vc_vector count, form f) {
     vc_vector w[25];
     VC_UNROLL for (int64_t i = 0; i < (int64_t)f.side * f.side; i++) {
-        w[i] = vc_load(rows->columns[i % f.side] + at + i / f.side * f.lane);
+        w[i] = vc_load(s->rows->columns[i % f.side] + at + i / f.side * s->step);
     }
     if (!f.is_holed && f.side == 3) {
         VC_MEDIAN_3(EXCHANGE)
@@ -65,7 +63,7 @@ VC_INLINE middle find_middle(const vc_square_rows *rows, int64_t at, vc_vector c
 
 /* Halving a sum of floats rounds once, and gives what vc_between gives. */
 VC_INLINE vc_vector combine_window(const squares *s, int64_t at, vc_vector count, form f) {
-    const middle m = find_middle(s->rows, at, count, f);
+    const middle m = find_middle(s, at, count, f);
     if (!s->keeps_type) {
         vc_store(s->rows->low + at, m.low);
         vc_store(s->rows->high + at, m.high);
