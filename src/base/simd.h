@@ -64,6 +64,17 @@ VC_INLINE void vc_stream(void *to, vc_vector v) {
 #endif
 }
 
+/* Streams the whole cache lines of a stretch, and copies its ends. */
+VC_INLINE void vc_stream_bytes(char *to, const char *from, int64_t bytes) {
+    const int64_t begin = vc_min((int64_t)(-(uintptr_t)to % VC_CACHE_LINE), bytes);
+    const int64_t end = bytes - (bytes - begin) % VC_CACHE_LINE;
+    memcpy(to, from, (size_t)begin);
+    for (int64_t at = begin; at < end; at += VC_VECTOR) {
+        vc_stream(to + at, vc_load(from + at));
+    }
+    memcpy(to + end, from + end, (size_t)(bytes - end));
+}
+
 VC_INLINE void vc_end_streaming(void) {
 #if VC_VECTOR > 16
     _mm_sfence();

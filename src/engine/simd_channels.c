@@ -77,3 +77,10 @@ void VC_THIS_LEVEL(vc_join_pixels)(char *pixels, char *planes, int64_t stride, i
                                    int channels, int size) {
     move(pixels, planes, stride, count, channels, size, true);
 }
+
+void VC_THIS_LEVEL(vc_stream_pixels)(char *to, const char *from, int64_t bytes, bool is_last) {
+    vc_stream_bytes(to, from, bytes);
+    if (is_last) {
+        vc_end_streaming();
+    }
+}

@@ -3,6 +3,8 @@
 #include "engine/channels.h"
 #include "engine/grid.h"
 
+#define ROWS_AHEAD 2
+#define STAGED_ROW_BYTES 2048 /* of a channel, so that a tile's planes stay in the L2 cache */
 #define MOST_COPIED_BYTES ((int64_t)32 << 20)
 
 int vc_grid_threads(const vicinal_context *context, const vc_grid *grid) {
@@ -72,25 +74,27 @@ static void run_transposed(const tiling *tiles, const vc_box *tile, vc_worker *w
     tiles->kernel(&part, tiles->setup, tile, worker);
 }
 
-/* Whether the layers of `box` are all the channels of dense pixels. */
-static bool is_interleaved(const vc_cells *cells, const vc_box *box, vicinal_type type) {
-    const int size = vc_type_size(type);
-    return box->layers > 1 && box->layers <= VC_MOST_CHANNELS && size <= 8 &&
-           cells->layer_stride == size && cells->col_stride == box->layers * size;
-}
-
 static vc_cells planes_in(char *room, int64_t rows, int64_t cols, int size) {
     const int64_t pitch = vc_odd_pitch(cols * size);
     return (vc_cells){room, rows * pitch, pitch, size};
+}
+
+static void prefetch_pixels(const char *pixels, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += VC_CACHE_LINE) {
+        __builtin_prefetch(pixels + at, 0, 2);
+    }
 }
 
 static void split_channels(const tiling *tiles, const vc_box *tile, const vc_source *part) {
     const vc_source *source = &tiles->grid->source;
     for (int64_t y = 0; y < part->y.length; y++) {
         const int64_t row = vc_locate(&source->y, part->y.first + y);
+        const int64_t later = vc_min(row + ROWS_AHEAD, source->y.length - 1);
         for (int64_t x = 0, cols = 0; x < part->x.length; x += cols) {
             const int64_t col = vc_locate(&source->x, part->x.first + x);
             cols = vc_min(part->x.length - x, source->x.length - col);
+            prefetch_pixels(vc_cell_at(&source->cells, tile->layer, later, col),
+                            cols * source->cells.col_stride);
             VC_AT_LEVEL(vc_split_pixels, tiles->isa)
             (vc_cell_at(&source->cells, tile->layer, row, col), vc_cell_at(&part->cells, 0, y, x),
              part->cells.layer_stride, cols, (int)tile->layers, vc_type_size(source->type));
@@ -118,10 +122,23 @@ static void run_channels(const tiling *tiles, const vc_box *tile, vc_worker *wor
         part.source.cells.data = vc_cell_at(&planes, i, 0, 0);
         tiles->kernel(&part, tiles->setup, &own, worker);
     }
+    /* The input's planes are free by now, and serve as the buffer for a row of pixels. */
+    const bool streams =
+        vc_box_pieces(&target->box, 1, 1, 1) * vc_type_size(target->type) >= VC_STREAMED_BYTES &&
+        tile->cols * vc_type_size(target->type) <= planes.layer_stride;
     for (int64_t y = 0; tiles->result_planes && y < tile->rows; y++) {
+        char *out = vc_target_at(target, tile->layer, tile->row + y, tile->col);
+        const int64_t bytes = tile->cols * target->cells.col_stride;
+        if (!streams) {
+            prefetch_pixels(out + vc_min(ROWS_AHEAD, tile->rows - 1 - y) * target->cells.row_stride,
+                            bytes);
+        }
         VC_AT_LEVEL(vc_join_pixels, tiles->isa)
-        (vc_target_at(target, tile->layer, tile->row + y, tile->col), vc_cell_at(&results, 0, y, 0),
-         results.layer_stride, tile->cols, (int)tile->layers, vc_type_size(target->type));
+        (streams ? planes.data : out, vc_cell_at(&results, 0, y, 0), results.layer_stride,
+         tile->cols, (int)tile->layers, vc_type_size(target->type));
+        if (streams) {
+            VC_AT_LEVEL(vc_stream_pixels, tiles->isa)(out, planes.data, bytes, y == tile->rows - 1);
+        }
     }
 }
 
@@ -171,13 +188,15 @@ static size_t lay_out_channels(tiling *tiles, size_t scratch_bytes) {
     size_t bytes = 0;
     tiles->layers = target->box.layers;
     tiles->rows = vc_min(tiles->rows, vc_max(VC_LEAST_STAGED_ROWS, 16 * grid->reach_rows));
+    tiles->cols = vc_min(tiles->cols, vc_max(STAGED_ROW_BYTES / vc_type_size(grid->source.type),
+                                             vc_round_up(16 * grid->reach_cols, 128)));
     vc_take_room(&bytes, (int64_t)scratch_bytes + 1);
     tiles->planes =
         vc_take_room(&bytes, tiles->layers * planes_in(NULL, tiles->rows + 2 * grid->reach_rows,
                                                        tiles->cols + 2 * grid->reach_cols,
                                                        vc_type_size(grid->source.type))
                                                  .layer_stride);
-    if (grid->target_count == 1 && is_interleaved(&target->cells, &target->box, target->type)) {
+    if (grid->target_count == 1 && vc_is_interleaved(&target->cells, &target->box, target->type)) {
         tiles->result_planes = vc_take_room(
             &bytes,
             tiles->layers *
@@ -196,8 +215,8 @@ vicinal_status vc_grid_tiles_by_rows(vicinal_context *context, const vc_grid *gr
     const int64_t all_rows = depth * vc_min(rows + 2 * grid->reach_rows, source->y.whole);
     const int64_t width = vc_min(cols + 2 * grid->reach_cols, source->x.whole);
     tiling tiles = {grid, 1, rows, cols, kernel, setup, 0, 0, 0, 0, context->isa};
-    if (is_interleaved(&source->cells, &grid->targets->box, source->type) && !source->mask.data &&
-        !vc_grid_is_volume(grid)) {
+    if (vc_is_interleaved(&source->cells, &grid->targets->box, source->type) &&
+        !source->mask.data && !vc_grid_is_volume(grid)) {
         tiling pixels = tiles;
         const size_t needed = lay_out_channels(&pixels, scratch_bytes);
         if (can_afford(context, grid, scratch_bytes, needed)) {

@@ -27,16 +27,8 @@ VC_INLINE void vc_commit_results(const vc_target *target, const vc_box *tile, in
         vc_target_commit(target, tile->layer, tile->row + i, tile->col, results, tile->cols);
         return;
     }
-    const char *from = results;
-    char *to = vc_target_at(target, tile->layer, tile->row + i, tile->col);
-    const int64_t bytes = tile->cols * vc_type_size(target->type);
-    const int64_t begin = (int64_t)(-(uintptr_t)to % VC_CACHE_LINE);
-    const int64_t end = bytes - (bytes - begin) % VC_CACHE_LINE;
-    memcpy(to, from, (size_t)begin);
-    for (int64_t at = begin; at < end; at += VC_VECTOR) {
-        vc_stream(to + at, vc_load(from + at));
-    }
-    memcpy(to + end, from + end, (size_t)(bytes - end));
+    vc_stream_bytes(vc_target_at(target, tile->layer, tile->row + i, tile->col), results,
+                    tile->cols * vc_type_size(target->type));
     if (i == tile->rows - 1) {
         vc_end_streaming();
     }

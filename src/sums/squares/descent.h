@@ -4,12 +4,12 @@
 #define VC_SUMS_SQUARES_DESCENT_H
 #include "base/rows.h"
 #include "base/simd_lanes.h"
+#include "engine/channels.h"
 #include "sums/key.h"
 #include "sums/rounding.h"
 #include "sums/squares/tiles.h"
 
 #define ROWS_AHEAD 3
-#define STREAMED_BYTES (12 << 20) /* results of this size would hardly stay in a cache */
 
 typedef struct squares {
     const vc_grid *grid;
@@ -372,7 +372,7 @@ static int64_t run_squares(const vc_grid *grid, const vc_box *tile, void *rows) 
                        *tile,
                        tile->layers * lane,
                        type == grid->targets->type,
-                       vc_box_pieces(&grid->targets->box, 1, 1, 1) * lane >= STREAMED_BYTES &&
+                       vc_box_pieces(&grid->targets->box, 1, 1, 1) * lane >= VC_STREAMED_BYTES &&
                            type == grid->targets->type &&
                            grid->targets->cells.col_stride == tile->layers * lane,
                        flip};
