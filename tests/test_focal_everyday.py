@@ -102,3 +102,53 @@ def test_interleaved_channels_equal_their_planes(channels, dtype, tuned):
         out = np.empty_like(pixels)
         focal(pixels, stat, window, channel_axis=-1, out=out, **options)
         assert_array_equal(out, np.dstack(planes))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("channels", [2, 3, 4])
+@pytest.mark.parametrize("stat", ["mean", "median", "min"])
+def test_small_squares_of_channels_at_every_border(stat, channels, dtype):
+    pixels = noise((40, 1030, channels), dtype)
+    pixels[20:23][noise((3, 1030, channels), "uint8", 1) < 30] = 100
+    if dtype == "float32":
+        pixels[30, ::7] *= np.float32(1e-15)
+    for i, border in enumerate(["shrink", "skip", "constant", "mirror", "nearest", "shrink"]):
+        window = rectangle(3 + i // 3 * 2, 3 + i // 3 * 2)
+        kind = "float32" if i == 4 else dtype
+        options = {"border": border, "nodata": 100, "dtype": kind, "channel_axis": -1}
+        if stat != "min" and kind != "float32":
+            options["result_nodata"] = np.iinfo(dtype).max
+        found, expected = (
+            focal(pixels, stat, window, out=np.empty(pixels.shape, kind), device=path, **options)
+            for path in ("cpu", "reference")
+        )
+        assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("offset", [0, 1, 2, 9])
+@pytest.mark.parametrize("window", [rectangle(3, 3), rectangle(9, 9)])
+def test_large_pictures_at_any_alignment_equal_their_strips(window, offset):
+    """From 12 MB on, the CPU writes results past the cache."""
+    pixels = noise((1100, 2001, 3), "uint16")
+    room = np.zeros(pixels.size + 64, "uint16")
+    out = room[offset:][: pixels.size].reshape(pixels.shape)
+    options = {"dtype": "same", "channel_axis": -1, "device": "cpu"}
+    focal(pixels, "mean", window, out=out, **options)
+    assert_array_equal(out[:550], focal(pixels[:560], "mean", window, **options)[:550])
+    assert_array_equal(out[550:], focal(pixels[540:], "mean", window, **options)[10:])
+    assert not room[:offset].any()
+    assert not room[offset + pixels.size :].any()
+
+
+@pytest.mark.parametrize("window", [gaussian(1), gaussian(9), np.arange(1.0, 214).reshape(71, 3)])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_weights_meet_holes_and_huge_values_midway(dtype, window):
+    cells = noise((260, 40), "float32").astype(dtype)
+    cells[[100, 101, 230], [5, 30, 9]] = np.nan
+    cells[140:144, 20] = np.finfo(dtype).max
+    cells[10, 3] = np.inf
+    cells[180:200] *= np.finfo(dtype).tiny
+    for least in (1, "100%"):
+        options = {"border": "nearest", "min_valid": least}
+        expected = focal(cells, "mean", window, device="reference", **options)
+        assert_array_equal(focal(cells, "mean", window, device="cpu", **options), expected)

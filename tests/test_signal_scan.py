@@ -96,3 +96,16 @@ def test_a_data_array_has_its_place_as_coordinates():
         assert picture.dims == ("frame", "depth", "lateral")
         assert_allclose(picture.depth, np.linspace(0, 4, 9))
         assert_allclose(picture.lateral, np.linspace(-2, 2, 9))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float64"])
+def test_frames_keep_their_bits_as_the_probe_changes(dtype):
+    """The CPU keeps a map of the pixels from one frame to the next, if the budget allows."""
+    frames = (np.random.default_rng(5).random((3, 64, 600)) * 255).astype(dtype)
+    sector = {"angle": 80, "pixel": 2.7}
+    changes = [{}, {}, {"angle": 81}, {"radius": 0.5}, {"pixel": 1}, {"pixel": 14}, {"angle": 360}]
+    for change in [*changes, {"memory": "1M"}, {"fill": 9}, {"nodata": 7}]:
+        probe = {"sample_spacing": 1} | sector | change
+        expected = scan_convert(frames, **probe, device="reference")
+        found = scan_convert(frames, **probe, device="cpu")
+        assert_array_equal(found, expected)

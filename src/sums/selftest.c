@@ -89,8 +89,16 @@ const vc_fixed_case *vc_find_fixed_case(const vc_trial *trial, const vc_fixed_ca
     return list->method ? list : NULL;
 }
 
-static void make_fixed_window(vc_fixed_window kind, vicinal_window *window) {
+static void make_fixed_window(vc_fixed_window kind, vc_fixed_call *call) {
+    vicinal_window *window = &call->window;
     switch (kind) {
+    case VC_STRIPES:
+        for (int i = 0; i < VC_COUNT(call->cells); i++) {
+            call->cells[i] = i % 3 != 0;
+        }
+        vicinal_window_footprint(window, sizeof *window, call->cells, VC_STRIPES_SIDE,
+                                 VC_STRIPES_SIDE);
+        break;
     case VC_ANNULUS:
         vicinal_window_annulus(window, sizeof *window, 2, 4);
         break;
@@ -143,7 +151,7 @@ vicinal_status vc_create_fixed_call(vicinal_context *context, const vc_trial *tr
         vc_write_bits(cells + i * size, size, vc_value_bits(ldexp(whole, exponent), fixed->type));
     }
     call->input = vicinal_host_view(cells, fixed->type, FIXED_ROWS, FIXED_COLS);
-    make_fixed_window(fixed->window, &call->window);
+    make_fixed_window(fixed->window, call);
     call->classes[0] = vicinal_integer(0);
     call->classes[1] = vicinal_integer(1);
     return VICINAL_OK;

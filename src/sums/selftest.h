@@ -6,6 +6,7 @@
 #include <vicinal/focal.h>
 
 #define VC_DRAWN_SIDE 25
+#define VC_STRIPES_SIDE 41
 
 typedef struct vc_drawn_window {
     vicinal_window window;
@@ -31,6 +32,7 @@ typedef enum vc_fixed_window {
     VC_ANNULUS,        /* which no ribbon kernel takes */
     VC_WIDE_ANNULUS,   /* which is too large to sort */
     VC_TALL_RECTANGLE, /* too tall for ribbons, and for tiles in 48 kB of shared memory */
+    VC_STRIPES,        /* slanted, so that its outline is long enough for a transform */
     VC_GAUSSIAN,
     VC_EXPONENTIAL
 } vc_fixed_window;
@@ -60,6 +62,7 @@ typedef struct vc_fixed_call {
     vicinal_view input;
     vicinal_window window;
     vicinal_number classes[2];
+    uint8_t cells[VC_STRIPES_SIDE * VC_STRIPES_SIDE];
 } vc_fixed_call;
 
 /* Makes the same arguments for every path. On success, release the input's data afterwards. */

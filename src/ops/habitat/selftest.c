@@ -57,6 +57,7 @@ static const vc_fixed_case fixed_cases[] = {
     {"habitat_integers", VC_CIRCLE_4, VICINAL_INT16, .bits = 12},
     {"habitat_bounds", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24},
     {"habitat_coarse", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24},
+    {"window_transform", VC_STRIPES, VICINAL_FLOAT32, .bits = 24},
     {"habitat_retry", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24},
     {"focal_integers", VC_CIRCLE_2, VICINAL_UINT8, .bits = 8, .threshold = 0x1p120},
     {"focal_limbs", VC_ANNULUS, VICINAL_FLOAT64, .bits = 53, .exponent = 100},
@@ -139,6 +140,6 @@ const vc_selftest vc_habitat_selftest = {
     .prepare = prepare_habitat,
     .run = run_habitat,
     .cpu_methods = "rolling_integers habitat_bytes habitat_integers habitat_bounds habitat_coarse "
-                   "habitat_retry focal_integers focal_limbs focal_slide",
+                   "habitat_retry focal_integers focal_limbs focal_slide window_transform",
     .gpu_methods =
         "habitat_bounds focal_circles focal_leftovers focal_limbs focal_wide focal_wide_ring"};

@@ -9,6 +9,7 @@
 #define LEAST_STRIP_ROWS 4
 #define MOST_TILE_SIDE 512
 #define NARROW_REACHES 18 /* a tile of narrow sums is this many times the reach high */
+#define TABLE_COST 1.5    /* of a tap, beside one of the rolling sums */
 #define TILES_FOR_A_THREAD 8
 
 typedef struct tile_methods {
@@ -68,6 +69,25 @@ vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid,
     }
 }
 
+vc_tile_layout vc_consider_transform(const vicinal_context *context, const vc_grid *grid,
+                                     vc_tile_layout layout, int lane) {
+    const vc_footprint *footprint = &((const vc_focal_plan *)grid->plan)->footprint;
+    const vc_box *box = &grid->targets[0].box;
+    vc_transform t = {0};
+    if (vc_choose_transform(context, grid, lane == 8 ? 2 : 1, 8 * layout.planes + 5, &t) >=
+        TABLE_COST * vc_tap_cost(footprint, lane)) {
+        return layout;
+    }
+    const int64_t rows =
+        vc_ceil_div(box->rows, vc_ceil_div(box->rows, t.rows - 2 * grid->reach_rows));
+    const int64_t cols =
+        vc_ceil_div(box->cols, vc_ceil_div(box->cols, t.cols - 2 * grid->reach_cols - 1));
+    layout = lay_out(footprint, 0, layout.planes, rows, cols);
+    layout.transform = t;
+    layout.table = vc_take_room(&layout.bytes, vc_plane_bytes(&t) + vc_line_bytes(&t));
+    return layout;
+}
+
 /* Tiles are large enough that their halo is a small part of the work. Narrow sums afford larger
  * ones, as long as enough are left for the threads to finish together. */
 vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid) {
@@ -86,7 +106,14 @@ vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *gr
     if (vc_box_pieces(box, 1, rows, cols) < wanted && rows >= NARROW_REACHES * grid->reach_rows) {
         rows /= 2;
     }
-    return vc_fit_tiles(context, grid, rows, cols, TABLE_BYTES, VC_MAX_LIMBS + 1);
+    const int lane = spec->has_classes || spec->stat == VICINAL_STAT_COUNT ||
+                             spec->stat == VICINAL_STAT_EDGE_DENSITY
+                         ? 2
+                     : spec->is_habitat || vc_type_size(grid->source.type) <= 2 ? 4
+                                                                                : 8;
+    return vc_consider_transform(
+        context, grid, vc_fit_tiles(context, grid, rows, cols, TABLE_BYTES, VC_MAX_LIMBS + 1),
+        lane);
 }
 
 static void slide_over_tile(const vc_tile_work *work) {
@@ -165,7 +192,8 @@ static void cut_margins(const vc_axis *axis, int64_t first, int64_t length, int6
  * need not count valid cells. */
 static void run_tile(const vc_grid *grid, const void *methods, const vc_box *tile,
                      vc_worker *worker) {
-    if (!((const vc_focal_plan *)grid->plan)->spec.needs_count) {
+    if (!((const vc_focal_plan *)grid->plan)->spec.needs_count ||
+        ((const tile_methods *)methods)->layout.transform.rows) {
         run_box(grid, methods, tile, worker);
         return;
     }
@@ -189,13 +217,12 @@ static void run_tile(const vc_grid *grid, const void *methods, const vc_box *til
 static vicinal_status run_methods(vicinal_context *context, const vc_grid *grid,
                                   tile_methods methods) {
     VC_TRY(vc_window_afford(context, methods.layout.bytes));
-    int64_t *taps = vc_create_taps(context, grid, &methods.layout);
-    if (!taps) {
-        return VICINAL_ERROR_MEMORY;
+    void *taps = NULL;
+    vicinal_status status = vc_create_taps(context, grid, &methods.layout, &taps);
+    if (status == VICINAL_OK) {
+        status = vc_grid_tiles_by_rows(context, grid, methods.layout.rows, methods.layout.cols,
+                                       methods.layout.bytes, run_tile, &methods);
     }
-    const vicinal_status status =
-        vc_grid_tiles_by_rows(context, grid, methods.layout.rows, methods.layout.cols,
-                              methods.layout.bytes, run_tile, &methods);
     vc_release(context, taps);
     return status;
 }

@@ -6,7 +6,7 @@
 
 #include "base/rows.h"
 #include "sums/exact/limbs.h"
-#include "sums/plan.h"
+#include "sums/transform/transform.h"
 
 /* A row of the table has three parts: each digit, each sum of two neighboring digits, and the
  * running sums. So a run of one or two cells is one read, and a longer run is two. */
@@ -35,6 +35,7 @@ typedef struct vc_tile_layout {
     int64_t table_bytes;
     int planes; /* of 64-bit sums, one after another */
     vc_tap_set taps[VC_TAP_SETS];
+    vc_transform transform; /* which takes the place of the taps, and has its plane in the table */
     bool sums_bytes;
     uint32_t coarse_limit; /* the largest digit of vc_sum_coarsely; 0 where that does not pay */
     /* Where the buffers of vc_tile_work start in a thread's scratch. */
@@ -42,9 +43,10 @@ typedef struct vc_tile_layout {
     size_t bytes;
 } vc_tile_layout;
 
-/* Fills the layout's taps, `sums_bytes` and `coarse_limit`. Gives their memory, or NULL when it ran
- * out. */
-int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout);
+/* Fills the layout's taps, `sums_bytes` and `coarse_limit`, or else its transform. Release `memory`
+ * afterwards, also on failure. */
+vicinal_status vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout,
+                              void **memory);
 
 /* The state of one thread's work on one tile. */
 typedef struct vc_tile_work {
@@ -221,6 +223,12 @@ typedef bool vc_tile_method(vc_tile_work *work);
  * them. */
 vc_tile_layout vc_fit_tiles(const vicinal_context *context, const vc_grid *grid, int64_t rows,
                             int64_t cols, int64_t most_table, int planes);
+
+/* Gives the layout, or one with as many planes and a transform if that is quicker for digits of
+ * `lane` bytes. */
+vc_tile_layout vc_consider_transform(const vicinal_context *context, const vc_grid *grid,
+                                     vc_tile_layout layout, int lane);
+
 vc_tile_layout vc_lay_out_sums(const vicinal_context *context, const vc_grid *grid);
 
 /* Runs a method that settles every tile. */
@@ -248,7 +256,7 @@ vc_code_loader VC_EVERY_LEVEL(vc_load_codes);
 vc_value_loader VC_EVERY_LEVEL(vc_load_values);
 vc_weight_loader VC_EVERY_LEVEL(vc_load_weights);
 vc_whole_loader VC_EVERY_LEVEL(vc_load_wholes);
-vc_window_summer VC_EVERY_LEVEL(vc_sum_windows);
+vc_window_summer VC_EVERY_LEVEL(vc_sum_windows), VC_EVERY_LEVEL(vc_sum_by_transform);
 vc_widening_summer VC_EVERY_LEVEL(vc_sum_widening);
 vc_float_surveyor VC_EVERY_LEVEL(vc_survey_floats);
 vc_digit_source VC_EVERY_LEVEL(vc_class_digits);

@@ -11,13 +11,14 @@ VC_INLINE bool convert_keys(const vc_source *source, vicinal_type type, vc_row r
     const vc_vector nodata = vc_in_all_lanes(source->nodata_bits, lane);
     const int64_t bytes = (row.end - row.begin) * lane;
     vc_vector holes = {0};
-    for (int64_t at = 0; at < bytes; at += VC_VECTOR) {
-        const int64_t valid_bytes = vc_min(bytes - at, VC_VECTOR);
-        vc_vector last = {0};
-        if (valid_bytes < VC_VECTOR) {
-            memcpy(&last, row.cells + at, (size_t)valid_bytes);
-        }
-        const vc_vector bits = valid_bytes < VC_VECTOR ? last : vc_load(row.cells + at);
+    vc_vector few = {0};
+    if (bytes > 0 && bytes < VC_VECTOR) {
+        memcpy(&few, row.cells, (size_t)bytes);
+    }
+    const char *cells = bytes < VC_VECTOR ? (const char *)&few : row.cells;
+    for (int64_t next = 0, last = vc_max(bytes - VC_VECTOR, 0); next < bytes; next += VC_VECTOR) {
+        const int64_t at = vc_min(next, last);
+        const vc_vector bits = vc_load(cells + at);
         vc_vector is_hole = vc_equal_lanes(bits & mask, nodata, lane);
         if (vc_type_is_float(type)) {
             is_hole |= vc_greater_lanes(bits & vc_in_all_lanes(vc_sign_bit(type) - 1, lane),

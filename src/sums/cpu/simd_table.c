@@ -272,6 +272,9 @@ int VC_THIS_LEVEL(vc_sum_windows)(vc_tile_work *work, double largest, vc_digit_s
                                   void *state, void *plane) {
     const double change = largest * work->footprint->turnover;
     const double span = largest * (2.0 * work->footprint->reach_cols + 1);
+    if (work->layout->transform.rows) {
+        return VC_THIS_LEVEL(vc_sum_by_transform)(work, largest, source, state, plane);
+    }
     if (largest == VC_ANY_64_BITS) {
         return sum_windows(work, 8, false, &ungrouped, source, state, plane);
     }
@@ -312,7 +315,7 @@ int VC_THIS_LEVEL(vc_sum_widening)(vc_tile_work *work, int32_t least, int32_t mo
         groups.biases[groups.count - 1] += (uint32_t)gained * (uint32_t)groups.middle;
     }
     groups.starts[groups.count] = tap_rows;
-    return 2 * (int64_t)footprint->reach_cols + 1 <= room
+    return 2 * (int64_t)footprint->reach_cols + 1 <= room && !work->layout->transform.rows
                ? sum_windows(work, 4, true, &groups, source, state, plane)
                : -1;
 }

@@ -2,6 +2,8 @@
  * narrow methods pay. */
 #include "sums/cpu/cpu.h"
 
+#include "base/os.h"
+
 #include <stdlib.h>
 
 /* Adds a run's taps to one set. `lists` is NULL when only counting. */
@@ -94,18 +96,27 @@ static uint32_t coarse_limit(const vc_focal_plan *plan, const vc_tile_layout *la
     return pays ? (uint32_t)limit : 0;
 }
 
-int64_t *vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout) {
+vicinal_status vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout,
+                              void **room) {
     const vc_footprint *footprint = &((const vc_focal_plan *)grid->plan)->footprint;
+    if (layout->transform.rows) {
+        *room = vc_allocate(context, vc_transform_bytes(&layout->transform));
+        if (*room) {
+            vc_prefer_huge_pages(*room, vc_transform_bytes(&layout->transform));
+        }
+        return *room ? vc_prepare_transform(context, footprint, *room, &layout->transform)
+                     : VICINAL_ERROR_MEMORY;
+    }
     layout->sums_bytes = bytes_pay(grid, layout);
     layout->coarse_limit = coarse_limit(grid->plan, layout);
     const int sets = layout->sums_bytes || layout->coarse_limit ? VC_TAP_SETS : 1;
     const int64_t rows = 2 * (int64_t)footprint->reach_rows + 3;
     const int64_t list = rows + vc_max(footprint->pair_count, sets > 1 ? footprint->turnover : 0);
-    int64_t *memory = vc_allocate(context, (size_t)(2 * list * sets) * sizeof *memory);
+    int64_t *memory = *room = vc_allocate(context, (size_t)(2 * list * sets) * sizeof *memory);
     for (int set = 0; memory && set < sets; set++) {
         int64_t *at = memory + 2 * list * set;
         layout->taps[set] = (vc_tap_set){{at + rows, at}, {at + list + rows, at + list}};
         list_taps(footprint, set, layout);
     }
-    return memory;
+    return memory ? VICINAL_OK : VICINAL_ERROR_MEMORY;
 }

@@ -2,6 +2,7 @@
 #include "sums/rolling/taps.h"
 
 #include "sums/squares/tiles.h"
+#include "sums/transform/transform.h"
 
 #include <limits.h>
 
@@ -89,6 +90,17 @@ static bool seem_narrow(const vc_source *source, int64_t layer, uint32_t turnove
     return top - bottom <= vc_max(NARROW_BITS, 33 - vc_bit_length(turnover | 8));
 }
 
+/* Results that are rounded would be transformed in small pieces. */
+static bool is_slower_than_transform(const vicinal_context *context, const vc_grid *grid,
+                                     const vc_rolling *s) {
+    const vc_focal_plan *plan = plan_of(grid);
+    const double passes =
+        ((s->is_float ? 4 : 1) + plan->spec.needs_count) * (plan->spec.rounds ? 3 : 1);
+    vc_transform t = {0};
+    return vc_choose_transform(context, grid, passes, 40, &t) <
+           vc_tap_cost(&plan->footprint, s->planes->digit);
+}
+
 static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolling *s) {
     const vc_focal_spec *spec = &plan_of(grid)->spec;
     const vc_footprint *footprint = &plan_of(grid)->footprint;
@@ -109,6 +121,9 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
     vc_choose_lanes(footprint, largest_digit(grid), s->is_signed, spec->is_habitat,
                     &s->planes[VC_VALUES]);
     vc_choose_lanes(footprint, 1, false, true, &s->planes[VC_VALIDITY]);
+    if (is_slower_than_transform(context, grid, s)) {
+        return false;
+    }
     s->planes->aligns = context->isa == VC_ISA_AVX512 && s->planes->digit >= 4;
     size_tiles(grid, threads, s);
     const size_t budget = context->memory ? context->memory / (size_t)threads : USUAL_BYTES;

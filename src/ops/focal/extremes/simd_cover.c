@@ -202,11 +202,8 @@ bool VC_THIS_LEVEL(vc_extremes_tile)(vc_tile_work *work) {
         (stat == VICINAL_STAT_RANGE && !find_highest(work, true, work->sums[1], &has_holes))) {
         return true;
     }
-    if (!has_holes) { /* then the centers need not be read again */
-        memset(work->centers, 1, (size_t)(work->tile.rows * work->layout->sums_pitch));
-        work->has_centers = true;
-    }
-    if (!VC_THIS_LEVEL(vc_count_valid)(work)) {
+    /* Without holes every cell has a result, so the centers need not be read again. */
+    if (has_holes && !VC_THIS_LEVEL(vc_count_valid)(work)) {
         return true;
     }
     for (int64_t i = 0; i < work->tile.rows; i++) {
@@ -214,7 +211,12 @@ bool VC_THIS_LEVEL(vc_extremes_tile)(vc_tile_work *work) {
 #define MAKE(type) results = make_results(work, i, type)
         VC_WITH_TYPE(work->source->type, MAKE)
 #undef MAKE
-        VC_THIS_LEVEL(vc_finish_row)(work, i, results);
+        if (has_holes) {
+            VC_THIS_LEVEL(vc_finish_row)(work, i, results);
+        } else {
+            vc_mark_skipped(work, work->tile.row + i, results);
+            vc_commit_results(work->target, &work->tile, i, results);
+        }
     }
     return true;
 }

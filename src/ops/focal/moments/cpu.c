@@ -43,8 +43,9 @@ static bool run_tile(vc_tile_work *work) {
 }
 
 vicinal_status vc_moments_cpu(vicinal_context *context, const vc_grid *grid) {
-    const vc_tile_layout layout = vc_fit_tiles(
+    const vc_tile_layout direct = vc_fit_tiles(
         context, grid, vc_clamp(8 * grid->reach_rows, 32, 512), TILE_COLS, MOST_TABLE_BYTES,
         vc_type_size(grid->source.type) <= 2 ? 3 : VC_MOST_MOMENT_PLANES);
+    const vc_tile_layout layout = vc_consider_transform(context, grid, direct, 8);
     return vc_run_tiles(context, grid, &layout, run_tile, NULL);
 }

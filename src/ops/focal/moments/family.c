@@ -19,6 +19,7 @@ static const vc_fixed_case fixed_cases[] = {
     {"focal_moments", VC_CIRCLE_4, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_STD},
     {"focal_moments_slide", VC_CIRCLE_2, VICINAL_FLOAT64, .bits = 53, .spread = 400,
      .stat = VICINAL_STAT_STD},
+    {"window_transform", VC_STRIPES, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_STD},
     {"focal_moments_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_VAR},
     {0}};
 
@@ -30,5 +31,5 @@ const vc_selftest vc_moments_selftest = {
     .prepare = vc_prepare_focal,
     .run = vc_try_focal,
     .variant = &variant,
-    .cpu_methods = "focal_moments_packed focal_moments focal_moments_slide",
+    .cpu_methods = "focal_moments_packed focal_moments focal_moments_slide window_transform",
     .gpu_methods = "focal_moments focal_moments_wide"};

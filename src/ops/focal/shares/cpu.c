@@ -5,7 +5,7 @@
 
 static vicinal_status run_pairs(vicinal_context *context, const vc_grid *grid,
                                 const vc_tile_layout *layout, vc_pair_windows *pairs,
-                                int64_t *taps[VC_PAIR_KINDS]) {
+                                void *taps[VC_PAIR_KINDS]) {
     VC_TRY(vc_pair_footprints(context, grid, pairs->footprints));
     for (int kind = 0; kind < VC_PAIR_KINDS; kind++) {
         vc_focal_plan plan = *(const vc_focal_plan *)grid->plan;
@@ -13,10 +13,7 @@ static vicinal_status run_pairs(vicinal_context *context, const vc_grid *grid,
         plan.footprint = pairs->footprints[kind];
         of_pairs.plan = &plan;
         pairs->layouts[kind] = *layout;
-        taps[kind] = vc_create_taps(context, &of_pairs, &pairs->layouts[kind]);
-        if (!taps[kind]) {
-            return VICINAL_ERROR_MEMORY;
-        }
+        VC_TRY(vc_create_taps(context, &of_pairs, &pairs->layouts[kind], &taps[kind]));
     }
     return vc_run_tiles(context, grid, layout, VC_AT_LEVEL(vc_edge_density_tile, context->isa),
                         pairs);
@@ -30,7 +27,7 @@ static vicinal_status run_tiles(vicinal_context *context, const vc_grid *grid) {
                             NULL);
     }
     vc_pair_windows pairs = {0};
-    int64_t *taps[VC_PAIR_KINDS] = {NULL};
+    void *taps[VC_PAIR_KINDS] = {NULL};
     const vicinal_status status = run_pairs(context, grid, &layout, &pairs, taps);
     for (int kind = 0; kind < VC_PAIR_KINDS; kind++) {
         vc_release(context, taps[kind]);

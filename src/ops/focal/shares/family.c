@@ -69,6 +69,7 @@ static const vc_fixed_case fixed_cases[] = {
     {"rolling_integers", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
      .has_classes = true},
     {"share_tables", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_EDGE_DENSITY},
+    {"window_transform", VC_STRIPES, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_EDGE_DENSITY},
     {"focal_wide", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_EDGE_DENSITY},
     {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
      .has_classes = true},
@@ -83,5 +84,6 @@ const vc_selftest vc_shares_selftest = {.name = "shares",
                                         .prepare = vc_prepare_focal,
                                         .run = vc_try_focal,
                                         .variant = &variant,
-                                        .cpu_methods = "rolling_integers share_tables",
+                                        .cpu_methods =
+                                            "rolling_integers share_tables window_transform",
                                         .gpu_methods = "focal_shares focal_wide focal_wide_ring"};

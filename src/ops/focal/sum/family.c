@@ -31,6 +31,7 @@ static const vc_fixed_case fixed_cases[] = {
     {"focal_limbs", VC_ANNULUS, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_MEAN},
     {"focal_slide", VC_CIRCLE_2, VICINAL_FLOAT64, .bits = 53, .spread = 400,
      .stat = VICINAL_STAT_SUM},
+    {"window_transform", VC_STRIPES, VICINAL_FLOAT64, .bits = 53, .stat = VICINAL_STAT_MEAN},
     {"focal_strips", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
     {"focal_circles", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEAN},
     {"focal_leftovers", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .spread = 100,
@@ -52,6 +53,6 @@ const vc_selftest vc_focal_selftest = {
     .run = vc_try_focal,
     .variant = &variant,
     .cpu_methods = "square_means rolling_integers rolling_floats focal_counts focal_integers "
-                   "focal_floats focal_limbs focal_slide",
+                   "focal_floats focal_limbs focal_slide window_transform",
     .gpu_methods = "square_windows focal_strips focal_circles focal_leftovers focal_limbs "
                    "focal_wide focal_wide_ring"};
