@@ -63,7 +63,16 @@ int64_t vc_globe_cells(const vc_globe_row *globe) {
 
 static void draw_steps(const window_row *r, vc_steps steps, int64_t center) {
     const vc_globe_row *globe = r->globe;
-    for (int64_t step = steps.first; step <= vc_min(steps.last, globe->window.reach_cols); step++) {
+    const int64_t last = vc_min(steps.last, globe->window.reach_cols);
+    if (!globe->window.is_weighted && globe->given->shape.shape != VICINAL_WINDOW_WEDGE &&
+        steps.first <= last) {
+        memset(globe->drawing.data + center - last, 1, (size_t)(last + 1 - steps.first));
+        memset(globe->drawing.data + center + steps.first, 1, (size_t)(last + 1 - steps.first));
+        /* Only the column opposite the center needs the loop. */
+        steps.first = (int32_t)vc_max(steps.first, globe->period / 2);
+        steps.last = (int32_t)vc_min(last, globe->period / 2);
+    }
+    for (int64_t step = steps.first; step <= vc_min(steps.last, last); step++) {
         double weights[2];
         weigh(r, step, weights);
         weights[0] = globe->closes && 2 * step == globe->period ? 0 : weights[0];

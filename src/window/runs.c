@@ -6,6 +6,9 @@
 #include "base/cell.h"
 #include "window/window.h"
 
+#include <stdlib.h>
+
+#define LONGEST_LOOK 512
 #define MOST_RUNS 3
 #define MOST_CUTS (2 * MOST_RUNS + 2)
 
@@ -118,12 +121,34 @@ static void fold_runs(const run_list *runs, int64_t left, int64_t period, joiner
     }
 }
 
+/* How many columns of an array, from dx on, are sure to be held if dx is and else not. */
+static int64_t steady_length(const vc_window *window, int64_t dy, int64_t dx, int64_t period) {
+    const int64_t reach = window->reach_cols;
+    if (window->shape.shape != VICINAL_WINDOW_FOOTPRINT || llabs(dy) > window->reach_rows) {
+        return 1;
+    }
+    const uint8_t *middle =
+        window->shape.cells + (dy + window->reach_rows) * window->shape.cols + reach;
+    int64_t length = LONGEST_LOOK;
+    int64_t at = period ? vc_modulo(dx + reach, period) - reach : dx;
+    for (; at >= -reach && at <= reach; at += period ? period : 2 * reach + 1) {
+        length = vc_min(length, reach + 1 - at);
+        while (length > 1 && memcmp(middle + at, middle + at + 1, (size_t)length - 1) != 0) {
+            length /= 2;
+        }
+    }
+    /* After that many steps, one more turn of the column enters the array. */
+    return period        ? vc_min(length, period - vc_modulo(dx + reach, period))
+           : dx < -reach ? 1
+                         : length;
+}
+
 void vc_window_runs(const vc_window *window, int64_t dy, int64_t left, int64_t right,
                     int64_t period, vc_run_visitor *visit, void *state) {
     const vicinal_window_shape shape = window->shape.shape;
     joiner join = {visit, state, dy, 0, false};
     if (shape == VICINAL_WINDOW_FOOTPRINT || shape == VICINAL_WINDOW_WEIGHTS) {
-        for (int64_t dx = left; dx <= right; dx++) {
+        for (int64_t dx = left; dx <= right; dx += steady_length(window, dy, dx, period)) {
             begin_piece(&join, dx,
                         period ? vc_window_holds_wrapped(window, dy, dx, period)
                                : vc_window_holds(window, dy, dx));
