@@ -4,6 +4,8 @@ A peer convolves float32 that is made beforehand, and for habitat also compares 
 charged for NoData or for the edges, and its sums are not exact.
 """
 
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -72,8 +74,61 @@ def _opencv() -> Callable[[Any, Any], Any]:
     )
 
 
+def _on_globe(title: str, move: Callable[[Any], Any], in_turns: Callable[..., list[float]]) -> None:
+    timing.heading(f"A globe of 0.25°, {title} (ms)", "mean in", "30 km", "300 km", "ratio")
+    cells = move(np.random.default_rng(1).standard_normal((720, 1440), np.float32))
+    mean = partial(vicinal.focal, cells, "mean", latitude=89.875, cell_size=0.25)
+    for shape in (vicinal.circle, vicinal.gaussian):
+        short, long = in_turns(partial(mean, shape("30km")), partial(mean, shape("300km")))
+        timing.row(shape.__name__, short, long, timing.figure(long / short))
+
+
+def _lists() -> None:
+    """From GeoTIFF to GeoTIFF, on a quarter of the landscape."""
+    import rasterio
+
+    rows, cols = (side // 2 for side in habitat.SHAPE)
+    if (cover := data.tiled("rasters/nlcd2011.tif", (rows, cols), "uint8")) is None:
+        return
+    place = {"crs": "EPSG:26912", "transform": rasterio.Affine(30, 0, 3e5, 0, -30, 4.2e6)}
+    radii = [f"{100 * n}m" for n in range(1, 11)]
+    timing.heading(
+        "Fractions at 10 radii, by the command (ms)", "output", "a list", "10 calls", "speedup"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        with rasterio.open(
+            f"{folder}/in.tif",
+            "w",
+            "GTiff",
+            cols,
+            rows,
+            1,
+            dtype="uint8",
+            compress="deflate",
+            **place,
+        ) as file:
+            file.write(cover, 1)
+
+        def run(output: str, *lists: str) -> None:
+            job = (
+                f"vicinal focal in.tif {output} --stat fraction --classes 41-43 --overwrite --quiet"
+            )
+            for listed in lists:
+                subprocess.run(
+                    [*job.split(), "--device=cpu", "--radius", listed], cwd=folder, check=True
+                )
+
+        for output in ("out.tif", "out.tif --co COMPRESS=NONE"):
+            one, ten = timing.on_host(
+                partial(run, output, ",".join(radii)), partial(run, output, *radii), rounds=3
+            )
+            timing.row(output, one, ten, timing.speedup(ten, one))
+
+
 def on_cpu() -> None:
     _table("CPU", np.asarray, _opencv(), timing.briefly_on_host)
+    _on_globe("CPU", np.asarray, timing.briefly_on_host)
+    _lists()
 
 
 def on_gpu() -> None:
@@ -81,3 +136,4 @@ def on_gpu() -> None:
     from cupyx.scipy.signal import fftconvolve
 
     _table("GPU", cupy.asarray, partial(fftconvolve, mode="same"), timing.briefly_on_device)
+    _on_globe("GPU", cupy.asarray, timing.briefly_on_device)
