@@ -128,7 +128,7 @@ def test_small_squares_of_channels_at_every_border(stat, channels, dtype):
 @pytest.mark.parametrize("offset", [0, 1, 2, 9])
 @pytest.mark.parametrize("window", [rectangle(3, 3), rectangle(9, 9)])
 def test_large_pictures_at_any_alignment_equal_their_strips(window, offset):
-    """From 12 MB on, the CPU writes results past the cache."""
+    """From 6 MB on, the CPU writes results past the cache."""
     pixels = noise((1100, 2001, 3), "uint16")
     room = np.zeros(pixels.size + 64, "uint16")
     out = room[offset:][: pixels.size].reshape(pixels.shape)

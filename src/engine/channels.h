@@ -5,7 +5,7 @@
 #include "base/isa.h"
 
 #define VC_MOST_CHANNELS 4
-#define VC_STREAMED_BYTES (12 << 20) /* a picture of this size would hardly stay in a cache */
+#define VC_STREAMED_BYTES (6 << 20) /* a picture of this size would hardly stay in a cache */
 
 /* Whether the layers of `box` are all the channels of dense pixels. */
 VC_INLINE bool vc_is_interleaved(const vc_cells *cells, const vc_box *box, vicinal_type type) {

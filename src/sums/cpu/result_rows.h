@@ -5,11 +5,16 @@
 
 #include "base/rows.h"
 #include "base/simd.h"
+#include "engine/channels.h"
+
+/* Adding this to a number below 2^22 or 2^51 rounds it, and leaves it in the low bits. */
+#define VC_WHOLE(is_single) ((is_single) ? 0x1.8p23 : 0x1.8p52)
 
 VC_INLINE bool vc_streams_results(const vc_target *target, const vc_box *tile) {
     const int size = vc_type_size(target->type);
     return VC_VECTOR > 16 && target->cells.col_stride == size &&
-           tile->cols * size >= (int64_t)4 * VC_CACHE_LINE && vc_outgrows_cache(target);
+           tile->cols * size >= (int64_t)4 * VC_CACHE_LINE &&
+           vc_box_pieces(&target->box, 1, 1, 1) * size >= VC_STREAMED_BYTES;
 }
 
 /* As vc_target_row, for row i of the tile. */
@@ -25,6 +30,9 @@ VC_INLINE void vc_commit_results(const vc_target *target, const vc_box *tile, in
                                  const void *results) {
     if (!vc_streams_results(target, tile)) {
         vc_target_commit(target, tile->layer, tile->row + i, tile->col, results, tile->cols);
+        vc_prefetcher ahead = vc_result_prefetcher(
+            target, &(vc_box){tile->layer, tile->row + i + 3, tile->col, 1, 1, tile->cols});
+        vc_prefetch(&ahead, tile->cols);
         return;
     }
     vc_stream_bytes(vc_target_at(target, tile->layer, tile->row + i, tile->col), results,

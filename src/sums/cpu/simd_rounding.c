@@ -1,9 +1,6 @@
 /* Rounding rows of results, in loops that the compiler vectorizes for each type. */
-#include "base/simd.h"
+#include "sums/cpu/result_rows.h"
 #include "sums/rounding.h"
-
-/* Adding this to a number below 2^22 or 2^51 rounds it, and leaves it in the low bits. */
-#define WHOLE(is_single) ((is_single) ? 0x1.8p23 : 0x1.8p52)
 
 /* Floats go only to bytes, and get a loop in their own width. */
 VC_INLINE void round_singles(const vc_focal_spec *spec, const float *restrict values, int64_t count,
@@ -15,7 +12,8 @@ VC_INLINE void round_singles(const vc_focal_spec *spec, const float *restrict va
     uint32_t collides = 0;
     for (int64_t i = 0; i < count; i++) {
         const float raised = values[i] > least ? values[i] : least;
-        const uint32_t bits = vc_float_bits((raised < most ? raised : most) + (float)WHOLE(true));
+        const uint32_t bits =
+            vc_float_bits((raised < most ? raised : most) + (float)VC_WHOLE(true));
         const uint32_t is_missing = -(uint32_t)(values[i] != values[i]);
         lacks |= is_missing;
         collides |= may_collide && (bits & UINT8_MAX) == missing ? ~is_missing : 0;
@@ -36,9 +34,9 @@ VC_INLINE void round_doubles(const vc_focal_spec *spec, const double *restrict v
     uint64_t collides = 0;
     for (int64_t i = 0; i < count; i++) {
         const double raised = values[i] > least ? values[i] : least;
-        const uint64_t bits = size == 8
-                                  ? vc_rounded_bits(values[i], type)
-                                  : vc_double_bits((raised < most ? raised : most) + WHOLE(false));
+        const uint64_t bits =
+            size == 8 ? vc_rounded_bits(values[i], type)
+                      : vc_double_bits((raised < most ? raised : most) + VC_WHOLE(false));
         const uint64_t is_missing = -(uint64_t)(values[i] != values[i]);
         lacks |= is_missing;
         collides |=

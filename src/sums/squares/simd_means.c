@@ -61,20 +61,42 @@ VC_INLINE vc_vector divide(vc_vector sums, vc_vector counts, form f) {
                                    : vc_multiply_high((vc_u16s)sums + 12, 5243) >> 1);
 }
 
+/* The sums of a vector of windows. Vectors of a whole cache line are slow to load across two, so
+ * that level moves lanes instead where it can, and adds pairs first. */
+VC_INLINE void add_columns(const squares *s, const char *columns, form f, vc_f64s sums[2]) {
+#if VC_VECTOR == VC_CACHE_LINE
+#define MOVED(v, i, lanes)                                                                         \
+    (vc_f64s) _mm512_alignr_epi64((__m512i)(v)[(i) + ((i) < 2)], (__m512i)(v)[i], lanes)
+    if (f.side == 5 && s->step == f.lane) {
+        const vc_f64s ones[3] = {(vc_f64s)vc_load(columns), (vc_f64s)vc_load(columns + VC_VECTOR),
+                                 (vc_f64s)vc_load(columns + 2 * VC_VECTOR)};
+        const vc_f64s twos[3] = {ones[0] + MOVED(ones, 0, 1), ones[1] + MOVED(ones, 1, 1),
+                                 ones[2] + MOVED(ones, 2, 1)};
+        sums[0] = twos[0] + MOVED(ones, 0, 4) + MOVED(twos, 0, 2);
+        sums[1] = twos[1] + MOVED(ones, 1, 4) + MOVED(twos, 1, 2);
+        return;
+    }
+#endif
+    VC_UNROLL for (int64_t half = 0; half < 2; half++) {
+        sums[half] = (vc_f64s)vc_load(columns + half * VC_VECTOR);
+        VC_UNROLL for (int64_t c = 1; c < f.side; c++) {
+            sums[half] += (vc_f64s)vc_load(columns + half * VC_VECTOR + 2 * c * s->step);
+        }
+    }
+}
+
 /* The steps of vc_total_mean. */
 VC_INLINE vc_vector float_means(const squares *s, int64_t at, vc_vector count, form f) {
     const vc_f32s counts = __builtin_convertvector((vc_i32s)count, vc_f32s);
+    vc_f64s sums[2];
     vc_f64s means[2];
+    add_columns(s, doubles_at(s->rows, at), f, sums);
     VC_UNROLL for (int64_t half = 0; half < 2; half++) {
-        const char *columns = doubles_at(s->rows, at) + half * VC_VECTOR;
         const vc_f64s cells = f.is_holed
                                   ? vc_widen_floats((const char *)&counts + half * VC_VECTOR / 2)
                                   : (vc_f64s){0} + f.side * f.side;
         const vc_f64s inverse = 1 / cells;
-        vc_f64s sum = (vc_f64s)vc_load(columns);
-        VC_UNROLL for (int64_t c = 1; c < f.side; c++) {
-            sum += (vc_f64s)vc_load(columns + 2 * c * s->step);
-        }
+        const vc_f64s sum = sums[half];
         const vc_f64s quotient = sum * inverse;
         const vc_vector remainder =
             vc_fused((vc_vector)quotient, (vc_vector)-cells, (vc_vector)sum, 8);

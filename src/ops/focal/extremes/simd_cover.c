@@ -7,6 +7,7 @@
 /* The width of a ribbon, in vectors of results that are in registers at once. The table under one
  * such ribbon stays in the L1 cache. */
 #define RIBBON 8
+#define GROWN_ROWS 2
 #define TAPS_BETWEEN_POLLS 1024
 #define TAPS_FOR_A_LINE 16 /* one cache line is prefetched for this many taps */
 
@@ -92,23 +93,51 @@ VC_INLINE bool run_steps(vc_tile_work *work, extremes_batch b, vc_cover_strip st
     return true;
 }
 
-static bool run_strip(vc_tile_work *work, extremes_batch b, vc_cover_strip strip, bool flips) {
+/* Takes the first steps that only grow runs along the rows, on some rows of the table. Gives the
+ * next step. */
+VC_INLINE int64_t grow_rows(const vc_extremes_setup *setup, int64_t s, char *rows, int64_t count,
+                            int lane) {
+    const vc_cover_step *steps = setup->cover.steps;
+#define ONLY_GROWS(step)                                                                           \
+    ((step).first_tap == (step).end_tap && (step).shift && (step).shift < setup->pitch)
+    for (int64_t second = 0; ONLY_GROWS(steps[s]); s += 1 + (second != 0)) {
+        second = ONLY_GROWS(steps[s + 1]) ? steps[s + 1].shift : 0;
+        grow_table(rows, count * setup->pitch * lane, steps[s].shift * lane, second * lane, lane);
+    }
+    return s;
+}
+
+/* Rows grow a few at a time as they are loaded, while they are in the L1 cache. */
+VC_INLINE bool run_strip_as(vc_tile_work *work, extremes_batch b, vc_cover_strip strip, bool flips,
+                            int lane) {
     const int64_t reach = work->footprint->reach_cols;
     const int64_t top = work->tile.row + b.first + strip.top;
     const int64_t left = work->tile.col - reach;
     const int64_t count = work->tile.cols + 2 * reach;
-    for (int64_t r = 0; r < b.rows + strip.rows - 1; r++) {
+    const int64_t height = b.rows + strip.rows - 1;
+    int64_t next_step = strip.first_step;
+    for (int64_t r = 0; r < height; r++) {
         vc_prefetcher ahead =
             vc_prefetcher_for(work->source, work->tile.layer, top + r + 3, left, 1, count);
         vc_prefetch(&ahead, count);
         *b.has_holes |= VC_THIS_LEVEL(vc_load_key_row)(work, top + r, left, count, flips,
                                                        work->table + r * b.table_pitch);
+        if (r % GROWN_ROWS == GROWN_ROWS - 1 || r == height - 1) {
+            next_step = grow_rows(work->state, strip.first_step,
+                                  work->table + (r - r % GROWN_ROWS) * b.table_pitch,
+                                  r % GROWN_ROWS + 1, lane);
+        }
     }
+    strip.first_step = next_step;
+    return run_steps(work, b, strip, lane);
+}
+
+static bool run_strip(vc_tile_work *work, extremes_batch b, vc_cover_strip strip, bool flips) {
     const int lane = vc_type_size(work->source->type);
-    return lane == 1   ? run_steps(work, b, strip, 1)
-           : lane == 2 ? run_steps(work, b, strip, 2)
-           : lane == 4 ? run_steps(work, b, strip, 4)
-                       : run_steps(work, b, strip, 8);
+    return lane == 1   ? run_strip_as(work, b, strip, flips, 1)
+           : lane == 2 ? run_strip_as(work, b, strip, flips, 2)
+           : lane == 4 ? run_strip_as(work, b, strip, flips, 4)
+                       : run_strip_as(work, b, strip, flips, 8);
 }
 
 /* Leaves the highest key of each window in a plane. False when the call was cancelled. */

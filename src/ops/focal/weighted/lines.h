@@ -34,7 +34,7 @@ typedef struct weighted_tile {
     int64_t first, end;        /* the batch */
     int64_t loaded[VC_SWEEPS]; /* the next input row of each ring */
     int64_t last_holed, last_huge;
-    vc_prefetcher ahead[2]; /* the next batch's input, and this one's results */
+    vc_prefetcher ahead; /* the next batch's input */
 } weighted_tile;
 
 /* What a loader has met. */

@@ -6,9 +6,7 @@
  * turn an infinity into NaN, so rows with huge values take a variant that passes over them. */
 #ifndef VC_OPS_FOCAL_WEIGHTED_TILE_ROWS_H
 #define VC_OPS_FOCAL_WEIGHTED_TILE_ROWS_H
-#include "ops/focal/weighted/lines.h"
-#include "sums/cpu/result_rows.h"
-#include "sums/rounding.h"
+#include "ops/focal/weighted/results.h"
 
 VC_INLINE reals weigh(real weight, reals cells, reals sums) {
     return (reals)vc_fused((vc_vector)(weight - (reals){0}), (vc_vector)cells, (vc_vector)sums,
@@ -106,8 +104,7 @@ VC_INLINE void spread_ring(weighted_tile *work, int sweep, int64_t top, int64_t 
     const int64_t pitch = layout->pitch;
     const real *ring = (const real *)(w.worker->scratch + layout->rings[sweep]);
     const int64_t turn = top - top % layout->slots + layout->slots; /* the next row in slot 0 */
-    const int64_t lines[2] = {vc_ceil_div(w.ahead[0].bytes * GROUP * RIBBON, w.tile.cols * 64),
-                              vc_ceil_div(w.ahead[1].bytes * GROUP * RIBBON, w.tile.cols * 64)};
+    const int64_t lines = vc_ceil_div(w.ahead.bytes * GROUP * RIBBON, w.tile.cols * VC_CACHE_LINE);
     for (int64_t x = 0; x < w.tile.cols; x += RIBBON) {
         for (int64_t y = w.first + vc_max(top - w.first + 1 - taps, 0) / GROUP * GROUP;
              y < vc_min(bottom, w.end); y += GROUP) {
@@ -119,9 +116,7 @@ VC_INLINE void spread_ring(weighted_tile *work, int sweep, int64_t top, int64_t 
                 const reals *kept = (reals *)(out + k / VECTORS * pitch) + k % VECTORS;
                 totals[k / VECTORS][k % VECTORS] = y < top ? *kept : (reals){0};
             }
-            for (int i = 0; i < 2; i++) {
-                vc_prefetch(&work->ahead[i], lines[i]);
-            }
+            vc_prefetch(&w.ahead, lines);
             for (int64_t first = vc_max(top, y); first < end; first = first < turn ? turn : end) {
                 const int64_t slot = first - turn + (first < turn ? layout->slots : 0);
                 add_rows(&w, sweep, ring + slot * layout->ring_pitch + x, first,
@@ -137,6 +132,7 @@ VC_INLINE void spread_ring(weighted_tile *work, int sweep, int64_t top, int64_t 
             return;
         }
     }
+    work->ahead = w.ahead;
 }
 
 static void load_slot(weighted_tile *work, int sweep, int64_t i) {
@@ -176,7 +172,7 @@ static bool run_sweep(weighted_tile *work, int sweep) {
         }
         work->loaded[sweep] = bottom;
         if (sweep == VC_SWEEP_VALUES) {
-            work->ahead[0] = vc_prefetcher_for(
+            work->ahead = vc_prefetcher_for(
                 work->source, work->tile.layer, work->tile.row - weights->rows / 2 + bottom,
                 work->tile.col - weights->cols / 2, work->layout->batch,
                 work->tile.cols + weights->cols + 64 / vc_type_size(work->source->type));
@@ -189,96 +185,6 @@ static bool run_sweep(weighted_tile *work, int sweep) {
         }
     }
     return weights->rows <= 100 || !vc_worker_cancelled(work->worker);
-}
-
-/* Divides by a product and one correction, which is rounded as the quotient is unless a step
- * overflows or underflows (Brisebarre, Muller and Raina, IEEE Transactions on Computers 53, 2004).
- * False if that could be, for totals that are finite and not huge. */
-static bool divide_quickly(const real *totals, int64_t count, real divisor, real *restrict out) {
-    const real inverse = 1 / divisor;
-    real_bits least = -1;
-    if (VC_VECTOR == 16 || !(divisor >= (real)0.5)) {
-        return false;
-    }
-    for (int64_t k = 0; k < count; k++) {
-        const real quotient = totals[k] * inverse;
-        const real rest = FMA(-quotient, divisor, totals[k]);
-        const real_bits size = (real_bits)(2 * vc_read_bits(totals + k, sizeof(real)) - 1);
-        least = size < least ? size : least;
-        out[k] = FMA(rest, inverse, quotient) + 0;
-    }
-    return least >= 2 * (sizeof(real) == 4 ? vc_float_bits(0x1p-64F) : vc_double_bits(0x1p-900));
-}
-
-/* Makes a row of results, with NaN where vc_result_bits would put it. `totals` has NULL for a sweep
- * that was not made. */
-static void finish_row(weighted_tile *work, int64_t i, real *const totals[VC_SWEEPS],
-                       real *restrict out) {
-    const vc_focal_spec spec = *work->spec;
-    const vc_box tile = work->tile;
-    const int64_t start = (i - work->first) * work->layout->pitch;
-    const real *restrict values = totals[VC_SWEEP_VALUES] + start;
-    const real divisor = spec.cells >= spec.min_valid ? (real)work->weights->divisor : 0;
-    if (totals[VC_SWEEP_WEIGHTS]) {
-        const real *restrict weights = totals[VC_SWEEP_WEIGHTS] + start;
-        for (int64_t k = 0; k < tile.cols; k++) {
-            out[k] = VC_WEIGHTED_RESULT(values[k], weights[k]);
-        }
-    } else if (divisor == 1) {
-        for (int64_t k = 0; k < tile.cols; k++) {
-            out[k] = VC_WEIGHTED_RESULT(values[k], 1);
-        }
-    } else if (totals[VC_SWEEP_SCALED] || !divide_quickly(values, tile.cols, divisor, out)) {
-        for (int64_t k = 0; k < tile.cols; k++) {
-            out[k] = VC_WEIGHTED_RESULT(values[k], divisor);
-        }
-    }
-    for (int64_t k = 0; totals[VC_SWEEP_SCALED] && k < tile.cols; k++) {
-        if (!isfinite(values[k])) {
-            const real sum =
-                totals[VC_SWEEP_WEIGHTS] ? totals[VC_SWEEP_WEIGHTS][start + k] : divisor;
-            out[k] = VC_WEIGHTED_RESULT(totals[VC_SWEEP_SCALED][start + k], sum) / SCALE;
-        }
-    }
-    if (totals[VC_SWEEP_COUNTS]) {
-        const real *restrict counts = totals[VC_SWEEP_COUNTS] + start;
-        const real least = spec.min_valid > spec.cells ? INFINITY : (real)spec.min_valid;
-        for (int64_t k = 0; k < tile.cols; k++) {
-            out[k] = counts[k] >= least ? out[k] : NAN;
-        }
-    }
-    if (work->last_holed >= work->first && !spec.fill) {
-        load_line(work, tile.row + i, tile.col, tile.cols, false, work->line);
-        const real *restrict centers = work->line;
-        for (int64_t k = 0; k < tile.cols; k++) {
-            out[k] = centers[k] != 0 ? out[k] : NAN;
-        }
-    }
-    for (int64_t k = 0; work->source->y.border == VICINAL_BORDER_SKIP && k < tile.cols; k++) {
-        out[k] = vc_is_skipped(&spec, tile.row + i, tile.col + k) ? NAN : out[k];
-    }
-}
-
-static void write_batch(weighted_tile *work, const vc_grid *grid, real *const totals[VC_SWEEPS]) {
-    const vc_target *target = grid->targets;
-    const vc_box *tile = &work->tile;
-    real *results = (real *)(work->worker->scratch + work->layout->results);
-    const bool rounds = work->spec->rounds;
-    const vicinal_type type = rounds ? vc_unrounded_type(grid) : target->type;
-    const bool narrows = vc_type_size(type) < (int)sizeof(real);
-    for (int64_t i = work->first; i < work->end; i++) {
-        void *out =
-            vc_result_row(target, tile, i, narrows || rounds ? (void *)work->raw : (void *)results);
-        void *floats = !rounds ? out : narrows ? work->line : results;
-        finish_row(work, i, totals, narrows ? results : floats);
-        for (int64_t k = 0, cols = tile->cols; narrows && k < cols; k++) {
-            ((float *)floats)[k] = (float)results[k];
-        }
-        if (rounds) {
-            VC_THIS_LEVEL(vc_round_row)(work->spec, floats, type, tile->cols, target->type, out);
-        }
-        vc_commit_results(target, tile, i, out);
-    }
 }
 
 void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_worker *worker) {
@@ -298,12 +204,6 @@ void WEIGH_TILE(const vc_grid *grid, const void *setup, const vc_box *tile, vc_w
     for (; work.first < tile->rows; work.first = work.end) {
         real *totals[VC_SWEEPS] = {NULL};
         work.end = vc_min(work.first + layout->batch, tile->rows);
-        work.ahead[1] =
-            vc_streams_results(grid->targets, tile)
-                ? (vc_prefetcher){0}
-                : vc_result_prefetcher(grid->targets,
-                                       &(vc_box){tile->layer, tile->row + work.first, tile->col, 1,
-                                                 layout->batch, tile->cols});
         for (int sweep = 0; sweep < VC_SWEEPS; sweep++) {
             const bool is_needed = sweep == VC_SWEEP_SCALED
                                        ? !layout->weights.is_modest || work.last_huge >= work.first
