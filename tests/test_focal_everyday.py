@@ -152,3 +152,18 @@ def test_weights_meet_holes_and_huge_values_midway(dtype, window):
         options = {"border": "nearest", "min_valid": least}
         expected = focal(cells, "mean", window, device="reference", **options)
         assert_array_equal(focal(cells, "mean", window, device="cpu", **options), expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16"])
+def test_weighted_means_beside_holes_round_their_ties_to_even(dtype):
+    cells = noise((30, 300), dtype)
+    hole = np.iinfo(dtype).max
+    cells[noise(cells.shape, "uint8", 1) < 100] = hole
+    weights = np.outer([1.0, 2, 1], [1, 2, 1])
+    valid = cells != hole
+    sums, totals = (
+        ndimage.correlate(a.astype(float), weights, mode="constant") for a in (cells * valid, valid)
+    )
+    expected = np.where(valid, np.round(sums / np.maximum(totals, 1)), hole)
+    found = focal(cells, "mean", weights, nodata=hole, dtype="same", device="cpu")
+    assert_array_equal(np.asarray(found), expected)

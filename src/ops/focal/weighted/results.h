@@ -27,18 +27,47 @@ static bool divide_quickly(const real *totals, int64_t count, real divisor, real
     return least >= 2 * (sizeof(real) == 4 ? vc_float_bits(0x1p-64F) : vc_double_bits(0x1p-900));
 }
 
-/* Divides and rounds at once, where all cells have results. Tiny ones are 0 either way. */
-VC_INLINE void round_quotients(const real *totals, int64_t count, real divisor, vicinal_type type,
-                               int size, char *restrict out) {
+/* The bits of the nearest whole number that the type holds are the lowest of these. */
+VC_INLINE real_bits rounded(real value, real least, real most) {
+    const real raised = value > least ? value : least;
+    const real whole = (raised < most ? raised : most) + (real)VC_WHOLE(sizeof(real) == 4);
+    return (real_bits)vc_read_bits(&whole, sizeof whole);
+}
+
+/* A row of means whose weights vary. */
+typedef struct holed_row {
+    const real *restrict weights, *restrict centers;
+} holed_row;
+
+/* Divides and rounds at once. Tiny results are 0 either way. Doubles whose weights vary are divided
+ * by way of a float's reciprocal, and it gives false if one lies too near a tie for that. */
+VC_INLINE bool round_quotients(const weighted_tile *work, const real *restrict totals,
+                               holed_row row, vicinal_type type, int size, char *restrict out) {
+    const real divisor = (real)work->weights->divisor;
     const real inverse = 1 / divisor;
     const real most = (real)vc_type_max(type);
     const real least = vc_type_is_signed(type) ? -most - 1 : 0;
-    for (int64_t k = 0; k < count; k++) {
-        const real quotient = quotient_of(totals[k], divisor, inverse);
-        const real raised = quotient > least ? quotient : least;
-        const real whole = (raised < most ? raised : most) + (real)VC_WHOLE(sizeof(real) == 4);
-        vc_write_bits(out + k * size, size, vc_read_bits(&whole, sizeof whole));
+    const real_bits missing = (real_bits)work->spec->missing_bits;
+    const int64_t count = work->tile.cols;
+    real_bits lacks = 0;
+    real_bits doubts = 0;
+    for (int64_t k = 0; !row.weights && k < count; k++) {
+        vc_write_bits(out + k * size, size,
+                      rounded(quotient_of(totals[k], divisor, inverse), least, most));
     }
+    for (int64_t k = 0; row.weights && k < count; k++) {
+        const real weights = row.weights[k];
+        const real mean = sizeof(real) == 4 ? totals[k] / weights
+                                            : quotient_of(totals[k], weights, 1 / (float)weights);
+        const real_bits is_missing = -(real_bits)(weights * row.centers[k] == 0);
+        const real rest = mean - (mean + (real)VC_WHOLE(false) - (real)VC_WHOLE(false));
+        doubts |= sizeof(real) == 4 || rest * rest < (real)0.249999 ? 0 : ~is_missing;
+        lacks |= is_missing;
+        vc_write_bits(out + k * size, size,
+                      (missing & is_missing) | (rounded(mean, least, most) & ~is_missing));
+    }
+    vc_raise(work->spec->lacks_value, lacks);
+    return !doubts;
 }
 
 /* 1 for each valid cell of a row of results, and else 0. A short window's ring may have that still.
@@ -115,20 +144,27 @@ static void write_batch(weighted_tile *work, const vc_grid *grid, real *const to
     const bool rounds = work->spec->rounds;
     const vicinal_type type = rounds ? vc_unrounded_type(grid) : target->type;
     const bool narrows = vc_type_size(type) < (int)sizeof(real);
-    const real divisor = (real)work->weights->divisor;
     const int size = vc_type_size(target->type);
-    const bool is_plain =
-        rounds && size <= 2 && vc_type_size(type) == sizeof(real) && suits_correction(divisor) &&
-        !totals[VC_SWEEP_SCALED] && work->last_holed < work->first && !work->spec->collides &&
+    const bool has_holes = work->last_holed >= work->first;
+    const bool rounds_at_once =
+        rounds && size <= 2 && vc_type_size(type) == sizeof(real) &&
+        suits_correction((real)work->weights->divisor) && !totals[VC_SWEEP_SCALED] &&
+        !totals[VC_SWEEP_COUNTS] && !work->spec->collides &&
+        (!has_holes || (totals[VC_SWEEP_WEIGHTS] && !work->spec->fill)) &&
         work->spec->cells >= work->spec->min_valid && work->source->y.border != VICINAL_BORDER_SKIP;
-    for (int64_t i = work->first; is_plain && i < work->end; i++) {
-        const real *values = totals[VC_SWEEP_VALUES] + (i - work->first) * work->layout->pitch;
-        char *out = vc_result_row(target, tile, i, work->raw);
-        size == 1 ? round_quotients(values, tile->cols, divisor, target->type, 1, out)
-                  : round_quotients(values, tile->cols, divisor, target->type, 2, out);
-        vc_commit_results(target, tile, i, out);
-    }
-    for (int64_t i = work->first; !is_plain && i < work->end; i++) {
+    for (int64_t i = work->first; i < work->end; i++) {
+        const int64_t start = (i - work->first) * work->layout->pitch;
+        if (rounds_at_once) {
+            char *direct = vc_result_row(target, tile, i, results);
+            const real *values = totals[VC_SWEEP_VALUES] + start;
+            const holed_row row = {has_holes ? totals[VC_SWEEP_WEIGHTS] + start : NULL,
+                                   has_holes ? centers_of(work, i, totals) : NULL};
+            if (size == 1 ? round_quotients(work, values, row, target->type, 1, direct)
+                          : round_quotients(work, values, row, target->type, 2, direct)) {
+                vc_commit_results(target, tile, i, direct);
+                continue;
+            }
+        }
         void *out =
             vc_result_row(target, tile, i, narrows || rounds ? (void *)work->raw : (void *)results);
         void *floats = !rounds ? out : narrows ? work->line : results;
