@@ -62,7 +62,7 @@ def test_habitat(kind, on_cpu, full_size):
 @pytest.mark.parametrize(
     ("stat", "kind", "radius", "on_cpu", "on_gpu"),
     [
-        ("sum", "float32", 20, "focal_floats", RIBBONS),
+        ("sum", "float32", 20, "the level's own", RIBBONS),
         ("sum", "float32", 100, "focal_floats", {"focal_wide"}),
         ("sum", "uint8", 20, "rolling_integers", RIBBONS),
         ("max", "float32", 20, "focal_extremes", {"focal_extreme_strips"}),
@@ -74,6 +74,8 @@ def test_habitat(kind, on_cpu, full_size):
     ],
 )
 def test_focal(stat, kind, radius, on_cpu, on_gpu, full_size):
+    if on_cpu == "the level's own":
+        on_cpu = "rolling_floats" if vicinal.info().isa == "avx512" else "focal_floats"
     vicinal.focal(cells_of(kind), stat, vicinal.circle(radius), device=full_size, threads=1)
     assert methods() == ({on_cpu} if full_size == "cpu" else on_gpu)
 

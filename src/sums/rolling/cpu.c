@@ -12,6 +12,7 @@
 #define FEW_PAIRS 24 /* up to these, one row rolls at a time */
 #define RECTANGLE_PAIRS 2
 #define LEAST_RECTANGLE_COLS 1024 /* its taps read only two rows */
+#define ALIGNED_PAIRS 200         /* up to these, aligned taps beat those of half the size */
 #define SAMPLES 1024
 #define NARROW_BITS 26 /* more where few cells enter the window in a step */
 #define USUAL_BYTES ((size_t)96 << 20)
@@ -114,7 +115,8 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
           (s->is_float && grid->targets->type == type))) {
         return false;
     }
-    if (s->is_float && footprint->pair_count > RECTANGLE_PAIRS &&
+    const bool can_align = context->isa == VC_ISA_AVX512;
+    if (s->is_float && footprint->pair_count > (can_align ? ALIGNED_PAIRS : RECTANGLE_PAIRS) &&
         seem_narrow(&grid->source, grid->targets->box.layer, footprint->turnover)) {
         return false;
     }
@@ -124,7 +126,7 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
     if (is_slower_than_transform(context, grid, s)) {
         return false;
     }
-    s->planes->aligns = context->isa == VC_ISA_AVX512 && s->planes->digit >= 4;
+    s->planes->aligns = can_align && s->planes->digit >= 4;
     size_tiles(grid, threads, s);
     const size_t budget = context->memory ? context->memory / (size_t)threads : USUAL_BYTES;
     for (lay_out(grid, s); s->bytes > budget && s->cols > 2 * VC_ROLLED_COLS; lay_out(grid, s)) {
