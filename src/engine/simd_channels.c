@@ -53,7 +53,7 @@ VC_INLINE void move_cells(char *pixels, char *planes, int64_t stride, int64_t co
         channels == 3 && size < 4 ? shuffle_triples(pixels, planes, stride, count, size, joins) : 0;
 #endif
     VC_INDEPENDENT for (int64_t x = first; x < count; x++) {
-        VC_UNROLL for (int c = 0; c < channels; c++) {
+        for (int c = 0; c < channels; c++) {
             char *cell = pixels + (x * channels + c) * size;
             char *own = planes + c * stride + x * size;
             vc_write_bits(joins ? cell : own, size, vc_read_bits(joins ? own : cell, size));
