@@ -144,14 +144,12 @@ bool vc_can_roll(const vicinal_context *context, const vc_grid *grid) {
 static vicinal_status make_lists(vicinal_context *context, const vc_grid *grid, vc_rolling *s) {
     const vc_footprint *footprint = &plan_of(grid)->footprint;
     const int64_t largest[VC_PLANES] = {largest_digit(grid), 1};
-    /* Each tile leaves one box at most. Small squares roll parts of their own tiles, which have at
-     * least the first of these sizes. */
-    const vc_box *box = &grid->targets->box;
-    const int64_t tiles =
-        !s->is_float ? 0
-        : vc_has_square_means(grid)
-            ? vc_box_pieces(box, 1, 16, 64)
-            : 2 * vc_box_pieces(box, 1, vc_min(s->rows, VC_LEAST_STAGED_ROWS), s->cols);
+    /* Each tile leaves one box at most. Tiles of channels and of small squares are cut otherwise,
+     * but not below these sizes. */
+    const int64_t tiles = s->is_float
+                              ? vc_box_pieces(&grid->targets->box, 1, vc_min(s->rows, 16),
+                                              vc_has_square_means(grid) ? 64 : VC_ROLLED_COLS)
+                              : 0;
     size_t starts[VC_PLANES][2];
     size_t bytes = 0;
     char *memory = NULL;

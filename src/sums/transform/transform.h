@@ -49,7 +49,7 @@ double vc_choose_transform(const vicinal_context *context, const vc_grid *grid, 
  * come from a slower cache. */
 VC_INLINE double vc_tap_cost(const vc_footprint *footprint, int lane) {
     const double taps = footprint->pair_count;
-    return 1 + taps * (0.006 + 0.011 * lane) * fmin(0.7 + taps / 900, 2.6);
+    return 1 + taps * (0.004 + 0.0125 * lane) * fmin(0.7 + taps / 900, 2.6);
 }
 
 /* The memory for the tables and the spectrum. */
