@@ -43,10 +43,10 @@ typedef struct vc_tile_layout {
     size_t bytes;
 } vc_tile_layout;
 
-/* Fills the layout's taps, `sums_bytes` and `coarse_limit`, or else its transform. Release `memory`
+/* Fills the layout's taps, `sums_bytes` and `coarse_limit`, or else its transform. Release `room`
  * afterwards, also on failure. */
 vicinal_status vc_create_taps(vicinal_context *context, const vc_grid *grid, vc_tile_layout *layout,
-                              void **memory);
+                              void **room);
 
 /* The state of one thread's work on one tile. */
 typedef struct vc_tile_work {

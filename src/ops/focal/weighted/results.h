@@ -61,7 +61,7 @@ VC_INLINE bool round_quotients(const weighted_tile *work, const real *restrict t
                                             : quotient_of(totals[k], weights, 1 / (float)weights);
         const real_bits is_missing = -(real_bits)(weights * row.centers[k] == 0);
         const real rest = mean - (mean + (real)VC_WHOLE(false) - (real)VC_WHOLE(false));
-        doubts |= sizeof(real) == 4 || rest * rest < (real)0.249999 ? 0 : ~is_missing;
+        doubts |= rest * rest < (real)0.249999 || sizeof(real) == 4 ? 0 : ~is_missing;
         lacks |= is_missing;
         vc_write_bits(out + k * size, size,
                       (missing & is_missing) | (rounded(mean, least, most) & ~is_missing));
