@@ -13,7 +13,7 @@ work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
 shopt -s extglob
 sources=(tests/fuzz/*.c
     src/{base,call,window}/*.c
-    src/engine/!(simd_channels).c src/engine/cuda/absent.c
+    src/engine/*.c src/engine/cuda/absent.c
     src/meaning/*.c
     src/ops/apply/{blame,builder,source}.c
     src/ops/focal/window_descriptor.c
@@ -30,13 +30,16 @@ build() {
     printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -I{} sh -c \
         'source=$1 && shift && clang "$@" -c "$source" -o "$0/$(echo "$source" | tr / _).o"' \
         "$work/objects" {} -std=c11 -O1 -gline-tables-only -Wall -Wextra -Werror \
-        -Wno-bitwise-instead-of-logical -ffp-contract=off -ffunction-sections -fdata-sections \
+        -Wno-bitwise-instead-of-logical -Wno-pass-failed -ffp-contract=off -ffunction-sections -fdata-sections \
         -Iinclude -Isrc -D_GNU_SOURCE -DVC_HAVE_EXPAT -DVC_HAVE_JSONC -DVC_HAVE_ZLIB -DVC_VERSION='"0"' \
         -fsanitize=fuzzer-no-link,$sanitizers -fno-sanitize-recover=all
-    # Dropping what is never reached drops the need for the rest of the library. The one kernel that
-    # is reached is compiled for no SIMD level.
+    # Dropping what is never reached drops the need for the rest of the library. The kernels that
+    # are reached are compiled for no SIMD level.
     clang -fsanitize=fuzzer,$sanitizers "$work"/objects/*.o -lexpat -ljson-c -lz -lm \
         -Wl,--defsym,vc_convert_tile_{avx2,avx512,neon}=vc_convert_tile_scalar \
+        -Wl,--defsym,vc_split_pixels_{avx2,avx512,neon}=vc_split_pixels_scalar \
+        -Wl,--defsym,vc_join_pixels_{avx2,avx512,neon}=vc_join_pixels_scalar \
+        -Wl,--defsym,vc_stream_pixels_{avx2,avx512,neon}=vc_stream_pixels_scalar \
         -Wl,--gc-sections,-z,start-stop-gc -o "$work/fuzz"
 }
 
