@@ -61,6 +61,7 @@ def on_device(*jobs: Job, rounds: int = 9, calls: int = 10) -> list[float]:
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(rounds + 1):
         for job, taken in zip(jobs, times, strict=True):
+            job()  # so that the device is not idle while the host wakes up
             start.record()
             for _ in range(calls):
                 job()

@@ -100,7 +100,7 @@ static void fit_spec(const vc_grid *grid, vc_focal_plan *plan, vc_window_extent 
     const double cells =
         least.is_percent ? ceil(least.value * (double)extent.cells / 100) : least.value;
     /* A window with no valid cell has a sum and a count, but no other statistic. */
-    const bool may_be_empty = spec->stat <= VICINAL_STAT_COUNT;
+    const bool may_be_empty = spec->stat == VICINAL_STAT_SUM || spec->stat == VICINAL_STAT_COUNT;
     spec->min_valid = (uint32_t)fmin(fmax(cells, !may_be_empty), UINT32_MAX);
 
     const bool skips = grid->source.y.border == VICINAL_BORDER_SKIP;

@@ -15,7 +15,7 @@ typedef struct vc_focal_family {
     bool needs_cells; /* the reference gathers a window's cells, in 8 bytes of scratch for each */
     /* Whether the CPU path can take a grid whose spec rounds. NULL if it never can. */
     bool (*rounds_on_cpu)(const vicinal_context *context, const vc_grid *grid);
-    bool has_gpu_squares; /* its CUDA path gives small squares to a kernel that can round */
+    bool rounds_on_gpu; /* its CUDA path takes every such grid */
 } vc_focal_family;
 
 typedef struct vc_focal_plan {

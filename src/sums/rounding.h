@@ -16,6 +16,14 @@ VC_INLINE uint64_t vc_rounded_bits(double value, vicinal_type type) {
     return type == VICINAL_UINT32 ? (uint32_t)limited : (uint32_t)(int32_t)limited;
 }
 
+/* Adding this to a smaller value rounds it to a whole number, which is then in the low bits. */
+#define VC_WHOLE(is_single) ((is_single) ? 0x1.8p23 : 0x1.8p52)
+
+/* A product and one correction are rounded as the quotient is, unless a step overflows or
+ * underflows (Brisebarre, Muller and Raina, IEEE Transactions on Computers 53, 2004). */
+#define VC_QUOTIENT(fused, total, divisor, inverse)                                                \
+    fused(fused(-((total) * (inverse)), divisor, total), inverse, (total) * (inverse))
+
 /* Sets one of a spec's flags, unless it is NULL. */
 // NOLINTNEXTLINE(readability-non-const-parameter)
 VC_INLINE void vc_raise(uint32_t *flag, bool is_raised) {

@@ -6,8 +6,7 @@
 
 #include <stdio.h>
 
-/* A fixed case's grid is tall enough that no row of VC_TALL_RECTANGLE is dropped as useless, and
- * its width is one for which coarse sums have room in a tile. */
+/* A fixed case's width is one for which coarse sums have room in a tile. */
 #define FIXED_ROWS 70
 #define FIXED_COLS 120
 
@@ -110,9 +109,6 @@ static void make_fixed_window(vc_fixed_window kind, vc_fixed_call *call) {
         break;
     case VC_SQUARE_15:
         vicinal_window_rectangle(window, sizeof *window, 15, 15);
-        break;
-    case VC_TALL_RECTANGLE:
-        vicinal_window_rectangle(window, sizeof *window, 131, 3);
         break;
     case VC_GAUSSIAN:
         vicinal_window_gaussian(window, sizeof *window, 1);

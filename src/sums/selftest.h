@@ -31,7 +31,6 @@ typedef enum vc_fixed_window {
     VC_SQUARE_15,
     VC_ANNULUS,        /* which no ribbon kernel takes */
     VC_WIDE_ANNULUS,   /* which is too large to sort */
-    VC_TALL_RECTANGLE, /* too tall for ribbons, and for tiles in 48 kB of shared memory */
     VC_STRIPES,        /* slanted, so that its outline is long enough for a transform */
     VC_GAUSSIAN,
     VC_EXPONENTIAL

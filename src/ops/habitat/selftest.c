@@ -65,7 +65,7 @@ static const vc_fixed_case fixed_cases[] = {
     {"focal_circles", VC_CIRCLE_4, VICINAL_UINT8, .bits = 8},
     {"focal_leftovers", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24},
     {"focal_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24},
-    {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_UINT8, .bits = 8},
+    {"outline_tiles", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .has_classes = true},
     {0}};
 
 /* Finds a threshold so little above the sum of the middle cell's window that 32-bit bounds cannot
@@ -142,4 +142,4 @@ const vc_selftest vc_habitat_selftest = {
     .cpu_methods = "rolling_integers habitat_bytes habitat_integers habitat_bounds habitat_coarse "
                    "habitat_retry focal_integers focal_limbs focal_slide window_transform",
     .gpu_methods =
-        "habitat_bounds focal_circles focal_leftovers focal_limbs focal_wide focal_wide_ring"};
+        "habitat_bounds focal_circles focal_leftovers focal_wide " "outline_tiles window_transform"};

@@ -6,9 +6,7 @@
 #include "base/rows.h"
 #include "base/simd.h"
 #include "engine/channels.h"
-
-/* Adding this to a number below 2^22 or 2^51 rounds it, and leaves it in the low bits. */
-#define VC_WHOLE(is_single) ((is_single) ? 0x1.8p23 : 0x1.8p52)
+#include "sums/rounding.h"
 
 VC_INLINE bool vc_streams_results(const vc_target *target, const vc_box *tile) {
     const int size = vc_type_size(target->type);

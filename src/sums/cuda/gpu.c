@@ -1,7 +1,9 @@
 /* Chooses the kernels that sum a window. */
 #include "sums/cuda/gpu.h"
 
-static vicinal_status place_tables(vc_gpu *gpu, vc_focal_job *job) {
+vicinal_status vc_place_focal_job(vc_gpu *gpu, const vc_grid *grid, vc_focal_job *job) {
+    const vc_focal_plan *plan = grid->plan;
+    *job = (vc_focal_job){grid->source, grid->targets[0], plan->spec, plan->footprint};
     vc_footprint *footprint = &job->footprint;
     vc_gpu_table tables[] = {
         {footprint->spans, (size_t)footprint->span_count * sizeof *footprint->spans, NULL},
@@ -27,19 +29,14 @@ static vicinal_status any_open(vc_gpu *gpu, const uint8_t *flags, size_t count, 
     return VICINAL_OK;
 }
 
-vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid, vc_ribbon_launcher *ribbons) {
+vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid, vc_quick_launcher *quick) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_focal_plan *plan = grid->plan;
     const vc_focal_spec *spec = &plan->spec;
-    vc_focal_job job = {grid->source, grid->targets[0], *spec, plan->footprint};
-    vc_open_ribbons open = {NULL, 0, 0};
-    VC_TRY(place_tables(gpu, &job));
-
-    if (vc_class_tiles_fit(gpu, spec, &plan->footprint)) {
-        vc_note_method(context, "focal_shares");
-        return vc_class_tiles(gpu, &job, &plan->footprint);
-    }
-    VC_TRY(ribbons(gpu, &job, &plan->footprint, &open));
+    vc_focal_job job;
+    vc_open_tiles open = {0};
+    VC_TRY(vc_place_focal_job(gpu, grid, &job));
+    VC_TRY(quick(gpu, &job, &plan->footprint, &open));
     if (open.rows) {
         if (!open.flags) {
             return VICINAL_OK;
@@ -47,8 +44,8 @@ vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid, vc_ribbon_la
         context->part = (vc_part){context->part.start + context->part.share, 0};
     }
     if (vc_limb_tiles_fit(gpu, spec, &plan->footprint)) {
-        /* The flags stay on the device, so the host does not know whether any ribbon is open. */
-        vc_note_method(context, open.flags ? "focal_leftovers" : "focal_limbs");
+        /* The flags stay on the device, so the host does not know whether any tile is open. */
+        vc_note_method(context, "focal_leftovers");
         return vc_limb_tiles(gpu, &job, &plan->footprint, open);
     }
     bool is_needed = true;
@@ -56,12 +53,11 @@ vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid, vc_ribbon_la
         VC_TRY(any_open(gpu, open.flags, open.count, &is_needed));
     }
     if (is_needed) {
-        vc_note_method(context, "focal_wide");
         VC_TRY(vc_wide_windows(gpu, &job));
     }
     return VICINAL_OK;
 }
 
 vicinal_status vc_focal_cuda(vc_gpu *gpu, const vc_grid *grid) {
-    return vc_run_sum_kernels(gpu, grid, vc_sum_ribbons);
+    return vc_run_sum_kernels(gpu, grid, vc_outline_tiles);
 }

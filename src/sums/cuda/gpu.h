@@ -1,6 +1,6 @@
-/* Window sums on the GPU. A window that is symmetric top to bottom rolls down ribbons of the grid.
- * Other windows, and ribbons that the rolling kernel cannot settle, are summed on tiles in shared
- * memory or, if the window is too large for that, from tables in device memory. */
+/* Window sums on the GPU. A quick kernel sums tiles in 32-bit words. The tiles that it cannot settle
+ * are summed in 64-bit limbs. A window that is too large for shared memory is summed in device
+ * memory, from a table or by a transform. */
 #ifndef VC_SUMS_CUDA_GPU_H
 #define VC_SUMS_CUDA_GPU_H
 
@@ -8,7 +8,6 @@
 #include "sums/plan.h"
 
 #define VC_TILE_COLS 128
-#define VC_RIBBON_COLS 256
 
 /* A grid whose tables are on the device. */
 typedef struct vc_focal_job {
@@ -18,34 +17,35 @@ typedef struct vc_focal_job {
     vc_footprint footprint;
 } vc_focal_job;
 
-/* A flag on the device for each ribbon, which is nonzero if the ribbon is open: left to a more
- * general method. */
-typedef struct vc_open_ribbons {
-    uint8_t *flags; /* NULL where no ribbon can stay open */
-    int rows;       /* of a ribbon; 0 if the window or the device does not allow ribbons */
+/* A flag on the device for each of a quick kernel's tiles, which is nonzero if the tile is open:
+ * left to a more general method. */
+typedef struct vc_open_tiles {
+    uint8_t *flags; /* NULL where no tile can stay open */
+    int rows, cols; /* of a tile; 0 if the kernel has not run */
     size_t count;
-} vc_open_ribbons;
+} vc_open_tiles;
 
-/* Launches a ribbon kernel and describes its ribbons in `open`, or does nothing if the kernel
- * cannot take this job. Here and below, `footprint` is the host's copy of the job's. */
-typedef vicinal_status vc_ribbon_launcher(vc_gpu *gpu, const vc_focal_job *job,
-                                          const vc_footprint *footprint, vc_open_ribbons *open);
-VC_EXTERN vc_ribbon_launcher vc_sum_ribbons;
+/* Launches a quick kernel and describes its tiles in `open`, or does nothing if the kernel cannot
+ * take this job. Here and below, `footprint` is the host's copy of the job's. */
+typedef vicinal_status vc_quick_launcher(vc_gpu *gpu, const vc_focal_job *job,
+                                         const vc_footprint *footprint, vc_open_tiles *open);
+VC_EXTERN vc_quick_launcher vc_outline_tiles;
 
-/* Tries the given ribbon kernel, and computes what that leaves from exact sums. */
+/* Whether vc_outline_tiles takes all of a grid whose spec rounds. */
+VC_EXTERN bool vc_outline_tiles_round(const vc_gpu *gpu, const vc_grid *grid);
+
+/* Gives a grid's job, with its tables placed on the device. */
+VC_EXTERN vicinal_status vc_place_focal_job(vc_gpu *gpu, const vc_grid *grid, vc_focal_job *job);
+
+/* Tries the given quick kernel, and computes what that leaves from exact sums. */
 VC_EXTERN vicinal_status vc_run_sum_kernels(vc_gpu *gpu, const vc_grid *grid,
-                                            vc_ribbon_launcher *ribbons);
+                                            vc_quick_launcher *quick);
 
-/* With flags, only the tiles that meet an open ribbon are computed. */
+/* With flags, only the tiles that meet an open one are computed. */
 VC_EXTERN bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
                                  const vc_footprint *footprint);
 VC_EXTERN vicinal_status vc_limb_tiles(vc_gpu *gpu, const vc_focal_job *job,
-                                       const vc_footprint *footprint, vc_open_ribbons open);
-
-VC_EXTERN bool vc_class_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
-                                  const vc_footprint *footprint);
-VC_EXTERN vicinal_status vc_class_tiles(vc_gpu *gpu, const vc_focal_job *job,
-                                        const vc_footprint *footprint);
+                                       const vc_footprint *footprint, vc_open_tiles open);
 
 /* Counts cells, for statistics that need counts beside their own work. A tally is a word for each
  * result of a box, in raster order: the window's valid cells in its upper half, and in its lower

@@ -230,14 +230,16 @@ __device__ __forceinline__ void store_results(const vc_focal_job &job, const vc_
 
 __device__ __forceinline__ bool is_open(const vc_tile_parameters &p, const vc_box &box) {
     const vc_box &whole = p.job.target.box;
-    const int64_t across = vc_ceil_div(whole.cols, VC_RIBBON_COLS);
+    const int64_t across = vc_ceil_div(whole.cols, p.open.cols);
     const int64_t top = box.row - whole.row;
-    const uint8_t *column = p.open.flags +
-                            box.layer * vc_ceil_div(whole.rows, p.open.rows) * across +
-                            (box.col - whole.col) / VC_RIBBON_COLS;
+    const int64_t left = box.col - whole.col;
+    const uint8_t *flags =
+        p.open.flags + (box.layer - whole.layer) * vc_ceil_div(whole.rows, p.open.rows) * across;
     bool found = false;
     for (int64_t i = top / p.open.rows; i * p.open.rows < top + box.rows; i++) {
-        found |= column[i * across] != 0;
+        for (int64_t k = left / p.open.cols; k * p.open.cols < left + box.cols; k++) {
+            found |= flags[i * across + k] != 0;
+        }
     }
     return found;
 }
@@ -247,7 +249,7 @@ __device__ __forceinline__ bool is_open(const vc_tile_parameters &p, const vc_bo
 __global__ void __launch_bounds__(VC_TILE_THREADS)
     limb_tiles(const vc_tile_parameters p, int64_t first_block) {
     extern __shared__ __align__(8) uint64_t wide_table[];
-    if (p.open.flags && p.open.count <= 8 * VC_TILE_THREADS) {
+    if (p.open.flags && p.open.count <= 16 * VC_TILE_THREADS) {
         bool is_any_open = false;
         for (unsigned i = threadIdx.x; i < p.open.count; i += VC_TILE_THREADS) {
             is_any_open |= p.open.flags[i] != 0;
@@ -290,7 +292,7 @@ bool vc_limb_tiles_fit(const vc_gpu *gpu, const vc_focal_spec *spec,
 }
 
 vicinal_status vc_limb_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
-                             vc_open_ribbons open) {
+                             vc_open_tiles open) {
     vc_tile_parameters parameters = {*job, open, 1, {}};
     const vc_tile_shape *shape = &parameters.shape;
     vc_shape_tiles(gpu, *footprint, job->target.box, 8, WARP_ROWS * VC_TILE_WARPS,

@@ -3,7 +3,6 @@
  * (ribbon_roll.cuh), and gives the method the results. A method is a struct with these members:
  *
  *   SUMS                       true if words are summed, and false if their maximum is taken
- *   TAKES_CLASSES              whether the spec may list classes
  *   narrow(bits, type, valid)  the float for a cell of a type that a float does not hold
  *   hole()                     the float that stands for an invalid cell
  *   encode(cells, words)       the words of some cells; those of bytes must fit 24 signed bits
@@ -270,9 +269,8 @@ template <class Shape, int LEAST> struct vc_ribbon {
         __syncthreads();
 #pragma unroll 1
         for (int i = threadIdx.x; looks_up && i <= 256; i += Shape::THREADS) {
-            const bool has_classes = Method::TAKES_CLASSES && p.job.spec.has_classes;
             room.bytes[i] = entry_of(
-                method, i < 256 ? loader.cell_of(method, i, source.type, has_classes, false)
+                method, i < 256 ? loader.cell_of(method, i, source.type, false)
                                 : loader.beyond());
         }
 
@@ -317,12 +315,6 @@ template <class Shape> vc_ribbon_variant vc_variant_of(int blocks, const void *k
     return {Shape::REACH, Shape::MARGIN, Shape::THREADS, blocks, Shape::bytes, kernel};
 }
 
-/* The variants of a kernel that sums. Each has its least and its most reach, the columns of a
- * thread, and the blocks on a multiprocessor. */
-#define VC_SUMMING_VARIANTS(of)                                                                    \
-    of<1, 6, 4, 6>(), of<7, 13, 4, 4>(), of<14, 20, 4, 4>(), of<21, 31, 2, 2>(),                   \
-        of<32, 40, 2, 2>(), of<41, VC_MOST_ROLLING_REACH, 1, 1>()
-
 /* Gives the first variant that takes the window, and sets up `ribbons` for it; or gives NULL.
  * `launch` gets the cost of one pass, and is limited to one wave of blocks at a time. */
 template <size_t COUNT>
@@ -363,12 +355,4 @@ const vc_ribbon_variant *vc_choose_ribbons(const vc_gpu *gpu,
               false,
               wave};
     return chosen;
-}
-
-/* Notes a summing kernel's name, and whether the window is one of the circles compiled into it. */
-inline void vc_note_ribbons(const vc_gpu *gpu, const vc_ribbons &ribbons, const char *name) {
-    vc_note_method(vc_gpu_context(gpu), name);
-    if (ribbons.window.circle) {
-        vc_note_method(vc_gpu_context(gpu), "focal_circles");
-    }
 }

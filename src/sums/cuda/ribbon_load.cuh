@@ -55,9 +55,6 @@ template <class Shape> struct vc_ribbon_loader {
                                   ? (int32_t)vc_locate(&x, x.first + left() + c)
                                   : VC_OUTSIDE;
         }
-        for (int i = threadIdx.x; job.spec.has_classes && i < 256; i += Shape::THREADS) {
-            room.listed[i] = vc_in_classes(&job.spec, i);
-        }
         __syncthreads();
         uint64_t outside = 0;
 #pragma unroll 4
@@ -173,19 +170,12 @@ template <class Shape> struct vc_ribbon_loader {
 
     template <class Method>
     __device__ __forceinline__ float cell_of(Method &method, uint64_t bits, vicinal_type type,
-                                             bool has_classes, bool is_masked) const {
+                                             bool is_masked) const {
         const vc_source &source = job.source;
         const bool valid =
             !is_masked &
             !vc_bits_are_nodata(bits, vc_type_size(type), source.nodata_mask, source.nodata_bits) &
             !vc_bits_are_nan(bits, type);
-        if (has_classes) {
-            float listed = room.listed[bits & 255];
-            if (bits > 255 && valid) {
-                listed = vc_in_ranges(job.spec.ranges, job.spec.range_count, bits);
-            }
-            return valid ? listed : NAN;
-        }
         const float cell = vc_type_fits_float(type) ? vc_bits_float_value(bits, type)
                                                     : method.narrow(bits, type, valid);
         return valid ? cell : NAN;
@@ -193,8 +183,7 @@ template <class Shape> struct vc_ribbon_loader {
 
     /* A warp turns its rows into floats in the table, a lane to a column. */
     template <int READS, class Method>
-    __device__ __forceinline__ void widen_rows(Method &method, vicinal_type type,
-                                               bool has_classes) const {
+    __device__ __forceinline__ void widen_rows(Method &method, vicinal_type type) const {
         constexpr int ROWS = VC_WARP / Shape::PARTS;
         const int bytes = vc_type_size(type);
         const bool has_mask = job.source.mask.data;
@@ -215,7 +204,7 @@ template <class Shape> struct vc_ribbon_loader {
                     const bool is_absent =
                         !vc_type_fits_float(type) && room.columns[c] == VC_OUTSIDE;
                     values[k] = cell_of(method, vc_read_bits(cells + c * bytes, bytes), type,
-                                        has_classes, is_absent | (has_mask && mask[c]));
+                                        is_absent | (has_mask && mask[c]));
                 }
 #pragma unroll
                 for (int k = 0; k < READS; k++) {
@@ -230,20 +219,11 @@ template <class Shape> struct vc_ribbon_loader {
     template <class Method>
     __device__ __forceinline__ void read(Method &method, float (&cells)[CELLS]) const {
         const vc_source &source = job.source;
-        const bool has_classes = Method::TAKES_CLASSES && job.spec.has_classes;
-        const bool is_plain = source.type == VICINAL_FLOAT32 && !source.mask.data && !has_classes &&
+        const bool is_plain = source.type == VICINAL_FLOAT32 && !source.mask.data &&
                               __all_sync(VC_ALL_LANES, room.shifts[0][Shape::row()] % 16 == 0);
         constexpr int READS = WIDTH / VC_WARP / (WIDTH % 96 == 0 ? 3 : 2);
-        if (has_classes && !vc_type_is_float(source.type)) { /* classes are listed as bits */
-            size == 1   ? widen_rows<READS>(method, VICINAL_UINT8, true)
-            : size == 2 ? widen_rows<READS>(method, VICINAL_UINT16, true)
-            : size == 4 ? widen_rows<READS>(method, VICINAL_UINT32, true)
-                        : widen_rows<READS>(method, VICINAL_UINT64, true);
-        } else if (has_classes) {
-            size == 4 ? widen_rows<1>(method, VICINAL_FLOAT32, true)
-                      : widen_rows<1>(method, VICINAL_FLOAT64, true);
-        } else if (!is_plain) {
-#define WIDEN(type) widen_rows<READS>(method, type, false)
+        if (!is_plain) {
+#define WIDEN(type) widen_rows<READS>(method, type)
             VC_WITH_TYPE(source.type, WIDEN)
 #undef WIDEN
         }

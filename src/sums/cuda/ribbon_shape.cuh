@@ -1,9 +1,11 @@
 /* The layout of a ribbon in shared memory, and the parameters that all ribbon kernels share. */
 #pragma once
 
+#include "engine/cuda/groups.cuh"
 #include "engine/cuda/tile.cuh"
 #include "sums/cuda/gpu.h"
 
+constexpr int VC_RIBBON_COLS = 256;
 constexpr int VC_BATCH = 8; /* rows */
 constexpr int VC_MOST_ROLLING_REACH = 63;
 constexpr int VC_MOST_FIXED_CIRCLE = 30;
@@ -75,7 +77,6 @@ template <int REACH_ROWS, int OWN_COLUMNS> struct vc_ribbon_shape {
         /* For each value of a byte, and then for a cell beyond the grid: its word, shifted up by 8
          * bits, and its center code. */
         uint32_t bytes[256 + 4];
-        uint8_t listed[256];         /* whether a byte is one of the classes */
         uint8_t shifts[2][VC_BATCH]; /* where each stored row begins, and each of the mask */
         uint64_t outside[PARTS];     /* a bit for each column that is not there */
         vc_ribbon_place place;
@@ -88,10 +89,4 @@ template <int REACH_ROWS, int OWN_COLUMNS> struct vc_ribbon_shape {
         return sizeof(room) + VC_BATCH * (stored_pitch(vc_type_size(source.type)) +
                                           (source.mask.data ? stored_pitch(1) : 0));
     }
-};
-
-/* Neighboring words or bytes that move as one. */
-template <class Word, int COUNT>
-struct alignas(sizeof(Word) * COUNT < 16 ? sizeof(Word) * COUNT : 16) vc_group {
-    Word at[COUNT];
 };

@@ -27,7 +27,7 @@ struct vc_tile_shape {
 
 struct vc_tile_parameters {
     vc_focal_job job;
-    vc_open_ribbons open;
+    vc_open_tiles open;
     int tiles_in_block;
     vc_tile_shape shape;
 };

@@ -1,107 +1,39 @@
-/* The kernels of wide_windows.cu that survey the data, and that build a strip of one digit's
- * summed-area table. */
+/* The sums of one plane of wide.cuh from a summed-area table in device memory. The table is built in
+ * strips of rows, and each strip adds the corners that lie in it: neither memory nor the length of a
+ * launch grows with the window's area. */
 #pragma once
 
-#include "engine/cuda/tile.cuh"
-#include "sums/cuda/gpu.h"
-#include "sums/exact/limbs.h"
+#include "sums/cuda/wide_piece.cuh"
 
-namespace {
+constexpr int VC_GATHER_ROWS = 16;
 
-constexpr int THREADS = 256;
-constexpr int SURVEY_ROWS = 32;
-constexpr int SURVEY_COLS = 192;
-
-/* The finite values are multiples of 2^low, and below 2^high. */
-struct bit_range {
-    int low, high, has_infinities;
-};
-
-/* The planes are the digits from the lowest up, then the infinities, then the counts. */
-struct plane_list {
-    int low, bits, digits;
-    bool has_infinities, has_counts, is_narrow;
-
-    __host__ __device__ int count() const { return digits + has_infinities + has_counts; }
-};
-
-struct wide_parameters {
-    vc_focal_job job;
-    plane_list planes;
-    vc_box piece; /* of the results; for the survey, of the input */
-    bit_range *range;
-    int64_t *sums;       /* one plane after another */
-    void *table, *above; /* the strip, and the row above it */
+template <class Planes> struct VcTabling : VcWidePiece<Planes> {
+    void *above, *table; /* the row above the strip, and the strip */
     int64_t width;       /* of the table */
-    int plane;
     int64_t first, last; /* the table rows of the strip */
     int64_t first_result;
 };
 
-__global__ void __launch_bounds__(THREADS) survey(const wide_parameters p, int64_t first_block) {
-    const vc_box box =
-        vc_box_piece(&p.piece, 1, SURVEY_ROWS, SURVEY_COLS, first_block + blockIdx.x);
-    const vc_tile tile = {box.layer, box.row, box.col, (int)box.rows, (int)box.cols};
-    int low = INT32_MAX;
-    int high = INT32_MIN;
-    vc_load_tile(p.job.source, tile, [&](int, int, uint64_t bits, vicinal_type type, bool valid) {
-        const vc_term term = vc_cell_term(bits, type);
-        if (!valid || term.magnitude == 0 || (p.job.spec.is_habitat && term.negative)) {
-            return;
-        }
-        if (term.exponent == VC_INFINITE_EXPONENT) {
-            p.range->has_infinities = 1;
-            return;
-        }
-        low = min(low, term.exponent + __ffsll((long long)term.magnitude) - 1);
-        high = max(high, term.exponent + vc_bit_length(term.magnitude));
-    });
-    low = vc_warp_reduce(low, [](int a, int b) { return min(a, b); });
-    high = vc_warp_reduce(high, [](int a, int b) { return max(a, b); });
-    if (vc_lane() == 0 && (low < p.range->low || high > p.range->high)) {
-        atomicMin(&p.range->low, low);
-        atomicMax(&p.range->high, high);
-    }
-}
-
-__device__ __forceinline__ uint64_t digit_of(const plane_list &planes, int plane, vc_term term,
-                                             bool valid) {
-    const bool is_infinite = term.exponent == VC_INFINITE_EXPONENT;
-    if (plane >= planes.digits + planes.has_infinities) {
-        return valid;
-    }
-    if (plane == planes.digits) {
-        return (uint64_t)is_infinite << 32 * term.negative;
-    }
-    const int shift = term.exponent - (planes.low + plane * planes.bits);
-    if (is_infinite || shift >= 64 || shift <= -64) {
-        return 0;
-    }
-    const uint64_t digit = (shift < 0 ? term.magnitude >> -shift : term.magnitude << shift) &
-                           ((1ULL << planes.bits) - 1);
-    return term.negative ? 0 - digit : digit;
-}
-
 /* A block makes the running sums along one row of the strip. */
-template <class Word>
-__global__ void __launch_bounds__(THREADS) sum_rows(const wide_parameters p, int64_t first_block) {
-    __shared__ Word totals[2][THREADS / VC_WARP];
+template <class Word, class Planes>
+__global__ void __launch_bounds__(VC_WIDE_THREADS) vc_sum_rows(const VcTabling<Planes> p, int64_t first_block) {
+    __shared__ Word totals[2][VC_WIDE_THREADS / VC_WARP];
     const int64_t row = first_block + blockIdx.x;
-    const int64_t y = p.piece.row - p.job.footprint.reach_rows - 1 + p.first + row;
-    const int64_t left = p.piece.col - p.job.footprint.reach_cols - 1;
+    const int64_t y = p.box.row - p.job.footprint.reach_rows - 1 + p.first + row;
+    const int64_t left = p.box.col - p.job.footprint.reach_cols - 1;
     constexpr int EACH = 4; /* neighboring cells of a thread, of which a row has a multiple */
     const vc_source &source = p.job.source;
     const int64_t located = vc_locate(&source.y, y);
     Word carry = 0;
     int turn = 0;
     for (int64_t c = threadIdx.x * EACH; c - threadIdx.x * EACH < p.width;
-         c += THREADS * EACH, turn ^= 1) {
+         c += VC_WIDE_THREADS * EACH, turn ^= 1) {
         uint64_t bits[EACH];
         bool valid[EACH];
         const auto read = [&](vicinal_type type) {
 #pragma unroll
             for (int k = 0; k < EACH; k++) {
-                valid[k] = vc_source_read(&source, type, p.piece.layer, located,
+                valid[k] = vc_source_read(&source, type, p.box.layer, located,
                                           vc_locate(&source.x, left + c + k), bits + k);
             }
         };
@@ -112,9 +44,7 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const wide_parameters p, int
         Word own = 0;
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
-            const vc_term term =
-                valid[k] ? vc_term_of(&p.job.spec, bits[k], source.type) : vc_integer_term(0, 0);
-            sums.at[k] = own += (Word)digit_of(p.planes, p.plane, term, valid[k]);
+            sums.at[k] = own += (Word)p.word(bits[k], source.type, valid[k]);
         }
         Word before = vc_warp_running_sum(own);
         if (vc_lane() == VC_WARP - 1) {
@@ -123,7 +53,7 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const wide_parameters p, int
         __syncthreads();
         before -= own;
 #pragma unroll
-        for (int warp = 0; warp < THREADS / VC_WARP; warp++) {
+        for (int warp = 0; warp < VC_WIDE_THREADS / VC_WARP; warp++) {
             before += warp == vc_warp() ? carry : 0;
             carry += totals[turn][warp];
         }
@@ -138,10 +68,10 @@ __global__ void __launch_bounds__(THREADS) sum_rows(const wide_parameters p, int
 
 /* A block runs down a warp's width of the strip's columns. Its warps take a few rows each in turn.
  */
-template <class Word>
-__global__ void __launch_bounds__(THREADS, 2)
-    sum_columns(const wide_parameters p, int64_t first_block) {
-    constexpr int WARPS = THREADS / VC_WARP;
+template <class Word, class Planes>
+__global__ void __launch_bounds__(VC_WIDE_THREADS, 2)
+    vc_sum_columns(const VcTabling<Planes> p, int64_t first_block) {
+    constexpr int WARPS = VC_WIDE_THREADS / VC_WARP;
     constexpr int BATCH = 16;
     const int64_t c = (first_block + blockIdx.x) * VC_WARP + vc_lane();
     const int rows = c < p.width ? (int)(p.last - p.first) : 0;
@@ -179,4 +109,99 @@ __global__ void __launch_bounds__(THREADS, 2)
     }
 }
 
-} // namespace
+/* A warp adds the strip's corners to a stretch of one row of results. */
+template <class Word, class Planes>
+__global__ void __launch_bounds__(VC_GATHER_ROWS *VC_WARP)
+    vc_add_corners(const VcTabling<Planes> p, int64_t first_block) {
+    constexpr int ACROSS = VC_TILE_COLS / VC_WARP;
+    const int64_t block = first_block + blockIdx.x;
+    const int64_t across = vc_ceil_div(p.box.cols, VC_TILE_COLS);
+    const int64_t y = p.first_result + block / across * VC_GATHER_ROWS + vc_warp();
+    const int64_t x = block % across * VC_TILE_COLS + vc_lane();
+    if (y >= p.box.rows) {
+        return;
+    }
+    const Word *origin = (const Word *)p.table + (y - p.first) * p.width + x;
+    const int end = vc_first_pair(&p.job.footprint, p.last - y);
+    Word sums[ACROSS] = {};
+#pragma unroll 2
+    for (int i = vc_first_pair(&p.job.footprint, p.first - y); i < end; i++) {
+        const vc_corner_pair pair = p.job.footprint.pairs[i];
+        const Word *row = origin + pair.row * p.width;
+#pragma unroll
+        for (int k = 0; k < ACROSS; k++) {
+            sums[k] += __ldg(row + pair.plus + k * VC_WARP) - __ldg(row + pair.minus + k * VC_WARP);
+        }
+    }
+    int64_t *out = p.sums + (p.plane * p.box.rows + y) * p.box.cols + x;
+#pragma unroll
+    for (int k = 0; k < ACROSS; k++) {
+        if (x + k * VC_WARP < p.box.cols) {
+            const Word sum = sums[k] + (p.first ? (Word)out[k * VC_WARP] : 0);
+            out[k * VC_WARP] = sizeof(Word) == 4 ? (int32_t)sum : (int64_t)sum;
+        }
+    }
+}
+
+/* Half of the room holds the planes of a piece, and half a strip of its table. */
+inline VcWideLayout vc_lay_out_table(const vc_focal_job &job, int planes, int64_t bytes) {
+    constexpr int64_t MOST_PIECE_COLS = 16384;
+    constexpr int64_t MOST_STRIP_ROWS = 8192;
+    constexpr int64_t MOST_STRIP_PAIRS = 16384;
+    const vc_footprint &footprint = job.footprint;
+    const vc_box &box = job.target.box;
+    const int64_t words = bytes / 16;
+    const int64_t cells = words / vc_max(planes, 1);
+    const int64_t side = vc_round_up((int64_t)sqrt((double)cells) + 1, VC_TILE_COLS);
+    const int64_t cols = vc_min(box.cols, vc_min(2 * side, MOST_PIECE_COLS));
+    const int64_t halo = 2 * (int64_t)footprint.reach_rows + 1;
+    const int64_t width =
+        vc_round_up(cols, VC_TILE_COLS) + vc_round_up(2 * (int64_t)footprint.reach_cols + 1, 4);
+    const int64_t most_strip =
+        vc_min(MOST_STRIP_ROWS, MOST_STRIP_PAIRS * halo / vc_max(footprint.pair_count, 1));
+    const int64_t room = vc_max(vc_min(words / width - 1, most_strip), 1);
+    const int64_t rows =
+        vc_clamp(cells / cols, 1, room > 4 * halo ? vc_min(box.rows, room - halo) : box.rows);
+    const int64_t strip = vc_min(room, rows + halo);
+    return {rows, cols, (strip + 1) * width * 8, width, strip};
+}
+
+template <class Word, class Planes>
+vicinal_status vc_sum_strips(vc_gpu *gpu, VcTabling<Planes> p, int64_t strip) {
+    vicinal_context *context = vc_gpu_context(gpu);
+    const vc_part part = context->part;
+    const vc_footprint &footprint = p.job.footprint;
+    const int64_t halo = 2 * (int64_t)footprint.reach_rows + 1;
+    const int64_t height = p.box.rows + halo;
+    const double pairs = fmin(footprint.pair_count, 2.0 * strip * footprint.pair_count / halo + 8);
+    const auto launch = [&](auto kernel, int64_t blocks, int threads, double cost) {
+        const vc_launch description = {(const void *)kernel, blocks, threads, 0, cost};
+        return vc_gpu_launch(gpu, &description, &p);
+    };
+    for (p.first = 0; p.first < height; p.first = p.last) {
+        p.last = vc_min(p.first + strip, height);
+        p.first_result = vc_max(p.first - halo, 0);
+        const int64_t rows = p.last - p.first;
+        const int64_t results = (p.first ? vc_min(p.last, p.box.rows) : p.box.rows) - p.first_result;
+        const vc_part of_strip = vc_subpart(part, p.first / strip, vc_ceil_div(height, strip));
+        context->part = {of_strip.start, 0};
+        VC_TRY(launch(vc_sum_rows<Word, Planes>, rows, VC_WIDE_THREADS, p.width * 2 * VC_WIDE_CELL_COST));
+        VC_TRY(launch(vc_sum_columns<Word, Planes>, vc_ceil_div(p.width, VC_WARP), VC_WIDE_THREADS,
+                      rows * VC_WARP * 8.0 * VC_GLOBAL_COST));
+        context->part = of_strip;
+        VC_TRY(launch(vc_add_corners<Word, Planes>,
+                      vc_ceil_div(results, VC_GATHER_ROWS) * vc_ceil_div(p.box.cols, VC_TILE_COLS),
+                      VC_GATHER_ROWS * VC_WARP,
+                      VC_GATHER_ROWS * VC_TILE_COLS * (pairs + 4) * VC_GLOBAL_COST * sizeof(Word) / 2));
+    }
+    return VICINAL_OK;
+}
+
+template <class Planes>
+vicinal_status vc_sum_from_table(vc_gpu *gpu, const VcWidePiece<Planes> &piece,
+                                 const VcWideLayout &layout, char *memory) {
+    const VcTabling<Planes> p = {piece, memory, memory + 8 * layout.width, layout.width};
+    return piece.planes.sum_bits(piece.plane) <= 31
+               ? vc_sum_strips<unsigned>(gpu, p, layout.strip)
+               : vc_sum_strips<unsigned long long>(gpu, p, layout.strip);
+}

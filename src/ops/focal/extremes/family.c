@@ -40,7 +40,7 @@ static double cost(const vc_grid *grid) {
 
 #ifdef VC_HAVE_CUDA
 static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
-    return (vc_squares_suit_gpu(grid) ? vc_squares_cuda : vc_extremes_cuda)(gpu, grid);
+    return (vc_squares_suit_gpu(gpu, grid) ? vc_squares_cuda : vc_rectangles_suit_gpu(gpu, grid) ? vc_rectangle_extremes : vc_extremes_cuda)(gpu, grid);
 }
 #endif
 
@@ -53,13 +53,14 @@ static const vc_fixed_case fixed_cases[] = {
     {"focal_extremes", VC_ANNULUS, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
     {"focal_extreme_strips", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX},
     {"focal_extremes_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_RANGE},
-    {"focal_shares", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
+    {"outline_tiles", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
      .fill = true},
     {"focal_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
      .fill = true},
-    {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
+    {"window_transform", VC_STRIPES, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX,
      .fill = true},
     {"square_extremes", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX},
+    {"rectangle_extremes", VC_SQUARE_15, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
     {"square_windows", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
     {0}};
 
@@ -75,5 +76,5 @@ const vc_selftest vc_extremes_selftest = {
     .variant = &variant,
     .cpu_methods = "square_extremes focal_extremes",
     .gpu_methods =
-        "square_windows focal_extreme_strips focal_extremes focal_extremes_wide focal_shares "
-        "focal_wide focal_wide_ring"};
+        "square_windows rectangle_extremes focal_extreme_strips focal_extremes focal_extremes_wide outline_tiles "
+        "focal_wide window_transform"};

@@ -15,7 +15,6 @@ struct extreme_ribbon_parameters {
 
 struct maximum_method {
     static constexpr bool SUMS = false;
-    static constexpr bool TAKES_CLASSES = false;
 
     const extreme_ribbon_parameters &p;
     int32_t sign;

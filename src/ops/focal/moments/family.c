@@ -20,7 +20,7 @@ static const vc_fixed_case fixed_cases[] = {
     {"focal_moments_slide", VC_CIRCLE_2, VICINAL_FLOAT64, .bits = 53, .spread = 400,
      .stat = VICINAL_STAT_STD},
     {"window_transform", VC_STRIPES, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_STD},
-    {"focal_moments_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_VAR},
+    {"focal_wide", VC_CIRCLE_4, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_VAR},
     {0}};
 
 static const vc_focal_variant variant = {
@@ -32,4 +32,4 @@ const vc_selftest vc_moments_selftest = {
     .run = vc_try_focal,
     .variant = &variant,
     .cpu_methods = "focal_moments_packed focal_moments focal_moments_slide window_transform",
-    .gpu_methods = "focal_moments focal_moments_wide"};
+    .gpu_methods = "focal_moments focal_wide window_transform"};

@@ -1,14 +1,13 @@
-/* The CUDA path: tiles in shared memory, or for a larger window strips in device memory. */
+/* The CUDA path: tiles in shared memory, or for a larger window planes in device memory. */
 #ifndef VC_OPS_FOCAL_MOMENTS_GPU_H
 #define VC_OPS_FOCAL_MOMENTS_GPU_H
 
 #include "sums/cuda/gpu.h"
 
-/* `footprint` is the host's copy. Of the job's, only the spans are on the device. */
+/* `footprint` is the host's copy. */
 VC_EXTERN bool vc_moment_tiles_fit(const vc_gpu *gpu, const vc_footprint *footprint);
 VC_EXTERN vicinal_status vc_moment_tiles(vc_gpu *gpu, const vc_focal_job *job,
                                          const vc_footprint *footprint);
-VC_EXTERN vicinal_status vc_moment_strips(vc_gpu *gpu, const vc_focal_job *job,
-                                          const vc_footprint *footprint);
+VC_EXTERN vicinal_status vc_wide_moments(vc_gpu *gpu, const vc_focal_job *job);
 
 #endif

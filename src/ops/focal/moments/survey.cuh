@@ -35,6 +35,10 @@ struct vc_survey_keys {
         }
     }
 
+    __device__ __forceinline__ void take(const vc_focal_spec &, uint64_t bits, vicinal_type type) {
+        add(vc_bits_value(bits, type), vc_type_is_float(type));
+    }
+
     /* Rounding `least` down only clears low bits, so it stays a multiple of the unit. */
     __host__ __device__ vc_moment_survey findings() const {
         const int lowest = 1024 - (int)keys[FINEST];

@@ -2,6 +2,7 @@
  * selftest. */
 #include "ops/focal/families.h"
 #include "ops/focal/order/order.h"
+#include "ops/focal/rounding/rounding.h"
 #include "ops/focal/selftest.h"
 #include "ops/focal/squares/squares.h"
 
@@ -88,7 +89,8 @@ static bool interpolates(const vicinal_context *context, const vc_grid *grid) {
 
 #ifdef VC_HAVE_CUDA
 static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
-    return (vc_squares_suit_gpu(grid) ? vc_squares_cuda : vc_order_cuda)(gpu, grid);
+    const bool rounds = ((const vc_focal_plan *)grid->plan)->spec.rounds;
+    return (vc_squares_suit_gpu(gpu, grid) ? vc_squares_cuda : rounds ? vc_round_in_pieces : vc_order_cuda)(gpu, grid);
 }
 #endif
 
@@ -97,7 +99,7 @@ const vc_focal_family vc_order_family = {
     cpu_cost,
     true,
     .rounds_on_cpu = interpolates,
-    .has_gpu_squares = true};
+    .rounds_on_gpu = true};
 
 static const vc_fixed_case fixed_cases[] = {
     {"order_network", VC_CIRCLE_2, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
@@ -106,8 +108,9 @@ static const vc_fixed_case fixed_cases[] = {
     {"square_medians", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {"order_histograms", VC_SQUARE_15, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_MEDIAN},
     {"order_pivots", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
-    {"order_ranks", VC_WIDE_ANNULUS, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"order_ranks", VC_WIDE_ANNULUS, VICINAL_FLOAT64, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {"order_ranks_wide", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
+    {"order_bins", VC_CIRCLE_12, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {"square_windows", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEDIAN},
     {0}};
 
@@ -124,4 +127,4 @@ const vc_selftest vc_order_selftest = {
     .variant = &variant,
     .cpu_methods =
         "square_medians order_network order_planes order_histograms order_pivots order_ranks",
-    .gpu_methods = "square_windows order_network order_quads order_ranks order_ranks_wide"};
+    .gpu_methods = "square_windows order_network order_quads order_bins order_ranks order_ranks_wide"};

@@ -60,5 +60,8 @@ inline int64_t vc_ranking_bytes(vicinal_type type) {
 vicinal_status vc_rank_tiles(vc_gpu *gpu, const VcOrderJob &job, VcRankedTiles *tiles,
                              char *scratch, uint32_t *bins);
 
+bool vc_bins_fit(const vc_gpu *gpu, const vc_grid *grid);
+vicinal_status vc_order_bins(vc_gpu *gpu, const vc_grid *grid);
+
 bool vc_network_fits(const vc_gpu *gpu, const vc_grid *grid);
 vicinal_status vc_order_network(vc_gpu *gpu, const vc_grid *grid);

@@ -277,6 +277,9 @@ vicinal_status vc_order_cuda(vc_gpu *gpu, const vc_grid *grid) {
     if (vc_network_fits(gpu, grid)) {
         return vc_order_network(gpu, grid);
     }
+    if (vc_bins_fit(gpu, grid)) {
+        return vc_order_bins(gpu, grid);
+    }
     Sliding s = {vc_order_job(grid), shape_tiles(grid)};
     size_t budget = 0;
     char *scratch = NULL;

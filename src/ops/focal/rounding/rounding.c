@@ -3,7 +3,6 @@
 #include "base/rows.h"
 #include "engine/cuda/gpu.h"
 #include "engine/view.h"
-#include "ops/focal/squares/squares.h"
 
 #define HOST_CELLS (1 << 20) /* of a piece */
 #define GPU_CELLS (1 << 25)
@@ -113,10 +112,13 @@ static vicinal_status on_cpu(vicinal_context *context, const vc_grid *grid) {
 }
 
 #ifdef VC_HAVE_CUDA
+vicinal_status vc_round_in_pieces(vc_gpu *gpu, const vc_grid *grid) {
+    return run_in_pieces(vc_gpu_context(gpu), gpu, grid);
+}
+
 static vicinal_status on_gpu(vc_gpu *gpu, const vc_grid *grid) {
-    const bool is_direct =
-        ((const vc_focal_plan *)grid->plan)->family->has_gpu_squares && vc_squares_suit_gpu(grid);
-    return is_direct ? vc_squares_cuda(gpu, grid) : run_in_pieces(vc_gpu_context(gpu), gpu, grid);
+    const vc_focal_family *family = ((const vc_focal_plan *)grid->plan)->family;
+    return (family->rounds_on_gpu ? family->paths.cuda : vc_round_in_pieces)(gpu, grid);
 }
 #endif
 

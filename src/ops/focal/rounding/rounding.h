@@ -8,6 +8,9 @@
 /* The grid's source holds the floats. */
 VC_EXTERN vicinal_status vc_round_cuda(struct vc_gpu *gpu, const vc_grid *grid);
 
+/* For a family's CUDA path, on a grid that none of its kernels can round. */
+VC_EXTERN vicinal_status vc_round_in_pieces(struct vc_gpu *gpu, const vc_grid *grid);
+
 #ifndef __CUDACC__
 extern const vc_grid_paths vc_rounding_paths;
 #endif

@@ -64,15 +64,13 @@ const vc_focal_family vc_shares_family = {
     .cpu_cost = cost};
 
 static const vc_fixed_case fixed_cases[] = {
-    {"focal_shares", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
+    {"outline_tiles", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
      .has_classes = true},
     {"rolling_integers", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
      .has_classes = true},
     {"share_tables", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_EDGE_DENSITY},
     {"window_transform", VC_STRIPES, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_EDGE_DENSITY},
     {"focal_wide", VC_CIRCLE_4, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_EDGE_DENSITY},
-    {"focal_wide_ring", VC_TALL_RECTANGLE, VICINAL_UINT8, .bits = 2, .stat = VICINAL_STAT_FRACTION,
-     .has_classes = true},
     {0}};
 
 static const vc_focal_variant variant = {
@@ -86,4 +84,4 @@ const vc_selftest vc_shares_selftest = {.name = "shares",
                                         .variant = &variant,
                                         .cpu_methods =
                                             "rolling_integers share_tables window_transform",
-                                        .gpu_methods = "focal_shares focal_wide focal_wide_ring"};
+                                        .gpu_methods = "outline_tiles focal_wide window_transform"};

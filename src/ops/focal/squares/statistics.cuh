@@ -1,102 +1,173 @@
-/* What a thread keeps of each row of a small square, and how it makes a result of those rows.
- *
- * Each statistic has the key that stands for an invalid cell, a `Part` for the cells of one row of
- * one window, `part` to make that, and `result`, which gives the bits to store. Cells of 4 bytes
- * are float32. */
+/* The extremes, means and medians of small squares, as statistics for descent.cuh. */
 #pragma once
 
-#include "ops/focal/squares/squares.h"
+#include "ops/focal/squares/descent.cuh"
+#include "ops/focal/squares/keys.cuh"
 
-/* How keys stand to the cells and to the results. */
-struct VcKeying {
-    uint32_t flip;     /* an integer's sign bit; for a minimum, all the other bits */
-    bool gives_floats; /* of integers */
-};
+template <class Word, int COUNT>
+__device__ __forceinline__ Word vc_sum_of(const Word (&words)[COUNT]) {
+    Word sum = words[0];
+    VC_UNROLL for (int i = 1; i < COUNT; i++) { sum += words[i]; }
+    return sum;
+}
 
-template <int SIZE> struct VcOrderedKeys {
-    static __device__ __forceinline__ uint32_t key(uint32_t bits, VcKeying k) {
-        return (SIZE < 4 ? bits : bits >> 31 ? 0 - bits : bits + 0x80000000U) ^ k.flip;
-    }
+template <int COUNT>
+__device__ __forceinline__ uint32_t vc_greatest_of(const uint32_t (&words)[COUNT]) {
+    uint32_t most = words[0];
+    VC_UNROLL for (int i = 1; i < COUNT; i++) { most = max(most, words[i]); }
+    return most;
+}
 
-    static __device__ __forceinline__ uint32_t bits(uint32_t key, VcKeying k) {
-        key ^= k.flip;
-        return SIZE < 4 ? key : key >> 31 ? key - 0x80000000U : 0 - key;
-    }
-};
+/* Counts the valid cells of one column's window. A tile without holes needs no counting. */
+template <int SIDE, uint32_t FILLER, bool IS_HOLED> struct VcValidCells {
+    uint32_t history, count; /* the history has three bits for each row */
 
-template <int SIZE, int SIDE> struct VcSquareExtreme : VcOrderedKeys<SIZE> {
-    static constexpr uint32_t FILLER = 0;
-    static constexpr int COLS = SIZE == 1 && SIDE == 3 ? 8 : 4;
-    static constexpr bool MAY_ROUND = false;
-    using Part = uint32_t;
-
-    static __device__ __forceinline__ Part part(const uint32_t *keys) {
-        uint32_t most = keys[0];
-        VC_UNROLL for (int i = 1; i < SIDE; i++) { most = max(most, keys[i]); }
-        return most;
-    }
-
-    template <bool IS_HOLED>
-    static __device__ __forceinline__ uint32_t result(const Part *parts, int, VcKeying k) {
-        return VcOrderedKeys<SIZE>::bits(part(parts), k);
+    __device__ __forceinline__ void push(const uint32_t (&line)[SIDE]) {
+        uint32_t valid = 0;
+        VC_UNROLL for (int i = 0; i < SIDE; i++) { valid += line[i] != FILLER; }
+        history = history * 8 + valid;
+        count = IS_HOLED ? count + valid - (history >> 3 * SIDE & 7) : SIDE * SIDE;
     }
 };
 
-template <int SIZE, int SIDE> struct VcSquareMean : VcOrderedKeys<SIZE> {
-    static constexpr uint32_t FILLER = 0;
-    static constexpr int COLS = SIZE == 1 && SIDE == 3 ? 8 : 4;
-    static constexpr bool MAY_ROUND = false;
-    using Part = uint32_t;
-
-    static __device__ __forceinline__ Part part(const uint32_t *keys) {
-        uint32_t sum = 0;
-        VC_UNROLL for (int i = 0; i < SIDE; i++) { sum += keys[i]; }
-        return sum;
-    }
-
-    /* A quotient of such small numbers is too far from a tie for float32 to mislead. */
-    template <bool IS_HOLED>
-    static __device__ __forceinline__ uint32_t result(const Part *parts, int count, VcKeying k) {
-        const uint32_t sum = part(parts);
-        if (k.gives_floats) {
-            return __float_as_uint(__fdiv_rn((float)(int32_t)(sum - count * k.flip), (float)count));
-        }
-        return (IS_HOLED ? __float2uint_rn(__fdiv_rn((float)sum, (float)max(count, 1)))
-                         : (sum + SIDE * SIDE / 2) / (SIDE * SIDE)) ^
-               k.flip;
-    }
-};
-
-template <int SIDE> struct VcSquareMean<4, SIDE> {
-    static constexpr uint32_t FILLER = 0;
+template <int SIDE> struct VcSquareExtreme : VcSquare<SIDE, 4>, VcExtremeWords {
     static constexpr int COLS = 4;
-    static constexpr bool MAY_ROUND = true;
-    using Part = double;
 
-    static __device__ __forceinline__ uint32_t key(uint32_t bits, VcKeying) { return bits; }
+    template <bool> struct Windows {
+        uint32_t rows[COLS][SIDE];
 
-    static __device__ __forceinline__ Part part(const uint32_t *keys) {
-        double sum = __uint_as_float(keys[0]);
-        VC_UNROLL for (int i = 1; i < SIDE; i++) { sum += __uint_as_float(keys[i]); }
-        return sum;
+        __device__ __forceinline__ void push(const uint32_t (&lines)[COLS][SIDE],
+                                             const VcWordJob &) {
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                vc_shift_in(rows[i], vc_greatest_of(lines[i]));
+            }
+        }
+
+        __device__ __forceinline__ bool finish(const VcWordJob &job, uint32_t (&bits)[COLS],
+                                               bool (&has)[COLS]) const {
+            VC_UNROLL for (int i = 0; i < COLS; i++) { bits[i] = vc_greatest_of(rows[i]); }
+            to_results(job, bits, has);
+            return true;
+        }
+    };
+};
+
+/* The mean of integers, as a float or rounded to their own type. */
+template <int SIDE> struct VcSquareMean : VcSquare<SIDE, 4>, VcKeyWords {
+    static constexpr int COLS = 4;
+    static constexpr uint32_t FILLER = 0;
+    static constexpr uint32_t CELLS = SIDE * SIDE;
+
+    /* One correction makes the quotient exact if it is a tie, and any other lies too far from one
+     * for its error to matter. The result is in the low bits. */
+    static __device__ __forceinline__ uint32_t rounded(uint32_t sum, uint32_t count) {
+        const float whole = (float)VC_WHOLE(true);
+        const float dividend = __uint_as_float(__float_as_uint(whole) + sum) - whole;
+        const float divisor = __uint_as_float(__float_as_uint(whole) + count) - whole;
+        return __float_as_uint(VC_QUOTIENT(fmaf, dividend, divisor, __fdividef(1, divisor)) +
+                               whole);
     }
 
-    template <bool IS_HOLED>
-    static __device__ __forceinline__ uint32_t result(const Part *parts, int count, VcKeying) {
-        double sum = parts[0];
-        VC_UNROLL for (int i = 1; i < SIDE; i++) { sum += parts[i]; }
-        return __float_as_uint((float)vc_total_mean({sum, 0}, count, 1.0 / count));
+    template <bool IS_HOLED> struct Windows {
+        uint32_t rows[COLS][SIDE];
+
+        __device__ __forceinline__ void push(const uint32_t (&lines)[COLS][SIDE],
+                                             const VcWordJob &) {
+            VC_UNROLL for (int i = 0; i < COLS; i++) { vc_shift_in(rows[i], vc_sum_of(lines[i])); }
+        }
+
+        __device__ __forceinline__ bool finish(const VcWordJob &job, uint32_t (&bits)[COLS],
+                                               bool (&has)[COLS]) const {
+            uint32_t sums[COLS], counts[COLS];
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                const uint32_t word = vc_sum_of(rows[i]);
+                counts[i] = IS_HOLED ? word >> VC_MARK_SHIFT : CELLS;
+                sums[i] = IS_HOLED ? word % VC_KEY_MARK : word - CELLS * VC_KEY_MARK;
+                has[i] = counts[i] >= job.spec.min_valid;
+            }
+            if (job.result_size == 4) {
+                VC_UNROLL for (int i = 0; i < COLS; i++) {
+                    const int32_t sum = (int32_t)(sums[i] - counts[i] * (job.flip - VC_KEY_MARK));
+                    bits[i] = __float_as_uint(__fdiv_rn((float)sum, (float)counts[i]));
+                }
+                return true;
+            }
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                bits[i] =
+                    job.flip ^ (IS_HOLED ? rounded(sums[i], counts[i])
+                                         : __umulhi(sums[i] + CELLS / 2, UINT32_MAX / CELLS + 1));
+            }
+            return true;
+        }
+    };
+};
+
+/* The mean of floats. Their sum in a double is exact unless they span too many binades. */
+template <int SIDE> struct VcSquareFloatMean : VcSquare<SIDE, 4>, VcSummedWords {
+    static constexpr int COLS = 4;
+    static constexpr int BLOCKS = SIDE == 3 ? 4 : 3;
+    static constexpr bool MAY_FAIL = true;
+
+    template <bool IS_HOLED> struct Windows {
+        double rows[COLS][SIDE];
+        uint32_t largest[SIDE], smallest[SIDE]; /* twice the magnitudes; the second negated */
+        VcValidCells<SIDE, FILLER, IS_HOLED> valid[COLS];
+
+        __device__ __forceinline__ void push(const uint32_t (&lines)[COLS][SIDE],
+                                             const VcWordJob &) {
+            uint32_t most = 0;
+            uint32_t least = 0;
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                double values[SIDE];
+                VC_UNROLL for (int k = 0; k < SIDE; k++) {
+                    values[k] = __uint_as_float(lines[i][k]);
+                    most = max(most, lines[i][k] * 2);
+                    least = max(least, 0 - lines[i][k] * 2);
+                }
+                vc_shift_in(rows[i], vc_sum_of(values));
+                valid[i].push(lines[i]);
+            }
+            vc_shift_in(largest, most);
+            vc_shift_in(smallest, least);
+        }
+
+        __device__ __forceinline__ bool finish(const VcWordJob &job, uint32_t (&bits)[COLS],
+                                               bool (&has)[COLS]) const {
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                const double count = valid[i].count;
+                const double inverse = IS_HOLED ? 1.0 / count : 1.0 / (SIDE * SIDE);
+                bits[i] = __float_as_uint(
+                    (float)vc_total_mean({vc_sum_of(rows[i]), 0}, count, inverse));
+                has[i] = valid[i].count >= job.spec.min_valid;
+            }
+            const uint32_t most = vc_greatest_of(largest) / 2;
+            return most < 0x7f800000U && ~vc_greatest_of(smallest) / 2 >= vc_least_exact_float(most);
+        }
+    };
+
+    static __device__ __forceinline__ bool redo(const VcWordJob &job, const uint32_t *words,
+                                                int pitch, int step, uint32_t &bits) {
+        vc_exact sum;
+        uint32_t count = 0;
+        vc_exact_clear(&sum);
+#pragma unroll 1
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            const uint32_t word = words[i / SIDE * pitch + i % SIDE * step];
+            vc_exact_add(&sum, vc_cell_term(word, VICINAL_FLOAT32), 1);
+            count += word != FILLER;
+        }
+        bits = __float_as_uint((float)vc_total_mean(vc_exact_total(&sum, 0), count, 1.0 / count));
+        return count >= job.spec.min_valid;
     }
 };
 
 /* The rows of a window take the place of the networks' columns. */
-template <int SIZE, int SIDE> struct VcSquareMedian : VcOrderedKeys<SIZE> {
-    static constexpr uint32_t FILLER = UINT32_MAX;
+template <int SIDE> struct VcSquareMedian : VcSquare<SIDE, SIDE == 3 ? 4 : 2>, VcKeyWords {
     static constexpr int COLS = SIDE == 3 ? 4 : 2;
-    static constexpr bool MAY_ROUND = false;
-    struct Part {
-        uint32_t keys[SIDE];
-    };
+    static constexpr int BLOCKS = 3;
+    static constexpr bool IS_LONG = SIDE == 5;
+    static constexpr uint32_t FILLER = UINT32_MAX;
+    using Bits = uint64_t;
 
 #define VC_EXCHANGE(i, j)                                                                          \
     {                                                                                              \
@@ -105,33 +176,24 @@ template <int SIZE, int SIDE> struct VcSquareMedian : VcOrderedKeys<SIZE> {
         w[i] = least;                                                                              \
     }
 
-    static __device__ __forceinline__ Part part(const uint32_t *keys) {
-        Part sorted;
-        uint32_t *w = sorted.keys;
-        VC_UNROLL for (int i = 0; i < SIDE; i++) { w[i] = keys[i]; }
-        if constexpr (SIDE == 3) {
-            VC_SORT_3(VC_EXCHANGE)
-        } else {
-            VC_SORT_5(VC_EXCHANGE)
-        }
-        return sorted;
-    }
+    struct Sorted {
+        uint32_t w[SIDE];
 
-    static __device__ __forceinline__ uint32_t between(uint32_t low, uint32_t high, VcKeying k) {
-        if (SIZE == 4) {
-            const float a = __uint_as_float(VcOrderedKeys<SIZE>::bits(low, k));
-            const float b = __uint_as_float(VcOrderedKeys<SIZE>::bits(high, k));
-            return __float_as_uint(isinf(a + b) ? a * 0.5F + b * 0.5F : (a + b) * 0.5F);
+        __device__ __forceinline__ void sort() {
+            if constexpr (SIDE == 3) {
+                VC_SORT_3(VC_EXCHANGE)
+            } else {
+                VC_SORT_5(VC_EXCHANGE)
+            }
         }
-        const uint32_t sum = low + high;
-        return k.gives_floats ? __float_as_uint((float)(int32_t)(sum - 2 * k.flip) * 0.5F)
-                              : (sum / 2 + (sum & sum / 2 & 1)) ^ k.flip;
-    }
+    };
 
+    /* Finds the two middle keys of `count`. */
     template <bool IS_HOLED>
-    static __device__ __forceinline__ uint32_t result(const Part *parts, int count, VcKeying k) {
+    static __device__ __forceinline__ void select(const Sorted (&rows)[SIDE], uint32_t count,
+                                                  uint32_t &low, uint32_t &high) {
         uint32_t w[SIDE * SIDE];
-        VC_UNROLL for (int i = 0; i < SIDE * SIDE; i++) { w[i] = parts[i / SIDE].keys[i % SIDE]; }
+        VC_UNROLL for (int i = 0; i < SIDE * SIDE; i++) { w[i] = rows[i / SIDE].w[i % SIDE]; }
         if constexpr (!IS_HOLED && SIDE == 3) {
             VC_MEDIAN_3(VC_EXCHANGE)
         } else if constexpr (!IS_HOLED) {
@@ -141,20 +203,58 @@ template <int SIZE, int SIDE> struct VcSquareMedian : VcOrderedKeys<SIZE> {
         } else {
             VC_HALF_5(VC_EXCHANGE)
         }
-        if constexpr (!IS_HOLED) {
-            const uint32_t median = w[SIDE == 3 ? VC_MEDIAN_3_WIRE : VC_MEDIAN_5_WIRE];
-            return k.gives_floats ? between(median, median, k)
-                                  : VcOrderedKeys<SIZE>::bits(median, k);
-        } else {
-            constexpr int wires[2][13] = {{VC_HALF_3_WIRES}, {VC_HALF_5_WIRES}};
-            uint32_t low = w[0];
-            uint32_t high = w[0];
-            VC_UNROLL for (int rank = 1; rank <= SIDE * SIDE / 2; rank++) {
-                low = count > 2 * rank ? w[wires[SIDE == 5][rank]] : low;
-                high = count >= 2 * rank ? w[wires[SIDE == 5][rank]] : high;
-            }
-            return between(low, high, k);
+        constexpr int wires[2][13] = {{VC_HALF_3_WIRES}, {VC_HALF_5_WIRES}};
+        low = high = w[IS_HOLED ? 0 : SIDE == 3 ? VC_MEDIAN_3_WIRE : VC_MEDIAN_5_WIRE];
+        VC_UNROLL for (int rank = 1; rank <= SIDE * SIDE / 2 * IS_HOLED; rank++) {
+            low = count >= 2 * rank ? high : low;
+            high = count >= 2 * rank ? w[wires[SIDE == 5][rank]] : high;
         }
+        low = count & 1 ? high : low;
     }
 #undef VC_EXCHANGE
+
+    template <bool IS_HOLED> struct Windows {
+        Sorted rows[COLS][SIDE];
+        VcValidCells<SIDE, FILLER, IS_HOLED> valid[COLS];
+
+        __device__ __forceinline__ void push(const uint32_t (&lines)[COLS][SIDE],
+                                             const VcWordJob &) {
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                Sorted row;
+                memcpy(row.w, lines[i], sizeof row.w);
+                row.sort();
+                vc_shift_in(rows[i], row);
+                valid[i].push(lines[i]);
+            }
+        }
+
+        __device__ __forceinline__ bool finish(const VcWordJob &job, Bits (&bits)[COLS],
+                                               bool (&has)[COLS]) const {
+            uint32_t low[COLS], high[COLS];
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                select<IS_HOLED>(rows[i], valid[i].count, low[i], high[i]);
+                has[i] = valid[i].count >= job.spec.min_valid;
+            }
+            if (job.size == 4) {
+                VC_UNROLL for (int i = 0; i < COLS; i++) {
+                    const float a = __uint_as_float(ordered(low[i] ^ job.flip));
+                    const float b = __uint_as_float(ordered(high[i] ^ job.flip));
+                    bits[i] = __float_as_uint(!IS_HOLED      ? a
+                                              : isinf(a + b) ? a * 0.5F + b * 0.5F
+                                                             : (a + b) * 0.5F);
+                }
+            } else if (job.result_size < 4) {
+                VC_UNROLL for (int i = 0; i < COLS; i++) {
+                    const uint32_t sum = low[i] + high[i];
+                    bits[i] = (IS_HOLED ? sum / 2 + (sum & sum / 2 & 1) : low[i]) ^ job.flip;
+                }
+            } else {
+                VC_UNROLL for (int i = 0; i < COLS; i++) {
+                    const float median = (float)(int32_t)(low[i] + high[i] - 2 * job.flip) * 0.5F;
+                    bits[i] = job.result_size == 4 ? vc_float_bits(median) : vc_double_bits(median);
+                }
+            }
+            return true;
+        }
+    };
 };

@@ -22,7 +22,7 @@ const vc_focal_family vc_weighted_family = {.paths = {.reference = vc_weighted_r
                                                       .cpu = vc_weighted_cpu,
                                                       .cuda = VC_IF_CUDA(vc_weighted_cuda)},
                                             .cpu_cost = cpu_cost,
-                                            .rounds_on_cpu = always};
+                                            .rounds_on_cpu = always, .rounds_on_gpu = true};
 
 /* Draws an array with gaps, negative weights, and now and then a weight that no float32 holds. */
 static void draw_array(vc_random *random, vc_drawn_window *drawn) {
@@ -63,7 +63,8 @@ static void draw_weights(vc_random *random, vc_drawn_window *drawn) {
 }
 
 static const vc_fixed_case fixed_cases[] = {
-    {"focal_separable", VC_GAUSSIAN, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MEAN},
+    {"weighted_squares", VC_GAUSSIAN, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_MEAN},
+{"focal_separable", VC_GAUSSIAN, VICINAL_FLOAT64, .bits = 24, .stat = VICINAL_STAT_MEAN},
     {"focal_weighted", VC_EXPONENTIAL, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
     {"focal_weighted_wide", VC_GAUSSIAN, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
     {0}};
@@ -82,4 +83,4 @@ const vc_selftest vc_weighted_selftest = {.name = "weighted",
                                           .variant = &variant,
                                           .cpu_methods = "focal_separable focal_weighted",
                                           .gpu_methods =
-                                              "focal_separable focal_weighted focal_weighted_wide"};
+                                              "weighted_squares focal_separable focal_weighted focal_weighted_wide"};

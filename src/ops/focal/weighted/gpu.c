@@ -1,6 +1,7 @@
 /* Chooses the kernels for a weighted sum. */
 #include "ops/focal/weighted/gpu.h"
 
+#include "ops/focal/rounding/rounding.h"
 #include "sums/cuda/gpu.h"
 
 static vicinal_status run_job(vc_gpu *gpu, vc_weighted_job job) {
@@ -41,7 +42,10 @@ vicinal_status vc_weighted_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vc_weighted_job job = {grid->source, grid->targets[0], .spec = plan->spec};
     vicinal_status status = vc_weights_build(vc_gpu_context(gpu), grid, &job.weights);
     if (status == VICINAL_OK) {
-        status = place_and_run(gpu, grid, job);
+        status = vc_weighted_squares_suit(gpu, grid, &job.weights)
+                     ? vc_weighted_squares(gpu, grid, &job.weights)
+                 : job.spec.rounds ? vc_round_in_pieces(gpu, grid)
+                                   : place_and_run(gpu, grid, job);
     }
     vc_release(vc_gpu_context(gpu), job.weights.memory);
     return status;

@@ -1,4 +1,5 @@
-/* The CUDA path: tiles in shared memory, or for a larger window strips in device memory. */
+/* The CUDA path: registers for a small window, tiles in shared memory for a larger one, and else
+ * strips in device memory. */
 #ifndef VC_OPS_FOCAL_WEIGHTED_GPU_H
 #define VC_OPS_FOCAL_WEIGHTED_GPU_H
 
@@ -16,6 +17,12 @@ typedef struct vc_weighted_job {
 /* For a fraction in one layer: writes a byte for each cell that the windows reach to `memory`, as
  * vc_center_code does, and makes those bytes the job's source. */
 VC_EXTERN vicinal_status vc_mark_classes(vc_gpu *gpu, vc_weighted_job *job, char *memory);
+
+/* The kernels for the smallest windows take the weights from the host. They can round. */
+VC_EXTERN bool vc_weighted_squares_suit(const vc_gpu *gpu, const vc_grid *grid,
+                                        const vc_weights *weights);
+VC_EXTERN vicinal_status vc_weighted_squares(vc_gpu *gpu, const vc_grid *grid,
+                                             const vc_weights *weights);
 
 /* Does nothing but clear `fits` when a tile would be too large or take too long. */
 VC_EXTERN vicinal_status vc_weighted_tiles(vc_gpu *gpu, const vc_weighted_job *job, bool *fits);

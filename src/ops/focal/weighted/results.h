@@ -5,11 +5,8 @@
 #include "sums/cpu/result_rows.h"
 #include "sums/rounding.h"
 
-/* A product and one correction are rounded as the quotient is, unless a step overflows or
- * underflows (Brisebarre, Muller and Raina, IEEE Transactions on Computers 53, 2004). */
 VC_INLINE real quotient_of(real total, real divisor, real inverse) {
-    const real quotient = total * inverse;
-    return FMA(FMA(-quotient, divisor, total), inverse, quotient);
+    return VC_QUOTIENT(FMA, total, divisor, inverse);
 }
 
 /* Whether that is quick, and cannot overflow where no total is huge. */

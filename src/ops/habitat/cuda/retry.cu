@@ -61,7 +61,7 @@ __device__ __forceinline__ int decide(const retry_parameters &p, const int8_t *h
         const int64_t top = vc_max(y - heights[reach + dx] - source.y.first, 0);
         const int64_t end = vc_min(y + heights[reach + dx] + 1 - source.y.first, source.y.length);
         const int count = col == VC_OUTSIDE ? 0 : (int)(end - top);
-        if (!source.mask.data && !job.spec.has_classes && vc_type_is_float(source.type)) {
+        if (!source.mask.data && vc_type_is_float(source.type)) {
             const char *first = vc_cell_at(&source.cells, layer, top, col);
             source.type == VICINAL_FLOAT32 ? add_floats<float>(source, first, count, found)
                                            : add_floats<double>(source, first, count, found);
@@ -71,9 +71,7 @@ __device__ __forceinline__ int decide(const retry_parameters &p, const int8_t *h
         for (int i = 0; i < count; i++) {
             uint64_t bits = 0;
             if (vc_source_read(&source, source.type, layer, top + i, col, &bits)) {
-                found.add(job.spec.has_classes
-                              ? vc_in_ranges(job.spec.ranges, job.spec.range_count, bits)
-                              : vc_bits_value(bits, source.type));
+                found.add(vc_bits_value(bits, source.type));
             }
         }
     }
@@ -114,7 +112,7 @@ __global__ void __launch_bounds__(THREADS, 4)
 } // namespace
 
 vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_ribbons &ribbons, const vc_retry_list *lists,
-                              vc_open_ribbons open) {
+                              vc_open_tiles open) {
     const vc_footprint &footprint = ribbons.job.footprint;
     const retry_parameters p = {ribbons, lists, open.flags};
     const double area = (2.0 * footprint.reach_cols + VC_WARP) * (2 * footprint.reach_rows + 1);

@@ -15,4 +15,4 @@ struct vc_retry_list {
 /* Decides the listed cells from float64 sums, and flags as open each ribbon in which that does not
  * settle them all. */
 vicinal_status vc_retry_cells(vc_gpu *gpu, const vc_ribbons &ribbons, const vc_retry_list *lists,
-                              vc_open_ribbons open);
+                              vc_open_tiles open);

@@ -38,7 +38,6 @@ __device__ __forceinline__ pass_limits &shared() {
 
 struct bounds_method {
     static constexpr bool SUMS = true;
-    static constexpr bool TAKES_CLASSES = true;
 
     const habitat_parameters &p;
     int32_t largest = 0;      /* the bits of the thread's largest weight */
@@ -175,6 +174,8 @@ __global__ void __launch_bounds__(Shape::THREADS, BLOCKS)
     }
 }
 
+/* A variant has its least and its most reach, the columns of a thread, and the blocks on a
+ * multiprocessor. */
 template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_ribbon_variant variant_of() {
     using Shape = vc_ribbon_shape<REACH, COLUMNS>;
     return vc_variant_of<Shape>(BLOCKS, (const void *)habitat_ribbons<Shape, LEAST, BLOCKS>);
@@ -184,11 +185,11 @@ template <int LEAST, int REACH, int COLUMNS, int BLOCKS> vc_ribbon_variant varia
 bool describe_weights(habitat_parameters &p) {
     const vc_focal_spec &spec = p.ribbons.job.spec;
     const vicinal_type type = p.ribbons.job.source.type;
-    const bool is_whole = spec.has_classes || !vc_type_is_float(type);
+    const bool is_whole = !vc_type_is_float(type);
     p.cap = fmaxf(vc_weight_cap(&spec), is_whole);
     p.filler = spec.threshold.is_percent ? (float)(spec.threshold.value / 100) : 0;
     p.filler_is_rounded = spec.threshold.is_percent && 100.0 * p.filler != spec.threshold.value;
-    const float most = spec.has_classes ? 1 : is_whole ? (float)vc_type_max(type) : INFINITY;
+    const float most = is_whole ? (float)vc_type_max(type) : INFINITY;
     p.top = fmaxf(fminf(p.cap, most), p.filler);
     const float scale = vc_weight_scale(p.top, spec.cells);
     uint32_t rounded = p.filler_is_rounded;
@@ -202,15 +203,18 @@ bool describe_weights(habitat_parameters &p) {
 }
 
 vicinal_status launch_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
-                              vc_open_ribbons *open) {
-    const vc_ribbon_variant variants[] = {VC_SUMMING_VARIANTS(variant_of)};
+                              vc_open_tiles *open) {
+    const vc_ribbon_variant variants[] = {
+        variant_of<1, 6, 4, 6>(),   variant_of<7, 13, 4, 4>(),
+        variant_of<14, 20, 4, 4>(), variant_of<21, 31, 2, 2>(),
+        variant_of<32, 40, 2, 2>(), variant_of<41, VC_MOST_ROLLING_REACH, 1, 1>()};
     habitat_parameters p = {{*job}};
     vc_launch launch;
-    if (!vc_bounds_apply(&job->spec, job->source.type) ||
+    if (job->spec.has_classes || !vc_bounds_apply(&job->spec, job->source.type) ||
         !vc_choose_ribbons(gpu, variants, *footprint, 0, MOST_ROWS, p.ribbons, launch)) {
-        return VICINAL_OK;
+        return vc_outline_tiles(gpu, job, footprint, open);
     }
-    *open = {NULL, p.ribbons.rows, (size_t)launch.blocks};
+    *open = {NULL, p.ribbons.rows, VC_RIBBON_COLS, (size_t)launch.blocks};
     if (describe_weights(p)) {
         const size_t flags = (size_t)vc_round_up(launch.blocks, 4096);
         VC_TRY(
@@ -219,7 +223,10 @@ vicinal_status launch_ribbons(vc_gpu *gpu, const vc_focal_job *job, const vc_foo
     }
     launch.block_cost *= 2;
     launch.most_blocks = 0;
-    vc_note_ribbons(gpu, p.ribbons, "habitat_bounds");
+    vc_note_method(vc_gpu_context(gpu), "habitat_bounds");
+    if (p.ribbons.window.circle) {
+        vc_note_method(vc_gpu_context(gpu), "focal_circles");
+    }
     VC_TRY(vc_gpu_launch(gpu, &launch, &p));
     return p.retries ? vc_retry_cells(gpu, p.ribbons, p.retries, *open) : VICINAL_OK;
 }

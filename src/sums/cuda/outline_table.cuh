@@ -1,0 +1,96 @@
+/* A block's table of 32-bit sums (see outline.h): loading it, integrating it, and summing windows
+ * from it. Its first row and column are never loaded, since whatever they hold cancels. */
+#pragma once
+
+#include "engine/cuda/column.cuh"
+#include "sums/cuda/outline.h"
+#include "sums/cuda/table.cuh"
+
+struct VcOutlineTable {
+    static constexpr int RUN = VC_OUTLINE_RUN;
+
+    const vc_focal_job &job;
+    const vc_outline &outline;
+    uint32_t *words;
+
+    /* Calls put(word, bits, valid) for each cell that the windows of a box reach. */
+    template <int SIZE, class Put>
+    __device__ __forceinline__ void load(const vc_box &box, Put put) const {
+        const vc_source &source = job.source;
+        const int cols = (int)box.cols + 2 * job.footprint.reach_cols;
+        const int chunks = (cols + VC_WARP - 1) / VC_WARP;
+        int row = 0;
+        for (int chunk = vc_warp();; chunk += vc_warps()) {
+            for (; chunk >= chunks; chunk -= chunks) {
+                row += RUN;
+            }
+            if (row >= (int)box.rows + 2 * job.footprint.reach_rows) {
+                return;
+            }
+            const int col = chunk * VC_WARP + vc_lane();
+            uint32_t *column = words + (col + 1) * outline.pitch + row + 1;
+            if (col < cols) {
+                vc_read_column<RUN, SIZE>(
+                    source, box.layer, box.row - job.footprint.reach_rows + row,
+                    vc_locate(&source.x, box.col - job.footprint.reach_cols + col),
+                    [&](int i, uint64_t bits, bool valid) { put(column[i], bits, valid); });
+            }
+        }
+    }
+
+    /* Turns the loaded words into the table of their digits. It begins and ends with a barrier. */
+    template <class Digit> __device__ __forceinline__ void integrate(Digit digit) const {
+        __syncthreads();
+        for (int c = threadIdx.x; c < outline.width; c += blockDim.x) {
+            vc_running_sum(words + c * outline.pitch, 1, outline.height, digit);
+        }
+        __syncthreads();
+        for (int r = threadIdx.x; r < outline.height; r += blockDim.x) {
+            vc_running_sum(words + r, outline.pitch, outline.width,
+                           [](uint32_t word) { return word; });
+        }
+        __syncthreads();
+    }
+
+    template <int COUNT>
+    __device__ __forceinline__ void add_taps(const uint32_t *own, int kind,
+                                             uint32_t (&sums)[COUNT]) const {
+#pragma unroll 1
+        for (int t = kind ? outline.ends[kind - 1] : 0; t < outline.ends[kind]; t++) {
+            const uint32_t *plus = own + outline.taps[t].plus;
+            const uint32_t *minus = own + outline.taps[t].minus;
+            VC_UNROLL for (int i = 0; i < COUNT; i++) { sums[i] += plus[i] - minus[i]; }
+        }
+    }
+
+    /* The sums of a run of windows, modulo 2^32. Whole warps call it. */
+    __device__ __forceinline__ void gather(const uint32_t *own, int first, uint32_t (&sums)[RUN]) const {
+        own += first;
+        VC_UNROLL for (uint32_t &sum : sums) { sum = 0; }
+        if (outline.ends[VC_STEPS_ACROSS]) {
+            add_taps(own, VC_STEPS_ACROSS, sums);
+            VC_UNROLL for (uint32_t &sum : sums) {
+                sum = __shfl_down_sync(VC_ALL_LANES, sum, 1) - sum;
+            }
+        }
+        if (outline.ends[VC_STEPS_DOWN] > outline.ends[VC_STEPS_ACROSS]) {
+            uint32_t steps[RUN + 1] = {};
+            add_taps(own, VC_STEPS_DOWN, steps);
+            VC_UNROLL for (int i = 0; i < RUN; i++) { sums[i] += steps[i + 1] - steps[i]; }
+        }
+        add_taps(own, VC_LONE_CORNERS, sums);
+    }
+
+    /* The whole sum of one window, if that of each of its spans fits 32 signed bits. */
+    __device__ __forceinline__ int64_t whole_sum(const uint32_t *own) const {
+        int64_t sum = 0;
+#pragma unroll 4
+        for (int i = 0; i < job.footprint.span_count; i++) {
+            const vc_corner_pair ends = vc_span_ends(&job.footprint, job.footprint.spans[i]);
+            const uint32_t *plus = own + ends.plus * outline.pitch + ends.row;
+            const uint32_t *minus = own + ends.minus * outline.pitch + ends.row;
+            sum += (int32_t)(plus[0] - plus[-1] - minus[0] + minus[-1]);
+        }
+        return sum;
+    }
+};
