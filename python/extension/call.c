@@ -76,13 +76,19 @@ void py_regain_gil(py_call *call) {
     }
 }
 
+bool py_intern(const char *const *texts, int count, PyObject **strings) {
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        ok = (strings[i] = PyUnicode_InternFromString(texts[i]));
+    }
+    return ok;
+}
+
 bool py_prepare_calls(PyObject *module) {
     static const char *const names[SETTINGS] = {"device", "threads", "memory", "verify",
                                                 "progress"};
-    for (int i = 0; i < SETTINGS; i++) {
-        if (!(setting_keys[i] = PyUnicode_InternFromString(names[i]))) {
-            return false;
-        }
+    if (!py_intern(names, SETTINGS, setting_keys)) {
+        return false;
     }
     error_class = PyErr_NewExceptionWithDoc(
         "vicinal.Error", "A failure that is not the caller's mistake, such as a missing GPU.",

@@ -46,6 +46,8 @@ bool py_check(py_call *call, vicinal_status status);
 /* The same after work, which it reports to last_call. It regains the GIL. */
 bool py_report(py_call *call, vicinal_status status);
 
+bool py_intern(const char *const *texts, int count, PyObject **strings);
+
 /* Sets vicinal.Error, and makes the keys of the settings. */
 bool py_prepare_calls(PyObject *module);
 
@@ -63,12 +65,18 @@ bool py_take_option(py_call *call, const char *name, vicinal_option_type type, P
 /* grids.c */
 
 /* `object` is cells, or (cells, mask, region, nodata, facts), of which all but the first may be
- * left out or be None. Cells are a buffer or a DLPack capsule, a region is (origins, wholes), and
+ * left out or be None. Cells are a buffer, a DLPack capsule or a CuPy array, a region is (origins, wholes), and
  * facts are as in vicinal._facts. */
 vicinal_grid *py_take_grid(py_call *call, PyObject *object, bool is_output);
 
 /* A grid of up to three axes as a view. */
 vicinal_view py_view_of(const vicinal_grid *grid);
+
+/* cupy.c */
+
+/* Whether an object is of CuPy's own class, once the package has named that. */
+bool py_is_cupy(PyObject *object);
+bool py_take_cupy(py_call *call, PyObject *array, vicinal_grid *grid);
 
 /* contours.c */
 
@@ -80,13 +88,46 @@ vicinal_contours *py_begin_contours(py_call *call, PyObject *function, int place
 
 /* operations.c */
 
-/* Sets `operations`, which describes them to Python. */
+#define PY_MOST_OPTIONS 32
+
+typedef struct py_request {
+    py_call call;
+    const vicinal_operation *about;
+    vicinal_request request;
+    vicinal_option options[PY_MOST_OPTIONS];
+    vicinal_data inputs[VICINAL_MAX_INPUTS];
+    PyObject *given;
+    long flags;
+
+    /* For py_run_request. */
+    PyObject *make; /* NULL after py_give_output */
+    vicinal_data *outputs;
+    struct py_output *made;
+    size_t output_count;
+} py_request;
+
+/* Takes an operation's settings and options from a dict, and no inputs yet. Whatever it returns, end
+ * with py_call_end. */
+bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *stream, long flags);
+
+/* Sets the only output to an array that is there already. */
+bool py_give_output(py_request *r, PyObject *cells, vicinal_grid *grid);
+
+/* Gives the list of results. `finish` may be NULL. */
+PyObject *py_run_request(py_request *r, PyObject *finish);
+
+/* Sets `operations` and `types`, which describe them to Python. */
 bool py_prepare_operations(PyObject *module);
+
+/* direct.c */
+
+bool py_prepare_direct(void);
+PyObject *py_direct(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 /* What the module offers. vicinal/_core.pyi has their signatures. */
 typedef PyObject *py_function(PyObject *module, PyObject *arguments);
 py_function py_compute, py_describe, py_survey, py_merge_states, py_run_job, py_pack_contours,
-    py_measure_contours, py_last_call, py_release_memory, py_swap_allocator;
+    py_measure_contours, py_last_call, py_release_memory, py_swap_allocator, py_know_cupy;
 void py_release_results(void);
 
 #endif

@@ -87,6 +87,9 @@ static bool take_cells(py_call *call, PyObject *object, bool is_output, vicinal_
     if (PyCapsule_CheckExact(object)) {
         return from_capsule(call, object, grid);
     }
+    if (py_is_cupy(object)) {
+        return py_take_cupy(call, object, grid);
+    }
     const Py_buffer *buffer = py_hold_buffer(call, object, is_output);
     return buffer && from_buffer(buffer, grid);
 }

@@ -132,7 +132,9 @@ static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
 }
 
 static PyMethodDef methods[] = {{"compute", py_compute, METH_VARARGS, NULL},
-                                {"describe", py_describe, METH_VARARGS, NULL},
+                                {"direct", (PyCFunction)(void (*)(void))py_direct, METH_FASTCALL, NULL},
+{"know_cupy", py_know_cupy, METH_VARARGS, NULL},
+{"describe", py_describe, METH_VARARGS, NULL},
                                 {"survey", py_survey, METH_VARARGS, NULL},
                                 {"merge_states", py_merge_states, METH_VARARGS, NULL},
                                 {"run_job", py_run_job, METH_VARARGS, NULL},
@@ -154,7 +156,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "vicinal._core
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (!py_prepare_calls(module) || !py_prepare_operations(module) ||
+    if (module && (!py_prepare_calls(module) || !py_prepare_operations(module) || !py_prepare_direct() ||
                    PyModule_AddStringConstant(module, "version", vicinal_version()) != 0)) {
         Py_CLEAR(module);
     }

@@ -2,15 +2,14 @@
 #include "extension.h"
 
 #define MOST_OPERATIONS 64
-#define MOST_OPTIONS 32
 #define TYPE_COUNT (VICINAL_COMPLEX128 + 1)
 
-/* An operation's options, with their names as keys. */
+/* An operation's options. */
 typedef struct known_operation {
     const vicinal_operation *about;
     int count;
-    const vicinal_option_info *rows[MOST_OPTIONS];
-    PyObject *keys[MOST_OPTIONS];
+    const vicinal_option_info *rows[PY_MOST_OPTIONS];
+    PyObject *numbers; /* of the rows, by their names */
 } known_operation;
 
 static known_operation known[MOST_OPERATIONS];
@@ -18,28 +17,30 @@ static PyObject *numbers; /* of the operations, by their names */
 static PyObject *names_key, *state_key;
 static PyObject *type_names[TYPE_COUNT]; /* None for no type */
 
-/* Gives (whether it reads lines, the default of each option as text or None). */
-static PyObject *learn(const vicinal_operation *about, known_operation *operation) {
-    PyObject *defaults = PyDict_New();
-    operation->about = about;
-    for (int i = 0; defaults && i < MOST_OPTIONS && vicinal_option_at(about, i); i++) {
-        char text[64];
-        operation->rows[operation->count++] = vicinal_option_at(about, i);
-        PyObject *key = operation->keys[i] = PyUnicode_InternFromString(operation->rows[i]->name);
-        PyObject *value =
-            Py_BuildValue("z", vicinal_option_default(about, i, text, sizeof text) ? text : NULL);
-        if (!key || !value || PyDict_SetItem(defaults, key, value) != 0) {
-            Py_CLEAR(defaults);
-        }
-        Py_XDECREF(value);
-    }
-    return Py_BuildValue("NN", PyBool_FromLong(about->reading == VICINAL_READS_LINES), defaults);
-}
-
 static bool set_item(PyObject *dict, const char *key, PyObject *value) {
     const bool ok = value && PyDict_SetItemString(dict, key, value) == 0;
     Py_XDECREF(value);
     return ok;
+}
+
+/* Gives (whether it reads lines, the default of each option as text or None). */
+static PyObject *learn(const vicinal_operation *about, known_operation *operation) {
+    PyObject *defaults = PyDict_New();
+    operation->about = about;
+    if (!(operation->numbers = PyDict_New())) {
+        Py_CLEAR(defaults);
+    }
+    for (int i = 0; defaults && i < PY_MOST_OPTIONS && vicinal_option_at(about, i); i++) {
+        char text[64];
+        operation->rows[operation->count++] = vicinal_option_at(about, i);
+        const char *name = operation->rows[i]->name;
+        PyObject *value =
+            Py_BuildValue("z", vicinal_option_default(about, i, text, sizeof text) ? text : NULL);
+        if (!set_item(defaults, name, value) || !set_item(operation->numbers, name, PyLong_FromLong(i))) {
+            Py_CLEAR(defaults);
+        }
+    }
+    return Py_BuildValue("NN", PyBool_FromLong(about->reading == VICINAL_READS_LINES), defaults);
 }
 
 bool py_prepare_operations(PyObject *module) {
@@ -56,7 +57,13 @@ bool py_prepare_operations(PyObject *module) {
         ok = (type_names[type] =
                   type ? PyUnicode_InternFromString(vicinal_type_name(type)) : Py_None);
     }
-    ok = ok && PyModule_AddObjectRef(module, "operations", all) == 0;
+    PyObject *types = ok ? PyTuple_New(TYPE_COUNT - VICINAL_BOOL) : NULL;
+    for (int type = VICINAL_BOOL; types && type < TYPE_COUNT; type++) {
+        PyTuple_SetItem(types, type - VICINAL_BOOL, Py_NewRef(type_names[type]));
+    }
+    ok = types && PyModule_AddObjectRef(module, "operations", all) == 0 &&
+         PyModule_AddObjectRef(module, "types", types) == 0;
+    Py_XDECREF(types);
     Py_XDECREF(all);
     return ok;
 }
@@ -71,22 +78,6 @@ static const known_operation *find(PyObject *name) {
 
 /* The arguments that the three functions share. */
 enum { OPERATION, GIVEN, STREAM, INPUTS, FLAGS, SHARED_ARGUMENTS };
-
-typedef struct py_request {
-    py_call call;
-    const vicinal_operation *about;
-    vicinal_request request;
-    vicinal_option options[MOST_OPTIONS];
-    vicinal_data inputs[VICINAL_MAX_INPUTS];
-    PyObject *given;
-    long flags;
-
-    /* For py_compute. */
-    PyObject *make;
-    vicinal_data *outputs;
-    struct py_output *made;
-    size_t output_count;
-} py_request;
 
 /* Flags beside those of a request. */
 enum { WANTS_TABLES = 256, FINISHES_ALL = 512 };
@@ -121,38 +112,48 @@ static bool take_state(py_call *call, PyObject *object, vicinal_state **state) {
     return true;
 }
 
-static bool begin(py_request *r, PyObject *arguments) {
-    PyObject *given[SHARED_ARGUMENTS];
-    bool ok = true;
-    for (int i = 0; i < SHARED_ARGUMENTS; i++) {
-        ok = ok && (given[i] = PyTuple_GetItem(arguments, i));
-    }
-    const known_operation *operation = ok ? find(given[OPERATION]) : NULL;
-    if (!py_call_begin(&r->call, operation ? given[GIVEN] : NULL,
-                       operation ? given[STREAM] : NULL) ||
-        !operation) {
+bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *stream, long flags) {
+    const known_operation *operation = name ? find(name) : NULL;
+    if (!py_call_begin(&r->call, operation ? given : NULL, operation ? stream : NULL) || !operation) {
         return false;
     }
     vicinal_request *request = &r->request;
     *request = (vicinal_request){sizeof *request, operation->about->name, r->inputs,
-                                 .options = r->options};
+                                 .options = r->options, .flags = (uint32_t)(flags % WANTS_TABLES)};
+    r->about = operation->about;
+    r->given = given;
+    r->flags = flags;
+    PyObject *values[PY_MOST_OPTIONS] = {NULL};
+    PyObject *key = NULL;
+    PyObject *value = NULL;
+    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &value);) {
+        PyObject *row = value == Py_None ? NULL : PyDict_GetItem(operation->numbers, key);
+        if (row) {
+            values[PyLong_AsLong(row)] = value;
+        }
+    }
+    bool ok = true;
     for (int i = 0; ok && i < operation->count; i++) {
         const vicinal_option_info *row = operation->rows[i];
-        PyObject *value = PyDict_GetItem(given[GIVEN], operation->keys[i]);
-        ok = !value || value == Py_None ||
-             py_take_option(&r->call, row->name, row->type, value,
+        ok = !values[i] || py_take_option(&r->call, row->name, row->type, values[i],
                             &r->options[request->option_count++]);
     }
-    if (!ok) {
+    return ok;
+}
+
+static bool begin(py_request *r, PyObject *arguments) {
+    PyObject *given[SHARED_ARGUMENTS] = {NULL};
+    bool ok = true;
+    for (int i = 0; i < SHARED_ARGUMENTS; i++) {
+        ok = ok && (given[i] = PyTuple_GetItem(arguments, i));
+    }
+    if (!py_begin_request(r, ok ? given[OPERATION] : NULL, given[GIVEN], given[STREAM],
+                          ok ? PyLong_AsLong(given[FLAGS]) : 0)) {
         return false;
     }
-    PyObject *state = PyDict_GetItem(given[GIVEN], state_key);
-    r->about = operation->about;
-    r->given = given[GIVEN];
-    r->flags = PyLong_AsLong(given[FLAGS]);
-    request->flags = (uint32_t)(r->flags % WANTS_TABLES);
-    return take_inputs(r, r->about, given[INPUTS], PyDict_GetItem(given[GIVEN], names_key)) &&
-           (!state || take_state(&r->call, state, &request->state));
+    PyObject *state = PyDict_GetItem(r->given, state_key);
+    return take_inputs(r, r->about, given[INPUTS], PyDict_GetItem(r->given, names_key)) &&
+           (!state || take_state(&r->call, state, &r->request.state));
 }
 
 /* Sets an item of a new tuple, which it drops if the item is NULL. */
@@ -242,6 +243,18 @@ static bool make_outputs(py_request *r, const vicinal_plan *plan) {
     return ok;
 }
 
+bool py_give_output(py_request *r, PyObject *cells, vicinal_grid *grid) {
+    r->output_count = 1;
+    r->request.output_type = grid->type;
+    if (!(r->outputs = py_allocate(&r->call, 1, sizeof *r->outputs)) ||
+        !(r->made = py_allocate(&r->call, 1, sizeof *r->made))) {
+        return false;
+    }
+    r->outputs->grid = grid;
+    *r->made = (py_output){cells, Py_None, false};
+    return true;
+}
+
 /* The GIL is held until this is called, so that a short call gives it up only once. */
 static bool supply(void *user, const vicinal_plan *plan, vicinal_request *request) {
     py_request *r = user;
@@ -252,7 +265,7 @@ static bool supply(void *user, const vicinal_plan *plan, vicinal_request *reques
         asks_for_mask |= plan->results[i].needs_mask;
         ok = !plan->results[i].needs_mask || r->outputs[i].grid->mask || make_mask(r, i);
     }
-    ok = ok && (asks_for_mask || make_outputs(r, plan));
+    ok = ok && (asks_for_mask || !r->make || make_outputs(r, plan));
     request->outputs = r->outputs;
     request->output_count = r->output_count;
     py_release_gil(&r->call);
@@ -287,7 +300,7 @@ static PyObject *give_result(const py_request *r, Py_ssize_t index, PyObject *fi
     const bool states = r->flags & VICINAL_TAKES_MASKS
                             ? made->mask != Py_None
                             : made->may_be_missing && nodata.kind && !is_nan;
-    return states || (r->flags & FINISHES_ALL)
+    return finish && (states || (r->flags & FINISHES_ALL))
                ? PyObject_CallFunction(finish, "nONiO", index, made->cells, py_give_number(nodata),
                                        made->may_be_missing, made->mask)
                : Py_NewRef(made->cells);
@@ -307,6 +320,21 @@ static bool warn(const py_request *r) {
     return done;
 }
 
+PyObject *py_run_request(py_request *r, PyObject *finish) {
+    r->request.supply = supply;
+    r->request.user = r;
+    PyObject *results = py_report(&r->call, vicinal_call(r->call.context, &r->request)) && warn(r)
+                            ? PyList_New((Py_ssize_t)r->output_count)
+                            : NULL;
+    for (Py_ssize_t i = 0; results && i < (Py_ssize_t)r->output_count; i++) {
+        PyObject *result = give_result(r, i, finish);
+        if (!result || PyList_SetItem(results, i, result) != 0) {
+            Py_CLEAR(results);
+        }
+    }
+    return results;
+}
+
 PyObject *py_compute(PyObject *module, PyObject *arguments) {
     (void)module;
     py_request r;
@@ -320,17 +348,7 @@ PyObject *py_compute(PyObject *module, PyObject *arguments) {
          (py_take_text("out", type, &text) &&
           py_check(&r.call, vicinal_parse_type(r.call.context, text, &r.request.output_type))))) {
         r.make = PyTuple_GetItem(arguments, SHARED_ARGUMENTS + 1);
-        r.request.supply = supply;
-        r.request.user = &r;
-        if (py_report(&r.call, vicinal_call(r.call.context, &r.request)) && warn(&r)) {
-            results = PyList_New((Py_ssize_t)r.output_count);
-        }
-    }
-    for (Py_ssize_t i = 0; results && i < (Py_ssize_t)r.output_count; i++) {
-        PyObject *result = give_result(&r, i, finish);
-        if (!result || PyList_SetItem(results, i, result) != 0) {
-            Py_CLEAR(results);
-        }
+        results = py_run_request(&r, finish);
     }
     py_call_end(&r.call);
     return results;

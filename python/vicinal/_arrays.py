@@ -14,8 +14,7 @@ from vicinal._pieces import Marked, Piece, Span
 Progress: TypeAlias = Callable[[float], object]
 Order: TypeAlias = Literal["C", "F"]
 
-_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-_TYPES = ["bool", *_INTEGERS, "float32", "float64", "complex64", "complex128"]
+_TYPES = _core.types
 _TYPE_NAMES = {np.dtype(name).newbyteorder(order): name for name in _TYPES for order in ("<", ">")}
 _RECYCLED_CELLS = 1 << 19  # and more; the memory of smaller results is left to NumPy
 _NUMPY_CORE = "numpy.core" if np.__version__.startswith("1.") else "numpy._core"

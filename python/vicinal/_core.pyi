@@ -7,6 +7,7 @@ _Reserve: TypeAlias = Callable[[int, int], tuple[int, ...]]
 version: str
 # For each operation: whether it reads lines, and the default of each option as text.
 operations: dict[str, tuple[bool, dict[str, str | None]]]
+types: tuple[str, ...]  # the names of the cells' types, in the library's order
 
 class Error(RuntimeError): ...
 
@@ -21,6 +22,8 @@ def compute(
     finish: Callable[[int, Any, float | None, int, Any], object] | None,
     /,
 ) -> list[Any]: ...
+def direct(route: object, positional: tuple[Any, ...], keywords: _Given, /) -> Any: ...
+def know_cupy(array_class: type, dtypes: tuple[Any, ...], /) -> None: ...
 def describe(
     operation: str, given: _Given, stream: int, inputs: list[object], flags: int, /
 ) -> tuple[Any, ...]: ...

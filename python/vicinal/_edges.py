@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from vicinal import _arrays, _images, _kinds, _missing
+from vicinal import _arrays, _direct, _images, _kinds, _missing
 
 
 class Gradient(NamedTuple):
@@ -47,6 +47,7 @@ def gradient(
     return _kinds.run("gradient", "a", locals(), _images.compute, Gradient._make)
 
 
+@_direct.route
 def sobel(
     a: Any,
     *,
@@ -77,6 +78,7 @@ def sobel(
     return _kinds.run("sobel", "a", locals(), _images.compute)
 
 
+@_direct.route
 def canny(
     a: Any,
     low: float,

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vicinal import _arrays, _images, _kinds, _missing, _windows
+from vicinal import _arrays, _direct, _images, _kinds, _missing, _windows
 
 
+@_direct.route
 def focal(
     a: Any,
     stat: str | Sequence[str],

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from vicinal import _arrays, _images, _kinds, _missing, _windows
+from vicinal import _arrays, _direct, _images, _kinds, _missing, _windows
 
 
+@_direct.route
 def habitat(
     a: Any,
     radius: float | str | _windows.Window,

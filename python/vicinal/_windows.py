@@ -1,5 +1,6 @@
 """Windows: which neighbors a cell depends on."""
 
+import functools
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,13 +24,19 @@ class Window:
     shape: str
     values: tuple[Any, ...]
 
+    @functools.cached_property
+    def option(self) -> str:
+        """The name of the library's option that takes the values."""
+        return _OPTIONS.get(self.shape, self.shape)
+
     def __repr__(self) -> str:
         return f"{self.shape}({', '.join(map(repr, self.values))})"
 
 
 def _checked(shape: str, *values: Any) -> Window:
-    _call.describe("window", {_OPTIONS.get(shape, shape): values, "unplaced": True}, [])
-    return Window(shape, values)
+    window = Window(shape, values)
+    _call.describe("window", {window.option: values, "unplaced": True}, [])
+    return window
 
 
 def circle(r: Length) -> Window:
@@ -97,7 +104,7 @@ def _degrees(latitude: Any) -> Any:
 def arguments(given: _call.Arguments, window: Any) -> _call.Arguments:
     """Turn a window, and the arguments on classes and on the ground, into the library's options."""
     if isinstance(window, Window):
-        given[_OPTIONS.get(window.shape, window.shape)] = window.values
+        given[window.option] = window.values
     elif isinstance(window, str | os.PathLike) and isinstance(given["out"], str | os.PathLike):
         given["window"] = os.fspath(window)
     else:

@@ -27,8 +27,10 @@ static vicinal_status run_on_host(vicinal_context *context, const vc_job *job) {
 }
 
 static vicinal_status run_on_gpu(vicinal_context *context, const vc_job *job, int ordinal) {
-    snprintf(context->report_device, sizeof context->report_device, "cuda:%d", ordinal);
-    context->report.device = context->report_device;
+    if (ordinal != 0) {
+        snprintf(context->report_device, sizeof context->report_device, "cuda:%d", ordinal);
+    }
+    context->report.device = ordinal != 0 ? context->report_device : "cuda:0";
     return job->run(context, VICINAL_CUDA(ordinal), job->argument);
 }
 

@@ -147,6 +147,11 @@ void vc_window_runs(const vc_window *window, int64_t dy, int64_t left, int64_t r
                     int64_t period, vc_run_visitor *visit, void *state) {
     const vicinal_window_shape shape = window->shape.shape;
     joiner join = {visit, state, dy, 0, false};
+    if (shape == VICINAL_WINDOW_RECTANGLE && !period && llabs(dy) <= window->reach_rows &&
+        left <= 0 && right >= 0) {
+        visit(state, dy, vc_max(left, -window->reach_cols), vc_min(right, window->reach_cols));
+        return;
+    }
     if (shape == VICINAL_WINDOW_FOOTPRINT || shape == VICINAL_WINDOW_WEIGHTS) {
         for (int64_t dx = left; dx <= right; dx += steady_length(window, dy, dx, period)) {
             begin_piece(&join, dx,

@@ -1,44 +1,59 @@
-/* Reading a few cells down a column, with all the reads in flight at once. */
+/* Reading cells down a column, with several reads in flight at once. */
 #pragma once
 
+#include "engine/cuda/groups.cuh"
 #include "engine/cuda/tile.cuh"
 
-/* Calls take(i, bits, valid) for each of COUNT cells from `top` down, in the located column `col`.
- * The cells have SIZE bytes. */
-template <int COUNT, int SIZE, class Take>
-__device__ __forceinline__ void vc_read_column(const vc_source &source, int64_t layer, int64_t top,
-                                               int64_t col, Take take) {
-    const int64_t row = top - source.y.first;
-    if (row < 0 || row + COUNT > source.y.length || source.mask.data) {
+/* Rows count from `top`. */
+struct VcColumn {
+    const vc_source &source;
+    int64_t layer, top, col;
+    const char *cells;
+    int begin, end; /* the rows that can be read without the border's rule or a mask */
+
+    __device__ __forceinline__ VcColumn(const vc_source &given, int64_t in_layer, int64_t y, int64_t x)
+        : source(given), layer(in_layer), top(y), col(vc_locate(&given.x, x)) {
+        const int64_t row = top - source.y.first;
+        const int64_t stride = source.cells.row_stride;
+        cells = vc_cell_at(&source.cells, layer, row, col);
+        begin = (int)vc_clamp(-row, 0, INT32_MAX);
+        end = source.mask.data || stride != (int32_t)stride
+                  ? 0
+                  : (int)vc_clamp(source.y.length - row, 0, INT32_MAX);
+    }
+
+    /* Calls take(i, bits, valid) for each of COUNT cells of SIZE bytes from `row` down. */
+    template <int COUNT, int SIZE, class Take>
+    __device__ __forceinline__ void read(int row, Take take) const {
+        if (row < begin || row + COUNT > end || col == VC_OUTSIDE) {
 #pragma unroll 1
-        for (int i = 0; i < COUNT; i++) {
-            uint64_t bits = 0;
-            const bool valid = vc_source_read(&source, source.type, layer,
-                                              vc_locate(&source.y, top + i), col, &bits);
-            take(i, bits, valid);
+            for (int i = 0; i < COUNT; i++) {
+                const bool is_inside = row + i >= begin && row + i < end;
+                uint64_t bits = 0;
+                const bool valid =
+                    is_inside && col == VC_OUTSIDE
+                        ? source.x.border == VICINAL_BORDER_CONSTANT
+                        : vc_source_read(&source, source.type, layer, vc_locate(&source.y, top + row + i), col, &bits);
+                take(i, bits, valid);
+            }
+            return;
         }
-        return;
-    }
-    if (col == VC_OUTSIDE) {
-#pragma unroll 1
-        for (int i = 0; i < COUNT; i++) {
-            take(i, 0, source.x.border == VICINAL_BORDER_CONSTANT);
+        const int32_t stride = (int32_t)source.cells.row_stride;
+        const char *first = vc_offset(cells, row, stride);
+        std::conditional_t<SIZE == 8, uint64_t, uint32_t> bits[COUNT];
+        VC_UNROLL for (int i = 0; i < COUNT; i++) {
+            bits[i] = vc_read_bits(i ? vc_offset(first, stride, i) : first, SIZE);
         }
-        return;
+        constexpr vicinal_type FLOAT = SIZE == 4 ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
+        const uint32_t nodata = source.nodata_mask ? (uint32_t)source.nodata_bits : UINT32_MAX;
+        VC_UNROLL for (int i = 0; i < COUNT; i++) {
+            take(i, bits[i],
+                 SIZE < 4 ? bits[i] != nodata
+                          : !((source.type == FLOAT) & vc_bits_are_nan(bits[i], FLOAT)) &
+                                !vc_bits_are_nodata(bits[i], SIZE, source.nodata_mask, source.nodata_bits));
+        }
     }
-    const char *cell = vc_cell_at(&source.cells, layer, row, col);
-    std::conditional_t<SIZE == 8, uint64_t, uint32_t> bits[COUNT];
-    VC_UNROLL for (int i = 0; i < COUNT; i++, cell += source.cells.row_stride) {
-        bits[i] = vc_read_bits(cell, SIZE);
-    }
-    constexpr vicinal_type FLOAT = SIZE == 4 ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
-    VC_UNROLL for (int i = 0; i < COUNT; i++) {
-        const bool is_nan = SIZE >= 4 && (source.type == FLOAT) & vc_bits_are_nan(bits[i], FLOAT);
-        take(i, bits[i],
-             !is_nan & !vc_bits_are_nodata(bits[i], SIZE < 4 ? 4 : SIZE, source.nodata_mask,
-                                           source.nodata_bits));
-    }
-}
+};
 
 /* Calls `act` with a cell's size as a constant. */
 template <class Act> __device__ __forceinline__ void vc_with_size(int size, Act act) {

@@ -326,6 +326,9 @@ const vc_gpu_capacity *vc_gpu_limits(const vc_gpu *gpu) { return &gpu->capacity;
 
 void *vc_gpu_queue(const vc_gpu *gpu) { return gpu->stream; }
 
-vc_kept *vc_gpu_transforms(vc_gpu *gpu) { return &gpu->transforms; }
+vc_kept *vc_gpu_transforms(vc_gpu *gpu) {
+    gpu->holds_state = true;
+    return &gpu->transforms;
+}
 
 vc_kept *vc_gpu_rules(vc_gpu *gpu) { return &gpu->rules; }

@@ -8,6 +8,7 @@
 #include <cuda_runtime_api.h>
 
 #define VC_CHUNKS 3
+#define VC_ALLOWED_KERNELS 13
 #define VC_BUSY_STREAMS                                                                            \
     32 /* that have buffers of their own; a further stream waits for one of them */
 
@@ -82,6 +83,7 @@ struct vc_gpu {
     cudaStream_t stream;
     bool is_capturing;
     vc_stream_buffers *buffers;
+    bool holds_state; /* its queued work uses buffers, plans or code that the context may free */
     int entries;   /* calls of vc_gpu_enter that have not been left */
     double queued; /* the cost launched since the last wait */
     size_t staged; /* the bytes that staging has taken from this call's budget */
@@ -91,6 +93,7 @@ struct vc_gpu {
     cudaEvent_t timers[2]; /* around a launch, under a cap */
     cudaEvent_t handover;  /* from one of the caller's streams to another */
     vc_kept transforms, rules;
+    const void *allowed[VC_ALLOWED_KERNELS]; /* some that may have all shared memory already */
 
     /* All streams share these, because a call that uses them waits for its work before it returns.
      */

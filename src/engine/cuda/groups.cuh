@@ -1,9 +1,20 @@
-/* Neighboring words or cells that are read and written as one. */
+/* Neighboring words or cells that are read and written as one, and their addresses. */
 #pragma once
 
 #include "base/portable.h"
 
 #include <type_traits>
+
+/* An address in device memory plus a·b, in one instruction, which the compiler would otherwise spread over several. */
+template <class Byte>
+__device__ __forceinline__ Byte *vc_offset(Byte *base, int32_t a, int32_t b) {
+    Byte *sum = base + (int64_t)a * b;
+#ifdef __CUDA_ARCH__
+    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(sum) : "r"(a), "r"(b), "l"(base));
+    __builtin_assume(__isGlobal(sum));
+#endif
+    return sum;
+}
 
 template <class Word, int COUNT>
 struct alignas(sizeof(Word) * COUNT < 16 ? sizeof(Word) * COUNT : 16) vc_group {

@@ -18,6 +18,7 @@ static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const vo
         VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
     }
     if (launch->is_loaded) {
+        gpu->holds_state = true;
         VC_TRY(vc_launch_loaded(gpu, launch, grid.x, arguments));
     } else {
         VC_CUDA(gpu, cudaLaunchKernel(launch->kernel, grid, block, arguments, launch->shared,
@@ -51,12 +52,17 @@ vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *par
  * set to the same value: the most that the device allows. */
 static vicinal_status allow_shared(vc_gpu *gpu, const void *kernel) {
     struct cudaFuncAttributes attributes;
+    const void **allowed = &gpu->allowed[(uintptr_t)kernel % VC_ALLOWED_KERNELS];
+    if (*allowed == kernel) {
+        return VICINAL_OK;
+    }
     VC_CUDA(gpu, cudaFuncGetAttributes(&attributes, kernel));
     const int most = (int)(gpu->full.block_shared - attributes.sharedSizeBytes);
     if (attributes.maxDynamicSharedSizeBytes < most) {
         VC_CUDA(gpu,
                 cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
     }
+    *allowed = kernel;
     return VICINAL_OK;
 }
 

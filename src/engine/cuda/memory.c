@@ -33,6 +33,7 @@ static cudaError_t take_from_pool(vc_gpu *gpu, size_t bytes, void **memory) {
 vicinal_status vc_device_reserve(vc_gpu *gpu, vc_device_buffer *buffer, size_t bytes) {
     vicinal_context *context = gpu->context;
     const size_t cap = context->gpu_cap.memory;
+    gpu->holds_state = true;
     const bool is_staging = buffer == &gpu->staging;
     const bool is_over_cap = cap && bytes + (is_staging ? 0 : gpu->staged) > cap;
     if (bytes <= buffer->size && !is_over_cap) {
@@ -162,6 +163,7 @@ vicinal_status vc_gpu_tables(vc_gpu *gpu, vc_gpu_table *tables, int count) {
     vc_stream_buffers *kept = gpu->buffers;
     size_t total = 0;
     bool is_there = true;
+    gpu->holds_state = true;
     for (int i = 0; i < count; i++) {
         const size_t bytes = tables[i].bytes;
         is_there = is_there && total + bytes <= kept->table_bytes &&

@@ -41,6 +41,11 @@ static vicinal_status choose_set(vc_gpu *gpu) {
     }
     gpu->buffers = &gpu->sets[index];
     gpu->buffers->stream_id = stream_id;
+    /* A store is reserved before the work that uses it begins. */
+    gpu->holds_state = false;
+    for (int i = 0; i < VC_STORES; i++) {
+        gpu->holds_state |= gpu->buffers->stores[i].data != NULL;
+    }
     return VICINAL_OK;
 }
 
@@ -81,7 +86,7 @@ cudaError_t vc_leave_stream(vc_gpu *gpu, bool has_failed) {
         gpu->is_capturing = false;
         return cudaSuccess;
     }
-    const cudaError_t error = cudaEventRecord(gpu->buffers->finished, gpu->stream);
+    const cudaError_t error = gpu->holds_state ? cudaEventRecord(gpu->buffers->finished, gpu->stream) : cudaSuccess;
     if (has_failed) {
         /* After a failure nothing may go on touching the caller's arrays. */
         cudaStreamSynchronize(gpu->up.stream);

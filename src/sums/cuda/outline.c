@@ -79,7 +79,7 @@ static void size_table(const vc_footprint *footprint, vc_outline *o) {
 static bool choose_tile(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box,
                         int lanes, int taps, vc_outline *o) {
     const vc_gpu_capacity *capacity = vc_gpu_limits(gpu);
-    int best[3] = {0};
+    int best[4] = {0};
     double least = INFINITY;
     for (int resident = 4; resident > 0; resident /= 2) {
         const int warps = (int)vc_min(RESIDENT_WARPS / resident, VC_OUTLINE_WARPS);
@@ -92,7 +92,7 @@ static bool choose_tile(const vc_gpu *gpu, const vc_footprint *footprint, const 
                              (2 * footprint->reach_rows + VC_OUTLINE_RUN - 1) / VC_OUTLINE_RUN;
             const int wanted = (int)vc_ceil_div(box->rows, (int64_t)lanes * VC_OUTLINE_RUN);
             const int runs = (int)vc_min(most, wanted);
-            if (runs < 1 || width > MOST_TABLE_SHARE * o->strips * o->strip_cols /
+            if (runs < 1 || width > 32 * warps || width > MOST_TABLE_SHARE * o->strips * o->strip_cols /
                                         (1 + 2.0 * footprint->reach_rows / VC_OUTLINE_RUN / most)) {
                 continue;
             }
@@ -100,19 +100,21 @@ static bool choose_tile(const vc_gpu *gpu, const vc_footprint *footprint, const 
             o->band_rows = (int)vc_min(runs / o->bands * VC_OUTLINE_RUN, VC_OUTLINE_WARP_ROWS);
             size_table(footprint, o);
             const double tiles = (double)vc_box_pieces(box, 1, (int64_t)lanes * o->rows, o->cols);
-            const double time = (12.0 * o->pitch * o->width +
+            const int loading = 32 * warps / width * width;
+            const double time = ((6.0 + 6.0 * 32 * warps / loading) * o->pitch * o->width +
                                  (2.0 * taps + 16) * o->rows * o->strips * 32) *
                                 (tiles / capacity->multiprocessors + resident / 2.0) *
                                 (1 + 0.3 / resident) * (1 + 4.0 / (resident * o->strips * o->bands));
             if (time < least) {
                 least = time;
-                memcpy(best, (int[]){o->strips, o->bands, o->band_rows}, sizeof best);
+                memcpy(best, (int[]){o->strips, o->bands, o->band_rows, 32 * warps}, sizeof best);
             }
         }
     }
     o->strips = best[0];
     o->bands = best[1];
     o->band_rows = best[2];
+    o->threads = best[3];
     size_table(footprint, o);
     return least < INFINITY;
 }

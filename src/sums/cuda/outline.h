@@ -8,7 +8,7 @@
 #include "sums/cuda/gpu.h"
 
 #define VC_OUTLINE_RUN 8        /* the rows that a thread sums at once */
-#define VC_OUTLINE_WARP_ROWS 64 /* the most that a warp goes down */
+#define VC_OUTLINE_WARP_ROWS 32 /* the most that a warp goes down */
 #define VC_OUTLINE_WARPS 16
 #define VC_OUTLINE_TAPS 256
 
@@ -22,7 +22,7 @@ typedef struct vc_tap {
 /* A warp takes a strip of the tile's columns down a band of its rows. With two lanes, a word holds
  * two cells that lie `rows` apart. */
 typedef struct vc_outline {
-    int strip_cols, strips, band_rows, bands;
+    int threads, strip_cols, strips, band_rows, bands;
     int rows, cols;           /* of results */
     int height, width, pitch; /* of the table */
     int ends[VC_TAP_KINDS];

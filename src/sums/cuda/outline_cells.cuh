@@ -2,6 +2,7 @@
  * cells can still be told, and says how many passes they take and what each pass adds up.
  *
  *   LANES               the cells in a word
+ *   prepare(spec)       comes before a barrier and the first load
  *   load(table, box, is_first)  gives whether the thread met an invalid cell
  *   valid(word)         1 in each lane whose cell is valid
  *   positive(word)      the same for a cell that is above 0
@@ -18,18 +19,22 @@ struct VcClassCells {
     static constexpr uint8_t VALID = 2;
     static constexpr int passes = 1;
 
-    __device__ __forceinline__ bool load(const VcOutlineTable &table, const vc_box &box,
-                                         bool is_first) const {
-        __shared__ uint8_t codes[256];
-        const vc_focal_spec &spec = table.job.spec;
-        const auto code_of = [&](uint64_t bits) {
-            return VALID + (!spec.has_classes ||
-                            (spec.range_count && vc_in_ranges(spec.ranges, spec.range_count, bits)));
-        };
-        for (int i = threadIdx.x; is_first && i < 256; i += blockDim.x) {
-            codes[i] = code_of(i);
+    __device__ __forceinline__ static uint8_t *codes() {
+        __shared__ uint8_t of_bytes[256];
+        return of_bytes;
+    }
+
+    __device__ __forceinline__ static uint32_t code_of(const vc_focal_spec &spec, uint64_t bits) {
+        return VALID + (!spec.has_classes || (spec.range_count && vc_in_ranges(spec.ranges, spec.range_count, bits)));
+    }
+
+    __device__ __forceinline__ static void prepare(const vc_focal_spec &spec) {
+        if (threadIdx.x < 256) {
+            codes()[threadIdx.x] = (uint8_t)code_of(spec, threadIdx.x);
         }
-        __syncthreads();
+    }
+
+    __device__ __forceinline__ bool load(const VcOutlineTable &table, const vc_box &box, bool) const {
         uint32_t least_word = UINT32_MAX;
 #pragma unroll 1
         for (int lane = 0; lane * table.outline.rows < box.rows; lane++) {
@@ -41,7 +46,7 @@ struct VcClassCells {
                 table.load<SIZE>(own,
                                  [&](uint32_t &word, uint64_t bits, bool valid) {
                                      const int code =
-                                         SIZE == 1 || bits < 256 ? codes[bits] : code_of(bits);
+                                         SIZE == 1 || bits < 256 ? codes()[bits] : code_of(table.job.spec, bits);
                                      const uint32_t kept = valid ? code : 0;
                                      ((uint16_t *)&word)[lane] = (uint16_t)kept;
                                      least_word = min(least_word, kept);
@@ -60,6 +65,8 @@ struct VcClassCells {
 struct VcShortCells {
     static constexpr int LANES = 1;
     static constexpr int passes = 1;
+
+    __device__ __forceinline__ static void prepare(const vc_focal_spec &) {}
 
     __device__ __forceinline__ bool load(const VcOutlineTable &table, const vc_box &box,
                                          bool) const {
@@ -95,6 +102,8 @@ struct VcFloatCells {
 
     int digit_bits, most_bits; /* set by the host */
     int passes, bits, low;     /* passes is 0 if the tile is left open */
+
+    __device__ __forceinline__ static void prepare(const vc_focal_spec &) {}
 
     enum { LARGEST, FINEST, MOST_WORD, FINDINGS };
 

@@ -1,128 +1,152 @@
 /* Turns the window sums of a few results down a column into the target's bits, and stores them. */
 #pragma once
 
+#include "engine/cuda/groups.cuh"
 #include "sums/cuda/gpu.h"
 #include "sums/rounding.h"
 
 /* What the host works out for the results. */
 struct VcSumEnding {
     int size;            /* of a result */
+    int32_t row_stride;
     double inverse;      /* of the window's cells */
     double threshold;    /* of a whole window */
     int32_t least, most; /* of a rounded result */
+    uint32_t enough; /* the least count that reaches the threshold */
 };
+
+enum { VC_IS_COUNTED = 1, VC_MAY_LACK = 2 };
 
 template <int COUNT> struct VcSumResults {
     const vc_focal_job &job;
     const VcSumEnding &ending;
     char *out;
-    int rows;        /* of the results that lie in the target */
-    bool is_counted; /* else all counts are the window's cells */
-    bool is_plain;   /* every result exists */
-    /* These have a bit for each result. */
-    unsigned valid, positive, kept;
-    uint32_t counts[COUNT];
+    int rows;      /* of the results that lie in the target, which may be more than COUNT */
+    unsigned mode; /* without VC_IS_COUNTED, all counts are the window's cells */
+    unsigned valid, positive, kept; /* a bit for each result */
+    const uint32_t *counted;
+    int shift; /* of the results' 16 bits, in a count and in a sum of classes */
+
+    __device__ __forceinline__ uint32_t half(uint32_t word) const { return word >> shift & UINT16_MAX; }
+
+    __device__ __forceinline__ void find_counts(uint32_t (&counts)[COUNT]) const {
+        VC_UNROLL for (uint32_t &count : counts) { count = job.spec.cells; }
+        if (mode & VC_IS_COUNTED) {
+            VC_UNROLL for (int i = 0; i < COUNT; i++) { counts[i] = half(counted[i]); }
+        }
+    }
 
     template <int SIZE, class Bits> __device__ __forceinline__ void put(const Bits (&bits)[COUNT]) const {
-        char *cell = out;
-        VC_UNROLL for (int i = 0; i < COUNT; i++, cell += job.target.cells.row_stride) {
+        VC_UNROLL for (int i = 0; i < COUNT; i++) {
+            char *cell = i ? vc_offset(out, ending.row_stride, i) : out;
             if (i < rows) {
                 vc_write_bits(cell, SIZE, bits[i]);
             }
         }
     }
 
-    template <class Bits> __device__ __forceinline__ void store(Bits (&bits)[COUNT]) const {
+    template <class Bits>
+    __device__ __forceinline__ void store(Bits (&bits)[COUNT], const uint32_t (&counts)[COUNT]) const {
         const vc_focal_spec &spec = job.spec;
-        unsigned exist = UINT32_MAX;
-        if (!is_plain) {
-            exist = spec.fill ? kept : kept & valid;
+        if (mode & VC_MAY_LACK || spec.collides) {
+            const unsigned wanted = kept & (unsigned)vc_bit_range(0, min(rows, COUNT));
+            unsigned exist = spec.fill ? kept : kept & valid;
+            unsigned equal = 0;
             VC_UNROLL for (int i = 0; i < COUNT; i++) {
                 exist &= ~((unsigned)(counts[i] < spec.min_valid) << i);
+                equal |= (unsigned)((uint32_t)(bits[i] ^ spec.missing_bits) << (ending.size == 1 ? 24 : 16) == 0) << i;
                 bits[i] = exist >> i & 1 ? bits[i] : (Bits)spec.missing_bits;
             }
-            vc_raise(spec.lacks_value, kept & ~exist & ((1U << rows) - 1));
+            vc_raise(spec.lacks_value, wanted & ~exist);
+            vc_raise(spec.collides, wanted & exist & equal);
         }
-        if (spec.collides) {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                vc_raise(spec.collides, i < rows && exist >> i & 1 &&
-                                            !((bits[i] ^ spec.missing_bits) << (64 - 8 * ending.size)));
-            }
+        if (ending.size == 4) {
+            put<4>(bits);
+        } else if (sizeof(Bits) == 8) {
+            put<8>(bits);
+        } else {
+            ending.size == 1 ? put<1>(bits) : put<2>(bits);
         }
-        ending.size == 4                        ? put<4>(bits)
-        : ending.size == 1                      ? put<1>(bits)
-        : sizeof(Bits) == 4 || ending.size == 2 ? put<2>(bits)
-                                                : put<8>(bits);
     }
 
-    /* `reaches` has a bit for each sum that reaches the threshold. */
-    __device__ __forceinline__ void store_habitat(unsigned reaches) const {
+    /* `reaches(i)` tells whether a whole window's sum reaches the threshold, and `sum_of(i)` gives
+     * a sum as a double. */
+    template <class Reaches, class Sum>
+    __device__ __forceinline__ void decide(Reaches reaches, Sum sum_of) const {
         uint32_t codes[COUNT];
-        reaches &= positive;
-        VC_UNROLL for (int i = 0; i < COUNT; i++) { codes[i] = reaches >> i & 1; }
-        VC_UNROLL for (int i = 0; i < COUNT && !is_plain; i++) {
-            codes[i] = valid >> i & 1 ? codes[i] : VICINAL_HABITAT_NODATA;
+        if (mode & VC_IS_COUNTED) {
+            VC_UNROLL for (int i = 0; i < COUNT; i++) {
+                codes[i] = sum_of(i) >= vc_habitat_threshold(&job.spec, half(counted[i]));
+            }
+        } else {
+            VC_UNROLL for (int i = 0; i < COUNT; i++) { codes[i] = reaches(i); }
+        }
+        VC_UNROLL for (int i = 0; i < COUNT; i++) { codes[i] &= positive >> i; }
+        if (mode & VC_MAY_LACK) {
+            VC_UNROLL for (int i = 0; i < COUNT; i++) {
+                codes[i] = valid >> i & 1 ? codes[i] : VICINAL_HABITAT_NODATA;
+            }
         }
         put<1>(codes);
     }
 
-    /* `sum_of(i)` gives a result's sum as a double. */
-    template <class Sum> __device__ __forceinline__ void decide(Sum sum_of) const {
-        unsigned reaches = 0;
-        if (is_counted) {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                reaches |= (unsigned)(sum_of(i) >= vc_habitat_threshold(&job.spec, counts[i])) << i;
-            }
-        } else {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                reaches |= (unsigned)(sum_of(i) >= ending.threshold) << i;
-            }
-        }
-        store_habitat(reaches);
-    }
-
     /* For habitat, fractions, tallies and counts. */
-    __device__ __forceinline__ void of_classes(const uint32_t (&sums)[COUNT]) {
+    __device__ __forceinline__ void of_classes(const uint32_t (&sums)[COUNT]) const {
         const vicinal_type type = job.target.type;
         if (job.spec.is_habitat) {
-            decide([&](int i) { return __hiloint2double(0x43300000, (int)sums[i]) - 0x1p52; });
+            const uint32_t raise = (0x8000 - ending.enough) * 0x10001;
+            decide([&](int i) { return (sums[i] + raise) >> (shift + 15) & 1; },
+                   [&](int i) { return (double)half(sums[i]); });
             return;
         }
+        uint32_t counts[COUNT];
+        find_counts(counts);
         const bool is_count = job.spec.stat == VICINAL_STAT_COUNT;
         if (!is_count && type == VICINAL_FLOAT32) {
             uint32_t bits[COUNT];
-            VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                bits[i] = __float_as_uint(__fdiv_rn((float)sums[i], (float)counts[i]));
+            if (mode & VC_IS_COUNTED) {
+                VC_UNROLL for (int i = 0; i < COUNT; i++) {
+                    bits[i] = __float_as_uint(__fdiv_rn((float)half(sums[i]), (float)counts[i]));
+                }
+            } else {
+                VC_UNROLL for (int i = 0; i < COUNT; i++) {
+                    const float listed = (float)half(sums[i]);
+                    bits[i] = __float_as_uint(VC_QUOTIENT(fmaf, listed, (float)job.spec.cells, (float)ending.inverse));
+                }
             }
-            store(bits);
+            store(bits, counts);
             return;
         }
         uint64_t bits[COUNT];
         if (is_count) {
             VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                counts[i] = sums[i];
-                bits[i] = vc_type_is_float(type) ? vc_value_bits(sums[i], type) : sums[i];
+                counts[i] = half(sums[i]);
+                bits[i] = type == VICINAL_FLOAT32   ? vc_float_bits((float)counts[i])
+                          : type == VICINAL_FLOAT64 ? vc_double_bits(counts[i])
+                                                    : counts[i];
             }
         } else if (type == VICINAL_UINT64) {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) { bits[i] = (uint64_t)counts[i] << 32 | sums[i]; }
+            VC_UNROLL for (int i = 0; i < COUNT; i++) { bits[i] = (uint64_t)counts[i] << 32 | half(sums[i]); }
             put<8>(bits);
             return;
         } else {
             VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                bits[i] = vc_double_bits((double)sums[i] / counts[i]);
+                bits[i] = vc_double_bits((double)half(sums[i]) / counts[i]);
             }
         }
-        store(bits);
+        store(bits, counts);
     }
 
     /* For habitat, sums and means. */
     __device__ __forceinline__ void of_totals(vc_total (&totals)[COUNT]) const {
         const vc_focal_spec &spec = job.spec;
         if (spec.is_habitat) {
-            decide([&](int i) { return totals[i].high; });
+            decide([&](int i) { return totals[i].high >= ending.threshold; }, [&](int i) { return totals[i].high; });
             return;
         }
-        if (spec.stat == VICINAL_STAT_MEAN && is_counted) {
+        uint32_t counts[COUNT];
+        find_counts(counts);
+        if (spec.stat == VICINAL_STAT_MEAN && mode & VC_IS_COUNTED) {
             VC_UNROLL for (int i = 0; i < COUNT; i++) {
                 totals[i] = {vc_total_mean(totals[i], counts[i], 1.0 / counts[i]), 0};
             }
@@ -134,7 +158,7 @@ template <int COUNT> struct VcSumResults {
         if (ending.size == 8) {
             uint64_t bits[COUNT];
             VC_UNROLL for (int i = 0; i < COUNT; i++) { bits[i] = vc_double_bits(totals[i].high); }
-            store(bits);
+            store(bits, counts);
             return;
         }
         uint32_t bits[COUNT];
@@ -147,6 +171,6 @@ template <int COUNT> struct VcSumResults {
                 bits[i] = min(max(__double2int_rn(totals[i].high), ending.least), ending.most);
             }
         }
-        store(bits);
+        store(bits, counts);
     }
 };

@@ -16,25 +16,18 @@ struct VcOutlineTable {
     /* Calls put(word, bits, valid) for each cell that the windows of a box reach. */
     template <int SIZE, class Put>
     __device__ __forceinline__ void load(const vc_box &box, Put put) const {
-        const vc_source &source = job.source;
-        const int cols = (int)box.cols + 2 * job.footprint.reach_cols;
-        const int chunks = (cols + VC_WARP - 1) / VC_WARP;
-        int row = 0;
-        for (int chunk = vc_warp();; chunk += vc_warps()) {
-            for (; chunk >= chunks; chunk -= chunks) {
-                row += RUN;
-            }
-            if (row >= (int)box.rows + 2 * job.footprint.reach_rows) {
-                return;
-            }
-            const int col = chunk * VC_WARP + vc_lane();
-            uint32_t *column = words + (col + 1) * outline.pitch + row + 1;
-            if (col < cols) {
-                vc_read_column<RUN, SIZE>(
-                    source, box.layer, box.row - job.footprint.reach_rows + row,
-                    vc_locate(&source.x, box.col - job.footprint.reach_cols + col),
-                    [&](int i, uint64_t bits, bool valid) { put(column[i], bits, valid); });
-            }
+        const vc_footprint &footprint = job.footprint;
+        const unsigned cols = (unsigned)box.cols + 2 * footprint.reach_cols;
+        const int rows = (int)box.rows + 2 * footprint.reach_rows;
+        const int step = (int)(blockDim.x / cols) * RUN;
+        const int first = (int)(threadIdx.x / cols) * RUN;
+        const int col = (int)(threadIdx.x % cols);
+        const VcColumn column(job.source, box.layer, box.row - footprint.reach_rows,
+                              box.col - footprint.reach_cols + col);
+        uint32_t *own = words + (col + 1) * outline.pitch + 1;
+#pragma unroll 1
+        for (int row = first < step ? first : rows; row < rows; row += step) {
+            column.read<RUN, SIZE>(row, [&](int i, uint64_t bits, bool valid) { put(own[row + i], bits, valid); });
         }
     }
 

@@ -27,80 +27,73 @@ template <class Cells> struct Band {
 
     const outline_parameters<Cells> &p;
     const VcOutlineTable &table;
-    const vc_box &box;
-    int row, col; /* in the tile */
-    bool has_holes, is_counted;
-    /* A bit for each row. */
-    uint64_t valid[LANES], positive[LANES];
+    const uint32_t *own; /* the table at the first result */
+    char *out;
+    int rows;      /* of the tile, from the first result on; 0 if the column has no results */
+    int walk;      /* the rows that the warp goes down */
+    unsigned mode; /* the flags of VcSumResults */
+    uint32_t valid[LANES], positive[LANES], kept[LANES]; /* a bit for each row */
 
-    __device__ __forceinline__ const uint32_t *own() const {
-        return table.words + col * p.outline.pitch + row;
-    }
-
-    __device__ __forceinline__ bool is_inside() const {
-        return vc_lane() < p.outline.strip_cols && col < box.cols;
+    __device__ __forceinline__ Band(const outline_parameters<Cells> &given,
+                                    const VcOutlineTable &of_block, const vc_box &box, bool has_holes)
+        : p(given), table(of_block) {
+        const vc_outline &outline = p.outline;
+        const vc_focal_spec &spec = p.job.spec;
+        const int row = vc_warp() / outline.strips * outline.band_rows;
+        const int left = vc_warp() % outline.strips * outline.strip_cols;
+        const int col = left + vc_lane();
+        const int64_t x = box.col + col;
+        own = table.words + col * outline.pitch + row;
+        out = vc_target_at(&p.job.target, box.layer, box.row + row, x);
+        walk = row < outline.rows && left < box.cols ? min(outline.band_rows, (int)box.rows - row) : 0;
+        rows = walk > 0 && vc_lane() < outline.strip_cols && col < box.cols ? (int)box.rows - row : 0;
+        mode = (has_holes && spec.needs_count ? VC_IS_COUNTED : 0) |
+               (has_holes || spec.cells < spec.min_valid || spec.top || spec.left ? VC_MAY_LACK : 0);
+        VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
+            const int64_t y = box.row + row + lane * outline.rows;
+            valid[lane] = kept[lane] = UINT32_MAX;
+            positive[lane] = 0;
+            if (spec.top | spec.left) {
+                kept[lane] = x < spec.left || x >= spec.right ? 0 : (uint32_t)vc_bit_range(spec.top - y, spec.bottom - y);
+            }
+        }
+        if (has_holes) {
+            note_centers(valid, [](uint32_t word) { return Cells::valid(word); });
+        }
+        if (spec.is_habitat) {
+            note_centers(positive, [](uint32_t word) { return Cells::positive(word); });
+        }
     }
 
     /* The table holds the loaded words. */
-    __device__ __forceinline__ void note_centers() {
+    template <class Test> __device__ __forceinline__ void note_centers(uint32_t (&bits)[LANES], Test test) {
         const vc_footprint &footprint = p.job.footprint;
-        const uint32_t *centers =
-            own() + (footprint.reach_cols + 1) * p.outline.pitch + footprint.reach_rows + 1;
-        for (int first = 0; is_inside() && first < p.outline.band_rows; first += RUN) {
-            uint32_t valids = 0;
-            uint32_t positives = 0;
-            VC_UNROLL for (int i = 0; i < RUN; i++) {
-                valids += Cells::valid(centers[first + i]) << i;
-                positives += Cells::positive(centers[first + i]) << i;
-            }
+        const uint32_t *centers = own + (footprint.reach_cols + 1) * p.outline.pitch + footprint.reach_rows + 1;
+        VC_UNROLL for (uint32_t &of_lane : bits) { of_lane = 0; }
+#pragma unroll 1
+        for (int first = 0; first < min(walk, rows); first += RUN) {
+            uint32_t found = 0;
+            VC_UNROLL for (int i = 0; i < RUN; i++) { found += test(centers[first + i]) << i; }
             VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
-                valid[lane] |= (uint64_t)(valids >> 16 * lane & 0xff) << first;
-                positive[lane] |= (uint64_t)(positives >> 16 * lane & 0xff) << first;
+                bits[lane] |= (found >> 16 * lane & 0xff) << first;
             }
         }
-    }
-
-    __device__ __forceinline__ static uint32_t lane_of(uint32_t word, int lane) {
-        return LANES == 1 ? word : word >> 16 * lane & UINT16_MAX;
     }
 
     template <int COUNT>
-    __device__ __forceinline__ VcSumResults<COUNT> results(int first, int lane,
-                                                           const uint32_t *counts) const {
-        const vc_focal_spec &spec = p.job.spec;
-        const int top = lane * p.outline.rows + row + first;
-        const int64_t y = box.row + top;
-        const int64_t x = box.col + col;
-        const bool is_plain = !has_holes && spec.cells >= spec.min_valid && !spec.top && !spec.left;
-        const auto bits_of = [&](const uint64_t (&rows)[LANES]) {
-            return (unsigned)((rows[0] + (lane ? rows[LANES - 1] - rows[0] : 0)) >> first);
+    __device__ __forceinline__ VcSumResults<COUNT> results(int first, int lane, const uint32_t *counts) const {
+        const int row = lane * p.outline.rows + first;
+        const auto bits_of = [&](const uint32_t (&bits)[LANES]) {
+            return (bits[0] + lane * (bits[LANES - 1] - bits[0])) >> first;
         };
-        VcSumResults<COUNT> r = {p.job,
-                                 p.ending,
-                                 vc_target_at(&p.job.target, box.layer, y, x),
-                                 is_inside() ? min(max((int)box.rows - top, 0), COUNT) : 0,
-                                 is_counted,
-                                 is_plain,
-                                 has_holes ? bits_of(valid) : ~0U,
-                                 bits_of(positive)};
-        if (!is_plain && x >= spec.left && x < spec.right) {
-            r.kept = (unsigned)vc_bit_range(spec.top - y, spec.bottom - y);
-        }
-        VC_UNROLL for (uint32_t &count : r.counts) { count = spec.cells; }
-        if (is_counted) {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) { r.counts[i] = lane_of(counts[first + i], lane); }
-        }
-        return r;
+        return {p.job, p.ending, vc_offset(out, row, p.ending.row_stride), rows - row, mode,
+                bits_of(valid), bits_of(positive), bits_of(kept), counts + first, 16 * lane};
     }
 
-    __device__ __forceinline__ void finish(int first, const uint32_t (&sums)[RUN],
-                                           const uint32_t *counts) const {
+    __device__ __forceinline__ void finish(int first, const uint32_t (&sums)[RUN], const uint32_t *counts) const {
         if constexpr (LANES == 2) {
-#pragma unroll 1
-            for (int lane = 0; lane < LANES; lane++) {
-                uint32_t own_sums[RUN];
-                VC_UNROLL for (int i = 0; i < RUN; i++) { own_sums[i] = lane_of(sums[i], lane); }
-                results<RUN>(first, lane, counts).of_classes(own_sums);
+            VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
+                results<RUN>(first, lane, counts).of_classes(sums);
             }
         } else {
             vc_total totals[RUN];
@@ -144,14 +137,14 @@ template <class Cells> struct Band {
         int64_t sum = 0;
         if constexpr (IS_FLOAT) {
             const int bits = pass ? cells.digit_bits : cells.bits - (cells.passes - 1) * cells.digit_bits;
-            if (pass != COUNTING && bits + vc_bit_length(p.job.spec.cells) > 30 && is_inside()) {
-                sum = table.whole_sum(own());
+            if (pass != COUNTING && bits + vc_bit_length(p.job.spec.cells) > 30 && rows) {
+                sum = table.whole_sum(own);
             }
         }
 #pragma unroll 1
-        for (int first = 0; first < min(p.outline.band_rows, (int)box.rows - row); first += RUN) {
+        for (int first = 0; first < walk; first += RUN) {
             uint32_t sums[RUN];
-            table.gather(own(), first, sums);
+            table.gather(own, first, sums);
             if (pass == COUNTING) {
                 VC_UNROLL for (int i = 0; i < RUN; i++) { counts[first + i] = sums[i]; }
             } else if constexpr (IS_FLOAT) {
@@ -163,54 +156,58 @@ template <class Cells> struct Band {
     }
 };
 
+/* Neighboring blocks take the layers of one place, since those may share cache lines. */
+template <class Cells>
+__device__ __forceinline__ vc_box tile_of(const outline_parameters<Cells> &p, uint32_t block, uint32_t *index) {
+    const vc_box &whole = p.job.target.box;
+    const int rows = p.outline.rows * Cells::LANES;
+    const uint32_t place = block / (uint32_t)whole.layers;
+    const uint32_t layer = block % (uint32_t)whole.layers;
+    const int64_t top = (int64_t)(place / p.across) * rows;
+    const int64_t left = (int64_t)(place % p.across) * p.outline.cols;
+    *index = layer * p.across * p.down + place;
+    return {whole.layer + layer, whole.row + top, whole.col + left, 1, vc_min(rows, whole.rows - top),
+            vc_min(p.outline.cols, whole.cols - left)};
+}
+
 template <class Cells>
 __global__ void __launch_bounds__(VC_OUTLINE_WARPS *VC_WARP, 2)
     outline_tiles(const outline_parameters<Cells> p, int64_t first_block) {
     extern __shared__ uint32_t outline_words[];
-    const vc_outline &outline = p.outline;
-    const vc_box &whole = p.job.target.box;
-    /* Neighboring blocks take the layers of one place, since those may share cache lines. */
-    const uint32_t block = (uint32_t)first_block + blockIdx.x;
-    const uint32_t place = block / (uint32_t)whole.layers;
-    const uint32_t layer = block % (uint32_t)whole.layers;
-    const int64_t top = (int64_t)(place / p.across) * outline.rows * Cells::LANES;
-    const int64_t left = (int64_t)(place % p.across) * outline.cols;
-    const vc_box box = {whole.layer + layer, whole.row + top, whole.col + left, 1,
-                        vc_min(outline.rows * Cells::LANES, whole.rows - top),
-                        vc_min(outline.cols, whole.cols - left)};
-    const VcOutlineTable table = {p.job, outline, outline_words};
+    __shared__ vc_box box; /* where it takes no registers */
+    __shared__ uint32_t index;
+    if (threadIdx.x == 0) {
+        box = tile_of(p, (uint32_t)first_block + blockIdx.x, &index);
+    }
+    const VcOutlineTable table = {p.job, p.outline, outline_words};
     Cells cells = p.cells;
-    Band<Cells> band = {p, table, box, vc_warp() / outline.strips * outline.band_rows,
-                        vc_warp() % outline.strips * outline.strip_cols + vc_lane()};
+    cells.prepare(p.job.spec);
+    __syncthreads();
+    const bool has_holes = __syncthreads_or(cells.load(table, box, true));
+    if (p.open_flags && threadIdx.x == 0) {
+        p.open_flags[index] = !cells.passes;
+    }
+    const Band<Cells> band(p, table, box, has_holes);
     uint32_t counts[VC_OUTLINE_WARP_ROWS];
     int64_t uppers[Band<Cells>::IS_FLOAT ? VC_OUTLINE_WARP_ROWS : 1];
 #pragma unroll 1
-    for (int pass = COUNTING; pass == COUNTING || pass < cells.passes; pass++) {
-        const bool has_holes = __syncthreads_or(cells.load(table, box, pass == COUNTING));
-        if (pass == COUNTING) {
-            if (p.open_flags && threadIdx.x == 0) {
-                p.open_flags[layer * p.across * p.down + place] = !cells.passes;
-            }
-            if (!cells.passes) {
-                return;
-            }
-            band.has_holes = has_holes;
-            band.is_counted = has_holes && p.job.spec.needs_count;
-            if ((has_holes || p.job.spec.is_habitat) && band.row < outline.rows) {
-                band.note_centers();
-            }
-            pass += !band.is_counted;
-        }
+    for (int pass = band.mode & VC_IS_COUNTED ? COUNTING : 0; cells.passes;) {
         if (pass == COUNTING) {
             table.integrate([](uint32_t word) { return Cells::valid(word); });
         } else {
             table.integrate([&](uint32_t word) { return cells.digit(word, pass); });
         }
-        if (band.row < outline.rows && band.col - vc_lane() < box.cols) {
-            band.descend(cells, pass, counts, uppers);
+        band.descend(cells, pass, counts, uppers);
+        if (++pass == cells.passes) {
+            break;
         }
         __syncthreads();
+        cells.load(table, box, false);
     }
+}
+
+bool plan_tiles(const vc_gpu *gpu, const vc_target &target, const vc_footprint &footprint, int lanes, vc_outline *outline) {
+    return llabs(target.cells.row_stride) <= INT32_MAX && vc_plan_outline(gpu, &footprint, &target.box, lanes, outline);
 }
 
 template <class Cells>
@@ -220,14 +217,15 @@ vicinal_status launch(vc_gpu *gpu, const vc_focal_job &job, const vc_footprint &
     const vc_outline &outline = p.outline;
     const vc_box &box = job.target.box;
     vc_focal_spec &spec = p.job.spec;
-    if (!vc_plan_outline(gpu, &footprint, &box, Cells::LANES, &p.outline)) {
+    if (!plan_tiles(gpu, job.target, footprint, Cells::LANES, &p.outline)) {
         return VICINAL_OK;
     }
     spec.needs_count &= spec.stat != VICINAL_STAT_COUNT;
     const int32_t most = spec.rounds ? (int32_t)vc_type_max(job.target.type) : 0;
-    p.ending = {vc_type_size(job.target.type), 1.0 / spec.cells,
+    p.ending = {vc_type_size(job.target.type), (int32_t)job.target.cells.row_stride, 1.0 / spec.cells,
                 vc_habitat_threshold(&spec, spec.cells),
                 vc_type_is_signed(job.target.type) ? -most - 1 : 0, most};
+    p.ending.enough = (uint32_t)fmin(fmax(ceil(p.ending.threshold), 0), 0x8000);
     p.across = (uint32_t)vc_ceil_div(box.cols, outline.cols);
     p.down = (uint32_t)vc_ceil_div(box.rows, outline.rows * Cells::LANES);
     const int64_t tiles = box.layers * p.down * p.across;
@@ -242,10 +240,7 @@ vicinal_status launch(vc_gpu *gpu, const vc_focal_job &job, const vc_footprint &
             (words * Cells::LANES * (VC_GLOBAL_COST + 80 + search) +
              (double)outline.rows * outline.cols * 12 * outline.ends[VC_LONE_CORNERS]) +
         (double)open->rows * open->cols * (100 + 30 * vc_gpu_limits(gpu)->fp64_cost);
-    const int warps = outline.strips * outline.bands;
-    const vc_launch description = {(const void *)outline_tiles<Cells>, tiles,
-                                   (warps > VC_OUTLINE_WARPS / 2 ? 2 : 1) * VC_OUTLINE_WARPS / 2 * VC_WARP,
-                                   words * sizeof(uint32_t), cost};
+    const vc_launch description = {(const void *)outline_tiles<Cells>, tiles, outline.threads, words * sizeof(uint32_t), cost};
     vc_note_method(vc_gpu_context(gpu), "outline_tiles");
     return vc_gpu_launch(gpu, &description, &p);
 }
@@ -257,7 +252,7 @@ bool vc_outline_tiles_round(const vc_gpu *gpu, const vc_grid *grid) {
     vc_outline outline;
     return plan->spec.stat != VICINAL_STAT_COUNT && vc_type_size(grid->source.type) <= 2 &&
            vc_type_size(grid->targets->type) <= 2 &&
-           vc_plan_outline(gpu, &plan->footprint, &grid->targets->box, 1, &outline);
+           plan_tiles(gpu, grid->targets[0], plan->footprint, 1, &outline);
 }
 
 vicinal_status vc_outline_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,

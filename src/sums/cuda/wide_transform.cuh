@@ -32,9 +32,8 @@ __global__ void __launch_bounds__(VC_TRANSFORM_THREADS, 3)
         constexpr int SIZE = decltype(constant)::value;
 #pragma unroll 1
         for (int i = threadIdx.x; i < cols; i += blockDim.x) {
-            vc_read_column<VC_LINES, SIZE>(
-                source, box.layer, box.row - footprint.reach_rows + row,
-                vc_locate(&source.x, box.col - footprint.reach_cols + i),
+            const VcColumn column(source, box.layer, box.row - footprint.reach_rows + row, box.col - footprint.reach_cols + i);
+            column.read<VC_LINES, SIZE>(0,
                 [&](int k, uint64_t bits, bool valid) {
                     lines[i].at[k] = SIZE > 1 ? t.residue_of(p.word(bits, type, valid))
                                      : valid  ? of_bytes[bits]

@@ -21,6 +21,7 @@ struct VcWordJob {
     vc_focal_spec spec;
     int step, size, result_size;
     int32_t stride, result_stride;    /* from one column to the next */
+    int32_t row_stride;
     const char *origin;               /* of the source, at the target's first cell */
     int32_t top, bottom, left, right; /* the input that can be read without the border's rule */
     uint32_t across, down, planes;
@@ -96,7 +97,6 @@ template <class Words, int READS> struct VcWordLoader {
         if (own >= turn || col < left || col >= right) {
             return;
         }
-        const int32_t row_stride = (int32_t)job.source.cells.row_stride;
         const int32_t stride = IS_DENSE ? SIZE : job.stride;
         const char *column = job.origin + place.layer * job.source.cells.layer_stride +
                              (int64_t)(place.col + col) * stride;
@@ -104,10 +104,10 @@ template <class Words, int READS> struct VcWordLoader {
         for (int row = top + own; row < bottom; row += BATCH * turn) {
             vc_packed<SIZE, VC_WORD_GROUP> read[BATCH];
             VC_UNROLL for (int k = 0; k < BATCH; k++) {
-                const char *cells = column + (int64_t)min(place.row + row + k * turn, place.row + bottom - 1) * row_stride;
+                const char *cells = vc_offset(column, min(place.row + row + k * turn, place.row + bottom - 1), job.row_stride);
                 uint32_t each[VC_WORD_GROUP];
                 VC_UNROLL for (int i = 0; i < VC_WORD_GROUP * !IS_DENSE; i++) {
-                    each[i] = (uint32_t)vc_read_bits(cells + (int64_t)i * stride, SIZE);
+                    each[i] = (uint32_t)vc_read_bits(vc_offset(cells, stride, i), SIZE);
                 }
                 read[k] = IS_DENSE ? *(const vc_packed<SIZE, VC_WORD_GROUP> *)cells : vc_pack<SIZE>(each);
             }
@@ -284,6 +284,7 @@ inline VcWordJob vc_word_job(const vc_grid *grid, int rows) {
                        is_rgb(job.target.cells, job.result_size)
                    ? 3
                    : 1;
+    job.row_stride = (int32_t)source.cells.row_stride;
     job.has_nodata = source.nodata_mask && !vc_bits_are_nan(source.nodata_bits, source.type);
     job.nodata = (uint32_t)source.nodata_bits;
     job.has_flags = job.spec.collides || job.spec.lacks_value;
