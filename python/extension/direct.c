@@ -110,7 +110,7 @@ PyObject *py_direct(PyObject *module, PyObject *const *arguments, Py_ssize_t cou
     PyObject *input = route ? PyTuple_GetItem(arguments[1], 0) : NULL;
     PyObject *library =
         input ? PyDict_GetItem(PyTuple_GetItem(route, LIBRARIES), (PyObject *)Py_TYPE(input)) : NULL;
-    PyObject *options = library ? PyDict_Copy(arguments[2]) : NULL;
+    PyObject *options = !library ? NULL : PyTuple_Size(arguments[1]) > 1 ? PyDict_Copy(arguments[2]) : Py_NewRef(arguments[2]);
     PyObject *results = NULL;
     bool has_run = false;
     if (options && gather_options(route, arguments[1], options)) {

@@ -11,17 +11,18 @@
 #define VC_LN2_HIGH 0x1.62e42feep-1
 #define VC_LN2_LOW 0x1.a39ef35793c76p-33
 
-/* e^x to within 2 ulp, for x ≤ 700; 0 below −700. */
-VC_INLINE double vc_exp(double x) {
-    if (x < -700) {
-        return 0;
-    }
-    const double doublings = floor(x / VC_LN2_HIGH + 0.5);
+/* e^x to within 2 ulp, for |x| ≤ 700. It has no branch, so that loops of it are vectorized. */
+VC_INLINE double vc_moderate_exp(double x) {
+    const double nearest = (x / VC_LN2_HIGH + 0.5 + 0x1.8p52) - 0x1.8p52;
+    const double doublings = nearest - (nearest > x / VC_LN2_HIGH + 0.5 ? 1 : 0);
     const double rest = x - doublings * VC_LN2_HIGH - doublings * VC_LN2_LOW;
     double sum = 1;
     VC_UNROLL for (int n = 14; n > 0; n--) { sum = 1 + sum * (rest * (1.0 / n)); }
-    return sum * vc_power_of_two((int)doublings);
+    return sum * vc_bits_double(vc_double_bits(doublings + (0x1p52 + 1023)) << 52);
 }
+
+/* The same for any x ≤ 700; 0 below −700. */
+VC_INLINE double vc_exp(double x) { return x < -700 ? 0 : vc_moderate_exp(x); }
 
 typedef struct vc_complex {
     double re, im;

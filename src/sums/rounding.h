@@ -24,6 +24,9 @@ VC_INLINE uint64_t vc_rounded_bits(double value, vicinal_type type) {
 #define VC_QUOTIENT(fused, total, divisor, inverse)                                                \
     fused(fused(-((total) * (inverse)), divisor, total), inverse, (total) * (inverse))
 
+/* No step underflows for a total of this magnitude, with a divisor up to 2^26. */
+#define VC_LEAST_DIVIDEND(is_single) ((is_single) ? 0x1p-64 : 0x1p-900)
+
 /* Sets one of a spec's flags, unless it is NULL. */
 // NOLINTNEXTLINE(readability-non-const-parameter)
 VC_INLINE void vc_raise(uint32_t *flag, bool is_raised) {

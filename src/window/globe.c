@@ -155,6 +155,7 @@ void vc_globe_close(vicinal_context *context, vc_globe_row *globe) {
     if (context) {
         vc_release(context, globe->row_steps);
         vc_release(context, globe->drawing.allocation);
+        vc_release(context, globe->haversines.allocation);
     }
 }
 

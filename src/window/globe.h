@@ -33,6 +33,8 @@ typedef struct vc_globe_row {
     bool weighs_areas;       /* set it to draw weights that are multiplied by the cells' areas */
     vc_row_steps *row_steps; /* for each row within the given window's reach */
     vc_buffer drawing;
+    vc_buffer haversines; /* sin²(Δλ/2) of the first steps, for weights */
+    int64_t haversine_count;
 
     /* vc_globe_find sets these, and the reach of `window`. */
     int64_t row;

@@ -121,21 +121,33 @@ static void fold_runs(const run_list *runs, int64_t left, int64_t period, joiner
     }
 }
 
+/* How many of an array's cells from `first` on, up to `most`, are sure to be all held or all not. */
+static int64_t alike_length(const vicinal_window *shape, int64_t first, int64_t most) {
+    if (shape->shape == VICINAL_WINDOW_WEIGHTS) {
+        const double *weights = shape->weights + first;
+        int64_t length = 1;
+        for (const bool is_zero = *weights == 0; length < most && (weights[length] == 0) == is_zero;) {
+            length++;
+        }
+        return length;
+    }
+    while (most > 1 && memcmp(shape->cells + first, shape->cells + first + 1, (size_t)most - 1) != 0) {
+        most /= 2;
+    }
+    return most;
+}
+
 /* How many columns of an array, from dx on, are sure to be held if dx is and else not. */
 static int64_t steady_length(const vc_window *window, int64_t dy, int64_t dx, int64_t period) {
     const int64_t reach = window->reach_cols;
-    if (window->shape.shape != VICINAL_WINDOW_FOOTPRINT || llabs(dy) > window->reach_rows) {
+    if (llabs(dy) > window->reach_rows) {
         return 1;
     }
-    const uint8_t *middle =
-        window->shape.cells + (dy + window->reach_rows) * window->shape.cols + reach;
+    const int64_t middle = (dy + window->reach_rows) * window->shape.cols + reach;
     int64_t length = LONGEST_LOOK;
     int64_t at = period ? vc_modulo(dx + reach, period) - reach : dx;
     for (; at >= -reach && at <= reach; at += period ? period : 2 * reach + 1) {
-        length = vc_min(length, reach + 1 - at);
-        while (length > 1 && memcmp(middle + at, middle + at + 1, (size_t)length - 1) != 0) {
-            length /= 2;
-        }
+        length = alike_length(&window->shape, middle + at, vc_min(length, reach + 1 - at));
     }
     /* After that many steps, one more turn of the column enters the array. */
     return period        ? vc_min(length, period - vc_modulo(dx + reach, period))

@@ -4,12 +4,18 @@
 #include "engine/cuda/groups.cuh"
 #include "engine/cuda/tile.cuh"
 
+/* Whether cells beyond the grid stand for cells within it. */
+__device__ __forceinline__ bool vc_border_continues(vicinal_border border) {
+    return border != VICINAL_BORDER_SHRINK && border != VICINAL_BORDER_SKIP && border != VICINAL_BORDER_CONSTANT;
+}
+
 /* Rows count from `top`. */
 struct VcColumn {
     const vc_source &source;
     int64_t layer, top, col;
     const char *cells;
-    int begin, end; /* the rows that can be read without the border's rule or a mask */
+    int begin, last; /* the rows of the region, up to but not including the last */
+    int end;         /* of those that can be read at once */
 
     __device__ __forceinline__ VcColumn(const vc_source &given, int64_t in_layer, int64_t y, int64_t x)
         : source(given), layer(in_layer), top(y), col(vc_locate(&given.x, x)) {
@@ -17,23 +23,28 @@ struct VcColumn {
         const int64_t stride = source.cells.row_stride;
         cells = vc_cell_at(&source.cells, layer, row, col);
         begin = (int)vc_clamp(-row, 0, INT32_MAX);
-        end = source.mask.data || stride != (int32_t)stride
-                  ? 0
-                  : (int)vc_clamp(source.y.length - row, 0, INT32_MAX);
+        last = (int)vc_clamp(source.y.length - row, 0, INT32_MAX);
+        end = source.mask.data || stride != (int32_t)stride ? 0 : last;
     }
 
     /* Calls take(i, bits, valid) for each of COUNT cells of SIZE bytes from `row` down. */
     template <int COUNT, int SIZE, class Take>
     __device__ __forceinline__ void read(int row, Take take) const {
-        if (row < begin || row + COUNT > end || col == VC_OUTSIDE) {
+        const bool is_inside = row >= begin && row + COUNT <= end;
+        const bool is_beyond = (row + COUNT <= begin || row >= last) && !vc_border_continues(source.y.border);
+        if (is_beyond || (is_inside && col == VC_OUTSIDE)) {
+            const bool valid = vc_outside_is_zero(&source, is_beyond ? VC_OUTSIDE : 0, col);
 #pragma unroll 1
             for (int i = 0; i < COUNT; i++) {
-                const bool is_inside = row + i >= begin && row + i < end;
+                take(i, 0, valid);
+            }
+            return;
+        }
+        if (!is_inside) {
+#pragma unroll 1
+            for (int i = 0; i < COUNT; i++) {
                 uint64_t bits = 0;
-                const bool valid =
-                    is_inside && col == VC_OUTSIDE
-                        ? source.x.border == VICINAL_BORDER_CONSTANT
-                        : vc_source_read(&source, source.type, layer, vc_locate(&source.y, top + row + i), col, &bits);
+                const bool valid = vc_source_read(&source, source.type, layer, vc_locate(&source.y, top + row + i), col, &bits);
                 take(i, bits, valid);
             }
             return;

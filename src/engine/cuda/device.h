@@ -8,7 +8,7 @@
 #include <cuda_runtime_api.h>
 
 #define VC_CHUNKS 3
-#define VC_ALLOWED_KERNELS 13
+#define VC_KNOWN_KERNELS 61
 #define VC_BUSY_STREAMS                                                                            \
     32 /* that have buffers of their own; a further stream waits for one of them */
 
@@ -70,6 +70,12 @@ bool vc_scope_resume(vc_cuda_scope *scope);
 /* Leaves the thread as it was found. */
 void vc_scope_end(vc_cuda_scope *scope);
 
+/* A kernel that has been launched before, with the driver's handle for it. */
+typedef struct vc_known_kernel {
+    const void *kernel;
+    cudaFunction_t function;
+} vc_known_kernel;
+
 struct vc_gpu {
     vicinal_context *context;
     int ordinal;
@@ -93,7 +99,7 @@ struct vc_gpu {
     cudaEvent_t timers[2]; /* around a launch, under a cap */
     cudaEvent_t handover;  /* from one of the caller's streams to another */
     vc_kept transforms, rules;
-    const void *allowed[VC_ALLOWED_KERNELS]; /* some that may have all shared memory already */
+    vc_known_kernel kernels[VC_KNOWN_KERNELS]; /* by their addresses */
 
     /* All streams share these, because a call that uses them waits for its work before it returns.
      */
@@ -123,9 +129,8 @@ void vc_wait_for_earlier_calls(vc_gpu *gpu);
 /* Frees the device memory and the events of all sets. Their work must be done. */
 void vc_release_stream_buffers(vc_gpu *gpu);
 
-/* One launch of a kernel that comes from vc_gpu_load. */
-vicinal_status vc_launch_loaded(vc_gpu *gpu, const vc_launch *launch, unsigned blocks,
-                                void **arguments);
+/* The driver's handle for a kernel that comes from vc_gpu_load and is about to be launched. */
+const void *vc_loaded_function(vc_gpu *gpu, const void *kernel);
 
 /* Checks that the arrays said to lie on this GPU do. */
 vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid);

@@ -5,15 +5,9 @@
 
 #include <type_traits>
 
-/* An address in device memory plus a·b, in one instruction, which the compiler would otherwise spread over several. */
-template <class Byte>
-__device__ __forceinline__ Byte *vc_offset(Byte *base, int32_t a, int32_t b) {
-    Byte *sum = base + (int64_t)a * b;
-#ifdef __CUDA_ARCH__
-    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(sum) : "r"(a), "r"(b), "l"(base));
-    __builtin_assume(__isGlobal(sum));
-#endif
-    return sum;
+/* An address plus a·b, where 32-bit factors make the product cheap. */
+template <class Byte> __device__ __forceinline__ Byte *vc_offset(Byte *base, int32_t a, int32_t b) {
+    return base + (int64_t)a * b;
 }
 
 template <class Word, int COUNT>

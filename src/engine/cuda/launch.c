@@ -5,25 +5,39 @@
 /* How many launches' worth of work may be queued before the host waits for it. It bounds how long
  * a cancellation takes. */
 #define QUEUED_LAUNCHES 3
-#define DEFAULT_SHARED (48 << 10)
+
+/* The limit on shared memory belongs to the kernel, which other threads launch too, so it is always
+ * set to the same value: the most that the device allows. */
+static vicinal_status find_function(vc_gpu *gpu, const void *kernel, const void **function) {
+    vc_known_kernel *known = &gpu->kernels[(uintptr_t)kernel % VC_KNOWN_KERNELS];
+    if (known->kernel != kernel) {
+        struct cudaFuncAttributes attributes;
+        known->kernel = NULL;
+        VC_CUDA(gpu, cudaFuncGetAttributes(&attributes, kernel));
+        const int most = (int)(gpu->full.block_shared - attributes.sharedSizeBytes);
+        if (attributes.maxDynamicSharedSizeBytes < most) {
+            VC_CUDA(gpu, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+        }
+        VC_CUDA(gpu, cudaGetFuncBySymbol(&known->function, kernel));
+        known->kernel = kernel;
+    }
+    *function = known->function;
+    return VICINAL_OK;
+}
 
 /* The launch is timed, and so waited for, unless `seconds` is NULL. */
 static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const void *parameters,
                                   int64_t first, int64_t blocks, double *seconds) {
     vicinal_context *context = gpu->context;
     void *arguments[] = {(void *)parameters, &first};
-    const dim3 grid = {(unsigned)blocks, 1, 1};
-    const dim3 block = {(unsigned)launch->threads, 1, 1};
+    const void *function = launch->is_loaded ? vc_loaded_function(gpu, launch->kernel) : NULL;
+    VC_TRY(function ? VICINAL_OK : find_function(gpu, launch->kernel, &function));
     if (seconds) {
         VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
     }
-    if (launch->is_loaded) {
-        gpu->holds_state = true;
-        VC_TRY(vc_launch_loaded(gpu, launch, grid.x, arguments));
-    } else {
-        VC_CUDA(gpu, cudaLaunchKernel(launch->kernel, grid, block, arguments, launch->shared,
-                                      gpu->stream));
-    }
+    const int result = vc_cuda_driver()->launch(function, (unsigned)blocks, 1, 1, (unsigned)launch->threads, 1, 1,
+                                 (unsigned)launch->shared, gpu->stream, arguments, NULL);
+    VC_TRY(vc_cuda_check(context, (cudaError_t)result, "cuLaunchKernel"));
     context->report.launches++;
     if (seconds) {
         float milliseconds = 0;
@@ -48,28 +62,7 @@ vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *par
     return VICINAL_OK;
 }
 
-/* The limit on shared memory belongs to the kernel, which other threads launch too, so it is always
- * set to the same value: the most that the device allows. */
-static vicinal_status allow_shared(vc_gpu *gpu, const void *kernel) {
-    struct cudaFuncAttributes attributes;
-    const void **allowed = &gpu->allowed[(uintptr_t)kernel % VC_ALLOWED_KERNELS];
-    if (*allowed == kernel) {
-        return VICINAL_OK;
-    }
-    VC_CUDA(gpu, cudaFuncGetAttributes(&attributes, kernel));
-    const int most = (int)(gpu->full.block_shared - attributes.sharedSizeBytes);
-    if (attributes.maxDynamicSharedSizeBytes < most) {
-        VC_CUDA(gpu,
-                cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
-    }
-    *allowed = kernel;
-    return VICINAL_OK;
-}
-
 vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *parameters) {
-    if (!launch->is_loaded && launch->shared > DEFAULT_SHARED / 2) {
-        VC_TRY(allow_shared(gpu, launch->kernel));
-    }
     const double budget = gpu->capacity.launch_budget;
     const double most = launch->most_blocks ? (double)launch->most_blocks : INT32_MAX;
     const int64_t step = (int64_t)fmax(1, fmin(budget / launch->block_cost, most));

@@ -34,14 +34,11 @@ vicinal_status vc_gpu_load(vc_gpu *gpu, const void *image, const char *name, voi
     return VICINAL_OK;
 }
 
-vicinal_status vc_launch_loaded(vc_gpu *gpu, const vc_launch *launch, unsigned blocks,
-                                void **arguments) {
-    vc_gpu_module *module = (vc_gpu_module *)launch->kernel;
+const void *vc_loaded_function(vc_gpu *gpu, const void *kernel) {
+    vc_gpu_module *module = (vc_gpu_module *)kernel;
     module->is_in_graph |= gpu->is_capturing;
-    const int result =
-        vc_cuda_driver()->launch(module->kernel, blocks, 1, 1, (unsigned)launch->threads, 1, 1,
-                                 (unsigned)launch->shared, gpu->stream, arguments, NULL);
-    return vc_cuda_check(gpu->context, (cudaError_t)result, "cuLaunchKernel");
+    gpu->holds_state = true;
+    return module->kernel;
 }
 
 /* The kernel may still be running, for this call or an earlier one, so this waits for it. */

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 
 #define MOST_CELLS INT16_MAX /* so that 16 bits hold a count, and 32 a sum of 16-bit cells */
+#define LEAST_WARPS 8
+#define MOST_STRIPS 6
 #define MOST_CORNERS (4 * VC_OUTLINE_TAPS)
-#define DECLARED 1536       /* shared memory beside the table */
-#define MOST_TABLE_SHARE 10 /* words of the table for each result of a large grid */
-#define RESIDENT_WARPS 32   /* on a multiprocessor */
+#define DECLARED 1792       /* shared memory beside the table */
+#define LEAST_USE 0.14 /* of the largest table for results; with less, a transform is quicker */
 
 typedef struct corner {
     uint8_t row, col;
@@ -65,80 +66,86 @@ static int list_corners(const vc_footprint *footprint, corner_lists *lists) {
     return taps;
 }
 
-static void size_table(const vc_footprint *footprint, vc_outline *o) {
-    o->rows = o->bands * o->band_rows;
-    o->cols = o->strips * o->strip_cols;
-    o->height = o->rows + 2 * footprint->reach_rows + 1;
-    o->width = o->cols + 2 * footprint->reach_cols + 1;
-    o->pitch = (int)vc_round_up(o->height - 1, VC_OUTLINE_RUN) + 1;
+/* What a tile is chosen for. */
+typedef struct tile_search {
+    const vc_gpu_capacity *capacity;
+    const vc_footprint *footprint;
+    const vc_box *box;
+    int lanes, most_warps, taps;
+} tile_search;
+
+/* Completes a tile with as many bands as it has warps and room for, and gives its time; or infinity.
+ * The time is in reads of shared memory, with factors that were fitted on an H200. Few tiles on a
+ * multiprocessor cannot fill each other's waits, and the last ones leave the device partly idle. */
+static double try_tile(const tile_search *s, vc_outline_tile *t) {
+    const int halo = 2 * s->footprint->reach_rows;
+    const int warps = t->threads / 32;
+    t->cols = t->strips * t->strip_cols;
+    t->width = t->cols + 2 * s->footprint->reach_cols + 1;
+    const int room = ((int)s->capacity->block_shared - DECLARED) / 4 / (t->width + 1) - 1 -
+                     (int)vc_round_up(halo, VC_OUTLINE_RUN);
+    const int needed = (int)vc_min(s->box->rows / s->lanes + t->band_rows, room);
+    t->bands = (int)vc_min(warps / t->strips, needed / t->band_rows);
+    t->rows = t->bands * t->band_rows;
+    t->height = t->rows + halo + 1;
+    t->pitch = (int)vc_round_up(t->height - 1, VC_OUTLINE_RUN) + 1;
+    const int words = t->pitch * (t->width + 1);
+    if (t->bands < 1 || t->width >= t->threads) {
+        return INFINITY;
+    }
+    const double resident = (double)vc_min(2 * s->most_warps / warps, (int)s->capacity->multiprocessor_shared / (4 * words + DECLARED));
+    const double tiles = (double)vc_box_pieces(s->box, 1, (int64_t)s->lanes * t->rows, t->cols);
+    return ((6.0 + 5 * s->lanes) * words + (2.0 * s->taps + 10 * s->lanes) * t->rows * t->strips * 32 + 50.0 * t->threads) *
+           (tiles / s->capacity->multiprocessors + resident) * (1 + 0.4 / resident) * (1 + 2 / (resident * t->strips * t->bands));
 }
 
-/* Tries tiles of 8 warps, of which four share a multiprocessor, and two and one of 16. The time is
- * in reads of shared memory, of which there are about twelve for each word that is loaded. Few
- * tiles on a multiprocessor cannot fill each other's waits. */
-static bool choose_tile(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box,
-                        int lanes, int taps, vc_outline *o) {
-    const vc_gpu_capacity *capacity = vc_gpu_limits(gpu);
-    int best[4] = {0};
+static bool choose_tile(const tile_search *s, int strip_cols, vc_outline_tile *best) {
+    const int most_rows = s->lanes == 4 ? 3 * VC_OUTLINE_RUN : VC_OUTLINE_WARP_ROWS;
     double least = INFINITY;
-    for (int resident = 4; resident > 0; resident /= 2) {
-        const int warps = (int)vc_min(RESIDENT_WARPS / resident, VC_OUTLINE_WARPS);
-        const int room = (int)vc_min((int64_t)capacity->block_shared,
-                                     (int64_t)capacity->multiprocessor_shared / resident) -
-                         DECLARED;
-        for (o->strips = 1; o->strips <= warps / 2; o->strips++) {
-            const int width = o->strips * o->strip_cols + 2 * footprint->reach_cols + 2;
-            const int most = (room / 4 / width - 1) / VC_OUTLINE_RUN -
-                             (2 * footprint->reach_rows + VC_OUTLINE_RUN - 1) / VC_OUTLINE_RUN;
-            const int wanted = (int)vc_ceil_div(box->rows, (int64_t)lanes * VC_OUTLINE_RUN);
-            const int runs = (int)vc_min(most, wanted);
-            if (runs < 1 || width > 32 * warps || width > MOST_TABLE_SHARE * o->strips * o->strip_cols /
-                                        (1 + 2.0 * footprint->reach_rows / VC_OUTLINE_RUN / most)) {
-                continue;
-            }
-            o->bands = (int)vc_min(warps / o->strips, runs);
-            o->band_rows = (int)vc_min(runs / o->bands * VC_OUTLINE_RUN, VC_OUTLINE_WARP_ROWS);
-            size_table(footprint, o);
-            const double tiles = (double)vc_box_pieces(box, 1, (int64_t)lanes * o->rows, o->cols);
-            const int loading = 32 * warps / width * width;
-            const double time = ((6.0 + 6.0 * 32 * warps / loading) * o->pitch * o->width +
-                                 (2.0 * taps + 16) * o->rows * o->strips * 32) *
-                                (tiles / capacity->multiprocessors + resident / 2.0) *
-                                (1 + 0.3 / resident) * (1 + 4.0 / (resident * o->strips * o->bands));
-            if (time < least) {
-                least = time;
-                memcpy(best, (int[]){o->strips, o->bands, o->band_rows, 32 * warps}, sizeof best);
+    for (int warps = LEAST_WARPS; warps <= s->most_warps; warps += s->most_warps - LEAST_WARPS) {
+        for (int strips = 1; strips <= MOST_STRIPS; strips++) {
+            for (int rows = VC_OUTLINE_RUN; rows <= most_rows; rows += VC_OUTLINE_RUN) {
+                vc_outline_tile tile = {32 * warps, strip_cols, strips, .band_rows = rows};
+                const double time = try_tile(s, &tile);
+                if (time < least) {
+                    least = time;
+                    *best = tile;
+                }
             }
         }
     }
-    o->strips = best[0];
-    o->bands = best[1];
-    o->band_rows = best[2];
-    o->threads = best[3];
-    size_table(footprint, o);
     return least < INFINITY;
 }
 
-bool vc_plan_outline(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box, int lanes,
+static vc_tap tap_of(const vc_outline_tile *o, corner plus, corner minus) {
+    return (vc_tap){(uint16_t)(plus.col * o->pitch + plus.row), (uint16_t)(minus.col * o->pitch + minus.row)};
+}
+
+bool vc_plan_outline(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box, int lanes, int most_warps,
                      vc_outline *outline) {
     corner_lists lists;
-    if (footprint->pair_count > 2 * VC_OUTLINE_TAPS || footprint->cells > MOST_CELLS ||
+    const double side = sqrt((double)vc_gpu_limits(gpu)->block_shared / 4);
+    const double use = fmax(1 - 2 * footprint->reach_rows / side, 0) * (1 - 2 * footprint->reach_cols / side);
+    if (use < LEAST_USE || footprint->pair_count > 2 * VC_OUTLINE_TAPS || footprint->cells > MOST_CELLS ||
         vc_max(footprint->reach_rows, footprint->reach_cols) > UINT8_MAX / 2) {
         return false;
     }
     const int taps = list_corners(footprint, &lists);
-    outline->strip_cols = 32 - (lists.counts[VC_STEPS_ACROSS][0] > 0);
-    if (taps > VC_OUTLINE_TAPS || !choose_tile(gpu, footprint, box, lanes, taps, outline)) {
+    const int strip_cols = 32 - (lists.counts[VC_STEPS_ACROSS][0] > 0);
+    const tile_search search = {vc_gpu_limits(gpu), footprint, box, lanes, most_warps, taps};
+    if (taps + footprint->span_count > VC_OUTLINE_TAPS || !choose_tile(&search, strip_cols, &outline->tile)) {
         return false;
     }
-    for (int kind = 0, count = 0; kind < VC_TAP_KINDS; kind++) {
+    vc_tap *next = outline->taps;
+    for (int kind = 0; kind < VC_TAP_KINDS; kind++) {
         for (int i = 0; i < lists.counts[kind][0]; i++) {
-            const corner plus = lists.at[kind][1][i];
-            const corner minus = lists.at[kind][0][i];
-            outline->taps[count++] = (vc_tap){(uint16_t)(plus.col * outline->pitch + plus.row),
-                                              (uint16_t)(minus.col * outline->pitch + minus.row)};
+            *next++ = tap_of(&outline->tile, lists.at[kind][1][i], lists.at[kind][0][i]);
         }
-        outline->ends[kind] = count;
+        outline->ends[kind] = (int)(next - outline->taps);
+    }
+    for (int i = 0; i < footprint->span_count; i++) {
+        const vc_corner_pair ends = vc_span_ends(footprint, footprint->spans[i]);
+        *next++ = tap_of(&outline->tile, (corner){(uint8_t)ends.row, (uint8_t)ends.plus}, (corner){(uint8_t)ends.row, (uint8_t)ends.minus});
     }
     return true;
 }

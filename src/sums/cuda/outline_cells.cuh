@@ -2,7 +2,8 @@
  * cells can still be told, and says how many passes they take and what each pass adds up.
  *
  *   LANES               the cells in a word
- *   prepare(spec)       comes before a barrier and the first load
+ *   WARPS               the most in a block, which leaves each thread its registers
+ *   prepare(job)       comes before a barrier and the first load
  *   load(table, box, is_first)  gives whether the thread met an invalid cell
  *   valid(word)         1 in each lane whose cell is valid
  *   positive(word)      the same for a cell that is above 0
@@ -10,63 +11,15 @@
 #pragma once
 
 #include "engine/cuda/each.cuh"
-#include "sums/cuda/outline_table.cuh"
-
-/* Cells that count as 0 or 1. A window's sum fits 16 bits, so a word holds two. */
-struct VcClassCells {
-    static constexpr int LANES = 2;
-    static constexpr uint32_t ONES = 0x10001;
-    static constexpr uint8_t VALID = 2;
-    static constexpr int passes = 1;
-
-    __device__ __forceinline__ static uint8_t *codes() {
-        __shared__ uint8_t of_bytes[256];
-        return of_bytes;
-    }
-
-    __device__ __forceinline__ static uint32_t code_of(const vc_focal_spec &spec, uint64_t bits) {
-        return VALID + (!spec.has_classes || (spec.range_count && vc_in_ranges(spec.ranges, spec.range_count, bits)));
-    }
-
-    __device__ __forceinline__ static void prepare(const vc_focal_spec &spec) {
-        if (threadIdx.x < 256) {
-            codes()[threadIdx.x] = (uint8_t)code_of(spec, threadIdx.x);
-        }
-    }
-
-    __device__ __forceinline__ bool load(const VcOutlineTable &table, const vc_box &box, bool) const {
-        uint32_t least_word = UINT32_MAX;
-#pragma unroll 1
-        for (int lane = 0; lane * table.outline.rows < box.rows; lane++) {
-            vc_box own = box;
-            own.row += lane * table.outline.rows;
-            own.rows = min((int)box.rows - lane * table.outline.rows, table.outline.rows);
-            vc_with_size(vc_type_size(table.job.source.type), [&](auto size) {
-                constexpr int SIZE = decltype(size)::value;
-                table.load<SIZE>(own,
-                                 [&](uint32_t &word, uint64_t bits, bool valid) {
-                                     const int code =
-                                         SIZE == 1 || bits < 256 ? codes()[bits] : code_of(table.job.spec, bits);
-                                     const uint32_t kept = valid ? code : 0;
-                                     ((uint16_t *)&word)[lane] = (uint16_t)kept;
-                                     least_word = min(least_word, kept);
-                                 });
-            });
-        }
-        return least_word == 0;
-    }
-
-    __device__ __forceinline__ static uint32_t valid(uint32_t word) { return word / VALID & ONES; }
-    __device__ __forceinline__ static uint32_t positive(uint32_t word) { return word & ONES; }
-    __device__ __forceinline__ uint32_t digit(uint32_t word, int) const { return word & ONES; }
-};
+#include "sums/cuda/outline_classes.cuh"
 
 /* Integers of up to 16 bits, whose sums fit a word. A word is twice the value, plus 1. */
 struct VcShortCells {
     static constexpr int LANES = 1;
+    static constexpr int WARPS = VC_OUTLINE_WARPS;
     static constexpr int passes = 1;
 
-    __device__ __forceinline__ static void prepare(const vc_focal_spec &) {}
+    __device__ __forceinline__ static void prepare(const vc_focal_job &) {}
 
     __device__ __forceinline__ bool load(const VcOutlineTable &table, const vc_box &box,
                                          bool) const {
@@ -98,12 +51,13 @@ struct VcShortCells {
  * since their changes add up to the whole sum again in 64 bits. */
 struct VcFloatCells {
     static constexpr int LANES = 1;
+    static constexpr int WARPS = VC_OUTLINE_WARPS;
     static constexpr uint32_t INVALID = 0x80000000U; /* −0, which no valid cell has as its word */
 
     int digit_bits, most_bits; /* set by the host */
     int passes, bits, low;     /* passes is 0 if the tile is left open */
 
-    __device__ __forceinline__ static void prepare(const vc_focal_spec &) {}
+    __device__ __forceinline__ static void prepare(const vc_focal_job &) {}
 
     enum { LARGEST, FINEST, MOST_WORD, FINDINGS };
 
@@ -138,6 +92,7 @@ struct VcFloatCells {
         const vicinal_type type = table.job.source.type;
         const float least = table.job.spec.is_habitat ? 0 : -INFINITY;
         uint32_t own[FINDINGS] = {};
+        uint32_t least_bit = UINT32_MAX; /* less 1, so that 0 does not count */
         uint32_t least_word = UINT32_MAX;
         const auto word_of = [&](float cell, bool valid) {
             return valid ? __float_as_uint(fmaxf(cell, least) + 0.0F) : INVALID;
@@ -147,7 +102,7 @@ struct VcFloatCells {
             const uint32_t size = kept & INT32_MAX;
             const float finest = __uint_as_float(size) - __uint_as_float(size & (size - 1));
             own[LARGEST] = max(own[LARGEST], size);
-            own[FINEST] = max(own[FINEST], 0 - __float_as_uint(finest));
+            least_bit = min(least_bit, __float_as_uint(finest) - 1);
             own[MOST_WORD] = max(own[MOST_WORD], kept);
             least_word = min(least_word, kept - INVALID);
         };
@@ -167,6 +122,7 @@ struct VcFloatCells {
             });
         }
         if (is_first) {
+            own[FINEST] = ~least_bit;
             plan(own);
         }
         return least_word == 0;

@@ -69,6 +69,12 @@ template <int COUNT> struct VcSumResults {
         }
     }
 
+    /* As vc_habitat_threshold for a percentage, which alone needs counts. */
+    __device__ __forceinline__ double threshold_of(uint32_t count) const {
+        const double total = job.spec.threshold.value * count;
+        return VC_QUOTIENT(fma, total, 100.0, 0.01);
+    }
+
     /* `reaches(i)` tells whether a whole window's sum reaches the threshold, and `sum_of(i)` gives
      * a sum as a double. */
     template <class Reaches, class Sum>
@@ -76,7 +82,7 @@ template <int COUNT> struct VcSumResults {
         uint32_t codes[COUNT];
         if (mode & VC_IS_COUNTED) {
             VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                codes[i] = sum_of(i) >= vc_habitat_threshold(&job.spec, half(counted[i]));
+                codes[i] = sum_of(i) >= threshold_of(half(counted[i]));
             }
         } else {
             VC_UNROLL for (int i = 0; i < COUNT; i++) { codes[i] = reaches(i); }
@@ -117,24 +123,20 @@ template <int COUNT> struct VcSumResults {
             store(bits, counts);
             return;
         }
-        uint64_t bits[COUNT];
-        if (is_count) {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                counts[i] = half(sums[i]);
-                bits[i] = type == VICINAL_FLOAT32   ? vc_float_bits((float)counts[i])
-                          : type == VICINAL_FLOAT64 ? vc_double_bits(counts[i])
-                                                    : counts[i];
-            }
-        } else if (type == VICINAL_UINT64) {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) { bits[i] = (uint64_t)counts[i] << 32 | half(sums[i]); }
-            put<8>(bits);
-            return;
-        } else {
-            VC_UNROLL for (int i = 0; i < COUNT; i++) {
-                bits[i] = vc_double_bits((double)half(sums[i]) / counts[i]);
-            }
+        uint32_t own[COUNT];
+        VC_UNROLL for (int i = 0; i < COUNT; i++) { own[i] = half(sums[i]); }
+#pragma unroll 1
+        for (int i = 0; i < min(rows, COUNT); i++) {
+            const uint32_t count = is_count ? own[0] : counts[0];
+            const bool is_kept = kept >> i & 1;
+            const bool exists = (job.spec.fill || valid >> i & 1) && count >= job.spec.min_valid;
+            const uint64_t bits = is_count ? vc_value_bits(count, type) : vc_double_bits((double)own[0] / count);
+            vc_raise(job.spec.lacks_value, is_kept && !exists);
+            vc_write_bits(vc_offset(out, ending.row_stride, i), ending.size,
+                          !is_count && type == VICINAL_UINT64 ? (uint64_t)count << 32 | own[0]
+                          : is_kept && exists ? bits : job.spec.missing_bits);
+            VC_UNROLL for (int k = 1; k < COUNT; k++) { own[k - 1] = own[k], counts[k - 1] = counts[k]; }
         }
-        store(bits, counts);
     }
 
     /* For habitat, sums and means. */

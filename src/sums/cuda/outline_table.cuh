@@ -24,7 +24,7 @@ struct VcOutlineTable {
         const int col = (int)(threadIdx.x % cols);
         const VcColumn column(job.source, box.layer, box.row - footprint.reach_rows,
                               box.col - footprint.reach_cols + col);
-        uint32_t *own = words + (col + 1) * outline.pitch + 1;
+        uint32_t *own = words + (col + 1) * outline.tile.pitch + 1;
 #pragma unroll 1
         for (int row = first < step ? first : rows; row < rows; row += step) {
             column.read<RUN, SIZE>(row, [&](int i, uint64_t bits, bool valid) { put(own[row + i], bits, valid); });
@@ -34,12 +34,12 @@ struct VcOutlineTable {
     /* Turns the loaded words into the table of their digits. It begins and ends with a barrier. */
     template <class Digit> __device__ __forceinline__ void integrate(Digit digit) const {
         __syncthreads();
-        for (int c = threadIdx.x; c < outline.width; c += blockDim.x) {
-            vc_running_sum(words + c * outline.pitch, 1, outline.height, digit);
+        for (int c = threadIdx.x; c < outline.tile.width; c += blockDim.x) {
+            vc_running_sum(words + c * outline.tile.pitch, 1, outline.tile.height, digit);
         }
         __syncthreads();
-        for (int r = threadIdx.x; r < outline.height; r += blockDim.x) {
-            vc_running_sum(words + r, outline.pitch, outline.width,
+        for (int r = threadIdx.x; r < outline.tile.height; r += blockDim.x) {
+            vc_running_sum(words + r, outline.tile.pitch, outline.tile.width,
                            [](uint32_t word) { return word; });
         }
         __syncthreads();
@@ -74,16 +74,14 @@ struct VcOutlineTable {
         add_taps(own, VC_LONE_CORNERS, sums);
     }
 
-    /* The whole sum of one window, if that of each of its spans fits 32 signed bits. */
-    __device__ __forceinline__ int64_t whole_sum(const uint32_t *own) const {
-        int64_t sum = 0;
+    /* Calls `take` with the sum of each span of one window. */
+    template <class Take> __device__ __forceinline__ void each_span(const uint32_t *own, Take take) const {
+        const int first = outline.ends[VC_LONE_CORNERS];
 #pragma unroll 4
-        for (int i = 0; i < job.footprint.span_count; i++) {
-            const vc_corner_pair ends = vc_span_ends(&job.footprint, job.footprint.spans[i]);
-            const uint32_t *plus = own + ends.plus * outline.pitch + ends.row;
-            const uint32_t *minus = own + ends.minus * outline.pitch + ends.row;
-            sum += (int32_t)(plus[0] - plus[-1] - minus[0] + minus[-1]);
+        for (int t = first; t < first + job.footprint.span_count; t++) {
+            const uint32_t *plus = own + outline.taps[t].plus;
+            const uint32_t *minus = own + outline.taps[t].minus;
+            take(plus[0] - plus[-1] - minus[0] + minus[-1]);
         }
-        return sum;
     }
 };

@@ -23,7 +23,15 @@ template <class Cells> struct outline_parameters {
 /* A thread's results: one column of a band. */
 template <class Cells> struct Band {
     static constexpr int LANES = Cells::LANES;
+    static constexpr int WORDS = LANES == 4 ? 2 : 1; /* of the sums of a row's lanes */
     static constexpr bool IS_FLOAT = std::is_same_v<Cells, VcFloatCells>;
+
+    /* What the passes so far have left for the last one. It lies in local memory. */
+    struct Earlier {
+        uint32_t valid[LANES], kept[LANES]; /* a bit for each row; set only with VC_MAY_LACK */
+        uint32_t counts[WORDS][VC_OUTLINE_WARP_ROWS];
+        int64_t uppers[IS_FLOAT ? VC_OUTLINE_WARP_ROWS : 1]; /* the sums of the digits */
+    };
 
     const outline_parameters<Cells> &p;
     const VcOutlineTable &table;
@@ -32,33 +40,31 @@ template <class Cells> struct Band {
     int rows;      /* of the tile, from the first result on; 0 if the column has no results */
     int walk;      /* the rows that the warp goes down */
     unsigned mode; /* the flags of VcSumResults */
-    uint32_t valid[LANES], positive[LANES], kept[LANES]; /* a bit for each row */
+    uint32_t positive[LANES]; /* a bit for each row */
 
     __device__ __forceinline__ Band(const outline_parameters<Cells> &given,
-                                    const VcOutlineTable &of_block, const vc_box &box, bool has_holes)
+                                    const VcOutlineTable &of_block, const vc_box &box, bool has_holes, Earlier &earlier)
         : p(given), table(of_block) {
         const vc_outline &outline = p.outline;
         const vc_focal_spec &spec = p.job.spec;
-        const int row = vc_warp() / outline.strips * outline.band_rows;
-        const int left = vc_warp() % outline.strips * outline.strip_cols;
+        const int row = vc_warp() / outline.tile.strips * outline.tile.band_rows;
+        const int left = vc_warp() % outline.tile.strips * outline.tile.strip_cols;
         const int col = left + vc_lane();
         const int64_t x = box.col + col;
-        own = table.words + col * outline.pitch + row;
+        own = table.words + col * outline.tile.pitch + row;
         out = vc_target_at(&p.job.target, box.layer, box.row + row, x);
-        walk = row < outline.rows && left < box.cols ? min(outline.band_rows, (int)box.rows - row) : 0;
-        rows = walk > 0 && vc_lane() < outline.strip_cols && col < box.cols ? (int)box.rows - row : 0;
+        walk = row < outline.tile.rows && left < box.cols ? min(outline.tile.band_rows, (int)box.rows - row) : 0;
+        rows = walk > 0 && vc_lane() < outline.tile.strip_cols && col < box.cols ? (int)box.rows - row : 0;
         mode = (has_holes && spec.needs_count ? VC_IS_COUNTED : 0) |
                (has_holes || spec.cells < spec.min_valid || spec.top || spec.left ? VC_MAY_LACK : 0);
-        VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
-            const int64_t y = box.row + row + lane * outline.rows;
-            valid[lane] = kept[lane] = UINT32_MAX;
-            positive[lane] = 0;
-            if (spec.top | spec.left) {
-                kept[lane] = x < spec.left || x >= spec.right ? 0 : (uint32_t)vc_bit_range(spec.top - y, spec.bottom - y);
-            }
-        }
-        if (has_holes) {
+        if (mode & VC_MAY_LACK) {
+            uint32_t valid[LANES];
             note_centers(valid, [](uint32_t word) { return Cells::valid(word); });
+            VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
+                const int64_t y = box.row + row + lane * outline.tile.rows;
+                earlier.valid[lane] = valid[lane];
+                earlier.kept[lane] = x < spec.left || x >= spec.right ? 0 : (uint32_t)vc_bit_range(spec.top - y, spec.bottom - y);
+            }
         }
         if (spec.is_habitat) {
             note_centers(positive, [](uint32_t word) { return Cells::positive(word); });
@@ -68,44 +74,76 @@ template <class Cells> struct Band {
     /* The table holds the loaded words. */
     template <class Test> __device__ __forceinline__ void note_centers(uint32_t (&bits)[LANES], Test test) {
         const vc_footprint &footprint = p.job.footprint;
-        const uint32_t *centers = own + (footprint.reach_cols + 1) * p.outline.pitch + footprint.reach_rows + 1;
+        const uint32_t *centers = own + (footprint.reach_cols + 1) * p.outline.tile.pitch + footprint.reach_rows + 1;
         VC_UNROLL for (uint32_t &of_lane : bits) { of_lane = 0; }
 #pragma unroll 1
         for (int first = 0; first < min(walk, rows); first += RUN) {
             uint32_t found = 0;
             VC_UNROLL for (int i = 0; i < RUN; i++) { found += test(centers[first + i]) << i; }
             VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
-                bits[lane] |= (found >> 16 * lane & 0xff) << first;
+                bits[lane] |= (found >> 32 / LANES * lane & 0xff) << first;
             }
         }
     }
 
     template <int COUNT>
-    __device__ __forceinline__ VcSumResults<COUNT> results(int first, int lane, const uint32_t *counts) const {
-        const int row = lane * p.outline.rows + first;
-        const auto bits_of = [&](const uint32_t (&bits)[LANES]) {
-            return (bits[0] + lane * (bits[LANES - 1] - bits[0])) >> first;
-        };
-        return {p.job, p.ending, vc_offset(out, row, p.ending.row_stride), rows - row, mode,
-                bits_of(valid), bits_of(positive), bits_of(kept), counts + first, 16 * lane};
+    __device__ __forceinline__ VcSumResults<COUNT> results(int first, int lane, uint32_t is_positive, const Earlier &earlier) const {
+        const int row = lane * p.outline.tile.rows + first;
+        VcSumResults<COUNT> r = {p.job, p.ending, vc_offset(out, row, p.ending.row_stride), rows - row, mode,
+                UINT32_MAX, is_positive >> first, UINT32_MAX, earlier.counts[lane % WORDS] + first, lane / WORDS * 16};
+        if (mode & VC_MAY_LACK) {
+            r.valid = earlier.valid[lane] >> first;
+            r.kept = earlier.kept[lane] >> first;
+        }
+        return r;
     }
 
-    __device__ __forceinline__ void finish(int first, const uint32_t (&sums)[RUN], const uint32_t *counts) const {
-        if constexpr (LANES == 2) {
-            VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
-                results<RUN>(first, lane, counts).of_classes(sums);
+    /* Takes the sums of 16-bit lanes, or of one. Four lanes come as the even and the odd ones. */
+    __device__ __forceinline__ void take(int pass, int first, int word, const uint32_t (&sums)[RUN], Earlier &earlier) const {
+        uint32_t *counts = earlier.counts[word];
+        if (pass == COUNTING) {
+            VC_UNROLL for (int i = 0; i < RUN; i++) { counts[first + i] = sums[i]; }
+        } else if constexpr (LANES > 1) {
+#pragma unroll 1
+            for (int lane = word; lane < LANES; lane += WORDS) {
+                const uint32_t low = positive[0] + lane % 2 * (positive[1] - positive[0]);
+                const uint32_t high = positive[LANES - 2] + lane % 2 * (positive[LANES - 1] - positive[LANES - 2]);
+                results<RUN>(first, lane, lane < 2 ? low : high, earlier).of_classes(sums);
             }
-        } else {
+        } else if constexpr (!IS_FLOAT) {
             vc_total totals[RUN];
             VC_UNROLL for (int i = 0; i < RUN; i++) { totals[i] = {(double)(int32_t)sums[i], 0}; }
-            results<RUN>(first, 0, counts).of_totals(totals);
+            results<RUN>(first, 0, positive[0], earlier).of_totals(totals);
         }
     }
 
-    /* `uppers` has the sums of the digits so far, and `sum` this digit's in the row before. */
+    /* Four sums that may have wrapped are widened by adding up their changes. `wide` has those of
+     * the row before. */
+    __device__ __forceinline__ void widen(int pass, int first, const uint32_t (&sums)[RUN], uint32_t (&wide)[2], Earlier &earlier) const {
+        constexpr uint32_t EVEN = 0xff00ff;
+        constexpr uint32_t BIAS = 0x800080;
+        uint32_t changes[RUN];
+        VC_UNROLL for (int i = 0; i < RUN; i++) {
+            changes[i] = sums[i] - (i ? sums[i - !!i] : wide[0] + (wide[1] << 8)) + BIAS * 0x101;
+        }
+#pragma unroll 1
+        for (int word = 0; word < WORDS; word++) {
+            uint32_t whole[RUN];
+            uint32_t sum = wide[0];
+            VC_UNROLL for (int i = 0; i < RUN; i++) {
+                whole[i] = sum += (changes[i] >> 8 * word & EVEN) - BIAS;
+            }
+            wide[0] = wide[1];
+            wide[1] = sum;
+            take(pass, first, word, whole, earlier);
+        }
+    }
+
+    /* `sum` is that of this digit in the row before. */
     __device__ __forceinline__ void add_digit(const VcFloatCells &cells, int pass, int first,
                                               uint32_t (&sums)[RUN], int64_t &sum,
-                                              const uint32_t *counts, int64_t *uppers) const {
+                                              Earlier &earlier) const {
+        int64_t *uppers = earlier.uppers;
         const double unit = vc_power_of_two(cells.low);
         const double upper_unit = vc_power_of_two(cells.low + cells.digit_bits);
 #pragma unroll 1
@@ -128,50 +166,56 @@ template <class Cells> struct Band {
                     totals[i] = vc_total_of_two((double)uppers[at + i] * upper_unit, totals[i].high);
                 }
             }
-            results<BATCH>(at, 0, counts).of_totals(totals);
+            results<BATCH>(at, 0, positive[0], earlier).of_totals(totals);
         }
     }
 
-    __device__ __forceinline__ void descend(const Cells &cells, int pass, uint32_t *counts,
-                                            int64_t *uppers) const {
+    __device__ __forceinline__ void descend(const Cells &cells, int pass, Earlier &earlier) const {
         int64_t sum = 0;
+        uint32_t wide[2] = {};
         if constexpr (IS_FLOAT) {
             const int bits = pass ? cells.digit_bits : cells.bits - (cells.passes - 1) * cells.digit_bits;
             if (pass != COUNTING && bits + vc_bit_length(p.job.spec.cells) > 30 && rows) {
-                sum = table.whole_sum(own);
+                table.each_span(own, [&](uint32_t span) { sum += (int32_t)span; });
             }
+        } else if (LANES == 4 && rows) {
+            table.each_span(own, [&](uint32_t span) {
+                wide[0] += span & 0xff00ff;
+                wide[1] += span >> 8 & 0xff00ff;
+            });
         }
 #pragma unroll 1
         for (int first = 0; first < walk; first += RUN) {
             uint32_t sums[RUN];
             table.gather(own, first, sums);
-            if (pass == COUNTING) {
-                VC_UNROLL for (int i = 0; i < RUN; i++) { counts[first + i] = sums[i]; }
+            if constexpr (LANES == 4) {
+                widen(pass, first, sums, wide, earlier);
+            } else if (!IS_FLOAT || pass == COUNTING) {
+                take(pass, first, 0, sums, earlier);
             } else if constexpr (IS_FLOAT) {
-                add_digit(cells, pass, first, sums, sum, counts, uppers);
-            } else {
-                finish(first, sums, counts);
+                add_digit(cells, pass, first, sums, sum, earlier);
             }
         }
     }
 };
 
-/* Neighboring blocks take the layers of one place, since those may share cache lines. */
+/* Neighboring blocks take the layers of one place, since those may share cache lines. The
+ * last row of tiles goes first, because tiles on an edge may take twice as long. */
 template <class Cells>
 __device__ __forceinline__ vc_box tile_of(const outline_parameters<Cells> &p, uint32_t block, uint32_t *index) {
     const vc_box &whole = p.job.target.box;
-    const int rows = p.outline.rows * Cells::LANES;
-    const uint32_t place = block / (uint32_t)whole.layers;
+    const int rows = p.outline.tile.rows * Cells::LANES;
+    const uint32_t place = (block / (uint32_t)whole.layers + p.across * (p.down - 1)) % (p.across * p.down);
     const uint32_t layer = block % (uint32_t)whole.layers;
     const int64_t top = (int64_t)(place / p.across) * rows;
-    const int64_t left = (int64_t)(place % p.across) * p.outline.cols;
+    const int64_t left = (int64_t)(place % p.across) * p.outline.tile.cols;
     *index = layer * p.across * p.down + place;
     return {whole.layer + layer, whole.row + top, whole.col + left, 1, vc_min(rows, whole.rows - top),
-            vc_min(p.outline.cols, whole.cols - left)};
+            vc_min(p.outline.tile.cols, whole.cols - left)};
 }
 
 template <class Cells>
-__global__ void __launch_bounds__(VC_OUTLINE_WARPS *VC_WARP, 2)
+__global__ void __launch_bounds__(Cells::WARPS *VC_WARP, 2)
     outline_tiles(const outline_parameters<Cells> p, int64_t first_block) {
     extern __shared__ uint32_t outline_words[];
     __shared__ vc_box box; /* where it takes no registers */
@@ -181,15 +225,14 @@ __global__ void __launch_bounds__(VC_OUTLINE_WARPS *VC_WARP, 2)
     }
     const VcOutlineTable table = {p.job, p.outline, outline_words};
     Cells cells = p.cells;
-    cells.prepare(p.job.spec);
+    cells.prepare(p.job);
     __syncthreads();
     const bool has_holes = __syncthreads_or(cells.load(table, box, true));
     if (p.open_flags && threadIdx.x == 0) {
         p.open_flags[index] = !cells.passes;
     }
-    const Band<Cells> band(p, table, box, has_holes);
-    uint32_t counts[VC_OUTLINE_WARP_ROWS];
-    int64_t uppers[Band<Cells>::IS_FLOAT ? VC_OUTLINE_WARP_ROWS : 1];
+    typename Band<Cells>::Earlier earlier;
+    const Band<Cells> band(p, table, box, has_holes, earlier);
 #pragma unroll 1
     for (int pass = band.mode & VC_IS_COUNTED ? COUNTING : 0; cells.passes;) {
         if (pass == COUNTING) {
@@ -197,7 +240,7 @@ __global__ void __launch_bounds__(VC_OUTLINE_WARPS *VC_WARP, 2)
         } else {
             table.integrate([&](uint32_t word) { return cells.digit(word, pass); });
         }
-        band.descend(cells, pass, counts, uppers);
+        band.descend(cells, pass, earlier);
         if (++pass == cells.passes) {
             break;
         }
@@ -206,8 +249,9 @@ __global__ void __launch_bounds__(VC_OUTLINE_WARPS *VC_WARP, 2)
     }
 }
 
-bool plan_tiles(const vc_gpu *gpu, const vc_target &target, const vc_footprint &footprint, int lanes, vc_outline *outline) {
-    return llabs(target.cells.row_stride) <= INT32_MAX && vc_plan_outline(gpu, &footprint, &target.box, lanes, outline);
+template <class Cells>
+bool plan_tiles(const vc_gpu *gpu, const vc_target &target, const vc_footprint &footprint, vc_outline *outline) {
+    return llabs(target.cells.row_stride) <= INT32_MAX && vc_plan_outline(gpu, &footprint, &target.box, Cells::LANES, Cells::WARPS, outline);
 }
 
 template <class Cells>
@@ -217,30 +261,30 @@ vicinal_status launch(vc_gpu *gpu, const vc_focal_job &job, const vc_footprint &
     const vc_outline &outline = p.outline;
     const vc_box &box = job.target.box;
     vc_focal_spec &spec = p.job.spec;
-    if (!plan_tiles(gpu, job.target, footprint, Cells::LANES, &p.outline)) {
+    if (!plan_tiles<Cells>(gpu, job.target, footprint, &p.outline)) {
         return VICINAL_OK;
     }
-    spec.needs_count &= spec.stat != VICINAL_STAT_COUNT;
+    spec.needs_count &= spec.is_habitat ? spec.threshold.is_percent : spec.stat != VICINAL_STAT_COUNT;
     const int32_t most = spec.rounds ? (int32_t)vc_type_max(job.target.type) : 0;
     p.ending = {vc_type_size(job.target.type), (int32_t)job.target.cells.row_stride, 1.0 / spec.cells,
                 vc_habitat_threshold(&spec, spec.cells),
                 vc_type_is_signed(job.target.type) ? -most - 1 : 0, most};
     p.ending.enough = (uint32_t)fmin(fmax(ceil(p.ending.threshold), 0), 0x8000);
-    p.across = (uint32_t)vc_ceil_div(box.cols, outline.cols);
-    p.down = (uint32_t)vc_ceil_div(box.rows, outline.rows * Cells::LANES);
+    p.across = (uint32_t)vc_ceil_div(box.cols, outline.tile.cols);
+    p.down = (uint32_t)vc_ceil_div(box.rows, outline.tile.rows * Cells::LANES);
     const int64_t tiles = box.layers * p.down * p.across;
     if (Band<Cells>::IS_FLOAT) {
         VC_TRY(vc_gpu_scratch(gpu, (size_t)vc_round_up(tiles, 4096), (char **)&p.open_flags));
     }
-    *open = {p.open_flags, outline.rows * Cells::LANES, outline.cols, (size_t)tiles};
-    const int words = (outline.width + 1) * outline.pitch; /* a strip's spare lane reads one more */
+    *open = {p.open_flags, outline.tile.rows * Cells::LANES, outline.tile.cols, (size_t)tiles};
+    const int words = (outline.tile.width + 1) * outline.tile.pitch; /* a strip's spare lane reads one more */
     const double search = 2.0 * VC_GLOBAL_COST * vc_bit_length((uint64_t)spec.range_count);
     const double cost =
         (1 + (Band<Cells>::IS_FLOAT ? MOST_PASSES : 1)) *
             (words * Cells::LANES * (VC_GLOBAL_COST + 80 + search) +
-             (double)outline.rows * outline.cols * 12 * outline.ends[VC_LONE_CORNERS]) +
+             (double)outline.tile.rows * outline.tile.cols * 12 * outline.ends[VC_LONE_CORNERS]) +
         (double)open->rows * open->cols * (100 + 30 * vc_gpu_limits(gpu)->fp64_cost);
-    const vc_launch description = {(const void *)outline_tiles<Cells>, tiles, outline.threads, words * sizeof(uint32_t), cost};
+    const vc_launch description = {(const void *)outline_tiles<Cells>, tiles, outline.tile.threads, words * sizeof(uint32_t), cost};
     vc_note_method(vc_gpu_context(gpu), "outline_tiles");
     return vc_gpu_launch(gpu, &description, &p);
 }
@@ -252,19 +296,25 @@ bool vc_outline_tiles_round(const vc_gpu *gpu, const vc_grid *grid) {
     vc_outline outline;
     return plan->spec.stat != VICINAL_STAT_COUNT && vc_type_size(grid->source.type) <= 2 &&
            vc_type_size(grid->targets->type) <= 2 &&
-           plan_tiles(gpu, grid->targets[0], plan->footprint, 1, &outline);
+           plan_tiles<VcShortCells>(gpu, grid->targets[0], plan->footprint, &outline);
 }
 
 vicinal_status vc_outline_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_footprint *footprint,
                                 vc_open_tiles *open) {
+    const vicinal_amount threshold = job->spec.threshold;
+    if (threshold.is_percent && threshold.value > 0 && threshold.value < VC_LEAST_DIVIDEND(false)) {
+        return VICINAL_OK;
+    }
+    const int step_bits = vc_bit_length(vc_max(footprint->turnover, 2 * footprint->reach_cols + 1));
     if (job->spec.has_classes || job->spec.stat == VICINAL_STAT_COUNT) {
-        return launch(gpu, *job, *footprint, VcClassCells{}, open);
+        return step_bits < 8 ? launch(gpu, *job, *footprint, VcClassCells<4>{}, open)
+                             : launch(gpu, *job, *footprint, VcClassCells<2>{}, open);
     }
     if (vc_type_size(job->source.type) <= 2) {
         return launch(gpu, *job, *footprint, VcShortCells{}, open);
     }
     /* The sum of all digits but the last must be exact in a double. */
-    const int bits = 31 - vc_bit_length(vc_max(footprint->turnover, 2 * footprint->reach_cols + 1));
+    const int bits = 31 - step_bits;
     const int most = (int)vc_min(vc_min(MOST_PASSES * bits, 63), 53 + bits - vc_bit_length(footprint->cells));
     return launch(gpu, *job, *footprint, VcFloatCells{bits, most}, open);
 }

@@ -8,17 +8,17 @@ constexpr int ROWS = 32; /* a lane for each, along the rows */
 constexpr int RUN = 8;
 constexpr int READS = 8;
 constexpr int MOST_SIDE = 63;
-constexpr int OVERRUN = 3 * RUN; /* the columns beyond a tile that the last runs of RGB reach */
-constexpr int RESULTS_PITCH = VC_WORD_COLS + OVERRUN + 1;
+constexpr int RGB_COLS = VC_WORD_COLS / (3 * RUN) * 3 * RUN; /* whole runs of each channel */
+constexpr int RESULTS_PITCH = VC_WORD_COLS + 1;
 
 struct RectangleJob : VcWordJob {
     int reach_rows, reach_cols;
 
-    __host__ __device__ VcWordShape shape() const { return {reach_rows, reach_cols, step}; }
+    __host__ __device__ VcWordShape shape() const { return {reach_rows, reach_cols, step, cols}; }
 
     /* The results take the place of the tile, and the columns' extremes follow. */
     __host__ __device__ int columns_at() const { return shape().words(ROWS); }
-    __host__ __device__ int columns_pitch() const { return shape().pitch + OVERRUN + 1; }
+    __host__ __device__ int columns_pitch() const { return shape().pitch + 1; }
 };
 
 /* The greatest of `side` words, `stride` apart, from each of RUN first ones. */
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(VC_WORD_THREADS, 4)
     const int row = vc_warp() * OWN_ROWS;
     const int col = vc_lane() * COLS;
     unsigned holes = 0; /* a bit for each of the thread's results */
-    if (has_holes && !job.spec.fill) {
+    if (has_holes && !job.spec.fill && col < place.cols) {
         VC_UNROLL for (int r = 0; r < OWN_ROWS; r++) {
             const auto centers = *(const vc_group<uint32_t, COLS> *)(
                 tile + (shape.above + row + r) * shape.pitch + shape.margin + col);
@@ -99,14 +99,14 @@ __global__ void __launch_bounds__(VC_WORD_THREADS, 4)
 }
 
 RectangleJob job_of(const vc_grid *grid) {
-    RectangleJob job = {vc_word_job(grid, ROWS), (int)grid->reach_rows, (int)grid->reach_cols};
+    RectangleJob job = {vc_word_job(grid, ROWS, RGB_COLS), (int)grid->reach_rows, (int)grid->reach_cols};
     job.flip = VcKeyWords::flip_of(job);
     return job;
 }
 
 int words_of(const RectangleJob &job) { return job.columns_at() + ROWS * job.columns_pitch(); }
 
-static_assert(VcWordShape(RUN / 2 - 1, RUN / 2 - 1, 1).words(ROWS) >= ROWS * RESULTS_PITCH);
+static_assert(VcWordShape(RUN / 2 - 1, RUN / 2 - 1, 1, RGB_COLS).words(ROWS) >= ROWS * RESULTS_PITCH);
 
 } // namespace
 

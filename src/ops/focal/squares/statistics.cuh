@@ -110,19 +110,19 @@ template <int SIDE> struct VcSquareFloatMean : VcSquare<SIDE, 4>, VcSummedWords 
 
     template <bool IS_HOLED> struct Windows {
         double rows[COLS][SIDE];
-        uint32_t largest[SIDE], smallest[SIDE]; /* twice the magnitudes; the second negated */
+        uint32_t largest[SIDE], smallest[SIDE]; /* twice the magnitudes; the second less 1 */
         VcValidCells<SIDE, FILLER, IS_HOLED> valid[COLS];
 
         __device__ __forceinline__ void push(const uint32_t (&lines)[COLS][SIDE],
                                              const VcWordJob &) {
             uint32_t most = 0;
-            uint32_t least = 0;
+            uint32_t least = UINT32_MAX;
             VC_UNROLL for (int i = 0; i < COLS; i++) {
                 double values[SIDE];
                 VC_UNROLL for (int k = 0; k < SIDE; k++) {
                     values[k] = __uint_as_float(lines[i][k]);
                     most = max(most, lines[i][k] * 2);
-                    least = max(least, 0 - lines[i][k] * 2);
+                    least = min(least, lines[i][k] * 2 - 1);
                 }
                 vc_shift_in(rows[i], vc_sum_of(values));
                 valid[i].push(lines[i]);
@@ -141,7 +141,9 @@ template <int SIDE> struct VcSquareFloatMean : VcSquare<SIDE, 4>, VcSummedWords 
                 has[i] = valid[i].count >= job.spec.min_valid;
             }
             const uint32_t most = vc_greatest_of(largest) / 2;
-            return most < 0x7f800000U && ~vc_greatest_of(smallest) / 2 >= vc_least_exact_float(most);
+            uint32_t least = UINT32_MAX;
+            VC_UNROLL for (const uint32_t own : smallest) { least = min(least, own); }
+            return most < 0x7f800000U && least / 2 >= vc_least_exact_float(most);
         }
     };
 

@@ -19,6 +19,7 @@ struct VcWordJob {
     vc_source source;
     vc_target target;
     vc_focal_spec spec;
+    int cols; /* of a tile */
     int step, size, result_size;
     int32_t stride, result_stride;    /* from one column to the next */
     int32_t row_stride;
@@ -44,19 +45,19 @@ __device__ __forceinline__ VcWordPlace vc_word_place(const VcWordJob &job, int r
     const uint32_t place = job.planes == 1 ? block : block / job.planes;
     const uint32_t down = place / job.across;
     const int32_t row = (int32_t)down * rows;
-    const int32_t col = (int32_t)(place - down * job.across) * VC_WORD_COLS;
+    const int32_t col = (int32_t)(place - down * job.across) * job.cols;
     return {box.layer + (block - place * job.planes), row, col, min(rows, (int32_t)box.rows - row),
-            min(VC_WORD_COLS, (int32_t)box.cols * job.step - col)};
+            min(job.cols, (int32_t)box.cols * job.step - col)};
 }
 
 /* The layout of a tile. Its first result lies at row `above` and column `margin`. */
 struct VcWordShape {
     int above, aside, margin, pitch;
 
-    __host__ __device__ constexpr VcWordShape(int reach_rows, int reach_cols, int step)
+    __host__ __device__ constexpr VcWordShape(int reach_rows, int reach_cols, int step, int cols = VC_WORD_COLS)
         : above(reach_rows), aside(reach_cols * step),
           margin((aside + VC_WORD_GROUP - 1) / VC_WORD_GROUP * VC_WORD_GROUP),
-          pitch(VC_WORD_COLS + 2 * margin) {}
+          pitch(cols + 2 * margin) {}
 
     __host__ __device__ constexpr int words(int rows) const { return (rows + 2 * above) * pitch; }
 };
@@ -159,7 +160,8 @@ template <class Words, int READS> struct VcWordLoader {
                       : read_groups<SIZE, false>(top, bottom, left, right))
         job.size == 1 ? READ(1) : job.size == 2 ? READ(2) : READ(4);
 #undef READ
-        const int begin = min(max(left, -shape.aside), last_col);
+        /* Written with max(left, -aside), this loses a minus sign in CUDA 13.0's assembler. */
+        const int begin = min(max(left + shape.aside, 0), last_col + shape.aside) - shape.aside;
         const int end = max(min(right, last_col), begin);
         const int width = last_col + shape.aside;
         const int beside = width - (end - begin);
@@ -270,8 +272,8 @@ inline bool vc_words_suit(const vc_grid *grid) {
            strides <= INT32_MAX;
 }
 
-/* Describes a grid for tiles of so many rows. */
-inline VcWordJob vc_word_job(const vc_grid *grid, int rows) {
+/* Describes a grid for tiles of so many rows, and for RGB of so many columns. */
+inline VcWordJob vc_word_job(const vc_grid *grid, int rows, int rgb_cols = VC_WORD_COLS) {
     VcWordJob job = {grid->source, grid->targets[0], ((const vc_focal_plan *)grid->plan)->spec};
     const vc_source &source = job.source;
     const vc_box &box = job.target.box;
@@ -290,7 +292,8 @@ inline VcWordJob vc_word_job(const vc_grid *grid, int rows) {
     job.has_flags = job.spec.collides || job.spec.lacks_value;
     job.stride = (int32_t)(source.cells.col_stride / job.step);
     job.result_stride = (int32_t)(job.target.cells.col_stride / job.step);
-    job.across = (uint32_t)vc_ceil_div(box.cols * job.step, VC_WORD_COLS);
+    job.cols = job.step == 1 ? VC_WORD_COLS : rgb_cols;
+    job.across = (uint32_t)vc_ceil_div(box.cols * job.step, job.cols);
     job.down = (uint32_t)vc_ceil_div(box.rows, rows);
     job.planes = (uint32_t)(box.layers / job.step);
     const int64_t row = box.row - source.y.first;

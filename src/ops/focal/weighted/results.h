@@ -21,7 +21,8 @@ static bool divide_quickly(const real *totals, int64_t count, real divisor, real
         least = size < least ? size : least;
         out[k] = quotient_of(totals[k], divisor, inverse) + 0;
     }
-    return least >= 2 * (sizeof(real) == 4 ? vc_float_bits(0x1p-64F) : vc_double_bits(0x1p-900));
+    const real limit = (real)VC_LEAST_DIVIDEND(sizeof(real) == 4);
+    return least >= 2 * vc_read_bits(&limit, sizeof limit);
 }
 
 /* The bits of the nearest whole number that the type holds are the lowest of these. */

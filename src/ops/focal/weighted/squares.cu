@@ -70,6 +70,14 @@ struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2
         return (Bits)(IS_SINGLE ? vc_float_bits((float)value) : vc_double_bits(value));
     }
 
+    /* Whether a total is too small for VC_QUOTIENT. */
+    static __device__ __forceinline__ bool has_tiny(const Real (&totals)[COLS]) {
+        const Bits limit = bits_of((Real)VC_LEAST_DIVIDEND(IS_SINGLE));
+        Bits least = 2 * limit;
+        VC_UNROLL for (const Real total : totals) { least = min(least, 2 * bits_of(total) - 1); }
+        return least < 2 * limit;
+    }
+
     template <bool IS_HOLED> struct Windows {
         Real totals[COLS][SIDE], counts[COLS][SIDE];
 
@@ -90,14 +98,12 @@ struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2
         __device__ __forceinline__ bool finish(const Job &job, Bits (&bits)[COLS],
                                                bool (&has)[COLS]) const {
             Real results[COLS];
-            Real spoiled = 0;
             VC_UNROLL for (int i = 0; i < COLS; i++) {
                 const Real count = counts[i][SIDE - 1];
                 results[i] = totals[i][SIDE - 1];
-                spoiled = fma(results[i], (Real)0, spoiled);
                 has[i] = job.is_mean ? count != 0 : count >= (Real)job.spec.min_valid;
             }
-            if (job.is_mean && job.spec.rounds && !IS_HOLED) {
+            if (job.is_mean && !IS_HOLED && (job.spec.rounds || !has_tiny(results))) {
                 VC_UNROLL for (Real &result : results) {
                     result = VC_QUOTIENT(fma, result, job.divisor, job.inverse);
                 }
@@ -108,8 +114,12 @@ struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2
             }
             if (job.spec.rounds) {
                 VC_UNROLL for (int i = 0; i < COLS; i++) { bits[i] = rounded(job, results[i]); }
-            } else {
-                VC_UNROLL for (int i = 0; i < COLS; i++) { bits[i] = bits_of(results[i] + 0); }
+                return true;
+            }
+            Real spoiled = 0;
+            VC_UNROLL for (int i = 0; i < COLS; i++) {
+                bits[i] = bits_of(results[i] + 0);
+                spoiled = fma(IS_HOLED ? totals[i][SIDE - 1] : results[i], (Real)0, spoiled);
             }
             return !MAY_FAIL || spoiled == 0;
         }

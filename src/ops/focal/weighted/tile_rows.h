@@ -135,6 +135,24 @@ VC_INLINE void spread_ring(weighted_tile *work, int sweep, int64_t top, int64_t 
     work->ahead = w.ahead;
 }
 
+/* The same for a tile of one row, as windows on a globe have, whose weights are dense. */
+static void spread_to_row(const weighted_tile *work, int sweep, int64_t top, int64_t bottom) {
+    const vc_weighted_layout *layout = work->layout;
+    const real *ring = (const real *)(work->worker->scratch + layout->rings[sweep]);
+    reals *totals = (reals *)(work->worker->scratch + layout->totals[sweep]);
+    for (int64_t t = top; t < bottom; t++) {
+        const vc_columns used = vc_weights_columns(work->weights)[t];
+        const real *line = ring + t % layout->slots * layout->ring_pitch;
+        const real *factors = (const real *)vc_weights_across(work->weights, sweep) + t * work->weights->pitch;
+        for (int64_t x = 0; x < work->tile.cols; x += 2 * RIBBON) {
+            reals sums[2 * VECTORS] = {{0}};
+            reals *out = totals + x / LANES;
+            add_along_line(line + x, factors, used.first, used.end, sums);
+            VC_UNROLL for (int v = 0; v < 2 * VECTORS; v++) { out[v] = t ? out[v] + sums[v] : sums[v]; }
+        }
+    }
+}
+
 static void load_slot(weighted_tile *work, int sweep, int64_t i) {
     const vc_weights *weights = work->weights;
     const vc_weighted_layout *layout = work->layout;
@@ -154,7 +172,7 @@ static void load_slot(weighted_tile *work, int sweep, int64_t i) {
         sum_along_line(work, vc_weights_across(weights, sweep), slot);
     } else {
         /* Whatever lay beyond the row could be a slow, subnormal number. */
-        memset(line + width, 0, (size_t)(-work->tile.cols & (RIBBON - 1)) * sizeof(real));
+        memset(line + width, 0, (size_t)(-work->tile.cols & (2 * RIBBON - 1)) * sizeof(real));
     }
 }
 
@@ -180,6 +198,8 @@ static bool run_sweep(weighted_tile *work, int sweep) {
 #define SPREAD(is_separable, skips) spread_ring(work, sweep, top, bottom, is_separable, skips)
         if (work->last_huge >= top) {
             SPREAD(weights->is_separable, true);
+        } else if (work->tile.rows == 1 && !weights->is_separable) {
+            spread_to_row(work, sweep, top, bottom);
         } else {
             weights->is_separable ? SPREAD(true, false) : SPREAD(false, false);
         }

@@ -6,7 +6,7 @@ static size_t take_padded(size_t *used, int64_t count, int64_t spare, int64_t si
     return vc_take_room(used, (count + 2 * spare) * size) + (size_t)(spare * size);
 }
 
-static void put(const vc_weights *weights, const size_t tables[2], int64_t index, double weight) {
+VC_INLINE void put(const vc_weights *weights, const size_t tables[2], int64_t index, double weight) {
     const vicinal_type type = weights->is_single ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
     const int size = vc_type_size(type);
     for (int i = 0; i <= weights->sweeps[VC_SWEEP_COUNTS]; i++) {
@@ -18,17 +18,29 @@ static void put(const vc_weights *weights, const size_t tables[2], int64_t index
 /* Gives the row's sum, and adds its weights' magnitudes to `size`. */
 static double fill_row(const vc_grid *grid, const vc_weights *weights, int32_t row,
                        vc_columns *used, double *size) {
+    const vc_window *window = &((const vc_focal_plan *)grid->plan)->window;
+    const int64_t dy = row - grid->reach_rows;
+    /* An array's own weights serve as they are, unless they are 0 or lie on a fold. */
+    const double *own = window->shape.shape == VICINAL_WINDOW_WEIGHTS
+                            ? window->shape.weights + (dy + window->reach_rows) * window->shape.cols + window->reach_cols
+                            : NULL;
+    const bool may_fold = grid->source.x.whole <= 2 * window->reach_cols;
+    const vc_weights tables = *weights;
+    vc_columns found = *used;
     double sum = 0;
-    for (int32_t col = 0; col < weights->cols; col++) {
-        const double weight =
-            vc_weight_across(grid, row - grid->reach_rows, col - grid->reach_cols);
-        put(weights, weights->across, (int64_t)row * weights->pitch + col, weight);
-        sum = vc_weigh(weight, 1, sum, weights->is_single);
-        *size += fabs(weight);
+    double magnitudes = *size;
+    for (int32_t col = 0; col < tables.cols; col++) {
+        const int64_t dx = col - grid->reach_cols;
+        const double weight = own && (!may_fold || (col > 0 && own[dx] != 0)) ? own[dx] : vc_weight_across(grid, dy, dx);
         if (weight != 0) {
-            *used = (vc_columns){(int32_t)vc_min(used->first, col), col + 1};
+            put(&tables, tables.across, (int64_t)row * tables.pitch + col, weight);
+            sum = tables.is_single ? (float)sum + (float)weight : sum + weight;
+            magnitudes += fabs(weight);
+            found = (vc_columns){(int32_t)vc_min(found.first, col), col + 1};
         }
     }
+    *used = found;
+    *size = magnitudes;
     return sum;
 }
 
