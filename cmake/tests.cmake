@@ -61,7 +61,7 @@ if(have_cuda)
   add_test(NAME test_old_driver COMMAND test_fallback "too old")
   set_tests_properties(test_old_driver PROPERTIES
                        ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/old_driver)
-  foreach(program example_hilbert example_grains test_faults)
+  foreach(program example_hilbert example_grains test_faults test_frames)
     target_compile_definitions(${program} PRIVATE WITH_CUDA)
     target_link_libraries(${program} PRIVATE CUDA::cudart_static)
   endforeach()

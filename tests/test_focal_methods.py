@@ -8,9 +8,8 @@ import pytest
 import vicinal
 
 SHAPE = (384, 1024)
-RIBBONS = {"focal_circles", "focal_strips"}
 # Whether these run depends on a GPU's shared memory, or on a few sums near the threshold.
-INCIDENTAL = {"focal_leftovers", "focal_wide_ring", "habitat_retry"}
+INCIDENTAL = {"focal_leftovers", "habitat_retry"}
 
 
 def cells_of(kind):
@@ -56,19 +55,20 @@ def test_habitat(kind, on_cpu, full_size):
     else:
         sums = vicinal.focal(cells, "sum", vicinal.circle(20), device="cpu")
         vicinal.habitat(cells, 20, float(np.median(sums).round()), device=full_size, threads=1)
-    assert methods() == (on_cpu if full_size == "cpu" else {"habitat_bounds", "focal_circles"})
+    on_gpu = {"outline_tiles"} if kind == "16 classes" else {"habitat_bounds", "focal_circles"}
+    assert methods() == (on_cpu if full_size == "cpu" else on_gpu)
 
 
 @pytest.mark.parametrize(
     ("stat", "kind", "radius", "on_cpu", "on_gpu"),
     [
-        ("sum", "float32", 20, "the level's own", RIBBONS),
-        ("sum", "float32", 100, "focal_floats", {"focal_wide"}),
-        ("sum", "uint8", 20, "rolling_integers", RIBBONS),
+        ("sum", "float32", 20, "the level's own", {"outline_tiles"}),
+        ("sum", "float32", 100, "focal_floats", {"window_transform"}),
+        ("sum", "uint8", 20, "rolling_integers", {"outline_tiles"}),
         ("max", "float32", 20, "focal_extremes", {"focal_extreme_strips"}),
         ("std", "uint8", 20, "focal_moments_packed", {"focal_moments"}),
-        ("median", "16 classes", 20, "order_planes", {"order_ranks"}),
-        ("median", "float32", 20, "order_pivots", {"order_ranks"}),
+        ("median", "16 classes", 20, "order_planes", {"order_bins"}),
+        ("median", "float32", 20, "order_pivots", {"order_bins"}),
         ("majority", "16 classes", 20, "order_planes", {"order_ranks"}),
         ("median", "float32", 5, "order_network", {"order_quads"}),
     ],

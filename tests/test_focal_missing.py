@@ -154,3 +154,15 @@ def test_the_command_writes_floats_if_no_integer_is_spare(run, rasterio):
     assert "--dtype float32" in run(f"{line} --dtype uint8", status=2).stderr
     run(line)
     assert_cells(read(rasterio, "out.tif")[0], ndimage.maximum_filter(ALL_BYTES, 3), RIM)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("window", [SQUARE, circle(4)])
+def test_an_empty_window_has_no_mean_even_if_no_valid_cell_is_asked_for(window, dtype, device):
+    cells = np.full((40, 90), 7, dtype)
+    cells[10:30, 20:70] = 99
+    found = focal(
+        cells, "mean", window, nodata=99, min_valid=0, fill=True, dtype="int16", device=device
+    )
+    assert (np.ma.getdata(found)[15:25, 25:65] == 99).all()
+    assert (found[:11] == 7).all()

@@ -1,4 +1,4 @@
-"""The GPU's rolling windows are compiled for each radius, and guess their scale from a sample."""
+"""The GPU's circles have kernels for each radius, or guess their scale from a sample."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 import vicinal
 
 pytestmark = pytest.mark.gpu
-SHAPE = (150, 790)  # several ribbons each way, with one that touches no side
+SHAPE = (150, 790)  # several tiles each way, with one that touches no side
 STATS = ["sum", "mean", "count", "min", "max", "range"]
 
 

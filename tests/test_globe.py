@@ -86,6 +86,17 @@ def test_every_window_on_every_kind_of_grid(geod, device, grid, window):
     assert_allclose(found, sums(geod, a * once, latitudes, longitudes, weigh), rtol=1e-10)
 
 
+@pytest.mark.parametrize("window", ["gaussian", "exponential"])
+def test_weights_on_a_half_degree_world_follow_pyproj_up_to_the_poles(geod, window):
+    latitudes, longitudes = 89.75 - np.arange(360) / 2, np.arange(720) / 2
+    shape, weigh = WINDOWS[window]
+    a = noise(360, 720)
+    found = focal(a, "sum", shape, latitude=latitudes, cell_size=0.5, min_valid=0)
+    for y, x in [(0, 0), (7, 400), (45, 719), (60, 3), (179, 333), (300, 9), (359, 100)]:
+        weights = weigh(*ways(geod, latitudes[y], longitudes[x], latitudes, longitudes))
+        assert_allclose(found[y, x], (a * weights).sum(), rtol=1e-10)
+
+
 def test_rows_that_share_a_window_on_a_fine_grid(geod, tuned):
     step = 1 / 1200
     latitudes, longitudes = 61 - np.arange(700) * step, np.arange(61) * step

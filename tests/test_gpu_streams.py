@@ -162,6 +162,8 @@ SHORT_CALLS = {
     "sum": lambda a: focal(a, "sum", circle(9)),
     "max": lambda a: focal(a, "max", circle(12)),
     "median": lambda a: focal(a, "median", vicinal.rectangle(3, 3)),
+    "wide median": lambda a: focal(a, "median", circle(20)),
+    "wide sum": lambda a: focal(a, "sum", circle(120)),
     "habitat": lambda a: vicinal.habitat(a, 9, 126),
     "sobel": lambda a: vicinal.sobel(a),
     "canny": lambda a: vicinal.canny(a, 0.5, 1, sigma=1),
@@ -204,7 +206,7 @@ def test_the_first_call_of_a_context_may_be_captured(cupy):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda a: focal(a, "median", circle(20)),
+        lambda a: focal(a, "majority", circle(20)),
         lambda a: focal(a, "sum", circle(2), verify=True),
         lambda a: focal(a, "sum", circle(2), device="cpu"),
         lambda a: focal(a, "sum", circle(2), out=np.empty_like(A)),

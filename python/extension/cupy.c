@@ -9,7 +9,8 @@ static PyObject *dtypes; /* NumPy's own object for each type, from VICINAL_BOOL 
 /* know_cupy(class, dtypes) */
 PyObject *py_know_cupy(PyObject *module, PyObject *arguments) {
     (void)module;
-    static const char *const texts[WORDS] = {"data", "ptr", "device_id", "shape", "strides", "dtype"};
+    static const char *const texts[WORDS] = {"data",  "ptr",     "device_id",
+                                             "shape", "strides", "dtype"};
     PyObject *given[2] = {NULL};
     if (!PyArg_ParseTuple(arguments, "OO!", &given[0], &PyTuple_Type, &given[1]) ||
         !py_intern(texts, WORDS, words)) {
@@ -35,7 +36,8 @@ bool py_take_cupy(py_call *call, PyObject *array, vicinal_grid *grid) {
     PyObject *found[WORDS] = {NULL};
     bool ok = true;
     for (int i = 0; ok && i < WORDS; i++) {
-        ok = (found[i] = PyObject_GetAttr(i == POINTER || i == DEVICE ? found[DATA] : array, words[i]));
+        ok = (found[i] =
+                  PyObject_GetAttr(i == POINTER || i == DEVICE ? found[DATA] : array, words[i]));
     }
     if (ok && (grid->shape = take_axes(call, found[SHAPE])) &&
         (grid->strides = take_axes(call, found[STRIDES]))) {

@@ -25,9 +25,11 @@ static bool put(PyObject *dict, PyObject *key, PyObject *value) {
 
 /* An array is taken if it has the type and the order that the library reads. */
 static bool put_window(PyObject *route, PyObject *options, PyObject *name, PyObject *window) {
-    if ((PyObject *)Py_TYPE(window) == PyTuple_GetItem(route, WINDOW_CLASS) && name == words[WINDOW]) {
+    if ((PyObject *)Py_TYPE(window) == PyTuple_GetItem(route, WINDOW_CLASS) &&
+        name == words[WINDOW]) {
         PyObject *option = PyObject_GetAttr(window, words[OPTION]);
-        const bool ok = put(options, option, option ? PyObject_GetAttr(window, words[VALUES]) : NULL);
+        const bool ok =
+            put(options, option, option ? PyObject_GetAttr(window, words[VALUES]) : NULL);
         Py_XDECREF(option);
         return ok;
     }
@@ -40,7 +42,8 @@ static bool put_window(PyObject *route, PyObject *options, PyObject *name, PyObj
         PyObject_GetBuffer(window, &buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
         return false;
     }
-    const bool suits = buffer.ndim == 2 && (!strcmp(buffer.format, "d") || !strcmp(buffer.format, "?"));
+    const bool suits =
+        buffer.ndim == 2 && (!strcmp(buffer.format, "d") || !strcmp(buffer.format, "?"));
     PyBuffer_Release(&buffer);
     return suits && put(options, name, Py_NewRef(window));
 }
@@ -61,15 +64,17 @@ static bool gather_options(PyObject *route, PyObject *positional, PyObject *opti
         key = PyTuple_GetItem(names, i);
         value = PyTuple_GetItem(positional, i);
         ok = key == words[WINDOW] || key == words[RADIUS] ? put_window(route, options, key, value)
-             : key == words[STAT] ? PyUnicode_CheckExact(value) && put(options, key, PyTuple_Pack(1, value))
-                                  : put(options, key, Py_NewRef(value));
+             : key == words[STAT]
+                 ? PyUnicode_CheckExact(value) && put(options, key, PyTuple_Pack(1, value))
+                 : put(options, key, Py_NewRef(value));
     }
     return ok;
 }
 
 static vicinal_grid *take_plane(py_call *call, PyObject *array, bool is_output) {
     vicinal_grid *grid = py_take_grid(call, array, is_output);
-    return grid && grid->axis_count == 2 && grid->type < VICINAL_COMPLEX64 && !grid->flags ? grid : NULL;
+    return grid && grid->axis_count == 2 && grid->type < VICINAL_COMPLEX64 && !grid->flags ? grid
+                                                                                           : NULL;
 }
 
 /* The array must lie on the current device, where its results are made. */
@@ -98,7 +103,8 @@ static bool take_arrays(py_request *r, PyObject *library, PyObject *input, PyObj
     if (!r->inputs->grid || !join_stream(&r->call, library, r->inputs->grid->place)) {
         return false;
     }
-    vicinal_grid *grid = out && Py_TYPE(out) == Py_TYPE(input) ? take_plane(&r->call, out, true) : NULL;
+    vicinal_grid *grid =
+        out && Py_TYPE(out) == Py_TYPE(input) ? take_plane(&r->call, out, true) : NULL;
     return !out || (grid && py_give_output(r, out, grid));
 }
 
@@ -109,8 +115,11 @@ PyObject *py_direct(PyObject *module, PyObject *const *arguments, Py_ssize_t cou
     PyObject *route = count == 3 ? arguments[0] : NULL;
     PyObject *input = route ? PyTuple_GetItem(arguments[1], 0) : NULL;
     PyObject *library =
-        input ? PyDict_GetItem(PyTuple_GetItem(route, LIBRARIES), (PyObject *)Py_TYPE(input)) : NULL;
-    PyObject *options = !library ? NULL : PyTuple_Size(arguments[1]) > 1 ? PyDict_Copy(arguments[2]) : Py_NewRef(arguments[2]);
+        input ? PyDict_GetItem(PyTuple_GetItem(route, LIBRARIES), (PyObject *)Py_TYPE(input))
+              : NULL;
+    PyObject *options = !library                         ? NULL
+                        : PyTuple_Size(arguments[1]) > 1 ? PyDict_Copy(arguments[2])
+                                                         : Py_NewRef(arguments[2]);
     PyObject *results = NULL;
     bool has_run = false;
     if (options && gather_options(route, arguments[1], options)) {
@@ -118,9 +127,11 @@ PyObject *py_direct(PyObject *module, PyObject *const *arguments, Py_ssize_t cou
         out = out == Py_None ? NULL : out;
         py_request r;
         has_run = py_begin_request(&r, PyTuple_GetItem(route, OPERATION), options, NULL,
-                                   out ? VICINAL_KEEPS_PLAN : PyLong_AsLong(PyTuple_GetItem(library, FLAGS))) &&
+                                   out ? VICINAL_KEEPS_PLAN
+                                       : PyLong_AsLong(PyTuple_GetItem(library, FLAGS))) &&
                   take_arrays(&r, library, input, out);
-        results = has_run ? py_run_request(&r, out ? NULL : PyTuple_GetItem(library, FINISH)) : NULL;
+        results =
+            has_run ? py_run_request(&r, out ? NULL : PyTuple_GetItem(library, FINISH)) : NULL;
         py_call_end(&r.call);
     }
     Py_XDECREF(options);

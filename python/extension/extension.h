@@ -65,8 +65,8 @@ bool py_take_option(py_call *call, const char *name, vicinal_option_type type, P
 /* grids.c */
 
 /* `object` is cells, or (cells, mask, region, nodata, facts), of which all but the first may be
- * left out or be None. Cells are a buffer, a DLPack capsule or a CuPy array, a region is (origins, wholes), and
- * facts are as in vicinal._facts. */
+ * left out or be None. Cells are a buffer, a DLPack capsule or a CuPy array, a region is (origins,
+ * wholes), and facts are as in vicinal._facts. */
 vicinal_grid *py_take_grid(py_call *call, PyObject *object, bool is_output);
 
 /* A grid of up to three axes as a view. */
@@ -106,8 +106,8 @@ typedef struct py_request {
     size_t output_count;
 } py_request;
 
-/* Takes an operation's settings and options from a dict, and no inputs yet. Whatever it returns, end
- * with py_call_end. */
+/* Takes an operation's settings and options from a dict, and no inputs yet. Whatever it returns,
+ * end with py_call_end. */
 bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *stream, long flags);
 
 /* Sets the only output to an array that is there already. */

@@ -36,7 +36,8 @@ static PyObject *learn(const vicinal_operation *about, known_operation *operatio
         const char *name = operation->rows[i]->name;
         PyObject *value =
             Py_BuildValue("z", vicinal_option_default(about, i, text, sizeof text) ? text : NULL);
-        if (!set_item(defaults, name, value) || !set_item(operation->numbers, name, PyLong_FromLong(i))) {
+        if (!set_item(defaults, name, value) ||
+            !set_item(operation->numbers, name, PyLong_FromLong(i))) {
             Py_CLEAR(defaults);
         }
     }
@@ -112,9 +113,11 @@ static bool take_state(py_call *call, PyObject *object, vicinal_state **state) {
     return true;
 }
 
-bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *stream, long flags) {
+bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *stream,
+                      long flags) {
     const known_operation *operation = name ? find(name) : NULL;
-    if (!py_call_begin(&r->call, operation ? given : NULL, operation ? stream : NULL) || !operation) {
+    if (!py_call_begin(&r->call, operation ? given : NULL, operation ? stream : NULL) ||
+        !operation) {
         return false;
     }
     vicinal_request *request = &r->request;
@@ -136,7 +139,7 @@ bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *
     for (int i = 0; ok && i < operation->count; i++) {
         const vicinal_option_info *row = operation->rows[i];
         ok = !values[i] || py_take_option(&r->call, row->name, row->type, values[i],
-                            &r->options[request->option_count++]);
+                                          &r->options[request->option_count++]);
     }
     return ok;
 }

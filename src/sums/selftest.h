@@ -29,9 +29,9 @@ typedef enum vc_fixed_window {
     VC_CIRCLE_12,
     VC_SQUARE_3,
     VC_SQUARE_15,
-    VC_ANNULUS,        /* which no ribbon kernel takes */
-    VC_WIDE_ANNULUS,   /* which is too large to sort */
-    VC_STRIPES,        /* slanted, so that its outline is long enough for a transform */
+    VC_ANNULUS,      /* which no ribbon kernel takes */
+    VC_WIDE_ANNULUS, /* which is too large to sort */
+    VC_STRIPES,      /* slanted, so that its outline is long enough for a transform */
     VC_GAUSSIAN,
     VC_EXPONENTIAL
 } vc_fixed_window;

@@ -81,7 +81,8 @@ static vicinal_status list_haversines(vicinal_context *context, vc_globe_row *gl
 }
 
 /* The nodes that FALLOFF_ERROR takes, or 0 if the window is too large. The function is singular at
- * the antipode, and each node divides the error by a factor that follows from how far off that is. */
+ * the antipode, and each node divides the error by a factor that follows from how far off that is.
+ */
 static int count_nodes(const vc_globe_row *globe) {
     const double turns = globe->given->outer / vc_least_radius(globe->body) / (4 * VC_PI);
     const vc_complex half = vc_turn(fmin(turns, 0.25));
@@ -102,23 +103,26 @@ static void fit_falloff(const window_row *r, vc_falloff *falloff) {
     for (int n = 0; n < falloff->count; n++) {
         const double sine = widest * vc_turn(0.25 * n / (falloff->count - 1)).im;
         const double degrees = vc_atan2(sine, sqrt(1 - sine * sine)) * (360 / VC_PI);
-        const double lengths =
-            vc_geodesic_between(r->globe->body, r->from, r->to, degrees).length / given->shape.radius;
+        const double lengths = vc_geodesic_between(r->globe->body, r->from, r->to, degrees).length /
+                               given->shape.radius;
         falloff->nodes[n] = sine * sine;
         falloff->terms[n] = lengths * lengths;
         for (int k = 0; k < n; k++) {
-            falloff->terms[n] = (falloff->terms[n] - falloff->terms[k]) / (falloff->nodes[n] - falloff->nodes[k]);
+            falloff->terms[n] =
+                (falloff->terms[n] - falloff->terms[k]) / (falloff->nodes[n] - falloff->nodes[k]);
         }
     }
 }
 
-static void draw_falloff(const window_row *r, const vc_falloff *falloff, vc_isa isa, vc_steps steps, int64_t center) {
+static void draw_falloff(const window_row *r, const vc_falloff *falloff, vc_isa isa, vc_steps steps,
+                         int64_t center) {
     const vc_globe_row *globe = r->globe;
     const int64_t last = vc_min(steps.last, globe->window.reach_cols);
     double *middle = (double *)globe->drawing.data + center;
     if (steps.first <= last) {
         VC_AT_LEVEL(vc_fall_off, isa)
-        (falloff, (const double *)globe->haversines.data + steps.first, last + 1 - steps.first, middle + steps.first);
+        (falloff, (const double *)globe->haversines.data + steps.first, last + 1 - steps.first,
+         middle + steps.first);
     }
     for (int64_t step = vc_max(steps.first, 1); step <= last; step++) {
         middle[-step] = globe->closes && 2 * step == globe->period ? 0 : middle[step];

@@ -121,17 +121,20 @@ static void fold_runs(const run_list *runs, int64_t left, int64_t period, joiner
     }
 }
 
-/* How many of an array's cells from `first` on, up to `most`, are sure to be all held or all not. */
+/* How many of an array's cells from `first` on, up to `most`, are sure to be all held or all not.
+ */
 static int64_t alike_length(const vicinal_window *shape, int64_t first, int64_t most) {
     if (shape->shape == VICINAL_WINDOW_WEIGHTS) {
         const double *weights = shape->weights + first;
         int64_t length = 1;
-        for (const bool is_zero = *weights == 0; length < most && (weights[length] == 0) == is_zero;) {
+        for (const bool is_zero = *weights == 0;
+             length < most && (weights[length] == 0) == is_zero;) {
             length++;
         }
         return length;
     }
-    while (most > 1 && memcmp(shape->cells + first, shape->cells + first + 1, (size_t)most - 1) != 0) {
+    while (most > 1 &&
+           memcmp(shape->cells + first, shape->cells + first + 1, (size_t)most - 1) != 0) {
         most /= 2;
     }
     return most;

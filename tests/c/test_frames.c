@@ -2,6 +2,9 @@
 #include "check.h"
 
 #include <math.h>
+#ifdef WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
 
 enum { FIRST_FRAMES = 3, FRAMES = 24, PICTURE = 1 << 20 };
 
@@ -11,13 +14,25 @@ static uint8_t cells[CELLS], levels[CELLS], picture[PICTURE];
 
 static void *count_allocation(void *user, size_t bytes, int place) {
     (void)user;
-    CHECK(place == VICINAL_HOST);
     allocations++;
+#ifdef WITH_CUDA
+    if (place != VICINAL_HOST) {
+        void *memory = NULL;
+        return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : NULL;
+    }
+#endif
+    CHECK(place == VICINAL_HOST);
     return malloc(bytes);
 }
 
 static void release(void *user, void *memory, int place) {
     (void)user, (void)place;
+#ifdef WITH_CUDA
+    if (place != VICINAL_HOST) {
+        CHECK(cudaFree(memory) == cudaSuccess);
+        return;
+    }
+#endif
     free(memory);
 }
 
@@ -86,10 +101,11 @@ static void scan_frame(vicinal_context *context, int variant) {
     CHECK(vicinal_scan_convert(context, &compressed, &sector, &probe) == VICINAL_OK);
 }
 
-static void run_loop(void (*step)(vicinal_context *context, int variant), int variant) {
+static void run_loop(void (*step)(vicinal_context *context, int variant), int variant,
+                     const char *device) {
     vicinal_context *context =
         vicinal_context_create(&(vicinal_allocator){count_allocation, release, NULL});
-    CHECK(vicinal_context_set_device(context, "cpu") == VICINAL_OK);
+    CHECK(vicinal_context_set_device(context, device) == VICINAL_OK);
     for (uint32_t frame = 0; frame < FRAMES; frame++) {
         allocations = 0;
         draw_frame(frame);
@@ -100,9 +116,17 @@ static void run_loop(void (*step)(vicinal_context *context, int variant), int va
 }
 
 int main(void) {
-    for (int variant = 0; variant < 3; variant++) {
-        run_loop(outline_frame, variant);
-        run_loop(scan_frame, variant);
+    vicinal_context *context = vicinal_context_create(NULL);
+    const int devices = vicinal_gpu_count(context) > 0 ? 2 : 1;
+    if (devices == 1) {
+        printf("skipped on the GPU: %s\n", vicinal_context_error(context));
+    }
+    vicinal_context_destroy(context);
+    for (int device = 0; device < devices; device++) {
+        for (int variant = 0; variant < 3; variant++) {
+            run_loop(outline_frame, variant, device ? "cuda" : "cpu");
+            run_loop(scan_frame, variant, device ? "cuda" : "cpu");
+        }
     }
     return 0;
 }

@@ -6,7 +6,8 @@
 
 /* Whether cells beyond the grid stand for cells within it. */
 __device__ __forceinline__ bool vc_border_continues(vicinal_border border) {
-    return border != VICINAL_BORDER_SHRINK && border != VICINAL_BORDER_SKIP && border != VICINAL_BORDER_CONSTANT;
+    return border != VICINAL_BORDER_SHRINK && border != VICINAL_BORDER_SKIP &&
+           border != VICINAL_BORDER_CONSTANT;
 }
 
 /* Rows count from `top`. */
@@ -17,7 +18,8 @@ struct VcColumn {
     int begin, last; /* the rows of the region, up to but not including the last */
     int end;         /* of those that can be read at once */
 
-    __device__ __forceinline__ VcColumn(const vc_source &given, int64_t in_layer, int64_t y, int64_t x)
+    __device__ __forceinline__ VcColumn(const vc_source &given, int64_t in_layer, int64_t y,
+                                        int64_t x)
         : source(given), layer(in_layer), top(y), col(vc_locate(&given.x, x)) {
         const int64_t row = top - source.y.first;
         const int64_t stride = source.cells.row_stride;
@@ -31,7 +33,8 @@ struct VcColumn {
     template <int COUNT, int SIZE, class Take>
     __device__ __forceinline__ void read(int row, Take take) const {
         const bool is_inside = row >= begin && row + COUNT <= end;
-        const bool is_beyond = (row + COUNT <= begin || row >= last) && !vc_border_continues(source.y.border);
+        const bool is_beyond =
+            (row + COUNT <= begin || row >= last) && !vc_border_continues(source.y.border);
         if (is_beyond || (is_inside && col == VC_OUTSIDE)) {
             const bool valid = vc_outside_is_zero(&source, is_beyond ? VC_OUTSIDE : 0, col);
 #pragma unroll 1
@@ -44,7 +47,8 @@ struct VcColumn {
 #pragma unroll 1
             for (int i = 0; i < COUNT; i++) {
                 uint64_t bits = 0;
-                const bool valid = vc_source_read(&source, source.type, layer, vc_locate(&source.y, top + row + i), col, &bits);
+                const bool valid = vc_source_read(&source, source.type, layer,
+                                                  vc_locate(&source.y, top + row + i), col, &bits);
                 take(i, bits, valid);
             }
             return;
@@ -61,7 +65,8 @@ struct VcColumn {
             take(i, bits[i],
                  SIZE < 4 ? bits[i] != nodata
                           : !((source.type == FLOAT) & vc_bits_are_nan(bits[i], FLOAT)) &
-                                !vc_bits_are_nodata(bits[i], SIZE, source.nodata_mask, source.nodata_bits));
+                                !vc_bits_are_nodata(bits[i], SIZE, source.nodata_mask,
+                                                    source.nodata_bits));
         }
     }
 };

@@ -90,9 +90,9 @@ struct vc_gpu {
     bool is_capturing;
     vc_stream_buffers *buffers;
     bool holds_state; /* its queued work uses buffers, plans or code that the context may free */
-    int entries;   /* calls of vc_gpu_enter that have not been left */
-    double queued; /* the cost launched since the last wait */
-    size_t staged; /* the bytes that staging has taken from this call's budget */
+    int entries;      /* calls of vc_gpu_enter that have not been left */
+    double queued;    /* the cost launched since the last wait */
+    size_t staged;    /* the bytes that staging has taken from this call's budget */
 
     vc_stream_buffers sets[VC_BUSY_STREAMS], graph_set;
     int set_count;

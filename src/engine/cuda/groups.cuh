@@ -17,8 +17,8 @@ struct alignas(sizeof(Word) * COUNT < 16 ? sizeof(Word) * COUNT : 16) vc_group {
 
 /* COUNT cells of SIZE bytes, which stay packed in registers. */
 template <int SIZE, int COUNT>
-struct vc_packed : vc_group<std::conditional_t<SIZE * COUNT == 2, uint16_t, uint32_t>,
-                            (SIZE * COUNT + 3) / 4> {
+struct vc_packed
+    : vc_group<std::conditional_t<SIZE * COUNT == 2, uint16_t, uint32_t>, (SIZE * COUNT + 3) / 4> {
     __device__ __forceinline__ uint32_t cell(int i) const {
         const uint32_t word = this->at[i * SIZE / 4];
         return SIZE == 1   ? __byte_perm(word, 0, 0x4440 + i % 4)

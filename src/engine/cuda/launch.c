@@ -16,7 +16,8 @@ static vicinal_status find_function(vc_gpu *gpu, const void *kernel, const void 
         VC_CUDA(gpu, cudaFuncGetAttributes(&attributes, kernel));
         const int most = (int)(gpu->full.block_shared - attributes.sharedSizeBytes);
         if (attributes.maxDynamicSharedSizeBytes < most) {
-            VC_CUDA(gpu, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+            VC_CUDA(gpu, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                              most));
         }
         VC_CUDA(gpu, cudaGetFuncBySymbol(&known->function, kernel));
         known->kernel = kernel;
@@ -35,7 +36,8 @@ static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const vo
     if (seconds) {
         VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
     }
-    const int result = vc_cuda_driver()->launch(function, (unsigned)blocks, 1, 1, (unsigned)launch->threads, 1, 1,
+    const int result =
+        vc_cuda_driver()->launch(function, (unsigned)blocks, 1, 1, (unsigned)launch->threads, 1, 1,
                                  (unsigned)launch->shared, gpu->stream, arguments, NULL);
     VC_TRY(vc_cuda_check(context, (cudaError_t)result, "cuLaunchKernel"));
     context->report.launches++;

@@ -86,7 +86,8 @@ cudaError_t vc_leave_stream(vc_gpu *gpu, bool has_failed) {
         gpu->is_capturing = false;
         return cudaSuccess;
     }
-    const cudaError_t error = gpu->holds_state ? cudaEventRecord(gpu->buffers->finished, gpu->stream) : cudaSuccess;
+    const cudaError_t error =
+        gpu->holds_state ? cudaEventRecord(gpu->buffers->finished, gpu->stream) : cudaSuccess;
     if (has_failed) {
         /* After a failure nothing may go on touching the caller's arrays. */
         cudaStreamSynchronize(gpu->up.stream);

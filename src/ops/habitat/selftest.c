@@ -141,5 +141,5 @@ const vc_selftest vc_habitat_selftest = {
     .run = run_habitat,
     .cpu_methods = "rolling_integers habitat_bytes habitat_integers habitat_bounds habitat_coarse "
                    "habitat_retry focal_integers focal_limbs focal_slide window_transform",
-    .gpu_methods =
-        "habitat_bounds focal_circles focal_leftovers focal_wide " "outline_tiles window_transform"};
+    .gpu_methods = "habitat_bounds focal_circles focal_leftovers focal_wide "
+                   "outline_tiles window_transform"};

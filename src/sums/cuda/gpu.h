@@ -1,6 +1,6 @@
-/* Window sums on the GPU. A quick kernel sums tiles in 32-bit words. The tiles that it cannot settle
- * are summed in 64-bit limbs. A window that is too large for shared memory is summed in device
- * memory, from a table or by a transform. */
+/* Window sums on the GPU. A quick kernel sums tiles in 32-bit words. The tiles that it cannot
+ * settle are summed in 64-bit limbs. A window that is too large for shared memory is summed in
+ * device memory, from a table or by a transform. */
 #ifndef VC_SUMS_CUDA_GPU_H
 #define VC_SUMS_CUDA_GPU_H
 

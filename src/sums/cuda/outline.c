@@ -7,7 +7,7 @@
 #define LEAST_WARPS 8
 #define MOST_STRIPS 6
 #define MOST_CORNERS (4 * VC_OUTLINE_TAPS)
-#define DECLARED 1792       /* shared memory beside the table */
+#define DECLARED 1792  /* shared memory beside the table */
 #define LEAST_USE 0.14 /* of the largest table for results; with less, a transform is quicker */
 
 typedef struct corner {
@@ -74,9 +74,10 @@ typedef struct tile_search {
     int lanes, most_warps, taps;
 } tile_search;
 
-/* Completes a tile with as many bands as it has warps and room for, and gives its time; or infinity.
- * The time is in reads of shared memory, with factors that were fitted on an H200. Few tiles on a
- * multiprocessor cannot fill each other's waits, and the last ones leave the device partly idle. */
+/* Completes a tile with as many bands as it has warps and room for, and gives its time; or
+ * infinity. The time is in reads of shared memory, with factors that were fitted on an H200. Few
+ * tiles on a multiprocessor cannot fill each other's waits, and the last ones leave the device
+ * partly idle. */
 static double try_tile(const tile_search *s, vc_outline_tile *t) {
     const int halo = 2 * s->footprint->reach_rows;
     const int warps = t->threads / 32;
@@ -93,10 +94,14 @@ static double try_tile(const tile_search *s, vc_outline_tile *t) {
     if (t->bands < 1 || t->width >= t->threads) {
         return INFINITY;
     }
-    const double resident = (double)vc_min(2 * s->most_warps / warps, (int)s->capacity->multiprocessor_shared / (4 * words + DECLARED));
+    const double resident =
+        (double)vc_min(2 * s->most_warps / warps,
+                       (int)s->capacity->multiprocessor_shared / (4 * words + DECLARED));
     const double tiles = (double)vc_box_pieces(s->box, 1, (int64_t)s->lanes * t->rows, t->cols);
-    return ((6.0 + 5 * s->lanes) * words + (2.0 * s->taps + 10 * s->lanes) * t->rows * t->strips * 32 + 50.0 * t->threads) *
-           (tiles / s->capacity->multiprocessors + resident) * (1 + 0.4 / resident) * (1 + 2 / (resident * t->strips * t->bands));
+    return ((6.0 + 5 * s->lanes) * words +
+            (2.0 * s->taps + 10 * s->lanes) * t->rows * t->strips * 32 + 50.0 * t->threads) *
+           (tiles / s->capacity->multiprocessors + resident) * (1 + 0.4 / resident) *
+           (1 + 2 / (resident * t->strips * t->bands));
 }
 
 static bool choose_tile(const tile_search *s, int strip_cols, vc_outline_tile *best) {
@@ -118,22 +123,26 @@ static bool choose_tile(const tile_search *s, int strip_cols, vc_outline_tile *b
 }
 
 static vc_tap tap_of(const vc_outline_tile *o, corner plus, corner minus) {
-    return (vc_tap){(uint16_t)(plus.col * o->pitch + plus.row), (uint16_t)(minus.col * o->pitch + minus.row)};
+    return (vc_tap){(uint16_t)(plus.col * o->pitch + plus.row),
+                    (uint16_t)(minus.col * o->pitch + minus.row)};
 }
 
-bool vc_plan_outline(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box, int lanes, int most_warps,
-                     vc_outline *outline) {
+bool vc_plan_outline(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box, int lanes,
+                     int most_warps, vc_outline *outline) {
     corner_lists lists;
     const double side = sqrt((double)vc_gpu_limits(gpu)->block_shared / 4);
-    const double use = fmax(1 - 2 * footprint->reach_rows / side, 0) * (1 - 2 * footprint->reach_cols / side);
-    if (use < LEAST_USE || footprint->pair_count > 2 * VC_OUTLINE_TAPS || footprint->cells > MOST_CELLS ||
+    const double use =
+        fmax(1 - 2 * footprint->reach_rows / side, 0) * (1 - 2 * footprint->reach_cols / side);
+    if (use < LEAST_USE || footprint->pair_count > 2 * VC_OUTLINE_TAPS ||
+        footprint->cells > MOST_CELLS ||
         vc_max(footprint->reach_rows, footprint->reach_cols) > UINT8_MAX / 2) {
         return false;
     }
     const int taps = list_corners(footprint, &lists);
     const int strip_cols = 32 - (lists.counts[VC_STEPS_ACROSS][0] > 0);
     const tile_search search = {vc_gpu_limits(gpu), footprint, box, lanes, most_warps, taps};
-    if (taps + footprint->span_count > VC_OUTLINE_TAPS || !choose_tile(&search, strip_cols, &outline->tile)) {
+    if (taps + footprint->span_count > VC_OUTLINE_TAPS ||
+        !choose_tile(&search, strip_cols, &outline->tile)) {
         return false;
     }
     vc_tap *next = outline->taps;
@@ -145,7 +154,8 @@ bool vc_plan_outline(const vc_gpu *gpu, const vc_footprint *footprint, const vc_
     }
     for (int i = 0; i < footprint->span_count; i++) {
         const vc_corner_pair ends = vc_span_ends(footprint, footprint->spans[i]);
-        *next++ = tap_of(&outline->tile, (corner){(uint8_t)ends.row, (uint8_t)ends.plus}, (corner){(uint8_t)ends.row, (uint8_t)ends.minus});
+        *next++ = tap_of(&outline->tile, (corner){(uint8_t)ends.row, (uint8_t)ends.plus},
+                         (corner){(uint8_t)ends.row, (uint8_t)ends.minus});
     }
     return true;
 }

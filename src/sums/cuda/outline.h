@@ -33,8 +33,8 @@ typedef struct vc_outline {
     vc_tap taps[VC_OUTLINE_TAPS]; /* of each kind in turn, and then the ends of each span */
 } vc_outline;
 
-/* A multiprocessor holds twice `most_warps`. False if the outline is too long, or if no tile that pays fits shared memory. `outline` may then
- * hold anything. */
+/* A multiprocessor holds twice `most_warps`. False if the outline is too long, or if no tile that
+ * pays fits shared memory. `outline` may then hold anything. */
 VC_EXTERN bool vc_plan_outline(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box,
                                int lanes, int most_warps, vc_outline *outline);
 

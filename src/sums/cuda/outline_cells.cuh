@@ -33,8 +33,7 @@ struct VcShortCells {
             const uint32_t kept = word = valid ? 2 * value + 1 : 0;
             least_word = min(least_word, kept);
         };
-        vc_type_size(type) == 1 ? table.load<1>(box, put)
-                                : table.load<2>(box, put);
+        vc_type_size(type) == 1 ? table.load<1>(box, put) : table.load<2>(box, put);
         return least_word == 0;
     }
 
@@ -83,7 +82,8 @@ struct VcFloatCells {
     /* A cell that a float does not hold counts as infinite, which leaves the tile open. */
     __device__ __forceinline__ static float narrow(uint64_t bits, vicinal_type type) {
         const double value = vc_bits_value(bits, type);
-        const bool is_exact = (float)value == value && (type == VICINAL_FLOAT64 || fabs(value) < 0x1p53);
+        const bool is_exact =
+            (float)value == value && (type == VICINAL_FLOAT64 || fabs(value) < 0x1p53);
         return is_exact ? (float)value : INFINITY;
     }
 
@@ -110,8 +110,7 @@ struct VcFloatCells {
             survey(word, narrow(cell, type), valid);
         };
         if (type != VICINAL_FLOAT32) {
-            vc_type_size(type) == 4 ? table.load<4>(box, any)
-                                    : table.load<8>(box, any);
+            vc_type_size(type) == 4 ? table.load<4>(box, any) : table.load<8>(box, any);
         } else if (is_first) {
             table.load<4>(box, [&](uint32_t &word, uint64_t cell, bool valid) {
                 survey(word, __uint_as_float((uint32_t)cell), valid);

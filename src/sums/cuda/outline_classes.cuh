@@ -20,7 +20,8 @@ template <int WORD_LANES> struct VcClassCells {
     }
 
     __device__ __forceinline__ static uint32_t code_of(const vc_focal_spec &spec, uint64_t bits) {
-        return VALID + (!spec.has_classes || (spec.range_count && vc_in_ranges(spec.ranges, spec.range_count, bits)));
+        return VALID + (!spec.has_classes ||
+                        (spec.range_count && vc_in_ranges(spec.ranges, spec.range_count, bits)));
     }
 
     __device__ __forceinline__ static void prepare(const vc_focal_job &job) {
@@ -28,20 +29,23 @@ template <int WORD_LANES> struct VcClassCells {
             const uint32_t code = code_of(job.spec, threadIdx.x);
             codes()[threadIdx.x] = (uint8_t)code;
             codes()[256 + threadIdx.x] =
-                vc_bits_are_nodata(threadIdx.x, 1, job.source.nodata_mask, job.source.nodata_bits) ? 0 : code;
+                vc_bits_are_nodata(threadIdx.x, 1, job.source.nodata_mask, job.source.nodata_bits)
+                    ? 0
+                    : code;
         }
     }
 
     /* Whether load_bytes takes a tile. */
     __device__ __forceinline__ static bool has_plain_bytes(const vc_focal_job &job) {
         const vc_source &source = job.source;
-        return vc_type_size(source.type) == 1 && source.cells.col_stride == 1 && !source.mask.data &&
-               source.cells.row_stride == (int32_t)source.cells.row_stride && source.x.border == source.y.border &&
-               !vc_border_continues(source.x.border);
+        return vc_type_size(source.type) == 1 && source.cells.col_stride == 1 &&
+               !source.mask.data && source.cells.row_stride == (int32_t)source.cells.row_stride &&
+               source.x.border == source.y.border && !vc_border_continues(source.x.border);
     }
 
     /* A warp takes a row of words, so that a thread's reads differ only in constant offsets. */
-    __device__ __forceinline__ bool load_bytes(const VcOutlineTable &table, const vc_box &box) const {
+    __device__ __forceinline__ bool load_bytes(const VcOutlineTable &table,
+                                               const vc_box &box) const {
         constexpr int READS = 6;
         const vc_source &source = table.job.source;
         const vc_footprint &footprint = table.job.footprint;
@@ -53,9 +57,11 @@ template <int WORD_LANES> struct VcClassCells {
         const int first_row = (int)vc_clamp(-top, 0, LANES * tile.height);
         const int last_row = (int)vc_clamp(source.y.length - top, 0, LANES * tile.height) - 1;
         const int first_col = (int)vc_clamp(-left, 0, cols);
-        const unsigned inside = (unsigned)(vc_clamp(source.x.length - left, first_col, cols) - first_col);
+        const unsigned inside =
+            (unsigned)(vc_clamp(source.x.length - left, first_col, cols) - first_col);
         const uint32_t beyond = source.x.border == VICINAL_BORDER_CONSTANT ? codes()[0] * ONES : 0;
-        const uint8_t *origin = (const uint8_t *)vc_cell_at(&source.cells, box.layer, top, left + vc_lane());
+        const uint8_t *origin =
+            (const uint8_t *)vc_cell_at(&source.cells, box.layer, top, left + vc_lane());
         uint32_t all = UINT32_MAX;
         uint32_t bytes[READS][LANES] = {};
 #pragma unroll 1
@@ -79,7 +85,8 @@ template <int WORD_LANES> struct VcClassCells {
                     }
                 }
                 VC_UNROLL for (int k = 0; k < READS; k++, words += VC_WARP * tile.pitch) {
-                    const uint32_t kept = (unsigned)(col + k * VC_WARP - first_col) < inside ? present : 0;
+                    const uint32_t kept =
+                        (unsigned)(col + k * VC_WARP - first_col) < inside ? present : 0;
                     uint32_t word = 0;
                     VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
                         word += (uint32_t)codes()[256 + bytes[k][lane]] << 32 / LANES * lane;
@@ -96,7 +103,8 @@ template <int WORD_LANES> struct VcClassCells {
         return valid(all) != ONES;
     }
 
-    __device__ __forceinline__ bool load(const VcOutlineTable &table, const vc_box &box, bool) const {
+    __device__ __forceinline__ bool load(const VcOutlineTable &table, const vc_box &box,
+                                         bool) const {
         if (has_plain_bytes(table.job)) {
             return load_bytes(table, box);
         }
@@ -108,14 +116,13 @@ template <int WORD_LANES> struct VcClassCells {
             own.rows = min((int)box.rows - lane * table.outline.tile.rows, table.outline.tile.rows);
             vc_with_size(vc_type_size(table.job.source.type), [&](auto size) {
                 constexpr int SIZE = decltype(size)::value;
-                table.template load<SIZE>(own,
-                                 [&](uint32_t &word, uint64_t bits, bool valid) {
-                                     const int code =
-                                         SIZE == 1 || bits < 256 ? codes()[bits] : code_of(table.job.spec, bits);
-                                     const uint32_t kept = valid ? code : 0;
-                                     ((Lane *)&word)[lane] = (Lane)kept;
-                                     least_word = min(least_word, kept);
-                                 });
+                table.template load<SIZE>(own, [&](uint32_t &word, uint64_t bits, bool valid) {
+                    const int code =
+                        SIZE == 1 || bits < 256 ? codes()[bits] : code_of(table.job.spec, bits);
+                    const uint32_t kept = valid ? code : 0;
+                    ((Lane *)&word)[lane] = (Lane)kept;
+                    least_word = min(least_word, kept);
+                });
             });
         }
         return least_word == 0;

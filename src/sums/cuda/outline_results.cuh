@@ -7,12 +7,12 @@
 
 /* What the host works out for the results. */
 struct VcSumEnding {
-    int size;            /* of a result */
+    int size; /* of a result */
     int32_t row_stride;
     double inverse;      /* of the window's cells */
     double threshold;    /* of a whole window */
     int32_t least, most; /* of a rounded result */
-    uint32_t enough; /* the least count that reaches the threshold */
+    uint32_t enough;     /* the least count that reaches the threshold */
 };
 
 enum { VC_IS_COUNTED = 1, VC_MAY_LACK = 2 };
@@ -27,7 +27,9 @@ template <int COUNT> struct VcSumResults {
     const uint32_t *counted;
     int shift; /* of the results' 16 bits, in a count and in a sum of classes */
 
-    __device__ __forceinline__ uint32_t half(uint32_t word) const { return word >> shift & UINT16_MAX; }
+    __device__ __forceinline__ uint32_t half(uint32_t word) const {
+        return word >> shift & UINT16_MAX;
+    }
 
     __device__ __forceinline__ void find_counts(uint32_t (&counts)[COUNT]) const {
         VC_UNROLL for (uint32_t &count : counts) { count = job.spec.cells; }
@@ -36,7 +38,8 @@ template <int COUNT> struct VcSumResults {
         }
     }
 
-    template <int SIZE, class Bits> __device__ __forceinline__ void put(const Bits (&bits)[COUNT]) const {
+    template <int SIZE, class Bits>
+    __device__ __forceinline__ void put(const Bits (&bits)[COUNT]) const {
         VC_UNROLL for (int i = 0; i < COUNT; i++) {
             char *cell = i ? vc_offset(out, ending.row_stride, i) : out;
             if (i < rows) {
@@ -46,7 +49,8 @@ template <int COUNT> struct VcSumResults {
     }
 
     template <class Bits>
-    __device__ __forceinline__ void store(Bits (&bits)[COUNT], const uint32_t (&counts)[COUNT]) const {
+    __device__ __forceinline__ void store(Bits (&bits)[COUNT],
+                                          const uint32_t (&counts)[COUNT]) const {
         const vc_focal_spec &spec = job.spec;
         if (mode & VC_MAY_LACK || spec.collides) {
             const unsigned wanted = kept & (unsigned)vc_bit_range(0, min(rows, COUNT));
@@ -54,7 +58,10 @@ template <int COUNT> struct VcSumResults {
             unsigned equal = 0;
             VC_UNROLL for (int i = 0; i < COUNT; i++) {
                 exist &= ~((unsigned)(counts[i] < spec.min_valid) << i);
-                equal |= (unsigned)((uint32_t)(bits[i] ^ spec.missing_bits) << (ending.size == 1 ? 24 : 16) == 0) << i;
+                equal |= (unsigned)((uint32_t)(bits[i] ^ spec.missing_bits)
+                                        << (ending.size == 1 ? 24 : 16) ==
+                                    0)
+                         << i;
                 bits[i] = exist >> i & 1 ? bits[i] : (Bits)spec.missing_bits;
             }
             vc_raise(spec.lacks_value, wanted & ~exist);
@@ -117,7 +124,8 @@ template <int COUNT> struct VcSumResults {
             } else {
                 VC_UNROLL for (int i = 0; i < COUNT; i++) {
                     const float listed = (float)half(sums[i]);
-                    bits[i] = __float_as_uint(VC_QUOTIENT(fmaf, listed, (float)job.spec.cells, (float)ending.inverse));
+                    bits[i] = __float_as_uint(
+                        VC_QUOTIENT(fmaf, listed, (float)job.spec.cells, (float)ending.inverse));
                 }
             }
             store(bits, counts);
@@ -130,12 +138,16 @@ template <int COUNT> struct VcSumResults {
             const uint32_t count = is_count ? own[0] : counts[0];
             const bool is_kept = kept >> i & 1;
             const bool exists = (job.spec.fill || valid >> i & 1) && count >= job.spec.min_valid;
-            const uint64_t bits = is_count ? vc_value_bits(count, type) : vc_double_bits((double)own[0] / count);
+            const uint64_t bits =
+                is_count ? vc_value_bits(count, type) : vc_double_bits((double)own[0] / count);
             vc_raise(job.spec.lacks_value, is_kept && !exists);
             vc_write_bits(vc_offset(out, ending.row_stride, i), ending.size,
                           !is_count && type == VICINAL_UINT64 ? (uint64_t)count << 32 | own[0]
-                          : is_kept && exists ? bits : job.spec.missing_bits);
-            VC_UNROLL for (int k = 1; k < COUNT; k++) { own[k - 1] = own[k], counts[k - 1] = counts[k]; }
+                          : is_kept && exists                 ? bits
+                                                              : job.spec.missing_bits);
+            VC_UNROLL for (int k = 1; k < COUNT; k++) {
+                own[k - 1] = own[k], counts[k - 1] = counts[k];
+            }
         }
     }
 
@@ -143,7 +155,8 @@ template <int COUNT> struct VcSumResults {
     __device__ __forceinline__ void of_totals(vc_total (&totals)[COUNT]) const {
         const vc_focal_spec &spec = job.spec;
         if (spec.is_habitat) {
-            decide([&](int i) { return totals[i].high >= ending.threshold; }, [&](int i) { return totals[i].high; });
+            decide([&](int i) { return totals[i].high >= ending.threshold; },
+                   [&](int i) { return totals[i].high; });
             return;
         }
         uint32_t counts[COUNT];

@@ -27,7 +27,8 @@ struct VcOutlineTable {
         uint32_t *own = words + (col + 1) * outline.tile.pitch + 1;
 #pragma unroll 1
         for (int row = first < step ? first : rows; row < rows; row += step) {
-            column.read<RUN, SIZE>(row, [&](int i, uint64_t bits, bool valid) { put(own[row + i], bits, valid); });
+            column.read<RUN, SIZE>(
+                row, [&](int i, uint64_t bits, bool valid) { put(own[row + i], bits, valid); });
         }
     }
 
@@ -57,7 +58,8 @@ struct VcOutlineTable {
     }
 
     /* The sums of a run of windows, modulo 2^32. Whole warps call it. */
-    __device__ __forceinline__ void gather(const uint32_t *own, int first, uint32_t (&sums)[RUN]) const {
+    __device__ __forceinline__ void gather(const uint32_t *own, int first,
+                                           uint32_t (&sums)[RUN]) const {
         own += first;
         VC_UNROLL for (uint32_t &sum : sums) { sum = 0; }
         if (outline.ends[VC_STEPS_ACROSS]) {
@@ -75,7 +77,8 @@ struct VcOutlineTable {
     }
 
     /* Calls `take` with the sum of each span of one window. */
-    template <class Take> __device__ __forceinline__ void each_span(const uint32_t *own, Take take) const {
+    template <class Take>
+    __device__ __forceinline__ void each_span(const uint32_t *own, Take take) const {
         const int first = outline.ends[VC_LONE_CORNERS];
 #pragma unroll 4
         for (int t = first; t < first + job.footprint.span_count; t++) {

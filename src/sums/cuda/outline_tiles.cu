@@ -43,7 +43,8 @@ template <class Cells> struct Band {
     uint32_t positive[LANES]; /* a bit for each row */
 
     __device__ __forceinline__ Band(const outline_parameters<Cells> &given,
-                                    const VcOutlineTable &of_block, const vc_box &box, bool has_holes, Earlier &earlier)
+                                    const VcOutlineTable &of_block, const vc_box &box,
+                                    bool has_holes, Earlier &earlier)
         : p(given), table(of_block) {
         const vc_outline &outline = p.outline;
         const vc_focal_spec &spec = p.job.spec;
@@ -53,17 +54,24 @@ template <class Cells> struct Band {
         const int64_t x = box.col + col;
         own = table.words + col * outline.tile.pitch + row;
         out = vc_target_at(&p.job.target, box.layer, box.row + row, x);
-        walk = row < outline.tile.rows && left < box.cols ? min(outline.tile.band_rows, (int)box.rows - row) : 0;
-        rows = walk > 0 && vc_lane() < outline.tile.strip_cols && col < box.cols ? (int)box.rows - row : 0;
-        mode = (has_holes && spec.needs_count ? VC_IS_COUNTED : 0) |
-               (has_holes || spec.cells < spec.min_valid || spec.top || spec.left ? VC_MAY_LACK : 0);
+        walk = row < outline.tile.rows && left < box.cols
+                   ? min(outline.tile.band_rows, (int)box.rows - row)
+                   : 0;
+        rows = walk > 0 && vc_lane() < outline.tile.strip_cols && col < box.cols
+                   ? (int)box.rows - row
+                   : 0;
+        mode =
+            (has_holes && spec.needs_count ? VC_IS_COUNTED : 0) |
+            (has_holes || spec.cells < spec.min_valid || spec.top || spec.left ? VC_MAY_LACK : 0);
         if (mode & VC_MAY_LACK) {
             uint32_t valid[LANES];
             note_centers(valid, [](uint32_t word) { return Cells::valid(word); });
             VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
                 const int64_t y = box.row + row + lane * outline.tile.rows;
                 earlier.valid[lane] = valid[lane];
-                earlier.kept[lane] = x < spec.left || x >= spec.right ? 0 : (uint32_t)vc_bit_range(spec.top - y, spec.bottom - y);
+                earlier.kept[lane] = x < spec.left || x >= spec.right
+                                         ? 0
+                                         : (uint32_t)vc_bit_range(spec.top - y, spec.bottom - y);
             }
         }
         if (spec.is_habitat) {
@@ -72,9 +80,11 @@ template <class Cells> struct Band {
     }
 
     /* The table holds the loaded words. */
-    template <class Test> __device__ __forceinline__ void note_centers(uint32_t (&bits)[LANES], Test test) {
+    template <class Test>
+    __device__ __forceinline__ void note_centers(uint32_t (&bits)[LANES], Test test) {
         const vc_footprint &footprint = p.job.footprint;
-        const uint32_t *centers = own + (footprint.reach_cols + 1) * p.outline.tile.pitch + footprint.reach_rows + 1;
+        const uint32_t *centers =
+            own + (footprint.reach_cols + 1) * p.outline.tile.pitch + footprint.reach_rows + 1;
         VC_UNROLL for (uint32_t &of_lane : bits) { of_lane = 0; }
 #pragma unroll 1
         for (int first = 0; first < min(walk, rows); first += RUN) {
@@ -87,10 +97,19 @@ template <class Cells> struct Band {
     }
 
     template <int COUNT>
-    __device__ __forceinline__ VcSumResults<COUNT> results(int first, int lane, uint32_t is_positive, const Earlier &earlier) const {
+    __device__ __forceinline__ VcSumResults<COUNT>
+    results(int first, int lane, uint32_t is_positive, const Earlier &earlier) const {
         const int row = lane * p.outline.tile.rows + first;
-        VcSumResults<COUNT> r = {p.job, p.ending, vc_offset(out, row, p.ending.row_stride), rows - row, mode,
-                UINT32_MAX, is_positive >> first, UINT32_MAX, earlier.counts[lane % WORDS] + first, lane / WORDS * 16};
+        VcSumResults<COUNT> r = {p.job,
+                                 p.ending,
+                                 vc_offset(out, row, p.ending.row_stride),
+                                 rows - row,
+                                 mode,
+                                 UINT32_MAX,
+                                 is_positive >> first,
+                                 UINT32_MAX,
+                                 earlier.counts[lane % WORDS] + first,
+                                 lane / WORDS * 16};
         if (mode & VC_MAY_LACK) {
             r.valid = earlier.valid[lane] >> first;
             r.kept = earlier.kept[lane] >> first;
@@ -99,7 +118,8 @@ template <class Cells> struct Band {
     }
 
     /* Takes the sums of 16-bit lanes, or of one. Four lanes come as the even and the odd ones. */
-    __device__ __forceinline__ void take(int pass, int first, int word, const uint32_t (&sums)[RUN], Earlier &earlier) const {
+    __device__ __forceinline__ void take(int pass, int first, int word, const uint32_t (&sums)[RUN],
+                                         Earlier &earlier) const {
         uint32_t *counts = earlier.counts[word];
         if (pass == COUNTING) {
             VC_UNROLL for (int i = 0; i < RUN; i++) { counts[first + i] = sums[i]; }
@@ -107,7 +127,8 @@ template <class Cells> struct Band {
 #pragma unroll 1
             for (int lane = word; lane < LANES; lane += WORDS) {
                 const uint32_t low = positive[0] + lane % 2 * (positive[1] - positive[0]);
-                const uint32_t high = positive[LANES - 2] + lane % 2 * (positive[LANES - 1] - positive[LANES - 2]);
+                const uint32_t high =
+                    positive[LANES - 2] + lane % 2 * (positive[LANES - 1] - positive[LANES - 2]);
                 results<RUN>(first, lane, lane < 2 ? low : high, earlier).of_classes(sums);
             }
         } else if constexpr (!IS_FLOAT) {
@@ -119,7 +140,8 @@ template <class Cells> struct Band {
 
     /* Four sums that may have wrapped are widened by adding up their changes. `wide` has those of
      * the row before. */
-    __device__ __forceinline__ void widen(int pass, int first, const uint32_t (&sums)[RUN], uint32_t (&wide)[2], Earlier &earlier) const {
+    __device__ __forceinline__ void widen(int pass, int first, const uint32_t (&sums)[RUN],
+                                          uint32_t (&wide)[2], Earlier &earlier) const {
         constexpr uint32_t EVEN = 0xff00ff;
         constexpr uint32_t BIAS = 0x800080;
         uint32_t changes[RUN];
@@ -163,7 +185,8 @@ template <class Cells> struct Band {
             VC_UNROLL for (int i = 0; i < BATCH; i++) { totals[i] = {(double)whole[i] * unit, 0}; }
             if (pass) {
                 VC_UNROLL for (int i = 0; i < BATCH; i++) {
-                    totals[i] = vc_total_of_two((double)uppers[at + i] * upper_unit, totals[i].high);
+                    totals[i] =
+                        vc_total_of_two((double)uppers[at + i] * upper_unit, totals[i].high);
                 }
             }
             results<BATCH>(at, 0, positive[0], earlier).of_totals(totals);
@@ -174,7 +197,8 @@ template <class Cells> struct Band {
         int64_t sum = 0;
         uint32_t wide[2] = {};
         if constexpr (IS_FLOAT) {
-            const int bits = pass ? cells.digit_bits : cells.bits - (cells.passes - 1) * cells.digit_bits;
+            const int bits =
+                pass ? cells.digit_bits : cells.bits - (cells.passes - 1) * cells.digit_bits;
             if (pass != COUNTING && bits + vc_bit_length(p.job.spec.cells) > 30 && rows) {
                 table.each_span(own, [&](uint32_t span) { sum += (int32_t)span; });
             }
@@ -202,15 +226,21 @@ template <class Cells> struct Band {
 /* Neighboring blocks take the layers of one place, since those may share cache lines. The
  * last row of tiles goes first, because tiles on an edge may take twice as long. */
 template <class Cells>
-__device__ __forceinline__ vc_box tile_of(const outline_parameters<Cells> &p, uint32_t block, uint32_t *index) {
+__device__ __forceinline__ vc_box tile_of(const outline_parameters<Cells> &p, uint32_t block,
+                                          uint32_t *index) {
     const vc_box &whole = p.job.target.box;
     const int rows = p.outline.tile.rows * Cells::LANES;
-    const uint32_t place = (block / (uint32_t)whole.layers + p.across * (p.down - 1)) % (p.across * p.down);
+    const uint32_t place =
+        (block / (uint32_t)whole.layers + p.across * (p.down - 1)) % (p.across * p.down);
     const uint32_t layer = block % (uint32_t)whole.layers;
     const int64_t top = (int64_t)(place / p.across) * rows;
     const int64_t left = (int64_t)(place % p.across) * p.outline.tile.cols;
     *index = layer * p.across * p.down + place;
-    return {whole.layer + layer, whole.row + top, whole.col + left, 1, vc_min(rows, whole.rows - top),
+    return {whole.layer + layer,
+            whole.row + top,
+            whole.col + left,
+            1,
+            vc_min(rows, whole.rows - top),
             vc_min(p.outline.tile.cols, whole.cols - left)};
 }
 
@@ -250,8 +280,10 @@ __global__ void __launch_bounds__(Cells::WARPS *VC_WARP, 2)
 }
 
 template <class Cells>
-bool plan_tiles(const vc_gpu *gpu, const vc_target &target, const vc_footprint &footprint, vc_outline *outline) {
-    return llabs(target.cells.row_stride) <= INT32_MAX && vc_plan_outline(gpu, &footprint, &target.box, Cells::LANES, Cells::WARPS, outline);
+bool plan_tiles(const vc_gpu *gpu, const vc_target &target, const vc_footprint &footprint,
+                vc_outline *outline) {
+    return llabs(target.cells.row_stride) <= INT32_MAX &&
+           vc_plan_outline(gpu, &footprint, &target.box, Cells::LANES, Cells::WARPS, outline);
 }
 
 template <class Cells>
@@ -264,11 +296,15 @@ vicinal_status launch(vc_gpu *gpu, const vc_focal_job &job, const vc_footprint &
     if (!plan_tiles<Cells>(gpu, job.target, footprint, &p.outline)) {
         return VICINAL_OK;
     }
-    spec.needs_count &= spec.is_habitat ? spec.threshold.is_percent : spec.stat != VICINAL_STAT_COUNT;
+    spec.needs_count &=
+        spec.is_habitat ? spec.threshold.is_percent : spec.stat != VICINAL_STAT_COUNT;
     const int32_t most = spec.rounds ? (int32_t)vc_type_max(job.target.type) : 0;
-    p.ending = {vc_type_size(job.target.type), (int32_t)job.target.cells.row_stride, 1.0 / spec.cells,
+    p.ending = {vc_type_size(job.target.type),
+                (int32_t)job.target.cells.row_stride,
+                1.0 / spec.cells,
                 vc_habitat_threshold(&spec, spec.cells),
-                vc_type_is_signed(job.target.type) ? -most - 1 : 0, most};
+                vc_type_is_signed(job.target.type) ? -most - 1 : 0,
+                most};
     p.ending.enough = (uint32_t)fmin(fmax(ceil(p.ending.threshold), 0), 0x8000);
     p.across = (uint32_t)vc_ceil_div(box.cols, outline.tile.cols);
     p.down = (uint32_t)vc_ceil_div(box.rows, outline.tile.rows * Cells::LANES);
@@ -277,14 +313,16 @@ vicinal_status launch(vc_gpu *gpu, const vc_focal_job &job, const vc_footprint &
         VC_TRY(vc_gpu_scratch(gpu, (size_t)vc_round_up(tiles, 4096), (char **)&p.open_flags));
     }
     *open = {p.open_flags, outline.tile.rows * Cells::LANES, outline.tile.cols, (size_t)tiles};
-    const int words = (outline.tile.width + 1) * outline.tile.pitch; /* a strip's spare lane reads one more */
+    const int words =
+        (outline.tile.width + 1) * outline.tile.pitch; /* a strip's spare lane reads one more */
     const double search = 2.0 * VC_GLOBAL_COST * vc_bit_length((uint64_t)spec.range_count);
     const double cost =
         (1 + (Band<Cells>::IS_FLOAT ? MOST_PASSES : 1)) *
             (words * Cells::LANES * (VC_GLOBAL_COST + 80 + search) +
              (double)outline.tile.rows * outline.tile.cols * 12 * outline.ends[VC_LONE_CORNERS]) +
         (double)open->rows * open->cols * (100 + 30 * vc_gpu_limits(gpu)->fp64_cost);
-    const vc_launch description = {(const void *)outline_tiles<Cells>, tiles, outline.tile.threads, words * sizeof(uint32_t), cost};
+    const vc_launch description = {(const void *)outline_tiles<Cells>, tiles, outline.tile.threads,
+                                   words * sizeof(uint32_t), cost};
     vc_note_method(vc_gpu_context(gpu), "outline_tiles");
     return vc_gpu_launch(gpu, &description, &p);
 }
@@ -315,6 +353,7 @@ vicinal_status vc_outline_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_f
     }
     /* The sum of all digits but the last must be exact in a double. */
     const int bits = 31 - step_bits;
-    const int most = (int)vc_min(vc_min(MOST_PASSES * bits, 63), 53 + bits - vc_bit_length(footprint->cells));
+    const int most =
+        (int)vc_min(vc_min(MOST_PASSES * bits, 63), 53 + bits - vc_bit_length(footprint->cells));
     return launch(gpu, *job, *footprint, VcFloatCells{bits, most}, open);
 }

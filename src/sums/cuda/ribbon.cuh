@@ -269,9 +269,8 @@ template <class Shape, int LEAST> struct vc_ribbon {
         __syncthreads();
 #pragma unroll 1
         for (int i = threadIdx.x; looks_up && i <= 256; i += Shape::THREADS) {
-            room.bytes[i] = entry_of(
-                method, i < 256 ? loader.cell_of(method, i, source.type, false)
-                                : loader.beyond());
+            room.bytes[i] = entry_of(method, i < 256 ? loader.cell_of(method, i, source.type, false)
+                                                     : loader.beyond());
         }
 
         vc_roller<Shape, LEAST, Method::SUMS> roller;

@@ -89,7 +89,9 @@ __global__ void __launch_bounds__(VC_TRANSFORM_THREADS, 3)
     for (int i = threadIdx.x; i < 1 << lines.bits; i += blockDim.x) {
         VcResidues four = lines[i];
         if (IS_WINDOW) {
-            VC_UNROLL for (uint32_t &a : four.at) { a = vc_below(vc_below(a, 2 * t.prime), t.prime); }
+            VC_UNROLL for (uint32_t &a : four.at) {
+                a = vc_below(vc_below(a, 2 * t.prime), t.prime);
+            }
             panel[i] = four;
             continue;
         }
@@ -162,12 +164,15 @@ bool vc_size_transform(const vc_gpu *gpu, const vc_focal_job *job, int planes, i
         for (int col_bits = VC_LEAST_LENGTH_BITS; col_bits <= VC_MOST_LENGTH_BITS; col_bits++) {
             const vc_transform_size s = {
                 row_bits, col_bits,
-                (int)vc_max((1 << row_bits) - 2 * (int64_t)footprint.reach_rows, 0) / VC_LINES * VC_LINES,
+                (int)vc_max((1 << row_bits) - 2 * (int64_t)footprint.reach_rows, 0) / VC_LINES *
+                    VC_LINES,
                 (int)vc_max((1 << col_bits) - 2 * (int64_t)footprint.reach_cols, 0)};
             const int64_t fixed = VC_PRIMES * prime_bytes(s);
-            const int64_t fitting = (room - fixed - 64) / (4 * s.cells() + 8LL * planes * s.rows * s.cols);
+            const int64_t fitting =
+                (room - fixed - 64) / (4 * s.cells() + 8LL * planes * s.rows * s.cols);
             if (!s.rows || !s.cols || fitting < 1 || footprint.cells < LEAST_CELLS ||
-                VcLines::bytes((int)vc_max(row_bits, col_bits)) + 2048 > vc_gpu_limits(gpu)->block_shared) {
+                VcLines::bytes((int)vc_max(row_bits, col_bits)) + 2048 >
+                    vc_gpu_limits(gpu)->block_shared) {
                 continue;
             }
             const int64_t across = vc_ceil_div(box.cols, s.cols);
@@ -205,7 +210,8 @@ vicinal_status vc_launch_lines(vc_gpu *gpu, const void *kernel, const void *para
                                int64_t lines, int bits, double cost) {
     const vc_launch launch = {kernel, vc_ceil_div(lines, VC_LINES),
                               (int)vc_clamp(1 << (bits - 3), VC_WARP, VC_TRANSFORM_THREADS),
-                              VcLines::bytes(bits), (VC_LINES << bits) * (cost + 2 * VC_GLOBAL_COST + 20 * bits)};
+                              VcLines::bytes(bits),
+                              (VC_LINES << bits) * (cost + 2 * VC_GLOBAL_COST + 20 * bits)};
     return vc_gpu_launch(gpu, &launch, parameters);
 }
 
@@ -213,9 +219,11 @@ vicinal_status vc_prepare_spectra(vc_gpu *gpu, const vc_footprint *footprint,
                                   const vc_transform_size *size, int count, char *memory) {
     for (int i = 0; i < count; i++) {
         const VcTransform t = vc_transform_of(*size, i, memory);
-        const uint32_t root = power(primes[i].generator, (t.prime - 1) / (2 * VC_TWIDDLES), t.prime);
+        const uint32_t root =
+            power(primes[i].generator, (t.prime - 1) / (2 * VC_TWIDDLES), t.prime);
         const window_parameters p = {t, *footprint, 1U << (32 - t.row_bits - t.col_bits)};
-        VC_TRY(vc_for_each<64>(gpu, 2 * VC_TWIDDLES, 4000, MakeTwiddles{t.twiddles, t.prime, root}));
+        VC_TRY(
+            vc_for_each<64>(gpu, 2 * VC_TWIDDLES, 4000, MakeTwiddles{t.twiddles, t.prime, root}));
         VC_TRY(vc_launch_lines(gpu, (const void *)transform_window, &p, 1 << t.row_bits, t.col_bits,
                                VC_GLOBAL_COST * (double)footprint->span_count / (1 << t.col_bits)));
         VC_TRY(vc_launch_lines(gpu, (const void *)transform_columns<true>, &t, 1 << t.col_bits,
@@ -229,7 +237,8 @@ vicinal_status vc_convolve_tiles(vc_gpu *gpu, const VcTransform &t, int64_t rows
     const int64_t across = vc_ceil_div(cols, t.cols);
     const sums_parameters p = {t, rows, cols, sums};
     VC_TRY(vc_launch_lines(gpu, (const void *)transform_columns<false>, &t,
-                           across * vc_ceil_div(rows, t.rows) << t.col_bits, t.row_bits, 20 * t.row_bits));
-    return vc_launch_lines(gpu, (const void *)restore_rows, &p, across * vc_round_up(rows, VC_LINES),
-                           t.col_bits, 4 * VC_GLOBAL_COST);
+                           across * vc_ceil_div(rows, t.rows) << t.col_bits, t.row_bits,
+                           20 * t.row_bits));
+    return vc_launch_lines(gpu, (const void *)restore_rows, &p,
+                           across * vc_round_up(rows, VC_LINES), t.col_bits, 4 * VC_GLOBAL_COST);
 }

@@ -1,6 +1,7 @@
-/* A number-theoretic transform on the GPU: a Fourier transform in the integers modulo a prime, which
- * is exact. A block transforms four lines at once in shared memory. Residues are reduced only so far
- * that they fit 32 bits, as in Harvey, "Faster arithmetic for number-theoretic transforms" (2014).
+/* A number-theoretic transform on the GPU: a Fourier transform in the integers modulo a prime,
+ * which is exact. A block transforms four lines at once in shared memory. Residues are reduced only
+ * so far that they fit 32 bits, as in Harvey, "Faster arithmetic for number-theoretic transforms"
+ * (2014).
  *
  * A tile in device memory is stored as panels of four columns, each row after row. */
 #pragma once
@@ -47,24 +48,26 @@ struct vc_transform_size {
 /* What the kernels need for one prime. */
 struct VcTransform : vc_transform_size {
     uint32_t prime;
-    uint32_t inverse;       /* of the prime, modulo 2^32 */
-    VcFactor upper;         /* 2^30 */
-    VcFactor undoes;        /* the inverse of the earlier primes' product */
-    int64_t earlier;        /* that product */
-    VcFactor *twiddles;     /* forward, and then inverse */
-    VcResidues *spectrum;   /* of the window */
+    uint32_t inverse;     /* of the prime, modulo 2^32 */
+    VcFactor upper;       /* 2^30 */
+    VcFactor undoes;      /* the inverse of the earlier primes' product */
+    int64_t earlier;      /* that product */
+    VcFactor *twiddles;   /* forward, and then inverse */
+    VcResidues *spectrum; /* of the window */
     VcResidues *tiles;
 
     /* Below four times the prime, for a magnitude below 2^59. */
     __device__ __forceinline__ uint32_t residue_of(int64_t number) const {
-        return upper.times((uint32_t)(number >> 30) + prime, prime) + ((uint32_t)number & 0x3fffffff);
+        return upper.times((uint32_t)(number >> 30) + prime, prime) +
+               ((uint32_t)number & 0x3fffffff);
     }
 
     /* A step of Garner's algorithm: the number nearest to 0 that has this residue, and that agrees
      * with `known` modulo the earlier primes. */
     __device__ __forceinline__ int64_t extended(int64_t known, uint32_t residue) const {
         if (earlier > 1) {
-            residue = undoes.times(residue + 2 * prime - vc_below(residue_of(known), 2 * prime), prime);
+            residue =
+                undoes.times(residue + 2 * prime - vc_below(residue_of(known), 2 * prime), prime);
         }
         residue = vc_below(residue, prime);
         const int32_t step = (int32_t)(residue > prime / 2 ? residue - prime : residue);
@@ -104,7 +107,8 @@ struct VcLines {
                 const int half = COUNT / 2 >> level;
                 VC_UNROLL for (int pair = 0; pair < COUNT / 2; pair++) {
                     const int k = pair / half * 2 * half + pair % half;
-                    const uint2 read = __ldg((const uint2 *)twiddles + (block << level) + pair / half);
+                    const uint2 read =
+                        __ldg((const uint2 *)twiddles + (block << level) + pair / half);
                     const VcFactor by = {read.x, read.y};
                     VC_UNROLL for (int line = 0; line < VC_LINES; line++) {
                         uint32_t &a = v[k].at[line];
@@ -122,7 +126,8 @@ struct VcLines {
     }
 
     /* It begins and ends with a barrier. The spectrum is in the order of reversed bits. */
-    template <bool IS_FORWARD> __device__ __forceinline__ void transform(const VcTransform &t) const {
+    template <bool IS_FORWARD>
+    __device__ __forceinline__ void transform(const VcTransform &t) const {
         const VcFactor *twiddles = t.twiddles + (IS_FORWARD ? 0 : VC_TWIDDLES);
         const int passes = (bits + 2) / 3;
         __syncthreads();
@@ -137,7 +142,8 @@ struct VcLines {
 
     /* Copies four rows of a tile, from `top` on, to its panels or from them. */
     template <bool IS_WRITE>
-    __device__ __forceinline__ void exchange(const VcTransform &t, VcResidues *tile, int top) const {
+    __device__ __forceinline__ void exchange(const VcTransform &t, VcResidues *tile,
+                                             int top) const {
         const int line = threadIdx.x % VC_LINES;
 #pragma unroll 4
         for (int col = threadIdx.x - line; col < 1 << bits; col += blockDim.x) {
@@ -157,8 +163,8 @@ struct VcLines {
 /* The primes that a sum of so many bits needs. */
 inline int vc_primes_for(int sum_bits) { return sum_bits <= 28 ? 1 : sum_bits <= 58 ? 2 : 3; }
 
-/* Chooses the tiles and the pieces, for so many planes and bytes. False if a table would be quicker,
- * or if no tile fits. */
+/* Chooses the tiles and the pieces, for so many planes and bytes. False if a table would be
+ * quicker, or if no tile fits. */
 bool vc_size_transform(const vc_gpu *gpu, const vc_focal_job *job, int planes, int64_t room,
                        vc_transform_size *size, VcWideLayout *layout);
 

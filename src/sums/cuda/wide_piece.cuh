@@ -4,7 +4,8 @@
 #include "engine/cuda/tile.cuh"
 #include "sums/cuda/gpu.h"
 
-constexpr double VC_WIDE_CELL_COST = VC_GLOBAL_COST + 250; /* to read a cell of any type as a word */
+constexpr double VC_WIDE_CELL_COST =
+    VC_GLOBAL_COST + 250; /* to read a cell of any type as a word */
 
 /* The size of a piece of results, and the bytes that the method needs beside their sums. */
 struct VcWideLayout {

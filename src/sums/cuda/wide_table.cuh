@@ -1,6 +1,6 @@
-/* The sums of one plane of wide.cuh from a summed-area table in device memory. The table is built in
- * strips of rows, and each strip adds the corners that lie in it: neither memory nor the length of a
- * launch grows with the window's area. */
+/* The sums of one plane of wide.cuh from a summed-area table in device memory. The table is built
+ * in strips of rows, and each strip adds the corners that lie in it: neither memory nor the length
+ * of a launch grows with the window's area. */
 #pragma once
 
 #include "sums/cuda/wide_piece.cuh"
@@ -16,7 +16,8 @@ template <class Planes> struct VcTabling : VcWidePiece<Planes> {
 
 /* A block makes the running sums along one row of the strip. */
 template <class Word, class Planes>
-__global__ void __launch_bounds__(VC_WIDE_THREADS) vc_sum_rows(const VcTabling<Planes> p, int64_t first_block) {
+__global__ void __launch_bounds__(VC_WIDE_THREADS)
+    vc_sum_rows(const VcTabling<Planes> p, int64_t first_block) {
     __shared__ Word totals[2][VC_WIDE_THREADS / VC_WARP];
     const int64_t row = first_block + blockIdx.x;
     const int64_t y = p.box.row - p.job.footprint.reach_rows - 1 + p.first + row;
@@ -182,17 +183,20 @@ vicinal_status vc_sum_strips(vc_gpu *gpu, VcTabling<Planes> p, int64_t strip) {
         p.last = vc_min(p.first + strip, height);
         p.first_result = vc_max(p.first - halo, 0);
         const int64_t rows = p.last - p.first;
-        const int64_t results = (p.first ? vc_min(p.last, p.box.rows) : p.box.rows) - p.first_result;
+        const int64_t results =
+            (p.first ? vc_min(p.last, p.box.rows) : p.box.rows) - p.first_result;
         const vc_part of_strip = vc_subpart(part, p.first / strip, vc_ceil_div(height, strip));
         context->part = {of_strip.start, 0};
-        VC_TRY(launch(vc_sum_rows<Word, Planes>, rows, VC_WIDE_THREADS, p.width * 2 * VC_WIDE_CELL_COST));
+        VC_TRY(launch(vc_sum_rows<Word, Planes>, rows, VC_WIDE_THREADS,
+                      p.width * 2 * VC_WIDE_CELL_COST));
         VC_TRY(launch(vc_sum_columns<Word, Planes>, vc_ceil_div(p.width, VC_WARP), VC_WIDE_THREADS,
                       rows * VC_WARP * 8.0 * VC_GLOBAL_COST));
         context->part = of_strip;
         VC_TRY(launch(vc_add_corners<Word, Planes>,
                       vc_ceil_div(results, VC_GATHER_ROWS) * vc_ceil_div(p.box.cols, VC_TILE_COLS),
                       VC_GATHER_ROWS * VC_WARP,
-                      VC_GATHER_ROWS * VC_TILE_COLS * (pairs + 4) * VC_GLOBAL_COST * sizeof(Word) / 2));
+                      VC_GATHER_ROWS * VC_TILE_COLS * (pairs + 4) * VC_GLOBAL_COST * sizeof(Word) /
+                          2));
     }
     return VICINAL_OK;
 }

@@ -5,9 +5,7 @@
 #include "engine/cuda/column.cuh"
 #include "sums/cuda/transform.cuh"
 
-template <class Planes> struct VcTransforming : VcWidePiece<Planes> {
-    VcTransform t;
-};
+template <class Planes> struct VcTransforming : VcWidePiece<Planes> { VcTransform t; };
 
 /* A block takes four rows of one tile. What no window reads is set to 0. */
 template <class Planes>
@@ -22,7 +20,8 @@ __global__ void __launch_bounds__(VC_TRANSFORM_THREADS, 3)
     const uint32_t tile = (uint32_t)(block * VC_LINES >> t.row_bits);
     const int row = (int)(block * VC_LINES & ((1 << t.row_bits) - 1));
     const vc_box box = vc_block_piece(p.box, t.rows, t.cols, (int64_t)tile - blockIdx.x);
-    const int cols = row < box.rows + 2 * footprint.reach_rows ? (int)box.cols + 2 * footprint.reach_cols : 0;
+    const int cols =
+        row < box.rows + 2 * footprint.reach_rows ? (int)box.cols + 2 * footprint.reach_cols : 0;
     const int size = vc_type_size(source.type);
     for (int i = threadIdx.x; size == 1 && i < 256; i += blockDim.x) {
         of_bytes[i] = t.residue_of(p.word(i, source.type, true));
@@ -32,13 +31,13 @@ __global__ void __launch_bounds__(VC_TRANSFORM_THREADS, 3)
         constexpr int SIZE = decltype(constant)::value;
 #pragma unroll 1
         for (int i = threadIdx.x; i < cols; i += blockDim.x) {
-            const VcColumn column(source, box.layer, box.row - footprint.reach_rows + row, box.col - footprint.reach_cols + i);
-            column.read<VC_LINES, SIZE>(0,
-                [&](int k, uint64_t bits, bool valid) {
-                    lines[i].at[k] = SIZE > 1 ? t.residue_of(p.word(bits, type, valid))
-                                     : valid  ? of_bytes[bits]
-                                              : 0;
-                });
+            const VcColumn column(source, box.layer, box.row - footprint.reach_rows + row,
+                                  box.col - footprint.reach_cols + i);
+            column.read<VC_LINES, SIZE>(0, [&](int k, uint64_t bits, bool valid) {
+                lines[i].at[k] = SIZE > 1 ? t.residue_of(p.word(bits, type, valid))
+                                 : valid  ? of_bytes[bits]
+                                          : 0;
+            });
         }
     };
     if (source.type == VICINAL_FLOAT32) {

@@ -91,7 +91,9 @@ __global__ void __launch_bounds__(VC_WIDE_THREADS) finish(const Piece p, int64_t
     const int64_t index = (y - p.box.row) * p.box.cols + x - p.box.col;
     const auto sum_of = [&](int plane) { return p.sums[plane * p.cells() + index]; };
     int64_t limbs[VC_MAX_LIMBS];
-    VC_UNROLL for (int n = 0; n < VC_MAX_LIMBS; n++) { limbs[n] = n < planes.digits ? sum_of(n) : 0; }
+    VC_UNROLL for (int n = 0; n < VC_MAX_LIMBS; n++) {
+        limbs[n] = n < planes.digits ? sum_of(n) : 0;
+    }
     const uint32_t count =
         planes.has_counts ? (uint32_t)sum_of(planes.count() - 1) : p.job.spec.cells;
     const uint64_t infinities = planes.has_infinities ? (uint64_t)sum_of(planes.digits) : 0;
@@ -100,7 +102,8 @@ __global__ void __launch_bounds__(VC_WIDE_THREADS) finish(const Piece p, int64_t
         const vc_target &target = p.job.target;
         vc_write_bits(vc_target_at(&target, layer, y, x), vc_type_size(target.type),
                       vc_fraction_bits(&p.job.spec, target.type, y, x,
-                                       center != VICINAL_HABITAT_NODATA, (uint32_t)limbs[0], count));
+                                       center != VICINAL_HABITAT_NODATA, (uint32_t)limbs[0],
+                                       count));
         return;
     }
     if (FITS_LIMBS) {
@@ -138,8 +141,13 @@ vicinal_status cut_digits(vc_gpu *gpu, const vc_focal_job &job, Digits *planes) 
         low = span ? range.low() : 0;
     }
     const int bits = vc_limb_bits(spec.cells);
-    *planes = {low, span, bits, (span + bits - 1) / bits, vc_bit_length(spec.cells),
-               range.keys[BitRange::INFINITIES] != 0, spec.needs_count};
+    *planes = {low,
+               span,
+               bits,
+               (span + bits - 1) / bits,
+               vc_bit_length(spec.cells),
+               range.keys[BitRange::INFINITIES] != 0,
+               spec.needs_count};
     return VICINAL_OK;
 }
 

@@ -40,7 +40,9 @@ static double cost(const vc_grid *grid) {
 
 #ifdef VC_HAVE_CUDA
 static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
-    return (vc_squares_suit_gpu(gpu, grid) ? vc_squares_cuda : vc_rectangles_suit_gpu(gpu, grid) ? vc_rectangle_extremes : vc_extremes_cuda)(gpu, grid);
+    return (vc_squares_suit_gpu(gpu, grid)      ? vc_squares_cuda
+            : vc_rectangles_suit_gpu(gpu, grid) ? vc_rectangle_extremes
+                                                : vc_extremes_cuda)(gpu, grid);
 }
 #endif
 
@@ -75,6 +77,6 @@ const vc_selftest vc_extremes_selftest = {
     .run = vc_try_focal,
     .variant = &variant,
     .cpu_methods = "square_extremes focal_extremes",
-    .gpu_methods =
-        "square_windows rectangle_extremes focal_extreme_strips focal_extremes focal_extremes_wide outline_tiles "
-        "focal_wide window_transform"};
+    .gpu_methods = "square_windows rectangle_extremes focal_extreme_strips focal_extremes "
+                   "focal_extremes_wide outline_tiles "
+                   "focal_wide window_transform"};

@@ -63,7 +63,8 @@ vicinal_status vc_wide_moments(vc_gpu *gpu, const vc_focal_job *job) {
     const vicinal_type type = job->source.type;
     vc_survey_keys found = {};
     VC_TRY(vc_type_size(type) > 2 ? vc_survey_input(gpu, *job, &found) : VICINAL_OK);
-    const vc_moment_survey survey = vc_type_size(type) > 2 ? found.findings() : vc_survey_of_type(type);
+    const vc_moment_survey survey =
+        vc_type_size(type) > 2 ? found.findings() : vc_survey_of_type(type);
     const Moments planes = {vc_choose_cutting(&survey, type, job->spec.cells),
                             vc_bit_length(job->spec.cells | 1)};
     const int words = planes.cut.is_packed ? 0 : planes.cut.words;
@@ -71,8 +72,8 @@ vicinal_status vc_wide_moments(vc_gpu *gpu, const vc_focal_job *job) {
                         : words == 1 ? finish<1>
                         : words == 2 ? finish<2>
                                      : finish<VC_MOST_WORDS>;
-    const double cost = VC_WIDE_CELL_COST + 50 * vc_gpu_limits(gpu)->fp64_cost +
-                        planes.count() * (words + 1) * 80;
+    const double cost =
+        VC_WIDE_CELL_COST + 50 * vc_gpu_limits(gpu)->fp64_cost + planes.count() * (words + 1) * 80;
     return vc_wide_sums(gpu, *job, planes, [&](const Piece &piece) {
         return vc_finish_piece(gpu, kernel, piece, cost);
     });

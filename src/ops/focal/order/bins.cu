@@ -91,7 +91,9 @@ struct Histogram {
     uint16_t *counts;
     uint32_t pivot = 0, below = 0;
 
-    __device__ __forceinline__ uint32_t operator[](uint32_t bin) const { return counts[bin * COLS]; }
+    __device__ __forceinline__ uint32_t operator[](uint32_t bin) const {
+        return counts[bin * COLS];
+    }
 
     /* Adds one cell, and adds another `times` times. Both counts are read at once. */
     __device__ __forceinline__ void change(uint32_t added, uint32_t other, int times) {
@@ -121,7 +123,8 @@ __device__ __forceinline__ uint32_t find_in_bin(const uint16_t *bin, const uint8
     VC_UNROLL for (int i = 0; i < BIN_RANKS; i += 8) {
         const Eight places = *(const Eight *)(bin + i);
         VC_UNROLL for (int k = 0; k < 8; k++) {
-            members[i / 32] += (uint32_t)holds[min(places.cell(k) - corner, extent)] << (i + k) % 32;
+            members[i / 32] += (uint32_t)holds[min(places.cell(k) - corner, extent)]
+                               << (i + k) % 32;
         }
     }
     uint32_t at = 0;
@@ -165,9 +168,10 @@ __global__ void __launch_bounds__(COLS) slide_bins(const Binning b, int64_t firs
             holds[b.cells[i]] = 1;
         }
     } else {
-        vc_load_tile(job.source, input, [&](int r, int c, uint64_t bits, vicinal_type type, bool valid) {
-            room.bins[r * b.pitch + c] = valid ? (uint16_t)vc_key_of(bits, type) : BINS;
-        });
+        vc_load_tile(
+            job.source, input, [&](int r, int c, uint64_t bits, vicinal_type type, bool valid) {
+                room.bins[r * b.pitch + c] = valid ? (uint16_t)vc_key_of(bits, type) : BINS;
+            });
     }
     __syncthreads();
     if (threadIdx.x >= box.cols) {
@@ -212,7 +216,8 @@ __global__ void __launch_bounds__(COLS) slide_bins(const Binning b, int64_t firs
         uint64_t low = 0;
         uint64_t high = 0;
 #pragma unroll 1
-        for (uint32_t rank = position.low; count && rank <= position.low + (position.share > 0); rank++) {
+        for (uint32_t rank = position.low; count && rank <= position.low + (position.share > 0);
+             rank++) {
             h.seek(rank);
             high = h.pivot;
             if (b.places) {

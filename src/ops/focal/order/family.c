@@ -90,7 +90,9 @@ static bool interpolates(const vicinal_context *context, const vc_grid *grid) {
 #ifdef VC_HAVE_CUDA
 static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
     const bool rounds = ((const vc_focal_plan *)grid->plan)->spec.rounds;
-    return (vc_squares_suit_gpu(gpu, grid) ? vc_squares_cuda : rounds ? vc_round_in_pieces : vc_order_cuda)(gpu, grid);
+    return (vc_squares_suit_gpu(gpu, grid) ? vc_squares_cuda
+            : rounds                       ? vc_round_in_pieces
+                                           : vc_order_cuda)(gpu, grid);
 }
 #endif
 
@@ -127,4 +129,5 @@ const vc_selftest vc_order_selftest = {
     .variant = &variant,
     .cpu_methods =
         "square_medians order_network order_planes order_histograms order_pivots order_ranks",
-    .gpu_methods = "square_windows order_network order_quads order_bins order_ranks order_ranks_wide"};
+    .gpu_methods =
+        "square_windows order_network order_quads order_bins order_ranks order_ranks_wide"};

@@ -5,8 +5,8 @@
  * Windows<IS_HOLED> for the state of a thread's columns, with these functions:
  *
  *   push(lines, job)        takes the next row of each column's window
- *   finish(job, bits, has)  gives a row of results, and which of them have enough cells. It is false
- *                           if it cannot vouch for them.
+ *   finish(job, bits, has)  gives a row of results, and which of them have enough cells. It is
+ * false if it cannot vouch for them.
  *
  * If it ever is, the statistic's redo(job, words, pitch, step, bits) computes one window from its
  * upper left word, and gives whether it has a result. */
@@ -126,8 +126,9 @@ __global__ void __launch_bounds__(VC_WORD_THREADS, Stat::BLOCKS)
     const Descent descent = {job, square_tile + row * SHAPE.pitch + SHAPE.margin + col,
                              place.rows - row};
     const Writer writer(job, place, row, col);
-    unsigned failed = has_holes || !Writer::is_plain(job, place) ? descent.template descend<true>(writer)
-                                                          : descent.template descend<false>(writer);
+    unsigned failed = has_holes || !Writer::is_plain(job, place)
+                          ? descent.template descend<true>(writer)
+                          : descent.template descend<false>(writer);
     if constexpr (Stat::MAY_FAIL) {
         for (; failed; failed &= failed - 1) {
             const int again = __ffs((int)failed) - 1;

@@ -1,5 +1,5 @@
-/* Words that have the order of the cells' values. An integer's also has the bit VC_KEY_MARK, so that
- * no valid cell has a filler's word, and so that a sum of words holds their number. */
+/* Words that have the order of the cells' values. An integer's also has the bit VC_KEY_MARK, so
+ * that no valid cell has a filler's word, and so that a sum of words holds their number. */
 #pragma once
 
 #include "ops/focal/squares/word_tile.cuh"
@@ -22,7 +22,8 @@ struct VcKeyWords {
     static uint32_t flip_of(const VcWordJob &job) {
         const uint32_t reversal =
             job.spec.stat == VICINAL_STAT_MIN ? (uint32_t)vc_bit_range(0, 8 * job.size) : 0;
-        return reversal ^ (uint32_t)vc_key_of(0, job.source.type) ^ (job.size == 4 ? 0 : VC_KEY_MARK);
+        return reversal ^ (uint32_t)vc_key_of(0, job.source.type) ^
+               (job.size == 4 ? 0 : VC_KEY_MARK);
     }
 };
 

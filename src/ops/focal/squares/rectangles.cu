@@ -57,8 +57,9 @@ __global__ void __launch_bounds__(VC_WORD_THREADS, 4)
     unsigned holes = 0; /* a bit for each of the thread's results */
     if (has_holes && !job.spec.fill && col < place.cols) {
         VC_UNROLL for (int r = 0; r < OWN_ROWS; r++) {
-            const auto centers = *(const vc_group<uint32_t, COLS> *)(
-                tile + (shape.above + row + r) * shape.pitch + shape.margin + col);
+            const auto centers =
+                *(const vc_group<uint32_t, COLS> *)(tile + (shape.above + row + r) * shape.pitch +
+                                                    shape.margin + col);
             VC_UNROLL for (int i = 0; i < COLS; i++) {
                 holes |= (unsigned)(centers.at[i] == VcExtremeWords::FILLER) << (r * COLS + i);
             }
@@ -99,14 +100,16 @@ __global__ void __launch_bounds__(VC_WORD_THREADS, 4)
 }
 
 RectangleJob job_of(const vc_grid *grid) {
-    RectangleJob job = {vc_word_job(grid, ROWS, RGB_COLS), (int)grid->reach_rows, (int)grid->reach_cols};
+    RectangleJob job = {vc_word_job(grid, ROWS, RGB_COLS), (int)grid->reach_rows,
+                        (int)grid->reach_cols};
     job.flip = VcKeyWords::flip_of(job);
     return job;
 }
 
 int words_of(const RectangleJob &job) { return job.columns_at() + ROWS * job.columns_pitch(); }
 
-static_assert(VcWordShape(RUN / 2 - 1, RUN / 2 - 1, 1, RGB_COLS).words(ROWS) >= ROWS * RESULTS_PITCH);
+static_assert(VcWordShape(RUN / 2 - 1, RUN / 2 - 1, 1, RGB_COLS).words(ROWS) >=
+              ROWS * RESULTS_PITCH);
 
 } // namespace
 

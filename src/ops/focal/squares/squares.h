@@ -1,4 +1,5 @@
-/* Means, medians and extremes of 3×3 and 5×5 cells on the GPU, and extremes of larger rectangles. */
+/* Means, medians and extremes of 3×3 and 5×5 cells on the GPU, and extremes of larger rectangles.
+ */
 #ifndef VC_OPS_FOCAL_SQUARES_SQUARES_H
 #define VC_OPS_FOCAL_SQUARES_SQUARES_H
 #include "ops/focal/order/squares.h"

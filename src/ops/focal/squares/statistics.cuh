@@ -136,8 +136,8 @@ template <int SIDE> struct VcSquareFloatMean : VcSquare<SIDE, 4>, VcSummedWords 
             VC_UNROLL for (int i = 0; i < COLS; i++) {
                 const double count = valid[i].count;
                 const double inverse = IS_HOLED ? 1.0 / count : 1.0 / (SIDE * SIDE);
-                bits[i] = __float_as_uint(
-                    (float)vc_total_mean({vc_sum_of(rows[i]), 0}, count, inverse));
+                bits[i] =
+                    __float_as_uint((float)vc_total_mean({vc_sum_of(rows[i]), 0}, count, inverse));
                 has[i] = valid[i].count >= job.spec.min_valid;
             }
             const uint32_t most = vc_greatest_of(largest) / 2;

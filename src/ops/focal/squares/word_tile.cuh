@@ -21,7 +21,7 @@ struct VcWordJob {
     vc_focal_spec spec;
     int cols; /* of a tile */
     int step, size, result_size;
-    int32_t stride, result_stride;    /* from one column to the next */
+    int32_t stride, result_stride; /* from one column to the next */
     int32_t row_stride;
     const char *origin;               /* of the source, at the target's first cell */
     int32_t top, bottom, left, right; /* the input that can be read without the border's rule */
@@ -54,7 +54,8 @@ __device__ __forceinline__ VcWordPlace vc_word_place(const VcWordJob &job, int r
 struct VcWordShape {
     int above, aside, margin, pitch;
 
-    __host__ __device__ constexpr VcWordShape(int reach_rows, int reach_cols, int step, int cols = VC_WORD_COLS)
+    __host__ __device__ constexpr VcWordShape(int reach_rows, int reach_cols, int step,
+                                              int cols = VC_WORD_COLS)
         : above(reach_rows), aside(reach_cols * step),
           margin((aside + VC_WORD_GROUP - 1) / VC_WORD_GROUP * VC_WORD_GROUP),
           pitch(cols + 2 * margin) {}
@@ -84,10 +85,12 @@ template <class Words, int READS> struct VcWordLoader {
         }
         const float cell = __uint_as_float(bits);
         const float other = HAS_NODATA ? __uint_as_float(job.nodata) : cell;
-        return noted((HAS_NODATA ? (cell < other) | (cell > other) : cell == other) ? word : Words::FILLER);
+        return noted(
+            (HAS_NODATA ? (cell < other) | (cell > other) : cell == other) ? word : Words::FILLER);
     }
 
-    /* A thread keeps to one group of columns. It reads its last row again in place of those beyond. */
+    /* A thread keeps to one group of columns. It reads its last row again in place of those beyond.
+     */
     template <int SIZE, bool IS_DENSE>
     __device__ __forceinline__ void read_groups(int top, int bottom, int left, int right) {
         constexpr int BATCH = IS_DENSE ? READS : (READS + 2) / 3;
@@ -105,12 +108,15 @@ template <class Words, int READS> struct VcWordLoader {
         for (int row = top + own; row < bottom; row += BATCH * turn) {
             vc_packed<SIZE, VC_WORD_GROUP> read[BATCH];
             VC_UNROLL for (int k = 0; k < BATCH; k++) {
-                const char *cells = vc_offset(column, min(place.row + row + k * turn, place.row + bottom - 1), job.row_stride);
+                const char *cells =
+                    vc_offset(column, min(place.row + row + k * turn, place.row + bottom - 1),
+                              job.row_stride);
                 uint32_t each[VC_WORD_GROUP];
                 VC_UNROLL for (int i = 0; i < VC_WORD_GROUP * !IS_DENSE; i++) {
                     each[i] = (uint32_t)vc_read_bits(vc_offset(cells, stride, i), SIZE);
                 }
-                read[k] = IS_DENSE ? *(const vc_packed<SIZE, VC_WORD_GROUP> *)cells : vc_pack<SIZE>(each);
+                read[k] =
+                    IS_DENSE ? *(const vc_packed<SIZE, VC_WORD_GROUP> *)cells : vc_pack<SIZE>(each);
             }
             uint32_t *to = tile + (shape.above + row) * shape.pitch + shape.margin + col;
             const auto put = [&](auto has_nodata) {
@@ -139,10 +145,10 @@ template <class Words, int READS> struct VcWordLoader {
             vc_locate(&source.y, box.row + place.row + row),
             vc_locate(&source.x, box.col + x - (job.step == 1 ? shape.aside : shape.aside / 3)),
             &bits);
-        tile[(shape.above + row) * shape.pitch + shape.margin + col] = noted(
-            !valid          ? Words::FILLER
-            : job.size == 4 ? Words::template word<4>((uint32_t)bits, job.flip)
-                            : Words::template word<2>((uint32_t)bits, job.flip));
+        tile[(shape.above + row) * shape.pitch + shape.margin + col] =
+            noted(!valid          ? Words::FILLER
+                  : job.size == 4 ? Words::template word<4>((uint32_t)bits, job.flip)
+                                  : Words::template word<2>((uint32_t)bits, job.flip));
     }
 
     /* Reads the inside in groups, and the frame that is left around it cell by cell. It ends with a
@@ -206,7 +212,8 @@ template <int COLS> struct VcWordWriter {
     }
 
     /* Whether a tile with no holes has all its results. */
-    __device__ __forceinline__ static bool is_plain(const VcWordJob &job, const VcWordPlace &place) {
+    __device__ __forceinline__ static bool is_plain(const VcWordJob &job,
+                                                    const VcWordPlace &place) {
         const vc_focal_spec &spec = job.spec;
         const int64_t y = job.target.box.row + place.row;
         const int64_t x = job.target.box.col * job.step + place.col;
@@ -228,14 +235,17 @@ template <int COLS> struct VcWordWriter {
                                           bool is_final = true) {
         const vc_focal_spec &spec = job.spec;
         const Bits missing = (Bits)spec.missing_bits;
-        VC_UNROLL for (int i = 0; i < COLS * IS_HOLED; i++) { bits[i] = has[i] ? bits[i] : missing; }
+        VC_UNROLL for (int i = 0; i < COLS * IS_HOLED; i++) {
+            bits[i] = has[i] ? bits[i] : missing;
+        }
         if (job.has_flags | (IS_HOLED & (bool)(spec.top | spec.left))) {
             const unsigned wanted = kept_rows & 1 ? kept_cols : 0;
             unsigned lacks = 0;
             unsigned equal = 0;
             VC_UNROLL for (int i = 0; i < COLS; i++) {
                 lacks |= (unsigned)(IS_HOLED && !has[i]) << i;
-                equal |= (unsigned)!((uint64_t)(bits[i] ^ missing) << (64 - 8 * job.result_size)) << i;
+                equal |= (unsigned)!((uint64_t)(bits[i] ^ missing) << (64 - 8 * job.result_size))
+                         << i;
                 bits[i] = !IS_HOLED || wanted >> i & 1 ? bits[i] : missing;
             }
             vc_raise(spec.lacks_value, is_final && lacks & wanted);
@@ -317,9 +327,8 @@ inline VcWordJob vc_word_job(const vc_grid *grid, int rows, int rgb_cols = VC_WO
 /* `cost` is that of one result. `parameters` begin with the job. */
 inline vicinal_status vc_launch_words(vc_gpu *gpu, const void *kernel, const VcWordJob &parameters,
                                       int rows, int words, double cost) {
-    const vc_launch launch = {kernel,
-                              (int64_t)parameters.across * parameters.down * parameters.planes,
-                              VC_WORD_THREADS, words * sizeof(uint32_t),
-                              cost * rows * VC_WORD_COLS + words * (100.0 + VC_GLOBAL_COST)};
+    const vc_launch launch = {
+        kernel, (int64_t)parameters.across * parameters.down * parameters.planes, VC_WORD_THREADS,
+        words * sizeof(uint32_t), cost * rows * VC_WORD_COLS + words * (100.0 + VC_GLOBAL_COST)};
     return vc_gpu_launch(gpu, &launch, &parameters);
 }

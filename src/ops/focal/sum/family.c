@@ -16,7 +16,8 @@ static vicinal_status on_gpu(struct vc_gpu *gpu, const vc_grid *grid) {
         return vc_squares_cuda(gpu, grid);
     }
     const bool rounds = ((const vc_focal_plan *)grid->plan)->spec.rounds;
-    return (rounds && !vc_outline_tiles_round(gpu, grid) ? vc_round_in_pieces : vc_focal_cuda)(gpu, grid);
+    return (rounds && !vc_outline_tiles_round(gpu, grid) ? vc_round_in_pieces
+                                                         : vc_focal_cuda)(gpu, grid);
 }
 #endif
 

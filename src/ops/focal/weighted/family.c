@@ -22,7 +22,8 @@ const vc_focal_family vc_weighted_family = {.paths = {.reference = vc_weighted_r
                                                       .cpu = vc_weighted_cpu,
                                                       .cuda = VC_IF_CUDA(vc_weighted_cuda)},
                                             .cpu_cost = cpu_cost,
-                                            .rounds_on_cpu = always, .rounds_on_gpu = true};
+                                            .rounds_on_cpu = always,
+                                            .rounds_on_gpu = true};
 
 /* Draws an array with gaps, negative weights, and now and then a weight that no float32 holds. */
 static void draw_array(vc_random *random, vc_drawn_window *drawn) {
@@ -64,7 +65,7 @@ static void draw_weights(vc_random *random, vc_drawn_window *drawn) {
 
 static const vc_fixed_case fixed_cases[] = {
     {"weighted_squares", VC_GAUSSIAN, VICINAL_UINT8, .bits = 8, .stat = VICINAL_STAT_MEAN},
-{"focal_separable", VC_GAUSSIAN, VICINAL_FLOAT64, .bits = 24, .stat = VICINAL_STAT_MEAN},
+    {"focal_separable", VC_GAUSSIAN, VICINAL_FLOAT64, .bits = 24, .stat = VICINAL_STAT_MEAN},
     {"focal_weighted", VC_EXPONENTIAL, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
     {"focal_weighted_wide", VC_GAUSSIAN, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
     {0}};
@@ -76,11 +77,11 @@ static const vc_focal_variant variant = {.count = 5,
                                          .draw_window = draw_weights,
                                          .fixed_cases = fixed_cases};
 
-const vc_selftest vc_weighted_selftest = {.name = "weighted",
-                                          .usual_type = VICINAL_FLOAT32,
-                                          .prepare = vc_prepare_focal,
-                                          .run = vc_try_focal,
-                                          .variant = &variant,
-                                          .cpu_methods = "focal_separable focal_weighted",
-                                          .gpu_methods =
-                                              "weighted_squares focal_separable focal_weighted focal_weighted_wide"};
+const vc_selftest vc_weighted_selftest = {
+    .name = "weighted",
+    .usual_type = VICINAL_FLOAT32,
+    .prepare = vc_prepare_focal,
+    .run = vc_try_focal,
+    .variant = &variant,
+    .cpu_methods = "focal_separable focal_weighted",
+    .gpu_methods = "weighted_squares focal_separable focal_weighted focal_weighted_wide"};

@@ -17,7 +17,8 @@ struct DoubleWords {
     }
 };
 
-template <class Real> using WordsOf = std::conditional_t<sizeof(Real) == 4, VcSummedWords, DoubleWords>;
+template <class Real>
+using WordsOf = std::conditional_t<sizeof(Real) == 4, VcSummedWords, DoubleWords>;
 
 template <class Real, int SIDE>
 struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2 : 4>,

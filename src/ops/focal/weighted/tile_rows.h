@@ -143,12 +143,15 @@ static void spread_to_row(const weighted_tile *work, int sweep, int64_t top, int
     for (int64_t t = top; t < bottom; t++) {
         const vc_columns used = vc_weights_columns(work->weights)[t];
         const real *line = ring + t % layout->slots * layout->ring_pitch;
-        const real *factors = (const real *)vc_weights_across(work->weights, sweep) + t * work->weights->pitch;
+        const real *factors =
+            (const real *)vc_weights_across(work->weights, sweep) + t * work->weights->pitch;
         for (int64_t x = 0; x < work->tile.cols; x += 2 * RIBBON) {
             reals sums[2 * VECTORS] = {{0}};
             reals *out = totals + x / LANES;
             add_along_line(line + x, factors, used.first, used.end, sums);
-            VC_UNROLL for (int v = 0; v < 2 * VECTORS; v++) { out[v] = t ? out[v] + sums[v] : sums[v]; }
+            VC_UNROLL for (int v = 0; v < 2 * VECTORS; v++) {
+                out[v] = t ? out[v] + sums[v] : sums[v];
+            }
         }
     }
 }

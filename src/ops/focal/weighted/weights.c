@@ -6,7 +6,8 @@ static size_t take_padded(size_t *used, int64_t count, int64_t spare, int64_t si
     return vc_take_room(used, (count + 2 * spare) * size) + (size_t)(spare * size);
 }
 
-VC_INLINE void put(const vc_weights *weights, const size_t tables[2], int64_t index, double weight) {
+VC_INLINE void put(const vc_weights *weights, const size_t tables[2], int64_t index,
+                   double weight) {
     const vicinal_type type = weights->is_single ? VICINAL_FLOAT32 : VICINAL_FLOAT64;
     const int size = vc_type_size(type);
     for (int i = 0; i <= weights->sweeps[VC_SWEEP_COUNTS]; i++) {
@@ -22,7 +23,9 @@ static double fill_row(const vc_grid *grid, const vc_weights *weights, int32_t r
     const int64_t dy = row - grid->reach_rows;
     /* An array's own weights serve as they are, unless they are 0 or lie on a fold. */
     const double *own = window->shape.shape == VICINAL_WINDOW_WEIGHTS
-                            ? window->shape.weights + (dy + window->reach_rows) * window->shape.cols + window->reach_cols
+                            ? window->shape.weights +
+                                  (dy + window->reach_rows) * window->shape.cols +
+                                  window->reach_cols
                             : NULL;
     const bool may_fold = grid->source.x.whole <= 2 * window->reach_cols;
     const vc_weights tables = *weights;
@@ -31,7 +34,9 @@ static double fill_row(const vc_grid *grid, const vc_weights *weights, int32_t r
     double magnitudes = *size;
     for (int32_t col = 0; col < tables.cols; col++) {
         const int64_t dx = col - grid->reach_cols;
-        const double weight = own && (!may_fold || (col > 0 && own[dx] != 0)) ? own[dx] : vc_weight_across(grid, dy, dx);
+        const double weight = own && (!may_fold || (col > 0 && own[dx] != 0))
+                                  ? own[dx]
+                                  : vc_weight_across(grid, dy, dx);
         if (weight != 0) {
             put(&tables, tables.across, (int64_t)row * tables.pitch + col, weight);
             sum = tables.is_single ? (float)sum + (float)weight : sum + weight;
