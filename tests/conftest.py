@@ -120,6 +120,11 @@ def rasterio(formats):
 
 
 @pytest.fixture
+def geod():
+    return pytest.importorskip("pyproj").Geod(ellps="WGS84")
+
+
+@pytest.fixture
 def pillow(formats):
     if "PNG" not in formats:
         pytest.skip("this build has no libpng")

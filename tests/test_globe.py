@@ -10,11 +10,6 @@ import vicinal
 from vicinal import circle, focal
 
 
-@pytest.fixture
-def geod():
-    return pytest.importorskip("pyproj").Geod(ellps="WGS84")
-
-
 def ways(geod, latitude, longitude, latitudes, longitudes):
     """The azimuth and distance from one point to each cell."""
     lon, lat = np.meshgrid(longitudes, latitudes)

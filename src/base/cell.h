@@ -111,6 +111,10 @@ VC_INLINE uint64_t vc_type_max(vicinal_type type) {
     return UINT64_MAX >> (64 - bits);
 }
 
+VC_INLINE int64_t vc_type_min(vicinal_type type) {
+    return vc_type_is_signed(type) ? -(int64_t)vc_type_max(type) - 1 : 0;
+}
+
 #define VC_OUTSIDE (-1)
 
 VC_OUTLINE int64_t vc_locate_beyond(vc_axis axis, int64_t at) {

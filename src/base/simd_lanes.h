@@ -1,5 +1,5 @@
 /* Comparisons and conversions of vectors, whose lanes are floats or unsigned integers of 1, 2 or 4
- * bytes. For simd_*.c files only. */
+ * bytes, and where it says so of 8. For simd_*.c files only. */
 #ifndef VC_BASE_SIMD_LANES_H
 #define VC_BASE_SIMD_LANES_H
 #include "base/simd.h"
@@ -20,22 +20,23 @@ typedef __m256i vc_x86_words;
      : (lane) == 2 ? (vc_vector)(form(vc_u16s, 16))                                                \
                    : (vc_vector)(form(vc_u32s, 32)))
 
+/* Also for lanes of 8 bytes. */
 VC_INLINE vc_vector vc_in_all_lanes(uint64_t value, int lane) {
 #define VC_FORM(type, bits) ((type){0} + (uint##bits##_t)value)
-    return VC_BY_LANE(lane, VC_FORM);
+    return lane == 8 ? (vc_vector){0} + value : VC_BY_LANE(lane, VC_FORM);
 #undef VC_FORM
 }
 
-/* These two give all ones where the relation holds. */
+/* These two give all ones where the relation holds, also in lanes of 8 bytes. */
 VC_INLINE vc_vector vc_equals(vc_vector a, vc_vector b, int lane) {
 #define VC_FORM(type, bits) (type) a == (type)b
-    return VC_BY_LANE(lane, VC_FORM);
+    return lane == 8 ? (vc_vector)(a == b) : VC_BY_LANE(lane, VC_FORM);
 #undef VC_FORM
 }
 
 VC_INLINE vc_vector vc_exceeds(vc_vector a, vc_vector b, int lane) {
 #define VC_FORM(type, bits) (type) a > (type)b
-    return VC_BY_LANE(lane, VC_FORM);
+    return lane == 8 ? (vc_vector)(a > b) : VC_BY_LANE(lane, VC_FORM);
 #undef VC_FORM
 }
 

@@ -5,7 +5,11 @@
 #include "base/isa.h"
 
 #define VC_MOST_CHANNELS 4
-#define VC_STREAMED_BYTES (6 << 20) /* a picture of this size would hardly stay in a cache */
+
+/* Whether results are so many that they would hardly stay in a cache. */
+VC_INLINE bool vc_is_worth_streaming(const vc_target *target) {
+    return vc_box_pieces(&target->box, 1, 1, 1) * vc_type_size(target->type) >= 6 << 20;
+}
 
 /* Whether the layers of `box` are all the channels of dense pixels. */
 VC_INLINE bool vc_is_interleaved(const vc_cells *cells, const vc_box *box, vicinal_type type) {

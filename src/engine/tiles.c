@@ -123,9 +123,8 @@ static void run_channels(const tiling *tiles, const vc_box *tile, vc_worker *wor
         tiles->kernel(&part, tiles->setup, &own, worker);
     }
     /* The input's planes are free by now, and serve as the buffer for a row of pixels. */
-    const bool streams =
-        vc_box_pieces(&target->box, 1, 1, 1) * vc_type_size(target->type) >= VC_STREAMED_BYTES &&
-        tile->cols * vc_type_size(target->type) <= planes.layer_stride;
+    const bool streams = vc_is_worth_streaming(target) &&
+                         tile->cols * vc_type_size(target->type) <= planes.layer_stride;
     for (int64_t y = 0; tiles->result_planes && y < tile->rows; y++) {
         char *out = vc_target_at(target, tile->layer, tile->row + y, tile->col);
         const int64_t bytes = tile->cols * target->cells.col_stride;

@@ -1,7 +1,12 @@
 /* Runs a plan with a geodesic window. Each strip of rows that share a window is run as a region
- * with an ordinary, flat window. */
+ * with an ordinary, flat window. Large Gaussians go to the power sums instead. */
 #include "sums/areas/arithmetic.h"
-#include "window/globe.h"
+#include "sums/powers/bands.h"
+
+vc_window_extent vc_extent_on_globe(const vc_focal_plan *plan, const vc_globe_row *globe) {
+    return (vc_window_extent){globe->above, globe->below, globe->aside,
+                              plan->min_valid.is_percent ? vc_globe_cells(globe) : 0};
+}
 
 static vicinal_status run_rows(vicinal_context *context, vc_grid grid, vc_focal_plan plan,
                                vc_globe_row *globe, int64_t rows, double checked_share) {
@@ -13,9 +18,8 @@ static vicinal_status run_rows(vicinal_context *context, vc_grid grid, vc_focal_
     target->box.rows = rows;
     VC_TRY(vc_globe_draw(context, globe));
     plan.window = globe->window;
-    const vc_window_extent extent = {globe->above, globe->below, globe->aside,
-                                     plan.min_valid.is_percent ? vc_globe_cells(globe) : 0};
-    return vc_focal_run_flat(context, &grid, &plan, extent, checked_share);
+    return vc_focal_run_flat(context, &grid, &plan, vc_extent_on_globe(&plan, globe),
+                             checked_share);
 }
 
 static vicinal_status run_strips(vicinal_context *context, const vc_grid *grid,
@@ -26,6 +30,9 @@ static vicinal_status run_strips(vicinal_context *context, const vc_grid *grid,
     if (box->layers == 0 || box->rows == 0 || box->cols == 0) {
         vc_globe_find(globe, box->row);
         return verifies ? VICINAL_OK : run_rows(context, *grid, *plan, globe, 0, 0);
+    }
+    if (vc_powers_suit(plan, globe)) {
+        return vc_run_power_bands(context, grid, plan, globe, verifies);
     }
     for (int64_t row = box->row, next = row; row < end; row = next) {
         vc_globe_find(globe, row);
@@ -53,9 +60,9 @@ static vicinal_status take_areas(vicinal_context *context, const vc_box *box, vc
     if (!(*areas = vc_allocate(context, (size_t)count * sizeof **areas))) {
         return VICINAL_ERROR_MEMORY;
     }
-    plan->first_area = box->row - window->reach_rows;
+    plan->first_listed = box->row - window->reach_rows;
     for (int64_t i = 0; i < count; i++) {
-        (*areas)[i] = vc_globe_area(&window->shape, plan->first_area + i);
+        (*areas)[i] = vc_globe_area(&window->shape, plan->first_listed + i);
     }
     plan->areas = *areas;
     plan->family = &vc_areas_family;

@@ -25,7 +25,7 @@ static vicinal_status run_copy(vicinal_context *context, vc_grid grid, vc_focal_
     VC_TRY(vc_store_reserve(context, grid.source_place, VC_PADDED_STORE, bytes, &memory));
     VC_TRY(vc_pad(context, &grid, &padding, &read, memory, &copy));
     grid.source = copy;
-    plan.first_area -= read.row;
+    plan.first_listed -= read.row;
     box->row = above;
     plan.spec.bottom = read.rows;
     if (plan.wrap_x) {

@@ -2,6 +2,7 @@
 #include "sums/plan.h"
 
 #include "engine/cuda/gpu.h"
+#include "sums/rounding.h"
 
 #ifdef VC_HAVE_CUDA
 /* A kernel cannot write the host's flag, of which a spec has at most one. So each piece gets one on
@@ -70,9 +71,6 @@ vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc
     spec->needs_count = spec->stat != VICINAL_STAT_SUM || spec->threshold.is_percent ||
                         spec->min_valid > 1 ||
                         (spec->min_valid == 1 && (spec->fill || !footprint->holds_center));
-    if (spec->lacks_value && skips_any(spec, &grid.targets[0].box)) {
-        *spec->lacks_value = 1;
-    }
     if (spec->lacks_value && *spec->lacks_value && !plan->zero_fills) {
         return VICINAL_OK; /* the entry point refuses the call, so the work would be in vain */
     }
@@ -94,7 +92,8 @@ vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc
     return status;
 }
 
-static void fit_spec(const vc_grid *grid, vc_focal_plan *plan, vc_window_extent extent) {
+void vc_fit_spec(const vc_source *source, const vc_box *box, vc_focal_plan *plan,
+                 vc_window_extent extent) {
     vc_focal_spec *spec = &plan->spec;
     const vicinal_amount least = plan->min_valid;
     const double cells =
@@ -103,21 +102,28 @@ static void fit_spec(const vc_grid *grid, vc_focal_plan *plan, vc_window_extent 
     const bool may_be_empty = spec->stat == VICINAL_STAT_SUM || spec->stat == VICINAL_STAT_COUNT;
     spec->min_valid = (uint32_t)fmin(fmax(cells, !may_be_empty), UINT32_MAX);
 
-    const bool skips = grid->source.y.border == VICINAL_BORDER_SKIP;
+    const bool skips = source->y.border == VICINAL_BORDER_SKIP;
     spec->top = skips ? extent.above : 0;
-    spec->bottom = grid->source.y.whole - (skips ? extent.below : 0);
+    spec->bottom = source->y.whole - (skips ? extent.below : 0);
     spec->left = skips && !plan->wrap_x ? extent.aside : 0;
-    spec->right = grid->source.x.whole - spec->left;
+    spec->right = source->x.whole - spec->left;
+    if (spec->lacks_value && skips_any(spec, box)) {
+        vc_raise(spec->lacks_value, true);
+    }
+}
+
+vicinal_status vc_focal_run_fitted(vicinal_context *context, const vc_grid *grid,
+                                   vc_focal_plan *plan, double checked_share) {
+    return plan->cval.kind ? vc_focal_run_padded(context, grid, plan, checked_share)
+                           : vc_focal_run_footprint(context, *grid, plan, checked_share);
 }
 
 vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, vc_focal_plan *plan,
                                  vc_window_extent extent, double checked_share) {
-    fit_spec(grid, plan, extent);
+    vc_fit_spec(&grid->source, &grid->targets->box, plan, extent);
     VC_TRY(
         vc_footprint_build(context, &plan->window, &grid->source, plan->wrap_x, &plan->footprint));
-    const vicinal_status status = plan->cval.kind
-                                      ? vc_focal_run_padded(context, grid, plan, checked_share)
-                                      : vc_focal_run_footprint(context, *grid, plan, checked_share);
+    const vicinal_status status = vc_focal_run_fitted(context, grid, plan, checked_share);
     vc_footprint_release(context, &plan->footprint);
     return status;
 }

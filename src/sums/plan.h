@@ -27,8 +27,9 @@ typedef struct vc_focal_plan {
     vicinal_amount min_valid; /* as given; the spec has it in cells */
     vc_footprint footprint;
     bool weighs_areas;  /* if the window is geodesic */
-    const float *areas; /* of the rows that the windows reach, from `first_area` on; or NULL */
-    int64_t first_area;
+    const float *areas; /* of the rows that the windows reach, from `first_listed` on; or NULL */
+    const struct vc_power_tables *powers; /* likewise, of the rows of results */
+    int64_t first_listed;
     vicinal_number cval; /* beyond a constant border; none for 0 */
 } vc_focal_plan;
 
@@ -52,12 +53,23 @@ typedef struct vc_window_extent {
     int64_t cells; /* needed only if `min_valid` is a percentage */
 } vc_window_extent;
 
+struct vc_globe_row;
+vc_window_extent vc_extent_on_globe(const vc_focal_plan *plan, const struct vc_globe_row *globe);
+
+/* Sets the spec's limits for a box of results, and its flag if any of those is skipped. */
+void vc_fit_spec(const vc_source *source, const vc_box *box, vc_focal_plan *plan,
+                 vc_window_extent extent);
+
 /* vc_focal_run for a window that is not geodesic. If `checked_share` is above 0, it computes
  * nothing and verifies the results instead, with that share of a whole call's samples. */
 vicinal_status vc_focal_run_flat(vicinal_context *context, const vc_grid *grid, vc_focal_plan *plan,
                                  vc_window_extent extent, double checked_share);
 
-/* The last step of vc_focal_run_flat, for a plan that has its footprint. */
+/* vc_focal_run_flat for a plan that has its limits and its footprint. */
+vicinal_status vc_focal_run_fitted(vicinal_context *context, const vc_grid *grid,
+                                   vc_focal_plan *plan, double checked_share);
+
+/* The same without regard to a `cval`. */
 vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
                                       double checked_share);
 

@@ -7,7 +7,7 @@
  * double, so the test is for the next one. */
 VC_INLINE uint64_t vc_rounded_bits(double value, vicinal_type type) {
     const uint64_t most = vc_type_max(type);
-    const double least = vc_type_is_signed(type) ? -(double)most - 1 : 0;
+    const double least = (double)vc_type_min(type);
     const double nearest = rint(value > least ? value : least);
     if (vc_type_size(type) == 8) {
         return nearest >= (double)most ? most : vc_value_bits(nearest, type);

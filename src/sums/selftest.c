@@ -113,6 +113,10 @@ static void make_fixed_window(vc_fixed_window kind, vc_fixed_call *call) {
     case VC_GAUSSIAN:
         vicinal_window_gaussian(window, sizeof *window, 1);
         break;
+    case VC_GAUSSIAN_ON_GLOBE:
+        vicinal_window_gaussian(window, sizeof *window, 40e3);
+        vicinal_window_on_globe(window, 60, -0.1, 1);
+        break;
     case VC_EXPONENTIAL:
         vicinal_window_exponential(window, sizeof *window, 0.5);
         break;

@@ -29,10 +29,11 @@ typedef enum vc_fixed_window {
     VC_CIRCLE_12,
     VC_SQUARE_3,
     VC_SQUARE_15,
-    VC_ANNULUS,      /* which no ribbon kernel takes */
+    VC_ANNULUS,      /* which is no circle and no rectangle */
     VC_WIDE_ANNULUS, /* which is too large to sort */
     VC_STRIPES,      /* slanted, so that its outline is long enough for a transform */
     VC_GAUSSIAN,
+    VC_GAUSSIAN_ON_GLOBE,
     VC_EXPONENTIAL
 } vc_fixed_window;
 

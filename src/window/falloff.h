@@ -6,8 +6,10 @@
 #ifndef VC_WINDOW_FALLOFF_H
 #define VC_WINDOW_FALLOFF_H
 #include "base/isa.h"
+#include "window/globe.h"
 
 #define VC_MOST_NODES 16
+#define VC_SERIES_TERMS 20
 
 typedef struct vc_falloff {
     int count;
@@ -16,6 +18,19 @@ typedef struct vc_falloff {
     double area;                 /* by which each weight is multiplied */
     bool is_gaussian;
 } vc_falloff;
+
+/* The value of h that many steps east or west. */
+double vc_haversine(const vc_globe_row *globe, int64_t step);
+
+/* The nodes that a row needs, or 0 if the window is too large. */
+int vc_count_nodes(const vc_globe_row *globe);
+
+/* Fits row `dy` of the current window, up to the step `last`, with the falloff's count of nodes. */
+void vc_fit_falloff(const vc_globe_row *globe, int64_t dy, int64_t last, vc_falloff *falloff);
+
+/* Gives a Gaussian's weights themselves as a polynomial in scale·h, from the constant term up. */
+void vc_falloff_series(const vc_falloff *falloff, vc_isa isa, double scale,
+                       double terms[VC_SERIES_TERMS]);
 
 /* Turns values of h into weights. */
 typedef void vc_falloff_kernel(const vc_falloff *falloff, const double *haversines, int64_t count,

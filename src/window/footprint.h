@@ -25,6 +25,10 @@ typedef struct vc_corner_pair {
     int32_t row, plus, minus;
 } vc_corner_pair;
 
+VC_INLINE int64_t vc_run_length(vc_corner_pair pair) {
+    return vc_max(pair.plus, pair.minus) - vc_min(pair.plus, pair.minus);
+}
+
 typedef struct vc_footprint {
     int32_t reach_rows, reach_cols;
     int32_t span_count, pair_count;

@@ -2,10 +2,8 @@
 #include "base/elementary.h"
 #include "window/budget.h"
 #include "window/falloff.h"
-#include "window/globe.h"
 
 #define MOST_DRAWN_CELLS INT32_MAX
-#define FALLOFF_ERROR 1e-12 /* relative to the square of the radius */
 
 /* The cells of one row of the window. */
 typedef struct window_row {
@@ -52,20 +50,18 @@ int64_t vc_globe_cells(const vc_globe_row *globe) {
         const window_row r = window_row_at(globe, dy);
         const vc_steps near = {r.steps.near.first,
                                (int32_t)vc_min(r.steps.near.last, globe->period / 2)};
+        if (globe->given->shape.shape != VICINAL_WINDOW_WEDGE && near.first <= near.last) {
+            cells += 2 * ((int64_t)near.last + 1 - near.first) - (near.first == 0) -
+                     (2 * (int64_t)near.last == globe->period);
+            continue;
+        }
         for (int64_t step = near.first; step <= near.last; step++) {
-            double weights[2] = {1, 1};
-            if (globe->given->shape.shape == VICINAL_WINDOW_WEDGE) {
-                weigh(&r, step, weights);
-            }
+            double weights[2];
+            weigh(&r, step, weights);
             cells += (weights[1] != 0) + (weights[0] != 0 && step > 0 && 2 * step != globe->period);
         }
     }
     return cells;
-}
-
-static double haversine_of(const vc_globe_row *globe, int64_t step) {
-    const double sine = vc_turn((double)step * fabs(globe->given->shape.longitude_step) / 720).im;
-    return sine * sine;
 }
 
 static vicinal_status list_haversines(vicinal_context *context, vc_globe_row *globe) {
@@ -74,44 +70,10 @@ static vicinal_status list_haversines(vicinal_context *context, vc_globe_row *gl
         globe->haversine_count = 2 * needed;
         VC_TRY(vc_buffer_reserve(context, &globe->haversines, 2 * (size_t)needed * sizeof(double)));
         for (int64_t step = 0; step < 2 * needed; step++) {
-            ((double *)globe->haversines.data)[step] = haversine_of(globe, step);
+            ((double *)globe->haversines.data)[step] = vc_haversine(globe, step);
         }
     }
     return VICINAL_OK;
-}
-
-/* The nodes that FALLOFF_ERROR takes, or 0 if the window is too large. The function is singular at
- * the antipode, and each node divides the error by a factor that follows from how far off that is.
- */
-static int count_nodes(const vc_globe_row *globe) {
-    const double turns = globe->given->outer / vc_least_radius(globe->body) / (4 * VC_PI);
-    const vc_complex half = vc_turn(fmin(turns, 0.25));
-    const double factor = (1 - half.re) / (1 + half.re) + globe->body.flattening * half.im;
-    int count = 2;
-    for (double error = factor; error > FALLOFF_ERROR && count <= VC_MOST_NODES; count++) {
-        error *= factor;
-    }
-    return count <= VC_MOST_NODES ? count : 0;
-}
-
-/* The first node is the row's middle, so that the smallest distances keep their digits. */
-static void fit_falloff(const window_row *r, vc_falloff *falloff) {
-    const vc_window *given = r->globe->given;
-    const double widest = sqrt(haversine_of(r->globe, r->steps.near.last));
-    falloff->area = r->area;
-    falloff->is_gaussian = given->is_separable;
-    for (int n = 0; n < falloff->count; n++) {
-        const double sine = widest * vc_turn(0.25 * n / (falloff->count - 1)).im;
-        const double degrees = vc_atan2(sine, sqrt(1 - sine * sine)) * (360 / VC_PI);
-        const double lengths = vc_geodesic_between(r->globe->body, r->from, r->to, degrees).length /
-                               given->shape.radius;
-        falloff->nodes[n] = sine * sine;
-        falloff->terms[n] = lengths * lengths;
-        for (int k = 0; k < n; k++) {
-            falloff->terms[n] =
-                (falloff->terms[n] - falloff->terms[k]) / (falloff->nodes[n] - falloff->nodes[k]);
-        }
-    }
 }
 
 static void draw_falloff(const window_row *r, const vc_falloff *falloff, vc_isa isa, vc_steps steps,
@@ -168,13 +130,13 @@ vicinal_status vc_globe_draw(vicinal_context *context, vc_globe_row *globe) {
     VC_TRY(vc_window_afford(context, bytes));
     VC_TRY(vc_buffer_reserve(context, &globe->drawing, bytes));
     memset(globe->drawing.data, 0, bytes);
-    vc_falloff falloff = {.count = window->is_weighted ? count_nodes(globe) : 0};
+    vc_falloff falloff = {.count = window->is_weighted ? vc_count_nodes(globe) : 0};
     VC_TRY(falloff.count ? list_haversines(context, globe) : VICINAL_OK);
     for (int64_t dy = -globe->above; dy <= globe->below; dy++) {
         const window_row r = window_row_at(globe, dy);
         const int64_t center = (dy + window->reach_rows) * cols + window->reach_cols;
         if (falloff.count && r.steps.near.last > falloff.count) {
-            fit_falloff(&r, &falloff);
+            vc_fit_falloff(globe, dy, r.steps.near.last, &falloff);
             draw_falloff(&r, &falloff, context->isa, r.steps.near, center);
             draw_falloff(&r, &falloff, context->isa, r.steps.far, center);
         } else {

@@ -268,7 +268,7 @@ static vicinal_status refuse_unmarked(vicinal_context *context, vicinal_stat sta
 }
 
 /* A statistic that lies between valid cells cannot reach their NoData if that is a limit of the
- * type. */
+ * type. Rounding errors can still take it there from a wide integer. */
 static bool may_collide(const vc_grid *grid, const vc_focal_plan *plan,
                         const vicinal_focal_options *options, vicinal_number nodata) {
     const vc_source *source = &grid->source;
@@ -279,7 +279,9 @@ static bool may_collide(const vc_grid *grid, const vc_focal_plan *plan,
     }
     const bool is_limit = bits == most || bits == (vc_type_is_signed(source->type) ? most + 1 : 0);
     return !(is_limit && source->type == grid->targets->type && source->type != VICINAL_BOOL &&
-             vc_type_size(source->type) < 8 && source->nodata_mask && source->nodata_bits == bits &&
+             vc_type_size(source->type) <
+                 (plan->window.is_geodesic && plan->window.is_weighted ? 4 : 8) &&
+             source->nodata_mask && source->nodata_bits == bits &&
              vc_focal_likeness(plan->spec.stat, options) >= VICINAL_KEEPS_RANGE &&
              !plan->window.has_negative_weights && options->border != VICINAL_BORDER_CONSTANT);
 }

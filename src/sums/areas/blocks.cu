@@ -13,8 +13,8 @@ struct AreaJob {
     vc_target target;
     vc_focal_spec spec;
     const vc_span *spans;
-    const float *areas; /* from the row `first_area` on */
-    int64_t first_area;
+    const float *areas; /* from the row `first_listed` on */
+    int64_t first_listed;
     int32_t span_count, levels;
     vc_box read;     /* the cells that the piece's windows reach */
     double2 *blocks; /* a plane of those for each level, or two with squares */
@@ -55,7 +55,8 @@ template <bool HAS_SQUARES> struct Blocks {
                 run = vc_area_join(run, get(level, center + dx), 1, HAS_SQUARES);
             }
             cells += run.count;
-            total = vc_area_join(total, run, job.areas[y + span.dy - job.first_area], HAS_SQUARES);
+            total =
+                vc_area_join(total, run, job.areas[y + span.dy - job.first_listed], HAS_SQUARES);
         }
         vc_write_bits(vc_target_at(&job.target, layer, y, x), vc_type_size(job.target.type),
                       vc_area_bits(&job.spec, job.target.type, y, x,
@@ -93,8 +94,7 @@ vicinal_status run_piece(vc_gpu *gpu, const vc_grid *piece, char *memory, const 
     Blocks<HAS_SQUARES> b = {*(const AreaJob *)state};
     b.job.source = piece->source;
     b.job.target = piece->targets[0];
-    b.job.read = {0, box.row - piece->reach_rows,      box.col - piece->reach_cols,
-                  1, box.rows + 2 * piece->reach_rows, box.cols + 2 * piece->reach_cols};
+    b.job.read = vc_reached_box(piece);
     b.job.blocks = (double2 *)memory;
     const double join = (1 + HAS_SQUARES) * 4 * VC_GLOBAL_COST +
                         (2 + 8 * HAS_SQUARES) * vc_gpu_limits(gpu)->fp64_cost;
@@ -116,12 +116,12 @@ vicinal_status vc_areas_cuda(vc_gpu *gpu, const vc_grid *grid) {
     const bool has_squares = vc_needs_squares(&plan->spec);
     AreaJob job = {};
     job.spec = plan->spec;
-    job.first_area = box.row - grid->reach_rows;
+    job.first_listed = box.row - grid->reach_rows;
     job.span_count = footprint.span_count;
     job.levels = vc_block_levels(&footprint);
     vc_gpu_table tables[] = {
         {footprint.spans, footprint.span_count * sizeof(vc_span), nullptr},
-        {plan->areas + (job.first_area - plan->first_area),
+        {plan->areas + (job.first_listed - plan->first_listed),
          (box.rows + 2 * grid->reach_rows) * sizeof(float), nullptr},
         {job.spec.ranges, job.spec.range_count * sizeof(vc_class_range), nullptr}};
     VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));

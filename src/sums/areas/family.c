@@ -39,7 +39,8 @@ static void reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x, 
             run = dx == span.first ? block : vc_area_join(run, block, 1, has_squares);
         }
         cells += run.count;
-        total = vc_area_join(total, run, plan->areas[y + span.dy - plan->first_area], has_squares);
+        total =
+            vc_area_join(total, run, plan->areas[y + span.dy - plan->first_listed], has_squares);
     }
     const vc_target *target = grid->targets;
     vc_write_bits(vc_target_at(target, layer, y, x), vc_type_size(target->type),

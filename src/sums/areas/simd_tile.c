@@ -1,8 +1,8 @@
 /* One tile of a statistic that is weighted by area. While all cells that a row of results has met
  * are valid, a mean's counts are the same in each column, and are kept only once. */
-#include "base/rows.h"
 #include "base/simd.h"
 #include "sums/areas/cpu.h"
+#include "sums/cpu/value_rows.h"
 
 #define CHUNK VC_AREA_CHUNK
 
@@ -20,11 +20,10 @@ typedef struct area_work {
     const vc_area_layout *layout;
     vc_box tile;
     int64_t width; /* of a row of the input */
-    char *raw;
     uint8_t *codes, *centers;
     double *blocks, *totals;
     shared_counts *wholes;
-    uint8_t is_listed[256]; /* for the classes of bytes */
+    vc_value_reader reader;
 } area_work;
 
 VC_INLINE double *blocks_of(const area_work *w, int level, int plane) {
@@ -48,52 +47,20 @@ VC_INLINE void put(double *first, int64_t pitch, vc_area_sums sums) {
     first[ORIGIN * pitch] = sums.origin;
 }
 
-/* Writes the cells' values, and 1 for each that is valid. */
-VC_INLINE void read_cells(const area_work *w, const vc_row *row, vicinal_type type,
-                          double *restrict values, uint8_t *restrict valid) {
-    const vc_source source = w->grid->source;
-    const char *restrict cells = row->cells;
-    const int size = vc_type_size(type);
-    const int64_t count = row->end - row->begin;
-    for (int64_t i = 0; i < count; i++) {
-        const uint64_t bits = vc_read_bits(cells + i * size, size);
-        valid[i] = !vc_bits_are_nan(bits, type) &
-                   !vc_bits_are_nodata(bits, size, source.nodata_mask, source.nodata_bits);
-        values[i] = vc_bits_value(bits, type);
-    }
-    for (int64_t i = 0; w->spec->has_classes && i < count; i++) {
-        const uint64_t bits = vc_read_bits(cells + i * size, size);
-        values[i] = size == 1 ? w->is_listed[bits] : vc_in_classes(w->spec, bits);
-    }
-    for (int64_t i = 0; row->mask && i < count; i++) {
-        valid[i] &= !row->mask[i];
-    }
-}
-
 /* Makes the blocks of one cell, and tells whether any is invalid. */
 static bool load_row(const area_work *w, int64_t y) {
     const vc_grid *grid = w->grid;
     const int64_t width = w->width;
-    const vc_row row = vc_source_row(&grid->source, w->tile.layer, y,
-                                     w->tile.col - grid->reach_cols, width, w->raw);
+    const vc_box read = {w->tile.layer, y, w->tile.col - grid->reach_cols, 1, 1, width};
     double *restrict values = blocks_of(w, 0, SUM);
     uint8_t *restrict valid = w->codes;
-    if (row.end - row.begin < width) {
-        const double zero = w->spec->has_classes && vc_in_classes(w->spec, 0);
-        memset(valid, row.outside_is_zero, (size_t)width);
-        for (int64_t i = 0; i < width; i++) {
-            values[i] = zero;
-        }
-    }
-#define READ(type) read_cells(w, &row, type, values + row.begin, valid + row.begin)
-    VC_WITH_TYPE(grid->source.type, READ)
+    const bool has_holes = vc_read_values(&w->reader, &read, values, valid);
     if (y >= w->tile.row && y < w->tile.row + w->tile.rows) {
         uint8_t *restrict centers = w->centers + (y - w->tile.row) * w->layout->cols;
         for (int64_t i = 0, first = grid->reach_cols, cols = w->tile.cols; i < cols; i++) {
             centers[i] = vc_center_code(valid[first + i], values[first + i] > 0);
         }
     }
-    const bool has_holes = memchr(valid, 0, (size_t)width);
     const bool is_habitat = w->spec->is_habitat;
     const int64_t pitch = w->layout->pitch;
     if (w->layout->planes == 4) {
@@ -243,7 +210,7 @@ VC_INLINE void write_row(const area_work *w, int64_t row, vicinal_type type, boo
     const double *restrict totals = totals_of(w, row, SUM);
     const double *restrict cells = totals_of(w, row, w->layout->planes);
     const uint8_t *restrict centers = w->centers + row * w->layout->cols;
-    char *restrict out = vc_target_row(target, tile.layer, tile.row + row, tile.col, w->raw);
+    char *restrict out = vc_target_row(target, tile.layer, tile.row + row, tile.col, w->reader.raw);
     spec.is_habitat = type == VICINAL_UINT8;
     spec.stat = has_squares ? spec.stat : VICINAL_STAT_MEAN;
     spec.lacks_value = NULL;
@@ -283,17 +250,13 @@ void VC_THIS_LEVEL(vc_weigh_areas)(const vc_grid *grid, const void *setup, const
                    layout,
                    *tile,
                    vc_round_up(tile->cols, CHUNK) + 2 * grid->reach_cols,
-                   scratch + layout->raw,
                    (uint8_t *)scratch + layout->codes,
                    (uint8_t *)scratch + layout->centers,
                    (double *)(scratch + layout->blocks),
                    (double *)(scratch + layout->totals),
                    (shared_counts *)(scratch + layout->wholes),
                    {0}};
-    for (int i = 0; plan->spec.has_classes && vc_type_size(grid->source.type) == 1 && i < 256;
-         i++) {
-        w.is_listed[i] = vc_in_classes(&plan->spec, (uint64_t)i);
-    }
+    vc_open_values(&w.reader, grid, scratch + layout->raw);
     memset(w.wholes, 0, (size_t)tile->rows * sizeof *w.wholes);
     memset(w.totals, 0, (size_t)(8 * layout->rows * layout->cols) * (layout->planes == 4 ? 5 : 1));
     const vc_span *first = plan->footprint.spans;
@@ -313,7 +276,7 @@ void VC_THIS_LEVEL(vc_weigh_areas)(const vc_grid *grid, const void *setup, const
         const bool has_holes = load_row(&w, tile->row + y);
         make_blocks(&w, vc_highest_block(longest) + 1, has_holes);
         for (const vc_span *span = first; span < end; span++) {
-            add_run(&w, *span, y - span->dy, plan->areas[tile->row + y - plan->first_area],
+            add_run(&w, *span, y - span->dy, plan->areas[tile->row + y - plan->first_listed],
                     has_holes);
         }
         if (y >= grid->reach_rows) {

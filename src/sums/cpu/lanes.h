@@ -3,26 +3,10 @@
 #ifndef VC_SUMS_CPU_LANES_H
 #define VC_SUMS_CPU_LANES_H
 
-#include "base/simd.h"
+#include "base/simd_lanes.h"
 #include "sums/key.h"
 
 typedef int64_t vc_i64s __attribute__((vector_size(VC_VECTOR)));
-
-VC_INLINE vc_vector vc_in_all_lanes(uint64_t bits, int lane) {
-    bits &= vc_bit_range(0, 8 * (int64_t)lane);
-    for (int width = 8 * lane; width < 64; width *= 2) {
-        bits |= bits << width;
-    }
-    return (vc_vector){0} + bits;
-}
-
-VC_INLINE vc_vector vc_equal_lanes(vc_vector a, vc_vector b, int lane) {
-    if (lane <= 2) {
-        return lane == 1 ? (vc_vector)((vc_u8s)a == (vc_u8s)b)
-                         : (vc_vector)((vc_u16s)a == (vc_u16s)b);
-    }
-    return lane == 4 ? (vc_vector)((vc_u32s)a == (vc_u32s)b) : (vc_vector)(a == b);
-}
 
 /* Compares signed lanes of 4 or 8 bytes. */
 VC_INLINE vc_vector vc_greater_lanes(vc_vector a, vc_vector b, int lane) {
@@ -45,34 +29,16 @@ VC_INLINE vc_vector vc_widen_words(vc_vector v, int half) {
 }
 
 VC_INLINE vc_vector vc_larger_keys(vc_vector a, vc_vector b, int lane) {
-#if VC_VECTOR == 64
-    const __m512i x = (__m512i)a;
-    const __m512i y = (__m512i)b;
-    return (vc_vector)(lane == 1   ? _mm512_max_epu8(x, y)
-                       : lane == 2 ? _mm512_max_epu16(x, y)
-                       : lane == 4 ? _mm512_max_epu32(x, y)
-                                   : _mm512_max_epu64(x, y));
-#elif VC_VECTOR == 32
-    const __m256i x = (__m256i)a;
-    const __m256i y = (__m256i)b;
-    if (lane == 8) { /* where the top bits differ, the signed order is reversed */
-        const vc_vector is_less = (vc_vector)_mm256_cmpgt_epi64(y, x) ^ a ^ b;
-        return (vc_vector)_mm256_blendv_pd((__m256d)a, (__m256d)b, (__m256d)is_less);
+    if (lane < 8) {
+        return vc_greatest(a, b, lane);
     }
-    return (vc_vector)(lane == 1   ? _mm256_max_epu8(x, y)
-                       : lane == 2 ? _mm256_max_epu16(x, y)
-                                   : _mm256_max_epu32(x, y));
-#elif defined(VC_LEVEL_NEON)
-    return lane == 1   ? (vc_vector)vmaxq_u8((vc_u8s)a, (vc_u8s)b)
-           : lane == 2 ? (vc_vector)vmaxq_u16((vc_u16s)a, (vc_u16s)b)
-           : lane == 4 ? (vc_vector)vmaxq_u32((vc_u32s)a, (vc_u32s)b)
-                       : (vc_vector)vbslq_u64(vcltq_u64(a, b), b, a);
+#if VC_VECTOR == 64
+    return (vc_vector)_mm512_max_epu64((__m512i)a, (__m512i)b);
+#elif VC_VECTOR == 32 /* where the top bits differ, the signed order is reversed */
+    const vc_vector is_less = vc_greater_lanes(b, a, 8) ^ a ^ b;
+    return (vc_vector)_mm256_blendv_pd((__m256d)a, (__m256d)b, (__m256d)is_less);
 #else
-    const vc_vector is_less = lane == 1   ? (vc_vector)((vc_u8s)a < (vc_u8s)b)
-                              : lane == 2 ? (vc_vector)((vc_u16s)a < (vc_u16s)b)
-                              : lane == 4 ? (vc_vector)((vc_u32s)a < (vc_u32s)b)
-                                          : (vc_vector)(a < b);
-    return a ^ ((a ^ b) & is_less);
+    return vc_select(vc_exceeds(a, b, 8), a, b);
 #endif
 }
 
@@ -87,7 +53,7 @@ VC_INLINE vc_vector vc_keys_of(vc_vector bits, vicinal_type type) {
     const int lane = vc_type_size(type);
     const vc_vector sign = vc_in_all_lanes(vc_sign_bit(type), lane);
     if (type == VICINAL_BOOL) {
-        return ~vc_equal_lanes(bits, (vc_vector){0}, 1) & vc_in_all_lanes(1, 1);
+        return ~vc_equals(bits, (vc_vector){0}, 1) & vc_in_all_lanes(1, 1);
     }
     return vc_type_is_float(type)    ? vc_negate_below_zero(bits, sign, lane) ^ sign
            : vc_type_is_signed(type) ? bits ^ sign

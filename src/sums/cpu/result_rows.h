@@ -11,8 +11,7 @@
 VC_INLINE bool vc_streams_results(const vc_target *target, const vc_box *tile) {
     const int size = vc_type_size(target->type);
     return VC_VECTOR > 16 && target->cells.col_stride == size &&
-           tile->cols * size >= (int64_t)4 * VC_CACHE_LINE &&
-           vc_box_pieces(&target->box, 1, 1, 1) * size >= VC_STREAMED_BYTES;
+           tile->cols * size >= (int64_t)4 * VC_CACHE_LINE && vc_is_worth_streaming(target);
 }
 
 /* As vc_target_row, for row i of the tile. */

@@ -19,7 +19,7 @@ VC_INLINE bool convert_keys(const vc_source *source, vicinal_type type, vc_row r
     for (int64_t next = 0, last = vc_max(bytes - VC_VECTOR, 0); next < bytes; next += VC_VECTOR) {
         const int64_t at = vc_min(next, last);
         const vc_vector bits = vc_load(cells + at);
-        vc_vector is_hole = vc_equal_lanes(bits & mask, nodata, lane);
+        vc_vector is_hole = vc_equals(bits & mask, nodata, lane);
         if (vc_type_is_float(type)) {
             is_hole |= vc_greater_lanes(bits & vc_in_all_lanes(vc_sign_bit(type) - 1, lane),
                                         vc_in_all_lanes(vc_value_bits(INFINITY, type), lane), lane);

@@ -7,7 +7,7 @@ VC_INLINE void round_singles(const vc_focal_spec *spec, const float *restrict va
                              vicinal_type type, bool may_collide, char *restrict out) {
     const uint32_t missing = (uint32_t)spec->missing_bits;
     const float most = (float)vc_type_max(type);
-    const float least = vc_type_is_signed(type) ? -most - 1 : 0;
+    const float least = (float)vc_type_min(type);
     uint32_t lacks = 0;
     uint32_t collides = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -29,7 +29,7 @@ VC_INLINE void round_doubles(const vc_focal_spec *spec, const double *restrict v
     const int size = vc_type_size(type);
     const uint64_t missing = spec->missing_bits;
     const double most = (double)vc_type_max(type);
-    const double least = vc_type_is_signed(type) ? -most - 1 : 0;
+    const double least = (double)vc_type_min(type);
     uint64_t lacks = 0;
     uint64_t collides = 0;
     for (int64_t i = 0; i < count; i++) {

@@ -31,8 +31,6 @@ static void add_taps(vc_corner_pair pair, int set, int64_t part_pitch, vc_taps *
     }
 }
 
-static int64_t run_length(vc_corner_pair pair) { return llabs((int64_t)pair.plus - pair.minus); }
-
 /* Two long runs with a short gap between them take a tap less as one run minus the gap. */
 static void add_row_taps(const vc_footprint *footprint, int32_t row, int set, int64_t part_pitch,
                          vc_taps *const *lists, int64_t counts[2]) {
@@ -42,8 +40,9 @@ static void add_row_taps(const vc_footprint *footprint, int32_t row, int set, in
         const vc_corner_pair *next = pair + 1 < end ? pair + 1 : pair;
         const vc_corner_pair outer = {row, next->plus, pair->minus};
         const vc_corner_pair inner = {row, pair->plus, next->minus};
-        const bool joins = set == VC_ALL_TAPS && vc_min(run_length(*pair), run_length(*next)) > 2 &&
-                           vc_min(run_length(outer), run_length(inner)) <= 2;
+        const bool joins = set == VC_ALL_TAPS &&
+                           vc_min(vc_run_length(*pair), vc_run_length(*next)) > 2 &&
+                           vc_min(vc_run_length(outer), vc_run_length(inner)) <= 2;
         add_taps(joins ? outer : *pair, set, part_pitch, lists, counts);
         if (joins) {
             add_taps(inner, set, part_pitch, lists, counts);

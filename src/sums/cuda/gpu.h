@@ -62,6 +62,15 @@ typedef vicinal_status vc_piece_work(vc_gpu *gpu, const vc_grid *piece, char *me
 VC_EXTERN vicinal_status vc_run_pieces(vc_gpu *gpu, const vc_grid *grid, int result_bytes,
                                        int input_bytes, vc_piece_work *work, const void *state);
 
+/* The cells that a piece's windows reach. */
+VC_INLINE vc_box vc_reached_box(const vc_grid *piece) {
+    const vc_box *box = &piece->targets->box;
+    const vc_box reached = {
+        0, box->row - piece->reach_rows,      box->col - piece->reach_cols,
+        1, box->rows + 2 * piece->reach_rows, box->cols + 2 * piece->reach_cols};
+    return reached;
+}
+
 VC_EXTERN vicinal_status vc_wide_windows(vc_gpu *gpu, const vc_focal_job *job);
 
 #endif

@@ -1,8 +1,6 @@
 /* Lists the reads of a window's outline, and chooses the tile. */
 #include "sums/cuda/outline.h"
 
-#include <stdlib.h>
-
 #define MOST_CELLS INT16_MAX /* so that 16 bits hold a count, and 32 a sum of 16-bit cells */
 #define LEAST_WARPS 8
 #define MOST_STRIPS 6
@@ -43,7 +41,7 @@ static int list_corners(const vc_footprint *footprint, corner_lists *lists) {
     memset(lists->counts, 0, sizeof lists->counts);
     for (int i = 0; i < footprint->pair_count; i++) {
         const vc_corner_pair pair = footprint->pairs[i];
-        if (abs(pair.plus - pair.minus) == 1) {
+        if (vc_run_length(pair) == 1) {
             add(lists, VC_STEPS_ACROSS, pair.plus > pair.minus, pair.row,
                 (int)vc_min(pair.plus, pair.minus));
         } else {

@@ -298,13 +298,12 @@ vicinal_status launch(vc_gpu *gpu, const vc_focal_job &job, const vc_footprint &
     }
     spec.needs_count &=
         spec.is_habitat ? spec.threshold.is_percent : spec.stat != VICINAL_STAT_COUNT;
-    const int32_t most = spec.rounds ? (int32_t)vc_type_max(job.target.type) : 0;
     p.ending = {vc_type_size(job.target.type),
                 (int32_t)job.target.cells.row_stride,
                 1.0 / spec.cells,
                 vc_habitat_threshold(&spec, spec.cells),
-                vc_type_is_signed(job.target.type) ? -most - 1 : 0,
-                most};
+                (int32_t)vc_type_min(job.target.type),
+                (int32_t)vc_type_max(job.target.type)};
     p.ending.enough = (uint32_t)fmin(fmax(ceil(p.ending.threshold), 0), 0x8000);
     p.across = (uint32_t)vc_ceil_div(box.cols, outline.tile.cols);
     p.down = (uint32_t)vc_ceil_div(box.rows, outline.tile.rows * Cells::LANES);

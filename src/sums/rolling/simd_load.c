@@ -2,8 +2,9 @@
 #include "base/simd.h"
 #include "sums/cpu/cpu.h"
 #include "sums/rolling/rolling.h"
+#include "sums/rounding.h"
 
-#define MAGIC 0x1.8p52 /* a sum with it has a whole number of under 2^51 in its low bits */
+#define MAGIC VC_WHOLE(false)
 
 static vc_loaded_row load_classes(const vc_rolled_tile *r, int64_t y, uint8_t *restrict digits,
                                   uint8_t *restrict valid) {

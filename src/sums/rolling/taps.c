@@ -12,8 +12,6 @@
 #define FEW_LINKS 10  /* nor do steps, with fewer links at longer runs than this */
 #define NEARBY 8      /* bounds each search, among a row's runs or along a chain */
 
-static int32_t run_length(vc_corner_pair pair) { return abs(pair.plus - pair.minus); }
-
 /* The run in the row above (−1) or below (1) that a run is linked to; or NULL. */
 static const vc_corner_pair *linked_run(const vc_footprint *footprint, const vc_corner_pair *run,
                                         int way) {
@@ -32,7 +30,7 @@ static bool is_in_flat_chain(const vc_footprint *footprint, const vc_corner_pair
     for (int way = -1; way <= 1; way += 2) {
         const vc_corner_pair *other = run;
         for (int i = 0; i < NEARBY && (other = linked_run(footprint, other, way)); i++) {
-            if (run_length(*other) > 1) {
+            if (vc_run_length(*other) > 1) {
                 return true;
             }
         }
@@ -47,10 +45,10 @@ void vc_choose_lanes(const vc_footprint *footprint, int64_t largest, bool is_sig
     int32_t links = 0;
     bool has_singles = false;
     for (int32_t i = 0; i < footprint->pair_count; i++) {
-        longest = (int32_t)vc_max(longest, run_length(footprint->pairs[i]));
-        has_singles |= run_length(footprint->pairs[i]) == 1;
-        links +=
-            run_length(footprint->pairs[i]) > 1 && linked_run(footprint, footprint->pairs + i, 1);
+        longest = (int32_t)vc_max(longest, vc_run_length(footprint->pairs[i]));
+        has_singles |= vc_run_length(footprint->pairs[i]) == 1;
+        links += vc_run_length(footprint->pairs[i]) > 1 &&
+                 linked_run(footprint, footprint->pairs + i, 1);
     }
     for (int32_t i = 0; footprint->cells > FEW_CELLS && i < footprint->span_count; i++) {
         longest =

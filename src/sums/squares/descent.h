@@ -207,8 +207,7 @@ static int64_t run_squares(const vc_grid *grid, const vc_box *tile, void *rows) 
                        *tile,
                        tile->layers * lane,
                        type == grid->targets->type,
-                       vc_box_pieces(&grid->targets->box, 1, 1, 1) * lane >= VC_STREAMED_BYTES &&
-                           type == grid->targets->type &&
+                       vc_is_worth_streaming(grid->targets) && type == grid->targets->type &&
                            grid->targets->cells.col_stride == tile->layers * lane,
                        flip};
 #define DESCEND(lane, is_float)                                                                    \

@@ -3,6 +3,7 @@
  * maximum in the result's place meanwhile. */
 #include "ops/focal/extremes/job.cuh"
 #include "sums/cuda/ribbon.cuh"
+#include "sums/rounding.h"
 
 namespace {
 
@@ -29,7 +30,7 @@ struct maximum_method {
 
     template <int COUNT>
     __device__ __forceinline__ void encode(const float (&cells)[COUNT], uint32_t (&words)[COUNT]) {
-        constexpr float WHOLE = 0x1.8p23F; /* adding it leaves a whole number in the low bits */
+        constexpr float WHOLE = VC_WHOLE(true);
         if (is_float()) {
 #pragma unroll
             for (int i = 0; i < COUNT; i++) {

@@ -43,11 +43,26 @@ static void draw_array(vc_random *random, vc_drawn_window *drawn) {
              (long long)cols);
 }
 
+/* Its rows are a tenth of a degree apart, so that no trial has so many that they pass a pole. */
+static void draw_on_globe(vc_random *random, vc_drawn_window *drawn) {
+    vicinal_window *window = &drawn->window;
+    vicinal_window_gaussian(window, sizeof *window, 35e3 + 20e3 * vc_random_unit(random));
+    vicinal_window_on_globe(window, 20 + 60 * vc_random_unit(random), -0.1,
+                            0.3 + vc_random_unit(random));
+    drawn->area = 8000;
+    snprintf(drawn->words, sizeof drawn->words, "gaussian %g m from %g by %g", window->radius,
+             window->latitude, window->longitude_step);
+}
+
 static void draw_weights(vc_random *random, vc_drawn_window *drawn) {
     vicinal_window *window = &drawn->window;
     const int64_t shape = vc_random_between(random, 0, 4);
     if (shape < 2) {
         draw_array(random, drawn);
+        return;
+    }
+    if (shape == 4 && vc_random_one_in(random, 2)) {
+        draw_on_globe(random, drawn);
         return;
     }
     const double most = vc_random_one_in(random, 8) ? 100 : vc_random_one_in(random, 2) ? 24 : 5;
@@ -68,6 +83,8 @@ static const vc_fixed_case fixed_cases[] = {
     {"focal_separable", VC_GAUSSIAN, VICINAL_FLOAT64, .bits = 24, .stat = VICINAL_STAT_MEAN},
     {"focal_weighted", VC_EXPONENTIAL, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
     {"focal_weighted_wide", VC_GAUSSIAN, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_SUM},
+    {"focal_power_sums", VC_GAUSSIAN_ON_GLOBE, VICINAL_FLOAT32, .bits = 24,
+     .stat = VICINAL_STAT_MEAN},
     {0}};
 
 static const vc_focal_variant variant = {.count = 5,
@@ -83,5 +100,6 @@ const vc_selftest vc_weighted_selftest = {
     .prepare = vc_prepare_focal,
     .run = vc_try_focal,
     .variant = &variant,
-    .cpu_methods = "focal_separable focal_weighted",
-    .gpu_methods = "weighted_squares focal_separable focal_weighted focal_weighted_wide"};
+    .cpu_methods = "focal_separable focal_weighted focal_power_sums",
+    .gpu_methods =
+        "weighted_squares focal_separable focal_weighted focal_weighted_wide focal_power_sums"};

@@ -44,7 +44,7 @@ VC_INLINE bool round_quotients(const weighted_tile *work, const real *restrict t
     const real divisor = (real)work->weights->divisor;
     const real inverse = 1 / divisor;
     const real most = (real)vc_type_max(type);
-    const real least = vc_type_is_signed(type) ? -most - 1 : 0;
+    const real least = (real)vc_type_min(type);
     const real_bits missing = (real_bits)work->spec->missing_bits;
     const int64_t count = work->tile.cols;
     real_bits lacks = 0;

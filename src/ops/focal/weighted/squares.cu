@@ -34,13 +34,14 @@ struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2
     /* A separable window has its factors across in the first row, and those down in the second. */
     using Table = Real[IS_SEPARABLE ? 2 : SIDE][SIDE];
 
-    struct Job : VcWordJob {
+    struct WeightedJob : VcWordJob {
         Table weights;
         Table counted; /* what a valid cell adds: its weight for a mean, and for a sum 1 */
         Real divisor, inverse;
         int32_t least, most; /* of a rounded result */
         bool is_mean;
     };
+    using Job = WeightedJob;
 
     static __device__ __forceinline__ Real value_of(uint32_t word) {
         return IS_SINGLE ? (Real)__uint_as_float(word) : (Real)__hiloint2double((int)word, 0);
@@ -79,7 +80,7 @@ struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2
         return least < 2 * limit;
     }
 
-    template <bool IS_HOLED> struct Windows {
+    template <bool IS_HOLED> struct WeightedWindows {
         Real totals[COLS][SIDE], counts[COLS][SIDE];
 
         __device__ __forceinline__ void push(const uint32_t (&lines)[COLS][SIDE], const Job &job) {
@@ -125,6 +126,7 @@ struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2
             return !MAY_FAIL || spoiled == 0;
         }
     };
+    template <bool IS_HOLED> using Windows = WeightedWindows<IS_HOLED>;
 
     static __device__ __forceinline__ Real weigh(const Table &weights, const uint32_t *words,
                                                  int pitch, int step, Real scale) {
@@ -168,8 +170,8 @@ vicinal_status launch(vc_gpu *gpu, const vc_grid *grid, const vc_weights &weight
     job.is_mean = job.spec.stat == VICINAL_STAT_MEAN;
     job.divisor = (Real)weights.divisor;
     job.inverse = 1 / job.divisor;
-    job.most = job.spec.rounds ? (int32_t)vc_type_max(job.target.type) : 0;
-    job.least = vc_type_is_signed(job.target.type) ? -job.most - 1 : 0;
+    job.most = (int32_t)vc_type_max(job.target.type);
+    job.least = (int32_t)vc_type_min(job.target.type);
     const auto put = [&](int row, int col, Real weight) {
         job.weights[row][col] = weight;
         job.counted[row][col] = job.is_mean ? weight : weight != 0;
