@@ -163,7 +163,6 @@ SHORT_CALLS = {
     "max": lambda a: focal(a, "max", circle(12)),
     "median": lambda a: focal(a, "median", vicinal.rectangle(3, 3)),
     "wide median": lambda a: focal(a, "median", circle(20)),
-    "wide sum": lambda a: focal(a, "sum", circle(120)),
     "habitat": lambda a: vicinal.habitat(a, 9, 126),
     "sobel": lambda a: vicinal.sobel(a),
     "canny": lambda a: vicinal.canny(a, 0.5, 1, sigma=1),

@@ -2,6 +2,7 @@
 #include "base/os.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
@@ -20,7 +21,22 @@ void vc_sleep(double seconds) {
     }
 }
 
-long vc_process_id(void) { return (long)getpid(); }
+/* It is kept, because a system call would be a good part of a short call's time. */
+static long process_id;
+
+static void note_process_id(void) { process_id = (long)getpid(); }
+
+static void follow_forks(void) {
+    if (pthread_atfork(NULL, NULL, note_process_id) == 0) {
+        note_process_id();
+    }
+}
+
+long vc_process_id(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, follow_forks);
+    return process_id ? process_id : (long)getpid();
+}
 
 void vc_host_name(char name[VC_HOST_NAME_SIZE]) {
     memset(name, 0, VC_HOST_NAME_SIZE);
