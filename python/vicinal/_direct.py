@@ -37,7 +37,7 @@ class Route(NamedTuple):
 
 
 _HOST = _arrays.Array(np.empty(0), "a")
-_libraries = {np.ndarray: Library(_HOST.flags, _HOST.make, _HOST.finish)}
+_libraries: dict[type, Library] = {np.ndarray: Library(_HOST.flags, _HOST.make, _HOST.finish)}
 
 
 def _add_cupy(cupy: Any) -> None:

@@ -118,6 +118,13 @@ VC_INLINE bool vc_scan_holds(double position, int64_t count) {
     return position >= -VC_SCAN_SLACK && position <= (double)(count - 1) + VC_SCAN_SLACK;
 }
 
+VC_INLINE uint64_t vc_scan_bits(const vc_scan *scan, double value, vicinal_type type,
+                                bool is_plain) {
+    return type != VICINAL_UINT8
+               ? vc_value_bits(value, type)
+               : (uint64_t)(int32_t)((is_plain || value == value ? value : scan->fill) + 0.5);
+}
+
 /* The bits of the pixel. */
 VC_INLINE uint64_t vc_scan_blend(const vc_scan *scan, const vc_source *source, vicinal_type type,
                                  bool is_plain, int64_t layer, vc_scan_place place) {
@@ -127,9 +134,7 @@ VC_INLINE uint64_t vc_scan_blend(const vc_scan *scan, const vc_source *source, v
                              vc_scan_cover(place.line, place.lines, scan->lines),
                              vc_scan_cover(place.sample, scan->pixel, scan->samples));
     }
-    return type != VICINAL_UINT8
-               ? vc_value_bits(value, type)
-               : (uint64_t)(int32_t)((is_plain || value == value ? value : scan->fill) + 0.5);
+    return vc_scan_bits(scan, value, type, is_plain);
 }
 
 VC_INLINE bool vc_scan_is_plain(const vc_source *source) {

@@ -82,7 +82,7 @@ static vicinal_status on_cpu(vicinal_context *context, const vc_grid *grid) {
 }
 
 static double cpu_cost(const vc_grid *grid) {
-    return (double)(2 * grid->reach_rows + grid->reach_cols / 2);
+    return 2 * (double)grid->reach_rows + 0.5 * (double)grid->reach_cols;
 }
 
 const vc_focal_family vc_powers_family = {

@@ -29,6 +29,7 @@ VC_INLINE void apply(slider *s, const uint32_t *corner, const int32_t *offsets, 
     const uint32_t pivot = 64 * s->word;
     uint32_t below = 0;
     uint32_t holes = 0;
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++) {
         const uint32_t id = corner[offsets[i]];
         if (k <= QUANTILE_WITH_HOLES) {

@@ -16,13 +16,6 @@ typedef struct scan_frame {
     vc_cells out;
 } scan_frame;
 
-/* The last step of vc_scan_blend. */
-VC_INLINE uint64_t pixel_bits(const vc_scan *scan, double value, vicinal_type type, bool is_plain) {
-    return type != VICINAL_UINT8
-               ? vc_value_bits(value, type)
-               : (uint64_t)(int32_t)((is_plain || value == value ? value : scan->fill) + 0.5);
-}
-
 VC_INLINE void stage_samples(const scan_frame *f, vicinal_type type, bool is_plain) {
     const vc_tile_map map = *f->map;
     for (int64_t line = 0; line < map.lines; line++) {
@@ -54,7 +47,7 @@ VC_INLINE const vc_mapped_pixel *blend_between(const scan_frame *f, const vc_map
         }
         const double value = mean[0] + (mean[1] - mean[0]) * p->between.line_weight;
         vc_write_bits(vc_cell_at(&f->out, 0, p->row, p->col), vc_type_size(type),
-                      pixel_bits(&f->scan, value, type, is_plain));
+                      vc_scan_bits(&f->scan, value, type, is_plain));
     }
     return p;
 }
@@ -62,7 +55,7 @@ VC_INLINE const vc_mapped_pixel *blend_between(const scan_frame *f, const vc_map
 VC_INLINE void convert_frame(const scan_frame f, const vc_box *tile, vicinal_type type,
                              bool is_plain) {
     const int size = vc_type_size(type);
-    const uint64_t fill = pixel_bits(&f.scan, f.scan.fill, type, is_plain);
+    const uint64_t fill = vc_scan_bits(&f.scan, f.scan.fill, type, is_plain);
     const vc_mapped_pixel *p = f.map->pixels;
     const int64_t cols = tile->cols;
     for (int64_t y = 0; f.map->count < tile->rows * cols && y < tile->rows; y++) {
