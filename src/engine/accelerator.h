@@ -29,6 +29,10 @@ typedef vicinal_status vc_gpu_job(vc_gpu *gpu, const void *argument);
 VC_EXTERN vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *work,
                                     const void *argument);
 
+/* The bytes to reserve for a store that holds `held`. The next frame may well need a little more.
+ */
+VC_EXTERN size_t vc_store_bytes(const vicinal_context *context, size_t held, size_t needed);
+
 /* vc_store_reserve and vc_copy_bytes for memory on a GPU. */
 VC_EXTERN vicinal_status vc_gpu_store(vicinal_context *context, int ordinal, int store,
                                       size_t bytes, char **memory);

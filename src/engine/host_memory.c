@@ -87,17 +87,20 @@ vicinal_status vc_buffer_reserve(vicinal_context *context, vc_buffer *buffer, si
     return VICINAL_OK;
 }
 
+size_t vc_store_bytes(const vicinal_context *context, size_t held, size_t needed) {
+    return context->memory || needed <= held
+               ? needed
+               : needed + (needed < MOST_HEADROOM ? needed : MOST_HEADROOM);
+}
+
 vicinal_status vc_store_reserve(vicinal_context *context, int place, int store, size_t bytes,
                                 char **memory) {
     if (place != VICINAL_HOST) {
         return vc_gpu_store(context, place - 1, store, bytes, memory);
     }
-    if (!context->memory && bytes > context->stores[store].size) {
-        /* The next frame may well need a little more. */
-        bytes += bytes < MOST_HEADROOM ? bytes : MOST_HEADROOM;
-    }
-    VC_TRY(vc_buffer_reserve(context, &context->stores[store], bytes));
-    *memory = context->stores[store].data;
+    vc_buffer *buffer = &context->stores[store];
+    VC_TRY(vc_buffer_reserve(context, buffer, vc_store_bytes(context, buffer->size, bytes)));
+    *memory = buffer->data;
     return VICINAL_OK;
 }
 

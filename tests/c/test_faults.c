@@ -13,6 +13,7 @@
 
 #define SMALL_CARD "shared=48K,cores=384,fp64=32"
 #define SCRIBBLE 0xa5
+#define MOST_LAUNCHES 5000
 
 typedef struct ledger {
     int calls, held[2];              /* on the host, and on the device */
@@ -176,14 +177,16 @@ static void cancel_along_the_way(trial *t) {
     }
 }
 
-/* Leaves the least of these caps under which the operation runs. */
+/* Leaves the least of these caps under which the operation runs, in few enough launches for it to
+ * be repeated often. */
 static void raise_cap_until_it_fits(trial *t) {
     bool fits = false;
     for (int kilobytes = 64; !fits; kilobytes *= 4) {
         CHECK(kilobytes <= 1 << 20);
         snprintf(t->cap, sizeof t->cap, SMALL_CARD ",memory=%dK", kilobytes);
         begin(t, "a cap of kilobytes:", kilobytes);
-        fits = attempt(t, VICINAL_ERROR_MEMORY, "out of memory");
+        fits = attempt(t, VICINAL_ERROR_MEMORY, "out of memory") &&
+               t->context->report.launches <= MOST_LAUNCHES;
         CHECK(vicinal_context_set_gpu_cap(t->context, NULL) == VICINAL_OK);
         CHECK(attempt(t, VICINAL_OK, ""));
         end(t);

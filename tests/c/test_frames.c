@@ -110,6 +110,10 @@ static void run_loop(void (*step)(vicinal_context *context, int variant), int va
         allocations = 0;
         draw_frame(frame);
         step(context, variant);
+        if (frame >= FIRST_FRAMES && allocations > 0) {
+            printf("%d allocations in frame %u of variant %d on %s\n", allocations, frame, variant,
+                   device);
+        }
         CHECK(frame == 0 ? allocations > 0 : frame < FIRST_FRAMES || allocations == 0);
     }
     vicinal_context_destroy(context);

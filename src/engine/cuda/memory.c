@@ -114,6 +114,7 @@ vicinal_status vc_gpu_store(vicinal_context *context, int ordinal, int store, si
     /* A store that is reserved outside other work on the GPU is refused during graph capture: the
      * graph's buffers are freed on leaving, and only copies, which must wait, could use it. */
     vicinal_status status = gpu->entries > 1 ? VICINAL_OK : vc_gpu_may_wait(gpu);
+    bytes = context->gpu_cap.memory ? bytes : vc_store_bytes(context, buffer->size, bytes);
     status = status == VICINAL_OK ? vc_device_reserve(gpu, buffer, bytes + !bytes) : status;
     *memory = buffer->data;
     return vc_gpu_leave(gpu, status);
