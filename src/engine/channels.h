@@ -6,7 +6,7 @@
 
 #define VC_MOST_CHANNELS 4
 
-/* Whether results are so many that they would hardly stay in a cache. */
+/* As vc_outgrows_cache, with the lower limit that pays for windows. */
 VC_INLINE bool vc_is_worth_streaming(const vc_target *target) {
     return vc_box_pieces(&target->box, 1, 1, 1) * vc_type_size(target->type) >= 6 << 20;
 }

@@ -3,7 +3,7 @@
  *
  *   LANES               the cells in a word
  *   WARPS               the most in a block, which leaves each thread its registers
- *   prepare(job)       comes before a barrier and the first load
+ *   prepare(job)        comes before a barrier and the first load
  *   load(table, box, is_first)  gives whether the thread met an invalid cell
  *   valid(word)         1 in each lane whose cell is valid
  *   positive(word)      the same for a cell that is above 0

@@ -1,3 +1,4 @@
+/* Fits the tables of each band in parallel, and runs the band as a region. */
 #include "sums/powers/bands.h"
 
 #include <stdlib.h>

@@ -5,11 +5,10 @@
  * Windows<IS_HOLED> for the state of a thread's columns, with these functions:
  *
  *   push(lines, job)        takes the next row of each column's window
- *   finish(job, bits, has)  gives a row of results, and which of them have enough cells. It is
- * false if it cannot vouch for them.
+ *   finish(job, bits, has)  gives a row of results, and which of them have enough cells
  *
- * If it ever is, the statistic's redo(job, words, pitch, step, bits) computes one window from its
- * upper left word, and gives whether it has a result. */
+ * `finish` returns false if it cannot vouch for the row. The statistic's redo(job, words, pitch,
+ * step, bits) then computes one window from its upper left word, and tells if it has a result. */
 #pragma once
 
 #include "ops/focal/squares/word_tile.cuh"

@@ -228,8 +228,8 @@ template <int COLS> struct VcWordWriter {
         *(vc_packed<SIZE, COLS> *)out = vc_pack<SIZE>(bits);
     }
 
-    /* `has` tells which results exist. Bits beyond the size of a
-     * result do not matter. A row that is not final raises no flag. */
+    /* `has` tells which results exist. Bits beyond the size of a result do not matter. A row that
+     * is not final raises no flag. */
     template <bool IS_HOLED, class Bits>
     __device__ __forceinline__ void write(Bits (&bits)[COLS], const bool (&has)[COLS],
                                           bool is_final = true) {
