@@ -37,6 +37,7 @@ build() {
     # are reached are compiled for no SIMD level.
     clang -fsanitize=fuzzer,$sanitizers "$work"/objects/*.o -lexpat -ljson-c -lz -lm \
         -Wl,--defsym,vc_convert_tile_{avx2,avx512,neon}=vc_convert_tile_scalar \
+        -Wl,--defsym,vc_fall_off_{avx2,avx512,neon}=vc_fall_off_scalar \
         -Wl,--defsym,vc_split_pixels_{avx2,avx512,neon}=vc_split_pixels_scalar \
         -Wl,--defsym,vc_join_pixels_{avx2,avx512,neon}=vc_join_pixels_scalar \
         -Wl,--defsym,vc_stream_pixels_{avx2,avx512,neon}=vc_stream_pixels_scalar \
