@@ -107,9 +107,7 @@ void vc_fit_spec(const vc_source *source, const vc_box *box, vc_focal_plan *plan
     spec->bottom = source->y.whole - (skips ? extent.below : 0);
     spec->left = skips && !plan->wrap_x ? extent.aside : 0;
     spec->right = source->x.whole - spec->left;
-    if (spec->lacks_value && skips_any(spec, box)) {
-        vc_raise(spec->lacks_value, true);
-    }
+    vc_raise(spec->lacks_value, skips_any(spec, box));
 }
 
 vicinal_status vc_focal_run_fitted(vicinal_context *context, const vc_grid *grid,

@@ -2,13 +2,26 @@
 #include "window/falloff.h"
 
 #include "base/elementary.h"
+#include "window/budget.h"
 
 #define FALLOFF_ERROR 1e-12 /* relative to the square of the radius */
 #define SERIES_ERROR 1e-15  /* relative to the row's greatest weight */
 
-double vc_haversine(const vc_globe_row *globe, int64_t step) {
+static double haversine_of(const vc_globe_row *globe, int64_t step) {
     const double sine = vc_turn((double)step * fabs(globe->given->shape.longitude_step) / 720).im;
     return sine * sine;
+}
+
+vicinal_status vc_list_haversines(vicinal_context *context, vc_globe_row *globe, int64_t last) {
+    const size_t bytes = (size_t)(last + 1) * sizeof(double);
+    if (globe->haversines.size < bytes) {
+        VC_TRY(vc_window_afford(context, bytes));
+        VC_TRY(vc_buffer_reserve(context, &globe->haversines, bytes));
+        for (int64_t step = 0; step <= last; step++) {
+            ((double *)globe->haversines.data)[step] = haversine_of(globe, step);
+        }
+    }
+    return VICINAL_OK;
 }
 
 /* The function is singular at the antipode, and each node divides the error by a factor that
@@ -39,7 +52,7 @@ static void divide_differences(const double *nodes, int count, double *terms) {
 
 void vc_fit_falloff(const vc_globe_row *globe, int64_t dy, int64_t last, vc_falloff *falloff) {
     const vc_window *given = globe->given;
-    const double widest = sqrt(vc_haversine(globe, last));
+    const double widest = sqrt(haversine_of(globe, last));
     vc_parallel_circle from;
     vc_parallel_circle to;
     vc_globe_circle(globe, globe->row, &from);

@@ -19,8 +19,8 @@ typedef struct vc_falloff {
     bool is_gaussian;
 } vc_falloff;
 
-/* The value of h that many steps east or west. */
-double vc_haversine(const vc_globe_row *globe, int64_t step);
+/* Makes the globe's `haversines` hold h for each step up to `last`. */
+vicinal_status vc_list_haversines(vicinal_context *context, vc_globe_row *globe, int64_t last);
 
 /* The nodes that a row needs, or 0 if the window is too large. */
 int vc_count_nodes(const vc_globe_row *globe);

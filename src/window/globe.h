@@ -34,7 +34,6 @@ typedef struct vc_globe_row {
     vc_row_steps *row_steps; /* for each row within the given window's reach */
     vc_buffer drawing;
     vc_buffer haversines; /* sin²(Δλ/2) of the first steps, for weights */
-    int64_t haversine_count;
 
     /* vc_globe_find sets these, and the reach of `window`. */
     int64_t row;

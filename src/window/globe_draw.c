@@ -64,18 +64,6 @@ int64_t vc_globe_cells(const vc_globe_row *globe) {
     return cells;
 }
 
-static vicinal_status list_haversines(vicinal_context *context, vc_globe_row *globe) {
-    const int64_t needed = globe->window.reach_cols + 1;
-    if (globe->haversine_count < needed) {
-        globe->haversine_count = 2 * needed;
-        VC_TRY(vc_buffer_reserve(context, &globe->haversines, 2 * (size_t)needed * sizeof(double)));
-        for (int64_t step = 0; step < 2 * needed; step++) {
-            ((double *)globe->haversines.data)[step] = vc_haversine(globe, step);
-        }
-    }
-    return VICINAL_OK;
-}
-
 static void draw_falloff(const window_row *r, const vc_falloff *falloff, vc_isa isa, vc_steps steps,
                          int64_t center) {
     const vc_globe_row *globe = r->globe;
@@ -131,7 +119,7 @@ vicinal_status vc_globe_draw(vicinal_context *context, vc_globe_row *globe) {
     VC_TRY(vc_buffer_reserve(context, &globe->drawing, bytes));
     memset(globe->drawing.data, 0, bytes);
     vc_falloff falloff = {.count = window->is_weighted ? vc_count_nodes(globe) : 0};
-    VC_TRY(falloff.count ? list_haversines(context, globe) : VICINAL_OK);
+    VC_TRY(falloff.count ? vc_list_haversines(context, globe, window->reach_cols) : VICINAL_OK);
     for (int64_t dy = -globe->above; dy <= globe->below; dy++) {
         const window_row r = window_row_at(globe, dy);
         const int64_t center = (dy + window->reach_rows) * cols + window->reach_cols;

@@ -17,7 +17,7 @@ bool vc_powers_suit(const vc_focal_plan *plan, const vc_globe_row *globe) {
 typedef struct band {
     const vc_grid *grid;
     const vc_focal_plan *plan;
-    const vc_globe_row *globe;
+    vc_globe_row *globe;
     vc_isa isa;
     vc_power_tables tables;
     int64_t most_step;
@@ -109,19 +109,9 @@ static vicinal_status run_tables(vicinal_context *context, band *b, double check
     for (int64_t row = 0; row < b->tables.rows; row++) {
         plan.spec.min_valid = (uint32_t)vc_max(plan.spec.min_valid, b->limits[row].min_valid);
     }
-    const size_t bytes = (size_t)(b->tables.widest + 1) * sizeof(double);
-    VC_TRY(vc_window_afford(context, bytes));
-    double *haversines = vc_allocate(context, bytes);
-    if (!haversines) {
-        return VICINAL_ERROR_MEMORY;
-    }
-    for (int64_t step = 0; step <= b->tables.widest; step++) {
-        haversines[step] = vc_haversine(b->globe, step);
-    }
-    b->tables.haversines = haversines;
-    const vicinal_status status = vc_focal_run_fitted(context, b->grid, &plan, checked_share);
-    vc_release(context, haversines);
-    return status;
+    VC_TRY(vc_list_haversines(context, b->globe, b->tables.widest));
+    b->tables.haversines = (const double *)b->globe->haversines.data;
+    return vc_focal_run_fitted(context, b->grid, &plan, checked_share);
 }
 
 static vicinal_status run_band(vicinal_context *context, band b, double checked_share) {
@@ -168,8 +158,7 @@ static int64_t band_rows(const vicinal_context *context, int64_t reach) {
 }
 
 vicinal_status vc_run_power_bands(vicinal_context *context, const vc_grid *grid,
-                                  const vc_focal_plan *plan, const vc_globe_row *globe,
-                                  bool verifies) {
+                                  const vc_focal_plan *plan, vc_globe_row *globe, bool verifies) {
     const vc_box *all = &grid->targets->box;
     const vc_part whole = context->part;
     const int64_t half = globe->period / 2;

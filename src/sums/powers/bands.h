@@ -9,7 +9,6 @@ bool vc_powers_suit(const vc_focal_plan *plan, const vc_globe_row *globe);
 
 /* The grid's target is not empty. If `verifies` is set, it checks the results instead. */
 vicinal_status vc_run_power_bands(vicinal_context *context, const vc_grid *grid,
-                                  const vc_focal_plan *plan, const vc_globe_row *globe,
-                                  bool verifies);
+                                  const vc_focal_plan *plan, vc_globe_row *globe, bool verifies);
 
 #endif
