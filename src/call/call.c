@@ -164,6 +164,7 @@ static vicinal_status begin_call(vicinal_context *context, const vicinal_request
     call->period = 0;
     VC_TRY(vc_begin_call(context));
     context->is_in_call = true;
+    context->has_gpu_stores = false;
     vicinal_request *request = &call->request;
     VC_TRY(vc_take_options(context, "request", request, sizeof *request, given));
     call->operation = (const vc_operation *)vicinal_find_operation(request->operation);

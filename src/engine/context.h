@@ -93,6 +93,7 @@ struct vicinal_context {
     int spare_count;
     struct vc_gpu *gpus[VC_MAX_GPUS];
     bool auto_gpu_failed;
+    bool has_gpu_stores; /* one has been reserved since vicinal_call was last entered */
 
     vicinal_report report;
     char report_device[24], kernel[200], error[VC_MESSAGE_SIZE];

@@ -111,6 +111,7 @@ vicinal_status vc_gpu_store(vicinal_context *context, int ordinal, int store, si
     vc_gpu *gpu = NULL;
     VC_TRY(vc_gpu_enter(context, ordinal, &gpu));
     vc_device_buffer *buffer = &gpu->buffers->stores[store];
+    context->has_gpu_stores = true;
     /* A store that is reserved outside other work on the GPU is refused during graph capture: the
      * graph's buffers are freed on leaving, and only copies, which must wait, could use it. */
     vicinal_status status = gpu->entries > 1 ? VICINAL_OK : vc_gpu_may_wait(gpu);

@@ -42,10 +42,7 @@ static vicinal_status choose_set(vc_gpu *gpu) {
     gpu->buffers = &gpu->sets[index];
     gpu->buffers->stream_id = stream_id;
     /* A store is reserved before the work that uses it begins. */
-    gpu->holds_state = false;
-    for (int i = 0; i < VC_STORES; i++) {
-        gpu->holds_state |= gpu->buffers->stores[i].data != NULL;
-    }
+    gpu->holds_state = gpu->context->has_gpu_stores;
     return VICINAL_OK;
 }
 
