@@ -3,6 +3,7 @@
  * A thread sums eight results in a line, sliding their cells through registers: one read of shared
  * memory serves eight products. Along rows, a warp's lanes take different rows, and an odd pitch
  * spreads them over the banks. The input comes in strips of rows, so tall windows fit too. */
+#include "engine/cuda/column.cuh"
 #include "ops/focal/weighted/cells.cuh"
 
 namespace {
@@ -61,6 +62,28 @@ __device__ __forceinline__ void add_taps(Real (&sums)[RUN], const Real *cells, i
     }
 }
 
+/* A thread reads a stretch of a column. The last stretch may overlap the one before. */
+template <int SIZE, class Real>
+__device__ __forceinline__ bool load_columns(const weighted_tile_parameters &p, const vc_tile &tile,
+                                             int sweep, vicinal_type type, Real *input) {
+    constexpr int READS = SIZE == 8 ? 8 : 16;
+    const unsigned cols = tile.cols;
+    bool has_holes = false;
+#pragma unroll 1
+    for (unsigned n = threadIdx.x; n < (tile.rows + READS - 1U) / READS * cols; n += THREADS) {
+        const int row = max(min((int)(n / cols) * READS, tile.rows - READS), 0);
+        const VcColumn column(p.job.source, tile.layer, tile.top + row, tile.left + n % cols);
+        Real *own = input + row * p.pitch + n % cols;
+        column.read<READS, SIZE>(0, [&](int i, uint64_t bits, bool valid) {
+            if (i < tile.rows) {
+                own[i * p.pitch] = vc_swept_value<Real>(sweep, bits, type, valid);
+                has_holes |= !valid;
+            }
+        });
+    }
+    return has_holes;
+}
+
 /* Loads rows of the tile's input, between barriers. True if it met an invalid cell. */
 template <class Real>
 __device__ __forceinline__ bool load_strip(const weighted_tile_parameters &p, const vc_box &box,
@@ -69,23 +92,13 @@ __device__ __forceinline__ bool load_strip(const weighted_tile_parameters &p, co
     const vc_tile tile = {box.layer, box.row - weights.rows / 2 + first, box.col - weights.cols / 2,
                           rows, (int)box.cols + weights.cols - 1};
     bool has_holes = false;
-    /* A warp loads one row at a time, so it first asks for all of its rows. */
-    const int sector = 32 / vc_type_size(p.job.source.type);
-    const vc_source &source = p.job.source;
-    const int64_t col = tile.left + min(vc_lane() * sector, tile.cols - 1) - source.x.first;
-    for (int r = vc_warp() + vc_warps(); r < rows; r += vc_warps()) {
-        const int64_t row = tile.top + r - source.y.first;
-        if ((uint64_t)col < (uint64_t)source.x.length &&
-            (uint64_t)row < (uint64_t)source.y.length) {
-            vc_prefetch_line(vc_cell_at(&source.cells, tile.layer, row, col));
-        }
-    }
     __syncthreads();
-    vc_load_tile(p.job.source, tile,
-                 [&](int r, int c, uint64_t bits, vicinal_type type, bool valid) {
-                     input[r * p.pitch + c] = vc_swept_value<Real>(sweep, bits, type, valid);
-                     has_holes |= !valid;
-                 });
+#define LOAD(type)                                                                                 \
+    vc_with_size(vc_type_size(type), [&](auto size) {                                              \
+        has_holes = load_columns<decltype(size)::value>(p, tile, sweep, type, input);              \
+    })
+    VC_WITH_TYPE(p.job.source.type, LOAD)
+#undef LOAD
     return __syncthreads_or(has_holes);
 }
 
@@ -159,12 +172,21 @@ __device__ __forceinline__ bool sweep_dense(const weighted_tile_parameters &p, c
     return has_holes;
 }
 
+/* Neighboring blocks take the layers of one place, since those may share cache lines. */
+__device__ __forceinline__ vc_box tile_of(const vc_box &whole, int64_t first_block) {
+    const uint32_t block = (uint32_t)first_block + blockIdx.x;
+    const uint32_t place = block / (uint32_t)whole.layers;
+    vc_box tile = vc_block_piece(whole, SIDE, SIDE, (int64_t)place - blockIdx.x);
+    tile.layer += block % (uint32_t)whole.layers;
+    return tile;
+}
+
 template <class Real, bool IS_SEPARABLE>
 __global__ void __launch_bounds__(THREADS, sizeof(Real) == 4 || IS_SEPARABLE ? 2 : 1)
     weigh_tiles(const weighted_tile_parameters p, int64_t first_block) {
     extern __shared__ __align__(8) char weighing_room[];
     const vc_weighted_job &job = p.job;
-    const vc_box box = vc_block_piece(job.target.box, SIDE, SIDE, first_block);
+    const vc_box box = tile_of(job.target.box, first_block);
     Real results[RUN] = {};
     bool has_holes = false;
     unsigned too_few = 0; /* these two have a bit for each result */
