@@ -5,7 +5,7 @@
 #define LEAST_WARPS 8
 #define MOST_STRIPS 6
 #define MOST_CORNERS (4 * VC_OUTLINE_TAPS)
-#define DECLARED 1792  /* shared memory beside the table */
+#define DECLARED 2304  /* shared memory beside the table */
 #define LEAST_USE 0.14 /* of the largest table for results; with less, a transform is quicker */
 
 typedef struct corner {
@@ -121,8 +121,8 @@ static bool choose_tile(const tile_search *s, int strip_cols, vc_outline_tile *b
 }
 
 static vc_tap tap_of(const vc_outline_tile *o, corner plus, corner minus) {
-    return (vc_tap){(uint16_t)(plus.col * o->pitch + plus.row),
-                    (uint16_t)(minus.col * o->pitch + minus.row)};
+    return (vc_tap){4 * (uint32_t)(plus.col * o->pitch + plus.row),
+                    4 * (uint32_t)(minus.col * o->pitch + minus.row)};
 }
 
 bool vc_plan_outline(const vc_gpu *gpu, const vc_footprint *footprint, const vc_box *box, int lanes,

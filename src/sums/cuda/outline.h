@@ -14,9 +14,9 @@
 
 enum { VC_STEPS_ACROSS, VC_STEPS_DOWN, VC_LONE_CORNERS, VC_TAP_KINDS };
 
-/* Two words of the table, as offsets from a result's own. */
-typedef struct vc_tap {
-    uint16_t plus, minus;
+/* Two words of the table, as bytes from a result's own. */
+typedef struct __attribute__((aligned(8))) vc_tap {
+    uint32_t plus, minus;
 } vc_tap;
 
 /* A warp takes a strip of the tile's columns down a band of its rows. With several lanes, a word

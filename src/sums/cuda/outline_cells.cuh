@@ -2,6 +2,8 @@
  * cells can still be told, and says how many passes they take and what each pass adds up.
  *
  *   LANES               the cells in a word
+ *   HOLDS_CLASSES       whether each counts as 0 or 1
+ *   WRAPS               whether the sums of several lanes must be widened
  *   WARPS               the most in a block, which leaves each thread its registers
  *   prepare(job)        comes before a barrier and the first load
  *   load(table, box, is_first)  gives whether the thread met an invalid cell
@@ -11,12 +13,17 @@
 #pragma once
 
 #include "engine/cuda/each.cuh"
-#include "sums/cuda/outline_classes.cuh"
+#include "sums/cuda/outline_packed.cuh"
 
-/* Integers of up to 16 bits, whose sums fit a word. A word is twice the value, plus 1. */
-struct VcShortCells {
+struct VcSingleCells {
     static constexpr int LANES = 1;
     static constexpr int WARPS = VC_OUTLINE_WARPS;
+    static constexpr bool HOLDS_CLASSES = false;
+    static constexpr bool WRAPS = false;
+};
+
+/* Integers of up to 16 bits, whose sums fit a word. A word is twice the value, plus 1. */
+struct VcShortCells : VcSingleCells {
     static constexpr int passes = 1;
 
     __device__ __forceinline__ static void prepare(const vc_focal_job &) {}
@@ -46,11 +53,9 @@ struct VcShortCells {
 
 /* Cells that a float holds. The first load finds the tile's highest and lowest bits, and the range
  * between them is cut into digits, which are summed from the highest down. A digit is so short that
- * a window's sum changes by less than 2^31 from row to row. The 32-bit sums may therefore wrap,
+ * a window's sum changes by less than 2^31 from cell to cell. The 32-bit sums may therefore wrap,
  * since their changes add up to the whole sum again in 64 bits. */
-struct VcFloatCells {
-    static constexpr int LANES = 1;
-    static constexpr int WARPS = VC_OUTLINE_WARPS;
+struct VcFloatCells : VcSingleCells {
     static constexpr uint32_t INVALID = 0x80000000U; /* −0, which no valid cell has as its word */
 
     int digit_bits, most_bits; /* set by the host */

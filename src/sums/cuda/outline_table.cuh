@@ -46,13 +46,18 @@ struct VcOutlineTable {
         __syncthreads();
     }
 
+    __device__ __forceinline__ static const uint32_t *tapped(const uint32_t *own, uint32_t bytes) {
+        return (const uint32_t *)((const char *)own + bytes);
+    }
+
     template <int COUNT>
     __device__ __forceinline__ void add_taps(const uint32_t *own, int kind,
                                              uint32_t (&sums)[COUNT]) const {
-#pragma unroll 1
-        for (int t = kind ? outline.ends[kind - 1] : 0; t < outline.ends[kind]; t++) {
-            const uint32_t *plus = own + outline.taps[t].plus;
-            const uint32_t *minus = own + outline.taps[t].minus;
+        const int end = outline.ends[kind];
+#pragma unroll 2
+        for (int t = kind ? outline.ends[kind - 1] : 0; t < end; t++) {
+            const uint32_t *plus = tapped(own, outline.taps[t].plus);
+            const uint32_t *minus = tapped(own, outline.taps[t].minus);
             VC_UNROLL for (int i = 0; i < COUNT; i++) { sums[i] += plus[i] - minus[i]; }
         }
     }
@@ -76,15 +81,22 @@ struct VcOutlineTable {
         add_taps(own, VC_LONE_CORNERS, sums);
     }
 
-    /* Calls `take` with the sum of each span of one window. */
-    template <class Take>
-    __device__ __forceinline__ void each_span(const uint32_t *own, Take take) const {
-        const int first = outline.ends[VC_LONE_CORNERS];
-#pragma unroll 4
-        for (int t = first; t < first + job.footprint.span_count; t++) {
-            const uint32_t *plus = own + outline.taps[t].plus;
-            const uint32_t *minus = own + outline.taps[t].minus;
-            take(plus[0] - plus[-1] - minus[0] + minus[-1]);
+    /* Widens the sums of a warp's row of windows, which may have wrapped. The warp adds up the
+     * spans of the first window, and then the changes from each window to the next. `widen` gives a
+     * span's sum or a change in 64 bits. */
+    template <class Widen>
+    __device__ __forceinline__ uint64_t widen_row(const uint32_t *own, uint32_t sum,
+                                                  Widen widen) const {
+        const uint32_t *first = own - vc_lane() * outline.tile.pitch;
+        const vc_tap *spans = outline.taps + outline.ends[VC_LONE_CORNERS];
+        uint64_t start = 0;
+#pragma unroll 1
+        for (int t = vc_lane(); t < job.footprint.span_count; t += VC_WARP) {
+            const uint32_t *plus = tapped(first, spans[t].plus);
+            const uint32_t *minus = tapped(first, spans[t].minus);
+            start += widen(plus[0] - plus[-1] - minus[0] + minus[-1]);
         }
+        return vc_warp_reduce(start, [](uint64_t a, uint64_t b) { return a + b; }) +
+               vc_warp_running_sum(widen(sum - __shfl_up_sync(VC_ALL_LANES, sum, 1)));
     }
 };

@@ -23,7 +23,8 @@ template <class Cells> struct outline_parameters {
 /* A thread's results: one column of a band. */
 template <class Cells> struct Band {
     static constexpr int LANES = Cells::LANES;
-    static constexpr int WORDS = LANES == 4 ? 2 : 1; /* of the sums of a row's lanes */
+    static constexpr int WORDS = Cells::WRAPS ? 2 : 1; /* of the sums of a row's lanes */
+    static constexpr int LANE_BITS = 32 / LANES;
     static constexpr bool IS_FLOAT = std::is_same_v<Cells, VcFloatCells>;
 
     /* What the passes so far have left for the last one. It lies in local memory. */
@@ -91,7 +92,7 @@ template <class Cells> struct Band {
             uint32_t found = 0;
             VC_UNROLL for (int i = 0; i < RUN; i++) { found += test(centers[first + i]) << i; }
             VC_UNROLL for (int lane = 0; lane < LANES; lane++) {
-                bits[lane] |= (found >> 32 / LANES * lane & 0xff) << first;
+                bits[lane] |= (found >> LANE_BITS * lane & 0xff) << first;
             }
         }
     }
@@ -117,13 +118,14 @@ template <class Cells> struct Band {
         return r;
     }
 
-    /* Takes the sums of 16-bit lanes, or of one. Four lanes come as the even and the odd ones. */
+    /* Takes the sums of 16-bit lanes, or of one. Widened lanes come as the even and the odd ones.
+     */
     __device__ __forceinline__ void take(int pass, int first, int word, const uint32_t (&sums)[RUN],
                                          Earlier &earlier) const {
         uint32_t *counts = earlier.counts[word];
         if (pass == COUNTING) {
             VC_UNROLL for (int i = 0; i < RUN; i++) { counts[first + i] = sums[i]; }
-        } else if constexpr (LANES > 1) {
+        } else if constexpr (Cells::HOLDS_CLASSES) {
 #pragma unroll 1
             for (int lane = word; lane < LANES; lane += WORDS) {
                 const uint32_t low = positive[0] + lane % 2 * (positive[1] - positive[0]);
@@ -134,26 +136,26 @@ template <class Cells> struct Band {
         } else if constexpr (!IS_FLOAT) {
             vc_total totals[RUN];
             VC_UNROLL for (int i = 0; i < RUN; i++) { totals[i] = {(double)(int32_t)sums[i], 0}; }
-            results<RUN>(first, 0, positive[0], earlier).of_totals(totals);
+            results<RUN>(first, word, word ? positive[LANES - 1] : positive[0], earlier)
+                .of_totals(totals);
         }
     }
 
-    /* Four sums that may have wrapped are widened by adding up their changes. `wide` has those of
+    /* Sums that may have wrapped are widened by adding up their changes. `wide` has those of
      * the row before. */
     __device__ __forceinline__ void widen(int pass, int first, const uint32_t (&sums)[RUN],
                                           uint32_t (&wide)[2], Earlier &earlier) const {
-        constexpr uint32_t EVEN = 0xff00ff;
-        constexpr uint32_t BIAS = 0x800080;
         uint32_t changes[RUN];
         VC_UNROLL for (int i = 0; i < RUN; i++) {
-            changes[i] = sums[i] - (i ? sums[i - !!i] : wide[0] + (wide[1] << 8)) + BIAS * 0x101;
+            changes[i] =
+                Cells::raised(sums[i] - (i ? sums[i - !!i] : wide[0] + (wide[1] << LANE_BITS)));
         }
 #pragma unroll 1
         for (int word = 0; word < WORDS; word++) {
             uint32_t whole[RUN];
             uint32_t sum = wide[0];
             VC_UNROLL for (int i = 0; i < RUN; i++) {
-                whole[i] = sum += (changes[i] >> 8 * word & EVEN) - BIAS;
+                whole[i] = sum += (uint32_t)Cells::lowered(changes[i], word);
             }
             wide[0] = wide[1];
             wide[1] = sum;
@@ -193,26 +195,38 @@ template <class Cells> struct Band {
         }
     }
 
-    __device__ __forceinline__ void descend(const Cells &cells, int pass, Earlier &earlier) const {
-        int64_t sum = 0;
-        uint32_t wide[2] = {};
+    /* Finds the whole sums of the band's first row, where they may have wrapped. */
+    __device__ __forceinline__ void begin_widening(const Cells &cells, int pass, uint32_t wrapped,
+                                                   int64_t &sum, uint32_t (&wide)[2]) const {
         if constexpr (IS_FLOAT) {
             const int bits =
                 pass ? cells.digit_bits : cells.bits - (cells.passes - 1) * cells.digit_bits;
-            if (pass != COUNTING && bits + vc_bit_length(p.job.spec.cells) > 30 && rows) {
-                table.each_span(own, [&](uint32_t span) { sum += (int32_t)span; });
+            if (pass != COUNTING && bits + vc_bit_length(p.job.spec.cells) > 30) {
+                sum = (int64_t)table.widen_row(
+                    own, wrapped, [](uint32_t word) { return (uint64_t)(int32_t)word; });
             }
-        } else if (LANES == 4 && rows) {
-            table.each_span(own, [&](uint32_t span) {
-                wide[0] += span & 0xff00ff;
-                wide[1] += span >> 8 & 0xff00ff;
+        } else if constexpr (Cells::WRAPS) {
+            const uint64_t both = table.widen_row(own, wrapped, [](uint32_t word) {
+                const uint32_t raised = Cells::raised(word);
+                return (uint64_t)Cells::lowered(raised, 0) +
+                       ((uint64_t)Cells::lowered(raised, 1) << 32);
             });
+            wide[0] = (uint32_t)both;
+            wide[1] = (uint32_t)(both >> 32);
         }
+    }
+
+    __device__ __forceinline__ void descend(const Cells &cells, int pass, Earlier &earlier) const {
+        int64_t sum = 0;
+        uint32_t wide[2] = {};
 #pragma unroll 1
         for (int first = 0; first < walk; first += RUN) {
             uint32_t sums[RUN];
             table.gather(own, first, sums);
-            if constexpr (LANES == 4) {
+            if (first == 0) {
+                begin_widening(cells, pass, sums[0], sum, wide);
+            }
+            if constexpr (Cells::WRAPS) {
                 widen(pass, first, sums, wide, earlier);
             } else if (!IS_FLOAT || pass == COUNTING) {
                 take(pass, first, 0, sums, earlier);
@@ -223,19 +237,24 @@ template <class Cells> struct Band {
     }
 };
 
-/* Neighboring blocks take the layers of one place, since those may share cache lines. The
- * last row of tiles goes first, because tiles on an edge may take twice as long. */
+/* Neighboring blocks take the layers of one place, since those may share cache lines. The tiles
+ * on the edges go first, because they may take twice as long. */
 template <class Cells>
 __device__ __forceinline__ vc_box tile_of(const outline_parameters<Cells> &p, uint32_t block,
                                           uint32_t *index) {
     const vc_box &whole = p.job.target.box;
     const int rows = p.outline.tile.rows * Cells::LANES;
-    const uint32_t place =
-        (block / (uint32_t)whole.layers + p.across * (p.down - 1)) % (p.across * p.down);
     const uint32_t layer = block % (uint32_t)whole.layers;
-    const int64_t top = (int64_t)(place / p.across) * rows;
-    const int64_t left = (int64_t)(place % p.across) * p.outline.tile.cols;
-    *index = layer * p.across * p.down + place;
+    const uint32_t turn = block / (uint32_t)whole.layers;
+    const uint32_t sides = p.across > 2 ? 2 : 0;
+    const bool is_side = turn < sides * p.down;
+    const uint32_t later = turn - sides * p.down;
+    const uint32_t row = is_side ? turn / 2 : (later / (p.across - sides) + p.down - 1) % p.down;
+    const uint32_t col =
+        is_side ? turn % 2 * (p.across - 1) : later % (p.across - sides) + sides / 2;
+    const int64_t top = (int64_t)row * rows;
+    const int64_t left = (int64_t)col * p.outline.tile.cols;
+    *index = (layer * p.down + row) * p.across + col;
     return {whole.layer + layer,
             whole.row + top,
             whole.col + left,
@@ -342,10 +361,15 @@ vicinal_status vc_outline_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_f
     if (threshold.is_percent && threshold.value > 0 && threshold.value < VC_LEAST_DIVIDEND(false)) {
         return VICINAL_OK;
     }
-    const int step_bits = vc_bit_length(vc_max(footprint->turnover, 2 * footprint->reach_cols + 1));
+    /* The most cells in a span, or in a window's change from row to row or column to column. */
+    const int step_bits = vc_bit_length(
+        vc_max(vc_max(footprint->turnover, footprint->span_count), 2 * footprint->reach_cols + 1));
     if (job->spec.has_classes || job->spec.stat == VICINAL_STAT_COUNT) {
-        return step_bits < 8 ? launch(gpu, *job, *footprint, VcClassCells<4>{}, open)
-                             : launch(gpu, *job, *footprint, VcClassCells<2>{}, open);
+        return step_bits < 8 ? launch(gpu, *job, *footprint, VcPackedCells<4, true>{}, open)
+                             : launch(gpu, *job, *footprint, VcPackedCells<2, true>{}, open);
+    }
+    if (job->source.type == VICINAL_UINT8 && step_bits < 8) {
+        return launch(gpu, *job, *footprint, VcPackedCells<2, false>{}, open);
     }
     if (vc_type_size(job->source.type) <= 2) {
         return launch(gpu, *job, *footprint, VcShortCells{}, open);
@@ -354,5 +378,5 @@ vicinal_status vc_outline_tiles(vc_gpu *gpu, const vc_focal_job *job, const vc_f
     const int bits = 31 - step_bits;
     const int most =
         (int)vc_min(vc_min(MOST_PASSES * bits, 63), 53 + bits - vc_bit_length(footprint->cells));
-    return launch(gpu, *job, *footprint, VcFloatCells{bits, most}, open);
+    return launch(gpu, *job, *footprint, VcFloatCells{{}, bits, most}, open);
 }

@@ -116,6 +116,19 @@ template <class Shape> struct vc_ribbon_loader {
         if (overhangs) {
             return;
         }
+#if __CUDA_ARCH__ >= 800
+        if (!is_dense && bytes == 4) {
+#pragma unroll 4
+            for (int c = copied_part(); c < WIDTH; c += Shape::PARTS) {
+                const int col = max(room.columns[c], 0); /* one that is outside is replaced later */
+                asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(
+                                 (uint32_t)__cvta_generic_to_shared(to + 4 * c)),
+                             "l"(line + col * cells.col_stride)
+                             : "memory");
+            }
+            return;
+        }
+#endif
         constexpr int READS = 4;
         const int done_begin = (first - shift) / bytes;
         const int done = max(last - first, 0) / bytes;
