@@ -189,10 +189,11 @@ static void cut_margins(const vc_axis *axis, int64_t first, int64_t length, int6
 }
 
 /* Only windows in the grid's margins overhang it, so a tile is cut up there, and its inner part
- * need not count valid cells. */
+ * need not count valid cells. The variance has so many other sums that the cuts would cost more. */
 static void run_tile(const vc_grid *grid, const void *methods, const vc_box *tile,
                      vc_worker *worker) {
-    if (!((const vc_focal_plan *)grid->plan)->spec.needs_count ||
+    const vc_focal_spec *spec = &((const vc_focal_plan *)grid->plan)->spec;
+    if (!spec->needs_count || spec->stat == VICINAL_STAT_VAR || spec->stat == VICINAL_STAT_STD ||
         ((const tile_methods *)methods)->layout.transform.rows) {
         run_box(grid, methods, tile, worker);
         return;

@@ -146,7 +146,10 @@ void VC_THIS_LEVEL(vc_load_values)(vc_tile_work *work, int64_t y, int64_t x, int
     const double least = work->spec->is_habitat ? 0 : -INFINITY;
     const double outside = row.outside_is_zero ? 0 : NAN;
     double *restrict values = work->values;
-    for (int64_t i = 0; inside < count && i < count; i++) {
+    for (int64_t i = 0; i < row.begin; i++) {
+        values[i] = outside;
+    }
+    for (int64_t i = row.end; i < count; i++) {
         values[i] = outside;
     }
     values += row.begin;

@@ -258,6 +258,26 @@ VC_INLINE void compute_as(const vc_rolled_tile *r, const void *sums, const int32
     }
 }
 
+/* Means of floats in whole windows. False unless each sum is a double, which spares the totals. */
+static bool divide_doubles(const vc_rolled_tile *r, vc_summed_row row) {
+    const uint64_t *restrict sums = (const uint64_t *)row.sums;
+    float *restrict out = (float *)row.out;
+    const double count = r->spec->cells / r->unit;
+    const double inverse = 1 / count;
+    uint64_t all = 0;
+    for (int64_t i = 0; i < row.count; i++) {
+        all |= sums[i];
+    }
+    if (all && (double)(all & -all) * 0x1p53 < count * r->limit) {
+        return false;
+    }
+    for (int64_t i = 0; i < row.count; i++) {
+        const double sum = vc_long_value(sums[i], true);
+        out[i] = (float)VC_QUOTIENT(fma, sum, count, inverse);
+    }
+    return true;
+}
+
 /* Each rounded float is off by at most half a unit. A result is sure if both ends of that range
  * give it, with room for the roundings of the mean. */
 static bool find_doubts(const vc_rolled_tile *r, vc_summed_row row,
@@ -306,7 +326,9 @@ bool VC_THIS_LEVEL(vc_finish_sums)(const vc_rolled_tile *r, vc_summed_row row) {
     compute_as(r, sums, counts, row.count, (sum_form){spec.stat, lane, is_float, false, type},     \
                floats.out)
     if (s->is_float) {
-        COMPUTE(8, true, VICINAL_FLOAT32);
+        if (spec.stat != VICINAL_STAT_MEAN || counts || !divide_doubles(r, floats)) {
+            COMPUTE(8, true, VICINAL_FLOAT32);
+        }
     } else if (target == VICINAL_FLOAT32) {
         s->planes->sum == 8 ? COMPUTE(8, false, VICINAL_FLOAT32)
                             : COMPUTE(4, false, VICINAL_FLOAT32);

@@ -8,6 +8,7 @@
 #define ALIGNS(digit)                                                                              \
     (VC_VECTOR == VC_CACHE_LINE && (digit) >= 4) /* then there are twice as many */
 #define ROWS_AHEAD 2
+#define FEW_COLS 64 /* fewer whole windows between the sides are not worth a part of the row */
 #define MOST_RESTARTS 6
 #define HEADROOM 1      /* bits above the largest float so far */
 #define DOUBT_COST 8    /* of a cell of the reference's window, in taps of the limbs */
@@ -40,25 +41,39 @@ VC_INLINE void add_taps(const pass *p, int64_t top, int64_t at, int32_t first, i
     }
 }
 
-/* Aligned taps need one more total, which lies beyond the ribbon. */
+/* Moves a ribbon of totals down by some bytes. */
+VC_INLINE void shift_totals(int bytes, int vectors, vc_vector *totals) {
+#if VC_VECTOR == VC_CACHE_LINE
+    const vc_i32s order =
+        (vc_i32s){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + (bytes >> 2);
+    VC_UNROLL for (int v = 0; v < vectors; v++) {
+        /* With the intrinsic, GCC copies each total twice. */
+        __asm__ volatile("vpermt2d %2, %1, %0"
+                         : "+v"(totals[v])
+                         : "v"(order), "v"(totals[v + (v + 1 < vectors)]));
+    }
+#else
+    (void)bytes, (void)vectors, (void)totals;
+#endif
+}
+
+/* Aligned taps need one more total, which lies beyond the ribbon. The last shift stands outside the
+ * loop, or GCC would copy the totals in each turn. */
 VC_INLINE void add_group(const pass *p, int64_t top, int64_t at, int vectors, int lane,
                          vc_vector *totals) {
     const bool aligns = ALIGNS(lane);
     const vc_aligned_taps *set = p->sets;
-    do {
+    for (;; set++) {
         add_taps(p, top, at, set->first, set->middle, true, vectors + aligns, lane, totals);
         add_taps(p, top, at, set->middle, set->end, false, vectors + aligns, lane, totals);
-#if VC_VECTOR == VC_CACHE_LINE
-        const vc_i32s order =
-            (vc_i32s){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + (set->shift >> 2);
-        VC_UNROLL for (int v = 0; v < aligns * (vectors + 1); v++) {
-            /* With the intrinsic, GCC copies each total twice. */
-            __asm__ volatile("vpermt2d %2, %1, %0"
-                             : "+v"(totals[v])
-                             : "v"(order), "v"(totals[v + (v < vectors)]));
+        if (!aligns || set->ends_group) {
+            break;
         }
-#endif
-    } while (aligns && !set++->ends_group);
+        shift_totals(set->shift, vectors + 1, totals);
+    }
+    if (aligns) {
+        shift_totals(set->shift, vectors + 1, totals);
+    }
 }
 
 /* One of the vectors that a vector of signed words widens into. */
@@ -331,9 +346,10 @@ static bool write_row(descent *d, int64_t y, int64_t i, bool is_holed) {
     int64_t cuts[4] = {
         y < spec->top || y >= spec->bottom ? cols : vc_clamp(spec->left - r->tile.col, 0, cols)};
     cuts[3] = vc_clamp(spec->right - r->tile.col, cuts[0], cols);
-    cuts[1] = !spec->needs_count ? cuts[0]
-              : is_holed         ? cuts[3]
-                                 : vc_clamp(r->begin, cuts[0], cuts[3]);
+    const bool has_few_whole = r->end - 2 * reach - r->begin < vc_min(cols, FEW_COLS);
+    cuts[1] = !spec->needs_count          ? cuts[0]
+              : is_holed || has_few_whole ? cuts[3]
+                                          : vc_clamp(r->begin, cuts[0], cuts[3]);
     cuts[2] = !spec->needs_count ? cuts[3] : vc_clamp(r->end - 2 * reach, cuts[1], cuts[3]);
     for (int64_t x = cuts[0] ? 0 : cuts[3]; x < cols; x = x + 1 == cuts[0] ? cuts[3] : x + 1) {
         vc_write_bits(out + x * size, size, spec->missing_bits);

@@ -259,7 +259,8 @@ static bool count_by_planes(vc_order_tile *t) {
     }
     uint32_t least = UINT32_MAX;
     uint32_t greatest = 0;
-    for (int i = 0; is_quantile && i < 9; i++) {
+    /* If all planes are affordable, one probe tells where to start. */
+    for (int i = 0; is_quantile && i < (t->count > budget ? 9 : 1); i++) {
         const uint32_t id =
             probe(t, (t->tile.rows - 1) * (i / 3) / 2, (t->tile.cols - 1) * (i % 3) / 2);
         least = id < least ? id : least;
