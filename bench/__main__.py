@@ -15,6 +15,7 @@ from bench import (
     habitat_files,
     landscape,
     large,
+    objects,
     rules,
     signals,
     sweeps,
@@ -31,6 +32,7 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "grains": [grains.on_cpu],
     "contours": [contours.on_cpu],
     "apply": [rules.on_cpu],
+    "objects": [objects.on_cpu],
     "dask": [chunks.on_cpu],
     "national": [large.national],
     "scaling": [large.scaling],
@@ -46,6 +48,7 @@ ON_GPU: dict[str, list[Callable[[], None]]] = {
     "grains": [grains.on_gpu],
     "contours": [contours.on_gpu],
     "apply": [rules.on_gpu],
+    "objects": [objects.on_gpu],
     "sweeps": [sweeps.on_gpu, sweeps.choices, sweeps.cores],
 }
 

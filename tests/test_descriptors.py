@@ -13,7 +13,7 @@ from vicinal import _core
 
 COMMON = {"device", "threads", "out", "memory", "verify", "progress", "files"}
 # Arguments that the package itself acts on, and the options that it makes of them.
-OWN = {"a", "x", "c", "image", "labels", "channel_axis", "callback", "every", "params"}
+OWN = {"a", "values", "x", "c", "image", "labels", "channel_axis", "callback", "every", "params"}
 MADE = {"annulus", "wedge", "size", "window", "radius", "gaussian", "exponential"}
 MADE |= {"param", "layer_nodata"}
 FUNCTIONS = sorted(_core.operations.keys() - {"window"})

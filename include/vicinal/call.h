@@ -94,6 +94,10 @@ typedef struct vicinal_plan {
     int32_t is_geodesic;
     int32_t result_count;
     vicinal_result results[VICINAL_MAX_OUTPUTS];
+
+    /* Unless `slab_steps` is 0, that one of the whole axes can be cut after all: see vicinal_slabs.
+     */
+    int32_t slab_axis, slab_steps;
 } vicinal_plan;
 
 /* What the pieces of one input share from pass to pass. It starts as zeros, and may be copied. */
@@ -114,6 +118,27 @@ enum {
     VICINAL_JOINS_RESULTS = 4
 };
 
+#define VICINAL_MAX_NOTES 8
+
+/* Work in slabs, for results that may depend on any cell of a plane or a volume. The caller cuts
+ * one such grid along the plan's `slab_axis`, and gives each slab its halo. Then it takes the
+ * plan's `slab_steps` by vicinal_slab_step: an even one for each slab, in any order, and an odd one
+ * once, with the input only described. Last, it computes each slab by vicinal_call, unless the
+ * result is a table. The steps leave one another numbered notes, which the caller keeps. */
+typedef struct vicinal_slabs {
+    int64_t count;
+    int64_t index, first, length; /* of the slab at hand, without its halo */
+    int32_t step;
+    int32_t unused;
+
+    /* These return false when they fail. The first appends to a note, and is not called for it
+     * again once it has been called for another. The last takes the next rows of a table. */
+    bool (*write)(void *user, int64_t slab, int note, const void *bytes, size_t size);
+    bool (*read)(void *user, int64_t slab, int note, int64_t offset, void *bytes, size_t size);
+    bool (*take_rows)(void *user, const vicinal_table *rows);
+    void *user;
+} vicinal_slabs;
+
 typedef struct vicinal_request vicinal_request;
 struct vicinal_request {
     size_t size; /* sizeof(vicinal_request) */
@@ -133,6 +158,7 @@ struct vicinal_request {
      * another type or a mask of zeros. It returns false when it cannot. */
     bool (*supply)(void *user, const vicinal_plan *plan, vicinal_request *request);
     void *user;
+    const vicinal_slabs *slabs;
 };
 
 /* Checks a request, and plans it without reading a cell or needing an output. The plan is valid
@@ -148,6 +174,10 @@ VICINAL_API vicinal_status vicinal_call(vicinal_context *context, const vicinal_
 /* Adds what one piece of the input shows to the request's state. The pieces of a survey need no
  * halo, and may come in any order. */
 VICINAL_API vicinal_status vicinal_survey(vicinal_context *context, const vicinal_request *request);
+
+/* Takes the step that the request's `slabs` name. It needs no output. */
+VICINAL_API vicinal_status vicinal_slab_step(vicinal_context *context,
+                                             const vicinal_request *request);
 
 /* Adds a state that has surveyed other pieces. */
 VICINAL_API void vicinal_merge_states(const vicinal_operation *operation, vicinal_state *state,

@@ -72,6 +72,7 @@ typedef struct vicinal_grid {
     double worst_scale; /* the length on the map of a meter of ground that is farthest from 1 */
     const double *latitudes; /* of each row of a cylindrical projection, in degrees */
     double longitude_step;   /* from each of its columns to the next */
+    double worst_area_scale; /* as `worst_scale`, of a square meter */
 
     const char *label; /* what messages call the grid, such as its path */
 } vicinal_grid;
@@ -85,6 +86,7 @@ typedef struct vicinal_axes {
     int32_t y, x;               /* along which a window's rows and columns run */
     int32_t sample;             /* along which a signal runs, if a name says so */
     int32_t needs_channel_axis; /* its last axis has no name, and could hold colors */
+    int32_t is_volume; /* for objects, by default; −1 if several axes could be its third */
     int32_t is_geographic;
     int32_t is_south_up; /* it is known to be a map, and its rows run north */
     /* Evenly spaced coordinates give a transform, in the units of the reference system. */
@@ -93,6 +95,18 @@ typedef struct vicinal_axes {
 } vicinal_axes;
 
 VICINAL_API void vicinal_find_axes(const vicinal_grid *grid, vicinal_axes *axes);
+
+/* The sides of a grid's cells: lengths, or else degrees of latitude and longitude on an ellipsoid.
+ */
+typedef struct vicinal_spacing {
+    double depth;         /* in a volume */
+    double height, width; /* on a globe, the signed steps to the next row and column */
+    int32_t is_on_globe;  /* then lengths are in meters */
+    int32_t unused;
+    double latitude;                    /* of the centers of the first row */
+    double semi_major_axis, flattening; /* 0 for WGS 84 */
+    const double *latitudes; /* of all rows, in place of `latitude` and `height`; or NULL */
+} vicinal_spacing;
 
 /* Turns points of a projection into degrees of longitude and latitude, in place. A point that is
  * not on the Earth becomes infinite. */

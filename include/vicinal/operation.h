@@ -67,7 +67,7 @@ typedef enum vicinal_reading {
 typedef struct vicinal_operation {
     const char *name, *summary;
     vicinal_reading reading;
-    const vicinal_port *inputs[2], *outputs[8]; /* each list ends in NULL */
+    const vicinal_port *inputs[3], *outputs[8]; /* each list ends in NULL */
 } vicinal_operation;
 
 /* The operation with this number, from 0, or with this name; or NULL. */

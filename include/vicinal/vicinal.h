@@ -12,6 +12,7 @@
 #include <vicinal/grains.h>
 #include <vicinal/habitat.h>
 #include <vicinal/io.h>
+#include <vicinal/objects.h>
 #include <vicinal/rule.h>
 #include <vicinal/signal.h>
 #include <vicinal/system.h>

@@ -86,6 +86,16 @@ vicinal_contours *py_take_contours(py_call *call, PyObject *object);
 /* A result whose arrays a Python function makes. */
 vicinal_contours *py_begin_contours(py_call *call, PyObject *function, int place);
 
+/* tables.c */
+
+/* Gives (type, width, bytes) for each column, by its name. */
+PyObject *py_give_table(const vicinal_table *table);
+
+/* `object` has the first fields of vicinal_slabs, and then a dict of the notes to read, one for
+ * those that are written, and a list for the parts of a table. A note's key is its slab and its
+ * number. */
+const vicinal_slabs *py_take_slabs(py_call *call, PyObject *object);
+
 /* operations.c */
 
 #define PY_MOST_OPTIONS 32
@@ -126,8 +136,9 @@ PyObject *py_direct(PyObject *module, PyObject *const *arguments, Py_ssize_t cou
 
 /* What the module offers. vicinal/_core.pyi has their signatures. */
 typedef PyObject *py_function(PyObject *module, PyObject *arguments);
-py_function py_compute, py_describe, py_survey, py_merge_states, py_run_job, py_pack_contours,
-    py_measure_contours, py_last_call, py_release_memory, py_swap_allocator, py_know_cupy;
+py_function py_compute, py_describe, py_survey, py_slab_step, py_merge_states, py_run_job,
+    py_pack_contours, py_measure_contours, py_last_call, py_release_memory, py_swap_allocator,
+    py_know_cupy;
 void py_release_results(void);
 
 #endif

@@ -180,10 +180,11 @@ static bool take_facts(py_call *call, PyObject *object, vicinal_grid *grid) {
     enum { NAMES, UNITS, CENTERS, STANDARD_NAMES, TRANSFORM, VALUES, LATITUDES, FIELDS };
     PyObject *given[FIELDS] = {NULL};
     grid->label = "a";
-    return PyArg_ParseTuple(object, "OOOOOOiddddOd", &given[NAMES], &given[UNITS], &given[CENTERS],
+    return PyArg_ParseTuple(object, "OOOOOOiddddOdd", &given[NAMES], &given[UNITS], &given[CENTERS],
                             &given[STANDARD_NAMES], &given[TRANSFORM], &given[VALUES],
                             &grid->system, &grid->unit, &grid->semi_major_axis, &grid->flattening,
-                            &grid->worst_scale, &given[LATITUDES], &grid->longitude_step) &&
+                            &grid->worst_scale, &given[LATITUDES], &grid->longitude_step,
+                            &grid->worst_area_scale) &&
            take_values(given[VALUES], grid) &&
            (grid->names = take_axes(call, given[NAMES], grid, take_word)) &&
            (grid->units = take_axes(call, given[UNITS], grid, take_word)) &&

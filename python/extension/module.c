@@ -102,8 +102,9 @@ static PyObject *py_measure_projection(PyObject *module, PyObject *arguments) {
         vicinal_measure_projection(grid, unproject, given[1], latitudes);
     }
     if (latitudes && !PyErr_Occurred()) {
-        result = Py_BuildValue("dy#d", grid->worst_scale, (const char *)grid->latitudes,
-                               rows * (Py_ssize_t)sizeof *latitudes, grid->longitude_step);
+        result = Py_BuildValue("dy#dd", grid->worst_scale, (const char *)grid->latitudes,
+                               rows * (Py_ssize_t)sizeof *latitudes, grid->longitude_step,
+                               grid->worst_area_scale);
     }
     py_call_end(&call);
     return result;
@@ -140,6 +141,7 @@ static PyMethodDef methods[] = {
     {"merge_states", py_merge_states, METH_VARARGS, NULL},
     {"run_job", py_run_job, METH_VARARGS, NULL},
     {"gray", py_gray, METH_VARARGS, NULL},
+    {"slab_step", py_slab_step, METH_VARARGS, NULL},
     {"measure_projection", py_measure_projection, METH_VARARGS, NULL},
     {"needs_channel_axis", py_needs_channel_axis, METH_O, NULL},
     {"pack_contours", py_pack_contours, METH_VARARGS, NULL},

@@ -14,7 +14,7 @@ typedef struct known_operation {
 
 static known_operation known[MOST_OPERATIONS];
 static PyObject *numbers; /* of the operations, by their names */
-static PyObject *names_key, *state_key;
+static PyObject *names_key, *state_key, *slabs_key;
 static PyObject *type_names[TYPE_COUNT]; /* None for no type */
 
 static bool set_item(PyObject *dict, const char *key, PyObject *value) {
@@ -48,7 +48,8 @@ bool py_prepare_operations(PyObject *module) {
     PyObject *all = PyDict_New();
     bool ok = all && (numbers = PyDict_New()) &&
               (names_key = PyUnicode_InternFromString("names")) &&
-              (state_key = PyUnicode_InternFromString("state"));
+              (state_key = PyUnicode_InternFromString("state")) &&
+              (slabs_key = PyUnicode_InternFromString("slabs"));
     for (int i = 0; ok && i < MOST_OPERATIONS && vicinal_operation_at(i); i++) {
         const vicinal_operation *about = vicinal_operation_at(i);
         ok = set_item(numbers, about->name, PyLong_FromLong(i)) &&
@@ -155,7 +156,9 @@ static bool begin(py_request *r, PyObject *arguments) {
         return false;
     }
     PyObject *state = PyDict_GetItem(r->given, state_key);
+    PyObject *slabs = PyDict_GetItem(r->given, slabs_key);
     return take_inputs(r, r->about, given[INPUTS], PyDict_GetItem(r->given, names_key)) &&
+           (!slabs || (r->request.slabs = py_take_slabs(&r->call, slabs))) &&
            (!state || take_state(&r->call, state, &r->request.state));
 }
 
@@ -275,28 +278,13 @@ static bool supply(void *user, const vicinal_plan *plan, vicinal_request *reques
     return ok;
 }
 
-/* Gives (type, width, bytes) for each column, by its name. */
-static PyObject *give_table(const vicinal_table *table) {
-    PyObject *columns = PyDict_New();
-    for (const vicinal_column *c = table->columns;
-         columns && c < table->columns + table->column_count; c++) {
-        const Py_ssize_t bytes = table->rows * c->width * (Py_ssize_t)vicinal_type_size(c->type);
-        if (!set_item(columns, c->name,
-                      Py_BuildValue("OLN", type_names[c->type], (long long)c->width,
-                                    PyByteArray_FromStringAndSize(c->values, bytes)))) {
-            Py_CLEAR(columns);
-        }
-    }
-    return columns;
-}
-
 /* A grid goes through finish(index, array, NoData, whether a cell may be missing, mask), unless it
  * has nothing to state. */
 static PyObject *give_result(const py_request *r, Py_ssize_t index, PyObject *finish) {
     const vicinal_data *out = &r->outputs[index];
     const py_output *made = &r->made[index];
     if (!out->grid) {
-        return out->table ? give_table(out->table) : Py_NewRef(Py_None);
+        return out->table ? py_give_table(out->table) : Py_NewRef(Py_None);
     }
     const vicinal_number nodata = out->grid->nodata;
     const bool is_nan = nodata.kind == VICINAL_NUMBER_REAL && nodata.as.real != nodata.as.real;
@@ -367,12 +355,12 @@ static PyObject *give_plan(const py_call *call, const vicinal_plan *plan) {
                       Py_BuildValue("ONi", type_names[result->type], py_give_number(result->nodata),
                                     result->likeness));
     }
-    return Py_BuildValue("iNNNNNNd(dd)NNii", plan->need, results,
+    return Py_BuildValue("iNNNNNNd(dd)NNiiii", plan->need, results,
                          give_axes(plan->shape, NULL, axes), give_axes(plan->steps, NULL, axes),
                          give_axes(plan->reach, NULL, axes), give_axes(NULL, plan->wraps, axes),
                          give_axes(NULL, plan->is_whole, axes), plan->pixel, plan->origin[0],
                          plan->origin[1], PyBool_FromLong(plan->is_geodesic), give_warnings(call),
-                         plan->y_axis, plan->x_axis);
+                         plan->y_axis, plan->x_axis, plan->slab_axis, plan->slab_steps);
 }
 
 PyObject *py_describe(PyObject *module, PyObject *arguments) {
@@ -399,6 +387,15 @@ PyObject *py_survey(PyObject *module, PyObject *arguments) {
     PyObject *outcome = ok ? give_state(r.request.state) : NULL;
     py_call_end(&r.call);
     return outcome;
+}
+
+PyObject *py_slab_step(PyObject *module, PyObject *arguments) {
+    (void)module;
+    py_request r;
+    return py_call_finish(&r.call,
+                          begin(&r, arguments) &&
+                              (py_release_gil(&r.call),
+                               py_report(&r.call, vicinal_slab_step(r.call.context, &r.request))));
 }
 
 /* This also ends the survey. */

@@ -9,6 +9,8 @@ from vicinal._edges import Gradient, canny, gradient, sobel
 from vicinal._focal import focal
 from vicinal._grains import coarsen, color_grains, grain_stats, grow, nucleate
 from vicinal._habitat import habitat
+from vicinal._morphology import closing, dilate, erode, opening
+from vicinal._objects import distance, fill_holes, label, measure, sieve
 from vicinal._rule import apply
 from vicinal._scan import ScanGrid, scan_convert, scan_grid
 from vicinal._signal import bmode, demodulate, envelope, hilbert, passband
@@ -30,7 +32,16 @@ __all__ = [
     "bmode",
     "canny",
     "circle",
+    "closing",
     "coarsen",
+    "dilate",
+    "distance",
+    "erode",
+    "fill_holes",
+    "label",
+    "measure",
+    "opening",
+    "sieve",
     "color_grains",
     "demodulate",
     "envelope",

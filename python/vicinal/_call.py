@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from vicinal import _arrays, _core
 from vicinal._arrays import FINISHES_ALL, KEEPS_PLAN, TAKES_MASKS
 from vicinal._pieces import Marked
@@ -16,6 +18,8 @@ Arguments: TypeAlias = dict[str, Any]
 
 NEEDS_SYSTEM = 1  # of a plan
 _WANTS_TABLES = 256  # a flag: the optional ones too
+
+_BY_AXES = ("centroid", "bbox")  # of a table's columns
 
 READS_LINES = {name for name, (reads_lines, _) in _core.operations.items() if reads_lines}
 
@@ -52,6 +56,8 @@ class Plan(NamedTuple):
     warnings: tuple[str, ...]
     y_axis: int
     x_axis: int
+    slab_axis: int
+    slab_steps: int
 
 
 def describe(
@@ -67,6 +73,20 @@ def survey(operation: str, given: Arguments, sources: list[_arrays.Array]) -> by
     """The state that one piece of the input gives."""
     inputs, stream = [source.grid() for source in sources], sources[0].stream()
     return _core.survey(operation, given | {"state": b""}, stream, inputs, KEEPS_PLAN)
+
+
+def take_step(operation: str, given: Arguments, sources: list[_arrays.Array]) -> None:
+    """Take the step that the argument `slabs` names."""
+    inputs, stream = [source.grid() for source in sources], sources[0].stream()
+    _core.slab_step(operation, given, stream, inputs, KEEPS_PLAN)
+
+
+def columns(table: dict[str, tuple[str, int, bytearray]]) -> dict[str, Any]:
+    """A table of the library's as NumPy arrays. Those that are by axes have a column for each."""
+    return {
+        name: np.frombuffer(cells, dtype).reshape((-1, width) if name in _BY_AXES else -1)
+        for name, (dtype, width, cells) in table.items()
+    }
 
 
 def compute(operation: str, given: Arguments, sources: list[_arrays.Array]) -> list[Any]:

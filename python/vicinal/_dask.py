@@ -9,6 +9,7 @@ import copy
 import functools
 import itertools
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,7 +20,12 @@ from vicinal._call import Arguments, Plan
 from vicinal._pieces import Marked, Piece
 from vicinal._tasks import Call
 
-_Key = tuple[Any, ...]
+Key = tuple[Any, ...]
+
+
+def is_lazy(value: Any) -> bool:
+    """Whether it is a Dask array. Dask is not imported here: if it is not loaded, it has made none."""
+    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
 def check(arrays: Sequence[Any], names: Sequence[str], given: Arguments) -> None:
@@ -38,7 +44,8 @@ def check(arrays: Sequence[Any], names: Sequence[str], given: Arguments) -> None
             )
 
 
-def _chunked(array: Any, chunks: Any) -> Any:
+def chunked(array: Any, chunks: Any) -> Any:
+    """Any array as a Dask array with these chunks."""
     import dask.array
 
     if isinstance(array, dask.array.Array):
@@ -88,21 +95,21 @@ def _slim(array: Any, reach: tuple[int, ...]) -> Any:
     return tuple(chunks)
 
 
-class _Graph:
+class Graph:
     """The tasks of one call."""
 
     def __init__(self, call: Call, plan: Plan, pieces: list[Piece], lazy: Any) -> None:
         from dask.base import tokenize
 
-        self.tasks: dict[_Key, Any] = {}
+        self.tasks: dict[Key, Any] = {}
         self._call, self._plan, self._pieces = call, plan, pieces
         self._channel = call.given.get("gray_axis")
         self._shape = lazy.shape
         self._reach = functools.cache(self._find_reach)
         middle = plan.shape[plan.y_axis] // 2 if plan.y_axis >= 0 else 0
         reach = self._reach(range(middle, middle + 1))
-        chunks = _slim(lazy, reach)
-        self.arrays = [_chunked(piece.cells, chunks) for piece in pieces]
+        chunks = self._chunks_for(lazy, reach)
+        self.arrays = [chunked(piece.cells, chunks) for piece in pieces]
         wraps = self._with_channel(plan.wraps, False)
         self._axes = list(map(_halos.Axis, chunks, reach, wraps))
         self._shared = _tasks.Shared(
@@ -113,6 +120,13 @@ class _Graph:
         stated = [piece[1:] for piece in pieces]
         names = [array.name for array in self.arrays]
         self.name = f"{call.operation}-{tokenize(call.given, stated, names)}"
+
+    def _chunks_for(self, lazy: Any, reach: tuple[int, ...]) -> Any:
+        return _slim(lazy, reach)
+
+    def inputs(self) -> list[Any]:
+        """The collections that the tasks depend on."""
+        return self.arrays
 
     def _with_channel(self, values: Sequence[Any], value: Any) -> tuple[Any, ...]:
         """For each axis of the input, from those of the plan."""
@@ -132,7 +146,7 @@ class _Graph:
         )
         return tuple(side if is_whole else reach for reach, is_whole, side in axes)
 
-    def _part(self, number: int, cuts: tuple[_halos.Cut, ...]) -> _Key:
+    def _part(self, number: int, cuts: tuple[_halos.Cut, ...]) -> Key:
         """Halos are cut where their chunk lies, so that only they travel between workers."""
         chunk = (self.arrays[number].name, *(cut.chunk for cut in cuts))
         if all(cut.is_whole for cut in cuts):
@@ -142,7 +156,7 @@ class _Graph:
         self.tasks[key] = (functools.partial(_tasks.cut, index), chunk)
         return key
 
-    def _layouts(self) -> Iterator[tuple[tuple[int, ...], _tasks.Layout, list[_Key]]]:
+    def layouts(self) -> Iterator[tuple[tuple[int, ...], _tasks.Layout, list[Key]]]:
         """For each group of chunks: its index, and how it is made from which parts."""
         axes = self._axes
         for index in np.ndindex(*(len(axis.groups) for axis in axes)):
@@ -157,12 +171,17 @@ class _Graph:
             keys = [self._part(n, box) for n in range(len(self.arrays)) for box in boxes]
             yield index, _tasks.Layout(spans, places), keys
 
+    def add_arguments(self) -> Key:
+        """Add what all tasks share, and give its key."""
+        key = (f"arguments-{self.name}", 0)
+        self.tasks[key] = (self._shared.give,)
+        return key
+
     def add_call(self) -> None:
         """Add a task for each group, and before those any survey that the plan needs."""
-        shared, state = (f"arguments-{self.name}", 0), (f"state-{self.name}", 0)
-        self.tasks[shared] = (self._shared.give,)
+        shared, state = self.add_arguments(), (f"state-{self.name}", 0)
         surveys = []
-        for index, layout, keys in self._layouts():
+        for index, layout, keys in self.layouts():
             work = functools.partial(_tasks.compute, layout)
             self.tasks[(f"regions-{self.name}", *index)] = (
                 work,
@@ -176,7 +195,7 @@ class _Graph:
         if surveys:
             self.tasks[state] = (functools.partial(_tasks.merge, self._call.operation), surveys)
 
-    def result(self, name: str, number: int) -> tuple[dict[_Key, Any], list[tuple[int, ...]]]:
+    def result(self, name: str, number: int) -> tuple[dict[Key, Any], list[tuple[int, ...]]]:
         """The tasks that cut one result into chunks like the input's, and those chunks."""
         plan, added = self._plan, self._call.given.get("adds", {})
         kept = [axis for axis in range(len(self._shape)) if axis != self._channel]
@@ -201,37 +220,61 @@ def _run_now(call: Call, piece: Piece) -> list[Marked]:
     import dask.array
 
     lazy = piece.cells
-    (result,) = call.run([piece._replace(cells=lazy.compute())])
-    chunks = lazy.chunks if result.cells.shape == lazy.shape else -1
-    cells = dask.array.from_array(result.cells, chunks, name=False, asarray=False)
-    return [result._replace(cells=cells)]
+    made = []
+    for result in call.run([piece._replace(cells=lazy.compute())]):
+        chunks = lazy.chunks if result.cells.shape == lazy.shape else -1
+        cells = dask.array.from_array(result.cells, chunks, name=False, asarray=False)
+        made.append(result._replace(cells=cells))
+    return made
+
+
+def for_tasks(call: Call, plan: Plan) -> Call:
+    """Give the plan's warnings, and the call as the workers are to make it."""
+    given = call.given
+    if given.get("progress") is not None:
+        raise ValueError("progress cannot follow a lazy result: use Dask's own diagnostics")
+    _call.warn(plan.warnings, {})
+    # The caller's lists may change meanwhile.
+    given = copy.deepcopy(given) | {"threads": given["threads"] or 1, "told": plan.warnings}
+    return call._replace(given=given)
 
 
 def run(call: Call, plan: Plan, pieces: list[Piece], lazy: Any) -> list[Marked]:
     """The call's results as Dask arrays. `lazy` is the first input that is one."""
+    given = call.given
+    is_watched = given.get("progress") is not None or given.get("callback") is not None
+    is_one_task = plan.is_whole[-1] and call.operation not in _call.READS_LINES
+    if is_watched and is_one_task:
+        return _run_now(call, pieces[0])
+    call = for_tasks(call, plan)
+    graph = Graph(call, plan, pieces, lazy)
+    if "source" in given:
+        _try_rule(call, pieces, graph.arrays)
+    return results(graph, call, plan, pieces)
+
+
+def rechunked(result: Marked, chunks: Any) -> Any:
+    """A result's cells in other chunks, which still state their NoData."""
+    cells = result.cells.rechunk(chunks)
+    if hasattr(result.cells, "nodata"):
+        cells.nodata = result.nodata
+    return cells
+
+
+def results(graph: Graph, call: Call, plan: Plan, pieces: list[Piece]) -> list[Marked]:
+    """Complete a graph, and give its results."""
     import dask.array
     from dask.array.utils import meta_from_array
     from dask.highlevelgraph import HighLevelGraph
 
     given = call.given
-    if given.get("progress") is not None or given.get("callback") is not None:
-        if not plan.is_whole[-1] or call.operation in _call.READS_LINES:
-            raise ValueError("progress cannot follow a lazy result: use Dask's own diagnostics")
-        return _run_now(call, pieces[0])
-    _call.warn(plan.warnings, {})
-    # The caller's lists may change meanwhile.
-    given = copy.deepcopy(given) | {"threads": given["threads"] or 1, "told": plan.warnings}
-    call = call._replace(given=given)
-    graph = _Graph(call, plan, pieces, lazy)
-    if "source" in given:
-        _try_rule(call, pieces, graph.arrays)
     graph.add_call()
     work = f"regions-{graph.name}"
-    shared = HighLevelGraph.from_collections(work, graph.tasks, graph.arrays)
+    shared = HighLevelGraph.from_collections(work, graph.tasks, graph.inputs())
     like = graph.arrays[0]._meta
     is_cupy = hasattr(like, "__cuda_array_interface__")
     is_plain = pieces[0].facts or "adds" in given or isinstance(given["nodata"], str)
-    results = []
+    made = []
     for number, (dtype, nodata, _) in enumerate(plan.results):
         if dtype is None:
             continue
@@ -245,5 +288,5 @@ def run(call: Call, plan: Plan, pieces: list[Piece], lazy: Any) -> list[Marked]:
         cells = dask.array.Array(layers, name, chunks, meta=meta)
         if is_cupy and _missing.needs_stating(nodata):
             cells.nodata = nodata
-        results.append(Marked(cells, nodata))
-    return results
+        made.append(Marked(cells, nodata))
+    return made

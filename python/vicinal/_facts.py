@@ -105,6 +105,7 @@ class Facts(NamedTuple):
     worst_scale: float = 0
     latitudes: bytes | None = None
     longitude_step: float = 0
+    worst_area_scale: float = 0
 
     @classmethod
     def of(cls, a: Any, unscaled: bool) -> "Facts":
@@ -149,8 +150,10 @@ class Facts(NamedTuple):
             x, y = map(np.frombuffer, buffers)
             x[:], y[:] = (degrees * angles for angles in change.transform(x, y))
 
-        scale, latitudes, step = _core.measure_projection(grid, unproject)
-        return facts._replace(worst_scale=scale, latitudes=latitudes, longitude_step=step)
+        scale, latitudes, step, area_scale = _core.measure_projection(grid, unproject)
+        return facts._replace(
+            worst_scale=scale, latitudes=latitudes, longitude_step=step, worst_area_scale=area_scale
+        )
 
     def without(self, axis: int) -> "Facts":
         """Those of an array that lacks one of the axes."""

@@ -79,8 +79,8 @@ def _frame(source: _arrays.Array, state: _arrays.Array) -> Any:
 
 def _measure(operation: str, given: Arguments, sources: list[_arrays.Array]) -> list[Any]:
     (table,) = _call.compute(operation, given, sources)
-    columns = {name: np.frombuffer(cells, dtype) for name, (dtype, _, cells) in table.items()}
-    columns["centroid"] = columns["centroid"].reshape(-1, 3)[:, -len(sources[0].shape) :].copy()
+    columns = _call.columns(table)
+    columns["centroid"] = columns["centroid"][:, -len(sources[0].shape) :].copy()
     return [{name: sources[0].adopt(column) for name, column in columns.items()}]
 
 

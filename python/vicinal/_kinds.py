@@ -15,6 +15,7 @@ from vicinal import (
     _files,
     _foreign,
     _missing,
+    _slabs,
     _tasks,
     _values,
     _xarray,
@@ -24,11 +25,7 @@ from vicinal._pieces import Marked, Piece
 _first = operator.itemgetter(0)
 
 
-# Neither library is imported here: one that is not loaded has made no array.
-def _is_dask(value: Any) -> bool:
-    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
-
-
+# xarray is not imported here: if it is not loaded, it has made no array.
 def _is_labeled(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("xarray"), "DataArray", ()))
 
@@ -101,7 +98,7 @@ def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
         for item, name in zip(inputs, call.names, strict=True)
     ]
     pieces = [_piece(item, unscaled) for item in inputs]
-    lazy = next((piece.cells for piece in pieces if _is_dask(piece.cells)), None)
+    lazy = next((piece.cells for piece in pieces if _dask.is_lazy(piece.cells)), None)
     if lazy is None and like is None:
         if not any(map(_foreign.is_foreign, inputs)):
             return call.run(inputs)
@@ -121,11 +118,15 @@ def _run(call: _tasks.Call, inputs: list[Any]) -> list[Any]:
         plan = describe(pieces)
     has_grids = plan.results[0][0] is not None
     results: list[Marked]
-    if lazy is not None and has_grids:
+    if lazy is not None and _slabs.is_cut(plan, lazy):
+        results = _slabs.run(call, plan, pieces, lazy)
+    elif lazy is not None and has_grids:
         results = _dask.run(call, plan, pieces, lazy)
     else:
-        computed = pieces[0]._replace(cells=lazy.compute()) if lazy is not None else pieces[0]
-        results = _run_whole(call, [computed, *pieces[1:]])
+        known = [
+            p._replace(cells=p.cells.compute()) if _dask.is_lazy(p.cells) else p for p in pieces
+        ]
+        results = _run_whole(call, known)
     if like is None or not has_grids or given.get("out") is not None:
         return [_call.cells_of(result) for result in results]
     return _xarray.label(like, plan, given, results, unscaled)

@@ -30,7 +30,7 @@ class Call(NamedTuple):
         self, pieces: list[Piece], is_lazy: bool, rows: range | None = None, y_axis: int = 0
     ) -> _call.Plan:
         """The plan for whole inputs or for some of their rows. It has no axis of channels."""
-        sources = self.take([piece._replace(cells=_stand_in(piece.cells)) for piece in pieces])
+        sources = self.take([piece._replace(cells=stand_in(piece.cells)) for piece in pieces])
         if "channel_axis" in self.given.keys() - _core.operations[self.operation][1].keys():
             sources = [_images.stand_in(sources[0], self.given, self.names[0])]
         if rows is not None:
@@ -41,7 +41,7 @@ class Call(NamedTuple):
         return _call.describe(self.operation, self.given, sources, _arrays.KEEPS_PLAN * is_lazy)
 
 
-def _stand_in(cells: Any) -> Any:
+def stand_in(cells: Any) -> Any:
     """A NumPy array of the same shape and type that takes no memory."""
     dtype = _arrays.type_name(cells.dtype, "a") if hasattr(cells, "dtype") else None
     if dtype is None:
@@ -115,6 +115,55 @@ def merge(operation: str, states: list[bytes]) -> bytes:
 def compute(layout: Layout, shared: Shared, state: bytes, *parts: Any) -> list[Any]:
     """The results for a piece."""
     return [part.cells for part in shared.call.run(_pieces(layout, shared, parts), state=state)]
+
+
+class Notes(NamedTuple):
+    """What steps of slabs leave: bytes for each slab and number of a note, and a table's parts."""
+
+    texts: dict[tuple[int, int], bytearray]
+    tables: list[Any]
+
+
+def _with_slabs(call: Call, slab: tuple[int, ...], earlier: list[Notes]) -> tuple[Call, Notes]:
+    """`slab` has the first fields of vicinal_slabs. The call writes to the new notes."""
+    read = {key: text for notes in earlier for key, text in notes.texts.items()}
+    written = Notes({}, [])
+    return call._replace(given=call.given | {"slabs": (*slab, read, *written)}), written
+
+
+def note_slab(
+    layout: Layout, slab: tuple[int, ...], shared: Shared, earlier: list[Notes], *parts: Any
+) -> Notes:
+    """Take a step on one slab."""
+    call, notes = _with_slabs(shared.call, slab, earlier)
+    _call.take_step(call.operation, call.given, call.take(_pieces(layout, shared, parts)))
+    return notes
+
+
+def join_slabs(
+    outlines: list[tuple[Any, Any]], slab: tuple[int, ...], shared: Shared, earlier: list[Notes]
+) -> Notes:
+    """Take a step that joins the slabs. `outlines` has the shape and the type of each input."""
+    call, notes = _with_slabs(shared.call, slab, earlier)
+    pieces = [
+        piece._replace(cells=np.broadcast_to(np.zeros((), dtype), shape))
+        for piece, (shape, dtype) in zip(shared.pieces, outlines, strict=True)
+    ]
+    _call.take_step(call.operation, call.given, call.take(pieces))
+    return notes
+
+
+def list_tables(joins: list[Notes]) -> list[list[Any]]:
+    """The parts of each plane's or volume's table."""
+    return [notes.tables for notes in joins]
+
+
+def compute_slab(
+    layout: Layout, slab: tuple[int, ...], shared: Shared, earlier: list[Notes], *parts: Any
+) -> list[Any]:
+    """The results for a slab."""
+    call, _ = _with_slabs(shared.call, slab, earlier)
+    return compute(layout, shared._replace(call=call), b"", *parts)
 
 
 def pick(number: int, index: Index, results: list[Any]) -> Any:

@@ -109,7 +109,12 @@ def arguments(given: _call.Arguments, window: Any) -> _call.Arguments:
         given["window"] = os.fspath(window)
     else:
         given["window"] = _cells(window)
+    return on_the_ground(given)
+
+
+def on_the_ground(given: _call.Arguments) -> _call.Arguments:
+    """The same without a window."""
     for name, take in (("classes", _listed), ("cell_size", _listed), ("latitude", _degrees)):
-        if given[name] is not None:
+        if given.get(name) is not None:
             given[name] = take(given[name])
     return given

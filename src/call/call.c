@@ -92,7 +92,9 @@ static vicinal_status take_inputs(vc_call *call) {
     const vc_operation *operation = call->operation;
     const vicinal_port *port = operation->about.inputs[0];
     const size_t count = call->request.input_count;
-    const size_t most = !port ? 0 : port->repeats ? VICINAL_MAX_INPUTS : 1;
+    const size_t most = !port           ? 0
+                        : port->repeats ? VICINAL_MAX_INPUTS
+                                        : 1 + (operation->about.inputs[1] != NULL);
     if (count > most || (count && !call->request.inputs) ||
         (port && !port->is_optional && !count)) {
         return VC_BAD_ARGUMENT(call->context, "%s takes %s%zu input%s, not %zu",
@@ -135,6 +137,7 @@ static vicinal_status make_plan(vc_call *call) {
     plan->nodata = call->input_count ? call->inputs->nodata : (vicinal_number){0};
     plan->scratch = plan->pixel = plan->origin[0] = plan->origin[1] = 0;
     plan->window_cells = plan->minds_edges = plan->is_geodesic = plan->result_count = 0;
+    plan->slab_axis = plan->slab_steps = 0;
     plan->axis_count = call->input_count ? grid->axis_count : 0;
     plan->y_axis = call->input_count ? vc_spatial_axis(grid, VICINAL_ROLE_Y) : VC_NO_AXIS;
     plan->x_axis = call->input_count ? vc_spatial_axis(grid, VICINAL_ROLE_X) : VC_NO_AXIS;
@@ -227,17 +230,39 @@ vicinal_status vicinal_describe(vicinal_context *context, const vicinal_request 
     return end_call(&frame.call, status);
 }
 
-vicinal_status vicinal_survey(vicinal_context *context, const vicinal_request *request) {
+static vicinal_status work_on(vicinal_context *context, const vicinal_request *request,
+                              vicinal_status (*work)(vc_call *call)) {
     VC_USE_DEFAULT_FLOAT_MODE;
     call_frame frame;
     vicinal_plan plan;
     frame.call.plan = &plan;
     frame.call.is_describing = false;
-    vicinal_status status = begin_call(context, request, &frame.call, frame.options, &frame.state);
-    if (status == VICINAL_OK && (!frame.call.is_in_pieces || plan.need == VICINAL_NEEDS_NOTHING)) {
-        status = VC_BAD_ARGUMENT(context, "a survey needs a state, and a plan that asks for it");
+    const vicinal_status status =
+        begin_call(context, request, &frame.call, frame.options, &frame.state);
+    return end_call(&frame.call, status == VICINAL_OK ? work(&frame.call) : status);
+}
+
+static vicinal_status survey(vc_call *call) {
+    return call->is_in_pieces && call->plan->need != VICINAL_NEEDS_NOTHING
+               ? vc_survey_parts(call)
+               : VC_BAD_ARGUMENT(call->context,
+                                 "a survey needs a state, and a plan that asks for it");
+}
+
+vicinal_status vicinal_survey(vicinal_context *context, const vicinal_request *request) {
+    return work_on(context, request, survey);
+}
+
+static vicinal_status take_step(vc_call *call) {
+    const vicinal_slabs *slabs = call->request.slabs;
+    if (!slabs || slabs->step < 0 || slabs->step >= call->plan->slab_steps) {
+        return VC_BAD_ARGUMENT(call->context, "a step needs slabs, and a plan that has that step");
     }
-    return end_call(&frame.call, status == VICINAL_OK ? vc_survey_parts(&frame.call) : status);
+    return slabs->step % 2 ? vc_join_slabs(call) : vc_run_slab(call);
+}
+
+vicinal_status vicinal_slab_step(vicinal_context *context, const vicinal_request *request) {
+    return work_on(context, request, take_step);
 }
 
 static bool has_all_input(const vc_call *call) {
@@ -291,12 +316,5 @@ static vicinal_status run(vc_call *call) {
 }
 
 vicinal_status vicinal_call(vicinal_context *context, const vicinal_request *request) {
-    VC_USE_DEFAULT_FLOAT_MODE;
-    call_frame frame;
-    vicinal_plan plan;
-    frame.call.plan = &plan;
-    frame.call.is_describing = false;
-    const vicinal_status status =
-        begin_call(context, request, &frame.call, frame.options, &frame.state);
-    return end_call(&frame.call, status == VICINAL_OK ? run(&frame.call) : status);
+    return work_on(context, request, run);
 }

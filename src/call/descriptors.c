@@ -53,6 +53,11 @@ static bool spell_default(const vicinal_option_info *row, const void *field, cha
         vc_spell_number(vicinal_real(value), text, size);
         return isfinite(value) && !(value == 0 && (row->flags & VICINAL_OPTION_NONZERO));
     }
+    case VICINAL_TAKES_TYPE: {
+        const char *name = vicinal_type_name(*(const vicinal_type *)field);
+        snprintf(text, size, "%s", name ? name : "");
+        return name;
+    }
     case VICINAL_TAKES_CHOICE:
         return vc_name_choice(row->choices, *(const int *)field, text, size);
     default:

@@ -71,6 +71,7 @@ struct vc_operation {
 
     /* It is called again after each survey. The plan starts with the input's shape and no halo. */
     vicinal_status (*plan)(vc_call *call);
+    /* In a step of slabs there are no outputs, and in one that joins them the inputs are empty. */
     vicinal_status (*run)(vc_call *call, const vc_views *views);
 
     /* For an operation whose plan may need a survey. States are merged by OR unless it says how. */

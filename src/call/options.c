@@ -246,6 +246,25 @@ vicinal_status vc_take_list(vc_call *call, const vicinal_option *value, const ch
     return rest ? VICINAL_OK : VICINAL_ERROR_MEMORY;
 }
 
+vicinal_status vc_take_length(vicinal_context *context, const char *name,
+                              const vicinal_option *value, double *length, bool *is_ground) {
+    char flag[FLAG_SIZE];
+    *is_ground = false;
+    if (!value->text) {
+        return vc_take_real(context, name, value, length);
+    }
+    return vicinal_parse_length(context, mark(name, flag), value->text, length, is_ground);
+}
+
+vicinal_status vc_take_tuple(vc_call *call, const vicinal_option *value, size_t count,
+                             const char *form, vc_list *list) {
+    char text[VC_SPELLED_SIZE];
+    VC_TRY(vc_take_list(call, value, ",", list));
+    return list->count == count ? VICINAL_OK
+                                : VC_BAD_ARGUMENT(call->context, "--%s must be %s, not %s",
+                                                  value->name, form, vc_spell_value(value, text));
+}
+
 static vicinal_status split_named(vc_call *call, const vicinal_option *value, const char *form,
                                   vicinal_option *item) {
     const size_t length = value->text ? strcspn(value->text, "=") : 0;
@@ -335,8 +354,12 @@ static const vicinal_option *find_given(const vc_call *call, const char *name) {
 vicinal_status vc_take_channel_axis(vc_call *call) {
     vc_settled_input *input = call->inputs;
     const vicinal_option *value = find_given(call, "channel_axis");
+    const vicinal_option *volume = find_given(call, "volume");
     vicinal_number axis;
-    if (!value && !call->request.inputs->grid->roles && vc_may_hold_colors(&input->grid)) {
+    int32_t is_volume = false;
+    VC_TRY(volume ? take_switch(call->context, "volume", volume, &is_volume) : VICINAL_OK);
+    if (!value && !is_volume && !call->request.inputs->grid->roles &&
+        vc_may_hold_colors(&input->grid)) {
         return VC_BAD_ARGUMENT(call->context,
                                "the last axis of %s has a length of %lld: pass --channel-axis=-1 "
                                "if it holds the channels of an image, or --channel-axis=None if it "
@@ -353,7 +376,8 @@ vicinal_status vc_take_channel_axis(vc_call *call) {
 }
 
 vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given) {
-    const vicinal_option *value = input == 0 ? find_given(call, "nodata") : NULL;
+    const vicinal_option *value =
+        input < 2 ? find_given(call, input ? "values_nodata" : "nodata") : NULL;
     VC_TRY(find_layer_nodata(call, input, &value));
     *given = (vc_given_nodata){.clears = value && is_none(value->text)};
     return !value || given->clears || !is_given(value) ||

@@ -47,8 +47,8 @@ vicinal_status vc_take_call_options(vc_call *call);
 /* What the options say of an input's NoData. */
 vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given);
 
-/* Gives the first input's axis of channels its role, or refuses an input that may have one unsaid.
- */
+/* Gives the first input's axis of channels its role, or refuses an input that may have one unsaid
+ * and is not declared a volume. */
 vicinal_status vc_take_channel_axis(vc_call *call);
 
 /* For options of the type ANY. `name` is the option that an error blames. */
@@ -62,6 +62,10 @@ typedef struct vc_list {
 vicinal_status vc_take_list(vc_call *call, const vicinal_option *value, const char *separators,
                             vc_list *list);
 
+/* The same for exactly `count` items, parted by commas. `form` describes them in a message. */
+vicinal_status vc_take_tuple(vc_call *call, const vicinal_option *value, size_t count,
+                             const char *form, vc_list *list);
+
 /* The values of a repeating option by their names: its items, or each text NAME=VALUE. */
 vicinal_status vc_take_named(vc_call *call, const char *name, const char *form, vc_list *list);
 
@@ -69,6 +73,10 @@ vicinal_status vc_take_cell(vicinal_context *context, const char *name, const vi
                             vicinal_number *cell);
 vicinal_status vc_take_real(vicinal_context *context, const char *name, const vicinal_option *value,
                             double *real);
+
+/* A number, or a distance with its unit, which becomes meters. */
+vicinal_status vc_take_length(vicinal_context *context, const char *name,
+                              const vicinal_option *value, double *length, bool *is_ground);
 
 /* ROWSxCOLS, a pair, or one number for both. */
 vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, int64_t sides[2]);

@@ -85,8 +85,9 @@ static vicinal_status check_batch(const vc_call *call, const vc_fold *fold,
         }
     }
     const int x = fold->kept[VC_COLS];
-    if (call->period && (out->shape[x] < vc_whole(out, x) || fold->grid->shape[x] < out->shape[x] ||
-                         vc_origin(fold->grid, x) != 0)) {
+    if (call->period &&
+        ((out->axis_count && out->shape[x] < vc_whole(out, x)) ||
+         fold->grid->shape[x] < vc_whole(fold->grid, x) || vc_origin(fold->grid, x) != 0)) {
         return VC_BAD_ARGUMENT(call->context,
                                "a grid that repeats a meridian must come in whole rows");
     }
@@ -272,6 +273,35 @@ vicinal_status vc_survey_parts(vc_call *call) {
     }
     call->fold = NULL;
     return status;
+}
+
+vicinal_status vc_run_slab(vc_call *call) {
+    vc_fold fold;
+    vc_fold_grids(call, false, &fold);
+    if (fold.parts > 1) {
+        return VC_BAD_ARGUMENT(call->context, "a slab must be of one plane or one volume");
+    }
+    call->fold = &fold;
+    call->request.output_count = 0;
+    const vicinal_status status = run_part(call, 0, false);
+    call->fold = NULL;
+    return status;
+}
+
+vicinal_status vc_join_slabs(vc_call *call) {
+    const vicinal_grid *grid = &call->inputs->grid;
+    vc_views views = {.whole_layers = call->is_volume
+                                          ? vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_Z))
+                                          : 0};
+    for (int i = 0; i < call->input_count; i++) {
+        views.inputs[i] = vicinal_host_view(NULL, call->inputs[i].type, 0, 0);
+        views.inputs[i].whole_rows = vc_whole(grid, call->plan->y_axis);
+        views.inputs[i].whole_cols =
+            call->period ? call->period : vc_whole(grid, call->plan->x_axis);
+    }
+    call->request.output_count = 0;
+    call->context->step = (vc_part){0, 1};
+    return call->operation->run(call, &views);
 }
 
 vicinal_status vc_run_empty_part(vc_call *call) {

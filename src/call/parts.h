@@ -14,6 +14,12 @@ bool vc_has_several_parts(const vc_call *call);
 vicinal_status vc_run_parts(vc_call *call);
 vicinal_status vc_survey_parts(vc_call *call);
 
+/* Runs the operation on the one part of a slab, with no outputs. */
+vicinal_status vc_run_slab(vc_call *call);
+
+/* The same on empty regions of the whole inputs. */
+vicinal_status vc_join_slabs(vc_call *call);
+
 /* Runs the operation on a part with no cells, which meets all the checks of its options. */
 vicinal_status vc_run_empty_part(vc_call *call);
 

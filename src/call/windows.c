@@ -9,86 +9,7 @@
 
 enum { RADIUS, ANNULUS, WEDGE, SIZE, ARRAY, GAUSSIAN, EXPONENTIAL };
 
-/* What --cell-size and --latitude say. */
-typedef struct given_cells {
-    bool is_given, has_unit, has_each_latitude;
-    vc_ground_cells cells;
-} given_cells;
-
-static vicinal_status take_length(vicinal_context *context, const char *name,
-                                  const vicinal_option *value, double *length, bool *is_ground) {
-    char flag[32];
-    *is_ground = false;
-    if (!value->text) {
-        return vc_take_real(context, name, value, length);
-    }
-    snprintf(flag, sizeof flag, VC_OPTION_MARK "%s", name);
-    return vicinal_parse_length(context, flag, value->text, length, is_ground);
-}
-
-/* Takes a list of exactly `count` items. */
-static vicinal_status take_tuple(vc_call *call, const vicinal_option *value, size_t count,
-                                 const char *form, vc_list *list) {
-    char text[VC_SPELLED_SIZE];
-    VC_TRY(vc_take_list(call, value, ",", list));
-    return list->count == count ? VICINAL_OK
-                                : VC_BAD_ARGUMENT(call->context, "--%s must be %s, not %s",
-                                                  value->name, form, vc_spell_value(value, text));
-}
-
-static vicinal_status take_latitudes(vc_call *call, const vicinal_option *value,
-                                     given_cells *given) {
-    vc_ground_cells *cells = &given->cells;
-    const vicinal_grid *grid = &call->inputs->grid;
-    const int64_t rows =
-        call->input_count ? vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_Y)) : 1;
-    const double height = cells->height;
-    cells->is_on_globe = true;
-    cells->height = -height;
-    if (!(height > 0 && cells->width > 0)) {
-        return VC_BAD_ARGUMENT(call->context, "--cell-size must be positive");
-    }
-    if (!value->array) {
-        return vc_take_real(call->context, "latitude", value, &cells->latitude);
-    }
-    const vicinal_view *each = value->array;
-    if (each->type != VICINAL_FLOAT64 || each->layers * each->rows != 1 || each->cols != rows) {
-        return VC_BAD_ARGUMENT(call->context,
-                               "--latitude must be one number, or one for each of the %lld rows",
-                               (long long)rows);
-    }
-    cells->latitude = rows ? *(const double *)each->data : 0;
-    given->has_each_latitude = rows > 1;
-    cells->height = rows > 1 ? vc_even_step(each->data, rows, false) : -height;
-    return fabs(fabs(cells->height) - height) <= VC_UNEVENNESS * height
-               ? VICINAL_OK
-               : VC_BAD_ARGUMENT(call->context,
-                                 "--latitude must rise or fall by the --cell-size, %g, in each row",
-                                 height);
-}
-
-static vicinal_status take_given_cells(vc_call *call, const vc_window_options *options,
-                                       given_cells *given) {
-    *given = (given_cells){.is_given = options->cell_size};
-    if (!options->cell_size) {
-        return options->latitude
-                   ? VC_BAD_ARGUMENT(call->context, "--latitude needs --cell-size, in degrees")
-                   : VICINAL_OK;
-    }
-    vc_list list;
-    VC_TRY(vc_take_list(call, options->cell_size, ",", &list));
-    if (list.count != 1 || options->cell_size->items) {
-        VC_TRY(
-            take_tuple(call, options->cell_size, 2, "one length, or a height and a width", &list));
-    }
-    VC_TRY(take_length(call->context, "cell_size", list.items, &given->cells.height,
-                       &given->has_unit));
-    VC_TRY(take_length(call->context, "cell_size", &list.items[list.count - 1], &given->cells.width,
-                       &given->has_unit));
-    return options->latitude ? take_latitudes(call, options->latitude, given) : VICINAL_OK;
-}
-
-static void set_cells(const vc_call *call, vicinal_window *window, const vc_ground_cells *cells) {
+static void set_cells(const vc_call *call, vicinal_window *window, const vicinal_spacing *cells) {
     if (!cells->is_on_globe) {
         window->cell_height = cells->height;
         window->cell_width = cells->width;
@@ -131,26 +52,12 @@ static vicinal_status check_north(const vc_call *call) {
                : VICINAL_OK;
 }
 
-static vicinal_status find_cells(vc_call *call, const char *name, const char *length,
-                                 bool takes_map, vc_ground_cells *cells) {
-    char distance[VC_SPELLED_SIZE];
-    snprintf(distance, sizeof distance, VC_OPTION_MARK "%s %s", name, length);
-    if (!call->input_count) {
-        return VC_BAD_ARGUMENT(call->context, "%s needs the size of a cell: pass --cell-size",
-                               distance);
-    }
-    return call->inputs->grid.system == VICINAL_SYSTEM_UNREAD
-               ? vc_ask_for_system(call)
-               : vc_find_ground_cells(call->context, &call->inputs->grid, distance, takes_map,
-                                      cells);
-}
-
 /* Gives a window its radius, sigma or scale, and the cells that it is measured in. */
 static vicinal_status lay_window(vc_call *call, const vc_window_options *options,
-                                 const given_cells *given, const vicinal_option *length,
+                                 const vc_given_spacing *given, const vicinal_option *length,
                                  vc_windows *made, vicinal_window *window) {
-    vc_ground_cells cells = given->cells;
-    VC_TRY(take_length(call->context, made->name, length, &window->radius, &made->is_ground));
+    vicinal_spacing cells = given->cells;
+    VC_TRY(vc_take_length(call->context, made->name, length, &window->radius, &made->is_ground));
     if (options->is_unplaced) {
         const bool is_usual = window->radius > 1e-99 && window->radius < 1e99;
         window->cell_height = window->cell_width = is_usual ? window->radius : 1;
@@ -167,7 +74,9 @@ static vicinal_status lay_window(vc_call *call, const vc_window_options *options
                                made->name);
     }
     if (made->is_ground && !given->is_given) {
-        VC_TRY(find_cells(call, made->name, length->text, options->takes_map, &cells));
+        char need[VC_SPELLED_SIZE];
+        snprintf(need, sizeof need, VC_OPTION_MARK "%s %s", made->name, length->text);
+        VC_TRY(vc_find_spacing(call, need, options->spacing.takes_map, &cells));
     }
     if (made->is_ground || given->is_given) {
         set_cells(call, window, &cells);
@@ -217,7 +126,7 @@ static vicinal_status turn_array(vc_call *call, vicinal_view *array) {
 }
 
 static vicinal_status make_window(vc_call *call, const vc_window_options *options, int shape,
-                                  const given_cells *given, vc_windows *made, int index) {
+                                  const vc_given_spacing *given, vc_windows *made, int index) {
     const vicinal_option *value = options->shapes[shape];
     vicinal_window *window = &made->windows[index];
     vc_list list;
@@ -236,15 +145,15 @@ static vicinal_status make_window(vc_call *call, const vc_window_options *option
         return take_array(call->context, &array, window);
     case WEDGE:
         vicinal_window_wedge(window, sizeof *window, 0, 0, 0);
-        VC_TRY(take_tuple(call, value, 3, "a radius, a start and an end", &list));
+        VC_TRY(vc_take_tuple(call, value, 3, "a radius, a start and an end", &list));
         VC_TRY(vc_take_real(call->context, "wedge's start", &list.items[1], &window->start));
         VC_TRY(vc_take_real(call->context, "wedge's end", &list.items[2], &window->end));
         return lay_window(call, options, given, list.items, made, window);
     case ANNULUS:
         vicinal_window_annulus(window, sizeof *window, 0, 0);
-        VC_TRY(take_tuple(call, value, 2, "an inner and an outer radius", &list));
-        VC_TRY(take_length(call->context, "annulus's inner radius", list.items,
-                           &window->inner_radius, &is_inner_ground));
+        VC_TRY(vc_take_tuple(call, value, 2, "an inner and an outer radius", &list));
+        VC_TRY(vc_take_length(call->context, "annulus's inner radius", list.items,
+                              &window->inner_radius, &is_inner_ground));
         VC_TRY(lay_window(call, options, given, &list.items[1], made, window));
         return is_inner_ground == made->is_ground || window->inner_radius == 0
                    ? VICINAL_OK
@@ -281,8 +190,8 @@ vicinal_status vc_take_windows(vc_call *call, const vc_window_options *options, 
         }
         made->count = (int)made->lengths.count;
     }
-    given_cells given;
-    VC_TRY(take_given_cells(call, options, &given));
+    vc_given_spacing given;
+    VC_TRY(vc_take_spacing(call, &options->spacing, &given));
     if (!(made->windows = vc_call_allocate(call, (size_t)made->count, sizeof *made->windows))) {
         return VICINAL_ERROR_MEMORY;
     }

@@ -2,7 +2,7 @@
 #ifndef VC_CALL_WINDOWS_H
 #define VC_CALL_WINDOWS_H
 
-#include "call/options.h"
+#include "call/spacing.h"
 
 #include <vicinal/window.h>
 
@@ -10,9 +10,8 @@
 
 typedef struct vc_window_options {
     const vicinal_option *shapes[VC_SHAPE_OPTION_COUNT]; /* one of them must be given */
-    const vicinal_option *cell_size, *latitude;
+    vc_spacing_options spacing;
     int32_t wrap_x;      /* −1 unless it is given */
-    int32_t takes_map;   /* the option `distance` */
     int32_t is_unplaced; /* a ground distance counts as one cell, so that it can be checked */
 } vc_window_options;
 
@@ -29,15 +28,9 @@ typedef struct vc_window_options {
                    "a rectangle with odd sides")},                                                 \
         {VC_OPTION(ANY, options, windows.shapes[4], "window", "FILE",                              \
                    "a grid of 0 and 1 or of weights, or an ArcGIS kernel file")},                  \
-        {VC_OPTION(CHOICE, options, windows.takes_map, "distance", "D",                            \
-                   "ground (default), or map to take the coordinates' meters as they are"),        \
-         .choices = "ground map"},                                                                 \
-        {VC_OPTION(ANY, options, windows.cell_size, "cell_size", "H[,W]",                          \
-                   "a cell's height and width, in the units of a bare radius, or in meters")},     \
-    {                                                                                              \
-        VC_OPTION(ANY, options, windows.latitude, "latitude", "DEGREES",                           \
-                  "of the first row's centers; --cell-size is then in degrees")                    \
-    }
+        VC_SPACING_OPTIONS(                                                                        \
+            options, windows.spacing, "H[,W]",                                                     \
+            "a cell's height and width, in the units of a bare radius, or in meters")
 #define VC_WEIGHT_OPTIONS(options)                                                                 \
     {VC_OPTION(ANY, options, windows.shapes[5], "gaussian", "SIGMA[,...]",                         \
                "weights that fall as a bell, to 4 sigma"),                                         \

@@ -10,6 +10,9 @@ static const vicinal_option_info telling_flags[] = {
     "IN is GeoJSON, or CSV with the columns contour, x and y. OUT is .geojson, .csv, .svg or\n"    \
     ".png. Features keep their properties."
 
+#define WINDOWED "IN OUT (--radius R | --size 3x3 | --window FILE | ...) [options]"
+#define LEFT_OUT "Missing cells are left out, and stay missing."
+
 static const cli_command jobs[] = {
     {.name = "habitat",
      .usage = "IN OUT --radius R --threshold T [options]",
@@ -96,6 +99,61 @@ static const cli_command jobs[] = {
          "vanish.\n"
          "IN holds labels, or is a picture with a color for each grain. OUT is as for grow.",
      .example = "grains.npy coarse.vti --sweeps 1000 --boundary periodic --stats coarse.csv",
+     .operands = 2},
+    {.name = "label",
+     .usage = "IN OUT [--table F.csv] [options]",
+     .description =
+         "Numbers the connected objects from 1, in the order of their first cells, and writes 0\n"
+         "elsewhere. Cells join if they have one value other than 0, or are all of the classes.",
+     .example = "landcover.tif patches.tif --classes 41-43 --min-size 5ha --table patches.csv",
+     .operands = 2},
+    {.name = "measure",
+     .usage = "LABELS OUT.csv [--values RASTER] [options]",
+     .description =
+         "Writes a row for each label but 0: its cells, area, perimeter, centroid, box, neighbors\n"
+         "and ellipse. Lengths are in meters on a placed raster, and else in cells.",
+     .example = "patches.tif patches.csv --values elevation.tif",
+     .operands = 2},
+    {.name = "distance",
+     .usage = "IN OUT [options]",
+     .description = "Writes the exact distance from each cell to the nearest target: a nonzero "
+                    "cell, or one of\n"
+                    "the classes. It is in meters on a placed raster, and else in cells.",
+     .example = "landcover.tif to_water.tif --classes 11 --max-distance 2km",
+     .operands = 2},
+    {.name = "erode",
+     .usage = WINDOWED,
+     .description = "Writes the minimum over the window. " LEFT_OUT,
+     .example = "forest.tif core.tif --radius 100m",
+     .operands = 2},
+    {.name = "dilate",
+     .usage = WINDOWED,
+     .description = "Writes the maximum over the mirrored window. " LEFT_OUT,
+     .example = "roads.tif buffer.tif --radius 200m",
+     .operands = 2},
+    {.name = "opening",
+     .usage = WINDOWED,
+     .description = "Erodes, and then dilates. " LEFT_OUT,
+     .example = "mask.png clean.png --radius 3",
+     .operands = 2},
+    {.name = "closing",
+     .usage = WINDOWED,
+     .description = "Dilates, and then erodes. " LEFT_OUT,
+     .example = "mask.png closed.png --size 5x5",
+     .operands = 2},
+    {.name = "fill_holes",
+     .usage = "IN OUT [options]",
+     .description = "Writes 1 for the nonzero cells, or those of the classes, and for each set of "
+                    "other cells\n"
+                    "that they enclose. It writes 0 elsewhere, and 255 where the cell is NoData.",
+     .example = "landcover.tif forest.tif --classes 41-43 --max-size 1ha",
+     .operands = 2},
+    {.name = "sieve",
+     .usage = "IN OUT --min-size N [options]",
+     .description = "Each region of one value under that size follows largest neighbors until one "
+                    "reaches it,\n"
+                    "and takes that one's value.",
+     .example = "landcover.tif simple.tif --min-size 1ha",
      .operands = 2},
     {.name = "contours",
      .usage = "IN OUT [options]",

@@ -148,6 +148,29 @@ vicinal_status vc_sample_create(vicinal_context *context, vc_random *random,
     return VICINAL_OK;
 }
 
+void vc_reshape_sample(vicinal_view *v, vc_random *random, int64_t most_cells) {
+    v->cols = vc_min(v->cols, 260);
+    v->rows = vc_min(v->rows, most_cells / (v->cols * v->layers));
+    if (v->layers == 1 && vc_random_one_in(random, 4)) {
+        v->layers = vc_random_between(random, 1, v->rows);
+        v->rows /= v->layers;
+        v->layer_stride = v->rows * v->row_stride;
+    }
+}
+
+const vicinal_view *vc_sample_mask(const vc_trial *trial, vicinal_view *mask) {
+    if (!trial->mask) {
+        return NULL;
+    }
+    *mask = *trial->mask;
+    mask->layer_stride = mask->layers == trial->input.layers ? mask->layer_stride
+                                                             : trial->input.rows * mask->row_stride;
+    mask->layers = trial->input.layers;
+    mask->rows = trial->input.rows;
+    mask->cols = trial->input.cols;
+    return mask;
+}
+
 void vc_sample_release(vicinal_context *context, vc_sample *sample) {
     vc_release(context, sample->memory[0]);
     vc_release(context, sample->memory[1]);

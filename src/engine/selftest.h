@@ -55,6 +55,13 @@ VC_EXTERN vicinal_status vc_sample_create(vicinal_context *context, vc_random *r
                                           vicinal_type usual_type, vc_sample *sample);
 VC_EXTERN void vc_sample_release(vicinal_context *context, vc_sample *sample);
 
+/* Gives a sample's cells a shape of their own: a plane or a volume that the reference can afford.
+ */
+VC_EXTERN void vc_reshape_sample(vicinal_view *view, vc_random *random, int64_t most_cells);
+
+/* The sample's mask in that shape, which it writes to `mask`; or NULL. */
+VC_EXTERN const vicinal_view *vc_sample_mask(const vc_trial *trial, vicinal_view *mask);
+
 /* Gives `view`, whose type and shape are set, new memory in a layout drawn at random. */
 VC_EXTERN vicinal_status vc_sample_layout(vicinal_context *context, vc_random *random,
                                           vicinal_view *view, void **memory, size_t *bytes);

@@ -122,27 +122,58 @@ vicinal_status vicinal_parse_amount(vicinal_context *context, const char *name, 
     return VICINAL_OK;
 }
 
+typedef struct named_unit {
+    const char *name;
+    double factor;
+} named_unit;
+
+/* The first of the units is the lack of one. */
+static bool parse_measure(const char *text, const named_unit *units, int count, double *value,
+                          bool *has_unit) {
+    char unit[16];
+    const bool is_split = split_unit(text, value, unit);
+    for (int i = 0; is_split && i < count; i++) {
+        if (strcasecmp(unit, units[i].name) == 0) {
+            *value *= units[i].factor;
+            *has_unit = i > 0;
+            return true;
+        }
+    }
+    return false;
+}
+
 vicinal_status vicinal_parse_length(vicinal_context *context, const char *name, const char *text,
                                     double *length, bool *is_ground) {
     VC_USE_DEFAULT_FLOAT_MODE;
-    static const struct {
-        const char *unit;
-        double factor;
-    } units[] = {{"", 1}, {"m", 1}, {"km", 1000}, {"ft", 0.3048}, {"mi", 1609.344}};
-    double value = 0;
-    char unit[16];
-    if (split_unit(text, &value, unit)) {
-        for (int i = 0; i < VC_COUNT(units); i++) {
-            if (strcasecmp(unit, units[i].unit) == 0) {
-                *length = value * units[i].factor;
-                *is_ground = i > 0;
-                return VICINAL_OK;
-            }
-        }
-    }
-    return VC_BAD_ARGUMENT(
-        context, "%s must be a number of cells or a distance in m, km, ft or mi, not '%s'", name,
-        text);
+    static const named_unit units[] = {
+        {"", 1}, {"m", 1}, {"km", 1000}, {"ft", 0.3048}, {"mi", 1609.344}};
+    return parse_measure(text, units, VC_COUNT(units), length, is_ground)
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(
+                     context,
+                     "%s must be a number of cells or a distance in m, km, ft or mi, not '%s'",
+                     name, text);
+}
+
+vicinal_status vc_parse_area(vicinal_context *context, const char *name, const char *text,
+                             double *area, bool *is_ground) {
+    static const named_unit units[] = {{"", 1},
+                                       {"m2", 1},
+                                       {"m²", 1},
+                                       {"m^2", 1},
+                                       {"ha", 1e4},
+                                       {"km2", 1e6},
+                                       {"km²", 1e6},
+                                       {"km^2", 1e6},
+                                       {"ac", 4046.8564224},
+                                       {"acre", 4046.8564224},
+                                       {"acres", 4046.8564224}};
+    return parse_measure(text, units, VC_COUNT(units), area, is_ground)
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(
+                     context,
+                     "--%s must be a number of cells or an area in m2, ha, km2 or acres, not '%s'",
+                     name, text);
 }
 
 vicinal_status vicinal_parse_bytes(vicinal_context *context, const char *name, const char *text,

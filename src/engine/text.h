@@ -20,6 +20,10 @@ VC_EXTERN vicinal_status vc_parse_choice(vicinal_context *context, const char *a
 /* The reverse. False for a value that has no name. */
 VC_EXTERN bool vc_name_choice(const char *choices, int value, char *text, size_t size);
 
+/* As vicinal_parse_length, for an area such as "5ha", which becomes square meters. */
+VC_EXTERN vicinal_status vc_parse_area(vicinal_context *context, const char *name, const char *text,
+                                       double *area, bool *is_ground);
+
 #define VC_BORDERS "shrink constant nearest reflect mirror wrap skip"
 
 #endif

@@ -342,6 +342,9 @@ bool io_write(io_output *output, int64_t band, int64_t row, int64_t rows, const 
 bool io_write_window(io_output *output, const io_window *window, const void *cells,
                      io_error *error);
 
+/* Has all windows pass through such a file, since they are too narrow for any format. */
+void io_spool_windows(io_output *output);
+
 /* The rows that it holds until they are all there; or 0. */
 int64_t io_held_rows(const io_output *output);
 

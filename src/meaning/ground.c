@@ -6,9 +6,9 @@
 #include <vicinal/window.h>
 
 #define MOST_DISTORTION 0.05 /* national grids stay within this */
-#define LEAST_EQUATOR                                                                              \
-    2e7 /* meters; the least and the greatest width of a cylindrical world map                     \
-         */
+
+/* The least and the greatest width of a cylindrical world map, in meters. */
+#define LEAST_EQUATOR 2e7
 #define MOST_EQUATOR 4.1e7
 
 static double gap_after(const double *values, int64_t i, bool are_longitudes) {
@@ -46,7 +46,7 @@ double vc_least_step(const double *values, int64_t count) {
 
 /* `distance` is followed by what it needs. */
 static vicinal_status refuse_units(vicinal_context *context, const vicinal_grid *grid,
-                                   const char *distance, const vc_ground_cells *cells) {
+                                   const char *distance, const vicinal_spacing *cells) {
     const vc_stated_axis y = vc_state_axis(grid, VICINAL_ROLE_Y);
     const vc_stated_axis x = vc_state_axis(grid, VICINAL_ROLE_X);
     if (y.units || x.units) {
@@ -70,11 +70,11 @@ static vicinal_status refuse_units(vicinal_context *context, const vicinal_grid 
 }
 
 static vicinal_status find_steps(vicinal_context *context, const vicinal_grid *grid,
-                                 const char *distance, vc_ground_cells *cells) {
+                                 const char *distance, vicinal_spacing *cells) {
     const vc_stated_axis y = vc_state_axis(grid, VICINAL_ROLE_Y);
     const vc_stated_axis x = vc_state_axis(grid, VICINAL_ROLE_X);
     const double *t = grid->transform;
-    *cells = (vc_ground_cells){.is_on_globe = vc_is_geographic(grid)};
+    *cells = (vicinal_spacing){.is_on_globe = vc_is_geographic(grid)};
     if (vc_is_rotated(grid)) {
         cells->height = hypot(t[2], t[5]);
         cells->width = hypot(t[1], t[4]);
@@ -108,10 +108,12 @@ static vicinal_status find_steps(vicinal_context *context, const vicinal_grid *g
                                  distance, vc_label(grid));
 }
 
+static bool is_distorted(double scale) { return scale > 0 && fabs(scale - 1) > MOST_DISTORTION; }
+
 static vicinal_status undo_distortion(vicinal_context *context, const vicinal_grid *grid,
-                                      const char *distance, vc_ground_cells *cells) {
+                                      const char *distance, vicinal_spacing *cells) {
     if (grid->latitudes) {
-        *cells = (vc_ground_cells){.is_on_globe = true,
+        *cells = (vicinal_spacing){.is_on_globe = true,
                                    .width = grid->longitude_step,
                                    .semi_major_axis = grid->semi_major_axis,
                                    .flattening = grid->flattening,
@@ -126,7 +128,7 @@ static vicinal_status undo_distortion(vicinal_context *context, const vicinal_gr
 }
 
 vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid *grid,
-                                    const char *distance, bool takes_map, vc_ground_cells *cells) {
+                                    const char *distance, bool takes_map, vicinal_spacing *cells) {
     VC_TRY(find_steps(context, grid, distance, cells));
     if (cells->is_on_globe) {
         const double unit = vc_degrees_in_unit(grid);
@@ -153,9 +155,35 @@ vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid
     }
     cells->height *= y.meters;
     cells->width *= x.meters;
-    return !takes_map && grid->worst_scale > 0 && fabs(grid->worst_scale - 1) > MOST_DISTORTION
+    return !takes_map && is_distorted(grid->worst_scale)
                ? undo_distortion(context, grid, distance, cells)
                : VICINAL_OK;
+}
+
+vicinal_status vc_find_depth(vicinal_context *context, const vicinal_grid *grid,
+                             const char *distance, vicinal_spacing *cells) {
+    const vc_stated_axis z = vc_state_axis(grid, VICINAL_ROLE_Z);
+    cells->depth =
+        z.centers && z.units ? fabs(vc_even_step(z.centers, z.length, false)) * z.meters : 0;
+    return cells->depth > 0 && !cells->is_on_globe
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(
+                     context,
+                     "%s needs three even sides for the cells of a volume, which %s does "
+                     "not give: pass them as --cell-size, or --volume=False for a batch "
+                     "of planes",
+                     distance, vc_label(grid));
+}
+
+bool vc_is_placed(const vicinal_grid *grid) {
+    const vc_stated_axis x = vc_state_axis(grid, VICINAL_ROLE_X);
+    return grid->transform || grid->system ||
+           (x.centers && (x.meters > 0 || x.is_projected || vc_is_geographic(grid)));
+}
+
+bool vc_keeps_only_areas(const vicinal_grid *grid) {
+    return is_distorted(grid->worst_scale) && !grid->latitudes && grid->worst_area_scale > 0 &&
+           !is_distorted(grid->worst_area_scale);
 }
 
 vc_heading vc_find_heading(const vicinal_grid *grid) {
@@ -217,6 +245,7 @@ void vicinal_find_axes(const vicinal_grid *grid, vicinal_axes *axes) {
         (vicinal_axes){.y = vc_spatial_axis(&plane, VICINAL_ROLE_Y),
                        .x = vc_spatial_axis(&plane, VICINAL_ROLE_X),
                        .sample = vc_axis_with_role(&lines, VICINAL_ROLE_SAMPLE),
+                       .is_volume = vc_is_volume(&plane),
                        .needs_channel_axis = !grid->roles && vc_may_hold_colors(&plane),
                        .is_geographic = vc_is_geographic(&plane),
                        .is_south_up = !vc_is_rotated(grid) && vc_find_heading(&plane).is_south_up};

@@ -6,17 +6,11 @@
 
 #include "meaning/axes.h"
 
+#define VC_WGS84_AXIS 6378137.0
+#define VC_WGS84_FLATTENING (1 / 298.257223563)
+
 /* How far coordinates may lie from even steps, in cells. Files often hold them as float32. */
 #define VC_UNEVENNESS 0.02
-
-/* The cells of a grid in meters on a plane, or else in degrees on an ellipsoid. */
-typedef struct vc_ground_cells {
-    bool is_on_globe;
-    double height, width; /* on a globe, the signed steps to the next row and column */
-    double latitude;      /* of the centers of the first row */
-    double semi_major_axis, flattening; /* 0 for WGS 84 */
-    const double *latitudes; /* of all rows, in place of `latitude` and `height`; or NULL */
-} vc_ground_cells;
 
 /* The step from each value to the next; or 0 if they are not evenly spaced, or fewer than two.
  * Longitudes may jump by 360°. */
@@ -29,7 +23,17 @@ double vc_least_step(const double *values, int64_t count);
  * `takes_map`, the coordinates serve as meters, however the projection distorts them. The grid's
  * reference system must have been read. */
 vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid *grid,
-                                    const char *distance, bool takes_map, vc_ground_cells *cells);
+                                    const char *distance, bool takes_map, vicinal_spacing *cells);
+
+/* Adds the depth of a volume's cells to what that has found. */
+vicinal_status vc_find_depth(vicinal_context *context, const vicinal_grid *grid,
+                             const char *distance, vicinal_spacing *cells);
+
+/* Whether a grid says anything of where its cells lie on the ground, or of their size. */
+bool vc_is_placed(const vicinal_grid *grid);
+
+/* Whether only areas are true on its projection. Its reference system must have been read. */
+bool vc_keeps_only_areas(const vicinal_grid *grid);
 
 /* Which way the axes of a map run. Both are false for a grid that is not known to be one. */
 typedef struct vc_heading {

@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 
+#define HEIGHT_NAMES "z depth height altitude level lev plev layer slice plane"
 #define BATCH_NAMES "band bands channel channels variable member month year season frame"
 
 /* An axis's standard name is trusted first, then its units, and then its name. */
@@ -64,6 +65,28 @@ void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXE
     for (int axis = 0; is_spatial && axis < grid->axis_count; axis++) {
         room[axis] = is_batch(grid, axis) ? VICINAL_ROLE_BATCH : room[axis];
     }
+}
+
+static bool may_be_height(const vicinal_grid *grid, int axis) {
+    const char *name = grid->names ? grid->names[axis] : NULL;
+    return !name || !*name || strncmp(name, "dim_", 4) == 0 ||
+           strncmp(name, "phony_dim_", 10) == 0 || vc_is_among(name, HEIGHT_NAMES) ||
+           (grid->standard_names && vc_is_among(grid->standard_names[axis], HEIGHT_NAMES));
+}
+
+int vc_is_volume(const vicinal_grid *grid) {
+    const int x = vc_spatial_axis(grid, VICINAL_ROLE_X);
+    const int y = vc_spatial_axis(grid, VICINAL_ROLE_Y);
+    int heights = 0;
+    for (int axis = 0; axis < grid->axis_count; axis++) {
+        heights += axis != x && axis != y && !(grid->roles && grid->roles[axis]) &&
+                   may_be_height(grid, axis);
+    }
+    const int z = vc_spatial_axis(grid, VICINAL_ROLE_Z);
+    return vc_axis_with_role(grid, VICINAL_ROLE_Z) != VC_NO_AXIS ? 1
+           : heights == 0                                        ? 0
+           : heights == 1 && may_be_height(grid, z)              ? 1
+                                                                 : -1;
 }
 
 bool vc_may_hold_colors(const vicinal_grid *grid) {

@@ -6,6 +6,10 @@
 #define VC_NORTH "lat latitude degrees_north degree_north degrees_n degree_n degreesn degreen"
 #define VC_EAST "lon longitude degrees_east degree_east degrees_e degree_e degreese degreee"
 
+/* Whether a grid with its roles is a volume unless the caller says otherwise: 1 or 0, or −1 if it
+ * has several axes that could be the third. An axis with a name of its own must name a height. */
+int vc_is_volume(const vicinal_grid *grid);
+
 bool vc_is_time(const vicinal_grid *grid, int axis);
 
 /* Unless a grid has roles or lacks names, these give it those that they find, in `room`. */

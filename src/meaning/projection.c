@@ -1,6 +1,7 @@
 /* How a projection distorts a grid, from a lattice of points that spans it. */
 #include "base/elementary.h"
 #include "base/float_mode.h"
+#include "meaning/ground.h"
 #include "meaning/stated_axis.h"
 
 #define SIDE 9 /* of the lattice */
@@ -8,7 +9,6 @@
 #define STEP_METERS 100.0
 #define ROWS_AT_ONCE 512
 #define ROUNDING 1e-7 /* degrees by which the points of a meridian or a parallel may differ */
-#define WGS84_AXIS 6378137.0
 
 typedef struct survey {
     const vicinal_grid *grid;
@@ -25,7 +25,7 @@ static void locate(const survey *s, double row, double col, double *east, double
 }
 
 static void place_in_space(const survey *s, int point, double place[3]) {
-    const double axis = s->grid->semi_major_axis > 0 ? s->grid->semi_major_axis : WGS84_AXIS;
+    const double axis = s->grid->semi_major_axis > 0 ? s->grid->semi_major_axis : VC_WGS84_AXIS;
     const double e2 = s->grid->flattening * (2 - s->grid->flattening);
     const vc_complex around = vc_turn(s->east[point] / 360);
     const vc_complex up = vc_turn(s->north[point] / 360);
@@ -35,12 +35,16 @@ static void place_in_space(const survey *s, int point, double place[3]) {
     place[2] = normal * (1 - e2) * up.im;
 }
 
-/* Of the two axes of Tissot's indicatrix, the scale that is farther from 1; or 1 off the Earth. */
-static double scale_at(const survey *s, int point) {
+static void keep_worst(double *worst, double scale) {
+    *worst = isfinite(scale) && fabs(scale - 1) > fabs(*worst - 1) ? scale : *worst;
+}
+
+/* Takes in the two axes of Tissot's indicatrix at a point, unless that is off the Earth. */
+static void add_scales(const survey *s, int point, vicinal_grid *grid) {
     double places[3][3];
     for (int i = 0; i < 3; i++) {
         if (!isfinite(s->east[point + i * POINTS] + s->north[point + i * POINTS])) {
-            return 1;
+            return;
         }
         place_in_space(s, point + i * POINTS, places[i]);
     }
@@ -55,7 +59,8 @@ static double scale_at(const survey *s, int point) {
     const double spread = hypot((across - along) / 2, both);
     const double least = 1 / sqrt((across + along) / 2 + spread);
     const double most = 1 / sqrt(fmax((across + along) / 2 - spread, 1e-12));
-    return most - 1 > 1 - least ? most : least;
+    keep_worst(&grid->worst_scale, most - 1 > 1 - least ? most : least);
+    keep_worst(&grid->worst_area_scale, most * least);
 }
 
 static double turned_by(const survey *s, int from, int to) {
@@ -83,7 +88,7 @@ void vicinal_measure_projection(vicinal_grid *grid, vicinal_unproject unproject,
     survey s = {.grid = &named,
                 .y = vc_state_axis(&named, VICINAL_ROLE_Y),
                 .x = vc_state_axis(&named, VICINAL_ROLE_X)};
-    grid->worst_scale = 1;
+    grid->worst_scale = grid->worst_area_scale = 1;
     grid->latitudes = NULL;
     grid->longitude_step = 0;
     if (grid->system != VICINAL_SYSTEM_PROJECTED || !(grid->unit > 0)) {
@@ -98,10 +103,7 @@ void vicinal_measure_projection(vicinal_grid *grid, vicinal_unproject unproject,
     }
     unproject(user, VC_COUNT(s.east), s.east, s.north);
     for (int i = 0; i < POINTS; i++) {
-        const double scale = scale_at(&s, i);
-        if (isfinite(scale) && fabs(scale - 1) > fabs(grid->worst_scale - 1)) {
-            grid->worst_scale = scale;
-        }
+        add_scales(&s, i, grid);
     }
     grid->longitude_step = cylinder_step(&s);
     grid->latitudes = grid->longitude_step != 0 ? latitudes : NULL;

@@ -1,4 +1,6 @@
 /* Runs a plan on a list of classes, which it first turns into ranges of stored bits. */
+#include "sums/classes.h"
+
 #include "base/number.h"
 #include "sums/plan.h"
 
@@ -10,9 +12,8 @@ static int compare_ranges(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* Turns the classes into ascending ranges of stored bits. `ranges` has room for two for each. */
-static int32_t list_ranges(const vicinal_number *classes, size_t class_count, vicinal_type type,
-                           vc_class_range *ranges) {
+int32_t vc_list_ranges(const vicinal_number *classes, size_t class_count, vicinal_type type,
+                       vc_class_range *ranges) {
     size_t count = 0;
     for (size_t i = 0; i < class_count; i++) {
         uint64_t bits = 0;
@@ -43,7 +44,7 @@ vicinal_status vc_focal_run_classes(vicinal_context *context, vc_grid *grid, vc_
         return VICINAL_ERROR_MEMORY;
     }
     plan->spec.has_classes = true;
-    plan->spec.range_count = list_ranges(classes, class_count, grid->source.type, ranges);
+    plan->spec.range_count = vc_list_ranges(classes, class_count, grid->source.type, ranges);
     plan->spec.ranges = ranges;
     const vicinal_status status = vc_focal_run(context, grid, plan);
     vc_release(context, ranges);

@@ -7,8 +7,6 @@
 #include "base/elementary.h"
 #include "meaning/ground.h"
 
-#define WGS84_AXIS 6378137.0
-#define WGS84_FLATTENING (1 / 298.257223563)
 #define MOST_FLATTENING 0.01
 #define POLE_SLACK 0.01 /* in rows: files round their coordinates */
 
@@ -18,8 +16,8 @@ void vicinal_window_on_globe(vicinal_window *window, double latitude, double lat
         window->latitude = latitude;
         window->latitude_step = latitude_step;
         window->longitude_step = longitude_step;
-        window->semi_major_axis = WGS84_AXIS;
-        window->flattening = WGS84_FLATTENING;
+        window->semi_major_axis = VC_WGS84_AXIS;
+        window->flattening = VC_WGS84_FLATTENING;
     }
 }
 

@@ -38,11 +38,23 @@ bool io_holds_classes(const io_reader *reader) {
     return reader->names_classes || has_colors || ways == 3;
 }
 
-/* The library gets the same facts of an array's rows and columns as it would from xarray. */
+/* The stored axis of a part's. That of its layers is the first before the rows that has them all.
+ */
+static int stored_axis(const io_part *part, const io_framing *framing, int i) {
+    for (int axis = 0; i == 0 && axis < framing->axes - 2; axis++) {
+        if (framing->sources[axis] >= 0 &&
+            framing->named->shape[framing->sources[axis]] == part->wholes[0]) {
+            return framing->sources[axis];
+        }
+    }
+    return i == 0 || framing->axes + i < 3 ? -1 : framing->sources[framing->axes + i - 3];
+}
+
+/* The library gets the same facts of an array's axes as it would from xarray. */
 static void describe_axes(io_part *part, const io_framing *framing) {
     const io_axes *named = framing->named;
-    for (int i = 1; i < 3; i++) {
-        const int axis = framing->axes + i < 3 ? -1 : framing->sources[framing->axes + i - 3];
+    for (int i = 0; i < 3; i++) {
+        const int axis = stored_axis(part, framing, i);
         if (axis >= 0 && named->shape[axis] == part->wholes[i]) {
             part->names[i] = named->names[axis];
             part->standard_names[i] = named->standard_names[axis];

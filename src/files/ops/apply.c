@@ -1,7 +1,6 @@
 /* The files of a user's rule: its source, and its further inputs. */
 #include "files/ops/drivers.h"
 #include "files/ops/rasters.h"
-#include "files/raster/pairing.h"
 #include "files/text/text.h"
 
 #include <stdlib.h>
@@ -92,38 +91,22 @@ static bool find_nodata(io_job *job, const io_stream *stream, const char *name, 
     return true;
 }
 
-/* A layer of one band serves each band of the first input. */
 static bool open_layer(io_job *job, const io_given *given, rule_files *rule) {
     io_stream *stream = &rule->rasters.stream;
-    io_read_options options = {.is_unscaled = io_option(job, "unscaled"),
-                               .cache_bytes = job->memory / 4,
-                               .takes_all_bands = true,
-                               .job = job};
+    io_read_options options = {0};
     vicinal_option layer = {0};
     const char *nodata = NULL;
     if (stream->source_count == VICINAL_MAX_INPUTS) {
         return IO_MISUSE(&job->error, "more than %d of --layer", VICINAL_MAX_INPUTS - 1);
     }
-    io_reader *reader = split(job, given, "FILE", &layer) &&
-                                io_take_dialect(job, &options.dialect) &&
-                                find_nodata(job, stream, layer.name, &nodata) &&
-                                io_take_nodata(job, nodata, &options)
-                            ? io_open_path(job, layer.text, options)
-                            : NULL;
-    const io_reader *first = rule->rasters.reader;
-    if (reader && reader->is_batch && reader->layout.axes > 2 &&
-        reader->layout.axes == first->layout.axes && first->is_batch) {
-        reader = io_arrange(job, reader);
-    } else {
-        reader = io_as_plane(reader, &options, &job->error);
-    }
-    if (!(reader = io_pair(io_without_alpha(reader, &job->error), first, &job->error))) {
+    if (!split(job, given, "FILE", &layer) || !find_nodata(job, stream, layer.name, &nodata) ||
+        !io_take_nodata(job, nodata, &options) ||
+        !io_open_further(&rule->rasters, VC_OPTION_MARK "layer", layer.text, options)) {
         return false;
     }
-    io_source *source = &stream->sources[stream->source_count++];
-    *source = (io_source){reader, layer.name, .stored = stream->whole};
-    source->stored.layers = reader->layout.bands;
-    if (nodata && !reader->applies_nodata) {
+    io_source *source = &stream->sources[stream->source_count - 1];
+    source->name = layer.name;
+    if (nodata && !source->reader->applies_nodata) {
         rule->nodata[rule->nodata_count++] = (vicinal_option){layer.name, .text = nodata};
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include "files/job/window_file.h"
 #include "files/ops/drivers.h"
+#include "files/raster/pairing.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -21,13 +22,16 @@ const vicinal_option_info io_channel_options[] = {
 io_reader *io_arrange(io_job *job, io_reader *file) {
     const char *text = io_option(job, "channel_axis");
     const io_read_options options = {.cache_bytes = job->memory / 4, .job = job};
-    int64_t axis = vc_is_among(text, "none") ? IO_NO_CHANNELS : IO_CHANNELS_UNSAID;
+    int64_t axis = vc_is_among(text, "none") || (!text && io_option(job, "volume"))
+                       ? IO_NO_CHANNELS
+                       : IO_CHANNELS_UNSAID;
     if (axis == IO_CHANNELS_UNSAID && !io_take_integer(job, "channel_axis", -32, 31, &axis)) {
         io_close(file);
         return NULL;
     }
     io_pass(job, (vicinal_option){.name = "channel_axis"});
-    return io_as_raster(file, axis, &options, &job->error);
+    return file && !file->is_batch && !text ? file
+                                            : io_as_raster(file, axis, &options, &job->error);
 }
 
 static bool is_image(const io_reader *reader, io_reading reading) {
@@ -72,6 +76,33 @@ bool io_open_rasters(io_job *job, io_rasters *rasters, io_reading reading) {
     if (reader->applies_nodata) {
         io_pass(job, (vicinal_option){.name = "nodata"});
     }
+    return true;
+}
+
+/* An input of one band serves each band of the first. */
+bool io_open_further(io_rasters *rasters, const char *option, const char *path,
+                     io_read_options options) {
+    io_stream *stream = &rasters->stream;
+    io_job *job = stream->job;
+    const io_reader *first = rasters->reader;
+    options.is_unscaled = io_option(job, "unscaled");
+    options.cache_bytes = job->memory / 4;
+    options.takes_all_bands = true;
+    options.job = job;
+    io_reader *reader =
+        io_take_dialect(job, &options.dialect) ? io_open_path(job, path, options) : NULL;
+    if (reader && reader->is_batch && reader->layout.axes > 2 &&
+        reader->layout.axes == first->layout.axes && first->is_batch) {
+        reader = io_arrange(job, reader);
+    } else {
+        reader = io_as_plane(reader, &options, &job->error);
+    }
+    if (!(reader = io_pair(io_without_alpha(reader, &job->error), first, option, &job->error))) {
+        return false;
+    }
+    io_source *source = &stream->sources[stream->source_count++];
+    *source = (io_source){reader, .stored = stream->whole};
+    source->stored.layers = reader->layout.bands;
     return true;
 }
 

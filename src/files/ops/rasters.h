@@ -49,6 +49,10 @@ typedef enum io_reading {
 /* Opens the input. Whatever it returns, end with io_close_rasters. */
 bool io_open_rasters(io_job *job, io_rasters *rasters, io_reading reading);
 
+/* Adds a further input to the stream, paired with the first. `option` named it, in messages. */
+bool io_open_further(io_rasters *rasters, const char *option, const char *path,
+                     io_read_options options);
+
 /* Arranges an array by --channel-axis, as io_as_raster does. */
 io_reader *io_arrange(io_job *job, io_reader *file);
 

@@ -140,6 +140,8 @@ bool io_expect_missing(io_output *output, io_error *error) {
            isnan(io_number_value(writer->layout.nodata)) || io_cannot_state_missing(writer, error);
 }
 
+void io_spool_windows(io_output *output) { output->writer.write_window = NULL; }
+
 int64_t io_held_rows(const io_output *output) { return output->writer.held_rows; }
 
 typedef bool file_step(const io_site *site, const char *name, const char *from, const char *to,

@@ -123,40 +123,40 @@ static const char *find_moved_axis(const io_layout *a, const io_layout *b) {
     return NULL;
 }
 
-static bool check_batch(const io_reader *layer, const io_reader *first, io_error *error) {
+static bool check_batch(const io_reader *layer, const io_reader *first, const char *option,
+                        io_error *error) {
     const io_layout *own = &layer->layout;
     const io_layout *other = &first->layout;
     if (own->rows != other->rows || own->cols != other->cols ||
         (own->bands != 1 && own->bands != other->bands)) {
-        return IO_MISUSE(
-            error, "--layer %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
-            layer->path, (long long)own->bands, (long long)own->rows, (long long)own->cols,
-            first->path, (long long)other->bands, (long long)other->rows, (long long)other->cols);
+        return IO_MISUSE(error, "%s %s has %lld x %lld x %lld cells, but %s has %lld x %lld x %lld",
+                         option, layer->path, (long long)own->bands, (long long)own->rows,
+                         (long long)own->cols, first->path, (long long)other->bands,
+                         (long long)other->rows, (long long)other->cols);
     }
     if (find_moved_axis(own, other)) {
-        return IO_MISUSE(error,
-                         "--layer %s has its axis %s in another place than %s has: transpose it",
-                         layer->path, find_moved_axis(own, other), first->path);
+        return IO_MISUSE(error, "%s %s has its axis %s in another place than %s has: transpose it",
+                         option, layer->path, find_moved_axis(own, other), first->path);
     }
     for (int from_last = 2; own->bands > 1 && from_last < own->axes; from_last++) {
         if (!has_same_centers(other, own, from_last, false)) {
-            return IO_MISUSE(
-                error, "--layer %s does not cover the cells of %s, since its %s differs",
-                layer->path, first->path, own->framing.named->names[labeled_axis(own, from_last)]);
+            return IO_MISUSE(error, "%s %s does not cover the cells of %s, since its %s differs",
+                             option, layer->path, first->path,
+                             own->framing.named->names[labeled_axis(own, from_last)]);
         }
     }
     return true;
 }
 
-io_reader *io_pair(io_reader *layer, const io_reader *first, io_error *error) {
+io_reader *io_pair(io_reader *layer, const io_reader *first, const char *option, io_error *error) {
     static const int orientations[] = {1, 2, 4, 3};
-    const bool fits = layer && check_batch(layer, first, error);
+    const bool fits = layer && check_batch(layer, first, option, error);
     const int mirror = fits ? find_mirror(&first->layout, &layer->layout) : -1;
     if (fits && mirror < 0) {
         io_set_error(error, true,
-                     "--layer %s lies elsewhere on the ground than %s, so their cells cannot be "
+                     "%s %s lies elsewhere on the ground than %s, so their cells cannot be "
                      "paired: bring it onto the same grid first, as with gdalwarp",
-                     layer->path, first->path);
+                     option, layer->path, first->path);
     }
     if (mirror < 0) {
         io_close(layer);

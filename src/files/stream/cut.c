@@ -18,6 +18,9 @@ vc_box io_piece_box(const io_cut *cut, int64_t index) {
 
 vc_box io_result_box(const io_cut *cut, vc_box box) {
     const vicinal_plan *plan = &cut->stream->plan;
+    if (cut->is_in_slabs) {
+        return box;
+    }
     box.layers = plan->is_whole[0] ? plan->shape[0] : box.layers;
     box.rows = plan->is_whole[1] ? plan->shape[1] : box.rows;
     box.cols = plan->is_whole[2] ? plan->shape[2] : box.cols;
@@ -134,6 +137,26 @@ static void cut_lines(io_cut *cut) {
     }
 }
 
+/* A plane or a volume stays whole if it fits, but a table always comes from slabs. The join's
+ * memory grows with their number, so they are as long as the budget allows. */
+static void cut_slabs(io_cut *cut) {
+    const io_stream *stream = cut->stream;
+    const int axis = stream->plan.slab_axis;
+    const double memory = (double)stream->job->memory;
+    int64_t *length = axis == 0 ? &cut->most.layers : axis == 1 ? &cut->most.rows : &cut->most.cols;
+    io_slot slot;
+    cut->most.layers = axis == 0 ? cut->most.layers : 1;
+    const double all =
+        cells_with_halo(cut) < 0x1p48 ? (double)io_lay_out_slot(cut, NULL, &slot) : INFINITY;
+    cut->is_in_slabs =
+        !stream->result_count || all + stream->plan.scratch * cells_with_halo(cut) > memory * 3 / 4;
+    cut->is_whole[axis] = !cut->is_in_slabs;
+    while (cut->is_in_slabs && *length > 1 &&
+           (!slots_fit(cut) || stream->plan.scratch * cells_with_halo(cut) > memory / 4)) {
+        *length = (int64_t)1 << (vc_bit_length((uint64_t)*length - 1) - 1);
+    }
+}
+
 static bool reads_lines(const io_stream *stream) {
     return stream->job->operation->reading == VICINAL_READS_LINES;
 }
@@ -150,7 +173,9 @@ io_cut io_cut_box(io_stream *stream, const vc_box *box) {
     for (int axis = 0; axis < 3; axis++) {
         cut.is_whole[axis] = plan->is_whole[axis] || (axis > 0 && is_mostly_halo);
     }
-    if (stream->layers_at_once) {
+    if (plan->slab_steps) {
+        cut_slabs(&cut);
+    } else if (stream->layers_at_once) {
         cut.most.layers = stream->layers_at_once;
     } else if (reads_lines(stream)) {
         cut_lines(&cut);
@@ -165,7 +190,8 @@ io_cut io_cut_box(io_stream *stream, const vc_box *box) {
     cut.across = vc_ceil_div(box->cols, cut.most.cols);
     cut.count = vc_box_pieces(box, cut.most.layers, cut.most.rows, cut.most.cols);
     cut.slot_bytes = io_lay_out_slot(&cut, NULL, &slot);
-    const bool is_large = (cut.is_whole[1] || stream->layers_at_once) && !slots_fit(&cut);
+    const bool is_large =
+        (cut.is_whole[1] || cut.is_in_slabs || stream->layers_at_once) && !slots_fit(&cut);
     cut.slots = (int)vc_min(is_large ? 1 : IO_MAX_SLOTS, cut.count);
     return cut;
 }
@@ -176,6 +202,11 @@ bool io_afford_cut(const io_cut *cut) {
     const io_stream *stream = cut->stream;
     io_job *job = stream->job;
     const double bytes = cut->slots * (double)cut->slot_bytes + stream->frame_bytes;
+    if (cut->is_in_slabs) {
+        const double least = (double)cut->slot_bytes + stream->plan.scratch * cells_with_halo(cut);
+        return least <= NEGLIGIBLE_BYTES ||
+               io_afford(job, least, stream->plan.slab_axis ? "three rows" : "three layers");
+    }
     if (cut->is_whole[1] || stream->frame_bytes > 0) {
         const bool is_line = reads_lines(stream);
         const double cells = cut->is_whole[1] ? (double)cut->most.rows : 0;

@@ -15,6 +15,7 @@ typedef struct io_cut {
     int slots; /* the pieces that are in memory at once */
     size_t slot_bytes;
     bool is_whole[3]; /* the axes that cannot be cut */
+    bool is_in_slabs;
 } io_cut;
 
 /* The buffers of one piece. The results come first, and own the memory. */

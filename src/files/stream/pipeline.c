@@ -13,7 +13,7 @@ enum { READ, COMPUTE, WRITE, STAGES };
 typedef struct pipeline {
     const io_cut *cut;
     io_stream *stream;
-    bool surveys;
+    io_pass_kind kind;
     double from, to; /* shares of the job */
     io_slot slots[IO_MAX_SLOTS];
 
@@ -30,7 +30,7 @@ static const io_slot *slot_of(const pipeline *p, int64_t index) {
 
 static vc_box input_of(const pipeline *p, int64_t index) {
     const vc_box box = io_piece_box(p->cut, index);
-    return p->surveys ? box : io_needed_by(p->stream, box);
+    return p->kind == IO_SURVEY ? box : io_needed_by(p->stream, box);
 }
 
 static bool read_input(pipeline *p, int64_t index, int input, io_error *error) {
@@ -86,10 +86,20 @@ static bool compute_piece(pipeline *p, int64_t index, io_error *error) {
                                            slot->cells[i], slot->masks[i]);
     }
     io_step(job, p->from + share * (double)index, p->from + share * (double)(index + 1));
+    if (stream->slabs) {
+        const int axis = stream->plan.slab_axis;
+        stream->slabs->index = index;
+        stream->slabs->first =
+            (const int64_t[]){piece.box.layer, piece.box.row, piece.box.col}[axis];
+        stream->slabs->length =
+            (const int64_t[]){piece.box.layers, piece.box.rows, piece.box.cols}[axis];
+    }
     const vicinal_request request = io_stream_request(stream, piece.inputs);
-    const bool ok = p->surveys ? io_check(job, vicinal_survey(job->context, &request))
-                               : io_compute_piece(stream, &piece) &&
-                                     (!stream->review || stream->review(stream, &piece));
+    const bool ok = p->kind == IO_SURVEY ? io_check(job, vicinal_survey(job->context, &request))
+                    : p->kind == IO_SLAB_STEP
+                        ? io_record(job, vicinal_slab_step(job->context, &request))
+                        : io_compute_piece(stream, &piece) &&
+                              (!stream->review || stream->review(stream, &piece));
     io_step(job, job->to, job->to);
     *error = job->error;
     return ok;
@@ -98,7 +108,7 @@ static bool compute_piece(pipeline *p, int64_t index, io_error *error) {
 /* Each layer of the input gives a layer of the output for each result. */
 static bool write_piece(pipeline *p, int64_t index, io_error *error) {
     const io_stream *stream = p->stream;
-    const int count = p->surveys || stream->review_writes ? 0 : stream->result_count;
+    const int count = p->kind != IO_RESULTS || stream->review_writes ? 0 : stream->result_count;
     const vc_box made = io_result_box(p->cut, io_piece_box(p->cut, index));
     vc_box all = io_result_box(p->cut, stream->all);
     vc_box part = made;
@@ -151,7 +161,7 @@ static void run_stage(pipeline *p, int stage) {
             fail(p, &error);
         }
         if (works) {
-            p->has_ended |= stage == COMPUTE && p->surveys && p->stream->state.is_settled;
+            p->has_ended |= stage == COMPUTE && p->kind == IO_SURVEY && p->stream->state.is_settled;
             p->done[stage]++;
             vc_wake_all(&p->changed);
         }
@@ -183,10 +193,9 @@ static void run_stages(pipeline *p) {
     vc_destroy_condition(&p->changed);
 }
 
-bool io_run_pipeline(const io_cut *cut, bool surveys, double to) {
+bool io_run_pipeline(const io_cut *cut, io_pass_kind kind, double to) {
     io_job *job = cut->stream->job;
-    pipeline p = {
-        .cut = cut, .stream = cut->stream, .surveys = surveys, .from = job->done, .to = to};
+    pipeline p = {.cut = cut, .stream = cut->stream, .kind = kind, .from = job->done, .to = to};
     for (int i = 0; i < cut->slots; i++) {
         io_lay_out_slot(cut, malloc(cut->slot_bytes), &p.slots[i]);
         if (!p.slots[i].results) {

@@ -4,7 +4,9 @@
 
 #include "files/stream/cut.h"
 
-/* Surveys the pieces, or else computes and writes them. That takes the job to the share `to`. */
-bool io_run_pipeline(const io_cut *cut, bool surveys, double to);
+typedef enum io_pass_kind { IO_SURVEY, IO_SLAB_STEP, IO_RESULTS } io_pass_kind;
+
+/* Only the last kind writes. The pass takes the job to the share `to`. */
+bool io_run_pipeline(const io_cut *cut, io_pass_kind kind, double to);
 
 #endif

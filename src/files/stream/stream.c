@@ -3,6 +3,7 @@
 
 #include "files/job/files.h"
 #include "files/stream/pipeline.h"
+#include "files/stream/slabs.h"
 
 #define SURVEY_SHARE 0.5 /* of the progress */
 
@@ -10,6 +11,7 @@ vicinal_request io_stream_request(io_stream *stream, const vicinal_data *inputs)
     vicinal_request request = io_request(stream->job, inputs, (size_t)stream->source_count);
     request.state = &stream->state;
     request.flags = VICINAL_JOINS_RESULTS;
+    request.slabs = stream->slabs;
     return request;
 }
 
@@ -30,12 +32,16 @@ vc_box io_needed_by(const io_stream *stream, vc_box box) {
     return box;
 }
 
-static bool make_plan(io_stream *stream) {
-    vicinal_data inputs[VICINAL_MAX_INPUTS];
+const vicinal_data *io_whole_inputs(io_stream *stream, vicinal_data inputs[VICINAL_MAX_INPUTS]) {
     for (int i = 0; i < stream->source_count; i++) {
         inputs[i] = (vicinal_data){stream->sources[i].name, .grid = &stream->described[i].grid};
     }
-    const vicinal_request request = io_stream_request(stream, inputs);
+    return inputs;
+}
+
+static bool make_plan(io_stream *stream) {
+    vicinal_data inputs[VICINAL_MAX_INPUTS];
+    const vicinal_request request = io_stream_request(stream, io_whole_inputs(stream, inputs));
     const vicinal_plan *plan = &stream->plan;
     if (!io_plan(stream->job, &request, stream->described, stream->sources->reader,
                  &stream->plan)) {
@@ -52,7 +58,7 @@ static bool make_plan(io_stream *stream) {
 static bool survey(io_stream *stream, const io_cut *cut, double share) {
     io_job *job = stream->job;
     const double to = job->done + (1 - job->done) * share;
-    if (!io_run_pipeline(cut, true, to)) {
+    if (!io_run_pipeline(cut, IO_SURVEY, to)) {
         return false;
     }
     vicinal_end_survey(&stream->state);
@@ -78,7 +84,11 @@ static bool attempt(io_stream *stream) {
     while (ok && is_cut && stream->plan.need != VICINAL_NEEDS_NOTHING) {
         ok = survey(stream, &all, SURVEY_SHARE);
     }
-    return ok && io_run_pipeline(&wanted, false, 1) && (!stream->end || stream->end(stream));
+    stream->share = stream->share > 0 ? stream->share : 1;
+    return ok &&
+           (wanted.is_in_slabs ? io_run_slabs(&wanted)
+                               : io_run_pipeline(&wanted, IO_RESULTS, stream->share)) &&
+           (!stream->end || stream->end(stream));
 }
 
 static void describe_sources(io_stream *stream) {

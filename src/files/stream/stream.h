@@ -34,6 +34,9 @@ struct io_stream {
     bool (*review)(io_stream *stream, const io_piece *piece);
     /* After the last piece; or NULL. */
     bool (*end)(io_stream *stream);
+    double share; /* of the job's progress before that; 0 for all */
+    /* For a result that is a table: takes its next rows. */
+    bool (*take_rows)(io_stream *stream, const vicinal_table *rows, io_error *error);
 
     /* `begin` sets these. */
     io_output *output;
@@ -47,7 +50,9 @@ struct io_stream {
     io_part described[VICINAL_MAX_INPUTS];
     vicinal_state state;
     vicinal_plan plan;
-    int result_count; /* of grids; each layer of the input gives so many of the output */
+    int result_count;     /* of grids; each layer of the input gives so many of the output */
+    vicinal_slabs *slabs; /* while the work goes in those */
+    int64_t slab_layer;   /* the first of the plane or volume that they cut */
 };
 
 /* Writes and commits the output. */
@@ -58,7 +63,10 @@ bool io_plan_stream(io_stream *stream);
 
 /* For the files of this folder. */
 
-/* A request for the job's operation on a piece, or with NULL on the whole input. */
+/* Describes the whole inputs. */
+const vicinal_data *io_whole_inputs(io_stream *stream, vicinal_data inputs[VICINAL_MAX_INPUTS]);
+
+/* A request for the job's operation on those, or on a piece. */
 vicinal_request io_stream_request(io_stream *stream, const vicinal_data *inputs);
 
 /* From the box of some results to the input that they need. */

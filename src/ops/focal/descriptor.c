@@ -7,6 +7,7 @@
  * is rounded to integers takes its type's limit instead. */
 #include "base/number.h"
 #include "base/spelling.h"
+#include "call/unused_value.h"
 #include "call/windows.h"
 #include "meaning/classes.h"
 #include "ops/focal/families.h"
@@ -33,12 +34,6 @@ typedef struct focal_call {
     statistic *stats;
     int stat_count;
 } focal_call;
-
-/* What the survey carries. */
-typedef struct used_values {
-    uint8_t seen[VICINAL_SPARE_CANDIDATES];
-    uint8_t has_masked_cells;
-} used_values;
 
 static const vicinal_option_info options[] = {
     {VC_OPTION(ANY, focal_call, stat, "stat", "S[,S...]", "the statistics, from the list above"),
@@ -232,15 +227,11 @@ static vicinal_status plan_results(vc_call *call, const focal_call *f) {
 
 /* Gives a result that has no NoData one, by what the survey has found. */
 static vicinal_status provide_nodata(vc_call *call, const focal_call *f, vicinal_result *result) {
-    used_values used = *(const used_values *)vc_findings(call);
-    const vicinal_view nothing = vicinal_host_view(NULL, result->type, 0, 0);
-    vicinal_number spare = {VICINAL_NUMBER_NONE, {0}};
+    vicinal_number spare;
     uint64_t bits = 0;
-    if (result->type != VICINAL_BOOL) {
-        VC_TRY(vicinal_find_spare_value(call->context, &nothing, NULL, used.seen, &spare));
-    }
+    VC_TRY(vc_find_unused_value(call, result->type, &spare));
     const bool is_needed = call->state->lacks_nodata;
-    if (is_needed || used.has_masked_cells ||
+    if (is_needed || vc_has_masked_cells(call) ||
         vc_number_bits(call->inputs->nodata, result->type, &bits)) {
         result->nodata = spare;
     }
@@ -302,26 +293,12 @@ static vicinal_status plan(vc_call *call) {
 }
 
 static vicinal_status survey(vc_call *call, const vc_views *views) {
-    used_values *used = vc_findings(call);
-    vicinal_number spare;
     if (does_arithmetic_on_codes(call, call->options)) {
         VC_TRY(vc_refuse_codes(call->context, call->inputs, views->inputs, views->masks[0],
                                "take their majority, or the fraction of some " VC_OPTION_MARK
                                "classes"));
     }
-    if (vc_type_is_float(call->inputs->type) || call->inputs->type == VICINAL_BOOL) {
-        return VICINAL_OK;
-    }
-    if (views->masks[0] && !used->has_masked_cells) {
-        vicinal_view mask = *views->masks[0];
-        bool is_any = mask.place != VICINAL_HOST;
-        mask.type = VICINAL_UINT8;
-        VC_TRY(is_any ? VICINAL_OK
-                      : vc_find_missing(call->context, &mask, vicinal_integer(1), &is_any));
-        used->has_masked_cells = is_any;
-    }
-    return vicinal_find_spare_value(call->context, views->inputs, views->masks[0], used->seen,
-                                    &spare);
+    return vc_survey_values(call, views);
 }
 
 /* A cell's own value is missing exactly where a count under the same options is. A rounded result

@@ -31,12 +31,12 @@ static void choose_nearest_row(vicinal_window *window) {
  */
 static vicinal_status make_window(vc_call *call, drawing_call *d) {
     vc_window_options given = d->windows;
-    const bool chooses_row = call->input_count && !given.cell_size;
-    given.latitude = chooses_row ? NULL : given.latitude;
+    const bool chooses_row = call->input_count && !given.spacing.cell_size;
+    given.spacing.latitude = chooses_row ? NULL : given.spacing.latitude;
     VC_TRY(vc_take_windows(call, &given, 1, &d->made));
     vicinal_window *window = d->made.windows;
     const bool is_on_globe = window->semi_major_axis > 0;
-    if (d->windows.latitude && !is_on_globe) {
+    if (d->windows.spacing.latitude && !is_on_globe) {
         return VC_BAD_ARGUMENT(call->context,
                                "--latitude has no effect unless a length has a unit, "
                                "and the cells are in degrees");
@@ -46,10 +46,10 @@ static vicinal_status make_window(vc_call *call, drawing_call *d) {
         const int64_t middle = vc_whole(grid, vc_spatial_axis(grid, VICINAL_ROLE_Y)) / 2;
         vc_globe_move(window, middle);
     }
-    if (!chooses_row || !d->windows.latitude) {
+    if (!chooses_row || !d->windows.spacing.latitude) {
         return VICINAL_OK;
     }
-    VC_TRY(vc_take_real(call->context, "latitude", d->windows.latitude, &window->latitude));
+    VC_TRY(vc_take_real(call->context, "latitude", d->windows.spacing.latitude, &window->latitude));
     if (window->latitudes) {
         choose_nearest_row(window);
     }

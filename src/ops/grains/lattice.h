@@ -2,10 +2,8 @@
 #ifndef VC_OPS_GRAINS_LATTICE_H
 #define VC_OPS_GRAINS_LATTICE_H
 
-#include "base/cell.h"
+#include "ops/objects/labels.h"
 #include <vicinal/grains.h>
-
-enum { VC_Z, VC_Y, VC_X };
 
 /* A volume has no side of 1. A plane has one layer, and may have one row or one column. */
 typedef struct vc_lattice {

@@ -122,10 +122,7 @@ vicinal_status vc_refuse_label(vicinal_context *context, const vc_grid *grid, in
     given[plan->given_axes[VC_Z]] = site.z;
     given[plan->given_axes[VC_Y]] = site.y;
     given[plan->given_axes[VC_X]] = site.x;
-    return VC_BAD_ARGUMENT(context,
-                           "labels must be whole numbers from 0 to %u, but the cell in layer "
-                           "%d, row %d, column %d is not",
-                           UINT32_MAX, given[VC_Z], given[VC_Y], given[VC_X]);
+    return VC_BAD_ARGUMENT(context, VC_NO_LABEL, UINT32_MAX, given[VC_Z], given[VC_Y], given[VC_X]);
 }
 
 vicinal_status vc_refuse_births(vicinal_context *context, const vc_lattice *l) {

@@ -112,8 +112,13 @@ vc_label_loader VC_EVERY_LEVEL(vc_load_labels);
 
 vc_host_work vc_grow_reference, vc_grow_cpu, vc_coarsen_reference, vc_coarsen_cpu;
 
+/* Makes the caller's table of statistics from the working copy, on the side of a job. */
+struct vc_object_job;
+vicinal_status vc_measure_grains(const struct vc_object_job *job, const vc_grid *grid,
+                                 const vc_lattice *l);
+
 typedef vicinal_status vc_gpu_work(struct vc_gpu *gpu, const vc_grid *grid);
-vc_gpu_work vc_nucleate_cuda, vc_grow_cuda, vc_coarsen_cuda;
+vc_gpu_work vc_nucleate_cuda, vc_grow_cuda, vc_coarsen_cuda, vc_stats_cuda;
 VC_EXTERN vc_gpu_work vc_color_cuda;
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef VC_OPS_GRAINS_READING_H
 #define VC_OPS_GRAINS_READING_H
 
-#include "base/cell.h"
+#include "ops/objects/labels.h"
 
 typedef struct vc_reading {
     uint32_t missing_as, zero_as; /* the labels that missing cells and zeros get */
@@ -12,20 +12,6 @@ typedef struct vc_reading {
 
 /* The kinds of cells that matter to an operation's checks. A set of them is a mask. */
 enum { VC_FOUND_MISSING = 1, VC_FOUND_ZERO = 2, VC_FOUND_MARKER = 4, VC_FOUND_NO_LABEL = 8 };
-
-/* Whether a stored cell is a label. If not, *label is 0. */
-VC_INLINE bool vc_take_label(uint64_t bits, vicinal_type type, uint32_t *label) {
-    const double value = vc_bits_value(bits, type);
-    const bool is_unsigned = !vc_type_is_float(type) && !vc_type_is_signed(type);
-    if (type != VICINAL_BOOL && !vc_type_is_float(type)) {
-        const bool fits =
-            bits <= (is_unsigned || vc_type_size(type) == 8 ? UINT32_MAX : vc_type_max(type));
-        *label = fits ? (uint32_t)bits : 0;
-        return fits;
-    }
-    *label = value >= 0 && value <= UINT32_MAX && value == floor(value) ? (uint32_t)value : 0;
-    return *label == value;
-}
 
 /* Sets a cell's label, which is 0 if it holds none, and gives its kind, which is 0 for an ordinary
  * label. `type` is the source's: pass a constant to get code for that type alone. */

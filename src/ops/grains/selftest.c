@@ -10,32 +10,6 @@
 #define TABLE_ROWS 64
 #define NODATA 3
 
-/* Gives the sample's cells a shape of its own: a plane or a volume that the reference can afford.
- */
-static void reshape(vicinal_view *v, vc_random *random) {
-    v->cols = vc_min(v->cols, 260);
-    v->rows = vc_min(v->rows, MOST_CELLS / (v->cols * v->layers));
-    if (v->layers == 1 && vc_random_one_in(random, 4)) {
-        v->layers = vc_random_between(random, 1, v->rows);
-        v->rows /= v->layers;
-        v->layer_stride = v->rows * v->row_stride;
-    }
-}
-
-/* The sample's mask, in the shape that its cells were given. */
-static const vicinal_view *shape_mask(const vc_trial *trial, vicinal_view *mask) {
-    if (!trial->mask) {
-        return NULL;
-    }
-    *mask = *trial->mask;
-    mask->layer_stride = mask->layers == trial->input.layers ? mask->layer_stride
-                                                             : trial->input.rows * mask->row_stride;
-    mask->layers = trial->input.layers;
-    mask->rows = trial->input.rows;
-    mask->cols = trial->input.cols;
-    return mask;
-}
-
 /* Fills one cell in `spacing`, and lets it run on over up to `run` cells. In half of the trials it
  * then makes runs of cells missing, from a few to so many that they wall the others off. */
 static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
@@ -73,7 +47,7 @@ static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
 
 static void prepare_grains(vc_trial *trial) {
     vc_random random = {~trial->seed};
-    reshape(&trial->input, &random);
+    vc_reshape_sample(&trial->input, &random, MOST_CELLS);
     plant(trial, &random, (int)vc_random_between(&random, 1, 2),
           1 << vc_random_between(&random, 0, 12));
 }
@@ -120,7 +94,7 @@ static void prepare_grow(vc_trial *trial) {
     vc_random random = {~trial->seed};
     vicinal_grow_options options;
     const int64_t steps = draw_growth(trial, &options);
-    reshape(&trial->input, &random);
+    vc_reshape_sample(&trial->input, &random, MOST_CELLS);
     plant(trial, &random, 1 << vc_random_between(&random, seeks_leaps(trial) ? 10 : 1, 11),
           vc_random_one_in(&random, 4) ? 4 : 1);
     snprintf(trial->options, sizeof trial->options,
@@ -136,7 +110,7 @@ static vicinal_status run_grow(vicinal_context *context, const vc_trial *trial,
     int64_t taken = 0;
     vicinal_view mask;
     options.nodata = trial->nodata;
-    options.mask = shape_mask(trial, &mask);
+    options.mask = vc_sample_mask(trial, &mask);
     VC_TRY(vicinal_grow(context, &trial->input, outputs, steps, &options, &taken));
     vc_write_bits(outputs->data, 4, vc_read_bits(outputs->data, 4) + 1000000 * (uint64_t)taken);
     return VICINAL_OK;
@@ -155,7 +129,7 @@ static vicinal_status run_coarsen(vicinal_context *context, const vc_trial *tria
     options.first_step = vc_random_between(&random, 0, 3);
     options.zero = vc_random_one_in(&random, 2) ? VICINAL_ZERO_GRAIN : VICINAL_ZERO_INERT;
     options.nodata = trial->nodata;
-    options.mask = shape_mask(trial, &mask);
+    options.mask = vc_sample_mask(trial, &mask);
     return vicinal_coarsen(context, &trial->input, outputs, vc_random_between(&random, 0, 10),
                            &options);
 }
@@ -183,7 +157,7 @@ static vicinal_status run_stats(vicinal_context *context, const vc_trial *trial,
     const vicinal_grain_table *table = NULL;
     uint64_t sums[TABLE_ROWS][6] = {{0}};
     vicinal_view mask;
-    const vicinal_grain_options options = draw_reading(trial, shape_mask(trial, &mask));
+    const vicinal_grain_options options = draw_reading(trial, vc_sample_mask(trial, &mask));
     VC_TRY(
         vicinal_grain_stats_with(context, &trial->input, draw_boundary(trial), &options, &table));
     for (int64_t i = 0; i < table->count; i++) {
@@ -236,8 +210,8 @@ const vc_selftest vc_stats_selftest = {.name = "stats",
                                        .usual_type = VICINAL_UINT32,
                                        .prepare = prepare_stats,
                                        .run = run_stats,
-                                       .cpu_methods = "grain_survey grain_exact_gaps",
-                                       .gpu_methods = "grain_survey grain_exact_gaps"};
+                                       .cpu_methods = "object_census object_gaps",
+                                       .gpu_methods = "object_census object_gaps"};
 const vc_selftest vc_color_selftest = {.name = "color",
                                        .usual_type = VICINAL_UINT32,
                                        .prepare = prepare_color,

@@ -1,30 +1,8 @@
-/* The entry point of grain statistics, their CPU path, and the caller's table. */
-#include "ops/grains/census.h"
-
+/* The entry point of grain statistics, which are some of the measures of objects. */
 #include "base/float_mode.h"
-
-#include <stdlib.h>
-
-#define TASK_CELLS (1 << 18)
-#define FIRST_RECORD_BITS 13
-
-vc_census vc_begin_census(const vc_lattice *l) {
-    const int bits = (int)vc_min(vc_bit_length((uint64_t)vc_lattice_cells(l)), FIRST_RECORD_BITS);
-    return (vc_census){.lattice = *l, .record_bits = bits, .pair_bits = bits + 2 + l->is_volume};
-}
-
-void vc_note_census_methods(vicinal_context *context, const vc_census_state *state) {
-    vc_note_method(context, "grain_survey");
-    if (state->in_doubt) {
-        vc_note_method(context, "grain_exact_gaps");
-    }
-}
-
-static int by_label(const void *a, const void *b) {
-    const vc_counter first = ((const vc_record *)a)->label;
-    const vc_counter second = ((const vc_record *)b)->label;
-    return (first > second) - (first < second);
-}
+#include "engine/view.h"
+#include "ops/grains/plan.h"
+#include "ops/objects/measure/measure.h"
 
 /* The caller's table and its arrays lie together in the context's buffer `planes`. */
 static size_t table_bytes(int64_t count) {
@@ -32,89 +10,67 @@ static size_t table_bytes(int64_t count) {
            (size_t)count * (2 * sizeof(int64_t) + 3 * sizeof(double) + sizeof(uint32_t));
 }
 
-vicinal_status vc_make_table(vicinal_context *context, const vc_grid *grid, vc_record *records,
-                             int64_t count) {
-    const vc_grains_plan *plan = grid->plan;
-    int64_t used = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (records[i].label) {
-            records[used] = records[i];
-            records[used++].label =
-                records[i].label == plan->reading.zero_as ? 0 : records[i].label;
-        }
-    }
-    qsort(records, (size_t)used, sizeof *records, by_label);
-    VC_TRY(vc_buffer_reserve(context, &context->planes, table_bytes(used)));
+/* Grain 0 comes first, although it was measured under another label. */
+static vicinal_status make_table(vicinal_context *context, const vc_grains_plan *plan,
+                                 const vc_tabulation *t) {
+    VC_TRY(vc_buffer_reserve(context, &context->planes, table_bytes(t->count)));
     vicinal_grain_table *table = (vicinal_grain_table *)context->planes.data;
     int64_t *sizes = (int64_t *)(table + 1);
-    int64_t *neighbors = sizes + used;
-    double *centroids = (double *)(neighbors + used);
-    uint32_t *labels = (uint32_t *)(centroids + 3 * used);
-    *table = (vicinal_grain_table){used, labels, sizes, centroids, neighbors};
-    for (int64_t i = 0; i < used; i++) {
-        const vc_record *record = &records[i];
-        labels[i] = (uint32_t)record->label;
-        sizes[i] = (int64_t)record->size;
-        neighbors[i] = (int64_t)record->neighbors;
-        for (int axis = 0; axis < 3; axis++) {
-            const vc_counter around = record->size * (vc_counter)plan->lattice.sides[axis];
-            centroids[3 * i + plan->given_axes[axis]] =
-                (double)(record->sums[axis] % around) / (double)record->size;
-        }
+    int64_t *neighbors = sizes + t->count;
+    double *centroids = (double *)(neighbors + t->count);
+    uint32_t *labels = (uint32_t *)(centroids + 3 * t->count);
+    *table = (vicinal_grain_table){t->count, labels, sizes, centroids, neighbors};
+    int64_t zero = -1;
+    for (int64_t i = 0; i < t->count; i++) {
+        zero = t->rows[i].label == plan->reading.zero_as ? i : zero;
+    }
+    for (int64_t i = 0; i < t->count; i++) {
+        const int64_t at = i == zero ? 0 : i + (i < zero);
+        labels[at] = i == zero ? 0 : t->rows[i].label;
+        sizes[at] = t->rows[i].cells;
+        neighbors[at] = t->rows[i].neighbors;
+        memcpy(centroids + 3 * at, t->rows[i].centroid, sizeof t->rows->centroid);
     }
     return VICINAL_OK;
 }
 
-static void count_cells(const void *argument, int64_t task, vc_worker *worker) {
-    (void)worker;
-    const vc_census *s = argument;
-    const int64_t end = vc_min((task + 1) * TASK_CELLS, vc_lattice_cells(&s->lattice));
-    for (int64_t cell = task * TASK_CELLS; cell < end;) {
-        const vc_site first = vc_site_of(&s->lattice, cell);
-        const int32_t count = (int32_t)vc_min(end - cell, s->lattice.sides[VC_X] - first.x);
-        vc_add_to_census(s, first, first.x + count);
-        cell += count;
+vicinal_status vc_measure_grains(const vc_object_job *job, const vc_grid *grid,
+                                 const vc_lattice *l) {
+    const vc_grains_plan *plan = grid->plan;
+    vc_tabulation t = {job->context, .form.axes = 3, .spacing = {1, 1, 1}};
+    vc_census census = {
+        .field.source = {vc_dense_cells(l->labels, l->sides[VC_Y], 4 * (int64_t)l->sides[VC_X], 4),
+                         .nodata_bits = 1, .type = VICINAL_UINT32}};
+    vc_field *f = &census.field;
+    vc_axis *const axes[3] = {&f->z, &f->source.y, &f->source.x};
+    for (int axis = 0; axis < 3; axis++) {
+        t.sides[axis] = f->sides[axis] = l->sides[axis];
+        t.wraps[axis] = census.wraps[axis] = l->wraps[axis];
+        t.form.order[plan->given_axes[axis]] = axis;
+        *axes[axis] = (vc_axis){0, l->sides[axis], l->sides[axis],
+                                l->wraps[axis] ? VICINAL_BORDER_WRAP : VICINAL_BORDER_SHRINK};
     }
+    vicinal_status status = vc_measure_field(job, census, &t);
+    status = status == VICINAL_OK ? make_table(job->context, plan, &t) : status;
+    vc_release(job->context, t.rows);
+    return status;
 }
 
-static vicinal_status run_pass(vicinal_context *context, const vc_grid *grid, vc_census s,
-                               vc_census_pass pass) {
-    const int64_t tasks = vc_ceil_div(vc_lattice_cells(&s.lattice), TASK_CELLS);
-    s.pass = pass;
-    return vc_parallel(context, vc_grid_threads(context, grid), tasks, 0, count_cells, &s);
-}
-
-/* Takes the census once. It sets *full to the hash tables that were too small, and if none was,
- * makes the caller's table. */
-static vicinal_status try_census(vicinal_context *context, const vc_grid *grid, vc_census s,
-                                 char *memory, vc_counter *full) {
-    vc_place_census(&s, memset(memory, 0, vc_census_bytes(&s)));
-    VC_TRY(run_pass(context, grid, s, VC_MEASURE));
-    if (!s.state->full && vc_needs_unwrapping(&s.lattice)) {
-        memset(s.pairs, 0, sizeof *s.pairs << s.pair_bits);
-        VC_TRY(run_pass(context, grid, s, VC_UNWRAP_BY_BINS));
-    }
-    *full = s.state->full;
-    if (!*full && s.state->in_doubt && vc_find_cuts(&s)) {
-        VC_TRY(run_pass(context, grid, s, VC_UNWRAP_BY_CUTS));
-    }
-    if (*full) {
-        return VICINAL_OK;
-    }
-    vc_note_census_methods(context, s.state);
-    return vc_make_table(context, grid, s.records, (int64_t)1 << s.record_bits);
+static vicinal_status stats_on_host(vicinal_context *context, const vc_grid *grid,
+                                    vc_object_side side) {
+    const vc_object_job job = {context, .side = side};
+    vc_host_labels state;
+    vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, NULL, &state);
+    status = status == VICINAL_OK ? vc_measure_grains(&job, grid, &state.lattice) : status;
+    return vc_labels_close(context, grid, &state, status);
 }
 
 static vicinal_status stats_on_cpu(vicinal_context *context, const vc_grid *grid) {
-    vc_host_labels state;
-    vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, NULL, &state);
-    vc_census s = vc_begin_census(&state.lattice);
-    for (vc_counter full = 1; full && status == VICINAL_OK; vc_enlarge_census(&s, full)) {
-        char *memory = vc_allocate(context, vc_census_bytes(&s));
-        status = memory ? try_census(context, grid, s, memory, &full) : VICINAL_ERROR_MEMORY;
-        vc_release(context, memory);
-    }
-    return vc_labels_close(context, grid, &state, status);
+    return stats_on_host(context, grid, VC_ON_CPU);
+}
+
+static vicinal_status stats_reference(vicinal_context *context, const vc_grid *grid) {
+    return stats_on_host(context, grid, VC_ON_REFERENCE);
 }
 
 static vicinal_status verify_table(vicinal_context *context, const vc_grid *grid) {
@@ -122,7 +78,7 @@ static vicinal_status verify_table(vicinal_context *context, const vc_grid *grid
     const int64_t count = ((const vicinal_grain_table *)found.data)->count;
     const size_t head = table_bytes(0);
     context->planes = (vc_buffer){0};
-    vicinal_status status = vc_stats_reference(context, grid);
+    vicinal_status status = stats_reference(context, grid);
     if (status == VICINAL_OK &&
         (((const vicinal_grain_table *)context->planes.data)->count != count ||
          memcmp(found.data + head, context->planes.data + head, table_bytes(count) - head) != 0)) {
@@ -149,7 +105,7 @@ vicinal_status vicinal_grain_stats_with(vicinal_context *context, const vicinal_
     static const vicinal_grain_table none = {0};
     static const vc_grid_paths paths = {.cpu = stats_on_cpu,
                                         .cuda = VC_IF_CUDA(vc_stats_cuda),
-                                        .whole_reference = vc_stats_reference,
+                                        .whole_reference = stats_reference,
                                         .whole_verify = verify_table};
     vicinal_grain_options chosen;
     vc_grains_plan plan = {0};
@@ -166,8 +122,7 @@ vicinal_status vicinal_grain_stats_with(vicinal_context *context, const vicinal_
     plan.reading.zero_as = chosen.zero == VICINAL_ZERO_GRAIN ? plan.reading.marker : 0;
     const double longest = (double)vc_max(vc_max(labels->layers, labels->rows), labels->cols);
     if (longest * (double)labels->layers * (double)labels->rows * (double)labels->cols > 0x1p62) {
-        return VC_BAD_ARGUMENT(
-            context, "labels is too large: its cells times its longest side must be at most 2^62");
+        return VC_BAD_ARGUMENT(context, VC_TOO_MANY_CELLS);
     }
     grid.cpu_cost = 1;
     grid.paths = &paths;

@@ -138,8 +138,10 @@ static bool mark_spots(const io_grain_picture *p, io_spots *spots) {
     for (int64_t i = 0; i < cells; i++) {
         p->marks[i] = contrast_at(p, i) > (p->has_clean_paper ? 0 : io_top_level(p) / NOISE_SHARE);
     }
-    const uint32_t count = io_number_regions(&plane, p->numbers);
-    patch *patches = io_calloc(p->job, (int64_t)count + 1, sizeof *patches);
+    uint32_t count = 0;
+    patch *patches = io_number_regions(p->job, &plane, p->numbers, &count)
+                         ? io_calloc(p->job, (int64_t)count + 1, sizeof *patches)
+                         : NULL;
     if (!patches) {
         return false;
     }
@@ -170,10 +172,13 @@ bool io_number_spots(const io_grain_picture *p, io_spots *spots) {
         return false;
     }
     invert_marks(p);
-    spots->are_dots = io_number_regions(&paper, p->numbers) <= 1;
+    uint32_t papers = 0;
+    const bool ok = io_number_regions(p->job, &paper, p->numbers, &papers);
+    spots->are_dots = papers <= 1;
     invert_marks(p);
-    spots->count = io_number_regions(&ink, p->numbers);
-    io_region *regions = io_measure_regions(p->job, &ink, p->numbers, spots->count);
+    io_region *regions = ok && io_number_regions(p->job, &ink, p->numbers, &spots->count)
+                             ? io_measure_regions(p->job, &ink, p->numbers, spots->count)
+                             : NULL;
     if (!regions) {
         return false;
     }
@@ -210,6 +215,5 @@ bool io_number_between_lines(const io_grain_picture *p, uint32_t *count) {
         p->marks[i] = !is_line && !io_is_masked(p->labels, i);
     }
     const io_keyed_plane plane = io_marked_plane(p, false);
-    *count = io_number_regions(&plane, p->numbers);
-    return true;
+    return io_number_regions(p->job, &plane, p->numbers, count);
 }

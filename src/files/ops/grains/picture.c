@@ -121,8 +121,10 @@ typedef struct region_counts {
 static bool count_regions(const io_grain_picture *p, region_counts *found) {
     io_keyed_plane plane = io_marked_plane(p, true);
     plane.wraps = true;
-    const uint32_t count = io_number_regions(&plane, p->numbers);
-    io_region *regions = io_measure_regions(p->job, &plane, p->numbers, count);
+    uint32_t count = 0;
+    io_region *regions = io_number_regions(p->job, &plane, p->numbers, &count)
+                             ? io_measure_regions(p->job, &plane, p->numbers, count)
+                             : NULL;
     if (!regions) {
         return false;
     }

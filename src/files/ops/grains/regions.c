@@ -1,4 +1,3 @@
-/* Regions by union-find. A cell's parent never comes after it, so a root is its region's first. */
 #include "files/ops/grains/regions.h"
 
 static int64_t cell_at(const io_keyed_plane *plane, int64_t y, int64_t x) {
@@ -15,41 +14,16 @@ void io_cells_beside(const io_keyed_plane *plane, int64_t y, int64_t x, int64_t 
     beside[3] = cell_at(plane, y + 1, x);
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t cell) {
-    while (parents[cell] != cell) {
-        cell = parents[cell] = parents[parents[cell]];
-    }
-    return cell;
-}
-
-static void join_earlier(const io_keyed_plane *plane, int64_t y, int64_t x, uint32_t *parents) {
-    static const int steps[4][2] = {{0, -1}, {-1, 0}, {-1, -1}, {-1, 1}};
-    const int64_t cell = y * plane->cols + x;
-    for (int i = 0; plane->keys[cell] && i < (plane->joins_corners ? 4 : 2); i++) {
-        const int64_t other = cell_at(plane, y + steps[i][0], x + steps[i][1]);
-        if (other >= 0 && plane->keys[other] == plane->keys[cell]) {
-            const uint32_t a = root_of(parents, (uint32_t)cell);
-            const uint32_t b = root_of(parents, (uint32_t)other);
-            parents[vc_max(a, b)] = (uint32_t)vc_min(a, b);
-        }
-    }
-}
-
-uint32_t io_number_regions(const io_keyed_plane *plane, uint32_t *numbers) {
-    const int64_t cells = plane->rows * plane->cols;
-    for (int64_t i = 0; i < cells; i++) {
-        numbers[i] = (uint32_t)i;
-    }
-    for (int64_t y = 0; y < plane->rows; y++) {
-        for (int64_t x = 0; x < plane->cols; x++) {
-            join_earlier(plane, y, x, numbers);
-        }
-    }
-    uint32_t count = 0;
-    for (int64_t i = 0; i < cells; i++) {
-        numbers[i] = !plane->keys[i] ? 0 : numbers[i] == i ? ++count : numbers[numbers[i]];
-    }
-    return count;
+bool io_number_regions(io_job *job, const io_keyed_plane *plane, uint32_t *numbers,
+                       uint32_t *count) {
+    const vicinal_view keys =
+        vicinal_host_view(plane->keys, VICINAL_UINT32, plane->rows, plane->cols);
+    const vicinal_view out = vicinal_host_view(numbers, VICINAL_UINT32, plane->rows, plane->cols);
+    vicinal_object_options options;
+    vicinal_object_defaults(&options, sizeof options);
+    options.connectivity = plane->joins_corners ? 8 : 4;
+    options.boundary = plane->wraps ? VICINAL_BOUNDARY_PERIODIC : VICINAL_BOUNDARY_OPEN;
+    return io_check(job, vicinal_label(job->context, &keys, &out, &options, count));
 }
 
 io_region *io_measure_regions(io_job *job, const io_keyed_plane *plane, const uint32_t *numbers,

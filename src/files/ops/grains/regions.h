@@ -11,8 +11,9 @@ typedef struct io_keyed_plane {
     bool wraps, joins_corners;
 } io_keyed_plane;
 
-/* Gives each cell its region's number, from 1 in raster order, or 0; and the number of regions. */
-uint32_t io_number_regions(const io_keyed_plane *plane, uint32_t *numbers);
+/* Gives each cell its region's number, from 1 in raster order, or 0, and counts the regions. */
+bool io_number_regions(io_job *job, const io_keyed_plane *plane, uint32_t *numbers,
+                       uint32_t *count);
 
 /* The cells that share a side with a cell, or −1 beyond an edge. */
 void io_cells_beside(const io_keyed_plane *plane, int64_t y, int64_t x, int64_t beside[4]);

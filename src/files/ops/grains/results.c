@@ -128,9 +128,6 @@ static bool choose_layout(io_results *r) {
     return check_outputs(r);
 }
 
-/* label, size, the centroid from x on, neighbors */
-static int64_t stats_columns(const io_results *r) { return r->labels->layout.axes > 2 ? 6 : 5; }
-
 static bool create_other(io_results *r, const char *flag, const char *extensions, io_layout layout,
                          io_write_options options, io_output **output) {
     io_job *job = r->job;
@@ -153,7 +150,7 @@ static bool create_other(io_results *r, const char *flag, const char *extensions
 bool io_begin_results(io_results *r, const io_reader *input) {
     const io_layout *grid = &r->labels->layout;
     const io_layout table = {
-        .bands = 1, .cols = stats_columns(r), .type = VICINAL_FLOAT64, .axes = 2};
+        .bands = 1, .cols = io_stats_columns(r), .type = VICINAL_FLOAT64, .axes = 2};
     const char *heading = table.cols == 6 ? "label,size,centroid_x,centroid_y,centroid_z,neighbors"
                                           : "label,size,centroid_x,centroid_y,neighbors";
     const io_write_options stats = {.inputs = {input}, .heading = heading};
@@ -240,36 +237,10 @@ static bool write_out(io_results *r) {
            io_write_all(r->job, r->out, &r->layout, r->labels->cells);
 }
 
-static bool write_stats(io_results *r) {
-    const vicinal_option options[] = {io_passed(r->job, "boundary"), io_passed(r->job, "wrap_x"),
-                                      io_passed(r->job, "zero")};
-    io_part all;
-    vicinal_table table;
-    if (!io_call_aside(r->job, "grain_stats",
-                       io_labels_part(&all, r->labels, 0, r->labels->layout.bands),
-                       (vicinal_data){.table = &table}, options, VC_COUNT(options)) ||
-        !io_record_for(r->job, &io_grain_stats_driver)) {
-        return false;
-    }
-    const uint32_t *labels = table.columns[0].values;
-    const int64_t *sizes = table.columns[1].values;
-    const double *centroid = table.columns[2].values;
-    const int64_t *neighbors = table.columns[3].values;
-    bool ok = true;
-    for (int64_t i = 0; ok && i < table.rows; i++, centroid += 3) {
-        double row[6] = {labels[i], (double)sizes[i], centroid[2], centroid[1], centroid[0]};
-        row[stats_columns(r) - 1] = (double)neighbors[i];
-        r->filled += sizes[i];
-        ok = !r->stats || io_write(r->stats, 0, i, 1, row, &r->job->error);
-    }
-    r->grains = table.rows;
-    return ok;
-}
-
 /* All are complete before the first replaces an old one. */
 bool io_end_results(io_results *r, bool is_well) {
     io_output *const outputs[] = {r->stats, r->animation, r->out};
-    bool ok = is_well && write_stats(r) && (!r->out || write_out(r));
+    bool ok = is_well && io_write_stats(r) && (!r->out || write_out(r));
     for (int i = 0; i < VC_COUNT(outputs); i++) {
         ok = ok && (!outputs[i] || io_finish(outputs[i], &r->job->error));
     }

@@ -28,4 +28,14 @@ bool io_add_frame(const io_results *results);
 /* Writes and commits them all if all is well so far. */
 bool io_end_results(io_results *results, bool is_well);
 
+/* stats.c */
+
+/* The label, the size, the centroid from x on, and the neighbors. */
+static inline int64_t io_stats_columns(const io_results *r) {
+    return r->labels->layout.axes > 2 ? 6 : 5;
+}
+
+/* Counts the grains and the filled cells, and writes the table if there is one. */
+bool io_write_stats(io_results *r);
+
 #endif

@@ -4,6 +4,7 @@
 #include "ops/grains/cuda/gpu.h"
 
 #include "engine/view.h"
+#include "ops/objects/job.h"
 
 vicinal_status vc_gpu_labels_open(vc_gpu *gpu, const vc_grid *grid, size_t extra, size_t cleared,
                                   vc_gpu_labels *labels) {
@@ -124,54 +125,11 @@ vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
     return vc_gpu_labels_store(gpu, grid, &labels);
 }
 
-/* Makes the caller's table, after a third pass if that is needed. `host` is a copy of the census
- * `s` whose memory is on the host. */
-static vicinal_status fetch_table(vc_gpu *gpu, const vc_grid *grid, vc_census *s,
-                                  const vc_census *host, bool in_doubt) {
-    const size_t bytes = vc_record_bytes(s);
-    VC_TRY(vc_gpu_read(gpu, host->state, s->state, in_doubt ? vc_census_bytes(s) : bytes));
-    if (in_doubt && vc_find_cuts(host)) {
-        s->pass = VC_UNWRAP_BY_CUTS;
-        VC_TRY(vc_gpu_write(gpu, s->state, host->state, bytes));
-        VC_TRY(vc_launch_census(gpu, s));
-        VC_TRY(vc_gpu_read(gpu, host->state, s->state, bytes));
-    }
-    return vc_make_table(vc_gpu_context(gpu), grid, host->records, (int64_t)1 << s->record_bits);
-}
-
-/* The second pass does nothing after a first in which a table was full. */
-static vicinal_status try_census(vc_gpu *gpu, const vc_grid *grid, vc_census *s,
-                                 vc_census_state *state) {
-    vc_gpu_labels labels;
-    VC_TRY(vc_gpu_labels_open(gpu, grid, vc_census_bytes(s), vc_census_bytes(s), &labels));
-    VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
-    s->lattice = labels.lattice;
-    s->pass = VC_MEASURE;
-    vc_place_census(s, labels.extra);
-    VC_TRY(vc_launch_census(gpu, s));
-    if (vc_needs_unwrapping(&s->lattice)) {
-        s->pass = VC_UNWRAP_BY_BINS;
-        VC_TRY(vc_gpu_fill(gpu, s->pairs, 0, sizeof *s->pairs << s->pair_bits));
-        VC_TRY(vc_launch_census(gpu, s));
-    }
-    return vc_gpu_read(gpu, state, s->state, sizeof *state);
-}
-
 vicinal_status vc_stats_cuda(vc_gpu *gpu, const vc_grid *grid) {
-    vicinal_context *context = vc_gpu_context(gpu);
-    vc_census s = vc_begin_census(&((const vc_grains_plan *)grid->plan)->lattice);
-    vc_census_state state = {.full = 1};
-    for (; state.full; vc_enlarge_census(&s, state.full)) {
-        VC_TRY(try_census(gpu, grid, &s, &state));
-    }
-    vc_note_census_methods(context, &state);
-    char *memory = vc_allocate(context, state.in_doubt ? vc_census_bytes(&s) : vc_record_bytes(&s));
-    if (!memory) {
-        return VICINAL_ERROR_MEMORY;
-    }
-    vc_census host = s;
-    vc_place_census(&host, memory);
-    const vicinal_status status = fetch_table(gpu, grid, &s, &host, state.in_doubt);
-    vc_release(context, memory);
-    return status;
+    const vc_object_job job = {vc_gpu_context(gpu), .side = VC_ON_GPU, .gpu = gpu,
+                               .place = vc_gpu_place(gpu)};
+    vc_gpu_labels labels;
+    VC_TRY(vc_gpu_labels_open(gpu, grid, 0, 0, &labels));
+    VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
+    return vc_measure_grains(&job, grid, &labels.lattice);
 }

@@ -2,9 +2,10 @@
 #ifndef VC_OPS_GRAINS_CUDA_GPU_H
 #define VC_OPS_GRAINS_CUDA_GPU_H
 
+#include "base/atomic.h"
 #include "engine/cuda/gpu.h"
-#include "ops/grains/census.h"
 #include "ops/grains/front.h"
+#include "ops/grains/plan.h"
 
 /* What kernels tell the host, and one another. */
 typedef struct vc_grain_tally {
@@ -76,7 +77,5 @@ VC_EXTERN vicinal_status vc_launch_births(vc_gpu *gpu, const vc_gpu_round *round
 VC_EXTERN size_t vc_restless_bytes(const vc_lattice *l);
 VC_EXTERN vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_potts *potts,
                                            const vc_substep *substep, uint32_t *restless);
-
-VC_EXTERN vicinal_status vc_launch_census(vc_gpu *gpu, const vc_census *census);
 
 #endif

@@ -1,5 +1,4 @@
-/* The GPU's kernels that touch each cell once: they copy labels, place nuclei, take the census and
- * draw. */
+/* The GPU's kernels that touch each cell once: they copy labels, place nuclei and draw. */
 #include "ops/grains/color.h"
 #include "ops/grains/cuda/front.cuh"
 
@@ -7,7 +6,6 @@ namespace {
 
 constexpr int THREADS = 128;
 constexpr int AT_ONCE = 8;
-constexpr int STRETCH = 32; /* the cells that a thread adds to the census */
 constexpr int DRAWN_ROWS = 8;
 
 /* Tallies the kinds of cells that a warp found, and the room in each lane's word. */
@@ -123,16 +121,6 @@ __global__ void __launch_bounds__(THREADS) place_nuclei(const Nuclei n, int64_t 
     }
 }
 
-__global__ void __launch_bounds__(THREADS) take_census(const vc_census s, int64_t first_block) {
-    const vc_lattice *l = &s.lattice;
-    const int64_t across = vc_ceil_div(l->sides[VC_X], STRETCH);
-    const int64_t i = (first_block + blockIdx.x) * THREADS + threadIdx.x;
-    if (i < across * vc_lattice_rows(l)) {
-        const vc_site first = vc_site_of(l, i / across * l->sides[VC_X] + i % across * STRETCH);
-        vc_add_to_census(&s, first, min(first.x + STRETCH, l->sides[VC_X]));
-    }
-}
-
 struct Drawing {
     vc_source source;
     vc_target target;
@@ -165,15 +153,6 @@ vicinal_status vc_place_nuclei(vc_gpu *gpu, const vc_lattice *l, int64_t count, 
     const vc_launch launch = {(const void *)place_nuclei, vc_ceil_div(count, THREADS), THREADS, 0,
                               THREADS * 5000.0};
     return vc_gpu_launch(gpu, &launch, &nuclei);
-}
-
-vicinal_status vc_launch_census(vc_gpu *gpu, const vc_census *census) {
-    const vc_lattice *l = &census->lattice;
-    const vc_launch launch = {
-        (const void *)take_census,
-        vc_ceil_div(vc_ceil_div(l->sides[VC_X], STRETCH) * vc_lattice_rows(l), THREADS), THREADS, 0,
-        THREADS * STRETCH * 200.0 * VC_GLOBAL_COST};
-    return vc_gpu_launch(gpu, &launch, census);
 }
 
 vicinal_status vc_color_cuda(vc_gpu *gpu, const vc_grid *grid) {

@@ -1,0 +1,256 @@
+/* The census on the GPU. A thread takes a patch of cells, and adds to an entry in its registers
+ * until the key changes. It then merges that into a hash table with atomics. If a table proves too
+ * small, it is made larger and the census starts again. */
+#include "base/random.h"
+#include "engine/cuda/each.cuh"
+#include "ops/objects/measure/sections.h"
+
+namespace {
+
+constexpr int PATCH_ROWS = 16;
+constexpr int PATCH_COLS = 8;
+constexpr int MOST_PROBES = 100;
+constexpr int FIRST_BITS = 14;
+
+struct CensusState {
+    vc_counter full; /* a bit for each kind */
+    vc_counter refused;
+    vc_counter counts[VC_ENTRY_KINDS];
+};
+
+struct EntryTables {
+    CensusState *state;
+    vc_counter *entries[VC_ENTRY_KINDS];
+    int bits[VC_ENTRY_KINDS]; /* a table has 2 to that power entries */
+
+    /* Finds or claims the entry with a key. NULL if the table is full. */
+    __device__ __noinline__ vc_counter *find(int kind, vc_counter key) const {
+        uint64_t index = vc_mix(key);
+        for (int probe = 1; probe <= MOST_PROBES; index += probe++) {
+            vc_counter *entry =
+                entries[kind] + (index & ((1ULL << bits[kind]) - 1)) * vc_entry_words(kind);
+            vc_counter found = vc_atomic_read(entry);
+            found = found ? found : vc_atomic_replace(entry, 0, key);
+            if (!found) {
+                vc_atomic_add(state->counts + kind, 1);
+            }
+            if (!found || found == key) {
+                return entry;
+            }
+        }
+        vc_atomic_or(&state->full, 1 << kind);
+        return nullptr;
+    }
+
+    __device__ void flush(const vc_shape_entry &own) const {
+        if (vc_counter *entry = own.key ? find(VC_SHAPES, own.key) : nullptr) {
+            vc_merge_shapes((vc_shape_entry *)entry, &own, true);
+        }
+    }
+
+    __device__ void flush(const vc_value_entry &own) const {
+        if (vc_counter *entry = own.key ? find(VC_VALUES, own.key) : nullptr) {
+            vc_merge_values((vc_value_entry *)entry, &own, true);
+        }
+    }
+};
+
+/* Each kind of work has a kernel of its own, which keeps fewer registers. */
+template <vc_entry_kind KIND> struct TakeCensus {
+    vc_census c;
+    EntryTables tables;
+
+    /* Calls `visit` with each cell of the patch that has a label, in raster order. */
+    template <class Visit>
+    __device__ __forceinline__ void each_cell(int32_t z, int32_t top, int32_t left,
+                                              Visit visit) const {
+        const vc_field &f = c.field;
+        for (int32_t y = top;
+             y < min(top + PATCH_ROWS, f.sides[VC_Y]) && !vc_atomic_read(&tables.state->full);
+             y++) {
+            for (int32_t x = left; x < min(left + PATCH_COLS, f.sides[VC_X]); x++) {
+                const int32_t at[3] = {z, y, x};
+                uint32_t label = 0;
+                if (!vc_read_label_at(&f, z, y, x, &label)) {
+                    vc_raise(&tables.state->refused,
+                             ~(((vc_counter)z * f.sides[VC_Y] + y) * f.sides[VC_X] + x), true);
+                } else if (label) {
+                    visit(at, label);
+                }
+            }
+        }
+    }
+
+    __device__ void add_shapes(int32_t z, int32_t top, int32_t left) const {
+        vc_shape_entry own = {};
+        vc_cut cut = {};
+        vc_counter pairs[3] = {0, 0, 0}; /* the last along each axis */
+        each_cell(z, top, left, [&](const int32_t(&at)[3], uint32_t label) {
+            vc_label_run run = {{at[VC_Z], at[VC_Y], at[VC_X]}, 1, {0, 0, 0}};
+            if (label != cut.label) {
+                tables.flush(own);
+                own = {(vc_counter)label << 32};
+                cut = vc_find_cut(&c, label);
+            }
+#pragma unroll
+            for (int axis = 0; axis < 3; axis++) {
+                const uint32_t other = axis == VC_Z && c.field.z.whole == 1 && !c.wraps[VC_Z]
+                                           ? 0
+                                           : vc_label_before(&c.field, at, axis);
+                run.joined[axis] = other == label;
+                if (other && other != label && vc_pair_key(label, other) != pairs[axis]) {
+                    tables.find(VC_PAIRS, pairs[axis] = vc_pair_key(label, other));
+                }
+            }
+            vc_add_run(&c, &run, &cut, &own);
+        });
+        tables.flush(own);
+    }
+
+    __device__ void add_values(int32_t z, int32_t top, int32_t left) const {
+        vc_value_entry own = {};
+        each_cell(z, top, left, [&](const int32_t(&at)[3], uint32_t label) {
+            uint64_t bits = 0;
+            if (vc_field_read(&c.field, &c.values, z, at[VC_Y], at[VC_X], &bits)) {
+                const vc_binned_value value = vc_bin_value(bits, c.values.type);
+                if (!vc_suits_entry(&own, label, &value)) {
+                    tables.flush(own);
+                    own = {(vc_counter)label << 32 | value.unit};
+                }
+                vc_add_value(&own, &value);
+            }
+        });
+        tables.flush(own);
+    }
+
+    __device__ void add_coverage(int32_t z, int32_t top, int32_t left, int axis) const {
+        vc_counter key = 0;
+        vc_counter bits = 0;
+        const auto flush = [&] {
+            vc_counter *entry = key ? tables.find(VC_COVERAGE, key) : nullptr;
+            if (entry && (bits & ~vc_atomic_read(entry + 1))) {
+                vc_atomic_or(entry + 1, bits);
+            }
+        };
+        each_cell(z, top, left, [&](const int32_t(&at)[3], uint32_t label) {
+            const int32_t whole = c.field.firsts[axis] + (axis == VC_Z   ? z
+                                                          : axis == VC_Y ? at[VC_Y]
+                                                                         : at[VC_X]);
+            if (vc_coverage_key(label, axis, whole) != key) {
+                flush();
+                key = vc_coverage_key(label, axis, whole);
+                bits = 0;
+            }
+            bits |= 1ULL << whole % 64;
+        });
+        flush();
+    }
+
+    __device__ void operator()(int64_t z, int64_t down, int64_t across) const {
+        const int32_t top = (int32_t)down * PATCH_ROWS;
+        const int32_t left = (int32_t)across * PATCH_COLS;
+        if constexpr (KIND == VC_SHAPES) {
+            add_shapes((int32_t)z, top, left);
+        } else if constexpr (KIND == VC_VALUES) {
+            add_values((int32_t)z, top, left);
+        } else {
+            for (int axis = 0; axis < 3; axis++) {
+                if (c.wraps[axis]) {
+                    add_coverage((int32_t)z, top, left, axis);
+                }
+            }
+        }
+    }
+};
+
+/* Packs a table's entries, counting them down again. */
+struct PackEntries {
+    EntryTables tables;
+    int kind;
+    vc_counter *packed;
+
+    __device__ void operator()(int64_t i) const {
+        const int words = vc_entry_words(kind);
+        if (i < 1LL << tables.bits[kind] && tables.entries[kind][i * words]) {
+            vc_counter *to =
+                packed + (vc_atomic_add(tables.state->counts + kind, ~0ULL) - 1) * words;
+            for (int k = 0; k < words; k++) {
+                to[k] = tables.entries[kind][i * words + k];
+            }
+        }
+    }
+};
+
+template <vc_entry_kind KIND>
+vicinal_status launch(vc_gpu *gpu, const vc_census &c, const EntryTables &tables) {
+    const int32_t *sides = c.field.sides;
+    const vc_box patches = {0,
+                            0,
+                            0,
+                            sides[VC_Z],
+                            vc_ceil_div(sides[VC_Y], PATCH_ROWS),
+                            vc_ceil_div(sides[VC_X], PATCH_COLS)};
+    return vc_for_each_cell(gpu, patches, PATCH_ROWS * PATCH_COLS * 100.0 * VC_GLOBAL_COST,
+                            TakeCensus<KIND>{c, tables});
+}
+
+vicinal_status try_census(const vc_object_job *job, const vc_census &c, EntryTables *tables,
+                          CensusState *state) {
+    size_t bytes = 0;
+    size_t starts[VC_ENTRY_KINDS];
+    vc_take_room(&bytes, sizeof *state);
+    for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
+        starts[kind] =
+            vc_take_room(&bytes, (int64_t)8 * vc_entry_words(kind) << tables->bits[kind]);
+    }
+    VC_TRY(
+        vc_store_reserve(job->context, job->place, VC_RUN_STORE, bytes, (char **)&tables->state));
+    for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
+        tables->entries[kind] = (vc_counter *)((char *)tables->state + starts[kind]);
+    }
+    VC_TRY(vc_gpu_fill(job->gpu, tables->state, 0, bytes));
+    VC_TRY(c.finds_coverage ? launch<VC_COVERAGE>(job->gpu, c, *tables)
+                            : launch<VC_SHAPES>(job->gpu, c, *tables));
+    VC_TRY(c.values.cells.data && !c.finds_coverage ? launch<VC_VALUES>(job->gpu, c, *tables)
+                                                    : VICINAL_OK);
+    return vc_gpu_read(job->gpu, state, tables->state, sizeof *state);
+}
+
+vicinal_status fetch_section(const vc_object_job *job, PackEntries pack, int64_t count,
+                             vc_sections *sections) {
+    const size_t bytes = 8 * (size_t)count * vc_entry_words(pack.kind);
+    const size_t items = 2 * (size_t)vc_sorted_count(pack.kind, count) * sizeof(vc_sort_item);
+    char *host = nullptr;
+    VC_TRY(
+        vc_store_reserve(job->context, job->place, VC_OBJECT_STORE, bytes, (char **)&pack.packed));
+    VC_TRY(vc_store_reserve(job->context, VICINAL_HOST, VC_OBJECT_STORE, bytes + items, &host));
+    VC_TRY(vc_for_each(job->gpu, 1LL << pack.tables.bits[pack.kind], 70.0 * VC_GLOBAL_COST, pack));
+    VC_TRY(vc_gpu_read(job->gpu, host, pack.packed, bytes));
+    const vc_counter *entries = (const vc_counter *)host;
+    return vc_add_section(
+        sections, pack.kind, entries, count,
+        vc_sort_entries(pack.kind, entries, count, (vc_sort_item *)(host + bytes)));
+}
+
+} // namespace
+
+vicinal_status vc_census_cuda(const vc_object_job *job, const vc_census *census,
+                              vc_sections *sections, vc_counter *refused) {
+    const int first = (int)vc_min(vc_bit_length(vc_field_cells(&census->field)), FIRST_BITS);
+    EntryTables tables = {nullptr, {}, {first - (first > 10) * 2, first, first + 2, first + 2}};
+    CensusState state = {};
+    do {
+        for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
+            tables.bits[kind] += 2 * (state.full >> kind & 1);
+        }
+        tables.bits[VC_PAIRS] = (int)vc_max(tables.bits[VC_PAIRS], tables.bits[VC_SHAPES] + 2);
+        VC_TRY(try_census(job, *census, &tables, &state));
+    } while (state.full);
+    *refused = state.refused;
+    for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
+        VC_TRY(state.counts[kind] ? fetch_section(job, {tables, kind, nullptr},
+                                                  (int64_t)state.counts[kind], sections)
+                                  : VICINAL_OK);
+    }
+    return VICINAL_OK;
+}
