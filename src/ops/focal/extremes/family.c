@@ -64,6 +64,7 @@ static const vc_fixed_case fixed_cases[] = {
     {"square_extremes", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MAX},
     {"rectangle_extremes", VC_SQUARE_15, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
     {"square_windows", VC_SQUARE_3, VICINAL_FLOAT32, .bits = 24, .stat = VICINAL_STAT_MIN},
+    {"mask_extremes", VC_WIDE_ANNULUS, VICINAL_UINT8, .bits = 1, .stat = VICINAL_STAT_MIN},
     {0}};
 
 static const vc_focal_variant variant = {
@@ -76,7 +77,7 @@ const vc_selftest vc_extremes_selftest = {
     .prepare = vc_prepare_focal,
     .run = vc_try_focal,
     .variant = &variant,
-    .cpu_methods = "square_extremes focal_extremes",
+    .cpu_methods = "square_extremes focal_extremes mask_extremes",
     .gpu_methods = "square_windows rectangle_extremes focal_extreme_strips focal_extremes "
                    "focal_extremes_wide outline_tiles "
                    "focal_wide window_transform"};

@@ -144,6 +144,10 @@ static bool run_strip(vc_tile_work *work, extremes_batch b, vc_cover_strip strip
 static bool find_highest(vc_tile_work *work, bool flips, char *plane, bool *has_holes) {
     const vc_extremes_setup *setup = work->state;
     const int lane = vc_type_size(work->source->type);
+    if (VC_THIS_LEVEL(vc_mask_extremes)(work, flips, plane, has_holes)) {
+        vc_note_method(work->context, "mask_extremes");
+        return true;
+    }
     extremes_batch b = {.keys_pitch = work->layout->sums_pitch * lane,
                         .row_bytes = vc_round_up(work->tile.cols * lane, VC_VECTOR),
                         .table_pitch = setup->pitch * lane};
