@@ -34,7 +34,7 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "apply": [rules.on_cpu],
     "objects": [objects.on_cpu],
     "dask": [chunks.on_cpu],
-    "national": [large.national],
+    "national": [large.national, large.national_objects],
     "scaling": [large.scaling],
     "sweeps": [sweeps.on_cpu, sweeps.cores],
 }

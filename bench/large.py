@@ -19,7 +19,13 @@ from bench import contours, data, edges, habitat, signals, timing
 
 SIDE = 60_000
 BLOCK = 2048
-HABITAT = "--radius 20 --classes 41,42,43 --threshold 50% --memory 256M --device cpu --overwrite"
+HABITAT = "habitat in.tif out.tif --radius 20 --classes 41,42,43 --threshold 50%"
+OBJECTS = [
+    "label in.tif labels.tif --classes 41,42,43",
+    "measure labels.tif table.csv",
+    "sieve in.tif out.tif --min-size 5ha",
+    "distance in.tif out.tif --classes 41,42,43",
+]
 
 
 def _write_raster(path: Path, side: int, block: Any, land: float = 1) -> None:
@@ -38,10 +44,17 @@ def _write_raster(path: Path, side: int, block: Any, land: float = 1) -> None:
             file.write(strip[:rows], 1, window=((row, row + rows), (0, side)))
 
 
-def _run_habitat(path: Path, flags: str = "") -> tuple[dict[str, Any], float]:
-    line = f"time -f %M vicinal habitat {path.name} out.tif {HABITAT} --json {flags}"
-    done = subprocess.run(line.split(), cwd=path.parent, check=True, capture_output=True)
+def _run(folder: str, command: str) -> tuple[dict[str, Any], float]:
+    """The summary that a command prints, and its peak of memory in MB."""
+    line = f"time -f %M vicinal {command} --memory 256M --device cpu --overwrite --json"
+    done = subprocess.run(line.split(), cwd=folder, check=True, capture_output=True)
     return json.loads(done.stdout), int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
+def _median_run(folder: str, command: str, runs: int) -> tuple[float, float]:
+    """Seconds and the peak of memory."""
+    results = (_run(folder, command) for _ in range(runs))
+    return sorted((summary["seconds"], peak) for summary, peak in results)[runs // 2]
 
 
 def national() -> None:
@@ -55,12 +68,23 @@ def national() -> None:
         path = Path(folder, "in.tif")
         for side, land, runs in [(SIDE // 10, 1, 9), (SIDE, 1, 1), (SIDE, 0.01, 1)]:
             _write_raster(path, side, block, land)
-            seconds, peak = sorted(
-                (summary["seconds"], peak) for summary, peak in map(_run_habitat, [path] * runs)
-            )[runs // 2]
-            verified = _run_habitat(path, "--verify")[0]["verified"]
+            seconds, peak = _median_run(folder, HABITAT, runs)
+            verified = _run(folder, f"{HABITAT} --verify")[0]["verified"]
             name = f"{side}², {land:.0%} land"
             timing.row(name, seconds, seconds * 1e9 / side**2, peak, verified)
+
+
+def national_objects() -> None:
+    block = data.tiled("rasters/nlcd2011.tif", (BLOCK, BLOCK), "uint8")
+    if block is None:
+        return
+    timing.heading("Objects with --memory 256M", "job", "raster", "s", "ns a cell", "peak (MB)")
+    with tempfile.TemporaryDirectory() as folder:
+        for side, runs in [(SIDE // 10, 5), (SIDE, 1)]:
+            _write_raster(Path(folder, "in.tif"), side, block)
+            for command in OBJECTS:
+                seconds, peak = _median_run(folder, command, runs)
+                timing.row(command.split()[0], f"{side}²", seconds, seconds * 1e9 / side**2, peak)
 
 
 def _stacked(cells: Any, times: int) -> Any:

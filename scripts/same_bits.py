@@ -51,6 +51,11 @@ LINES = [
     "contours bytes.npy --threshold 150 --outline cells out.geojson",
     "simplify rings.csv --tolerance 0.5 out.csv",
     "evolve rings.csv --points 12 --keep-simple out.csv",
+    "label bytes.npy --classes 1-120 --min-size 3 --table out.csv out.npy",
+    "measure bytes.npy --values reals.npy out.csv",
+    "sieve bytes.npy --min-size 2 out.npy",
+    "distance bytes.npy --classes 7 out.npy",
+    "opening reals.npy --radius 3 out.npy",
     "apply doubles.npy --rule rule.c --radius 1 --steps 3 --seed 1 out.npy",
 ]
 RASTER_LINES = [

@@ -82,16 +82,11 @@ def test_values_are_exact(device, dtype):
         values = (rng.standard_normal(labels.shape) * scales + 1e6 * (labels % 4 == 0)).astype(
             dtype
         )
-    table = vicinal.measure(labels, values if dtype != "bool" else values != 0, device=device)
+    elif dtype == "bool":
+        values = values.view(np.uint8) > 127
+    table = vicinal.measure(labels, values, device=device)
     for row, label in enumerate(table["label"]):
-        own = [
-            Fraction(v)
-            for v in (
-                values[labels == label] * 1
-                if dtype != "bool"
-                else (values.view(np.uint8)[labels == label] != 0) * 1
-            ).tolist()
-        ]
+        own = [Fraction(value) for value in values[labels == label].tolist()]
         mean = sum(own) / len(own)
         variance = sum((v - mean) ** 2 for v in own) / len(own)
         assert table["sum"][row] == float(sum(own))

@@ -125,7 +125,7 @@ def test_a_batch_of_chunks_is_numbered_plane_by_plane():
     cells = cover((3, 30, 40))
     lazy = pytest.importorskip("dask.array").from_array(cells, (2, 11, 40))
     labels = vicinal.label(lazy, volume=False)
-    assert np.array_equal(labels, vicinal.label(cells, volume=False))
+    assert np.array_equal(labels.compute(), vicinal.label(cells, volume=False))
     assert_same_table(
         vicinal.measure(labels, volume=False), vicinal.measure(labels.compute(), volume=False)
     )

@@ -275,6 +275,54 @@ static vicinal_status color(vicinal_context *context, bench *b, int boundaries) 
     return vicinal_color_grains(context, &b->grains, &out, boundaries);
 }
 
+static vicinal_object_options of_some_classes(int variant) {
+    vicinal_object_options options;
+    vicinal_object_defaults(&options, sizeof options);
+    options.classes = some_classes;
+    options.class_count = 2;
+    options.is_volume = variant == VOLUME;
+    options.min_size = 3;
+    return options;
+}
+
+static vicinal_status label(vicinal_context *context, bench *b, int variant) {
+    const vicinal_view from = lattice(b->classes, variant);
+    const vicinal_view out = lattice(output(b, VICINAL_UINT32), variant);
+    const vicinal_object_options options = of_some_classes(variant);
+    return vicinal_label(context, &from, &out, &options, take(b, sizeof(uint32_t)));
+}
+
+static vicinal_status mend(vicinal_context *context, bench *b, int sieves) {
+    const vicinal_view out = output(b, VICINAL_UINT8);
+    const vicinal_object_options options = of_some_classes(PLAIN);
+    return (sieves ? vicinal_sieve : vicinal_fill_holes)(context, &b->classes, &out, &options);
+}
+
+static vicinal_status distance(vicinal_context *context, bench *b, int variant) {
+    const vicinal_view from = lattice(b->classes, variant);
+    const vicinal_view out = lattice(output(b, VICINAL_FLOAT32), variant);
+    const vicinal_view nearest = lattice(output(b, VICINAL_UINT8), variant);
+    const vicinal_object_options options = of_some_classes(variant);
+    return vicinal_distance(context, &from, &out, &nearest, &options);
+}
+
+static vicinal_status measure_objects(vicinal_context *context, bench *b, int with_values) {
+    vicinal_table table;
+    VC_TRY(vicinal_measure(context, &b->classes, with_values ? &b->floats : NULL, NULL, &table));
+    for (int64_t i = 0; i < table.column_count; i++) {
+        const vicinal_column *column = &table.columns[i];
+        keep(b, column->values, table.rows * column->width, vicinal_type_size(column->type));
+    }
+    return VICINAL_OK;
+}
+
+static vicinal_status morphology(vicinal_context *context, bench *b, int kind) {
+    const vicinal_view out = output(b, VICINAL_UINT8);
+    const vicinal_window window = circle(2);
+    return vicinal_morphology(context, &b->bytes, &out, (vicinal_morphology_kind)kind, &window,
+                              NULL);
+}
+
 static bool reserve(void *user, vicinal_contours *result) {
     const size_t count = (size_t)(result->contour_room = result->count);
     const size_t length = (size_t)(result->point_room = result->length);
@@ -361,6 +409,14 @@ const operation operations[] = {{"habitat", habitat, false, false},
                                 {"shannon", of_classes, VICINAL_STAT_SHANNON, false},
                                 {"fraction", of_classes, VICINAL_STAT_FRACTION, false},
                                 {"edge density", of_classes, VICINAL_STAT_EDGE_DENSITY, false},
+                                {"label", label, PLAIN, false},
+                                {"label of a volume", label, VOLUME, false},
+                                {"fill holes", mend, false, false},
+                                {"sieve", mend, true, false},
+                                {"distance", distance, PLAIN, false},
+                                {"distance in a volume", distance, VOLUME, false},
+                                {"measure objects", measure_objects, true, false},
+                                {"opening", morphology, VICINAL_OPENING, false},
                                 {"wide sum", wide, VICINAL_STAT_SUM, false},
                                 {"wide variance", wide, VICINAL_STAT_VAR, false},
                                 {"wide maximum", wide, VICINAL_STAT_MAX, false},
