@@ -10,6 +10,8 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 import scipy.io
+import skimage.data
+import tifffile
 from PIL import Image
 
 RULES = Path(__file__).parent.parent / "examples/rules"
@@ -43,7 +45,11 @@ MAKERS: dict[str, Callable[[Path], object]] = {
     "landcover.tif cover.tif": lambda path: raster(path, COVER),
     "dem.tif elevation.tif slope.tif suitability.tif": lambda path: raster(path, HILLS),
     "nation.vrt": mosaic,
-    "photo.png photo.jpg coins.png": lambda path: Image.fromarray(GRAY).convert("RGB").save(path),
+    "forest.tif roads.tif patches.tif": lambda path: raster(path, np.uint8(HILLS > 0.7)),
+    "stack.tif": lambda path: tifffile.imwrite(path, np.uint8([i / 7 < HILLS for i in range(7)])),
+    "photo.png photo.jpg": lambda path: Image.fromarray(GRAY).convert("RGB").save(path),
+    "coins.png": lambda path: Image.fromarray(skimage.data.coins()).save(path),
+    "mask.png": lambda path: Image.fromarray(np.uint8(HILLS > 0.7) * 255).save(path),
     "in.npy": lambda path: np.save(path, HILLS),
     "grains.npy": lambda path: np.save(path, COVER),
     "rf.csv": lambda path: np.savetxt(path, RF[:4], "%d", ","),

@@ -83,6 +83,35 @@ def test_shown_output(run_example, code):
     assert run_example(line) == output
 
 
+def run_study(run_example, title):
+    """Runs the commands under that title, and gives the table that the last one writes."""
+    text = (ROOT / "docs/objects.md").read_text().split(f"## Study: {title}")[1]
+    for line in re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1].splitlines():
+        run_example(line)
+    return np.genfromtxt(line.split()[3], delimiter=",", names=True)
+
+
+def test_the_study_of_patches_gives_their_cores(run_example):
+    from doc_inputs import COVER
+    from scipy import ndimage
+
+    table = run_study(run_example, "forest patches")
+    forest = np.isin(COVER, [41, 42, 43])
+    labels = ndimage.label(forest, np.ones((3, 3)))[0]
+    disc = 30 * np.hypot(*np.mgrid[-3:4, -3:4]) <= 100
+    core = ndimage.binary_erosion(forest, disc, border_value=1)
+    areas = 900 * np.bincount(labels[forest])
+    cores = 900 * np.bincount(labels[forest], core[forest])
+    assert np.ravel(table["area"]).tolist() == areas[areas >= 5e4].tolist()
+    assert table["mean"] * table["area"] == pytest.approx(cores[areas >= 5e4])
+
+
+def test_the_study_of_coins_finds_them_all(run_example):
+    table = run_study(run_example, "from a photograph")
+    assert len(table) == 24
+    assert (table["minor"] > 0.85 * table["major"]).all()
+
+
 def test_examples_in_help(run, run_example, tmp_path_factory, monkeypatch):
     for line in run("--help").stdout.split("Examples:\n")[1].split("\n\n")[0].splitlines():
         if not re.search("[|>]|cuda", line):
