@@ -455,4 +455,4 @@ def test_the_benchmarks_take_their_fast_methods(tuned):
     assert methods(grow, nucleate((300, 300), 9000), 8) == "grow_steps"
     potts = "potts_rows+potts_vectors" if tuned == "cpu" else "potts_restless"
     assert methods(coarsen, grown, 2, seed=1) == potts
-    assert methods(grain_stats, grown, boundary="periodic") == "object_gaps+object_census"
+    assert methods(grain_stats, grown, boundary="periodic") == "object_census+object_gaps"

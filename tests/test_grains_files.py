@@ -167,7 +167,9 @@ def test_grain_zero_of_a_spparks_dump_is_kept(run, data, pillow):
     assert [json.loads(done.stdout)[key] for key in ("grains", "filled")] == [20, 1]
     assert_array_equal(np.load("a.npy"), spins)
     table = np.genfromtxt("a.csv", delimiter=",", names=True)
-    assert_array_equal([table["label"], table["size"]], np.unique(spins, return_counts=True))
+    assert_array_equal(
+        np.bincount(table["label"].astype(int), table["size"]), np.bincount(spins.flat)
+    )
     run("coarsen @0 a.vti --sweeps 0 --zero grain", path)
     run("coarsen a.vti b.vti --sweeps 0 --zero grain")
     run("coarsen b.vti b.npy --sweeps 0")

@@ -32,6 +32,17 @@ def test_unequal_cells_equal_scipy_s(device, sides):
     assert np.allclose(found, ndimage.distance_transform_edt(~cells, sides), 1e-14, 0)
 
 
+@pytest.mark.parametrize("limit", [np.inf, 2060])
+def test_far_targets_are_found_along_wide_cells(tuned, limit):
+    cells = np.zeros((2, 300), bool)
+    cells[0, 0] = cells[1, 299] = True
+    for width in range(8, 128):
+        exact = ndimage.distance_transform_edt(~cells, (1, width))
+        options = {"cell_size": (1, width), "max_distance": limit, "dtype": "float64"}
+        found = vicinal.distance(cells, device=tuned, **options)
+        assert np.array_equal(found, np.where(exact <= limit, exact, np.inf)), width
+
+
 @pytest.mark.parametrize("sides", [(1, 1), (30, 40), (1, 1, 1), (2, 1, 1)])
 def test_a_tie_goes_to_the_first_column_then_row_then_layer(device, sides):
     shape = (7, 20, 23)[-len(sides) :]

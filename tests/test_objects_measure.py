@@ -164,3 +164,11 @@ def test_a_cell_that_is_no_label_is_named(device, value):
 def test_verify_measures_again():
     vicinal.measure(blobs(5, (30, 40)), np.ones((30, 40)), verify=True)
     assert vicinal.last_call().verified == 1200
+
+
+def test_an_object_for_each_cell_fits_a_small_budget(device):
+    labels = np.arange(1, 90_001, dtype=np.uint32).reshape(300, 300)
+    table = vicinal.measure(labels, memory="16M", device=device)
+    assert np.array_equal(table["label"], labels.ravel())
+    assert np.array_equal(table["centroid"], np.argwhere(labels))
+    assert table["neighbors"].sum() == 4 * 300 * 299

@@ -197,3 +197,12 @@ def test_the_table_of_a_simulation_lists_each_piece_as_a_grain(run):
     assert sorted(zip(table["label"], table["size"], strict=True)) == sorted(
         zip(labels, sizes, strict=True)
     )
+
+
+def test_a_picture_of_filled_holes_is_black_and_white(run):
+    image = pytest.importorskip("PIL.Image")
+    ring = np.pad(np.pad([[0]], 1, constant_values=255), 2).astype(np.uint8)
+    image.fromarray(ring).save("ring.png")
+    run("fill_holes ring.png filled.png")
+    filled = np.asarray(image.open("filled.png").convert("L"))
+    assert np.array_equal(filled, np.pad(np.full((3, 3), 255), 2))

@@ -24,7 +24,7 @@ Key = tuple[Any, ...]
 
 
 def is_lazy(value: Any) -> bool:
-    """Whether it is a Dask array. Dask is not imported here: if it is not loaded, it has made none."""
+    """Whether it is a Dask array. If Dask is not loaded, it has made none."""
     return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
@@ -101,7 +101,7 @@ class Graph:
     def __init__(self, call: Call, plan: Plan, pieces: list[Piece], lazy: Any) -> None:
         from dask.base import tokenize
 
-        self.tasks: dict[Key, Any] = {}
+        self.tasks: dict[Key | str, Any] = {}
         self._call, self._plan, self._pieces = call, plan, pieces
         self._channel = call.given.get("gray_axis")
         self._shape = lazy.shape

@@ -146,7 +146,7 @@ def distance(
     in cells. A missing cell gives NaN.
 
     Args:
-        invert: Swap the targets and the other valid cells, as SciPy's `distance_transform_edt` does.
+        invert: Swap the targets and the other valid cells, as `distance_transform_edt` does.
         max_distance: A cell with no target within this gives infinity. It is in the units of the
             result, or a distance such as "500m".
         nearest: Give a pair, of the distances and of each nearest target's value. Of targets at one

@@ -102,9 +102,11 @@ def _gathered(tables: list[list[Any]], is_batch: bool, like: Any) -> dict[str, A
 
 def is_cut(plan: Plan, lazy: Any) -> bool:
     """Whether the work goes in slabs."""
+    if not (plan.slab_steps and lazy.size):
+        return False
     is_table = plan.results[0][0] is None
     spans_chunks = any(on and n > 1 for on, n in zip(plan.is_whole, lazy.numblocks, strict=True))
-    return bool(plan.slab_steps and lazy.size and (spans_chunks or is_table))
+    return spans_chunks or is_table
 
 
 def run(call: Call, plan: Plan, pieces: list[Piece], lazy: Any) -> list[Any]:

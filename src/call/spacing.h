@@ -9,6 +9,7 @@ typedef struct vc_spacing_options {
 } vc_spacing_options;
 
 /* Rows for a struct with such a field. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes none */
 #define VC_SPACING_OPTIONS(options, field, value_name, words)                                      \
     {VC_OPTION(CHOICE, options, field.takes_map, "distance", "D",                                  \
                "ground (default), or map to take the coordinates' meters as they are"),            \
@@ -17,6 +18,7 @@ typedef struct vc_spacing_options {
         VC_OPTION(ANY, options, field.latitude, "latitude", "DEGREES",                             \
                   "of the first row's centers; --cell-size is then in degrees")                    \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* What --cell-size and --latitude say. */
 typedef struct vc_given_spacing {

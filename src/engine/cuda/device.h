@@ -135,9 +135,6 @@ const void *vc_loaded_function(vc_gpu *gpu, const void *kernel);
 /* Checks that the arrays said to lie on this GPU do. */
 vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid);
 
-/* The bytes of device memory that this call may use. */
-vicinal_status vc_gpu_budget(vc_gpu *gpu, size_t *bytes);
-
 vicinal_status vc_device_reserve(vc_gpu *gpu, vc_device_buffer *buffer, size_t bytes);
 void vc_device_release(vc_gpu *gpu, vc_device_buffer *buffer);
 

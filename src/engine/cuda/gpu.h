@@ -53,6 +53,9 @@ VC_EXTERN vicinal_status vc_gpu_can_hold(vc_gpu *gpu, size_t bytes, bool *answer
 /* The bytes of scratch that an operation should stay within. */
 VC_EXTERN vicinal_status vc_gpu_scratch_budget(vc_gpu *gpu, size_t *bytes);
 
+/* The bytes of device memory that this call may use. */
+VC_EXTERN vicinal_status vc_gpu_budget(vc_gpu *gpu, size_t *bytes);
+
 /* Device memory that is valid until the next request for scratch. */
 VC_EXTERN vicinal_status vc_gpu_scratch(vc_gpu *gpu, size_t bytes, char **memory);
 

@@ -23,7 +23,7 @@ void io_note_losses(const io_writer *writer, io_note *note) {
         const char *what, *detail;
     } losses[] = {
         {layout->place.has_transform, IO_KEEPS_PLACE, "georeferencing", ""},
-        {input && input->layout.look.stack && !layout->look.stack &&
+        {input && input->layout.look.stack && !layout->look.stack && layout->bands > 1 &&
              io_path_is(writer->shown, IO_OF_PAGES),
          0, "axes of the stack", ""},
         {(layout->look.profile || layout->look.png_profile) && layout->is_picture, IO_KEEPS_PROFILE,

@@ -194,14 +194,15 @@ static bool start(io_writer *writer, io_encoder *encode, io_picture_kind kind, i
     if (!p) {
         return false;
     }
+    const bool is_indexed =
+        layout->palette.count && (layout->type == VICINAL_UINT8 || layout->type == VICINAL_BOOL);
     char path[VC_PATH_SIZE + 320];
     snprintf(path, sizeof path, "%s/rows", writer->folder);
     *p = (picture){.encode = encode,
                    .in_color = in_color,
                    .top = top,
-                   .is_stretched =
-                       !top && !layout->is_rgb &&
-                       (layout->type != VICINAL_UINT8 || (in_color && !layout->palette.count)),
+                   .is_stretched = !top && !layout->is_rgb &&
+                                   (in_color ? !is_indexed : layout->type != VICINAL_UINT8),
                    .spool = vc_open_file(path, VC_TO_WRITE_AND_READ),
                    .least = layout->is_gray ? 0 : INFINITY,
                    .greatest = -INFINITY,

@@ -37,7 +37,8 @@ static vicinal_status make_table(vicinal_context *context, const vc_grains_plan 
 vicinal_status vc_measure_grains(const vc_object_job *job, const vc_grid *grid,
                                  const vc_lattice *l) {
     const vc_grains_plan *plan = grid->plan;
-    vc_tabulation t = {job->context, .form.axes = 3, .spacing = {1, 1, 1}};
+    vc_tabulation t = {job->context, .form.axes = 3,
+                       .spacing = {.depth = 1, .height = 1, .width = 1}};
     vc_census census = {
         .field.source = {vc_dense_cells(l->labels, l->sides[VC_Y], 4 * (int64_t)l->sides[VC_X], 4),
                          .nodata_bits = 1, .type = VICINAL_UINT32}};

@@ -12,7 +12,7 @@
 static const vicinal_object_options defaults = {.size = sizeof defaults,
                                                 .background = {VICINAL_NUMBER_INTEGER, {0}},
                                                 .max_size = INFINITY,
-                                                .spacing = {1, 1, 1},
+                                                .spacing = {.depth = 1, .height = 1, .width = 1},
                                                 .max_distance = INFINITY};
 
 void vicinal_object_defaults(vicinal_object_options *options, size_t size) {

@@ -39,10 +39,10 @@ static bool write_rows(io_results *r, const vicinal_table *table, const uint32_t
         double row[6] = {(double)(grains[i] >> 32), (double)sizes[own], centroid[2], centroid[1],
                          centroid[0]};
         row[io_stats_columns(r) - 1] = (double)neighbors[own];
+        r->grains += i == 0 || grains[i] >> 32 != grains[i - 1] >> 32;
         r->filled += sizes[own];
         ok = !r->stats || io_write(r->stats, 0, i, 1, row, &r->job->error);
     }
-    r->grains = table->rows;
     free(grains);
     return ok;
 }

@@ -89,7 +89,7 @@ bool io_pass_spacing(const io_rasters *rasters) {
 /* A picture of a mask is black and white. */
 static bool color_mask(io_rasters *rasters, io_layout *layout) {
     (void)rasters;
-    if (layout->type == VICINAL_UINT8) {
+    if (vc_type_size(layout->type) == 1) {
         layout->palette = (io_palette){256, {{0, 0, 0, 255}, {255, 255, 255, 255}}};
     }
     return true;

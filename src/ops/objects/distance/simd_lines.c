@@ -70,8 +70,11 @@ static bool search_line(const line_work *l, uint32_t weight, int64_t most) {
     for (int32_t x = 0; x < l->length; x += LANES) {
         const vc_u32s inside = (vc_u32s)(lanes < (uint32_t)(l->length - x));
         vc_vector best = (vc_vector)(((vc_u32s)vc_load(keys + x) + VC_SEARCHED_STEPS) & inside);
-        for (uint32_t step = 1; weight * step * step <= most; step += 4, budget -= 4) {
-            if (!vc_has_bits((vc_vector)((vc_u32s)best >> STEP_BITS >= weight * step * step))) {
+        for (uint32_t step = 1;; step += 4, budget -= 4) {
+            /* A key at its ceiling settles nothing, however far the search has come. */
+            const uint32_t reached = (uint32_t)vc_min(weight * step * step, MOST_KEYED);
+            if (reached > most ||
+                !vc_has_bits((vc_vector)((vc_u32s)best >> STEP_BITS >= reached))) {
                 break;
             }
             if (budget < 0 || step + 3 >= VC_SEARCHED_STEPS ||

@@ -1,6 +1,7 @@
 /* The census on the GPU. A thread takes a patch of cells, and adds to an entry in its registers
  * until the key changes. It then merges that into a hash table with atomics. If a table proves too
- * small, it is made larger and the census starts again. */
+ * small, it is made larger and the census starts again. Once the tables have their share of the
+ * budget, the patches are halved instead, and each part gives sections of its own. */
 #include "base/random.h"
 #include "engine/cuda/each.cuh"
 #include "ops/objects/measure/sections.h"
@@ -182,37 +183,36 @@ struct PackEntries {
 };
 
 template <vc_entry_kind KIND>
-vicinal_status launch(vc_gpu *gpu, const vc_census &c, const EntryTables &tables) {
-    const int32_t *sides = c.field.sides;
-    const vc_box patches = {0,
-                            0,
-                            0,
-                            sides[VC_Z],
-                            vc_ceil_div(sides[VC_Y], PATCH_ROWS),
-                            vc_ceil_div(sides[VC_X], PATCH_COLS)};
+vicinal_status launch(vc_gpu *gpu, const vc_census &c, const vc_box &patches,
+                      const EntryTables &tables) {
     return vc_for_each_cell(gpu, patches, PATCH_ROWS * PATCH_COLS * 100.0 * VC_GLOBAL_COST,
                             TakeCensus<KIND>{c, tables});
 }
 
-vicinal_status try_census(const vc_object_job *job, const vc_census &c, EntryTables *tables,
-                          CensusState *state) {
+size_t lay_out(const EntryTables &tables, size_t starts[VC_ENTRY_KINDS]) {
     size_t bytes = 0;
-    size_t starts[VC_ENTRY_KINDS];
-    vc_take_room(&bytes, sizeof *state);
+    vc_take_room(&bytes, sizeof *tables.state);
     for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
-        starts[kind] =
-            vc_take_room(&bytes, (int64_t)8 * vc_entry_words(kind) << tables->bits[kind]);
+        starts[kind] = vc_take_room(&bytes, (int64_t)8 * vc_entry_words(kind) << tables.bits[kind]);
     }
+    return bytes;
+}
+
+vicinal_status try_census(const vc_object_job *job, const vc_census &c, const vc_box &patches,
+                          EntryTables *tables, CensusState *state) {
+    size_t starts[VC_ENTRY_KINDS];
+    const size_t bytes = lay_out(*tables, starts);
     VC_TRY(
         vc_store_reserve(job->context, job->place, VC_RUN_STORE, bytes, (char **)&tables->state));
     for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
         tables->entries[kind] = (vc_counter *)((char *)tables->state + starts[kind]);
     }
     VC_TRY(vc_gpu_fill(job->gpu, tables->state, 0, bytes));
-    VC_TRY(c.finds_coverage ? launch<VC_COVERAGE>(job->gpu, c, *tables)
-                            : launch<VC_SHAPES>(job->gpu, c, *tables));
-    VC_TRY(c.values.cells.data && !c.finds_coverage ? launch<VC_VALUES>(job->gpu, c, *tables)
-                                                    : VICINAL_OK);
+    VC_TRY(c.finds_coverage ? launch<VC_COVERAGE>(job->gpu, c, patches, *tables)
+                            : launch<VC_SHAPES>(job->gpu, c, patches, *tables));
+    VC_TRY(c.values.cells.data && !c.finds_coverage
+               ? launch<VC_VALUES>(job->gpu, c, patches, *tables)
+               : VICINAL_OK);
     return vc_gpu_read(job->gpu, state, tables->state, sizeof *state);
 }
 
@@ -232,25 +232,52 @@ vicinal_status fetch_section(const vc_object_job *job, PackEntries pack, int64_t
         vc_sort_entries(pack.kind, entries, count, (vc_sort_item *)(host + bytes)));
 }
 
+/* False if they would then take more than `most` bytes. */
+bool enlarge(EntryTables *tables, vc_counter full, size_t most) {
+    EntryTables larger = *tables;
+    size_t starts[VC_ENTRY_KINDS];
+    for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
+        larger.bits[kind] += 2 * (full >> kind & 1);
+    }
+    larger.bits[VC_PAIRS] = (int)vc_max(larger.bits[VC_PAIRS], larger.bits[VC_SHAPES] + 2);
+    const bool fits = lay_out(larger, starts) <= most;
+    *tables = fits ? larger : *tables;
+    return fits;
+}
+
 } // namespace
 
 vicinal_status vc_census_cuda(const vc_object_job *job, const vc_census *census,
                               vc_sections *sections, vc_counter *refused) {
+    const int32_t *sides = census->field.sides;
     const int first = (int)vc_min(vc_bit_length(vc_field_cells(&census->field)), FIRST_BITS);
     EntryTables tables = {nullptr, {}, {first - (first > 10) * 2, first, first + 2, first + 2}};
-    CensusState state = {};
-    do {
-        for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
-            tables.bits[kind] += 2 * (state.full >> kind & 1);
+    vc_box parts[64] = {{0, 0, 0, sides[VC_Z], vc_ceil_div(sides[VC_Y], PATCH_ROWS),
+                         vc_ceil_div(sides[VC_X], PATCH_COLS)}};
+    size_t budget = 0;
+    for (int left = 1; left;) {
+        const vc_box part = parts[left - 1];
+        CensusState state = {};
+        VC_TRY(try_census(job, *census, part, &tables, &state));
+        if (state.full) {
+            VC_TRY(budget ? VICINAL_OK : vc_gpu_budget(job->gpu, &budget));
+            const bool is_one = vc_box_pieces(&part, 1, 1, 1) == 1;
+            if (!enlarge(&tables, state.full, is_one ? SIZE_MAX : budget / 2)) {
+                const int64_t rows = part.layers > 1 ? part.rows : vc_ceil_div(part.rows, 2);
+                const int64_t cols =
+                    part.layers * part.rows > 1 ? part.cols : vc_ceil_div(part.cols, 2);
+                parts[left - 1] = vc_box_piece(&part, vc_ceil_div(part.layers, 2), rows, cols, 1);
+                parts[left++] = vc_box_piece(&part, vc_ceil_div(part.layers, 2), rows, cols, 0);
+            }
+            continue;
         }
-        tables.bits[VC_PAIRS] = (int)vc_max(tables.bits[VC_PAIRS], tables.bits[VC_SHAPES] + 2);
-        VC_TRY(try_census(job, *census, &tables, &state));
-    } while (state.full);
-    *refused = state.refused;
-    for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
-        VC_TRY(state.counts[kind] ? fetch_section(job, {tables, kind, nullptr},
-                                                  (int64_t)state.counts[kind], sections)
-                                  : VICINAL_OK);
+        left--;
+        vc_raise(refused, state.refused, false);
+        for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
+            VC_TRY(state.counts[kind] ? fetch_section(job, {tables, kind, nullptr},
+                                                      (int64_t)state.counts[kind], sections)
+                                      : VICINAL_OK);
+        }
     }
     return VICINAL_OK;
 }

@@ -46,7 +46,7 @@ static void fill_tables(const void *argument, int64_t index, vc_worker *worker) 
 }
 
 /* Gives the bytes of a thread's tables, and places them unless `memory` is NULL. */
-static size_t lay_out_tables(const vc_census *c, char *memory, vc_entry_table *tables) {
+static size_t lay_out_tables(const vc_census *c, void *memory, vc_entry_table *tables) {
     const int64_t cols = vc_min(c->field.sides[VC_X], VC_CENSUS_STRETCH);
     size_t bytes = 0;
     for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
@@ -61,12 +61,12 @@ static size_t lay_out_tables(const vc_census *c, char *memory, vc_entry_table *t
         const size_t items =
             vc_take_room(&bytes, 2 * vc_sorted_count(kind, room) * (int64_t)sizeof(vc_sort_item));
         if (memory) {
-            tables[kind] = (vc_entry_table){(vc_counter *)(memory + entries),
-                                            (uint32_t *)(memory + slots),
+            tables[kind] = (vc_entry_table){(vc_counter *)((char *)memory + entries),
+                                            (uint32_t *)((char *)memory + slots),
                                             0,
                                             most,
                                             bits,
-                                            (vc_sort_item *)(memory + items),
+                                            (vc_sort_item *)((char *)memory + items),
                                             NULL};
         }
     }

@@ -8,9 +8,9 @@ static void add_shape(const vc_census *c, vc_census_thread *thread, const int32_
     for (int axis = 0; axis < 3; axis++) {
         const uint32_t other = vc_label_before(&c->field, at, axis);
         const int64_t whole = c->field.firsts[axis] + at[axis];
-        e.sums[axis] =
-            (vc_counter)(whole +
-                         (whole < cut.at[axis] ? vc_field_axis(&c->field, axis)->whole : 0));
+        const int64_t moved =
+            whole + (whole < cut.at[axis] ? vc_field_axis(&c->field, axis)->whole : 0);
+        e.sums[axis] = (vc_counter)moved;
         e.faces[axis] = other == label ? 0 : 2;
         e.lows[axis] = ~e.sums[axis];
         e.highs[axis] = e.sums[axis] + 1;

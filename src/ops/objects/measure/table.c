@@ -6,8 +6,8 @@
 
 typedef struct table_column {
     const char *name;
-    vicinal_type type;
     size_t offset;
+    vicinal_type type;
     int width; /* 0 if the table lacks it */
 } table_column;
 
@@ -17,7 +17,7 @@ vicinal_status vc_make_columns(const vc_tabulation *t, vicinal_table *table) {
     const bool has_values = t->value_type;
     const bool has_sums = has_values && !form->has_only_extremes;
 #define COLUMN(name, field, type, width)                                                           \
-    { name, VICINAL_##type, offsetof(vc_object_row, field), width }
+    { name, offsetof(vc_object_row, field), VICINAL_##type, width }
     const table_column columns[] = {COLUMN("layer", layer, INT64, form->is_batch),
                                     COLUMN("label", label, UINT32, 1),
                                     COLUMN("cells", cells, INT64, 1),
