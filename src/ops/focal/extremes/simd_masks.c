@@ -1,10 +1,10 @@
-/* The extremes of a tile whose bytes have only two values, as a mask's do. The table of cover.h then
- * needs one bit for each cell, set for the higher key, and a maximum is an OR. All of it is one long
- * string of bits, and so are the results. */
+/* The extremes of a tile whose bytes have only two values, as a mask's do. The table of cover.h
+ * then needs one bit for each cell, set for the higher key, and a maximum is an OR. All of it is
+ * one long string of bits, and so are the results. */
 #include "base/simd_bits.h"
 #include "ops/focal/extremes/cpu.h"
 
-#define LEAST_STEPS 12                  /* and taps, from which packing the bits pays */
+#define LEAST_STEPS 12                 /* and taps, from which packing the bits pays */
 #define SLACK (2 * (int64_t)VC_VECTOR) /* after a string, for vectors that overshoot */
 
 typedef struct mask_table {
@@ -25,7 +25,8 @@ static bool pack_row(mask_table *t, int64_t row, const char *keys, int64_t begin
         const char *own = keys + 64 * word;
         const uint64_t cells = vc_bit_range(begin - 64 * word, end - 64 * word);
         bits[word] = vc_value_matches(own, (uint8_t)t->high, 1) & cells;
-        const uint64_t others = t->high < 0 ? cells : cells & ~bits[word] & ~vc_value_matches(own, (uint8_t)t->low, 1);
+        const uint64_t others =
+            t->high < 0 ? cells : cells & ~bits[word] & ~vc_value_matches(own, (uint8_t)t->low, 1);
         if (!others) {
             continue;
         }
@@ -47,12 +48,14 @@ static bool pack_row(mask_table *t, int64_t row, const char *keys, int64_t begin
 static void add_shifted(char *to, const char *from, int64_t bytes, int64_t shift) {
     from += shift / 64 * 8;
     for (int64_t at = 0; at < bytes; at += VC_VECTOR) {
-        const vc_vector moved = vc_load(from + at) >> shift % 64 | vc_load(from + at + 8) << 1 << (63 - shift % 64);
+        const vc_vector moved = vc_load(from + at) >> shift % 64 | vc_load(from + at + 8)
+                                                                       << 1 << (63 - shift % 64);
         vc_store(to + at, vc_load(to + at) | moved);
     }
 }
 
-static bool pack_tile(vc_tile_work *work, vc_cover_strip strip, bool flips, mask_table *t, bool *has_holes) {
+static bool pack_tile(vc_tile_work *work, vc_cover_strip strip, bool flips, mask_table *t,
+                      bool *has_holes) {
     const vc_source *source = work->source;
     const int64_t left = work->tile.col - work->footprint->reach_cols;
     const int64_t count = work->tile.cols + 2 * work->footprint->reach_cols;
@@ -64,7 +67,8 @@ static bool pack_tile(vc_tile_work *work, vc_cover_strip strip, bool flips, mask
         vc_prefetcher ahead = vc_prefetcher_for(source, work->tile.layer, y + 3, left, 1, count);
         vc_prefetch(&ahead, count);
         *has_holes |= VC_THIS_LEVEL(vc_load_key_row)(work, y, left, count, flips, work->table);
-        ok = pack_row(t, r, work->table, begin, ends(&source->y) && (y < 0 || y >= source->y.whole) ? begin : end);
+        ok = pack_row(t, r, work->table, begin,
+                      ends(&source->y) && (y < 0 || y >= source->y.whole) ? begin : end);
     }
     return ok;
 }
@@ -72,7 +76,8 @@ static bool pack_tile(vc_tile_work *work, vc_cover_strip strip, bool flips, mask
 bool VC_THIS_LEVEL(vc_mask_extremes)(vc_tile_work *work, bool flips, char *plane, bool *has_holes) {
     const vc_extremes_setup *setup = work->state;
     const vc_window_cover *cover = &setup->cover;
-    if (vc_type_size(work->source->type) > 1 || cover->strip_count != 1 || cover->step_count + cover->tap_count < LEAST_STEPS) {
+    if (vc_type_size(work->source->type) > 1 || cover->strip_count != 1 ||
+        cover->step_count + cover->tap_count < LEAST_STEPS) {
         return false;
     }
     const int64_t row_bytes = setup->pitch / 8;
@@ -85,7 +90,8 @@ bool VC_THIS_LEVEL(vc_mask_extremes)(vc_tile_work *work, bool flips, char *plane
         return false;
     }
     memset(t.bits + bytes, 0, (size_t)(row_bytes + 2 * SLACK + result_bytes));
-    for (const vc_cover_step *step = cover->steps; step < cover->steps + cover->step_count && !vc_worker_cancelled(work->worker); step++) {
+    for (const vc_cover_step *step = cover->steps;
+         step < cover->steps + cover->step_count && !vc_worker_cancelled(work->worker); step++) {
         for (int64_t tap = step->first_tap; tap < step->end_tap; tap++) {
             add_shifted(results, t.bits, result_bytes, cover->taps[tap]);
         }
@@ -96,7 +102,8 @@ bool VC_THIS_LEVEL(vc_mask_extremes)(vc_tile_work *work, bool flips, char *plane
     for (int64_t y = 0; y < work->tile.rows; y++) {
         for (int64_t x = 0; x < work->tile.cols; x += VC_VECTOR) {
             const uint64_t bits = vc_read_bits(results + y * row_bytes + x / 8, VC_VECTOR / 8);
-            vc_store(plane + y * work->layout->sums_pitch + x, vc_select(vc_spread_bits(bits), high, low));
+            vc_store(plane + y * work->layout->sums_pitch + x,
+                     vc_select(vc_spread_bits(bits), high, low));
         }
     }
     return true;

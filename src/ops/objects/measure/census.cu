@@ -19,28 +19,33 @@ struct CensusState {
     vc_counter counts[VC_ENTRY_KINDS];
 };
 
+/* Finds or claims the entry with a key. NULL if the table is full. It takes values, because a
+ * pointer into a kernel's parameters would move them all to local memory. */
+__device__ __noinline__ vc_counter *find_entry(CensusState *state, vc_counter *entries, int bits,
+                                               int kind, vc_counter key) {
+    uint64_t index = vc_mix(key);
+    for (int probe = 1; probe <= MOST_PROBES; index += probe++) {
+        vc_counter *entry = entries + (index & ((1ULL << bits) - 1)) * vc_entry_words(kind);
+        vc_counter found = vc_atomic_read(entry);
+        found = found ? found : vc_atomic_replace(entry, 0, key);
+        if (!found) {
+            vc_atomic_add(state->counts + kind, 1);
+        }
+        if (!found || found == key) {
+            return entry;
+        }
+    }
+    vc_atomic_or(&state->full, 1 << kind);
+    return nullptr;
+}
+
 struct EntryTables {
     CensusState *state;
     vc_counter *entries[VC_ENTRY_KINDS];
     int bits[VC_ENTRY_KINDS]; /* a table has 2 to that power entries */
 
-    /* Finds or claims the entry with a key. NULL if the table is full. */
-    __device__ __noinline__ vc_counter *find(int kind, vc_counter key) const {
-        uint64_t index = vc_mix(key);
-        for (int probe = 1; probe <= MOST_PROBES; index += probe++) {
-            vc_counter *entry =
-                entries[kind] + (index & ((1ULL << bits[kind]) - 1)) * vc_entry_words(kind);
-            vc_counter found = vc_atomic_read(entry);
-            found = found ? found : vc_atomic_replace(entry, 0, key);
-            if (!found) {
-                vc_atomic_add(state->counts + kind, 1);
-            }
-            if (!found || found == key) {
-                return entry;
-            }
-        }
-        vc_atomic_or(&state->full, 1 << kind);
-        return nullptr;
+    __device__ __forceinline__ vc_counter *find(int kind, vc_counter key) const {
+        return find_entry(state, entries[kind], bits[kind], kind, key);
     }
 
     __device__ void flush(const vc_shape_entry &own) const {
@@ -60,51 +65,83 @@ struct EntryTables {
 template <vc_entry_kind KIND> struct TakeCensus {
     vc_census c;
     EntryTables tables;
+    bool is_plain; /* the labels can be loaded as they lie */
+
+    __device__ __forceinline__ uint32_t label_at(int32_t z, int32_t y, int32_t x) const {
+        const vc_field &f = c.field;
+        uint32_t label = 0;
+        if (is_plain && (z | y | x) >= 0) {
+            return *(const uint32_t *)vc_cell_at(&f.source.cells, z, y, x);
+        }
+        if (!vc_read_label_at(&f, z, y, x, &label) && (z | y | x) >= 0) {
+            vc_raise(&tables.state->refused,
+                     ~(((vc_counter)z * f.sides[VC_Y] + y) * f.sides[VC_X] + x), true);
+        }
+        return label;
+    }
 
     /* Calls `visit` with each cell of the patch that has a label, in raster order. */
     template <class Visit>
     __device__ __forceinline__ void each_cell(int32_t z, int32_t top, int32_t left,
                                               Visit visit) const {
-        const vc_field &f = c.field;
-        for (int32_t y = top;
-             y < min(top + PATCH_ROWS, f.sides[VC_Y]) && !vc_atomic_read(&tables.state->full);
-             y++) {
-            for (int32_t x = left; x < min(left + PATCH_COLS, f.sides[VC_X]); x++) {
+        for (int32_t y = top; y < min(top + PATCH_ROWS, c.field.sides[VC_Y]); y++) {
+            for (int32_t x = left; x < min(left + PATCH_COLS, c.field.sides[VC_X]); x++) {
                 const int32_t at[3] = {z, y, x};
-                uint32_t label = 0;
-                if (!vc_read_label_at(&f, z, y, x, &label)) {
-                    vc_raise(&tables.state->refused,
-                             ~(((vc_counter)z * f.sides[VC_Y] + y) * f.sides[VC_X] + x), true);
-                } else if (label) {
+                if (const uint32_t label = label_at(z, y, x)) {
                     visit(at, label);
                 }
             }
         }
     }
 
+    /* Each cell is read once. The row above passes through `above`, whose first is over the cell.
+     */
     __device__ void add_shapes(int32_t z, int32_t top, int32_t left) const {
+        const vc_field &f = c.field;
+        const bool has_layers = f.z.whole > 1 || c.wraps[VC_Z];
         vc_shape_entry own = {};
         vc_cut cut = {};
         vc_counter pairs[3] = {0, 0, 0}; /* the last along each axis */
-        each_cell(z, top, left, [&](const int32_t(&at)[3], uint32_t label) {
-            vc_label_run run = {{at[VC_Z], at[VC_Y], at[VC_X]}, 1, {0, 0, 0}};
-            if (label != cut.label) {
-                tables.flush(own);
-                own = {(vc_counter)label << 32};
-                cut = vc_find_cut(&c, label);
-            }
-#pragma unroll
-            for (int axis = 0; axis < 3; axis++) {
-                const uint32_t other = axis == VC_Z && c.field.z.whole == 1 && !c.wraps[VC_Z]
-                                           ? 0
-                                           : vc_label_before(&c.field, at, axis);
-                run.joined[axis] = other == label;
-                if (other && other != label && vc_pair_key(label, other) != pairs[axis]) {
-                    tables.find(VC_PAIRS, pairs[axis] = vc_pair_key(label, other));
+        uint32_t above[PATCH_COLS] = {};
+#pragma unroll 1
+        for (int32_t y = top - 1; y < min(top + PATCH_ROWS, f.sides[VC_Y]); y++) {
+            vc_label_run run = {{z, y, left}, 0, {0, 0, 0}};
+            uint32_t before = label_at(z, y, left - 1);
+#pragma unroll 1
+            for (int32_t x = left; x <= left + PATCH_COLS; x++) {
+                const bool is_inside = x < min(left + PATCH_COLS, f.sides[VC_X]);
+                const uint32_t label = is_inside ? label_at(z, y, x) : 0;
+                if (run.length && (label != before || f.firsts[VC_X] + x == cut.at[VC_X])) {
+                    vc_add_run(&c, &run, &cut, &own);
+                    run = {{z, y, x}, 0, {0, 0, 0}};
                 }
+                if (label && y >= top) {
+                    const uint32_t others[3] = {has_layers ? label_at(z - 1, y, x) : 0, above[0],
+                                                before};
+                    if (label != cut.label) {
+                        tables.flush(own);
+                        own = {(vc_counter)label << 32};
+                        cut = vc_find_cut(&c, label);
+                    }
+                    run.at[VC_X] = x - run.length++;
+#pragma unroll
+                    for (int axis = 0; axis < 3; axis++) {
+                        const uint32_t other = others[axis];
+                        run.joined[axis] += other == label;
+                        if (other && other != label && vc_pair_key(label, other) != pairs[axis]) {
+                            tables.find(VC_PAIRS, pairs[axis] = vc_pair_key(label, other));
+                        }
+                    }
+                }
+                if (x < left + PATCH_COLS) {
+#pragma unroll
+                    for (int i = 0; i < PATCH_COLS; i++) {
+                        above[i] = i + 1 < PATCH_COLS ? above[i + 1] : label;
+                    }
+                }
+                before = label;
             }
-            vc_add_run(&c, &run, &cut, &own);
-        });
+        }
         tables.flush(own);
     }
 
@@ -150,6 +187,9 @@ template <vc_entry_kind KIND> struct TakeCensus {
     __device__ void operator()(int64_t z, int64_t down, int64_t across) const {
         const int32_t top = (int32_t)down * PATCH_ROWS;
         const int32_t left = (int32_t)across * PATCH_COLS;
+        if (vc_atomic_read(&tables.state->full)) {
+            return;
+        }
         if constexpr (KIND == VC_SHAPES) {
             add_shapes((int32_t)z, top, left);
         } else if constexpr (KIND == VC_VALUES) {
@@ -182,11 +222,22 @@ struct PackEntries {
     }
 };
 
+bool is_plain(const vc_field &f) {
+    const vc_cells &cells = f.source.cells;
+    bool is_so =
+        f.source.type == VICINAL_UINT32 && !f.source.swapped && !vc_may_miss(&f.source) &&
+        ((intptr_t)cells.data | cells.layer_stride | cells.row_stride | cells.col_stride) % 4 == 0;
+    for (int axis = 0; axis < 3; axis++) {
+        is_so &= f.firsts[axis] == vc_field_axis(&f, axis)->first;
+    }
+    return is_so;
+}
+
 template <vc_entry_kind KIND>
 vicinal_status launch(vc_gpu *gpu, const vc_census &c, const vc_box &patches,
                       const EntryTables &tables) {
     return vc_for_each_cell(gpu, patches, PATCH_ROWS * PATCH_COLS * 100.0 * VC_GLOBAL_COST,
-                            TakeCensus<KIND>{c, tables});
+                            TakeCensus<KIND>{c, tables, is_plain(c.field)});
 }
 
 size_t lay_out(const EntryTables &tables, size_t starts[VC_ENTRY_KINDS]) {
@@ -251,7 +302,8 @@ vicinal_status vc_census_cuda(const vc_object_job *job, const vc_census *census,
                               vc_sections *sections, vc_counter *refused) {
     const int32_t *sides = census->field.sides;
     const int first = (int)vc_min(vc_bit_length(vc_field_cells(&census->field)), FIRST_BITS);
-    EntryTables tables = {nullptr, {}, {first - (first > 10) * 2, first, first + 2, first + 2}};
+    const int shapes = first > 10 && vc_field_cells(&census->field) < 1 << 22 ? first - 2 : first;
+    EntryTables tables = {nullptr, {}, {shapes, first, first + 2, first + 2}};
     vc_box parts[64] = {{0, 0, 0, sides[VC_Z], vc_ceil_div(sides[VC_Y], PATCH_ROWS),
                          vc_ceil_div(sides[VC_X], PATCH_COLS)}};
     size_t budget = 0;
