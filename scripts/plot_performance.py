@@ -7,7 +7,7 @@ from pathlib import Path
 DOCS = Path(__file__).parent.parent / "docs"
 PANEL, LABELS, DECADE, TOP, STEP = 470, 190, 68, 62, 19
 LEAST = 0.4  # speedup, at the left of a panel's axis
-COLORS = {"H100": "#2b8a4b", "Two EPYC cores": "#1f6fb2"}
+COLORS = {"H200": "#2b8a4b", "Two EPYC cores": "#1f6fb2"}
 
 
 def rows_under(title: str) -> list[dict[str, str]]:
