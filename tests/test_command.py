@@ -35,7 +35,7 @@ def test_info(run, monkeypatch):
 
 
 def test_selftest(run):
-    assert "0 failed" in run("selftest --device cpu --seed 5 --cases 150").stdout
+    assert "0 failed" in run("selftest --device cpu --seed 5 --cases 150 --operation label").stdout
 
 
 def test_habitat_and_its_summary(run, device):
