@@ -2,6 +2,7 @@
  * starts a border where it meets one that is not yet marked, and knows its parent from the last
  * border that it met. Cell edges are followed around components that a flood fill has labeled.
  * It all runs twice: to count, and to write. */
+#include "engine/reallocate.h"
 #include "ops/contours/stages.h"
 #include "ops/contours/trace.h"
 
@@ -35,14 +36,12 @@ typedef struct tracer {
 static vicinal_status append(tracer *t, list *l, const void *item, size_t size) {
     if (l->count == l->room) {
         l->room = 2 * l->room + 256;
-        char *grown = vc_allocate(t->context, (size_t)l->room * size);
-        if (grown && l->count) {
-            memcpy(grown, l->items, (size_t)l->count * size);
-        }
-        vc_release(t->context, l->items);
-        if (!(l->items = grown)) {
+        void *grown =
+            vc_reallocate(t->context, l->items, (size_t)l->count * size, (size_t)l->room * size);
+        if (!grown) {
             return VICINAL_ERROR_MEMORY;
         }
+        l->items = grown;
     }
     memcpy((char *)l->items + (size_t)l->count++ * size, item, size);
     return VICINAL_OK;

@@ -1,5 +1,7 @@
 #include "ops/objects/measure/sections.h"
 
+#include "engine/reallocate.h"
+
 #define BUFFERED_BYTES (8 << 20) /* for all sections of a kind together */
 #define MOST_BUFFER_BYTES (64 << 10)
 
@@ -36,14 +38,11 @@ const vc_sort_item *vc_sort_entries(int kind, const vc_counter *entries, int64_t
 
 static vicinal_status append(vc_sections *s, vc_section section) {
     if (s->count == s->room) {
-        vc_section *list = vc_allocate(s->context, (size_t)(2 * s->room + 16) * sizeof *list);
+        vc_section *list = vc_reallocate(s->context, s->list, (size_t)s->count * sizeof *list,
+                                         (size_t)(2 * s->room + 16) * sizeof *list);
         if (!list) {
             return VICINAL_ERROR_MEMORY;
         }
-        for (int64_t i = 0; i < s->count; i++) {
-            list[i] = s->list[i];
-        }
-        vc_release(s->context, s->list);
         s->list = list;
         s->room = 2 * s->room + 16;
     }

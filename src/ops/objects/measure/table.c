@@ -1,5 +1,7 @@
 #include "ops/objects/measure/table.h"
 
+#include "engine/reallocate.h"
+
 #include <stddef.h>
 
 #define PASSED_ROWS 16384 /* at a time, to the caller of slabs */
@@ -80,14 +82,11 @@ static vicinal_status make_room(vc_tabulation *t, const vc_sections *sections) {
     if (needed <= t->room) {
         return VICINAL_OK;
     }
-    vc_object_row *rows = vc_allocate(t->context, (size_t)(needed + t->room) * sizeof *rows);
+    vc_object_row *rows = vc_reallocate(t->context, t->rows, (size_t)t->count * sizeof *rows,
+                                        (size_t)(needed + t->room) * sizeof *rows);
     if (!rows) {
         return VICINAL_ERROR_MEMORY;
     }
-    for (int64_t i = 0; i < t->count; i++) {
-        rows[i] = t->rows[i];
-    }
-    vc_release(t->context, t->rows);
     t->rows = rows;
     t->room += needed;
     return VICINAL_OK;
