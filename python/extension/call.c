@@ -11,8 +11,9 @@ static vicinal_context *idle[MOST_IDLE_CONTEXTS];
 static int idle_count;
 static PyObject *error_class;
 
-enum { DEVICE, THREADS, MEMORY, VERIFY, PROGRESS, SETTINGS };
-static PyObject *setting_keys[SETTINGS];
+enum { DEVICE, THREADS, MEMORY, VERIFY, PROGRESS };
+const char *const py_setting_names[] = {"device", "threads", "memory", "verify", "progress"};
+static PyObject *setting_keys[PY_SETTINGS];
 
 static _Thread_local struct {
     char device[24];
@@ -85,9 +86,7 @@ bool py_intern(const char *const *texts, int count, PyObject **strings) {
 }
 
 bool py_prepare_calls(PyObject *module) {
-    static const char *const names[SETTINGS] = {"device", "threads", "memory", "verify",
-                                                "progress"};
-    if (!py_intern(names, SETTINGS, setting_keys)) {
+    if (!py_intern(py_setting_names, PY_SETTINGS, setting_keys)) {
         return false;
     }
     error_class = PyErr_NewExceptionWithDoc(
@@ -150,12 +149,11 @@ static bool take_memory(py_call *call, PyObject *object, size_t *bytes) {
     return taken;
 }
 
-static bool apply_settings(py_call *call, PyObject *dict, PyObject *stream) {
+static bool apply_settings(py_call *call, PyObject *const *settings, PyObject *stream) {
     vicinal_context *context = call->context;
-    PyObject *given[SETTINGS] = {NULL};
-    for (int i = 0; dict && i < SETTINGS; i++) {
-        given[i] = PyDict_GetItem(dict, setting_keys[i]);
-        given[i] = given[i] != Py_None || i == DEVICE ? given[i] : NULL;
+    PyObject *given[PY_SETTINGS];
+    for (int i = 0; i < PY_SETTINGS; i++) {
+        given[i] = settings[i] != Py_None || i == DEVICE ? settings[i] : NULL;
     }
     const char *device = "auto";
     int64_t threads = 0;
@@ -178,7 +176,7 @@ static bool apply_settings(py_call *call, PyObject *dict, PyObject *stream) {
            py_check(call, vicinal_context_set_threads(context, threads)) && !PyErr_Occurred();
 }
 
-bool py_call_begin(py_call *call, PyObject *given, PyObject *stream) {
+bool py_call_begin_with(py_call *call, PyObject *const settings[PY_SETTINGS], PyObject *stream) {
     memset(call, 0, offsetof(py_call, room));
     call->context = idle_count ? idle[--idle_count] : vicinal_context_create(NULL);
     if (!call->context) {
@@ -188,7 +186,15 @@ bool py_call_begin(py_call *call, PyObject *given, PyObject *stream) {
     /* Contexts outlive changes to os.environ. */
     return py_check(call, vicinal_context_set_isa(call->context, getenv("VICINAL_ISA"))) &&
            py_check(call, vicinal_context_set_gpu_cap(call->context, getenv("VICINAL_GPU_CAP"))) &&
-           apply_settings(call, given, stream);
+           apply_settings(call, settings, stream);
+}
+
+bool py_call_begin(py_call *call, PyObject *given, PyObject *stream) {
+    PyObject *settings[PY_SETTINGS] = {NULL};
+    for (int i = 0; given && i < PY_SETTINGS; i++) {
+        settings[i] = PyDict_GetItem(given, setting_keys[i]);
+    }
+    return py_call_begin_with(call, settings, stream);
 }
 
 void py_call_end(py_call *call) {

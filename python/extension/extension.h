@@ -22,9 +22,14 @@ typedef struct py_call {
     _Alignas(16) char room[2048];
 } py_call;
 
-/* `given` is a dict that may hold device, threads, memory, verify and progress; or NULL. `stream`
- * is an integer, or NULL. Whatever it returns, end with py_call_end. */
+#define PY_SETTINGS 5
+extern const char *const py_setting_names[PY_SETTINGS];
+
+/* `given` is a dict that may hold the settings, or NULL. `stream` is an integer, or NULL. Whatever
+ * it returns, end with py_call_end. */
 bool py_call_begin(py_call *call, PyObject *given, PyObject *stream);
+/* The same, with each setting or NULL in the order of their names. */
+bool py_call_begin_with(py_call *call, PyObject *const settings[PY_SETTINGS], PyObject *stream);
 void py_call_end(py_call *call);
 
 /* The same, and gives None, or NULL when `succeeded` is false. */
@@ -100,13 +105,26 @@ const vicinal_slabs *py_take_slabs(py_call *call, PyObject *object);
 
 #define PY_MOST_OPTIONS 32
 
+/* A call's arguments, each in its slot: the operation's options in their order, and from
+ * PY_MOST_OPTIONS on the settings. One that is not given is NULL. */
+#define PY_SLOTS (PY_MOST_OPTIONS + PY_SETTINGS)
+
+typedef struct py_operation {
+    const vicinal_operation *about;
+    int count;
+    const vicinal_option_info *rows[PY_MOST_OPTIONS];
+    PyObject *slots; /* by the arguments' names */
+} py_operation;
+
+const py_operation *py_find_operation(PyObject *name);
+
 typedef struct py_request {
     py_call call;
     const vicinal_operation *about;
     vicinal_request request;
     vicinal_option options[PY_MOST_OPTIONS];
     vicinal_data inputs[VICINAL_MAX_INPUTS];
-    PyObject *given;
+    PyObject *given; /* the dict of arguments, or None */
     long flags;
 
     /* For py_run_request. */
@@ -116,9 +134,10 @@ typedef struct py_request {
     size_t output_count;
 } py_request;
 
-/* Takes an operation's settings and options from a dict, and no inputs yet. Whatever it returns,
- * end with py_call_end. */
-bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *stream, long flags);
+/* Takes an operation's settings and options, and no inputs yet. Whatever it returns, end with
+ * py_call_end. */
+bool py_begin_request(py_request *r, const py_operation *operation, PyObject *const slots[PY_SLOTS],
+                      PyObject *stream, long flags);
 
 /* Sets the only output to an array that is there already. */
 bool py_give_output(py_request *r, PyObject *cells, vicinal_grid *grid);
@@ -131,8 +150,8 @@ bool py_prepare_operations(PyObject *module);
 
 /* direct.c */
 
-bool py_prepare_direct(void);
-PyObject *py_direct(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+/* Sets the class `Direct`. */
+bool py_prepare_direct(PyObject *module);
 
 /* What the module offers. vicinal/_core.pyi has their signatures. */
 typedef PyObject *py_function(PyObject *module, PyObject *arguments);

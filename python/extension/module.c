@@ -132,36 +132,34 @@ static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
     return text ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyMethodDef methods[] = {
-    {"compute", py_compute, METH_VARARGS, NULL},
-    {"direct", (PyCFunction)(void (*)(void))py_direct, METH_FASTCALL, NULL},
-    {"know_cupy", py_know_cupy, METH_VARARGS, NULL},
-    {"describe", py_describe, METH_VARARGS, NULL},
-    {"survey", py_survey, METH_VARARGS, NULL},
-    {"merge_states", py_merge_states, METH_VARARGS, NULL},
-    {"run_job", py_run_job, METH_VARARGS, NULL},
-    {"gray", py_gray, METH_VARARGS, NULL},
-    {"slab_step", py_slab_step, METH_VARARGS, NULL},
-    {"measure_projection", py_measure_projection, METH_VARARGS, NULL},
-    {"needs_channel_axis", py_needs_channel_axis, METH_O, NULL},
-    {"pack_contours", py_pack_contours, METH_VARARGS, NULL},
-    {"measure_contours", py_measure_contours, METH_VARARGS, NULL},
-    {"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},
-    {"follow_stream", py_follow_stream, METH_VARARGS, NULL},
-    {"add_nvidia_folder", py_add_nvidia_folder, METH_O, NULL},
-    {"info", py_info, METH_NOARGS, NULL},
-    {"last_call", py_last_call, METH_NOARGS, NULL},
-    {"release_memory", py_release_memory, METH_NOARGS, NULL},
-    {NULL, NULL, 0, NULL}};
+static PyMethodDef methods[] = {{"compute", py_compute, METH_VARARGS, NULL},
+                                {"know_cupy", py_know_cupy, METH_VARARGS, NULL},
+                                {"describe", py_describe, METH_VARARGS, NULL},
+                                {"survey", py_survey, METH_VARARGS, NULL},
+                                {"merge_states", py_merge_states, METH_VARARGS, NULL},
+                                {"run_job", py_run_job, METH_VARARGS, NULL},
+                                {"gray", py_gray, METH_VARARGS, NULL},
+                                {"slab_step", py_slab_step, METH_VARARGS, NULL},
+                                {"measure_projection", py_measure_projection, METH_VARARGS, NULL},
+                                {"needs_channel_axis", py_needs_channel_axis, METH_O, NULL},
+                                {"pack_contours", py_pack_contours, METH_VARARGS, NULL},
+                                {"measure_contours", py_measure_contours, METH_VARARGS, NULL},
+                                {"swap_allocator", py_swap_allocator, METH_VARARGS, NULL},
+                                {"follow_stream", py_follow_stream, METH_VARARGS, NULL},
+                                {"add_nvidia_folder", py_add_nvidia_folder, METH_O, NULL},
+                                {"info", py_info, METH_NOARGS, NULL},
+                                {"last_call", py_last_call, METH_NOARGS, NULL},
+                                {"release_memory", py_release_memory, METH_NOARGS, NULL},
+                                {NULL, NULL, 0, NULL}};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "vicinal._core", .m_size = -1,
                                  .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module &&
-        (!py_prepare_calls(module) || !py_prepare_operations(module) || !py_prepare_direct() ||
-         PyModule_AddStringConstant(module, "version", vicinal_version()) != 0)) {
+    if (module && (!py_prepare_calls(module) || !py_prepare_operations(module) ||
+                   !py_prepare_direct(module) ||
+                   PyModule_AddStringConstant(module, "version", vicinal_version()) != 0)) {
         Py_CLEAR(module);
     }
     return module;

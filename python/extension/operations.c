@@ -4,15 +4,7 @@
 #define MOST_OPERATIONS 64
 #define TYPE_COUNT (VICINAL_COMPLEX128 + 1)
 
-/* An operation's options. */
-typedef struct known_operation {
-    const vicinal_operation *about;
-    int count;
-    const vicinal_option_info *rows[PY_MOST_OPTIONS];
-    PyObject *numbers; /* of the rows, by their names */
-} known_operation;
-
-static known_operation known[MOST_OPERATIONS];
+static py_operation known[MOST_OPERATIONS];
 static PyObject *numbers; /* of the operations, by their names */
 static PyObject *names_key, *state_key, *slabs_key;
 static PyObject *type_names[TYPE_COUNT]; /* None for no type */
@@ -24,10 +16,14 @@ static bool set_item(PyObject *dict, const char *key, PyObject *value) {
 }
 
 /* Gives (whether it reads lines, the default of each option as text or None). */
-static PyObject *learn(const vicinal_operation *about, known_operation *operation) {
+static PyObject *learn(const vicinal_operation *about, py_operation *operation) {
     PyObject *defaults = PyDict_New();
     operation->about = about;
-    if (!(operation->numbers = PyDict_New())) {
+    bool ok = (operation->slots = PyDict_New());
+    for (int i = 0; ok && i < PY_SETTINGS; i++) {
+        ok = set_item(operation->slots, py_setting_names[i], PyLong_FromLong(PY_MOST_OPTIONS + i));
+    }
+    if (!ok) {
         Py_CLEAR(defaults);
     }
     for (int i = 0; defaults && i < PY_MOST_OPTIONS && vicinal_option_at(about, i); i++) {
@@ -37,7 +33,7 @@ static PyObject *learn(const vicinal_operation *about, known_operation *operatio
         PyObject *value =
             Py_BuildValue("z", vicinal_option_default(about, i, text, sizeof text) ? text : NULL);
         if (!set_item(defaults, name, value) ||
-            !set_item(operation->numbers, name, PyLong_FromLong(i))) {
+            !set_item(operation->slots, name, PyLong_FromLong(i))) {
             Py_CLEAR(defaults);
         }
     }
@@ -70,7 +66,7 @@ bool py_prepare_operations(PyObject *module) {
     return ok;
 }
 
-static const known_operation *find(PyObject *name) {
+const py_operation *py_find_operation(PyObject *name) {
     PyObject *number = PyDict_GetItem(numbers, name);
     if (!number) {
         PyErr_Format(PyExc_ValueError, "no operation is named %R", name);
@@ -114,47 +110,47 @@ static bool take_state(py_call *call, PyObject *object, vicinal_state **state) {
     return true;
 }
 
-bool py_begin_request(py_request *r, PyObject *name, PyObject *given, PyObject *stream,
-                      long flags) {
-    const known_operation *operation = name ? find(name) : NULL;
-    if (!py_call_begin(&r->call, operation ? given : NULL, operation ? stream : NULL) ||
-        !operation) {
+bool py_begin_request(py_request *r, const py_operation *operation, PyObject *const slots[PY_SLOTS],
+                      PyObject *stream, long flags) {
+    if (!py_call_begin_with(&r->call, slots + PY_MOST_OPTIONS, stream) || !operation) {
         return false;
     }
     vicinal_request *request = &r->request;
     *request = (vicinal_request){sizeof *request, operation->about->name, r->inputs,
                                  .options = r->options, .flags = (uint32_t)(flags % WANTS_TABLES)};
     r->about = operation->about;
-    r->given = given;
+    r->given = Py_None;
     r->flags = flags;
-    PyObject *values[PY_MOST_OPTIONS] = {NULL};
-    PyObject *key = NULL;
-    PyObject *value = NULL;
-    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &value);) {
-        PyObject *row = value == Py_None ? NULL : PyDict_GetItem(operation->numbers, key);
-        if (row) {
-            values[PyLong_AsLong(row)] = value;
-        }
-    }
     bool ok = true;
     for (int i = 0; ok && i < operation->count; i++) {
-        const vicinal_option_info *row = operation->rows[i];
-        ok = !values[i] || py_take_option(&r->call, row->name, row->type, values[i],
-                                          &r->options[request->option_count++]);
+        ok = !slots[i] || slots[i] == Py_None ||
+             py_take_option(&r->call, operation->rows[i]->name, operation->rows[i]->type, slots[i],
+                            &r->options[request->option_count++]);
     }
     return ok;
 }
 
 static bool begin(py_request *r, PyObject *arguments) {
     PyObject *given[SHARED_ARGUMENTS] = {NULL};
+    PyObject *slots[PY_SLOTS] = {NULL};
     bool ok = true;
     for (int i = 0; i < SHARED_ARGUMENTS; i++) {
         ok = ok && (given[i] = PyTuple_GetItem(arguments, i));
     }
-    if (!py_begin_request(r, ok ? given[OPERATION] : NULL, given[GIVEN], given[STREAM],
-                          ok ? PyLong_AsLong(given[FLAGS]) : 0)) {
+    const py_operation *operation = ok ? py_find_operation(given[OPERATION]) : NULL;
+    PyObject *key = NULL;
+    PyObject *value = NULL;
+    for (Py_ssize_t at = 0; operation && PyDict_Next(given[GIVEN], &at, &key, &value);) {
+        PyObject *slot = PyDict_GetItem(operation->slots, key);
+        if (slot) {
+            slots[PyLong_AsLong(slot)] = value;
+        }
+    }
+    if (!py_begin_request(r, operation, slots, operation ? given[STREAM] : NULL,
+                          operation ? PyLong_AsLong(given[FLAGS]) : 0)) {
         return false;
     }
+    r->given = given[GIVEN];
     PyObject *state = PyDict_GetItem(r->given, state_key);
     PyObject *slabs = PyDict_GetItem(r->given, slabs_key);
     return take_inputs(r, r->about, given[INPUTS], PyDict_GetItem(r->given, names_key)) &&
@@ -403,8 +399,9 @@ PyObject *py_merge_states(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *name = NULL;
     PyObject *list = NULL;
-    const known_operation *operation =
-        PyArg_ParseTuple(arguments, "OO!", &name, &PyList_Type, &list) ? find(name) : NULL;
+    const py_operation *operation = PyArg_ParseTuple(arguments, "OO!", &name, &PyList_Type, &list)
+                                        ? py_find_operation(name)
+                                        : NULL;
     vicinal_state merged = {0};
     for (Py_ssize_t i = 0; operation && i < PyList_Size(list); i++) {
         vicinal_state other;

@@ -63,12 +63,13 @@ static bool take_scalar(const char *name, PyObject *object, vicinal_option *opti
 /* The items are copied, since another thread may change a list or a dict during the call. */
 static bool take_items(py_call *call, PyObject *object, vicinal_option *option) {
     const bool are_named = PyDict_Check(object);
-    PyObject *all = py_hold(call, are_named ? PyDict_Items(object) : PySequence_List(object));
-    const Py_ssize_t count = all ? PyList_Size(all) : 0;
+    PyObject *source = are_named ? py_hold(call, PyDict_Items(object)) : object;
+    PyObject *all = source ? py_hold(call, PySequence_Tuple(source)) : NULL;
+    const Py_ssize_t count = all ? PyTuple_Size(all) : 0;
     vicinal_option *items = all ? py_allocate(call, (size_t)count + 1, sizeof *items) : NULL;
     bool ok = items;
     for (Py_ssize_t i = 0; ok && i < count; i++) {
-        PyObject *item = PyList_GetItem(all, i);
+        PyObject *item = PyTuple_GetItem(all, i);
         ok = (!are_named || py_take_text(option->name, PyTuple_GetItem(item, 0), &items[i].name)) &&
              take_scalar(option->name, are_named ? PyTuple_GetItem(item, 1) : item, &items[i]);
     }

@@ -30,13 +30,13 @@ class DataWarning(RuntimeWarning):
     __module__ = "vicinal"
 
 
-def warn(messages: Iterable[str], given: Arguments) -> None:
+def warn(messages: Iterable[str], given: Arguments | None) -> None:
     """Give warnings that point at the caller of the package, but none that it was `told` before."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__package__") == "vicinal":
         frame, level = frame.f_back, level + 1
     for message in messages:
-        if message not in given.get("told", ()):
+        if not given or message not in given.get("told", ()):
             warnings.warn(message, DataWarning, stacklevel=level)
 
 

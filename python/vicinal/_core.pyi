@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 _Given: TypeAlias = dict[str, Any]
 _Reserve: TypeAlias = Callable[[int, int], tuple[int, ...]]
@@ -10,6 +10,10 @@ operations: dict[str, tuple[bool, dict[str, str | None]]]
 types: tuple[str, ...]  # the names of the cells' types, in the library's order
 
 class Error(RuntimeError): ...
+
+class Direct:
+    def __new__(cls, route: object, /) -> Self: ...
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
 
 def compute(
     operation: str,
@@ -22,7 +26,6 @@ def compute(
     finish: Callable[[int, Any, float | None, int, Any], object] | None,
     /,
 ) -> list[Any]: ...
-def direct(route: object, positional: tuple[Any, ...], keywords: _Given, /) -> Any: ...
 def know_cupy(array_class: type, dtypes: tuple[Any, ...], /) -> None: ...
 def describe(
     operation: str, given: _Given, stream: int, inputs: list[object], flags: int, /

@@ -4,7 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from vicinal import _arrays, _core, _windows
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-_PREPARED = frozenset(("cell_size", "channel_axis", "classes", "latitude"))  # by the package
+_PREPARED = frozenset(("cell_size", "classes", "latitude"))  # by the package
 
 
 class Library(NamedTuple):
@@ -23,7 +23,7 @@ class Library(NamedTuple):
     make: Callable[[int, tuple[int, ...], str], object]
     finish: Callable[[int, Any, Any, int, Any], Any]
     get_device: Callable[[], int] | None = None
-    get_stream: Callable[[], Any] | None = None
+    get_stream: Callable[[int], Any] | None = None
 
 
 class Route(NamedTuple):
@@ -31,9 +31,26 @@ class Route(NamedTuple):
 
     operation: str
     positional: tuple[str, ...]
-    keywords: frozenset[str]
+    keywords: tuple[str, ...]
     libraries: dict[type, Library]
     window_class: type
+    otherwise: Callable[..., Any]  # takes the calls that the extension declines
+
+
+class Function(_core.Direct):
+    """A function that starts in the extension, which spares a short call a Python frame."""
+
+    __qualname__: str
+
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        """This makes `inspect` and `help` take it for a function."""
+        return self
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+    def __repr__(self) -> str:
+        return f"<function {self.__qualname__}>"
 
 
 _HOST = _arrays.Array(np.empty(0), "a")
@@ -58,18 +75,13 @@ def route(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resu
     """Try the direct route before the function's body. The operation has the function's name."""
     parameters = inspect.signature(function).parameters.values()
     positional = tuple(p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD)
-    keywords = frozenset(p.name for p in parameters if p.kind is p.KEYWORD_ONLY) - _PREPARED
-    known = Route(function.__name__, positional, keywords, _libraries, _windows.Window)
-    direct = _core.direct
+    keywords = tuple({p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - _PREPARED)
 
-    @functools.wraps(function)
-    def call(*arguments: _Arguments.args, **given: _Arguments.kwargs) -> _Result:
-        result: _Result | None = direct(known, arguments, given)
-        if result is not None:
-            return result
+    def otherwise(*arguments: _Arguments.args, **given: _Arguments.kwargs) -> _Result:
         cupy = sys.modules.get("cupy")
         if len(_libraries) == 1 and arguments and type(arguments[0]) is getattr(cupy, "ndarray", 0):
             _add_cupy(cupy)
         return function(*arguments, **given)
 
-    return call
+    known = Route(function.__name__, positional, keywords, _libraries, _windows.Window, otherwise)
+    return functools.wraps(function)(Function(known))

@@ -280,9 +280,13 @@ vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *wor
 }
 
 /* Nothing is checked during graph capture, since memory that the graph will allocate has no place
- * yet. */
+ * yet. Nor are the last few addresses that passed, since a loop gives the same arrays again. */
 static vicinal_status check_place(vc_gpu *gpu, const char *name, const void *data) {
-    if (gpu->is_capturing) {
+    bool is_known = false;
+    for (int i = 0; i < VC_KNOWN_ARRAYS; i++) {
+        is_known |= gpu->placed[i] == data;
+    }
+    if (gpu->is_capturing || (is_known && data)) {
         return VICINAL_OK;
     }
     struct cudaPointerAttributes found;
@@ -291,6 +295,10 @@ static vicinal_status check_place(vc_gpu *gpu, const char *name, const void *dat
         (found.type == cudaMemoryTypeDevice && found.device != gpu->ordinal)) {
         return VC_BAD_ARGUMENT(gpu->context, "%s is said to lie on cuda:%d, but does not", name,
                                gpu->ordinal);
+    }
+    if (found.type == cudaMemoryTypeDevice) {
+        gpu->placed[gpu->placed_count] = data;
+        gpu->placed_count = (gpu->placed_count + 1) % VC_KNOWN_ARRAYS;
     }
     return VICINAL_OK;
 }

@@ -5,10 +5,12 @@
 #include "engine/cuda/gpu.h"
 #include "engine/pieces.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #define VC_CHUNKS 3
 #define VC_KNOWN_KERNELS 61
+#define VC_KNOWN_ARRAYS 8
 #define VC_BUSY_STREAMS                                                                            \
     32 /* that have buffers of their own; a further stream waits for one of them */
 
@@ -49,6 +51,8 @@ typedef struct vc_driver {
     int (*launch)(const void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                   cudaStream_t stream, void **arguments, void **extra);
+    int (*launch_with)(const struct CUlaunchConfig_st *config, const void *function,
+                       void **arguments, void **extra);
 } vc_driver;
 
 /* NULL when there is no driver for CUDA 12 or later. */
@@ -74,6 +78,7 @@ void vc_scope_end(vc_cuda_scope *scope);
 typedef struct vc_known_kernel {
     const void *kernel;
     cudaFunction_t function;
+    bool can_wait; /* it was compiled for an architecture that lets launches overlap */
 } vc_known_kernel;
 
 struct vc_gpu {
@@ -100,6 +105,8 @@ struct vc_gpu {
     cudaEvent_t handover;  /* from one of the caller's streams to another */
     vc_kept transforms, rules;
     vc_known_kernel kernels[VC_KNOWN_KERNELS]; /* by their addresses */
+    const void *placed[VC_KNOWN_ARRAYS];       /* addresses that were found to lie on this GPU */
+    int placed_count;
 
     /* All streams share these, because a call that uses them waits for its work before it returns.
      */

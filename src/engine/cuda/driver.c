@@ -12,10 +12,11 @@ static bool is_loaded;
 
 static void load(void) {
     static const char *const files[] = {"libcuda.so.1", NULL};
-    static const char *const names[] = {
-        "cuCtxGetCurrent", "cuCtxSetCurrent",  "cuCtxGetDevice",
-        "cuCtxGetId",      "cuModuleLoadData", "cuModuleGetFunction",
-        "cuModuleUnload",  "cuLaunchKernel",   NULL};
+    static const char *const names[] = {"cuCtxGetCurrent",  "cuCtxSetCurrent",
+                                        "cuCtxGetDevice",   "cuCtxGetId",
+                                        "cuModuleLoadData", "cuModuleGetFunction",
+                                        "cuModuleUnload",   "cuLaunchKernel",
+                                        "cuLaunchKernelEx", NULL};
     is_loaded = vc_load_library(files, names, driver.functions);
 }
 

@@ -102,6 +102,7 @@ typedef struct vc_launch {
     double block_cost;
     bool is_loaded;      /* the kernel comes from vc_gpu_load */
     int64_t most_blocks; /* in one launch, or 0 for any number */
+    bool waits_itself;   /* the kernel begins with vc_wait_for_earlier_work */
 } vc_launch;
 
 /* Runs the blocks in as many launches as it takes to keep each one short. When much work is queued

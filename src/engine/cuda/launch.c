@@ -8,8 +8,7 @@
 
 /* The limit on shared memory belongs to the kernel, which other threads launch too, so it is always
  * set to the same value: the most that the device allows. */
-static vicinal_status find_function(vc_gpu *gpu, const void *kernel, const void **function) {
-    vc_known_kernel *known = &gpu->kernels[(uintptr_t)kernel % VC_KNOWN_KERNELS];
+static vicinal_status find_function(vc_gpu *gpu, const void *kernel, vc_known_kernel *known) {
     if (known->kernel != kernel) {
         struct cudaFuncAttributes attributes;
         known->kernel = NULL;
@@ -21,9 +20,26 @@ static vicinal_status find_function(vc_gpu *gpu, const void *kernel, const void 
         }
         VC_CUDA(gpu, cudaGetFuncBySymbol(&known->function, kernel));
         known->kernel = kernel;
+        known->can_wait = attributes.ptxVersion >= 90;
     }
-    *function = known->function;
     return VICINAL_OK;
+}
+
+/* With `overlaps`, the blocks may start while the kernel before them is still running, which hides
+ * some microseconds of the launch. */
+static int start(const vc_gpu *gpu, const vc_launch *launch, const void *function, int64_t blocks,
+                 bool overlaps, void **arguments) {
+    if (!overlaps) {
+        return vc_cuda_driver()->launch(function, (unsigned)blocks, 1, 1, (unsigned)launch->threads,
+                                        1, 1, (unsigned)launch->shared, gpu->stream, arguments,
+                                        NULL);
+    }
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    const CUlaunchConfig config = {
+        (unsigned)blocks, 1,      1, (unsigned)launch->threads, 1, 1, (unsigned)launch->shared,
+        gpu->stream,      &early, 1};
+    return vc_cuda_driver()->launch_with(&config, function, arguments, NULL);
 }
 
 /* The launch is timed, and so waited for, unless `seconds` is NULL. */
@@ -31,14 +47,15 @@ static vicinal_status launch_once(vc_gpu *gpu, const vc_launch *launch, const vo
                                   int64_t first, int64_t blocks, double *seconds) {
     vicinal_context *context = gpu->context;
     void *arguments[] = {(void *)parameters, &first};
-    const void *function = launch->is_loaded ? vc_loaded_function(gpu, launch->kernel) : NULL;
-    VC_TRY(function ? VICINAL_OK : find_function(gpu, launch->kernel, &function));
+    vc_known_kernel *known = &gpu->kernels[(uintptr_t)launch->kernel % VC_KNOWN_KERNELS];
+    VC_TRY(launch->is_loaded ? VICINAL_OK : find_function(gpu, launch->kernel, known));
+    const void *function =
+        launch->is_loaded ? vc_loaded_function(gpu, launch->kernel) : known->function;
     if (seconds) {
         VC_CUDA(gpu, cudaEventRecord(gpu->timers[0], gpu->stream));
     }
-    const int result =
-        vc_cuda_driver()->launch(function, (unsigned)blocks, 1, 1, (unsigned)launch->threads, 1, 1,
-                                 (unsigned)launch->shared, gpu->stream, arguments, NULL);
+    const bool overlaps = launch->waits_itself && known->can_wait && !gpu->is_capturing;
+    const int result = start(gpu, launch, function, blocks, overlaps, arguments);
     VC_TRY(vc_cuda_check(context, (cudaError_t)result, "cuLaunchKernel"));
     context->report.launches++;
     if (seconds) {

@@ -29,6 +29,14 @@ __device__ __forceinline__ vc_box vc_block_piece(const vc_box &box, int rows, in
             vc_min(cols, box.cols - col)};
 }
 
+/* A kernel whose launch has `waits_itself` calls this before it touches device memory, and reads
+ * nothing by __ldg, which the compiler may move ahead. It also lets the next such kernel start. */
+__device__ __forceinline__ void vc_wait_for_earlier_work() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* Starts an asynchronous copy of 16 aligned bytes to shared memory. Cards before sm_80 copy them at
  * once. */
 __device__ __forceinline__ void vc_start_copy(void *shared, const void *from) {

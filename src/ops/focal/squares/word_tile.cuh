@@ -161,6 +161,7 @@ template <class Words, int READS> struct VcWordLoader {
         const int bottom = max(min(job.bottom - place.row, last_row), top);
         const int left = max((job.left - place.col + VC_WORD_GROUP - 1) & WHOLE, -shape.margin);
         const int right = min(job.right - place.col, last_col + VC_WORD_GROUP - 1) & WHOLE;
+        vc_wait_for_earlier_work();
 #define READ(SIZE)                                                                                 \
     (job.reads_groups ? read_groups<SIZE, true>(top, bottom, left, right)                          \
                       : read_groups<SIZE, false>(top, bottom, left, right))
@@ -327,8 +328,9 @@ inline VcWordJob vc_word_job(const vc_grid *grid, int rows, int rgb_cols = VC_WO
 /* `cost` is that of one result. `parameters` begin with the job. */
 inline vicinal_status vc_launch_words(vc_gpu *gpu, const void *kernel, const VcWordJob &parameters,
                                       int rows, int words, double cost) {
-    const vc_launch launch = {
-        kernel, (int64_t)parameters.across * parameters.down * parameters.planes, VC_WORD_THREADS,
-        words * sizeof(uint32_t), cost * rows * VC_WORD_COLS + words * (100.0 + VC_GLOBAL_COST)};
+    vc_launch launch = {kernel, (int64_t)parameters.across * parameters.down * parameters.planes,
+                        VC_WORD_THREADS, words * sizeof(uint32_t),
+                        cost * rows * VC_WORD_COLS + words * (100.0 + VC_GLOBAL_COST)};
+    launch.waits_itself = true;
     return vc_gpu_launch(gpu, &launch, &parameters);
 }
