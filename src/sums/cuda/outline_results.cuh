@@ -133,6 +133,11 @@ template <int COUNT> struct VcSumResults {
         }
         uint32_t own[COUNT];
         VC_UNROLL for (int i = 0; i < COUNT; i++) { own[i] = half(sums[i]); }
+        if (is_count && type == VICINAL_UINT32) {
+            VC_UNROLL for (int i = 0; i < COUNT; i++) { counts[i] = own[i]; }
+            store(own, counts);
+            return;
+        }
 #pragma unroll 1
         for (int i = 0; i < min(rows, COUNT); i++) {
             const uint32_t count = is_count ? own[0] : counts[0];
