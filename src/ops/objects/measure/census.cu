@@ -61,11 +61,33 @@ struct EntryTables {
     }
 };
 
+/* The labels in a row of a patch. */
+struct alignas(16) PatchRow {
+    uint32_t at[PATCH_COLS];
+
+    /* An index that is not constant would move the row to local memory. */
+    __device__ __forceinline__ uint32_t pick(int index) const {
+        uint32_t label = at[0];
+        VC_UNROLL for (int i = 1; i < PATCH_COLS; i++) { label = i == index ? at[i] : label; }
+        return label;
+    }
+
+    /* Gives a bit for each column. */
+    __device__ __forceinline__ unsigned equals(const PatchRow &other) const {
+        unsigned bits = 0;
+        VC_UNROLL for (int i = 0; i < PATCH_COLS; i++) {
+            bits |= (unsigned)(at[i] == other.at[i]) << i;
+        }
+        return bits;
+    }
+};
+
 /* Each kind of work has a kernel of its own, which keeps fewer registers. */
 template <vc_entry_kind KIND> struct TakeCensus {
     vc_census c;
     EntryTables tables;
     bool is_plain; /* the labels can be loaded as they lie */
+    bool is_dense; /* and a patch's row of them at once */
 
     __device__ __forceinline__ uint32_t label_at(int32_t z, int32_t y, int32_t x) const {
         const vc_field &f = c.field;
@@ -94,55 +116,80 @@ template <vc_entry_kind KIND> struct TakeCensus {
         }
     }
 
-    /* Each cell is read once. The row above passes through `above`, whose first is over the cell.
-     */
+    /* Cells beyond the field have no label. */
+    __device__ __forceinline__ PatchRow row_at(int32_t z, int32_t y, int32_t left) const {
+        const vc_field &f = c.field;
+        PatchRow row = {};
+        if (is_dense && (z | y) >= 0 && left + PATCH_COLS <= f.sides[VC_X]) {
+            return *(const PatchRow *)vc_cell_at(&f.source.cells, z, y, left);
+        }
+#pragma unroll 1
+        for (int32_t x = left; x < left + PATCH_COLS; x++) {
+            VC_UNROLL for (int i = 1; i < PATCH_COLS; i++) { row.at[i - 1] = row.at[i]; }
+            row.at[PATCH_COLS - 1] = x < f.sides[VC_X] ? label_at(z, y, x) : 0;
+        }
+        return row;
+    }
+
+    /* `rows` has the cells before those of `own` along each axis, and `pairs` the last pair that
+     * was noted along it. */
+    __device__ __forceinline__ void add_row(const int32_t (&first)[3], const PatchRow &own,
+                                            const PatchRow (&rows)[3], vc_counter (&pairs)[3],
+                                            vc_cut &cut, vc_shape_entry &entry) const {
+        const unsigned labeled = ~own.equals({}) & ((1U << PATCH_COLS) - 1);
+        unsigned same[3];
+        VC_UNROLL for (int axis = 0; axis < 3; axis++) {
+            same[axis] = own.equals(rows[axis]);
+            unsigned meets = labeled & ~same[axis];
+            for (meets &= meets ? ~rows[axis].equals({}) : 0; meets; meets &= meets - 1) {
+                const int i = __ffs((int)meets) - 1;
+                const vc_counter key = vc_pair_key(own.pick(i), rows[axis].pick(i));
+                if (key != pairs[axis]) {
+                    tables.find(VC_PAIRS, pairs[axis] = key);
+                }
+            }
+        }
+        for (unsigned rest = labeled; rest;) {
+            const int begin = __ffs((int)rest) - 1;
+            const uint32_t label = own.pick(begin);
+            if (label != cut.label) {
+                tables.flush(entry);
+                entry = {(vc_counter)label << 32};
+                cut = vc_find_cut(&c, label);
+            }
+            const int32_t x = first[VC_X] + begin;
+            const int32_t to_cut = cut.at[VC_X] - c.field.firsts[VC_X] - x;
+            const int length =
+                min(__ffs((int)~(same[VC_X] >> (begin + 1))), to_cut > 0 ? to_cut : PATCH_COLS);
+            const unsigned cells = ((1U << length) - 1) << begin;
+            const vc_label_run run = {
+                {first[VC_Z], first[VC_Y], x},
+                length,
+                {__popc(same[0] & cells), __popc(same[1] & cells), __popc(same[2] & cells)}};
+            vc_add_run(&c, &run, &cut, &entry);
+            rest &= ~cells;
+        }
+    }
+
     __device__ void add_shapes(int32_t z, int32_t top, int32_t left) const {
         const vc_field &f = c.field;
         const bool has_layers = f.z.whole > 1 || c.wraps[VC_Z];
-        vc_shape_entry own = {};
+        vc_shape_entry entry = {};
         vc_cut cut = {};
-        vc_counter pairs[3] = {0, 0, 0}; /* the last along each axis */
-        uint32_t above[PATCH_COLS] = {};
+        vc_counter pairs[3] = {0, 0, 0};
+        PatchRow rows[3] = {};
 #pragma unroll 1
         for (int32_t y = top - 1; y < min(top + PATCH_ROWS, f.sides[VC_Y]); y++) {
-            vc_label_run run = {{z, y, left}, 0, {0, 0, 0}};
-            uint32_t before = label_at(z, y, left - 1);
-#pragma unroll 1
-            for (int32_t x = left; x <= left + PATCH_COLS; x++) {
-                const bool is_inside = x < min(left + PATCH_COLS, f.sides[VC_X]);
-                const uint32_t label = is_inside ? label_at(z, y, x) : 0;
-                if (run.length && (label != before || f.firsts[VC_X] + x == cut.at[VC_X])) {
-                    vc_add_run(&c, &run, &cut, &own);
-                    run = {{z, y, x}, 0, {0, 0, 0}};
-                }
-                if (label && y >= top) {
-                    const uint32_t others[3] = {has_layers ? label_at(z - 1, y, x) : 0, above[0],
-                                                before};
-                    if (label != cut.label) {
-                        tables.flush(own);
-                        own = {(vc_counter)label << 32};
-                        cut = vc_find_cut(&c, label);
-                    }
-                    run.at[VC_X] = x - run.length++;
-#pragma unroll
-                    for (int axis = 0; axis < 3; axis++) {
-                        const uint32_t other = others[axis];
-                        run.joined[axis] += other == label;
-                        if (other && other != label && vc_pair_key(label, other) != pairs[axis]) {
-                            tables.find(VC_PAIRS, pairs[axis] = vc_pair_key(label, other));
-                        }
-                    }
-                }
-                if (x < left + PATCH_COLS) {
-#pragma unroll
-                    for (int i = 0; i < PATCH_COLS; i++) {
-                        above[i] = i + 1 < PATCH_COLS ? above[i + 1] : label;
-                    }
-                }
-                before = label;
+            const PatchRow own = row_at(z, y, left);
+            if (y >= top) {
+                rows[VC_Z] = has_layers ? row_at(z - 1, y, left) : PatchRow{};
+                rows[VC_X].at[0] = label_at(z, y, left - 1);
+                VC_UNROLL for (int i = 1; i < PATCH_COLS; i++) { rows[VC_X].at[i] = own.at[i - 1]; }
+                add_row({z, y, left}, own, rows, pairs, cut, entry);
             }
+            rows[VC_Y] = own;
         }
-        tables.flush(own);
+        tables.flush(entry);
     }
 
     __device__ void add_values(int32_t z, int32_t top, int32_t left) const {
@@ -236,8 +283,12 @@ bool is_plain(const vc_field &f) {
 template <vc_entry_kind KIND>
 vicinal_status launch(vc_gpu *gpu, const vc_census &c, const vc_box &patches,
                       const EntryTables &tables) {
+    const vc_cells &cells = c.field.source.cells;
+    const bool is_dense =
+        is_plain(c.field) && cells.col_stride == sizeof(uint32_t) &&
+        ((intptr_t)cells.data | cells.layer_stride | cells.row_stride) % alignof(PatchRow) == 0;
     return vc_for_each_cell(gpu, patches, PATCH_ROWS * PATCH_COLS * 100.0 * VC_GLOBAL_COST,
-                            TakeCensus<KIND>{c, tables, is_plain(c.field)});
+                            TakeCensus<KIND>{c, tables, is_plain(c.field), is_dense});
 }
 
 size_t lay_out(const EntryTables &tables, size_t starts[VC_ENTRY_KINDS]) {

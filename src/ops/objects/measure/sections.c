@@ -191,3 +191,17 @@ vicinal_status vc_take_entry(vc_merging *m, void *entry) {
     }
     return VICINAL_OK;
 }
+
+/* A section holds no key twice, so the only one needs no merging. */
+vicinal_status vc_take_pairs(vc_merging *m, uint32_t label, int64_t *count) {
+    while (m->count && m->heap->key >> 32 <= label) {
+        section_reader *r = m->heap->reader;
+        while (m->count == 1 && r->at + 1 < r->end && r->at[1] >> 32 <= label) {
+            *count += *r->at++ >> 32 == label;
+        }
+        vc_counter pair = m->heap->key = *r->at;
+        VC_TRY(vc_take_entry(m, &pair));
+        *count += pair >> 32 == label;
+    }
+    return VICINAL_OK;
+}

@@ -61,4 +61,7 @@ vc_counter vc_next_key(const vc_merging *merging);
 /* Merges all entries with that key. */
 vicinal_status vc_take_entry(vc_merging *merging, void *entry);
 
+/* Takes all pairs up to those of a label, and counts its own. */
+vicinal_status vc_take_pairs(vc_merging *merging, uint32_t label, int64_t *count);
+
 #endif

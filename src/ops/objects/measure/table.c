@@ -100,11 +100,7 @@ static vicinal_status add_row(vc_tabulation *t, vc_merging *merged, vc_weight_un
     VC_TRY(vc_take_entry(&merged[VC_SHAPES], &shape));
     vc_object_row *row = &t->rows[t->count++];
     *row = (vc_object_row){.layer = layer, .label = (uint32_t)(shape.key >> 32)};
-    for (vc_counter pair = 0;
-         vc_next_key(&merged[VC_PAIRS]) && vc_next_key(&merged[VC_PAIRS]) >> 32 <= row->label;) {
-        VC_TRY(vc_take_entry(&merged[VC_PAIRS], &pair));
-        row->neighbors += pair >> 32 == row->label;
-    }
+    VC_TRY(vc_take_pairs(&merged[VC_PAIRS], row->label, &row->neighbors));
     while (vc_next_key(&merged[VC_VALUES]) >> 32 == row->label && bins < VC_MOST_BINS) {
         VC_TRY(vc_take_entry(&merged[VC_VALUES], &values[bins++]));
     }
