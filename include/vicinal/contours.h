@@ -48,6 +48,15 @@ struct vicinal_contours {
     int64_t point_room;
     vicinal_reserve reserve;
     void *user;
+
+    /* For each contour again. A result gets those that the operation finds, or else its input's. */
+    uint8_t *closed;  /* with `is_open`: nonzero for a contour that is closed all the same */
+    int64_t *feature; /* the rings of one object share a number, from 0; by default their own */
+    void *value;      /* of the cells within it, or the level of an isoline */
+
+    /* A call sets these in its result, before `reserve`. */
+    vicinal_type value_type; /* 0 if there are no values */
+    int32_t are_polygons;    /* the contours are the rings of valid polygons */
 };
 
 /* An empty batch. Pass sizeof(vicinal_contours) as `size`. */
@@ -67,8 +76,8 @@ typedef enum vicinal_approx {
 typedef enum vicinal_outline {
     /* Through the outermost pixels of the foreground, which joins 8 ways; as OpenCV's. */
     VICINAL_OUTLINE_PIXELS = 0,
-    /* Along the edges of cells, which join 4 ways. (x, y) is the upper left corner of cell (x, y).
-     * No ring touches itself, so polygons are valid, and their area is their cell count. */
+    /* Along the edges of cells. (x, y) is the upper left corner of cell (x, y). No ring touches
+     * itself, so polygons are valid, and their area is their cell count. */
     VICINAL_OUTLINE_CELLS = 1
 } vicinal_outline;
 
@@ -81,6 +90,11 @@ typedef struct vicinal_trace_options {
     vicinal_contour_mode mode;
     vicinal_approx approx;
     vicinal_outline outline;
+    const vicinal_number *classes; /* the values of the foreground, in place of a threshold */
+    size_t class_count;
+    /* For VICINAL_OUTLINE_CELLS: 4, or 8 to give polygons that touch at a corner one `feature`.
+     * Default: 0, for the outline's own. */
+    int64_t connectivity;
 } vicinal_trace_options;
 
 /* Pass sizeof(vicinal_trace_options) as `size`. `options` may be NULL in the call below. */
@@ -94,6 +108,49 @@ VICINAL_API vicinal_status vicinal_find_contours(vicinal_context *context,
                                                  vicinal_contours *result,
                                                  const vicinal_trace_options *options);
 
+typedef struct vicinal_polygon_options {
+    size_t size;
+    vicinal_number nodata;    /* default: none */
+    const vicinal_view *mask; /* bytes beside the image, nonzero where invalid; default: none */
+
+    /* These are for vicinal_polygonize alone. */
+    int64_t connectivity;          /* 4 (the default) or 8 */
+    vicinal_number background;     /* a value that gets no polygons; default: none */
+    const vicinal_number *classes; /* the only values that get any; default: all */
+    size_t class_count;
+} vicinal_polygon_options;
+
+/* Pass sizeof(vicinal_polygon_options) as `size`. `options` may be NULL in the two calls below. */
+VICINAL_API void vicinal_polygon_defaults(vicinal_polygon_options *options, size_t size);
+
+/* Outlines each region of equal valid value in each layer, along the edges of cells. A region is
+ * one feature, and has a polygon for each part that is joined 4 ways. Features, and the polygons of
+ * one, are in raster order of their first cells. A polygon is an outer ring, whose parent is −1,
+ * and then its holes, whose parent is that ring. Rings run as those of vicinal_find_contours do,
+ * and start at their first point in raster order. They have a point wherever they turn or meet
+ * another region, so that neighbors share their vertices. Values have the image's type. */
+VICINAL_API vicinal_status vicinal_polygonize(vicinal_context *context, const vicinal_view *image,
+                                              vicinal_contours *result,
+                                              const vicinal_polygon_options *options);
+
+/* Marching squares, with linear interpolation between the centers of cells, which lie at whole
+ * numbers. A cell that equals a level counts as below it, and at a saddle the low cells are joined.
+ * Lines end at the grid's edge and at squares with an invalid corner, and `closed` tells the
+ * others. They come layer by layer, and in each in the order of `levels`. Points and values are
+ * float64. */
+VICINAL_API vicinal_status vicinal_isolines(vicinal_context *context, const vicinal_view *image,
+                                            const double *levels, size_t level_count,
+                                            vicinal_contours *result,
+                                            const vicinal_polygon_options *options);
+
+/* How a batch's coordinates become the lengths that a tolerance is in. */
+typedef struct vicinal_metric {
+    /* A point lies at (t[0] + x·t[1] + y·t[2], t[3] + x·t[4] + y·t[5]). */
+    double transform[6];
+    /* Unless the axis is 0, those are degrees of longitude and latitude on this ellipsoid. */
+    double semi_major_axis, flattening;
+} vicinal_metric;
+
 typedef enum vicinal_spikes {
     VICINAL_SPIKES_KEEP = 0,
     VICINAL_SPIKES_DROP = 1 /* points where the line turns straight back, down to 2 points */
@@ -104,6 +161,11 @@ typedef struct vicinal_simplify_options {
     int64_t min_points; /* a contour of this many points or fewer is left alone; default: 0 */
     int32_t keep_ends;  /* keep a closed contour's first and last point, like an open one's */
     vicinal_spikes spikes;
+    /* No two contours of a layer come to cross or to change sides, and what they share stays
+     * shared. Default: −1, for the input's `are_polygons`. */
+    int32_t keep_topology;
+    int32_t unused;
+    const vicinal_metric *metric; /* default: NULL, for the coordinates' own units */
 } vicinal_simplify_options;
 
 VICINAL_API void vicinal_simplify_defaults(vicinal_simplify_options *options, size_t size);
@@ -122,6 +184,8 @@ typedef struct vicinal_evolve_options {
     double relevance;    /* stop above this share of the perimeter; default: infinity */
     int32_t keep_simple; /* pass over a point whose triangle holds another point of the contour */
     int32_t unused;
+    int32_t keep_topology; /* as for simplifying */
+    int32_t also_unused;
 } vicinal_evolve_options;
 
 VICINAL_API void vicinal_evolve_defaults(vicinal_evolve_options *options, size_t size);

@@ -24,27 +24,29 @@ vicinal_contours *py_take_contours(py_call *call, PyObject *object) {
         return NULL;
     }
     vicinal_contours_defaults(c, sizeof *c);
-    const int ok = PyArg_ParseTuple(object, "ippLLO&O&O&O&", &c->place, &is_real, &c->is_open,
+    const int ok = PyArg_ParseTuple(object, "ippLLO&O&O&O&O&O&p", &c->place, &is_real, &c->is_open,
                                     &count, &length, take_address, &c->x, take_address, &c->offsets,
-                                    take_address, &c->counts, take_address, &c->index);
+                                    take_address, &c->counts, take_address, &c->index, take_address,
+                                    &c->layer, take_address, &c->closed, &c->are_polygons);
     c->type = is_real ? VICINAL_FLOAT64 : VICINAL_INT32;
     c->count = count;
     c->length = length;
     return ok ? c : NULL;
 }
 
-/* reserve(count, length) gives (points, offsets, index, parent, layer, counts, left, right), of
- * which those at the end may be left out. */
+/* reserve(count, length, are_polygons) gives (points, offsets, index, parent, layer, counts, left,
+ * right, closed, feature, value), of which those at the end may be left out. */
 static bool reserve(void *user, vicinal_contours *c) {
     const py_contours *result = user;
     py_regain_gil(result->call);
-    PyObject *arrays =
-        PyObject_CallFunction(result->reserve, "LL", (long long)c->count, (long long)c->length);
+    PyObject *arrays = PyObject_CallFunction(result->reserve, "LLi", (long long)c->count,
+                                             (long long)c->length, c->are_polygons);
     const bool ok =
-        arrays && PyArg_ParseTuple(arrays, "|O&O&O&O&O&O&O&O&", take_address, &c->x, take_address,
-                                   &c->offsets, take_address, &c->index, take_address, &c->parent,
-                                   take_address, &c->layer, take_address, &c->counts, take_address,
-                                   &c->left, take_address, &c->right);
+        arrays && PyArg_ParseTuple(arrays, "|O&O&O&O&O&O&O&O&O&O&O&", take_address, &c->x,
+                                   take_address, &c->offsets, take_address, &c->index, take_address,
+                                   &c->parent, take_address, &c->layer, take_address, &c->counts,
+                                   take_address, &c->left, take_address, &c->right, take_address,
+                                   &c->closed, take_address, &c->feature, take_address, &c->value);
     Py_XDECREF(arrays);
     py_release_gil(result->call);
     c->contour_room = c->count;

@@ -85,7 +85,8 @@ bool py_take_cupy(py_call *call, PyObject *array, vicinal_grid *grid);
 
 /* contours.c */
 
-/* `object` is (place, is_real, is_open, count, length, points, offsets, counts, index). */
+/* `object` is (place, is_real, is_open, count, length, points, offsets, counts, index, layer,
+ * closed, are_polygons). */
 vicinal_contours *py_take_contours(py_call *call, PyObject *object);
 
 /* A result whose arrays a Python function makes. */

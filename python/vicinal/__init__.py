@@ -2,7 +2,7 @@
 
 from vicinal._batch import Contours
 from vicinal._call import DataWarning
-from vicinal._contours import evolve, find_contours, simplify
+from vicinal._contours import evolve, simplify
 from vicinal._core import Error
 from vicinal._core import version as __version__
 from vicinal._edges import Gradient, canny, gradient, sobel
@@ -15,6 +15,7 @@ from vicinal._rule import apply
 from vicinal._scan import ScanGrid, scan_convert, scan_grid
 from vicinal._signal import bmode, demodulate, envelope, hilbert, passband
 from vicinal._system import CallReport, Info, info, last_call, release_memory
+from vicinal._tracing import find_contours
 from vicinal._windows import Window, annulus, circle, exponential, gaussian, rectangle, wedge
 
 __all__ = [

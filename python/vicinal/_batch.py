@@ -2,7 +2,7 @@
 
 import itertools
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from vicinal import _arrays, _core
 
 _INT32 = np.iinfo(np.int32)
+_FACTS = ("parent", "layer", "closed", "feature", "value")  # that a batch may have for each contour
 
 
 def _take_points(value: Any, argument: str) -> _arrays.Array:
@@ -42,6 +43,17 @@ def _take_integers(value: Any, argument: str, like: _arrays.Array) -> _arrays.Ar
     return array.dense("int64", array.shape)
 
 
+def fill(
+    operation: str,
+    given: dict[str, Any],
+    like: _arrays.Array,
+    source: Any,
+    reserve: Callable[..., Any],
+) -> None:
+    """Run an operation whose result is contours, for which `reserve` makes the arrays."""
+    _core.compute(operation, given, like.stream(), [source], 0, None, lambda *_: reserve, None)
+
+
 class Contours:
     """A batch of contours: all their points in one array, and where each contour begins.
 
@@ -52,32 +64,39 @@ class Contours:
     Args:
         points: N×2, x and then y. Integers become int32 if they fit, and all else float64.
         offsets: M + 1 of them: contour i is `points[offsets[i]:offsets[i + 1]]`.
-        closed: Whether each contour's last point leads back to its first.
+        closed: Whether each contour's last point leads back to its first; or that for each one.
         counts: With these, contour i has `counts[i]` points from `offsets[i]`, so that contours
             may leave gaps. The batch is then a packed copy.
     """
 
     _points: _arrays.Array
     _offsets: _arrays.Array
-    _closed: bool
     _index: _arrays.Array | None = None
-    _parent: Any = None
-    _layer: Any = None
+    _facts: dict[str, _arrays.Array]
+    _is_open: bool  # all contours are, but those that the fact "closed" marks
+    _are_polygons = False
 
-    def __init__(self, points: Any, offsets: Any, closed: bool = True, *, counts: Any = None):
+    def __init__(self, points: Any, offsets: Any, closed: Any = True, *, counts: Any = None):
         self._points = _take_points(points, "points")
         self._offsets = _take_integers(offsets, "offsets", self._points)
-        self._closed = bool(closed)
+        self._facts = {}
+        self._is_open = np.ndim(closed) > 0 or not closed
         if counts is not None:
             self._pack(self, self._offsets, _take_integers(counts, "counts", self._points))
-            return
-        if self._offsets.shape == (0,):
+        elif self._offsets.shape == (0,):
             raise ValueError("offsets must have one more entry than there are contours")
-        if self._check() != len(self.points):
+        elif self._check() != len(self.points):
             self._pack(self, self._offsets, None)
+        if np.ndim(closed) > 0:
+            each = _arrays.take(closed, "closed").on_host().astype(bool)
+            if each.shape != (len(self),):
+                raise ValueError(
+                    f"closed must be one bool, or {len(self)} of them"
+                )
+            self._facts["closed"] = _arrays.take(self._points.adopt(each))
 
     @classmethod
-    def from_list(cls, arrays: Iterable[Any], closed: bool = True) -> "Contours":
+    def from_list(cls, arrays: Iterable[Any], closed: Any = True) -> "Contours":
         """Join arrays of N×2 points, or of N×1×2 as OpenCV gives them."""
         parts = [_take_points(array, f"arrays[{i}]") for i, array in enumerate(arrays)]
         offsets = np.cumsum([0, *(part.shape[0] for part in parts)])
@@ -102,9 +121,9 @@ class Contours:
         return self._offsets.data
 
     @property
-    def closed(self) -> bool:
-        """Whether each contour's last point leads back to its first."""
-        return self._closed
+    def closed(self) -> Any:
+        """Whether the last points lead back to the first: one bool, or for isolines one each."""
+        return self._facts["closed"].data if "closed" in self._facts else not self._is_open
 
     @property
     def counts(self) -> Any:
@@ -114,12 +133,22 @@ class Contours:
     @property
     def parent(self) -> Any:
         """The contour that lies around each one, or −1."""
-        return self._filled(-1) if self._parent is None else self._parent
+        return self._fact("parent", -1)
 
     @property
     def layer(self) -> Any:
         """The image of a batch that each was traced in, counted over all its leading axes."""
-        return self._filled(0) if self._layer is None else self._layer
+        return self._fact("layer", 0)
+
+    @property
+    def feature(self) -> Any:
+        """The feature that each belongs to: a polygon's rings, or a region's, share a number."""
+        return self._fact("feature", np.arange(len(self)))
+
+    @property
+    def value(self) -> Any:
+        """The value of the cells within each ring, or the level of each isoline; else None."""
+        return self._facts["value"].data if "value" in self._facts else None
 
     @property
     def index(self) -> Any:
@@ -160,14 +189,11 @@ class Contours:
 
     def numpy(self) -> "Contours":
         """The batch in NumPy arrays, which share its memory if that is on the host."""
-        made = Contours.__new__(Contours)
-        made._closed = self._closed
+        made = self._alike()
         for name in ("_points", "_offsets", "_index"):
             if (array := getattr(self, name)) is not None:
                 setattr(made, name, _arrays.take(array.on_host()))
-        for name in ("_parent", "_layer"):
-            if (array := getattr(self, name)) is not None:
-                setattr(made, name, _arrays.take(array).on_host())
+        made._facts = {name: _arrays.take(array.on_host()) for name, array in self._facts.items()}
         return made
 
     def __len__(self) -> int:
@@ -193,26 +219,26 @@ class Contours:
         if not isinstance(other, Contours):
             return NotImplemented
         return (
-            self._closed == other._closed
+            np.array_equal(self._each_closed(), other._each_closed())
             and np.array_equal(self._starts, other._starts)
             and np.array_equal(self._points.on_host(), other._points.on_host())
         )
 
     def __repr__(self) -> str:
-        kind = "closed" if self._closed else "open"
+        kind = "lines" if "closed" in self._facts else "open" if self._is_open else "closed"
         return f"<Contours: {len(self)} {kind}, with {len(self.points)} {self._points.type} points>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {
+        state = {name: array.data for name, array in self._facts.items()} | {
             "index": None if self._index is None else self._index.data,
-            "parent": self._parent,
-            "layer": self._layer,
+            "are_polygons": self._are_polygons,
         }
-        return (Contours, (self.points, self.offsets, self._closed), state)
+        return (Contours, (self.points, self.offsets, not self._is_open), state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._index = None if state["index"] is None else _arrays.take(state["index"])
-        self._parent, self._layer = state["parent"], state["layer"]
+        self._facts = {n: _arrays.take(state[n]) for n in _FACTS if state.get(n) is not None}
+        self._are_polygons = state.get("are_polygons", False)
 
     @cached_property
     def _starts(self) -> Any:
@@ -223,7 +249,7 @@ class Contours:
         arrays = [self._points.empty("int32", self._points.shape[:1]) for _ in range(3)]
         index, left, right = (array.address() for array in arrays)
 
-        def reserve(_: int, length: int) -> tuple[int, ...]:
+        def reserve(_: int, length: int, __: int) -> tuple[int, ...]:
             if length != len(self.points):
                 raise ValueError("offsets were changed, and no longer cover the points")
             return (0, 0, index, 0, 0, 0, left, right)
@@ -237,8 +263,23 @@ class Contours:
         self._call(_core.measure_contours, measures.address())
         return measures.data
 
-    def _filled(self, value: int) -> Any:
-        return self._points.adopt(np.full(len(self), value, np.int64))
+    def _fact(self, name: str, usual: Any) -> Any:
+        if name in self._facts:
+            return self._facts[name].data
+        return self._points.adopt(np.full(len(self), usual, np.int64))
+
+    def _each_closed(self) -> Any:
+        """On the host."""
+        if "closed" in self._facts:
+            return self._facts["closed"].on_host()
+        return np.full(len(self), not self._is_open)
+
+    def _alike(self) -> "Contours":
+        """A batch with no points yet, of which all else is the same."""
+        made = Contours.__new__(Contours)
+        made._is_open, made._are_polygons = self._is_open, self._are_polygons
+        made._facts = self._facts
+        return made
 
     def _handle(self, offsets: _arrays.Array, counts: _arrays.Array | None) -> tuple[int, ...]:
         """What the extension takes."""
@@ -246,13 +287,18 @@ class Contours:
         return (
             points.place(),
             points.type == "float64",
-            not self._closed,
+            self._is_open,
             counts.shape[0] if counts else offsets.shape[0] - 1,
             points.shape[0],
             points.address(),
             offsets.address(),
             counts.address() if counts else 0,
             self._index.address() if self._index else 0,
+            *(
+                self._facts[name].address() if name in self._facts and not counts else 0
+                for name in ("layer", "closed")
+            ),
+            self._are_polygons,
         )
 
     def _settings(self) -> tuple[dict[str, Any], int]:
@@ -267,7 +313,7 @@ class Contours:
         """Refuse bad offsets and coordinates, and count the points that are in contours."""
         lengths = []
 
-        def reserve(_: int, length: int) -> tuple[int, ...]:
+        def reserve(_: int, length: int, __: int) -> tuple[int, ...]:
             lengths.append(length)
             return ()
 
@@ -296,7 +342,7 @@ class Contours:
         _core.pack_contours(
             *source._settings(),
             source._handle(offsets, counts),
-            lambda count, length: self._reserve(like, like.type, count, length),
+            lambda count, length, _: self._reserve(like, like.type, count, length),
         )
 
     def _chosen(self, which: Any) -> "Contours":
@@ -305,14 +351,13 @@ class Contours:
             which = _arrays.take(which, "the index").on_host() if len(which) else slice(0)
         numbers = np.arange(len(self))[which]
         starts, ends = self._starts[numbers], self._starts[numbers + 1]
-        made = Contours.__new__(Contours)
-        made._closed = self._closed
+        made = self._alike()
         like = self._points
         made._pack(self, *(_take_integers(a, "the index", like) for a in (starts, ends - starts)))
-        if self._parent is not None:
+        facts = {name: array.on_host()[numbers] for name, array in self._facts.items()}
+        if "parent" in facts:
             renumbered = np.full(len(self) + 1, -1, np.int64)
             renumbered[numbers] = np.arange(len(numbers))
-            made._parent = like.adopt(renumbered[_arrays.take(self._parent).on_host()[numbers]])
-        if self._layer is not None:
-            made._layer = self._layer[like.adopt(numbers)]
+            facts["parent"] = renumbered[facts["parent"]]
+        made._facts = {name: _arrays.take(like.adopt(array)) for name, array in facts.items()}
         return made

@@ -10,7 +10,7 @@
 
 #define MOST_LENGTH ((int64_t)1 << 40)
 
-enum { X, Y, OFFSETS, COUNTS, INDEX, LEFT, RIGHT, PARENT, LAYER, ARRAYS };
+enum { X, Y, OFFSETS, COUNTS, INDEX, LEFT, RIGHT, PARENT, LAYER, CLOSED, FEATURE, VALUE, ARRAYS };
 
 typedef struct array {
     const char *name;
@@ -29,7 +29,11 @@ static array array_of(const vicinal_contours *c, int which) {
                                   {"left", (char *)c->left, c->length, sizeof *c->left},
                                   {"right", (char *)c->right, c->length, sizeof *c->right},
                                   {"parent", (char *)c->parent, c->count, sizeof *c->parent},
-                                  {"layer", (char *)c->layer, c->count, sizeof *c->layer}};
+                                  {"layer", (char *)c->layer, c->count, sizeof *c->layer},
+                                  {"closed", (char *)c->closed, c->count, sizeof *c->closed},
+                                  {"feature", (char *)c->feature, c->count, sizeof *c->feature},
+                                  {"value", c->value_type ? c->value : NULL, c->count,
+                                   c->value_type ? vc_type_size(c->value_type) : 1}};
     return arrays[which];
 }
 
@@ -49,7 +53,7 @@ void vicinal_contours_defaults(vicinal_contours *contours, size_t size) {
 static vicinal_status take_struct(vicinal_context *context, const char *name,
                                   const vicinal_contours *given, vicinal_contours *taken) {
     *taken = defaults;
-    if (!given || given->size < sizeof *given) {
+    if (!given || given->size < offsetof(vicinal_contours, closed)) {
         return VC_BAD_ARGUMENT(context, "%s %s", name, given ? "was not initialized" : "is NULL");
     }
     VC_TRY(vc_take_options(context, name, taken, sizeof *taken, given));
@@ -89,7 +93,12 @@ vicinal_status vc_take_contours(vicinal_context *context, const vicinal_contours
     if ((taken->length && !taken->x) || (taken->count && !taken->offsets)) {
         return VC_BAD_ARGUMENT(context, "contours has no %s", taken->x ? "offsets" : "points");
     }
+    if ((unsigned)taken->value_type > VICINAL_FLOAT64) {
+        return VC_FAIL(context, VICINAL_ERROR_TYPE, "the values of contours must be real");
+    }
     taken->is_open = taken->is_open != 0;
+    taken->closed = taken->is_open ? taken->closed : NULL;
+    taken->value_type = taken->value ? taken->value_type : 0;
     taken->left = taken->right = NULL;
     return VICINAL_OK;
 }
@@ -109,7 +118,8 @@ vicinal_status vc_lay_out(vicinal_context *context, int place, int store, vicina
     batch->place = place;
     batch->x = at[X], batch->y = at[Y], batch->offsets = at[OFFSETS], batch->counts = at[COUNTS];
     batch->index = at[INDEX], batch->left = at[LEFT], batch->right = at[RIGHT];
-    batch->parent = at[PARENT], batch->layer = at[LAYER];
+    batch->parent = at[PARENT], batch->layer = at[LAYER], batch->closed = at[CLOSED];
+    batch->feature = at[FEATURE], batch->value = at[VALUE];
     return VICINAL_OK;
 }
 
@@ -164,6 +174,10 @@ static void set_shape(vicinal_contours *c, const vicinal_contours *shape) {
     c->length = shape->length;
     c->type = shape->type;
     c->is_open = shape->is_open;
+    if (c->size >= sizeof *c) {
+        c->value_type = shape->value_type;
+        c->are_polygons = shape->are_polygons;
+    }
 }
 
 static vicinal_status ask_caller(vicinal_context *context, vc_result *result,
@@ -183,6 +197,7 @@ static vicinal_status ask_caller(vicinal_context *context, vc_result *result,
     }
     vicinal_contours *wanted = &result->wanted;
     VC_TRY(take_struct(context, "result", callers, wanted));
+    wanted->size = sizeof *wanted;
     set_shape(wanted, shape);
     if (!has_room(wanted)) {
         return VC_FAIL(context, VICINAL_ERROR_ROOM,
@@ -197,7 +212,8 @@ static vicinal_status ask_caller(vicinal_context *context, vc_result *result,
     }
     VC_TRY(check_arrays(context, wanted));
     if (result->call->input) {
-        wanted->parent = wanted->layer = NULL; /* see pass_on */
+        wanted->parent = wanted->layer = wanted->feature = NULL; /* see pass_on */
+        wanted->value = wanted->closed = NULL;
     }
     return VICINAL_OK;
 }
@@ -205,9 +221,11 @@ static vicinal_status ask_caller(vicinal_context *context, vc_result *result,
 vicinal_status vc_claim(vc_result *result, const vicinal_contours *shape,
                         vicinal_contours *arrays) {
     const vc_engine *engine = result->engine;
-    VC_TRY(result->callers ? ask_caller(engine->context, result, shape) : VICINAL_OK);
+    vicinal_contours whole = *shape;
+    whole.value_type = result->call->input ? result->call->input->value_type : shape->value_type;
+    VC_TRY(result->callers ? ask_caller(engine->context, result, &whole) : VICINAL_OK);
     result->made = result->wanted;
-    set_shape(&result->made, shape);
+    set_shape(&result->made, &whole);
     if (!result->callers || engine->place != result->wanted.place) {
         VC_TRY(vc_lay_out(engine->context, engine->place,
                           result->callers ? VC_RESULT_STORE : VC_EXPECTED_STORE, &result->made));
@@ -223,7 +241,7 @@ static vicinal_status compute(const vc_engine *engine, vc_result *result) {
     if (call->input) {
         input = *call->input;
         VC_TRY(check_arrays(engine->context, &input));
-        input.parent = input.layer = NULL;
+        input.parent = input.feature = input.value = NULL;
         VC_TRY(bring(engine->context, engine->place, VC_INPUT_STORE, true, &input));
     }
     return call->run(engine, call->plan, &input, result);
@@ -285,10 +303,9 @@ static vicinal_status verify(vicinal_context *context, const vc_result *result) 
     return VICINAL_OK;
 }
 
-/* Simplifying and evolving keep every contour, so the result's parents or layers are the input's.
- * If the input has none, each of their bytes is set to `filler`. */
+/* Simplifying and evolving keep every contour, so what the result says of each is the input's. */
 static vicinal_status pass_on(vicinal_context *context, const vicinal_contours *input,
-                              const vicinal_contours *result, int which, int filler) {
+                              const vicinal_contours *result, int which) {
     char *to = array_of(result, which).data;
     const char *from = array_of(input, which).data;
     const size_t bytes = bytes_of(result, which, false);
@@ -300,7 +317,10 @@ static vicinal_status pass_on(vicinal_context *context, const vicinal_contours *
     }
     char *filled = NULL;
     VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_FETCHED_STORE, bytes, &filled));
-    memset(filled, filler, bytes);
+    memset(filled, which == PARENT ? 0xff : which == CLOSED && !input->is_open, bytes);
+    for (int64_t i = 0; which == FEATURE && i < result->count; i++) {
+        ((int64_t *)filled)[i] = i;
+    }
     return vc_copy_bytes(context, result->place, to, VICINAL_HOST, filled, bytes);
 }
 
@@ -316,9 +336,10 @@ vicinal_status vc_run_contours(vicinal_context *context, const vc_contour_call *
     const vc_job job = {
         (int)vc_max(call->place, result->place), saved, saved, false, run_on, &argument};
     VC_TRY(vc_dispatch(context, &job));
-    if (call->input) {
-        VC_TRY(pass_on(context, call->input, result, PARENT, 0xff));
-        VC_TRY(pass_on(context, call->input, result, LAYER, 0));
+    vicinal_contours passed;
+    VC_TRY(call->input ? take_struct(context, "result", result, &passed) : VICINAL_OK);
+    for (int which = PARENT; call->input && which < ARRAYS; which++) {
+        VC_TRY(pass_on(context, call->input, &passed, which));
     }
     return context->verify ? verify(context, &making) : VICINAL_OK;
 }

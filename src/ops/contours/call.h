@@ -10,8 +10,6 @@
 enum {
     VC_INPUT_STORE, /* a copy of the input, where the work runs */
     VC_RESULT_STORE,
-    VC_FETCHED_STORE,  /* the result on the host, for verifying */
-    VC_EXPECTED_STORE, /* the reference's result */
     VC_GATHERED_STORE, /* the first batch, if it had to be copied */
     VC_GATHERED_OFFSETS_STORE,
     VC_EVEN_STORE, /* the batches between stages */
@@ -20,7 +18,10 @@ enum {
     VC_WORK_STORE,
     VC_MORE_WORK_STORE,
     VC_SPATIAL_INDEX_STORE,
-    VC_PROGRESS_STORE
+    VC_PROGRESS_STORE,
+    /* Labeling leaves those from here on alone. */
+    VC_FETCHED_STORE, /* the result on the host, for verifying */
+    VC_EXPECTED_STORE /* the reference's result */
 };
 
 /* Where work runs. */
@@ -54,8 +55,8 @@ vicinal_status vc_take_contours(vicinal_context *context, const vicinal_contours
 vicinal_status vc_run_contours(vicinal_context *context, const vc_contour_call *call,
                                vicinal_contours *result);
 
-/* Finds room for a result with the count, length, type and openness of `shape`, and gives the
- * arrays to fill. */
+/* Finds room for a result with the count, length, types and kind of `shape`, and gives the arrays
+ * to fill. For a call with an input, those that are passed on from it are NULL. */
 VC_EXTERN vicinal_status vc_claim(vc_result *result, const vicinal_contours *shape,
                                   vicinal_contours *arrays);
 

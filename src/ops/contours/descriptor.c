@@ -1,25 +1,7 @@
-/* The descriptors of tracing, simplifying and evolving. */
+/* The descriptors of simplifying and evolving. */
 #include "call/options.h"
 
-#define MODES "tree list external"
-#define APPROXIMATIONS "simple none"
-#define OUTLINES "pixels cells"
 #define SPIKES "keep drop"
-
-vicinal_status vicinal_parse_contour_mode(vicinal_context *context, const char *text,
-                                          vicinal_contour_mode *mode) {
-    return vc_parse_choice(context, "mode", MODES, text, mode);
-}
-
-vicinal_status vicinal_parse_approx(vicinal_context *context, const char *text,
-                                    vicinal_approx *approx) {
-    return vc_parse_choice(context, "approx", APPROXIMATIONS, text, approx);
-}
-
-vicinal_status vicinal_parse_outline(vicinal_context *context, const char *text,
-                                     vicinal_outline *outline) {
-    return vc_parse_choice(context, "outline", OUTLINES, text, outline);
-}
 
 vicinal_status vicinal_parse_spikes(vicinal_context *context, const char *text,
                                     vicinal_spikes *spikes) {
@@ -27,28 +9,10 @@ vicinal_status vicinal_parse_spikes(vicinal_context *context, const char *text,
 }
 
 typedef struct contours_call {
-    vicinal_trace_options trace;
     vicinal_simplify_options simplify;
     vicinal_evolve_options evolve;
     double tolerance;
 } contours_call;
-
-static const vicinal_option_info trace_options[] = {
-    {VC_OPTION(REAL, contours_call, trace.threshold, "threshold", "T",
-               "foreground is above T (default 0)")},
-    {VC_OPTION(SWITCH, contours_call, trace.invert, "invert", NULL,
-               "foreground is the other valid cells")},
-    {VC_OPTION(CHOICE, contours_call, trace.mode, "mode", "M",
-               "tree (default), list for no parents, or external for the outermost only"),
-     .choices = MODES},
-    {VC_OPTION(CHOICE, contours_call, trace.approx, "approx", "A",
-               "simple for the corners (default), or none for a point at each step"),
-     .choices = APPROXIMATIONS},
-    {VC_OPTION(CHOICE, contours_call, trace.outline, "outline", "O",
-               "pixels through their centers, or cells along their edges (default for maps)"),
-     .choices = OUTLINES},
-    VC_NODATA_OPTION,
-    {0}};
 
 static const vicinal_option_info simplify_options[] = {
     {VC_OPTION(REAL, contours_call, tolerance, "tolerance", "T",
@@ -60,6 +24,9 @@ static const vicinal_option_info simplify_options[] = {
     {VC_OPTION(CHOICE, contours_call, simplify.spikes, "spikes", "S",
                "keep (default) or drop the points where a line turns straight back"),
      .choices = SPIKES},
+    {VC_OPTION(SWITCH, contours_call, simplify.keep_topology, "keep_topology", NULL,
+               "keep polygons valid, and their borders shared (default for polygons)"),
+     .flags = VICINAL_OPTION_NEGATABLE},
     {0}};
 
 static const vicinal_option_info evolve_options[] = {
@@ -70,11 +37,13 @@ static const vicinal_option_info evolve_options[] = {
                "stop when the least relevance is above R times the perimeter")},
     {VC_OPTION(SWITCH, contours_call, evolve.keep_simple, "keep_simple", NULL,
                "pass over a point whose removal could make the contour cross itself")},
+    {VC_OPTION(SWITCH, contours_call, evolve.keep_topology, "keep_topology", NULL,
+               "keep polygons valid, and their borders shared (default for polygons)"),
+     .flags = VICINAL_OPTION_NEGATABLE},
     {0}};
 
 static void set_defaults(void *room) {
     contours_call *c = room;
-    vicinal_trace_defaults(&c->trace, sizeof c->trace);
     vicinal_simplify_defaults(&c->simplify, sizeof c->simplify);
     vicinal_evolve_defaults(&c->evolve, sizeof c->evolve);
 }
@@ -82,14 +51,6 @@ static void set_defaults(void *room) {
 static vicinal_status plan(vc_call *call) {
     vc_plan_other(call, "contours", VICINAL_KIND_CONTOURS);
     return VICINAL_OK;
-}
-
-static vicinal_status run_trace(vc_call *call, const vc_views *views) {
-    contours_call *c = call->options;
-    c->trace.nodata = call->inputs->nodata;
-    c->trace.mask = views->masks[0];
-    return vicinal_find_contours(call->context, views->inputs, call->request.outputs->contours,
-                                 &c->trace);
 }
 
 static vicinal_status run_simplify(vc_call *call, const vc_views *views) {
@@ -111,15 +72,6 @@ static const vicinal_port contours = {.name = "contours", .kind = VICINAL_KIND_C
 #define WITH_OPTIONS(table)                                                                        \
     .options = (table), .options_size = sizeof(contours_call), .set_defaults = set_defaults,       \
     .plan = plan
-
-const vc_operation vc_find_contours_operation = {
-    .about = {"find_contours",
-              "trace the outlines of shapes, or of a map's patches",
-              VICINAL_READS_PLANES,
-              {&vc_grid_in},
-              {&contours}},
-    WITH_OPTIONS(trace_options),
-    .run = run_trace};
 
 const vc_operation vc_simplify_operation = {
     .about = {"simplify",

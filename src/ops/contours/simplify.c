@@ -5,9 +5,10 @@
 
 #define LEAST_POINTS 3
 
-static const vicinal_simplify_options simplify_defaults = {.size = sizeof simplify_defaults};
+static const vicinal_simplify_options simplify_defaults = {.size = sizeof simplify_defaults,
+                                                           .keep_topology = -1};
 static const vicinal_evolve_options evolve_defaults = {
-    .size = sizeof evolve_defaults, .points = -1, .relevance = INFINITY};
+    .size = sizeof evolve_defaults, .points = -1, .relevance = INFINITY, .keep_topology = -1};
 
 void vicinal_simplify_defaults(vicinal_simplify_options *options, size_t size) {
     vc_give_options(options, size, &simplify_defaults, sizeof simplify_defaults);

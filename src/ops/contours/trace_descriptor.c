@@ -1,0 +1,74 @@
+/* The descriptors of the operations that find contours in a grid. */
+#include "call/options.h"
+
+#define MODES "tree list external"
+#define APPROXIMATIONS "simple none"
+#define OUTLINES "pixels cells"
+
+vicinal_status vicinal_parse_contour_mode(vicinal_context *context, const char *text,
+                                          vicinal_contour_mode *mode) {
+    return vc_parse_choice(context, "mode", MODES, text, mode);
+}
+
+vicinal_status vicinal_parse_approx(vicinal_context *context, const char *text,
+                                    vicinal_approx *approx) {
+    return vc_parse_choice(context, "approx", APPROXIMATIONS, text, approx);
+}
+
+vicinal_status vicinal_parse_outline(vicinal_context *context, const char *text,
+                                     vicinal_outline *outline) {
+    return vc_parse_choice(context, "outline", OUTLINES, text, outline);
+}
+
+typedef struct tracing_call {
+    vicinal_trace_options trace;
+} tracing_call;
+
+static const vicinal_option_info trace_options[] = {
+    {VC_OPTION(REAL, tracing_call, trace.threshold, "threshold", "T",
+               "foreground is above T (default 0)")},
+    {VC_OPTION(SWITCH, tracing_call, trace.invert, "invert", NULL,
+               "foreground is the other valid cells")},
+    {VC_OPTION(CHOICE, tracing_call, trace.mode, "mode", "M",
+               "tree (default), list for no parents, or external for the outermost only"),
+     .choices = MODES},
+    {VC_OPTION(CHOICE, tracing_call, trace.approx, "approx", "A",
+               "simple for the corners (default), or none for a point at each step"),
+     .choices = APPROXIMATIONS},
+    {VC_OPTION(CHOICE, tracing_call, trace.outline, "outline", "O",
+               "pixels through their centers, or cells along their edges (default for maps)"),
+     .choices = OUTLINES},
+    VC_NODATA_OPTION,
+    {0}};
+
+static void set_defaults(void *room) {
+    tracing_call *c = room;
+    vicinal_trace_defaults(&c->trace, sizeof c->trace);
+}
+
+static vicinal_status plan_trace(vc_call *call) {
+    vc_plan_other(call, "contours", VICINAL_KIND_CONTOURS);
+    return VICINAL_OK;
+}
+
+static vicinal_status run_trace(vc_call *call, const vc_views *views) {
+    tracing_call *c = call->options;
+    c->trace.nodata = call->inputs->nodata;
+    c->trace.mask = views->masks[0];
+    return vicinal_find_contours(call->context, views->inputs, call->request.outputs->contours,
+                                 &c->trace);
+}
+
+static const vicinal_port contours = {.name = "contours", .kind = VICINAL_KIND_CONTOURS};
+
+const vc_operation vc_find_contours_operation = {
+    .about = {"find_contours",
+              "trace the outlines of shapes, or of a map's patches",
+              VICINAL_READS_PLANES,
+              {&vc_grid_in},
+              {&contours}},
+    .options = trace_options,
+    .options_size = sizeof(tracing_call),
+    .set_defaults = set_defaults,
+    .plan = plan_trace,
+    .run = run_trace};
