@@ -92,8 +92,8 @@ typedef struct vicinal_trace_options {
     vicinal_outline outline;
     const vicinal_number *classes; /* the values of the foreground, in place of a threshold */
     size_t class_count;
-    /* For VICINAL_OUTLINE_CELLS: 4, or 8 to give polygons that touch at a corner one `feature`.
-     * Default: 0, for the outline's own. */
+    /* How cells join into the objects that `feature` then numbers: 8 ways, or for
+     * VICINAL_OUTLINE_CELLS also 4. Default: 0, which numbers them only with `classes`. */
     int64_t connectivity;
 } vicinal_trace_options;
 

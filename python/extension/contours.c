@@ -34,13 +34,15 @@ vicinal_contours *py_take_contours(py_call *call, PyObject *object) {
     return ok ? c : NULL;
 }
 
-/* reserve(count, length, are_polygons) gives (points, offsets, index, parent, layer, counts, left,
- * right, closed, feature, value), of which those at the end may be left out. */
+/* reserve(count, length, are_polygons, the values' type or None) gives (points, offsets, index,
+ * parent, layer, counts, left, right, closed, feature, value), of which those at the end may be
+ * left out. */
 static bool reserve(void *user, vicinal_contours *c) {
     const py_contours *result = user;
     py_regain_gil(result->call);
-    PyObject *arrays = PyObject_CallFunction(result->reserve, "LLi", (long long)c->count,
-                                             (long long)c->length, c->are_polygons);
+    PyObject *arrays = PyObject_CallFunction(
+        result->reserve, "LLiz", (long long)c->count, (long long)c->length, c->are_polygons,
+        c->value_type ? vicinal_type_name(c->value_type) : NULL);
     const bool ok =
         arrays && PyArg_ParseTuple(arrays, "|O&O&O&O&O&O&O&O&O&O&O&", take_address, &c->x,
                                    take_address, &c->offsets, take_address, &c->index, take_address,

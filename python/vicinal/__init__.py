@@ -15,7 +15,7 @@ from vicinal._rule import apply
 from vicinal._scan import ScanGrid, scan_convert, scan_grid
 from vicinal._signal import bmode, demodulate, envelope, hilbert, passband
 from vicinal._system import CallReport, Info, info, last_call, release_memory
-from vicinal._tracing import find_contours
+from vicinal._tracing import find_contours, isolines, polygonize
 from vicinal._windows import Window, annulus, circle, exponential, gaussian, rectangle, wedge
 
 __all__ = [
@@ -53,12 +53,14 @@ __all__ = [
     "habitat",
     "hilbert",
     "info",
+    "isolines",
     "label",
     "last_call",
     "measure",
     "nucleate",
     "opening",
     "passband",
+    "polygonize",
     "rectangle",
     "release_memory",
     "scan_convert",

@@ -90,9 +90,7 @@ class Contours:
         if np.ndim(closed) > 0:
             each = _arrays.take(closed, "closed").on_host().astype(bool)
             if each.shape != (len(self),):
-                raise ValueError(
-                    f"closed must be one bool, or {len(self)} of them"
-                )
+                raise ValueError(f"closed must be one bool, or {len(self)} of them")
             self._facts["closed"] = _arrays.take(self._points.adopt(each))
 
     @classmethod
@@ -249,7 +247,7 @@ class Contours:
         arrays = [self._points.empty("int32", self._points.shape[:1]) for _ in range(3)]
         index, left, right = (array.address() for array in arrays)
 
-        def reserve(_: int, length: int, __: int) -> tuple[int, ...]:
+        def reserve(_: int, length: int, *__: object) -> tuple[int, ...]:
             if length != len(self.points):
                 raise ValueError("offsets were changed, and no longer cover the points")
             return (0, 0, index, 0, 0, 0, left, right)
@@ -313,7 +311,7 @@ class Contours:
         """Refuse bad offsets and coordinates, and count the points that are in contours."""
         lengths = []
 
-        def reserve(_: int, length: int, __: int) -> tuple[int, ...]:
+        def reserve(_: int, length: int, *__: object) -> tuple[int, ...]:
             lengths.append(length)
             return ()
 
@@ -342,7 +340,7 @@ class Contours:
         _core.pack_contours(
             *source._settings(),
             source._handle(offsets, counts),
-            lambda count, length, _: self._reserve(like, like.type, count, length),
+            lambda count, length, *_: self._reserve(like, like.type, count, length),
         )
 
     def _chosen(self, which: Any) -> "Contours":

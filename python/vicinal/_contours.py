@@ -20,7 +20,7 @@ def _thin(operation: str, given: _call.Arguments) -> Any:
     made = c._alike()
     made._offsets = like.empty("int64", c._offsets.shape)  # the GPU waits while the rest is made
 
-    def reserve(count: int, length: int, are_polygons: int) -> tuple[int, ...]:
+    def reserve(count: int, length: int, are_polygons: int, _: object) -> tuple[int, ...]:
         made._are_polygons = bool(are_polygons)
         return made._reserve(like, like.type, count, length, has_offsets=True)
 

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import Any, Self, TypeAlias
 
 _Given: TypeAlias = dict[str, Any]
-_Reserve: TypeAlias = Callable[[int, int, int], tuple[int, ...]]
+_Reserve: TypeAlias = Callable[[int, int, int, str | None], tuple[int, ...]]
 
 version: str
 # For each operation: whether it reads lines, and the default of each option as text.

@@ -3,9 +3,7 @@
 #include "base/float_mode.h"
 
 #include "base/number.h"
-#include "engine/view.h"
-
-#define MOST_SIDE (1 << 30)
+#include "ops/contours/image.h"
 
 static const vicinal_trace_options defaults = {.size = sizeof defaults};
 
@@ -29,8 +27,10 @@ static vc_foreground foreground_of(vicinal_type type, double threshold, bool inv
 
 vicinal_status vc_claim_traced(const vc_grid *grid, int64_t count, int64_t length,
                                vicinal_contours *arrays) {
-    const vicinal_contours shape = {.type = VICINAL_INT32, .count = count, .length = length};
-    return vc_claim(((const vc_tracing *)grid->plan)->result, &shape, arrays);
+    const vc_tracing *plan = grid->plan;
+    const vicinal_contours shape = {
+        .type = VICINAL_INT32, .count = count, .length = length, .are_polygons = plan->on_cells};
+    return vc_claim(plan->result, &shape, arrays);
 }
 
 vicinal_status vc_refuse_intricate(vicinal_context *context) {
@@ -38,11 +38,37 @@ vicinal_status vc_refuse_intricate(vicinal_context *context) {
                                     "contour, and about 2^32 contours and pieces of them");
 }
 
-static vicinal_status run_tracing(const vc_engine *engine, const void *plan,
-                                  const vicinal_contours *input, vc_result *result) {
-    (void)input;
-    vc_grid grid = *(const vc_grid *)plan;
-    vc_tracing tracing = *(const vc_tracing *)grid.plan;
+/* The cells that a foreground holds, as ranges of their bits. Those above a level are one range of
+ * keys, which falls apart where the sign changes. */
+static vc_members members_of(vc_foreground foreground, vicinal_type type,
+                             vc_class_range ranges[2]) {
+    const uint64_t sign = vc_sign_bit(type);
+    const uint64_t level = foreground.level;
+    const bool has_signs = vc_type_is_float(type) || vc_type_is_signed(type);
+    const uint64_t most = has_signs ? sign - 1 : 2 * sign - 1;
+    const bool is_negative = level > most && !(vc_type_is_float(type) && level == sign);
+    const uint64_t first = is_negative ? 0 : (level & most) + 1;
+    int32_t count = 0;
+    if (is_negative || (level & most) < most) {
+        ranges[count++] = (vc_class_range){first, most - first};
+    }
+    if (is_negative && vc_type_is_float(type)) {
+        ranges[count++] = (vc_class_range){sign, level - sign - 1};
+    } else if (is_negative && level < sign + most) {
+        ranges[count++] = (vc_class_range){level + 1, sign + most - level - 1};
+    }
+    return (vc_members){ranges, count, .are_listed = !foreground.flips};
+}
+
+/* The plan of the caller's image. */
+typedef struct tracing_spec {
+    vc_tracing tracing;
+    vc_members members;
+    int ways; /* in which the members are labeled before tracing; or 0 */
+} tracing_spec;
+
+static vicinal_status trace(const vc_engine *engine, vc_grid grid, vc_tracing tracing,
+                            vc_result *result) {
     tracing.result = result;
     grid.plan = &tracing;
     if (!engine->is_reference) {
@@ -57,55 +83,100 @@ static vicinal_status run_tracing(const vc_engine *engine, const void *plan,
                            engine->is_reference ? vc_trace_reference : vc_trace_cpu);
 }
 
-static vicinal_status open_image(vicinal_context *context, vc_grid *grid, const vicinal_view *image,
-                                 const vicinal_view *mask) {
-    VC_TRY(vc_grid_open(context, grid, image, mask, NULL, 0));
-    const vc_source *source = &grid->source;
-    if (source->y.first || source->x.first || source->y.whole != image->rows ||
-        source->x.whole != image->cols) {
-        return VC_BAD_ARGUMENT(context, "image must be whole, not a region: a contour may run "
-                                        "anywhere");
+/* Labels the objects again with all that they enclose. That is all but the first region of the
+ * background, which begins in the frame. */
+static vicinal_status fill_objects(const vc_engine *engine, const vc_box *box, int ways,
+                                   vc_regions *objects) {
+    static const vc_class_range labels[2] = {{0, 0}, {1, 0}};
+    const vc_box framed = {0, 0, 0, box->layers, box->rows + 2, box->cols + 2};
+    vc_source source = vc_regions_image(objects, box, 1);
+    vc_regions background;
+    VC_TRY(vc_find_regions(engine, &source, &framed, (vc_members){labels, 1, .are_listed = true},
+                           12 - ways, VC_PARTS_STORE, &background));
+    source = vc_regions_image(&background, &framed, -1);
+    return vc_find_regions(engine, &source, box, (vc_members){labels + 1, .range_count = 1}, ways,
+                           VC_OBJECTS_STORE, objects);
+}
+
+static vicinal_status trace_objects(const vc_engine *engine, const vc_grid *grid,
+                                    vc_result *result) {
+    const tracing_spec *spec = grid->plan;
+    const vc_box *box = &grid->targets->box;
+    vc_tracing tracing = spec->tracing;
+    vc_grid labeled = *grid;
+    vc_regions objects;
+    engine->context->part = (vc_part){0, 0};
+    VC_TRY(vc_find_regions(engine, &grid->source, box, spec->members, spec->ways, VC_OBJECTS_STORE,
+                           &objects));
+    VC_TRY(tracing.mode == VICINAL_MODE_EXTERNAL ? fill_objects(engine, box, spec->ways, &objects)
+                                                 : VICINAL_OK);
+    tracing.foreground = (vc_foreground){0, false};
+    tracing.objects = objects;
+    labeled.source = vc_regions_image(&objects, box, 0);
+    engine->context->part = (vc_part){0, 1};
+    return trace(engine, labeled, tracing, result);
+}
+
+static vicinal_status run_tracing(const vc_engine *engine, const void *plan,
+                                  const vicinal_contours *input, vc_result *result) {
+    (void)input;
+    const vc_grid *grid = plan;
+    const tracing_spec *spec = grid->plan;
+    return spec->ways && grid->targets->box.layers
+               ? vc_with_whole_image(engine, grid, trace_objects, result)
+               : trace(engine, *grid, spec->tracing, result);
+}
+
+static vicinal_status check_options(vicinal_context *context, const vicinal_trace_options *o) {
+    if (isnan(o->threshold)) {
+        return VC_BAD_ARGUMENT(context, "threshold must be a number, not NaN");
     }
-    if (vc_type_is_complex(image->type)) {
-        return VC_FAIL(context, VICINAL_ERROR_TYPE, "image must be real, not complex");
+    if ((unsigned)o->mode > VICINAL_MODE_EXTERNAL || (unsigned)o->approx > VICINAL_APPROX_NONE ||
+        (unsigned)o->outline > VICINAL_OUTLINE_CELLS) {
+        return VC_BAD_ARGUMENT(context, "mode, approx or outline has an unknown value");
     }
-    if (vc_view_is_empty(image)) {
-        grid->source_place = VICINAL_HOST;
-    } else if (image->rows > MOST_SIDE || image->cols > MOST_SIDE) {
-        return VC_BAD_ARGUMENT(context, "image is too large: the limit is 2^30 rows and columns");
-    } else {
-        grid->targets[0].box = (vc_box){0, 0, 0, image->layers, image->rows, image->cols};
+    if (o->threshold != 0 && (o->classes || o->class_count)) {
+        return VC_BAD_ARGUMENT(context, "pass either --threshold or --classes");
     }
-    return VICINAL_OK;
+    if (o->connectivity == 4 && o->outline == VICINAL_OUTLINE_PIXELS) {
+        return VC_BAD_ARGUMENT(context,
+                               "--connectivity=4 needs --outline=cells: pixels join 8 ways");
+    }
+    return o->connectivity == 0 || o->connectivity == 4 || o->connectivity == 8
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(context, "--connectivity must be 4 or 8, not %lld",
+                                 (long long)o->connectivity);
 }
 
 vicinal_status vicinal_find_contours(vicinal_context *context, const vicinal_view *image,
                                      vicinal_contours *result,
                                      const vicinal_trace_options *options) {
     VC_USE_DEFAULT_FLOAT_MODE;
-    vicinal_trace_options taken = defaults;
+    vicinal_trace_options o = defaults;
     vc_grid grid;
+    vc_class_range ranges[2];
+    vc_members listed = {0};
     VC_TRY(vc_begin_call(context));
-    VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
-    VC_TRY(open_image(context, &grid, image, taken.mask));
-    if (isnan(taken.threshold)) {
-        return VC_BAD_ARGUMENT(context, "threshold must be a number, not NaN");
-    }
-    if ((unsigned)taken.mode > VICINAL_MODE_EXTERNAL ||
-        (unsigned)taken.approx > VICINAL_APPROX_NONE ||
-        (unsigned)taken.outline > VICINAL_OUTLINE_CELLS) {
-        return VC_BAD_ARGUMENT(context, "mode, approx or outline has an unknown value");
-    }
-    vc_source_set_nodata(&grid.source, taken.nodata);
-    const vc_tracing tracing = {foreground_of(image->type, taken.threshold, taken.invert),
-                                taken.mode, taken.approx == VICINAL_APPROX_SIMPLE,
-                                taken.outline == VICINAL_OUTLINE_CELLS, NULL};
-    const double cells = (double)vc_box_pieces(&grid.targets[0].box, 1, 1, 1);
-    grid.plan = &tracing;
-    const vc_contour_call call = {.place = grid.source_place,
-                                  .cpu_cost = cells,
-                                  .bytes = cells * vc_type_size(image->type),
-                                  .run = run_tracing,
-                                  .plan = &grid};
-    return vc_run_contours(context, &call, result);
+    VC_TRY(vc_take_options(context, "options", &o, sizeof o, options));
+    VC_TRY(vc_open_image(context, &grid, image, o.mask, o.nodata));
+    VC_TRY(check_options(context, &o));
+    const bool on_cells = o.outline == VICINAL_OUTLINE_CELLS;
+    const bool has_classes = o.classes || o.class_count;
+    VC_TRY(has_classes ? vc_list_members(context, image->type, o.classes, o.class_count, o.nodata,
+                                         o.nodata, &listed)
+                       : VICINAL_OK);
+    listed.are_listed = !o.invert;
+    const vc_foreground foreground = foreground_of(image->type, o.threshold, o.invert);
+    const tracing_spec spec = {
+        {foreground, o.mode, o.approx == VICINAL_APPROX_SIMPLE, .on_cells = on_cells},
+        has_classes ? listed : members_of(foreground, image->type, ranges),
+        o.connectivity || !has_classes ? (int)o.connectivity
+        : on_cells                     ? 4
+                                       : 8};
+    grid.plan = &spec;
+    vc_contour_call call = vc_call_on_image(&grid, 1);
+    call.run = run_tracing;
+    const vicinal_status status = vc_run_contours(context, &call, result);
+    vc_release(context, (void *)listed.ranges);
+    return status;
 }

@@ -3,7 +3,7 @@
 #define VC_OPS_CONTOURS_TRACE_H
 
 #include "engine/grid.h"
-#include "ops/contours/call.h"
+#include "ops/contours/regions.h"
 
 /* The test for foreground: a valid cell is foreground if it is above `level`, which is in the
  * image's own type, or with `flips` if it is not. */
@@ -32,7 +32,27 @@ typedef struct vc_tracing {
     vicinal_contour_mode mode;
     bool is_simple, on_cells;
     vc_result *result;
+    vc_regions objects; /* with no labels if the features are not numbered */
 } vc_tracing;
+
+/* Writes what a result says of a contour that starts at a cell of an object, or to the right of
+ * one. */
+VC_INLINE void vc_describe_traced(const vicinal_contours *to, const vc_regions *objects,
+                                  int64_t number, int64_t layer, int64_t y, int64_t x) {
+    const uint32_t line = (uint32_t)(layer * objects->layer_lines + y);
+    if (to->layer) {
+        to->layer[number] = layer;
+    }
+    if (to->closed) {
+        to->closed[number] = 1;
+    }
+    if (to->feature) {
+        to->feature[number] =
+            objects->labels ? vc_region_at(objects, line,
+                                           (int32_t)x - !objects->labels[line * objects->pitch + x])
+                            : number;
+    }
+}
 
 vc_host_work vc_trace_reference, vc_trace_cpu;
 VC_EXTERN vicinal_status vc_trace_cuda(const vc_engine *engine, const vc_grid *grid);

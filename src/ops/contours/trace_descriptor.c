@@ -1,4 +1,4 @@
-/* The descriptors of the operations that find contours in a grid. */
+/* The descriptor of tracing. */
 #include "call/options.h"
 
 #define MODES "tree list external"
@@ -22,11 +22,15 @@ vicinal_status vicinal_parse_outline(vicinal_context *context, const char *text,
 
 typedef struct tracing_call {
     vicinal_trace_options trace;
+    const vicinal_option *classes;
 } tracing_call;
 
 static const vicinal_option_info trace_options[] = {
     {VC_OPTION(REAL, tracing_call, trace.threshold, "threshold", "T",
                "foreground is above T (default 0)")},
+    {VC_OPTION(ANY, tracing_call, classes, "classes", "A,B,...",
+               "foreground is the cells of these values; 41-43 is a range"),
+     .flags = VICINAL_OPTION_LIST},
     {VC_OPTION(SWITCH, tracing_call, trace.invert, "invert", NULL,
                "foreground is the other valid cells")},
     {VC_OPTION(CHOICE, tracing_call, trace.mode, "mode", "M",
@@ -38,6 +42,9 @@ static const vicinal_option_info trace_options[] = {
     {VC_OPTION(CHOICE, tracing_call, trace.outline, "outline", "O",
                "pixels through their centers, or cells along their edges (default for maps)"),
      .choices = OUTLINES},
+    {VC_OPTION(INTEGER, tracing_call, trace.connectivity, "connectivity", "N",
+               "4, or 8 to make one feature of cells that meet only at a corner"),
+     .least = 4, .most = 8},
     VC_NODATA_OPTION,
     {0}};
 
@@ -47,8 +54,9 @@ static void set_defaults(void *room) {
 }
 
 static vicinal_status plan_trace(vc_call *call) {
+    tracing_call *c = call->options;
     vc_plan_other(call, "contours", VICINAL_KIND_CONTOURS);
-    return VICINAL_OK;
+    return vc_take_classes(call, c->classes, &c->trace.classes, &c->trace.class_count);
 }
 
 static vicinal_status run_trace(vc_call *call, const vc_views *views) {

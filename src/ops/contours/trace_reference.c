@@ -88,9 +88,8 @@ static vicinal_status end_border(tracer *t, bool is_hole, int64_t met) {
             const bool nests = t->plan->mode == VICINAL_MODE_TREE && added.parent >= 0;
             to->parent[added.listed] = nests ? borders[added.parent].listed : -1;
         }
-        if (to->layer) {
-            to->layer[added.listed] = t->layer;
-        }
+        vc_describe_traced(to, &t->plan->objects, added.listed, t->layer, points[0] / t->pitch - 1,
+                           points[0] % t->pitch - 1);
     }
     return append(t, &t->borders, &added, sizeof added);
 }

@@ -113,6 +113,14 @@ VC_INLINE bool vc_starts_hole(const vc_sheet *s, vc_crack crack) {
     return !vc_bit_at(s->cells, crack >> 1);
 }
 
+/* Writes what a result says of the contour that starts with a crack. */
+VC_INLINE void vc_describe_start(const vc_sheet *s, const vicinal_contours *to,
+                                 const vc_regions *objects, int64_t number, vc_crack start) {
+    const int64_t row = (start >> 7) / s->pitch;
+    vc_describe_traced(to, objects, number, row / s->layer_rows, row % s->layer_rows,
+                       (start >> 1) - 64 * row * s->pitch);
+}
+
 typedef struct vc_walker {
     int64_t at; /* the corner that it is coming to */
     unsigned heading;

@@ -30,22 +30,22 @@ static vc_axis as_whole(int64_t length) {
 }
 
 /* The stage is a volume whose results all need all of its input, and so it is never cut. */
-static vicinal_status stream_whole(vc_gpu *gpu, const vc_grid *grid) {
-    static const vc_grid_paths paths = {.cuda = run_job};
+vicinal_status vc_stream_whole(vc_gpu *gpu, const vc_grid *grid, const vc_grid_paths *paths) {
     vc_grid stage = *grid;
-    stage.z = as_whole(vc_grid_is_volume(grid) ? grid->z.length : 1);
+    stage.z = as_whole(vc_grid_is_volume(grid) ? grid->z.length : grid->targets->box.layers);
     for (int i = -1; i < grid->other_count; i++) {
         vc_source *source = i < 0 ? &stage.source : &stage.others[i];
         source->y = as_whole(source->y.length);
         source->x = as_whole(source->x.length);
     }
-    stage.reach_layers = stage.reach_rows = stage.reach_cols = VC_MOST_OBJECT_SIDE;
-    stage.paths = &paths;
+    stage.reach_layers = stage.reach_rows = stage.reach_cols = INT32_MAX;
+    stage.paths = paths;
     stage.plan = grid;
     return vc_gpu_stream(gpu, &stage);
 }
 
 vicinal_status vc_objects_cuda(vc_gpu *gpu, const vc_grid *grid) {
+    static const vc_grid_paths paths = {.cuda = run_job};
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_part all = context->part;
     for (int64_t i = 0; i < vc_job_count(grid); i++) {
@@ -55,7 +55,7 @@ vicinal_status vc_objects_cuda(vc_gpu *gpu, const vc_grid *grid) {
             one.targets->box.layers = 1; /* also where there is no output */
         }
         context->part = vc_subpart(all, i, vc_job_count(grid));
-        VC_TRY(stream_whole(gpu, &one));
+        VC_TRY(vc_stream_whole(gpu, &one, &paths));
     }
     return VICINAL_OK;
 }

@@ -95,6 +95,11 @@ VC_INLINE int64_t vc_job_count(const vc_grid *grid) {
 
 VC_EXTERN vicinal_status vc_objects_cuda(struct vc_gpu *gpu, const vc_grid *grid);
 
+/* Calls the `cuda` path once, with all of the grid's arrays on the GPU. The plan of its piece is
+ * the grid. */
+VC_EXTERN vicinal_status vc_stream_whole(struct vc_gpu *gpu, const vc_grid *grid,
+                                         const vc_grid_paths *paths);
+
 /* Gives a table of the host's on a job's side: as it is, or copied into a store on the GPU. */
 VC_EXTERN vicinal_status vc_send_table(const vc_object_job *job, int store, const void *table,
                                        size_t bytes, const void **sent);

@@ -155,9 +155,9 @@ vicinal_status vc_trace_cpu(vicinal_context *context, const vc_grid *grid) {
         if (c->listed >= 0 && t.to.parent) {
             t.to.parent[c->listed] = c->parent;
         }
-        if (c->listed >= 0 && t.to.layer) {
-            t.to.layer[c->listed] =
-                (t.cracks[c->start] >> 7) / (t.sheet.pitch * t.sheet.layer_rows);
+        if (c->listed >= 0) {
+            vc_describe_start(&t.sheet, &t.to, &((const vc_tracing *)grid->plan)->objects,
+                              c->listed, t.cracks[c->start]);
         }
     }
     VC_TRY(

@@ -204,6 +204,7 @@ struct List : Trace {
 
 struct Write : Trace {
     vicinal_contours to;
+    vc_regions objects;
 
     __device__ void describe(uint32_t start, vc_contour c) const {
         vc_write_offset(&to, to.offsets, c.number, c.begin);
@@ -212,9 +213,7 @@ struct Write : Trace {
             const vc_counter parent = mode == VICINAL_MODE_TREE ? kin[start] : AT_TOP;
             to.parent[c.number] = parent == AT_TOP ? -1 : number_of((uint32_t)parent);
         }
-        if (to.layer) {
-            to.layer[c.number] = (cracks[start] >> 7) / (sheet.pitch * sheet.layer_rows);
-        }
+        vc_describe_start(&sheet, &to, &objects, c.number, cracks[start]);
         vc_write_links(&to, c, 0);
     }
 
@@ -343,5 +342,6 @@ vicinal_status vc_trace_cuda(const vc_engine *engine, const vc_grid *grid) {
     vicinal_contours to;
     VC_TRY(vc_claim_traced(grid, (int64_t)t.answer->count, (int64_t)t.answer->length, &to));
     engine->context->part = {0.75, 0.25};
-    return vc_for_each<128>(gpu, t.nodes + 1, walk_cost(gpu, t, t.nodes), Write{t, to});
+    return vc_for_each<128>(gpu, t.nodes + 1, walk_cost(gpu, t, t.nodes),
+                            Write{t, to, ((const vc_tracing *)grid->plan)->objects});
 }

@@ -1,0 +1,34 @@
+/* Outlines on the CPU. A scan goes over the sites twice: to count the strands of each stretch, and
+ * to list them. In between, a stretch's entry in `firsts` is one place on, where the listing
+ * raises it to the next one's. */
+#ifndef VC_OPS_POLYGONS_CPU_H
+#define VC_OPS_POLYGONS_CPU_H
+#include "ops/polygons/strands.h"
+
+/* A task of a scan takes a stretch of this many rows, in all planes of a layer. */
+#define VC_SCANNED_ROWS 16
+#define VC_TASK_STRANDS 4096
+
+/* Rows of heights have a halo, and room for a vector beyond it. */
+#define VC_HEIGHT_PITCH (VC_STRETCH + 24)
+
+typedef struct vc_scan_scratch {
+    double heights[VC_SCANNED_ROWS + 3][VC_HEIGHT_PITCH];
+    char row[9 * VC_HEIGHT_PITCH];
+} vc_scan_scratch;
+
+typedef struct vc_outline_scan {
+    const vc_outlines *o;
+    vc_box sites;
+    bool lists;
+    uint32_t strand_count;
+} vc_outline_scan;
+
+VC_INLINE uint32_t *vc_stretch_cursor(const vc_outlines *o, uint32_t line, int64_t x) {
+    return o->firsts + (int64_t)line * o->stretches + x / VC_STRETCH + 1;
+}
+
+vc_task VC_EVERY_LEVEL(vc_scan_corners), VC_EVERY_LEVEL(vc_scan_squares),
+    VC_EVERY_LEVEL(vc_measure_strands), VC_EVERY_LEVEL(vc_write_strands);
+
+#endif

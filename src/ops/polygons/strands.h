@@ -1,0 +1,71 @@
+/* The steps that the CPU and the GPU take for one strand or one outline. `are_lines` tells isolines
+ * from polygons: pass a constant. */
+#ifndef VC_OPS_POLYGONS_STRANDS_H
+#define VC_OPS_POLYGONS_STRANDS_H
+#include "ops/polygons/corners.h"
+#include "ops/polygons/squares.h"
+
+VC_INLINE vc_strand vc_measure_strand(const vc_outlines *o, bool are_lines, uint32_t strand) {
+    return are_lines ? vc_walk_squares(o, strand, false, 0) : vc_measure_corners(o, strand);
+}
+
+VC_INLINE vc_arrival vc_start_of(const vc_outlines *o, uint32_t strand) {
+    return vc_arrival_of(o->keys[strand]);
+}
+
+/* Gives an outline its number and its place among the points, once they are in order. */
+VC_INLINE void vc_number_outline(const vc_outlines *o, uint32_t number, uint32_t begin) {
+    o->listed[number].begin = begin;
+    o->places[o->listed[number].head].before = number;
+}
+
+/* With features of several parts, the rings' groups are no longer the parts. */
+VC_INLINE uint32_t vc_part_of(const vc_outlines *o, vc_listed_outline ring) {
+    return o->objects.labels ? vc_region_within(&o->parts, vc_start_of(o, ring.head)) : ring.group;
+}
+
+VC_INLINE void vc_note_outer_ring(const vc_outlines *o, uint32_t number) {
+    const vc_listed_outline ring = o->listed[number];
+    if (vc_starts_outer_ring(vc_start_of(o, ring.head))) {
+        o->outer_rings[vc_part_of(o, ring)] = number;
+    }
+}
+
+/* The number may be the count of outlines, for the last offset. */
+VC_INLINE void vc_describe_outline(const vc_outlines *o, bool are_lines, int64_t number) {
+    if (number == o->to.count) {
+        vc_write_offset(&o->to, o->to.offsets, number, o->to.length);
+        return;
+    }
+    const vc_listed_outline outline = o->listed[number];
+    const vc_contour c = vc_listed_contour(outline, number);
+    const vc_arrival start = vc_start_of(o, outline.head);
+    if (are_lines) {
+        vc_describe_isoline(o, c, start, outline.points & VC_IS_CLOSED);
+    } else {
+        vc_describe_ring(o, c, start, o->outer_rings[vc_part_of(o, outline)], outline.group);
+    }
+}
+
+VC_INLINE void vc_write_strand(const vc_outlines *o, bool are_lines, uint32_t strand) {
+    const vc_strand_place place = o->places[strand];
+    const uint32_t number = o->places[place.head].before;
+    if (number == VC_NO_STRAND) {
+        return;
+    }
+    const vc_listed_outline outline = o->listed[number];
+    const int32_t before = place.head == strand ? 0 : (int32_t)place.before;
+    const int32_t points = (int32_t)o->strands[strand].points;
+    const int64_t first = (int64_t)outline.begin + before;
+    if (o->to.x && are_lines) {
+        vc_walk_squares(o, strand, true, first);
+    } else if (o->to.x) {
+        vc_write_corners(o, strand, first, first + points);
+    }
+    for (int32_t i = 0; (o->to.index || o->to.left || o->to.right) && i < points; i++) {
+        vc_describe_point(&o->to, vc_listed_contour(outline, number), outline.points & VC_IS_CLOSED,
+                          before + i);
+    }
+}
+
+#endif
