@@ -245,6 +245,31 @@ def test_evolution_follows_its_definition(stop, closed, keep_simple, device):
     assert_is_part_of(found, c)
 
 
+@pytest.mark.parametrize(
+    ("call", "options"),
+    [
+        (vicinal.simplify, {}),
+        (vicinal.simplify, {"spikes": "drop"}),
+        (vicinal.simplify, {"tolerance": 1.5}),
+        (vicinal.simplify, {"tolerance": 1.5, "keep_ends": True}),
+        (vicinal.evolve, {"relevance": 0.01}),
+        (vicinal.evolve, {"points": 5, "keep_simple": True}),
+    ],
+)
+def test_open_and_closed_contours_share_a_batch(call, options, device):
+    arrays = [*scribbles(10, 100, 30), *scribbles(11, 4, 3000)]
+    closed = np.random.default_rng(12).random(len(arrays)) < 0.5
+    found = call(Contours.from_list(arrays, closed), device=device, **options)
+    assert np.array_equal(found.closed, closed)
+    for kind in (False, True):
+        alike = call(Contours.from_list(arrays, kind)[closed == kind], **options)
+        points = np.repeat(closed == kind, found.counts)
+        for name in ("index", "left", "right"):
+            assert np.array_equal(getattr(found, name)[points], getattr(alike, name))
+        for name in ("perimeter", "signed_area"):
+            assert np.array_equal(getattr(found, name)[closed == kind], getattr(alike, name))
+
+
 def test_keep_simple_leaves_no_blob_crossing_itself(device):
     shapely = pytest.importorskip("shapely")
 

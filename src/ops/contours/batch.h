@@ -13,8 +13,13 @@ typedef struct vc_contour_batch {
     const int32_t *index;   /* or NULL */
     int64_t count, length;
     bool is_real;
+
+    /* These hold for all contours but those that `closed` marks, so read them through vc_is_open
+     * and vc_has_ends. */
     bool is_open;
-    bool has_ends; /* the first and last point of each contour stay */
+    bool has_ends;         /* the first and last point of each contour stay */
+    bool keeps_ends;       /* those of the marked contours stay too */
+    const uint8_t *closed; /* a byte for each contour; or NULL */
 
     /* A contour that had this many points or fewer, by the first batch's offsets, is left alone. */
     int64_t min_points;
@@ -42,6 +47,14 @@ VC_INLINE vc_contour vc_contour_at(const vc_contour_batch *batch, int64_t number
     const int64_t begin = batch->offsets[number];
     const vc_contour contour = {number, begin, (int32_t)(batch->offsets[number + 1] - begin)};
     return contour;
+}
+
+VC_INLINE bool vc_is_open(const vc_contour_batch *batch, int64_t number) {
+    return batch->is_open && !(batch->closed && batch->closed[number]);
+}
+
+VC_INLINE bool vc_has_ends(const vc_contour_batch *batch, int64_t number) {
+    return batch->has_ends && !(batch->closed && !batch->keeps_ends && batch->closed[number]);
 }
 
 VC_INLINE bool vc_is_left_alone(const vc_contour_batch *batch, int64_t number) {
@@ -99,7 +112,8 @@ VC_INLINE bool vc_goes_straight(vc_pixel a, vc_pixel b, vc_pixel c) {
 enum { VC_STAYS = 1, VC_REPEATS = 2 };
 
 VC_INLINE int vc_merge_point(const vc_contour_batch *batch, vc_contour c, int32_t i) {
-    return i == 0 || (batch->has_ends && i == c.count - 1) || vc_is_left_alone(batch, c.number) ||
+    return i == 0 || (i == c.count - 1 && vc_has_ends(batch, c.number)) ||
+           vc_is_left_alone(batch, c.number) ||
            !vc_same_point(vc_point_at(batch, c.begin + i - 1), vc_point_at(batch, c.begin + i));
 }
 
@@ -116,8 +130,8 @@ VC_INLINE bool vc_are_same(const vc_contour_batch *batch, bool is_real, int64_t 
 VC_INLINE int vc_prune_point(const vc_contour_batch *batch, bool is_real, vc_contour c, int32_t i) {
     const vc_pixel *p = (const vc_pixel *)batch->points;
     const int32_t last = c.count - 1;
-    if (last == 0 || (batch->has_ends && (i == 0 || i == last)) ||
-        vc_is_left_alone(batch, c.number)) {
+    const bool has_ends = vc_has_ends(batch, c.number);
+    if (last == 0 || (has_ends && (i == 0 || i == last)) || vc_is_left_alone(batch, c.number)) {
         return VC_STAYS;
     }
     const int64_t own = c.begin + i;
@@ -132,7 +146,7 @@ VC_INLINE int vc_prune_point(const vc_contour_batch *batch, bool is_real, vc_con
     const bool is_between = is_real ? vc_course(vc_point_at(batch, before), vc_point_at(batch, own),
                                                 vc_point_at(batch, next)) > 0
                                     : vc_goes_straight(p[before], p[own], p[next]);
-    return !is_between & !((i + batch->has_ends == last) & vc_are_same(batch, is_real, own, next));
+    return !is_between & !((i + has_ends == last) & vc_are_same(batch, is_real, own, next));
 }
 
 /* Measures one run of VC_MEASURED_RUN points, in a contour that is not empty. */
@@ -142,9 +156,9 @@ VC_INLINE vc_measures vc_measure_run(const vc_contour_batch *batch, vc_contour c
     vc_point a = vc_point_at(batch, c.begin + first);
     vc_measures sums = {0, 0, a, a};
     for (int32_t i = first; i < c.count && i - first < VC_MEASURED_RUN; i++) {
-        const vc_point b = i + 1 < c.count  ? vc_point_at(batch, c.begin + i + 1)
-                           : batch->is_open ? a
-                                            : origin;
+        const vc_point b = i + 1 < c.count               ? vc_point_at(batch, c.begin + i + 1)
+                           : vc_is_open(batch, c.number) ? a
+                                                         : origin;
         sums = vc_join_measures(sums, vc_measure_edge(origin, a, b));
         a = b;
     }
@@ -210,13 +224,24 @@ VC_INLINE void vc_copy_point(void *to_x, void *to_y, int64_t to, const void *x, 
     }
 }
 
+/* A result whose `closed` is the batch's, for vc_write_links to read. */
+VC_INLINE vicinal_contours vc_closed_as(const vc_contour_batch *batch, const vicinal_contours *to) {
+    vicinal_contours marked = *to;
+    marked.closed = (uint8_t *)batch->closed;
+    return marked;
+}
+
+VC_INLINE bool vc_is_open_result(const vicinal_contours *to, int64_t number) {
+    return to->is_open && !(to->closed && to->closed[number]);
+}
+
 /* Writes the links of point i of a result's contour to its two neighbors. */
 VC_INLINE void vc_write_links(const vicinal_contours *to, vc_contour c, int32_t i) {
     if (to->left) {
-        to->left[c.begin + i] = i > 0 || to->is_open ? i - 1 : c.count - 1;
+        to->left[c.begin + i] = i > 0 || vc_is_open_result(to, c.number) ? i - 1 : c.count - 1;
     }
     if (to->right) {
-        to->right[c.begin + i] = i + 1 < c.count ? i + 1 : to->is_open ? -1 : 0;
+        to->right[c.begin + i] = i + 1 < c.count ? i + 1 : vc_is_open_result(to, c.number) ? -1 : 0;
     }
 }
 

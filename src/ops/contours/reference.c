@@ -28,7 +28,7 @@ static vc_point point(const ring *r, int32_t i) {
 }
 
 static bool is_end(const ring *r, int32_t i) {
-    return r->work->batch.has_ends && (i == 0 || i == r->contour.count - 1);
+    return vc_has_ends(&r->work->batch, r->contour.number) && (i == 0 || i == r->contour.count - 1);
 }
 
 /* Points are dropped in ascending order of this, and the earliest first on a tie. */
@@ -148,7 +148,7 @@ static vicinal_status drop_in_order(ring *r) {
  * if that is beyond the tolerance. */
 static vicinal_status split(ring *r) {
     const int64_t count = r->contour.count;
-    const bool has_ends = r->work->batch.has_ends;
+    const bool has_ends = vc_has_ends(&r->work->batch, r->contour.number);
     int32_t start = 0;
     for (int32_t i = 0; i < count; i++) {
         start = !has_ends && vc_is_before(point(r, i), point(r, start)) ? i : start;
@@ -213,6 +213,7 @@ static vicinal_status select_points(vc_work *work, vc_stage stage) {
 static vicinal_status emit(vc_work *work, const vicinal_contours *to) {
     const vc_contour_batch *batch = &work->batch;
     const uint8_t *stays = work->selection;
+    const vicinal_contours marked = vc_closed_as(batch, to);
     int64_t kept = 0;
     vc_write_offset(to, to->offsets, 0, 0);
     for (int64_t number = 0; number < batch->count; number++) {
@@ -229,7 +230,7 @@ static vicinal_status emit(vc_work *work, const vicinal_contours *to) {
         }
         made.count = (int32_t)(kept - made.begin);
         for (int32_t i = 0; i < made.count; i++) {
-            vc_write_links(to, made, i);
+            vc_write_links(&marked, made, i);
         }
         vc_write_offset(to, to->offsets, number + 1, kept);
         vc_write_offset(to, to->counts, number, made.count);

@@ -14,6 +14,7 @@ typedef struct drawn_batch {
     double x[2 * MOST_POINTS], y[MOST_POINTS];
     int64_t offsets[MOST_CONTOURS + 1], counts[MOST_CONTOURS];
     int32_t index[MOST_POINTS];
+    uint8_t closed[MOST_CONTOURS];
 } drawn_batch;
 
 /* Draws a random walk whose short steps often go straight on, stop or turn back, at any scale up to
@@ -62,7 +63,8 @@ static drawn_batch *draw_batch(vicinal_context *context, vc_random *random, int 
     vicinal_contours_defaults(c, sizeof *c);
     c->type = vc_random_one_in(random, 2) ? VICINAL_INT32 : VICINAL_FLOAT64;
     c->offset_type = is_plain || vc_random_one_in(random, 2) ? VICINAL_INT64 : VICINAL_INT32;
-    c->is_open = vc_random_one_in(random, 3);
+    c->is_open = vc_random_one_in(random, 2);
+    c->closed = vc_random_one_in(random, 2) ? b->closed : NULL;
     c->x = b->x;
     c->y = is_plain || vc_random_one_in(random, 2) ? NULL : b->y;
     c->offsets = b->offsets;
@@ -79,6 +81,7 @@ static drawn_batch *draw_batch(vicinal_context *context, vc_random *random, int 
         }
         vc_write_offset(c, c->offsets, c->count, at);
         vc_write_offset(c, c->counts, c->count, count);
+        b->closed[c->count] = (uint8_t)vc_max(vc_random_between(random, -1, 2), 0);
         at += count + (c->counts ? vc_random_between(random, 0, 2) : 0);
     }
     vc_write_offset(c, c->offsets, c->count, at);

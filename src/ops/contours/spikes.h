@@ -35,7 +35,7 @@ VC_INLINE void vc_unlink(vc_point_ring *r, int32_t i) {
 }
 
 VC_INLINE bool vc_is_end(const vc_contour_batch *batch, vc_contour c, int32_t i) {
-    return batch->has_ends && (i == 0 || i == c.count - 1);
+    return (i == 0 || i == c.count - 1) && vc_has_ends(batch, c.number);
 }
 
 /* vc_course, or 0 at an end that stays. */

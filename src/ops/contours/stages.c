@@ -46,6 +46,8 @@ static vicinal_status open_batch(vc_work *work, const vicinal_contours *input, b
                                      .is_real = input->type == VICINAL_FLOAT64,
                                      .is_open = input->is_open,
                                      .has_ends = input->is_open || work->plan->keeps_ends,
+                                     .keeps_ends = work->plan->keeps_ends,
+                                     .closed = input->closed,
                                      .min_points = work->plan->min_points};
     VC_TRY(stages_of(work->engine)->open(work, input, prunes_first));
     work->batch.first_offsets = work->batch.offsets;

@@ -160,7 +160,8 @@ static vicinal_status emit(vc_work *work, const vicinal_contours *to) {
     all->offsets[to->count] = to->length;
     VC_TRY(vc_parallel(context, vc_threads_for(context, (double)work->batch.length),
                        vc_block_count(&work->batch), 0, pack_any_block, all));
-    return vc_finish_on_host(context, all->offsets, to);
+    const vicinal_contours marked = vc_closed_as(&work->batch, to);
+    return vc_finish_on_host(context, all->offsets, &marked);
 }
 
 const vc_stages vc_cpu_stages = {vc_open_on_host, select_points, emit, vc_measure_on_host};

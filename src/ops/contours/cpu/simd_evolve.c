@@ -58,8 +58,9 @@ VC_INLINE bool goes_on(vc_worker *worker, int64_t i, int64_t end) {
 static evolution begin(const vc_contour_batch *batch, vc_contour c, vc_worker *worker) {
     const int64_t leaves = (int64_t)1 << vc_bit_length((uint64_t)c.count - 1);
     vertex *vertices = (vertex *)worker->scratch;
-    const evolution e = {vertices, (tree_entry *)(vertices + c.count), leaves, batch->has_ends,
-                         c.count - 1 - batch->has_ends};
+    const bool has_ends = vc_has_ends(batch, c.number);
+    const evolution e = {vertices, (tree_entry *)(vertices + c.count), leaves, has_ends,
+                         c.count - 1 - has_ends};
     for (int32_t i = 0; goes_on(worker, i, c.count); i++) {
         const vc_links links = vc_first_links(c.count, i);
         const vc_point own = vc_point_at(batch, c.begin + i);

@@ -44,8 +44,9 @@ static void prune_reals(const vc_point *restrict p, int64_t begin, int64_t end,
 }
 
 static void prune_ends(const vc_selecting *s, vc_contour c, vc_piece piece) {
-    const int32_t ends[3] = {0, c.count - 1 - s->batch.has_ends, c.count - 1};
-    for (int i = 0; i < 2 + s->batch.has_ends; i++) {
+    const bool has_ends = vc_has_ends(&s->batch, c.number);
+    const int32_t ends[3] = {0, c.count - 1 - has_ends, c.count - 1};
+    for (int i = 0; i < 2 + has_ends; i++) {
         if (ends[i] >= piece.begin && ends[i] < piece.end) {
             s->stays[c.begin + ends[i]] =
                 (uint8_t)vc_prune_point(&s->batch, s->batch.is_real, c, ends[i]);

@@ -79,8 +79,9 @@ void VC_THIS_LEVEL(vc_split_contour)(const vc_selecting *s, vc_contour c, vc_wor
     const vc_contour_batch batch = s->batch;
     const double tolerance = s->plan->tolerance;
     const int64_t count = c.count;
-    const int64_t start = batch.has_ends ? 0 : find_opening(&batch, c);
-    const int64_t last = count - batch.has_ends;
+    const bool has_ends = vc_has_ends(&batch, c.number);
+    const int64_t start = has_ends ? 0 : find_opening(&batch, c);
+    const int64_t last = count - has_ends;
     double *x = (double *)worker->scratch;
     double *y = x + count + 1 + LANES;
     int64_t *ends = (int64_t *)(y + count + 1 + LANES);

@@ -231,7 +231,7 @@ template <Criterion CRITERION> struct DropLeast : VcGreedy {
     }
 
     __device__ Tree<CRITERION> tree_of(const VcSpan &span) const {
-        const bool has_ends = points.batch.has_ends;
+        const bool has_ends = vc_has_ends(&points.batch, span.c.number);
         const int32_t last = (span.wrapped ? span.wrapped : span.count) - 1;
         return {held(vertices + span.base),
                 held(nodes + 2 * span.base + vc_lane() - 2 * VC_WARP),

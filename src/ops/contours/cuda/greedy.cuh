@@ -76,7 +76,7 @@ struct VcGreedy {
         const int64_t start = core_start(c, window, windows);
         int64_t begin = start - core / 2;
         int64_t end = core_start(c, window + 1, windows) + core / 2;
-        if (points.batch.has_ends) {
+        if (vc_has_ends(&points.batch, c.number)) {
             begin = vc_max(begin, 0);
             end = vc_min(end, c.count);
         }

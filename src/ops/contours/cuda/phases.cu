@@ -42,7 +42,7 @@ struct Stitch : VcGreedy {
     __device__ int64_t find_joint(const VcSpan &span, int32_t window) const {
         const vc_contour c = span.c;
         const int64_t start = core_start(c, window, span.windows);
-        if (points.batch.has_ends && window % span.windows == 0) {
+        if (vc_has_ends(&points.batch, c.number) && window % span.windows == 0) {
             return start;
         }
         const VcSpan before = window_of(c, (window + span.windows - 1) % span.windows);

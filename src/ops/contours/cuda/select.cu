@@ -128,7 +128,7 @@ vicinal_status emit_as(vc_gpu *gpu, const VcPoints &points, const vicinal_contou
         has_points ? vc_round_up(points.batch.length, VC_TILE_POINTS) / Emit<Pair>::EACH : 0;
     const bool is_in_pairs = to->x && !to->y && (uintptr_t)to->x % sizeof(Pair) == 0;
     return vc_for_each(gpu, threads + to->count + 1, 200 * VC_GLOBAL_COST,
-                       Emit<Pair>{points, *to, threads, is_in_pairs});
+                       Emit<Pair>{points, vc_closed_as(&points.batch, to), threads, is_in_pairs});
 }
 
 vicinal_status emit(vc_work *work, const vicinal_contours *to) {

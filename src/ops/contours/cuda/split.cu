@@ -163,11 +163,12 @@ struct Split {
         if (c.count == 0 || vc_is_left_alone(&batch, c.number)) {
             return;
         }
-        if (!pieces && !batch.has_ends && c.count > PIECE) {
+        const bool has_ends = vc_has_ends(&batch, c.number);
+        if (!pieces && !has_ends && c.count > PIECE) {
             queue(c, 0, 0);
             return;
         }
-        if (pieces || !batch.has_ends) {
+        if (pieces || !has_ends) {
             if (!seek(index, piece, c, &best) || best.minor.at == NOWHERE) {
                 return;
             }
