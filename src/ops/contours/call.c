@@ -335,7 +335,11 @@ vicinal_status vc_run_contours(vicinal_context *context, const vc_contour_call *
     const double saved = vc_seconds_saved(context, call->cpu_cost, call->bytes);
     const vc_job job = {
         (int)vc_max(call->place, result->place), saved, saved, false, run_on, &argument};
-    VC_TRY(vc_dispatch(context, &job));
+    const vc_device device = context->device;
+    context->device = call->needs_host && device != VC_DEVICE_REFERENCE ? VC_DEVICE_CPU : device;
+    const vicinal_status status = vc_dispatch(context, &job);
+    context->device = device;
+    VC_TRY(status);
     vicinal_contours passed;
     VC_TRY(call->input ? take_struct(context, "result", result, &passed) : VICINAL_OK);
     for (int which = PARENT; call->input && which < ARRAYS; which++) {

@@ -40,6 +40,7 @@ typedef struct vc_contour_call {
     int place;                     /* of the input or the image */
     double cpu_cost;               /* rough nanoseconds on one core */
     double bytes;                  /* that would cross the bus */
+    bool needs_host;               /* the work runs on the CPU, whatever the device */
 
     /* Does the work. `input` lies at the engine's place. It ends by filling the arrays that
      * vc_claim gives. */

@@ -30,7 +30,7 @@ static vicinal_status report_fault(const vc_work *work, const vicinal_contours *
         return VC_BAD_ARGUMENT(context,
                                "points of contour %lld lie too far out to measure distances: the "
                                "limit is %g",
-                               number, VC_MOST_COORDINATE);
+                               number, work->plan->limit);
     default:
         return VICINAL_OK;
     }
@@ -74,6 +74,11 @@ vicinal_status vc_gathering_room(vc_work *work, const vicinal_contours *input, i
     return VICINAL_OK;
 }
 
+static vicinal_status emit(vc_work *work, const vicinal_contours *to) {
+    return (work->has_plain_selection ? &vc_reference_stages : stages_of(work->engine))
+        ->emit(work, to);
+}
+
 /* Makes the selected points the next batch. Batches take turns between two stores. */
 static vicinal_status advance(vc_work *work, int *store) {
     vicinal_contours next = shape_of(&work->batch, work->kept);
@@ -81,7 +86,7 @@ static vicinal_status advance(vc_work *work, int *store) {
     next.x = next.offsets = next.index = &wanted;
     *store = *store == VC_EVEN_STORE ? VC_ODD_STORE : VC_EVEN_STORE;
     VC_TRY(vc_lay_out(work->engine->context, work->engine->place, *store, &next));
-    VC_TRY(stages_of(work->engine)->emit(work, &next));
+    VC_TRY(emit(work, &next));
     work->batch.points = next.x;
     work->batch.offsets = next.offsets;
     work->batch.index = next.index;
@@ -89,14 +94,22 @@ static vicinal_status advance(vc_work *work, int *store) {
     return VICINAL_OK;
 }
 
+static void note_method(const vc_engine *engine, const char *name) {
+    if (!engine->is_reference) {
+        vc_note_method(engine->context, name);
+    }
+}
+
 static vicinal_status select_points(vc_work *work, vc_stage stage) {
     static const char *const methods[] = {
         [VC_KEEP_ALL] = "pack",      [VC_MERGE] = "prune",           [VC_PRUNE] = "prune",
         [VC_SPIKES] = "drop_spikes", [VC_SPLIT] = "douglas_peucker", [VC_EVOLVE] = "evolve"};
-    if (!work->engine->is_reference) {
-        vc_note_method(work->engine->context,
-                       work->plan->keeps_simple ? "evolve_simple" : methods[stage]);
+    if (stage == VC_SPLIT && work->plan->metric) {
+        note_method(work->engine, "douglas_peucker_metric");
+        return vc_select_with_metric(work);
     }
+    note_method(work->engine, work->plan->keeps_simple ? "evolve_simple" : methods[stage]);
+    work->has_plain_selection = false;
     return stages_of(work->engine)->select(work, stage);
 }
 
@@ -138,21 +151,34 @@ static vicinal_status drop_spikes(vc_work *work, const vicinal_contours *input, 
     }
 }
 
+static vicinal_status select_all(vc_work *work, const vicinal_contours *input) {
+    const vc_stage method = work->plan->method;
+    int store = VC_ODD_STORE;
+    if (work->plan->keeps_topology) {
+        note_method(work->engine, method == VC_PRUNE   ? "prune_arcs"
+                                  : method == VC_SPLIT ? "douglas_peucker_arcs"
+                                                       : "evolve_arcs");
+        return vc_select_with_topology(work, input->layer);
+    }
+    return work->plan->drops_spikes ? drop_spikes(work, input, &store)
+           : method == VC_PRUNE     ? prune(work, input, &store)
+                                    : select_fully(work, method, &store);
+}
+
 vicinal_status vc_run_thinning(const vc_engine *engine, const void *plan,
                                const vicinal_contours *input, vc_result *result) {
-    const vc_stages *stages = stages_of(engine);
-    vc_work work = {.engine = engine, .plan = plan};
-    const vc_stage method = work.plan->method;
-    int store = VC_ODD_STORE;
-    VC_TRY(open_batch(&work, input, method == VC_PRUNE && !work.plan->drops_spikes));
-    VC_TRY(work.plan->drops_spikes ? drop_spikes(&work, input, &store)
-           : method == VC_PRUNE    ? prune(&work, input, &store)
-                                   : select_fully(&work, method, &store));
-    const vicinal_contours shape = shape_of(&work.batch, work.kept);
+    const vc_thinning *how = plan;
+    vc_work work = {.engine = engine, .plan = how};
+    VC_TRY(open_batch(&work, input,
+                      how->method == VC_PRUNE && !how->drops_spikes && !how->keeps_topology));
+    VC_TRY(select_all(&work, input));
+    vicinal_contours shape = shape_of(&work.batch, work.kept);
+    shape.are_polygons = input->are_polygons && (how->keeps_topology || how->method == VC_PRUNE ||
+                                                 how->method == VC_KEEP_ALL);
     vicinal_contours arrays;
     VC_TRY(vc_claim(result, &shape, &arrays));
     engine->context->part = (vc_part){1, 0};
-    return stages->emit(&work, &arrays);
+    return emit(&work, &arrays);
 }
 
 vicinal_status vc_run_measuring(const vc_engine *engine, const void *plan,
@@ -161,9 +187,7 @@ vicinal_status vc_run_measuring(const vc_engine *engine, const void *plan,
                                     .length = input->count * VICINAL_MEASURES / 2};
     vc_work work = {.engine = engine, .plan = plan};
     vicinal_contours arrays;
-    if (!engine->is_reference) {
-        vc_note_method(engine->context, "measure");
-    }
+    note_method(engine, "measure");
     VC_TRY(open_batch(&work, input, false));
     VC_TRY(vc_claim(result, &shape, &arrays));
     return stages_of(engine)->measure(&work, arrays.x);

@@ -8,10 +8,11 @@
 /* The spec of a call that drops points: simplifying or evolving. */
 typedef struct vc_thinning {
     vc_stage method;
-    bool keeps_ends, drops_spikes, keeps_simple;
+    bool keeps_ends, drops_spikes, keeps_simple, keeps_topology;
     int64_t min_points;
     double tolerance;
-    int32_t points; /* at which evolution stops */
+    const vicinal_metric *metric; /* of the tolerance; or NULL */
+    int32_t points;               /* at which evolution stops */
     /* the relevance at which it stops, as a share of the perimeter; or infinity */
     double relevance;
     double limit; /* of coordinates */
@@ -27,7 +28,8 @@ typedef struct vc_work {
     /* What the last stage found. */
     int64_t kept;
     bool repeats;
-    void *selection; /* in the path's own form */
+    void *selection;          /* in the path's own form */
+    bool has_plain_selection; /* it is in the reference's instead: a byte for each point */
 
     /* A GPU may take a stage in phases: the same stage must then run on what was selected. */
     bool is_partial;
@@ -64,6 +66,10 @@ vc_measures vc_measure_contour(const vc_contour_batch *batch, vc_contour c);
 /* Writes a result's offsets, counts and links, from offsets of our own. */
 vicinal_status vc_finish_on_host(vicinal_context *context, const int64_t *offsets,
                                  const vicinal_contours *to);
+
+/* These select points on the host, in place of a path's stage (topology/). */
+vicinal_status vc_select_with_topology(vc_work *work, const int64_t *layer);
+vicinal_status vc_select_with_metric(vc_work *work);
 
 /* These run a call whose plan is a vc_thinning. The second's result holds vc_measures as pairs. */
 vicinal_status vc_run_thinning(const vc_engine *engine, const void *plan,
