@@ -359,6 +359,13 @@ static vicinal_status simplify(vicinal_context *context, bench *b, int tolerance
     return vicinal_simplify(context, &b->contours, &result, tolerance, &options);
 }
 
+static vicinal_status keep_topology(vicinal_context *context, bench *b, int tolerance) {
+    vicinal_contours result = contour_result(b);
+    vicinal_contours polygons = b->contours;
+    polygons.are_polygons = true;
+    return vicinal_simplify(context, &polygons, &result, tolerance, NULL);
+}
+
 static vicinal_status evolve(vicinal_context *context, bench *b, int keeps_simple) {
     vicinal_contours result = contour_result(b);
     vicinal_evolve_options options;
@@ -459,6 +466,7 @@ const operation operations[] = {{"habitat", habitat, false, false},
                                 {"trace cells", trace, VICINAL_OUTLINE_CELLS, false},
                                 {"prune", simplify, 0, false},
                                 {"simplify", simplify, 1, false},
+                                {"keep topology", keep_topology, 2, false},
                                 {"evolve", evolve, false, false},
                                 {"evolve and keep simple", evolve, true, false},
                                 {"pack and verify", pack, VERIFIED, false},
