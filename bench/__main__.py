@@ -7,6 +7,7 @@ import vicinal
 from bench import (
     chunks,
     contours,
+    coverage,
     edges,
     everyday,
     focal,
@@ -31,6 +32,7 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "signal": [signals.on_cpu],
     "grains": [grains.on_cpu],
     "contours": [contours.on_cpu],
+    "coverage": [coverage.on_cpu],
     "apply": [rules.on_cpu],
     "objects": [objects.on_cpu],
     "dask": [chunks.on_cpu],
