@@ -14,7 +14,7 @@ Jobs = Iterator[tuple[str, timing.Job, timing.Job]]
 RADIUS = 20
 
 
-def _workloads(side: int) -> tuple[dict[str, Any], Any]:
+def workloads(side: int) -> tuple[dict[str, Any], Any]:
     """Masks of bytes by name, and the land cover with all its classes."""
     import cv2
 
@@ -93,7 +93,7 @@ def _table(
 
 def on_cpu(sides: tuple[int, ...] = (4096, 4001)) -> None:
     for side in sides:
-        masks, cover = _workloads(side)
+        masks, cover = workloads(side)
         _table(f"{side}², beside OpenCV", masks, _beside_opencv, timing.briefly_on_host)
         if cover is not None and importlib.util.find_spec("cc3d"):
             import cc3d
@@ -109,5 +109,5 @@ def on_cpu(sides: tuple[int, ...] = (4096, 4001)) -> None:
 
 def on_gpu(sides: tuple[int, ...] = (8192, 8001)) -> None:
     for side in sides:
-        masks, _ = _workloads(side)
+        masks, _ = workloads(side)
         _table(f"{side}², beside CuPy", masks, _beside_cupy, timing.briefly_on_device)

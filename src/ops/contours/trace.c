@@ -43,7 +43,7 @@ vicinal_status vc_refuse_intricate(vicinal_context *context) {
 static vc_members members_of(vc_foreground foreground, vicinal_type type,
                              vc_class_range ranges[2]) {
     const uint64_t sign = vc_sign_bit(type);
-    const uint64_t level = foreground.level;
+    const uint64_t level = foreground.level & (2 * sign - 1);
     const bool has_signs = vc_type_is_float(type) || vc_type_is_signed(type);
     const uint64_t most = has_signs ? sign - 1 : 2 * sign - 1;
     const bool is_negative = level > most && !(vc_type_is_float(type) && level == sign);
