@@ -65,13 +65,17 @@ VC_INLINE void vc_write_corners(const vc_outlines *o, uint32_t strand, int64_t f
     vc_corner_walk w = vc_begin_corners(o, strand);
     const uint32_t top = w.at.line / o->parts.layer_lines * o->parts.layer_lines;
     const int64_t pitch = o->parts.pitch;
-    const int64_t step = o->to.y ? 1 : 2;
-    int32_t *xs = (int32_t *)o->to.x;
-    int32_t *ys = o->to.y ? (int32_t *)o->to.y : xs + 1;
-    for (int64_t at = first * step; at < end * step; vc_pass_corner(&w, pitch)) {
-        xs[at] = w.at.x;
-        ys[at] = (int32_t)(w.at.line - top);
-        at += (uint8_t)w.code ? step : 0;
+    const bool are_paired = !o->to.y && (uintptr_t)o->to.x % 8 == 0;
+    for (int64_t at = first; at < end; vc_pass_corner(&w, pitch)) {
+        const int32_t point[2] = {w.at.x, (int32_t)(w.at.line - top)};
+        uint64_t pair = 0;
+        memcpy(&pair, point, sizeof pair);
+        if (are_paired) {
+            vc_write_bits((char *)o->to.x + 8 * at, 8, pair);
+        } else {
+            vc_copy_point(o->to.x, o->to.y, at, point, NULL, 0, 4);
+        }
+        at += (uint8_t)w.code != 0;
     }
 }
 

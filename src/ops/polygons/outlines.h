@@ -107,6 +107,8 @@ typedef struct vc_outlines {
     const double *heights;  /* as the caller listed them */
     const vc_level *levels; /* ascending */
 
+    uint32_t *busy_steps; /* on a GPU: for each stretch of a row, where any strands start */
+
     uint32_t *firsts; /* the first strand of each stretch, and then their count */
     uint64_t *keys;   /* of where the strands start, ascending */
     vc_strand *strands;

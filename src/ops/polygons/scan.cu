@@ -90,11 +90,12 @@ struct ScanSquares {
         return edges;
     }
 
-    /* Only the first lane touches a cursor. */
-    __device__ void scan_levels(const WarpStretch &s, int64_t layer, int32_t y, int32_t x,
+    /* Gives whether any strands start. Only the first lane touches a cursor. */
+    __device__ bool scan_levels(const WarpStretch &s, int64_t layer, int32_t y, int32_t x,
                                 const double (&around)[VC_HEADINGS], uint32_t first,
                                 uint32_t end) const {
         const unsigned edges = first < end ? edges_at(layer, y, x) : 0;
+        bool is_busy = false;
         for (uint32_t i = vc_warp_min(first < end ? first : UINT32_MAX); i != UINT32_MAX;
              i = vc_warp_min(max(first, i + 1) < end ? max(first, i + 1) : UINT32_MAX)) {
             const uint32_t line = vc_line_of(&o, layer, i, y);
@@ -107,16 +108,31 @@ struct ScanSquares {
                 if (vc_lane() == 0) {
                     *cursor = next + count;
                 }
+                is_busy = true;
             }
         }
+        return is_busy;
     }
 
     __device__ void operator()(int64_t thread) const {
         const WarpStretch s(o, thread, o.cols - 1);
         const int64_t layer = s.row / (uint32_t)o.rows;
         const int32_t y = (int32_t)(s.row % (uint32_t)o.rows);
-        for (int32_t left = s.first; s.row < rows && left < s.end; left += VC_WARP) {
-            const int32_t x = left + vc_lane();
+        if (s.row >= rows || y + 1 == o.rows || s.first >= s.end) {
+            return;
+        }
+        uint32_t *const noted = o.busy_steps + thread / VC_WARP;
+        uint32_t busy = 0;
+        for (int i = 0; !lists && i < 2 * STEPS && s.first + i / 2 * VC_WARP < s.end;
+             i += VC_WARP) {
+            const int own = i + vc_lane();
+            vc_prefetch_line(vc_cell_at(&o.source.cells, layer, y + own % 2,
+                                        min(s.first + own / 2 * VC_WARP, s.end)));
+        }
+        for (uint32_t steps = lists ? *noted
+                                    : UINT32_MAX >> (STEPS - 1 - (s.end - s.first - 1) / VC_WARP);
+             steps; steps &= steps - 1) {
+            const int32_t x = s.first + (__ffs((int)steps) - 1) * VC_WARP + vc_lane();
             double around[VC_HEADINGS];
             double least = INFINITY;
             double most = -INFINITY;
@@ -131,10 +147,14 @@ struct ScanSquares {
             const uint32_t first = vc_first_level(&o, least);
             const bool is_crossed =
                 is_valid && first < o.level_count && o.levels[first].height < most;
-            if (__any_sync(VC_ALL_LANES, is_crossed)) {
+            if (__any_sync(VC_ALL_LANES, is_crossed) &&
                 scan_levels(s, layer, y, x, around, first,
-                            is_crossed ? vc_first_level(&o, most) : 0);
+                            is_crossed ? vc_first_level(&o, most) : 0)) {
+                busy |= steps & -steps;
             }
+        }
+        if (!lists && vc_lane() == 0) {
+            *noted = busy;
         }
     }
 };

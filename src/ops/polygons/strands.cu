@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 512;    /* of a running sum */
 constexpr int HOPS = 3;         /* in a round of joining */
 constexpr int MOST_ROUNDS = 17; /* that the most strands take */
 
@@ -237,6 +237,7 @@ vicinal_status list_strands(OutlineWork &work, vc_outlines &o, uint32_t &count,
         room.take(work.tally, 1);
         room.take(o.firsts, stretches + 1);
         room.take(work.bases, stretches / THREADS + 2);
+        room.take(o.busy_steps, o.level_count ? stretches / o.level_count : 0);
         room.take(o.outer_rings, o.parts.count);
         room.take(o.corners, o.lines * o.parts.pitch);
     }));

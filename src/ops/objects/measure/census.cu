@@ -1,5 +1,5 @@
-/* The census on the GPU. A thread takes a patch of cells, and adds to an entry in its registers
- * until the key changes. It then merges that into a hash table with atomics. If a table proves too
+/* The census on the GPU. A thread takes a patch of cells, and adds those of one key to an entry in
+ * its registers. It then merges that into a hash table with atomics. If a table proves too
  * small, it is made larger and the census starts again. Once the tables have their share of the
  * budget, the patches are halved instead, and each part gives sections of its own. */
 #include "base/random.h"
@@ -10,6 +10,7 @@ namespace {
 
 constexpr int PATCH_ROWS = 16;
 constexpr int PATCH_COLS = 8;
+static_assert(PATCH_ROWS * PATCH_COLS == 128, "a long integer has a bit for each cell");
 constexpr int MOST_PROBES = 100;
 constexpr int FIRST_BITS = 14;
 
@@ -72,12 +73,10 @@ struct alignas(16) PatchRow {
         return label;
     }
 
-    /* Gives a bit for each column. */
-    __device__ __forceinline__ unsigned equals(const PatchRow &other) const {
+    /* Gives a bit for each column that has the label. */
+    __device__ __forceinline__ unsigned matches(uint32_t label) const {
         unsigned bits = 0;
-        VC_UNROLL for (int i = 0; i < PATCH_COLS; i++) {
-            bits |= (unsigned)(at[i] == other.at[i]) << i;
-        }
+        VC_UNROLL for (int i = 0; i < PATCH_COLS; i++) { bits |= (unsigned)(at[i] == label) << i; }
         return bits;
     }
 };
@@ -131,65 +130,81 @@ template <vc_entry_kind KIND> struct TakeCensus {
         return row;
     }
 
-    /* `rows` has the cells before those of `own` along each axis, and `pairs` the last pair that
-     * was noted along it. */
-    __device__ __forceinline__ void add_row(const int32_t (&first)[3], const PatchRow &own,
+    /* Adds some `cells` of a row, which have one label. `rows` has the cells before them along each
+     * axis, and `pairs` the last pair that was noted along it. */
+    __device__ __forceinline__ void add_row(const int32_t (&first)[3], unsigned cells,
                                             const PatchRow (&rows)[3], vc_counter (&pairs)[3],
-                                            vc_cut &cut, vc_shape_entry &entry) const {
-        const unsigned labeled = ~own.equals({}) & ((1U << PATCH_COLS) - 1);
+                                            const vc_cut &cut, vc_shape_entry &entry) const {
         unsigned same[3];
         VC_UNROLL for (int axis = 0; axis < 3; axis++) {
-            same[axis] = own.equals(rows[axis]);
-            unsigned meets = labeled & ~same[axis];
-            for (meets &= meets ? ~rows[axis].equals({}) : 0; meets; meets &= meets - 1) {
-                const int i = __ffs((int)meets) - 1;
-                const vc_counter key = vc_pair_key(own.pick(i), rows[axis].pick(i));
+            same[axis] = rows[axis].matches(cut.label);
+            unsigned meets = cells & ~same[axis];
+            for (meets &= meets ? ~rows[axis].matches(0) : 0; meets; meets &= meets - 1) {
+                const vc_counter key =
+                    vc_pair_key(cut.label, rows[axis].pick(__ffs((int)meets) - 1));
                 if (key != pairs[axis]) {
                     tables.find(VC_PAIRS, pairs[axis] = key);
                 }
             }
         }
-        for (unsigned rest = labeled; rest;) {
-            const int begin = __ffs((int)rest) - 1;
-            const uint32_t label = own.pick(begin);
-            if (label != cut.label) {
-                tables.flush(entry);
-                entry = {(vc_counter)label << 32};
-                cut = vc_find_cut(&c, label);
-            }
+        while (cells) {
+            const int begin = __ffs((int)cells) - 1;
             const int32_t x = first[VC_X] + begin;
             const int32_t to_cut = cut.at[VC_X] - c.field.firsts[VC_X] - x;
             const int length =
-                min(__ffs((int)~(same[VC_X] >> (begin + 1))), to_cut > 0 ? to_cut : PATCH_COLS);
-            const unsigned cells = ((1U << length) - 1) << begin;
+                min(__ffs((int)~(cells >> begin)) - 1, to_cut > 0 ? to_cut : PATCH_COLS);
+            const unsigned own = ((1U << length) - 1) << begin;
             const vc_label_run run = {
                 {first[VC_Z], first[VC_Y], x},
                 length,
-                {__popc(same[0] & cells), __popc(same[1] & cells), __popc(same[2] & cells)}};
+                {__popc(same[0] & own), __popc(same[1] & own), __popc(same[2] & own)}};
             vc_add_run(&c, &run, &cut, &entry);
-            rest &= ~cells;
+            cells &= ~own;
         }
     }
 
+    /* It takes the first cell that is left, and follows its label down for as long as the rows hold
+     * it. So an object is seldom flushed twice, though it may share each row with another. */
     __device__ void add_shapes(int32_t z, int32_t top, int32_t left) const {
         const vc_field &f = c.field;
         const bool has_layers = f.z.whole > 1 || c.wraps[VC_Z];
-        vc_shape_entry entry = {};
-        vc_cut cut = {};
+        const int height = min(PATCH_ROWS, f.sides[VC_Y] - top);
         vc_counter pairs[3] = {0, 0, 0};
-        PatchRow rows[3] = {};
+        vc_uint128 rest = ~(vc_uint128)0 >> PATCH_COLS * (PATCH_ROWS - height);
+        while (rest) {
+            const int first = (uint64_t)rest ? vc_lowest_bit((uint64_t)rest)
+                                             : 64 + vc_lowest_bit((uint64_t)(rest >> 64));
+            PatchRow rows[3] = {};
+            vc_shape_entry entry = {};
+            vc_cut cut = {};
 #pragma unroll 1
-        for (int32_t y = top - 1; y < min(top + PATCH_ROWS, f.sides[VC_Y]); y++) {
-            const PatchRow own = row_at(z, y, left);
-            if (y >= top) {
-                rows[VC_Z] = has_layers ? row_at(z - 1, y, left) : PatchRow{};
-                rows[VC_X].at[0] = label_at(z, y, left - 1);
-                VC_UNROLL for (int i = 1; i < PATCH_COLS; i++) { rows[VC_X].at[i] = own.at[i - 1]; }
-                add_row({z, y, left}, own, rows, pairs, cut, entry);
+            for (int row = first / PATCH_COLS - 1; row < height; row++) {
+                const int32_t y = top + row;
+                const PatchRow own = row_at(z, y, left);
+                if (row == first / PATCH_COLS) {
+                    cut = vc_find_cut(&c, own.pick(first % PATCH_COLS));
+                    entry.key = (vc_counter)cut.label << 32;
+                }
+                if (row >= first / PATCH_COLS) {
+                    const unsigned cells =
+                        own.matches(cut.label) & (unsigned)(rest >> PATCH_COLS * row);
+                    if (!cells) {
+                        break;
+                    }
+                    rest &= ~((vc_uint128)cells << PATCH_COLS * row);
+                    if (cut.label) {
+                        rows[VC_Z] = has_layers ? row_at(z - 1, y, left) : PatchRow{};
+                        rows[VC_X].at[0] = label_at(z, y, left - 1);
+                        VC_UNROLL for (int i = 1; i < PATCH_COLS; i++) {
+                            rows[VC_X].at[i] = own.at[i - 1];
+                        }
+                        add_row({z, y, left}, cells, rows, pairs, cut, entry);
+                    }
+                }
+                rows[VC_Y] = own;
             }
-            rows[VC_Y] = own;
+            tables.flush(entry);
         }
-        tables.flush(entry);
     }
 
     __device__ void add_values(int32_t z, int32_t top, int32_t left) const {
