@@ -100,6 +100,15 @@ typedef struct vc_search {
     int32_t own_rank;
 } vc_search;
 
+VC_INLINE vc_search vc_search_for(const vc_spatial_index *index, int32_t i, vc_point a, vc_point b,
+                                  vc_point c) {
+    const vc_search s = {{a, b, c, vc_side(a, b, c)},
+                         vc_least_corner(vc_least_corner(a, b), c),
+                         vc_greatest_corner(vc_greatest_corner(a, b), c),
+                         index->ranks[i]};
+    return s;
+}
+
 VC_INLINE bool vc_boxes_meet(const vc_search *s, vc_point least, vc_point greatest) {
     return (least.x <= s->greatest.x) & (least.y <= s->greatest.y) & (greatest.x >= s->least.x) &
            (greatest.y >= s->least.y);
@@ -121,6 +130,15 @@ VC_INLINE bool vc_triangle_meets(const vc_search *s, const vc_bounds *box) {
     return true;
 }
 
+/* Whether a box may hold a blocker. `is_own` says that it is known to hold the triangle's point. */
+VC_INLINE bool vc_box_is_hit(const vc_search *s, const vc_bounds *box, bool is_own) {
+    if (vc_same_point(box->least, box->greatest) &&
+        (vc_same_point(box->least, s->triangle.a) || vc_same_point(box->least, s->triangle.c))) {
+        return false; /* however many copies of a corner it holds */
+    }
+    return vc_boxes_meet(s, box->least, box->greatest) && (is_own || vc_triangle_meets(s, box));
+}
+
 /* Whether a child may hold a blocker. `start` is the index of the first node of the child's
  * level. */
 VC_INLINE bool vc_child_is_hit(const vc_spatial_index *index, const vc_search *s, int level,
@@ -130,14 +148,8 @@ VC_INLINE bool vc_child_is_hit(const vc_spatial_index *index, const vc_search *s
         return vc_boxes_meet(s, p, p) & (child != s->own_rank) &&
                vc_triangle_holds(&s->triangle, p);
     }
-    const vc_bounds *box = &index->nodes[start + child];
-    if (vc_same_point(box->least, box->greatest) &&
-        (vc_same_point(box->least, s->triangle.a) || vc_same_point(box->least, s->triangle.c))) {
-        return false; /* however many copies of a corner it holds */
-    }
-    return vc_boxes_meet(s, box->least, box->greatest) &&
-           (child == (int32_t)((int64_t)s->own_rank >> VC_FAN_BITS * (level - 1)) ||
-            vc_triangle_meets(s, box));
+    return vc_box_is_hit(s, &index->nodes[start + child],
+                         child == (int32_t)((int64_t)s->own_rank >> VC_FAN_BITS * (level - 1)));
 }
 
 VC_INLINE uint32_t vc_children_hit(const vc_spatial_index *index, const vc_search *s, int level,
@@ -163,10 +175,7 @@ VC_INLINE uint32_t vc_children_hit(const vc_spatial_index *index, const vc_searc
  * on a tie the early ones are dropped first. `effort` counts the nodes that are visited. */
 VC_INLINE int32_t vc_find_blocker(const vc_spatial_index *index, int32_t i, vc_point a, vc_point b,
                                   vc_point c, int64_t *effort) {
-    const vc_search s = {{a, b, c, vc_side(a, b, c)},
-                         vc_least_corner(vc_least_corner(a, b), c),
-                         vc_greatest_corner(vc_greatest_corner(a, b), c),
-                         index->ranks[i]};
+    const vc_search s = vc_search_for(index, i, a, b, c);
     const int top = vc_top_level(index->count);
     uint32_t pending[32 / VC_FAN_BITS + 2];
     int32_t start = vc_level_start(index->count, top);

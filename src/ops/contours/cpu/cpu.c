@@ -2,6 +2,7 @@
  * points that stay are then packed. */
 #include "ops/contours/cpu/cpu.h"
 
+#include "ops/contours/cpu/handover.h"
 #include "ops/contours/spikes.h"
 
 #define POLLED_SPIKES (1 << 16)
@@ -10,7 +11,8 @@
 typedef struct selection {
     vc_selecting s;
     vc_contour_task *task;
-    int64_t *offsets; /* of the result */
+    bool is_handed_over; /* only the contours that are marked VC_UNFINISHED are to be done */
+    int64_t *offsets;    /* of the result */
     const vicinal_contours *to;
 } selection;
 
@@ -36,6 +38,9 @@ static void select_contours(const void *argument, int64_t index, vc_worker *work
     const vc_block block = vc_block_at(&s->batch, index);
     for (int64_t number = block.first; number < block.last; number++) {
         const vc_contour c = vc_contour_at(&s->batch, number);
+        if (all->is_handed_over && (c.count == 0 || s->stays[c.begin] != VC_UNFINISHED)) {
+            continue;
+        }
         memset(s->stays + c.begin, VC_STAYS, (size_t)c.count);
         if (all->task && c.count > 1 && !vc_is_left_alone(&s->batch, number)) {
             all->task(s, c, worker);
@@ -54,12 +59,11 @@ static void count_block(const void *argument, int64_t index, vc_worker *worker) 
     s->kept[index] = kept;
 }
 
-static vicinal_status select_by_contour(vc_work *work, selection *all) {
+static vicinal_status run_contour_tasks(const vc_work *work, selection *all) {
     vicinal_context *context = work->engine->context;
     const int64_t longest = work->longest;
     const vc_stage stage = all->s.stage;
     const double length = (double)work->batch.length;
-    const int64_t blocks = vc_block_count(&work->batch);
     all->task = stage == VC_EVOLVE   ? VC_AT_LEVEL(vc_evolve_contour, context->isa)
                 : stage == VC_SPLIT  ? VC_AT_LEVEL(vc_split_contour, context->isa)
                 : stage == VC_SPIKES ? drop_spikes
@@ -71,10 +75,46 @@ static vicinal_status select_by_contour(vc_work *work, selection *all) {
     /* More threads than this would wait for the longest contour, and each has room for it. */
     const int64_t useful = 1 + 2 * work->batch.length / (longest + 1);
     const int threads = vc_threads_for(context, length * (stage == VC_EVOLVE ? 70 : 10));
-    VC_TRY(vc_parallel(context, (int)vc_min(threads, useful), blocks, (size_t)scratch,
-                       select_contours, all));
+    return vc_parallel(context, (int)vc_min(threads, useful), vc_block_count(&work->batch),
+                       (size_t)scratch, select_contours, all);
+}
+
+static vicinal_status select_by_contour(const vc_work *work, selection *all) {
+    vicinal_context *context = work->engine->context;
+    VC_TRY(run_contour_tasks(work, all));
     context->part = (vc_part){1, 0};
-    return vc_parallel(context, vc_threads_for(context, length / 10), blocks, 0, count_block, all);
+    return vc_parallel(context, vc_threads_for(context, (double)work->batch.length / 10),
+                       vc_block_count(&work->batch), 0, count_block, all);
+}
+
+vicinal_status vc_finish_on_cpu(const vc_work *work, vc_stage stage, uint8_t *stays) {
+    enum { STAYS, POINTS, OFFSETS, CLOSED, ARRAYS };
+    vicinal_context *context = work->engine->context;
+    const int place = work->engine->place;
+    vc_contour_batch batch = work->batch;
+    const void *const arrays[ARRAYS] = {stays, batch.points, batch.offsets, batch.closed};
+    const int64_t sizes[ARRAYS] = {batch.length, batch.length * (batch.is_real ? 16 : 8),
+                                   (batch.count + 1) * 8, batch.closed ? batch.count : 0};
+    size_t starts[ARRAYS];
+    size_t bytes = 0;
+    char *memory = NULL;
+    for (int i = 0; i < ARRAYS; i++) {
+        starts[i] = vc_take_room(&bytes, sizes[i]);
+    }
+    VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_SELECTION_STORE, bytes, &memory));
+    for (int i = 0; i < ARRAYS; i++) {
+        VC_TRY(vc_copy_bytes(context, VICINAL_HOST, memory + starts[i], place, arrays[i],
+                             (size_t)sizes[i]));
+    }
+    batch.points = memory + starts[POINTS];
+    batch.offsets = (int64_t *)(memory + starts[OFFSETS]);
+    batch.closed = batch.closed ? (uint8_t *)memory + starts[CLOSED] : NULL;
+    batch.min_points = 0; /* no marked contour is left alone */
+    selection all = {.s = {batch, work->plan, stage, (uint8_t *)memory + starts[STAYS], NULL, NULL},
+                     .is_handed_over = true};
+    vc_note_method(context, "finish_on_cpu");
+    VC_TRY(run_contour_tasks(work, &all));
+    return vc_copy_bytes(context, place, stays, VICINAL_HOST, all.s.stays, (size_t)batch.length);
 }
 
 static vicinal_status select_points(vc_work *work, vc_stage stage) {
@@ -89,9 +129,9 @@ static vicinal_status select_points(vc_work *work, vc_stage stage) {
     const size_t offsets = vc_take_room(&bytes, (batch->count + 1) * (int64_t)sizeof(int64_t));
     VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_SELECTION_STORE, bytes, &memory));
     selection *all = work->selection = memory;
-    *all = (selection){
-        .s = {*batch, work->plan, stage, (uint8_t *)memory + stays, (int64_t *)(memory + kept)},
-        .offsets = (int64_t *)(memory + offsets)};
+    *all = (selection){.s = {*batch, work->plan, stage, (uint8_t *)memory + stays,
+                             (int64_t *)(memory + kept), context},
+                       .offsets = (int64_t *)(memory + offsets)};
     VC_TRY(stage == VC_MERGE || stage == VC_PRUNE
                ? vc_parallel(context, vc_threads_for(context, (double)batch->length), blocks, 0,
                              VC_AT_LEVEL(vc_prune_block, context->isa), all)

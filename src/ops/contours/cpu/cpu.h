@@ -5,6 +5,7 @@
 #define VC_OPS_CONTOURS_CPU_CPU_H
 
 #include "engine/pool.h"
+#include "ops/contours/cpu/hull_tree.h"
 #include "ops/contours/stages.h"
 
 #define VC_BLOCK_POINTS 4096
@@ -42,17 +43,34 @@ typedef struct vc_selecting {
     const vc_thinning *plan;
     vc_stage stage;
     uint8_t *stays;
-    int64_t *kept; /* for each block, once it is counted; −1 for VC_REPEATS */
+    int64_t *kept;            /* for each block, once it is counted; −1 for VC_REPEATS */
+    vicinal_context *context; /* only for vc_note_method; or NULL */
 } vc_selecting;
 
 /* Works on a contour that is not left alone, whose bytes are all VC_STAYS at first. */
 typedef void vc_contour_task(const vc_selecting *s, vc_contour c, vc_worker *worker);
 
-/* The bytes of scratch that those tasks need for a contour of `count` points. */
-#define VC_SPLIT_BYTES(count) (24 * (count) + 512)
-#define VC_EVOLVE_BYTES(count, keeps_simple) (((keeps_simple) ? 152 : 96) * (count) + 1024)
+/* A run of points for the Douglas–Peucker method, of which the first and the last stay. */
+typedef struct vc_point_run {
+    const double *x, *y; /* each is followed by VC_RUN_PADDING more numbers, which do not matter */
+    int64_t last;        /* the position of the last point, from 1 up to 2^31 − 1 */
+    double tolerance;
+    bool is_ring;  /* the point farthest from the ends stays, even within the tolerance */
+    char *scratch; /* VC_RUN_BYTES(last) of it, aligned for doubles */
+    vicinal_context *context; /* only for vc_note_method; or NULL */
+} vc_point_run;
+
+/* Gives the number of points that stay after the first, and leaves their positions at the start of
+ * the scratch, as ascending int32. If the work is cancelled, some are missing. */
+typedef int64_t vc_run_splitter(const vc_point_run *run, vc_worker *worker);
+
+/* The bytes of scratch for a run, and for the tasks on a contour of `count` points. */
+#define VC_RUN_BYTES(last) (4 * (last) + 8 + vc_hull_tree_bytes(last))
+#define VC_SPLIT_BYTES(count) (16 * ((count) + 1 + VC_RUN_PADDING) + VC_RUN_BYTES(count))
+#define VC_EVOLVE_BYTES(count, keeps_simple) (((keeps_simple) ? 208 : 96) * (count) + 1024)
 
 vc_task VC_EVERY_LEVEL(vc_prune_block);
+vc_run_splitter VC_EVERY_LEVEL(vc_split_run);
 vc_contour_task VC_EVERY_LEVEL(vc_split_contour), VC_EVERY_LEVEL(vc_evolve_contour);
 
 #endif

@@ -2,16 +2,19 @@
  * at its root, and climbing it takes no branch that depends on the data. The code is scalar, but is
  * compiled for each SIMD level to get its fma. */
 #include "ops/contours/cpu/cpu.h"
-#include "ops/contours/spatial_index.h"
+#include "ops/contours/cpu/partition_tree.h"
 
 #define NEVER (UINT64_MAX - 1)
 #define POLLED_EFFORT (1 << 16)
 
-typedef struct vertex {
-    vc_point point;
-    double length; /* to the next */
-    vc_links links;
-} vertex;
+/* A search is expected to take this much effort. The partition tree is built, or built again, once
+ * the excess comes to about the cost of that: BUILDING_EFFORT for each point that is left. That
+ * doubles each time, since no tree helps on some contours. */
+#define USUAL_EFFORT 12
+#define BUILDING_EFFORT 4
+#define FEWEST_PARTITIONED 512
+
+_Static_assert(FEWEST_PARTITIONED > VC_MOST_LEAF, "the tree's root is not a leaf");
 
 /* A key is the bits of a relevance. Relevances are not negative, so their bits compare as their
  * values do. */
@@ -21,15 +24,15 @@ typedef struct tree_entry {
 } tree_entry;
 
 typedef struct evolution {
-    vertex *vertices;
+    vc_vertex *vertices;
     tree_entry *tree;
     int64_t leaves;      /* a power of two, so that the earlier point is always the left child */
     int32_t first, last; /* the range of the points that may be dropped */
 } evolution;
 
 VC_INLINE uint64_t key_of(const evolution *e, int32_t i) {
-    const vertex *b = &e->vertices[i];
-    const vertex *a = &e->vertices[b->links.before];
+    const vc_vertex *b = &e->vertices[i];
+    const vc_vertex *a = &e->vertices[b->links.before];
     const double relevance =
         vc_relevance(a->point, b->point, e->vertices[b->links.after].point, a->length, b->length);
     return i < e->first || i > e->last ? NEVER : vc_double_bits(relevance);
@@ -57,7 +60,7 @@ VC_INLINE bool goes_on(vc_worker *worker, int64_t i, int64_t end) {
 
 static evolution begin(const vc_contour_batch *batch, vc_contour c, vc_worker *worker) {
     const int64_t leaves = (int64_t)1 << vc_bit_length((uint64_t)c.count - 1);
-    vertex *vertices = (vertex *)worker->scratch;
+    vc_vertex *vertices = (vc_vertex *)worker->scratch;
     const bool has_ends = vc_has_ends(batch, c.number);
     const evolution e = {vertices, (tree_entry *)(vertices + c.count), leaves, has_ends,
                          c.count - 1 - has_ends};
@@ -65,7 +68,7 @@ static evolution begin(const vc_contour_batch *batch, vc_contour c, vc_worker *w
         const vc_links links = vc_first_links(c.count, i);
         const vc_point own = vc_point_at(batch, c.begin + i);
         vertices[i] =
-            (vertex){own, vc_distance(own, vc_point_at(batch, c.begin + links.after)), links};
+            (vc_vertex){own, vc_distance(own, vc_point_at(batch, c.begin + links.after)), links};
     }
     for (int32_t i = 0; goes_on(worker, i, c.count); i++) {
         e.tree[leaves + i] = (tree_entry){key_of(&e, i), i};
@@ -108,8 +111,8 @@ static vc_spatial_index build_index(const evolution *e, int32_t count, const vc_
 
 VC_INLINE void drop(const evolution *e, int32_t i) {
     const vc_links links = e->vertices[i].links;
-    vertex *a = &e->vertices[links.before];
-    vertex *c = &e->vertices[links.after];
+    vc_vertex *a = &e->vertices[links.before];
+    vc_vertex *c = &e->vertices[links.after];
     a->links.after = links.after;
     c->links.before = links.before;
     a->length = vc_distance(a->point, c->point);
@@ -119,24 +122,101 @@ VC_INLINE void drop(const evolution *e, int32_t i) {
     set_key(e, links.after, keys[1]);
 }
 
+/* A long contour does not fit the cache, and its points come up in no order. So while one is tried,
+ * the memory of the likely next one is fetched: first its own, and later what that refers to. */
+VC_INLINE void prefetch_own(const evolution *e, const vc_spatial_index *index,
+                            const vc_partition_tree *partitions, int32_t i) {
+    __builtin_prefetch(&partitions->index.ranks[i]);
+    __builtin_prefetch(&e->vertices[i].links);
+    __builtin_prefetch(&index->ranks[i]);
+    __builtin_prefetch(&partitions->homes[i]);
+    __builtin_prefetch(&index->waiters[i]);
+    __builtin_prefetch(&index->waiters[(int64_t)index->count + i]);
+    for (int level = 0; level < 8; level++) {
+        __builtin_prefetch(&e->tree[(e->leaves + i) >> level]);
+    }
+}
+
+VC_INLINE void prefetch_around(const evolution *e, const vc_spatial_index *index,
+                               const vc_partition_tree *partitions, int32_t i) {
+    const vc_links links = e->vertices[i].links;
+    __builtin_prefetch(&e->vertices[links.before]);
+    __builtin_prefetch(&e->vertices[links.after]);
+    __builtin_prefetch(&e->vertices[vc_max(links.before - 1, 0)]);
+    __builtin_prefetch(&e->vertices[links.after + 1]);
+    __builtin_prefetch(&index->nodes[index->ranks[i] / VC_FAN].children);
+    vc_prefetch_partitions(partitions, i);
+}
+
 /* Drops a point unless its triangle holds another. Returns false if the point must wait. */
-static bool drop_if_free(const evolution *e, const vc_spatial_index *index, int32_t i,
-                         int64_t *effort) {
-    const vertex *b = &e->vertices[i];
-    const int32_t blocker = vc_find_blocker(index, i, e->vertices[b->links.before].point, b->point,
-                                            e->vertices[b->links.after].point, effort);
+static bool drop_if_free(const evolution *e, const vc_spatial_index *index,
+                         const vc_partition_tree *partitions, int32_t i, int64_t *effort) {
+    const vc_vertex *b = &e->vertices[i];
+    int32_t blocker = VC_UNDECIDED;
+    if (partitions->node_count) {
+        set_key(e, i, NEVER); /* ahead of time, to learn which point comes next */
+        const int32_t next = e->tree[1].key == NEVER ? i : (int32_t)e->tree[1].at;
+        prefetch_own(e, index, partitions, next);
+        blocker = vc_find_in_partitions(partitions, i, effort);
+        prefetch_around(e, index, partitions, next);
+    }
+    if (blocker == VC_UNDECIDED) {
+        blocker = vc_find_blocker(index, i, e->vertices[b->links.before].point, b->point,
+                                  e->vertices[b->links.after].point, effort);
+    }
     if (blocker != VC_NONE) {
         vc_wait_for(index, i, blocker);
         set_key(e, i, NEVER);
         return false;
     }
     drop(e, i);
+    if (partitions->node_count) {
+        vc_remove_from_partitions(partitions, i);
+    }
     vc_remove_from_index(index, i);
     for (int32_t waiter = 0; (waiter = vc_first_waiter(index, i)) != VC_NONE;) {
         vc_stop_waiting(index, (uint32_t)waiter);
         set_key(e, waiter, key_of(e, waiter));
+        /* The first index may give a point its blockers in the very order in which they go. */
+        *effort += partitions->node_count ? 0 : USUAL_EFFORT;
     }
     return true;
+}
+
+static void evolve_simply(const vc_selecting *s, vc_contour c, const evolution *e,
+                          const vc_spatial_index *index, uint64_t most, vc_worker *worker) {
+    vc_partition_tree partitions =
+        vc_place_partitions(e->vertices, c.count, index->order + c.count);
+    uint8_t *stays = s->stays + c.begin;
+    const int32_t fewest = s->plan->points;
+    int64_t unpolled = 0;
+    int64_t excess = 0;
+    int64_t patience = BUILDING_EFFORT;
+    for (int64_t left = c.count; left > fewest && e->tree[1].key <= most;) {
+        const int32_t i = (int32_t)e->tree[1].at;
+        int64_t effort = 0;
+        if (drop_if_free(e, index, &partitions, i, &effort)) {
+            stays[i] = 0;
+            left--;
+        }
+        excess = vc_max(excess + effort - USUAL_EFFORT, 0);
+        if (excess > patience * left && left >= FEWEST_PARTITIONED) {
+            excess = 0;
+            patience *= 2;
+            if (s->context) {
+                vc_note_method(s->context, "partition_tree");
+            }
+            if (!vc_build_partitions(&partitions, stays, worker)) {
+                return;
+            }
+        }
+        if ((unpolled += effort + 1) > POLLED_EFFORT) {
+            unpolled = 0;
+            if (vc_worker_cancelled(worker)) {
+                return;
+            }
+        }
+    }
 }
 
 void VC_THIS_LEVEL(vc_evolve_contour)(const vc_selecting *s, vc_contour c, vc_worker *worker) {
@@ -155,21 +235,13 @@ void VC_THIS_LEVEL(vc_evolve_contour)(const vc_selecting *s, vc_contour c, vc_wo
     if (!goes_on(worker, 0, c.count)) {
         return;
     }
-    int64_t effort = 0;
-    for (int32_t left = c.count; left > plan.points && e.tree[1].key <= most;) {
+    if (plan.keeps_simple) {
+        evolve_simply(s, c, &e, &spatial_index, most, worker);
+        return;
+    }
+    for (int32_t n = 0; goes_on(worker, n, c.count - plan.points) && e.tree[1].key <= most; n++) {
         const int32_t i = (int32_t)e.tree[1].at;
-        if (!plan.keeps_simple) {
-            drop(&e, i);
-        }
-        if (!plan.keeps_simple || drop_if_free(&e, &spatial_index, i, &effort)) {
-            s->stays[c.begin + i] = 0;
-            left--;
-        }
-        if (++effort > POLLED_EFFORT) {
-            effort = 0;
-            if (vc_worker_cancelled(worker)) {
-                return;
-            }
-        }
+        drop(&e, i);
+        s->stays[c.begin + i] = 0;
     }
 }

@@ -1,23 +1,26 @@
 /* The Douglas–Peucker method on one contour, on the CPU. Its points are laid out as doubles,
  * starting where it is opened. Vectors seek the farthest point with exactly the operations of
  * vc_deviation, so they find the same one. The right ends of the spans that are yet to come lie on
- * a stack. */
+ * a stack. Once scanning has cost far more than even splits would, long spans are searched in a
+ * tree of hulls instead. */
 #include "base/simd.h"
 #include "ops/contours/cpu/cpu.h"
 
 #define LANES (VC_VECTOR / 8)
 #define POLLED_POINTS (1 << 22)
+#define PATIENCE 12 /* the tree is built once this many times n log₂ n points have been scanned */
+
+_Static_assert(LANES <= VC_RUN_PADDING, "a scan reads whole vectors");
 
 VC_INLINE vc_f64s choose(vc_vector condition, vc_f64s yes, vc_f64s no) {
     return (vc_f64s)((condition & (vc_vector)yes) | (~condition & (vc_vector)no));
 }
 
-/* The earliest of the farthest points between a and b; or a, if none is too far. */
-VC_INLINE int64_t find_farthest(const double *x, const double *y, int64_t a, int64_t b,
-                                double tolerance) {
+/* A vc_span_scan. */
+VC_INLINE int64_t find_farthest(const double *x, const double *y, const vc_chord *given, int64_t a,
+                                int64_t b) {
     static const double lanes[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const vc_chord chord =
-        vc_chord_between((vc_point){x[a], y[a]}, (vc_point){x[b], y[b]}, tolerance);
+    const vc_chord chord = *given;
     const vc_f64s zero = {0};
     vc_f64s greatest = zero + chord.limit;
     vc_f64s farthest = zero;
@@ -42,6 +45,68 @@ VC_INLINE int64_t find_farthest(const double *x, const double *y, int64_t a, int
     const vc_f64s earliest = vc_greatest_lane(
         choose((vc_vector)(greatest == vc_greatest_lane(greatest)), -farthest, zero - INFINITY));
     return (int64_t)-earliest[0];
+}
+
+/* What only long spans need. */
+typedef struct long_spans {
+    vc_hull_tree tree;
+    bool has_tree;
+    int64_t effort; /* the sum of their lengths */
+} long_spans;
+
+/* Gives what find_farthest does, or −1 if the work is cancelled. */
+static __attribute__((noinline)) int64_t search_long_span(const vc_point_run *run, long_spans *l,
+                                                          vc_chord chord, int64_t a, int64_t b,
+                                                          vc_worker *worker) {
+    const int64_t before = l->effort;
+    l->effort += b - a;
+    if (before / POLLED_POINTS != l->effort / POLLED_POINTS && vc_worker_cancelled(worker)) {
+        return -1;
+    }
+    if (!l->has_tree && l->effort > PATIENCE * run->last * vc_bit_length((uint64_t)run->last)) {
+        l->tree.x = run->x, l->tree.y = run->y;
+        if (!vc_build_hull_tree(&l->tree, run->last, run->scratch + vc_round_up(4 * run->last, 8),
+                                worker)) {
+            return -1;
+        }
+        l->has_tree = true;
+        if (run->context) {
+            vc_note_method(run->context, "hull_tree");
+        }
+    }
+    return l->has_tree ? VC_THIS_LEVEL(vc_search_hull_tree)(&l->tree, find_farthest, &chord, a, b)
+                       : find_farthest(run->x, run->y, &chord, a, b);
+}
+
+/* The points that stay fill an array from its start, and the stack grows down from its end. */
+int64_t VC_THIS_LEVEL(vc_split_run)(const vc_point_run *run, vc_worker *worker) {
+    const double *x = run->x;
+    const double *y = run->y;
+    int32_t *const kept = (int32_t *)run->scratch;
+    int32_t *const bottom = kept + run->last;
+    int32_t *ends = bottom;
+    int64_t count = 0;
+    long_spans l;
+    l.has_tree = false, l.effort = 0;
+    double tolerance = run->is_ring ? 0 : run->tolerance;
+    for (int64_t a = 0, b = run->last;; tolerance = run->tolerance) {
+        const vc_chord chord =
+            vc_chord_between((vc_point){x[a], y[a]}, (vc_point){x[b], y[b]}, tolerance);
+        const int64_t farthest = b - a > VC_SHORT_SPAN
+                                     ? search_long_span(run, &l, chord, a, b, worker)
+                                     : find_farthest(x, y, &chord, a, b);
+        if (farthest > a) {
+            *--ends = (int32_t)b;
+            b = farthest;
+            continue;
+        }
+        kept[count++] = (int32_t)b;
+        if (ends == bottom || farthest < 0) {
+            return count;
+        }
+        a = b;
+        b = *ends++;
+    }
 }
 
 static int32_t find_opening(const vc_contour_batch *batch, vc_contour c) {
@@ -77,14 +142,12 @@ static void lay_out(const vc_contour_batch *batch, int64_t from, int64_t count, 
 
 void VC_THIS_LEVEL(vc_split_contour)(const vc_selecting *s, vc_contour c, vc_worker *worker) {
     const vc_contour_batch batch = s->batch;
-    const double tolerance = s->plan->tolerance;
     const int64_t count = c.count;
     const bool has_ends = vc_has_ends(&batch, c.number);
     const int64_t start = has_ends ? 0 : find_opening(&batch, c);
-    const int64_t last = count - has_ends;
     double *x = (double *)worker->scratch;
-    double *y = x + count + 1 + LANES;
-    int64_t *ends = (int64_t *)(y + count + 1 + LANES);
+    double *y = x + count + 1 + VC_RUN_PADDING;
+    char *scratch = (char *)(y + count + 1 + VC_RUN_PADDING);
     uint8_t *stays = s->stays + c.begin;
     lay_out(&batch, c.begin + start, count - start, x, y);
     lay_out(&batch, c.begin, start + 1, x + count - start, y + count - start);
@@ -92,25 +155,11 @@ void VC_THIS_LEVEL(vc_split_contour)(const vc_selecting *s, vc_contour c, vc_wor
     memset(y + count + 1, 0, LANES * sizeof *y);
     memset(stays, 0, (size_t)count);
     stays[start] = VC_STAYS;
-    int64_t effort = 0;
-    for (int64_t a = 0, b = last, depth = 0;;) {
-        const int64_t farthest = find_farthest(x, y, a, b, b - a == count ? 0 : tolerance);
-        if ((effort += b - a) > POLLED_POINTS) {
-            effort = 0;
-            if (vc_worker_cancelled(worker)) {
-                return;
-            }
-        }
-        if (farthest > a) {
-            ends[depth++] = b;
-            b = farthest;
-            continue;
-        }
-        stays[start + b - (start + b >= count ? count : 0)] = VC_STAYS;
-        if (depth == 0) {
-            return;
-        }
-        a = b;
-        b = ends[--depth];
+    const vc_point_run run = {x,         y,       count - has_ends, s->plan->tolerance,
+                              !has_ends, scratch, s->context};
+    const int64_t kept = VC_THIS_LEVEL(vc_split_run)(&run, worker);
+    for (int64_t i = 0; i < kept; i++) {
+        const int64_t at = start + ((const int32_t *)scratch)[i];
+        stays[at - (at >= count ? count : 0)] = VC_STAYS;
     }
 }
