@@ -323,6 +323,81 @@ def test_copies_of_a_corner_are_not_searched_one_by_one(tuned, whole_memory):
     assert vicinal.evolve(laps, points=12, keep_simple=True, device=tuned) == laps
 
 
+def staircase(count, rise=1, run=1):
+    steps = np.arange(count)
+    y = steps * rise // (rise + run)
+    return np.column_stack([steps - y, y])
+
+
+def polar(radii, angles):
+    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
+
+
+def turned(x, y):
+    return np.column_stack([0.8 * x - 0.6 * y, 0.6 * x + 0.8 * y])
+
+
+def among_others(points):
+    """A batch that has the points as an open contour, and backward as a closed one."""
+    others = [a.astype(points.dtype) for a in scribbles(13, 3, 100)]
+    kinds = [True, False, False, True, True]
+    return Contours.from_list([others[0], points, *others[1:], points[::-1]], kinds)
+
+
+K = np.arange(3000)
+SIGNS = (-1) ** K
+UNEVEN = {
+    "staircase": (staircase(3000), 0.5),
+    "a slope of 3 in 7": (staircase(6000, 3, 7), 0.5),
+    "products that round": (staircase(3000) * 100_003, 50_000),
+    "map coordinates": (staircase(3000) * 30.0 + 500_000.3, 15),
+    "map coordinates across powers of two": (staircase(3000) * 30.0 + [520_000.1, 4_190_000.7], 15),
+    "tiny": (staircase(3000) * 2.0**-520, 2.0**-521),
+    "zigzag": (np.column_stack([K, K % 2 * 3]) * 0.1 + 7.7, 0.05),
+    "lens": (turned(K, SIGNS * np.sqrt(3000**2 - K**2) / 9), 0.5),
+    "spiral": (polar(K + 1, K * 0.7), 0.5),
+    "laps": (np.tile(np.random.default_rng(14).random((6, 2)), (500, 1)), 0.01),
+}
+
+
+@functools.cache
+def split_by_reference(name):
+    points, tolerance = UNEVEN[name]
+    return kept(vicinal.simplify(among_others(points), tolerance, device="reference"))
+
+
+@pytest.mark.parametrize("name", UNEVEN)
+def test_uneven_splits_take_the_hull_tree(name, tuned, whole_memory):
+    points, tolerance = UNEVEN[name]
+    found = vicinal.simplify(among_others(points), tolerance, device=tuned)
+    assert ("finish_on_cpu" if tuned == "cuda" else "hull_tree") in vicinal.last_call().kernel
+    assert kept(found) == split_by_reference(name)
+
+
+RADII = np.random.default_rng(15).uniform(1, 2, 3000)
+THIN_TRIANGLES = {
+    "star": polar(RADII, K * 2 * np.pi / 3000),
+    "comb": (turned(K, SIGNS * RADII * 3000) * 5).astype(np.int32),
+    "comb that crosses itself": turned(K + 9 * np.roll(RADII, 1), SIGNS * RADII * 3000),
+    "spiral": polar(K + 1, K * 0.7)[:1200],
+}
+
+
+def evolve_thin(name, device):
+    c = Contours.from_list([*scribbles(16, 3), THIN_TRIANGLES[name]])
+    return kept(vicinal.evolve(c, points=100, keep_simple=True, device=device))
+
+
+evolve_thin_once = functools.cache(evolve_thin)
+
+
+@pytest.mark.parametrize("name", THIN_TRIANGLES)
+def test_thin_triangles_take_the_partition_tree(name, tuned, whole_memory):
+    found = evolve_thin(name, tuned)
+    assert tuned == "cuda" or "partition_tree" in vicinal.last_call().kernel
+    assert found == evolve_thin_once(name, "reference")
+
+
 def test_gaps_and_other_types():
     points = np.array([(np.nan, 0), (0, 0), (1, 0), (1, 1), (np.nan, 0), (5, 5)], np.float32)
     c = Contours(points, [5, 1], counts=np.array([1, 3], np.int8))

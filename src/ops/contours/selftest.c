@@ -4,6 +4,7 @@
 
 #define MOST_POINTS 6000
 #define MOST_CONTOURS 400
+#define COMB_POINTS 3000
 
 static bool seeks(const vc_trial *trial, const char *part_of_name) {
     return strstr(trial->sought, part_of_name);
@@ -50,9 +51,28 @@ static void draw_points(vc_random *random, drawn_batch *b, int range) {
     }
 }
 
-/* With `is_long` the first contour is so long that a GPU cuts it into windows. */
+static bool seeks_worst_case(const vc_trial *trial) {
+    return seeks(trial, "_tree") || seeks(trial, "finish_on_cpu");
+}
+
+/* Makes the first contour a diagonal comb with long teeth, whose ends vary by up to `ragged`. */
+static void draw_comb(vc_random *random, const vicinal_contours *c, int ragged) {
+    const int64_t first = vc_read_offset(c, c->offsets, 0);
+    for (int32_t i = 0; i < COMB_POINTS; i++) {
+        const int32_t tooth = i % 2 * COMB_POINTS + (int32_t)vc_random_between(random, 0, ragged);
+        const int32_t pixel[2] = {i + tooth, i - tooth};
+        const double real[2] = {30.0 * pixel[0] + 500000.3, 30.0 * pixel[1] + 4100000.7};
+        vc_copy_point(c->x, c->y, first + i, c->type == VICINAL_INT32 ? (const void *)pixel : real,
+                      NULL, 0, vc_type_size(c->type));
+    }
+}
+
+/* For some methods the first contour is a comb, or so long that a GPU cuts it into windows. */
 static drawn_batch *draw_batch(vicinal_context *context, vc_random *random, int range,
-                               bool is_long) {
+                               const vc_trial *trial) {
+    const int64_t first_count = seeks(trial, "_windows")  ? MOST_POINTS - 100
+                                : seeks_worst_case(trial) ? COMB_POINTS
+                                                          : 0;
     drawn_batch *b = vc_allocate(context, sizeof *b);
     if (!b) {
         return NULL;
@@ -73,8 +93,8 @@ static drawn_batch *draw_batch(vicinal_context *context, vc_random *random, int 
     int64_t at = vc_random_one_in(random, 4) ? 5 : 0;
     for (; c->count < MOST_CONTOURS && !vc_random_one_in(random, 100); c->count++) {
         const int64_t count =
-            is_long && c->count == 0
-                ? MOST_POINTS - 100
+            first_count && c->count == 0
+                ? first_count
                 : vc_random_between(random, 0, 1 << vc_random_between(random, 2, longest));
         if (at + count + 8 > MOST_POINTS) {
             break;
@@ -95,15 +115,17 @@ static vicinal_status run_simplify(vicinal_context *context, const vc_trial *tri
     static const double tolerances[] = {0, 0, 0, 0, 1e-9, 0.5, 1.5, 30};
     vc_random random = {trial->seed};
     const double drawn = tolerances[vc_random_between(&random, 0, VC_COUNT(tolerances) - 1)];
-    const double tolerance = seeks(trial, "spike") ? 0 : drawn;
+    const double tolerance = seeks(trial, "spike") ? 0 : seeks_worst_case(trial) ? 0.5 : drawn;
     const bool only_packs = *trial->sought ? seeks(trial, "pack") : trial->seed % 16 == 0;
     vicinal_simplify_options options;
     vicinal_simplify_defaults(&options, sizeof options);
     options.min_points = vc_max(vc_random_between(&random, -20, 10), 0);
     options.keep_ends = vc_random_one_in(&random, 3);
     options.spikes = (vicinal_spikes)(vc_random_one_in(&random, 2) || seeks(trial, "spike"));
-    drawn_batch *b =
-        draw_batch(context, &random, tolerance > 0 ? 8 : 1000, seeks(trial, "_windows"));
+    drawn_batch *b = draw_batch(context, &random, tolerance > 0 ? 8 : 1000, trial);
+    if (b && b->contours.count > 0 && seeks_worst_case(trial)) {
+        draw_comb(&random, &b->contours, 0);
+    }
     vc_digest d;
     vicinal_contours *result = vc_begin_digest(&d, context, trial->seed);
     const vicinal_status status =
@@ -123,8 +145,12 @@ static vicinal_status run_evolve(vicinal_context *context, const vc_trial *trial
     options.relevance = vc_random_one_in(&random, 3)
                             ? ldexp(1, (int)vc_random_between(&random, -12, -3))
                             : INFINITY;
-    options.keep_simple = vc_random_one_in(&random, 3) && !seeks(trial, "_windows");
-    drawn_batch *b = draw_batch(context, &random, 400, seeks(trial, "_windows"));
+    options.keep_simple =
+        (vc_random_one_in(&random, 3) && !seeks(trial, "_windows")) || seeks_worst_case(trial);
+    drawn_batch *b = draw_batch(context, &random, 400, trial);
+    if (b && b->contours.count > 0 && seeks_worst_case(trial)) {
+        draw_comb(&random, &b->contours, COMB_POINTS - 1);
+    }
     vc_digest d;
     vicinal_contours *result = vc_begin_digest(&d, context, trial->seed);
     const vicinal_status status =
@@ -137,11 +163,11 @@ const vc_selftest vc_simplify_selftest = {
     .name = "simplify",
     .prepare = vc_prepare_digest,
     .run = run_simplify,
-    .cpu_methods = "prune drop_spikes douglas_peucker pack measure",
-    .gpu_methods = "prune drop_spikes spike_windows douglas_peucker pack measure"};
-const vc_selftest vc_evolve_selftest = {.name = "evolve",
-                                        .prepare = vc_prepare_digest,
-                                        .run = run_evolve,
-                                        .cpu_methods = "evolve evolve_simple measure",
-                                        .gpu_methods =
-                                            "evolve evolve_windows evolve_simple measure"};
+    .cpu_methods = "prune drop_spikes douglas_peucker hull_tree pack measure",
+    .gpu_methods = "prune drop_spikes spike_windows douglas_peucker finish_on_cpu pack measure"};
+const vc_selftest vc_evolve_selftest = {
+    .name = "evolve",
+    .prepare = vc_prepare_digest,
+    .run = run_evolve,
+    .cpu_methods = "evolve evolve_simple partition_tree measure",
+    .gpu_methods = "evolve evolve_windows evolve_simple finish_on_cpu measure"};

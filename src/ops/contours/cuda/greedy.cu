@@ -3,6 +3,7 @@
  * points. The dropped point and its two neighbors usually lie in three lanes, which climb their
  * trees at once, and one reduction over the roots finds the next point to drop. */
 #include "base/random.h"
+#include "ops/contours/cpu/handover.h"
 #include "ops/contours/cuda/greedy.cuh"
 
 namespace {
@@ -285,6 +286,22 @@ template <Criterion CRITERION> struct DropLeast : VcGreedy {
     }
 };
 
+/* Marks the whole contours that have points left to try. */
+struct GiveUpEvolving : VcGreedy {
+    __device__ void operator()(int64_t index) const {
+        VcSpan span;
+        if (find_span(index, &span) && states[index].left > least_points) {
+            stays[span.base] = VC_UNFINISHED;
+        }
+    }
+};
+
+/* Keeping contours simple is left to the CPU once the steps of one warp have taken about as long as
+ * the CPU would for the whole batch, or are far more than usual for the longest contour. */
+bool is_too_slow(const vc_work *work, int64_t rounds) {
+    return rounds > 1 && rounds * STEPS > vc_min(work->batch.length, 32 * work->longest);
+}
+
 template <Criterion CRITERION> vicinal_status drop_by(const vc_work *work, const VcGreedy &greedy) {
     vc_gpu *gpu = work->engine->gpu;
     const int64_t threads = greedy.spans * VC_WARP;
@@ -297,6 +314,10 @@ template <Criterion CRITERION> vicinal_status drop_by(const vc_work *work, const
     const double cost = vc_uneven_cost(gpu, threads, step * fmin(steps, STEPS), total);
     vc_counter is_unfinished = 1;
     for (int64_t round = 0; is_unfinished; round++) {
+        if (CRITERION == RELEVANCE_IF_FREE && is_too_slow(work, round)) {
+            VC_TRY(vc_for_each(gpu, greedy.spans, 8 * VC_GLOBAL_COST, GiveUpEvolving{greedy}));
+            return vc_finish_on_cpu(work, VC_EVOLVE, greedy.stays);
+        }
         DropLeast<CRITERION> drop = {greedy, round == 0, NULL};
         work->engine->context->part = {fmin((double)round * STEPS / steps, 1), 0};
         VC_TRY(vc_gpu_word(gpu, (void **)&drop.is_unfinished));

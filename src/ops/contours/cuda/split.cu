@@ -1,7 +1,8 @@
 /* The Douglas–Peucker method on the GPU, in rounds. A warp simplifies a short span completely. A
  * long span is queued for the next round in pieces, with a warp for each, and the last of those to
  * finish splits it. Distances come from vc_deviation and ties go to the earliest point, as on the
- * CPU. */
+ * CPU. Uneven splits take a round each, so a contour that needs too many is left to the CPU. */
+#include "ops/contours/cpu/handover.h"
 #include "ops/contours/cuda/points.cuh"
 
 namespace {
@@ -186,6 +187,15 @@ struct Split {
     }
 };
 
+/* Marks the contours that still have pieces. */
+struct GiveUpSplitting : Split {
+    __device__ void operator()(int64_t index) const {
+        if (index < count) {
+            stays[batch.offsets[pieces[index].contour]] = VC_UNFINISHED;
+        }
+    }
+};
+
 } // namespace
 
 vicinal_status vc_split_cuda(vc_work *work, const VcPoints &points) {
@@ -204,13 +214,19 @@ vicinal_status vc_split_cuda(vc_work *work, const VcPoints &points) {
     VC_TRY(vc_clear(gpu, split.stays, batch.length));
     work->engine->context->part = {0.5, 0};
     split.count = batch.count;
-    for (int turn = 0; split.count > 0; turn ^= 1) {
-        split.next_pieces = queues[turn];
+    /* These take about as long as the CPU does for the longest contour. */
+    const int64_t most_rounds = vc_min(64 + work->longest / PIECE, 2048);
+    for (int round = 0; split.count > 0 && round < most_rounds; round++) {
+        split.next_pieces = queues[round % 2];
         VC_TRY(vc_gpu_word(gpu, (void **)&split.next_count));
         VC_TRY(vc_for_each<THREADS>(gpu, split.count * VC_WARP,
                                     step * (4 + 2 * depth * (2 + depth / 64)), split));
         VC_TRY(vc_gpu_read(gpu, &split.count, split.next_count, sizeof split.count));
-        split.pieces = queues[turn];
+        split.pieces = queues[round % 2];
+    }
+    if (split.count > 0) {
+        VC_TRY(vc_for_each(gpu, split.count, 4 * VC_GLOBAL_COST, GiveUpSplitting{split}));
+        VC_TRY(vc_finish_on_cpu(work, VC_SPLIT, split.stays));
     }
     return vc_select_bytes(work, points, split.stays);
 }
