@@ -12,6 +12,7 @@ from bench import timing
 SIDE = 8192
 TOLERANCE = 1.5
 POINTS = 12
+WORST = 10_000
 
 
 def blobs() -> Any:
@@ -26,6 +27,26 @@ def spiral(side: int = 1001) -> Any:
         mask[i, max(i - 2, 0) : side - i] = mask[i : side - i, side - 1 - i] = 1
         mask[side - 1 - i, i : side - i] = mask[i + 2 : side - i, i] = 1
     return mask
+
+
+def worst_cases(count: int) -> dict[str, tuple[Any, float | None]]:
+    """Points on which plain methods are slow, with a tolerance, or None for `keep_simple`."""
+    k = np.arange(count)
+    stairs = np.column_stack([(k + 1) // 2, k // 2])
+    radii = np.random.default_rng(1).uniform(1, 2, count)
+    teeth = (-1) ** k * radii * count
+
+    def polar(radius: Any, angle: Any) -> Any:
+        return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+
+    return {
+        "a staircase": (stairs, 0.5),
+        "a staircase in map coordinates": (30.0 * stairs + 500000.3, 15),
+        "a sawtooth": (np.column_stack([k, k % 7]), 0.5),
+        "a spiral": (polar(k + 1, 0.3 * k), 0.5),
+        "a star": (polar(radii, 2 * np.pi * k / count), None),
+        "a diagonal comb": (np.column_stack([k + teeth, k - teeth]), None),
+    }
 
 
 def _opencv(mask: Any, approx: str) -> Any:
@@ -119,6 +140,26 @@ class _Place:
             self.other(f"{name}: tolerance {TOLERANCE}", vicinal.simplify, c, TOLERANCE, **on)
             self.other(f"{name}: evolve to 3", vicinal.evolve, c, points=3, **on)
 
+    def worst_case(self, points: Any, tolerance: float | None) -> float:
+        c = vicinal.Contours(self.put(points), [0, len(points)], closed=tolerance is None)
+
+        def job() -> None:
+            if tolerance is None:
+                self.wait(vicinal.evolve(c, points=POINTS, keep_simple=True, device=self.device))
+            else:
+                self.wait(vicinal.simplify(c, tolerance, device=self.device))
+
+        return timing.briefly_on_host(job)[0]
+
+    def growth(self) -> None:
+        columns = (f"{WORST:,} points", f"{10 * WORST:,} points", "ratio")
+        timing.heading(f"The worst cases, {self.name} (ms)", "job", *columns)
+        longer = worst_cases(10 * WORST)
+        for name, (points, tolerance) in worst_cases(WORST).items():
+            few, many = self.worst_case(points, tolerance), self.worst_case(*longer[name])
+            job = "evolve, `keep_simple`" if tolerance is None else f"tolerance {tolerance}"
+            timing.row(f"{name}: {job}", few, many, many / few)
+
     def run(self) -> None:
         host = blobs()
         columns = ("contours; points", "Vicinal", "host to host", "OpenCV", "speedup")
@@ -138,6 +179,7 @@ class _Place:
             self.evolve(c)
         self.evolve(corners, keep_simple=True)
         self.others(mask, every)
+        self.growth()
 
 
 def _device_copy(out: Any, source: Any) -> timing.Job:
