@@ -11,7 +11,7 @@ static vicinal_status scan_sites(vicinal_context *context, const vc_outline_scan
     const bool are_lines = scan->o->heights;
     return vc_parallel(context, vc_threads_for(context, SITE_NANOSECONDS * sites),
                        vc_box_pieces(&scan->sites, 1, VC_SCANNED_ROWS, VC_STRETCH),
-                       are_lines ? sizeof(vc_scan_scratch) : 0,
+                       are_lines ? sizeof(vc_height_scratch) : 0,
                        are_lines ? VC_AT_LEVEL(vc_scan_squares, context->isa)
                                  : VC_AT_LEVEL(vc_scan_corners, context->isa),
                        scan);

@@ -12,10 +12,10 @@
 /* Rows of heights have a halo, and room for a vector beyond it. */
 #define VC_HEIGHT_PITCH (VC_STRETCH + 24)
 
-typedef struct vc_scan_scratch {
+typedef struct vc_height_scratch {
     double heights[VC_SCANNED_ROWS + 3][VC_HEIGHT_PITCH];
     char row[9 * VC_HEIGHT_PITCH];
-} vc_scan_scratch;
+} vc_height_scratch;
 
 typedef struct vc_outline_scan {
     const vc_outlines *o;

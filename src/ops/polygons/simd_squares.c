@@ -115,7 +115,7 @@ void VC_THIS_LEVEL(vc_scan_squares)(const void *argument, int64_t index, vc_work
     const vc_outline_scan *scan = argument;
     const vc_outlines *o = scan->o;
     const vc_box box = vc_box_piece(&scan->sites, 1, VC_SCANNED_ROWS, VC_STRETCH, index);
-    vc_scan_scratch *scratch = (vc_scan_scratch *)worker->scratch;
+    vc_height_scratch *scratch = (vc_height_scratch *)worker->scratch;
     word_range ranges[VC_SCANNED_ROWS + 3][VC_STRETCH / WORD];
     const int64_t words = vc_ceil_div(box.cols, WORD);
     for (int64_t row = 0; row < box.rows + 3; row++) {

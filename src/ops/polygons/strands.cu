@@ -86,7 +86,9 @@ template <bool ARE_LINES> struct MeasureStrands {
 
     __device__ void operator()(int64_t i) const {
         if (i < count) {
-            const vc_strand strand = o.strands[i] = vc_measure_strand(&o, ARE_LINES, (uint32_t)i);
+            const vc_strand strand = o.strands[i] = ARE_LINES
+                                                        ? vc_walk_squares(&o, (uint32_t)i, false, 0)
+                                                        : vc_measure_corners(&o, (uint32_t)i);
             if (strand.next != VC_NO_STRAND) {
                 *(uint2 *)&backs[strand.next].earlier = {(uint32_t)i, strand.points};
             }
@@ -217,7 +219,7 @@ template <bool ARE_LINES> struct WriteStrands {
             vc_describe_outline(&o, ARE_LINES, i);
         }
         if (i < count) {
-            vc_write_strand(&o, ARE_LINES, (uint32_t)i);
+            vc_write_strand(&o, ARE_LINES, o.to.x, (uint32_t)i);
         }
     }
 };

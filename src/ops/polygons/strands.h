@@ -1,13 +1,9 @@
 /* The steps that the CPU and the GPU take for one strand or one outline. `are_lines` tells isolines
- * from polygons: pass a constant. */
+ * from polygons. */
 #ifndef VC_OPS_POLYGONS_STRANDS_H
 #define VC_OPS_POLYGONS_STRANDS_H
 #include "ops/polygons/corners.h"
 #include "ops/polygons/squares.h"
-
-VC_INLINE vc_strand vc_measure_strand(const vc_outlines *o, bool are_lines, uint32_t strand) {
-    return are_lines ? vc_walk_squares(o, strand, false, 0) : vc_measure_corners(o, strand);
-}
 
 VC_INLINE vc_arrival vc_start_of(const vc_outlines *o, uint32_t strand) {
     return vc_arrival_of(o->keys[strand]);
@@ -47,7 +43,12 @@ VC_INLINE void vc_describe_outline(const vc_outlines *o, bool are_lines, int64_t
     }
 }
 
-VC_INLINE void vc_write_strand(const vc_outlines *o, bool are_lines, uint32_t strand) {
+VC_INLINE bool vc_wants_point_facts(const vicinal_contours *to) {
+    return to->index || to->left || to->right;
+}
+
+/* It writes the coordinates only if it `walks`. */
+VC_INLINE void vc_write_strand(const vc_outlines *o, bool are_lines, bool walks, uint32_t strand) {
     const vc_strand_place place = o->places[strand];
     const uint32_t number = o->places[place.head].before;
     if (number == VC_NO_STRAND) {
@@ -57,12 +58,12 @@ VC_INLINE void vc_write_strand(const vc_outlines *o, bool are_lines, uint32_t st
     const int32_t before = place.head == strand ? 0 : (int32_t)place.before;
     const int32_t points = (int32_t)o->strands[strand].points;
     const int64_t first = (int64_t)outline.begin + before;
-    if (o->to.x && are_lines) {
+    if (walks && are_lines) {
         vc_walk_squares(o, strand, true, first);
-    } else if (o->to.x) {
+    } else if (walks) {
         vc_write_corners(o, strand, first, first + points);
     }
-    for (int32_t i = 0; (o->to.index || o->to.left || o->to.right) && i < points; i++) {
+    for (int32_t i = 0; vc_wants_point_facts(&o->to) && i < points; i++) {
         vc_describe_point(&o->to, vc_listed_contour(outline, number), outline.points & VC_IS_CLOSED,
                           before + i);
     }
