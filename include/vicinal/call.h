@@ -32,7 +32,10 @@ typedef struct vicinal_table {
     vicinal_column columns[VICINAL_MAX_COLUMNS];
 } vicinal_table;
 
-/* An input or an output, of which the pointer of its kind is set. */
+/* An input or an output, of which the pointer of its kind is set. An input of contours may have a
+ * grid too, which needs no cells, to describe their place. If that has a transform, the points are
+ * in its cells. If not, they are in the units of its reference system, and its centers span them.
+ */
 typedef struct vicinal_data {
     const char *name; /* by which a user's rule reads an input; else it is not needed */
     vicinal_grid *grid;

@@ -14,6 +14,7 @@
 #include <vicinal/io.h>
 #include <vicinal/objects.h>
 #include <vicinal/rule.h>
+#include <vicinal/ruler.h>
 #include <vicinal/signal.h>
 #include <vicinal/system.h>
 #include <vicinal/values.h>

@@ -108,7 +108,22 @@ static vicinal_status find_steps(vicinal_context *context, const vicinal_grid *g
                                  distance, vc_label(grid));
 }
 
-static bool is_distorted(double scale) { return scale > 0 && fabs(scale - 1) > MOST_DISTORTION; }
+bool vc_is_distorted(double scale) { return scale > 0 && fabs(scale - 1) > MOST_DISTORTION; }
+
+double vc_meters_in_map_unit(const vicinal_grid *grid) {
+    return grid->system == VICINAL_SYSTEM_PROJECTED && grid->unit > 0
+               ? grid->unit
+               : vc_state_axis(grid, VICINAL_ROLE_X).meters;
+}
+
+vicinal_status vc_refuse_map_on_globe(vicinal_context *context, const vicinal_grid *grid,
+                                      bool takes_map) {
+    return takes_map ? VC_BAD_ARGUMENT(context,
+                                       "--distance=map takes a projection's meters, but %s is in "
+                                       "longitude and latitude",
+                                       vc_label(grid))
+                     : VICINAL_OK;
+}
 
 static vicinal_status undo_distortion(vicinal_context *context, const vicinal_grid *grid,
                                       const char *distance, vicinal_spacing *cells) {
@@ -120,6 +135,11 @@ static vicinal_status undo_distortion(vicinal_context *context, const vicinal_gr
                                    .latitudes = grid->latitudes};
         return VICINAL_OK;
     }
+    return vc_refuse_distortion(context, grid, distance);
+}
+
+vicinal_status vc_refuse_distortion(vicinal_context *context, const vicinal_grid *grid,
+                                    const char *distance) {
     return VC_BAD_ARGUMENT(context,
                            "%s cannot be true on the ground, since the projection of %s makes a "
                            "meter as much as %.2f m: reproject it, as to longitude and latitude, "
@@ -139,11 +159,7 @@ vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid
             cells->semi_major_axis = grid->semi_major_axis;
             cells->flattening = grid->flattening;
         }
-        return takes_map ? VC_BAD_ARGUMENT(context,
-                                           "--distance=map takes a projection's meters, but %s is "
-                                           "in longitude and latitude",
-                                           vc_label(grid))
-                         : VICINAL_OK;
+        return vc_refuse_map_on_globe(context, grid, takes_map);
     }
     const vc_stated_axis y = vc_state_axis(grid, VICINAL_ROLE_Y);
     const vc_stated_axis x = vc_state_axis(grid, VICINAL_ROLE_X);
@@ -155,7 +171,7 @@ vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid
     }
     cells->height *= y.meters;
     cells->width *= x.meters;
-    return !takes_map && is_distorted(grid->worst_scale)
+    return !takes_map && vc_is_distorted(grid->worst_scale)
                ? undo_distortion(context, grid, distance, cells)
                : VICINAL_OK;
 }
@@ -182,8 +198,8 @@ bool vc_is_placed(const vicinal_grid *grid) {
 }
 
 bool vc_keeps_only_areas(const vicinal_grid *grid) {
-    return is_distorted(grid->worst_scale) && !grid->latitudes && grid->worst_area_scale > 0 &&
-           !is_distorted(grid->worst_area_scale);
+    return vc_is_distorted(grid->worst_scale) && !grid->latitudes && grid->worst_area_scale > 0 &&
+           !vc_is_distorted(grid->worst_area_scale);
 }
 
 vc_heading vc_find_heading(const vicinal_grid *grid) {
@@ -224,13 +240,15 @@ int64_t vc_goes_around(const vicinal_grid *grid, bool *needs_system) {
     return 0;
 }
 
-/* A transform is in the units of the reference system, which an axis need not be in. */
-static bool place_axis(const vicinal_grid *grid, const vc_stated_axis *axis, double *edge,
-                       double *step) {
+/* A transform is in the units of the reference system, which an axis need not be in. The `stated`
+ * edge is exact, unless it has gone stale. */
+static bool place_axis(const vicinal_grid *grid, const vc_stated_axis *axis, double stated,
+                       double *edge, double *step) {
     const bool is_projected = grid->system == VICINAL_SYSTEM_PROJECTED && grid->unit > 0;
     const double factor = is_projected && axis->meters > 0 ? axis->meters / grid->unit : 1;
     *edge = (axis->first - axis->step / 2) * factor;
     *step = axis->step * factor;
+    *edge = fabs(*edge - stated) <= 1e-6 * fabs(*step) ? stated : *edge;
     return *step != 0 && isfinite(*edge + *step);
 }
 
@@ -251,10 +269,11 @@ void vicinal_find_axes(const vicinal_grid *grid, vicinal_axes *axes) {
                        .is_south_up = !vc_is_rotated(grid) && vc_find_heading(&plane).is_south_up};
     const vc_stated_axis y = vc_state_axis(&plane, VICINAL_ROLE_Y);
     const vc_stated_axis x = vc_state_axis(&plane, VICINAL_ROLE_X);
+    const double *stated = grid->transform ? grid->transform : (const double[6]){NAN, 0, 0, NAN};
     double *t = axes->transform;
     if (vc_is_rotated(grid)) {
         memcpy(t, grid->transform, sizeof axes->transform);
     }
-    axes->has_transform = vc_is_rotated(grid) || (place_axis(grid, &x, &t[0], &t[1]) &&
-                                                  place_axis(grid, &y, &t[3], &t[5]));
+    axes->has_transform = vc_is_rotated(grid) || (place_axis(grid, &x, stated[0], &t[0], &t[1]) &&
+                                                  place_axis(grid, &y, stated[3], &t[3], &t[5]));
 }

@@ -25,6 +25,18 @@ double vc_least_step(const double *values, int64_t count);
 vicinal_status vc_find_ground_cells(vicinal_context *context, const vicinal_grid *grid,
                                     const char *distance, bool takes_map, vicinal_spacing *cells);
 
+/* Two of its refusals. The first gives VICINAL_OK without `takes_map`. */
+vicinal_status vc_refuse_map_on_globe(vicinal_context *context, const vicinal_grid *grid,
+                                      bool takes_map);
+vicinal_status vc_refuse_distortion(vicinal_context *context, const vicinal_grid *grid,
+                                    const char *distance);
+
+/* Whether a projection's scale is too far from 1 for its own meters to serve. */
+bool vc_is_distorted(double scale);
+
+/* The meters in a unit of the transform that vicinal_find_axes gives; 0 if they are not known. */
+double vc_meters_in_map_unit(const vicinal_grid *grid);
+
 /* Adds the depth of a volume's cells to what that has found. */
 vicinal_status vc_find_depth(vicinal_context *context, const vicinal_grid *grid,
                              const char *distance, vicinal_spacing *cells);
