@@ -1,7 +1,7 @@
 # libvicinal_io, static and shared. A format whose library is missing is left out. GDAL is loaded at
 # run time, so the build needs only its headers.
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS src/files/*.c)
-list(FILTER io_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z_]+|png|gif|gif_read|vti_read|vtk_cells|wav|/mat|mat_choose|/json|geojson_read)\\.c$")
+list(FILTER io_sources EXCLUDE REGEX "/src/files/.*(gdal/[a-z_]+|png|gif|gif_read|vti_read|vtk_cells|wav|/mat|mat_choose|/json|geojson_read|geojson_members)\\.c$")
 add_library(vicinal_files OBJECT ${io_sources})
 target_include_directories(vicinal_files PRIVATE include src)
 target_compile_definitions(vicinal_files PRIVATE _GNU_SOURCE)
@@ -65,7 +65,7 @@ find_format(SNDFILE sndfile sndfile.h src/files/raster/wav.c)
 find_format(MATIO matio matio.h src/files/raster/mat.c src/files/raster/mat_choose.c)
 find_format(EXPAT expat expat.h src/files/raster/vti_read.c src/files/raster/vtk_cells.c)
 find_format(JSONC json-c json-c/json_types.h src/files/text/json.c
-            src/files/vector/geojson_read.c) # from 0.14 on
+            src/files/vector/geojson_read.c src/files/vector/geojson_members.c) # from 0.14 on
 
 find_optional(GDAL VICINAL_GDAL 3.4)
 if(GDAL_FOUND)

@@ -53,12 +53,13 @@ def polygons(path):
     return [(f["properties"], geometry.shape(f["geometry"])) for f in load(path)["features"]]
 
 
-def assert_sound(properties, polygon):
+def assert_sound(properties, polygon, is_planar=True):
     assert polygon.is_valid
     assert polygon.exterior.is_ccw
     assert not any(ring.is_ccw for ring in polygon.interiors)
-    assert properties["area"] == pytest.approx(polygon.area)
-    assert properties["perimeter"] == pytest.approx(polygon.length)
+    if is_planar:
+        assert properties["area"] == pytest.approx(polygon.area)
+        assert properties["perimeter"] == pytest.approx(polygon.length)
 
 
 def test_contours_equal_opencv(run, device):
@@ -129,7 +130,7 @@ def test_map_coordinates(run, rasterio, crs, steps):
     for outline, shift in ("cells", 0), ("pixels", 0.5):
         run(f"contours in.tif {outline}.json --outline {outline}")
         patches = polygons(f"{outline}.json")
-        assert_sound(*patches[0])
+        assert_sound(*patches[0], is_planar=crs != "EPSG:4326")
         start = np.reshape(transform, (3, 3))[:2] @ (2 + shift, 1 + shift, 1)
         assert patches[0][1].exterior.coords[0] == pytest.approx(start)
     if not shutil.which("ogrinfo"):
@@ -172,7 +173,9 @@ def test_short_contours_and_layers(run):
     batch = np.zeros((3, 5, 6), ">i2")
     batch[0, 1, 2] = batch[2, 3, 1:5] = 300
     np.save("in.npy", batch)
-    assert "2 contours of one or two points" in run("contours in.npy out.json").stderr
+    assert (
+        "2 contours of one or two points" in run("contours in.npy out.json --outline pixels").stderr
+    )
     assert [(f["properties"]["layer"], f["geometry"]) for f in load("out.json")["features"]] == [
         (0, {"type": "Point", "coordinates": [2, 1]}),
         (2, {"type": "LineString", "coordinates": [[1, 3], [4, 3]]}),
@@ -226,7 +229,7 @@ DOCUMENT = """{"name": "Käse − \u00a0 𝄞 \\u00e9\\/", "features": [
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_all_but_the_dropped_points_survives(run, json_c, line, encoding):
     Path("in.txt").write_text(DOCUMENT, encoding, newline="\r\n")
-    run(f"{line} in.txt out.geojson")
+    run(f"{line} in.txt out.geojson --no-keep-topology")
     expected = DOCUMENT
     for old, new in [
         ("[2,0,2],", ""),
@@ -246,7 +249,7 @@ def test_all_but_the_dropped_points_survives(run, json_c, line, encoding):
 def test_a_ring_that_collapses_keeps_a_triangle(run, json_c):
     np.save("in.npy", BLOBS)
     run("contours in.npy in.json --outline cells --mode external")
-    done = run("simplify in.json out.json --tolerance 1000 --json")
+    done = run("simplify in.json out.json --tolerance 1000 --no-keep-topology --json")
     before, after = polygons("in.json"), polygons("out.json")
     assert json.loads(done.stdout)["collapsed_rings"] == len(before) == len(after)
     assert f"{len(before)} rings" in done.stderr
@@ -325,7 +328,7 @@ def test_tables_as_people_save_them(run, head, row, label, encoding):
         ("evolve in.csv in.csv --points 3", "", 2, "is the input"),
         ("evolve in.npy old.csv --points 3", "", 2, "vicinal contours"),
         ("evolve old.csv new.csv --points 3", "", 2, "columns named"),
-        ("contours in.npy out.shp", "", 2, r"\.geojson.*\.svg"),
+        ("contours in.npy out.tif", "", 2, r"\.geojson.*\.svg"),
         ("contours in.npy old.csv --mode all", "", 2, "mode"),
         ("contours in.npy old.csv --classes 1 --threshold 1", "", 2, "not both"),
         ("contours in.npy old.csv --memory 1K", "", 2, "--memory"),
@@ -363,7 +366,7 @@ def test_svg(run):
 
 def test_an_image_stays_upright_through_geojson(run, json_c):
     np.save("in.npy", NESTED)
-    run("contours in.npy a.svg")
+    run("contours in.npy a.svg --outline cells")
     run("contours in.npy a.json")
     run("simplify a.json b.svg")
     first_points = [[path.split("L")[0] for path in read_drawing(f"{n}.svg")] for n in "ab"]

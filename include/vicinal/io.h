@@ -25,6 +25,22 @@ typedef enum vicinal_cue {
     VICINAL_CUE_FAIL = 7
 } vicinal_cue;
 
+/* Contours in memory, with what a file of features needs to know of them. */
+typedef struct vicinal_features {
+    size_t size; /* sizeof(vicinal_features) */
+    /* On the host, with points in pairs, int64 offsets and no counts. */
+    const vicinal_contours *contours;
+
+    /* The rest may stay 0. */
+    const vicinal_grid *grid; /* of two axes, in whose cells the points are; it needs no cells */
+    const char *system;       /* its reference system, as WKT or a name such as EPSG:4326 */
+    const double *cells;      /* within each ring as it was traced, if that is along cells' edges */
+    int32_t are_centers;      /* whole numbers are the centers of cells, and not their corners */
+    int32_t has_layers;       /* the features get the property `layer` */
+    int32_t has_parents;      /* and `parent` */
+    int32_t unused;
+} vicinal_features;
+
 typedef struct vicinal_job {
     size_t size; /* sizeof(vicinal_job) */
     const char *operation;
@@ -37,6 +53,9 @@ typedef struct vicinal_job {
     /* For the option `view`. `pixels` is a layer of colors, or NULL if nothing has changed. */
     vicinal_cue (*show)(void *user, const vicinal_view *pixels, const char *caption);
     void *user;
+
+    /* In place of an input: what the operation has found already, and is only to be written. */
+    const vicinal_features *features;
 } vicinal_job;
 
 /* Streams the input through the operation within the context's memory budget, or else within 256

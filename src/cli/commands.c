@@ -7,8 +7,8 @@ static const vicinal_option_info telling_flags[] = {
     {0}};
 
 #define FILES                                                                                      \
-    "IN is GeoJSON, or CSV with the columns contour, x and y. OUT is .geojson, .csv, .svg or\n"    \
-    ".png. Features keep their properties."
+    "IN is GeoJSON, GeoPackage, Shapefile or another vector file, or CSV with the columns\n"       \
+    "contour, x and y. OUT is one of those, .svg or .png. Features keep their properties."
 
 #define WINDOWED "IN OUT (--radius R | --size 3x3 | --window FILE | ...) [options]"
 #define LEFT_OUT "Missing cells are left out, and stay missing."
@@ -158,19 +158,32 @@ static const cli_command jobs[] = {
     {.name = "contours",
      .usage = "IN OUT [options]",
      .description =
-         "Writes the contours of the foreground as .geojson, .csv or .svg, in map coordinates if "
-         "IN\n"
-         "has them; or draws them over the image as .png. Color becomes gray first, and NoData is\n"
-         "never foreground.",
+         "Writes the contours of the foreground as .geojson, .gpkg, .shp, .csv or .svg, in map\n"
+         "coordinates if IN has them; or draws them over the image as .png. Color becomes gray\n"
+         "first, and NoData is never foreground.",
      .example = "landcover.tif forest.geojson --classes 41,42,43",
      .operands = 2,
      .operation = "find_contours"},
+    {.name = "polygonize",
+     .usage = "IN OUT [options]",
+     .description =
+         "Writes a valid polygon, with its value, for each region of one value. Neighbors share\n"
+         "their borders, and NoData gets none. OUT is as for contours.",
+     .example = "landcover.tif cover.gpkg --background 11",
+     .operands = 2},
+    {.name = "isolines",
+     .usage = "IN OUT (--levels A,B,... | --interval D) [options]",
+     .description =
+         "Writes the lines along which the surface has these values, interpolated between the\n"
+         "centers of cells. They end at NoData. OUT is as for contours.",
+     .example = "dem.tif lines.gpkg --levels 0.25,0.5",
+     .operands = 2},
     {.name = "simplify",
      .usage = "IN OUT [--tolerance T] [options]",
-     .description =
-         "Drops repeated points and those exactly between their neighbors; or with a\n"
-         "tolerance, in the units of the coordinates, simplifies by Douglas and Peucker.\n" FILES,
-     .example = "forest.geojson simple.geojson --tolerance 45",
+     .description = "Drops repeated points and those exactly between their neighbors; or with a\n"
+                    "tolerance, in meters or in the coordinates' units, simplifies by Douglas and "
+                    "Peucker.\n" FILES,
+     .example = "forest.geojson simple.geojson --tolerance 45m",
      .operands = 2},
     {.name = "evolve",
      .usage = "IN OUT (--points N | --relevance R) [options]",

@@ -80,8 +80,6 @@ enum {
     IO_KEEPS_PROFILE = 64
 };
 
-typedef struct io_writer io_writer;
-
 struct io_writer {
     const char *path;   /* where it writes */
     const char *shown;  /* the path for messages */

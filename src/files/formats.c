@@ -124,8 +124,8 @@ bool io_start_format(io_writer *writer, io_error *error) {
     const io_write_options *options = &writer->options;
     const io_format *format =
         options->format ? NULL : find_format(writer->shown, options->is_animation);
-    if (options->holds_shapes && !writer->layout.is_rgb) {
-        return io_stream_start(writer, error);
+    if (options->start) {
+        return options->start(writer, error);
     }
 #ifdef VC_HAVE_GIF
     if (writer->layout.has_pages && !options->is_animation && format &&
@@ -163,8 +163,10 @@ const char *vicinal_io_formats(void) {
     const char *version = io_gdal()->version();
     io_list_own_formats(text);
     if (version) {
-        snprintf(text + strlen(text), IO_FORMATS_SIZE,
-                 ", and through GDAL %.20s GeoTIFF, NetCDF and its other rasters", version);
+        snprintf(
+            text + strlen(text), IO_FORMATS_SIZE,
+            ", and through GDAL %.20s GeoTIFF, NetCDF, GeoPackage, Shapefile and its other formats",
+            version);
     }
     io_leave_gdal();
     return text;

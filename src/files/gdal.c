@@ -65,6 +65,22 @@ static FILE *refuse_archive(const io_input *input, io_member_choice *choose, io_
     return NULL;
 }
 
+static bool names_nothing(const char *path, bool to_write) {
+    (void)path, (void)to_write;
+    return false;
+}
+
+static bool refuse_features(const char *path, const io_shape_options *options, io_shapes *shapes,
+                            io_error *error) {
+    (void)options, (void)shapes;
+    return IO_MISUSE(error,
+                     "%s is neither GeoJSON nor CSV, and other vector formats need GDAL; `vicinal "
+                     "contours` traces images",
+                     path);
+}
+
+static void read_no_system(const char *name, io_place *place) { (void)name, (void)place; }
+
 const io_gdal_layer *io_gdal(void) {
     static const io_gdal_layer absent = {no_version,
                                          refuse_input,
@@ -72,7 +88,10 @@ const io_gdal_layer *io_gdal(void) {
                                          write_nothing,
                                          describe_nothing,
                                          .any_source = has_no_source,
-                                         .unzip = refuse_archive};
+                                         .unzip = refuse_archive,
+                                         .names_features = names_nothing,
+                                         .read_features = refuse_features,
+                                         .read_system = read_no_system};
     const io_gdal_layer *found = io_enter_gdal();
     return found ? found : &absent;
 }

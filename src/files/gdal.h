@@ -2,9 +2,9 @@
 #ifndef VC_FILES_GDAL_H
 #define VC_FILES_GDAL_H
 
-#include "files/format.h"
+#include "files/vector/pen.h"
 
-#include <vicinal/grid.h>
+#include <vicinal/ruler.h>
 
 /* It gets the folder that the source is relative to: "", or one that ends in a slash. */
 typedef bool io_source_test(const char *source, const char *folder, void *user);
@@ -27,6 +27,16 @@ typedef struct io_gdal_layer {
      * end in NULL, and gives one, or NULL with the error set. */
     FILE *(*unzip)(const io_input *input, io_member_choice *choose, io_error *error);
 
+    /* Whether the extension is that of a vector format which GDAL reads, or writes. */
+    bool (*names_features)(const char *path, bool to_write);
+    /* The shapes' place gets a dataset of its own, if they have a reference system. */
+    bool (*read_features)(const char *path, const io_shape_options *options, io_shapes *shapes,
+                          io_error *error);
+    void (*close_features)(io_shapes *shapes);
+    const io_shape_format *feature_format;
+    /* Gives a place the reference system of a name or of WKT, if GDAL knows it. */
+    void (*read_system)(const char *name, io_place *place);
+
     /* The rest are for places that GDAL has read. */
 
     /* The reference system as a URN, or else as WKT, or NULL. The caller frees it. */
@@ -35,6 +45,11 @@ typedef struct io_gdal_layer {
     void (*measure_projection)(const io_place *place, vicinal_grid *grid, double *latitudes);
     /* Moves points in place. A grid that names no reference system is taken to have the other's. */
     bool (*reproject)(const io_place *from, const io_place *to, int count, double *x, double *y);
+    /* Sets the ruler's `unproject` and `user`, if it can. Then the second must follow. */
+    void (*begin_unprojection)(const io_place *place, vicinal_ruler *ruler);
+    void (*end_unprojection)(const vicinal_ruler *ruler);
+    /* For a place that has a dataset of its own. */
+    void (*close_system)(const io_place *place);
 } io_gdal_layer;
 
 /* Readies the calling thread for GDAL. If there is none, the layer refuses or does nothing. */

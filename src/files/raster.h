@@ -299,6 +299,8 @@ io_reader *io_turn(io_reader *file, int orientation, io_error *error);
  * With `takes_band`, one band is wanted as it is stored. `nodata` is the user's. */
 io_reader *io_as_image(io_reader *file, bool takes_band, vicinal_number nodata, io_error *error);
 
+typedef struct io_writer io_writer;
+
 typedef struct io_write_options {
     bool overwrite;
     const char *format;                  /* a GDAL driver; NULL to go by the extension */
@@ -307,7 +309,7 @@ typedef struct io_write_options {
     const char *const *result_names;     /* for each index of the axis of results; or NULL */
     int result_count;
     const vicinal_likeness *likenesses; /* likewise */
-    const char *name;                   /* of the result, for a format with variables; or NULL */
+    const char *name;                   /* of the result, as a variable or a layer; or NULL */
     const char *heading;                /* the first line of a table; or NULL */
     bool is_animation;                  /* a GIF, of which each write is a frame */
     bool holds_shapes;                  /* for io_write_shapes */
@@ -316,8 +318,9 @@ typedef struct io_write_options {
     vicinal_type type;                  /* a float type to convert the cells to; or 0 */
     vicinal_number result_nodata;       /* the user's value for missing cells */
     int threads;
-    const io_reader *inputs[VICINAL_MAX_INPUTS]; /* whose files must not be replaced */
-    const char *other_input;                     /* nor this one; or NULL */
+    const io_reader *inputs[VICINAL_MAX_INPUTS];       /* whose files must not be replaced */
+    const char *other_input;                           /* nor this one; or NULL */
+    bool (*start)(io_writer *writer, io_error *error); /* in place of the extension's; or NULL */
     io_job *job;
 } io_write_options;
 

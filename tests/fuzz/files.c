@@ -3,8 +3,9 @@
 
 #include "base/cell.h"
 #include "files/format.h"
+#include "files/job/job.h"
 #include "files/text/text.h"
-#include "files/vector/shape_format.h"
+#include "files/vector/pen.h"
 
 #include <json-c/json.h>
 
@@ -82,38 +83,40 @@ static bool go_on(void *user, double done) {
 }
 
 /* The caller frees it. */
-static char *printed(const io_shapes *shapes, void (*print)(io_pen *)) {
+static char *printed(io_shapes *shapes, const io_shape_format *format) {
     char *text = NULL;
     size_t size = 0;
-    io_writer writer = {0};
-    io_pen pen = {.writer = &writer,
-                  .file = open_memstream(&text, &size),
-                  .shapes = shapes,
-                  .progress = go_on};
-    print(&pen);
-    FUZZ_REQUIRE(fclose(pen.file) == 0);
+    io_error error = {0};
+    io_writer writer = {.shown = "out", .state = open_memstream(&text, &size)};
+    io_pen pen = {format, &writer, shapes, go_on, .error = &error};
+    FUZZ_REQUIRE(io_write_shapes(&pen) && io_end_shapes(&pen) && fclose(writer.state) == 0);
     return text;
+}
+
+static bool read_shapes(io_shapes *shapes, io_error *error) {
+    static io_job job;
+    return io_read_shapes(FUZZ_PATH, &(io_shape_options){.job = &job}, shapes, error);
 }
 
 /* Whatever the labels hold, the JSON is valid, and the table reads back with as many rows and
  * contours. */
 static void check_labels(io_shapes *shapes) {
     shapes->measures = calloc((size_t)shapes->count + 1, sizeof *shapes->measures);
-    char *json = printed(shapes, io_write_geojson);
+    char *json = printed(shapes, &io_geojson_format);
     json_tokener *tokener = json_tokener_new();
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
     json_object *root = json_tokener_parse_ex(tokener, json, -1);
     FUZZ_REQUIRE(root && (int64_t)json_object_array_length(
-                             json_object_object_get(root, "features")) == shapes->count);
+                             json_object_object_get(root, "features")) == shapes->feature_count);
     json_object_put(root);
     json_tokener_free(tokener);
     free(json);
 
-    char *table = printed(shapes, io_write_contour_csv);
+    char *table = printed(shapes, &io_contour_csv_format);
     io_shapes again = {0};
     io_error error = {0};
     fuzz_write_file(&(fuzz_case){.bytes = table, .size = strlen(table)});
-    FUZZ_REQUIRE(io_read_shapes(FUZZ_PATH, &(io_dialect){0}, &again, &error));
+    FUZZ_REQUIRE(read_shapes(&again, &error));
     FUZZ_REQUIRE(again.count == shapes->count && again.length == shapes->length);
     io_free_shapes(&again);
     free(table);
@@ -134,7 +137,7 @@ void fuzz_contours(const fuzz_case *given) {
     io_shapes shapes = {0};
     io_error error = {0};
     fuzz_write_file(given);
-    if (io_read_shapes(FUZZ_PATH, &(io_dialect){0}, &shapes, &error)) {
+    if (read_shapes(&shapes, &error)) {
         FUZZ_REQUIRE(shapes.offsets[0] == 0 && shapes.offsets[shapes.count] == shapes.length);
         for (int64_t i = 0; i < shapes.count; i++) {
             char name[80];

@@ -128,16 +128,15 @@ static double *read_transform(const io_variable *v) {
 static bool find_place(io_variable *v, io_error *error) {
     io_axes *axes = &v->axes;
     io_place *place = &axes->place;
-    GDALDatasetH holder = GDALCreate(GDALGetDriverByName("MEM"), "", 1, 1, 0, GDT_Byte, NULL);
-    if (!holder) {
-        return IO_FAIL(error, "out of memory");
-    }
     OGRSpatialReferenceH system = read_system(v);
+    const bool is_held = io_gdal_hold_system(system, place);
     if (system) {
-        GDALSetSpatialRef(holder, system);
         OSRRelease(system);
     }
-    io_gdal_describe_place(holder, place);
+    if (!is_held) {
+        return IO_FAIL(error, "out of memory");
+    }
+    GDALDatasetH holder = place->dataset;
     vicinal_grid grid;
     vicinal_grid_init(&grid, sizeof grid, NULL, VICINAL_UINT8, axes->count, axes->shape);
     grid.names = axes->names;

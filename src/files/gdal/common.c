@@ -11,6 +11,7 @@ static void on_error(CPLErr level, CPLErrorNum number, const char *message) {
     watch->has_lost_tags |= strstr(message, "IO error during reading of") != NULL;
     if (!watch->failed && level >= CE_Warning) {
         watch->failed = level >= CE_Failure;
+        watch->has_warned = true;
         snprintf(watch->message, sizeof watch->message, "%s", is_full ? strerror(errno) : message);
     }
 }

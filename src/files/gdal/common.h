@@ -16,6 +16,18 @@ FILE *io_gdal_unzip(const io_input *input, io_member_choice *choose, io_error *e
 char *io_gdal_name_system(const io_place *place);
 void io_gdal_measure_projection(const io_place *place, vicinal_grid *grid, double *latitudes);
 bool io_gdal_reproject(const io_place *from, const io_place *to, int count, double *x, double *y);
+void io_gdal_read_system(const char *name, io_place *place);
+void io_gdal_begin_unprojection(const io_place *place, vicinal_ruler *ruler);
+void io_gdal_end_unprojection(const vicinal_ruler *ruler);
+void io_gdal_close_system(const io_place *place);
+
+/* Describes a place by a dataset in memory, which has only the reference system. That may be NULL.
+ * False when memory runs out. */
+bool io_gdal_hold_system(OGRSpatialReferenceH system, io_place *place);
+
+/* Between these two, GDAL fetches nothing for the calling thread. */
+void io_gdal_go_offline(void);
+void io_gdal_go_online(void);
 
 /* Opens one raster in the classic view. Messages call it `path`. */
 io_reader *io_gdal_open_raster(const char *name, const char *path, const io_read_options *options,
@@ -38,7 +50,7 @@ void io_gdal_size_cache(size_t budget, int64_t block_bytes, double useful);
 /* Keeps the first failure that GDAL reports on this thread, between the two calls below. Some calls
  * tell of a failure in no other way. */
 typedef struct io_gdal_watch {
-    bool failed;
+    bool failed, has_warned;
     bool has_lost_tags; /* libtiff only warns of tags that lie beyond the end of the file */
     char message[600];
 } io_gdal_watch;

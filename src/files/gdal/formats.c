@@ -117,7 +117,8 @@ bool io_gdal_check_options(const io_writer *writer, GDALDriverH driver, io_error
 
 /* Gives false, and names the table, if the old GeoPackage has one that the new one will lack. */
 static bool check_tables(const io_writer *writer, GDALDatasetH old, io_error *error) {
-    const char *given = given_value(writer, "RASTER_TABLE");
+    const bool is_vector = writer->options.holds_shapes;
+    const char *given = is_vector ? writer->options.name : given_value(writer, "RASTER_TABLE");
     OGRLayerH tables = GDALDatasetExecuteSQL(
         old,
         "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'gpkg*' "
@@ -127,7 +128,7 @@ static bool check_tables(const io_writer *writer, GDALDatasetH old, io_error *er
     for (OGRFeatureH row = NULL; ok && tables && (row = OGR_L_GetNextFeature(tables));) {
         const char *name = OGR_F_GetFieldAsString(row, 0);
         ok = (EQUAL(name, given ? given : CPLGetBasename(writer->path)) &&
-              !GDALDatasetGetLayerByName(old, name)) ||
+              !GDALDatasetGetLayerByName(old, name) != is_vector) ||
              IO_MISUSE(error,
                        "--overwrite would destroy the table %s of %s: choose another output, or "
                        "delete the file first",
@@ -144,15 +145,17 @@ static bool check_tables(const io_writer *writer, GDALDatasetH old, io_error *er
  * may replace a stack. */
 static bool check_subdatasets(const io_writer *writer, GDALDatasetH old, io_error *error) {
     const bool is_netcdf = EQUAL(GDALGetDriverShortName(GDALGetDatasetDriver(old)), "netCDF");
-    const int count = is_netcdf ? io_count_foreign_arrays(writer->shown)
-                                : CSLCount(GDALGetMetadata(old, "SUBDATASETS")) / 2;
+    const int count = writer->options.holds_shapes ? GDALDatasetGetLayerCount(old)
+                      : is_netcdf                  ? io_count_foreign_arrays(writer->shown)
+                                  : CSLCount(GDALGetMetadata(old, "SUBDATASETS")) / 2;
     const char *source = GDALGetMetadataItem(old, "NC_GLOBAL#source", NULL);
     return count < 2 || (!is_netcdf && writer->layout.has_pages) ||
            (source && EQUAL(source, CPLSPrintf(CREATOR ", %d bands", count))) ||
            IO_MISUSE(error,
-                     "--overwrite would destroy the %d variables or pages of %s: choose another "
+                     "--overwrite would destroy the %d %s of %s: choose another "
                      "output, or delete the file first",
-                     count, writer->shown);
+                     count, writer->options.holds_shapes ? "layers" : "variables or pages",
+                     writer->shown);
 }
 
 bool io_gdal_check_old_file(const io_writer *writer, GDALDriverH driver, io_error *error) {

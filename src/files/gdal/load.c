@@ -2,7 +2,7 @@
  * settings are made for one thread where GDAL allows that, and else are put back afterwards. */
 #include "base/os.h"
 #include "base/os_threads.h"
-#include "files/gdal/common.h"
+#include "files/gdal/features.h"
 
 #include <vicinal/io.h>
 
@@ -71,9 +71,17 @@ const io_gdal_layer *io_enter_gdal(void) {
                                         io_gdal_describe,
                                         io_gdal_any_source,
                                         io_gdal_unzip,
+                                        io_gdal_names_features,
+                                        io_gdal_read_features,
+                                        io_gdal_close_features,
+                                        &io_gdal_feature_format,
+                                        io_gdal_read_system,
                                         io_gdal_name_system,
                                         io_gdal_measure_projection,
-                                        io_gdal_reproject};
+                                        io_gdal_reproject,
+                                        io_gdal_begin_unprojection,
+                                        io_gdal_end_unprojection,
+                                        io_gdal_close_system};
     if (has_entered) {
         return &layer;
     }

@@ -7,7 +7,7 @@ static const io_driver *const drivers[] = {
     &io_nucleate_driver, &io_grow_driver,        &io_coarsen_driver,  &io_contours_driver,
     &io_simplify_driver, &io_grain_stats_driver, &io_evolve_driver,   &io_color_grains_driver,
     &io_label_driver,    &io_measure_driver,     &io_distance_driver, &io_fill_holes_driver,
-    &io_sieve_driver};
+    &io_sieve_driver,    &io_polygonize_driver,  &io_isolines_driver};
 
 /* An operation from grids to grids needs no driver of its own. */
 const io_driver *io_find_driver(const vicinal_operation *operation) {

@@ -4,6 +4,7 @@
 #include "base/float_mode.h"
 #include "base/spelling.h"
 #include "files/gdal.h"
+#include "files/ops/drivers.h"
 #include "files/output/workspace.h"
 
 #include <stdlib.h>
@@ -69,6 +70,7 @@ static bool begin(io_job *job) {
         return IO_MISUSE(&job->error, "no operation on files is named '%s'", name ? name : "");
     }
     job->name = job->driver->name ? job->driver->name : name;
+    job->driver = job->request.features ? &io_features_driver : job->driver;
     job->input = job->request.input;
     job->output = job->request.output;
     return check_paths(job) && io_take_options(job);

@@ -18,6 +18,7 @@
 #define PATH_SIZE (IO_PATH_SIZE + 2 * VC_NAME_SIZE)
 #define ENDING_SIZE 16
 #define IMAGES "png jpg jpeg gif bmp tif tiff jp2 j2k webp pgm ppm pnm bil bip bsq"
+#define PROJECTED "shp asc bil bip bsq flt sdat"
 #define RASTERS IMAGES " img asc flt dat ntf ecw sid"
 
 static const char *const own_endings[] = {
@@ -31,7 +32,7 @@ typedef struct shared_kind {
 } shared_kind;
 
 static const shared_kind fixed_kinds[] = {{".wld", IMAGES, true},
-                                          {".prj", "shp asc bil bip bsq flt sdat", true},
+                                          {".prj", PROJECTED, true},
                                           {".aux", RASTERS " tex", false},
                                           {".rrd", RASTERS, false},
                                           {".ige", "img", true},
@@ -41,6 +42,13 @@ static const shared_kind fixed_kinds[] = {{".wld", IMAGES, true},
                                           {".stx", "bil bip bsq flt", false},
                                           {".rpb", IMAGES, true},
                                           {"_rpc.txt", IMAGES, true}};
+
+/* The parts of a Shapefile that a new one may lack. */
+static const shared_kind shapefile_kinds[] = {{".prj", PROJECTED, true},
+                                              {".qpj", "shp", true},
+                                              {".qix", "shp", true},
+                                              {".sbn", "shp", true},
+                                              {".sbx", "shp", true}};
 
 #define KINDS (VC_COUNT(fixed_kinds) + 2)
 
@@ -194,7 +202,7 @@ static bool clear(const io_site *site, const char *name, const shared_kind *kind
         find_owner(site, kind->owners, owner);
         const bool is_left_over = kind->is_certain && !*owner && is_in(site->parent, site->name) &&
                                   !io_is_input(&site->writer->options, path);
-        if (!is_left_over && !misleads(site, name)) {
+        if (!is_left_over && !io_has_extension(site->name, "shp") && !misleads(site, name)) {
             return true;
         }
     }
@@ -233,6 +241,10 @@ bool io_clear_sidecars(const io_site *site, bool removes, io_error *error) {
     for (int i = 0; ok && (site->writer->keeps & IO_KEEPS_PLACE) && i < KINDS; i++) {
         const shared_kind kind = kind_of(site, i);
         ok = clear_both_cases(site, kind.ending, &kind, removes, error);
+    }
+    for (int i = 0; ok && io_has_extension(site->name, "shp") && i < VC_COUNT(shapefile_kinds);
+         i++) {
+        ok = clear_both_cases(site, shapefile_kinds[i].ending, &shapefile_kinds[i], removes, error);
     }
     return ok;
 }

@@ -77,10 +77,14 @@ void io_print_number(FILE *file, double value) {
 }
 
 void io_print_json(FILE *file, const char *text) {
-    char *quoted = malloc(6 * strlen(text) + 3);
+    char room[256];
+    const size_t size = 6 * strlen(text) + 3;
+    char *quoted = size <= sizeof room ? room : malloc(size);
     if (quoted) {
         vc_quote_json(text, quoted);
     }
-    fputs(quoted ? quoted : "null", file);
-    free(quoted);
+    vc_put_text(quoted ? quoted : "null", file);
+    if (quoted != room) {
+        free(quoted);
+    }
 }

@@ -1,9 +1,7 @@
 /* Reading GeoJSON. Members may come in any order, so an object is entered by the names "features",
  * "geometry" and "geometries", which the standard reserves, and checked against its type at its
- * end. A point is a contour of its own, for formats other than this one. */
-#include "base/portable.h"
-#include "files/text/json.h"
-#include "files/vector/geojson.h"
+ * end. A geometry outside of any feature counts as one. */
+#include "files/vector/geojson_members.h"
 
 #define MOST_NESTING 32
 
@@ -16,20 +14,22 @@ typedef struct object_type {
     const char *name;
     int content;
     int depth; /* of the arrays around a position */
-    io_edit_kind kind;
+    io_geometry_type geometry;
 } object_type;
 
 static const object_type types[] = {
-    {"FeatureCollection", FEATURES, 0, IO_KEEP},    {"Feature", GEOMETRY, 0, IO_KEEP},
-    {"GeometryCollection", GEOMETRIES, 0, IO_KEEP}, {"Point", COORDINATES, 0, IO_KEEP},
-    {"MultiPoint", COORDINATES, 1, IO_KEEP},        {"LineString", COORDINATES, 1, IO_LINE},
-    {"MultiLineString", COORDINATES, 2, IO_LINES},  {"Polygon", COORDINATES, 2, IO_POLYGON},
-    {"MultiPolygon", COORDINATES, 3, IO_POLYGONS}};
+    {"FeatureCollection", FEATURES, 0, IO_NO_GEOMETRY},   {"Feature", GEOMETRY, 0, IO_NO_GEOMETRY},
+    {"GeometryCollection", GEOMETRIES, 0, IO_COLLECTION}, {"Point", COORDINATES, 0, IO_POINT},
+    {"MultiPoint", COORDINATES, 1, IO_MULTI_POINT},       {"LineString", COORDINATES, 1, IO_LINE},
+    {"MultiLineString", COORDINATES, 2, IO_MULTI_LINE},   {"Polygon", COORDINATES, 2, IO_POLYGON},
+    {"MultiPolygon", COORDINATES, 3, IO_MULTI_POLYGON}};
 
 typedef struct geojson_parser {
     io_json json;
     io_shapes *shapes;
-    int64_t feature; /* from 1; 0 outside of "features" */
+    io_job *job;
+    int64_t feature;   /* from 1; 0 outside of "features" */
+    int feature_depth; /* of the object of the feature at hand, or −1 */
 } geojson_parser;
 
 typedef struct object {
@@ -38,6 +38,7 @@ typedef struct object {
     bool has[CONTENTS];
     json_object *coordinates;
     int64_t coordinates_edit, box_edit; /* or −1 */
+    int64_t first_contour;
 } object;
 
 static bool refuse(geojson_parser *r, const object *o, const char *cause, const char *detail) {
@@ -90,18 +91,16 @@ static bool take_position(geojson_parser *r, const object *o, json_object *posit
     if (!io_grow(&s->extras, &s->extra_room, s->length + 1, sizeof *s->extras, error)) {
         return false;
     }
+    json_object *third = json_object_array_get_idx(position, 2);
+    const bool has_z =
+        json_object_is_type(third, json_type_int) || json_object_is_type(third, json_type_double);
+    s->features[s->feature_count - 1].has_z |= has_z;
+    s->features[s->feature_count - 1].has_m |= json_object_array_length(position) > 3;
+    json_object *fourth = json_object_array_get_idx(position, 3);
     s->extras[s->length] = extra;
-    return io_add_point(s, xy[0], xy[1], error);
-}
-
-/* A ring's last position repeats its first, and is not a point of the contour. */
-static void drop_closing_point(io_shapes *s) {
-    const int64_t first = s->offsets[s->count - 1];
-    const int64_t last = s->length - 1;
-    if (last > first && s->points[first][0] == s->points[last][0] &&
-        s->points[first][1] == s->points[last][1]) {
-        s->offsets[s->count] = --s->length;
-    }
+    return io_add_point(s, xy[0], xy[1], error) &&
+           io_add_heights(s, has_z ? json_object_get_double(third) : NAN,
+                          fourth ? json_object_get_double(fourth) : NAN, error);
 }
 
 /* `array` is item `index` of the one around it. */
@@ -109,58 +108,53 @@ static void drop_closing_point(io_shapes *s) {
 static bool take_array(geojson_parser *r, const object *o, json_object *array, int depth,
                        size_t index) {
     io_shapes *s = r->shapes;
-    const bool is_ring =
-        depth == 1 && (o->type->kind == IO_POLYGON || o->type->kind == IO_POLYGONS);
-    const io_contour contour = {
-        .label = r->feature, .is_open = !is_ring, .is_hole = is_ring && index > 0};
-    if (contour.is_hole) {
-        s->contours[s->count - 1].next_hole = s->count;
-    }
-    if (depth == (o->type->kind != IO_KEEP) && !io_add_contour(s, contour, r->json.error)) {
+    const bool is_multi = o->type->geometry > IO_POLYGON;
+    const uint8_t type = (uint8_t)(o->type->geometry - is_multi * IO_TO_MULTI);
+    const bool is_ring = depth == 1 && type == IO_POLYGON;
+    const bool is_array = json_object_is_type(array, json_type_array);
+    const bool is_empty_polygon =
+        type == IO_POLYGON && depth == 2 && is_array && !json_object_array_length(array);
+    const io_contour contour = {.type = type,
+                                .multi = !is_multi                      ? IO_STANDS_ALONE
+                                         : s->count == o->first_contour ? IO_BEGINS_MULTI
+                                                                        : IO_CONTINUES_MULTI,
+                                .is_hole = is_ring && index > 0};
+    if ((depth == (type != IO_POINT) || is_empty_polygon) &&
+        !io_add_contour(s, contour, r->json.error)) {
         return false;
     }
     if (depth == 0) {
         return take_position(r, o, array);
     }
-    bool ok = json_object_is_type(array, json_type_array) || is_misshapen(r, o);
+    bool ok = is_array || is_misshapen(r, o);
     for (size_t i = 0; ok && i < json_object_array_length(array); i++) {
         ok = take_array(r, o, json_object_array_get_idx(array, i), depth - 1, i);
     }
     if (ok && is_ring) {
-        drop_closing_point(s);
+        io_drop_closing_point(s);
     }
     return ok;
 }
 
-static bool take_coordinates(geojson_parser *r, const object *o) {
+static bool take_coordinates(geojson_parser *r, object *o) {
     io_shapes *s = r->shapes;
-    const int64_t first = s->count;
+    const io_geometry_type type = o->type->geometry;
+    o->first_contour = s->count;
     if (!o->coordinates || (json_object_is_type(o->coordinates, json_type_array) &&
                             json_object_array_length(o->coordinates) == 0)) {
         return true;
     }
-    const bool ok = take_array(r, o, o->coordinates, o->type->depth, 0);
     io_edit *edit = &s->edits[o->coordinates_edit];
-    *edit = (io_edit){o->type->kind, edit->start, edit->end, first, s->count - first};
-    return ok;
-}
-
-/* Adds an edit that does nothing yet, from `start` to the end of the value before the cursor. */
-static bool add_edit(geojson_parser *r, const char *start, int64_t *index) {
-    io_shapes *s = r->shapes;
-    if (!io_grow(&s->edits, &s->edit_room, s->edit_count + 1, sizeof *s->edits, r->json.error)) {
-        return false;
-    }
-    *index = s->edit_count++;
-    s->edits[*index] = (io_edit){.start = start, .end = io_json_behind(&r->json)};
-    return true;
+    const bool stays = type == IO_POINT || type == IO_MULTI_POINT;
+    *edit = (io_edit){stays ? IO_KEEP : IO_NEW_COORDINATES, type, edit->start, edit->end, s->count};
+    return take_array(r, o, o->coordinates, o->type->depth, 0);
 }
 
 /* Marks a "bbox" member for removal, together with one comma: the one before it, or for the first
  * member the one after. */
 static bool mark_box(geojson_parser *r, object *o, const char *name, const char *previous_end) {
     if (!io_json_value(&r->json, NULL) ||
-        !add_edit(r, previous_end ? previous_end : name, &o->box_edit)) {
+        !io_add_edit(&r->json, r->shapes, previous_end ? previous_end : name, &o->box_edit)) {
         return false;
     }
     if (!previous_end && *r->json.at == ',') {
@@ -191,27 +185,64 @@ static bool read_word(geojson_parser *r, object *o, const char *name) {
 // NOLINTBEGIN(misc-no-recursion): to MOST_NESTING
 static bool read_object(geojson_parser *r, int depth);
 
+/* The outermost object was taken for a feature until now. */
+static bool read_features(geojson_parser *r) {
+    io_shapes *s = r->shapes;
+    if (s->count) {
+        return io_json_fail(&r->json, r->json.at, "an object has both a geometry and features");
+    }
+    s->feature_count = s->field_count = s->value_count = 0;
+    for (int64_t i = 0; i < s->edit_count; i++) {
+        s->edits[i].kind = IO_KEEP;
+    }
+    r->feature_depth = 1;
+    for (int64_t i = 0; io_json_next(&r->json, "[]", i); i++) {
+        r->feature = i + 1;
+        if (!IO_GOES_ON(r->job, r->json.error) ||
+            !io_add_feature(s, (io_feature){.number = i}, r->json.error) || !read_object(r, 1)) {
+            return false;
+        }
+    }
+    r->feature = 0;
+    r->feature_depth = -1;
+    return !r->json.has_failed;
+}
+
 static bool read_content(geojson_parser *r, object *o, int content, int depth) {
     io_json *json = &r->json;
     const char *start = json->at;
     if (o->has[content]) {
         return refuse(r, o, "an object has two members named ", content_names[content]);
     }
+    if (content != FEATURES && r->feature_depth < 0) {
+        return refuse(r, o, "an object has both features and ", content_names[content]);
+    }
     o->has[content] = true;
     if (content == COORDINATES) {
-        return io_json_value(json, &o->coordinates) && add_edit(r, start, &o->coordinates_edit);
+        return io_json_value(json, &o->coordinates) &&
+               io_add_edit(json, r->shapes, start, &o->coordinates_edit);
     }
     if (content == GEOMETRY) {
         return *start == 'n' ? io_json_value(json, NULL) : read_object(r, depth + 1);
     }
+    if (content == FEATURES) {
+        return depth == 0 ? read_features(r)
+                          : refuse(r, o, "only the outermost object may have ", "features");
+    }
     for (int64_t i = 0; io_json_next(json, "[]", i); i++) {
-        r->feature = content == FEATURES ? i + 1 : r->feature;
         if (!read_object(r, depth + 1)) {
             return false;
         }
     }
-    r->feature = content == FEATURES ? 0 : r->feature;
     return !json->has_failed;
+}
+
+static bool read_other(geojson_parser *r, const char *name, int depth) {
+    const bool is_feature = depth == r->feature_depth;
+    return is_feature && strcmp(name, "properties") == 0 ? io_read_properties(&r->json, r->shapes)
+           : is_feature && strcmp(name, "id") == 0       ? io_read_feature_id(&r->json, r->shapes)
+           : depth == 0 && strcmp(name, "crs") == 0      ? io_read_crs(&r->json, r->shapes)
+                                                         : io_json_value(&r->json, NULL);
 }
 
 static bool read_members(geojson_parser *r, object *o, int depth) {
@@ -231,7 +262,7 @@ static bool read_members(geojson_parser *r, object *o, int depth) {
         if (!(content < CONTENTS          ? read_content(r, o, content, depth)
               : is_word                   ? read_word(r, o, name)
               : strcmp(name, "bbox") == 0 ? mark_box(r, o, start, previous_end)
-                                          : io_json_value(json, NULL))) {
+                                          : read_other(r, name, depth))) {
             return false;
         }
         previous_end = io_json_behind(json);
@@ -250,14 +281,17 @@ static bool read_object(geojson_parser *r, int depth) {
         ok = refuse(r, &o, "this is not GeoJSON: an object lacks its ", "type");
     } else if (ok && !o.has[o.type->content] && o.type->content != GEOMETRY) {
         ok = refuse(r, &o, "an object lacks its ", content_names[o.type->content]);
-    } else if (ok && o.type->content == COORDINATES) {
-        ok = take_coordinates(r, &o);
+    } else if (ok && o.type->geometry && r->feature_depth < 0) {
+        ok = refuse(r, &o, "an object has both features and ", content_names[o.type->content]);
+    } else if (ok && o.type->geometry) {
+        s->features[s->feature_count - 1].type = o.type->geometry;
+        ok = o.type->content != COORDINATES || take_coordinates(r, &o);
     }
     json_object_put(o.coordinates);
 
     /* The "bbox" of anything that may lose points would go stale, so it is removed. */
     for (int64_t i = first_edit; ok && o.box_edit >= 0 && i < s->edit_count; i++) {
-        if (s->edits[i].kind != IO_KEEP) {
+        if (s->edits[i].kind == IO_NEW_COORDINATES) {
             s->edits[o.box_edit].kind = IO_REMOVE;
         }
     }
@@ -266,9 +300,10 @@ static bool read_object(geojson_parser *r, int depth) {
 // NOLINTEND(misc-no-recursion)
 
 bool io_read_geojson(const io_input *input, io_shapes *shapes, io_error *error) {
-    geojson_parser r = {.shapes = shapes};
-    shapes->is_y_up = true;
-    r.json.has_failed =
-        !io_json_begin(&r.json, input->path, shapes->text, error) || !read_object(&r, 0);
-    return io_json_end(&r.json);
+    geojson_parser r = {.shapes = shapes, .job = input->options->job};
+    shapes->is_y_up = shapes->is_lon_lat = shapes->are_polygons = true;
+    r.json.has_failed = !io_json_begin(&r.json, input->path, shapes->text, error) ||
+                        !io_add_feature(shapes, (io_feature){0}, error) || !read_object(&r, 0);
+    shapes->is_lon_lat &= shapes->is_y_up;
+    return io_json_end(&r.json) && io_name_feature_ids(shapes, error);
 }

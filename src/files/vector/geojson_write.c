@@ -1,13 +1,15 @@
 /* Writing GeoJSON (RFC 7946), with the `crs` member of the earlier specification, which GDAL still
  * reads. */
 #include "base/os_stdio.h"
-#include "base/portable.h"
 #include "files/gdal.h"
 #include "files/vector/geojson.h"
+#include "files/vector/pen.h"
 
 #include <stdlib.h>
 
-enum { AREA, PERIMETER };
+const char *const io_geometry_names[] = {
+    "",           "Point",           "LineString",   "Polygon",
+    "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection"};
 
 static void print_position(io_pen *pen, int64_t point) {
     const io_shapes *s = pen->shapes;
@@ -15,51 +17,82 @@ static void print_position(io_pen *pen, int64_t point) {
     io_print_pair(pen->file, s->points[point][0], ',', s->points[point][1]);
     if (s->extras) {
         vc_put_text(s->words + s->extras[point], pen->file);
+    } else if (s->heights && isfinite(s->heights[point][0])) {
+        vc_put_char(',', pen->file);
+        io_print_number(pen->file, s->heights[point][0]);
     }
     vc_put_char(']', pen->file);
 }
 
-/* A ring needs 4 positions and a line 2, so the first point is repeated as often as that takes. */
-static void print_positions(io_pen *pen, int64_t contour, bool is_ring, bool is_reversed) {
-    const int64_t count = io_point_count(pen->shapes, contour);
-    const int64_t total = count == 0 ? 0 : is_ring ? vc_max(count + 1, 4) : vc_max(count, 2);
+static void print_positions(io_pen *pen, int64_t contour) {
+    const io_positions positions = io_positions_of(pen->shapes, contour, IO_COUNTERCLOCKWISE);
     vc_put_char('[', pen->file);
-    for (int64_t i = 0; i < total && io_advance(pen); i++) {
+    for (int64_t i = 0; i < positions.total && io_advance(pen); i++) {
         if (i > 0) {
             vc_put_char(',', pen->file);
         }
-        const int64_t at = i == 0 || i >= count ? 0 : is_reversed ? count - i : i;
-        print_position(pen, pen->shapes->offsets[contour] + at);
+        print_position(pen, io_position(&positions, i));
     }
     vc_put_char(']', pen->file);
 }
 
-/* With y up, the library's area is positive for a clockwise ring, which a hole must be. */
-static void print_polygon(io_pen *pen, int64_t contour) {
-    const io_shapes *s = pen->shapes;
-    do {
-        const bool is_hole = s->contours[contour].is_hole;
-        const double area = s->measures[contour][AREA];
-        vc_put_char(is_hole ? ',' : '[', pen->file);
-        print_positions(pen, contour, true, is_hole ? area < 0 : area > 0);
-        contour = s->contours[contour].next_hole;
-    } while (contour);
-    vc_put_char(']', pen->file);
-}
+// NOLINTBEGIN(misc-no-recursion): from a collection to several parts, and from those to one
+static void print_geometry(io_pen *pen, const io_geometry *g);
 
-static void print_edit(io_pen *pen, const io_edit *edit) {
-    const bool is_multiple = edit->kind == IO_LINES || edit->kind == IO_POLYGONS;
-    vc_put_text(is_multiple ? "[" : "", pen->file);
-    for (int64_t i = edit->first; i < edit->first + edit->count; i++) {
-        const io_contour *contour = &pen->shapes->contours[i];
-        vc_put_text(i > edit->first && !contour->is_hole ? "," : "", pen->file);
-        if (contour->is_open) {
-            print_positions(pen, i, false, false);
-        } else if (!contour->is_hole) {
-            print_polygon(pen, i);
+/* Its coordinates, or the geometries of a collection. */
+static void print_content(io_pen *pen, const io_geometry *g) {
+    const io_shapes *s = pen->shapes;
+    if (g->type == IO_POINT && g->count && io_point_count(s, g->first)) {
+        print_position(pen, s->offsets[g->first]);
+        io_advance(pen);
+        return;
+    }
+    if (g->type <= IO_LINE) {
+        print_positions(pen, g->first);
+        return;
+    }
+    vc_put_char('[', pen->file);
+    for (int64_t i = 0, at = g->first; i < g->count; i++) {
+        if (i > 0) {
+            vc_put_char(',', pen->file);
+        }
+        if (g->type == IO_POLYGON) {
+            print_positions(pen, at);
+            at = s->contours[at].next;
+        } else {
+            const io_geometry member = io_member_at(s, g, at);
+            (g->type == IO_COLLECTION ? print_geometry : print_content)(pen, &member);
+            at = member.end;
         }
     }
-    vc_put_text(is_multiple ? "]" : "", pen->file);
+    vc_put_char(']', pen->file);
+}
+
+static void print_geometry(io_pen *pen, const io_geometry *g) {
+    if (g->type == IO_NO_GEOMETRY) {
+        vc_put_text("null", pen->file);
+        return;
+    }
+    vc_put_text("{\"type\":\"", pen->file);
+    vc_put_text(io_geometry_names[g->type], pen->file);
+    vc_put_text(g->type == IO_COLLECTION ? "\",\"geometries\":" : "\",\"coordinates\":", pen->file);
+    print_content(pen, g);
+    vc_put_char('}', pen->file);
+}
+// NOLINTEND(misc-no-recursion)
+
+static void print_value(io_pen *pen, const io_value *value) {
+    const char *words = pen->shapes->words;
+    if (value->kind == IO_TEXT) {
+        io_print_json(pen->file, words + value->as.word);
+    } else if (value->kind == IO_JSON) {
+        vc_put_text(words + value->as.word, pen->file);
+    } else if (value->kind == IO_NULL || (value->kind == IO_REAL && !isfinite(value->as.real))) {
+        vc_put_text("null", pen->file);
+        pen->nulls += value->kind == IO_REAL && isinf(value->as.real);
+    } else {
+        io_print_value(pen->file, value);
+    }
 }
 
 static void rewrite(io_pen *pen) {
@@ -67,136 +100,100 @@ static void rewrite(io_pen *pen) {
     const char *rest = s->text;
     for (int64_t i = 0; i < s->edit_count && !pen->has_stopped; i++) {
         const io_edit *edit = &s->edits[i];
-        if (edit->kind != IO_KEEP) {
-            vc_put_bytes(rest, (size_t)(edit->start - rest), pen->file);
-            print_edit(pen, edit);
-            rest = edit->end;
+        const io_value *value = edit->kind == IO_NEW_MEASURE ? &s->values[edit->first] : NULL;
+        if (edit->kind == IO_KEEP || (value && !s->fields[value->field].measure)) {
+            continue;
+        }
+        vc_put_bytes(rest, (size_t)(edit->start - rest), pen->file);
+        rest = edit->end;
+        if (value) {
+            print_value(pen, value);
+        } else if (edit->kind == IO_NEW_COORDINATES) {
+            const io_geometry geometry = io_geometry_at(s, edit->type, edit->first);
+            print_content(pen, &geometry);
         }
     }
     fputs(rest, pen->file);
 }
 
-static void print_property(FILE *file, const char *name, double value) {
-    vc_put_text(",\"", file);
-    vc_put_text(name, file);
-    vc_put_text(isfinite(value) ? "\":" : "\":null", file);
-    if (isfinite(value)) {
-        io_print_number(file, value);
-    }
-}
-
-/* Whether every label is a whole number, spelled so that any reader of JSON keeps it. */
-static bool are_labels_numbers(const io_shapes *s) {
-    bool all = true;
-    for (int64_t i = 0; all && i < s->count; i++) {
-        const char *label = s->contours[i].label ? s->words + s->contours[i].label : "0";
-        label += *label == '-' && label[1] != '0';
-        const size_t digits = strspn(label, "0123456789");
-        all = !label[digits] && digits > 0 && digits < 16 && (*label != '0' || digits == 1);
-    }
-    return all;
-}
-
-static void print_properties(io_pen *pen, int64_t outer, bool quotes_labels) {
+static void print_feature(io_pen *pen, int64_t number) {
     const io_shapes *s = pen->shapes;
-    const io_contour *contour = &s->contours[outer];
-    FILE *file = pen->file;
-    double area = fabs(s->measures[outer][AREA]);
-    double perimeter = s->measures[outer][PERIMETER];
-    for (int64_t i = contour->next_hole; i; i = s->contours[i].next_hole) {
-        area -= fabs(s->measures[i][AREA]);
-        perimeter += s->measures[i][PERIMETER];
+    const io_feature *feature = &s->features[number];
+    vc_put_text(pen->features + number ? ",\n" : "\n", pen->file);
+    vc_put_text("{\"type\":\"Feature\",\"properties\":{", pen->file);
+    for (int64_t i = feature->first_value; i < io_values_end(s, number); i++) {
+        if (i > feature->first_value) {
+            vc_put_char(',', pen->file);
+        }
+        io_print_json(pen->file, io_field_name(s, s->values[i].field));
+        vc_put_char(':', pen->file);
+        print_value(pen, &s->values[i]);
     }
-    vc_put_text("{\"id\":", file);
-    if (quotes_labels) {
-        io_print_json(file, s->words + contour->label);
-    } else if (contour->label) {
-        vc_put_text(s->words + contour->label, file);
-    } else {
-        io_print_number(file, (double)outer);
-    }
-    if (s->has_layers) {
-        print_property(file, "layer", (double)contour->layer);
-    }
-    if (s->has_parents) {
-        print_property(file, "parent", contour->parent < 0 ? NAN : (double)contour->parent);
-    }
-    if (s->cell_area > 0) {
-        print_property(file, "cells", nearbyint(area / s->cell_area));
-    }
-    if (!contour->is_open) {
-        print_property(file, "area", area);
-    }
-    print_property(file, contour->is_open ? "length" : "perimeter", perimeter);
-    vc_put_char('}', file);
-}
-
-/* False for a contour that is too short for its kind. */
-static bool print_geometry(io_pen *pen, int64_t contour) {
-    const int64_t count = io_point_count(pen->shapes, contour);
-    const bool is_open = pen->shapes->contours[contour].is_open;
-    if (count == 1) {
-        vc_put_text("{\"type\":\"Point\",\"coordinates\":", pen->file);
-        print_position(pen, pen->shapes->offsets[contour]);
-        io_advance(pen);
-    } else if (count == 2 || is_open) {
-        vc_put_text("{\"type\":\"LineString\",\"coordinates\":", pen->file);
-        print_positions(pen, contour, false, false);
-    } else {
-        vc_put_text("{\"type\":\"Polygon\",\"coordinates\":", pen->file);
-        print_polygon(pen, contour);
-    }
+    vc_put_text("},\"geometry\":", pen->file);
+    const io_geometry geometry = io_geometry_at(s, feature->type, feature->first);
+    print_geometry(pen, &geometry);
     vc_put_char('}', pen->file);
-    return count > 2 - is_open;
 }
 
 static void print_system(io_pen *pen) {
-    const io_place *place = &pen->writer->layout.place;
-    char *system = place->has_transform && place->dataset ? io_gdal()->name_system(place) : NULL;
-    if (system) {
+    const io_shapes *s = pen->shapes;
+    char *named = s->place.dataset ? io_gdal()->name_system(&s->place) : NULL;
+    if (named || s->system) {
         fputs("\"crs\":{\"type\":\"name\",\"properties\":{\"name\":", pen->file);
-        io_print_json(pen->file, system);
+        io_print_json(pen->file, named ? named : s->system);
         fputs("}},\n", pen->file);
-    } else if (!pen->shapes->is_y_up) {
+    } else if (!s->is_y_up) {
         fputs("\"" IO_Y_AXIS "\":\"down\",\n", pen->file);
-    } else if (place->has_transform && !place->is_geographic) {
-        pen->writer->note = (io_note){true, "the input names no reference system, so a GIS will "
-                                            "take the coordinates for longitude and latitude"};
+    } else if (!s->place.is_geographic && s->origin != IO_FROM_CSV) {
+        io_set_note(io_next_note(pen->notes), true,
+                    "the input names no reference system, so a GIS will take the coordinates for "
+                    "longitude and latitude");
     }
-    free(system);
+    free(named);
 }
 
-static void print_features(io_pen *pen) {
+static bool begin(io_pen *pen) {
     const io_shapes *s = pen->shapes;
-    const bool quotes_labels = !are_labels_numbers(s);
-    io_note *note = &pen->writer->note;
-    long long short_ones = 0;
+    char typed[IO_LIST_SIZE] = "";
+    if (s->origin == IO_FROM_GEOJSON) {
+        return true;
+    }
+    if (s->has_m) {
+        io_note_lost(pen, "the M of the points", "");
+    }
+    for (int64_t i = 0; i < s->field_count; i++) {
+        if (s->fields[i].is_binary) {
+            io_list_name(typed, io_field_name(s, i));
+        }
+    }
+    if (*typed) {
+        io_note_lost(pen, "bytes, so these fields are hexadecimal text: ", typed);
+    }
     fputs("{\"type\":\"FeatureCollection\",\n", pen->file);
     print_system(pen);
     fputs("\"features\":[", pen->file);
-    for (int64_t i = 0; i < s->count && !pen->has_stopped; i++) {
-        if (!s->contours[i].is_hole) {
-            vc_put_text(i ? ",\n" : "\n", pen->file);
-            vc_put_text("{\"type\":\"Feature\",\"properties\":", pen->file);
-            print_properties(pen, i, quotes_labels);
-            vc_put_text(",\"geometry\":", pen->file);
-            short_ones += !print_geometry(pen, i);
-            vc_put_char('}', pen->file);
-        }
-    }
-    fputs("\n]}\n", pen->file);
-    if (short_ones) {
-        const size_t used = strlen(note->text);
-        snprintf(note->text + used, sizeof note->text - used,
-                 "%s%lld %s of one or two points became a Point or a LineString", used ? "; " : "",
-                 short_ones, short_ones == 1 ? "contour" : "contours");
-    }
+    return true;
 }
 
-void io_write_geojson(io_pen *pen) {
+static bool write_batch(io_pen *pen) {
     if (pen->shapes->origin == IO_FROM_GEOJSON) {
         rewrite(pen);
-    } else {
-        print_features(pen);
+        return true;
     }
+    for (int64_t i = 0; i < pen->shapes->feature_count && !pen->has_stopped; i++) {
+        print_feature(pen, i);
+    }
+    return true;
 }
+
+static bool end(io_pen *pen) {
+    if (pen->nulls) {
+        io_note_lost(pen, "infinite values, so they are null", "");
+    }
+    fputs(pen->shapes->origin == IO_FROM_GEOJSON ? "" : "\n]}\n", pen->file);
+    return true;
+}
+
+const io_shape_format io_geojson_format = {"geojson json",           .has_geometries = true,
+                                           .start = io_stream_start, .begin = begin,
+                                           .write = write_batch,     .end = end};

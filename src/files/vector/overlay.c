@@ -1,6 +1,6 @@
 /* Contours drawn in a picture: over their grid, pixel for pixel, or on white and scaled to fit. */
 #include "base/cell.h"
-#include "files/vector/shape_format.h"
+#include "files/vector/pen.h"
 
 #include <stdlib.h>
 
@@ -18,14 +18,15 @@ static double fit(const io_shapes *shapes, double length) {
     return fmin(length / io_frame_size(shapes), 1) * (SIDE - 1 - 2 * MARGIN);
 }
 
-io_layout io_shapes_layout(const io_shapes *shapes, io_shape_format format, const io_layout *grid) {
+io_layout io_shapes_layout(const io_shapes *shapes, const io_shape_format *format,
+                           const io_layout *grid) {
     const double *frame = shapes->frame;
     io_layout layout = {
         .bands = 1,
         .rows = grid ? grid->rows : llround(fit(shapes, frame[3] - frame[1])) + 1 + 2 * MARGIN,
         .cols = grid ? grid->cols : llround(fit(shapes, frame[2] - frame[0])) + 1 + 2 * MARGIN,
         .type = VICINAL_UINT32,
-        .is_rgb = format == IO_OVERLAY,
+        .is_rgb = format->is_picture,
         .axes = 2};
     if (grid) {
         layout.place = grid->place;
@@ -81,7 +82,7 @@ static void paint_backdrop(const io_pen *pen, const canvas *c) {
 static void locate(const io_shapes *s, const canvas *c, int64_t point, int64_t at[2]) {
     double x = s->points[point][0];
     double y = s->points[point][1];
-    if (s->origin != IO_TRACED) {
+    if (!s->backdrop.reader) {
         x = MARGIN + fit(s, x - s->frame[0]);
         y = MARGIN + fit(s, s->is_y_up ? s->frame[3] - y : y - s->frame[1]);
     }
@@ -107,29 +108,42 @@ static void draw_contour(io_pen *pen, const canvas *c, int64_t contour) {
         int64_t from[2];
         int64_t to[2];
         locate(s, c, i, from);
-        locate(s, c, i < last ? i + 1 : s->contours[contour].is_open ? last : first, to);
+        locate(s, c, i < last ? i + 1 : io_is_ring(s, contour) ? first : last, to);
         draw_line(c, from, to, s->contours[contour].is_hole);
     }
 }
 
-bool io_write_overlay(io_pen *pen, io_error *error) {
-    io_writer *writer = pen->writer;
-    canvas c = {.rows = writer->layout.rows, .cols = writer->layout.cols};
+static canvas canvas_of(const io_pen *pen) {
+    return (canvas){pen->pixels, pen->writer->layout.rows, pen->writer->layout.cols};
+}
+
+static bool begin(io_pen *pen) {
+    canvas c = canvas_of(pen);
     const size_t bytes = (size_t)(c.rows * c.cols) * sizeof *c.pixels;
-    c.pixels = io_allocate(bytes, error);
-    if (!c.pixels) {
+    if (!(c.pixels = pen->pixels = io_allocate(bytes, pen->error))) {
         return false;
     }
-    if (pen->shapes->origin == IO_TRACED) {
+    if (pen->shapes->backdrop.reader) {
         paint_backdrop(pen, &c);
     } else {
         memset(c.pixels, UINT8_MAX, bytes);
     }
+    return true;
+}
+
+static bool write_batch(io_pen *pen) {
+    const canvas c = canvas_of(pen);
     for (int64_t i = 0; i < pen->shapes->count; i++) {
         draw_contour(pen, &c, i);
     }
-    const bool ok = IO_GOES_ON(writer->options.job, error) &&
-                    writer->write(writer, 0, 0, c.rows, c.pixels, error);
-    free(c.pixels);
-    return ok;
+    return true;
 }
+
+static bool end(io_pen *pen) {
+    io_writer *writer = pen->writer;
+    return IO_GOES_ON(writer->options.job, pen->error) &&
+           writer->write(writer, 0, 0, writer->layout.rows, pen->pixels, pen->error);
+}
+
+const io_shape_format io_overlay_format = {"png", .is_picture = true, .begin = begin,
+                                           .write = write_batch, .end = end};

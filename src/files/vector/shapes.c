@@ -1,20 +1,53 @@
-/* Shapes in memory, and the choice of their formats. */
-#include "base/os_stdio.h"
-#include "base/portable.h"
-#include "files/formats.h"
-#include "files/text/text.h"
-#include "files/vector/geojson.h"
+/* Building and changing shapes in memory. */
+#include "files/vector/shapes.h"
 
-#include <ctype.h>
-#include <float.h>
+#include "files/gdal.h"
+
 #include <stdlib.h>
 
-#define POINTS_BETWEEN_REPORTS 16384
+bool io_clear_shapes(io_shapes *s, io_error *error) {
+    int64_t place = 0;
+    s->count = s->length = s->words_length = 0;
+    s->feature_count = s->field_count = s->value_count = 0;
+    if (!io_grow(&s->offsets, &s->offset_room, 1, sizeof *s->offsets, error)) {
+        return false;
+    }
+    s->offsets[0] = 0;
+    return io_add_word(s, "", &place, error);
+}
+
+void io_free_shapes(io_shapes *s) {
+    if (s->source.dataset) {
+        io_gdal()->close_features(s);
+    }
+    void *const arrays[] = {s->contours, s->offsets,  s->points, s->heights,     s->closings,
+                            s->measures, s->features, s->fields, s->values,      s->words,
+                            s->extras,   s->text,     s->edits,  s->named_system};
+    for (int i = 0; i < VC_COUNT(arrays); i++) {
+        free(arrays[i]);
+    }
+}
+
+bool io_add_feature(io_shapes *s, io_feature feature, io_error *error) {
+    if (!io_grow(&s->features, &s->feature_room, s->feature_count + 1, sizeof feature, error)) {
+        return false;
+    }
+    feature.first = -1;
+    feature.first_value = s->value_count;
+    s->features[s->feature_count++] = feature;
+    return true;
+}
 
 bool io_add_contour(io_shapes *s, io_contour contour, io_error *error) {
     if (!io_grow(&s->contours, &s->contour_room, s->count + 1, sizeof *s->contours, error) ||
         !io_grow(&s->offsets, &s->offset_room, s->count + 2, sizeof *s->offsets, error)) {
         return false;
+    }
+    contour.feature = s->feature_count - 1;
+    contour.next = -1;
+    if (s->feature_count) {
+        int64_t *first = &s->features[contour.feature].first;
+        *(*first < 0 ? first : &s->contours[s->count - 1].next) = s->count;
     }
     s->contours[s->count++] = contour;
     s->offsets[s->count] = s->length;
@@ -37,6 +70,23 @@ bool io_add_point(io_shapes *s, double x, double y, io_error *error) {
     return true;
 }
 
+bool io_add_heights(io_shapes *s, double z, double m, io_error *error) {
+    const int64_t first = s->heights ? s->length - 1 : 0;
+    if (!s->heights && isnan(z) && isnan(m)) {
+        return true;
+    }
+    if (!io_grow(&s->heights, &s->height_room, s->length, sizeof *s->heights, error)) {
+        return false;
+    }
+    for (int64_t i = first; i < s->length; i++) {
+        s->heights[i][0] = i == s->length - 1 ? z : NAN;
+        s->heights[i][1] = i == s->length - 1 ? m : NAN;
+    }
+    s->has_z |= !isnan(z);
+    s->has_m |= !isnan(m);
+    return true;
+}
+
 bool io_add_word(io_shapes *s, const char *word, int64_t *place, io_error *error) {
     const int64_t start = s->words_length - (*place != 0);
     const size_t size = strlen(word) + 1;
@@ -49,140 +99,56 @@ bool io_add_word(io_shapes *s, const char *word, int64_t *place, io_error *error
     return true;
 }
 
-static bool read_by_content(io_input *input, io_shapes *shapes, io_error *error) {
-    unsigned char head[IO_HEAD_BYTES] = {0};
-    bool is_text = false;
-    if (!io_peek(input, head, &is_text, error)) {
-        return false;
-    }
-    if (!is_text || head[0] == '<') {
-        return IO_MISUSE(error, "%s is neither GeoJSON nor CSV; `vicinal contours` traces images",
-                         input->path);
-    }
-    char *text = shapes->text = io_read_utf8(input, error);
-    if (!text) {
-        return false;
-    }
-    const char *start = text + strspn(text, " \t\r\n");
-    if (*start == '{' || (*start == '[' && !isalpha((unsigned char)start[1])) ||
-        strstr(start, "\"coordinates\":")) {
-        shapes->origin = IO_FROM_GEOJSON;
-        if (!io_refuse_dialect(&input->options->dialect, input->path, error)) {
-            return false;
-        }
-#ifdef VC_HAVE_JSONC
-        return io_read_geojson(input, shapes, error);
-#else
-        return io_lacks_library(input->path, "json-c", error);
-#endif
-    }
-    shapes->origin = IO_FROM_CSV;
-    shapes->text = NULL;
-    io_normalize_text(text);
-    const bool ok = io_read_contour_csv(input, text, shapes, error);
-    free(text);
-    return ok;
-}
-
-bool io_read_shapes(const char *path, const io_dialect *dialect, io_shapes *shapes,
-                    io_error *error) {
-    io_input input = {.path = path, .options = &(io_read_options){.dialect = *dialect}};
-    int64_t place = 0;
-    if (!(shapes->offsets = io_allocate(sizeof *shapes->offsets, error)) ||
-        !io_add_word(shapes, "", &place, error) || !io_open_file(&input, error)) {
-        return false;
-    }
-    const bool ok = read_by_content(&input, shapes, error);
-    fclose(input.file);
-    return ok;
-}
-
-void io_free_shapes(io_shapes *s) {
-    void *const arrays[] = {s->contours, s->offsets, s->points, s->measures,
-                            s->words,    s->extras,  s->text,   s->edits};
-    for (int i = 0; i < VC_COUNT(arrays); i++) {
-        free(arrays[i]);
+void io_drop_closing_point(io_shapes *s) {
+    const int64_t first = s->offsets[s->count - 1];
+    const int64_t last = s->length - 1;
+    if (last > first && s->points[first][0] == s->points[last][0] &&
+        s->points[first][1] == s->points[last][1]) {
+        s->offsets[s->count] = --s->length;
     }
 }
 
-void io_name_contour(const io_shapes *shapes, int64_t contour, char *name, size_t size) {
-    const int64_t label = shapes->contours[contour].label;
-    if (!label) {
-        snprintf(name, size, "contour %lld", (long long)contour);
-    } else if (shapes->origin == IO_FROM_CSV) {
-        snprintf(name, size, "contour '%.60s'", shapes->words + label);
-    } else {
-        snprintf(name, size, "feature %lld", (long long)label);
+static void move_point(io_shapes *s, int64_t from, int64_t to) {
+    memmove(s->points[to], s->points[from], sizeof *s->points);
+    if (s->heights) {
+        memmove(s->heights[to], s->heights[from], sizeof *s->heights);
+    }
+    if (s->extras) {
+        s->extras[to] = s->extras[from];
     }
 }
 
 void io_keep_points(io_shapes *s, const uint8_t *kept) {
     s->length = 0;
     for (int64_t contour = 0, i = 0; contour < s->count; contour++) {
+        const bool loses_first = i < s->offsets[contour + 1] && !kept[i];
         for (; i < s->offsets[contour + 1]; i++) {
-            if (kept[i] && s->extras) {
-                s->extras[s->length] = s->extras[i];
-            }
             if (kept[i]) {
-                memmove(s->points[s->length++], s->points[i], sizeof *s->points);
+                move_point(s, i, s->length++);
             }
         }
         s->offsets[contour + 1] = s->length;
-    }
-}
-
-bool io_choose_shape_format(const char *path, io_shape_format *format, io_error *error) {
-    static const char *const extensions[] = {[IO_GEOJSON] = "geojson json",
-                                             [IO_CONTOUR_CSV] = "csv txt",
-                                             [IO_SVG] = "svg",
-                                             [IO_OVERLAY] = "png"};
-    for (int i = 0; i < VC_COUNT(extensions); i++) {
-        if (io_has_extension(path, extensions[i])) {
-            *format = (io_shape_format)i;
-            return true;
+        if (loses_first && s->closings && s->heights && io_point_count(s, contour)) {
+            memcpy(s->closings[contour], s->heights[s->offsets[contour]], sizeof *s->closings);
         }
     }
-    return IO_MISUSE(error,
-                     "cannot write contours to %s: name a .geojson, .json, .csv, .svg or .png file",
-                     path);
 }
 
-double io_frame_size(const io_shapes *shapes) {
-    const double *frame = shapes->frame;
-    const double size = fmax(frame[2] - frame[0], frame[3] - frame[1]);
-    return size > DBL_MIN ? fmin(size, DBL_MAX / 2) : 1;
-}
-
-bool io_advance(io_pen *pen) {
-    if (++pen->done % POINTS_BETWEEN_REPORTS == 0) {
-        const double share = fmin((double)pen->done / (double)pen->shapes->length, 1);
-        pen->has_stopped = !pen->progress(pen->user, share) || (pen->file && ferror(pen->file));
+void io_name_contour(const io_shapes *shapes, int64_t contour, char *name, size_t size) {
+    const io_contour *c = &shapes->contours[contour];
+    if (c->label) {
+        snprintf(name, size, "contour '%.60s'", shapes->words + c->label);
+    } else if (shapes->origin == IO_FROM_GEOJSON || shapes->origin == IO_FROM_GDAL) {
+        snprintf(name, size, "feature %lld", (long long)c->feature + 1);
+    } else {
+        snprintf(name, size, "contour %lld", (long long)contour);
     }
-    return !pen->has_stopped;
 }
 
-void io_print_pair(FILE *file, double x, char separator, double y) {
-    io_print_number(file, x);
-    vc_put_char(separator, file);
-    io_print_number(file, y);
-}
-
-bool io_write_shapes(io_output *output, const io_shapes *shapes, vicinal_progress progress,
-                     void *user, io_error *error) {
-    static void (*const printers[])(io_pen *) = {[IO_GEOJSON] = io_write_geojson,
-                                                 [IO_CONTOUR_CSV] = io_write_contour_csv,
-                                                 [IO_SVG] = io_write_svg};
-    io_writer *writer = io_writer_of(output);
-    io_pen pen = {.writer = writer, .shapes = shapes, .progress = progress, .user = user};
-    io_shape_format format = IO_GEOJSON;
-    if (!io_choose_shape_format(writer->shown, &format, error)) {
-        return false;
+io_note *io_next_note(io_note notes[IO_SHAPE_NOTES]) {
+    int i = 0;
+    while (i < IO_SHAPE_NOTES - 1 && *notes[i].text) {
+        i++;
     }
-    if (format == IO_OVERLAY) {
-        return io_write_overlay(&pen, error);
-    }
-    pen.file = writer->state;
-    printers[format](&pen);
-    return (!ferror(pen.file) || io_cannot_write(writer, error)) &&
-           (!pen.has_stopped || IO_FAIL(error, "interrupted"));
+    return &notes[i];
 }

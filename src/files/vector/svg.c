@@ -2,7 +2,7 @@
  * its northwest corner, because viewers work in single precision. */
 #include "base/os_stdio.h"
 #include "base/portable.h"
-#include "files/vector/shape_format.h"
+#include "files/vector/pen.h"
 
 #define SIDE 1000.0 /* pixels, as first shown */
 
@@ -16,13 +16,13 @@ static void print_subpath(io_pen *pen, int64_t contour) {
                       s->is_y_up ? s->frame[3] - point[1] : point[1]);
     }
     /* Closed, a lone point shows as a dot. */
-    if (count == 1 || (count > 1 && !s->contours[contour].is_open)) {
+    if (count == 1 || (count > 1 && io_is_ring(s, contour))) {
         vc_put_char('Z', pen->file);
     }
 }
 
 /* Viewers that can do so keep the lines thin at any zoom; the others scale them with the frame. */
-static void print_head(io_pen *pen) {
+static bool begin(io_pen *pen) {
     const io_shapes *s = pen->shapes;
     const double size = io_frame_size(s);
     const double margin = size / 64;
@@ -41,32 +41,46 @@ static void print_head(io_pen *pen) {
             "<style>@supports (vector-effect: non-scaling-stroke) "
             "{ path { vector-effect: non-scaling-stroke; stroke-width: 1px } }</style>\n",
             size / SIDE);
+    return true;
 }
 
-void io_write_svg(io_pen *pen) {
+/* A table need not say which contours are holes, but in one path they show as such. */
+static bool shares_path(const io_shapes *s, int64_t contour, int64_t other) {
+    return s->origin == IO_FROM_CSV && !s->are_polygons && other < s->count &&
+           io_is_ring(s, contour) && io_is_ring(s, other) &&
+           s->contours[other].layer == s->contours[contour].layer;
+}
+
+static bool write_batch(io_pen *pen) {
     const io_shapes *s = pen->shapes;
     const io_contour *contours = s->contours;
-    print_head(pen);
+    const bool says_holes = s->feature_count < s->count;
     for (int64_t i = 0; i < s->count && !pen->has_stopped; i++) {
         if (contours[i].is_hole) {
             continue;
         }
-        vc_put_text(contours[i].is_open ? "<path fill=\"none\" " : "<path ", pen->file);
+        vc_put_text(io_is_ring(s, i) ? "<path " : "<path fill=\"none\" ", pen->file);
         if (s->has_layers) {
             fprintf(pen->file, "class=\"layer-%lld\" ", (long long)contours[i].layer);
         }
         vc_put_text("d=\"", pen->file);
         print_subpath(pen, i);
-        for (int64_t hole = contours[i].next_hole; hole; hole = contours[hole].next_hole) {
-            print_subpath(pen, hole);
+        for (int64_t k = contours[i].next; k >= 0 && contours[k].is_hole; k = contours[k].next) {
+            print_subpath(pen, k);
         }
-        /* A table does not say which contours are holes, but in one path they show as such. */
-        while (s->origin == IO_FROM_CSV && !contours[i].is_open && i + 1 < s->count &&
-               contours[i + 1].layer == contours[i].layer) {
+        while (!says_holes && shares_path(s, i, i + 1)) {
             vc_put_char('\n', pen->file);
             print_subpath(pen, ++i);
         }
         vc_put_text("\"/>\n", pen->file);
     }
-    fputs("</svg>\n", pen->file);
+    return true;
 }
+
+static bool end(io_pen *pen) {
+    fputs("</svg>\n", pen->file);
+    return true;
+}
+
+const io_shape_format io_svg_format = {"svg", .start = io_stream_start, .begin = begin,
+                                       .write = write_batch, .end = end};

@@ -19,27 +19,33 @@ typedef struct thinning {
     int64_t triangles;
 } thinning;
 
-static vicinal_status call(const io_job *job, vicinal_contours *batch, vicinal_contours *result) {
-    vicinal_request request = io_request(job, &(vicinal_data){.contours = batch}, 1);
+static vicinal_status call(const io_job *job, vicinal_contours *batch, vicinal_grid *place,
+                           vicinal_contours *result) {
+    vicinal_request request = io_request(job, &(vicinal_data){.contours = batch, .grid = place}, 1);
     request.outputs = &(vicinal_data){.contours = result};
     request.output_count = 1;
     return vicinal_call(job->context, &request);
 }
 
-/* The library checks the options on an empty batch, before any reading. */
+/* The library checks the options on an empty batch in meters, before any reading. */
 static bool check_options(io_job *job) {
     const char *y_axis = io_option(job, "y_axis");
-    int64_t offset = 0;
-    vicinal_contours none = io_shapes_batch(&(io_shapes){.offsets = &offset}, false);
-    vicinal_contours result;
-    vicinal_contours_defaults(&result, sizeof result);
+    vicinal_grid place;
+    vicinal_contours none;
+    vicinal_contours_defaults(&none, sizeof none);
+    vicinal_contours result = none;
+    none.offsets = &(int64_t){0};
+    vicinal_grid_init(&place, sizeof place, NULL, VICINAL_UINT8, 1, &(int64_t){0});
+    place.system = VICINAL_SYSTEM_PROJECTED;
+    place.unit = 1;
     if (y_axis && strcmp(y_axis, "up") != 0 && strcmp(y_axis, "down") != 0) {
         return IO_MISUSE(&job->error, "--y-axis must be up or down, not '%s'", y_axis);
     }
-    return io_check(job, call(job, &none, &result));
+    return io_check(job, call(job, &none, &place, &result));
 }
 
-/* Both formats part a point's fields with two signs, so the file's middle tells how many it has. */
+/* Text parts a point's fields with two signs, so a file's middle tells how many it has. A binary
+ * file takes 16 bytes for a point. */
 static bool afford_input(io_job *job) {
     char sample[SAMPLE_BYTES];
     int64_t size = 0;
@@ -53,55 +59,57 @@ static bool afford_input(io_job *job) {
     for (size_t i = 0; i < count; i++) {
         signs += sample[i] == ',' || sample[i] == ';' || sample[i] == '\t';
     }
-    return io_afford(job, (double)size * (1 + signs / 2 / (double)(count + 1) * POINT_BYTES),
+    const double points =
+        memchr(sample, 0, count) && signs < (double)count / 32 ? (double)count / 16 : signs / 2;
+    return io_afford(job, (double)size * (1 + points / (double)(count + 1) * POINT_BYTES),
                      IO_WHOLE_INPUT);
 }
 
-static bool read_input(io_job *job, io_shapes *s) {
+static bool read_input(io_shapes_task *task) {
+    io_job *job = task->job;
+    io_shapes *s = &task->shapes;
     const char *y_axis = io_option(job, "y_axis");
-    const bool is_open = io_option(job, "open");
-    io_dialect dialect;
-    if (!io_take_dialect(job, &dialect) || !afford_input(job) ||
-        !io_read_shapes(job->input, &dialect, s, &job->error)) {
-        return false;
-    }
-    if (is_open && s->origin != IO_FROM_CSV) {
-        return IO_MISUSE(&job->error, "--open is for CSV: in %s, lines are open and rings closed",
-                         job->input);
-    }
-    for (int64_t i = 0; is_open && i < s->count; i++) {
-        s->contours[i].is_open = true;
-    }
+    io_shape_options options = {
+        .is_open = io_option(job, "open"), .layer = io_option(job, "layer"), .job = job};
+    const bool ok = io_take_dialect(job, &options.dialect) && afford_input(job) &&
+                    io_read_shapes(job->input, &options, s, &job->error);
+    task->owns_system = s->place.dataset;
     s->is_y_up = y_axis ? strcmp(y_axis, "up") == 0 : s->is_y_up;
-    io_pass_note(job, &s->note);
-    return true;
+    for (int i = 0; ok && i < IO_SHAPE_NOTES; i++) {
+        io_pass_note(job, &s->notes[i]);
+    }
+    return ok && io_place_file(task, io_option(job, "tolerance") || io_may_have_measures(s)) &&
+           io_claim_measures(task);
 }
 
-/* The contours of the other kind count as empty, so all keep their numbers. */
-static bool mark_kind(thinning *t, bool is_open, int64_t *counts, vicinal_contours result) {
+static bool mark_points(thinning *t) {
     io_job *job = t->task.job;
     const io_shapes *s = &t->task.shapes;
-    int64_t length = 0;
-    for (int64_t i = 0; i < s->count; i++) {
-        counts[i] = s->contours[i].is_open == is_open ? s->offsets[i + 1] - s->offsets[i] : 0;
-        length += counts[i];
+    vicinal_contours batch = io_shapes_batch(job, s);
+    vicinal_contours result;
+    vicinal_contours_defaults(&result, sizeof result);
+    result.contour_room = s->count;
+    result.point_room = s->length;
+    bool ok = batch.closed && (batch.layer = io_calloc(job, s->count, sizeof *batch.layer)) &&
+              (result.offsets = io_calloc(job, s->count + 1, sizeof(int64_t))) &&
+              (result.index = io_calloc(job, s->length, sizeof *result.index));
+    for (int64_t i = 0; ok && s->has_layers && i < s->count; i++) {
+        batch.layer[i] = s->contours[i].layer;
     }
-    if (length == 0) {
-        return true;
-    }
-    vicinal_contours batch = io_shapes_batch(s, is_open);
-    batch.counts = counts;
-    io_step(job, job->to, job->to + 0.7 * (double)length / (double)s->length);
-    if (!io_shapes_check(&t->task, call(job, &batch, &result))) {
-        return false;
-    }
+    io_step(job, 0, 0.7);
+    ok = ok && io_shapes_check(&t->task, call(job, &batch, &t->task.extent.grid, &result)) &&
+         io_record(job, VICINAL_OK);
     const int64_t *offsets = result.offsets;
-    for (int64_t i = 0; i < s->count; i++) {
+    for (int64_t i = 0; ok && i < s->count; i++) {
         for (int64_t j = offsets[i]; j < offsets[i + 1]; j++) {
             t->kept[s->offsets[i] + result.index[j]] = 1;
         }
     }
-    return true;
+    free(batch.closed);
+    free(batch.layer);
+    free(result.offsets);
+    free(result.index);
+    return ok;
 }
 
 /* Of the points not kept, the farthest from the line through a and b, or from a if it is b. */
@@ -143,18 +151,9 @@ static void keep_triangle(thinning *t, int64_t contour) {
 static bool thin(thinning *t) {
     io_job *job = t->task.job;
     io_shapes *s = &t->task.shapes;
-    int64_t *counts = NULL;
-    vicinal_contours result;
-    vicinal_contours_defaults(&result, sizeof result);
-    result.contour_room = s->count;
-    result.point_room = s->length;
-    const bool ok = (t->kept = io_calloc(job, s->length, 1)) &&
-                    (counts = io_calloc(job, s->count, sizeof *counts)) &&
-                    (result.offsets = io_calloc(job, s->count + 1, sizeof(int64_t))) &&
-                    (result.index = io_calloc(job, s->length, sizeof *result.index)) &&
-                    mark_kind(t, false, counts, result) && mark_kind(t, true, counts, result);
-    for (int64_t i = 0; ok && s->origin == IO_FROM_GEOJSON && i < s->count; i++) {
-        if (!s->contours[i].is_open) {
+    const bool ok = (t->kept = io_calloc(job, s->length, 1)) && mark_points(t);
+    for (int64_t i = 0; ok && s->are_polygons && i < s->count; i++) {
+        if (io_is_ring(s, i)) {
             keep_triangle(t, i);
         }
     }
@@ -166,19 +165,18 @@ static bool thin(thinning *t) {
                   (long long)t->triangles, t->triangles == 1 ? "ring" : "rings");
     }
     free(t->kept);
-    free(counts);
-    free(result.offsets);
-    free(result.index);
     return ok;
 }
 
 static bool run(io_job *job) {
     thinning t = {0};
-    bool ok = io_shapes_begin(job, &t.task) && check_options(job) &&
-              read_input(job, &t.task.shapes) && io_shapes_create(&t.task, NULL);
-    const long long length = t.task.shapes.length;
     io_step(job, 0, 0);
+    bool ok = io_shapes_begin(job, &t.task) && check_options(job) && read_input(&t.task) &&
+              io_shapes_create(&t.task, NULL);
+    const long long length = t.task.shapes.length;
     ok = ok && thin(&t);
+    io_step(job, job->to, 1);
+    ok = ok && io_shapes_write(&t.task);
     io_add_words(job, "; the input had %lld", length);
     io_add_members(job, ", \"input_points\": %lld, \"collapsed_rings\": %lld", length,
                    (long long)t.triangles);
@@ -187,6 +185,7 @@ static bool run(io_job *job) {
 
 static const vicinal_option_info options[] = {
     {IO_OPTION(SWITCH, "open", NULL, "the contours of a CSV are open lines")},
+    {IO_OPTION(TEXT, "layer", "NAME", "the layer to read from a file of several")},
     {IO_OPTION(CHOICE, "y_axis", "D",
                "up or down, for drawing (default: down for CSV and traced images)"),
      .choices = "up down"},

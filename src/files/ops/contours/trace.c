@@ -1,147 +1,129 @@
 /* The files of find_contours. */
-#include "files/ops/contours/foreground.h"
-
+#include "files/ops/contours/finding.h"
 #include "files/ops/drivers.h"
 
-#include <stdlib.h>
+#include <strings.h>
+
+#define TRACING_BYTES 0.6        /* for a cell; the contours themselves cannot be foreseen */
+#define REVIEWED_CELLS (1 << 22) /* at once, between looks at Ctrl-C */
+
+/* Of the valid cells. */
+typedef struct value_range {
+    double least, greatest;
+    bool has_one, has_255, has_other; /* than those and 0 */
+} value_range;
+
+VC_INLINE void find_values(const io_finding *f, vicinal_type type, double threshold,
+                           value_range *found) {
+    const vicinal_grid *image = &f->image.grid;
+    const int64_t count = io_box_cells(&f->input.stream.all);
+    const double nodata = io_stored_value(image->nodata, type);
+    value_range s = {.least = INFINITY, .greatest = -INFINITY};
+    for (int64_t start = 0; start < count && !io_is_cancelled(f->task.job);
+         start += REVIEWED_CELLS) {
+        for (int64_t i = start; i < vc_min(start + REVIEWED_CELLS, count); i++) {
+            const double value = io_value_at(image->data, i, type, image->flags);
+            if (!(f->invalid && f->invalid[i]) && !isnan(value) && value != nodata) {
+                s.least = value < s.least ? value : s.least;
+                s.greatest = value > s.greatest ? value : s.greatest;
+                s.has_one |= value == 1;
+                s.has_255 |= value == VICINAL_HABITAT_NODATA;
+                s.has_other |= (value != 0) & (value != 1) & (value != VICINAL_HABITAT_NODATA);
+            }
+        }
+        /* No warning or refusal can apply any more. */
+        if (s.has_other && s.least <= threshold && s.greatest > threshold) {
+            break;
+        }
+    }
+    *found = s;
+}
+
+static void warn_of_uniform(io_job *job, double threshold, const value_range *s) {
+    const bool is_any_above = s->greatest > threshold;
+    const char *share =
+        is_any_above == (io_option(job, "invert") != NULL) ? "no cell is" : "every valid cell is";
+    if (s->least > s->greatest) {
+        io_remark(job, true, "no cell is foreground: %s has no valid cell", job->input);
+    } else if (!is_any_above || s->least > threshold) {
+        io_remark(job, true,
+                  "%s foreground at a --threshold of %g: the values run from %.9g to %.9g", share,
+                  threshold, s->least, s->greatest);
+    }
+}
+
+/* Refuses a threshold that the values leave in doubt, and warns of one that is likely a mistake. */
+static bool review(io_job *job, const io_finding *f) {
+    const io_reader *reader = f->input.reader;
+    const bool keeps_classes =
+        (reader->layout.palette.count || reader->names_classes) && !f->input.is_image;
+    const bool is_said = io_option(job, "threshold");
+    double threshold = 0;
+    value_range s = {0};
+    if (!io_take_real(job, "threshold", &threshold)) {
+        return false;
+    }
+#define FIND(type) find_values(f, type, threshold, &s)
+    VC_WITH_TYPE(f->image.grid.type, FIND)
+    if (!is_said && !io_option(job, "nodata") && !f->image.grid.nodata.kind && s.has_one &&
+        s.has_255 && !s.has_other) {
+        return IO_MISUSE(&job->error,
+                         "%s holds only 0, 1 and 255, as a habitat map does, and states no NoData: "
+                         "pass --nodata=255 if those cells are missing, or else --classes 1,255",
+                         job->input);
+    }
+    if (!is_said && keeps_classes && s.has_other) {
+        return IO_MISUSE(
+            &job->error,
+            "%s has class names or a color table, so its values are classes: choose some with "
+            "--classes, or pass --threshold=0 for all but 0",
+            job->input);
+    }
+    warn_of_uniform(job, threshold, &s);
+    return true;
+}
 
 static bool is_given_as(const io_job *job, const char *name, const char *value) {
     const char *text = io_passed(job, name).text;
     return text && strcmp(text, value) == 0;
 }
 
-static bool prepare(io_shapes_task *task, io_foreground *f) {
-    io_job *job = task->job;
-    const io_layout *layout = &f->input.reader->layout;
-    if (layout->place.has_transform && !io_option(job, "outline")) {
+/* Maps and formats of polygons get valid ones. A plain image's objects stay joined 8 ways. */
+static bool choose_outline(io_job *job, io_finding *f) {
+    const bool is_map = f->input.reader->layout.place.has_transform;
+    if (!io_option(job, "outline") && (is_map || f->task.pen.format->has_geometries)) {
         io_pass(job, (vicinal_option){"outline", .text = "cells"});
+        if (!is_map && !io_option(job, "connectivity")) {
+            io_pass(job, (vicinal_option){"connectivity", .text = "8"});
+        }
     }
     /* Holes are known by the tree, so even a list needs it. */
-    task->shapes.has_parents = !io_option(job, "mode") || is_given_as(job, "mode", "tree");
+    f->task.has_parents = !io_option(job, "mode") || is_given_as(job, "mode", "tree");
     if (is_given_as(job, "mode", "list")) {
         io_pass(job, (vicinal_option){"mode", .text = "tree"});
     }
-    task->shapes.has_layers = (f->input.reader->is_batch || layout->has_pages) && layout->axes > 2;
-    if (task->format == IO_OVERLAY && f->input.bands > 1) {
-        io_remark(task->job, false, "drawing image 1 of %lld; --band chooses another",
-                  (long long)f->input.bands);
-        f->input.bands = f->input.stream.all.layers = 1;
-    }
-    return task->format != IO_OVERLAY || f->input.bands > 0 ||
-           IO_MISUSE(&task->job->error, "%s holds no image to draw", f->input.reader->path);
-}
-
-static bool reserve(void *user, vicinal_contours *result) {
-    io_job *job = user;
-    result->contour_room = result->count;
-    result->point_room = result->length;
-    return (result->x = io_calloc(job, result->length, 2 * sizeof(int32_t))) &&
-           (result->offsets = io_calloc(job, result->count + 1, sizeof(int64_t))) &&
-           (result->parent = io_calloc(job, result->count, sizeof(int64_t))) &&
-           (result->layer = io_calloc(job, result->count, sizeof(int64_t)));
-}
-
-/* Gives the number of holes. A parent comes before its children. */
-static int64_t link_holes(io_shapes *s, const vicinal_contours *traced, int64_t first_layer) {
-    int64_t holes = 0;
-    for (int64_t i = 0; i < s->count; i++) {
-        const int64_t parent = traced->parent[i];
-        const bool is_hole = parent >= 0 && !s->contours[parent].is_hole;
-        s->contours[i] = (io_contour){.parent = parent < 0 ? -1 : traced->parent[parent],
-                                      .layer = first_layer + traced->layer[i],
-                                      .is_hole = is_hole};
-        holes += is_hole;
-    }
-    for (int64_t i = s->count - 1; i >= 0; i--) {
-        if (s->contours[i].is_hole) {
-            io_contour *outer = &s->contours[traced->parent[i]];
-            s->contours[i].next_hole = outer->next_hole;
-            outer->next_hole = i;
-        }
-    }
-    return holes;
-}
-
-static void transform(const double t[6], double col, double row, double point[2]) {
-    point[0] = t[0] + col * t[1] + row * t[2];
-    point[1] = t[3] + col * t[4] + row * t[5];
-}
-
-/* A transform counts from the corner of the first cell, and a pixel stands for its center. */
-static void place_points(io_shapes_task *task, const io_foreground *f, const int32_t *traced) {
-    io_shapes *s = &task->shapes;
-    const io_layout *layout = &f->input.reader->layout;
-    const double shift = is_given_as(task->job, "outline", "cells") ? 0 : 0.5;
-    const double in_image[6] = {-shift, 1, 0, -shift, 0, 1};
-    s->is_y_up = layout->place.has_transform && task->format != IO_OVERLAY;
-    if (!layout->place.has_transform && layout->framing.named && layout->framing.named->unplaced) {
-        io_remark(
-            task->job, true,
-            "the contours are in rows and columns, since the coordinate %s gives no transform",
-            layout->framing.named->unplaced);
-    }
-    const double *t = s->is_y_up ? layout->place.transform : in_image;
-    s->cell_area = shift > 0 ? 0 : fabs(t[1] * t[5] - t[2] * t[4]);
-    for (int64_t i = 0; i < s->length; i++) {
-        transform(t, traced[2 * i] + shift, traced[2 * i + 1] + shift, s->points[i]);
-    }
-    for (int i = 0; i < 4; i++) {
-        double corner[2];
-        transform(t, i & 1 ? (double)layout->cols : 0, i & 2 ? (double)layout->rows : 0, corner);
-        for (int axis = 0; axis < 2; axis++) {
-            s->frame[axis] = i ? fmin(s->frame[axis], corner[axis]) : corner[axis];
-            s->frame[axis + 2] = i ? fmax(s->frame[axis + 2], corner[axis]) : corner[axis];
-        }
-    }
-}
-
-static bool trace(io_shapes_task *task, io_foreground *f) {
-    io_job *job = task->job;
-    io_shapes *s = &task->shapes;
-    vicinal_contours traced;
-    vicinal_contours_defaults(&traced, sizeof traced);
-    traced.reserve = reserve;
-    traced.user = job;
-    vicinal_request request = io_request(job, &(vicinal_data){.grid = &f->image.grid}, 1);
-    request.outputs = &(vicinal_data){.contours = &traced};
-    request.output_count = 1;
-    io_step(job, job->to, 0.5);
-    bool ok = io_record(job, vicinal_call(job->context, &request));
-    s->offsets = traced.offsets;
-    ok = ok && (s->contours = io_calloc(job, traced.count, sizeof *s->contours)) &&
-         (s->points = io_calloc(job, traced.length, sizeof *s->points));
-    if (ok) {
-        s->count = traced.count;
-        s->length = traced.length;
-        const long long holes = link_holes(s, &traced, f->input.first_band);
-        io_add_words(job, "; holes: %lld", holes);
-        io_add_members(job, ", \"holes\": %lld", holes);
-        place_points(task, f, traced.x);
-    }
-    free(traced.x);
-    free(traced.parent);
-    free(traced.layer);
-    return ok;
+    return io_finding_place(f, !is_given_as(job, "outline", "cells"));
 }
 
 static bool run(io_job *job) {
-    io_shapes_task task;
-    io_foreground f = {0};
-    bool ok = io_shapes_begin(job, &task) && io_foreground_open(job, &f) &&
-              io_shapes_create(&task, f.input.reader) && prepare(&task, &f) &&
-              io_foreground_read(&task, &f) && trace(&task, &f);
-    ok = io_shapes_end(&task, ok);
-    io_foreground_close(&f);
-    return ok;
+    const char *classes = io_option(job, "classes");
+    const char *axis = io_option(job, "channel_axis");
+    if (classes && io_option(job, "threshold")) {
+        return IO_MISUSE(&job->error, "pass --classes or --threshold, not both");
+    }
+    if (classes && axis && strcasecmp(axis, "none") != 0) {
+        return IO_MISUSE(&job->error, "--classes is for stored values, not for --channel-axis");
+    }
+    io_finding f;
+    const bool ok = io_finding_open(job, &f, classes ? IO_AS_STORED : IO_AS_MAP_OR_IMAGE) &&
+                    choose_outline(job, &f) && io_finding_read(&f, TRACING_BYTES) &&
+                    (classes || review(job, &f)) && io_find_features(&f);
+    if (ok && classes && f.task.pen.contours == 0) {
+        io_remark(job, true, "no cell is foreground: %s of the classes %s",
+                  io_option(job, "invert") ? "all valid ones are" : "none is", classes);
+    }
+    return io_finding_end(&f, ok);
 }
 
-static const vicinal_option_info options[] = {
-    {IO_OPTION(ANY, "classes", "A,B,...", "foreground is the cells of these values"),
-     .flags = VICINAL_OPTION_LIST},
-    {0}};
-
-const io_driver io_contours_driver = {"find_contours", "contours",
-                                      .options = {options, io_channel_options, io_raster_options,
-                                                  io_input_options, io_table_options,
-                                                  io_shapes_options},
-                                      .run = run};
+const io_driver io_contours_driver = {
+    "find_contours", "contours", .options = {io_channel_options, IO_FINDING_GROUPS}, .run = run};
