@@ -56,6 +56,33 @@ static bool reserve(void *user, vicinal_contours *c) {
     return ok;
 }
 
+bool py_take_placed_contours(py_call *call, PyObject *object, vicinal_data *data) {
+    const bool is_placed = PyTuple_Check(object) && PyTuple_Size(object) == 2;
+    return (data->contours =
+                py_take_contours(call, is_placed ? PyTuple_GetItem(object, 0) : object)) &&
+           (!is_placed || (data->grid = py_take_grid(call, PyTuple_GetItem(object, 1), false)));
+}
+
+const vicinal_features *py_take_features(py_call *call, PyObject *object) {
+    vicinal_features *f = py_allocate(call, 1, sizeof *f);
+    PyObject *batch = f ? PyTuple_GetItem(object, 0) : NULL;
+    vicinal_contours *c = batch ? py_take_contours(call, batch) : NULL;
+    PyObject *grid = NULL;
+    const char *type = NULL;
+    if (!c ||
+        !PyArg_ParseTuple(object, "OO&O&O&O&zOzppp", &batch, take_address, &c->parent, take_address,
+                          &c->feature, take_address, &f->cells, take_address, &c->value, &type,
+                          &grid, &f->system, &f->are_centers, &f->has_layers, &f->has_parents)) {
+        return NULL;
+    }
+    f->size = sizeof *f;
+    f->contours = c;
+    const bool ok =
+        (!type || py_check(call, vicinal_parse_type(call->context, type, &c->value_type))) &&
+        (grid == Py_None || (f->grid = py_take_grid(call, grid, false)));
+    return ok ? f : NULL;
+}
+
 vicinal_contours *py_begin_contours(py_call *call, PyObject *function, int place) {
     py_contours *result = py_allocate(call, 1, sizeof *result);
     if (!result) {

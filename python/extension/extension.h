@@ -89,6 +89,13 @@ bool py_take_cupy(py_call *call, PyObject *array, vicinal_grid *grid);
  * closed, are_polygons). */
 vicinal_contours *py_take_contours(py_call *call, PyObject *object);
 
+/* `object` is such a batch, or (the batch, the grid that describes its place). */
+bool py_take_placed_contours(py_call *call, PyObject *object, vicinal_data *data);
+
+/* `object` is (such a batch, parent, feature, cells, value, the values' type, grid, system,
+ * are_centers, has_layers, has_parents). The type, the grid and the system may be None. */
+const vicinal_features *py_take_features(py_call *call, PyObject *object);
+
 /* A result whose arrays a Python function makes. */
 vicinal_contours *py_begin_contours(py_call *call, PyObject *function, int place);
 

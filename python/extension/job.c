@@ -41,8 +41,10 @@ PyObject *py_run_job(PyObject *module, PyObject *arguments) {
     unsigned long long address = 0;
     PyObject *settings = NULL;
     PyObject *options = NULL;
-    if (!PyArg_ParseTuple(arguments, "KsyyO!O!", &address, &request.operation, &request.input,
-                          &request.output, &PyDict_Type, &settings, &PyDict_Type, &options)) {
+    PyObject *features = NULL;
+    if (!PyArg_ParseTuple(arguments, "KsyyO!O!O", &address, &request.operation, &request.input,
+                          &request.output, &PyDict_Type, &settings, &PyDict_Type, &options,
+                          &features)) {
         return NULL;
     }
     request.input = *request.input ? request.input : NULL;
@@ -52,6 +54,7 @@ PyObject *py_run_job(PyObject *module, PyObject *arguments) {
     const bool ok =
         py_call_begin(&job.call, settings, NULL) && job.news &&
         take_options(&job.call, options, &request) &&
+        (features == Py_None || (request.features = py_take_features(&job.call, features))) &&
         (py_release_gil(&job.call), py_report(&job.call, run(job.call.context, &request)));
     py_call_end(&job.call);
     if (!ok) {

@@ -110,17 +110,35 @@ static PyObject *py_measure_projection(PyObject *module, PyObject *arguments) {
     return result;
 }
 
-static PyObject *py_needs_channel_axis(PyObject *module, PyObject *object) {
-    (void)module;
+static bool find_axes(PyObject *object, vicinal_axes *axes) {
     py_call call;
-    vicinal_axes axes = {0};
     const vicinal_grid *grid =
         py_call_begin(&call, NULL, NULL) ? py_take_grid(&call, object, false) : NULL;
     if (grid) {
-        vicinal_find_axes(grid, &axes);
+        vicinal_find_axes(grid, axes);
     }
     py_call_end(&call);
-    return grid ? PyBool_FromLong(axes.needs_channel_axis) : NULL;
+    return grid;
+}
+
+static PyObject *py_needs_channel_axis(PyObject *module, PyObject *object) {
+    (void)module;
+    vicinal_axes axes = {0};
+    return find_axes(object, &axes) ? PyBool_FromLong(axes.needs_channel_axis) : NULL;
+}
+
+/* Gives (y, x, is_geographic, the transform or None). */
+static PyObject *py_find_axes(PyObject *module, PyObject *object) {
+    (void)module;
+    vicinal_axes axes = {0};
+    const double *t = axes.transform;
+    if (!find_axes(object, &axes)) {
+        return NULL;
+    }
+    return Py_BuildValue("iiNN", axes.y, axes.x, PyBool_FromLong(axes.is_geographic),
+                         axes.has_transform
+                             ? Py_BuildValue("dddddd", t[0], t[1], t[2], t[3], t[4], t[5])
+                             : Py_NewRef(Py_None));
 }
 
 static PyObject *py_add_nvidia_folder(PyObject *module, PyObject *path) {
@@ -141,6 +159,7 @@ static PyMethodDef methods[] = {{"compute", py_compute, METH_VARARGS, NULL},
                                 {"gray", py_gray, METH_VARARGS, NULL},
                                 {"slab_step", py_slab_step, METH_VARARGS, NULL},
                                 {"measure_projection", py_measure_projection, METH_VARARGS, NULL},
+                                {"find_axes", py_find_axes, METH_O, NULL},
                                 {"needs_channel_axis", py_needs_channel_axis, METH_O, NULL},
                                 {"pack_contours", py_pack_contours, METH_VARARGS, NULL},
                                 {"measure_contours", py_measure_contours, METH_VARARGS, NULL},

@@ -93,7 +93,7 @@ static bool take_inputs(py_request *r, const vicinal_operation *about, PyObject 
         PyObject *item = PyList_GetItem(list, i);
         *input = (vicinal_data){0};
         ok = about->reading == VICINAL_READS_POINTS
-                 ? (input->contours = py_take_contours(&r->call, item)) != NULL
+                 ? py_take_placed_contours(&r->call, item, input)
                  : (input->grid = py_take_grid(&r->call, item, false)) != NULL;
         ok = ok &&
              (!names || py_take_text("each input's name", PyTuple_GetItem(names, i), &input->name));
@@ -209,7 +209,7 @@ static bool make_output(py_request *r, const vicinal_plan *plan, int index) {
     if (made && result->kind == VICINAL_KIND_CONTOURS) {
         const vicinal_data *first = r->inputs;
         return (out->contours = py_begin_contours(
-                    &r->call, made, first->grid ? first->grid->place : first->contours->place));
+                    &r->call, made, first->contours ? first->contours->place : first->grid->place));
     }
     const bool is_pair = made && PyTuple_CheckExact(made);
     r->made[index] =

@@ -2,45 +2,19 @@
 
 import itertools
 import operator
+import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from vicinal import _arrays, _core
+from vicinal import _arrays, _core, _features
+from vicinal._origin import Origin
+from vicinal._points import join, take_integers, take_points
 
-_INT32 = np.iinfo(np.int32)
-_FACTS = ("parent", "layer", "closed", "feature", "value")  # that a batch may have for each contour
-
-
-def _take_points(value: Any, argument: str) -> _arrays.Array:
-    """N×2 and dense: int32 if that holds its integers, else float64."""
-    array = _arrays.take(value, argument)
-    shape, data = array.shape, array.data
-    if array.mask is not None and array.mask.any():
-        raise ValueError(f"{argument} has masked coordinates")
-    if shape[1:] not in ((2,), (1, 2)) and shape != (0,):
-        raise ValueError(f"{argument} must have the shape (N, 2) or (N, 1, 2), not {shape}")
-    dtype = "float64" if array.type.startswith("float") and shape != (0,) else "int32"
-    if array.type in ("uint32", "int64", "uint64") and shape[0]:
-        least, greatest = int(data.min()), int(data.max())
-        if max(-least, greatest) > 2**53:
-            raise ValueError(f"{argument} has integers beyond 2**53, which float64 would round")
-        dtype = "int32" if _INT32.min <= least and greatest <= _INT32.max else "float64"
-    return array.dense(dtype, (shape[0], 2))
-
-
-def _take_integers(value: Any, argument: str, like: _arrays.Array) -> _arrays.Array:
-    """int64 and dense, beside the points."""
-    array = _arrays.take(value, argument)
-    if len(array.shape) != 1:
-        raise ValueError(f"{argument} must have one axis, not the shape {array.shape}")
-    if "int" not in array.type and array.shape != (0,):
-        raise TypeError(f"{argument} must be integers, not {array.type}")
-    if type(array) is not type(like) or array.place() != like.place():
-        array = _arrays.take(like.adopt(array.on_host().astype(np.int64)), argument)
-    return array.dense("int64", array.shape)
+# What a batch may have for each contour. Its cells are those within it before it was simplified.
+_FACTS = ("parent", "layer", "closed", "feature", "value", "cells")
 
 
 def fill(
@@ -75,14 +49,15 @@ class Contours:
     _facts: dict[str, _arrays.Array]
     _is_open: bool  # all contours are, but those that the fact "closed" marks
     _are_polygons = False
+    _origin: Origin | None = None
 
     def __init__(self, points: Any, offsets: Any, closed: Any = True, *, counts: Any = None):
-        self._points = _take_points(points, "points")
-        self._offsets = _take_integers(offsets, "offsets", self._points)
+        self._points = take_points(points, "points")
+        self._offsets = take_integers(offsets, "offsets", self._points)
         self._facts = {}
         self._is_open = np.ndim(closed) > 0 or not closed
         if counts is not None:
-            self._pack(self, self._offsets, _take_integers(counts, "counts", self._points))
+            self._pack(self, self._offsets, take_integers(counts, "counts", self._points))
         elif self._offsets.shape == (0,):
             raise ValueError("offsets must have one more entry than there are contours")
         elif self._check() != len(self.points):
@@ -96,17 +71,7 @@ class Contours:
     @classmethod
     def from_list(cls, arrays: Iterable[Any], closed: Any = True) -> "Contours":
         """Join arrays of N×2 points, or of N×1×2 as OpenCV gives them."""
-        parts = [_take_points(array, f"arrays[{i}]") for i, array in enumerate(arrays)]
-        offsets = np.cumsum([0, *(part.shape[0] for part in parts)])
-        filled = [part for part in parts if part.shape[0]] or [_take_points([], "arrays")]
-        if len({(type(part), part.place()) for part in filled}) > 1:
-            raise TypeError("arrays must all be of one library, and lie on one device")
-        dtype = "float64" if any(part.type == "float64" for part in filled) else "int32"
-        points = filled[0].empty(dtype, (int(offsets[-1]), 2)).data
-        for part, begin, end in zip(parts, offsets, offsets[1:], strict=False):
-            if end > begin:
-                points[begin:end] = part.data
-        return cls(points, offsets, closed)
+        return cls(*join(arrays), closed)
 
     @property
     def points(self) -> Any:
@@ -185,6 +150,37 @@ class Contours:
         boxes[...] = self._measures[:, 2:]
         return boxes
 
+    @property
+    def transform(self) -> tuple[float, ...] | None:
+        """From the corners of cells to the map: six numbers in GDAL's order, or None."""
+        place = self._origin and self._origin.place
+        return tuple(place.settled[0].transform.tolist()) if place else None
+
+    @property
+    def crs(self) -> str | None:
+        """The reference system of the map, as WKT or a name, or None."""
+        return self._origin.place.settled[1] if self._origin and self._origin.place else None
+
+    @cached_property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """A FeatureCollection in map coordinates, as `to_file` would write it."""
+        return _features.collection(self)
+
+    def to_file(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = False,
+        progress: _arrays.Progress | None = None,
+    ) -> dict[str, Any]:
+        """Write the features in map coordinates, as the command does, and give its summary.
+
+        Args:
+            path: A .geojson, .gpkg, .shp or another vector file of GDAL's; or .csv, .svg or .png.
+            overwrite: Replace the file if it exists.
+        """
+        return _features.to_file(self, path, overwrite, progress)
+
     def numpy(self) -> "Contours":
         """The batch in NumPy arrays, which share its memory if that is on the host."""
         made = self._alike()
@@ -230,6 +226,7 @@ class Contours:
         state = {name: array.data for name, array in self._facts.items()} | {
             "index": None if self._index is None else self._index.data,
             "are_polygons": self._are_polygons,
+            "origin": self._origin,
         }
         return (Contours, (self.points, self.offsets, not self._is_open), state)
 
@@ -237,6 +234,7 @@ class Contours:
         self._index = None if state["index"] is None else _arrays.take(state["index"])
         self._facts = {n: _arrays.take(state[n]) for n in _FACTS if state.get(n) is not None}
         self._are_polygons = state.get("are_polygons", False)
+        self._origin = state.get("origin")
 
     @cached_property
     def _starts(self) -> Any:
@@ -276,7 +274,7 @@ class Contours:
         """A batch with no points yet, of which all else is the same."""
         made = Contours.__new__(Contours)
         made._is_open, made._are_polygons = self._is_open, self._are_polygons
-        made._facts = self._facts
+        made._facts, made._origin = self._facts, self._origin
         return made
 
     def _handle(self, offsets: _arrays.Array, counts: _arrays.Array | None) -> tuple[int, ...]:
@@ -351,7 +349,7 @@ class Contours:
         starts, ends = self._starts[numbers], self._starts[numbers + 1]
         made = self._alike()
         like = self._points
-        made._pack(self, *(_take_integers(a, "the index", like) for a in (starts, ends - starts)))
+        made._pack(self, *(take_integers(a, "the index", like) for a in (starts, ends - starts)))
         facts = {name: array.on_host()[numbers] for name, array in self._facts.items()}
         if "parent" in facts:
             renumbered = np.full(len(self) + 1, -1, np.int64)

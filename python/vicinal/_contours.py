@@ -17,21 +17,27 @@ def _thin(operation: str, given: _call.Arguments) -> Any:
     if given["files"]:
         _kinds.check_no_files(operation, given)
     like = c._points
-    made = c._alike()
+    made, origin = c._alike(), c._origin
+    if origin and not origin.are_centers and "cells" not in c._facts:
+        made._facts = c._facts | {"cells": _arrays.take(c.area)}
+    source: Any = c._handle(c._offsets, None)
+    if origin and origin.place and isinstance(given.get("tolerance"), str):
+        source = (source, origin.grid())
     made._offsets = like.empty("int64", c._offsets.shape)  # the GPU waits while the rest is made
 
     def reserve(count: int, length: int, are_polygons: int, _: object) -> tuple[int, ...]:
         made._are_polygons = bool(are_polygons)
         return made._reserve(like, like.type, count, length, has_offsets=True)
 
-    fill(operation, given, like, c._handle(c._offsets, None), reserve)
+    fill(operation, given, like, source, reserve)
     return made
 
 
 def simplify(
     c: Contours,
-    tolerance: float = 0,
+    tolerance: float | str = 0,
     *,
+    distance: str = "ground",
     min_points: int = 0,
     keep_ends: bool = False,
     spikes: str = "keep",
@@ -47,7 +53,9 @@ def simplify(
 
     Args:
         tolerance: With 0, repeated points go, and those that lie exactly between their neighbors.
-            With more it is Douglas-Peucker: each dropped point lies that near the result.
+            With more it is Douglas-Peucker: each dropped point lies that near the result. A number
+            is in the units of `points`. A batch from placed data also takes one such as "45m".
+        distance: "map" takes a projection's meters for such a distance, however it distorts them.
         min_points: A contour of this many points or fewer is left alone.
         keep_ends: Keep a closed contour's first and last point, as an open one always does.
         spikes: "drop" also drops points where the line turns straight back, down to 2 points.

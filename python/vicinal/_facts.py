@@ -11,7 +11,7 @@ import numpy as np
 from vicinal import _core
 from vicinal._values import Values
 
-_NONE, _UNREAD, _GEOGRAPHIC, _PROJECTED = range(4)  # kinds of reference system
+_NONE, _UNREAD, GEOGRAPHIC, _PROJECTED = range(4)  # kinds of reference system
 _UNPLACED = [0, 1, 0, 0, 0, 1]  # the transform that rioxarray gives a file that has none
 
 
@@ -43,6 +43,11 @@ def _fetch_mapping(a: Any) -> Any:
             f"a names the grid mapping {_lacked_mapping(a)}, but lacks it: open its file with "
             'decode_coords="all", or pass cell_size and wrap_x'
         ) from None
+
+
+def mapping_of(a: Any) -> Any:
+    """The grid mapping, from the array's file if need be."""
+    return _fetch_mapping(a) if _lacked_mapping(a) else _grid_mapping(a)
 
 
 def _has_system(mapping: Any) -> bool:
@@ -79,6 +84,12 @@ def _read_system(mapping: Any) -> Any:
         raise ValueError(
             "the reference system of a is unknown: pass cell_size and wrap_x"
         ) from None
+
+
+def spell_system(mapping: Any) -> str:
+    """As WKT: the mapping's own, if it has that."""
+    text = mapping.get("spatial_ref") or mapping.get("crs_wkt")
+    return text if isinstance(text, str) and "[" in text else str(_read_system(mapping).to_wkt())
 
 
 def differ_in_system(a: Any, b: Any) -> bool:
@@ -129,11 +140,15 @@ class Facts(NamedTuple):
 
     def with_system(self, a: Any) -> "Facts":
         """The same with those."""
-        crs = _read_system(_fetch_mapping(a) if _lacked_mapping(a) else _grid_mapping(a))
+        return self.with_mapping(mapping_of(a), a.shape)
+
+    def with_mapping(self, mapping: Any, shape: tuple[int, ...]) -> "Facts":
+        """The same, for an array of this shape with this grid mapping."""
+        crs = _read_system(mapping)
         unit = crs.axis_info[0].unit_conversion_factor if crs.axis_info else 0
         body = crs.ellipsoid
         facts = self._replace(
-            system=_GEOGRAPHIC if crs.is_geographic else _PROJECTED,
+            system=GEOGRAPHIC if crs.is_geographic else _PROJECTED,
             unit=math.degrees(unit) if crs.is_geographic else unit,
             semi_major_axis=body.semi_major_metre if body else 0,
             flattening=1 / body.inverse_flattening if body and body.inverse_flattening else 0,
@@ -144,7 +159,7 @@ class Facts(NamedTuple):
 
         change = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
         degrees = math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
-        grid = (np.broadcast_to(False, a.shape), None, None, None, facts)
+        grid = (np.broadcast_to(False, shape), None, None, None, facts)
 
         def unproject(*buffers: memoryview) -> None:
             x, y = map(np.frombuffer, buffers)

@@ -78,7 +78,24 @@ def run(operation: str, paths: list[Any], given: _call.Arguments) -> dict[str, A
         }
     settings = {name: given[name] for name in _SETTINGS}
     source = os.fsencode(paths[0]) if paths else b""
-    news = _core.run_job(_entry_point(), operation, source, os.fsencode(out), settings, options)
+    return summarize(run_job(operation, source, out, settings, options))
+
+
+def run_job(
+    operation: str,
+    source: bytes,
+    out: Any,
+    settings: _call.Arguments,
+    options: _call.Arguments,
+    features: Any = None,
+) -> list[tuple[int, str]]:
+    """Give the job's news. `features` stand in place of a source."""
+    path = os.fsencode(out)
+    return _core.run_job(_entry_point(), operation, source, path, settings, options, features)
+
+
+def summarize(news: list[tuple[int, str]]) -> dict[str, Any]:
+    """Give a job's warnings, and return its summary."""
     _call.warn([text for kind, text in news if kind == _WARNING], {})
     summary: dict[str, Any] = json.loads(next(text for kind, text in news if kind == _JSON))
     return summary | {"notes": [text for kind, text in news if kind == _NOTE]}

@@ -1,5 +1,6 @@
 """Finding contours in a grid."""
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from vicinal import _arrays, _call, _images, _kinds, _missing, _windows
 from vicinal._batch import Contours, fill
+from vicinal._origin import USUAL_OUTLINE, Origin
 
 # In the order in which the extension takes their addresses.
 _ARRAYS = (
@@ -16,12 +18,21 @@ _ARRAYS = (
 )
 
 
-def _find(operation: str, given: _call.Arguments, sources: list[_arrays.Array]) -> list[Any]:
+def _run(operation: str, argument: str, given: _call.Arguments) -> Any:
+    return _kinds.run(operation, argument, given, functools.partial(_find, given[argument]))
+
+
+def _find(
+    like: Any, operation: str, given: _call.Arguments, sources: list[_arrays.Array]
+) -> list[Any]:
     (source,) = sources
     if operation != "polygonize":
         source, given = _images.take(
             source, given, "image" if operation == "find_contours" else "a"
         )
+    origin = Origin.of(operation, given, source, like)
+    if origin.place and given.get("outline") is USUAL_OUTLINE:
+        given = given | {"outline": "cells"}
     if len(source.shape) > 3:  # the layers of a result count through one axis
         cells, mask, stated = source.data, source.mask, source.facts
         if stated or given.get("channel_axis") not in (None, "none", _images.UNSAID):
@@ -34,7 +45,7 @@ def _find(operation: str, given: _call.Arguments, sources: list[_arrays.Array]) 
         source.facts = stated and stated.unnamed(3)
         given = given | {"channel_axis": "none"}
     made = Contours.__new__(Contours)
-    made._is_open = operation == "isolines"
+    made._is_open, made._origin = operation == "isolines", origin
 
     facts = {"layer": "int64"} | ({"closed": "bool"} if made._is_open else {"parent": "int64"})
     if given.get("connectivity") or given.get("classes") is not None:
@@ -64,7 +75,7 @@ def find_contours(
     nodata: float | None = None,
     mode: str = "tree",
     approx: str = "simple",
-    outline: str = "pixels",
+    outline: str = USUAL_OUTLINE,
     connectivity: int | None = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
@@ -87,12 +98,12 @@ def find_contours(
             "external" for those that no other surrounds.
         approx: "simple" for the points where the direction changes, or "none" for every step.
         outline: "pixels" for OpenCV's contours through the outermost pixels, which join 8 ways; or
-            "cells" for valid polygons along the edges of cells.
+            "cells" for valid polygons along the edges of cells, the default for placed data.
         connectivity: For "cells": 4, the default, or 8 to give polygons that meet at a corner one
             `feature`.
         channel_axis: The axis of a color image's channels, or None for a batch.
     """
-    return _kinds.run("find_contours", "image", _windows.on_the_ground(locals()), _find)
+    return _run("find_contours", "image", _windows.on_the_ground(locals()))
 
 
 def polygonize(
@@ -122,7 +133,7 @@ def polygonize(
         background: A value that gets none.
         channel_axis: The axis of an image's channels, each of which is a `layer`; None for a batch.
     """
-    return _kinds.run("polygonize", "a", _windows.on_the_ground(_images.as_option(locals())), _find)
+    return _run("polygonize", "a", _windows.on_the_ground(_images.as_option(locals())))
 
 
 def isolines(
@@ -155,4 +166,4 @@ def isolines(
         levels = np.ravel(
             _arrays.take(levels if hasattr(levels, "shape") else list(levels), "levels").on_host()
         ).tolist()
-    return _kinds.run("isolines", "a", locals(), _find)
+    return _run("isolines", "a", locals())
