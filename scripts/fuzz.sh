@@ -20,7 +20,7 @@ sources=(tests/fuzz/*.c
     src/files/*.c src/files/text/*.c
     src/files/job/!(drivers).c
     src/files/raster/!(gif|gif_read|image|mat|png|wav).c
-    src/files/vector/!(overlay).c
+    src/files/vector/*.c
     src/cli/{arguments,flags,terminal}.c)
 sanitizers=address,undefined,float-cast-overflow
 

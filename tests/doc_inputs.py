@@ -20,6 +20,7 @@ COVER = np.uint8([11, 41, 42, 43, 71, 81])[(HILLS * 5.9).astype(int)]
 GRAY = (HILLS * 100 + 150 * (HILLS > 0.7)).astype(np.uint8)
 RF = (1000 * np.sin(np.arange(2048) + np.arange(128)[:, None])).astype("<i2")
 RING = [(round(500 * np.cos(t), 2), round(300 * np.sin(t), 2)) for t in np.arange(60) * np.pi / 30]
+UTM = {"type": "name", "properties": {"name": "EPSG:32612"}}
 
 
 def raster(path: Path, cells: Any) -> None:
@@ -58,7 +59,7 @@ MAKERS: dict[str, Callable[[Path], object]] = {
     "rf.mha": metaimage,
     "outlines.csv shapes.csv": lambda path: np.savetxt(path, RING, "%g", ",", header="x,y"),
     "forest.geojson": lambda path: path.write_text(
-        json.dumps({"type": "Polygon", "coordinates": [[*RING, RING[0]]]})
+        json.dumps({"type": "Polygon", "coordinates": [[*RING, RING[0]]], "crs": UTM})
     ),
     "heat.c": lambda path: shutil.copy(RULES / "heat.c", path),
     "model.c": lambda path: path.write_text("return cover(0,0) == 42 && slope(0,1) < k;"),

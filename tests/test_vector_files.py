@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import zipfile
 from pathlib import Path
 
@@ -18,7 +19,7 @@ FRAME = "POLYGON ((0 0, 5 0, 9 0, 9 9, 0 9, 0 0), (2 2, 2 4, 4 4, 4 2, 2 2))"
 SHAPES = [
     FRAME,
     "MULTIPOLYGON (((20 0, 29 0, 29 9, 20 0)))",
-    "MULTIPOLYGON (((30 0, 39 0, 39 9, 30 0)), ((40 0, 49 0, 49 9, 40 0), (45 1, 48 4, 48 1, 45 1)))",
+    "MULTIPOLYGON (((30 0, 39 0, 39 9, 30 0)),((40 0, 49 0, 49 9, 40 0),(45 1, 48 4, 48 1, 45 1)))",
     "LINESTRING Z (0 20 1, 1 20 2, 2 20 3, 2 25 4.5)",
     "MULTIPOINT ((1 30), (2 31))",
     "POINT (7 30)",
@@ -192,7 +193,7 @@ def test_a_tolerance_is_on_the_ground(run, geod, crs):
 
 @pytest.mark.parametrize(
     ("member", "top", "is_lon_lat"),
-    [({}, 50, True), ({}, 91, False), ({"y_axis": "down"}, 50, False)],
+    [({}, 50, True), ({}, 91, False), ({"y_axis": "up"}, 50, False)],
 )
 def test_geojson_without_a_system(run, member, top, is_lon_lat):
     line = {"type": "LineString", "coordinates": [[0, 0], [1, top]]}
@@ -200,3 +201,14 @@ def test_geojson_without_a_system(run, member, top, is_lon_lat):
     run("simplify a.json b.json --tolerance 1", status=2 * is_lon_lat)
     run("simplify a.json c.json --tolerance 1m", status=2 * (not is_lon_lat))
     run("simplify a.json d.json --tolerance 1 --distance map")
+
+
+def test_what_a_file_names_by_url_is_not_fetched(run):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/system"
+        crs = {"type": "name", "properties": {"name": url}}
+        Path("a.json").write_text(json.dumps({"type": "Point", "coordinates": [1, 2], "crs": crs}))
+        assert "does not know" in run("simplify a.json b.gpkg", timeout=30).stderr
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()

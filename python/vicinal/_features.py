@@ -1,5 +1,6 @@
 """A batch of contours as features. libvicinal_io makes them, as it does for the command."""
 
+import gc
 import json
 import os
 import tempfile
@@ -50,5 +51,12 @@ def collection(c: "Contours") -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "features.geojson")
         _write(c, path, False, None)
-        found: dict[str, Any] = json.loads(path.read_bytes())
+        text = path.read_text("utf-8")
+    was_enabled = gc.isenabled()
+    gc.disable()  # it would search the new lists for cycles again and again
+    try:
+        found: dict[str, Any] = json.loads(text)
+    finally:
+        if was_enabled:
+            gc.enable()
     return found

@@ -24,7 +24,7 @@ def _grid(shape: tuple[int, ...], facts: Facts | None) -> tuple[Any, ...]:
 
 
 class Place:
-    """What a DataArray states of its place. The reference system is read when it is first needed."""
+    """What a DataArray states of its place. The reference system is read when first needed."""
 
     def __init__(self, facts: Facts, shape: tuple[int, ...], like: Any):
         self._facts, self._shape = facts._replace(values=Values()), shape

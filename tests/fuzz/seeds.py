@@ -100,6 +100,10 @@ SEEDS = {
         '"coordinates": [[[[0, 0], [4, 0.5, 9], [4, 4], [0, 0]], [[1, 1], [2, 1]]]]}}]}',
         '{"geometries": [{"type": "Point", "coordinates": [1, 2]}, {"type": "MultiLineString",'
         '"coordinates": [[[0, 1e3], [-1, 2]]], "bbox": []}], "type": "GeometryCollection"}',
+        'contour,x,y,z,closed,shell,feature,v\n0,0,0,1,1,0,a,"7"\n1,1,1,,1,0,a,"7"\n2,5,5,2,0,2,b,\n',
+        "long,lat,order,hole,piece,id\n0,0,1,F,1,a\n9,0,3,F,1,a\n0,9,2,F,1,a\n1,1,4,T,2,a\n",
+        '{"crs": {"properties": {"name": "EPSG:4326"}}, "id": 1, "properties": {"area": 2},'
+        '"geometry": {"type": "MultiPolygon", "coordinates": [[], [[]]]}, "type": "Feature"}',
         "part|lon|lat|z\n1|2|3|4\n",
         "0,1,2\n0,3,4\n1,5,6\n".encode("utf-16"),
     ],

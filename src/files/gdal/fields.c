@@ -122,13 +122,22 @@ bool io_gdal_read_values(OGRFeatureH feature, io_shapes *s, io_error *error) {
     return ok;
 }
 
-static OGRFieldDefnH define(const io_shapes *s, int64_t number, bool is_shapefile) {
+static bool holds_type(GDALDriverH driver, OGRFieldType type) {
+    const char *types = GDALGetMetadataItem(driver, GDAL_DMD_CREATIONFIELDDATATYPES, NULL);
+    /* Some versions list this type for a Shapefile, but drop the time of day. */
+    return (!types || vc_is_among(OGR_GetFieldTypeName(type), types)) &&
+           !(type == OFTDateTime && EQUAL(GDALGetDriverShortName(driver), IO_SHAPEFILE));
+}
+
+static OGRFieldDefnH define(GDALDriverH driver, const io_shapes *s, int64_t number) {
     const io_field *field = &s->fields[number];
-    OGRFieldDefnH made =
-        OGR_Fld_Create(io_field_name(s, number), field->kind == IO_BOOLEAN   ? OFTInteger
-                                                 : field->kind == IO_INTEGER ? OFTInteger64
-                                                 : field->kind == IO_REAL    ? OFTReal
-                                                                             : OFTString);
+    const bool is_shapefile = EQUAL(GDALGetDriverShortName(driver), IO_SHAPEFILE);
+    const OGRFieldType type = field->kind == IO_NULL || field->kind >= IO_TEXT ? OFTString
+                              : field->kind == IO_REAL                         ? OFTReal
+                              : !field->is_long && !field->is_key              ? OFTInteger
+                              : holds_type(driver, OFTInteger64)               ? OFTInteger64
+                                                                               : OFTReal;
+    OGRFieldDefnH made = OGR_Fld_Create(io_field_name(s, number), type);
     if (field->kind == IO_BOOLEAN || (field->kind == IO_JSON && !is_shapefile)) {
         OGR_Fld_SetSubType(made, field->kind == IO_BOOLEAN ? OFSTBoolean : OFSTJSON);
     }
@@ -137,14 +146,6 @@ static OGRFieldDefnH define(const io_shapes *s, int64_t number, bool is_shapefil
         OGR_Fld_SetPrecision(made, SHAPEFILE_DECIMALS);
     }
     return made;
-}
-
-static bool holds_type(GDALDriverH driver, OGRFieldDefnH definition) {
-    const char *types = GDALGetMetadataItem(driver, GDAL_DMD_CREATIONFIELDDATATYPES, NULL);
-    const OGRFieldType type = OGR_Fld_GetType(definition);
-    /* Some versions list this type for a Shapefile, but drop the time of day. */
-    return (!types || vc_is_among(OGR_GetFieldTypeName(type), types)) &&
-           !(type == OFTDateTime && EQUAL(GDALGetDriverShortName(driver), IO_SHAPEFILE));
 }
 
 static void copy_domain(io_pen *pen, GDALDatasetH dataset, OGRFieldDefnH definition) {
@@ -170,9 +171,9 @@ void io_gdal_create_fields(io_pen *pen, GDALDatasetH dataset, OGRLayerH layer, i
     for (int64_t i = 0; i < s->field_count; i++) {
         OGRFieldDefnH given = s->fields[i].definition;
         const bool is_copied =
-            given && holds_type(driver, given) &&
+            given && holds_type(driver, OGR_Fld_GetType(given)) &&
             !(is_shapefile && s->fields[i].kind == IO_REAL && !OGR_Fld_GetWidth(given));
-        OGRFieldDefnH wanted = is_copied ? given : define(s, i, is_shapefile);
+        OGRFieldDefnH wanted = is_copied ? given : define(driver, s, i);
         const int count = OGR_FD_GetFieldCount(OGR_L_GetLayerDefn(layer));
         copy_domain(pen, dataset, wanted);
         const bool is_made = OGR_L_CreateField(layer, wanted, TRUE) == OGRERR_NONE;
@@ -190,7 +191,9 @@ void io_gdal_create_fields(io_pen *pen, GDALDatasetH dataset, OGRLayerH layer, i
         const bool is_boolean = s->fields[i].kind == IO_BOOLEAN;
         const char *subtypes =
             GDALGetMetadataItem(driver, GDAL_DMD_CREATIONFIELDDATASUBTYPES, NULL);
-        if (made && ((given && !holds_type(driver, given)) || kind_of(made) != kind_of(wanted) ||
+        if (made && ((given && !holds_type(driver, OGR_Fld_GetType(given))) ||
+                     kind_of(made) != kind_of(wanted) ||
+                     (s->fields[i].kind == IO_INTEGER && kind_of(made) != IO_INTEGER) ||
                      (is_boolean && !vc_is_among("Boolean", subtypes)))) {
             io_list_name(lists[RETYPED], io_field_name(s, i));
         }

@@ -103,7 +103,9 @@ static bool try_names(io_point_table *t, const char *line) {
     for (int i = 0; ok && !t->width && i < tries; i++) {
         split(t, memcpy(copy, line + is_comment, size), separators[i]);
         ok = (is_comment && t->count > MOST_COMMENTED_NAMES) || take_names(t);
-        t->separator = t->width ? separators[i] : t->separator;
+        if (t->width) {
+            t->separator = separators[i];
+        }
     }
     free(copy);
     return ok;

@@ -16,8 +16,8 @@ typedef struct io_edit {
     int64_t first; /* the contour, or the value, that takes the span's place */
 } io_edit;
 
-/* A foreign member (RFC 7946) that Vicinal adds, with the value "down" for the coordinates of an
- * image. */
+/* A foreign member (RFC 7946) that Vicinal adds to coordinates without a reference system: "down"
+ * for those of an image, and else "up". */
 #define IO_Y_AXIS "y_axis"
 
 /* The properties that may be measures of the geometry. */

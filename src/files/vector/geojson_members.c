@@ -101,7 +101,7 @@ bool io_read_crs(io_json *json, io_shapes *s) {
     if (s->named_system) {
         snprintf(s->named_system, size, "%s%s", name ? "" : "EPSG:", name ? name : code);
     }
-    s->is_lon_lat = !crs;
+    s->is_lon_lat &= !crs;
     json_object_put(crs);
     return s->named_system || !(name || code);
 }

@@ -172,6 +172,7 @@ static bool read_word(geojson_parser *r, object *o, const char *name) {
     bool ok = true;
     if (strcmp(name, IO_Y_AXIS) == 0) {
         r->shapes->is_y_up = strcmp(word, "down") != 0;
+        r->shapes->is_lon_lat = false;
     } else {
         for (int i = 0; i < VC_COUNT(types); i++) {
             o->type = strcmp(word, types[i].name) == 0 ? &types[i] : o->type;
@@ -304,6 +305,5 @@ bool io_read_geojson(const io_input *input, io_shapes *shapes, io_error *error) 
     shapes->is_y_up = shapes->is_lon_lat = shapes->are_polygons = true;
     r.json.has_failed = !io_json_begin(&r.json, input->path, shapes->text, error) ||
                         !io_add_feature(shapes, (io_feature){0}, error) || !read_object(&r, 0);
-    shapes->is_lon_lat &= shapes->is_y_up;
     return io_json_end(&r.json) && io_name_feature_ids(shapes, error);
 }

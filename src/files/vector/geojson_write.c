@@ -142,12 +142,13 @@ static void print_system(io_pen *pen) {
         fputs("\"crs\":{\"type\":\"name\",\"properties\":{\"name\":", pen->file);
         io_print_json(pen->file, named ? named : s->system);
         fputs("}},\n", pen->file);
-    } else if (!s->is_y_up) {
-        fputs("\"" IO_Y_AXIS "\":\"down\",\n", pen->file);
-    } else if (!s->place.is_geographic && s->origin != IO_FROM_CSV) {
-        io_set_note(io_next_note(pen->notes), true,
-                    "the input names no reference system, so a GIS will take the coordinates for "
-                    "longitude and latitude");
+    } else if (!s->place.is_geographic) {
+        fprintf(pen->file, "\"" IO_Y_AXIS "\":\"%s\",\n", s->is_y_up ? "up" : "down");
+        if (s->is_y_up && s->origin != IO_FROM_CSV) {
+            io_set_note(io_next_note(pen->notes), true,
+                        "the input names no reference system, so a GIS will take the coordinates "
+                        "for longitude and latitude");
+        }
     }
     free(named);
 }

@@ -43,6 +43,8 @@ bool io_add_value(io_shapes *s, io_value value, const char *text, io_error *erro
         return false;
     }
     s->fields[value.field].kind = io_common_kind(s->fields[value.field].kind, value.kind);
+    s->fields[value.field].is_long |=
+        value.kind == IO_INTEGER && (value.as.integer < INT32_MIN || value.as.integer > INT32_MAX);
     s->values[s->value_count++] = value;
     return true;
 }

@@ -9,7 +9,10 @@ bool io_clear_shapes(io_shapes *s, io_error *error) {
     int64_t place = 0;
     s->count = s->length = s->words_length = 0;
     s->feature_count = s->field_count = s->value_count = 0;
-    if (!io_grow(&s->offsets, &s->offset_room, 1, sizeof *s->offsets, error)) {
+    if (!io_grow(&s->offsets, &s->offset_room, 1, sizeof *s->offsets, error) ||
+        !io_grow(&s->contours, &s->contour_room, 1, sizeof *s->contours, error) ||
+        !io_grow(&s->features, &s->feature_room, 1, sizeof *s->features, error) ||
+        !io_grow(&s->values, &s->value_room, 1, sizeof *s->values, error)) {
         return false;
     }
     s->offsets[0] = 0;

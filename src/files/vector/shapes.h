@@ -68,6 +68,7 @@ typedef struct io_field {
     io_measure measure; /* of the geometry, which it follows */
     bool is_planar;     /* that is in the units of the coordinates, whatever those are */
     bool is_implied;    /* a table of points needs no column for it */
+    bool is_long;       /* an integer of it may need 64 bits */
     bool is_key;        /* the primary key of the file that was read */
     bool is_binary;     /* its values are bytes, in hexadecimal */
     void *definition;   /* GDAL's, or NULL */

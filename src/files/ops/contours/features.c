@@ -18,7 +18,7 @@ bool io_place_features(io_shapes_task *task, vicinal_grid *grid, int64_t rows, i
         memcpy(task->transform, s->place.transform, sizeof task->transform);
         task->shift = shift;
     } else {
-        s->place = (io_place){.dataset = task->owns_system ? s->place.dataset : NULL};
+        s->place = (io_place){0};
     }
     task->counts_cells = !task->are_centers;
     for (int i = 0; i < 4; i++) {
@@ -161,6 +161,9 @@ static bool take_properties(io_shapes_task *task, const vicinal_contours *batch,
         fields[i] = is_wanted[i] ? io_need_field(s, names[i], error) : -1;
         if (fields[i] >= 0) {
             s->fields[fields[i]].is_implied = i != VALUE;
+            s->fields[fields[i]].is_long =
+                i != LAYER && (i != VALUE || batch->value_type == VICINAL_UINT32 ||
+                               vc_type_size(batch->value_type) == 8);
             s->fields[fields[i]].kind =
                 i == VALUE && vc_type_is_float(batch->value_type) ? IO_REAL : IO_INTEGER;
         } else if (is_wanted[i]) {

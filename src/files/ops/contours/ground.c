@@ -53,7 +53,7 @@ bool io_place_file(io_shapes_task *task, bool needs_survey) {
         frame[1] >= -90 - SLACK && frame[3] <= 90 + SLACK) {
         s->place = wgs84;
     }
-    if (needs_survey || task->pen.format->start != io_stream_start) {
+    if (needs_survey || !task->pen.format->extensions) {
         io_read_shapes_system(task);
     }
     task->owns_system = s->place.dataset;

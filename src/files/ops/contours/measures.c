@@ -70,6 +70,10 @@ bool io_may_have_measures(const io_shapes *s) {
     return found;
 }
 
+static bool is_missing(const io_value *value) {
+    return value->kind == IO_NULL || (value->kind == IO_REAL && isnan(value->as.real));
+}
+
 /* How the values of a field compare with the measures. */
 typedef struct field_evidence {
     bool differs[WAYS];
@@ -84,7 +88,7 @@ static bool gather(io_shapes_task *task, field_evidence *evidence) {
             const io_value *value = &s->values[i];
             const io_measure measure = measure_named(s, value->field);
             field_evidence *e = &evidence[value->field];
-            if (!measure || value->kind == IO_NULL) {
+            if (!measure || is_missing(value)) {
                 continue;
             }
             const double stated =
@@ -174,7 +178,7 @@ bool io_update_measures(io_shapes_task *task) {
         for (int64_t i = s->features[f].first_value; i < io_values_end(s, f); i++) {
             io_value *value = &s->values[i];
             const io_field *field = &s->fields[value->field];
-            if (field->measure && value->kind != IO_NULL) {
+            if (field->measure && !is_missing(value)) {
                 value->kind = IO_REAL;
                 value->as.real = m.of[field->is_planar ? IN_PLANE : ON_GROUND][field->measure];
             }

@@ -78,7 +78,7 @@ static bool summarize(io_shapes_task *task) {
     const long long count = task->pen.contours;
     const long long length = task->points;
     char what[120];
-    if (task->shapes.origin == IO_TRACED) {
+    if (task->shapes.origin == IO_TRACED && strcmp(task->job->operation->name, "isolines") != 0) {
         io_add_words(task->job, "; holes: %lld", (long long)task->holes);
         io_add_members(task->job, ", \"holes\": %lld", (long long)task->holes);
     }
