@@ -63,8 +63,11 @@ def test_the_whole_earth(run, rasterio):
 @pytest.mark.parametrize(
     ("line", "find"),
     [
-        ("contours --classes 1,2", lambda a: vicinal.find_contours(a, classes=[1, 2])),
-        ("contours --outline pixels", lambda a: vicinal.find_contours(a, outline="pixels")),
+        (
+            "contours --classes 1,2",
+            lambda a: vicinal.find_contours(a, classes=[1, 2], outline="cells"),
+        ),
+        ("contours --outline pixels", lambda a: vicinal.find_contours(a)),
         ("polygonize --connectivity 8", lambda a: vicinal.polygonize(a, connectivity=8)),
         ("isolines --levels 0.5,1.5", lambda a: vicinal.isolines(a, [0.5, 1.5])),
     ],

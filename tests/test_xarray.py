@@ -219,7 +219,7 @@ def test_grains_and_contours(hold):
     assert_array_equal(grown, vicinal.grow(labels))
     assert vicinal.color_grains(grown).sizes == {"y": 24, "x": 36, "rgba": 4}
     assert vicinal.grain_stats(grown)["size"].sum() == labels.size
-    found = vicinal.find_contours(hold(on_map()), threshold=5, outline="pixels")
+    found = vicinal.find_contours(hold(on_map()), threshold=5)
     assert_array_equal(found.points, vicinal.find_contours(CELLS, threshold=5, nodata=8).points)
 
 

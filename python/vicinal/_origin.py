@@ -11,13 +11,6 @@ from vicinal._facts import Facts
 from vicinal._values import Values
 
 
-class _Usual(str):
-    """A default that can be told from the same word given outright."""
-
-
-USUAL_OUTLINE: str = _Usual("pixels")  # placed data gets "cells" instead
-
-
 def _grid(shape: tuple[int, ...], facts: Facts | None) -> tuple[Any, ...]:
     """What the extension takes for a grid that is only described."""
     return (np.broadcast_to(False, shape), None, None, None, facts)
@@ -85,7 +78,6 @@ class Origin(NamedTuple):
         is_batch = len(shape) > 2 and "band" not in facts.names  # a file's one band is no layer
         has_layers = is_batch or math.prod(shape) > math.prod(plane)
         if transform:
-            are_centers &= outline is not USUAL_OUTLINE
             return cls(operation, plane, has_layers, are_centers, mode, Place(facts, shape, like))
         uneven = (facts.names[axis] for axis in (y, x) if facts.centers[axis] is not None)
         return cls(operation, plane, has_layers, are_centers, mode, None, next(uneven, None))

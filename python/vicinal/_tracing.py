@@ -9,7 +9,7 @@ import numpy as np
 
 from vicinal import _arrays, _call, _images, _kinds, _missing, _windows
 from vicinal._batch import Contours, fill
-from vicinal._origin import USUAL_OUTLINE, Origin
+from vicinal._origin import Origin
 
 # In the order in which the extension takes their addresses.
 _ARRAYS = (
@@ -31,8 +31,6 @@ def _find(
             source, given, "image" if operation == "find_contours" else "a"
         )
     origin = Origin.of(operation, given, source, like)
-    if origin.place and given.get("outline") is USUAL_OUTLINE:
-        given = given | {"outline": "cells"}
     if len(source.shape) > 3:  # the layers of a result count through one axis
         cells, mask, stated = source.data, source.mask, source.facts
         if stated or given.get("channel_axis") not in (None, "none", _images.UNSAID):
@@ -75,7 +73,7 @@ def find_contours(
     nodata: float | None = None,
     mode: str = "tree",
     approx: str = "simple",
-    outline: str = USUAL_OUTLINE,
+    outline: str = "pixels",
     connectivity: int | None = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
@@ -98,7 +96,7 @@ def find_contours(
             "external" for those that no other surrounds.
         approx: "simple" for the points where the direction changes, or "none" for every step.
         outline: "pixels" for OpenCV's contours through the outermost pixels, which join 8 ways; or
-            "cells" for valid polygons along the edges of cells, the default for placed data.
+            "cells" for valid polygons along the edges of cells, as the command gives for a map.
         connectivity: For "cells": 4, the default, or 8 to give polygons that meet at a corner one
             `feature`.
         channel_axis: The axis of a color image's channels, or None for a batch.

@@ -55,7 +55,7 @@ bool io_grow(void *array, int64_t *room, int64_t count, size_t size, io_error *e
     }
     void *items = NULL;
     memcpy(&items, array, sizeof items);
-    const int64_t wanted = vc_max(count, 2 * *room + 1024);
+    const int64_t wanted = vc_max(count, 2 * *room + 8);
     items = realloc(items, (size_t)wanted * size);
     if (!items) {
         return IO_FAIL(error, "out of memory: could not allocate %zu bytes", (size_t)wanted * size);

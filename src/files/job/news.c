@@ -76,7 +76,8 @@ static void add_methods(io_job *job, const char *names) {
         }
         const size_t used = strlen(job->methods);
         if (!*known && used + length + 2 <= sizeof job->methods) {
-            snprintf(job->methods + used, length + 2, "%s%s", used ? "+" : "", names);
+            snprintf(job->methods + used, length + 2, "%s%.*s", used ? "+" : "", (int)length,
+                     names);
         }
     }
 }

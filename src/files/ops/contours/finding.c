@@ -134,14 +134,18 @@ void io_free_result(const vicinal_contours *r) {
     }
 }
 
+bool io_find(io_job *job, vicinal_grid *grid, vicinal_contours *found) {
+    vicinal_request request = io_request(job, &(vicinal_data){.grid = grid}, 1);
+    request.outputs = &(vicinal_data){.contours = found};
+    request.output_count = 1;
+    return io_record(job, vicinal_call(job->context, &request));
+}
+
 bool io_find_features(io_finding *f) {
     io_job *job = f->task.job;
     vicinal_contours found = io_new_result(job);
-    vicinal_request request = io_request(job, &(vicinal_data){.grid = &f->image.grid}, 1);
-    request.outputs = &(vicinal_data){.contours = &found};
-    request.output_count = 1;
     io_step(job, job->to, 0.5);
-    bool ok = io_record(job, vicinal_call(job->context, &request));
+    bool ok = io_find(job, &f->image.grid, &found);
     io_step(job, job->to, 1);
     ok = ok && io_write_features(&f->task, &found, NULL);
     io_free_result(&found);

@@ -1,7 +1,6 @@
 /* From a raster's file to a file of features: what the drivers of the operations that find contours
  * share. One that works in memory opens, places, reads, finds and ends. One that streams reads the
- * rows of `input.reader` itself in place of the middle two, describes each strip by io_cut_part
- * from `described`, and passes each batch to io_write_features. */
+ * rows of `input.reader` itself in place of the middle two. */
 #ifndef VC_FILES_OPS_CONTOURS_FINDING_H
 #define VC_FILES_OPS_CONTOURS_FINDING_H
 
@@ -32,7 +31,10 @@ bool io_finding_place(io_finding *f, bool are_centers);
  */
 bool io_finding_read(io_finding *f, double work);
 
-/* Runs the job's operation on them, and writes its result. */
+/* Runs the job's operation on a grid. */
+bool io_find(io_job *job, vicinal_grid *grid, vicinal_contours *found);
+
+/* The same on all the cells, and writes the result. */
 bool io_find_features(io_finding *f);
 
 bool io_finding_end(io_finding *f, bool is_well);

@@ -1,17 +1,9 @@
-/* The files of polygonize and isolines. */
+/* The files of isolines. */
 #include "files/ops/contours/finding.h"
 #include "files/ops/drivers.h"
 
 /* For a cell; the contours themselves cannot be foreseen. */
-#define POLYGON_BYTES 5
 #define ISOLINE_BYTES 1
-
-static bool run_polygonize(io_job *job) {
-    io_finding f;
-    const bool ok = io_finding_open(job, &f, IO_AS_STORED) && io_finding_place(&f, false) &&
-                    io_finding_read(&f, POLYGON_BYTES) && io_find_features(&f);
-    return io_finding_end(&f, ok);
-}
 
 static bool run_isolines(io_job *job) {
     io_finding f;
@@ -24,7 +16,5 @@ static bool run_isolines(io_job *job) {
     return io_finding_end(&f, ok);
 }
 
-const io_driver io_polygonize_driver = {"polygonize", .options = {IO_FINDING_GROUPS},
-                                        .run = run_polygonize};
 const io_driver io_isolines_driver = {
     "isolines", .options = {io_channel_options, IO_FINDING_GROUPS}, .run = run_isolines};
