@@ -69,7 +69,7 @@ def _table(
 
 def on_cpu(sides: tuple[int, ...] = (4096, 4001)) -> None:
     for side in sides:
-        _table(side, "CPU", np.asarray, timing.briefly_on_host)
+        _table(side, "CPU", np.asarray, timing.on_host)
 
 
 def on_gpu(sides: tuple[int, ...] = (8192, 4096, 4001)) -> None:

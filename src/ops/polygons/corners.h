@@ -10,7 +10,11 @@
  * them turns. */
 #define VC_TURN_BITS 8
 
-VC_INLINE uint32_t vc_corner_code(const uint32_t *label, int64_t pitch, uint32_t line, int32_t x) {
+/* `newest` is the greatest label in the stretch above. A ring starts where the part within it does,
+ * if there is one, and that part's label is greater than all before. */
+VC_INLINE uint32_t vc_corner_code(const uint32_t *label, int64_t pitch, uint32_t line, int32_t x,
+                                  uint32_t newest) {
+    const bool may_be_first = *label - 1 >= newest;
     const uint32_t around[VC_HEADINGS] = {label[-pitch - 1], label[-pitch], label[0], label[-1]};
     uint32_t code = 0;
     VC_UNROLL for (unsigned heading = 0; heading < VC_HEADINGS; heading++) {
@@ -18,8 +22,9 @@ VC_INLINE uint32_t vc_corner_code(const uint32_t *label, int64_t pitch, uint32_t
         const uint32_t own = around[heading];
         const unsigned turn =
             vc_turn_for(around[(heading + 1) & 3] == own, around[(heading + 2) & 3] == own);
-        const uint32_t bits = turn << 2 * heading | (uint32_t)vc_starts_strand(at, turn)
-                                                        << (VC_TURN_BITS + heading);
+        const uint32_t bits =
+            turn << 2 * heading | (uint32_t)vc_starts_strand(at, turn, may_be_first)
+                                      << (VC_TURN_BITS + heading);
         code |= (own != around[(heading + 3) & 3]) & (own != 0) ? bits : 0;
     }
     return code;
@@ -54,9 +59,7 @@ VC_INLINE vc_strand vc_measure_corners(const vc_outlines *o, uint32_t strand) {
         found.points += (uint8_t)w.code != 0;
         vc_pass_corner(&w, o->parts.pitch);
     } while (!(w.code >> w.at.heading & 1 << VC_TURN_BITS));
-    if (vc_key_of_arrival(w.at) != o->keys[strand]) {
-        found.next = vc_find_strand(o, w.at);
-    }
+    found.next = vc_strand_at(o, strand, w.at);
     return found;
 }
 

@@ -19,9 +19,9 @@ static vicinal_status scan_sites(vicinal_context *context, const vc_outline_scan
 
 static vicinal_status walk_strands(vicinal_context *context, const vc_outline_scan *scan,
                                    vc_task *task) {
-    return vc_parallel(context,
-                       vc_threads_for(context, STRAND_NANOSECONDS * (double)scan->strand_count),
-                       scan->strand_count / VC_TASK_STRANDS + 1, 0, task, scan);
+    return vc_parallel(
+        context, vc_threads_for(context, STRAND_NANOSECONDS * (double)scan->strand_count),
+        scan->strand_count / VC_TASK_STRANDS + 1, VC_LOGGED_POINTS * sizeof *scan->log, task, scan);
 }
 
 static vicinal_status count_strands(vicinal_context *context, vc_outlines *o,
@@ -45,10 +45,14 @@ static vicinal_status count_strands(vicinal_context *context, vc_outlines *o,
     }
     VC_TRY(count <= VC_MOST_OUTLINE_POINTS ? VICINAL_OK : vc_refuse_outlines(context));
     scan->strand_count = (uint32_t)count;
-    VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_WORK_STORE, 24 * (size_t)count, &memory));
+    VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_WORK_STORE,
+                            32 * (size_t)count + 2 * *scan->log_length + VC_CACHE_LINE, &memory));
     o->keys = (uint64_t *)memory;
     o->strands = (vc_strand *)(o->keys + count);
     o->places = (vc_strand_place *)(o->strands + count);
+    scan->logged_at = (int64_t *)(o->places + count);
+    scan->log = (uint16_t *)(scan->logged_at + count);
+    *scan->log_length = 0;
     return VICINAL_OK;
 }
 
@@ -66,35 +70,39 @@ static int64_t join_outline(const vc_outlines *o, uint32_t head) {
     return points;
 }
 
-/* Open lines go first, so that all that is left is closed. */
-static vicinal_status join_strands(vicinal_context *context, const vc_outlines *o, uint32_t count,
-                                   uint32_t *listed) {
-    int64_t all = 0;
-    for (int closes = !o->heights; closes < 2; closes++) {
-        for (uint32_t i = 0; i < count; i++) {
-            if (o->places[i].head == (closes ? VC_NO_STRAND : i)) {
-                const int64_t points = join_outline(o, i);
-                all += points;
-                *listed += points > 1;
-            }
-            VC_TRY(i % POLLED_STRANDS ? VICINAL_OK : vc_poll(context, 0));
-        }
+/* Lists the outlines in the order of their heads. Open lines are joined first, so that all that is
+ * left is closed. */
+static vicinal_status join_strands(vicinal_context *context, vc_outlines *o, uint32_t strands,
+                                   uint32_t *count) {
+    int64_t points = 0;
+    uint32_t listed = 0;
+    VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_MORE_WORK_STORE,
+                            (size_t)strands * sizeof *o->listed, (char **)&o->listed));
+    for (uint32_t i = 0; o->heights && i < strands; i++) {
+        points += o->places[i].head == i ? join_outline(o, i) : 0;
     }
-    return all <= VC_MOST_OUTLINE_POINTS ? VICINAL_OK : vc_refuse_outlines(context);
+    for (uint32_t i = 0; i < strands; i++) {
+        const vc_strand_place found = o->places[i];
+        points += found.head == VC_NO_STRAND ? join_outline(o, i) : 0;
+        if (vc_heads_outline(o, i)) {
+            o->listed[listed++] = (vc_listed_outline){i, found.before, o->places[i].before, 0};
+        } else if (o->places[i].head == i) {
+            o->places[i].before = VC_NO_STRAND;
+        }
+        VC_TRY(i % POLLED_STRANDS ? VICINAL_OK : vc_poll(context, 0));
+    }
+    *count = listed;
+    return points <= VC_MOST_OUTLINE_POINTS ? VICINAL_OK : vc_refuse_outlines(context);
 }
 
-/* A counting sort by region, into `spare`, which then takes the place of the list. */
-static void sort_rings(vc_outlines *o, const vc_regions *regions, uint32_t count,
-                       vc_listed_outline **spare) {
+/* A counting sort by group, into `spare`, which then takes the place of the list. */
+static void sort_rings(vc_outlines *o, uint32_t groups, uint32_t count, vc_listed_outline **spare) {
     vc_listed_outline *rings = o->listed;
-    uint32_t *places = memset(o->outer_rings, 0, 4 * (size_t)regions->count);
-    for (uint32_t i = 0; i < count; i++) {
-        rings[i].group = vc_region_within(regions, vc_start_of(o, rings[i].head));
-    }
+    uint32_t *places = memset(o->outer_rings, 0, 4 * (size_t)groups);
     for (uint32_t i = 0; i < count; i++) {
         places[rings[i].group]++;
     }
-    for (uint32_t i = 0, before = 0; i < regions->count; i++) {
+    for (uint32_t i = 0, before = 0; i < groups; i++) {
         const uint32_t own = places[i];
         places[i] = before;
         before += own;
@@ -106,30 +114,28 @@ static void sort_rings(vc_outlines *o, const vc_regions *regions, uint32_t count
     *spare = rings;
 }
 
-static vicinal_status list_outlines(vicinal_context *context, vc_outlines *o, uint32_t strands,
-                                    uint32_t count, uint32_t *length) {
-    VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_MORE_WORK_STORE,
-                            (2 * (size_t)count + 1) * sizeof *o->listed, (char **)&o->listed));
-    vc_listed_outline *spare = o->listed + count + 1;
-    for (uint32_t i = 0, number = 0; i < strands; i++) {
-        const bool is_listed = vc_heads_outline(o, i);
-        o->listed[number] = (vc_listed_outline){i, 0, o->places[i].before, 0};
-        number += is_listed;
-        if (o->heights && o->places[i].head == i && !is_listed) {
-            o->places[i].before = VC_NO_STRAND;
-        }
+static vicinal_status order_outlines(vicinal_context *context, vc_outlines *o, uint32_t count,
+                                     uint32_t *length) {
+    vc_listed_outline *spare = NULL;
+    if (!o->heights) {
+        VC_TRY(vc_store_reserve(context, VICINAL_HOST, VC_EVEN_STORE, (size_t)count * sizeof *spare,
+                                (char **)&spare));
+        sort_rings(o, o->parts.count, count, &spare);
     }
-    for (int i = 0; i < !o->heights + (o->objects.labels != NULL); i++) {
-        sort_rings(o, i ? &o->objects : &o->parts, count, &spare);
+    if (o->objects.labels) {
+        for (uint32_t i = 0; i < count; i++) {
+            vc_group_by_object(o, i);
+        }
         VC_TRY(vc_poll(context, 0));
+        sort_rings(o, o->objects.count, count, &spare);
     }
+    const vc_outlines fixed = *o;
+    uint32_t begin = 0;
     for (uint32_t i = 0; i < count; i++) {
-        vc_number_outline(o, i, *length);
-        *length += o->listed[i].points & ~VC_IS_CLOSED;
-        if (!o->heights) {
-            vc_note_outer_ring(o, i);
-        }
+        vc_number_outline(&fixed, i, begin);
+        begin += fixed.listed[i].points & ~VC_IS_CLOSED;
     }
+    *length = begin;
     return VICINAL_OK;
 }
 
@@ -138,8 +144,10 @@ vicinal_status vc_outlines_cpu(const vc_engine *engine, vc_outlines *o, vc_resul
     const vc_part all = context->part;
     const int64_t beyond = o->heights ? -1 : 1;
     const int64_t layer_lines = o->heights ? (int64_t)o->level_count * o->rows : o->rows + 1;
-    vc_outline_scan scan = {o, .sites = {0, 0, 0, o->lines ? o->lines / layer_lines : 0,
-                                         vc_max(o->rows + beyond, 0), vc_max(o->cols + beyond, 0)}};
+    vc_counter log_length = 0;
+    vc_outline_scan scan = {o, .log_length = &log_length,
+                            .sites = {0, 0, 0, o->lines ? o->lines / layer_lines : 0,
+                                      vc_max(o->rows + beyond, 0), vc_max(o->cols + beyond, 0)}};
     uint32_t count = 0;
     uint32_t length = 0;
     context->part = vc_subpart(all, 0, 5);
@@ -151,7 +159,7 @@ vicinal_status vc_outlines_cpu(const vc_engine *engine, vc_outlines *o, vc_resul
     VC_TRY(walk_strands(context, &scan, VC_AT_LEVEL(vc_measure_strands, context->isa)));
     context->part = vc_subpart(all, 3, 5);
     VC_TRY(join_strands(context, o, scan.strand_count, &count));
-    VC_TRY(list_outlines(context, o, scan.strand_count, count, &length));
+    VC_TRY(order_outlines(context, o, count, &length));
     const vicinal_contours shape = vc_outline_shape(o, count, length);
     VC_TRY(vc_claim(result, &shape, &o->to));
     context->part = vc_subpart(all, 4, 5);

@@ -51,13 +51,16 @@ VC_INLINE vc_arrival vc_arrival_of(uint64_t key) {
     return at;
 }
 
-/* A strand starts at each upper left bend, and so at the first site of a closed outline. It also
- * starts on a grid of this spacing, which keeps it under four times that long. */
+/* A closed outline has an upper left bend at its first site, so a strand starts at each such bend
+ * that `may_be_first`. Strands also start on a grid of this spacing, and so stay within its meshes.
+ */
 #define VC_STRAND_GRID 64
+#define VC_MOST_STRAND_STEPS (2 * (VC_STRAND_GRID + 1) * (VC_STRAND_GRID + 1))
 
-VC_INLINE bool vc_starts_strand(vc_arrival at, unsigned turn) {
-    return (at.heading == VC_TO_WEST && turn == VC_LEFT_TURN) |
-           (at.heading == VC_TO_NORTH && turn == VC_RIGHT_TURN) |
+VC_INLINE bool vc_starts_strand(vc_arrival at, unsigned turn, bool may_be_first) {
+    const bool bends = (at.heading == VC_TO_WEST && turn == VC_LEFT_TURN) |
+                       (at.heading == VC_TO_NORTH && turn == VC_RIGHT_TURN);
+    return (bends & may_be_first) |
            ((at.heading & 1 ? at.line : (uint32_t)at.x) % VC_STRAND_GRID == 0);
 }
 
@@ -130,6 +133,11 @@ VC_INLINE uint32_t vc_find_strand(const vc_outlines *o, vc_arrival at) {
         found += o->keys[found + left / 2] <= key ? left / 2 : 0;
     }
     return found;
+}
+
+/* The same at the end of a strand, which is often the start of that one again. */
+VC_INLINE uint32_t vc_strand_at(const vc_outlines *o, uint32_t strand, vc_arrival at) {
+    return vc_key_of_arrival(at) == o->keys[strand] ? strand : vc_find_strand(o, at);
 }
 
 /* Adds the keys of a site's strands, of which `starts` has a bit for each heading. */

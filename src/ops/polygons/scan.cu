@@ -46,6 +46,12 @@ template <bool LISTS> struct ScanCorners {
         }
         const int64_t start = s.row * o.parts.pitch;
         uint32_t count = LISTS ? *s.cursor(o, s.row) : 0;
+        uint32_t newest = 0;
+#pragma unroll 4
+        for (int32_t x = s.first + vc_lane(); !LISTS && x < s.end; x += VC_WARP) {
+            newest = max(newest, o.parts.labels[start - o.parts.pitch + x]);
+        }
+        newest = ~vc_warp_min(~newest);
 #pragma unroll 4
         for (int32_t left = s.first; left < s.end; left += VC_WARP) {
             const int32_t x = left + vc_lane();
@@ -53,7 +59,7 @@ template <bool LISTS> struct ScanCorners {
             if (x < s.end && LISTS) {
                 code = o.corners[start + x];
             } else if (x < s.end) {
-                code = vc_corner_code(o.parts.labels + start + x, o.parts.pitch, s.row, x);
+                code = vc_corner_code(o.parts.labels + start + x, o.parts.pitch, s.row, x, newest);
                 o.corners[start + x] = (uint16_t)code;
             }
             if (!LISTS) {

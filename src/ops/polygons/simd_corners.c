@@ -11,24 +11,33 @@ VC_INLINE bool is_plain(const uint32_t *labels, int64_t pitch) {
             vc_value_matches(labels - pitch, labels[-1], 4)) == UINT64_MAX;
 }
 
-/* No walk comes to a plain word. Only its first code is written, as a mark for the listing. */
-static uint32_t find_codes(const vc_outlines *o, uint32_t line, int32_t first, int32_t end) {
+/* No walk comes to a plain word. Only its first code is written, as a mark for the listing. It
+ * gives the strands, and adds the corners where any ring turns to `bends`. */
+static uint32_t find_codes(const vc_outlines *o, uint32_t line, int32_t first, int32_t end,
+                           int64_t *bends) {
     const int64_t pitch = o->parts.pitch;
     const uint32_t *restrict labels = o->parts.labels + line * pitch;
     uint16_t *restrict corners = o->corners + line * pitch;
     uint32_t count = 0;
+    uint32_t bent = 0;
+    uint32_t newest = 0;
+    for (int32_t x = first; x < end; x++) {
+        newest = labels[x - pitch] > newest ? labels[x - pitch] : newest;
+    }
     for (int32_t left = first; left < end; left += WORD) {
         if (left + WORD <= end && is_plain(labels + left, pitch)) {
             corners[left] = UINT16_MAX;
             continue;
         }
         for (int32_t x = left; x < (int32_t)vc_min(left + WORD, end); x++) {
-            const uint32_t code = vc_corner_code(labels + x, pitch, line, x);
+            const uint32_t code = vc_corner_code(labels + x, pitch, line, x, newest);
             const uint32_t pairs = (code >> VC_TURN_BITS & 5) + (code >> (VC_TURN_BITS + 1) & 5);
             corners[x] = (uint16_t)code;
             count += (pairs & 3) + (pairs >> 2);
+            bent += (uint8_t)code != 0;
         }
     }
+    *bends += bent;
     return count;
 }
 
@@ -57,10 +66,12 @@ void VC_THIS_LEVEL(vc_scan_corners)(const void *argument, int64_t index, vc_work
     const vc_outlines *o = scan->o;
     const vc_box box = vc_box_piece(&scan->sites, 1, VC_SCANNED_ROWS, VC_STRETCH, index);
     const int32_t end = (int32_t)(box.col + box.cols);
+    int64_t bends = 0;
     for (int64_t y = box.row; y < box.row + box.rows; y++) {
         const uint32_t line = (uint32_t)(box.layer * o->parts.layer_lines + y);
         uint32_t *cursor = vc_stretch_cursor(o, line, box.col);
         *cursor = scan->lists ? list_strands(o, line, (int32_t)box.col, end, *cursor)
-                              : find_codes(o, line, (int32_t)box.col, end);
+                              : find_codes(o, line, (int32_t)box.col, end, &bends);
     }
+    vc_atomic_add(scan->log_length, (vc_counter)(VC_HEADINGS * bends));
 }

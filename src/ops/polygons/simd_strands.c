@@ -1,111 +1,103 @@
-/* Walking strands on the CPU. Those of polygons are short, and each step depends on the one before,
- * so one at a time they would leave the processor waiting. Instead a batch of them takes a step
- * each in turn, without a branch, and those that have ended drop out. */
+/* Walking strands on the CPU. A walk waits for a load at each step, so a strand of a ring is walked
+ * only once, and its points are kept in a log until their place is known. */
 #include "base/simd.h"
 #include "ops/polygons/cpu.h"
 
-#define BATCH 256
+/* A logged point has a byte for each of its distances from the strand's start, raised by this. */
+#define RAISED 128
+#define PREFETCHED_STRANDS 8 /* ahead */
 
-/* A walker is a word with its heading, a count of points, its place in the batch, and its corner.
- */
-enum { POINT = 1 << 2, PLACE_SHIFT = 14, CORNER_SHIFT = 22 };
-#define COUNTED (((1 << PLACE_SHIFT) - 1) & -POINT)
+_Static_assert(VC_STRAND_GRID < RAISED, "a strand stays within one mesh");
 
-_Static_assert(BATCH <= 1 << (CORNER_SHIFT - PLACE_SHIFT), "a walker holds its place");
-
-typedef struct walk_batch {
-    const uint16_t *corners;
-    uint64_t moves[VC_HEADINGS]; /* what a step adds to a walker whose heading is taken off */
-} walk_batch;
-
-VC_INLINE walk_batch batch_for(const vc_outlines *o) {
-    walk_batch b = {.corners = o->corners};
-    for (unsigned i = 0; i < VC_HEADINGS; i++) {
-        b.moves[i] =
-            ((uint64_t)(vc_step_down(i) * o->parts.pitch + vc_step_across(i)) << CORNER_SHIFT) + i;
+/* A worker's scratch goes to the log whenever another strand might not fit. */
+static void add_to_log(const vc_outline_scan *scan, const uint16_t *points, int64_t count,
+                       uint32_t first, uint32_t end) {
+    int64_t at = (int64_t)vc_atomic_add(scan->log_length, (vc_counter)count);
+    memcpy(scan->log + at, points, (size_t)count * sizeof *points);
+    for (uint32_t i = first; i < end; i++) {
+        scan->logged_at[i] = at;
+        at += scan->o->strands[i].points;
     }
-    return b;
 }
 
-VC_INLINE uint64_t walker_at(const vc_outlines *o, vc_arrival at, uint32_t place) {
-    return (uint64_t)(at.line * o->parts.pitch + at.x) << CORNER_SHIFT | place << PLACE_SHIFT |
-           at.heading;
+/* Each corner is logged, and then overwritten unless it is a point. */
+VC_INLINE vc_strand log_strand(const vc_outlines *o, const int64_t strides[VC_HEADINGS],
+                               uint32_t strand, uint16_t *points) {
+    static const uint16_t moves[VC_HEADINGS] = {1, 256, (uint16_t)-1, (uint16_t)-256};
+    const vc_corner_walk start = vc_begin_corners(o, strand);
+    const uint16_t *corner = start.corner;
+    uint16_t point = RAISED * 257;
+    uint64_t heading = start.at.heading;
+    uint64_t code = start.code;
+    uint64_t count = 0;
+    do {
+        points[count] = point;
+        count += (uint8_t)code != 0;
+        heading = (heading + (code >> 2 * heading)) & 3;
+        point += moves[heading];
+        corner += strides[heading];
+        code = *corner;
+    } while (!(code >> heading & 1 << VC_TURN_BITS));
+    const vc_arrival at = {start.at.line + point / 256 - RAISED, start.at.x + point % 256 - RAISED,
+                           (unsigned)heading};
+    return (vc_strand){vc_strand_at(o, strand, at), (uint32_t)count};
 }
 
-VC_INLINE unsigned next_heading(uint64_t walker, unsigned code) {
-    return (unsigned)(walker + (code >> 2 * (walker & 3))) & 3;
-}
-
-VC_INLINE uint64_t counting_step(const walk_batch *b, uint64_t walker, unsigned code) {
-    return (walker & ~3ULL) + b->moves[next_heading(walker, code)] + ((uint8_t)code ? POINT : 0);
-}
-
-static void measure_batch(const vc_outlines *o, uint32_t first, uint32_t count) {
-    const walk_batch b = batch_for(o);
-    uint64_t walkers[BATCH];
-    uint64_t ended[BATCH + 1];
-    for (uint32_t i = 0; i < count; i++) {
-        const uint64_t walker = walker_at(o, vc_start_of(o, first + i), i);
-        walkers[i] = counting_step(&b, walker, b.corners[walker >> CORNER_SHIFT]);
+/* A walk goes down more often than the processor's own prefetching can follow. */
+VC_INLINE void prefetch_below(const vc_outlines *o, uint32_t strand) {
+    const vc_arrival at = vc_start_of(o, strand);
+    VC_UNROLL for (int64_t down = 0; down <= 16; down = down ? 2 * down : 1) {
+        __builtin_prefetch(o->corners + vc_min(at.line + down, o->lines - 1) * o->parts.pitch +
+                           at.x);
     }
-    for (size_t done = 0; done < count;) {
-        for (size_t i = 0, kept = 0, left = count - done; i < left; i++) {
-            const uint64_t walker = ended[done] = walkers[i];
-            const unsigned code = b.corners[walker >> CORNER_SHIFT];
-            const size_t ends = code >> (walker & 3) >> VC_TURN_BITS & 1;
-            walkers[kept] = counting_step(&b, walker, code);
-            kept += 1 - ends;
-            done += ends;
+}
+
+/* It leaves the part that a strand would have as a head in the `before` of its place. */
+static void log_strands(const vc_outline_scan *scan, uint32_t first, uint32_t end,
+                        uint16_t *points) {
+    const vc_outlines o = *scan->o;
+    const int64_t strides[VC_HEADINGS] = {1, o.parts.pitch, -1, -o.parts.pitch};
+    for (uint32_t i = first; i < end; i++) {
+        o.places[i] =
+            (vc_strand_place){VC_NO_STRAND, vc_region_within(&o.parts, vc_start_of(&o, i))};
+    }
+    for (uint32_t i = first; first < end; first = i) {
+        int64_t count = 0;
+        for (; i < end && count < VC_LOGGED_POINTS - VC_MOST_STRAND_STEPS; i++) {
+            prefetch_below(&o, (uint32_t)vc_min(i + PREFETCHED_STRANDS, end - 1));
+            o.strands[i] = log_strand(&o, strides, i, points + count);
+            count += o.strands[i].points;
         }
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t strand = first + (uint32_t)(ended[i] >> PLACE_SHIFT) % BATCH;
-        const int64_t corner = (int64_t)(ended[i] >> CORNER_SHIFT);
-        const vc_arrival at = {(uint32_t)(corner / o->parts.pitch),
-                               (int32_t)(corner % o->parts.pitch), ended[i] & 3};
-        o->strands[strand] =
-            (vc_strand){vc_key_of_arrival(at) == o->keys[strand] ? strand : vc_find_strand(o, at),
-                        (uint32_t)(ended[i] & COUNTED) / POINT};
-        o->places[strand] = (vc_strand_place){VC_NO_STRAND, 0};
+        add_to_log(scan, points, count, first, i);
     }
 }
 
-/* Here a walker counts down. Each corner is written, and then overwritten unless it is a point. */
-typedef struct writing_walker {
-    uint64_t walker;
-    int32_t __attribute__((vector_size(8))) point;
-    char *out;
-} writing_walker;
-
-static void write_batch(const vc_outlines *o, uint32_t first, uint32_t count) {
-    const walk_batch b = batch_for(o);
-    writing_walker walkers[BATCH];
-    writing_walker steps[VC_HEADINGS];
-    size_t left = 0;
-    for (unsigned i = 0; i < VC_HEADINGS; i++) {
-        steps[i] = (writing_walker){b.moves[i], {vc_step_across(i), vc_step_down(i)}, NULL};
-    }
-    for (uint32_t i = first; i < first + count; i++) {
-        const vc_strand_place place = o->places[i];
-        const vc_arrival at = vc_start_of(o, i);
-        const int64_t begin = o->listed[o->places[place.head].before].begin;
-        walkers[left] =
-            (writing_walker){walker_at(o, at, 0) + (uint64_t)o->strands[i].points * POINT,
-                             {at.x, (int32_t)(at.line % o->parts.layer_lines)},
-                             (char *)o->to.x + 8 * (begin + (place.head == i ? 0 : place.before))};
-        left += o->strands[i].points > 0;
-    }
-    for (size_t kept = 0; left > 0; left = kept, kept = 0) {
-        for (size_t i = 0; i < left; i++) {
-            const writing_walker w = walkers[i];
-            const unsigned code = b.corners[w.walker >> CORNER_SHIFT];
-            const writing_walker *step = &steps[next_heading(w.walker, code)];
-            const uint64_t is_point = (uint8_t)code != 0;
-            const uint64_t walker = (w.walker & ~3ULL) + step->walker - is_point * POINT;
-            memcpy(w.out, &w.point, sizeof w.point);
-            walkers[kept] = (writing_walker){walker, w.point + step->point, w.out + 8 * is_point};
-            kept += (walker & COUNTED) != 0;
+static void copy_logged(const vc_outline_scan *scan, uint32_t first, uint32_t end) {
+    const vc_outlines o = *scan->o;
+    for (uint32_t i = first; i < end; i++) {
+        const vc_strand_place place = o.places[i];
+        const vc_arrival at = vc_start_of(&o, i);
+        const int32_t x = at.x - RAISED;
+        const int32_t y = (int32_t)(at.line % o.parts.layer_lines) - RAISED;
+        const uint8_t *restrict from = (const uint8_t *)(scan->log + scan->logged_at[i]);
+        const int64_t begin = o.listed[o.places[place.head].before].begin;
+        int32_t *restrict to =
+            (int32_t *)o.to.x + 2 * (begin + (place.head == i ? 0 : place.before));
+        const int64_t count = 2 * (int64_t)o.strands[i].points;
+#if VC_VECTOR == 64
+        for (int64_t k = 0; k < count; k += 16) {
+            const __m512i moved =
+                _mm512_add_epi32(_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(from + k))),
+                                 _mm512_set1_epi64((int64_t)((uint64_t)y << 32 | (uint32_t)x)));
+            _mm512_mask_storeu_epi32(
+                to + k, (__mmask16)_bzhi_u32(UINT16_MAX, (unsigned)vc_min(count - k, 16)), moved);
         }
+#else
+        for (int64_t k = 0; k < count; k += 2) {
+            to[k] = x + from[k];
+            to[k + 1] = y + from[k + 1];
+        }
+#endif
     }
 }
 
@@ -116,12 +108,11 @@ static uint32_t task_end(const vc_outline_scan *scan, int64_t index) {
 /* Only the head of an open line is known before the strands are joined. The outlines are copied,
  * here and below, so that no store seems to change them. */
 void VC_THIS_LEVEL(vc_measure_strands)(const void *argument, int64_t index, vc_worker *worker) {
-    (void)worker;
     const vc_outlines o = *((const vc_outline_scan *)argument)->o;
     const uint32_t first = (uint32_t)(index * VC_TASK_STRANDS);
     const uint32_t end = task_end(argument, index);
-    for (uint32_t i = first; !o.heights && i < end; i += BATCH) {
-        measure_batch(&o, i, (uint32_t)vc_min(BATCH, end - i));
+    if (!o.heights) {
+        log_strands(argument, first, end, (uint16_t *)worker->scratch);
     }
     for (uint32_t i = first; o.heights && i < end; i++) {
         const vc_square_walk w = vc_begin_squares(&o, vc_start_of(&o, i));
@@ -130,18 +121,18 @@ void VC_THIS_LEVEL(vc_measure_strands)(const void *argument, int64_t index, vc_w
     }
 }
 
-/* Batches write pairs of coordinates, and nothing else of the points. */
+/* The log gives pairs of coordinates, and nothing else of the points. */
 void VC_THIS_LEVEL(vc_write_strands)(const void *argument, int64_t index, vc_worker *worker) {
     (void)worker;
     const vc_outlines o = *((const vc_outline_scan *)argument)->o;
     const uint32_t first = (uint32_t)(index * VC_TASK_STRANDS);
     const uint32_t end = task_end(argument, index);
-    const bool in_batches = !o.heights && o.to.x && !o.to.y;
-    for (uint32_t i = first; in_batches && i < end; i += BATCH) {
-        write_batch(&o, i, (uint32_t)vc_min(BATCH, end - i));
+    const bool uses_log = !o.heights && o.to.x && !o.to.y;
+    if (uses_log) {
+        copy_logged(argument, first, end);
     }
-    for (uint32_t i = first; (!in_batches || vc_wants_point_facts(&o.to)) && i < end; i++) {
-        vc_write_strand(&o, o.heights, o.to.x && !in_batches, i);
+    for (uint32_t i = first; (!uses_log || vc_wants_point_facts(&o.to)) && i < end; i++) {
+        vc_write_strand(&o, o.heights, o.to.x && !uses_log, i);
     }
     for (int64_t i = first; i < first + VC_TASK_STRANDS && i <= o.to.count; i++) {
         vc_describe_outline(&o, o.heights, i);

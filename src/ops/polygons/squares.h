@@ -34,7 +34,7 @@ VC_INLINE unsigned vc_square_starts(const double around[VC_HEADINGS], double lev
         const bool arrives = (around[heading] <= level) & (around[(heading + 3) & 3] > level);
         const unsigned turn =
             vc_turn_for(around[(heading + 1) & 3] <= level, around[(heading + 2) & 3] <= level);
-        starts |= (unsigned)(arrives & (vc_starts_strand(at, turn) | (edges >> heading & 1)))
+        starts |= (unsigned)(arrives & (vc_starts_strand(at, turn, true) | (edges >> heading & 1)))
                   << heading;
     }
     return starts;
@@ -140,7 +140,7 @@ VC_INLINE vc_strand vc_walk_squares(const vc_outlines *o, uint32_t strand, bool 
     vc_point point = vc_crossing(&w);
     for (bool has_begun = false;; has_begun = true) {
         const vc_square_ahead ahead = vc_look_ahead(o, &w);
-        if (ahead.is_valid && has_begun && vc_starts_strand(w.at, ahead.turn)) {
+        if (ahead.is_valid && has_begun && vc_starts_strand(w.at, ahead.turn, true)) {
             found.next = writes ? strand : vc_find_strand(o, w.at);
             return found;
         }

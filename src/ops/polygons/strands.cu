@@ -192,7 +192,7 @@ struct GroupByObject {
 
     __device__ void operator()(int64_t i) const {
         if (i < count) {
-            o.listed[i].group = vc_region_within(&o.objects, vc_start_of(&o, o.listed[i].head));
+            vc_group_by_object(&o, i);
         }
     }
 };
@@ -204,9 +204,6 @@ struct OutlinePoints {
 
     __device__ void take(uint32_t i, vc_counter before, vc_counter) const {
         vc_number_outline(&o, i, (uint32_t)before);
-        if (!o.heights) {
-            vc_note_outer_ring(&o, i);
-        }
     }
 };
 
@@ -224,10 +221,14 @@ template <bool ARE_LINES> struct WriteStrands {
     }
 };
 
-double walk_cost(vc_gpu *gpu, const vc_outlines &o) {
-    const double step = o.heights ? 8 * VC_GLOBAL_COST + 200 + 40 * vc_gpu_limits(gpu)->fp64_cost
-                                  : 6 * VC_GLOBAL_COST + 30;
-    return 4 * VC_STRAND_GRID * step;
+/* A line that has no upper left bend soon leaves its mesh. Rings pass each corner four times at
+ * most.
+ */
+double walk_cost(vc_gpu *gpu, const vc_outlines &o, uint32_t strands) {
+    constexpr double STEP = 6 * VC_GLOBAL_COST + 30;
+    return o.heights ? 4 * VC_STRAND_GRID * (STEP + 200 + 40 * vc_gpu_limits(gpu)->fp64_cost)
+                     : vc_uneven_cost(gpu, strands, VC_MOST_STRAND_STEPS * STEP,
+                                      4 * STEP * (double)o.lines * (double)o.parts.pitch);
 }
 
 vicinal_status list_strands(OutlineWork &work, vc_outlines &o, uint32_t &count,
@@ -264,9 +265,9 @@ vicinal_status join_strands(const OutlineWork &work, const vc_outlines &o, uint3
                             Lookback *const (&backs)[2]) {
     vc_gpu *gpu = work.engine->gpu;
     VC_TRY(o.heights ? vc_gpu_fill(gpu, backs[0], 0xff, count * sizeof(Lookback)) : VICINAL_OK);
-    VC_TRY(o.heights ? vc_for_each<128>(gpu, count, walk_cost(gpu, o),
+    VC_TRY(o.heights ? vc_for_each<128>(gpu, count, walk_cost(gpu, o, count),
                                         MeasureStrands<true>{o, count, backs[0]})
-                     : vc_for_each<128>(gpu, count, walk_cost(gpu, o),
+                     : vc_for_each<128>(gpu, count, walk_cost(gpu, o, count),
                                         MeasureStrands<false>{o, count, backs[0]}));
     int round = 0;
     for (int64_t seen = 1; seen < 2 * (int64_t)count; seen *= HOPS + 1, round++) {
@@ -302,7 +303,7 @@ vicinal_status vc_outlines_cuda(const vc_engine *engine, vc_outlines *outlines, 
     VC_TRY(vc_gpu_mailbox(gpu, (void **)&work.answer));
     VC_TRY(list_strands(work, o, strands, backs));
     VC_TRY(join_strands(work, o, strands, backs));
-    if ((int64_t)strands * 4 * VC_STRAND_GRID > VC_MOST_OUTLINE_POINTS) {
+    if (4 * (double)o.lines * (o.cols + 1) > VC_MOST_OUTLINE_POINTS) {
         VC_TRY(work.sum<false>(strands, StrandPoints{o.strands}, &length));
         VC_TRY(length <= VC_MOST_OUTLINE_POINTS ? VICINAL_OK : vc_refuse_outlines(engine->context));
     }
@@ -320,8 +321,8 @@ vicinal_status vc_outlines_cuda(const vc_engine *engine, vc_outlines *outlines, 
     VC_TRY(work.sum_and_take((int64_t)count, OutlinePoints{o}, &length));
     const vicinal_contours shape = vc_outline_shape(&o, (int64_t)count, (int64_t)length);
     VC_TRY(vc_claim(result, &shape, &o.to));
-    return o.heights ? vc_for_each<128>(gpu, strands + 1, walk_cost(gpu, o),
+    return o.heights ? vc_for_each<128>(gpu, strands + 1, walk_cost(gpu, o, strands),
                                         WriteStrands<true>{o, strands})
-                     : vc_for_each<128>(gpu, strands + 1, walk_cost(gpu, o),
+                     : vc_for_each<128>(gpu, strands + 1, walk_cost(gpu, o, strands),
                                         WriteStrands<false>{o, strands});
 }

@@ -9,10 +9,8 @@ VC_INLINE vc_arrival vc_start_of(const vc_outlines *o, uint32_t strand) {
     return vc_arrival_of(o->keys[strand]);
 }
 
-/* Gives an outline its number and its place among the points, once they are in order. */
-VC_INLINE void vc_number_outline(const vc_outlines *o, uint32_t number, uint32_t begin) {
-    o->listed[number].begin = begin;
-    o->places[o->listed[number].head].before = number;
+VC_INLINE void vc_group_by_object(const vc_outlines *o, int64_t number) {
+    o->listed[number].group = vc_region_within(&o->objects, vc_start_of(o, o->listed[number].head));
 }
 
 /* With features of several parts, the rings' groups are no longer the parts. */
@@ -20,11 +18,16 @@ VC_INLINE uint32_t vc_part_of(const vc_outlines *o, vc_listed_outline ring) {
     return o->objects.labels ? vc_region_within(&o->parts, vc_start_of(o, ring.head)) : ring.group;
 }
 
-VC_INLINE void vc_note_outer_ring(const vc_outlines *o, uint32_t number) {
-    const vc_listed_outline ring = o->listed[number];
-    if (vc_starts_outer_ring(vc_start_of(o, ring.head))) {
-        o->outer_rings[vc_part_of(o, ring)] = number;
+/* Gives an outline its number and its place among the points, once they are in order. The rings of
+ * a part then follow one another, and the first is the outer one. */
+VC_INLINE void vc_number_outline(const vc_outlines *o, uint32_t number, uint32_t begin) {
+    const vc_listed_outline outline = o->listed[number];
+    const uint32_t part = vc_part_of(o, outline);
+    if (!o->heights && (number == 0 || part != vc_part_of(o, o->listed[number - 1]))) {
+        o->outer_rings[part] = number;
     }
+    o->listed[number].begin = begin;
+    o->places[outline.head].before = number;
 }
 
 /* The number may be the count of outlines, for the last offset. */
