@@ -19,7 +19,8 @@ def _rasterio(cells: Any, whole: bool) -> float:
     from rasterio import features
 
     part = cells if whole else np.ascontiguousarray(cells[:SAMPLE_SIDE, :SAMPLE_SIDE])
-    return timing.once(lambda: sum(1 for _ in features.shapes(part))) * cells.size / part.size
+    taken = timing.once(lambda: sum(1 for _ in features.shapes(part)))
+    return float(taken * cells.size / part.size)
 
 
 def _contourpy(heights: Any, levels: list[float]) -> float:
@@ -28,7 +29,11 @@ def _contourpy(heights: Any, levels: list[float]) -> float:
 
     threads = vicinal.info().threads
     doubles = np.ma.masked_invalid(heights.astype(np.float64))
-    options = {"name": "threaded", "line_type": "ChunkCombinedOffset", "corner_mask": False}
+    options: dict[str, Any] = {
+        "name": "threaded",
+        "line_type": "ChunkCombinedOffset",
+        "corner_mask": False,
+    }
 
     def job() -> object:
         generator = contourpy.contour_generator(
