@@ -1,5 +1,7 @@
 """Contours in the arrays of CuPy and PyTorch."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from test_contours import blobs, spiral
@@ -8,7 +10,7 @@ from test_contours_thinning import FAULTS
 import vicinal
 from vicinal import Contours
 
-ARRAYS = ["points", "offsets", "counts", "parent", "layer", "index", "left", "right"]
+ARRAYS = ["points", "offsets", "counts", "parent", "layer", "index", "left", "right", "feature"]
 ARRAYS += ["area", "signed_area", "perimeter", "bbox"]
 
 
@@ -43,6 +45,20 @@ def test_image_to_polygons_stays_where_it_is(put, options):
         assert_same(found, expected, there)
 
 
+@pytest.mark.parametrize("options", [{"verify": True}, {"device": "cpu"}])
+def test_polygons_and_isolines_stay_where_they_are(put, options):
+    image = blobs(0).astype(np.int16) + 2 * blobs(1)
+    for find in (
+        partial(vicinal.polygonize, connectivity=8),
+        partial(vicinal.isolines, interval=1.25),
+        partial(vicinal.find_contours, classes=[1, 2], outline="cells", mode="external"),
+    ):
+        found, expected = find(put(image), **options), find(image)
+        assert_same(found, expected, put(image))
+        assert_same(vicinal.simplify(found, 1.5), vicinal.simplify(expected, 1.5), put(image))
+        assert found.__geo_interface__ == expected.__geo_interface__
+
+
 def test_batches_are_made_and_taken_apart(put):
     host = vicinal.find_contours(blobs(1))
     c, like = vicinal.find_contours(put(blobs(1))), put(blobs(1))
@@ -75,6 +91,13 @@ def test_large_and_intricate_images():
             )
             assert found == expected
             assert np.array_equal(found.parent, expected.parent)
+        for find in (
+            partial(vicinal.polygonize, connectivity=8),
+            partial(vicinal.isolines, levels=0.5),
+        ):
+            found, expected = (find(mask, device=d) for d in ("cuda", "cpu"))
+            assert found == expected
+            assert np.array_equal(found.feature, expected.feature)
 
 
 @pytest.mark.gpu

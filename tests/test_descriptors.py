@@ -59,7 +59,7 @@ def test_the_file_layer_names_only_options_that_exist():
     arguments = names_in("src/files", rf"(?:{lookups})\([^,()]+,([^,()]*)")
     used = {name for text in arguments for name in re.findall(r'"([^"]*)"', text)}
     used |= names_in(
-        "src/files", r'\{(?:\.name = )?"([\w-]+)"(?:\}|,\s+\.(?:text|number|array|items))'
+        "src/files", r'(?<!\] = )\{(?:\.name = )?"([\w-]+)"(?:\}|,\s+\.(?:text|number|array|items))'
     )
     assert len(used) > 60
     assert used - set(job_options()) == set()

@@ -43,6 +43,7 @@ CALLS = {
     "bmode": lambda **k: vicinal.bmode(TINIER, taps=31, **k),
     "coarsen": lambda **k: vicinal.coarsen(LABELS, 3, seed=1, **k),
     "contours": lambda **k: vicinal.find_contours(TINIER, **k).points,
+    "isolines": lambda **k: vicinal.isolines(TINIER, 0, **k).points,
     "apply": lambda **k: vicinal.apply(TINY, "return (at(0, 1) + at(1, 0)) / 3;", 1, **k),
 }
 

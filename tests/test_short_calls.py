@@ -66,6 +66,16 @@ def test_results(function, arguments, options, dtype, library):
         assert described(function(view, *arguments, **options)) == described(expected)
 
 
+@pytest.mark.parametrize("axis", [-1, 0, None])
+def test_channels(library, axis):
+    cells = library.asarray(np.dstack([A, A // 2, A // 3]))
+    for function, arguments in ((focal, ("mean", rectangle(3, 3))), (habitat, (2, 900))):
+        expected = function.__wrapped__(cells, *arguments, channel_axis=axis)
+        assert described(function(cells, *arguments, channel_axis=axis)) == described(expected)
+    with pytest.raises(ValueError, match="channel_axis"):
+        focal(cells, "max", circle(1))
+
+
 def test_out_is_filled_and_returned(library):
     cells, out = library.asarray(A), library.asarray(np.zeros(A.shape))
     assert focal(cells, "mean", circle(2), out=out) is out
@@ -91,4 +101,5 @@ def test_weights_that_change_between_calls_are_read_again(library):
 @pytest.mark.parametrize("function", [focal, habitat, sobel, canny])
 def test_the_functions_can_be_inspected_and_pickled(function):
     assert pickle.loads(pickle.dumps(function)) is function
+    assert inspect.isroutine(function)
     assert "device" in inspect.signature(function).parameters

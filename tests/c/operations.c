@@ -351,6 +351,32 @@ static vicinal_status trace(vicinal_context *context, bench *b, int outline) {
     return vicinal_find_contours(context, &b->bytes, &result, &options);
 }
 
+static vicinal_status trace_objects(vicinal_context *context, bench *b, int mode) {
+    const vicinal_number classes[] = {vicinal_integer(127), vicinal_integer(128)};
+    vicinal_contours result = contour_result(b);
+    vicinal_trace_options options;
+    vicinal_trace_defaults(&options, sizeof options);
+    options.classes = classes;
+    options.class_count = 2;
+    options.mode = (vicinal_contour_mode)mode;
+    return vicinal_find_contours(context, &b->bytes, &result, &options);
+}
+
+static vicinal_status polygonize(vicinal_context *context, bench *b, int variant) {
+    vicinal_contours result = contour_result(b);
+    vicinal_polygon_options options;
+    vicinal_polygon_defaults(&options, sizeof options);
+    options.connectivity = 8;
+    vicinal_context_set_verify(context, variant == VERIFIED);
+    return vicinal_polygonize(context, &b->grains, &result, &options);
+}
+
+static vicinal_status isolines(vicinal_context *context, bench *b, int count) {
+    vicinal_contours result = contour_result(b);
+    return vicinal_isolines(context, &b->bytes, (double[]){200, 99.5}, (size_t)count, &result,
+                            NULL);
+}
+
 static vicinal_status simplify(vicinal_context *context, bench *b, int tolerance) {
     vicinal_contours result = contour_result(b);
     vicinal_simplify_options options;
@@ -403,78 +429,82 @@ static vicinal_status selftest(vicinal_context *context, bench *b, int seed) {
                : vicinal_selftest(context, "sobel", (uint64_t)seed, 1, NULL, NULL);
 }
 
-const operation operations[] = {{"habitat", habitat, false, false},
-                                {"habitat of classes", habitat, true, false},
-                                {"sum", of_floats, VICINAL_STAT_SUM, false},
-                                {"mean of doubles", of_doubles, VICINAL_STAT_MEAN, false},
-                                {"count", of_floats, VICINAL_STAT_COUNT, false},
-                                {"std", of_floats, VICINAL_STAT_STD, false},
-                                {"range", of_floats, VICINAL_STAT_RANGE, false},
-                                {"median", of_floats, VICINAL_STAT_MEDIAN, false},
-                                {"median of doubles", of_doubles, VICINAL_STAT_MEDIAN, false},
-                                {"majority", of_classes, VICINAL_STAT_MAJORITY, false},
-                                {"shannon", of_classes, VICINAL_STAT_SHANNON, false},
-                                {"fraction", of_classes, VICINAL_STAT_FRACTION, false},
-                                {"edge density", of_classes, VICINAL_STAT_EDGE_DENSITY, false},
-                                {"label", label, PLAIN, false},
-                                {"label of a volume", label, VOLUME, false},
-                                {"fill holes", mend, false, false},
-                                {"sieve", mend, true, false},
-                                {"distance", distance, PLAIN, false},
-                                {"distance in a volume", distance, VOLUME, false},
-                                {"measure objects", measure_objects, true, false},
-                                {"opening", morphology, VICINAL_OPENING, false},
-                                {"wide sum", wide, VICINAL_STAT_SUM, false},
-                                {"wide variance", wide, VICINAL_STAT_VAR, false},
-                                {"wide maximum", wide, VICINAL_STAT_MAX, false},
-                                {"wide edge density", wide, VICINAL_STAT_EDGE_DENSITY, false},
-                                {"Gaussian mean", weighted, true, false},
-                                {"weighted mean", weighted, false, false},
-                                {"geodesic mean", geodesic, false, false},
-                                {"geodesic Gaussian", geodesic, true, false},
-                                {"window", draw_window, false, false},
-                                {"geodesic window", draw_window, true, false},
-                                {"gradient", gradient, VICINAL_INT16, false},
-                                {"magnitude", sobel, false, false},
-                                {"sobel", sobel, true, false},
-                                {"canny", canny, 0, false},
-                                {"smoothed canny", canny, 1, false},
-                                {"gray", gray, 3, false},
-                                {"FIR hilbert", hilbert, 15, false},
-                                {"FIR envelope", envelope, 15, false},
-                                {"FFT hilbert", hilbert, 0, true},
-                                {"FFT envelope", envelope, 0, true},
-                                {"FFT without FFTW", without_fftw, 0, true},
-                                {"demodulate", demodulate, 31, false},
-                                {"bmode", bmode, 31, false},
-                                {"bmode peak", peak, 15, false},
-                                {"passband", passband, 31, false},
-                                {"scan conversion", scan, 60, false},
-                                {"stream", streamed, 3, false},
-                                {"nucleate", nucleate, 4, false},
-                                {"grow", grow, PLAIN, false},
-                                {"grow with births", grow, WITH_BIRTHS, false},
-                                {"grow a volume", grow, VOLUME, false},
-                                {"grow with strides", grow, STRIDED, false},
-                                {"grow and verify", grow, VERIFIED, false},
-                                {"coarsen", coarsen, STRIDED, false},
-                                {"coarsen a volume", coarsen, VOLUME, false},
-                                {"grain statistics", stats, STRIDED, false},
-                                {"grain statistics and verify", stats, VERIFIED, false},
-                                {"grain colors", color, true, false},
-                                {"trace pixels", trace, VICINAL_OUTLINE_PIXELS, false},
-                                {"trace cells", trace, VICINAL_OUTLINE_CELLS, false},
-                                {"prune", simplify, 0, false},
-                                {"simplify", simplify, 1, false},
-                                {"keep topology", keep_topology, 2, false},
-                                {"evolve", evolve, false, false},
-                                {"evolve and keep simple", evolve, true, false},
-                                {"pack and verify", pack, VERIFIED, false},
-                                {"measure", measure, VICINAL_MEASURES, false},
-                                {"apply", apply, 1, false},
-                                {"apply for steps", apply, 20, false},
-                                {"selftest", selftest, 1, false},
-                                {NULL, NULL, 0, false}};
+const operation operations[] = {
+    {"habitat", habitat, false, false},
+    {"habitat of classes", habitat, true, false},
+    {"sum", of_floats, VICINAL_STAT_SUM, false},
+    {"mean of doubles", of_doubles, VICINAL_STAT_MEAN, false},
+    {"count", of_floats, VICINAL_STAT_COUNT, false},
+    {"std", of_floats, VICINAL_STAT_STD, false},
+    {"range", of_floats, VICINAL_STAT_RANGE, false},
+    {"median", of_floats, VICINAL_STAT_MEDIAN, false},
+    {"median of doubles", of_doubles, VICINAL_STAT_MEDIAN, false},
+    {"majority", of_classes, VICINAL_STAT_MAJORITY, false},
+    {"shannon", of_classes, VICINAL_STAT_SHANNON, false},
+    {"fraction", of_classes, VICINAL_STAT_FRACTION, false},
+    {"edge density", of_classes, VICINAL_STAT_EDGE_DENSITY, false},
+    {"label", label, PLAIN, false},
+    {"label of a volume", label, VOLUME, false},
+    {"fill holes", mend, false, false},
+    {"sieve", mend, true, false},
+    {"distance", distance, PLAIN, false},
+    {"distance in a volume", distance, VOLUME, false},
+    {"measure objects", measure_objects, true, false},
+    {"opening", morphology, VICINAL_OPENING, false},
+    {"wide sum", wide, VICINAL_STAT_SUM, false},
+    {"wide variance", wide, VICINAL_STAT_VAR, false},
+    {"wide maximum", wide, VICINAL_STAT_MAX, false},
+    {"wide edge density", wide, VICINAL_STAT_EDGE_DENSITY, false},
+    {"Gaussian mean", weighted, true, false},
+    {"weighted mean", weighted, false, false},
+    {"geodesic mean", geodesic, false, false},
+    {"geodesic Gaussian", geodesic, true, false},
+    {"window", draw_window, false, false},
+    {"geodesic window", draw_window, true, false},
+    {"gradient", gradient, VICINAL_INT16, false},
+    {"magnitude", sobel, false, false},
+    {"sobel", sobel, true, false},
+    {"canny", canny, 0, false},
+    {"smoothed canny", canny, 1, false},
+    {"gray", gray, 3, false},
+    {"FIR hilbert", hilbert, 15, false},
+    {"FIR envelope", envelope, 15, false},
+    {"FFT hilbert", hilbert, 0, true},
+    {"FFT envelope", envelope, 0, true},
+    {"FFT without FFTW", without_fftw, 0, true},
+    {"demodulate", demodulate, 31, false},
+    {"bmode", bmode, 31, false},
+    {"bmode peak", peak, 15, false},
+    {"passband", passband, 31, false},
+    {"scan conversion", scan, 60, false},
+    {"stream", streamed, 3, false},
+    {"nucleate", nucleate, 4, false},
+    {"grow", grow, PLAIN, false},
+    {"grow with births", grow, WITH_BIRTHS, false},
+    {"grow a volume", grow, VOLUME, false},
+    {"grow with strides", grow, STRIDED, false},
+    {"grow and verify", grow, VERIFIED, false},
+    {"coarsen", coarsen, STRIDED, false},
+    {"coarsen a volume", coarsen, VOLUME, false},
+    {"grain statistics", stats, STRIDED, false},
+    {"grain statistics and verify", stats, VERIFIED, false},
+    {"grain colors", color, true, false},
+    {"trace pixels", trace, VICINAL_OUTLINE_PIXELS, false},
+    {"trace cells", trace, VICINAL_OUTLINE_CELLS, false},
+    {"trace outer objects", trace_objects, VICINAL_MODE_EXTERNAL, false},
+    {"polygonize and verify", polygonize, VERIFIED, false},
+    {"isolines", isolines, 2, false},
+    {"prune", simplify, 0, false},
+    {"simplify", simplify, 1, false},
+    {"keep topology", keep_topology, 2, false},
+    {"evolve", evolve, false, false},
+    {"evolve and keep simple", evolve, true, false},
+    {"pack and verify", pack, VERIFIED, false},
+    {"measure", measure, VICINAL_MEASURES, false},
+    {"apply", apply, 1, false},
+    {"apply for steps", apply, 20, false},
+    {"selftest", selftest, 1, false},
+    {NULL, NULL, 0, false}};
 
 static void fill_grids(const bench *b) {
     for (int64_t i = 0; i < b->rows * b->cols; i++) {

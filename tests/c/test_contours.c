@@ -105,6 +105,43 @@ static void test_gaps(vicinal_context *context) {
           VICINAL_ERROR_ARGUMENT);
 }
 
+static void test_polygons_and_lines(vicinal_context *context) {
+    int16_t cells[] = {-5, -5, 7, -5, 7, 7};
+    const vicinal_view image = vicinal_host_view(cells, VICINAL_INT16, 2, 3);
+    double points[12][2];
+    int64_t offsets[3];
+    int64_t features[2];
+    uint8_t closed[2];
+    int16_t values[4];
+    vicinal_contours c;
+    vicinal_contours_defaults(&c, sizeof c);
+    c.x = points, c.offsets = offsets, c.feature = features, c.closed = closed, c.value = values;
+    c.contour_room = 2;
+    c.point_room = 12;
+    CHECK(vicinal_polygonize(context, &image, &c, NULL) == VICINAL_OK);
+    CHECK(c.count == 2 && offsets[1] == 6 && offsets[2] == 12 && c.are_polygons && !c.is_open);
+    CHECK(c.value_type == VICINAL_INT16 && values[0] == -5 && values[1] == 7 && features[1] == 1);
+
+    c.value = NULL;
+    CHECK(vicinal_isolines(context, &image, (double[]){-2}, 1, &c, NULL) == VICINAL_OK);
+    CHECK(c.count == 1 && c.length == 3 && c.is_open && !closed[0] && !c.are_polygons);
+    CHECK(points[0][0] == 0.25 && points[0][1] == 1 && points[1][0] == 1 && points[1][1] == 0.25);
+}
+
+/* A program that was built when the struct ended with `user`. */
+static void test_shorter_struct(vicinal_context *context) {
+    uint8_t cell = 1;
+    const vicinal_view image = vicinal_host_view(&cell, VICINAL_UINT8, 1, 1);
+    const size_t size = offsetof(vicinal_contours, closed);
+    vicinal_contours c;
+    memset(&c, 0x55, sizeof c);
+    const vicinal_contours before = c;
+    vicinal_contours_defaults(&c, size);
+    c.contour_room = c.point_room = 4;
+    CHECK(vicinal_polygonize(context, &image, &c, NULL) == VICINAL_OK && c.length == 4);
+    CHECK(c.value_type == before.value_type && c.are_polygons == before.are_polygons);
+}
+
 int main(void) {
     static const char *const devices[] = {"reference", "cpu", "cuda"};
     vicinal_context *context = vicinal_context_create(NULL);
@@ -113,6 +150,8 @@ int main(void) {
         test_room(context);
         test_nesting_is_passed_on(context);
         test_gaps(context);
+        test_polygons_and_lines(context);
+        test_shorter_struct(context);
     }
     vicinal_context_destroy(context);
     return 0;
