@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from vicinal import _arrays, _core, _features
+from vicinal import _arrays, _core, _features, _nesting
 from vicinal._origin import Origin
 from vicinal._points import join, take_integers, take_points
 
 # What a batch may have for each contour. Its cells are those within it before it was simplified.
-_FACTS = ("parent", "layer", "closed", "feature", "value", "cells")
+# A part of a batch knows which are holes, since it may lack the parents that tell.
+_FACTS = ("parent", "layer", "closed", "feature", "value", "cells", "is_hole")
 
 
 def fill(
@@ -106,7 +107,10 @@ class Contours:
     @property
     def feature(self) -> Any:
         """The feature that each belongs to: a polygon's rings, or a region's, share a number."""
-        return self._fact("feature", np.arange(len(self)))
+        if "feature" in self._facts:
+            return self._facts["feature"].data
+        self._refuse_listed_holes()
+        return self._points.adopt(self._nested().get("feature", np.arange(len(self))))
 
     @property
     def value(self) -> Any:
@@ -264,6 +268,23 @@ class Contours:
             return self._facts[name].data
         return self._points.adopt(np.full(len(self), usual, np.int64))
 
+    def _refuse_listed_holes(self) -> None:
+        if self._origin and self._origin.mode == "list" and (self.signed_area < 0).any():
+            raise ValueError(
+                'mode="list" does not say which polygon a hole is in: trace with mode="tree" to '
+                "get features"
+            )
+
+    def _nested(self) -> dict[str, Any]:
+        """The facts on the host, with those that follow from the parents."""
+        facts = {name: array.on_host() for name, array in self._facts.items()}
+        is_list = self._origin and self._origin.mode == "list"
+        if "parent" in facts and "is_hole" not in facts and not is_list:
+            facts["is_hole"] = _nesting.find_holes(facts["parent"])
+            if "feature" not in facts:
+                facts["feature"] = _nesting.number_features(facts["parent"], facts["is_hole"])
+        return facts
+
     def _each_closed(self) -> Any:
         """On the host."""
         if "closed" in self._facts:
@@ -350,7 +371,7 @@ class Contours:
         made = self._alike()
         like = self._points
         made._pack(self, *(take_integers(a, "the index", like) for a in (starts, ends - starts)))
-        facts = {name: array.on_host()[numbers] for name, array in self._facts.items()}
+        facts = {name: array[numbers] for name, array in self._nested().items()}
         if "parent" in facts:
             renumbered = np.full(len(self) + 1, -1, np.int64)
             renumbered[numbers] = np.arange(len(numbers))

@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from vicinal import _call, _files
 
 if TYPE_CHECKING:
@@ -16,12 +18,13 @@ if TYPE_CHECKING:
 def _write(c: "Contours", path: Any, overwrite: bool, progress: Any) -> list[tuple[int, str]]:
     """Run the job, and give its news."""
     c, origin = c.numpy(), c._origin
-    if origin and origin.mode == "list" and (c.signed_area < 0).any():
-        raise ValueError(
-            'mode="list" does not say which polygon a hole is in: trace with mode="tree" to get '
-            "features"
-        )
+    c._refuse_listed_holes()
     facts = c._facts
+    if "is_hole" in facts and len(strays := np.flatnonzero(facts["is_hole"].data & (c.parent < 0))):
+        raise ValueError(
+            f"contour {strays[0]} is a hole whose outer ring was left out: choose whole features, "
+            "as c[np.isin(c.feature, numbers)] does"
+        )
     features = (
         c._handle(c._offsets, None),
         *(facts[n].address() if n in facts else 0 for n in ("parent", "feature", "cells", "value")),

@@ -18,7 +18,22 @@ _ARRAYS = (
 )
 
 
+# A file has its own default threshold and outline. These types tell the signature's values from
+# equal ones that a caller passed, which overrule the file's.
+class _UsualNumber(int):
+    pass
+
+
+class _UsualName(str):
+    pass
+
+
+_THRESHOLD, _OUTLINE = _UsualNumber(0), _UsualName("pixels")
+
+
 def _run(operation: str, argument: str, given: _call.Arguments) -> Any:
+    if "out" in given["files"] and not _kinds.is_path(given[argument]):
+        raise TypeError("out is for an input that is a path: write a batch with its to_file")
     return _kinds.run(operation, argument, given, functools.partial(_find, given[argument]))
 
 
@@ -67,13 +82,13 @@ def _find(
 def find_contours(
     image: Any,
     *,
-    threshold: float = 0,
+    threshold: float = _THRESHOLD,
     classes: _windows.Classes = None,
     invert: bool = False,
     nodata: float | None = None,
     mode: str = "tree",
     approx: str = "simple",
-    outline: str = "pixels",
+    outline: str = _OUTLINE,
     connectivity: int | None = None,
     channel_axis: _images.ChannelAxis = _images.UNSAID,
     device: str = "auto",
@@ -97,6 +112,7 @@ def find_contours(
         approx: "simple" for the points where the direction changes, or "none" for every step.
         outline: "pixels" for OpenCV's contours through the outermost pixels, which join 8 ways; or
             "cells" for valid polygons along the edges of cells, as the command gives for a map.
+            For a path, the default is the command's.
         connectivity: For "cells": 4, the default, or 8 to give polygons that meet at a corner one
             `feature`.
         channel_axis: The axis of a color image's channels, or None for a batch.
