@@ -1,14 +1,18 @@
-/* Writing a layer of features, in one transaction where the format has them. */
+/* Writing a layer of features, in transactions where the format has them. */
 #include "files/gdal/features.h"
 #include "files/gdal/writer.h"
 #include "files/vector/geojson.h"
 
 #include <stdlib.h>
 
-#define EXACT_FORMATS                                                                              \
-    "GPKG FlatGeobuf SQLite" /* and Shapefiles, which keep every bit of a point                    \
-                              */
-#define LEAST_DECIMAL 1e-6   /* of a Shapefile's reals, which below it keep fewer than 9 digits */
+/* These keep every bit of a point, and so does a Shapefile. */
+#define EXACT_FORMATS "GPKG FlatGeobuf SQLite"
+#define LEAST_DECIMAL 1e-6 /* of a Shapefile's reals, which below it keep fewer than 9 digits */
+
+/* Before this version, GDAL takes seconds to index a large GeoPackage, and cannot be interrupted in
+ * that. The index is then begun with the layer, and grows at each commit of so many features. */
+#define FAST_INDEX_VERSION 3080000
+#define INDEXED_FEATURES 16384
 
 typedef struct feature_writer {
     GDALDriverH driver;
@@ -17,14 +21,14 @@ typedef struct feature_writer {
     int *indices; /* of the shapes' fields in the layer */
     io_wkb wkb;
     bool is_shapefile, is_package, is_in_transaction, keeps_numbers, has_system;
-    bool has_rounded, has_warned;
+    bool indexes_in_steps, has_rounded, has_warned;
 } feature_writer;
 
 /* The output's folder is private until it is complete and on disk, so SQLite needs no journal. A
  * Shapefile's rings are wound here, since GDAL takes long to do so for many holes. */
 static const char *const settings[][2] = {{"OGR_SQLITE_JOURNAL", "OFF"},
                                           {"OGR_SQLITE_SYNCHRONOUS", "OFF"},
-                                          {"SHP_REWIND_ON_WRITE", "NO"}};
+                                          {"SHAPE_REWIND_ON_WRITE", "NO"}};
 
 /* FlatGeobuf's index would sort the features, and hold them all in memory. */
 static const char *const layer_options[][3] = {{IO_SHAPEFILE, "ENCODING", "UTF-8"},
@@ -206,10 +210,25 @@ static bool begin(io_pen *pen) {
     if (w->layer) {
         describe_layer(pen);
         io_gdal_create_fields(pen, w->dataset, w->layer, w->indices);
+        w->indexes_in_steps =
+            w->is_package &&
+            strtol(GDALVersionInfo("VERSION_NUM"), NULL, 10) < FAST_INDEX_VERSION &&
+            OGR_L_SyncToDisk(w->layer) == OGRERR_NONE;
         w->is_in_transaction = GDALDatasetTestCapability(w->dataset, ODsCTransactions) &&
                                GDALDatasetStartTransaction(w->dataset, FALSE) == OGRERR_NONE;
     }
     return end_work(pen, &watch, w->layer, false);
+}
+
+/* A Shapefile spells out its reals, and would cut off the digits that exceed a field's width. */
+static bool check_digits(io_pen *pen, OGRFeatureH made, const io_value *value) {
+    feature_writer *w = pen->writer->state;
+    const double real = value->as.real;
+    const int width = OGR_Fld_GetWidth(OGR_F_GetFieldDefnRef(made, w->indices[value->field]));
+    w->has_rounded |= real != 0 && fabs(real) < LEAST_DECIMAL;
+    return !isfinite(real) || real == 0 || log10(fabs(real)) + (real < 0) < width ||
+           IO_MISUSE(pen->error, "%s cannot hold %g in the field %s: write .gpkg or .geojson",
+                     pen->writer->shown, real, io_field_name(pen->shapes, value->field));
 }
 
 /* False with the error set. */
@@ -228,8 +247,10 @@ static bool fill_feature(io_pen *pen, int64_t number, OGRFeatureH made) {
             return IO_MISUSE(pen->error, "%s cannot hold %.40s in the field %s: write .geojson",
                              pen->writer->shown, s->words + v->as.word, io_field_name(s, v->field));
         }
-        w->has_rounded |= w->is_shapefile && v->kind == IO_REAL && v->as.real != 0 &&
-                          fabs(v->as.real) < LEAST_DECIMAL;
+        if (w->is_shapefile && v->kind == IO_REAL && w->indices[v->field] >= 0 &&
+            !check_digits(pen, made, v)) {
+            return false;
+        }
     }
     const io_winding winding = w->is_shapefile             ? IO_CLOCKWISE
                                : s->origin == IO_FROM_GDAL ? IO_AS_WOUND
@@ -248,8 +269,14 @@ static bool fill_feature(io_pen *pen, int64_t number, OGRFeatureH made) {
     return true;
 }
 
+static bool commit_step(feature_writer *w) {
+    w->is_in_transaction = GDALDatasetCommitTransaction(w->dataset) == OGRERR_NONE &&
+                           GDALDatasetStartTransaction(w->dataset, FALSE) == OGRERR_NONE;
+    return w->is_in_transaction;
+}
+
 static bool write_batch(io_pen *pen) {
-    const feature_writer *w = pen->writer->state;
+    feature_writer *w = pen->writer->state;
     io_gdal_watch watch;
     begin_work(&watch);
     OGRFeatureH made = OGR_F_Create(OGR_L_GetLayerDefn(w->layer));
@@ -257,7 +284,8 @@ static bool write_batch(io_pen *pen) {
     bool is_filled = true;
     for (int64_t i = 0; ok && i < pen->shapes->feature_count && !pen->has_stopped; i++) {
         ok = (is_filled = fill_feature(pen, i, made)) &&
-             OGR_L_CreateFeature(w->layer, made) == OGRERR_NONE;
+             OGR_L_CreateFeature(w->layer, made) == OGRERR_NONE &&
+             (!w->indexes_in_steps || (pen->features + i + 1) % INDEXED_FEATURES || commit_step(w));
     }
     OGR_F_Destroy(made);
     return end_work(pen, &watch, ok, !is_filled);

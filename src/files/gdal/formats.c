@@ -115,7 +115,8 @@ bool io_gdal_check_options(const io_writer *writer, GDALDriverH driver, io_error
            IO_MISUSE(error, "--co: %s", watch.message);
 }
 
-/* Gives false, and names the table, if the old GeoPackage has one that the new one will lack. */
+/* Gives false, and names the table, if the old GeoPackage has one that the new one will lack. An
+ * only layer that is named after its file may go, whatever the new one is named. */
 static bool check_tables(const io_writer *writer, GDALDatasetH old, io_error *error) {
     const bool is_vector = writer->options.holds_shapes;
     const char *given = is_vector ? writer->options.name : given_value(writer, "RASTER_TABLE");
@@ -124,11 +125,14 @@ static bool check_tables(const io_writer *writer, GDALDatasetH old, io_error *er
         "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'gpkg*' "
         "AND name NOT GLOB 'rtree_*' AND name NOT GLOB 'sqlite_*' AND name != 'ogr_empty_table'",
         NULL, NULL);
+    const bool is_alone = is_vector && tables && OGR_L_GetFeatureCount(tables, TRUE) == 1;
     bool ok = true;
     for (OGRFeatureH row = NULL; ok && tables && (row = OGR_L_GetNextFeature(tables));) {
         const char *name = OGR_F_GetFieldAsString(row, 0);
-        ok = (EQUAL(name, given ? given : CPLGetBasename(writer->path)) &&
-              !GDALDatasetGetLayerByName(old, name) != is_vector) ||
+        const bool is_replaced =
+            (given && EQUAL(name, given)) ||
+            ((!given || is_alone) && EQUAL(name, CPLGetBasename(writer->path)));
+        ok = (is_replaced && !GDALDatasetGetLayerByName(old, name) != is_vector) ||
              IO_MISUSE(error,
                        "--overwrite would destroy the table %s of %s: choose another output, or "
                        "delete the file first",

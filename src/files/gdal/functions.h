@@ -87,7 +87,7 @@
     X(OGR_G_WkbSize) X(OGR_GetFieldTypeName) X(OGR_L_CreateFeature) X(OGR_L_CreateField) \
     X(OGR_L_GetFIDColumn) X(OGR_L_GetFeatureCount) X(OGR_L_GetGeomType) X(OGR_L_GetGeometryColumn) \
     X(OGR_L_GetLayerDefn) X(OGR_L_GetName) X(OGR_L_GetNextFeature) X(OGR_L_GetSpatialRef) \
-    X(OGR_L_TestCapability) X(OSRClone) X(OSRCloneGeogCS) X(OSRExportToWktEx) \
+    X(OGR_L_SyncToDisk) X(OGR_L_TestCapability) X(OSRClone) X(OSRCloneGeogCS) X(OSRExportToWktEx) \
     X(OSRGetAngularUnits) X(OSRGetAuthorityCode) X(OSRGetAuthorityName) X(OSRGetInvFlattening) \
     X(OSRGetLinearUnits) X(OSRGetName) X(OSRGetSemiMajor) X(OSRIsGeographic) X(OSRIsProjected) \
     X(OSRIsSame) X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetAxisMappingStrategy) \
