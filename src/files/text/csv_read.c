@@ -245,7 +245,7 @@ static bool take_sides(io_table *t, const char *line) {
 }
 
 static bool read_table(io_table *t, char *text, io_error *error) {
-    io_join_quoted(text);
+    io_join_quoted(text, ' ');
     t->is_complex = strncmp(text, IO_COMPLEX_MARK, strlen(IO_COMPLEX_MARK)) == 0;
     if (!io_preview_table(t, text, error)) {
         return false;

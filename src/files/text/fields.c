@@ -59,7 +59,7 @@ static char *closing_quote(const char *field) {
     return quote;
 }
 
-void io_join_quoted(char *text) {
+void io_join_quoted(char *text, char stand_in) {
     static const char bounds[] = ",;\t|\n";
     for (char *at = strpbrk(text, "\"#"); at; at = strpbrk(at + 1, "\"#")) {
         char *end = *at == '"' && (at == text || strchr(bounds, at[-1])) ? closing_quote(at) : NULL;
@@ -67,7 +67,7 @@ void io_join_quoted(char *text) {
             at = strchr(at, '\n');
         }
         for (; end && strchr(bounds, end[1]) && at < end; at++) {
-            *at = (char)(*at == '\n' ? ' ' : *at);
+            *at = (char)(*at == '\n' ? stand_in : *at);
         }
     }
 }

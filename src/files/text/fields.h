@@ -12,8 +12,8 @@ const char *io_find_any_case(const char *text, const char *word);
 /* Whether a line is blank or a comment. */
 bool io_is_skipped(const char *line);
 
-/* A cell in quotes may hold line breaks. This makes them blanks, so that each row is a line. */
-void io_join_quoted(char *text);
+/* A cell in quotes may hold line breaks. This replaces them, so that each row is a line. */
+void io_join_quoted(char *text, char stand_in);
 
 /* The delimiter that the user gave, or else that of Excel's first line "sep=;", or 0. It makes that
  * line a comment. ' ' stands for any run of blanks. */

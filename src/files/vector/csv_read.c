@@ -11,6 +11,7 @@
 #define MOST_COMMENTED_NAMES 4 /* a comment of more words is taken for prose */
 #define IMAGE_NAMES 2          /* later names of y belong to maps, whose y points up */
 #define LATITUDE_NAMES 2       /* of those, the first */
+#define QUOTED_BREAK '\r'      /* stands for a line's end within quotes; normalized text has none */
 
 /* The better names come first. */
 static const char *const names[IO_COLUMN_ROLES][MOST_NAMES] = {
@@ -29,13 +30,26 @@ static const char *const names[IO_COLUMN_ROLES][MOST_NAMES] = {
     [IO_PIECE_COLUMN] = {"piece", "subgroup"},
     [IO_GROUP_COLUMN] = {"group"}};
 
+/* Text gets its line breaks back. In a name or a coordinate they are blanks. */
+static void restore_breaks(const io_point_table *t, int column) {
+    const bool is_text =
+        t->has_names && column != t->roles[IO_X_COLUMN] && column != t->roles[IO_Y_COLUMN];
+    for (char *at = t->fields[column]; (at = strchr(at, QUOTED_BREAK));) {
+        *at = is_text ? '\n' : ' ';
+    }
+}
+
 static void split(io_point_table *t, char *line, char separator) {
+    const bool has_breaks = strchr(line, QUOTED_BREAK);
     int i = 0;
     t->count = 0;
     for (; line && i < IO_MOST_COLUMNS; i++) {
         t->is_in_quotes[i] = line[strspn(line, " ")] == '"';
         t->fields[i] = io_next_field(&line, separator);
         t->count = *t->fields[i] ? i + 1 : t->count;
+        if (has_breaks) {
+            restore_breaks(t, i);
+        }
     }
     for (; i < t->width; i++) {
         t->is_in_quotes[i] = false;
@@ -206,7 +220,7 @@ static void review(io_point_table *t) {
 }
 
 static bool read_lines(io_point_table *t, char *text) {
-    io_join_quoted(text);
+    io_join_quoted(text, QUOTED_BREAK);
     t->separator = io_find_separator(text, &t->options->dialect);
     for (char *line = text, *end = NULL; *line; line = end + 1) {
         const bool is_skipped = io_is_skipped(line);

@@ -148,12 +148,32 @@ static void keep_triangle(thinning *t, int64_t contour) {
     t->triangles++;
 }
 
+/* A line that returns to its start must not shrink to that point. Like a closed contour, it keeps
+ * the point farthest from there. */
+static void keep_length(thinning *t, int64_t contour) {
+    const io_shapes *s = &t->task.shapes;
+    const double *start = s->points[s->offsets[contour]];
+    bool has_other = false;
+    for (int64_t i = s->offsets[contour]; i < s->offsets[contour + 1]; i++) {
+        const bool is_other = s->points[i][0] != start[0] || s->points[i][1] != start[1];
+        if (is_other && t->kept[i]) {
+            return;
+        }
+        has_other |= is_other;
+    }
+    if (has_other) {
+        t->kept[farthest(t, contour, start, start)] = 1;
+    }
+}
+
 static bool thin(thinning *t) {
     io_job *job = t->task.job;
     io_shapes *s = &t->task.shapes;
     const bool ok = (t->kept = io_calloc(job, s->length, 1)) && mark_points(t);
-    for (int64_t i = 0; ok && s->are_polygons && i < s->count; i++) {
-        if (io_is_ring(s, i)) {
+    for (int64_t i = 0; ok && i < s->count; i++) {
+        if (s->contours[i].type == IO_LINE && io_point_count(s, i)) {
+            keep_length(t, i);
+        } else if (s->are_polygons && io_is_ring(s, i)) {
             keep_triangle(t, i);
         }
     }

@@ -10,7 +10,7 @@ typedef struct placed_ring {
     int64_t at;
 } placed_ring;
 
-typedef struct linking {
+typedef struct linker {
     io_job *job;
     io_ring_edge *edges; /* of the part at hand, in raster order of their starts */
     uint8_t *is_linked;
@@ -18,7 +18,7 @@ typedef struct linking {
     io_ring_words linked;
     placed_ring *rings;
     int64_t ring_count, ring_room;
-} linking;
+} linker;
 
 io_region_piece *io_root_of(io_region_piece *piece, int set) {
     while (piece->parents[set]) {
@@ -33,7 +33,7 @@ static int compare_edges(const void *a, const void *b) {
 }
 
 /* Gives the next edge. Where a part meets itself at a corner, a ring turns right. */
-static int64_t edge_after(const linking *l, io_ring_edge edge, bool *has_point) {
+static int64_t edge_after(const linker *l, io_ring_edge edge, bool *has_point) {
     int64_t at = -1;
     int64_t found = -1;
     for (int64_t left = l->edge_count + 1; left > 1; left -= left / 2) {
@@ -51,7 +51,7 @@ static int64_t edge_after(const linking *l, io_ring_edge edge, bool *has_point) 
     return found;
 }
 
-static bool link_ring(linking *l, int64_t start) {
+static bool link_ring(linker *l, int64_t start) {
     const int64_t head = l->linked.count;
     bool ok = io_more_words(&l->linked, 1, &l->job->error);
     bool has_point = true;
@@ -71,7 +71,7 @@ static bool link_ring(linking *l, int64_t start) {
 }
 
 /* Notes the rings from a word on, as those of the part at hand. */
-static bool place_rings(linking *l, const io_ring_words *words, int64_t at) {
+static bool place_rings(linker *l, const io_ring_words *words, int64_t at) {
     for (; at < words->count; at += 1 + words->at[at].ring.points) {
         if (!io_grow(&l->rings, &l->ring_room, l->ring_count + 1, sizeof *l->rings,
                      &l->job->error)) {
@@ -83,7 +83,7 @@ static bool place_rings(linking *l, const io_ring_words *words, int64_t at) {
     return true;
 }
 
-static bool link_part(linking *l, io_region_piece *const *pieces, int64_t count) {
+static bool link_part(linker *l, io_region_piece *const *pieces, int64_t count) {
     const int64_t first = l->linked.count;
     l->edge_count = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -121,7 +121,7 @@ static int compare_parts(const void *a, const void *b) {
     return (part_of(a) > part_of(b)) - (part_of(a) < part_of(b));
 }
 
-static bool link_parts(linking *l, io_region_piece *root, bool *has_several) {
+static bool link_parts(linker *l, io_region_piece *root, bool *has_several) {
     int64_t count = 1;
     for (const io_region_piece *piece = root->next; piece != root; piece = piece->next) {
         count++;
@@ -153,7 +153,7 @@ static int compare_rings(const void *first, const void *second) {
     return order ? order : io_compare_corners(a->first, b->first);
 }
 
-static bool add_rings(const linking *l, io_ring_word value, io_ring_words *finished) {
+static bool add_rings(const linker *l, io_ring_word value, io_ring_words *finished) {
     int64_t count = IO_FEATURE_WORDS;
     qsort(l->rings, (size_t)l->ring_count, sizeof *l->rings, compare_rings);
     for (const placed_ring *r = l->rings; r < l->rings + l->ring_count; r++) {
@@ -174,7 +174,7 @@ static bool add_rings(const linking *l, io_ring_word value, io_ring_words *finis
 }
 
 bool io_finish_feature(io_polygon_spool *spool, io_region_piece *piece) {
-    linking l = {.job = spool->task->job};
+    linker l = {.job = spool->task->job};
     const bool ok = link_parts(&l, piece, &spool->has_several_parts) && l.rings &&
                     add_rings(&l, piece->value, &spool->finished);
     free(l.linked.at);
