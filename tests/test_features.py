@@ -1,7 +1,9 @@
 """Features from rasters: the commands, and the same from Python."""
 
+import contextlib
 import json
 import pickle
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +120,74 @@ def test_batches_without_a_place():
     assert vicinal.Contours.from_list([]).__geo_interface__["features"] == []
     with pytest.raises(ValueError, match="tree"):
         vicinal.find_contours(np.pad([[0]], 1, constant_values=1), mode="list").to_file("a.json")
+
+
+RINGS = np.pad(np.pad(np.pad(np.pad([[1]], 1), 1, constant_values=1), 1), 1, constant_values=1)
+
+
+@pytest.mark.parametrize(("outline", "ways"), [("cells", 4), ("pixels", 8)])
+def test_a_hole_has_the_feature_of_its_outer_ring(outline, ways):
+    for cells in RINGS, np.stack([COVER > 0, COVER > 1]):
+        found = vicinal.find_contours(cells, outline=outline, channel_axis=None)
+        labeled = vicinal.find_contours(
+            cells, outline=outline, connectivity=ways, channel_axis=None
+        )
+        assert found.feature.tolist() == labeled.feature.tolist()
+        assert found[::-2].feature.tolist() == labeled.feature[::-2].tolist()
+    with pytest.raises(ValueError, match="tree"):
+        _ = vicinal.find_contours(RINGS, outline=outline, mode="list")[:].feature
+
+
+@pytest.mark.parametrize(
+    "found", [vicinal.find_contours(RINGS, outline="cells"), vicinal.polygonize(RINGS, classes=[1])]
+)
+def test_a_hole_never_becomes_a_polygon(found):
+    def areas(c):
+        return [feature["properties"]["area"] for feature in c.__geo_interface__["features"]]
+
+    assert areas(found[found.area > 10]) == [81 - 49, 25]
+    assert areas(found[1:][1:]) == areas(found[found.feature > 0]) == [25 - 9, 1]
+    with pytest.raises(ValueError, match="contour 0 is a hole whose outer ring"):
+        areas(pickle.loads(pickle.dumps(vicinal.simplify(found[1:], 1))))
+
+
+def test_a_path_obeys_what_equals_a_default(run, rasterio):
+    save(rasterio, COVER, "EPSG:32612")
+    with rasterio.open("in.tif", "r+") as file:
+        file.write_colormap(1, {0: (9, 0, 0), 1: (0, 9, 0), 2: (0, 0, 9), 3: (9, 9, 0)})
+    with pytest.raises(ValueError, match="threshold=0"):
+        vicinal.find_contours("in.tif", out="python.json")
+    vicinal.find_contours("in.tif", threshold=0, outline="pixels", out="python.json")
+    run("contours in.tif command.json --threshold 0 --outline pixels")
+    assert Path("python.json").read_text() == Path("command.json").read_text()
+    with pytest.raises(TypeError, match="to_file"):
+        vicinal.polygonize(COVER, out="a.json")
+
+
+def test_a_closed_line_keeps_a_length(run, rasterio):
+    lines = vicinal.isolines(save(rasterio, HILLS, "EPSG:32612"), 0.3)
+    lines.to_file("a.gpkg")
+    run("simplify a.gpkg b.gpkg --tolerance 200m")
+    simple = geopandas.read_file("b.gpkg")
+    assert simple.is_valid.all()
+    assert simple.is_closed.tolist() == lines.closed.tolist()
+
+
+@pytest.mark.parametrize("step", [-30, 30])
+def test_a_shapefile_is_wound_clockwise(run, rasterio, step):
+    found = vicinal.polygonize(save(rasterio, COVER, "EPSG:32612", (30, 0, 4e5, 0, step, 4e6)))
+    found.to_file("a.shp")
+    table = geopandas.read_file("a.shp")
+    assert table.area.tolist() == (900 * table["cells"]).tolist()
+    assert not table.exterior.is_ccw.any()
+
+
+def test_a_large_package_has_a_whole_index(run):
+    np.save("in.npy", np.indices((130, 130)).sum(0) % 2)
+    run("polygonize in.npy a.gpkg")
+    with contextlib.closing(sqlite3.connect("a.gpkg")) as package:
+        query = "SELECT count(*), sum(maxx - minx) FROM rtree_a_geom"
+        assert package.execute(query).fetchone() == (130 * 130, 130 * 130)
 
 
 def test_features_and_values_survive_a_table(run):

@@ -23,11 +23,9 @@ def test_strips_give_the_file_of_one_call(run, ways, memory):
         a = cover(seed, (2, 90, 70) if seed == 2 else (150, 70)).astype("u1" if seed % 2 else "f8")
         np.save("in.npy", a)
         flags = "".join(f" --{name} {value}" for name, value in options.items())
-        run(
-            f"polygonize in.npy a.geojson --overwrite --connectivity {ways} --memory {memory}{flags}"
-        )
+        run(f"polygonize in.npy a.json --overwrite --connectivity {ways} --memory {memory}{flags}")
         vicinal.polygonize(a, connectivity=ways, **options).to_file("b.geojson", overwrite=True)
-        assert Path("a.geojson").read_bytes() == Path("b.geojson").read_bytes()
+        assert Path("a.json").read_bytes() == Path("b.geojson").read_bytes()
 
 
 @pytest.mark.parametrize("suffix", ["gpkg", "shp", "csv", "svg"])

@@ -80,6 +80,8 @@ def test_a_shapefile_names_what_it_cannot_hold(run):
     assert geopandas.read_file("c.fgb").iloc[0, 0] == "é"
     frame(SHAPES[:4]).to_file("mixed.gpkg")
     assert "LineString" in run("simplify mixed.gpkg d.shp", status=2).stderr
+    frame(SHAPES[:1], depth=[-3.4e38]).to_file("deep.gpkg")
+    assert "-3.4e+38 in the field depth" in run("simplify deep.gpkg d.shp", status=2).stderr
 
 
 def test_m_survives_where_it_can(run):
@@ -99,6 +101,9 @@ def test_layers_and_old_files_are_protected(run):
     run("simplify two.gpkg a.gpkg --layer fields")
     assert geopandas.list_layers("a.gpkg").name.tolist() == ["fields"]
     assert "destroy" in run("simplify a.gpkg two.gpkg --overwrite", status=2).stderr
+    frame(SHAPES[:1]).to_file("b.gpkg")
+    run("simplify a.gpkg b.gpkg --overwrite")
+    assert "destroy" in run("simplify two.gpkg b.gpkg --layer roads --overwrite", status=2).stderr
     run("simplify a.gpkg a.shp")
     assert "input" in run("simplify a.dbf a.shp --overwrite", status=2).stderr
     Path("a.qix").write_text("an index")
@@ -123,7 +128,7 @@ def test_a_vrt_and_a_cut_file_are_refused(run):
 
 def test_a_table_keeps_holes_lines_and_fields(run):
     shapes = [SHAPES[i] for i in (0, 2, 3, 4)]
-    frame(shapes, code=["007", "12", None, 'a,"b"'], x=[1.5, 2, 3, 4]).to_file("a.geojson")
+    frame(shapes, code=["007", "12", None, 'a,"b"\nc'], x=[1.5, 2, 3, 4]).to_file("a.geojson")
     told = run("simplify a.geojson b.csv").stderr
     assert "reference system" in told
     run("simplify b.csv c.geojson")
@@ -132,7 +137,7 @@ def test_a_table_keeps_holes_lines_and_fields(run):
         for f in json.loads(Path("c.geojson").read_text())["features"]
     ] == [shapely.from_wkt(thinned(text)).wkt for text in shapes]
     found = geopandas.read_file("c.geojson")
-    assert found.code.fillna("none").tolist() == ["007", "12", "none", 'a,"b"']
+    assert found.code.fillna("none").tolist() == ["007", "12", "none", 'a,"b"\nc']
     assert found.field_x.tolist() == [1.5, 2, 3, 4]
 
 
