@@ -25,7 +25,7 @@ VC_INLINE uint32_t vc_corner_code(const uint32_t *label, int64_t pitch, uint32_t
         const uint32_t bits =
             turn << 2 * heading | (uint32_t)vc_starts_strand(at, turn, may_be_first)
                                       << (VC_TURN_BITS + heading);
-        code |= (own != around[(heading + 3) & 3]) & (own != 0) ? bits : 0;
+        code |= ((own != around[(heading + 3) & 3]) & (own != 0)) ? bits : 0;
     }
     return code;
 }

@@ -73,5 +73,5 @@ void VC_THIS_LEVEL(vc_scan_corners)(const void *argument, int64_t index, vc_work
         *cursor = scan->lists ? list_strands(o, line, (int32_t)box.col, end, *cursor)
                               : find_codes(o, line, (int32_t)box.col, end, &bends);
     }
-    vc_atomic_add(scan->log_length, (vc_counter)(VC_HEADINGS * bends));
+    vc_atomic_add(scan->log_length, VC_HEADINGS * (vc_counter)bends);
 }

@@ -58,7 +58,7 @@ VC_INLINE word_range range_of(const double *heights) {
         const vc_f64s own = (vc_f64s)vc_load(heights + x);
         least = vc_least_doubles(own, least);
         most = vc_greatest_doubles(own, most);
-        holes |= (vc_vector)(own != own);
+        holes |= (vc_vector)(own != own); // NOLINT(misc-redundant-expression): true of NaN
     }
     return (word_range){-vc_greatest_lane(-least)[0], vc_greatest_lane(most)[0],
                         vc_has_bits(holes)};

@@ -172,17 +172,18 @@ vicinal_status vc_begin_merging(const vc_sections *s, int kind, vc_merging *m) {
 vc_counter vc_next_key(const vc_merging *m) { return m->count ? m->heap->key : 0; }
 
 vicinal_status vc_take_entry(vc_merging *m, void *entry) {
-    const int words = vc_entry_words(m->kind);
+    const int kind = m->kind;
+    const int words = vc_entry_words(kind);
     const vc_counter key = vc_next_key(m);
     for (bool is_first = true; m->count && m->heap->key == key; is_first = false) {
         section_reader *r = m->heap->reader;
         if (is_first) {
             memcpy(entry, r->at, 8 * (size_t)words);
-        } else if (m->kind == VC_SHAPES) {
+        } else if (kind == VC_SHAPES) {
             vc_merge_shapes(entry, (const vc_shape_entry *)r->at, false);
-        } else if (m->kind == VC_VALUES) {
+        } else if (kind == VC_VALUES) {
             vc_merge_values(entry, (const vc_value_entry *)r->at, false);
-        } else if (m->kind == VC_COVERAGE) {
+        } else if (kind == VC_COVERAGE) {
             ((vc_counter *)entry)[1] |= r->at[1];
         }
         r->at += words;
