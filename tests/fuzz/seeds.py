@@ -86,6 +86,7 @@ SEEDS = {
     ],
     "vti": [
         vti("", "Float64", "ascii", " 1.5" * 24),
+        vti("", "Float64", "ascii", ""),
         vti("", "Int32", "binary", encoded(struct.pack("<I", 96) + CELLS)),
         vti(ZLIB, "Float32", "binary", blocks("I")),
         vti(ZLIB + ' header_type="UInt64"', "UInt32", "binary", blocks("Q")),

@@ -107,12 +107,14 @@ char *io_read_utf8(io_input *input, io_error *error) {
     return NULL;
 }
 
-void io_normalize_text(char *text) { memcpy(text + normalize(text, strlen(text)), "\n", 2); }
+void io_normalize_text(char *text) { text[normalize(text, strlen(text))] = '\0'; }
+
+void io_normalize_file(char *text) { memcpy(text + normalize(text, strlen(text)), "\n", 2); }
 
 char *io_read_text(io_input *input, io_error *error) {
     char *text = io_read_utf8(input, error);
     if (text) {
-        io_normalize_text(text);
+        io_normalize_file(text);
     }
     return text;
 }

@@ -11,11 +11,14 @@ bool io_is_utf16(const void *head);
  * frees it. */
 char *io_read_utf8(io_input *input, io_error *error);
 
-/* Makes every line of such a text end in "\n", and minus signs and no-break spaces their ASCII
- * twins. */
+/* Makes line ends "\n", and minus signs and no-break spaces their ASCII twins. The text does not
+ * grow. */
 void io_normalize_text(char *text);
 
-/* io_read_utf8, and then io_normalize_text. */
+/* The same, and it ends the last line, for which only a text from io_read_utf8 has room. */
+void io_normalize_file(char *text);
+
+/* io_read_utf8, and then io_normalize_file. */
 char *io_read_text(io_input *input, io_error *error);
 
 #endif

@@ -53,7 +53,7 @@ static bool read_by_content(io_input *input, const io_shape_options *options, io
     }
     shapes->origin = IO_FROM_CSV;
     shapes->text = NULL;
-    io_normalize_text(text);
+    io_normalize_file(text);
     const bool ok = io_read_contour_csv(input, options->is_open, text, shapes, error);
     free(text);
     return ok;
