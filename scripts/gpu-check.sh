@@ -19,6 +19,7 @@ edges) kernels=(sobel canny gray) ;;
 signal) kernels=(signal scan) ;;
 grains) kernels=(nucleate grow coarsen stats color) ;;
 contours) kernels=(trace simplify evolve) ;;
+polygons) kernels=(polygonize isolines) ;;
 objects) kernels=(label measure distance) ;;
 "") mapfile -t kernels < <(vicinal selftest --device cpu --cases 1 | awk '$NF == "ok" { print $1 }' | uniq) ;;
 *) kernels=("$operation") ;;
