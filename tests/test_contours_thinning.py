@@ -278,8 +278,9 @@ def test_keep_simple_leaves_no_blob_crossing_itself(device):
 
     c = vicinal.find_contours(blobs(9, 700), outline="cells")
     assert are_simple(c).all()
-    assert not are_simple(vicinal.evolve(c, points=12, device=device)).all()
-    found = vicinal.evolve(c, points=12, keep_simple=True, device=device)
+    options = {"points": 12, "keep_topology": False, "device": device}
+    assert not are_simple(vicinal.evolve(c, **options)).all()
+    found = vicinal.evolve(c, keep_simple=True, **options)
     assert are_simple(found).all()
     assert np.array_equal(found.counts, np.minimum(c.counts, 12))
 
