@@ -100,6 +100,11 @@ def differ_in_system(a: Any, b: Any) -> bool:
     return not _read_system(own).equals(_read_system(other), ignore_axis_order=True)
 
 
+def described(shape: tuple[int, ...], facts: "Facts | None") -> tuple[Any, ...]:
+    """What the extension takes for a grid that has no cells."""
+    return (np.broadcast_to(False, shape), None, None, None, facts)
+
+
 class Facts(NamedTuple):
     """The fields of vicinal_grid that have the same names."""
 
@@ -159,7 +164,7 @@ class Facts(NamedTuple):
 
         change = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
         degrees = math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
-        grid = (np.broadcast_to(False, shape), None, None, None, facts)
+        grid = described(shape, facts)
 
         def unproject(*buffers: memoryview) -> None:
             x, y = map(np.frombuffer, buffers)

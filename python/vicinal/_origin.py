@@ -11,11 +11,6 @@ from vicinal._facts import Facts
 from vicinal._values import Values
 
 
-def _grid(shape: tuple[int, ...], facts: Facts | None) -> tuple[Any, ...]:
-    """What the extension takes for a grid that is only described."""
-    return (np.broadcast_to(False, shape), None, None, None, facts)
-
-
 class Place:
     """What a DataArray states of its place. The reference system is read when first needed."""
 
@@ -36,7 +31,7 @@ class Place:
         if facts.system:
             facts = facts.with_mapping(self._mapping, self._shape)
             system = _facts.spell_system(self._mapping)
-        y, x, is_geographic, transform = _core.find_axes(_grid(self._shape, facts))
+        y, x, is_geographic, transform = _core.find_axes(_facts.described(self._shape, facts))
         if is_geographic and facts.system != _facts.GEOGRAPHIC:
             facts, system = facts.unnamed(0)._replace(system=_facts.GEOGRAPHIC, unit=1), "EPSG:4326"
         plane = facts._replace(
@@ -73,7 +68,7 @@ class Origin(NamedTuple):
             if operation == "polygonize" and given.get("channel_axis") in (-1, len(shape) - 1):
                 sides.pop()
             return cls(operation, (sides[-2], sides[-1]), len(shape) > 2, are_centers, mode)
-        y, x, _, transform = _core.find_axes(_grid(shape, facts))
+        y, x, _, transform = _core.find_axes(_facts.described(shape, facts))
         plane = (shape[y], shape[x])
         is_batch = len(shape) > 2 and "band" not in facts.names  # a file's one band is no layer
         has_layers = is_batch or math.prod(shape) > math.prod(plane)
@@ -84,4 +79,4 @@ class Origin(NamedTuple):
 
     def grid(self) -> tuple[Any, ...]:
         """The plane, as the extension takes it."""
-        return _grid(self.shape, self.place.settled[0] if self.place else None)
+        return _facts.described(self.shape, self.place.settled[0] if self.place else None)

@@ -56,7 +56,6 @@ bool io_place_file(io_shapes_task *task, bool needs_survey) {
     if (needs_survey || !task->pen.format->extensions) {
         io_read_shapes_system(task);
     }
-    task->owns_system = s->place.dataset;
     double *centers = io_keep(task->job, (EXTENT_ROWS + 2) * sizeof *centers);
     if (!centers) {
         return false;

@@ -1,7 +1,7 @@
 /* Builds the tree of hulls from its leaves up, by Andrew's monotone chains and exact tests. */
 #include "ops/contours/cpu/hull_tree.h"
 
-#include "base/random.h"
+#include "ops/contours/host_points.h"
 
 #define POLLED_LEAVES 1024
 
@@ -24,16 +24,14 @@ static int32_t extend(const vc_hull_tree *tree, int32_t *chain, int32_t length, 
     return length + 1;
 }
 
-static double finer(double a, double b) { return a < b ? a : b; }
-
 static double step_grain(double from, double to) {
     return vc_sum_error(to, -from, to - from) == 0 ? vc_grain_of(to - from) : 0;
 }
 
 /* Widens a node to hold other points too. */
 static void take_in(vc_hull *hull, vc_point least, vc_point greatest, vc_point grain) {
-    grain.x = finer(finer(grain.x, hull->grain.x), step_grain(hull->least.x, least.x));
-    grain.y = finer(finer(grain.y, hull->grain.y), step_grain(hull->least.y, least.y));
+    grain.x = vc_lower(vc_lower(grain.x, hull->grain.x), step_grain(hull->least.x, least.x));
+    grain.y = vc_lower(vc_lower(grain.y, hull->grain.y), step_grain(hull->least.y, least.y));
     hull->least = vc_least_corner(hull->least, least);
     hull->greatest = vc_greatest_corner(hull->greatest, greatest);
     hull->grain.x = hull->greatest.x - hull->least.x < 0x1p53 * grain.x ? grain.x : 0;
@@ -45,7 +43,7 @@ static int32_t find_copies(const vc_hull_tree *tree, int32_t first, int32_t *tab
     int32_t from = INT32_MAX;
     for (int32_t i = 0; i < VC_HULL_LEAF; i++) {
         const vc_point p = vc_hull_point(tree, first + i);
-        uint64_t slot = (vc_mix(vc_mix(vc_double_bits(p.x)) + vc_double_bits(p.y)) >> 32) * size;
+        uint64_t slot = (vc_hash_point(p) >> 32) * size;
         for (slot >>= 32;
              table[slot] >= 0 && !vc_same_point(vc_hull_point(tree, table[slot]), p);) {
             slot = slot + 1 < size ? slot + 1 : 0;

@@ -1,6 +1,6 @@
 #include "ops/contours/cpu/partition_tree.h"
 
-#include "base/random.h"
+#include "ops/contours/host_points.h"
 
 #define MOST_SAMPLES 64
 #define MOST_EFFORT 64
@@ -14,8 +14,6 @@ typedef struct line {
 } line;
 
 static double height_of(vc_point normal, vc_point p) { return normal.x * p.x + normal.y * p.y; }
-static double lower(double a, double b) { return a < b ? a : b; }
-static double higher(double a, double b) { return a > b ? a : b; }
 
 typedef struct extent {
     double least, greatest;
@@ -25,7 +23,7 @@ VC_INLINE extent extent_of(const vc_triangle *t, vc_point normal) {
     const double a = height_of(normal, t->a);
     const double b = height_of(normal, t->b);
     const double c = height_of(normal, t->c);
-    return (extent){lower(lower(a, b), c), higher(higher(a, b), c)};
+    return (extent){vc_lower(vc_lower(a, b), c), vc_higher(vc_higher(a, b), c)};
 }
 
 static vc_triangle triangle_of(const vc_partition_tree *tree, int32_t i) {
@@ -44,7 +42,7 @@ static vc_point edge_normal(const vc_triangle *t) {
     const vc_point u = {t->a.y - t->b.y, t->b.x - t->a.x};
     const vc_point v = {t->c.y - t->b.y, t->b.x - t->c.x};
     const vc_point longer = height_of(u, u) > height_of(v, v) ? u : v;
-    const double size = higher(fabs(longer.x), fabs(longer.y));
+    const double size = vc_higher(fabs(longer.x), fabs(longer.y));
     return size > 0 ? (vc_point){longer.x / size, longer.y / size} : (vc_point){1, 0};
 }
 
@@ -78,7 +76,7 @@ static line choose_line(const vc_partition_tree *tree, int32_t first, int32_t co
             const line l = {normals[k], height_of(normals[k], pivot.b)};
             const double merit = merit_of(l, sample, samples) * (k ? 1 : 2);
             best = merit > most ? l : best;
-            most = higher(merit, most);
+            most = vc_higher(merit, most);
         }
     }
     return best;
@@ -125,9 +123,10 @@ static vc_enclosure enclose(const vc_point *points, int32_t count) {
     extent off = {0, 0};
     for (int32_t i = 0; i < count; i++) {
         const double y = left.y + (points[i].x - left.x) / width * (right.y - left.y);
-        off = (extent){lower(off.least, points[i].y - y), higher(off.greatest, points[i].y - y)};
+        off = (extent){vc_lower(off.least, points[i].y - y),
+                       vc_higher(off.greatest, points[i].y - y)};
     }
-    const double slack = higher(-box.least.y, box.greatest.y) * 0x1p-47 + 0x1p-1000;
+    const double slack = vc_higher(-box.least.y, box.greatest.y) * 0x1p-47 + 0x1p-1000;
     off = (extent){off.least - slack, off.greatest + slack};
     return (vc_enclosure){box,
                           {left.y + off.least, right.y + off.least},
@@ -169,10 +168,10 @@ static int32_t build(vc_partition_tree *tree, int32_t parent, int32_t first, int
     vc_partition node = {
         l.normal, {-INFINITY, INFINITY}, {0, 0}, {below, count - below}, first + below};
     for (int32_t rank = first; rank < node.middle; rank++) {
-        node.limits[0] = higher(node.limits[0], height_of(l.normal, index->sorted[rank]));
+        node.limits[0] = vc_higher(node.limits[0], height_of(l.normal, index->sorted[rank]));
     }
     for (int32_t rank = node.middle; rank < first + count; rank++) {
-        node.limits[1] = lower(node.limits[1], height_of(l.normal, index->sorted[rank]));
+        node.limits[1] = vc_lower(node.limits[1], height_of(l.normal, index->sorted[rank]));
     }
     tree->enclosures[number] = enclose(index->sorted + first, count);
     node.children[0] = build(tree, number, first, below, worker);
@@ -226,7 +225,8 @@ int32_t vc_find_in_partitions(const vc_partition_tree *tree, int32_t i, int64_t 
     const vc_search s = vc_search_for(&tree->index, i, t.a, t.b, t.c);
     /* This is more than the rounding errors of the heights of a corner and of a point within. */
     const double slack =
-        (higher(-s.least.x, s.greatest.x) + higher(-s.least.y, s.greatest.y)) * 0x1p-50 + 0x1p-1000;
+        (vc_higher(-s.least.x, s.greatest.x) + vc_higher(-s.least.y, s.greatest.y)) * 0x1p-50 +
+        0x1p-1000;
     const int64_t most_effort = *effort + MOST_EFFORT;
     branch pending[MOST_EFFORT + 1];
     pending[0] = (branch){0, 0, 0};

@@ -7,6 +7,7 @@
  * where they are all rounded to the same unit. The code is scalar, but is compiled for each SIMD
  * level to get its fma. */
 #include "ops/contours/cpu/hull_tree.h"
+#include "ops/contours/host_points.h"
 
 #define ROUNDOFF 0x1p-53
 #define TINY 0x1p-900 /* The rounding error of a larger product does not underflow. */
@@ -31,21 +32,18 @@ typedef struct offsets {
     double step; /* a power of two that divides their differences, if `grain` is not 0 */
 } offsets;
 
-static double larger(double a, double b) { return a > b ? a : b; }
-static double smaller(double a, double b) { return a < b ? a : b; }
-
 /* The unit to which all numbers are rounded whose results lie from a to b; or 0 if it varies. */
 VC_INLINE double common_unit(double a, double b) {
     const uint64_t binade = vc_double_bits(a) >> 52;
-    return binade == vc_double_bits(b) >> 52 && smaller(fabs(a), fabs(b)) > TINY
+    return binade == vc_double_bits(b) >> 52 && vc_lower(fabs(a), fabs(b)) > TINY
                ? fabs(vc_bits_double(binade << 52)) * 0x1p-52
                : 0;
 }
 
 VC_INLINE offsets offsets_of(double least, double greatest, double grain, double start) {
     offsets w = {least - start, greatest - start, 0, 0, grain};
-    w.size = larger(larger(-w.least, w.greatest), greatest - least);
-    w.grain = smaller(grain, vc_grain_of(w.least));
+    w.size = vc_higher(vc_higher(-w.least, w.greatest), greatest - least);
+    w.grain = vc_lower(grain, vc_grain_of(w.least));
     if (vc_sum_error(least, -start, w.least) != 0 || w.size >= 0x1p53 * w.grain) {
         const double unit = common_unit(w.least, w.greatest);
         w.grain = unit > 0 && grain > unit ? w.grain : 0;
@@ -77,8 +75,8 @@ VC_INLINE bool only_shift(products first, products second) {
 
 /* The greatest computed product of u and an offset within the node's box. */
 VC_INLINE double box_reach(const offsets w[2], vc_point u) {
-    return larger(w[0].least * u.x, w[0].greatest * u.x) +
-           larger(w[1].least * u.y, w[1].greatest * u.y);
+    return vc_higher(w[0].least * u.x, w[0].greatest * u.x) +
+           vc_higher(w[1].least * u.y, w[1].greatest * u.y);
 }
 
 /* Whether the exact product of two vectors is positive. */
@@ -167,8 +165,8 @@ static double to_beat(const hull_search *s, int64_t first) {
 }
 
 VC_INLINE double deviation_of(const double reaches[4]) {
-    const double across = larger(reaches[0], reaches[1]);
-    const double beyond = larger(reaches[2], reaches[3]);
+    const double across = vc_higher(reaches[0], reaches[1]);
+    const double beyond = vc_higher(reaches[2], reaches[3]);
     return across * across + beyond * beyond;
 }
 
@@ -189,19 +187,19 @@ static double bound(const hull_search *s, const vc_hull *hull, double enough) {
     double reaches[4];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        reaches[i] = larger(box_reach(w, ways[i]) - from[i], 0);
+        reaches[i] = vc_higher(box_reach(w, ways[i]) - from[i], 0);
     }
     double most = deviation_of(reaches);
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
         if (most > enough && reaches[i] > 0) {
             const double reach = hull_reach(s, hull, w, ways[i], grains[i / 2]) - from[i];
-            reaches[i] = smaller(reaches[i], larger(reach, 0));
+            reaches[i] = vc_lower(reaches[i], vc_higher(reach, 0));
             most = deviation_of(reaches);
         }
     }
     return most > enough && reaches[2] + reaches[3] > 0
-               ? smaller(most, bound_by_vertices(s, hull, w[0].size + w[1].size))
+               ? vc_lower(most, bound_by_vertices(s, hull, w[0].size + w[1].size))
                : most;
 }
 

@@ -13,8 +13,8 @@
 #define VC_OPS_CONTOURS_TOPOLOGY_TOPOLOGY_H
 
 #include "base/atomic.h"
-#include "base/random.h"
 #include "engine/pool.h"
+#include "ops/contours/host_points.h"
 #include "ops/contours/stages.h"
 
 /* A cell of the index of sites. It is a leaf, or is divided into a grid of further bins. */
@@ -82,11 +82,6 @@ VC_INLINE uint32_t vc_read_stamp(const uint32_t *stamp) {
 // NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
 VC_INLINE void vc_write_stamp(uint32_t *stamp, uint32_t round) {
     __atomic_store_n(stamp, round, __ATOMIC_RELAXED);
-}
-
-/* Equal points have the same hash, whatever the signs of their zeros. */
-VC_INLINE uint64_t vc_hash_point(vc_point p) {
-    return vc_mix(vc_mix(vc_double_bits(p.x + 0.0)) + vc_double_bits(p.y + 0.0));
 }
 
 /* passes.c */
