@@ -330,7 +330,12 @@ def test_tables_as_people_save_them(run, head, row, label, encoding):
         ("evolve old.csv new.csv --points 3", "", 2, "columns named"),
         ("contours in.npy out.tif", "", 2, r"\.geojson.*\.svg"),
         ("contours in.npy old.csv --mode all", "", 2, "mode"),
-        ("contours in.npy old.csv --classes 1 --threshold 1", "", 2, "not both"),
+        (
+            "contours in.npy old.csv --classes 1 --threshold 1",
+            "",
+            2,
+            "either --threshold or --classes",
+        ),
         ("contours in.npy old.csv --memory 1K", "", 2, "--memory"),
     ],
 )

@@ -65,11 +65,9 @@ def test_the_whole_earth(run, rasterio):
 @pytest.mark.parametrize(
     ("line", "find"),
     [
-        (
-            "contours --classes 1,2",
-            lambda a: vicinal.find_contours(a, classes=[1, 2], outline="cells"),
-        ),
-        ("contours --outline pixels", lambda a: vicinal.find_contours(a)),
+        ("contours", vicinal.find_contours),
+        ("contours --classes 1,2", lambda a: vicinal.find_contours(a, classes=[1, 2])),
+        ("contours --outline pixels", lambda a: vicinal.find_contours(a, outline="pixels")),
         ("polygonize --connectivity 8", lambda a: vicinal.polygonize(a, connectivity=8)),
         ("isolines --levels 0.5,1.5", lambda a: vicinal.isolines(a, [0.5, 1.5])),
     ],
@@ -81,6 +79,64 @@ def test_a_placed_array_gives_what_the_command_gives(run, rasterio, line, find, 
     pickle.loads(pickle.dumps(found[:].numpy())).to_file("python.geojson")
     assert Path("python.geojson").read_text() == Path("command.geojson").read_text()
     assert found.__geo_interface__ == json.loads(Path("command.geojson").read_text())
+
+
+@pytest.mark.parametrize(
+    ("line", "find"),
+    [
+        ("contours --threshold 90", lambda a, **k: vicinal.find_contours(a, threshold=90, **k)),
+        ("isolines --levels 90.5", lambda a, **k: vicinal.isolines(a, 90.5, **k)),
+    ],
+)
+def test_a_placed_array_in_color_gives_what_the_command_gives(run, rasterio, line, find):
+    a = save(rasterio, np.stack([COVER, COVER[::-1], COVER[:, ::-1]]) * 80, "EPSG:32612")
+    run(f"{line} in.tif command.geojson")
+    expected = json.loads(Path("command.geojson").read_text())
+    assert len(expected["features"]) > 3
+    assert find(a, channel_axis="band").__geo_interface__ == expected
+
+
+def test_a_placed_array_of_four_axes_is_outlined_along_its_cells(rasterio):
+    a = save(rasterio, COVER, "EPSG:32612").expand_dims(time=[1, 2])
+    features = vicinal.find_contours(a).__geo_interface__["features"]
+    assert sum(f["properties"]["area"] for f in features) == 2 * 900 * np.count_nonzero(COVER)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+@pytest.mark.parametrize(
+    ("line", "options", "words"),
+    [
+        ("contours", {"threshold": 3}, "no cell is foreground at a .* from 0 to 3"),
+        ("contours", {"threshold": -1}, "every valid cell is foreground"),
+        ("contours --invert", {"threshold": -1}, "no cell is foreground"),
+        ("contours", {"classes": 9}, "none is of these"),
+        ("isolines", {"levels": 7}, "there is no line"),
+    ],
+)
+def test_a_placed_array_gets_the_command_s_warnings(run, rasterio, line, options, words, dtype):
+    a = save(rasterio, COVER.astype(dtype), "EPSG:32612")
+    ((name, value),) = options.items()
+    told = json.loads(run(f"{line} in.tif a.geojson --{name}={value} --json").stdout)["warnings"]
+    find = vicinal.isolines if line == "isolines" else vicinal.find_contours
+    with pytest.warns(vicinal.DataWarning, match=words) as caught:
+        find(a, **options, **({"invert": True} if "invert" in line else {}))
+    assert [str(w.message) for w in caught] == [
+        text.replace("in.tif", "a").replace("--", "") for text in told
+    ]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2"])
+def test_a_placed_array_gets_the_command_s_refusals(rasterio, dtype):
+    cells = np.ones((700, 500), dtype)
+    cells[0, 0], cells[-1, -1] = 0, 255
+    a = save(rasterio, cells, "EPSG:32612")
+    with pytest.raises(ValueError, match="only 0, 1 and 255"):
+        vicinal.find_contours(a)
+    assert vicinal.find_contours(a, nodata=255).area.tolist() == [cells.size - 2]
+    assert vicinal.find_contours(a, threshold=0).area.sum() == cells.size - 1
+    a[0, -1, -1] = 2
+    with pytest.raises(ValueError, match="its values are classes"):
+        vicinal.find_contours(a.assign_attrs(flag_meanings="water forest field"))
 
 
 def test_isolines_run_through_the_centers_of_cells(run, rasterio):

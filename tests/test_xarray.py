@@ -220,7 +220,8 @@ def test_grains_and_contours(hold):
     assert vicinal.color_grains(grown).sizes == {"y": 24, "x": 36, "rgba": 4}
     assert vicinal.grain_stats(grown)["size"].sum() == labels.size
     found = vicinal.find_contours(hold(on_map()), threshold=5)
-    assert_array_equal(found.points, vicinal.find_contours(CELLS, threshold=5, nodata=8).points)
+    plain = vicinal.find_contours(CELLS, threshold=5, nodata=8, outline="cells")
+    assert_array_equal(found.points, plain.points)
 
 
 def test_out_is_returned():

@@ -50,10 +50,10 @@ class Origin(NamedTuple):
     operation: str
     shape: tuple[int, int]
     has_layers: bool
-    are_centers: bool  # whole numbers are the centers of cells, and not their corners
     mode: str | None
     place: Place | None = None
     unplaced: str | None = None  # a coordinate that gives no transform
+    are_centers: bool = False  # whole numbers are the centers of cells, and not their corners
 
     @classmethod
     def of(
@@ -61,21 +61,20 @@ class Origin(NamedTuple):
     ) -> "Origin":
         """`like` is the input as it was given."""
         facts, shape = source.facts, source.shape
-        outline, mode = given.get("outline"), given.get("mode")
-        are_centers = operation == "isolines" or outline == "pixels"
+        mode = given.get("mode")
         if not facts or len(shape) < 2:
             sides = [1, 1, *shape]
             if operation == "polygonize" and given.get("channel_axis") in (-1, len(shape) - 1):
                 sides.pop()
-            return cls(operation, (sides[-2], sides[-1]), len(shape) > 2, are_centers, mode)
+            return cls(operation, (sides[-2], sides[-1]), len(shape) > 2, mode)
         y, x, _, transform = _core.find_axes(_facts.described(shape, facts))
         plane = (shape[y], shape[x])
         is_batch = len(shape) > 2 and "band" not in facts.names  # a file's one band is no layer
         has_layers = is_batch or math.prod(shape) > math.prod(plane)
         if transform:
-            return cls(operation, plane, has_layers, are_centers, mode, Place(facts, shape, like))
+            return cls(operation, plane, has_layers, mode, Place(facts, shape, like))
         uneven = (facts.names[axis] for axis in (y, x) if facts.centers[axis] is not None)
-        return cls(operation, plane, has_layers, are_centers, mode, None, next(uneven, None))
+        return cls(operation, plane, has_layers, mode, None, next(uneven, None))
 
     def grid(self) -> tuple[Any, ...]:
         """The plane, as the extension takes it."""

@@ -18,8 +18,8 @@ _ARRAYS = (
 )
 
 
-# A file has its own default threshold and outline. These types tell the signature's values from
-# equal ones that a caller passed, which overrule the file's.
+# What the input states can change the default threshold and outline. These types tell the
+# signature's values from equal ones that a caller passed, which overrule it.
 class _UsualNumber(int):
     pass
 
@@ -46,6 +46,7 @@ def _find(
             source, given, "image" if operation == "find_contours" else "a"
         )
     origin = Origin.of(operation, given, source, like)
+    given = {k: v for k, v in given.items() if v is not _THRESHOLD and v is not _OUTLINE}
     if len(source.shape) > 3:  # the layers of a result count through one axis
         cells, mask, stated = source.data, source.mask, source.facts
         if stated or given.get("channel_axis") not in (None, "none", _images.UNSAID):
@@ -56,9 +57,11 @@ def _find(
         source = source.like(cells.reshape(shape))
         source.mask = None if mask is None else mask.reshape(shape)
         source.facts = stated and stated.unnamed(3)
+        if source.facts and origin.place:  # it stays a map
+            source.facts = source.facts._replace(transform=np.array([0.0, 1, 0, 0, 0, -1]))
         given = given | {"channel_axis": "none"}
     made = Contours.__new__(Contours)
-    made._is_open, made._origin = operation == "isolines", origin
+    made._is_open = operation == "isolines"
 
     facts = {"layer": "int64"} | ({"closed": "bool"} if made._is_open else {"parent": "int64"})
     if given.get("connectivity") or given.get("classes") is not None:
@@ -67,6 +70,7 @@ def _find(
     def reserve(count: int, length: int, are_polygons: int, values: str | None) -> tuple[int, ...]:
         facts.update({"value": values} if values else {})
         made._are_polygons = bool(are_polygons)
+        made._origin = origin._replace(are_centers=not are_polygons)
         made._facts = {name: source.empty(dtype, (count,)) for name, dtype in facts.items()}
         made._points = source.empty("float64" if made._is_open else "int32", (length, 2))
         made._offsets = source.empty("int64", (count + 1,))
@@ -111,8 +115,8 @@ def find_contours(
             "external" for those that no other surrounds.
         approx: "simple" for the points where the direction changes, or "none" for every step.
         outline: "pixels" for OpenCV's contours through the outermost pixels, which join 8 ways; or
-            "cells" for valid polygons along the edges of cells, as the command gives for a map.
-            For a path, the default is the command's.
+            "cells" for valid polygons along the edges of cells, which is the default for a map: a
+            DataArray or a file that is placed.
         connectivity: For "cells": 4, the default, or 8 to give polygons that meet at a corner one
             `feature`.
         channel_axis: The axis of a color image's channels, or None for a batch.

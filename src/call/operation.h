@@ -42,6 +42,7 @@ typedef struct vc_call {
     /* For the files of this folder. */
     vicinal_grid *outputs; /* copies of those that are grids; the others have no axes */
     const vc_fold *fold;
+    uint64_t given; /* a bit for each row of the table of options */
     vc_arena arena;
 } vc_call;
 

@@ -180,6 +180,11 @@ static int find_row(const vicinal_option_info *rows, const char *name, int last)
     return -1;
 }
 
+bool vc_is_given(const vc_call *call, const char *name) {
+    const int row = find_row(call->operation->options, name, 0);
+    return row >= 0 && (call->given >> row & 1);
+}
+
 vicinal_status vc_take_call_options(vc_call *call) {
     vicinal_context *context = call->context;
     const vc_operation *operation = call->operation;
@@ -208,6 +213,7 @@ vicinal_status vc_take_call_options(vc_call *call) {
                 take_value(context, &rows[row], value, (char *)call->options + rows[row].offset));
         }
     }
+    call->given = seen;
     for (row = 0; row < MOST_OPTIONS && rows[row].name; row++) {
         if ((rows[row].flags & VICINAL_OPTION_REQUIRED) && !(seen >> row & 1)) {
             return VC_FAIL(context, VICINAL_ERROR_TYPE, "--%s is missing", rows[row].name);

@@ -44,6 +44,9 @@
 /* Sets the defaults, and then the request's options. */
 vicinal_status vc_take_call_options(vc_call *call);
 
+/* Whether the request has this option, even if with its default value. */
+bool vc_is_given(const vc_call *call, const char *name);
+
 /* What the options say of an input's NoData. */
 vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given);
 

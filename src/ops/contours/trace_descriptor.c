@@ -1,5 +1,6 @@
 /* The descriptor of tracing. */
 #include "call/options.h"
+#include "ops/contours/review.h"
 
 #define MODES "tree list external"
 #define APPROXIMATIONS "simple none"
@@ -55,7 +56,13 @@ static void set_defaults(void *room) {
 
 static vicinal_status plan_trace(vc_call *call) {
     tracing_call *c = call->options;
+    const vicinal_grid *grid = &call->inputs->grid;
     vc_plan_other(call, "contours", VICINAL_KIND_CONTOURS);
+    if (!vc_is_given(call, "outline") && (grid->transform || grid->centers)) {
+        vicinal_axes axes;
+        vicinal_find_axes(grid, &axes);
+        c->trace.outline = axes.has_transform ? VICINAL_OUTLINE_CELLS : c->trace.outline;
+    }
     return vc_take_classes(call, c->classes, &c->trace.classes, &c->trace.class_count);
 }
 
@@ -63,8 +70,16 @@ static vicinal_status run_trace(vc_call *call, const vc_views *views) {
     tracing_call *c = call->options;
     c->trace.nodata = call->inputs->nodata;
     c->trace.mask = views->masks[0];
-    return vicinal_find_contours(call->context, views->inputs, call->request.outputs->contours,
-                                 &c->trace);
+    if (!c->classes && vc_is_reviewed(call)) {
+        VC_TRY(vc_review_threshold(call, views, c->trace.threshold, c->trace.invert));
+    }
+    vicinal_contours *found = call->request.outputs->contours;
+    VC_TRY(vicinal_find_contours(call->context, views->inputs, found, &c->trace));
+    if (c->classes && vc_is_reviewed(call) && found->count == 0) {
+        vc_warn(call->context, "no cell is foreground: %s of these --classes",
+                c->trace.invert ? "all valid ones are" : "none is");
+    }
+    return VICINAL_OK;
 }
 
 static const vicinal_port contours = {.name = "contours", .kind = VICINAL_KIND_CONTOURS};

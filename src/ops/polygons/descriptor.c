@@ -2,6 +2,7 @@
 #include "base/spelling.h"
 #include "call/options.h"
 #include "meaning/classes.h"
+#include "ops/contours/review.h"
 #include "ops/polygons/outlines.h"
 
 typedef struct outline_call {
@@ -92,8 +93,14 @@ static vicinal_status run_polygons(vc_call *call, const vc_views *views) {
 
 static vicinal_status run_lines(vc_call *call, const vc_views *views) {
     const outline_call *c = call->options;
-    return vc_run_isolines(call->context, views->inputs, c->levels, c->level_count, c->interval,
-                           call->request.outputs->contours, options_for(call, views));
+    vicinal_contours *found = call->request.outputs->contours;
+    VC_TRY(vc_run_isolines(call->context, views->inputs, c->levels, c->level_count, c->interval,
+                           found, options_for(call, views)));
+    if (vc_is_reviewed(call) && found->count == 0) {
+        vc_warn(call->context, "there is no line: the values of %s cross none of the levels",
+                vc_label(&call->inputs->grid));
+    }
+    return VICINAL_OK;
 }
 
 static const vicinal_port polygons = {.name = "polygons", .kind = VICINAL_KIND_CONTOURS};

@@ -68,8 +68,7 @@ static bool read_cells(io_finding *f, int64_t count) {
     return true;
 }
 
-/* The mask serves a review of the values and the backdrop, which know only the file's own NoData.
- */
+/* The mask serves the backdrop, which knows only the file's own NoData. */
 static bool mask_given_nodata(io_finding *f, int64_t count) {
     io_job *job = f->task.job;
     const io_reader *reader = f->input.reader;
@@ -99,7 +98,7 @@ bool io_finding_read(io_finding *f, double work) {
         return false;
     }
     io_cut_part(&f->image, &f->described, &f->input.stream.all, f->cells, f->invalid);
-    const bool ok = mask_given_nodata(f, count);
+    const bool ok = !f->task.shapes.backdrop.reader || mask_given_nodata(f, count);
     f->task.shapes.backdrop.cells = f->cells;
     f->task.shapes.backdrop.mask = f->invalid;
     return ok;
@@ -147,7 +146,8 @@ bool io_find_features(io_finding *f) {
     io_step(job, job->to, 0.5);
     bool ok = io_find(job, &f->image.grid, &found);
     io_step(job, job->to, 1);
-    ok = ok && io_write_features(&f->task, &found, NULL);
+    ok =
+        ok && io_finding_place(f, !found.are_polygons) && io_write_features(&f->task, &found, NULL);
     io_free_result(&found);
     return ok;
 }

@@ -34,7 +34,7 @@ bool io_finding_read(io_finding *f, double work);
 /* Runs the job's operation on a grid. */
 bool io_find(io_job *job, vicinal_grid *grid, vicinal_contours *found);
 
-/* The same on all the cells, and writes the result. */
+/* The same on all the cells, and places and writes the result. */
 bool io_find_features(io_finding *f);
 
 bool io_finding_end(io_finding *f, bool is_well);

@@ -7,12 +7,8 @@
 
 static bool run_isolines(io_job *job) {
     io_finding f;
-    const bool ok = io_finding_open(job, &f, IO_AS_MAP_OR_IMAGE) && io_finding_place(&f, true) &&
+    const bool ok = io_finding_open(job, &f, IO_AS_MAP_OR_IMAGE) &&
                     io_finding_read(&f, ISOLINE_BYTES) && io_find_features(&f);
-    if (ok && f.task.pen.contours == 0) {
-        io_remark(job, true, "there is no line: the values of %s cross none of the levels",
-                  job->input);
-    }
     return io_finding_end(&f, ok);
 }
 

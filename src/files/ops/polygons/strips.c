@@ -126,11 +126,11 @@ static bool stream(io_finding *f) {
 /* A picture is drawn over all the cells. */
 static bool run(io_job *job) {
     io_finding f;
-    bool ok = io_finding_open(job, &f, IO_AS_STORED) && io_finding_place(&f, false);
+    bool ok = io_finding_open(job, &f, IO_AS_STORED);
     if (ok && (f.task.pen.format->is_picture || io_box_cells(&f.input.stream.all) == 0)) {
         ok = io_finding_read(&f, CELL_BYTES) && io_find_features(&f);
     } else {
-        ok = ok && stream(&f);
+        ok = ok && io_finding_place(&f, false) && stream(&f);
     }
     return io_finding_end(&f, ok);
 }
