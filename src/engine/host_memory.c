@@ -1,12 +1,13 @@
-/* A context's memory on the host. Small blocks that were released are kept, and serve later
- * requests of the same size, so that a loop over frames soon stops calling the allocator. */
+/* A context's memory on the host. The last blocks that were released are kept, and serve later
+ * requests of about their size, so that a loop over frames soon stops calling the allocator. */
 #include "base/os.h"
 #include "engine/accelerator.h"
 #include "engine/context.h"
 
 #include <stdlib.h>
 
-#define MOST_SPARE_BYTES ((size_t)256 << 10)
+#define MOST_SPARE_BYTES ((size_t)4 << 20) /* of all together */
+#define LEAST_PADDED_BYTES ((size_t)256 << 10)
 #define MOST_HEADROOM ((size_t)32 << 20)
 
 /* What lies before each block that vc_allocate gives. */
@@ -35,6 +36,9 @@ static block_header *take_spare(vicinal_context *context, int index) {
 
 void *vc_allocate(vicinal_context *context, size_t bytes) {
     const vicinal_allocator *allocator = &context->allocator;
+    if (bytes > LEAST_PADDED_BYTES && bytes < MOST_SPARE_BYTES / 2) {
+        bytes = (size_t)vc_round_up((int64_t)bytes, LEAST_PADDED_BYTES / 2);
+    }
     for (int i = context->spare_count - 1; i >= 0; i--) {
         if (((const block_header *)context->spare_blocks[i])->bytes == bytes) {
             return take_spare(context, i) + 1;
@@ -55,12 +59,16 @@ void *vc_allocate(vicinal_context *context, size_t bytes) {
 
 void vc_release(vicinal_context *context, void *memory) {
     block_header *block = memory ? (block_header *)memory - 1 : NULL;
-    if (!block || block->bytes > MOST_SPARE_BYTES) {
+    if (!block || block->bytes > MOST_SPARE_BYTES / 2) {
         give_back(context, block);
         return;
     }
-    if (context->spare_count == VC_SPARE_BLOCKS) {
-        give_back(context, take_spare(context, 0));
+    size_t kept = block->bytes;
+    for (int i = context->spare_count - 1, count = 1; i >= 0; i--, count++) {
+        kept += ((const block_header *)context->spare_blocks[i])->bytes;
+        if (kept > MOST_SPARE_BYTES || count == VC_SPARE_BLOCKS) {
+            give_back(context, take_spare(context, i));
+        }
     }
     context->spare_blocks[context->spare_count++] = block;
 }

@@ -2,8 +2,8 @@
  * its registers. It then merges that into a hash table with atomics. If a table proves too
  * small, it is made larger and the census starts again. Once the tables have their share of the
  * budget, the patches are halved instead, and each part gives sections of its own. */
-#include "base/random.h"
 #include "engine/cuda/each.cuh"
+#include "ops/objects/measure/entry_tables.cuh"
 #include "ops/objects/measure/sections.h"
 
 namespace {
@@ -11,56 +11,7 @@ namespace {
 constexpr int PATCH_ROWS = 16;
 constexpr int PATCH_COLS = 8;
 static_assert(PATCH_ROWS * PATCH_COLS == 128, "a long integer has a bit for each cell");
-constexpr int MOST_PROBES = 100;
 constexpr int FIRST_BITS = 14;
-
-struct CensusState {
-    vc_counter full; /* a bit for each kind */
-    vc_counter refused;
-    vc_counter counts[VC_ENTRY_KINDS];
-};
-
-/* Finds or claims the entry with a key. NULL if the table is full. It takes values, because a
- * pointer into a kernel's parameters would move them all to local memory. */
-__device__ __noinline__ vc_counter *find_entry(CensusState *state, vc_counter *entries, int bits,
-                                               int kind, vc_counter key) {
-    uint64_t index = vc_mix(key);
-    for (int probe = 1; probe <= MOST_PROBES; index += probe++) {
-        vc_counter *entry = entries + (index & ((1ULL << bits) - 1)) * vc_entry_words(kind);
-        vc_counter found = vc_atomic_read(entry);
-        found = found ? found : vc_atomic_replace(entry, 0, key);
-        if (!found) {
-            vc_atomic_add(state->counts + kind, 1);
-        }
-        if (!found || found == key) {
-            return entry;
-        }
-    }
-    vc_atomic_or(&state->full, 1 << kind);
-    return nullptr;
-}
-
-struct EntryTables {
-    CensusState *state;
-    vc_counter *entries[VC_ENTRY_KINDS];
-    int bits[VC_ENTRY_KINDS]; /* a table has 2 to that power entries */
-
-    __device__ __forceinline__ vc_counter *find(int kind, vc_counter key) const {
-        return find_entry(state, entries[kind], bits[kind], kind, key);
-    }
-
-    __device__ void flush(const vc_shape_entry &own) const {
-        if (vc_counter *entry = own.key ? find(VC_SHAPES, own.key) : nullptr) {
-            vc_merge_shapes((vc_shape_entry *)entry, &own, true);
-        }
-    }
-
-    __device__ void flush(const vc_value_entry &own) const {
-        if (vc_counter *entry = own.key ? find(VC_VALUES, own.key) : nullptr) {
-            vc_merge_values((vc_value_entry *)entry, &own, true);
-        }
-    }
-};
 
 /* The labels in a row of a patch. */
 struct alignas(16) PatchRow {
@@ -78,6 +29,65 @@ struct alignas(16) PatchRow {
         unsigned bits = 0;
         VC_UNROLL for (int i = 0; i < PATCH_COLS; i++) { bits |= (unsigned)(at[i] == label) << i; }
         return bits;
+    }
+};
+
+/* The sums over the cells of one label in a patch. Rows count from its first. */
+struct PatchSums {
+    uint32_t cells, y, x, yy, yx;
+    int32_t joined[3], rows;
+    uint64_t columns; /* a byte with the cells of each */
+
+    __device__ __forceinline__ void add(unsigned row_cells, const int32_t (&row_joined)[3]) {
+        const uint32_t n = __popc(row_cells);
+        const uint32_t sum =
+            __popc(row_cells & 0xaa) + 2 * __popc(row_cells & 0xcc) + 4 * __popc(row_cells & 0xf0);
+        cells += n, y += n * rows, x += sum, yy += n * rows * rows, yx += sum * rows;
+        columns += (uint64_t)((row_cells >> 4) * 0x204081 & 0x1010101) << 32 |
+                   ((row_cells & 15) * 0x204081 & 0x1010101);
+        VC_UNROLL for (int axis = 0; axis < 3; axis++) { joined[axis] += row_joined[axis]; }
+        rows++;
+    }
+
+    __device__ __forceinline__ vc_label_patch at(int32_t z, int32_t top, int32_t left) const {
+        const int first = vc_lowest_bit(columns) / 8;
+        const int end = (vc_bit_length(columns) + 7) / 8;
+        uint32_t xx = 0;
+        VC_UNROLL for (int i = 0; i < PATCH_COLS; i++) {
+            xx += (uint32_t)(columns >> 8 * i & 0xff) * (i - first) * (i - first);
+        }
+        return {{z, top, left + first},
+                {1, rows, end - first},
+                cells,
+                {joined[VC_Z], joined[VC_Y], joined[VC_X]},
+                {0, y, x - cells * first},
+                yy,
+                yx - y * first,
+                xx};
+    }
+};
+
+/* The last few labels that an object has met. The table is searched for them only at the end, when
+ * all threads of a warp can wait together. */
+struct MetLabels {
+    static constexpr int COUNT = 3;
+    uint32_t others[COUNT];
+
+    __device__ __forceinline__ static void note(const EntryTables &tables, uint32_t label,
+                                                uint32_t other) {
+        if (other) {
+            tables.find(VC_PAIRS, vc_pair_key(label, other));
+        }
+    }
+
+    __device__ __forceinline__ void add(const EntryTables &tables, uint32_t label, uint32_t other) {
+        bool is_known = !other;
+        VC_UNROLL for (const uint32_t known : others) { is_known |= known == other; }
+        if (!is_known) {
+            note(tables, label, others[COUNT - 1]);
+            VC_UNROLL for (int i = COUNT - 1; i > 0; i--) { others[i] = others[i - 1]; }
+            others[0] = other;
+        }
     }
 };
 
@@ -130,80 +140,80 @@ template <vc_entry_kind KIND> struct TakeCensus {
         return row;
     }
 
-    /* Adds some `cells` of a row, which have one label. `rows` has the cells before them along each
-     * axis, and `pairs` the last pair that was noted along it. */
-    __device__ __forceinline__ void add_row(const int32_t (&first)[3], unsigned cells,
-                                            const PatchRow (&rows)[3], vc_counter (&pairs)[3],
-                                            const vc_cut &cut, vc_shape_entry &entry) const {
-        unsigned same[3];
-        VC_UNROLL for (int axis = 0; axis < 3; axis++) {
-            same[axis] = rows[axis].matches(cut.label);
-            unsigned meets = cells & ~same[axis];
-            for (meets &= meets ? ~rows[axis].matches(0) : 0; meets; meets &= meets - 1) {
-                const vc_counter key =
-                    vc_pair_key(cut.label, rows[axis].pick(__ffs((int)meets) - 1));
-                if (key != pairs[axis]) {
-                    tables.find(VC_PAIRS, pairs[axis] = key);
-                }
-            }
+    /* Gives how many of some `cells` follow one of their label in `before`, and notes the others.
+     */
+    __device__ __forceinline__ int32_t join(uint32_t label, unsigned cells, const PatchRow &before,
+                                            unsigned same, MetLabels &met) const {
+        for (unsigned meets = cells & ~same; meets;) {
+            const uint32_t other = before.pick(__ffs((int)meets) - 1);
+            met.add(tables, label, other);
+            meets &= meets & (meets - 1) ? ~before.matches(other) : 0;
         }
-        while (cells) {
-            const int begin = __ffs((int)cells) - 1;
-            const int32_t x = first[VC_X] + begin;
-            const int32_t to_cut = cut.at[VC_X] - c.field.firsts[VC_X] - x;
-            const int length =
-                min(__ffs((int)~(cells >> begin)) - 1, to_cut > 0 ? to_cut : PATCH_COLS);
-            const unsigned own = ((1U << length) - 1) << begin;
-            const vc_label_run run = {
-                {first[VC_Z], first[VC_Y], x},
-                length,
-                {__popc(same[0] & own), __popc(same[1] & own), __popc(same[2] & own)}};
-            vc_add_run(&c, &run, &cut, &entry);
-            cells &= ~own;
-        }
+        return __popc(cells & same);
     }
 
     /* It takes the first cell that is left, and follows its label down for as long as the rows hold
-     * it. So an object is seldom flushed twice, though it may share each row with another. */
+     * it on the same side of its cuts. So an object is seldom flushed twice, though it may share
+     * each row with another. */
     __device__ void add_shapes(int32_t z, int32_t top, int32_t left) const {
         const vc_field &f = c.field;
         const bool has_layers = f.z.whole > 1 || c.wraps[VC_Z];
         const int height = min(PATCH_ROWS, f.sides[VC_Y] - top);
-        vc_counter pairs[3] = {0, 0, 0};
+        for (int row = 1; is_dense && row < height; row++) {
+            asm volatile(
+                "prefetch.global.L2 [%0];" ::"l"(vc_cell_at(&f.source.cells, z, top + row, left)));
+        }
         vc_uint128 rest = ~(vc_uint128)0 >> PATCH_COLS * (PATCH_ROWS - height);
         while (rest) {
             const int first = (uint64_t)rest ? vc_lowest_bit((uint64_t)rest)
                                              : 64 + vc_lowest_bit((uint64_t)(rest >> 64));
-            PatchRow rows[3] = {};
-            vc_shape_entry entry = {};
-            vc_cut cut = {};
+            const int32_t start = top + first / PATCH_COLS;
+            PatchRow above = row_at(z, start - 1, left);
+            PatchRow own = row_at(z, start, left);
+            const vc_cut cut = vc_find_cut(&c, own.pick(first % PATCH_COLS));
+            const int32_t cut_y = cut.at[VC_Y] - f.firsts[VC_Y];
+            const int32_t end = cut_y > start ? min(cut_y, top + height) : top + height;
+            const int cut_x = min(max(cut.at[VC_X] - f.firsts[VC_X] - left, 0), PATCH_COLS);
+            const unsigned side = first % PATCH_COLS < cut_x ? (1U << cut_x) - 1 : ~0U << cut_x;
+            vc_shape_entry entry = {(vc_counter)cut.label << 32};
+            PatchSums sums = {};
+            MetLabels met = {};
+            unsigned same_above = above.matches(cut.label);
 #pragma unroll 1
-            for (int row = first / PATCH_COLS - 1; row < height; row++) {
-                const int32_t y = top + row;
-                const PatchRow own = row_at(z, y, left);
-                if (row == first / PATCH_COLS) {
-                    cut = vc_find_cut(&c, own.pick(first % PATCH_COLS));
-                    entry.key = (vc_counter)cut.label << 32;
+            for (int32_t y = start; y < end; y++) {
+                const unsigned same = own.matches(cut.label);
+                const unsigned cells = same & side & (unsigned)(rest >> PATCH_COLS * (y - top));
+                if (!cells) {
+                    break;
                 }
-                if (row >= first / PATCH_COLS) {
-                    const unsigned cells =
-                        own.matches(cut.label) & (unsigned)(rest >> PATCH_COLS * row);
-                    if (!cells) {
-                        break;
+                const PatchRow below = y + 1 < end ? row_at(z, y + 1, left) : own;
+                rest &= ~((vc_uint128)cells << PATCH_COLS * (y - top));
+                if (cut.label) {
+                    PatchRow before = {{label_at(z, y, left - 1)}};
+                    int32_t joined[3] = {0, join(cut.label, cells, above, same_above, met)};
+                    VC_UNROLL for (int i = 1; i < PATCH_COLS; i++) { before.at[i] = own.at[i - 1]; }
+                    joined[VC_X] =
+                        join(cut.label, cells, before, 2 * same + (*before.at == cut.label), met);
+                    if (has_layers) {
+                        before = row_at(z - 1, y, left);
+                        joined[VC_Z] =
+                            join(cut.label, cells, before, before.matches(cut.label), met);
                     }
-                    rest &= ~((vc_uint128)cells << PATCH_COLS * row);
-                    if (cut.label) {
-                        rows[VC_Z] = has_layers ? row_at(z - 1, y, left) : PatchRow{};
-                        rows[VC_X].at[0] = label_at(z, y, left - 1);
-                        VC_UNROLL for (int i = 1; i < PATCH_COLS; i++) {
-                            rows[VC_X].at[i] = own.at[i - 1];
-                        }
-                        add_row({z, y, left}, cells, rows, pairs, cut, entry);
+                    sums.add(cells, joined);
+                    if (c.weights) {
+                        vc_add_weights(c.weights[y], __popc(cells), joined, &entry);
                     }
                 }
-                rows[VC_Y] = own;
+                above = own, own = below, same_above = same;
             }
-            tables.flush(entry);
+            if (cut.label) {
+                const vc_label_patch patch = sums.at(z, start, left);
+                vc_add_patch(&c, &patch, &cut, &entry);
+                tables.flush(entry);
+            }
+            VC_UNROLL for (const uint32_t other : met.others) {
+                met.note(tables, cut.label, other);
+            }
         }
     }
 
@@ -261,24 +271,6 @@ template <vc_entry_kind KIND> struct TakeCensus {
                 if (c.wraps[axis]) {
                     add_coverage((int32_t)z, top, left, axis);
                 }
-            }
-        }
-    }
-};
-
-/* Packs a table's entries, counting them down again. */
-struct PackEntries {
-    EntryTables tables;
-    int kind;
-    vc_counter *packed;
-
-    __device__ void operator()(int64_t i) const {
-        const int words = vc_entry_words(kind);
-        if (i < 1LL << tables.bits[kind] && tables.entries[kind][i * words]) {
-            vc_counter *to =
-                packed + (vc_atomic_add(tables.state->counts + kind, ~0ULL) - 1) * words;
-            for (int k = 0; k < words; k++) {
-                to[k] = tables.entries[kind][i * words + k];
             }
         }
     }
@@ -373,6 +365,7 @@ vicinal_status vc_census_cuda(const vc_object_job *job, const vc_census *census,
     vc_box parts[64] = {{0, 0, 0, sides[VC_Z], vc_ceil_div(sides[VC_Y], PATCH_ROWS),
                          vc_ceil_div(sides[VC_X], PATCH_COLS)}};
     size_t budget = 0;
+    bool is_split = false;
     for (int left = 1; left;) {
         const vc_box part = parts[left - 1];
         CensusState state = {};
@@ -384,6 +377,7 @@ vicinal_status vc_census_cuda(const vc_object_job *job, const vc_census *census,
                 const int64_t rows = part.layers > 1 ? part.rows : vc_ceil_div(part.rows, 2);
                 const int64_t cols =
                     part.layers * part.rows > 1 ? part.cols : vc_ceil_div(part.cols, 2);
+                is_split = true;
                 parts[left - 1] = vc_box_piece(&part, vc_ceil_div(part.layers, 2), rows, cols, 1);
                 parts[left++] = vc_box_piece(&part, vc_ceil_div(part.layers, 2), rows, cols, 0);
             }
@@ -391,6 +385,12 @@ vicinal_status vc_census_cuda(const vc_object_job *job, const vc_census *census,
         }
         left--;
         vc_raise(refused, state.refused, false);
+        /* Where no other section can hold the same pairs, they need not go to the host. */
+        if (!is_split && !sections->slabs && state.counts[VC_PAIRS]) {
+            VC_TRY(vc_for_each(job->gpu, 1LL << tables.bits[VC_PAIRS], 20.0 * VC_GLOBAL_COST,
+                               CountNeighbors{tables}));
+            state.counts[VC_PAIRS] = 0;
+        }
         for (int kind = 0; kind < VC_ENTRY_KINDS; kind++) {
             VC_TRY(state.counts[kind] ? fetch_section(job, {tables, kind, nullptr},
                                                       (int64_t)state.counts[kind], sections)

@@ -28,6 +28,7 @@ typedef struct vc_shape_entry {
     vc_counter lows[3], highs[3];  /* the complement of the least coordinate; 1 past the greatest */
     vc_counter products[6][2];     /* of coordinates: zz, zy, zx, yy, yx, xx */
     vc_counter area[2], length[2]; /* on a globe, in the units of the rows' weights */
+    vc_counter neighbors;          /* that were counted in place of giving their pairs */
 } vc_shape_entry;
 
 /* The values whose exponents lie in one bin. The key ends in their unit's exponent, plus
@@ -45,7 +46,7 @@ typedef struct vc_value_entry {
  * axis and the number of a word, and has one more word with a bit for each of 64 coordinates. */
 #define VC_COVERAGE_WORD_BITS 24
 
-#define VC_MOST_ENTRY_WORDS 30
+#define VC_MOST_ENTRY_WORDS 31
 
 VC_INLINE int vc_entry_words(int kind) {
     return kind == VC_SHAPES   ? VC_MOST_ENTRY_WORDS
@@ -76,21 +77,33 @@ VC_INLINE void vc_add_long(vc_counter to[2], vc_uint128 value) {
     to[1] = (vc_counter)(value >> 64);
 }
 
-VC_INLINE void vc_raise(vc_counter *to, vc_counter value, bool is_shared) {
+/* `seen` is what a shared counter has held. */
+VC_INLINE void vc_raise_from(vc_counter *to, vc_counter seen, vc_counter value, bool is_shared) {
     if (!is_shared) {
         *to = value > *to ? value : *to;
-    } else if (value > vc_atomic_read(to)) {
+    } else if (value > seen) {
         vc_atomic_raise(to, value);
     }
 }
 
+VC_INLINE void vc_raise(vc_counter *to, vc_counter value, bool is_shared) {
+    vc_raise_from(to, is_shared ? vc_atomic_read(to) : 0, value, is_shared);
+}
+
+/* The bounds are all read before anything is written, so that a GPU waits for them only once. */
 VC_INLINE void vc_merge_shapes(vc_shape_entry *to, const vc_shape_entry *from, bool is_shared) {
+    vc_counter lows[3] = {0, 0, 0};
+    vc_counter highs[3] = {0, 0, 0};
+    VC_UNROLL for (int axis = 0; is_shared && axis < 3; axis++) {
+        lows[axis] = vc_atomic_read(to->lows + axis);
+        highs[axis] = vc_atomic_read(to->highs + axis);
+    }
     vc_add_words(&to->cells, &from->cells, 1, is_shared);
     VC_UNROLL for (int axis = 0; axis < 3; axis++) {
         vc_add_words(to->faces + axis, from->faces + axis, 1, is_shared);
         vc_add_words(to->sums + axis, from->sums + axis, 1, is_shared);
-        vc_raise(to->lows + axis, from->lows[axis], is_shared);
-        vc_raise(to->highs + axis, from->highs[axis], is_shared);
+        vc_raise_from(to->lows + axis, lows[axis], from->lows[axis], is_shared);
+        vc_raise_from(to->highs + axis, highs[axis], from->highs[axis], is_shared);
     }
     VC_UNROLL for (int i = 0; i < 6; i++) {
         vc_add_words(to->products[i], from->products[i], 2, is_shared);
@@ -140,22 +153,31 @@ typedef struct vc_label_run {
     int32_t joined[3]; /* how many of them follow a cell of that label along each axis */
 } vc_label_run;
 
+/* Cells of one label in a small box of one layer, which no cut crosses. Their sums are of
+ * coordinates that count from the box's corner. */
+typedef struct vc_label_patch {
+    int32_t at[3], sides[3];
+    uint32_t cells;
+    int32_t joined[3]; /* as for a run */
+    uint64_t sums[3], yy, yx, xx;
+} vc_label_patch;
+
 /* Each cell has two faces along an axis, and each pair that is joined hides two. */
-VC_INLINE void vc_add_run(const vc_census *c, const vc_label_run *run, const vc_cut *cut,
-                          vc_shape_entry *e) {
-    const uint64_t n = (uint64_t)run->length;
+VC_INLINE void vc_add_patch(const vc_census *c, const vc_label_patch *p, const vc_cut *cut,
+                            vc_shape_entry *e) {
+    const uint64_t n = p->cells;
     uint64_t at[3];
     uint64_t sums[3];
     e->cells += n;
     VC_UNROLL for (int axis = 0; axis < 3; axis++) {
-        const int32_t whole = c->field.firsts[axis] + run->at[axis];
+        const int32_t whole = c->field.firsts[axis] + p->at[axis];
         at[axis] =
             (uint64_t)(whole + (whole < cut->at[axis] ? vc_field_axis(&c->field, axis)->whole : 0));
-        sums[axis] = n * at[axis] + (axis == VC_X ? n * (n - 1) / 2 : 0);
+        sums[axis] = n * at[axis] + p->sums[axis];
         e->sums[axis] += sums[axis];
-        e->faces[axis] += 2 * (n - (uint64_t)run->joined[axis]);
+        e->faces[axis] += 2 * (n - (uint64_t)p->joined[axis]);
         vc_raise(e->lows + axis, ~at[axis], false);
-        vc_raise(e->highs + axis, at[axis] + (axis == VC_X ? n : 1), false);
+        vc_raise(e->highs + axis, at[axis] + (uint64_t)p->sides[axis], false);
     }
     if (c->finds_moments && at[VC_Z]) {
         VC_UNROLL for (int axis = 0; axis < 3; axis++) {
@@ -163,17 +185,36 @@ VC_INLINE void vc_add_run(const vc_census *c, const vc_label_run *run, const vc_
         }
     }
     if (c->finds_moments) {
-        vc_add_long(e->products[3], (vc_uint128)at[VC_Y] * sums[VC_Y]);
-        vc_add_long(e->products[4], (vc_uint128)at[VC_Y] * sums[VC_X]);
-        vc_add_long(e->products[5], (vc_uint128)at[VC_X] * (sums[VC_X] + n * (n - 1) / 2) +
-                                        n * (n - 1) * (2 * n - 1) / 6);
+        vc_add_long(e->products[3], (vc_uint128)at[VC_Y] * (sums[VC_Y] + p->sums[VC_Y]) + p->yy);
+        vc_add_long(e->products[4],
+                    (vc_uint128)at[VC_Y] * sums[VC_X] + (at[VC_X] * p->sums[VC_Y] + p->yx));
+        vc_add_long(e->products[5], (vc_uint128)at[VC_X] * (sums[VC_X] + p->sums[VC_X]) + p->xx);
     }
+}
+
+/* Adds the area and the outline of `n` cells in one row of a globe. */
+VC_INLINE void vc_add_weights(vc_cell_weights w, uint64_t n, const int32_t joined[3],
+                              vc_shape_entry *e) {
+    vc_add_long(e->area, (vc_uint128)w.area * n);
+    vc_add_long(e->length, (vc_uint128)w.side * (2 * (n - (uint64_t)joined[VC_X])) +
+                               (vc_uint128)(w.top + w.bottom) * n -
+                               (vc_uint128)w.top * (2 * (uint64_t)joined[VC_Y]));
+}
+
+VC_INLINE void vc_add_run(const vc_census *c, const vc_label_run *run, const vc_cut *cut,
+                          vc_shape_entry *e) {
+    const uint64_t n = (uint64_t)run->length;
+    const vc_label_patch patch = {{run->at[VC_Z], run->at[VC_Y], run->at[VC_X]},
+                                  {1, 1, run->length},
+                                  (uint32_t)n,
+                                  {run->joined[VC_Z], run->joined[VC_Y], run->joined[VC_X]},
+                                  {0, 0, n * (n - 1) / 2},
+                                  0,
+                                  0,
+                                  n * (n - 1) * (2 * n - 1) / 6};
+    vc_add_patch(c, &patch, cut, e);
     if (c->weights) {
-        const vc_cell_weights w = c->weights[run->at[VC_Y]];
-        vc_add_long(e->area, (vc_uint128)w.area * n);
-        vc_add_long(e->length, (vc_uint128)w.side * (2 * (n - (uint64_t)run->joined[VC_X])) +
-                                   (vc_uint128)(w.top + w.bottom) * n -
-                                   (vc_uint128)w.top * (2 * (uint64_t)run->joined[VC_Y]));
+        vc_add_weights(c->weights[run->at[VC_Y]], n, run->joined, e);
     }
 }
 

@@ -4,8 +4,22 @@
 
 #define BUFFERED_BYTES (8 << 20) /* for all sections of a kind together */
 #define MOST_BUFFER_BYTES (64 << 10)
+#define MOST_DIGIT_BITS 13
 
-/* A radix sort, which passes over the bytes that all keys share. */
+/* With the lengths as constants, the compiler copies short entries in a few moves. */
+VC_INLINE void copy_entry(int kind, void *to, const vc_counter *from) {
+    if (kind == VC_SHAPES) {
+        memcpy(to, from, sizeof(vc_shape_entry));
+    } else if (kind == VC_VALUES) {
+        memcpy(to, from, sizeof(vc_value_entry));
+    } else if (kind == VC_COVERAGE) {
+        memcpy(to, from, 2 * sizeof *from);
+    } else {
+        memcpy(to, from, sizeof *from);
+    }
+}
+
+/* A radix sort, which passes over the bits that all keys share. More keys get longer digits. */
 const vc_sort_item *vc_sort_entries(int kind, const vc_counter *entries, int64_t count,
                                     vc_sort_item *items) {
     const int64_t total = vc_sorted_count(kind, count);
@@ -16,18 +30,22 @@ const vc_sort_item *vc_sort_entries(int kind, const vc_counter *entries, int64_t
         items[i] = (vc_sort_item){i < count ? key : key << 32 | key >> 32, i};
         differing |= items[i].key ^ items->key;
     }
+    const vc_counter longest =
+        (1ULL << vc_clamp(vc_bit_length((uint64_t)total), 8, MOST_DIGIT_BITS)) - 1;
+    int64_t starts[(1 << MOST_DIGIT_BITS) + 1];
     while (differing) {
         const int shift = vc_lowest_bit(differing);
-        int64_t starts[257] = {0};
-        differing &= ~(255ULL << shift);
+        const vc_counter mask = (1ULL << vc_bit_length(differing >> shift & longest)) - 1;
+        differing &= ~(mask << shift);
+        memset(starts, 0, (mask + 2) * sizeof *starts);
         for (int64_t i = 0; i < total; i++) {
-            starts[(items[i].key >> shift & 255) + 1]++;
+            starts[(items[i].key >> shift & mask) + 1]++;
         }
-        for (int i = 1; i < 256; i++) {
+        for (vc_counter i = 1; i <= mask; i++) {
             starts[i] += starts[i - 1];
         }
         for (int64_t i = 0; i < total; i++) {
-            spare[starts[items[i].key >> shift & 255]++] = items[i];
+            spare[starts[items[i].key >> shift & mask]++] = items[i];
         }
         vc_sort_item *const sorted = spare;
         spare = items;
@@ -70,8 +88,8 @@ vicinal_status vc_add_section(vc_sections *s, int kind, const vc_counter *entrie
     }
     for (int64_t i = 0; i < section.count; i++) {
         if (words > 1) {
-            memcpy(section.entries + i * words, entries + order[i].index * words,
-                   8 * (size_t)words);
+            __builtin_prefetch(entries + order[vc_min(i + 8, section.count - 1)].index * words);
+            copy_entry(kind, section.entries + i * words, entries + order[i].index * words);
         }
         section.entries[i * words] = order[i].key;
     }
@@ -178,7 +196,7 @@ vicinal_status vc_take_entry(vc_merging *m, void *entry) {
     for (bool is_first = true; m->count && m->heap->key == key; is_first = false) {
         section_reader *r = m->heap->reader;
         if (is_first) {
-            memcpy(entry, r->at, 8 * (size_t)words);
+            copy_entry(kind, entry, r->at);
         } else if (kind == VC_SHAPES) {
             vc_merge_shapes(entry, (const vc_shape_entry *)r->at, false);
         } else if (kind == VC_VALUES) {

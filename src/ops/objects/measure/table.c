@@ -99,7 +99,9 @@ static vicinal_status add_row(vc_tabulation *t, vc_merging *merged, vc_weight_un
     int bins = 0;
     VC_TRY(vc_take_entry(&merged[VC_SHAPES], &shape));
     vc_object_row *row = &t->rows[t->count++];
-    *row = (vc_object_row){.layer = layer, .label = (uint32_t)(shape.key >> 32)};
+    *row = (vc_object_row){.layer = layer,
+                           .label = (uint32_t)(shape.key >> 32),
+                           .neighbors = (int64_t)shape.neighbors};
     VC_TRY(vc_take_pairs(&merged[VC_PAIRS], row->label, &row->neighbors));
     while (vc_next_key(&merged[VC_VALUES]) >> 32 == row->label && bins < VC_MOST_BINS) {
         VC_TRY(vc_take_entry(&merged[VC_VALUES], &values[bins++]));
