@@ -98,6 +98,50 @@ def test_weights_that_change_between_calls_are_read_again(library):
     assert_array_equal(focal(cells, "sum", weights).tolist(), 2 * np.array(once.tolist()))
 
 
+REPEATED = [
+    (focal, ("mean", rectangle(3, 3)), {"dtype": "same", "border": "nearest"}),
+    (focal, ("mean", rectangle(3, 3)), {"dtype": "same", "border": "wrap"}),
+    (focal, ("mean", rectangle(5, 5)), {"nodata": 7}),
+    (focal, ("mean", rectangle(5, 5)), {"nodata": 8}),
+    (focal, ("median", rectangle(3, 3)), {"dtype": "same"}),
+    (focal, ("max", rectangle(15, 15)), {}),
+    (focal, ("sum", np.arange(25.0).reshape(5, 5)), {}),
+    (sobel, (), {"threshold": 300}),
+    (sobel, (), {}),
+]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize("shape", [(70, 512), (33, 131)])
+@pytest.mark.parametrize("first", range(len(REPEATED)))
+def test_a_loop_over_frames_gives_each_frame_s_result(first, shape, dtype):
+    """A repeated launch must follow the arrays, their alignment and the options."""
+    cupy = pytest.importorskip("cupy")
+    frames = np.random.default_rng(first).integers(0, 200, (19, *shape)).astype(dtype)
+    placed = cupy.asarray(frames)
+    calls = (REPEATED * 2)[first : first + 2]
+    expected = [f(frames, *a, **o, device="cpu") for f, a, o in calls]
+    outs = [cupy.zeros(e.shape, e.dtype) for e in expected]
+    for n in [0, 16, 0, 1, 17, 1, 2, 18, 16]:
+        for (function, arguments, options), wanted, out in zip(calls, expected, outs, strict=True):
+            made = function(placed[n], *arguments, **options)
+            assert_array_equal(made.get(), np.ma.getdata(wanted[n]))
+            function(placed[n], *arguments, **options, out=out[18 - n])
+            assert_array_equal(out[18 - n].get(), np.ma.getdata(wanted[n]))
+            assert vicinal.last_call().device == "cuda:0"
+
+
+@pytest.mark.gpu
+def test_a_repeated_call_still_refuses_to_work_in_place():
+    cupy = pytest.importorskip("cupy")
+    cells, out = cupy.asarray(A), cupy.asarray(A)
+    for _ in range(3):
+        focal(cells, "max", rectangle(3, 3), out=out)
+    with pytest.raises(ValueError, match="memory"):
+        focal(cells, "max", rectangle(3, 3), out=cells)
+
+
 @pytest.mark.parametrize("function", [focal, habitat, sobel, canny])
 def test_the_functions_can_be_inspected_and_pickled(function):
     assert pickle.loads(pickle.dumps(function)) is function

@@ -64,11 +64,11 @@ def _add_cupy(cupy: Any) -> None:
     def finish(index: int, cells: Any, *stated: Any) -> Any:
         return _arrays.take(cells).finish(index, cells, *stated)
 
-    _core.know_cupy(cupy.ndarray, tuple(map(np.dtype, _core.types)))
     cuda = cupy.cuda
-    _libraries[cupy.ndarray] = Library(
-        0, make, finish, cuda.runtime.getDevice, cuda.get_current_stream
-    )
+    if _core.know_cupy(cupy.ndarray, cuda.MemoryPointer, tuple(map(np.dtype, _core.types))):
+        _libraries[cupy.ndarray] = Library(
+            0, make, finish, cuda.runtime.getDevice, cuda.get_current_stream
+        )
 
 
 def route(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

@@ -2,6 +2,7 @@
 #include "base/float_mode.h"
 #include "call/options.h"
 #include "call/parts.h"
+#include "call/repeat.h"
 #include "meaning/ground.h"
 #include "meaning/names.h"
 
@@ -176,10 +177,7 @@ static vicinal_status begin_call(vicinal_context *context, const vicinal_request
                                "the request must name an operation and its options, not '%s'",
                                request->operation ? request->operation : "");
     }
-    if (!request->output_type && request->output_count && request->outputs &&
-        request->outputs->grid) {
-        request->output_type = request->outputs->grid->type;
-    }
+    request->output_type = vc_output_type(request);
     call->is_in_pieces = request->state;
     call->state = request->state ? request->state : own_state;
     if (!request->state) {
@@ -198,6 +196,7 @@ static vicinal_status end_call(vc_call *call, vicinal_status status) {
     }
     if (call->context) {
         call->context->is_in_call = false;
+        call->context->recording = NULL;
     }
     return status;
 }
@@ -312,9 +311,13 @@ static vicinal_status run(vc_call *call) {
             call->request.outputs[i].grid->nodata = call->plan->results[i].nodata;
         }
     }
+    if (status == VICINAL_OK) {
+        vc_keep_call(call);
+    }
     return status;
 }
 
 vicinal_status vicinal_call(vicinal_context *context, const vicinal_request *request) {
-    return work_on(context, request, run);
+    vicinal_status status = VICINAL_OK;
+    return vc_repeat_call(context, request, &status) ? status : work_on(context, request, run);
 }

@@ -55,7 +55,7 @@ vicinal_status vc_take_outputs(vc_call *call) {
     vicinal_request *request = &call->request;
     const size_t count = (size_t)call->plan->result_count;
     if (request->supply && !request->supply(request->user, call->plan, request)) {
-        return VC_FAIL(call->context, VICINAL_ERROR_MEMORY, "the outputs were not supplied");
+        return VC_FAIL(call->context, VICINAL_ERROR_MEMORY, VC_NOT_SUPPLIED);
     }
     if (request->output_count > count || request->output_count < least_outputs(call) ||
         !request->outputs) {

@@ -23,4 +23,12 @@ vicinal_status vc_join_slabs(vc_call *call);
 /* Runs the operation on a part with no cells, which meets all the checks of its options. */
 vicinal_status vc_run_empty_part(vc_call *call);
 
+#define VC_NOT_SUPPLIED "the outputs were not supplied"
+
+/* The request's own, or else that of its first output; or 0. */
+static inline vicinal_type vc_output_type(const vicinal_request *r) {
+    const bool has_grid = r->output_count && r->outputs && r->outputs->grid;
+    return r->output_type || !has_grid ? r->output_type : r->outputs->grid->type;
+}
+
 #endif

@@ -29,6 +29,10 @@ typedef vicinal_status vc_gpu_job(vc_gpu *gpu, const void *argument);
 VC_EXTERN vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *work,
                                     const void *argument);
 
+/* A quicker way in for work that only launches, with no buffer and no wait. It gives NULL unless
+ * the GPU's CUDA context is current and the stream is not being captured. */
+VC_EXTERN vc_gpu *vc_gpu_if_current(vicinal_context *context, int ordinal);
+
 /* The bytes to reserve for a store that holds `held`. The next frame may well need a little more.
  */
 VC_EXTERN size_t vc_store_bytes(const vicinal_context *context, size_t held, size_t needed);

@@ -51,6 +51,7 @@ void vicinal_context_destroy(vicinal_context *context) {
         vc_release(context, context->scratch.allocation);
         vc_release(context, context->planes.allocation);
         vc_release(context, context->plan);
+        vc_release(context, context->repeats);
         for (int i = 0; i < VC_STORES; i++) {
             vc_release(context, context->stores[i].allocation);
         }

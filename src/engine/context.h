@@ -95,6 +95,11 @@ struct vicinal_context {
     bool auto_gpu_failed;
     bool has_gpu_stores; /* one has been reserved since vicinal_call was last entered */
 
+    /* See call/repeat.h. A launch that can be repeated is written to `recording`, unless it is
+     * NULL. */
+    struct vc_repeats *repeats;
+    struct vc_kept_launch *recording;
+
     vicinal_report report;
     char report_device[24], kernel[200], error[VC_MESSAGE_SIZE];
     const char *methods[VC_MOST_METHODS]; /* that have run in this call; the rest are NULL */

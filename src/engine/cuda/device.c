@@ -262,6 +262,20 @@ vicinal_status vc_gpu_enter(vicinal_context *context, int ordinal, vc_gpu **gpu)
     return VICINAL_OK;
 }
 
+vc_gpu *vc_gpu_if_current(vicinal_context *context, int ordinal) {
+    vc_gpu *gpu = context->gpus[ordinal];
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusActive;
+    if (!gpu || gpu->process != vc_process_id() || !vc_scope_is_current(&gpu->scope) ||
+        cudaStreamIsCapturing(context->stream, &capture) != cudaSuccess ||
+        capture != cudaStreamCaptureStatusNone) {
+        return NULL;
+    }
+    gpu->stream = context->stream;
+    gpu->queued = 0;
+    apply_cap(gpu);
+    return gpu;
+}
+
 vicinal_status vc_gpu_leave(vc_gpu *gpu, vicinal_status status) {
     if (--gpu->entries > 0) {
         return status;
@@ -281,7 +295,7 @@ vicinal_status vc_gpu_run(vicinal_context *context, int ordinal, vc_gpu_job *wor
 
 /* Nothing is checked during graph capture, since memory that the graph will allocate has no place
  * yet. Nor are the last few addresses that passed, since a loop gives the same arrays again. */
-static vicinal_status check_place(vc_gpu *gpu, const char *name, const void *data) {
+vicinal_status vc_gpu_check_place(vc_gpu *gpu, const char *name, const void *data) {
     bool is_known = false;
     for (int i = 0; i < VC_KNOWN_ARRAYS; i++) {
         is_known |= gpu->placed[i] == data;
@@ -307,21 +321,21 @@ vicinal_status vc_gpu_check_memory(vicinal_context *context, int ordinal, const 
                                    const void *memory) {
     vc_gpu *gpu = NULL;
     VC_TRY(vc_gpu_enter(context, ordinal, &gpu));
-    return vc_gpu_leave(gpu, check_place(gpu, name, memory));
+    return vc_gpu_leave(gpu, vc_gpu_check_place(gpu, name, memory));
 }
 
 vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid) {
     if (grid->source_place != VICINAL_HOST) {
-        VC_TRY(check_place(gpu, "input", grid->source.cells.data));
+        VC_TRY(vc_gpu_check_place(gpu, "input", grid->source.cells.data));
         if (grid->source.mask.data) {
-            VC_TRY(check_place(gpu, "mask", grid->source.mask.data));
+            VC_TRY(vc_gpu_check_place(gpu, "mask", grid->source.mask.data));
         }
         for (int i = 0; i < grid->other_count; i++) {
-            VC_TRY(check_place(gpu, "a further input", grid->others[i].cells.data));
+            VC_TRY(vc_gpu_check_place(gpu, "a further input", grid->others[i].cells.data));
         }
     }
     for (int i = 0; grid->target_place != VICINAL_HOST && i < grid->target_count; i++) {
-        VC_TRY(check_place(gpu, "out", grid->targets[i].cells.data));
+        VC_TRY(vc_gpu_check_place(gpu, "out", grid->targets[i].cells.data));
     }
     return VICINAL_OK;
 }

@@ -69,6 +69,7 @@ typedef struct vc_cuda_scope {
 /* Works in the thread's current context if that is on this device, as the caller's arrays and
  * streams then belong to it, and else in the device's primary context. */
 cudaError_t vc_scope_begin(vc_cuda_scope *scope, int ordinal);
+bool vc_scope_is_current(const vc_cuda_scope *scope);
 /* Returns to the context of an earlier scope. False if that has been destroyed since. */
 bool vc_scope_resume(vc_cuda_scope *scope);
 /* Leaves the thread as it was found. */
@@ -139,7 +140,8 @@ void vc_release_stream_buffers(vc_gpu *gpu);
 /* The driver's handle for a kernel that comes from vc_gpu_load and is about to be launched. */
 const void *vc_loaded_function(vc_gpu *gpu, const void *kernel);
 
-/* Checks that the arrays said to lie on this GPU do. */
+/* Check that the arrays said to lie on this GPU do. An error blames `name`. */
+vicinal_status vc_gpu_check_place(vc_gpu *gpu, const char *name, const void *data);
 vicinal_status vc_gpu_check_places(vc_gpu *gpu, const vc_grid *grid);
 
 vicinal_status vc_device_reserve(vc_gpu *gpu, vc_device_buffer *buffer, size_t bytes);

@@ -63,6 +63,13 @@ cudaError_t vc_scope_begin(vc_cuda_scope *scope, int ordinal) {
     return cudaSuccess;
 }
 
+bool vc_scope_is_current(const vc_cuda_scope *scope) {
+    void *context = NULL;
+    unsigned long long id = 0;
+    driver.call.get_context(&context);
+    return context == scope->context && driver.call.get_id(context, &id) == 0 && id == scope->id;
+}
+
 bool vc_scope_resume(vc_cuda_scope *scope) {
     unsigned long long id = 0;
     if (driver.call.get_id(scope->context, &id) != 0 || id != scope->id ||

@@ -103,7 +103,27 @@ typedef struct vc_launch {
     bool is_loaded;      /* the kernel comes from vc_gpu_load */
     int64_t most_blocks; /* in one launch, or 0 for any number */
     bool waits_itself;   /* the kernel begins with vc_wait_for_earlier_work */
+
+    /* A launch can be repeated for other arrays of the same layout and alignment if it gives the
+     * size of its parameters, and the fields of those that hold addresses: the input's, the
+     * output's, and perhaps one more in the input. */
+    size_t parameter_bytes;
+    const void *addresses[3];
 } vc_launch;
+
+#define VC_KEPT_ALIGNMENT 16
+
+typedef struct vc_kept_launch {
+    vc_launch launch;
+    size_t size; /* of the parameters, or 0 */
+    char *input, *output;
+    ptrdiff_t offsets[3]; /* of the addresses, or −1 */
+    uint64_t parameters[256];
+} vc_kept_launch;
+
+/* Makes a kept launch again, on the arrays at these addresses. */
+VC_EXTERN vicinal_status vc_gpu_relaunch(vc_gpu *gpu, vc_kept_launch *kept, char *input,
+                                         char *output);
 
 /* Runs the blocks in as many launches as it takes to keep each one short. When much work is queued
  * it waits, reports progress, and may be cancelled. */

@@ -25,6 +25,14 @@ static vicinal_status find_function(vc_gpu *gpu, const void *kernel, vc_known_ke
     return VICINAL_OK;
 }
 
+/* Blocks that start early take whatever room the kernel before them has left, so a small grid would
+ * crowd some multiprocessors and leave others idle. Asking for more shared memory spreads it. */
+static size_t spreading_bytes(const vc_gpu *gpu, size_t needed, int64_t blocks) {
+    const int64_t each = vc_ceil_div(blocks, gpu->full.multiprocessors);
+    const size_t bytes = gpu->full.multiprocessor_shared / (size_t)(each + 1);
+    return bytes > needed && bytes < gpu->full.block_shared ? bytes : needed;
+}
+
 /* With `overlaps`, the blocks may start while the kernel before them is still running, which hides
  * some microseconds of the launch. */
 static int start(const vc_gpu *gpu, const vc_launch *launch, const void *function, int64_t blocks,
@@ -36,9 +44,9 @@ static int start(const vc_gpu *gpu, const vc_launch *launch, const void *functio
     }
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
+    const unsigned shared = (unsigned)spreading_bytes(gpu, launch->shared, blocks);
     const CUlaunchConfig config = {
-        (unsigned)blocks, 1,      1, (unsigned)launch->threads, 1, 1, (unsigned)launch->shared,
-        gpu->stream,      &early, 1};
+        (unsigned)blocks, 1, 1, (unsigned)launch->threads, 1, 1, shared, gpu->stream, &early, 1};
     return vc_cuda_driver()->launch_with(&config, function, arguments, NULL);
 }
 
@@ -81,7 +89,35 @@ vicinal_status vc_gpu_time(vc_gpu *gpu, const vc_launch *launch, const void *par
     return VICINAL_OK;
 }
 
+static void keep(const vc_launch *launch, const void *parameters, vc_kept_launch *kept) {
+    kept->launch = *launch;
+    kept->size = launch->parameter_bytes <= sizeof kept->parameters ? launch->parameter_bytes : 0;
+    memcpy(kept->parameters, parameters, kept->size);
+    memcpy(&kept->input, launch->addresses[0], sizeof kept->input);
+    memcpy(&kept->output, launch->addresses[1], sizeof kept->output);
+    for (int i = 0; i < VC_COUNT(kept->offsets); i++) {
+        const char *field = launch->addresses[i];
+        kept->offsets[i] = field ? field - (const char *)parameters : -1;
+    }
+}
+
+vicinal_status vc_gpu_relaunch(vc_gpu *gpu, vc_kept_launch *kept, char *input, char *output) {
+    VC_TRY(vc_gpu_check_place(gpu, "input", input));
+    VC_TRY(vc_gpu_check_place(gpu, "out", output));
+    for (int i = 0; i < VC_COUNT(kept->offsets) && kept->offsets[i] >= 0; i++) {
+        kept->parameters[kept->offsets[i] / (ptrdiff_t)sizeof *kept->parameters] +=
+            i == 1 ? (uintptr_t)output - (uintptr_t)kept->output
+                   : (uintptr_t)input - (uintptr_t)kept->input;
+    }
+    kept->input = input;
+    kept->output = output;
+    return vc_gpu_launch(gpu, &kept->launch, kept->parameters);
+}
+
 vicinal_status vc_gpu_launch(vc_gpu *gpu, const vc_launch *launch, const void *parameters) {
+    if (gpu->context->recording && launch->parameter_bytes && !gpu->holds_state) {
+        keep(launch, parameters, gpu->context->recording);
+    }
     const double budget = gpu->capacity.launch_budget;
     const double most = launch->most_blocks ? (double)launch->most_blocks : INT32_MAX;
     const int64_t step = (int64_t)fmax(1, fmin(budget / launch->block_cost, most));

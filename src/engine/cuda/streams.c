@@ -115,7 +115,9 @@ void vc_release_stream_buffers(vc_gpu *gpu) {
 
 bool vc_gpu_is_capturing(const vc_gpu *gpu) { return gpu->is_capturing; }
 
+/* What the host does after a wait may depend on the cells, so such a call cannot be repeated. */
 vicinal_status vc_gpu_may_wait(vc_gpu *gpu) {
+    gpu->context->recording = NULL;
     return gpu->is_capturing ? VC_FAIL(gpu->context, VICINAL_ERROR_DEVICE,
                                        "this call waits for the GPU, so it cannot be captured in a "
                                        "CUDA graph: make it outside the capture")

@@ -24,6 +24,12 @@ static bool vc_is_aligned(const vc_cells &cells, int64_t col) {
     return ((uintptr_t)(cells.data + col) | cells.row_stride | cells.layer_stride) % 16 == 0;
 }
 
+static void vc_allow_repeats(vc_launch &launch, const vc_byte_job &job) {
+    launch.parameter_bytes = sizeof job;
+    launch.addresses[0] = &job.source.cells.data;
+    launch.addresses[1] = &job.targets[0].cells.data;
+}
+
 /* What a kernel needs for its launch. Its shared memory holds the tile, and then a line for each
  * group's stores. */
 struct vc_byte_kernel {
@@ -50,9 +56,9 @@ static vicinal_status vc_launch_on_bytes(vc_gpu *gpu, const vc_edge_job &given,
     const int tile_rows = needs.halo ? job.groups * needs.rows + 2 * needs.halo : 0;
     const bool needs_lines = needs.result_size > 1 || !job.writes_aligned || box.cols % VC_RUN;
     const int chunks = tile_rows * (across + 2) + needs_lines * (threads * needs.result_size + 1);
-    const vc_launch launch = {needs.kernel, box.layers * job.tiles_across * job.tiles_down, threads,
-                              (size_t)chunks * 16,
-                              threads * needs.rows * VC_RUN * needs.pixel_cost};
+    vc_launch launch = {needs.kernel, box.layers * job.tiles_across * job.tiles_down, threads,
+                        (size_t)chunks * 16, threads * needs.rows * VC_RUN * needs.pixel_cost};
+    vc_allow_repeats(launch, job);
     return vc_gpu_launch(gpu, &launch, &job);
 }
 

@@ -253,9 +253,10 @@ vicinal_status vc_sobel_of_bytes(vc_gpu *gpu, const vc_edge_job *job) {
         vc_byte_job direct = {*job};
         direct.tiles_across = (uint32_t)vc_ceil_div(box.cols, VC_WARP * VC_RUN);
         direct.tiles_down = (uint32_t)vc_ceil_div(box.rows, THREADS / VC_WARP * ROWS);
-        const vc_launch launch = {(const void *)sobel_map_directly,
-                                  box.layers * direct.tiles_across * direct.tiles_down, THREADS, 0,
-                                  THREADS * ROWS * VC_RUN * PIXEL_COST};
+        vc_launch launch = {(const void *)sobel_map_directly,
+                            box.layers * direct.tiles_across * direct.tiles_down, THREADS, 0,
+                            THREADS * ROWS * VC_RUN * PIXEL_COST};
+        vc_allow_repeats(launch, direct);
         vc_note_method(vc_gpu_context(gpu), "edge_registers");
         return vc_gpu_launch(gpu, &launch, &direct);
     }

@@ -325,12 +325,17 @@ inline VcWordJob vc_word_job(const vc_grid *grid, int rows, int rgb_cols = VC_WO
     return job;
 }
 
-/* `cost` is that of one result. `parameters` begin with the job. */
-inline vicinal_status vc_launch_words(vc_gpu *gpu, const void *kernel, const VcWordJob &parameters,
-                                      int rows, int words, double cost) {
+/* `cost` is that of one result. A `Job` derives from VcWordJob. */
+template <class Job>
+vicinal_status vc_launch_words(vc_gpu *gpu, const void *kernel, const Job &parameters, int rows,
+                               int words, double cost) {
     vc_launch launch = {kernel, (int64_t)parameters.across * parameters.down * parameters.planes,
                         VC_WORD_THREADS, words * sizeof(uint32_t),
                         cost * rows * VC_WORD_COLS + words * (100.0 + VC_GLOBAL_COST)};
     launch.waits_itself = true;
+    launch.parameter_bytes = sizeof parameters;
+    launch.addresses[0] = &parameters.source.cells.data;
+    launch.addresses[1] = &parameters.target.cells.data;
+    launch.addresses[2] = &parameters.origin;
     return vc_gpu_launch(gpu, &launch, &parameters);
 }

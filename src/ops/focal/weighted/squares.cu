@@ -26,7 +26,7 @@ struct Weighted : VcSquare<SIDE, sizeof(Real) == 8 && SIDE == SEPARABLE_SIDE ? 2
     static constexpr bool IS_SEPARABLE = SIDE == SEPARABLE_SIDE;
     static constexpr bool IS_SINGLE = sizeof(Real) == 4;
     static constexpr int COLS = !IS_SINGLE && IS_SEPARABLE ? 2 : 4;
-    static constexpr int BLOCKS = IS_SEPARABLE || !IS_SINGLE ? 2 : 3;
+    static constexpr int BLOCKS = IS_SEPARABLE || !IS_SINGLE ? 2 : 4;
     static constexpr bool MAY_FAIL = IS_SINGLE;
     static constexpr uint32_t FILLER = VcSummedWords::FILLER;
     using Bits = std::conditional_t<IS_SINGLE, uint32_t, uint64_t>;
