@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import vicinal
-from bench import contours, edges, focal, grains, habitat, rules, signals, timing
+from bench import contours, edges, focal, grains, habitat, rules, signals, sweeps, timing
 
 Calls = Iterator[tuple[str, timing.Job]]
 Move = Callable[[Any], Any]
@@ -72,6 +72,15 @@ def _apply(move: Move) -> Calls:
     yield from rules.other_calls(move)
 
 
+def _sweeps(move: Move) -> Calls:
+    for name, job in sweeps.JOBS.items():
+        cells = move(sweeps.cells_of((2048, 2048), job.dtype))
+        for radius in (3, 45, 63, 500) if job.has_window else ():
+            yield f"{name}, r = {radius}", job.on(cells, radius)
+        for width in (256, 128, 64):
+            yield f"{name}, {width} wide", job.on(cells.reshape(-1, width))
+
+
 FAMILIES: dict[str, Callable[[Move], Calls]] = {
     "habitat": _habitat,
     "focal": _focal,
@@ -80,4 +89,5 @@ FAMILIES: dict[str, Callable[[Move], Calls]] = {
     "grains": _grains,
     "contours": _contours,
     "apply": _apply,
+    "sweeps": _sweeps,
 }
