@@ -120,6 +120,11 @@ static bool set_up(const vicinal_context *context, const vc_grid *grid, vc_rolli
         seem_narrow(&grid->source, grid->targets->box.layer, footprint->turnover)) {
         return false;
     }
+    /* Most of each row of sums would lie beyond so narrow a grid. */
+    if (s->is_float && !spec->needs_count && footprint->pair_count > FEW_PAIRS &&
+        grid->source.x.whole <= VC_ROLLED_COLS / 2) {
+        return false;
+    }
     vc_choose_lanes(footprint, largest_digit(grid), s->is_signed, spec->is_habitat,
                     &s->planes[VC_VALUES]);
     vc_choose_lanes(footprint, 1, false, true, &s->planes[VC_VALIDITY]);

@@ -8,6 +8,8 @@
 #include "sums/squares/tiles.h"
 
 #define MOST_PIVOT_REACH 63 /* the difference of two places then fits a signed byte */
+#define FEW_VALUES 24
+#define SAMPLES 1024
 
 static void lay_out(const vc_grid *grid, int64_t rows, int64_t cols, vc_order_setup *s) {
     s->rows = rows;
@@ -55,11 +57,32 @@ static int32_t disc_limit(const vc_footprint *f) {
     return cells == f->cells ? most + 1 : 0;
 }
 
+/* Whether a sample of the cells has so few values that planes will serve most tiles. */
+static bool seem_few(const vc_source *source, int64_t layer) {
+    const int64_t count = source->y.length * source->x.length;
+    uint64_t seen[FEW_VALUES + 1];
+    int found = 0;
+    for (int64_t i = 0; i < count && found <= FEW_VALUES; i += count / SAMPLES | 1) {
+        int at = 0;
+        seen[found] = vc_read_bits(
+            vc_cell_at(&source->cells, layer, i / source->x.length, i % source->x.length),
+            vc_type_size(source->type));
+        while (seen[at] != seen[found]) {
+            at++;
+        }
+        found += at == found;
+    }
+    return found <= FEW_VALUES;
+}
+
+/* Pivots need small tiles, whose halos would slow the planes of a large window. */
 static void choose_pivots(const vc_grid *grid, vc_order_setup *s) {
     const vc_footprint *f = &((const vc_focal_plan *)grid->plan)->footprint;
     const int64_t reach = vc_max(grid->reach_rows, grid->reach_cols);
     const bool is_rectangle = f->cells == (2 * grid->reach_rows + 1) * (2 * grid->reach_cols + 1);
-    if (reach <= MOST_PIVOT_REACH && f->cells > VC_ALWAYS_SORTED) {
+    if (reach <= MOST_PIVOT_REACH && f->cells > VC_ALWAYS_SORTED &&
+        (reach <= MOST_PIVOT_REACH / 2 || is_rectangle ||
+         !seem_few(&grid->source, grid->targets->box.layer))) {
         s->has_histograms = is_rectangle;
         s->disc_limit = is_rectangle ? 0 : disc_limit(f);
         s->has_pivots = is_rectangle || s->disc_limit;
