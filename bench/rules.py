@@ -15,6 +15,8 @@ from bench import edges, timing
 
 RULES = Path(__file__).parent.parent / "examples" / "rules"
 HEAT_SIDE, HEAT_STEPS, HEAT_RATE = 4096, 100, 0.2
+VOLUME_SHAPE, VOLUME_RATE = (256, 512, 512), 0.1
+REACTION_SIDE, REACTION_STEPS, REACTION_RATES = 2048, 100, {"feed": 0.035, "kill": 0.06}
 
 HEAT_KERNEL = r"""
 extern "C" __global__ void heat(const float *__restrict__ a, float *out, int side, float k) {
@@ -23,6 +25,17 @@ extern "C" __global__ void heat(const float *__restrict__ a, float *out, int sid
     const float around = p[y ? -side : 0] + p[y < side - 1 ? side : 0] + p[x ? -1 : 0] +
                          p[x < side - 1 ? 1 : 0];
     out[y * side + x] = *p + k * (around - 4 * *p);
+}"""
+
+VOLUME_KERNEL = r"""
+extern "C" __global__ void heat(const float *__restrict__ a, float *out, int layers, int rows,
+                                int cols, float k) {
+    const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    const int z = blockIdx.z * blockDim.z + threadIdx.z, area = rows * cols;
+    const float *p = a + z * area + y * cols + x;
+    const float around = p[z ? -area : 0] + p[z < layers - 1 ? area : 0] + p[y ? -cols : 0] +
+                         p[y < rows - 1 ? cols : 0] + p[x ? -1 : 0] + p[x < cols - 1 ? 1 : 0];
+    out[p - a] = *p + k * (around - 6 * *p);
 }"""
 
 FIRST_CALL = """
@@ -53,6 +66,40 @@ def heat_job(plate: Any, **options: Any) -> timing.Job:
 
 def new_plate() -> Any:
     return np.random.default_rng(1).random((HEAT_SIDE, HEAT_SIDE), np.float32)
+
+
+def volume_job(block: Any, **options: Any) -> timing.Job:
+    rate = {"k": VOLUME_RATE}
+    return _job("heat3d", block, 1, volume=True, steps=HEAT_STEPS, params=rate, **options)
+
+
+def new_block() -> Any:
+    return np.random.default_rng(1).random(VOLUME_SHAPE, np.float32)
+
+
+def _reaction(move: Any, timer: Any, device: str) -> None:
+    """Gray-Scott with `updates`, beside a call for each field and step. Both write given arrays."""
+    rng = np.random.default_rng(1)
+    shape = (REACTION_SIDE, REACTION_SIDE)
+    start = {"u": move(rng.random(shape, np.float32)), "v": move(rng.random(shape, np.float32) / 4)}
+    states = [{name: cells.copy() for name, cells in start.items()} for _ in range(2)]
+    options: dict[str, Any] = {"params": REACTION_RATES, "border": "wrap", "device": device}
+    *shared, of_u, of_v = (RULES / "gray_scott.c").read_text().splitlines()
+    rules = {
+        name: "\n".join([*shared, line.replace(f"next_{name} =", "return")])
+        for name, line in (("u", of_u), ("v", of_v))
+    }
+
+    def by_calls() -> None:
+        for index in range(REACTION_STEPS):
+            before = states[1 - index % 2] if index else start
+            for name, rule in rules.items():
+                vicinal.apply(before, rule, 1, out=states[index % 2][name], **options)
+
+    fused = _job("gray_scott", start, 1, updates=["u", "v"], steps=REACTION_STEPS, out=states[0], **options)
+    ours, theirs = timer(fused, by_calls, rounds=3)
+    timing.heading("Gray-Scott, 2048², 100 steps (ms)", "job", "updates", "two calls a step", "gain")
+    timing.row("float32", ours, theirs, timing.speedup(theirs, ours))
 
 
 def _first_calls(device: str) -> None:
@@ -150,12 +197,57 @@ def _numba_peers() -> tuple[Any, Any, Any]:
     return parallel(by_stencil), parallel(by_loops), parallel(heat)
 
 
+def _numba_volume() -> Any:
+    """A step of heat in a volume, in parallel. It leaves the faces out."""
+    import numba
+
+    rate, six = np.float32(VOLUME_RATE), np.float32(6)
+
+    def heat(a: Any, out: Any) -> None:
+        for z in numba.prange(1, a.shape[0] - 1):
+            for y in range(1, a.shape[1] - 1):
+                front, back, u, d = a[z - 1, y], a[z + 1, y], a[z, y - 1], a[z, y + 1]
+                c, row = a[z, y], out[z, y]
+                for x in range(a.shape[2] - 2):
+                    around = front[x + 1] + back[x + 1] + u[x + 1] + d[x + 1] + c[x] + c[x + 2]
+                    row[x + 1] = c[x + 1] + rate * (around - six * c[x + 1])
+
+    return numba.njit(parallel=True)(heat)
+
+
 def _stepped(step: Any, plate: Any, states: list[Any]) -> timing.Job:
     def run() -> None:
         for index in range(HEAT_STEPS):
             step(states[1 - index % 2] if index else plate, states[index % 2])
 
     return run
+
+
+def volume_on_cpu() -> None:
+    block = new_block()
+    states = [block.copy(), block.copy()]
+    ours, theirs = timing.on_host(
+        volume_job(block, device="cpu", out=states[0]), _stepped(_numba_volume(), block, states), rounds=3
+    )
+    timing.heading("A rule in a volume on the CPU (ms)", "job", "Vicinal", "Numba loops", "gain")
+    timing.row("heat, 256×512×512, 100 steps", ours, theirs, timing.speedup(theirs, ours))
+
+
+def volume_on_gpu() -> None:
+    import cupy
+
+    block = cupy.asarray(new_block())
+    states, heat = [block.copy(), block.copy()], cupy.RawKernel(VOLUME_KERNEL, "heat")
+    rest = (*np.array(VOLUME_SHAPE, np.int32), np.float32(VOLUME_RATE))
+
+    def heat_by(*threads: int) -> timing.Job:
+        blocks = tuple(side // n for side, n in zip(VOLUME_SHAPE[::-1], threads, strict=True))
+        return _stepped(lambda a, b: heat(blocks, threads, (a, b, *rest)), block, states)
+
+    shapes = [(32, 8, 1), (32, 4, 2), (32, 4, 4), (64, 2, 2), (128, 2, 1), (128, 2, 2), (256, 1, 1)]
+    ours, *plain = timing.on_device(volume_job(block), *(heat_by(*s) for s in shapes), calls=1)
+    timing.heading("A rule in a volume on the GPU (ms)", "job", "Vicinal", "a kernel a step", "gain")
+    timing.row("heat, 256×512×512, 100 steps", ours, min(plain), timing.speedup(min(plain), ours))
 
 
 def on_cpu() -> None:
@@ -175,6 +267,8 @@ def on_cpu() -> None:
         heat_job(plate, device="cpu", out=states[0]), _stepped(heat, plate, states), rounds=5
     )
     timing.row("heat, 4096², 100 steps", ours, "Numba loops", theirs, timing.speedup(theirs, ours))
+    volume_on_cpu()
+    _reaction(np.asarray, timing.on_host, "cpu")
     _first_calls("cpu")
     _other_rules(np.asarray, timing.on_host, "cpu")
 
@@ -210,5 +304,7 @@ def on_gpu() -> None:
     (moved,) = timing.on_host(heat_job(warm, device="cuda"))
     gain = timing.speedup(min(plain), ours)
     timing.row("heat, 4096², 100 steps", ours, moved, "a kernel a step", min(plain), gain)
+    volume_on_gpu()
+    _reaction(cupy.asarray, timing.on_device, "cuda")
     _first_calls("cuda")
     _other_rules(cupy.asarray, timing.on_device, "cuda")

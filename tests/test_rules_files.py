@@ -32,9 +32,11 @@ def test_strips_give_the_bits_of_one_call(run, border, steps):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.c")), ids=lambda path: path.stem)
 def test_each_example_runs_by_its_own_line(run, path):
     line = path.read_text().splitlines()[1].removeprefix("// vicinal ")
-    np.save("in.npy", noise((30, 80)) // 100)
+    shape = (5, 30, 80) if "--volume" in line else (30, 80)
+    for name in ("in.npy", "u.npy", "v.npy"):
+        np.save(name, noise(shape) // 100 * ("--updates" not in line))
     run(line.replace(".tif", ".npy").replace(".png", ".npy").replace(path.name, "@0"), path)
-    assert np.load("out.npy").shape == (30, 80)
+    assert np.load("out.npy").shape == ((2, *shape) if "--updates" in line else shape)
 
 
 def test_slope_of_a_real_raster_keeps_its_place_and_its_holes(run, data, rasterio):

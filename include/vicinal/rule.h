@@ -7,6 +7,7 @@
 
 #define VICINAL_RULE_MAX_INPUTS 16
 #define VICINAL_RULE_MAX_PARAMS 64
+#define VICINAL_RULE_MAX_ARRAYS 16
 
 /* A further input, which the rule reads as name(dy, dx). It has the first input's shape and place,
  * and is the same region; its type may differ. */
@@ -21,6 +22,20 @@ typedef struct vicinal_rule_param {
     const char *name;
     double value;
 } vicinal_rule_param;
+
+/* A parameter that the rule reads as name(i), or with two axes as name(i, j). */
+typedef struct vicinal_rule_array {
+    const char *name;
+    const double *values; /* on the host, row by row */
+    int64_t rows, cols;   /* `rows` is 0 for one axis, whose length is `cols` */
+} vicinal_rule_array;
+
+/* An input for which the rule assigns next_NAME. All outputs are the same region, in one place. */
+typedef struct vicinal_rule_update {
+    const char *name;
+    const vicinal_view *output;
+    vicinal_number result_nodata; /* default: that of the options */
+} vicinal_rule_update;
 
 /* What happens when a rule reads a cell that is NaN, NoData or masked. */
 typedef enum vicinal_missing {
@@ -58,6 +73,21 @@ typedef struct vicinal_apply_options {
      * is missing. The output holds 0 there. Default: NULL. */
     const vicinal_view *result_mask;
     int32_t wrap_x; /* join the east and west edges, whatever the border */
+
+    const char *helpers; /* C functions, constants and macros for the rule; or NULL */
+    const vicinal_rule_array *arrays;
+    size_t array_count;
+    /* With these the rule returns nothing, and each step's results replace their inputs. */
+    const vicinal_rule_update *updates;
+    size_t update_count;
+
+    /* The layers are a third axis: the rule reads at(dz, dy, dx), and sees `layer`. `first_layer`
+     * then counts the volumes of a batch. */
+    int32_t is_volume;
+    int64_t radius_layers; /* if not −1, the default, it takes the place of `radius` across layers */
+    /* For a region of a volume: where the first layers of the inputs and the outputs lie among
+     * `whole_layers`. All are 0 for a whole volume. */
+    int64_t input_layer, output_layer, whole_layers;
 } vicinal_apply_options;
 
 /* Pass sizeof(vicinal_apply_options) as `size`. */
@@ -94,7 +124,9 @@ VICINAL_API vicinal_status vicinal_parse_missing(vicinal_context *context, const
 /* `source` is the body of a C function that returns a cell's new value. It sees at(dy, dx),
  * valid(dy, dx), RADIUS, row, col, step, rand01(), NODATA, and each parameter as a double.
  *
- * A mistake in the source, a read beyond the radius, a crash, a value that the output must hold
+ * With `updates` it assigns next_NAME for each of them instead, and `output` must be NULL.
+ *
+ * A mistake in the source, a read beyond the radius or an array, a crash, a value that the output must hold
  * exactly and cannot, and a valid result that equals the NoData give VICINAL_ERROR_ARGUMENT. A
  * missing result that the output has no way to mark gives VICINAL_ERROR_ROOM. An input region must
  * reach steps · radius beyond the output. `options` may be NULL.

@@ -60,6 +60,23 @@ static bool take_scalar(const char *name, PyObject *object, vicinal_option *opti
                                     : py_take_number(name, object, &option->number));
 }
 
+static bool take_array(py_call *call, PyObject *object, vicinal_option *option) {
+    const vicinal_grid *grid = py_take_grid(call, object, false);
+    vicinal_view *view = grid ? py_allocate(call, 1, sizeof *view) : NULL;
+    if (view) {
+        *view = py_view_of(grid);
+    }
+    option->array = view;
+    return view;
+}
+
+/* NumPy's scalars have buffers too, but no length. */
+static bool is_array(PyObject *object) {
+    const bool has_length = PyObject_CheckBuffer(object) && PySequence_Check(object) && !PyBytes_Check(object) && !PyUnicode_Check(object) && PySequence_Size(object) >= 0;
+    PyErr_Clear();
+    return has_length;
+}
+
 /* The items are copied, since another thread may change a list or a dict during the call. */
 static bool take_items(py_call *call, PyObject *object, vicinal_option *option) {
     const bool are_named = PyDict_Check(object);
@@ -70,31 +87,20 @@ static bool take_items(py_call *call, PyObject *object, vicinal_option *option) 
     bool ok = items;
     for (Py_ssize_t i = 0; ok && i < count; i++) {
         PyObject *item = PyTuple_GetItem(all, i);
+        PyObject *value = are_named ? PyTuple_GetItem(item, 1) : item;
         ok = (!are_named || py_take_text(option->name, PyTuple_GetItem(item, 0), &items[i].name)) &&
-             take_scalar(option->name, are_named ? PyTuple_GetItem(item, 1) : item, &items[i]);
+             (are_named && is_array(value) ? take_array(call, value, &items[i]) : take_scalar(option->name, value, &items[i]));
     }
     option->items = items;
     option->item_count = (size_t)count;
     return ok;
 }
 
-/* NumPy's scalars have buffers too, but no length. */
 static bool take_any(py_call *call, PyObject *object, vicinal_option *option) {
     if (PyTuple_Check(object) || PyList_Check(object) || PyDict_Check(object)) {
         return take_items(call, object, option);
     }
-    if (!PyObject_CheckBuffer(object) || !PySequence_Check(object) || PyBytes_Check(object) ||
-        PyUnicode_Check(object) || PySequence_Size(object) < 0) {
-        PyErr_Clear();
-        return take_scalar(option->name, object, option);
-    }
-    const vicinal_grid *grid = py_take_grid(call, object, false);
-    vicinal_view *view = grid ? py_allocate(call, 1, sizeof *view) : NULL;
-    if (view) {
-        *view = py_view_of(grid);
-    }
-    option->array = view;
-    return view;
+    return is_array(object) ? take_array(call, object, option) : take_scalar(option->name, object, option);
 }
 
 bool py_take_option(py_call *call, const char *name, vicinal_option_type type, PyObject *object,

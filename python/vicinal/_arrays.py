@@ -436,17 +436,20 @@ def _wrap(value: Any, argument: str) -> Array:
 
 
 class Outs:
-    """The caller's `out`, for one result or for a pair."""
+    """The caller's `out`, for one result, for a pair, or for each of a rule's `updates`."""
 
-    def __init__(self, out: Any, source: Array, is_pair: bool) -> None:
+    def __init__(self, out: Any, source: Array, is_pair: bool, updates: Any = None) -> None:
         if is_pair and not (isinstance(out, tuple | list) and len(out) == 2):
             raise TypeError("out must be a pair of arrays, for gx and gy")
+        if updates and not (isinstance(out, dict) and out.keys() == set(updates)):
+            raise TypeError("out must be a dict with an array for each name in updates")
+        outs = [out[name] for name in updates] if updates else out if is_pair else [out]
         self._source = source
-        self._outs = [self._take(each) for each in out] if is_pair else [self._take(out)]
+        self._outs = [self._take(each) for each in outs]
         _, given, self.first = self._outs[0]
         self.is_masked = given.is_masked
-        if is_pair:
-            self.first.follow(self._outs[1][2])
+        for _, _, other in self._outs[1:]:
+            self.first.follow(other)
 
     def _take(self, out: Any) -> tuple[Any, Array, Array]:
         """Itself, wrapped, and the array that is written in its place."""

@@ -114,7 +114,7 @@ def compute_any(
     maker: _arrays.Array | _arrays.Outs = source
     stream, flags, dtype = source.stream(), source.flags, None
     if given.get("out") is not None:
-        maker = _arrays.Outs(given["out"], source, operation == "gradient")
+        maker = _arrays.Outs(given["out"], source, operation == "gradient", given.get("updates"))
         stream, dtype = stream if source.on_gpu else maker.first.stream(), maker.first.type
         flags = FINISHES_ALL | (TAKES_MASKS if maker.is_masked else KEEPS_PLAN)
     for other in sources[1:]:

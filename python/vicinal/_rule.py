@@ -1,7 +1,9 @@
 """The user's own rule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from vicinal import _arrays, _call, _images, _kinds, _missing
 
@@ -15,15 +17,53 @@ def _name_inputs(a: Mapping[str, Any], nodata: Any) -> _call.Arguments:
     return {"a": list(a.values()), "names": tuple(a), "nodata": None, "layer_nodata": each}
 
 
+def _parameter(name: str, value: Any) -> Any:
+    """A number as it is, and an array as a dense copy in float64 on the host."""
+    if not isinstance(name, str) or isinstance(value, str):
+        raise TypeError(f"params[{name!r}] must be a number with a name, not {value!r}")
+    if not isinstance(value, list | tuple | range) and not getattr(value, "ndim", 0):
+        return value
+    if np.ma.is_masked(value):
+        raise ValueError(f"params[{name!r}] has masked values: fill them first")
+    if hasattr(value, "__cuda_array_interface__"):
+        value = value.cpu() if hasattr(value, "cpu") else value.get()
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"params[{name!r}] must hold real numbers, not {array.dtype}")
+    if array.ndim > 2:
+        raise ValueError(f"params[{name!r}] must have one or two axes, not {array.ndim}")
+    return np.array(array, np.float64, order="C")
+
+
+def _updated_names(a: Any, updates: Sequence[str]) -> tuple[str, ...]:
+    if not isinstance(a, Mapping):
+        raise TypeError("updates names inputs, so a must be a dict of arrays")
+    names = (updates,) if isinstance(updates, str) else tuple(updates)
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"updates must be a list of the names of inputs, not {updates!r}")
+    return names
+
+
+def _as_fields(a: Mapping[str, Any], names: Sequence[str], results: list[Any]) -> dict[str, Any]:
+    """A DataArray keeps the name of its own input."""
+    for name, result in zip(names, results, strict=True):
+        if hasattr(result, "dims"):
+            result.name = getattr(a[name], "name", None)
+    return dict(zip(names, results, strict=True))
+
+
 def apply(
     a: Any,
     source: str,
-    radius: int | tuple[int, int],
+    radius: int | tuple[int, int] | tuple[int, int, int],
     *,
     dtype: Any = None,
     border: str = "nearest",
     steps: int = 1,
-    params: Mapping[str, float] | None = None,
+    params: Mapping[str, Any] | None = None,
+    updates: Sequence[str] | None = None,
+    helpers: str | None = None,
+    volume: bool = False,
     seed: int | None = None,
     first_step: int = 0,
     nodata: _missing.NoData | Mapping[str, _missing.NoData] = None,
@@ -46,12 +86,18 @@ def apply(
             first is also `at`. Leading axes are a batch.
         source: The body of a C function that returns a cell's new value. It sees `at(dy, dx)`,
             `valid(dy, dx)`, `RADIUS`, `row`, `col`, `step`, `rand01()`, `NODATA` and `params`.
-        radius: How far the rule may read, or that as (rows, cols). To read further is an error.
+        radius: How far the rule may read, or that as (rows, cols) or (layers, rows, cols). To read
+            further is an error.
         dtype: Of the result. An integer type drops the fraction, and stops at its limits. By
             default it is the input's, and a value that this cannot hold exactly is an error.
         border: "nearest", "constant", "reflect", "mirror", "wrap", or "skip" for 0 on the rim.
         steps: Each step's result is the next one's first input.
-        params: Numbers that the rule sees as doubles. Changing one does not compile it again.
+        params: Numbers that the rule sees as doubles, and arrays that it reads as `w(i)` or
+            `w(i, j)`. Changing a value does not compile it again.
+        updates: Names of inputs. The rule assigns `next_NAME` for each instead of returning, and
+            the result is a dict, as `out` then is. An input that it does not assign keeps its value.
+        helpers: C functions, constants and macros that the rule may use.
+        volume: The last three axes are a volume: the rule reads `at(dz, dy, dx)`, and sees `layer`.
         seed: For `rand01()`; by default each call draws a fresh one.
         first_step: The number of the first step, to continue a run.
         nodata: A value that is missing, as NaN and masked cells are; or a dict with one for each
@@ -74,11 +120,12 @@ def apply(
     if isinstance(a, Mapping):
         given |= _name_inputs(a, nodata)
     # A rule that cannot draw gets no fresh seed, so that equal calls make equal Dask graphs.
-    if not isinstance(source, str) or "rand01" in source or "##" in source:
+    code = f"{source} {helpers}"
+    if "rand01" in code or "##" in code:
         given["seed"] = _call.settled_seed(seed)
-    given["param"] = dict(given.pop("params") or {})
-    for name, value in given["param"].items():
-        if not isinstance(name, str) or isinstance(value, str):
-            raise TypeError(f"params[{name!r}] must be a number with a name, not {value!r}")
+    given["param"] = {k: _parameter(k, value) for k, value in (given.pop("params") or {}).items()}
     given["dtype"] = None if dtype is None else _arrays.type_name(dtype, "dtype")
-    return _kinds.run("apply", "a", given)
+    if updates is None:
+        return _kinds.run("apply", "a", given)
+    names = given["updates"] = _updated_names(a, updates)
+    return _kinds.run("apply", "a", given, pack=lambda results: _as_fields(a, names, results))

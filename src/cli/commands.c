@@ -196,10 +196,9 @@ static const cli_command jobs[] = {
      .usage = "IN OUT --rule FILE.c --radius R [options]",
      .description =
          "The rule sees at(dy, dx), valid(dy, dx), RADIUS, row, col, step, rand01(), NODATA and\n"
-         "its parameters. Unless it tests cells with valid, its result is missing where it reads "
-         "a\n"
-         "missing cell. It is compiled to native code, and runs with all your rights: use only\n"
-         "rules that you trust.",
+         "its parameters; with --volume it sees at(dz, dy, dx) and layer. Unless it tests cells\n"
+         "with valid, its result is missing where it reads a missing cell. It is compiled to\n"
+         "native code, and runs with all your rights: use only rules that you trust.",
      .example = "in.npy out.npy --rule heat.c --radius 1 --steps 100 --param k=0.2",
      .operands = 2}};
 

@@ -1,50 +1,67 @@
-/* The files of a user's rule: its source, and its further inputs. */
+/* The files of a user's rule: its source, its helpers, its further inputs and its arrays. */
 #include "files/ops/drivers.h"
 #include "files/ops/rasters.h"
 #include "files/text/text.h"
 
 #include <stdlib.h>
+#include <vicinal/rule.h>
 
 #define NAME_SIZE 128
+#define MOST_ELEMENTS (1 << 24)
+#define ARRAY_CACHE_BYTES (16 << 20)
 #define MOST_RULE_BYTES (4 << 20) /* the library's own limit is lower, but UTF-16 takes more */
 
 typedef struct rule_files {
     io_rasters rasters;
-    const char *source;
-    char *read; /* the source, if it came from a file */
+    const char *source, *helpers;
+    char *read, *read_helpers; /* those, if they came from files */
+    const char *fields[VICINAL_MAX_INPUTS];
     uint64_t seed;
     vicinal_option nodata[VICINAL_MAX_INPUTS]; /* of the layers */
     size_t nodata_count;
+    vicinal_option arrays[VICINAL_RULE_MAX_ARRAYS];
+    vicinal_view views[VICINAL_RULE_MAX_ARRAYS];
 } rule_files;
 
 /* The preprocessor may also paste a name together. */
 static bool may_use(const rule_files *rule, const char *word) {
-    return vicinal_rule_names(rule->source, word) || strstr(rule->source, "##");
+    return vicinal_rule_names(rule->source, word) || strstr(rule->source, "##") ||
+           (rule->helpers && (vicinal_rule_names(rule->helpers, word) || strstr(rule->helpers, "##")));
+}
+
+static bool is_updated(const rule_files *rule, const char *input) {
+    return vicinal_rule_names(io_option(rule->rasters.stream.job, "updates"), input);
 }
 
 static bool may_read(const rule_files *rule, const char *input) {
     char validity[NAME_SIZE + sizeof "_valid"];
     snprintf(validity, sizeof validity, "%.*s_valid", NAME_SIZE, input);
-    return may_use(rule, input) || may_use(rule, validity);
+    return may_use(rule, input) || may_use(rule, validity) || is_updated(rule, input);
 }
 
-static bool take_source(io_job *job, rule_files *rule) {
-    io_input file = {0};
-    if ((rule->source = io_option(job, "source"))) {
-        return !io_option(job, "rule") ||
-               IO_MISUSE(&job->error, "pass --rule or --source, not both");
+/* Gives the text of the option `name`, or passes that of the file which `file_option` names. */
+static bool take_text(io_job *job, const char *name, const char *file_option, const char **text, char **read) {
+    io_input file = {.path = io_option(job, file_option)};
+    if ((*text = io_option(job, name)) || !file.path) {
+        return !file.path || IO_MISUSE(&job->error, "pass --%s or --%s, not both", file_option, name);
     }
-    if (!io_require(job, "rule", &file.path) || !io_open_file(&file, &job->error)) {
+    if (!io_open_file(&file, &job->error)) {
         return false;
     }
     if (file.size > MOST_RULE_BYTES) {
         io_set_error(&job->error, true, "%s is too large for a rule", file.path);
     } else {
-        rule->source = rule->read = io_read_text(&file, &job->error);
+        *text = *read = io_read_text(&file, &job->error);
     }
     fclose(file.file);
-    io_pass(job, (vicinal_option){"source", .text = rule->source});
-    return rule->source;
+    io_pass(job, (vicinal_option){name, .text = *text});
+    return *text;
+}
+
+static bool take_source(io_job *job, rule_files *rule) {
+    const char *path = NULL;
+    return take_text(job, "source", "rule", &rule->source, &rule->read) && (rule->source || io_require(job, "rule", &path)) &&
+           take_text(job, "helpers", "helpers_file", &rule->helpers, &rule->read_helpers);
 }
 
 /* Splits NAME=VALUE. */
@@ -124,6 +141,56 @@ static bool open_layers(io_job *job, rule_files *rule) {
     return ok && find_nodata(job, &rule->rasters.stream, NULL, &unused);
 }
 
+/* A single row or column has one axis. */
+static bool read_array(io_job *job, io_reader *reader, vicinal_view *array) {
+    const io_layout *layout = &reader->layout;
+    const int64_t count = layout->rows * layout->cols;
+    if (layout->bands != 1 || count > MOST_ELEMENTS) {
+        return IO_MISUSE(&job->error, "--array %s must hold one grid of at most %d values", reader->path, MOST_ELEMENTS);
+    }
+    double *values = io_keep(job, (size_t)count * sizeof *values);
+    if (!values || !io_read_rows(reader, 0, 0, layout->rows, values, NULL, &job->error)) {
+        return false;
+    }
+    const double nodata = io_stored_value(layout->nodata, layout->type);
+    /* From the end, a value covers only cells that are done with. */
+    for (int64_t i = count - 1; i >= 0; i--) {
+        const double value = io_cell_value(reader, values, i);
+        values[i] = value == nodata ? NAN : value;
+    }
+    const bool is_line = layout->rows == 1 || layout->cols == 1;
+    *array = vicinal_host_view(values, VICINAL_FLOAT64, is_line ? 1 : layout->rows, is_line ? count : layout->cols);
+    array->row_stride = is_line ? 0 : array->row_stride;
+    return true;
+}
+
+/* Adds each --array to the parameters that are passed. */
+static bool read_arrays(io_job *job, rule_files *rule) {
+    const io_read_options options = {.cache_bytes = ARRAY_CACHE_BYTES};
+    size_t count = 0;
+    for (const io_given *given = job->given; given < job->given + job->given_count; given++) {
+        if (strcmp(given->name, "array") != 0) {
+            continue;
+        }
+        if (count == VICINAL_RULE_MAX_ARRAYS) {
+            return IO_MISUSE(&job->error, "more than %d of --array", VICINAL_RULE_MAX_ARRAYS);
+        }
+        vicinal_option *item = &rule->arrays[count];
+        vicinal_view *view = &rule->views[count++];
+        io_reader *reader = split(job, given, "FILE", item) ? io_open_path(job, item->text, options) : NULL;
+        const bool ok = reader && read_array(job, reader, view);
+        io_close(reader);
+        if (!ok) {
+            return false;
+        }
+        *item = (vicinal_option){item->name, .array = view};
+    }
+    if (count) {
+        job->passed[job->passed_count++] = (vicinal_option){"param", .items = rule->arrays, .item_count = count};
+    }
+    return true;
+}
+
 static bool check_steps(io_job *job, const rule_files *rule) {
     const bool draws = may_use(rule, "rand01");
     if (io_option(job, "seed") && !draws) {
@@ -149,22 +216,30 @@ static bool check_names(io_job *job, const rule_files *rule) {
                                  name);
         }
     }
-    bool ok = true;
-    for (size_t i = 0; ok && i < job->given_count; i++) {
-        vicinal_option param = {0};
-        ok = strcmp(job->given[i].name, "param") != 0 ||
-             (split(job, &job->given[i], "NUMBER", &param) &&
-              (may_use(rule, param.name) ||
-               IO_MISUSE(&job->error, "--param has no effect: the rule does not use '%s'",
-                         param.name)));
+    for (const io_given *given = job->given; given < job->given + job->given_count; given++) {
+        char name[NAME_SIZE];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(given->text, "="), given->text);
+        if ((strcmp(given->name, "param") == 0 || strcmp(given->name, "array") == 0) && !may_use(rule, name)) {
+            return IO_MISUSE(&job->error, "--%s has no effect: the rule does not use '%s'", given->name, name);
+        }
     }
-    return ok;
+    return true;
 }
 
+/* Updated fields are bands with their names. The input's colors stay only with its own results. */
 static bool begin(io_rasters *rasters, io_layout *layout) {
+    const io_stream *stream = &rasters->stream;
     const io_layout *input = &rasters->reader->layout;
-    if (layout->type == input->type) {
+    const char *updates = io_option(stream->job, "updates");
+    const char *own = stream->sources->name;
+    if (layout->type == input->type && (!updates || (own && strcmp(updates, own) == 0))) {
         layout->palette = input->palette;
+    }
+    if (updates && rasters->bands == 1) {
+        rasters->band_names = ((rule_files *)rasters)->fields;
+        for (int i = 0; i < stream->result_count; i++) {
+            rasters->band_names[i] = stream->plan.results[i].name;
+        }
     }
     const rule_files *rule = (const rule_files *)rasters;
     return check_steps(rasters->stream.job, rule) && check_names(rasters->stream.job, rule);
@@ -180,18 +255,21 @@ static bool run(io_job *job) {
     rule_files rule = {0};
     io_rasters *rasters = &rule.rasters;
     bool ok = take_source(job, &rule) && io_open_rasters(job, rasters, IO_AS_STORED) &&
-              open_layers(job, &rule);
+              open_layers(job, &rule) && read_arrays(job, &rule);
     rasters->other_input = io_option(job, "rule");
     rasters->begin = begin;
     rasters->summarize = ok && may_use(&rule, "rand01") ? summarize : NULL;
     ok = ok && (!rasters->summarize || io_take_seed(job, &rule.seed)) && io_run_rasters(rasters);
     io_close_rasters(rasters);
     free(rule.read);
+    free(rule.read_helpers);
     return ok;
 }
 
 static const vicinal_option_info options[] = {
     {IO_OPTION(TEXT, "rule", "FILE", "the body of a C function that returns a cell's new value")},
+    {IO_OPTION(TEXT, "helpers_file", "FILE", "a file that holds the helpers")},
+    {IO_OPTION(ANY, "array", "NAME=FILE", "a parameter from a file, read as NAME(i) or NAME(i, j); may be repeated"), .flags = VICINAL_OPTION_REPEATS},
     {IO_OPTION(ANY, "layer", "NAME=FILE", "a further input, read as NAME(dy, dx); may be repeated"),
      .flags = VICINAL_OPTION_REPEATS},
     {IO_OPTION(TEXT, "name", "NAME", "a name for IN, beside `at`")},

@@ -20,6 +20,11 @@ static const char *find_line(const char *text, int line) {
     return text + strspn(text, " \t");
 }
 
+/* It is also the name of the file that the compilers see. */
+static const char *title_of(const vc_rule_text *text) {
+    return text->kind == VC_TEXT_HELPERS ? "helpers" : "rule";
+}
+
 vicinal_status vc_rule_blame(vicinal_context *context, const vc_rule_text *text, int line,
                              const char *format, ...) {
     char cause[300];
@@ -27,16 +32,21 @@ vicinal_status vc_rule_blame(vicinal_context *context, const vc_rule_text *text,
     va_start(arguments, format);
     vc_format_message(cause, sizeof cause, format, arguments);
     va_end(arguments);
+    if (line < 0 && text->helpers) {
+        text = text->helpers;
+        line = -line;
+    }
+    const char *title = title_of(text);
     const char *quoted = find_line(text->given, line);
     if (!quoted) { /* the rule has renumbered its lines */
-        return VC_BAD_ARGUMENT(context, "rule: %s", cause);
+        return VC_BAD_ARGUMENT(context, "%s: %s", title, cause);
     }
     const int whole = (int)strcspn(quoted, "\r\n");
     int length = (int)vc_min(whole, MOST_QUOTED);
     while (length > 0 && (quoted[length] & 0xc0) == 0x80) { /* within a UTF-8 character */
         length--;
     }
-    return VC_BAD_ARGUMENT(context, "rule, line %d: %s: `%.*s%s`", line, cause, length, quoted,
+    return VC_BAD_ARGUMENT(context, "%s, line %d: %s: `%.*s%s`", title, line, cause, length, quoted,
                            length < whole ? "..." : "");
 }
 
@@ -84,10 +94,12 @@ vicinal_status vc_rule_diagnose(vicinal_context *context, const vc_rule_text *te
         snprintf(message, sizeof message, "%.*s", (int)strcspn(at, "\n"), at);
         const char *error = strstr(message, ": error");
         const char *undefined = strstr(message, "undefined reference");
-        if (error && strncmp(message, "rule", 4) == 0 && strchr(":(", message[4])) {
+        const vc_rule_text *part = text->helpers && *message == 'h' ? text->helpers : text;
+        const size_t length = strlen(title_of(part));
+        if (error && strncmp(message, title_of(part), length) == 0 && strchr(":(", message[length])) {
             const char *cause = error + 1 + strcspn(error + 1, ":");
-            const int line = line_at_fault(text, (int)strtol(message + 5, NULL, 10), cause);
-            return vc_rule_blame(context, text, line, "%s", cause + strspn(cause, ": "));
+            const int line = line_at_fault(part, (int)strtol(message + length + 1, NULL, 10), cause);
+            return vc_rule_blame(context, part, line, "%s", cause + strspn(cause, ": "));
         }
         if (undefined || (undefined = strstr(message, "Unresolved extern"))) {
             return VC_BAD_ARGUMENT(context, "rule: %s", undefined);

@@ -3,9 +3,8 @@
  * An integer result that has no NoData keeps all its type's values until it meets a missing cell.
  * Then the caller gets a mask if it takes one, and otherwise the type's last value becomes the
  * NoData. */
-#include "call/options.h"
-
-#include <vicinal/rule.h>
+#include "ops/apply/params.h"
+#include "ops/apply/plan.h"
 
 #define MISSING_POLICIES "auto spread raw"
 
@@ -19,9 +18,10 @@ vicinal_status vicinal_parse_missing(vicinal_context *context, const char *text,
 typedef struct apply_call {
     vicinal_apply_options options;
     const char *source;
-    const vicinal_option *radius;
+    const vicinal_option *radius, *updates;
     vicinal_type dtype;
-    int64_t radii[2];
+    int64_t radii[3]; /* of layers, rows and columns */
+    vicinal_rule_update *fields; /* the options' updates */
     bool wraps_x;
 } apply_call;
 
@@ -30,15 +30,19 @@ static const vicinal_option_info options[] = {
                "the body of a C function that returns a cell's new value"),
      .flags = VICINAL_OPTION_REQUIRED | VICINAL_OPTION_NO_FLAG},
     {VC_OPTION(ANY, apply_call, radius, "radius", "R",
-               "how far the rule reads, in cells; 0x31 is 0 rows and 31 columns"),
+               "how far the rule reads, in cells; 0x31 is rows x columns, and 1x2x2 has layers too"),
      .flags = VICINAL_OPTION_REQUIRED},
     {VC_OPTION(INTEGER, apply_call, options.steps, "steps", "N",
                "apply it so many times over (default 1)")},
+    {VC_OPTION(SWITCH, apply_call, options.is_volume, "volume", NULL,
+               "the layers are a third axis: the rule reads at(dz, dy, dx)")},
+    {VC_OPTION(ANY, apply_call, updates, "updates", "A,B", "the inputs for which the rule assigns next_A and next_B, instead of returning")},
+    {VC_OPTION(TEXT, apply_call, options.helpers, "helpers", "C", "C functions that the rule may call")},
     {.name = "param",
      .type = VICINAL_TAKES_ANY,
      .flags = VICINAL_OPTION_REPEATS,
      .value = "NAME=NUMBER",
-     .help = "a double that the rule sees; may be repeated",
+     .help = "a double that the rule sees, or an array such as 1,2,3; may be repeated",
      .offset = VC_NO_FIELD},
     {VC_OPTION(TYPE, apply_call, dtype, "dtype", "TYPE",
                "of the result, which is cut to fit (default: that of IN, which must hold it)")},
@@ -66,33 +70,35 @@ static void set_defaults(void *room) {
     a->options.wrap_x = -1;
 }
 
-static vicinal_status take_params(vc_call *call, apply_call *a) {
+static vicinal_status take_radii(vc_call *call, apply_call *a) {
     vc_list list;
-    VC_TRY(vc_take_named(call, "param", "NAME=NUMBER", &list));
-    vicinal_rule_param *params = vc_call_allocate(call, list.count, sizeof *params);
-    for (size_t i = 0; params && i < list.count; i++) {
-        char text[VC_SPELLED_SIZE];
-        params[i].name = list.items[i].name;
-        const vicinal_status status =
-            vc_take_real(call->context, "", &list.items[i], &params[i].value);
-        if (status != VICINAL_OK) {
-            return VC_FAIL(call->context, status, "the parameter '%.80s' must be a number, not %s",
-                           params[i].name, vc_spell_value(&list.items[i], text));
+    VC_TRY(vc_take_list(call, a->radius, "xX,", &list));
+    if (!a->options.is_volume || (list.count == 1 && !a->radius->items)) {
+        VC_TRY(vc_take_sides(call, a->radius, a->radii + 1));
+        a->radii[0] = a->options.is_volume ? a->radii[1] : 0;
+    } else if (list.count == 3) {
+        for (int i = 0; i < 2; i++) {
+            const vicinal_option pair = {a->radius->name, .items = list.items + i, .item_count = 2};
+            VC_TRY(vc_take_sides(call, &pair, a->radii + i));
         }
+    } else {
+        return VC_BAD_ARGUMENT(call->context, "in a volume, --radius must be one number, or three for layers, rows and columns");
     }
-    a->options.params = params;
-    a->options.param_count = list.count;
-    return params ? VICINAL_OK : VICINAL_ERROR_MEMORY;
+    a->options.radius_layers = a->radii[0];
+    a->options.radius_rows = a->radii[1];
+    return a->radii[0] < 0 || a->radii[1] < 0 || a->radii[2] < 0 ? VC_BAD_ARGUMENT(call->context, "--radius must not be negative") : VICINAL_OK;
+}
+
+static void list_names(const vc_call *call, const char *names[VICINAL_MAX_INPUTS]) {
+    for (int i = 0; i < call->input_count; i++) {
+        names[i] = call->request.inputs[i].name;
+    }
 }
 
 static bool spreads_missing(const vc_call *call, const apply_call *a) {
     const char *names[VICINAL_MAX_INPUTS];
-    for (int i = 0; i < call->input_count; i++) {
-        names[i] = call->request.inputs[i].name;
-    }
-    return a->options.missing == VICINAL_MISSING_AUTO
-               ? !vicinal_rule_handles_missing(a->source, names, (size_t)call->input_count)
-               : a->options.missing == VICINAL_MISSING_SPREAD;
+    list_names(call, names);
+    return vc_rule_spreads(a->options.missing, a->source, a->options.helpers, names, call->input_count);
 }
 
 /* Pieces that must keep their plan have to agree on a NoData before any cell is seen. */
@@ -102,50 +108,107 @@ static bool needs_spare(const vc_call *call, const apply_call *a) {
         states_missing |= call->inputs[i].grid.mask || call->inputs[i].nodata.kind;
     }
     if (call->request.flags & VICINAL_KEEPS_PLAN) {
-        return call->is_in_pieces && states_missing && spreads_missing(call, a);
+        return call->is_in_pieces && states_missing && (a->updates || spreads_missing(call, a));
     }
     return call->state->lacks_nodata;
 }
 
-/* The preprocessor may also paste a name together. */
-static bool knows_place(const char *source) {
-    return vicinal_rule_names(source, "row") || vicinal_rule_names(source, "col") ||
-           vicinal_rule_names(source, "rand01") || strstr(source, "##");
+static bool knows_place(const apply_call *a) {
+    const char *helpers = a->options.helpers;
+    return vc_rule_may_use(a->source, helpers, "row") || vc_rule_may_use(a->source, helpers, "col") ||
+           vc_rule_may_use(a->source, helpers, "rand01");
+}
+
+/* Adds the result that takes the place of input `n`, and completes its `result_nodata`. */
+static void plan_result(vc_call *call, const char *name, int n, vicinal_type type, vicinal_number *result_nodata) {
+    const vc_settled_input *input = &call->inputs[n];
+    vicinal_number nodata = vicinal_apply_result_nodata(input->type, type, input->nodata, *result_nodata);
+    if (!nodata.kind && needs_spare(call, call->options)) {
+        nodata = *result_nodata = vicinal_apply_spare_nodata(type);
+    }
+    vc_plan_grid(call, name, type, nodata)->may_be_missing = true;
+}
+
+/* The bands of a file share one type and one NoData, which is the first that a field has. */
+static vicinal_status join_fields(vc_call *call, apply_call *a) {
+    vicinal_result *results = call->plan->results;
+    vicinal_number nodata = results->nodata;
+    for (int f = 1; f < call->plan->result_count; f++) {
+        if (results[f].type != results->type) {
+            return VC_BAD_ARGUMENT(call->context, "the bands of a file have one type, but %s is %s and %s is %s: pass --dtype",
+                                   results->name, vicinal_type_name(results->type), results[f].name, vicinal_type_name(results[f].type));
+        }
+        nodata = nodata.kind ? nodata : results[f].nodata;
+    }
+    for (int f = 0; !vc_type_is_float(results->type) && f < call->plan->result_count; f++) {
+        results[f].nodata = a->fields[f].result_nodata = nodata;
+    }
+    return VICINAL_OK;
+}
+
+static vicinal_status plan_fields(vc_call *call, apply_call *a) {
+    const char *names[VICINAL_MAX_INPUTS];
+    uint32_t taken = 0;
+    vc_list list;
+    list_names(call, names);
+    VC_TRY(vc_take_list(call, a->updates, ",", &list));
+    if (list.count == 0) {
+        return VC_BAD_ARGUMENT(call->context, "--updates must list at least one input");
+    }
+    if (!(a->fields = vc_call_allocate(call, list.count, sizeof *a->fields))) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    a->options.update_count = list.count;
+    for (size_t f = 0; f < list.count; f++) {
+        int n = 0;
+        VC_TRY(vc_rule_find_update(call->context, names, call->input_count, list.items[f].text, &taken, &n));
+        a->fields[f] = (vicinal_rule_update){names[n], NULL, a->options.result_nodata};
+        plan_result(call, names[n], n, a->dtype ? a->dtype : call->inputs[n].type, &a->fields[f].result_nodata);
+    }
+    return call->request.flags & VICINAL_JOINS_RESULTS ? join_fields(call, a) : VICINAL_OK;
+}
+
+static vicinal_status plan_halo(vc_call *call, apply_call *a) {
+    static const vicinal_role roles[] = {VICINAL_ROLE_Z, VICINAL_ROLE_Y, VICINAL_ROLE_X};
+    const vicinal_apply_options *o = &a->options;
+    const vicinal_grid *grid = &call->inputs->grid;
+    int64_t reach[VC_COUNT(roles)];
+    for (int i = 0; i < VC_COUNT(roles); i++) {
+        const int64_t whole = vc_whole(grid, vc_spatial_axis(grid, roles[i]));
+        reach[i] = (int64_t)fmin((double)o->steps * (double)a->radii[i], (double)whole);
+    }
+    call->plan->is_local = call->is_describing && call->input_count == 1 && !o->is_volume && !a->updates && !knows_place(a);
+    VC_TRY(vc_plan_wrapping(call, o->wrap_x, 0, &a->wraps_x));
+    vc_plan_halo(call, reach[1], reach[2], o->border, a->wraps_x);
+    if (o->is_volume) {
+        vc_plan_reach(call, VICINAL_ROLE_Z, reach[0], o->border == VICINAL_BORDER_WRAP);
+    }
+    return VICINAL_OK;
 }
 
 static vicinal_status plan(vc_call *call) {
     apply_call *a = call->options;
     vicinal_apply_options *o = &a->options;
     const vicinal_grid *grid = &call->inputs->grid;
-    const vicinal_type input = call->inputs->type;
-    const vicinal_type type = a->dtype                    ? a->dtype
-                              : call->request.output_type ? call->request.output_type
-                                                          : input;
-    VC_TRY(vc_take_sides(call, a->radius, a->radii));
-    VC_TRY(take_params(call, a));
-    if (a->radii[0] < 0 || a->radii[1] < 0) {
-        return VC_BAD_ARGUMENT(call->context, "--radius must not be negative");
+    if (o->is_volume && vc_spatial_axis(grid, VICINAL_ROLE_Z) == VC_NO_AXIS) {
+        return VC_BAD_ARGUMENT(call->context, "a volume needs three axes other than those of time, bands and colors, which %s lacks", vc_label(grid));
     }
-    o->radius_rows = a->radii[0];
+    call->is_volume = o->is_volume;
+    VC_TRY(take_radii(call, a));
+    VC_TRY(vc_rule_take_params(call, o));
     o->saturate = a->dtype != 0;
     o->name = call->request.inputs->name;
     o->nodata = call->inputs->nodata;
-    vicinal_number nodata = vicinal_apply_result_nodata(input, type, o->nodata, o->result_nodata);
-    if (!nodata.kind && needs_spare(call, a)) {
-        nodata = o->result_nodata = vicinal_apply_spare_nodata(type);
+    if (a->updates) {
+        VC_TRY(plan_fields(call, a));
+    } else {
+        const vicinal_type asked = a->dtype ? a->dtype : call->request.output_type;
+        plan_result(call, "result", 0, asked ? asked : call->inputs->type, &o->result_nodata);
     }
-    vc_plan_grid(call, "result", type, nodata)->may_be_missing = true;
-    int64_t reach[2];
-    for (int i = 0; i < 2; i++) {
-        const int64_t whole =
-            vc_whole(grid, vc_spatial_axis(grid, i ? VICINAL_ROLE_X : VICINAL_ROLE_Y));
-        reach[i] = (int64_t)fmin((double)o->steps * (double)a->radii[i], (double)whole);
+    for (int f = 0; o->steps > 1 && f < call->plan->result_count; f++) {
+        call->plan->scratch += vc_type_size(call->plan->results[f].type);
     }
-    call->plan->is_local = call->is_describing && call->input_count == 1 && !knows_place(a->source);
-    VC_TRY(vc_plan_wrapping(call, o->wrap_x, 0, &a->wraps_x));
-    vc_plan_halo(call, reach[0], reach[1], o->border, a->wraps_x);
-    call->plan->scratch = o->steps > 1 ? vc_type_size(type) : 0;
-    return VICINAL_OK;
+    return plan_halo(call, a);
 }
 
 static vicinal_status run(vc_call *call, const vc_views *views) {
@@ -161,11 +224,23 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
     o.mask = views->masks[0];
     o.wrap_x = a->wraps_x;
     o.first_layer = views->first_layer;
+    if (o.is_volume) {
+        o.input_layer = views->input_layer;
+        o.output_layer = views->output_layer;
+        o.whole_layers = views->whole_layers;
+    }
+    if (a->updates) {
+        for (size_t f = 0; f < o.update_count; f++) {
+            a->fields[f].output = &views->outputs[f];
+        }
+        o.updates = a->fields;
+        return vicinal_apply(call->context, views->inputs, NULL, a->source, a->radii[2], &o);
+    }
     const bool may_mask =
         !call->plan->results->nodata.kind && o.steps <= 1 && vc_takes_mask(call, 0);
     if (!may_mask || !call->outputs->mask) {
         const vicinal_status status =
-            vicinal_apply(call->context, views->inputs, views->outputs, a->source, a->radii[1], &o);
+            vicinal_apply(call->context, views->inputs, views->outputs, a->source, a->radii[2], &o);
         if (status != VICINAL_ERROR_ROOM || !may_mask) {
             return status;
         }
@@ -173,7 +248,7 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
     vicinal_view mask;
     VC_TRY(vc_output_mask(call, views, 0, &mask));
     o.result_mask = &mask;
-    return vicinal_apply(call->context, views->inputs, views->outputs, a->source, a->radii[1], &o);
+    return vicinal_apply(call->context, views->inputs, views->outputs, a->source, a->radii[2], &o);
 }
 
 static const vicinal_port inputs = {.name = "input", .kind = VICINAL_KIND_GRID, .repeats = true};

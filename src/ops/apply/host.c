@@ -14,7 +14,6 @@ typedef struct rule_call {
     /* These are set for an attempt at one row, whose faults do not count. */
     vc_row_function *row;
     int64_t y;
-    void *results;
 } rule_call;
 
 /* Set only while this thread runs a rule's own code. */
@@ -42,12 +41,12 @@ static bool enter_row(vc_escape *escape, void *argument) {
     rule_call *call = argument;
     call->escape = escape;
     running = call;
-    return call->row(call->argument, call->y, call->results);
+    return call->row(call->argument, call->y);
 }
 
-static bool attempt(vc_row_function *row, const vc_rule_rows *job, int64_t y, void *results) {
+static bool attempt(vc_row_function *row, const vc_rule_rows *job, int64_t y) {
     rule_call *outer = running;
-    rule_call call = {NULL, outer->rule, outer->worker, job, row, y, results};
+    rule_call call = {NULL, outer->rule, outer->worker, job, row, y};
     const bool is_done = vc_call_with_escape(enter_row, &call);
     running = outer;
     return is_done;
@@ -88,9 +87,13 @@ typedef struct host_march {
 static vicinal_status load(vicinal_context *context, const vc_grid *grid, host_march *w) {
     static const char *const defines[] = {"#define VC_LEAST_SIZE 1\n", "#define VC_LEAST_SIZE 2\n",
                                           "#define VC_LEAST_SIZE 4\n"};
-    int least = vc_type_size(grid->targets[0].type);
+    const vc_rule_plan *plan = grid->plan;
+    int least = sizeof(double);
+    for (int f = 0; f < plan->field_count; f++) {
+        least = (int)vc_min(least, vc_type_size(plan->fields[f].target.type));
+    }
     for (int n = 0; n <= grid->other_count; n++) {
-        least = (int)vc_min(least, vc_type_size(vc_rule_source_at(grid, n)->type));
+        least = (int)vc_min(least, vc_rule_source_size(grid, n));
     }
     const vc_recipe recipe = {.context = context,
                               .grid = grid,

@@ -1,6 +1,7 @@
 /* Many steps, taken as passes that alternate between two buffers (the "states"). Each pass computes
  * only the region that the remaining steps need. For a part of the output that region is a cone,
  * which narrows by the radius at each step. For the whole output it is just the grid. */
+#include "base/block.h"
 #include "engine/view.h"
 #include "ops/apply/plan.h"
 
@@ -13,30 +14,52 @@ static int64_t reach(int64_t steps, int64_t radius, const vc_axis *axis) {
 void vc_rule_measure(vc_grid *grid) {
     const vc_rule_plan *plan = grid->plan;
     const double steps = (double)plan->steps;
-    const double window = (double)((2 * plan->radius_rows + 1) * (2 * plan->radius_cols + 1));
+    const double window = (double)((2 * plan->radius_layers + 1) * (2 * plan->radius_rows + 1) * (2 * plan->radius_cols + 1));
     const double tokens = (double)plan->text->tokens * (plan->text->has_loops ? window : 1);
+    grid->reach_layers = reach(plan->steps, plan->radius_layers, &grid->z);
     grid->reach_rows = reach(plan->steps, plan->radius_rows, &grid->source.y);
     grid->reach_cols = reach(plan->steps, plan->radius_cols, &grid->source.x);
-    const double cone = (double)(2 * grid->reach_rows + 1) * (double)(2 * grid->reach_cols + 1);
+    const double cone = (double)(2 * grid->reach_layers + 1) * (double)(2 * grid->reach_rows + 1) * (double)(2 * grid->reach_cols + 1);
     grid->cpu_cost = steps * (0.1 + tokens * (plan->text->has_loops ? 0.01 : 0.002));
     grid->reference_cost = (10 + tokens) * (1 + (steps - 1) * cone / 2) + 5e3 * steps;
 }
 
+static vc_source *source_at(vc_grid *grid, int n) { return n == 0 ? &grid->source : &grid->others[n - 1]; }
+
 bool vc_rule_advance(vc_grid *grid, vc_rule_plan *plan) {
-    const vicinal_type type = grid->targets[0].type;
     vc_rule_values *values = &plan->values;
-    const bool has_nodata = plan->policy.has_result_nodata;
-    const bool differs = grid->source.type != type || plan->masks[0] != 0 ||
-                         (plan->has_nodata & 1) != has_nodata ||
-                         (has_nodata && values->nodata[0] != values->result_nodata);
-    grid->other_count -= plan->masks[0] != 0;
-    grid->source.type = type;
-    grid->source.swapped = false;
+    bool differs = false;
+    for (int f = 0; f < plan->field_count; f++) {
+        const vc_rule_field *field = &plan->fields[f];
+        const int n = field->input;
+        vc_source *source = source_at(grid, n);
+        differs |= source->type != field->target.type || plan->masks[n] != n ||
+                   (plan->has_nodata >> n & 1) != field->has_nodata ||
+                   (field->has_nodata && values->nodata[n] != values->result_nodata[f]);
+        grid->other_count -= plan->masks[n] != n;
+        source->type = field->target.type;
+        source->swapped = false;
+        plan->masks[n] = n;
+        values->nodata[n] = values->result_nodata[f];
+        plan->has_nodata = (plan->has_nodata & ~(1U << n)) | (uint32_t)field->has_nodata << n;
+    }
     grid->plan = plan;
-    plan->masks[0] = 0;
-    values->nodata[0] = values->result_nodata;
-    plan->has_nodata = (plan->has_nodata & ~1U) | has_nodata;
     return differs;
+}
+
+static bool keeps_sources(const vc_rule_plan *plan) { return plan->inputs > plan->field_count; }
+
+/* All sources of a volume share one range of layers, so a state's range must lie in one piece in the
+ * sources that stay. Where it would cross their seam, it is all that they hold. */
+static vc_axis layers_before(const vc_grid *grid, int64_t steps) {
+    const vc_rule_plan *plan = grid->plan;
+    const vc_box *box = &grid->targets[0].box;
+    if (!plan->is_volume) {
+        return (vc_axis){.length = box->layers};
+    }
+    const vc_axis *held = &grid->z;
+    const vc_axis z = vc_axis_needed(held, box->layer, box->layers, 1, reach(steps, plan->radius_layers, held));
+    return keeps_sources(plan) && vc_locate(held, z.first) + z.length > held->length ? *held : z;
 }
 
 /* The region of a state that is needed when `steps` steps remain. */
@@ -46,38 +69,67 @@ static vc_box box_before(const vc_grid *grid, int64_t steps) {
     if (steps == 0) {
         return *box;
     }
+    const vc_axis z = layers_before(grid, steps);
     const vc_axis y = vc_axis_needed(&grid->source.y, box->row, box->rows, 1,
                                      reach(steps, plan->radius_rows, &grid->source.y));
     const vc_axis x = vc_axis_needed(&grid->source.x, box->col, box->cols, 1,
                                      reach(steps, plan->radius_cols, &grid->source.x));
-    return (vc_box){0, y.first, x.first, box->layers, y.length, x.length};
+    return (vc_box){z.first, y.first, x.first, z.length, y.length, x.length};
 }
 
-static int64_t pitch_of(const vc_grid *grid, const vc_box *box) {
-    const int64_t bytes = box->cols * vc_type_size(grid->targets[0].type);
+static int64_t pitch_of(vicinal_type type, const vc_box *box) {
+    const int64_t bytes = box->cols * vc_type_size(type);
     return bytes < 8 * ROW_ALIGNMENT ? bytes : vc_round_up(bytes, ROW_ALIGNMENT);
 }
 
 typedef struct route {
     int64_t passes;
     bool starts_alone; /* the first step needs another program than the later ones */
-    bool uses_target;  /* as one of the two states */
+    bool uses_targets; /* as one of the two states */
+    size_t starts[VC_RULE_FIELDS]; /* within a state */
     size_t state_bytes, bytes;
 } route;
 
+/* A field that is not wanted ends in the second state. */
 static route find_route(const vc_marcher *marcher, const vc_grid *grid) {
     vc_rule_plan plan = *(const vc_rule_plan *)grid->plan;
     vc_grid later = *grid;
     route r = {.starts_alone = vc_rule_advance(&later, &plan)};
     r.passes = r.starts_alone + vc_ceil_div(plan.steps - r.starts_alone, marcher->most_steps);
-    const vc_target *target = &grid->targets[0];
     const vc_box widest = box_before(grid, plan.steps - 1);
-    r.uses_target = grid->target_place == marcher->place &&
-                    target->cells.col_stride == vc_type_size(target->type) &&
-                    memcmp(&widest, &target->box, sizeof widest) == 0;
-    r.state_bytes = (size_t)vc_round_up(widest.layers * widest.rows * pitch_of(grid, &widest), 256);
-    r.bytes = r.state_bytes * (size_t)vc_min(r.passes - 1, r.uses_target ? 1 : 2);
+    bool wants_all = true;
+    r.uses_targets = grid->target_place == marcher->place && memcmp(&widest, &grid->targets[0].box, sizeof widest) == 0;
+    for (int f = 0; f < plan.field_count; f++) {
+        const vc_target *target = &plan.fields[f].target;
+        wants_all &= target->cells.data != NULL;
+        r.uses_targets &= wants_all && target->cells.col_stride == vc_type_size(target->type);
+        r.starts[f] = r.state_bytes;
+        r.state_bytes += (size_t)vc_round_up(widest.layers * widest.rows * pitch_of(target->type, &widest), 256);
+    }
+    r.bytes = r.state_bytes * (size_t)(wants_all ? vc_min(r.passes - 1, r.uses_targets ? 1 : 2) : 2);
     return r;
+}
+
+/* Makes the results of a pass the sources of the next. */
+static void step_on(const vc_grid *grid, vc_grid *pass, vc_rule_plan *plan) {
+    const vc_box box = pass->targets[0].box;
+    vc_rule_advance(pass, plan);
+    if (plan->is_volume) {
+        pass->z.first = box.layer;
+        pass->z.length = box.layers;
+        for (int n = 0; n <= pass->other_count; n++) {
+            source_at(pass, n)->cells = vc_cells_from(&vc_rule_source_at(grid, n)->cells, vc_locate(&grid->z, box.layer), 0, 0);
+        }
+    }
+    for (int f = 0; f < plan->field_count; f++) {
+        vc_source *source = source_at(pass, plan->fields[f].input);
+        source->cells = plan->fields[f].target.cells;
+        source->y.first = box.row;
+        source->y.length = box.rows;
+        source->x.first = box.col;
+        source->x.length = box.cols;
+    }
+    pass->source_place = pass->target_place;
 }
 
 static vicinal_status march(const vc_marcher *marcher, const vc_grid *grid) {
@@ -97,55 +149,92 @@ static vicinal_status march(const vc_marcher *marcher, const vc_grid *grid) {
         marcher->context->part = (vc_part){first.start, first.share * (double)plan.steps};
         left -= plan.steps;
 
-        vc_target *target = &pass.targets[0];
-        *target = grid->targets[0];
-        pass.target_place = grid->target_place;
-        if (later % 2 == 1 || (later > 0 && !r.uses_target)) {
-            target->box = box_before(grid, left);
-            target->cells =
-                vc_dense_cells(memory + (later % 2 ? 0 : r.state_bytes), target->box.rows,
-                               pitch_of(grid, &target->box), vc_type_size(target->type));
-            pass.target_place = marcher->place;
+        const bool takes_state = later % 2 == 1 || (later > 0 && !r.uses_targets);
+        for (int f = 0; f < plan.field_count; f++) {
+            vc_target *target = &plan.fields[f].target;
+            *target = whole->fields[f].target;
+            if (takes_state || !target->cells.data) {
+                target->box = box_before(grid, left);
+                target->cells = vc_dense_cells(memory + (later % 2 ? 0 : r.state_bytes) + r.starts[f], target->box.rows,
+                                               pitch_of(target->type, &target->box), vc_type_size(target->type));
+            }
         }
+        pass.targets[0] = plan.fields[0].target;
+        pass.target_place = takes_state ? marcher->place : grid->target_place;
         vc_rule_measure(&pass);
         VC_TRY(marcher->pass(marcher, &pass));
-
-        vc_rule_advance(&pass, &plan);
-        pass.source.cells = target->cells;
-        pass.source.y.first = target->box.row;
-        pass.source.y.length = target->box.rows;
-        pass.source.x.first = target->box.col;
-        pass.source.x.length = target->box.cols;
-        pass.source_place = pass.target_place;
+        if (later > 0) {
+            step_on(grid, &pass, &plan);
+        }
     }
     return VICINAL_OK;
 }
 
-static vc_grid piece_of(const vc_grid *grid, const vc_box *box) {
-    vc_grid piece = vc_grid_layers(grid, box->layer, box->layers);
-    piece.targets[0].cells.data = vc_target_at(&grid->targets[0], box->layer, box->row, box->col);
-    piece.targets[0].box = *box;
-    piece.targets[0].box.layer = 0;
-    return piece;
+vicinal_status vc_rule_hand_over(const vc_marcher *marcher, const vc_grid *grid,
+                                 vicinal_status (*pass)(const vc_marcher *, const vc_grid *)) {
+    vicinal_context *context = marcher->context;
+    const vc_part call = context->part;
+    vc_rule_plan plan = *(const vc_rule_plan *)grid->plan;
+    vc_grid some = *grid;
+    bool is_complete = false;
+    some.plan = &plan;
+    plan.is_complete = &is_complete;
+    const int64_t turns = vc_ceil_div(plan.field_count, VC_MAX_OUTPUTS);
+    for (int turn = 0; turn < turns && (!is_complete || context->verify); turn++) {
+        plan.first_field = turn * VC_MAX_OUTPUTS;
+        some.target_count = (int)vc_min(plan.field_count - plan.first_field, VC_MAX_OUTPUTS);
+        for (int i = 0; i < some.target_count; i++) {
+            some.targets[i] = plan.fields[plan.first_field + i].target;
+        }
+        context->part = turns > 1 ? vc_subpart(call, turn, turns) : call;
+        VC_TRY(pass(marcher, &some));
+    }
+    return VICINAL_OK;
+}
+
+/* A box of a grid's results, with a plan of its own. If the engine has moved or cut the targets that
+ * it knows of, the other fields are not wanted. */
+static void take_piece(const vc_grid *grid, const vc_box *box, vc_grid *piece, vc_rule_plan *plan) {
+    *plan = *(const vc_rule_plan *)grid->plan;
+    *piece = vc_grid_part(grid, box);
+    const vc_target *own = &plan->fields[plan->first_field].target;
+    const bool is_in_place = own->cells.data == grid->targets[0].cells.data && memcmp(&own->box, &grid->targets[0].box, sizeof own->box) == 0;
+    for (int f = 0; f < plan->field_count; f++) {
+        vc_target *target = &plan->fields[f].target;
+        const int known = f - plan->first_field;
+        target->cells.data = is_in_place ? vc_target_at(target, box->layer, box->row, box->col) : NULL;
+        target->box = piece->targets[0].box;
+        *target = known >= 0 && known < piece->target_count ? piece->targets[known] : *target;
+    }
+    if (is_in_place && plan->is_complete) {
+        *plan->is_complete = true;
+    }
+    piece->plan = plan;
+    piece->target_count = 1;
 }
 
 /* To meet the memory budget, this takes fewer layers at a time, and then strips of rows, until most
- * of a strip's cone would be halo. */
+ * of a piece's cone would be halo. */
 vicinal_status vc_rule_march(const vc_marcher *marcher, const vc_grid *grid) {
     const vc_box *whole = &grid->targets[0].box;
     vc_box size = *whole;
-    vc_grid piece = piece_of(grid, &size);
-    while (marcher->budget && find_route(marcher, &piece).bytes > marcher->budget &&
-           (size.layers > 1 || size.rows / 2 > 2 * grid->reach_rows)) {
-        *(size.layers > 1 ? &size.layers : &size.rows) /= 2;
+    vc_grid piece;
+    vc_rule_plan plan;
+    while (marcher->budget) {
+        const bool cuts_layers = size.layers / 2 > 2 * grid->reach_layers;
+        take_piece(grid, &size, &piece, &plan);
+        if (find_route(marcher, &piece).bytes <= marcher->budget || (!cuts_layers && size.rows / 2 <= 2 * grid->reach_rows)) {
+            break;
+        }
+        *(cuts_layers ? &size.layers : &size.rows) /= 2;
+        size.layer = whole->layer + (whole->layers - size.layers) / 2;
         size.row = whole->row + (whole->rows - size.rows) / 2;
-        piece = piece_of(grid, &size);
     }
     const vc_part call = marcher->context->part;
     const int64_t count = vc_box_pieces(whole, size.layers, size.rows, size.cols);
     for (int64_t index = 0; index < count; index++) {
         const vc_box box = vc_box_piece(whole, size.layers, size.rows, size.cols, index);
-        piece = piece_of(grid, &box);
+        take_piece(grid, &box, &piece, &plan);
         marcher->context->part = vc_subpart(call, index, count);
         VC_TRY(march(marcher, &piece));
     }

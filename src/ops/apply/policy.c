@@ -47,13 +47,19 @@ bool vicinal_rule_handles_missing(const char *source, const char *const *inputs,
     return handles;
 }
 
-/* A bit for each input that the rule names. All count if the rule pastes tokens, which could form
- * any name. */
+bool vc_rule_spreads(vicinal_missing missing, const char *source, const char *helpers, const char *const *inputs, int count) {
+    return missing == VICINAL_MISSING_AUTO
+               ? !vicinal_rule_handles_missing(source, inputs, (size_t)count) && !vicinal_rule_handles_missing(helpers, inputs, (size_t)count)
+               : missing == VICINAL_MISSING_SPREAD;
+}
+
+/* A bit for each input that the rule names, or a macro of its helpers might. */
 static uint32_t inputs_read(const vc_rule_plan *plan) {
     const char *source = plan->text->given;
-    uint32_t found = strstr(source, "##") ? UINT32_MAX : vicinal_rule_names(source, "at");
+    const char *helpers = plan->text->helpers ? plan->text->helpers->given : NULL;
+    uint32_t found = vc_rule_may_use(source, helpers, "at");
     for (int n = 0; n < plan->inputs; n++) {
-        found |= (uint32_t)vicinal_rule_names(source, plan->names[n]) << n;
+        found |= (uint32_t)vc_rule_may_use(source, helpers, plan->names[n]) << n;
     }
     return found;
 }
@@ -72,27 +78,33 @@ uint32_t vc_rule_watched(const vc_grid *grid) {
     return watched & plan->is_read;
 }
 
-/* Only a rule that may compare cells with the input's NoData needs it kept between steps. */
-static vicinal_status take_result_nodata(vicinal_context *context, const vc_grid *grid,
-                                         const vicinal_apply_options *options, vc_rule_plan *plan) {
-    vc_rule_policy *policy = &plan->policy;
-    const vicinal_type type = grid->targets[0].type;
-    const bool is_given = options->result_nodata.kind != VICINAL_NUMBER_NONE;
-    const vicinal_number nodata =
-        (policy->spreads ? vicinal_apply_result_nodata : vicinal_apply_nodata)(
-            grid->source.type, type, options->nodata, options->result_nodata);
-    policy->can_mark = nodata.kind != VICINAL_NUMBER_NONE;
-    if (vc_type_is_float(type) && nodata.kind == VICINAL_NUMBER_REAL && isnan(nodata.as.real)) {
-        plan->values.result_nodata = vc_value_bits(NAN, type);
-    } else if (policy->can_mark) {
-        if (!vc_number_bits(nodata, type, &plan->values.result_nodata)) {
-            return VC_BAD_ARGUMENT(context, "--result-nodata is not a value of %s",
-                                   vicinal_type_name(type));
-        }
-        policy->has_result_nodata = true;
-        policy->ends_in_nan = vc_type_is_float(type) && !is_given;
+bool vc_rule_can_mark(const vc_rule_plan *plan) {
+    bool can_mark = true;
+    for (int f = 0; f < plan->field_count; f++) {
+        can_mark &= plan->fields[f].can_mark;
     }
-    return plan->text->nodata_line && !policy->can_mark
+    return can_mark;
+}
+
+/* Only a rule that may compare cells with the input's NoData needs it kept between steps. */
+static vicinal_status take_field(vicinal_context *context, const vc_grid *grid,
+                                 const vicinal_apply_options *options, vc_rule_plan *plan, int f) {
+    vc_rule_field *field = &plan->fields[f];
+    const vicinal_type type = field->target.type;
+    const vicinal_type input = vc_rule_source_at(grid, field->input)->type;
+    const vicinal_number nodata =
+        (plan->policy.spreads ? vicinal_apply_result_nodata : vicinal_apply_nodata)(
+            input, type, field->input ? options->more_inputs[field->input - 1].nodata : options->nodata, field->result_nodata);
+    const bool is_nan = vc_type_is_float(type) && nodata.kind == VICINAL_NUMBER_REAL && isnan(nodata.as.real);
+    field->is_exact = !options->saturate && type == input && !vc_type_is_float(type);
+    field->can_mark = nodata.kind != VICINAL_NUMBER_NONE;
+    field->has_nodata = field->can_mark && !is_nan;
+    field->ends_in_nan = field->has_nodata && vc_type_is_float(type) && !field->result_nodata.kind;
+    plan->values.result_nodata[f] = is_nan ? vc_value_bits(NAN, type) : 0;
+    if (field->has_nodata && !vc_number_bits(nodata, type, &plan->values.result_nodata[f])) {
+        return VC_BAD_ARGUMENT(context, "--result-nodata is not a value of %s", vicinal_type_name(type));
+    }
+    return plan->text->kind == VC_TEXT_RETURNS && plan->text->nodata_line && !field->can_mark
                ? vc_rule_blame(context, plan->text, plan->text->nodata_line,
                                "a %s result has no NODATA unless --result-nodata gives one",
                                vicinal_type_name(type))
@@ -101,26 +113,24 @@ static vicinal_status take_result_nodata(vicinal_context *context, const vc_grid
 
 vicinal_status vc_rule_take_policy(vicinal_context *context, const vc_grid *grid,
                                    const vicinal_apply_options *options, vc_rule_plan *plan) {
-    const vicinal_type type = grid->targets[0].type;
+    const vc_rule_text *text = plan->text;
     const bool is_auto = options->missing == VICINAL_MISSING_AUTO;
     if ((unsigned)options->missing > VICINAL_MISSING_RAW) {
         return VC_BAD_ARGUMENT(context, "missing has the unknown value %d", options->missing);
     }
-    const bool spreads = is_auto ? !vicinal_rule_handles_missing(plan->text->given, plan->names,
-                                                                 (size_t)plan->inputs)
-                                 : options->missing == VICINAL_MISSING_SPREAD;
+    const bool spreads = vc_rule_spreads(options->missing, text->given, text->helpers ? text->helpers->given : NULL, plan->names, plan->inputs);
     plan->is_read = inputs_read(plan);
     plan->policy = (vc_rule_policy){.spreads = spreads,
                                     .refuses_missing = spreads && is_auto && plan->steps > 1,
                                     .goes_on = plan->steps > 1,
-                                    .is_raw = options->missing == VICINAL_MISSING_RAW,
-                                    .is_exact = !options->saturate && type == grid->source.type &&
-                                                !vc_type_is_float(type)};
-    VC_TRY(take_result_nodata(context, grid, options, plan));
-    if (options->result_mask && (plan->policy.can_mark || plan->steps > 1)) {
+                                    .is_raw = options->missing == VICINAL_MISSING_RAW};
+    for (int f = 0; f < plan->field_count; f++) {
+        VC_TRY(take_field(context, grid, options, plan, f));
+    }
+    if (options->result_mask && (plan->fields[0].can_mark || plan->steps > 1)) {
         return VC_BAD_ARGUMENT(context, "result_mask is for one step, and a result of integers or "
                                         "bool that has no NoData");
     }
-    plan->policy.can_mark |= options->result_mask != NULL;
+    plan->fields[0].can_mark |= options->result_mask != NULL;
     return VICINAL_OK;
 }

@@ -62,7 +62,7 @@ static vicinal_status build(const vc_recipe *recipe, vc_builder *code, vc_builde
     vc_compose_head(recipe, name);
     vc_compose_tail(recipe, name);
     vc_compose_head(recipe, code);
-    vc_compose_frame(recipe->frame, code);
+    vc_compose_frame(recipe, code);
     vc_compose_tail(recipe, code);
     VC_TRY(vc_built(code));
     vc_append_format(name, "%016llx\n", (unsigned long long)vc_digest(0, code->data, code->size));

@@ -8,9 +8,10 @@
 typedef enum vc_frame {
     VC_FRAME_CELL,  /* the reference */
     VC_FRAME_ROWS,  /* the CPU */
-    VC_FRAME_PROBE, /* this and the next two are for a GPU */
+    VC_FRAME_PROBE, /* this and the rest are for a GPU */
     VC_FRAME_DIRECT,
-    VC_FRAME_TILES
+    VC_FRAME_TILES,
+    VC_FRAME_VOLUME
 } vc_frame;
 
 /* What the PTX of the probe kernel (embedded/probe.cuh) shows of a rule. */
@@ -54,7 +55,7 @@ vicinal_status vc_rule_program(const vc_recipe *recipe, vc_program *program);
 
 /* compose.c. The code is `head`, the frame, and `tail`. */
 void vc_compose_head(const vc_recipe *recipe, vc_builder *head);
-void vc_compose_frame(vc_frame frame, vc_builder *code);
+void vc_compose_frame(const vc_recipe *recipe, vc_builder *code);
 void vc_compose_tail(const vc_recipe *recipe, vc_builder *tail);
 
 extern const vc_toolchain vc_host_toolchain, vc_gpu_toolchain;

@@ -78,6 +78,7 @@ typedef struct reader {
     vc_rule_text *text;
     const char *at;
     int line, last_line; /* the second is that of the token before */
+    char last_sign; /* the first character of the token before */
     bool has_return, is_after_turn;
     loop_kind opening; /* the loop that the previous word began, if it needs a VC_TURN */
     int directive;     /* the depth at which the directive at hand began, or 0 */
@@ -235,12 +236,43 @@ static bool is_compared(const reader *r) {
            (end >= 2 && is_equality(body->data + end - 2));
 }
 
-static void take_nodata(reader *r) {
+static vicinal_status take_nodata(reader *r) {
     vc_rule_text *text = r->text;
     const bool is_said = !is_compared(r);
+    if (text->kind == VC_TEXT_HELPERS) {
+        return vc_rule_blame(r->context, text, r->line, "only the rule itself can name NODATA");
+    }
+    if (text->kind == VC_TEXT_ASSIGNS && !is_said) {
+        return vc_rule_blame(r->context, text, r->line, "with --updates, NODATA can only be assigned: test a cell with NAME_valid");
+    }
     vc_append(&text->body, is_said ? "NODATA" : "VC_COMPARED_NODATA");
     text->says_nodata |= is_said;
     text->nodata_line = text->nodata_line ? text->nodata_line : r->line;
+    return VICINAL_OK;
+}
+
+/* Called after the word `return`. */
+static vicinal_status take_return(reader *r) {
+    vc_rule_text *text = r->text;
+    const bool has_value = r->at[strspn(r->at, BLANKS)] != ';';
+    if (text->kind == VC_TEXT_HELPERS) {
+        return r->directive ? vc_rule_blame(r->context, text, r->line, "a macro that returns must be defined where it is used: in the rule") : VICINAL_OK;
+    }
+    if (has_value == (text->kind == VC_TEXT_ASSIGNS)) {
+        return vc_rule_blame(r->context, text, r->line, "%s",
+                             has_value ? "a rule with updates returns no value, but assigns next_NAME" : "return needs the cell's new value");
+    }
+    vc_append(&text->body, has_value ? " VC_OPEN " : " 0");
+    r->has_return = true;
+    r->levels[r->depth].is_returning = has_value;
+    return VICINAL_OK;
+}
+
+/* A helper function has no cell of its own. */
+static vicinal_status check_helper_word(const reader *r, const char *word, size_t length) {
+    return !r->directive && is_among(" at valid rand01 ", word, length) && r->at[strspn(r->at, BLANKS)] == '('
+               ? vc_rule_blame(r->context, r->text, r->line, "a helper cannot call %.*s: call it in the rule, and pass the value", (int)length, word)
+               : VICINAL_OK;
 }
 
 static vicinal_status take_word(reader *r) {
@@ -250,8 +282,13 @@ static vicinal_status take_word(reader *r) {
     r->at += length;
     VC_TRY(is_among(statements, word, length) ? refuse_open_return(r) : VICINAL_OK);
     if (is_among(" NODATA ", word, length)) {
-        take_nodata(r);
-        return VICINAL_OK;
+        return take_nodata(r);
+    }
+    if (text->kind == VC_TEXT_HELPERS) {
+        VC_TRY(check_helper_word(r, word, length));
+        if (is_among(" inline ", word, length)) { /* without `static`, C would define no function */
+            return VICINAL_OK;
+        }
     }
     if (is_among(" for ", word, length)) {
         vc_append(&text->body, has_condition(r->at) ? "VC_LOOP " : "");
@@ -266,14 +303,7 @@ static vicinal_status take_word(reader *r) {
     }
     text->has_branches |= is_among(" if switch ", word, length);
     vc_append_name(&text->body, word, length);
-    if (is_among(" return ", word, length)) {
-        if (r->at[strspn(r->at, " \t\r\n")] == ';') {
-            return vc_rule_blame(r->context, text, r->line, "return needs the cell's new value");
-        }
-        vc_append(&text->body, " VC_OPEN ");
-        r->has_return = r->levels[r->depth].is_returning = true;
-    }
-    return VICINAL_OK;
+    return is_among(" return ", word, length) ? take_return(r) : VICINAL_OK;
 }
 
 static size_t quoted_length(const char *at) {
@@ -324,6 +354,8 @@ static vicinal_status take_token(reader *r) {
     }
     vc_append_bytes(&r->text->body, r->at, length);
     r->at += length;
+    const bool opens_function = r->text->kind == VC_TEXT_HELPERS && first == '{' && r->last_sign == ')' && r->depth == 1;
+    vc_append(&r->text->body, opens_function ? " VC_LOOP_LOCALS " : "");
     r->text->has_branches |= strchr("?&|", first) != NULL;
     add_turn(r, first, opening);
     return VICINAL_OK;
@@ -350,25 +382,43 @@ bool vicinal_rule_names(const char *source, const char *word) {
     return false;
 }
 
-vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_rule_text *text) {
-    *text = (vc_rule_text){.body = {.context = context}};
+bool vc_rule_may_use(const char *source, const char *helpers, const char *word) {
+    return vicinal_rule_names(source, word) || strstr(source, "##") ||
+           (helpers && (vicinal_rule_names(helpers, word) || strstr(helpers, "##")));
+}
+
+vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_text_kind kind, vc_rule_text *text) {
+    *text = (vc_rule_text){.kind = kind, .body = {.context = context}};
     if (!given || strnlen(given, MOST_BYTES + 1) > MOST_BYTES) {
-        return VC_BAD_ARGUMENT(context, "source must be a text of at most %d bytes", MOST_BYTES);
+        return VC_BAD_ARGUMENT(context, "%s must be a text of at most %d bytes", kind == VC_TEXT_HELPERS ? "helpers" : "source", MOST_BYTES);
     }
     text->given = given + (strncmp(given, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     reader r = {.context = context, .text = text, .at = text->given, .line = 1};
+    vc_append(&text->body, "");
     VC_TRY(skip_space(&r));
     for (; *r.at; text->tokens++) {
+        const char sign = *r.at;
         VC_TRY(take_token(&r));
+        r.last_sign = sign;
         r.last_line = r.line;
         VC_TRY(skip_space(&r));
     }
     end_directive(&r);
     VC_TRY(refuse_open_return(&r));
     VC_TRY(r.depth > 0 ? refuse_open_bracket(&r) : VICINAL_OK);
-    if (!r.has_return) {
+    if (kind == VC_TEXT_RETURNS && !r.has_return) {
         return VC_BAD_ARGUMENT(context, "the rule has no return: it must return the cell's new "
-                                        "value, as in 'return at(0, 0) + 1;'");
+                                        "value, as in 'return at(0, 0) + 1;', unless --updates lists inputs to assign");
     }
     return vc_built(&text->body);
+}
+
+vicinal_status vc_rule_add_helpers(vicinal_context *context, const char *given, vc_rule_text *helpers, vc_rule_text *rule) {
+    VC_TRY(vc_rule_read(context, given, VC_TEXT_HELPERS, helpers));
+    rule->helpers = helpers;
+    rule->tokens += helpers->tokens;
+    rule->has_loops |= helpers->has_loops;
+    rule->has_branches |= helpers->has_branches;
+    rule->is_fragile |= helpers->is_fragile;
+    return VICINAL_OK;
 }

@@ -1,12 +1,16 @@
 /* Chooses the size of the CPU's tiles, and the steps of a pass. A tile takes several steps
  * ("fused") while it lies in the core's own cache. */
 #include "ops/apply/cpu/cpu.h"
+#include <stdlib.h>
+#define TUNE(n,d) (getenv(n) ? atoi(getenv(n)) : (d))
 
 #define FUSED_REACH 20 /* radius times steps, for one pass */
 #define FUSED_BYTES (640 << 10)
 #define FUSED_ROW_BYTES 4096
 #define SINGLE_BYTES (512 << 10)
 #define SINGLE_ROW_BYTES 16384
+#define VOLUME_REACH TUNE("T_REACH", 6)
+#define SHEET_BYTES (TUNE("T_SHEET", 96) << 10) /* of all sources */
 #define LEAST_COLS 64
 #define TILES_FOR_A_THREAD 4
 
@@ -16,7 +20,7 @@ static int64_t rows_radius(const vc_grid *grid) {
     return y->whole == 1 && repeats ? 0 : ((const vc_rule_plan *)grid->plan)->radius_rows;
 }
 
-/* Lays out a thread's scratch. The first source's copy also holds the state between steps, which
+/* Lays out a thread's scratch. An updated source's copy also holds the state between steps, which
  * moves up by the radius plus one row at each step, so it has spare rows above it. */
 static void lay_out(const vc_grid *grid, vc_rule_tiling *tiling) {
     const vc_rule_plan *plan = grid->plan;
@@ -24,14 +28,17 @@ static void lay_out(const vc_grid *grid, vc_rule_tiling *tiling) {
     const int64_t cols = tiling->cols + 2 * plan->steps * plan->radius_cols;
     tiling->bytes = 0;
     for (int n = 0; n <= grid->other_count; n++) {
-        const int size = vc_type_size(vc_rule_source_at(grid, n)->type);
-        const int64_t spare = n == 0 ? (plan->steps - 1) * (tiling->radius_rows + 1) : 0;
-        tiling->pitches[n] = vc_odd_pitch(cols * size);
-        const size_t start =
-            vc_take_room(&tiling->bytes, (spare + rows) * tiling->pitches[n] + VC_RULE_ALIGNMENT);
-        tiling->copies[n] = start + (size_t)(spare * tiling->pitches[n]);
+        tiling->pitches[n] = vc_odd_pitch(cols * vc_rule_source_size(grid, n));
+        tiling->sheet_bytes[n] = vc_odd_pitch(rows * tiling->pitches[n]);
+        const bool moves_up = !plan->is_volume && (plan->is_updated >> n & 1);
+        const int64_t spare = moves_up ? (plan->steps - 1) * (tiling->radius_rows + 1) * tiling->pitches[n] : 0;
+        const int64_t sheets = plan->is_volume ? vc_rule_rings(plan, n) * tiling->ring + 1 : 1;
+        tiling->copies[n] = (size_t)spare + vc_take_room(&tiling->bytes, spare + sheets * tiling->sheet_bytes[n] + VC_RULE_ALIGNMENT);
     }
-    tiling->row = vc_take_room(&tiling->bytes, tiling->cols * vc_type_size(grid->targets[0].type));
+    for (int f = 0; f < plan->field_count; f++) {
+        tiling->result_rows[f] = vc_take_room(&tiling->bytes, tiling->cols * vc_type_size(plan->fields[f].target.type));
+    }
+    tiling->offsets = vc_take_room(&tiling->bytes, (grid->other_count + 1) * (2 * plan->radius_layers + 1) * (int64_t)sizeof(int64_t));
 }
 
 static int64_t even_share(int64_t length, int64_t most, int64_t multiple) {
@@ -43,25 +50,25 @@ static vicinal_status take_pass(vicinal_context *context, const vc_grid *grid, v
     const vc_rule_plan *plan = grid->plan;
     const vc_box *box = &grid->targets[0].box;
     const bool fuses = plan->steps > 1;
-    int64_t cell_bytes = vc_type_size(grid->source.type);
-    for (int n = 1; n <= grid->other_count; n++) {
-        cell_bytes += vc_type_size(vc_rule_source_at(grid, n)->type);
-    }
-    vc_rule_tiling tiling = {.context = context, .rule = rule, .radius_rows = rows_radius(grid)};
+    const int64_t cell_bytes = vc_rule_source_bytes(grid);
+    vc_rule_tiling tiling = {.context = context, .rule = rule, .radius_rows = rows_radius(grid), .layers = plan->is_volume ? box->layers : 1, .ring = (plan->steps + 1) * plan->radius_layers + 1};
+    const int64_t least_layers = vc_max(8 * plan->steps * plan->radius_layers, 1);
     const int64_t least_rows = vc_max((fuses ? 4 * plan->steps : 2) * tiling.radius_rows, 1);
     const int64_t row_bytes = fuses ? FUSED_ROW_BYTES : SINGLE_ROW_BYTES;
     const int64_t cols = vc_max(row_bytes / cell_bytes, 4 * plan->steps * plan->radius_cols);
     tiling.cols = even_share(box->cols, cols, LEAST_COLS);
-    const int64_t rows = (fuses ? FUSED_BYTES : SINGLE_BYTES) / (tiling.cols * cell_bytes);
+    const int64_t rows = (plan->is_volume ? SHEET_BYTES : fuses ? FUSED_BYTES : SINGLE_BYTES) / (tiling.cols * cell_bytes);
     tiling.rows = even_share(box->rows, vc_max(rows, least_rows), 1);
 
     const int threads = vc_grid_threads(context, grid);
-    const int64_t wanted = threads > 1 ? threads * (fuses ? 1 : TILES_FOR_A_THREAD) : 1;
+    const int64_t wanted = threads > 1 ? threads * (fuses && !plan->is_volume ? 1 : TILES_FOR_A_THREAD) : 1;
     for (;;) {
         lay_out(grid, &tiling);
         const bool is_large = context->memory && tiling.bytes * (size_t)threads > context->memory;
-        const bool are_few = vc_box_pieces(box, 1, tiling.rows, tiling.cols) < wanted;
-        if ((is_large || are_few) && tiling.rows > (fuses || is_large ? least_rows / 2 + 1 : 1)) {
+        const bool are_few = vc_box_pieces(box, tiling.layers, tiling.rows, tiling.cols) < wanted;
+        if (are_few && tiling.layers >= 2 * least_layers) {
+            tiling.layers = vc_ceil_div(tiling.layers, 2);
+        } else if ((is_large || are_few) && tiling.rows > (fuses || is_large ? least_rows / 2 + 1 : 1)) {
             tiling.rows = vc_ceil_div(tiling.rows, 2);
         } else if ((is_large || are_few) &&
                    tiling.cols > vc_max(LEAST_COLS, plan->radius_cols) * 2) {
@@ -70,7 +77,7 @@ static vicinal_status take_pass(vicinal_context *context, const vc_grid *grid, v
             break;
         }
     }
-    return vc_grid_tiles(context, grid, tiling.rows, tiling.cols, tiling.bytes, vc_rule_tile,
+    return vc_grid_deep_tiles(context, grid, tiling.layers, tiling.rows, tiling.cols, tiling.bytes, plan->is_volume ? vc_rule_volume_tile : vc_rule_tile,
                          &tiling);
 }
 
@@ -80,7 +87,7 @@ static int64_t most_steps(const vc_grid *grid) {
     const vc_rule_plan *plan = grid->plan;
     const vc_source *source = &grid->source;
     const int64_t radius = vc_max(vc_rule_radius(plan), 1);
-    int64_t reach = plan->text->has_loops && radius > 2 ? 0 : FUSED_REACH;
+    int64_t reach = plan->text->has_loops && radius > 2 ? 0 : plan->radius_layers ? VOLUME_REACH : FUSED_REACH;
     if (source->x.border == VICINAL_BORDER_WRAP) {
         reach = vc_min(reach, source->x.whole / 4);
         reach = rows_radius(grid) ? vc_min(reach, source->y.whole / 4) : reach;

@@ -7,6 +7,8 @@
 #define CELL_COST 60      /* beside the rule's own instructions */
 #define TIMED_MARGIN 2    /* for blocks that take longer than those timed */
 #define WATCHING_FACTOR 2 /* for a tile that has missing cells */
+#define MOST_LAYERS 256 /* of a block */
+#define STARTING_ROUNDS 3 /* what it costs to start a block in a volume */
 #define SIDES_FOR_A_ROUND 16
 #define BLOCKS_FOR_A_MULTIPROCESSOR 12
 
@@ -16,6 +18,7 @@ typedef struct gpu_march {
     bool may_fault;
     int64_t first_step, passes;
     double timed_cost; /* of a block */
+    vc_gpu_table arrays[VC_RULE_ARRAYS];
     vc_rule_launch job;
 } gpu_march;
 
@@ -27,10 +30,25 @@ static int tile_rows(const vc_gpu *gpu, const vc_rule_kernel *kernel, const vc_b
     return (int)vc_clamp(strips / wanted * kernel->strip_rows, kernel->strip_rows, kernel->rows);
 }
 
+/* The depth of a block in a volume. Shallow blocks repeat more of the halo, and deep ones may leave
+ * multiprocessors idle at the end. */
+static int block_layers(const vc_gpu *gpu, const vc_rule_plan *plan, const vc_rule_kernel *kernel, const vc_rule_launch *job) {
+    const int64_t slots = (int64_t)vc_gpu_limits(gpu)->multiprocessors * kernel->resident;
+    int64_t best = 1;
+    int64_t least = INT64_MAX;
+    for (int64_t layers = vc_min(job->box.layers, MOST_LAYERS); layers > 0; layers--) {
+        const int64_t blocks = vc_ceil_div(job->box.layers, layers) * job->down * job->across;
+        const int64_t rounds = (layers + plan->steps * plan->radius_layers + STARTING_ROUNDS) * (2 * vc_ceil_div(blocks, slots) + 1);
+        best = rounds < least ? layers : best;
+        least = vc_min(least, rounds);
+    }
+    return TUNE("T_LAYERS", (int)best);
+}
+
 static void cut_into_blocks(const vc_gpu *gpu, const vc_grid *grid, const vc_rule_kernel *kernel,
                             vc_rule_launch *job) {
     const vc_rule_plan *plan = grid->plan;
-    const vc_box *box = &job->target.box;
+    const vc_box *box = &job->box;
     if (kernel->rows) {
         job->rows = tile_rows(gpu, kernel, box) - 2 * (int)((plan->steps - 1) * plan->radius_rows);
         job->cols = kernel->cols - 2 * vc_rule_margin(grid, plan->steps);
@@ -41,12 +59,21 @@ static void cut_into_blocks(const vc_gpu *gpu, const vc_grid *grid, const vc_rul
     }
     job->across = vc_ceil_div(box->cols, job->cols);
     job->down = vc_ceil_div(box->rows, job->rows);
+    job->layers = kernel->shared ? block_layers(gpu, plan, kernel, job) : 1;
 }
 
-static void describe_pass(const vc_grid *grid, vc_rule_launch *job) {
+static void describe_pass(gpu_march *w, const vc_grid *grid) {
     const vc_rule_plan *plan = grid->plan;
+    vc_rule_launch *job = &w->job;
     job->values = plan->values;
-    job->target = grid->targets[0];
+    for (int i = 0; i < plan->array_count; i++) {
+        job->values.arrays[i] = w->arrays[i].device;
+    }
+    for (int f = 0; f < plan->field_count; f++) {
+        job->targets[f] = plan->fields[f].target.cells;
+    }
+    job->box = grid->targets[0].box;
+    job->z = grid->z;
     job->first_layer = grid->first_layer;
     job->step = plan->step;
     job->border = grid->source.y.border;
@@ -65,7 +92,8 @@ static double counted_cost(const gpu_march *w, const vc_grid *grid, const vc_rul
     const double cells = kernel->most_steps > 1 ? (double)kernel->rows * kernel->cols * w->job.steps
                                                 : (double)w->job.rows * w->job.cols;
     const int care = vc_rule_watched(grid) ? WATCHING_FACTOR : 1;
-    return care * cells *
+    const int64_t halo = 2 * w->job.steps * ((const vc_rule_plan *)grid->plan)->radius_layers;
+    return care * cells * (double)(kernel->shared ? w->job.layers + halo : 1) *
            (CELL_COST + summary->instructions * (kernel->rows ? 2 : VC_GLOBAL_COST) +
             summary->doubles * vc_gpu_limits(w->gpu)->fp64_cost);
 }
@@ -84,20 +112,26 @@ static vicinal_status time_blocks(gpu_march *w, const vc_launch *all, bool *is_d
     return VICINAL_OK;
 }
 
+static const char *method_of(const vc_rule_kernel *kernel) {
+    if (kernel->shared) {
+        return kernel->most_steps > 1 ? "rule_wavefront" : "rule_layers";
+    }
+    return kernel->most_steps > 1 ? "rule_fused" : kernel->rows ? "rule_tiles" : "rule_direct";
+}
+
 static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid) {
     gpu_march *w = marcher->state;
     const vc_rule_plan *plan = grid->plan;
     const vc_rule_kernel *kernel = &w->kernels[plan->step > w->first_step];
-    describe_pass(grid, &w->job);
+    describe_pass(w, grid);
     cut_into_blocks(w->gpu, grid, kernel, &w->job);
     vc_launch launch = {.kernel = kernel->entry,
-                        .blocks = w->job.target.box.layers * w->job.down * w->job.across,
+                        .blocks = vc_ceil_div(w->job.box.layers, w->job.layers) * w->job.down * w->job.across,
                         .threads = kernel->threads,
+                        .shared = kernel->shared,
                         .block_cost = counted_cost(w, grid, kernel),
                         .is_loaded = true};
-    vc_note_method(marcher->context, kernel->most_steps > 1 ? "rule_fused"
-                                     : kernel->rows         ? "rule_tiles"
-                                                            : "rule_direct");
+    vc_note_method(marcher->context, method_of(kernel));
     w->passes = plan->step == w->first_step ? 0 : w->passes + 1;
     if (kernel->summary.has_loops) {
         bool is_done = false;
@@ -114,10 +148,10 @@ static vicinal_status reserve_on_device(const vc_marcher *marcher, size_t bytes,
 
 static vicinal_status choose_kernel(gpu_march *w, const vc_grid *grid, bool goes_on,
                                     vc_rule_kernel *kernel) {
-    const vc_rule_policy *policy = &((const vc_rule_plan *)grid->plan)->policy;
+    const vc_rule_plan *plan = grid->plan;
     VC_TRY(vc_rule_choose_kernel(w->gpu, grid, goes_on, kernel));
     w->may_fault |= kernel->summary.may_fault || kernel->summary.may_refuse ||
-                    (vc_rule_watched(grid) && (policy->refuses_missing || !policy->can_mark));
+                    (vc_rule_watched(grid) && (plan->policy.refuses_missing || !vc_rule_can_mark(plan)));
     return VICINAL_OK;
 }
 
@@ -129,6 +163,19 @@ static vicinal_status choose_kernels(const vc_grid *grid, gpu_march *w) {
     w->kernels[1] = w->kernels[0];
     return differs && plan.steps > 1 ? choose_kernel(w, &later, plan.steps > 2, &w->kernels[1])
                                      : VICINAL_OK;
+}
+
+static vicinal_status send_arrays(gpu_march *w, const vc_rule_plan *plan) {
+    for (int i = 0; i < plan->array_count; i++) {
+        const vicinal_rule_array *array = &plan->arrays[i];
+        w->arrays[i] = (vc_gpu_table){array->values, (size_t)vc_rule_array_length(array) * sizeof(double), NULL};
+    }
+    return plan->array_count ? vc_gpu_tables(w->gpu, w->arrays, plan->array_count) : VICINAL_OK;
+}
+
+/* The cells of a plane or a volume that the sources hold. */
+static int64_t held_cells(const vc_grid *grid) {
+    return (vc_grid_is_volume(grid) ? grid->z.length : 1) * grid->source.y.length * grid->source.x.length;
 }
 
 static vicinal_status clear_fault(vc_gpu *gpu) {
@@ -153,6 +200,7 @@ static vicinal_status launch_passes(vc_gpu *gpu, const vc_grid *grid, bool is_al
     const vc_rule_plan *plan = grid->plan;
     gpu_march w = {.gpu = gpu, .first_step = plan->step};
     VC_TRY(choose_kernels(grid, &w));
+    VC_TRY(send_arrays(&w, plan));
     const vc_rule_kernel *last = &w.kernels[1];
     if (w.may_fault) {
         VC_TRY(is_alone ? clear_fault(gpu) : VICINAL_OK);
@@ -164,9 +212,8 @@ static vicinal_status launch_passes(vc_gpu *gpu, const vc_grid *grid, bool is_al
     vc_grid placed = *grid;
     placed.source_place = placed.target_place = marcher.place;
     if (plan->steps > 1) {
-        const vc_box *box = &grid->targets[0].box;
-        const size_t bytes = (size_t)(box->layers * grid->source.y.length * grid->source.x.length *
-                                      vc_type_size(grid->targets[0].type));
+        const int64_t batch = plan->is_volume ? 1 : grid->targets[0].box.layers;
+        const size_t bytes = (size_t)(batch * held_cells(grid) * vc_rule_field_bytes(plan));
         bool fits = false;
         VC_TRY(vc_gpu_can_hold(gpu, bytes, &fits));
         VC_TRY(fits ? VICINAL_OK : vc_gpu_scratch_budget(gpu, &marcher.budget));
@@ -197,8 +244,12 @@ static vicinal_status reserve_on_host(const vc_marcher *marcher, size_t bytes, c
     return vc_store_reserve(marcher->context, VICINAL_HOST, 1, bytes, memory);
 }
 
-static vicinal_status stream_round(const vc_marcher *marcher, const vc_grid *grid) {
+static vicinal_status stream_fields(const vc_marcher *marcher, const vc_grid *grid) {
     return stream(marcher->state, grid);
+}
+
+static vicinal_status stream_round(const vc_marcher *marcher, const vc_grid *grid) {
+    return vc_rule_hand_over(marcher, grid, stream_fields);
 }
 
 /* A grid that the GPU cannot hold goes through it in rounds, each of so few steps that the halos
@@ -210,15 +261,12 @@ vicinal_status vc_rule_cuda(vc_gpu *gpu, const vc_grid *grid) {
     }
     size_t budget = 0;
     VC_TRY(vc_gpu_scratch_budget(gpu, &budget));
-    int cell_bytes = 2 * vc_type_size(grid->targets[0].type);
-    for (int n = 0; n <= grid->other_count; n++) {
-        cell_bytes += vc_type_size(vc_rule_source_at(grid, n)->type);
-    }
+    const int cell_bytes = 2 * vc_rule_field_bytes(plan) + vc_rule_source_bytes(grid);
     const double cells = (double)budget / 4 / cell_bytes;
-    if ((double)grid->source.y.length * (double)grid->source.x.length <= cells) {
+    if ((double)held_cells(grid) <= cells) {
         return stream(gpu, grid);
     }
-    const int64_t reach = (int64_t)sqrt(cells) / SIDES_FOR_A_ROUND;
+    const int64_t reach = (int64_t)(plan->radius_layers ? cbrt(cells) : sqrt(cells)) / SIDES_FOR_A_ROUND;
     const vc_marcher rounds = {.context = vc_gpu_context(gpu),
                                .place = VICINAL_HOST,
                                .most_steps = vc_max(reach / vc_max(vc_rule_radius(plan), 1), 1),

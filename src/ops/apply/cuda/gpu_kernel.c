@@ -1,6 +1,6 @@
 /* Chooses and compiles the GPU kernel for a rule. A rule is "plain" if its PTX has no loop, no
  * fault and no memory of its own. It is then safe on any data and has a known cost, so it runs on
- * tiles in shared memory (tiles.cuh). Any other rule runs with a thread for each cell
+ * tiles in shared memory (tiles.cuh, volume.cuh). Any other rule runs with a thread for each cell
  * (direct.cuh). */
 #include "ops/apply/cuda/gpu.h"
 
@@ -15,6 +15,10 @@
 #define SIDES_FOR_A_REACH 10 /* so that halos take at most a fifth of a tile's side */
 #define MOST_FUSED 16
 #define MOST_STRIPS 2
+#define VOLUME_THREADS TUNE("T_THREADS", 256)
+#define VOLUME_BLOCKS TUNE("T_BLOCKS", 2) /* on a multiprocessor, so that one computes while another waits */
+#define VOLUME_CELLS TUNE("T_CELLS", 8) /* of a thread */
+#define RESERVED_SHARED 1024 /* by the system, for each block */
 
 static vicinal_status find_program(vc_gpu *gpu, const vc_grid *grid, vc_frame frame,
                                    const char *defines, vc_program *program) {
@@ -38,39 +42,64 @@ typedef struct tile_shape {
     int threads, cols;
     int down, across; /* a thread's cells */
     int strips;
+    int steps; /* of a launch */
 } tile_shape;
 
 static int rows_of(const tile_shape *s) {
     return s->threads / (s->cols / s->across) * s->down * s->strips;
 }
 
+/* The tiles in the rings of volume.cuh. A ring reaches from the layer that its first step has taken in
+ * to the oldest that its last step reads. Those that take in sources hold one more, which is on its way. */
+typedef struct rings {
+    int first, second, kept;
+} rings;
+
+static rings count_rings(const vc_rule_plan *plan, int steps) {
+    const int radius = (int)plan->radius_layers;
+    return (rings){(steps + 1) / 2 * 2 * radius + 2, steps > 1 ? steps / 2 * 2 * radius + 1 : 0, (steps + 1) * radius + 2};
+}
+
 static int64_t shared_bytes(const vc_grid *grid, const tile_shape *s) {
     const vc_rule_plan *plan = grid->plan;
+    const rings r = count_rings(plan, s->steps);
     int64_t bytes = 0;
     for (int n = 0; n <= grid->other_count; n++) {
-        const int size = vc_type_size(vc_rule_source_at(grid, n)->type);
-        bytes += (rows_of(s) + 2 * plan->radius_rows) *
+        const int size = vc_rule_source_size(grid, n);
+        const int tiles = !plan->is_volume ? 1 : plan->is_updated >> n & 1 ? r.first + r.second : r.kept;
+        bytes += tiles * (rows_of(s) + 2 * plan->radius_rows) *
                  (s->cols * size + 2 * vc_round_up(plan->radius_cols * size, 16));
     }
     return bytes;
 }
 
+static int widest_source(const vc_grid *grid) {
+    int size = 1;
+    for (int n = 0; n <= grid->other_count; n++) {
+        size = (int)vc_max(size, vc_rule_source_size(grid, n));
+    }
+    return size;
+}
+
+/* The most rows of cells for a thread that is to hold `cells` results. */
+static int most_down(const vc_ptx_summary *summary, int cells, int across) {
+    return (int)vc_min(cells, MOST_INSTRUCTIONS / vc_max(summary->instructions, 1)) / across;
+}
+
 /* The largest tile that fits. Its `down` is 0 if none does. */
 static tile_shape fit_shape(const vc_gpu *gpu, const vc_grid *grid, const vc_ptx_summary *summary,
                             bool fuses) {
-    int size = 1;
-    for (int n = 0; n <= grid->other_count; n++) {
-        size = (int)vc_max(size, vc_type_size(vc_rule_source_at(grid, n)->type));
-    }
-    const int widest = (int)vc_max(size, vc_type_size(grid->targets[0].type));
-    const int cells = (fuses || widest == 1 ? 32 : 16) / (widest == 8 ? 2 : 1);
+    const vc_rule_plan *plan = grid->plan;
+    const int size = widest_source(grid);
+    const int widest = (int)vc_max(size, vc_rule_field_bytes(plan) / plan->field_count);
+    const int cells = (fuses || widest == 1 ? 32 : 16) / (widest == 8 ? 2 : 1) / plan->field_count;
     tile_shape s = {.threads = fuses ? 512 : 256,
                     .cols = size == 8 ? 64 : 128,
                     .across = size < 4 ? 4 / size : 1,
-                    .strips = 1};
+                    .strips = 1, .steps = 1};
     const vc_gpu_capacity *limits = vc_gpu_limits(gpu);
     const int64_t room = vc_min((int64_t)limits->block_shared, STATIC_SHARED);
-    s.down = (int)vc_min(cells, MOST_INSTRUCTIONS / vc_max(summary->instructions, 1)) / s.across;
+    s.down = most_down(summary, cells, s.across);
     while (s.down > 0 && shared_bytes(grid, &s) > room) {
         s.down--;
     }
@@ -93,33 +122,65 @@ static int steps_within(const vc_grid *grid, const tile_shape *s) {
     return s->down ? (int)vc_min(1 + vc_min(down, across), MOST_FUSED) : 0;
 }
 
+static tile_shape fit_plane(const vc_gpu *gpu, const vc_grid *grid, const vc_ptx_summary *summary, bool goes_on) {
+    tile_shape s = fit_shape(gpu, grid, summary, true);
+    s.steps = goes_on ? steps_within(grid, &s) : 1;
+    return s.steps > 1 ? s : fit_shape(gpu, grid, summary, false);
+}
+
+/* The tile whose rings fit, and that takes the most steps for each layer that it loads. */
+static tile_shape fit_volume(const vc_gpu *gpu, const vc_grid *grid, const vc_ptx_summary *summary, bool goes_on) {
+    const vc_rule_plan *plan = grid->plan;
+    const vc_gpu_capacity *limits = vc_gpu_limits(gpu);
+    const int64_t room = vc_min((int64_t)limits->block_shared, (int64_t)limits->multiprocessor_shared / VOLUME_BLOCKS - RESERVED_SHARED);
+    const int size = widest_source(grid);
+    tile_shape s = {.threads = VOLUME_THREADS, .cols = size < 4 ? 128 : size == 4 ? TUNE("T_COLS", 64) : 32, .across = size < 4 ? 4 / size : 1, .strips = 1};
+    tile_shape best = {0};
+    double most = 0;
+    for (s.down = most_down(summary, VOLUME_CELLS * s.across, s.across); s.down > 0; s.down--) {
+        const int limit = goes_on ? TUNE("T_STEPS", steps_within(grid, &s)) : 1;
+        for (s.steps = 1; s.steps <= limit && shared_bytes(grid, &s) <= room; s.steps++) {
+            const int64_t loaded = rows_of(&s) + 2 * plan->radius_rows;
+            const double gain = (double)(s.steps * (loaded - 2 * s.steps * plan->radius_rows)) / (double)loaded;
+            best = gain > most ? s : best;
+            most = fmax(most, gain);
+        }
+    }
+    return best;
+}
+
 vicinal_status vc_rule_choose_kernel(vc_gpu *gpu, const vc_grid *grid, bool goes_on,
                                      vc_rule_kernel *kernel) {
+    const vc_rule_plan *plan = grid->plan;
     vc_program program;
-    VC_TRY(find_program(gpu, grid, VC_FRAME_PROBE, "", &program));
+    VC_TRY(find_program(gpu, grid, VC_FRAME_PROBE, "#define VC_PROBES\n", &program));
     const vc_ptx_summary *summary = &kernel->summary;
     *kernel = (vc_rule_kernel){program.summary, .threads = DIRECT_THREADS, .most_steps = 1};
     tile_shape s = {0};
     if (!summary->has_loops && !summary->may_fault && !summary->uses_memory &&
         grid->source.y.whole >= LEAST_TILED_ROWS && grid->source.x.whole >= LEAST_TILED_COLS) {
-        s = fit_shape(gpu, grid, summary, true);
-        kernel->most_steps = goes_on ? (int)vc_max(steps_within(grid, &s), 1) : 1;
-        s = kernel->most_steps > 1 ? s : fit_shape(gpu, grid, summary, false);
+        s = (plan->is_volume ? fit_volume : fit_plane)(gpu, grid, summary, goes_on);
     }
-    char defines[256];
     if (s.down) {
         kernel->threads = s.threads;
         kernel->rows = rows_of(&s);
         kernel->cols = s.cols;
         kernel->strip_rows = kernel->rows / s.strips;
+        kernel->most_steps = s.steps;
+        kernel->shared = plan->is_volume ? (size_t)shared_bytes(grid, &s) : 0;
     }
+    const size_t fitting = vc_gpu_limits(gpu)->multiprocessor_shared / (kernel->shared + RESERVED_SHARED);
+    kernel->resident = (int)vc_clamp((int64_t)fitting, 1, RESIDENT_THREADS / kernel->threads);
+    const rings r = count_rings(plan, kernel->most_steps);
+    char defines[400];
     snprintf(defines, sizeof defines,
              "#define VC_THREADS %d\n#define VC_BLOCKS %d\n#define VC_FUSES %d\n"
              "#define VC_TILE_ROWS %d\n#define VC_TILE_COLS %d\n#define VC_DOWN %d\n"
-             "#define VC_ACROSS %d\n",
-             kernel->threads, RESIDENT_THREADS / kernel->threads, kernel->most_steps > 1,
-             kernel->rows, kernel->cols, s.down, s.down ? s.across : 0);
-    VC_TRY(find_program(gpu, grid, s.down ? VC_FRAME_TILES : VC_FRAME_DIRECT, defines, &program));
+             "#define VC_ACROSS %d\n#define VC_RING %d\n#define VC_SECOND_RING %d\n#define VC_KEPT_RING %d\n",
+             kernel->threads, kernel->resident, kernel->most_steps > 1,
+             kernel->rows, kernel->cols, s.down, s.down ? s.across : 0, r.first, r.second, r.kept);
+    const vc_frame frame = !s.down ? VC_FRAME_DIRECT : plan->is_volume ? VC_FRAME_VOLUME : VC_FRAME_TILES;
+    VC_TRY(find_program(gpu, grid, frame, defines, &program));
     kernel->entry = program.entry;
-    return VICINAL_OK;
+    return kernel->shared > STATIC_SHARED ? vc_rule_allow_shared(gpu, kernel) : VICINAL_OK;
 }

@@ -11,8 +11,8 @@ static __attribute__((noreturn, noinline, cold)) void vc_give_up(vc_fault fault)
 static __attribute__((noreturn, noinline, cold)) void vc_fail_at(int64_t layer, int64_t row,
                                                                  int64_t col, int64_t step,
                                                                  int kind, int input, int line,
-                                                                 int64_t dy, int64_t dx) {
-    vc_give_up((vc_fault){kind, input, line, dy, dx, {layer, row, col, step}, 0});
+                                                                 int64_t dz, int64_t dy, int64_t dx) {
+    vc_give_up((vc_fault){kind, input, line, dz, dy, dx, {layer, row, col, step}, 0});
 }
 
 #define vc_fail(window, ...)                                                                       \
@@ -28,5 +28,6 @@ struct vc_source_line {
 };
 void vc_divided(const struct vc_source_line *at) __asm__("__ubsan_handle_divrem_overflow_abort");
 __attribute__((used)) void vc_divided(const struct vc_source_line *at) {
-    vc_fail_at(0, 0, 0, 0, VC_FAULT_DIVISION, 0, (int)at->line, 0, 0);
+    const int line = strcmp(at->file, "helpers") == 0 ? -(int)at->line : (int)at->line;
+    vc_fail_at(0, 0, 0, 0, VC_FAULT_DIVISION, 0, line, 0, 0, 0);
 }

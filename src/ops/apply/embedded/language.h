@@ -1,11 +1,21 @@
 /* The names that a rule sees, with one meaning in C and in CUDA's C++. This comes last before the
  * rule, since no other code is written for these macros. */
-#define RADIUS (VC_RADIUS_ROWS > VC_RADIUS_COLS ? VC_RADIUS_ROWS : VC_RADIUS_COLS)
-#define at(dy, dx) VC_AT(0, dy, dx)
-#define valid(dy, dx) VC_VALID(0, dy, dx)
+#define VC_RADIUS_FLAT (VC_RADIUS_ROWS > VC_RADIUS_COLS ? VC_RADIUS_ROWS : VC_RADIUS_COLS)
+#define RADIUS (VC_RADIUS_LAYERS > VC_RADIUS_FLAT ? VC_RADIUS_LAYERS : VC_RADIUS_FLAT)
+#if VC_VOLUME
+#define at(dz, dy, dx) VC_AT(0, dz, dy, dx)
+#define valid(dz, dy, dx) VC_VALID(0, dz, dy, dx)
+#else
+#define at(dy, dx) VC_AT(0, 0, dy, dx)
+#define valid(dy, dx) VC_VALID(0, 0, dy, dx)
+#endif
 #define rand01() vc_random_unit(&vc_draws)
+#if VC_UPDATES
+#define NODATA ((double)NAN)
+#else
 #define NODATA vc_say_nodata(vc_noted)
 #define VC_COMPARED_NODATA (+vc_noted->nodata)
+#endif
 
 /* source.c puts this into each loop that may never end, so that the host can cancel it. */
 #ifdef __cplusplus

@@ -7,8 +7,9 @@ struct vc_probe_window {
     vc_rule_place place;
     const uint64_t *cell;
 
-    template <int n, class stored> __device__ __forceinline__ stored load(int dy, int dx) const {
-        return *(const stored *)(cell + (dy * (2 * VC_RADIUS_COLS + 1) + dx) * VC_RULE_SOURCES + n);
+    template <int n, class stored> __device__ __forceinline__ stored load(int dz, int dy, int dx) const {
+        const int line = dz * (2 * VC_RADIUS_ROWS + 1) + dy;
+        return *(const stored *)(cell + (line * (2 * VC_RADIUS_COLS + 1) + dx) * VC_RULE_SOURCES + n);
     }
 };
 
@@ -16,7 +17,7 @@ extern "C" __global__ void vc_entry(const vc_rule_launch job, vc_rule_place plac
     extern __shared__ uint64_t cells[];
     const vc_probe_window window = {&job, place, cells + offset};
     vc_notes notes;
-    *(vc_result *)cells = vc_evaluate(&window, &job.values, VC_IGNORE, &notes);
+    *(vc_results *)cells = vc_evaluate(&window, &job.values, VC_IGNORE, &notes);
     if (notes.is_refused) {
         asm volatile("trap;");
     }

@@ -10,6 +10,16 @@ typedef enum vc_care {
     VC_LEAVE   /* it also leaves the rule, which only C can do */
 } vc_care;
 
+/* VC_FIELDS(X) lists the results as X(number, the number of its input, type, has a NoData other
+ * than NaN, ...). updates.h describes the rest. A rule that returns its value has one field, of the
+ * type vc_result. */
+#define VC_RESULT_MEMBER(f, n, type, ...) type of_##f;
+typedef struct vc_results {
+    VC_FIELDS(VC_RESULT_MEMBER)
+} vc_results;
+
+#define VC_NEXT_MEMBER(f, n, type, has_nodata, held, ...) held next_##f;
+
 /* The state of one evaluation of the rule. A vc_flag is 0 or 1, and as wide as the result: GCC does
  * not vectorize a bool that depends on a branch. */
 typedef struct vc_notes {
@@ -20,8 +30,15 @@ typedef struct vc_notes {
     vc_result nodata;
 
     vc_flag is_refused;
-    vc_fault_kind cause; /* these two are for the message */
+    vc_fault_kind cause; /* these three are for the message */
     double value;
+    int field;
+
+    vc_flag is_beyond; /* an array was indexed out of its range, first as follows */
+    int array, line;
+    int64_t i, j;
+
+    VC_FIELDS(VC_NEXT_MEMBER) /* what a rule with updates assigns */
 } vc_notes;
 
 /* `result` is `value` after conversion. `is_nan` is false where the result's type has a NaN. */
@@ -46,13 +63,15 @@ VC_INLINE vc_result vc_settle(vc_notes *notes, vc_result result, bool is_inexact
 #endif
 }
 
-/* After the rule: a missing cell that it has read overrules what it has returned. */
-VC_INLINE vc_result vc_settle_reads(vc_notes *notes, vc_result result) {
+/* After the rule: an index out of range overrules its values, and a missing cell that it has read
+ * overrules both. True if the results are missing for that reason. */
+VC_INLINE bool vc_settle_reads(vc_notes *notes) {
     const bool is_missing = notes->has_read_missing;
     const vc_fault_kind cause = VC_REFUSES_MISSING ? VC_FAULT_MISSING : VC_FAULT_UNMARKED;
+    notes->is_refused |= notes->is_beyond;
     notes->is_refused = is_missing ? VC_REFUSES_MISSING || !VC_CAN_MARK : notes->is_refused;
-    notes->cause = is_missing ? cause : notes->cause;
-    return !is_missing ? result : VC_GIVES_MASK ? (vc_result)1 : notes->nodata;
+    notes->cause = is_missing ? cause : notes->is_beyond ? VC_FAULT_INDEX : notes->cause;
+    return is_missing;
 }
 
 /* NODATA in a rule expands to this, except in a comparison. */
@@ -62,6 +81,7 @@ VC_INLINE vc_result vc_say_nodata(vc_notes *notes) {
 }
 
 VC_INLINE vc_fault vc_refusal(const vc_notes *notes, vc_rule_place place) {
-    const vc_fault fault = {notes->cause, 0, 0, 0, 0, place, notes->value};
+    const int input = notes->cause == VC_FAULT_INDEX ? notes->array : notes->field;
+    const vc_fault fault = {notes->cause, input, notes->line, 0, notes->i, notes->j, place, notes->value};
     return fault;
 }

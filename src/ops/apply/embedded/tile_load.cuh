@@ -11,10 +11,34 @@ template <class stored> struct vc_shared_tile {
     }
 };
 
-template <int n, class stored> VC_DEVICE vc_shared_tile<stored> &vc_tile_of() {
-    __shared__ vc_shared_tile<stored> tile;
-    return tile;
-}
+#define VC_IS_UPDATED(n) (VC_UPDATED >> (n)&1)
+
+#if VC_VOLUME
+/* Each source has a ring of tiles for its layers, and each updated one has a second ring: see
+ * volume.cuh. VC_RING and VC_SECOND_RING count their tiles for those, and VC_KEPT_RING for others. */
+#define VC_BYTES_BEFORE(n, stored) \
+    +((n) < source ? (VC_IS_UPDATED(n) ? VC_RING + VC_SECOND_RING : VC_KEPT_RING) * sizeof(vc_shared_tile<stored>) : 0)
+template <int source> constexpr int vc_ring_start = 0 VC_SOURCES(VC_BYTES_BEFORE);
+extern __shared__ uint4 vc_rings[];
+
+/* Says which tiles hold the layers around one layer, before one step. */
+struct vc_planes {
+    int updated[2 * VC_RADIUS_LAYERS + 1], kept[2 * VC_RADIUS_LAYERS + 1];
+
+    template <int n, class stored> __device__ __forceinline__ vc_shared_tile<stored> &of(int dz) const {
+        const int slot = VC_IS_UPDATED(n) ? updated[dz + VC_RADIUS_LAYERS] : kept[dz + VC_RADIUS_LAYERS];
+        return ((vc_shared_tile<stored> *)((char *)vc_rings + vc_ring_start<n>))[slot];
+    }
+};
+#else
+/* Each source of a plane has one tile. */
+struct vc_planes {
+    template <int n, class stored> __device__ __forceinline__ vc_shared_tile<stored> &of(int) const {
+        __shared__ vc_shared_tile<stored> tile;
+        return tile;
+    }
+};
+#endif
 
 template <int bytes> VC_DEVICE void vc_start_copy(void *to, const char *from) {
 #if __CUDA_ARCH__ >= 800
@@ -61,20 +85,22 @@ VC_DEVICE void vc_copy_chunk(void *to, const char *from) {
     }
 }
 
-/* `corner` and `height` are those of the computed cells. */
+/* `corner` and `height` are those of the computed cells. The corner's layer is an index in the
+ * source, or in a volume VC_OUTSIDE for a layer of zeros. */
 template <int n, class stored>
-VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, int height) {
+VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_planes &planes, const vc_corner &corner, int height) {
     typedef vc_shared_tile<stored> tile;
     constexpr int across = tile::pitch / tile::chunk, spare = sizeof(stored) < 4 ? 3 : 0;
-    stored *cells = vc_tile_of<n, stored>().cells;
+    stored *cells = planes.of<n, stored>(0).cells;
     const vc_cells &source = job.sources[n].cells;
     const vc_axis rows = vc_rows_of(job, n), cols = vc_cols_of(job, n);
     const int64_t top = corner.row - VC_RADIUS_ROWS, left = corner.col - tile::pad;
     const int64_t y0 = top - rows.first, x0 = left - cols.first;
     const bool is_dense = source.col_stride == sizeof(stored);
     const unsigned lines = height + 2 * VC_RADIUS_ROWS;
+    const bool is_zero = VC_VOLUME && corner.layer == VC_OUTSIDE;
 
-    if (is_dense && y0 >= 0 && y0 + lines <= rows.length && x0 >= spare &&
+    if (!is_zero && is_dense && y0 >= 0 && y0 + lines <= rows.length && x0 >= spare &&
         x0 + tile::pitch + spare <= cols.length) {
         const char *first = vc_cell_at(&source, corner.layer, y0, x0);
         const auto chunk_at = [&](unsigned i) {
@@ -100,20 +126,24 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
         const char *line = vc_cell_at(&source, corner.layer, y, 0);
         const char *from = line + x * (int64_t)sizeof(stored);
         const int margin = (uint64_t)from % 4 ? spare : 0;
-        if (y == VC_OUTSIDE) {
+        if (is_zero || y == VC_OUTSIDE) {
             *(uint4 *)to = make_uint4(0, 0, 0, 0);
         } else if (is_dense && x >= margin && x + tile::chunk + margin <= cols.length) {
             vc_copy_chunk(to, from);
         } else {
             /* Cells farther from the results than the steps reach are not loaded. */
-            const vc_box &box = job.target.box;
+            const vc_box &box = job.box;
             const int64_t reach = job.steps * VC_RADIUS_COLS, start = cols.first + x;
             const int end = (int)vc_clamp(box.col + box.cols + reach - start, 0, tile::chunk);
 #pragma unroll 1
             for (int k = (int)vc_clamp(box.col - reach - start, 0, end); k < end; k++) {
                 const int64_t found = vc_locate(&cols, start + k);
-                to[k] =
-                    found == VC_OUTSIDE ? 0 : *(const stored *)(line + found * source.col_stride);
+                const char *cell = line + found * source.col_stride;
+                if (sizeof(stored) == 4 && found != VC_OUTSIDE) {
+                    vc_start_copy<4>(to + k, cell);
+                } else {
+                    to[k] = found == VC_OUTSIDE ? 0 : *(const stored *)cell;
+                }
             }
         }
     }
@@ -122,12 +152,12 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_corner &corner, 
 /* Whether `test` holds for a cell among the chunks that this thread has copied. Cells that were not
  * loaded may count too, which costs only time. */
 template <int n, class stored, class predicate>
-VC_DEVICE bool vc_any_copied(int height, predicate test) {
+VC_DEVICE bool vc_any_copied(const vc_planes &planes, int height, predicate test) {
     typedef vc_shared_tile<stored> tile;
     struct alignas(16) chunk_of_cells {
         stored cells[tile::chunk];
     };
-    const chunk_of_cells *chunks = (const chunk_of_cells *)vc_tile_of<n, stored>().cells;
+    const chunk_of_cells *chunks = (const chunk_of_cells *)planes.of<n, stored>(0).cells;
     const unsigned count = (height + 2 * VC_RADIUS_ROWS) * (tile::pitch / tile::chunk);
     bool found = false;
 #pragma unroll 1
@@ -141,17 +171,17 @@ VC_DEVICE bool vc_any_copied(int height, predicate test) {
     return found;
 }
 
-/* The same for the missing cells of the watched inputs from `first` up to `end`. */
-VC_DEVICE bool vc_copied_missing(const vc_rule_launch &job, int height, int first, int end) {
+/* The same for the missing cells of the watched inputs that have a bit in `inputs`. */
+VC_DEVICE bool vc_copied_missing(const vc_rule_launch &job, const vc_planes &planes, int height, uint32_t inputs) {
     const vc_rule_values *values = &job.values;
     bool found = false;
 #define VC_SCAN_INPUT(n, stored, type, mask)                                                       \
     if constexpr (VC_WATCHED >> (n)&1) {                                                           \
-        if ((n) >= first && (n) < end) {                                                           \
+        if (inputs >> (n)&1) {                                                           \
             found |= vc_any_copied<n, stored>(                                                     \
-                height, [=](stored cell) { return vc_is_missing_##n(values, cell); });             \
+                planes, height, [=](stored cell) { return vc_is_missing_##n(values, cell); });             \
             found |= (mask) != (n) &&                                                              \
-                     vc_any_copied<mask, uint8_t>(height, [](uint8_t cell) { return cell != 0; }); \
+                     vc_any_copied<mask, uint8_t>(planes, height, [](uint8_t cell) { return cell != 0; }); \
         }                                                                                          \
     }
     VC_INPUTS(VC_SCAN_INPUT)
