@@ -229,6 +229,12 @@ def test_clang_takes_helpers_fields_and_volumes(monkeypatch):
     test_missing_cells_of_fields("cpu")
 
 
+def test_nan_and_infinity_are_constants(device):
+    helpers = "static const double ends[] = {-HUGE_VAL, INFINITY, NAN};"
+    found = vicinal.apply(np.zeros(3), "return ends[col];", 0, helpers=helpers, device=device)
+    assert_array_equal(found, [-np.inf, np.inf, np.nan])
+
+
 def test_a_macro_of_the_helpers_counts_as_part_of_the_rule(device):
     a = np.ma.masked_equal([1, 2, 3], 2)
     found = vicinal.apply(a, "return NEXT;", 1, helpers="#define NEXT at(0, 1)", device=device)

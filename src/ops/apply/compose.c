@@ -8,7 +8,7 @@ extern const char vc_text_context[], vc_text_view[], vc_text_values[], vc_text_p
     vc_text_rows_scan[], vc_text_reads[], vc_text_language[], vc_text_host_prelude[],
     vc_text_host_faults[], vc_text_cell_window[], vc_text_cell_entry[], vc_text_rows_window[],
     vc_text_rows_entry[], vc_text_gpu_prelude[], vc_text_gpu_common[], vc_text_probe[],
-    vc_text_direct[], vc_text_tile_load[], vc_text_tile_step[], vc_text_tiles[], vc_text_volume[], vc_text_returns[], vc_text_updates[];
+    vc_text_direct[], vc_text_tile_load[], vc_text_tile[], vc_text_rings[], vc_text_tile_step[], vc_text_tiles[], vc_text_volume[], vc_text_returns[], vc_text_updates[];
 
 static const char *const shared[] = {vc_text_context,  vc_text_view,   vc_text_values,
                                      vc_text_portable, vc_text_cell,   vc_text_random,
@@ -20,8 +20,8 @@ static const char *const frames[][2][3] = {
     [VC_FRAME_ROWS] = {{vc_text_host_faults, vc_text_rows_window}, {vc_text_rows_scan, vc_text_rows_entry}},
     [VC_FRAME_PROBE] = {{vc_text_gpu_common}, {vc_text_probe}},
     [VC_FRAME_DIRECT] = {{vc_text_gpu_common}, {vc_text_direct}},
-    [VC_FRAME_TILES] = {{vc_text_gpu_common}, {vc_text_tile_load, vc_text_tile_step, vc_text_tiles}},
-    [VC_FRAME_VOLUME] = {{vc_text_gpu_common}, {vc_text_tile_load, vc_text_tile_step, vc_text_volume}}};
+    [VC_FRAME_TILES] = {{vc_text_gpu_common, vc_text_tile}, {vc_text_tile_load, vc_text_tile_step, vc_text_tiles}},
+    [VC_FRAME_VOLUME] = {{vc_text_gpu_common, vc_text_tile}, {vc_text_rings, vc_text_tile_step, vc_text_volume}}};
 
 static void append_texts(vc_builder *code, const char *const *texts, int most) {
     for (int i = 0; i < most && texts[i]; i++) {

@@ -196,20 +196,23 @@ vicinal_status vc_rule_hand_over(const vc_marcher *marcher, const vc_grid *grid,
  * it knows of, the other fields are not wanted. */
 static void take_piece(const vc_grid *grid, const vc_box *box, vc_grid *piece, vc_rule_plan *plan) {
     *plan = *(const vc_rule_plan *)grid->plan;
-    *piece = vc_grid_part(grid, box);
+    *piece = vc_grid_layers(grid, box->layer, box->layers);
     const vc_target *own = &plan->fields[plan->first_field].target;
     const bool is_in_place = own->cells.data == grid->targets[0].cells.data && memcmp(&own->box, &grid->targets[0].box, sizeof own->box) == 0;
     for (int f = 0; f < plan->field_count; f++) {
         vc_target *target = &plan->fields[f].target;
         const int known = f - plan->first_field;
-        target->cells.data = is_in_place ? vc_target_at(target, box->layer, box->row, box->col) : NULL;
-        target->box = piece->targets[0].box;
-        *target = known >= 0 && known < piece->target_count ? piece->targets[known] : *target;
+        const bool is_known = known >= 0 && known < grid->target_count;
+        *target = is_known ? grid->targets[known] : *target;
+        target->cells.data = is_known || is_in_place ? vc_target_at(target, box->layer, box->row, box->col) : NULL;
+        target->box = *box;
+        target->box.layer = plan->is_volume ? box->layer : 0;
     }
     if (is_in_place && plan->is_complete) {
         *plan->is_complete = true;
     }
     piece->plan = plan;
+    piece->targets[0] = plan->fields[0].target;
     piece->target_count = 1;
 }
 

@@ -25,7 +25,7 @@ vicinal_status vc_rule_choose_kernel(vc_gpu *gpu, const vc_grid *grid, bool goes
 /* Lets a kernel have more shared memory than the default of 48 kB. */
 vicinal_status vc_rule_allow_shared(vc_gpu *gpu, const vc_rule_kernel *kernel);
 
-/* The columns on each side of a tile whose values are wrong after `steps` fused steps, rounded up
+/* The columns on each side of a tile whose values are wrong after `steps` fused steps, on a plane rounded up
  * to whole chunks of 16 bytes. */
 int vc_rule_margin(const vc_grid *grid, int64_t steps);
 

@@ -42,6 +42,6 @@ typedef unsigned long uint64_t;
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_EPSILON 0x1p-52
-#define INFINITY __builtin_huge_valf()
-#define HUGE_VAL __builtin_huge_val()
-#define NAN __builtin_nanf("")
+#define INFINITY (1.0F / 0.0F)
+#define HUGE_VAL (1.0 / 0.0)
+#define NAN (0.0F / 0.0F)

@@ -1,44 +1,12 @@
-/* A block's tile of each source, in shared memory. Up to VC_TILE_ROWS × VC_TILE_COLS cells are
- * computed. Around them lies the radius, widened across to whole chunks of 16 bytes. */
-template <class stored> struct vc_shared_tile {
-    static constexpr int chunk = 16 / sizeof(stored);
-    static constexpr int pad = (VC_RADIUS_COLS + chunk - 1) / chunk * chunk;
-    static constexpr int rows = VC_TILE_ROWS + 2 * VC_RADIUS_ROWS, pitch = VC_TILE_COLS + 2 * pad;
-    alignas(16) stored cells[rows * pitch];
-
-    __device__ __forceinline__ stored *at(int y, int x) {
-        return cells + (y + VC_RADIUS_ROWS) * pitch + pad + x;
-    }
-};
-
-#define VC_IS_UPDATED(n) (VC_UPDATED >> (n)&1)
-
-#if VC_VOLUME
-/* Each source has a ring of tiles for its layers, and each updated one has a second ring: see
- * volume.cuh. VC_RING and VC_SECOND_RING count their tiles for those, and VC_KEPT_RING for others. */
-#define VC_BYTES_BEFORE(n, stored) \
-    +((n) < source ? (VC_IS_UPDATED(n) ? VC_RING + VC_SECOND_RING : VC_KEPT_RING) * sizeof(vc_shared_tile<stored>) : 0)
-template <int source> constexpr int vc_ring_start = 0 VC_SOURCES(VC_BYTES_BEFORE);
-extern __shared__ uint4 vc_rings[];
-
-/* Says which tiles hold the layers around one layer, before one step. */
+/* Loading the tiles of a plane, of which each source has one. */
 struct vc_planes {
-    int updated[2 * VC_RADIUS_LAYERS + 1], kept[2 * VC_RADIUS_LAYERS + 1];
+    static constexpr bool carries = false;
 
-    template <int n, class stored> __device__ __forceinline__ vc_shared_tile<stored> &of(int dz) const {
-        const int slot = VC_IS_UPDATED(n) ? updated[dz + VC_RADIUS_LAYERS] : kept[dz + VC_RADIUS_LAYERS];
-        return ((vc_shared_tile<stored> *)((char *)vc_rings + vc_ring_start<n>))[slot];
-    }
-};
-#else
-/* Each source of a plane has one tile. */
-struct vc_planes {
     template <int n, class stored> __device__ __forceinline__ vc_shared_tile<stored> &of(int) const {
         __shared__ vc_shared_tile<stored> tile;
         return tile;
     }
 };
-#endif
 
 template <int bytes> VC_DEVICE void vc_start_copy(void *to, const char *from) {
 #if __CUDA_ARCH__ >= 800
@@ -85,8 +53,7 @@ VC_DEVICE void vc_copy_chunk(void *to, const char *from) {
     }
 }
 
-/* `corner` and `height` are those of the computed cells. The corner's layer is an index in the
- * source, or in a volume VC_OUTSIDE for a layer of zeros. */
+/* `corner` and `height` are those of the computed cells. */
 template <int n, class stored>
 VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_planes &planes, const vc_corner &corner, int height) {
     typedef vc_shared_tile<stored> tile;
@@ -98,9 +65,8 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_planes &planes, 
     const int64_t y0 = top - rows.first, x0 = left - cols.first;
     const bool is_dense = source.col_stride == sizeof(stored);
     const unsigned lines = height + 2 * VC_RADIUS_ROWS;
-    const bool is_zero = VC_VOLUME && corner.layer == VC_OUTSIDE;
 
-    if (!is_zero && is_dense && y0 >= 0 && y0 + lines <= rows.length && x0 >= spare &&
+    if (is_dense && y0 >= 0 && y0 + lines <= rows.length && x0 >= spare &&
         x0 + tile::pitch + spare <= cols.length) {
         const char *first = vc_cell_at(&source, corner.layer, y0, x0);
         const auto chunk_at = [&](unsigned i) {
@@ -126,7 +92,7 @@ VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_planes &planes, 
         const char *line = vc_cell_at(&source, corner.layer, y, 0);
         const char *from = line + x * (int64_t)sizeof(stored);
         const int margin = (uint64_t)from % 4 ? spare : 0;
-        if (is_zero || y == VC_OUTSIDE) {
+        if (y == VC_OUTSIDE) {
             *(uint4 *)to = make_uint4(0, 0, 0, 0);
         } else if (is_dense && x >= margin && x + tile::chunk + margin <= cols.length) {
             vc_copy_chunk(to, from);

@@ -5,16 +5,21 @@
  * The fast code (vc_step) looks for no missing cells, and only notes that a value is refused. In a
  * tile that has missing cells, and after such a value, a thread takes its cells one at a time
  * instead. */
-struct vc_tile_window {
+template <class tiles> struct vc_tile_window {
     const vc_rule_launch *job;
     vc_rule_place place;
-    const vc_planes &planes;
+    const tiles &planes;
     int y, x;   /* of the thread's first cell in the tile */
     int dy, dx; /* from there */
 
     /* Narrow cells are read as the words that hold them. */
     template <int n, class stored> __device__ __forceinline__ stored load(int dz, int down, int on) const {
-        const stored *line = planes.of<n, stored>(dz).at(y + dy + down, x);
+        if constexpr (tiles::carries && VC_IS_UPDATED(n)) {
+            if (down == 0 && on == 0 && planes.has_carried(dz)) {
+                return planes.template carried<n, stored>(dz, dy);
+            }
+        }
+        const stored *line = planes.template of<n, stored>(dz).at(y + dy + down, x);
         on += dx;
         if (VC_ACROSS > 1 && VC_ACROSS * sizeof(stored) == 4) {
             const int within = on & (VC_ACROSS - 1);
@@ -41,7 +46,6 @@ struct vc_patch {
 };
 #define VC_PUT_IN_PATCH(f, ...) results.of_##f[dy].cells[dx] = found.of_##f;
 
-#if VC_FUSES
 /* The cells within the radius beyond the grid's edges, which need the border's values anew after
  * each step. */
 #define VC_BORDER_IN_ROWS (2 * VC_RADIUS_ROWS * VC_TILE_COLS)
@@ -105,7 +109,6 @@ VC_DEVICE bool vc_keep_results(const vc_rule_launch &job, const vc_planes &plane
     }
     return found;
 }
-#endif
 
 /* Writes a thread's rows from `begin` up to `end`, and of each the cells up to `cols`. */
 template <class type>
@@ -185,7 +188,7 @@ VC_DEVICE void vc_step_with_care(const vc_rule_launch &job, const vc_planes &pla
 #pragma unroll 1
         for (int dx = 0; dx < VC_ACROSS;
              dx++, place.col = vc_next(place.col, job.values.whole_cols)) {
-            const vc_tile_window window = {&job, place, planes, y, x, dy, dx};
+            const vc_tile_window<vc_planes> window = {&job, place, planes, y, x, dy, dx};
             vc_notes notes;
             const vc_results found = vc_evaluate(&window, &job.values, VC_WATCH, &notes);
             VC_FIELDS(VC_PUT_IN_PATCH)
@@ -203,7 +206,8 @@ VC_DEVICE void vc_step_with_care(const vc_rule_launch &job, const vc_planes &pla
 }
 
 /* False if a value is refused. */
-VC_DEVICE bool vc_step(const vc_rule_launch &job, const vc_planes &planes, vc_rule_place place, int y, int x, vc_patch &results) {
+template <class tiles>
+VC_DEVICE bool vc_step(const vc_rule_launch &job, const tiles &planes, vc_rule_place place, int y, int x, vc_patch &results) {
     const int64_t first_col = place.col;
     bool is_refused = false;
     VC_UNROLL
@@ -212,7 +216,7 @@ VC_DEVICE bool vc_step(const vc_rule_launch &job, const vc_planes &planes, vc_ru
         VC_UNROLL
         for (int dx = 0; dx < VC_ACROSS;
              dx++, place.col = vc_next(place.col, job.values.whole_cols)) {
-            const vc_tile_window window = {&job, place, planes, y, x, dy, dx};
+            const vc_tile_window<tiles> window = {&job, place, planes, y, x, dy, dx};
             vc_notes notes;
             const vc_results found = vc_evaluate(&window, &job.values, VC_IGNORE, &notes);
             VC_FIELDS(VC_PUT_IN_PATCH)
@@ -238,14 +242,9 @@ VC_DEVICE bool vc_is_at_edge(const vc_rule_launch &job, const vc_corner &corner,
              vc_window_fits(job, corner.row + rows - 1, corner.col + VC_TILE_COLS - 1));
 }
 
-/* Computes the thread's cells from (y, x) on, of which the first is at `place`. `step` counts within
- * the launch. */
-VC_DEVICE void vc_take_step(const vc_rule_launch &job, const vc_planes &planes, const vc_corner &corner,
-                            vc_rule_place place, bool is_at_edge, bool has_missing, int y, int x, int step, vc_patch &results) {
-    if (__builtin_expect(has_missing || !vc_step(job, planes, place, y, x, results), 0)) {
-        vc_step_with_care(job, planes, corner, place, y, x, step, results);
-    }
-    if (is_at_edge && job.border == VICINAL_BORDER_SKIP) {
+/* Sets the results that the skip border leaves out to 0. */
+VC_DEVICE void vc_clear_rim(const vc_rule_launch &job, const vc_corner &corner, int y, int x, vc_patch &results) {
+    if (job.border == VICINAL_BORDER_SKIP) {
         const uint32_t rows = vc_fitting(corner.row + y, job.values.whole_rows, VC_RADIUS_ROWS);
         const uint32_t cols = job.col_border == VICINAL_BORDER_WRAP
                                   ? ~0U
@@ -257,5 +256,17 @@ VC_DEVICE void vc_take_step(const vc_rule_launch &job, const vc_planes &planes, 
             const bool fits = (rows >> dy) & (cols >> dx) & 1;
             VC_FIELDS(VC_CLEAR_RIM)
         }
+    }
+}
+
+/* Computes the thread's cells from (y, x) on, of which the first is at `place`. `step` counts within
+ * the launch. */
+VC_DEVICE void vc_take_step(const vc_rule_launch &job, const vc_planes &planes, const vc_corner &corner,
+                            vc_rule_place place, bool is_at_edge, bool has_missing, int y, int x, int step, vc_patch &results) {
+    if (__builtin_expect(has_missing || !vc_step(job, planes, place, y, x, results), 0)) {
+        vc_step_with_care(job, planes, corner, place, y, x, step, results);
+    }
+    if (is_at_edge) {
+        vc_clear_rim(job, corner, y, x, results);
     }
 }
