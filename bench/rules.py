@@ -96,9 +96,13 @@ def _reaction(move: Any, timer: Any, device: str) -> None:
             for name, rule in rules.items():
                 vicinal.apply(before, rule, 1, out=states[index % 2][name], **options)
 
-    fused = _job("gray_scott", start, 1, updates=["u", "v"], steps=REACTION_STEPS, out=states[0], **options)
+    fused = _job(
+        "gray_scott", start, 1, updates=["u", "v"], steps=REACTION_STEPS, out=states[0], **options
+    )
     ours, theirs = timer(fused, by_calls, rounds=3)
-    timing.heading("Gray-Scott, 2048², 100 steps (ms)", "job", "updates", "two calls a step", "gain")
+    timing.heading(
+        "Gray-Scott, 2048², 100 steps (ms)", "job", "updates", "two calls a step", "gain"
+    )
     timing.row("float32", ours, theirs, timing.speedup(theirs, ours))
 
 
@@ -227,7 +231,9 @@ def volume_on_cpu() -> None:
     block = new_block()
     states = [block.copy(), block.copy()]
     ours, theirs = timing.on_host(
-        volume_job(block, device="cpu", out=states[0]), _stepped(_numba_volume(), block, states), rounds=3
+        volume_job(block, device="cpu", out=states[0]),
+        _stepped(_numba_volume(), block, states),
+        rounds=3,
     )
     timing.heading("A rule in a volume on the CPU (ms)", "job", "Vicinal", "Numba loops", "gain")
     timing.row("heat, 256×512×512, 100 steps", ours, theirs, timing.speedup(theirs, ours))
@@ -246,7 +252,9 @@ def volume_on_gpu() -> None:
 
     shapes = [(32, 8, 1), (32, 4, 2), (32, 4, 4), (64, 2, 2), (128, 2, 1), (128, 2, 2), (256, 1, 1)]
     ours, *plain = timing.on_device(volume_job(block), *(heat_by(*s) for s in shapes), calls=1)
-    timing.heading("A rule in a volume on the GPU (ms)", "job", "Vicinal", "a kernel a step", "gain")
+    timing.heading(
+        "A rule in a volume on the GPU (ms)", "job", "Vicinal", "a kernel a step", "gain"
+    )
     timing.row("heat, 256×512×512, 100 steps", ours, min(plain), timing.speedup(min(plain), ours))
 
 

@@ -62,6 +62,8 @@ MAKERS: dict[str, Callable[[Path], object]] = {
         json.dumps({"type": "Polygon", "coordinates": [[*RING, RING[0]]], "crs": UTM})
     ),
     "heat.c": lambda path: shutil.copy(RULES / "heat.c", path),
+    "prey.tif hunters.tif": lambda path: raster(path, HILLS),
+    "hunt.c": lambda path: path.write_text("next_prey = prey(0,1); next_hunters = hunters(1,0);"),
     "model.c": lambda path: path.write_text("return cover(0,0) == 42 && slope(0,1) < k;"),
 }
 

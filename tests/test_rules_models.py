@@ -93,7 +93,9 @@ def test_gray_scott_equals_numpy(device, border):
 def test_fields_of_several_types(tuned, border, options):
     a = forest((30, 50) if "verify" in options else (200, 330))
     for steps in (0, 1, 35):
-        found = vicinal.apply(a, FIRE, 1, updates=FIRE_FIELDS, border=border, steps=steps, device=tuned, **options)
+        found = vicinal.apply(
+            a, FIRE, 1, updates=FIRE_FIELDS, border=border, steps=steps, device=tuned, **options
+        )
         assert_same_fields(found, burnt(a, border, steps))
 
 
@@ -159,7 +161,10 @@ def test_nodata_of_each_field_passes_through_the_steps(device):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("next_b = col == 7 ? 0.5 : 1;", "sets next_b to 0.5 at row .*, col 7, which uint8 .*dtype"),
+        (
+            "next_b = col == 7 ? 0.5 : 1;",
+            "sets next_b to 0.5 at row .*, col 7, which uint8 .*dtype",
+        ),
         ("next_a = 1e17;", r"sets next_a to 1e\+17 .* below 2\^53"),
         ("return a(0, 0);", "line 1: a rule with updates returns no value"),
         ("next_c = 1;", "line 1: .*next_c"),
@@ -189,7 +194,9 @@ def test_fields_as_data_arrays_and_chunks():
     xr, da = pytest.importorskip("xarray"), pytest.importorskip("dask.array")
     a = substances((50, 60))
     expected = reacted(**a, border="wrap", steps=4)
-    lazy = {k: xr.DataArray(da.from_array(cells, 20), dims=("y", "x"), name=k) for k, cells in a.items()}
+    lazy = {
+        k: xr.DataArray(da.from_array(cells, 20), dims=("y", "x"), name=k) for k, cells in a.items()
+    }
     found = react(lazy, border="wrap", steps=4)
     assert [(cells.name, cells.dims) for cells in found.values()] == [(k, ("y", "x")) for k in a]
     assert_same_fields(found, expected)
@@ -277,11 +284,15 @@ def test_array_parameters(device):
         w, table = noise((3, 3), np.int16, seed), noise(200, np.float32, seed)
         source = """
             double sum = table(at(0, 0));
-            for (int i = 0; i < 3; i++) for (int j = 0; j < 3; j++) sum += w(i, j) * at(i - 1, j - 1);
+            for (int i = 0; i < 3; i++)
+                for (int j = 0; j < 3; j++) sum += w(i, j) * at(i - 1, j - 1);
             return sum;"""
         found = vicinal.apply(a, source, 1, params={"w": w.T, "table": list(table)}, device=device)
         at = neighbors(a, 1, "nearest")
-        assert_array_equal(found, table[a.astype(int)] + sum(w[j, i] * at(i - 1, j - 1) for i, j in np.ndindex(3, 3)))
+        assert_array_equal(
+            found,
+            table[a.astype(int)] + sum(w[j, i] * at(i - 1, j - 1) for i, j in np.ndindex(3, 3)),
+        )
 
 
 def test_an_array_by_layer(device):
@@ -294,8 +305,14 @@ def test_an_array_by_layer(device):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("return w(col == 9 ? 3 : 0);", r"line 1: the index of w\(3\) is out of range for its 3 values, at .*col 9"),
-        ("\nreturn m(0, row == 4 ? -1 : 0);", r"line 2: the index of m\(0, -1\) .* 1 x 2 values, at row 4"),
+        (
+            "return w(col == 9 ? 3 : 0);",
+            r"line 1: the index of w\(3\) is out of range for its 3 values, at .*col 9",
+        ),
+        (
+            "\nreturn m(0, row == 4 ? -1 : 0);",
+            r"line 2: the index of m\(0, -1\) .* 1 x 2 values, at row 4",
+        ),
         ("int i = 0; while (w(i) > 0) i++; return i;", r"the index of w\(3\)"),
         ("return m(0);", "line 1"),
         ("return w(0, 0);", "line 1"),

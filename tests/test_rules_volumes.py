@@ -9,8 +9,8 @@ from test_rules import BORDERS, PADS, example, noise
 import vicinal
 
 MIX = (
-    "return (at(-1,-1,0) + 2*at(1,0,1) + 3*at(0,1,-1) + 5*at(1,1,1) + 11*layer + row + 7*col + step)"
-    " % 251;"
+    "return (at(-1,-1,0) + 2*at(1,0,1) + 3*at(0,1,-1) + 5*at(1,1,1) + 11*layer + row + 7*col"
+    " + step) % 251;"
 )
 
 
@@ -44,7 +44,9 @@ def mixed(a, border, steps):
 def heated(a, border, steps):
     for _ in range(steps):
         at = neighbors(a, 1, border)
-        around = at(-1, 0, 0) + at(1, 0, 0) + at(0, -1, 0) + at(0, 1, 0) + at(0, 0, -1) + at(0, 0, 1)
+        around = (
+            at(-1, 0, 0) + at(1, 0, 0) + at(0, -1, 0) + at(0, 1, 0) + at(0, 0, -1) + at(0, 0, 1)
+        )
         a = with_rim(a + np.float32(0.1) * (around - 6 * a), 1, border)
     return a
 
@@ -125,6 +127,18 @@ def test_missing_cells_spread_across_layers(device):
         heat(a, steps=5, device=device)
 
 
+def test_an_integer_result_is_masked_where_it_reads_a_hole(device):
+    a = np.ma.masked_equal(np.arange(3 * 18 * 40).reshape(3, 18, 40), 18 * 40)
+    found = vicinal.apply(a, "return at(1, 0, 0);", 1, volume=True, device=device)
+    assert np.argwhere(found.mask).tolist() == [[0, 0, 0]]
+
+
+def test_a_refused_value_in_a_later_step_names_its_cell(device):
+    source = "return at(1, 0, 0) + (layer == 17 && row == 30 && col == 61 && step == 4 ? 0.5 : 0);"
+    with pytest.raises(ValueError, match="row 30, col 61 of layer 17 in step 4"):
+        vicinal.apply(noise((30, 40, 70)), source, 1, volume=True, steps=6, device=device)
+
+
 def test_zeros_beyond_the_last_layer_are_not_nodata(device):
     a = np.ones((3, 18, 40), np.uint8)
     options = {"nodata": 0, "border": "constant", "volume": True, "device": device}
@@ -136,7 +150,9 @@ def test_zeros_beyond_the_last_layer_are_not_nodata(device):
 def test_verify_follows_a_long_run(tuned, border):
     layers = {"a": noise((24, 18, 40)), "b": noise((24, 18, 40), seed=2)}
     source = "return (a(1, 0, -1) + b(-1, 1, 0)) % 200;"
-    vicinal.apply(layers, source, 1, volume=True, steps=10, border=border, verify=True, device=tuned)
+    vicinal.apply(
+        layers, source, 1, volume=True, steps=10, border=border, verify=True, device=tuned
+    )
     assert vicinal.last_call().verified > 0
 
 
@@ -157,11 +173,13 @@ def test_named_axes_are_found():
 def test_mistakes(device):
     a = noise((4, 18, 40))
     options = {"volume": True, "device": device}
-    with pytest.raises(ValueError, match=r"at\(2, 0, 0\) reads beyond the radius 1x0x0, at .*layer"):
+    with pytest.raises(
+        ValueError, match=r"at\(2, 0, 0\) reads beyond the radius 1x0x0, at .*layer"
+    ):
         vicinal.apply(a, "return at(2, 0, 0);", (1, 0, 0), **options)
     with pytest.raises(ValueError, match="rule, line 1"):
         vicinal.apply(a, "return at(0, 0);", 1, **options)
-    with pytest.raises(ValueError, match="three for layers, rows and columns"):
+    with pytest.raises(ValueError, match="layers, rows and columns"):
         vicinal.apply(a, MIX, (1, 1), **options)
     with pytest.raises(ValueError, match="a volume needs three axes"):
         vicinal.apply(a[0], MIX, 1, **options)
@@ -179,5 +197,6 @@ def test_a_file_gives_the_bits_of_one_call(run, tmp_path, border, memory):
     a = noise((90, 100, 120))
     np.save("in.npy", a)
     (tmp_path / "rule.c").write_text(MIX)
-    run(f"apply in.npy out.npy --rule rule.c --radius 1x1x1 --volume --steps 2 --border {border} {memory}")
+    line = "apply in.npy out.npy --rule rule.c --radius 1x1x1 --volume --steps 2"
+    run(f"{line} --border {border} {memory}")
     assert np.array_equal(np.load("out.npy"), mixed(a, border, 2))

@@ -84,7 +84,8 @@ typedef struct vicinal_apply_options {
     /* The layers are a third axis: the rule reads at(dz, dy, dx), and sees `layer`. `first_layer`
      * then counts the volumes of a batch. */
     int32_t is_volume;
-    int64_t radius_layers; /* if not −1, the default, it takes the place of `radius` across layers */
+    int64_t
+        radius_layers; /* if not −1, the default, it takes the place of `radius` across layers */
     /* For a region of a volume: where the first layers of the inputs and the outputs lie among
      * `whole_layers`. All are 0 for a whole volume. */
     int64_t input_layer, output_layer, whole_layers;
@@ -126,10 +127,11 @@ VICINAL_API vicinal_status vicinal_parse_missing(vicinal_context *context, const
  *
  * With `updates` it assigns next_NAME for each of them instead, and `output` must be NULL.
  *
- * A mistake in the source, a read beyond the radius or an array, a crash, a value that the output must hold
- * exactly and cannot, and a valid result that equals the NoData give VICINAL_ERROR_ARGUMENT. A
- * missing result that the output has no way to mark gives VICINAL_ERROR_ROOM. An input region must
- * reach steps · radius beyond the output. `options` may be NULL.
+ * A mistake in the source, a read beyond the radius or an array, a crash, a value that the output
+ * must hold exactly and cannot, and a valid result that equals the NoData give
+ * VICINAL_ERROR_ARGUMENT. A missing result that the output has no way to mark gives
+ * VICINAL_ERROR_ROOM. An input region must reach steps · radius beyond the output. `options` may be
+ * NULL.
  *
  * The first rule to run on the CPU installs handlers for the signals of a crash. They pass on to
  * the earlier handlers any signal that does not come from a rule. */

@@ -72,7 +72,9 @@ static bool take_array(py_call *call, PyObject *object, vicinal_option *option) 
 
 /* NumPy's scalars have buffers too, but no length. */
 static bool is_array(PyObject *object) {
-    const bool has_length = PyObject_CheckBuffer(object) && PySequence_Check(object) && !PyBytes_Check(object) && !PyUnicode_Check(object) && PySequence_Size(object) >= 0;
+    const bool has_length = PyObject_CheckBuffer(object) && PySequence_Check(object) &&
+                            !PyBytes_Check(object) && !PyUnicode_Check(object) &&
+                            PySequence_Size(object) >= 0;
     PyErr_Clear();
     return has_length;
 }
@@ -89,7 +91,8 @@ static bool take_items(py_call *call, PyObject *object, vicinal_option *option) 
         PyObject *item = PyTuple_GetItem(all, i);
         PyObject *value = are_named ? PyTuple_GetItem(item, 1) : item;
         ok = (!are_named || py_take_text(option->name, PyTuple_GetItem(item, 0), &items[i].name)) &&
-             (are_named && is_array(value) ? take_array(call, value, &items[i]) : take_scalar(option->name, value, &items[i]));
+             (are_named && is_array(value) ? take_array(call, value, &items[i])
+                                           : take_scalar(option->name, value, &items[i]));
     }
     option->items = items;
     option->item_count = (size_t)count;
@@ -100,7 +103,8 @@ static bool take_any(py_call *call, PyObject *object, vicinal_option *option) {
     if (PyTuple_Check(object) || PyList_Check(object) || PyDict_Check(object)) {
         return take_items(call, object, option);
     }
-    return is_array(object) ? take_array(call, object, option) : take_scalar(option->name, object, option);
+    return is_array(object) ? take_array(call, object, option)
+                            : take_scalar(option->name, object, option);
 }
 
 bool py_take_option(py_call *call, const char *name, vicinal_option_type type, PyObject *object,

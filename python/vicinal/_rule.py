@@ -95,7 +95,7 @@ def apply(
         params: Numbers that the rule sees as doubles, and arrays that it reads as `w(i)` or
             `w(i, j)`. Changing a value does not compile it again.
         updates: Names of inputs. The rule assigns `next_NAME` for each instead of returning, and
-            the result is a dict, as `out` then is. An input that it does not assign keeps its value.
+            the result is a dict, as `out` then is. A field that is not assigned keeps its value.
         helpers: C functions, constants and macros that the rule may use.
         volume: The last three axes are a volume: the rule reads `at(dz, dy, dx)`, and sees `layer`.
         seed: For `rand01()`; by default each call draws a fresh one.

@@ -72,6 +72,56 @@ static void many_programs(vicinal_context *context) {
     }
 }
 
+/* Slabs of a volume with their halos give the fields of one call. */
+static void slabs_equal_one_call(vicinal_context *context) {
+    enum { LAYERS = 10, HEIGHT = ROWS / LAYERS, AREA = HEIGHT * COLS, STEPS = 3 };
+    static float found[2][CELLS];
+    static const double rates[] = {0.25, 0.5};
+    const char *source =
+        "next_a = half(a(-1, 0, 1) + b(1, 1, 0)); next_b = w(layer % 2) * a(1, 0, 0);";
+    vicinal_view views[] = {landscape(cells), landscape(weights),
+                            vicinal_host_view(whole, VICINAL_FLOAT32, ROWS, COLS),
+                            vicinal_host_view(parts, VICINAL_FLOAT32, ROWS, COLS)};
+    for (int i = 0; i < 4; i++) {
+        views[i].layers = LAYERS;
+        views[i].rows = HEIGHT;
+        views[i].layer_stride = AREA * sizeof(float);
+    }
+    const vicinal_rule_input more = {.name = "b", .cells = &views[1]};
+    const vicinal_rule_array w = {"w", rates, 0, 2};
+    const vicinal_rule_update updates[] = {{.name = "a", .output = &views[2]},
+                                           {.name = "b", .output = &views[3]}};
+    vicinal_apply_options options;
+    vicinal_apply_defaults(&options, sizeof options);
+    options.name = "a";
+    options.more_inputs = &more;
+    options.arrays = &w;
+    options.more_count = options.array_count = 1;
+    options.updates = updates;
+    options.update_count = 2;
+    options.helpers = "static float half(float x) { return x / 2; }";
+    options.is_volume = true;
+    options.steps = STEPS;
+    CHECK(vicinal_apply(context, views, &views[2], source, 1, &options) == VICINAL_ERROR_ARGUMENT);
+    CHECK(vicinal_apply(context, views, NULL, source, 1, &options) == VICINAL_OK);
+    options.whole_layers = LAYERS;
+    for (int64_t first = 0; first < LAYERS; first += 2) {
+        options.output_layer = first;
+        options.input_layer = first < STEPS ? 0 : first - STEPS;
+        const int64_t end = first + 2 + STEPS < LAYERS ? first + 2 + STEPS : LAYERS;
+        for (int i = 0; i < 2; i++) {
+            views[i].data = (i ? weights : cells) + options.input_layer * AREA;
+            views[i].layers = end - options.input_layer;
+            views[2 + i].data = found[i] + first * AREA;
+            views[2 + i].layers = 2;
+        }
+        CHECK(vicinal_apply(context, views, NULL, source, 1, &options) == VICINAL_OK);
+    }
+    for (int i = 0; i < LAYERS * AREA; i++) {
+        CHECK(found[0][i] == whole[i] && found[1][i] == parts[i]);
+    }
+}
+
 int main(void) {
     static const char *const devices[] = {"reference", "cpu", "cuda"};
     vicinal_context *context = vicinal_context_create(NULL);
@@ -81,6 +131,7 @@ int main(void) {
             regions_equal_one_call(context, (vicinal_border)border, 1);
             regions_equal_one_call(context, (vicinal_border)border, i ? 23 : 3);
         }
+        slabs_equal_one_call(context);
         if (i > 0) {
             many_programs(context);
         }

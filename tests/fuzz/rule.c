@@ -10,7 +10,7 @@ void fuzz_rule(const fuzz_case *given) {
     char *source = strdup(given->bytes);
     vc_rule_text text;
     vc_rule_check_name(context, "parameter", source);
-    if (vc_rule_read(context, source, &text) == VICINAL_OK) {
+    if (vc_rule_read(context, source, (vc_text_kind)(given->size % 3), &text) == VICINAL_OK) {
         const char *log = given->bytes + length + (length < given->size);
         FUZZ_REQUIRE(strlen(text.body.data) == text.body.size);
         FUZZ_REQUIRE(vc_rule_diagnose(context, &text, "cc", log) != VICINAL_OK);

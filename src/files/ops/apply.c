@@ -26,7 +26,8 @@ typedef struct rule_files {
 /* The preprocessor may also paste a name together. */
 static bool may_use(const rule_files *rule, const char *word) {
     return vicinal_rule_names(rule->source, word) || strstr(rule->source, "##") ||
-           (rule->helpers && (vicinal_rule_names(rule->helpers, word) || strstr(rule->helpers, "##")));
+           (rule->helpers &&
+            (vicinal_rule_names(rule->helpers, word) || strstr(rule->helpers, "##")));
 }
 
 static bool is_updated(const rule_files *rule, const char *input) {
@@ -40,10 +41,12 @@ static bool may_read(const rule_files *rule, const char *input) {
 }
 
 /* Gives the text of the option `name`, or passes that of the file which `file_option` names. */
-static bool take_text(io_job *job, const char *name, const char *file_option, const char **text, char **read) {
+static bool take_text(io_job *job, const char *name, const char *file_option, const char **text,
+                      char **read) {
     io_input file = {.path = io_option(job, file_option)};
     if ((*text = io_option(job, name)) || !file.path) {
-        return !file.path || IO_MISUSE(&job->error, "pass --%s or --%s, not both", file_option, name);
+        return !file.path ||
+               IO_MISUSE(&job->error, "pass --%s or --%s, not both", file_option, name);
     }
     if (!io_open_file(&file, &job->error)) {
         return false;
@@ -60,7 +63,8 @@ static bool take_text(io_job *job, const char *name, const char *file_option, co
 
 static bool take_source(io_job *job, rule_files *rule) {
     const char *path = NULL;
-    return take_text(job, "source", "rule", &rule->source, &rule->read) && (rule->source || io_require(job, "rule", &path)) &&
+    return take_text(job, "source", "rule", &rule->source, &rule->read) &&
+           (rule->source || io_require(job, "rule", &path)) &&
            take_text(job, "helpers", "helpers_file", &rule->helpers, &rule->read_helpers);
 }
 
@@ -146,7 +150,8 @@ static bool read_array(io_job *job, io_reader *reader, vicinal_view *array) {
     const io_layout *layout = &reader->layout;
     const int64_t count = layout->rows * layout->cols;
     if (layout->bands != 1 || count > MOST_ELEMENTS) {
-        return IO_MISUSE(&job->error, "--array %s must hold one grid of at most %d values", reader->path, MOST_ELEMENTS);
+        return IO_MISUSE(&job->error, "--array %s must hold one grid of at most %d values",
+                         reader->path, MOST_ELEMENTS);
     }
     double *values = io_keep(job, (size_t)count * sizeof *values);
     if (!values || !io_read_rows(reader, 0, 0, layout->rows, values, NULL, &job->error)) {
@@ -159,7 +164,8 @@ static bool read_array(io_job *job, io_reader *reader, vicinal_view *array) {
         values[i] = value == nodata ? NAN : value;
     }
     const bool is_line = layout->rows == 1 || layout->cols == 1;
-    *array = vicinal_host_view(values, VICINAL_FLOAT64, is_line ? 1 : layout->rows, is_line ? count : layout->cols);
+    *array = vicinal_host_view(values, VICINAL_FLOAT64, is_line ? 1 : layout->rows,
+                               is_line ? count : layout->cols);
     array->row_stride = is_line ? 0 : array->row_stride;
     return true;
 }
@@ -177,7 +183,8 @@ static bool read_arrays(io_job *job, rule_files *rule) {
         }
         vicinal_option *item = &rule->arrays[count];
         vicinal_view *view = &rule->views[count++];
-        io_reader *reader = split(job, given, "FILE", item) ? io_open_path(job, item->text, options) : NULL;
+        io_reader *reader =
+            split(job, given, "FILE", item) ? io_open_path(job, item->text, options) : NULL;
         const bool ok = reader && read_array(job, reader, view);
         io_close(reader);
         if (!ok) {
@@ -186,7 +193,8 @@ static bool read_arrays(io_job *job, rule_files *rule) {
         *item = (vicinal_option){item->name, .array = view};
     }
     if (count) {
-        job->passed[job->passed_count++] = (vicinal_option){"param", .items = rule->arrays, .item_count = count};
+        job->passed[job->passed_count++] =
+            (vicinal_option){"param", .items = rule->arrays, .item_count = count};
     }
     return true;
 }
@@ -219,8 +227,10 @@ static bool check_names(io_job *job, const rule_files *rule) {
     for (const io_given *given = job->given; given < job->given + job->given_count; given++) {
         char name[NAME_SIZE];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(given->text, "="), given->text);
-        if ((strcmp(given->name, "param") == 0 || strcmp(given->name, "array") == 0) && !may_use(rule, name)) {
-            return IO_MISUSE(&job->error, "--%s has no effect: the rule does not use '%s'", given->name, name);
+        if ((strcmp(given->name, "param") == 0 || strcmp(given->name, "array") == 0) &&
+            !may_use(rule, name)) {
+            return IO_MISUSE(&job->error, "--%s has no effect: the rule does not use '%s'",
+                             given->name, name);
         }
     }
     return true;
@@ -269,7 +279,9 @@ static bool run(io_job *job) {
 static const vicinal_option_info options[] = {
     {IO_OPTION(TEXT, "rule", "FILE", "the body of a C function that returns a cell's new value")},
     {IO_OPTION(TEXT, "helpers_file", "FILE", "a file that holds the helpers")},
-    {IO_OPTION(ANY, "array", "NAME=FILE", "a parameter from a file, read as NAME(i) or NAME(i, j); may be repeated"), .flags = VICINAL_OPTION_REPEATS},
+    {IO_OPTION(ANY, "array", "NAME=FILE",
+               "a parameter from a file, read as NAME(i) or NAME(i, j); may be repeated"),
+     .flags = VICINAL_OPTION_REPEATS},
     {IO_OPTION(ANY, "layer", "NAME=FILE", "a further input, read as NAME(dy, dx); may be repeated"),
      .flags = VICINAL_OPTION_REPEATS},
     {IO_OPTION(TEXT, "name", "NAME", "a name for IN, beside `at`")},

@@ -8,17 +8,21 @@
 #define MOST_WINDOW_CELLS (1 << 24)
 #define MOST_STEPS ((int64_t)1 << 48)
 #define MOST_ELEMENTS (1 << 24) /* of an array parameter */
-#define VERIFIED_REACH 32 /* radius times steps, between two verifications */
+#define VERIFIED_REACH 32       /* radius times steps, between two verifications */
 #define VERIFIED_VOLUME_REACH 8
 
 _Static_assert(VC_RULE_PARAMS == VICINAL_RULE_MAX_PARAMS &&
-                   VC_RULE_ARRAYS == VICINAL_RULE_MAX_ARRAYS && VC_RULE_FIELDS == VICINAL_RULE_MAX_INPUTS &&
+                   VC_RULE_ARRAYS == VICINAL_RULE_MAX_ARRAYS &&
+                   VC_RULE_FIELDS == VICINAL_RULE_MAX_INPUTS &&
                    VC_RULE_SOURCES == 2 * VICINAL_RULE_MAX_INPUTS &&
                    VC_RULE_SOURCES == VC_MAX_OTHERS + 1,
                "the limits must agree");
 
-static const vicinal_apply_options defaults = {
-    .size = sizeof defaults, .border = VICINAL_BORDER_NEAREST, .radius_rows = -1, .steps = 1, .radius_layers = -1};
+static const vicinal_apply_options defaults = {.size = sizeof defaults,
+                                               .border = VICINAL_BORDER_NEAREST,
+                                               .radius_rows = -1,
+                                               .steps = 1,
+                                               .radius_layers = -1};
 
 static const vc_grid_paths paths = {
     .whole_reference = vc_rule_reference, .cpu = vc_rule_cpu, .cuda = VC_IF_CUDA(vc_rule_cuda)};
@@ -32,13 +36,17 @@ static vicinal_status take_sizes(vicinal_context *context, int64_t radius,
     plan->radius_cols = radius;
     plan->radius_rows = options->radius_rows == -1 ? radius : options->radius_rows;
     plan->is_volume = options->is_volume;
-    plan->radius_layers = !plan->is_volume ? 0 : options->radius_layers == -1 ? radius : options->radius_layers;
+    plan->radius_layers = !plan->is_volume               ? 0
+                          : options->radius_layers == -1 ? radius
+                                                         : options->radius_layers;
     plan->step = options->first_step;
     plan->steps = options->steps;
     if (plan->radius_cols < 0 || plan->radius_rows < 0 || plan->radius_layers < 0) {
         return VC_BAD_ARGUMENT(context, "radius must not be negative");
     }
-    if ((2 * (double)plan->radius_layers + 1) * (2 * (double)plan->radius_rows + 1) * (2 * (double)radius + 1) > MOST_WINDOW_CELLS) {
+    if ((2 * (double)plan->radius_layers + 1) * (2 * (double)plan->radius_rows + 1) *
+            (2 * (double)radius + 1) >
+        MOST_WINDOW_CELLS) {
         return VC_BAD_ARGUMENT(context,
                                "radius is too large: a rule's window holds at most %d cells",
                                MOST_WINDOW_CELLS);
@@ -74,14 +82,17 @@ static vicinal_status take_params(vicinal_context *context, const vicinal_apply_
 
 static vicinal_status take_arrays(vicinal_context *context, const vicinal_apply_options *options,
                                   vc_rule_plan *plan) {
-    if (options->array_count > VICINAL_RULE_MAX_ARRAYS || (options->array_count && !options->arrays)) {
-        return VC_BAD_ARGUMENT(context, "a rule takes at most %d arrays as parameters", VICINAL_RULE_MAX_ARRAYS);
+    if (options->array_count > VICINAL_RULE_MAX_ARRAYS ||
+        (options->array_count && !options->arrays)) {
+        return VC_BAD_ARGUMENT(context, "a rule takes at most %d arrays as parameters",
+                               VICINAL_RULE_MAX_ARRAYS);
     }
     plan->arrays = options->arrays;
     plan->array_count = (int)options->array_count;
     for (int i = 0; i < plan->array_count; i++) {
         const vicinal_rule_array *array = &options->arrays[i];
-        if (!array->values || array->rows < 0 || array->cols < 1 || array->cols > MOST_ELEMENTS / vc_max(array->rows, 1)) {
+        if (!array->values || array->rows < 0 || array->cols < 1 ||
+            array->cols > MOST_ELEMENTS / vc_max(array->rows, 1)) {
             return VC_BAD_ARGUMENT(context, "the parameter '%.80s' must have from 1 to %d values",
                                    array->name ? array->name : "", MOST_ELEMENTS);
         }
@@ -98,7 +109,8 @@ typedef struct arrays {
 } arrays;
 
 static vicinal_status list_inputs(vicinal_context *context, const vicinal_view *input,
-                                  const vicinal_apply_options *options, vc_rule_plan *plan, arrays *all) {
+                                  const vicinal_apply_options *options, vc_rule_plan *plan,
+                                  arrays *all) {
     if (options->more_count >= VICINAL_RULE_MAX_INPUTS ||
         (options->more_count && !options->more_inputs)) {
         return VC_BAD_ARGUMENT(context, "a rule takes at most %d inputs", VICINAL_RULE_MAX_INPUTS);
@@ -109,12 +121,14 @@ static vicinal_status list_inputs(vicinal_context *context, const vicinal_view *
         all->inputs[n] = n ? options->more_inputs[n - 1] : first;
         plan->names[n] = all->inputs[n].name;
     }
-    all->layers = (vc_layer_region){options->input_layer, options->output_layer, options->whole_layers};
+    all->layers =
+        (vc_layer_region){options->input_layer, options->output_layer, options->whole_layers};
     return VICINAL_OK;
 }
 
 static vicinal_status list_fields(vicinal_context *context, const vicinal_view *output,
-                                  const vicinal_apply_options *options, vc_rule_plan *plan, arrays *all) {
+                                  const vicinal_apply_options *options, vc_rule_plan *plan,
+                                  arrays *all) {
     if (!options->update_count) {
         all->outputs[0] = output;
         plan->fields[0].result_nodata = options->result_nodata;
@@ -123,29 +137,35 @@ static vicinal_status list_fields(vicinal_context *context, const vicinal_view *
         return VICINAL_OK;
     }
     if (!options->updates || output || options->result_mask) {
-        return VC_BAD_ARGUMENT(context, "updates must be a list, beside which output and result_mask are NULL");
+        return VC_BAD_ARGUMENT(
+            context, "updates must be a list, beside which output and result_mask are NULL");
     }
     for (size_t f = 0; f < options->update_count; f++) {
         const vicinal_rule_update *update = &options->updates[f];
         int n = 0;
-        VC_TRY(vc_rule_find_update(context, plan->names, plan->inputs, update->name, &plan->is_updated, &n));
+        VC_TRY(vc_rule_find_update(context, plan->names, plan->inputs, update->name,
+                                   &plan->is_updated, &n));
         all->outputs[f] = update->output;
         plan->fields[plan->field_count++] = (vc_rule_field){
-            n, .result_nodata = update->result_nodata.kind ? update->result_nodata : options->result_nodata};
+            n, .result_nodata =
+                   update->result_nodata.kind ? update->result_nodata : options->result_nodata};
     }
     return VICINAL_OK;
 }
 
-static vicinal_status open_grid(vicinal_context *context, const vc_rule_plan *plan, const arrays *all,
-                                const vicinal_view *const *outputs, int count, vc_grid *grid) {
+static vicinal_status open_grid(vicinal_context *context, const vc_rule_plan *plan,
+                                const arrays *all, const vicinal_view *const *outputs, int count,
+                                vc_grid *grid) {
     const vicinal_view *input = all->inputs->cells;
-    return plan->is_volume ? vc_grid_open_volume(context, grid, input, NULL, outputs, count, all->layers)
-                           : vc_grid_open(context, grid, input, NULL, outputs, count);
+    return plan->is_volume
+               ? vc_grid_open_volume(context, grid, input, NULL, outputs, count, all->layers)
+               : vc_grid_open(context, grid, input, NULL, outputs, count);
 }
 
 /* Checks an output beside the first, which `grid` has. */
-static vicinal_status open_further(vicinal_context *context, const vc_rule_plan *plan, const arrays *all,
-                                   const vicinal_view *output, vc_target *target) {
+static vicinal_status open_further(vicinal_context *context, const vc_rule_plan *plan,
+                                   const arrays *all, const vicinal_view *output,
+                                   vc_target *target) {
     const vicinal_view *const outputs[] = {all->outputs[0], output};
     vc_grid both;
     VC_TRY(open_grid(context, plan, all, outputs, 2, &both));
@@ -153,7 +173,8 @@ static vicinal_status open_further(vicinal_context *context, const vc_rule_plan 
     return VICINAL_OK;
 }
 
-static vicinal_status take_outputs(vicinal_context *context, vc_grid *grid, vc_rule_plan *plan, const arrays *all) {
+static vicinal_status take_outputs(vicinal_context *context, vc_grid *grid, vc_rule_plan *plan,
+                                   const arrays *all) {
     VC_TRY(open_grid(context, plan, all, all->outputs, 1, grid));
     plan->fields[0].target = grid->targets[0];
     for (int f = 1; f < plan->field_count; f++) {
@@ -167,7 +188,8 @@ static vicinal_status take_outputs(vicinal_context *context, vc_grid *grid, vc_r
     return VICINAL_OK;
 }
 
-static vicinal_status add_source(vicinal_context *context, vc_grid *grid, const vc_rule_plan *plan, const arrays *all, const char *name, const vicinal_view *view) {
+static vicinal_status add_source(vicinal_context *context, vc_grid *grid, const vc_rule_plan *plan,
+                                 const arrays *all, const char *name, const vicinal_view *view) {
     const vicinal_view *first = all->inputs->cells;
     VC_TRY(vc_view_check(context, name, view));
     if (vc_type_is_complex(view->type)) {
@@ -191,7 +213,8 @@ static vicinal_status add_source(vicinal_context *context, vc_grid *grid, const 
     return VICINAL_OK;
 }
 
-static vicinal_status take_missing(vicinal_context *context, vc_grid *grid, vc_rule_plan *plan, const arrays *all, int n) {
+static vicinal_status take_missing(vicinal_context *context, vc_grid *grid, vc_rule_plan *plan,
+                                   const arrays *all, int n) {
     const vicinal_rule_input *input = &all->inputs[n];
     const vicinal_view *mask = input->mask;
     VC_TRY(mask ? add_source(context, grid, plan, all, "mask", mask) : VICINAL_OK);
@@ -200,17 +223,21 @@ static vicinal_status take_missing(vicinal_context *context, vc_grid *grid, vc_r
                        vicinal_type_name(mask->type));
     }
     plan->masks[n] = mask ? grid->other_count : n;
-    plan->has_nodata |= (uint32_t)vc_number_bits(input->nodata, input->cells->type, &plan->values.nodata[n]) << n;
+    plan->has_nodata |=
+        (uint32_t)vc_number_bits(input->nodata, input->cells->type, &plan->values.nodata[n]) << n;
     return VICINAL_OK;
 }
 
-static vicinal_status take_inputs(vicinal_context *context, vc_grid *grid, vc_rule_plan *plan, const arrays *all) {
+static vicinal_status take_inputs(vicinal_context *context, vc_grid *grid, vc_rule_plan *plan,
+                                  const arrays *all) {
     for (int n = 1; n < plan->inputs; n++) {
         VC_TRY(add_source(context, grid, plan, all, all->inputs[n].name, all->inputs[n].cells));
     }
     for (uint32_t is_updated = 0; is_updated < 2; is_updated++) {
         for (int n = 0; n < plan->inputs; n++) {
-            VC_TRY((plan->is_updated >> n & 1) == is_updated ? take_missing(context, grid, plan, all, n) : VICINAL_OK);
+            VC_TRY((plan->is_updated >> n & 1) == is_updated
+                       ? take_missing(context, grid, plan, all, n)
+                       : VICINAL_OK);
         }
     }
     return VICINAL_OK;
@@ -235,8 +262,7 @@ static vicinal_status run(vicinal_context *context, vc_grid *grid) {
     const int64_t reach = plan->radius_layers ? VERIFIED_VOLUME_REACH : VERIFIED_REACH;
     const vc_marcher rounds = {.context = context,
                                .place = grid->source_place,
-                               .most_steps =
-                                   vc_max(reach / vc_max(vc_rule_radius(plan), 1), 1),
+                               .most_steps = vc_max(reach / vc_max(vc_rule_radius(plan), 1), 1),
                                .reserve = reserve_round,
                                .pass = run_round};
     const vc_box *box = &grid->targets[0].box;
@@ -249,12 +275,15 @@ static vicinal_status run(vicinal_context *context, vc_grid *grid) {
     return vc_rule_march(&rounds, grid);
 }
 
-static vicinal_status open_result_mask(vicinal_context *context, const vc_rule_plan *plan, const arrays *all,
-                                       const vicinal_view *mask, vc_target *target) {
+static vicinal_status open_result_mask(vicinal_context *context, const vc_rule_plan *plan,
+                                       const arrays *all, const vicinal_view *mask,
+                                       vc_target *target) {
     VC_TRY(open_further(context, plan, all, mask, target));
     bool overlaps = vc_views_may_overlap(all->outputs[0], mask);
-    for (const vicinal_rule_input *input = all->inputs; input < all->inputs + plan->inputs; input++) {
-        overlaps |= vc_views_may_overlap(input->cells, mask) || (input->mask && vc_views_may_overlap(input->mask, mask));
+    for (const vicinal_rule_input *input = all->inputs; input < all->inputs + plan->inputs;
+         input++) {
+        overlaps |= vc_views_may_overlap(input->cells, mask) ||
+                    (input->mask && vc_views_may_overlap(input->mask, mask));
     }
     return target->type == VICINAL_BOOL && !overlaps
                ? VICINAL_OK
@@ -281,8 +310,10 @@ static vicinal_status plan_copy(vicinal_context *context, const vc_grid *grid,
     static const char *const copies[2][2] = {
         {"return at(0, 0);", "if (!valid(0, 0)) return NODATA; return at(0, 0);"},
         {"return at(0, 0, 0);", "if (!valid(0, 0, 0)) return NODATA; return at(0, 0, 0);"}};
-    const char *source = text->kind == VC_TEXT_ASSIGNS ? ""
-                         : copies[plan->is_volume][plan->fields[0].can_mark && !options->result_mask];
+    const char *source =
+        text->kind == VC_TEXT_ASSIGNS
+            ? ""
+            : copies[plan->is_volume][plan->fields[0].can_mark && !options->result_mask];
     vc_builder_release(&text->body);
     VC_TRY(vc_rule_read(context, source, text->kind, text));
     plan->steps = 1;
@@ -333,7 +364,8 @@ vicinal_status vicinal_apply(vicinal_context *context, const vicinal_view *input
     vc_rule_text helpers = {.body = {.context = context}};
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
-    vicinal_status status = vc_rule_read(context, source, taken.update_count ? VC_TEXT_ASSIGNS : VC_TEXT_RETURNS, &text);
+    vicinal_status status = vc_rule_read(
+        context, source, taken.update_count ? VC_TEXT_ASSIGNS : VC_TEXT_RETURNS, &text);
     if (status == VICINAL_OK && taken.helpers) {
         status = vc_rule_add_helpers(context, taken.helpers, &helpers, &text);
     }

@@ -96,9 +96,11 @@ vicinal_status vc_rule_diagnose(vicinal_context *context, const vc_rule_text *te
         const char *undefined = strstr(message, "undefined reference");
         const vc_rule_text *part = text->helpers && *message == 'h' ? text->helpers : text;
         const size_t length = strlen(title_of(part));
-        if (error && strncmp(message, title_of(part), length) == 0 && strchr(":(", message[length])) {
+        if (error && strncmp(message, title_of(part), length) == 0 &&
+            strchr(":(", message[length])) {
             const char *cause = error + 1 + strcspn(error + 1, ":");
-            const int line = line_at_fault(part, (int)strtol(message + length + 1, NULL, 10), cause);
+            const int line =
+                line_at_fault(part, (int)strtol(message + length + 1, NULL, 10), cause);
             return vc_rule_blame(context, part, line, "%s", cause + strspn(cause, ": "));
         }
         if (undefined || (undefined = strstr(message, "Unresolved extern"))) {

@@ -8,20 +8,24 @@ extern const char vc_text_context[], vc_text_view[], vc_text_values[], vc_text_p
     vc_text_rows_scan[], vc_text_reads[], vc_text_language[], vc_text_host_prelude[],
     vc_text_host_faults[], vc_text_cell_window[], vc_text_cell_entry[], vc_text_rows_window[],
     vc_text_rows_entry[], vc_text_gpu_prelude[], vc_text_gpu_common[], vc_text_probe[],
-    vc_text_direct[], vc_text_tile_load[], vc_text_tile[], vc_text_rings[], vc_text_tile_step[], vc_text_tiles[], vc_text_volume[], vc_text_returns[], vc_text_updates[];
+    vc_text_direct[], vc_text_tile_load[], vc_text_tile[], vc_text_rings[], vc_text_tile_step[],
+    vc_text_tiles[], vc_text_volume[], vc_text_returns[], vc_text_updates[];
 
-static const char *const shared[] = {vc_text_context,  vc_text_view,   vc_text_values,
-                                     vc_text_portable, vc_text_cell,   vc_text_random,
+static const char *const shared[] = {vc_text_context,  vc_text_view,  vc_text_values,
+                                     vc_text_portable, vc_text_cell,  vc_text_random,
                                      vc_text_call,     vc_text_settle};
 
 /* A frame has a part that supplies the window, and then one that evaluates the rule. */
 static const char *const frames[][2][3] = {
     [VC_FRAME_CELL] = {{vc_text_host_faults, vc_text_cell_window}, {vc_text_cell_entry}},
-    [VC_FRAME_ROWS] = {{vc_text_host_faults, vc_text_rows_window}, {vc_text_rows_scan, vc_text_rows_entry}},
+    [VC_FRAME_ROWS] = {{vc_text_host_faults, vc_text_rows_window},
+                       {vc_text_rows_scan, vc_text_rows_entry}},
     [VC_FRAME_PROBE] = {{vc_text_gpu_common}, {vc_text_probe}},
     [VC_FRAME_DIRECT] = {{vc_text_gpu_common}, {vc_text_direct}},
-    [VC_FRAME_TILES] = {{vc_text_gpu_common, vc_text_tile}, {vc_text_tile_load, vc_text_tile_step, vc_text_tiles}},
-    [VC_FRAME_VOLUME] = {{vc_text_gpu_common, vc_text_tile}, {vc_text_rings, vc_text_tile_step, vc_text_volume}}};
+    [VC_FRAME_TILES] = {{vc_text_gpu_common, vc_text_tile},
+                        {vc_text_tile_load, vc_text_tile_step, vc_text_tiles}},
+    [VC_FRAME_VOLUME] = {{vc_text_gpu_common, vc_text_tile},
+                         {vc_text_rings, vc_text_tile_step, vc_text_volume}}};
 
 static void append_texts(vc_builder *code, const char *const *texts, int most) {
     for (int i = 0; i < most && texts[i]; i++) {
@@ -116,11 +120,14 @@ static void append_fields(const vc_grid *grid, vc_builder *head) {
         const bool is_float = vc_type_is_float(type);
         const int64_t widest = (int64_t)1 << 53;
         const long long low = is_float ? 0 : vc_max(vc_type_min(type), -widest);
-        const long long high = is_float ? 0 : vc_type_size(type) == 8 ? widest : (int64_t)vc_type_max(type);
-        vc_append_format(head, " X(%d, %d, %s, %d, %s, %s, %s, %lld, %lld, %d, %d, %d)", f, field->input, c_type(type),
-                         field->has_nodata, is_float ? c_type(type) : "double", stored_type(grid, field->input),
-                         c_type(vc_rule_source_at(grid, field->input)->type), low, high, field->is_exact,
-                         field->ends_in_nan, field->can_mark);
+        const long long high = is_float                  ? 0
+                               : vc_type_size(type) == 8 ? widest
+                                                         : (int64_t)vc_type_max(type);
+        vc_append_format(head, " X(%d, %d, %s, %d, %s, %s, %s, %lld, %lld, %d, %d, %d)", f,
+                         field->input, c_type(type), field->has_nodata,
+                         is_float ? c_type(type) : "double", stored_type(grid, field->input),
+                         c_type(vc_rule_source_at(grid, field->input)->type), low, high,
+                         field->is_exact, field->ends_in_nan, field->can_mark);
     }
     vc_append(head, "\n");
 }
@@ -131,7 +138,8 @@ static void append_array_shapes(const vc_rule_plan *plan, vc_builder *head) {
         vc_append(head, is_cols ? "#define VC_ARRAY_COLS(n) (" : "#define VC_ARRAY_ROWS(n) (");
         for (int i = 0; i < plan->array_count; i++) {
             const vicinal_rule_array *array = &plan->arrays[i];
-            vc_append_format(head, "(n) == %d ? %d : ", i, (int)(is_cols ? array->cols : vc_max(array->rows, 1)));
+            vc_append_format(head, "(n) == %d ? %d : ", i,
+                             (int)(is_cols ? array->cols : vc_max(array->rows, 1)));
         }
         vc_append(head, "0)\n");
     }
@@ -154,10 +162,10 @@ void vc_compose_head(const vc_recipe *recipe, vc_builder *head) {
                      "#define vc_result %s\n#define VC_RESULT_IS_INTEGER %d\n"
                      "#define VC_HIGH %lluULL\n#define VC_LOW (-%lluLL - %d)\n"
                      "#define VC_RADIUS_LAYERS %d\n"
-"#define VC_RADIUS_ROWS %d\n#define VC_RADIUS_COLS %d\n#define VC_SOURCES(X)",
-                     c_type(type), is_integer, high,
-                     vc_type_is_signed(type) ? high : 0, vc_type_is_signed(type),
-                     (int)plan->radius_layers, (int)plan->radius_rows, (int)plan->radius_cols);
+                     "#define VC_RADIUS_ROWS %d\n#define VC_RADIUS_COLS %d\n#define VC_SOURCES(X)",
+                     c_type(type), is_integer, high, vc_type_is_signed(type) ? high : 0,
+                     vc_type_is_signed(type), (int)plan->radius_layers, (int)plan->radius_rows,
+                     (int)plan->radius_cols);
     for (int n = 0; n <= grid->other_count; n++) {
         vc_append_format(head, " X(%d, %s)", n, stored_type(grid, n));
     }
@@ -187,14 +195,19 @@ static void append_macros(const vc_rule_plan *plan, vc_builder *tail) {
     for (int n = plan->names[0] ? 0 : 1; n < plan->inputs; n++) {
         redefine(tail, plan->names[n]);
         vc_append_format(tail, "(%s) VC_AT(%d, %s, dy, dx)\n", offsets, n, dz);
-        vc_append_format(tail, "#define %s_valid(%s) VC_VALID(%d, %s, dy, dx)\n", plan->names[n], offsets, n, dz);
+        vc_append_format(tail, "#define %s_valid(%s) VC_VALID(%d, %s, dy, dx)\n", plan->names[n],
+                         offsets, n, dz);
     }
     for (int f = 0; assigns(plan) && f < plan->field_count; f++) {
-        vc_append_format(tail, "#define next_%s (vc_noted->next_%d)\n", plan->names[plan->fields[f].input], f);
+        vc_append_format(tail, "#define next_%s (vc_noted->next_%d)\n",
+                         plan->names[plan->fields[f].input], f);
     }
     for (int i = 0; i < plan->array_count; i++) {
         redefine(tail, plan->arrays[i].name);
-        vc_append_format(tail, plan->arrays[i].rows ? "(i, j) VC_ELEMENT(%d, i, j)\n" : "(j) VC_ELEMENT(%d, 0, j)\n", i);
+        vc_append_format(tail,
+                         plan->arrays[i].rows ? "(i, j) VC_ELEMENT(%d, i, j)\n"
+                                              : "(j) VC_ELEMENT(%d, 0, j)\n",
+                         i);
     }
 }
 

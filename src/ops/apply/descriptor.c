@@ -20,7 +20,7 @@ typedef struct apply_call {
     const char *source;
     const vicinal_option *radius, *updates;
     vicinal_type dtype;
-    int64_t radii[3]; /* of layers, rows and columns */
+    int64_t radii[3];            /* of layers, rows and columns */
     vicinal_rule_update *fields; /* the options' updates */
     bool wraps_x;
 } apply_call;
@@ -29,15 +29,18 @@ static const vicinal_option_info options[] = {
     {VC_OPTION(TEXT, apply_call, source, "source", "C",
                "the body of a C function that returns a cell's new value"),
      .flags = VICINAL_OPTION_REQUIRED | VICINAL_OPTION_NO_FLAG},
-    {VC_OPTION(ANY, apply_call, radius, "radius", "R",
-               "how far the rule reads, in cells; 0x31 is rows x columns, and 1x2x2 has layers too"),
+    {VC_OPTION(
+         ANY, apply_call, radius, "radius", "R",
+         "how far the rule reads, in cells; 0x31 is rows x columns, and 1x2x2 has layers too"),
      .flags = VICINAL_OPTION_REQUIRED},
     {VC_OPTION(INTEGER, apply_call, options.steps, "steps", "N",
                "apply it so many times over (default 1)")},
     {VC_OPTION(SWITCH, apply_call, options.is_volume, "volume", NULL,
                "the layers are a third axis: the rule reads at(dz, dy, dx)")},
-    {VC_OPTION(ANY, apply_call, updates, "updates", "A,B", "the inputs for which the rule assigns next_A and next_B, instead of returning")},
-    {VC_OPTION(TEXT, apply_call, options.helpers, "helpers", "C", "C functions that the rule may call")},
+    {VC_OPTION(ANY, apply_call, updates, "updates", "A,B",
+               "the inputs for which the rule assigns next_A and next_B, instead of returning")},
+    {VC_OPTION(TEXT, apply_call, options.helpers, "helpers", "C",
+               "C functions that the rule may call")},
     {.name = "param",
      .type = VICINAL_TAKES_ANY,
      .flags = VICINAL_OPTION_REPEATS,
@@ -82,11 +85,15 @@ static vicinal_status take_radii(vc_call *call, apply_call *a) {
             VC_TRY(vc_take_sides(call, &pair, a->radii + i));
         }
     } else {
-        return VC_BAD_ARGUMENT(call->context, "in a volume, --radius must be one number, or three for layers, rows and columns");
+        return VC_BAD_ARGUMENT(
+            call->context,
+            "in a volume, --radius must be one number, or three for layers, rows and columns");
     }
     a->options.radius_layers = a->radii[0];
     a->options.radius_rows = a->radii[1];
-    return a->radii[0] < 0 || a->radii[1] < 0 || a->radii[2] < 0 ? VC_BAD_ARGUMENT(call->context, "--radius must not be negative") : VICINAL_OK;
+    return a->radii[0] < 0 || a->radii[1] < 0 || a->radii[2] < 0
+               ? VC_BAD_ARGUMENT(call->context, "--radius must not be negative")
+               : VICINAL_OK;
 }
 
 static void list_names(const vc_call *call, const char *names[VICINAL_MAX_INPUTS]) {
@@ -98,7 +105,8 @@ static void list_names(const vc_call *call, const char *names[VICINAL_MAX_INPUTS
 static bool spreads_missing(const vc_call *call, const apply_call *a) {
     const char *names[VICINAL_MAX_INPUTS];
     list_names(call, names);
-    return vc_rule_spreads(a->options.missing, a->source, a->options.helpers, names, call->input_count);
+    return vc_rule_spreads(a->options.missing, a->source, a->options.helpers, names,
+                           call->input_count);
 }
 
 /* Pieces that must keep their plan have to agree on a NoData before any cell is seen. */
@@ -115,14 +123,17 @@ static bool needs_spare(const vc_call *call, const apply_call *a) {
 
 static bool knows_place(const apply_call *a) {
     const char *helpers = a->options.helpers;
-    return vc_rule_may_use(a->source, helpers, "row") || vc_rule_may_use(a->source, helpers, "col") ||
+    return vc_rule_may_use(a->source, helpers, "row") ||
+           vc_rule_may_use(a->source, helpers, "col") ||
            vc_rule_may_use(a->source, helpers, "rand01");
 }
 
 /* Adds the result that takes the place of input `n`, and completes its `result_nodata`. */
-static void plan_result(vc_call *call, const char *name, int n, vicinal_type type, vicinal_number *result_nodata) {
+static void plan_result(vc_call *call, const char *name, int n, vicinal_type type,
+                        vicinal_number *result_nodata) {
     const vc_settled_input *input = &call->inputs[n];
-    vicinal_number nodata = vicinal_apply_result_nodata(input->type, type, input->nodata, *result_nodata);
+    vicinal_number nodata =
+        vicinal_apply_result_nodata(input->type, type, input->nodata, *result_nodata);
     if (!nodata.kind && needs_spare(call, call->options)) {
         nodata = *result_nodata = vicinal_apply_spare_nodata(type);
     }
@@ -135,8 +146,11 @@ static vicinal_status join_fields(vc_call *call, apply_call *a) {
     vicinal_number nodata = results->nodata;
     for (int f = 1; f < call->plan->result_count; f++) {
         if (results[f].type != results->type) {
-            return VC_BAD_ARGUMENT(call->context, "the bands of a file have one type, but %s is %s and %s is %s: pass --dtype",
-                                   results->name, vicinal_type_name(results->type), results[f].name, vicinal_type_name(results[f].type));
+            return VC_BAD_ARGUMENT(
+                call->context,
+                "the bands of a file have one type, but %s is %s and %s is %s: pass --dtype",
+                results->name, vicinal_type_name(results->type), results[f].name,
+                vicinal_type_name(results[f].type));
         }
         nodata = nodata.kind ? nodata : results[f].nodata;
     }
@@ -161,9 +175,11 @@ static vicinal_status plan_fields(vc_call *call, apply_call *a) {
     a->options.update_count = list.count;
     for (size_t f = 0; f < list.count; f++) {
         int n = 0;
-        VC_TRY(vc_rule_find_update(call->context, names, call->input_count, list.items[f].text, &taken, &n));
+        VC_TRY(vc_rule_find_update(call->context, names, call->input_count, list.items[f].text,
+                                   &taken, &n));
         a->fields[f] = (vicinal_rule_update){names[n], NULL, a->options.result_nodata};
-        plan_result(call, names[n], n, a->dtype ? a->dtype : call->inputs[n].type, &a->fields[f].result_nodata);
+        plan_result(call, names[n], n, a->dtype ? a->dtype : call->inputs[n].type,
+                    &a->fields[f].result_nodata);
     }
     return call->request.flags & VICINAL_JOINS_RESULTS ? join_fields(call, a) : VICINAL_OK;
 }
@@ -177,7 +193,8 @@ static vicinal_status plan_halo(vc_call *call, apply_call *a) {
         const int64_t whole = vc_whole(grid, vc_spatial_axis(grid, roles[i]));
         reach[i] = (int64_t)fmin((double)o->steps * (double)a->radii[i], (double)whole);
     }
-    call->plan->is_local = call->is_describing && call->input_count == 1 && !o->is_volume && !a->updates && !knows_place(a);
+    call->plan->is_local = call->is_describing && call->input_count == 1 && !o->is_volume &&
+                           !a->updates && !knows_place(a);
     VC_TRY(vc_plan_wrapping(call, o->wrap_x, 0, &a->wraps_x));
     vc_plan_halo(call, reach[1], reach[2], o->border, a->wraps_x);
     if (o->is_volume) {
@@ -191,7 +208,10 @@ static vicinal_status plan(vc_call *call) {
     vicinal_apply_options *o = &a->options;
     const vicinal_grid *grid = &call->inputs->grid;
     if (o->is_volume && vc_spatial_axis(grid, VICINAL_ROLE_Z) == VC_NO_AXIS) {
-        return VC_BAD_ARGUMENT(call->context, "a volume needs three axes other than those of time, bands and colors, which %s lacks", vc_label(grid));
+        return VC_BAD_ARGUMENT(
+            call->context,
+            "a volume needs three axes other than those of time, bands and colors, which %s lacks",
+            vc_label(grid));
     }
     call->is_volume = o->is_volume;
     VC_TRY(take_radii(call, a));

@@ -39,7 +39,8 @@ static phrase name_value(double value) {
 
 /* Such as 2, 1x2 or 0x1x1. */
 static phrase name_radius(const vc_rule_plan *plan) {
-    const long long layers = plan->radius_layers, rows = plan->radius_rows, cols = plan->radius_cols;
+    const long long layers = plan->radius_layers, rows = plan->radius_rows,
+                    cols = plan->radius_cols;
     phrase said;
     if (rows == cols && (!plan->is_volume || layers == cols)) {
         snprintf(said.text, sizeof said.text, "%lld", cols);
@@ -57,10 +58,10 @@ static vicinal_status report_read(vicinal_context *context, const vc_rule_plan *
     if (plan->is_volume) {
         snprintf(dz, sizeof dz, "%lld, ", (long long)fault->dz);
     }
-    return vc_rule_blame(context, plan->text, fault->line,
-                         "%s(%s%lld, %lld) reads beyond the radius %s, at %s",
-                         fault->input ? plan->names[fault->input] : "at", dz, (long long)fault->dy,
-                         (long long)fault->dx, name_radius(plan).text, name_cell(plan, &fault->place).text);
+    return vc_rule_blame(
+        context, plan->text, fault->line, "%s(%s%lld, %lld) reads beyond the radius %s, at %s",
+        fault->input ? plan->names[fault->input] : "at", dz, (long long)fault->dy,
+        (long long)fault->dx, name_radius(plan).text, name_cell(plan, &fault->place).text);
 }
 
 static vicinal_status report_index(vicinal_context *context, const vc_rule_plan *plan,
@@ -73,15 +74,18 @@ static vicinal_status report_index(vicinal_context *context, const vc_rule_plan 
         snprintf(rows, sizeof rows, "%lld x ", (long long)array->rows);
     }
     return vc_rule_blame(context, plan->text, fault->line,
-                         "the index of %s(%s%lld) is out of range for its %s%lld values, at %s", array->name, i,
-                         (long long)fault->dx, rows, (long long)array->cols, name_cell(plan, &fault->place).text);
+                         "the index of %s(%s%lld) is out of range for its %s%lld values, at %s",
+                         array->name, i, (long long)fault->dx, rows, (long long)array->cols,
+                         name_cell(plan, &fault->place).text);
 }
 
 /* The field whose value is refused. */
 static int field_at_fault(const vc_rule_plan *plan, const vc_fault *fault) {
     const bool is_of_value = fault->kind >= VC_FAULT_INEXACT && fault->kind <= VC_FAULT_UNMARKED;
     int f = is_of_value ? fault->input : 0;
-    for (int i = 0; fault->kind == VC_FAULT_UNMARKED && plan->fields[f].can_mark && i < plan->field_count; i++) {
+    for (int i = 0;
+         fault->kind == VC_FAULT_UNMARKED && plan->fields[f].can_mark && i < plan->field_count;
+         i++) {
         f = i;
     }
     return f;
@@ -95,7 +99,8 @@ vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_grid *gri
     const bool assigns = plan->text->kind == VC_TEXT_ASSIGNS;
     phrase gives = {"returns"};
     if (assigns) {
-        snprintf(gives.text, sizeof gives.text, "sets next_%s to", plan->names[plan->fields[f].input]);
+        snprintf(gives.text, sizeof gives.text, "sets next_%s to",
+                 plan->names[plan->fields[f].input]);
     }
     const phrase cell = name_cell(plan, &fault->place);
     const phrase value = name_value(fault->value);
@@ -105,7 +110,10 @@ vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_grid *gri
     case VC_FAULT_INDEX:
         return report_index(context, plan, fault);
     case VC_FAULT_WIDE:
-        return VC_BAD_ARGUMENT(context, "the rule %s %s at %s, but an updated integer passes through a double, and so must stay below 2^53", gives.text, value.text, cell.text);
+        return VC_BAD_ARGUMENT(context,
+                               "the rule %s %s at %s, but an updated integer passes through a "
+                               "double, and so must stay below 2^53",
+                               gives.text, value.text, cell.text);
     case VC_FAULT_NO_RETURN:
         return VC_BAD_ARGUMENT(context, "the rule reaches its end without a return, at %s",
                                cell.text);
@@ -128,7 +136,8 @@ vicinal_status vc_rule_report_fault(vicinal_context *context, const vc_grid *gri
             "the rule %s %s at %s, a valid result that would become the NoData %s: pass "
             "another --result-nodata or --dtype, or %s NODATA if the cell is to be missing",
             gives.text, value.text, cell.text,
-            name_value(vc_bits_value(plan->values.result_nodata[f], type)).text, assigns ? "assign" : "return");
+            name_value(vc_bits_value(plan->values.result_nodata[f], type)).text,
+            assigns ? "assign" : "return");
     case VC_FAULT_UNMARKED:
         return VC_FAIL(context, VICINAL_ERROR_ROOM,
                        "the rule's result is missing at %s, and this %s result has no NoData to "

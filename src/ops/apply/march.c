@@ -14,17 +14,21 @@ static int64_t reach(int64_t steps, int64_t radius, const vc_axis *axis) {
 void vc_rule_measure(vc_grid *grid) {
     const vc_rule_plan *plan = grid->plan;
     const double steps = (double)plan->steps;
-    const double window = (double)((2 * plan->radius_layers + 1) * (2 * plan->radius_rows + 1) * (2 * plan->radius_cols + 1));
+    const double window = (double)((2 * plan->radius_layers + 1) * (2 * plan->radius_rows + 1) *
+                                   (2 * plan->radius_cols + 1));
     const double tokens = (double)plan->text->tokens * (plan->text->has_loops ? window : 1);
     grid->reach_layers = reach(plan->steps, plan->radius_layers, &grid->z);
     grid->reach_rows = reach(plan->steps, plan->radius_rows, &grid->source.y);
     grid->reach_cols = reach(plan->steps, plan->radius_cols, &grid->source.x);
-    const double cone = (double)(2 * grid->reach_layers + 1) * (double)(2 * grid->reach_rows + 1) * (double)(2 * grid->reach_cols + 1);
+    const double cone = (double)(2 * grid->reach_layers + 1) * (double)(2 * grid->reach_rows + 1) *
+                        (double)(2 * grid->reach_cols + 1);
     grid->cpu_cost = steps * (0.1 + tokens * (plan->text->has_loops ? 0.01 : 0.002));
     grid->reference_cost = (10 + tokens) * (1 + (steps - 1) * cone / 2) + 5e3 * steps;
 }
 
-static vc_source *source_at(vc_grid *grid, int n) { return n == 0 ? &grid->source : &grid->others[n - 1]; }
+static vc_source *source_at(vc_grid *grid, int n) {
+    return n == 0 ? &grid->source : &grid->others[n - 1];
+}
 
 bool vc_rule_advance(vc_grid *grid, vc_rule_plan *plan) {
     vc_rule_values *values = &plan->values;
@@ -49,8 +53,8 @@ bool vc_rule_advance(vc_grid *grid, vc_rule_plan *plan) {
 
 static bool keeps_sources(const vc_rule_plan *plan) { return plan->inputs > plan->field_count; }
 
-/* All sources of a volume share one range of layers, so a state's range must lie in one piece in the
- * sources that stay. Where it would cross their seam, it is all that they hold. */
+/* All sources of a volume share one range of layers, so a state's range must lie in one piece in
+ * the sources that stay. Where it would cross their seam, it is all that they hold. */
 static vc_axis layers_before(const vc_grid *grid, int64_t steps) {
     const vc_rule_plan *plan = grid->plan;
     const vc_box *box = &grid->targets[0].box;
@@ -58,7 +62,8 @@ static vc_axis layers_before(const vc_grid *grid, int64_t steps) {
         return (vc_axis){.length = box->layers};
     }
     const vc_axis *held = &grid->z;
-    const vc_axis z = vc_axis_needed(held, box->layer, box->layers, 1, reach(steps, plan->radius_layers, held));
+    const vc_axis z =
+        vc_axis_needed(held, box->layer, box->layers, 1, reach(steps, plan->radius_layers, held));
     return keeps_sources(plan) && vc_locate(held, z.first) + z.length > held->length ? *held : z;
 }
 
@@ -84,8 +89,8 @@ static int64_t pitch_of(vicinal_type type, const vc_box *box) {
 
 typedef struct route {
     int64_t passes;
-    bool starts_alone; /* the first step needs another program than the later ones */
-    bool uses_targets; /* as one of the two states */
+    bool starts_alone;             /* the first step needs another program than the later ones */
+    bool uses_targets;             /* as one of the two states */
     size_t starts[VC_RULE_FIELDS]; /* within a state */
     size_t state_bytes, bytes;
 } route;
@@ -98,15 +103,18 @@ static route find_route(const vc_marcher *marcher, const vc_grid *grid) {
     r.passes = r.starts_alone + vc_ceil_div(plan.steps - r.starts_alone, marcher->most_steps);
     const vc_box widest = box_before(grid, plan.steps - 1);
     bool wants_all = true;
-    r.uses_targets = grid->target_place == marcher->place && memcmp(&widest, &grid->targets[0].box, sizeof widest) == 0;
+    r.uses_targets = grid->target_place == marcher->place &&
+                     memcmp(&widest, &grid->targets[0].box, sizeof widest) == 0;
     for (int f = 0; f < plan.field_count; f++) {
         const vc_target *target = &plan.fields[f].target;
         wants_all &= target->cells.data != NULL;
         r.uses_targets &= wants_all && target->cells.col_stride == vc_type_size(target->type);
         r.starts[f] = r.state_bytes;
-        r.state_bytes += (size_t)vc_round_up(widest.layers * widest.rows * pitch_of(target->type, &widest), 256);
+        r.state_bytes +=
+            (size_t)vc_round_up(widest.layers * widest.rows * pitch_of(target->type, &widest), 256);
     }
-    r.bytes = r.state_bytes * (size_t)(wants_all ? vc_min(r.passes - 1, r.uses_targets ? 1 : 2) : 2);
+    r.bytes =
+        r.state_bytes * (size_t)(wants_all ? vc_min(r.passes - 1, r.uses_targets ? 1 : 2) : 2);
     return r;
 }
 
@@ -118,7 +126,8 @@ static void step_on(const vc_grid *grid, vc_grid *pass, vc_rule_plan *plan) {
         pass->z.first = box.layer;
         pass->z.length = box.layers;
         for (int n = 0; n <= pass->other_count; n++) {
-            source_at(pass, n)->cells = vc_cells_from(&vc_rule_source_at(grid, n)->cells, vc_locate(&grid->z, box.layer), 0, 0);
+            source_at(pass, n)->cells = vc_cells_from(&vc_rule_source_at(grid, n)->cells,
+                                                      vc_locate(&grid->z, box.layer), 0, 0);
         }
     }
     for (int f = 0; f < plan->field_count; f++) {
@@ -155,8 +164,9 @@ static vicinal_status march(const vc_marcher *marcher, const vc_grid *grid) {
             *target = whole->fields[f].target;
             if (takes_state || !target->cells.data) {
                 target->box = box_before(grid, left);
-                target->cells = vc_dense_cells(memory + (later % 2 ? 0 : r.state_bytes) + r.starts[f], target->box.rows,
-                                               pitch_of(target->type, &target->box), vc_type_size(target->type));
+                target->cells = vc_dense_cells(
+                    memory + (later % 2 ? 0 : r.state_bytes) + r.starts[f], target->box.rows,
+                    pitch_of(target->type, &target->box), vc_type_size(target->type));
             }
         }
         pass.targets[0] = plan.fields[0].target;
@@ -192,19 +202,21 @@ vicinal_status vc_rule_hand_over(const vc_marcher *marcher, const vc_grid *grid,
     return VICINAL_OK;
 }
 
-/* A box of a grid's results, with a plan of its own. If the engine has moved or cut the targets that
- * it knows of, the other fields are not wanted. */
+/* A box of a grid's results, with a plan of its own. If the engine has moved or cut the targets
+ * that it knows of, the other fields are not wanted. */
 static void take_piece(const vc_grid *grid, const vc_box *box, vc_grid *piece, vc_rule_plan *plan) {
     *plan = *(const vc_rule_plan *)grid->plan;
     *piece = vc_grid_layers(grid, box->layer, box->layers);
     const vc_target *own = &plan->fields[plan->first_field].target;
-    const bool is_in_place = own->cells.data == grid->targets[0].cells.data && memcmp(&own->box, &grid->targets[0].box, sizeof own->box) == 0;
+    const bool is_in_place = own->cells.data == grid->targets[0].cells.data &&
+                             memcmp(&own->box, &grid->targets[0].box, sizeof own->box) == 0;
     for (int f = 0; f < plan->field_count; f++) {
         vc_target *target = &plan->fields[f].target;
         const int known = f - plan->first_field;
         const bool is_known = known >= 0 && known < grid->target_count;
         *target = is_known ? grid->targets[known] : *target;
-        target->cells.data = is_known || is_in_place ? vc_target_at(target, box->layer, box->row, box->col) : NULL;
+        target->cells.data =
+            is_known || is_in_place ? vc_target_at(target, box->layer, box->row, box->col) : NULL;
         target->box = *box;
         target->box.layer = plan->is_volume ? box->layer : 0;
     }
@@ -226,7 +238,8 @@ vicinal_status vc_rule_march(const vc_marcher *marcher, const vc_grid *grid) {
     while (marcher->budget) {
         const bool cuts_layers = size.layers / 2 > 2 * grid->reach_layers;
         take_piece(grid, &size, &piece, &plan);
-        if (find_route(marcher, &piece).bytes <= marcher->budget || (!cuts_layers && size.rows / 2 <= 2 * grid->reach_rows)) {
+        if (find_route(marcher, &piece).bytes <= marcher->budget ||
+            (!cuts_layers && size.rows / 2 <= 2 * grid->reach_rows)) {
             break;
         }
         *(cuts_layers ? &size.layers : &size.rows) /= 2;

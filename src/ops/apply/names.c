@@ -11,7 +11,8 @@ typedef struct name_list {
     char texts[MOST_NAMES][VC_RULE_NAME_SIZE + sizeof "_valid"];
 } name_list;
 
-static vicinal_status add(name_list *list, const char *before, const char *name, const char *after) {
+static vicinal_status add(name_list *list, const char *before, const char *name,
+                          const char *after) {
     char *text = list->texts[list->count];
     memcpy(text, before, strlen(before) + 1);
     memcpy(text + strlen(text), name, strlen(name) + 1);
@@ -59,7 +60,9 @@ vicinal_status vc_rule_find_update(vicinal_context *context, const char *const *
         n++;
     }
     if (n == count) {
-        return VC_BAD_ARGUMENT(context, "--updates lists '%.80s', which is not the name of an input", name ? name : "");
+        return VC_BAD_ARGUMENT(context,
+                               "--updates lists '%.80s', which is not the name of an input",
+                               name ? name : "");
     }
     if (*taken >> n & 1) {
         return VC_BAD_ARGUMENT(context, "--updates lists '%.80s' twice", name);

@@ -10,22 +10,22 @@
 
 /* How missing cells and the values that a rule returns are treated. */
 typedef struct vc_rule_policy {
-    bool spreads;           /* reading a missing cell makes the result missing */
-    bool refuses_missing;   /* it is an error instead: the default for several steps */
-    bool goes_on;           /* the call takes several steps */
-    bool is_raw;            /* any value that equals the NoData is meant to be missing */
+    bool spreads;         /* reading a missing cell makes the result missing */
+    bool refuses_missing; /* it is an error instead: the default for several steps */
+    bool goes_on;         /* the call takes several steps */
+    bool is_raw;          /* any value that equals the NoData is meant to be missing */
     bool gives_mask;      /* the result is whether the rule's own would be missing */
 } vc_rule_policy;
 
 /* One result of a rule: the value that it returns, or an input that it updates. */
 typedef struct vc_rule_field {
-    int input;        /* whose place it takes in the next step */
-    vc_target target; /* it has no data if the results are not wanted */
+    int input;                    /* whose place it takes in the next step */
+    vc_target target;             /* it has no data if the results are not wanted */
     vicinal_number result_nodata; /* as it was given */
-    bool is_exact;    /* a value that its type cannot hold is an error */
-    bool has_nodata;  /* other than NaN */
-    bool ends_in_nan; /* the last step writes NaN for that NoData */
-    bool can_mark;    /* a missing result is no error, and holds values.result_nodata */
+    bool is_exact;                /* a value that its type cannot hold is an error */
+    bool has_nodata;              /* other than NaN */
+    bool ends_in_nan;             /* the last step writes NaN for that NoData */
+    bool can_mark;                /* a missing result is no error, and holds values.result_nodata */
 } vc_rule_field;
 
 /* A grid's plan. Source 0 is the grid's own. The others are the further inputs, and then the masks,
@@ -47,7 +47,7 @@ typedef struct vc_rule_plan {
 
     int field_count;
     vc_rule_field fields[VC_RULE_FIELDS];
-    int first_field; /* that the grid's targets stand for: see vc_rule_hand_over */
+    int first_field;   /* that the grid's targets stand for: see vc_rule_hand_over */
     bool *is_complete; /* is set when all fields have been written; or NULL */
 } vc_rule_plan;
 
@@ -96,7 +96,8 @@ vicinal_status vc_rule_take_policy(vicinal_context *context, const vc_grid *grid
                                    const vicinal_apply_options *options, vc_rule_plan *plan);
 
 /* Whether reading a missing cell makes a result missing. `helpers` may be NULL. */
-bool vc_rule_spreads(vicinal_missing missing, const char *source, const char *helpers, const char *const *inputs, int count);
+bool vc_rule_spreads(vicinal_missing missing, const char *source, const char *helpers,
+                     const char *const *inputs, int count);
 
 /* Whether every field can mark a missing result. */
 bool vc_rule_can_mark(const vc_rule_plan *plan);

@@ -47,9 +47,11 @@ bool vicinal_rule_handles_missing(const char *source, const char *const *inputs,
     return handles;
 }
 
-bool vc_rule_spreads(vicinal_missing missing, const char *source, const char *helpers, const char *const *inputs, int count) {
+bool vc_rule_spreads(vicinal_missing missing, const char *source, const char *helpers,
+                     const char *const *inputs, int count) {
     return missing == VICINAL_MISSING_AUTO
-               ? !vicinal_rule_handles_missing(source, inputs, (size_t)count) && !vicinal_rule_handles_missing(helpers, inputs, (size_t)count)
+               ? !vicinal_rule_handles_missing(source, inputs, (size_t)count) &&
+                     !vicinal_rule_handles_missing(helpers, inputs, (size_t)count)
                : missing == VICINAL_MISSING_SPREAD;
 }
 
@@ -92,17 +94,20 @@ static vicinal_status take_field(vicinal_context *context, const vc_grid *grid,
     vc_rule_field *field = &plan->fields[f];
     const vicinal_type type = field->target.type;
     const vicinal_type input = vc_rule_source_at(grid, field->input)->type;
-    const vicinal_number nodata =
-        (plan->policy.spreads ? vicinal_apply_result_nodata : vicinal_apply_nodata)(
-            input, type, field->input ? options->more_inputs[field->input - 1].nodata : options->nodata, field->result_nodata);
-    const bool is_nan = vc_type_is_float(type) && nodata.kind == VICINAL_NUMBER_REAL && isnan(nodata.as.real);
+    const vicinal_number nodata = (plan->policy.spreads ? vicinal_apply_result_nodata
+                                                        : vicinal_apply_nodata)(
+        input, type, field->input ? options->more_inputs[field->input - 1].nodata : options->nodata,
+        field->result_nodata);
+    const bool is_nan =
+        vc_type_is_float(type) && nodata.kind == VICINAL_NUMBER_REAL && isnan(nodata.as.real);
     field->is_exact = !options->saturate && type == input && !vc_type_is_float(type);
     field->can_mark = nodata.kind != VICINAL_NUMBER_NONE;
     field->has_nodata = field->can_mark && !is_nan;
     field->ends_in_nan = field->has_nodata && vc_type_is_float(type) && !field->result_nodata.kind;
     plan->values.result_nodata[f] = is_nan ? vc_value_bits(NAN, type) : 0;
     if (field->has_nodata && !vc_number_bits(nodata, type, &plan->values.result_nodata[f])) {
-        return VC_BAD_ARGUMENT(context, "--result-nodata is not a value of %s", vicinal_type_name(type));
+        return VC_BAD_ARGUMENT(context, "--result-nodata is not a value of %s",
+                               vicinal_type_name(type));
     }
     return plan->text->kind == VC_TEXT_RETURNS && plan->text->nodata_line && !field->can_mark
                ? vc_rule_blame(context, plan->text, plan->text->nodata_line,
@@ -118,7 +123,9 @@ vicinal_status vc_rule_take_policy(vicinal_context *context, const vc_grid *grid
     if ((unsigned)options->missing > VICINAL_MISSING_RAW) {
         return VC_BAD_ARGUMENT(context, "missing has the unknown value %d", options->missing);
     }
-    const bool spreads = vc_rule_spreads(options->missing, text->given, text->helpers ? text->helpers->given : NULL, plan->names, plan->inputs);
+    const bool spreads =
+        vc_rule_spreads(options->missing, text->given, text->helpers ? text->helpers->given : NULL,
+                        plan->names, plan->inputs);
     plan->is_read = inputs_read(plan);
     plan->policy = (vc_rule_policy){.spreads = spreads,
                                     .refuses_missing = spreads && is_auto && plan->steps > 1,

@@ -8,7 +8,9 @@ static uint64_t read_cell(const vc_rule_cell *cell, int n, int64_t dz, int64_t d
     const vc_grid *grid = cell->grid;
     const vc_source *source = vc_rule_source_at(grid, n);
     uint64_t bits = 0;
-    const int64_t layer = vc_grid_is_volume(grid) ? vc_locate_layer(&grid->z, cell->place.layer + dz) : cell->place.layer - grid->first_layer;
+    const int64_t layer = vc_grid_is_volume(grid)
+                              ? vc_locate_layer(&grid->z, cell->place.layer + dz)
+                              : cell->place.layer - grid->first_layer;
     vc_volume_read(source, &grid->z, source->type, layer,
                    vc_locate(&source->y, cell->place.row + dy),
                    vc_locate(&source->x, cell->place.col + dx), &bits);
@@ -24,14 +26,14 @@ static void compute_cells(const vc_grid *grid, const void *setup, const vc_box *
     vc_host_rule *rule = (vc_host_rule *)setup;
     const vc_rule_plan *plan = grid->plan;
     const vc_source *source = &grid->source;
-    const int64_t layer = plan->is_volume ? vc_modulo(tile->layer, grid->z.whole) : grid->first_layer + tile->layer;
+    const int64_t layer =
+        plan->is_volume ? vc_modulo(tile->layer, grid->z.whole) : grid->first_layer + tile->layer;
     for (int64_t x = tile->col; x < tile->col + tile->cols && !rule->has_faulted; x++) {
         vc_rule_cell cell = {.values = &plan->values,
-                                   .place = {layer,
-                                             vc_modulo(tile->row, source->y.whole),
-                                             vc_modulo(x, source->x.whole), plan->step},
-                                   .read = read_cell,
-                                   .grid = grid};
+                             .place = {layer, vc_modulo(tile->row, source->y.whole),
+                                       vc_modulo(x, source->x.whole), plan->step},
+                             .read = read_cell,
+                             .grid = grid};
         for (int f = 0; f < plan->field_count; f++) {
             cell.results[f] = vc_target_at(&plan->fields[f].target, tile->layer, tile->row, x);
         }

@@ -78,7 +78,7 @@ typedef struct reader {
     vc_rule_text *text;
     const char *at;
     int line, last_line; /* the second is that of the token before */
-    char last_sign; /* the first character of the token before */
+    char last_sign;      /* the first character of the token before */
     bool has_return, is_after_turn;
     loop_kind opening; /* the loop that the previous word began, if it needs a VC_TURN */
     int directive;     /* the depth at which the directive at hand began, or 0 */
@@ -243,7 +243,9 @@ static vicinal_status take_nodata(reader *r) {
         return vc_rule_blame(r->context, text, r->line, "only the rule itself can name NODATA");
     }
     if (text->kind == VC_TEXT_ASSIGNS && !is_said) {
-        return vc_rule_blame(r->context, text, r->line, "with --updates, NODATA can only be assigned: test a cell with NAME_valid");
+        return vc_rule_blame(
+            r->context, text, r->line,
+            "with --updates, NODATA can only be assigned: test a cell with NAME_valid");
     }
     vc_append(&text->body, is_said ? "NODATA" : "VC_COMPARED_NODATA");
     text->says_nodata |= is_said;
@@ -256,11 +258,17 @@ static vicinal_status take_return(reader *r) {
     vc_rule_text *text = r->text;
     const bool has_value = r->at[strspn(r->at, BLANKS)] != ';';
     if (text->kind == VC_TEXT_HELPERS) {
-        return r->directive ? vc_rule_blame(r->context, text, r->line, "a macro that returns must be defined where it is used: in the rule") : VICINAL_OK;
+        return r->directive
+                   ? vc_rule_blame(
+                         r->context, text, r->line,
+                         "a macro that returns must be defined where it is used: in the rule")
+                   : VICINAL_OK;
     }
     if (has_value == (text->kind == VC_TEXT_ASSIGNS)) {
         return vc_rule_blame(r->context, text, r->line, "%s",
-                             has_value ? "a rule with updates returns no value, but assigns next_NAME" : "return needs the cell's new value");
+                             has_value
+                                 ? "a rule with updates returns no value, but assigns next_NAME"
+                                 : "return needs the cell's new value");
     }
     vc_append(&text->body, has_value ? " VC_OPEN " : " 0");
     r->has_return = true;
@@ -270,8 +278,11 @@ static vicinal_status take_return(reader *r) {
 
 /* A helper function has no cell of its own. */
 static vicinal_status check_helper_word(const reader *r, const char *word, size_t length) {
-    return !r->directive && is_among(" at valid rand01 ", word, length) && r->at[strspn(r->at, BLANKS)] == '('
-               ? vc_rule_blame(r->context, r->text, r->line, "a helper cannot call %.*s: call it in the rule, and pass the value", (int)length, word)
+    return !r->directive && is_among(" at valid rand01 ", word, length) &&
+                   r->at[strspn(r->at, BLANKS)] == '('
+               ? vc_rule_blame(r->context, r->text, r->line,
+                               "a helper cannot call %.*s: call it in the rule, and pass the value",
+                               (int)length, word)
                : VICINAL_OK;
 }
 
@@ -354,7 +365,8 @@ static vicinal_status take_token(reader *r) {
     }
     vc_append_bytes(&r->text->body, r->at, length);
     r->at += length;
-    const bool opens_function = r->text->kind == VC_TEXT_HELPERS && first == '{' && r->last_sign == ')' && r->depth == 1;
+    const bool opens_function =
+        r->text->kind == VC_TEXT_HELPERS && first == '{' && r->last_sign == ')' && r->depth == 1;
     vc_append(&r->text->body, opens_function ? " VC_LOOP_LOCALS " : "");
     r->text->has_branches |= strchr("?&|", first) != NULL;
     add_turn(r, first, opening);
@@ -387,10 +399,12 @@ bool vc_rule_may_use(const char *source, const char *helpers, const char *word) 
            (helpers && (vicinal_rule_names(helpers, word) || strstr(helpers, "##")));
 }
 
-vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_text_kind kind, vc_rule_text *text) {
+vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_text_kind kind,
+                            vc_rule_text *text) {
     *text = (vc_rule_text){.kind = kind, .body = {.context = context}};
     if (!given || strnlen(given, MOST_BYTES + 1) > MOST_BYTES) {
-        return VC_BAD_ARGUMENT(context, "%s must be a text of at most %d bytes", kind == VC_TEXT_HELPERS ? "helpers" : "source", MOST_BYTES);
+        return VC_BAD_ARGUMENT(context, "%s must be a text of at most %d bytes",
+                               kind == VC_TEXT_HELPERS ? "helpers" : "source", MOST_BYTES);
     }
     text->given = given + (strncmp(given, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     reader r = {.context = context, .text = text, .at = text->given, .line = 1};
@@ -407,13 +421,16 @@ vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_text
     VC_TRY(refuse_open_return(&r));
     VC_TRY(r.depth > 0 ? refuse_open_bracket(&r) : VICINAL_OK);
     if (kind == VC_TEXT_RETURNS && !r.has_return) {
-        return VC_BAD_ARGUMENT(context, "the rule has no return: it must return the cell's new "
-                                        "value, as in 'return at(0, 0) + 1;', unless --updates lists inputs to assign");
+        return VC_BAD_ARGUMENT(
+            context,
+            "the rule has no return: it must return the cell's new "
+            "value, as in 'return at(0, 0) + 1;', unless --updates lists inputs to assign");
     }
     return vc_built(&text->body);
 }
 
-vicinal_status vc_rule_add_helpers(vicinal_context *context, const char *given, vc_rule_text *helpers, vc_rule_text *rule) {
+vicinal_status vc_rule_add_helpers(vicinal_context *context, const char *given,
+                                   vc_rule_text *helpers, vc_rule_text *rule) {
     VC_TRY(vc_rule_read(context, given, VC_TEXT_HELPERS, helpers));
     rule->helpers = helpers;
     rule->tokens += helpers->tokens;

@@ -14,7 +14,8 @@ typedef enum vc_text_kind {
 
 typedef struct vc_rule_text {
     vc_text_kind kind;
-    const struct vc_rule_text *helpers; /* or NULL. They count in `tokens` and the three flags after it. */
+    const struct vc_rule_text
+        *helpers; /* or NULL. They count in `tokens` and the three flags after it. */
     const char *given;
     vc_builder body; /* the same lines, in a form that both C and C++ compile */
     int64_t tokens;
@@ -25,10 +26,12 @@ typedef struct vc_rule_text {
 } vc_rule_text;
 
 /* Release `body` afterwards, whatever it returns. */
-vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_text_kind kind, vc_rule_text *text);
+vicinal_status vc_rule_read(vicinal_context *context, const char *given, vc_text_kind kind,
+                            vc_rule_text *text);
 
 /* Reads `helpers` in the same way, and joins them to a rule. */
-vicinal_status vc_rule_add_helpers(vicinal_context *context, const char *given, vc_rule_text *helpers, vc_rule_text *rule);
+vicinal_status vc_rule_add_helpers(vicinal_context *context, const char *given,
+                                   vc_rule_text *helpers, vc_rule_text *rule);
 
 /* Whether a rule or its helpers name a word, or paste tokens, which could form any. The last two
  * may be NULL. */

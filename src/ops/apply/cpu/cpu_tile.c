@@ -4,15 +4,15 @@
 
 #define EDGE_COLS 64 /* so that the ribbon along an edge is at least a vector wide */
 
-static vc_sheet place_source(const vc_rule_work *w, int n, const vc_box *box) {
+static vc_rule_sheet place_source(const vc_rule_work *w, int n, const vc_box *box) {
     const vc_source *source = vc_rule_source_at(w->grid, n);
-    const vc_sheet copy = vc_own_sheet(w, n, box);
+    const vc_rule_sheet copy = vc_own_sheet(w, n, box);
     const vc_box held = vc_held_by(source);
     const vc_box inside = vc_box_overlap(box, &held);
     if (inside.rows == box->rows && inside.cols == box->cols && !source->swapped &&
         vc_has_dense_rows(&source->cells, copy.size)) {
-        return (vc_sheet){vc_cell_at(&source->cells, box->layer, 0, 0), held.row, held.col,
-                          source->cells.row_stride, copy.size};
+        return (vc_rule_sheet){vc_cell_at(&source->cells, box->layer, 0, 0), held.row, held.col,
+                               source->cells.row_stride, copy.size};
     }
     vc_fill_sheet(source, box, &copy);
     return copy;
@@ -23,7 +23,7 @@ static vc_sheet place_source(const vc_rule_work *w, int n, const vc_box *box) {
 static bool take_steps(vc_rule_work *w, const vc_box *box) {
     const vc_rule_plan *plan = w->plan;
     const vc_box widest = vc_widened(w, box, plan->steps);
-    vc_sheet states[VC_RULE_FIELDS];
+    vc_rule_sheet states[VC_RULE_FIELDS];
     for (int n = 0; n <= w->grid->other_count; n++) {
         w->sources[n] = place_source(w, n, &widest);
     }

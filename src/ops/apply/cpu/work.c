@@ -8,7 +8,7 @@
 #define FIRST_STRETCH 16
 #define STRETCH_SECONDS 2e-3
 
-static char *sheet_at(const vc_sheet *s, int64_t y, int64_t x) {
+static char *sheet_at(const vc_rule_sheet *s, int64_t y, int64_t x) {
     return s->cells + (y - s->row) * s->pitch + (x - s->col) * s->size;
 }
 
@@ -45,15 +45,15 @@ static vc_box whole_grid(const vc_source *source) {
     return (vc_box){0, 0, 0, 1, source->y.whole, source->x.whole};
 }
 
-vc_sheet vc_own_sheet(const vc_rule_work *w, int n, const vc_box *box) {
+vc_rule_sheet vc_own_sheet(const vc_rule_work *w, int n, const vc_box *box) {
     const int size = vc_type_size(vc_rule_source_at(w->grid, n)->type);
     const int64_t lead =
         vc_modulo(-w->plan->steps * w->plan->radius_cols * size, VC_RULE_ALIGNMENT);
-    return (vc_sheet){w->worker->scratch + w->tiling->copies[n] + lead, box->row, box->col,
-                   w->tiling->pitches[n], size};
+    return (vc_rule_sheet){w->worker->scratch + w->tiling->copies[n] + lead, box->row, box->col,
+                           w->tiling->pitches[n], size};
 }
 
-static void copy_rows(const vc_source *source, const vc_box *box, const vc_sheet *copy) {
+static void copy_rows(const vc_source *source, const vc_box *box, const vc_rule_sheet *copy) {
     const int size = copy->size;
     for (int64_t y = box->row; y < box->row + box->rows && box->cols > 0; y++) {
         char *to = sheet_at(copy, y, box->col);
@@ -64,7 +64,7 @@ static void copy_rows(const vc_source *source, const vc_box *box, const vc_sheet
     }
 }
 
-void vc_fill_sheet(const vc_source *source, const vc_box *box, const vc_sheet *copy) {
+void vc_fill_sheet(const vc_source *source, const vc_box *box, const vc_rule_sheet *copy) {
     if (source->swapped || !vc_lies_by_columns(&source->cells, copy->size)) {
         copy_rows(source, box, copy);
         return;
@@ -84,16 +84,17 @@ void vc_fill_sheet(const vc_source *source, const vc_box *box, const vc_sheet *c
 
 /* If `results` is NULL, the rule writes to the targets. A step after the first looks for missing
  * cells only if an earlier one has met any. */
-static bool call_rule(vc_rule_work *w, const vc_box *box, const vc_sheet *results) {
+static bool call_rule(vc_rule_work *w, const vc_box *box, const vc_rule_sheet *results) {
     const vc_grid *grid = w->grid;
     const vc_rule_plan *plan = w->plan;
-    const int64_t layer = plan->is_volume ? vc_modulo(box->layer, grid->z.whole) : grid->first_layer + box->layer;
+    const int64_t layer =
+        plan->is_volume ? vc_modulo(box->layer, grid->z.whole) : grid->first_layer + box->layer;
     vc_rule_rows job;
     job.values = &w->plan->values;
-    job.place =
-        (vc_rule_place){layer, vc_modulo(box->row, grid->source.y.whole),
-                        vc_modulo(box->col, grid->source.x.whole), plan->step + w->step};
+    job.place = (vc_rule_place){layer, vc_modulo(box->row, grid->source.y.whole),
+                                vc_modulo(box->col, grid->source.x.whole), plan->step + w->step};
     job.may_have_missing = w->step == 0 || w->has_met_missing;
+    job.is_clean_behind = w->has_scanned && !w->has_met_missing;
     job.has_met_missing = &w->has_met_missing;
     job.slower_loops = &w->slower_loops;
     job.rows = box->rows;
@@ -102,7 +103,8 @@ static bool call_rule(vc_rule_work *w, const vc_box *box, const vc_sheet *result
     for (int f = 0; f < plan->field_count; f++) {
         const vc_target *target = &plan->fields[f].target;
         job.results[f] = results ? sheet_at(&results[f], box->row, box->col)
-                                 : vc_target_row(target, box->layer, box->row, box->col, w->worker->scratch + w->tiling->result_rows[f]);
+                                 : vc_target_row(target, box->layer, box->row, box->col,
+                                                 w->worker->scratch + w->tiling->result_rows[f]);
         job.result_pitches[f] = results ? results[f].pitch : target->cells.row_stride;
     }
     for (int n = 0; n <= grid->other_count; n++) {
@@ -111,7 +113,8 @@ static bool call_rule(vc_rule_work *w, const vc_box *box, const vc_sheet *result
     }
     const bool is_well = vc_host_call(w->tiling->rule, &job, w->worker);
     for (int f = 0; !results && f < plan->field_count; f++) {
-        vc_target_commit(&plan->fields[f].target, box->layer, box->row, box->col, job.results[f], box->cols);
+        vc_target_commit(&plan->fields[f].target, box->layer, box->row, box->col, job.results[f],
+                         box->cols);
     }
     return is_well;
 }
@@ -119,7 +122,7 @@ static bool call_rule(vc_rule_work *w, const vc_box *box, const vc_sheet *result
 /* Calls the rule on parts of a box from the top down, since the state is overwritten in place. No
  * call spans the seam of a grid that wraps. If the cost of the rule is unknown, calls are timed and
  * kept short, so that the work can be cancelled between them. */
-static bool call_in_stretches(vc_rule_work *w, const vc_box *box, const vc_sheet *results) {
+static bool call_in_stretches(vc_rule_work *w, const vc_box *box, const vc_rule_sheet *results) {
     const vc_source *source = &w->grid->source;
     bool takes_rows = true;
     for (int f = 0; !results && f < w->plan->field_count; f++) {
@@ -153,7 +156,7 @@ static bool call_in_stretches(vc_rule_work *w, const vc_box *box, const vc_sheet
     return true;
 }
 
-static void clear(const vc_rule_work *w, const vc_box *box, const vc_sheet *results) {
+static void clear(const vc_rule_work *w, const vc_box *box, const vc_rule_sheet *results) {
     static const char zero[8];
     for (int f = 0; f < w->plan->field_count; f++) {
         const vc_target *target = &w->plan->fields[f].target;
@@ -161,7 +164,8 @@ static void clear(const vc_rule_work *w, const vc_box *box, const vc_sheet *resu
         for (int64_t y = box->row; y < box->row + box->rows && box->cols > 0; y++) {
             vc_copy_cells(results ? sheet_at(&results[f], y, box->col)
                                   : vc_target_at(target, box->layer, y, box->col),
-                          results ? size : target->cells.col_stride, zero, 0, box->cols, size, false);
+                          results ? size : target->cells.col_stride, zero, 0, box->cols, size,
+                          false);
         }
     }
 }
@@ -178,7 +182,7 @@ static vc_box away_from_edges(const vc_rule_work *w, const vc_box *box, int64_t 
     return source->y.border == VICINAL_BORDER_WRAP ? *box : vc_box_overlap(box, &inner);
 }
 
-static bool compute(vc_rule_work *w, const vc_box *box, const vc_sheet *results) {
+static bool compute(vc_rule_work *w, const vc_box *box, const vc_rule_sheet *results) {
     if (w->grid->source.y.border != VICINAL_BORDER_SKIP) {
         return call_in_stretches(w, box, results);
     }
@@ -199,7 +203,7 @@ static bool compute(vc_rule_work *w, const vc_box *box, const vc_sheet *results)
 
 /* Gives the cells of `box` that lie beyond the grid the border's values: first beside the rows
  * within it, and then as whole rows. */
-static void renew_border(const vc_rule_work *w, const vc_box *box, const vc_sheet *state) {
+static void renew_border(const vc_rule_work *w, const vc_box *box, const vc_rule_sheet *state) {
     static const char zero[8];
     const vc_source *source = &w->grid->source;
     const vc_axis rows = {0, source->y.whole, source->y.whole, source->y.border};
@@ -225,7 +229,13 @@ static void renew_border(const vc_rule_work *w, const vc_box *box, const vc_shee
     }
 }
 
-bool vc_take_step(vc_rule_work *w, const vc_box *box, int64_t step, const vc_sheet *states) {
+vc_box vc_read_before(const vc_rule_work *w, const vc_box *box, int64_t steps) {
+    const vc_box needed = vc_widened(w, box, steps - 1);
+    const vc_box computed = away_from_edges(w, &needed, 0);
+    return vc_widened(w, &computed, 1);
+}
+
+bool vc_take_step(vc_rule_work *w, const vc_box *box, int64_t step, const vc_rule_sheet *states) {
     const int64_t left = w->plan->steps - 1 - step;
     w->step = step;
     if (left == 0) {
@@ -236,9 +246,7 @@ bool vc_take_step(vc_rule_work *w, const vc_box *box, int64_t step, const vc_she
     if (!compute(w, &computed, states)) {
         return false;
     }
-    const vc_box next = vc_widened(w, box, left - 1);
-    const vc_box next_computed = away_from_edges(w, &next, 0);
-    const vc_box read = vc_widened(w, &next_computed, 1);
+    const vc_box read = vc_read_before(w, box, left);
     for (int f = 0; f < w->plan->field_count; f++) {
         renew_border(w, &read, &states[f]);
     }
@@ -249,9 +257,13 @@ bool vc_take_step(vc_rule_work *w, const vc_box *box, int64_t step, const vc_she
 vc_rule_work vc_begin_work(const vc_grid *grid, const vc_rule_tiling *tiling, vc_worker *worker) {
     const vc_rule_plan *plan = grid->plan;
     const vc_rule_text *text = plan->text;
-    return (vc_rule_work){grid, plan, tiling, worker,
-                          .stretch = text->has_loops || text->tokens > PLAIN_TOKENS ? FIRST_STRETCH : 0,
-                          .has_met_missing = grid->source.y.border == VICINAL_BORDER_SKIP && plan->has_nodata};
+    return (vc_rule_work){
+        grid,
+        plan,
+        tiling,
+        worker,
+        .stretch = text->has_loops || text->tokens > PLAIN_TOKENS ? FIRST_STRETCH : 0,
+        .has_met_missing = grid->source.y.border == VICINAL_BORDER_SKIP && plan->has_nodata};
 }
 
 void vc_end_work(const vc_rule_work *w, const char *method) {
@@ -264,4 +276,3 @@ void vc_end_work(const vc_rule_work *w, const char *method) {
         vc_note_method(context, "rule_careful");
     }
 }
-

@@ -1,17 +1,17 @@
-/* One step of a rule on one layer of a tile, which planes and volumes share. Each step computes only
- * the cells that a result depends on, from the same neighbors as in the reference, so the results
- * are the same. */
+/* One step of a rule on one layer of a tile, which planes and volumes share. Each step computes
+ * only the cells that a result depends on, from the same neighbors as in the reference, so the
+ * results are the same. */
 #ifndef VC_OPS_APPLY_CPU_WORK_H
 #define VC_OPS_APPLY_CPU_WORK_H
 
 #include "ops/apply/cpu/cpu.h"
 
 /* A block of dense rows that is addressed by the coordinates of the whole grid. */
-typedef struct vc_sheet {
+typedef struct vc_rule_sheet {
     char *cells;
     int64_t row, col, pitch;
     int size;
-} vc_sheet;
+} vc_rule_sheet;
 
 /* A thread's work on one tile. Its boxes are one layer deep. */
 typedef struct vc_rule_work {
@@ -19,13 +19,14 @@ typedef struct vc_rule_work {
     const vc_rule_plan *plan;
     const vc_rule_tiling *tiling;
     vc_worker *worker;
-    int64_t step; /* within the pass */
-    int64_t stretch; /* the cells for one call of a rule whose cost is unknown; else 0 */
+    int64_t step;         /* within the pass */
+    int64_t stretch;      /* the cells for one call of a rule whose cost is unknown; else 0 */
     bool has_met_missing; /* see vc_rule_rows */
     int slower_loops;     /* likewise */
 
     /* The caller sets these before each step. */
-    vc_sheet sources[VC_RULE_SOURCES];
+    bool has_scanned; /* the first step has computed the layer before */
+    vc_rule_sheet sources[VC_RULE_SOURCES];
     const int64_t *layers[VC_RULE_SOURCES]; /* see vc_rule_rows */
 } vc_rule_work;
 
@@ -36,6 +37,9 @@ void vc_end_work(const vc_rule_work *w, const char *method);
 
 /* A box with the rows and columns that so many steps reach. */
 vc_box vc_widened(const vc_rule_work *w, const vc_box *box, int64_t steps);
+
+/* The cells that are read when so many steps remain, which lie at most a radius beyond the grid. */
+vc_box vc_read_before(const vc_rule_work *w, const vc_box *box, int64_t steps);
 
 vc_box vc_box_overlap(const vc_box *a, const vc_box *b);
 
@@ -53,14 +57,14 @@ VC_INLINE bool vc_has_dense_rows(const vc_cells *cells, int size) {
 }
 
 /* The thread's first copy of a source, placed at a box. */
-vc_sheet vc_own_sheet(const vc_rule_work *w, int n, const vc_box *box);
+vc_rule_sheet vc_own_sheet(const vc_rule_work *w, int n, const vc_box *box);
 
 /* Copies a box of a source, with the border applied. Its layer is an index in the source. */
-void vc_fill_sheet(const vc_source *source, const vc_box *box, const vc_sheet *copy);
+void vc_fill_sheet(const vc_source *source, const vc_box *box, const vc_rule_sheet *copy);
 
 /* Takes one of the pass's steps, counted from 0, for the results in `box`. The last step writes the
  * targets. Any other writes a sheet of `states` for each field, with its border. False if the rule
  * has given up. */
-bool vc_take_step(vc_rule_work *w, const vc_box *box, int64_t step, const vc_sheet *states);
+bool vc_take_step(vc_rule_work *w, const vc_box *box, int64_t step, const vc_rule_sheet *states);
 
 #endif

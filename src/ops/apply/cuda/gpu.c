@@ -7,7 +7,7 @@
 #define CELL_COST 60      /* beside the rule's own instructions */
 #define TIMED_MARGIN 2    /* for blocks that take longer than those timed */
 #define WATCHING_FACTOR 2 /* for a tile that has missing cells */
-#define MOST_LAYERS 256 /* of a block */
+#define MOST_LAYERS 256   /* of a block */
 #define STARTING_ROUNDS 3 /* what it costs to start a block in a volume */
 #define SIDES_FOR_A_ROUND 16
 #define BLOCKS_FOR_A_MULTIPROCESSOR 12
@@ -32,13 +32,15 @@ static int tile_rows(const vc_gpu *gpu, const vc_rule_kernel *kernel, const vc_b
 
 /* The depth of a block in a volume. Shallow blocks repeat more of the halo, and deep ones may leave
  * multiprocessors idle at the end. */
-static int block_layers(const vc_gpu *gpu, const vc_rule_plan *plan, const vc_rule_kernel *kernel, const vc_rule_launch *job) {
+static int block_layers(const vc_gpu *gpu, const vc_rule_plan *plan, const vc_rule_kernel *kernel,
+                        const vc_rule_launch *job) {
     const int64_t slots = (int64_t)vc_gpu_limits(gpu)->multiprocessors * kernel->resident;
     int64_t best = 1;
     int64_t least = INT64_MAX;
     for (int64_t layers = vc_min(job->box.layers, MOST_LAYERS); layers > 0; layers--) {
         const int64_t blocks = vc_ceil_div(job->box.layers, layers) * job->down * job->across;
-        const int64_t rounds = (layers + plan->steps * plan->radius_layers + STARTING_ROUNDS) * (2 * vc_ceil_div(blocks, slots) + 1);
+        const int64_t rounds = (layers + plan->steps * plan->radius_layers + STARTING_ROUNDS) *
+                               (2 * vc_ceil_div(blocks, slots) + 1);
         best = rounds < least ? layers : best;
         least = vc_min(least, rounds);
     }
@@ -126,7 +128,8 @@ static vicinal_status launch_pass(const vc_marcher *marcher, const vc_grid *grid
     describe_pass(w, grid);
     cut_into_blocks(w->gpu, grid, kernel, &w->job);
     vc_launch launch = {.kernel = kernel->entry,
-                        .blocks = vc_ceil_div(w->job.box.layers, w->job.layers) * w->job.down * w->job.across,
+                        .blocks = vc_ceil_div(w->job.box.layers, w->job.layers) * w->job.down *
+                                  w->job.across,
                         .threads = kernel->threads,
                         .shared = kernel->shared,
                         .block_cost = counted_cost(w, grid, kernel),
@@ -150,8 +153,9 @@ static vicinal_status choose_kernel(gpu_march *w, const vc_grid *grid, bool goes
                                     vc_rule_kernel *kernel) {
     const vc_rule_plan *plan = grid->plan;
     VC_TRY(vc_rule_choose_kernel(w->gpu, grid, goes_on, kernel));
-    w->may_fault |= kernel->summary.may_fault || kernel->summary.may_refuse ||
-                    (vc_rule_watched(grid) && (plan->policy.refuses_missing || !vc_rule_can_mark(plan)));
+    w->may_fault |=
+        kernel->summary.may_fault || kernel->summary.may_refuse ||
+        (vc_rule_watched(grid) && (plan->policy.refuses_missing || !vc_rule_can_mark(plan)));
     return VICINAL_OK;
 }
 
@@ -168,14 +172,16 @@ static vicinal_status choose_kernels(const vc_grid *grid, gpu_march *w) {
 static vicinal_status send_arrays(gpu_march *w, const vc_rule_plan *plan) {
     for (int i = 0; i < plan->array_count; i++) {
         const vicinal_rule_array *array = &plan->arrays[i];
-        w->arrays[i] = (vc_gpu_table){array->values, (size_t)vc_rule_array_length(array) * sizeof(double), NULL};
+        w->arrays[i] = (vc_gpu_table){array->values,
+                                      (size_t)vc_rule_array_length(array) * sizeof(double), NULL};
     }
     return plan->array_count ? vc_gpu_tables(w->gpu, w->arrays, plan->array_count) : VICINAL_OK;
 }
 
 /* The cells of a plane or a volume that the sources hold. */
 static int64_t held_cells(const vc_grid *grid) {
-    return (vc_grid_is_volume(grid) ? grid->z.length : 1) * grid->source.y.length * grid->source.x.length;
+    return (vc_grid_is_volume(grid) ? grid->z.length : 1) * grid->source.y.length *
+           grid->source.x.length;
 }
 
 static vicinal_status clear_fault(vc_gpu *gpu) {
@@ -266,7 +272,8 @@ vicinal_status vc_rule_cuda(vc_gpu *gpu, const vc_grid *grid) {
     if ((double)held_cells(grid) <= cells) {
         return stream(gpu, grid);
     }
-    const int64_t reach = (int64_t)(plan->radius_layers ? cbrt(cells) : sqrt(cells)) / SIDES_FOR_A_ROUND;
+    const int64_t reach =
+        (int64_t)(plan->radius_layers ? cbrt(cells) : sqrt(cells)) / SIDES_FOR_A_ROUND;
     const vc_marcher rounds = {.context = vc_gpu_context(gpu),
                                .place = VICINAL_HOST,
                                .most_steps = vc_max(reach / vc_max(vc_rule_radius(plan), 1), 1),

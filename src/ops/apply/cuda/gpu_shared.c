@@ -18,8 +18,10 @@ static void load(void) {
 vicinal_status vc_rule_allow_shared(vc_gpu *gpu, const vc_rule_kernel *kernel) {
     static vc_once once;
     vc_call_once(&once, load);
-    const int result = driver.set_attribute
-                           ? driver.set_attribute(vc_loaded_function(gpu, kernel->entry), cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->shared)
-                           : cudaErrorInsufficientDriver;
+    const int result =
+        driver.set_attribute
+            ? driver.set_attribute(vc_loaded_function(gpu, kernel->entry),
+                                   cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->shared)
+            : cudaErrorInsufficientDriver;
     return vc_cuda_check(vc_gpu_context(gpu), (cudaError_t)result, "cuFuncSetAttribute");
 }

@@ -11,7 +11,7 @@
 #define VC_RULE_PARAMS 64
 #define VC_RULE_ARRAYS 16
 #define VC_RULE_SOURCES 32 /* the inputs, and then their masks */
-#define VC_RULE_FIELDS 16 /* the results: the one that is returned, or the updated inputs */
+#define VC_RULE_FIELDS 16  /* the results: the one that is returned, or the updated inputs */
 
 /* The values that may change without a new compilation. NoData is given as the bits of a cell. */
 typedef struct vc_rule_values {
@@ -36,13 +36,14 @@ typedef enum vc_fault_kind {
     VC_FAULT_DIVISION, /* for which only the line is known */
     VC_FAULT_CRASH,    /* for which only the signal is known, in `input` */
     VC_FAULT_INEXACT,  /* the result's type cannot hold the value */
-    VC_FAULT_WIDE, /* a 64-bit integer does not pass through a double exactly */
+    VC_FAULT_WIDE,     /* a 64-bit integer does not pass through a double exactly */
     VC_FAULT_NODATA,   /* a valid result equals the NoData */
     VC_FAULT_UNMARKED, /* a result is missing, and nothing can mark it so */
     VC_FAULT_MISSING   /* a missing cell is read, and may not spread */
 } vc_fault_kind;
 
-/* Where a value is refused, `input` is the number of its field. A line of the helpers is negative. */
+/* Where a value is refused, `input` is the number of its field. A line of the helpers is negative.
+ */
 typedef struct vc_fault {
     int32_t kind, input, line;
     int64_t dz, dy, dx;
@@ -65,7 +66,8 @@ VC_INLINE vc_random vc_rule_random(uint64_t seed, int64_t layers_before, vc_rule
 typedef struct vc_rule_cell {
     const vc_rule_values *values;
     vc_rule_place place;
-    uint64_t (*read)(const struct vc_rule_cell *cell, int source, int64_t dz, int64_t dy, int64_t dx);
+    uint64_t (*read)(const struct vc_rule_cell *cell, int source, int64_t dz, int64_t dy,
+                     int64_t dx);
     const void *grid;
     void *results[VC_RULE_FIELDS];
 } vc_rule_cell;
@@ -86,6 +88,7 @@ typedef struct vc_rule_rows {
     /* In a volume, layers[n][dz] is the offset in bytes from a cell to its neighbor at dz. */
     const int64_t *const *layers;
     bool may_have_missing; /* false if the watched sources are known to have no missing cell */
+    bool is_clean_behind;  /* in a volume, they are known to have none but in the last layer */
     bool *has_met_missing; /* is set if they, or results that are stepped again, may have one */
     int *slower_loops;     /* gains the bit of each such loop that has computed a row */
 } vc_rule_rows;
@@ -109,15 +112,15 @@ typedef struct vc_rule_source {
 typedef struct vc_rule_launch {
     vc_rule_values values;
     vc_box box; /* of the results */
-    vc_axis z; /* the layers that a volume's sources hold */
+    vc_axis z;  /* the layers that a volume's sources hold */
     int64_t first_layer, step;
     vicinal_border border, col_border; /* the second is the same, or wrap */
     int32_t steps;
     int32_t layers, rows, cols; /* of the results of a block */
-    int64_t across, down;      /* blocks */
-    int64_t spread;            /* a timed launch takes every so many blocks; else 1 */
-    unsigned int *has_faulted; /* on the device */
-    vc_fault *fault;           /* on the host */
+    int64_t across, down;       /* blocks */
+    int64_t spread;             /* a timed launch takes every so many blocks; else 1 */
+    unsigned int *has_faulted;  /* on the device */
+    vc_fault *fault;            /* on the host */
     vc_cells targets[VC_RULE_FIELDS];
     vc_rule_source sources[VC_RULE_SOURCES];
 } vc_rule_launch;

@@ -6,13 +6,15 @@ template <bool is_inside> struct vc_direct_window {
     vc_rule_place place;
     vc_corner at;
 
-    template <int n, class stored> __device__ __forceinline__ stored load(int dz, int dy, int dx) const {
+    template <int n, class stored>
+    __device__ __forceinline__ stored load(int dz, int dy, int dx) const {
         const vc_rule_source &source = job->sources[n];
         if (is_inside) {
             const vc_cells &cells = source.cells;
-            const stored *center =
-                (const stored *)vc_cell_at(&cells, VC_VOLUME ? at.layer + dz - job->z.first : at.layer, at.row - source.first_row, 0) +
-                (at.col - source.first_col);
+            const stored *center = (const stored *)vc_cell_at(
+                                       &cells, VC_VOLUME ? at.layer + dz - job->z.first : at.layer,
+                                       at.row - source.first_row, 0) +
+                                   (at.col - source.first_col);
             const int64_t pitch = job->values.whole_rows == 1 ? 0 : cells.row_stride;
             return __ldg((const stored *)((const char *)center + dy * pitch) + dx);
         }
@@ -32,12 +34,14 @@ VC_DEVICE bool vc_holds_window(const vc_rule_launch &job, int n, int size, const
         job.values.whole_rows == 1 && job.border != VICINAL_BORDER_CONSTANT ? 0 : VC_RADIUS_ROWS;
     const int64_t y = at.row - source.first_row, x = at.col - source.first_col;
     const int64_t z = at.layer - job.z.first;
-    return (!VC_VOLUME || (z >= VC_RADIUS_LAYERS && z < job.z.length - VC_RADIUS_LAYERS)) && source.cells.col_stride == size && y >= reach && y < source.rows - reach &&
+    return (!VC_VOLUME || (z >= VC_RADIUS_LAYERS && z < job.z.length - VC_RADIUS_LAYERS)) &&
+           source.cells.col_stride == size && y >= reach && y < source.rows - reach &&
            x >= VC_RADIUS_COLS && x < source.cols - VC_RADIUS_COLS;
 }
 
 #define VC_HOLDS_WINDOW(n, stored) &&vc_holds_window(job, n, sizeof(stored), at)
-#define VC_STORE(f, n, type, ...) *(type *)vc_result_at(job, f, at.layer, at.row, at.col) = found.of_##f;
+#define VC_STORE(f, n, type, ...)                                                                  \
+    *(type *)vc_result_at(job, f, at.layer, at.row, at.col) = found.of_##f;
 
 extern "C" __global__ void __launch_bounds__(VC_THREADS)
     vc_entry(const vc_rule_launch job, int64_t first_block) {
@@ -56,7 +60,8 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS)
                                      vc_wrapped(at.col, job.values.whole_cols), job.step};
         vc_results found = {};
         vc_notes notes = {};
-        if (vc_skips_layer(job, at.layer) || (job.border == VICINAL_BORDER_SKIP && !vc_window_fits(job, at.row, at.col))) {
+        if (vc_skips_layer(job, at.layer) ||
+            (job.border == VICINAL_BORDER_SKIP && !vc_window_fits(job, at.row, at.col))) {
         } else if (true VC_SOURCES(VC_HOLDS_WINDOW)) {
             const vc_direct_window<true> window = {&job, place, at};
             found = vc_evaluate(&window, &job.values, VC_WATCH, &notes);

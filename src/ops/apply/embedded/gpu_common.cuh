@@ -2,7 +2,8 @@
 #define VC_DEVICE static __device__ __forceinline__
 #define VC_LOAD(n, stored, window, dz, dy, dx) (window)->template load<n, stored>(dz, dy, dx)
 #ifdef VC_PROBES
-#define VC_LOAD_ELEMENT(window, values, array, index) ((const double *)(window)->cell)[(index) * VC_RULE_ARRAYS + (array)]
+#define VC_LOAD_ELEMENT(window, values, array, index)                                              \
+    ((const double *)(window)->cell)[(index)*VC_RULE_ARRAYS + (array)]
 #else
 #define VC_LOAD_ELEMENT(window, values, array, index) __ldg((values)->arrays[array] + (index))
 #endif
@@ -17,7 +18,8 @@ VC_DEVICE void vc_report(const vc_rule_launch &job, const vc_fault &fault) {
 /* Reports a fault and ends the thread. That is safe because only the direct kernel, which has no
  * barriers, runs rules that may fault. */
 template <class window>
-VC_DEVICE void vc_fail(const window *near, int kind, int input, int line, int64_t dz, int64_t dy, int64_t dx) {
+VC_DEVICE void vc_fail(const window *near, int kind, int input, int line, int64_t dz, int64_t dy,
+                       int64_t dx) {
     vc_report(*near->job, {kind, input, line, dz, dy, dx, near->place, 0});
     asm volatile("exit;");
     __builtin_unreachable();
@@ -32,7 +34,8 @@ VC_DEVICE vc_corner vc_block_corner(const vc_rule_launch &job, int64_t first_blo
     const uint64_t block = (uint64_t)((first_block + blockIdx.x) * job.spread);
     const uint64_t line = block / (uint64_t)job.across;
     const uint64_t layer = line / (uint64_t)job.down;
-    return {VC_VOLUME ? job.box.layer + (int64_t)layer * job.layers : (int64_t)layer, job.box.row + (int64_t)(line - layer * job.down) * job.rows,
+    return {VC_VOLUME ? job.box.layer + (int64_t)layer * job.layers : (int64_t)layer,
+            job.box.row + (int64_t)(line - layer * job.down) * job.rows,
             job.box.col + (int64_t)(block - line * job.across) * job.cols};
 }
 
@@ -52,8 +55,10 @@ VC_DEVICE bool vc_skips_layer(const vc_rule_launch &job, int64_t layer) {
            (layer < VC_RADIUS_LAYERS || layer >= job.z.whole - VC_RADIUS_LAYERS);
 }
 
-VC_DEVICE char *vc_result_at(const vc_rule_launch &job, int field, int64_t layer, int64_t row, int64_t col) {
-    return vc_cell_at(&job.targets[field], layer - job.box.layer, row - job.box.row, col - job.box.col);
+VC_DEVICE char *vc_result_at(const vc_rule_launch &job, int field, int64_t layer, int64_t row,
+                             int64_t col) {
+    return vc_cell_at(&job.targets[field], layer - job.box.layer, row - job.box.row,
+                      col - job.box.col);
 }
 
 VC_DEVICE bool vc_window_fits(const vc_rule_launch &job, int64_t row, int64_t col) {

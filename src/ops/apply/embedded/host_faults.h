@@ -8,10 +8,9 @@ static __attribute__((noreturn, noinline, cold)) void vc_give_up(vc_fault fault)
     __builtin_unreachable();
 }
 
-static __attribute__((noreturn, noinline, cold)) void vc_fail_at(int64_t layer, int64_t row,
-                                                                 int64_t col, int64_t step,
-                                                                 int kind, int input, int line,
-                                                                 int64_t dz, int64_t dy, int64_t dx) {
+static __attribute__((noreturn, noinline, cold)) void
+vc_fail_at(int64_t layer, int64_t row, int64_t col, int64_t step, int kind, int input, int line,
+           int64_t dz, int64_t dy, int64_t dx) {
     vc_give_up((vc_fault){kind, input, line, dz, dy, dx, {layer, row, col, step}, 0});
 }
 

@@ -7,9 +7,11 @@ struct vc_probe_window {
     vc_rule_place place;
     const uint64_t *cell;
 
-    template <int n, class stored> __device__ __forceinline__ stored load(int dz, int dy, int dx) const {
+    template <int n, class stored>
+    __device__ __forceinline__ stored load(int dz, int dy, int dx) const {
         const int line = dz * (2 * VC_RADIUS_ROWS + 1) + dy;
-        return *(const stored *)(cell + (line * (2 * VC_RADIUS_COLS + 1) + dx) * VC_RULE_SOURCES + n);
+        return *(const stored *)(cell + (line * (2 * VC_RADIUS_COLS + 1) + dx) * VC_RULE_SOURCES +
+                                 n);
     }
 };
 

@@ -17,9 +17,10 @@
 
 /* False if the read must not be made. */
 VC_FOR_WINDOW VC_INLINE bool vc_check_read(const vc_rule_window *window, const vc_notes *notes,
-                                           int input, int line, int64_t dz, int64_t dy, int64_t dx) {
-    if (dz < -VC_RADIUS_LAYERS || dz > VC_RADIUS_LAYERS || dy < -VC_RADIUS_ROWS || dy > VC_RADIUS_ROWS || dx < -VC_RADIUS_COLS ||
-        dx > VC_RADIUS_COLS) {
+                                           int input, int line, int64_t dz, int64_t dy,
+                                           int64_t dx) {
+    if (dz < -VC_RADIUS_LAYERS || dz > VC_RADIUS_LAYERS || dy < -VC_RADIUS_ROWS ||
+        dy > VC_RADIUS_ROWS || dx < -VC_RADIUS_COLS || dx > VC_RADIUS_COLS) {
         if (!notes->has_read_missing) {
             vc_fail(window, VC_FAULT_READ, input, line, dz, dy, dx);
         }
@@ -29,9 +30,12 @@ VC_FOR_WINDOW VC_INLINE bool vc_check_read(const vc_rule_window *window, const v
 }
 
 /* The zeros beyond a constant border are values, even where the NoData is 0. */
-VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, int64_t dz, int64_t dy, int64_t dx) {
-    return VC_PADS_WITH_NODATA & ((VC_VOLUME & ((uint64_t)(place.layer + dz) >= (uint64_t)values->whole_layers)) | ((uint64_t)(place.row + dy) >= (uint64_t)values->whole_rows) |
-                                  ((uint64_t)(place.col + dx) >= (uint64_t)values->whole_cols));
+VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, int64_t dz,
+                             int64_t dy, int64_t dx) {
+    return VC_PADS_WITH_NODATA &
+           ((VC_VOLUME & ((uint64_t)(place.layer + dz) >= (uint64_t)values->whole_layers)) |
+            ((uint64_t)(place.row + dy) >= (uint64_t)values->whole_rows) |
+            ((uint64_t)(place.col + dx) >= (uint64_t)values->whole_cols));
 }
 
 /* A rule that goes on after reading a missing cell gets 1 in place of the NoData, which it might
@@ -44,20 +48,21 @@ VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, 
     VC_INLINE bool vc_is_missing_##n(const vc_rule_values *values, type value) {                   \
         return (value != value) | vc_is_nodata_##n(values, value);                                 \
     }                                                                                              \
-    VC_FOR_WINDOW VC_INLINE bool vc_is_masked_##n(const vc_rule_window *window, int dz, int dy, int dx) {  \
-        return (mask) != (n) && VC_LOAD(mask, uint8_t, window, dz, dy, dx);                            \
+    VC_FOR_WINDOW VC_INLINE bool vc_is_masked_##n(const vc_rule_window *window, int dz, int dy,    \
+                                                  int dx) {                                        \
+        return (mask) != (n) && VC_LOAD(mask, uint8_t, window, dz, dy, dx);                        \
     }                                                                                              \
     VC_FOR_WINDOW VC_INLINE type vc_at_##n(const vc_rule_window *window,                           \
                                            const vc_rule_values *values, vc_notes *notes,          \
-                                           int line, int64_t dz, int64_t dy, int64_t dx) {                     \
-        if (!vc_check_read(window, notes, n, line, dz, dy, dx)) {                                      \
+                                           int line, int64_t dz, int64_t dy, int64_t dx) {         \
+        if (!vc_check_read(window, notes, n, line, dz, dy, dx)) {                                  \
             return 1;                                                                              \
         }                                                                                          \
-        const type value = (type)VC_LOAD(n, stored, window, (int)dz, (int)dy, (int)dx);                     \
+        const type value = (type)VC_LOAD(n, stored, window, (int)dz, (int)dy, (int)dx);            \
         if ((VC_WATCHED >> (n)&1) && notes->care != VC_IGNORE) {                                   \
             const bool is_marked = (vc_is_nodata_##n(values, value) &                              \
-                                    !vc_is_padding(values, window->place, dz, dy, dx)) |               \
-                                   vc_is_masked_##n(window, (int)dz, (int)dy, (int)dx);                     \
+                                    !vc_is_padding(values, window->place, dz, dy, dx)) |           \
+                                   vc_is_masked_##n(window, (int)dz, (int)dy, (int)dx);            \
             notes->has_read_missing |= is_marked | (value != value);                               \
             return is_marked ? 1 : value;                                                          \
         }                                                                                          \
@@ -68,13 +73,13 @@ VC_INLINE bool vc_is_padding(const vc_rule_values *values, vc_rule_place place, 
     }                                                                                              \
     VC_FOR_WINDOW VC_INLINE bool vc_valid_##n(const vc_rule_window *window,                        \
                                               const vc_rule_values *values, vc_notes *notes,       \
-                                              int line, int64_t dz, int64_t dy, int64_t dx) {                  \
-        if (!vc_check_read(window, notes, n, line, dz, dy, dx)) {                                      \
+                                              int line, int64_t dz, int64_t dy, int64_t dx) {      \
+        if (!vc_check_read(window, notes, n, line, dz, dy, dx)) {                                  \
             return false;                                                                          \
         }                                                                                          \
-        const type value = (type)VC_LOAD(n, stored, window, (int)dz, (int)dy, (int)dx);                     \
-        const bool is_missing =                                                                    \
-            vc_is_missing_##n(values, value) | vc_is_masked_##n(window, (int)dz, (int)dy, (int)dx);         \
+        const type value = (type)VC_LOAD(n, stored, window, (int)dz, (int)dy, (int)dx);            \
+        const bool is_missing = vc_is_missing_##n(values, value) |                                 \
+                                vc_is_masked_##n(window, (int)dz, (int)dy, (int)dx);               \
         if (VC_HAS_RESULT_NODATA && !VC_SAYS_NODATA) { /* it may spell the NoData as a number */   \
             notes->may_mean_nodata |= is_missing;                                                  \
         }                                                                                          \
@@ -88,24 +93,24 @@ VC_INPUTS(VC_READERS)
 #ifdef __cplusplus
 template <class type> VC_INLINE int64_t vc_offset(type x) { return (int64_t)x; }
 VC_INLINE int64_t vc_offset(unsigned x) { return (int)x; }
-#define VC_READ(dz, dy, dx, function)                                                                  \
+#define VC_READ(dz, dy, dx, function)                                                              \
     function(vc_near, vc_values, vc_noted, __LINE__, vc_offset(dz), vc_offset(dy), vc_offset(dx))
 #else
 VC_INLINE int64_t vc_offset(int64_t x) { return x; }
 VC_INLINE int64_t vc_unsigned_offset(unsigned x) { return (int)x; }
 #define VC_OFFSET(x) _Generic((x), unsigned : vc_unsigned_offset, default : vc_offset)(x)
-#define VC_READ(dz, dy, dx, function)                                                                  \
+#define VC_READ(dz, dy, dx, function)                                                              \
     ({                                                                                             \
-        const int64_t vc_dz = VC_OFFSET(dz); \
+        const int64_t vc_dz = VC_OFFSET(dz);                                                       \
         const int64_t vc_dy = VC_OFFSET(dy);                                                       \
-        function(vc_near, vc_values, vc_noted, __LINE__, vc_dz, vc_dy, VC_OFFSET(dx));                    \
+        function(vc_near, vc_values, vc_noted, __LINE__, vc_dz, vc_dy, VC_OFFSET(dx));             \
     })
 #endif
 
 #if VC_WATCHED && !defined(__cplusplus)
-#define VC_AT(n, dz, dy, dx)                                                                           \
+#define VC_AT(n, dz, dy, dx)                                                                       \
     ({                                                                                             \
-        const __auto_type vc_read = VC_READ(dz, dy, dx, vc_at_##n);                                    \
+        const __auto_type vc_read = VC_READ(dz, dy, dx, vc_at_##n);                                \
         if (vc_noted->care == VC_LEAVE && vc_noted->has_read_missing) {                            \
             return 0;                                                                              \
         }                                                                                          \
@@ -153,7 +158,9 @@ VC_FOR_WINDOW VC_INLINE double vc_element(const vc_rule_window *window,
  * CUDA's functions. */
 #ifdef __cplusplus
 #define VC_USER_BEGIN namespace vc_user {
-#define VC_USER_END } using vc_user::vc_rule;
+#define VC_USER_END                                                                                \
+    }                                                                                              \
+    using vc_user::vc_rule;
 #else
 #define VC_USER_BEGIN
 #define VC_USER_END
@@ -161,17 +168,18 @@ VC_FOR_WINDOW VC_INLINE double vc_element(const vc_rule_window *window,
 
 /* The function's head and end. The rule lies between them, in a block of its own. */
 #define VC_RULE                                                                                    \
-    VC_FOR_WINDOW VC_INLINE VC_FLATTEN vc_result vc_rule(const vc_rule_window *vc_near,                       \
-                                              const vc_rule_values *vc_values, vc_notes *vc_noted)
+    VC_FOR_WINDOW VC_INLINE VC_FLATTEN vc_result vc_rule(                                          \
+        const vc_rule_window *vc_near, const vc_rule_values *vc_values, vc_notes *vc_noted)
 #define VC_RULE_LOCALS                                                                             \
     const long long row = vc_near->place.row, col = vc_near->place.col,                            \
                     step = vc_near->place.step;                                                    \
-    vc_random vc_draws = vc_rule_random(vc_values->seed, VC_VOLUME ? vc_values->layers_before : 0, vc_near->place);                          \
+    vc_random vc_draws =                                                                           \
+        vc_rule_random(vc_values->seed, VC_VOLUME ? vc_values->layers_before : 0, vc_near->place); \
     VC_LOOP_LOCALS
 #define VC_LOOP_LOCALS uint32_t vc_turns = 0;
 #define VC_RULE_END                                                                                \
-    if (!VC_UPDATES && !vc_noted->has_read_missing) {                                                             \
-        vc_fail(vc_near, VC_FAULT_NO_RETURN, 0, 0, 0, 0, 0);                                          \
+    if (!VC_UPDATES && !vc_noted->has_read_missing) {                                              \
+        vc_fail(vc_near, VC_FAULT_NO_RETURN, 0, 0, 0, 0, 0);                                       \
     }                                                                                              \
     return 0;
 

@@ -8,6 +8,8 @@ VC_FOR_WINDOW VC_INLINE vc_results vc_evaluate(const vc_rule_window *window,
     const vc_notes fresh = {care, false, false, window->place.step == values->last_step, nodata};
     *notes = fresh;
     const vc_result result = vc_rule(window, values, notes);
-    const vc_results found = {!vc_settle_reads(notes) ? result : VC_GIVES_MASK ? (vc_result)1 : nodata};
+    const vc_results found = {!vc_settle_reads(notes) ? result
+                              : VC_GIVES_MASK         ? (vc_result)1
+                                                      : nodata};
     return found;
 }

@@ -2,18 +2,23 @@
  * the states before even steps, and before odd ones. A result thus overwrites the same layer of two
  * steps before, which the step before has just read for the last time. VC_RING and VC_SECOND_RING
  * count the tiles of those two, and VC_KEPT_RING those of any other source. */
-#define VC_BYTES_BEFORE(n, stored) \
-    +((n) < source ? (VC_IS_UPDATED(n) ? VC_RING + VC_SECOND_RING : VC_KEPT_RING) * sizeof(vc_shared_tile<stored>) : 0)
+#define VC_BYTES_BEFORE(n, stored)                                                                 \
+    +((n) < source ? (VC_IS_UPDATED(n) ? VC_RING + VC_SECOND_RING : VC_KEPT_RING) *                \
+                         sizeof(vc_shared_tile<stored>)                                            \
+                   : 0)
 template <int source> constexpr int vc_ring_start = 0 VC_SOURCES(VC_BYTES_BEFORE);
 extern __shared__ uint4 vc_rings[];
 
 /* Says which tiles hold the layers around one layer, before one step. */
-struct vc_planes {
+typedef struct vc_ring_tiles vc_planes;
+struct vc_ring_tiles {
     static constexpr bool carries = false;
     int updated[2 * VC_RADIUS_LAYERS + 1], kept[2 * VC_RADIUS_LAYERS + 1];
 
-    template <int n, class stored> __device__ __forceinline__ vc_shared_tile<stored> &of(int dz) const {
-        const int slot = VC_IS_UPDATED(n) ? updated[dz + VC_RADIUS_LAYERS] : kept[dz + VC_RADIUS_LAYERS];
+    template <int n, class stored>
+    __device__ __forceinline__ vc_shared_tile<stored> &of(int dz) const {
+        const int slot =
+            VC_IS_UPDATED(n) ? updated[dz + VC_RADIUS_LAYERS] : kept[dz + VC_RADIUS_LAYERS];
         return ((vc_shared_tile<stored> *)((char *)vc_rings + vc_ring_start<n>))[slot];
     }
 };
@@ -28,10 +33,15 @@ struct vc_heads {
         kept = kept + 1 < VC_KEPT_RING ? kept + 1 : 0;
     }
 
-    /* Sets the tiles at `dz` to those of the layer so many behind the newest. The second ring begins a radius behind. */
+    /* Sets the tiles at `dz` to those of the layer so many behind the newest. The second ring
+     * begins a radius behind. */
     __device__ __forceinline__ void find(vc_planes &planes, int dz, int behind, int step) const {
-        const auto back = [](int head, int count, int ring) { return head - count + (head < count ? ring : 0); };
-        planes.updated[dz + VC_RADIUS_LAYERS] = step % 2 ? VC_RING + back(second, behind - VC_RADIUS_LAYERS, VC_SECOND_RING) : back(first, behind, VC_RING);
+        const auto back = [](int head, int count, int ring) {
+            return head - count + (head < count ? ring : 0);
+        };
+        planes.updated[dz + VC_RADIUS_LAYERS] =
+            step % 2 ? VC_RING + back(second, behind - VC_RADIUS_LAYERS, VC_SECOND_RING)
+                     : back(first, behind, VC_RING);
         planes.kept[dz + VC_RADIUS_LAYERS] = back(kept, behind, VC_KEPT_RING);
     }
 
@@ -57,7 +67,8 @@ struct vc_heads {
  * applied once, to the offsets, and the cells wait in registers while the steps of a round run. */
 template <int n, class stored> struct vc_intake {
     typedef vc_shared_tile<stored> tile;
-    static constexpr int all = tile::rows * tile::pitch, count = (all + VC_THREADS - 1) / VC_THREADS;
+    static constexpr int all = tile::rows * tile::pitch,
+                         count = (all + VC_THREADS - 1) / VC_THREADS;
     static constexpr int is_zero = INT32_MIN;
     int offsets[count]; /* in cells, within a layer */
     stored cells[count];
@@ -70,8 +81,10 @@ template <int n, class stored> struct vc_intake {
             const int i = k * VC_THREADS + threadIdx.x;
             const int64_t y = vc_locate(&rows, corner.row - VC_RADIUS_ROWS + i / tile::pitch);
             const int64_t x = vc_locate(&cols, corner.col - tile::pad + i % tile::pitch);
-            offsets[k] = i >= all || y == VC_OUTSIDE || x == VC_OUTSIDE ? is_zero
-                             : (int)((y * source.row_stride + x * source.col_stride) / (int64_t)sizeof(stored));
+            offsets[k] = i >= all || y == VC_OUTSIDE || x == VC_OUTSIDE
+                             ? is_zero
+                             : (int)((y * source.row_stride + x * source.col_stride) /
+                                     (int64_t)sizeof(stored));
         }
     }
 

@@ -6,29 +6,29 @@
  *   where watching is not safe, and finds the cell whose value is refused. */
 
 /* The preloads are written out, since their offsets must be constant before loops are unrolled. */
-#define VC_PRELOAD(n, stored, dz, dy, dx) \
-    if (VC_IS_NEAR(dy, VC_NEAR_ROWS) && VC_IS_NEAR(dx, VC_NEAR_COLS)) { \
-        VC_NEAR(n, &window, dz, dy, dx) = VC_FETCH(n, stored, &window, dz, dy, dx); \
+#define VC_PRELOAD(n, stored, dz, dy, dx)                                                          \
+    if (VC_IS_NEAR(dy, VC_NEAR_ROWS) && VC_IS_NEAR(dx, VC_NEAR_COLS)) {                            \
+        VC_NEAR(n, &window, dz, dy, dx) = VC_FETCH(n, stored, &window, dz, dy, dx);                \
     }
 #define VC_FIVE(each, ...)                                                                         \
     each(__VA_ARGS__, -2) each(__VA_ARGS__, -1) each(__VA_ARGS__, 0) each(__VA_ARGS__, 1)          \
         each(__VA_ARGS__, 2)
-#define VC_PRELOAD_LAYER(n, stored, dz) \
-    VC_FIVE(VC_PRELOAD, n, stored, dz, -2) \
-    VC_FIVE(VC_PRELOAD, n, stored, dz, -1) \
-    VC_FIVE(VC_PRELOAD, n, stored, dz, 0) \
-    VC_FIVE(VC_PRELOAD, n, stored, dz, 1) \
+#define VC_PRELOAD_LAYER(n, stored, dz)                                                            \
+    VC_FIVE(VC_PRELOAD, n, stored, dz, -2)                                                         \
+    VC_FIVE(VC_PRELOAD, n, stored, dz, -1)                                                         \
+    VC_FIVE(VC_PRELOAD, n, stored, dz, 0)                                                          \
+    VC_FIVE(VC_PRELOAD, n, stored, dz, 1)                                                          \
     VC_FIVE(VC_PRELOAD, n, stored, dz, 2)
 #if VC_RADIUS_LAYERS
-#define VC_PRELOAD_AROUND(n, stored) \
-    window.layers_##n = job->layers[n]; \
+#define VC_PRELOAD_AROUND(n, stored)                                                               \
+    window.layers_##n = job->layers[n];                                                            \
     VC_PRELOAD_LAYER(n, stored, -1) VC_PRELOAD_LAYER(n, stored, 1)
 #else
 #define VC_PRELOAD_AROUND(n, stored)
 #endif
-#define VC_PLACE_WINDOW(n, stored) \
-    window.pitch_##n = job->pitches[n]; \
-    window.cell_##n = job->cells[n] + y * job->pitches[n] + x * (int64_t)sizeof(stored); \
+#define VC_PLACE_WINDOW(n, stored)                                                                 \
+    window.pitch_##n = job->pitches[n];                                                            \
+    window.cell_##n = job->cells[n] + y * job->pitches[n] + x * (int64_t)sizeof(stored);           \
     VC_PRELOAD_LAYER(n, stored, 0) VC_PRELOAD_AROUND(n, stored)
 
 /* Each field's row of results is an argument of its own, so that it can be `restrict`. */
@@ -46,7 +46,7 @@ VC_INLINE vc_rule_place vc_place_of(const vc_rule_rows *job, int64_t y, int64_t 
 }
 
 VC_INLINE vc_results vc_cell(const vc_rule_rows *job, int64_t y, int64_t x, vc_care care,
-                            vc_notes *notes) {
+                             vc_notes *notes) {
     vc_rule_window window;
     window.place = vc_place_of(job, y, x);
     VC_SOURCES(VC_PLACE_WINDOW)
@@ -59,15 +59,15 @@ typedef struct vc_row_flags {
 } vc_row_flags;
 
 /* Subtracting a float from itself is the cheapest test for NaN, though infinities fail it too. */
-#define VC_FLAG_MISSING(f, n, type, has_nodata, ...) \
-    { \
-        const type result = found.of_##f, difference = result - result; \
-        vc_flag bits = result != result; \
-        if (sizeof bits == sizeof difference) { \
-            memcpy(&bits, &difference, sizeof bits); \
-        } \
-        VC_CONSTANT(type, nodata, job->values->result_nodata[f]) \
-        flags->may_be_missing |= bits | ((has_nodata) & (result == nodata)); \
+#define VC_FLAG_MISSING(f, n, type, has_nodata, ...)                                               \
+    {                                                                                              \
+        const type result = found.of_##f, difference = result - result;                            \
+        vc_flag bits = result != result;                                                           \
+        if (sizeof bits == sizeof difference) {                                                    \
+            memcpy(&bits, &difference, sizeof bits);                                               \
+        }                                                                                          \
+        VC_CONSTANT(type, nodata, job->values->result_nodata[f])                                   \
+        flags->may_be_missing |= bits | ((has_nodata) & (result == nodata));                       \
     }
 
 VC_INLINE void vc_flagged_cell(const vc_rule_rows *job, int64_t y, int64_t x, vc_care care,
@@ -120,7 +120,8 @@ VC_INLINE vc_row_flags vc_row(const vc_rule_rows *job, int64_t y, vc_care care V
 
 /* These two return false if the row needs the careful loop. */
 
-static __attribute__((noinline)) VC_FLATTEN bool vc_plain_row(const vc_rule_rows *job, int64_t y VC_ROWS_DECLARED) {
+static __attribute__((noinline)) VC_FLATTEN bool vc_plain_row(const vc_rule_rows *job,
+                                                              int64_t y VC_ROWS_DECLARED) {
     const vc_row_flags flags = vc_row(job, y, VC_IGNORE VC_ROWS_PASSED);
     if (VC_WATCHED && VC_GOES_ON && flags.may_be_missing) {
         *job->has_met_missing = true;
@@ -128,11 +129,14 @@ static __attribute__((noinline)) VC_FLATTEN bool vc_plain_row(const vc_rule_rows
     return !flags.is_refused;
 }
 
-static __attribute__((noinline)) VC_FLATTEN bool vc_watching_row(const vc_rule_rows *job, int64_t y VC_ROWS_DECLARED) {
+static __attribute__((noinline)) VC_FLATTEN bool vc_watching_row(const vc_rule_rows *job,
+                                                                 int64_t y VC_ROWS_DECLARED) {
     return !vc_row(job, y, VC_WATCH VC_ROWS_PASSED).is_refused;
 }
 
-static bool vc_watch(const vc_rule_rows *job, int64_t y) { return vc_watching_row(job, y VC_ROWS_FOUND); }
+static bool vc_watch(const vc_rule_rows *job, int64_t y) {
+    return vc_watching_row(job, y VC_ROWS_FOUND);
+}
 
 /* A rule that goes on past a missing cell vectorizes, but may divide by zero for that reason alone,
  * so the row is only attempted. A rule with arrays or unbounded loops could corrupt memory or hang,

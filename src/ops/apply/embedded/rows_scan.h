@@ -19,9 +19,9 @@
 #define VC_IS_SET(values, byte) (byte)
 
 #define VC_LINE(n) (job->cells[n] + VC_TO_LAYER(job->layers[n], dz) + y * job->pitches[n])
-#define VC_SCAN_INPUT(n, stored, type, mask) \
-    || ((VC_WATCHED >> (n)&1) && \
-        (VC_SCAN(stored, VC_LINE(n), count, vc_is_missing_##n) || \
+#define VC_SCAN_INPUT(n, stored, type, mask)                                                       \
+    || ((VC_WATCHED >> (n)&1) &&                                                                   \
+        (VC_SCAN(stored, VC_LINE(n), count, vc_is_missing_##n) ||                                  \
          ((mask) != (n) && VC_SCAN(uint8_t, VC_LINE(mask), count, VC_IS_SET))))
 
 /* Whether row y of a watched input has a missing cell, out to the radius on both sides and across
@@ -29,7 +29,8 @@
 VC_INLINE bool vc_has_missing(const vc_rule_rows *job, int64_t y) {
     const vc_rule_values *values = job->values;
     const int64_t count = job->cols + 2 * VC_RADIUS_COLS;
-    for (int dz = -VC_RADIUS_LAYERS; dz <= VC_RADIUS_LAYERS; dz++) {
+    for (int dz = job->is_clean_behind ? VC_RADIUS_LAYERS : -VC_RADIUS_LAYERS;
+         dz <= VC_RADIUS_LAYERS; dz++) {
         if (false VC_INPUTS(VC_SCAN_INPUT)) {
             return true;
         }

@@ -82,6 +82,7 @@ VC_INLINE vc_result vc_say_nodata(vc_notes *notes) {
 
 VC_INLINE vc_fault vc_refusal(const vc_notes *notes, vc_rule_place place) {
     const int input = notes->cause == VC_FAULT_INDEX ? notes->array : notes->field;
-    const vc_fault fault = {notes->cause, input, notes->line, 0, notes->i, notes->j, place, notes->value};
+    const vc_fault fault = {notes->cause, input,    notes->line, 0,
+                            notes->i,     notes->j, place,       notes->value};
     return fault;
 }

@@ -1,8 +1,10 @@
 /* Loading the tiles of a plane, of which each source has one. */
-struct vc_planes {
+typedef struct vc_plane_tiles vc_planes;
+struct vc_plane_tiles {
     static constexpr bool carries = false;
 
-    template <int n, class stored> __device__ __forceinline__ vc_shared_tile<stored> &of(int) const {
+    template <int n, class stored>
+    __device__ __forceinline__ vc_shared_tile<stored> &of(int) const {
         __shared__ vc_shared_tile<stored> tile;
         return tile;
     }
@@ -55,7 +57,8 @@ VC_DEVICE void vc_copy_chunk(void *to, const char *from) {
 
 /* `corner` and `height` are those of the computed cells. */
 template <int n, class stored>
-VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_planes &planes, const vc_corner &corner, int height) {
+VC_DEVICE void vc_load_tile(const vc_rule_launch &job, const vc_planes &planes,
+                            const vc_corner &corner, int height) {
     typedef vc_shared_tile<stored> tile;
     constexpr int across = tile::pitch / tile::chunk, spare = sizeof(stored) < 4 ? 3 : 0;
     stored *cells = planes.of<n, stored>(0).cells;
@@ -138,16 +141,17 @@ VC_DEVICE bool vc_any_copied(const vc_planes &planes, int height, predicate test
 }
 
 /* The same for the missing cells of the watched inputs that have a bit in `inputs`. */
-VC_DEVICE bool vc_copied_missing(const vc_rule_launch &job, const vc_planes &planes, int height, uint32_t inputs) {
+VC_DEVICE bool vc_copied_missing(const vc_rule_launch &job, const vc_planes &planes, int height,
+                                 uint32_t inputs) {
     const vc_rule_values *values = &job.values;
     bool found = false;
 #define VC_SCAN_INPUT(n, stored, type, mask)                                                       \
     if constexpr (VC_WATCHED >> (n)&1) {                                                           \
-        if (inputs >> (n)&1) {                                                           \
+        if (inputs >> (n)&1) {                                                                     \
             found |= vc_any_copied<n, stored>(                                                     \
-                planes, height, [=](stored cell) { return vc_is_missing_##n(values, cell); });             \
-            found |= (mask) != (n) &&                                                              \
-                     vc_any_copied<mask, uint8_t>(planes, height, [](uint8_t cell) { return cell != 0; }); \
+                planes, height, [=](stored cell) { return vc_is_missing_##n(values, cell); });     \
+            found |= (mask) != (n) && vc_any_copied<mask, uint8_t>(                                \
+                                          planes, height, [](uint8_t cell) { return cell != 0; }); \
         }                                                                                          \
     }
     VC_INPUTS(VC_SCAN_INPUT)

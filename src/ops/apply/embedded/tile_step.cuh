@@ -1,10 +1,12 @@
 /* One step on a tile in shared memory, for a plain rule (see gpu_kernel.c). Such a rule is safe on
- * any data, so every cell of the tile is computed, needed or not. A thread holds VC_DOWN × VC_ACROSS
- * results of each field in registers, and the compiler shares their reads.
+ * any data, so every cell of the tile is computed, needed or not. A thread holds VC_DOWN ×
+ * VC_ACROSS results of each field in registers, and the compiler shares their reads.
  *
  * The fast code (vc_step) looks for no missing cells, and only notes that a value is refused. In a
  * tile that has missing cells, and after such a value, a thread takes its cells one at a time
- * instead. */
+ * instead.
+ *
+ * A frame supplies the type vc_planes, which finds a source's tile in the layer at dz. */
 template <class tiles> struct vc_tile_window {
     const vc_rule_launch *job;
     vc_rule_place place;
@@ -13,7 +15,8 @@ template <class tiles> struct vc_tile_window {
     int dy, dx; /* from there */
 
     /* Narrow cells are read as the words that hold them. */
-    template <int n, class stored> __device__ __forceinline__ stored load(int dz, int down, int on) const {
+    template <int n, class stored>
+    __device__ __forceinline__ stored load(int dz, int down, int on) const {
         if constexpr (tiles::carries && VC_IS_UPDATED(n)) {
             if (down == 0 && on == 0 && planes.has_carried(dz)) {
                 return planes.template carried<n, stored>(dz, dy);
@@ -35,7 +38,8 @@ template <class tiles> struct vc_tile_window {
     }
 };
 
-template <class type> struct alignas(VC_ACROSS * sizeof(type) < 16 ? VC_ACROSS * sizeof(type) : 16) vc_pack {
+template <class type>
+struct alignas(VC_ACROSS * sizeof(type) < 16 ? VC_ACROSS * sizeof(type) : 16) vc_pack {
     type cells[VC_ACROSS];
 };
 
@@ -57,7 +61,8 @@ struct vc_border_copy {
     int to, from;
 };
 
-VC_DEVICE vc_border_copy vc_find_border_copy(const vc_rule_launch &job, const vc_corner &corner, int i) {
+VC_DEVICE vc_border_copy vc_find_border_copy(const vc_rule_launch &job, const vc_corner &corner,
+                                             int i) {
     const bool wraps_x = job.col_border == VICINAL_BORDER_WRAP;
     const vc_axis rows = {0, job.values.whole_rows, job.values.whole_rows, job.border};
     const vc_axis cols = {0, job.values.whole_cols, job.values.whole_cols, job.border};
@@ -80,24 +85,29 @@ VC_DEVICE vc_border_copy vc_find_border_copy(const vc_rule_launch &job, const vc
             is_held ? (int)(row - corner.row) * VC_TILE_COLS + (int)(col - corner.col) : -1};
 }
 
-template <class stored> VC_DEVICE void vc_copy_within(vc_shared_tile<stored> &tile, vc_border_copy copy) {
+template <class stored>
+VC_DEVICE void vc_copy_within(vc_shared_tile<stored> &tile, vc_border_copy copy) {
     const unsigned to = copy.to, from = copy.from;
-    *tile.at(to / VC_TILE_COLS, to % VC_TILE_COLS) = copy.from < 0 ? 0 : *tile.at(from / VC_TILE_COLS, from % VC_TILE_COLS);
+    *tile.at(to / VC_TILE_COLS, to % VC_TILE_COLS) =
+        copy.from < 0 ? 0 : *tile.at(from / VC_TILE_COLS, from % VC_TILE_COLS);
 }
 
 VC_DEVICE void vc_renew_cell(const vc_planes &planes, vc_border_copy copy) {
-#define VC_RENEW_FIELD(f, n, type, has_nodata, held, stored, ...) vc_copy_within(planes.of<n, stored>(0), copy);
+#define VC_RENEW_FIELD(f, n, type, has_nodata, held, stored, ...)                                  \
+    vc_copy_within(planes.of<n, stored>(0), copy);
     if (copy.to >= 0) {
         VC_FIELDS(VC_RENEW_FIELD)
     }
 }
 
-/* Puts a thread's results into the tiles for the next step, and says whether a watched one is missing. */
-VC_DEVICE bool vc_keep_results(const vc_rule_launch &job, const vc_planes &planes, int y, int x, const vc_patch &results) {
+/* Puts a thread's results into the tiles for the next step, and says whether a watched one is
+ * missing. */
+VC_DEVICE bool vc_keep_results(const vc_rule_launch &job, const vc_planes &planes, int y, int x,
+                               const vc_patch &results) {
     bool found = false;
-#define VC_KEEP_FIELD(f, n, type, has_nodata, held, stored, ...) \
+#define VC_KEEP_FIELD(f, n, type, has_nodata, held, stored, ...)                                   \
     *(vc_pack<type> *)planes.of<n, stored>(0).at(y + dy, x) = results.of_##f[dy];
-#define VC_FIND_MISSING(f, n, ...) \
+#define VC_FIND_MISSING(f, n, ...)                                                                 \
     found |= (VC_WATCHED >> (n)&1) & vc_is_missing_##n(&job.values, results.of_##f[dy].cells[dx]);
     VC_UNROLL
     for (int dy = 0; dy < VC_DOWN; dy++) {
@@ -178,8 +188,9 @@ VC_DEVICE bool vc_counts(const vc_rule_launch &job, const vc_corner &corner, int
 
 /* `place` is that of the thread's first cell. The loop is not unrolled, which keeps the time to
  * compile short, so its results pass through local memory. */
-VC_DEVICE void vc_step_with_care(const vc_rule_launch &job, const vc_planes &planes, const vc_corner &corner,
-                                 vc_rule_place place, int y, int x, int step, vc_patch &in_registers) {
+VC_DEVICE void vc_step_with_care(const vc_rule_launch &job, const vc_planes &planes,
+                                 const vc_corner &corner, vc_rule_place place, int y, int x,
+                                 int step, vc_patch &in_registers) {
     const int64_t first_col = place.col;
     vc_patch results;
 #pragma unroll 1
@@ -207,7 +218,8 @@ VC_DEVICE void vc_step_with_care(const vc_rule_launch &job, const vc_planes &pla
 
 /* False if a value is refused. */
 template <class tiles>
-VC_DEVICE bool vc_step(const vc_rule_launch &job, const tiles &planes, vc_rule_place place, int y, int x, vc_patch &results) {
+VC_DEVICE bool vc_step(const vc_rule_launch &job, const tiles &planes, vc_rule_place place, int y,
+                       int x, vc_patch &results) {
     const int64_t first_col = place.col;
     bool is_refused = false;
     VC_UNROLL
@@ -243,12 +255,14 @@ VC_DEVICE bool vc_is_at_edge(const vc_rule_launch &job, const vc_corner &corner,
 }
 
 /* Sets the results that the skip border leaves out to 0. */
-VC_DEVICE void vc_clear_rim(const vc_rule_launch &job, const vc_corner &corner, int y, int x, vc_patch &results) {
+VC_DEVICE void vc_clear_rim(const vc_rule_launch &job, const vc_corner &corner, int y, int x,
+                            vc_patch &results) {
     if (job.border == VICINAL_BORDER_SKIP) {
         const uint32_t rows = vc_fitting(corner.row + y, job.values.whole_rows, VC_RADIUS_ROWS);
-        const uint32_t cols = job.col_border == VICINAL_BORDER_WRAP
-                                  ? ~0U
-                                  : vc_fitting(corner.col + x, job.values.whole_cols, VC_RADIUS_COLS);
+        const uint32_t cols =
+            job.col_border == VICINAL_BORDER_WRAP
+                ? ~0U
+                : vc_fitting(corner.col + x, job.values.whole_cols, VC_RADIUS_COLS);
 #define VC_CLEAR_RIM(f, ...) results.of_##f[dy].cells[dx] = fits ? results.of_##f[dy].cells[dx] : 0;
         VC_UNROLL
         for (int i = 0; i < VC_DOWN * VC_ACROSS; i++) {
@@ -259,10 +273,11 @@ VC_DEVICE void vc_clear_rim(const vc_rule_launch &job, const vc_corner &corner, 
     }
 }
 
-/* Computes the thread's cells from (y, x) on, of which the first is at `place`. `step` counts within
- * the launch. */
-VC_DEVICE void vc_take_step(const vc_rule_launch &job, const vc_planes &planes, const vc_corner &corner,
-                            vc_rule_place place, bool is_at_edge, bool has_missing, int y, int x, int step, vc_patch &results) {
+/* Computes the thread's cells from (y, x) on, of which the first is at `place`. `step` counts
+ * within the launch. */
+VC_DEVICE void vc_take_step(const vc_rule_launch &job, const vc_planes &planes,
+                            const vc_corner &corner, vc_rule_place place, bool is_at_edge,
+                            bool has_missing, int y, int x, int step, vc_patch &results) {
     if (__builtin_expect(has_missing || !vc_step(job, planes, place, y, x, results), 0)) {
         vc_step_with_care(job, planes, corner, place, y, x, step, results);
     }

@@ -4,8 +4,8 @@
  * setting it up; a strip is the rows that the block's threads compute at once. */
 
 /* Takes the thread's cells from (y, x) on through the launch's steps. `has_missing` says that the
- * tile has a missing cell. `found_in_kept` says that this thread copied one from an input that stays
- * the same over the steps. */
+ * tile has a missing cell. `found_in_kept` says that this thread copied one from an input that
+ * stays the same over the steps. */
 VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bool is_at_edge,
                           bool has_missing, bool found_in_kept, int y, int x, vc_patch &results) {
     const vc_planes planes = {};
@@ -19,7 +19,8 @@ VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bo
 #if VC_FUSES
         if (step + 1 < job.steps) {
             __syncthreads();
-            has_missing = vc_share_finding(found_in_kept | vc_keep_results(job, planes, y, x, results));
+            has_missing =
+                vc_share_finding(found_in_kept | vc_keep_results(job, planes, y, x, results));
             if (is_at_edge) {
 #pragma unroll 1
                 for (int i = threadIdx.x; i < VC_BORDER_CELLS; i += VC_THREADS) {
@@ -35,8 +36,10 @@ VC_DEVICE void vc_compute(const vc_rule_launch &job, const vc_corner &corner, bo
 }
 
 #define VC_LOAD_TILE(n, stored) vc_load_tile<n, stored>(job, planes, corner, rows);
-#define VC_FIND_TARGET(f, ...) char *first_##f = vc_result_at(job, f, corner.layer, corner.row + y, corner.col + x);
-#define VC_STORE(f, ...) vc_store(job.targets[f], first_##f, top - y, end - y, cols, results.of_##f);
+#define VC_FIND_TARGET(f, ...)                                                                     \
+    char *first_##f = vc_result_at(job, f, corner.layer, corner.row + y, corner.col + x);
+#define VC_STORE(f, ...)                                                                           \
+    vc_store(job.targets[f], first_##f, top - y, end - y, cols, results.of_##f);
 #define VC_NEXT_STRIP(f, ...) first_##f += strip_rows * job.targets[f].row_stride;
 
 extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
@@ -58,7 +61,8 @@ extern "C" __global__ void __launch_bounds__(VC_THREADS, VC_BLOCKS)
     VC_FIELDS(VC_FIND_TARGET)
     vc_await_copies();
     const bool found_in_kept = vc_copied_missing(job, planes, rows, ~VC_UPDATED);
-    const bool has_missing = vc_share_finding(found_in_kept | vc_copied_missing(job, planes, rows, VC_UPDATED));
+    const bool has_missing =
+        vc_share_finding(found_in_kept | vc_copied_missing(job, planes, rows, VC_UPDATED));
 
 #pragma unroll 1
     do {
