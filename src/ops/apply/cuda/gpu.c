@@ -44,7 +44,7 @@ static int block_layers(const vc_gpu *gpu, const vc_rule_plan *plan, const vc_ru
         best = rounds < least ? layers : best;
         least = vc_min(least, rounds);
     }
-    return TUNE("T_LAYERS", (int)best);
+    return (int)best;
 }
 
 static void cut_into_blocks(const vc_gpu *gpu, const vc_grid *grid, const vc_rule_kernel *kernel,

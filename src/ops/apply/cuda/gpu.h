@@ -5,8 +5,6 @@
 #include "engine/cuda/gpu.h"
 #include "ops/apply/program.h"
 
-#include <stdlib.h>
-#define TUNE(n, d) (getenv(n) ? atoi(getenv(n)) : (d))
 typedef struct vc_rule_kernel {
     vc_ptx_summary summary;
     const void *entry;

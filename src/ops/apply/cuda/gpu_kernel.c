@@ -15,10 +15,9 @@
 #define SIDES_FOR_A_REACH 10 /* so that halos take at most a fifth of a tile's side */
 #define MOST_FUSED 16
 #define MOST_STRIPS 2
-#define VOLUME_THREADS TUNE("T_THREADS", 256)
-#define VOLUME_BLOCKS                                                                              \
-    TUNE("T_BLOCKS", 2) /* on a multiprocessor, so that one computes while another waits */
-#define VOLUME_CELLS TUNE("T_CELLS", 8) /* of a thread */
+#define VOLUME_THREADS 256
+#define VOLUME_BLOCKS 2 /* on a multiprocessor, so that one computes while another waits */
+#define VOLUME_CELLS 8  /* of a thread */
 #define MOST_VOLUME_STEPS 3
 #define RESERVED_SHARED 1024 /* by the system, for each block */
 
@@ -161,18 +160,15 @@ static tile_shape fit_volume(const vc_gpu *gpu, const vc_grid *grid, const vc_pt
                (int64_t)limits->multiprocessor_shared / VOLUME_BLOCKS - RESERVED_SHARED);
     const int size = widest_source(grid);
     const int words = (grid->other_count + 1) * (size == 8 ? 2 : 1);
-    tile_shape s = {.threads = VOLUME_THREADS,
-                    .cols = words == 1 ? TUNE("T_COLS", 64) : 32,
-                    .across = 1,
-                    .strips = 1};
+    tile_shape s = {
+        .threads = VOLUME_THREADS, .cols = words == 1 ? 64 : 32, .across = 1, .strips = 1};
     tile_shape best = {0};
     double most = 0;
     for (s.down = most_down(summary, (int)vc_ceil_div(VOLUME_CELLS, words), 1);
          s.down > 0 && has_short_layers(grid); s.down--) {
         const int affordable = most_down(summary, INT32_MAX, s.down);
         const int limit =
-            goes_on ? TUNE("T_STEPS", (int)vc_min(vc_min(steps_within(grid, &s), affordable),
-                                                  MOST_VOLUME_STEPS))
+            goes_on ? (int)vc_min(vc_min(steps_within(grid, &s), affordable), MOST_VOLUME_STEPS)
                     : 1;
         for (s.steps = 1; s.steps <= limit && shared_bytes(grid, &s) <= room; s.steps++) {
             const int64_t loaded = rows_of(&s) + 2 * plan->radius_rows;
@@ -207,9 +203,9 @@ vicinal_status vc_rule_choose_kernel(vc_gpu *gpu, const vc_grid *grid, bool goes
     }
     const size_t fitting =
         vc_gpu_limits(gpu)->multiprocessor_shared / (kernel->shared + RESERVED_SHARED);
-    kernel->resident = (int)vc_clamp(
-        (int64_t)fitting, 1,
-        kernel->shared && s.steps > 1 ? VOLUME_BLOCKS : RESIDENT_THREADS / kernel->threads);
+    kernel->resident = (int)vc_clamp((int64_t)fitting, 1,
+                                     kernel->shared ? VOLUME_BLOCKS + (s.steps == 1)
+                                                    : RESIDENT_THREADS / kernel->threads);
     const rings r = count_rings(plan, kernel->most_steps);
     char defines[400];
     snprintf(defines, sizeof defines,

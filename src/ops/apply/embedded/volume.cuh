@@ -88,16 +88,13 @@ struct vc_wave {
     }
 };
 
-/* Gives the step at which a general round must take over, or else the number of steps. That is the
- * same in all threads, except for the last step, which has no barrier. */
+/* It also computes the steps that have not begun, from whatever their tiles hold.
+ * It gives the step at which a general round must take over, or else the number of steps. That is
+ * the same in all threads, except for the last step, which has no barrier. */
 VC_DEVICE int vc_quick_round(const vc_rule_launch &job, vc_wave &w, vc_patch &results) {
     w.read_own_cells(w.heads.front(0), results);
     VC_UNROLL
     for (int step = 0; step < VC_STEPS; step++) {
-        if (!w.has_begun(step)) {
-            w.read_own_cells(w.heads.around(step), w.before[step]);
-            return w.steps;
-        }
         const vc_patch last = results;
         const vc_carrying_planes planes = {w.heads.around(step), w.before[step], last};
         const bool is_well = vc_step(job, planes, w.place_of(job, step), w.y, w.x, results);
