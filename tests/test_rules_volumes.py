@@ -200,3 +200,10 @@ def test_a_file_gives_the_bits_of_one_call(run, tmp_path, border, memory):
     line = "apply in.npy out.npy --rule rule.c --radius 1x1x1 --volume --steps 2"
     run(f"{line} --border {border} {memory}")
     assert np.array_equal(np.load("out.npy"), mixed(a, border, 2))
+
+
+def test_a_file_of_one_plane_is_no_volume(run, tmp_path):
+    np.save("in.npy", noise((8, 9)))
+    (tmp_path / "rule.c").write_text(MIX)
+    done = run("apply in.npy out.npy --rule rule.c --radius 1 --volume", status=2)
+    assert "a volume needs three axes" in done.stderr

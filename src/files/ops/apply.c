@@ -199,6 +199,12 @@ static bool read_arrays(io_job *job, rule_files *rule) {
     return true;
 }
 
+/* A stream gives even a plane an axis of layers. */
+static bool check_volume(io_job *job, const io_layout *input) {
+    return !io_option(job, "volume") || input->axes > 2 || input->bands > 1 ||
+           IO_MISUSE(&job->error, "a volume needs three axes, which %s lacks", job->input);
+}
+
 static bool check_steps(io_job *job, const rule_files *rule) {
     const bool draws = may_use(rule, "rand01");
     if (io_option(job, "seed") && !draws) {
@@ -265,7 +271,8 @@ static bool run(io_job *job) {
     rule_files rule = {0};
     io_rasters *rasters = &rule.rasters;
     bool ok = take_source(job, &rule) && io_open_rasters(job, rasters, IO_AS_STORED) &&
-              open_layers(job, &rule) && read_arrays(job, &rule);
+              check_volume(job, &rasters->reader->layout) && open_layers(job, &rule) &&
+              read_arrays(job, &rule);
     rasters->other_input = io_option(job, "rule");
     rasters->begin = begin;
     rasters->summarize = ok && may_use(&rule, "rand01") ? summarize : NULL;

@@ -12,11 +12,11 @@
 #define VERIFIED_VOLUME_REACH 8
 
 _Static_assert(VC_RULE_PARAMS == VICINAL_RULE_MAX_PARAMS &&
-                   VC_RULE_ARRAYS == VICINAL_RULE_MAX_ARRAYS &&
-                   VC_RULE_FIELDS == VICINAL_RULE_MAX_INPUTS &&
                    VC_RULE_SOURCES == 2 * VICINAL_RULE_MAX_INPUTS &&
-                   VC_RULE_SOURCES == VC_MAX_OTHERS + 1,
+                   VC_RULE_SOURCES == VC_MAX_OTHERS + 1 &&
+                   VC_RULE_FIELDS == VICINAL_RULE_MAX_INPUTS,
                "the limits must agree");
+_Static_assert(VC_RULE_ARRAYS == VICINAL_RULE_MAX_ARRAYS, "and so must this one");
 
 static const vicinal_apply_options defaults = {.size = sizeof defaults,
                                                .border = VICINAL_BORDER_NEAREST,

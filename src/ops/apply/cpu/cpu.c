@@ -87,7 +87,8 @@ static vicinal_status take_pass(vicinal_context *context, const vc_grid *grid, v
         const bool is_large = context->memory && tiling.bytes * (size_t)threads > context->memory;
         const int64_t count = vc_box_pieces(box, tiling.layers, tiling.rows, tiling.cols);
         const bool are_few = count < wanted;
-        const bool is_uneven = count % threads && count < (int64_t)threads * TILES_FOR_A_THREAD;
+        const bool is_uneven =
+            threads > 1 && count % threads && count < (int64_t)threads * TILES_FOR_A_THREAD;
         if ((are_few || is_uneven) && tiling.layers >= 2 * least_layers) {
             tiling.layers = vc_ceil_div(tiling.layers, 2);
         } else if ((is_large || are_few) &&

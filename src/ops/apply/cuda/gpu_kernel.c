@@ -211,8 +211,8 @@ vicinal_status vc_rule_choose_kernel(vc_gpu *gpu, const vc_grid *grid, bool goes
     snprintf(defines, sizeof defines,
              "#define VC_THREADS %d\n#define VC_BLOCKS %d\n#define VC_FUSES %d\n"
              "#define VC_TILE_ROWS %d\n#define VC_TILE_COLS %d\n#define VC_DOWN %d\n"
-             "#define VC_ACROSS %d\n#define VC_STEPS %d\n#define VC_RING %d\n#define "
-             "VC_SECOND_RING %d\n#define VC_KEPT_RING %d\n",
+             "#define VC_ACROSS %d\n#define VC_STEPS %d\n#define VC_RING %d\n"
+             "#define VC_SECOND_RING %d\n#define VC_KEPT_RING %d\n",
              kernel->threads, kernel->resident, kernel->most_steps > 1, kernel->rows, kernel->cols,
              s.down, s.down ? s.across : 0, kernel->most_steps, r.first, r.second, r.kept);
     const vc_frame frame = !s.down           ? VC_FRAME_DIRECT
