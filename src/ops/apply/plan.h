@@ -65,8 +65,8 @@ VC_INLINE int vc_rule_source_size(const vc_grid *grid, int n) {
 
 /* The bytes of a cell in all sources together, and in all fields. */
 VC_INLINE int vc_rule_source_bytes(const vc_grid *grid) {
-    int bytes = 0;
-    for (int n = 0; n <= grid->other_count; n++) {
+    int bytes = vc_rule_source_size(grid, 0);
+    for (int n = 1; n <= grid->other_count; n++) {
         bytes += vc_rule_source_size(grid, n);
     }
     return bytes;
