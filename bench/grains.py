@@ -98,9 +98,10 @@ class _Place:
         labels = self.put(labels)
         timing.row(name, *self.time(lambda: operation(labels, device=self.device, **options)))
 
-    def potts(self, name: str, labels: Any, sweeps: int) -> None:
+    def potts(self, name: str, labels: Any, sweeps: int, **energies: Any) -> None:
         labels = self.put(labels)
-        (time,) = self.time(lambda: vicinal.coarsen(labels, sweeps, seed=1, device=self.device))
+        options = {"seed": 1, "device": self.device, **energies}
+        (time,) = self.time(lambda: vicinal.coarsen(labels, sweeps, **options))
         cores = vicinal.info().threads if self.device == "cpu" else 1
         timing.row(name, sweeps, time, f"{labels.size * sweeps / time * 1e3 / cores:.2g}")
 
@@ -124,6 +125,9 @@ class _Place:
         self.potts("8192², a grain for each cell", vicinal.nucleate(plane.shape, plane.size), 10)
         self.potts("1000², 100 grains", vicinal.grow(vicinal.nucleate(*PLANES["1000²"])), SWEEPS)
         self.potts("256³, 1000 grains", vicinal.grow(volume), SWEEPS)
+        energies = {"orientations": "random", "stored_energy": np.linspace(0, 0.5, 4097)}
+        self.potts("8192², 4096 grains, both energies", grown, SWEEPS, **energies)
+        self.potts("256³, 1000 grains, both energies", vicinal.grow(volume), SWEEPS, **energies)
 
 
 def on_cpu() -> None:

@@ -74,6 +74,29 @@ VICINAL_API vicinal_status vicinal_grow(vicinal_context *context, const vicinal_
                                         const vicinal_view *out, int64_t steps,
                                         const vicinal_grow_options *options, int64_t *taken);
 
+/* The rotations that leave a crystal as it is. A main axis lies along z, and a twofold one along x.
+ */
+typedef enum vicinal_symmetry {
+    VICINAL_SYMMETRY_CUBIC = 0,        /* 432 */
+    VICINAL_SYMMETRY_HEXAGONAL = 1,    /* 622 */
+    VICINAL_SYMMETRY_TETRAGONAL = 2,   /* 422 */
+    VICINAL_SYMMETRY_ORTHORHOMBIC = 3, /* 222 */
+    VICINAL_SYMMETRY_NONE = 4
+} vicinal_symmetry;
+
+/* An orientation is a unit quaternion (w, x, y, z) that turns a vector v from the crystal's frame
+ * into the specimen's as q·v·conj(q). This one is uniform over all rotations, and depends on the
+ * seed and the label alone. */
+VICINAL_API void vicinal_random_orientation(uint64_t seed, uint32_t label, double quaternion[4]);
+
+/* The orientation with Bunge's Euler angles φ1, Φ and φ2. */
+VICINAL_API void vicinal_euler_orientation(const double degrees[3], double quaternion[4]);
+
+/* The smallest angle between two orientations in degrees, as coarsening finds it: to within 1e-4.
+ * It is NaN unless both are of unit length. */
+VICINAL_API double vicinal_disorientation(const double a[4], const double b[4],
+                                          vicinal_symmetry symmetry);
+
 typedef struct vicinal_coarsen_options {
     size_t size;
     vicinal_boundary boundary; /* default: open */
@@ -86,13 +109,25 @@ typedef struct vicinal_coarsen_options {
     vicinal_number *result_nodata; /* unless NULL, gets the result's NoData, or none */
     vicinal_zero zero;             /* default: empty */
     int32_t unused_too;
+
+    /* Host arrays that are indexed by label, from 0; default: none. With orientations, a pair of
+     * unlike neighbors has the energy t·(1 − ln t), where t is their disorientation over 15°, and 1
+     * from there up. The stored energy is added for each cell. */
+    const double *orientations; /* four values for each label */
+    size_t orientation_count;   /* of labels */
+    const double *stored_energy;
+    size_t stored_energy_count;
+    vicinal_symmetry symmetry;   /* default: cubic */
+    int32_t random_orientations; /* nonzero for those of vicinal_random_orientation with `seed` */
 } vicinal_coarsen_options;
 
 VICINAL_API void vicinal_coarsen_defaults(vicinal_coarsen_options *options, size_t size);
 
 /* Potts Monte Carlo over the Moore neighborhood, proposing a neighbor's label. A sweep makes one
  * attempt for each cell on average. Labels that hold 0 are refused unless `zero` says what it is.
- * On a GPU that check waits for the device, so set `zero` in a loop that should not wait. */
+ * On a GPU that check waits for the device, so set `zero` in a loop that should not wait.
+ * A label that occurs needs a finite entry in each array that is given, and its quaternion a length
+ * within 0.002 of 1. That check always waits. */
 VICINAL_API vicinal_status vicinal_coarsen(vicinal_context *context, const vicinal_view *labels,
                                            const vicinal_view *out, int64_t sweeps,
                                            const vicinal_coarsen_options *options);
@@ -160,6 +195,9 @@ VICINAL_API vicinal_status vicinal_parse_neighborhood(vicinal_context *context, 
 /* "open", "periodic", "frozen" */
 VICINAL_API vicinal_status vicinal_parse_boundary(vicinal_context *context, const char *text,
                                                   vicinal_boundary *boundary);
+/* "cubic", "hexagonal", "tetragonal", "orthorhombic", "none" */
+VICINAL_API vicinal_status vicinal_parse_symmetry(vicinal_context *context, const char *text,
+                                                  vicinal_symmetry *symmetry);
 /* "grain", "inert" */
 VICINAL_API vicinal_status vicinal_parse_zero(vicinal_context *context, const char *text,
                                               vicinal_zero *zero);

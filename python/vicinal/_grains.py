@@ -1,6 +1,7 @@
 """Grains: nuclei, growth, Potts coarsening, statistics and colors."""
 
 import inspect
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -37,6 +38,18 @@ def _simulate(operation: str, given: Arguments) -> Any:
     if not callable(given["callback"]):
         raise TypeError("callback must be a function or None")
     return _kinds.run(operation, "labels", given, _watch)
+
+
+def _by_label(value: Any, argument: str, axes: int) -> Any:
+    """An array with an entry for each label as the library takes it, or a name as it is."""
+    if value is None or _kinds.is_path(value):
+        return value and os.fspath(value)
+    array = _arrays.take(_arrays.widened(value), argument)
+    if len(array.shape) != axes:
+        shape = "(labels, 4)" if axes == 2 else "(labels,)"
+        raise ValueError(f"{argument} must have the shape {shape}, not {tuple(array.shape)}")
+    values = np.require(np.asarray(array.on_host()), np.float64, "CA")
+    return values if array.mask is None else np.where(array.mask, np.nan, values).copy("C")
 
 
 def _watch(operation: str, given: Arguments, sources: list[_arrays.Array]) -> list[Any]:
@@ -172,6 +185,9 @@ def coarsen(
     sweeps: int,
     *,
     kT: float = 0.5,
+    orientations: Any = None,
+    symmetry: str = "cubic",
+    stored_energy: Any = None,
     boundary: str = "open",
     wrap_x: bool | None = None,
     zero: str | None = None,
@@ -195,11 +211,19 @@ def coarsen(
 
     Args:
         kT: The temperature, in units of the energy of one pair of unlike neighbors.
+        orientations: An array in which `orientations[label]` is a unit quaternion (w, x, y, z), or
+            "random" to draw them from the seed. A pair of unlike neighbors then has the energy
+            t·(1 - ln t), where t is their disorientation over 15°, and 1 from there up.
+        symmetry: Of the crystals: "cubic", "hexagonal", "tetragonal", "orthorhombic" or "none".
+        stored_energy: An array in which `stored_energy[label]` is added for each cell of that
+            grain. If `labels` is a path, this and `orientations` may be paths of tables.
         zero: What the label 0 is, which must be said if it occurs: "grain" for a grain like any
             other, or "inert" for pores, particles or the outside of a specimen.
 
     The other arguments are those of `grow`, with sweeps for steps.
     """
+    orientations = _by_label(orientations, "orientations", 2)
+    stored_energy = _by_label(stored_energy, "stored_energy", 1)
     return _simulate("coarsen", locals())
 
 

@@ -33,7 +33,7 @@ static bool write_rows(io_writer *writer, int64_t band, int64_t row, int64_t row
     return !ferror((FILE *)writer->state) || io_cannot_write(writer, error);
 }
 
-static void put_name(FILE *file, const char *name) {
+void io_put_xml(FILE *file, const char *name) {
     for (; *name; name++) {
         if (strchr("<>&\"", *name) || (uint8_t)*name < ' ') {
             fprintf(file, "&#%d;", *name);
@@ -49,7 +49,7 @@ static void begin_array(io_writer *writer, const io_vtk_array *array) {
     const uint64_t bytes = (uint64_t)array->bytes;
     fprintf(file, "        <%s type=\"%s\" Name=\"", array->is_string ? "Array" : "DataArray",
             array->is_string ? "String" : io_vtk_types[array->type]);
-    put_name(file, array->name);
+    io_put_xml(file, array->name);
     if (array->components != 1) {
         fprintf(file, "\" NumberOfComponents=\"%lld", (long long)array->components);
     }
@@ -200,7 +200,7 @@ bool io_start_vti(io_writer *writer, io_error *error) {
     fputs("    <Piece", file);
     put_numbers(file, "Extent", extent, 6);
     fprintf(file, ">\n      <%s Scalars=\"", io_vtk_sections[vtk.read.section]);
-    put_name(file, vtk.read.name);
+    io_put_xml(file, vtk.read.name);
     fputs("\">\n", file);
     begin_array(writer, &vtk.read);
     writer->write = write_rows;

@@ -39,6 +39,9 @@ extern const char *const io_vtk_types[VICINAL_COMPLEX128 + 1];
 extern const char *const io_vtk_sections[IO_VTK_SECTIONS];
 extern const char io_base64_digits[];
 
+/* Writes a name so that it stays text in an attribute of XML. */
+void io_put_xml(FILE *file, const char *name);
+
 /* How the cells of an array are stored. */
 typedef struct io_vtk_coding {
     bool is_text, is_base64, is_compressed, is_swapped;

@@ -6,7 +6,14 @@
 #include "base/random.h"
 #include "ops/grains/lattice.h"
 
-enum { VC_FOR_NUCLEI, VC_FOR_CORNERS, VC_FOR_BIRTHS, VC_FOR_SUBLATTICE, VC_FOR_FLIPS };
+enum {
+    VC_FOR_NUCLEI,
+    VC_FOR_CORNERS,
+    VC_FOR_BIRTHS,
+    VC_FOR_SUBLATTICE,
+    VC_FOR_FLIPS,
+    VC_FOR_ORIENTATIONS
+};
 
 /* The cell of the nucleus with this number, counted from 0. A Feistel permutation, repeated until
  * it lands within the lattice (cycle walking), gives each nucleus a different cell. */

@@ -1,8 +1,7 @@
 /* The entry point of Potts coarsening. */
-#include "base/elementary.h"
 #include "base/float_mode.h"
 #include "engine/view.h"
-#include "ops/grains/plan.h"
+#include "ops/grains/energies.h"
 
 #define MOST_SWEEPS ((int64_t)1 << 56)
 
@@ -35,6 +34,10 @@ vicinal_status vicinal_coarsen(vicinal_context *context, const vicinal_view *lab
     if (!(chosen.kT >= 0)) {
         return VC_BAD_ARGUMENT(context, "kT must be 0 or more, not %g", chosen.kT);
     }
+    VC_TRY(vc_check_energy_options(context, &chosen));
+    if (chosen.orientations || chosen.random_orientations || chosen.stored_energy) {
+        plan.energy_options = &chosen;
+    }
     VC_TRY(vc_begin_reading(context, &grid.source, chosen.nodata, chosen.zero, &plan.reading));
     if (chosen.result_nodata) {
         *chosen.result_nodata = (vicinal_number){VICINAL_NUMBER_NONE, {0}};
@@ -48,10 +51,11 @@ vicinal_status vicinal_coarsen(vicinal_context *context, const vicinal_view *lab
     for (int axis = 0; axis < 3; axis++) {
         potts->parities = 2 * potts->parities + (plan.lattice.sides[axis] > 1);
     }
-    for (int rise = 1; chosen.kT > 0 && rise < VC_COUNT(potts->chances); rise++) {
-        potts->chances[rise] = (uint32_t)fmin(vc_exp(-rise / chosen.kT) * 0x1p32, UINT32_MAX);
+    for (int rise = 1; rise < VC_COUNT(potts->chances); rise++) {
+        potts->chances[rise] = vc_flip_chance(rise, chosen.kT);
     }
-    grid.cpu_cost = 2 + (plan.lattice.is_volume ? 4 : 1) * (double)sweeps;
+    grid.cpu_cost =
+        2 + (plan.lattice.is_volume ? 4 : 1) * (plan.energy_options ? 2 : 1) * (double)sweeps;
     grid.paths = &paths;
     return vc_grains_run(context, &grid);
 }

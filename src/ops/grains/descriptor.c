@@ -1,5 +1,7 @@
 /* The descriptors of the operations on grains. */
+#include "base/spelling.h"
 #include "call/options.h"
+#include "engine/view.h"
 #include "meaning/names.h"
 
 #include <vicinal/grains.h>
@@ -7,6 +9,7 @@
 #define GROWTH_RULES "majority first"
 #define NEIGHBORHOODS "moore von_neumann round"
 #define BOUNDARIES "open periodic frozen"
+#define SYMMETRIES "cubic hexagonal tetragonal orthorhombic none"
 #define ZEROS "- grain inert"
 
 vicinal_status vicinal_parse_growth_rule(vicinal_context *context, const char *text,
@@ -24,6 +27,11 @@ vicinal_status vicinal_parse_boundary(vicinal_context *context, const char *text
     return vc_parse_choice(context, "boundary", BOUNDARIES, text, boundary);
 }
 
+vicinal_status vicinal_parse_symmetry(vicinal_context *context, const char *text,
+                                      vicinal_symmetry *symmetry) {
+    return vc_parse_choice(context, "symmetry", SYMMETRIES, text, symmetry);
+}
+
 vicinal_status vicinal_parse_zero(vicinal_context *context, const char *text, vicinal_zero *zero) {
     return vc_parse_choice(context, "zero", ZEROS, text, zero);
 }
@@ -32,7 +40,7 @@ typedef struct grains_call {
     vicinal_grow_options growth; /* its boundary, seed and first step serve all */
     vicinal_coarsen_options potts;
     vicinal_grain_options reading;
-    const vicinal_option *shape;
+    const vicinal_option *shape, *orientations, *stored_energy;
     int64_t count; /* of nuclei, steps or sweeps */
     int32_t boundaries, wrap_x;
 } grains_call;
@@ -87,6 +95,13 @@ static const vicinal_option_info coarsen_options[] = {
      .flags = VICINAL_OPTION_REQUIRED},
     {VC_OPTION(REAL, grains_call, potts.kT, "kT", "T",
                "the temperature, in the energy of one unlike pair (default 0.5)")},
+    {VC_OPTION(ANY, grains_call, orientations, "orientations", "F.csv",
+               "each label's quaternion or Euler angles; random draws them from the seed")},
+    {VC_OPTION(CHOICE, grains_call, potts.symmetry, "symmetry", "S",
+               "cubic (default), hexagonal, tetragonal, orthorhombic or none"),
+     .choices = SYMMETRIES},
+    {VC_OPTION(ANY, grains_call, stored_energy, "stored_energy", "F.csv",
+               "each label's energy for a cell, in that of one unlike pair")},
     ZERO_OPTION,
     RUN_OPTIONS,
     {0}};
@@ -186,6 +201,51 @@ static vicinal_status plan_run(vc_call *call) {
     vc_plan_grid(call, "labels", VICINAL_UINT32, none)->may_be_missing = true;
     vc_plan_other(call, "steps", VICINAL_KIND_TABLE);
     return plan_boundary(call);
+}
+
+/* Takes an array with `width` values for each label. `form` describes it in a message. */
+static vicinal_status take_by_label(vc_call *call, const vicinal_option *option, int64_t width,
+                                    const char *form, const double **values, size_t *count) {
+    static const double nothing = 0;
+    const vicinal_view *array = option->array;
+    char text[VC_SPELLED_SIZE];
+    if (!array) {
+        return VC_BAD_ARGUMENT(call->context, "--%s must be %s, not %s", option->name, form,
+                               vc_spell_value(option, text));
+    }
+    VC_TRY(vc_view_check(call->context, option->name, array));
+    if (array->layers != 1 || (array->cols != width && (width > 1 || array->rows != 1))) {
+        return VC_BAD_ARGUMENT(call->context, "--%s must be %s, but has %lld rows of %lld",
+                               option->name, form, (long long)(array->layers * array->rows),
+                               (long long)array->cols);
+    }
+    const vc_cells cells = vc_view_cells(array);
+    *count = (size_t)(array->rows * array->cols / width);
+    *values = *count ? array->data : &nothing;
+    const bool is_dense = (array->cols == 1 || cells.col_stride == 8) &&
+                          (array->rows == 1 || cells.row_stride == 8 * array->cols) &&
+                          (uintptr_t)array->data % 8 == 0;
+    return array->type == VICINAL_FLOAT64 && array->place == VICINAL_HOST && !array->flags &&
+                   (is_dense || !*count)
+               ? VICINAL_OK
+               : VC_FAIL(call->context, VICINAL_ERROR_TYPE,
+                         "--%s must be a dense array of float64 on the host", option->name);
+}
+
+static vicinal_status plan_coarsen(vc_call *call) {
+    grains_call *g = call->options;
+    vicinal_coarsen_options *o = &g->potts;
+    o->random_orientations = g->orientations && vc_is_among(g->orientations->text, "random");
+    if (g->orientations && !o->random_orientations) {
+        VC_TRY(take_by_label(call, g->orientations, 4,
+                             "an array with a row (w, x, y, z) for each label, or 'random'",
+                             &o->orientations, &o->orientation_count));
+    }
+    if (g->stored_energy) {
+        VC_TRY(take_by_label(call, g->stored_energy, 1, "an array with one value for each label",
+                             &o->stored_energy, &o->stored_energy_count));
+    }
+    return plan_run(call);
 }
 
 /* Leaves *taken NULL unless the caller wants it, since counting steps waits for a GPU. */
@@ -300,7 +360,7 @@ const vc_operation vc_coarsen_operation = {.about = {"coarsen",
                                                      {&vc_grid_in},
                                                      {&vc_grid_out, &steps}},
                                            WITH_OPTIONS(coarsen_options),
-                                           .plan = plan_run,
+                                           .plan = plan_coarsen,
                                            .goes_by_position = true,
                                            .run = run_coarsen};
 

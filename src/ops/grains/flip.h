@@ -3,6 +3,7 @@
 #define VC_OPS_GRAINS_FLIP_H
 
 #include "ops/grains/arithmetic.h"
+#include "ops/grains/rise.h"
 
 typedef struct vc_flip {
     uint32_t unlike; /* the directions to the neighbors that had another label */
@@ -34,7 +35,36 @@ VC_INLINE vc_site vc_toward(const vc_around *around, bool is_volume, int directi
     return s;
 }
 
-VC_INLINE vc_flip vc_try_flip(const vc_lattice *l, bool is_volume, const uint32_t *chances,
+/* The rise in energy toward the neighbors that have neither label. It takes one grain at a time,
+ * and indexes `labels` only by constants, so that they stay in a GPU's registers. */
+VC_INLINE int32_t vc_rise_toward_thirds(const vc_lattice *l, bool is_volume, const vc_energies *e,
+                                        vc_pair_cache *cache, const uint32_t *labels, uint32_t own,
+                                        uint32_t proposed) {
+    const int directions = vc_directions(is_volume);
+    uint32_t left = 0;
+    int32_t rise = 0;
+    VC_UNROLL for (int d = 0; d < directions; d++) {
+        left |= (uint32_t)((labels[d] != own) & (labels[d] != proposed)) << d;
+    }
+    while (left) {
+        uint32_t third = 0;
+        uint32_t same = 0;
+        VC_UNROLL for (int d = 0; d < directions; d++) {
+            third = left >> d & 1 ? labels[d] : third;
+        }
+        VC_UNROLL for (int d = 0; d < directions; d++) {
+            same |= (uint32_t)(labels[d] == third) << d;
+        }
+        rise += vc_count_bits(same) * vc_third_rise(l, e, cache, own, proposed, third);
+        left &= ~same;
+    }
+    return rise;
+}
+
+/* It goes by `e` and `cache` if `has_energies`, which should be a constant, and else by `chances`.
+ */
+VC_INLINE vc_flip vc_try_flip(const vc_lattice *l, bool is_volume, bool has_energies,
+                              const uint32_t *chances, const vc_energies *e, vc_pair_cache *cache,
                               uint64_t key, vc_site s) {
     const vc_around around = vc_look_around(l, s);
     const vc_attempt attempt = vc_attempt_at(l, is_volume, key, s);
@@ -56,8 +86,16 @@ VC_INLINE vc_flip vc_try_flip(const vc_lattice *l, bool is_volume, const uint32_
 
     int rise = vc_count_bits(alike);
     VC_UNROLL for (int d = 0; d < directions; d++) { rise -= labels[d] == proposed; }
-    if (proposed != own && (rise <= 0 || attempt.luck < chances[rise]) && !vc_is_inert(l, own) &&
-        !vc_is_inert(l, proposed)) {
+    bool flips = proposed != own && (has_energies || rise <= 0 || attempt.luck < chances[rise]) &&
+                 !vc_is_inert(l, own) && !vc_is_inert(l, proposed);
+    if (has_energies && flips) {
+        const int32_t thirds =
+            e->orientations ? vc_rise_toward_thirds(l, is_volume, e, cache, labels, own, proposed)
+                            : 0;
+        flips = vc_accepts_quickly(e, vc_pair_rise(e, cache, own, proposed, rise) + thirds,
+                                   attempt.luck);
+    }
+    if (flips) {
         *cell = proposed;
         flip.left = alike;
     }

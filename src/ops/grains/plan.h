@@ -15,8 +15,9 @@ typedef struct vc_grains_plan {
     int64_t count;      /* of nuclei, steps or sweeps */
     vc_growth growth;
     vc_potts potts;
-    int64_t *taken;           /* gets the steps that were run; or NULL */
-    const uint32_t *expected; /* the reference's result, while verifying */
+    const vicinal_coarsen_options *energy_options; /* if they give orientations or stored energy */
+    int64_t *taken;                                /* gets the steps that were run; or NULL */
+    const uint32_t *expected;                      /* the reference's result, while verifying */
 
     vc_reading reading;
     bool keeps_missing;  /* there may be missing cells, and they are inert */

@@ -1,5 +1,5 @@
 /* Growth and coarsening, straight from their definitions. */
-#include "ops/grains/plan.h"
+#include "ops/grains/energies.h"
 
 #include <stdatomic.h>
 #include <vicinal/system.h>
@@ -137,27 +137,45 @@ vicinal_status vc_grow_reference(vicinal_context *context, const vc_grid *grid) 
                            status == VICINAL_OK ? grow(context, grid->plan, &state) : status);
 }
 
-/* A cell's energy is the number of its neighbors with another label. */
-static void attempt_flip(const vc_lattice *l, const vc_potts *potts, uint64_t key, vc_site s) {
+/* The energy that a cell would have with this label. */
+static int64_t energy_with(const vc_lattice *l, const vc_energies *e, vc_site s, uint32_t label) {
+    int64_t energy = e->stored ? e->stored[label] : 0;
+    for (int d = 0; d < vc_directions(l->is_volume); d++) {
+        const uint32_t *other = neighbor(l, s, d);
+        energy += other && *other != label ? vc_boundary_energy(e, label, *other) : 0;
+    }
+    return energy;
+}
+
+/* Without `e`, a cell's energy is the number of its neighbors with another label. */
+static void attempt_flip(const vc_lattice *l, const vc_potts *potts, const vc_energies *e,
+                         uint64_t key, vc_site s) {
     const vc_attempt attempt = vc_attempt_at(l, l->is_volume, key, s);
     const uint32_t *proposed = neighbor(l, s, attempt.direction);
     uint32_t *cell = vc_label_at(l, s.z, s.y, s.x);
-    if (proposed && *proposed != *cell && vc_may_change(l, s) && !vc_is_inert(l, *cell)) {
+    if (!proposed || *proposed == *cell || !vc_may_change(l, s) || vc_is_inert(l, *cell)) {
+        return;
+    }
+    if (e) {
+        const int64_t rise = energy_with(l, e, s, *proposed) - energy_with(l, e, s, *cell);
+        *cell = vc_accepts_rise(e, rise, attempt.luck) ? *proposed : *cell;
+    } else {
         const int rise = neighbors_labeled(l, s, UINT32_MAX, *cell) -
                          neighbors_labeled(l, s, UINT32_MAX, *proposed);
         *cell = rise <= 0 || attempt.luck < potts->chances[rise] ? *proposed : *cell;
     }
 }
 
-static vicinal_status coarsen(vicinal_context *context, const vc_grains_plan *plan,
-                              const vc_lattice *l) {
+static vicinal_status coarsen(vicinal_context *context, const vc_grid *grid, const vc_lattice *l,
+                              const vc_energies *e) {
+    const vc_grains_plan *plan = grid->plan;
     const int64_t substeps = plan->count * vc_substeps_in_sweep(&plan->potts);
     for (int64_t i = 0; i < substeps; i++) {
         const vc_substep substep = vc_substep_at(&plan->potts, i);
         for (int32_t z = substep.parity[VC_Z]; z < l->sides[VC_Z]; z += 2) {
             for (int32_t y = substep.parity[VC_Y]; y < l->sides[VC_Y]; y += 2) {
                 for (int32_t x = substep.parity[VC_X]; x < l->sides[VC_X]; x += 2) {
-                    attempt_flip(l, &plan->potts, substep.key, (vc_site){z, y, x});
+                    attempt_flip(l, &plan->potts, e, substep.key, (vc_site){z, y, x});
                 }
                 VC_TRY(vc_poll(context, (double)i / (double)substeps));
             }
@@ -167,9 +185,5 @@ static vicinal_status coarsen(vicinal_context *context, const vc_grains_plan *pl
 }
 
 vicinal_status vc_coarsen_reference(vicinal_context *context, const vc_grid *grid) {
-    vc_host_labels state;
-    const vicinal_status status = vc_labels_open(context, grid, VC_START_FROM_INPUT, NULL, &state);
-    return vc_labels_close(context, grid, &state,
-                           status == VICINAL_OK ? coarsen(context, grid->plan, &state.lattice)
-                                                : status);
+    return vc_coarsen_on_host(context, grid, coarsen);
 }

@@ -9,17 +9,18 @@
 #define MOST_CELLS 20000
 #define TABLE_ROWS 64
 #define NODATA 3
+#define ENERGY_LABELS 128
 
 /* Fills one cell in `spacing`, and lets it run on over up to `run` cells. In half of the trials it
  * then makes runs of cells missing, from a few to so many that they wall the others off. */
-static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
+static void plant(vc_trial *trial, vc_random *random, int spacing, int run, int64_t largest) {
     const vicinal_view *v = &trial->input;
     const vc_cells cells = vc_view_cells(v);
     const vc_box box = {0, 0, 0, v->layers, v->rows, v->cols};
     const int size = vc_type_size(v->type);
     const int64_t room =
         vc_type_is_float(v->type) ? 1 << 24 : (int64_t)(vc_type_max(v->type) & 0xfff0ffff);
-    const int64_t most = vc_min(room, vc_random_one_in(random, 2) ? 4 : INT64_MAX);
+    const int64_t most = vc_min(room, vc_random_one_in(random, 2) ? 4 : largest);
     const bool has_holes = vc_random_one_in(random, 2);
     const int hole_spacing = 1 << vc_random_between(random, 1, 7);
     const int hole_run = 1 << vc_random_between(random, 0, 5);
@@ -45,12 +46,14 @@ static void plant(vc_trial *trial, vc_random *random, int spacing, int run) {
     trial->output_count = 1;
 }
 
-static void prepare_grains(vc_trial *trial) {
+static void plant_grains(vc_trial *trial, int64_t largest) {
     vc_random random = {~trial->seed};
     vc_reshape_sample(&trial->input, &random, MOST_CELLS);
     plant(trial, &random, (int)vc_random_between(&random, 1, 2),
-          1 << vc_random_between(&random, 0, 12));
+          1 << vc_random_between(&random, 0, 12), largest);
 }
+
+static void prepare_grains(vc_trial *trial) { plant_grains(trial, INT64_MAX); }
 
 static vicinal_boundary draw_boundary(const vc_trial *trial) {
     return (vicinal_boundary)(trial->seed % 7 % 4);
@@ -96,7 +99,7 @@ static void prepare_grow(vc_trial *trial) {
     const int64_t steps = draw_growth(trial, &options);
     vc_reshape_sample(&trial->input, &random, MOST_CELLS);
     plant(trial, &random, 1 << vc_random_between(&random, seeks_leaps(trial) ? 10 : 1, 11),
-          vc_random_one_in(&random, 4) ? 4 : 1);
+          vc_random_one_in(&random, 4) ? 4 : 1, INT64_MAX);
     snprintf(trial->options, sizeof trial->options,
              "%lld steps, rule %d, neighborhood %d, boundary %d, rate %g", (long long)steps,
              options.rule, options.neighborhood, options.boundary, options.nucleation_rate);
@@ -116,6 +119,39 @@ static vicinal_status run_grow(vicinal_context *context, const vc_trial *trial,
     return VICINAL_OK;
 }
 
+static bool has_energies(const vc_trial *trial) {
+    return *trial->sought ? strstr(trial->sought, "energy") != NULL : trial->seed % 11 < 6;
+}
+
+static void prepare_coarsen(vc_trial *trial) {
+    plant_grains(trial, has_energies(trial) ? ENERGY_LABELS - 2 : INT64_MAX);
+}
+
+/* Orientations are random, or scatter about one, so that many boundaries have a low angle. The
+ * entry for 0 is faulty where no grain needs it. */
+static void draw_energies(vc_random *random, vicinal_coarsen_options *options,
+                          double (*orientations)[4], double *stored) {
+    const int64_t kind = vc_random_between(random, 0, 4);
+    const double scatter = ldexp(1, (int)vc_random_between(random, -6, 0));
+    const double most_stored = ldexp(1, (int)vc_random_between(random, -4, 4));
+    for (int i = 0; i < ENERGY_LABELS; i++) {
+        double degrees[3];
+        for (int k = 0; k < 3; k++) {
+            degrees[k] =
+                90 * ((double)vc_random_between(random, 0, 1) + scatter * vc_random_unit(random));
+        }
+        vicinal_euler_orientation(degrees, orientations[i]);
+        stored[i] = most_stored * (double)vc_random_between(random, -2, 5) / 5;
+    }
+    stored[0] = options->zero == VICINAL_ZERO_INERT ? NAN : 0;
+    options->symmetry = (vicinal_symmetry)vc_random_between(random, 0, VICINAL_SYMMETRY_NONE);
+    options->random_orientations = kind == 0;
+    options->orientations = kind > 1 ? orientations[0] : NULL;
+    options->orientation_count = kind > 1 ? ENERGY_LABELS : 0;
+    options->stored_energy = kind % 2 ? stored : NULL;
+    options->stored_energy_count = kind % 2 ? ENERGY_LABELS : 0;
+}
+
 static vicinal_status run_coarsen(vicinal_context *context, const vc_trial *trial,
                                   const vicinal_view *outputs) {
     static const double temperatures[] = {0, 0.5, 0.5, 1.5, 10, INFINITY};
@@ -130,6 +166,11 @@ static vicinal_status run_coarsen(vicinal_context *context, const vc_trial *tria
     options.zero = vc_random_one_in(&random, 2) ? VICINAL_ZERO_GRAIN : VICINAL_ZERO_INERT;
     options.nodata = trial->nodata;
     options.mask = vc_sample_mask(trial, &mask);
+    double orientations[ENERGY_LABELS][4];
+    double stored[ENERGY_LABELS];
+    if (has_energies(trial)) {
+        draw_energies(&random, &options, orientations, stored);
+    }
     return vicinal_coarsen(context, &trial->input, outputs, vc_random_between(&random, 0, 10),
                            &options);
 }
@@ -200,12 +241,13 @@ const vc_selftest vc_grow_selftest = {.name = "grow",
                                       .run = run_grow,
                                       .cpu_methods = "grow_leaps grow_steps",
                                       .gpu_methods = "grow_leaps grow_steps"};
-const vc_selftest vc_coarsen_selftest = {.name = "coarsen",
-                                         .usual_type = VICINAL_UINT32,
-                                         .prepare = prepare_grains,
-                                         .run = run_coarsen,
-                                         .cpu_methods = "potts_rows potts_vectors",
-                                         .gpu_methods = "potts_restless"};
+const vc_selftest vc_coarsen_selftest = {
+    .name = "coarsen",
+    .usual_type = VICINAL_UINT32,
+    .prepare = prepare_coarsen,
+    .run = run_coarsen,
+    .cpu_methods = "potts_rows potts_vectors potts_energy_rows potts_energy_vectors",
+    .gpu_methods = "potts_restless potts_energy_restless"};
 const vc_selftest vc_stats_selftest = {.name = "stats",
                                        .usual_type = VICINAL_UINT32,
                                        .prepare = prepare_stats,

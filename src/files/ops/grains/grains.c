@@ -14,12 +14,17 @@ typedef struct requirement {
 static bool check_flags(io_job *job, bool has_input) {
     const bool is_watched = io_option(job, "view") || io_option(job, "animate");
     const bool reads_grid = has_input && !io_option(job, "size");
+    const char *orientations = io_option(job, "orientations");
     const char *grid =
         "a grid or a picture from " VC_OPTION_MARK "from, without " VC_OPTION_MARK "size";
     const char *file = "a file from " VC_OPTION_MARK "from";
     const requirement requirements[] = {
-        {"every", is_watched,
-         VC_OPTION_MARK "view or " VC_OPTION_MARK "animate, whose frames it spaces"},
+        {"every", is_watched || io_option(job, "stats") || io_option(job, "series"),
+         VC_OPTION_MARK "view or " VC_OPTION_MARK
+                        "animate, whose frames it spaces, or " VC_OPTION_MARK "stats"},
+        {"symmetry", orientations, VC_OPTION_MARK "orientations"},
+        {"euler_unit", orientations && *orientations && !vc_is_among(orientations, "random"),
+         "a table from " VC_OPTION_MARK "orientations"},
         {"paused", io_option(job, "view"), VC_OPTION_MARK "view"},
         {"first_step", io_option(job, "seed"),
          "the " VC_OPTION_MARK "seed of the run that it continues"},
@@ -62,6 +67,7 @@ static bool take_options(io_job *job, io_simulation *s) {
     const vicinal_plan *plan = NULL;
     const bool has_seed = job->driver == &io_nucleate_driver || !s->has_ended;
     io_pass(job, (vicinal_option){.name = "nodata"});
+    io_find_grain_tables(job, &s->results.tables);
     vicinal_grid *grid = io_plain_part(&none, NULL, VICINAL_UINT32, &(vc_box){0});
     const vicinal_request request =
         io_request(job, &(vicinal_data){.grid = grid}, job->operation->inputs[0] != NULL);
@@ -71,7 +77,7 @@ static bool take_options(io_job *job, io_simulation *s) {
            io_take_integer(job, s->grows ? "steps" : "sweeps", 0, INT64_MAX, &s->steps) &&
            io_take_integer(job, "first_step", 0, INT64_MAX, &s->first_step) &&
            io_take_integer(job, "every", 1, INT64_MAX, &s->every) &&
-           (!has_seed || io_take_seed(job, &s->seed)) &&
+           (!has_seed || io_take_seed(job, &s->results.tables.seed)) &&
            IO_CHOICE(job, "zero", vicinal_parse_zero, &s->results.labels->zero);
 }
 
@@ -145,8 +151,8 @@ static bool summarize(io_job *job, const io_simulation *s) {
         io_add_members(job, ", \"%s\": %lld", unit, (long long)s->done);
     }
     if (io_passed(job, "seed").number.kind || io_option(job, "seed")) {
-        io_add_words(job, "; seed %llu", (unsigned long long)s->seed);
-        io_add_members(job, ", \"seed\": %llu", (unsigned long long)s->seed);
+        io_add_words(job, "; seed %llu", (unsigned long long)r->tables.seed);
+        io_add_members(job, ", \"seed\": %llu", (unsigned long long)r->tables.seed);
     }
     if (s->grows && s->done == 0 && s->steps > 0 && share == 1) {
         io_remark(job, true, "nothing grew: no cell was empty");
@@ -174,11 +180,14 @@ static bool run(io_job *job) {
     bool ok = take_options(job, &s) && check_flags(job, job->input) &&
               (!job->input ||
                (reader = io_arrange_labels(io_open_input(job, options), &options, &job->error))) &&
-              make_start(job, &s, reader, &labels) && io_settle_missing(&s);
+              make_start(job, &s, reader, &labels) &&
+              io_read_grain_tables(job, reader, &labels, &s.results.tables) &&
+              io_settle_missing(&s);
     ok =
         io_end_results(&s.results, ok && io_begin_results(&s.results, reader) && io_simulate(&s)) &&
         summarize(job, &s);
     io_close(reader);
+    io_close_grain_tables(&s.results.tables);
     free(labels.cells);
     free(labels.mask);
     return ok;
@@ -200,11 +209,18 @@ static const vicinal_option_info run_options[] = {
     {IO_OPTION(SWITCH, "view", NULL,
                "watch in a window; space pauses, n steps, r restarts, q closes")},
     {IO_OPTION(SWITCH, "paused", NULL, "open the window paused")},
-    {IO_OPTION(TEXT, "animate", "F.gif", "record the run")},
+    {IO_OPTION(TEXT, "animate", "FILE", "record the run, as a .gif or as a .pvd for ParaView")},
     {IO_OPTION(INTEGER, "every", "N",
-               "the steps or sweeps from one frame to the next (default 1)")},
+               "the steps or sweeps from one frame or row to the next (default 1)")},
     {IO_OPTION(TEXT, "stats", "F.csv",
-               "write each grain's size, centroid and number of neighbors")},
+               "write each grain's size, centroid and neighbors; with --every, a series")},
+    {IO_OPTION(TEXT, "series", "F.csv", "write the number and mean size of the grains over time")},
+    {0}};
+
+static const vicinal_option_info euler_options[] = {
+    {IO_OPTION(CHOICE, "euler_unit", "UNIT",
+               "degrees or radians, if the columns of --orientations do not name it"),
+     .choices = "degrees radians"},
     {0}};
 
 static const vicinal_option_info label_options[] = {
@@ -212,7 +228,7 @@ static const vicinal_option_info label_options[] = {
     {IO_OPTION(INTEGER, "slice", "N",
                "the layer of a volume to draw, from 0 (default: the middle)")},
     {IO_OPTION(REAL, "cell_size", "LENGTH",
-               "a cell's side, for .vti and .mha (default: the input's, or 1)")},
+               "a cell's side, for .vti, .mha and series (default: the input's, or 1)")},
     {0}};
 
 static const vicinal_option_info table_options[] = {
@@ -226,8 +242,8 @@ const io_driver io_nucleate_driver = {"nucleate", .may_lack_input = true, .optio
 const io_driver io_grow_driver = {"grow", .may_lack_input = true,
                                   .options = {start_options, READS, run_options, WRITES},
                                   .run = run};
-const io_driver io_coarsen_driver = {"coarsen", .options = {READS, run_options, WRITES},
-                                     .run = run};
+const io_driver io_coarsen_driver = {
+    "coarsen", .options = {euler_options, READS, run_options, WRITES}, .run = run};
 const io_driver io_grain_stats_driver = {"grain_stats", .options = {READS, table_options},
                                          .run = run};
 const io_driver io_color_grains_driver = {"color_grains", .options = {READS, WRITES}, .run = run};

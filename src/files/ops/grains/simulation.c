@@ -76,7 +76,7 @@ static bool advance(io_simulation *s, int64_t most) {
         return !io_is_cancelled(job);
     }
     s->recorded = s->done;
-    return io_add_frame(&s->results) && !io_is_cancelled(job);
+    return io_add_frame(&s->results, s->first_step + s->done) && !io_is_cancelled(job);
 }
 
 /* Draws a layer, and gives what the viewer asks for next. */
@@ -150,8 +150,9 @@ static bool copy_and_watch(io_simulation *s) {
 /* A run whose window is closed early goes on unseen, so that the files are the same. */
 bool io_simulate(io_simulation *s) {
     io_job *job = s->results.job;
-    bool ok = io_add_frame(&s->results) && (!io_option(job, "view") || copy_and_watch(s));
-    s->every = s->results.animation ? s->every : INT64_MAX;
+    bool ok =
+        io_add_frame(&s->results, s->first_step) && (!io_option(job, "view") || copy_and_watch(s));
+    s->every = s->results.animation || s->results.series.output ? s->every : INT64_MAX;
     while (ok && !s->has_ended) {
         ok = advance(s, INT64_MAX);
     }

@@ -7,12 +7,11 @@
 typedef struct io_simulation {
     io_results results;
     bool grows;
-    uint64_t seed;
     int64_t first_step;
     int64_t steps; /* that were asked for */
     int64_t every;
 
-    int64_t done, recorded; /* steps: in the state, and in the animation */
+    int64_t done, recorded; /* steps: in the state, and in the animation and the series */
     bool has_ended;
 } io_simulation;
 

@@ -4,6 +4,7 @@
 
 #include "engine/grid.h"
 #include "ops/grains/front.h"
+#include "ops/grains/rise.h"
 
 typedef struct vc_visit {
     vc_stirred stirred;
@@ -49,11 +50,18 @@ VC_INLINE bool vc_carry_tile(const vc_round *round, uint32_t tile) {
     return all != UINT32_MAX;
 }
 
+/* What one thread coarsens with. */
+typedef struct vc_potts_model {
+    const vc_potts *potts;
+    const vc_energies *energies; /* or NULL */
+    vc_pair_cache *cache;
+} vc_potts_model;
+
 /* Makes a sub-step's attempts in one row, which must belong to its sublattice. Returns whether it
  * used vectors, which a row that is short or lies on an open boundary does not. */
-typedef bool vc_row_coarsener(const vc_lattice *l, const vc_potts *potts, const vc_substep *substep,
-                              int32_t z, int32_t y);
-vc_row_coarsener VC_EVERY_LEVEL(vc_coarsen_row);
+typedef bool vc_row_coarsener(const vc_lattice *l, const vc_potts_model *model,
+                              const vc_substep *substep, int32_t z, int32_t y);
+vc_row_coarsener VC_EVERY_LEVEL(vc_coarsen_row), VC_EVERY_LEVEL(vc_coarsen_row_by_energies);
 
 #define VC_COLOR_COLS 2048
 vc_tile_kernel VC_EVERY_LEVEL(vc_color_tile);

@@ -1,6 +1,7 @@
 /* Potts attempts in one row, for a vector of the sublattice's cells at a time. Those cells are not
  * neighbors, so their order does not matter. A stretch in which all cells and their neighbors have
- * one label cannot change, and is passed over. */
+ * one label cannot change, and is passed over. With orientations or stored energy, the vectors
+ * still draw and count, and only the cells that are offered another label are judged one by one. */
 #include "base/simd.h"
 #include "ops/grains/cpu/cpu.h"
 #include "ops/grains/flip.h"
@@ -35,6 +36,9 @@ typedef struct row_work {
     int rises;             /* the largest rise in energy that has any chance */
     uint32_t number;
     uint64_t key;
+    const vc_lattice *lattice;
+    const vc_energies *energies;
+    vc_pair_cache *cache;
 } row_work;
 
 VC_INLINE vc_u32s neighbors(bool is_volume, const row_work *w, int32_t x, int d) {
@@ -43,8 +47,76 @@ VC_INLINE vc_u32s neighbors(bool is_volume, const row_work *w, int32_t x, int d)
         vc_step_along(is_volume, VC_X, d));
 }
 
+/* A bit for each lane of a comparison's result that is true. */
+VC_INLINE uint32_t true_lanes(vc_i32s truths) {
+#if VC_VECTOR == 64
+    return _mm512_movepi32_mask((__m512i)truths);
+#elif VC_VECTOR == 32
+    return (uint32_t)_mm256_movemask_ps((__m256)truths);
+#else
+    return (uint32_t)((truths[0] & 1) | (truths[1] & 2) | (truths[2] & 4) | (truths[3] & 8));
+#endif
+}
+
+/* The attempts of a vector's cells. */
+typedef struct offers {
+    vc_i32s cols;
+    vc_u32s own, proposed, luck;
+    vc_i32s surplus; /* the neighbors with the cell's own label, less those with the proposed one */
+} offers;
+
+/* Adds the rise in energy toward the neighbors that have neither label. Each round takes one more
+ * grain for each lane of `lanes`. */
+VC_INLINE void add_thirds(bool is_volume, const row_work *w, const offers *o, vc_u32s *labels,
+                          uint32_t lanes, int32_t *rises) {
+    const int directions = vc_directions(is_volume);
+    while (true) {
+        vc_u32s third = o->own;
+        vc_i32s count = {0};
+        VC_UNROLL for (int d = 0; d < directions; d++) {
+            const vc_u32s is_third = (vc_u32s)((labels[d] != o->own) & (labels[d] != o->proposed));
+            third ^= (third ^ labels[d]) & is_third;
+        }
+        if (!(lanes &= true_lanes(third != o->own))) {
+            return;
+        }
+        VC_UNROLL for (int d = 0; d < directions; d++) {
+            const vc_i32s is_same = labels[d] == third;
+            count -= is_same;
+            labels[d] ^= (labels[d] ^ o->own) & (vc_u32s)is_same;
+        }
+        for (uint32_t left = lanes; left; left &= left - 1) {
+            const int i = vc_lowest_bit(left);
+            rises[i] += count[i] * vc_third_rise(w->lattice, w->energies, w->cache, o->own[i],
+                                                 o->proposed[i], third[i]);
+        }
+    }
+}
+
+VC_INLINE void flip_by_energies(bool is_volume, const row_work *w, const offers *o, vc_u32s *labels,
+                                int32_t first) {
+    vc_i32s is_offered = (o->own != o->proposed) & (o->cols >= first);
+    for (int i = 0; w->inert && i < 2; i++) {
+        is_offered &= (o->own != w->inert[i]) & (o->proposed != w->inert[i]);
+    }
+    uint32_t lanes = true_lanes(is_offered);
+    int32_t thirds[LANES] = {0};
+    if (lanes && w->energies->orientations) {
+        add_thirds(is_volume, w, o, labels, lanes, thirds);
+    }
+    for (; lanes; lanes &= lanes - 1) {
+        const int i = vc_lowest_bit(lanes);
+        const uint32_t own = o->own[i];
+        const int64_t rise =
+            vc_pair_rise(w->energies, w->cache, own, o->proposed[i], o->surplus[i]) + thirds[i];
+        const uint32_t flips = vc_accepts_quickly(w->energies, rise, o->luck[i]);
+        w->rows[4][o->cols[i]] = own ^ ((own ^ o->proposed[i]) & -flips);
+    }
+}
+
 /* Makes the attempts of a vector's cells from column x on, except those before column `first`. */
-VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int32_t first) {
+VC_INLINE void attempt_vector(bool is_volume, bool has_energies, const row_work *w, int32_t x,
+                              int32_t first) {
     const uint32_t directions = (uint32_t)vc_directions(is_volume);
     vc_i32s cols;
     for (int i = 0; i < LANES; i++) {
@@ -67,6 +139,10 @@ VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int3
         rise -= labels[d] == own;
     }
     VC_UNROLL for (uint32_t d = 0; d < directions; d++) { rise += labels[d] == proposed; }
+    if (has_energies) {
+        flip_by_energies(is_volume, w, &(offers){cols, own, proposed, luck, rise}, labels, first);
+        return;
+    }
     /* Chances fall as the energy rises, so a cell's luck allows all rises up to some limit. This
      * subtracts that limit from its rise. */
     for (int i = 1; i <= w->rises; i++) {
@@ -85,15 +161,20 @@ VC_INLINE void attempt_vector(bool is_volume, const row_work *w, int32_t x, int3
     vc_store(cells + LANES, vc_load(cells + LANES) ^ (change & ~LOW_LANES));
 }
 
-VC_INLINE bool coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *potts,
-                           const vc_substep *substep, int32_t z, int32_t y) {
+VC_INLINE bool coarsen_row(const vc_lattice *l, bool is_volume, bool has_energies,
+                           const vc_potts_model *model, const vc_substep *substep, int32_t z,
+                           int32_t y) {
+    const vc_potts *potts = model->potts;
     const int32_t cols = l->sides[VC_X];
     const int32_t parity = substep->parity[VC_X];
     const vc_around around = vc_look_around(l, (vc_site){z, y, 0});
     row_work w = {.chances = potts->chances,
                   .inert = l->has_inert ? l->inert : NULL,
                   .number = vc_row_number(l, z, y),
-                  .key = substep->key};
+                  .key = substep->key,
+                  .lattice = l,
+                  .energies = model->energies,
+                  .cache = model->cache};
     bool has_vectors = cols >= SPAN + 3;
     for (int r = 3 - 3 * is_volume; r < 6 + 3 * is_volume; r++) {
         const vc_site s = {around.at[VC_Z][r / 3], around.at[VC_Y][r % 3], 0};
@@ -107,7 +188,8 @@ VC_INLINE bool coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *
     for (int32_t x = parity; x < cols;) {
         if (!has_vectors || x == 0 || x == cols - 1) {
             if (vc_may_change_along(l, VC_X, x)) {
-                vc_try_flip(l, is_volume, potts->chances, w.key, (vc_site){z, y, x});
+                vc_try_flip(l, is_volume, has_energies, potts->chances, w.energies, w.cache, w.key,
+                            (vc_site){z, y, x});
             }
             x += 2;
             continue;
@@ -115,7 +197,7 @@ VC_INLINE bool coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *
         while (x < cols - 1) {
             const int32_t start = x < last ? x : last;
             if (!is_calm(is_volume, w.rows, start)) {
-                attempt_vector(is_volume, &w, start, x);
+                attempt_vector(is_volume, has_energies, &w, start, x);
             }
             x = start + SPAN;
         }
@@ -123,8 +205,14 @@ VC_INLINE bool coarsen_row(const vc_lattice *l, bool is_volume, const vc_potts *
     return has_vectors;
 }
 
-bool VC_THIS_LEVEL(vc_coarsen_row)(const vc_lattice *l, const vc_potts *potts,
+bool VC_THIS_LEVEL(vc_coarsen_row)(const vc_lattice *l, const vc_potts_model *model,
                                    const vc_substep *substep, int32_t z, int32_t y) {
-    return l->is_volume ? coarsen_row(l, true, potts, substep, z, y)
-                        : coarsen_row(l, false, potts, substep, z, y);
+    return l->is_volume ? coarsen_row(l, true, false, model, substep, z, y)
+                        : coarsen_row(l, false, false, model, substep, z, y);
+}
+
+bool VC_THIS_LEVEL(vc_coarsen_row_by_energies)(const vc_lattice *l, const vc_potts_model *model,
+                                               const vc_substep *substep, int32_t z, int32_t y) {
+    return l->is_volume ? coarsen_row(l, true, true, model, substep, z, y)
+                        : coarsen_row(l, false, true, model, substep, z, y);
 }

@@ -107,6 +107,45 @@ vicinal_status vc_nucleate_cuda(vc_gpu *gpu, const vc_grid *grid) {
     return vc_gpu_labels_store(gpu, grid, &labels);
 }
 
+static vicinal_status search_labels(vc_gpu *gpu, const vc_lattice *l, const vc_energies *e,
+                                    vc_counter *found) {
+    void *word = NULL;
+    VC_TRY(vc_gpu_word(gpu, &word));
+    VC_TRY(vc_search_labels(gpu, l, e, word));
+    return vc_gpu_read(gpu, found, word, sizeof *found);
+}
+
+static vicinal_status send_energies(vc_gpu *gpu, const vc_energy_tables *made, vc_energies *e) {
+    *e = made->energies;
+    vc_gpu_table tables[] = {
+        {e->orientations, e->orientations ? made->count * sizeof *e->orientations : 0, NULL},
+        {e->stored, e->stored ? made->count * sizeof *e->stored : 0, NULL}};
+    VC_TRY(vc_gpu_tables(gpu, tables, VC_COUNT(tables)));
+    e->orientations = tables[0].device;
+    e->stored = tables[1].device;
+    return VICINAL_OK;
+}
+
+/* Puts the tables on the device. It leaves *e as it is if the lattice has no grain. */
+static vicinal_status open_energies(vc_gpu *gpu, const vc_grains_plan *plan, const vc_lattice *l,
+                                    vc_energies *e) {
+    vicinal_context *context = vc_gpu_context(gpu);
+    vc_energy_tables made = {0};
+    vc_counter found = 0;
+    VC_TRY(search_labels(gpu, l, NULL, &found));
+    if (!found) {
+        return VICINAL_OK;
+    }
+    vicinal_status status = vc_make_energies(context, plan, (uint32_t)(found - 1), &made);
+    status = status == VICINAL_OK ? send_energies(gpu, &made, e) : status;
+    vc_release(context, made.memory);
+    if (status != VICINAL_OK || !made.has_faults) {
+        return status;
+    }
+    VC_TRY(search_labels(gpu, l, e, &found));
+    return found ? vc_refuse_entry(context, plan, (uint32_t)(found - 1)) : VICINAL_OK;
+}
+
 vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vicinal_context *context = vc_gpu_context(gpu);
     const vc_grains_plan *plan = grid->plan;
@@ -115,11 +154,15 @@ vicinal_status vc_coarsen_cuda(vc_gpu *gpu, const vc_grid *grid) {
     vc_gpu_labels labels;
     VC_TRY(vc_gpu_labels_open(gpu, grid, bytes, 0, &labels));
     VC_TRY(vc_gpu_labels_load(gpu, grid, &labels, NULL));
+    vc_energies energies = {0};
+    VC_TRY(plan->energy_options ? open_energies(gpu, plan, &labels.lattice, &energies)
+                                : VICINAL_OK);
+    const vc_energies *e = energies.orientations || energies.stored ? &energies : NULL;
     VC_TRY(vc_gpu_fill(gpu, labels.extra, UINT8_MAX, bytes));
     for (int64_t i = 0; i < substeps; i++) {
         const vc_substep substep = vc_substep_at(&plan->potts, i);
         context->part = (vc_part){(double)i / (double)substeps, 0};
-        VC_TRY(vc_launch_substep(gpu, &labels.lattice, &plan->potts, &substep,
+        VC_TRY(vc_launch_substep(gpu, &labels.lattice, &plan->potts, e, &substep,
                                  (uint32_t *)labels.extra));
     }
     return vc_gpu_labels_store(gpu, grid, &labels);

@@ -4,8 +4,8 @@
 
 #include "base/atomic.h"
 #include "engine/cuda/gpu.h"
+#include "ops/grains/energies.h"
 #include "ops/grains/front.h"
-#include "ops/grains/plan.h"
 
 /* What kernels tell the host, and one another. */
 typedef struct vc_grain_tally {
@@ -73,9 +73,14 @@ VC_EXTERN vicinal_status vc_launch_leap(vc_gpu *gpu, vc_gpu_round *round);
 VC_EXTERN vicinal_status vc_launch_births(vc_gpu *gpu, const vc_gpu_round *round);
 
 /* `restless` is the bitmaps of potts.cu. It has vc_restless_bytes bytes, with all bits set at the
- * start. */
+ * start. `e` has its tables on the device, or is NULL. */
 VC_EXTERN size_t vc_restless_bytes(const vc_lattice *l);
 VC_EXTERN vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_potts *potts,
-                                           const vc_substep *substep, uint32_t *restless);
+                                           const vc_energies *e, const vc_substep *substep,
+                                           uint32_t *restless);
+
+/* Raises *found, which is on the device, to the maximum of vc_rank_label. */
+VC_EXTERN vicinal_status vc_search_labels(vc_gpu *gpu, const vc_lattice *l, const vc_energies *e,
+                                          vc_counter *found);
 
 #endif

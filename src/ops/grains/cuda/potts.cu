@@ -61,9 +61,10 @@ struct Job {
     int32_t across;           /* the words of a row that hold them */
     int32_t block_words;
     int64_t words;
+    vc_energies energies;
 };
 
-template <bool IS_VOLUME>
+template <bool IS_VOLUME, bool HAS_ENERGIES>
 __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t first_block) {
     __shared__ uint16_t list[THREADS * 32];
     __shared__ vc_site starts[THREADS]; /* the cell of each word's lowest bit */
@@ -109,7 +110,8 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
         vc_site s = starts[entry / 32];
         s.z = IS_VOLUME ? s.z : 0;
         s.x += 2 * (entry % 32);
-        const vc_flip flip = vc_try_flip(l, IS_VOLUME, chances, job.substep.key, s);
+        const vc_flip flip = vc_try_flip(l, IS_VOLUME, HAS_ENERGIES, chances, &job.energies,
+                                         nullptr, job.substep.key, s);
         if (!flip.unlike) {
             atomicOr(calm + entry / 32, 1U << entry % 32);
         }
@@ -130,7 +132,60 @@ __global__ void __launch_bounds__(THREADS) attempt_flips(const Job job, int64_t 
     }
 }
 
+constexpr int SEARCHED_CELLS = 32; /* by each thread */
+
+struct Search {
+    vc_lattice lattice;
+    vc_energies energies;
+    bool seeks_faults;
+    vc_counter *found;
+};
+
+__global__ void __launch_bounds__(THREADS) search_labels(const Search s, int64_t first_block) {
+    const int64_t first = (first_block + blockIdx.x) * THREADS * SEARCHED_CELLS;
+    const int64_t end = vc_min(first + THREADS * SEARCHED_CELLS, vc_lattice_cells(&s.lattice));
+    vc_counter found = 0;
+    for (int64_t i = first + threadIdx.x; i < end; i += THREADS) {
+        const uint32_t label = s.lattice.labels[i];
+        found =
+            max(found, (vc_counter)(s.seeks_faults ? vc_rank_label(&s.lattice, &s.energies, label)
+                                                   : vc_rank_label(&s.lattice, nullptr, label)));
+    }
+    for (int d = 16; d > 0; d /= 2) {
+        found = max(found, __shfl_xor_sync(VC_ALL_LANES, found, d));
+    }
+    if (vc_lane() == 0 && found > vc_atomic_read(s.found)) {
+        vc_atomic_raise(s.found, found);
+    }
+}
+
+const void *kernel_for(bool is_volume, bool has_energies) {
+    if (has_energies) {
+        return is_volume ? (const void *)attempt_flips<true, true>
+                         : (const void *)attempt_flips<false, true>;
+    }
+    return is_volume ? (const void *)attempt_flips<true, false>
+                     : (const void *)attempt_flips<false, false>;
+}
+
+/* At worst, each neighbor is of another grain, and has a low-angle boundary with both labels. */
+double attempt_cost(const vc_gpu *gpu, bool is_volume, const vc_energies *e) {
+    constexpr int BOUNDARY_COST = 100 + 2 * VC_GLOBAL_COST;
+    const int directions = vc_directions(is_volume);
+    return 3.0 * directions * VC_GLOBAL_COST + (e ? 80 * vc_gpu_limits(gpu)->fp64_cost : 0) +
+           (e && e->orientations ? directions * (2 * BOUNDARY_COST + 4 * directions) : 0);
+}
+
 } // namespace
+
+vicinal_status vc_search_labels(vc_gpu *gpu, const vc_lattice *l, const vc_energies *e,
+                                vc_counter *found) {
+    const Search search = {*l, e ? *e : vc_energies{}, e != nullptr, found};
+    const vc_launch launch = {(const void *)search_labels,
+                              vc_ceil_div(vc_lattice_cells(l), THREADS * SEARCHED_CELLS), THREADS,
+                              0, THREADS * SEARCHED_CELLS * 4.0 * VC_GLOBAL_COST};
+    return vc_gpu_launch(gpu, &launch, &search);
+}
 
 size_t vc_restless_bytes(const vc_lattice *l) {
     return (size_t)bitmaps_of(l, nullptr).bitmap_words() * (l->is_volume ? 8 : 4) *
@@ -138,8 +193,10 @@ size_t vc_restless_bytes(const vc_lattice *l) {
 }
 
 vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_potts *potts,
-                                 const vc_substep *substep, uint32_t *restless) {
+                                 const vc_energies *e, const vc_substep *substep,
+                                 uint32_t *restless) {
     Job job = {*l, *potts, *substep, bitmaps_of(l, restless)};
+    job.energies = e ? *e : vc_energies{};
     for (int phase = 0; phase < 8; phase++) {
         bool has_cells = true;
         for (int axis = 0; axis < 3; axis++) {
@@ -160,11 +217,10 @@ vicinal_status vc_launch_substep(vc_gpu *gpu, const vc_lattice *l, const vc_pott
         job.block_words = (int32_t)vc_clamp(
             job.words / (vc_gpu_limits(gpu)->multiprocessors * BLOCKS_FOR_A_MULTIPROCESSOR),
             THREADS / 32, THREADS);
-        const vc_launch launch = {
-            l->is_volume ? (const void *)attempt_flips<true> : (const void *)attempt_flips<false>,
-            vc_ceil_div(job.words, job.block_words), THREADS, 0,
-            job.block_words * 32.0 * 3 * vc_directions(l->is_volume) * VC_GLOBAL_COST};
-        vc_note_method(vc_gpu_context(gpu), "potts_restless");
+        const vc_launch launch = {kernel_for(l->is_volume, e),
+                                  vc_ceil_div(job.words, job.block_words), THREADS, 0,
+                                  job.block_words * 32.0 * attempt_cost(gpu, l->is_volume, e)};
+        vc_note_method(vc_gpu_context(gpu), e ? "potts_energy_restless" : "potts_restless");
         VC_TRY(vc_gpu_launch(gpu, &launch, &job));
     }
     return VICINAL_OK;
