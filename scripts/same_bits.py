@@ -46,6 +46,7 @@ LINES = [
     "bmode doubles.npy --taps 63 --gain 12 --sample-spacing 0.1 --angle 70 out.npy",
     "grow --size 200x300 --nuclei 40 --neighborhood round --seed 1 out.npy",
     "coarsen bytes.npy --sweeps 10 --seed 1 --zero grain out.npy",
+    "coarsen bytes.npy --sweeps 10 --seed 1 --zero grain --orientations random out.npy",
     "grow --size 20x30x40 --nuclei 40 --boundary periodic --seed 1 --stats out.csv out.vti",
     "contours bytes.npy --threshold 150 out.csv",
     "contours bytes.npy --threshold 150 --outline cells out.geojson",

@@ -87,7 +87,12 @@ def test_random_orientations_follow_mackenzies_distribution(library):
 
 
 def test_the_orientations_of_a_seed_never_change(library):
-    assert drawn(library, 3, 1)[2].tolist() == [-0.6114327712642887, -0.5627292250235837, -0.47120965861793657, 0.29571480036277603]
+    assert drawn(library, 3, 1)[2].tolist() == [
+        -0.6114327712642887,
+        -0.5627292250235837,
+        -0.47120965861793657,
+        0.29571480036277603,
+    ]
     start = nucleate((40, 50), 2000, seed=1)
     end = coarsen(start, 30, orientations="random", stored_energy=np.arange(2001) % 3 / 4, seed=1)
     assert int(end.sum()) == 1996258
@@ -115,7 +120,9 @@ def test_high_angles_and_equal_stored_energies_change_nothing(device, shape, kT)
     labels = 1 + nucleate(shape, np.prod(shape)) % 9
     apart = quaternions(Rotation.from_rotvec(np.outer(np.arange(10) / 2, [0, 0, 1])))
     options = {"kT": kT, "seed": 3, "boundary": "periodic", "device": device}
-    found = coarsen(labels, 9, orientations=apart, symmetry="none", stored_energy=[2] * 10, **options)
+    found = coarsen(
+        labels, 9, orientations=apart, symmetry="none", stored_energy=[2] * 10, **options
+    )
     assert_array_equal(found, coarsen(labels, 9, **options))
 
 
@@ -146,7 +153,11 @@ def test_other_kinds_of_arrays_give_the_same():
     xarray, dask = pytest.importorskip("xarray"), pytest.importorskip("dask.array")
     labels, q, h = grow(nucleate((30, 40), 50)), textured(51, 5), np.arange(51) % 2
     expected = coarsen(labels, 6, orientations=q, stored_energy=h, seed=1)
-    options = {"orientations": np.asfortranarray(q), "stored_energy": xarray.DataArray(h), "seed": 1}
+    options = {
+        "orientations": np.asfortranarray(q),
+        "stored_energy": xarray.DataArray(h),
+        "seed": 1,
+    }
     assert_array_equal(coarsen(xarray.DataArray(labels), 6, **options), expected)
     assert_array_equal(coarsen(dask.from_array(labels, 20), 6, **options), expected)
     assert_array_equal(coarsen(labels, 6, callback=lambda _: None, every=4, **options), expected)

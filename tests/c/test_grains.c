@@ -3,6 +3,29 @@
 
 enum { PITCH = COLS + 3 };
 
+/* A grain that stores more energy is consumed. */
+static void check_energies(vicinal_context *context) {
+    uint32_t cells[] = {1, 2, 2, 2, 2, 2};
+    const vicinal_view state = vicinal_host_view(cells, VICINAL_UINT32, 1, 6);
+    double orientations[3][4] = {{0}, {1, 0, 0, 0}};
+    const double stored[] = {0, 0, 2};
+    vicinal_coarsen_options potts;
+    vicinal_coarsen_defaults(&potts, sizeof potts);
+    vicinal_euler_orientation((const double[]){70, 0, 0}, orientations[2]);
+    CHECK(vicinal_parse_symmetry(context, "hexagonal", &potts.symmetry) == VICINAL_OK);
+    const double angle = vicinal_disorientation(orientations[1], orientations[2], potts.symmetry);
+    CHECK(angle > 9.9999 && angle < 10.0001);
+    potts.kT = 0;
+    potts.orientations = orientations[0];
+    potts.orientation_count = 3;
+    potts.stored_energy = stored;
+    potts.stored_energy_count = 2;
+    CHECK(vicinal_coarsen(context, &state, &state, 99, &potts) == VICINAL_ERROR_ARGUMENT);
+    potts.stored_energy_count = 3;
+    CHECK(vicinal_coarsen(context, &state, &state, 99, &potts) == VICINAL_OK);
+    CHECK(cells[0] == 1 && cells[5] == 1);
+}
+
 /* A wall of missing cells keeps a grain on its side, and stays. */
 static void check_missing(vicinal_context *context) {
     int8_t cells[] = {5, 0, -1, 0, 0, 0};
@@ -75,6 +98,7 @@ int main(void) {
     CHECK(vicinal_grow(context, &region, &region, 1, NULL, NULL) == VICINAL_ERROR_ARGUMENT);
     CHECK(vicinal_grow(context, &dense, NULL, 1, NULL, NULL) == VICINAL_ERROR_ARGUMENT);
     CHECK(vicinal_coarsen(context, &dense, &picture, 1, NULL) == VICINAL_ERROR_TYPE);
+    check_energies(context);
     check_missing(context);
     vicinal_context_destroy(context);
     return 0;

@@ -4,12 +4,11 @@
 
 #include "base/atomic.h"
 
-#include <vicinal/system.h>
-
 #define LENGTH_TOLERANCE 2e-3 /* which quaternions with three decimals meet */
 #define MOST_STORED 1e9
 #define MOST_DRAWN (1 << 26) /* unless the grid has more cells */
 #define TASK_CELLS (1 << 19)
+#define TASK_ENTRIES (1 << 14)
 
 vicinal_status vc_check_energy_options(vicinal_context *context,
                                        const vicinal_coarsen_options *options) {
@@ -60,6 +59,49 @@ static vicinal_status check_counts(vicinal_context *context, const vc_grains_pla
                             : VICINAL_OK;
 }
 
+/* Runs tasks that take one core `nanoseconds` in all, and leaves the call's progress at 0. */
+static vicinal_status prepare(vicinal_context *context, double nanoseconds, int64_t count,
+                              vc_task *task, const void *argument) {
+    const vc_part part = context->part;
+    context->part = (vc_part){0, 0};
+    const vicinal_status status =
+        vc_parallel(context, vc_threads_for(context, nanoseconds), count, 0, task, argument);
+    context->part = part;
+    return status;
+}
+
+typedef struct table_filling {
+    const vicinal_coarsen_options *options;
+    const vc_energy_tables *tables;
+    vc_quaternion *orientations;
+    int64_t *stored;
+    vc_counter *has_faults;
+} table_filling;
+
+static void fill_entries(const void *argument, int64_t task, vc_worker *worker) {
+    (void)worker;
+    const table_filling *f = argument;
+    const vicinal_coarsen_options *o = f->options;
+    const int64_t end = vc_min((task + 1) * TASK_ENTRIES, (int64_t)f->tables->count);
+    bool has_faults = false;
+    for (int64_t i = task * TASK_ENTRIES; i < end; i++) {
+        if (o->orientations) {
+            f->orientations[i] = vc_take_quaternion(o->orientations + 4 * i);
+        } else if (o->random_orientations) {
+            double drawn[4];
+            vicinal_random_orientation(o->seed, (uint32_t)i, drawn);
+            f->orientations[i] = vc_take_quaternion(drawn);
+        }
+        if (o->stored_energy) {
+            f->stored[i] = fabs(o->stored_energy[i]) <= MOST_STORED
+                               ? (int64_t)rint(o->stored_energy[i] * VC_ENERGY_UNIT)
+                               : VC_FAULTY_ENERGY;
+        }
+        has_faults |= vc_is_faulty(&f->tables->energies, (uint32_t)i);
+    }
+    vc_atomic_or(f->has_faults, has_faults);
+}
+
 vicinal_status vc_make_energies(vicinal_context *context, const vc_grains_plan *plan,
                                 uint32_t largest, vc_energy_tables *tables) {
     const vicinal_coarsen_options *o = plan->energy_options;
@@ -76,22 +118,11 @@ vicinal_status vc_make_energies(vicinal_context *context, const vc_grains_plan *
     int64_t *stored = o->stored_energy ? (int64_t *)(memory + stored_at) : NULL;
     const double halvings = o->kT > 0 ? 1 / (VC_LN2_HIGH * VC_ENERGY_UNIT * o->kT) : INFINITY;
     tables->energies = (vc_energies){orientations, stored, o->symmetry, (float)halvings, o->kT};
-    for (size_t i = 0; i < tables->count; i++) {
-        double drawn[4];
-        if (orientations && !o->orientations) {
-            vicinal_random_orientation(o->seed, (uint32_t)i, drawn);
-        }
-        if (orientations) {
-            orientations[i] = vc_take_quaternion(o->orientations ? o->orientations + 4 * i : drawn);
-        }
-        if (stored) {
-            stored[i] = fabs(o->stored_energy[i]) <= MOST_STORED
-                            ? (int64_t)rint(o->stored_energy[i] * VC_ENERGY_UNIT)
-                            : VC_FAULTY_ENERGY;
-        }
-        tables->has_faults |= vc_is_faulty(&tables->energies, (uint32_t)i);
-        VC_TRY((i + 1) % TASK_CELLS ? VICINAL_OK : vc_poll(context, 0));
-    }
+    vc_counter has_faults = 0;
+    const table_filling filling = {o, tables, orientations, stored, &has_faults};
+    VC_TRY(prepare(context, (double)tables->count * (o->random_orientations ? 100 : 10),
+                   vc_ceil_div((int64_t)tables->count, TASK_ENTRIES), fill_entries, &filling));
+    tables->has_faults = has_faults;
     return VICINAL_OK;
 }
 
@@ -139,14 +170,9 @@ static void search_cells(const void *argument, int64_t task, vc_worker *worker) 
 static vicinal_status search(vicinal_context *context, const vc_lattice *l, const vc_energies *e,
                              vc_counter *found) {
     const label_search s = {l, e, found};
-    const vc_part part = context->part;
+    const int64_t cells = vc_lattice_cells(l);
     *found = 0;
-    context->part = (vc_part){0, 0};
-    const vicinal_status status =
-        vc_parallel(context, vicinal_threads(context), vc_ceil_div(vc_lattice_cells(l), TASK_CELLS),
-                    0, search_cells, &s);
-    context->part = part;
-    return status;
+    return prepare(context, (double)cells, vc_ceil_div(cells, TASK_CELLS), search_cells, &s);
 }
 
 /* Makes no tables if the plan has no energies, or the lattice no grain. */
