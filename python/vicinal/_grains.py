@@ -48,7 +48,7 @@ def _by_label(value: Any, argument: str, axes: int) -> Any:
     if len(array.shape) != axes:
         shape = "(labels, 4)" if axes == 2 else "(labels,)"
         raise ValueError(f"{argument} must have the shape {shape}, not {tuple(array.shape)}")
-    values = np.require(np.asarray(array.on_host()), np.float64, "CA")
+    values = np.require(np.asarray(array.on_host()), np.float64, ("C", "A"))
     return values if array.mask is None else np.where(array.mask, np.nan, values).copy("C")
 
 

@@ -101,7 +101,7 @@ static const vicinal_option_info coarsen_options[] = {
                "cubic (default), hexagonal, tetragonal, orthorhombic or none"),
      .choices = SYMMETRIES},
     {VC_OPTION(ANY, grains_call, stored_energy, "stored_energy", "F.csv",
-               "each label's energy for a cell, in that of one unlike pair")},
+               "the energy that each cell of a label adds, where an unlike pair has 1")},
     ZERO_OPTION,
     RUN_OPTIONS,
     {0}};
