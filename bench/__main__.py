@@ -22,6 +22,7 @@ from bench import (
     signals,
     sweeps,
     timing,
+    volumes,
 )
 
 ON_CPU: dict[str, list[Callable[[], None]]] = {
@@ -37,6 +38,7 @@ ON_CPU: dict[str, list[Callable[[], None]]] = {
     "coverage": [coverage.on_cpu],
     "apply": [rules.on_cpu],
     "objects": [objects.on_cpu],
+    "volumes": [volumes.on_cpu],
     "dask": [chunks.on_cpu],
     "national": [large.national, large.national_objects],
     "scaling": [large.scaling],
@@ -54,6 +56,7 @@ ON_GPU: dict[str, list[Callable[[], None]]] = {
     "polygons": [polygons.on_gpu],
     "apply": [rules.on_gpu],
     "objects": [objects.on_gpu],
+    "volumes": [volumes.on_gpu],
     "sweeps": [sweeps.on_gpu, sweeps.choices, sweeps.cores],
 }
 

@@ -14,8 +14,8 @@ make --no-print-directory build BUILD="$build" PYTHON="$python" CMAKE_FLAGS=-DVI
 export PATH=$build/bin:$PATH PYTHONPATH=$build/python VICINAL_CACHE_DIR=$build/cache VICINAL_REQUIRE_GPU=1 PYTHONUNBUFFERED=1
 vicinal info
 case $operation in
-focal) kernels=(focal extremes moments order shares weighted areas) ;;
-edges) kernels=(sobel canny gray) ;;
+focal) kernels=(focal extremes moments order shares weighted areas volumes) ;;
+edges) kernels=(sobel slopes canny gray) ;;
 signal) kernels=(signal scan) ;;
 grains) kernels=(nucleate grow coarsen stats color) ;;
 contours) kernels=(trace simplify evolve) ;;

@@ -26,6 +26,8 @@ typedef struct vicinal_sobel_options {
     vicinal_kernel kernel;    /* default: Sobel */
     vicinal_norm norm;        /* default: L1 */
     int32_t wrap_x;           /* join the east and west edges, whatever the border */
+    int32_t is_volume;        /* the layers are a third axis, and not a batch */
+    int32_t unused;
 } vicinal_sobel_options;
 
 /* Pass sizeof(vicinal_sobel_options) as `size`. `options` may be NULL in the calls below. */
@@ -35,6 +37,14 @@ VICINAL_API void vicinal_sobel_defaults(vicinal_sobel_options *options, size_t s
 VICINAL_API vicinal_status vicinal_gradient(vicinal_context *context, const vicinal_view *input,
                                             const vicinal_view *gx, const vicinal_view *gy,
                                             const vicinal_sobel_options *options);
+
+/* The same in a volume, whatever `is_volume` says. gz grows toward later layers, and each
+ * derivative is smoothed along both other axes. The type is vicinal_volume_gradient_type. */
+VICINAL_API vicinal_status vicinal_volume_gradient(vicinal_context *context,
+                                                   const vicinal_view *input,
+                                                   const vicinal_view *gx, const vicinal_view *gy,
+                                                   const vicinal_view *gz,
+                                                   const vicinal_sobel_options *options);
 
 /* The gradient's magnitude, in the type vicinal_magnitude_type. */
 VICINAL_API vicinal_status vicinal_magnitude(vicinal_context *context, const vicinal_view *input,
@@ -48,6 +58,9 @@ VICINAL_API vicinal_status vicinal_sobel(vicinal_context *context, const vicinal
 
 /* int16 for 8 bits, int32 for 16, int64 for 32-bit integers, float32 for float32, else float64. */
 VICINAL_API vicinal_type vicinal_gradient_type(vicinal_type input);
+
+/* The same, but int32 for 8 bits under Scharr's weights. A volume's L1 magnitude has it too. */
+VICINAL_API vicinal_type vicinal_volume_gradient_type(vicinal_type input, vicinal_kernel kernel);
 
 /* For L1 the gradient's type. For L2 float32 for that and for up to 16 bits, else float64. */
 VICINAL_API vicinal_type vicinal_magnitude_type(vicinal_type input, vicinal_norm norm);

@@ -35,6 +35,10 @@ typedef struct vicinal_window {
     const double *latitudes; /* of all rows, if those are unevenly spaced; else NULL */
     int64_t latitude_count;
     int64_t first_latitude; /* the index among them of the grid's first row */
+
+    /* See vicinal_window_in_volume. */
+    int64_t layers;    /* 0 in a plane. Of a box or an array, it is odd. */
+    double cell_depth; /* 1 unless you set it */
 } vicinal_window;
 
 /* The offsets with (dx·width)² + (dy·height)² ≤ radius²·(1 + 1e-9). */
@@ -63,6 +67,17 @@ VICINAL_API void vicinal_window_exponential(vicinal_window *window, size_t size,
 VICINAL_API void vicinal_window_weights(vicinal_window *window, size_t size, const double *weights,
                                         int64_t rows, int64_t cols);
 
+/* A window in three dimensions makes the layers of a view a volume. These two are a circle and a
+ * rectangle there. */
+VICINAL_API void vicinal_window_ball(vicinal_window *window, size_t size, double radius);
+VICINAL_API void vicinal_window_box(vicinal_window *window, size_t size, int64_t layers,
+                                    int64_t rows, int64_t cols);
+
+/* Gives any window but a wedge a third dimension. A rectangle or an array then has `layers`, the
+ * first of which lies before the center. For the others, pass 1. A Gaussian with a sigma for each
+ * axis has a `radius` of 1, and the inverses of those sigmas for the sides of its cells. */
+VICINAL_API void vicinal_window_in_volume(vicinal_window *window, int64_t layers);
+
 /* Lays a window that has a radius, sigma or scale on a grid of longitude and latitude. Its lengths
  * are then meters along geodesics and its angles count from true east, so each row has a window of
  * its own; a Gaussian ends on the circle of 4σ. `latitude` is that of the centers of the whole
@@ -86,8 +101,13 @@ VICINAL_API vicinal_status vicinal_window_measure(vicinal_context *context,
                                                   const vicinal_window *window, int64_t *reach_rows,
                                                   int64_t *reach_cols, int64_t *cells);
 
-/* Writes the (2·reach_rows + 1) × (2·reach_cols + 1) weights of the window that was measured: 0
- * outside, and 1 inside a window that has none. */
+/* The same for the layers that it reaches, which are 0 in a plane. */
+VICINAL_API vicinal_status vicinal_window_measure_layers(vicinal_context *context,
+                                                         const vicinal_window *window,
+                                                         int64_t *reach_layers);
+
+/* Writes the (2·reach_rows + 1) × (2·reach_cols + 1) weights of each layer of the window that was
+ * measured: 0 outside, and 1 inside a window that has none. */
 VICINAL_API vicinal_status vicinal_window_draw(vicinal_context *context,
                                                const vicinal_window *window, double *weights);
 

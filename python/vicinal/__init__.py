@@ -5,7 +5,7 @@ from vicinal._call import DataWarning
 from vicinal._contours import evolve, simplify
 from vicinal._core import Error
 from vicinal._core import version as __version__
-from vicinal._edges import Gradient, canny, gradient, sobel
+from vicinal._edges import Gradient, VolumeGradient, canny, gradient, sobel
 from vicinal._focal import focal
 from vicinal._grains import coarsen, color_grains, grain_stats, grow, nucleate
 from vicinal._habitat import habitat
@@ -16,7 +16,17 @@ from vicinal._scan import ScanGrid, scan_convert, scan_grid
 from vicinal._signal import bmode, demodulate, envelope, hilbert, passband
 from vicinal._system import CallReport, Info, info, last_call, release_memory
 from vicinal._tracing import find_contours, isolines, polygonize
-from vicinal._windows import Window, annulus, circle, exponential, gaussian, rectangle, wedge
+from vicinal._windows import (
+    Window,
+    annulus,
+    ball,
+    box,
+    circle,
+    exponential,
+    gaussian,
+    rectangle,
+    wedge,
+)
 
 __all__ = [
     "CallReport",
@@ -26,11 +36,14 @@ __all__ = [
     "Gradient",
     "Info",
     "ScanGrid",
+    "VolumeGradient",
     "Window",
     "__version__",
     "annulus",
     "apply",
+    "ball",
     "bmode",
+    "box",
     "canny",
     "circle",
     "closing",

@@ -12,9 +12,18 @@ class Gradient(NamedTuple):
     gy: Any
 
 
+class VolumeGradient(NamedTuple):
+    """The same in a volume, where `gz` grows toward later layers."""
+
+    gx: Any
+    gy: Any
+    gz: Any
+
+
 def gradient(
     a: Any,
     *,
+    volume: bool = False,
     kernel: str = "sobel",
     border: str = "mirror",
     nodata: _missing.NoData = None,
@@ -27,7 +36,7 @@ def gradient(
     verify: bool = False,
     progress: _arrays.Progress | None = None,
     **files: Any,
-) -> Gradient | Any:
+) -> Gradient | VolumeGradient | Any:
     """Compute an image's gradient, unscaled.
 
     It is int16 for 8-bit pixels, int32 for 16 bits, int64 for 32-bit integers, float32 for float32,
@@ -35,16 +44,20 @@ def gradient(
 
     Args:
         a: A NumPy, CuPy, PyTorch, Dask or xarray array, or a list. Leading axes are a batch.
+        volume: Take the last three axes as a volume, and give gz too. Scharr's weights then make
+            int32 of 8 bits.
         kernel: "sobel", "scharr" or "prewitt".
         border: "mirror", "nearest", "reflect", "constant", "wrap", or "skip" for 0 on the rim.
         nodata: The value of invalid pixels. NaN and masked pixels are invalid too.
         channel_axis: The axis of red, green, blue and perhaps alpha, which become gray; or None.
             It must be given when the last of three or more axes is unnamed and 1 to 4 long.
-        out: A pair of arrays for gx and gy.
+        out: An array for each of the results.
 
     The other arguments are those of `habitat`.
     """
-    return _kinds.run("gradient", "a", locals(), _images.compute, Gradient._make)
+    return _kinds.run(
+        "gradient", "a", locals(), _images.compute, (VolumeGradient if volume else Gradient)._make
+    )
 
 
 @_direct.route
@@ -53,6 +66,7 @@ def sobel(
     *,
     threshold: float | None = None,
     norm: str = "l1",
+    volume: bool = False,
     kernel: str = "sobel",
     border: str = "mirror",
     nodata: _missing.NoData = None,

@@ -32,7 +32,7 @@ def take(
     source: _arrays.Array, given: _call.Arguments, argument: str
 ) -> tuple[_arrays.Array, _call.Arguments]:
     """An image or a batch of them as gray, and the arguments that apply to that."""
-    axis = _checked_axis(given["channel_axis"], source, argument)
+    axis = _checked_axis(given, source, argument)
     if axis is None:
         return source, given
     if source.shape[axis] == 1:
@@ -50,7 +50,7 @@ def compute(operation: str, given: _call.Arguments, sources: list[_arrays.Array]
 
 def stand_in(source: _arrays.Array, given: _call.Arguments, argument: str) -> _arrays.Array:
     """What describes the gray image. This settles the axis, which a piece's shape must not."""
-    axis = _checked_axis(given["channel_axis"], source, argument)
+    axis = _checked_axis(given, source, argument)
     given["channel_axis"] = given["gray_axis"] = axis
     return source if axis is None else _channel(source, axis, 0)
 
@@ -79,9 +79,11 @@ def _gray(source: _arrays.Array, axis: int, given: _call.Arguments) -> _arrays.A
     return gray
 
 
-def _checked_axis(channel_axis: ChannelAxis, source: _arrays.Array, argument: str) -> int | None:
+def _checked_axis(given: _call.Arguments, source: _arrays.Array, argument: str) -> int | None:
     """The axis of the channels, counted from the first, if there is one."""
-    shape = source.shape
+    shape, channel_axis = source.shape, given["channel_axis"]
+    if channel_axis is UNSAID and given.get("volume"):
+        return None
     if channel_axis is UNSAID and len(shape) > 2 and _core.needs_channel_axis(source.grid()):
         raise ValueError(
             f"{argument} has the shape {shape}: pass channel_axis=-1 if that holds the channels "

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,9 +12,13 @@ from vicinal import _arrays, _call
 
 Length: TypeAlias = float | str
 Classes: TypeAlias = Iterable[float | str] | float | str | None
-CellSize: TypeAlias = float | tuple[float, float] | None
+CellSize: TypeAlias = float | tuple[float, float] | tuple[float, float, float] | None
 
-_OPTIONS = {"circle": "radius", "rectangle": "size"}  # the others have their function's name
+_OPTIONS = {
+    "circle": "radius",
+    "rectangle": "size",
+    "box": "size",
+}  # the others have their function's name
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,8 +70,30 @@ def rectangle(rows: int, cols: int) -> Window:
     return _checked("rectangle", rows, cols)
 
 
-def gaussian(sigma: Length) -> Window:
-    """Weights of exp(-d²/(2·sigma²)), to ceil(4·sigma) cells on each axis; 1 at the center."""
+def ball(r: Length) -> Window:
+    """The voxels within `r` of the center: a count of cells, or a distance such as "2um".
+
+    Like every window in three dimensions, it makes the last three axes a volume. `cell_size` is
+    then a depth, a height and a width.
+    """
+    return _checked("ball", r)
+
+
+def box(layers: int, rows: int, cols: int) -> Window:
+    """A box around the center of a volume. All sides count cells, and are odd."""
+    return _checked("box", layers, rows, cols)
+
+
+def gaussian(sigma: Length | Sequence[Length]) -> Window:
+    """Weights of exp(-d²/(2·sigma²)), to ceil(4·sigma) cells on each axis; 1 at the center.
+
+    A pair has a sigma for the rows and for the columns, and a triple is for a volume. Along an axis
+    whose sigma is 0, nothing is smoothed.
+    """
+    if isinstance(each := _listed(sigma), tuple):
+        if len(each) not in (2, 3):
+            raise ValueError(f"sigma must be one length, or one for each of 2 or 3 axes: {sigma!r}")
+        sigma = "x".join(s if isinstance(s, str) else repr(float(s)) for s in each)
     return _checked("gaussian", sigma)
 
 
@@ -81,8 +107,8 @@ def _cells(window: Any) -> Any:
     if np.isscalar(window) or window is None or isinstance(window, os.PathLike):
         raise TypeError(f"window must be circle(r), one of its like, or an array: {window!r}")
     array = _arrays.take(window, "window")
-    if len(array.shape) != 2:
-        raise ValueError(f"window must have 2 axes, not {len(array.shape)}")
+    if len(array.shape) not in (2, 3):
+        raise ValueError(f"window must have 2 or 3 axes, not {len(array.shape)}")
     cells = np.asarray(array.on_host())
     if array.mask is not None:
         cells = np.where(array.mask, False, cells)
@@ -109,6 +135,8 @@ def arguments(given: _call.Arguments, window: Any) -> _call.Arguments:
         given["window"] = os.fspath(window)
     else:
         given["window"] = _cells(window)
+        if given["window"].ndim == 3:
+            given["volume"] = True
     return on_the_ground(given)
 
 

@@ -1,6 +1,7 @@
 #include "call/options.h"
 
 #include "base/number.h"
+#include "base/solid.h"
 #include "base/spelling.h"
 #include "meaning/names.h"
 
@@ -364,6 +365,9 @@ vicinal_status vc_take_channel_axis(vc_call *call) {
     vicinal_number axis;
     int32_t is_volume = false;
     VC_TRY(volume ? take_switch(call->context, "volume", volume, &is_volume) : VICINAL_OK);
+    for (size_t i = 0; !is_volume && i < call->request.option_count; i++) {
+        is_volume = vc_is_solid(&call->request.options[i]);
+    }
     if (!value && !is_volume && !call->request.inputs->grid->roles &&
         vc_may_hold_colors(&input->grid)) {
         return VC_BAD_ARGUMENT(call->context,
@@ -392,16 +396,17 @@ vicinal_status vc_take_nodata(vc_call *call, int input, vc_given_nodata *given) 
                : refuse(call->context, "nodata", "a number or none", value);
 }
 
-vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, int64_t sides[2]) {
+vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, size_t count,
+                             int64_t *sides) {
     vc_list list;
     VC_TRY(vc_take_list(call, value, "xX,", &list));
-    if (list.count != 2 && (list.count != 1 || value->items)) {
+    if (list.count != count && (list.count != 1 || value->items)) {
         char text[VC_SPELLED_SIZE];
-        return VC_BAD_ARGUMENT(call->context,
-                               "--%s must be one number, or rows and columns, not %s", value->name,
-                               vc_spell_value(value, text));
+        return VC_BAD_ARGUMENT(
+            call->context, "--%s must be one number, or %srows and columns, not %s", value->name,
+            count == 3 ? "layers, " : "", vc_spell_value(value, text));
     }
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < count; i++) {
         vicinal_number whole = {0};
         const vicinal_option *item = &list.items[i % list.count];
         const bool is_whole = take_whole(call->context, item, &whole) && fits_int64(whole);

@@ -81,8 +81,9 @@ vicinal_status vc_take_real(vicinal_context *context, const char *name, const vi
 vicinal_status vc_take_length(vicinal_context *context, const char *name,
                               const vicinal_option *value, double *length, bool *is_ground);
 
-/* ROWSxCOLS, a pair, or one number for both. */
-vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, int64_t sides[2]);
+/* Two or three sides: as in 3x5, as a list, or as one number for all. */
+vicinal_status vc_take_sides(vc_call *call, const vicinal_option *value, size_t count,
+                             int64_t *sides);
 
 /* Numbers and ranges, which the first input's valid cells must be able to hold. It leaves both
  * as they are if `value` is NULL. */

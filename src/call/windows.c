@@ -1,5 +1,6 @@
 #include "call/windows.h"
 
+#include "base/solid.h"
 #include "base/spelling.h"
 #include "meaning/ground.h"
 #include "meaning/stated_axis.h"
@@ -7,12 +8,33 @@
 
 #include <stdio.h>
 
-enum { RADIUS, ANNULUS, WEDGE, SIZE, ARRAY, GAUSSIAN, EXPONENTIAL };
+enum { RADIUS, ANNULUS, WEDGE, SIZE, ARRAY, GAUSSIAN, EXPONENTIAL, BALL };
+
+/* The side, in sigmas, of the cells along an axis that a Gaussian is not to smooth. */
+#define UNSMOOTHED_SIDE 1e3
+
+vicinal_status vc_declare_volume(vc_call *call) {
+    const vicinal_grid *grid = &call->inputs->grid;
+    call->is_volume = true;
+    return !call->input_count || vc_spatial_axis(grid, VICINAL_ROLE_Z) != VC_NO_AXIS
+               ? VICINAL_OK
+               : VC_BAD_ARGUMENT(call->context,
+                                 "a volume needs three axes other than those of time, "
+                                 "bands and colors, which %s lacks",
+                                 vc_label(grid));
+}
+
+void vc_plan_layers(vc_call *call, int64_t reach, vicinal_border border) {
+    if (call->is_volume) {
+        vc_plan_reach(call, VICINAL_ROLE_Z, reach, border == VICINAL_BORDER_WRAP);
+    }
+}
 
 static void set_cells(const vc_call *call, vicinal_window *window, const vicinal_spacing *cells) {
     if (!cells->is_on_globe) {
         window->cell_height = cells->height;
         window->cell_width = cells->width;
+        window->cell_depth = call->is_volume ? cells->depth : 1;
         return;
     }
     if (cells->latitudes) {
@@ -60,7 +82,8 @@ static vicinal_status lay_window(vc_call *call, const vc_window_options *options
     VC_TRY(vc_take_length(call->context, made->name, length, &window->radius, &made->is_ground));
     if (options->is_unplaced) {
         const bool is_usual = window->radius > 1e-99 && window->radius < 1e99;
-        window->cell_height = window->cell_width = is_usual ? window->radius : 1;
+        window->cell_depth = window->cell_height = window->cell_width =
+            is_usual ? window->radius : 1;
         return VICINAL_OK;
     }
     if (cells.is_on_globe && (!made->is_ground || given->has_unit)) {
@@ -89,12 +112,44 @@ static vicinal_status lay_window(vc_call *call, const vc_window_options *options
     return VICINAL_OK;
 }
 
+/* A Gaussian with a sigma for each axis is a round one on cells that are stretched to suit. */
+static vicinal_status lay_bell(vc_call *call, const vc_window_options *options,
+                               const vc_given_spacing *given, vc_list list, vc_windows *made,
+                               vicinal_window *window) {
+    double *const sides[] = {&window->cell_width, &window->cell_height, &window->cell_depth};
+    double sigmas[3];
+    bool is_ground[3];
+    size_t widest = 0;
+    if (list.count != (call->is_volume ? 3 : 2)) {
+        return VC_BAD_ARGUMENT(call->context,
+                               "--gaussian must have one sigma, or one for each axis");
+    }
+    for (size_t i = 0; i < list.count; i++) {
+        VC_TRY(
+            vc_take_length(call->context, "gaussian", &list.items[i], &sigmas[i], &is_ground[i]));
+        widest = sigmas[i] > sigmas[widest] ? i : widest;
+    }
+    VC_TRY(lay_window(call, options, given, &list.items[widest], made, window));
+    for (size_t i = 0; i < list.count; i++) {
+        if (!(sigmas[i] >= 0) || (sigmas[i] > 0 && is_ground[i] != made->is_ground)) {
+            return VC_BAD_ARGUMENT(call->context, "the sigmas of --gaussian must be 0 or more, and "
+                                                  "all must have a unit, or none");
+        }
+        double *side = sides[list.count - 1 - i];
+        *side = fmin(*side * (window->radius / sigmas[i]), UNSMOOTHED_SIDE * window->radius);
+    }
+    return window->semi_major_axis > 0
+               ? VC_BAD_ARGUMENT(call->context,
+                                 "on longitude and latitude, --gaussian must have one sigma")
+               : VICINAL_OK;
+}
+
 static vicinal_status take_array(vicinal_context *context, const vicinal_view *array,
                                  vicinal_window *window) {
-    if (!array || array->layers != 1 || array->place != VICINAL_HOST ||
+    if (!array || array->place != VICINAL_HOST ||
         (array->type != VICINAL_BOOL && array->type != VICINAL_FLOAT64)) {
         return VC_FAIL(context, VICINAL_ERROR_TYPE,
-                       "--window must be one plane of bool or float64 on the host");
+                       "--window must be cells of bool or float64 on the host");
     }
     if (array->type == VICINAL_BOOL) {
         vicinal_window_footprint(window, sizeof *window, array->data, array->rows, array->cols);
@@ -112,10 +167,13 @@ static vicinal_status turn_array(vc_call *call, vicinal_view *array) {
         return VICINAL_OK;
     }
     const int64_t size = vc_type_size(array->type);
-    const int64_t count = array->rows * array->cols;
+    const int64_t area = array->rows * array->cols;
+    const int64_t count = array->layers * area;
     char *cells = vc_call_allocate(call, (size_t)count, (size_t)size);
     for (int64_t i = 0; cells && i < count; i++) {
-        const int64_t y = heading.is_south_up ? array->rows - 1 - i / array->cols : i / array->cols;
+        const int64_t row = i % area / array->cols;
+        const int64_t y =
+            i / area * array->rows + (heading.is_south_up ? array->rows - 1 - row : row);
         const int64_t x =
             heading.is_east_first ? array->cols - 1 - i % array->cols : i % array->cols;
         memcpy(cells + i * size, (const char *)array->data + (y * array->cols + x) * size,
@@ -125,22 +183,33 @@ static vicinal_status turn_array(vc_call *call, vicinal_view *array) {
     return cells ? VICINAL_OK : VICINAL_ERROR_MEMORY;
 }
 
+static vicinal_status split_sigmas(vc_call *call, vicinal_option item, vc_list *list) {
+    vicinal_option *named = vc_call_allocate(call, 1, sizeof *named);
+    if (!named) {
+        return VICINAL_ERROR_MEMORY;
+    }
+    *named = item;
+    named->name = "gaussian";
+    return vc_take_list(call, named, "xX", list);
+}
+
 static vicinal_status make_window(vc_call *call, const vc_window_options *options, int shape,
-                                  const vc_given_spacing *given, vc_windows *made, int index) {
+                                  const vc_given_spacing *given, vc_windows *made, int index,
+                                  int64_t sides[3]) {
     const vicinal_option *value = options->shapes[shape];
     vicinal_window *window = &made->windows[index];
     vc_list list;
     vicinal_view array;
-    int64_t sides[2];
     bool is_inner_ground = false;
     switch (shape) {
     case SIZE:
-        VC_TRY(vc_take_sides(call, value, sides));
-        vicinal_window_rectangle(window, sizeof *window, sides[0], sides[1]);
+        VC_TRY(vc_take_sides(call, value, 2 + (size_t)call->is_volume, sides + !call->is_volume));
+        vicinal_window_rectangle(window, sizeof *window, sides[1], sides[2]);
         return VICINAL_OK;
     case ARRAY:
         VC_TRY(take_array(call->context, value->array, window));
         array = *value->array;
+        sides[0] = array.layers;
         VC_TRY(value->text ? turn_array(call, &array) : VICINAL_OK);
         return take_array(call->context, &array, window);
     case WEDGE:
@@ -159,10 +228,14 @@ static vicinal_status make_window(vc_call *call, const vc_window_options *option
                    ? VICINAL_OK
                    : VC_BAD_ARGUMENT(call->context,
                                      "both radii of --annulus must have a unit, or neither");
+    case GAUSSIAN:
+        vicinal_window_gaussian(window, sizeof *window, 0);
+        VC_TRY(split_sigmas(call, made->lengths.items[index], &list));
+        return list.count == 1 ? lay_window(call, options, given, list.items, made, window)
+                               : lay_bell(call, options, given, list, made, window);
     default:
-        (shape == RADIUS     ? vicinal_window_circle
-         : shape == GAUSSIAN ? vicinal_window_gaussian
-                             : vicinal_window_exponential)(window, sizeof *window, 0);
+        (shape == EXPONENTIAL ? vicinal_window_exponential
+                              : vicinal_window_circle)(window, sizeof *window, 0);
         return lay_window(call, options, given, &made->lengths.items[index], made, window);
     }
 }
@@ -191,12 +264,18 @@ vicinal_status vc_take_windows(vc_call *call, const vc_window_options *options, 
         made->count = (int)made->lengths.count;
     }
     vc_given_spacing given;
+    VC_TRY(options->is_volume || vc_is_solid(options->shapes[shape]) ? vc_declare_volume(call)
+                                                                     : VICINAL_OK);
     VC_TRY(vc_take_spacing(call, &options->spacing, &given));
     if (!(made->windows = vc_call_allocate(call, (size_t)made->count, sizeof *made->windows))) {
         return VICINAL_ERROR_MEMORY;
     }
     for (int i = 0; i < made->count; i++) {
-        VC_TRY(make_window(call, options, shape, &given, made, i));
+        int64_t sides[3] = {1};
+        VC_TRY(make_window(call, options, shape, &given, made, i, sides));
+        if (call->is_volume) {
+            vicinal_window_in_volume(&made->windows[i], sides[0]);
+        }
     }
     return vc_plan_wrapping(call, options->wrap_x, given.cells.is_on_globe ? given.cells.width : 0,
                             &made->wraps_x);
@@ -235,6 +314,9 @@ vicinal_status vc_plan_windows(vc_call *call, const vc_windows *made, vicinal_bo
             VC_TRY(reach_on_globe(call, window, made->wraps_x, &cols));
         }
         vc_plan_halo(call, rows, cols, border, made->wraps_x);
+        VC_TRY(call->is_volume ? vicinal_window_measure_layers(call->context, window, &rows)
+                               : VICINAL_OK);
+        vc_plan_layers(call, rows, border);
     }
     return VICINAL_OK;
 }

@@ -158,6 +158,18 @@ void vc_reshape_sample(vicinal_view *v, vc_random *random, int64_t most_cells) {
     }
 }
 
+void vc_reshape_as_volume(vc_trial *trial, int64_t most_cells) {
+    vc_random random = {~trial->seed};
+    vicinal_view *v = &trial->input;
+    const bool is_plane = v->layers == 1;
+    vc_reshape_sample(v, &random, most_cells);
+    if (is_plane && v->layers == 1) {
+        v->layers = vc_random_between(&random, 1, vc_min(v->rows, 70));
+        v->rows /= v->layers;
+        v->layer_stride = v->rows * v->row_stride;
+    }
+}
+
 const vicinal_view *vc_sample_mask(const vc_trial *trial, vicinal_view *mask) {
     if (!trial->mask) {
         return NULL;

@@ -59,6 +59,9 @@ VC_EXTERN void vc_sample_release(vicinal_context *context, vc_sample *sample);
  */
 VC_EXTERN void vc_reshape_sample(vicinal_view *view, vc_random *random, int64_t most_cells);
 
+/* The same, but always with several layers if it has several rows. */
+VC_EXTERN void vc_reshape_as_volume(vc_trial *trial, int64_t most_cells);
+
 /* The sample's mask in that shape, which it writes to `mask`; or NULL. */
 VC_EXTERN const vicinal_view *vc_sample_mask(const vc_trial *trial, vicinal_view *mask);
 

@@ -145,14 +145,15 @@ static bool parse_measure(const char *text, const named_unit *units, int count, 
 vicinal_status vicinal_parse_length(vicinal_context *context, const char *name, const char *text,
                                     double *length, bool *is_ground) {
     VC_USE_DEFAULT_FLOAT_MODE;
-    static const named_unit units[] = {
-        {"", 1}, {"m", 1}, {"km", 1000}, {"ft", 0.3048}, {"mi", 1609.344}};
+    static const named_unit units[] = {{"", 1},          {"m", 1},     {"km", 1000}, {"ft", 0.3048},
+                                       {"mi", 1609.344}, {"cm", 1e-2}, {"mm", 1e-3}, {"um", 1e-6},
+                                       {"µm", 1e-6},     {"μm", 1e-6}, {"nm", 1e-9}};
     return parse_measure(text, units, VC_COUNT(units), length, is_ground)
                ? VICINAL_OK
-               : VC_BAD_ARGUMENT(
-                     context,
-                     "%s must be a number of cells or a distance in m, km, ft or mi, not '%s'",
-                     name, text);
+               : VC_BAD_ARGUMENT(context,
+                                 "%s must be a number of cells or a distance in m, km, ft, mi, cm, "
+                                 "mm, um or nm, not '%s'",
+                                 name, text);
 }
 
 vicinal_status vc_parse_area(vicinal_context *context, const char *name, const char *text,

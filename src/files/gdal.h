@@ -50,6 +50,10 @@ typedef struct io_gdal_layer {
     void (*end_unprojection)(const vicinal_ruler *ruler);
     /* For a place that has a dataset of its own. */
     void (*close_system)(const io_place *place);
+
+    /* For a stack that GDAL has read: the side of a voxel along X, Y or Z that its description
+     * states in OME's form, with the unit; or 0. */
+    double (*ome_side)(const char *description, char axis, char *unit, size_t size);
 } io_gdal_layer;
 
 /* Readies the calling thread for GDAL. If there is none, the layer refuses or does nothing. */

@@ -35,7 +35,8 @@ static double meters_in(const char *units) {
            : vc_is_among(units, "km kilometer kilometers kilometre kilometres")     ? 1000
            : vc_is_among(units, "cm centimeter centimeters centimetre centimetres") ? 1e-2
            : units && strcmp(units, "mm") == 0                                      ? 1e-3
-           : vc_is_among(units, "um micron microns micrometer micrometers")         ? 1e-6
+           : vc_is_among(units, "um µm μm micron microns micrometer micrometers")   ? 1e-6
+           : vc_is_among(units, "nm nanometer nanometers")                          ? 1e-9
            : vc_is_among(units, "mi mile miles")                                    ? 1609.344
            : vc_is_among(units, "ft foot feet international_foot")                  ? 0.3048
            : vc_is_among(units, "us_survey_foot us_survey_feet ftus us-ft") ||

@@ -10,19 +10,19 @@ extern const vc_selftest vc_habitat_selftest, vc_focal_selftest, vc_extremes_sel
     vc_stats_selftest, vc_color_selftest, vc_trace_selftest, vc_simplify_selftest,
     vc_evolve_selftest, vc_apply_selftest, vc_conversion_selftest, vc_label_selftest,
     vc_measure_selftest, vc_distance_selftest, vc_polygonize_selftest, vc_isolines_selftest,
-    vc_topology_selftest;
+    vc_topology_selftest, vc_volumes_selftest, vc_slopes_selftest;
 
 vicinal_status vc_apply_check_compilers(vicinal_context *context);
 
 static const vc_selftest *const tests[] = {
     &vc_habitat_selftest,  &vc_focal_selftest,      &vc_extremes_selftest, &vc_moments_selftest,
     &vc_order_selftest,    &vc_shares_selftest,     &vc_weighted_selftest, &vc_areas_selftest,
-    &vc_sobel_selftest,    &vc_canny_selftest,      &vc_gray_selftest,     &vc_signal_selftest,
-    &vc_scan_selftest,     &vc_nucleate_selftest,   &vc_grow_selftest,     &vc_coarsen_selftest,
-    &vc_stats_selftest,    &vc_color_selftest,      &vc_trace_selftest,    &vc_simplify_selftest,
-    &vc_evolve_selftest,   &vc_topology_selftest,   &vc_label_selftest,    &vc_measure_selftest,
-    &vc_distance_selftest, &vc_polygonize_selftest, &vc_isolines_selftest, &vc_conversion_selftest,
-    &vc_apply_selftest};
+    &vc_volumes_selftest,  &vc_slopes_selftest,     &vc_sobel_selftest,    &vc_canny_selftest,
+    &vc_gray_selftest,     &vc_signal_selftest,     &vc_scan_selftest,     &vc_nucleate_selftest,
+    &vc_grow_selftest,     &vc_coarsen_selftest,    &vc_stats_selftest,    &vc_color_selftest,
+    &vc_trace_selftest,    &vc_simplify_selftest,   &vc_evolve_selftest,   &vc_topology_selftest,
+    &vc_label_selftest,    &vc_measure_selftest,    &vc_distance_selftest, &vc_polygonize_selftest,
+    &vc_isolines_selftest, &vc_conversion_selftest, &vc_apply_selftest};
 
 vicinal_status vicinal_selftest(vicinal_context *context, const char *operation, uint64_t seed,
                                 int cases, vicinal_selftest_listener listener, void *user) {

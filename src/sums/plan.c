@@ -9,13 +9,14 @@
  * the device, which is read back afterwards. */
 static vicinal_status run_flagged(vc_gpu *gpu, const vc_grid *grid) {
     vc_focal_plan plan = *(const vc_focal_plan *)grid->plan;
+    const vc_grid_paths *paths = plan.paths ? plan.paths : &plan.family->paths;
     vc_grid piece = *grid;
     uint32_t **flag = plan.spec.collides ? &plan.spec.collides : &plan.spec.lacks_value;
     uint32_t *on_host = *flag;
     uint32_t found = 0;
     piece.plan = &plan;
     VC_TRY(vc_gpu_outer_word(gpu, (void **)flag));
-    VC_TRY((plan.paths ? plan.paths : &plan.family->paths)->cuda(gpu, &piece));
+    VC_TRY((plan.window.is_volume ? plan.volume_paths : paths)->cuda(gpu, &piece));
     VC_TRY(vc_gpu_read(gpu, &found, *flag, sizeof found));
     *on_host |= found;
     return VICINAL_OK;
@@ -58,9 +59,8 @@ static vicinal_status run_or_verify(vicinal_context *context, vc_grid *grid, dou
     return vc_grid_run(context, grid);
 }
 
-vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
-                                      double checked_share) {
-    const vc_focal_family *family = plan->family;
+vicinal_status vc_focal_run_paths(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
+                                  vc_grid_paths paths, double checked_share) {
     const vc_footprint *footprint = &plan->footprint;
     vc_focal_spec *spec = &plan->spec;
     const bool counts = spec->stat == VICINAL_STAT_COUNT || spec->stat == VICINAL_STAT_VARIETY;
@@ -74,22 +74,31 @@ vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc
     if (spec->lacks_value && *spec->lacks_value && !plan->zero_fills) {
         return VICINAL_OK; /* the entry point refuses the call, so the work would be in vain */
     }
-    vc_grid_paths paths = plan->paths ? *plan->paths : family->paths;
     uint32_t *lacks_value = spec->lacks_value;
     spec->lacks_value = may_lack_results(&grid.source, plan) ? lacks_value : NULL;
     paths.cuda = spec->lacks_value || spec->collides ? VC_IF_CUDA(run_flagged) : paths.cuda;
+    grid.paths = &paths;
+    grid.plan = plan;
+    const vicinal_status status = run_or_verify(context, &grid, checked_share);
+    spec->lacks_value = lacks_value;
+    return status;
+}
+
+vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
+                                      double checked_share) {
+    const vc_focal_family *family = plan->family;
+    const vc_footprint *footprint = &plan->footprint;
+    plan->spec.cells = footprint->cells;
     grid.reach_rows = footprint->reach_rows;
     grid.reach_cols = footprint->reach_cols;
-    grid.paths = &paths;
     grid.plan = plan;
     grid.cpu_cost = family->cpu_cost(&grid);
     grid.reference_cost = 100 + (family->needs_cells ? 100 : 15) *
                                     (2.0 * footprint->reach_rows + 1) *
                                     (2.0 * footprint->reach_cols + 1);
     grid.reference_scratch = family->needs_cells ? footprint->cells * sizeof(uint64_t) : 0;
-    const vicinal_status status = run_or_verify(context, &grid, checked_share);
-    spec->lacks_value = lacks_value;
-    return status;
+    return vc_focal_run_paths(context, grid, plan, plan->paths ? *plan->paths : family->paths,
+                              checked_share);
 }
 
 void vc_fit_spec(const vc_source *source, const vc_box *box, vc_focal_plan *plan,
@@ -130,6 +139,9 @@ vicinal_status vc_focal_run(vicinal_context *context, vc_grid *grid, vc_focal_pl
     const vc_window *window = &plan->window;
     if (plan->wrap_x) {
         grid->source.x.border = VICINAL_BORDER_WRAP;
+    }
+    if (window->is_volume) {
+        return vc_focal_run_volume(context, grid, plan);
     }
     if (window->is_geodesic) {
         return vc_focal_run_globe(context, grid, plan);

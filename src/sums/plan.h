@@ -30,7 +30,9 @@ typedef struct vc_focal_plan {
     const float *areas; /* of the rows that the windows reach, from `first_listed` on; or NULL */
     const struct vc_power_tables *powers; /* likewise, of the rows of results */
     int64_t first_listed;
-    vicinal_number cval; /* beyond a constant border; none for 0 */
+    vicinal_number cval;               /* beyond a constant border; none for 0 */
+    const vc_grid_paths *volume_paths; /* that take a volume in place of the unfolding; or NULL */
+    const vc_window *stacked;          /* a volume's window as a plane, for the reference */
 } vc_focal_plan;
 
 /* The type of a statistic before it is rounded. Float32 is precise enough for weighted sums of
@@ -73,7 +75,22 @@ vicinal_status vc_focal_run_fitted(vicinal_context *context, const vc_grid *grid
 vicinal_status vc_focal_run_footprint(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
                                       double checked_share);
 
-/* The same for a plan with a `cval`. */
+/* Its last step, for a grid that has its reach and its costs. The plan's footprint needs only its
+ * `cells` and `holds_center`. */
+vicinal_status vc_focal_run_paths(vicinal_context *context, vc_grid grid, vc_focal_plan *plan,
+                                  vc_grid_paths paths, double checked_share);
+
+/* vc_focal_run for a window in a volume. */
+vicinal_status vc_focal_run_volume(vicinal_context *context, const vc_grid *grid,
+                                   vc_focal_plan *plan);
+
+/* vc_grid_open, or for a window in a volume vc_grid_open_volume. */
+vicinal_status vc_open_focal_grid(vicinal_context *context, const vicinal_view *input,
+                                  const vicinal_view *mask, const vicinal_view *output,
+                                  const vicinal_window *window, vc_layer_region layers,
+                                  vc_grid *grid);
+
+/* vc_focal_run_fitted for a plan with a `cval`. */
 vicinal_status vc_focal_run_padded(vicinal_context *context, const vc_grid *grid,
                                    const vc_focal_plan *plan, double checked_share);
 

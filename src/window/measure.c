@@ -39,6 +39,18 @@ vicinal_status vicinal_window_measure(vicinal_context *context, const vicinal_wi
     return status;
 }
 
+vicinal_status vicinal_window_measure_layers(vicinal_context *context, const vicinal_window *window,
+                                             int64_t *reach_layers) {
+    VC_USE_DEFAULT_FLOAT_MODE;
+    vc_window checked;
+    VC_TRY(vc_begin_call(context));
+    VC_TRY(vc_window_check(context, window, &checked));
+    if (reach_layers) {
+        *reach_layers = checked.reach_layers;
+    }
+    return VICINAL_OK;
+}
+
 vicinal_status vicinal_window_draw(vicinal_context *context, const vicinal_window *window,
                                    double *weights) {
     VC_USE_DEFAULT_FLOAT_MODE;
@@ -51,10 +63,12 @@ vicinal_status vicinal_window_draw(vicinal_context *context, const vicinal_windo
     if (status == VICINAL_OK && checked.is_geodesic) {
         status = vc_globe_draw(context, &row);
     }
-    if (status == VICINAL_OK) {
+    for (int64_t dz = -row.window.reach_layers; status == VICINAL_OK && dz <= checked.reach_layers;
+         dz++) {
         for (int64_t dy = -checked.reach_rows; dy <= checked.reach_rows; dy++) {
             for (int64_t dx = -row.window.reach_cols; dx <= row.window.reach_cols; dx++) {
-                *weights++ = vc_window_weight(&row.window, dy, dx);
+                *weights++ = checked.is_volume ? vc_volume_weight(&checked, dz, dy, dx)
+                                               : vc_window_weight(&row.window, dy, dx);
             }
         }
     }

@@ -194,6 +194,9 @@ static void count_run(void *state, int64_t dy, int64_t first, int64_t last) {
 }
 
 int64_t vc_window_cells(const vc_window *window, int64_t period) {
+    if (window->is_volume) {
+        return vc_volume_cells(window);
+    }
     const int64_t reach = window->reach_cols;
     const bool folds = period > 0 && period < 2 * reach + 1;
     int64_t cells = 0;

@@ -8,7 +8,7 @@
 #define EXPONENTIAL_SCALES 8
 
 static void give(vicinal_window *window, size_t size, vicinal_window ours) {
-    ours.cell_height = ours.cell_width = 1;
+    ours.cell_depth = ours.cell_height = ours.cell_width = 1;
     vc_give_options(window, size, &ours, sizeof ours);
 }
 
@@ -53,6 +53,21 @@ void vicinal_window_weights(vicinal_window *window, size_t size, const double *w
     give(window, size,
          (vicinal_window){
              .shape = VICINAL_WINDOW_WEIGHTS, .rows = rows, .cols = cols, .weights = weights});
+}
+
+void vicinal_window_in_volume(vicinal_window *window, int64_t layers) {
+    window->layers = layers ? layers : -1; /* which is refused, where 0 would mean a plane */
+}
+
+void vicinal_window_ball(vicinal_window *window, size_t size, double radius) {
+    vicinal_window_circle(window, size, radius);
+    vicinal_window_in_volume(window, 1);
+}
+
+void vicinal_window_box(vicinal_window *window, size_t size, int64_t layers, int64_t rows,
+                        int64_t cols) {
+    vicinal_window_rectangle(window, size, rows, cols);
+    vicinal_window_in_volume(window, layers);
 }
 
 /* The direction of an angle. On the diagonals it is exact, and so not of unit length. */
@@ -194,6 +209,9 @@ vicinal_status vc_window_check(vicinal_context *context, const vicinal_window *g
     }
     *window = (vc_window){0};
     VC_TRY(vc_take_options(context, "window", &window->shape, sizeof window->shape, given));
+    if (window->shape.layers) {
+        return vc_volume_check(context, window);
+    }
     switch (window->shape.shape) {
     case VICINAL_WINDOW_CIRCLE:
     case VICINAL_WINDOW_ANNULUS:

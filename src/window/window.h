@@ -24,6 +24,10 @@ typedef struct vc_window {
     double outer; /* the radius at which a round window ends */
     double sweep; /* of a wedge, from 0 to 360 */
     vc_direction start, end;
+
+    /* The functions that take no layer see the middle one of a window in a volume. */
+    bool is_volume;
+    int64_t reach_layers;
 } vc_window;
 
 VC_EXTERN vicinal_status vc_window_check(vicinal_context *context, const vicinal_window *given,
@@ -62,6 +66,23 @@ VC_EXTERN void vc_window_runs(const vc_window *window, int64_t dy, int64_t left,
 
 /* Steps through the rows in the order 0, −1, 1, −2, 2 and so on. */
 static inline int64_t vc_next_row_outward(int64_t dy) { return dy < 0 ? -dy : -dy - 1; }
+
+/* The most cells in the box around a window in a volume, unless it is a Gaussian. */
+#define VC_MOST_VOLUME_CELLS (1 << 24)
+
+/* vc_window_weight in a volume, and a Gaussian's factor along its axis 0, 1 or 2. */
+VC_EXTERN double vc_volume_weight(const vc_window *window, int64_t dz, int64_t dy, int64_t dx);
+VC_EXTERN double vc_volume_factor(const vc_window *window, int axis, int64_t step);
+
+/* The cells of the box around a window in a volume, and those that it holds. */
+VC_INLINE double vc_volume_box(const vc_window *w) {
+    return (2.0 * (double)w->reach_layers + 1) * (2.0 * (double)w->reach_rows + 1) *
+           (2.0 * (double)w->reach_cols + 1);
+}
+VC_EXTERN int64_t vc_volume_cells(const vc_window *window);
+
+/* The part of vc_window_check for a shape that has layers. */
+VC_EXTERN vicinal_status vc_volume_check(vicinal_context *context, vc_window *window);
 
 /* The cells of the whole window, with columns wrapped at `period` unless that is 0. */
 VC_EXTERN int64_t vc_window_cells(const vc_window *window, int64_t period);

@@ -81,7 +81,8 @@ const io_gdal_layer *io_enter_gdal(void) {
                                         io_gdal_reproject,
                                         io_gdal_begin_unprojection,
                                         io_gdal_end_unprojection,
-                                        io_gdal_close_system};
+                                        io_gdal_close_system,
+                                        io_gdal_ome_side};
     if (has_entered) {
         return &layer;
     }

@@ -84,6 +84,15 @@ static const char *stack_description(GDALDatasetH dataset) {
                : NULL;
 }
 
+double io_gdal_ome_side(const char *description, char axis, char *unit, size_t size) {
+    CPLXMLNode *root = strstr(description, "<OME") ? CPLParseXMLString(description) : NULL;
+    const char *path = CPLSPrintf("=OME.Image.Pixels.PhysicalSize%c", axis);
+    const double side = CPLAtof(CPLGetXMLValue(root, path, "0"));
+    snprintf(unit, size, "%s", CPLGetXMLValue(root, CPLSPrintf("%sUnit", path), "um"));
+    CPLDestroyXMLNode(root);
+    return side;
+}
+
 static void read_palette(GDALRasterBandH band, io_palette *palette) {
     GDALColorTableH table = GDALGetRasterColorTable(band);
     const int count = table ? GDALGetColorEntryCount(table) : 0;

@@ -16,13 +16,14 @@ static bool check_no_cells(io_job *job) {
 }
 
 /* A missing weight is outside, as in terra. `first` is the place of the file's first cell. */
-static bool read_weights(io_job *job, io_reader *reader, double *first, int64_t pitch) {
+static bool read_weights(io_job *job, io_reader *reader, int64_t band, double *first,
+                         int64_t pitch) {
     const io_layout *layout = &reader->layout;
     const double nodata = io_stored_value(layout->nodata, layout->type);
     long long missing = 0;
     for (int64_t y = 0; y < layout->rows; y++) {
         double *row = first + y * pitch;
-        if (!io_read_rows(reader, 0, y, 1, row, NULL, &job->error)) {
+        if (!io_read_rows(reader, band, y, 1, row, NULL, &job->error)) {
             return false;
         }
         /* From the right, a weight covers only cells that are done with. */
@@ -49,21 +50,33 @@ static bool take_grid(io_job *job, io_reader *reader) {
     const int64_t rows = layout->rows + top;
     const int64_t cols = layout->cols + left;
     vicinal_window box;
-    if (layout->bands != 1) {
-        return IO_MISUSE(&job->error, "--window %s must hold one grid, not %lld", reader->path,
-                         (long long)layout->bands);
+    if (layout->bands != 1 &&
+        (reader->is_color || layout->axes > 3 || !(reader->is_batch || layout->has_pages))) {
+        return IO_MISUSE(&job->error,
+                         "--window %s must hold one grid or one volume, not %lld bands",
+                         reader->path, (long long)layout->bands);
     }
     vicinal_window_rectangle(&box, sizeof box, rows, cols);
+    if (layout->bands != 1) {
+        vicinal_window_in_volume(&box, layout->bands);
+    }
     if (!io_check(job, vicinal_window_measure(job->context, &box, NULL, NULL, NULL))) {
         return false;
     }
-    vicinal_view *array = io_keep(job, sizeof *array + (size_t)(rows * cols) * sizeof(double));
+    vicinal_view *array =
+        io_keep(job, sizeof *array + (size_t)(layout->bands * rows * cols) * sizeof(double));
     if (!array) {
         return false;
     }
     *array = vicinal_host_view(array + 1, VICINAL_FLOAT64, rows, cols);
+    array->layers = layout->bands;
     io_pass(job, (vicinal_option){"window", .text = reader->path, .array = array});
-    return read_weights(job, reader, (double *)array->data + top * cols + left, cols);
+    bool ok = true;
+    for (int64_t z = 0; ok && z < layout->bands; z++) {
+        ok = read_weights(job, reader, z, (double *)array->data + (z * rows + top) * cols + left,
+                          cols);
+    }
+    return ok;
 }
 
 bool io_take_window_file(io_job *job) {

@@ -18,16 +18,23 @@ typedef struct edge_counts {
 static bool seek_largest(io_stream *stream, const io_piece *piece, edge_counts *counts) {
     io_job *job = stream->job;
     const bool is_nearest = job->driver == &io_canny_driver && !io_option(job, "border");
-    const vicinal_option options[] = {
-        io_passed(job, "norm"), io_passed(job, "kernel"), io_passed(job, "nodata"),
-        is_nearest ? (vicinal_option){"border", .text = "nearest"} : io_passed(job, "border")};
+    const vicinal_option options[] = {io_passed(job, "norm"), io_passed(job, "kernel"),
+                                      io_passed(job, "nodata"), io_passed(job, "volume"),
+                                      is_nearest ? (vicinal_option){"border", .text = "nearest"}
+                                                 : io_passed(job, "border")};
     vicinal_norm norm = VICINAL_NORM_L1;
+    vicinal_kernel kernel = VICINAL_KERNEL_SOBEL;
     const vc_box *made = &piece->made;
     const int64_t rows =
         vc_ceil_div(vc_min(MEASURED_CELLS, (int64_t)job->memory / 64 + 1), made->cols);
     char *cells = io_calloc(job, rows * made->cols, sizeof(double));
     bool ok = cells && IO_CHOICE(job, "norm", vicinal_parse_norm, &norm);
-    const vicinal_type type = vicinal_magnitude_type(piece->inputs->grid->type, norm);
+    ok = ok && IO_CHOICE(job, "kernel", vicinal_parse_kernel, &kernel);
+    const bool is_volume = io_option(job, "volume");
+    const vicinal_type input = piece->inputs->grid->type;
+    const vicinal_type type = is_volume && norm == VICINAL_NORM_L1
+                                  ? vicinal_volume_gradient_type(input, kernel)
+                                  : vicinal_magnitude_type(input, norm);
     for (int64_t i = 0; ok && i < vc_box_pieces(made, 1, rows, made->cols); i++) {
         const vc_box box = vc_box_piece(made, 1, rows, made->cols, i);
         io_part part;

@@ -12,7 +12,7 @@
 typedef struct drawing {
     io_reader *raster; /* that --like names, or NULL */
     double *weights;   /* without the empty rows that a globe's reach adds */
-    int64_t rows, cols;
+    int64_t layers, rows, cols;
     bool is_weighted;
     vicinal_plan plan;
 } drawing;
@@ -61,11 +61,14 @@ static bool draw(io_job *job, drawing *d) {
     if (d->raster && d->plan.is_geodesic && !io_option(job, "latitude")) {
         io_remark(job, false, "at the latitude %g; --latitude chooses another", d->plan.origin[0]);
     }
-    d->rows = d->plan.shape[0];
-    d->cols = d->plan.shape[1];
-    d->weights = io_keep(job, (size_t)(d->rows * d->cols) * sizeof *d->weights);
+    const bool is_volume = d->plan.axis_count == 3;
+    d->layers = is_volume ? d->plan.shape[0] : 1;
+    d->rows = d->plan.shape[is_volume];
+    d->cols = d->plan.shape[is_volume + 1];
+    d->weights = io_keep(job, (size_t)(d->layers * d->rows * d->cols) * sizeof *d->weights);
     vicinal_grid out;
-    vicinal_grid_init(&out, sizeof out, d->weights, VICINAL_FLOAT64, 2, d->plan.shape);
+    vicinal_grid_init(&out, sizeof out, d->weights, VICINAL_FLOAT64, d->plan.axis_count,
+                      d->plan.shape);
     request.outputs = &(vicinal_data){.grid = &out};
     request.output_count = 1;
     if (!d->weights || !io_record(job, vicinal_call(job->context, &request))) {
@@ -76,7 +79,7 @@ static bool draw(io_job *job, drawing *d) {
         d->weights += d->cols;
         d->rows -= 2;
     }
-    for (int64_t i = 0; i < d->rows * d->cols; i++) {
+    for (int64_t i = 0; i < d->layers * d->rows * d->cols; i++) {
         d->is_weighted |= d->weights[i] != 0 && d->weights[i] != 1;
     }
     return true;
@@ -84,7 +87,10 @@ static bool draw(io_job *job, drawing *d) {
 
 static bool tell_cells(io_job *job, const drawing *d) {
     char *line = io_keep(job, (size_t)d->cols * WEIGHT_SIZE);
-    for (int64_t y = 0; line && y < d->rows; y++) {
+    for (int64_t y = 0; line && y < d->layers * d->rows; y++) {
+        if (y && y % d->rows == 0) {
+            io_tell(job, VICINAL_NEWS_RESULT, "");
+        }
         char *end = line;
         for (const double *weight = d->weights + y * d->cols;
              weight < d->weights + (y + 1) * d->cols; weight++) {
@@ -105,8 +111,12 @@ static bool tell_cells(io_job *job, const drawing *d) {
 static bool write_cells(io_job *job, const drawing *d) {
     io_layout layout = {
         .bands = 1, .rows = d->rows, .cols = d->cols, .type = VICINAL_FLOAT64, .axes = 2};
+    if (d->plan.axis_count == 3) {
+        io_set_shape(&layout, d->plan.shape, 3);
+        layout.has_pages = true;
+    }
     if (!d->is_weighted) {
-        for (int64_t i = 0; i < d->rows * d->cols; i++) {
+        for (int64_t i = 0; i < d->layers * d->rows * d->cols; i++) {
             ((uint8_t *)d->weights)[i] = d->weights[i] != 0;
         }
         layout.type = VICINAL_UINT8;
@@ -123,7 +133,12 @@ static bool summarize(io_job *job, const drawing *d) {
     const long long rows = d->rows;
     const long long cols = d->cols;
     char line[96];
-    snprintf(line, sizeof line, "%lld cells in %lld x %lld", cells, rows, cols);
+    char layers[32] = "";
+    if (d->plan.axis_count == 3) {
+        snprintf(layers, sizeof layers, "%lld x ", (long long)d->layers);
+        io_add_members(job, ", \"layers\": %lld", (long long)d->layers);
+    }
+    snprintf(line, sizeof line, "%lld cells in %s%lld x %lld", cells, layers, rows, cols);
     io_tell(job, VICINAL_NEWS_RESULT, line);
     io_add_members(job, ", \"cells\": %lld, \"rows\": %lld, \"cols\": %lld, \"weighted\": %s",
                    cells, rows, cols, d->is_weighted ? "true" : "false");

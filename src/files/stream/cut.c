@@ -157,6 +157,19 @@ static void cut_slabs(io_cut *cut) {
     }
 }
 
+/* Whole layers, if enough of them fit: a file of pages gives those most quickly. */
+static bool cut_volume(io_cut *cut) {
+    const int64_t reach = cut->stream->plan.reach[0];
+    vc_box *most = &cut->most;
+    const int64_t good = vc_max(4 * reach * PIECE_REACHES,
+                                8 * (int64_t)LEAST_STRIP_CELLS / (most->rows * most->cols));
+    most->layers = vc_min(good, most->layers);
+    while (!slots_fit(cut) && most->layers > reach) {
+        most->layers -= vc_ceil_div(most->layers, 4);
+    }
+    return slots_fit(cut);
+}
+
 static bool reads_lines(const io_stream *stream) {
     return stream->job->operation->reading == VICINAL_READS_LINES;
 }
@@ -179,7 +192,7 @@ io_cut io_cut_box(io_stream *stream, const vc_box *box) {
         cut.most.layers = stream->layers_at_once;
     } else if (reads_lines(stream)) {
         cut_lines(&cut);
-    } else if (!cut.is_whole[0]) {
+    } else if (!cut.is_whole[0] && !(plan->reach[0] && cut_volume(&cut))) {
         cut.most.layers = vc_clamp(PIECE_REACHES * plan->reach[0], 1, box->layers);
         if (!cut.is_whole[1]) {
             cut_raster(&cut);

@@ -121,7 +121,7 @@ static vicinal_status plan(vc_call *call) {
     const vicinal_type type = a->dtype                    ? a->dtype
                               : call->request.output_type ? call->request.output_type
                                                           : input;
-    VC_TRY(vc_take_sides(call, a->radius, a->radii));
+    VC_TRY(vc_take_sides(call, a->radius, 2, a->radii));
     VC_TRY(take_params(call, a));
     if (a->radii[0] < 0 || a->radii[1] < 0) {
         return VC_BAD_ARGUMENT(call->context, "--radius must not be negative");

@@ -1,7 +1,6 @@
 /* The descriptors of the gradient, its magnitude or edge map, and Canny's edges. */
-#include "call/options.h"
-
-#include <vicinal/edges.h>
+#include "call/windows.h"
+#include "ops/edges/plan.h"
 
 #define KERNELS "sobel scharr prewitt"
 #define NORMS "l1 l2"
@@ -47,6 +46,8 @@ static const vicinal_option_info sobel_options[] = {
     {VC_OPTION(CHOICE, sobel_call, options.border, "border", "B",
                "mirror (default), nearest, reflect, constant, wrap, or skip for a rim of 0"),
      .choices = VC_BORDERS},
+    {VC_OPTION(SWITCH, sobel_call, options.is_volume, "volume", NULL,
+               "take the layers, pages or bands as a third axis, and not as a batch")},
     VC_WRAP_OPTION(sobel_call, options.wrap_x),
     VC_NODATA_OPTION,
     {0}};
@@ -91,16 +92,21 @@ static vicinal_status plan_halo(vc_call *call) {
     sobel_call *s = call->options;
     s->options.nodata = call->inputs->nodata;
     VC_TRY(vc_plan_wrapping(call, s->options.wrap_x, 0, &s->wraps_x));
+    VC_TRY(s->options.is_volume ? vc_declare_volume(call) : VICINAL_OK);
     if (call->is_describing) {
         vc_plan_halo(call, 1, 1, s->options.border, s->wraps_x);
+        vc_plan_layers(call, 1, s->options.border);
     }
     return VICINAL_OK;
 }
 
 static vicinal_status plan_gradient(vc_call *call) {
+    static const char *const names[] = {"gx", "gy", "gz"};
+    const sobel_call *s = call->options;
     VC_TRY(plan_halo(call));
-    plan_values(call, "gx", vicinal_gradient_type(call->inputs->type));
-    plan_values(call, "gy", vicinal_gradient_type(call->inputs->type));
+    for (int i = 0; i < 2 + call->is_volume; i++) {
+        plan_values(call, names[i], vc_edge_type(VC_GRADIENT, call->inputs->type, &s->options));
+    }
     return VICINAL_OK;
 }
 
@@ -108,7 +114,7 @@ static vicinal_status plan_sobel(vc_call *call) {
     const sobel_call *s = call->options;
     VC_TRY(plan_halo(call));
     if (isnan(s->threshold)) {
-        plan_values(call, "magnitude", vicinal_magnitude_type(call->inputs->type, s->options.norm));
+        plan_values(call, "magnitude", vc_edge_type(VC_MAGNITUDE, call->inputs->type, &s->options));
     } else {
         plan_map(call);
     }
@@ -121,11 +127,12 @@ static vicinal_status run_sobel(vc_call *call, const vc_views *views) {
     vicinal_sobel_options o = s->options;
     o.mask = views->masks[0];
     o.wrap_x = s->wraps_x;
-    if (call->plan->result_count == 2) {
-        return vicinal_gradient(call->context, views->inputs, out, out + 1, &o);
-    }
-    return isnan(s->threshold) ? vicinal_magnitude(call->context, views->inputs, out, &o)
-                               : vicinal_sobel(call->context, views->inputs, out, s->threshold, &o);
+    const vc_edge_result result = call->plan->result_count > 1 ? VC_GRADIENT
+                                  : isnan(s->threshold)        ? VC_MAGNITUDE
+                                                               : VC_THRESHOLD;
+    return vc_find_edges(call->context, result, views->inputs,
+                         (const vicinal_view *const[]){out, out + 1, out + 2},
+                         result == VC_THRESHOLD ? s->threshold : 0, &o, vc_layers_of(views));
 }
 
 static void set_canny_defaults(void *room) {
@@ -153,18 +160,20 @@ static vicinal_status run_canny(vc_call *call, const vc_views *views) {
 }
 
 static const vicinal_port gx = {.name = "gx", .kind = VICINAL_KIND_GRID};
-static const vicinal_port gy = {.name = "gy", .kind = VICINAL_KIND_GRID};
+/* In a volume, gz follows it. */
+static const vicinal_port gy = {.name = "gy", .kind = VICINAL_KIND_GRID, .repeats = true};
 
-const vc_operation vc_gradient_operation = {.about = {"gradient",
-                                                      "an image's gradient, as two bands",
-                                                      VICINAL_READS_HALO,
-                                                      {&vc_grid_in},
-                                                      {&gx, &gy}},
-                                            .options = sobel_options + 2,
-                                            .options_size = sizeof(sobel_call),
-                                            .set_defaults = set_sobel_defaults,
-                                            .plan = plan_gradient,
-                                            .run = run_sobel};
+const vc_operation vc_gradient_operation = {
+    .about = {"gradient",
+              "an image's gradient, as two bands, or a volume's as three",
+              VICINAL_READS_HALO,
+              {&vc_grid_in},
+              {&gx, &gy}},
+    .options = sobel_options + 2,
+    .options_size = sizeof(sobel_call),
+    .set_defaults = set_sobel_defaults,
+    .plan = plan_gradient,
+    .run = run_sobel};
 
 const vc_operation vc_sobel_operation = {
     .about = {"sobel",

@@ -22,6 +22,16 @@ vicinal_status vc_edge_prepare(vicinal_context *context, vc_grid *grid, vc_edge_
 vicinal_status vc_edge_threshold(vicinal_context *context, const char *name, const vc_grid *grid,
                                  double threshold, double *level, int32_t *whole);
 
+vicinal_type vc_edge_type(vc_edge_result result, vicinal_type input,
+                          const vicinal_sobel_options *options);
+
+/* The entry points of sobel.c, for a region of a volume's layers too. A gradient has three outputs
+ * in a volume and two in a plane; the other results have one. */
+vicinal_status vc_find_edges(vicinal_context *context, vc_edge_result result,
+                             const vicinal_view *input, const vicinal_view *const *outputs,
+                             double threshold, const vicinal_sobel_options *options,
+                             vc_layer_region layers);
+
 void vc_sobel_reference(const vc_grid *grid, int64_t layer, int64_t y, int64_t x,
                         vc_worker *worker);
 vc_host_work vc_sobel_cpu, vc_canny_reference, vc_canny_verify, vc_canny_cpu;

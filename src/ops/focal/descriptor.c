@@ -327,9 +327,9 @@ static vicinal_status find_mask(vc_call *call, const vc_views *views, int index,
         found.col_stride = vc_type_size(type);
         found.row_stride = found.cols * found.col_stride;
         found.layer_stride = found.rows * found.row_stride;
-        VC_TRY(vicinal_focal(call->context, views->inputs, &found,
-                             counts ? VICINAL_STAT_COUNT : f->stats[index % f->stat_count].stat,
-                             &f->made.windows[index / f->stat_count], &again));
+        VC_TRY(vc_focal(call->context, views->inputs, &found,
+                        counts ? VICINAL_STAT_COUNT : f->stats[index % f->stat_count].stat,
+                        &f->made.windows[index / f->stat_count], &again, vc_layers_of(views)));
         VC_TRY(vc_mask_missing(call->context, &found, again.result_nodata, &strip));
     }
     return VICINAL_OK;
@@ -353,8 +353,8 @@ static vicinal_status compute(vc_call *call, const vc_views *views, int index) {
         o.class_count = 0;
     }
     const vicinal_status status =
-        vicinal_focal(call->context, views->inputs, &views->outputs[index], s->stat,
-                      &f->made.windows[index / f->stat_count], &o);
+        vc_focal(call->context, views->inputs, &views->outputs[index], s->stat,
+                 &f->made.windows[index / f->stat_count], &o, vc_layers_of(views));
     if (lacks_nodata && status == VICINAL_OK) {
         call->context->step = (vc_part){call->context->step.start + call->context->step.share, 0};
         return find_mask(call, views, index, o);

@@ -17,4 +17,9 @@ vicinal_likeness vc_focal_likeness(vicinal_stat stat, const vicinal_focal_option
 bool vc_focal_rounds(vicinal_stat stat, const vicinal_focal_options *options, vicinal_type input,
                      vicinal_type output);
 
+/* vicinal_focal, for a region of a volume's layers too. */
+vicinal_status vc_focal(vicinal_context *context, const vicinal_view *input,
+                        const vicinal_view *output, vicinal_stat stat, const vicinal_window *window,
+                        const vicinal_focal_options *options, vc_layer_region layers);
+
 #endif

@@ -6,6 +6,7 @@
 #include "engine/text.h"
 #include "ops/focal/families.h"
 #include "ops/focal/rounding/rounding.h"
+#include "ops/focal/volume/paths.h"
 
 #include <stdio.h>
 
@@ -295,12 +296,18 @@ static vc_quantile quantile_of(vicinal_stat stat, const vicinal_focal_options *o
 vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input,
                              const vicinal_view *output, vicinal_stat stat,
                              const vicinal_window *window, const vicinal_focal_options *options) {
+    return vc_focal(context, input, output, stat, window, options, (vc_layer_region){0});
+}
+
+vicinal_status vc_focal(vicinal_context *context, const vicinal_view *input,
+                        const vicinal_view *output, vicinal_stat stat, const vicinal_window *window,
+                        const vicinal_focal_options *options, vc_layer_region layers) {
     VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_focal_options taken = defaults;
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
-    VC_TRY(vc_grid_open(context, &grid, input, taken.mask, &output, 1));
+    VC_TRY(vc_open_focal_grid(context, input, taken.mask, output, window, layers, &grid));
     VC_TRY(check_stat(context, stat, &taken, input->type));
     vc_source_set_nodata(&grid.source, taken.nodata);
 
@@ -336,6 +343,7 @@ vicinal_status vicinal_focal(vicinal_context *context, const vicinal_view *input
         plan.spec.rounds = true;
         plan.spec.collides = may_collide(&grid, &plan, &taken, nodata) ? &collides : NULL;
     }
+    plan.volume_paths = plan.window.is_volume ? vc_choose_volume_paths(&grid, &plan) : NULL;
     VC_TRY(taken.classes
                ? vc_focal_run_classes(context, &grid, &plan, taken.classes, taken.class_count)
                : vc_focal_run(context, &grid, &plan));

@@ -23,7 +23,8 @@ static void draw_classes(vc_random *random, const vc_trial *trial, focal_case *c
     c->options.classes = c->classes;
     c->options.class_count = vc_keep_valid_classes(trial, c->classes, count);
     const vicinal_window *window = &c->drawn.window;
-    for (int64_t i = 0; window->weights && i < window->rows * window->cols; i++) {
+    for (int64_t i = 0;
+         window->weights && i < vc_max(window->layers, 1) * window->rows * window->cols; i++) {
         c->drawn.weights[i] = fabs(c->drawn.weights[i]);
     }
 }
@@ -40,7 +41,8 @@ static void draw_focal(const vc_trial *trial, const vc_focal_variant *f, focal_c
     c->options.mask = trial->mask;
     const int64_t border = vc_random_between(&random, -3, VICINAL_BORDER_SKIP);
     c->options.border = border < 0 ? VICINAL_FOCAL_USUAL_BORDER : (vicinal_border)border;
-    c->options.wrap_x = vc_random_one_in(&random, 5);
+    const bool may_wrap = !c->drawn.window.layers || trial->input.cols > VC_DRAWN_SIDE;
+    c->options.wrap_x = vc_random_one_in(&random, 5) && may_wrap;
     c->options.fill = vc_random_one_in(&random, 3);
     if (vc_random_one_in(&random, 4)) {
         c->options.min_valid = vicinal_percent(10 * (double)vc_random_between(&random, 0, 10));

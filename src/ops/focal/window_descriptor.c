@@ -60,21 +60,26 @@ static vicinal_status plan(vc_call *call) {
     drawing_call *d = call->options;
     vicinal_plan *p = call->plan;
     VC_TRY(make_window(call, d));
-    VC_TRY(vicinal_window_measure(call->context, d->made.windows, &p->shape[0], &p->shape[1],
+    int64_t *const plane = p->shape + call->is_volume;
+    p->shape[0] = 0;
+    VC_TRY(vicinal_window_measure_layers(call->context, d->made.windows, p->shape));
+    VC_TRY(vicinal_window_measure(call->context, d->made.windows, &plane[0], &plane[1],
                                   d->windows.is_unplaced ? NULL : &p->window_cells));
     call->input_count = 0;
-    p->axis_count = 2;
+    p->axis_count = 2 + call->is_volume;
     p->is_geodesic = d->made.windows->semi_major_axis > 0;
     p->origin[0] = d->made.windows->latitude;
-    for (int axis = 0; axis < 2; axis++) {
+    double cells = 1;
+    for (int axis = 0; axis < p->axis_count; axis++) {
         p->shape[axis] = 2 * p->shape[axis] + 1;
         p->steps[axis] = 0;
+        cells *= (double)p->shape[axis];
     }
     vc_plan_grid(call, "weights", VICINAL_FLOAT64, (vicinal_number){VICINAL_NUMBER_NONE, {0}});
-    if (!d->windows.is_unplaced && p->shape[0] * p->shape[1] > MOST_CELLS) {
+    if (!d->windows.is_unplaced && cells > MOST_CELLS) {
         return VC_BAD_ARGUMENT(
             call->context, "the window holds %lld cells in %lld x %lld, too many to draw",
-            (long long)p->window_cells, (long long)p->shape[0], (long long)p->shape[1]);
+            (long long)p->window_cells, (long long)plane[0], (long long)plane[1]);
     }
     return VICINAL_OK;
 }

@@ -2,8 +2,7 @@
 #include "base/spelling.h"
 #include "call/windows.h"
 #include "meaning/classes.h"
-
-#include <vicinal/habitat.h>
+#include "ops/habitat/habitat.h"
 
 typedef struct habitat_call {
     vicinal_habitat_options options;
@@ -67,8 +66,8 @@ static vicinal_status survey(vc_call *call, const vc_views *views) {
 static vicinal_status run(vc_call *call, const vc_views *views) {
     habitat_call *h = call->options;
     h->options.mask = views->masks[0];
-    return vicinal_habitat(call->context, views->inputs, views->outputs, h->made.windows,
-                           h->threshold, &h->options);
+    return vc_habitat(call->context, views->inputs, views->outputs, h->made.windows, h->threshold,
+                      &h->options, vc_layers_of(views));
 }
 
 const vc_operation vc_habitat_operation = {

@@ -1,4 +1,5 @@
 /* The entry point of the habitat model. */
+#include "ops/habitat/habitat.h"
 #include "base/float_mode.h"
 #include "base/number.h"
 #include "ops/habitat/family.h"
@@ -12,12 +13,19 @@ void vicinal_habitat_defaults(vicinal_habitat_options *options, size_t size) {
 vicinal_status vicinal_habitat(vicinal_context *context, const vicinal_view *input,
                                const vicinal_view *output, const vicinal_window *window,
                                vicinal_amount threshold, const vicinal_habitat_options *options) {
+    return vc_habitat(context, input, output, window, threshold, options, (vc_layer_region){0});
+}
+
+vicinal_status vc_habitat(vicinal_context *context, const vicinal_view *input,
+                          const vicinal_view *output, const vicinal_window *window,
+                          vicinal_amount threshold, const vicinal_habitat_options *options,
+                          vc_layer_region layers) {
     VC_USE_DEFAULT_FLOAT_MODE;
     vicinal_habitat_options taken = defaults;
     vc_grid grid;
     VC_TRY(vc_begin_call(context));
     VC_TRY(vc_take_options(context, "options", &taken, sizeof taken, options));
-    VC_TRY(vc_grid_open(context, &grid, input, taken.mask, &output, 1));
+    VC_TRY(vc_open_focal_grid(context, input, taken.mask, output, window, layers, &grid));
     VC_TRY(vc_grid_check_type(context, &grid, VICINAL_UINT8));
     if (isnan(threshold.value) ||
         (threshold.is_percent && (threshold.value < 0 || isinf(threshold.value)))) {

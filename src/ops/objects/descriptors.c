@@ -28,13 +28,7 @@ static vicinal_status plan_volume(vc_call *call) {
             "or --volume=False for a batch of planes",
             vc_label(grid), (long long)grid->axis_count);
     }
-    if (is_volume && z == VC_NO_AXIS) {
-        return VC_BAD_ARGUMENT(call->context,
-                               "a volume needs three axes other than those of time, "
-                               "bands and colors, which %s lacks",
-                               vc_label(grid));
-    }
-    call->is_volume = is_volume;
+    VC_TRY(is_volume ? vc_declare_volume(call) : VICINAL_OK);
     o->options.is_volume = is_volume;
     if (is_volume) {
         call->plan->is_whole[z] = true;
@@ -129,8 +123,7 @@ vicinal_status vc_plan_own_cells(vc_call *call) {
 vc_object_setting vc_begin_part(const vc_call *call, const vc_views *views) {
     vc_object_call *o = call->options;
     o->options.mask = views->masks[0];
-    return (vc_object_setting){call->request.slabs,
-                               {views->input_layer, views->output_layer, views->whole_layers},
+    return (vc_object_setting){call->request.slabs, vc_layers_of(views),
                                call->plan->y_axis == VC_NO_AXIS};
 }
 

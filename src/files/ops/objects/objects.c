@@ -2,17 +2,10 @@
 #include "files/ops/objects/objects.h"
 
 #include "files/ops/drivers.h"
+#include "files/ops/volumes.h"
 
 const vicinal_option_info io_batch_options[] = {
     {IO_OPTION(SWITCH, "batch", NULL, "take each page or band as a plane of its own")}, {0}};
-
-static int count_long_axes(const io_layout *layout) {
-    int count = 0;
-    for (int axis = 0; axis < layout->axes - 2; axis++) {
-        count += layout->leading[axis] > 1;
-    }
-    return count;
-}
 
 /* As the library would decide for the same array; −1 where the file does not say. */
 static int is_volume(const io_rasters *rasters) {
@@ -28,7 +21,7 @@ static int is_volume(const io_rasters *rasters) {
                                  : reader->is_batch && !named && layout->axes == 3 &&
                                        !layout->channels && !layout->vtk && !layout->space_axes;
     }
-    if (!named || count_long_axes(layout) > 1) {
+    if (!named || io_count_long_axes(layout) > 1) {
         return named ? -(named->found.is_volume != 0) : layout->axes == 3 ? !layout->channels : -1;
     }
     io_part part;
@@ -60,12 +53,8 @@ bool io_open_objects(io_job *job, io_rasters *rasters) {
                          job->input, (long long)layout->bands,
                          layout->has_pages ? "pages" : "bands");
     }
-    if (volume && (rasters->reader->is_color || count_long_axes(layout) > 1 ||
-                   rasters->bands < layout->bands || (layout->channels > 1 && layout->has_pages))) {
-        return IO_MISUSE(&job->error,
-                         "a volume must be all the bands of a file, along one axis and "
-                         "without colors, and %s is not",
-                         job->input);
+    if (volume && !io_check_volume(rasters)) {
+        return false;
     }
     io_pass(job, (vicinal_option){"volume", .number = vicinal_integer(volume)});
     return true;

@@ -1,6 +1,7 @@
 /* The descriptors of morphology. */
 #include "call/unused_value.h"
 #include "ops/objects/descriptors.h"
+#include "ops/objects/morphology/morphology.h"
 
 static const vicinal_option_info options[] = {VC_WINDOW_OPTIONS(vc_object_call, 0),
                                               VC_OBJECT_WRAP_OPTION,
@@ -38,8 +39,8 @@ static vicinal_status plan(vc_call *call) {
 static vicinal_status run(vc_call *call, const vc_views *views) {
     const vc_object_call *o = call->options;
     vc_begin_part(call, views);
-    VC_TRY(vicinal_morphology(call->context, views->inputs, views->outputs, kind_of(call),
-                              o->made.windows, &o->options));
+    VC_TRY(vc_morphology(call->context, views->inputs, views->outputs, kind_of(call),
+                         o->made.windows, &o->options, vc_layers_of(views)));
     return vc_pass_mask(call, views);
 }
 

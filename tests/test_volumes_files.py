@@ -1,0 +1,116 @@
+"""Volumes through the command, on files that other libraries write."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import ndimage
+
+import vicinal
+
+CELLS = (np.random.default_rng(4).random((11, 20, 24)) * 4000).astype(np.uint16)
+WIDEST = vicinal.focal(CELLS, "max", vicinal.ball(2), cell_size=(1, 0.5, 0.25), device="cpu")
+
+
+@pytest.fixture
+def tifffile(rasterio):
+    return pytest.importorskip("tifffile")
+
+
+@pytest.mark.parametrize("unit", ["um", "micron", "\\u00B5m"])
+def test_an_imagej_stack_states_its_voxels(run, tifffile, unit):
+    metadata = {"axes": "ZYX", "spacing": 1.0, "unit": unit}
+    tifffile.imwrite("in.tif", CELLS, imagej=True, resolution=(4, 2), metadata=metadata)
+    run("focal in.tif out.tif --stat max --ball 2um")
+    with tifffile.TiffFile("out.tif") as result:
+        assert_array_equal(result.asarray(), WIDEST)
+        assert result.imagej_metadata["spacing"] == 1
+    run("dilate in.tif flat.tif --radius 0.5um")
+    flat = vicinal.dilate(CELLS, vicinal.circle(2), cell_size=(2, 1))
+    assert_array_equal(tifffile.imread("flat.tif"), flat)
+
+
+def test_an_ome_stack_states_its_voxels(run, tifffile):
+    sides = {"PhysicalSizeZ": 1000, "PhysicalSizeZUnit": "nm", "PhysicalSizeY": 0.5}
+    tifffile.imwrite("in.ome.tif", CELLS, metadata={"axes": "ZYX", "PhysicalSizeX": 0.25} | sides)
+    vicinal.focal("in.ome.tif", "max", vicinal.ball("2um"), out="out.npy")
+    assert_array_equal(np.load("out.npy"), WIDEST)
+
+
+def test_a_metaimage_is_in_millimeters(run):
+    sitk = pytest.importorskip("SimpleITK")
+    image = sitk.GetImageFromArray(CELLS)
+    image.SetSpacing((0.25, 0.5, 1))
+    sitk.WriteImage(image, "in.mha")
+    run("dilate in.mha out.mha --ball 2mm")
+    result = sitk.ReadImage("out.mha")
+    assert_array_equal(sitk.GetArrayFromImage(result), WIDEST)
+    assert result.GetSpacing() == image.GetSpacing()
+
+
+def test_hdf5_needs_a_cell_size_for_a_unit(run, rasterio):
+    with pytest.importorskip("h5py").File("in.h5", "w") as file:
+        file["raw"] = CELLS
+    assert "--cell-size" in run("dilate in.h5 out.npy --ball 2um", status=2).stderr
+    run("dilate in.h5 out.npy --ball 2um --cell-size 1um,500nm,0.25um")
+    assert_array_equal(np.load("out.npy"), WIDEST)
+
+
+def test_a_real_vtk_volume(run, data):
+    path = data / "grains/SPPARKS_dump.vti"
+    run("focal @0 cells.npy --stat max --size 1x1x1", path)
+    run("focal @0 out.vti --stat max --size 3x3x3", path)
+    run("focal out.vti out.npy --stat max --size 1x1x1")
+    assert_array_equal(np.load("out.npy"), ndimage.maximum_filter(np.load("cells.npy"), 3))
+
+
+@pytest.mark.parametrize(
+    ("line", "call"),
+    [
+        (
+            "focal --stat mean --gaussian 1 --volume",
+            lambda a: vicinal.focal(a, "mean", vicinal.gaussian((1, 1, 1)), dtype="same"),
+        ),
+        (
+            "focal --stat median --size 3 --volume --border wrap",
+            lambda a: vicinal.focal(a, "median", vicinal.box(3, 3, 3), border="wrap"),
+        ),
+        ("closing --ball 3", lambda a: vicinal.closing(a, vicinal.ball(3))),
+        (
+            "habitat --size 5x1x3 --threshold 30000",
+            lambda a: vicinal.habitat(a, vicinal.box(5, 1, 3), 30000),
+        ),
+        ("sobel --volume", lambda a: vicinal.sobel(a, volume=True)),
+        ("gradient --volume", lambda a: np.stack(vicinal.gradient(a, volume=True), 1)),
+    ],
+)
+@pytest.mark.parametrize("memory", ["1M", "16M"])
+def test_streaming_gives_the_arrays_result(run, tifffile, line, call, memory):
+    cells = np.tile(CELLS, (4, 6, 7))
+    tifffile.imwrite("in.tif", cells)
+    operation, options = line.split(" ", 1)
+    run(f"{operation} in.tif out.tif {options} --memory {memory}")
+    wanted = call(cells)
+    assert_array_equal(tifffile.imread("out.tif").reshape(wanted.shape), wanted)
+
+
+def test_a_drawn_window_reads_back(run):
+    np.save("in.npy", CELLS)
+    assert "7 cells in 3 x 3 x 3" in run("window --ball 1").stdout
+    run("window w.npy --ball 2 --cell-size 1,0.5,0.25")
+    run("focal in.npy out.npy --stat max --window w.npy")
+    assert_array_equal(np.load("out.npy"), WIDEST)
+
+
+def test_an_empty_edge_map_names_the_largest_magnitude(run):
+    np.save("in.npy", CELLS)
+    message = run("sobel in.npy out.npy --volume --threshold 1e9").stderr
+    assert f"is {vicinal.sobel(CELLS, volume=True).max()}" in message
+
+
+def test_what_is_no_volume_is_refused(run, tifffile):
+    tifffile.imwrite("rgb.tif", np.zeros((8, 9, 3), np.uint8))
+    tifffile.imwrite("one.tif", CELLS[0])
+    movie = np.stack([CELLS, CELLS])
+    tifffile.imwrite("movie.tif", movie, imagej=True, metadata={"axes": "TZYX"})
+    for name in ("rgb", "one", "movie"):
+        assert "a volume must" in run(f"dilate {name}.tif out.tif --ball 1", status=2).stderr
