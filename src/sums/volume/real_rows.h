@@ -11,18 +11,28 @@ typedef struct row_form {
     bool marks_valid;
 } row_form;
 
+typedef float loose_float __attribute__((aligned(1), may_alias));
+typedef double loose_double __attribute__((aligned(1), may_alias));
+
 VC_INLINE bool convert_cells(const char *restrict cells, const vc_source *source, int64_t count,
                              vicinal_type type, row_form form, real *restrict out) {
     const int size = vc_type_size(type);
     const uint64_t mask = source->nodata_mask;
     const uint64_t nodata = source->nodata_bits;
     uint32_t has_holes = 0;
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; vc_type_is_float(type) && !mask && i < count; i++) {
+        const real value = type == VICINAL_FLOAT32 ? (real)((const loose_float *)cells)[i]
+                                                   : (real)((const loose_double *)cells)[i];
+        out[i] = value == value ? value : form.filler;
+        has_holes |= value != value;
+    }
+    for (int64_t i = 0; (!vc_type_is_float(type) || mask) && i < count; i++) {
         const uint64_t bits = vc_read_bits(cells + i * size, size);
         const bool is_hole =
             vc_bits_are_nan(bits, type) | vc_bits_are_nodata(bits, size, mask, nodata);
-        const real value = sizeof(real) == 4 ? (real)vc_bits_float_value(bits, type)
-                                             : (real)vc_bits_value(bits, type);
+        const real value = sizeof(real) == 4 && vc_type_fits_float(type)
+                               ? (real)vc_bits_float_value(bits, type)
+                               : (real)vc_bits_value(bits, type);
         out[i] = is_hole ? form.filler : value;
         has_holes |= is_hole;
     }

@@ -86,8 +86,9 @@ static void estimate_costs(vc_grid *grid, const vc_focal_plan *plan, bool is_unf
                      : w->is_weighted            ? 3 + 0.05 * box
                                                  : 3 + 0.15 * rows;
     grid->reference_cost = 300 + (plan->family->needs_cells ? 150 : 60) * box;
-    grid->reference_scratch =
-        is_unfolded || plan->family->needs_cells ? vc_stacked_scratch(plan) : 8 * (size_t)sides;
+    grid->reference_scratch = plan->volume_paths->reference == vc_unfolded_reference
+                                  ? vc_stacked_scratch(plan)
+                                  : 8 * (size_t)sides;
 }
 
 vicinal_status vc_focal_run_volume(vicinal_context *context, const vc_grid *given,

@@ -9,8 +9,9 @@
 #define MOST_COLS 2048
 #define HOST_ROWS 48
 #define GPU_ROWS 1024
-#define GPU_TILE_REACH 72 /* beyond it, a GPU's kernels for planes read little from shared memory  \
-                           */
+#define GPU_TILE_REACH                                                                             \
+    72 /* beyond it, a GPU's kernels for planes read little from shared memory                     \
+        */
 
 static const vc_class_range differing = {1, 0};
 

@@ -117,9 +117,9 @@ static size_t lay_out(const vc_grid *grid, vc_bell_tiles *t) {
     t->raw = vc_take_room(&bytes, vc_row_buffer_size(width) + 16 * (int64_t)VC_BELL_COLS);
     t->line = vc_take_room(&bytes, 8 * width);
     t->across = vc_take_room(&bytes, (t->rows + 2 * grid->reach_rows) * row_bytes);
-    t->planes = vc_take_room(&bytes, b->channels * (b->taps[0] + 2) *
-                                         (t->rows * row_bytes + VC_CACHE_LINE));
-    t->slots = vc_take_room(&bytes, 2 * (int64_t)b->taps[0] * (int64_t)sizeof(void *));
+    t->planes =
+        vc_take_room(&bytes, b->channels * (t->ring + 2) * (t->rows * row_bytes + VC_CACHE_LINE));
+    t->slots = vc_take_room(&bytes, 2 * t->ring * (int64_t)(VC_BELL_CHANNELS * sizeof(void *) + 1));
     t->sums = vc_take_room(&bytes, (VC_BELL_CHANNELS + 1) * row_bytes);
     return bytes;
 }
@@ -129,8 +129,9 @@ vicinal_status vc_bell_cpu(vicinal_context *context, const vc_grid *grid) {
     const int threads = vc_grid_threads(context, grid);
     vc_bell_tiles t = {.voxels = vc_voxels_of(grid)};
     VC_TRY(vc_bell_build(context, grid, &t.bell));
+    t.ring = t.bell.taps[0] + VC_BELL_BATCH - 1;
     const int64_t cached = RING_BYTES / (t.bell.is_single ? 4 : 8) / VC_BELL_COLS / t.bell.taps[0];
-    t.rows = vc_min(vc_clamp(vc_max(cached, 3 * grid->reach_rows), 8, 128), box->rows);
+    t.rows = vc_min(vc_clamp(vc_max(cached, 6 * grid->reach_rows), 8, 128), box->rows);
     while (context->memory && lay_out(grid, &t) * (size_t)threads > context->memory && t.rows > 8) {
         t.rows /= 2;
     }

@@ -52,11 +52,14 @@ VC_EXTERN vicinal_status vc_bell_in_one_pass(struct vc_gpu *gpu, const vc_grid *
 #include "base/isa.h"
 
 #define VC_BELL_COLS 128
+#define VC_BELL_BATCH 8 /* layers that are finished together, from rows that stay in the L1 cache  \
+                         */
 
 typedef struct vc_bell_tiles {
     vc_bell bell;
     vc_voxels voxels;
     int64_t rows;
+    int64_t ring;                                  /* its layers */
     size_t raw, line, across, planes, slots, sums; /* in a thread's scratch */
 } vc_bell_tiles;
 

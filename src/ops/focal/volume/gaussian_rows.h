@@ -15,7 +15,9 @@ typedef struct bell_tile {
     const vc_bell_tiles *setup;
     const vc_box *box;
     char *scratch;
-    vc_prefetcher ahead;
+    /* For each channel, the planes of the ring, twice over so that a window needs no wrapping. */
+    const real **planes;
+    bool *is_usual; /* likewise, of each layer */
     bool has_usual, has_usual_totals;
 } bell_tile;
 
@@ -36,10 +38,10 @@ VC_INLINE void weigh(const real *const *rows, const real *first, int64_t step, c
 }
 
 /* After a channel's ring come its usual plane, and the totals of a ring of those. */
-static real *plane_at(const bell_tile *t, int channel, int64_t slot) {
+static real *plane_at(const bell_tile *t, int64_t channel, int64_t slot) {
     const int64_t cells = t->setup->rows * VC_BELL_COLS + VC_CACHE_LINE / (int)sizeof(real);
     return (real *)(t->scratch + t->setup->planes) +
-           (channel * (int64_t)(t->setup->bell.taps[0] + 2) + slot) * cells;
+           (channel * (t->setup->ring + 2) + slot) * cells;
 }
 
 /* Sums one layer along its rows and columns, and tells whether it has invalid cells. */
@@ -62,7 +64,6 @@ static bool sum_layer(bell_tile *t, int64_t z, int channel, real *plane) {
         weigh(NULL, line, 1, vc_bell_factors(b, channel, 2), b->taps[2], across + y * VC_BELL_COLS);
     }
     for (int64_t y = 0; y < t->box->rows; y++) {
-        vc_prefetch(&t->ahead, vc_ceil_div(t->ahead.bytes, VC_CACHE_LINE));
         weigh(NULL, across + y * VC_BELL_COLS, VC_BELL_COLS, vc_bell_factors(b, channel, 1),
               b->taps[1], plane + y * VC_BELL_COLS);
     }
@@ -103,54 +104,75 @@ static void finish_row(const bell_tile *t, const int64_t at[3], const real *cons
     store_statistics(spec, t->grid->targets, at, results, t->box->cols, raw);
 }
 
-/* Computes the layer of results whose window ends with the n-th layer that was summed. */
-static void finish_layer(bell_tile *t, int64_t n, const bool *is_usual) {
+/* Computes some layers of results, counted in the tile, whose windows have all been summed. */
+static void finish_layers(bell_tile *t, int64_t first, int64_t count) {
     const vc_bell *b = &t->setup->bell;
+    const vc_box *box = t->box;
+    const int64_t ring = t->setup->ring;
     const int32_t taps = b->taps[0];
-    const real **rows = (const real **)(t->scratch + t->setup->slots);
-    const bool are_usual = !memchr(is_usual, false, (size_t)taps);
-    for (int64_t y = 0; y < t->box->rows; y++) {
-        const real *sums[VC_BELL_CHANNELS] = {NULL};
-        for (int channel = 0; channel < b->channels; channel++) {
-            real *sum = channel && are_usual ? plane_at(t, channel, taps + 1) + y * VC_BELL_COLS
-                                             : (real *)(t->scratch + t->setup->sums) +
-                                                   (int64_t)channel * VC_BELL_COLS;
-            sums[channel] = sum;
-            if (channel && are_usual && t->has_usual_totals) {
-                continue;
-            }
-            for (int64_t tap = 0, slot = (n + 1) % taps; tap < taps; tap++) {
-                rows[tap] = plane_at(t, channel, channel && is_usual[slot] ? taps : slot);
-                slot = slot + 1 < taps ? slot + 1 : 0;
-            }
-            weigh(rows, NULL, y * VC_BELL_COLS, vc_bell_factors(b, channel, 0), taps, sum);
-        }
-        finish_row(t, (const int64_t[]){t->box->layer + n + 1 - taps, t->box->row + y, t->box->col},
-                   sums, !is_usual[(n - taps / 2) % taps]);
+    int64_t starts[VC_BELL_BATCH];
+    bool are_usual[VC_BELL_BATCH];
+    bool has_totals[VC_BELL_BATCH];
+    vc_prefetcher ahead[VC_BELL_BATCH];
+    for (int64_t i = 0; i < count; i++) {
+        const vc_box rest = {box->layer + first + i, box->row + 1, box->col, 1,
+                             box->rows - 1,          box->cols};
+        starts[i] = (first + i) % ring;
+        are_usual[i] = !memchr(t->is_usual + starts[i], false, (size_t)taps);
+        has_totals[i] = are_usual[i] && t->has_usual_totals;
+        t->has_usual_totals |= are_usual[i];
+        ahead[i] = vc_result_prefetcher(t->grid->targets, &rest);
     }
-    t->has_usual_totals |= are_usual;
+    for (int64_t y = 0; y < box->rows; y++) {
+        for (int64_t i = 0; i < count; i++) {
+            const real *sums[VC_BELL_CHANNELS] = {NULL};
+            vc_prefetch(&ahead[i], vc_ceil_div(ahead[i].bytes, VC_CACHE_LINE));
+            for (int64_t channel = 0; channel < b->channels; channel++) {
+                real *sum = channel && are_usual[i]
+                                ? plane_at(t, channel, ring + 1) + y * VC_BELL_COLS
+                                : (real *)(t->scratch + t->setup->sums) + channel * VC_BELL_COLS;
+                sums[channel] = sum;
+                if (!channel || !has_totals[i]) {
+                    weigh(t->planes + 2 * ring * channel + starts[i], NULL, y * VC_BELL_COLS,
+                          vc_bell_factors(b, (int)channel, 0), taps, sum);
+                }
+            }
+            finish_row(t, (const int64_t[]){box->layer + first + i, box->row + y, box->col}, sums,
+                       !t->is_usual[starts[i] + taps / 2]);
+        }
+    }
 }
 
 static void run_tile(const vc_grid *grid, const vc_bell_tiles *setup, const vc_box *tile,
                      vc_worker *worker) {
-    const int32_t taps = setup->bell.taps[0];
-    bell_tile t = {.grid = grid, setup, tile, worker->scratch};
-    bool *is_usual = (bool *)(worker->scratch + setup->slots + taps * sizeof(void *));
-    for (int64_t n = 0; n < tile->layers + taps - 1 && !vc_worker_cancelled(worker); n++) {
+    const int64_t taps = setup->bell.taps[0];
+    const int64_t ring = setup->ring;
+    bell_tile t = {.grid = grid,
+                   setup,
+                   tile,
+                   worker->scratch,
+                   (const real **)(worker->scratch + setup->slots)};
+    t.is_usual = (bool *)(t.planes + 2 * ring * VC_BELL_CHANNELS);
+    for (int64_t n = 0, done = 0; done < tile->layers && !vc_worker_cancelled(worker); n++) {
         const int64_t z = tile->layer - taps / 2 + n;
-        const int64_t slot = n % taps;
-        const vc_box results = {z - taps / 2, tile->row, tile->col, 1, tile->rows, tile->cols};
-        t.ahead =
-            n + 1 >= taps ? vc_result_prefetcher(grid->targets, &results) : (vc_prefetcher){0};
-        is_usual[slot] = !sum_layer(&t, z, VC_BELL_VALUES, plane_at(&t, VC_BELL_VALUES, slot)) &&
-                         vc_locate_layer(&grid->z, z) != VC_OUTSIDE;
-        for (int channel = 1; channel < setup->bell.channels && !(is_usual[slot] && t.has_usual);
-             channel++) {
-            sum_layer(&t, z, channel, plane_at(&t, channel, is_usual[slot] ? taps : slot));
+        const int64_t slot = n % ring;
+        const bool is_usual =
+            !sum_layer(&t, z, VC_BELL_VALUES, plane_at(&t, VC_BELL_VALUES, slot)) &&
+            vc_locate_layer(&grid->z, z) != VC_OUTSIDE;
+        for (int channel = 0; channel < setup->bell.channels; channel++) {
+            real *plane = plane_at(&t, channel, channel && is_usual ? ring : slot);
+            const real **entry = t.planes + 2 * ring * channel + slot;
+            entry[0] = entry[ring] = plane;
+            if (channel && !(is_usual && t.has_usual)) {
+                sum_layer(&t, z, channel, plane);
+            }
         }
-        t.has_usual |= is_usual[slot];
-        if (n + 1 >= taps) {
-            finish_layer(&t, n, is_usual);
+        t.is_usual[slot] = t.is_usual[slot + ring] = is_usual;
+        t.has_usual |= is_usual;
+        const int64_t ready = n + 2 - taps;
+        if (ready == vc_min(done + VC_BELL_BATCH, tile->layers)) {
+            finish_layers(&t, done, ready - done);
+            done = ready;
         }
     }
 }

@@ -77,15 +77,17 @@ static void draw_weighted(vc_random *random, vc_drawn_window *drawn) {
 static vc_focal_variant variant_of(const vc_trial *trial) {
     static const vc_fixed_case no_cases[] = {{0}};
     vc_random random = {trial->seed + 1};
-    const int64_t kind = vc_random_between(&random, 0, 5);
+    const int64_t kind = vc_random_between(&random, 0, 7);
     const int64_t last = (kind < 2 ? WEIGHTED_STATS : VC_COUNT(any_stats)) - 1;
-    return (vc_focal_variant){
-        1,
-        {kind == 2 ? VICINAL_STAT_MEDIAN : any_stats[vc_random_between(&random, 0, last)]},
-        kind < 2    ? draw_weighted
-        : kind == 2 ? draw_cube
-                    : draw_plain,
-        no_cases};
+    return (vc_focal_variant){1,
+                              {kind == 2   ? VICINAL_STAT_MEDIAN
+                               : kind == 3 ? VICINAL_STAT_MAX
+                               : kind == 4 ? VICINAL_STAT_MIN
+                                           : any_stats[vc_random_between(&random, 0, last)]},
+                              kind < 2    ? draw_weighted
+                              : kind == 2 ? draw_cube
+                                          : draw_plain,
+                              no_cases};
 }
 
 static void prepare(vc_trial *trial) {
@@ -108,5 +110,5 @@ static vicinal_status run(vicinal_context *context, const vc_trial *given,
 
 const vc_selftest vc_volumes_selftest = {
     "volumes", .prepare = prepare, .run = run,
-    .cpu_methods = "volume_strips cube_medians volume_gaussian",
+    .cpu_methods = "solid_extremes volume_strips cube_medians volume_gaussian",
     .gpu_methods = "volume_strips cube_medians volume_gaussian volume_passes"};
