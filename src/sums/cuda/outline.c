@@ -73,7 +73,9 @@ typedef struct tile_search {
 } tile_search;
 
 /* Completes a tile with as many bands as it has warps and room for, and gives its time; or
- * infinity. The time is in reads of shared memory, with factors that were fitted on an H200. Few
+ * infinity. The time is in reads of shared memory, with factors that were fitted on an H200, so
+ * that the choice is within 5% of the best on average for radii from 4 to 55. A block waits for
+ * the threads that walk down its columns. Few
  * tiles on a multiprocessor cannot fill each other's waits, and the last ones leave the device
  * partly idle. */
 static double try_tile(const tile_search *s, vc_outline_tile *t) {
@@ -96,10 +98,12 @@ static double try_tile(const tile_search *s, vc_outline_tile *t) {
         (double)vc_min(2 * s->most_warps / warps,
                        (int)s->capacity->multiprocessor_shared / (4 * words + DECLARED));
     const double tiles = (double)vc_box_pieces(s->box, 1, (int64_t)s->lanes * t->rows, t->cols);
-    return ((6.0 + 5 * s->lanes) * words +
-            (2.0 * s->taps + 10 * s->lanes) * t->rows * t->strips * 32 + 50.0 * t->threads) *
-           (tiles / s->capacity->multiprocessors + resident) * (1 + 0.4 / resident) *
-           (1 + 2 / (resident * t->strips * t->bands));
+    const double table = (13.6 + 11.3 * s->lanes) * words +
+                         3.6 * s->lanes * (double)vc_round_up(t->width, 32) * t->pitch;
+    const double reads = (2.0 * s->taps + 35.7 * s->lanes) * t->rows * t->strips * 32;
+    const double waits = (239 + s->lanes * (4.6 * t->pitch + 20.4 * t->band_rows)) * t->threads;
+    return (table + reads + waits) * (tiles / s->capacity->multiprocessors + 0.5 * resident) *
+           (1 + 1 / resident) * (1 + 4.9 / (resident * t->strips * t->bands));
 }
 
 static bool choose_tile(const tile_search *s, int strip_cols, vc_outline_tile *best) {
