@@ -52,8 +52,9 @@ def focal(
     Args:
         a: A NumPy, CuPy, PyTorch, Dask or xarray array, or a list. Leading axes are a batch.
         stat: One of the names above; a list of them gives a dict.
-        window: `circle`, `annulus`, `wedge`, `rectangle`, `gaussian` or `exponential`; or a 2-D
-            array with odd sides, of bools or weights. Weights serve sum, mean, count and fraction.
+        window: `circle`, `annulus`, `wedge`, `rectangle`, `gaussian`, `exponential`, `ball` or
+            `box`; or a 2-D or 3-D array with odd sides, of bools or weights. Weights serve sum,
+            mean, count and fraction. A window in three dimensions makes a volume of the last axes.
             With paths, it may be the path of such a grid.
         weight: Where a window's cells differ in area, a mean, var, std or fraction weights them by
             "area", or takes all "cells" alike.

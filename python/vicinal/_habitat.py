@@ -37,7 +37,7 @@ def habitat(
     Args:
         a: A NumPy, CuPy, PyTorch, Dask or xarray array, a list, or the path of a file.
         radius: In cells; in the units of `cell_size` if that is given; or such as "500m". Or a
-            window without weights, such as `annulus(2, 5)`.
+            window without weights, such as `annulus(2, 5)`, or `ball(3)` for a volume.
         threshold: A number, or such as "50%" of the number of valid cells in the circle. With
             `classes` or bool input, a number counts cells, and is refused between 0 and 1.
         nodata: The value of cells that have none, compared in the array's type. It adds to

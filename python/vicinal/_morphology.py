@@ -35,7 +35,8 @@ def erode(
     Args:
         a: A mask or a gray image, as a NumPy, CuPy, PyTorch, Dask or xarray array, or a path.
             Leading axes are a batch.
-        window: `circle`, `annulus`, `wedge` or `rectangle`; or a 2-D array of bools with odd sides.
+        window: `circle`, `annulus`, `wedge`, `rectangle`, `ball` or `box`; or a 2-D or 3-D array
+            of bools with odd sides.
 
     The other arguments are those of `focal`.
     """

@@ -40,4 +40,16 @@ VC_INLINE void vc_store_statistic(const vc_focal_spec *spec, char *cell, vicinal
                                          : vc_round_result(spec, value, type));
 }
 
+/* The same, more quickly, for the value of one of the cells of an input whose type is `own`. */
+VC_INLINE void vc_store_cell(const vc_focal_spec *spec, char *cell, vicinal_type type,
+                             vicinal_type own, float value) {
+    if (type == VICINAL_FLOAT32) {
+        *(float *)cell = value;
+    } else if (type == own && value == value) {
+        vc_write_bits(cell, vc_type_size(type), (uint32_t)(int32_t)value);
+    } else {
+        vc_store_statistic(spec, cell, type, value);
+    }
+}
+
 #endif

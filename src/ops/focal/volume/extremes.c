@@ -50,12 +50,17 @@ bool vc_is_solid_extreme(const vc_grid *grid, const vc_focal_plan *plan) {
            vc_volume_weight(w, 0, 0, 0) != 0 && list_runs(w, &solid);
 }
 
-vicinal_status vc_solid_extremes_cpu(vicinal_context *context, const vc_grid *grid) {
+vc_solid vc_solid_of(const vc_grid *grid) {
     vc_solid solid = {.voxels = vc_voxels_of(grid), .rows = vc_max(64, 4 * grid->reach_rows)};
+    list_runs(&((const vc_focal_plan *)grid->plan)->window, &solid);
+    return solid;
+}
+
+vicinal_status vc_solid_extremes_cpu(vicinal_context *context, const vc_grid *grid) {
+    const vc_solid solid = vc_solid_of(grid);
     int64_t firsts[3];
     const size_t bytes =
         (size_t)vc_solid_rows(grid, solid.rows, firsts) * VC_SOLID_PITCH * sizeof(float);
-    list_runs(&((const vc_focal_plan *)grid->plan)->window, &solid);
     vc_note_method(context, "solid_extremes");
     return vc_grid_deep_tiles(context, grid, TILE_LAYERS, solid.rows,
                               VC_SOLID_COLS - 2 * grid->reach_cols, bytes,

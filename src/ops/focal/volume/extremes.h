@@ -5,7 +5,6 @@
  * slice outside it and the few runs that have grown, and the result combines the slices. */
 #ifndef VC_OPS_FOCAL_VOLUME_EXTREMES_H
 #define VC_OPS_FOCAL_VOLUME_EXTREMES_H
-#include "base/isa.h"
 #include "sums/volume/voxels.h"
 
 #define VC_SOLID_REACH 16 /* at most, along each axis */
@@ -20,11 +19,19 @@ typedef struct vc_depth_run {
 
 typedef struct vc_solid {
     vc_voxels voxels;
-    int64_t rows;                     /* of a tile */
+    int64_t rows;                     /* of a tile on the CPU */
     int32_t ends[VC_SOLID_REACH + 1]; /* in `runs`, of each slice from the outermost */
     vc_depth_run runs[(VC_SOLID_REACH + 1) * VC_SOLID_SIDE];
     bool has_depth[VC_SOLID_REACH + 1];
 } vc_solid;
+
+/* That of a grid whose plan vc_is_solid_extreme accepts. */
+VC_EXTERN vc_solid vc_solid_of(const vc_grid *grid);
+
+VC_EXTERN vicinal_status vc_solid_extremes_cuda(struct vc_gpu *gpu, const vc_grid *grid);
+
+#ifndef __CUDACC__
+#include "base/isa.h"
 
 /* The rows of scratch: a ring of layers, a ring of reduced rows, the slices, and the results with
  * their spare room. */
@@ -35,10 +42,11 @@ VC_INLINE int64_t vc_solid_rows(const vc_grid *grid, int64_t rows, int64_t first
     return firsts[2] + 5;
 }
 
-/* Whether vc_solid_extremes_cpu takes this plan. */
+/* Whether these kernels take a plan. */
 bool vc_is_solid_extreme(const vc_grid *grid, const vc_focal_plan *plan);
 
 vc_host_work vc_solid_extremes_cpu;
 vc_tile_kernel VC_EVERY_LEVEL(vc_solid_extremes);
+#endif
 
 #endif

@@ -52,8 +52,9 @@ VC_EXTERN vicinal_status vc_bell_in_one_pass(struct vc_gpu *gpu, const vc_grid *
 #include "base/isa.h"
 
 #define VC_BELL_COLS 128
-#define VC_BELL_BATCH 8 /* layers that are finished together, from rows that stay in the L1 cache  \
-                         */
+#define VC_BELL_BATCH                                                                              \
+    8 /* layers that are finished together, from rows that stay in the L1 cache                    \
+       */
 
 typedef struct vc_bell_tiles {
     vc_bell bell;

@@ -33,6 +33,7 @@ template <class Real, int REACH> struct BellTile {
     static constexpr int HEIGHT = ROWS + 2 * REACH;
     static constexpr int LOADS = (WIDTH * HEIGHT + THREADS - 1) / THREADS;
     static constexpr size_t BYTES = (LOADS * THREADS + HEIGHT * COLS) * sizeof(Real);
+    static constexpr int RESIDENT = sizeof(Real) * REACH <= 32 ? 2 : 1; /* on a multiprocessor */
     using Group = vc_group<Real, 16 / sizeof(Real)>;
     using Bits = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
 
@@ -41,23 +42,33 @@ template <class Real, int REACH> struct BellTile {
     Real *cells, *across;
     int32_t offsets[LOADS]; /* of the thread's cells in a layer */
     Bits fetched[LOADS];
+    bool is_plain; /* all of them exist, and none can be NoData */
 
     __device__ __forceinline__ BellTile(const BellJob<Real, REACH> &given, const vc_box &tile,
                                         Real *shared)
         : job(given), box(tile), cells(shared), across(shared + LOADS * THREADS) {
         const vc_source &source = job.voxels.source;
+        is_plain = !source.nodata_mask;
         VC_UNROLL for (int k = 0; k < LOADS; k++) {
-            const int i = threadIdx.x + k * THREADS;
+            const int i = min((int)threadIdx.x + k * THREADS, WIDTH * HEIGHT - 1);
             const int64_t row = vc_locate(&source.y, box.row + i / WIDTH - REACH);
             const int64_t col = vc_locate(&source.x, box.col + i % WIDTH - REACH);
             offsets[k] =
-                (row | col) < 0 || i >= WIDTH * HEIGHT
+                (row | col) < 0
                     ? NO_CELL
                     : (int32_t)(row * source.cells.row_stride + col * source.cells.col_stride);
+            is_plain &= offsets[k] != NO_CELL;
         }
+        is_plain = __all_sync(~0U, is_plain);
     }
 
     template <int SIZE> __device__ __forceinline__ void fetch_as(const char *layer) {
+        if (is_plain) {
+            VC_UNROLL for (int k = 0; k < LOADS; k++) {
+                fetched[k] = (Bits)vc_read_bits(layer + offsets[k], SIZE);
+            }
+            return;
+        }
         VC_UNROLL for (int k = 0; k < LOADS; k++) {
             fetched[k] = offsets[k] == NO_CELL ? 0 : (Bits)vc_read_bits(layer + offsets[k], SIZE);
         }
@@ -72,17 +83,26 @@ template <class Real, int REACH> struct BellTile {
                     : fetch_as<sizeof(Real)>(first);
     }
 
+    __device__ __forceinline__ Real value_of(int k, vicinal_type type) const {
+        return sizeof(Real) == 4 ? (Real)vc_bits_float_value(fetched[k], type)
+                                 : (Real)vc_bits_value(fetched[k], type);
+    }
+
     __device__ __forceinline__ void put_as(vicinal_type type, bool exists) const {
         const vc_source &source = job.voxels.source;
         const Real beyond = (Real)job.voxels.beyond;
+        if (is_plain && exists) {
+            VC_UNROLL for (int k = 0; k < LOADS; k++) {
+                cells[threadIdx.x + k * THREADS] = value_of(k, type);
+            }
+            return;
+        }
         VC_UNROLL for (int k = 0; k < LOADS; k++) {
-            const Real value = sizeof(Real) == 4 ? (Real)vc_bits_float_value(fetched[k], type)
-                                                 : (Real)vc_bits_value(fetched[k], type);
             const bool is_nodata = vc_bits_are_nodata(fetched[k], vc_type_size(type),
                                                       source.nodata_mask, source.nodata_bits);
             cells[threadIdx.x + k * THREADS] = !exists || offsets[k] == NO_CELL ? beyond
                                                : is_nodata                      ? (Real)NAN
-                                                                                : value;
+                                                                                : value_of(k, type);
         }
     }
 
@@ -178,7 +198,7 @@ template <class Real, int REACH> struct BellTile {
 };
 
 template <class Real, int REACH>
-__global__ void __launch_bounds__(THREADS, sizeof(Real) * REACH <= 32 ? 2 : 1)
+__global__ void __launch_bounds__(THREADS, (BellTile<Real, REACH>::RESIDENT))
     bell_tiles(const BellJob<Real, REACH> job, int64_t first_block) {
     using Tile = BellTile<Real, REACH>;
     extern __shared__ __align__(16) char bell_bytes[];
@@ -241,7 +261,12 @@ vicinal_status launch(vc_gpu *gpu, const vc_grid *grid, const vc_bell &bell, boo
     }
     job.unscale = (Real)bell.unscale;
     const int64_t columns = vc_box_pieces(&box, box.layers, ROWS, COLS);
-    const int64_t runs = vc_max(2 * capacity->multiprocessors / columns, 1);
+    /* Blocks that do not all fit at once are short, so that the last ones leave little idle. */
+    const int64_t room = Tile::RESIDENT * capacity->multiprocessors;
+    const int64_t rounds = vc_ceil_div(columns, room);
+    const int64_t runs = columns <= room                 ? room / columns
+                         : columns > 0.9 * rounds * room ? 1
+                                                         : vc_ceil_div(3 * room, columns);
     job.layers = (int)vc_clamp(vc_ceil_div(box.layers, runs), 4 * REACH, MOST_LAYERS);
     const double product = sizeof(Real) == 8 ? capacity->fp64_cost + 2 : 3;
     const double cost = (job.layers + 2.0 * REACH) * ROWS * COLS *

@@ -9,16 +9,6 @@ struct CubeMedians {
     vc_target target;
     vc_focal_spec spec;
 
-    __device__ __forceinline__ void store(char *out, float median) const {
-        if (target.type == VICINAL_FLOAT32) {
-            *(float *)out = median;
-        } else if (target.type == voxels.source.type) {
-            vc_write_bits(out, vc_type_size(target.type), (uint32_t)__float2int_rn(median));
-        } else {
-            vc_store_statistic(&spec, out, target.type, median);
-        }
-    }
-
     __device__ __forceinline__ void walk(int64_t first, int64_t end, int64_t y, int64_t x) const {
         const VcSlabReader<float> reader(voxels, y, x);
         char *out = vc_target_at(&target, first, y, x);
@@ -50,7 +40,8 @@ struct CubeMedians {
             if (count == 27 && spec.min_valid <= 27) {
                 float wires[27];
                 VC_UNROLL for (int i = 0; i < 27; i++) { wires[i] = slabs[i]; }
-                store(out, vc_median_of_slabs(wires));
+                vc_store_cell(&spec, out, target.type, voxels.source.type,
+                              vc_median_of_slabs(wires));
             } else {
                 float copy[27]; /* in local memory, where it can be indexed */
                 VC_UNROLL for (int i = 0; i < 27; i++) { copy[i] = slabs[i]; }

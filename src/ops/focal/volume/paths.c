@@ -32,8 +32,9 @@ const vc_grid_paths *vc_choose_volume_paths(const vc_grid *grid, const vc_focal_
         .reference = vc_bell_reference, vc_bell_cpu, VC_IF_CUDA(vc_bell_cuda)};
     static const vc_grid_paths medians = {
         .reference = vc_unfolded_reference, medians_on_cpu, VC_IF_CUDA(vc_cube_medians_cuda)};
-    static const vc_grid_paths extremes = {
-        .reference = vc_unfolded_reference, vc_solid_extremes_cpu, VC_IF_CUDA(vc_unfolded_cuda)};
+    static const vc_grid_paths extremes = {.reference = vc_unfolded_reference,
+                                           vc_solid_extremes_cpu,
+                                           VC_IF_CUDA(vc_solid_extremes_cuda)};
     return plan->window.is_separable && plan->spec.stat != VICINAL_STAT_COUNT ? &bell
            : is_cube_median(grid, plan)                                       ? &medians
            : vc_is_solid_extreme(grid, plan)                                  ? &extremes

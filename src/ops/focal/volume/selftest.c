@@ -111,4 +111,4 @@ static vicinal_status run(vicinal_context *context, const vc_trial *given,
 const vc_selftest vc_volumes_selftest = {
     "volumes", .prepare = prepare, .run = run,
     .cpu_methods = "solid_extremes volume_strips cube_medians volume_gaussian",
-    .gpu_methods = "volume_strips cube_medians volume_gaussian volume_passes"};
+    .gpu_methods = "solid_extremes volume_strips cube_medians volume_gaussian volume_passes"};
