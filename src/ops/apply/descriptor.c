@@ -74,21 +74,8 @@ static void set_defaults(void *room) {
 }
 
 static vicinal_status take_radii(vc_call *call, apply_call *a) {
-    vc_list list;
-    VC_TRY(vc_take_list(call, a->radius, "xX,", &list));
-    if (!a->options.is_volume || (list.count == 1 && !a->radius->items)) {
-        VC_TRY(vc_take_sides(call, a->radius, a->radii + 1));
-        a->radii[0] = a->options.is_volume ? a->radii[1] : 0;
-    } else if (list.count == 3) {
-        for (int i = 0; i < 2; i++) {
-            const vicinal_option pair = {a->radius->name, .items = list.items + i, .item_count = 2};
-            VC_TRY(vc_take_sides(call, &pair, a->radii + i));
-        }
-    } else {
-        return VC_BAD_ARGUMENT(
-            call->context,
-            "in a volume, --radius must be one number, or three for layers, rows and columns");
-    }
+    const size_t count = a->options.is_volume ? 3 : 2;
+    VC_TRY(vc_take_sides(call, a->radius, count, a->radii + 3 - count));
     a->options.radius_layers = a->radii[0];
     a->options.radius_rows = a->radii[1];
     return a->radii[0] < 0 || a->radii[1] < 0 || a->radii[2] < 0
