@@ -18,6 +18,7 @@ RULES = Path(__file__).parent.parent / "examples/rules"
 HILLS = (np.sin(np.arange(90) / 7)[:, None] * np.cos(np.arange(120) / 9) + 1).astype("f4") / 2
 COVER = np.uint8([11, 41, 42, 43, 71, 81])[(HILLS * 5.9).astype(int)]
 GRAY = (HILLS * 100 + 150 * (HILLS > 0.7)).astype(np.uint8)
+PORES = np.uint8([i / 7 < HILLS for i in range(7)])
 RF = (1000 * np.sin(np.arange(2048) + np.arange(128)[:, None])).astype("<i2")
 RING = [(round(500 * np.cos(t), 2), round(300 * np.sin(t), 2)) for t in np.arange(60) * np.pi / 30]
 UTM = {"type": "name", "properties": {"name": "EPSG:32612"}}
@@ -34,12 +35,18 @@ def mosaic(path: Path) -> None:
     rasterio.shutil.copy(path.with_name("tile.tif"), path, driver="VRT")
 
 
-def metaimage(path: Path) -> None:
+def metaimage(path: Path, cells: Any = RF, spacing: str = "0.0128 0.2") -> None:
     header = (
-        "ObjectType = Image\nNDims = 2\nDimSize = 2048 128\nElementSpacing = 0.0128 0.2\n"
+        f"ObjectType = Image\nNDims = {cells.ndim}\nElementSpacing = {spacing}\n"
+        f"DimSize = {' '.join(map(str, cells.shape[::-1]))}\n"
         "ElementType = MET_SHORT\nElementDataFile = LOCAL\n"
     )
-    path.write_bytes(header.encode() + RF.tobytes())
+    path.write_bytes(header.encode() + cells.astype("<i2").tobytes())
+
+
+def stack(path: Path) -> None:
+    metadata = {"axes": "ZYX", "spacing": 0.5, "unit": "um"}
+    tifffile.imwrite(path, PORES, imagej=True, resolution=(4, 4), metadata=metadata)
 
 
 MAKERS: dict[str, Callable[[Path], object]] = {
@@ -47,7 +54,8 @@ MAKERS: dict[str, Callable[[Path], object]] = {
     "dem.tif elevation.tif slope.tif suitability.tif": lambda path: raster(path, HILLS),
     "nation.vrt": mosaic,
     "forest.tif roads.tif patches.tif": lambda path: raster(path, np.uint8(HILLS > 0.7)),
-    "stack.tif": lambda path: tifffile.imwrite(path, np.uint8([i / 7 < HILLS for i in range(7)])),
+    "stack.tif": stack,
+    "pores.mha": lambda path: metaimage(path, PORES, "0.5 0.5 1"),
     "photo.png photo.jpg": lambda path: Image.fromarray(GRAY).convert("RGB").save(path),
     "coins.png": lambda path: Image.fromarray(skimage.data.coins()).save(path),
     "mask.png": lambda path: Image.fromarray(np.uint8(HILLS > 0.7) * 255).save(path),

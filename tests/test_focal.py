@@ -234,7 +234,7 @@ def test_dtype():
         (lambda: rectangle(4, 3), ValueError, "even side"),
         (lambda: focal([1], "sum", np.ones((3, 2), bool)), ValueError, "even side"),
         (lambda: focal([1], "sum", np.zeros((3, 3), bool)), ValueError, "window holds no cell"),
-        (lambda: focal([1], "sum", np.ones(3, bool)), ValueError, "window must have 2 axes"),
+        (lambda: focal([1], "sum", np.ones(3, bool)), ValueError, "window must have 2 or 3 axes"),
         (lambda: focal([1], "max", np.full((3, 3), 0.5)), ValueError, "weights"),
         (lambda: focal([1], "sum", 3), TypeError, "window"),
         (lambda: rectangle(3.0, 3), TypeError, "rows"),

@@ -279,7 +279,7 @@ def test_a_large_picture_that_packs_well_is_read(run, formats):
 
 @pytest.mark.parametrize(
     ("shape", "words"),
-    [((6000, 6001), "odd"), ((3, 5001, 5001), "one grid"), ((1, 20000003), "20000001")],
+    [((6000, 6001), "odd"), ((3, 5001, 5001), "at most"), ((1, 20000003), "20000001")],
 )
 def test_a_raster_is_not_read_as_a_window(refuse, shape, words):
     sparse(npy(shape, cells=b""), 8 * int(np.prod(shape)))

@@ -74,7 +74,7 @@ def test_a_series_runs_along_its_time():
 @pytest.mark.parametrize("more", [{}, {"member": 2}])
 def test_contours_lie_in_y_and_x(more):
     a = MAP.expand_dims(more)
-    expected = vicinal.find_contours(a.values, threshold=150, channel_axis=None)
+    expected = vicinal.find_contours(a.values, threshold=150, outline="cells", channel_axis=None)
     turned = a.transpose("lon", "lat", ...)
     found = vicinal.find_contours(turned, threshold=150, channel_axis=None)
     assert_array_equal(found.points, expected.points)

@@ -170,6 +170,14 @@ def test_named_axes_are_found():
     assert_array_equal(found.transpose("time", "z", "y", "x")[1], mixed(a[1], "nearest", 1))
 
 
+@pytest.mark.parametrize("border", ["mirror", "wrap", "skip"])
+def test_chunks_give_the_bits_of_one_call(border):
+    da = pytest.importorskip("dask.array")
+    a = noise((20, 22, 30))
+    found = vicinal.apply(da.from_array(a, 7), MIX, 1, volume=True, steps=3, border=border)
+    assert_array_equal(found.compute(), mixed(a, border, 3))
+
+
 def test_mistakes(device):
     a = noise((4, 18, 40))
     options = {"volume": True, "device": device}

@@ -114,3 +114,19 @@ def test_what_is_no_volume_is_refused(run, tifffile):
     tifffile.imwrite("movie.tif", movie, imagej=True, metadata={"axes": "TZYX"})
     for name in ("rgb", "one", "movie"):
         assert "a volume must" in run(f"dilate {name}.tif out.tif --ball 1", status=2).stderr
+
+
+def test_netcdf_is_read_as_xarray_would_give_it(run, rasterio):
+    xarray = pytest.importorskip("xarray")
+    steps = {"z": 1.0, "y": 0.5, "x": 0.25}
+    coords = {
+        name: (name, np.arange(length) * steps[name], {"units": "m"})
+        for name, length in zip(steps, CELLS.shape, strict=True)
+    }
+    cube = xarray.DataArray(CELLS.astype("f4"), coords, list(steps), name="heat")
+    cube.transpose("y", "x", "z").to_netcdf("in.nc")
+    run("dilate in.nc out.nc --ball 2m")
+    assert_array_equal(xarray.load_dataarray("out.nc").transpose(*steps), WIDEST)
+    cube.rename(z="time").to_netcdf("series.nc")
+    for line in ("dilate series.nc no.nc --ball 1", "label series.nc no.nc --volume"):
+        assert "other than those of time" in run(line, status=2).stderr

@@ -56,9 +56,8 @@ def chunked(array: Any, chunks: Any) -> Any:
 
 def _try_rule(call: Call, pieces: list[Piece], arrays: list[Any]) -> None:
     """One cell has the rule compiled, and is skipped. Only the workers need a compiler, though."""
-    cells = [
-        Piece(np.zeros((1, 1), a.dtype), p.nodata) for p, a in zip(pieces, arrays, strict=True)
-    ]
+    shape = (1, 1, 1) if call.given["volume"] else (1, 1)
+    cells = [Piece(np.zeros(shape, a.dtype), p.nodata) for p, a in zip(pieces, arrays, strict=True)]
     radius = call.given["radius"] if np.any(call.given["radius"]) else 1
     steps = min(call.given["steps"], 1)
     with contextlib.suppress(_core.Error):

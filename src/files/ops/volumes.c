@@ -24,17 +24,36 @@ int io_count_long_axes(const io_layout *layout) {
     return count;
 }
 
+/* The library refuses an axis whose name makes it one of time or of a batch. */
+static bool check_name(const io_rasters *rasters) {
+    io_job *job = rasters->stream.job;
+    io_part part;
+    const vicinal_plan *plan = NULL;
+    io_describe_reader(&part, rasters->reader, &rasters->stream.whole);
+    part.grid.roles = NULL;
+    const vicinal_request request = {.size = sizeof request,
+                                     .operation = "sobel",
+                                     .inputs = &(vicinal_data){.grid = &part.grid},
+                                     .input_count = 1,
+                                     .options =
+                                         &(vicinal_option){"volume", .number = vicinal_integer(1)},
+                                     .option_count = 1};
+    return io_check(job, vicinal_describe(job->context, &request, &plan));
+}
+
 bool io_check_volume(const io_rasters *rasters) {
     io_job *job = rasters->stream.job;
     const io_layout *layout = &rasters->reader->layout;
     const bool has_colors =
         rasters->reader->is_color || (layout->channels > 1 && layout->has_pages);
-    return (!has_colors && io_count_long_axes(layout) <= 1 && rasters->bands == layout->bands &&
-            (layout->bands != 1 || layout->axes > 2)) ||
-           IO_MISUSE(&job->error,
-                     "a volume must be all the bands of a file, along one axis and "
-                     "without colors, and %s is not",
-                     job->input);
+    if (has_colors || io_count_long_axes(layout) > 1 || rasters->bands < layout->bands ||
+        (layout->bands == 1 && layout->axes <= 2)) {
+        return IO_MISUSE(&job->error,
+                         "a volume must be all the bands of a file, along one axis and "
+                         "without colors, and %s is not",
+                         job->input);
+    }
+    return !layout->framing.named || check_name(rasters);
 }
 
 /* 0 for what is no unit of length. */

@@ -112,7 +112,7 @@ vicinal_status vc_review_threshold(vc_call *call, const vc_views *views, double 
         return VC_BAD_ARGUMENT(call->context,
                                "%s holds only 0, 1 and 255, as a habitat map does, and states no "
                                "NoData: pass --nodata=255 if those cells are missing, or else "
-                               "--threshold=0",
+                               "--classes or --threshold=0",
                                vc_label(grid));
     }
     if (may_be_codes && s.has_other) {
