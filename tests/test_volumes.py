@@ -1,5 +1,7 @@
 """Windows and gradients in a volume, against SciPy and against their definitions."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -94,6 +96,17 @@ def test_edge_density_counts_the_faces_along_all_three_axes(device):
     unlike = sum(np.count_nonzero(np.diff(a, axis=axis)) for axis in range(3))
     found = vicinal.focal(a, "edge_density", vicinal.box(3, 3, 3), device=device)
     assert found[1, 1, 1] == pytest.approx(unlike / 54)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u2"])
+def test_a_gaussian_of_levels_is_its_floats_rounded(device, dtype):
+    span = np.iinfo(dtype)
+    a = np.random.default_rng(2).integers(span.min, span.max, (14, 30, 150), dtype, endpoint=True)
+    a[:, :12] = span.max
+    smooth = partial(vicinal.focal, a, "mean", vicinal.gaussian((1, 1, 2)), border="reflect")
+    found = smooth(dtype="same", device=device)
+    assert_array_equal(found, np.rint(smooth(dtype="float32", device=device)))
+    assert_allclose(found, ndimage.gaussian_filter(a.astype(float), (1, 1, 2)), rtol=0, atol=0.53)
 
 
 def test_a_gaussian_weighs_only_valid_cells(device):

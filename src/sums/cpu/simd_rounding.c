@@ -2,9 +2,10 @@
 #include "sums/cpu/result_rows.h"
 #include "sums/rounding.h"
 
-/* Floats go only to bytes, and get a loop in their own width. */
+/* Floats go only to integers of 8 or 16 bits, and get a loop in their own width. */
 VC_INLINE void round_singles(const vc_focal_spec *spec, const float *restrict values, int64_t count,
                              vicinal_type type, bool may_collide, char *restrict out) {
+    const int size = vc_type_size(type);
     const uint32_t missing = (uint32_t)spec->missing_bits;
     const float most = (float)vc_type_max(type);
     const float least = (float)vc_type_min(type);
@@ -16,8 +17,10 @@ VC_INLINE void round_singles(const vc_focal_spec *spec, const float *restrict va
             vc_float_bits((raised < most ? raised : most) + (float)VC_WHOLE(true));
         const uint32_t is_missing = -(uint32_t)(values[i] != values[i]);
         lacks |= is_missing;
-        collides |= may_collide && (bits & UINT8_MAX) == missing ? ~is_missing : 0;
-        out[i] = (char)((missing & is_missing) | (bits & ~is_missing));
+        collides |= may_collide && (bits & (size == 1 ? UINT8_MAX : UINT16_MAX)) == missing
+                        ? ~is_missing
+                        : 0;
+        vc_write_bits(out + i * size, size, (missing & is_missing) | (bits & ~is_missing));
     }
     vc_raise(spec->lacks_value, lacks);
     vc_raise(spec->collides, collides);
@@ -50,7 +53,7 @@ VC_INLINE void round_doubles(const vc_focal_spec *spec, const double *restrict v
 void VC_THIS_LEVEL(vc_round_row)(const vc_focal_spec *spec, const void *values, vicinal_type from,
                                  int64_t count, vicinal_type type, char *out) {
 #define ROUND(type)                                                                                \
-    if (vc_type_size(type) == 1 && from == VICINAL_FLOAT32) {                                      \
+    if (vc_type_size(type) <= 2 && from == VICINAL_FLOAT32) {                                      \
         spec->collides ? round_singles(spec, values, count, type, true, out)                       \
                        : round_singles(spec, values, count, type, false, out);                     \
     } else if (!vc_type_is_float(type)) {                                                          \

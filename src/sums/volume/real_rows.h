@@ -114,7 +114,7 @@ VC_OUTLINE void store_statistics(const vc_focal_spec *spec, const vc_target *tar
                                  const int64_t at[3], const real *restrict values, int64_t count,
                                  char *spare) {
     char *out = vc_target_row(target, at[0], at[1], at[2], spare + 8 * count);
-    const bool is_direct = sizeof(real) == 8 || vc_type_size(target->type) == 1;
+    const bool is_direct = sizeof(real) == 8 || vc_type_size(target->type) <= 2;
     if (target->type == VICINAL_FLOAT32) {
         for (int64_t i = 0; i < count; i++) {
             ((float *)out)[i] = (float)values[i];

@@ -19,11 +19,13 @@ static double divisor_of(const vc_window *w, int axis) {
     return vc_power_of_two(vc_exponent_above(sum));
 }
 
-/* A float32 must be able to count the cells, and to hold the least weight. */
+/* A float32 must be able to count the cells, and to hold the least weight. It has eight bits to
+ * spare for a result that is rounded to 16. */
 static bool is_single(const vc_grid *grid) {
     const vc_focal_plan *plan = grid->plan;
     const vc_window *w = &plan->window;
-    return (plan->spec.rounds ? vc_unrounded_type(grid) : grid->targets->type) == VICINAL_FLOAT32 &&
+    const vicinal_type type = grid->targets->type;
+    return (type == VICINAL_FLOAT32 || vc_type_size(type) <= 2) &&
            (plan->spec.has_classes || vc_type_fits_float(grid->source.type)) &&
            vc_volume_box(w) <= VC_FLOAT_COUNTS &&
            vc_volume_weight(w, w->reach_layers, w->reach_rows, w->reach_cols) > 0x1p-80;
