@@ -66,7 +66,7 @@ static void put_array(call_key *key, const vicinal_view *a) {
 static void put_options(call_key *key, const vicinal_option *options, size_t count) {
     put(key, &count, sizeof count);
     key->size += count && !options ? KEY_BYTES : 0;
-    for (size_t i = 0; i < count && key->size <= KEY_BYTES; i++) {
+    for (size_t i = 0; options && i < count && key->size <= KEY_BYTES; i++) {
         const vicinal_option *o = &options[i];
         const char forms = (char)(4 * o->number.kind + 2 * (o->items != NULL) + (o->array != NULL));
         put_text(key, o->name);

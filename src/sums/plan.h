@@ -81,7 +81,7 @@ vicinal_status vc_focal_run_paths(vicinal_context *context, vc_grid grid, vc_foc
                                   vc_grid_paths paths, double checked_share);
 
 /* vc_focal_run for a window in a volume. */
-vicinal_status vc_focal_run_volume(vicinal_context *context, const vc_grid *grid,
+vicinal_status vc_focal_run_volume(vicinal_context *context, const vc_grid *given,
                                    vc_focal_plan *plan);
 
 /* vc_grid_open, or for a window in a volume vc_grid_open_volume. */

@@ -208,6 +208,9 @@ static void renew_border(const vc_rule_work *w, const vc_box *box, const vc_rule
     const vc_source *source = &w->grid->source;
     const vc_axis rows = {0, source->y.whole, source->y.whole, source->y.border};
     const vc_axis cols = {0, source->x.whole, source->x.whole, source->x.border};
+    if (rows.whole < 1 || cols.whole < 1) {
+        return; /* an empty grid has no border */
+    }
     const vc_box inner = away_from_edges(w, box, 0);
     vc_box sides[4];
     vc_box_sides(box, &inner, sides);

@@ -102,7 +102,7 @@ VC_INLINE void finish_layer(const vc_grid *grid, const vc_solid *solid, const vc
     int64_t firsts[3];
     vc_solid_rows(grid, solid->rows, firsts);
     for (int64_t y = 0; y < box->rows + side - 1; y++) {
-        memmove((void *)window, (const void *)(window + 1), (size_t)(side - 1) * sizeof *window);
+        memmove((void *)window, (const void *)(window + 1), (size_t)(side - 1) * sizeof(void *));
         window[side - 1] = scratch + firsts[0] + y % side * depths;
         vc_prefetch(&ahead, vc_ceil_div(ahead.bytes, VC_CACHE_LINE));
         reduce_depths(solid, layers, y, depths - 1, cols, is_max, window[side - 1]);
@@ -136,7 +136,7 @@ void VC_THIS_LEVEL(vc_solid_extremes)(const vc_grid *grid, const void *setup, co
             tile->col - grid->reach_cols,      1,
             tile->rows + 2 * grid->reach_rows, tile->cols + 2 * grid->reach_cols};
         const vc_box box = {loaded.layer - reach, tile->row, tile->col, 1, tile->rows, tile->cols};
-        memmove((void *)layers, (const void *)(layers + 1), (size_t)(side - 1) * sizeof *layers);
+        memmove((void *)layers, (const void *)(layers + 1), (size_t)(side - 1) * sizeof(void *));
         layers[side - 1] = scratch + n % side * loaded.rows;
         load_plane(&solid->voxels, loaded, (row_form){NAN, false}, (char *)scratch[firsts[2] + 1],
                    VC_SOLID_PITCH, *layers[side - 1]);
