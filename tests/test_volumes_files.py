@@ -110,10 +110,12 @@ def test_an_empty_edge_map_names_the_largest_magnitude(run):
 def test_what_is_no_volume_is_refused(run, tifffile):
     tifffile.imwrite("rgb.tif", np.zeros((8, 9, 3), np.uint8))
     tifffile.imwrite("one.tif", CELLS[0])
-    movie = np.stack([CELLS, CELLS])
-    tifffile.imwrite("movie.tif", movie, imagej=True, metadata={"axes": "TZYX"})
+    tifffile.imwrite(
+        "movie.tif", np.stack([CELLS, CELLS], 1), imagej=True, metadata={"axes": "TCYX"}
+    )
     for name in ("rgb", "one", "movie"):
-        assert "a volume must" in run(f"dilate {name}.tif out.tif --ball 1", status=2).stderr
+        assert "a volume needs" in run(f"dilate {name}.tif out.tif --ball 1", status=2).stderr
+    assert "one plane" in run("dilate movie.tif out.tif --ball 1 --band 2", status=2).stderr
 
 
 def test_netcdf_is_read_as_xarray_would_give_it(run, rasterio):

@@ -96,6 +96,9 @@ typedef struct vicinal_axes {
 
 VICINAL_API void vicinal_find_axes(const vicinal_grid *grid, vicinal_axes *axes);
 
+/* The axis along which the layers run if the grid is taken as a volume, or −1 if it has none. */
+VICINAL_API int32_t vicinal_find_layer_axis(const vicinal_grid *grid);
+
 /* The sides of a grid's cells: lengths, or else degrees of latitude and longitude on an ellipsoid.
  */
 typedef struct vicinal_spacing {

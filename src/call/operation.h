@@ -54,9 +54,9 @@ typedef struct vc_views {
     int64_t first_layer;                             /* counted through the whole batch */
     int64_t input_layer, output_layer, whole_layers; /* the regions of a volume */
     vicinal_axis axis;                               /* of the samples */
+    int64_t index, count;                            /* of the parts */
 
     /* For the files of this folder. */
-    int64_t index;
     bool is_second_turn;
     vicinal_view mask_views[VICINAL_MAX_INPUTS];
 } vc_views;

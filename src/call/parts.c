@@ -152,6 +152,7 @@ static vicinal_status view_part(const vc_call *call, int64_t part, vc_views *vie
     const vc_fold *fold = call->fold;
     const int z = fold->kept[VC_LAYERS];
     views->index = part;
+    views->count = fold->parts;
     views->first_layer = vc_first_layer(fold, part);
     views->axis = fold->kept[VC_COLS] == VC_NO_AXIS ? VICINAL_ALONG_ROWS : VICINAL_ALONG_COLS;
     views->input_layer = views->output_layer = z == VC_NO_AXIS ? 0 : vc_origin(fold->grid, z);
@@ -245,7 +246,8 @@ vicinal_status vc_run_parts(vc_call *call) {
     vicinal_status status = VICINAL_OK;
     for (size_t i = 0; status == VICINAL_OK && i < call->request.output_count; i++) {
         status = check_batch(call, &fold, &call->outputs[i]);
-        if (status == VICINAL_OK && fold.parts > 1 && !call->outputs[i].axis_count) {
+        if (status == VICINAL_OK && fold.parts > 1 &&
+            call->plan->results[i].kind == VICINAL_KIND_CONTOURS) {
             status = VC_BAD_ARGUMENT(call->context, "the leading axes of the input must be dense");
         }
     }

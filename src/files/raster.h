@@ -60,6 +60,7 @@ typedef struct io_axes {
     const double *transform; /* that the file states beside its coordinates, or NULL */
     io_ends ends;
     vicinal_axes found;                 /* by the library */
+    int layer_axis;                     /* likewise, if it is taken as a volume; or −1 */
     io_place place;                     /* which holds once y and x are the last two */
     const char *unplaced;               /* a coordinate that a transform cannot express, or NULL */
     const struct io_variable *variable; /* for a writer of such a format to copy from; or NULL */
@@ -78,6 +79,8 @@ typedef struct io_framing {
     int64_t step;                /* or 0 */
 } io_framing;
 
+#define IO_MAX_PAGE_AXES 8
+
 /* What a picture states beside its pixels. */
 typedef struct io_look {
     int top;             /* the level of white, if that is not the type's greatest value; or 0 */
@@ -90,6 +93,10 @@ typedef struct io_look {
     const int *delays; /* how long each frame is shown, in hundredths of a second; or NULL */
     int repeats;       /* of an animation: 0 for ever, and −1 for none */
     const char *stack; /* the description that gives the pages of a TIFF their axes; or NULL */
+    /* A letter for each of those axes: Z for depth, Q where nothing is stated, and another one for
+     * time, channels and the like. */
+    char page_axes[IO_MAX_PAGE_AXES + 1];
+    bool has_mixed_pages; /* they have several axes, but do not lie along them as described */
 } io_look;
 
 /* A file holds one or more bands of the same shape. */
@@ -187,6 +194,7 @@ struct io_reader {
     char names[IO_MAX_NAMES][32]; /* of a table's first columns, or "" */
     io_note note;                 /* on how it was read */
     int orientation;              /* as in EXIF, or 0; io_open has applied it */
+    int depth_axis;               /* from 1: the leading axis of its volumes' layers; or 0 */
     bool is_swapped;              /* cells come in the other byte order */
     char **files;                 /* all that it reads, ending in NULL; or NULL for `path` alone */
 

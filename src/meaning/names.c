@@ -41,6 +41,22 @@ static bool is_batch(const vicinal_grid *grid, int axis) {
            (vc_is_among(grid->names[axis], BATCH_NAMES) || vc_is_time(grid, axis));
 }
 
+static bool names_height(const vicinal_grid *grid, int axis) {
+    return (grid->names && vc_is_among(grid->names[axis], HEIGHT_NAMES)) ||
+           (grid->standard_names && vc_is_among(grid->standard_names[axis], HEIGHT_NAMES));
+}
+
+/* Beside y, x and one height, every other axis is a batch, wherever it stands. */
+static void batch_all_but_height(const vicinal_grid *grid, vicinal_role *roles) {
+    int heights = 0;
+    for (int axis = 0; axis < grid->axis_count; axis++) {
+        heights += !roles[axis] && names_height(grid, axis);
+    }
+    for (int axis = 0; heights == 1 && axis < grid->axis_count; axis++) {
+        roles[axis] = roles[axis] || names_height(grid, axis) ? roles[axis] : VICINAL_ROLE_BATCH;
+    }
+}
+
 void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXES]) {
     const char *const *const texts[KINDS] = {grid->standard_names, grid->units, grid->names};
     bool is_found[VICINAL_ROLE_Y + 1] = {false};
@@ -65,13 +81,22 @@ void vc_find_spatial_roles(vicinal_grid *grid, vicinal_role room[VICINAL_MAX_AXE
     for (int axis = 0; is_spatial && axis < grid->axis_count; axis++) {
         room[axis] = is_batch(grid, axis) ? VICINAL_ROLE_BATCH : room[axis];
     }
+    if (is_found[VICINAL_ROLE_X] && is_found[VICINAL_ROLE_Y]) {
+        batch_all_but_height(grid, room);
+    }
+}
+
+int32_t vicinal_find_layer_axis(const vicinal_grid *grid) {
+    vicinal_role roles[VICINAL_MAX_AXES];
+    vicinal_grid volume = *grid;
+    vc_find_spatial_roles(&volume, roles);
+    return vc_spatial_axis(&volume, VICINAL_ROLE_Z);
 }
 
 static bool may_be_height(const vicinal_grid *grid, int axis) {
     const char *name = grid->names ? grid->names[axis] : NULL;
     return !name || !*name || strncmp(name, "dim_", 4) == 0 ||
-           strncmp(name, "phony_dim_", 10) == 0 || vc_is_among(name, HEIGHT_NAMES) ||
-           (grid->standard_names && vc_is_among(grid->standard_names[axis], HEIGHT_NAMES));
+           strncmp(name, "phony_dim_", 10) == 0 || names_height(grid, axis);
 }
 
 int vc_is_volume(const vicinal_grid *grid) {

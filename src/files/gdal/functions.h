@@ -20,7 +20,8 @@
     X(CPLGetThreadLocalConfigOption) X(CPLGetXMLNode) X(CPLGetXMLValue) X(CPLHTTPPopFetchCallback) \
     X(CPLHTTPPushFetchCallback) X(CPLHexToBinary) X(CPLParseNameValue) X(CPLParseXMLFile) \
     X(CPLParseXMLString) X(CPLPopErrorHandler) X(CPLPushErrorHandlerEx) X(CPLQuietErrorHandler) \
-    X(CPLResetExtension) X(CPLSPrintf) X(CPLSerializeXMLTree) X(CPLSetThreadLocalConfigOption) \
+    X(CPLRemoveXMLChild) X(CPLResetExtension) X(CPLSPrintf) X(CPLSerializeXMLTree) \
+    X(CPLSetThreadLocalConfigOption) \
     X(CPLSetXMLValue) X(CPLStrdup) X(CPLTestBool) X(CSLAddNameValue) X(CSLAddString) X(CSLCount) \
     X(CSLDestroy) X(CSLDuplicate) X(CSLFetchNameValue) X(CSLFetchNameValueDef) \
     X(CSLFindStringCaseSensitive) X(CSLSetNameValue) X(CSLTokenizeString2) X(GDALAllRegister) \

@@ -1,5 +1,5 @@
 /* What GDAL tells of a raster as a picture, and of its classes. */
-#include "files/gdal/common.h"
+#include "files/gdal/stack_description.h"
 #include "files/raster/exif.h"
 
 #include <stdlib.h>
@@ -75,24 +75,6 @@ static void read_resolution(GDALDatasetH dataset, const char *format, io_look *l
     }
 }
 
-/* An OME description that names files would lead a reader of the result back to the input. */
-static const char *stack_description(GDALDatasetH dataset) {
-    const char *text = GDALGetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", NULL);
-    return text && (STARTS_WITH(text, "ImageJ=") || STARTS_WITH(text, "{\"shape\"") ||
-                    (strstr(text, "<OME") && !strstr(text, "FileName=")))
-               ? text
-               : NULL;
-}
-
-double io_gdal_ome_side(const char *description, char axis, char *unit, size_t size) {
-    CPLXMLNode *root = strstr(description, "<OME") ? CPLParseXMLString(description) : NULL;
-    const char *path = CPLSPrintf("=OME.Image.Pixels.PhysicalSize%c", axis);
-    const double side = CPLAtof(CPLGetXMLValue(root, path, "0"));
-    snprintf(unit, size, "%s", CPLGetXMLValue(root, CPLSPrintf("%sUnit", path), "um"));
-    CPLDestroyXMLNode(root);
-    return side;
-}
-
 static void read_palette(GDALRasterBandH band, io_palette *palette) {
     GDALColorTableH table = GDALGetRasterColorTable(band);
     const int count = table ? GDALGetColorEntryCount(table) : 0;
@@ -146,7 +128,7 @@ void io_gdal_describe_look(GDALDatasetH dataset, GDALRasterBandH band, io_reader
     look->is_inverted = EQUAL(structure(dataset, "MINISWHITE"), "YES");
     look->is_planar = EQUAL(format, "GTiff") && EQUAL(structure(dataset, "INTERLEAVE"), "BAND");
     look->profile = GDALGetMetadataItem(dataset, "SOURCE_ICC_PROFILE", "COLOR_PROFILE");
-    look->stack = stack_description(dataset);
+    look->stack = io_stack_description(dataset);
     read_resolution(dataset, format, look);
     if (!look->is_inverted) {
         read_palette(band, &reader->layout.palette);

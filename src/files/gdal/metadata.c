@@ -1,4 +1,5 @@
 /* Giving a raster that is written all that is known of it beside its cells. */
+#include "files/gdal/stack_description.h"
 #include "files/gdal/writer.h"
 
 void io_gdal_set_place(GDALDatasetH dataset, const io_place *place) {
@@ -138,28 +139,6 @@ static void set_palette(const io_palette *palette, GDALRasterBandH band) {
     GDALDestroyColorTable(table);
 }
 
-/* OME's description states the type of the pixels. */
-static void describe_stack(const io_layout *layout, GDALDatasetH dataset) {
-    const char *stack = layout->look.stack;
-    CPLXMLNode *tree = strstr(stack, "<OME") ? CPLParseXMLString(stack) : NULL;
-    const CPLXMLNode *ome = CPLGetXMLNode(tree, "=OME");
-    for (CPLXMLNode *image = ome ? ome->psChild : NULL; image; image = image->psNext) {
-        CPLXMLNode *pixels = CPLGetXMLNode(image, "Pixels");
-        if (pixels) {
-            CPLSetXMLValue(pixels, "#Type",
-                           layout->type == VICINAL_FLOAT32   ? "float"
-                           : layout->type == VICINAL_FLOAT64 ? "double"
-                                                             : vicinal_type_name(layout->type));
-            CPLSetXMLValue(pixels, "#SignificantBits",
-                           CPLSPrintf("%d", 8 * vc_type_size(layout->type)));
-        }
-    }
-    char *text = ome ? CPLSerializeXMLTree(tree) : NULL;
-    GDALSetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", text ? text : stack, NULL);
-    VSIFree(text);
-    CPLDestroyXMLNode(tree);
-}
-
 static void set_tiff_tags(const io_layout *layout, int64_t page, GDALDatasetH dataset) {
     const io_look *look = &layout->look;
     if (look->density[0] > 0) {
@@ -170,7 +149,7 @@ static void set_tiff_tags(const io_layout *layout, int64_t page, GDALDatasetH da
         GDALSetMetadataItem(dataset, "TIFFTAG_RESOLUTIONUNIT", CPLSPrintf("%d", look->unit), NULL);
     }
     if (look->stack && page == 0) {
-        describe_stack(layout, dataset);
+        io_write_stack_description(layout, dataset);
     }
 }
 

@@ -1,5 +1,5 @@
 /* The pages of a TIFF file as one stack. To GDAL each is a raster of its own. */
-#include "files/gdal/common.h"
+#include "files/gdal/stack_description.h"
 #include "files/raster/exif.h"
 
 #include <stdlib.h>
@@ -61,30 +61,18 @@ static void close_stack(io_reader *reader) {
     free(s);
 }
 
-/* A number of ImageJ's description, or 1. */
-static int64_t stated_count(const char *description, const char *key) {
-    const char *found =
-        description && STARTS_WITH(description, "ImageJ=") ? strstr(description, key) : NULL;
-    return found ? vc_clamp(strtoll(found + strlen(key), NULL, 10), 1, INT32_MAX) : 1;
-}
-
-/* ImageJ's pages run through channels, then slices, then frames. */
-static void shape_stack(stack_reader *s) {
-    static const char *const keys[] = {"\nframes=", "\nslices=", "\nchannels="};
+/* Pages that are not as the description says lie along one axis, whose meaning is not known. */
+static void shape_stack(stack_reader *s, const io_page_axes *stated) {
     io_layout *layout = &s->reader.layout;
     const int64_t channels = layout->channels = layout->bands;
-    int64_t shape[6];
-    int axes = 0;
-    double pages = 1;
-    for (int i = 0; i < VC_COUNT(keys); i++) {
-        shape[axes] = stated_count(layout->look.stack, keys[i]);
-        pages *= (double)shape[axes];
-        axes += shape[axes] > 1;
+    const bool holds = stated->pages == (double)s->directories.count && !stated->is_irregular;
+    int64_t shape[IO_MAX_PAGE_AXES + 3] = {s->directories.count};
+    int axes = holds ? stated->count : 1;
+    if (holds) {
+        memcpy(shape, stated->lengths, sizeof stated->lengths);
+        memcpy(layout->look.page_axes, stated->letters, sizeof stated->letters);
     }
-    if (pages != (double)s->directories.count) {
-        shape[0] = s->directories.count;
-        axes = 1;
-    }
+    layout->look.has_mixed_pages = !holds && (stated->count > 1 || stated->is_irregular);
     shape[axes] = channels;
     axes += channels > 1;
     shape[axes++] = layout->rows;
@@ -104,7 +92,7 @@ static bool list_pages(const io_reader *first, io_directories *directories, io_e
                          first->path, pages);
     }
     const bool ok = io_list_directories(file, directories, error);
-    const int64_t images = stated_count(first->layout.look.stack, "\nimages=");
+    const int64_t images = io_imagej_count(first->layout.look.stack, "\nimages=");
     fclose(file);
     return ok &&
            (images <= directories->count * first->layout.bands ||
@@ -117,6 +105,12 @@ static bool list_pages(const io_reader *first, io_directories *directories, io_e
 io_reader *io_gdal_stack_pages(io_reader *first, const io_read_options *options, io_error *error) {
     io_directories directories = {0};
     const bool ok = list_pages(first, &directories, error);
+    io_look *look = &first->layout.look;
+    const int64_t pages = vc_max(directories.count, 1);
+    const io_page_axes stated = io_read_page_axes(look->stack, pages, first->layout.bands);
+    if (look->stack && stated.pages != (double)pages && strstr(look->stack, "FileName=")) {
+        look->stack = NULL; /* it describes other files too */
+    }
     first->orientation = directories.orientation;
     stack_reader *s = ok && directories.count > 1 ? io_allocate(sizeof *s, error) : NULL;
     if (!s) {
@@ -130,7 +124,7 @@ io_reader *io_gdal_stack_pages(io_reader *first, const io_read_options *options,
     *s = (stack_reader){*first, first, .directories = directories, .options = *options};
     s->reader.read_window = read_window;
     s->reader.close = close_stack;
-    shape_stack(s);
+    shape_stack(s, &stated);
     if (!turn_to(s, directories.count - 1, error)) {
         close_stack(&s->reader);
         return NULL;

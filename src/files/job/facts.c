@@ -3,11 +3,13 @@
 #include "files/gdal.h"
 
 /* A reader has put the axes in their order, so the library is not to go by their names. */
-static const vicinal_role by_position[3] = {VICINAL_ROLE_UNSAID};
+static const vicinal_role by_position[4] = {[3] = VICINAL_ROLE_BATCH};
 
 static void set_box(io_part *part, const vc_box *box) {
-    memcpy(part->shape, (const int64_t[]){box->layers, box->rows, box->cols}, sizeof part->shape);
-    memcpy(part->origins, (const int64_t[]){box->layer, box->row, box->col}, sizeof part->origins);
+    memcpy(part->shape, (const int64_t[]){box->layers, box->rows, box->cols, 1},
+           sizeof part->shape);
+    memcpy(part->origins, (const int64_t[]){box->layer, box->row, box->col, 0},
+           sizeof part->origins);
     part->grid.shape = part->shape;
 }
 
@@ -38,9 +40,13 @@ bool io_holds_classes(const io_reader *reader) {
     return reader->names_classes || has_colors || ways == 3;
 }
 
-/* The stored axis of a part's. That of its layers is the first before the rows that has them all.
- */
-static int stored_axis(const io_part *part, const io_framing *framing, int i) {
+/* The stored axis of a part's. That of a batch's layers is the first before the rows that has them
+ * all. */
+static int stored_axis(const io_part *part, const io_reader *reader, int i) {
+    const io_framing *framing = &reader->layout.framing;
+    if (i == 0 && reader->depth_axis) {
+        return framing->sources[reader->depth_axis - 1];
+    }
     for (int axis = 0; i == 0 && axis < framing->axes - 2; axis++) {
         if (framing->sources[axis] >= 0 &&
             framing->named->shape[framing->sources[axis]] == part->wholes[0]) {
@@ -51,10 +57,10 @@ static int stored_axis(const io_part *part, const io_framing *framing, int i) {
 }
 
 /* The library gets the same facts of an array's axes as it would from xarray. */
-static void describe_axes(io_part *part, const io_framing *framing) {
-    const io_axes *named = framing->named;
+static void describe_axes(io_part *part, const io_reader *reader) {
+    const io_axes *named = reader->layout.framing.named;
     for (int i = 0; i < 3; i++) {
-        const int axis = stored_axis(part, framing, i);
+        const int axis = stored_axis(part, reader, i);
         if (axis >= 0 && named->shape[axis] == part->wholes[i]) {
             part->names[i] = named->names[axis];
             part->standard_names[i] = named->standard_names[axis];
@@ -89,14 +95,25 @@ void io_describe_reader(io_part *part, const io_reader *reader, const vc_box *al
     grid->semi_major_axis = place->semi_major_axis;
     grid->flattening = place->flattening;
     if (is_named) {
-        describe_axes(part, &layout->framing);
+        describe_axes(part, reader);
     }
+}
+
+void io_describe_volumes(io_part *part, int64_t count) {
+    part->grid.axis_count = count > 1 ? 4 : 3;
+    part->shape[3] = part->wholes[3] = count;
+}
+
+void io_place_in_volume(io_part *part, const io_part *like) {
+    part->grid.axis_count = like->grid.axis_count;
+    part->origins[3] = like->origins[3];
 }
 
 vicinal_grid *io_cut_part(io_part *part, const io_part *whole, const vc_box *box, void *cells,
                           void *mask) {
     part->grid = whole->grid;
     set_box(part, box);
+    io_place_in_volume(part, whole);
     part->grid.origins = part->origins;
     part->grid.wholes = whole->wholes;
     part->grid.data = cells;

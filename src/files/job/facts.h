@@ -4,12 +4,13 @@
 
 #include "files/job/job.h"
 
-/* A box of a grid of layers, rows and columns. It points into itself, and so must not be moved. */
+/* A box of a grid of layers, rows and columns. If a file holds several volumes, a fourth axis
+ * counts those. It points into itself, and so must not be moved. */
 typedef struct io_part {
     vicinal_grid grid;
-    int64_t shape[3], origins[3], wholes[3], strides[3];
-    const char *names[3], *standard_names[3], *units[3];
-    const double *centers[3];
+    int64_t shape[4], origins[4], wholes[4], strides[4];
+    const char *names[4], *standard_names[4], *units[4];
+    const double *centers[4];
 } io_part;
 
 /* Describes dense cells, and nothing else. */
@@ -18,6 +19,12 @@ vicinal_grid *io_plain_part(io_part *part, const void *cells, vicinal_type type,
 /* Describes the cells of a reader, seen as `all`, with all that its file states of them. There are
  * no cells behind the description. */
 void io_describe_reader(io_part *part, const io_reader *reader, const vc_box *all);
+
+/* Makes such a description one of so many volumes. */
+void io_describe_volumes(io_part *part, int64_t count);
+
+/* Gives the description of a box the fourth axis of another, if that has one. */
+void io_place_in_volume(io_part *part, const io_part *like);
 
 /* Whether its values are the codes of classes. */
 bool io_holds_classes(const io_reader *reader);

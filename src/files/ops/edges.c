@@ -39,6 +39,7 @@ static bool seek_largest(io_stream *stream, const io_piece *piece, edge_counts *
         const vc_box box = vc_box_piece(made, 1, rows, made->cols, i);
         io_part part;
         vicinal_grid *out = io_plain_part(&part, cells, type, &box);
+        io_place_in_volume(&part, piece->parts);
         out->origins = part.origins;
         out->wholes = stream->plan.shape;
         ok = io_call_aside(job, "sobel", piece->inputs->grid, (vicinal_data){.grid = out}, options,

@@ -98,8 +98,9 @@ static bool keep_piece(io_stream *stream, const io_piece *piece) {
     bool ok = true;
     for (int64_t z = 0; ok && z < made->layers; z++) {
         char *cells = piece->results + z * count * vc_type_size(t->wide.type);
-        const io_window window = {made->layer + z - stream->all.layer, made->row, made->rows,
-                                  made->col, made->cols};
+        const io_window window = {
+            io_stored_layer(stream->layering, made->layer + z - stream->all.layer), made->row,
+            made->rows, made->col, made->cols};
         for (int64_t i = 0; !isnan(nodata) && !t->has_missing && i < count; i++) {
             t->has_missing = io_value_at(cells, i, t->wide.type, false) == nodata;
         }

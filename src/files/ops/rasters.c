@@ -23,9 +23,11 @@ const vicinal_option_info io_channel_options[] = {
 io_reader *io_arrange(io_job *job, io_reader *file) {
     const char *text = io_option(job, "channel_axis");
     const io_read_options options = {.cache_bytes = job->memory / 4, .job = job};
-    int64_t axis = vc_is_among(text, "none") || (!text && io_asks_for_volume(job))
-                       ? IO_NO_CHANNELS
-                       : IO_CHANNELS_UNSAID;
+    const bool states_channels = file && file->layout.ends_in_channels;
+    int64_t axis =
+        vc_is_among(text, "none") || (!text && !states_channels && io_asks_for_volume(job))
+            ? IO_NO_CHANNELS
+            : IO_CHANNELS_UNSAID;
     if (axis == IO_CHANNELS_UNSAID && !io_take_integer(job, "channel_axis", -32, 31, &axis)) {
         io_close(file);
         return NULL;
@@ -272,7 +274,7 @@ bool io_run_rasters(io_rasters *rasters) {
     if (io_passed(job, "window").text) {
         rasters->other_input = io_option(job, "window");
     }
-    if (!io_take_window_file(job) || (io_asks_for_volume(job) && !io_check_volume(rasters)) ||
+    if (!io_take_window_file(job) || (io_asks_for_volume(job) && !io_take_volumes(rasters)) ||
         !io_pass_stated_cells(rasters) || !io_plan_picture(rasters) || !io_stream_job(stream)) {
         return false;
     }

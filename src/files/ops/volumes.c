@@ -24,36 +24,64 @@ int io_count_long_axes(const io_layout *layout) {
     return count;
 }
 
-/* The library refuses an axis whose name makes it one of time or of a batch. */
-static bool check_name(const io_rasters *rasters) {
-    io_job *job = rasters->stream.job;
-    io_part part;
-    const vicinal_plan *plan = NULL;
-    io_describe_reader(&part, rasters->reader, &rasters->stream.whole);
-    part.grid.roles = NULL;
-    const vicinal_request request = {.size = sizeof request,
-                                     .operation = "sobel",
-                                     .inputs = &(vicinal_data){.grid = &part.grid},
-                                     .input_count = 1,
-                                     .options =
-                                         &(vicinal_option){"volume", .number = vicinal_integer(1)},
-                                     .option_count = 1};
-    return io_check(job, vicinal_describe(job->context, &request, &plan));
+#define NO_AXIS (-1)
+
+/* Of `count` axes of pages: the only one, that of depth, or else the last that has no meaning. */
+static int find_among_pages(const char *letters, int count) {
+    const char *found = strchr(letters, 'Z');
+    found = found ? found : strrchr(letters, 'Q');
+    return count == 1 ? 0 : found ? (int)(found - letters) : NO_AXIS;
 }
 
-bool io_check_volume(const io_rasters *rasters) {
-    io_job *job = rasters->stream.job;
-    const io_layout *layout = &rasters->reader->layout;
-    const bool has_colors =
-        rasters->reader->is_color || (layout->channels > 1 && layout->has_pages);
-    if (has_colors || io_count_long_axes(layout) > 1 || rasters->bands < layout->bands ||
-        (layout->bands == 1 && layout->axes <= 2)) {
-        return IO_MISUSE(&job->error,
-                         "a volume must be all the bands of a file, along one axis and "
-                         "without colors, and %s is not",
+/* The leading axis along which the layers of a volume lie, or NO_AXIS. */
+static int find_depth_axis(const io_reader *reader) {
+    const io_layout *layout = &reader->layout;
+    const io_axes *named = layout->framing.named;
+    const int count = layout->axes - 2 - (layout->channels > !reader->is_batch);
+    if (layout->has_pages && !reader->is_batch) {
+        return find_among_pages(layout->look.page_axes, count);
+    }
+    for (int axis = 0; named && axis < layout->axes - 2; axis++) {
+        if (layout->framing.sources[axis] == named->layer_axis && axis < count) {
+            return axis;
+        }
+    }
+    return named && (named->layer_axis < 0 || !layout->channels) ? NO_AXIS
+                                                                 : vc_max(count - 1, NO_AXIS);
+}
+
+bool io_take_volumes(io_rasters *rasters) {
+    io_stream *stream = &rasters->stream;
+    io_job *job = stream->job;
+    io_reader *reader = rasters->reader;
+    const io_layout *layout = &reader->layout;
+    if (rasters->bands < layout->bands) {
+        return IO_MISUSE(&job->error, "--band chooses one plane of %s, which is no volume",
                          job->input);
     }
-    return !layout->framing.named || check_name(rasters);
+    if (layout->look.has_mixed_pages) {
+        return IO_MISUSE(&job->error,
+                         "the pages of %s are not in the number or the order that its description "
+                         "gives, so its volumes cannot be told apart: save it anew as one stack",
+                         job->input);
+    }
+    if (layout->axes <= 2 && layout->bands > 1 && !reader->is_color) {
+        return true;
+    }
+    const int axis = find_depth_axis(reader);
+    if (axis == NO_AXIS) {
+        return IO_MISUSE(
+            &job->error,
+            "a volume needs three axes other than those of time, bands and colors, which %s lacks",
+            job->input);
+    }
+    reader->depth_axis = axis + 1;
+    stream->whole.layers = stream->all.layers = layout->leading[axis];
+    stream->volumes = (io_volumes){layout->bands / vc_max(layout->leading[axis], 1), 1};
+    for (int later = axis + 1; later < layout->axes - 2; later++) {
+        stream->volumes.step *= layout->leading[later];
+    }
+    return true;
 }
 
 /* 0 for what is no unit of length. */

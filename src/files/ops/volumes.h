@@ -9,8 +9,8 @@ bool io_asks_for_volume(const io_job *job);
 /* The axes before the rows and columns that are longer than 1. */
 int io_count_long_axes(const io_layout *layout);
 
-/* Refuses an input whose bands are not the layers of one volume. */
-bool io_check_volume(const io_rasters *rasters);
+/* Has the stream take the input's bands as the layers of one or more volumes, or refuses it. */
+bool io_take_volumes(io_rasters *rasters);
 
 /* If a window's length has a unit, passes the sides that an image states for its cells. */
 bool io_pass_stated_cells(const io_rasters *rasters);

@@ -123,6 +123,24 @@ static const char *find_moved_axis(const io_layout *a, const io_layout *b) {
     return NULL;
 }
 
+/* Bands along a single axis are taken to be in the order of the other file's. */
+static bool has_same_order(const io_layout *a, const io_layout *b) {
+    int64_t lengths[2][IO_MAX_AXES] = {{0}};
+    const char *letters[2] = {a->look.page_axes, b->look.page_axes};
+    int counts[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        const io_layout *layout = i ? b : a;
+        for (int axis = 0; axis < layout->axes - 2; axis++) {
+            lengths[i][counts[i]] = layout->leading[axis] > 1 ? layout->leading[axis] : 0;
+            counts[i] += layout->leading[axis] > 1;
+        }
+    }
+    const bool are_lettered = strchr(letters[0], 'Z') && strchr(letters[1], 'Z');
+    return counts[0] < 2 || counts[1] < 2 ||
+           (memcmp(lengths[0], lengths[1], sizeof *lengths) == 0 &&
+            (!are_lettered || strcmp(letters[0], letters[1]) == 0));
+}
+
 static bool check_batch(const io_reader *layer, const io_reader *first, const char *option,
                         io_error *error) {
     const io_layout *own = &layer->layout;
@@ -137,6 +155,10 @@ static bool check_batch(const io_reader *layer, const io_reader *first, const ch
     if (find_moved_axis(own, other)) {
         return IO_MISUSE(error, "%s %s has its axis %s in another place than %s has: transpose it",
                          option, layer->path, find_moved_axis(own, other), first->path);
+    }
+    if (!has_same_order(own, other)) {
+        return IO_MISUSE(error, "%s %s has its axes in another order than %s has: transpose it",
+                         option, layer->path, first->path);
     }
     for (int from_last = 2; own->bands > 1 && from_last < own->axes; from_last++) {
         if (!has_same_centers(other, own, from_last, false)) {

@@ -14,6 +14,7 @@ typedef struct mover {
     char *cells;   /* the next ones */
     uint8_t *mask; /* likewise, or NULL */
     io_error *error;
+    io_layering layering;
 } mover;
 
 static void advance(mover *m, int64_t count) {
@@ -47,12 +48,13 @@ static bool move_run(mover *m, int64_t first, int64_t count) {
 
 static bool move_box(mover *m, const vc_box *all, const vc_box *box) {
     const int64_t area = all->rows * all->cols;
-    if (box->rows * box->cols == area) {
-        return move_run(m, box->layer * area, box->layers * area);
+    if (box->rows * box->cols == area && !m->layering.gap) {
+        return move_run(m, io_stored_layer(m->layering, box->layer) * area, box->layers * area);
     }
     const int64_t rows = box->cols == all->cols ? box->rows : 1;
     bool ok = true;
-    for (int64_t layer = box->layer; ok && layer < box->layer + box->layers; layer++) {
+    for (int64_t z = 0; ok && z < box->layers; z++) {
+        const int64_t layer = io_stored_layer(m->layering, box->layer + z);
         if (all->rows == m->layout->rows && all->cols == m->layout->cols) {
             ok = move_window(m, (io_window){layer, box->row, box->rows, box->col, box->cols});
             continue;
@@ -75,8 +77,10 @@ static bool read_around(mover *m, const vc_box *all, const vc_box *box) {
     for (int64_t x = 0; ok && x < box->cols; x += part.cols) {
         part.col = vc_modulo(box->col + x, all->cols);
         part.cols = vc_min(box->cols - x, all->cols - part.col);
-        ok = move_box(&(mover){m->job, m->reader, NULL, m->layout, held, held_mask, m->error}, all,
-                      &part);
+        mover into_held = *m;
+        into_held.cells = held;
+        into_held.mask = held_mask;
+        ok = move_box(&into_held, all, &part);
         for (int64_t y = 0; ok && y < part.rows; y++) {
             memcpy(m->cells + (y * box->cols + x) * size, held + y * part.cols * size,
                    (size_t)(part.cols * size));
@@ -99,7 +103,8 @@ bool io_read_box(io_job *job, const io_source *source, const vc_box *box, char *
                  uint8_t *mask, io_error *error) {
     // NOLINTEND(readability-non-const-parameter)
     const vc_box *all = &source->stored;
-    mover m = {job, source->reader, NULL, &source->reader->layout, cells, mask, error};
+    mover m = {job,   source->reader, NULL,  &source->reader->layout,
+               cells, mask,           error, source->layering};
     vc_box part = *box;
     part.col += source->column;
     const bool wraps_cols = !lies_within(part.col, part.cols, all->cols);
@@ -123,5 +128,6 @@ bool io_read_box(io_job *job, const io_source *source, const vc_box *box, char *
 
 bool io_write_box(io_job *job, io_output *output, const io_layout *layout, const vc_box *all,
                   const vc_box *box, const char *cells, io_error *error) {
-    return move_box(&(mover){job, NULL, output, layout, (char *)cells, NULL, error}, all, box);
+    return move_box(&(mover){job, NULL, output, layout, (char *)cells, NULL, .error = error}, all,
+                    box);
 }

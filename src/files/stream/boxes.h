@@ -6,11 +6,21 @@
 
 #include "files/job/job.h"
 
+/* Layer n of a grid is the layer first + n · (1 + gap) of its file. */
+typedef struct io_layering {
+    int64_t first, gap;
+} io_layering;
+
+static inline int64_t io_stored_layer(io_layering layering, int64_t layer) {
+    return layering.first + layer * (1 + layering.gap);
+}
+
 typedef struct io_source {
     io_reader *reader;
     const char *name; /* by which a rule reads it, or NULL */
-    vc_box stored;    /* all of the file, seen that way */
+    vc_box stored;    /* all of the file, seen that way; or one of its volumes */
     int64_t column;   /* of the file, at which the grid's columns begin */
+    io_layering layering;
 } io_source;
 
 /* A box that runs past an end of the file wraps around it. `mask` is NULL unless the reader has

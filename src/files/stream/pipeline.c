@@ -113,12 +113,12 @@ static bool write_piece(pipeline *p, int64_t index, io_error *error) {
     vc_box all = io_result_box(p->cut, stream->all);
     vc_box part = made;
     all.layers *= count;
-    part.layers = count == 1 ? made.layers : 1;
+    part.layers = count == 1 && !stream->layering.gap ? made.layers : 1;
     const int64_t layer_bytes = made.rows * made.cols * vc_type_size(stream->plan.results->type);
     bool ok = true;
     for (int64_t z = 0; z < made.layers; z += part.layers) {
         for (int i = 0; ok && i < count; i++) {
-            part.layer = (made.layer - all.layer + z) * count + i;
+            part.layer = io_stored_layer(stream->layering, made.layer - all.layer + z) * count + i;
             ok = io_write_box(stream->job, stream->output, &stream->layout, &all, &part,
                               slot_of(p, index)->results + (i * made.layers + z) * layer_bytes,
                               error);

@@ -53,15 +53,15 @@ static bool compute_stretch(io_stream *stream, const io_piece *piece, int64_t co
                             bool is_copied) {
     const vc_box *made = &piece->made;
     const int64_t size = vc_type_size(stream->plan.results->type);
-    const int64_t strides[3] = {made->rows * made->cols * size, made->cols * size, size};
-    const int64_t origins[3] = {made->layer, made->row, made->col + col};
-    const int64_t shape[3] = {made->layers, is_copied ? 1 : made->rows, is_copied ? 1 : cols};
+    const int64_t strides[] = {made->rows * made->cols * size, made->cols * size, size, size};
+    const int64_t origins[] = {made->layer, made->row, made->col + col, stream->volume};
+    const int64_t shape[] = {made->layers, is_copied ? 1 : made->rows, is_copied ? 1 : cols, 1};
     vicinal_grid grids[VICINAL_MAX_OUTPUTS];
     vicinal_data outputs[VICINAL_MAX_OUTPUTS];
     for (int i = 0; i < stream->result_count; i++) {
         vicinal_grid_init(&grids[i], sizeof *grids,
                           piece->results + (i * io_box_cells(made) + col) * size,
-                          stream->plan.results->type, 3, shape);
+                          stream->plan.results->type, stream->plan.axis_count, shape);
         grids[i].strides = strides;
         grids[i].origins = origins;
         grids[i].wholes = stream->plan.shape;

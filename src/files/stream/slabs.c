@@ -59,7 +59,7 @@ static bool take_steps(const io_cut *cut, double to) {
     return ok && (!stream->result_count || io_run_pipeline(cut, IO_RESULTS, to));
 }
 
-static bool run_each(const io_cut *all, note_file *notes) {
+static bool run_each(const io_cut *all, note_file *notes, double to) {
     io_stream *stream = all->stream;
     io_job *job = stream->job;
     const int64_t count = stream->plan.slab_axis == 0 ? 1 : all->box.layers;
@@ -73,11 +73,12 @@ static bool run_each(const io_cut *all, note_file *notes) {
     for (int64_t i = 0; ok && i < count; i++) {
         vc_box box = all->box;
         box.layers /= count;
-        stream->slab_layer = box.layer += i;
+        box.layer += i;
+        stream->slab_grid = stream->volume + box.layer;
         const io_cut cut = io_cut_box(stream, &box);
         memset(notes->starts, 0, bytes);
         notes->end = 1;
-        ok = take_steps(&cut, from + (stream->share - from) * (double)(i + 1) / (double)count);
+        ok = take_steps(&cut, from + (to - from) * (double)(i + 1) / (double)count);
     }
     stream->slabs = NULL;
     return ok;
@@ -85,7 +86,7 @@ static bool run_each(const io_cut *all, note_file *notes) {
 
 /* Slabs of columns would decode and encode the same blocks over and over, so their cells pass
  * through files of raw ones. */
-bool io_run_slabs(const io_cut *all) {
+bool io_run_slabs(const io_cut *all, double to) {
     io_stream *stream = all->stream;
     io_job *job = stream->job;
     io_reader *const reader = stream->sources->reader;
@@ -95,7 +96,7 @@ bool io_run_slabs(const io_cut *all) {
         io_spool_windows(stream->output);
         stream->sources->reader = io_stage(job, reader, &job->error);
     }
-    const bool ok = stream->sources->reader && run_each(all, &notes);
+    const bool ok = stream->sources->reader && run_each(all, &notes, to);
     if (stages) {
         io_close(stream->sources->reader);
         stream->sources->reader = reader;

@@ -4,6 +4,6 @@
 #define VC_FILES_STREAM_SLABS_H
 #include "files/stream/cut.h"
 
-bool io_run_slabs(const io_cut *all);
+bool io_run_slabs(const io_cut *all, double to);
 
 #endif

@@ -55,10 +55,44 @@ static bool make_plan(io_stream *stream) {
     return true;
 }
 
+static void turn_to_volume(io_stream *stream, int64_t volume) {
+    const int64_t step = stream->volumes.step;
+    if (stream->volumes.count < 2) {
+        return;
+    }
+    stream->volume = volume;
+    stream->layering =
+        (io_layering){volume / step * step * stream->whole.layers + volume % step, step - 1};
+    for (int i = 0; i < stream->source_count; i++) {
+        io_source *source = &stream->sources[i];
+        stream->described[i].origins[3] = volume;
+        if (source->reader->layout.bands > 1) {
+            source->stored.layers = stream->whole.layers;
+            source->layering = stream->layering;
+        }
+    }
+}
+
+/* A pass over each volume in turn, or over the one grid. It takes the job to the share `to`. */
+static bool run_pass(const io_cut *cut, io_pass_kind kind, double to) {
+    io_stream *stream = cut->stream;
+    const int64_t count = vc_max(stream->volumes.count, 1);
+    const double from = stream->job->done;
+    bool ok = true;
+    bool goes_on = true;
+    for (int64_t volume = 0; ok && goes_on && volume < count; volume++) {
+        const double end = to - (to - from) * (double)(count - 1 - volume) / (double)count;
+        turn_to_volume(stream, volume);
+        ok = kind == IO_RESULTS && cut->is_in_slabs ? io_run_slabs(cut, end)
+                                                    : io_run_pipeline(cut, kind, end);
+        goes_on = kind != IO_SURVEY || !stream->state.is_settled;
+    }
+    return ok;
+}
+
 static bool survey(io_stream *stream, const io_cut *cut, double share) {
     io_job *job = stream->job;
-    const double to = job->done + (1 - job->done) * share;
-    if (!io_run_pipeline(cut, IO_SURVEY, to)) {
+    if (!run_pass(cut, IO_SURVEY, job->done + (1 - job->done) * share)) {
         return false;
     }
     vicinal_end_survey(&stream->state);
@@ -79,21 +113,21 @@ static bool attempt(io_stream *stream) {
     }
     const io_cut all = io_cut_box(stream, &stream->all);
     const io_cut wanted = io_cut_box(stream, &stream->wanted);
-    const bool is_cut = all.count > 1 || stream->wanted.layers < stream->whole.layers;
+    const bool is_cut =
+        all.count > 1 || stream->volumes.count > 1 || stream->wanted.layers < stream->whole.layers;
     ok = io_afford_cut(&wanted);
     while (ok && is_cut && stream->plan.need != VICINAL_NEEDS_NOTHING) {
         ok = survey(stream, &all, SURVEY_SHARE);
     }
     stream->share = stream->share > 0 ? stream->share : 1;
-    return ok &&
-           (wanted.is_in_slabs ? io_run_slabs(&wanted)
-                               : io_run_pipeline(&wanted, IO_RESULTS, stream->share)) &&
+    return ok && run_pass(&wanted, IO_RESULTS, stream->share) &&
            (!stream->end || stream->end(stream));
 }
 
 static void describe_sources(io_stream *stream) {
     for (int i = 0; i < stream->source_count; i++) {
         io_describe_reader(&stream->described[i], stream->sources[i].reader, &stream->whole);
+        io_describe_volumes(&stream->described[i], stream->volumes.count);
     }
 }
 

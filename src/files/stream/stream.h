@@ -17,14 +17,21 @@ typedef struct io_piece {
     char *results; /* dense, one after the other */
 } io_piece;
 
+/* The volumes of a file that has other axes beside the one of their layers. */
+typedef struct io_volumes {
+    int64_t count; /* or 0 */
+    int64_t step;  /* the bands from a layer of one to its next */
+} io_volumes;
+
 typedef struct io_stream io_stream;
 struct io_stream {
     /* The driver sets these. */
     io_job *job;
     io_source sources[VICINAL_MAX_INPUTS];
     int source_count;
-    vc_box whole; /* the grid */
-    vc_box all;   /* the layers of it that are the job's input */
+    vc_box whole;       /* the grid */
+    vc_box all;         /* the layers of it that are the job's input */
+    io_volumes volumes; /* each is a grid like `whole` */
     void *user;
 
     /* Creates `output` by the plan, and gives `layout` its shape. It is called again if the work
@@ -52,7 +59,9 @@ struct io_stream {
     vicinal_plan plan;
     int result_count;     /* of grids; each layer of the input gives so many of the output */
     vicinal_slabs *slabs; /* while the work goes in those */
-    int64_t slab_layer;   /* the first of the plane or volume that they cut */
+    int64_t slab_grid;    /* the plane or the volume that they cut, counted in its batch */
+    int64_t volume;       /* the one at hand */
+    io_layering layering; /* of that one */
 };
 
 /* Writes and commits the output. */

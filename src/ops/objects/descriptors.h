@@ -14,6 +14,8 @@ typedef struct vc_object_call {
     int32_t nearest, as_values;
     vicinal_type dtype;
     bool lacks_lengths;
+    struct vc_object_row *rows; /* that the parts so far have measured */
+    int64_t row_count, row_room;
 } vc_object_call;
 
 #define VC_VOLUME_OPTION                                                                           \

@@ -5,7 +5,7 @@
 
 typedef struct label_files {
     io_rasters rasters;
-    uint32_t *counts; /* of each band */
+    uint32_t *counts; /* of each plane or volume */
     io_reader *staged;
     io_object_table table;
 } label_files;
@@ -18,13 +18,14 @@ static bool review(io_stream *stream, const io_piece *piece) {
     bool ok = true;
     for (int64_t z = 0; ok && z < made->layers; z++) {
         uint32_t *labels = (uint32_t *)piece->results + z * count;
-        uint32_t *greatest = &files->counts[is_volume ? 0 : made->layer + z];
+        uint32_t *greatest = &files->counts[is_volume ? stream->volume : made->layer + z];
         uint32_t found = *greatest;
         for (int64_t i = 0; i < count; i++) {
             found = labels[i] > found ? labels[i] : found;
         }
         *greatest = found;
-        const io_window window = {made->layer + z, made->row, made->rows, made->col, made->cols};
+        const io_window window = {io_stored_layer(stream->layering, made->layer + z), made->row,
+                                  made->rows, made->col, made->cols};
         ok = !files->staged ||
              io_write_staged(files->staged, &window, labels, NULL, &stream->job->error);
     }
@@ -53,7 +54,8 @@ static bool write_table(io_stream *stream) {
                                       "nodata"};
     label_files *files = (label_files *)stream;
     io_job *job = stream->job;
-    io_stream labels = {job, {stream->sources[0]}, 1, stream->whole, .all = stream->all};
+    io_stream labels = {job,           {stream->sources[0]}, 1,
+                        stream->whole, .all = stream->all,   stream->volumes};
     labels.sources->reader = files->staged;
     job->operation = vicinal_find_operation("measure");
     for (int i = 0; i < VC_COUNT(own); i++) {

@@ -22,7 +22,7 @@ static int is_volume(const io_rasters *rasters) {
                                        !layout->channels && !layout->vtk && !layout->space_axes;
     }
     if (!named || io_count_long_axes(layout) > 1) {
-        return named ? -(named->found.is_volume != 0) : layout->axes == 3 ? !layout->channels : -1;
+        return named ? named->found.is_volume : layout->axes == 3 ? !layout->channels : -1;
     }
     io_part part;
     vicinal_axes found;
@@ -53,7 +53,7 @@ bool io_open_objects(io_job *job, io_rasters *rasters) {
                          job->input, (long long)layout->bands,
                          layout->has_pages ? "pages" : "bands");
     }
-    if (volume && !io_check_volume(rasters)) {
+    if (volume && !io_take_volumes(rasters)) {
         return false;
     }
     io_pass(job, (vicinal_option){"volume", .number = vicinal_integer(volume)});

@@ -39,14 +39,15 @@ static bool take_rows(io_stream *stream, const vicinal_table *rows, io_error *er
     io_object_table *table = stream->user;
     io_writer *writer = io_writer_of(stream->output);
     FILE *file = writer->state;
-    const bool is_batch = !stream->plan.is_whole[0] && stream->all.layers > 1;
+    const bool is_batch =
+        stream->plan.is_whole[0] ? stream->volumes.count > 1 : stream->all.layers > 1;
     if (!table->has_heading) {
         fputs(is_batch ? "layer," : "", file);
         print_heading(file, rows);
     }
     for (int64_t row = 0; row < rows->rows; row++) {
         if (is_batch) {
-            fprintf(file, "%lld,", (long long)stream->slab_layer);
+            fprintf(file, "%lld,", (long long)stream->slab_grid);
         }
         for (int64_t k = 0; k < rows->column_count; k++) {
             const vicinal_column *c = &rows->columns[k];

@@ -48,6 +48,34 @@ static void order_axes(const vc_call *call, vc_table_form *form) {
     }
 }
 
+typedef struct part {
+    vc_call *call;
+    const vc_views *views;
+} part;
+
+/* The rows of a batch's parts wait in the call, and the last part makes the table of all. */
+static vicinal_status gather(void *user, const vc_tabulation *t, vicinal_table *table) {
+    const part *p = user;
+    vc_object_call *o = p->call->options;
+    o->row_count = p->views->index ? o->row_count : 0;
+    if (o->row_count + t->count > o->row_room) {
+        o->row_room = 2 * (o->row_count + t->count);
+        vc_object_row *rows = vc_call_allocate(p->call, (size_t)o->row_room, sizeof *rows);
+        if (!rows) {
+            return VICINAL_ERROR_MEMORY;
+        }
+        o->rows = o->row_count ? memcpy(rows, o->rows, (size_t)o->row_count * sizeof *rows) : rows;
+    }
+    for (int64_t i = 0; i < t->count; i++) {
+        o->rows[o->row_count] = t->rows[i];
+        o->rows[o->row_count++].layer += p->views->first_layer;
+    }
+    vc_tabulation all = *t;
+    all.rows = o->rows;
+    all.count = o->row_count;
+    return p->views->index + 1 < p->views->count ? VICINAL_OK : vc_make_columns(&all, table);
+}
+
 static vicinal_status run(vc_call *call, const vc_views *views) {
     const vc_object_setting setting = vc_begin_part(call, views);
     vc_object_call *o = call->options;
@@ -63,7 +91,9 @@ static vicinal_status run(vc_call *call, const vc_views *views) {
                           .lacks_lengths = o->lacks_lengths,
                           .is_mirrored = heading.is_south_up != heading.is_east_first,
                           .transform = axes.has_transform ? axes.transform : NULL,
-                          .centers = {centers[1] ? centers[0] : NULL, centers[1]}};
+                          .centers = {centers[1] ? centers[0] : NULL, centers[1]},
+                          .gather = views->count > 1 ? gather : NULL,
+                          .user = &(part){call, views}};
     order_axes(call, &form);
     form.is_batch &= !setting.slabs;
     o->options.values_nodata = call->inputs[has_values].nodata;

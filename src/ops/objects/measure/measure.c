@@ -194,7 +194,9 @@ static vicinal_status run(vicinal_context *context, vc_object_plan *plan, vicina
     VC_TRY(context->verify ? verify(context, &before) : VICINAL_OK);
     context->report.verified +=
         context->verify ? vc_box_pieces(&plan->grid.targets->box, 1, 1, 1) : 0;
-    return slabs ? VICINAL_OK : vc_make_columns(t, table);
+    return slabs            ? VICINAL_OK
+           : t->form.gather ? t->form.gather(t->form.user, t, table)
+                            : vc_make_columns(t, table);
 }
 
 vicinal_status vc_run_measure(vicinal_context *context, const vicinal_view *labels,

@@ -16,6 +16,8 @@ typedef struct vc_object_row {
     double sum, mean, std, min, max;
 } vc_object_row;
 
+typedef struct vc_tabulation vc_tabulation;
+
 /* What a table has beside the usual columns, and how its input lies. */
 typedef struct vc_table_form {
     int axes;     /* 0 for the usual ones of a plane or a volume */
@@ -28,9 +30,13 @@ typedef struct vc_table_form {
     /* Either of these places the centroids. */
     const double *transform;
     const double *centers[2]; /* of the rows and of the columns */
+
+    /* For one part of a batch: takes its rows, in place of vc_make_columns. Or NULL. */
+    vicinal_status (*gather)(void *user, const vc_tabulation *t, vicinal_table *table);
+    void *user;
 } vc_table_form;
 
-typedef struct vc_tabulation {
+struct vc_tabulation {
     vicinal_context *context;
     vc_table_form form;
     int64_t sides[3];
@@ -41,7 +47,7 @@ typedef struct vc_tabulation {
     const vicinal_slabs *slabs; /* that take the rows as they come; or NULL */
     vc_object_row *rows;        /* for the caller to release */
     int64_t count, room;
-} vc_tabulation;
+};
 
 /* Adds a row for each object of one plane or volume. */
 vicinal_status vc_tabulate(vc_tabulation *t, const vc_sections *sections, int64_t layer);
