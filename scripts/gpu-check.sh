@@ -21,6 +21,7 @@ grains) kernels=(nucleate grow coarsen stats color) ;;
 contours) kernels=(trace simplify evolve) ;;
 polygons) kernels=(polygonize isolines) ;;
 objects) kernels=(label measure distance) ;;
+volumes) kernels=(volumes slopes) ;;
 "") mapfile -t kernels < <(vicinal selftest --device cpu --cases 1 | awk '$NF == "ok" { print $1 }' | uniq) ;;
 *) kernels=("$operation") ;;
 esac

@@ -75,9 +75,8 @@ typedef struct tile_search {
 /* Completes a tile with as many bands as it has warps and room for, and gives its time; or
  * infinity. The time is in reads of shared memory, with factors that were fitted on an H200, so
  * that the choice is within 5% of the best on average for radii from 4 to 55. A block waits for
- * the threads that walk down its columns. Few
- * tiles on a multiprocessor cannot fill each other's waits, and the last ones leave the device
- * partly idle. */
+ * the threads that walk down its columns. Few tiles on a multiprocessor cannot fill each other's
+ * waits, and the last ones leave the device partly idle. */
 static double try_tile(const tile_search *s, vc_outline_tile *t) {
     const int halo = 2 * s->footprint->reach_rows;
     const int warps = t->threads / 32;
