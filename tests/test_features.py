@@ -27,6 +27,11 @@ PLACES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def save(rasterio, cells, crs, steps=None):
     place = {"crs": crs, "transform": rasterio.Affine(*(steps or PLACES[crs]))}
     bands = cells.reshape(-1, *cells.shape[-2:])

@@ -37,6 +37,8 @@ def read(name):
     ("heading", "values", "flags"),
     [
         ("label,qw,qx,qy,qz", Q, ""),
+        ("# id,qw,qx,qy,qz", Q, ""),
+        (f"{COUNT}\nFeature_ID,qw,qx,qy,qz", Q, ""),
         ("Grain ID,x,y,z,w", np.roll(Q, -1, 1), ""),
         ("id,x,y,z,q0,q1,q2,q3", np.hstack([DEGREES, Q]), ""),
         ("label,phi1,Phi,phi2", DEGREES, "--euler-unit degrees"),
@@ -50,6 +52,14 @@ def test_a_table_gives_what_the_array_does(run, heading, values, flags):
     run(f"coarsen a.npy b.npy {RUN} --orientations q.csv --symmetry hexagonal {flags}")
     expected = coarsen(LABELS, 10, seed=2, orientations=Q, symmetry="hexagonal")
     assert_array_equal(np.load("b.npy"), expected)
+
+
+def test_a_further_table_below_a_counted_one_is_left_out(run):
+    write("q.csv", f"{COUNT}\nFeature_ID,qw,qx,qy,qz", Q)
+    with Path("q.csv").open("a") as file:
+        file.write(f"{COUNT}\nFeature_ID,NumNeighbors,NeighborList\n1,2,5,7\n2,1,9\n")
+    run(f"coarsen a.npy b.npy {RUN} --orientations q.csv")
+    assert_array_equal(np.load("b.npy"), coarsen(LABELS, 10, seed=2, orientations=Q))
 
 
 def test_all_ways_to_give_both_agree(run, device):

@@ -347,3 +347,11 @@ def test_arrays_and_helpers_beside_files(run):
     options = {"helpers": Path("helpers.c").read_text(), "params": {"w": [7, 8], "m": m}}
     vicinal.apply("in.npy", Path("rule.c").read_text(), 0, out="out.npy", **options)
     assert_array_equal(np.load("out.npy"), expected)
+
+
+def test_a_gap_in_an_arrays_text_is_refused(run):
+    np.save("in.npy", np.ones((4, 4)))
+    Path("w.csv").write_text("weight\n1.5\n\n2.25\n3.125\n")
+    Path("rule.c").write_text("return w(1);")
+    line = "apply in.npy out.npy --rule rule.c --radius 0 --array w=w.csv"
+    assert "no value in row 2" in run(line, status=2).stderr

@@ -1,5 +1,7 @@
 """Volumes through the command, on files that other libraries write."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -132,3 +134,60 @@ def test_netcdf_is_read_as_xarray_would_give_it(run, rasterio):
     cube.rename(z="time").to_netcdf("series.nc")
     for line in ("dilate series.nc no.nc --ball 1", "label series.nc no.nc --volume"):
         assert "other than those of time" in run(line, status=2).stderr
+
+
+@pytest.fixture(params=["in.tif", "in.ome.tif", "in.mha"])
+def calibrated(request, run, tifffile):
+    """A mask with voxels of 2 x 0.5 x 0.25, and the unit of those."""
+    mask = (CELLS > 3960).astype(np.uint8)
+    if request.param == "in.mha":
+        sitk = pytest.importorskip("SimpleITK")
+        image = sitk.GetImageFromArray(mask)
+        image.SetSpacing((0.25, 0.5, 2))
+        sitk.WriteImage(image, "in.mha")
+    elif request.param == "in.tif":
+        metadata = {"axes": "ZYX", "spacing": 2, "unit": "um"}
+        tifffile.imwrite("in.tif", mask, imagej=True, resolution=(4, 2), metadata=metadata)
+    else:
+        sides = {"PhysicalSizeZ": 2, "PhysicalSizeY": 0.5, "PhysicalSizeX": 0.25}
+        tifffile.imwrite("in.ome.tif", mask, metadata={"axes": "ZYX"} | sides)
+    return request.param, mask, "mm" if request.param == "in.mha" else "um"
+
+
+def test_distances_and_sizes_are_in_the_files_unit(run, calibrated):
+    name, mask, unit = calibrated
+    wanted = ndimage.distance_transform_edt(mask == 0, (2, 0.5, 0.25)).astype("f4")
+    run(f"distance {name} all.npy --volume")
+    assert_array_equal(np.load("all.npy"), wanted)
+    run(f"distance {name} near.npy --volume --max-distance 1.5{unit}")
+    assert_array_equal(np.load("near.npy"), np.where(wanted <= 1.5, wanted, np.inf))
+    run(f"measure {name} a.csv --volume")
+    run(f"label {name} labels.npy --volume --table b.csv")
+    for table in "a.csv", "b.csv":
+        assert np.genfromtxt(table, delimiter=",", names=True)["area"].sum() == mask.sum() / 4
+
+
+def test_the_spacing_reaches_a_result_or_a_warning(run, calibrated):
+    name, _, unit = calibrated
+    sitk = pytest.importorskip("SimpleITK")
+    assert "cannot hold" not in run(f"dilate {name} out.mha --ball 1").stderr
+    in_mm = np.array([0.25, 0.5, 2]) / (1000 if unit == "um" else 1)
+    assert sitk.ReadImage("out.mha").GetSpacing() == pytest.approx(in_mm)
+    run(f"dilate {name} out.vti --ball 1")
+    assert 'Spacing="0.25 0.5 2"' in Path("out.vti").read_text()
+    assert "spacing" in run(f"dilate {name} out.npy --ball 1").stderr
+
+
+def test_a_series_of_grains_has_the_files_voxels(run, calibrated):
+    name, mask, _ = calibrated
+    for output, option, voxel in ("a", "", 0.25), ("b", "--cell-size 3,2,1", 6):
+        run(f"coarsen {name} {output}.npy --zero grain --sweeps 0 --series {output}.csv {option}")
+        row = np.genfromtxt(f"{output}.csv", delimiter=",", names=True)
+        assert row["mean_volume"] * row["grains"] == pytest.approx(mask.size * voxel)
+
+
+def test_positions_with_unlike_voxels_need_a_cell_size(run, tifffile):
+    with tifffile.TiffWriter("in.ome.tif") as file:
+        for side in 0.5, 1:
+            file.write(CELLS, metadata={"axes": "ZYX"} | {f"PhysicalSize{a}": side for a in "XYZ"})
+    assert "--cell-size" in run("dilate in.ome.tif out.tif --ball 2um", status=2).stderr

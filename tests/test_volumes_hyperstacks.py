@@ -205,3 +205,91 @@ def test_a_named_height_is_found_wherever_it_stands(run, rasterio, axes):
     assert_array_equal(xarray.load_dataarray("out.nc"), wanted)
     run("label in.nc labels.nc --classes 0-20")
     assert_array_equal(xarray.load_dataarray("labels.nc"), vicinal.label(cube, classes=range(21)))
+
+
+@pytest.mark.parametrize(
+    "name", ["out.zarr", "out.zarr --co BLOCKSIZE=7,64,64", "out.vti", "out.nc"]
+)
+@pytest.mark.parametrize("size", ["3x3x3", "3x3"])
+def test_strips_of_several_layers_reach_any_format(run, rasterio, name, size):
+    cells = np.random.default_rng(1).integers(1, 999, (20, 300, 270)).astype("i2")
+    np.save("in.npy", cells)
+    run(f"focal in.npy {name} --stat max --size {size} --memory 1M")
+    run(f"focal {name.split()[0]} back.npy --stat max --size 1")
+    wanted = ndimage.maximum_filter(cells, (3 if size == "3x3x3" else 1, 3, 3))
+    assert_array_equal(np.load("back.npy"), wanted)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"truncate": True}, "only the first of its 21"),
+        ({"metadata": {"axes": "YXZC"}}, "within a page"),
+    ],
+)
+def test_a_stack_that_cannot_be_read_as_stated_is_refused(run, tifffile, options, cause):
+    tifffile.imwrite("in.tif", cells_with("CZYX"), photometric="minisblack", **options)
+    done = run("dilate in.tif out.tif --radius 1", status=1 if "truncate" in options else 2)
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize(("axes", "word"), [("TYX", "frames"), ("CYX", "channels")])
+def test_frames_and_channels_are_layers_only_when_declared(run, tifffile, axes, word):
+    cells = cells_with(axes)
+    write(tifffile, "in.tif", cells, axes, "imagej")
+    assert word in run("dilate in.tif out.npy --size 3x3x3", status=2).stderr
+    assert word in run("coarsen in.tif out.npy --sweeps 1 --zero grain", status=2).stderr
+    run("dilate in.tif out.npy --size 3x3x3 --volume")
+    assert_array_equal(np.load("out.npy"), ndimage.maximum_filter(cells, 3))
+
+
+def test_grains_refuse_a_hyperstack(run, tifffile):
+    write(tifffile, "in.tif", cells_with("TZYX") + 1, "TZYX", "imagej")
+    assert "4 axes" in run("coarsen in.tif out.npy --sweeps 1", status=2).stderr
+
+
+def test_pages_that_were_appended_are_one_volume_but_stacks_are_not(run, tifffile, caplog):
+    cells = np.tile(cells_with("ZYX"), (4, 1, 1))
+    for name, parts in ("pages.tif", cells), ("stacks.tif", np.split(cells, 2)):
+        with tifffile.TiffWriter(name) as file:
+            for part in parts:
+                file.write(part)
+    run("dilate pages.tif out.tif --size 3x3x3")
+    assert_array_equal(tifffile.imread("out.tif"), widest(cells, "ZYX"))
+    assert not caplog.records
+    assert "told apart" in run("dilate stacks.tif no.tif --size 3x3x3", status=2).stderr
+
+
+@pytest.mark.parametrize(("form", "axes"), [("plain", "ZYXS"), ("ome", "TZYXS")])
+def test_labels_of_colors_keep_the_stack(run, tifffile, caplog, form, axes):
+    cells = cells_with(axes, np.uint8) % 3
+    write(tifffile, "in.tif", cells, axes, form)
+    run("label in.tif out.tif --volume")
+    assert_array_equal(
+        tifffile.imread("out.tif"), vicinal.label(cells, volume=True, channel_axis=-1)
+    )
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("name", ["out.nc", "out.zarr"])
+def test_a_stacks_axes_are_named_in_a_variable(run, tifffile, name):
+    cells = cells_with("TZCYX")
+    write(tifffile, "in.tif", cells, "TZCYX", "imagej")
+    assert "axes" not in run(f"dilate in.tif {name} --size 1").stderr
+    assert "axes of the stack" in run("dilate in.tif lost.npy --size 1").stderr
+    run(f"dilate {name} out.npy --size 3x3x3")
+    assert_array_equal(np.load("out.npy"), widest(cells, "TZCYX"))
+
+
+def test_one_volume_is_all_that_vtk_holds(run, rasterio):
+    np.save("in.npy", cells_with("ZYX"))
+    assert "one volume" in run("gradient in.npy out.vti --volume", status=2).stderr
+    assert "axes" in run("gradient in.npy out.tif --volume").stderr
+
+
+def test_the_colors_of_a_variable_become_a_gray_volume(run, rasterio):
+    cells = cells_with("ZYXS", np.uint8)
+    with pytest.importorskip("h5py").File("in.h5", "w") as file:
+        file["raw"] = cells
+    run("sobel in.h5 out.npy --volume --channel-axis -1")
+    assert_array_equal(np.load("out.npy"), vicinal.sobel(cells, volume=True, channel_axis=-1))

@@ -102,3 +102,17 @@ bool io_stream_start(io_writer *writer, io_error *error) {
     writer->close = close_stream;
     return writer->state || io_cannot_write(writer, error);
 }
+
+double io_written_side(const io_layout *layout, int from_last, double unit) {
+    const io_look *look = &layout->look;
+    const size_t lettered = strlen(look->page_axes);
+    const bool is_depth =
+        layout->channels < 2 && (lettered < 2 || look->page_axes[lettered - 1] == 'Z');
+    if (from_last >= VC_COUNT(layout->spacing)) {
+        return 0;
+    }
+    return layout->spacing[0] != 0 ? layout->spacing[from_last]
+           : from_last < 2 || is_depth
+               ? look->sides[from_last] * (unit > 0 ? look->side_unit / unit : 1)
+               : 0;
+}

@@ -77,7 +77,9 @@ enum {
     IO_KEEPS_RESOLUTION = 8,
     IO_KEEPS_FIELDS = 16,
     IO_KEEPS_COLORS = 32,
-    IO_KEEPS_PROFILE = 64
+    IO_KEEPS_PROFILE = 64,
+    IO_KEEPS_SPACING = 128,
+    IO_KEEPS_PAGE_AXES = 256
 };
 
 struct io_writer {
@@ -93,6 +95,7 @@ struct io_writer {
     int64_t header_bytes;
     uint32_t held;     /* for a format that encodes several bytes at once */
     int64_t held_rows; /* see io_held_rows */
+    bool is_serial;    /* `write` takes the rows of all bands only in their order */
 
     bool (*write)(io_writer *writer, int64_t band, int64_t row, int64_t rows, const void *cells,
                   io_error *error);
@@ -102,6 +105,10 @@ struct io_writer {
     bool (*finish)(io_writer *writer, io_error *error);
     void (*close)(io_writer *writer); /* called whatever happened before */
 };
+
+/* The side of a cell to write for an axis, counted from the last back; or 0. A side that was stated
+ * with a unit comes in `unit` meters, or if that is 0 in its own. */
+double io_written_side(const io_layout *layout, int from_last, double unit);
 
 io_writer *io_writer_of(io_output *output);
 

@@ -32,6 +32,14 @@ int64_t io_bytes(const io_layout *layout) {
     return layout->bands * layout->rows * layout->cols * vc_type_size(layout->type);
 }
 
+int io_count_long_axes(const io_layout *layout) {
+    int count = 0;
+    for (int axis = 0; axis < layout->axes - 2; axis++) {
+        count += layout->leading[axis] > 1;
+    }
+    return count;
+}
+
 void io_frame_as_stored(io_layout *layout, const io_axes *named) {
     layout->framing = (io_framing){.named = named, .axes = layout->axes};
     for (int i = 0; i < layout->axes; i++) {

@@ -60,7 +60,6 @@ typedef struct io_axes {
     const double *transform; /* that the file states beside its coordinates, or NULL */
     io_ends ends;
     vicinal_axes found;                 /* by the library */
-    int layer_axis;                     /* likewise, if it is taken as a volume; or −1 */
     io_place place;                     /* which holds once y and x are the last two */
     const char *unplaced;               /* a coordinate that a transform cannot express, or NULL */
     const struct io_variable *variable; /* for a writer of such a format to copy from; or NULL */
@@ -97,6 +96,8 @@ typedef struct io_look {
      * time, channels and the like. */
     char page_axes[IO_MAX_PAGE_AXES + 1];
     bool has_mixed_pages; /* they have several axes, but do not lie along them as described */
+    double sides[3];  /* of a cell, from the last axis back, if they are stated with a unit; or 0 */
+    double side_unit; /* in meters */
 } io_look;
 
 /* A file holds one or more bands of the same shape. */
@@ -137,6 +138,9 @@ typedef struct io_layout {
 bool io_set_shape(io_layout *layout, const int64_t *shape, int axes);
 int64_t io_side(const io_layout *layout, int axis);
 int64_t io_bytes(const io_layout *layout);
+
+/* The axes before the rows and columns that are longer than 1. */
+int io_count_long_axes(const io_layout *layout);
 
 static inline int64_t io_channels(const io_layout *layout) {
     return layout->channels ? layout->channels : layout->bands;
@@ -245,6 +249,7 @@ typedef struct io_read_options {
     io_dialect dialect;
     const io_raw *raw;    /* or NULL */
     bool is_signal;       /* it may be complex, or raw */
+    bool lists_grains;    /* a table may have its names in a comment, or its count of rows first */
     bool has_remarks;     /* below its names, a table may have words, which are NaN */
     int64_t column;       /* from 1: the only one of a table that must hold numbers; or 0 */
     bool prefers_column;  /* of decimal commas, to two columns of whole numbers */

@@ -149,7 +149,6 @@ static bool find_place(io_variable *v, io_error *error) {
                   : place->is_geographic ? VICINAL_SYSTEM_GEOGRAPHIC
                                          : VICINAL_SYSTEM_PROJECTED;
     vicinal_find_axes(&grid, &axes->found);
-    axes->layer_axis = vicinal_find_layer_axis(&grid);
     if (axes->found.is_geographic && !place->is_geographic) {
         GDALSetProjection(holder, SRS_WKT_WGS84_LAT_LONG);
         io_gdal_describe_place(holder, place);

@@ -42,6 +42,46 @@ static bool is_widened(const io_writer *writer) {
            (is_marked_unsigned(writer) || writer->layout.type == VICINAL_INT8);
 }
 
+/* GDAL 3.6 takes a write that reaches the end of an axis for one of a whole chunk, and clears what
+ * the chunk held, unless that chunk is the one at hand. So each chunk is written by itself, after a
+ * read from it. */
+static bool write_chunks(const array_writer *a, GDALMDArrayH array, const GUInt64 *first,
+                         const size_t *count, const char *cells) {
+    size_t axes = 0;
+    GUInt64 *sides = GDALMDArrayGetBlockSize(array, &axes);
+    GUInt64 at[IO_MAX_AXES];
+    size_t ones[IO_MAX_AXES];
+    GPtrDiff_t strides[IO_MAX_AXES];
+    for (int i = a->axes - 1; i >= 0; i--) {
+        at[i] = first[i];
+        ones[i] = 1;
+        strides[i] = i + 1 < a->axes ? strides[i + 1] * (GPtrDiff_t)count[i + 1] : 1;
+    }
+    bool ok = sides && axes == (size_t)a->axes;
+    for (int axis = 0; ok && axis >= 0;) {
+        size_t lengths[IO_MAX_AXES];
+        size_t skipped = 0;
+        bool begins_inside = false;
+        char cell[2 * sizeof(double)];
+        for (int i = 0; i < a->axes; i++) {
+            lengths[i] = (size_t)vc_min((int64_t)(sides[i] - at[i] % sides[i]),
+                                        (int64_t)(first[i] + count[i] - at[i]));
+            skipped += (at[i] - first[i]) * (size_t)strides[i];
+            begins_inside |= at[i] % sides[i] != 0;
+        }
+        ok = (!begins_inside ||
+              GDALMDArrayRead(array, at, ones, NULL, NULL, a->type, cell, NULL, 0)) &&
+             GDALMDArrayWrite(array, at, lengths, NULL, strides, a->type,
+                              cells + skipped * GDALExtendedDataTypeGetSize(a->type), NULL, 0);
+        for (axis = a->axes - 1;
+             axis >= 0 && (at[axis] += lengths[axis]) == first[axis] + count[axis]; axis--) {
+            at[axis] = first[axis];
+        }
+    }
+    VSIFree(sides);
+    return ok;
+}
+
 static bool write_box(io_writer *writer, const io_box *box, const void *cells, io_error *error) {
     const array_writer *a = writer->state;
     GUInt64 first[IO_MAX_AXES] = {0};
@@ -58,9 +98,10 @@ static bool write_box(io_writer *writer, const io_box *box, const void *cells, i
     io_gdal_watch watch;
     io_gdal_watch_begin(&watch);
     io_lock_arrays();
-    const bool ok =
-        GDALMDArrayWrite(a->arrays[a->results_axis < 0 ? 0 : box->first[a->results_axis]], first,
-                         count, NULL, NULL, a->type, cells, NULL, 0);
+    GDALMDArrayH array = a->arrays[a->results_axis < 0 ? 0 : box->first[a->results_axis]];
+    const bool ok = a->is_zarr && a->axes ? write_chunks(a, array, first, count, cells)
+                                          : GDALMDArrayWrite(array, first, count, NULL, NULL,
+                                                             a->type, cells, NULL, 0);
     io_unlock_arrays();
     return io_gdal_watch_end(&watch, ok, "write", writer->shown, error);
 }
@@ -170,16 +211,36 @@ static bool define_named_axes(const io_writer *writer, array_writer *a) {
     return true;
 }
 
+/* The axes of a stack keep their meaning. */
+static const char *name_plain_axis(const io_layout *layout, int axis) {
+    const int from_last = layout->axes - 1 - axis;
+    const int lettered = (int)strlen(layout->look.page_axes);
+    if (from_last < 2) {
+        return layout->ends_in_channels ? NULL : from_last ? "y" : "x";
+    }
+    switch (axis < lettered                    ? layout->look.page_axes[axis]
+            : lettered && layout->channels > 1 ? 'S'
+                                               : 'Q') {
+    case 'T':
+        return "time";
+    case 'Z':
+        return "z";
+    case 'C':
+        return "channel";
+    case 'S':
+        return axis == lettered && from_last == 2 ? "band" : NULL;
+    default:
+        return NULL;
+    }
+}
+
 static bool define_plain_axes(const io_layout *layout, array_writer *a) {
     bool ok = true;
     for (int i = 0; ok && i < layout->axes; i++) {
-        const int from_last = layout->axes - 1 - i;
+        const char *name = name_plain_axis(layout, i);
         a->places[i] = a->axes;
         ok = i == a->results_axis ||
-             add_dimension(a,
-                           from_last < 2 && !layout->ends_in_channels ? from_last ? "y" : "x"
-                                                                      : CPLSPrintf("dim_%d", i),
-                           io_side(layout, i));
+             add_dimension(a, name ? name : CPLSPrintf("dim_%d", i), io_side(layout, i));
     }
     return ok;
 }
@@ -345,7 +406,8 @@ bool io_start_variable(io_writer *writer, GDALDriverH driver, io_error *error) {
     writer->finish = finish;
     writer->close = close_writer;
     writer->missing = IO_STATES_MISSING;
-    writer->keeps = source_of(writer) ? IO_KEEPS_PLACE | IO_KEEPS_AXES | IO_KEEPS_CLASS_NAMES : 0;
+    writer->keeps = source_of(writer) ? IO_KEEPS_PLACE | IO_KEEPS_AXES | IO_KEEPS_CLASS_NAMES
+                                      : IO_KEEPS_PAGE_AXES;
     if (!check_options(writer, a, error) || !io_gdal_check_old_file(writer, driver, error)) {
         return false;
     }

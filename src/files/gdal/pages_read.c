@@ -72,7 +72,9 @@ static void shape_stack(stack_reader *s, const io_page_axes *stated) {
         memcpy(shape, stated->lengths, sizeof stated->lengths);
         memcpy(layout->look.page_axes, stated->letters, sizeof stated->letters);
     }
-    layout->look.has_mixed_pages = !holds && (stated->count > 1 || stated->is_irregular);
+    layout->look.has_mixed_pages =
+        !holds && (stated->count > 1 || stated->is_irregular ||
+                   (stated->count && stated->pages < (double)s->directories.count));
     shape[axes] = channels;
     axes += channels > 1;
     shape[axes++] = layout->rows;
@@ -102,14 +104,27 @@ static bool list_pages(const io_reader *first, io_directories *directories, io_e
                     first->path, (long long)directories->count, (long long)images));
 }
 
+static bool check_axes(const char *path, const io_page_axes *stated, io_error *error) {
+    if (stated->is_truncated) {
+        return IO_FAIL(error,
+                       "%s lists only the first of its %.0f images: save it without truncating",
+                       path, stated->pages);
+    }
+    return !stated->crosses_pages || IO_MISUSE(error,
+                                               "the pages of %s lie along the axes %s, but Y and X "
+                                               "must lie within a page: transpose it",
+                                               path, stated->letters);
+}
+
 io_reader *io_gdal_stack_pages(io_reader *first, const io_read_options *options, io_error *error) {
     io_directories directories = {0};
-    const bool ok = list_pages(first, &directories, error);
     io_look *look = &first->layout.look;
-    const int64_t pages = vc_max(directories.count, 1);
-    const io_page_axes stated = io_read_page_axes(look->stack, pages, first->layout.bands);
-    if (look->stack && stated.pages != (double)pages && strstr(look->stack, "FileName=")) {
-        look->stack = NULL; /* it describes other files too */
+    const io_page_axes stated = io_read_page_axes(&first->layout);
+    const bool ok =
+        check_axes(first->path, &stated, error) && list_pages(first, &directories, error);
+    if (look->stack && stated.pages != (double)vc_max(directories.count, 1) &&
+        (io_describes_only_shape(look->stack) || strstr(look->stack, "FileName="))) {
+        look->stack = NULL; /* it would not hold for a result */
     }
     first->orientation = directories.orientation;
     stack_reader *s = ok && directories.count > 1 ? io_allocate(sizeof *s, error) : NULL;

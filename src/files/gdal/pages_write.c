@@ -10,7 +10,7 @@
 static char **page_options(const io_writer *writer, int64_t page, int strip_rows) {
     const io_layout *layout = &writer->layout;
     const int64_t channels = io_channels(layout);
-    const bool is_pixel = layout->is_picture && !layout->look.is_planar;
+    const bool is_pixel = (layout->is_picture || layout->look.stack) && !layout->look.is_planar;
     char rows[16];
     snprintf(rows, sizeof rows, "%d", strip_rows);
     const char *const own[][2] = {

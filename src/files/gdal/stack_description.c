@@ -7,6 +7,10 @@
 #define IMAGEJ_START "ImageJ="
 #define TIFFFILE_START "{\"shape\": ["
 
+bool io_describes_only_shape(const char *description) {
+    return STARTS_WITH(description, TIFFFILE_START);
+}
+
 const char *io_stack_description(GDALDatasetH dataset) {
     const char *text = GDALGetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", NULL);
     return text && (STARTS_WITH(text, IMAGEJ_START) || STARTS_WITH(text, TIFFFILE_START) ||
@@ -15,14 +19,10 @@ const char *io_stack_description(GDALDatasetH dataset) {
                : NULL;
 }
 
-static int64_t count_at(const char *text) {
-    return vc_clamp(strtoll(text, NULL, 10), 1, INT32_MAX);
-}
-
 int64_t io_imagej_count(const char *description, const char *key) {
     const char *found =
         description && STARTS_WITH(description, IMAGEJ_START) ? strstr(description, key) : NULL;
-    return found ? count_at(found + strlen(key)) : 1;
+    return found ? vc_clamp(strtoll(found + strlen(key), NULL, 10), 1, INT32_MAX) : 1;
 }
 
 static void add_axis(io_page_axes *axes, char letter, int64_t length) {
@@ -40,17 +40,26 @@ static void read_imagej(const char *description, io_page_axes *axes) {
 }
 
 /* The shape goes on with the axes of a page. Its axes may have letters, of which Q says nothing. */
-static void read_tifffile(const char *description, int64_t pages, io_page_axes *axes) {
+static void read_tifffile(const char *description, double page_cells, io_page_axes *axes) {
     static const char key[] = "\"axes\": \"";
     const char *letters = strstr(description, key);
-    letters = letters ? letters + strlen(key) : "";
-    for (const char *side = description + strlen(TIFFFILE_START);
-         *side && side[-1] != ']' && axes->pages < (double)pages;) {
-        const bool has_letter = *letters && *letters != '"';
-        add_axis(axes, (char)(has_letter ? *letters++ : 'Q'), count_at(side));
-        side += strcspn(side, ",]");
-        side += *side != '\0';
+    const char *shape = description + strlen(TIFFFILE_START);
+    vicinal_number sides[IO_MAX_AXES];
+    const int64_t count =
+        vc_min(io_gdal_parse_numbers(CPLSPrintf("%.*s", (int)strcspn(shape, "]"), shape), sides,
+                                     IO_MAX_AXES),
+               IO_MAX_AXES);
+    double cells = 1;
+    for (int64_t i = 0; i < count; i++) {
+        cells *= io_number_value(sides[i]);
     }
+    letters = letters ? letters + strlen(key) : "";
+    for (int64_t i = 0; i < count && axes->pages * page_cells < cells; i++) {
+        const char letter = (char)(*letters && *letters != '"' ? *letters++ : 'Q');
+        add_axis(axes, letter, (int64_t)fmin(fmax(io_number_value(sides[i]), 1), INT32_MAX));
+    }
+    axes->crosses_pages = strpbrk(axes->letters, "YX");
+    axes->is_truncated = axes->pages > 1 && strstr(description, "\"truncated\": true");
 }
 
 static int64_t attribute(const CPLXMLNode *element, const char *name) {
@@ -111,25 +120,38 @@ static void read_ome(const char *description, int64_t samples, io_page_axes *axe
     CPLDestroyXMLNode(tree);
 }
 
-io_page_axes io_read_page_axes(const char *description, int64_t pages, int64_t samples) {
+io_page_axes io_read_page_axes(const io_layout *page) {
+    const char *description = page->look.stack;
     io_page_axes axes = {.pages = 1};
     if (description && STARTS_WITH(description, IMAGEJ_START)) {
         read_imagej(description, &axes);
     } else if (description && STARTS_WITH(description, TIFFFILE_START)) {
-        read_tifffile(description, pages, &axes);
+        read_tifffile(description, (double)page->bands * (double)page->rows * (double)page->cols,
+                      &axes);
     } else if (description) {
-        read_ome(description, samples, &axes);
+        read_ome(description, page->bands, &axes);
     }
     return axes;
 }
 
+/* Images that differ in a side give none. */
 double io_gdal_ome_side(const char *description, char axis, char *unit, size_t size) {
-    CPLXMLNode *root = strstr(description, "<OME") ? CPLParseXMLString(description) : NULL;
-    const char *path = CPLSPrintf("=OME.Image.Pixels.PhysicalSize%c", axis);
-    const double side = CPLAtof(CPLGetXMLValue(root, path, "0"));
-    snprintf(unit, size, "%s", CPLGetXMLValue(root, CPLSPrintf("%sUnit", path), "um"));
-    CPLDestroyXMLNode(root);
-    return side;
+    CPLXMLNode *tree = strstr(description, "<OME") ? CPLParseXMLString(description) : NULL;
+    const CPLXMLNode *ome = CPLGetXMLNode(tree, "=OME");
+    double side = NAN;
+    for (CPLXMLNode *image = ome ? ome->psChild : NULL; image; image = image->psNext) {
+        const CPLXMLNode *pixels = CPLGetXMLNode(image, "Pixels");
+        if (pixels) {
+            const double own =
+                CPLAtof(CPLGetXMLValue(pixels, CPLSPrintf("PhysicalSize%c", axis), "0"));
+            const char *own_unit =
+                CPLGetXMLValue(pixels, CPLSPrintf("PhysicalSize%cUnit", axis), "um");
+            side = isnan(side) || (own == side && strcmp(own_unit, unit) == 0) ? own : 0;
+            snprintf(unit, size, "%s", own_unit);
+        }
+    }
+    CPLDestroyXMLNode(tree);
+    return isnan(side) ? 0 : side;
 }
 
 /* A UUID in a TiffData names the file that holds its planes, and so would lead back to the input.

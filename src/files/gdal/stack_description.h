@@ -11,13 +11,17 @@ typedef struct io_page_axes {
     char letters[IO_MAX_PAGE_AXES + 1]; /* as in io_look */
     double pages;                       /* that the description counts */
     bool is_irregular;                  /* it lists them in another order, or as unlike images */
+    bool crosses_pages; /* the rows or the columns of the image lie along one of these */
+    bool is_truncated;  /* it says that only the first page is listed */
 } io_page_axes;
 
 /* NULL unless it has one of the known forms. */
 const char *io_stack_description(GDALDatasetH dataset);
 
-/* The file has so many pages, each with so many samples in a pixel. `description` may be NULL. */
-io_page_axes io_read_page_axes(const char *description, int64_t pages, int64_t samples);
+bool io_describes_only_shape(const char *description);
+
+/* `page` is the layout of the first page, whose description may be NULL. */
+io_page_axes io_read_page_axes(const io_layout *page);
 
 /* A number of ImageJ's description, or 1. */
 int64_t io_imagej_count(const char *description, const char *key);

@@ -1,4 +1,5 @@
 #include "files/job/files.h"
+#include "files/job/voxel_size.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -129,6 +130,7 @@ io_reader *io_open_path(io_job *job, const char *path, io_read_options options) 
     io_reader *reader = io_open(path, &options, &job->error);
     if (reader) {
         io_pass_note(job, &reader->note);
+        io_find_sides(job, &reader->layout);
     }
     return reader;
 }

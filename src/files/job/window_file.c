@@ -52,9 +52,9 @@ static bool take_grid(io_job *job, io_reader *reader) {
     vicinal_window box;
     if (layout->bands != 1 &&
         (reader->is_color || layout->axes > 3 || !(reader->is_batch || layout->has_pages))) {
-        return IO_MISUSE(&job->error,
-                         "--window %s must hold one grid or one volume, not %lld bands",
-                         reader->path, (long long)layout->bands);
+        return IO_MISUSE(&job->error, "--window %s must hold one grid or one volume, not %lld %s",
+                         reader->path, (long long)layout->bands,
+                         reader->is_color ? "bands that it marks as colors" : "bands");
     }
     vicinal_window_rectangle(&box, sizeof box, rows, cols);
     if (layout->bands != 1) {

@@ -162,6 +162,12 @@ static bool read_array(io_job *job, io_reader *reader, vicinal_view *array) {
     for (int64_t i = count - 1; i >= 0; i--) {
         const double value = io_cell_value(reader, values, i);
         values[i] = value == nodata ? NAN : value;
+        if (reader->is_text && isnan(value)) {
+            return IO_MISUSE(
+                &job->error,
+                "--array %s has no value in row %lld: fill it in, or delete a blank line",
+                reader->path, (long long)(i / layout->cols) + 1);
+        }
     }
     const bool is_line = layout->rows == 1 || layout->cols == 1;
     *array = vicinal_host_view(values, VICINAL_FLOAT64, is_line ? 1 : layout->rows,

@@ -278,10 +278,12 @@ bool io_run_rasters(io_rasters *rasters) {
         !io_pass_stated_cells(rasters) || !io_plan_picture(rasters) || !io_stream_job(stream)) {
         return false;
     }
+    const io_layout *layout = &rasters->reader->layout;
     if (rasters->with_alpha && !rasters->transparency.is_wanted &&
         (!rasters->is_image || rasters->reader->has_mask)) {
         io_remark(
-            job, rasters->reader->layout.place.has_transform,
+            job,
+            layout->place.has_transform || layout->look.is_planar || vc_type_is_float(layout->type),
             "band %d of %s is marked as alpha, so it is left out, and cells where it is 0 are "
             "missing; --band=all takes it as data",
             rasters->with_alpha->alpha, job->input);

@@ -1,11 +1,9 @@
 #include "files/ops/volumes.h"
 
 #include "base/solid.h"
-#include "files/gdal.h"
+#include "files/job/voxel_size.h"
 
-#include <stdlib.h>
-
-#define UNIT_SIZE 32
+#define NO_AXIS (-1)
 
 bool io_asks_for_volume(const io_job *job) {
     const vicinal_option flag = io_passed(job, "volume");
@@ -16,24 +14,15 @@ bool io_asks_for_volume(const io_job *job) {
     return found;
 }
 
-int io_count_long_axes(const io_layout *layout) {
-    int count = 0;
-    for (int axis = 0; axis < layout->axes - 2; axis++) {
-        count += layout->leading[axis] > 1;
-    }
-    return count;
-}
-
-#define NO_AXIS (-1)
-
-/* Of `count` axes of pages: the only one, that of depth, or else the last that has no meaning. */
+/* Of `count` axes of pages: that of depth, or else the last that has no meaning. */
 static int find_among_pages(const char *letters, int count) {
     const char *found = strchr(letters, 'Z');
     found = found ? found : strrchr(letters, 'Q');
     return count == 1 ? 0 : found ? (int)(found - letters) : NO_AXIS;
 }
 
-/* The leading axis along which the layers of a volume lie, or NO_AXIS. */
+/* The leading axis along which the layers of a volume lie, or NO_AXIS. The library sees an array's
+ * axes without its channels. */
 static int find_depth_axis(const io_reader *reader) {
     const io_layout *layout = &reader->layout;
     const io_axes *named = layout->framing.named;
@@ -41,13 +30,29 @@ static int find_depth_axis(const io_reader *reader) {
     if (layout->has_pages && !reader->is_batch) {
         return find_among_pages(layout->look.page_axes, count);
     }
-    for (int axis = 0; named && axis < layout->axes - 2; axis++) {
-        if (layout->framing.sources[axis] == named->layer_axis && axis < count) {
-            return axis;
-        }
+    if (!named || count < 1) {
+        return (int)vc_max(count - 1, NO_AXIS);
     }
-    return named && (named->layer_axis < 0 || !layout->channels) ? NO_AXIS
-                                                                 : vc_max(count - 1, NO_AXIS);
+    const char *names[IO_MAX_AXES] = {NULL};
+    const char *standard_names[IO_MAX_AXES] = {NULL};
+    int64_t shape[IO_MAX_AXES];
+    for (int i = 0; i < count + 2; i++) {
+        const int source = i < count ? layout->framing.sources[i] : NO_AXIS;
+        shape[i] = io_side(layout, i < count ? i : i + layout->axes - 2 - count);
+        names[i] = source >= 0 ? named->names[source] : i < count ? NULL : i > count ? "x" : "y";
+        standard_names[i] = source >= 0 ? named->standard_names[source] : NULL;
+    }
+    vicinal_grid grid;
+    vicinal_grid_init(&grid, sizeof grid, NULL, layout->type, count + 2, shape);
+    grid.names = names;
+    grid.standard_names = standard_names;
+    const int axis = vicinal_find_layer_axis(&grid);
+    return axis < count ? axis : NO_AXIS;
+}
+
+const char *io_name_only_axis(const io_layout *layout) {
+    const char *letters = layout->look.page_axes;
+    return strcmp(letters, "T") == 0 ? "frames" : strcmp(letters, "C") == 0 ? "channels" : NULL;
 }
 
 bool io_take_volumes(io_rasters *rasters) {
@@ -69,6 +74,18 @@ bool io_take_volumes(io_rasters *rasters) {
         return true;
     }
     const int axis = find_depth_axis(reader);
+    if (axis == NO_AXIS && reader->is_color && !reader->is_batch && layout->axes <= 2) {
+        return IO_MISUSE(&job->error,
+                         "a volume needs layers, but %s marks its planes as the colors of one "
+                         "picture: if they are layers, save them as gray pages",
+                         job->input);
+    }
+    if (io_name_only_axis(layout) && !io_option(job, "volume")) {
+        return IO_MISUSE(&job->error,
+                         "%s states that its pages are %s: pass --volume=True if they are the "
+                         "layers of a volume after all",
+                         job->input, io_name_only_axis(layout));
+    }
     if (axis == NO_AXIS) {
         return IO_MISUSE(
             &job->error,
@@ -82,59 +99,6 @@ bool io_take_volumes(io_rasters *rasters) {
         stream->volumes.step *= layout->leading[later];
     }
     return true;
-}
-
-/* 0 for what is no unit of length. */
-static double meters_in(io_job *job, const char *unit) {
-    char text[UNIT_SIZE + 2];
-    double meters = 0;
-    bool has_unit = false;
-    const bool is_micron = vc_is_among(unit, "micron microns \\u00b5m");
-    snprintf(text, sizeof text, "1 %s", is_micron ? "um" : unit);
-    return vicinal_parse_length(job->context, "", text, &meters, &has_unit) == VICINAL_OK &&
-                   has_unit
-               ? meters
-               : 0;
-}
-
-/* A line of ImageJ's description, or `usual`. */
-static const char *stated_line(const char *description, const char *key, const char *usual,
-                               char line[UNIT_SIZE]) {
-    const char *found = strstr(description, key);
-    found = found ? found + strlen(key) : usual;
-    snprintf(line, UNIT_SIZE, "%.*s", (int)strcspn(found, "\r\n"), found);
-    return line;
-}
-
-/* ImageJ leaves out a depth of one unit, and the units that are the same as that of x. */
-static void read_imagej(io_job *job, const io_look *look, double sides[3]) {
-    static const char *const keys[] = {"\nunit=", "\nyunit=", "\nzunit="};
-    char unit[UNIT_SIZE];
-    char line[UNIT_SIZE];
-    stated_line(look->stack, keys[0], "", unit);
-    for (int i = 0; i < 3; i++) {
-        sides[i] = i == 2 ? vc_strtod(stated_line(look->stack, "\nspacing=", "1", line), NULL)
-                   : look->density[i] > 0 ? 1 / look->density[i]
-                                          : 0;
-        sides[i] *= meters_in(job, stated_line(look->stack, keys[i], unit, line));
-    }
-}
-
-/* From the last axis back, in meters; 0 where it is not stated. A MetaImage's are millimeters, as
- * in all of ITK. */
-static void find_sides(io_job *job, const io_layout *layout, double sides[3]) {
-    const char *stack = layout->look.stack;
-    if (stack && strncmp(stack, "ImageJ=", strlen("ImageJ=")) == 0) {
-        read_imagej(job, &layout->look, sides);
-        return;
-    }
-    for (int i = 0; i < 3; i++) {
-        char unit[UNIT_SIZE] = "mm";
-        sides[i] = stack                ? io_gdal()->ome_side(stack, "XYZ"[i], unit, sizeof unit)
-                   : layout->space_axes ? layout->spacing[i]
-                                        : 0;
-        sides[i] *= meters_in(job, unit);
-    }
 }
 
 static bool has_length_with_unit(const io_job *job) {
@@ -154,19 +118,7 @@ static bool has_length_with_unit(const io_job *job) {
 bool io_pass_stated_cells(const io_rasters *rasters) {
     io_job *job = rasters->stream.job;
     const io_layout *layout = &rasters->reader->layout;
-    const size_t count = io_asks_for_volume(job) ? 3 : 2;
-    double sides[3] = {0};
-    if (io_option(job, "cell_size") || layout->place.has_transform || !has_length_with_unit(job)) {
-        return true;
-    }
-    find_sides(job, layout, sides);
-    if (sides[0] == 0 || sides[1] == 0 || sides[count - 1] == 0) {
-        return true;
-    }
-    vicinal_option *items = io_keep(job, count * sizeof *items);
-    for (size_t i = 0; items && i < count; i++) {
-        items[i].number = vicinal_real(fabs(sides[count - 1 - i]));
-    }
-    io_pass(job, (vicinal_option){"cell_size", .items = items, .item_count = count});
-    return items;
+    const io_look *look = &layout->look;
+    return layout->place.has_transform || !has_length_with_unit(job) ||
+           io_pass_sides(job, look->sides, io_asks_for_volume(job) ? 3 : 2, look->side_unit);
 }

@@ -1,4 +1,4 @@
-/* Files as volumes: whether they can be one, and the sides that they state for their voxels. */
+/* Files as volumes: whether they can be, and along which axis. */
 #ifndef VC_FILES_OPS_VOLUMES_H
 #define VC_FILES_OPS_VOLUMES_H
 #include "files/ops/rasters.h"
@@ -6,8 +6,8 @@
 /* Whether the options that are passed make a volume of the input. */
 bool io_asks_for_volume(const io_job *job);
 
-/* The axes before the rows and columns that are longer than 1. */
-int io_count_long_axes(const io_layout *layout);
+/* "frames" or "channels", if a stack says that all its pages are those; else NULL. */
+const char *io_name_only_axis(const io_layout *layout);
 
 /* Has the stream take the input's bands as the layers of one or more volumes, or refuses it. */
 bool io_take_volumes(io_rasters *rasters);

@@ -97,14 +97,27 @@ bool io_order_write(io_order *order, io_writer *writer, const io_window *window,
     if (order->flips) {
         return write_flipped(order, writer, window, cells, error);
     }
-    return !order->spool && !order->transposes && window->cols == writer->layout.cols
-               ? writer->write(writer, window->band, window->row, window->rows, cells, error)
-               : write_anywhere(order, writer, window, cells, error);
+    const bool is_next = window->band * writer->layout.rows + window->row == order->written;
+    if (order->spool || order->transposes || window->cols != writer->layout.cols ||
+        (writer->is_serial && !is_next)) {
+        return write_anywhere(order, writer, window, cells, error);
+    }
+    order->written += writer->is_serial ? window->rows : 0;
+    return writer->write(writer, window->band, window->row, window->rows, cells, error);
 }
 
+typedef struct passage {
+    io_writer *writer;
+    int64_t written;
+} passage;
+
 static bool pass_on(void *user, const io_window *window, char *cells, io_error *error) {
-    io_writer *writer = user;
-    return writer->write(writer, window->band, window->row, window->rows, cells, error);
+    const passage *p = user;
+    const io_layout *layout = &p->writer->layout;
+    const int64_t skipped = vc_max(p->written - window->band * layout->rows - window->row, 0);
+    return skipped >= window->rows ||
+           p->writer->write(p->writer, window->band, window->row + skipped, window->rows - skipped,
+                            cells + skipped * layout->cols * vc_type_size(layout->type), error);
 }
 
 bool io_order_finish(io_order *order, io_writer *writer, io_error *error) {
@@ -125,7 +138,7 @@ bool io_order_finish(io_order *order, io_writer *writer, io_error *error) {
                                 order->transposes * TRANSPOSED_BYTES,
                                 writer->options.job,
                                 pass_on,
-                                writer};
+                                &(passage){writer, order->written}};
     return io_transpose(&t, false, error);
 }
 

@@ -9,6 +9,7 @@ typedef struct io_order {
     io_layout given;  /* in which the cells come */
     io_layout turned; /* the same, with the writer's axes for the sources of its own */
     bool transposes, flips;
+    int64_t written; /* the rows of all bands that a serial writer has been given */
     FILE *spool;
     char *rows; /* for reversing them */
     int64_t room;

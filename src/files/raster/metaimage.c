@@ -357,14 +357,14 @@ bool io_start_metaimage(io_writer *writer, io_error *error) {
     }
     used += sprintf(text + used, "\nElementSpacing =");
     for (int i = 0; i < axes; i++) {
-        used += sprintf(text + used, " %.15g",
-                        i < VC_COUNT(layout->spacing) && layout->spacing[i] > 0 ? layout->spacing[i]
-                                                                                : 1);
+        const double side = io_written_side(layout, i, 1e-3);
+        used += sprintf(text + used, " %.15g", side > 0 ? side : 1);
     }
     used += sprintf(text + used,
                     "\nElementNumberOfChannels = %lld\nElementType = %s\nElementDataFile = LOCAL\n",
                     (layout->ends_in_channels ? layout->cols : 1LL) *
                         (1 + vc_type_is_complex(layout->type)),
                     type_names[vc_part_type(layout->type)]);
+    writer->keeps = IO_KEEPS_SPACING;
     return io_dense_start(writer, text, used, error);
 }

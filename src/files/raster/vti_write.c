@@ -77,14 +77,19 @@ static void put_array(io_writer *writer, const io_vtk_array *array) {
     end_array(writer, array);
 }
 
-/* The input's image if the result has a value for each of its cells, and else one of its own. */
-static io_vtk describe(const io_writer *writer) {
-    const io_layout *layout = &writer->layout;
-    const int64_t components = layout->ends_in_channels ? layout->cols : 1;
+static io_layout without_components(const io_layout *layout) {
     io_layout grid = *layout;
     if (layout->ends_in_channels) {
         io_drop_axis(&grid, grid.axes - 1);
     }
+    return grid;
+}
+
+/* The input's image if the result has a value for each of its cells, and else one of its own. */
+static io_vtk describe(const io_writer *writer) {
+    const io_layout *layout = &writer->layout;
+    const int64_t components = layout->ends_in_channels ? layout->cols : 1;
+    const io_layout grid = without_components(layout);
     io_vtk vtk = {.extent = {0, grid.cols, 0, grid.rows, 0, grid.bands},
                   .direction = {1, 0, 0, 0, 1, 0, 0, 0, 1},
                   .read = {.name = "values", .section = IO_VTK_CELLS}};
@@ -166,19 +171,25 @@ static void put_numbers(FILE *file, const char *name, const double *numbers, int
 bool io_start_vti(io_writer *writer, io_error *error) {
     const io_layout *layout = &writer->layout;
     const io_vtk vtk = describe(writer);
+    const io_layout grid = without_components(layout);
     double spacing[3];
     double extent[6];
     bool is_turned = false;
     if (vc_type_is_complex(layout->type)) {
         return IO_MISUSE(error, "%s cannot hold complex numbers", writer->shown);
     }
+    if (io_count_long_axes(&grid) > 1) {
+        return IO_MISUSE(error,
+                         "%s holds one volume, and has no axis for several of them or for several "
+                         "results: write .npy or .nc",
+                         writer->shown);
+    }
     if (!io_stream_start(writer, error)) {
         return false;
     }
     for (int i = 0; i < 9; i++) {
-        spacing[i % 3] = layout->spacing[i % 3] != 0 ? layout->spacing[i % 3]
-                         : i % 3                     ? spacing[0]
-                                                     : 1;
+        const double side = io_written_side(layout, i % 3, 0);
+        spacing[i % 3] = side != 0 ? side : i % 3 ? spacing[0] : 1;
         extent[i % 6] = (double)vtk.extent[i % 6];
         is_turned |= vtk.direction[i] != (i % 4 == 0);
     }
@@ -206,6 +217,7 @@ bool io_start_vti(io_writer *writer, io_error *error) {
     writer->write = write_rows;
     writer->finish = finish;
     writer->missing = IO_STATES_MISSING;
-    writer->keeps = vtk.fields ? IO_KEEPS_FIELDS : 0;
+    writer->keeps = IO_KEEPS_SPACING | (vtk.fields ? IO_KEEPS_FIELDS : 0);
+    writer->is_serial = true;
     return true;
 }

@@ -244,6 +244,23 @@ static bool take_sides(io_table *t, const char *line) {
     return true;
 }
 
+/* DREAM.3D puts the number of rows above the names, and again above each further table. */
+static int64_t count_of_rows(const io_table *t, const char *line, const char *next) {
+    const size_t digits = strspn(line, "0123456789");
+    return t->options->lists_grains && digits && !line[digits + strspn(line + digits, " ,;\t")] &&
+                   isalpha((unsigned char)*next)
+               ? strtoll(line, NULL, 10)
+               : 0;
+}
+
+/* NumPy's savetxt writes the names as a comment. */
+static void take_names_from_comment(io_table *t) {
+    char *line = t->comment + strspn(t->comment, " ");
+    for (int i = 0; line && i <= IO_MAX_NAMES; i++) {
+        snprintf(t->heading[i], sizeof t->heading[i], "%s", io_next_field(&line, t->separator));
+    }
+}
+
 static bool read_table(io_table *t, char *text, io_error *error) {
     io_join_quoted(text, ' ');
     t->is_complex = strncmp(text, IO_COMPLEX_MARK, strlen(IO_COMPLEX_MARK)) == 0;
@@ -258,6 +275,17 @@ static bool read_table(io_table *t, char *text, io_error *error) {
         const bool skips = io_is_skipped(line) && !is_empty_row;
         *end = '\0';
         t->line++;
+        const int64_t count = count_of_rows(t, line, end + 1);
+        if (count && t->stated_rows && t->rows >= t->stated_rows) {
+            break;
+        }
+        if (count && !t->taken) {
+            t->stated_rows = count;
+            line = end + 1;
+            continue;
+        }
+        t->comment =
+            t->options->lists_grains && t->rows == 0 && *line == '#' ? line + 1 : t->comment;
         const bool is_first = !skips && t->options->is_window && t->rows == 0 && !t->stated[0];
         const bool had_rows = t->rows > 0;
         t->blanks += had_rows && !*io_skip_blanks(line);
@@ -272,6 +300,9 @@ static bool read_table(io_table *t, char *text, io_error *error) {
     }
     if (t->used_rows == 0 || t->used_cols == 0) {
         return IO_FAIL(error, "%s holds no numbers", t->path);
+    }
+    if (t->comment && !t->names) {
+        take_names_from_comment(t);
     }
     return io_check_decimals(&t->decimals, &t->options->dialect, t->path, error) &&
            io_settle_table(t, error);

@@ -23,6 +23,9 @@ typedef struct io_table {
     bool has_row_names, names_row_names; /* the second: the heading has a field for them */
     int64_t stated[2];                   /* a window's width and height; or 0 */
 
+    int64_t stated_rows; /* of a table of grains; or 0 */
+    char *comment;       /* the last one above its rows, after the mark; or NULL */
+
     int64_t rows, cols;
     int64_t used_rows, used_cols; /* without the empty fields at the bottom and the right */
     int64_t written;              /* the fields that are not empty */

@@ -227,8 +227,9 @@ static const vicinal_option_info label_options[] = {
     {IO_OPTION(SWITCH, "boundaries", NULL, "draw black lines between grains")},
     {IO_OPTION(INTEGER, "slice", "N",
                "the layer of a volume to draw, from 0 (default: the middle)")},
-    {IO_OPTION(REAL, "cell_size", "LENGTH",
-               "a cell's side, for .vti, .mha and series (default: the input's, or 1)")},
+    {IO_OPTION(ANY, "cell_size", "LENGTH",
+               "a cell's side, or depth,height,width, for .vti, .mha and series (default: the "
+               "input's, or 1)")},
     {0}};
 
 static const vicinal_option_info table_options[] = {

@@ -4,6 +4,7 @@
 #include "base/cell.h"
 #include "files/job/budget.h"
 #include "files/ops/grains/picture.h"
+#include "files/ops/volumes.h"
 
 #include <stdlib.h>
 
@@ -225,8 +226,14 @@ static void drop_single_axes(io_layout *layout) {
 
 static bool check_layout(io_job *job, const io_reader *reader, const io_label_request *request,
                          const io_layout *labels, bool is_volume) {
-    if (labels->axes > 3 || (labels->has_pages && labels->channels > 1) ||
-        labels->ends_in_channels) {
+    if (io_name_only_axis(&reader->layout) || reader->layout.look.has_mixed_pages) {
+        return IO_MISUSE(&job->error, "the pages of %s are %s, not the layers of one volume",
+                         reader->path,
+                         reader->layout.look.has_mixed_pages ? "several stacks"
+                                                             : io_name_only_axis(&reader->layout));
+    }
+    if (labels->axes > 3 || strlen(reader->layout.look.page_axes) > 1 ||
+        (labels->has_pages && labels->channels > 1) || labels->ends_in_channels) {
         return IO_MISUSE(&job->error, "%s has %d axes, but grains lie in a plane or a volume",
                          reader->path, reader->layout.axes);
     }
@@ -268,7 +275,9 @@ bool io_read_labels(io_job *job, io_reader *reader, const io_label_request *requ
     labels->layout = *stored;
     labels->layout.palette.count = 0;
     labels->layout.look = (io_look){.unit = stored->look.unit,
-                                    .density = {stored->look.density[0], stored->look.density[1]}};
+                                    .density = {stored->look.density[0], stored->look.density[1]},
+                                    .side_unit = stored->look.side_unit};
+    memcpy(labels->layout.look.sides, stored->look.sides, sizeof stored->look.sides);
     take_nodata(&r, request);
     if (!reader->is_batch) {
         const int64_t shape[3] = {stored->bands, stored->rows, stored->cols};

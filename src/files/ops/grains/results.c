@@ -100,21 +100,36 @@ static io_layout choose_materials(io_results *r) {
     return layout;
 }
 
+/* One side, or those of the grid's axes from the first. */
+static bool take_cell_size(io_job *job, io_layout *grid) {
+    const char *text = io_option(job, "cell_size");
+    double sides[3] = {0};
+    int count = 0;
+    bool ok = true;
+    for (const char *next = text; ok && next; count++) {
+        char *end = NULL;
+        const double side = strtod(next, &end);
+        ok = count < 3 && side > 0 && !isinf(side) && (!*end || *end == ',');
+        sides[count % 3] = side;
+        next = *end ? end + 1 : NULL;
+    }
+    for (int i = 0; ok && text && i < 3; i++) {
+        grid->spacing[i] = sides[i < count ? count - 1 - i : count - 1];
+    }
+    return (ok && (count < 2 || count == grid->axes)) ||
+           IO_MISUSE(&job->error,
+                     "--cell-size must be a number above 0, or one for each of %d axes, not '%s'",
+                     grid->axes, text);
+}
+
 static bool choose_layout(io_results *r) {
     io_job *job = r->job;
     const char *path = job->output;
-    double spacing = NAN;
     io_layout *grid = &r->labels->layout;
     r->slice = grid->bands / 2;
     if (!io_take_integer(job, "slice", 0, grid->bands - 1, &r->slice) ||
-        !io_take_real(job, "cell_size", &spacing)) {
+        !take_cell_size(job, grid)) {
         return false;
-    }
-    if (spacing <= 0 || isinf(spacing)) {
-        return IO_MISUSE(&job->error, "--cell-size must be above 0, not %g", spacing);
-    }
-    for (int i = 0; spacing > 0 && i < 3; i++) {
-        grid->spacing[i] = spacing;
     }
     r->layout = *grid;
     if (io_label_count(r->labels) == 0) {

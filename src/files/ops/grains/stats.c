@@ -143,13 +143,13 @@ int io_series_heading(const io_results *r, char heading[IO_HEADING_SIZE]) {
 bool io_begin_series(io_results *r) {
     const io_layout *grid = &r->labels->layout;
     const double *transform = grid->place.transform;
+    const double *sides = grid->spacing[0] != 0 ? grid->spacing : grid->look.sides;
     const int flat_axis = grid->bands == 1 ? 2 : grid->rows == 1 ? 1 : grid->cols == 1 ? 0 : -1;
     r->series.is_volume = flat_axis < 0;
     r->series.cell = 1;
-    if (grid->spacing[0] != 0) {
+    if (sides[0] != 0) {
         for (int i = 0; i < 3; i++) {
-            r->series.cell *=
-                i == flat_axis ? 1 : fabs(grid->spacing[grid->spacing[i] != 0 ? i : 0]);
+            r->series.cell *= i == flat_axis ? 1 : fabs(sides[sides[i] != 0 ? i : 0]);
         }
     } else if (!grid->place.has_transform) {
         io_remark(r->job, false, "the series is in cells; --cell-size gives it a unit of length");

@@ -330,7 +330,8 @@ static bool read_table(io_job *job, const char *name, const label_set *set, int 
     if (!table->path) {
         return true;
     }
-    table->reader = io_open_path(job, table->path, (io_read_options){.has_remarks = true});
+    table->reader = io_open_path(job, table->path,
+                                 (io_read_options){.lists_grains = true, .has_remarks = true});
     if (!table->reader) {
         return false;
     }

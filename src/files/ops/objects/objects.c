@@ -1,8 +1,11 @@
 /* The files of distances, filled holes and the sieve, and what makes a file a volume. */
 #include "files/ops/objects/objects.h"
 
+#include "files/job/voxel_size.h"
 #include "files/ops/drivers.h"
 #include "files/ops/volumes.h"
+
+#include <stdlib.h>
 
 const vicinal_option_info io_batch_options[] = {
     {IO_OPTION(SWITCH, "batch", NULL, "take each page or band as a plane of its own")}, {0}};
@@ -60,19 +63,48 @@ bool io_open_objects(io_job *job, io_rasters *rasters) {
     return true;
 }
 
+/* The results are in the file's own unit, so a limit that has another is brought to that. */
+static bool restate_limit(io_job *job, double unit) {
+    const char *text = io_passed(job, "max_distance").text;
+    double meters = 0;
+    bool has_unit = false;
+    if (!text || !io_check(job, vicinal_parse_length(job->context, VC_OPTION_MARK "max_distance",
+                                                     text, &meters, &has_unit))) {
+        return !text;
+    }
+    if (has_unit && !(unit > 0)) {
+        return IO_MISUSE(&job->error,
+                         "--max-distance has a unit, but the spacing of %s has none: give a bare "
+                         "number, or --cell-size",
+                         job->input);
+    }
+    if (has_unit) { /* without the rounding errors of the two conversions */
+        char digits[32];
+        snprintf(digits, sizeof digits, "%.14g", meters / unit);
+        io_pass(job,
+                (vicinal_option){"max_distance", .number = vicinal_real(strtod(digits, NULL))});
+    }
+    return true;
+}
+
 bool io_pass_spacing(const io_rasters *rasters) {
     io_job *job = rasters->stream.job;
-    const double *spacing = rasters->reader->layout.spacing;
+    const io_layout *layout = &rasters->reader->layout;
+    const bool is_stack = layout->look.sides[0] > 0 && !layout->space_axes;
     const size_t count = io_passed(job, "volume").number.as.integer ? 3 : 2;
-    if (io_option(job, "cell_size") || spacing[0] == 0 || spacing[count - 1] == 0) {
+    const double *sides = is_stack ? layout->look.sides : layout->spacing;
+    if (io_option(job, "cell_size") || layout->place.has_transform || sides[0] == 0) {
         return true;
     }
-    vicinal_option *sides = io_keep(job, count * sizeof *sides);
-    for (size_t i = 0; sides && i < count; i++) {
-        sides[i].number = vicinal_real(fabs(spacing[count - 1 - i]));
+    if (is_stack && (sides[1] == 0 || sides[count - 1] == 0)) {
+        return IO_MISUSE(&job->error, "%s states only some sides of its cells: pass --cell-size",
+                         job->input);
     }
-    io_pass(job, (vicinal_option){"cell_size", .items = sides, .item_count = count});
-    return sides;
+    if (is_stack) {
+        io_remark(job, false, "lengths are in units of %g m, as in %s", layout->look.side_unit,
+                  job->input);
+    }
+    return restate_limit(job, layout->look.side_unit) && io_pass_sides(job, sides, count, 1);
 }
 
 /* A picture of a mask is black and white. */

@@ -8,7 +8,7 @@ extern const vicinal_option_info io_batch_options[];
 /* As io_open_rasters. It also tells the operation whether the bands are a volume. */
 bool io_open_objects(io_job *job, io_rasters *rasters);
 
-/* Passes the spacing that a MetaImage or a VTK image states, unless the user has given one. */
+/* Passes the spacing that an image or a stack states, unless the user has given one. */
 bool io_pass_spacing(const io_rasters *rasters);
 
 /* tables.c */
