@@ -246,19 +246,23 @@ static bool take_sides(io_table *t, const char *line) {
 
 /* DREAM.3D puts the number of rows above the names, and again above each further table. */
 static int64_t count_of_rows(const io_table *t, const char *line, const char *next) {
+    line += *line == '"';
     const size_t digits = strspn(line, "0123456789");
-    return t->options->lists_grains && digits && !line[digits + strspn(line + digits, " ,;\t")] &&
-                   isalpha((unsigned char)*next)
+    return t->options->lists_grains && digits && !line[digits + strspn(line + digits, " \",;\t")] &&
+                   isalpha((unsigned char)next[*next == '"'])
                ? strtoll(line, NULL, 10)
                : 0;
 }
 
-/* NumPy's savetxt writes the names as a comment. */
-static void take_names_from_comment(io_table *t) {
-    char *line = t->comment + strspn(t->comment, " ");
-    for (int i = 0; line && i <= IO_MAX_NAMES; i++) {
-        snprintf(t->heading[i], sizeof t->heading[i], "%s", io_next_field(&line, t->separator));
+/* NumPy's savetxt writes the names as a comment above the first row. */
+static bool take_commented_names(io_table *t, char *line, io_error *error) {
+    if (!t->options->lists_grains || t->rows > 0 || t->names > 1) {
+        return true;
     }
+    t->comment = *line == '#' ? line + 1 + strspn(line + 1, " ") : t->comment;
+    char *names = isdigit((unsigned char)line[strspn(line, " \"+-.")]) ? t->comment : NULL;
+    t->comment = names ? NULL : t->comment;
+    return !names || take_line(t, names, error);
 }
 
 static bool read_table(io_table *t, char *text, io_error *error) {
@@ -284,8 +288,9 @@ static bool read_table(io_table *t, char *text, io_error *error) {
             line = end + 1;
             continue;
         }
-        t->comment =
-            t->options->lists_grains && t->rows == 0 && *line == '#' ? line + 1 : t->comment;
+        if (!take_commented_names(t, line, error)) {
+            return false;
+        }
         const bool is_first = !skips && t->options->is_window && t->rows == 0 && !t->stated[0];
         const bool had_rows = t->rows > 0;
         t->blanks += had_rows && !*io_skip_blanks(line);
@@ -300,9 +305,6 @@ static bool read_table(io_table *t, char *text, io_error *error) {
     }
     if (t->used_rows == 0 || t->used_cols == 0) {
         return IO_FAIL(error, "%s holds no numbers", t->path);
-    }
-    if (t->comment && !t->names) {
-        take_names_from_comment(t);
     }
     return io_check_decimals(&t->decimals, &t->options->dialect, t->path, error) &&
            io_settle_table(t, error);
