@@ -12,7 +12,7 @@ work=$(realpath -m "${FUZZ_DIR:-build/fuzz}")
 
 shopt -s extglob
 sources=(tests/fuzz/*.c
-    src/{base,call,window}/*.c
+    src/{base,window}/*.c src/call/!(gpu*).c
     src/engine/*.c src/engine/cuda/absent.c
     src/meaning/*.c
     src/ops/apply/{blame,builder,source}.c

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "files/gdal/variable.h"
 #include "files/gdal/writer.h"
+#include "files/gdal/zarr_write.h"
 #include "files/transpose.h"
 
 #include <stdlib.h>
@@ -42,46 +43,6 @@ static bool is_widened(const io_writer *writer) {
            (is_marked_unsigned(writer) || writer->layout.type == VICINAL_INT8);
 }
 
-/* GDAL 3.6 takes a write that reaches the end of an axis for one of a whole chunk, and clears what
- * the chunk held, unless that chunk is the one at hand. So each chunk is written by itself, after a
- * read from it. */
-static bool write_chunks(const array_writer *a, GDALMDArrayH array, const GUInt64 *first,
-                         const size_t *count, const char *cells) {
-    size_t axes = 0;
-    GUInt64 *sides = GDALMDArrayGetBlockSize(array, &axes);
-    GUInt64 at[IO_MAX_AXES];
-    size_t ones[IO_MAX_AXES];
-    GPtrDiff_t strides[IO_MAX_AXES];
-    for (int i = a->axes - 1; i >= 0; i--) {
-        at[i] = first[i];
-        ones[i] = 1;
-        strides[i] = i + 1 < a->axes ? strides[i + 1] * (GPtrDiff_t)count[i + 1] : 1;
-    }
-    bool ok = sides && axes == (size_t)a->axes;
-    for (int axis = 0; ok && axis >= 0;) {
-        size_t lengths[IO_MAX_AXES];
-        size_t skipped = 0;
-        bool begins_inside = false;
-        char cell[2 * sizeof(double)];
-        for (int i = 0; i < a->axes; i++) {
-            lengths[i] = (size_t)vc_min((int64_t)(sides[i] - at[i] % sides[i]),
-                                        (int64_t)(first[i] + count[i] - at[i]));
-            skipped += (at[i] - first[i]) * (size_t)strides[i];
-            begins_inside |= at[i] % sides[i] != 0;
-        }
-        ok = (!begins_inside ||
-              GDALMDArrayRead(array, at, ones, NULL, NULL, a->type, cell, NULL, 0)) &&
-             GDALMDArrayWrite(array, at, lengths, NULL, strides, a->type,
-                              cells + skipped * GDALExtendedDataTypeGetSize(a->type), NULL, 0);
-        for (axis = a->axes - 1;
-             axis >= 0 && (at[axis] += lengths[axis]) == first[axis] + count[axis]; axis--) {
-            at[axis] = first[axis];
-        }
-    }
-    VSIFree(sides);
-    return ok;
-}
-
 static bool write_box(io_writer *writer, const io_box *box, const void *cells, io_error *error) {
     const array_writer *a = writer->state;
     GUInt64 first[IO_MAX_AXES] = {0};
@@ -99,7 +60,7 @@ static bool write_box(io_writer *writer, const io_box *box, const void *cells, i
     io_gdal_watch_begin(&watch);
     io_lock_arrays();
     GDALMDArrayH array = a->arrays[a->results_axis < 0 ? 0 : box->first[a->results_axis]];
-    const bool ok = a->is_zarr && a->axes ? write_chunks(a, array, first, count, cells)
+    const bool ok = a->is_zarr && a->axes ? io_write_zarr_box(array, first, count, a->type, cells)
                                           : GDALMDArrayWrite(array, first, count, NULL, NULL,
                                                              a->type, cells, NULL, 0);
     io_unlock_arrays();
@@ -308,35 +269,6 @@ static bool define_result(const io_writer *writer, array_writer *a, const io_cop
     return true;
 }
 
-/* xarray needs the names of a Zarr array's axes, which GDAL 3.6 leaves out. */
-static void name_zarr_axes(GDALGroupH root) {
-    char **names = GDALGroupGetMDArrayNames(root, NULL);
-    for (char **name = names; name && *name; name++) {
-        size_t count = 0;
-        char **axes = NULL;
-        GDALMDArrayH array = GDALGroupOpenMDArray(root, *name, NULL);
-        GDALDimensionH *dimensions = GDALMDArrayGetDimensions(array, &count);
-        for (size_t i = 0; i < count; i++) {
-            axes = CSLAddString(axes, GDALDimensionGetName(dimensions[i]));
-        }
-        /* An empty list can only be given as JSON. */
-        GDALExtendedDataTypeH text =
-            GDALExtendedDataTypeCreateStringEx(0, count ? GEDTST_NONE : GEDTST_JSON);
-        GDALAttributeH made = GDALMDArrayCreateAttribute(array, "_ARRAY_DIMENSIONS", count > 0,
-                                                         (const GUInt64[]){count}, text, NULL);
-        axes = count ? axes : CSLAddString(NULL, "[]");
-        if (made) {
-            GDALAttributeWriteStringArray(made, axes);
-            GDALAttributeRelease(made);
-        }
-        GDALExtendedDataTypeRelease(text);
-        CSLDestroy(axes);
-        GDALReleaseDimensions(dimensions, count);
-        GDALMDArrayRelease(array);
-    }
-    CSLDestroy(names);
-}
-
 static bool define_all(io_writer *writer, array_writer *a) {
     const io_layout *layout = &writer->layout;
     const io_variable *source = source_of(writer);
@@ -352,7 +284,7 @@ static bool define_all(io_writer *writer, array_writer *a) {
         io_write_attribute(a->root, NULL, IO_RESULTS_ATTRIBUTE, list);
     }
     if (ok && a->is_zarr) {
-        name_zarr_axes(a->root);
+        io_name_zarr_axes(a->root);
     }
     return copy ? io_finish_coordinates(copy, ok) : ok;
 }
