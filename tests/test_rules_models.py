@@ -349,9 +349,10 @@ def test_arrays_and_helpers_beside_files(run):
     assert_array_equal(np.load("out.npy"), expected)
 
 
-def test_a_gap_in_an_arrays_text_is_refused(run):
+@pytest.mark.parametrize(("values", "row"), [("1.5\n\n2.25", 2), ('""\n2.25', 1)])
+def test_a_gap_in_an_arrays_text_is_refused(run, values, row):
     np.save("in.npy", np.ones((4, 4)))
-    Path("w.csv").write_text("weight\n1.5\n\n2.25\n3.125\n")
+    Path("w.csv").write_text(f"weight\n{values}\n3.125\n")
     Path("rule.c").write_text("return w(1);")
     line = "apply in.npy out.npy --rule rule.c --radius 0 --array w=w.csv"
-    assert "no value in row 2" in run(line, status=2).stderr
+    assert f"no value in row {row}" in run(line, status=2).stderr

@@ -249,6 +249,7 @@ typedef struct io_read_options {
     io_dialect dialect;
     const io_raw *raw;    /* or NULL */
     bool is_signal;       /* it may be complex, or raw */
+    bool is_indexed;      /* an empty field below the name of a lone column is its first row */
     bool lists_grains;    /* a table may have its names in a comment, or its count of rows first */
     bool has_remarks;     /* below its names, a table may have words, which are NaN */
     int64_t column;       /* from 1: the only one of a table that must hold numbers; or 0 */

@@ -178,7 +178,7 @@ static bool read_array(io_job *job, io_reader *reader, vicinal_view *array) {
 
 /* Adds each --array to the parameters that are passed. */
 static bool read_arrays(io_job *job, rule_files *rule) {
-    const io_read_options options = {.cache_bytes = ARRAY_CACHE_BYTES};
+    const io_read_options options = {.cache_bytes = ARRAY_CACHE_BYTES, .is_indexed = true};
     size_t count = 0;
     for (const io_given *given = job->given; given < job->given + job->given_count; given++) {
         if (strcmp(given->name, "array") != 0) {

@@ -205,7 +205,7 @@ static bool take_line(io_table *t, char *line, io_error *error) {
     } else if (is_above && !t->has_row_names && (is_heading || is_index_header || is_setting)) {
         note_heading(t, &found);
         take_heading(t, &found);
-    } else if (is_above && found.filled == 0 &&
+    } else if (is_above && found.filled == 0 && !(t->options->is_indexed && found.fields == 1) &&
                (t->names == 1 || t->names > found.fields || is_signal)) {
         /* A gap below a title. */
     } else if (found.words && !may_have_words) {
