@@ -120,6 +120,11 @@ def rasterio(formats):
 
 
 @pytest.fixture
+def tifffile(rasterio):
+    return pytest.importorskip("tifffile")
+
+
+@pytest.fixture
 def geod():
     return pytest.importorskip("pyproj").Geod(ellps="WGS84")
 

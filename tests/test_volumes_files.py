@@ -13,11 +13,6 @@ CELLS = (np.random.default_rng(4).random((11, 20, 24)) * 4000).astype(np.uint16)
 WIDEST = vicinal.focal(CELLS, "max", vicinal.ball(2), cell_size=(1, 0.5, 0.25), device="cpu")
 
 
-@pytest.fixture
-def tifffile(rasterio):
-    return pytest.importorskip("tifffile")
-
-
 @pytest.mark.parametrize("unit", ["um", "micron", "\\u00B5m"])
 def test_an_imagej_stack_states_its_voxels(run, tifffile, unit):
     metadata = {"axes": "ZYX", "spacing": 1.0, "unit": unit}

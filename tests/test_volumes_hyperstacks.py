@@ -20,11 +20,6 @@ def widest(cells, axes):
     return ndimage.maximum_filter(cells, [3 if a in "ZYX" else 1 for a in axes])
 
 
-@pytest.fixture
-def tifffile(rasterio):
-    return pytest.importorskip("tifffile")
-
-
 def write(tifffile, path, cells, axes, form):
     options = {"imagej": {"imagej": True}, "ome": {"ome": True}, "plain": {}}[form]
     colors = "rgb" if "S" in axes else "minisblack"

@@ -11,6 +11,13 @@ typedef bool io_source_test(const char *source, const char *folder, void *user);
 
 typedef const char *io_member_choice(const io_input *input, char *const *names, io_error *error);
 
+#define IO_UNIT_SIZE 32
+
+typedef struct io_stated_side {
+    double length; /* or 0 */
+    char unit[IO_UNIT_SIZE];
+} io_stated_side;
+
 typedef struct io_gdal_layer {
     const char *(*version)(void); /* NULL without GDAL */
     /* Sets *is_known when GDAL recognizes the file, even if it then cannot open it. */
@@ -51,9 +58,9 @@ typedef struct io_gdal_layer {
     /* For a place that has a dataset of its own. */
     void (*close_system)(const io_place *place);
 
-    /* For a stack that GDAL has read: the side of a voxel along X, Y or Z that its description
-     * states in OME's form, with the unit; or 0. */
-    double (*ome_side)(const char *description, char axis, char *unit, size_t size);
+    /* For a stack that GDAL has read: the sides of a voxel along X, Y and Z that its description
+     * states in OME's form. */
+    void (*ome_sides)(const char *description, io_stated_side sides[3]);
 } io_gdal_layer;
 
 /* Readies the calling thread for GDAL. If there is none, the layer refuses or does nothing. */

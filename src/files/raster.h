@@ -142,6 +142,11 @@ int64_t io_bytes(const io_layout *layout);
 /* The axes before the rows and columns that are longer than 1. */
 int io_count_long_axes(const io_layout *layout);
 
+/* The sides of its cells from the last axis back, however they are stated; or zeros. */
+static inline const double *io_cell_sides(const io_layout *layout) {
+    return layout->spacing[0] != 0 ? layout->spacing : layout->look.sides;
+}
+
 static inline int64_t io_channels(const io_layout *layout) {
     return layout->channels ? layout->channels : layout->bands;
 }

@@ -179,20 +179,12 @@ static const char *name_plain_axis(const io_layout *layout, int axis) {
     if (from_last < 2) {
         return layout->ends_in_channels ? NULL : from_last ? "y" : "x";
     }
-    switch (axis < lettered                    ? layout->look.page_axes[axis]
-            : lettered && layout->channels > 1 ? 'S'
-                                               : 'Q') {
-    case 'T':
-        return "time";
-    case 'Z':
-        return "z";
-    case 'C':
-        return "channel";
-    case 'S':
-        return axis == lettered && from_last == 2 ? "band" : NULL;
-    default:
-        return NULL;
+    if (axis >= lettered) {
+        return lettered && layout->channels > 1 && axis == lettered && from_last == 2 ? "band"
+                                                                                      : NULL;
     }
+    const char letter = layout->look.page_axes[axis];
+    return letter == 'T' ? "time" : letter == 'Z' ? "z" : letter == 'C' ? "channel" : NULL;
 }
 
 static bool define_plain_axes(const io_layout *layout, array_writer *a) {

@@ -20,7 +20,7 @@ void io_gdal_read_system(const char *name, io_place *place);
 void io_gdal_begin_unprojection(const io_place *place, vicinal_ruler *ruler);
 void io_gdal_end_unprojection(const vicinal_ruler *ruler);
 void io_gdal_close_system(const io_place *place);
-double io_gdal_ome_side(const char *description, char axis, char *unit, size_t size);
+void io_gdal_ome_sides(const char *description, io_stated_side sides[3]);
 
 /* Describes a place by a dataset in memory, which has only the reference system. That may be NULL.
  * False when memory runs out. */

@@ -82,7 +82,7 @@ const io_gdal_layer *io_enter_gdal(void) {
                                         io_gdal_begin_unprojection,
                                         io_gdal_end_unprojection,
                                         io_gdal_close_system,
-                                        io_gdal_ome_side};
+                                        io_gdal_ome_sides};
     if (has_entered) {
         return &layer;
     }

@@ -97,21 +97,32 @@ static io_page_axes read_ome_image(const CPLXMLNode *pixels, int64_t samples) {
     return axes;
 }
 
+/* The Pixels of the image at `*image` or of the next one, past which that then points; or NULL. */
+static CPLXMLNode *next_pixels(CPLXMLNode **image) {
+    CPLXMLNode *pixels = NULL;
+    for (; *image && !pixels; *image = (*image)->psNext) {
+        pixels = CPLGetXMLNode(*image, "Pixels");
+    }
+    return pixels;
+}
+
+static CPLXMLNode *first_image(CPLXMLNode *tree) {
+    const CPLXMLNode *ome = CPLGetXMLNode(tree, "=OME");
+    return ome ? ome->psChild : NULL;
+}
+
 /* Images of one shape, such as the positions on a slide, make one more axis. */
 static void read_ome(const char *description, int64_t samples, io_page_axes *axes) {
     CPLXMLNode *tree = CPLParseXMLString(description);
-    const CPLXMLNode *ome = CPLGetXMLNode(tree, "=OME");
+    CPLXMLNode *image = first_image(tree);
     io_page_axes first = {0};
     int64_t images = 0;
-    for (CPLXMLNode *image = ome ? ome->psChild : NULL; image; image = image->psNext) {
-        const CPLXMLNode *pixels = CPLGetXMLNode(image, "Pixels");
-        if (pixels) {
-            const io_page_axes own = read_ome_image(pixels, samples);
-            first = images ? first : own;
-            axes->is_irregular |= !is_in_order(pixels, &own, (double)images++ * own.pages) ||
-                                  strcmp(own.letters, first.letters) != 0 ||
-                                  memcmp(own.lengths, first.lengths, sizeof own.lengths) != 0;
-        }
+    for (const CPLXMLNode *pixels = NULL; (pixels = next_pixels(&image)); images++) {
+        const io_page_axes own = read_ome_image(pixels, samples);
+        first = images ? first : own;
+        axes->is_irregular |= !is_in_order(pixels, &own, (double)images * own.pages) ||
+                              strcmp(own.letters, first.letters) != 0 ||
+                              memcmp(own.lengths, first.lengths, sizeof own.lengths) != 0;
     }
     add_axis(axes, 'R', vc_max(images, 1));
     for (int i = 0; i < first.count; i++) {
@@ -135,23 +146,26 @@ io_page_axes io_read_page_axes(const io_layout *page) {
 }
 
 /* Images that differ in a side give none. */
-double io_gdal_ome_side(const char *description, char axis, char *unit, size_t size) {
+static io_stated_side read_ome_side(CPLXMLNode *image, char axis) {
+    io_stated_side side = {0};
+    bool is_first = true;
+    for (const CPLXMLNode *pixels = NULL; (pixels = next_pixels(&image)); is_first = false) {
+        const double length =
+            CPLAtof(CPLGetXMLValue(pixels, CPLSPrintf("PhysicalSize%c", axis), "0"));
+        const char *unit = CPLGetXMLValue(pixels, CPLSPrintf("PhysicalSize%cUnit", axis), "um");
+        side.length =
+            is_first || (length == side.length && strcmp(unit, side.unit) == 0) ? length : 0;
+        snprintf(side.unit, sizeof side.unit, "%s", unit);
+    }
+    return side;
+}
+
+void io_gdal_ome_sides(const char *description, io_stated_side sides[3]) {
     CPLXMLNode *tree = strstr(description, "<OME") ? CPLParseXMLString(description) : NULL;
-    const CPLXMLNode *ome = CPLGetXMLNode(tree, "=OME");
-    double side = NAN;
-    for (CPLXMLNode *image = ome ? ome->psChild : NULL; image; image = image->psNext) {
-        const CPLXMLNode *pixels = CPLGetXMLNode(image, "Pixels");
-        if (pixels) {
-            const double own =
-                CPLAtof(CPLGetXMLValue(pixels, CPLSPrintf("PhysicalSize%c", axis), "0"));
-            const char *own_unit =
-                CPLGetXMLValue(pixels, CPLSPrintf("PhysicalSize%cUnit", axis), "um");
-            side = isnan(side) || (own == side && strcmp(own_unit, unit) == 0) ? own : 0;
-            snprintf(unit, size, "%s", own_unit);
-        }
+    for (int i = 0; i < 3; i++) {
+        sides[i] = read_ome_side(first_image(tree), "XYZ"[i]);
     }
     CPLDestroyXMLNode(tree);
-    return isnan(side) ? 0 : side;
 }
 
 /* A UUID in a TiffData names the file that holds its planes, and so would lead back to the input.
@@ -173,14 +187,11 @@ static void restate_pixels(CPLXMLNode *pixels, vicinal_type type) {
 void io_write_stack_description(const io_layout *layout, GDALDatasetH dataset) {
     const char *stack = layout->look.stack;
     CPLXMLNode *tree = strstr(stack, "<OME") ? CPLParseXMLString(stack) : NULL;
-    const CPLXMLNode *ome = CPLGetXMLNode(tree, "=OME");
-    for (CPLXMLNode *image = ome ? ome->psChild : NULL; image; image = image->psNext) {
-        CPLXMLNode *pixels = CPLGetXMLNode(image, "Pixels");
-        if (pixels) {
-            restate_pixels(pixels, layout->type);
-        }
+    CPLXMLNode *image = first_image(tree);
+    for (CPLXMLNode *pixels = NULL; (pixels = next_pixels(&image));) {
+        restate_pixels(pixels, layout->type);
     }
-    char *text = ome ? CPLSerializeXMLTree(tree) : NULL;
+    char *text = first_image(tree) ? CPLSerializeXMLTree(tree) : NULL;
     GDALSetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", text ? text : stack, NULL);
     VSIFree(text);
     CPLDestroyXMLNode(tree);

@@ -8,7 +8,7 @@
  * counts those. It points into itself, and so must not be moved. */
 typedef struct io_part {
     vicinal_grid grid;
-    int64_t shape[4], origins[4], wholes[4], strides[4];
+    int64_t shape[4], origins[4], wholes[4];
     const char *names[4], *standard_names[4], *units[4];
     const double *centers[4];
 } io_part;

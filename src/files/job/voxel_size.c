@@ -4,11 +4,9 @@
 
 #include <stdlib.h>
 
-#define UNIT_SIZE 32
-
 /* 0 for what is no unit of length. */
 static double meters_in(io_job *job, const char *unit) {
-    char text[UNIT_SIZE + 2];
+    char text[IO_UNIT_SIZE + 2];
     double meters = 0;
     bool has_unit = false;
     const bool is_micron = vc_is_among(unit, "micron microns \\u00b5m");
@@ -21,37 +19,43 @@ static double meters_in(io_job *job, const char *unit) {
 
 /* A line of ImageJ's description, or `usual`. */
 static const char *stated_line(const char *description, const char *key, const char *usual,
-                               char line[UNIT_SIZE]) {
+                               char line[IO_UNIT_SIZE]) {
     const char *found = strstr(description, key);
     found = found ? found + strlen(key) : usual;
-    snprintf(line, UNIT_SIZE, "%.*s", (int)strcspn(found, "\r\n"), found);
+    snprintf(line, IO_UNIT_SIZE, "%.*s", (int)strcspn(found, "\r\n"), found);
     return line;
 }
 
 /* ImageJ leaves out a depth of one unit, and the units that are the same as that of x. */
-static double imagej_side(const io_look *look, int i, char unit[UNIT_SIZE]) {
+static void read_imagej(const io_look *look, io_stated_side sides[3]) {
     static const char *const keys[] = {"\nunit=", "\nyunit=", "\nzunit="};
-    char line[UNIT_SIZE];
-    stated_line(look->stack, keys[i], stated_line(look->stack, keys[0], "", line), unit);
-    return i == 2 ? vc_strtod(stated_line(look->stack, "\nspacing=", "1", line), NULL)
-           : look->density[i] > 0 ? 1 / look->density[i]
-                                  : 0;
+    char line[IO_UNIT_SIZE];
+    for (int i = 0; i < 3; i++) {
+        stated_line(look->stack, keys[i], i ? sides[0].unit : "", sides[i].unit);
+    }
+    for (int i = 0; i < 2; i++) {
+        sides[i].length = look->density[i] > 0 ? 1 / look->density[i] : 0;
+    }
+    sides[2].length = vc_strtod(stated_line(look->stack, "\nspacing=", "1", line), NULL);
 }
 
 /* A MetaImage's are millimeters, as in all of ITK. */
 void io_find_sides(io_job *job, io_layout *layout) {
     io_look *look = &layout->look;
-    const bool is_imagej = look->stack && strncmp(look->stack, "ImageJ=", strlen("ImageJ=")) == 0;
-    for (int i = 0; i < 3 && (look->stack || layout->space_axes); i++) {
-        char unit[UNIT_SIZE] = "mm";
-        const double side = is_imagej ? imagej_side(look, i, unit)
-                            : look->stack
-                                ? io_gdal()->ome_side(look->stack, "XYZ"[i], unit, sizeof unit)
-                                : layout->spacing[i];
-        const double meters = meters_in(job, unit);
-        look->side_unit = i ? look->side_unit : meters;
-        if (look->side_unit > 0 && isfinite(side)) {
-            look->sides[i] = fabs(side) * (meters / look->side_unit);
+    const double *spacing = layout->spacing;
+    io_stated_side sides[3] = {{spacing[0], "mm"}, {spacing[1], "mm"}, {spacing[2], "mm"}};
+    if (look->stack && strncmp(look->stack, "ImageJ=", strlen("ImageJ=")) == 0) {
+        read_imagej(look, sides);
+    } else if (look->stack) {
+        io_gdal()->ome_sides(look->stack, sides);
+    } else if (!layout->space_axes) {
+        return;
+    }
+    look->side_unit = meters_in(job, sides[0].unit);
+    for (int i = 0; look->side_unit > 0 && i < 3; i++) {
+        if (isfinite(sides[i].length)) {
+            look->sides[i] =
+                fabs(sides[i].length) * (meters_in(job, sides[i].unit) / look->side_unit);
         }
     }
 }

@@ -12,7 +12,7 @@ static bool has_true_size(const io_look *look) {
 
 /* A spacing of 1 without a unit is what a file states when it has none. */
 static bool has_spacing(const io_layout *layout) {
-    const double *sides = layout->spacing[0] != 0 ? layout->spacing : layout->look.sides;
+    const double *sides = io_cell_sides(layout);
     bool found = false;
     for (int i = 0; i < vc_min(layout->axes, 3); i++) {
         found |= sides[i] != 0 && (sides[i] != 1 || sides == layout->look.sides);

@@ -3,6 +3,7 @@
  * An integer result that has no NoData keeps all its type's values until it meets a missing cell.
  * Then the caller gets a mask if it takes one, and otherwise the type's last value becomes the
  * NoData. */
+#include "call/windows.h"
 #include "ops/apply/params.h"
 #include "ops/apply/plan.h"
 
@@ -193,14 +194,7 @@ static vicinal_status plan_halo(vc_call *call, apply_call *a) {
 static vicinal_status plan(vc_call *call) {
     apply_call *a = call->options;
     vicinal_apply_options *o = &a->options;
-    const vicinal_grid *grid = &call->inputs->grid;
-    if (o->is_volume && vc_spatial_axis(grid, VICINAL_ROLE_Z) == VC_NO_AXIS) {
-        return VC_BAD_ARGUMENT(
-            call->context,
-            "a volume needs three axes other than those of time, bands and colors, which %s lacks",
-            vc_label(grid));
-    }
-    call->is_volume = o->is_volume;
+    VC_TRY(o->is_volume ? vc_declare_volume(call) : VICINAL_OK);
     VC_TRY(take_radii(call, a));
     VC_TRY(vc_rule_take_params(call, o));
     o->saturate = a->dtype != 0;

@@ -17,7 +17,7 @@ VC_INLINE void round_singles(const vc_focal_spec *spec, const float *restrict va
             vc_float_bits((raised < most ? raised : most) + (float)VC_WHOLE(true));
         const uint32_t is_missing = -(uint32_t)(values[i] != values[i]);
         lacks |= is_missing;
-        collides |= may_collide && (bits & (size == 1 ? UINT8_MAX : UINT16_MAX)) == missing
+        collides |= may_collide && (bits & (uint32_t)vc_bit_range(0, 8 * (int64_t)size)) == missing
                         ? ~is_missing
                         : 0;
         vc_write_bits(out + i * size, size, (missing & is_missing) | (bits & ~is_missing));

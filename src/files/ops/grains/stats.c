@@ -143,7 +143,7 @@ int io_series_heading(const io_results *r, char heading[IO_HEADING_SIZE]) {
 bool io_begin_series(io_results *r) {
     const io_layout *grid = &r->labels->layout;
     const double *transform = grid->place.transform;
-    const double *sides = grid->spacing[0] != 0 ? grid->spacing : grid->look.sides;
+    const double *sides = io_cell_sides(grid);
     const int flat_axis = grid->bands == 1 ? 2 : grid->rows == 1 ? 1 : grid->cols == 1 ? 0 : -1;
     r->series.is_volume = flat_axis < 0;
     r->series.cell = 1;

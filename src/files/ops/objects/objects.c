@@ -90,9 +90,9 @@ static bool restate_limit(io_job *job, double unit) {
 bool io_pass_spacing(const io_rasters *rasters) {
     io_job *job = rasters->stream.job;
     const io_layout *layout = &rasters->reader->layout;
-    const bool is_stack = layout->look.sides[0] > 0 && !layout->space_axes;
     const size_t count = io_passed(job, "volume").number.as.integer ? 3 : 2;
-    const double *sides = is_stack ? layout->look.sides : layout->spacing;
+    const double *sides = io_cell_sides(layout);
+    const bool is_stack = sides == layout->look.sides;
     if (io_option(job, "cell_size") || layout->place.has_transform || sides[0] == 0) {
         return true;
     }
