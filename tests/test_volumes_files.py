@@ -186,3 +186,14 @@ def test_positions_with_unlike_voxels_need_a_cell_size(run, tifffile):
         for side in 0.5, 1:
             file.write(CELLS, metadata={"axes": "ZYX"} | {f"PhysicalSize{a}": side for a in "XYZ"})
     assert "--cell-size" in run("dilate in.ome.tif out.tif --ball 2um", status=2).stderr
+
+
+def test_grains_neither_drop_nor_guess_a_stacks_voxels(run, tifffile):
+    metadata = {"axes": "ZYX", "spacing": 2, "unit": "um"}
+    tifffile.imwrite("in.tif", CELLS % 4 + 1, imagej=True, resolution=(4, 2), metadata=metadata)
+    assert "resolution" in run("coarsen in.tif out.npy --sweeps 1").stderr
+    assert ".nc" not in run("coarsen in.tif out.tif --sweeps 1").stderr
+    sides = {"axes": "ZYX", "PhysicalSizeX": 0.25, "PhysicalSizeY": 0.25}
+    tifffile.imwrite("in.ome.tif", CELLS % 4 + 1, metadata=sides)
+    line = "coarsen in.ome.tif no.npy --sweeps 1 --series no.csv"
+    assert "only some sides" in run(line, status=2).stderr

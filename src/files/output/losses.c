@@ -34,6 +34,8 @@ void io_note_losses(const io_writer *writer, io_note *note) {
         io_path_is(writer->shown, IO_OF_ARRAYS)
             ? strchr(layout->look.page_axes, 'Z') && io_count_long_axes(layout) > 1
             : !is_described && !named && page_axes > 1;
+    const bool minds_sides = layout->look.sides[0] != 0 &&
+                             (writer->options.result_count || writer->keeps & IO_KEEPS_SPACING);
     const struct {
         bool applies;
         unsigned kind;
@@ -51,8 +53,7 @@ void io_note_losses(const io_writer *writer, io_note *note) {
         {has_colors, IO_KEEPS_COLORS, "color table", ""},
         {input && input->names_classes && layout->likeness == VICINAL_KEEPS_VALUES,
          IO_KEEPS_CLASS_NAMES, "class names", ""},
-        {has_true_size(&layout->look) && layout->look.sides[0] == 0, IO_KEEPS_RESOLUTION,
-         "resolution", ""},
+        {has_true_size(&layout->look) && !minds_sides, IO_KEEPS_RESOLUTION, "resolution", ""},
         {named && named->unplaced, IO_KEEPS_AXES, "coordinate ", named ? named->unplaced : ""},
         {layout->vtk && layout->vtk->field_count, IO_KEEPS_FIELDS, "other fields", ""}};
     char list[sizeof note->text] = "";
@@ -67,11 +68,11 @@ void io_note_losses(const io_writer *writer, io_note *note) {
     if (*list && !writer->options.holds_shapes && !writer->options.is_animation) {
         const bool is_of_axes =
             named && named->variable && (lost & (IO_KEEPS_AXES | IO_KEEPS_CLASS_NAMES));
-        const char *better = is_of_axes || (lost & IO_KEEPS_PAGE_AXES && is_tiff) ? "nc"
-                             : lost & IO_KEEPS_SPACING && !layout->look.stack     ? "mha"
-                             : lost & IO_KEEPS_FIELDS                             ? "vti"
-                             : lost == IO_KEEPS_PROFILE && !layout->look.profile  ? "png"
-                                                                                  : "tif";
+        const char *better = is_of_axes || (loses_axes && is_tiff)               ? "nc"
+                             : lost & IO_KEEPS_SPACING && !layout->look.stack    ? "mha"
+                             : lost & IO_KEEPS_FIELDS                            ? "vti"
+                             : lost == IO_KEEPS_PROFILE && !layout->look.profile ? "png"
+                                                                                 : "tif";
         io_set_note(note, true,
                     io_has_extension(writer->shown, better)
                         ? "%.100s cannot hold the input's %s"

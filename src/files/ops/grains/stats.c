@@ -147,6 +147,11 @@ bool io_begin_series(io_results *r) {
     const int flat_axis = grid->bands == 1 ? 2 : grid->rows == 1 ? 1 : grid->cols == 1 ? 0 : -1;
     r->series.is_volume = flat_axis < 0;
     r->series.cell = 1;
+    if (sides == grid->look.sides && sides[0] != 0 &&
+        ((sides[1] == 0 && flat_axis != 1) || (sides[2] == 0 && flat_axis != 2))) {
+        return IO_MISUSE(&r->job->error, "%s states only some sides of its cells: pass --cell-size",
+                         r->job->input);
+    }
     if (sides[0] != 0) {
         for (int i = 0; i < 3; i++) {
             r->series.cell *= i == flat_axis ? 1 : fabs(sides[sides[i] != 0 ? i : 0]);
